@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+CLIENTS := .clients/.ready
+
+.PHONY: demo test test-hosts lint format bench lock
+
+demo: $(READY)
+	@sh examples/demo.sh "$(CURDIR)/$(BIN)"
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto
+
+test-hosts: $(READY) $(CLIENTS)
+	$(BIN)/pytest -q -n auto -m clients
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: $(READY) $(CLIENTS)
+	$(BIN)/python -m bench
+
+lock:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \
+		--no-header --no-annotate pyproject.toml -o requirements-dev.txt
+
+$(READY): requirements-dev.txt pyproject.toml
+	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && \
+		$(BIN)/python -m pip install --quiet -c requirements-dev.txt uv; }
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
+		-r requirements-dev.txt -e .
+	@touch $@
+
+# No install scripts run but the one that puts Claude Code's own binary in place.
+$(CLIENTS): tests/hosts/package.json
+	mkdir -p .clients && cp $< .clients/
+	cd .clients && npm install --ignore-scripts --no-audit --no-fund --no-package-lock
+	cd .clients/node_modules/@anthropic-ai/claude-code && node install.cjs
+	@touch $@

@@ -1,0 +1,74 @@
+"""Append events to the journal: JSON Lines, a file a day, many writers, no locks."""
+
+from __future__ import annotations
+
+import os
+import time
+from _json import encode_basestring_ascii
+
+from harnez import places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+FORMAT = 1
+FOLDER = "journal"
+
+
+def encode(event: Mapping[str, object]) -> str:
+    """Write a flat event as JSON, leaving out what is None."""
+    fields = [f'"v":{FORMAT}']
+    for key, value in event.items():
+        if isinstance(value, str):
+            text = value if value.isascii() else value.encode(errors="replace").decode()
+            fields.append(f'"{key}":{encode_basestring_ascii(text)}')
+        elif value is not None:
+            fields.append(f'"{key}":{str(value).lower()}')
+    return "{" + ",".join(fields) + "}"
+
+
+def append(*events: Mapping[str, object]) -> OSError | None:
+    """Record events in the store, else in a spool.
+
+    Returns why the store could not take them, or raises that when no spool could either.
+    """
+    # The leading newline ends a line that a full disk or a crash left torn.
+    data = ("\n" + "\n".join(map(encode, events)) + "\n").encode()
+    name = time.strftime("%Y-%m-%d.jsonl", time.gmtime())
+    refused: OSError | None = None
+    for folder in places.store_then_spools():
+        try:
+            _append(os.path.join(folder, FOLDER, name), data)
+        except OSError as error:
+            refused = refused or error
+        else:
+            return refused
+    assert refused is not None
+    raise refused
+
+
+def _append(path: str, data: bytes) -> None:
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK
+    while True:
+        try:
+            fd = os.open(path, flags, 0o600)
+        except FileNotFoundError:
+            places.make_private_dir(os.path.dirname(path))
+            fd = os.open(path, flags, 0o600)
+        try:
+            if os.write(fd, data) < len(data):
+                raise OSError(28, os.strerror(28), path)
+            # Ingestion renames a file before its last read of it. If that happened meanwhile,
+            # these lines may have come too late, so they go in again; ids make that harmless.
+            if _still_names(path, fd):
+                return
+        finally:
+            os.close(fd)
+
+
+def _still_names(path: str, fd: int) -> bool:
+    try:
+        return os.path.samestat(os.stat(path), os.fstat(fd))
+    except FileNotFoundError:
+        return False

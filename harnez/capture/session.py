@@ -1,0 +1,76 @@
+"""Tell which agent session this process runs in."""
+
+from __future__ import annotations
+
+import os
+
+from harnez import places
+from harnez.capture import ancestry
+from harnez.files import read_text, write_atomically
+from harnez.hashing import short_hash
+from harnez.instruction import Refusal
+
+# For each host, the variable that shows its shell. All but Gemini's hold the session id.
+_VARIABLES = {
+    "codex": "CODEX_SESSION_ID",
+    "copilot": "COPILOT_AGENT_SESSION_ID",
+    "gemini": "GEMINI_CLI",
+    "claude-code": "CLAUDE_CODE_SESSION_ID",
+}
+_WITHOUT_ID = ("gemini",)
+
+
+def current_session(chosen: str | None = None, agent: str | None = None) -> tuple[str, str | None]:
+    """Return the session id and the host's id, which is None in a plain terminal."""
+    agent = agent or _innermost_host()
+    session = chosen or os.environ.get("HARNEZ_SESSION")
+    if not session and agent in _VARIABLES:
+        session = _announced(agent) if agent in _WITHOUT_ID else os.environ.get(_VARIABLES[agent])
+    return session or _terminal_session(), agent
+
+
+def announce_session(agent: str, session_id: str) -> None:
+    """From a hook: leave the session id where the same client's shell calls will find it."""
+    if agent in _WITHOUT_ID and (client := _client_process(agent)):
+        places.make_private_dir(places.store("sessions"))
+        write_atomically(_announcement(client), session_id, sync=False)
+
+
+def _innermost_host() -> str | None:
+    present = [agent for agent, variable in _VARIABLES.items() if os.environ.get(variable)]
+    if len(present) > 1:
+        # One agent runs inside another. Going up, the inner one's variable is the first to go.
+        for pid in ancestry.ancestors():
+            above = ancestry.environment(pid)
+            for agent in present if above else ():
+                if above.get(_VARIABLES[agent]) != os.environ[_VARIABLES[agent]]:
+                    return agent
+    return present[0] if present else None
+
+
+def _client_process(agent: str) -> str | None:
+    """Name the nearest ancestor that is the client itself, safely against a reused pid."""
+    for pid in ancestry.ancestors():
+        program, *arguments = ancestry.command_line(pid) or [""]
+        is_shell = os.path.basename(program).lstrip("-") in ("sh", "bash", "dash", "zsh")
+        script = next((word for word in arguments if not word.startswith("-")), "")
+        if not is_shell and any(os.path.basename(w).startswith(agent) for w in (program, script)):
+            return f"{pid}-{ancestry.start_time(pid)}"
+    return None
+
+
+def _announcement(client: str) -> str:
+    return places.store("sessions", f"client-{client}")
+
+
+def _announced(agent: str) -> str | None:
+    client = _client_process(agent)
+    try:
+        return read_text(_announcement(client)) if client else None
+    except (OSError, Refusal):
+        return None
+
+
+def _terminal_session() -> str:
+    leader = os.getsid(0)
+    return "terminal-" + short_hash(str(leader), ancestry.start_time(leader, cheaply=True))[:8]

@@ -1,0 +1,35 @@
+"""`harnez config`."""
+
+import json
+
+import click
+
+from harnez.cli.output import emit, format_option
+from harnez.config.load import load_config
+from harnez.instruction import warn
+from harnez.project import find_project
+
+
+@click.command()
+@format_option
+def config(output_format: str) -> None:
+    """Show each setting in force here, and where it comes from.
+
+    \b
+    Example:
+      harnez config --format json
+    """
+    loaded = load_config(find_project())
+    for problem in loaded.problems:
+        warn(problem)
+    rows = [
+        {
+            "key": f"{name}.{key}",
+            "value": json.dumps(value, ensure_ascii=False) if output_format == "table" else value,
+            "source": loaded.sources.get(f"{name}.{key}", "default"),
+        }
+        for name, section in loaded.config.model_dump(mode="json", by_alias=True).items()
+        if isinstance(section, dict)
+        for key, value in section.items()
+    ]
+    emit(rows, output_format, wrap=True)

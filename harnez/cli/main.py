@@ -1,0 +1,109 @@
+"""The root command, and the one place where errors become messages."""
+
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from harnez import __version__
+from harnez.cli.commands import GROUPS
+from harnez.instruction import Instruction, Refusal, closest, quoted, warn
+
+_COMMANDS = {name: target for group in GROUPS.values() for name, target in group.items()}
+
+
+class _Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            nearest = ", ".join(closest(cmd_name, _COMMANDS)[:3])
+            raise click.UsageError(
+                f"{quoted(cmd_name)} is no command. The closest: {nearest}.", ctx
+            )
+        module, _, attribute = _COMMANDS[cmd_name].partition(":")
+        command: click.Command = getattr(import_module(f"harnez.cli.{module}"), attribute)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        for title, names in GROUPS.items():
+            rows = [
+                (name.ljust(width), command.get_short_help_str(200))
+                for name in names
+                if (command := self.get_command(ctx, name))
+            ]
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+
+@click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="harnez")
+@click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on an error.")
+def harnez() -> None:
+    """Show where coding agents fail at tool calls, and make it stop.
+
+    \b
+    Example:
+      harnez install
+      harnez stats
+    """
+
+
+def main(arguments: list[str]) -> NoReturn:
+    debug = arguments[:1] == ["--debug"]
+    try:
+        status = harnez.main(arguments, prog_name="harnez", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        status = 0
+    except click.ClickException as error:
+        warn(_usage_instruction(error))
+        status = error.exit_code
+    except click.Abort:
+        status = 130
+    except BrokenPipeError:
+        # Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        status = 141
+    except Exception as error:
+        if debug:
+            raise
+        refusal = _as_refusal(error)
+        warn(refusal)
+        status = refusal.exit_code
+    sys.exit(status if isinstance(status, int) else 0)
+
+
+def _usage_instruction(error: click.ClickException) -> Instruction:
+    context = getattr(error, "ctx", None)
+    command = context.command_path if context else "harnez"
+    parameter = getattr(error, "param", None)
+    field, problem = "usage", error.format_message()
+    if isinstance(parameter, click.Option):
+        field, problem = max(parameter.opts, key=len), error.message or problem
+    elif parameter:
+        field, problem = parameter.human_readable_name, error.message or problem
+    problem = " ".join(problem.split())
+    stop = "" if problem.endswith((".", "?", "?)")) else "."
+    return Instruction(command, field, f"{problem}{stop} See `{command} --help`.")
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, OSError) and error.strerror:
+        problem = f"{error.strerror}. Check the path, its permissions and the free space."
+        return Refusal(Instruction(str(error.filename or "harnez"), "file", problem))
+    problem = (
+        f"{type(error).__name__}: {error}. This is a bug in harnez. Run the command again as "
+        "`harnez --debug …` and report what it prints."
+    )
+    return Refusal(Instruction("harnez", "internal", problem))

@@ -1,0 +1,182 @@
+"""Print rows as a table for people, or as JSON or CSV for programs."""
+
+import csv
+import json
+import math
+import shutil
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any
+
+import click
+
+from harnez.instruction import printable
+
+Row = Mapping[str, Any]
+
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json", "csv"], case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="How to print the result.",
+)
+
+_COLOURS = {"failed": "red", "timeout": "red", "ok": "green", "expected": "yellow"}
+_LONG_TEXT = 40
+
+
+def emit(
+    rows: Sequence[Row],
+    output_format: str,
+    *,
+    columns: Sequence[str] = (),
+    table: Mapping[str, str] | None = None,
+    empty: str = "No rows.",
+    wrap: bool = False,
+) -> None:
+    """Print `rows`.
+
+    `columns` gives a CSV without rows its header. `table` picks the columns that a table shows,
+    and their headings; `empty` is printed in place of a table without rows. A table cuts long
+    text to one line, unless `wrap` is set.
+    """
+    names = list(rows[0] if rows else columns)
+    if output_format == "json":
+        click.echo(json.dumps(plain(rows), indent=2))
+    elif output_format == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerows([names] if names else [])
+        writer.writerows([_csv_cell(row[name]) for name in names] for row in rows)
+    elif rows:
+        _print_table(rows, table or {name: name for name in names}, wrap)
+    else:
+        click.echo(empty)
+
+
+def emit_record(row: Row, output_format: str) -> None:
+    """Print one row in full; as a table, one field a line."""
+    if output_format != "table":
+        emit([row], output_format)
+        return
+    width = max(map(len, row))
+    for name, value in row.items():
+        lines = value.splitlines() if isinstance(value, str) else [cell_text(name, value)]
+        text = f"\n{'':{width + 2}}".join(printable(line.expandtabs()) for line in lines)
+        click.echo(f"{name:{width}}  {text}")
+
+
+def plain(value: Any) -> Any:
+    """Turn a value from DuckDB into one that JSON can hold. Times are ISO 8601 in UTC."""
+    if isinstance(value, datetime):
+        moment = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+        return moment.isoformat(timespec="milliseconds") + "Z"
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value if isinstance(value, str | int | None) else str(value)
+
+
+def cell_text(name: str, value: Any) -> str:
+    """Write a value for people. A column's name gives its unit: `…_rate`, `…_ms`."""
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, datetime):
+        moment = value if value.tzinfo else value.replace(tzinfo=UTC)
+        return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
+    if isinstance(value, int | float | Decimal):
+        return _number_format(name, value)(value)
+    if isinstance(value, list | tuple):
+        return ", ".join(cell_text(name, item) for item in value)
+    return value.isoformat() if isinstance(value, date) else printable(str(value))
+
+
+def _number_format(name: str, value: object) -> Callable[[Any], str]:
+    if name.endswith("_rate"):
+        return "{:.1%}".format
+    if name.endswith("_ms"):
+        return _elapsed
+    if name.endswith("_count"):
+        return "{:,}".format
+    if name.endswith("_score"):
+        return "{:.1f}".format
+    return str if isinstance(value, int) else "{:.10g}".format
+
+
+def _elapsed(milliseconds: float) -> str:
+    for unit, size, up_to in (("s", 1000, 120), ("m", 60_000, 120), ("h", 3_600_000, math.inf)):
+        if 1000 <= milliseconds < size * up_to:
+            return f"{milliseconds / size:.1f}{unit}"
+    return f"{milliseconds:.0f}ms"
+
+
+def _csv_cell(value: Any) -> Any:
+    value = plain(value)
+    if isinstance(value, list | dict | bool):
+        return json.dumps(value)
+    if not isinstance(value, str):
+        return value
+    if sys.stdout.isatty():
+        value = printable(value)
+    # A spreadsheet would run this as a formula.
+    return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+
+
+def _print_table(rows: Sequence[Row], headings: Mapping[str, str], wrap: bool) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    cells = {name: [cell_text(name, row[name]) for row in rows] for name in headings}
+    widths = {n: max(Text(t).cell_len for t in [*cells[n], *headings[n].split()]) for n in cells}
+    numeric = {n for n in cells if any(isinstance(r[n], int | float | Decimal) for r in rows)}
+    # Into a pipe nothing is cut, since what reads it has no width.
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100_000
+    wanted = {name: max(width, len(headings[name])) for name, width in widths.items()}
+    if sum(wanted.values()) + 2 * len(wanted) <= room:
+        widths = wanted
+    _fit(widths, room, [name for name in cells if name not in numeric])
+    if sum(widths.values()) + 2 * (len(widths) - 1) > room:
+        for row in rows:
+            emit_record({name: row[name] for name in headings}, "table")
+            click.echo()
+        return
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name, heading in headings.items():
+        table.add_column(
+            Text(printable(heading)),
+            justify="right" if name in numeric else "left",
+            width=widths[name],
+            overflow="fold" if wrap else "ellipsis",
+        )
+    for texts in zip(*cells.values(), strict=True):
+        table.add_row(
+            *(
+                Text(text, _COLOURS.get(text, "") if name == "outcome" else "", no_wrap=not wrap)
+                for name, text in zip(cells, texts, strict=True)
+            )
+        )
+    console = Console(width=room, highlight=False)
+    with console.capture() as captured:
+        console.print(table)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _fit(widths: dict[str, int], room: int, texts: list[str]) -> None:
+    """Narrow the widest text columns until the table fits; ids, times and numbers stay whole."""
+    excess = sum(widths.values()) + 2 * (len(widths) - 1) - room
+    loose = [name for name in texts if name != "id" and not name.endswith("_at")]
+    for floor in (_LONG_TEXT, 20, 12):
+        for name in sorted(loose, key=lambda n: -widths[n]):
+            cut = max(0, min(excess, widths[name] - floor))
+            widths[name] -= cut
+            excess -= cut

@@ -1,0 +1,121 @@
+"""The settings that the hot path needs, without parsing TOML on every call."""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from harnez import __version__, places
+from harnez.files import read_bytes, write_atomically
+from harnez.hashing import short_hash
+from harnez.instruction import Refusal
+from harnez.project import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+DEFAULTS: dict[str, Any] = {
+    "exec.timeout": 60.0,
+    "rating.enabled": None,
+    "tips.enabled": True,
+    "tips.quiet_calls": 40,
+    "tips.quiet_minutes": 40,
+    "privacy.record": True,
+    "privacy.store_commands": True,
+    "privacy.exclude_projects": [],
+}
+"""The keys that are cached. A test keeps these values equal to the schema's."""
+
+
+class Settings:
+    """`settings["exec.timeout"]`, for the keys of `DEFAULTS`."""
+
+    def __init__(self, project: Project) -> None:
+        self._paths = [places.user_config(), *filter(None, [project.config_path])]
+        entry = _entry(project, self._paths)
+        self._values: dict[str, Any] = {**DEFAULTS, **entry.get("values", {})}
+        self._pattern_files: list[str] = entry.get("pattern_files", [])
+        self._patterns: list[str] | None = None
+        self.sources: dict[str, str] = entry.get("sources", {})
+        self.problems: list[str] = entry.get("problems", [])
+        self.stamp: str = entry.get("stamp", "")
+        """Changes whenever a config file does."""
+
+    def __getitem__(self, key: str) -> Any:
+        return self._values[key]
+
+    @property
+    def patterns(self) -> list[str]:
+        """The patterns to redact. One may spell out a secret, so the cache never holds them."""
+        if self._patterns is None:
+            self._patterns = [p for path in self._pattern_files for p in _patterns_in(path)]
+        return self._patterns
+
+
+def _patterns_in(path: str) -> list[str]:
+    from harnez.config.document import read_table
+
+    return list(read_table(path).get("privacy", {}).get("patterns", []))
+
+
+def _stamp(path: str) -> str:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return ""
+    return f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+
+
+def _entry(project: Project, paths: list[str]) -> dict[str, Any]:
+    stamps = [_stamp(path) for path in paths]
+    if not any(stamps):
+        return {}
+    name = f"cache/config-{short_hash(project.root, *paths)}"
+    stamp = short_hash(__version__, *DEFAULTS, *stamps)
+    entry = _read(places.store(name), stamp)
+    for spool in () if entry else places.spools():
+        entry = entry or _read(os.path.join(spool, name), stamp)
+    if entry:
+        return entry
+    entry = {"stamp": stamp, **_load(project, paths)}
+    for folder in places.store_then_spools():
+        try:
+            places.make_private_dir(os.path.join(folder, "cache"))
+            write_atomically(os.path.join(folder, name), marshal.dumps(entry), sync=False)
+        except OSError:
+            continue
+        break
+    return entry
+
+
+def _read(path: str, stamp: str) -> dict[str, Any]:
+    try:
+        entry = marshal.loads(read_bytes(path))
+    except (OSError, Refusal, ValueError, EOFError, TypeError):
+        return {}
+    return entry if isinstance(entry, dict) and entry.get("stamp") == stamp else {}
+
+
+def _load(project: Project, paths: list[str]) -> dict[str, Any]:
+    from harnez.config.load import load_config
+
+    loaded = load_config(project)
+    tables = loaded.config.model_dump()
+    values = {key: tables[key.partition(".")[0]][key.partition(".")[2]] for key in DEFAULTS}
+    valid = set(loaded.config.privacy.patterns)
+    return {
+        "values": values,
+        "sources": loaded.sources,
+        # A message may quote a secret that was put in the wrong place, so only the keys are kept.
+        "problems": [f"{problem.where}:{problem.field}" for problem in loaded.problems],
+        "pattern_files": [path for path in paths if valid and _only_has(path, valid)],
+    }
+
+
+def _only_has(path: str, valid: set[str]) -> bool:
+    try:
+        patterns = _patterns_in(path)
+        return bool(patterns) and valid.issuperset(patterns)
+    except (Refusal, AttributeError, TypeError):
+        return False

@@ -1,0 +1,120 @@
+"""Check the user's and the project's config and lay one over the other."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from harnez import places
+from harnez.config.document import Table, read_table
+from harnez.config.schema import ONLY_OFF, USER_ONLY, Config
+from harnez.files import read_text
+from harnez.instruction import Instruction, Refusal, closest, quoted
+from harnez.project import Project
+
+
+@dataclass
+class Loaded:
+    """A bad value costs only its own key, and becomes one of `problems`."""
+
+    config: Config = field(default_factory=Config)
+    sources: dict[str, str] = field(default_factory=dict)
+    """The file that set each `section.key`; a default has no entry."""
+    problems: list[Instruction] = field(default_factory=list)
+
+
+def load_config(project: Project) -> Loaded:
+    loaded = Loaded()
+    merged: Table = {}
+    for path, root in ((places.user_config(), None), (project.config_path, project.root)):
+        if not path:
+            continue
+        shown = os.path.relpath(path, root) if root else path
+        for name, section in _checked(path, shown, root, loaded.problems).items():
+            for key, value in section.items() if isinstance(section, dict) else ():
+                dotted, earlier = f"{name}.{key}", merged.setdefault(name, {}).get(key)
+                if dotted in ONLY_OFF and earlier is not None and _is_on(value):
+                    continue
+                if dotted == "privacy.patterns":
+                    value = [*(earlier or []), *value]
+                merged[name][key] = value
+                loaded.sources[dotted] = shown
+    loaded.config = Config.model_validate(merged)
+    return loaded
+
+
+def _is_on(value: object) -> bool:
+    return Config.model_validate({"privacy": {"record": value}}).privacy.record
+
+
+def _checked(path: str, shown: str, root: str | None, problems: list[Instruction]) -> Table:
+    """Return the valid part of one file. `root` is set for a project's file."""
+    try:
+        table = read_table(path)
+    except Refusal as refusal:
+        problems += [Instruction(shown, i.field, i.text) for i in refusal.instructions]
+        return {"privacy": {"store_commands": False}} if _speaks_of_privacy(path) else {}
+    if table.get("version", 1) != 1:
+        problem = "this harnez reads format 1 only. Upgrade harnez; until then the file is ignored."
+        problems.append(Instruction(shown, "version", problem))
+        return {"privacy": {"store_commands": False}} if "privacy" in table else {}
+    for dotted in USER_ONLY if root else ():
+        if _drop(table, dotted.split(".")):
+            problem = f"only you can set this, not a repository. Move it to {places.user_config()}."
+            problems.append(Instruction(shown, dotted, problem))
+    try:
+        Config.model_validate(table, context={"project_root": root})
+    except ValidationError as invalid:
+        for error in invalid.errors():
+            place = [str(part) for part in error["loc"]]
+            problems.append(Instruction(shown, ".".join(place), _explain(error)))
+            _drop(table, place[:2])
+            # A mistake here must not store what its author meant to keep out.
+            if place[0] == "privacy":
+                table.setdefault("privacy", {})["store_commands"] = False
+    return table
+
+
+def _speaks_of_privacy(path: str) -> bool:
+    try:
+        return "privacy" in read_text(path).lower()
+    except (OSError, Refusal):
+        return False
+
+
+def _drop(table: Table, place: list[str]) -> bool:
+    holder = table if len(place) == 1 else table.get(place[0])
+    return isinstance(holder, dict) and holder.pop(place[-1], None) is not None
+
+
+def _explain(error: ErrorDetails) -> str:
+    place = error["loc"]
+    if error["type"] == "extra_forbidden":
+        known = ", ".join(closest(str(place[-1]), _keys_at(place[:-1])))
+        problem = f"there is no such setting. Use one of: {known}"
+    elif error["type"] == "value_error":
+        problem = error["msg"].removeprefix("Value error, ")
+    elif error["type"] == "missing":
+        problem = "this key is missing. Add it"
+    elif error["type"] == "model_type":
+        problem = f"this must be a table. Put its keys under [{'.'.join(map(str, place))}]"
+    else:
+        problem = f"{quoted(error['input'])} does not fit. {error['msg']}"
+    meanwhile = "no command text is stored" if place[0] == "privacy" else "it is ignored"
+    return f"{problem}; until then {meanwhile}."
+
+
+def _keys_at(place: tuple[int | str, ...]) -> list[str]:
+    model: Any = Config
+    for part in place:
+        if part in model.model_fields:
+            model = _model_in(model.model_fields[part].annotation) or model
+    return [info.alias or name for name, info in model.model_fields.items()]
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)

@@ -1,0 +1,70 @@
+"""Every setting, with its default and its meaning."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from harnez.config.fields import Duration, Section
+from harnez.instruction import quoted
+
+
+def _compiles(pattern: str) -> str:
+    import regex
+
+    # The library unrolls counted repeats, so `(a{9999}){9999}` would stall while it compiles.
+    size = 1
+    for count in regex.findall(r"\{(\d{1,9})\d*[,}]", pattern):
+        size *= max(int(count), 1)
+    if len(pattern) > 1000 or size > 100_000:
+        raise ValueError(f"{quoted(pattern)} is too large. Split it, or use + for long repeats")
+    try:
+        regex.compile(pattern)
+    except (regex.error, RecursionError) as error:
+        raise ValueError(f"{quoted(pattern)} is no regular expression ({error}). Fix it") from None
+    return pattern
+
+
+class Exec(Section):
+    timeout: Duration = 60.0
+    """Time limit of a command that sets none; 0 is no limit."""
+
+
+class Rating(Section):
+    enabled: bool | None = None
+    """Whether failures are to be rated. Unset: where the project has an `issues/` folder."""
+
+
+class Tips(Section):
+    enabled: bool = True
+    """Whether hooks give the agent tips."""
+    quiet_calls: int = Field(default=40, ge=0)
+    """Shell calls without a failure before the nudge to run `harnez rate --ok`; 0 is never."""
+    quiet_minutes: float = Field(default=40, ge=0)
+    """Minutes of activity without a failure before that nudge; 0 is never."""
+
+
+class Privacy(Section):
+    record: bool = True
+    """Whether calls are recorded. A project can turn this off, never on."""
+    store_commands: bool = True
+    """Whether command text is stored. A project can turn this off, never on."""
+    patterns: list[Annotated[str, AfterValidator(_compiles)]] = []
+    """More regular expressions to redact. A project's are added to the user's."""
+    exclude_projects: list[str] = []
+    """Projects that are not recorded, by name, id or folder; `*` is a wildcard. User only."""
+
+
+class Config(Section):
+    version: Literal[1] = 1
+    """The format of this file."""
+    exec: Exec = Exec()
+    rating: Rating = Rating()
+    tips: Tips = Tips()
+    privacy: Privacy = Privacy()
+
+
+USER_ONLY = ("daemon", "export", "privacy.exclude_projects")
+"""Sections and keys that a project's config cannot set."""
+
+ONLY_OFF = ("privacy.record", "privacy.store_commands")
+"""Switches that are off when either config turns them off."""

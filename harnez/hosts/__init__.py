@@ -1,0 +1,1 @@
+"""One adapter a host: payloads and transcript lines in, sightings out."""

@@ -1,0 +1,1 @@
+"""The DuckDB database: migrations, ingestion, derived calls and queries."""

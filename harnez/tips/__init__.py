@@ -1,0 +1,1 @@
+"""What a hook tells the agent."""
