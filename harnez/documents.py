@@ -45,7 +45,7 @@ def parse_document(text: str, where: str) -> Document:
     if len(head) > _LARGEST_FRONT_MATTER:
         raise refuse("it is larger than 256 KB. Move the long text into the body.")
     try:
-        if _can_blow_up(head):
+        if can_blow_up(head):
             raise refuse("it uses YAML aliases or very deep nesting. Write the values out flat.")
         fields = yaml.load(head, _LOADER)
     except (yaml.YAMLError, ValueError) as error:
@@ -60,7 +60,7 @@ def parse_document(text: str, where: str) -> Document:
     return Document({str(k): v for k, v in (fields or {}).items()}, text[closing.end() :])
 
 
-def _can_blow_up(head: str) -> bool:
+def can_blow_up(head: str) -> bool:
     """Aliases can multiply a small file without end, and nesting overflows the parser's stack."""
     if "*" not in head and sum(map(head.count, "[{-?:")) <= _DEEPEST:
         return False

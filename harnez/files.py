@@ -32,7 +32,11 @@ def read_bytes(path: str | os.PathLike[str], limit: int = LARGEST_TEXT_FILE) -> 
 
 def read_text(path: str | os.PathLike[str], limit: int = LARGEST_TEXT_FILE) -> str:
     """Read text without its byte-order mark and with `\\n` line ends."""
-    data = read_bytes(path, limit)
+    return decode_text(read_bytes(path, limit))
+
+
+def decode_text(data: bytes) -> str:
+    """Do the same for bytes that came from elsewhere, such as git's index."""
     try:
         text = data.decode(encoding_of(data))
     except UnicodeDecodeError:
