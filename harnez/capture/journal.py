@@ -33,13 +33,17 @@ def append(*events: Mapping[str, object]) -> OSError | None:
 
     Returns why the store could not take them, or raises that when no spool could either.
     """
+    return append_to(time.strftime(f"{FOLDER}/%Y-%m-%d.jsonl", time.gmtime()), *events)
+
+
+def append_to(name: str, *events: Mapping[str, object]) -> OSError | None:
+    """Do as `append` does, with any file of the store."""
     # The leading newline ends a line that a full disk or a crash left torn.
     data = ("\n" + "\n".join(map(encode, events)) + "\n").encode()
-    name = time.strftime("%Y-%m-%d.jsonl", time.gmtime())
     refused: OSError | None = None
     for folder in places.store_then_spools():
         try:
-            _append(os.path.join(folder, FOLDER, name), data)
+            _append(os.path.join(folder, name), data)
         except OSError as error:
             refused = refused or error
         else:
