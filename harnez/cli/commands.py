@@ -7,7 +7,9 @@ GROUPS: dict[str, dict[str, str]] = {
     "Record": {},
     "Read": {},
     "Feedback": {},
-    "Teach": {},
+    "Teach": {
+        "lessons": "lessons:lessons",
+    },
     "Share": {},
     "Look after the store": {},
 }

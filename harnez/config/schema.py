@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from harnez.config.fields import Duration, Section
+from harnez.config.lessons import Lessons
 from harnez.instruction import quoted
 
 
@@ -61,6 +62,7 @@ class Config(Section):
     rating: Rating = Rating()
     tips: Tips = Tips()
     privacy: Privacy = Privacy()
+    lessons: Lessons = Lessons()
 
 
 USER_ONLY = ("daemon", "export", "privacy.exclude_projects")

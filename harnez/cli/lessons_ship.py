@@ -1,0 +1,180 @@
+"""`harnez lessons build`, `link`, `skill`, `check`, `deliver` and `status`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from harnez.cli.output import emit, emit_record, format_option
+from harnez.instruction import Refusal, printable, warn
+from harnez.project import find_project
+
+if TYPE_CHECKING:
+    from harnez.lessons.corpus import Corpus
+
+_DEBT_SHOWN = 10
+
+scope_option = click.option(
+    "--scope",
+    type=click.Choice(["project", "user"], case_sensitive=False),
+    default="project",
+    show_default=True,
+    help="Claude Code's folder in this project, or the one for all your projects.",
+)
+into_option = click.option("--into", metavar="DIR", help="Use this folder, as for another host.")
+
+
+def _corpus() -> "Corpus":
+    from harnez.lessons.corpus import Corpus
+
+    return Corpus(find_project())
+
+
+def _build(corpus: "Corpus", check: bool = False) -> None:
+    from harnez.lessons import bundles
+
+    bundles.build(corpus, check=check)
+    sizes = {reader: bundles.size(text) for reader, text in bundles.render(corpus).items()}
+    click.echo(
+        f"{'Up to date' if check else 'Built'}: bundle-master.md ({sizes['master']:,} of "
+        f"{bundles.ceiling(corpus).bytes:,} bytes), bundle-architect.md ({sizes['architect']:,})."
+    )
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if a bundle is out of date.")
+def build(check: bool) -> None:
+    """Write the master and architect bundles from the rules.
+
+    \b
+    Example:
+      harnez lessons build --check
+    """
+    _build(_corpus(), check)
+
+
+@click.command()
+@click.option(
+    "--class",
+    "reader",
+    type=click.Choice(["master", "architect"], case_sensitive=False),
+    help="Which bundle the agents here load.",
+)
+@scope_option
+@into_option
+@click.option("--remove", is_flag=True, help="Take the link away again.")
+def link(reader: str | None, scope: str, into: str | None, remove: bool) -> None:
+    """Symlink a bundle into the host's rules folder.
+
+    \b
+    Example:
+      harnez lessons link --class master
+    """
+    from harnez.lessons import link as links
+
+    if bool(reader) == remove:
+        raise click.UsageError("Give --class master, --class architect, or --remove.")
+    corpus = _corpus()
+    folder = links.host_folder(corpus.project, "rules", scope, into)
+    if reader:
+        path = corpus.shown(links.link(corpus, reader, folder))
+        click.echo(printable(f"Linked {path}; each new session loads the {reader} bundle."))
+    elif removed := links.unlink(corpus, folder):
+        click.echo(printable(f"Removed {corpus.shown(removed)}."))
+    else:
+        click.echo(printable(f"There is no link in {corpus.shown(folder)}."))
+
+
+@click.command()
+@scope_option
+@into_option
+@click.option("--print", "only_print", is_flag=True, help="Print the skill; write nothing.")
+def skill(scope: str, into: str | None, only_print: bool) -> None:
+    """Install the skill that has an agent sweep and compact.
+
+    \b
+    Example:
+      harnez lessons skill --scope user
+    """
+    from harnez.lessons.link import host_folder, install_skill, skill_text
+
+    if only_print:
+        click.echo(skill_text(), nl=False)
+        return
+    project = find_project()
+    path = install_skill(host_folder(project, "skills", scope, into))
+    click.echo(printable(f"Wrote {path.removeprefix(f'{project.root}/')}."))
+
+
+@click.command()
+@format_option
+def check(output_format: str) -> None:
+    """Verify each link from both sides, and that no case is gone.
+
+    \b
+    Example:
+      harnez lessons check
+    """
+    from harnez.lessons.check import check_lessons
+
+    faults = check_lessons(find_project())
+    if output_format != "table":
+        columns = ("path", "field", "instruction", "source")
+        emit([fault.as_dict() for fault in faults], output_format, columns=columns)
+        raise click.exceptions.Exit(int(bool(faults)))
+    if faults:
+        raise Refusal(*faults)
+    click.echo("Every link holds from both sides, and no case is gone.")
+
+
+@click.command()
+@click.option("--no-push", is_flag=True, help="Stop after the commit.")
+@click.option(
+    "--message", "-m", default="chore: update lessons", show_default=True, help="For the commit."
+)
+def deliver(no_push: bool, message: str) -> None:
+    """Check, build, commit the corpus's files only, and push.
+
+    It stops at the first failure, and can be run again.
+
+    \b
+    Example:
+      harnez lessons deliver --no-push
+    """
+    from harnez.lessons.check import faults
+    from harnez.lessons.deliver import commit, push
+
+    corpus = _corpus()
+    with corpus.locked():
+        if found := faults(corpus):
+            raise Refusal(*found)
+        _build(corpus)
+        count = commit(corpus, message)
+    click.echo(f"Committed {count} file{'s' * (count > 1)}." if count else "Nothing to commit.")
+    if not no_push:
+        push(corpus)
+        click.echo("Pushed.")
+
+
+@click.command()
+@format_option
+def status(output_format: str) -> None:
+    """Count compaction debt, and warn of silent states.
+
+    Debt is the cases that no rule absorbs. Neither it nor a warning changes the exit status.
+
+    \b
+    Example:
+      harnez lessons status
+    """
+    from harnez.lessons.status import status as look
+
+    figures, warnings = look(_corpus())
+    if output_format == "table":
+        debt = figures["debt"]
+        more = [f"and {len(debt) - _DEBT_SHOWN:,} older"] * (len(debt) > _DEBT_SHOWN)
+        figures["debt"] = "\n".join([*debt[-_DEBT_SHOWN:], *more]) or None
+    else:
+        figures["warnings"] = [warning.as_dict() for warning in warnings]
+    emit_record(figures, output_format)
+    for warning in warnings if output_format == "table" else ():
+        warn(warning)

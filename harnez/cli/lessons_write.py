@@ -1,0 +1,126 @@
+"""`harnez lessons observe`, `add` and `compact`."""
+
+import sys
+
+import click
+
+from harnez.instruction import Instruction, printable, warn
+
+signature_option = click.option(
+    "--signature",
+    "signatures",
+    multiple=True,
+    metavar="ID",
+    help="A failure that this is about, from `harnez failures`. May be repeated.",
+)
+
+
+def _text_or_stdin(text: str) -> str:
+    from harnez.files import decode_text
+    from harnez.lessons.cases import LONGEST_TEXT
+
+    # Enough bytes that a text which is cut here is past the limit, and so is refused.
+    return decode_text(sys.stdin.buffer.read(4 * LONGEST_TEXT + 8)) if text == "-" else text
+
+
+@click.command()
+@click.argument("text")
+@click.option("--session", help="The agent session; by default the one that this runs in.")
+def observe(text: str, session: str | None) -> None:
+    """Note a correction in the local buffer, for the next sweep.
+
+    \b
+    Example:
+      harnez lessons observe "Run the tests with uv run pytest"
+    """
+    from harnez.capture.events import Place
+    from harnez.capture.session import current_session
+    from harnez.lessons import buffer
+    from harnez.lessons.cases import typed_text
+
+    place = Place()
+    text = typed_text(place, _text_or_stdin(text), "observe", "TEXT")
+    buffer.observe(place, current_session(session)[0], text)
+    click.echo("Noted. `harnez lessons sweep` will propose it as a case.")
+
+
+@click.command()
+@click.argument("text")
+@signature_option
+def add(text: str, signatures: tuple[str, ...]) -> None:
+    """Write a case, and print its id.
+
+    A case is evidence: what went wrong, and what is right. With - as TEXT it is read from stdin.
+
+    \b
+    Example:
+      harnez lessons add "Bare pytest missed the project's packages"
+    """
+    from harnez.capture.events import Place
+    from harnez.lessons.cases import add_case, typed_signatures, typed_text
+    from harnez.lessons.corpus import Corpus
+
+    place = Place()
+    text = typed_text(place, _text_or_stdin(text), "add", "TEXT")
+    known = typed_signatures(signatures, "add")
+    click.echo(add_case(Corpus(place.project), text, signatures=known))
+
+
+@click.command()
+@click.argument("name")
+@click.argument("more_cases", nargs=-1, metavar="--case ID…")
+@click.option(
+    "--case",
+    "cases",
+    multiple=True,
+    required=True,
+    metavar="ID…",
+    help="The cases to absorb, each by id, slug or path.",
+)
+@click.option("--rule", "sentence", metavar="SENTENCE", help="What to do. A new rule needs it.")
+@click.option("--trigger", help="A paragraph on when the rule applies.")
+@click.option(
+    "--audience",
+    type=click.Choice(["master", "agent", "all"], case_sensitive=False),
+    help="Who loads it. A new rule gets `agent`, which reaches the architect only.",
+)
+@signature_option
+def compact(
+    name: str,
+    more_cases: tuple[str, ...],
+    cases: tuple[str, ...],
+    sentence: str | None,
+    trigger: str | None,
+    audience: str | None,
+    signatures: tuple[str, ...],
+) -> None:
+    """Make or extend a rule from cases, and link them both ways.
+
+    \b
+    Example:
+      harnez lessons compact use-uv --case bare-pytest-missed-the-project-s-packages \\
+        --rule "Run tests with uv run pytest." --audience all
+    """
+    from harnez.capture.events import Place
+    from harnez.lessons.cases import typed_signatures, typed_text
+    from harnez.lessons.compact import compact as absorb
+    from harnez.lessons.corpus import Corpus
+
+    place = Place()
+    corpus = Corpus(place.project)
+    rule = absorb(
+        corpus,
+        name,
+        [*cases, *more_cases],
+        sentence=None if sentence is None else typed_text(place, sentence, "compact", "--rule"),
+        trigger=None if trigger is None else typed_text(place, trigger, "compact", "--trigger"),
+        audience=audience,
+        signatures=typed_signatures(signatures, "compact"),
+    )
+    where = corpus.shown(rule.path)
+    if not rule.active:
+        problem = "this rule is retired, so no agent loads it. Set `status: active` to revive it."
+        warn(Instruction(where, "status", problem))
+    readers = "every agent" if rule.audience != "agent" else "the architect only"
+    count = f"{len(rule.cases)} case{'s' * (len(rule.cases) != 1)}"
+    click.echo(printable(f"{where}: {count}, for {readers}. Next: harnez lessons build"))

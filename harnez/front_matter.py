@@ -1,0 +1,115 @@
+"""Read the fields of a file that people edit, and change some without touching the rest."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from harnez.documents import parse_document, render_document
+from harnez.files import encoding_of, read_bytes, read_text, write_atomically
+from harnez.instruction import Instruction, Refusal, closest, quoted
+
+FORMAT = 1
+LARGEST_FILE = 1 << 20
+
+
+class Page:
+    """A Markdown file whose field names and choices may be in any letter case.
+
+    Reading it, or one of its fields, raises a `Refusal` that names the file as `where`.
+    """
+
+    def __init__(self, path: str, where: str) -> None:
+        self.where = where
+        try:
+            text = read_text(path, LARGEST_FILE)
+        except OSError as error:
+            raise self.refusal("file", f"it cannot be read ({error.strerror}). Fix that.") from None
+        if "\n>>>>>>> " in text and "\n<<<<<<< " in f"\n{text}":
+            raise self.refusal("file", "it holds a merge conflict. Keep one side, without markers.")
+        document = parse_document(text, where)
+        self.has_front_matter = document.fields is not None
+        self.body = document.body
+        self._fields = {_folded(name): value for name, value in (document.fields or {}).items()}
+        if self.text("version") not in ("", str(FORMAT), f"{FORMAT}.0"):
+            problem = f"this harnez reads format {FORMAT} only. Upgrade harnez to use this file."
+            raise self.refusal("version", problem)
+
+    def refusal(self, field: str, problem: str) -> Refusal:
+        return Refusal(Instruction(self.where, field, problem))
+
+    def text(self, field: str) -> str:
+        value = self._fields.get(field)
+        return "" if value is None else str(value).strip()
+
+    def choice(self, field: str, options: Sequence[str], default: str) -> str:
+        value = self.text(field).lower() or default
+        if value not in options:
+            valid = ", ".join(closest(value, options))
+            raise self.refusal(
+                field, f"{quoted(self.text(field))} is unknown. Use one of: {valid}."
+            )
+        return value
+
+    def names(self, field: str) -> list[str]:
+        """Read a list, a single name, or names with commas between them."""
+        value = self._fields.get(field)
+        items = value if isinstance(value, list) else self.text(field).split(",")
+        if isinstance(value, dict) or any(isinstance(item, dict | list) for item in items):
+            raise self.refusal(field, f"this must be a list of names. Write {field}: [one, two].")
+        names = (str(item).strip() for item in items if item is not None)
+        return list(dict.fromkeys(filter(None, names)))
+
+    def moment(self, field: str) -> datetime | None:
+        """Read a date or a time; one without a zone is in UTC."""
+        if not (text := self.text(field)):
+            return None
+        try:
+            found = datetime.fromisoformat(text)
+            return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+        except (ValueError, OverflowError):
+            example = "2030-01-31 or 2030-01-31T14:00:00Z"
+            raise self.refusal(
+                field, f"{quoted(text)} is no date. Write it as {example}."
+            ) from None
+
+
+def _folded(name: str) -> str:
+    return name.strip().lower()
+
+
+def amend(path: str, changes: Mapping[str, Any], body: str | None = None) -> None:
+    """Set some fields, and the body if given. Comments, encoding and line ends stay."""
+    data = read_bytes(path, LARGEST_FILE)
+    before = read_text(path, LARGEST_FILE)
+    document = parse_document(before, path)
+    kept = {k: v for k, v in (document.fields or {}).items() if _folded(k) not in changes}
+    wanted = {**kept, **changes}
+    head = before[: len(before) - len(document.body)]
+    try:
+        for name, value in changes.items():
+            head = _with_field(head, name, value)
+        intact = parse_document(head, path).fields == wanted
+    except Refusal:
+        intact = False
+    if not intact:  # There was no front matter, or none with a field to a line.
+        head = render_document(wanted, "") + ("" if document.fields is not None else "\n")
+    after = head.rstrip(" \t") + ("" if head.endswith("\n") else "\n")
+    after += document.body if body is None else f"\n{body}\n"
+    if after != before:
+        ends = "\r\n" if b"\r\n" in data.replace(b"\0", b"") else "\n"
+        write_atomically(path, after.replace("\n", ends).encode(encoding_of(data)))
+
+
+def _with_field(head: str, name: str, value: Any) -> str:
+    *lines, closing = head.rstrip().split("\n")
+    new = render_document({name: value}, "").split("\n")[1:-2]
+    starts = [at for at, line in enumerate(lines) if _folded(line.split(":")[0]) == name]
+    start = end = next((at for at in starts if not lines[at][0].isspace()), len(lines))
+    for at in range(start, len(lines)):
+        if at == start or lines[at].startswith((" ", "- ")):
+            end = at + 1
+        elif lines[at] and not lines[at].startswith("#"):
+            break
+    # The old value's comments may explain it, so they stay, above the new value.
+    comments = [line[line.index("#") :] for line in lines[start:end] if " #" in f" {line}"]
+    return "\n".join([*lines[:start], *comments, *new, *lines[end:], closing, ""])

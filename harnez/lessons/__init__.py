@@ -1,0 +1,1 @@
+"""Corrections become cases, cases become rules, and each rule's effect is measured."""

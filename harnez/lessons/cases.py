@@ -1,0 +1,60 @@
+"""Write a case."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from harnez.capture.events import Place
+from harnez.documents import create_document, render_document, slugify
+from harnez.front_matter import FORMAT
+from harnez.hashing import short_hash
+from harnez.instruction import Instruction, Refusal, quoted
+from harnez.lessons.corpus import Corpus
+from harnez.rule_file import SIGNATURE, SIGNATURE_HELP
+from harnez.tips.rules import is_page
+
+LONGEST_TEXT = 50_000
+
+
+def typed_text(place: Place, text: str, command: str, argument: str) -> str:
+    """Redact what someone typed; refuse it if it is empty or past the limit."""
+    if not text.strip():
+        problem = "it is empty. Say what went wrong, and what is right."
+    elif len(text) > LONGEST_TEXT:
+        problem = f"it is longer than {LONGEST_TEXT:,} characters. Keep the part that teaches."
+    else:
+        plain = text.encode(errors="replace").decode().removeprefix("\ufeff")
+        plain = plain.replace("\r\n", "\n").replace("\r", "\n").strip()
+        return place.clean(plain, 2 * LONGEST_TEXT)
+    raise Refusal(Instruction(f"harnez lessons {command}", argument, problem), exit_code=2)
+
+
+def typed_signatures(signatures: Sequence[str], command: str) -> list[str]:
+    for signature in signatures:
+        if not SIGNATURE.fullmatch(signature.lower()):
+            problem = f"{quoted(signature)} {SIGNATURE_HELP}"
+            where = f"harnez lessons {command}"
+            raise Refusal(Instruction(where, "--signature", problem), exit_code=2)
+    return list(dict.fromkeys(signature.lower() for signature in signatures))
+
+
+def key_of(text: str) -> str:
+    """Give the same words the same key, wherever they were said. Pass redacted text."""
+    return short_hash("text", " ".join(text.casefold().split()).rstrip(".!"))
+
+
+def add_case(corpus: Corpus, text: str, *, evidence: Sequence[str] = (), **fields: object) -> str:
+    """Write a case from redacted text, and return its id. `fields` go in its front matter."""
+    today = datetime.now(UTC).date()
+    month = f"{today:%Y-%m}"
+    head = {"version": FORMAT, "date": today, "project": corpus.project.name, "key": key_of(text)}
+    head |= {name: value for name, value in fields.items() if value}
+    if evidence:
+        text += "\n\n## Evidence\n\n" + "\n".join(f"- {line}" for line in evidence)
+    slug = slugify(text.partition("\n")[0], "case")
+    path = create_document(
+        Path(corpus.writable("cases", month)),
+        slug if is_page(f"{slug}.md") else f"{slug}-case",
+        render_document(head, text),
+    )
+    return f"{month}/{path.stem}"

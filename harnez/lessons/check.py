@@ -1,0 +1,108 @@
+"""Verify each link between a rule and a case from both sides, and that no case is gone."""
+
+import os
+import shlex
+from collections.abc import Iterator
+
+from harnez.instruction import Instruction, Refusal, closest, quoted
+from harnez.lessons.corpus import Corpus, canonical
+from harnez.lessons.git import listed, nearest_folder
+from harnez.project import Project
+from harnez.tips.rules import is_page
+
+# Comparing a name with thousands of others is slow, so only the first few mistakes get it.
+_MOST_SUGGESTIONS = 10
+
+
+def check_lessons(project: Project) -> list[Instruction]:
+    """Return every fault of a project's corpus; none if it has no corpus."""
+    try:
+        return faults(Corpus(project))
+    except Refusal as refusal:
+        return list(refusal.instructions)
+
+
+def faults(corpus: Corpus) -> list[Instruction]:
+    gone = _gone_cases(corpus)
+    return [
+        *corpus.rules.unread.values(),
+        *corpus.cases.unread.values(),
+        *gone.values(),
+        *_from_the_rules(corpus, set(gone)),
+        *_from_the_cases(corpus),
+    ]
+
+
+def _compact(rule: str, case: str) -> str:
+    return f"`{shlex.join(['harnez', 'lessons', 'compact', rule, '--case', case])}`"
+
+
+def _from_the_rules(corpus: Corpus, gone: set[str]) -> Iterator[Instruction]:
+    unknown = 0
+    for rule in corpus.rules:
+        for name in rule.cases:
+            case = corpus.cases.get(name)
+            if case and canonical(rule.name) not in map(canonical, case.rules):
+                problem = (
+                    f"the rule {quoted(rule.name)} lists this case, which does not name it. "
+                    f"Run {_compact(rule.name, case.id)} to write both halves of the link."
+                )
+                yield Instruction(corpus.shown(case.path), "rule", problem)
+            elif name not in corpus.cases and canonical(name) not in gone:
+                unknown += 1
+                options = [case.id for case in corpus.cases] if unknown <= _MOST_SUGGESTIONS else []
+                problem = f"there is no case {quoted(name)}. {_way_out(name, options)}"
+                yield Instruction(corpus.shown(rule.path), "cases", problem)
+
+
+def _from_the_cases(corpus: Corpus) -> Iterator[Instruction]:
+    lists = {rule.name: set(map(canonical, rule.cases)) for rule in corpus.rules}
+    unknown = 0
+    for case in corpus.cases:
+        for name in case.rules:
+            rule = corpus.rules.get(name)
+            if rule and canonical(case.id) not in lists[rule.name]:
+                problem = (
+                    f"the case {quoted(case.id)} names this rule, which does not list it. "
+                    f"Run {_compact(rule.name, case.id)} to write both halves of the link."
+                )
+                yield Instruction(corpus.shown(rule.path), "cases", problem)
+            elif name not in corpus.rules:
+                unknown += 1
+                options = list(lists) if unknown <= _MOST_SUGGESTIONS else []
+                problem = f"there is no rule {quoted(name)}. {_way_out(name, options)}"
+                yield Instruction(corpus.shown(case.path), "rule", problem)
+
+
+def _way_out(name: str, options: list[str]) -> str:
+    nearest = ", ".join(closest(name[:100], options)[:3])
+    return f"Remove it here, or name one that exists{f': {nearest}' if nearest else ''}."
+
+
+def _gone_cases(corpus: Corpus) -> dict[str, Instruction]:
+    """Find the cases that the index or any commit of this branch had."""
+    top = os.path.join(corpus.folder, "cases")
+    folder = nearest_folder(corpus.folder)
+    scope = ("--", f":(literal){os.path.relpath(top, folder)}")
+    history = ("--full-history", "--no-renames", "--diff-filter=AM", "--no-show-signature")
+    last_seen = dict.fromkeys(listed(folder, "ls-files", *scope), "")
+    commit = ""
+    for line in listed(
+        folder, "log", *history, "--relative", "--name-only", "--format=/%h", *scope
+    ):
+        if line.startswith("/"):
+            commit = f"{line[1:]} "
+        else:
+            last_seen.setdefault(line, commit)
+    gone = {}
+    for name, commit in sorted(last_seen.items()):
+        path = os.path.join(folder, name)
+        case = os.path.relpath(path, top) if not os.path.lexists(path) else ""
+        if case and is_page(os.path.basename(case)) and case not in corpus.cases:
+            there = f"-C {shlex.quote(folder)}"
+            problem = (
+                "git had this case, and it is gone. Cases are evidence and are never deleted or "
+                f"renamed; restore it with `git {there} checkout {commit}-- {shlex.quote(name)}`."
+            )
+            gone[canonical(case)] = Instruction(corpus.shown(path), "file", problem)
+    return gone

@@ -1,0 +1,120 @@
+"""Make or extend a rule from cases, and write both halves of each link."""
+
+import os
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from harnez.documents import render_document
+from harnez.files import write_atomically
+from harnez.front_matter import FORMAT, amend
+from harnez.instruction import Instruction, Refusal, closest, quoted
+from harnez.lessons.corpus import Case, Corpus, canonical
+from harnez.rule_file import Rule, read_rule
+
+_NAME = re.compile(r"(?!readme$)[a-z0-9][a-z0-9_-]{0,99}")
+
+
+def compact(
+    corpus: Corpus,
+    name: str,
+    case_names: Sequence[str],
+    *,
+    sentence: str | None = None,
+    trigger: str | None = None,
+    audience: str | None = None,
+    signatures: Sequence[str] = (),
+) -> Rule:
+    """Nothing is written unless all is in order, and a run that was cut short can be repeated."""
+    with corpus.locked():
+        if unread := corpus.rules.unread.get(canonical(name)):
+            raise Refusal(unread)
+        rule = corpus.rules.get(name)
+        found = [_find_case(corpus, case) for case in case_names]
+        problems = [problem for problem in found if isinstance(problem, Instruction)]
+        if problems := problems + ([] if rule else _faults_of_new(corpus, name, sentence)):
+            raise Refusal(*problems, exit_code=2)
+        cases = list({case.id: case for case in found if isinstance(case, Case)}.values())
+        signatures = [*signatures, *(s for case in cases for s in case.signatures)]
+        sentence = sentence and " ".join(sentence.split())
+        if rule:
+            _extend(rule, cases, sentence, trigger, audience, signatures)
+            path = rule.path
+        else:
+            path = corpus.writable("rules", f"{canonical(name)}.md")
+            fields = {
+                "version": FORMAT,
+                "audience": audience or "agent",
+                "status": "active",
+                "since": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+                "cases": [case.id for case in cases],
+                **({"signatures": _joined([], signatures)} if signatures else {}),
+            }
+            write_atomically(path, render_document(fields, _body(sentence, trigger)))
+        rule = read_rule(path, corpus.shown(path))
+        for case in cases:
+            names = _joined(case.rules, [rule.name])
+            if names != case.rules:
+                amend(case.path, {"rule": names if len(names) > 1 else names[0]})
+        return rule
+
+
+def _extend(
+    rule: Rule,
+    cases: list[Case],
+    sentence: str | None,
+    trigger: str | None,
+    audience: str | None,
+    signatures: Sequence[str],
+) -> None:
+    wanted: dict[str, Any] = {
+        "cases": _joined(rule.cases, [case.id for case in cases]),
+        "signatures": _joined(rule.signatures, signatures),
+        "audience": audience or rule.audience,
+    }
+    changes = {field: value for field, value in wanted.items() if value != getattr(rule, field)}
+    body = _body(sentence or rule.sentence, trigger or rule.trigger)
+    if changes or sentence or trigger:
+        amend(rule.path, changes, body if sentence or trigger else None)
+
+
+def _body(sentence: str | None, trigger: str | None) -> str:
+    # A sentence that looks like a heading would be read as the file's title.
+    return "\n\n".join(filter(None, [re.sub(r"^(?=#+ )", r"\\", sentence or ""), trigger]))
+
+
+def _joined(old: list[str], new: Sequence[str]) -> list[str]:
+    known = set(map(canonical, old))
+    return old + [name for name in dict.fromkeys(new) if canonical(name) not in known]
+
+
+def _mistake(argument: str, problem: str) -> Instruction:
+    return Instruction("harnez lessons compact", argument, problem)
+
+
+def _faults_of_new(corpus: Corpus, name: str, sentence: str | None) -> list[Instruction]:
+    if not _NAME.fullmatch(canonical(name)):
+        problem = f'{quoted(name)} cannot name a rule. Use a few words like "run-tests-with-uv".'
+        return [_mistake("NAME", problem)]
+    if sentence:
+        return []
+    problem = f'there is no rule {quoted(name)} yet. Add --rule "one sentence that says what to do"'
+    if nearest := closest(name, [rule.name for rule in corpus.rules])[:3]:
+        problem += f", or extend one of: {', '.join(nearest)}"
+    return [_mistake("--rule", f"{problem}.")]
+
+
+def _find_case(corpus: Corpus, name: str) -> Case | Instruction:
+    """Take a case's id, its path, or its slug where no other month has the same."""
+    top = os.path.join(corpus.folder, "cases")
+    key = canonical(os.path.relpath(os.path.realpath(name), top) if os.path.isfile(name) else name)
+    known = [*corpus.cases.read, *corpus.cases.unread]
+    matches = [key] if key in corpus.cases else [k for k in known if k.endswith(f"/{key}")]
+    if len(matches) == 1:
+        return corpus.cases.unread.get(matches[0]) or corpus.cases.read[matches[0]]
+    if matches:
+        return _mistake("--case", f"{quoted(name)} is ambiguous. Use one of: {', '.join(matches)}.")
+    nearest = ", ".join(closest(key[:100], known)[:3])
+    way_out = f"The closest: {nearest}" if nearest else "Write it with `harnez lessons add`"
+    return _mistake("--case", f"there is no case {quoted(name)}. {way_out}.")

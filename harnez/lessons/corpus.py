@@ -1,0 +1,154 @@
+"""Find the corpus, and read its cases and rules."""
+
+import fcntl
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from harnez.config.load import load_config
+from harnez.files import is_inside
+from harnez.front_matter import Page
+from harnez.instruction import Instruction, Refusal, quoted
+from harnez.project import Project
+from harnez.rule_file import Rule, read_rule, read_signatures
+from harnez.tips.rules import is_page, lessons_folder
+
+T = TypeVar("T")
+
+_LEADS_OUT = "a symlink leads it out of the lessons folder. Put the real thing in its place."
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    path: str
+    has_front_matter: bool
+    rules: list[str]
+    signatures: list[str]
+    key: str
+    """The id of the proposal that it answers, so that no sweep proposes it again."""
+
+
+def canonical(name: str) -> str:
+    """Reduce a case's id or a rule's name, however it is written, to what identifies it."""
+    plain = name.strip().replace("\\", "/").lower().removesuffix(".md")
+    return plain.removeprefix("cases/").removeprefix("rules/")
+
+
+@dataclass
+class Shelf(Generic[T]):
+    """The files of one kind, by canonical name."""
+
+    read: dict[str, T] = field(default_factory=dict)
+    unread: dict[str, Instruction] = field(default_factory=dict)
+
+    def __contains__(self, name: str) -> bool:
+        return canonical(name) in self.read or canonical(name) in self.unread
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self.read.values())
+
+    def get(self, name: str) -> T | None:
+        return self.read.get(canonical(name))
+
+
+class Corpus:
+    """Cases and rules are read when first asked for; make a new `Corpus` after a change."""
+
+    def __init__(self, project: Project) -> None:
+        loaded = load_config(project)
+        # With a setting ignored, lessons would go to the wrong folder or under the wrong ceiling.
+        ours = ("lessons", "syntax", "file", "version")
+        if problems := [p for p in loaded.problems if p.field.partition(".")[0] in ours]:
+            raise Refusal(*problems)
+        self.project = project
+        self.settings = loaded.config.lessons
+        self._sources = loaded.sources
+        folder = lessons_folder(project.root, self.settings.dir, loaded.sources.get("lessons.dir"))
+        if not folder:
+            problem = (
+                "a symlink leads it out of the project. Remove the link, and name the shared "
+                "folder as lessons.dir in your user config."
+            )
+            raise Refusal(Instruction(self.settings.dir, "lessons.dir", problem))
+        self.folder = folder
+        self.is_shared = not is_inside(folder, project.root)
+
+    def source(self, key: str) -> str:
+        """Name the file that sets `lessons.<key>`."""
+        return self._sources.get(f"lessons.{key}", "harnez")
+
+    def shown(self, path: str) -> str:
+        return path.removeprefix(f"{self.project.root}/")
+
+    def writable(self, *parts: str) -> str:
+        """Return a path in the corpus. A cloned repository's symlinks must not aim a write."""
+        path = os.path.join(self.folder, *parts)
+        if not is_inside(path, self.folder):
+            raise Refusal(Instruction(self.shown(path), "file", _LEADS_OUT))
+        return path
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other writers out, and read afresh, so that no one's change is overwritten."""
+        os.makedirs(self.folder, exist_ok=True)
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            except OSError:
+                pass  # Some network file systems cannot lock a folder.
+            for name in ("cases", "rules"):
+                vars(self).pop(name, None)
+            yield
+        finally:
+            os.close(descriptor)
+
+    @cached_property
+    def cases(self) -> Shelf[Case]:
+        return self._shelf("cases", _read_case)
+
+    @cached_property
+    def rules(self) -> Shelf[Rule]:
+        return self._shelf("rules", _read_rule)
+
+    def _shelf(self, kind: str, read: Callable[[str, str, str], T]) -> Shelf[T]:
+        shelf: Shelf[T] = Shelf()
+        top = self.writable(kind)
+        for path in sorted(_pages(top)):
+            name, where = path[len(top) + 1 : -3], self.shown(path)
+            key = canonical(name)
+            try:
+                if os.path.islink(path) and not is_inside(path, self.folder):
+                    raise Refusal(Instruction(where, "file", _LEADS_OUT))
+                if name in shelf:
+                    problem = f"another file is also {quoted(key)}, but for letter case. Rename it."
+                    raise Refusal(Instruction(where, "file", problem))
+                shelf.read[key] = read(name, path, where)
+            except Refusal as refusal:
+                shelf.unread[key] = refusal.instructions[0]
+        return shelf
+
+
+def _pages(top: str) -> Iterator[str]:
+    def complain(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            raise error
+
+    for folder, _, names in os.walk(top, onerror=complain):
+        yield from (f"{folder}/{name}" for name in names if is_page(name))
+
+
+def _read_case(name: str, path: str, where: str) -> Case:
+    page = Page(path, where)
+    signatures = read_signatures(page)
+    return Case(name, path, page.has_front_matter, page.names("rule"), signatures, page.text("key"))
+
+
+def _read_rule(name: str, path: str, where: str) -> Rule:
+    if "/" in name:
+        raise Refusal(Instruction(where, "file", "rules have no subfolders. Move it into rules/."))
+    return read_rule(path, where)

@@ -1,0 +1,78 @@
+"""Commit the corpus's files, and no others, and push them."""
+
+import os
+import shlex
+
+from harnez.instruction import Instruction, Refusal
+from harnez.lessons.corpus import Corpus
+from harnez.lessons.git import git, listed
+from harnez.tips.rules import is_page
+
+# The corpus may be a whole repository, with a README and more beside these.
+_FOLDERS = ("cases", "rules", "generated")
+_AGAIN = "then run `harnez lessons deliver` again"
+
+
+def _stop(corpus: Corpus, step: str, problem: str) -> Refusal:
+    return Refusal(Instruction(corpus.shown(corpus.folder), step, problem))
+
+
+def _said(output: str) -> str:
+    lines = [line for line in output.splitlines() if not line.startswith("hint:")]
+    return " ".join(" ".join(lines).split())[:1500] or "nothing"
+
+
+def _pages(corpus: Corpus, *command: str) -> list[str]:
+    names = listed(corpus.folder, *command, "--", *_FOLDERS)
+    return [name for name in names if is_page(os.path.basename(name))]
+
+
+def commit(corpus: Corpus, message: str) -> int:
+    """Return how many files went into the commit. What else is staged stays staged."""
+    folder = corpus.folder
+    if (found := git(folder, "rev-parse", "--git-dir")).returncode:
+        problem = f"git finds no repository here: {_said(found.stderr)}. Run `git init`, {_AGAIN}."
+        raise _stop(corpus, "commit", problem)
+    if git(folder, "symbolic-ref", "--quiet", "HEAD").returncode:
+        problem = f"HEAD is on no branch. Finish the rebase or check out a branch, {_AGAIN}."
+        raise _stop(corpus, "commit", problem)
+    if ignored := _pages(corpus, "ls-files", "--others", "--ignored", "--exclude-standard"):
+        problem = (
+            f"git ignores {ignored[0]}, so it would never be shared. Remove the pattern that "
+            f"`git check-ignore -v` shows for it, {_AGAIN}."
+        )
+        raise _stop(corpus, "commit", problem)
+    if changed := _pages(corpus, "ls-files", "--modified", "--others", "--exclude-standard"):
+        _with_paths(corpus, changed, "add", "--all")
+    if staged := _pages(corpus, "diff", "--cached", "--name-only", "--relative", "--no-renames"):
+        _with_paths(corpus, staged, "commit", "--quiet", "--only", f"--message={message}")
+    return len(staged)
+
+
+def _with_paths(corpus: Corpus, paths: list[str], *command: str) -> None:
+    # Not --literal-pathspecs, which the repository's hooks would inherit.
+    names = "\0".join(f":(literal){path}" for path in paths)
+    done = git(
+        corpus.folder, *command, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=names
+    )
+    if done.returncode:
+        problem = (
+            f"git refused, and said: {_said(done.stdout + done.stderr)} Your files are unchanged. "
+            f"Fix that (--message sets the commit message), {_AGAIN}."
+        )
+        raise _stop(corpus, "commit", problem)
+
+
+def push(corpus: Corpus) -> None:
+    if not git(corpus.folder, "remote").stdout.strip():
+        problem = "the repository has no remote. The commit is kept; add one, or use --no-push."
+        raise _stop(corpus, "push", problem)
+    done = git(corpus.folder, "-c", "push.autoSetupRemote=true", "push")
+    if done.returncode:
+        pull = f"git -C {shlex.quote(corpus.folder)} pull --rebase"
+        problem = (
+            f"the push failed, and the commit is kept. Git said: {_said(done.stderr)}. If others "
+            f"pushed first, run `{pull}` (`harnez lessons build` settles a conflict in "
+            f"generated/), {_AGAIN}."
+        )
+        raise _stop(corpus, "push", problem)

@@ -1,0 +1,102 @@
+"""Put a bundle and the skill where a host loads them."""
+
+import os
+
+from harnez import places
+from harnez.files import is_inside, read_text, remove, write_atomically
+from harnez.hashing import random_id
+from harnez.instruction import Instruction, Refusal
+from harnez.lessons.bundles import CLASSES, bundle_path
+from harnez.lessons.corpus import Corpus
+from harnez.lessons.git import git, listed, nearest_folder
+from harnez.project import Project
+
+# Both classes share one name, so that a session never loads both bundles.
+_LINK = "harnez-lessons.md"
+_SKILL = "harnez-lessons/SKILL.md"
+_SKILL_MARK = "<!-- Written by `harnez lessons skill`."
+
+
+def host_folder(project: Project, kind: str, scope: str, into: str | None) -> str:
+    """Return `into`, else Claude Code's folder of `rules` or of `skills`."""
+    if into:
+        return os.path.abspath(os.path.expanduser(into))
+    if scope == "user":
+        top = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
+        return os.path.abspath(os.path.join(os.path.expanduser(top), kind))
+    folder = os.path.join(project.root, ".claude", kind)
+    if not is_inside(folder, project.root):
+        problem = "a symlink leads it out of the project. If you mean that, name it with --into."
+        raise Refusal(Instruction(folder, "folder", problem))
+    return folder
+
+
+def link(corpus: Corpus, reader: str, folder: str) -> str:
+    """Link a class's bundle into `folder`, and return the link's path."""
+    bundle, path = bundle_path(corpus, reader), os.path.join(folder, _LINK)
+    if not os.path.isfile(bundle):
+        problem = "there is no bundle to link yet. Run `harnez lessons build` first."
+        raise Refusal(Instruction(corpus.shown(bundle), "file", problem))
+    if os.path.islink(path) and os.path.realpath(path) == os.path.realpath(bundle):
+        return path
+    _insist_it_is_ours(corpus, path)
+    os.makedirs(folder, exist_ok=True)
+    in_project = is_inside(folder, corpus.project.root)
+    # A relative link survives a move of the project.
+    relative = in_project and not corpus.is_shared
+    draft = os.path.join(folder, f".{random_id()}.tmp")
+    os.symlink(os.path.relpath(bundle, os.path.realpath(folder)) if relative else bundle, draft)
+    try:
+        os.replace(draft, path)
+    finally:
+        remove(draft)
+    if in_project:
+        _keep_out_of_git(folder)
+    return path
+
+
+def unlink(corpus: Corpus, folder: str) -> str | None:
+    """Remove the link from `folder`, and return its path if there was one."""
+    path = os.path.join(folder, _LINK)
+    _insist_it_is_ours(corpus, path)
+    if not os.path.islink(path):
+        return None
+    os.unlink(path)
+    return path
+
+
+def _insist_it_is_ours(corpus: Corpus, path: str) -> None:
+    ours = tuple(f"generated/bundle-{reader}.md" for reader in CLASSES)
+    folder = nearest_folder(os.path.dirname(path))
+    if listed(folder, "ls-files", "--", f":(literal){os.path.relpath(path, folder)}"):
+        problem = "git tracks this file, so it is left alone. Run `git rm` on it, or use --into."
+    elif os.path.lexists(path) and not (os.path.islink(path) and os.readlink(path).endswith(ours)):
+        problem = "harnez did not make this file, so it is left alone. Move it, or use --into."
+    else:
+        return
+    raise Refusal(Instruction(corpus.shown(path), "file", problem))
+
+
+def _keep_out_of_git(folder: str) -> None:
+    """The class is this checkout's choice; committed, it would be everyone's."""
+    if git(folder, "check-ignore", "--quiet", _LINK).returncode == 1:
+        found = git(folder, "rev-parse", "--git-path", "info/exclude").stdout.rstrip("\n")
+        exclude = os.path.join(folder, found)
+        os.makedirs(os.path.dirname(exclude), exist_ok=True)
+        with open(exclude, "a") as file:
+            file.write(f"\n{_LINK}\n")
+
+
+def skill_text() -> str:
+    return read_text(places.shipped("hooks", "skills", _SKILL))
+
+
+def install_skill(folder: str) -> str:
+    """Copy the skill into `folder`: a link into the package would not survive an upgrade."""
+    path = os.path.join(folder, _SKILL)
+    is_ours = os.path.isfile(path) and _SKILL_MARK in read_text(path)
+    if not is_inside(path, folder) or (os.path.lexists(path) and not is_ours):
+        problem = "this is not harnez's copy, so it is left alone. Move it, or use --into."
+        raise Refusal(Instruction(path, "file", problem))
+    write_atomically(path, skill_text())
+    return path

@@ -1,0 +1,67 @@
+"""Count what the corpus holds, and say aloud the states that look like health and are not."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from harnez.instruction import Instruction
+from harnez.lessons import bundles
+from harnez.lessons.buffer import Buffer, read_buffer
+from harnez.lessons.corpus import Corpus
+
+
+def status(corpus: Corpus) -> tuple[dict[str, Any], list[Instruction]]:
+    """Return the figures and the warnings."""
+    cases, rules = corpus.cases, corpus.rules
+    buffer = read_buffer(corpus.project.id)
+    waiting = buffer.waiting({case.key for case in cases})
+    debt = [case.id for case in cases if not any(name in rules for name in case.rules)]
+    figures = {
+        "dir": corpus.shown(corpus.folder),
+        "case_count": len(cases.read.keys() | cases.unread.keys()),
+        "debt_count": len(debt),
+        "active_rule_count": sum(rule.active for rule in rules),
+        "retired_rule_count": sum(not rule.active for rule in rules),
+        "master_rule_count": sum(rule.reaches_masters for rule in rules),
+        "master_bytes": bundles.size(bundles.render(corpus)["master"]),
+        "ceiling_bytes": bundles.ceiling(corpus).bytes,
+        "buffer": "waiting" if waiting else "empty" if buffer.exists else "absent",
+        "observation_count": len(waiting) if buffer.exists else None,
+        "debt": debt,
+    }
+    return figures, list(_warnings(corpus, buffer))
+
+
+def _warnings(corpus: Corpus, buffer: Buffer) -> Iterator[Instruction]:
+    if not os.path.isdir(corpus.folder):
+        problem = (
+            "there is no such folder. Start it with `harnez lessons add`, or correct the path."
+        )
+        yield Instruction(corpus.shown(corpus.folder), "lessons.dir", problem, corpus.source("dir"))
+    else:
+        yield from _about_the_corpus(corpus)
+    if not buffer.exists:
+        problem = (
+            "the buffer is absent, not empty: no correction was ever noted for this project here. "
+            "Have agents run `harnez lessons observe`; `harnez lessons skill` teaches them."
+        )
+        yield Instruction(buffer.path, "buffer", problem)
+    yield from buffer.problems
+
+
+def _about_the_corpus(corpus: Corpus) -> Iterator[Instruction]:
+    yield from corpus.cases.unread.values()
+    for case in corpus.cases:
+        if not case.has_front_matter:
+            problem = (
+                'this case has no front matter, so it names no rule. Start it with two "---" '
+                "lines, or absorb it with `harnez lessons compact`."
+            )
+            yield Instruction(corpus.shown(case.path), "front matter", problem)
+    if not any(rule.reaches_masters for rule in corpus.rules):
+        problem = (
+            "no rule targets the master bundle, so master agents learn nothing from it. Give "
+            "their rules `audience: master` or `all`; without it a rule reaches only the architect."
+        )
+        yield Instruction(corpus.shown(bundles.bundle_path(corpus, "master")), "audience", problem)
+    yield from bundles.obstacles(corpus) or (bundles.drift(corpus) if corpus.rules.read else [])

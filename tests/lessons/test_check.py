@@ -1,0 +1,84 @@
+import json
+import re
+
+import pytest
+
+from harnez.lessons.check import check_lessons
+from harnez.project import find_project
+
+
+def found():
+    return check_lessons(find_project())
+
+
+def apply_the_fix(harnez, fault):
+    harnez.call("sh", "-c", re.search("`(.*?)`", fault.text)[1], check=True)
+
+
+def test_no_corpus_and_mere_debt_both_pass(harnez, lessons):
+    assert found() == []
+    lessons.rule()
+    lessons.case("not absorbed")
+    lessons.write("cases/2030-01/bare.md", "No front matter.")
+    lessons.commit()
+    harnez.ok("lessons", "check")
+
+
+@pytest.mark.parametrize(
+    ("case", "rule", "place"),
+    [
+        ("---\n---\n", "cases: [2030-01/a]", "cases/2030-01/a.md:rule"),
+        ("Bare.", "cases: [2030-01/a]", "cases/2030-01/a.md:rule"),
+        ("---\nrule: uv\n---\n", "cases: []", "rules/uv.md:cases"),
+    ],
+)
+def test_half_a_link_fails_until_the_suggested_command_is_run(harnez, lessons, case, rule, place):
+    lessons.write("cases/2030-01/a.md", case)
+    lessons.write("rules/uv.md", f"---\n{rule}\n---\nUse uv.")
+    (fault,) = found()
+    assert str(fault).startswith(f".harnez/lessons/{place} — ")
+    apply_the_fix(harnez, fault)
+    assert found() == []
+
+
+def test_links_to_nothing_all_come_at_once_with_the_closest_names(harnez, lessons):
+    lessons.write("cases/2030-01/slow.md", "---\nrule: use-vu\n---\n")
+    lessons.write("rules/use-uv.md", "---\ncases: [2030-01/slo]\n---\nUse uv.")
+    done = harnez.run("lessons", "check", "--format", "json")
+    assert done.returncode == harnez.run("lessons", "check").returncode == 1
+    first, second = (fault["instruction"] for fault in json.loads(done.stdout))
+    assert first.endswith("exists: 2030-01/slow.")
+    assert second.endswith("exists: use-uv.")
+
+
+@pytest.mark.parametrize("how", ["rm", "git rm", "committed", "renamed", "whole corpus"])
+def test_a_case_that_git_had_is_reported_until_it_is_restored(harnez, lessons, how):
+    path = lessons.write("cases/2030-01/ça va.md", "---\n---\nFirst.")
+    lessons.commit()
+    path.write_text("---\n---\nEdited.")
+    lessons.commit()
+    if how == "renamed":
+        path.rename(path.with_name("other.md"))
+    elif how == "whole corpus":
+        harnez.call("rm", "-r", ".harnez")
+    else:
+        harnez.call(*("git rm" if how == "git rm" else "rm").split(), path)
+    if how in ("committed", "renamed", "whole corpus"):
+        lessons.commit()
+        lessons.commit()
+    (fault,) = found()
+    assert fault.where == ".harnez/lessons/cases/2030-01/ça va.md"
+    apply_the_fix(harnez, fault)
+    assert (found(), path.read_text()) == ([], "---\n---\nEdited.")
+
+
+def test_inside_a_git_hook_a_shared_corpus_is_checked_against_its_own_history(
+    harnez, lessons, monkeypatch
+):
+    lessons.commit()
+    harnez.configure_user('[lessons]\ndir = "~/shared"')
+    case, shared = lessons.case(), harnez.home / "shared"
+    harnez.call("sh", "-c", "git init && git add . && git commit -m x", cwd=shared, check=True)
+    (shared / f"cases/{case}.md").unlink()
+    monkeypatch.setenv("GIT_DIR", str(harnez.project / ".git"))
+    assert [fault.where for fault in found()] == [f"{shared}/cases/{case}.md"]

@@ -1,0 +1,183 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harnez.instruction import Refusal
+from harnez.lessons.bundles import build, render
+from harnez.lessons.check import faults
+from harnez.lessons.compact import compact
+
+RULE = """---
+audience: master
+status: active
+cases:
+- 2030-01/slow
+signatures: [abcdefgh1234]
+---
+
+Run the café's tests with uv.
+
+When a project has a uv.lock.
+"""
+CASE = "---\n# Seen twice.\nowner: sam  # ask first\n---\n\nIt was slow.\n"
+SAVED = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "cp1252": lambda text: text.encode("cp1252"),
+    "blank lines": lambda text: f"\n\n{text}\n\n\n",
+    "trailing spaces": lambda text: text.replace("\n", "  \n"),
+    "letter case": lambda text: text.replace("audience: master", "Audience: MASTER"),
+    "one name for a list": lambda text: text.replace("\n- 2030", " 2030"),
+    "a title": lambda text: text.replace("\nRun the", "\n# Use uv\n\nRun the"),
+    "wrapped": lambda text: text.replace("tests with", "tests\nwith"),
+    "no blank line": lambda text: text.replace("uv.\n\n", "uv.\n"),
+}
+
+
+def test_add_writes_a_case_in_the_folder_of_its_month_and_never_overwrites(harnez, lessons):
+    month = f"{datetime.now(UTC):%Y-%m}"
+    assert harnez.ok("lessons", "add", "Use uv, not pip!") == f"{month}/use-uv-not-pip\n"
+    second = harnez.ok("lessons", "add", "-", input="Use uv, not pip\r\nIt broke again")
+    assert second == f"{month}/use-uv-not-pip-2\n"
+    assert lessons.read(f"cases/{month}/use-uv-not-pip.md").endswith("\n\nUse uv, not pip!\n")
+    assert lessons.read(f"cases/{second.strip()}.md").endswith("pip\nIt broke again\n")
+
+
+def test_a_secret_reaches_neither_a_file_nor_its_name(harnez, lessons):
+    text = "mysql --password " + "hunter" + "2222 failed"
+    case = harnez.ok("lessons", "add", text).strip()
+    harnez.ok("lessons", "compact", "db", "--case", case, "--rule", text, "--trigger", text)
+    assert len(lessons.files()) == 2
+    assert "hunter" not in str(lessons.files())
+
+
+@pytest.mark.parametrize("text", [" \n", "x" * 50_001], ids=["empty", "too long"])
+def test_add_refuses_what_cannot_be_a_case(harnez, lessons, text):
+    done = harnez.run("lessons", "add", "-", input=text)
+    assert (done.returncode, lessons.files()) == (2, {})
+    assert done.stderr.startswith("harnez lessons add:TEXT — it is ")
+
+
+@given(st.text(min_size=1))
+def test_any_text_makes_a_case_that_can_be_read(lessons, text):
+    case = lessons.case(text)
+    assert lessons.corpus.cases.get(case).has_front_matter
+    (lessons.folder / f"cases/{case}.md").unlink()
+
+
+def test_a_case_called_readme_is_still_a_case(lessons):
+    assert lessons.case("README") in lessons.corpus.cases
+
+
+def test_compact_writes_both_halves_and_extends_a_rule(harnez, lessons):
+    one, two = lessons.case("one", signatures=["abcdefgh1234"]), lessons.case("two")
+    three = lessons.case("three")
+    harnez.ok("lessons", "compact", "uv", "--case", one, "two", "--rule", "Use\nuv.")
+    path = f".harnez/lessons/cases/{three}.md"
+    harnez.ok("lessons", "compact", "uv", "--case", path, "--trigger", "Always.")
+    rule = lessons.corpus.rules.get("uv")
+    assert (rule.cases, rule.signatures) == ([one, two, three], ["abcdefgh1234"])
+    assert (rule.sentence, rule.trigger, rule.audience) == ("Use uv.", "Always.", "agent")
+    assert [case.rules for case in lessons.corpus.cases] == [["uv"]] * 3
+    before = lessons.files()
+    compact(lessons.corpus, "UV", [one])
+    assert lessons.files() == before
+
+
+def test_a_case_can_teach_two_rules(lessons):
+    case = lessons.rule("first")
+    compact(lessons.corpus, "second", [case], sentence="# starts a comment.")
+    assert lessons.corpus.cases.get(case).rules == ["first", "second"]
+    assert "starts a comment" in lessons.corpus.rules.get("second").sentence
+    assert faults(lessons.corpus) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (CASE, CASE.replace("first\n", "first\nrule: uv\n")),
+        ("Bare.\n", "---\nrule: uv\n---\n\nBare.\n"),
+        ("---\nRule:\nx: 1\n---\nText", "---\nrule: uv\nx: 1\n---\nText"),
+        ("---\n{x: 1}\n---\nText", "---\nx: 1\nrule: uv\n---\nText"),
+        ("---\n---", "---\nrule: uv\n---\n"),
+    ],
+)
+def test_compact_changes_nothing_in_a_case_but_the_link(lessons, before, after):
+    path = lessons.write("cases/2030-01/slow.md", before.replace("\n", "\r\n").encode("utf-8-sig"))
+    compact(lessons.corpus, "uv", ["slow"], sentence="Use uv.")
+    ends = "\r\n" if "\n" in before else "\n"
+    assert path.read_bytes() == after.replace("\n", ends).encode("utf-8-sig")
+
+
+def test_compact_reports_every_mistake_and_writes_nothing(lessons):
+    good = lessons.case("slow tests")
+    before = lessons.files()
+    with pytest.raises(Refusal) as refused:
+        compact(lessons.corpus, "new", [good, "slow-test"])
+    assert f"The closest: {good}." in str(refused.value)
+    assert "Add --rule" in str(refused.value)
+    with pytest.raises(Refusal, match="cannot name a rule"):
+        compact(lessons.corpus, "../escape", [good], sentence="No.")
+    assert lessons.files() == before
+
+
+def test_parallel_compactions_lose_no_link(harnez, lessons):
+    lessons.rule("uv")
+    cases = [lessons.case(f"case {number}") for number in range(4)]
+    running = [harnez.start("lessons", "compact", "uv", "--case", case) for case in cases]
+    assert [process.wait() for process in running] == [0] * 4
+    assert len(lessons.corpus.rules.get("uv").cases) == 5
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_rule_reads_the_same_however_it_was_saved(lessons, way):
+    lessons.write("rules/uv.md", RULE)
+    clean = render(lessons.corpus)
+    lessons.write("rules/uv.md", SAVED[way](RULE))
+    assert render(lessons.corpus) == clean
+    case = lessons.case()
+    assert compact(lessons.corpus, "uv", [case]).cases == ["2030-01/slow", case]
+    assert render(lessons.corpus)["master"] == clean["master"]
+
+
+@pytest.mark.parametrize("kind", ["rules/uv.md", "cases/2030-01/slow.md"])
+def test_a_file_of_a_newer_format_is_refused_untouched(lessons, kind):
+    lessons.write("rules/uv.md", RULE)
+    lessons.write("cases/2030-01/slow.md", CASE)
+    lessons.write(kind, "---\nversion: 2\n---\nText.\n")
+    before = lessons.files()
+    with pytest.raises(Refusal, match="Upgrade harnez"):
+        compact(lessons.corpus, "uv", ["slow"], sentence="New.")
+    assert lessons.files() == before
+
+
+@pytest.mark.parametrize("link", [".", "rules", "cases", "generated/bundle-master.md"])
+def test_a_repositorys_symlink_cannot_lead_out_of_the_corpus(harnez, lessons, link):
+    outside = harnez.home / "outside"
+    outside.mkdir()
+    path = lessons.folder / link
+    path.parent.mkdir(parents=True)
+    path.symlink_to(outside / "file" if link.endswith(".md") else outside)
+    with pytest.raises(Refusal, match="symlink leads it out"):
+        lessons.rule()
+        build(lessons.corpus)
+    assert list(outside.iterdir()) == []
+
+
+def test_a_symlinked_rule_cannot_pull_a_private_file_into_a_bundle(harnez, lessons):
+    lessons.rule()
+    (lessons.folder / "rules/key.md").symlink_to(harnez.write(harnez.home / "key", "Private."))
+    assert "Private" not in str(render(lessons.corpus))
+    assert "symlink" in str(faults(lessons.corpus))
+
+
+def test_only_the_user_can_name_a_folder_outside_the_project(harnez, lessons):
+    harnez.configure('[lessons]\ndir = "~/shared"')
+    with pytest.raises(Refusal, match="leads out of the project"):
+        lessons.case()
+    harnez.configure("")
+    harnez.configure_user('[lessons]\ndir = "~/shared"')
+    assert (harnez.home / f"shared/cases/{lessons.case()}.md").exists()

@@ -1,0 +1,97 @@
+import re
+
+import pytest
+
+
+@pytest.fixture
+def remote(harnez, lessons):
+    path = harnez.root / "remote.git"
+    harnez.git("init", "-q", "--bare", "-b", "main", path)
+    harnez.write("app.py", "one")
+    lessons.commit()
+    harnez.git("remote", "add", "origin", path)
+    harnez.git("push", "-q", "-u", "origin", "main")
+    return path
+
+
+def pushed(harnez, remote):
+    return harnez.git("-C", remote, "ls-tree", "-r", "--name-only", "main").split()
+
+
+def test_only_the_corpus_is_committed_and_other_work_stays_as_it_was(harnez, lessons, remote):
+    case = lessons.rule()
+    lessons.write("scratch.txt", "mine")
+    harnez.write("staged.py")
+    harnez.git("add", "staged.py")
+    harnez.write("app.py", "two")
+    harnez.ok("lessons", "deliver")
+    names = [
+        f"cases/{case}",
+        "generated/bundle-architect",
+        "generated/bundle-master",
+        "rules/use-uv",
+    ]
+    assert pushed(harnez, remote) == [*(f".harnez/lessons/{name}.md" for name in names), "app.py"]
+    left = " M app.py\nA  staged.py\n?? .harnez/lessons/scratch.txt\n"
+    assert harnez.git("status", "--porcelain") == left
+    assert "Nothing to commit." in harnez.ok("lessons", "deliver")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "message"),
+    [
+        (".harnez/lessons/rules/bad.md", "---\ncases: [2030-01/no]\n---\nDo.", "there is no case"),
+        (".harnez/config.toml", "[lessons]\nbudget = 10", "over the ceiling"),
+        (".gitignore", ".harnez/", "git ignores"),
+        (".git/hooks/pre-commit", "#!/bin/sh\necho not today; exit 1", "not today"),
+    ],
+    ids=["check", "build", "ignored", "commit"],
+)
+def test_it_stops_at_the_first_failure(harnez, lessons, remote, path, text, message):
+    lessons.rule()
+    harnez.write(path, text).chmod(0o755)
+    done = harnez.run("lessons", "deliver")
+    assert (done.returncode, message in done.stderr) == (1, True)
+    assert harnez.git("rev-list", "--count", "HEAD") == "1\n"
+    assert (lessons.folder / "generated").exists() == (message in ("git ignores", "not today"))
+
+
+def test_a_rejected_push_loses_nothing_and_the_suggested_way_out_works(harnez, lessons, remote):
+    other = harnez.home / "other"
+    harnez.git("clone", "-q", remote, other)
+    harnez.write(other / ".harnez/lessons/rules/theirs.md", "---\naudience: all\n---\nTheirs.")
+    harnez.ok("lessons", "deliver", cwd=other)
+    lessons.rule("ours", "Ours.")
+    done = harnez.run("lessons", "deliver")
+    assert (done.returncode, "the commit is kept" in done.stderr) == (1, True)
+    assert "rules/ours.md" in harnez.git("show", "--name-only")
+
+    pull = harnez.call("sh", "-c", re.search("`(git -C .*?)`", done.stderr)[1])
+    assert "CONFLICT" in pull.stdout
+    assert "Finish the rebase" in harnez.run("lessons", "deliver").stderr
+    harnez.ok("lessons", "build")
+    harnez.git("add", ".harnez/lessons/generated")
+    harnez.git("rebase", "--continue", env={"GIT_EDITOR": "true"})
+    harnez.ok("lessons", "deliver")
+    master = harnez.git("-C", remote, "show", "main:.harnez/lessons/generated/bundle-master.md")
+    assert master.endswith("- Ours.\n- Theirs.\n")
+
+
+def test_no_push_commits_and_a_later_delivery_pushes(harnez, lessons, remote):
+    lessons.rule()
+    harnez.git("switch", "-q", "-c", "topic")
+    harnez.ok("lessons", "deliver", "--no-push", "-m", "docs: teach uv")
+    assert harnez.git("-C", remote, "branch") == "* main\n"
+    harnez.ok("lessons", "deliver")
+    assert harnez.git("-C", remote, "log", "-1", "--format=%s", "topic") == "docs: teach uv\n"
+
+
+def test_a_shared_corpus_is_delivered_in_its_own_repository(harnez, lessons):
+    harnez.configure_user('[lessons]\ndir = "~/shared"')
+    lessons.rule()
+    assert "git init" in harnez.run("lessons", "deliver").stderr
+    shared = harnez.home / "shared"
+    harnez.git("init", "-q", shared)
+    harnez.write(shared / "notes.md")
+    assert "has no remote" in harnez.run("lessons", "deliver").stderr
+    assert harnez.git("-C", shared, "status", "--porcelain") == "?? notes.md\n"
