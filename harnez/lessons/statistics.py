@@ -1,0 +1,135 @@
+"""Judge whether a failure became rarer, allowing for bursts and for failures that come in runs.
+
+Two things fool a plain comparison of rates. A rule is written because its failure flared up, and
+a flare ends with or without a rule; so the worst stretch before the rule is left out. And calls
+are not independent: an agent retries, and a bad week is bad for every session; so the counts are
+scaled down by how much more they vary than independent calls would.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from math import hypot, sqrt
+from typing import NamedTuple
+
+HELPED, NO_EFFECT, TOO_LITTLE = "helped", "no effect seen", "too little data"
+
+LONGEST_BURST_DAYS = 7
+FEWEST_SESSIONS = 5
+FEWEST_FAILING_SESSIONS = 3
+_BATCHES = 6
+_Z = 1.96
+_DAY = 86_400
+
+
+class Sitting(NamedTuple):
+    """What one session did on one day."""
+
+    at: float  # Seconds since the epoch.
+    opportunities: int
+    failures: int
+
+
+@dataclass(frozen=True)
+class Period:
+    opportunities: int
+    failures: int
+
+    @classmethod
+    def of(cls, sittings: Sequence[Sitting]) -> "Period":
+        return cls(sum(s.opportunities for s in sittings), sum(s.failures for s in sittings))
+
+    @property
+    def rate(self) -> float | None:
+        return self.failures / self.opportunities if self.opportunities else None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    before: Period
+    """Without the burst."""
+    burst: Period
+    after: Period
+    interval: tuple[float, float] | None
+    """The 95% interval of the rate after less the rate before."""
+    verdict: str
+
+
+def compare(before: Sequence[Sitting], after: Sequence[Sitting]) -> Comparison:
+    before, after = sorted(before), sorted(after)
+    start, end = _worst_stretch(before)
+    baseline = [*before[:start], *before[end:]]
+    old, burst, new = Period.of(baseline), Period.of(before[start:end]), Period.of(after)
+    if not baseline or not after:
+        return Comparison(old, burst, new, None, TOO_LITTLE)
+    # A period without failures shows no variation of its own, so both take the larger figure.
+    spread = max(_dispersion(baseline), _dispersion(after))
+    interval = _difference(old, new, spread)
+    enough = (
+        min(len(baseline), len(after)) >= FEWEST_SESSIONS
+        and sum(sitting.failures > 0 for sitting in baseline) >= FEWEST_FAILING_SESSIONS
+        # If even a rule that ended the failure could not show it yet, there is nothing to say.
+        and _difference(old, Period(new.opportunities, 0), spread)[1] < 0
+    )
+    verdict = TOO_LITTLE if not enough else HELPED if interval[1] < 0 else NO_EFFECT
+    return Comparison(old, burst, new, interval, verdict)
+
+
+def _worst_stretch(sittings: Sequence[Sitting]) -> tuple[int, int]:
+    """Find the run, of a week at most, with the most failures beyond the average."""
+    rate = Period.of(sittings).rate or 0.0
+    excess = [0.0]
+    for sitting in sittings:
+        excess.append(excess[-1] + sitting.failures - rate * sitting.opportunities)
+    best, found = 1e-9, (0, 0)
+    starts: deque[int] = deque()  # Those still in reach, with the lowest running excess first.
+    for last, sitting in enumerate(sittings):
+        while starts and excess[starts[-1]] >= excess[last]:
+            starts.pop()
+        starts.append(last)
+        while sitting.at - sittings[starts[0]].at > LONGEST_BURST_DAYS * _DAY:
+            starts.popleft()
+        if (gain := excess[last + 1] - excess[starts[0]]) > best:
+            best, found = gain, (starts[0], last + 1)
+    return found
+
+
+def _dispersion(sittings: Sequence[Sitting]) -> float:
+    """Return how many calls weigh as one independent call, at the time scale where most do."""
+    count = len(sittings)
+    by_session = range(count)
+    by_day = (sitting.at // _DAY for sitting in sittings)
+    by_batch = (at * _BATCHES // count for at in range(count))
+    return max(1.0, *(_design_effect(sittings, keys) for keys in (by_session, by_day, by_batch)))
+
+
+def _design_effect(sittings: Sequence[Sitting], clusters: Iterable[Hashable]) -> float:
+    """Divide the cluster-robust variance of the rate by its binomial variance."""
+    total = Period.of(sittings)
+    rate = total.rate or 0.0
+    residuals: dict[Hashable, float] = defaultdict(float)
+    for cluster, sitting in zip(clusters, sittings, strict=True):
+        residuals[cluster] += sitting.failures - rate * sitting.opportunities
+    count = len(residuals)
+    if count < 2 or rate in (0, 1):
+        # All or nothing: no sign that a session's calls are more than one observation.
+        return total.opportunities / len(sittings) if rate == 1 else 1.0
+    # A variance from few clusters tends to come out too small, so it is widened.
+    variance = sum(residual**2 for residual in residuals.values()) * (count / (count - 1)) ** 2
+    return variance / (total.opportunities * rate * (1 - rate))
+
+
+def _wilson(period: Period, spread: float) -> tuple[float, float, float]:
+    """Return the rate, and how far its interval reaches below and above it."""
+    rate, weight = period.rate or 0.0, _Z**2 * spread / period.opportunities
+    centre = (rate + weight / 2) / (1 + weight)
+    half = sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
+    return rate, rate - (centre - half), centre + half - rate
+
+
+def _difference(old: Period, new: Period, spread: float) -> tuple[float, float]:
+    """Newcombe's interval for a difference of proportions."""
+    old_rate, old_below, old_above = _wilson(old, spread)
+    new_rate, new_below, new_above = _wilson(new, spread)
+    change = new_rate - old_rate
+    return change - hypot(new_below, old_above), change + hypot(new_above, old_below)
