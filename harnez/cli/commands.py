@@ -9,6 +9,7 @@ GROUPS: dict[str, dict[str, str]] = {
     "Feedback": {},
     "Teach": {
         "lessons": "lessons:lessons",
+        "check": "check:check",
     },
     "Share": {},
     "Look after the store": {},

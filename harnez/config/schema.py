@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from harnez.config.checks import Checks
 from harnez.config.fields import Duration, Section
 from harnez.config.lessons import Lessons
 from harnez.instruction import quoted
@@ -63,6 +64,7 @@ class Config(Section):
     tips: Tips = Tips()
     privacy: Privacy = Privacy()
     lessons: Lessons = Lessons()
+    checks: Checks = Checks()
 
 
 USER_ONLY = ("daemon", "export", "privacy.exclude_projects")

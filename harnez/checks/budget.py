@@ -1,0 +1,31 @@
+"""Stop work that a repository's own files could make endless."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class OverBudget(BaseException):
+    """Not an `Exception`, which the interrupted library might catch and carry on."""
+
+
+@contextmanager
+def cpu_budget(seconds: float) -> Iterator[None]:
+    """Raise `OverBudget` in the block, on the main thread, after that much processor time.
+
+    A signal reaches into `re`, so this covers a backtracking pattern as well as a `$ref` that
+    multiplies. Processor time, unlike the clock, gives one verdict on a busy machine too.
+    """
+
+    def stop(*_: object) -> None:
+        raise OverBudget
+
+    before = signal.signal(signal.SIGVTALRM, stop)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    finally:
+        signal.signal(signal.SIGVTALRM, before)

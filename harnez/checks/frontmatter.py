@@ -1,0 +1,52 @@
+"""`harnez check frontmatter`."""
+
+import os
+from collections.abc import Sequence
+
+from harnez.checks.fields import FieldRule
+from harnez.checks.rules import Rules
+from harnez.checks.tree import Index, Tree, matches
+from harnez.files import is_inside
+from harnez.instruction import Instruction, Refusal, quoted
+from harnez.project import CONFIG_FILE
+
+
+def check_frontmatter(tree: Tree, rules: Rules, chosen: Sequence[str] = ()) -> list[Instruction]:
+    """Check the files that a rule covers; with `chosen`, only those files and folders."""
+    violations = rules.problems("frontmatter")
+    if not violations and not rules.checks.frontmatter:
+        problem = (
+            'no files are covered. Add a [[checks.frontmatter]] table with a glob, like "docs/**/'
+            '*.md", and a schema; without one there is nothing to check.'
+        )
+        config = tree.project.config_path
+        shown = os.path.relpath(config, tree.root) if config else CONFIG_FILE
+        return [Instruction(shown, "checks.frontmatter", problem)]
+    paths = _expand(tree, chosen) if chosen else tree.paths
+    if isinstance(tree, Index):
+        paths = [path for path in paths if path in tree.staged]
+    for settings in rules.checks.frontmatter:
+        try:
+            rule = FieldRule(tree, settings, rules.source("frontmatter"))
+            for path in paths:
+                if matches(path, [settings.glob]) and not matches(path, settings.exclude):
+                    violations += rule.check(path)
+        except Refusal as broken_rule:
+            violations += broken_rule.instructions
+    return list({str(violation): violation for violation in violations}.values())
+
+
+def _expand(tree: Tree, chosen: Sequence[str]) -> list[str]:
+    paths = []
+    for given in chosen:
+        folder, name = os.path.split(os.path.abspath(given))
+        folder = os.path.realpath(given if os.path.isdir(given) else folder)
+        if not os.path.lexists(given) or not is_inside(folder, tree.root):
+            problem = f"{quoted(given)} is no file or folder of this project. Correct the path."
+            raise Refusal(Instruction("harnez check frontmatter", "PATH", problem), exit_code=2)
+        top = os.path.relpath(folder, tree.root)
+        if os.path.isdir(given):
+            paths += [path for path in tree.paths if top == "." or path.startswith(f"{top}/")]
+        else:
+            paths.append(os.path.normpath(os.path.join(top, name)))
+    return list(dict.fromkeys(paths))

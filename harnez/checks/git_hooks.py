@@ -1,0 +1,179 @@
+"""Put the checks into a repository's git hooks, and take them out, keeping the hooks it has.
+
+A shell script gets a marked block under its first line. Anything else moves to a folder beside
+`hooks/` and is called from a script of ours.
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from harnez import places
+from harnez.checks.git import git
+from harnez.files import is_inside, read_text, write_atomically
+from harnez.instruction import Instruction, Refusal
+from harnez.project import Project
+
+HOOKS = {"pre-commit": "--staged", "commit-msg": 'commit-msg "$1"'}
+"""Each hook, with its arguments to `harnez check`."""
+
+_KEPT = "hooks.before-harnez"
+_OURS = b"#!/bin/sh\n# Made by `harnez install git`.\n"
+_SHELL = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-S[ \t]+)?)?(?:ba|da|k|z)?sh(?:[ \t][^\r\n]*)?\n")
+_START, _END = b"# >>> harnez >>>", b"# <<< harnez <<<"
+_LARGEST_SCRIPT = 1 << 20
+
+
+@dataclass(frozen=True)
+class Change:
+    path: Path
+    summary: str
+    apply: Callable[[], None]
+
+
+def plan_install(project: Project, program: str) -> list[Change]:
+    """Return what installing would change; nothing, when the hooks are up to date."""
+    folder = _hooks_folder(project)
+    changes = (_install(folder / name, _block(name, program)) for name in HOOKS)
+    return [change for change in changes if change]
+
+
+def plan_uninstall(project: Project) -> list[Change]:
+    folder = _common_dir(project) / "hooks"
+    chosen = _path_of(project, "--git-path", "hooks")
+    changes = []
+    for name in HOOKS:
+        for hook in dict.fromkeys(filter(None, (_holder(folder / name), _holder(chosen / name)))):
+            if is_inside(hook, folder.parent):
+                apply = partial(_uninstall, hook, name, _replaced(hook, b""))
+                changes.append(Change(hook, "no longer runs harnez", apply))
+    return changes
+
+
+def _path_of(project: Project, *question: str) -> Path:
+    if not project.git_dir:
+        problem = "this folder is not in a git checkout. Go to one, or run `git init` first."
+        raise Refusal(Instruction(project.root, "git", problem))
+    answer = os.fsdecode(git(project.root, "rev-parse", *question)).removesuffix("\n")
+    return Path(os.path.realpath(os.path.join(project.root, answer)))
+
+
+def _common_dir(project: Project) -> Path:
+    return _path_of(project, "--git-common-dir")
+
+
+def _hooks_folder(project: Project) -> Path:
+    folder = _path_of(project, "--git-path", "hooks")
+    if not is_inside(folder.parent, _common_dir(project)):
+        lines = " and ".join(f"`harnez check {rest} || exit` to {n}" for n, rest in HOOKS.items())
+        problem = (
+            f"this repository's hooks live outside its git folder. Add {lines} there yourself; "
+            "other people or repositories may share those files."
+        )
+        raise Refusal(Instruction(str(folder), "core.hooksPath", problem))
+    return folder
+
+
+def _block(name: str, program: str) -> bytes:
+    template = read_text(places.shipped("hooks", "git", "check.sh"))
+    text = template.replace("@ARGUMENTS@", HOOKS[name]).replace("@PROGRAM@", shlex.quote(program))
+    return os.fsencode(text)
+
+
+def _script(hook: Path) -> bytes:
+    """Return a hook's content if it is a shell script that is this repository's own to edit."""
+    if hook.is_symlink() or not hook.is_file() or hook.stat().st_size > _LARGEST_SCRIPT:
+        return b""
+    content = hook.read_bytes()
+    return content if _SHELL.match(content) else b""
+
+
+def _holder(hook: Path) -> Path | None:
+    """Find our block. `pre-commit install` renames the hook that it finds, and still runs it."""
+    candidates = (hook, hook.with_name(f"{hook.name}.legacy"))
+    return next((p for p in candidates if _START in _script(p) or _END in _script(p)), None)
+
+
+def _replaced(hook: Path, block: bytes) -> bytes:
+    content = _script(hook)
+    before, _, rest = content.partition(_START)
+    if content.count(_START) != 1 or content.count(_END) != 1 or _END not in rest:
+        problem = (
+            f'the lines "{_START.decode()}" and "{_END.decode()}" are not one pair. Delete them '
+            "and harnez's lines between them; harnez does not guess which lines are yours."
+        )
+        raise Refusal(Instruction(str(hook), "markers", problem))
+    return before + block + rest.partition(_END)[2].removeprefix(b"\n")
+
+
+def _install(hook: Path, block: bytes) -> Change | None:
+    if holder := _holder(hook):
+        content = _replaced(holder, block)
+        if content == _script(holder):
+            return None
+        return Change(holder, "runs this harnez", partial(write_atomically, holder, content))
+    if not os.path.lexists(hook):
+        write = partial(write_atomically, hook, _OURS + block, mode=0o777)
+        return Change(hook, "runs harnez check", write)
+    # A script that is not executable is switched off, and must stay so.
+    if (content := _script(hook)) and os.access(hook, os.X_OK):
+        first, _, rest = content.partition(b"\n")
+        write = partial(write_atomically, hook, first + b"\n" + block + rest)
+        return Change(hook, "runs harnez check, then its own lines", write)
+    kept = _kept(hook, hook.name)
+    if os.path.lexists(kept):
+        problem = f"an earlier hook is kept here. Move or delete it, so that {hook} can be kept."
+        raise Refusal(Instruction(str(kept), "file", problem))
+    summary = f"runs harnez check, then the earlier hook, now in {_KEPT}/"
+    return Change(hook, summary, partial(_move_aside, hook, _OURS + block + _chain(hook.name)))
+
+
+def _kept(hook: Path, name: str) -> Path:
+    return hook.parent.parent / _KEPT / name
+
+
+def _chain(name: str) -> bytes:
+    return (
+        f'earlier="$(dirname "$0")/../{_KEPT}/{name}"\n'
+        'if [ -x "$earlier" ]; then "$earlier" "$@" || exit; fi\n'
+    ).encode()
+
+
+def _is_mirror(path: Path, folder: Path) -> bool:
+    return path.is_symlink() and os.readlink(path) == f"../{folder.name}/{path.name}"
+
+
+def _move_aside(hook: Path, content: bytes) -> None:
+    # A hook may rely on its own name, its depth or the files beside it, so all three stay.
+    kept = _kept(hook, hook.name)
+    kept.parent.mkdir(exist_ok=True)
+    for sibling in hook.parent.iterdir():
+        mirror = kept.with_name(sibling.name)
+        if (
+            sibling.name not in HOOKS
+            and sibling.suffix != ".sample"
+            and not os.path.lexists(mirror)
+        ):
+            mirror.symlink_to(f"../{hook.parent.name}/{sibling.name}")
+    draft = hook.with_name(f".{hook.name}.harnez")
+    write_atomically(draft, content, mode=0o777)
+    hook.replace(kept)
+    draft.replace(hook)
+
+
+def _uninstall(hook: Path, name: str, rest: bytes) -> None:
+    kept = _kept(hook, name)
+    if rest == _OURS + _chain(name) and os.path.lexists(kept):
+        kept.replace(hook)
+        if all(_is_mirror(path, hook.parent) for path in kept.parent.iterdir()):
+            for mirror in kept.parent.iterdir():
+                mirror.unlink()
+            kept.parent.rmdir()
+    elif rest in (_OURS, _OURS + _chain(name)):
+        hook.unlink()
+    else:
+        write_atomically(hook, rest)

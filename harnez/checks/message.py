@@ -1,0 +1,58 @@
+"""Read a commit message as git will store it."""
+
+import os
+import re
+import sys
+
+from harnez.checks.git import git
+from harnez.files import decode_text, encoding_of, read_bytes
+from harnez.instruction import Instruction, Refusal
+from harnez.project import Project
+
+SHOWN_AS = "COMMIT_MSG"
+LARGEST_FILE = 256 << 20  # `git commit --verbose` appends the whole diff.
+LARGEST_MESSAGE = 1 << 20
+
+_SCISSORS = b" ------------------------ >8 ------------------------"
+_AUTOMATIC_COMMENTS = tuple("#;@!$%^&|:")
+_WRITTEN_BY_GIT = re.compile(
+    r"Merge (?:(?:remote-tracking )?branch(?:es)?|tags?|commits?) '"
+    r"|Merge pull request #\d|Merge [0-9a-f]{7,64} into |Merge (?:\w+://|\S+@\S+:)\S+"
+    r'|(?:Revert|Reapply) "|(?:fixup|squash|amend)! |Squashed commit of the following:'
+)
+
+
+def read_message(path: str, project: Project) -> list[str]:
+    """Return the lines of the file (`-` is stdin), without git's comments and diff."""
+    data = sys.stdin.buffer.read(LARGEST_FILE) if path == "-" else read_bytes(path, LARGEST_FILE)
+    if encoding_of(data) == "utf-16":
+        data = decode_text(data).encode()
+    # The diff goes before decoding, since it may be in another encoding than the message.
+    kept, scissors, _ = data.partition(_SCISSORS)
+    if len(kept) > LARGEST_MESSAGE:
+        problem = "the message is larger than 1 MB. Shorten it, and put long output in a file."
+        raise Refusal(Instruction(SHOWN_AS, "file", problem))
+    lines = [line.rstrip() for line in decode_text(kept).rstrip().split("\n")]
+    comment = _comment_prefix(project, lines[-1])
+    lines = [line for line in (lines[:-1] if scissors else lines) if not line.startswith(comment)]
+    text = "\n".join(lines).strip("\n")
+    return text.split("\n") if text else []
+
+
+def _comment_prefix(project: Project, last_line: str) -> str:
+    if not project.git_dir:
+        return "#"
+    keys = r"^core\.comment(char|string)$"
+    found = git(project.root, "config", "--get-regexp", keys, answers=(0, 1))
+    prefix = found.decode(errors="replace").strip().rpartition("\n")[2].partition(" ")[2]
+    # Under "auto" git picks a character that starts no line, and its comments come last.
+    if prefix.lower() == "auto":
+        return last_line[0] if last_line.startswith(_AUTOMATIC_COMMENTS) else "#"
+    return prefix or "#"
+
+
+def is_written_by_git(lines: list[str], project: Project) -> bool:
+    """Tell a merge, revert or fixup, whose wording is git's, from a message of the author's."""
+    if project.git_dir and os.path.exists(f"{project.git_dir}/MERGE_HEAD"):
+        return True
+    return bool(lines and _WRITTEN_BY_GIT.match(lines[0]))

@@ -1,0 +1,33 @@
+"""The `[checks]` settings in force, and where each was set."""
+
+import os
+
+from harnez.config.load import Loaded
+from harnez.instruction import Instruction
+
+
+class Rules:
+    def __init__(self, loaded: Loaded) -> None:
+        self.loaded = loaded
+        self.checks = loaded.config.checks
+
+    def source(self, key: str) -> str:
+        """Name the file and key of a setting such as `commit.types`, for a message's brackets."""
+        path = self.loaded.sources.get(f"checks.{key.partition('.')[0]}")
+        if not path:
+            return "harnez"
+        prefix = "tool.harnez." if os.path.basename(path) == "pyproject.toml" else ""
+        return f"{path}:{prefix}checks.{key}"
+
+    def problems(self, table: str) -> list[Instruction]:
+        """Return the config mistakes that may have cost `[checks.<table>]` its rules.
+
+        Without these a typo would turn a check off, and everything would pass.
+        """
+        others = [name for name in type(self.checks).model_fields if name != table]
+        return [
+            problem
+            for problem in self.loaded.problems
+            if (place := problem.field.split("."))[0] in ("file", "syntax", "version", "checks")
+            and not any(name in others for name in place[1:2])
+        ]

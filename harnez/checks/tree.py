@@ -1,0 +1,133 @@
+"""A project's files, as they are on disk or as they are staged. Paths start at its root."""
+
+import os
+import shlex
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from harnez.checks.git import git, git_paths
+from harnez.files import LARGEST_TEXT_FILE, decode_text, is_inside, read_text
+from harnez.instruction import Instruction, Refusal
+from harnez.project import Project
+
+_NOT_THE_PROJECTS = {"node_modules", ".ipynb_checkpoints", ".git"}
+
+
+class Tree:
+    """The files on disk, less those that git ignores."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.root = project.root
+
+    @cached_property
+    def paths(self) -> list[str]:
+        if not self.project.git_dir:
+            return sorted(self._walk())
+        listed = git_paths(self.root, "ls-files", "--cached", "--others", "--exclude-standard")
+        return sorted(path for path in listed if self.has(path))
+
+    def _walk(self) -> Iterator[str]:
+        for folder, folders, names in os.walk(self.root):
+            if "pyvenv.cfg" in names and folder != self.root:
+                folders.clear()
+                continue
+            folders[:] = set(folders) - _NOT_THE_PROJECTS
+            yield from (os.path.relpath(os.path.join(folder, name), self.root) for name in names)
+
+    @cached_property
+    def staged(self) -> set[str]:
+        """The paths that the next commit adds, changes or deletes."""
+        if not self.project.git_dir:
+            return set()
+        return set(git_paths(self.root, "diff", "--cached", "--name-only", "--no-renames"))
+
+    def has(self, path: str) -> bool:
+        return os.path.isfile(os.path.join(self.root, path))
+
+    def typed(self, path: str) -> str:
+        """Write a path for a command that will be run in the working folder."""
+        relative = os.path.relpath(os.path.join(self.root, path))
+        return shlex.quote(f"./{relative}" if relative.startswith("-") else relative)
+
+    def ignores(self, path: str) -> bool:
+        return bool(
+            self.project.git_dir
+            and git(self.root, "check-ignore", "--", f"./{path}", answers=(0, 1, 128))
+        )
+
+    def read(self, path: str, limit: int = LARGEST_TEXT_FILE) -> str:
+        """Return a file's text, or refuse under the name `path`."""
+        full = os.path.join(self.root, path)
+        try:
+            if is_inside(full, self.root):
+                return read_text(full, limit)
+            problem = (
+                "this leads out of the project. Put the file itself inside the project, since a "
+                "cloned repository may only name its own files."
+            )
+        except FileNotFoundError:
+            problem = "there is no such file. Create it, or correct the path that names it."
+        except OSError as error:
+            problem = f"it cannot be read ({error.strerror}). Put a readable text file there."
+        except ValueError:
+            problem = "this is no file name. Correct the path."
+        except Refusal as refusal:
+            problem = refusal.instructions[0].text
+        raise Refusal(Instruction(path, "file", problem))
+
+
+class Index(Tree):
+    """The files as the next commit will have them."""
+
+    def __init__(self, project: Project) -> None:
+        if not project.git_dir:
+            problem = "this folder is not in a git checkout, so nothing is staged. Leave it out."
+            raise Refusal(Instruction("harnez check", "--staged", problem), exit_code=2)
+        super().__init__(project)
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        return set(git_paths(self.root, "ls-files", "--cached"))
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted(self._listed)
+
+    @cached_property
+    def unstaged(self) -> set[str]:
+        """The paths that differ on disk."""
+        return set(git_paths(self.root, "diff", "--name-only", "--no-renames"))
+
+    def has(self, path: str) -> bool:
+        return path in self._listed
+
+    def read(self, path: str, limit: int = LARGEST_TEXT_FILE) -> str:
+        full = os.path.join(self.root, path)
+        # The disk is much quicker than a process for each file, and mostly holds the same.
+        same = path not in self.unstaged and os.path.exists(full)
+        if same or not self.has(path) or os.path.islink(full):
+            return super().read(path, limit)
+        if int(git(self.root, "cat-file", "-s", f":0:{path}")) > limit:
+            problem = f"the staged file is larger than {limit:,} bytes. Shorten it."
+            raise Refusal(Instruction(path, "file", problem))
+        return decode_text(git(self.root, "cat-file", "--filters", f":0:{path}"))
+
+
+def matches(path: str, globs: Iterable[str]) -> bool:
+    """Tell whether a glob covers `path`. `*` stays within a folder and `**` spans any number."""
+    return any(_matches(path.split("/"), glob) for glob in globs)
+
+
+def _matches(names: list[str], glob: str) -> bool:
+    # Following every reachable position at once leaves nothing to backtrack over.
+    reached = {0}
+    for part in glob.split("/"):
+        if part == "**":
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {i + 1 for i in reached if i < len(names) and fnmatchcase(names[i], part)}
+        if not reached:
+            return False
+    return len(names) in reached

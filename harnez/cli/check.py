@@ -1,0 +1,149 @@
+"""`harnez check`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+import click
+
+from harnez.cli.output import emit, format_option
+from harnez.instruction import Instruction, Refusal, warn
+from harnez.project import find_project
+
+if TYPE_CHECKING:
+    from harnez.checks.rules import Rules
+    from harnez.checks.tree import Tree
+
+Check = Callable[[], list[Instruction]]
+
+staged_option = click.option(
+    "--staged", is_flag=True, help="Check only what the next commit changes, as it is staged."
+)
+
+
+@click.group(invoke_without_command=True)
+@staged_option
+@format_option
+@click.pass_context
+def check(context: click.Context, staged: bool, output_format: str) -> None:
+    """Run the project's checks; each violation says how to fix it.
+
+    Without a command, this runs every check that is configured, and those of the config, the
+    feedback entries and the lessons. It exits 1 if there is a violation.
+
+    \b
+    Example:
+      harnez check
+      harnez check --staged --format json
+    """
+    if context.invoked_subcommand:
+        given = {"staged": staged, "output_format": output_format}
+        context.default_map = {context.invoked_subcommand: given}
+        return
+    from harnez.cli.check_all import configured_checks
+
+    _run(configured_checks(*_project(staged)), output_format)
+
+
+@check.command("commit-msg", short_help="Check a commit message.")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@format_option
+def commit_msg(file: str, output_format: str) -> None:
+    """Check the commit message in FILE (- is stdin) against [checks.commit].
+
+    \b
+    Example:
+      echo "fix: keep the exit status" | harnez check commit-msg -
+    """
+    from harnez.checks.commit import check_commit
+
+    tree, rules = _project()
+    _run({"commit-msg": lambda: check_commit(file, tree.project, rules)}, output_format)
+
+
+@check.command(short_help="Check front matter against schemas and vocabularies.")
+@click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
+@staged_option
+@format_option
+def frontmatter(paths: tuple[str, ...], staged: bool, output_format: str) -> None:
+    """Check front matter against the schemas and vocabularies in [[checks.frontmatter]].
+
+    With a PATH, only those files and folders are checked.
+
+    \b
+    Example:
+      harnez check frontmatter docs
+    """
+    from harnez.checks.frontmatter import check_frontmatter
+
+    tree, rules = _project(staged)
+    _run({"frontmatter": lambda: check_frontmatter(tree, rules, paths)}, output_format)
+
+
+@check.command(short_help="Check linked notebook pairs.")
+@staged_option
+@format_option
+def pairs(staged: bool, output_format: str) -> None:
+    """Check that linked notebook pairs exist, agree and are staged together.
+
+    \b
+    Example:
+      harnez check pairs
+    """
+    from harnez.checks.pairs import check_pairs
+
+    tree, rules = _project(staged)
+    _run({"pairs": lambda: check_pairs(tree, rules)}, output_format)
+
+
+@check.command("tracking-files", short_help="Find ad-hoc bug lists.")
+@staged_option
+@format_option
+def tracking_files(staged: bool, output_format: str) -> None:
+    """Find ad-hoc bug lists, such as bugs.md, at the project's root.
+
+    \b
+    Example:
+      harnez check tracking-files
+    """
+    from harnez.checks.tracking import check_tracking_files
+
+    tree, rules = _project(staged)
+    _run({"tracking-files": lambda: check_tracking_files(tree, rules)}, output_format)
+
+
+def _project(staged: bool = False) -> tuple[Tree, Rules]:
+    from harnez.checks.rules import Rules
+    from harnez.checks.tree import Index, Tree
+    from harnez.config.load import load_config
+
+    project = find_project()
+    return Index(project) if staged else Tree(project), Rules(load_config(project))
+
+
+def _run(checks: Mapping[str, Check], output_format: str) -> None:
+    from harnez.checks.reporter import COLUMNS, as_rows, record_run
+
+    rows = []
+    seen: set[str] = set()
+    for name, run in checks.items():
+        try:
+            violations = run()
+        except Refusal as refusal:
+            if refusal.exit_code != 1:
+                raise
+            violations = list(refusal.instructions)
+        record_run(name, violations)
+        # A mistake in the config is found by each check that it touches.
+        fresh = [violation for violation in violations if str(violation) not in seen]
+        seen.update(map(str, fresh))
+        rows += as_rows(name, fresh)
+        for violation in fresh if output_format == "table" else ():
+            warn(violation)
+    if output_format != "table":
+        emit(rows, output_format, columns=COLUMNS)
+    elif not rows:
+        click.echo(f"Passed: {', '.join(checks)}.")
+    if rows:
+        click.get_current_context().exit(1)
