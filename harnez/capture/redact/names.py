@@ -90,8 +90,9 @@ def _read(shell: ShellText, found: re.Match[str]) -> Span:
         rest = rf"(?:(?!{NEXT_PAIR}|\$)[^{before}{spaces}\n\\]){{0,200}}"
         whole = match_end(rf"{rest}(?={before}|{NEXT_PAIR})", text, end)
     elif _starts_line(text, found):
-        rest = r"[^\s]" if sign == "=" else r"""(?![ \t]++[#"']|[,;]\s)[^\r\n]"""
-        whole = match_end(rf"(?m)(?:(?!{NEXT_PAIR}){rest}){{0,200}}(?=\r?$| +#)", text, end)
+        word = rf"(?:(?!{NEXT_PAIR}|&&|\|\|)\S){{0,200}}"
+        words = word if sign == "=" else r"""(?:(?! ++#|, )[^\r\n;&|"']){0,200}"""
+        whole = match_end(rf"(?m)(?:{word}|{words})(?=\r?$| +#)", text, end)
     else:
         return start, end
     return start, max(end, start + len(without_closers(text[start:whole].rstrip(" ;"))))
