@@ -51,9 +51,14 @@ class Tree:
         relative = os.path.relpath(os.path.join(self.root, path))
         return shlex.quote(f"./{relative}" if relative.startswith("-") else relative)
 
+    @cached_property
+    def _listed(self) -> set[str]:
+        return set(self.paths)
+
     def ignores(self, path: str) -> bool:
         return bool(
             self.project.git_dir
+            and path not in self._listed
             and git(self.root, "check-ignore", "--", f"./{path}", answers=(0, 1, 128))
         )
 
@@ -88,12 +93,8 @@ class Index(Tree):
         super().__init__(project)
 
     @cached_property
-    def _listed(self) -> set[str]:
-        return set(git_paths(self.root, "ls-files", "--cached"))
-
-    @cached_property
     def paths(self) -> list[str]:
-        return sorted(self._listed)
+        return git_paths(self.root, "ls-files", "--cached")
 
     @cached_property
     def unstaged(self) -> set[str]:
