@@ -3,10 +3,15 @@
 GROUPS: dict[str, dict[str, str]] = {
     "Set up": {
         "config": "config:config",
+        "schema": "schema:schema",
     },
     "Record": {},
     "Read": {},
-    "Feedback": {},
+    "Feedback": {
+        "init": "rules:init",
+        "generate": "rules:generate",
+        "feedback": "feedback:feedback",
+    },
     "Teach": {
         "lessons": "lessons:lessons",
         "check": "check:check",

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from harnez.config.checks import Checks
+from harnez.config.feedback import Feedback
 from harnez.config.fields import Duration, Section
 from harnez.config.lessons import Lessons
 from harnez.instruction import quoted
@@ -65,6 +66,7 @@ class Config(Section):
     privacy: Privacy = Privacy()
     lessons: Lessons = Lessons()
     checks: Checks = Checks()
+    feedback: Feedback = Feedback()
 
 
 USER_ONLY = ("daemon", "export", "privacy.exclude_projects")

@@ -1,0 +1,117 @@
+"""`harnez init` and `harnez generate`."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harnez.instruction import Instruction, Refusal, warn
+from harnez.project import find_project
+
+if TYPE_CHECKING:
+    from harnez.feedback.settings import FeedbackSettings
+
+_AUTH = ["true", "false", "unknown"]
+_POLICIES = {
+    "human-gate": "the agent asks you first, and writes nothing unasked",
+    "direct-to-feedback": "the agent files an entry in the feedback folder",
+    "direct-to-github": "the agent opens a GitHub issue",
+}
+
+
+@click.command()
+@click.option(
+    "--policy",
+    type=click.Choice(list(_POLICIES), case_sensitive=False),
+    help="What an agent does with a finding. direct-to-github needs GitHub auth true.",
+)
+@click.option(
+    "--github-auth",
+    type=click.Choice(_AUTH, case_sensitive=False),
+    help="Whether the agent can use gh.",
+)
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing; take the defaults.")
+def init(policy: Any, github_auth: str | None, yes: bool) -> None:
+    """Choose how agents report what they find, and put it in their rules.
+
+    Run again, it offers the earlier answers as the defaults.
+
+    \b
+    Example:
+      harnez init --policy direct-to-feedback --yes
+    """
+    from harnez.config.feedback import GITHUB_AUTH
+    from harnez.feedback.github import detect_auth
+    from harnez.feedback.settings import FeedbackSettings, github_need
+    from harnez.feedback.setup import refuse_broken_config, save_answers
+
+    settings = FeedbackSettings(find_project())
+    refuse_broken_config(settings)
+    asking = not yes and sys.stdin is not None and sys.stdin.isatty()
+    if not github_auth:
+        answered = "feedback.github_auth" in settings.sources
+        suggested = str(settings.chosen.github_auth if answered else detect_auth(settings)).lower()
+        question = "Does the agent have GitHub auth?"
+        github_auth = _ask(question, _AUTH, suggested) if asking else suggested
+    auth = GITHUB_AUTH[github_auth]
+    if not policy:
+        lacking = github_need(auth, settings.tracker)
+        offered = [name for name in _POLICIES if not (lacking and name == "direct-to-github")]
+        policy = settings.chosen.policy if settings.chosen.policy in offered else "human-gate"
+        if asking:
+            click.echo("\n".join(f"  {name:20}{_POLICIES[name]}" for name in offered))
+            policy = _ask("Which feedback policy?", offered, policy)
+    changed = save_answers(settings, policy, auth)
+    click.echo(f"The policy is {policy}: {_POLICIES[policy]}.")
+    for name in changed:
+        click.echo(f"Wrote {name}")
+    if policy == "direct-to-github" and not settings.tracker:
+        problem = "there is no remote to file issues at. Add one, then run `harnez init` again."
+        warn(Instruction("harnez init", "feedback.tracker", problem))
+    _generate(FeedbackSettings(find_project()))
+
+
+def _ask(question: str, options: list[str], default: str) -> str:
+    choice = click.Choice(options, case_sensitive=False)
+    return str(click.prompt(question, default, type=choice, prompt_suffix=" "))
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if a file is out of date.")
+def generate(check: bool) -> None:
+    """Bring the harnez block in the agents' rules files up to date.
+
+    The files are AGENTS.md, CLAUDE.md, .cursor/rules/harnez.mdc and
+    .github/copilot-instructions.md. Text outside the markers stays as it is.
+
+    \b
+    Example:
+      harnez generate
+      harnez generate --check
+    """
+    from harnez.feedback.rules_files import drift
+    from harnez.feedback.settings import FeedbackSettings
+
+    settings = FeedbackSettings(find_project())
+    if settings.unmet:
+        warn(settings.unmet)
+    if not check:
+        _generate(settings)
+    elif problems := drift(settings):
+        raise Refusal(*problems)
+    else:
+        click.echo("The rules files are up to date.")
+
+
+def _generate(settings: "FeedbackSettings") -> None:
+    from harnez.feedback import rules_files
+
+    plan = rules_files.generate(settings)
+    for name in plan.changes:
+        click.echo(f"Wrote {name}")
+    for skipped in plan.skipped:
+        warn(skipped)
+    if plan.broken:
+        raise Refusal(*plan.broken)
+    if not plan.changes:
+        click.echo("The rules files are up to date.")

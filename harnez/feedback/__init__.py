@@ -1,0 +1,44 @@
+"""Feedback from the operators of your MCP server: a tool, a middleware and an endpoint.
+
+Each name loads on first use, so a server that only sends never loads the endpoint.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from harnez.feedback.endpoint import create_feedback_app
+    from harnez.feedback.entry import FeedbackEntry
+    from harnez.feedback.middleware import default_classifier, wrap_with_feedback
+    from harnez.feedback.storage import FeedbackStorage, FileStorage
+    from harnez.feedback.tool import create_feedback_tool
+
+__all__ = [
+    "FeedbackEntry",
+    "FeedbackStorage",
+    "FileStorage",
+    "create_feedback_app",
+    "create_feedback_tool",
+    "default_classifier",
+    "wrap_with_feedback",
+]
+
+_MODULES = {
+    "FeedbackEntry": "entry",
+    "FeedbackStorage": "storage",
+    "FileStorage": "storage",
+    "create_feedback_app": "endpoint",
+    "create_feedback_tool": "tool",
+    "default_classifier": "middleware",
+    "wrap_with_feedback": "middleware",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

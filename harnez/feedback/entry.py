@@ -1,0 +1,124 @@
+"""What a feedback entry holds."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from harnez.capture.redact import redact
+from harnez.config.fields import ANY_CASE
+from harnez.feedback.vocabulary import (
+    LONGEST_BODY,
+    LONGEST_NAME,
+    LONGEST_SUMMARY,
+    Kind,
+    Severity,
+    Status,
+    one_line,
+)
+from harnez.hashing import random_id
+from harnez.instruction import Instruction, closest, quoted
+
+_ONE_LINE = BeforeValidator(lambda value: one_line(value) if isinstance(value, str) else value)
+Summary = Annotated[str, Field(min_length=1, max_length=LONGEST_SUMMARY), _ONE_LINE]
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), _ONE_LINE]
+
+_CHOICES = {
+    "type": ("feedback",),
+    "kind": get_args(Kind),
+    "severity": get_args(Severity),
+    "status": get_args(Status),
+}
+
+
+class FrontMatter(BaseModel):
+    """The front matter of a feedback entry. Fields of your own are kept."""
+
+    model_config = ConfigDict(
+        title="Feedback entry",
+        extra="allow",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+    type: Annotated[Literal["feedback"], ANY_CASE]
+    version: Literal[1] = 1
+    """The format of this file."""
+    id: Annotated[str, Field(pattern=r"^fb_[0-9a-z]{10}$"), ANY_CASE]
+    kind: Annotated[Kind, ANY_CASE]
+    severity: Annotated[Severity, ANY_CASE]
+    summary: Summary
+    status: Annotated[Status, ANY_CASE]
+    reported_by: Name
+    """An agent's id, a person's name, or an operator's email address."""
+    created_at: datetime | None = None
+    call: Name | None = None
+    """The id of the tool call that it is about."""
+    ticket: Name | None = None
+    """The ticket that was being worked on."""
+    product: Name | None = None
+    """The MCP server that sent it."""
+    tool_name: Name | None = None
+    error_code: Name | None = None
+    promoted_ticket: Name | None = None
+    """The ticket that was made from it."""
+    promoted_github: Name | None = None
+    """The address of the GitHub issue that was made from it."""
+    github_pending: bool | None = None
+    """Set while it is not known whether `gh` made the issue."""
+
+
+class FeedbackEntry(FrontMatter):
+    """One piece of feedback: its front matter and its Markdown body."""
+
+    body: str = ""
+
+
+class _NewEntry(FeedbackEntry):
+    body: Annotated[str, Field(max_length=LONGEST_BODY)] = ""
+
+
+def new_entry(patterns: Sequence[str] = (), **fields: Any) -> FeedbackEntry:
+    """Check and redact what someone reports. Raises pydantic's `ValidationError`."""
+    now = datetime.now(UTC).replace(microsecond=0)
+    fixed = {"type": "feedback", "id": new_id(), "status": "open", "created_at": now}
+    values = _NewEntry.model_validate({**fields, **fixed}).model_dump()
+    longest = {"summary": LONGEST_SUMMARY, "body": LONGEST_BODY}
+    for name in fields.keys() - _CHOICES.keys():
+        if values[name]:
+            values[name] = redact(values[name], patterns)[: longest.get(name, LONGEST_NAME)]
+    return FeedbackEntry.model_validate(values)
+
+
+def new_id() -> str:
+    return f"fb_{random_id()[:10]}"
+
+
+def instructions(invalid: ValidationError, where: str, prefix: str = "") -> list[Instruction]:
+    """Turn each of pydantic's complaints into an instruction. `prefix` is `--` for flags."""
+    named = [(".".join(map(str, error["loc"])), error) for error in invalid.errors()]
+    return [
+        Instruction(where, prefix + (n.replace("_", "-") if prefix else n), _explain(n, error))
+        for n, error in named
+    ]
+
+
+def _explain(name: str, error: ErrorDetails) -> str:
+    value = error["input"]
+    absent = error["type"] in ("missing", "string_too_short") or value is None
+    wrong = "it is missing or empty" if absent else f"{quoted(value)} does not fit"
+    if name in _CHOICES:
+        options = _CHOICES[name] if absent else closest(str(value)[:80], _CHOICES[name])
+        return f"{wrong}. Use one of: {', '.join(options)}."
+    if name == "id":
+        return f'{wrong}. Use "fb_" and 10 letters or digits, such as {new_id()}.'
+    if error["type"] == "string_too_long":
+        return f"it is longer than {error['ctx']['max_length']:,} characters. Shorten it."
+    if absent:
+        return f"{wrong}. Give it one line of text."
+    if error["type"] == "string_type":
+        return f'{wrong}. Write it as text, in "double quotes".'
+    return f"{wrong}. {error['msg']}."

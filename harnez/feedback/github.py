@@ -1,0 +1,106 @@
+"""Everything that goes through `gh`, and the issue template."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from harnez.config.feedback import GithubAuth
+from harnez.feedback.settings import FeedbackSettings, github_repository
+from harnez.project import Project
+
+TEMPLATE = """\
+---
+name: bug_report
+about: Something does not work as it should
+labels: bug
+---
+
+## What happened
+
+## What should have happened
+
+## How to reproduce it
+
+## Versions and environment
+"""
+_LONGEST_TITLE = 256
+_PATIENCE_S = 60
+
+
+class GhFailed(Exception):
+    """`gh` is missing, hung or said no; the text is the reason."""
+
+
+def find_template(project: Project) -> Path:
+    """Return the project's `bug_report` template, or the place for one."""
+    folder = Path(project.root, ".github/ISSUE_TEMPLATE")
+    names = ("bug_report.md", "bug_report.yml", "bug_report.yaml")
+    found = (path for path in sorted(folder.glob("*")) if path.name.lower() in names)
+    return next(found, folder / names[0])
+
+
+def detect_auth(settings: FeedbackSettings) -> GithubAuth:
+    """Ask `gh` whether it holds a token. Unlike `gh auth status`, this sends nothing."""
+    host = (github_repository(settings.tracker) or "github.com").partition("/")[0]
+    try:
+        done = subprocess.run(
+            ["gh", "auth", "token", f"--hostname={host}"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=10,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return "unknown"
+    return done.returncode == 0
+
+
+class Tracker:
+    """The issues of the project's repository."""
+
+    def __init__(self, settings: FeedbackSettings) -> None:
+        repository = github_repository(settings.tracker)
+        if settings.tracker and not repository:
+            raise GhFailed(f"the tracker {settings.tracker} is not a GitHub repository")
+        if not shutil.which("gh"):
+            raise GhFailed("gh is not installed")
+        self._repository = [f"--repo={repository}"] if repository else []
+        self._root = settings.project.root
+
+    def create(self, title: str, body: str) -> str:
+        """Open an issue and return its address."""
+        printed = self._gh("create", f"--title={title[:_LONGEST_TITLE]}", "--body-file=-", fed=body)
+        addresses = [word for word in printed.split() if word.startswith(("https://", "http://"))]
+        if not addresses:
+            raise GhFailed("gh printed no address")
+        return addresses[-1]
+
+    def find(self, text: str) -> str | None:
+        """Return the address of a recent issue whose body holds `text`."""
+        # A listing, since GitHub's search learns of a new issue only after a while.
+        printed = self._gh("list", "--state=all", "--limit=1000", "--json=url,body")
+        try:
+            return next((i["url"] for i in json.loads(printed) if text in i["body"]), None)
+        except (ValueError, LookupError, TypeError):
+            raise GhFailed("gh printed no list of issues") from None
+
+    def _gh(self, *arguments: str, fed: str = "") -> str:
+        try:
+            done = subprocess.run(
+                ["gh", "issue", *arguments, *self._repository],
+                input=fed,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                cwd=self._root,
+                env={**os.environ, "GH_NO_UPDATE_NOTIFIER": "1", "CLICOLOR_FORCE": "0"},
+                timeout=_PATIENCE_S,
+            )
+        except subprocess.TimeoutExpired:
+            raise GhFailed(f"gh did not answer in {_PATIENCE_S}s") from None
+        if done.returncode:
+            said = " ".join(done.stderr.split())[:300]
+            raise GhFailed(f"gh said: {said}" if said else f"gh exited with {done.returncode}")
+        return done.stdout

@@ -1,0 +1,109 @@
+"""Keep the block current in each host's rules file."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harnez.blocks import Markers, read_block, with_block
+from harnez.feedback.rules_text import render_rules
+from harnez.feedback.settings import FeedbackSettings, keep_inside
+from harnez.files import read_bytes, write_atomically
+from harnez.instruction import Instruction, Refusal
+from harnez.project import Project
+from harnez.tickets import resolve_ticket, ticket_names, ticket_number
+
+MARKERS = Markers("<!-- harnez:begin -->", "<!-- harnez:end -->", markdown=True)
+RULES_FILES = {
+    "AGENTS.md": b"",
+    "CLAUDE.md": b"",
+    # Cursor loads a rule in every session only if its front matter says so.
+    ".cursor/rules/harnez.mdc": b"---\ndescription: How to give feedback\nalwaysApply: true\n---\n",
+    ".github/copilot-instructions.md": b"",
+}
+"""Each file, and what a new one starts with."""
+
+_EXAMPLE = re.compile(r'^ +harnez rate Grep 1 ".*" (\S+)$', re.MULTILINE)
+_PLAIN_TICKET = re.compile(r"\w[\w./-]{0,119}", re.ASCII)
+
+
+@dataclass
+class Plan:
+    changes: dict[str, bytes] = field(default_factory=dict)
+    """The new content of each file that is out of date."""
+    broken: list[Instruction] = field(default_factory=list)
+    skipped: list[Instruction] = field(default_factory=list)
+
+
+def generate(settings: FeedbackSettings) -> Plan:
+    """Write the block into each rules file that can take it."""
+    if settings.mistakes:
+        raise Refusal(*settings.mistakes)
+    plan = _plan(settings, any_clone=False)
+    for name, content in plan.changes.items():
+        write_atomically(Path(settings.project.root, name), content)
+    return plan
+
+
+def drift(settings: FeedbackSettings) -> list[Instruction]:
+    """Return an instruction for each rules file whose block is missing, stale or broken."""
+    if settings.mistakes:
+        return settings.mistakes
+    plan = _plan(settings, any_clone=True)
+    problem = (
+        "the harnez block is missing or out of date. Run `harnez generate`, so that every agent "
+        "is taught the policy in force."
+    )
+    source = settings.sources.get("feedback.policy", "harnez")
+    return [*plan.broken, *(Instruction(name, "block", problem, source) for name in plan.changes)]
+
+
+def _plan(settings: FeedbackSettings, any_clone: bool) -> Plan:
+    project, plan = settings.project, Plan()
+    seen = set()
+    for name, start in RULES_FILES.items():
+        path = Path(project.root, name)
+        if os.path.realpath(path) in seen:
+            continue
+        seen.add(os.path.realpath(path))
+        try:
+            keep_inside(path, project)
+        except Refusal as refusal:
+            plan.skipped += refusal.instructions
+            continue
+        try:
+            old = _read(path, name) or start
+            ticket = _example_ticket(project, read_block(old, MARKERS, name) or "", any_clone)
+            new = with_block(old, MARKERS, render_rules(settings, ticket), name)
+        except Refusal as refusal:
+            plan.broken += refusal.instructions
+            continue
+        if new != old:
+            plan.changes[name] = new
+    return plan
+
+
+def _read(path: Path, name: str) -> bytes:
+    try:
+        return read_bytes(path)
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        problem = f"it cannot be read ({error.strerror}). Fix the path or its permissions."
+        raise Refusal(Instruction(name, "file", problem)) from None
+
+
+def _example_ticket(project: Project, block: str, any_clone: bool) -> str | None:
+    """Keep the block's ticket while it exists, so that a new ticket is no drift.
+
+    A ticket's name starts with the project's folder, which another clone, as in CI, may name
+    differently. With `any_clone` that is no drift either.
+    """
+    names = sorted(ticket_names(project), key=lambda n: (ticket_number(n) is None, n))
+    if (shown := _EXAMPLE.search(block)) and (name := shown[1].rpartition("/")[2]) in names:
+        if any_clone:
+            return shown[1]
+        names.insert(0, name)
+    forms = (form for n in names for form in (f"{project.name}/{n}", n, str(ticket_number(n))))
+    usable = (f for f in forms if _PLAIN_TICKET.fullmatch(f) and resolve_ticket(f, project))
+    return next(usable, None)

@@ -1,0 +1,118 @@
+"""The feedback settings in force in a project."""
+
+import os
+import re
+import subprocess
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from harnez import places
+from harnez.config.feedback import GithubAuth, Policy, is_web_address
+from harnez.config.load import load_config
+from harnez.files import is_inside
+from harnez.instruction import Instruction, Refusal
+from harnez.project import Project
+
+_REPOSITORY = re.compile(r"https?://(?:www\.)?([^/]+/[^/]+/[^/]+?)(?:/issues(?:/new)?)?/?")
+
+
+class FeedbackSettings:
+    def __init__(self, project: Project) -> None:
+        loaded = load_config(project)
+        enabled = loaded.config.rating.enabled
+        self.project = project
+        self.chosen = loaded.config.feedback
+        self.sources = loaded.sources
+        self.patterns = loaded.config.privacy.patterns
+        self.tracked = bool(project.issues_dir) if enabled is None else enabled
+        self.mistakes = [
+            problem
+            for problem in loaded.problems
+            if problem.field.partition(".")[0] in ("feedback", "syntax", "file", "version")
+        ]
+        """What is wrong in the config files, as far as it may touch `[feedback]`."""
+
+    @property
+    def is_set_up(self) -> bool:
+        """Whether the project's own config chose a policy, as `harnez init` has it do."""
+        return self.sources.get("feedback.policy") not in (None, places.user_config())
+
+    @cached_property
+    def tracker(self) -> str | None:
+        return self.chosen.tracker or _remote_tracker(self.project)
+
+    @property
+    def unmet(self) -> Instruction | None:
+        """Why the chosen policy is not in force."""
+        if self.chosen.policy != "direct-to-github":
+            return None
+        need = github_need(self.chosen.github_auth, self.tracker)
+        text = f"{need} Run `harnez init` to choose again; until then the policy is human-gate."
+        where = self.sources["feedback.policy"]
+        return Instruction(where, "feedback.policy", text) if need else None
+
+    @property
+    def warnings(self) -> list[Instruction]:
+        return [*self.mistakes, *filter(None, [self.unmet])]
+
+    @property
+    def policy(self) -> Policy:
+        return "human-gate" if self.unmet else self.chosen.policy
+
+    @property
+    def folder(self) -> Path:
+        path = Path(self.project.root, os.path.expanduser(self.chosen.dir))
+        if self.sources.get("feedback.dir") != places.user_config():
+            keep_inside(path, self.project)
+        return path
+
+    def shown(self, path: Path) -> str:
+        """Write a path as people know it: from the project's root, if it lies there."""
+        root = self.project.root
+        return str(path.relative_to(root) if path.is_relative_to(root) else path)
+
+
+def keep_inside(path: Path, project: Project) -> None:
+    """Refuse a path that a symlink leads out of the project: a clone can bring any link."""
+    if not (is_inside(path, project.root) or is_inside(path, project.home)):
+        problem = (
+            "a symlink leads this out of the project, so harnez leaves it alone. Point the link "
+            "at a place inside, since a repository may only name its own files."
+        )
+        raise Refusal(Instruction(os.path.relpath(path, project.root), "file", problem))
+
+
+def github_repository(tracker: str | None) -> str | None:
+    """Return `HOST/OWNER/NAME`, which `gh --repo` takes."""
+    match = _REPOSITORY.fullmatch(tracker or "")
+    return match[1] if match else None
+
+
+def github_need(github_auth: GithubAuth, tracker: str | None) -> str | None:
+    """Say what `direct-to-github` lacks, if anything."""
+    if github_auth is not True:
+        return f"direct-to-github needs GitHub auth true, and it is {str(github_auth).lower()}."
+    if tracker and not github_repository(tracker):
+        return f"direct-to-github needs a tracker like https://HOST/OWNER/NAME/issues: {tracker}."
+    return None
+
+
+def _remote_tracker(project: Project) -> str | None:
+    if not project.remote:
+        return None
+    host, _, path = project.remote.partition("/")
+    site = _web_site(project, host) or f"https://{host.removeprefix('ssh.')}"
+    address = f"{site}/{path}/issues"
+    return address if is_web_address(address) else None
+
+
+def _web_site(project: Project, host: str) -> str | None:
+    """Keep the scheme and port of a web remote. An SSH remote's say nothing of the site."""
+    try:
+        command = ["git", "-C", project.root, "config", "--get", "remote.origin.url"]
+        url = urlsplit(subprocess.run(command, capture_output=True, text=True).stdout.strip())
+        port = f":{url.port}" if url.port else ""
+    except (OSError, ValueError):
+        return None
+    return f"{url.scheme}://{host}{port}" if url.scheme in ("http", "https") else None

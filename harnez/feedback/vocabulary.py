@@ -1,0 +1,20 @@
+"""The words and limits that entries, the endpoint and its clients share."""
+
+from typing import Literal
+
+Kind = Literal["bug", "improvement", "question"]
+Severity = Literal["low", "medium", "high", "critical"]
+Status = Literal["open", "acknowledged", "resolved", "wontfix"]
+
+ROUTE = "/api/feedback"
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+LONGEST_SUMMARY = 500
+LONGEST_NAME = 300
+LONGEST_CONTEXT = 10_000
+# With its heading, a body still fits in a GitHub issue.
+LONGEST_BODY = 60_000
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.replace("\0", " ").split())

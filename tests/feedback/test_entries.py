@@ -1,0 +1,190 @@
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harnez.cli.schema import SCHEMAS
+from harnez.documents import parse_document
+from harnez.feedback.checks import entry_problems
+from harnez.feedback.desk import Desk
+from harnez.feedback.entry import new_entry
+from harnez.feedback.folder import Folder
+from harnez.project import find_project
+
+REPORT = ("feedback", "report", "--kind", "bug", "--severity", "high", "--summary")
+BY_HAND = """\
+---
+type: feedback
+id: fb_0123456789
+kind: bug
+severity: low
+summary: By hand
+status: open  # for now
+reported_by: someone
+owner: platform
+---
+
+Details.
+"""
+
+
+def entry_files(harnez):
+    return sorted((harnez.project / ".harnez/feedback").glob("*"))
+
+
+def listed(cli, *flags):
+    return json.loads(cli("feedback", "list", "--format", "json", *flags))
+
+
+def test_the_gate_prints_a_draft_and_writes_nothing_until_approved(harnez):
+    draft = harnez.ok(*REPORT, "Export drops a row", "--body", "Steps")
+    assert all(text in draft for text in ("Export drops a row", "Steps", "--approved"))
+    assert list(harnez.home.rglob("*")) == [harnez.project]
+    ticket = harnez.track()
+    flags = ("--approved", "--ticket", "117", "--call", "123456789012", "--body", "-")
+    harnez.ok(*REPORT, "Export drops a row", *flags, input="Steps\n", env={"GEMINI_CLI": "1"})
+    (shown,) = harnez.json("feedback", "show", "export-drops-a-row")
+    assert re.fullmatch("fb_[0-9a-z]{10}", shown["id"])
+    wanted = {"ticket": ticket, "call": "123456789012", "reported_by": "gemini", "body": "Steps"}
+    assert shown.items() >= wanted.items()
+    assert shown["id"] in harnez.ok("feedback", "list")
+
+
+def test_direct_to_feedback_writes_a_file_that_fits_the_schema(harnez, cli):
+    harnez.configure('[feedback]\npolicy = "direct-to-feedback"')
+    cli(*REPORT, "no: yes # really")
+    (path,) = entry_files(harnez)
+    fields = parse_document(path.read_text(), "").fields
+    schema = json.loads(cli("schema", "feedback"))
+    jsonschema.validate(fields, schema)
+    assert (fields["version"], fields["summary"]) == (1, "no: yes # really")
+    assert not jsonschema.Draft202012Validator(schema).is_valid({**fields, "kind": "rant"})
+
+
+@pytest.mark.parametrize("name", SCHEMAS)
+def test_each_schema_is_a_json_schema(cli, name):
+    jsonschema.Draft202012Validator.check_schema(json.loads(cli("schema", name)))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([" \n"], "--summary — it is missing or empty"),
+        (["x" * 501], "--summary — it is longer than 500"),
+        (["x", "--body", "x" * 60_001], "--body — it is longer than 60,000"),
+        (["caf\udce9"], "--summary — "),
+    ],
+)
+def test_invalid_input_writes_nothing(harnez, refused, arguments, message):
+    assert message in refused(*REPORT, *arguments, "--approved")
+    assert list(harnez.project.iterdir()) == []
+
+
+def test_equal_slugs_never_overwrite(harnez, cli):
+    desk = Desk(find_project())
+    fields = {"approved": True, "kind": "bug", "severity": "low", "summary": "../Same"}
+    with ThreadPoolExecutor(8) as pool:
+        ids = set(pool.map(lambda _: desk.report(**fields).entry.id, range(16)))
+    assert {row["id"] for row in listed(cli)} == ids
+    assert len(ids) == len(entry_files(harnez)) == 16
+
+
+def test_an_entry_called_readme_is_not_taken_for_the_folders_own(harnez, cli):
+    harnez.write(".harnez/feedback/README.md", "About this folder.")
+    cli(*REPORT, "README", "--approved")
+    assert [row["summary"] for row in listed(cli)] == ["README"]
+    assert "1 checked" in cli("feedback", "validate")
+
+
+def test_secrets_reach_neither_the_file_nor_its_name(harnez, cli):
+    harnez.configure('[privacy]\npatterns = ["acme-[0-9]+"]')
+    cli(*REPORT, "login --password " + "hunter2 fails", "--body", "As acme-42.", "--approved")
+    (path,) = entry_files(harnez)
+    assert not re.search("hunter2|acme-42", path.name + path.read_text())
+
+
+def test_a_feedback_folder_that_links_out_of_the_project_is_refused(harnez, refused):
+    (harnez.project / ".harnez").symlink_to(harnez.home)
+    assert "a symlink leads this out" in refused(*REPORT, "x", "--approved")
+
+
+texts = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\r"), max_size=60)
+
+
+@given(texts.map("x{}".format), texts)
+def test_any_text_is_read_back_as_it_was_filed(tmp_path_factory, summary, body):
+    folder = Folder(tmp_path_factory.mktemp("entries"), "entries")
+    entry = new_entry(kind="bug", severity="low", reported_by="no", summary=summary, body=body)
+    changed = folder.change(folder.add(entry).path, status="resolved").entry
+    assert changed == entry.model_copy(
+        update={"status": "resolved", "body": entry.body.strip("\n")}
+    )
+
+
+def test_triage_follows_the_order(harnez, cli, refused):
+    harnez.write(".harnez/feedback/a.md", BY_HAND)
+    assert "triage fb_0123456789 acknowledged" in refused("feedback", "triage", "a", "resolved")
+    for status in ("acknowledged", "acknowledged", "wontfix"):
+        cli("feedback", "triage", "fb_0123456789", status)
+    assert "it is wontfix" in refused("feedback", "triage", "a", "open")
+    assert (len(listed(cli, "--status", "wontfix")), listed(cli, "--status", "open")) == (1, [])
+    assert "the closest: fb_0123456789" in refused("feedback", "show", "fb_0123456788")
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        str.encode,
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: ("\n" + text.replace("kind: bug", "Kind: Bug")).encode(),
+    ],
+)
+def test_triage_changes_one_word_of_a_file_however_it_was_saved(harnez, cli, save):
+    path = harnez.write(".harnez/feedback/a.md", save(BY_HAND))
+    cli("feedback", "triage", "a", "acknowledged")
+    assert path.read_bytes() == save(BY_HAND.replace("open", "acknowledged"))
+
+
+def test_triage_keeps_the_fields_of_yaml_that_is_not_a_line_a_field(harnez, cli):
+    path = harnez.write(".harnez/feedback/a.md", BY_HAND.replace("status: open", "status:\n  open"))
+    cli("feedback", "triage", "a", "acknowledged")
+    fields = parse_document(path.read_text(), "").fields
+    assert (fields["status"], fields["owner"]) == ("acknowledged", "platform")
+
+
+def test_validate_reports_every_fault_and_list_shows_the_rest(harnez, refused):
+    wrong = {
+        "a": BY_HAND,
+        "b": BY_HAND,
+        "c": BY_HAND.replace("kind: bug", "kind: improvment").replace("severity: low\n", ""),
+        "d": "Just notes.",
+        "e": BY_HAND.replace("type:", "version: 2\ntype:"),
+    }
+    for name, text in wrong.items():
+        harnez.write(f".harnez/feedback/{name}.md", text)
+    problems = entry_problems(find_project())
+    assert [f"{p.where[-4]}:{p.field}" for p in problems] == [
+        "b:id",
+        "c:kind",
+        "c:severity",
+        "d:front matter",
+        "e:version",
+    ]
+    assert "Use one of: improvement," in problems[1].text
+    done = harnez.run("feedback", "validate", "--format", "json")
+    assert (done.returncode, len(json.loads(done.stdout))) == (1, 5)
+    done = harnez.run("feedback", "list")
+    assert (done.stdout.count("By hand"), done.stderr.count("\n")) == (2, 5)
+    assert "Upgrade harnez" in refused("feedback", "triage", "e", "acknowledged")
+    assert "2 entries have this id" in refused("feedback", "show", "fb_0123456789")
+
+
+def test_an_entry_cannot_steer_the_terminal(cli):
+    cli(*REPORT, "a\x1b[2Jb", "--body", "c\x1b[2J", "--approved")
+    shown = cli("feedback", "list", color=True) + cli("feedback", "show", "a-2jb", color=True)
+    assert shown.count("\\x1b[2J") == 3

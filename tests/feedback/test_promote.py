@@ -1,0 +1,83 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harnez.feedback.desk import Desk
+from harnez.project import find_project
+from tests.feedback.github_mock import TRACKER
+from tests.scratch import BIN
+
+REPORT = ("feedback", "report", "--kind", "bug", "--severity", "high", "--summary", "Lost row")
+TO_GITHUB = ("feedback", "promote", "lost-row", "--to", "github")
+
+
+@pytest.fixture
+def desk(harnez):
+    harnez.configure(f'[feedback]\ntracker = "{TRACKER}"')
+    desk = Desk(find_project())
+    fields = {"summary": "Lost row", "body": "$(id) é", "reported_by": "operator@example.com"}
+    desk.report(approved=True, kind="bug", severity="low", **fields)
+    return desk
+
+
+def direct(harnez):
+    policy = 'policy = "direct-to-github"\ngithub_auth = true'
+    harnez.configure(f'[feedback]\n{policy}\ntracker = "{TRACKER}"')
+
+
+@pytest.mark.parametrize(
+    ("existing", "number"),
+    [([], "001"), (["9-a.md"], "10"), (["0007-a.md", "archive/0041-b/notes.md"], "0042")],
+)
+def test_a_ticket_takes_the_next_number_and_links_both_ways(harnez, cli, desk, existing, number):
+    for name in existing:
+        harnez.write(f"issues/{name}")
+    cli("feedback", "promote", "lost-row", "--to", "ticket")
+    entry = desk.folder.find("lost-row").entry
+    assert entry.promoted_ticket == f"myproject/{number}-lost-row"
+    assert entry.id in (harnez.project / f"issues/{number}-lost-row.md").read_text()
+
+
+def test_a_ticket_is_made_once_under_a_race_and_after_a_crash(harnez, desk):
+    with ThreadPoolExecutor(4) as pool:
+        made = list(pool.map(lambda _: desk.promote("lost-row", "ticket"), range(4)))
+    assert sum(promotion.is_new for promotion in made) == 1
+    desk.folder.change(made[0].stored.path, promoted_ticket=None)
+    assert desk.promote("lost-row", "ticket").link == made[0].link
+    assert len(list((harnez.project / "issues").iterdir())) == 1
+
+
+def test_an_issue_is_made_once_without_the_reporters_address(cli, desk, github):
+    assert f"is now {TRACKER}/1" in cli(*TO_GITHUB)
+    assert f"is already {TRACKER}/1" in cli(*TO_GITHUB)
+    (issue,) = github.issues
+    assert (issue["repositoryId"], issue["title"]) == ("widgets", "Lost row")
+    assert issue["body"].startswith("$(id) é")
+    assert desk.folder.find("lost-row").entry.id in issue["body"]
+    assert "operator@" not in issue["body"]
+
+
+@pytest.mark.parametrize("fault", ["down", "lost answer"])
+def test_after_a_failed_gh_a_retry_leaves_one_issue(cli, refused, desk, github, fault):
+    github.fault = fault
+    assert "the entry is kept" in refused(*TO_GITHUB)
+    github.fault = None
+    cli(*TO_GITHUB)
+    entry = desk.folder.find("lost-row").entry
+    assert (entry.promoted_github, entry.github_pending) == (f"{TRACKER}/1", None)
+    assert len(github.issues) == 1
+
+
+def test_direct_to_github_stores_and_then_promotes(harnez, github):
+    direct(harnez)
+    (filed,) = harnez.json(*REPORT)
+    assert filed["promoted_github"] == github.issues[0]["url"]
+    assert (harnez.project / filed["path"]).exists()
+
+
+def test_without_gh_the_entry_is_kept(harnez):
+    direct(harnez)
+    done = harnez.run(*REPORT, env={"PATH": str(BIN)})
+    assert (done.returncode, done.stdout[:9]) == (1, "Filed fb_")
+    assert "gh is not installed" in done.stderr
+    assert (harnez.project / ".harnez/feedback/lost-row.md").exists()

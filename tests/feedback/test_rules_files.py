@@ -1,0 +1,130 @@
+import re
+import shutil
+
+import pytest
+
+from harnez.feedback.checks import drift_problems
+from harnez.feedback.rules_files import RULES_FILES
+from harnez.project import find_project
+
+SIGNS = {
+    "human-gate": "ask first",
+    "direct-to-feedback": "`harnez_feedback` tool",
+    "direct-to-github": "gh issue create --repo example.com/acme/widgets ",
+}
+
+
+def choose(harnez, policy, auth="true", more=""):
+    tracker = 'tracker = "https://example.com/acme/widgets/issues"'
+    harnez.configure(f'[feedback]\npolicy = "{policy}"\ngithub_auth = {auth}\n{more or tracker}')
+
+
+def agents(harnez):
+    return (harnez.project / "AGENTS.md").read_text()
+
+
+@pytest.mark.parametrize("policy", SIGNS)
+def test_the_block_states_the_chosen_policy_only(harnez, cli, policy):
+    choose(harnez, policy)
+    cli("generate")
+    text = agents(harnez)
+    assert [name for name, sign in SIGNS.items() if sign in text] == [policy]
+    assert all(word in text for word in (".harnez/feedback", "bugs.md", "ISSUES.md", "TODO-agent"))
+    assert "harnez rate" not in text
+    assert all((harnez.project / name).read_text().endswith(text) for name in RULES_FILES)
+
+
+def test_direct_to_github_is_not_rendered_without_auth(harnez):
+    choose(harnez, "direct-to-github", auth="false")
+    assert "needs GitHub auth true" in harnez.run("generate").stderr
+    assert "gh issue" not in agents(harnez)
+    assert "ask first" in agents(harnez)
+
+
+@pytest.mark.parametrize("policy", SIGNS)
+def test_the_block_keeps_its_size_with_the_longest_settings(harnez, cli, policy):
+    harnez.write(f"issues/1-{'t' * 108}.md")
+    tracker = f"https://example.com/acme/{'r' * 168}/issues"
+    choose(harnez, policy, more=f'dir = "{"d" * 200}"\ntracker = "{tracker}"')
+    cli("generate")
+    text = agents(harnez).encode()
+    assert b"t" * 108 in text
+    assert len(text) < 2400
+    assert len(text[text.index(b"## Rating") :]) < 1400
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"), [("117-rate.md", " myproject/117-rate"), ("7 $(x).md", " 7"), (".keep", "")]
+)
+def test_the_worked_example_names_a_real_ticket(harnez, cli, name, shown):
+    harnez.write(f"issues/{name}")
+    cli("generate")
+    assert re.search(r'harnez rate Grep 1 ".*"(.*)', agents(harnez))[1] == shown
+
+
+def test_the_config_can_turn_the_rating_part_on_and_off(harnez, cli):
+    harnez.configure("[rating]\nenabled = true")
+    cli("generate")
+    assert "HARNEZ_EXPECT_FAILURE=1" in agents(harnez)
+    harnez.track()
+    harnez.configure("[rating]\nenabled = false")
+    cli("generate")
+    assert "harnez rate" not in agents(harnez)
+
+
+def test_check_exits_1_on_drift_and_writes_nothing(harnez, cli):
+    assert drift_problems(find_project()) == []
+    choose(harnez, "human-gate")
+    cli("generate")
+    assert harnez.run("generate", "--check").returncode == 0
+    choose(harnez, "direct-to-feedback")
+    done = harnez.run("generate", "--check")
+    assert (done.returncode, done.stderr.count("Run `harnez generate`")) == (1, 4)
+    assert [problem.where for problem in drift_problems(find_project())] == list(RULES_FILES)
+    assert "ask first" in agents(harnez)
+
+
+def test_a_new_ticket_or_another_clones_name_is_no_drift(harnez, cli, refused, monkeypatch):
+    harnez.track()
+    cli("generate")
+    harnez.write("issues/001-earlier.md")
+    assert "Wrote" not in cli("generate")
+    monkeypatch.chdir(clone := shutil.copytree(harnez.project, harnez.home / "ci"))
+    assert "up to date" in cli("generate", "--check")
+    (clone / "issues/117-rate-command.md").unlink()
+    assert "out of date" in refused("generate", "--check")
+
+
+def test_hand_written_text_symlinks_and_line_ends_stay(harnez, cli):
+    path = harnez.write("AGENTS.md", b"Before.\r\n")
+    (harnez.project / "CLAUDE.md").symlink_to("AGENTS.md")
+    cli("generate")
+    path.write_bytes(path.read_bytes() + b"After.")
+    choose(harnez, "direct-to-feedback")
+    cli("generate")
+    cli("generate")
+    data = path.read_bytes()
+    assert re.fullmatch(rb"Before.\r\n\r\n<!-- harnez:begin.*end -->\r\nAfter.", data, re.DOTALL)
+    assert (data.count(b"harnez:begin"), data.count(b"\n")) == (1, data.count(b"\r\n"))
+    assert (harnez.project / "CLAUDE.md").is_symlink()
+
+
+def test_broken_markers_cost_only_their_file(harnez, refused):
+    harnez.write("AGENTS.md", "<!-- harnez:begin -->\nMine.\n")
+    assert refused("generate").startswith("AGENTS.md:line 1 — the markers are broken")
+    assert agents(harnez) == "<!-- harnez:begin -->\nMine.\n"
+    assert (harnez.project / "CLAUDE.md").exists()
+    assert "markers are broken" in refused("generate", "--check")
+
+
+def test_a_symlink_out_of_the_project_is_not_written_through(harnez):
+    outside = harnez.write(harnez.home / "notes", "Mine.\n")
+    (harnez.project / "CLAUDE.md").symlink_to(outside)
+    assert "CLAUDE.md:file — a symlink leads" in harnez.run("generate").stderr
+    assert outside.read_text() == "Mine.\n"
+
+
+def test_a_misspelt_policy_is_not_rendered_as_the_default(harnez, refused):
+    choose(harnez, "direct")
+    assert "feedback.policy" in refused("generate")
+    assert not (harnez.project / "AGENTS.md").exists()
