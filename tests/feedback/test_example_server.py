@@ -1,0 +1,35 @@
+import subprocess
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests.feedback.service import OPERATOR, SECRET, token
+from tests.scratch import CHECKOUT
+
+
+@pytest.fixture
+def endpoint(harnez):
+    flags = ("--audience", "billing", "--key-file", harnez.write("key", f"{SECRET}\n"))
+    with harnez.start("feedback", "serve", *flags, "--port", 0, stdout=subprocess.PIPE) as process:
+        yield process.stdout.readline().split()[-1]
+        process.terminate()
+
+
+@pytest.mark.anyio
+async def test_a_tools_error_and_an_operators_remark_reach_the_list(harnez, endpoint):
+    server = StdioServerParameters(
+        command=sys.executable,
+        args=[str(CHECKOUT / "examples/billing_server.py")],
+        env={**harnez.env, "BILLING_API_URL": endpoint, "BILLING_TOKEN": token()},
+    )
+    async with Client(server) as client:
+        # This call waits longest, so it goes first, while the endpoint is still starting.
+        remark = await client.call_tool("billing_feedback", {"summary": "No currency"})
+        failed = await client.call_tool("invoice_total", {"number": "INV-9"})
+    rows = {row["summary"]: row for row in harnez.json("feedback", "list")}
+    captured = rows["invoice_total failed with NOT_FOUND: No invoice INV-9. Ask [email]."]
+    assert failed.is_error
+    assert failed.content[0].text.endswith(f"(feedback_id: {captured['id']})")
+    assert captured["reported_by"] == OPERATOR
+    assert remark.structured_content == {"feedback_id": rows["No currency"]["id"]}
