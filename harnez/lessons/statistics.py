@@ -17,6 +17,7 @@ HELPED, NO_EFFECT, TOO_LITTLE = "helped", "no effect seen", "too little data"
 LONGEST_BURST_DAYS = 7
 FEWEST_SESSIONS = 5
 FEWEST_FAILING_SESSIONS = 3
+_USUAL_RISE = 1.25
 _BATCHES = 6
 _Z = 1.96
 _DAY = 86_400
@@ -57,7 +58,7 @@ class Comparison:
 
 def compare(before: Sequence[Sitting], after: Sequence[Sitting]) -> Comparison:
     before, after = sorted(before), sorted(after)
-    start, end = _worst_stretch(before)
+    start, end = _burst(before)
     baseline = [*before[:start], *before[end:]]
     old, burst, new = Period.of(baseline), Period.of(before[start:end]), Period.of(after)
     if not baseline or not after:
@@ -75,9 +76,18 @@ def compare(before: Sequence[Sitting], after: Sequence[Sitting]) -> Comparison:
     return Comparison(old, burst, new, interval, verdict)
 
 
-def _worst_stretch(sittings: Sequence[Sitting]) -> tuple[int, int]:
-    """Find the run, of a week at most, with the most failures beyond the average."""
-    rate = Period.of(sittings).rate or 0.0
+def _burst(sittings: Sequence[Sitting]) -> tuple[int, int]:
+    """Return the slice that the burst takes up."""
+    start, end = _worst_stretch(sittings, Period.of(sittings).rate or 0.0)
+    # In a short history the burst lifts the average, and its edges hide below that. Measured
+    # against the rest they show, and the rest's own rate is allowed its ups and downs.
+    rest = Period.of([*sittings[:start], *sittings[end:]])
+    usual = min(Period.of(sittings).rate or 0.0, _USUAL_RISE * (rest.rate or 0.0))
+    return _worst_stretch(sittings, usual)
+
+
+def _worst_stretch(sittings: Sequence[Sitting], rate: float) -> tuple[int, int]:
+    """Find the run, of a week at most, with the most failures beyond `rate`."""
     excess = [0.0]
     for sitting in sittings:
         excess.append(excess[-1] + sitting.failures - rate * sitting.opportunities)
