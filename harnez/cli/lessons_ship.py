@@ -16,9 +16,8 @@ _DEBT_SHOWN = 10
 scope_option = click.option(
     "--scope",
     type=click.Choice(["project", "user"], case_sensitive=False),
-    default="project",
-    show_default=True,
-    help="Claude Code's folder in this project, or the one for all your projects.",
+    help="Claude Code's folder in this project, or the one for all your projects. "
+    "By default `user` if the corpus is outside the project, else `project`.",
 )
 into_option = click.option("--into", metavar="DIR", help="Use this folder, as for another host.")
 
@@ -62,7 +61,7 @@ def build(check: bool) -> None:
 @scope_option
 @into_option
 @click.option("--remove", is_flag=True, help="Take the link away again.")
-def link(reader: str | None, scope: str, into: str | None, remove: bool) -> None:
+def link(reader: str | None, scope: str | None, into: str | None, remove: bool) -> None:
     """Symlink a bundle into the host's rules folder.
 
     \b
@@ -74,10 +73,12 @@ def link(reader: str | None, scope: str, into: str | None, remove: bool) -> None
     if bool(reader) == remove:
         raise click.UsageError("Give --class master, --class architect, or --remove.")
     corpus = _corpus()
-    folder = links.host_folder(corpus.project, "rules", scope, into)
+    folder = links.host_folder(corpus, "rules", scope, into)
     if reader:
         path = corpus.shown(links.link(corpus, reader, folder))
-        click.echo(printable(f"Linked {path}; each new session loads the {reader} bundle."))
+        click.echo(printable(f"Linked {path}; new sessions load the {reader} bundle."))
+        if not into and (caveat := links.caveat(corpus, scope)):
+            click.echo(caveat)
     elif removed := links.unlink(corpus, folder):
         click.echo(printable(f"Removed {corpus.shown(removed)}."))
     else:
@@ -88,7 +89,7 @@ def link(reader: str | None, scope: str, into: str | None, remove: bool) -> None
 @scope_option
 @into_option
 @click.option("--print", "only_print", is_flag=True, help="Print the skill; write nothing.")
-def skill(scope: str, into: str | None, only_print: bool) -> None:
+def skill(scope: str | None, into: str | None, only_print: bool) -> None:
     """Install the skill that has an agent sweep and compact.
 
     \b
@@ -100,9 +101,9 @@ def skill(scope: str, into: str | None, only_print: bool) -> None:
     if only_print:
         click.echo(skill_text(), nl=False)
         return
-    project = find_project()
-    path = install_skill(host_folder(project, "skills", scope, into))
-    click.echo(printable(f"Wrote {path.removeprefix(f'{project.root}/')}."))
+    corpus = _corpus()
+    path = install_skill(host_folder(corpus, "skills", scope, into))
+    click.echo(printable(f"Wrote {corpus.shown(path)}."))
 
 
 @click.command()

@@ -9,7 +9,6 @@ from harnez.instruction import Instruction, Refusal
 from harnez.lessons.bundles import CLASSES, bundle_path
 from harnez.lessons.corpus import Corpus
 from harnez.lessons.git import git, listed, nearest_folder
-from harnez.project import Project
 
 # Both classes share one name, so that a session never loads both bundles.
 _LINK = "harnez-lessons.md"
@@ -17,18 +16,31 @@ _SKILL = "harnez-lessons/SKILL.md"
 _SKILL_MARK = "<!-- Written by `harnez lessons skill`."
 
 
-def host_folder(project: Project, kind: str, scope: str, into: str | None) -> str:
+def host_folder(corpus: Corpus, kind: str, scope: str | None, into: str | None) -> str:
     """Return `into`, else Claude Code's folder of `rules` or of `skills`."""
     if into:
         return os.path.abspath(os.path.expanduser(into))
-    if scope == "user":
+    if _is_for_the_user(corpus, scope):
         top = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
         return os.path.abspath(os.path.join(os.path.expanduser(top), kind))
-    folder = os.path.join(project.root, ".claude", kind)
-    if not is_inside(folder, project.root):
+    folder = os.path.join(corpus.project.root, ".claude", kind)
+    if not is_inside(folder, corpus.project.root):
         problem = "a symlink leads it out of the project. If you mean that, name it with --into."
         raise Refusal(Instruction(folder, "folder", problem))
     return folder
+
+
+def _is_for_the_user(corpus: Corpus, scope: str | None) -> bool:
+    return scope == "user" if scope else corpus.is_shared
+
+
+def caveat(corpus: Corpus, scope: str | None) -> str | None:
+    """Claude Code skips a project's rule whose symlink leads out of the session's folder."""
+    if _is_for_the_user(corpus, scope):
+        return None
+    if corpus.is_shared:
+        return "But Claude Code skips a project's link that leads out of it. Use --scope user."
+    return "Start Claude Code at the project's root: from a subfolder it skips this link."
 
 
 def link(corpus: Corpus, reader: str, folder: str) -> str:
