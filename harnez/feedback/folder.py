@@ -136,7 +136,9 @@ class Folder:
         if str(fields.pop("version", 1)) != "1":
             raise refuse("version", "this harnez reads format 1 only. Upgrade harnez.")
         try:
-            return FeedbackEntry.model_validate({**fields, "body": document.body.strip("\n")})
+            return FeedbackEntry.model_validate(
+                {**fields, "body": document.body.rstrip().lstrip("\n")}
+            )
         except ValidationError as invalid:
             raise Refusal(*instructions(invalid, where)) from None
 

@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
@@ -14,6 +15,7 @@ from harnez.feedback.desk import Desk
 from harnez.feedback.entry import new_entry
 from harnez.feedback.folder import Folder
 from harnez.project import find_project
+from tests.feedback.docs import examples
 
 REPORT = ("feedback", "report", "--kind", "bug", "--severity", "high", "--summary")
 BY_HAND = """\
@@ -121,7 +123,7 @@ def test_any_text_is_read_back_as_it_was_filed(tmp_path_factory, summary, body):
     entry = new_entry(kind="bug", severity="low", reported_by="no", summary=summary, body=body)
     changed = folder.change(folder.add(entry).path, status="resolved").entry
     assert changed == entry.model_copy(
-        update={"status": "resolved", "body": entry.body.strip("\n")}
+        update={"status": "resolved", "body": entry.body.rstrip().lstrip("\n")}
     )
 
 
@@ -188,3 +190,12 @@ def test_an_entry_cannot_steer_the_terminal(cli):
     cli(*REPORT, "a\x1b[2Jb", "--body", "c\x1b[2J", "--approved")
     shown = cli("feedback", "list", color=True) + cli("feedback", "show", "a-2jb", color=True)
     assert shown.count("\\x1b[2J") == 3
+
+
+def test_the_examples_of_the_docs_work(harnez, cli):
+    harnez.configure(*examples("feedback.md", "toml"))
+    harnez.write(".harnez/feedback/sample.md", *examples("feedback.md", "markdown"))
+    (script,) = examples("feedback.md", "sh")
+    said = "".join(cli(*shlex.split(line)[1:]) for line in script.splitlines())
+    assert "is now myproject/001-export-drops-the-last-row" in said
+    assert "(2 checked)" in said

@@ -1,9 +1,11 @@
 import subprocess
 import sys
 
+import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 
+from tests.feedback.docs import examples
 from tests.feedback.service import OPERATOR, SECRET, token
 from tests.scratch import CHECKOUT
 
@@ -33,3 +35,12 @@ async def test_a_tools_error_and_an_operators_remark_reach_the_list(harnez, endp
     assert failed.content[0].text.endswith(f"(feedback_id: {captured['id']})")
     assert captured["reported_by"] == OPERATOR
     assert remark.structured_content == {"feedback_id": rows["No currency"]["id"]}
+
+
+def test_the_python_examples_of_the_docs_run(harnez, endpoint):
+    (harnez.project / "examples").symlink_to(CHECKOUT / "examples")
+    env = {"HARNEZ_JWT_KEY": SECRET, "BILLING_API_URL": endpoint}
+    assert httpx2.post(endpoint, timeout=60).status_code == 401  # It has started.
+    script = "\n".join(examples("feedback-for-mcp-servers.md", "python"))
+    done = harnez.call(sys.executable, "-c", script, env=env)
+    assert (done.returncode, "(feedback_id: fb_" in done.stdout) == (0, True), done.stderr
