@@ -6,6 +6,7 @@ import re
 
 from harnez.capture.redact.rules import PRIVATE_KEY, Rule
 from harnez.capture.redact.shell import ShellText, Span, match_end
+from harnez.capture.redact.triggers import names_a_secret, triggered_rules
 from harnez.capture.redact.values import is_stand_in, read_value
 
 _REST_OF_COMMAND = (
@@ -13,9 +14,10 @@ _REST_OF_COMMAND = (
 )
 
 
-def find_secrets(shell: ShellText, rules: list[Rule], named: bool) -> list[Span]:
-    spans = [span for rule in dict.fromkeys(rules) for span in _apply(rule, shell)]
-    if named:
+def find_secrets(shell: ShellText) -> list[Span]:
+    rules = dict.fromkeys(triggered_rules(shell.text))
+    spans = [span for rule in rules for span in _apply(rule, shell)]
+    if names_a_secret(shell.text):
         from harnez.capture.redact.names import find_named
 
         spans += find_named(shell)

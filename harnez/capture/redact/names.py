@@ -107,6 +107,12 @@ def _is_secret(text: str, found: re.Match[str], span: Span, certainty: str) -> b
     value, name, sign = text[span[0] : span[1]], found["name"], found["sign"] or ""
     quoted = span[0] > found.end()
     looks_random = re.search(_RANDOM, value) is not None
+    if (
+        not quoted
+        and " =" in sign
+        and re.match(r"[A-Za-z_][\w.]*+[(\[]", text[span[0] : span[1] + 1])
+    ):
+        return False  # A call or an index, in source code.
     if not quoted and not looks_random and _is_code_or_prose(text, found, span):
         return False
     if found["gap"] and (value[0] == "-" or value.startswith(("id=", "pass:", "env:", "file:"))):

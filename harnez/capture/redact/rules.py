@@ -29,9 +29,6 @@ class Rule:
         self.also = also.split("|")
         self.program = program
 
-    def could_match(self, lower: str) -> bool:
-        return any(map(lower.__contains__, self.also))
-
 
 _IS = r"""\\?["']?\]?[ \t]{0,8}(?:=>|[:=])[ \t]{0,8}"""
 _OPEN = r"""(?P<quote>\\?["'])?"""

@@ -93,5 +93,3 @@ TOKENS = (
            r"LS0tLS1CRUdJTi(?!BDRVJU|BQVUJM)[A-Za-z0-9+/]{40,}=*", "LS0tLS1CRUdJTiBSU0Eg<120>"),
 )
 # fmt: on
-
-BY_TRIGGER = [(trigger, rule) for rule in TOKENS for trigger in rule.triggers]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from harnez.capture.redact import MASK, redact
@@ -163,3 +165,10 @@ def test_no_part_of_an_awkward_secret_is_left(sample):
 def test_a_cut_off_key_leaves_the_end_of_its_heredoc():
     text, _ = fill(f"cat > id <<EOF\n{BEGIN}\n<70>\n<70>\nEOF\nchmod 600 id")
     assert redact(text) == f"cat > id <<EOF\n{BEGIN}\n{MASK}\nEOF\nchmod 600 id"
+
+
+def test_the_examples_in_the_docs_are_true(pytestconfig):
+    page = (pytestconfig.rootpath / "docs/redaction.md").read_text()
+    examples = re.findall(r"(?m)^\| `(.+)` \| `(.+)` \|$", page)
+    assert examples
+    assert [(text, redact(text)) for text, _ in examples] == examples

@@ -80,6 +80,8 @@ aws kms describe-key --key-id 550e8400-e29b-41d4-a716-446655440000
 connect(password=password, token=self.token)
 password = os.environ["PW"]
 token = lexer.next_token()
+token = tokens[i]
+private_key = Ed25519PrivateKey.from_private_bytes(d)
 def login(user: str, password: str) -> None:
 if password == other:
 {"max_tokens": 1024, "token_type": "bearer", "password": null}
