@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from harnez.capture.signatures.summary import failure_summary
 from harnez.hashing import short_hash
 
 TYPE_CHECKING = False
@@ -13,22 +14,22 @@ if TYPE_CHECKING:
         text: str
         failure_class: str
 else:
-    from collections import namedtuple
+    from collections import namedtuple  # The same type, without the cost of importing `typing`.
 
     Signature = namedtuple("Signature", "id text failure_class")
 
 __all__ = ["Signature", "failure_summary", "sign"]
 
-_CLASSES = {
-    "command not found": "missing_program",
-    "no module named": "missing_module",
-    "permission denied": "permission",
-    "string to replace": "edit_mismatch",
-    "no such file": "missing_file",
-    "does not exist": "missing_file",
-    "connection refused": "network",
-    "assert": "test_failure",
-    "failed in": "test_failure",
+LONGEST_TEXT = 200
+_LONGEST_PROGRAM = 80
+_NAME_WHAT_IS_MISSING = ("missing_module", "missing_program", "dependency")
+_BY_EXIT_CODE = {
+    124: ("timed out", "timeout"),
+    126: ("cannot execute", "permission"),
+    127: ("command not found", "missing_program"),
+    134: ("aborted", "crash"),
+    137: ("killed", "resource"),
+    139: ("segmentation fault", "crash"),
 }
 
 
@@ -36,24 +37,26 @@ def sign(
     program: str | None, error: str | None, exit_code: int | None, timed_out: bool
 ) -> Signature:
     """Return the signature of one failed call; it depends on the arguments alone."""
-    import re
+    from harnez.capture.signatures.normalise import printable
 
-    lines = [line.strip() for line in (error or "").splitlines() if line.strip()]
-    known = ((n, kind) for n in lines for words, kind in _CLASSES.items() if words in n.lower())
-    line, kind = next(known, (lines[-1] if lines else "", "other"))
-    line = re.sub(r"\d+", "<n>", re.sub(r"\S*/\S+", "<path>", line[:300]))
-    if timed_out:
-        line, kind = "timed out", "timeout"
-    text = f"{program or 'shell'}: {line or f'exit {exit_code}'}"[:200]
-    return Signature(short_hash(text), text, kind)
+    # What a program had printed when it was stopped says nothing about why it was slow.
+    line, failure_class = ("timed out", "timeout") if timed_out else _describe(error, exit_code)
+    name = printable((program or "")[:_LONGEST_PROGRAM])
+    line = line.removeprefix(f"{name}: ")
+    text = (f"{name}: {line}" if name else line)[:LONGEST_TEXT].rstrip()
+    return Signature(short_hash(text), text, failure_class)
 
 
-def failure_summary(output: str) -> str | None:
-    """Return the line in which a test runner or compiler reports failure, if there is one."""
-    tail = output[-4000:]
-    if " failed" not in tail:
-        return None
-    import re
+def _describe(error: str | None, exit_code: int | None) -> tuple[str, str]:
+    from harnez.capture.signatures.normalise import normalise
+    from harnez.capture.signatures.telling import telling_line
 
-    found = re.search(r"(?m)^=* ?([1-9]\d* failed\b.* in [\d.]+s)", tail)
-    return found[1] if found else None
+    line, failure_class = telling_line(error or "")
+    silent = (f"exit {exit_code}" if exit_code else "failed", "other")
+    if exit_code is not None and exit_code < 0:  # Killed by a signal, as `subprocess` puts it.
+        exit_code = 128 - exit_code
+    by_code = _BY_EXIT_CODE.get(exit_code or 0, silent)
+    line = normalise(line, keep_names=failure_class in _NAME_WHAT_IS_MISSING)
+    if not line:
+        return by_code
+    return line, failure_class or by_code[1]

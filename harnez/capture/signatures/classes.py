@@ -1,0 +1,98 @@
+"""The classes of failure, and the phrases by which each is known."""
+
+from __future__ import annotations
+
+# The first class with a phrase in the lower-cased line wins, so the specific come first.
+# fmt: off
+PHRASES: dict[str, tuple[str, ...]] = {
+    "edit_mismatch": (
+        "string to replace", "old_string", "has not been read yet", "modified since read",
+        "failed to find expected lines", "failed to find context", "patch does not apply",
+        "patch failed", "hunk #", "failed to edit", "corrupt patch", "malformed patch",
+        "invalid patch", "invalid hunk", "no valid patches",
+    ),
+    "missing_program": (
+        "command not found", "executable file not found", "bad interpreter", "no such tool",
+        "not recognized as an internal", "could not determine executable", "failed to spawn",
+        "required file not found", "unknown tool",
+    ),
+    "missing_module": (
+        "no module named", "cannot find module", "cannot find package", "module not found",
+        "can't locate ", "cannot load such file", "unresolved import", "undeclared crate",
+        "can't find crate", "unlinked crate", "no required module provides", "is not in std",
+        "cannot open shared object", "cannot find -l", "failed to resolve import",
+        "could not find or load main class", "classnotfoundexception", "noclassdeffounderror",
+        "cannot find implementation or library stub", "package configuration file",
+        ".h: no such file", ".hpp: no such file", ".h' file not found",
+    ),
+    "permission": (
+        "permission denied", "operation not permitted", "eacces", " eperm", "access denied",
+        "read-only file system", "unauthorized", "forbidden", "authentication failed",
+        "could not read username", "dubious ownership", "haven't granted", "a password is required",
+        "externally-managed-environment", "bad credentials", "not logged in", "must be root",
+        "error: 401", "error: 403", "http 401", "http 403", "code 401", "code 403",
+    ),
+    "network": (
+        "connection refused", "econnrefused", "econnreset", "connection reset", " enotfound",
+        "could not resolve host", "name or service not known", "name resolution", "eai_again",
+        "failed to connect", "couldn't connect", "could not connect", "cannot connect",
+        "unable to connect", "network is unreachable", "no route to host", "already in use",
+        "eaddrinuse", "certificate verify", "ssl certificate", "ssl routines", "fetch failed",
+        "returned error:", "http error", "bad gateway", "service unavailable", "empty reply",
+        "internal server error", "too many requests", "rate limit", "connection closed",
+        "connectionerror", "socket hang up", "status code", "establish a new connection",
+    ),
+    "timeout": ("timed out", "timeouterror", "timeoutexpired", "etimedout", "deadline exceeded"),
+    "resource": (
+        "no space left", "enospc", "out of memory", "memoryerror", "cannot allocate memory",
+        "too many open files", "quota exceeded", "file too large", "is locked", "list too long",
+        ".lock': file exists", "could not get lock", "resource busy", "exceeds maximum allowed",
+    ),
+    "crash": ("segmentation fault", "core dumped", "stack overflow", "bus error", "sigsegv"),
+    "dependency": (
+        "no matching distribution", "could not find a version", "resolutionimpossible", "eresolve",
+        "no matching version", "no matching package", "failed to select a version", "enotcached",
+        "conflicting dependencies", "no solution found", "unable to locate package", "lock file",
+        "package-lock.json", "requires a different python", "unsupported engine",
+        "is not in this registry", "404  the requested resource",
+    ),
+    "version_control": (
+        "not a git repository", "conflict (", "merge conflict", "[rejected]", "nothing to commit",
+        "would be overwritten", "did not match any file", "unknown revision", "no upstream",
+        "unmerged", "not something we can merge", "a branch named", "tell me who you are",
+        "identity unknown", "does not appear to be a git", "divergent branches", "bad revision",
+        "unstaged changes", "no changes added", "nothing added to commit", "bad object", "refspec",
+        "invalid reference", "does not have any commits", "no tracking information", "no stash",
+    ),
+    "missing_file": (
+        "no such file", "enoent", "file does not exist", "file not found", "path does not exist",
+        "directory does not exist", "filenotfounderror", "directory not found", "no makefile found",
+        "could not find `cargo.toml`", "not a directory", "no file was found", "no matches found",
+        "cannot find the path", "cannot find the file", "' not found.",
+    ),
+    "usage": (
+        "usage:", "unrecognized option", "unrecognized argument", "unknown option", "bad option",
+        "invalid option", "illegal option", "unknown flag", "unknown switch", "unexpected argument",
+        "no such option", "invalid choice", "arguments are required", "requires an argument",
+        "missing operand", "missing argument", "unknown command", "no such command", "is unknown",
+        "is not a git command", "missing script", "no rule to make target", "unknown predicate",
+        "unrecognized command", "inputvalidationerror", "invalid argument", "invalid params",
+        "is a directory", "eisdir", "unknown compiler option", "no tests ran", "no tests found",
+        "no test files found", "unbound variable", "flag provided but not defined", "invalid value",
+    ),
+    "syntax_error": (
+        "syntaxerror", "syntax error", "indentationerror", "taberror", "parse error", "unmatched",
+        "unexpected eof", "bad substitution", "missing separator", "unterminated", "decodeerror",
+        "ejsonparse", "parsererror", "scannererror", "failed to parse",
+    ),
+}
+# fmt: on
+
+CLASSES = (*PHRASES, "test_failure", "compile_error", "lint", "runtime_error", "other")
+
+_CLASS_OF = [(phrase, name) for name, phrases in PHRASES.items() for phrase in phrases]
+
+
+def classify(text: str) -> str | None:
+    lower = text.lower()
+    return next((name for phrase, name in _CLASS_OF if phrase in lower), None)

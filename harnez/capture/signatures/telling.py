@@ -1,0 +1,81 @@
+"""Choose the one line of an error that tells what went wrong."""
+
+from __future__ import annotations
+
+import re
+
+from harnez.capture.signatures.classes import classify
+from harnez.capture.signatures.reports import Finding, read_report
+from harnez.capture.terminal import without_escapes
+
+LONGEST_ERROR = 8_000
+LONGEST_LINE = 400
+
+# Lines that come with a fault without naming it: advice, stack frames, and wrappers' verdicts.
+_ASIDE = (
+    r"(?i)(?:npm )?(?:warn(?:ing)?|hint|note|notice|help|info|debug|deprecation)\b"
+    r"|\[(?:notice|warn|info)|(?:error: )?usage:|try ['\"`]|see ['\"`]|for more info"
+    r"|at \S+ ?\(|[>$+] |\W*$"
+    r"|npm (?:error|err!)(?:$| (?:code|errno|syscall|path|a complete log|log files)\b)"
+    r"|g?make(?:\[\d+\])?: (?:\*\*\* \[|entering|leaving)"
+    r"|error: (?:subprocess-exited|command failed|failed to push)|.*\belifecycle\b"
+)
+_ERROR = r"(?i)(?:\S+ ){0,3}?\W?(?:\w*error|fatal|err!|critical)(?:[:\]]| [^=(])|E: |.*\*\*\* "
+_TROUBLE = (
+    r"(?i)\b(?:errors?|fail(?:ed|ure|s)?|cannot|can't|could ?n[o']t|unable|invalid|unknown|missing"
+    r"|not|no such|denied|refus\w+|unexpected|already|must|abort\w*)\b"
+)
+_CRASH = r"(?:line )?\d+:? +\d* *(Segmentation fault|Aborted|Killed|Bus error)"
+_NOT_FOUND_BY_MAKE = r"make(?:\[\d+\])?: (\S+): No such file or directory\n.*Error 127"
+_JSON_MESSAGE = r'"(?:message|error|detail)": ?"((?:[^"\\]|\\.)+)"'
+
+
+def telling_line(error: str) -> Finding:
+    """Return the line, which is empty if none tells anything, and its class if that is known."""
+    lines = _lines(error)
+    text = "\n".join(lines)
+    if lines and classify(lines[0]) == "edit_mismatch":  # What follows quotes the user's file.
+        return lines[0], "edit_mismatch"
+    if report := read_report(text):
+        return report
+    if "Error 127" in text and (missing := re.search(_NOT_FOUND_BY_MAKE, text)):
+        return f"{missing[1]}: command not found", "missing_program"
+    if crash := re.search(_CRASH, text) if "sh: " in text else None:
+        return crash[1].lower(), "resource" if crash[1] == "Killed" else "crash"
+    if text[:1] in "{[" and (message := re.search(_JSON_MESSAGE, text)):
+        return message[1], classify(message[1])
+    aside = re.compile(_ASIDE)
+    return _from_messages([line for line in lines if not aside.match(line)], text)
+
+
+def _lines(error: str) -> list[str]:
+    if len(error) > LONGEST_ERROR:
+        error = f"{error[: LONGEST_ERROR // 2]}\n{error[-LONGEST_ERROR // 2 :]}"
+    text = without_escapes(error).replace("<tool_use_error>", "").replace("</tool_use_error>", "")
+    return [line[:LONGEST_LINE] for line in map(str.strip, text.splitlines()) if line]
+
+
+def _from_messages(lines: list[str], text: str) -> Finding:
+    """Prefer a known cause, then a line marked as an error, then one that sounds like trouble."""
+    marked = list(filter(re.compile(_ERROR).match, lines))
+    # Output comes before the error that ends it, and may well quote an error itself.
+    for line in (*marked[:10], *lines[-10:]):
+        if kind := classify(line):
+            return line, kind
+    kind = "usage" if "usage:" in text.lower() or " --help'" in text else None
+    if marked:
+        return _with_detail(marked[0], lines), kind
+    if troubled := list(filter(re.compile(_TROUBLE).search, lines[-10:])):
+        return troubled[-1], kind
+    if kind:
+        return "usage", kind
+    if wrapper := re.search(r"\*\*\* \[(?:.*: )?(.+)\] Error", text):
+        return f"target {wrapper[1]} failed", None
+    # The end of a long output with no sign of trouble is data, and differs every time.
+    return lines[-1] if 0 < len(lines) <= 3 else "", None
+
+
+def _with_detail(line: str, lines: list[str]) -> str:
+    """Join a line that ends in a colon to the one that it announces."""
+    at = lines.index(line)
+    return " ".join(lines[at : at + 2]) if line.endswith(":") else line
