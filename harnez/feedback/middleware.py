@@ -53,6 +53,8 @@ def wrap_with_feedback(
     seconds, the handler's own response comes back untouched.
     """
     sender = Sender(api_base_url, product_name, get_auth_token)
+    if any(map(inspect.iscoroutinefunction, (classifier, session_id))):
+        raise TypeError("classifier and session_id must not be async functions")
     skipped = [skip_tool_names] if isinstance(skip_tool_names, str) else skip_tool_names
     if tool_name in (sender.tool_name, *skipped):
         return handler

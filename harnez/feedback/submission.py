@@ -2,11 +2,13 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from harnez.config.fields import ANY_CASE
 from harnez.feedback.entry import Name, Summary
 from harnez.feedback.vocabulary import LONGEST_CONTEXT, Kind, Severity
+
+_Optional = Annotated[Name | None, BeforeValidator(lambda value: None if value == "" else value)]
 
 
 class Submission(BaseModel):
@@ -18,6 +20,6 @@ class Submission(BaseModel):
     context: Annotated[str, Field(max_length=LONGEST_CONTEXT)] | None = None
     kind: Annotated[Kind, ANY_CASE] = "bug"
     severity: Annotated[Severity, ANY_CASE] = "medium"
-    product: Name | None = None
-    tool_name: Name | None = None
-    error_code: Name | None = None
+    product: _Optional = None
+    tool_name: _Optional = None
+    error_code: _Optional = None

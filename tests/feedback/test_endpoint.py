@@ -38,7 +38,7 @@ def pem(key):
 def test_the_operator_comes_from_the_token_never_from_the_body():
     api = Api()
     claimed = dict.fromkeys(["email", "reported_by", "id", "status"], "other@example.com")
-    response = api.post(context="List<int> in 1.2.3", error_code=404, **claimed)
+    response = api.post(context="List<int> in 1.2.3", error_code=404, tool_name="", **claimed)
     (entry,) = api.storage.entries
     assert (response.status_code, response.json()) == (201, {"short_id": entry.id})
     assert (entry.reported_by, entry.body, entry.error_code) == (

@@ -165,6 +165,20 @@ def test_the_feedback_tool_and_skipped_tools_are_not_wrapped(wrap):
     assert wrap(handler, "billing_feedback") is wrap(handler, skip_tool_names=["total"]) is handler
 
 
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        {"api_base_url": "127.0.0.1:8787"},
+        {"product_name": " "},
+        {"get_auth_token": "a token"},
+        {"classifier": giving(False, is_async=True)},
+    ],
+)
+def test_a_mistake_in_the_arguments_is_named_at_start_up(wrap, mistake):
+    with pytest.raises((TypeError, ValueError), match=next(iter(mistake))):
+        wrap(giving(RETURNED), **mistake)
+
+
 def test_the_tools_of_a_session_share_the_cap_across_threads(wrap, entries):
     tools = [wrap(giving(RETURNED), f"tool{n}") for n in range(12)]
     with ThreadPoolExecutor(12) as pool:
