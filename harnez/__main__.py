@@ -1,12 +1,37 @@
 """Send `exec`, `hook` and `rate` down the hot path, and all else to the full command line."""
 
+import os
 import sys
+
+from harnez.capture.arguments import HelpWanted
+from harnez.instruction import Refusal, warn
+
+_HOT = {
+    "exec": "harnez.capture.exec_command",
+    "hook": "harnez.hook",
+    "rate": "harnez.rate",
+    "_shell": "harnez.hosts.claude_code.enter",
+}
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments and arguments[0] in _HOT:
+        module = _HOT[arguments[0]]
+        __import__(module)
+        try:
+            # The hot path writes straight to its descriptors, so there is nothing to flush, and
+            # an orderly shutdown of Python would take as long as a short command.
+            os._exit(sys.modules[module].main(arguments[1:]))
+        except Refusal as refusal:
+            warn(refusal)
+            os._exit(refusal.exit_code)
+        except HelpWanted:
+            arguments = [arguments[0], "--help"]
+
     from harnez.cli.main import main as full_command_line
 
-    full_command_line(sys.argv[1:])
+    full_command_line(arguments)
 
 
 if __name__ == "__main__":

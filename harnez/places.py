@@ -25,6 +25,13 @@ def store(*parts: str) -> str:
     return os.path.join(os.path.abspath(top), *parts)
 
 
+def session_file(session_id: str, suffix: str) -> str:
+    """Return the path of one of the small files that hooks keep about a session."""
+    is_plain = session_id.isascii() and session_id.replace("-", "").isalnum()
+    name = session_id if is_plain and len(session_id) < 100 else short_hash(session_id)
+    return store("sessions", f"{name}.{suffix}")
+
+
 def user_config() -> str:
     return os.path.join(_xdg("XDG_CONFIG_HOME", "~/.config"), "config.toml")
 

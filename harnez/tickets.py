@@ -61,9 +61,9 @@ def resolve_ticket(text: str, project: Project) -> str | None:
     return None
 
 
-def branch_ticket(project: Project) -> str | None:
+def branch_ticket(branch: str, project: Project) -> str | None:
     """Return the ticket that the branch is named after: `117-rate`, `fix/117-anything`."""
-    name = (project.branch or "main").rpartition("/")[2]
+    name = branch.rpartition("/")[2]
     if name in ("main", "master"):
         return None
     number = name.removeprefix("issue-").replace("_", "-").partition("-")[0]

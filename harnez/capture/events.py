@@ -11,11 +11,13 @@ from harnez.config.cached import Settings
 from harnez.files import read_bytes, remove, write_atomically
 from harnez.hashing import random_id, short_hash
 from harnez.project import find_project, working_folder
-from harnez.tickets import resolve_ticket
+from harnez.tickets import branch_ticket, resolve_ticket
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Literal, TypedDict
+
+    from harnez.capture.session import Session
 
     Event = dict[str, Any]
     Status = Literal["ok", "benign", "failed", "timeout", "denied", "cancelled"]
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
         ref: str | None  # Ties together the sightings of a call that has no host id.
         identity: str | None  # For a call without a command: text that every source agrees on.
         origin: str | None  # Text that a fork's copy of this call shares, and no other call.
+        inherited: bool | None  # Looks like such a copy; it counts only if no original is found.
         session_id: str | None
         subagent_id: str | None
         cwd: str | None
@@ -71,9 +74,9 @@ def is_true(value: str | None) -> bool:
     return (value or "").lower() in ("1", "true", "yes", "on")
 
 
-def call_id(agent: str | None, session_id: str, host_call_id: str) -> str:
+def call_id(session: Session, host_call_id: str) -> str:
     """Return the id of the call that a host knows as `host_call_id`."""
-    return short_hash(agent or "", session_id, host_call_id)
+    return short_hash(session.agent or "", session.own or session.id, host_call_id)
 
 
 class Place:
@@ -87,6 +90,8 @@ class Place:
         self.tracked: bool = bool(self.project.issues_dir) if enabled is None else enabled
         self.recorded: bool = self.settings["privacy.record"] and not self._is_excluded()
         self._fields: Event | None = None
+        self._names: dict[str, str] = {}
+        self._branches: dict[str, str | None] = {}
 
     def _is_excluded(self) -> bool:
         patterns = self.settings["privacy.exclude_projects"]
@@ -110,11 +115,29 @@ class Place:
         text = redact(text, patterns)
         return text if len(text) <= limit else f"{text[:head]}\n[…]\n{text[-tail:]}"
 
+    def clean_error(self, text: str) -> str | None:
+        """Errors quote their commands, so they are not kept where commands are not."""
+        if not self.settings["privacy.store_commands"]:
+            return None
+        return self.clean(text.strip(), LONGEST_ERROR) or None
+
+    def clean_name(self, name: str) -> str:
+        """As `clean`, for short texts that come up again and again."""
+        if name not in self._names:
+            self._names[name] = self.clean(name, LONGEST_NAME)
+        return self._names[name]
+
+    def branch_ticket(self, branch: str) -> str | None:
+        if branch not in self._branches:
+            ticket = branch_ticket(branch, self.project)
+            self._branches[branch] = ticket and self.clean_name(ticket)
+        return self._branches[branch]
+
     def ticket(self, text: str) -> str:
         """Return a ticket's full name, or what was written when there is no such ticket."""
         return self.clean(resolve_ticket(text, self.project) or text.strip(), LONGEST_NAME)
 
-    def event(self, kind: str, session_id: str, agent: str | None, source: str) -> Event:
+    def event(self, kind: str, session: Session, source: str) -> Event:
         """Start an event of this place, with a new id and the present time."""
         if self._fields is None:
             self._fields = {
@@ -127,8 +150,9 @@ class Place:
             "id": random_id(),
             "kind": kind,
             "ts": now(),
-            "session_id": session_id[:LONGEST_NAME],
-            "agent": agent,
+            "session_id": session.id[:LONGEST_NAME],
+            "host_session": session.own if session.own != session.id else None,
+            "agent": session.agent,
             "source": source,
             **self._fields,
         }

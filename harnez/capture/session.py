@@ -20,13 +20,24 @@ _VARIABLES = {
 _WITHOUT_ID = ("gemini",)
 
 
-def current_session(chosen: str | None = None, agent: str | None = None) -> tuple[str, str | None]:
-    """Return the session id and the host's id, which is None in a plain terminal."""
+class Session:
+    """`own` is the host's id for the session. `id` differs from it when the user chose one."""
+
+    __slots__ = ("agent", "id", "own")
+
+    def __init__(self, agent: str | None, own: str | None, chosen: str | None = None) -> None:
+        self.agent = agent
+        self.own = own
+        self.id = chosen or own or _terminal_session()
+
+
+def current_session(chosen: str | None = None, agent: str | None = None) -> Session:
+    """Return the session of the innermost host; in a plain terminal its `agent` is None."""
     agent = agent or _innermost_host()
-    session = chosen or os.environ.get("HARNEZ_SESSION")
-    if not session and agent in _VARIABLES:
-        session = _announced(agent) if agent in _WITHOUT_ID else os.environ.get(_VARIABLES[agent])
-    return session or _terminal_session(), agent
+    own = None
+    if agent in _VARIABLES:
+        own = _announced(agent) if agent in _WITHOUT_ID else os.environ.get(_VARIABLES[agent])
+    return Session(agent, own or None, chosen or os.environ.get("HARNEZ_SESSION"))
 
 
 def announce_session(agent: str, session_id: str) -> None:

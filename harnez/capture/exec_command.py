@@ -1,0 +1,37 @@
+"""The arguments of `harnez exec`."""
+
+from __future__ import annotations
+
+from harnez.capture.arguments import read_flags
+from harnez.capture.execute import Request, execute
+from harnez.capture.limits import NOT_RUN, seconds_in
+from harnez.instruction import Instruction, Refusal
+
+# --host and --call are private: the `rewrite` route writes them.
+FLAGS = {
+    "--timeout": True,
+    "--background": False,
+    "--expect-failure": False,
+    "--ticket": True,
+    "--session": True,
+    "--host": True,
+    "--call": True,
+}
+
+
+def main(arguments: list[str]) -> int:
+    flags, words = read_flags("exec", arguments, FLAGS, exit_code=NOT_RUN)
+    request = Request()
+    request.set_command(words)
+    if not request.argv:
+        problem = "there is no command to run. Put one after --, as in: harnez exec -- make test"
+        raise Refusal(Instruction("harnez exec", "COMMAND", problem), exit_code=NOT_RUN)
+    if "--timeout" in flags:
+        request.timeout = seconds_in("--timeout", flags["--timeout"])
+    request.background = "--background" in flags
+    request.expect_failure = "--expect-failure" in flags
+    request.ticket = flags.get("--ticket")
+    request.session = flags.get("--session")
+    request.host = flags.get("--host")
+    request.host_call_id = flags.get("--call")
+    return execute(request).exit_code

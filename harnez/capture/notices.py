@@ -1,0 +1,61 @@
+"""Record events and report trouble from the hot path, each trouble once a day."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from harnez import places
+from harnez.capture import journal
+from harnez.hashing import short_hash
+from harnez.instruction import Instruction, warn
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.capture.events import Event, Place
+
+FOLDER = "warned"
+_SANDBOX_ERRORS = (1, 30)  # EPERM, EROFS
+
+
+def is_news(*subject: str) -> bool:
+    """Tell whether today is the first time that `subject` comes up, and remember that it did."""
+    name = f"{time.strftime('%Y-%m-%d', time.gmtime())}-{short_hash(*subject)}"
+    if any(os.path.exists(os.path.join(spool, FOLDER, name)) for spool in places.spools()):
+        return False
+    for folder in places.store_then_spools():
+        try:
+            path = os.path.join(places.make_private_dir(os.path.join(folder, FOLDER)), name)
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+        except FileExistsError:
+            return False
+        except OSError:
+            continue
+        break
+    return True
+
+
+def record(*events: Event) -> bool:
+    """Append to the journal, warning if that goes wrong. Returns whether the events are safe."""
+    try:
+        refused, outlook = journal.append(*events), "they wait in a temporary folder"
+        is_safe = True
+    except OSError as error:
+        refused, outlook, is_safe = error, "they are not recorded", False
+    if not refused or (is_safe and events[0]["agent"] and refused.errno in _SANDBOX_ERRORS):
+        return is_safe  # An agent's sandbox is no trouble.
+    if is_news(places.store(), outlook):
+        problem = (
+            f"it cannot be written ({refused.strerror}). Make it writable or set HARNEZ_HOME; "
+            f"until then commands run and {outlook}."
+        )
+        warn(Instruction(places.store(), "store", problem))
+    return is_safe
+
+
+def report_config(place: Place) -> None:
+    if place.settings.problems and is_news(place.settings.stamp):
+        from harnez.config.load import load_config
+
+        for problem in load_config(place.project).problems:
+            warn(problem)

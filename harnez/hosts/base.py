@@ -1,0 +1,116 @@
+"""What an adapter provides."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any, Literal
+
+    from harnez.capture.events import Sighting
+
+    Json = dict[str, Any]
+    Moment = Literal["start", "before", "after"]
+
+
+class Report:
+    """What one hook payload says, in the same words for every host."""
+
+    def __init__(self, payload: Json, moment: Moment, session_id: str) -> None:
+        self.payload = payload
+        self.moment = moment
+        self.session_id = session_id
+        self.cwd: str | None = payload.get("cwd")
+        self.transcript: str | None = payload.get("transcript_path")
+        self.command: str | None = None
+        """Before a shell call: the agent's command."""
+        self.calls: list[Sighting] = []
+        """After a call: what is to be recorded."""
+
+
+class Host:
+    id: str
+    title: str
+    program: str
+    routes: tuple[str, ...]
+    """The default comes first."""
+    after_install = ""
+    """What the person must still do, such as trust the hooks."""
+
+    # Hooks. These run on the hot path.
+
+    def report(self, payload: Json) -> Report | None:
+        """Read a payload. None means that it is of no interest, or another host's."""
+        raise NotImplementedError
+
+    def start_session(self, report: Report, route: str) -> None:
+        """Prepare the host's shell for `route`."""
+
+    def changed_input(self, report: Report, route: str) -> Json | None:
+        """Return the whole input that a shell call is to run with, if `route` changes it."""
+        return None
+
+    def let_calls_pass(self, report: Report, count: int, seconds: float) -> None:
+        """For a host whose hook has a gate: allow it to skip Python for a while."""
+
+    def calls_passed(self, report: Report) -> int:
+        """Return how many calls the gate has let pass since it was last asked."""
+        return 0
+
+    def same_turn(self, report: Report, call: Sighting) -> list[str] | None:
+        """Return the host's ids of the other calls to this tool in this turn; None if unknown."""
+        return None
+
+    def answer(self, report: Report, context: str | None, new_input: Json | None) -> Json:
+        """Put text for the agent, and a changed input, in the shape that the host reads."""
+        raise NotImplementedError
+
+    # Transcripts.
+
+    def history(self) -> Iterable[tuple[str, str]]:
+        """Return the folders that hold transcripts, each with a glob for the files below it."""
+        raise NotImplementedError
+
+    def transcripts_beside(self, path: str) -> list[str]:
+        """Return the transcripts that belong with a session's main one, such as its subagents'."""
+        return []
+
+    def read(self, record: Json, state: Json) -> Iterable[Sighting]:
+        """Read one line of a transcript. Each sighting has a `session_id`, a `cwd` and a time.
+
+        `state` lasts from line to line of one file and is stored, so it holds nothing but ids,
+        times and names.
+        """
+        raise NotImplementedError
+
+    # Installing.
+
+    def home(self) -> str:
+        """Return the host's own folder in the user's home."""
+        raise NotImplementedError
+
+    def settings_path(self, project_root: str | None) -> str:
+        """Return the file that holds hooks: the project's, or without one the user's."""
+        raise NotImplementedError
+
+    def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
+        """Return what to add to which list of the settings so that `program rate` may run."""
+        return {}
+
+    def rate_rule_files(self, program: str) -> dict[str, str]:
+        """As `rate_rules`, for a host that reads such rules from files: path and content."""
+        return {}
+
+
+def folder_from(variable: str, default: str) -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
+
+
+def microseconds(timestamp: str) -> int:
+    """Read an ISO 8601 time; one without a zone is UTC."""
+    from datetime import UTC, datetime
+
+    moment = datetime.fromisoformat(timestamp)
+    return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1e6)

@@ -1,0 +1,107 @@
+"""What PreToolUse does to a Bash call. It never gives a permission decision."""
+
+from __future__ import annotations
+
+import os
+
+from harnez.capture import ancestry
+from harnez.capture.limits import GRACE_SECONDS, explicit_limit
+from harnez.capture.markers import NAMES, Markers, markers_in_text
+from harnez.durations import parse_duration
+from harnez.files import read_text
+from harnez.hosts.claude_code.directive import PREFIX, Directive, lift
+from harnez.hosts.claude_code.intents import leave_intent
+from harnez.hosts.wrapping import wrap
+from harnez.instruction import Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.hosts.base import Json, Report
+
+_MARGIN_SECONDS = GRACE_SECONDS + 3
+_BACKGROUND_DEFAULT_MS, _BACKGROUND_MOST_MS = 1_800_000, 7_200_000
+_MANAGED_SETTINGS = (
+    "/etc/claude-code/managed-settings.json",
+    "/Library/Application Support/ClaudeCode/managed-settings.json",
+)
+
+
+def changed_input(report: Report, route: str, settings_files: list[str]) -> Json | None:
+    given, command = report.payload["tool_input"], report.command or ""
+    markers = markers_in_text(command)
+    directive = Directive()
+    directive.call_id = report.payload.get("tool_use_id")
+    directive.timeout = _milliseconds(given.get("timeout")) / 1000 or None
+    directive.background = given.get("run_in_background") in (True, "true")
+    room = _room_for(markers, directive)
+    if route == "rewrite":
+        wrapped = wrap(
+            command,
+            "claude-code",
+            call=directive.call_id,
+            timeout=directive.timeout,
+            background=directive.background,
+        )
+        return {**given, "command": wrapped or command, **room} if wrapped or room else None
+    is_native = bool(directive.timeout or directive.background)
+    # In this mode the client refuses a call whose input changed after it was reviewed.
+    is_fixed = report.payload.get("permission_mode") == "auto"
+    leave_intent(report.session_id, command, directive if is_fixed and is_native else None)
+    if is_fixed:
+        return None
+    shorter, lifted = lift(command)
+    if lifted and not _a_rule_names_a_marker(settings_files):
+        command, directive.lifted = shorter, lifted
+    # An imitation of the directive is disarmed by a real one above it.
+    if not (is_native or room or directive.lifted or command.startswith(PREFIX)):
+        return None
+    return {**given, "command": f"{directive}\n{command}", **room}
+
+
+def _milliseconds(value: object) -> float:
+    return (parse_duration(str(value)) or 0) if value else 0
+
+
+def _room_for(markers: Markers, directive: Directive) -> Json:
+    """Raise the native timeout above an explicit limit, or the client would act first."""
+    try:
+        limit = explicit_limit(markers)
+    except Refusal:  # exec reports it.
+        return {}
+    seconds = (limit.seconds or 0) if limit else _inner_limit(markers.inner_exec or [])
+    if seconds is None:
+        return {}
+    default = _milliseconds(os.environ.get("BASH_DEFAULT_TIMEOUT_MS")) or 120_000
+    most = max(_milliseconds(os.environ.get("BASH_MAX_TIMEOUT_MS")) or 600_000, default)
+    if directive.background:
+        default, most = _BACKGROUND_DEFAULT_MS, max(most, _BACKGROUND_MOST_MS)
+    wanted = min((seconds + _MARGIN_SECONDS) * 1000, most) if seconds else most
+    present = directive.timeout * 1000 if directive.timeout else default
+    return {"timeout": round(wanted)} if wanted > present else {}
+
+
+def _inner_limit(flags: list[str | None]) -> float | None:
+    words = [part for flag in flags for part in (flag or "").split("=", 1)]
+    if "--timeout" in words[:-1]:
+        return parse_duration(words[words.index("--timeout") + 1])
+    return 0 if "--background" in words else None
+
+
+def _a_rule_names_a_marker(settings_files: list[str]) -> bool:
+    """Lifting a marker would get the call past a deny or ask rule that is about the marker."""
+    import json
+
+    pid = os.environ.get("CLAUDE_PID", "")
+    arguments = ancestry.command_line(int(pid)) if pid.isdigit() else []
+    rules = [argument for argument in arguments if "Bash(" in argument]
+    named_files = [a.removeprefix("--settings=") for a in arguments if a.endswith(".json")]
+    for path in (*settings_files, *_MANAGED_SETTINGS, *named_files):
+        text = ""
+        try:
+            text = read_text(path)
+            permissions = json.loads(text).get("permissions", {})
+            rules += map(str, [*permissions.get("deny", []), *permissions.get("ask", [])])
+        except (OSError, Refusal, ValueError, AttributeError, TypeError):
+            rules.append(text)
+    # "HARNEZ_" also stands for a rule with a wildcard after it.
+    return any(name in rule for rule in rules for name in (*NAMES, "HARNEZ_"))

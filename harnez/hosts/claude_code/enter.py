@@ -1,0 +1,52 @@
+"""The `shell` route: the snippet has replaced the client's shell with this process."""
+
+from __future__ import annotations
+
+import os
+
+from harnez.capture.ancestry import stat_field
+from harnez.capture.execute import Request, execute
+from harnez.capture.markers import markers_in_text
+from harnez.capture.run import die_of
+from harnez.hosts.claude_code.directive import split_directive
+from harnez.hosts.claude_code.intents import take_intent
+from harnez.hosts.claude_code.script import ClientScript
+
+
+def main(arguments: list[str]) -> int:
+    """`arguments` are the shell, its options (`$-` and `$BASHOPTS`) and the client's script."""
+    shell, options, text = arguments
+    script = ClientScript(text)
+    request = Request()
+    request.host = "claude-code"
+    if script.command is not None:
+        directive, request.command = split_directive(script.command)
+        request.markers = markers_in_text(request.command)
+        directive = directive or take_intent(request.command)
+        if directive:
+            request.host_call_id = directive.call_id
+            request.timeout, request.background = directive.timeout, directive.background
+    if not script.has_snippet:
+        request.env["HARNEZ_INNER"] = str(os.getpid())
+    is_login = "l" in options.partition(":")[0] or "login_shell" in options
+    request.argv = [shell, "-c", *["-l"] * is_login, script.without_harnez(request.command)]
+    request.knows_intent = script.command is not None
+    _rename("harnez")
+    result = execute(request)
+    if result.killed_by:
+        die_of(result.killed_by)
+    return result.exit_code
+
+
+def _rename(title: str) -> None:
+    """Keep this process out of an agent's `pkill python` and `pgrep -f my-server`."""
+    try:
+        with open("/proc/self/comm", "wb", buffering=0) as name:
+            name.write(title.encode())
+        start, end = stat_field("self", 48), stat_field("self", 49)
+        if start:
+            with open("/proc/self/mem", "r+b", buffering=0) as memory:
+                memory.seek(start)
+                memory.write(title.encode().ljust(end - start, b"\0"))
+    except OSError:
+        pass

@@ -1,0 +1,97 @@
+"""Read how a call ended. Hooks and transcripts word that alike."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.capture.events import Sighting
+    from harnez.hosts.base import Json
+
+_CANCELLED = (
+    "[Request interrupted by user",
+    "Interrupted by user",
+    "Sibling tool call errored",
+    "Cancelled: parallel tool call",
+)
+# Clients before `toolDenialKind` gave only these words.
+_DENIED = (
+    "The user doesn't want to",
+    "Permission to use ",
+    "Permission for this ",
+    "Claude requested permissions",
+    "This command requires approval",
+    "This Bash command contains multiple operations",
+    "PreToolUse:",
+)
+# What follows these is a file's content, or advice that the client adds.
+_CUTS = ("\nString: ", "\n\nThis tool's input schema")
+
+
+def text_of(content: object) -> str:
+    if isinstance(content, list):
+        return "\n".join(b.get("text", "") for b in content if isinstance(b, dict))
+    return content if isinstance(content, str) else ""
+
+
+def success(response: object) -> Sighting:
+    if not isinstance(response, dict) or "stdout" not in response:
+        return {"status": "ok"}
+    if response.get("backgroundTaskId"):
+        return {}
+    if response.get("interrupted"):
+        return {"status": "cancelled"}
+    if response.get("returnCodeInterpretation"):
+        return {"status": "benign", "exit_code": 1}
+    output = f"{response['stdout']}\n{response.get('stderr') or ''}"
+    return {"status": "ok", "exit_code": 0, "output": output}
+
+
+def failure(text: str) -> Sighting:
+    text = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    first, _, rest = text.partition("\n")
+    code = first.removeprefix("Exit code ")
+    if code != first and code.isdecimal() and len(code) < 4:
+        seen: Sighting = {"status": "failed", "exit_code": int(code), "error": rest}
+        by_client = int(code) > 128 and rest.startswith("Command timed out after ")
+        if by_client or (code == "124" and "harnez exec:timeout — " in rest):
+            seen["status"] = "timeout"
+        elif int(code) > 128 and rest.startswith(_CANCELLED):
+            seen["status"] = "cancelled"
+        return seen
+    if text.startswith(_CANCELLED):
+        return {"status": "cancelled"}
+    if text.startswith(_DENIED):
+        return {"status": "denied"}
+    for cut in _CUTS:
+        text = text.partition(cut)[0]
+    timed_out = text.startswith("Command timed out after ")
+    return {"status": "timeout" if timed_out else "failed", "error": text}
+
+
+def background_end(notification: str) -> Sighting | None:
+    """Read a `<task-notification>` about a background command."""
+    summary, status = _tag(notification, "summary"), _tag(notification, "status")
+    call = _tag(notification, "tool-use-id")
+    if not call or not summary.startswith("Background command "):
+        return None
+    verdict = summary.rpartition('"')[2]
+    code = verdict.rpartition("exit code ")[2].partition(")")[0].partition(":")[0].strip()
+    seen: Sighting = {"host_call_id": call, "tool": "Bash"}
+    seen["exit_code"] = int(code) if code.isdecimal() and len(code) < 4 else None
+    if status == "completed":
+        seen["status"] = "benign" if seen["exit_code"] else "ok"
+    elif status == "failed":
+        seen["status"] = "failed"
+    elif status in ("killed", "stopped"):
+        seen["status"] = "timeout" if "time" in verdict else "cancelled"
+    return seen if "status" in seen else None
+
+
+def _tag(text: str, name: str) -> str:
+    return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0]
+
+
+def is_refused(record: Json) -> bool:
+    decision = record.get("permissionDecision")
+    rejected = isinstance(decision, dict) and decision.get("decision") == "reject"
+    return rejected or bool(record.get("toolDenialKind"))

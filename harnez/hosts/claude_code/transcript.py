@@ -1,0 +1,110 @@
+"""Read Claude Code's transcripts."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from harnez.hosts.base import microseconds
+from harnez.hosts.claude_code import results
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from harnez.capture.events import Sighting
+    from harnez.hosts.base import Json
+
+_NOTIFICATION = "<task-notification>"
+_TAIL_BYTES = 1 << 20
+_FLUSH_SECONDS = 0.3
+
+
+def read(record: Json, state: Json) -> Iterator[Sighting]:
+    kind, timestamp = record.get("type"), record.get("timestamp")
+    if not timestamp:
+        return
+    # A fork opens with lines of its own, which are newer than the history that it copies.
+    born = state.setdefault("born", timestamp)
+    if kind in ("assistant", "user"):
+        content = record["message"].get("content")
+    elif kind == "attachment":
+        content = record["attachment"].get("prompt")
+    elif kind == "queue-operation":
+        content = record.get("content")
+    else:
+        return
+    for seen in _sightings(record, content):
+        key = "started_at" if kind == "assistant" else "ended_at"
+        if kind == "assistant" or "status" in seen:
+            seen[key] = microseconds(timestamp)  # type: ignore[literal-required]
+            seen["session_id"], seen["cwd"] = record["sessionId"], record.get("cwd")
+            seen["subagent_id"], seen["inherited"] = record.get("agentId"), timestamp < born
+            yield seen
+
+
+def _sightings(record: Json, content: object) -> Iterator[Sighting]:
+    if isinstance(content, str) and content.startswith(_NOTIFICATION):
+        yield from filter(None, [results.background_end(content)])
+    for block in content if isinstance(content, list) else ():
+        if block.get("type") == "tool_use":
+            yield _use(record, block)
+        elif block.get("type") == "tool_result":
+            yield {"host_call_id": block["tool_use_id"], **_result(record, block)}
+
+
+def _use(record: Json, block: Json) -> Sighting:
+    given = block.get("input")
+    command = given.get("command") if block["name"] == "Bash" and isinstance(given, dict) else None
+    return {
+        "host_call_id": block["id"],
+        "origin": f"{block['id']} {record['timestamp']}",
+        "tool": block["name"],
+        "command": command if isinstance(command, str) else None,
+        "model": record["message"].get("model"),
+        "branch": record.get("gitBranch"),
+    }
+
+
+def _result(record: Json, block: Json) -> Sighting:
+    if block.get("is_error"):
+        seen = results.failure(results.text_of(block.get("content")))
+        is_denied = results.is_refused(record) and seen["status"] != "cancelled"
+        return {"status": "denied"} if is_denied else seen
+    if "toolUseResult" in record:
+        return results.success(record["toolUseResult"])
+    # A subagent's lines may lack the structured result.
+    text = results.text_of(block.get("content"))
+    if text.startswith("Command running in background with ID: "):
+        return {}
+    return {"status": "ok", "output": text}
+
+
+def same_turn(path: str, call_id: str) -> list[str] | None:
+    """Return the other calls to the same tool in the model's message that made this one."""
+    deadline = time.monotonic() + _FLUSH_SECONDS
+    while os.path.exists(path):
+        uses = _recent_uses(path)
+        if call_id in uses:
+            return [other for other in uses if other != call_id and uses[other] == uses[call_id]]
+        if time.monotonic() > deadline:
+            break
+        time.sleep(0.02)  # The client writes its transcript about ten times a second.
+    return None
+
+
+def _recent_uses(path: str) -> dict[str, tuple[str, str]]:
+    import json
+
+    with open(path, "rb") as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+        lines = [line for line in file.read(_TAIL_BYTES).split(b"\n") if b'"tool_use"' in line]
+    uses = {}
+    for line in lines[-100:]:
+        try:
+            message = json.loads(line)["message"]
+            blocks = [block for block in message["content"] if block["type"] == "tool_use"]
+            uses.update({block["id"]: (message["id"], block["name"]) for block in blocks})
+        except (ValueError, KeyError, TypeError):
+            continue
+    return uses

@@ -1,0 +1,84 @@
+"""What the tips remember of one session: a few counters, however long it runs."""
+
+from __future__ import annotations
+
+import fcntl
+import marshal
+import os
+import time
+
+from harnez import places
+
+_LOCK_SECONDS = 1.0
+
+
+class SessionState:
+    """Use it in a `with` block, which keeps parallel hooks apart and saves at the end.
+
+    All of it may be lost at any time, at the price of one tip too many.
+    """
+
+    def __init__(self, session_id: str) -> None:
+        self._path = places.session_file(session_id, "tips")
+        self._fd: int | None = None
+        self.ticket: str | None = None
+        self.calls = 0
+        """Shell calls so far."""
+        self.counts_before = False
+        """Whether this host's calls are counted as they start, rather than as they end."""
+        self.last_seen = 0.0
+        self.quiet_calls = 0
+        self.quiet_seconds = 0.0
+        self.ignored_nudges = 0
+        self.ignored_tips = 0
+        self.withheld_tips = 0
+        self.failing: dict[str, int] = {}
+        """Each command that failed of late, as a keyed hash, with `calls` at that time."""
+        self.unanswered: tuple[str, str, int, bool] | None = None
+        """The last tip's call: id, tool, end, and whether the tip named it."""
+
+    def __enter__(self) -> SessionState:
+        try:
+            places.make_private_dir(os.path.dirname(self._path))
+            self._fd = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+            _lock(self._fd)
+        except OSError:
+            pass
+        try:
+            with open(self._path, "rb") as file:
+                saved = marshal.load(file)
+            vars(self).update({name: saved[name] for name in self._fields() if name in saved})
+        except (OSError, ValueError, EOFError, TypeError):
+            pass
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._fd is None:
+            return
+        try:
+            data = marshal.dumps(self._fields())
+            os.ftruncate(self._fd, os.pwrite(self._fd, data, 0))
+        except OSError:
+            pass
+        os.close(self._fd)
+
+    def _fields(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def note_answer(self) -> None:
+        """The agent ran `harnez rate`, so tips are being heeded."""
+        self.ignored_nudges = self.ignored_tips = self.withheld_tips = 0
+        self.unanswered = None
+        self.end_quiet()
+
+    def end_quiet(self) -> None:
+        self.quiet_calls, self.quiet_seconds = 0, 0.0
+
+
+def _lock(fd: int) -> None:
+    deadline = time.monotonic() + _LOCK_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            return fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(0.005)
