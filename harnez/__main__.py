@@ -14,20 +14,27 @@ _HOT = {
 }
 
 
+def run_hot(arguments: list[str]) -> None:
+    """Run a command of the hot path and exit. Returns only when its help is wanted."""
+    module = _HOT[arguments[0]]
+    __import__(module)
+    try:
+        status = sys.modules[module].main(arguments[1:])
+    except Refusal as refusal:
+        warn(refusal)
+        status = refusal.exit_code
+    except HelpWanted:
+        return
+    # The hot path writes straight to its descriptors, so there is nothing to flush, and an
+    # orderly shutdown of Python would take as long as a short command.
+    os._exit(status)
+
+
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments and arguments[0] in _HOT:
-        module = _HOT[arguments[0]]
-        __import__(module)
-        try:
-            # The hot path writes straight to its descriptors, so there is nothing to flush, and
-            # an orderly shutdown of Python would take as long as a short command.
-            os._exit(sys.modules[module].main(arguments[1:]))
-        except Refusal as refusal:
-            warn(refusal)
-            os._exit(refusal.exit_code)
-        except HelpWanted:
-            arguments = [arguments[0], "--help"]
+        run_hot(arguments)
+        arguments = [arguments[0], "--help"]
 
     from harnez.cli.main import main as full_command_line
 

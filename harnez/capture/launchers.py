@@ -46,7 +46,7 @@ def name_of(words: Words) -> str:
 
 def peel(words: Words) -> list[tuple[str, Words]]:
     """Split into launchers, each with its own arguments, and last the program that they start."""
-    layers = []
+    layers: list[tuple[str, Words]] = []
     while True:
         name = name_of(words)
         pair = f"{name} {words[1]}" if len(words) > 1 else ""

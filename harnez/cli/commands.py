@@ -2,11 +2,22 @@
 
 GROUPS: dict[str, dict[str, str]] = {
     "Set up": {
+        "install": "install:install",
+        "uninstall": "install:uninstall",
         "config": "config:config",
         "schema": "schema:schema",
     },
-    "Record": {},
-    "Read": {},
+    "Record": {
+        "exec": "hot:exec_",
+        "rate": "hot:rate",
+        "hook": "hot:hook",
+    },
+    "Read": {
+        "stats": "stats:stats",
+        "log": "calls:log",
+        "show": "calls:show",
+        "sql": "calls:sql",
+    },
     "Feedback": {
         "init": "rules:init",
         "generate": "rules:generate",

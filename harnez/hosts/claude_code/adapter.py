@@ -116,7 +116,9 @@ class ClaudeCode(Host):
 
     def transcripts_beside(self, path: str) -> list[str]:
         below = os.walk(os.path.join(path.removesuffix(".jsonl"), "subagents"))
-        return [os.path.join(top, n) for top, _, names in below for n in names if n[-6:] == ".jsonl"]
+        return [
+            os.path.join(top, n) for top, _, names in below for n in names if n[-6:] == ".jsonl"
+        ]
 
     def read(self, record: Json, state: Json) -> Iterable[Sighting]:
         return transcript.read(record, state)

@@ -28,7 +28,9 @@ def leave_intent(session_id: str, command: str, directive: Directive | None) -> 
 
 
 def take_intent(command: str) -> Directive | None:
-    path = os.path.join(_folder(os.environ.get("CLAUDE_CODE_SESSION_ID", "")), f"c{digest(command)}")
+    path = os.path.join(
+        _folder(os.environ.get("CLAUDE_CODE_SESSION_ID", "")), f"c{digest(command)}"
+    )
     try:
         directive = read_directive(read_text(path))
     except OSError:

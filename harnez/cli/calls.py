@@ -1,0 +1,93 @@
+"""`harnez log`, `harnez show` and `harnez sql`."""
+
+import sys
+
+import click
+
+from harnez.cli.filters import filter_options, nothing_found
+from harnez.cli.output import emit, emit_record, format_option
+from harnez.store.filters import Filters
+
+_LOG_TABLE = {
+    "id": "id",
+    "started_at": "started",
+    "outcome": "outcome",
+    "exit_code": "exit",
+    "duration_ms": "took",
+    "score": "score",
+    "call": "call",
+}
+_ONE_LINE = 200
+
+
+@click.command()
+@click.option("--failed", is_flag=True, help="Only failures and timeouts.")
+@click.option("--unrated", is_flag=True, help="Only rateable failures without a rating.")
+@click.option(
+    "-n",
+    "limit",
+    type=click.IntRange(0, 10**15),
+    metavar="N",
+    default=20,
+    help="How many; 20 unless given, 0 for all.",
+)
+@filter_options
+@format_option
+def log(failed: bool, unrated: bool, limit: int, filters: Filters, output_format: str) -> None:
+    """List the latest calls, the newest first.
+
+    \b
+    Example:
+      harnez log --failed --here -n 10
+    """
+    from harnez.store.access import reading
+    from harnez.store.queries import latest_calls
+
+    with reading() as db:
+        columns, rows = latest_calls(db, filters, limit, failed=failed, unrated=unrated)
+    if output_format == "table":
+        rows = [
+            {**r, "call": " ".join((r["command"] or r["program"] or r["tool"]).split())[:_ONE_LINE]}
+            for r in rows
+        ]
+    kind = "unrated failures" if unrated else "failures"
+    empty = f"No {kind}." if failed or unrated else nothing_found(filters)
+    emit(rows, output_format, columns=columns, table=_LOG_TABLE, empty=empty)
+
+
+@click.command()
+@click.argument("call_id")
+@format_option
+def show(call_id: str, output_format: str) -> None:
+    """Show one call in full, with its error and its rating.
+
+    \b
+    Example:
+      harnez show 4f7k2m9qx1ab
+    """
+    from harnez.store.access import reading
+    from harnez.store.queries import one_call
+
+    with reading() as db:
+        row = one_call(db, call_id)
+    emit_record(row, output_format)
+
+
+@click.command()
+@click.argument("query")
+@format_option
+def sql(query: str, output_format: str) -> None:
+    """Run a read-only query on the views. A QUERY of - is read from stdin.
+
+    \b
+    Example:
+      harnez sql "SELECT program, count(*) FROM unrated_failures GROUP BY program"
+    """
+    from harnez.store.access import reading
+    from harnez.store.queries import users_query
+
+    if query == "-":
+        query = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+    with reading() as db:
+        columns, rows = users_query(db, query)
+    emit(rows, output_format, columns=columns, wrap=True)

@@ -1,0 +1,54 @@
+"""The record of where harnez is installed, since when, and what it added there."""
+
+import json
+from dataclasses import asdict, dataclass, field
+
+from harnez import places
+from harnez.files import read_text, write_atomically
+from harnez.instruction import Instruction, Refusal
+
+FORMAT = 1
+NAME = "installs.json"
+
+
+@dataclass
+class Install:
+    host: str
+    settings_path: str
+    project_root: str | None
+    """None for an install for the user."""
+    route: str
+    installed_at: int
+    removed_at: int | None = None
+    added_rules: list[list[str]] = field(default_factory=list)
+    """Each is the path of a list in the settings, then the item that was added to it."""
+    set_timeout: list[str | None] = field(default_factory=list)
+    """The user's `exec.timeout` before and after, if the install set it."""
+    added_files: list[str] = field(default_factory=list)
+    """Files and folders that did not exist before."""
+    was_empty: list[str] = field(default_factory=list)
+    """Lists and objects that were in the settings already, empty, as dotted paths."""
+
+    def covers(self, project_root: str, at: int) -> bool:
+        is_here = self.project_root in (None, project_root)
+        return is_here and self.installed_at <= at < (self.removed_at or at + 1)
+
+
+def load_installs() -> list[Install]:
+    path = places.store(NAME)
+    try:
+        saved = json.loads(read_text(path))
+        if saved["version"] <= FORMAT:
+            return [Install(**entry) for entry in saved["installs"]]
+        problem = "a newer harnez wrote this file. Upgrade harnez; nothing has been changed."
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except (ValueError, KeyError, TypeError):
+        problem = "this file is damaged. Delete it and run `harnez install` again."
+    raise Refusal(Instruction(path, "version", problem))
+
+
+def save_installs(installs: list[Install]) -> None:
+    places.make_private_dir(places.store())
+    saved = {"version": FORMAT, "installs": [asdict(install) for install in installs]}
+    write_atomically(places.store(NAME), json.dumps(saved, indent=2) + "\n")

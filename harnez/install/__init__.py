@@ -1,0 +1,1 @@
+"""Put harnez into a host's settings, and take it out again."""

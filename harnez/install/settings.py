@@ -1,0 +1,122 @@
+"""A host's settings file, edited in memory and saved in one step."""
+
+import json
+import os
+from typing import Any
+
+from harnez.files import encoding_of, read_bytes, write_atomically
+from harnez.install.jsontext import JsonText, Path
+from harnez.install.template import FIRST, Json, is_ours
+from harnez.instruction import Instruction, Refusal
+
+_EMPTY = "{}\n"
+
+
+class SettingsFile:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.was_empty: list[str] = []
+        """Lists and objects that the user had, empty, and that removing our part must leave."""
+        data = read_bytes(path) if os.path.exists(path) else b""
+        self._encoding = encoding_of(data)
+        self.before = data.decode(self._encoding, errors="surrogateescape")
+        try:
+            self.json = JsonText(self.before if self.before.strip() else _EMPTY)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise self._refuse("syntax", f"it is not valid JSON ({error}). Fix that") from None
+        self._opened = self.json.text
+        self._expect([], dict)
+
+    def _refuse(self, field: str, problem: str) -> Refusal:
+        text = f"{problem} and run this again; the file has not been touched."
+        return Refusal(Instruction(self.path, field, text))
+
+    def _expect(self, path: Path, kind: type) -> Any:
+        value = self.json.get(path)
+        is_there = not path or path[-1] in (self.json.get(path[:-1]) or ())
+        if is_there and not isinstance(value, kind):
+            name = "a list" if kind is list else "an object"
+            raise self._refuse(".".join(map(str, path)) or "top", f"it must be {name}. Fix that")
+        return value
+
+    @property
+    def has_changed(self) -> bool:
+        return self.json.text != self._opened
+
+    def save(self) -> None:
+        write_atomically(self.path, self.json.text.encode(self._encoding, "surrogateescape"))
+
+    def _make(self, path: Path, kind: type) -> None:
+        if path[:-1]:
+            self._make(path[:-1], dict)
+        value = self._expect(path, kind)
+        if value is None:
+            self.json.add(path[:-1], kind(), str(path[-1]))
+        elif not value:
+            self.was_empty.append(".".join(map(str, path)))
+
+    def _tidy(self, path: Path) -> None:
+        while path and not self.json.get(path) and ".".join(map(str, path)) not in self.was_empty:
+            self.json.remove(path)
+            path = path[:-1]
+
+    def add_item(self, path: Path, item: Any, *, first: bool = False) -> bool:
+        """Add to the list at `path`, unless the item is there. Returns whether it was added."""
+        self._make(path, list)
+        is_new = item not in self.json.get(path)
+        if is_new:
+            self.json.add(path, item, first=first)
+        return is_new
+
+    def remove_item(self, path: Path, item: Any) -> None:
+        items = self.json.get(path) if isinstance(self.json.get(path[:-1]), dict) else None
+        if isinstance(items, list) and item in items:
+            self.json.remove([*path, items.index(item)])
+            self._tidy(path)
+
+    def add_key(self, path: Path, key: str, value: Any) -> None:
+        """Set `key` in the object at `path`."""
+        if path:
+            self._make(path, dict)
+        if key in self.json.get(path):
+            if self.json.get([*path, key]) == value:
+                return
+            self.json.remove([*path, key])
+        self.json.add(path, value, key)
+
+    def remove_key(self, path: Path, key: str) -> None:
+        holder = self.json.get(path)
+        if isinstance(holder, dict) and key in holder:
+            self.json.remove([*path, key])
+            self._tidy(path)
+
+    def our_hooks(self, host_id: str) -> list[list[str | int]]:
+        """Return the path of each of our hooks, whether it is in a group or stands alone."""
+        found: list[list[str | int]] = []
+        for event, entries in (self._expect(["hooks"], dict) or {}).items():
+            for at, entry in enumerate(entries if isinstance(entries, list) else ()):
+                group = entry.get("hooks") if isinstance(entry, dict) else None
+                group = group if isinstance(group, list) else []
+                ours = [n for n, hook in enumerate(group) if is_ours(hook, host_id)]
+                if is_ours(entry, host_id) or (ours and len(ours) == len(group)):
+                    found.append(["hooks", event, at])
+                else:
+                    found += [["hooks", event, at, "hooks", n] for n in ours]
+        return found
+
+    def set_hooks(self, host_id: str, wanted: dict[str, list[Json]]) -> None:
+        """Make `wanted` our only hooks. One that is right already stays where it is."""
+        missing = [
+            (event, {key: value for key, value in entry.items() if key != FIRST}, FIRST in entry)
+            for event, entries in wanted.items()
+            for entry in entries
+        ]
+        for path in reversed(self.our_hooks(host_id)):
+            present = (path[1], self.json.get(path))
+            if match := next((each for each in missing if each[:2] == present), None):
+                missing.remove(match)
+            else:
+                self.json.remove(path)
+                self._tidy(path[:2])
+        for event, entry, first in missing:
+            self.add_item(["hooks", event], entry, first=first)

@@ -1,0 +1,112 @@
+"""Read an append-only file of JSON lines from where the last read stopped."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from hashlib import blake2b
+from typing import Any, BinaryIO
+
+import orjson
+
+from harnez.store.sql import Connection, put_rows
+
+LONGEST_LINE = 32 << 20
+_SAMPLE = 256
+_TYPES = {
+    "path": "VARCHAR",
+    "position": "BIGINT",
+    "stamp": "VARCHAR",
+    "fingerprint": "VARCHAR",
+    "state": "VARCHAR",
+    "broken_lines": "BIGINT",
+    "restarts": "BIGINT",
+}
+
+
+@dataclass
+class Cursor:
+    path: str
+    """The file's name as `key_of` gives it."""
+    position: int = 0
+    stamp: str = ""
+    """The file's inode, size and time when it was read to its end."""
+    fingerprint: str = ""
+    state: str = "{}"
+    broken_lines: int = 0
+    restarts: int = 0
+    """How often the file turned out to be truncated or replaced, and was read anew."""
+
+
+def key_of(path: str) -> str:
+    return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
+
+
+def stamp_of(found: os.stat_result) -> str:
+    return f"{found.st_ino} {found.st_size} {found.st_mtime_ns}"
+
+
+def load_cursors(db: Connection) -> dict[str, Cursor]:
+    rows = db.execute(f"SELECT {', '.join(_TYPES)} FROM internal.cursors").fetchall()
+    return {row[0]: Cursor(*row) for row in rows}
+
+
+def save_cursors(db: Connection, cursors: Iterable[Cursor]) -> None:
+    put_rows(db, "moved", _TYPES, [asdict(cursor) for cursor in cursors])
+    db.execute("DELETE FROM internal.cursors WHERE path IN (SELECT path FROM moved)")
+    db.execute("INSERT INTO internal.cursors BY NAME SELECT * FROM moved")
+
+
+class Lines:
+    """The records of an open file from its cursor on. Reading them moves the cursor."""
+
+    def __init__(self, file: BinaryIO, cursor: Cursor) -> None:
+        self._file = file
+        self._stamp = stamp_of(os.fstat(file.fileno()))
+        self.cursor = cursor
+        if cursor.position and self._fingerprint() != cursor.fingerprint:
+            self.cursor = Cursor(cursor.path, restarts=cursor.restarts + 1)
+        self.cursor.stamp = ""
+        file.seek(self.cursor.position)
+
+    def _fingerprint(self) -> str:
+        fd, end = self._file.fileno(), self.cursor.position
+        size = min(_SAMPLE, end)
+        return blake2b(os.pread(fd, size, 0) + os.pread(fd, size, end - size)).hexdigest()[:16]
+
+    def mark(self) -> Cursor:
+        """Return a copy of the cursor, fit to be saved with the events read so far."""
+        return Cursor(**{**asdict(self.cursor), "fingerprint": self._fingerprint()})
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        cursor, readline = self.cursor, self._file.readline
+        while line := readline(LONGEST_LINE):
+            size = len(line)
+            if line == b"\n":
+                cursor.position += 1
+                continue
+            try:
+                record = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                record = _read_leniently(line) if size < LONGEST_LINE else None
+            if not isinstance(record, dict):
+                while len(line) == LONGEST_LINE and not line.endswith(b"\n"):
+                    line = readline(LONGEST_LINE)
+                    size += len(line)
+                if not line.endswith(b"\n"):
+                    break  # Half written; it is read once it is whole.
+                cursor.broken_lines += not line.isspace()
+            cursor.position += size
+            if isinstance(record, dict):
+                yield record
+        cursor.stamp = self._stamp
+
+
+def _read_leniently(line: bytes) -> object:
+    """Accept a byte-order mark, bytes that are no UTF-8, and half a surrogate pair."""
+    import json
+
+    try:
+        record = json.loads(line.decode("utf-8-sig", errors="replace"))
+        return json.loads(json.dumps(record, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None

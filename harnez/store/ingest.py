@@ -1,0 +1,108 @@
+"""Move what is new in some files into the database, a batch at a time."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import orjson
+
+from harnez.store.cursors import Cursor, Lines, key_of
+from harnez.store.database import writing
+from harnez.store.load import load_batch
+from harnez.store.readers import TranscriptReader, journal_event
+from harnez.store.retire import retire_journal
+from harnez.store.sources import Source
+
+_BATCH_EVENTS = 30_000
+_BATCH_BYTES = 200 << 20
+_BATCH_TEXT = 16 << 20
+_MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError)
+
+
+@dataclass
+class Tally:
+    events: int = 0
+    broken_lines: int = 0
+    missed_files: int = 0
+    """Files that were gone, or could not be opened, when their turn came."""
+
+
+def ingest(
+    sources: Iterable[Source],
+    cursors: dict[str, Cursor],
+    progress: Callable[[int], None] = lambda size: None,
+) -> Tally:
+    """Read each source from its cursor. `progress` is told of the bytes read.
+
+    Files are read without the lock, so that others can query between batches. Two processes may
+    then read the same lines, which costs time and nothing else.
+    """
+    run = _Run(progress)
+    for source in sources:
+        key = key_of(source.path)
+        try:
+            file = open(source.path, "rb", buffering=1 << 20)  # noqa: SIM115
+        except OSError:
+            run.tally.missed_files += 1
+            continue
+        with file:
+            run.read(source, Lines(file, replace(cursors.get(key) or Cursor(key))))
+    run.commit()
+    return run.tally
+
+
+class _Run:
+    def __init__(self, progress: Callable[[int], None]) -> None:
+        self.tally = Tally()
+        self._progress = progress
+        self._transcripts = TranscriptReader()
+        self._events: list[dict[str, Any]] = []
+        self._cursors: list[Cursor] = []
+        self._bytes = self._text = 0
+
+    def read(self, source: Source, lines: Lines) -> None:
+        cursor, host_id = lines.cursor, source.host_id
+        state = orjson.loads(cursor.state)
+        reported, broken_before = cursor.position, cursor.broken_lines
+
+        def mark() -> None:
+            nonlocal reported
+            cursor.state = orjson.dumps(state).decode()
+            self._cursors.append(lines.mark())
+            self._bytes += cursor.position - reported
+            self._progress(cursor.position - reported)
+            reported = cursor.position
+
+        for record in lines:
+            try:
+                if host_id:
+                    events = list(self._transcripts.events(host_id, record, state))
+                else:
+                    events = [journal_event(record)]
+                for event in events:
+                    self._text += len(event.get("command") or "") + len(event.get("error") or "")
+            except _MISSHAPEN:
+                cursor.broken_lines += 1
+                continue
+            self._events += events
+            if self._is_full(cursor.position - reported):
+                mark()
+                self.commit()
+        mark()
+        self.tally.broken_lines += cursor.broken_lines - broken_before
+
+    def _is_full(self, more_bytes: int) -> bool:
+        return (
+            len(self._events) >= _BATCH_EVENTS
+            or self._text >= _BATCH_TEXT
+            or self._bytes + more_bytes >= _BATCH_BYTES
+        )
+
+    def commit(self) -> None:
+        with writing() as db:
+            if self._cursors:
+                load_batch(db, self._events, self._cursors)
+            retire_journal(db)
+        self.tally.events += len(self._events)
+        self._events, self._cursors = [], []
+        self._bytes = self._text = 0

@@ -1,0 +1,42 @@
+"""Delete journal files whose events are in the database."""
+
+import os
+import time
+
+from harnez import places
+from harnez.files import is_inside, remove
+from harnez.hashing import random_id
+from harnez.store.cursors import key_of, load_cursors
+from harnez.store.sources import Source, journal_files
+from harnez.store.sql import Connection
+
+# Recent files are kept for a while, since they can rebuild a database that is lost.
+KEEP_SECONDS = 7 * 86400
+KEEP_BYTES = 64 << 20
+
+
+def retire_journal(db: Connection, *, everything: bool = False) -> None:
+    """Call this while writing, after a batch is committed."""
+    kept, expired = 0, []
+    for source in sorted(journal_files(), key=lambda s: -s.found.st_mtime):
+        kept += source.found.st_size
+        is_old = source.found.st_mtime < time.time() - KEEP_SECONDS
+        if everything or is_old or kept > KEEP_BYTES or not is_inside(source.path, places.store()):
+            expired.append(source)
+    cursors = load_cursors(db) if expired else {}
+    for source in expired:
+        if source.is_read(cursors):
+            db.execute("DELETE FROM internal.cursors WHERE path = ?", [key_of(source.path)])
+            _delete(source)
+
+
+def _delete(source: Source) -> None:
+    # A writer that finds its file renamed writes again; see journal.append. One that was just
+    # ahead of the renaming has made the file longer, and then it stays, to be read anew.
+    sealed = os.path.join(os.path.dirname(source.path), f"sealed-{random_id()}.jsonl")
+    try:
+        os.rename(source.path, sealed)
+        if os.stat(sealed).st_size == source.found.st_size:
+            remove(sealed)
+    except OSError:
+        pass

@@ -1,0 +1,82 @@
+"""Bring a database to this harnez's format: numbered migrations, then the views."""
+
+import re
+from functools import cache
+from graphlib import TopologicalSorter
+
+import duckdb
+
+from harnez import places
+from harnez.hashing import short_hash
+from harnez.instruction import Instruction, Refusal
+from harnez.store.sql import FOLDER, Connection, shipped_sql
+
+
+@cache
+def migrations() -> dict[int, str]:
+    names = sorted(path.stem for path in (FOLDER / "migrations").glob("*.sql"))
+    return {int(name.partition("_")[0]): f"migrations/{name}" for name in names}
+
+
+@cache
+def views() -> dict[str, str]:
+    """Return each public view's definition, by name."""
+    names = sorted(path.stem for path in (FOLDER / "views").glob("*.sql"))
+    return {name: shipped_sql(f"views/{name}") for name in names}
+
+
+def _views_hash() -> str:
+    return short_hash(shipped_sql("metrics"), *views().values())
+
+
+def read_meta(db: Connection) -> dict[str, str]:
+    try:
+        return dict(db.execute("SELECT key, value FROM internal.meta").fetchall())
+    except duckdb.CatalogException:
+        return {}
+
+
+def write_meta(db: Connection, key: str, value: object) -> None:
+    db.execute("DELETE FROM internal.meta WHERE key = ?", [key])
+    db.execute("INSERT INTO internal.meta VALUES (?, ?)", [key, str(value)])
+
+
+def newer_store(what: str) -> Refusal:
+    problem = f"a newer harnez wrote {what}. Upgrade harnez; nothing has been changed."
+    return Refusal(Instruction(places.store(), "version", problem))
+
+
+def is_current(db: Connection) -> bool:
+    """Refuses a database that a newer harnez has written."""
+    meta, newest = read_meta(db), max(migrations())
+    found = int(meta.get("format", 0))
+    if found > newest:
+        raise newer_store(f"this database (format {found}; this one reads up to {newest})")
+    return found == newest and meta.get("views") == _views_hash()
+
+
+def upgrade(db: Connection) -> None:
+    """All in one transaction, so an upgrade that is interrupted has not happened."""
+    if is_current(db):
+        return
+    found = int(read_meta(db).get("format", 0))
+    db.begin()
+    db.execute("CREATE SCHEMA IF NOT EXISTS internal")
+    db.execute("CREATE TABLE IF NOT EXISTS internal.meta (key VARCHAR, value VARCHAR)")
+    for number, name in migrations().items():
+        if number > found:
+            db.execute(shipped_sql(name))
+    create_views(db)
+    write_meta(db, "format", max(migrations()))
+    write_meta(db, "views", _views_hash())
+    db.commit()
+
+
+def create_views(db: Connection) -> None:
+    db.execute(shipped_sql("metrics"))
+    needs = {
+        name: set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", text)) & views().keys() - {name}
+        for name, text in views().items()
+    }
+    for name in TopologicalSorter(needs).static_order():
+        db.execute(views()[name])

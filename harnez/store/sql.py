@@ -1,0 +1,54 @@
+"""The shipped SQL, and rows into and out of DuckDB."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import orjson
+
+from harnez import places
+
+Connection = duckdb.DuckDBPyConnection
+Row = dict[str, Any]
+
+FOLDER = Path(places.shipped("sql"))
+
+
+@cache
+def shipped_sql(name: str) -> str:
+    """Return `sql/<name>.sql`."""
+    return (FOLDER / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def select(db: Connection, query: str, parameters: Sequence[object] = ()) -> list[Row]:
+    return select_with_names(db, query, parameters)[1]
+
+
+def select_with_names(
+    db: Connection, query: str, parameters: Sequence[object] = ()
+) -> tuple[list[str], list[Row]]:
+    result = db.execute(query, parameters)
+    names: list[str] = []
+    for name, *_ in result.description or ():
+        while name in names:
+            name += "_"
+        names.append(name)
+    return names, [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def scalar(db: Connection, query: str, parameters: Sequence[object] = ()) -> Any:
+    row = db.execute(query, parameters).fetchone()
+    return row[0] if row else None
+
+
+def put_rows(db: Connection, table: str, types: Mapping[str, str], rows: Sequence[Row]) -> None:
+    """Make a temporary table of `rows`. A value that does not fit its type becomes NULL."""
+    # One JSON text goes in hundreds of times faster than rows bound one by one.
+    shape = orjson.dumps([types]).decode()
+    db.execute(
+        f"CREATE OR REPLACE TEMP TABLE {table} AS "
+        f"SELECT unnest(from_json(?, '{shape}'), max_depth := 2)",
+        [orjson.dumps(rows).decode()],
+    )

@@ -1,0 +1,87 @@
+-- Merge the events of each call into one row, and decide its outcome.
+
+CREATE OR REPLACE TEMP TABLE merged AS
+WITH ranked AS (
+    SELECT
+        gathered.*,
+        coalesce(joined.call, gathered.ref) AS call,
+        -- A `harnez exec` that a host's call ran gives the limit, but not how that call ended.
+        source = 'exec' AND joined.call IS NOT NULL AS is_inner,
+        -- The source nearest to the process is believed first, and of one source the last word.
+        (CASE source WHEN 'wrapper' THEN 0 WHEN 'hook' THEN 1 WHEN 'exec' THEN 3 ELSE 2 END::BIGINT << 60)
+            + ((4503599627370495 - ts) << 8) + (hash(id) % 256)::BIGINT AS rank
+    FROM gathered LEFT JOIN joined USING (ref)
+    WHERE kind = 'call'
+),
+folded AS (
+    SELECT
+        call AS id,
+        nullif(list_sort(list(DISTINCT ref) FILTER (ref <> call)), []) AS aliases,
+        min(own_session) AS own_session,
+        min(session_id) FILTER (host_session IS NOT NULL) AS chosen_session,
+        min(origin) AS origin,
+        coalesce(bool_or(inherited), false) AS inherited,
+        coalesce(arg_min(started_at, rank), min(ended_at), min(ts)) AS began,
+        min(ended_at) FILTER (NOT is_inner) AS ended,
+        arg_min(duration_ms, rank) FILTER (NOT is_inner) AS duration_ms,
+        arg_min(subagent_id, rank) AS subagent_id,
+        arg_min(agent, rank) AS agent,
+        arg_min(model, rank) AS model,
+        arg_min(project, rank) AS project,
+        arg_min(project_id, rank) AS project_id,
+        arg_min(cwd, rank) AS cwd,
+        arg_min(tool, rank) AS tool,
+        arg_min(program, rank) AS program,
+        arg_min(command, rank) AS command,
+        arg_min(exit_code, rank) AS exit_code,
+        arg_min(status, rank) AS status,
+        -- A host has the command's output; exec has only its own message.
+        coalesce(
+            arg_min(error, rank) FILTER (source NOT IN ('wrapper', 'exec')), arg_min(error, rank)
+        ) AS error,
+        arg_min(suspect, rank) AS suspect,
+        arg_max(
+            {'seconds': timeout_s, 'source': timeout_source}, rank
+        ) FILTER (timeout_source IS NOT NULL) AS time_limit,
+        coalesce(arg_max(ticket, rank), arg_min(branch_ticket, rank)) AS own_ticket,
+        coalesce(arg_min(tracked, rank), false) AS tracked,
+        bool_or(source <> 'transcript') AS seen_live,
+        coalesce(bool_or(recording), false) AS recording,
+        coalesce(bool_or(expected), false) AS expected,
+        coalesce(arg_min(exit_masked, rank), false) AS exit_masked,
+        coalesce(arg_min(one_is_answer, rank), false) AS one_is_answer,
+        coalesce(bool_or(runs_rate), false) AS runs_rate,
+        coalesce(arg_min(only_rates, rank), false) AS only_rates,
+        bool_or(source = 'wrapper') AS did_run,
+        list(status) FILTER (status NOT IN ('ok', 'failed') AND NOT is_inner) AS verdicts,
+        coalesce(bool_or(status = 'timeout' AND is_inner), false) AS inner_timed_out
+    FROM ranked
+    GROUP BY call
+),
+named_sessions AS (
+    SELECT own_session, arg_max(session_id, (ts, id)) AS session_name
+    FROM gathered WHERE kind = 'session' AND host_session IS NOT NULL GROUP BY ALL
+),
+judged AS (
+    SELECT
+        *,
+        CASE
+            WHEN status = 'ok' AND did_run THEN 'ok'
+            WHEN 'denied' IN verdicts AND NOT did_run THEN 'denied'
+            WHEN 'timeout' IN verdicts OR (inner_timed_out AND exit_code = 124) THEN 'timeout'
+            WHEN 'cancelled' IN verdicts THEN 'cancelled'
+            WHEN status = 'ok' THEN 'ok'
+            WHEN status IS NULL OR status = 'denied' THEN 'unknown'
+            WHEN 'benign' IN verdicts OR (one_is_answer AND exit_code = 1) THEN 'benign'
+            ELSE 'failed'
+        END AS ending
+    FROM folded
+    WHERE tool IS NOT NULL AND NOT only_rates
+)
+SELECT
+    judged.* EXCLUDE (verdicts),
+    coalesce(chosen_session, session_name, own_session) AS session_id,
+    CASE
+        WHEN expected AND ending IN ('failed', 'timeout', 'benign') THEN 'expected' ELSE ending
+    END AS outcome
+FROM judged LEFT JOIN named_sessions USING (own_session);

@@ -1,0 +1,5 @@
+-- How often do each model's calls fail?
+CREATE OR REPLACE VIEW failure_rates_by_model AS
+SELECT model, unnest(internal.metrics(outcome, rateable, score, exit_masked))
+FROM internal.scored
+GROUP BY model;

@@ -1,0 +1,5 @@
+-- How often does each program fail?
+CREATE OR REPLACE VIEW failure_rates_by_program AS
+SELECT program, unnest(internal.metrics(outcome, rateable, score, exit_masked))
+FROM internal.scored
+GROUP BY program;
