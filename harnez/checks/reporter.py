@@ -59,7 +59,7 @@ def record_run(name: str, violations: Sequence[Instruction]) -> None:
             "violation_count": len(violations),
             "fields": [printable(place.clean(field, LONGEST_NAME)) for field in fields],
         }
-        event = place.event("check", *current_session(), "check")
+        event = place.event("check", current_session(), "check")
         event["tool"] = place.clean(name, LONGEST_NAME)
         event["status"] = "failed" if violations else "ok"
         event["data"] = json.dumps(data)

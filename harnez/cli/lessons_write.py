@@ -40,7 +40,7 @@ def observe(text: str, session: str | None) -> None:
 
     place = Place()
     text = typed_text(place, _text_or_stdin(text), "observe", "TEXT")
-    buffer.observe(place, current_session(session)[0], text)
+    buffer.observe(place, current_session(session).id, text)
     click.echo("Noted. `harnez lessons sweep` will propose it as a case.")
 
 

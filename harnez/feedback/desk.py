@@ -101,4 +101,6 @@ class Desk:
 
 
 def _reporter() -> str:
-    return current_session()[1] or os.environ.get("USER") or os.environ.get("LOGNAME") or "unknown"
+    return (
+        current_session().agent or os.environ.get("USER") or os.environ.get("LOGNAME") or "unknown"
+    )
