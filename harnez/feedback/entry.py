@@ -68,7 +68,7 @@ class FrontMatter(BaseModel):
     promoted_github: Name | None = None
     """The address of the GitHub issue that was made from it."""
     github_pending: bool | None = None
-    """Set while it is not known whether `gh` made the issue."""
+    """True while it is not known whether `gh` made the issue."""
 
 
 class FeedbackEntry(FrontMatter):

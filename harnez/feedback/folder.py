@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,8 @@ from pydantic import ValidationError
 
 from harnez.documents import create_document, parse_document, render_document, slugify
 from harnez.feedback.entry import FeedbackEntry, instructions, new_id
-from harnez.files import decode_text, encoding_of, read_bytes, read_text, write_atomically
+from harnez.files import read_text
+from harnez.front_matter import LARGEST_FILE, amend
 from harnez.instruction import Instruction, Refusal, closest, quoted
 
 
@@ -99,22 +99,7 @@ class Folder:
             os.close(descriptor)
 
     def change(self, path: Path, **changes: Any) -> Stored:
-        """Set fields, or drop those given as None. Comments and the body stay as they are."""
-        data, where = read_bytes(path), self.name(path)
-        text = decode_text(data)
-        old = parse_document(text, where)
-        fields = {k: v for k, v in (old.fields or {}).items() if _key(k) not in changes}
-        fields |= {name: value for name, value in changes.items() if value is not None}
-        for name, value in changes.items():
-            text = _with_field(text, name, value)
-        try:
-            edited = parse_document(text, where)
-        except Refusal:
-            edited = old
-        if (edited.fields, edited.body) != (fields, old.body):  # Its YAML is not a line a field.
-            text = render_document(fields, old.body)
-        newline = "\r\n" if b"\r" in data else "\n"
-        write_atomically(path, text.replace("\n", newline).encode(encoding_of(data)))
+        amend(str(path), changes)
         return Stored(path, self._entry_in(path))
 
     def _entry_in(self, path: Path) -> FeedbackEntry:
@@ -126,7 +111,7 @@ class Folder:
         if path.is_symlink():
             raise refuse("file", "it is a symlink, which could lead anywhere. Use a plain file.")
         try:
-            document = parse_document(read_text(path), where)
+            document = parse_document(read_text(path, LARGEST_FILE), where)
         except OSError as error:
             raise refuse("file", f"it cannot be read ({error.strerror}). Fix that.") from None
         if document.fields is None:
@@ -145,12 +130,3 @@ class Folder:
 
 def _key(name: str) -> str:
     return re.sub("[- ]", "_", name.strip().lower())
-
-
-def _with_field(text: str, name: str, value: Any) -> str:
-    line = render_document({name: value}, "").split("\n")[1] if value is not None else ""
-    fences = list(islice(re.finditer(r"(?m)^(?:[ \t]*---|\.\.\.)[ \t]*$", text), 2))
-    end = fences[-1].start() if fences else 0
-    old = re.search(rf"(?im)^{name}[ \t]*:.*?((?<![ \t])[ \t]+#.*)?\n", text[:end])
-    start, end, comment = (old.start(), old.end(), old[1] or "") if old else (end, end, "")
-    return text[:start] + (f"{line}{comment}\n" if line else "") + text[end:]

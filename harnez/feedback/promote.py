@@ -61,7 +61,7 @@ def to_github(settings: FeedbackSettings, folder: Folder, wanted: str) -> Promot
                 f"then run `harnez feedback promote {entry.id} --to github`."
             )
             raise Refusal(Instruction(where, "github", problem)) from None
-        stored = folder.change(stored.path, promoted_github=link, github_pending=None)
+        stored = folder.change(stored.path, promoted_github=link, github_pending=False)
         return Promotion(stored, link, not earlier)
 
 

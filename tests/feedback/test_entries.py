@@ -25,7 +25,8 @@ id: fb_0123456789
 kind: bug
 severity: low
 summary: By hand
-status: open  # for now
+# For now.
+status: open
 reported_by: someone
 owner: platform
 ---

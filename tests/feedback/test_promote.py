@@ -64,7 +64,7 @@ def test_after_a_failed_gh_a_retry_leaves_one_issue(cli, refused, desk, github, 
     github.fault = None
     cli(*TO_GITHUB)
     entry = desk.folder.find("lost-row").entry
-    assert (entry.promoted_github, entry.github_pending) == (f"{TRACKER}/1", None)
+    assert (entry.promoted_github, entry.github_pending) == (f"{TRACKER}/1", False)
     assert len(github.issues) == 1
 
 
