@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 BUDGET_S = 0.25
 """Processor time for all patterns on one text. Waiting for a busy machine does not count."""
-LARGEST_PATTERN = 50_000
+LARGEST_PATTERN = 100_000
 """Characters, with each counted repeat written out, which is how `regex` compiles it."""
 
 _PART = r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{\s*(\d[\d\s]{0,20})[\d\s,]*\}|."

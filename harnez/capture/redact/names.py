@@ -16,6 +16,8 @@ _NAMED = (
 _KEYWORD = r"(?i)pass|pw|secret|token|key|credential|auth|pat\b|sig|sessionid"
 _WORD = r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*"
 _RANDOM = r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[^\W_]{12}|(?:[a-z]{1,4}[A-Z]{1,4}){4}"
+_NO_ARGUMENT = r"--|-\w?$|-[a-zA-Z-]+$|id=|(?:pass|env|file):"
+_LINE_PREFIX = r"(?:[\w./-]++:(?:\d++:|(?! ))| *+\d++[\t→])?[ \t+-]*+"  # grep, cat -n, diff
 _CODE = r"(?:self|this|os|args|config|settings|process|env|req|var|secrets)\.[A-Za-z_.]+"
 _CALL = r"""[A-Za-z_.]++[(\[](?:[)"'\w]*+$|["'])"""
 
@@ -49,7 +51,8 @@ def find_named(shell: ShellText) -> list[Span]:
         name = found["name"]
         if (found["gap"] and name[0] != "-") or not keyword.search(name):
             continue
-        if certainty := _certainty(name):
+        is_test = name.startswith("test_") and text.endswith("::", 0, found.start())
+        if not is_test and (certainty := _certainty(name)):
             span = _read(shell, found)
             if not is_stand_in(shell, span) and _is_secret(text, found, span, certainty):
                 spans.append(span)
@@ -99,8 +102,8 @@ def _read(shell: ShellText, found: re.Match[str]) -> Span:
 
 
 def _starts_line(text: str, found: re.Match[str]) -> bool:
-    before = text[max(found.start() - 80, 0) : found.start()].rpartition("\n")[2]
-    return not before.strip(" \t+-")
+    before = text[max(found.start() - 200, 0) : found.start()].rpartition("\n")[2]
+    return re.fullmatch(_LINE_PREFIX, before) is not None
 
 
 def _is_secret(text: str, found: re.Match[str], span: Span, certainty: str) -> bool:
@@ -115,7 +118,7 @@ def _is_secret(text: str, found: re.Match[str], span: Span, certainty: str) -> b
         return False  # A call or an index, in source code.
     if not quoted and not looks_random and _is_code_or_prose(text, found, span):
         return False
-    if found["gap"] and (value[0] == "-" or value.startswith(("id=", "pass:", "env:", "file:"))):
+    if found["gap"] and re.match(_NO_ARGUMENT, value):
         return False
     if sign == ":" and not (quoted or text.endswith(("'", '"'), 0, found.start())):
         return looks_random and certainty == _SURE and "@" not in value

@@ -40,6 +40,8 @@ app --password=«x» | tail
 app --password "«a b»" > log
 app --api-key «abc»; ls
 app --token «abc»
+app --password «-abc123»
+sent Authorization: Bearer «abc» twice
 app --client-secret '«abc»'
 keytool -storepass «changeit» -list
 java -Dspring.datasource.password=«abc» -jar app.jar
@@ -148,6 +150,7 @@ def test_the_value_is_masked_and_nothing_else(marked):
         f"{BEGIN} <70> <70> <12> {END}",
         f"{BEGIN}\nProc-Type: 4,ENCRYPTED\n\n<64>\n<12>\n{END}",
         "cat > .env <<EOF\nDB_PASSWORD=<8>&<8>(<8>\nEOF",
+        ".env:3:DB_PASSWORD=<8>&<8>",
         "a: 1\r\npassword: <8>;<8>\r\nb: 2",
         "app \\\n  --password \\\n  <12>",
         "curl localhost \\\n  -u me:<12>",
