@@ -76,7 +76,7 @@ def run(name: str, fault: Fault, index: int, web: str, root: Path) -> dict[str, 
             timeout=300,
         )
     if done.returncode == 0:
-        print(f"{name} did not fail, so its label is wrong.", file=sys.stderr)
+        sys.exit(f"{name} did not fail. Mend its script; the corpus is unchanged.")
     return {
         "fault": name,
         "class": fault.failure_class,
@@ -111,6 +111,7 @@ def neutral(text: str, root: Path) -> str:
     places = {root: "/home/dev", sys.prefix: "/opt/venv", sys.base_prefix: "/opt/python"}
     for actual, stand_in in (*places.items(), (f"{Path.home()}/", "/home/dev/")):
         text = text.replace(str(actual), stand_in)
+    text = re.sub(r"/[\w./-]*/go(?=/src/)", "/opt/go", text)
     return re.sub(r"(?:\.\./)*[\w./-]*/(?=node_modules/)", "/opt/js/", text).rstrip()
 
 

@@ -42,6 +42,8 @@ def sign(
     # What a program had printed when it was stopped says nothing about why it was slow.
     line, failure_class = ("timed out", "timeout") if timed_out else _describe(error, exit_code)
     name = printable((program or "")[:_LONGEST_PROGRAM])
+    if failure_class == "other" and name == "git" and line.startswith(("fatal:", "error:")):
+        failure_class = "version_control"
     line = line.removeprefix(f"{name}: ")
     text = (f"{name}: {line}" if name else line)[:LONGEST_TEXT].rstrip()
     return Signature(short_hash(text), text, failure_class)
@@ -57,6 +59,6 @@ def _describe(error: str | None, exit_code: int | None) -> tuple[str, str]:
         exit_code = 128 - exit_code
     by_code = _BY_EXIT_CODE.get(exit_code or 0, silent)
     line = normalise(line, keep_names=failure_class in _NAME_WHAT_IS_MISSING)
-    if not line:
+    if not line or (not failure_class and by_code != silent):
         return by_code
-    return line, failure_class or by_code[1]
+    return line, failure_class or "other"

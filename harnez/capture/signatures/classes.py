@@ -41,6 +41,7 @@ PHRASES: dict[str, tuple[str, ...]] = {
         "returned error:", "http error", "bad gateway", "service unavailable", "empty reply",
         "internal server error", "too many requests", "rate limit", "connection closed",
         "connectionerror", "socket hang up", "status code", "establish a new connection",
+        "error 404:", "404 not found",
     ),
     "timeout": ("timed out", "timeouterror", "timeoutexpired", "etimedout", "deadline exceeded"),
     "resource": (
@@ -63,12 +64,14 @@ PHRASES: dict[str, tuple[str, ...]] = {
         "identity unknown", "does not appear to be a git", "divergent branches", "bad revision",
         "unstaged changes", "no changes added", "nothing added to commit", "bad object", "refspec",
         "invalid reference", "does not have any commits", "no tracking information", "no stash",
+        "paths are ignored",
     ),
     "missing_file": (
         "no such file", "enoent", "file does not exist", "file not found", "path does not exist",
         "directory does not exist", "filenotfounderror", "directory not found", "no makefile found",
         "could not find `cargo.toml`", "not a directory", "no file was found", "no matches found",
-        "cannot find the path", "cannot find the file", "' not found.",
+        "cannot find the path", "cannot find the file", ", needed by '", "to be a python project",
+        "' not found.",
     ),
     "usage": (
         "usage:", "unrecognized option", "unrecognized argument", "unknown option", "bad option",
@@ -79,11 +82,12 @@ PHRASES: dict[str, tuple[str, ...]] = {
         "unrecognized command", "inputvalidationerror", "invalid argument", "invalid params",
         "is a directory", "eisdir", "unknown compiler option", "no tests ran", "no tests found",
         "no test files found", "unbound variable", "flag provided but not defined", "invalid value",
+        "invalid requirement", "not found in `markers`", "error: not found:",
     ),
     "syntax_error": (
         "syntaxerror", "syntax error", "indentationerror", "taberror", "parse error", "unmatched",
         "unexpected eof", "bad substitution", "missing separator", "unterminated", "decodeerror",
-        "ejsonparse", "parsererror", "scannererror", "failed to parse",
+        "ejsonparse", "parsererror", "scannererror", "failed to parse", "near end of file",
     ),
 }
 # fmt: on

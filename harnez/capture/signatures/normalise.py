@@ -25,6 +25,10 @@ _WORDING = (
     (" Note: ", r" Note: your current working directory.*", ""),
     (" (from versions", r" \(from versions.*", ""),
     (" imported from", r" imported from .*", ""),
+    ("' from '", r"(?<=') from '[^']*'$", ""),
+    ("ValueError", r"(with base \d+|to float): b?['\"].*", r"\1: <value>"),
+    ("branch ", r"(branch(?: named)?) (?:'[^']+'|\S+(?= has no upstream))", r"\1 <branch>"),
+    ("[rejected]", r"\S+ -> \S+", "<branch>"),
     (" (@INC", r" \(@INC.*", ""),
     ("://", r"""\b(?:https?|wss?|ftp|ssh)://(?:[^\s/@]*@)?([\w.-]+)[^\s"'`)>]*(?<![.,:])""", r"\1"),
 )
@@ -39,6 +43,8 @@ _RELATIVE_PATHS = (
     # The operand of a system call is a path, whatever it looks like.
     (": ", r"""(?:(["'])[^"']+\1|[^\s:"']+)(?=: (?:No such file|Permission denied$"""
            r"|(?:Is|Not) a dir|File exists|Directory not empty))", "<path>"),
+    (", ", r"(\bE[A-Z]{4,}: [\w -]+, \w+) '.*'$", r"\1 <path>"),
+    ("pathspec '", r"pathspec '[^']*'", "pathspec <path>"),
     ("[Errno", r"(\[Errno \d+\] [\w -]+): '.*'$", r"\1: '<path>'"),
 )
 _NUMBERS = (

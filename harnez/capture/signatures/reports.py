@@ -34,6 +34,8 @@ _DIAGNOSTICS = (
     ("error ", r".+?\(\d+,\d+\): (error \w+: .+)", "compile_error"),
     (".go:", r"(?:vet: )?\S+\.go:\d+:\d+: (.+)", "compile_error"),
     ("undefined ref", r".*(undefined reference to .+)", "compile_error"),
+    ("\n--> ", r"(error: .+)\n--> \S+\.toml", "syntax_error"),
+    ("CMake Error", r'CMake Error at .+:\nBy (not providing "Find.+?")', "missing_module"),
     ("CMake Error", r"CMake Error at .+:\n(.+)", "compile_error"),
     ("\n--> ", r"([A-Z]{1,4}\d{3,4} .+)\n--> ", "lint"),                    # ruff
     (".py:", r"\S+\.py:\d+:\d+: ([A-Z]{1,4}\d{3,4}:? .+)", "lint"),         # flake8, pylint
@@ -42,6 +44,12 @@ _DIAGNOSTICS = (
     ("ould be reformat", r".*(would be reformatted)", "lint"),
     ("Code style issues", r".*(Code style issues found)", "lint"),
     ("Diff in ", r"(Diff in) /", "lint"),
+)
+_DEATHS = (
+    ("panicked", r"thread .* panicked at .*:\n(.+)"),                       # rust
+    ("panic: ", r"(panic: .+)"),                                            # go
+    (" line ", r"(.+) at \S+\.p[lm] line \d+\.$"),                          # perl
+    (".rb:", r"\S+\.rb:\d+:in \S+ (.+ \([A-Z][\w:]+\))$"),                  # ruby
 )
 # fmt: on
 _EXCEPTION = (
@@ -55,7 +63,7 @@ _SURROUNDINGS = ("missing_module", "missing_program", "network")
 
 def read_report(text: str) -> Finding | None:
     """`text` is made of stripped lines, none of them blank."""
-    return _failed_test(text) or _diagnostic(text) or _exception(text) or _panic(text)
+    return _failed_test(text) or _diagnostic(text) or _exception(text) or _death(text)
 
 
 def _first(text: str, needed: str, pattern: str) -> re.Match[str] | None:
@@ -109,6 +117,8 @@ def _exception(text: str) -> Finding | None:
     return line, kind if kind and kind != "usage" else "runtime_error"
 
 
-def _panic(text: str) -> Finding | None:
-    found = _first(text, "panic", r"(?:thread .* panicked at .*:\n|panic: )(.+)")
-    return (f"panic: {found[1]}", classify(found[1]) or "runtime_error") if found else None
+def _death(text: str) -> Finding | None:
+    for needed, pattern in _DEATHS:
+        if found := _first(text, needed, pattern):
+            return found[1], classify(found[1]) or "runtime_error"
+    return None

@@ -16,9 +16,10 @@ _ASIDE = (
     r"(?i)(?:npm )?(?:warn(?:ing)?|hint|note|notice|help|info|debug|deprecation)\b"
     r"|\[(?:notice|warn|info)|(?:error: )?usage:|try ['\"`]|see ['\"`]|for more info"
     r"|at \S+ ?\(|[>$+] |\W*$"
-    r"|npm (?:error|err!)(?:$| (?:code|errno|syscall|path|a complete log|log files)\b)"
+    r"|npm (?:error|err!)(?:$| (?:code|errno|404 not|syscall|path|a complete log|log files)\b)"
     r"|g?make(?:\[\d+\])?: (?:\*\*\* \[|entering|leaving)"
     r"|error: (?:subprocess-exited|command failed|failed to push)|.*\belifecycle\b"
+    r"|error \S+\.py\b|tar: (?:error is not recoverable|child returned|exiting with)"
 )
 _ERROR = r"(?i)(?:\S+ ){0,3}?\W?(?:\w*error|fatal|err!|critical)(?:[:\]]| [^=(])|E: |.*\*\*\* "
 _TROUBLE = (
@@ -27,6 +28,7 @@ _TROUBLE = (
 )
 _CRASH = r"(?:line )?\d+:? +\d* *(Segmentation fault|Aborted|Killed|Bus error)"
 _NOT_FOUND_BY_MAKE = r"make(?:\[\d+\])?: (\S+): No such file or directory\n.*Error 127"
+_PIP_RETRY = r"Retrying \(Retry\(total=0.* (connection broken by '\w+)"
 _JSON_MESSAGE = r'"(?:message|error|detail)": ?"((?:[^"\\]|\\.)+)"'
 
 
@@ -40,6 +42,8 @@ def telling_line(error: str) -> Finding:
         return report
     if "Error 127" in text and (missing := re.search(_NOT_FOUND_BY_MAKE, text)):
         return f"{missing[1]}: command not found", "missing_program"
+    if retry := re.search(_PIP_RETRY, text) if "Retrying (" in text else None:
+        return retry[1], "network"  # pip goes on to say that the package does not exist.
     if crash := re.search(_CRASH, text) if "sh: " in text else None:
         return crash[1].lower(), "resource" if crash[1] == "Killed" else "crash"
     if text[:1] in "{[" and (message := re.search(_JSON_MESSAGE, text)):
@@ -61,10 +65,11 @@ def _from_messages(lines: list[str], text: str) -> Finding:
     # Output comes before the error that ends it, and may well quote an error itself.
     for line in (*marked[:10], *lines[-10:]):
         if kind := classify(line):
-            return line, kind
+            return _with_cause(line, lines), kind
     kind = "usage" if "usage:" in text.lower() or " --help'" in text else None
     if marked:
-        return _with_detail(marked[0], lines), kind
+        line = _with_detail(marked[0], lines)
+        return line, classify(line) or kind
     if troubled := list(filter(re.compile(_TROUBLE).search, lines[-10:])):
         return troubled[-1], kind
     if kind:
@@ -76,6 +81,14 @@ def _from_messages(lines: list[str], text: str) -> Finding:
 
 
 def _with_detail(line: str, lines: list[str]) -> str:
-    """Join a line that ends in a colon to the one that it announces."""
+    """Follow a heading, or a line that ends in a colon, to the one that it announces."""
     at = lines.index(line)
-    return " ".join(lines[at : at + 2]) if line.endswith(":") else line
+    if line.endswith("___"):
+        return lines[at : at + 2][-1]
+    return " ".join(lines[at : at + 2]) if line.endswith(":") else _with_cause(line, lines)
+
+
+def _with_cause(line: str, lines: list[str]) -> str:
+    following = "\n".join(lines[lines.index(line) + 1 :][:2])
+    cause = re.match(r"(?i)(?:caused by:|cause:|╰─▶)\s*(.+)", following)
+    return f"{line}: {cause[1]}" if cause else line

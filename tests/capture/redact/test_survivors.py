@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from bench.failure_corpus import load
 from harnez.capture.redact import redact
 
 ORDINARY = """
@@ -34,6 +35,9 @@ Unexpected token: }
 SyntaxError: Unexpected token: 'export'
 error: expected token: identifier
 PASS: test_login
+tests/test_a.py::test_bad_password: failed
+the token is expired
+app --password -v
 bash: line 1: OPENAI_API_KEY: unbound variable
 cat: /run/secrets/db_password: No such file or directory
 Enter password: ERROR 1045 (28000): Access denied (using password: YES)
@@ -100,6 +104,12 @@ ssh-keygen -t ed25519 -N "" -f id
 @pytest.mark.parametrize("text", [*ORDINARY, *LOOKALIKES, "", "\0\ud800İß"], ids=ascii)
 def test_what_is_no_secret_survives(text):
     assert redact(text) == text
+
+
+def test_the_real_errors_of_common_tools_survive():
+    errors = [row["error"] for row in load("tuning") + load("held_out")]
+    assert errors
+    assert [error for error in errors if redact(error) != error] == []
 
 
 def test_ordinary_text_is_cleared_without_loading_anything(pytestconfig):
