@@ -72,6 +72,7 @@ def _read_roles(text: str) -> bytearray:
     while found := (double_quoted if closers[-1] == '"' else unquoted).search(text, at):
         start, at, mark = found.start(), found.end(), found[0]
         if mark == "#":
+            roles[start] = SYNTAX
             at = line_end(text, at)
         elif mark[0] == "\\" and mark != "\\\n":
             roles[start + 1] = ESCAPED

@@ -69,6 +69,8 @@ def _read_part(shell: ShellText, at: int) -> tuple[int, int, int]:
     end = roles.find(CLOSING, start) if roles[start - 1] == OPENING else -1
     if end < 0 or text[end] != quote:
         end = match_end(_INSIDE[quote], text, start)
+        if quote[0] == "\\" and not text.startswith(quote, end):  # Only an escaped character.
+            end = match_end(_BARE, text, start)
     return start, end, end + len(quote) * text.startswith(quote, end)
 
 

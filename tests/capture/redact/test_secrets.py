@@ -40,6 +40,7 @@ app --password=«x» | tail
 app --password "«a b»" > log
 app --api-key «abc»; ls
 app --token «abc»
+app --token #«abc»
 app --password «-abc123»
 sent Authorization: Bearer «abc» twice
 app --client-secret '«abc»'
@@ -163,6 +164,10 @@ def test_the_value_is_masked_and_nothing_else(marked):
 def test_no_part_of_an_awkward_secret_is_left(sample):
     text, secrets = fill(sample)
     assert not [secret for secret in secrets if secret in redact(text)]
+
+
+def test_a_lone_escaped_quote_opens_nothing():
+    assert redact(r"app --password \"abc && make") == rf"app --password \"{MASK} && make"
 
 
 def test_a_cut_off_key_leaves_the_end_of_its_heredoc():
