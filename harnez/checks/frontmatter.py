@@ -30,10 +30,22 @@ def check_frontmatter(tree: Tree, rules: Rules, chosen: Sequence[str] = ()) -> l
             rule = FieldRule(tree, settings, rules.source("frontmatter"))
             for path in paths:
                 if matches(path, [settings.glob]) and not matches(path, settings.exclude):
-                    violations += rule.check(path)
+                    found = rule.check(path)
+                    violations += found + _staging_hint(tree, path) if found else []
         except Refusal as broken_rule:
             violations += broken_rule.instructions
     return list({str(violation): violation for violation in violations}.values())
+
+
+def _staging_hint(tree: Tree, path: str) -> list[Instruction]:
+    """Without this, a fix that was saved and not staged would earn the same message for ever."""
+    if not isinstance(tree, Index) or path not in tree.unstaged:
+        return []
+    problem = (
+        f"the file on disk differs from the staged one. Once it is right, run `git add "
+        f"{tree.typed(path)}`; the staged one is what was checked."
+    )
+    return [Instruction(path, "staged", problem)]
 
 
 def _expand(tree: Tree, chosen: Sequence[str]) -> list[str]:

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from harnez import places
+from harnez.blocks import Markers, read_block, with_block
 from harnez.checks.git import git
 from harnez.files import is_inside, read_text, write_atomically
 from harnez.instruction import Instruction, Refusal
@@ -24,7 +25,8 @@ HOOKS = {"pre-commit": "--staged", "commit-msg": 'commit-msg "$1"'}
 _KEPT = "hooks.before-harnez"
 _OURS = b"#!/bin/sh\n# Made by `harnez install git`.\n"
 _SHELL = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-S[ \t]+)?)?(?:ba|da|k|z)?sh(?:[ \t][^\r\n]*)?\n")
-_START, _END = b"# >>> harnez >>>", b"# <<< harnez <<<"
+_MARKERS = Markers("# >>> harnez >>>", "# <<< harnez <<<")
+_EMPTY_BLOCK = f"{_MARKERS.begin}\n{_MARKERS.end}\n".encode()
 _LARGEST_SCRIPT = 1 << 20
 
 
@@ -38,7 +40,7 @@ class Change:
 def plan_install(project: Project, program: str) -> list[Change]:
     """Return what installing would change; nothing, when the hooks are up to date."""
     folder = _hooks_folder(project)
-    changes = (_install(folder / name, _block(name, program)) for name in HOOKS)
+    changes = (_install(folder / name, _lines(name, program)) for name in HOOKS)
     return [change for change in changes if change]
 
 
@@ -49,7 +51,7 @@ def plan_uninstall(project: Project) -> list[Change]:
     for name in HOOKS:
         for hook in dict.fromkeys(filter(None, (_holder(folder / name), _holder(chosen / name)))):
             if is_inside(hook, folder.parent):
-                apply = partial(_uninstall, hook, name, _replaced(hook, b""))
+                apply = partial(_uninstall, hook, name, _without_block(hook))
                 changes.append(Change(hook, "no longer runs harnez", apply))
     return changes
 
@@ -78,10 +80,9 @@ def _hooks_folder(project: Project) -> Path:
     return folder
 
 
-def _block(name: str, program: str) -> bytes:
+def _lines(name: str, program: str) -> str:
     template = read_text(places.shipped("hooks", "git", "check.sh"))
-    text = template.replace("@ARGUMENTS@", HOOKS[name]).replace("@PROGRAM@", shlex.quote(program))
-    return os.fsencode(text)
+    return template.replace("@ARGUMENTS@", HOOKS[name]).replace("@PROGRAM@", shlex.quote(program))
 
 
 def _script(hook: Path) -> bytes:
@@ -95,27 +96,24 @@ def _script(hook: Path) -> bytes:
 def _holder(hook: Path) -> Path | None:
     """Find our block. `pre-commit install` renames the hook that it finds, and still runs it."""
     candidates = (hook, hook.with_name(f"{hook.name}.legacy"))
-    return next((p for p in candidates if _START in _script(p) or _END in _script(p)), None)
+    return next((p for p in candidates if _has_block(p)), None)
 
 
-def _replaced(hook: Path, block: bytes) -> bytes:
-    content = _script(hook)
-    before, _, rest = content.partition(_START)
-    if content.count(_START) != 1 or content.count(_END) != 1 or _END not in rest:
-        problem = (
-            f'the lines "{_START.decode()}" and "{_END.decode()}" are not one pair. Delete them '
-            "and harnez's lines between them; harnez does not guess which lines are yours."
-        )
-        raise Refusal(Instruction(str(hook), "markers", problem))
-    return before + block + rest.partition(_END)[2].removeprefix(b"\n")
+def _has_block(hook: Path) -> bool:
+    return read_block(_script(hook), _MARKERS, str(hook)) is not None
 
 
-def _install(hook: Path, block: bytes) -> Change | None:
+def _without_block(hook: Path) -> bytes:
+    return with_block(_script(hook), _MARKERS, "", str(hook)).replace(_EMPTY_BLOCK, b"", 1)
+
+
+def _install(hook: Path, lines: str) -> Change | None:
     if holder := _holder(hook):
-        content = _replaced(holder, block)
+        content = with_block(_script(holder), _MARKERS, lines, str(holder))
         if content == _script(holder):
             return None
         return Change(holder, "runs this harnez", partial(write_atomically, holder, content))
+    block = with_block(b"", _MARKERS, lines, str(hook))
     if not os.path.lexists(hook):
         write = partial(write_atomically, hook, _OURS + block, mode=0o777)
         return Change(hook, "runs harnez check", write)

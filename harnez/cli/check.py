@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import click
 
 from harnez.cli.output import emit, format_option
-from harnez.instruction import Instruction, Refusal, warn
+from harnez.instruction import Refusal, warn
 from harnez.project import find_project
 
 if TYPE_CHECKING:
     from harnez.checks.rules import Rules
     from harnez.checks.tree import Tree
-
-Check = Callable[[], list[Instruction]]
+    from harnez.cli.check_all import Check
 
 staged_option = click.option(
     "--staged", is_flag=True, help="Check only what the next commit changes, as it is staged."

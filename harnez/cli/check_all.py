@@ -1,23 +1,40 @@
 """What bare `harnez check` runs: the features' checks, put together."""
 
+import os
 from collections.abc import Callable
 
 from harnez.checks.pairs import check_pairs
 from harnez.checks.rules import Rules
 from harnez.checks.tracking import check_tracking_files
 from harnez.checks.tree import Tree
+from harnez.feedback.checks import drift_problems, entry_problems
+from harnez.feedback.settings import FeedbackSettings
 from harnez.instruction import Instruction
+from harnez.lessons.check import check_lessons
+
+Check = Callable[[], list[Instruction]]
 
 
-def configured_checks(tree: Tree, rules: Rules) -> dict[str, Callable[[], list[Instruction]]]:
-    loaded = rules.loaded
-    checks: dict[str, Callable[[], list[Instruction]]] = {"config": lambda: loaded.problems}
+def configured_checks(tree: Tree, rules: Rules) -> dict[str, Check]:
+    project, config = tree.project, rules.loaded.config
+
+    def exists(folder: str) -> bool:
+        return os.path.lexists(os.path.join(project.root, os.path.expanduser(folder)))
+
+    checks: dict[str, Check] = {"config": lambda: rules.loaded.problems}
     if rules.checks.frontmatter:
         from harnez.checks.frontmatter import check_frontmatter
 
         checks["frontmatter"] = lambda: check_frontmatter(tree, rules)
     if rules.checks.pairs:
         checks["pairs"] = lambda: check_pairs(tree, rules)
-    if rules.checks.tracking_files:
+    has_policy = FeedbackSettings(project).is_set_up
+    if rules.checks.tracking_files or has_policy:
         checks["tracking-files"] = lambda: check_tracking_files(tree, rules)
+    if has_policy or exists(config.feedback.dir):
+        checks["feedback"] = lambda: entry_problems(project) + drift_problems(project)
+    # A corpus that was deleted whole has no folder, and its cases are missed all the same.
+    lessons = check_lessons(project)
+    if lessons or exists(config.lessons.dir):
+        checks["lessons"] = lambda: lessons
     return checks

@@ -108,7 +108,7 @@ class Checks(Section):
     pairs: Pairs | None = None
     """With this table, even empty, `harnez check` checks paired notebooks."""
     tracking_files: TrackingFiles | None = None
-    """With this table, even empty, or with `[feedback]`, `harnez check` looks for bug lists."""
+    """With this table, even empty, or a feedback policy, `harnez check` looks for bug lists."""
 
     @field_validator("frontmatter", mode="before")
     @classmethod

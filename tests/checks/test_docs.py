@@ -22,6 +22,13 @@ def test_an_example_prints_what_the_page_shows(harnez, title):
         assert (done.stderr + done.stdout).strip() == shown.strip()
 
 
+def test_the_example_queries_show_a_failed_run(harnez):
+    harnez.run("check", "commit-msg", "-", input="Added it")
+    shown = harnez.call("sh", "-ec", block("Which checks trip agents", "sh"), check=True).stdout
+    assert "100.0%" in shown
+    assert re.search(r"commit-msg +mood +1", shown)
+
+
 def test_the_example_validator_teaches_a_fix_that_passes(harnez):
     script = block("Your own validator", "python")
     harnez.write("packages/a/LICENCE_ID", "mit\n")

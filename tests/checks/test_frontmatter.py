@@ -7,7 +7,7 @@ from harnez.checks import schemas
 from harnez.checks.tree import matches
 from harnez.cli.check import check as check_command
 from harnez.instruction import Refusal
-from tests.checks.support import commit_all, first_option, places, violations
+from tests.checks.support import commands, commit_all, first_option, places, violations
 
 RULE = '[[checks.frontmatter]]\nglob = "docs/**/*.md"\nschema = "schemas/doc.json"\n'
 
@@ -231,8 +231,9 @@ def test_staged_judges_what_the_commit_will_hold(harnez, check):
     check(schema, "other: 1")
     harnez.git("add", "docs/a.md")
     check(schema, "title: T")
-    assert places(violations("frontmatter", "--staged")) == ["docs/a.md:title"]
-    harnez.git("add", "docs/a.md")
+    found = violations("frontmatter", "--staged")
+    assert places(found) == ["docs/a.md:title", "docs/a.md:staged"]
+    harnez.call("sh", "-c", commands(found[1])[0], check=True)
     assert violations("frontmatter", "--staged") == []
 
 

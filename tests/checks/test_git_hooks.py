@@ -50,7 +50,10 @@ def snapshot(harnez):
 
 
 def test_real_git_refuses_a_commit_until_it_is_fixed(harnez):
-    install()
+    assert "pre-commit runs harnez check" in harnez.ok("install", "git", "--dry-run")
+    assert harnez.run("install", "git", "--route", "shell").returncode == 2
+    assert snapshot(harnez) == {}
+    harnez.ok("install", "git")
     harnez.write("bugs.md")
     harnez.git("add", "bugs.md")
     assert commit(harnez).stderr.startswith("bugs.md:file — ")
@@ -60,6 +63,19 @@ def test_real_git_refuses_a_commit_until_it_is_fixed(harnez):
     assert refused.stderr.startswith("COMMIT_MSG:mood — ")
     passed = commit(harnez)
     assert (passed.returncode, passed.stderr) == (0, "")
+    harnez.ok("uninstall", "git")
+    assert snapshot(harnez) == {}
+
+
+@pytest.mark.parametrize("choice", ["--all", "a.md"])
+def test_files_that_the_commit_command_itself_stages_are_checked(harnez, choice):
+    harnez.configure('[[checks.frontmatter]]\nglob = "docs/*.md"\n')
+    page = harnez.write("docs/a.md", "---\n---\n")
+    commit_all(harnez)
+    install()
+    page.write_text("Text\n")
+    done = harnez.call("git", "commit", "-m", "Edit it", choice, cwd=page.parent)
+    assert done.stderr.startswith("docs/a.md:front matter — ")
 
 
 def test_gits_own_verbose_merge_and_fixup_messages_pass(harnez, hooks):
@@ -145,7 +161,7 @@ def test_broken_markers_change_nothing(harnez, hooks):
     harnez.write(hooks / "commit-msg", "#!/bin/sh\n# >>> harnez >>>\necho mine\n")
     before = snapshot(harnez)
     for action in (install, uninstall):
-        with pytest.raises(Refusal, match="not one pair"):
+        with pytest.raises(Refusal, match="markers are broken"):
             action()
     assert snapshot(harnez) == before
 
