@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from harnez.cli.check_hooks import GIT, install_git_hooks, uninstall_git_hooks
 from harnez.durations import format_duration, parse_duration
 from harnez.hosts import HOSTS, adapter
 from harnez.instruction import Instruction, Refusal, quoted, warn
@@ -23,12 +24,12 @@ _host_argument = click.argument(
     "host_id",
     metavar="[HOST]",
     required=False,
-    type=click.Choice(list(HOSTS), case_sensitive=False),
+    type=click.Choice([*HOSTS, GIT], case_sensitive=False),
 )
 _SCOPES = click.Choice(["user", "project"], case_sensitive=False)
 
 
-@click.command(epilog=f"HOST is one of: {', '.join(HOSTS)}.")
+@click.command(epilog=f"HOST is one of: {', '.join(HOSTS)}; or git, to check each commit.")
 @_host_argument
 @click.option(
     "--route",
@@ -55,6 +56,9 @@ def install(
     Example:
       harnez install claude-code --allow-rate --timeout 5m
     """
+    if host_id == GIT:
+        install_git_hooks(dry_run)
+        return
     from harnez.install.hosts import hosts_found, installed_route, plan_install
 
     if timeout is not None and parse_duration(timeout) is None:
@@ -138,10 +142,15 @@ def _announce_limit(timeout: str | None) -> None:
 def uninstall(host_id: str | None, scope: str | None) -> None:
     """Remove all that `harnez install` added. Recorded calls stay.
 
+    A repository's git hooks go only with `harnez uninstall git`.
+
     \b
     Example:
       harnez uninstall claude-code
     """
+    if host_id == GIT:
+        uninstall_git_hooks()
+        return
     from harnez.hosts.installs import load_installs
     from harnez.install import hosts
     from harnez.store.access import catch_up
