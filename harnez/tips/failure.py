@@ -10,6 +10,7 @@ from harnez.capture.shell import quote
 from harnez.hashing import short_hash
 from harnez.hosts.launch import typed_name
 from harnez.instruction import printable
+from harnez.tips.rules import rule_tip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +34,15 @@ class Failure:
         self.place = place
         self.program = program
         self.ticket = ticket
+
+    @property
+    def signature(self) -> str:
+        """The id that ingestion will give this failure."""
+        from harnez.capture.signatures import sign
+
+        event = self.event
+        name, timed_out = self.program or event.get("tool"), event.get("status") == "timeout"
+        return sign(name, event.get("error"), event.get("exit_code"), timed_out).id
 
 
 def as_failure(seen: Sighting, event: Event, place: Place) -> Failure | None:
@@ -60,7 +70,7 @@ def failure_tips(
     state.end_quiet()
     if not failure.place.settings["tips.enabled"]:
         return []
-    lines = []
+    lines = [rule] if (rule := rule_tip(failure.place, failure.signature)) else []
     if failure.place.tracked and not _keeps_failing(failure.event, state):
         lines += _ask_for_rating(failure, state, same_turn)
     return lines
