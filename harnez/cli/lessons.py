@@ -2,7 +2,7 @@
 
 import click
 
-from harnez.cli import lessons_ship, lessons_write
+from harnez.cli import lessons_calls, lessons_ship, lessons_write
 
 
 class _InOrder(click.Group):
@@ -14,6 +14,7 @@ class _InOrder(click.Group):
     cls=_InOrder,
     commands=[
         lessons_write.observe,
+        lessons_calls.sweep,
         lessons_write.add,
         lessons_write.compact,
         lessons_ship.build,
@@ -22,6 +23,7 @@ class _InOrder(click.Group):
         lessons_ship.check,
         lessons_ship.deliver,
         lessons_ship.status,
+        lessons_calls.effect,
     ],
 )
 def lessons() -> None:

@@ -115,9 +115,9 @@ def check(output_format: str) -> None:
     Example:
       harnez lessons check
     """
-    from harnez.lessons.check import check_lessons
+    from harnez.lessons.check import faults as find
 
-    faults = check_lessons(find_project())
+    faults = find(_corpus())
     if output_format != "table":
         columns = ("path", "field", "instruction", "source")
         emit([fault.as_dict() for fault in faults], output_format, columns=columns)

@@ -35,9 +35,9 @@ def _name(project_id: str) -> str:
     return f"notes/{project_id}.jsonl"
 
 
-def _append(place: Place, session_id: str, *notes: dict[str, str]) -> None:
+def _append(place: Place, session_id: str, note: dict[str, str]) -> None:
     common = {"ts": now(), "session_id": session_id, "project_id": place.project.id}
-    journal.append_to(_name(place.project.id), *({**common, **note} for note in notes))
+    journal.append_to(_name(place.project.id), {**common, **note})
 
 
 def observe(place: Place, session_id: str, text: str) -> None:
@@ -51,8 +51,8 @@ def observe(place: Place, session_id: str, text: str) -> None:
     _append(place, session_id, {"kind": "observation", "text": text})
 
 
-def dismiss(place: Place, session_id: str, keys: list[str]) -> None:
-    _append(place, session_id, *({"kind": "dismissal", "key": key} for key in keys))
+def dismiss(place: Place, session_id: str, key: str) -> None:
+    _append(place, session_id, {"kind": "dismissal", "key": key})
 
 
 def read_buffer(project_id: str) -> Buffer:

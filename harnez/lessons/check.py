@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator
 
+from harnez.config.load import load_config
 from harnez.instruction import Instruction, Refusal, closest, quoted
 from harnez.lessons.corpus import Corpus, canonical
 from harnez.lessons.git import listed, nearest_folder
@@ -15,11 +16,15 @@ _MOST_SUGGESTIONS = 10
 
 
 def check_lessons(project: Project) -> list[Instruction]:
-    """Return every fault of a project's corpus; none if it has no corpus."""
+    """Return every fault of a project's corpus; none if it has no corpus.
+
+    A mistake in the config is left to the config's own check.
+    """
     try:
         return faults(Corpus(project))
     except Refusal as refusal:
-        return list(refusal.instructions)
+        known = set(map(str, load_config(project).problems))
+        return [fault for fault in refusal.instructions if str(fault) not in known]
 
 
 def faults(corpus: Corpus) -> list[Instruction]:

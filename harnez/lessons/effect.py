@@ -2,19 +2,15 @@
 
 import os
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from harnez import places
-from harnez.files import read_text
 from harnez.lessons import bundles
 from harnez.lessons.corpus import Corpus
 from harnez.lessons.git import listed
 from harnez.lessons.statistics import Sitting, compare
 from harnez.project import Project
 from harnez.rule_file import Rule
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from harnez.store.sql import Connection, shipped_sql
 
 BASELINE_DAYS = 60
 
@@ -46,14 +42,14 @@ COLUMNS = (
 )
 
 
-def effect_rows(connection: "DuckDBPyConnection", project: Project) -> list[dict[str, Any]]:
+def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]]:
     """Return a row of `COLUMNS` for each active rule with a signature; show `CAVEAT` with them.
 
-    The connection needs the view `calls`. A corpus in the project is judged on that project's
-    calls, a shared one on all. Raises a `Refusal` if the config does not say where the corpus is.
+    A corpus in the project is judged on that project's calls, a shared one on all.
+    Raises a `Refusal` if the config does not say where the corpus is.
     """
     corpus = Corpus(project)
-    query = read_text(places.shipped("sql", "lessons", "opportunities.sql"))
+    query = shipped_sql("lessons/opportunities")
     rows = []
     for rule in corpus.rules:
         if not (rule.active and rule.signatures):

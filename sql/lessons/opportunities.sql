@@ -6,10 +6,9 @@ WITH counted AS NOT MATERIALIZED (
         session_id,
         project_id,
         coalesce(program, tool) AS actor,
-        outcome IN ('failed', 'timeout')
-            AND coalesce(list_contains($signatures, signature), false) AS recurred
+        coalesce(list_contains($signatures, signature), false) AS recurred
     FROM calls
-    WHERE outcome IN ('ok', 'benign', 'expected', 'failed', 'timeout')
+    WHERE internal.is_counted(outcome)
         AND started_at >= $since::TIMESTAMP - to_days($days::INTEGER)
         AND ($project_id::VARCHAR IS NULL OR project_id = $project_id)
 )

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.hosts.claude_driver import drive
+from tests.hosts.claude_driver import bash, drive
 
 pytestmark = pytest.mark.clients
 
@@ -49,3 +49,23 @@ def test_a_shared_corpus_reaches_the_model_through_the_users_folder_alone(harnez
 def test_the_model_is_offered_the_skill(harnez):
     harnez.ok("lessons", "skill")
     assert "corrections and repeated failures into lasting rules" in first_request(harnez)
+
+
+def test_a_correction_becomes_a_rule_that_the_next_failure_is_told(harnez):
+    harnez.ok("install", "claude-code", "--yes")
+    allowed = ("--allowedTools", "Bash")
+    failing = bash("python3 -c 'import zebra'")
+    session = drive(harnez, [failing] * 3, *allowed).session_id
+    drive(harnez, [], "--resume", session, prompt="No, use the zebra runner.")
+
+    said, failure = harnez.json("lessons", "sweep", "--accept")
+    assert said["text"] == "No, use the zebra runner."
+    assert "No module named 'zebra'" in failure["text"]
+    cases = (said["case"], failure["case"])
+    harnez.ok("lessons", "compact", "zebra", "--case", *cases, "--rule", SENTENCE)
+
+    same, other = drive(harnez, [failing, bash("cat absent")], *allowed).results
+    assert SENTENCE in " ".join(same.tips)
+    assert SENTENCE not in " ".join(other.tips)
+    (row,) = harnez.json("lessons", "effect")
+    assert (row["after_failure_count"], row["verdict"]) == (1, "too little data")

@@ -24,6 +24,12 @@ def test_no_corpus_and_mere_debt_both_pass(harnez, lessons):
     harnez.ok("lessons", "check")
 
 
+def test_a_bad_setting_stops_this_check_and_is_not_said_twice_in_the_bare_one(harnez):
+    harnez.configure('[lessons]\nbudget = "lots"')
+    assert harnez.run("lessons", "check").returncode == 1
+    assert found() == []
+
+
 @pytest.mark.parametrize(
     ("case", "rule", "place"),
     [

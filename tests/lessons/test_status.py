@@ -27,7 +27,7 @@ def test_an_empty_buffer_is_told_from_an_absent_one(lessons):
     observe(Place(), "s1", "Never mind.")
     assert status(lessons.corpus)[0]["observation_count"] == 2
     lessons.case("use  UV")
-    dismiss(Place(), "s1", [key_of("Never mind.")])
+    dismiss(Place(), "s1", key_of("Never mind."))
     figures, warnings = status(lessons.corpus)
     assert (figures["buffer"], figures["observation_count"], warnings) == ("empty", 0, [])
 

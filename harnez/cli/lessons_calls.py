@@ -1,0 +1,114 @@
+"""`harnez lessons sweep` and `effect`, the two that read the store."""
+
+from typing import Any
+
+import click
+
+from harnez.cli.output import Row, cell_text, emit, format_option
+from harnez.instruction import printable, warn
+
+_PROPOSAL = ("id", "source", "text", "session_id", "evidence", "signature", "state", "case")
+_EFFECT = ("rule", "verdict", "before", "after", "change, in points", "bytes: master, architect")
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]…")
+@click.option("--session", help="By default the agent session that this runs in, else the latest.")
+@click.option("--accept", is_flag=True, help="Write a case for each ID; with none, for all.")
+@click.option("--dismiss", is_flag=True, help="Never propose each ID again; with none, all.")
+@format_option
+def sweep(
+    ids: tuple[str, ...], session: str | None, accept: bool, dismiss: bool, output_format: str
+) -> None:
+    """Propose cases from the buffer and a whole session.
+
+    It looks at the person's corrections, ratings of 1 or 2, and failures that recur.
+
+    \b
+    Example:
+      harnez lessons sweep
+      harnez lessons sweep --accept
+    """
+    from harnez.capture.events import Place
+    from harnez.lessons import buffer, proposals
+    from harnez.lessons.corpus import Corpus
+    from harnez.lessons.sweep import sweep as find
+
+    if accept and dismiss:
+        raise click.UsageError("Give --accept or --dismiss, one at a time.")
+    place = Place()
+    corpus = Corpus(place.project)
+    findings = find(place, corpus, session)
+    for warning in findings.warnings:
+        warn(warning)
+    chosen = proposals.choose(findings.proposals, ids)
+    cases = proposals.accept(corpus, chosen) if accept else {}
+    for proposal in chosen if dismiss else ():
+        buffer.dismiss(place, proposal.session_id, proposal.id)
+    state = "accepted" if accept else "dismissed" if dismiss else "proposed"
+    rows = [{**vars(p), "state": state, "case": cases.get(p.id)} for p in chosen]
+    if output_format != "table":
+        emit(rows, output_format, columns=_PROPOSAL)
+    else:
+        _print_proposals(rows, findings.session_id)
+
+
+def _print_proposals(rows: list[dict[str, Any]], session_id: str | None) -> None:
+    swept = printable(f"the buffer and session {session_id}" if session_id else "the buffer")
+    if not rows:
+        click.echo(f"Nothing new in {swept}.")
+    elif rows[0]["state"] == "dismissed":
+        click.echo(f"Dismissed {len(rows)}.")
+    elif rows[0]["state"] == "accepted":
+        click.echo("".join(f"{row['case']}\n" for row in rows if row["case"]), nl=False)
+    else:
+        for row in rows:
+            text = printable(" ".join(row["text"].split()))
+            click.echo(f"{click.style(row['id'], bold=True)}  {row['source']}: {text}")
+            click.echo("".join(f"  - {line}\n" for line in row["evidence"]))
+        click.echo(f"{len(rows)} from {swept}. Add --accept or --dismiss, with ids or for all.")
+
+
+@click.command()
+@format_option
+def effect(output_format: str) -> None:
+    """Show how often each rule's failure recurred, before and after it.
+
+    \b
+    Example:
+      harnez lessons effect --format json
+    """
+    from harnez.lessons.corpus import Corpus
+    from harnez.lessons.effect import CAVEAT, COLUMNS, effect_rows
+    from harnez.project import find_project
+    from harnez.store.access import reading
+
+    project = find_project()
+    for problem in Corpus(project).rules.unread.values():
+        warn(problem)
+    with reading() as db:
+        rows = effect_rows(db, project)
+    if output_format != "table":
+        emit(rows, output_format, columns=COLUMNS)
+        return
+    empty = (
+        "No active rule names a signature, so there is nothing to measure. Take one from "
+        "`harnez failures` and give it to `harnez lessons compact --signature`."
+    )
+    emit([_for_people(row) for row in rows], "table", empty=empty, wrap=True)
+    if rows:
+        click.echo(f"\n{click.wrap_text(CAVEAT)}")
+
+
+def _for_people(row: Row) -> Row:
+    def period(name: str) -> str:
+        counts = f"{row[f'{name}_failure_count']:,}/{row[f'{name}_opportunity_count']:,}"
+        return f"{cell_text('_rate', row[f'{name}_rate'])} ({counts})"
+
+    change = None
+    if row["change"] is not None:
+        points = (100 * row[name] for name in ("change", "change_low", "change_high"))
+        change = "{:+.1f} ({:+.1f} to {:+.1f})".format(*points)
+    cost = f"{row['master_bytes']:,}, {row['architect_bytes']:,}"
+    cells = (row["rule"], row["verdict"], period("before"), period("after"), change, cost)
+    return dict(zip(_EFFECT, cells, strict=True))

@@ -1,0 +1,66 @@
+"""A case that a sweep proposes, and accepting it exactly once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harnez.hashing import short_hash
+from harnez.instruction import Instruction, Refusal, quoted
+from harnez.lessons.cases import add_case
+from harnez.lessons.corpus import Corpus
+
+
+@dataclass
+class Proposal:
+    id: str
+    """The same for the same lesson, in whichever session or source it is found."""
+    source: str
+    text: str
+    session_id: str
+    evidence: list[str]
+    signature: str | None = None
+
+
+def key_of_signature(signature: str) -> str:
+    return short_hash("signature", signature)
+
+
+def answered(corpus: Corpus) -> set[str]:
+    """Return the ids of the proposals that the corpus already covers."""
+    signatures = [
+        *(signature for case in corpus.cases for signature in case.signatures),
+        *(signature for rule in corpus.rules for signature in rule.signatures),
+    ]
+    return {case.key for case in corpus.cases} | set(map(key_of_signature, signatures))
+
+
+def choose(proposals: list[Proposal], ids: Sequence[str]) -> list[Proposal]:
+    """Return the proposals that `ids` name; all of them, for no ids."""
+    by_id = {proposal.id: proposal for proposal in proposals}
+    fix = "is no open proposal. Sweep the same session without ids to see those that are."
+    if problems := [
+        Instruction("harnez lessons sweep", "ID", f"{quoted(name)} {fix}")
+        for name in ids
+        if name.lower() not in by_id
+    ]:
+        raise Refusal(*problems, exit_code=2)
+    return [by_id[name] for name in dict.fromkeys(map(str.lower, ids))] or proposals
+
+
+def accept(corpus: Corpus, proposals: list[Proposal]) -> dict[str, str]:
+    """Write a case for each, unless another sweep just did; return the case's id by proposal."""
+    if not proposals:
+        return {}
+    with corpus.locked():
+        done = answered(corpus)
+        return {
+            proposal.id: add_case(
+                corpus,
+                proposal.text,
+                evidence=proposal.evidence,
+                key=proposal.id,
+                source=proposal.source,
+                signatures=[proposal.signature] if proposal.signature else [],
+            )
+            for proposal in proposals
+            if proposal.id not in done
+        }

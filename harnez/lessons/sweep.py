@@ -1,0 +1,120 @@
+"""Go through the buffer and a session, and propose the cases that the corpus lacks."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from harnez.capture.events import LONGEST_SUMMARY, Place
+from harnez.capture.session import current_session
+from harnez.instruction import Instruction, Refusal, printable, quoted
+from harnez.lessons.buffer import Buffer, read_buffer
+from harnez.lessons.cases import LONGEST_TEXT, key_of
+from harnez.lessons.corpus import Corpus
+from harnez.lessons.corrections import corrections
+from harnez.lessons.prompts import find_transcript, read_prompts
+from harnez.lessons.proposals import Proposal, answered, key_of_signature
+from harnez.store.access import reading
+from harnez.store.sql import scalar, shipped_sql
+
+_COMMAND = "harnez lessons sweep"
+_MOST_EVIDENCE = 10
+_LONGEST_EVIDENCE = 400
+
+Rows = list[tuple[Any, ...]]
+
+
+@dataclass
+class Findings:
+    session_id: str | None
+    proposals: list[Proposal]
+    warnings: list[Instruction]
+
+
+def sweep(place: Place, corpus: Corpus, chosen: str | None) -> Findings:
+    """Nothing is written; `proposals.accept` does that."""
+    buffer = read_buffer(place.project.id)
+    warnings = [*buffer.problems, *corpus.cases.unread.values()]
+    found = list(_observed(buffer))
+    session = current_session(chosen)
+    with reading() as db:
+        # A plain terminal is not where the agent was corrected.
+        is_named = chosen or session.agent or not session.id.startswith("terminal-")
+        latest = shipped_sql("lessons/latest_session")
+        session_id = session.id if is_named else scalar(db, latest, [place.project.id])
+        project_id = None if corpus.is_shared else place.project.id
+        scope = {"session_id": session_id, "project_id": project_id}
+        ((is_elsewhere, is_terminals, host_ids),), recurring, rated = (
+            db.execute(shipped_sql(f"lessons/{name}"), scope).fetchall()
+            for name in ("session", "recurring", "low_ratings")
+        )
+    if is_elsewhere:
+        problem = (
+            f"{quoted(session_id)} ran in another project. Sweep it there, so that its words stay "
+            "out of this corpus."
+        )
+        raise Refusal(Instruction(_COMMAND, "--session", problem), exit_code=2)
+    if session_id:
+        paths = list(filter(None, map(find_transcript, host_ids or [session_id])))
+        found += _corrected(paths, place, session_id)
+        if not paths and not is_terminals:
+            problem = (
+                f"there is no transcript of {quoted(session_id)} here, so the person's corrections "
+                "in it are not swept. Check the id with `harnez stats --by session`."
+            )
+            warnings.append(Instruction(_COMMAND, "--session", problem))
+    found += [*_recurring(recurring, session_id), *_rated(rated, session_id)]
+    settled = buffer.dismissed | answered(corpus)
+    return Findings(session_id, _merged((p for p in found if p.id not in settled), place), warnings)
+
+
+def _merged(found: Iterable[Proposal], place: Place) -> list[Proposal]:
+    merged: dict[str, Proposal] = {}
+    for proposal in found:
+        if merged.setdefault(proposal.id, proposal) is not proposal:
+            merged[proposal.id].evidence += proposal.evidence
+    for proposal in merged.values():
+        # The patterns in force may have grown since the store took this text.
+        proposal.text = place.clean(proposal.text, 2 * LONGEST_TEXT)
+        lines = list(dict.fromkeys(proposal.evidence))[:_MOST_EVIDENCE]
+        proposal.evidence = [
+            printable(" ".join(place.clean(line, _LONGEST_EVIDENCE).split())) for line in lines
+        ]
+    return list(merged.values())
+
+
+def _observed(buffer: Buffer) -> Iterator[Proposal]:
+    for seen in buffer.observations:
+        when = f"{datetime.fromtimestamp(seen.ts / 1e6, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        evidence = [f"Noted in session {seen.session_id} at {when}."]
+        yield Proposal(key_of(seen.text), "observation", seen.text, seen.session_id, evidence)
+
+
+def _corrected(transcripts: list[str], place: Place, session_id: str) -> Iterator[Proposal]:
+    for path in transcripts:
+        for prompt in corrections(read_prompts(path)):
+            text = place.clean(prompt.text.encode(errors="replace").decode(), LONGEST_SUMMARY)
+            how = "stopped the agent to say" if prompt.interrupts else "said"
+            evidence = [f"The person {how} this in session {session_id} at {prompt.at}."]
+            yield Proposal(key_of(text), "correction", text, session_id, evidence)
+
+
+def _recurring(rows: Rows, session_id: str) -> Iterator[Proposal]:
+    for signature, text, here, total, sessions, call, command in rows:
+        evidence = [
+            f"Failures with signature {signature}: {here} in session {session_id}; "
+            f"in all, {total} in {sessions} session{'s' * (sessions != 1)}.",
+            f"The last here was call {call}: {command}",
+        ]
+        key = key_of_signature(signature)
+        yield Proposal(key, "signature", f"Keeps failing: {text}", session_id, evidence, signature)
+
+
+def _rated(rows: Rows, session_id: str) -> Iterator[Proposal]:
+    for tool, score, summary, call, command, signature, error in rows:
+        text = f"{tool}: {summary}"
+        evidence = [f"Rated {score} of 5 in session {session_id}: {summary}"]
+        evidence += [f"The rated call was {call}: {command}"] if call else []
+        evidence += [f"It failed with signature {signature}: {error}"] if signature else []
+        key = key_of_signature(signature) if signature else key_of(text)
+        yield Proposal(key, "rating", text, session_id, evidence, signature)
