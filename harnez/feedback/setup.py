@@ -1,18 +1,16 @@
 """Write a project's answers into its config, and the template that its policy needs."""
 
 import os
-from collections.abc import MutableMapping
 from pathlib import Path
 from typing import Any
-
-import tomlkit
 
 from harnez.config.feedback import GithubAuth, Policy
 from harnez.feedback.github import TEMPLATE, find_template
 from harnez.feedback.settings import FeedbackSettings, github_need, keep_inside
-from harnez.files import encoding_of, read_bytes, write_atomically
+from harnez.files import write_atomically
 from harnez.instruction import Instruction, Refusal
 from harnez.project import CONFIG_FILE
+from harnez.toml_file import TomlFile
 
 _ANSWERED = ("feedback.policy", "feedback.github_auth")
 
@@ -33,13 +31,18 @@ def save_answers(settings: FeedbackSettings, policy: Policy, github_auth: Github
         if not os.path.lexists(template := find_template(project)):
             files[template] = TEMPLATE.encode()
     path = Path(project.config_path or Path(project.root, CONFIG_FILE))
-    old = read_bytes(path) if path.exists() else b""
     answers: dict[str, Any] = {"policy": policy, "github_auth": github_auth}
     defaults = {"tracker": settings.tracker, "dir": settings.chosen.dir}
     # What a config already sets stays there: the user's own paths are not for the repository.
     answers |= {k: v for k, v in defaults.items() if v and f"feedback.{k}" not in settings.sources}
-    if (new := _edited(old, path.name == "pyproject.toml", answers)) != old:
-        files = {path: new, **files}
+    config = TomlFile(str(path))
+    old, table, place = config.data, config.value, []
+    for name in ("tool", "harnez", "feedback") if path.name == "pyproject.toml" else ("feedback",):
+        place.append(_spelling(table, name))
+        table = table.get(place[-1], {})
+    config.update(place, {_spelling(table, key): value for key, value in answers.items()})
+    if config.data != old:
+        files = {path: config.data, **files}
     for file in files:
         keep_inside(file, project)
     for file, content in files.items():
@@ -47,26 +50,6 @@ def save_answers(settings: FeedbackSettings, policy: Policy, github_auth: Github
     return [settings.shown(file) for file in files]
 
 
-def _edited(data: bytes, in_pyproject: bool, answers: dict[str, Any]) -> bytes:
-    encoding = encoding_of(data)
-    errors = "strict" if encoding == "utf-16" else "surrogateescape"
-    text = data.decode(encoding, errors)
-    newline = next((end for end in ("\r\n", "\r") if end in text), "\n")
-    document = tomlkit.parse(text.replace("\r\n", "\n").replace("\r", "\n"))
-    table: Any = document
-    for name in ("tool", "harnez") if in_pyproject else ():
-        table = table[_spelling(table, name)]
-    section = _spelling(table, "feedback")
-    changes = {_spelling(table.get(section, {}), key): value for key, value in answers.items()}
-    if section not in table:
-        table[section] = changes
-    elif all(table[section].get(key) == value for key, value in changes.items()):
-        return data
-    else:
-        table[section].update(changes)
-    return tomlkit.dumps(document).replace("\n", newline).encode(encoding, errors)
-
-
-def _spelling(table: MutableMapping[str, Any], name: str) -> str:
+def _spelling(table: dict[str, Any], name: str) -> str:
     """Find a key as the file spells it: `GitHub-Auth` is read as `github_auth`."""
     return next((key for key in table if key.strip().lower().replace("-", "_") == name), name)

@@ -111,13 +111,19 @@ def test_the_config_keeps_its_comments_spelling_and_line_ends(harnez, cli):
 
 
 @pytest.mark.parametrize(
-    "ours", ["[tool.harnez]\n", "[tool.harnez.exec]\ntimeout = 5\n[x]\n[tool.harnez.tips]\n"]
+    "ours",
+    [
+        "[tool.harnez]\n",
+        "tool.harnez.exec.timeout = 5\nmine = 1\n",
+        "[tool.harnez.exec]\ntimeout = 5\n[x]\n[tool.harnez.tips]\n",
+    ],
 )
 def test_a_config_in_pyproject_is_extended_there(harnez, cli, ours):
     path = harnez.write("pyproject.toml", f"# Ours.\n{ours}\n[tool.ruff]\nfix = true\n")
     cli("init", *NO_AUTH)
     tools = tomllib.loads(path.read_text())["tool"]
     assert (tools["harnez"]["feedback"]["policy"], tools["ruff"]) == ("human-gate", {"fix": True})
+    assert "mine" not in tools["harnez"]["feedback"]
     assert not (harnez.project / ".harnez").exists()
 
 
