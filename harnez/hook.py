@@ -89,7 +89,7 @@ class _Hook:
 
     def note_session(self) -> None:
         host, report = self.host, self.report
-        announce_session(host.id, report.session_id)
+        announce_session(host.id, report.session_id, is_new=report.moment == "start")
         if not self.place.recorded:
             return
         if report.moment == "start":

@@ -8,7 +8,7 @@ from harnez import places
 from harnez.capture.events import Place, is_disabled
 from harnez.capture.notices import record, report_config
 from harnez.capture.rating import Rating
-from harnez.capture.session import current_session
+from harnez.capture.session import Session, current_session
 from harnez.instruction import Instruction, Refusal, closest, printable, quoted, warn
 from harnez.project import Project
 from harnez.tickets import resolve_ticket, ticket_names
@@ -26,13 +26,13 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def rate(rating: Rating) -> tuple[str, list[Instruction]]:
+def rate(rating: Rating, session: Session | None = None) -> tuple[str, list[Instruction]]:
     """Store the rating. Returns the line that confirms it, and any warnings."""
     place = Place()
     if is_disabled() or not place.recorded:
         return "not stored: recording is off here", []
     report_config(place)
-    session = current_session(rating.session)
+    session = session or current_session(rating.session)
     event = rating.event(place, session)
     if not record(event):
         problem = "the rating was not stored. Make this folder writable, then rate again."

@@ -38,6 +38,8 @@ def call_event(seen: Sighting, place: Place, session: Session, source: str) -> E
     for key in ("tool", "model", "subagent_id"):
         if value := seen.get(key):
             event[key] = place.clean_name(str(value))
+    if event.get("tool", "").endswith("harnez_rate"):  # Each host has its own prefix for MCP tools.
+        event["only_rates"] = True
     if host_call_id := seen.get("host_call_id"):
         event["ref"], event["named"] = call_id(session, host_call_id), True
     else:

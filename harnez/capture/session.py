@@ -40,9 +40,20 @@ def current_session(chosen: str | None = None, agent: str | None = None) -> Sess
     return Session(agent, own or None, chosen or os.environ.get("HARNEZ_SESSION"))
 
 
-def announce_session(agent: str, session_id: str) -> None:
-    """From a hook: leave the session id where the same client's shell calls will find it."""
-    if agent in _WITHOUT_ID and (client := _client_process(agent)):
+def served_session(client_name: str) -> Session:
+    """Return the session of an MCP server's client, by the name that the client gave.
+
+    The server's environment is that of its start, and a new conversation does not change it.
+    """
+    named = (agent for agent in _VARIABLES if agent in client_name.lower())
+    session = current_session(agent=next(named, None))
+    own = (session.agent and _announced(session.agent)) or session.own
+    return Session(session.agent, own, os.environ.get("HARNEZ_SESSION"))
+
+
+def announce_session(agent: str, session_id: str, is_new: bool = False) -> None:
+    """From a hook: leave the session id where the same client's shell and servers will find it."""
+    if (is_new or agent in _WITHOUT_ID) and (client := _client_process(agent)):
         places.make_private_dir(places.store("sessions"))
         write_atomically(_announcement(client), session_id, sync=False)
 
@@ -61,11 +72,12 @@ def _innermost_host() -> str | None:
 
 def _client_process(agent: str) -> str | None:
     """Name the nearest ancestor that is the client itself, safely against a reused pid."""
+    name = agent.removesuffix("-code")
     for pid in ancestry.ancestors():
         program, *arguments = ancestry.command_line(pid) or [""]
         is_shell = os.path.basename(program).lstrip("-") in ("sh", "bash", "dash", "zsh")
         script = next((word for word in arguments if not word.startswith("-")), "")
-        if not is_shell and any(os.path.basename(w).startswith(agent) for w in (program, script)):
+        if not is_shell and any(os.path.basename(w).startswith(name) for w in (program, script)):
             return f"{pid}-{ancestry.start_time(pid)}"
     return None
 

@@ -47,7 +47,7 @@ class Failure:
 
 def as_failure(seen: Sighting, event: Event, place: Place) -> Failure | None:
     """Apply the rules by which ingestion will decide the call's outcome."""
-    if seen.get("status") not in ("failed", "timeout"):
+    if seen.get("status") not in ("failed", "timeout") or event.get("only_rates"):
         return None
     ticket = os.environ.get(TICKET)
     program = None
