@@ -22,6 +22,7 @@ GROUPS: dict[str, dict[str, str]] = {
         "init": "rules:init",
         "generate": "rules:generate",
         "feedback": "feedback:feedback",
+        "mcp": "mcp:mcp",
     },
     "Teach": {
         "lessons": "lessons:lessons",

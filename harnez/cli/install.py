@@ -39,6 +39,7 @@ _SCOPES = click.Choice(["user", "project"], case_sensitive=False)
 @click.option("--scope", type=_SCOPES, default="user", help="For you (default) or this project.")
 @click.option("--timeout", metavar="D", help="Set your own time limit for commands; 0 is none.")
 @click.option("--allow-rate", is_flag=True, help="Let `harnez rate` run without a prompt.")
+@click.option("--mcp", is_flag=True, help="Also register harnez's MCP server.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 def install(
@@ -47,6 +48,7 @@ def install(
     scope: str,
     timeout: str | None,
     allow_rate: bool,
+    mcp: bool,
     dry_run: bool,
     yes: bool,
 ) -> None:
@@ -74,6 +76,8 @@ def install(
         fitting = route if host_id or route in host.routes else None
         chosen = fitting or installed_route(host, root) or host.routes[0]
         plans.append(plan_install(host, root, chosen, timeout))
+        if mcp:
+            plans[-1].register_mcp()
     can_ask = sys.stdin.isatty() and not (yes or dry_run)
     if route == "rewrite":
         _confirm_rewrite(can_ask, is_settled=yes or dry_run)
@@ -111,12 +115,16 @@ def _show(plan: "Plan") -> None:
             click.echo(line)
     for path in plan.files:
         click.echo(f"would write {path}")
+    if plan.mcp:
+        click.echo(f"would register the MCP server in {plan.mcp.path}")
 
 
 def _apply(plan: "Plan") -> None:
     plan.apply()
     verb = "installed in" if plan.settings.has_changed else "up to date in"
     click.echo(f"{plan.host.title}: {verb} {plan.settings.path} ({plan.record.route} route)")
+    if plan.mcp:
+        click.echo(f"{plan.host.title}: MCP server registered in {plan.mcp.path}")
     if plan.host.after_install:
         click.echo(plan.host.after_install)
 

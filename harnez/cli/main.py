@@ -76,7 +76,7 @@ def main(arguments: list[str]) -> NoReturn:
     except Exception as error:
         if debug:
             raise
-        refusal = _as_refusal(error)
+        refusal = as_refusal(error)
         warn(refusal)
         status = refusal.exit_code
     sys.exit(status if isinstance(status, int) else 0)
@@ -96,7 +96,7 @@ def _usage_instruction(error: click.ClickException) -> Instruction:
     return Instruction(command, field, f"{problem}{stop} See `{command} --help`.")
 
 
-def _as_refusal(error: Exception) -> Refusal:
+def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
     if isinstance(error, OSError) and error.strerror:

@@ -28,6 +28,10 @@ class Install:
     """Files and folders that did not exist before."""
     was_empty: list[str] = field(default_factory=list)
     """Lists and objects that were in the settings already, empty, as dotted paths."""
+    mcp_path: str | None = None
+    """The file in which `harnez mcp` was registered."""
+    mcp_found_empty: list[str] = field(default_factory=list)
+    """The parts of that file that stay even when empty; "." is the file itself."""
 
     def covers(self, project_root: str, at: int) -> bool:
         is_here = self.project_root in (None, project_root)

@@ -11,6 +11,7 @@ from harnez.hosts.base import Host
 from harnez.hosts.installs import Install, load_installs, save_installs
 from harnez.hosts.launch import typed_name
 from harnez.hosts.sessions import noted_sessions
+from harnez.install.mcp import Registration, unregister
 from harnez.install.settings import SettingsFile
 from harnez.install.template import template_for
 from harnez.install.user_limit import set_user_limit, user_limit
@@ -44,6 +45,12 @@ class Plan:
     record: Install
     files: dict[str, str] = field(default_factory=dict)
     timeout: str | None = None
+    mcp: Registration | None = None
+
+    def register_mcp(self) -> None:
+        self.mcp = Registration(self.host, self.record.project_root)
+        if self.record.mcp_path != self.mcp.path:
+            self.record.mcp_path, self.record.mcp_found_empty = self.mcp.path, self.mcp.found_empty
 
     def allow_rate(self) -> None:
         for path, rules in self.host.rate_rules(typed_name()).items():
@@ -76,6 +83,8 @@ class Plan:
             self.settings.save()
         for path, content in self.files.items():
             write_atomically(path, content)
+        if self.mcp:
+            self.mcp.apply()
         if self.timeout is not None:
             set_user_limit(self.timeout)
 
@@ -100,8 +109,10 @@ def plan_install(host: Host, project_root: str | None, route: str, timeout: str 
 
 def uninstall(host: Host, project_root: str | None) -> str | None:
     """Remove all that an install added. Returns the settings' path, if there was anything."""
+    record = _active(load_installs(), host.settings_path(project_root))
+    if record and record.mcp_path:
+        unregister(record.mcp_path, record.mcp_found_empty)
     settings = SettingsFile(host.settings_path(project_root))
-    record = _active(load_installs(), settings.path)
     settings.was_empty = record.was_empty if record else []
     settings.set_hooks(host.id, {})
     for *path, rule in record.added_rules if record else ():

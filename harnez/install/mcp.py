@@ -1,0 +1,150 @@
+"""Register `harnez mcp` in a host's list of MCP servers, and take it out again."""
+
+import os
+import shlex
+from typing import Any
+
+from harnez.files import remove, write_atomically
+from harnez.hosts import launch
+from harnez.hosts.base import Host
+from harnez.install.settings import SettingsFile
+from harnez.instruction import Instruction, Refusal
+from harnez.toml_file import TomlFile
+
+NAME = "harnez"
+_FILE = "."
+# Codex gives a server only the variables that are named here, and these say where the store is.
+_VARIABLES = ["HARNEZ_HOME", "HARNEZ_DISABLE", "HARNEZ_SESSION", "XDG_CONFIG_HOME", "XDG_DATA_HOME"]
+
+_HOSTS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "claude-code": (".claude.json", ".mcp.json", {"type": "stdio"}),
+    "codex": ("config.toml", ".codex/config.toml", {"env_vars": _VARIABLES}),
+    "gemini": ("settings.json", ".gemini/settings.json", {}),
+    "copilot": ("mcp-config.json", ".github/mcp.json", {"type": "local", "tools": ["*"]}),
+}
+"""The file in the host's home, the file in a project, and what else its entry needs."""
+
+
+def _path(host: Host, project_root: str | None) -> str:
+    users, projects, _ = _HOSTS[host.id]
+    if project_root:
+        return os.path.join(project_root, projects)
+    is_beside_home = host.id == "claude-code" and not os.environ.get("CLAUDE_CONFIG_DIR")
+    return os.path.join(os.path.dirname(host.home()) if is_beside_home else host.home(), users)
+
+
+class Registration:
+    """Made before anything is written, so that a file that cannot take it stops the install."""
+
+    def __init__(self, host: Host, project_root: str | None) -> None:
+        if host.id not in _HOSTS:
+            problem = f"harnez cannot register with {host.title}. Add `harnez mcp` there by hand."
+            raise Refusal(Instruction("harnez install", "--mcp", problem))
+        self.path = path = _path(host, project_root)
+        self._is_private = not project_root
+        program, *arguments = _command(is_shared=bool(project_root))
+        self._launch = {"command": program, "args": [*arguments, "mcp"]}
+        self._extras = _HOSTS[host.id][2]
+        servers = _servers(path)
+        self.found_empty = [_FILE] * os.path.lexists(path) + [servers.key] * servers.is_bare
+        """What was there already, and must stay even if taking harnez out leaves it empty."""
+        servers.put(self._entry(servers.entry))  # A trial, which is not saved.
+
+    def _entry(self, present: Any) -> dict[str, Any]:
+        if present is not None and not _is_ours(present):
+            problem = f'another server is named "{NAME}". Rename it; nothing has changed.'
+            raise Refusal(Instruction(self.path, NAME, problem))
+        return {**self._extras, **(present or {}), **self._launch}
+
+    def apply(self) -> None:
+        # Read anew: the hooks may be in the same file, and a running host writes to it too.
+        servers = _servers(self.path)
+        if (entry := self._entry(servers.entry)) != servers.entry:
+            servers.put(entry)
+            if self._is_private and not os.path.lexists(self.path):
+                write_atomically(self.path, "", mode=0o600)  # The host keeps secrets in it.
+            servers.save()
+
+
+def unregister(path: str, found_empty: list[str]) -> None:
+    """Remove our entry, and what was made to hold it."""
+    servers = _servers(path)
+    if not _is_ours(servers.entry):
+        return
+    is_empty = servers.drop(keep_table=servers.key in found_empty)
+    if is_empty and _FILE not in found_empty and not os.path.islink(path):
+        remove(path)
+    else:
+        servers.save()
+
+
+def _command(is_shared: bool) -> list[str]:
+    """A project's file is for every machine; a host may not have the user's PATH."""
+    if is_shared:
+        return shlex.split(launch.typed_name())
+    is_script = os.access(launch.SCRIPT, os.X_OK)
+    return [launch.SCRIPT] if is_script else [launch.PYTHON, "-P", "-m", "harnez"]
+
+
+def _is_ours(entry: Any) -> bool:
+    if not isinstance(entry, dict) or not isinstance(entry.get("args"), list):
+        return False
+    words = [os.path.basename(str(word)) for word in (entry.get("command"), *entry["args"])]
+    return words[-2:] == ["harnez", "mcp"]
+
+
+def _servers(path: str) -> "_JsonServers | _TomlServers":
+    return _TomlServers(path) if path.endswith(".toml") else _JsonServers(path)
+
+
+def _unfit(path: str, field: str, reason: str) -> Refusal:
+    problem = f"{reason}. Fix that and run this again; the file has not been touched."
+    return Refusal(Instruction(path, field, problem))
+
+
+class _JsonServers:
+    key = "mcpServers"
+
+    def __init__(self, path: str) -> None:
+        self._file = SettingsFile(path)
+        table = self._file.json.value.get(self.key, {NAME: None})
+        if not isinstance(table, dict):
+            raise _unfit(path, self.key, "it must be an object")
+        self.is_bare = not table
+        self.entry = table.get(NAME)
+
+    def put(self, entry: dict[str, Any]) -> None:
+        self._file.add_key([self.key], NAME, entry)
+
+    def drop(self, keep_table: bool) -> bool:
+        self._file.was_empty = [self.key] * keep_table
+        self._file.remove_key([self.key], NAME)
+        return not self._file.json.value
+
+    def save(self) -> None:
+        self._file.save()
+
+
+class _TomlServers:
+    key = "mcp_servers"
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._file = TomlFile(path)
+        table = self._file.value.get(self.key, {NAME: None})
+        if not isinstance(table, dict):
+            raise _unfit(path, self.key, "it must be a table")
+        self.is_bare = not table
+        self.entry = table.get(NAME)
+
+    def put(self, entry: dict[str, Any]) -> None:
+        self._file.update([self.key, NAME], entry)
+
+    def drop(self, keep_table: bool) -> bool:
+        self._file.remove([self.key, NAME])
+        if self._file.value.get(self.key) == {} and not keep_table:
+            self._file.remove([self.key])
+        return not self._file.data.strip()
+
+    def save(self) -> None:
+        write_atomically(self._path, self._file.data)
