@@ -1,8 +1,11 @@
 import json
+import re
+from types import SimpleNamespace
 
 import pytest
 
-from tests.hosts.claude_driver import bash, drive
+from harnez.install.mcp import Registration
+from tests.hosts.claude_driver import CLIENT, bash, drive
 
 pytestmark = pytest.mark.clients
 
@@ -46,3 +49,21 @@ def test_the_hooks_tell_the_server_its_session_when_its_environment_is_stale(har
     turns = [tool("rate", tool="ls", score=2, summary="wrong folder")]
     run = drive(harnez, turns, "--allowedTools", "mcp__harnez")
     assert harnez.sql("SELECT session_id FROM ratings") == [{"session_id": run.session_id}]
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+@pytest.mark.parametrize("host_id", ["codex", "gemini", "copilot"])
+def test_the_other_clients_read_the_registration(harnez, host_id, scope):
+    harnez.git("init", "-q")
+    project, home = str(harnez.project), harnez.home / f".{host_id}"
+    name, trust = {
+        "codex": ("config.toml", f'[projects."{project}"]\ntrust_level = "trusted"\n'),
+        "gemini": ("trustedFolders.json", json.dumps({project: "TRUST_FOLDER"})),
+        "copilot": ("config.json", json.dumps({"trustedFolders": [project]})),
+    }[host_id]
+    harnez.write(home / name, trust)
+    host = SimpleNamespace(id=host_id, home=lambda: str(home))
+    Registration(host, project if scope == "project" else None).apply()
+    offline = {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
+    done = harnez.call(CLIENT.with_name(host_id), "mcp", "list", env=offline)
+    assert re.search(r"(?m)^\W*harnez\b", done.stdout + done.stderr)
