@@ -8,6 +8,7 @@ import click
 from harnez.cli.feedback_serve import serve
 from harnez.cli.output import emit, emit_record, format_option
 from harnez.feedback.vocabulary import LONGEST_BODY, Kind, Severity, Status
+from harnez.files import decode_text
 from harnez.instruction import Refusal, printable, warn
 from harnez.project import find_project
 
@@ -62,7 +63,9 @@ def report(body: str, output_format: str, **fields: Any) -> None:
       harnez feedback report --kind bug --severity high --summary "Export drops the last row"
     """
     desk = _desk()
-    filed = desk.report(body=sys.stdin.read(LONGEST_BODY + 1) if body == "-" else body, **fields)
+    if body == "-":  # A character takes up to four bytes.
+        body = decode_text(sys.stdin.buffer.read(4 * (LONGEST_BODY + 2)))
+    filed = desk.report(body=body, **fields)
     entry = filed.entry
     if output_format != "table":
         emit([desk.outcome(filed)], output_format)
@@ -158,7 +161,7 @@ def validate(output_format: str) -> None:
     help="The next numbered file in issues/, or an issue opened through gh.",
 )
 def promote(wanted: str, target: str) -> None:
-    """Make a ticket or a GitHub issue of an entry, once, and link the two.
+    """Make a linked ticket or GitHub issue of an entry, once.
 
     \b
     Example:

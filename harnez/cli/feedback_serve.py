@@ -32,9 +32,9 @@ _FILE = click.Path(exists=True, dir_okay=False)
     help="Requests a minute for each operator.",
 )
 def serve(key_file: str | None, jwks: str | None, host: str, port: int, **options: Any) -> None:
-    """Take feedback from MCP servers over HTTP, into this project's entries.
+    """Take feedback from MCP servers over HTTP.
 
-    It needs --key-file, --jwks, or the key itself in HARNEZ_JWT_KEY.
+    Entries go into this project. It needs --key-file, --jwks, or the key itself in HARNEZ_JWT_KEY.
 
     \b
     Example:

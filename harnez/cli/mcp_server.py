@@ -51,8 +51,8 @@ def harnez_feedback(
         severity=severity,
         summary=summary,
         body=body,
-        call=call or None,
-        ticket=ticket or None,
+        call=call,
+        ticket=ticket,
         reported_by=_session(context).agent or _client_name(context),
     )
     # A failed `gh` is a warning, not an error: the entry is stored and must not be filed twice.

@@ -38,6 +38,7 @@ class Desk:
 
     def report(self, *, approved: bool = False, **fields: str | None) -> Report:
         """File an entry as the policy says. `fields` are those of a `FeedbackEntry`."""
+        fields |= {name: None for name in ("call", "ticket") if not fields.get(name)}
         if ticket := fields.get("ticket"):
             fields["ticket"] = resolve_ticket(ticket, self.settings.project) or ticket
         fields["reported_by"] = fields.get("reported_by") or _reporter()

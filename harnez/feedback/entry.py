@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from harnez.capture.redact import redact
@@ -33,6 +33,12 @@ _CHOICES = {
 }
 
 
+def _with_zone(moment: datetime) -> datetime:
+    if not 1970 <= moment.year < 9999:
+        raise ValueError("its year is out of range. Use a form like 2026-01-31T14:00:00Z")
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
 class FrontMatter(BaseModel):
     """The front matter of a feedback entry. Fields of your own are kept."""
 
@@ -54,7 +60,7 @@ class FrontMatter(BaseModel):
     status: Annotated[Status, ANY_CASE]
     reported_by: Name
     """An agent's id, a person's name, or an operator's email address."""
-    created_at: datetime | None = None
+    created_at: Annotated[datetime, AfterValidator(_with_zone)] | None = None
     call: Name | None = None
     """The id of the tool call that it is about."""
     ticket: Name | None = None
@@ -121,4 +127,4 @@ def _explain(name: str, error: ErrorDetails) -> str:
         return f"{wrong}. Give it one line of text."
     if error["type"] == "string_type":
         return f'{wrong}. Write it as text, in "double quotes".'
-    return f"{wrong}. {error['msg']}."
+    return f"{wrong}. {error['msg']}.".replace(". Value error, ", ": ")

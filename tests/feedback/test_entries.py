@@ -87,6 +87,12 @@ def test_invalid_input_writes_nothing(harnez, refused, arguments, message):
     assert list(harnez.project.iterdir()) == []
 
 
+def test_a_body_on_stdin_is_read_however_it_was_saved(cli):
+    flags = ("--body", "-", "--ticket", "", "--format", "json")
+    (draft,) = json.loads(cli(*REPORT, "x", *flags, input=b"caf\xe9\r\nbar"))
+    assert draft["body"] == "café\nbar"
+
+
 def test_equal_slugs_never_overwrite(harnez, cli):
     desk = Desk(find_project())
     fields = {"approved": True, "kind": "bug", "severity": "low", "summary": "../Same"}
@@ -165,6 +171,7 @@ def test_validate_reports_every_fault_and_list_shows_the_rest(harnez, refused):
         "a": BY_HAND,
         "b": BY_HAND,
         "c": BY_HAND.replace("kind: bug", "kind: improvment").replace("severity: low\n", ""),
+        "f": BY_HAND.replace("owner: platform", "created_at: 0001-01-01"),
         "d": "Just notes.",
         "e": BY_HAND.replace("type:", "version: 2\ntype:"),
     }
@@ -177,12 +184,13 @@ def test_validate_reports_every_fault_and_list_shows_the_rest(harnez, refused):
         "c:severity",
         "d:front matter",
         "e:version",
+        "f:created_at",
     ]
     assert "Use one of: improvement," in problems[1].text
     done = harnez.run("feedback", "validate", "--format", "json")
-    assert (done.returncode, len(json.loads(done.stdout))) == (1, 5)
+    assert (done.returncode, len(json.loads(done.stdout))) == (1, 6)
     done = harnez.run("feedback", "list")
-    assert (done.stdout.count("By hand"), done.stderr.count("\n")) == (2, 5)
+    assert (done.stdout.count("By hand"), done.stderr.count("\n")) == (2, 6)
     assert "Upgrade harnez" in refused("feedback", "triage", "e", "acknowledged")
     assert "2 entries have this id" in refused("feedback", "show", "fb_0123456789")
 
