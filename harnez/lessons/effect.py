@@ -10,9 +10,10 @@ from harnez.lessons.git import listed
 from harnez.lessons.statistics import Sitting, compare
 from harnez.project import Project
 from harnez.rule_file import Rule
-from harnez.store.sql import Connection, shipped_sql
+from harnez.store.sql import Connection, put_rows, shipped_sql
 
 BASELINE_DAYS = 60
+_RULES = {"name": "VARCHAR", "signatures": "VARCHAR[]", "since": "TIMESTAMP"}
 
 CAVEAT = (
     "This is an observed association, not an experiment: whatever else changed at the same time "
@@ -49,23 +50,18 @@ def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]
     Raises a `Refusal` if the config does not say where the corpus is.
     """
     corpus = Corpus(project)
-    query = shipped_sql("lessons/opportunities")
-    rows = []
-    for rule in corpus.rules:
-        if not (rule.active and rule.signatures):
-            continue
-        since = (rule.since or _first_seen(rule)).astimezone(UTC).replace(tzinfo=None)
-        parameters = {
-            "signatures": rule.signatures,
-            "since": since,
-            "days": BASELINE_DAYS,
-            "project_id": None if corpus.is_shared else project.id,
-        }
-        periods: tuple[list[Sitting], list[Sitting]] = ([], [])
-        for is_after, *sitting in connection.execute(query, parameters).fetchall():
-            periods[is_after].append(Sitting(*sitting))
-        rows.append(_row(rule, since, *periods))
-    return rows
+    rules = [rule for rule in corpus.rules if rule.active and rule.signatures]
+    if not rules:
+        return []
+    since = {rule.name: (rule.since or _first_seen(rule)).replace(tzinfo=None) for rule in rules}
+    listing = [{"name": r.name, "signatures": r.signatures, "since": since[r.name]} for r in rules]
+    put_rows(connection, "measured_rules", _RULES, listing)
+    scope = {"project_id": None if corpus.is_shared else project.id, "days": BASELINE_DAYS}
+    periods: dict[str, tuple[list[Sitting], list[Sitting]]] = {name: ([], []) for name in since}
+    found = connection.execute(shipped_sql("lessons/opportunities"), scope).fetchall()
+    for name, is_after, *sitting in found:
+        periods[name][is_after].append(Sitting(*sitting))
+    return [_row(rule, since[rule.name], *periods[rule.name]) for rule in rules]
 
 
 def _first_seen(rule: Rule) -> datetime:
