@@ -32,12 +32,12 @@ def find_transcript(session_id: str) -> str | None:
         for folder, pattern in host.history():
             for name in iglob(pattern, root_dir=folder, recursive=True):
                 path = os.path.join(folder, name)
-                if session_id[:8] in name and _belongs_to(session_id, path):
+                if session_id[:8] in name and belongs_to(session_id, path):
                     return path
     return None
 
 
-def _belongs_to(session_id: str, path: str) -> bool:
+def belongs_to(session_id: str, path: str) -> bool:
     stem, folder = os.path.splitext(path)[0], os.path.dirname(path)
     if stem.endswith((f"/{session_id}", f"-{session_id}")) or folder.endswith(f"/{session_id}"):
         return True

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harnez.lessons.corrections import corrections
-from harnez.lessons.prompts import Prompt, read_prompts
+from harnez.lessons.prompts import Prompt, belongs_to, read_prompts
 
 # Model-labelled.
 CORRECTIONS = [
@@ -104,6 +104,21 @@ def test_only_the_persons_own_words_are_read(harnez):
 )
 def test_each_hosts_prompts_are_read(harnez, record):
     assert [prompt.text for prompt in read(harnez, record)] == ["Hi"]
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "is_its"),
+    [
+        ("projects/p/12345678-ab.jsonl", {}, True),
+        ("sessions/2030/01/31/rollout-2030-01-31T10-00-00-12345678-ab.jsonl", {}, True),
+        ("session-state/12345678-ab/events.jsonl", {}, True),
+        ("chats/session-12345678.jsonl", {"sessionId": "12345678-ab", "projectHash": "x"}, True),
+        ("chats/session-12345678.jsonl", {"sessionId": "12345678-cd", "projectHash": "x"}, False),
+        ("projects/p/12345678-ab/subagents/agent-1.jsonl", {"sessionId": "12345678-ab"}, False),
+    ],
+)
+def test_a_sessions_own_transcript_is_told_from_others(harnez, name, header, is_its):
+    assert belongs_to("12345678-ab", str(harnez.write(name, json.dumps(header)))) == is_its
 
 
 words = st.sampled_from(["type", "user", "message", "content", "text", "payload", "item", "data"])
