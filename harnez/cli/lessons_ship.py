@@ -145,9 +145,9 @@ def deliver(no_push: bool, message: str) -> None:
     from harnez.lessons.deliver import commit, push
 
     corpus = _corpus()
+    if found := faults(corpus) or corpus.absence():
+        raise Refusal(*found)
     with corpus.locked():
-        if found := faults(corpus):
-            raise Refusal(*found)
         _build(corpus)
         count = commit(corpus, message)
     click.echo(f"Committed {count} file{'s' * (count > 1)}." if count else "Nothing to commit.")

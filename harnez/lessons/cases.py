@@ -47,7 +47,12 @@ def add_case(corpus: Corpus, text: str, *, evidence: Sequence[str] = (), **field
     """Write a case from redacted text, and return its id. `fields` go in its front matter."""
     today = datetime.now(UTC).date()
     month = f"{today:%Y-%m}"
-    head = {"version": FORMAT, "date": today, "project": corpus.project.name, "key": key_of(text)}
+    head = {
+        "version": FORMAT,
+        "date": today,
+        "project": corpus.project.name,
+        "proposal": key_of(text),
+    }
     head |= {name: value for name, value in fields.items() if value}
     if evidence:
         text += "\n\n## Evidence\n\n" + "\n".join(f"- {line}" for line in evidence)

@@ -84,6 +84,13 @@ class Corpus:
     def shown(self, path: str) -> str:
         return path.removeprefix(f"{self.project.root}/")
 
+    def absence(self) -> list[Instruction]:
+        """Say so if the folder does not exist, which may be a typo in the config."""
+        if os.path.isdir(self.folder):
+            return []
+        problem = "there is no such folder. Run `harnez lessons add`, or correct the path."
+        return [Instruction(self.shown(self.folder), "lessons.dir", problem, self.source("dir"))]
+
     def writable(self, *parts: str) -> str:
         """Return a path in the corpus. A cloned repository's symlinks must not aim a write."""
         path = os.path.join(self.folder, *parts)
@@ -145,7 +152,9 @@ def _pages(top: str) -> Iterator[str]:
 def _read_case(name: str, path: str, where: str) -> Case:
     page = Page(path, where)
     signatures = read_signatures(page)
-    return Case(name, path, page.has_front_matter, page.names("rule"), signatures, page.text("key"))
+    return Case(
+        name, path, page.has_front_matter, page.names("rule"), signatures, page.text("proposal")
+    )
 
 
 def _read_rule(name: str, path: str, where: str) -> Rule:

@@ -57,7 +57,7 @@ def accept(corpus: Corpus, proposals: list[Proposal]) -> dict[str, str]:
                 corpus,
                 proposal.text,
                 evidence=proposal.evidence,
-                key=proposal.id,
+                proposal=proposal.id,
                 source=proposal.source,
                 signatures=[proposal.signature] if proposal.signature else [],
             )

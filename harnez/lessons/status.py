@@ -1,6 +1,5 @@
 """Count what the corpus holds, and say aloud the states that look like health and are not."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,13 +32,7 @@ def status(corpus: Corpus) -> tuple[dict[str, Any], list[Instruction]]:
 
 
 def _warnings(corpus: Corpus, buffer: Buffer) -> Iterator[Instruction]:
-    if not os.path.isdir(corpus.folder):
-        problem = (
-            "there is no such folder. Start it with `harnez lessons add`, or correct the path."
-        )
-        yield Instruction(corpus.shown(corpus.folder), "lessons.dir", problem, corpus.source("dir"))
-    else:
-        yield from _about_the_corpus(corpus)
+    yield from corpus.absence() or _about_the_corpus(corpus)
     if not buffer.exists:
         problem = (
             "the buffer is absent, not empty: no correction was ever noted for this project here. "

@@ -88,6 +88,7 @@ def test_no_push_commits_and_a_later_delivery_pushes(harnez, lessons, remote):
 
 def test_a_shared_corpus_is_delivered_in_its_own_repository(harnez, lessons):
     harnez.configure_user('[lessons]\ndir = "~/shared"')
+    assert "no such folder" in harnez.run("lessons", "deliver").stderr
     lessons.rule()
     assert "git init" in harnez.run("lessons", "deliver").stderr
     shared = harnez.home / "shared"
