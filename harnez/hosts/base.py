@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from harnez.capture.events import Sighting
+    from harnez.instruction import Instruction
 
     Json = dict[str, Any]
     Moment = Literal["start", "before", "after"]
@@ -102,6 +103,10 @@ class Host:
     def rate_rule_files(self, program: str) -> dict[str, str]:
         """As `rate_rules`, for a host that reads such rules from files: path and content."""
         return {}
+
+    def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
+        """Return what keeps the host from running the hooks that `settings_path` holds."""
+        return []
 
 
 def folder_from(variable: str, default: str) -> str:
