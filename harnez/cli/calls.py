@@ -6,6 +6,7 @@ import click
 
 from harnez.cli.filters import filter_options, nothing_found
 from harnez.cli.output import emit, emit_record, format_option
+from harnez.cli.source import from_option
 from harnez.store.filters import Filters
 
 _LOG_TABLE = {
@@ -32,18 +33,26 @@ _ONE_LINE = 200
     help="How many; 20 unless given, 0 for all.",
 )
 @filter_options
+@from_option
 @format_option
-def log(failed: bool, unrated: bool, limit: int, filters: Filters, output_format: str) -> None:
+def log(
+    failed: bool,
+    unrated: bool,
+    limit: int,
+    filters: Filters,
+    folder: str | None,
+    output_format: str,
+) -> None:
     """List the latest calls, the newest first.
 
     \b
     Example:
       harnez log --failed --here -n 10
     """
-    from harnez.store.access import reading
+    from harnez.insight.export.folder import reading_from
     from harnez.store.queries import latest_calls
 
-    with reading() as db:
+    with reading_from(folder) as db:
         columns, rows = latest_calls(db, filters, limit, failed=failed, unrated=unrated)
     if output_format == "table":
         rows = [
@@ -57,18 +66,19 @@ def log(failed: bool, unrated: bool, limit: int, filters: Filters, output_format
 
 @click.command()
 @click.argument("call_id")
+@from_option
 @format_option
-def show(call_id: str, output_format: str) -> None:
+def show(call_id: str, folder: str | None, output_format: str) -> None:
     """Show one call in full, with its error and its rating.
 
     \b
     Example:
       harnez show 4f7k2m9qx1ab
     """
-    from harnez.store.access import reading
+    from harnez.insight.export.folder import reading_from
     from harnez.store.queries import one_call
 
-    with reading() as db:
+    with reading_from(folder) as db:
         row = one_call(db, call_id)
     emit_record(row, output_format)
 

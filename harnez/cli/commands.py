@@ -28,6 +28,8 @@ GROUPS: dict[str, dict[str, str]] = {
         "lessons": "lessons:lessons",
         "check": "check:check",
     },
-    "Share": {},
+    "Share": {
+        "export": "export:export",
+    },
     "Look after the store": {},
 }

@@ -7,6 +7,7 @@ import click
 
 from harnez.cli.filters import filter_options, nothing_found
 from harnez.cli.output import cell_text, emit, format_option
+from harnez.cli.source import from_option
 from harnez.store.filters import Filters
 
 _KEYS = ("tool", "program", "ticket", "project", "agent", "model", "session", "day")
@@ -26,23 +27,26 @@ _WORST = 10
 @click.command()
 @click.option("--by", type=click.Choice(_KEYS, case_sensitive=False), help="One row for each.")
 @filter_options
+@from_option
 @format_option
-def stats(by: str | None, filters: Filters, output_format: str) -> None:
+def stats(by: str | None, filters: Filters, folder: str | None, output_format: str) -> None:
     """Show how often calls fail, and how many failures went unrated.
 
     \b
     Example:
       harnez stats --by program --since 7d
     """
-    print_stats(filters, by, output_format)
+    print_stats(filters, by, output_format, folder)
 
 
-def print_stats(filters: Filters, by: str | None = None, output_format: str = "table") -> None:
+def print_stats(
+    filters: Filters, by: str | None = None, output_format: str = "table", folder: str | None = None
+) -> None:
+    from harnez.insight.export.folder import reading_from
     from harnez.store import queries
-    from harnez.store.access import reading
 
     is_summary = not by and output_format == "table"
-    with reading() as db:
+    with reading_from(folder) as db:
         columns, rows = queries.stats(db, filters, by)
         worst = queries.worst_programs(db, filters, _WORST) if is_summary else []
     if not is_summary:

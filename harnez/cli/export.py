@@ -1,0 +1,51 @@
+"""`harnez export`."""
+
+import click
+
+from harnez.instruction import printable
+
+_include_text = click.option(
+    "--include-text",
+    is_flag=True,
+    help="Also export commands, paths, errors and summaries.",
+)
+
+
+@click.group()
+def export() -> None:
+    """Send calls and ratings to a shared folder or to OpenTelemetry.
+
+    \b
+    Example:
+      harnez export parquet ~/team/harnez
+    """
+
+
+@export.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False))
+@_include_text
+@click.option(
+    "--replace",
+    is_flag=True,
+    help="Also remove this machine's rows that the store no longer has, as after `harnez forget`.",
+)
+def parquet(folder: str, include_text: bool, replace: bool) -> None:
+    """Write what has changed to a folder that many machines can share.
+
+    \b
+    Example:
+      harnez export parquet ~/team/harnez
+      harnez stats --from ~/team/harnez --by agent
+    """
+    from harnez.insight.export.parquet import export_parquet
+
+    written = export_parquet(folder, include_text=include_text, replace=replace)
+    if written.file_count:
+        files, calls = _counted(written.file_count, "file"), _counted(written.call_count, "call")
+        click.echo(f"Updated {files} with {calls} in {printable(folder)}.")
+    else:
+        click.echo(f"{printable(folder)} is up to date.")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

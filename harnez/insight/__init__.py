@@ -1,0 +1,1 @@
+"""From counts to answers: reports, recall, the dashboard and export."""

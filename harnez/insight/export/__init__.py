@@ -1,0 +1,1 @@
+"""Take calls and ratings beyond one machine."""

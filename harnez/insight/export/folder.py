@@ -1,0 +1,61 @@
+"""Open an exported folder as a database with the store's own tables and views."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from tempfile import TemporaryDirectory
+
+from harnez.insight.export.columns import TABLES, Table
+from harnez.insight.export.files import as_list, files_of, read_labels
+from harnez.instruction import Instruction, Refusal, warn
+from harnez.store.access import reading
+from harnez.store.database import in_memory
+from harnez.store.sql import Connection, shipped_sql
+
+
+def reading_from(folder: str | None) -> AbstractContextManager[Connection]:
+    """Open the exported `folder`, or this machine's store for None. Every report works on both."""
+    return reading() if folder is None else _reading_folder(os.path.abspath(folder))
+
+
+def check_folder(folder: str) -> None:
+    if not os.path.isdir(os.path.join(folder, "calls")):
+        found = "it holds no export" if os.path.isdir(folder) else "there is no such folder"
+        problem = f"{found}. Name the folder that `harnez export parquet` wrote to."
+        raise Refusal(Instruction(folder, "--from", problem), exit_code=2)
+
+
+@contextmanager
+def _reading_folder(folder: str) -> Iterator[Connection]:
+    check_folder(folder)
+    with TemporaryDirectory(prefix="harnez-") as spill, closing(in_memory()) as db:
+        db.execute("SET temp_directory = ?", [spill])
+        for table in TABLES:
+            _add_files(db, table, files_of(folder, table.name))
+        db.execute(shipped_sql("export/read"))
+        yield db
+
+
+def _add_files(db: Connection, table: Table, paths: list[str]) -> None:
+    """Replace a table with `exported_<table>`: its columns, over the rows of all the files."""
+    whole = read_labels(db, paths)
+    for path in paths:
+        if path not in whole:
+            problem = (
+                "this is not a whole file of an export, so the answer lacks its rows. Wait until "
+                "it has synced, or delete it and export again on its machine."
+            )
+            warn(Instruction(path, "file", problem))
+    described = db.execute(f"DESCRIBE internal.{table.name}").fetchall()
+    types = {name: kind for name, kind, *_ in described}
+    types |= {"exporter": "VARCHAR", "exported_at": "TIMESTAMP", "filename": "VARCHAR"}
+    rows = "SELECT " + ", ".join(f'NULL::{kind} AS "{n}"' for n, kind in types.items()) + " LIMIT 0"
+    if whole:
+        # By name, since machines run different releases: a column that a file lacks is NULL.
+        rows = (
+            f"({rows}) UNION ALL BY NAME FROM read_parquet({as_list([*whole])}, "
+            "union_by_name = true, filename = true, hive_partitioning = false)"
+        )
+    columns = ", ".join(f'"{name}"' for name in types)
+    db.execute(f"CREATE VIEW internal.exported_{table.name} AS SELECT {columns} FROM ({rows})")
+    db.execute(f"DROP TABLE internal.{table.name}")

@@ -1,0 +1,156 @@
+"""Write this machine's rows to a folder that other machines write to as well.
+
+Each machine has one file for each table and day, and touches no other. A file names the rows that
+it was made from by a fingerprint, so the folder is the only state: an export can be killed and
+run again, and a store that was lost or restored needs no special care.
+"""
+
+import errno
+import os
+import platform
+import shutil
+import sys
+from contextlib import closing
+from dataclasses import dataclass
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+from harnez import places
+from harnez.files import remove
+from harnez.hashing import random_id, short_hash
+from harnez.insight.export.columns import CALLS, TABLES, Table, allow_columns, store_secret
+from harnez.insight.export.files import VERSION, as_list, day_of, files_of, read_labels
+from harnez.instruction import Instruction, Refusal
+from harnez.store.access import reading
+from harnez.store.database import SETTINGS
+from harnez.store.sql import Connection, scalar, shipped_sql
+
+_NO_RENAME = (errno.ENOSYS, errno.ENOTSUP, errno.EPERM, errno.EXDEV)
+
+
+@dataclass
+class Written:
+    file_count: int = 0
+    """Files that were written or deleted."""
+    call_count: int = 0
+    """The calls in them."""
+
+
+def exporter_id() -> str:
+    # Machines made from one image share a store's key. A Mac's name changes with its network.
+    host = "" if sys.platform == "darwin" else platform.node()
+    return short_hash(store_secret(), host)
+
+
+def export_parquet(folder: str, *, include_text: bool = False, replace: bool = False) -> Written:
+    """Bring this machine's files up to date.
+
+    Rows that the store has pruned or lost stay, unless `replace` is set.
+    """
+    folder, exporter, written = os.path.abspath(folder), exporter_id(), Written()
+    os.makedirs(os.path.join(folder, CALLS.name), exist_ok=True)
+    existing = {table: files_of(folder, table.name, exporter) for table in TABLES}
+    with closing(duckdb.connect(config=SETTINGS)) as db:
+        labels = read_labels(db, [path for paths in existing.values() for path in paths])
+    with reading() as db:
+        wanted = {table: _fingerprints(db, table) for table in TABLES}
+    for table in TABLES:
+        for day in sorted({*wanted[table], *map(day_of, existing[table])}):
+            path = os.path.join(folder, table.name, f"day={day}", f"{exporter}.parquet")
+            found = labels.get(path, {}).get("harnez_fingerprint")
+            if path in existing[table] and path not in labels and not replace:
+                problem = (
+                    "this file cannot be read, and may hold calls that the store no longer has. "
+                    "Let it finish syncing, or delete it to have it made again from the store."
+                )
+                raise Refusal(Instruction(path, "file", problem))
+            if replace or found != _label(table, wanted[table].get(day), include_text):
+                count = _write_day(table, day, path, include_text, bool(found) and not replace)
+                written.file_count += 1
+                written.call_count += count if table is CALLS else 0
+    return written
+
+
+def _fingerprints(db: Connection, table: Table, where: str = "true") -> dict[str, str]:
+    return dict(
+        db.execute(
+            f"SELECT {table.time}::DATE::VARCHAR, count(*) || ':' || sum({table.row_hash}) "
+            f"FROM internal.{table.name} WHERE {table.rows} AND {where} GROUP BY 1"
+        ).fetchall()
+    )
+
+
+def _label(table: Table, fingerprint: str | None, include_text: bool) -> str:
+    return short_hash(fingerprint or "", table.columns(include_text), shipped_sql("export/names"))
+
+
+def _write_day(table: Table, day: str, path: str, include_text: bool, merge: bool) -> int:
+    # A slow mount must not hold the database, so DuckDB sees only local files.
+    with TemporaryDirectory(prefix="export-", dir=places.store()) as stage:
+        old, new = os.path.join(stage, "old.parquet"), os.path.join(stage, "new.parquet")
+        if merge:
+            shutil.copyfile(path, old)
+        with reading() as db:
+            count = _copy_day(db, table, day, old if merge else None, new, include_text)
+        if count:
+            _publish(new, path)
+        elif os.path.exists(path):
+            os.unlink(path)
+    return count
+
+
+def _copy_day(
+    db: Connection, table: Table, day: str, old: str | None, new: str, include_text: bool
+) -> int:
+    allow_columns(db)
+    db.execute("SET VARIABLE day = ?::DATE::TIMESTAMP", [day])
+    on_day = (
+        f"{table.time} >= getvariable('day') AND {table.time} < getvariable('day') + INTERVAL 1 DAY"
+    )
+    label = _label(table, _fingerprints(db, table, on_day).get(day), include_text)
+    rows = (
+        "SELECT *, now() AT TIME ZONE 'UTC' AS exported_at "
+        f"FROM internal.{table.name} WHERE {table.rows} AND {on_day}"
+    )
+    if old:
+        db.execute(
+            "CREATE TEMP TABLE kept AS "
+            f"FROM read_parquet({as_list([old])}, hive_partitioning = false) "
+            f"ANTI JOIN ({rows}) USING (id)"
+        )
+        if scalar(db, "SELECT count(*) FROM kept"):
+            db.execute(shipped_sql("export/withdraw"))
+        rows += " UNION ALL BY NAME FROM kept"
+    count: int = scalar(
+        db,
+        f"COPY (SELECT {table.columns(include_text)}, '{exporter_id()}' AS exporter, exported_at "
+        f"FROM ({rows}) ORDER BY {table.time}, id) TO ? (FORMAT parquet, COMPRESSION zstd, "
+        f"KV_METADATA {{harnez_version: '{VERSION}', harnez_fingerprint: '{label}'}})",
+        [new],
+    )
+    return count
+
+
+def _publish(source: str, path: str) -> None:
+    """Put a file in place whole. Readers and sync clients never take the draft for it."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    draft = os.path.join(os.path.dirname(path), f".{random_id()}.tmp")
+    try:
+        _copy(source, draft)
+        try:
+            os.replace(draft, path)
+        except OSError as error:
+            if error.errno not in _NO_RENAME:
+                raise
+            # Some bucket mounts cannot rename. There an object appears whole when it is closed.
+            _copy(source, path)
+    finally:
+        remove(draft)
+
+
+def _copy(source: str, target: str) -> None:
+    with open(source, "rb") as given, open(target, "wb") as taken:
+        shutil.copyfileobj(given, taken)
+        taken.flush()
+        os.fsync(taken.fileno())

@@ -1,0 +1,37 @@
+-- Which names may leave without --include-text? Those that cannot be a path, a link or a sentence.
+
+-- One name always gets the same stand-in, so counts stay apart; the secret stops guessing.
+CREATE OR REPLACE TEMP MACRO hidden(name) AS
+    'hidden-' || left(sha256(getvariable('secret') || name), 10);
+
+CREATE OR REPLACE TEMP MACRO is_word(name) AS regexp_full_match(name, '[\pL\pM\pN_.:+#\[-]+');
+
+-- The name of one folder or file, which may hold spaces.
+CREATE OR REPLACE TEMP MACRO is_label(name) AS regexp_full_match(name, '[^/\\\pC]+');
+
+CREATE OR REPLACE TEMP MACRO name_only(name) AS if(is_word(name), name, hidden(name));
+
+CREATE OR REPLACE TEMP MACRO project_only(name) AS if(is_label(name), name, hidden(name));
+
+-- `vendor/model` is a name; a local file of weights and an ARN with its account number are not.
+CREATE OR REPLACE TEMP MACRO model_only(name) AS if(
+    regexp_full_match(name, '\w[\w.:@+\[\]-]*(/\w[\w.:@+\[\]-]*)?')
+        AND NOT regexp_matches(name, '^arn:|\.(gguf|bin|safetensors)$'),
+    name,
+    hidden(name)
+);
+
+-- A ticket that is not in issues/ is stored as it was typed, so it can be anything. One that is
+-- has the form `<project>/<name>`, and a session can carry it into another project.
+CREATE OR REPLACE TEMP MACRO ticket_only(name, project) AS if(
+    (
+        is_word(name)
+        OR (starts_with(name, project || '/') AND is_label(name[length(project) + 2:]))
+        OR regexp_full_match(name, '\w[\w.-]*/\d+(-[\w-]+)?')
+    ) AND NOT regexp_matches(name, '\.\pL\w*$'),
+    name,
+    hidden(name)
+);
+
+CREATE OR REPLACE TEMP MACRO counts_only(data) AS
+    '{"violation_count":' || try((data ->> 'violation_count')::INTEGER) || '}';

@@ -1,0 +1,51 @@
+"""Put calls and ratings in a store's journal, at chosen times."""
+
+from datetime import UTC, datetime
+
+from harnez.capture import journal
+from harnez.capture.calls import call_event
+from harnez.capture.events import Place
+from harnez.capture.rating import Rating
+from harnez.capture.session import Session
+from harnez.hashing import random_id
+
+START = datetime(2025, 3, 1, 12, tzinfo=UTC).timestamp()
+DAY = 86_400
+
+
+def _micros(at):
+    return int((START + at) * 1e6)
+
+
+def call(command="pytest -q", status="failed", *, at=0, session="s1", source="hook", **seen):
+    """Record a call `at` so many seconds after the start, and return its id."""
+    agent = seen.pop("agent", "claude-code")
+    usual = {"host_call_id": random_id(), "tool": "Bash", "command": command, "status": status}
+    usual |= {"started_at": _micros(at), "ended_at": status and _micros(at + 1.5)}
+    if status == "failed":
+        usual |= {"exit_code": 1, "error": "ModuleNotFoundError: No module named 'app'"}
+    event = call_event(usual | seen, Place(), Session(agent, session, None), source)
+    journal.append(event | {"ts": _micros(at + (1.5 if status else 0))})
+    return event["ref"]
+
+
+def rate(*arguments, at=10, session="s1"):
+    event = Rating(list(map(str, arguments))).event(Place(), Session("claude-code", session, None))
+    journal.append(event | {"ts": _micros(at)})
+    return event["id"]
+
+
+def a_varied_history(session="s1"):
+    """Every outcome, over two days, with ratings attached and not, and a heartbeat."""
+    for number, status in enumerate(["ok", "benign", "timeout", "denied", "cancelled", None]):
+        call("make", status, at=number * 2, session=session, model="m1")
+    call("pytest | tail", "ok", at=20, session=session, ticket="117")
+    call("cargo test", expected=True, at=30, session=session)
+    call(None, "ok", tool="Read", at=40, session=session)
+    rate("Read", 2, "the wrong file", at=50, session=session)
+    call(at=DAY, session=session, model="m2")
+    call(at=DAY + 5, session=session, model="m2")
+    rate("pytest", 1, "no module", at=DAY + 10, session=session)
+    rate("WebFetch", 3, "never called", at=DAY + 20, session=session)
+    rate("--ok", at=DAY + 30, session=session)
+    call("git push", at=DAY + 40, session=f"{session}-other", agent="codex")
