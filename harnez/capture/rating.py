@@ -41,8 +41,10 @@ class Rating:
         self.score = int(score) if score else None
 
     def _check(self, words: list[str]) -> None:
-        tool, score, summary = [*words, "", "", ""][:3]
-        looks_swapped = " " in tool and " " not in summary and bool(summary)
+        tool, score, summary, ticket = [*words, "", "", "", ""][:4]
+        looks_swapped = (" " in tool and " " not in summary and bool(summary)) or (
+            " " in ticket and _is_like_a_ticket(summary)
+        )
         if len(words) >= 3 and (looks_swapped or (score not in _SCORES and _score_in(words))):
             field, problem = "arguments", "they go in the order TOOL SCORE SUMMARY [TICKET]"
         elif not tool or tool in _SCORES:
@@ -75,6 +77,10 @@ class Rating:
         }
 
 
+def _is_like_a_ticket(word: str) -> bool:
+    return " " not in word and ("/" in word or word[:1].isdigit())
+
+
 def _score_in(words: list[str]) -> str | None:
     return next((word for word in words if word in _SCORES), None)
 
@@ -92,9 +98,11 @@ def _corrected(words: list[str]) -> list[str]:
     tool = next((word for word in rest if " " not in word and "/" not in word), None)
     if tool:
         rest.remove(tool)
-    last = rest[-1] if rest else " "
-    is_ticket = " " not in last and ("/" in last or last[0].isdigit())
-    ticket = [rest.pop()] if is_ticket or (len(rest) == 2 and " " in rest[0]) else []
+    ticket = [word for word in (*rest[-1:], *rest[:1]) if _is_like_a_ticket(word)][:1]
+    if ticket:
+        rest.remove(ticket[0])
+    elif len(rest) == 2 and " " in rest[0]:
+        ticket = [rest.pop()]
     return [tool or _EXAMPLE[0], score, " ".join(rest) or _EXAMPLE[2], *ticket]
 
 

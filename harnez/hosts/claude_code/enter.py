@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 
-from harnez.capture.ancestry import stat_field
+from harnez.capture.ancestry import original_environment, stat_field
 from harnez.capture.execute import Request, execute
 from harnez.capture.markers import markers_in_text
-from harnez.capture.run import die_of
+from harnez.capture.run import Runner, die_of
 from harnez.hosts.claude_code.directive import split_directive
 from harnez.hosts.claude_code.intents import take_intent
 from harnez.hosts.claude_code.script import ClientScript
+
+# With its sandbox on, the client lists the shell's variables in the way that it runs a call.
+_CLIENT_PROBE = "echo '--- claude-code-env-keys ---'"
 
 
 def main(arguments: list[str]) -> int:
@@ -30,6 +33,8 @@ def main(arguments: list[str]) -> int:
         request.env["HARNEZ_INNER"] = str(os.getpid())
     is_login = "l" in options.partition(":")[0] or "login_shell" in options
     request.argv = [shell, "-c", *["-l"] * is_login, script.without_harnez(request.command)]
+    if (request.command or "").endswith(_CLIENT_PROBE):
+        Runner().become(request.argv, {**original_environment(), **request.env})
     request.knows_intent = script.command is not None
     _rename("harnez")
     result = execute(request)
