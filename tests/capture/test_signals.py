@@ -1,0 +1,87 @@
+import os
+import pty
+import select
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.scratch import BIN
+
+# It counts signals through the wake-up pipe, which gets a byte for each one that is delivered.
+COUNTER = """
+import os, signal, time
+out, into = os.pipe()
+os.set_blocking(into, False)
+signal.set_wakeup_fd(into)
+for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    signal.signal(number, lambda *_: None)
+print("ready", flush=True)
+got = os.read(out, 1)
+time.sleep(0.5)
+os.write(into, b"\\0")
+print("got", list(got + os.read(out, 9)[:-1]), flush=True)
+raise SystemExit(3)
+"""
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_a_signal_reaches_the_child_once_and_cancels_the_call(harnez, send, number):
+    options = {"stdout": subprocess.PIPE, "start_new_session": True}
+    with harnez.start("exec", "--", sys.executable, "-c", COUNTER, **options) as wrapper:
+        assert wrapper.stdout.readline() == "ready\n"
+        send(wrapper.pid, number)
+        assert wrapper.stdout.read() == f"got [{number.value}]\n"
+    assert wrapper.returncode == 3
+    assert [call["outcome"] for call in harnez.calls()] == ["cancelled"]
+
+
+def test_a_child_that_dies_of_the_signal_gives_128_plus_its_number(harnez):
+    script = "echo ready; exec sleep 99"
+    with harnez.start("exec", "--", "sh", "-c", script, stdout=subprocess.PIPE) as wrapper:
+        wrapper.stdout.readline()
+        wrapper.terminate()
+    assert wrapper.returncode == 143
+    assert harnez.stats()["failure_count"] == 0
+
+
+class Terminal:
+    """Runs `harnez exec` as the foreground job of a new terminal."""
+
+    def __init__(self, harnez, *command):
+        self.keyboard, screen = pty.openpty()
+        login = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+        argv = [sys.executable, "-c", login, BIN / "harnez", "exec", "--", *command]
+        self.process = subprocess.Popen(argv, stdin=screen, env=harnez.env)
+        os.close(screen)
+        self.shown = ""
+
+    def expect(self, text):
+        while text not in self.shown:
+            assert select.select([self.keyboard], [], [], 30)[0], self.shown
+            self.shown += os.read(self.keyboard, 1024).decode()
+
+    def finish(self):
+        status = self.process.wait(30)
+        os.close(self.keyboard)
+        return status
+
+
+def test_ctrl_c_reaches_the_child_once(harnez):
+    terminal = Terminal(harnez, sys.executable, "-c", COUNTER)
+    terminal.expect("ready")
+    os.write(terminal.keyboard, b"\x03")
+    terminal.expect("]")
+    assert terminal.finish() == 3
+    assert "got [2]" in terminal.shown
+    assert [call["outcome"] for call in harnez.calls()] == ["cancelled"]
+
+
+def test_a_child_may_set_the_terminal_and_read_from_it(harnez):
+    terminal = Terminal(harnez, "sh", "-c", 'stty -echo; echo ready; read line; echo "<$line>"')
+    terminal.expect("ready")
+    os.write(terminal.keyboard, b"typed\n")
+    terminal.expect("<typed>")
+    assert terminal.finish() == 0

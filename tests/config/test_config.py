@@ -1,0 +1,65 @@
+import pytest
+
+from harnez.config.cached import DEFAULTS, Settings
+from harnez.config.load import load_config
+from harnez.config.schema import Config
+from harnez.project import find_project
+
+
+def loaded():
+    return load_config(find_project())
+
+
+def test_the_hot_paths_defaults_are_the_schemas():
+    tables = Config().model_dump()
+    assert {key: tables[key.split(".")[0]][key.split(".")[1]] for key in DEFAULTS} == DEFAULTS
+
+
+def test_config_shows_each_value_with_its_source_from_any_subfolder(harnez):
+    user = harnez.configure_user("[tips]\nquiet_calls = 5\n[exec]\ntimeout = 1\n")
+    harnez.write("pyproject.toml", '[tool.harnez.exec]\ntimeout = "1h30m"\n')
+    below = harnez.write("a/b/pyproject.toml", "[tool.other]\n").parent
+    rows = {row["key"]: (row["value"], row["source"]) for row in harnez.json("config", cwd=below)}
+    assert rows["exec.timeout"] == (5400, "pyproject.toml")
+    assert rows["tips.quiet_calls"] == (5, str(user))
+    assert rows["tips.enabled"] == (True, "default")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_as_people_save_it_reads_like_a_clean_one(harnez, encoding):
+    harnez.configure('\r\n# café\r\n[Exec]\r\n\r\nTimeout = " 5M "\r\n'.encode(encoding))
+    assert (loaded().config.exec.timeout, loaded().problems) == (300, [])
+
+
+def test_a_bad_value_costs_only_its_own_key(harnez):
+    harnez.configure_user("exec.timeout = 9")
+    harnez.configure("[exec]\ntimeout = true\n[tips]\nquiet_call = 1\nenabled = false\n")
+    config, problems = loaded().config, loaded().problems
+    assert (config.exec.timeout, config.tips.enabled) == (9, False)
+    assert [problem.field for problem in problems] == ["exec.timeout", "tips.quiet_call"]
+    assert "Use one of: quiet_calls, " in problems[1].text
+
+
+def test_a_repository_can_only_tighten_privacy(harnez):
+    harnez.configure_user("[privacy]\nrecord = false\npatterns = ['a']\nexclude_projects = ['x']\n")
+    harnez.configure("[privacy]\nrecord = true\npatterns = ['b']\nexclude_projects = []\n")
+    privacy = loaded().config.privacy
+    assert (privacy.record, privacy.patterns, privacy.exclude_projects) == (
+        False,
+        ["a", "b"],
+        ["x"],
+    )
+
+
+def test_a_config_of_a_newer_format_is_reported_and_ignored(harnez):
+    harnez.configure("version = 2\nexec.timeout = 9")
+    assert (loaded().config.exec.timeout, loaded().problems[0].field) == (60, "version")
+
+
+def test_the_cache_follows_an_edit_and_survives_damage(harnez):
+    for seconds in (1, 2):
+        harnez.configure(f"exec.timeout = {seconds}")
+        assert Settings(find_project())["exec.timeout"] == seconds
+    (cache,) = (harnez.store / "cache").iterdir()
+    cache.write_bytes(cache.read_bytes()[:9])
+    assert Settings(find_project())["exec.timeout"] == 2

@@ -1,0 +1,108 @@
+import json
+
+import pytest
+
+THEIRS = """{
+    // mine
+    "env": {"TOKEN_NAME": "not-for-harnez"},
+    "hooks": {
+        "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "theirs"}]}],
+        "SessionStart": []
+    },
+    "permissions": {"allow": ["Bash(ls)"]}
+}"""
+
+
+@pytest.fixture
+def settings(harnez):
+    return harnez.home / ".claude/settings.json"
+
+
+@pytest.mark.parametrize(
+    "original",
+    [THEIRS.encode(), b"\xef\xbb\xbf" + THEIRS.replace("\n", "\r\n").encode(), b"{}\n"],
+    ids=["plain", "windows", "empty"],
+)
+def test_installing_twice_and_uninstalling_leaves_the_same_bytes(harnez, settings, original):
+    target = harnez.write(harnez.home / "dotfiles/claude.json", original)
+    target.chmod(0o640)
+    settings.parent.mkdir()
+    settings.symlink_to(target)
+    harnez.ok("install", "claude-code", "--allow-rate")
+    once = target.read_bytes()
+    assert "up to date" in harnez.ok("install", "claude-code", "--allow-rate")
+    assert target.read_bytes() == once
+    assert once.count(b"harnez hook claude-code") == 4
+    assert once.count(b"Bash(harnez rate:*)") == 1
+    assert (b"theirs" in once) == (b"theirs" in original)
+    assert b"not-for-harnez" not in harnez.stored_bytes()
+    harnez.ok("install", "claude-code", "--route", "observe")
+    harnez.ok("uninstall")
+    assert settings.is_symlink()
+    assert (target.read_bytes(), target.stat().st_mode & 0o777) == (original, 0o640)
+
+
+def test_uninstalling_removes_the_files_and_the_limit_that_installing_made(harnez, settings):
+    said = harnez.ok("install", "claude-code", "--timeout", "5m")
+    assert "stopped after 5m" in said
+    harnez.shell("true")
+    assert [(c["timeout_s"], c["timeout_source"]) for c in harnez.calls()] == [(300, "user")]
+    harnez.ok("uninstall", "claude-code")
+    assert not settings.parent.exists()
+    assert not (harnez.home / ".config/harnez/config.toml").exists()
+
+
+def test_a_rule_and_a_limit_that_were_the_users_stay(harnez, settings):
+    original = '{"permissions": {"allow": ["Bash(harnez rate:*)"]}}'
+    harnez.write(settings, original)
+    config = harnez.configure_user('# mine\n[exec]\ntimeout = "2m"\n')
+    harnez.ok("install", "claude-code", "--allow-rate", "--timeout", "0")
+    assert config.read_text() == '# mine\n[exec]\ntimeout = "0"\n'
+    harnez.ok("uninstall")
+    assert settings.read_text() == original
+    assert config.read_text() == '# mine\n[exec]\ntimeout = "2m"\n'
+
+
+def test_uninstalling_works_without_the_store_and_spares_a_hook_in_our_group(harnez, settings):
+    harnez.ok("install", "claude-code")
+    edited = json.loads(settings.read_text())
+    theirs = {"type": "command", "command": "theirs"}
+    edited["hooks"]["PreToolUse"][0]["hooks"].append(theirs)
+    settings.write_text(json.dumps(edited))
+    harnez.ok("uninstall", env={"HARNEZ_HOME": str(harnez.root / "other")})
+    left = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [theirs]}]}}
+    assert json.loads(settings.read_text()) == left
+
+
+@pytest.mark.parametrize("text", ['{"hooks": ', "[]", '{"hooks": {"PreToolUse": "x"}}'])
+def test_settings_that_do_not_parse_are_reported_and_untouched(harnez, settings, text):
+    harnez.write(settings, text)
+    done = harnez.run("install", "claude-code")
+    assert done.returncode == 1
+    assert done.stderr.startswith(f"{settings}:")
+    assert settings.read_text() == text
+
+
+def test_a_dry_run_shows_the_change_and_the_limit_and_writes_nothing(harnez):
+    said = harnez.ok("install", "claude-code", "--dry-run")
+    assert all(part in said for part in ("harnez hook claude-code", "60s", "--allow-rate"))
+    assert list(harnez.home.iterdir()) == [harnez.project]
+
+
+def test_the_rewrite_route_needs_consent(harnez, settings):
+    done = harnez.run("install", "claude-code", "--route", "rewrite")
+    assert (done.returncode, settings.exists()) == (1, False)
+    assert "rules deny will run" in done.stdout
+    harnez.ok("install", "claude-code", "--route", "rewrite", "--yes")
+    harnez.ok("install", "claude-code")
+    assert "--route rewrite" in settings.read_text()
+
+
+def test_without_a_host_it_takes_those_found_and_a_project_scope_stays_there(harnez, settings):
+    only_harnez = {"PATH": "/nowhere"}
+    assert "no agent was found" in harnez.run("install", env=only_harnez).stderr
+    settings.parent.mkdir()
+    harnez.ok("install", "--scope", "project", env=only_harnez)
+    assert ((harnez.project / ".claude/settings.json").exists(), settings.exists()) == (True, False)
+    harnez.ok("uninstall")
+    assert list(harnez.project.iterdir()) == []
