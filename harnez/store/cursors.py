@@ -8,6 +8,8 @@ from typing import Any, BinaryIO
 
 import orjson
 
+from harnez.capture import journal
+from harnez.hashing import short_hash
 from harnez.store.sql import Connection, put_rows
 
 LONGEST_LINE = 32 << 20
@@ -38,6 +40,12 @@ class Cursor:
 
 
 def key_of(path: str) -> str:
+    """A transcript's path names its project and session, and must not outlast `harnez forget`.
+
+    So only a journal file's key is readable. To name a transcript, look up each source's key.
+    """
+    if os.path.basename(os.path.dirname(path)) != journal.FOLDER:
+        return short_hash(path)
     return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
 
 

@@ -50,7 +50,7 @@ CREATE TABLE internal.events (
 
 -- How far each journal file and transcript has been read. Committed with its events.
 CREATE TABLE internal.cursors (
-    path VARCHAR NOT NULL,
+    path VARCHAR NOT NULL,      -- of a transcript, only its hash
     position BIGINT NOT NULL,
     stamp VARCHAR NOT NULL,
     fingerprint VARCHAR NOT NULL,
