@@ -9,13 +9,14 @@ SET VARIABLE since = (
     SELECT min(first_batch) FROM internal.sessions SEMI JOIN arrived USING (session_id)
 );
 
-CREATE OR REPLACE TEMP TABLE fresh AS
-SELECT * FROM arrived
+INSERT INTO internal.events BY NAME
+SELECT getvariable('batch') AS batch, * FROM arrived
 ANTI JOIN (
     SELECT id, session_id FROM internal.events WHERE batch >= getvariable('since')
 ) USING (id, session_id);
 
-INSERT INTO internal.events BY NAME SELECT getvariable('batch') AS batch, * FROM fresh;
+CREATE OR REPLACE TEMP VIEW fresh AS
+SELECT * FROM internal.events WHERE batch = getvariable('batch');
 
 INSERT INTO internal.ties
 (
