@@ -15,22 +15,24 @@ from harnez.store.sources import Source, followed_transcripts, journal_files
 from harnez.store.sql import Connection
 
 
-def backlog(db: Connection | None) -> tuple[list[Source], dict[str, Cursor]]:
+def backlog(
+    db: Connection | None, among: list[Source] | None = None
+) -> tuple[list[Source], dict[str, Cursor]]:
     """Return the files that hold something new, and all the cursors."""
     cursors = load_cursors(db) if db else {}
-    sources = [*journal_files(), *followed_transcripts()]
+    sources = [*journal_files(), *followed_transcripts()] if among is None else among
     unread = [s for s in sources if not s.is_read(cursors) and os.access(s.path, os.R_OK)]
     return unread, cursors
 
 
-def catch_up() -> None:
-    """Ingest all that has been recorded so far."""
+def catch_up(among: list[Source] | None = None) -> None:
+    """Ingest all that has been recorded so far, or what is new in some files."""
     with snapshot() as db:
         is_current = db is not None and schema.is_current(db)
-        found = backlog(db) if is_current else None
+        found = backlog(db, among) if is_current else None
     if found is None:
         with writing() as db:
-            found = backlog(db)
+            found = backlog(db, among)
     _ingest(*found)
 
 

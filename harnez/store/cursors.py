@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from hashlib import blake2b
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import orjson
 
 from harnez.capture import journal
 from harnez.hashing import short_hash
-from harnez.store.sql import Connection, put_rows
+
+if TYPE_CHECKING:
+    from harnez.store.sql import Connection
 
 LONGEST_LINE = 32 << 20
 _SAMPLE = 256
@@ -53,12 +55,15 @@ def stamp_of(found: os.stat_result) -> str:
     return f"{found.st_ino} {found.st_size} {found.st_mtime_ns}"
 
 
-def load_cursors(db: Connection) -> dict[str, Cursor]:
+def load_cursors(db: "Connection") -> dict[str, Cursor]:
     rows = db.execute(f"SELECT {', '.join(_TYPES)} FROM internal.cursors").fetchall()
     return {row[0]: Cursor(*row) for row in rows}
 
 
-def save_cursors(db: Connection, cursors: Iterable[Cursor]) -> None:
+def save_cursors(db: "Connection", cursors: Iterable[Cursor]) -> None:
+    # The daemon compares stamps too, and stays small by not loading DuckDB.
+    from harnez.store.sql import put_rows
+
     put_rows(db, "moved", _TYPES, [asdict(cursor) for cursor in cursors])
     db.execute("DELETE FROM internal.cursors WHERE path IN (SELECT path FROM moved)")
     db.execute("INSERT INTO internal.cursors BY NAME SELECT * FROM moved")

@@ -52,13 +52,20 @@ def history_of(host_id: str) -> list[Source]:
     return [s for folder, pattern in usual for s in sources_at(_matching(folder, pattern), host_id)]
 
 
+def followed_hosts() -> dict[str, int]:
+    """Return each host that has harnez installed for the user, and since when."""
+    return {
+        install.host: install.installed_at
+        for install in sorted(load_installs(), key=lambda install: -install.installed_at)
+        if install.project_root is None and install.removed_at is None and install.host in HOSTS
+    }
+
+
 def followed_transcripts() -> list[Source]:
     """Return the transcripts of sessions that a hook saw, and those written since an install."""
     found: dict[str, Source] = {}
-    for install in load_installs():
-        if install.project_root is None and install.removed_at is None and install.host in HOSTS:
-            since = install.installed_at * 1000
-            found |= {s.path: s for s in history_of(install.host) if s.found.st_mtime_ns >= since}
+    for host_id, since in followed_hosts().items():
+        found |= {s.path: s for s in history_of(host_id) if s.found.st_mtime_ns >= since * 1000}
     for session in noted_sessions():
         for path in session.transcripts if session.host_id in HOSTS else ():
             paths = [path, *adapter(session.host_id).transcripts_beside(path)]
