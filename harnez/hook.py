@@ -67,6 +67,8 @@ def respond(host: Host, report: Report, route: str) -> Json | None:
     _attempt(hook.note_session)
     if hook.place.recorded:
         _attempt(hook.record_and_advise)
+    if report.moment == "start":
+        _attempt(hook.look_after_store)
     context = "\n".join(f"harnez tip: {line}" for line in hook.tips) or None
     return host.answer(report, context, new_input) if context or new_input else None
 
@@ -97,6 +99,12 @@ class _Hook:
             digest("")  # Makes the key now, since a sandboxed exec could not.
         if report.moment == "start" or not is_noted(host.id, report.session_id):
             note_session(host.id, report.session_id, report.transcript or "", now(), True)
+
+    def look_after_store(self) -> None:
+        from harnez.hosts.autostart import autostart
+
+        if self.place.recorded and self.place.settings["daemon.autostart"]:
+            autostart()
 
     def record_and_advise(self) -> None:
         host, report, place = self.host, self.report, self.place

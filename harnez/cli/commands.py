@@ -31,5 +31,7 @@ GROUPS: dict[str, dict[str, str]] = {
     "Share": {
         "export": "export:export",
     },
-    "Look after the store": {},
+    "Look after the store": {
+        "daemon": "daemon:daemon",
+    },
 }

@@ -21,6 +21,7 @@ DEFAULTS: dict[str, Any] = {
     "tips.enabled": True,
     "tips.quiet_calls": 40,
     "tips.quiet_minutes": 40,
+    "daemon.autostart": True,
     "lessons.dir": ".harnez/lessons",
     "privacy.record": True,
     "privacy.store_commands": True,

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from harnez.config.checks import Checks
+from harnez.config.daemon import Daemon
 from harnez.config.feedback import Feedback
 from harnez.config.fields import Duration, Section
 from harnez.config.lessons import Lessons
@@ -64,6 +65,7 @@ class Config(Section):
     rating: Rating = Rating()
     tips: Tips = Tips()
     privacy: Privacy = Privacy()
+    daemon: Daemon = Daemon()
     lessons: Lessons = Lessons()
     checks: Checks = Checks()
     feedback: Feedback = Feedback()

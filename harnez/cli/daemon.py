@@ -1,0 +1,155 @@
+"""`harnez daemon`."""
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from harnez import places
+from harnez.cli.output import emit_record, format_option
+from harnez.durations import parse_duration
+from harnez.instruction import Instruction, Refusal, quoted, warn
+
+if TYPE_CHECKING:
+    from harnez.daemon.instance import Claim
+
+
+@click.group()
+def daemon() -> None:
+    """Keep the database up to date in the background.
+
+    An agent's session starts the daemon by itself, and every command works without it.
+
+    \b
+    Example:
+      harnez daemon status
+    """
+
+
+@daemon.command()
+def start() -> None:
+    """Start the daemon in the background, unless it runs already.
+
+    \b
+    Example:
+      harnez daemon start
+    """
+    from harnez.daemon import instance
+
+    found, is_new = instance.start()
+    click.echo(f"The daemon {'has started' if is_new else 'runs already'} (pid {found.pid}).")
+
+
+@daemon.command()
+def stop() -> None:
+    """Stop the daemon. Recording goes on.
+
+    \b
+    Example:
+      harnez daemon stop
+    """
+    from harnez.daemon import instance
+
+    if found := instance.running():
+        instance.stop(found)
+    click.echo(f"The daemon has stopped (pid {found.pid})." if found else "No daemon runs.")
+
+
+@daemon.command()
+@format_option
+def status(output_format: str) -> None:
+    """Show whether the daemon runs, and what waits to be ingested.
+
+    \b
+    Example:
+      harnez daemon status --format json
+    """
+    import duckdb
+
+    from harnez.daemon.status import arrears, presence
+
+    row = presence()
+    try:
+        row |= arrears()
+    except Refusal as refusal:
+        warn(refusal)
+    except duckdb.Error:
+        problem = "it cannot be read, so the backlog is unknown. Run `harnez doctor`."
+        warn(Instruction(places.store(), "database", problem))
+    emit_record(row, output_format)
+
+
+@daemon.command()
+@click.option("--idle-exit", metavar="D", help="Leave after this long without work; 0 is never.")
+@click.option("--replace", is_flag=True, help="Take the place of a daemon that runs.")
+@click.option("--detached", is_flag=True, hidden=True)
+def run(idle_exit: str | None, replace: bool, detached: bool) -> None:
+    """Be the daemon, in the foreground, until Ctrl-C.
+
+    \b
+    Example:
+      harnez daemon run --idle-exit 0
+    """
+    from harnez.daemon.instance import AlreadyRunning, Claim
+    from harnez.log import log_error
+
+    seconds = None if idle_exit is None else parse_duration(idle_exit)
+    if idle_exit is not None and seconds is None:
+        problem = f'{quoted(idle_exit)} is not a duration. Use a form like "30m" or "2h", or 0.'
+        raise Refusal(Instruction("harnez daemon run", "--idle-exit", problem), exit_code=2)
+    try:
+        _serve(Claim(replace), seconds)
+    except Exception as error:
+        if detached and not isinstance(error, AlreadyRunning):  # Nobody reads its stderr.
+            log_error("daemon", error)
+        raise
+
+
+def _serve(claim: "Claim", idle_exit: float | None) -> None:
+    from harnez.config.load import load_config
+    from harnez.daemon import loop
+    from harnez.hosts.autostart import shared_environment
+    from harnez.project import Project
+
+    # It serves every session, so it must not take on the names or the folder of one.
+    shared = shared_environment()
+    os.environ.clear()
+    os.environ.update(shared)
+    os.chdir(os.sep)
+    config = load_config(Project(os.sep, None, None)).config
+    click.echo(f"The daemon serves {places.store()} (pid {os.getpid()}).", err=True)
+    loop.run(claim, config.daemon.idle_exit if idle_exit is None else idle_exit)
+
+
+@daemon.command(hidden=True)
+def work() -> None:
+    """Ingest on the daemon's behalf; only the daemon runs this.
+
+    \b
+    Example:
+      harnez daemon work
+    """
+    from harnez.daemon.work import serve
+
+    serve()
+
+
+@daemon.command()
+@click.option(
+    "--for",
+    "manager",
+    type=click.Choice(["systemd", "launchd"], case_sensitive=False),
+    default="launchd" if sys.platform == "darwin" else "systemd",
+    help="The service manager; by default this system's.",
+)
+def unit(manager: str) -> None:
+    """Print a systemd user unit, or a launchd plist, that keeps the daemon running.
+
+    \b
+    Example:
+      harnez daemon unit > ~/.config/systemd/user/harnez.service
+    """
+    from harnez.daemon.unit import launchd_plist, systemd_unit
+
+    click.echo(launchd_plist() if manager == "launchd" else systemd_unit(), nl=False)

@@ -1,0 +1,146 @@
+"""Know which files have changed since ingestion last had them."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from harnez import places
+from harnez.capture import journal
+from harnez.daemon.watches import MOST_FOLDERS, Changes, Watches, fits_whole
+from harnez.hosts import HOSTS, adapter, installs, sessions
+from harnez.store.cursors import stamp_of
+from harnez.store.sources import (
+    Source,
+    followed_hosts,
+    followed_transcripts,
+    journal_files,
+    sources_at,
+)
+
+_RECENT_SESSIONS = 20
+_SUFFIXES = (".jsonl", ".json")
+# A survey is the net under the watches. It may take this share of a core.
+_SURVEY_SHARE, _SURVEY_SECONDS = 0.0005, 60.0
+_BLIND_SURVEY_SHARE, _BLIND_SURVEY_SECONDS = 0.02, 1.0
+
+
+class Follower:
+    """A survey finds every followed file; between surveys, events name those that change."""
+
+    def __init__(self, watches: Watches) -> None:
+        self.waiting: dict[str, str | None] = {}
+        """Each file that has changed, with its host."""
+        self._watches = watches
+        self._known: dict[str, tuple[str | None, str]] = {}
+        self._foreign: set[str] = set()
+        self._new_folders: list[str] = []
+        self._awaited: list[str] = []
+        self._spools: list[str] = []
+        self._next_survey = 0.0
+
+    def take_in(self, changes: Changes) -> None:
+        store = places.store()
+        files = {path for path in changes.files if _may_matter(path, store)} - self._foreign
+        folders = [path for path in changes.folders if os.path.dirname(path) != store]
+        self._new_folders = [*folders, *self._new_folders][:_RECENT_SESSIONS]
+        unknown = files - self._known.keys()
+        if folders or unknown or self._is_survey_due():
+            self._survey()
+            # Such as another project's sessions, where harnez is installed for one project.
+            self._foreign |= {p for p in unknown - self._known.keys() if not _is_in(p, [store])}
+        for path in files & self._known.keys():
+            self._note(sources_at([path], self._known[path][0]))
+
+    def _is_survey_due(self) -> bool:
+        if time.monotonic() >= self._next_survey:
+            self._foreign.clear()
+            return True
+        return any(map(os.path.isdir, self._awaited)) or places.spools() != self._spools
+
+    def _note(self, sources: Iterable[Source]) -> None:
+        for source in sources:
+            state = (source.host_id, stamp_of(source.found))
+            if self._known.get(source.path) != state:
+                self._known[source.path] = state
+                self.waiting[source.path] = source.host_id
+
+    def _survey(self) -> None:
+        self._next_survey = time.monotonic() + _SURVEY_SECONDS  # In case this one fails.
+        began = time.process_time()
+        transcripts = followed_transcripts()
+        sources = [*journal_files(), *transcripts]
+        self._note(sources)
+        self._known = {source.path: self._known[source.path] for source in sources}
+        self._foreign -= self._known.keys()
+        has_new_watches = self._watch(transcripts)
+        cost = time.process_time() - began
+        pause = max(_SURVEY_SECONDS, cost / _SURVEY_SHARE)
+        if self._watches.is_blind:
+            pause = max(_BLIND_SURVEY_SECONDS, cost / _BLIND_SURVEY_SHARE)
+        self._next_survey = 0.0 if has_new_watches else time.monotonic() + pause
+
+    def _watch(self, transcripts: list[Source]) -> bool:
+        self._spools = places.spools()
+        tops = [places.store(), *self._spools]
+        roots = [root for host in followed_hosts() for root, _ in adapter(host).history()]
+        needed = [
+            places.store(),
+            places.store(sessions.FOLDER),
+            *(os.path.join(top, journal.FOLDER) for top in tops),
+            *roots,
+        ]
+        noted = _recently_noted()
+        needed += map(os.path.dirname, noted)
+        self._awaited = [folder for folder in dict.fromkeys(needed) if not os.path.isdir(folder)]
+        trees = [root for root in roots if root not in self._awaited and fits_whole(root)]
+        large = [root for root in roots if root not in trees]
+        newest = sorted(transcripts, key=lambda source: -source.found.st_mtime)
+        candidates = [
+            *needed,
+            # A host may come to keep more transcripts in a folder named after the main one.
+            *(os.path.splitext(path)[0] for path in noted),
+            *(below for folder in self._new_folders for below in _folders_in(folder)),
+            *(up for source in newest[: 10 * MOST_FOLDERS] for up in _above(source.path, large)),
+            *(folder for root in large for folder in _newest_in(root)),
+        ]
+        single = (f for f in dict.fromkeys(candidates) if not _is_in(f, trees) and os.path.isdir(f))
+        return self._watches.keep_to(trees, islice(single, MOST_FOLDERS))
+
+
+def _may_matter(path: str, store: str) -> bool:
+    folder, name = os.path.split(path)
+    if folder == store:
+        return name == installs.NAME
+    return name.endswith(_SUFFIXES) or folder == os.path.join(store, sessions.FOLDER)
+
+
+def _is_in(path: str, folders: list[str]) -> bool:
+    return any(path == folder or path.startswith(folder + os.sep) for folder in folders)
+
+
+def _recently_noted() -> list[str]:
+    """Return the transcripts of the latest sessions, which may not have been written yet."""
+    noted = [s for s in sessions.noted_sessions() if s.switches and s.host_id in HOSTS]
+    noted.sort(key=lambda session: session.switches[-1], reverse=True)
+    return [path for session in noted[:_RECENT_SESSIONS] for path in session.transcripts]
+
+
+def _folders_in(folder: str) -> list[str]:
+    return [top for top, _, _ in islice(os.walk(folder), 5)]
+
+
+def _above(path: str, roots: list[str]) -> Iterator[str]:
+    """Yield a file's folder, and those between it and its root."""
+    yield (folder := os.path.dirname(path))
+    while _is_in(folder := os.path.dirname(folder), roots):
+        yield folder
+
+
+def _newest_in(root: str) -> list[str]:
+    try:
+        with os.scandir(root) as entries:
+            dated = [(entry.stat().st_mtime, entry.path) for entry in entries if entry.is_dir()]
+    except OSError:
+        return []
+    return [path for _, path in sorted(dated, reverse=True)[:MOST_FOLDERS]]

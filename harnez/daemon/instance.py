@@ -1,0 +1,140 @@
+"""One daemon a store: find the one that runs, stop it, or take its place."""
+
+import fcntl
+import os
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from harnez import __version__, places
+from harnez.hosts.autostart import LOCK, launch, read_lock
+from harnez.instruction import Instruction, Refusal
+
+_STOP_SECONDS = 10.0
+_START_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class Running:
+    pid: int
+    version: str
+    started_at: int
+    process: psutil.Process | None
+    """None if that pid is another process here, as it is from inside a sandbox."""
+
+    @property
+    def is_paused(self) -> bool:
+        with suppress(psutil.Error):
+            return self.process is not None and self.process.status() == psutil.STATUS_STOPPED
+        return False
+
+    @property
+    def is_older(self) -> bool:
+        return _order(self.version) < _order(__version__)
+
+
+def _order(version: str) -> tuple[list[int], bool]:
+    release = re.match(r"[\d.]*", version)
+    numbers = release[0] if release else ""
+    is_final = not re.match(r"a|b|rc|dev", version.removeprefix(numbers))
+    return [int(number) for number in numbers.split(".") if number], is_final
+
+
+def running() -> Running | None:
+    """The kernel drops the lock with its holder, so a line that a kill left behind is ignored."""
+    words = read_lock()
+    if len(words) < 3 or not (words[0].isdecimal() and words[2].isdecimal()):
+        return None
+    return Running(int(words[0]), words[1], int(words[2]), _holder(int(words[0])))
+
+
+def _holder(pid: int) -> psutil.Process | None:
+    lock = os.path.realpath(places.store(LOCK))
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if any(file.path == lock for file in process.open_files()):
+            return process
+    return None
+
+
+def stop(daemon: Running) -> None:
+    """Ask it to leave, and kill it if it does not. Neither can cost a row."""
+    if daemon.process is None:
+        problem = (
+            f"the daemon (pid {daemon.pid}) cannot be reached from here. Run this outside the "
+            "sandbox or container, as the user who started it."
+        )
+        raise Refusal(Instruction(places.store(LOCK), "pid", problem))
+    # psutil refuses to signal a pid that has passed to another process meanwhile.
+    with suppress(psutil.NoSuchProcess):
+        for end in (daemon.process.terminate, daemon.process.kill):
+            end()
+            daemon.process.resume()
+            deadline = time.monotonic() + _STOP_SECONDS
+            while time.monotonic() < deadline:
+                if read_lock()[:1] != [str(daemon.pid)]:
+                    return
+                time.sleep(0.02)
+
+
+def start() -> tuple[Running, bool]:
+    """Return the daemon, and whether it is new."""
+    before = running()
+    if before and not (before.is_older or before.is_paused):
+        return before, False
+    os.close(_open_lock())  # Here a store that cannot be written still has someone to tell.
+    launch()
+    deadline = time.monotonic() + _START_SECONDS
+    while time.monotonic() < deadline:
+        if (daemon := running()) and not (before and daemon.pid == before.pid):
+            return daemon, True
+        time.sleep(0.02)
+    problem = "the daemon did not come up. Run `harnez daemon run` to see why."
+    raise Refusal(Instruction("harnez daemon start", "daemon", problem))
+
+
+def _open_lock() -> int:
+    places.make_private_dir(places.store())
+    return os.open(places.store(LOCK), os.O_RDWR | os.O_CREAT, 0o600)
+
+
+class AlreadyRunning(Refusal):
+    def __init__(self, daemon: Running | None) -> None:
+        who = f"harnez {daemon.version} (pid {daemon.pid})" if daemon else "another daemon"
+        problem = f"{who} serves this store already. Leave it, or add --replace."
+        super().__init__(Instruction("harnez daemon run", "store", problem))
+
+
+class Claim:
+    """This process's hold on the store. A daemon that is older or paused has to give way."""
+
+    def __init__(self, replace: bool) -> None:
+        self._fd = _open_lock()
+        deadline = time.monotonic() + 3 * _STOP_SECONDS
+        while not self._take():
+            # Without a rival, the lock is with someone who only looks, or has yet to sign it.
+            rival = running()
+            if rival and rival.process and (replace or rival.is_older or rival.is_paused):
+                stop(rival)
+            elif rival or time.monotonic() > deadline:
+                raise AlreadyRunning(rival)
+            time.sleep(0.02)
+        line = f"{os.getpid()} {__version__} {int(time.time())}"
+        os.pwrite(self._fd, f"{line:<79}\n".encode(), 0)
+
+    def _take(self) -> bool:
+        try:
+            fcntl.flock(self._fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def is_kept(self) -> bool:
+        """False once the store has been deleted or replaced."""
+        try:
+            return os.path.samestat(os.fstat(self._fd), os.stat(places.store(LOCK)))
+        except OSError:
+            return False

@@ -1,0 +1,58 @@
+"""The daemon as a service of the user's, for systemd or launchd."""
+
+import plistlib
+
+from harnez import places
+from harnez.hosts.autostart import command, shared_environment
+
+_ARGUMENTS = ("daemon", "run", "--replace", "--idle-exit", "0")
+_SYSTEMD = """\
+# Save as ~/.config/systemd/user/harnez.service, then: systemctl --user enable --now harnez
+[Unit]
+Description=harnez: keeps the database of tool calls up to date
+
+[Service]
+ExecStart={start}
+{environment}
+Restart=on-failure
+RestartSec=30
+
+[Install]
+WantedBy=default.target
+"""
+
+
+def _environment() -> dict[str, str]:
+    """Only places: a unit file is no home for an exporter's token or a proxy's password."""
+    found = shared_environment().items()
+    named = {name: value for name, value in found if name.endswith(("_HOME", "_CONFIG_DIR"))}
+    return {**named, "HARNEZ_HOME": places.store()}
+
+
+def _word(text: str) -> str:
+    for plain, escaped in (("\\", "\\\\"), ('"', '\\"'), ("\n", "\\n"), ("%", "%%")):
+        text = text.replace(plain, escaped)
+    return f'"{text}"'
+
+
+def systemd_unit() -> str:
+    program, *arguments = command(*_ARGUMENTS)
+    # systemd expands variables in the arguments alone.
+    words = [program, *(argument.replace("$", "$$") for argument in arguments)]
+    settings = (_word(f"{name}={value}") for name, value in _environment().items())
+    return _SYSTEMD.format(
+        start=" ".join(map(_word, words)),
+        environment="\n".join(f"Environment={setting}" for setting in settings),
+    )
+
+
+def launchd_plist() -> str:
+    agent = {
+        "Label": "harnez.daemon",
+        "ProgramArguments": command(*_ARGUMENTS),
+        "EnvironmentVariables": _environment(),
+        "RunAtLoad": True,
+        "KeepAlive": {"SuccessfulExit": False},
+        "ThrottleInterval": 30,
+    }
+    return plistlib.dumps(agent).decode()

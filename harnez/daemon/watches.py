@@ -1,0 +1,103 @@
+"""Watch folders with watchdog, and never many: inotify's watches are shared with every editor."""
+
+import os
+import queue
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+from harnez.log import log
+
+LARGEST_TREE = 1000
+"""A host's folder with up to this many folders in it is watched whole."""
+MOST_FOLDERS = 200
+"""How many single folders are watched besides."""
+
+# Not opening and closing, or ingestion would wake itself.
+_KINDS: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+    events.EventsLostEvent,
+]
+_Key = tuple[str, bool, int]
+
+
+def fits_whole(tree: str) -> bool:
+    if sys.platform == "darwin":  # FSEvents watches a tree as one.
+        return True
+    return len(list(islice(os.walk(tree, followlinks=True), LARGEST_TREE + 1))) <= LARGEST_TREE
+
+
+class Changes:
+    def __init__(self) -> None:
+        self.files: set[str] = set()
+        self.folders: set[str] = set()
+        """Those that came or went, or whose events were lost."""
+
+
+class Watches(events.FileSystemEventHandler):
+    def __init__(self) -> None:
+        self.is_blind = False
+        """Whether the system has refused a watch, so that changes must be looked for."""
+        self._events: queue.SimpleQueue[events.FileSystemEvent | None] = queue.SimpleQueue()
+        self._held: dict[_Key, ObservedWatch] = {}
+        self._observer = Observer()
+        self._observer.start()
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        self._events.put(event)
+
+    def close(self) -> None:
+        self._observer.stop()
+        self._observer.join()
+
+    def wake(self) -> None:
+        """End a wait early. This is safe in a signal handler."""
+        self._events.put(None)
+
+    def wait(self, seconds: float, changes: Changes) -> None:
+        """Wait for an event, and add all that have come to `changes`."""
+        with suppress(queue.Empty):
+            event = self._events.get(timeout=seconds)
+            while event:
+                is_file = not (event.is_directory or isinstance(event, events.EventsLostEvent))
+                path = os.fsdecode(event.dest_path or event.src_path)
+                (changes.files if is_file else changes.folders).add(path)
+                event = self._events.get_nowait()
+
+    def keep_to(self, trees: Iterable[str], folders: Iterable[str]) -> bool:
+        """Watch just these. Returns whether a watch is new, and so may have missed something."""
+        wanted = {*_keys(trees, True), *_keys(folders, False)}
+        alive = {emitter.watch for emitter in self._observer.emitters if emitter.is_alive()}
+        for key, watch in list(self._held.items()):
+            if key not in wanted or watch not in alive:
+                self._observer.unschedule(self._held.pop(key))
+        count, was_blind, self.is_blind = len(self._held), self.is_blind, False
+        for key in wanted - self._held.keys():
+            try:
+                self._held[key] = self._observer.schedule(
+                    self, key[0], recursive=key[1], event_filter=_KINDS, follow_symlink=True
+                )
+            except (FileNotFoundError, NotADirectoryError, PermissionError):
+                continue
+            except OSError as error:
+                if not (was_blind or self.is_blind):
+                    log("daemon", f"cannot watch for changes ({error.strerror}), so it polls")
+                self.is_blind = True
+        return len(self._held) > count
+
+
+def _keys(folders: Iterable[str], is_recursive: bool) -> Iterable[_Key]:
+    # With the inode, a folder that was deleted and made again gets a watch of its own.
+    for folder in folders:
+        with suppress(OSError):
+            yield folder, is_recursive, os.stat(folder).st_ino

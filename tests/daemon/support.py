@@ -1,0 +1,62 @@
+"""Transcripts to follow, and a look at the database that does not catch up."""
+
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+_PEEK = """
+import duckdb, json, sys
+with duckdb.connect(sys.argv[1], read_only=True) as db:
+    print(json.dumps([row[0] for row in db.execute(sys.argv[2]).fetchall()]))
+"""
+
+
+def call_lines(session, cwd, command, *, error=None, output="fine", at=None):
+    """One Bash call as Claude Code writes it."""
+    call = f"toolu_{session}_{command}"
+    common = {
+        "sessionId": session,
+        "cwd": str(cwd),
+        "timestamp": at or datetime.now(UTC).isoformat(timespec="milliseconds"),
+    }
+    use = {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": command}}
+    text = output if error is None else f"Exit code 1\n{error}"
+    result = {"type": "tool_result", "tool_use_id": call, "content": text, "is_error": bool(error)}
+    records = [
+        {"type": "assistant", "message": {"model": "a-model", "content": [use]}, **common},
+        {"type": "user", "message": {"content": [result]}, **common},
+    ]
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def append(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        file.write(text)
+    return path
+
+
+def transcript(harnez, session, folder="project"):
+    return harnez.home / f".claude/projects/{folder}/{session}.jsonl"
+
+
+def add_call(harnez, session, command, path=None, **details):
+    lines = call_lines(session, harnez.project, command, **details)
+    return append(path or transcript(harnez, session), lines)
+
+
+def session_start(harnez, session):
+    return {
+        "hook_event_name": "SessionStart",
+        "session_id": session,
+        "cwd": str(harnez.project),
+        "transcript_path": str(transcript(harnez, session)),
+    }
+
+
+def peek(harnez, query="SELECT command FROM calls"):
+    """Ask as an outside `duckdb -readonly` would. Nothing is returned while a batch is written."""
+    argv = [sys.executable, "-I", "-c", _PEEK, str(harnez.store / "harnez.duckdb"), query]
+    done = subprocess.run(argv, capture_output=True, text=True)
+    return json.loads(done.stdout) if done.returncode == 0 else []
