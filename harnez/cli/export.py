@@ -47,5 +47,31 @@ def parquet(folder: str, include_text: bool, replace: bool) -> None:
         click.echo(f"{printable(folder)} is up to date.")
 
 
+@export.command()
+@click.option(
+    "--endpoint",
+    metavar="URL",
+    help="The receiver's base URL. Unless given: OTEL_EXPORTER_OTLP_ENDPOINT.",
+)
+@click.option("--since", metavar="WHEN", help="From an age (7d), a UTC day or a local time.")
+@_include_text
+def otlp(endpoint: str | None, since: str | None, include_text: bool) -> None:
+    """Send an OpenTelemetry receiver the calls and ratings that it has not had yet.
+
+    To have the daemon keep sending, set export.otlp_endpoint in your user config.
+
+    \b
+    Example:
+      harnez export otlp --endpoint http://localhost:4318 --since 7d
+    """
+    from harnez.insight.export.otlp import export_otlp
+    from harnez.store.filters import parse_time
+
+    start = parse_time(since, "--since") if since else None
+    sent = export_otlp(endpoint, include_text=include_text, since=start)
+    calls, ratings = _counted(sent.call_count, "call"), _counted(sent.rating_count, "rating")
+    click.echo(f"Sent {calls} and {ratings}.")
+
+
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

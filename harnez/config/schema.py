@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field
 
 from harnez.config.checks import Checks
 from harnez.config.daemon import Daemon
+from harnez.config.export import Export
 from harnez.config.feedback import Feedback
 from harnez.config.fields import Duration, Section
 from harnez.config.lessons import Lessons
@@ -69,6 +70,7 @@ class Config(Section):
     lessons: Lessons = Lessons()
     checks: Checks = Checks()
     feedback: Feedback = Feedback()
+    export: Export = Export()
 
 
 USER_ONLY = ("daemon", "export", "privacy.exclude_projects")

@@ -1,6 +1,7 @@
 """What may leave the machine. A column that is not listed here never does."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from harnez import places
 from harnez.capture.events import digest
@@ -20,6 +21,11 @@ class Table:
     texts: str
     rows: str = "true"
     row_hash: str = "row_hash"
+
+    def on(self, day: date) -> str:
+        """Return the condition for a UTC day's rows, in a form that lets a scan skip the rest."""
+        start = f"TIMESTAMP '{day}'"
+        return f"{self.rows} AND {self.time} >= {start} AND {self.time} < {start} + INTERVAL 1 DAY"
 
     def columns(self, include_text: bool) -> str:
         """Return a select list. It may be applied again to rows that have been through it."""

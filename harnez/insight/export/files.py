@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Sequence
+from datetime import date
 
 import duckdb
 
@@ -10,13 +11,14 @@ from harnez.instruction import Instruction, Refusal
 from harnez.store.sql import Connection
 
 VERSION = 1
+_DAY = "????-??-??".replace("?", "[0-9]")
 
 Labels = dict[str, str]
 """A file's key-value metadata."""
 
 
 def files_of(folder: str, table: str, exporter: str = "*") -> list[str]:
-    return sorted(glob.glob(f"{glob.escape(folder)}/{table}/day=*/{exporter}.parquet"))
+    return sorted(glob.glob(f"{glob.escape(folder)}/{table}/day={_DAY}/{exporter}.parquet"))
 
 
 def as_list(paths: Sequence[str]) -> str:
@@ -47,5 +49,5 @@ def read_labels(db: Connection, paths: Sequence[str]) -> dict[str, Labels]:
     return found
 
 
-def day_of(path: str) -> str:
-    return os.path.basename(os.path.dirname(path)).removeprefix("day=")
+def day_of(path: str) -> date:
+    return date.fromisoformat(os.path.basename(os.path.dirname(path)).removeprefix("day="))

@@ -12,6 +12,7 @@ import shutil
 import sys
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import date
 from tempfile import TemporaryDirectory
 
 import duckdb
@@ -72,10 +73,10 @@ def export_parquet(folder: str, *, include_text: bool = False, replace: bool = F
     return written
 
 
-def _fingerprints(db: Connection, table: Table, where: str = "true") -> dict[str, str]:
+def _fingerprints(db: Connection, table: Table, where: str = "true") -> dict[date, str]:
     return dict(
         db.execute(
-            f"SELECT {table.time}::DATE::VARCHAR, count(*) || ':' || sum({table.row_hash}) "
+            f"SELECT {table.time}::DATE, count(*) || ':' || sum({table.row_hash}) "
             f"FROM internal.{table.name} WHERE {table.rows} AND {where} GROUP BY 1"
         ).fetchall()
     )
@@ -85,7 +86,7 @@ def _label(table: Table, fingerprint: str | None, include_text: bool) -> str:
     return short_hash(fingerprint or "", table.columns(include_text), shipped_sql("export/names"))
 
 
-def _write_day(table: Table, day: str, path: str, include_text: bool, merge: bool) -> int:
+def _write_day(table: Table, day: date, path: str, include_text: bool, merge: bool) -> int:
     # A slow mount must not hold the database, so DuckDB sees only local files.
     with TemporaryDirectory(prefix="export-", dir=places.store()) as stage:
         old, new = os.path.join(stage, "old.parquet"), os.path.join(stage, "new.parquet")
@@ -101,17 +102,13 @@ def _write_day(table: Table, day: str, path: str, include_text: bool, merge: boo
 
 
 def _copy_day(
-    db: Connection, table: Table, day: str, old: str | None, new: str, include_text: bool
+    db: Connection, table: Table, day: date, old: str | None, new: str, include_text: bool
 ) -> int:
     allow_columns(db)
-    db.execute("SET VARIABLE day = ?::DATE::TIMESTAMP", [day])
-    on_day = (
-        f"{table.time} >= getvariable('day') AND {table.time} < getvariable('day') + INTERVAL 1 DAY"
-    )
-    label = _label(table, _fingerprints(db, table, on_day).get(day), include_text)
+    label = _label(table, _fingerprints(db, table, table.on(day)).get(day), include_text)
     rows = (
         "SELECT *, now() AT TIME ZONE 'UTC' AS exported_at "
-        f"FROM internal.{table.name} WHERE {table.rows} AND {on_day}"
+        f"FROM internal.{table.name} WHERE {table.on(day)}"
     )
     if old:
         db.execute(
