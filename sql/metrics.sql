@@ -10,6 +10,28 @@ CREATE OR REPLACE MACRO internal.is_unrated_failure(outcome, rateable, score) AS
 
 CREATE OR REPLACE MACRO internal.rate(part, whole) AS part / nullif(whole, 0);
 
+-- What a tool other than the shell may change, by its name: as in harnez/capture/effects.py.
+CREATE OR REPLACE MACRO internal.tool_effect(tool) AS CASE
+    WHEN regexp_matches(lower(tool), 'todo|plan|harnez|question|skill|output|^task.') THEN NULL
+    WHEN regexp_matches(lower(tool), '^(multi|notebook|str_?replace_?)?(edit|write|create|delete)'
+        || '(_?file|or)?$|^(apply_?)?patch$|^(str_?)?replace$|(edit|write)_file$') THEN 'edit'
+    WHEN regexp_matches(lower(tool), 'read|grep|glob|search|fetch|list|view|^ls$') THEN NULL
+    ELSE 'other'
+END;
+
+-- A trend compares two spans that end now, a week each unless a report sets these variables.
+CREATE OR REPLACE MACRO internal.spans_ago(started_at) AS
+    (coalesce(getvariable('trend_end')::BIGINT, epoch_us(now())) - epoch_us(started_at))
+    // coalesce(getvariable('trend_span')::BIGINT, 604800000000);
+
+-- A difference counts from two standard deviations of what chance would give.
+CREATE OR REPLACE MACRO internal.trend(recent, previous) AS CASE
+    WHEN recent + previous = 0 THEN 'quiet'
+    WHEN abs(recent - previous) < 2 * sqrt(recent + previous) THEN 'steady'
+    WHEN recent > previous THEN 'rising'
+    ELSE 'falling'
+END;
+
 -- An aggregate over `internal.scored`; `unnest` turns it into columns.
 CREATE OR REPLACE MACRO internal.metrics(outcome, rateable, score, exit_masked) AS {
     'call_count': count(*) FILTER (internal.is_counted(outcome)),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from harnez.capture.effects import EDIT, effect_of, is_check
 from harnez.capture.launchers import Words, peel, shell_text
 from harnez.capture.markers import markers_in, may_hold_markers
 from harnez.capture.shell import Command, parse
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
         runs_exec: bool
         runs_rate: bool
         only_rates: bool
+        effect: str | None  # What it may change; see effects.py.
+        is_check: bool  # It runs tests or a build, and edits nothing afterwards.
 
 
 _SET_UP = {"", "cd", "pushd", "popd", "export", "unset", "set", "source", ".", "local", "declare"}
@@ -47,6 +50,8 @@ def facts_of(text: str, depth: int = 4) -> Facts:
     main = _main(steps)
     rates = [step.name == "harnez" and step.arguments[:1] == ["rate"] for step in steps]
     others = [step for step, is_rate in zip(steps, rates, strict=True) if not is_rate]
+    effects = [effect_of(step.name, step.arguments, step.command.redirected) for step in steps]
+    edited_by = max((at for at, effect in enumerate(effects) if effect == EDIT), default=-1)
     facts: Facts = {
         "program": main.name[:_LONGEST_PROGRAM] or None if main else None,
         "exit_masked": bool(main and _is_masked(main, steps)),
@@ -55,6 +60,8 @@ def facts_of(text: str, depth: int = 4) -> Facts:
         "runs_exec": any("harnez exec" in step.launchers for step in steps),
         "runs_rate": any(rates),
         "only_rates": any(rates) and all(step.name == "cd" for step in others),
+        "effect": EDIT if EDIT in effects else next(filter(None, effects), None),
+        "is_check": any(is_check(step.name, step.arguments) for step in steps[edited_by + 1 :]),
     }
     if main and depth and (inner_text := shell_text(main.name, main.arguments)):
         inner, alone = facts_of(inner_text, depth - 1), len(steps) == 1
@@ -64,6 +71,8 @@ def facts_of(text: str, depth: int = 4) -> Facts:
         facts["runs_rate"] |= inner["runs_rate"]
         facts["one_is_answer"] |= alone and inner["one_is_answer"] and not main.command.redirected
         facts["only_rates"] |= alone and inner["only_rates"]
+        facts["effect"] = inner["effect"] if alone else facts["effect"]
+        facts["is_check"] |= inner["is_check"]
     return facts
 
 

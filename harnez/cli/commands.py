@@ -14,6 +14,7 @@ GROUPS: dict[str, dict[str, str]] = {
     },
     "Read": {
         "stats": "stats:stats",
+        "failures": "failures:failures",
         "log": "calls:log",
         "show": "calls:show",
         "sql": "calls:sql",

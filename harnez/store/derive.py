@@ -11,6 +11,7 @@ from itertools import groupby
 
 from harnez.store.attaching import Call, Rating, attach
 from harnez.store.linking import Seen, link
+from harnez.store.resolving import resolve
 from harnez.store.schema import read_meta, write_meta
 from harnez.store.sql import Connection, put_rows, shipped_sql
 
@@ -33,6 +34,7 @@ def derive(db: Connection, session_ids: Iterable[str]) -> None:
     if has_ties:
         db.execute(shipped_sql("derive/drop_copies"))
     _sign(db)
+    resolve(db)
     _attach(db)
     db.execute(shipped_sql("derive/store"))
 

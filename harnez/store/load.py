@@ -5,6 +5,7 @@ from typing import Any
 
 from harnez.store.cursors import Cursor, save_cursors
 from harnez.store.derive import begin_batch, derive
+from harnez.store.recall import refresh_recall
 from harnez.store.sql import Connection, put_rows, shipped_sql
 
 _OWN_RUNS = ("exec", "wrapper")
@@ -45,3 +46,4 @@ def _add_events(db: Connection, events: list[dict[str, Any]]) -> None:
     touched = db.execute("SELECT DISTINCT session_id FROM fresh").fetchall()
     if touched:
         derive(db, [session_id for (session_id,) in touched])
+        refresh_recall(db)

@@ -33,6 +33,9 @@ folded AS (
         arg_min(tool, rank) AS tool,
         arg_min(program, rank) AS program,
         arg_min(command, rank) AS command,
+        arg_min(digest, rank) AS digest,
+        arg_min(effect, rank) AS effect,
+        coalesce(arg_min(is_check, rank), false) AS is_check,
         arg_min(exit_code, rank) AS exit_code,
         arg_min(status, rank) AS status,
         -- A host has the command's output; exec has only its own message.

@@ -49,15 +49,25 @@ SELECT *, hash(*COLUMNS(*)) AS row_hash FROM (
         signature_text,
         failure_class,
         CASE WHEN exit_masked AND outcome = 'ok' THEN suspect END AS suspect,
+        coalesce(outcome NOT IN ('denied', 'cancelled') AND CASE
+            WHEN call.tool = 'Bash' THEN effect = 'edit'
+            ELSE outcome = 'ok' AND internal.tool_effect(call.tool) = 'edit'
+        END, false) AS is_edit,
+        is_check,
+        recovery_ms,
+        resolution,
+        fix,
         aliases
     FROM merged AS call
     LEFT JOIN new_ratings AS rating ON rating.call_id = call.id
     LEFT JOIN signed ON signed.id = call.id
+    LEFT JOIN resolved ON resolved.id = call.id
     ASOF LEFT JOIN tickets ON tickets.session_id = call.session_id AND tickets.began <= call.began
 );
 
 CREATE OR REPLACE TEMP TABLE old_calls AS
-SELECT rowid AS place, row_hash FROM internal.calls SEMI JOIN scope USING (session_id)
+SELECT rowid AS place, row_hash, project_id, fix
+FROM internal.calls SEMI JOIN scope USING (session_id)
 WHERE revision >= getvariable('since');
 
 DELETE FROM internal.calls

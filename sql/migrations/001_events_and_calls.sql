@@ -30,6 +30,8 @@ CREATE TABLE internal.events (
     runs_exec BOOLEAN,
     runs_rate BOOLEAN,
     only_rates BOOLEAN,
+    effect VARCHAR,             -- edit, other, or NULL for a command that changes nothing
+    is_check BOOLEAN,           -- it runs tests or a build
     expected BOOLEAN,
     started_at BIGINT,
     ended_at BIGINT,
@@ -95,6 +97,11 @@ CREATE TABLE internal.calls (
     signature_text VARCHAR,
     failure_class VARCHAR,
     suspect VARCHAR,
+    is_edit BOOLEAN,
+    is_check BOOLEAN,
+    recovery_ms BIGINT,         -- from a failure's start to the end of the call that resolved it
+    resolution VARCHAR,         -- command, variant, edit, retry, unclear; NULL while unresolved
+    fix VARCHAR,                -- the command that was the fix, on the last failure before it
     aliases VARCHAR[],          -- other ids under which the call may have been shown
     row_hash UBIGINT NOT NULL,
     revision INTEGER NOT NULL   -- the batch that last changed the row

@@ -1,0 +1,163 @@
+"""`harnez failures`."""
+
+import shutil
+import sys
+from collections.abc import Sequence
+
+import click
+
+from harnez.cli.filters import filter_options
+from harnez.cli.output import Row, cell_text, emit, format_option
+from harnez.instruction import Instruction, Refusal, printable
+from harnez.store.filters import Filters
+
+_SUSPECTED_PROGRAMS = {
+    "program": "program",
+    "suspected_count": "calls",
+    "session_count": "sessions",
+    "evidence": "latest output",
+}
+_SUSPECTED_CALLS = {"id": "id", "started_at": "started", "command": "call", "evidence": "output"}
+_CALLS = {"id": "id", "started_at": "started", "project": "project", "command": "call"}
+_FIXES = {"fix_count": "times", "resolution": "as", "fix": "command"}
+_RANKING = "{:12}  {:>7}  {:>6}  {:>8}  {:7}  "
+_ERROR_LINES = 20
+
+
+@click.command()
+@click.argument("signature", required=False)
+@click.option(
+    "--sort",
+    type=click.Choice(["time", "count", "sessions", "recent"], case_sensitive=False),
+    default="time",
+    show_default=True,
+    help="What ranks the signatures.",
+)
+@click.option("--suspected", is_flag=True, help="List the calls that hid a failure behind exit 0.")
+@click.option(
+    "-n",
+    "limit",
+    type=click.IntRange(0, 10**15),
+    metavar="N",
+    default=20,
+    help="How many; 20 unless given, 0 for all.",
+)
+@filter_options
+@format_option
+def failures(
+    signature: str | None,
+    sort: str,
+    suspected: bool,
+    limit: int,
+    filters: Filters,
+    output_format: str,
+) -> None:
+    """Rank the faults that cost the most time, with what fixed them.
+
+    SIGNATURE shows one in full: give its id, or words from its text.
+
+    \b
+    Example:
+      harnez failures --here --since 30d
+      harnez failures "No module named"
+    """
+    from harnez.insight import failures as answers
+    from harnez.store.access import reading
+
+    if signature is not None and suspected:
+        problem = "a suspected failure has no signature. Leave out SIGNATURE, or --suspected."
+        raise Refusal(Instruction("harnez failures", "--suspected", problem), exit_code=2)
+    with reading() as db:
+        if signature is not None:
+            one = answers.one_failure(db, filters, signature)
+        elif suspected:
+            columns, rows = answers.suspected_calls(db, filters, limit)
+        else:
+            columns, rows = answers.ranked_failures(db, filters, limit, sort)
+            hidden = answers.suspected_programs(db, filters, limit)
+    if signature is not None:
+        _print_one(one) if output_format == "table" else emit([one], output_format)
+    elif suspected:
+        empty = "No suspected failures."
+        emit(rows, output_format, columns=columns, table=_SUSPECTED_CALLS, empty=empty)
+    elif output_format == "table":
+        _print_ranking(rows, hidden, filters)
+    else:
+        blank = {**dict.fromkeys(columns), "suspected": False, "suspected_count": 0}
+        listed = [{**blank, **row} for row in rows] + [_apart(row, blank) for row in hidden]
+        emit(listed, output_format, columns=list(blank))
+
+
+def _apart(hidden: Row, blank: Row) -> Row:
+    """Give a program's suspected failures the columns of a signature, and no failure to count."""
+    shared = ("suspected_count", "session_count", "first_seen_at", "last_seen_at")
+    return {
+        **blank,
+        **{name: hidden[name] for name in shared},
+        **dict.fromkeys(("failure_count", "lost_ms", "fix_count"), 0),
+        "signature_text": f"{hidden['program']}: {hidden['evidence']}",
+        "summaries": [],
+        "suspected": True,
+    }
+
+
+def _print_ranking(rows: Sequence[Row], hidden: Sequence[Row], filters: Filters) -> None:
+    if not rows:
+        narrowed = filters != Filters()
+        click.echo("No failures match." if narrowed else "No failures yet. See `harnez stats`.")
+    else:
+        _line(
+            _RANKING.format("signature", "lost", "failed", "sessions", "trend"), "fault", dim=True
+        )
+    for row in rows:
+        names = ("signature", "lost_ms", "failure_count", "session_count", "trend")
+        figures = _RANKING.format(*(cell_text(name, row[name]) for name in names))
+        _line(figures, row["signature_text"] or row["failure_class"] or "", bold=True)
+        if row["fix"]:
+            times = f"fixed {row['fix_count']:,}x by"
+            _line(f"{times:>21}  ", row["fix"], fg="green")
+        for summary in row["summaries"][:2]:
+            _line(f"{'agent said':>21}  ", f'"{summary}"')
+    if hidden:
+        click.echo("\nSuspected, and not counted above: exit 0, but the output reports a failure.")
+        emit(hidden, "table", table=_SUSPECTED_PROGRAMS)
+
+
+def _line(lead: str, text: str, **style: object) -> None:
+    """Print one line, cut to a terminal's width. In a narrow one, `text` goes below `lead`."""
+    text = printable(text)
+    if sys.stdout.isatty():
+        room = shutil.get_terminal_size().columns - len(lead)
+        if room < min(len(text), 40) and len(lead) > 40:
+            lead, room = f"{lead.rstrip()}\n  ", room + len(lead) - 2
+        text = text if len(text) <= room else f"{text[: max(room - 1, 10)]}…"
+    lead = click.style(lead, dim=True) if style.get("dim") else lead
+    click.echo(lead + click.style(text, **style))  # type: ignore[arg-type]
+
+
+def _print_one(row: Row) -> None:
+    text = {name: cell_text(name, value) for name, value in row.items()}
+    resolved = ", ".join(f"{count:,} {name}" for name, count in row["resolutions"].items())
+    click.secho(text["signature_text"], bold=True)
+    for label, value in (
+        ("Signature", f"{text['signature']} ({text['failure_class']})"),
+        ("Failures", text["failure_count"]),
+        ("Sessions", text["session_count"]),
+        ("Time lost", text["lost_ms"]),
+        ("Trend", f"{text['trend']}: {text['previous_count']}, then {text['recent_count']}"),
+        ("Seen", f"{text['first_seen_at']} to {text['last_seen_at']}"),
+        ("Resolved by", resolved),
+        ("Time to pass", f"{text['median_recovery_ms']} (median)" * bool(row["resolved_count"])),
+        *(("Agent said", f'"{printable(summary)}"') for summary in row["summaries"]),
+    ):
+        if value:
+            click.echo(f"{label:14}{value}")
+    click.secho("\nFixes", bold=True)
+    emit(row["fixes"], "table", table=_FIXES, empty="No command is known to fix it.", wrap=True)
+    click.secho("\nLatest calls", bold=True)
+    calls = [{**call, "command": call["command"] or call["tool"]} for call in row["latest_calls"]]
+    emit(calls, "table", table=_CALLS)
+    if error := next(filter(None, (call["error"] for call in calls)), None):
+        click.secho("\nLatest error", bold=True)
+        for line in error.splitlines()[-_ERROR_LINES:]:
+            click.echo(f"  {printable(line.expandtabs())}")

@@ -1,0 +1,53 @@
+"""Write what has fixed failures to a small file for each project, which hooks read."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+
+import orjson
+
+from harnez import places, recall_file
+from harnez.files import remove, write_atomically
+from harnez.log import log_error
+from harnez.store.sql import Connection, shipped_sql
+
+MOST_FIXES = 500
+_CHANGED = """
+    SELECT DISTINCT project_id FROM (
+        SELECT project_id, fix FROM new_calls ANTI JOIN old_calls USING (row_hash)
+        UNION ALL
+        SELECT project_id, fix FROM old_calls ANTI JOIN new_calls USING (row_hash)
+    ) WHERE fix IS NOT NULL AND project_id IS NOT NULL
+"""
+
+
+def refresh_recall(db: Connection) -> None:
+    """Call this after `derive` and before the commit, so that a kill cannot leave a file stale."""
+    projects = [project_id for (project_id,) in db.execute(_CHANGED).fetchall()]
+    try:
+        if projects:
+            _write(db, projects)
+    except OSError as error:  # A tip is not worth a batch.
+        log_error("recall", error)
+
+
+def rebuild_recall(db: Connection) -> None:
+    """Write every project's file anew, and delete all else in their folder."""
+    folder, kept = places.store(recall_file.FOLDER), _write(db, None)
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if (path := os.path.join(folder, name)) not in kept:
+            remove(path)
+
+
+def _write(db: Connection, projects: Sequence[str] | None) -> set[str]:
+    fixes: dict[str, dict[str, object]] = defaultdict(dict)
+    rows = db.execute(shipped_sql("derive/recall"), [projects, MOST_FIXES]).fetchall()
+    for project_id, signature, command, *fix in rows:
+        fixes[project_id][recall_file.key(signature, command)] = fix
+    for project_id in set(projects or ()) - fixes.keys():
+        remove(recall_file.path(project_id))
+    for project_id, known in fixes.items():
+        places.make_private_dir(places.store(recall_file.FOLDER))
+        content = orjson.dumps({"version": recall_file.FORMAT, "fixes": known})
+        write_atomically(recall_file.path(project_id), content, mode=0o600, sync=False)
+    return set(map(recall_file.path, fixes))

@@ -1,0 +1,174 @@
+"""Find out, within one session, whether each failure was resolved and what did it.
+
+A failure is resolved when a call with the same aim passes. A command is named as the fix only when
+nothing else that the session did in between could have been.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+from harnez.capture.effects import EDIT
+from harnez.store.aims import ABOUT_THE_CODE, Aim, aim_of, is_same_aim, stands_in
+from harnez.store.sql import Connection, Row, put_rows, shipped_sql
+
+LONGEST_FIX = 300
+# After longer than this, a person may well have stepped in unseen.
+_EVIDENCE_MICROSECONDS = 30 * 60 * 1_000_000
+_MOST_CHANGES = 20
+# Older failures are resolved only by the very same command, which needs no parsing.
+_LATEST_COMPARED = 10
+_CALLS_COMPARED = 100
+_BOOKKEEPING = re.compile(r"git (add|commit|push|fetch|tag|branch|remote)\b")
+_QUOTED_NAME = re.compile(r"""['"`]([\w@./-]{3,})['"`]""")
+_COLUMNS = {"id": "VARCHAR", "recovery_ms": "BIGINT", "resolution": "VARCHAR", "fix": "VARCHAR"}
+
+
+class Attempt(NamedTuple):
+    id: str
+    began: int
+    ended: int
+    name: str
+    key: str
+    """Equal for calls of the very same command, or of one tool."""
+    command: str | None
+    cwd: str | None
+    passed: bool
+    """It succeeded, and its status can be believed."""
+    took_effect: bool
+    effect: str | None
+    is_check: bool
+    signature: str | None
+    signature_text: str
+    failure_class: str
+
+    @property
+    def aim(self) -> Aim | None:
+        return aim_of(self.command, self.name, self.cwd) if self.command else None
+
+
+@dataclass(slots=True)
+class _Open:
+    """The failures of one command with one signature, and where the last of them stands."""
+
+    failures: list[Attempt] = field(default_factory=list)
+    position: int = 0
+    changes_before: int = 0
+
+
+def resolve(db: Connection) -> None:
+    """Fill the temporary table `resolved`, from `merged` and `signed`."""
+    found = db.execute(shipped_sql("derive/attempts")).fetchall()
+    rows = [
+        row
+        for _, session in groupby(found, key=lambda row: row[:2])
+        for row in resolutions(Attempt(*row[2:]) for row in session)
+    ]
+    put_rows(db, "resolved", _COLUMNS, rows)
+
+
+def resolutions(calls: Iterable[Attempt]) -> Iterator[Row]:
+    """Yield a row for each failure that was resolved. `calls` are in order of time."""
+    waiting: dict[tuple[str, str | None], dict[str, _Open]] = {}
+    changes: list[Attempt] = []
+    for position, call in enumerate(calls):
+        if call.signature:
+            key = (call.key, call.cwd if call.command else None)
+            faults = waiting[key] = waiting.pop(key, {})
+            fault = faults.setdefault(call.signature, _Open())
+            fault.failures.append(call)
+            fault.position, fault.changes_before = position, len(changes)
+        elif call.passed and waiting:
+            yield from _resolved_by(call, position, waiting, changes)
+        # A command that edits and then fails its tests has edited all the same.
+        edited = call.effect == EDIT and call.command
+        if edited or (call.took_effect and (call.effect or call.name == "cd")):
+            changes.append(call)
+            if call.signature:
+                fault.changes_before = len(changes)
+
+
+def _resolved_by(
+    call: Attempt,
+    position: int,
+    waiting: dict[tuple[str, str | None], dict[str, _Open]],
+    changes: list[Attempt],
+) -> Iterator[Row]:
+    own = (call.key, call.cwd if call.command else None)
+    latest = [key for key, _ in zip(reversed(waiting), range(_LATEST_COMPARED), strict=False)]
+    credited = set()
+    for key in dict.fromkeys([*latest, own]):
+        faults = waiting.get(key, {})
+        for signature, fault in list(faults.items()):
+            last = fault.failures[-1]
+            is_near = position - fault.position <= _CALLS_COMPARED
+            if call.ended <= last.ended or not (key == own or (is_near and _retries(last, call))):
+                continue
+            between = changes[fault.changes_before : fault.changes_before + _MOST_CHANGES + 1]
+            resolution, fix = _explain(last, between, call)
+            # One success is one piece of evidence, however many ways had failed before it.
+            fix = fix if signature not in credited else None
+            credited |= {signature} if fix else set()
+            for failure in faults.pop(signature).failures:
+                yield {
+                    "id": failure.id,
+                    "recovery_ms": (call.ended - failure.began) // 1000,
+                    "resolution": resolution,
+                    "fix": fix if failure is last else None,
+                }
+        if not faults:
+            waiting.pop(key, None)
+
+
+def _retries(failed: Attempt, call: Attempt) -> bool:
+    is_missing = failed.failure_class == "missing_program"
+    if failed.name != call.name and not (is_missing and stands_in(failed.name, call.name)):
+        return False
+    old, new = failed.aim, call.aim
+    return old is not None and new is not None and is_same_aim(old, new, failed.failure_class)
+
+
+def _explain(failed: Attempt, between: list[Attempt], passed: Attempt) -> tuple[str, str | None]:
+    """Return how the failure was resolved, and the command that did it if that is plain."""
+    is_late = passed.began - failed.ended > _EVIDENCE_MICROSECONDS
+    if is_late or len(between) > _MOST_CHANGES or not failed.command or passed.began < failed.ended:
+        return "unclear", None
+    if failed.name != "git":
+        between = [call for call in between if not _BOOKKEEPING.match(call.command or "")]
+    others = list({call.key: call for call in between if call.effect != EDIT}.values())
+    if any(call.effect == EDIT for call in between) or (
+        passed.effect == EDIT and failed.effect != EDIT
+    ):
+        return "unclear" if others else "edit", None
+    old, new = failed.aim, passed.aim
+    is_run_alike = old == new or bool(old and new and old.manner == new.manner)
+    if others:
+        others = others if len(others) == 1 else _naming_the_fault(failed, others)
+        if len(others) == 1 and is_run_alike and (fix := _as_fix(others[0])):
+            return "command", fix
+        return "unclear", None
+    if old == new:
+        return "retry", None
+    # Quieter output makes no test pass; a variable, a launcher or a step in front of it can.
+    only_options_differ = is_run_alike and failed.failure_class in ABOUT_THE_CODE
+    if not only_options_differ and passed.key != failed.key and (fix := _as_fix(passed)):
+        return "variant", fix
+    return "unclear", None
+
+
+def _naming_the_fault(failed: Attempt, calls: list[Attempt]) -> list[Attempt]:
+    """Of several commands, those that name what was missing, as an install of it does."""
+    if failed.failure_class == "missing_program":
+        names = [failed.name]
+    elif failed.failure_class == "missing_module":
+        names = _QUOTED_NAME.findall(failed.signature_text)
+    else:
+        return []
+    return [c for c in calls if any(name.lower() in (c.command or "").lower() for name in names)]
+
+
+def _as_fix(call: Attempt) -> str | None:
+    command = (call.command or "").strip()
+    return command if 0 < len(command) <= LONGEST_FIX and "\n" not in command else None

@@ -1,0 +1,26 @@
+-- The calls that bear on whether and how a failure was resolved: a session's, from its first failure.
+
+WITH failing AS (
+    SELECT
+        session_id,
+        min(began) AS first_failure,
+        list(DISTINCT coalesce(program, tool)) AS names,
+        bool_or(failure_class = 'missing_program') AS misses_program
+    FROM merged JOIN signed USING (id)
+    GROUP BY session_id
+),
+attempts AS (
+    SELECT
+        *,
+        CASE WHEN tool = 'Bash' THEN effect ELSE internal.tool_effect(tool) END AS changes
+    FROM merged JOIN failing USING (session_id) LEFT JOIN signed USING (id)
+    WHERE began >= first_failure AND outcome NOT IN ('denied', 'cancelled')
+)
+SELECT
+    session_id, project_id, id, began, coalesce(ended, began), coalesce(program, tool),
+    CASE WHEN tool = 'Bash' THEN coalesce(command, digest, id) ELSE tool END,
+    command, cwd, outcome IN ('ok', 'benign') AND NOT exit_masked, outcome IN ('ok', 'unknown'),
+    changes, is_check, signature, signature_text, failure_class
+FROM attempts
+WHERE changes IS NOT NULL OR program = 'cd' OR misses_program OR coalesce(program, tool) IN names
+ORDER BY session_id, project_id, began, id;

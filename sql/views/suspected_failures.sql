@@ -1,0 +1,7 @@
+-- Which calls exited 0 behind a pipe, `;` or `||`, though their output reports a failure?
+CREATE OR REPLACE VIEW suspected_failures AS
+SELECT
+    id, started_at, session_id, agent, model, project, project_id, ticket, tool, program, command,
+    duration_ms, suspect AS evidence
+FROM internal.calls
+WHERE suspect IS NOT NULL;
