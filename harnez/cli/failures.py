@@ -8,6 +8,7 @@ import click
 
 from harnez.cli.filters import filter_options
 from harnez.cli.output import Row, cell_text, emit, format_option
+from harnez.cli.source import from_option
 from harnez.instruction import Instruction, Refusal, printable
 from harnez.store.filters import Filters
 
@@ -43,6 +44,7 @@ _ERROR_LINES = 20
     help="How many; 20 unless given, 0 for all.",
 )
 @filter_options
+@from_option
 @format_option
 def failures(
     signature: str | None,
@@ -50,6 +52,7 @@ def failures(
     suspected: bool,
     limit: int,
     filters: Filters,
+    folder: str | None,
     output_format: str,
 ) -> None:
     """Rank the faults that cost the most time, with what fixed them.
@@ -62,12 +65,12 @@ def failures(
       harnez failures "No module named"
     """
     from harnez.insight import failures as answers
-    from harnez.store.access import reading
+    from harnez.insight.export.folder import reading_from
 
     if signature is not None and suspected:
         problem = "a suspected failure has no signature. Leave out SIGNATURE, or --suspected."
         raise Refusal(Instruction("harnez failures", "--suspected", problem), exit_code=2)
-    with reading() as db:
+    with reading_from(folder) as db:
         if signature is not None:
             one = answers.one_failure(db, filters, signature)
         elif suspected:
@@ -112,7 +115,7 @@ def _print_ranking(rows: Sequence[Row], hidden: Sequence[Row], filters: Filters)
     for row in rows:
         names = ("signature", "lost_ms", "failure_count", "session_count", "trend")
         figures = _RANKING.format(*(cell_text(name, row[name]) for name in names))
-        _line(figures, row["signature_text"] or row["failure_class"] or "", bold=True)
+        _line(figures, row["signature_text"], bold=True)
         if row["fix"]:
             times = f"fixed {row['fix_count']:,}x by"
             _line(f"{times:>21}  ", row["fix"], fg="green")

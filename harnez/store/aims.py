@@ -12,8 +12,10 @@ from harnez.capture.shell import parse
 ABOUT_THE_CODE = ("test_failure", "compile_error", "lint")
 """Classes of failure that another way to run the command cannot fix, only hide."""
 
-_HIDING = ("--deselect", "--ignore", "--exclude", "--skip", "--passWithNoTests", "--exit-zero")
-_HIDING += ("--no-verify", "--if-present", "-DskipTests")
+_HIDING = (
+    *("--deselect", "--ignore", "--exclude", "--skip", "--passWithNoTests", "--exit-zero"),
+    *("--no-verify", "--if-present", "-DskipTests"),
+)
 _TEST_RUNNERS = {"pytest": 0, "unittest": 0, "jest": 0, "vitest": 0, "mocha": 0, "rspec": 0}
 _TEST_RUNNERS |= {"cargo": 1, "npm": 1, "pnpm": 1, "yarn": 1}
 """Each with the number of its operands that choose no tests."""

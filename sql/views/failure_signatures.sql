@@ -3,7 +3,9 @@ CREATE OR REPLACE VIEW failure_signatures AS
 WITH totals AS (
     SELECT
         signature,
-        min(signature_text) AS signature_text,
+        -- An export may lack the text.
+        coalesce(min(signature_text), concat_ws(': ', min(coalesce(program, tool)), min(failure_class)))
+            AS signature_text,
         min(failure_class) AS failure_class,
         count(*) AS failure_count,
         count(DISTINCT session_id) AS session_count,

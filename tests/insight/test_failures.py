@@ -90,3 +90,12 @@ def test_recorded_text_cannot_steer_the_terminal(harnez):
 def test_an_empty_store_has_no_failures(harnez):
     assert "No failures yet" in harnez.ok("failures")
     assert harnez.json("failures") == []
+
+
+def test_an_export_gives_the_same_ranking_and_its_text_only_when_asked(harnez, history):
+    harnez.ok("export", "parquet", "whole", "--include-text")
+    harnez.ok("export", "parquet", "bare")
+    assert harnez.json("failures", "--from", "whole") == harnez.json("failures")
+    common = harnez.json("failures", "--from", "bare")[1]
+    shown = [common[name] for name in ("signature_text", "resolved_count", "fix", "summaries")]
+    assert shown == ["pytest: missing_module", 2, None, []]

@@ -47,9 +47,10 @@ CALLS = Table(
     "calls",
     time="started_at",
     facts="id started_at project_id call_type outcome exit_code timed_out timeout_s timeout_source "
-    "duration_ms score rateable exit_masked signature failure_class aliases",
+    "duration_ms score rateable exit_masked signature failure_class aliases "
+    "is_edit is_check recovery_ms resolution",
     names="session_id subagent_id agent model project tool program ticket",
-    texts="cwd command error signature_text suspect",
+    texts="cwd command error signature_text suspect fix",
 )
 RATINGS = Table(
     "ratings",
