@@ -1,5 +1,6 @@
 """Send `exec`, `hook` and `rate` down the hot path, and all else to the full command line."""
 
+import gc
 import os
 import sys
 
@@ -16,6 +17,7 @@ _HOT = {
 
 def run_hot(arguments: list[str]) -> None:
     """Run a command of the hot path and exit. Returns only when its help is wanted."""
+    gc.disable()  # These commands make little garbage, and their time is the agent's.
     module = _HOT[arguments[0]]
     __import__(module)
     try:
@@ -24,6 +26,7 @@ def run_hot(arguments: list[str]) -> None:
         warn(refusal)
         status = refusal.exit_code
     except HelpWanted:
+        gc.enable()
         return
     # The hot path writes straight to its descriptors, so there is nothing to flush, and an
     # orderly shutdown of Python would take as long as a short command.

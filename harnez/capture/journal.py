@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import time
-from _json import encode_basestring_ascii
 
 from harnez import places
 
@@ -21,11 +20,18 @@ def encode(event: Mapping[str, object]) -> str:
     fields = [f'"v":{FORMAT}']
     for key, value in event.items():
         if isinstance(value, str):
-            text = value if value.isascii() else value.encode(errors="replace").decode()
-            fields.append(f'"{key}":{encode_basestring_ascii(text)}')
+            fields.append(f'"{key}":{_quoted(value)}')
         elif value is not None:
             fields.append(f'"{key}":{str(value).lower()}')
     return "{" + ",".join(fields) + "}"
+
+
+def _quoted(text: str) -> str:
+    if text.isprintable():
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    from _json import encode_basestring_ascii  # `json` itself would load `re`.
+
+    return encode_basestring_ascii(text.encode(errors="replace").decode())
 
 
 def append(*events: Mapping[str, object]) -> OSError | None:

@@ -43,12 +43,17 @@ class Runner:
         self._passed_on = [n for n in _PASSED_ON if signal.getsignal(n) != signal.SIG_IGN]
         self._awaited = {*self._passed_on, signal.SIGCHLD, signal.SIGALRM}
         self._caller_mask = signal.pthread_sigmask(signal.SIG_BLOCK, self._awaited)
-        # Without a handler, macOS discards a blocked SIGCHLD.
-        signal.signal(signal.SIGCHLD, lambda *_: None)
+        # Without a handler, macOS discards a blocked SIGCHLD. Python ignores the other two, which
+        # the child would inherit; a handler shields harnez as well, and ends at the exec.
+        for number in (signal.SIGCHLD, signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(number, lambda *_: None)
+        if signal.SIGINT in self._passed_on:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     def run(self, argv: list[str], env: dict[str, str], seconds: float | None) -> Result:
         if seconds:
             _adopt_orphans()
+        path = _find(argv[0], env)  # Every step that the forked child takes copies memory.
         try:
             witness = Witness()
             errors, errors_in = os.pipe()
@@ -56,7 +61,7 @@ class Runner:
         except OSError:  # No pipe or process is to be had, so the command takes this one.
             self.become(argv, env)
         if not child:
-            self.become(argv, env, errors_in)
+            self.become(argv, env, path, errors_in)
         os.close(errors_in)
         if seconds:
             signal.setitimer(signal.ITIMER_REAL, max(seconds, 0.001))
@@ -66,14 +71,18 @@ class Runner:
         result.error = error or None
         return result
 
-    def become(self, argv: list[str], env: dict[str, str], errors: int | None = None) -> NoReturn:
+    def become(
+        self,
+        argv: list[str],
+        env: dict[str, str],
+        path: str | None = None,
+        errors: int | None = None,
+    ) -> NoReturn:
         """Replace this process with the command, or exit 126 or 127 as a shell would."""
         code = 126
         try:
-            for number in (*self._passed_on, signal.SIGPIPE, signal.SIGXFSZ):
-                signal.signal(number, signal.SIG_DFL)
             signal.pthread_sigmask(signal.SIG_SETMASK, self._caller_mask)
-            error = _execute(argv, env)
+            error = _execute(path or _find(argv[0], env), argv, env)
             code = 127 if error.errno == _ENOENT else 126
             reason = error.strerror if code == 126 or "/" in argv[0] else "command not found"
             message = os.fsencode(f"{argv[0][:1000]}: {reason}")
@@ -136,20 +145,28 @@ def _reap(child: int, witness: Witness) -> int | None:
     return found
 
 
-def _execute(argv: list[str], env: dict[str, str]) -> OSError:
-    """Try the program as a shell would. Returns only on failure."""
-    name = argv[0]
+def _find(name: str, env: dict[str, str]) -> str:
+    """Search PATH as a shell does. Without a match, the result is a path that cannot exist."""
+    if "/" in name:
+        return name
     folders = env.get("PATH", "/usr/local/bin:/usr/bin:/bin").split(":")
-    failure = OSError(_ENOENT, os.strerror(_ENOENT))
-    for path in [name] if "/" in name else [f"{folder or '.'}/{name}" for folder in folders]:
-        try:
-            os.execve(path, [name or path, *argv[1:]], env)
-        except OSError as error:
-            if error.errno == _ENOEXEC:
-                os.execve("/bin/sh", ["sh", path, *argv[1:]], env)
-            if "/" in name or os.path.isfile(path):
-                failure = error
-    return failure
+    not_executable = ""
+    for path in (f"{folder or '.'}/{name}" for folder in folders):
+        if os.path.isfile(path):
+            if os.access(path, os.X_OK):
+                return path
+            not_executable = not_executable or path
+    return not_executable
+
+
+def _execute(path: str, argv: list[str], env: dict[str, str]) -> OSError:
+    """Returns only on failure."""
+    try:
+        os.execve(path, [argv[0] or "-", *argv[1:]], env)
+    except OSError as error:
+        if error.errno == _ENOEXEC:  # A script without a #! line.
+            os.execve("/bin/sh", ["sh", path, *argv[1:]], env)
+        return error
 
 
 def _adopt_orphans() -> None:
