@@ -10,6 +10,7 @@ from harnez.capture.shell import quote
 from harnez.hashing import short_hash
 from harnez.hosts.launch import typed_name
 from harnez.instruction import printable
+from harnez.tips.recall import recall_tips
 from harnez.tips.rules import rule_tip
 
 TYPE_CHECKING = False
@@ -70,7 +71,9 @@ def failure_tips(
     state.end_quiet()
     if not failure.place.settings["tips.enabled"]:
         return []
-    lines = [rule] if (rule := rule_tip(failure.place, failure.signature)) else []
+    signature = failure.signature
+    lines = [rule] if (rule := rule_tip(failure.place, signature)) else []
+    lines += recall_tips(failure, signature, state)
     if failure.place.tracked and not _keeps_failing(failure.event, state):
         lines += _ask_for_rating(failure, state, same_turn)
     return lines

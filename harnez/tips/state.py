@@ -34,6 +34,9 @@ class SessionState:
         self.withheld_tips = 0
         self.failing: dict[str, int] = {}
         """Each command that failed of late, as a keyed hash, with `calls` at that time."""
+        self.runs: dict[str, tuple[str, int, str, int, int, str]] = {}
+        """By program, its run of one failure: signature, length, and of the last call its keyed
+        hash, time, `calls` and id."""
         self.unanswered: tuple[str, str, int, bool] | None = None
         """The last tip's call: id, tool, end, and whether the tip named it."""
 
