@@ -55,7 +55,7 @@ CREATE OR REPLACE MACRO internal.metrics(outcome, rateable, score, exit_masked) 
 CREATE OR REPLACE VIEW internal.scored AS
 SELECT
     started_at, session_id, agent, model, project, project_id, tool, program, ticket,
-    outcome, rateable, score, exit_masked
+    outcome, rateable, score, exit_masked, signature
 FROM internal.calls
 UNION ALL BY NAME
 SELECT rated_at AS started_at, session_id, agent, project, project_id, tool, ticket, score

@@ -52,16 +52,18 @@ def facts_of(text: str, depth: int = 4) -> Facts:
     others = [step for step, is_rate in zip(steps, rates, strict=True) if not is_rate]
     effects = [effect_of(step.name, step.arguments, step.command.redirected) for step in steps]
     edited_by = max((at for at, effect in enumerate(effects) if effect == EDIT), default=-1)
+    checks = [step for step in steps[edited_by + 1 :] if is_check(step.name, step.arguments)]
     facts: Facts = {
         "program": main.name[:_LONGEST_PROGRAM] or None if main else None,
-        "exit_masked": bool(main and _is_masked(main, steps)),
+        # In `ruff check . && pytest | tail`, the tests matter as much as what comes first.
+        "exit_masked": any(_is_masked(step, steps) for step in filter(None, [main, *checks[-1:]])),
         "one_is_answer": script.is_sound and _one_is_answer(steps),
         "expected": may_hold_markers(text) and markers_in(script.commands).expected,
         "runs_exec": any("harnez exec" in step.launchers for step in steps),
         "runs_rate": any(rates),
         "only_rates": any(rates) and all(step.name == "cd" for step in others),
         "effect": EDIT if EDIT in effects else next(filter(None, effects), None),
-        "is_check": any(is_check(step.name, step.arguments) for step in steps[edited_by + 1 :]),
+        "is_check": bool(checks),
     }
     if main and depth and (inner_text := shell_text(main.name, main.arguments)):
         inner, alone = facts_of(inner_text, depth - 1), len(steps) == 1

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from harnez.cli.filters import filter_options, nothing_found
+from harnez.cli.filters import filter_options, limit_option, nothing_found
 from harnez.cli.output import emit, emit_record, format_option
 from harnez.cli.source import from_option
 from harnez.store.filters import Filters
@@ -24,14 +24,7 @@ _ONE_LINE = 200
 @click.command()
 @click.option("--failed", is_flag=True, help="Only failures and timeouts.")
 @click.option("--unrated", is_flag=True, help="Only rateable failures without a rating.")
-@click.option(
-    "-n",
-    "limit",
-    type=click.IntRange(0, 10**15),
-    metavar="N",
-    default=20,
-    help="How many; 20 unless given, 0 for all.",
-)
+@limit_option
 @filter_options
 @from_option
 @format_option

@@ -15,6 +15,8 @@ GROUPS: dict[str, dict[str, str]] = {
     "Read": {
         "stats": "stats:stats",
         "failures": "failures:failures",
+        "ticket": "ticket:ticket",
+        "timeouts": "timeouts:timeouts",
         "log": "calls:log",
         "show": "calls:show",
         "sql": "calls:sql",

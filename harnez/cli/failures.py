@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import click
 
-from harnez.cli.filters import filter_options
+from harnez.cli.filters import filter_options, limit_option
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.cli.source import from_option
 from harnez.instruction import Instruction, Refusal, printable
@@ -35,14 +35,7 @@ _ERROR_LINES = 20
     help="What ranks the signatures.",
 )
 @click.option("--suspected", is_flag=True, help="List the calls that hid a failure behind exit 0.")
-@click.option(
-    "-n",
-    "limit",
-    type=click.IntRange(0, 10**15),
-    metavar="N",
-    default=20,
-    help="How many; 20 unless given, 0 for all.",
-)
+@limit_option
 @filter_options
 @from_option
 @format_option

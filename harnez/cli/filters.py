@@ -24,6 +24,15 @@ _OPTIONS = (
 )
 _KEYS = ("tool", "program", "ticket", "project", "agent", "model", "session")
 
+limit_option = click.option(
+    "-n",
+    "limit",
+    type=click.IntRange(0, 10**15),
+    metavar="N",
+    default=20,
+    help="How many; 20 unless given, 0 for all.",
+)
+
 
 def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the filter options to a command, which gets them as one `filters` argument."""

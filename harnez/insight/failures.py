@@ -1,8 +1,9 @@
 """The questions behind `harnez failures`."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from harnez.insight.scope import ask
+from harnez.insight.scope import ask, limit_clause
 from harnez.instruction import Instruction, Refusal, quoted
 from harnez.store.filters import Filters
 from harnez.store.queries import Table
@@ -23,7 +24,7 @@ def ranked_failures(db: Connection, filters: Filters, limit: int = 0, by: str = 
     """Return the rows of `failure_signatures`, the costliest first; a `limit` of 0 is all."""
     _set_trend(db, filters)
     query = f"FROM failure_signatures ORDER BY {ORDERS[by]}, signature {limit_clause(limit)}"
-    return ask(db, "failure_signatures", filters, query)
+    return ask(db, filters, query)
 
 
 def suspected_programs(db: Connection, filters: Filters, limit: int = 0) -> list[Row]:
@@ -37,12 +38,12 @@ def suspected_programs(db: Connection, filters: Filters, limit: int = 0) -> list
         FROM suspected_failures GROUP BY program
         ORDER BY suspected_count DESC, program {limit_clause(limit)}
     """
-    return ask(db, "suspected_failures", filters, query)[1]
+    return ask(db, filters, query)[1]
 
 
 def suspected_calls(db: Connection, filters: Filters, limit: int = 0) -> Table:
     query = f"FROM suspected_failures ORDER BY started_at DESC, id {limit_clause(limit)}"
-    return ask(db, "suspected_failures", filters, query)
+    return ask(db, filters, query)
 
 
 def one_failure(db: Connection, filters: Filters, wanted: str) -> Row:
@@ -50,22 +51,19 @@ def one_failure(db: Connection, filters: Filters, wanted: str) -> Row:
     signature = _find(db, filters, wanted.strip())
     _set_trend(db, filters)
 
-    def about(view: str, query: str) -> list[Row]:
-        return ask(db, view, filters, query, only="signature = ?", parameters=[signature])[1]
+    def about(query: str) -> list[Row]:
+        return ask(db, replace(filters, signature=signature), query)[1]
 
-    (row,) = about("failure_signatures", "FROM failure_signatures")
+    (row,) = about("FROM failure_signatures")
     fixes = about(
-        "failure_fixes",
         "SELECT * EXCLUDE (signature) FROM failure_fixes "
         f"ORDER BY fix_count DESC, last_seen_at DESC, fix LIMIT {_SHOWN}",
     )
     resolutions = about(
-        "failure_resolutions",
         "SELECT coalesce(resolution, 'unresolved') AS name, count(*) AS count "
         "FROM failure_resolutions GROUP BY ALL ORDER BY count DESC, name",
     )
     calls = about(
-        "calls",
         "SELECT id, started_at, session_id, project, agent, tool, command, duration_ms, error "
         f"FROM calls ORDER BY started_at DESC, id LIMIT {_SHOWN}",
     )
@@ -108,7 +106,3 @@ def _set_trend(db: Connection, filters: Filters) -> None:
     span = max(min(_WEEK, (end - since) / 2), _MICROSECOND) if since else _WEEK
     db.execute(f"SET VARIABLE trend_end = {(end - datetime(1970, 1, 1)) // _MICROSECOND}")
     db.execute(f"SET VARIABLE trend_span = {span // _MICROSECOND}")
-
-
-def limit_clause(limit: int) -> str:
-    return f"LIMIT {int(limit)}" if limit else ""

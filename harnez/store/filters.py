@@ -16,6 +16,7 @@ _CONDITIONS = {
     "model": "lower(model) = lower(?)",
     "session": "session_id = ?",
     "project": "lower(?) IN (lower(project), project_id)",
+    "signature": "signature = ?",
     "project_id": "project_id = ?",
     # The full name, the name without its project, or the number.
     "ticket": "lower(?) IN (lower(ticket), lower(split_part(ticket, '/', -1)), "
@@ -38,6 +39,7 @@ class Filters:
     project: str | None = None
     project_id: str | None = None
     ticket: str | None = None
+    signature: str | None = None
 
     def where(self) -> tuple[str, list[object]]:
         """Return a condition on the columns of `calls`, and its parameters."""

@@ -1,0 +1,58 @@
+-- How long does each program usually take, what was killed, and which limit would fit?
+CREATE OR REPLACE VIEW program_timeouts AS
+WITH runs AS NOT MATERIALIZED (
+    SELECT
+        program, command, started_at, timeout_s, outcome = 'timeout' AS killed,
+        CASE WHEN NOT timed_out THEN duration_ms END AS took_ms,
+        CASE WHEN outcome = 'timeout' THEN coalesce(timeout_s * 1000, duration_ms) END AS cut_ms,
+        CASE WHEN outcome = 'timeout' THEN duration_ms END AS lost_ms,
+        outcome = 'ok' AS passed
+    FROM internal.calls
+    WHERE program IS NOT NULL AND internal.is_counted(outcome)
+),
+-- A command that passes in under half the time at which it was killed was stuck, not slow.
+stalls AS (
+    SELECT program, sum(kills) AS stall_count
+    FROM (
+        SELECT program, count(*) FILTER (killed) AS kills
+        FROM runs SEMI JOIN (FROM runs WHERE killed) USING (program, command)
+        GROUP BY program, command
+        HAVING 2 * max(took_ms) FILTER (passed) < min(cut_ms)
+    )
+    GROUP BY program
+),
+measured AS (
+    SELECT
+        program,
+        count(*) AS call_count,
+        quantile_disc(took_ms, [0.5, 0.95, 0.99]) AS quantiles,
+        max(took_ms) AS max_ms,
+        count(*) FILTER (killed) AS timeout_count,
+        coalesce(sum(lost_ms), 0)::BIGINT AS lost_ms,
+        max(cut_ms)::BIGINT AS killed_after_ms,
+        arg_max(command, started_at) FILTER (killed) AS last_killed_command,
+        count(*) FILTER (passed) AS pass_count,
+        count(*) FILTER (took_ms > 800 * timeout_s) AS close_count
+    FROM runs
+    GROUP BY program
+),
+judged AS (
+    SELECT
+        *,
+        CASE
+            WHEN timeout_count = 0 THEN if(close_count > 0, 'close', 'fine')
+            WHEN stall_count = timeout_count THEN 'stalls'
+            WHEN pass_count = 0 THEN 'never_finished'
+            ELSE 'too_short'
+        END AS verdict,
+        greatest(2 * quantiles[3], if(verdict = 'stalls', 1, 2) * killed_after_ms) / 1000 AS need_s
+    FROM measured LEFT JOIN stalls USING (program)
+)
+SELECT
+    program, call_count, quantiles[1] AS median_ms, quantiles[2] AS p95_ms, max_ms,
+    timeout_count, killed_after_ms, lost_ms, last_killed_command, verdict,
+    coalesce(
+        [step FOR step IN [10, 30, 60, 120, 300, 600, 1200, 1800] IF step >= need_s][1],
+        ceil(need_s / 3600)::BIGINT * 3600
+    ) AS suggested_timeout_s
+FROM judged;

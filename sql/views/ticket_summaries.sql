@@ -1,0 +1,54 @@
+-- What did each ticket take, and did its last test or build pass after its last edit?
+CREATE OR REPLACE VIEW ticket_summaries AS
+WITH rated AS (
+    SELECT
+        ticket,
+        unnest(internal.metrics(outcome, rateable, score, exit_masked)),
+        count(score) AS rating_count,
+        count(DISTINCT session_id) AS session_count,
+        min(started_at) AS first_seen_at,
+        max(started_at) AS last_seen_at
+    FROM internal.scored WHERE ticket IS NOT NULL GROUP BY ticket
+),
+worked AS (
+    SELECT
+        ticket,
+        sum(duration_ms)::BIGINT AS run_ms,
+        sum(duration_ms) FILTER (internal.is_failure(outcome))::BIGINT AS lost_ms,
+        max(started_at) FILTER (is_edit) AS last_edit_at,
+        arg_max(
+            {
+                'id': id,
+                'began': started_at,
+                'command': coalesce(command, program),
+                'result': CASE
+                    WHEN outcome = 'unknown' THEN 'unfinished'
+                    WHEN outcome <> 'ok' THEN 'failed'
+                    WHEN suspect IS NOT NULL THEN 'suspected'
+                    WHEN exit_masked THEN 'masked'
+                    ELSE 'passed'
+                END
+            },
+            started_at
+        ) FILTER (is_check AND outcome NOT IN ('denied', 'cancelled')) AS last_check
+    FROM internal.calls WHERE ticket IS NOT NULL GROUP BY ticket
+),
+remaining AS (
+    SELECT ticket, count(*) FILTER (unresolved) AS unresolved FROM ticket_failures GROUP BY ticket
+)
+SELECT
+    rated.*,
+    coalesce(run_ms, 0) AS run_ms,
+    coalesce(lost_ms, 0) AS lost_ms,
+    coalesce(unresolved, 0) AS unresolved_failure_count,
+    last_edit_at,
+    last_check.id AS last_check_id,
+    last_check.began AS last_check_at,
+    last_check.command AS last_check_command,
+    CASE
+        WHEN last_check IS NULL THEN 'none'
+        WHEN last_check.began < last_edit_at THEN 'stale'
+        ELSE last_check.result
+    END AS check_status,
+    check_status = 'passed' AS passed_after_last_edit
+FROM rated LEFT JOIN worked USING (ticket) LEFT JOIN remaining USING (ticket);
