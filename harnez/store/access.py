@@ -2,22 +2,23 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-
-import duckdb
+from contextlib import closing, contextmanager, suppress
 
 from harnez import places
 from harnez.instruction import Instruction, warn
 from harnez.store import schema
 from harnez.store.cursors import Cursor, load_cursors
-from harnez.store.database import in_memory, snapshot, writing
+from harnez.store.damage import WRITE_ERRORS, Interrupted, reason_of
+from harnez.store.database import identity, in_memory, snapshot, writing
 from harnez.store.sources import Source, followed_transcripts, journal_files
 from harnez.store.sql import Connection
 
+Backlog = tuple[list[Source], dict[str, Cursor]]
 
-def backlog(
-    db: Connection | None, among: list[Source] | None = None
-) -> tuple[list[Source], dict[str, Cursor]]:
+_ROUNDS = 3
+
+
+def backlog(db: Connection | None, among: list[Source] | None = None) -> Backlog:
     """Return the files that hold something new, and all the cursors."""
     cursors = load_cursors(db) if db else {}
     sources = [*journal_files(), *followed_transcripts()] if among is None else among
@@ -27,39 +28,49 @@ def backlog(
 
 def catch_up(among: list[Source] | None = None) -> None:
     """Ingest all that has been recorded so far, or what is new in some files."""
-    with snapshot() as db:
-        is_current = db is not None and schema.is_current(db)
-        found = backlog(db, among) if is_current else None
-    if found is None:
-        with writing() as db:
-            found = backlog(db, among)
-    _ingest(*found)
+    _ingest(None, among)
 
 
-def _ingest(unread: list[Source], cursors: dict[str, Cursor]) -> None:
+def _ingest(found: Backlog | None, among: list[Source] | None = None) -> None:
     from harnez.store.ingest import ingest
 
-    # A journal file that another reader retired under our hands may live on under a new name.
-    if unread and ingest(unread, cursors).missed_files:
-        with snapshot() as db:
-            again = backlog(db)
-        ingest(*again)
+    # A journal file that another reader retired under our hands may live on under a new name,
+    # and a database that was rebuilt meanwhile has none of the cursors that we went by.
+    for _ in range(_ROUNDS):
+        with suppress(Interrupted):
+            unread, cursors = found or _current_backlog(among)
+            before = identity()
+            if not unread or (not ingest(unread, cursors).missed_files and identity() == before):
+                return
+        found = among = None
+
+
+def _current_backlog(among: list[Source] | None) -> Backlog:
+    with snapshot() as db:
+        if db is not None and schema.is_current(db):
+            return backlog(db, among)
+    with writing() as db:
+        return backlog(db, among)
 
 
 @contextmanager
 def reading() -> Iterator[Connection]:
     """Open the database read-only, up to date. Leave the block soon: it holds off ingestion."""
     found = None
-    with snapshot() as db:
-        if db is not None and schema.is_current(db):
-            found = backlog(db)
-            if not found[0]:
-                yield db
-                return
     try:
-        _ingest(*found) if found else catch_up()
-    except (OSError, duckdb.IOException, duckdb.TransactionException) as error:
-        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        with snapshot() as db:
+            if db is not None and schema.is_current(db):
+                found = backlog(db)
+                if not found[0]:
+                    yield db
+                    return
+    except Interrupted:
+        if found:  # In the caller's own query, which only the caller can repeat.
+            raise
+    try:
+        _ingest(found)
+    except WRITE_ERRORS as error:
+        reason = reason_of(error)
         problem = (
             f"it cannot be written ({reason}), so this answer lacks the newest calls. Make it "
             "writable, or run this outside the sandbox; those calls are kept until then."

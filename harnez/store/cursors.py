@@ -69,6 +69,11 @@ def save_cursors(db: "Connection", cursors: Iterable[Cursor]) -> None:
     db.execute("INSERT INTO internal.cursors BY NAME SELECT * FROM moved")
 
 
+def positions(db: "Connection", paths: Iterable[str]) -> dict[str, int]:
+    query = "SELECT path, position FROM internal.cursors WHERE path IN (SELECT unnest(?))"
+    return dict(db.execute(query, [list(paths)]).fetchall())
+
+
 class Lines:
     """The records of an open file from its cursor on. Reading them moves the cursor."""
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import orjson
 
-from harnez.store.cursors import Cursor, Lines, key_of
+from harnez.store.cursors import Cursor, Lines, key_of, positions
 from harnez.store.database import writing
 from harnez.store.load import load_batch
 from harnez.store.readers import TranscriptReader, journal_event
 from harnez.store.retire import retire_journal
 from harnez.store.sources import Source
+from harnez.store.sql import Connection
 
 _BATCH_EVENTS = 30_000
 _BATCH_BYTES = 200 << 20
@@ -24,7 +25,7 @@ class Tally:
     events: int = 0
     broken_lines: int = 0
     missed_files: int = 0
-    """Files that were gone, or could not be opened, when their turn came."""
+    """Files that were gone or could not be opened when their turn came, or must be read anew."""
 
 
 def ingest(
@@ -58,6 +59,7 @@ class _Run:
         self._transcripts = TranscriptReader()
         self._events: list[dict[str, Any]] = []
         self._cursors: list[Cursor] = []
+        self._starts: dict[str, int] = {}
         self._bytes = self._text = 0
 
     def read(self, source: Source, lines: Lines) -> None:
@@ -69,6 +71,7 @@ class _Run:
             nonlocal reported
             cursor.state = orjson.dumps(state).decode()
             self._cursors.append(lines.mark())
+            self._starts.setdefault(cursor.path, reported)
             self._bytes += cursor.position - reported
             self._progress(cursor.position - reported)
             reported = cursor.position
@@ -98,11 +101,19 @@ class _Run:
             or self._bytes + more_bytes >= _BATCH_BYTES
         )
 
+    def _seamless(self, db: Connection) -> list[Cursor]:
+        """Leave out a cursor that would skip lines, as when the database was replaced meanwhile."""
+        resumed = [path for path, start in self._starts.items() if start]
+        saved = positions(db, resumed) if resumed else {}
+        skipping = {path for path in resumed if saved.get(path, 0) < self._starts[path]}
+        self.tally.missed_files += len(skipping)
+        return [cursor for cursor in self._cursors if cursor.path not in skipping]
+
     def commit(self) -> None:
         with writing() as db:
             if self._cursors:
-                load_batch(db, self._events, self._cursors)
+                load_batch(db, self._events, self._seamless(db))
             retire_journal(db)
         self.tally.events += len(self._events)
-        self._events, self._cursors = [], []
+        self._events, self._cursors, self._starts = [], [], {}
         self._bytes = self._text = 0

@@ -5,6 +5,7 @@ from typing import Any
 
 from harnez.store.cursors import Cursor, save_cursors
 from harnez.store.derive import begin_batch, derive
+from harnez.store.forgotten import load_forgotten
 from harnez.store.recall import refresh_recall
 from harnez.store.sql import Connection, put_rows, shipped_sql
 
@@ -13,6 +14,8 @@ _OWN_RUNS = ("exec", "wrapper")
 
 def load_batch(db: Connection, events: list[dict[str, Any]], cursors: Iterable[Cursor]) -> None:
     """Events that are there already change nothing, so a batch may be repeated."""
+    if forgotten := load_forgotten():
+        events, cursors = forgotten.sift(events), [forgotten.veil(cursor) for cursor in cursors]
     begin_batch(db)
     if events:
         _add_events(db, events)

@@ -58,10 +58,11 @@ class TranscriptReader:
     def events(self, host_id: str, record: Json, state: Json) -> Iterator["Event"]:
         """`state` belongs to the file, and is saved with its cursor."""
         for seen in adapter(host_id).read(record, state.setdefault("host", {})):
-            if event := self._event(host_id, seen, state.setdefault("open", {})):
+            if event := self._event(host_id, seen, state):
                 yield event
 
-    def _event(self, host_id: str, seen: "Sighting", open_calls: Json) -> "Event | None":
+    def _event(self, host_id: str, seen: "Sighting", state: Json) -> "Event | None":
+        open_calls = state.setdefault("open", {})
         # A call belongs where it started, though it may end in another folder.
         key, has_ended = seen.get("host_call_id") or "", bool(seen.get("status"))
         start = open_calls.pop(key, None) if has_ended else None
@@ -71,6 +72,7 @@ class TranscriptReader:
         at = seen.get("ended_at") or seen["started_at"] or 0
         if not 0 < at < _LATEST_TIME:
             raise ValueError
+        state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
         recording = self._was_recording(host_id, session.id, place, seen.get("started_at") or at)
         event = None
         if place.recorded and recording is not None:

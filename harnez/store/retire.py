@@ -30,10 +30,15 @@ def retire_journal(db: Connection, *, everything: bool = False) -> None:
             _delete(source)
 
 
+def sealed_name(path: str) -> str:
+    """Return a name beside a journal file that ingestion reads and no writer appends to."""
+    return os.path.join(os.path.dirname(path), f"sealed-{random_id()}.jsonl")
+
+
 def _delete(source: Source) -> None:
     # A writer that finds its file renamed writes again; see journal.append. One that was just
     # ahead of the renaming has made the file longer, and then it stays, to be read anew.
-    sealed = os.path.join(os.path.dirname(source.path), f"sealed-{random_id()}.jsonl")
+    sealed = sealed_name(source.path)
     try:
         os.rename(source.path, sealed)
         if os.stat(sealed).st_size == source.found.st_size:

@@ -1,0 +1,82 @@
+"""Set a damaged database aside, and start a new one with all that can still be read of it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+import duckdb
+
+from harnez.instruction import Instruction, Refusal, warn
+from harnez.log import log
+from harnez.store import schema
+from harnez.store.copying import event_ranges, events_in, tables_of
+from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
+from harnez.store.database import connect, database_path, draft, put_in_place
+from harnez.store.load import load_batch
+from harnez.store.lock import ingest_lock
+
+
+def is_sound(path: str) -> bool:
+    """Read every block that is in use. A database from a newer harnez is refused."""
+    try:
+        with closing(connect(path, read_only=True)) as db:
+            schema.is_current(db)
+            for table in tables_of(db):
+                db.execute(f"SELECT max(hash(*COLUMNS(*))) FROM {table}").fetchall()
+    except duckdb.Error as error:
+        if is_damage(error):
+            return False
+        raise
+    return True
+
+
+def recover() -> bool:
+    """Returns whether there was damage; another process may have been here first."""
+    path = database_path()
+    try:
+        with ingest_lock(exclusive=True):
+            if not os.path.exists(path) or is_sound(path):
+                return False
+            outcome = _mend(path)
+    except WRITE_ERRORS as error:
+        problem = (
+            f"it is damaged, and there is no way to write a new one ({reason_of(error)}). Make "
+            "the store writable and free some space, then try again; recording goes on meanwhile."
+        )
+        raise Refusal(Instruction(path, "database", problem)) from None
+    log("store", outcome)
+    warn(Instruction(path, "database", outcome))
+    return True
+
+
+def _mend(path: str) -> str:
+    # Cursors are committed with their rows, so what the log held is read again from its sources.
+    wal = set_aside(f"{path}.wal")
+    if wal and is_sound(path):
+        return (
+            f"its write-ahead log was damaged, and is set aside as {os.path.basename(wal)}. The "
+            "database is sound, and its last changes are read again from the journal and the "
+            "transcripts. Run `harnez import` if one was under way."
+        )
+    count = 0
+    with draft() as new:
+        with closing(connect(new, read_only=False)) as db:
+            schema.upgrade(db)
+            for events in _readable_events(path):
+                load_batch(db, events, [])
+                count += len(events)
+        name = os.path.basename(set_aside(path) or "")
+        put_in_place(new, path)
+    return (
+        f"it was damaged, and is set aside as {name}. A new one is built from the {count:,} "
+        "events that could still be read, the journal and the transcripts. For older calls that "
+        "are missing, run `harnez restore` with a backup, and `harnez import`."
+    )
+
+
+def _readable_events(path: str) -> Iterator[list[dict[str, Any]]]:
+    with suppress(duckdb.Error), closing(connect(path, read_only=True)) as old:
+        for rows in event_ranges(old):
+            with suppress(duckdb.Error):
+                yield events_in(old, rows)
