@@ -42,7 +42,8 @@ def record(*events: Event) -> bool:
         is_safe = True
     except OSError as error:
         refused, outlook, is_safe = error, "they are not recorded", False
-    if not refused or (is_safe and events[0]["agent"] and refused.errno in _SANDBOX_ERRORS):
+    is_kept = is_safe or events[0]["source"] == "wrapper"  # The host's transcript has it too.
+    if not refused or (is_kept and events[0]["agent"] and refused.errno in _SANDBOX_ERRORS):
         return is_safe  # An agent's sandbox is no trouble.
     if is_news(places.store(), outlook):
         problem = (

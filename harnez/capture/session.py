@@ -34,9 +34,11 @@ class Session:
 def current_session(chosen: str | None = None, agent: str | None = None) -> Session:
     """Return the session of the innermost host; in a plain terminal its `agent` is None."""
     agent = agent or _innermost_host()
-    own = None
-    if agent in _VARIABLES:
-        own = _announced(agent) if agent in _WITHOUT_ID else os.environ.get(_VARIABLES[agent])
+    own = os.environ.get(_VARIABLES[agent]) if agent in _VARIABLES else None
+    if agent in _WITHOUT_ID:
+        own = announced_session(agent)
+    elif agent == "copilot" and not os.path.exists(places.session_file(own or "", "tips")):
+        own = announced_session(agent) or own  # A subagent's shell has an id that no hook sees.
     return Session(agent, own or None, chosen or os.environ.get("HARNEZ_SESSION"))
 
 
@@ -47,7 +49,7 @@ def served_session(client_name: str) -> Session:
     """
     named = (agent for agent in _VARIABLES if agent in client_name.lower())
     session = current_session(agent=next(named, None))
-    own = (session.agent and _announced(session.agent)) or session.own
+    own = (session.agent and announced_session(session.agent)) or session.own
     return Session(session.agent, own, os.environ.get("HARNEZ_SESSION"))
 
 
@@ -86,7 +88,7 @@ def _announcement(client: str) -> str:
     return places.store("sessions", f"client-{client}")
 
 
-def _announced(agent: str) -> str | None:
+def announced_session(agent: str) -> str | None:
     client = _client_process(agent)
     try:
         return read_text(_announcement(client)) if client else None

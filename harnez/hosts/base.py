@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import os
+import time
+
+from harnez import places
+from harnez.files import read_text, remove, write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +33,8 @@ class Report:
         """Before a shell call: the agent's command."""
         self.calls: list[Sighting] = []
         """After a call: what is to be recorded."""
+        self.ratings: list[tuple[int, list[str]]] = []
+        """After a call: the time and arguments of each `harnez rate` that could store nothing."""
 
 
 class Host:
@@ -54,11 +60,21 @@ class Host:
         return None
 
     def let_calls_pass(self, report: Report, count: int, seconds: float) -> None:
-        """For a host whose hook has a gate: allow it to skip Python for a while."""
+        """Allow the hook's gate, hooks/pass.sh, to skip Python for a while."""
+        wake = places.session_file(report.session_id, "wake")
+        write_atomically(wake, "", sync=False)
+        os.utime(wake, (time.time() + seconds,) * 2)
+        write_atomically(places.session_file(report.session_id, "pass"), f"0 {count}\n", sync=False)
 
     def calls_passed(self, report: Report) -> int:
         """Return how many calls the gate has let pass since it was last asked."""
-        return 0
+        path = places.session_file(report.session_id, "pass")
+        try:
+            passed = int(read_text(path).split()[0])
+        except (OSError, ValueError, IndexError):
+            return 0
+        remove(path)
+        return passed
 
     def same_turn(self, report: Report, call: Sighting) -> list[str] | None:
         """Return the host's ids of the other calls to this tool in this turn; None if unknown."""
@@ -77,6 +93,10 @@ class Host:
     def transcripts_beside(self, path: str) -> list[str]:
         """Return the transcripts that belong with a session's main one, such as its subagents'."""
         return []
+
+    def first_state(self, path: str) -> Json:
+        """Return the `state` to start a file with, for a host that keeps facts in its path."""
+        return {}
 
     def read(self, record: Json, state: Json) -> Iterable[Sighting]:
         """Read one line of a transcript. Each sighting has a `session_id`, a `cwd` and a time.
@@ -107,6 +127,12 @@ class Host:
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         """Return what keeps the host from running the hooks that `settings_path` holds."""
         return []
+
+
+def hook_specific_output(report: Report, fields: Json) -> Json:
+    """Return the shape of answer that several hosts share, without the fields that are unset."""
+    given = {name: value for name, value in fields.items() if value}
+    return {"hookSpecificOutput": {"hookEventName": report.payload["hook_event_name"], **given}}
 
 
 def folder_from(variable: str, default: str) -> str:

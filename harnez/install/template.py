@@ -1,7 +1,7 @@
 """Fill in a host's hook template, `hooks/<host>.json`.
 
-`@HOOK@` stands for the hook's command, and `@HOOK file@` for the same behind a gate: a shell file
-in `hooks/` that ends the hook early when Python is not needed. An entry with `@routes` is for
+`@HOOK@` stands for the hook's command, and `@HOOK file…@` for the same behind a gate: shell files
+in `hooks/` that end the hook early when Python is not needed. An entry with `@routes` is for
 those routes only, and one with `@first` goes before the host's other hooks.
 """
 
@@ -25,8 +25,8 @@ def hook_command(host_id: str, route: str, gate: str | None = None) -> str:
         f'harnez() {{ if {launch.IS_INSTALLED}; then {launch.ISOLATED} "$@"; '
         f'elif [ -x {script} ]; then {script} "$@"; else command harnez "$@"; fi; }}; '
     )
-    if gate:
-        path = quote(places.shipped("hooks", gate))
+    for name in (gate or "").split():
+        path = quote(places.shipped("hooks", name))
         finder += f"[ -r {path} ] && . {path}; "
     return f"{finder}harnez hook {host_id} --route {route} 2>/dev/null || :"
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import orjson
 
+from harnez.hosts import adapter
 from harnez.store.cursors import Cursor, Lines, key_of, positions
 from harnez.store.database import writing
 from harnez.store.load import load_batch
@@ -65,6 +66,8 @@ class _Run:
     def read(self, source: Source, lines: Lines) -> None:
         cursor, host_id = lines.cursor, source.host_id
         state = orjson.loads(cursor.state)
+        if host_id and not state:
+            state["host"] = adapter(host_id).first_state(source.path)
         reported, broken_before = cursor.position, cursor.broken_lines
 
         def mark() -> None:

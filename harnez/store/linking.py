@@ -65,6 +65,12 @@ def _match(loose: list[Seen], calls: list[Seen], source: str) -> Pairs:
         # Another tool's hook may have rewritten the command, and then only the time is left.
         loose, free = _left_over(loose, free, pairs)
         pairs |= _during(loose, [call for call in free if call.is_shell and call.ended])
+    else:
+        # The same goes for a hook, which comes just as its call ends, and knows how.
+        loose, free = _left_over(loose, free, pairs)
+        for code in {seen.exit_code for seen in loose if seen.exit_code}:
+            alike = [call for call in free if call.exit_code == code]
+            pairs |= _nearest([seen for seen in loose if seen.exit_code == code], alike)
     return pairs
 
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-import time
 
 from harnez import places
 from harnez.capture.events import now
-from harnez.files import read_text, remove, write_atomically
+from harnez.files import read_text
 from harnez.hosts import launch
-from harnez.hosts.base import Host, Report, folder_from
+from harnez.hosts.base import Host, Report, folder_from, hook_specific_output
 from harnez.hosts.claude_code import before, intents, results, transcript
 from harnez.hosts.claude_code.directive import split_directive
 from harnez.hosts.claude_code.script import snippet
+from harnez.hosts.reading import text_of
 from harnez.hosts.wrapping import unwrap
 
 TYPE_CHECKING = False
@@ -52,7 +52,7 @@ class ClaudeCode(Host):
         elif event == "PostToolBatch":
             # A call that fails validation, such as an Edit that finds no match, fires nothing else.
             for call in payload["tool_calls"]:
-                text = results.text_of(call.get("tool_response"))
+                text = text_of(call.get("tool_response"))
                 if text.startswith("<tool_use_error>"):
                     report.calls.append(_call(payload, call, results.failure(text)))
         return report if report.calls else None
@@ -80,22 +80,8 @@ class ClaudeCode(Host):
         return before.changed_input(report, route, files)
 
     def let_calls_pass(self, report: Report, count: int, seconds: float) -> None:
-        """Write the files that hooks/claude-code/before.sh reads."""
-        if intents.any_waiting(report.session_id):
-            return
-        wake = places.session_file(report.session_id, "wake")
-        write_atomically(wake, "", sync=False)
-        os.utime(wake, (time.time() + seconds,) * 2)
-        write_atomically(places.session_file(report.session_id, "pass"), f"0 {count}\n", sync=False)
-
-    def calls_passed(self, report: Report) -> int:
-        path = places.session_file(report.session_id, "pass")
-        try:
-            passed = int(read_text(path).split()[0])
-        except (OSError, ValueError, IndexError):
-            return 0
-        remove(path)
-        return passed
+        if not intents.any_waiting(report.session_id):
+            super().let_calls_pass(report, count, seconds)
 
     def same_turn(self, report: Report, call: Sighting) -> list[str] | None:
         if batch := report.payload.get("tool_calls"):
@@ -108,8 +94,7 @@ class ClaudeCode(Host):
 
     def answer(self, report: Report, context: str | None, new_input: Json | None) -> Json:
         fields = {"additionalContext": context, "updatedInput": new_input}
-        given = {name: value for name, value in fields.items() if value}
-        return {"hookSpecificOutput": {"hookEventName": report.payload["hook_event_name"], **given}}
+        return hook_specific_output(report, fields)
 
     def history(self) -> Iterable[tuple[str, str]]:
         return [(os.path.join(self.home(), "projects"), "**/*.jsonl")]

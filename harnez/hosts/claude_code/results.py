@@ -27,12 +27,6 @@ _DENIED = (
 _CUTS = ("\nString: ", "\n\nThis tool's input schema")
 
 
-def text_of(content: object) -> str:
-    if isinstance(content, list):
-        return "\n".join(b.get("text", "") for b in content if isinstance(b, dict))
-    return content if isinstance(content, str) else ""
-
-
 def success(response: object) -> Sighting:
     if not isinstance(response, dict) or "stdout" not in response:
         return {"status": "ok"}

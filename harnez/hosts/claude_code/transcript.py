@@ -7,6 +7,7 @@ import time
 
 from harnez.hosts.base import microseconds
 from harnez.hosts.claude_code import results
+from harnez.hosts.reading import text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,13 +69,13 @@ def _use(record: Json, block: Json) -> Sighting:
 
 def _result(record: Json, block: Json) -> Sighting:
     if block.get("is_error"):
-        seen = results.failure(results.text_of(block.get("content")))
+        seen = results.failure(text_of(block.get("content")))
         is_denied = results.is_refused(record) and seen["status"] != "cancelled"
         return {"status": "denied"} if is_denied else seen
     if "toolUseResult" in record:
         return results.success(record["toolUseResult"])
     # A subagent's lines may lack the structured result.
-    text = results.text_of(block.get("content"))
+    text = text_of(block.get("content"))
     if text.startswith("Command running in background with ID: "):
         return {}
     return {"status": "ok", "output": text}

@@ -1,0 +1,81 @@
+"""Small steps that the readers of several hosts' payloads and transcripts share."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from harnez.capture.events import Sighting
+    from harnez.hosts.base import Json
+
+_TAIL_BYTES = 4 << 20
+_MOST_REMEMBERED = 200
+
+
+def exited(code: int, output: str) -> Sighting:
+    """Return the end of a shell call of which the host gives only the status and the output."""
+    if code == 0:
+        return {"status": "ok", "exit_code": 0, "output": output}
+    timed_out = code == 124 and "harnez exec:timeout — " in output
+    return {"status": "timeout" if timed_out else "failed", "exit_code": code, "error": output}
+
+
+def number_after(label: str, text: str) -> int | None:
+    """Return the number that follows the first `label` in `text`."""
+    rest = text.partition(label)[2][:10]
+    digits = rest[: len(rest) - len(rest.lstrip("0123456789"))]
+    return int(digits) if 0 < len(digits) < 10 else None
+
+
+def text_of(content: object) -> str:
+    if isinstance(content, list):
+        return "\n".join(b.get("text", "") for b in content if isinstance(b, dict))
+    return content if isinstance(content, str) else ""
+
+
+def as_object(arguments: object) -> Json:
+    """Return a call's arguments, which may come as JSON text and are whatever the model wrote."""
+    if isinstance(arguments, str):
+        import json
+
+        try:
+            arguments = json.loads(arguments)
+        except (ValueError, RecursionError):
+            return {}
+    return arguments if isinstance(arguments, dict) else {}
+
+
+def folder_within(cwd: str | None, chosen: object) -> str | None:
+    """Return where a call runs that may have chosen a folder of its own."""
+    if not isinstance(chosen, str) or "\0" in chosen or not (cwd or os.path.isabs(chosen)):
+        return cwd
+    return os.path.normpath(os.path.join(cwd or "", chosen))
+
+
+def remember(state: Json, table: str, key: str, value: object) -> None:
+    """Keep a value for a later line. Calls that never end must not make the state grow."""
+    entries = state.setdefault(table, {})
+    entries[key] = value
+    if len(entries) > _MOST_REMEMBERED:
+        del entries[next(iter(entries))]
+
+
+def recent_records(path: str | None, sign: str, most: int) -> Iterator[Json]:
+    """Yield the last records of a transcript whose lines hold `sign`, the oldest first."""
+    import json
+
+    try:
+        with open(path or "", "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+            lines = file.read(_TAIL_BYTES).split(b"\n")
+    except OSError:
+        return
+    wanted = sign.encode(errors="replace")
+    for line in [line for line in lines if wanted in line][-most:]:
+        try:
+            yield json.loads(line)
+        except ValueError:
+            continue
