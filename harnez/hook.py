@@ -8,8 +8,9 @@ from harnez.capture.arguments import HelpWanted
 from harnez.capture.calls import SHELL_TOOL, call_event
 from harnez.capture.events import Place, call_id, digest, is_disabled, now
 from harnez.capture.notices import record
-from harnez.capture.rating import ratings_in
+from harnez.capture.rating import Rating, ratings_in
 from harnez.capture.session import Session, announce_session
+from harnez.hashing import short_hash
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.sessions import is_noted, note_session
 from harnez.log import log_error
@@ -66,6 +67,7 @@ def respond(host: Host, report: Report, route: str) -> Json | None:
         new_input = _attempt(lambda: host.changed_input(report, route))
     _attempt(hook.note_session)
     if hook.place.recorded:
+        _attempt(hook.store_ratings)
         _attempt(hook.record_and_advise)
     if report.moment == "start":
         _attempt(hook.look_after_store)
@@ -105,6 +107,14 @@ class _Hook:
 
         if self.place.recorded and self.place.settings["daemon.autostart"]:
             autostart()
+
+    def store_ratings(self) -> None:
+        for at, arguments in self.report.ratings:
+            rating = Rating(arguments)
+            session = Session(self.host.id, self.session.own, rating.session or self.session.id)
+            # With an id of its own making, a second hook on the same call would store it twice.
+            same_id = short_hash(self.report.session_id, str(at))
+            record({**rating.event(self.place, session), "id": same_id, "ts": at})
 
     def record_and_advise(self) -> None:
         host, report, place = self.host, self.report, self.place

@@ -5,14 +5,20 @@ from __future__ import annotations
 import os
 
 from harnez import places
+from harnez.capture import journal
 from harnez.capture.events import Place, is_disabled
 from harnez.capture.notices import record, report_config
 from harnez.capture.rating import Rating
 from harnez.capture.session import Session, current_session
+from harnez.hosts.codex import receipts
 from harnez.instruction import Instruction, Refusal, closest, printable, quoted, warn
 from harnez.project import Project
 from harnez.tickets import resolve_ticket, ticket_names
 from harnez.tips.state import SessionState
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.capture.events import Event
 
 
 def main(arguments: list[str]) -> int:
@@ -34,7 +40,7 @@ def rate(rating: Rating, session: Session | None = None) -> tuple[str, list[Inst
     report_config(place)
     session = session or current_session(rating.session)
     event = rating.event(place, session)
-    if not record(event):
+    if not _store(event, session):
         problem = "the rating was not stored. Make this folder writable, then rate again."
         raise Refusal(Instruction(places.store(), "store", problem))
     with SessionState(session.id) as state:
@@ -48,6 +54,16 @@ def rate(rating: Rating, session: Session | None = None) -> tuple[str, list[Inst
     if rating.ticket and not resolve_ticket(rating.ticket, place.project):
         warnings.append(_unknown_ticket(event["ticket"], place.project))
     return printable(line), warnings
+
+
+def _store(event: Event, session: Session) -> bool:
+    if not receipts.is_awaited(session):
+        return record(event)
+    try:
+        journal.append(event)
+    except OSError:
+        warn(receipts.receipt(event))
+    return True
 
 
 def _unknown_ticket(ticket: str, project: Project) -> Instruction:

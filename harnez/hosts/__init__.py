@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
 HOSTS = {
     "claude-code": "harnez.hosts.claude_code.adapter",
+    "codex": "harnez.hosts.codex.adapter",
+    "gemini": "harnez.hosts.gemini.adapter",
+    "copilot": "harnez.hosts.copilot.adapter",
 }
 """Each host's id, and the module whose `HOST` adapts it. Its template is `hooks/<id>.json`."""
 

@@ -1,0 +1,118 @@
+"""The adapter for Codex CLI."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from harnez.capture.calls import SHELL_TOOL
+from harnez.capture.events import now
+from harnez.hosts.base import Host, Report, folder_from, hook_specific_output
+from harnez.hosts.codex import results, transcript
+from harnez.hosts.codex.receipts import receipts_in
+from harnez.hosts.reading import recent_records, text_of
+from harnez.hosts.wrapping import unwrap, wrap
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from harnez.capture.events import Sighting
+    from harnez.hosts.base import Json
+    from harnez.instruction import Instruction
+
+_FLUSH_SECONDS = 0.2
+
+
+class Codex(Host):
+    id = "codex"
+    title = "Codex"
+    program = "codex"
+    routes = ("observe", "rewrite")
+    after_install = "Codex skips hooks until you trust them: start `codex` and open /hooks."
+
+    def report(self, payload: Json) -> Report | None:
+        event, session_id = payload.get("hook_event_name"), payload.get("session_id")
+        if session_id and event in ("SessionStart", "SubagentStart"):
+            return Report(payload, "start", session_id)
+        if not session_id or payload.get("tool_name") != "Bash":
+            return None
+        if event == "PreToolUse":
+            report = Report(payload, "before", session_id)
+            report.command = payload["tool_input"]["command"]
+            return report
+        if event != "PostToolUse":
+            return None
+        report, call = Report(payload, "after", session_id), payload["tool_use_id"]
+        output = text_of(payload.get("tool_response"))
+        seen: Sighting = {
+            "host_call_id": call,
+            "tool": SHELL_TOOL,
+            "command": unwrap(payload["tool_input"]["command"]),
+            "subagent_id": payload.get("agent_id"),
+            "model": payload.get("model"),
+            "ended_at": now(),
+        }
+        report.calls = [{**seen, **_ending(report.transcript, call, output)}]
+        report.ratings = receipts_in(output, call)
+        return report
+
+    def changed_input(self, report: Report, route: str) -> Json | None:
+        if route != "rewrite":
+            return None
+        wrapped = wrap(report.command or "", self.id, call=report.payload.get("tool_use_id"))
+        return {**report.payload["tool_input"], "command": wrapped} if wrapped else None
+
+    def answer(self, report: Report, context: str | None, new_input: Json | None) -> Json:
+        fields: Json = {"additionalContext": context}
+        if new_input:
+            # Codex ignores a new input without this word, and applies its rules all the same.
+            fields |= {"permissionDecision": "allow", "updatedInput": new_input}
+        return hook_specific_output(report, fields)
+
+    def history(self) -> Iterable[tuple[str, str]]:
+        folders = ("sessions", "archived_sessions")
+        return [(os.path.join(self.home(), name), "**/rollout-*.jsonl") for name in folders]
+
+    def read(self, record: Json, state: Json) -> Iterable[Sighting]:
+        return transcript.read(record, state)
+
+    def home(self) -> str:
+        return folder_from("CODEX_HOME", "~/.codex")
+
+    def settings_path(self, project_root: str | None) -> str:
+        folder = os.path.join(project_root, ".codex") if project_root else self.home()
+        return os.path.join(folder, "hooks.json")
+
+    def rate_rule_files(self, program: str) -> dict[str, str]:
+        import json
+        import shlex
+
+        words = shlex.split(program)
+        # An allowed command leaves the sandbox, and `python -m` would load the project's code.
+        if len(words) > 1:
+            return {}
+        rule = f'prefix_rule(pattern={json.dumps([*words, "rate"])}, decision="allow")\n'
+        return {os.path.join(self.home(), "rules", "harnez.rules"): rule}
+
+    def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
+        from harnez.hosts.codex.trust import problems
+
+        return list(problems(os.path.join(self.home(), "config.toml"), settings_path, project_root))
+
+
+def _ending(path: str | None, call: str, output: str) -> Sighting:
+    """The payload has no exit status, but by now the transcript has it as a rule."""
+    deadline = time.monotonic() + _FLUSH_SECONDS
+    while path and os.path.exists(path):
+        for record in recent_records(path, f'"id":"{call}"', most=1):
+            if item := record["payload"].get("item"):
+                return results.of_command(item)
+        if time.monotonic() > deadline:
+            is_stopped = results.looks_stopped_by_sandbox(output)
+            return {"status": "failed", "error": output} if is_stopped else {}
+        time.sleep(0.02)
+    return {}
+
+
+HOST = Codex()

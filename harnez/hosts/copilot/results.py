@@ -1,0 +1,54 @@
+"""Read how a call ended. Copilot calls any command that it could start a success."""
+
+from __future__ import annotations
+
+from harnez.capture.calls import SHELL_TOOL
+from harnez.hosts.reading import exited, number_after
+from harnez.hosts.wrapping import unwrap
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.capture.events import Sighting
+    from harnez.hosts.base import Json
+
+SHELL = "bash"
+_DENIED = ("Permission to run this tool was denied", "Permission denied and", "The user rejected")
+
+
+def of_request(name: str, given: Json) -> Sighting:
+    if name != SHELL:
+        return {"tool": name}
+    command = given.get("command")
+    return {"tool": SHELL_TOOL, "command": unwrap(command) if isinstance(command, str) else None}
+
+
+def of_error(name: str, message: str, code: object = None) -> Sighting:
+    if code in ("denied", "rejected") or message.startswith(_DENIED):
+        return {"status": "denied"}
+    if code in ("aborted", "cancelled"):
+        return {"status": "cancelled"}
+    return {
+        "status": "timeout" if code == "timeout" else "failed",
+        "error": message,
+        "identity": None if name == SHELL else f"{name} {message}",
+    }
+
+
+def _split(text: str) -> tuple[str, str]:
+    """Return a command's output, and the note that Copilot puts on the last line."""
+    output, _, note = text.rstrip().rpartition("\n")
+    return (output, note) if note.startswith("<") and note.endswith(">") else (text, "")
+
+
+def of_command(text: str, code: int | None = None) -> Sighting:
+    """Return nothing for a command that is still running."""
+    output, note = _split(text)
+    if code is None:
+        code = number_after(" with exit code ", note)
+    return {} if code is None else exited(code, output)
+
+
+def running_shell(text: str) -> str | None:
+    """Return the id under which a command goes on in the background."""
+    named = _split(text)[1].partition("with shellId: ")[2]
+    return named.partition(" is still running")[0].removesuffix(">") or None

@@ -1,0 +1,11 @@
+# Sourced by the PostToolUse hook, before pass.sh. Only the transcript says how a command ended.
+payload=$(cat) session_id=
+case $payload in
+*"harnez rate"* | *"harnez' rate"*) ;;
+'{"session_id":"'*'"transcript_path":"'*'"tool_use_id":"'*)
+  transcript=$(printf '%.4000s' "$payload") call=${payload##*'"tool_use_id":"'}
+  first=${transcript#*'":"'} transcript=${transcript#*'"transcript_path":"'}
+  tail -n 8 "${transcript%%'"'*}" 2>/dev/null |
+    grep -q "\"id\":\"${call%%'"'*}\".*\"exit_code\":0," && session_id=${first%%'"'*}
+  ;;
+esac
