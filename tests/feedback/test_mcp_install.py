@@ -1,9 +1,12 @@
 import json
+import re
 import tomllib
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from harnez.hosts import HOSTS
 from harnez.install.mcp import Registration, unregister
 from harnez.instruction import Refusal
 from tests.scratch import BIN
@@ -37,6 +40,17 @@ def test_installing_twice_and_uninstalling_leaves_all_as_it_was(
     cli(*install)
     assert ours(path) == {"type": "stdio", "command": command, "args": ["mcp"]}
     cli("uninstall")
+    assert files(harnez) == untouched
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+@pytest.mark.parametrize("host_id", HOSTS)
+def test_every_host_can_register_it_and_leaves_no_trace(harnez, cli, host_id, scope):
+    untouched = files(harnez)
+    said = cli("install", host_id, "--mcp", "--scope", scope)
+    path = Path(re.search("MCP server registered in (.*)", said)[1])
+    assert '"mcp"' in path.read_text()
+    cli("uninstall", host_id)
     assert files(harnez) == untouched
 
 

@@ -34,17 +34,22 @@ async def test_over_stdio_the_tools_answer_as_the_commands_do(harnez):
         listed = await call("harnez_feedback_list", client, status="open")
         rated = await call("harnez_rate", client, tool="ls", score=1, summary="--ok", ticket="117")
         stats = await call("harnez_stats", client, by="program", since="1d")
+        (worst,) = (await call("harnez_failures", client))["rows"]
+        one = await call("harnez_failures", client, signature=worst["signature"])
     assert [name.removeprefix("harnez_") for name in names] == [
         "feedback",
         "feedback_list",
         "rate",
         "stats",
+        "failures",
     ]
     (entry,) = harnez.json("feedback", "list")
     assert filed["id"] == listed["rows"][0]["id"] == entry["id"]
     assert (entry["reported_by"], entry["ticket"]) == ("claude-code", ticket)
     assert rated == {"message": f"rated ls 1/5 on {ticket}"}
     assert stats["rows"] == harnez.json("stats", "--by", "program")
+    assert worst["summaries"] == ["--ok"]
+    assert one["rows"] == harnez.json("failures", worst["signature"])
     assert [(row["program"], row["score"]) for row in harnez.calls()] == [("ls", 1)]
 
 
@@ -86,4 +91,6 @@ async def test_reports_keep_to_this_project(harnez):
     (other := harnez.home / "other").mkdir()
     harnez.shell("ls missing", cwd=other)
     assert (await call("harnez_stats"))["rows"][0]["call_count"] == 0
+    assert (await call("harnez_failures"))["rows"] == []
+    assert "there is no signature" in await call("harnez_failures", signature="ls")
     assert (await call("harnez_stats", all_projects=True))["rows"][0]["call_count"] == 1
