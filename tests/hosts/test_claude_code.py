@@ -126,6 +126,13 @@ def test_limits_keep_their_precedence(harnez, route):
     ]
 
 
+def test_in_auto_mode_a_native_timeout_still_beats_the_projects_limit(harnez):
+    set_up(harnez, {"allow": ["Bash(sleep:*)"]})
+    harnez.configure('[exec]\ntimeout = "1s"\n')
+    drive(harnez, [bash("sleep 1.5", timeout=20_000), bash("sleep 1.5")], mode="auto")
+    assert columns(harnez, "outcome", "timeout_source") == [("ok", "native"), ("timeout", "repo")]
+
+
 def test_the_rewrite_route_never_grants_what_the_rules_would_not(harnez):
     set_up(harnez, RULES, install=("--route", "rewrite", "--yes"))
     victim = harnez.write("victim")
