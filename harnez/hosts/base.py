@@ -116,6 +116,10 @@ class Host:
         """Return the file that holds hooks: the project's, or without one the user's."""
         raise NotImplementedError
 
+    def mcp_settings(self, project_root: str | None) -> tuple[str, Json] | None:
+        """Return the file that lists MCP servers, and what an entry needs beside its command."""
+        return None
+
     def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
         """Return what to add to which list of the settings so that `program rate` may run."""
         return {}

@@ -13,40 +13,21 @@ from harnez.toml_file import TomlFile
 
 NAME = "harnez"
 _FILE = "."
-# Codex gives a server only the variables that are named here, and these say where the store is.
-_VARIABLES = ["HARNEZ_HOME", "HARNEZ_DISABLE", "HARNEZ_SESSION", "XDG_CONFIG_HOME", "XDG_DATA_HOME"]
-
-_HOSTS: dict[str, tuple[str, str, dict[str, Any]]] = {
-    "claude-code": (".claude.json", ".mcp.json", {"type": "stdio"}),
-    "codex": ("config.toml", ".codex/config.toml", {"env_vars": _VARIABLES}),
-    "gemini": ("settings.json", ".gemini/settings.json", {}),
-    "copilot": ("mcp-config.json", ".github/mcp.json", {"type": "local", "tools": ["*"]}),
-}
-"""The file in the host's home, the file in a project, and what else its entry needs."""
-
-
-def _path(host: Host, project_root: str | None) -> str:
-    users, projects, _ = _HOSTS[host.id]
-    if project_root:
-        return os.path.join(project_root, projects)
-    is_beside_home = host.id == "claude-code" and not os.environ.get("CLAUDE_CONFIG_DIR")
-    return os.path.join(os.path.dirname(host.home()) if is_beside_home else host.home(), users)
 
 
 class Registration:
     """Made before anything is written, so that a file that cannot take it stops the install."""
 
     def __init__(self, host: Host, project_root: str | None) -> None:
-        if host.id not in _HOSTS:
+        if not (settings := host.mcp_settings(project_root)):
             problem = f"harnez cannot register with {host.title}. Add `harnez mcp` there by hand."
             raise Refusal(Instruction("harnez install", "--mcp", problem))
-        self.path = path = _path(host, project_root)
+        self.path, self._extras = settings
         self._is_private = not project_root
         program, *arguments = _command(is_shared=bool(project_root))
         self._launch = {"command": program, "args": [*arguments, "mcp"]}
-        self._extras = _HOSTS[host.id][2]
-        servers = _servers(path)
-        self.found_empty = [_FILE] * os.path.lexists(path) + [servers.key] * servers.is_bare
+        servers = _servers(self.path)
+        self.found_empty = [_FILE] * os.path.lexists(self.path) + [servers.key] * servers.is_bare
         """What was there already, and must stay even if taking harnez out leaves it empty."""
         servers.put(self._entry(servers.entry))  # A trial, which is not saved.
 

@@ -2,15 +2,13 @@ import json
 import re
 import tomllib
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from harnez.hosts import HOSTS
-from harnez.install.mcp import Registration, unregister
-from harnez.instruction import Refusal
 from tests.scratch import BIN
 
+CODEX = "../.codex/config.toml"
 THEIRS = '{\n  "mcpServers": {\n    "theirs": {"command": "x"}\n  },\n  "theme": "dark"\n}\n'
 
 
@@ -75,10 +73,6 @@ def test_a_file_that_cannot_take_it_stops_the_whole_install(harnez, refused, tex
     assert files(harnez) == untouched
 
 
-def codex(harnez):
-    return SimpleNamespace(id="codex", home=lambda: str(harnez.home))
-
-
 @pytest.mark.parametrize(
     "before",
     [
@@ -90,19 +84,17 @@ def codex(harnez):
         "[mcp_servers.a]\nurl = 1\n\n[tui]\nx = 1\n\n[mcp_servers.b]\nurl = 2\n",
     ],
 )
-def test_a_toml_config_is_given_back_as_it_was(harnez, before):
-    path = harnez.write("../config.toml", before) if before else harnez.home / "config.toml"
+def test_a_toml_config_is_given_back_as_it_was(harnez, cli, before):
+    path = harnez.write(CODEX, before) if before else harnez.home / ".codex/config.toml"
     untouched = files(harnez)
-    registration = Registration(codex(harnez), None)
-    registration.apply()
+    cli("install", "codex", "--mcp")
     saved = tomllib.loads(path.read_text())
     assert saved["mcp_servers"].pop("harnez")["args"] == ["mcp"]
     assert saved == {"mcp_servers": {}, **tomllib.loads(before or "")}
-    unregister(registration.path, registration.found_empty)
+    cli("uninstall", "codex")
     assert files(harnez) == untouched
 
 
-def test_toml_that_does_not_parse_is_refused(harnez):
-    harnez.write("../config.toml", "[mcp")
-    with pytest.raises(Refusal, match="not valid TOML"):
-        Registration(codex(harnez), None)
+def test_toml_that_does_not_parse_is_refused(harnez, refused):
+    harnez.write(CODEX, "[mcp")
+    assert "not valid TOML" in refused("install", "codex", "--mcp")

@@ -1,10 +1,8 @@
 import json
 import re
-from types import SimpleNamespace
 
 import pytest
 
-from harnez.install.mcp import Registration
 from tests.hosts.claude_driver import CLIENT, bash, drive
 
 pytestmark = pytest.mark.clients
@@ -62,8 +60,7 @@ def test_the_other_clients_read_the_registration(harnez, host_id, scope):
         "copilot": ("config.json", json.dumps({"trustedFolders": [project]})),
     }[host_id]
     harnez.write(home / name, trust)
-    host = SimpleNamespace(id=host_id, home=lambda: str(home))
-    Registration(host, project if scope == "project" else None).apply()
+    harnez.ok("install", host_id, "--mcp", "--scope", scope)
     offline = {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
     done = harnez.call(CLIENT.with_name(host_id), "mcp", "list", env=offline)
     assert re.search(r"(?m)^\W*harnez\b", done.stdout + done.stderr)

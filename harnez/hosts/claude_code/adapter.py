@@ -111,6 +111,10 @@ class ClaudeCode(Host):
     def home(self) -> str:
         return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
 
+    def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
+        users = os.path.join(folder_from("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
+        return os.path.join(project_root, ".mcp.json") if project_root else users, {"type": "stdio"}
+
     def settings_path(self, project_root: str | None) -> str:
         folder = os.path.join(project_root, ".claude") if project_root else self.home()
         return os.path.join(folder, "settings.json")

@@ -80,6 +80,12 @@ class Codex(Host):
     def home(self) -> str:
         return folder_from("CODEX_HOME", "~/.codex")
 
+    def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
+        # A server gets only the variables that are named here.
+        ours = ["HARNEZ_HOME", "HARNEZ_DISABLE", "HARNEZ_SESSION"]
+        path = os.path.join(os.path.dirname(self.settings_path(project_root)), "config.toml")
+        return path, {"env_vars": [*ours, "XDG_CONFIG_HOME", "XDG_DATA_HOME"]}
+
     def settings_path(self, project_root: str | None) -> str:
         folder = os.path.join(project_root, ".codex") if project_root else self.home()
         return os.path.join(folder, "hooks.json")

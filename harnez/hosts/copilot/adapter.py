@@ -87,6 +87,11 @@ class Copilot(Host):
     def home(self) -> str:
         return folder_from("COPILOT_HOME", "~/.copilot")
 
+    def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
+        users = os.path.join(self.home(), "mcp-config.json")
+        path = os.path.join(project_root, ".github", "mcp.json") if project_root else users
+        return path, {"type": "local", "tools": ["*"]}
+
     def settings_path(self, project_root: str | None) -> str:
         folder = os.path.join(project_root, ".github") if project_root else self.home()
         return os.path.join(folder, "hooks", "harnez.json")

@@ -79,6 +79,9 @@ class Gemini(Host):
     def home(self) -> str:
         return os.path.join(folder_from("GEMINI_CLI_HOME", "~"), ".gemini")
 
+    def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
+        return self.settings_path(project_root), {}
+
     def settings_path(self, project_root: str | None) -> str:
         folder = os.path.join(project_root, ".gemini") if project_root else self.home()
         return os.path.join(folder, "settings.json")
