@@ -7,6 +7,7 @@ import os
 from harnez.capture.arguments import HelpWanted
 from harnez.capture.calls import SHELL_TOOL, call_event
 from harnez.capture.events import Place, call_id, digest, is_disabled, now
+from harnez.capture.journal import rescue_stranded
 from harnez.capture.notices import record
 from harnez.capture.rating import Rating, ratings_in
 from harnez.capture.session import Session, announce_session
@@ -69,6 +70,8 @@ def respond(host: Host, report: Report, route: str) -> Json | None:
     if hook.place.recorded:
         _attempt(hook.store_ratings)
         _attempt(hook.record_and_advise)
+    else:
+        _attempt(hook.stand_aside)
     if report.moment == "start":
         _attempt(hook.look_after_store)
     context = "\n".join(f"harnez tip: {line}" for line in hook.tips) or None
@@ -96,11 +99,15 @@ class _Hook:
         announce_session(host.id, report.session_id, is_new=report.moment == "start")
         if not self.place.recorded:
             return
+        rescue_stranded(self.place.project)
         if report.moment == "start":
             record(self.place.event("session", self.session, "hook"))
             digest("")  # Makes the key now, since a sandboxed exec could not.
         if report.moment == "start" or not is_noted(host.id, report.session_id):
             note_session(host.id, report.session_id, report.transcript or "", now(), True)
+
+    def stand_aside(self) -> None:
+        self.host.let_calls_pass(self.report, quiet.MOST_CALLS, quiet.LOOK_AGAIN_SECONDS)
 
     def look_after_store(self) -> None:
         from harnez.hosts.autostart import autostart

@@ -63,7 +63,7 @@ def _spool_candidates() -> list[str]:
     return [os.path.join(base, name) for base in dict.fromkeys(bases)]
 
 
-def _is_ours(path: str) -> bool:
+def is_private(path: str) -> bool:
     try:
         found = os.lstat(path)
     except OSError:
@@ -73,7 +73,7 @@ def _is_ours(path: str) -> bool:
 
 def spools() -> list[str]:
     """Return the folders that stood in for the store when it could not be written."""
-    return [path for path in _spool_candidates() if _is_ours(path)]
+    return [path for path in _spool_candidates() if is_private(path)]
 
 
 def store_then_spools() -> Iterator[str]:
@@ -84,5 +84,5 @@ def store_then_spools() -> Iterator[str]:
             os.mkdir(path, 0o700)
         except OSError:
             pass
-        if _is_ours(path):
+        if is_private(path):
             yield path

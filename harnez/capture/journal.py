@@ -6,13 +6,15 @@ import os
 import time
 
 from harnez import places
+from harnez.project import Project, find_project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
 
 FORMAT = 1
 FOLDER = "journal"
+SANDBOX_ERRORS = (1, 30)  # EPERM, EROFS
 
 
 def encode(event: Mapping[str, object]) -> str:
@@ -39,13 +41,38 @@ def append(*events: Mapping[str, object]) -> OSError | None:
 
     Returns why the store could not take them, or raises that when no spool could either.
     """
-    return append_to(time.strftime(f"{FOLDER}/%Y-%m-%d.jsonl", time.gmtime()), *events)
+    try:
+        return append_to(_todays_file(), *events)
+    except OSError as refused:
+        if refused.errno not in SANDBOX_ERRORS and not isinstance(refused, PermissionError):
+            raise
+        from harnez.capture.stranded import stranded_file
+
+        try:
+            _append(stranded_file(find_project().root), _lines(events))
+        except OSError:
+            raise refused from None
+        return refused
+
+
+def rescue_stranded(project: Project) -> None:
+    from harnez.capture.stranded import rescue
+
+    rescue(project.root, lambda lines: _append(places.store(_todays_file()), lines))
+
+
+def _todays_file() -> str:
+    return time.strftime(f"{FOLDER}/%Y-%m-%d.jsonl", time.gmtime())
+
+
+def _lines(events: Iterable[Mapping[str, object]]) -> bytes:
+    # The leading newline ends a line that a full disk or a crash left torn.
+    return ("\n" + "\n".join(map(encode, events)) + "\n").encode()
 
 
 def append_to(name: str, *events: Mapping[str, object]) -> OSError | None:
     """Do as `append` does, with any file of the store."""
-    # The leading newline ends a line that a full disk or a crash left torn.
-    data = ("\n" + "\n".join(map(encode, events)) + "\n").encode()
+    data = _lines(events)
     refused: OSError | None = None
     for folder in places.store_then_spools():
         try:

@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from harnez.capture.events import Event, Place
 
 FOLDER = "warned"
-_SANDBOX_ERRORS = (1, 30)  # EPERM, EROFS
 
 
-def is_news(*subject: str) -> bool:
-    """Tell whether today is the first time that `subject` comes up, and remember that it did."""
+def is_news(*subject: str, urgent: bool = True) -> bool:
+    """Tell whether today is the first time that `subject` comes up, and remember that it did.
+
+    Where nothing can be remembered, only what is `urgent` is news, and then every time.
+    """
     name = f"{time.strftime('%Y-%m-%d', time.gmtime())}-{short_hash(*subject)}"
     if any(os.path.exists(os.path.join(spool, FOLDER, name)) for spool in places.spools()):
         return False
@@ -31,21 +33,21 @@ def is_news(*subject: str) -> bool:
             return False
         except OSError:
             continue
-        break
-    return True
+        return True
+    return urgent
 
 
 def record(*events: Event) -> bool:
     """Append to the journal, warning if that goes wrong. Returns whether the events are safe."""
     try:
-        refused, outlook = journal.append(*events), "they wait in a temporary folder"
+        refused, outlook = journal.append(*events), "their records wait in a temporary folder"
         is_safe = True
     except OSError as error:
         refused, outlook, is_safe = error, "they are not recorded", False
     is_kept = is_safe or events[0]["source"] == "wrapper"  # The host's transcript has it too.
-    if not refused or (is_kept and events[0]["agent"] and refused.errno in _SANDBOX_ERRORS):
+    if not refused or (is_kept and events[0]["agent"] and refused.errno in journal.SANDBOX_ERRORS):
         return is_safe  # An agent's sandbox is no trouble.
-    if is_news(places.store(), outlook):
+    if is_news(places.store(), outlook, urgent=not is_safe):
         problem = (
             f"it cannot be written ({refused.strerror}). Make it writable or set HARNEZ_HOME; "
             f"until then commands run and {outlook}."

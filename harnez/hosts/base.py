@@ -61,6 +61,7 @@ class Host:
 
     def let_calls_pass(self, report: Report, count: int, seconds: float) -> None:
         """Allow the hook's gate, hooks/pass.sh, to skip Python for a while."""
+        places.make_private_dir(places.store("sessions"))
         wake = places.session_file(report.session_id, "wake")
         write_atomically(wake, "", sync=False)
         os.utime(wake, (time.time() + seconds,) * 2)

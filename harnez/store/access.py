@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from harnez import places
+from harnez.capture.journal import rescue_stranded
 from harnez.instruction import Instruction, warn
+from harnez.project import find_project
 from harnez.store import schema
 from harnez.store.cursors import Cursor, load_cursors
 from harnez.store.damage import WRITE_ERRORS, Interrupted, reason_of
@@ -56,6 +58,7 @@ def _current_backlog(among: list[Source] | None) -> Backlog:
 @contextmanager
 def reading() -> Iterator[Connection]:
     """Open the database read-only, up to date. Leave the block soon: it holds off ingestion."""
+    rescue_stranded(find_project())
     found = None
     try:
         with snapshot() as db:

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 # A longer gap between two calls is a pause, and counts only as this much activity.
 _LONGEST_GAP_SECONDS = 600.0
-_LOOK_AGAIN_SECONDS = 300.0
-_MOST_CALLS = 1_000_000
+LOOK_AGAIN_SECONDS = 300.0
+MOST_CALLS = 1_000_000
 
 
 def count_calls(state: SessionState, count: int) -> None:
@@ -30,10 +30,10 @@ def time_left(state: SessionState, place: Place) -> tuple[int, float]:
     """Return how many more calls, and how many seconds, may pass before a nudge could be due."""
     settings, patience = place.settings, 2 ** min(state.ignored_nudges, 6)
     if not (place.tracked and settings["tips.enabled"]):
-        return _MOST_CALLS, _LOOK_AGAIN_SECONDS
-    calls = settings["tips.quiet_calls"] * patience or _MOST_CALLS + state.quiet_calls
+        return MOST_CALLS, LOOK_AGAIN_SECONDS
+    calls = settings["tips.quiet_calls"] * patience or MOST_CALLS + state.quiet_calls
     seconds = settings["tips.quiet_minutes"] * 60 * patience or float("inf")
-    return calls - state.quiet_calls, min(seconds - state.quiet_seconds, _LOOK_AGAIN_SECONDS)
+    return calls - state.quiet_calls, min(seconds - state.quiet_seconds, LOOK_AGAIN_SECONDS)
 
 
 def nudge(state: SessionState, place: Place) -> str | None:

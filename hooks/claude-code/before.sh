@@ -3,6 +3,7 @@
 # Python leaves two files: `.pass` counts the calls that may still go by before a tip could be
 # due, and `.wake` is dated to when it wants to look again, which gives sh a clock.
 payload=$(cat)
+[ "${HARNEZ_DISABLE-}" = 1 ] && exit 0
 case ${HTO:+HTO=}${HARNEZ_TIMEOUT:+HTO=}$payload in
 *HTO=* | *HARNEZ_* | *'# harnez'* | *"harnez exec"* | *"harnez rate"* | *"harnez' "* | *'"timeout"'* | *'"run_in_background"'*) ;;
 *)

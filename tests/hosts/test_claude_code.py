@@ -2,11 +2,11 @@
 
 import json
 import shutil
-import subprocess
 
 import pytest
 
 from tests.hosts.claude_driver import bash, drive
+from tests.scratch import can_sandbox
 
 pytestmark = pytest.mark.clients
 
@@ -225,14 +225,9 @@ def test_a_call_that_another_hook_rewrites_is_one_row(harnez):
     assert columns(harnez, "command", "timeout_s") == [("echo theirs", 60)]
 
 
-def _can_sandbox():
-    if not (shutil.which("bwrap") and shutil.which("socat")):
-        return False
-    probe = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "true"]
-    return subprocess.run(probe, capture_output=True).returncode == 0
-
-
-@pytest.mark.skipif(not _can_sandbox(), reason="needs bubblewrap and socat")
+@pytest.mark.skipif(
+    not (can_sandbox() and shutil.which("socat")), reason="needs bubblewrap and socat"
+)
 def test_in_the_clients_sandbox_calls_limits_and_ratings_all_work(harnez):
     set_up(harnez, install=None, sandbox={"enabled": True, "allowUnsandboxedCommands": False})
     ticket = harnez.track()
