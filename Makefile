@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 CLIENTS := .clients/.ready
 
-.PHONY: demo test test-hosts lint format bench lock
+.PHONY: docs demo test test-hosts lint format bench lock
 
 demo: $(READY)
 	@sh examples/demo.sh "$(CURDIR)/$(BIN)"
@@ -26,6 +26,9 @@ format: $(READY)
 
 bench: $(READY) $(CLIENTS)
 	$(BIN)/python -m bench
+
+docs: $(READY)
+	$(BIN)/python -m tools.reference
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \

@@ -5,8 +5,8 @@ set -u
 PATH=${1:+$1:}$PATH
 scratch=$(mktemp -d) || exit
 trap 'rm -rf "$scratch"' EXIT
-export HARNEZ_HOME="$scratch/store" XDG_CONFIG_HOME="$scratch/config" HARNEZ_SESSION=demo
-unset HTO HARNEZ_TIMEOUT HARNEZ_DISABLE HARNEZ_EXPECT_FAILURE HARNEZ_TICKET
+export HOME="$scratch" HARNEZ_HOME="$scratch/store" HARNEZ_SESSION=demo
+unset XDG_CONFIG_HOME HTO HARNEZ_TIMEOUT HARNEZ_DISABLE HARNEZ_EXPECT_FAILURE HARNEZ_TICKET
 mkdir -p "$scratch/shop/issues" && cd "$scratch/shop" || exit
 echo '# Fix the checkout' >issues/117-fix-checkout.md
 

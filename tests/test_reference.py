@@ -1,0 +1,41 @@
+"""The reference matches the code, and nothing in it is left unexplained."""
+
+import shlex
+
+import click
+import pytest
+
+from harnez.config.schema import Config
+from tools.reference import FOLDER, PAGES, command_contexts, settings
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_the_reference_is_what_make_docs_writes(name):
+    assert (FOLDER / name).read_text() == PAGES[name]()
+
+
+def test_every_setting_and_option_says_what_it_is_for():
+    silent = [key for key, _, meaning in settings(Config) if not meaning]
+    for context in command_contexts():
+        options = [p for p in context.command.params if isinstance(p, click.Option)]
+        silent += [f"{context.command_path} {o.opts[0]}" for o in options if not (o.help or o.hidden)]
+    assert silent == []
+
+
+def test_every_command_has_an_example_that_uses_only_its_own_flags():
+    for context in command_contexts():
+        example = context.get_help().partition("Example:")[2].partition("Options:")[0]
+        lines = [line for line in example.splitlines() if context.command_path in line]
+        assert lines, context.command_path
+        if not isinstance(context.command, click.Group):
+            words = shlex.split(lines[0].partition(context.command_path)[2].rstrip("\\"))
+            known = {"--", *(flag for p in context.command.params for flag in p.opts)}
+            assert {word for word in words if word.startswith("--")} <= known, lines[0]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("harnez sta", "stats"), ("harnez stats --by pro", "program")]
+)
+def test_shell_completion_offers_commands_and_choices(harnez, typed, offered):
+    words = {"COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+    assert f"plain,{offered}\n" in harnez.ok(env={"_HARNEZ_COMPLETE": "bash_complete", **words})

@@ -1,0 +1,101 @@
+"""Write docs/reference/ from the code: `make docs`. A test fails when the two differ."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import takewhile
+from pathlib import Path
+from typing import get_args
+
+import click
+from pydantic import BaseModel
+
+from harnez.cli.commands import GROUPS
+from harnez.cli.main import harnez
+from harnez.config.schema import Config
+from harnez.store.database import in_memory
+from harnez.store.schema import views
+
+FOLDER = Path(__file__).parent.parent / "docs/reference"
+_NOTE = "<!-- Made by `make docs`; edit the source instead. -->\n"
+
+
+def command_contexts() -> Iterator[click.Context]:
+    """Yield a context for every command and subcommand, in the order of `harnez --help`."""
+
+    def below(parent: click.Context) -> Iterator[click.Context]:
+        group = parent.command
+        for name in group.list_commands(parent) if isinstance(group, click.Group) else ():
+            command = group.get_command(parent, name)
+            if not command.hidden:
+                context = click.Context(command, parent, info_name=name)
+                yield context
+                yield from below(context)
+
+    return below(click.Context(harnez, info_name="harnez", terminal_width=100))
+
+
+def commands_page() -> str:
+    parts = [_NOTE, "# Commands\n", "| Job | Commands |", "|---|---|"]
+    for job, names in GROUPS.items():
+        links = ", ".join(f"[`{name}`](#harnez-{name})" for name in names)
+        parts.append(f"| {job} | {links} |")
+    for context in command_contexts():
+        depth = "#" * len(context.command_path.split())
+        parts.append(f"\n{depth} {context.command_path}\n\n```text\n{context.get_help()}\n```")
+    return "\n".join(parts) + "\n"
+
+
+def _section_in(annotation: object) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_section_in, get_args(annotation))), None)
+
+
+def settings(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, str, str]]:
+    for name, field in model.model_fields.items():
+        key, meaning = prefix + (field.alias or name), " ".join((field.description or "").split())
+        section = _section_in(field.annotation)
+        if not section:
+            default = field.get_default(call_default_factory=True)
+            unset = "required" if field.is_required() else "unset"
+            is_set = not field.is_required() and default is not None
+            yield key, f"`{json.dumps(default)}`" if is_set else unset, meaning
+            continue
+        if meaning:
+            yield key, "", meaning
+        yield from settings(section, f"{key}.")
+
+
+def config_page() -> str:
+    intro = "[Config](../config.md) says where these go. A number for a duration is seconds.\n"
+    rows = [
+        f"| `{key}` | {default} | {meaning.replace('|', chr(92) + '|')} |"
+        for key, default, meaning in settings(Config)
+    ]
+    head = [_NOTE, "# Settings\n", intro, "| Key | Default | Meaning |", "|---|---|---|"]
+    return "\n".join([*head, *rows]) + "\n"
+
+
+def views_page() -> str:
+    parts = [_NOTE, "# Views\n", "[Stats](../stats.md) defines the outcomes and the metrics."]
+    with closing(in_memory()) as db:
+        for name, definition in views().items():
+            header = takewhile(lambda line: line.startswith("--"), definition.splitlines())
+            question = " ".join(line.lstrip("- ") for line in header)
+            columns = db.execute(f"DESCRIBE {name}").fetchall()
+            listed = ", ".join(f"`{column}` {kind.lower()}" for column, kind, *_ in columns)
+            parts.append(f"\n## {name}\n\n{question}\n\n{listed}")
+    return "\n".join(parts) + "\n"
+
+
+PAGES = {"commands.md": commands_page, "config.md": config_page, "views.md": views_page}
+
+
+def main() -> None:
+    for name, page in PAGES.items():
+        (FOLDER / name).write_text(page())
+
+
+if __name__ == "__main__":
+    main()
