@@ -6,14 +6,15 @@ run again, and a store that was lost or restored needs no special care.
 """
 
 import errno
+import glob
 import os
 import platform
 import shutil
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
-from tempfile import TemporaryDirectory
 
 import duckdb
 
@@ -22,11 +23,13 @@ from harnez.files import remove
 from harnez.hashing import random_id, short_hash
 from harnez.insight.export.columns import CALLS, TABLES, Table, allow_columns, store_secret
 from harnez.insight.export.files import VERSION, as_list, day_of, files_of, read_labels
+from harnez.insight.export.lock import folder_lock
 from harnez.instruction import Instruction, Refusal
 from harnez.store.access import reading
 from harnez.store.database import SETTINGS
 from harnez.store.sql import Connection, scalar, shipped_sql
 
+_STAGE = "export"
 _NO_RENAME = (errno.ENOSYS, errno.ENOTSUP, errno.EPERM, errno.EXDEV)
 
 
@@ -49,27 +52,47 @@ def export_parquet(folder: str, *, include_text: bool = False, replace: bool = F
 
     Rows that the store has pruned or lost stay, unless `replace` is set.
     """
-    folder, exporter, written = os.path.abspath(folder), exporter_id(), Written()
+    folder = os.path.abspath(folder)
     os.makedirs(os.path.join(folder, CALLS.name), exist_ok=True)
+    with _staging():
+        return _export(folder, include_text, replace)
+
+
+@contextmanager
+def _staging() -> Iterator[None]:
+    """Take turns with this machine's other exports, and clear up after a killed one too."""
+    with folder_lock(places.store(_STAGE)):
+        try:
+            yield
+        finally:
+            for name in os.listdir(places.store(_STAGE)):
+                remove(places.store(_STAGE, name))
+
+
+def _export(folder: str, include_text: bool, replace: bool) -> Written:
+    exporter, written = exporter_id(), Written()
     existing = {table: files_of(folder, table.name, exporter) for table in TABLES}
+    paths = [path for paths in existing.values() for path in paths]
     with closing(duckdb.connect(config=SETTINGS)) as db:
-        labels = read_labels(db, [path for paths in existing.values() for path in paths])
+        labels = read_labels(db, paths)
+    broken = [] if replace else [path for path in paths if path not in labels]
     with reading() as db:
         wanted = {table: _fingerprints(db, table) for table in TABLES}
     for table in TABLES:
         for day in sorted({*wanted[table], *map(day_of, existing[table])}):
             path = os.path.join(folder, table.name, f"day={day}", f"{exporter}.parquet")
             found = labels.get(path, {}).get("harnez_fingerprint")
-            if path in existing[table] and path not in labels and not replace:
-                problem = (
-                    "this file cannot be read, and may hold calls that the store no longer has. "
-                    "Let it finish syncing, or delete it to have it made again from the store."
-                )
-                raise Refusal(Instruction(path, "file", problem))
-            if replace or found != _label(table, wanted[table].get(day), include_text):
+            is_current = found == _label(table, wanted[table].get(day), include_text)
+            if replace or not (is_current or path in broken):
                 count = _write_day(table, day, path, include_text, bool(found) and not replace)
                 written.file_count += 1
                 written.call_count += count if table is CALLS else 0
+    if broken:
+        problem = (
+            "this file cannot be read, and may hold calls that the store no longer has. Let it "
+            "finish syncing, or delete it to have it made again; the other days are exported."
+        )
+        raise Refusal(*(Instruction(path, "file", problem) for path in broken))
     return written
 
 
@@ -88,16 +111,15 @@ def _label(table: Table, fingerprint: str | None, include_text: bool) -> str:
 
 def _write_day(table: Table, day: date, path: str, include_text: bool, merge: bool) -> int:
     # A slow mount must not hold the database, so DuckDB sees only local files.
-    with TemporaryDirectory(prefix="export-", dir=places.store()) as stage:
-        old, new = os.path.join(stage, "old.parquet"), os.path.join(stage, "new.parquet")
-        if merge:
-            shutil.copyfile(path, old)
-        with reading() as db:
-            count = _copy_day(db, table, day, old if merge else None, new, include_text)
-        if count:
-            _publish(new, path)
-        elif os.path.exists(path):
-            os.unlink(path)
+    old, new = places.store(_STAGE, "old.parquet"), places.store(_STAGE, "new.parquet")
+    if merge:
+        shutil.copyfile(path, old)
+    with reading() as db:
+        count = _copy_day(db, table, day, old if merge else None, new, include_text)
+    if count:
+        _publish(new, path)
+    elif os.path.exists(path):
+        os.unlink(path)
     return count
 
 
@@ -132,7 +154,10 @@ def _copy_day(
 def _publish(source: str, path: str) -> None:
     """Put a file in place whole. Readers and sync clients never take the draft for it."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    draft = os.path.join(os.path.dirname(path), f".{random_id()}.tmp")
+    stem = os.path.join(os.path.dirname(path), f".{exporter_id()}-")
+    for leftover in glob.glob(f"{glob.escape(stem)}*.tmp"):
+        remove(leftover)
+    draft = f"{stem}{random_id()}.tmp"
     try:
         _copy(source, draft)
         try:

@@ -3,7 +3,6 @@
 Ids outlast a restored or rebuilt database, which a position in it would not.
 """
 
-import fcntl
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ import orjson
 from harnez import places
 from harnez.files import write_atomically
 from harnez.hashing import short_hash
+from harnez.insight.export.lock import folder_lock
 from harnez.insight.export.targets import Target
 from harnez.instruction import Instruction, Refusal
 
@@ -68,13 +68,5 @@ class Receipts:
 @contextmanager
 def keeping_receipts(target: Target) -> Iterator[Receipts]:
     """Let one process at a time send to `target`."""
-    fd = os.open(places.make_private_dir(Receipts(target).folder), os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            problem = "another harnez, perhaps the daemon, is sending there now. Let it finish."
-            raise Refusal(Instruction(target.shown, "lock", problem)) from None
-        yield Receipts(target)
-    finally:
-        os.close(fd)
+    with folder_lock(Receipts(target).folder):
+        yield Receipts(target)  # Read again, now that nobody else can write.

@@ -4,6 +4,7 @@ The SDK's batch processors drop what they cannot deliver, so its exporters are c
 """
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -52,7 +53,7 @@ class Sender:
                 raise Refusal(self._failure(complaints))
 
     def _failure(self, complaints: list[logging.LogRecord]) -> Instruction:
-        reason = redact(complaints[0].getMessage())[:400].rstrip(".") if complaints else "no answer"
+        reason = _reason(complaints[0].getMessage()) if complaints else "no answer"
         fix = "Check the receiver and export again; what it lacks is sent then."
         if self._target.signal == "logs":
             fix += (
@@ -65,6 +66,17 @@ class Sender:
 
     def close(self) -> None:
         self._exporter.shutdown()
+
+
+def _reason(complaint: str) -> str:
+    """Find the cause among the words of three libraries. A URL's query may hold a key."""
+    cause = re.search(
+        r"\[(?:Errno -?\d+|SSL: \w+)\] ([^\"')(]+)|(\w+ timed out)|StatusCode\.(\w+)"
+        r"|code: (\d+), reason: (.*)|Transient error (.{1,60}) encountered",
+        complaint,
+    )
+    text = " ".join(filter(None, cause.groups())) if cause else re.sub(r"\?\S+", "", complaint)
+    return redact(text)[:300].rstrip(". ")
 
 
 @contextmanager

@@ -2,6 +2,8 @@ import json
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+from subprocess import PIPE
 
 import grpc
 import pytest
@@ -232,11 +234,14 @@ def test_a_password_in_the_url_is_neither_shown_nor_stored(harnez, receiver):
     assert password.encode() not in harnez.stored_bytes()
 
 
-def test_two_senders_do_not_both_send(receiver):
-    call()
-    held = keeping_receipts(find_targets(receiver.url)["traces"])
-    with held, pytest.raises(Refusal, match="is sending there now"):
-        export_otlp(receiver.url)
+def test_a_second_sender_waits_and_leaves_out_what_the_first_sent(harnez, receiver):
+    first, second = call(), call(at=5)
+    with keeping_receipts(find_targets(receiver.url)["traces"]) as receipts:
+        waiting = harnez.start("export", "otlp", "--endpoint", receiver.url, stderr=PIPE)
+        assert "waits for it" in waiting.stderr.readline()
+        receipts.add(date(2025, 3, 1), [first])
+    waiting.communicate(timeout=120)
+    assert receiver.call_ids() == [second]
 
 
 def test_damaged_state_repeats_nothing_and_newer_state_is_refused(harnez, receiver):

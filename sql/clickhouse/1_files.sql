@@ -1,0 +1,29 @@
+-- Where is the exported folder? This is the only file to edit.
+--
+-- As it stands, it reads the folder `harnez` in the server's user_files directory. For a bucket,
+-- put in place of each `file('harnez/…',`:
+--     s3Cluster('my_cluster', 'https://my-bucket.s3.amazonaws.com/harnez/…',
+-- A column that a file lacks is NULL, so machines may run different releases.
+
+CREATE OR REPLACE VIEW exported_calls AS
+SELECT *, _path AS filename
+FROM file('harnez/calls/day=*/*.parquet', Parquet, $$
+    id String, started_at DateTime64(6, 'UTC'), session_id String, subagent_id Nullable(String),
+    agent Nullable(String), model Nullable(String), project Nullable(String),
+    project_id Nullable(String), cwd Nullable(String), tool String, program Nullable(String),
+    command Nullable(String), call_type String, outcome String, exit_code Nullable(Int32),
+    timed_out Bool, timeout_s Nullable(Float64), timeout_source Nullable(String),
+    duration_ms Nullable(Int64), error Nullable(String), ticket Nullable(String),
+    score Nullable(Int32), rateable Bool, exit_masked Bool, signature Nullable(String),
+    signature_text Nullable(String), failure_class Nullable(String), aliases Array(String),
+    exported_at DateTime64(6, 'UTC')
+$$);
+
+CREATE OR REPLACE VIEW exported_ratings AS
+SELECT *, _path AS filename
+FROM file('harnez/ratings/day=*/*.parquet', Parquet, $$
+    id String, rated_at DateTime64(6, 'UTC'), session_id String, tool Nullable(String),
+    score Int32, summary Nullable(String), ticket Nullable(String), call_id Nullable(String),
+    agent Nullable(String), project Nullable(String), project_id Nullable(String),
+    exported_at DateTime64(6, 'UTC')
+$$);
