@@ -16,7 +16,7 @@ FROM file('harnez/calls/day=*/*.parquet', Parquet, $$
     duration_ms Nullable(Int64), error Nullable(String), ticket Nullable(String),
     score Nullable(Int32), rateable Bool, exit_masked Bool, signature Nullable(String),
     signature_text Nullable(String), failure_class Nullable(String), aliases Array(String),
-    exported_at DateTime64(6, 'UTC')
+    resolution Nullable(String), exported_at DateTime64(6, 'UTC')
 $$);
 
 CREATE OR REPLACE VIEW exported_ratings AS
@@ -26,4 +26,11 @@ FROM file('harnez/ratings/day=*/*.parquet', Parquet, $$
     score Int32, summary Nullable(String), ticket Nullable(String), call_id Nullable(String),
     agent Nullable(String), project Nullable(String), project_id Nullable(String),
     exported_at DateTime64(6, 'UTC')
+$$);
+
+CREATE OR REPLACE VIEW exported_events AS
+SELECT *
+FROM file('harnez/events/day=*/*.parquet', Parquet, $$
+    id String, kind String, ts Int64, session_id String, agent Nullable(String),
+    project_id Nullable(String), tool Nullable(String), status Nullable(String)
 $$);

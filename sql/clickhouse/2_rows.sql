@@ -15,13 +15,15 @@ LIMIT 1, 1000000 BY id;
 CREATE OR REPLACE VIEW winning_copies AS
 SELECT * FROM exported_calls WHERE (id, filename) GLOBAL NOT IN (SELECT * FROM losing_copies);
 
-CREATE OR REPLACE VIEW calls AS
+CREATE OR REPLACE VIEW resolved_calls AS
 SELECT * EXCEPT (aliases, exported_at, filename, call_id, given)
     REPLACE (coalesce(given, score) AS score)
 FROM winning_copies AS call
 GLOBAL LEFT JOIN (SELECT call_id, toNullable(score) AS given FROM ratings) AS rating
     ON rating.call_id = call.id
 WHERE id GLOBAL NOT IN (SELECT arrayJoin(aliases) FROM winning_copies);
+
+CREATE OR REPLACE VIEW calls AS SELECT * EXCEPT (resolution) FROM resolved_calls;
 
 -- The calls, and beside them the ratings that attach to none, which have no outcome.
 CREATE OR REPLACE VIEW scored AS

@@ -54,3 +54,47 @@ FROM metrics(by = 'tool', then_by = 'tool');
 
 CREATE OR REPLACE VIEW unrated_failures AS
 SELECT * FROM calls WHERE outcome IN ('failed', 'timeout') AND rateable AND score IS NULL;
+
+-- The figures of sql/views/failure_signatures.sql, without its trend, fixes and summaries.
+CREATE OR REPLACE VIEW failure_signatures AS
+SELECT
+    signature,
+    coalesce(
+        min(call.signature_text), concat(min(coalesce(program, tool)), ': ', min(call.failure_class))
+    ) AS signature_text,
+    min(call.failure_class) AS failure_class,
+    count() AS failure_count,
+    uniqExact(session_id) AS session_count,
+    coalesce(sum(duration_ms), 0) AS lost_ms,
+    count(resolution) AS resolved_count,
+    min(started_at) AS first_seen_at,
+    max(started_at) AS last_seen_at
+FROM resolved_calls AS call
+WHERE signature IS NOT NULL
+GROUP BY signature;
+
+CREATE OR REPLACE VIEW check_failure_rates AS
+WITH runs AS (
+    SELECT *, countIf(status = 'ok') OVER (
+        PARTITION BY session_id, project_id, tool ORDER BY ts, id
+        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ) AS earlier_passes
+    FROM (SELECT * FROM exported_events WHERE kind = 'check' LIMIT 1 BY id)
+),
+tries AS (
+    SELECT *, row_number() OVER (
+        PARTITION BY session_id, project_id, tool, earlier_passes ORDER BY ts, id
+    ) AS try_number
+    FROM runs
+)
+SELECT
+    tool AS check_name,
+    agent,
+    count() AS run_count,
+    countIf(status = 'failed') AS failure_count,
+    failure_count / run_count AS failure_rate,
+    avgOrNullIf(try_number, status = 'ok') AS avg_tries_to_pass,
+    avgOrNullIf(try_number, status = 'ok' AND try_number > 1) AS avg_tries_to_fix,
+    maxOrNullIf(try_number, status = 'ok') AS max_tries_to_pass
+FROM tries
+GROUP BY check_name, agent;

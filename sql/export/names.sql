@@ -35,3 +35,6 @@ CREATE OR REPLACE TEMP MACRO ticket_only(name, project) AS if(
 
 CREATE OR REPLACE TEMP MACRO counts_only(data) AS
     '{"violation_count":' || try((data ->> 'violation_count')::INTEGER) || '}';
+
+-- Reports ask whether such a text is there at all.
+CREATE OR REPLACE TEMP MACRO fact_only(text) AS if(text IS NULL, NULL, '(text not exported)');

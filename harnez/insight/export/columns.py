@@ -41,7 +41,7 @@ _NAME_RULES = {
     "model": "model_only(model)",
     "ticket": "ticket_only(ticket, project)",
 }
-_TEXT_RULES = {"data": "counts_only(data)"}
+_TEXT_RULES = {"data": "counts_only(data)", "suspect": "fact_only(suspect)"}
 
 CALLS = Table(
     "calls",

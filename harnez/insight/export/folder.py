@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from tempfile import TemporaryDirectory
 
+import duckdb
+
 from harnez.insight.export.columns import TABLES, Table
 from harnez.insight.export.files import as_list, files_of, read_labels
 from harnez.instruction import Instruction, Refusal, warn
@@ -30,10 +32,18 @@ def _reading_folder(folder: str) -> Iterator[Connection]:
     check_folder(folder)
     with TemporaryDirectory(prefix="harnez-") as spill, closing(in_memory()) as db:
         db.execute("SET temp_directory = ?", [spill])
-        for table in TABLES:
-            _add_files(db, table, files_of(folder, table.name))
-        db.execute(shipped_sql("export/read"))
-        yield db
+        try:
+            for table in TABLES:
+                _add_files(db, table, files_of(folder, table.name))
+            db.execute(shipped_sql("export/read"))
+            yield db
+        except (duckdb.IOException, duckdb.InvalidInputException) as error:
+            reason = str(error).partition("\n")[0].rstrip(".")
+            problem = (
+                f"a file is damaged, or changed while it was read ({reason}). Try again; if that "
+                "fails too, delete the file and export again on its machine."
+            )
+            raise Refusal(Instruction(folder, "--from", problem)) from None
 
 
 def _add_files(db: Connection, table: Table, paths: list[str]) -> None:

@@ -111,7 +111,7 @@ def _label(table: Table, fingerprint: str | None, include_text: bool) -> str:
 
 def _write_day(table: Table, day: date, path: str, include_text: bool, merge: bool) -> int:
     # A slow mount must not hold the database, so DuckDB sees only local files.
-    old, new = places.store(_STAGE, "old.parquet"), places.store(_STAGE, "new.parquet")
+    old, new = places.store(_STAGE, ".old.tmp"), places.store(_STAGE, ".new.tmp")
     if merge:
         shutil.copyfile(path, old)
     with reading() as db:
@@ -145,6 +145,7 @@ def _copy_day(
         db,
         f"COPY (SELECT {table.columns(include_text)}, '{exporter_id()}' AS exporter, exported_at "
         f"FROM ({rows}) ORDER BY {table.time}, id) TO ? (FORMAT parquet, COMPRESSION zstd, "
+        f"USE_TMP_FILE false, "
         f"KV_METADATA {{harnez_version: '{VERSION}', harnez_fingerprint: '{label}'}})",
         [new],
     )

@@ -1,5 +1,6 @@
 """Put calls and ratings in a store's journal, at chosen times."""
 
+import json
 from datetime import UTC, datetime
 
 from harnez.capture import journal
@@ -25,7 +26,8 @@ def call(command="pytest -q", status="failed", *, at=0, session="s1", source="ho
     if status == "failed":
         usual |= {"exit_code": 1, "error": "ModuleNotFoundError: No module named 'app'"}
     event = call_event(usual | seen, Place(), Session(agent, session, None), source)
-    journal.append(event | {"ts": _micros(at + (1.5 if status else 0))})
+    stamp = _micros(at + (1.5 if status else 0))
+    journal.append(event | {"ts": stamp, "suspect": seen.get("suspect")})
     return event["ref"]
 
 
@@ -33,6 +35,14 @@ def rate(*arguments, at=10, session="s1"):
     event = Rating(list(map(str, arguments))).event(Place(), Session("claude-code", session, None))
     journal.append(event | {"ts": _micros(at)})
     return event["id"]
+
+
+def checks(*statuses):
+    for number, status in enumerate(statuses):
+        event = Place().event("check", Session("claude-code", "s1", None), "record")
+        data = {"violation_count": 1, "fields": ["acme"]}
+        event |= {"ts": _micros(number), "tool": "commit", "status": status}
+        journal.append(event | {"data": json.dumps(data)})
 
 
 def a_varied_history(session="s1"):

@@ -9,12 +9,14 @@ from harnez.insight.export.folder import reading_from
 from harnez.insight.export.parquet import export_parquet
 from harnez.store.schema import views
 from harnez.store.sql import FOLDER, select
-from tests.insight.export.records import DAY, a_varied_history, call, rate
+from tests.insight.export.records import DAY, a_varied_history, call, checks, rate
 
-VIEWS = [
-    *("calls", "ratings", "unrated_failures"),
-    *(name for name in views() if name.startswith("failure_rates_by_")),
-]
+VIEWS = {
+    **dict.fromkeys(["calls", "ratings", "unrated_failures"], "*"),
+    **{name: "*" for name in views() if "failure_rates" in name},
+    "failure_signatures": "signature, signature_text, failure_class, failure_count, session_count, "
+    "lost_ms, resolved_count, first_seen_at, last_seen_at",
+}
 
 # In a process of its own, since the engine's threads and signal handlers would stay in this one.
 ENGINE = """
@@ -44,13 +46,14 @@ def both_engines(harnez):
     done = harnez.call(sys.executable, "-c", ENGINE, script, *VIEWS, env={"TZ": "Pacific/Auckland"})
     assert done.returncode == 0, done.stderr
     with reading_from("harnez") as db:
-        duck = {name: comparable(select(db, f"FROM {name}")) for name in VIEWS}
+        duck = {name: comparable(select(db, f"SELECT {VIEWS[name]} FROM {name}")) for name in VIEWS}
     return {name: comparable(rows) for name, rows in json.loads(done.stdout).items()}, duck
 
 
 def test_clickhouse_gets_duckdbs_numbers_from_two_machines_with_copies(harnez, monkeypatch):
     harnez.track()
     a_varied_history()
+    checks("ok", "failed", "failed", "ok", "failed")
     call(status=None, at=2 * DAY, session="shared", host_call_id="ends-elsewhere")
     call(at=2 * DAY + 100, session="shared", host_call_id="rated-twice")
     rate("pytest", 4, "at first", at=2 * DAY + 110, session="shared")
@@ -61,6 +64,7 @@ def test_clickhouse_gets_duckdbs_numbers_from_two_machines_with_copies(harnez, m
 
     monkeypatch.setenv("HARNEZ_HOME", str(harnez.root / "other"))
     a_varied_history("s2")
+    call(status="ok", at=DAY + 35, session="s2")
     call(at=2 * DAY, session="shared", host_call_id="ends-elsewhere")
     call(at=2 * DAY + 100, session="shared", host_call_id="rated-twice")
     rate("pytest", 2, "on reflection", at=2 * DAY + 120, session="shared")
@@ -69,9 +73,9 @@ def test_clickhouse_gets_duckdbs_numbers_from_two_machines_with_copies(harnez, m
     export_parquet("harnez")
 
     clickhouse, duck = both_engines(harnez)
-    assert (len(duck["calls"]), len(duck["ratings"])) == (12 + 12 + 3, 3 + 3 + 1)
+    assert (len(duck["calls"]), len(duck["ratings"])) == (12 + 13 + 3, 3 + 3 + 1)
     for name in VIEWS:
-        assert clickhouse[name] == duck[name], name
+        assert duck[name] and clickhouse[name] == duck[name], name
 
 
 def test_the_views_work_before_anything_has_been_rated(harnez):

@@ -4,11 +4,12 @@ import duckdb
 import pytest
 
 from harnez.insight.export.columns import CALLS, RATINGS, allow_columns
+from harnez.insight.export.folder import reading_from
 from harnez.insight.export.otlp import export_otlp
 from harnez.insight.export.parquet import export_parquet
 from harnez.store.database import in_memory
 from harnez.store.sql import scalar
-from tests.insight.export.records import call, rate
+from tests.insight.export.records import call, checks, rate
 
 SECRET = "sk-" + "ant-api03-" + "Zq7x" * 23
 
@@ -20,12 +21,11 @@ def private_history(harnez):
         f"./acme/deploy --token {SECRET}", error="acme: cannot open /srv/acme", ticket="src/acme.py"
     )
     call(r"'C:\acme\tool.exe' x", at=5, model="/models/acme.gguf", subagent_id="acme/agent")
-    call("pytest | tail", "ok", at=7, output="FAILED acme.py::a\n=== 1 failed in 0.1s ===")
+    call("pytest | tail", "ok", at=7, suspect="acme.c:1: error: no")
     call(None, tool="read /srv/acme", error="no acme", at=9, session="/home/acme/session")
     rate("deploy", 1, "acme is down", "ask acme about it")
     rate("--call", "acme", "acme/notes", 2, "acme", at=20)
-    harnez.write("acme.md", "text")
-    harnez.run("check", "tracking-files")
+    checks("failed")
 
 
 def exported_text(harnez):
@@ -46,6 +46,27 @@ def test_no_text_or_path_leaves_unless_asked_and_no_secret_ever(harnez, receiver
     for sent in (exported_text(harnez), str(receiver.bodies)):
         assert "deploy" in sent
         assert "acme" not in sent.lower() and str(harnez.home) not in sent
+
+
+def test_the_reports_work_without_text(harnez):
+    private_history(harnez)
+    call(at=30, ticket="117")
+    export_parquet("team")
+
+    def figures(*source):
+        listed = harnez.json("failures", *source)
+        return sorted(
+            (str(r["signature"]), r["failure_count"], r["suspected_count"]) for r in listed
+        )
+
+    assert ("None", 0, 1) in figures()
+    assert figures("--from", "team") == figures()
+    assert "pytest: missing_module" in harnez.ok("failures", "--from", "team")
+    assert "pytest" in harnez.ok("ticket", "117", "--from", "team")
+    with reading_from("team") as db:
+        assert db.execute("SELECT violation_count, fields FROM check_runs").fetchall() == [
+            (1, None)
+        ]
 
 
 def test_rows_that_only_the_export_has_lose_their_text_too(harnez):

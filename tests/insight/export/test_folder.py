@@ -61,6 +61,14 @@ def test_a_half_synced_file_is_named_and_the_rest_is_read(harnez, capfd):
     assert f"{torn}:file" in capfd.readouterr().err
 
 
+def test_a_file_that_goes_in_mid_query_is_no_bug_report(harnez):
+    call()
+    export_parquet("team")
+    with pytest.raises(Refusal, match="changed while it was read"), reading_from("team") as db:
+        shutil.rmtree(harnez.project / "team")
+        db.execute("FROM calls")
+
+
 def test_a_sync_conflicts_copy_counts_once(harnez):
     a_varied_history()
     export_parquet("team")
