@@ -78,19 +78,20 @@ def show(call_id: str, folder: str | None, output_format: str) -> None:
 
 @click.command()
 @click.argument("query")
+@from_option
 @format_option
-def sql(query: str, output_format: str) -> None:
+def sql(query: str, folder: str | None, output_format: str) -> None:
     """Run a read-only query on the views. A QUERY of - is read from stdin.
 
     \b
     Example:
       harnez sql "SELECT program, count(*) FROM unrated_failures GROUP BY program"
     """
-    from harnez.store.access import reading
+    from harnez.insight.export.folder import reading_from
     from harnez.store.queries import users_query
 
     if query == "-":
         query = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
-    with reading() as db:
+    with reading_from(folder) as db:
         columns, rows = users_query(db, query)
     emit(rows, output_format, columns=columns, wrap=True)

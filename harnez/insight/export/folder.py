@@ -1,5 +1,6 @@
 """Open an exported folder as a database with the store's own tables and views."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -32,6 +33,8 @@ def _reading_folder(folder: str) -> Iterator[Connection]:
     check_folder(folder)
     with TemporaryDirectory(prefix="harnez-") as spill, closing(in_memory()) as db:
         db.execute("SET temp_directory = ?", [spill])
+        # These stay readable when `harnez sql` shuts out all other files.
+        db.execute("SET allowed_directories = ?", [[folder, glob.escape(folder)]])
         try:
             for table in TABLES:
                 _add_files(db, table, files_of(folder, table.name))

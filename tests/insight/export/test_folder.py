@@ -40,6 +40,15 @@ def test_the_commands_read_an_export_on_a_machine_without_a_store(harnez):
     assert not harnez.store.exists()
 
 
+def test_a_query_reads_the_folder_and_no_other_file(harnez):
+    call()
+    export_parquet("team [a]")
+    assert harnez.json("sql", "SELECT count(*) AS n FROM calls", "--from", "team [a]") == [{"n": 1}]
+    outside = harnez.write("notes.txt", "mine")
+    done = harnez.run("sql", f"FROM read_text('{outside}')", "--from", "team [a]")
+    assert (done.returncode, "Permission" in done.stderr) == (2, True)
+
+
 def test_an_export_of_nothing_reads_as_no_calls():
     export_parquet("team")
     assert everything("team")["calls"] == []
