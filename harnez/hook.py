@@ -111,9 +111,12 @@ class _Hook:
 
     def look_after_store(self) -> None:
         from harnez.hosts.autostart import autostart
+        from harnez.hosts.tidy import is_due, tidy
 
         if self.place.recorded and self.place.settings["daemon.autostart"]:
             autostart()
+        if is_due("hook"):
+            tidy()
 
     def store_ratings(self) -> None:
         for at, arguments in self.report.ratings:

@@ -39,10 +39,10 @@ def noted_sessions() -> list[NotedSession]:
         names = os.listdir(places.store(FOLDER))
     except OSError:
         return []
-    return [session for name in names if (session := _read(places.store(FOLDER, name)))]
+    return [session for name in names if (session := read_note(places.store(FOLDER, name)))]
 
 
-def _read(note: str) -> NotedSession | None:
+def read_note(note: str) -> NotedSession | None:
     try:
         with open(note, "rb") as file:
             rows = [os.fsdecode(line).rstrip("\n").split("\t", 4) for line in file]

@@ -11,14 +11,14 @@ from harnez.store.cursors import Cursor, Lines, key_of, positions
 from harnez.store.database import writing
 from harnez.store.load import load_batch
 from harnez.store.readers import TranscriptReader, journal_event
-from harnez.store.retire import retire_journal
+from harnez.store.retire import retire_journal, retire_notes
 from harnez.store.sources import Source
 from harnez.store.sql import Connection
 
 _BATCH_EVENTS = 30_000
 _BATCH_BYTES = 200 << 20
 _BATCH_TEXT = 16 << 20
-_MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError)
+MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError)
 
 
 @dataclass
@@ -33,13 +33,14 @@ def ingest(
     sources: Iterable[Source],
     cursors: dict[str, Cursor],
     progress: Callable[[int], None] = lambda size: None,
+    batch_events: int | None = None,
 ) -> Tally:
     """Read each source from its cursor. `progress` is told of the bytes read.
 
     Files are read without the lock, so that others can query between batches. Two processes may
     then read the same lines, which costs time and nothing else.
     """
-    run = _Run(progress)
+    run = _Run(progress, batch_events or _BATCH_EVENTS)
     for source in sources:
         key = key_of(source.path)
         try:
@@ -54,9 +55,10 @@ def ingest(
 
 
 class _Run:
-    def __init__(self, progress: Callable[[int], None]) -> None:
+    def __init__(self, progress: Callable[[int], None], batch_events: int) -> None:
         self.tally = Tally()
         self._progress = progress
+        self._batch_events = batch_events
         self._transcripts = TranscriptReader()
         self._events: list[dict[str, Any]] = []
         self._cursors: list[Cursor] = []
@@ -87,7 +89,7 @@ class _Run:
                     events = [journal_event(record)]
                 for event in events:
                     self._text += len(event.get("command") or "") + len(event.get("error") or "")
-            except _MISSHAPEN:
+            except MISSHAPEN:
                 cursor.broken_lines += 1
                 continue
             self._events += events
@@ -99,7 +101,7 @@ class _Run:
 
     def _is_full(self, more_bytes: int) -> bool:
         return (
-            len(self._events) >= _BATCH_EVENTS
+            len(self._events) >= self._batch_events
             or self._text >= _BATCH_TEXT
             or self._bytes + more_bytes >= _BATCH_BYTES
         )
@@ -117,6 +119,7 @@ class _Run:
             if self._cursors:
                 load_batch(db, self._events, self._seamless(db))
             retire_journal(db)
+            retire_notes(db)
         self.tally.events += len(self._events)
         self._events, self._cursors, self._starts = [], [], {}
         self._bytes = self._text = 0

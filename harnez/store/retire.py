@@ -1,4 +1,4 @@
-"""Delete journal files whose events are in the database."""
+"""Delete journal files, and stale notes of sessions, whose events are in the database."""
 
 import os
 import time
@@ -6,8 +6,9 @@ import time
 from harnez import places
 from harnez.files import is_inside, remove
 from harnez.hashing import random_id
+from harnez.hosts import tidy
 from harnez.store.cursors import key_of, load_cursors
-from harnez.store.sources import Source, journal_files
+from harnez.store.sources import Source, journal_files, transcripts_of
 from harnez.store.sql import Connection
 
 # Recent files are kept for a while, since they can rebuild a database that is lost.
@@ -33,6 +34,19 @@ def retire_journal(db: Connection, *, everything: bool = False) -> None:
 def sealed_name(path: str) -> str:
     """Return a name beside a journal file that ingestion reads and no writer appends to."""
     return os.path.join(os.path.dirname(path), f"sealed-{random_id()}.jsonl")
+
+
+def retire_notes(db: Connection) -> None:
+    """Stop following sessions that have long been over. A hook notes one that is resumed."""
+    try:
+        stale = tidy.tidy() if tidy.is_due("ingestion") else []
+    except OSError:
+        return
+    cursors = load_cursors(db) if stale else {}
+    limit = time.time() - tidy.STALE_SECONDS
+    for session in stale:
+        if all(s.is_read(cursors) and s.found.st_mtime < limit for s in transcripts_of(session)):
+            remove(session.note)
 
 
 def _delete(source: Source) -> None:

@@ -3,14 +3,14 @@
 import glob
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from harnez import places
 from harnez.capture import journal
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.installs import load_installs
-from harnez.hosts.sessions import noted_sessions
+from harnez.hosts.sessions import NotedSession, noted_sessions
 from harnez.store.cursors import Cursor, key_of, stamp_of
 
 
@@ -67,8 +67,11 @@ def followed_transcripts() -> list[Source]:
     for host_id, since in followed_hosts().items():
         found |= {s.path: s for s in history_of(host_id) if s.found.st_mtime_ns >= since * 1000}
     for session in noted_sessions():
-        for path in session.transcripts if session.host_id in HOSTS else ():
-            paths = [path, *adapter(session.host_id).transcripts_beside(path)]
-            new = (path for path in paths if path not in found)
-            found |= {source.path: source for source in sources_at(new, session.host_id)}
+        found |= {source.path: source for source in transcripts_of(session, found)}
     return list(found.values())
+
+
+def transcripts_of(session: NotedSession, but: Container[str] = ()) -> Iterator[Source]:
+    for path in session.transcripts if session.host_id in HOSTS else ():
+        paths = [path, *adapter(session.host_id).transcripts_beside(path)]
+        yield from sources_at((path for path in paths if path not in but), session.host_id)
