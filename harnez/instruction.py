@@ -57,6 +57,10 @@ def quoted(value: object, limit: int = 80) -> str:
     return f'"{text}"' if len(text) <= limit else f'"{text[: limit - 1]}…"'
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def closest(word: str, options: Iterable[str]) -> list[str]:
     """Return all of `options`, the most like `word` first."""
     from difflib import SequenceMatcher

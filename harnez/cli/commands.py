@@ -11,6 +11,7 @@ GROUPS: dict[str, dict[str, str]] = {
         "exec": "hot:exec_",
         "rate": "hot:rate",
         "hook": "hot:hook",
+        "import": "history:import_",
     },
     "Read": {
         "stats": "stats:stats",
@@ -35,6 +36,7 @@ GROUPS: dict[str, dict[str, str]] = {
         "export": "export:export",
     },
     "Look after the store": {
+        "doctor": "doctor:doctor",
         "daemon": "daemon:daemon",
     },
 }

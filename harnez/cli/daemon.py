@@ -107,19 +107,16 @@ def run(idle_exit: str | None, replace: bool, detached: bool) -> None:
 
 
 def _serve(claim: "Claim", idle_exit: float | None) -> None:
-    from harnez.config.load import load_config
     from harnez.daemon import loop
     from harnez.hosts.autostart import shared_environment
-    from harnez.project import Project
 
     # It serves every session, so it must not take on the names or the folder of one.
     shared = shared_environment()
     os.environ.clear()
     os.environ.update(shared)
     os.chdir(os.sep)
-    config = load_config(Project(os.sep, None, None)).config
     click.echo(f"The daemon serves {places.store()} (pid {os.getpid()}).", err=True)
-    loop.run(claim, config.daemon.idle_exit if idle_exit is None else idle_exit)
+    loop.run(claim, idle_exit)
 
 
 @daemon.command(hidden=True)
@@ -133,6 +130,30 @@ def work() -> None:
     from harnez.daemon.work import serve
 
     serve()
+
+
+@daemon.command(hidden=True)
+@click.option("--again", is_flag=True, help="The last round failed, and the log has said why.")
+def export(again: bool) -> int:
+    """Run one round of the configured exports; only the daemon runs this.
+
+    \b
+    Example:
+      harnez daemon export
+    """
+    from harnez.daemon.loop import users_config
+    from harnez.insight.export.continuous import export_configured
+    from harnez.log import log, log_error
+
+    try:
+        problems = export_configured(users_config().export)
+    except Exception as error:
+        if not again:
+            log_error("export", error)
+        return 1
+    for problem in () if again else problems:
+        log("export", str(problem))
+    return int(bool(problems))
 
 
 @daemon.command()

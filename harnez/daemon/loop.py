@@ -4,9 +4,11 @@ import os
 import signal
 import sys
 import time
-from typing import Protocol
 
 from harnez import places
+from harnez.config.load import load_config
+from harnez.config.schema import Config
+from harnez.daemon.exports import Exports
 from harnez.daemon.follow import Follower
 from harnez.daemon.instance import Claim
 from harnez.daemon.watches import Changes, Watches
@@ -15,6 +17,7 @@ from harnez.hosts.autostart import command
 from harnez.hosts.launch import ENTRY, PYTHON
 from harnez.instruction import Instruction, Refusal
 from harnez.log import log_error
+from harnez.project import Project
 from harnez.store.cursors import stamp_of
 
 _TICK_SECONDS = 1.0
@@ -24,17 +27,9 @@ _LONGEST_RETRY_SECONDS = 30.0
 _UPGRADE_SECONDS = 5.0
 
 
-class Chore(Protocol):
-    """More work for the daemon. No method may block."""
-
-    def tick(self, has_new_rows: bool) -> None: ...
-
-    def close(self) -> None: ...
-
-
-def run(claim: Claim, idle_exit: float, chore: Chore | None = None) -> None:
+def run(claim: Claim, idle_exit: float | None) -> None:
     """Serve the store until a signal, or until nothing has come for `idle_exit` seconds."""
-    daemon = _Daemon(claim, idle_exit, chore)
+    daemon = _Daemon(claim, idle_exit)
     try:
         daemon.serve()
     finally:
@@ -44,19 +39,30 @@ def run(claim: Claim, idle_exit: float, chore: Chore | None = None) -> None:
         os.execv(PYTHON, command(*sys.argv[1:]))
 
 
-def _installation() -> str | None:
+def users_config() -> Config:
+    return load_config(Project(os.sep, None, None)).config
+
+
+def _stamp(path: str) -> str:
     try:
-        stamp = stamp_of(os.stat(os.path.join(places.PACKAGE, "__init__.py")))
+        return stamp_of(os.stat(path))
     except OSError:
-        return None
-    return stamp if os.path.exists(ENTRY) and os.path.exists(PYTHON) else None
+        return ""
+
+
+def _installation() -> str:
+    is_whole = os.path.exists(ENTRY) and os.path.exists(PYTHON)
+    return _stamp(os.path.join(places.PACKAGE, "__init__.py")) if is_whole else ""
 
 
 class _Daemon:
-    def __init__(self, claim: Claim, idle_exit: float, chore: Chore | None) -> None:
+    def __init__(self, claim: Claim, idle_exit: float | None) -> None:
         self._worker = Worker()
         self.is_stopping = self.is_upgraded = False
-        self._claim, self._idle_exit, self._chore = claim, idle_exit, chore
+        self._claim, self._chosen_idle_exit = claim, idle_exit
+        self._idle_exit = 0.0
+        self._exports: Exports | None = None
+        self._config_stamp: str | None = None
         self._watches = Watches()
         self._follower = Follower(self._watches)
         self._installed = _installation()
@@ -71,13 +77,13 @@ class _Daemon:
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
         changes = Changes()
         while not self._should_leave():
+            self._configure()
             self._look(changes)
-            has_new_rows = False
             if self._follower.waiting and time.monotonic() >= self._next_batch:
-                has_new_rows = self._ingest()
+                self._ingest()
             self._worker.dismiss_if_idle()
-            if self._chore:
-                self._chore.tick(has_new_rows)
+            if self._exports:
+                self._exports.tick()
             changes = Changes()
             rest = min(self._next_batch - time.monotonic(), _REST_SECONDS)
             if rest > 0:
@@ -87,8 +93,18 @@ class _Daemon:
     def close(self) -> None:
         self._worker.dismiss()
         self._watches.close()
-        if self._chore:
-            self._chore.close()
+        if self._exports:
+            self._exports.close()
+
+    def _configure(self) -> None:
+        """Follow the user's config as it changes: an export that is turned off must stop."""
+        if (stamp := _stamp(places.user_config())) == self._config_stamp:
+            return
+        self._config_stamp, config, chosen = stamp, users_config(), self._chosen_idle_exit
+        self._idle_exit = config.daemon.idle_exit if chosen is None else chosen
+        if self._exports:
+            self._exports.close()
+        self._exports = Exports(config.export.interval) if config.export.is_on else None
 
     def _stop(self, *_: object) -> None:
         self.is_stopping = True
@@ -99,7 +115,7 @@ class _Daemon:
             return True
         if _installation() != self._installed:
             time.sleep(_UPGRADE_SECONDS)  # An installer removes the old files, then adds the new.
-            self.is_upgraded = _installation() is not None
+            self.is_upgraded = bool(_installation())
             return True
         return 0 < self._idle_exit < time.monotonic() - self._last_work
 
@@ -111,7 +127,7 @@ class _Daemon:
                 log_error("daemon", error)
             self._last_error = type(error)
 
-    def _ingest(self) -> bool:
+    def _ingest(self) -> None:
         waiting = self._follower.waiting
         answer = self._worker.ingest(waiting, self._failures > 0, lambda: self.is_stopping)
         pause = _REST_SECONDS
@@ -125,4 +141,3 @@ class _Daemon:
             pause = min(_REST_SECONDS * 2 ** min(self._failures, 10), _LONGEST_RETRY_SECONDS)
             self._failures += 1
         self._next_batch = time.monotonic() + pause
-        return answer == DONE

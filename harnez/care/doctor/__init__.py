@@ -1,0 +1,1 @@
+"""The checks of `harnez doctor` that are about the store and what reaches it."""
