@@ -16,10 +16,14 @@ __all__ = ["MASK", "redact"]
 MASK = "[REDACTED]"
 
 _MOST_PASSES = 6
+# How a single quote is written between single quotes.
+_INNER_QUOTES = ("'\"'\"'", "'\\''")
 
 
 def redact(text: str, patterns: Sequence[str] = ()) -> str:
     """Mask the built-in kinds of secret, and whatever the user's `patterns` match."""
+    if any(quote in text for quote in _INNER_QUOTES):
+        text = _redact_requoted(text, patterns)
     if not (patterns or triggered_rules(text) or names_a_secret(text) or "\x1b[" in text):
         return text
     from harnez.capture.redact.custom import CustomPatterns
@@ -44,3 +48,19 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
     except TimeoutError:
         pass
     return MASK
+
+
+def _redact_requoted(text: str, patterns: Sequence[str]) -> str:
+    """Read a script that was quoted to be an argument, as for `ssh`, as its own shell will."""
+    import re
+
+    inner = re.compile("|".join(map(re.escape, _INNER_QUOTES)))
+
+    def redact_word(word: re.Match[str]) -> str:
+        quote = inner.search(word[1])
+        script = inner.sub("'", word[1])
+        if not quote or (masked := redact(script, patterns)) == script:
+            return word[0]
+        return "'" + masked.replace("'", quote[0]) + word[2]
+
+    return re.sub(rf"'((?:[^']++|{inner.pattern})*+)('?)", redact_word, text)

@@ -147,7 +147,7 @@ RULES = (
          r"""|(?:user|role) \S{1,80}) password) (?=\\?["'])""",
          """psql -c "ALTER USER app WITH PASSWORD '<12>'" app"""),
     Rule(".netrc password", "login ",
-         r"(?<!\S)(?:machine \S{1,200}|default)\s++login \S{1,200}\s++password ",
+         r"(?<![\w-])(?:machine \S{1,200}|default)\s++login \S{1,200}\s++password ",
          "machine example.com login me password <12>", also="password "),
     Rule("XML element", "</",
          r"(?i)<[\w:-]{0,40}(?:password|passphrase|secret|token|api-?key)>(?P<secret>[^<\n]++)</",

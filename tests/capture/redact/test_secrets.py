@@ -166,6 +166,15 @@ def test_no_part_of_an_awkward_secret_is_left(sample):
     assert not [secret for secret in secrets if secret in redact(text)]
 
 
+@pytest.mark.parametrize("quote", ["'\"'\"'", "'\\''"])
+def test_a_script_that_is_quoted_as_an_argument_keeps_no_secret(quote):
+    for sample in [rule.sample for rule in RULES] + [re.sub("«.*?»", "<12>", m) for m in MARKED]:
+        script, secrets = fill(sample)
+        masked = redact("ssh host '" + script.replace("'", quote) + "'")
+        if "'" in script or sample.startswith("machine"):
+            assert not [secret for secret in secrets if secret in masked], masked
+
+
 def test_a_lone_escaped_quote_opens_nothing():
     assert redact(r"app --password \"abc && make") == rf"app --password \"{MASK} && make"
 
