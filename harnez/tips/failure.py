@@ -59,7 +59,9 @@ def as_failure(seen: Sighting, event: Event, place: Place) -> Failure | None:
         is_benign = facts["one_is_answer"] and seen.get("exit_code") == 1
         if is_benign or facts["only_rates"] or facts["expected"] or is_true(os.environ.get(EXPECT)):
             return None
-        program = facts["program"] and place.clean_name(facts["program"])
+        # Alone, the last part of a secret URL would pass for a program's name.
+        if (facts["program"] or "") in (event.get("program") or event.get("command") or ""):
+            program = facts["program"] and place.clean_name(facts["program"])
         ticket = markers_in_text(command).ticket or ticket
     return Failure(event, place, program, ticket and place.ticket(ticket))
 
