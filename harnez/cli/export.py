@@ -2,6 +2,7 @@
 
 import click
 
+from harnez.cli.output import counted
 from harnez.instruction import printable
 
 _include_text = click.option(
@@ -41,7 +42,7 @@ def parquet(folder: str, include_text: bool, replace: bool) -> None:
 
     written = export_parquet(folder, include_text=include_text, replace=replace)
     if written.file_count:
-        files, calls = _counted(written.file_count, "file"), _counted(written.call_count, "call")
+        files, calls = counted(written.file_count, "file"), counted(written.call_count, "call")
         click.echo(f"Updated {files} with {calls} in {printable(folder)}.")
     else:
         click.echo(f"{printable(folder)} is up to date.")
@@ -69,9 +70,5 @@ def otlp(endpoint: str | None, since: str | None, include_text: bool) -> None:
 
     start = parse_time(since, "--since") if since else None
     sent = export_otlp(endpoint, include_text=include_text, since=start)
-    calls, ratings = _counted(sent.call_count, "call"), _counted(sent.rating_count, "rating")
+    calls, ratings = counted(sent.call_count, "call"), counted(sent.rating_count, "rating")
     click.echo(f"Sent {calls} and {ratings}.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
