@@ -11,7 +11,7 @@ from tests.scratch import CHECKOUT
 
 PAGES = [*CHECKOUT.glob("*.md"), *sorted((CHECKOUT / "docs").rglob("*.md"))]
 # The other pages' commands need some set-up, and run in the tests of their own subject.
-SELF_CONTAINED = ["exec.md", "rating.md", "stats.md", "claude-code.md"]
+SELF_CONTAINED = ["exec.md", "store.md", "rating.md", "stats.md", "claude-code.md"]
 
 
 def blocks(page, language):

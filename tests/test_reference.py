@@ -18,7 +18,9 @@ def test_every_setting_and_option_says_what_it_is_for():
     silent = [key for key, _, meaning in settings(Config) if not meaning]
     for context in command_contexts():
         options = [p for p in context.command.params if isinstance(p, click.Option)]
-        silent += [f"{context.command_path} {o.opts[0]}" for o in options if not (o.help or o.hidden)]
+        silent += [
+            f"{context.command_path} {o.opts[0]}" for o in options if not (o.help or o.hidden)
+        ]
     assert silent == []
 
 

@@ -38,5 +38,9 @@ GROUPS: dict[str, dict[str, str]] = {
     "Look after the store": {
         "doctor": "doctor:doctor",
         "daemon": "daemon:daemon",
+        "prune": "removal:prune",
+        "forget": "removal:forget",
+        "backup": "backup:backup",
+        "restore": "backup:restore",
     },
 }

@@ -1,0 +1,66 @@
+"""Copy the store into one file: a database, with the files that nothing else can rebuild."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from harnez import places
+from harnez.files import is_inside
+from harnez.hosts import sessions
+from harnez.instruction import Instruction, Refusal
+from harnez.store import forgotten, schema
+from harnez.store.access import reading
+from harnez.store.copying import copy_database
+from harnez.store.damage import WRITE_ERRORS, reason_of
+from harnez.store.database import connect, put_in_place
+from harnez.store.sql import scalar
+
+FORMAT = 1
+KEY = "key"
+COUNT_CALLS = "SELECT count(*) FROM internal.calls"
+
+
+def back_up(path: str, *, overwrite: bool) -> int:
+    """Returns the number of calls in the backup."""
+    path = os.path.realpath(path)
+    if is_inside(path, places.store()):
+        raise backup_refusal(
+            path, "this is in the store, and would be lost with it. Choose another place."
+        )
+    if os.path.exists(path) and not (overwrite and os.path.isfile(path)):
+        raise backup_refusal(path, "this exists already. Choose another name, or add --force.")
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with TemporaryDirectory(prefix=".harnez-", dir=os.path.dirname(path)) as stage:
+            new = os.path.join(stage, "backup.duckdb")
+            with reading() as db:
+                copy_database(db, new)
+                files = _files_to_save()
+            with closing(connect(new, read_only=False)) as copy:
+                schema.write_meta(copy, "backup", FORMAT)
+                copy.execute("CREATE TABLE internal.files (name VARCHAR, content BLOB)")
+                copy.execute(
+                    "INSERT INTO internal.files SELECT unnest(?), unnest(?)",
+                    [list(files), list(files.values())],
+                )
+                count: int = scalar(copy, COUNT_CALLS)
+            put_in_place(new, path)
+    except WRITE_ERRORS as error:
+        problem = f"no backup was written ({reason_of(error)}). Choose a writable place with room."
+        raise backup_refusal(path, problem) from None
+    return count
+
+
+def backup_refusal(path: str, problem: str) -> Refusal:
+    return Refusal(Instruction(path, "backup", problem))
+
+
+def _files_to_save() -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    wanted = (KEY, forgotten.NAME, "notes/*.jsonl", f"{sessions.FOLDER}/*")
+    for top in map(Path, (places.store(), *places.spools())):
+        for path in (path for pattern in wanted for path in top.glob(pattern)):
+            name = str(path.relative_to(top))
+            files[name] = files.get(name, b"") + path.read_bytes()
+    return files

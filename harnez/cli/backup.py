@@ -1,0 +1,53 @@
+"""`harnez backup` and `harnez restore`."""
+
+import os
+import time
+
+import click
+
+from harnez import places
+from harnez.cli.output import counted
+from harnez.instruction import printable
+
+
+@click.command()
+@click.argument("path", type=click.Path())
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+def backup(path: str, force: bool) -> None:
+    """Copy the store into one file, while agents and the daemon go on.
+
+    PATH is the file, or a folder to put one in that is named for the time.
+
+    \b
+    Example:
+      harnez backup ~/backups/
+    """
+    from harnez.care.backup import back_up
+
+    if os.path.isdir(path) or path.endswith(os.sep):
+        path = os.path.join(path, time.strftime("harnez-%Y%m%dT%H%M%SZ.duckdb", time.gmtime()))
+    count = back_up(path, overwrite=force)
+    click.echo(f"Saved {counted(count, 'call')} in {printable(path)}.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False))
+def restore(file: str) -> None:
+    """Add to the store what a backup has and it lacks.
+
+    Nothing is replaced: calls since the backup stay. What was pruned or forgotten stays out.
+
+    \b
+    Example:
+      harnez restore ~/backups/harnez.duckdb
+    """
+    from harnez.care.restore import restore
+    from harnez.store.forgotten import NAME
+
+    done = restore(file)
+    click.echo(f"Added {done.added_count:,} of the backup's {counted(done.call_count, 'call')}.")
+    if done.forgotten_count:
+        click.echo(
+            f"Left out {counted(done.forgotten_count, 'event')} that had been pruned or forgotten. "
+            f"To have those too, delete {printable(places.store(NAME))} and restore again."
+        )

@@ -1,0 +1,88 @@
+"""`harnez prune` and `harnez forget`."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from harnez.cli.output import counted
+from harnez.instruction import printable, quoted
+
+if TYPE_CHECKING:
+    from harnez.care.removal import Loss
+    from harnez.care.targets import Target
+    from harnez.store.sql import Connection
+
+_dry_run = click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
+_yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+
+@click.command()
+@click.option("--older-than", "age", metavar="AGE", required=True, help="Such as 90d or 2w.")
+@_dry_run
+@_yes
+def prune(age: str, dry_run: bool, yes: bool) -> None:
+    """Remove what is older than an age from every file of the store.
+
+    A later import or restore does not bring it back.
+
+    \b
+    Example:
+      harnez prune --older-than 90d --dry-run
+    """
+    from harnez.care.targets import older_than
+
+    target = older_than(age)
+    _remove(lambda db: target, f"older than {age.strip()}", dry_run, yes)
+
+
+@click.command()
+@click.option("--session", metavar="ID", help="The session to remove.")
+@click.option("--project", metavar="NAME", help="The project to remove: its name, id or folder.")
+@_dry_run
+@_yes
+def forget(session: str | None, project: str | None, dry_run: bool, yes: bool) -> None:
+    """Remove a session or a project from every file of the store.
+
+    A later import or restore does not bring it back. New calls are recorded as usual; to stop
+    that, set privacy.exclude_projects.
+
+    \b
+    Example:
+      harnez forget --project . --dry-run
+    """
+    from harnez.care.targets import one_project, one_session
+
+    if session and project is None:
+        _remove(lambda db: one_session(db, session), f"of session {quoted(session)}", dry_run, yes)
+    elif project and session is None:
+        _remove(lambda db: one_project(db, project), f"of project {quoted(project)}", dry_run, yes)
+    else:
+        raise click.UsageError("Give either --session or --project.")
+
+
+def _remove(find: "Callable[[Connection], Target]", what: str, dry_run: bool, yes: bool) -> None:
+    from harnez.care.removal import foresee, remove_for_good
+    from harnez.store.access import reading
+
+    asks = not yes and sys.stdin is not None and sys.stdin.isatty()
+    with reading() as db:
+        target = find(db)
+        loss = foresee(db, target) if dry_run or asks else None
+    if loss:
+        _say("Would remove" if dry_run else "This removes", loss, what)
+    if dry_run:
+        return
+    if asks and not click.confirm("It cannot be undone. Go on?"):
+        click.echo("Nothing was removed.")
+        raise click.exceptions.Exit(1)
+    _say("Removed", remove_for_good(target), what)
+
+
+def _say(verb: str, loss: "Loss", what: str) -> None:
+    calls, ratings = counted(loss.call_count, "call"), counted(loss.rating_count, "rating")
+    sessions = counted(loss.session_count, "session")
+    click.echo(printable(f"{verb} {calls} and {ratings} {what}, from {sessions}."))
+    for path in loss.files_set_aside:
+        click.echo(printable(f"{verb} all of {path}, since a damaged file cannot be sifted."))

@@ -1,0 +1,86 @@
+-- Which events go? Those of the variable `session`, of `project`, or from `before`, with all else
+-- that tells of their calls: other sightings, forks' copies and ratings.
+
+-- A session that the user named is also known by its host's id.
+CREATE TEMP TABLE chosen_sessions AS
+SELECT getvariable('session')::VARCHAR AS name WHERE name IS NOT NULL
+UNION
+SELECT coalesce(host_session, session_id) FROM internal.events WHERE kind = 'session'
+GROUP BY ALL HAVING bool_and(session_id = getvariable('session'));
+
+-- A project's id changes with its remote and when its folder is deleted. Its paths do not.
+CREATE TEMP TABLE chosen_folders AS
+SELECT cwd AS name FROM internal.events WHERE cwd IS NOT NULL
+GROUP BY ALL HAVING bool_and(project_id = getvariable('project'));
+
+CREATE TEMP VIEW judged_events AS
+SELECT *, coalesce(is_old OR in_session OR project_id = getvariable('project'), false) AS is_chosen
+FROM (
+    SELECT
+        rowid AS place, *,
+        coalesce(ended_at, started_at, ts) AS seen_at,
+        seen_at < getvariable('before') AS is_old,
+        session_id IN (FROM chosen_sessions) OR host_session IN (FROM chosen_sessions) AS in_session
+    FROM internal.events
+);
+
+CREATE TEMP VIEW judged_calls AS
+SELECT
+    id, aliases,
+    coalesce(
+        epoch_us(started_at) < getvariable('before') OR session_id IN (FROM chosen_sessions)
+            OR project_id = getvariable('project'),
+        false
+    ) AS is_chosen
+FROM internal.calls;
+
+-- A fork's copy of a call that stays is an alias of that call, and so is not the fork's own.
+CREATE TEMP TABLE doomed_refs AS
+SELECT unnest(list_append(aliases, id)) AS ref FROM judged_calls WHERE is_chosen
+UNION (
+    SELECT ref FROM judged_events WHERE is_chosen AND ref IS NOT NULL
+    EXCEPT SELECT unnest(list_append(aliases, id)) FROM judged_calls WHERE NOT is_chosen
+);
+
+CREATE TEMP TABLE doomed_origins AS
+SELECT DISTINCT origin FROM internal.events SEMI JOIN doomed_refs USING (ref)
+WHERE origin IS NOT NULL AND inherited IS NOT true AND getvariable('before') IS NULL;
+
+INSERT INTO doomed_refs
+SELECT ref FROM internal.events SEMI JOIN doomed_origins USING (origin)
+EXCEPT FROM doomed_refs;
+
+CREATE TEMP TABLE doomed AS
+SELECT
+    place, kind, session_id, host_session, project_id,
+    -- What must be remembered singly, since no rule about a time or a name would hold it back.
+    CASE
+        WHEN is_old THEN NULL
+        WHEN (in_session OR cwd IN (FROM chosen_folders)) AND seen_at <= getvariable('now') THEN NULL
+        WHEN ref IN (FROM doomed_refs) THEN ref
+        ELSE id
+    END AS exception
+FROM judged_events
+WHERE is_chosen
+    OR ref IN (FROM doomed_refs)
+    OR target IN (FROM doomed_refs)
+    OR id IN (SELECT id FROM internal.ratings WHERE call_id IN (FROM doomed_refs));
+
+-- The sessions to derive again, and those of which nothing is left.
+CREATE TEMP TABLE touched AS
+WITH direct AS (SELECT session_id FROM doomed UNION SELECT host_session FROM doomed),
+every AS (
+    FROM direct
+    UNION SELECT one FROM internal.ties WHERE other IN (FROM direct)
+    UNION SELECT other FROM internal.ties WHERE one IN (FROM direct)
+),
+kept AS (
+    SELECT DISTINCT session_id, host_session FROM internal.events
+    WHERE rowid NOT IN (SELECT place FROM doomed)
+)
+SELECT
+    session_id,
+    session_id IN (FROM direct) IS true AS loses_events,
+    session_id IN (SELECT session_id FROM kept UNION SELECT host_session FROM kept) IS NOT true
+        AS is_gone
+FROM every WHERE session_id IS NOT NULL;
