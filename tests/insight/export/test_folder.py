@@ -1,4 +1,5 @@
 import shutil
+import time
 
 import duckdb
 import pytest
@@ -8,7 +9,7 @@ from harnez.insight.export.parquet import export_parquet
 from harnez.instruction import Refusal
 from harnez.store.schema import views
 from harnez.store.sql import select
-from tests.insight.export.records import DAY, a_varied_history, call
+from tests.insight.export.records import DAY, START, a_varied_history, call
 
 
 def everything(folder):
@@ -68,6 +69,16 @@ def test_a_half_synced_file_is_named_and_the_rest_is_read(harnez, capfd):
     torn.write_bytes(torn.read_bytes()[:200])
     assert [row["id"] for row in everything("team")["calls"]] == [whole]
     assert f"{torn}:file" in capfd.readouterr().err
+
+
+def test_todays_file_may_be_replaced_in_mid_report(harnez):
+    call(at=time.time() - START)
+    export_parquet("team")
+    with reading_from("team") as db:
+        call(at=time.time() - START)
+        export_parquet("team")
+        assert len(select(db, "FROM calls")) == 1
+    assert len(everything("team")["calls"]) == 2
 
 
 def test_a_file_that_goes_in_mid_query_is_no_bug_report(harnez):
