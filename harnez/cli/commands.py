@@ -18,6 +18,7 @@ GROUPS: dict[str, dict[str, str]] = {
         "failures": "failures:failures",
         "ticket": "ticket:ticket",
         "timeouts": "timeouts:timeouts",
+        "dashboard": "dashboard:dashboard",
         "log": "calls:log",
         "show": "calls:show",
         "sql": "calls:sql",

@@ -19,7 +19,7 @@ KEYS = {
     "session": "session_id",
     "day": "started_at::DATE AS day",
 }
-_METRICS = "unnest(internal.metrics(outcome, rateable, score, exit_masked))"
+METRICS = "unnest(internal.metrics(outcome, rateable, score, exit_masked))"
 
 Table = tuple[list[str], list[Row]]
 """The names of the columns, and the rows."""
@@ -30,9 +30,7 @@ def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
     if by:
         return _grouped(db, filters, KEYS[by], "day" if by == "day" else None)
     where, parameters = filters.where()
-    return select_with_names(
-        db, f"SELECT {_METRICS} FROM internal.scored WHERE {where}", parameters
-    )
+    return select_with_names(db, f"SELECT {METRICS} FROM internal.scored WHERE {where}", parameters)
 
 
 def worst_programs(db: Connection, filters: Filters, limit: int) -> list[Row]:
@@ -45,7 +43,7 @@ def _grouped(db: Connection, filters: Filters, keys: str, order: str | None) -> 
     where, parameters = filters.where()
     return select_with_names(
         db,
-        f"FROM (SELECT {keys}, {_METRICS} FROM internal.scored WHERE {where} "
+        f"FROM (SELECT {keys}, {METRICS} FROM internal.scored WHERE {where} "
         f"GROUP BY {keys.partition(' AS ')[0]}) "
         f"ORDER BY {order or 'failure_count DESC, failure_rate DESC, call_count DESC, 1, 2'}",
         parameters,

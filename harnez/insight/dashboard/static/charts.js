@@ -1,0 +1,151 @@
+// Draw the charts that charts.py describes, with Plotly, for the mouse and the keyboard alike.
+"use strict";
+
+(() => {
+  const bundle = document.currentScript.src.replace("charts.js", "plotly.min.js");
+  const DAY_MS = 86400000;
+  const MARKS = {
+    ok: ["ok", "circle", 7],
+    other: ["quiet", "circle-open", 7],
+    suspected: ["unrated", "diamond", 9],
+    failed: ["failed", "x", 10],
+  };
+  let loading;
+
+  function plotly() {
+    loading ??= new Promise((onload, onerror) =>
+      document.head.append(Object.assign(document.createElement("script"), { src: bundle, onload, onerror })),
+    );
+    return loading;
+  }
+
+  /** Resolve a colour of the palette for the present theme. */
+  function colour(name, opacity = 1) {
+    const probe = document.body.appendChild(document.createElement("i"));
+    probe.style.color = `var(--${name})`;
+    const channels = getComputedStyle(probe).color.match(/\d+/g).slice(0, 3);
+    probe.remove();
+    return `rgba(${channels}, ${opacity})`;
+  }
+
+  const series = (points) => ({
+    x: points.map((point) => point.x),
+    y: points.map((point) => point.y),
+    customdata: points.map((point) => point.link),
+    hovertext: points.map((point) => `<b>${point.period}</b><br>${point.text}`),
+    hoverinfo: "text",
+  });
+
+  /** Times carry no zone, and Plotly shows a number as UTC; so they are read as UTC too. */
+  const time = (point) => Date.parse(`${point.x}Z`);
+
+  function periods({ points, step }, margin) {
+    const [first, last] = [time(points[0]), time(points.at(-1))];
+    const pad = Math.max(step * (points.length < 3 ? 2.5 : margin), (last - first) / 60);
+    const ticks = last - first < 5 * step ? { dtick: step } : {};
+    const days = last - first > 300 * DAY_MS ? "%b %Y" : "%b %-d";
+    return { range: [first - pad, last + pad], tickformat: step < DAY_MS ? "%H:%M<br>%b %-d" : days, ...ticks };
+  }
+
+  const KINDS = {
+    rate(spec) {
+      const top = Math.max(0.01, ...spec.points.map((point) => point.y));
+      const trace = {
+        ...series(spec.points),
+        mode: spec.points.length > 60 ? "lines" : "lines+markers",
+        line: { color: colour(spec.tone), width: 2 },
+        marker: { size: spec.points.length > 14 ? 4 : 7 },
+        fill: "tozeroy",
+        fillcolor: colour(spec.tone, 0.08),
+        cliponaxis: false,
+      };
+      const yaxis = { tickformat: ".1~%", range: [0, Math.min(1, top * 1.15)] };
+      return { traces: [trace], xaxis: periods(spec, 0), yaxis };
+    },
+
+    count(spec) {
+      const bars = { type: "bar", width: 0.7 * spec.step, marker: { color: colour(spec.tone), cornerradius: 2 } };
+      const few = spec.points.every((point) => point.y < 5);
+      return { traces: [{ ...series(spec.points), ...bars }], xaxis: periods(spec, 0.7), yaxis: few ? { dtick: 1 } : {} };
+    },
+
+    timeline({ points, lanes }) {
+      const groups = Object.entries(MARKS).map(([name, mark]) => [name, points.filter((p) => p.tone === name), ...mark]);
+      const marks = groups.map(([name, own, tone, symbol, size]) => ({
+        ...series(own),
+        name,
+        mode: "markers",
+        marker: { color: colour(tone), symbol, size },
+      }));
+      const durations = groups.map(([, own, tone]) => ({
+        x: own.flatMap((point) => [time(point), time(point) + point.ms, null]),
+        y: own.flatMap((point) => [point.y, point.y, null]),
+        mode: "lines",
+        line: { color: colour(tone, 0.35), width: 7 },
+        hoverinfo: "skip",
+        showlegend: false,
+      }));
+      return {
+        traces: [...durations, ...marks],
+        xaxis: { fixedrange: false },
+        yaxis: { tickvals: lanes.map((_, n) => n), ticktext: lanes, range: [lanes.length - 0.5, -0.5] },
+        layout: {
+          hovermode: "closest",
+          showlegend: true,
+          legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
+          height: 80 + 30 * lanes.length,
+        },
+      };
+    },
+  };
+
+  async function draw(chart) {
+    await plotly();
+    const spec = JSON.parse(chart.dataset.chart);
+    const { traces, xaxis, yaxis, layout } = KINDS[spec.type](spec);
+    const plot = chart.querySelector(".plot");
+    const family = getComputedStyle(chart).fontFamily;
+    const axis = { fixedrange: true, zeroline: false, automargin: true, ticklabelstandoff: 6 };
+    if (layout) plot.style.height = `${layout.height}px`;
+    await Plotly.react(plot, traces, {
+      margin: { l: 40, r: 14, t: 10, b: 28 },
+      paper_bgcolor: "rgba(0, 0, 0, 0)",
+      plot_bgcolor: "rgba(0, 0, 0, 0)",
+      font: { family, size: 12, color: colour("quiet") },
+      hoverlabel: { bgcolor: colour("card"), bordercolor: colour("line"), align: "left", font: { family, color: colour("text") } },
+      hovermode: "x",
+      showlegend: false,
+      uirevision: "kept",
+      xaxis: { ...axis, type: "date", showgrid: false, tickangle: 0, nticks: 7, showspikes: false, ...xaxis },
+      yaxis: { ...axis, gridcolor: colour("line"), nticks: 5, ...yaxis },
+      ...layout,
+    }, { displayModeBar: false, responsive: true, showTips: false });
+    if (!chart.dataset.ready) listen(chart, plot);
+    chart.dataset.ready = "true";
+  }
+
+  function listen(chart, plot) {
+    let at = null;
+    plot.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
+    chart.addEventListener("blur", () => Plotly.Fx.unhover(plot));
+    chart.addEventListener("keydown", (event) => {
+      const { points } = JSON.parse(chart.dataset.chart);
+      const last = points.length - 1;
+      const next = { ArrowLeft: (at ?? last + 1) - 1, ArrowRight: (at ?? -1) + 1, Home: 0, End: last }[event.key];
+      if (event.key === "Enter" && points[at]) location.assign(points[at].link);
+      if (next === undefined || event.altKey || event.metaKey) return;
+      event.preventDefault();
+      at = Math.min(Math.max(next, 0), last);
+      const { link, period, text } = points[at];
+      const curveNumber = plot.data.findIndex((trace) => trace.customdata?.includes(link));
+      Plotly.Fx.hover(plot, [{ curveNumber, pointNumber: plot.data[curveNumber].customdata.indexOf(link) }]);
+      const label = period.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+      chart.querySelector("output").textContent = `${label}: ${text}`;
+    });
+  }
+
+  const drawAll = () => document.querySelectorAll(".chart").forEach(draw);
+  document.addEventListener("harnez:content", drawAll);
+  document.addEventListener("harnez:theme", drawAll);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+})();
