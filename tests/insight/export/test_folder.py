@@ -1,5 +1,6 @@
 import shutil
 import time
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -111,6 +112,14 @@ def test_files_with_more_or_fewer_columns_are_read_together(harnez):
     export_parquet("team")
     rewrite(min(harnez.project.glob("team/calls/*/*")), "* EXCLUDE (model), 1 AS novelty", 1)
     assert {row["model"] for row in everything("team")["calls"]} == {None, "m2"}
+
+
+def test_an_export_in_the_first_format_opens_whole():
+    found = everything(Path(__file__).parent / "format_1")
+    counts = [len(found[view]) for view in ("calls", "ratings", "heartbeats", "check_runs")]
+    assert counts == [12, 3, 1, 2]
+    (project,) = found["failure_rates_by_project"]
+    assert (project["failure_count"], project["unrated_failure_count"]) == (4, 3)
 
 
 def test_a_newer_format_is_refused_untouched(harnez):
