@@ -12,6 +12,7 @@ GROUPS: dict[str, dict[str, str]] = {
         "rate": "hot:rate",
         "hook": "hot:hook",
         "import": "history:import_",
+        "record": "record:record",
     },
     "Read": {
         "stats": "stats:stats",

@@ -9,6 +9,7 @@ SCHEMAS = {
     "config": "harnez.config.schema:Config",
     "feedback": "harnez.feedback.entry:FrontMatter",
     "feedback-request": "harnez.feedback.submission:Submission",
+    "record": "harnez.record.schema:ReportedCall",
 }
 """Each name's pydantic model, as `module:attribute`."""
 

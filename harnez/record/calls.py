@@ -1,0 +1,155 @@
+"""Record the tool calls of an agent that is written in Python."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import subprocess
+import time
+import traceback
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast, overload
+
+from harnez.capture.calls import SHELL_TOOL
+from harnez.capture.events import Place, now
+from harnez.hashing import random_id
+from harnez.log import log_error
+from harnez.record.writer import status_of, write_call
+
+if TYPE_CHECKING:
+    from harnez.capture.events import Sighting
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Outcome = Literal["ok", "benign", "failed", "timeout", "denied", "cancelled"]
+_OUTCOMES = (None, "ok", "benign", "failed", "timeout", "denied", "cancelled")
+
+
+class ToolCall:
+    """What `tool_call` returns: a context manager, sync or async, and a decorator.
+
+    Inside the block, set `exit_code`, `error` or `outcome` for a failure that raises nothing.
+    """
+
+    def __init__(self, seen: Sighting, agent: str, session_id: str | None) -> None:
+        self._seen, self._agent, self._session_id = seen, agent, session_id
+        self.id = ""
+        """Once the block is entered: the row's id, which `harnez rate --call` takes."""
+        self.exit_code: int | None = None
+        self.error: str | None = None
+        self.outcome: _Outcome | None = None
+
+    def __enter__(self) -> Self:
+        if not self._seen["tool"]:
+            raise TypeError('name the tool, as in: with harnez.tool_call("search")')
+        self.id, self.exit_code, self.error, self.outcome = random_id(), None, None, None
+        self._place: Place | None = None
+        self._started_at = now()
+        self._write(
+            lambda: {"status": None}
+        )  # If the process dies, the call is still there, as unknown.
+        self._began = time.monotonic()
+        return self
+
+    def __exit__(self, kind: object, raised: BaseException | None, trace: object) -> None:
+        duration_ms = round((time.monotonic() - self._began) * 1000)
+        self._write(lambda: {"ended_at": now(), "duration_ms": duration_ms, **self._ending(raised)})
+
+    async def __aenter__(self) -> Self:
+        return self.__enter__()
+
+    async def __aexit__(self, kind: object, raised: BaseException | None, trace: object) -> None:
+        self.__exit__(kind, raised, trace)
+
+    def __call__(self, function: _Function) -> _Function:
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError("a generator returns before it runs. Use `with tool_call(…)` inside it")
+        name = self._seen["tool"] or getattr(function, "__name__", type(function).__name__)
+
+        def new_call() -> ToolCall:
+            return ToolCall({**self._seen, "tool": name}, self._agent, self._session_id)
+
+        @functools.wraps(function)
+        def run(*arguments: Any, **keywords: Any) -> Any:
+            with new_call():
+                return function(*arguments, **keywords)
+
+        @functools.wraps(function)
+        async def run_async(*arguments: Any, **keywords: Any) -> Any:
+            with new_call():
+                return await function(*arguments, **keywords)
+
+        return cast(_Function, run_async if inspect.iscoroutinefunction(function) else run)
+
+    def _ending(self, raised: BaseException | None) -> Sighting:
+        outcome = self.outcome if self.outcome in _OUTCOMES else "failed"
+        code = self.exit_code if isinstance(self.exit_code, int) else None
+        error = str(self.error) if self.error else None
+        if isinstance(raised, SystemExit):
+            code = int(raised.code) if isinstance(raised.code, int) else int(bool(raised.code))
+        elif isinstance(raised, subprocess.CalledProcessError):
+            said = raised.stderr or raised.output or ""
+            said = said.decode(errors="replace") if isinstance(said, bytes) else said
+            code, error = raised.returncode, error or said or str(raised)
+        elif isinstance(raised, Exception):
+            is_late = isinstance(raised, TimeoutError | subprocess.TimeoutExpired)
+            outcome = outcome or ("timeout" if is_late else "failed")
+            error = error or "".join(traceback.format_exception_only(raised))
+        elif raised is not None:  # Ctrl-C, or a task that was cancelled.
+            outcome = outcome or "cancelled"
+        return {
+            "status": status_of(outcome, code, error) or "ok",
+            "exit_code": code,
+            "error": error,
+        }
+
+    def _write(self, more: Callable[[], Sighting]) -> None:
+        try:
+            self._place = self._place or Place()
+            seen: Sighting = {**self._seen, "ref": self.id, "started_at": self._started_at}
+            write_call({**seen, **more()}, self._place, self._agent, self._session_id)
+        except Exception as error:  # Recording is never worth a call.
+            log_error("tool_call", error)
+
+
+@overload
+def tool_call(tool: _Function, /) -> _Function: ...
+@overload
+def tool_call(
+    tool: str | None = None,
+    /,
+    *,
+    command: str | None = None,
+    agent: str = "custom",
+    session_id: str | None = None,
+    subagent_id: str | None = None,
+    model: str | None = None,
+    ticket: str | None = None,
+    expected: bool = False,
+) -> ToolCall: ...
+def tool_call(
+    tool: str | Callable[..., Any] | None = None,
+    /,
+    *,
+    command: str | None = None,
+    agent: str = "custom",
+    session_id: str | None = None,
+    subagent_id: str | None = None,
+    model: str | None = None,
+    ticket: str | None = None,
+    expected: bool = False,
+) -> Any:
+    """Record a `with` block, or each call of the decorated function, as one tool call.
+
+    An exception makes it a failure, and is raised on unchanged. Arguments and results are never
+    stored. The keywords are the fields of `harnez record`.
+    """
+    seen: Sighting = {
+        "tool": SHELL_TOOL if command else None if callable(tool) else tool,
+        "command": command and str(command),
+        "subagent_id": subagent_id,
+        "model": model,
+        "ticket": ticket and str(ticket),
+        "expected": bool(expected),
+    }
+    call = ToolCall(seen, str(agent), session_id and str(session_id))
+    return call(tool) if callable(tool) else call
