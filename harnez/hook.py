@@ -149,7 +149,15 @@ class _Hook:
             if commands and (nudge := quiet.nudge(state, place)):
                 self.tips.append(nudge)
             calls_left, seconds_left = quiet.time_left(state, place)
-            host.let_calls_pass(report, calls_left - 1, seconds_left)
+            self._hold_or_release(state)
+            host.let_calls_pass(report, 0 if state.held_tips else calls_left - 1, seconds_left)
+
+    def _hold_or_release(self, state: SessionState) -> None:
+        if not self.report.drops_tips:
+            self.tips, state.held_tips = state.held_tips + self.tips, []
+        elif self.tips:
+            about = "".join(f"(about the earlier {call['tool']}) " for call in self.report.calls)
+            self.tips, state.held_tips = [], [about + tip for tip in self.tips]
 
     def _note_ratings(self, command: str, state: SessionState) -> None:
         """From a sandbox, `harnez rate` cannot reach the session's state itself."""

@@ -33,6 +33,8 @@ class Report:
         """Before a shell call: the agent's command."""
         self.calls: list[Sighting] = []
         """After a call: what is to be recorded."""
+        self.drops_tips = False
+        """Whether the host would throw an answer's text away, so that it must wait for the next."""
         self.ratings: list[tuple[int, list[str]]] = []
         """After a call: the time and arguments of each `harnez rate` that could store nothing."""
 

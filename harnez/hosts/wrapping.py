@@ -43,7 +43,7 @@ def unwrap(command: str) -> str:
     import shlex
 
     try:
-        words = shlex.split(command)
+        words = shlex.split(command.removeprefix("exec "))
     except ValueError:
         return command
     is_ours = _SIGN in " ".join(words[3:7]) and words[1:3] == ["-I", "-S"] and words[-2] == "-c"

@@ -32,6 +32,8 @@ class SessionState:
         self.ignored_nudges = 0
         self.ignored_tips = 0
         self.withheld_tips = 0
+        self.held_tips: list[str] = []
+        """Tips that wait for an answer which the host will pass on."""
         self.failing: dict[str, int] = {}
         """Each command that failed of late, as a keyed hash, with `calls` at that time."""
         self.runs: dict[str, tuple[str, int, str, int, int, str]] = {}

@@ -67,7 +67,8 @@ class Copilot(Host):
             timeout=wait if isinstance(wait, int | float) and wait > 0 else None,
             background=given.get("mode") == "async",
         )
-        return {**given, "command": wrapped} if wrapped else None
+        # Copilot starts a plain command such that Python loses its virtual environment.
+        return {**given, "command": f"exec {wrapped}"} if wrapped else None
 
     def answer(self, report: Report, context: str | None, new_input: Json | None) -> Json:
         fields = {"additionalContext": context, "modifiedArgs": new_input}

@@ -42,10 +42,11 @@ class Gemini(Host):
         name, given = payload.get("tool_name"), as_object(payload.get("tool_input"))
         if event == "BeforeTool" and name == results.SHELL:
             report = Report(payload, "before", session_id)
-            report.command = given["command"]
+            report.command, report.drops_tips = given["command"], True
         elif event == "AfterTool" and name:
             report = Report(payload, "after", session_id)
             report.calls = [_call(payload, name, given)]
+            report.drops_tips = bool(as_object(payload.get("tool_response")).get("error"))
         else:
             return None
         if name == results.SHELL:
