@@ -16,9 +16,9 @@ else:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from harnez.record import calls
+        from importlib import import_module
 
-        return getattr(calls, name)
+        return getattr(import_module("harnez.record.calls"), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

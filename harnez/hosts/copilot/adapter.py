@@ -27,6 +27,11 @@ class Copilot(Host):
     title = "Copilot CLI"
     program = "copilot"
     routes = ("observe", "rewrite")
+    # Its rules cannot tell `harnez rate` from `harnez exec`, and a hook's approval overrules them.
+    after_install = (
+        "Copilot cannot allow `harnez rate` alone, so --allow-rate adds nothing. For ratings with\n"
+        "no prompt, install with --mcp and run: copilot --allow-tool 'harnez(harnez_rate)'"
+    )
 
     def report(self, payload: Json) -> Report | None:
         if not payload.get("sessionId"):
