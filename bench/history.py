@@ -6,10 +6,12 @@ import argparse
 import os
 import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
+from contextlib import suppress
 
+import psutil
+
+from bench.timing import scratch_home
 from bench.transcripts import Writer
 from tests.scratch import BIN, Scratch
 
@@ -23,15 +25,20 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
 
 
 def measure(scratch: Scratch, *argv: object) -> tuple[float, float, float]:
-    """Return seconds on the clock, seconds of CPU, and the peak memory in MB."""
-    began = time.monotonic()
-    process = subprocess.Popen(list(map(str, argv)), env=scratch.env, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
+    """Return seconds on the clock, seconds of CPU, and the peak MB of all processes together."""
+    began, used, peak = time.monotonic(), sum(os.times()[2:4]), 0
+    words = list(map(str, argv))
+    process = psutil.Popen(words, env=scratch.env, cwd=scratch.project, stdout=subprocess.DEVNULL)
+    family, look_again = [process], 0.0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            if time.monotonic() > look_again:
+                family, look_again = [process, *process.children()], time.monotonic() + 0.3
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        time.sleep(0.02)
     if process.returncode:
-        sys.exit(f"{argv} failed.")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    return time.monotonic() - began, usage.ru_utime + usage.ru_stime, peak
+        sys.exit(f"{words} failed.")
+    return time.monotonic() - began, sum(os.times()[2:4]) - used, peak / 1e6
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -39,8 +46,8 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--megabytes", type=int, default=200, help="2000 for the full size")
     parser.add_argument("--calls", type=int, default=300, help="calls in each transcript")
     options = parser.parse_args(arguments or [])
-    with tempfile.TemporaryDirectory() as folder:
-        scratch, writer = Scratch(Path(folder)), Writer()
+    with scratch_home() as scratch:
+        writer = Writer()
         size = files = 0
         while size < options.megabytes * 1e6:
             files += 1

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 
 from harnez import places
 from harnez.capture.events import Place, is_disabled
+from harnez.capture.journal import rescue_stranded
 from harnez.capture.shell import quote
 from harnez.config.load import load_config
 from harnez.files import is_inside
 from harnez.finding import Finding, ok, problem, problem_from, warning
 from harnez.instruction import counted
+from harnez.project import find_project
 from harnez.store import schema
 from harnez.store.access import backlog, catch_up
 from harnez.store.damage import WRITE_ERRORS, files_set_aside, reason_of
@@ -63,6 +65,7 @@ def check_database() -> Iterator[Finding]:
         recover()
         with writing():
             pass
+        rescue_stranded(find_project())
         catch_up()
     except WRITE_ERRORS as error:
         text = f"new calls cannot be added ({reason_of(error)}). Make it writable, and free space."
