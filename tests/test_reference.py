@@ -1,7 +1,5 @@
 """The reference matches the code, and nothing in it is left unexplained."""
 
-import shlex
-
 import click
 import pytest
 
@@ -30,7 +28,7 @@ def test_every_command_has_an_example_that_uses_only_its_own_flags():
         lines = [line for line in example.splitlines() if context.command_path in line]
         assert lines, context.command_path
         if not isinstance(context.command, click.Group):
-            words = shlex.split(lines[0].partition(context.command_path)[2].rstrip("\\"))
+            words = lines[0].partition(context.command_path)[2].split()
             known = {"--", *(flag for p in context.command.params for flag in p.opts)}
             assert {word for word in words if word.startswith("--")} <= known, lines[0]
 

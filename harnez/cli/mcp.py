@@ -11,7 +11,7 @@ def mcp() -> None:
 
     \b
     Example:
-      harnez install --mcp
+      harnez install --mcp  # has each agent start `harnez mcp`
     """
     from harnez.cli.mcp_server import create_server
 

@@ -2,42 +2,37 @@
 
 import os
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
 from harnez import places
-from harnez.files import read_text, remove, write_atomically
+from harnez.files import remove, write_atomically
 from harnez.instruction import Instruction, Refusal
+from harnez.toml_file import TomlFile
 
 
-def _document() -> tomlkit.TOMLDocument:
-    path = places.user_config()
-    try:
-        document = tomlkit.parse(read_text(path) if os.path.exists(path) else "")
-        if isinstance(document.get("exec", {}), dict):
-            return document
-        reason = "exec is not a table"
-    except TOMLKitError as error:
-        reason = str(error)
-    problem = f"it cannot be edited ({reason}). Fix that and run this again; nothing has changed."
-    raise Refusal(Instruction(path, "syntax", problem))
+def _locate(config: TomlFile) -> tuple[str, str, str | None]:
+    """Return the section's and the key's name as the user spelt them, and the value."""
+    name = next((name for name in config.value if name.lower() == "exec"), "exec")
+    section = config.value.get(name, {})
+    if not isinstance(section, dict):
+        problem = "this must be a table. Put its keys under [exec]; nothing has changed."
+        raise Refusal(Instruction(places.user_config(), name, problem))
+    key = next((key for key in section if key.lower() == "timeout"), "timeout")
+    return name, key, str(section[key]) if key in section else None
 
 
 def user_limit() -> str | None:
-    value = _document().get("exec", {}).get("timeout")
-    return None if value is None else str(value)
+    return _locate(TomlFile(places.user_config()))[2]
 
 
 def set_user_limit(duration: str | None) -> None:
     """None removes the key, and the file too if that leaves nothing in it."""
-    document, path = _document(), places.user_config()
-    section = document.setdefault("exec", tomlkit.table())
+    path = places.user_config()
+    config = TomlFile(path)
+    name, key, present = _locate(config)
     if duration is not None:
-        section["timeout"] = duration
-    elif section.pop("timeout", None) is not None and not section:
-        del document["exec"]
-    text = tomlkit.dumps(document).rstrip("\n")
-    if text or os.path.islink(path):
-        write_atomically(path, f"{text}\n")
+        config.update([name], {key: duration})
+    elif present is not None:
+        config.remove([name, key] if len(config.value[name]) > 1 else [name])
+    if config.data.strip() or os.path.islink(path):
+        write_atomically(path, config.data)
     else:
         remove(path)

@@ -106,3 +106,15 @@ def test_without_a_host_it_takes_those_found_and_a_project_scope_stays_there(har
     assert ((harnez.project / ".claude/settings.json").exists(), settings.exists()) == (True, False)
     harnez.ok("uninstall")
     assert list(harnez.project.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "original", [b"tips.enabled = false\nrating.enabled = true\n", b'[Exec]\r\nTimeout = "2m"\r\n']
+)
+def test_the_limit_goes_into_a_config_however_it_is_written(harnez, original):
+    config = harnez.configure_user(original)
+    harnez.ok("install", "claude-code", "--timeout", "5m")
+    done = harnez.shell("true")
+    assert (done.stderr, harnez.calls()[0]["timeout_s"]) == ("", 300)
+    harnez.ok("uninstall")
+    assert config.read_bytes() == original
