@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -48,10 +48,9 @@ def ingest_lock(*, exclusive: bool) -> Iterator[None]:
         return
     try:
         _acquire(fd, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
-        try:
-            os.pwrite(fd, f"{os.getpid():<10}".encode(), 0)
-        except OSError:  # A full disk must not keep anyone from reading.
-            pass
+        # Readers come and go in any order, so only a writer can sign. A reader wipes the name.
+        with suppress(OSError):  # A full disk must not keep anyone from reading.
+            os.pwrite(fd, f"{os.getpid() if exclusive else '':<10}".encode(), 0)
         yield
     finally:
         os.close(fd)
@@ -59,21 +58,30 @@ def ingest_lock(*, exclusive: bool) -> Iterator[None]:
 
 def _acquire(fd: int, mode: int) -> None:
     began = time.monotonic()
+    next_look = PATIENCE_SECONDS
     while True:
         try:
             return fcntl.flock(fd, mode | fcntl.LOCK_NB)
         except BlockingIOError:
             time.sleep(0.01)
         waited = time.monotonic() - began
-        if waited > PATIENCE_SECONDS:
-            holder = os.pread(fd, 10, 0).strip()
-            pid = int(holder) if holder.isdigit() else None
-            if waited > _PATIENCE_WITH_WORK_SECONDS or _is_paused(pid):
-                raise Busy(pid)
+        if waited > next_look:
+            signed = os.pread(fd, 10, 0).strip()
+            writer = int(signed) if signed.isdigit() else None
+            if (paused := _paused_holder(fd, writer)) or waited > _PATIENCE_WITH_WORK_SECONDS:
+                raise Busy(paused or writer)
+            next_look = waited + 1
 
 
-def _is_paused(pid: int | None) -> bool:
-    try:
-        return bool(pid) and psutil.Process(pid).status() == psutil.STATUS_STOPPED
-    except psutil.Error:
-        return False
+def _paused_holder(fd: int, writer: int | None) -> int | None:
+    """Unless a writer has signed, any paused process with the file open is taken to hold it."""
+    for pid in [writer] if writer else psutil.pids():
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if process.status() == psutil.STATUS_STOPPED and any(
+                os.path.samestat(os.fstat(fd), os.stat(file.path))
+                for file in process.open_files()
+                if file.path.endswith(".lock")
+            ):
+                return pid
+    return None
