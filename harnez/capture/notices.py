@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from harnez.capture.events import Event, Place
 
 FOLDER = "warned"
+_LOST = "they are not recorded"
 
 
 def is_news(*subject: str, urgent: bool = True) -> bool:
@@ -43,7 +44,7 @@ def record(*events: Event) -> bool:
         refused, outlook = journal.append(*events), "their records wait in a temporary folder"
         is_safe = True
     except OSError as error:
-        refused, outlook, is_safe = error, "they are not recorded", False
+        refused, outlook, is_safe = error, _LOST, False
     is_kept = is_safe or events[0]["source"] == "wrapper"  # The host's transcript has it too.
     if not refused or (is_kept and events[0]["agent"] and refused.errno in journal.SANDBOX_ERRORS):
         return is_safe  # An agent's sandbox is no trouble.
@@ -54,6 +55,14 @@ def record(*events: Event) -> bool:
         )
         warn(Instruction(places.store(), "store", problem))
     return is_safe
+
+
+def days_with_losses() -> list[str]:
+    """Return the recent days on which an event found no place. An empty file often still does."""
+    mark = f"-{short_hash(places.store(), _LOST)}"
+    folders = [os.path.join(top, FOLDER) for top in (places.store(), *places.spools())]
+    names = [name for folder in filter(os.path.isdir, folders) for name in os.listdir(folder)]
+    return sorted({name.removesuffix(mark) for name in names if name.endswith(mark)})
 
 
 def report_config(place: Place) -> None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 
 from harnez import log, places
+from harnez.capture.notices import days_with_losses
 from harnez.files import read_text
 from harnez.finding import Finding, ok, warning
 from harnez.hosts import HOSTS
@@ -30,7 +31,7 @@ def check_gaps() -> Iterator[Finding]:
             return
         cursors = [c for c in load_cursors(db).values() if c.broken_lines or c.restarts]
         findings = list(_unended(db))
-    yield from [*_in_files(cursors), *findings] or [ok("none found")]
+    yield from [*_in_files(cursors), *_unwritten(), *findings] or [ok("none found")]
 
 
 def _in_files(cursors: list[Cursor]) -> Iterator[Finding]:
@@ -58,6 +59,15 @@ def _describe(where: str, broken: int, restarts: int) -> Iterator[Finding]:
             f"been read are kept; any others are missing. {fix}"
         )
         yield warning(where, "file", text)
+
+
+def _unwritten() -> Iterator[Finding]:
+    if days := days_with_losses():
+        text = (
+            f"on {', '.join(days)} calls were not recorded, since neither it nor a spool could be "
+            "written. Keep some space free; `harnez import` adds those that are in transcripts."
+        )
+        yield warning(places.store(), "store", text)
 
 
 def _unended(db: Connection) -> Iterator[Finding]:
