@@ -6,8 +6,7 @@ import time
 import click
 
 from harnez import places
-from harnez.cli.output import counted
-from harnez.instruction import printable
+from harnez.instruction import counted, printable
 
 
 @click.command()

@@ -2,8 +2,7 @@
 
 import click
 
-from harnez.cli.output import counted
-from harnez.instruction import printable
+from harnez.instruction import counted, printable
 
 _include_text = click.option(
     "--include-text",

@@ -69,10 +69,6 @@ def emit_record(row: Row, output_format: str) -> None:
         click.echo(f"{name:{width}}  {text}")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def plain(value: Any) -> Any:
     """Turn a value from DuckDB into one that JSON can hold. Times are ISO 8601 in UTC."""
     if isinstance(value, datetime):

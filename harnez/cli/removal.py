@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harnez.cli.output import counted
-from harnez.instruction import printable, quoted
+from harnez.instruction import counted, printable, quoted
 
 if TYPE_CHECKING:
     from harnez.care.removal import Loss
