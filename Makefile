@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 CLIENTS := .clients/.ready
 
-.PHONY: docs demo test test-hosts lint format bench lock
+.PHONY: docs demo test test-hosts soak lint format bench lock
 
 demo: $(READY)
 	@sh examples/demo.sh "$(CURDIR)/$(BIN)"
@@ -13,6 +13,9 @@ test: $(READY)
 
 test-hosts: $(READY) $(CLIENTS)
 	$(BIN)/pytest -q -n auto -m clients
+
+soak: $(READY)
+	$(BIN)/pytest -q -s -m soak
 
 lint: $(READY)
 	$(BIN)/ruff check .
