@@ -75,7 +75,7 @@ def _find(db: Connection, filters: Filters, wanted: str) -> str:
     where, parameters = filters.where()
     known = select(
         db,
-        "SELECT signature, min(signature_text) AS text FROM internal.calls "
+        "SELECT signature, min(signature_text) AS text FROM internal.failures "
         f"WHERE signature IS NOT NULL AND {where} GROUP BY signature ORDER BY count(*) DESC, 1",
         parameters,
     )

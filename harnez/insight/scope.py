@@ -8,14 +8,14 @@ from harnez.store.queries import Table
 from harnez.store.schema import views
 from harnez.store.sql import Connection, select_with_names
 
-_SOURCES = {"internal.calls": "chosen_calls", "internal.scored": "chosen_scored"}
+_SOURCES = {f"internal.{name}": f"chosen_{name}" for name in ("calls", "scored", "failures")}
 
 
 def ask(db: Connection, filters: Filters, query: str, parameters: Sequence[object] = ()) -> Table:
     """Run `query` so that the views in it see only the calls that pass `filters`.
 
     Filtering a view's rows would not do, since it has summed over all calls by then. The query
-    may also read `internal.calls` and `internal.scored`, which are narrowed alike.
+    may also read `internal.calls`, `scored` and `failures`, which are narrowed alike.
     """
     definitions = ", ".join(f"{name} AS ({body})" for name, body in _views_in(query).items())
     text = f"{', ' * bool(definitions)}{definitions} {query}"
@@ -26,7 +26,9 @@ def ask(db: Connection, filters: Filters, query: str, parameters: Sequence[objec
     ]
     for source, name in _SOURCES.items():
         text = text.replace(source, name)
-    return select_with_names(db, f"WITH {', '.join(chosen)}{text}", [*given, *given, *parameters])
+    return select_with_names(
+        db, f"WITH {', '.join(chosen)}{text}", [*given * len(chosen), *parameters]
+    )
 
 
 def _views_in(query: str) -> dict[str, str]:

@@ -37,6 +37,7 @@ def derive(db: Connection, session_ids: Iterable[str]) -> None:
     resolve(db)
     _attach(db)
     db.execute(shipped_sql("derive/store"))
+    db.execute(shipped_sql("derive/failures"))
 
 
 def _with_their_ties(db: Connection, scope: set[str]) -> tuple[set[str], bool]:

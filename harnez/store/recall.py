@@ -14,9 +14,9 @@ from harnez.store.sql import Connection, shipped_sql
 MOST_FIXES = 500
 _CHANGED = """
     SELECT DISTINCT project_id FROM (
-        SELECT project_id, fix FROM new_calls ANTI JOIN old_calls USING (row_hash)
+        SELECT project_id, fix FROM new_failures ANTI JOIN old_failures USING (row_hash)
         UNION ALL
-        SELECT project_id, fix FROM old_calls ANTI JOIN new_calls USING (row_hash)
+        SELECT project_id, fix FROM old_failures ANTI JOIN new_failures USING (row_hash)
     ) WHERE fix IS NOT NULL AND project_id IS NOT NULL
 """
 

@@ -6,15 +6,15 @@ WITH counted AS (
         project_id,
         signature,
         CASE
-            WHEN failure_class IN ('missing_file', 'timeout') OR error IS NULL
-                OR regexp_matches(signature_text, ': (exit \d+|failed)$')
+            WHEN failure_class IN ('missing_file', 'timeout', 'crash', 'resource')
+                OR regexp_matches(signature_text, ': (exit -?\d+|failed)$')
             THEN trim(command)
         END AS only_for,
         fix,
         arg_max(resolution, started_at) AS resolution,
         count(*) AS times,
         max(started_at) AS last_at
-    FROM internal.calls
+    FROM internal.failures
     WHERE fix IS NOT NULL AND project_id IS NOT NULL
         AND ($1::VARCHAR[] IS NULL OR list_contains($1::VARCHAR[], project_id))
     GROUP BY project_id, signature, only_for, fix

@@ -66,8 +66,7 @@ SELECT *, hash(*COLUMNS(*)) AS row_hash FROM (
 );
 
 CREATE OR REPLACE TEMP TABLE old_calls AS
-SELECT rowid AS place, row_hash, project_id, fix
-FROM internal.calls SEMI JOIN scope USING (session_id)
+SELECT rowid AS place, row_hash FROM internal.calls SEMI JOIN scope USING (session_id)
 WHERE revision >= getvariable('since');
 
 DELETE FROM internal.calls

@@ -34,3 +34,9 @@ FROM internal.exported_calls AS call
 ANTI JOIN internal.copies USING (id, filename)
 ANTI JOIN internal.merged_away USING (id)
 LEFT JOIN internal.ratings AS rating ON rating.call_id = call.id;
+
+DROP TABLE internal.failures;
+CREATE VIEW internal.failures AS
+SELECT call.*, summary
+FROM internal.calls AS call LEFT JOIN internal.ratings ON call_id = call.id
+WHERE signature IS NOT NULL OR suspect IS NOT NULL;

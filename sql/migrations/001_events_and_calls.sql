@@ -107,6 +107,34 @@ CREATE TABLE internal.calls (
     revision INTEGER NOT NULL   -- the batch that last changed the row
 );
 
+-- The calls that failed or are suspected to have, again, with their rating's summary. They are
+-- few, so reports on them need not read all calls.
+CREATE TABLE internal.failures (
+    id VARCHAR NOT NULL,
+    started_at TIMESTAMP NOT NULL,
+    session_id VARCHAR NOT NULL,
+    agent VARCHAR,
+    model VARCHAR,
+    project VARCHAR,
+    project_id VARCHAR,
+    ticket VARCHAR,
+    tool VARCHAR NOT NULL,
+    program VARCHAR,
+    command VARCHAR,
+    duration_ms BIGINT,
+    signature VARCHAR,
+    signature_text VARCHAR,
+    failure_class VARCHAR,
+    suspect VARCHAR,
+    recovery_ms BIGINT,
+    resolution VARCHAR,
+    fix VARCHAR,
+    score INTEGER,
+    summary VARCHAR,
+    row_hash UBIGINT NOT NULL,
+    revision INTEGER NOT NULL
+);
+
 CREATE TABLE internal.ratings (
     id VARCHAR NOT NULL,
     rated_at TIMESTAMP NOT NULL,

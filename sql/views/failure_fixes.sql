@@ -7,6 +7,6 @@ SELECT
     count(*) AS fix_count,
     count(DISTINCT session_id) AS session_count,
     max(started_at) AS last_seen_at
-FROM internal.calls
+FROM internal.failures
 WHERE fix IS NOT NULL
 GROUP BY signature, fix, resolution;

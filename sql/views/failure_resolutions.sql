@@ -2,7 +2,7 @@
 CREATE OR REPLACE VIEW failure_resolutions AS
 SELECT
     id, started_at, session_id, agent, model, project, project_id, ticket, tool, program, command,
-    signature, signature_text, failure_class, score, rateable,
+    signature, signature_text, failure_class, score, summary,
     resolution IS NOT NULL AS resolved, resolution, recovery_ms, fix
-FROM internal.calls
+FROM internal.failures
 WHERE signature IS NOT NULL;

@@ -16,7 +16,7 @@ WITH totals AS (
         median(recovery_ms)::BIGINT AS median_recovery_ms,
         min(started_at) AS first_seen_at,
         max(started_at) AS last_seen_at
-    FROM internal.calls
+    FROM internal.failures
     WHERE signature IS NOT NULL
     GROUP BY signature
 ),
@@ -24,19 +24,15 @@ best_fixes AS (
     SELECT signature, arg_max(fix, (times, last_at, fix)) AS fix, max(times) AS fix_count
     FROM (
         SELECT signature, fix, count(*) AS times, max(started_at) AS last_at
-        FROM internal.calls WHERE fix IS NOT NULL GROUP BY signature, fix
+        FROM internal.failures WHERE fix IS NOT NULL GROUP BY signature, fix
     )
     GROUP BY signature
 ),
 said AS (
     SELECT signature, arg_max(summary, last_at, 3) AS summaries
     FROM (
-        SELECT signature, summary, max(rated_at) AS last_at
-        FROM (
-            SELECT id, signature FROM internal.calls WHERE score IS NOT NULL AND signature IS NOT NULL
-        ) AS call
-        JOIN internal.ratings ON call_id = call.id
-        WHERE summary IS NOT NULL
+        SELECT signature, summary, max(started_at) AS last_at
+        FROM internal.failures WHERE summary IS NOT NULL
         GROUP BY signature, summary
     )
     GROUP BY signature

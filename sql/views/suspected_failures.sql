@@ -3,5 +3,5 @@ CREATE OR REPLACE VIEW suspected_failures AS
 SELECT
     id, started_at, session_id, agent, model, project, project_id, ticket, tool, program, command,
     duration_ms, suspect AS evidence
-FROM internal.calls
+FROM internal.failures
 WHERE suspect IS NOT NULL;
