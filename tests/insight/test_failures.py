@@ -1,4 +1,5 @@
 import csv
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -8,6 +9,7 @@ from harnez.instruction import Refusal
 from harnez.store.access import reading
 from harnez.store.filters import Filters
 from tests.insight.sessions import BAD_TOTAL, DAY, NO_YAML, Agent, query
+from tests.scratch import CHECKOUT
 
 
 @pytest.fixture
@@ -99,3 +101,34 @@ def test_an_export_gives_the_same_ranking_and_its_text_only_when_asked(harnez, h
     common = harnez.json("failures", "--from", "bare")[1]
     shown = [common[name] for name in ("signature_text", "resolved_count", "fix", "summaries")]
     assert shown == ["pytest: missing_module", 2, None, []]
+
+
+def test_the_examples_in_the_docs_run_and_show_what_is_printed(harnez, history):
+    page = (CHECKOUT / "docs/failures.md").read_text()
+    harnez.track()
+    Agent(ticket="117").runs("pytest")
+    (harnez.project / "sql").symlink_to(CHECKOUT / "sql")
+    done = harnez.call("sh", "-ec", "".join(re.findall(r"(?s)```sh\n(.*?)```", page)))
+    assert (done.returncode, done.stderr) == (0, "")
+    assert set(re.search(r"(?s)```text\n(.*?)```", page)[1].splitlines()) < set(
+        done.stdout.splitlines()
+    )
+
+
+def test_forgetting_a_session_takes_its_fix_and_its_summary_along(harnez):
+    for name in ("kept", "gone"):
+        Agent(name).fails("pytest").rates(1, f"{name}-summary").runs(f"./{name}-setup", "pytest")
+    assert ranked()[0]["failure_count"] == 2
+    harnez.ok("forget", "--session", "gone", "--yes")
+    (row,) = ranked()
+    assert (row["fix"], row["summaries"]) == ("./kept-setup", ["kept-summary"])
+    assert not re.search(rb"gone-s(etup|ummary)", harnez.stored_bytes())
+
+
+def test_a_rating_that_is_replaced_is_replaced_in_the_ranking():
+    agent = Agent().fails("pytest").rates(1, "first thought")
+    assert ranked()[0]["summaries"] == ["first thought"]
+    agent.waits(5).rates(1, "second thought")
+    assert [(row["failure_count"], row["summaries"]) for row in ranked()] == [
+        (1, ["second thought"])
+    ]

@@ -22,12 +22,12 @@ from harnez.insight.dashboard.pages import PAGES, Context, Lessons, Visit
 from harnez.insight.export.columns import TABLES
 from harnez.insight.export.files import files_of
 from harnez.insight.export.folder import reading_from
-from harnez.instruction import Instruction, Refusal
+from harnez.instruction import Instruction, Refusal, counted
 from harnez.store.database import database_path
 from harnez.store.sources import followed_transcripts, journal_files
 
 _HERE = Path(__file__).parent
-_FILTERS = (wording.count, wording.plural, wording.percent, wording.elapsed, wording.when)
+_FILTERS = (wording.count, counted, wording.percent, wording.elapsed, wording.when)
 
 
 def create_app(token: str, lessons: Lessons, folder: str | None = None) -> ASGIApp:

@@ -9,8 +9,8 @@ from html import escape
 from typing import Any
 
 from harnez.insight.dashboard.address import Address
-from harnez.insight.dashboard.wording import elapsed, local, percent, plural, when
-from harnez.instruction import printable
+from harnez.insight.dashboard.wording import elapsed, local, percent, when
+from harnez.instruction import counted, printable
 from harnez.store.sql import Row
 
 Chart = dict[str, Any]
@@ -49,7 +49,7 @@ def rate_chart(rows: Sequence[Row], kind: str, address: Address) -> Chart:
             "x": _period(row)[0].isoformat(),
             "y": row[rate],
             "period": _period(row)[1],
-            "text": f"{percent(row[rate])} · {row[part]:,} of {plural(row[whole], noun)}",
+            "text": f"{percent(row[rate])} · {row[part]:,} of {counted(row[whole], noun)}",
             "link": address.link("/calls", kind=kind, **row["bounds"]),
         }
         for row in rows
@@ -64,7 +64,7 @@ def count_chart(rows: Sequence[Row], address: Address, signature: str) -> Chart:
             "x": _period(row)[0].isoformat(),
             "y": row["failure_count"],
             "period": _period(row)[1],
-            "text": plural(row["failure_count"], "failure"),
+            "text": counted(row["failure_count"], "failure"),
             "link": address.link("/calls", signature=signature, **row["bounds"]),
         }
         for row in rows

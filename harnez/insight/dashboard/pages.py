@@ -54,14 +54,11 @@ def overview(visit: Visit) -> Context:
 
 
 def _compared(visit: Visit, keys: tuple[str, ...], limit: int) -> Context:
-    groups = {key: queries.compared(visit.db, visit.address.filters, key, limit) for key in keys}
-    # One scale for all, on which a tiny sample's wide interval runs off the end.
-    rates = [row["failure_rate"] for rows in groups.values() for row in rows]
-    return {"groups": groups, "scale": min(max(1.3 * max(rates, default=0), 0.05), 1)}
+    return {key: queries.compared(visit.db, visit.address.filters, key, limit) for key in keys}
 
 
 def compare(visit: Visit) -> Context:
-    return _compared(visit, ("agent", "model", "tool", "program", "project"), 20)
+    return {"compared": _compared(visit, ("agent", "model", "tool", "program", "project"), 20)}
 
 
 def failures(visit: Visit) -> Context:

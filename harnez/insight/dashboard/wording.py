@@ -13,10 +13,6 @@ def count(value: int | None) -> str:
     return f"{value or 0:,}"
 
 
-def plural(value: int | None, noun: str) -> str:
-    return f"{count(value)} {noun}{'' if value == 1 else 's'}"
-
-
 def percent(rate: float | None) -> str:
     return NOTHING if rate is None else f"{rate:.1%}"
 
@@ -24,10 +20,10 @@ def percent(rate: float | None) -> str:
 def elapsed(milliseconds: float | None) -> str:
     if milliseconds is None:
         return NOTHING
-    if milliseconds < 1000:
+    if 0 < milliseconds < 1000:
         return f"{milliseconds:.0f}ms"
     if milliseconds < 59_950:
-        return f"{milliseconds / 1000:.1f}s"
+        return f"{milliseconds / 1000:.1f}s" if milliseconds else "0s"
     minutes, seconds = divmod(round(milliseconds / 1000), 60)
     return f"{minutes}m {seconds:02}s" if minutes < 60 else f"{minutes // 60:,}h {minutes % 60:02}m"
 

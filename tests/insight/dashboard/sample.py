@@ -17,7 +17,7 @@ HOSTS = (
     ("claude-code", "atlas-large", 0.7),
     ("claude-code", "atlas-small", 1.3),
     ("codex", "orion-2", 1.0),
-    ("gemini", "vega-pro", 1.1),
+    ("gemini", "vega-pro", 1.0),
 )
 NO_DRIVER = "ModuleNotFoundError: No module named 'psycopg'"
 NO_DATABASE = "psql: error: connection to server at localhost, port 5432 failed: Connection refused"

@@ -93,7 +93,6 @@
           hovermode: "closest",
           showlegend: true,
           legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
-          height: 80 + 30 * lanes.length,
         },
       };
     },
@@ -106,7 +105,8 @@
     const plot = chart.querySelector(".plot");
     const family = getComputedStyle(chart).fontFamily;
     const axis = { fixedrange: true, zeroline: false, automargin: true, ticklabelstandoff: 6 };
-    if (layout) plot.style.height = `${layout.height}px`;
+    const height = spec.lanes ? 80 + 30 * spec.lanes.length : plot.clientHeight;
+    plot.style.height = `${height}px`;
     await Plotly.react(plot, traces, {
       margin: { l: 40, r: 14, t: 10, b: 28 },
       paper_bgcolor: "rgba(0, 0, 0, 0)",
