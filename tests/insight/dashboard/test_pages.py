@@ -74,7 +74,10 @@ def test_no_address_is_an_internal_error(client):
     Agent("s", ticket="cart").fails("pytest").call("Read", None)
 
     @settings(max_examples=40)
-    @given(st.sampled_from([*PAGES]), st.dictionaries(st.sampled_from([*FILTERS, "id", "page"]), VALUES, max_size=2))  # fmt: skip
+    @given(
+        st.sampled_from([*PAGES]),
+        st.dictionaries(st.sampled_from([*FILTERS, "id", "page"]), VALUES, max_size=2),
+    )
     def visit(path, query):
         assert get(client, path, **query).status_code in (200, 400, 404)
 
