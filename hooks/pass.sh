@@ -3,6 +3,7 @@
 #
 # Python leaves two files: `.pass` counts the calls that may still go by before a tip could be
 # due, and `.wake` is dated to when it wants to look again, which gives sh a clock.
+[ "${HARNEZ_DISABLE-}" = 1 ] && exit 0
 case $session_id in
 '' | *[!0-9A-Za-z-]*) ;;
 *)

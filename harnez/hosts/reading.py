@@ -17,6 +17,8 @@ _MOST_REMEMBERED = 200
 
 def exited(code: int, output: str) -> Sighting:
     """Return the end of a shell call of which the host gives only the status and the output."""
+    if not isinstance(code, int) or abs(code) >= 1 << 31:
+        raise ValueError("no exit status")
     if code == 0:
         return {"status": "ok", "exit_code": 0, "output": output}
     timed_out = code == 124 and "harnez exec:timeout — " in output
@@ -55,10 +57,10 @@ def folder_within(cwd: str | None, chosen: object) -> str | None:
     return os.path.normpath(os.path.join(cwd or "", chosen))
 
 
-def remember(state: Json, table: str, key: str, value: object) -> None:
+def remember(state: Json, table: str, key: object, value: object) -> None:
     """Keep a value for a later line. Calls that never end must not make the state grow."""
     entries = state.setdefault(table, {})
-    entries[key] = value
+    entries[str(key)] = value
     if len(entries) > _MOST_REMEMBERED:
         del entries[next(iter(entries))]
 

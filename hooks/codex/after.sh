@@ -5,7 +5,7 @@ case $payload in
 '{"session_id":"'*'"transcript_path":"'*'"tool_use_id":"'*)
   transcript=$(printf '%.4000s' "$payload") call=${payload##*'"tool_use_id":"'}
   first=${transcript#*'":"'} transcript=${transcript#*'"transcript_path":"'}
-  tail -n 8 "${transcript%%'"'*}" 2>/dev/null |
-    grep -q "\"id\":\"${call%%'"'*}\".*\"exit_code\":0," && session_id=${first%%'"'*}
+  first=${first%%\"*} transcript=${transcript%%\"*} call=${call%%\"*}
+  tail -n 8 "$transcript" 2>/dev/null | grep -q '"id":"'"$call"'".*"exit_code":0,' && session_id=$first
   ;;
 esac

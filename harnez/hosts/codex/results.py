@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from harnez.capture.events import Sighting
     from harnez.hosts.base import Json
 
+_INTERRUPTED, _KILLED = 130, (129, 137, 143)
 _DENIED = ("rejected by user", "rejected: ", "approval request", "approval policy", "blocked by ")
 # Codex marks no output as an error, so these beginnings are all that there is to go by.
 _FAILED = {
@@ -38,10 +39,13 @@ _SANDBOX_SIGNS = (
 )
 
 
-def of_command(item: Json) -> Sighting:
+def of_command(item: Json, is_idle: bool = False) -> Sighting:
     code, output = item.get("exit_code"), item.get("aggregated_output") or ""
     if code is None or item.get("status") == "declined":  # It was never started.
         return {"status": "denied"}
+    # The agent stops a server with Ctrl-C, and Codex kills what still runs when it leaves.
+    if code == _INTERRUPTED or (is_idle and code in _KILLED):
+        return {"status": "cancelled", "exit_code": int(code)}
     if code >= 0:
         return exited(int(code), output)
     # Codex gives -1 both to a process that it killed and to one that it could not start.

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 _SCRIPT_TOOLS = ("exec", "wait")
 _SCRIPT = ""
+_TURN_EDGES = ("task_started", "task_complete", "turn_aborted")
 _ITEM_TOOLS = {
     "CommandExecution": SHELL_TOOL,
     "FileChange": "apply_patch",
@@ -44,6 +45,8 @@ def read(record: Json, state: Json) -> Iterator[Sighting]:
     elif kind == "turn_context":
         state["model"], state["turn"] = payload.get("model"), payload.get("turn_id")
         state["cwd"] = payload.get("cwd") or state.get("cwd")
+    elif kind == "event_msg" and payload["type"] in _TURN_EDGES:
+        state["is_idle"] = payload["type"] != "task_started"
     elif kind in ("response_item", "event_msg") and (reader := _READERS.get(payload["type"])):
         if record.get("ordinal", 0) < state.get("own_from", 0):
             return
@@ -99,7 +102,7 @@ def _output(payload: Json, state: Json, at: int) -> Iterator[Sighting]:
     elif tool and (ending := results.of_text(text, tool == SHELL_TOOL)):
         yield {"host_call_id": call, "ended_at": at, **ending}
     elif tool and (process := results.running_process(text)):
-        remember(state, "running", str(process), call)
+        remember(state, "running", process, call)
     if polled in state.get("running", ()) and "exit_code" in (end := results.of_text(text, True)):
         yield {"host_call_id": state["running"].pop(polled), "ended_at": at, **end}
 
@@ -108,7 +111,7 @@ def _item(payload: Json, state: Json, at: int) -> Iterator[Sighting]:
     item = payload["item"]
     if item["type"] not in _ITEM_TOOLS:
         return
-    seen = _of_item(payload, at)
+    seen = _of_item(payload, at, state.get("is_idle", False))
     was_running = state.get("running", {}).pop(item.get("process_id"), None)
     if state.get("open", {}).pop(item["id"], None) or was_running:
         # The request has these: its time is exact, and its command is the agent's own.
@@ -121,19 +124,19 @@ def _item(payload: Json, state: Json, at: int) -> Iterator[Sighting]:
     yield seen
 
 
-def _of_item(payload: Json, at: int) -> Sighting:
+def _of_item(payload: Json, at: int, is_idle: bool) -> Sighting:
     item = payload["item"]
     server = f"mcp__{item['server']}__" if "server" in item else ""
     seen: Sighting = {
         "host_call_id": item["id"],
         "tool": _ITEM_TOOLS[item["type"]] or server + item["tool"],
-        "started_at": 1000 * int(payload.get("started_at_ms") or 0) or at,
+        "started_at": min(1000 * max(int(payload.get("started_at_ms") or 0), 0) or at, at),
         "ended_at": at,
     }
     if seen["tool"] != SHELL_TOOL:
         return {**seen, **results.of_tool(item)}
     seen["command"], seen["cwd"] = _command(item.get("command")), _path(item.get("cwd") or "")
-    return {**seen, **results.of_command(item)}
+    return {**seen, **results.of_command(item, is_idle)}
 
 
 def _command(given: object) -> str | None:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from harnez.hosts.base import Json
 
 SHELL = "bash"
+_GUIDANCE = '" succeeded. Additional guidance from postToolUse hooks:'
 _DENIED = ("Permission to run this tool was denied", "Permission denied and", "The user rejected")
 
 
@@ -36,6 +37,8 @@ def of_error(name: str, message: str, code: object = None) -> Sighting:
 
 def _split(text: str) -> tuple[str, str]:
     """Return a command's output, and the note that Copilot puts on the last line."""
+    if _GUIDANCE in text:
+        text = text.rpartition(_GUIDANCE)[0].rpartition('\n\nTool "')[0]
     output, _, note = text.rstrip().rpartition("\n")
     return (output, note) if note.startswith("<") and note.endswith(">") else (text, "")
 

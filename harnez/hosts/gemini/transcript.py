@@ -89,7 +89,7 @@ def _sightings(message: Json, call: Json, state: Json) -> Iterator[Sighting]:
     if ending:
         seen["ended_at"] = microseconds(call.get("timestamp") or message["timestamp"])
     elif pid := results.background_pid(text):
-        remember(state, "running", str(pid), [call["id"], seen["started_at"]])
+        remember(state, "running", pid, [call["id"], seen["started_at"]])
     yield {**seen, **ending}
     if name == "list_background_processes":
         for pid, code in results.background_ends(text):
