@@ -1,0 +1,230 @@
+"""Drive the real Codex, Gemini CLI and Copilot CLI with scripted tool calls.
+
+codex = Codex(harnez)
+run = codex.drive([codex.shell("echo hi"), [codex.shell("a"), codex.shell("b")]])
+
+A list is one parallel turn. Update checks and telemetry are off, and where `unshare` is allowed
+the client has no network but the loopback on which the mock model listens.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from tests.scratch import CHECKOUT, PATH
+
+CLIENTS = CHECKOUT / ".clients/node_modules/.bin"
+PROMPT = "Run the script."
+_ENV = {
+    "SHELL": "/bin/bash",
+    "MOCK_API_KEY": "dummy",
+    "GEMINI_API_KEY": "dummy",
+    "GOOGLE_GEMINI_BASE_URL": "@URL@",
+    "COPILOT_OFFLINE": "true",
+    "COPILOT_AUTO_UPDATE": "false",
+    "COPILOT_PROVIDER_BASE_URL": "@URL@/v1",
+    "COPILOT_PROVIDER_WIRE_API": "responses",
+    "COPILOT_MODEL": "gpt-5.5",
+}
+
+
+@cache
+def isolation():
+    unshare = shutil.which("unshare", path=PATH)
+    command = [unshare, "--net", *["--map-current-user", "--keep-caps"] * bool(os.getuid())]
+    is_allowed = unshare and not subprocess.run([*command, "true"], capture_output=True).returncode
+    return command if is_allowed else []
+
+
+@dataclass
+class Run:
+    session_id: str
+    requests: dict
+
+    @property
+    def said(self):
+        """All that the model had been told by the end."""
+        last = self.requests[PROMPT][-1]
+        return "\n".join(_texts(last.get("input") or last["contents"]))
+
+    @property
+    def tips(self):
+        return re.findall(r"harnez tip: .*", self.said)
+
+
+def _texts(value):
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)
+    elif isinstance(value, str):
+        yield value
+
+
+class _Client:
+    def __init__(self, scratch):
+        self.scratch = scratch
+        self.home = scratch.home / f".{self.id}"
+        (scratch.root / "tmp").mkdir(exist_ok=True)
+        scratch.git("init", "-q")
+        self.set_up()
+
+    def drive(self, turns, *arguments, others=None, env=None):
+        """Run one session. `others` has the turns of subagents and inner agents, by prompt."""
+        scripts = {
+            prompt: [turn if isinstance(turn, list) else [turn] for turn in script]
+            for prompt, script in {**(others or {}), PROMPT: turns}.items()
+        }
+        job = {
+            "argv": self.argv(PROMPT, *arguments),
+            "env": {
+                **self.scratch.env,
+                **_ENV,
+                "TMPDIR": str(self.scratch.root / "tmp"),
+                **(env or {}),
+            },
+            "scripts": scripts,
+        }
+        mock = [sys.executable, Path(__file__).with_name("mock_model.py")]
+        command = [*isolation(), *mock, "--isolated"] if isolation() else mock
+        done = self.scratch.call(*command, input=json.dumps(job), timeout=300)
+        assert done.returncode == 0, done.stderr
+        ending = json.loads(done.stdout)
+        assert ending["status"] == 0, ending["stdout"] + ending["stderr"]
+        found = re.search(r'"(?:thread_id|session_id|sessionId)": ?"([^"]+)"', ending["stdout"])
+        return Run(found[1], ending["requests"])
+
+
+class Codex(_Client):
+    id = "codex"
+    model = "gpt-5.5"
+    # Codex's own switch for automation that has no person to trust a hook.
+    TRUST = "--dangerously-bypass-hook-trust"
+    BACKGROUND = {"yield_time_ms": 250}
+    LOOK_AT_BACKGROUND = ()
+    _CONFIG = """\
+model = "gpt-5.5"
+model_provider = "mock"
+check_for_update_on_startup = false
+web_search = "disabled"
+sandbox_mode = "workspace-write"
+analytics.enabled = false
+feedback.enabled = false
+otel = {exporter = "none", trace_exporter = "none", metrics_exporter = "none"}
+model_providers.mock = {name = "mock", env_key = "MOCK_API_KEY", wire_api = "responses"}
+[features]
+apps = false
+plugins = false
+remote_plugin = false
+daemon_auto_start = false
+daemon_updates = false
+in_app_updates = false
+"""
+
+    def set_up(self):
+        trust = f'[projects."{self.scratch.project}"]\ntrust_level = "trusted"\n'
+        self.scratch.write(self.home / "config.toml", self._CONFIG + trust)
+        self.scratch.write(
+            "../.profile", f"PATH={shlex.quote(PATH)}\n"
+        )  # Its shell is a login one.
+        self.flags = [self.TRUST]
+
+    def argv(self, prompt, *arguments):
+        address = ["-c", 'model_providers.mock.base_url="@URL@/v1"']
+        return [str(CLIENTS / "codex"), "exec", "--json", *address, *self.flags, *arguments, prompt]
+
+    def shell(self, command, **fields):
+        return ("exec_command", {"cmd": command, "yield_time_ms": 30_000, **fields})
+
+    def missing_file(self):
+        return ("view_image", {"path": "missing.png"})
+
+    def subagent(self, prompt):
+        """Return the call that starts one, and the calls with which it must end."""
+        return ("multi_agent_v1.spawn_agent", {"message": prompt, "fork_context": True}), []
+
+    def resume(self, session_id):
+        return ["resume", session_id]
+
+    def deny(self, program):
+        rule = f'prefix_rule(pattern=["{program}"], decision="forbidden")\n'
+        self.scratch.write(self.home / "rules/default.rules", rule)
+
+
+class Gemini(_Client):
+    id = "gemini"
+    model = "gemini-2.5-flash"
+    BACKGROUND = {"is_background": True}
+    LOOK_AT_BACKGROUND = [("list_background_processes", {})]
+
+    def set_up(self):
+        settings = {
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "model": {"name": self.model},
+        }
+        trust = {str(self.scratch.project): "TRUST_FOLDER"}
+        self.scratch.write(self.home / "settings.json", json.dumps(settings, indent=2))
+        self.scratch.write(self.home / "trustedFolders.json", json.dumps(trust))
+        self.flags = ["--approval-mode", "yolo"]
+
+    def argv(self, prompt, *arguments):
+        flags = ["--output-format", "stream-json", *self.flags, *arguments]
+        return [str(CLIENTS / "gemini"), *flags, "-p", prompt]
+
+    def shell(self, command, **fields):
+        return ("run_shell_command", {"command": command, **fields})
+
+    def missing_file(self):
+        return ("read_file", {"file_path": "missing.txt"})
+
+    def subagent(self, prompt):
+        finish = ("complete_task", {"result": {"response": "done"}})
+        return ("invoke_agent", {"agent_name": "generalist", "prompt": prompt}), [finish]
+
+    def resume(self, session_id):
+        return ["--resume", session_id]
+
+    def deny(self, program):
+        rule = f'toolName = "run_shell_command"\ncommandPrefix = "{program}"\ndecision = "deny"'
+        self.scratch.write(self.home / "policies/own.toml", f"[[rule]]\n{rule}\npriority = 900\n")
+
+
+class Copilot(_Client):
+    id = "copilot"
+    model = "gpt-5.5"
+    BACKGROUND = {"mode": "async"}
+    LOOK_AT_BACKGROUND = ()
+
+    def set_up(self):
+        trust = {"trustedFolders": [str(self.scratch.project)]}
+        self.scratch.write(self.home / "config.json", json.dumps(trust))
+        self.flags = ["--allow-all-tools", "--allow-all-paths"]
+
+    def argv(self, prompt, *arguments):
+        flags = ["--output-format", "json", *self.flags, *arguments]
+        return [str(CLIENTS / "copilot"), *flags, "-p", prompt]
+
+    def shell(self, command, **fields):
+        return ("bash", {"command": command, "description": "A step", **fields})
+
+    def missing_file(self):
+        return ("view", {"path": str(self.scratch.project / "missing.txt")})
+
+    def subagent(self, prompt):
+        names = {"agent_type": "general-purpose", "name": "part", "description": "A part"}
+        return ("task", {"prompt": prompt, **names}), []
+
+    def resume(self, session_id):
+        return [f"--resume={session_id}"]
+
+    def deny(self, program):
+        self.flags.append(f"--deny-tool=shell({program})")

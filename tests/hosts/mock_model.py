@@ -1,0 +1,110 @@
+"""Run a client against a scripted model on loopback. `drivers.py` starts this as a program.
+
+stdin gives `argv`, `env` (in both, @URL@ is the model's address) and `scripts`: for each prompt,
+the turns with which to answer it. It speaks OpenAI's Responses API and Google's generateContent.
+"""
+
+import ctypes
+import fcntl
+import json
+import socket
+import struct
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_SIOCSIFFLAGS, _IFF_UP, _PR_CAP_AMBIENT, _CLEAR_ALL = 0x8914, 1, 47, 4
+
+
+def _responses(calls):
+    items = []
+    for name, given in calls:
+        space, _, name = name.rpartition(".")
+        item = {"id": f"fc_{time.time_ns()}", "call_id": f"call_{time.time_ns()}", "name": name}
+        if isinstance(given, str):
+            item |= {"type": "custom_tool_call", "input": given}
+        else:
+            item |= {"type": "function_call", "arguments": json.dumps(given)}
+        items.append(item | ({"namespace": space} if space else {}))
+    done = [{"type": "output_text", "text": "done", "annotations": []}]
+    items = items or [{"type": "message", "role": "assistant", "content": done}]
+    response = {"id": f"resp_{time.time_ns()}", "status": "completed", "output": items}
+    yield {"type": "response.created", "response": {"id": response["id"]}}
+    for index, item in enumerate(items):
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}
+    yield {"type": "response.completed", "response": response}
+
+
+def _generated(calls):
+    parts = [{"functionCall": {"name": name, "args": given}} for name, given in calls]
+    content = {"role": "model", "parts": parts or [{"text": "done"}]}
+    yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
+
+
+def _prompts(request):
+    """Yield what the model was told by a person or another agent, the latest first."""
+    for item in reversed(request.get("input") or request.get("contents") or []):
+        if item.get("role") == "user" or item.get("type") == "agent_message":
+            parts = item.get("content") or item.get("parts")
+            parts = [parts] if isinstance(parts, str) else parts
+            yield json.dumps([part for part in parts if "functionResponse" not in part])
+
+
+def _serve(scripts, requests):
+    def next_calls(request):
+        prompt = next((p for text in _prompts(request) for p in scripts if p in text), None)
+        requests.setdefault(prompt, []).append(request)
+        return scripts[prompt].pop(0) if scripts.get(prompt) else []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            is_google = "/models/" in self.path
+            is_stream = "alt=sse" in self.path if is_google else request.get("stream")
+            calls = next_calls(request) if is_stream or not is_google else []
+            events = list((_generated if is_google else _responses)(calls))
+            self.send_response(200)
+            self.send_header(
+                "Content-Type", "text/event-stream" if is_stream else "application/json"
+            )
+            self.end_headers()
+            frames = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
+            whole = json.dumps(events[-1].get("response", events[-1]))
+            self.wfile.write((frames if is_stream else whole).encode())
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}"
+
+
+def _raise_loopback():
+    with socket.socket() as probe:
+        fcntl.ioctl(probe, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+    # The client is to have no privilege that its user has not.
+    ctypes.CDLL(None).prctl(_PR_CAP_AMBIENT, _CLEAR_ALL, 0, 0, 0)
+
+
+def main():
+    job, requests = json.load(sys.stdin), {}
+    if "--isolated" in sys.argv:
+        _raise_loopback()
+    url = _serve(job["scripts"], requests)
+    done = subprocess.run(
+        [word.replace("@URL@", url) for word in job["argv"]],
+        env={name: value.replace("@URL@", url) for name, value in job["env"].items()},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=280,
+    )
+    ending = {"status": done.returncode, "stdout": done.stdout, "stderr": done.stderr}
+    json.dump({**ending, "requests": requests}, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()

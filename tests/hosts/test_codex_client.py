@@ -1,0 +1,124 @@
+import json
+import subprocess
+import tempfile
+
+import pytest
+
+from harnez.hosts import adapter
+from tests.hosts.drivers import CLIENTS, Codex, isolation
+from tests.hosts.test_every_client import rows
+
+pytestmark = pytest.mark.clients
+
+PATCH = "*** Begin Patch\n*** Update File: notes.txt\n@@\n-{}\n+new\n*** End Patch\n"
+
+
+@pytest.fixture
+def codex(harnez, monkeypatch):
+    # The sandbox leaves /tmp writable, so the store must be elsewhere, as a real one is.
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as store:
+        harnez.env["HARNEZ_HOME"] = store
+        monkeypatch.setenv("HARNEZ_HOME", store)
+        yield Codex(harnez)
+
+
+@pytest.mark.parametrize(
+    ("sandbox", "flags"),
+    [
+        ("workspace-write", []),
+        ("read-only", []),
+        ("read-only", ["--allow-rate"]),
+        ("read-only", ["--route", "rewrite", "--yes"]),
+    ],
+)
+def test_a_rating_from_the_sandbox_is_stored_once(harnez, codex, sandbox, flags):
+    ticket = harnez.track()
+    harnez.ok("install", "codex", *flags)
+    harnez.ok("install", "codex", "--scope", "project")
+    commands = [
+        'touch "$HARNEZ_HOME/x"',
+        "ls missing",
+        "harnez rate ls 2 'it gave up' 117",
+        'why="no room"; false && harnez rate Bash 5 never; harnez rate touch 1 "$why" && echo on',
+        "harnez rate --ok",
+    ]
+    run = codex.drive(list(map(codex.shell, commands)), "--sandbox", sandbox)
+    assert rows(harnez, "exit_code", "score") == [(1, 1), (2, 2), (0, None)]
+    assert harnez.sql("SELECT session_id, summary, ticket FROM ratings ORDER BY rated_at") == [
+        {"session_id": run.session_id, "summary": summary, "ticket": ticket}
+        for summary in ("it gave up", "no room")
+    ]
+    assert len(harnez.sql("SELECT * FROM heartbeats")) == 1
+    assert run.said.count("harnez tip: rate that failure") == 2
+    assert "cannot be written" not in run.said
+    receipts = 0 if sandbox != "read-only" else 1 if "--allow-rate" in flags else 3
+    assert run.said.count("left for the hook") == receipts
+
+
+def test_code_mode_gives_a_row_for_each_call_of_a_script(harnez, codex):
+    harnez.write("notes.txt", "old\n")
+    harnez.ok("install", "codex")
+    codex.deny("mkdir")
+
+    def script(*calls):
+        return ("exec", " ".join(f"await tools.{n}({json.dumps(given)});" for n, given in calls))
+
+    turns = [
+        script(codex.shell("echo ok"), codex.shell("exit 2"), ("apply_patch", PATCH.format("old"))),
+        script(("apply_patch", PATCH.format("private words"))),
+        script(codex.shell("mkdir made")),
+        script(codex.shell("ls", workdir="/missing")),
+        script(codex.shell('touch "$HARNEZ_HOME/x"')),
+    ]
+    codex.drive(turns, "--model", "gpt-6-sol")
+    assert rows(harnez, "tool", "outcome", "exit_code") == [
+        ("Bash", "ok", 0),
+        ("Bash", "failed", 2),
+        ("apply_patch", "ok", None),
+        ("apply_patch", "failed", None),
+        ("Bash", "denied", None),
+        ("Bash", "failed", None),
+        ("Bash", "failed", None),
+    ]
+    assert set(rows(harnez, "model")) == {("gpt-6-sol",)}
+    assert "private words" not in json.dumps(harnez.calls())
+
+
+def test_a_fork_has_only_its_own_calls_and_a_killed_command_is_cancelled(harnez, codex):
+    harnez.ok("install", "codex")
+    first = codex.drive([codex.shell("sleep 100", **codex.BACKGROUND)])
+    fork = codex.drive([codex.shell("true")], "fork", first.session_id)
+    (killed, after) = rows(harnez, "outcome", "session_id")
+    assert killed == ("cancelled", first.session_id)
+    assert after == ("ok", fork.session_id) != ("ok", first.session_id)
+
+
+def listed_hooks(harnez):
+    """Ask Codex for its hooks, as its /hooks screen does."""
+    address = ["-c", 'model_providers.mock.base_url="http://127.0.0.1/"']
+    requests = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "t", "version": "1"}}},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [str(harnez.project)]}},
+    ]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    argv = [*isolation(), CLIENTS / "codex", *address, "app-server"]
+    with subprocess.Popen(argv, env=harnez.env, **pipes) as server:
+        print(*map(json.dumps, requests), sep="\n", file=server.stdin, flush=True)
+        answer = next(a for a in map(json.loads, server.stdout) if a.get("id") == 2)
+        server.communicate()
+    return answer["result"]["data"][0]["hooks"]
+
+
+def test_untrusted_hooks_are_diagnosed_until_they_are_trusted_and_run(harnez, codex):
+    harnez.track()
+    harnez.ok("install", "codex")
+    host, codex.flags = adapter("codex"), []
+    assert codex.drive([codex.shell("exit 1")]).tips == []
+    assert rows(harnez, "outcome") == [("failed",)]  # The transcript is read regardless.
+    assert ["/hooks" in p.text for p in host.diagnose(host.settings_path(None), None)] == [True]
+    trust = '[hooks.state."{key}"]\ntrusted_hash = "{currentHash}"\n'
+    entries = [trust.format(**hook) for hook in listed_hooks(harnez)]
+    with (codex.home / "config.toml").open("a") as config:
+        config.writelines(entries)
+    assert host.diagnose(host.settings_path(None), None) == []
+    assert len(codex.drive([codex.shell("exit 1")]).tips) == 1

@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+from tests.hosts.drivers import Copilot
+from tests.hosts.test_every_client import rows
+
+pytestmark = pytest.mark.clients
+
+
+@pytest.mark.parametrize("route", ["shell", "rewrite"])
+def test_claude_codes_hooks_neither_record_nor_change_a_call_of_copilots(harnez, route):
+    copilot = Copilot(harnez)
+    harnez.track()
+    witness = {"hooks": [{"type": "command", "command": "touch claude-hooks-ran"}]}
+    harnez.write(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [witness]}}))
+    harnez.ok("install", "claude-code", "--scope", "project", "--route", route, "--yes")
+    harnez.ok("install", "copilot")
+    copilot.deny("mkdir")
+    run = copilot.drive([copilot.shell("HTO=5m sh -c 'exit 2'"), copilot.shell("mkdir made")])
+    assert (harnez.project / "claude-hooks-ran").exists()
+    assert rows(harnez, "agent", "outcome", "timeout_s") == [
+        ("copilot", "failed", None),
+        ("copilot", "denied", None),
+    ]
+    assert len(run.tips) == 1
+
+
+def test_a_failure_that_is_read_from_the_background_gets_its_tip(harnez):
+    copilot = Copilot(harnez)
+    harnez.track()
+    harnez.ok("install", "copilot")
+    turns = [
+        copilot.shell("sleep 3; echo late; exit 3", mode="async", shellId="a"),
+        ("read_bash", {"shellId": "a", "delay": 30}),
+        copilot.shell("sleep 100", mode="async", shellId="b"),
+        ("stop_bash", {"shellId": "b"}),
+    ]
+    run = copilot.drive(turns)
+    assert rows(harnez, "tool", "outcome", "error") == [
+        ("Bash", "failed", "late"),
+        ("read_bash", "ok", None),
+        ("Bash", "cancelled", None),
+        ("stop_bash", "ok", None),
+    ]
+    assert ["rate Bash" in tip for tip in run.tips] == [True]
+
+
+def test_the_mcp_tool_rates_without_a_prompt_as_the_installer_says(harnez):
+    copilot = Copilot(harnez)
+    assert "--allow-tool 'harnez(harnez_rate)'" in harnez.ok("install", "copilot", "--mcp")
+    copilot.flags = ["--allow-tool", "harnez(harnez_rate)"]
+    rate = ("harnez-harnez_rate", {"tool": "view", "score": 2, "summary": "no such file"})
+    copilot.drive([copilot.missing_file(), rate])
+    assert rows(harnez, "tool", "score") == [("view", 2)]
