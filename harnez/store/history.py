@@ -23,8 +23,6 @@ Progress = Callable[[int], None]
 
 # From this size on, a second process pays for its start.
 SHARED_FROM_BYTES = 30 << 20
-# Two processes with batches of this size stay well under 500 MB together.
-_BATCH_EVENTS = 15_000
 
 
 @dataclass
@@ -132,7 +130,7 @@ def _backlog(sources: list[Source]) -> tuple[list[Source], dict[str, Cursor]]:
 def _read(sources: list[Source], progress: Progress) -> None:
     unread, cursors = _backlog(sources)
     if unread:
-        ingest(unread, cursors, progress, batch_events=_BATCH_EVENTS)
+        ingest(unread, cursors, progress, is_sharing=True)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from harnez.store.sources import Source
 from harnez.store.sql import Connection
 
 _BATCH_EVENTS = 30_000
+_SHARING_BATCH_EVENTS = 20_000
 _BATCH_BYTES = 200 << 20
 _BATCH_TEXT = 16 << 20
 MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError)
@@ -33,14 +34,16 @@ def ingest(
     sources: Iterable[Source],
     cursors: dict[str, Cursor],
     progress: Callable[[int], None] = lambda size: None,
-    batch_events: int | None = None,
+    *,
+    is_sharing: bool = False,
 ) -> Tally:
     """Read each source from its cursor. `progress` is told of the bytes read.
 
     Files are read without the lock, so that others can query between batches. Two processes may
-    then read the same lines, which costs time and nothing else.
+    then read the same lines, which costs time and nothing else. `is_sharing` keeps to one core
+    and half the memory, for when a second process is at work.
     """
-    run = _Run(progress, batch_events or _BATCH_EVENTS)
+    run = _Run(progress, is_sharing)
     for source in sources:
         key = key_of(source.path)
         try:
@@ -55,10 +58,10 @@ def ingest(
 
 
 class _Run:
-    def __init__(self, progress: Callable[[int], None], batch_events: int) -> None:
+    def __init__(self, progress: Callable[[int], None], is_sharing: bool) -> None:
         self.tally = Tally()
         self._progress = progress
-        self._batch_events = batch_events
+        self._is_sharing = is_sharing
         self._transcripts = TranscriptReader()
         self._events: list[dict[str, Any]] = []
         self._cursors: list[Cursor] = []
@@ -101,7 +104,7 @@ class _Run:
 
     def _is_full(self, more_bytes: int) -> bool:
         return (
-            len(self._events) >= self._batch_events
+            len(self._events) >= (_SHARING_BATCH_EVENTS if self._is_sharing else _BATCH_EVENTS)
             or self._text >= _BATCH_TEXT
             or self._bytes + more_bytes >= _BATCH_BYTES
         )
@@ -116,6 +119,8 @@ class _Run:
 
     def commit(self) -> None:
         with writing() as db:
+            if self._is_sharing:
+                db.execute("SET threads = 1")
             if self._cursors:
                 load_batch(db, self._events, self._seamless(db))
             retire_journal(db)

@@ -5,6 +5,7 @@ from typing import Any
 
 from harnez.store.cursors import Cursor, save_cursors
 from harnez.store.derive import begin_batch, derive
+from harnez.store.folding import fold_ends
 from harnez.store.forgotten import load_forgotten
 from harnez.store.recall import refresh_recall
 from harnez.store.sql import Connection, put_rows, shipped_sql
@@ -39,7 +40,7 @@ def _without_repeats(events: list[dict[str, Any]]) -> list[dict[str, Any]]:
 def _add_events(db: Connection, events: list[dict[str, Any]]) -> None:
     table = db.execute("SELECT * EXCLUDE (batch) FROM internal.events LIMIT 0").description
     types = {name: str(kind) for name, kind, *_ in table}
-    put_rows(db, "arrived", types, _without_repeats(events))
+    put_rows(db, "arrived", types, fold_ends(_without_repeats(events)))
     db.execute(shipped_sql("derive/load"))
     # Each of these reads a whole column, so it runs only when it can find something.
     if any(event.get("origin") for event in events):

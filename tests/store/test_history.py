@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bench.transcripts import Writer
 from harnez.hosts import adapter
 from harnez.install.hosts import plan_install
-from harnez.store import history
+from harnez.store import history, ingest, load
 from harnez.store.access import reading
 from tests.daemon.support import add_call, append, call_lines, transcript
 from tests.scratch import CHECKOUT
@@ -80,7 +81,7 @@ def test_a_file_that_is_cut_anywhere_is_read_whole_in_the_end(harnez, data):
 
 
 def test_an_import_that_is_interrupted_resumes_where_it_stopped(harnez, monkeypatch):
-    monkeypatch.setattr(history, "_BATCH_EVENTS", 4)
+    monkeypatch.setattr(ingest, "_SHARING_BATCH_EVENTS", 4)
     for number in range(6):
         path = add_call(harnez, "one", f"step {number}")
     reports = []
@@ -104,14 +105,34 @@ def test_a_second_process_shares_a_large_import(harnez, monkeypatch, helper_work
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     if not helper_works:
         monkeypatch.setattr(history, "command", lambda *_: ["false"])
-    read_here, ingest = [], history.ingest
+    read_here, real = [], history.ingest
     monkeypatch.setattr(
-        history, "ingest", lambda s, *a, **k: (read_here.extend(s), ingest(s, *a, **k))
+        history, "ingest", lambda s, *a, **k: (read_here.extend(s), real(s, *a, **k))
     )
     size = sum(add_call(harnez, f"s{n}", f"step {n}").stat().st_size for n in range(4))
     reports = []
     assert run_import(progress=reports.append) == 4
     assert (sum(reports), len(read_here)) == (size, 2 if helper_works else 4)
+
+
+def test_the_rows_are_the_same_whether_or_not_an_end_is_folded_into_its_start(harnez, monkeypatch):
+    original = Writer().session(harnez.home, "project", 150)
+    born = json.dumps({"type": "mode", "timestamp": "2026-06-01T00:00:00.000Z"})
+    fork = original.read_text().replace(original.stem, "fork")
+    append(original.with_stem("fork"), f"{born}\n{fork}")
+
+    def imported(store):
+        monkeypatch.setenv("HARNEZ_HOME", str(harnez.root / store))
+        run_import()
+        with reading() as db:
+            events = db.execute("SELECT count(*) FROM internal.events").fetchone()[0]
+            return events, db.execute("SELECT * FROM calls ORDER BY id").fetchall()
+
+    few, folded = imported("folded")
+    monkeypatch.setattr(load, "fold_ends", list)
+    many, apart = imported("apart")
+    assert (few, many, len(folded)) == (300, 600, 150)
+    assert folded == apart
 
 
 def test_named_files_and_folders_need_no_host_and_a_copy_adds_nothing(harnez):
