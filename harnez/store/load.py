@@ -16,7 +16,9 @@ _OWN_RUNS = ("exec", "wrapper")
 def load_batch(db: Connection, events: list[dict[str, Any]], cursors: Iterable[Cursor]) -> None:
     """Events that are there already change nothing, so a batch may be repeated."""
     if forgotten := load_forgotten():
-        events, cursors = forgotten.sift(events), [forgotten.veil(cursor) for cursor in cursors]
+        events = forgotten.sift(events)
+        # In the middle of a file, the next batch must find the cursor where this one leaves it.
+        cursors = [forgotten.veil(cursor) if cursor.stamp else cursor for cursor in cursors]
     begin_batch(db)
     if events:
         _add_events(db, events)

@@ -42,9 +42,10 @@ UNION (
     EXCEPT SELECT unnest(list_append(aliases, id)) FROM judged_calls WHERE NOT is_chosen
 );
 
+-- By these a later fork's copies are known. For an age they would pile up without end.
 CREATE TEMP TABLE doomed_origins AS
 SELECT DISTINCT origin FROM internal.events SEMI JOIN doomed_refs USING (ref)
-WHERE origin IS NOT NULL AND inherited IS NOT true AND getvariable('before') IS NULL;
+WHERE origin IS NOT NULL AND getvariable('before') IS NULL;
 
 INSERT INTO doomed_refs
 SELECT ref FROM internal.events SEMI JOIN doomed_origins USING (origin)

@@ -5,6 +5,7 @@ import shutil
 import signal
 import sys
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import duckdb
@@ -23,7 +24,7 @@ from harnez.lessons.buffer import observe, read_buffer
 from harnez.log import log
 from harnez.project import find_project
 from harnez.store import ingest
-from harnez.store.access import catch_up
+from harnez.store.access import backlog, catch_up, reading
 from harnez.store.database import database_path, writing
 from tests.care.support import (
     DAY,
@@ -140,20 +141,51 @@ def test_a_forks_copies_go_with_the_original_whenever_they_are_read(harnez, monk
     assert traces("zebra") == []
 
 
-@pytest.mark.parametrize("parent_is_known", [True, False])
-def test_forgetting_a_fork_spares_its_parent(harnez, parent_is_known):
+def test_forgetting_a_fork_spares_its_parent(harnez):
     parent = Transcript(harnez, "parent")
     parent.bash("original", ago=60)
     fork_of(harnez, parent, GONE)
-    text = parent.path.read_text()
-    if not parent_is_known:
-        parent.path.unlink()
     import_history()
     forget(GONE)
-    parent.path.write_text(text)
     import_history()
     assert commands() == ["original"]
     assert traces(GONE) == []
+
+
+def codex_rollout(harnez, session, *calls, **meta):
+    """Codex names its session only in the first line, so the cursor's state has to."""
+    records = [("session_meta", {"id": session, "cwd": str(harnez.project), **meta})]
+    for call in calls:
+        request = {"type": "function_call", "call_id": call, "name": "exec_command"}
+        records.append(("response_item", {**request, "arguments": json.dumps({"cmd": call})}))
+    moment = datetime.now(UTC).isoformat()
+    lines = [json.dumps({"timestamp": moment, "type": t, "payload": p}) + "\n" for t, p in records]
+    harnez.write(
+        harnez.home / f".codex/sessions/2026/01/01/rollout-{session}.jsonl", "".join(lines)
+    )
+
+
+def test_copies_with_a_new_time_stay_out_and_no_cursor_keeps_the_session(harnez):
+    codex_rollout(harnez, GONE, "zebra", forked_from_id="earlier")
+    assert "1 new call" in harnez.ok("import", "codex")
+    forget(GONE)
+    assert traces("zebra", GONE) == []
+    codex_rollout(harnez, "later", "zebra", "own", forked_from_id="another")
+    os.unlink(database_path())
+    harnez.ok("import", "codex")
+    assert commands() == ["own"]
+    assert traces(GONE) == []
+
+
+def test_a_transcript_that_begins_before_a_prune_is_read_to_its_end_once(harnez, monkeypatch):
+    remove_for_good(older_than("1d"))
+    transcript = Transcript(harnez).follow()
+    transcript.bash("zebra", ago=2 * DAY)
+    transcript.bash("kept")
+    monkeypatch.setattr(ingest, "_BATCH_EVENTS", 1)
+    with reading() as db:
+        assert backlog(db)[0] == []
+    assert commands() == ["kept"]
 
 
 def test_a_session_that_the_user_named_goes_by_either_name(harnez):

@@ -101,6 +101,15 @@ def test_a_disk_that_fills_at_any_point_of_a_batch_or_a_prune_loses_nothing(harn
     assert words(harnez) == ["0", "1", "2", "3"]
 
 
+def test_a_damaged_database_stays_in_place_until_there_is_room_for_a_new_one(harnez, disk):
+    runs(harnez, "before")
+    disk(f'echo junk >"$STORE/harnez.duckdb"; {FILL}')
+    refused = harnez.run("stats")
+    assert refused.returncode == 1 and "free some space" in refused.stderr
+    disk('grep -qx junk "$STORE/harnez.duckdb" && rm "$STORE/filler"')
+    assert words(harnez) == ["before"]
+
+
 def test_where_nothing_can_be_written_the_command_runs_and_says_so(harnez):
     runs(harnez, "before")
     catch_up()
