@@ -74,6 +74,8 @@ def main(arguments: list[str]) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         status = 141
     except Exception as error:
+        if isinstance(error, RuntimeError) and str(error) == "Query interrupted":
+            sys.exit(130)  # DuckDB's answer to Ctrl-C.
         if debug:
             raise
         refusal = as_refusal(error)

@@ -2,13 +2,17 @@ import json
 import os
 import pty
 import re
+import signal
 import subprocess
+import threading
 
+import duckdb
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.transcripts import Writer
+from harnez.cli.main import main
 from harnez.hosts import adapter
 from harnez.install.hosts import plan_install
 from harnez.store import history, ingest, load
@@ -97,6 +101,20 @@ def test_an_import_that_is_interrupted_resumes_where_it_stopped(harnez, monkeypa
     assert job.size == path.stat().st_size - reports[0]
     assert job.run(lambda size: None) == 4
     assert len(commands()) == 6
+
+
+def test_ctrl_c_in_the_middle_of_a_query_is_not_called_a_bug(monkeypatch, capfd):
+    def interrupted_query(words):
+        db = duckdb.connect(config={"threads": 1})
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        db.execute("SELECT max(hash(range)) FROM range(1e10::BIGINT)")
+
+    monkeypatch.setattr(history, "find", interrupted_query)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(SystemExit, match="130"):
+        main(["import"])
+    signal.signal(signal.SIGINT, before)
+    assert "bug" not in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("helper_works", [True, False])
