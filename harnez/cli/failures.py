@@ -21,7 +21,15 @@ _SUSPECTED_PROGRAMS = {
 _SUSPECTED_CALLS = {"id": "id", "started_at": "started", "command": "call", "evidence": "output"}
 _CALLS = {"id": "id", "started_at": "started", "project": "project", "command": "call"}
 _FIXES = {"fix_count": "times", "resolution": "as", "fix": "command"}
-_RANKING = "{:12}  {:>7}  {:>6}  {:>8}  {:7}  "
+_FIGURES = {
+    "signature": "signature",
+    "lost_ms": "lost",
+    "failure_count": "failed",
+    "session_count": "sessions",
+    "trend": "trend",
+    "failure_class": "class",
+}
+_RANKING = "{:12}  {:>7}  {:>7}  {:>8}  {:7}  {}"
 _ERROR_LINES = 20
 
 
@@ -98,37 +106,29 @@ def _apart(hidden: Row, blank: Row) -> Row:
 
 
 def _print_ranking(rows: Sequence[Row], hidden: Sequence[Row], filters: Filters) -> None:
-    if not rows:
-        narrowed = filters != Filters()
-        click.echo("No failures match." if narrowed else "No failures yet. See `harnez stats`.")
+    if rows:
+        click.secho(_RANKING.format(*_FIGURES.values()).rstrip(), dim=True)
+    elif filters != Filters():
+        click.echo("No failures match.")
     else:
-        _line(
-            _RANKING.format("signature", "lost", "failed", "sessions", "trend"), "fault", dim=True
-        )
+        click.echo("No failures yet. See `harnez stats`.")
     for row in rows:
-        names = ("signature", "lost_ms", "failure_count", "session_count", "trend")
-        figures = _RANKING.format(*(cell_text(name, row[name]) for name in names))
-        _line(figures, row["signature_text"], bold=True)
+        click.echo(_RANKING.format(*(cell_text(name, row[name]) for name in _FIGURES)).rstrip())
+        click.secho(_below(row["signature_text"]), bold=True)
         if row["fix"]:
-            times = f"fixed {row['fix_count']:,}x by"
-            _line(f"{times:>21}  ", row["fix"], fg="green")
+            click.secho(_below(f"fixed {row['fix_count']:,}x by: {row['fix']}"), fg="green")
         for summary in row["summaries"][:2]:
-            _line(f"{'agent said':>21}  ", f'"{summary}"')
+            click.echo(_below(f'agent said: "{summary}"'))
+        click.echo()
     if hidden:
-        click.echo("\nSuspected, and not counted above: exit 0, but the output reports a failure.")
+        click.echo("Suspected, and not counted above: exit 0, but the output reports a failure.")
         emit(hidden, "table", table=_SUSPECTED_PROGRAMS)
 
 
-def _line(lead: str, text: str, **style: object) -> None:
-    """Print one line, cut to a terminal's width. In a narrow one, `text` goes below `lead`."""
-    text = printable(text)
-    if sys.stdout.isatty():
-        room = shutil.get_terminal_size().columns - len(lead)
-        if room < min(len(text), 40) and len(lead) > 40:
-            lead, room = f"{lead.rstrip()}\n  ", room + len(lead) - 2
-        text = text if len(text) <= room else f"{text[: max(room - 1, 10)]}…"
-    lead = click.style(lead, dim=True) if style.get("dim") else lead
-    click.echo(lead + click.style(text, **style))  # type: ignore[arg-type]
+def _below(text: str) -> str:
+    """Indent one line, and cut it to the terminal's width."""
+    line, room = f"  {printable(text)}", shutil.get_terminal_size().columns
+    return f"{line[: room - 1]}…" if len(line) > room and sys.stdout.isatty() else line
 
 
 def _print_one(row: Row) -> None:
@@ -142,7 +142,7 @@ def _print_one(row: Row) -> None:
         ("Time lost", text["lost_ms"]),
         ("Trend", f"{text['trend']}: {text['previous_count']}, then {text['recent_count']}"),
         ("Seen", f"{text['first_seen_at']} to {text['last_seen_at']}"),
-        ("Resolved by", resolved),
+        ("Resolutions", resolved),
         ("Time to pass", f"{text['median_recovery_ms']} (median)" * bool(row["resolved_count"])),
         *(("Agent said", f'"{printable(summary)}"') for summary in row["summaries"]),
     ):

@@ -51,8 +51,8 @@ def timeouts(limit: int, filters: Filters, folder: str | None, output_format: st
         click.echo(ADVICE[row["verdict"]])
         if row["last_killed_command"]:
             click.echo(f"  Last killed: {printable(quoted(row['last_killed_command']))}")
-    if wanted := [row["limit"] for row in troubled if row["limit"] and row["verdict"] != "stalls"]:
+    if needy := [row for row in troubled if row["limit"] and row["verdict"] != "stalls"]:
         click.echo(
-            f"\nPut HTO={wanted[0]} before one command, or for the whole project set\n"
-            f'timeout = "{wanted[0]}" under [exec] in .harnez/config.toml.'
+            f"\nPut a limit before one command, as in HTO={needy[0]['limit']}, or set one for all "
+            "of a project's\nas `timeout` under [exec] in .harnez/config.toml."
         )

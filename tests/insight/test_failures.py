@@ -40,7 +40,7 @@ def test_signatures_are_ranked_by_time_lost_and_suspects_stand_apart(harnez, his
     assert (suspected["failure_count"], suspected["suspected_count"]) == (0, 1)
     assert harnez.stats()["failure_count"] == 4
     counted, apart = harnez.ok("failures").split("Suspected")
-    assert "fixed 2x by  pip install pyyaml" in counted
+    assert "fixed 2x by: pip install pyyaml" in counted
     assert "2 failed in 0.3s" in apart
     assert len(list(csv.DictReader(harnez.ok("failures", "--format", "csv").splitlines()))) == 3
     assert [row["command"] for row in harnez.json("failures", "--suspected")] == ["pytest | tail"]

@@ -1,0 +1,26 @@
+"""From a failure to its recalled fix, through the real Claude Code, in an untracked project."""
+
+import pytest
+
+from tests.hosts.claude_driver import bash, drive
+
+pytestmark = pytest.mark.clients
+
+ALLOWED = ("--allowedTools", "Bash")
+FAILING = bash("python3 -B -c 'import zebra'")
+
+
+def test_a_fix_from_one_session_reaches_the_model_in_the_next(harnez):
+    harnez.ok("install", "claude-code", "--yes")
+    harnez.write("Makefile", "check:\n\tfalse\n")
+    hidden = bash("make check 2>&1 | tail")
+    drive(harnez, [FAILING, bash("ls"), bash("touch zebra.py"), FAILING, hidden], *ALLOWED)
+    counted, suspected = harnez.json("failures")
+    assert (counted["fix"], suspected["suspected_count"]) == ("touch zebra.py", 1)
+
+    (harnez.project / "zebra.py").unlink()
+    passing = [bash("touch zebra.py"), FAILING, bash("rm zebra.py")]
+    results = drive(harnez, [FAILING, FAILING, *passing, *[FAILING] * 3], *ALLOWED).results
+    tips = [" ".join(result.tips) for result in results]
+    assert ['"touch zebra.py"' in tip for tip in tips] == [n in (0, 5) for n in range(8)]
+    assert ["3 times running" in tip for tip in tips] == [n == 7 for n in range(8)]
