@@ -55,6 +55,13 @@ def aim_of(command: str, program: str, cwd: str | None) -> Aim | None:
     return found
 
 
+def may_share_aim(failed: Aim, command: str, failure_class: str) -> bool:
+    """Rule out most commands without parsing them: they lack an operand that must be kept."""
+    if failure_class == "usage" or failure_class in ABOUT_THE_CODE:
+        return True
+    return "\\" in command or all(word in command or word == "$" for word in failed.operands)
+
+
 def is_same_aim(failed: Aim, passed: Aim, failure_class: str) -> bool:
     """Doing less is no success: fewer tests, another file, `--help`."""
     added = passed.options - failed.options

@@ -5,13 +5,14 @@ nothing else that the session did in between could have been.
 """
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
 from harnez.capture.effects import EDIT
-from harnez.store.aims import ABOUT_THE_CODE, Aim, aim_of, is_same_aim, stands_in
+from harnez.store.aims import ABOUT_THE_CODE, Aim, aim_of, is_same_aim, may_share_aim, stands_in
 from harnez.store.sql import Connection, Row, put_rows, shipped_sql
 
 LONGEST_FIX = 300
@@ -21,6 +22,7 @@ _MOST_CHANGES = 20
 # Older failures are resolved only by the very same command, which needs no parsing.
 _LATEST_COMPARED = 10
 _CALLS_COMPARED = 100
+_SETTLED = -_CALLS_COMPARED - 1
 _BOOKKEEPING = re.compile(r"git (add|commit|push|fetch|tag|branch|remote)\b")
 _QUOTED_NAME = re.compile(r"""['"`]([\w@./-]{3,})['"`]""")
 _COLUMNS = {"id": "VARCHAR", "recovery_ms": "BIGINT", "resolution": "VARCHAR", "fix": "VARCHAR"}
@@ -39,17 +41,21 @@ class Attempt(NamedTuple):
     """It succeeded, and its status can be believed."""
     took_effect: bool
     effect: str | None
-    is_check: bool
-    signature: str | None
+    signature: str
+    """Empty unless it failed."""
     signature_text: str
     failure_class: str
+
+    @property
+    def identity(self) -> tuple[str, str | None]:
+        return self.key, self.cwd if self.command else None
 
     @property
     def aim(self) -> Aim | None:
         return aim_of(self.command, self.name, self.cwd) if self.command else None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Open:
     """The failures of one command with one signature, and where the last of them stands."""
 
@@ -72,62 +78,63 @@ def resolve(db: Connection) -> None:
 def resolutions(calls: Iterable[Attempt]) -> Iterator[Row]:
     """Yield a row for each failure that was resolved. `calls` are in order of time."""
     waiting: dict[tuple[str, str | None], dict[str, _Open]] = {}
+    recent: deque[_Open] = deque(maxlen=_LATEST_COMPARED)
     changes: list[Attempt] = []
     for position, call in enumerate(calls):
-        if call.signature:
-            key = (call.key, call.cwd if call.command else None)
-            faults = waiting[key] = waiting.pop(key, {})
-            fault = faults.setdefault(call.signature, _Open())
-            fault.failures.append(call)
-            fault.position, fault.changes_before = position, len(changes)
-        elif call.passed and waiting:
-            yield from _resolved_by(call, position, waiting, changes)
+        if call.passed and waiting:
+            oldest = position - _CALLS_COMPARED
+            alike = [f for f in recent if f.position >= oldest and _retries(f.failures[-1], call)]
+            faults = [*waiting.get(call.identity, {}).values(), *alike]
+            for fault, rows in _resolved_by(call, faults, changes) if faults else ():
+                yield from rows
+                last, fault.position = fault.failures[-1], _SETTLED
+                del waiting[last.identity][last.signature]
         # A command that edits and then fails its tests has edited all the same.
         edited = call.effect == EDIT and call.command
         if edited or (call.took_effect and (call.effect or call.name == "cd")):
             changes.append(call)
-            if call.signature:
-                fault.changes_before = len(changes)
+        if call.signature:
+            fault = waiting.setdefault(call.identity, {}).setdefault(call.signature, _Open())
+            fault.failures.append(call)
+            fault.position, fault.changes_before = position, len(changes)
+            recent.append(fault)
 
 
 def _resolved_by(
-    call: Attempt,
-    position: int,
-    waiting: dict[tuple[str, str | None], dict[str, _Open]],
-    changes: list[Attempt],
-) -> Iterator[Row]:
-    own = (call.key, call.cwd if call.command else None)
-    latest = [key for key, _ in zip(reversed(waiting), range(_LATEST_COMPARED), strict=False)]
+    call: Attempt, faults: list[_Open], changes: list[Attempt]
+) -> Iterator[tuple[_Open, list[Row]]]:
     credited = set()
-    for key in dict.fromkeys([*latest, own]):
-        faults = waiting.get(key, {})
-        for signature, fault in list(faults.items()):
-            last = fault.failures[-1]
-            is_near = position - fault.position <= _CALLS_COMPARED
-            if call.ended <= last.ended or not (key == own or (is_near and _retries(last, call))):
-                continue
-            between = changes[fault.changes_before : fault.changes_before + _MOST_CHANGES + 1]
-            resolution, fix = _explain(last, between, call)
-            # One success is one piece of evidence, however many ways had failed before it.
-            fix = fix if signature not in credited else None
-            credited |= {signature} if fix else set()
-            for failure in faults.pop(signature).failures:
-                yield {
-                    "id": failure.id,
-                    "recovery_ms": (call.ended - failure.began) // 1000,
-                    "resolution": resolution,
-                    "fix": fix if failure is last else None,
-                }
-        if not faults:
-            waiting.pop(key, None)
+    for fault in sorted(set(faults), key=lambda fault: -fault.position):
+        last = fault.failures[-1]
+        if call.ended <= last.ended:
+            continue
+        between = changes[fault.changes_before : fault.changes_before + _MOST_CHANGES + 1]
+        resolution, fix = _explain(last, between, call)
+        # One success is one piece of evidence, however many ways had failed before it.
+        fix = None if last.signature in credited else fix
+        credited |= {last.signature} if fix else set()
+        rows = [
+            {
+                "id": failure.id,
+                "recovery_ms": (call.ended - failure.began) // 1000,
+                "resolution": resolution,
+                "fix": fix if failure is last else None,
+            }
+            for failure in fault.failures
+        ]
+        yield fault, rows
 
 
 def _retries(failed: Attempt, call: Attempt) -> bool:
-    is_missing = failed.failure_class == "missing_program"
-    if failed.name != call.name and not (is_missing and stands_in(failed.name, call.name)):
+    if failed.name != call.name and not (
+        failed.failure_class == "missing_program" and stands_in(failed.name, call.name)
+    ):
         return False
-    old, new = failed.aim, call.aim
-    return old is not None and new is not None and is_same_aim(old, new, failed.failure_class)
+    if (old := failed.aim) is None or not may_share_aim(
+        old, call.command or "", failed.failure_class
+    ):
+        return False
+    return (new := call.aim) is not None and is_same_aim(old, new, failed.failure_class)
 
 
 def _explain(failed: Attempt, between: list[Attempt], passed: Attempt) -> tuple[str, str | None]:

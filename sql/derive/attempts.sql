@@ -20,7 +20,7 @@ SELECT
     session_id, project_id, id, began, coalesce(ended, began), coalesce(program, tool),
     CASE WHEN tool = 'Bash' THEN coalesce(command, digest, id) ELSE tool END,
     command, cwd, outcome IN ('ok', 'benign') AND NOT exit_masked, outcome IN ('ok', 'unknown'),
-    changes, is_check, signature, signature_text, failure_class
+    changes, coalesce(signature, ''), signature_text, failure_class
 FROM attempts
 WHERE changes IS NOT NULL OR program = 'cd' OR misses_program OR coalesce(program, tool) IN names
 ORDER BY session_id, project_id, began, id;

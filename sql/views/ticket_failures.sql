@@ -3,7 +3,7 @@ CREATE OR REPLACE VIEW ticket_failures AS
 WITH passes AS (
     -- Work on a ticket goes on across sessions, so a pass in a later one counts here.
     SELECT ticket, project_id, command, max(started_at) AS passed_at
-    FROM internal.calls
+    FROM internal.calls SEMI JOIN internal.failures USING (ticket, command)
     WHERE ticket IS NOT NULL AND outcome = 'ok' AND NOT exit_masked
     GROUP BY ALL
 )
