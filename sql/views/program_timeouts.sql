@@ -40,12 +40,15 @@ judged AS (
     SELECT
         *,
         CASE
-            WHEN timeout_count = 0 THEN if(close_count > 0, 'close', 'fine')
+            WHEN timeout_count = 0 AND close_count > 0 THEN 'close'
+            WHEN timeout_count = 0 THEN 'fine'
             WHEN stall_count = timeout_count THEN 'stalls'
             WHEN pass_count = 0 THEN 'never_finished'
             ELSE 'too_short'
         END AS verdict,
-        greatest(2 * quantiles[3], if(verdict = 'stalls', 1, 2) * killed_after_ms) / 1000 AS need_s
+        greatest(
+            2 * quantiles[3], CASE WHEN verdict = 'stalls' THEN 1 ELSE 2 END * killed_after_ms
+        ) / 1000 AS need_s
     FROM measured LEFT JOIN stalls USING (program)
 )
 SELECT
