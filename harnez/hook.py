@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from harnez import places
 from harnez.capture.arguments import HelpWanted
 from harnez.capture.calls import SHELL_TOOL, call_event
 from harnez.capture.events import Place, call_id, digest, is_disabled, now
@@ -102,6 +103,7 @@ class _Hook:
         rescue_stranded(self.place.project)
         if report.moment == "start":
             record(self.place.event("session", self.session, "hook"))
+            places.note_temporary_folders()
             digest("")  # Makes the key now, since a sandboxed exec could not.
         if report.moment == "start" or not is_noted(host.id, report.session_id):
             note_session(host.id, report.session_id, report.transcript or "", now(), True)

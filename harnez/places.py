@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from harnez.files import write_atomically
 from harnez.hashing import short_hash
 
 TYPE_CHECKING = False
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
+_TEMPORARY = "temporary-folders"
 
 
 def _xdg(variable: str, default: str) -> str:
@@ -53,12 +55,34 @@ def make_private_dir(path: str) -> str:
     return path
 
 
+def _temporary_folders() -> list[str]:
+    chosen = [os.environ.get(name) for name in ("CLAUDE_CODE_TMPDIR", "TMPDIR")]
+    return [folder.rstrip("/") for folder in chosen if folder and folder.rstrip("/") != "/tmp"]
+
+
+def _noted_temporary_folders() -> list[str]:
+    try:
+        with open(store(_TEMPORARY), "rb") as file:
+            return os.fsdecode(file.read()).splitlines()
+    except OSError:
+        return []
+
+
+def note_temporary_folders() -> None:
+    """From a hook: let readers with another TMPDIR find what this agent's sandbox leaves."""
+    noted = _noted_temporary_folders()
+    if new := [folder for folder in _temporary_folders() if folder not in noted]:
+        folders = [*filter(os.path.isdir, noted), *new]
+        make_private_dir(store())
+        write_atomically(store(_TEMPORARY), os.fsencode("\n".join(folders)), sync=False)
+
+
 def _spool_candidates() -> list[str]:
     # A reader outside the sandbox must find these without the sandbox's environment, so the
     # fixed places come first. Claude Code's sandbox leaves only its own folder writable.
     uid = os.getuid()
-    temp = os.environ.get("CLAUDE_CODE_TMPDIR") or "/tmp"
-    bases = ["/tmp", f"{temp}/claude-{uid}", "/tmp/claude", os.environ.get("TMPDIR") or "/tmp"]
+    temporary = ["/tmp", *_noted_temporary_folders(), *_temporary_folders()]
+    bases = [top + below for top in temporary for below in ("", f"/claude-{uid}", "/claude")]
     name = f"harnez-{uid}-{short_hash(store())}"
     return [os.path.join(base, name) for base in dict.fromkeys(bases)]
 

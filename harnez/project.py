@@ -9,16 +9,18 @@ from harnez.hashing import short_hash
 from harnez.instruction import Refusal
 
 CONFIG_FILE = ".harnez/config.toml"
+_NOT_OF_A_NAME = dict.fromkeys(map(ord, "\ufeff \t'\""))
 
 
 class Project:
     """`root` is the top of this checkout; `home` is that of the main one, for a worktree."""
 
-    __slots__ = ("config_path", "git_dir", "home", "id", "name", "remote", "root")
+    __slots__ = ("config_paths", "git_dir", "home", "id", "name", "remote", "root")
 
-    def __init__(self, root: str, config_path: str | None, git_dir: str | None) -> None:
+    def __init__(self, root: str, config_paths: list[str], git_dir: str | None) -> None:
         self.root = self.home = root
-        self.config_path = config_path
+        self.config_paths = config_paths
+        """From the project's root down to the working folder; the last one counts most."""
         self.git_dir = git_dir
         self.remote: str | None = None
         """`host/owner/name`, without scheme, credentials or port."""
@@ -30,6 +32,10 @@ class Project:
             self.remote = _remote(_peek(f"{common}/config"))
         self.name = os.path.basename(self.home) or self.home
         self.id = short_hash(self.remote.lower() if self.remote else self.home)
+
+    @property
+    def config_path(self) -> str | None:
+        return self.config_paths[-1] if self.config_paths else None
 
     @property
     def issues_dir(self) -> str | None:
@@ -53,17 +59,19 @@ def find_project(folder: str | None = None) -> Project:
     """Take the git root, else the nearest folder with a config or `issues/`, else `folder`."""
     start = here = os.path.realpath(folder) if folder else working_folder()
     user_home = os.path.expanduser("~")
-    config_path = marked = None
+    configs: list[str] = []
+    marked = None
     while True:
-        config_path = config_path or _config_in(here)
+        if config := _config_in(here):
+            configs.insert(0, config)
         if git_dir := _git_dir(here):
-            return Project(here, config_path, git_dir)
+            return Project(here, configs, git_dir)
         # ~/issues must not make one project of everything under the home folder.
-        if not marked and (config_path or (here != user_home and os.path.isdir(f"{here}/issues"))):
+        if not marked and (config or (here != user_home and os.path.isdir(f"{here}/issues"))):
             marked = here
         parent = os.path.dirname(here)
         if parent == here:
-            return Project(marked or start, config_path, None)
+            return Project(marked or start, configs, None)
         here = parent
 
 
@@ -81,10 +89,15 @@ def _config_in(folder: str) -> str | None:
         return own
     shared = os.path.join(folder, "pyproject.toml")
     text = _peek(shared).lower()
-    if "tool.harnez" in text and any(
-        line.lstrip("\ufeff \t[").startswith("tool.harnez") for line in text.splitlines()
-    ):
-        return shared
+    table = ""
+    for line in text.splitlines() if "harnez" in text else ():
+        line = line.translate(_NOT_OF_A_NAME)
+        if line.startswith("["):
+            table = key = line.lstrip("[").partition("]")[0] + "."
+        else:
+            key = table + line.replace("=", ".").replace("{", "")
+        if key.startswith("tool.harnez."):
+            return shared
     return None
 
 

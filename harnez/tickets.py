@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from harnez.files import is_inside
 from harnez.project import Project
 
 _ARCHIVES = {"archive", "archived", "closed", "done", "resolved", "open", "backlog"}
@@ -45,6 +46,9 @@ def resolve_ticket(text: str, project: Project) -> str | None:
     """Resolve a full name, a bare name, a unique number or a path; None when it is unknown."""
     parts = [part for part in text.strip().split("/") if part not in ("", ".")]
     if "issues" in parts[:-1]:
+        leads_away = text.startswith(("/", "../"))
+        if leads_away and not any(is_inside(text, top) for top in (project.root, project.home)):
+            return None
         candidates = parts[len(parts) - parts[::-1].index("issues") :]
     elif len(parts) == 2 and parts[0].lower() in (project.name.lower(), *_ARCHIVES):
         candidates = parts[1:]

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 from harnez.capture.arguments import read_flags
 from harnez.capture.execute import Request, execute
 from harnez.capture.limits import NOT_RUN, seconds_in
+from harnez.capture.run import die_of
+from harnez.capture.witness import has_the_keyboard
 from harnez.instruction import Instruction, Refusal
 
 # --host and --call are private: the `rewrite` route writes them.
@@ -17,6 +21,7 @@ FLAGS = {
     "--host": True,
     "--call": True,
 }
+_SIGINT = 2
 
 
 def main(arguments: list[str]) -> int:
@@ -34,4 +39,8 @@ def main(arguments: list[str]) -> int:
     request.session = flags.get("--session")
     request.host = flags.get("--host")
     request.host_call_id = flags.get("--call")
-    return execute(request).exit_code
+    result = execute(request)
+    # A shell leaves its loop on Ctrl-C only if the command died of it. It reports 130 either way.
+    if result.killed_by == _SIGINT and os.getsid(0) != os.getpid() and has_the_keyboard():
+        die_of(_SIGINT)
+    return result.exit_code

@@ -73,7 +73,8 @@ def execute(request: Request) -> Result:
         _apologise(error)
         runner.become(request.argv, env)
     # A host acts on its own timeout, often by moving the call to the background.
-    enforced = None if request.host and limit.source == "native" else limit.seconds
+    is_the_hosts = request.host and not explicit and (request.timeout or request.background)
+    enforced = None if is_the_hosts else limit.seconds
     began = time.monotonic()
     try:
         result = runner.run(request.argv, env, enforced)
@@ -94,11 +95,14 @@ def execute(request: Request) -> Result:
 
 
 def _choose_limit(request: Request, explicit: limits.Limit | None, place: Place) -> limits.Limit:
-    # A limit that the agent could not lift with HTO, or one beside the command's own, is unfair.
-    if not request.knows_intent or (request.markers.inner_exec is not None and not explicit):
-        return limits.Limit(None, "native", "the host")
+    if explicit:
+        return explicit
     native = limits.native_limit(request.timeout, request.background)
-    return explicit or native or limits.configured_limit(place.settings)
+    # A limit that the agent could not lift with HTO, or one beside the command's own, is unfair.
+    if not request.knows_intent or (request.markers.only_execs and (request.host or not native)):
+        return limits.Limit(None, None, "")
+    usual = native or limits.configured_limit(place.settings)
+    return limits.longest(usual, limits.inner_limit(request.markers)) or usual
 
 
 def _start(request: Request, limit: limits.Limit, place: Place) -> Event:

@@ -20,7 +20,7 @@ class Limit:
 
     __slots__ = ("origin", "seconds", "source")
 
-    def __init__(self, seconds: float | None, source: str, origin: str) -> None:
+    def __init__(self, seconds: float | None, source: str | None, origin: str) -> None:
         self.seconds = seconds or None
         self.source = source
         self.origin = origin
@@ -51,7 +51,19 @@ def explicit_limit(markers: Markers) -> Limit | None:
         Limit(seconds_in(name, value), "prefix", f"{name}={value}")
         for name, value in markers.limits or inherited[:1]
     ]
-    return max(limits, key=lambda limit: limit.seconds or float("inf"), default=None)
+    return longest(*limits)
+
+
+def inner_limit(markers: Markers) -> Limit | None:
+    """Return the longest limit that the command gives to a `harnez exec` of its own."""
+    given = [parse_duration(text) for text in markers.inner_limits]
+    return longest(
+        *(Limit(seconds, "native", "--timeout") for seconds in given if seconds is not None)
+    )
+
+
+def longest(*limits: Limit | None) -> Limit | None:
+    return max(filter(None, limits), key=lambda limit: limit.seconds or float("inf"), default=None)
 
 
 def native_limit(seconds: float | None, background: bool) -> Limit | None:

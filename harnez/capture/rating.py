@@ -42,7 +42,7 @@ class Rating:
 
     def _check(self, words: list[str]) -> None:
         tool, score, summary, ticket = [*words, "", "", "", ""][:4]
-        looks_swapped = (" " in tool and " " not in summary and bool(summary)) or (
+        looks_swapped = (_is_like_a_summary(tool, summary)) or (
             " " in ticket and _is_like_a_ticket(summary)
         )
         if len(words) >= 3 and (looks_swapped or (score not in _SCORES and _score_in(words))):
@@ -75,6 +75,12 @@ class Rating:
             "branch_ticket": branch and place.branch_ticket(branch),
             "target": self.call and place.clean(self.call.strip().lower(), LONGEST_NAME),
         }
+
+
+def _is_like_a_summary(tool: str, summary: str) -> bool:
+    """`"no hit" 2 Grep` is swapped, and `"uv run" 2 broken` is not."""
+    is_a_name = bool(summary) and " " not in summary
+    return is_a_name and tool.count(" ") > (0 if summary[0].isupper() else 1)
 
 
 def _is_like_a_ticket(word: str) -> bool:

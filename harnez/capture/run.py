@@ -95,9 +95,10 @@ class Runner:
     def _wait(self, child: int, witness: Witness, limited: bool) -> Result:
         cancelled = False
         while True:
-            number = signal.sigwait(self._awaited)
+            number, sender = _next_signal(self._awaited)
             if number in self._passed_on:
-                cancelled |= number in _CANCELLING
+                # A command that cleans up with `kill 0` was not stopped by anyone.
+                cancelled |= number in _CANCELLING and sender != child
                 if not witness.also_got(number):
                     send_signal(child, number)
             elif (status := _reap(child, witness)) is not None:
@@ -118,6 +119,14 @@ class Runner:
         result = Result(code if code >= 0 else 128 - code, "cancelled" if cancelled else verdict)
         result.killed_by = -code if code < 0 else None
         return result
+
+
+def _next_signal(awaited: set[signal.Signals]) -> tuple[int, int | None]:
+    """Wait for a signal, and return it with its sender where the system tells that."""
+    if sys.platform == "darwin":
+        return signal.sigwait(awaited), None
+    info = signal.sigwaitinfo(awaited)
+    return info.si_signo, info.si_pid
 
 
 def die_of(number: int) -> None:

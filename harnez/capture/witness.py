@@ -35,7 +35,7 @@ class Witness:
 
     def also_got(self, number: int) -> bool:
         if number == _SIGQUIT:
-            return _has_the_keyboard()
+            return has_the_keyboard()
         time.sleep(0.02)  # A host that signals a whole tree does so one process at a time.
         # A process keeps the first fatal signal that it got, so a KILL now shows an earlier one.
         ended_by = self.dismiss()
@@ -51,7 +51,7 @@ class Witness:
         return os.WTERMSIG(os.waitpid(pid, 0)[1])
 
 
-def _has_the_keyboard() -> bool:
+def has_the_keyboard() -> bool:
     try:
         with open("/dev/tty", "rb", buffering=0) as terminal:
             return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()

@@ -34,7 +34,7 @@ class Settings:
     """`settings["exec.timeout"]`, for the keys of `DEFAULTS`."""
 
     def __init__(self, project: Project) -> None:
-        self._paths = [places.user_config(), *filter(None, [project.config_path])]
+        self._paths = [places.user_config(), *project.config_paths]
         entry = _entry(project, self._paths)
         self._values: dict[str, Any] = {**DEFAULTS, **entry.get("values", {})}
         self._pattern_files: list[str] = entry.get("pattern_files", [])

@@ -28,9 +28,11 @@ class Loaded:
 def load_config(project: Project) -> Loaded:
     loaded = Loaded()
     merged: Table = {}
-    for path, root in ((places.user_config(), None), (project.config_path, project.root)):
-        if not path:
-            continue
+    layers = [
+        (places.user_config(), None),
+        *((path, project.root) for path in project.config_paths),
+    ]
+    for path, root in layers:
         shown = os.path.relpath(path, root) if root else path
         for name, section in _checked(path, shown, root, loaded.problems).items():
             for key, value in section.items() if isinstance(section, dict) else ():
@@ -55,7 +57,7 @@ def _checked(path: str, shown: str, root: str | None, problems: list[Instruction
         table = read_table(path)
     except Refusal as refusal:
         problems += [Instruction(shown, i.field, i.text) for i in refusal.instructions]
-        return {"privacy": {"store_commands": False}} if _speaks_of_privacy(path) else {}
+        return {"privacy": {"store_commands": False}} if _may_speak_of_privacy(path) else {}
     if table.get("version", 1) != 1:
         problem = "this harnez reads format 1 only. Upgrade harnez; until then the file is ignored."
         problems.append(Instruction(shown, "version", problem))
@@ -77,11 +79,11 @@ def _checked(path: str, shown: str, root: str | None, problems: list[Instruction
     return table
 
 
-def _speaks_of_privacy(path: str) -> bool:
+def _may_speak_of_privacy(path: str) -> bool:
     try:
         return "privacy" in read_text(path).lower()
     except (OSError, Refusal):
-        return False
+        return True  # It may.
 
 
 def _drop(table: Table, place: list[str]) -> bool:

@@ -40,7 +40,7 @@ def run(claim: Claim, idle_exit: float | None) -> None:
 
 
 def users_config() -> Config:
-    return load_config(Project(os.sep, None, None)).config
+    return load_config(Project(os.sep, [], None)).config
 
 
 def _stamp(path: str) -> str:

@@ -22,7 +22,7 @@ class Install:
     removed_at: int | None = None
     added_rules: list[list[str]] = field(default_factory=list)
     """Each is the path of a list in the settings, then the item that was added to it."""
-    set_timeout: list[str | None] = field(default_factory=list)
+    set_timeout: list[str | float | None] = field(default_factory=list)
     """The user's `exec.timeout` before and after, if the install set it."""
     added_files: list[str] = field(default_factory=list)
     """Files and folders that did not exist before."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from harnez.capture.markers import markers_in_text
 from harnez.capture.shell import quote
 from harnez.hosts.launch import ISOLATED
 
@@ -25,8 +26,7 @@ def wrap(
     if "harnez" in command:
         from harnez.capture.facts import facts_of
 
-        facts = facts_of(command)
-        if facts["only_rates"] or facts["runs_exec"]:
+        if facts_of(command)["only_rates"] or markers_in_text(command).only_execs:
             return None
     shell = os.environ.get("SHELL", "")
     shell = shell if os.path.basename(shell) in ("bash", "zsh") else "bash"

@@ -7,8 +7,10 @@ from harnez.files import remove, write_atomically
 from harnez.instruction import Instruction, Refusal
 from harnez.toml_file import TomlFile
 
+Limit = str | float | None
 
-def _locate(config: TomlFile) -> tuple[str, str, str | None]:
+
+def _locate(config: TomlFile) -> tuple[str, str, Limit]:
     """Return the section's and the key's name as the user spelt them, and the value."""
     name = next((name for name in config.value if name.lower() == "exec"), "exec")
     section = config.value.get(name, {})
@@ -16,14 +18,14 @@ def _locate(config: TomlFile) -> tuple[str, str, str | None]:
         problem = "this must be a table. Put its keys under [exec]; nothing has changed."
         raise Refusal(Instruction(places.user_config(), name, problem))
     key = next((key for key in section if key.lower() == "timeout"), "timeout")
-    return name, key, str(section[key]) if key in section else None
+    return name, key, section.get(key)
 
 
-def user_limit() -> str | None:
+def user_limit() -> Limit:
     return _locate(TomlFile(places.user_config()))[2]
 
 
-def set_user_limit(duration: str | None) -> None:
+def set_user_limit(duration: Limit) -> None:
     """None removes the key, and the file too if that leaves nothing in it."""
     path = places.user_config()
     config = TomlFile(path)

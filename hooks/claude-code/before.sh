@@ -5,7 +5,7 @@
 payload=$(cat)
 [ "${HARNEZ_DISABLE-}" = 1 ] && exit 0
 case ${HTO:+HTO=}${HARNEZ_TIMEOUT:+HTO=}$payload in
-*HTO=* | *HARNEZ_* | *'# harnez'* | *"harnez exec"* | *"harnez rate"* | *"harnez' "* | *'"timeout"'* | *'"run_in_background"'*) ;;
+*HTO=* | *HARNEZ_* | *'# harnez'* | *"harnez exec"* | *"harnez rate"* | *"harnez' "* | *'"timeout"'* | *'"run_in_background"'* | *'"Monitor"'*) ;;
 *)
   session=${HARNEZ_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/harnez}/sessions/$CLAUDE_CODE_SESSION_ID
   {

@@ -5,7 +5,7 @@ WITH ranked AS (
     SELECT
         gathered.*,
         coalesce(joined.call, gathered.ref) AS call,
-        -- A `harnez exec` that a host's call ran gives the limit, but not how that call ended.
+        -- A `harnez exec` that a host's call ran may give the limit, but not how that call ended.
         source = 'exec' AND joined.call IS NOT NULL AS is_inner,
         -- The source nearest to the process is believed first, and of one source the last word.
         (CASE source WHEN 'wrapper' THEN 0 WHEN 'hook' THEN 1 WHEN 'exec' THEN 3 ELSE 2 END::BIGINT << 60)
@@ -43,7 +43,7 @@ folded AS (
             arg_min(error, rank) FILTER (source NOT IN ('wrapper', 'exec')), arg_min(error, rank)
         ) AS error,
         arg_min(suspect, rank) AS suspect,
-        arg_max(
+        arg_min(
             {'seconds': timeout_s, 'source': timeout_source}, rank
         ) FILTER (timeout_source IS NOT NULL) AS time_limit,
         coalesce(arg_max(ticket, rank), arg_min(branch_ticket, rank)) AS own_ticket,

@@ -1,5 +1,7 @@
 """What must not be stored is in no file of the store, whichever way it came in."""
 
+import pytest
+
 from tests.hosts.claude_code.samples import Transcript, failure
 
 SECRET = "hunter" + "2xK9mQ7vLp"
@@ -60,3 +62,25 @@ def test_an_excluded_project_keeps_its_limit_and_leaves_no_row(harnez):
     assert "not stored" in harnez.ok("rate", "Bash", "1", "slow")
     harnez.hook("claude-code", failure(harnez, "make"))
     assert harnez.sql("SELECT * FROM internal.events") == []
+
+
+def test_a_secret_with_spaces_in_a_quoted_word_goes_whole(harnez):
+    harnez.run("exec", "--", "env", "A=1 2", "DB_PASSWORD=correct horse", "true", "--password=a b")
+    (call,) = harnez.calls()
+    assert call["command"] == "env 'A=1 2' 'DB_PASSWORD=[REDACTED]' true '--password=[REDACTED]'"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[tool.harnez.privacy]\nstore_commands = false",
+        "[tool]\nharnez.privacy.store_commands = false",
+        '[ tool."harnez".privacy ]\nstore_commands = false',
+    ],
+)
+def test_a_projects_privacy_holds_below_a_subfolders_own_config(harnez, text):
+    harnez.git("init", "-q")
+    harnez.write("pyproject.toml", text)
+    below = harnez.write("sub/pyproject.toml", "[tool.harnez.exec]\ntimeout = 5").parent
+    harnez.shell("echo private", cwd=below)
+    assert [(call["command"], call["timeout_s"]) for call in harnez.calls()] == [(None, 5)]

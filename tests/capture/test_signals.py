@@ -50,10 +50,10 @@ def test_a_child_that_dies_of_the_signal_gives_128_plus_its_number(harnez):
 class Terminal:
     """Runs `harnez exec` as the foreground job of a new terminal."""
 
-    def __init__(self, harnez, *command):
+    def __init__(self, harnez, *command, caller=(BIN / "harnez", "exec", "--")):
         self.keyboard, screen = pty.openpty()
         login = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
-        argv = [sys.executable, "-c", login, BIN / "harnez", "exec", "--", *command]
+        argv = [sys.executable, "-c", login, *caller, *command]
         self.process = subprocess.Popen(argv, stdin=screen, env=harnez.env)
         os.close(screen)
         self.shown = ""
@@ -77,6 +77,21 @@ def test_ctrl_c_reaches_the_child_once(harnez):
     assert terminal.finish() == 3
     assert "got [2]" in terminal.shown
     assert [call["outcome"] for call in harnez.calls()] == ["cancelled"]
+
+
+def test_ctrl_c_ends_a_loop_around_exec(harnez):
+    loop = "for n in 1 2; do harnez exec -- sh -c 'echo ready; exec sleep 9'; touch went-on; done"
+    terminal = Terminal(harnez, loop, caller=("/bin/bash", "-c"))
+    terminal.expect("ready")
+    os.write(terminal.keyboard, b"\x03")
+    assert terminal.finish() == -signal.SIGINT
+    assert not (harnez.project / "went-on").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the sender of a signal")
+def test_a_command_that_signals_its_own_group_was_not_cancelled(harnez):
+    harnez.shell("trap '' TERM; kill 0; exit 3", start_new_session=True)
+    assert [call["outcome"] for call in harnez.calls()] == ["failed"]
 
 
 def test_a_child_may_set_the_terminal_and_read_from_it(harnez):

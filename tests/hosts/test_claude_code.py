@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 
 import pytest
 
@@ -77,6 +78,7 @@ def test_results_and_shell_state_are_the_same_with_harnez(harnez, shell):
         "env | cut -d= -f1 | sort",
         "yes | head -1",
         "kill -9 $$",
+        "HTO=60 echo pkill; env | cut -d= -f1 | sort; pgrep -f no-such-server; no-such-program",
         "true\nHTO=60 no-such-program",
     ]
     env = {"SHELL": shutil.which(shell)}
@@ -106,6 +108,8 @@ def test_limits_keep_their_precedence(harnez, route):
             bash("harnez exec --timeout 20s -- sleep 1.5"),
             bash("sleep 2; echo late", timeout=500),
             bash("HTO=20 sleep 3"),
+            bash("harnez exec -- true; sleep 30"),
+            bash("harnez exec --timeout 20s -- sleep 1.5 | cat"),
         ],
         # The client's default stands in for its usual two minutes, which HTO=10m must outlast.
         env={"BASH_DEFAULT_TIMEOUT_MS": "5000"},
@@ -123,7 +127,17 @@ def test_limits_keep_their_precedence(harnez, route):
         ("ok", 20, "native"),
         ("ok", 0.5, "native"),
         ("ok", 20, "prefix"),
+        ("timeout", 1, "repo"),
+        ("ok", 20, "native"),
     ]
+
+
+def test_a_monitor_is_one_call_under_its_own_limit(harnez):
+    set_up(harnez, {"allow": ["Bash", "Monitor"]})
+    harnez.configure('[exec]\ntimeout = "500ms"\n')
+    watch = {"command": "sleep 1; touch done", "description": "watch", "timeout_ms": 60_000}
+    drive(harnez, [("Monitor", watch), bash("HTO=30 sh -c 'until [ -e done ]; do sleep 1; done'")])
+    assert columns(harnez, "outcome", "timeout_s") == [("ok", 60), ("ok", 30)]
 
 
 def test_in_auto_mode_a_native_timeout_still_beats_the_projects_limit(harnez):
@@ -228,7 +242,12 @@ def test_a_call_that_another_hook_rewrites_is_one_row(harnez):
 @pytest.mark.skipif(
     not (can_sandbox() and shutil.which("socat")), reason="needs bubblewrap and socat"
 )
-def test_in_the_clients_sandbox_calls_limits_and_ratings_all_work(harnez):
+@pytest.mark.parametrize("own_tmpdir", [False, True])
+def test_in_the_clients_sandbox_calls_limits_and_ratings_all_work(harnez, request, own_tmpdir):
+    env = {}
+    if own_tmpdir:  # Short, since the client puts a socket there.
+        env["TMPDIR"] = tempfile.mkdtemp()
+        request.addfinalizer(lambda: shutil.rmtree(env["TMPDIR"]))
     set_up(harnez, install=None, sandbox={"enabled": True, "allowUnsandboxedCommands": False})
     ticket = harnez.track()
     commands = ["cd sub", "pwd", "touch ~/outside", "sh ../fail.sh"]
@@ -236,7 +255,7 @@ def test_in_the_clients_sandbox_calls_limits_and_ratings_all_work(harnez):
     assert "Read-only file system" in bare.results[2].text
     harnez.ok("install")
     more = ["harnez rate sh 2 broken 117", "HTO=500ms true; (setsid sleep 30 &); sleep 30"]
-    run = drive(harnez, map(bash, commands + more))
+    run = drive(harnez, map(bash, commands + more), env=env)
     assert seen(run)[:4] == seen(bare)
     assert run.results[4].text == f"rated sh 2/5 on {ticket}"
     assert columns(harnez, "outcome", "timeout_s", "score") == [

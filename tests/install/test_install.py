@@ -109,7 +109,7 @@ def test_without_a_host_it_takes_those_found_and_a_project_scope_stays_there(har
 
 
 @pytest.mark.parametrize(
-    "original", [b"tips.enabled = false\nrating.enabled = true\n", b'[Exec]\r\nTimeout = "2m"\r\n']
+    "original", [b"tips.enabled = false\nrating.enabled = true\n", b"[Exec]\r\nTimeout = 90\r\n"]
 )
 def test_the_limit_goes_into_a_config_however_it_is_written(harnez, original):
     config = harnez.configure_user(original)

@@ -29,6 +29,12 @@ def test_a_failure_gets_a_line_that_rates_it(harnez):
     assert [call["score"] for call in harnez.calls()] == [2]
 
 
+def test_a_tip_names_the_calls_own_ticket_before_the_sessions(harnez):
+    harnez.ok("rate", "Grep", "3", "earlier", harnez.track(), "--session", SESSION)
+    harnez.write("issues/118-next.md")
+    assert tip(failure(harnez, "harnez exec --ticket 118 -- make")).endswith("myproject/118-next")
+
+
 def test_off_the_path_a_tip_names_harnez_in_full(harnez, monkeypatch):
     harnez.track()
     monkeypatch.setenv("PATH", "/nowhere")

@@ -18,6 +18,11 @@ _WORD = r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*"
 _RANDOM = r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[^\W_]{12}|(?:[a-z]{1,4}[A-Z]{1,4}){4}"
 _NO_ARGUMENT = r"--|-\w?$|-[a-zA-Z-]+$|id=|(?:pass|env|file):"
 _LINE_PREFIX = r"(?:[\w./-]++:(?:\d++:|(?! ))| *+\d++[\t→])?[ \t+-]*+"  # grep, cat -n, diff
+# After these a quoted NAME=value is one word, where after `sh -c` it would start a command.
+_TAKES_A_PAIR = (
+    r"(?:-e|-d|-F|--env|--data[\w-]*|--build-arg|--set|--var|-var|(?<!\S)-|\b(?:env|export|make)"
+    r"""(?: (?:-\w|\w+=\S*|'\w+=[^']*'|"\w+=[^"]*"))*) \Z"""
+)
 _CODE = r"(?:self|this|os|args|config|settings|process|env|req|var|secrets)\.[A-Za-z_.]+"
 _CALL = r"""[A-Za-z_.]++[(\[](?:[)"'\w]*+$|["'])"""
 
@@ -89,7 +94,9 @@ def _read(shell: ShellText, found: re.Match[str]) -> Span:
         return start, end
     # With a line or a string to itself, a value can hold what would end a shell word.
     if before in ("'", '"') and not found["shut"]:
-        spaces = "" if text.endswith(("-e ", "--env ", "- "), 0, found.start() - 1) else r"\s"
+        line = text[max(found.start() - 200, 0) : found.start() - 1]
+        is_one_value = (sign == "=" and found["name"][0] == "-") or re.search(_TAKES_A_PAIR, line)
+        spaces = "" if is_one_value else r"\s"
         rest = rf"(?:(?!{NEXT_PAIR}|\$)[^{before}{spaces}\n\\]){{0,200}}"
         whole = match_end(rf"{rest}(?={before}|{NEXT_PAIR})", text, end)
     elif _starts_line(text, found):

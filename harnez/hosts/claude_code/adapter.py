@@ -37,10 +37,10 @@ class ClaudeCode(Host):
             return None
         if event == "SessionStart":
             return Report(payload, "start", session_id)
-        if event == "PreToolUse" and payload.get("tool_name") == "Bash":
+        if event == "PreToolUse" and payload.get("tool_name") in ("Bash", "Monitor"):
             report = Report(payload, "before", session_id)
-            report.command = payload["tool_input"]["command"]
-            return report
+            report.command = payload["tool_input"].get("command")
+            return report if report.command is not None else None
         report = Report(payload, "after", session_id)
         if event == "PostToolUse":
             report.calls = [_call(payload, payload, results.success(payload.get("tool_response")))]

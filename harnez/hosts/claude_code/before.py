@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from harnez.capture import ancestry
-from harnez.capture.limits import GRACE_SECONDS, explicit_limit
+from harnez.capture.limits import GRACE_SECONDS, explicit_limit, inner_limit
 from harnez.capture.markers import NAMES, Markers, markers_in_text
 from harnez.durations import parse_duration
 from harnez.files import read_text
@@ -33,6 +33,12 @@ def changed_input(report: Report, route: str, settings_files: list[str]) -> Json
     directive.call_id = report.payload.get("tool_use_id")
     directive.timeout = _milliseconds(given.get("timeout")) / 1000 or None
     directive.background = given.get("run_in_background") in (True, "true")
+    if report.payload["tool_name"] == "Monitor":
+        # A watch runs in the same shell as a Bash call, under a limit of its own.
+        directive.timeout = _milliseconds(given.get("timeout_ms")) / 1000 or None
+        directive.background = True
+        leave_intent(report.session_id, command, directive)
+        return None
     room = _room_for(markers, directive)
     if route == "rewrite":
         wrapped = wrap(
@@ -65,12 +71,12 @@ def _milliseconds(value: object) -> float:
 def _room_for(markers: Markers, directive: Directive) -> Json:
     """Raise the native timeout above an explicit limit, or the client would act first."""
     try:
-        limit = explicit_limit(markers)
+        limit = explicit_limit(markers) or inner_limit(markers)
     except Refusal:  # exec reports it.
         return {}
-    seconds = (limit.seconds or 0) if limit else _inner_limit(markers.inner_exec or [])
-    if seconds is None:
+    if limit is None:
         return {}
+    seconds = limit.seconds
     default = _milliseconds(os.environ.get("BASH_DEFAULT_TIMEOUT_MS")) or 120_000
     most = max(_milliseconds(os.environ.get("BASH_MAX_TIMEOUT_MS")) or 600_000, default)
     if directive.background:
@@ -78,13 +84,6 @@ def _room_for(markers: Markers, directive: Directive) -> Json:
     wanted = min((seconds + _MARGIN_SECONDS) * 1000, most) if seconds else most
     present = directive.timeout * 1000 if directive.timeout else default
     return {"timeout": round(wanted)} if wanted > present else {}
-
-
-def _inner_limit(flags: list[str | None]) -> float | None:
-    words = [part for flag in flags for part in (flag or "").split("=", 1)]
-    if "--timeout" in words[:-1]:
-        return parse_duration(words[words.index("--timeout") + 1])
-    return 0 if "--background" in words else None
 
 
 def _a_rule_names_a_marker(settings_files: list[str]) -> bool:

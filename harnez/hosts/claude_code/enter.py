@@ -15,11 +15,14 @@ from harnez.hosts.claude_code.script import ClientScript
 # With its sandbox on, the client lists the shell's variables in the way that it runs a call.
 _CLIENT_PROBE = "echo '--- claude-code-env-keys ---'"
 
+_SCRIPT_VARIABLE = "__CLAUDE_CC_COMMAND_TEXT"
+
 
 def main(arguments: list[str]) -> int:
     """`arguments` are the shell, its options (`$-` and `$BASHOPTS`) and the client's script."""
     shell, options, text = arguments
-    script = ClientScript(text)
+    hidden = os.environ.get(_SCRIPT_VARIABLE)
+    script = ClientScript(hidden or text)
     request = Request()
     request.host = "claude-code"
     if script.command is not None:
@@ -32,7 +35,11 @@ def main(arguments: list[str]) -> int:
     if not script.has_snippet:
         request.env["HARNEZ_INNER"] = str(os.getpid())
     is_login = "l" in options.partition(":")[0] or "login_shell" in options
-    request.argv = [shell, "-c", *["-l"] * is_login, script.without_harnez(request.command)]
+    if hidden:
+        request.env[_SCRIPT_VARIABLE] = script.without_harnez(request.command)
+    else:
+        text = script.without_harnez(request.command)
+    request.argv = [shell, "-c", *["-l"] * is_login, text]
     if (request.command or "").endswith(_CLIENT_PROBE):
         Runner().become(request.argv, {**original_environment(), **request.env})
     request.knows_intent = script.command is not None
