@@ -32,23 +32,29 @@ CREATE OR REPLACE MACRO internal.trend(recent, previous) AS CASE
     ELSE 'falling'
 END;
 
--- An aggregate over `internal.scored`; `unnest` turns it into columns.
-CREATE OR REPLACE MACRO internal.metrics(outcome, rateable, score, exit_masked) AS {
-    'call_count': count(*) FILTER (internal.is_counted(outcome)),
-    'failure_count': count(*) FILTER (internal.is_failure(outcome)),
+CREATE OR REPLACE MACRO internal.how_many(condition, weight) AS
+    coalesce(sum(weight) FILTER (condition), 0)::BIGINT;
+
+-- An aggregate over `internal.scored`, or over `internal.tallies`, where a row stands for `weight`
+-- like ones. `unnest` turns it into columns.
+CREATE OR REPLACE MACRO internal.metrics(outcome, rateable, score, exit_masked, weight := 1) AS {
+    'call_count': internal.how_many(internal.is_counted(outcome), weight),
+    'failure_count': internal.how_many(internal.is_failure(outcome), weight),
     'failure_rate': internal.rate(
-        count(*) FILTER (internal.is_failure(outcome)),
-        count(*) FILTER (internal.is_counted(outcome))
+        internal.how_many(internal.is_failure(outcome), weight),
+        internal.how_many(internal.is_counted(outcome), weight)
     ),
-    'rateable_failure_count': count(*) FILTER (internal.is_failure(outcome) AND rateable),
-    'unrated_failure_count': count(*) FILTER (internal.is_unrated_failure(outcome, rateable, score)),
+    'rateable_failure_count': internal.how_many(internal.is_failure(outcome) AND rateable, weight),
+    'unrated_failure_count':
+        internal.how_many(internal.is_unrated_failure(outcome, rateable, score), weight),
     'unrated_failure_rate': internal.rate(
-        count(*) FILTER (internal.is_unrated_failure(outcome, rateable, score)),
-        count(*) FILTER (internal.is_failure(outcome) AND rateable)
+        internal.how_many(internal.is_unrated_failure(outcome, rateable, score), weight),
+        internal.how_many(internal.is_failure(outcome) AND rateable, weight)
     ),
-    'miss_count': count(*) FILTER (score <= 3 AND internal.is_failure(outcome) IS NOT TRUE),
-    'avg_score': avg(score),
-    'masked_count': count(*) FILTER (exit_masked AND internal.is_counted(outcome))
+    'miss_count':
+        internal.how_many(score <= 3 AND internal.is_failure(outcome) IS NOT TRUE, weight),
+    'avg_score': internal.rate(sum(score * weight), internal.how_many(score IS NOT NULL, weight)),
+    'masked_count': internal.how_many(exit_masked AND internal.is_counted(outcome), weight)
 };
 
 -- The calls, and beside them the ratings that attach to none, which have no outcome.

@@ -59,6 +59,6 @@ def nothing_found(filters: Filters) -> str:
     if filters != Filters():
         return "No calls match. Try fewer filters, or a longer --since."
     return (
-        "No calls yet. Run `harnez install` and work with your agent as usual,\n"
-        "or try one command now: harnez exec -- ls"
+        "No calls yet. Run `harnez install` and work with your agent as usual.\n"
+        "`harnez import` reads its history; or try one command now: harnez exec -- ls"
     )

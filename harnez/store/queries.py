@@ -20,6 +20,7 @@ KEYS = {
     "day": "started_at::DATE AS day",
 }
 METRICS = "unnest(internal.metrics(outcome, rateable, score, exit_masked))"
+_WEIGHTED_METRICS = "unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))"
 
 Table = tuple[list[str], list[Row]]
 """The names of the columns, and the rows."""
@@ -29,8 +30,8 @@ def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
     """Return one row of metrics for each value of the key `by`, or else the one total row."""
     if by:
         return _grouped(db, filters, KEYS[by], "day" if by == "day" else None)
-    where, parameters = filters.where()
-    return select_with_names(db, f"SELECT {METRICS} FROM internal.scored WHERE {where}", parameters)
+    rows, parameters = _tallied(filters)
+    return select_with_names(db, f"SELECT {_WEIGHTED_METRICS} FROM ({rows})", parameters)
 
 
 def worst_programs(db: Connection, filters: Filters, limit: int) -> list[Row]:
@@ -39,12 +40,22 @@ def worst_programs(db: Connection, filters: Filters, limit: int) -> list[Row]:
     return [row for row in rows[:limit] if row["failure_count"]]
 
 
-def _grouped(db: Connection, filters: Filters, keys: str, order: str | None) -> Table:
+def _tallied(filters: Filters, *keys: str) -> tuple[str, list[object]]:
+    """Count like rows first: the metrics then test a few dozen rows, and not millions."""
     where, parameters = filters.where()
+    needs_calls = filters.since or filters.until or filters.signature
+    weight, source = ("count(*)", "scored") if needs_calls else ("sum(weight)", "tallies")
+    columns = ", ".join([*keys, "outcome, rateable, score, exit_masked"])
+    query = f"SELECT {columns}, {weight} AS weight FROM internal.{source} WHERE {where}"
+    return f"{query} GROUP BY ALL", parameters
+
+
+def _grouped(db: Connection, filters: Filters, keys: str, order: str | None) -> Table:
+    rows, parameters = _tallied(filters, keys)
+    names = keys.rpartition(" AS ")[2]
     return select_with_names(
         db,
-        f"FROM (SELECT {keys}, {METRICS} FROM internal.scored WHERE {where} "
-        f"GROUP BY {keys.partition(' AS ')[0]}) "
+        f"FROM (SELECT {names}, {_WEIGHTED_METRICS} FROM ({rows}) GROUP BY {names}) "
         f"ORDER BY {order or 'failure_count DESC, failure_rate DESC, call_count DESC, 1, 2'}",
         parameters,
     )

@@ -83,3 +83,22 @@ WHERE session_id IN (SELECT session_id FROM scope)
 INSERT INTO internal.ratings BY NAME
 SELECT *, getvariable('batch') AS revision
 FROM new_ratings ANTI JOIN internal.ratings USING (row_hash);
+
+DELETE FROM internal.tallies
+WHERE revision >= getvariable('since') AND session_id IN (SELECT session_id FROM scope);
+
+INSERT INTO internal.tallies BY NAME
+SELECT
+    * REPLACE (date_trunc('day', started_at) AS started_at),
+    count(*) AS weight,
+    getvariable('batch') AS revision
+FROM (
+    SELECT
+        started_at, session_id, agent, model, project, project_id, tool, program, ticket,
+        outcome, rateable, score, exit_masked
+    FROM new_calls
+    UNION ALL BY NAME
+    SELECT rated_at AS started_at, session_id, agent, project, project_id, tool, ticket, score
+    FROM new_ratings WHERE call_id IS NULL
+)
+GROUP BY ALL;

@@ -40,3 +40,6 @@ CREATE VIEW internal.failures AS
 SELECT call.*, summary
 FROM internal.calls AS call LEFT JOIN internal.ratings ON call_id = call.id
 WHERE signature IS NOT NULL OR suspect IS NOT NULL;
+
+DROP TABLE internal.tallies;
+CREATE VIEW internal.tallies AS SELECT *, 1 AS weight FROM internal.scored;

@@ -151,3 +151,22 @@ CREATE TABLE internal.ratings (
     row_hash UBIGINT NOT NULL,
     revision INTEGER NOT NULL
 );
+
+-- `internal.scored` with like rows counted together, so that totals need not read every call.
+CREATE TABLE internal.tallies (
+    started_at TIMESTAMP NOT NULL,  -- the start of the UTC day
+    session_id VARCHAR NOT NULL,
+    agent VARCHAR,
+    model VARCHAR,
+    project VARCHAR,
+    project_id VARCHAR,
+    tool VARCHAR,
+    program VARCHAR,
+    ticket VARCHAR,
+    outcome VARCHAR,
+    rateable BOOLEAN,
+    score INTEGER,
+    exit_masked BOOLEAN,
+    weight BIGINT NOT NULL,
+    revision INTEGER NOT NULL
+);

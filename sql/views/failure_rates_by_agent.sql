@@ -1,5 +1,5 @@
 -- How often do each agent's calls fail?
 CREATE OR REPLACE VIEW failure_rates_by_agent AS
-SELECT agent, unnest(internal.metrics(outcome, rateable, score, exit_masked))
-FROM internal.scored
+SELECT agent, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
+FROM internal.tallies
 GROUP BY agent;

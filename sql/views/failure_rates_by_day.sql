@@ -1,5 +1,7 @@
 -- How often did calls fail on each day (UTC)?
 CREATE OR REPLACE VIEW failure_rates_by_day AS
-SELECT started_at::DATE AS day, unnest(internal.metrics(outcome, rateable, score, exit_masked))
-FROM internal.scored
+SELECT
+    started_at::DATE AS day,
+    unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
+FROM internal.tallies
 GROUP BY started_at::DATE;

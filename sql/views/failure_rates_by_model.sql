@@ -1,5 +1,5 @@
 -- How often do each model's calls fail?
 CREATE OR REPLACE VIEW failure_rates_by_model AS
-SELECT model, unnest(internal.metrics(outcome, rateable, score, exit_masked))
-FROM internal.scored
+SELECT model, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
+FROM internal.tallies
 GROUP BY model;

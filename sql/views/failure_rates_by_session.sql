@@ -1,5 +1,5 @@
 -- How often did calls fail in each session?
 CREATE OR REPLACE VIEW failure_rates_by_session AS
-SELECT session_id, unnest(internal.metrics(outcome, rateable, score, exit_masked))
-FROM internal.scored
+SELECT session_id, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
+FROM internal.tallies
 GROUP BY session_id;

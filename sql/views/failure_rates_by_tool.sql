@@ -1,5 +1,5 @@
 -- How often does each tool fail?
 CREATE OR REPLACE VIEW failure_rates_by_tool AS
-SELECT tool, unnest(internal.metrics(outcome, rateable, score, exit_masked))
-FROM internal.scored
+SELECT tool, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
+FROM internal.tallies
 GROUP BY tool;

@@ -36,6 +36,7 @@ def test_the_command_line_and_the_views_agree_for_every_key(used):
     for key in KEYS:
         from_view = used.sql(f"FROM failure_rates_by_{key}")
         assert sorted(used.json("stats", "--by", key), key=str) == sorted(from_view, key=str)
+        assert used.json("stats", "--by", key, "--since", "1d") == used.json("stats", "--by", key)
         assert sum(row["failure_count"] for row in from_view) == 3
     assert len(used.json("stats", "--by", "project")) == 2
 

@@ -103,6 +103,7 @@ def test_any_order_and_repetition_of_events_gives_the_same_rows(events, data):
     size = len(shuffled) // 4 + 1
     batches = [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
     query = (
-        "SELECT calls::VARCHAR FROM calls UNION ALL SELECT ratings::VARCHAR FROM ratings ORDER BY 1"
+        "SELECT calls::VARCHAR FROM calls UNION ALL SELECT ratings::VARCHAR FROM ratings "
+        "UNION ALL SELECT rates::VARCHAR FROM failure_rates_by_session AS rates ORDER BY 1"
     )
     assert derived(*batches, query=query) == derived(events, query=query)
