@@ -1,5 +1,5 @@
 # Sourced after a host's own gate, which has read `payload`, and has set `session_id` if the call
-# went well. Ends the hook for such a call, so that Python does not start.
+# needs no attention. Ends the hook for such a call, so that Python does not start.
 #
 # Python leaves two files: `.pass` counts the calls that may still go by before a tip could be
 # due, and `.wake` is dated to when it wants to look again, which gives sh a clock.

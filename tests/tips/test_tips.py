@@ -128,7 +128,7 @@ def test_the_gate_starts_python_only_when_there_is_something_to_do(harnez):
     harnez.track()
     harnez.configure("tips.quiet_calls = 4")
     tip(payload(harnez, "SessionStart"))
-    command = hook_command("claude-code", "shell", "claude-code/before.sh")
+    command = hook_command("claude-code", "shell", "claude-code/before.sh pass.sh")
 
     def through_gate(sent):
         env = {"CLAUDE_CODE_SESSION_ID": SESSION}
