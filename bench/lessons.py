@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from harnez.documents import render_document
+from harnez.front_matter import render_document
 from harnez.lessons.statistics import HELPED, compare
 from tests.lessons.histories import WORLDS, history
 

@@ -57,6 +57,14 @@ def with_block(data: bytes, markers: Markers, content: str, where: str) -> bytes
     return result
 
 
+def without_block(data: bytes, markers: Markers, where: str) -> bytes:
+    """Return `data` less the block and its markers."""
+    lines = _lines(data, where)
+    if span := _span(lines, markers, where):
+        del lines[span.start - 1 : span.stop + 1]
+    return "".join(lines).encode(*_codec(data))
+
+
 def _codec(data: bytes) -> tuple[str, str]:
     """Name a codec that gives back the same bytes, the byte-order mark included."""
     wide = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2])

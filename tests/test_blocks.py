@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harnez.blocks import Markers, read_block, with_block
+from harnez.blocks import Markers, read_block, with_block, without_block
 from harnez.instruction import Refusal
 
 MARKERS = Markers("<!-- b -->", "<!-- e -->", markdown=True)
@@ -69,3 +69,8 @@ def test_any_file_is_refused_or_ends_with_one_stable_block(data, content):
     assert read_block(result, MARKERS, "FILE") == content
     assert written(result, content) == result
     assert had_block or result.startswith(data)
+
+
+def test_a_block_is_taken_out_however_its_markers_are_spelled():
+    assert without_block(b"a\r\n<!--B-->\r\nold\n <!-- e -->\nz", MARKERS, "FILE") == b"a\r\nz"
+    assert without_block(b"mine", MARKERS, "FILE") == b"mine"

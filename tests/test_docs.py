@@ -7,6 +7,7 @@ import pytest
 
 from harnez.config.load import load_config
 from harnez.project import find_project
+from tests.docs import examples
 from tests.scratch import CHECKOUT
 
 PAGES = [*CHECKOUT.glob("*.md"), *sorted((CHECKOUT / "docs").rglob("*.md"))]
@@ -14,25 +15,21 @@ PAGES = [*CHECKOUT.glob("*.md"), *sorted((CHECKOUT / "docs").rglob("*.md"))]
 SELF_CONTAINED = ["exec.md", "store.md", "rating.md", "stats.md", "claude-code.md"]
 
 
-def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
-
-
 def pages_with(language):
-    return [pytest.param(page, id=page.name) for page in PAGES if blocks(page, language)]
+    return [pytest.param(page, id=page.name) for page in PAGES if examples(page, language)]
 
 
 @pytest.mark.parametrize("name", SELF_CONTAINED)
 def test_the_commands_succeed(harnez, name):
     harnez.track()
-    done = harnez.call("sh", "-ec", "\n".join(blocks(CHECKOUT / "docs" / name, "sh")))
+    done = harnez.call("sh", "-ec", "\n".join(examples(name, "sh")))
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout
 
 
 @pytest.mark.parametrize("page", pages_with("toml"))
 def test_the_settings_are_valid(harnez, page):
-    for text in blocks(page, "toml"):
+    for text in examples(page, "toml"):
         if (
             tomllib.loads(text).keys()
             & type(load_config(find_project()).config).model_fields.keys()
@@ -43,7 +40,7 @@ def test_the_settings_are_valid(harnez, page):
 
 def test_the_queries_run(harnez):
     harnez.shell("false")
-    (query,) = blocks(CHECKOUT / "docs/stats.md", "sql")
+    (query,) = examples("stats.md", "sql")
     assert harnez.sql(query)[0]["failure_rate"] == 1
 
 

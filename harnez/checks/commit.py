@@ -8,9 +8,9 @@ from difflib import get_close_matches
 from harnez.checks.message import SHOWN_AS, is_written_by_git, read_message
 from harnez.checks.mood import imperative_of
 from harnez.checks.rules import Rules
-from harnez.checks.wording import counted, one_of
+from harnez.checks.wording import one_of
 from harnez.config.checks import Commit
-from harnez.instruction import Instruction, closest, quoted
+from harnez.instruction import Instruction, closest, counted, quoted
 from harnez.project import Project
 
 # Looser than the rule, so that a near miss is told about its one slip.

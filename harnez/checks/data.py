@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from harnez.checks.tree import Tree
-from harnez.documents import can_blow_up
+from harnez.front_matter import can_blow_up
 from harnez.instruction import Instruction, Refusal
 
 _YAML = (".yaml", ".yml")

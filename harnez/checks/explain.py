@@ -7,8 +7,8 @@ from typing import Any
 from jsonschema import ValidationError
 
 from harnez.checks.data import as_text
-from harnez.checks.wording import counted, one_of
-from harnez.instruction import quoted
+from harnez.checks.wording import one_of
+from harnez.instruction import counted, quoted
 
 Place = tuple[str | int, ...]
 

@@ -20,7 +20,7 @@ from harnez.checks.schemas import Schema
 from harnez.checks.tree import Tree
 from harnez.checks.wording import one_of
 from harnez.config.checks import Frontmatter
-from harnez.documents import parse_document
+from harnez.front_matter import parse_document
 from harnez.instruction import Instruction, Refusal, quoted
 
 _NO_VALUE = object()

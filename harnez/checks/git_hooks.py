@@ -13,9 +13,9 @@ from functools import partial
 from pathlib import Path
 
 from harnez import places
-from harnez.blocks import Markers, read_block, with_block
-from harnez.checks.git import git
+from harnez.blocks import Markers, read_block, with_block, without_block
 from harnez.files import is_inside, read_text, write_atomically
+from harnez.git import ask_git
 from harnez.instruction import Instruction, Refusal
 from harnez.project import Project
 
@@ -26,7 +26,6 @@ _KEPT = "hooks.before-harnez"
 _OURS = b"#!/bin/sh\n# Made by `harnez install git`.\n"
 _SHELL = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-S[ \t]+)?)?(?:ba|da|k|z)?sh(?:[ \t][^\r\n]*)?\n")
 _MARKERS = Markers("# >>> harnez >>>", "# <<< harnez <<<")
-_EMPTY_BLOCK = f"{_MARKERS.begin}\n{_MARKERS.end}\n".encode()
 _LARGEST_SCRIPT = 1 << 20
 
 
@@ -51,7 +50,8 @@ def plan_uninstall(project: Project) -> list[Change]:
     for name in HOOKS:
         for hook in dict.fromkeys(filter(None, (_holder(folder / name), _holder(chosen / name)))):
             if is_inside(hook, folder.parent):
-                apply = partial(_uninstall, hook, name, _without_block(hook))
+                rest = without_block(_script(hook), _MARKERS, str(hook))
+                apply = partial(_uninstall, hook, name, rest)
                 changes.append(Change(hook, "no longer runs harnez", apply))
     return changes
 
@@ -60,7 +60,7 @@ def _path_of(project: Project, *question: str) -> Path:
     if not project.git_dir:
         problem = "this folder is not in a git checkout. Go to one, or run `git init` first."
         raise Refusal(Instruction(project.root, "git", problem))
-    answer = os.fsdecode(git(project.root, "rev-parse", *question)).removesuffix("\n")
+    answer = ask_git(project.root, "rev-parse", *question).removesuffix("\n")
     return Path(os.path.realpath(os.path.join(project.root, answer)))
 
 
@@ -101,10 +101,6 @@ def _holder(hook: Path) -> Path | None:
 
 def _has_block(hook: Path) -> bool:
     return read_block(_script(hook), _MARKERS, str(hook)) is not None
-
-
-def _without_block(hook: Path) -> bytes:
-    return with_block(_script(hook), _MARKERS, "", str(hook)).replace(_EMPTY_BLOCK, b"", 1)
 
 
 def _install(hook: Path, lines: str) -> Change | None:

@@ -4,8 +4,8 @@ import os
 import re
 import sys
 
-from harnez.checks.git import git
 from harnez.files import decode_text, encoding_of, read_bytes
+from harnez.git import ask_git
 from harnez.instruction import Instruction, Refusal
 from harnez.project import Project
 
@@ -43,8 +43,8 @@ def _comment_prefix(project: Project, last_line: str) -> str:
     if not project.git_dir:
         return "#"
     keys = r"^core\.comment(char|string)$"
-    found = git(project.root, "config", "--get-regexp", keys, answers=(0, 1))
-    prefix = found.decode(errors="replace").strip().rpartition("\n")[2].partition(" ")[2]
+    found = ask_git(project.root, "config", "--get-regexp", keys, answers=(0, 1))
+    prefix = found.strip().rpartition("\n")[2].partition(" ")[2]
     # Under "auto" git picks a character that starts no line, and its comments come last.
     if prefix.lower() == "auto":
         return last_line[0] if last_line.startswith(_AUTOMATIC_COMMENTS) else "#"

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from harnez.checks.git import git, git_paths
 from harnez.files import LARGEST_TEXT_FILE, decode_text, is_inside, read_text
+from harnez.git import ask_git, git_paths
 from harnez.instruction import Instruction, Refusal
 from harnez.project import Project
 
@@ -59,7 +59,7 @@ class Tree:
         return bool(
             self.project.git_dir
             and path not in self._listed
-            and git(self.root, "check-ignore", "--", f"./{path}", answers=(0, 1, 128))
+            and ask_git(self.root, "check-ignore", "--", f"./{path}", answers=(0, 1, 128))
         )
 
     def read(self, path: str, limit: int = LARGEST_TEXT_FILE) -> str:
@@ -110,10 +110,10 @@ class Index(Tree):
         same = path not in self.unstaged and os.path.exists(full)
         if same or not self.has(path) or os.path.islink(full):
             return super().read(path, limit)
-        if int(git(self.root, "cat-file", "-s", f":0:{path}")) > limit:
+        if int(ask_git(self.root, "cat-file", "-s", f":0:{path}")) > limit:
             problem = f"the staged file is larger than {limit:,} bytes. Shorten it."
             raise Refusal(Instruction(path, "file", problem))
-        return decode_text(git(self.root, "cat-file", "--filters", f":0:{path}"))
+        return decode_text(os.fsencode(ask_git(self.root, "cat-file", "--filters", f":0:{path}")))
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:

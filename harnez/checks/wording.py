@@ -14,7 +14,3 @@ def one_of(options: Iterable[object], found: object = "") -> str:
     hidden = len(ranked) - _MOST_OPTIONS
     more = f" (and {hidden:,} more)" if hidden > 0 else ""
     return f"one of: {', '.join(ranked[:_MOST_OPTIONS])}{more}"
-
-
-def counted(number: object, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

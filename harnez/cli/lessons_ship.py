@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from harnez.cli.output import emit, emit_record, format_option
-from harnez.instruction import Refusal, printable, warn
+from harnez.instruction import Refusal, counted, printable, warn
 from harnez.project import find_project
 
 if TYPE_CHECKING:
@@ -150,7 +150,7 @@ def deliver(no_push: bool, message: str) -> None:
     with corpus.locked():
         _build(corpus)
         count = commit(corpus, message)
-    click.echo(f"Committed {count} file{'s' * (count > 1)}." if count else "Nothing to commit.")
+    click.echo(f"Committed {counted(count, 'file')}." if count else "Nothing to commit.")
     if not no_push:
         push(corpus)
         click.echo("Pushed.")

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from harnez.instruction import Instruction, printable, warn
+from harnez.instruction import Instruction, counted, printable, warn
 
 signature_option = click.option(
     "--signature",
@@ -122,5 +122,5 @@ def compact(
         problem = "this rule is retired, so no agent loads it. Set `status: active` to revive it."
         warn(Instruction(where, "status", problem))
     readers = "every agent" if rule.audience != "agent" else "the architect only"
-    count = f"{len(rule.cases)} case{'s' * (len(rule.cases) != 1)}"
+    count = counted(len(rule.cases), "case")
     click.echo(printable(f"{where}: {count}, for {readers}. Next: harnez lessons build"))

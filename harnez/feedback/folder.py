@@ -1,6 +1,5 @@
 """A folder of entry files."""
 
-import fcntl
 import os
 import re
 from collections.abc import Iterator
@@ -11,10 +10,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from harnez.documents import create_document, parse_document, render_document, slugify
+from harnez.documents import create_document, locked, slugify
 from harnez.feedback.entry import FeedbackEntry, instructions, new_id
 from harnez.files import read_text
-from harnez.front_matter import LARGEST_FILE, amend
+from harnez.front_matter import LARGEST_FILE, amend, parse_document, render_document
 from harnez.instruction import Instruction, Refusal, closest, quoted
 
 
@@ -91,12 +90,8 @@ class Folder:
     def editing(self, wanted: str) -> Iterator[Stored]:
         """Find an entry, and keep other processes from changing any until the block ends."""
         self.find(wanted)
-        descriptor = os.open(self.path, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        with locked(self.path):
             yield self.find(wanted)
-        finally:
-            os.close(descriptor)
 
     def change(self, path: Path, **changes: Any) -> Stored:
         amend(str(path), changes)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,6 +10,7 @@ from harnez import places
 from harnez.config.feedback import GithubAuth, Policy, is_web_address
 from harnez.config.load import load_config
 from harnez.files import is_inside
+from harnez.git import git
 from harnez.instruction import Instruction, Refusal
 from harnez.project import Project
 
@@ -110,9 +110,8 @@ def _remote_tracker(project: Project) -> str | None:
 def _web_site(project: Project, host: str) -> str | None:
     """Keep the scheme and port of a web remote. An SSH remote's say nothing of the site."""
     try:
-        command = ["git", "-C", project.root, "config", "--get", "remote.origin.url"]
-        url = urlsplit(subprocess.run(command, capture_output=True, text=True).stdout.strip())
+        url = urlsplit(git(project.root, "config", "--get", "remote.origin.url").stdout.strip())
         port = f":{url.port}" if url.port else ""
-    except (OSError, ValueError):
+    except ValueError:
         return None
     return f"{url.scheme}://{host}{port}" if url.scheme in ("http", "https") else None

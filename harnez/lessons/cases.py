@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from harnez.capture.events import Place
-from harnez.documents import create_document, render_document, slugify
-from harnez.front_matter import FORMAT
+from harnez.documents import create_document, slugify
+from harnez.front_matter import FORMAT, render_document
 from harnez.hashing import short_hash
 from harnez.instruction import Instruction, Refusal, quoted
 from harnez.lessons.corpus import Corpus

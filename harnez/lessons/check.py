@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterator
 
 from harnez.config.load import load_config
+from harnez.git import listed, nearest_folder
 from harnez.instruction import Instruction, Refusal, closest, quoted
 from harnez.lessons.corpus import Corpus, canonical
-from harnez.lessons.git import listed, nearest_folder
 from harnez.project import Project
 from harnez.tips.rules import is_page
 

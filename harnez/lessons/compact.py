@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from harnez.documents import render_document
 from harnez.files import write_atomically
-from harnez.front_matter import FORMAT, amend
+from harnez.front_matter import FORMAT, amend, render_document
 from harnez.instruction import Instruction, Refusal, closest, quoted
 from harnez.lessons.corpus import Case, Corpus, canonical
 from harnez.rule_file import Rule, read_rule

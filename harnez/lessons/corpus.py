@@ -1,6 +1,5 @@
 """Find the corpus, and read its cases and rules."""
 
-import fcntl
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from harnez.config.load import load_config
+from harnez.documents import locked
 from harnez.files import is_inside
 from harnez.front_matter import Page
 from harnez.instruction import Instruction, Refusal, quoted
@@ -102,17 +102,10 @@ class Corpus:
     def locked(self) -> Iterator[None]:
         """Keep other writers out, and read afresh, so that no one's change is overwritten."""
         os.makedirs(self.folder, exist_ok=True)
-        descriptor = os.open(self.folder, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-            except OSError:
-                pass  # Some network file systems cannot lock a folder.
+        with locked(self.folder):
             for name in ("cases", "rules"):
                 vars(self).pop(name, None)
             yield
-        finally:
-            os.close(descriptor)
 
     @cached_property
     def cases(self) -> Shelf[Case]:

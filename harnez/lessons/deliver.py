@@ -3,9 +3,9 @@
 import os
 import shlex
 
+from harnez.git import git, listed
 from harnez.instruction import Instruction, Refusal
 from harnez.lessons.corpus import Corpus
-from harnez.lessons.git import git, listed
 from harnez.tips.rules import is_page
 
 # The corpus may be a whole repository, with a README and more beside these.

@@ -4,9 +4,9 @@ import os
 from datetime import UTC, datetime
 from typing import Any
 
+from harnez.git import listed
 from harnez.lessons import bundles
 from harnez.lessons.corpus import Corpus
-from harnez.lessons.git import listed
 from harnez.lessons.statistics import Sitting, compare
 from harnez.project import Project
 from harnez.rule_file import Rule

@@ -4,11 +4,11 @@ import os
 
 from harnez import places
 from harnez.files import is_inside, read_text, remove, write_atomically
+from harnez.git import git, listed, nearest_folder
 from harnez.hashing import random_id
 from harnez.instruction import Instruction, Refusal
 from harnez.lessons.bundles import CLASSES, bundle_path
 from harnez.lessons.corpus import Corpus
-from harnez.lessons.git import git, listed, nearest_folder
 
 # Both classes share one name, so that a session never loads both bundles.
 _LINK = "harnez-lessons.md"

@@ -7,7 +7,7 @@ from typing import Any
 
 from harnez.capture.events import LONGEST_SUMMARY, Place
 from harnez.capture.session import current_session
-from harnez.instruction import Instruction, Refusal, printable, quoted
+from harnez.instruction import Instruction, Refusal, counted, printable, quoted
 from harnez.lessons.buffer import Buffer, read_buffer
 from harnez.lessons.cases import LONGEST_TEXT, key_of
 from harnez.lessons.corpus import Corpus
@@ -103,7 +103,7 @@ def _recurring(rows: Rows, session_id: str) -> Iterator[Proposal]:
     for signature, text, here, total, sessions, call, command in rows:
         evidence = [
             f"Failures with signature {signature}: {here} in session {session_id}; "
-            f"in all, {total} in {sessions} session{'s' * (sessions != 1)}.",
+            f"in all, {total} in {counted(sessions, 'session')}.",
             f"The last here was call {call}: {command}",
         ]
         key = key_of_signature(signature)

@@ -3,20 +3,17 @@ import sys
 
 import pytest
 
+from tests.docs import examples
 from tests.scratch import CHECKOUT
 
-PAGE = (CHECKOUT / "docs/checks.md").read_text()
-SECTIONS = {section.partition("\n")[0]: section for section in PAGE.split("\n## ")}
+TITLES = re.findall(r"(?m)^## (.*)", (CHECKOUT / "docs/checks.md").read_text())
 
 
-def block(title, language):
-    return re.search(rf"```{language}\n(.*?)```", SECTIONS[title], re.DOTALL)[1]
-
-
-@pytest.mark.parametrize("title", [title for title in SECTIONS if "```console" in SECTIONS[title]])
+@pytest.mark.parametrize("title", [t for t in TITLES if examples("checks.md", "console", t)])
 def test_an_example_prints_what_the_page_shows(harnez, title):
-    harnez.configure(block(title, "toml"))
-    for step in f"\n{block(title, 'console')}".split("\n$ ")[1:]:
+    harnez.configure(*examples("checks.md", "toml", title))
+    (console,) = examples("checks.md", "console", title)
+    for step in f"\n{console}".split("\n$ ")[1:]:
         command, _, shown = step.partition("\n")
         done = harnez.call("bash", "-c", command)
         assert (done.stderr + done.stdout).strip() == shown.strip()
@@ -24,13 +21,14 @@ def test_an_example_prints_what_the_page_shows(harnez, title):
 
 def test_the_example_queries_show_a_failed_run(harnez):
     harnez.run("check", "commit-msg", "-", input="Added it")
-    shown = harnez.call("sh", "-ec", block("Which checks trip agents", "sh"), check=True).stdout
+    (script,) = examples("checks.md", "sh", "Which checks trip agents")
+    shown = harnez.call("sh", "-ec", script, check=True).stdout
     assert "100.0%" in shown
     assert re.search(r"commit-msg +mood +1", shown)
 
 
 def test_the_example_validator_teaches_a_fix_that_passes(harnez):
-    script = block("Your own validator", "python")
+    (script,) = examples("checks.md", "python")
     harnez.write("packages/a/LICENCE_ID", "mit\n")
     assert "Write one of: MIT, Apache-2.0;" in harnez.call(sys.executable, "-c", script).stderr
     harnez.write("packages/a/LICENCE_ID", "MIT\n")

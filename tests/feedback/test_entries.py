@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harnez.cli.schema import SCHEMAS
-from harnez.documents import parse_document
 from harnez.feedback.checks import entry_problems
 from harnez.feedback.desk import Desk
 from harnez.feedback.entry import new_entry
 from harnez.feedback.folder import Folder
+from harnez.front_matter import parse_document
 from harnez.project import find_project
-from tests.feedback.docs import examples
+from tests.docs import examples
 
 REPORT = ("feedback", "report", "--kind", "bug", "--severity", "high", "--summary")
 BY_HAND = """\

@@ -5,7 +5,7 @@ import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.feedback.docs import examples
+from tests.docs import examples
 from tests.feedback.service import OPERATOR, SECRET, token
 from tests.scratch import CHECKOUT
 

@@ -5,25 +5,22 @@ import pytest
 from harnez.cli.lessons import lessons as group
 from harnez.lessons.effect import COLUMNS
 from harnez.lessons.link import skill_text
+from tests.docs import examples
 from tests.scratch import CHECKOUT
 
 GUIDE = (CHECKOUT / "docs/lessons.md").read_text()
 
 
-def block(language):
-    return re.search(rf"```{language}\n(.*?)```", GUIDE, re.DOTALL)[1]
-
-
 def test_the_guides_examples_work(harnez, lessons):
     harnez.write("CLAUDE.md", "Doctrine.")
-    harnez.configure(block("toml"))
+    harnez.configure(*examples("lessons.md", "toml"))
     lessons.commit()
-    done = harnez.call("sh", "-ec", block("sh"))
+    done = harnez.call("sh", "-ec", *examples("lessons.md", "sh"))
     assert (done.returncode, done.stderr) == (0, "")
     made = lessons.corpus.rules.get("use-uv")
     assert made.sentence in (harnez.project / ".claude/rules/harnez-lessons.md").read_text()
     assert harnez.git("status", "--porcelain") == ""
-    lessons.write("rules/use-uv.md", block("markdown"))
+    lessons.write("rules/use-uv.md", *examples("lessons.md", "markdown"))
     assert lessons.corpus.rules.get("use-uv").trigger == made.trigger
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from harnez.record.lines import LONGEST_LINE, record_lines
 from harnez.record.schema import ReportedCall
-from tests.feedback.docs import examples
+from tests.docs import examples
 from tests.scratch import CHECKOUT, eventually
 
 
