@@ -102,8 +102,9 @@ def _report_broken(broken: dict[str, int]) -> None:
 def _report_skipped(found: "Found") -> None:
     if found.skipped:
         others = len(found.skipped) - 1
+        which, were = (f" or {others:,} more", "they were") if others else ("", "it was")
         problem = (
-            f"no host's tool calls are in this file{f' or {others:,} more' if others else ''}, so "
-            "nothing was taken. For another framework's calls, use `harnez record`."
+            f"no host's tool calls were found in this file{which}, so {were} passed over. For "
+            "another framework's calls, use `harnez record`."
         )
         warn(Instruction(found.skipped[0], "format", problem))

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from harnez.capture.events import Sighting
     from harnez.hosts.base import Json
 
+MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError)
+"""What reading a line of an unexpected shape may raise."""
 _TAIL_BYTES = 4 << 20
 _MOST_REMEMBERED = 200
 

@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.autostart import command
+from harnez.hosts.reading import MISSHAPEN
 from harnez.instruction import Instruction, Refusal, closest, quoted
 from harnez.store.access import backlog
 from harnez.store.cursors import Cursor, Lines, key_of
 from harnez.store.database import snapshot, writing
-from harnez.store.ingest import MISSHAPEN, ingest
+from harnez.store.ingest import ingest
 from harnez.store.sources import Source, history_of, sources_at
 from harnez.store.sql import scalar
 
@@ -51,15 +52,15 @@ def find(words: Sequence[str]) -> Found:
         if host_id and writer not in (None, host_id):
             problem = f"this is a transcript of {writer}, not of {host_id}. Leave HOST out."
             raise Refusal(Instruction(path, "HOST", problem), exit_code=2)
-        if writer or host_id:
-            found.sources += sources_at([path], writer or host_id)
-        else:
+        if writer:
+            found.sources += sources_at([path], writer)
+        else:  # Not even as HOST's: its cursor would pass lines that its own host has to read.
             found.skipped.append(path)
     return found
 
 
 def _files_at(path: str, found: Found) -> list[str]:
-    top = os.path.abspath(path)
+    top = path and os.path.abspath(path)  # An unset variable must not mean the working folder.
     if os.path.isdir(top):
         below = os.walk(top, onerror=lambda error: found.unreadable.append(error.filename))
         files = (os.path.join(folder, name) for folder, _, names in below for name in names)

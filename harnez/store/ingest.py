@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from harnez.hosts import adapter
+from harnez.hosts.reading import MISSHAPEN
 from harnez.store.cursors import Cursor, Lines, key_of, positions
 from harnez.store.database import writing
 from harnez.store.load import load_batch
@@ -19,7 +20,6 @@ _BATCH_EVENTS = 30_000
 _SHARING_BATCH_EVENTS = 20_000
 _BATCH_BYTES = 200 << 20
 _BATCH_TEXT = 16 << 20
-MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError)
 
 
 @dataclass

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harnez.hosts import adapter
-from harnez.store.ingest import MISSHAPEN
+from harnez.hosts.reading import MISSHAPEN
 
 AT = "2026-03-01T10:00:00.000Z"
 LATER = "2026-03-02T10:00:00.000Z"

@@ -18,6 +18,7 @@ from harnez.install.hosts import plan_install
 from harnez.store import history, ingest, load
 from harnez.store.access import reading
 from tests.daemon.support import add_call, append, call_lines, transcript
+from tests.hosts.test_transcripts import asked, rollout
 from tests.scratch import CHECKOUT
 
 LONG_AGO = "2024-05-01T10:00:00.000Z"
@@ -163,9 +164,20 @@ def test_named_files_and_folders_need_no_host_and_a_copy_adds_nothing(harnez):
     assert done.stderr.startswith(f"{other}:format — no host's tool calls")
 
 
+def test_the_wrong_host_for_a_session_without_calls_does_not_cost_its_later_ones(harnez):
+    records = rollout(str(harnez.project), "a", *asked("1", "shell", "Exit code: 0", cmd="ls"))
+    header, *rest = (f"{json.dumps(record)}\n" for record in records)
+    path = harnez.write("rollout.jsonl", header)
+    assert "so it was passed over" in harnez.run("import", "gemini", path).stderr
+    append(path, "".join(rest))
+    run_import(path)
+    assert commands() == ["ls"]
+
+
 def test_a_mistake_in_the_arguments_stores_nothing(harnez):
     os.mkfifo(harnez.project / "pipe")
-    for word, hint in (("claude", "first: claude-code"), ("pipe", "not a regular file")):
+    mistakes = {"claude": "first: claude-code", "pipe": "not a regular file", "": "is no file"}
+    for word, hint in mistakes.items():
         done = harnez.run("import", word)
         assert done.returncode == 2 and hint in done.stderr
     assert not harnez.store.exists()
