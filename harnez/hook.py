@@ -145,6 +145,7 @@ class _Hook:
                 self._note_ratings(command, state)
             for seen, event in zip(calls, events, strict=True):
                 if failure := as_failure(seen, event, place):
+                    failure.passed_since = self._passed_since(seen)
                     self.tips += failure_tips(failure, state, self._same_turn(seen))
                 elif seen.get("status") == "ok":
                     state.failing.pop(event.get("digest") or "", None)
@@ -166,6 +167,15 @@ class _Hook:
         for rating in ratings_in(command):
             state.note_answer()
             state.ticket = self.place.ticket(rating.ticket) if rating.ticket else state.ticket
+
+    def _passed_since(self, seen: Sighting) -> Callable[[int], bool]:
+        def ask(since: int) -> bool:
+            from harnez.hosts.passes import has_passed
+
+            path, command = self.report.transcript, seen.get("command")
+            return bool(path and command and has_passed(self.host, path, command, since))
+
+        return ask
 
     def _same_turn(self, seen: Sighting) -> Callable[[], list[str] | None]:
         def ask() -> list[str] | None:

@@ -35,6 +35,8 @@ class Failure:
         self.place = place
         self.program = program
         self.ticket = ticket
+        self.passed_since: Callable[[int], bool] = lambda time: False
+        """Whether the host's transcript shows a success of the same command after a time."""
 
     @property
     def signature(self) -> str:

@@ -66,7 +66,7 @@ def _times_running(failure: Failure, signature: str, state: SessionState) -> int
     if earlier != signature or state.calls - calls > _CALLS_APART:
         times = 0
     elif digest and failure.program:
-        times *= not _has_passed(digest, event, at)
+        times *= not (_has_passed(digest, event, at) or failure.passed_since(at))
     else:
         times *= event["ts"] - at <= _TOOL_MICROSECONDS
     # A host may report one failure to two hooks.

@@ -59,6 +59,15 @@ def test_successful_calls_start_no_python_until_a_nudge_is_due(harnez, client):
     assert harnez.sql(hooked)[0]["n"] <= 2
 
 
+def test_a_pass_that_no_hook_saw_ends_a_run_so_that_the_fix_is_recalled(harnez, client):
+    harnez.ok("install", client.id)
+    client.flags += ["--sandbox", "danger-full-access"] * (client.id == "codex")
+    failing = "python3 -B -c 'import zebra'"
+    fixed = [failing, "touch zebra.py", failing, "harnez stats; mv zebra.py gone.py"]
+    run = client.drive([client.shell(command) for command in (*fixed, failing, failing)])
+    assert ['"touch zebra.py"' in tip for tip in run.tips] == [True]
+
+
 def test_hooks_for_the_user_and_the_project_give_one_row_for_each_parallel_call(harnez, client):
     harnez.ok("install", client.id)
     harnez.ok("install", client.id, "--scope", "project")
