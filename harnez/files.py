@@ -81,3 +81,19 @@ def is_inside(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> b
     """Tell whether `path`, with its symlinks followed, is `folder` or lies under it."""
     top = os.path.realpath(folder)
     return os.path.commonpath([top, os.path.realpath(path)]) == top
+
+
+def is_gits_own(path: str | os.PathLike[str], top: str) -> bool:
+    """Tell whether `path`, which is inside `top`, leads into a git folder there.
+
+    Git never checks files out into one, but a clone's symlink or setting can point into it.
+    """
+    here, top = os.path.realpath(path), os.path.realpath(top)
+    while here.startswith(top):
+        is_git_dir = os.path.isfile(f"{here}/HEAD") and os.path.isdir(f"{here}/objects")
+        if is_git_dir or (here != top and os.path.basename(here).lower() == ".git"):
+            return True
+        if here == top:
+            break
+        here = os.path.dirname(here)
+    return False

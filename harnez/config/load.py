@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -14,6 +15,8 @@ from harnez.files import read_text
 from harnez.instruction import Instruction, Refusal, closest, quoted
 from harnez.project import Project
 
+_OF_A_FILE = ("file", "syntax", "version")
+
 
 @dataclass
 class Loaded:
@@ -23,6 +26,24 @@ class Loaded:
     sources: dict[str, str] = field(default_factory=dict)
     """The file that set each `section.key`; a default has no entry."""
     problems: list[Instruction] = field(default_factory=list)
+
+    def problems_of(self, section: str) -> list[Instruction]:
+        """Return the problems that may have cost `section` a setting, its misspelt name too."""
+
+        def touches(name: str) -> bool:
+            meant = get_close_matches(name, Config.model_fields, 1)
+            return name in _OF_A_FILE or meant == [section]
+
+        return [problem for problem in self.problems if touches(problem.field.partition(".")[0])]
+
+    def refuse_broken_privacy(self) -> None:
+        """Call this before keeping or sending text: the user's patterns may not be in force."""
+        problems = self.problems_of("privacy")
+        if self.config.privacy.store_commands:  # Then no file that was ignored speaks of privacy.
+            problems = [problem for problem in problems if problem.field not in _OF_A_FILE]
+        if problems:
+            text = "nothing was written, since your patterns may not be in force. Fix that first."
+            raise Refusal(*problems, Instruction(problems[0].where, "privacy.patterns", text))
 
 
 def load_config(project: Project) -> Loaded:
