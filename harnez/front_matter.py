@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from typing import Any
 
 import yaml
@@ -46,7 +47,7 @@ def parse_document(text: str, where: str) -> Document:
     try:
         if can_blow_up(head):
             raise refuse("it uses YAML aliases or very deep nesting. Write the values out flat.")
-        fields = yaml.load(head, _LOADER)
+        fields = load_yaml(head)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"line {mark.line + opening.group().count(chr(10)) + 1}" if mark else "it"
@@ -57,6 +58,14 @@ def parse_document(text: str, where: str) -> Document:
     if not isinstance(fields, dict | None):
         raise refuse('it is not a list of fields. Write one "name: value" a line.')
     return Document({str(k): v for k, v in (fields or {}).items()}, text[closing.end() :])
+
+
+def load_yaml(text: str) -> Any:
+    """Raises `yaml.YAMLError` or `ValueError`. Ask `can_blow_up` first."""
+    try:
+        return yaml.load(text, _LOADER)
+    except (AttributeError, LookupError, TypeError):  # PyYAML's answer to `!!bool maybe`.
+        raise ValueError("a value does not fit its !!tag") from None
 
 
 def can_blow_up(head: str) -> bool:
@@ -112,6 +121,16 @@ class Page:
         value = self._fields.get(field)
         return "" if value is None else str(value).strip()
 
+    def near_misses(self, known: Sequence[str]) -> dict[str, str]:
+        """Map each field that looks like a misspelling to the absent one of `known` it is like."""
+        absent = [name for name in known if name not in self._fields]
+        return {
+            name: meant
+            for name in self._fields
+            if name not in known
+            for meant in get_close_matches(name, absent, 1, cutoff=0.8)
+        }
+
     def choice(self, field: str, options: Sequence[str], default: str) -> str:
         value = self.text(field).lower() or default
         if value not in options:
@@ -142,6 +161,11 @@ class Page:
             raise self.refusal(
                 field, f"{quoted(text)} is no date. Write it as {example}."
             ) from None
+
+
+def quote_conflicts(body: str) -> str:
+    """Indent the markers of a merge conflict that a text is about, since `Page` refuses one."""
+    return re.sub(r"(?m)^(?=<{7} |={7}$|>{7} )", " ", body) if ">>>>>>> " in body else body
 
 
 def _folded(name: str) -> str:
