@@ -48,6 +48,7 @@ def serve(key_file: str | None, jwks: str | None, host: str, port: int, **option
     from harnez.feedback.settings import FeedbackSettings
 
     settings = FeedbackSettings(find_project())
+    settings.refuse_broken_privacy()
     for mistake in settings.mistakes:
         warn(mistake)
     key = read_text(key_file).strip() if key_file else None

@@ -45,7 +45,7 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     from harnez.feedback.settings import FeedbackSettings, github_need
     from harnez.feedback.setup import refuse_broken_config, save_answers
 
-    settings = FeedbackSettings(find_project())
+    settings = FeedbackSettings.at_root(find_project())
     refuse_broken_config(settings)
     asking = not yes and sys.stdin is not None and sys.stdin.isatty()
     if not github_auth:
@@ -68,7 +68,7 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     if policy == "direct-to-github" and not settings.tracker:
         problem = "there is no remote to file issues at. Add one, then run `harnez init` again."
         warn(Instruction("harnez init", "feedback.tracker", problem))
-    _generate(FeedbackSettings(find_project()))
+    _generate(FeedbackSettings.at_root(find_project()))
 
 
 def _ask(question: str, options: list[str], default: str) -> str:
@@ -92,7 +92,7 @@ def generate(check: bool) -> None:
     from harnez.feedback.rules_files import drift
     from harnez.feedback.settings import FeedbackSettings
 
-    settings = FeedbackSettings(find_project())
+    settings = FeedbackSettings.at_root(find_project())
     if settings.unmet:
         warn(settings.unmet)
     if not check:

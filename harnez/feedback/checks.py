@@ -17,7 +17,7 @@ def entry_problems(project: Project) -> list[Instruction]:
 
 def drift_problems(project: Project) -> list[Instruction]:
     """Return what is wrong in the rules files; nothing where `harnez init` was never run."""
-    settings = FeedbackSettings(project)
+    settings = FeedbackSettings.at_root(project)
     if not settings.is_set_up or settings.mistakes:  # Mistakes are the config check's to report.
         return []
     return [*settings.warnings, *drift(settings)]

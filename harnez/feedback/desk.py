@@ -38,6 +38,7 @@ class Desk:
 
     def report(self, *, approved: bool = False, **fields: str | None) -> Report:
         """File an entry as the policy says. `fields` are those of a `FeedbackEntry`."""
+        self.settings.refuse_broken_privacy()
         fields |= {name: None for name in ("call", "ticket") if not fields.get(name)}
         if ticket := fields.get("ticket"):
             fields["ticket"] = resolve_ticket(ticket, self.settings.project) or ticket
@@ -98,6 +99,7 @@ class Desk:
         raise Refusal(Instruction(self.folder.name(stored.path), "status", problem))
 
     def promote(self, wanted: str, target: str) -> Promotion:
+        self.settings.refuse_broken_privacy()
         return (to_github if target == "github" else to_ticket)(self.settings, self.folder, wanted)
 
 

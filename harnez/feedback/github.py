@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from harnez import places
 from harnez.config.feedback import GithubAuth
 from harnez.feedback.settings import FeedbackSettings, github_repository
 from harnez.project import Project
@@ -57,6 +58,17 @@ def detect_auth(settings: FeedbackSettings) -> GithubAuth:
     return done.returncode == 0
 
 
+def _environment(settings: FeedbackSettings, host: str) -> dict[str, str]:
+    environment = {**os.environ, "GH_NO_UPDATE_NOTIFIER": "1", "CLICOLOR_FORCE": "0"}
+    known = ((settings.project.remote or "").partition("/")[0], os.environ.get("GH_HOST", ""))
+    is_repositorys = settings.sources.get("feedback.tracker") not in (None, places.user_config())
+    # gh sends these to any host but github.com, and a cloned repository can name any.
+    if is_repositorys and host.lower() not in map(str.lower, known):
+        for name in ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"):
+            environment.pop(name, None)
+    return environment
+
+
 class Tracker:
     """The issues of the project's repository."""
 
@@ -68,6 +80,7 @@ class Tracker:
             raise GhFailed("gh is not installed")
         self._repository = [f"--repo={repository}"] if repository else []
         self._root = settings.project.root
+        self._environment = _environment(settings, (repository or "").partition("/")[0])
 
     def create(self, title: str, body: str) -> str:
         """Open an issue and return its address."""
@@ -95,7 +108,7 @@ class Tracker:
                 encoding="utf-8",
                 errors="replace",
                 cwd=self._root,
-                env={**os.environ, "GH_NO_UPDATE_NOTIFIER": "1", "CLICOLOR_FORCE": "0"},
+                env=self._environment,
                 timeout=_PATIENCE_S,
             )
         except subprocess.TimeoutExpired:

@@ -1,5 +1,6 @@
 """Make a ticket or a GitHub issue of an entry, once."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -86,6 +87,7 @@ def _comes_from(path: Path, entry: FeedbackEntry) -> bool:
 
 def _next_number(names: list[str]) -> str:
     """Count on from the highest ticket, with as many digits as it has."""
-    numbered = [(n, name) for name in names if (n := ticket_number(name)) is not None]
+    undated = (name for name in names if not re.match(r"\d{4}-\d\d-\d\d", name))
+    numbered = [(n, name) for name in undated if (n := ticket_number(name)) is not None]
     highest, name = max(numbered, default=(0, "000"))
     return str(highest + 1).zfill(len(name) - len(name.lstrip("0123456789")))

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 from harnez import places
 from harnez.config.feedback import GithubAuth, Policy, is_web_address
 from harnez.config.load import load_config
-from harnez.files import is_inside
+from harnez.files import is_gits_own, is_inside
 from harnez.git import git
 from harnez.instruction import Instruction, Refusal
-from harnez.project import Project
+from harnez.project import Project, find_project
 
 _REPOSITORY = re.compile(r"https?://(?:www\.)?([^/]+/[^/]+/[^/]+?)(?:/issues(?:/new)?)?/?")
 
@@ -26,12 +26,14 @@ class FeedbackSettings:
         self.sources = loaded.sources
         self.patterns = loaded.config.privacy.patterns
         self.tracked = bool(project.issues_dir) if enabled is None else enabled
-        self.mistakes = [
-            problem
-            for problem in loaded.problems
-            if problem.field.partition(".")[0] in ("feedback", "syntax", "file", "version")
-        ]
+        self.refuse_broken_privacy = loaded.refuse_broken_privacy
+        self.mistakes = loaded.problems_of("feedback")
         """What is wrong in the config files, as far as it may touch `[feedback]`."""
+
+    @classmethod
+    def at_root(cls, project: Project) -> "FeedbackSettings":
+        """The rules files lie at the root, so a subfolder's config has no say in them."""
+        return cls(find_project(project.root))
 
     @property
     def is_set_up(self) -> bool:
@@ -45,6 +47,10 @@ class FeedbackSettings:
     @property
     def unmet(self) -> Instruction | None:
         """Why the chosen policy is not in force."""
+        if self.mistakes and self.chosen.policy != "human-gate":
+            # What was ignored may be a stricter policy, or the place that feedback should go to.
+            text = "the config has a mistake. Fix it; until then the policy is human-gate."
+            return Instruction(self.mistakes[0].where, "feedback.policy", text)
         if self.chosen.policy != "direct-to-github":
             return None
         need = github_need(self.chosen.github_auth, self.tracker)
@@ -74,13 +80,18 @@ class FeedbackSettings:
 
 
 def keep_inside(path: Path, project: Project) -> None:
-    """Refuse a path that a symlink leads out of the project: a clone can bring any link."""
-    if not (is_inside(path, project.root) or is_inside(path, project.home)):
+    """Refuse a path that leads out of the project's own files: a clone can bring any link."""
+    top = next((top for top in (project.root, project.home) if is_inside(path, top)), None)
+    if not top:
         problem = (
             "a symlink leads this out of the project, so harnez leaves it alone. Point the link "
             "at a place inside, since a repository may only name its own files."
         )
-        raise Refusal(Instruction(os.path.relpath(path, project.root), "file", problem))
+    elif is_gits_own(path, top):
+        problem = "this leads into git's own folder, so harnez leaves it alone. Point it elsewhere."
+    else:
+        return
+    raise Refusal(Instruction(os.path.relpath(path, project.root), "file", problem))
 
 
 def github_repository(tracker: str | None) -> str | None:

@@ -40,7 +40,7 @@ class Verifier:
         if not set(self._algorithms) <= set(fitting):
             raise ValueError(f"the algorithm does not fit the key. Use: {', '.join(fitting)}")
         self._client = _jwks_client(jwks) if isinstance(jwks, str) and jwks else None
-        self._keys = _load_jwks(jwks) if isinstance(jwks, Mapping) and jwks else []
+        self._keys = _load_jwks(jwks) if jwks and not self._client else []
 
     def claims(self, token: str) -> dict[str, Any]:
         """Return a valid token's claims, or raise `jwt.PyJWTError`. It may fetch the JWKS."""
@@ -106,9 +106,9 @@ def _jwks_client(url: str) -> jwt.PyJWKClient:
     return jwt.PyJWKClient(url, timeout=5)
 
 
-def _load_jwks(jwks: Mapping[str, Any]) -> list[jwt.PyJWK]:
+def _load_jwks(jwks: object) -> list[jwt.PyJWK]:
     try:
-        keys = jwt.PyJWKSet.from_dict(dict(jwks)).keys
+        keys = jwt.PyJWKSet.from_dict(dict(jwks)).keys if isinstance(jwks, Mapping) else []
     except jwt.PyJWTError:
         keys = []
     if not any(key.algorithm_name in _ASYMMETRIC for key in keys):

@@ -15,6 +15,7 @@ class GithubMock:
 
     def __init__(self, harnez):
         self.issues = []
+        self.credentials = []
         self.fault = None
         """"down", or "lost answer": the issue is made, and gh is told that it was not."""
         self._folder = tempfile.TemporaryDirectory()  # A socket's path must be short.
@@ -52,6 +53,7 @@ class GithubMock:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.mock.credentials.append(self.headers.get("Authorization", ""))
         data = self.server.mock.answer(request["query"], request.get("variables", {}))
         self.send_response(200 if data else 502)
         self.send_header("Content-Type", "application/json")

@@ -108,6 +108,7 @@ def test_keys_come_from_a_jwks_or_its_address():
         ({"algorithms": ["none"]}, "does not fit the key"),
         ({"key": None, "jwks": "http://keys.invalid"}, "must use https"),
         ({"key": None, "jwks": {"keys": []}}, "no usable public key"),
+        ({"key": None, "jwks": JWKS["keys"]}, "no usable public key"),
         ({"audience": ""}, "give the audience"),
     ],
 )

@@ -208,3 +208,10 @@ def test_the_examples_of_the_docs_work(harnez, cli):
     said = "".join(cli(*shlex.split(line)[1:]) for line in script.splitlines())
     assert "is now myproject/001-export-drops-the-last-row" in said
     assert "(2 checked)" in said
+
+
+@pytest.mark.parametrize("value", ["!!bool maybe", "!!timestamp soon", "!!int ''"])
+def test_a_value_that_does_not_fit_its_yaml_tag_costs_only_its_file(harnez, cli, refused, value):
+    harnez.write(".harnez/feedback/odd.md", f"---\nseen: {value}\n---\n")
+    assert "No entries" in cli("feedback", "list")
+    assert "odd.md:front matter" in refused("feedback", "validate")

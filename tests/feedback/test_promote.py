@@ -81,3 +81,20 @@ def test_without_gh_the_entry_is_kept(harnez):
     assert (done.returncode, done.stdout[:9]) == (1, "Filed fb_")
     assert "gh is not installed" in done.stderr
     assert (harnez.project / ".harnez/feedback/lost-row.md").exists()
+
+
+def test_a_host_that_only_the_repository_names_gets_no_enterprise_token(harnez, desk, github):
+    tracker = '[feedback]\ntracker = "https://other.localhost/acme/widgets/issues"'
+    token = {"GH_ENTERPRISE_TOKEN": "from-the-environment"}
+    harnez.configure(tracker)
+    github.fault = "down"
+    harnez.run(*TO_GITHUB, env=token)
+    assert "from-the-environment" not in str(github.credentials)
+    harnez.run(*TO_GITHUB, env={**token, "GH_HOST": "other.localhost"})
+    assert "from-the-environment" in str(github.credentials)
+
+
+def test_a_dated_note_among_the_tickets_does_not_set_the_next_number(harnez, desk):
+    harnez.write("issues/7-a.md")
+    harnez.write("issues/2025-01-31-notes.md")
+    assert desk.promote("lost-row", "ticket").link == "myproject/8-lost-row"
