@@ -17,7 +17,11 @@ _LARGEST_BUNDLE = 256 << 20
 
 
 def bundle_path(corpus: Corpus, reader: str) -> str:
-    return corpus.writable("generated", f"bundle-{reader}.md")
+    path = corpus.writable("generated", f"bundle-{reader}.md")
+    if os.path.islink(path):
+        problem = "it is a symlink, and a build would overwrite what it leads to. Delete the link."
+        raise Refusal(Instruction(corpus.shown(path), "file", problem))
+    return path
 
 
 def master_entry(rule: Rule) -> str:

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from harnez.capture.events import Place
+from harnez.config.load import load_config
 from harnez.documents import create_document, slugify
-from harnez.front_matter import FORMAT, render_document
+from harnez.front_matter import FORMAT, quote_conflicts, render_document
 from harnez.hashing import short_hash
 from harnez.instruction import Instruction, Refusal, quoted
 from harnez.lessons.corpus import Corpus
@@ -18,6 +19,7 @@ LONGEST_TEXT = 50_000
 
 def typed_text(place: Place, text: str, command: str, argument: str) -> str:
     """Redact what someone typed; refuse it if it is empty or past the limit."""
+    load_config(place.project).refuse_broken_privacy()
     if not text.strip():
         problem = "it is empty. Say what went wrong, and what is right."
     elif len(text) > LONGEST_TEXT:
@@ -60,6 +62,6 @@ def add_case(corpus: Corpus, text: str, *, evidence: Sequence[str] = (), **field
     path = create_document(
         Path(corpus.writable("cases", month)),
         slug if is_page(f"{slug}.md") else f"{slug}-case",
-        render_document(head, text),
+        render_document(head, quote_conflicts(text)),
     )
     return f"{month}/{path.stem}"

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from harnez.files import write_atomically
-from harnez.front_matter import FORMAT, amend, render_document
+from harnez.front_matter import FORMAT, amend, quote_conflicts, render_document
 from harnez.instruction import Instruction, Refusal, closest, quoted
 from harnez.lessons.corpus import Case, Corpus, canonical
 from harnez.rule_file import Rule, read_rule
@@ -80,7 +80,8 @@ def _extend(
 
 def _body(sentence: str | None, trigger: str | None) -> str:
     # A sentence that looks like a heading would be read as the file's title.
-    return "\n\n".join(filter(None, [re.sub(r"^(?=#+ )", r"\\", sentence or ""), trigger]))
+    parts = [re.sub(r"^(?=#+ )", r"\\", sentence or ""), trigger]
+    return quote_conflicts("\n\n".join(filter(None, parts)))
 
 
 def _joined(old: list[str], new: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from harnez.config.load import load_config
 from harnez.documents import locked
-from harnez.files import is_inside
+from harnez.files import is_gits_own, is_inside
 from harnez.front_matter import Page
 from harnez.instruction import Instruction, Refusal, quoted
 from harnez.project import Project
@@ -61,8 +61,7 @@ class Corpus:
     def __init__(self, project: Project) -> None:
         loaded = load_config(project)
         # With a setting ignored, lessons would go to the wrong folder or under the wrong ceiling.
-        ours = ("lessons", "syntax", "file", "version")
-        if problems := [p for p in loaded.problems if p.field.partition(".")[0] in ours]:
+        if problems := loaded.problems_of("lessons"):
             raise Refusal(*problems)
         self.project = project
         self.settings = loaded.config.lessons
@@ -96,12 +95,17 @@ class Corpus:
         path = os.path.join(self.folder, *parts)
         if not is_inside(path, self.folder):
             raise Refusal(Instruction(self.shown(path), "file", _LEADS_OUT))
+        if is_gits_own(path, self.folder if self.is_shared else self.project.root):
+            problem = (
+                "this leads into git's own folder. Keep the lessons among the project's files."
+            )
+            raise Refusal(Instruction(self.shown(path), "file", problem))
         return path
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other writers out, and read afresh, so that no one's change is overwritten."""
-        os.makedirs(self.folder, exist_ok=True)
+        os.makedirs(self.writable(), exist_ok=True)
         with locked(self.folder):
             for name in ("cases", "rules"):
                 vars(self).pop(name, None)
@@ -122,8 +126,8 @@ class Corpus:
             name, where = path[len(top) + 1 : -3], self.shown(path)
             key = canonical(name)
             try:
-                if os.path.islink(path) and not is_inside(path, self.folder):
-                    raise Refusal(Instruction(where, "file", _LEADS_OUT))
+                if os.path.islink(path):
+                    self.writable(path)
                 if name in shelf:
                     problem = f"another file is also {quoted(key)}, but for letter case. Rename it."
                     raise Refusal(Instruction(where, "file", problem))

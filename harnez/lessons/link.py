@@ -3,7 +3,7 @@
 import os
 
 from harnez import places
-from harnez.files import is_inside, read_text, remove, write_atomically
+from harnez.files import is_gits_own, is_inside, read_text, remove, write_atomically
 from harnez.git import git, listed, nearest_folder
 from harnez.hashing import random_id
 from harnez.instruction import Instruction, Refusal
@@ -24,7 +24,7 @@ def host_folder(corpus: Corpus, kind: str, scope: str | None, into: str | None) 
         top = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
         return os.path.abspath(os.path.join(os.path.expanduser(top), kind))
     folder = os.path.join(corpus.project.root, ".claude", kind)
-    if not is_inside(folder, corpus.project.root):
+    if not is_inside(folder, corpus.project.root) or is_gits_own(folder, corpus.project.root):
         problem = "a symlink leads it out of the project. If you mean that, name it with --into."
         raise Refusal(Instruction(folder, "folder", problem))
     return folder

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from harnez.front_matter import Page
 from harnez.instruction import Instruction
 from harnez.lessons import bundles
 from harnez.lessons.buffer import Buffer, read_buffer
 from harnez.lessons.corpus import Corpus
+
+_RULE_FIELDS = ("audience", "status", "cases", "signatures", "since")
 
 
 def status(corpus: Corpus) -> tuple[dict[str, Any], list[Instruction]]:
@@ -51,6 +54,11 @@ def _about_the_corpus(corpus: Corpus) -> Iterator[Instruction]:
                 "lines, or absorb it with `harnez lessons compact`."
             )
             yield Instruction(corpus.shown(case.path), "front matter", problem)
+    for rule in corpus.rules:
+        where = corpus.shown(rule.path)
+        for name, meant in Page(rule.path, where).near_misses(_RULE_FIELDS).items():
+            problem = f'harnez reads no such field, so it has no effect. Rename it to "{meant}".'
+            yield Instruction(where, name, problem)
     if not any(rule.reaches_masters for rule in corpus.rules):
         problem = (
             "no rule targets the master bundle, so master agents learn nothing from it. Give "

@@ -7,6 +7,7 @@ from typing import Any
 
 from harnez.capture.events import LONGEST_SUMMARY, Place
 from harnez.capture.session import current_session
+from harnez.config.load import load_config
 from harnez.instruction import Instruction, Refusal, counted, printable, quoted
 from harnez.lessons.buffer import Buffer, read_buffer
 from harnez.lessons.cases import LONGEST_TEXT, key_of
@@ -33,6 +34,7 @@ class Findings:
 
 def sweep(place: Place, corpus: Corpus, chosen: str | None) -> Findings:
     """Nothing is written; `proposals.accept` does that."""
+    load_config(place.project).refuse_broken_privacy()
     buffer = read_buffer(place.project.id)
     warnings = [*buffer.problems, *corpus.cases.unread.values()]
     found = list(_observed(buffer))

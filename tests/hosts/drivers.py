@@ -75,14 +75,14 @@ class _Client:
         scratch.git("init", "-q")
         self.set_up()
 
-    def drive(self, turns, *arguments, others=None, env=None):
+    def drive(self, turns, *arguments, others=None, env=None, prompt=PROMPT):
         """Run one session. `others` has the turns of subagents and inner agents, by prompt."""
         scripts = {
             prompt: [turn if isinstance(turn, list) else [turn] for turn in script]
             for prompt, script in {**(others or {}), PROMPT: turns}.items()
         }
         job = {
-            "argv": self.argv(PROMPT, *arguments),
+            "argv": self.argv(prompt, *arguments),
             "env": {
                 **self.scratch.env,
                 **_ENV,

@@ -1,10 +1,11 @@
-"""What reaches the model from the lessons corpus, through the real Claude Code."""
+"""What reaches the model from the lessons corpus, and what a sweep finds, through real clients."""
 
 import json
 
 import pytest
 
 from tests.hosts.claude_driver import bash, drive
+from tests.hosts.drivers import Codex, Copilot, Gemini
 
 pytestmark = pytest.mark.clients
 
@@ -69,3 +70,14 @@ def test_a_correction_becomes_a_rule_that_the_next_failure_is_told(harnez):
     assert SENTENCE not in " ".join(other.tips)
     (row,) = harnez.json("lessons", "effect")
     assert (row["after_failure_count"], row["verdict"]) == (1, "too little data")
+
+
+@pytest.mark.parametrize("host", [Codex, Gemini, Copilot])
+def test_a_sweep_finds_the_correction_and_the_failure_in_each_hosts_session(harnez, host):
+    client = host(harnez)
+    harnez.ok("install", client.id)
+    session = client.drive([client.shell("python3 -c 'import zebra'")] * 3).session_id
+    client.drive([], *client.resume(session), prompt="No, use the zebra runner.")
+    said, failure = harnez.json("lessons", "sweep")
+    assert (said["text"], len(said["evidence"])) == ("No, use the zebra runner.", 1)
+    assert "No module named 'zebra'" in failure["text"]

@@ -98,3 +98,13 @@ def test_a_broken_rule_stops_the_build_rather_than_drop_out(lessons, text, messa
     with pytest.raises(Refusal, match=message):
         build(lessons.corpus)
     assert not (lessons.folder / "generated").exists()
+
+
+def test_a_bundle_that_is_a_symlink_does_not_overwrite_its_target(lessons):
+    case = lessons.rule()
+    before = lessons.files()
+    (lessons.folder / "generated").mkdir()
+    (lessons.folder / "generated/bundle-master.md").symlink_to(f"../cases/{case}.md")
+    with pytest.raises(Refusal, match="symlink"):
+        build(lessons.corpus)
+    assert before.items() <= lessons.files().items()

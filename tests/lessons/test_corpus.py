@@ -181,3 +181,53 @@ def test_only_the_user_can_name_a_folder_outside_the_project(harnez, lessons):
     harnez.configure("")
     harnez.configure_user('[lessons]\ndir = "~/shared"')
     assert (harnez.home / f"shared/cases/{lessons.case()}.md").exists()
+
+
+@pytest.mark.parametrize("folder", [".git/refs/heads", "."])
+def test_a_repository_cannot_aim_a_case_at_gits_own_folder(harnez, lessons, folder):
+    harnez.git("init", "-q")
+    harnez.configure(f'[lessons]\ndir = "{folder}"')
+    (harnez.project / "cases").symlink_to(".git/refs/heads")
+    with pytest.raises(Refusal, match="git's own folder"):
+        lessons.case()
+    assert list((harnez.project / ".git/refs/heads").iterdir()) == []
+
+
+def test_a_lesson_about_a_merge_conflict_is_not_taken_for_one(harnez, lessons):
+    quote = "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main"
+    case = lessons.case(f"The agent committed this:\n{quote}")
+    for words in (("--rule", "Resolve conflicts.", "--trigger", quote), ("--rule", "Do so.")):
+        harnez.ok("lessons", "compact", "resolve", "--case", case, *words)
+    harnez.ok("lessons", "check")
+    assert ">>>>>>> main" in lessons.read(f"cases/{case}.md")
+
+
+@pytest.mark.parametrize("command", [("add", "ACME-12"), ("observe", "ACME-12"), ("sweep",)])
+def test_no_text_is_taken_while_the_privacy_patterns_are_broken(harnez, lessons, command):
+    harnez.configure('[privacy]\npatterns = ["ACME-[0-9]+", "("]')
+    done = harnez.run("lessons", *command)
+    assert (done.returncode, lessons.files()) == (1, {})
+    assert "privacy.patterns" in done.stderr
+    assert b"ACME-12" not in harnez.stored_bytes()
+
+
+def test_no_text_is_taken_while_the_privacy_section_is_misspelt(harnez, lessons):
+    harnez.configure('[privcy]\npatterns = ["ACME-[0-9]+"]')
+    assert (harnez.run("lessons", "add", "ACME-12").returncode, lessons.files()) == (1, {})
+
+
+def test_a_misspelt_section_does_not_send_cases_to_the_default_folder(harnez, lessons):
+    harnez.configure_user('[lesson]\ndir = "~/shared"')
+    with pytest.raises(Refusal, match="no such setting"):
+        lessons.case()
+
+
+@pytest.mark.parametrize("target", [("--session", "s1"), ("--project", ".")])
+def test_forget_clears_the_buffer_and_leaves_the_corpus(harnez, lessons, target):
+    case = lessons.case()
+    harnez.ok("lessons", "observe", "A zebra note", "--session", "s1")
+    assert b"zebra" in harnez.stored_bytes()
+    harnez.ok("forget", *target, "--yes")
+    assert b"zebra" not in harnez.stored_bytes()
+    assert harnez.json("lessons", "sweep") == []
+    assert case in lessons.corpus.cases

@@ -60,3 +60,9 @@ def test_a_torn_line_costs_only_itself_and_is_reported(lessons):
     figures, warnings = status(lessons.corpus)
     assert figures["observation_count"] == 2
     assert "3 of its lines" in warnings[-1].text
+
+
+def test_a_misspelt_field_of_a_rule_is_said_aloud(lessons):
+    lessons.write("rules/old.md", "---\nstauts: retired\nowner: docs\n---\nDo this.\n")
+    (warning,) = [w for w in status(lessons.corpus)[1] if w.where.endswith("old.md")]
+    assert (warning.field, 'Rename it to "status"' in warning.text) == ("stauts", True)
