@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from harnez.checks.tree import Tree
-from harnez.front_matter import can_blow_up
+from harnez.front_matter import can_blow_up, load_yaml
 from harnez.instruction import Instruction, Refusal
 
 _YAML = (".yaml", ".yml")
@@ -31,7 +31,7 @@ def read_data(tree: Tree, path: str) -> Any:
         if language == "JSON":
             return json.loads(text)
         if not can_blow_up(text):
-            return as_json(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+            return as_json(load_yaml(text))
         problem = "it uses YAML aliases or very deep nesting. Write the values out flat."
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         problem = f"it is not valid {language}: {' '.join(str(error).split())}. Correct it there."

@@ -34,9 +34,15 @@ def read_message(path: str, project: Project) -> list[str]:
         raise Refusal(Instruction(SHOWN_AS, "file", problem))
     lines = [line.rstrip() for line in decode_text(kept).rstrip().split("\n")]
     comment = _comment_prefix(project, lines[-1])
-    lines = [line for line in (lines[:-1] if scissors else lines) if not line.startswith(comment)]
+    lines = [line for line in (lines[:-1] if scissors else lines) if not _is_comment(line, comment)]
     text = "\n".join(lines).strip("\n")
     return text.split("\n") if text else []
+
+
+def _is_comment(line: str, prefix: str) -> bool:
+    # Git tells a hook in this way that no editor ran, and then it keeps a line like "#123 fix".
+    is_kept = os.environ.get("GIT_EDITOR") == ":" and re.match(r"#\w", line)
+    return line.startswith(prefix) and not is_kept
 
 
 def _comment_prefix(project: Project, last_line: str) -> str:

@@ -27,7 +27,6 @@ class Rules:
         others = [name for name in type(self.checks).model_fields if name != table]
         return [
             problem
-            for problem in self.loaded.problems
-            if (place := problem.field.split("."))[0] in ("file", "syntax", "version", "checks")
-            and not any(name in others for name in place[1:2])
+            for problem in self.loaded.problems_of("checks")
+            if not any(name in others for name in problem.field.split(".")[1:2])
         ]

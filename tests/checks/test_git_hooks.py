@@ -203,3 +203,10 @@ def test_real_pre_commit_runs_each_hook_of_the_manifest(harnez):
     assert (said.count("Passed"), said.count("Failed")) == (4, 1)
     assert "COMMIT_MSG:type — " in said
     assert commit(harnez, env={"SKIP": "harnez-check,harnez-pairs"}).returncode == 0
+
+
+def test_a_subject_that_starts_with_an_issue_number_is_no_comment_without_an_editor(harnez):
+    harnez.configure("")
+    harnez.ok("install", "git")
+    harnez.git("commit", "--allow-empty", "-m", "#123 keep the exit status")
+    assert harnez.git("log", "-1", "--format=%s") == "#123 keep the exit status\n"

@@ -44,3 +44,10 @@ def test_staged_outside_git_is_a_mistake_in_the_arguments(harnez):
     assert done.returncode == 2
     assert "Leave it out" in done.stderr
     assert harnez.ok("check") == "Passed: config.\n"
+
+
+def test_a_misspelt_section_does_not_turn_a_check_off(harnez):
+    harnez.configure('[check.commit]\ntypes = ["fix"]')
+    done = harnez.run("check", "commit-msg", "-", input="keep the status")
+    assert done.returncode == 1
+    assert "Use one of: checks" in done.stderr
