@@ -68,6 +68,23 @@ def test_a_pass_that_no_hook_saw_ends_a_run_so_that_the_fix_is_recalled(harnez, 
     assert ['"touch zebra.py"' in tip for tip in run.tips] == [True]
 
 
+@pytest.mark.parametrize("client", [Codex, Copilot], indirect=True)
+def test_a_patch_that_fails_leaves_no_line_of_the_file_in_the_store(harnez, client):
+    harnez.ok("install", client.id)
+    harnez.write("f.txt", "a\n")
+    changes = [
+        "Update File: f.txt\n@@\n-PRIVATE\n+b",
+        "Update File: f.txt\n@@ PRIVATE' in it\n-a\n+b",
+        "Update File: f.txt\n@@\nPRIVATE",
+        "Update File: f.txt\n@@\n-a\nPRIVATE",
+        "Add File: g.txt\n'PRIVATE'",
+    ]
+    client.drive([("apply_patch", f"*** Begin Patch\n*** {c}\n*** End Patch\n") for c in changes])
+    assert rows(harnez, "outcome") == [("failed",)] * len(changes)
+    assert [error for (error,) in rows(harnez, "error") if "PRIVATE" in error] == []
+    assert b"PRIVATE" not in harnez.stored_bytes()
+
+
 def test_hooks_for_the_user_and_the_project_give_one_row_for_each_parallel_call(harnez, client):
     harnez.ok("install", client.id)
     harnez.ok("install", client.id, "--scope", "project")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from harnez.hosts.patches import without_file_lines
 from harnez.hosts.reading import as_object, exited, number_after, text_of
 
 TYPE_CHECKING = False
@@ -63,7 +64,7 @@ def of_tool(item: Json) -> Sighting:
     text = item.get("stderr") or error.get("message") or text_of(result.get("content"))
     if text.startswith(("user cancelled", "user rejected")):
         return {"status": "denied"}
-    return {"status": "failed", "error": _without_file_lines(text)}
+    return {"status": "failed", "error": without_file_lines(text)}
 
 
 def of_text(text: str, is_shell: bool) -> Sighting:
@@ -73,7 +74,7 @@ def of_text(text: str, is_shell: bool) -> Sighting:
     if text.startswith(tuple(_FAILED)):
         if any(sign in text.partition("\n")[0] for sign in _DENIED):
             return {"status": "denied"}
-        return {"status": "failed", "error": _without_file_lines(text)}
+        return {"status": "failed", "error": without_file_lines(text)}
     return _of_shell_text(text) if is_shell else {"status": "ok"}
 
 
@@ -110,8 +111,3 @@ def looks_stopped_by_sandbox(output: str) -> bool:
     """A command that fails at once with one of these words gets no item in the transcript."""
     lowered = output.lower()
     return any(sign in lowered for sign in _SANDBOX_SIGNS)
-
-
-def _without_file_lines(error: str) -> str:
-    first = error.partition("\n")[0]
-    return first if "Failed to find expected lines" in first else error

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from harnez.capture.calls import SHELL_TOOL
+from harnez.hosts.patches import without_file_lines
 from harnez.hosts.reading import exited, number_after
 from harnez.hosts.wrapping import unwrap
 
@@ -30,7 +31,7 @@ def of_error(name: str, message: str, code: object = None) -> Sighting:
         return {"status": "cancelled"}
     return {
         "status": "timeout" if code == "timeout" else "failed",
-        "error": message,
+        "error": without_file_lines(message),
         "identity": None if name == SHELL else f"{name} {message}",
     }
 
