@@ -28,12 +28,16 @@ if __name__ == "__main__":
 
         main()
     except Exception:
-        if sys.argv[1:2] != ["_shell"]:
+        if sys.argv[1:2] == ["_shell"]:
+            shell = sys.argv[2]
+            os.environ["HARNEZ_INNER"] = str(os.getppid())
+        elif sys.argv[1:3] == ["exec", "--host"]:
+            shell = sys.argv[-3]
+        else:
             raise
         # harnez is broken, perhaps half upgraded. The agent's command runs without it.
         import signal
 
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        os.environ["HARNEZ_INNER"] = str(os.getppid())
-        os.execvp(sys.argv[2], [sys.argv[2], "-c", sys.argv[-1]])
+        os.execvp(shell, [shell, "-c", sys.argv[-1]])

@@ -8,6 +8,7 @@ import pytest
 
 from harnez import places
 from harnez.hosts import launch
+from harnez.hosts.wrapping import wrap
 from tests.hosts.claude_code.samples import SESSION, before, payload
 
 ENV = {"CLAUDE_CODE_SESSION_ID": SESSION}
@@ -56,6 +57,8 @@ def test_the_command_runs_when_harnez_is_gone_or_half_there(harnez, snippet):
     shutil.copytree(places.PACKAGE, broken, ignore=shutil.ignore_patterns("run.py", "__pycache__"))
     done = client_runs(harnez, snippet, "echo ran; exit 3")
     assert (done.stdout, done.stderr, done.returncode) == ("ran\n", "", 3)
+    wrapped = wrap("echo ran", "claude-code").replace(launch.ENTRY, str(broken / "entry.py"))
+    assert harnez.call("sh", "-c", wrapped).stdout == "ran\n"
     assert harnez.calls() == []
 
 
