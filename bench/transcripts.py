@@ -10,7 +10,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import orjson
+import msgspec
 
 _WORDS = (
     "order", "invoice", "parse", "client", "retry", "cache", "value", "index", "queue", "report",
@@ -84,7 +84,7 @@ class Writer:
             "version": "2.1.358",
             "gitBranch": "main",
         }
-        return orjson.dumps(record) + b"\n"
+        return msgspec.json.encode(record) + b"\n"
 
     def call(self, session: str, cwd: str, command: str | None = None) -> bytes:
         """Return the lines of one call, half of the time with the model's words before it."""

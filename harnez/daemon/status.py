@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
-import orjson
+import msgspec
 
 from harnez import __version__
 from harnez.daemon.instance import running
@@ -69,7 +69,7 @@ def _waiting_since(source: Source, position: int) -> float:
             with open(source.path, "rb") as file:
                 file.seek(position)
                 for line in filter(bytes.strip, islice(file, 2)):
-                    return float(orjson.loads(line)["ts"]) / 1e6
+                    return float(msgspec.json.decode(line)["ts"]) / 1e6
     except (OSError, ValueError, KeyError, TypeError):
         pass
     return source.found.st_mtime

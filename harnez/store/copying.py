@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-import orjson
+import msgspec
 
 from harnez.store.sql import Connection, scalar
 
@@ -48,4 +48,4 @@ def events_in(db: Connection, rows: range) -> list[dict[str, Any]]:
         "SELECT to_json(events) FROM internal.events "
         f"WHERE rowid >= {rows.start} AND rowid < {rows.stop}"
     ).fetchall()
-    return [orjson.loads(text) for (text,) in found]
+    return [msgspec.json.decode(text) for (text,) in found]

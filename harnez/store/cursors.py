@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-import orjson
+import msgspec
 
 from harnez.capture import journal
 from harnez.hashing import short_hash
@@ -103,8 +103,8 @@ class Lines:
                 cursor.position += 1
                 continue
             try:
-                record = orjson.loads(line)
-            except orjson.JSONDecodeError:
+                record = msgspec.json.decode(line)
+            except (ValueError, RecursionError):
                 record = _read_leniently(line) if size < LONGEST_LINE else None
             if not isinstance(record, dict):
                 while len(line) == LONGEST_LINE and not line.endswith(b"\n"):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-import orjson
+import msgspec
 
 from harnez import places
 from harnez.files import read_text, write_atomically
@@ -66,8 +66,8 @@ class Forgotten:
     def spares(self, line: bytes) -> bool:
         """Tell whether a line of the journal or of the notes may stay."""
         try:
-            event = orjson.loads(line)
-        except orjson.JSONDecodeError:
+            event = msgspec.json.decode(line)
+        except (ValueError, RecursionError):
             return False  # Nothing tells whose a torn line is.
         return isinstance(event, dict) and not self.covers(event)
 
@@ -85,7 +85,7 @@ class Forgotten:
 
         Its file still counts as read. If it grows, it is read from the start.
         """
-        state = orjson.loads(cursor.state)
+        state = msgspec.json.decode(cursor.state)
         at = state.get("at") or int(cursor.stamp.rpartition(" ")[2] or 0) // 1000
         if state and (at < self.before or any(self.has_name(s, at) for s in _texts(state))):
             return Cursor(cursor.path, stamp=cursor.stamp)
@@ -93,7 +93,7 @@ class Forgotten:
 
     def encode(self) -> bytes:
         saved = {"before": self.before, "names": self.names, "ids": sorted(self.ids)}
-        return orjson.dumps({"version": FORMAT, **saved}) + b"\n"
+        return msgspec.json.encode({"version": FORMAT, **saved}) + b"\n"
 
     def save(self) -> None:
         write_atomically(places.store(NAME), self.encode(), mode=0o600)
@@ -117,7 +117,7 @@ def load_forgotten() -> Forgotten:
 
 def decode_forgotten(text: str | bytes, path: str) -> Forgotten:
     try:
-        saved = orjson.loads(text)
+        saved = msgspec.json.decode(text)
         if saved.get("version", 1) > FORMAT:
             raise newer_store(NAME)
         names = {key: int(at) for key, at in saved["names"].items()}

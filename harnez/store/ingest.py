@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import orjson
+import msgspec
 
 from harnez.hosts import adapter
 from harnez.hosts.reading import MISSHAPEN
@@ -70,14 +70,14 @@ class _Run:
 
     def read(self, source: Source, lines: Lines) -> None:
         cursor, host_id = lines.cursor, source.host_id
-        state = orjson.loads(cursor.state)
+        state = msgspec.json.decode(cursor.state)
         if host_id and not state:
             state["host"] = adapter(host_id).first_state(source.path)
         reported, broken_before = cursor.position, cursor.broken_lines
 
         def mark() -> None:
             nonlocal reported
-            cursor.state = orjson.dumps(state).decode()
+            cursor.state = msgspec.json.encode(state).decode()
             self._cursors.append(lines.mark())
             self._starts.setdefault(cursor.path, reported)
             self._bytes += cursor.position - reported

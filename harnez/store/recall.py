@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 
-import orjson
+import msgspec
 
 from harnez import places, recall_file
 from harnez.files import remove, write_atomically
@@ -48,6 +48,6 @@ def _write(db: Connection, projects: Sequence[str] | None) -> set[str]:
         remove(recall_file.path(project_id))
     for project_id, known in fixes.items():
         places.make_private_dir(places.store(recall_file.FOLDER))
-        content = orjson.dumps({"version": recall_file.FORMAT, "fixes": known})
+        content = msgspec.json.encode({"version": recall_file.FORMAT, "fixes": known})
         write_atomically(recall_file.path(project_id), content, mode=0o600, sync=False)
     return set(map(recall_file.path, fixes))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-import orjson
+import msgspec
 
 from harnez import places
 
@@ -46,12 +46,10 @@ def scalar(db: Connection, query: str, parameters: Sequence[object] = ()) -> Any
 def put_rows(db: Connection, table: str, types: Mapping[str, str], rows: Sequence[Row]) -> None:
     """Make a temporary table of `rows`. A value that does not fit its type becomes NULL."""
     # One text of JSON lines goes in hundreds of times faster than rows bound one by one.
-    lines = bytearray()
-    for row in rows:
-        lines += orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+    lines = msgspec.json.Encoder().encode_lines(rows)
     db.execute(
         f"CREATE OR REPLACE TEMP TABLE {table} AS "
-        f"SELECT unnest(from_json(line, '{orjson.dumps(types).decode()}')) "
+        f"SELECT unnest(from_json(line, '{msgspec.json.encode(types).decode()}')) "
         "FROM (SELECT unnest(string_split(?, chr(10))) AS line) WHERE line <> ''",
         [lines.decode()],
     )

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
-import orjson
+import msgspec
 
 from harnez.store.sql import Row
 
@@ -59,7 +59,7 @@ def span_attributes(call: Row) -> dict[str, Any]:
     attributes = {"gen_ai.operation.name": "execute_tool", **_picked(call, _CALL)}
     if call["command"]:
         arguments = {"command": call["command"]}
-        attributes["gen_ai.tool.call.arguments"] = orjson.dumps(arguments).decode()
+        attributes["gen_ai.tool.call.arguments"] = msgspec.json.encode(arguments).decode()
     if call["is_failure"]:
         kind = call["failure_class"]
         attributes["error.type"] = "_OTHER" if kind in (None, "other") else kind

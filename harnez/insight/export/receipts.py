@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 
-import orjson
+import msgspec
 
 from harnez import places
 from harnez.files import write_atomically
@@ -29,7 +29,7 @@ class Receipts:
     def _load(self) -> dict[str, str]:
         try:
             with open(self._state, "rb") as file:
-                state = orjson.loads(file.read())
+                state = msgspec.json.decode(file.read())
             if state.get("version", 1) != _VERSION:
                 problem = "a newer harnez wrote this file. Upgrade harnez; nothing has been sent."
                 raise Refusal(Instruction(self._state, "version", problem))
@@ -43,7 +43,7 @@ class Receipts:
     def finish(self, day: date, fingerprint: str) -> None:
         self._finished[str(day)] = fingerprint
         state = {"version": _VERSION, "finished": self._finished}
-        write_atomically(self._state, orjson.dumps(state), sync=False)
+        write_atomically(self._state, msgspec.json.encode(state), sync=False)
 
     def around(self, day: date) -> set[str]:
         """Return the ids of a day and its neighbours, as a start can be corrected past midnight."""
