@@ -32,7 +32,9 @@ def command_contexts() -> Iterator[click.Context]:
                 yield context
                 yield from below(context)
 
-    return below(click.Context(harnez, info_name="harnez", terminal_width=100))
+    return below(
+        click.Context(harnez, info_name="harnez", terminal_width=100, **harnez.context_settings)
+    )
 
 
 def commands_page() -> str:

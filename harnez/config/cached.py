@@ -37,7 +37,7 @@ class Settings:
         self._paths = [places.user_config(), *project.config_paths]
         entry = _entry(project, self._paths)
         self._values: dict[str, Any] = {**DEFAULTS, **entry.get("values", {})}
-        self._pattern_files: list[str] = entry.get("pattern_files", [])
+        self._pattern_places: dict[str, list[int]] = entry.get("pattern_places", {})
         self._patterns: list[str] | None = None
         self.sources: dict[str, str] = entry.get("sources", {})
         self.problems: list[str] = entry.get("problems", [])
@@ -51,7 +51,12 @@ class Settings:
     def patterns(self) -> list[str]:
         """The patterns to redact. One may spell out a secret, so the cache never holds them."""
         if self._patterns is None:
-            self._patterns = [p for path in self._pattern_files for p in _patterns_in(path)]
+            self._patterns = [
+                pattern
+                for path, valid in self._pattern_places.items()
+                for at, pattern in enumerate(_patterns_in(path))
+                if at in valid
+            ]
         return self._patterns
 
 
@@ -105,19 +110,18 @@ def _load(project: Project, paths: list[str]) -> dict[str, Any]:
     loaded = load_config(project)
     tables = loaded.config.model_dump()
     values = {key: tables[key.partition(".")[0]][key.partition(".")[2]] for key in DEFAULTS}
-    valid = set(loaded.config.privacy.patterns)
+    valid = {path: _places_of(loaded.config.privacy.patterns, path) for path in paths}
     return {
         "values": values,
         "sources": loaded.sources,
         # A message may quote a secret that was put in the wrong place, so only the keys are kept.
         "problems": [f"{problem.where}:{problem.field}" for problem in loaded.problems],
-        "pattern_files": [path for path in paths if valid and _only_has(path, valid)],
+        "pattern_places": {path: found for path, found in valid.items() if found},
     }
 
 
-def _only_has(path: str, valid: set[str]) -> bool:
+def _places_of(valid: list[str], path: str) -> list[int]:
     try:
-        patterns = _patterns_in(path)
-        return bool(patterns) and valid.issuperset(patterns)
+        return [at for at, pattern in enumerate(_patterns_in(path)) if pattern in valid]
     except (Refusal, AttributeError, TypeError):
-        return False
+        return []

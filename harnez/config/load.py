@@ -31,8 +31,7 @@ class Loaded:
         """Return the problems that may have cost `section` a setting, its misspelt name too."""
 
         def touches(name: str) -> bool:
-            meant = get_close_matches(name, Config.model_fields, 1)
-            return name in _OF_A_FILE or meant == [section]
+            return name in _OF_A_FILE or _section_meant(name) == section
 
         return [problem for problem in self.problems if touches(problem.field.partition(".")[0])]
 
@@ -90,14 +89,21 @@ def _checked(path: str, shown: str, root: str | None, problems: list[Instruction
     try:
         Config.model_validate(table, context={"project_root": root})
     except ValidationError as invalid:
-        for error in invalid.errors():
-            place = [str(part) for part in error["loc"]]
-            problems.append(Instruction(shown, ".".join(place), _explain(error)))
-            _drop(table, place[:2])
-            # A mistake here must not store what its author meant to keep out.
-            if place[0] == "privacy":
-                table.setdefault("privacy", {})["store_commands"] = False
+        errors = invalid.errors()
+        problems += [Instruction(shown, ".".join(map(str, e["loc"])), _explain(e)) for e in errors]
+        for place in (error["loc"] for error in reversed(errors)):
+            if place[0] == "privacy" and len(place) == 3:  # The list's other items still protect.
+                del table["privacy"][place[1]][place[2]]
+            else:
+                _drop(table, [str(part) for part in place[:2]])
+        # A mistake here must not store what its author meant to keep out.
+        if any(_section_meant(error["loc"][0]) == "privacy" for error in errors):
+            table.setdefault("privacy", {})["store_commands"] = False
     return table
+
+
+def _section_meant(name: object) -> str | None:
+    return next(iter(get_close_matches(str(name), Config.model_fields, 1)), None)
 
 
 def _may_speak_of_privacy(path: str) -> bool:
@@ -125,7 +131,8 @@ def _explain(error: ErrorDetails) -> str:
         problem = f"this must be a table. Put its keys under [{'.'.join(map(str, place))}]"
     else:
         problem = f"{quoted(error['input'])} does not fit. {error['msg']}"
-    meanwhile = "no command text is stored" if place[0] == "privacy" else "it is ignored"
+    is_privacy = _section_meant(place[0]) == "privacy"
+    meanwhile = "no command text is stored" if is_privacy else "it is ignored"
     return f"{problem}; until then {meanwhile}."
 
 

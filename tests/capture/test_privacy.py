@@ -56,6 +56,18 @@ def test_a_broken_privacy_section_stores_no_command_text(harnez):
     assert [call["command"] for call in harnez.calls()] == [None]
 
 
+def test_a_bad_pattern_leaves_the_good_ones_in_force(harnez):
+    harnez.configure("[privacy]\npatterns = ['(', 'blue-walrus', 7]\n")
+    harnez.ok("rate", "Bash", "1", "it said blue-walrus")
+    assert harnez.sql("SELECT summary FROM ratings") == [{"summary": "it said [REDACTED]"}]
+
+
+def test_a_misspelt_privacy_section_stores_no_command_text(harnez):
+    harnez.configure("[privcy]\npatterns = ['private-word']\n")
+    harnez.shell("echo private-word")
+    assert [call["command"] for call in harnez.calls()] == [None]
+
+
 def test_an_excluded_project_keeps_its_limit_and_leaves_no_row(harnez):
     harnez.configure_user('[privacy]\nexclude_projects = ["~/my*"]\n')
     assert harnez.shell("HTO=50ms sleep 9").returncode == 124

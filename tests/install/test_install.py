@@ -70,7 +70,7 @@ def test_uninstalling_works_without_the_store_and_spares_a_hook_in_our_group(har
     edited["hooks"]["PreToolUse"][0]["hooks"].append(theirs)
     settings.write_text(json.dumps(edited))
     harnez.ok("uninstall", env={"HARNEZ_HOME": str(harnez.root / "other")})
-    left = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [theirs]}]}}
+    left = {"hooks": {"PreToolUse": [{"matcher": "Bash|Monitor", "hooks": [theirs]}]}}
     assert json.loads(settings.read_text()) == left
 
 
