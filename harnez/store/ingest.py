@@ -1,6 +1,8 @@
 """Move what is new in some files into the database, a batch at a time."""
 
-from collections.abc import Callable, Iterable
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +19,11 @@ from harnez.store.sources import Source
 from harnez.store.sql import Connection
 
 _BATCH_EVENTS = 30_000
-_SHARING_BATCH_EVENTS = 20_000
+_SHARING_BATCH_EVENTS = 16_000
+_SHARING_SETTINGS = (
+    "SET threads = 1; SET allocator_flush_threshold = '8MB'; "
+    "SET allocator_bulk_deallocation_flush_threshold = '8MB'"
+)
 _BATCH_BYTES = 200 << 20
 _BATCH_TEXT = 16 << 20
 
@@ -44,17 +50,29 @@ def ingest(
     and half the memory, for when a second process is at work.
     """
     run = _Run(progress, is_sharing)
-    for source in sources:
-        key = key_of(source.path)
-        try:
-            file = open(source.path, "rb", buffering=1 << 20)  # noqa: SIM115
-        except OSError:
-            run.tally.missed_files += 1
-            continue
-        with file:
-            run.read(source, Lines(file, replace(cursors.get(key) or Cursor(key))))
-    run.commit()
+    with _collecting_rarely():
+        for source in sources:
+            key = key_of(source.path)
+            try:
+                file = open(source.path, "rb", buffering=1 << 20)  # noqa: SIM115
+            except OSError:
+                run.tally.missed_files += 1
+                continue
+            with file:
+                run.read(source, Lines(file, replace(cursors.get(key) or Cursor(key))))
+        run.commit()
     return run.tally
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """A batch is tens of thousands of live dicts, which the collector would walk again and again."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_BATCH_EVENTS * 3)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 class _Run:
@@ -120,7 +138,7 @@ class _Run:
     def commit(self) -> None:
         with writing() as db:
             if self._is_sharing:
-                db.execute("SET threads = 1")
+                db.execute(_SHARING_SETTINGS)
             if self._cursors:
                 load_batch(db, self._events, self._seamless(db))
             retire_journal(db)
