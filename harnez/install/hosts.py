@@ -1,9 +1,11 @@
 """Install into a host and uninstall from it. A plan is made whole before anything is written."""
 
+import compileall
 import os
 import shutil
 from dataclasses import dataclass, field
 
+from harnez import places
 from harnez.capture.events import now
 from harnez.files import remove, write_atomically
 from harnez.hosts import HOSTS, adapter
@@ -87,6 +89,14 @@ class Plan:
             self.mcp.apply()
         if self.timeout is not None:
             set_user_limit(self.timeout)
+        _compile_hot_path()
+
+
+def _compile_hot_path() -> None:
+    """uv installs no bytecode, and in an agent's sandbox Python could never save its own."""
+    compileall.compile_dir(places.PACKAGE, maxlevels=0, quiet=2)
+    for name in ("capture", "config", "hosts", "tips"):
+        compileall.compile_dir(os.path.join(places.PACKAGE, name), quiet=2)
 
 
 def plan_install(host: Host, project_root: str | None, route: str, timeout: str | None) -> Plan:
