@@ -66,7 +66,7 @@ def ingest(
 
 @contextmanager
 def _collecting_rarely() -> Iterator[None]:
-    """A batch is tens of thousands of live dicts, which the collector would walk again and again."""
+    """A batch is tens of thousands of live dicts, which the collector would keep walking."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_BATCH_EVENTS * 3)
     try:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
+_NAMES = ("kind", "id", "session_id")
+_CALL_NAMES = (*_NAMES, "ref", "source")
 _LATEST_TIME = 1 << 52
 _MOST_OPEN_CALLS = 200
 _facts_of = lru_cache(maxsize=4096)(facts_of)
@@ -38,10 +40,14 @@ def journal_event(record: Json) -> "Event":
     if record["v"] > journal.FORMAT:
         raise newer_store("part of the journal")
     kind = record["kind"]
-    names = (kind, record["id"], record["session_id"], record["ref"] if kind == "call" else "-")
-    if not all(isinstance(name, str) for name in names) or not 0 <= record["ts"] < _LATEST_TIME:
-        raise ValueError
-    if kind == "rating" and record["score"] not in range(1, 6):
+    # What the database would refuse must be caught here, or one line would fail every batch.
+    for key in _CALL_NAMES if kind == "call" else _NAMES:
+        if type(record[key]) is not str:
+            raise TypeError
+    for time in (record["ts"], record.get("started_at") or 0, record.get("ended_at") or 0):
+        if type(time) is not int or not 0 <= time < _LATEST_TIME:
+            raise ValueError
+    if kind == "rating" and (type(record["score"]) is not int or not 1 <= record["score"] <= 5):
         raise ValueError
     _add_facts(record)
     return record
