@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RUNS := .venv/.runs
 READY := .venv/.ready
 CLIENTS := .clients/.ready
 
 .PHONY: docs demo test test-hosts soak lint format bench lock
 
-demo: $(READY)
+demo: $(RUNS)
 	@sh examples/demo.sh "$(CURDIR)/$(BIN)"
 
 test: $(READY)
@@ -37,11 +38,16 @@ lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \
 		--no-header --no-annotate pyproject.toml -o requirements-dev.txt
 
-$(READY): requirements-dev.txt pyproject.toml
+# The demo needs harnez alone; the tools for its tests are a much larger download.
+$(RUNS): requirements-dev.txt pyproject.toml
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && \
 		$(BIN)/python -m pip install --quiet -c requirements-dev.txt uv; }
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
-		-r requirements-dev.txt -e .
+		-c requirements-dev.txt -e .
+	@touch $@
+
+$(READY): $(RUNS)
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements-dev.txt
 	@touch $@
 
 # No install scripts run but the one that puts Claude Code's own binary in place.

@@ -16,9 +16,7 @@ STEPS = (
     "redaction",
 )
 
-print(
-    f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-)
+print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 for step in STEPS:
     print(flush=True)
     name, *arguments = step.split()

@@ -5,7 +5,7 @@ import os
 import sys
 
 from harnez.capture.arguments import HelpWanted
-from harnez.instruction import Refusal, warn
+from harnez.instruction import Refusal, as_refusal, warn
 
 _HOT = {
     "exec": "harnez.capture.exec_command",
@@ -15,19 +15,24 @@ _HOT = {
 }
 
 
-def run_hot(arguments: list[str]) -> None:
+def run_hot(arguments: list[str], debug: bool = False) -> None:
     """Run a command of the hot path and exit. Returns only when its help is wanted."""
     gc.disable()  # These commands make little garbage, and their time is the agent's.
     module = _HOT[arguments[0]]
     __import__(module)
     try:
         status = sys.modules[module].main(arguments[1:])
-    except Refusal as refusal:
-        warn(refusal)
-        status = refusal.exit_code
     except HelpWanted:
         gc.enable()
         return
+    except Exception as error:
+        # entry.py runs a host's command without harnez when an error reaches it.
+        is_a_hosts = arguments[0] == "_shell" or arguments[1:2] == ["--host"]
+        if (debug or is_a_hosts) and not isinstance(error, Refusal):
+            raise
+        refusal = as_refusal(error)
+        warn(refusal)
+        status = refusal.exit_code
     # The hot path writes straight to its descriptors, so there is nothing to flush, and an
     # orderly shutdown of Python would take as long as a short command.
     os._exit(status)

@@ -44,6 +44,19 @@ class Refusal(Exception):
         self.exit_code = exit_code
 
 
+def as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, OSError) and error.strerror:
+        problem = f"{error.strerror}. Check the path, its permissions and the free space."
+        return Refusal(Instruction(str(error.filename or "harnez"), "file", problem))
+    problem = (
+        f"{type(error).__name__}: {error}. This is a bug in harnez. Run the command again as "
+        "`harnez --debug …` and report what it prints."
+    )
+    return Refusal(Instruction("harnez", "internal", problem))
+
+
 def printable(text: str) -> str:
     """Return `text` as one line that cannot steer a terminal."""
     if text.isprintable():

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 
@@ -129,3 +131,11 @@ def test_a_calls_ticket_is_its_ratings_then_its_own_then_the_branchs_then_the_la
     tickets = [call["ticket"] and call["ticket"].partition("/")[2] for call in harnez.calls()]
     assert tickets == [None, "1-rated", "2-flag", "4-branch", "3-env", "3-env"]
     assert ratings(harnez)[-1]["ticket"] == "myproject/3-env"
+
+
+def test_a_bug_shows_no_traceback_without_debug(harnez):
+    with_a_bug = "import harnez.rate, harnez.__main__ as m; harnez.rate.rate = None; m.main()"
+    plain = harnez.call(sys.executable, "-c", with_a_bug, "rate", "--ok")
+    debugged = harnez.call(sys.executable, "-c", with_a_bug, "--debug", "rate", "--ok")
+    assert plain.stderr.startswith("harnez:internal — TypeError")
+    assert "Traceback" in debugged.stderr

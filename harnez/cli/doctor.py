@@ -45,7 +45,7 @@ def doctor(output_format: str) -> int:
 
 def _guarded(findings: Iterable[Finding]) -> Iterator[Finding]:
     """A check that cannot finish is a problem, and no reason to skip the others."""
-    from harnez.cli.main import as_refusal
+    from harnez.instruction import as_refusal
 
     try:
         yield from findings

@@ -12,7 +12,7 @@ class _Hot(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args != ["--help"] and not ctx.resilient_parsing:
             sys.stdout.flush()
-            run_hot([self.name or "", *args])
+            run_hot([self.name or "", *args], debug="--debug" in sys.argv[1:2])
             args = ["--help"]
         return super().parse_args(ctx, args)
 

@@ -9,7 +9,7 @@ import click
 
 from harnez import __version__
 from harnez.cli.commands import GROUPS
-from harnez.instruction import Instruction, Refusal, closest, quoted, warn
+from harnez.instruction import Instruction, as_refusal, closest, quoted, warn
 
 _COMMANDS = {name: target for group in GROUPS.values() for name, target in group.items()}
 
@@ -96,16 +96,3 @@ def _usage_instruction(error: click.ClickException) -> Instruction:
     problem = " ".join(problem.split())
     stop = "" if problem.endswith((".", "?", "?)")) else "."
     return Instruction(command, field, f"{problem}{stop} See `{command} --help`.")
-
-
-def as_refusal(error: Exception) -> Refusal:
-    if isinstance(error, Refusal):
-        return error
-    if isinstance(error, OSError) and error.strerror:
-        problem = f"{error.strerror}. Check the path, its permissions and the free space."
-        return Refusal(Instruction(str(error.filename or "harnez"), "file", problem))
-    problem = (
-        f"{type(error).__name__}: {error}. This is a bug in harnez. Run the command again as "
-        "`harnez --debug …` and report what it prints."
-    )
-    return Refusal(Instruction("harnez", "internal", problem))

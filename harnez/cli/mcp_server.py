@@ -12,10 +12,10 @@ from pydantic import Field
 from harnez import __version__
 from harnez.capture.rating import Rating
 from harnez.capture.session import Session, served_session
-from harnez.cli.main import as_refusal
 from harnez.cli.output import Row, plain
 from harnez.feedback.desk import Desk
 from harnez.feedback.vocabulary import Kind, Severity, Status
+from harnez.instruction import as_refusal
 from harnez.project import find_project
 from harnez.rate import rate
 from harnez.store.filters import Filters, parse_time
