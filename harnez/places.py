@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
+DATABASE = "harnez.duckdb"
 _TEMPORARY = "temporary-folders"
 
 

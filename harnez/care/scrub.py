@@ -124,7 +124,7 @@ def leftovers(before: int | None) -> None:
         _delete(path)
     # A draft that is young may be in use.
     abandoned = time.time_ns() // 1000 - 60_000_000
-    for path in _found(".*.tmp", "*/.*.tmp", "export-*", "*.duckdb.tmp/*"):
+    for path in _found(".*.tmp", "*/.*.tmp", "*.duckdb.tmp/*"):
         if _is_older(path, abandoned):
             _delete(path)
     # These hold only hashes, each file those of the day that it is named for. An exporter also

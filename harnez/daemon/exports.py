@@ -43,6 +43,6 @@ class Exports:
 
 def _last_change() -> int | None:
     try:
-        return os.stat(places.store("harnez.duckdb")).st_mtime_ns
+        return os.stat(places.store(places.DATABASE)).st_mtime_ns
     except OSError:
         return None

@@ -8,7 +8,7 @@ import subprocess
 import time
 import traceback
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast, get_args, overload
 
 from harnez.capture.calls import SHELL_TOOL
 from harnez.capture.events import Place, now
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Outcome = Literal["ok", "benign", "failed", "timeout", "denied", "cancelled"]
-_OUTCOMES = (None, "ok", "benign", "failed", "timeout", "denied", "cancelled")
+_OUTCOMES = (None, *get_args(_Outcome))
 
 
 class ToolCall:
@@ -44,9 +44,8 @@ class ToolCall:
         self.id, self.exit_code, self.error, self.outcome = random_id(), None, None, None
         self._place: Place | None = None
         self._started_at = now()
-        self._write(
-            lambda: {"status": None}
-        )  # If the process dies, the call is still there, as unknown.
+        # If the process dies, the call is still there, as unknown.
+        self._write(lambda: {"status": None})
         self._began = time.monotonic()
         return self
 

@@ -42,7 +42,8 @@ def _ingest(found: Backlog | None, among: list[Source] | None = None) -> None:
         with suppress(Interrupted):
             unread, cursors = found or _current_backlog(among)
             before = identity()
-            if not unread or (not ingest(unread, cursors).missed_files and identity() == before):
+            missed_files = ingest(unread, cursors) if unread else 0
+            if not unread or (not missed_files and identity() == before):
                 return
         found = among = None
 

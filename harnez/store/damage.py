@@ -25,7 +25,7 @@ class Interrupted(Refusal):
 
     def __init__(self) -> None:
         problem = "it was rebuilt in the middle of this command. Run the command again."
-        super().__init__(Instruction(places.store("harnez.duckdb"), "database", problem))
+        super().__init__(Instruction(places.store(places.DATABASE), "database", problem))
 
 
 def is_damage(error: BaseException | None) -> bool:
@@ -55,5 +55,5 @@ def set_aside(path: str) -> str | None:
 
 
 def files_set_aside() -> list[str]:
-    names = glob.glob("harnez.duckdb*.damaged-*", root_dir=places.store())
+    names = glob.glob(f"{places.DATABASE}*.damaged-*", root_dir=places.store())
     return [places.store(name) for name in sorted(names)]

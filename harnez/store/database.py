@@ -17,7 +17,6 @@ from harnez.store.damage import Interrupted, is_damage, set_aside
 from harnez.store.lock import PATIENCE_SECONDS, Busy, ingest_lock
 from harnez.store.sql import Connection
 
-NAME = "harnez.duckdb"
 SETTINGS: dict[str, Any] = {
     # Any DuckDB from this version on opens the file, whichever library wrote it.
     "storage_compatibility_version": "v1.4.0",
@@ -29,7 +28,7 @@ _T = TypeVar("_T")
 
 
 def database_path() -> str:
-    return places.store(NAME)
+    return places.store(places.DATABASE)
 
 
 def identity() -> int | None:

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -28,22 +28,16 @@ _BATCH_BYTES = 200 << 20
 _BATCH_TEXT = 16 << 20
 
 
-@dataclass
-class Tally:
-    events: int = 0
-    broken_lines: int = 0
-    missed_files: int = 0
-    """Files that were gone or could not be opened when their turn came, or must be read anew."""
-
-
 def ingest(
     sources: Iterable[Source],
     cursors: dict[str, Cursor],
     progress: Callable[[int], None] = lambda size: None,
     *,
     is_sharing: bool = False,
-) -> Tally:
+) -> int:
     """Read each source from its cursor. `progress` is told of the bytes read.
+
+    Returns how many files were missed: gone or unreadable at their turn, or to be read anew.
 
     Files are read without the lock, so that others can query between batches. Two processes may
     then read the same lines, which costs time and nothing else. `is_sharing` keeps to one core
@@ -56,12 +50,12 @@ def ingest(
             try:
                 file = open(source.path, "rb", buffering=1 << 20)  # noqa: SIM115
             except OSError:
-                run.tally.missed_files += 1
+                run.missed_files += 1
                 continue
             with file:
                 run.read(source, Lines(file, replace(cursors.get(key) or Cursor(key))))
         run.commit()
-    return run.tally
+    return run.missed_files
 
 
 @contextmanager
@@ -77,7 +71,7 @@ def _collecting_rarely() -> Iterator[None]:
 
 class _Run:
     def __init__(self, progress: Callable[[int], None], is_sharing: bool) -> None:
-        self.tally = Tally()
+        self.missed_files = 0
         self._progress = progress
         self._is_sharing = is_sharing
         self._transcripts = TranscriptReader()
@@ -91,7 +85,7 @@ class _Run:
         state = msgspec.json.decode(cursor.state)
         if host_id and not state:
             state["host"] = adapter(host_id).first_state(source.path)
-        reported, broken_before = cursor.position, cursor.broken_lines
+        reported = cursor.position
 
         def mark() -> None:
             nonlocal reported
@@ -118,7 +112,6 @@ class _Run:
                 mark()
                 self.commit()
         mark()
-        self.tally.broken_lines += cursor.broken_lines - broken_before
 
     def _is_full(self, more_bytes: int) -> bool:
         return (
@@ -132,7 +125,7 @@ class _Run:
         resumed = [path for path, start in self._starts.items() if start]
         saved = positions(db, resumed) if resumed else {}
         skipping = {path for path in resumed if saved.get(path, 0) < self._starts[path]}
-        self.tally.missed_files += len(skipping)
+        self.missed_files += len(skipping)
         return [cursor for cursor in self._cursors if cursor.path not in skipping]
 
     def commit(self) -> None:
@@ -143,6 +136,5 @@ class _Run:
                 load_batch(db, self._events, self._seamless(db))
             retire_journal(db)
             retire_notes(db)
-        self.tally.events += len(self._events)
         self._events, self._cursors, self._starts = [], [], {}
         self._bytes = self._text = 0

@@ -24,7 +24,7 @@ class Busy(Refusal):
             f"{_describe(pid)} holds the database, so the newest calls cannot be added to it. "
             "Close or resume that process and try again; recording goes on meanwhile."
         )
-        super().__init__(Instruction(places.store("harnez.duckdb"), "lock", problem))
+        super().__init__(Instruction(places.store(places.DATABASE), "lock", problem))
 
 
 def _describe(pid: int | None) -> str:
