@@ -1,12 +1,11 @@
 """`harnez log`, `harnez show` and `harnez sql`."""
 
-import sys
-
 import click
 
 from harnez.cli.filters import filter_options, limit_option, nothing_found
 from harnez.cli.output import emit, emit_record, format_option
 from harnez.cli.source import from_option
+from harnez.cli.stdin import read_stdin
 from harnez.store.filters import Filters
 
 _LOG_TABLE = {
@@ -91,7 +90,7 @@ def sql(query: str, folder: str | None, output_format: str) -> None:
     from harnez.store.queries import users_query
 
     if query == "-":
-        query = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+        query = read_stdin().decode("utf-8-sig", errors="replace")
     with reading_from(folder) as db:
         columns, rows = users_query(db, query)
     emit(rows, output_format, columns=columns, wrap=True)

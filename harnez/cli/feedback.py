@@ -1,12 +1,12 @@
 """`harnez feedback …`, on the entries of this project."""
 
-import sys
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from harnez.cli.feedback_serve import serve
 from harnez.cli.output import emit, emit_record, format_option
+from harnez.cli.stdin import read_stdin
 from harnez.feedback.vocabulary import LONGEST_BODY, Kind, Severity, Status
 from harnez.files import decode_text
 from harnez.instruction import Refusal, printable, warn
@@ -64,7 +64,7 @@ def report(body: str, output_format: str, **fields: Any) -> None:
     """
     desk = _desk()
     if body == "-":  # A character takes up to four bytes.
-        body = decode_text(sys.stdin.buffer.read(4 * (LONGEST_BODY + 2)))
+        body = decode_text(read_stdin(4 * (LONGEST_BODY + 2)))
     filed = desk.report(body=body, **fields)
     entry = filed.entry
     if output_format != "table":

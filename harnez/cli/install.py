@@ -1,12 +1,12 @@
 """`harnez install` and `harnez uninstall`."""
 
 import difflib
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from harnez.cli.check_hooks import GIT, install_git_hooks, uninstall_git_hooks
+from harnez.cli.stdin import is_terminal
 from harnez.durations import format_duration, parse_duration
 from harnez.hosts import HOSTS, adapter
 from harnez.instruction import Instruction, Refusal, quoted, warn
@@ -78,7 +78,7 @@ def install(
         plans.append(plan_install(host, root, chosen, timeout))
         if mcp:
             plans[-1].register_mcp()
-    can_ask = sys.stdin.isatty() and not (yes or dry_run)
+    can_ask = is_terminal() and not (yes or dry_run)
     if route == "rewrite":
         _confirm_rewrite(can_ask, is_settled=yes or dry_run)
     for plan in plans:

@@ -1,9 +1,8 @@
 """`harnez lessons observe`, `add` and `compact`."""
 
-import sys
-
 import click
 
+from harnez.cli.stdin import read_stdin
 from harnez.instruction import Instruction, counted, printable, warn
 
 signature_option = click.option(
@@ -20,7 +19,7 @@ def _text_or_stdin(text: str) -> str:
     from harnez.lessons.cases import LONGEST_TEXT
 
     # Enough bytes that a text which is cut here is past the limit, and so is refused.
-    return decode_text(sys.stdin.buffer.read(4 * LONGEST_TEXT + 8)) if text == "-" else text
+    return decode_text(read_stdin(4 * LONGEST_TEXT + 8)) if text == "-" else text
 
 
 @click.command()

@@ -1,11 +1,11 @@
 """`harnez prune` and `harnez forget`."""
 
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
 
+from harnez.cli.stdin import is_terminal
 from harnez.instruction import counted, printable, quoted
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _remove(find: "Callable[[Connection], Target]", what: str, dry_run: bool, ye
     from harnez.care.removal import foresee, remove_for_good
     from harnez.store.access import reading
 
-    asks = not yes and sys.stdin is not None and sys.stdin.isatty()
+    asks = not yes and is_terminal()
     with reading() as db:
         target = find(db)
         loss = foresee(db, target) if dry_run or asks else None

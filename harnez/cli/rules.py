@@ -1,10 +1,10 @@
 """`harnez init` and `harnez generate`."""
 
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from harnez.cli.stdin import is_terminal
 from harnez.instruction import Instruction, Refusal, warn
 from harnez.project import find_project
 
@@ -47,7 +47,7 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
 
     settings = FeedbackSettings.at_root(find_project())
     refuse_broken_config(settings)
-    asking = not yes and sys.stdin is not None and sys.stdin.isatty()
+    asking = not yes and is_terminal()
     if not github_auth:
         answered = "feedback.github_auth" in settings.sources
         suggested = str(settings.chosen.github_auth if answered else detect_auth(settings)).lower()
