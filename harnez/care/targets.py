@@ -10,7 +10,7 @@ from harnez.hosts.sessions import noted_sessions
 from harnez.instruction import Instruction, Refusal, quoted
 from harnez.project import find_project
 from harnez.store.forgotten import load_forgotten
-from harnez.store.sql import Connection, scalar
+from harnez.store.sql import Connection, scalar, storable
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def older_than(age: str) -> Target:
 def one_session(db: Connection, name: str) -> Target:
     query = "SELECT count(*) FROM internal.sessions WHERE session_id = ?"
     if not (
-        scalar(db, query, [_storable(name)])
+        scalar(db, query, [name])
         or load_forgotten().has_name(name)
         or any(noted.session_id == name for noted in noted_sessions())
         or scrub.has_notes(name)
@@ -59,7 +59,7 @@ def one_project(db: Connection, name: str) -> Target:
         "WHERE project_id IS NOT NULL AND ($1 = project_id OR lower($1) = lower(project) "
         "OR ($2 <> '' AND parse_filename($2) = project AND starts_with(cwd || '/', $2 || '/'))) "
         "GROUP BY ALL ORDER BY 2, 1",
-        [_storable(name), _storable(path)],
+        [storable(name), storable(path)],
     ).fetchall()
     if len(found) == 1:
         return Target(project_id=found[0][0])
@@ -77,7 +77,3 @@ def one_project(db: Connection, name: str) -> Target:
             "`harnez stats --by project`, or give the project's folder, such as ./api."
         )
     raise Refusal(Instruction("harnez forget", "--project", problem))
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode()

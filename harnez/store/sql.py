@@ -22,6 +22,11 @@ def shipped_sql(name: str) -> str:
     return (FOLDER / f"{name}.sql").read_text(encoding="utf-8")
 
 
+def storable(value: object) -> object:
+    """DuckDB takes only UTF-8, and an argument of a command may be any bytes."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
 def select(db: Connection, query: str, parameters: Sequence[object] = ()) -> list[Row]:
     return select_with_names(db, query, parameters)[1]
 
@@ -29,7 +34,7 @@ def select(db: Connection, query: str, parameters: Sequence[object] = ()) -> lis
 def select_with_names(
     db: Connection, query: str, parameters: Sequence[object] = ()
 ) -> tuple[list[str], list[Row]]:
-    result = db.execute(query, parameters)
+    result = db.execute(query, [*map(storable, parameters)])
     names: list[str] = []
     for name, *_ in result.description or ():
         while name in names:
@@ -39,7 +44,7 @@ def select_with_names(
 
 
 def scalar(db: Connection, query: str, parameters: Sequence[object] = ()) -> Any:
-    row = db.execute(query, parameters).fetchone()
+    row = db.execute(query, [*map(storable, parameters)]).fetchone()
     return row[0] if row else None
 
 

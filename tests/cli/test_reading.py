@@ -117,3 +117,10 @@ def test_sql_gives_every_type_as_json(harnez):
 def test_a_closed_pipe_gives_no_traceback(harnez):
     done = harnez.call("sh", "-c", "harnez sql 'FROM range(99999)' --format csv | head -1")
     assert (done.stdout, done.stderr) == ("range\n", "")
+
+
+def test_a_name_that_is_no_utf8_matches_nothing(harnez):
+    harnez.shell("false")
+    assert harnez.stats("--session", "\udcff")["call_count"] == 0
+    assert "there is no call" in harnez.run("show", "\udcff").stderr
+    assert harnez.run("ticket", "\udcff").stderr.startswith("harnez ticket:")
