@@ -1,15 +1,21 @@
 """The reference matches the code, and nothing in it is left unexplained."""
 
+import sys
+
 import click
 import pytest
 
 from harnez.config.schema import Config
+from tests.scratch import CHECKOUT
 from tools.reference import FOLDER, PAGES, command_contexts, settings
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_the_reference_is_what_make_docs_writes(name):
-    assert (FOLDER / name).read_text() == PAGES[name]()
+def test_the_reference_is_what_make_docs_writes(harnez, name):
+    # In a new process, since click keeps a command's help option as its first caller made it.
+    script = f"from tools.reference import PAGES; print(PAGES[{name!r}](), end='')"
+    made = harnez.call(sys.executable, "-c", script, cwd=CHECKOUT, check=True).stdout
+    assert (FOLDER / name).read_text() == made
 
 
 def test_every_setting_and_option_says_what_it_is_for():
