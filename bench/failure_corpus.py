@@ -23,9 +23,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from bench.faults import Fault
-from harnez.capture.events import LONGEST_ERROR
+from harnez.journal.context import MAX_ERROR_CHARS
 
-CORPUS = Path(__file__).parent.parent / "tests/capture/signatures/corpus"
+CORPUS = Path(__file__).parent.parent / "tests/signatures/corpus"
 STEMS = ("cart", "billing_report", "user", "sync2", "a_rather_long_name_for_a_module", "orders")
 FOLDERS = ("src", "lib/core", "pkg/api/v2", "app")
 RUNS = 4
@@ -116,9 +116,9 @@ def neutral(text: str, root: Path) -> str:
 
 
 def excerpt(text: str) -> str:
-    head = LONGEST_ERROR // 3
-    cut = f"{text[:head]}\n[…]\n{text[head - LONGEST_ERROR :]}"
-    return text if len(text) <= LONGEST_ERROR else cut
+    head = MAX_ERROR_CHARS // 3
+    cut = f"{text[:head]}\n[…]\n{text[head - MAX_ERROR_CHARS :]}"
+    return text if len(text) <= MAX_ERROR_CHARS else cut
 
 
 def load(part: str) -> list[dict]:

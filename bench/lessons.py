@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from harnez.front_matter import render_document
 from harnez.lessons.statistics import HELPED, compare
+from harnez.textfiles.front_matter import render_document
 from tests.lessons.histories import WORLDS, history
 
 CASES, RULES = 5_000, 200

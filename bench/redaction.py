@@ -6,9 +6,9 @@ import sys
 import time
 from timeit import Timer
 
-from harnez.capture.redact import redact
-from harnez.capture.redact.rules import RULES
-from harnez.capture.redact.tokens import TOKENS
+from harnez.redact import redact
+from harnez.redact.patterns import RULES
+from harnez.redact.tokens import TOKENS
 
 ORDINARY = (
     "git status",

@@ -9,7 +9,7 @@ from bench.timing import medians, report, scratch_home, timer
 from bench.workload import write_journal
 from harnez.store.access import catch_up
 from harnez.store.database import writing
-from harnez.store.derive import begin_batch
+from harnez.store.derive.sessions import begin_batch
 from tests.hosts.claude_code.samples import failure
 from tests.scratch import BIN, Scratch
 
@@ -34,7 +34,7 @@ def multiply(scratch: Scratch, copies: range) -> None:
     with patch.dict(os.environ, scratch.env, clear=True), writing() as db:
         tables = db.execute(
             "SELECT table_name, list(column_name) FROM duckdb_columns() "
-            "WHERE schema_name = 'internal' AND table_name <> 'scored' GROUP BY ALL "
+            "WHERE schema_name = 'internal' AND table_name <> 'calls_and_ratings' GROUP BY ALL "
             "HAVING 'session_id' IN list(column_name)"
         ).fetchall()
         begin_batch(db)

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from math import comb
 
 from bench.failure_corpus import load
-from harnez.capture.signatures import Signature, sign
+from harnez.signatures import Signature
+from tests.signatures.support import sign
 
 
 def signed(part: str) -> list[tuple[dict, Signature]]:

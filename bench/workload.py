@@ -3,8 +3,8 @@
 import random
 from pathlib import Path
 
-from harnez.capture.journal import encode
-from harnez.hashing import short_hash
+from harnez.core.hashing import short_hash
+from harnez.journal.writer import encode
 
 SESSION_CALLS = 500
 _COMMANDS = [

@@ -4,13 +4,13 @@ import gc
 import os
 import sys
 
-from harnez.capture.arguments import HelpWanted
-from harnez.instruction import Refusal, as_refusal, warn
+from harnez.core.errors import HarnezError, as_harnez_error, warn
+from harnez.core.flags import HelpWanted
 
 _HOT = {
-    "exec": "harnez.capture.exec_command",
-    "hook": "harnez.hook",
-    "rate": "harnez.rate",
+    "exec": "harnez.agent.exec_command",
+    "hook": "harnez.agent.hook",
+    "rate": "harnez.agent.rate",
     "_shell": "harnez.hosts.claude_code.enter",
 }
 
@@ -27,12 +27,12 @@ def run_hot(arguments: list[str], debug: bool = False) -> None:
         return
     except Exception as error:
         # entry.py runs a host's command without harnez when an error reaches it.
-        is_a_hosts = arguments[0] == "_shell" or arguments[1:2] == ["--host"]
-        if (debug or is_a_hosts) and not isinstance(error, Refusal):
+        runs_for_a_host = arguments[0] == "_shell" or arguments[1:2] == ["--host"]
+        if (debug or runs_for_a_host) and not isinstance(error, HarnezError):
             raise
-        refusal = as_refusal(error)
-        warn(refusal)
-        status = refusal.exit_code
+        problem = as_harnez_error(error)
+        warn(problem)
+        status = problem.exit_code
     # The hot path writes straight to its descriptors, so there is nothing to flush, and an
     # orderly shutdown of Python would take as long as a short command.
     os._exit(status)

@@ -5,19 +5,14 @@ CREATE OR REPLACE MACRO internal.is_failure(outcome) AS outcome IN ('failed', 't
 CREATE OR REPLACE MACRO internal.is_counted(outcome) AS
     outcome IN ('ok', 'benign', 'expected', 'failed', 'timeout');
 
+-- The call succeeded, and its status can be believed.
+CREATE OR REPLACE MACRO internal.is_pass(outcome, exit_masked) AS
+    outcome IN ('ok', 'benign') AND NOT exit_masked;
+
 CREATE OR REPLACE MACRO internal.is_unrated_failure(outcome, rateable, score) AS
     internal.is_failure(outcome) AND rateable AND score IS NULL;
 
 CREATE OR REPLACE MACRO internal.rate(part, whole) AS part / nullif(whole, 0);
-
--- What a tool other than the shell may change, by its name: as in harnez/capture/effects.py.
-CREATE OR REPLACE MACRO internal.tool_effect(tool) AS CASE
-    WHEN regexp_matches(lower(tool), 'todo|plan|harnez|question|skill|output|^task.') THEN NULL
-    WHEN regexp_matches(lower(tool), '^(multi|notebook|str_?replace_?)?(edit|write|create|delete)'
-        || '(_?file|or)?$|^(apply_?)?patch$|^(str_?)?replace$|(edit|write)_file$') THEN 'edit'
-    WHEN regexp_matches(lower(tool), 'read|grep|glob|search|fetch|list|view|^ls$') THEN NULL
-    ELSE 'other'
-END;
 
 -- A trend compares two spans that end now, a week each unless a report sets these variables.
 CREATE OR REPLACE MACRO internal.spans_ago(started_at) AS
@@ -32,33 +27,33 @@ CREATE OR REPLACE MACRO internal.trend(recent, previous) AS CASE
     ELSE 'falling'
 END;
 
-CREATE OR REPLACE MACRO internal.how_many(condition, weight) AS
+CREATE OR REPLACE MACRO internal.count_if(condition, weight) AS
     coalesce(sum(weight) FILTER (condition), 0)::BIGINT;
 
--- An aggregate over `internal.scored`, or over `internal.tallies`, where a row stands for `weight`
+-- An aggregate over `internal.calls_and_ratings`, or over `internal.daily_counts`, where a row stands for `weight`
 -- like ones. `unnest` turns it into columns.
 CREATE OR REPLACE MACRO internal.metrics(outcome, rateable, score, exit_masked, weight := 1) AS {
-    'call_count': internal.how_many(internal.is_counted(outcome), weight),
-    'failure_count': internal.how_many(internal.is_failure(outcome), weight),
+    'call_count': internal.count_if(internal.is_counted(outcome), weight),
+    'failure_count': internal.count_if(internal.is_failure(outcome), weight),
     'failure_rate': internal.rate(
-        internal.how_many(internal.is_failure(outcome), weight),
-        internal.how_many(internal.is_counted(outcome), weight)
+        internal.count_if(internal.is_failure(outcome), weight),
+        internal.count_if(internal.is_counted(outcome), weight)
     ),
-    'rateable_failure_count': internal.how_many(internal.is_failure(outcome) AND rateable, weight),
+    'rateable_failure_count': internal.count_if(internal.is_failure(outcome) AND rateable, weight),
     'unrated_failure_count':
-        internal.how_many(internal.is_unrated_failure(outcome, rateable, score), weight),
+        internal.count_if(internal.is_unrated_failure(outcome, rateable, score), weight),
     'unrated_failure_rate': internal.rate(
-        internal.how_many(internal.is_unrated_failure(outcome, rateable, score), weight),
-        internal.how_many(internal.is_failure(outcome) AND rateable, weight)
+        internal.count_if(internal.is_unrated_failure(outcome, rateable, score), weight),
+        internal.count_if(internal.is_failure(outcome) AND rateable, weight)
     ),
     'miss_count':
-        internal.how_many(score <= 3 AND internal.is_failure(outcome) IS NOT TRUE, weight),
-    'avg_score': internal.rate(sum(score * weight), internal.how_many(score IS NOT NULL, weight)),
-    'masked_count': internal.how_many(exit_masked AND internal.is_counted(outcome), weight)
+        internal.count_if(score <= 3 AND internal.is_failure(outcome) IS NOT TRUE, weight),
+    'avg_score': internal.rate(sum(score * weight), internal.count_if(score IS NOT NULL, weight)),
+    'masked_count': internal.count_if(exit_masked AND internal.is_counted(outcome), weight)
 };
 
 -- The calls, and beside them the ratings that attach to none, which have no outcome.
-CREATE OR REPLACE VIEW internal.scored AS
+CREATE OR REPLACE VIEW internal.calls_and_ratings AS
 SELECT
     started_at, session_id, agent, model, project, project_id, tool, program, ticket,
     outcome, rateable, score, exit_masked, signature

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from harnez.config.load import load_config
-from harnez.project import find_project
+from harnez.core.project import find_project
 from tests.docs import examples
 from tests.scratch import CHECKOUT
 

@@ -33,7 +33,7 @@ def test_the_wheel_works_from_a_path_with_spaces(harnez):
         return harnez.call(venv / "bin/python", "-m", "harnez", *arguments, check=True).stdout
 
     installed("install", "claude-code")
-    assert list(site.glob("harnez/capture/__pycache__/run.*.pyc"))
+    assert list(site.glob("harnez/runner/__pycache__/child.*.pyc"))
     settings = (harnez.home / ".claude/settings.json").read_text()
     assert str(CHECKOUT) not in settings
 

@@ -13,7 +13,8 @@ from pydantic import BaseModel
 from harnez.cli.commands import GROUPS
 from harnez.cli.main import harnez
 from harnez.config.schema import Config
-from harnez.store.database import in_memory
+from harnez.core import store_files
+from harnez.store.connection import in_memory
 from harnez.store.schema import views
 
 FOLDER = Path(__file__).parent.parent / "docs/reference"
@@ -91,7 +92,36 @@ def views_page() -> str:
     return "\n".join(parts) + "\n"
 
 
-PAGES = {"commands.md": commands_page, "config.md": config_page, "views.md": views_page}
+def files_page() -> str:
+    removals = {
+        "kept": "Keep it",
+        "rebuilt": "Write it again",
+        "journal lines": "Take out the lines",
+        "event lines": "Take out the lines",
+        "log lines": "Take out the lines",
+        "by session": "Delete the session's",
+        "registry entries": "Delete the session's",
+        "by day": "Prune deletes old days",
+        "deleted": "Delete it",
+        "if abandoned": "Delete it, unless it is in use",
+    }
+    rows = [
+        f"| {', '.join(f'`{pattern}`' for pattern in file.patterns)} | {file.holds} | "
+        f"{file.version} | {file.kept} | {'Yes' if file.in_backup else 'No'} | "
+        f"{removals[file.removal]} |"
+        for file in store_files.ALL
+    ]
+    intro = "Every file of [the store](../store.md).\n"
+    columns = "| Path | Holds | Format version | Kept | In a backup | Prune and forget |"
+    return "\n".join([_NOTE, "# Files\n", intro, columns, "|---" * 6 + "|", *rows]) + "\n"
+
+
+PAGES = {
+    "files.md": files_page,
+    "commands.md": commands_page,
+    "config.md": config_page,
+    "views.md": views_page,
+}
 
 
 def main() -> None:

@@ -10,8 +10,9 @@ from harnez.checks.mood import imperative_of
 from harnez.checks.rules import Rules
 from harnez.checks.wording import one_of
 from harnez.config.checks import Commit
-from harnez.instruction import Instruction, closest, counted, quoted
-from harnez.project import Project
+from harnez.core.errors import Instruction
+from harnez.core.project import Project
+from harnez.core.text import closest, counted, quoted
 
 # Looser than the rule, so that a near miss is told about its one slip.
 _SUBJECT = re.compile(

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from harnez.checks.tree import Tree
-from harnez.front_matter import can_blow_up, load_yaml
-from harnez.instruction import Instruction, Refusal
+from harnez.core.errors import HarnezError, Instruction
+from harnez.textfiles.front_matter import can_blow_up, load_yaml
 
 _YAML = (".yaml", ".yml")
 
@@ -35,7 +35,7 @@ def read_data(tree: Tree, path: str) -> Any:
         problem = "it uses YAML aliases or very deep nesting. Write the values out flat."
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         problem = f"it is not valid {language}: {' '.join(str(error).split())}. Correct it there."
-    raise Refusal(Instruction(path, "syntax", problem))
+    raise HarnezError(Instruction(path, "syntax", problem))
 
 
 def read_terms(tree: Tree, path: str) -> list[str]:
@@ -48,7 +48,7 @@ def read_terms(tree: Tree, path: str) -> list[str]:
     if terms and isinstance(terms, list | dict) and all(isinstance(t, str | int) for t in terms):
         return [as_text(term) for term in terms]
     problem = "this is not a list of terms. List them, or map each term to its meaning."
-    raise Refusal(Instruction(path, "file", problem))
+    raise HarnezError(Instruction(path, "file", problem))
 
 
 def as_text(value: Any) -> str:

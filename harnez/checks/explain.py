@@ -8,9 +8,9 @@ from jsonschema import ValidationError
 
 from harnez.checks.data import as_text
 from harnez.checks.wording import one_of
-from harnez.instruction import counted, quoted
+from harnez.core.text import counted, quoted
 
-Place = tuple[str | int, ...]
+ProjectContext = tuple[str | int, ...]
 
 _TYPES = {
     "string": 'text, in "double quotes"',
@@ -34,7 +34,7 @@ _BOUNDS = {
     "multipleOf": "a multiple of {}",
 }
 _SIZES = {"Length": "character", "Items": "item", "Properties": "field"}
-_LONGEST_WHY = 160
+_MAX_WHY_CHARS = 160
 
 
 def missing_fields(error: ValidationError) -> list[str]:
@@ -49,7 +49,7 @@ def missing_fields(error: ValidationError) -> list[str]:
     return [name for name in rule if name not in fields]
 
 
-def explain(error: ValidationError) -> Iterator[tuple[Place, str]]:
+def explain(error: ValidationError) -> Iterator[tuple[ProjectContext, str]]:
     """Yield the place and the instruction for any error but a missing field."""
     place = tuple(error.absolute_path)
     if error.validator == "additionalProperties":
@@ -115,7 +115,9 @@ def _alternatives(error: ValidationError) -> str:
     return ", or ".join(" and ".join(needs) for needs in list(branches.values())[:10])
 
 
-def _unknown_fields(error: ValidationError, place: Place) -> Iterator[tuple[Place, str]]:
+def _unknown_fields(
+    error: ValidationError, place: ProjectContext
+) -> Iterator[tuple[ProjectContext, str]]:
     known = _about(error).get("properties", {})
     patterns = _about(error).get("patternProperties", {})
     fields: Any = error.instance
@@ -141,10 +143,10 @@ def _example(error: ValidationError) -> str:
 def why(error: ValidationError | None) -> str:
     """Give the field's `description` as the reason, where the schema has one."""
     description = " ".join(str(_about(error).get("description", "")).split()) if error else ""
-    reason = quoted(description.rstrip("."), _LONGEST_WHY)[1:-1]
+    reason = quoted(description.rstrip("."), _MAX_WHY_CHARS)[1:-1]
     return f"; {reason or 'tools that read these files rely on it'}"
 
 
-def field_name(place: Place) -> str:
+def field_name(place: ProjectContext) -> str:
     parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)
     return "".join(parts).removeprefix(".") or "front matter"

@@ -8,7 +8,7 @@ import yaml
 
 from harnez.checks.data import as_json, as_text, read_terms
 from harnez.checks.explain import (
-    Place,
+    ProjectContext,
     expectation,
     explain,
     field_name,
@@ -20,8 +20,9 @@ from harnez.checks.schemas import Schema
 from harnez.checks.tree import Tree
 from harnez.checks.wording import one_of
 from harnez.config.checks import Frontmatter
-from harnez.front_matter import parse_document
-from harnez.instruction import Instruction, Refusal, quoted
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import quoted
+from harnez.textfiles.front_matter import parse_document
 
 _NO_VALUE = object()
 
@@ -47,7 +48,7 @@ class FieldRule:
         try:
             text = self._tree.read(path)
             document = parse_document(text, path)
-        except Refusal as refusal:
+        except HarnezError as refusal:
             return list(refusal.instructions)
         fields = as_json(document.fields or {})
         wrong, missing = self._by_schema(fields, path)
@@ -67,7 +68,7 @@ class FieldRule:
 
     def _by_schema(
         self, fields: dict[str, Any], path: str
-    ) -> tuple[list[tuple[Place, str, str]], list[Instruction]]:
+    ) -> tuple[list[tuple[ProjectContext, str, str]], list[Instruction]]:
         if not self._schema:
             return [], []
         errors = self._schema.errors(fields, path)
@@ -97,7 +98,7 @@ class FieldRule:
             missing.append(Instruction(path, field_name(place), problem, self._schema_path))
         return wrong, missing
 
-    def _by_vocabulary(self, fields: dict[str, Any]) -> Iterator[tuple[Place, str, str]]:
+    def _by_vocabulary(self, fields: dict[str, Any]) -> Iterator[tuple[ProjectContext, str, str]]:
         for names, (terms, source) in self._vocabularies.items():
             for place, value in _values_at(fields, names, ()):
                 if as_text(value) not in terms:
@@ -109,7 +110,7 @@ class FieldRule:
                     yield place, problem, source
 
 
-def _filled(fields: dict[str, Any], places: list[Place]) -> dict[str, Any]:
+def _filled(fields: dict[str, Any], places: list[ProjectContext]) -> dict[str, Any]:
     filled = deepcopy(fields)
     for *parents, name in places:
         holder: Any = filled
@@ -119,7 +120,9 @@ def _filled(fields: dict[str, Any], places: list[Place]) -> dict[str, Any]:
     return filled
 
 
-def _values_at(value: Any, names: tuple[str, ...], place: Place) -> Iterator[tuple[Place, Any]]:
+def _values_at(
+    value: Any, names: tuple[str, ...], place: ProjectContext
+) -> Iterator[tuple[ProjectContext, Any]]:
     """Follow `names` down, through every item of a list on the way."""
     if isinstance(value, list):
         for index, item in enumerate(value):
@@ -131,13 +134,13 @@ def _values_at(value: Any, names: tuple[str, ...], place: Place) -> Iterator[tup
         yield from _values_at(value[names[0]], names[1:], (*place, names[0]))
 
 
-def _lines(head: str) -> dict[Place, int]:
+def _lines(head: str) -> dict[ProjectContext, int]:
     """Map each place in the front matter to its line in the file."""
     start = head.find("---")
     skipped = head.count("\n", 0, max(start, 0))
-    lines: dict[Place, int] = {}
+    lines: dict[ProjectContext, int] = {}
 
-    def visit(node: yaml.Node | None, place: Place) -> None:
+    def visit(node: yaml.Node | None, place: ProjectContext) -> None:
         children: list[tuple[Any, yaml.Node, yaml.Node]] = []
         if isinstance(node, yaml.MappingNode):
             children = [(str(key.value), key, value) for key, value in node.value]

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from harnez.checks.fields import FieldRule
 from harnez.checks.rules import Rules
 from harnez.checks.tree import Index, Tree, matches
-from harnez.files import is_inside
-from harnez.instruction import Instruction, Refusal, quoted
-from harnez.project import CONFIG_FILE
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import is_inside
+from harnez.core.project import CONFIG_FILE
+from harnez.core.text import quoted
 
 
 def check_frontmatter(tree: Tree, rules: Rules, chosen: Sequence[str] = ()) -> list[Instruction]:
@@ -32,7 +33,7 @@ def check_frontmatter(tree: Tree, rules: Rules, chosen: Sequence[str] = ()) -> l
                 if matches(path, [settings.glob]) and not matches(path, settings.exclude):
                     found = rule.check(path)
                     violations += found + _staging_hint(tree, path) if found else []
-        except Refusal as broken_rule:
+        except HarnezError as broken_rule:
             violations += broken_rule.instructions
     return list({str(violation): violation for violation in violations}.values())
 
@@ -55,7 +56,7 @@ def _expand(tree: Tree, chosen: Sequence[str]) -> list[str]:
         folder = os.path.realpath(given if os.path.isdir(given) else folder)
         if not os.path.lexists(given) or not is_inside(folder, tree.root):
             problem = f"{quoted(given)} is no file or folder of this project. Correct the path."
-            raise Refusal(Instruction("harnez check frontmatter", "PATH", problem), exit_code=2)
+            raise HarnezError(Instruction("harnez check frontmatter", "PATH", problem), exit_code=2)
         top = os.path.relpath(folder, tree.root)
         if os.path.isdir(given):
             paths += [path for path in tree.paths if top == "." or path.startswith(f"{top}/")]

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from harnez import places
-from harnez.blocks import Markers, read_block, with_block, without_block
-from harnez.files import is_inside, read_text, write_atomically
-from harnez.git import ask_git
-from harnez.instruction import Instruction, Refusal
-from harnez.project import Project
+from harnez.core import paths
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import is_inside, read_text, write_atomically
+from harnez.core.project import Project
+from harnez.textfiles.blocks import Markers, read_block, with_block, without_block
+from harnez.textfiles.git import ask_git
 
 HOOKS = {"pre-commit": "--staged", "commit-msg": 'commit-msg "$1"'}
 """Each hook, with its arguments to `harnez check`."""
@@ -26,7 +26,7 @@ _KEPT = "hooks.before-harnez"
 _OURS = b"#!/bin/sh\n# Made by `harnez install git`.\n"
 _SHELL = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-S[ \t]+)?)?(?:ba|da|k|z)?sh(?:[ \t][^\r\n]*)?\n")
 _MARKERS = Markers("# >>> harnez >>>", "# <<< harnez <<<")
-_LARGEST_SCRIPT = 1 << 20
+_MAX_SCRIPT_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def plan_uninstall(project: Project) -> list[Change]:
 def _path_of(project: Project, *question: str) -> Path:
     if not project.git_dir:
         problem = "this folder is not in a git checkout. Go to one, or run `git init` first."
-        raise Refusal(Instruction(project.root, "git", problem))
+        raise HarnezError(Instruction(project.root, "git", problem))
     answer = ask_git(project.root, "rev-parse", *question).removesuffix("\n")
     return Path(os.path.realpath(os.path.join(project.root, answer)))
 
@@ -76,18 +76,18 @@ def _hooks_folder(project: Project) -> Path:
             f"this repository's hooks live outside its git folder. Add {lines} there yourself; "
             "other people or repositories may share those files."
         )
-        raise Refusal(Instruction(str(folder), "core.hooksPath", problem))
+        raise HarnezError(Instruction(str(folder), "core.hooksPath", problem))
     return folder
 
 
 def _lines(name: str, program: str) -> str:
-    template = read_text(places.shipped("hooks", "git", "check.sh"))
+    template = read_text(paths.shipped("hooks", "git", "check.sh"))
     return template.replace("@ARGUMENTS@", HOOKS[name]).replace("@PROGRAM@", shlex.quote(program))
 
 
 def _script(hook: Path) -> bytes:
     """Return a hook's content if it is a shell script that is this repository's own to edit."""
-    if hook.is_symlink() or not hook.is_file() or hook.stat().st_size > _LARGEST_SCRIPT:
+    if hook.is_symlink() or not hook.is_file() or hook.stat().st_size > _MAX_SCRIPT_BYTES:
         return b""
     content = hook.read_bytes()
     return content if _SHELL.match(content) else b""
@@ -121,7 +121,7 @@ def _install(hook: Path, lines: str) -> Change | None:
     kept = _kept(hook, hook.name)
     if os.path.lexists(kept):
         problem = f"an earlier hook is kept here. Move or delete it, so that {hook} can be kept."
-        raise Refusal(Instruction(str(kept), "file", problem))
+        raise HarnezError(Instruction(str(kept), "file", problem))
     summary = f"runs harnez check, then the earlier hook, now in {_KEPT}/"
     return Change(hook, summary, partial(_move_aside, hook, _OURS + block + _chain(hook.name)))
 

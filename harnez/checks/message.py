@@ -4,14 +4,14 @@ import os
 import re
 import sys
 
-from harnez.files import decode_text, encoding_of, read_bytes
-from harnez.git import ask_git
-from harnez.instruction import Instruction, Refusal
-from harnez.project import Project
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import decode_text, encoding_of, read_bytes
+from harnez.core.project import Project
+from harnez.textfiles.git import ask_git
 
 SHOWN_AS = "COMMIT_MSG"
-LARGEST_FILE = 256 << 20  # `git commit --verbose` appends the whole diff.
-LARGEST_MESSAGE = 1 << 20
+MAX_FILE_BYTES = 256 << 20  # `git commit --verbose` appends the whole diff.
+MAX_MESSAGE_BYTES = 1 << 20
 
 _SCISSORS = b" ------------------------ >8 ------------------------"
 _AUTOMATIC_COMMENTS = tuple("#;@!$%^&|:")
@@ -24,14 +24,16 @@ _WRITTEN_BY_GIT = re.compile(
 
 def read_message(path: str, project: Project) -> list[str]:
     """Return the lines of the file (`-` is stdin), without git's comments and diff."""
-    data = sys.stdin.buffer.read(LARGEST_FILE) if path == "-" else read_bytes(path, LARGEST_FILE)
+    data = (
+        sys.stdin.buffer.read(MAX_FILE_BYTES) if path == "-" else read_bytes(path, MAX_FILE_BYTES)
+    )
     if encoding_of(data) == "utf-16":
         data = decode_text(data).encode()
     # The diff goes before decoding, since it may be in another encoding than the message.
     kept, scissors, _ = data.partition(_SCISSORS)
-    if len(kept) > LARGEST_MESSAGE:
+    if len(kept) > MAX_MESSAGE_BYTES:
         problem = "the message is larger than 1 MB. Shorten it, and put long output in a file."
-        raise Refusal(Instruction(SHOWN_AS, "file", problem))
+        raise HarnezError(Instruction(SHOWN_AS, "file", problem))
     lines = [line.rstrip() for line in decode_text(kept).rstrip().split("\n")]
     comment = _comment_prefix(project, lines[-1])
     lines = [line for line in (lines[:-1] if scissors else lines) if not _is_comment(line, comment)]

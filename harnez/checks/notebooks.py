@@ -17,9 +17,9 @@ from jupytext.paired_paths import find_base_path_and_format, paired_paths
 from harnez.checks.budget import OverBudget, cpu_budget
 from harnez.checks.data import read_data
 from harnez.checks.tree import Tree
-from harnez.instruction import Instruction, Refusal
+from harnez.core.errors import HarnezError, Instruction
 
-LARGEST_NOTEBOOK = 256 << 20
+MAX_NOTEBOOK_BYTES = 256 << 20
 CPU_SECONDS = 20.0
 
 Pair = dict[str, dict[str, str]]
@@ -36,20 +36,20 @@ def _reading(path: str, field: str, fix: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"), cpu_budget(CPU_SECONDS):
             yield
-    except Refusal:
+    except HarnezError:
         raise
     except (Exception, OverBudget) as error:  # jupytext lets its parsers' errors through.
         reason = " ".join(str(error).split())[:200] or "it takes too long"
         problem = f"jupytext cannot read it ({reason}). {fix}."
-        raise Refusal(Instruction(path, field, problem, "jupytext")) from None
+        raise HarnezError(Instruction(path, field, problem, "jupytext")) from None
 
 
 def pair_of(tree: Tree, path: str) -> Pair:
     """Return the files that `path` is linked with, itself included; none if it is not linked."""
     is_notebook = path.endswith(".ipynb")
     try:
-        text = tree.read(path, LARGEST_NOTEBOOK)
-    except Refusal:
+        text = tree.read(path, MAX_NOTEBOOK_BYTES)
+    except HarnezError:
         if is_notebook:
             raise
         return {}
@@ -116,7 +116,7 @@ def first_difference(tree: Tree, pair: Pair, one: str, other: str) -> int | None
 
 def _read(tree: Tree, path: str, form: dict[str, str]) -> Any:
     with _reading(path, "file", "Repair it, or restore it from git"):
-        notebook = jupytext.reads(tree.read(path, LARGEST_NOTEBOOK), form, as_version=4)
+        notebook = jupytext.reads(tree.read(path, MAX_NOTEBOOK_BYTES), form, as_version=4)
         _cells(notebook)
         return notebook
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from harnez.checks.rules import Rules
 from harnez.checks.tree import Index, Tree, matches
 from harnez.config.checks import Pairs
-from harnez.instruction import Instruction, Refusal
+from harnez.core.errors import HarnezError, Instruction
 
 if TYPE_CHECKING:
     from harnez.checks.notebooks import Pair
@@ -37,7 +37,7 @@ def check_pairs(tree: Tree, rules: Rules) -> list[Instruction]:
             try:
                 pair = pair_of(tree, path)
                 pairs.setdefault(frozenset(pair), pair)
-            except Refusal as refusal:
+            except HarnezError as refusal:
                 violations += refusal.instructions if path in tree.staged or not only_staged else ()
     checker = _Checker(tree, rules.source("pairs"))
     for pair in pairs.values():
@@ -104,6 +104,6 @@ class _Checker:
                         "was saved last; otherwise the next save overwrites one side's edits."
                     )
                     violations.append(Instruction(path, "cells", problem, self._source))
-            except Refusal as refusal:
+            except HarnezError as refusal:
                 violations += refusal.instructions
         return violations

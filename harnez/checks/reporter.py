@@ -5,13 +5,15 @@ import sys
 from collections.abc import Sequence
 from typing import Literal
 
-from harnez.capture import journal
-from harnez.capture.events import LONGEST_NAME, Place, is_disabled
-from harnez.capture.session import current_session
-from harnez.instruction import Instruction, Refusal, printable
+from harnez.core.environment import is_disabled
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import printable
+from harnez.hosts.sessions import current_session
+from harnez.journal import writer
+from harnez.journal.context import MAX_NAME_CHARS, ProjectContext
 
 COLUMNS = ("check", "path", "field", "instruction", "source")
-_MOST_FIELDS = 50
+_MAX_FIELDS = 50
 
 
 class Reporter:
@@ -51,18 +53,18 @@ def record_run(name: str, violations: Sequence[Instruction]) -> None:
     if is_disabled():
         return
     try:
-        place = Place()
-        if not place.recorded:
+        place = ProjectContext()
+        if not place.is_recorded:
             return
-        fields = list(dict.fromkeys(violation.field for violation in violations))[:_MOST_FIELDS]
+        fields = list(dict.fromkeys(violation.field for violation in violations))[:_MAX_FIELDS]
         data = {
             "violation_count": len(violations),
-            "fields": [printable(place.clean(field, LONGEST_NAME)) for field in fields],
+            "fields": [printable(place.redact(field, MAX_NAME_CHARS)) for field in fields],
         }
-        event = place.event("check", current_session(), "check")
-        event["tool"] = place.clean(name, LONGEST_NAME)
+        event = place.new_event("check", current_session(), "check")
+        event["tool"] = place.redact(name, MAX_NAME_CHARS)
         event["status"] = "failed" if violations else "ok"
         event["data"] = json.dumps(data)
-        journal.append(event)
-    except (OSError, Refusal):
+        writer.append(event)
+    except (OSError, HarnezError):
         pass  # A full disk must not change the verdict.

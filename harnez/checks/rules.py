@@ -3,7 +3,7 @@
 import os
 
 from harnez.config.load import Loaded
-from harnez.instruction import Instruction
+from harnez.core.errors import Instruction
 
 
 class Rules:

@@ -15,7 +15,8 @@ from referencing.jsonschema import DRAFT202012
 from harnez.checks.budget import OverBudget, cpu_budget
 from harnez.checks.data import read_data
 from harnez.checks.tree import Tree
-from harnez.instruction import Instruction, Refusal, quoted
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import quoted
 
 CPU_SECONDS = 2.0
 """For one schema on one file."""
@@ -46,7 +47,7 @@ class Schema:
                 f"{quoted(uri, 200)} is not a file of this project. Save that schema beside this "
                 "one and refer to it by a relative path; harnez fetches nothing."
             )
-            raise Refusal(Instruction(self._path, "$ref", problem))
+            raise HarnezError(Instruction(self._path, "$ref", problem))
         path = os.path.relpath(unquote(parts.path), self._tree.root)
         contents = read_data(self._tree, path)
         try:
@@ -56,7 +57,7 @@ class Schema:
             field = ".".join(map(str, getattr(error, "absolute_path", ()))) or "schema"
             reason = getattr(error, "message", str(error))[:200]
             problem = f"this is not valid JSON Schema: {reason}. Correct it there."
-            raise Refusal(Instruction(path, field, problem)) from None
+            raise HarnezError(Instruction(path, field, problem)) from None
         return Resource.from_contents(contents, default_specification=DRAFT202012)
 
     def errors(self, fields: dict[str, Any], where: str) -> list[ValidationError]:
@@ -68,7 +69,7 @@ class Schema:
         except Unresolvable as error:
             cause: BaseException | None = error
             while cause := cause and cause.__cause__:
-                if isinstance(cause, Refusal):
+                if isinstance(cause, HarnezError):
                     raise cause from None
             problem = f"{quoted(error.ref)} leads nowhere. Define it, or correct the reference."
         except RecursionError:
@@ -84,7 +85,7 @@ class Schema:
             problem = (
                 f"it cannot be applied to {where} ({error}). See that each $ref leads to a schema."
             )
-        raise Refusal(Instruction(self._path, field, problem))
+        raise HarnezError(Instruction(self._path, field, problem))
 
 
 def _spelled_out(schema: Any) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from harnez.checks.rules import Rules
 from harnez.checks.tree import Index, Tree, matches
 from harnez.config.checks import TrackingFiles
-from harnez.instruction import Instruction
+from harnez.core.errors import Instruction
 
 _REPORT = 'harnez feedback report --kind bug --severity medium --summary "…"'
 

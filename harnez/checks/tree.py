@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from harnez.files import LARGEST_TEXT_FILE, decode_text, is_inside, read_text
-from harnez.git import ask_git, git_paths
-from harnez.instruction import Instruction, Refusal
-from harnez.project import Project
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import MAX_TEXT_FILE_BYTES, decode_text, is_inside, read_text
+from harnez.core.project import Project
+from harnez.textfiles.git import ask_git, git_paths
 
 _NOT_THE_PROJECTS = {"node_modules", ".ipynb_checkpoints", ".git"}
 
@@ -62,7 +62,7 @@ class Tree:
             and ask_git(self.root, "check-ignore", "--", f"./{path}", answers=(0, 1, 128))
         )
 
-    def read(self, path: str, limit: int = LARGEST_TEXT_FILE) -> str:
+    def read(self, path: str, limit: int = MAX_TEXT_FILE_BYTES) -> str:
         """Return a file's text, or refuse under the name `path`."""
         full = os.path.join(self.root, path)
         try:
@@ -78,9 +78,9 @@ class Tree:
             problem = f"it cannot be read ({error.strerror}). Put a readable text file there."
         except ValueError:
             problem = "this is no file name. Correct the path."
-        except Refusal as refusal:
+        except HarnezError as refusal:
             problem = refusal.instructions[0].text
-        raise Refusal(Instruction(path, "file", problem))
+        raise HarnezError(Instruction(path, "file", problem))
 
 
 class Index(Tree):
@@ -89,7 +89,7 @@ class Index(Tree):
     def __init__(self, project: Project) -> None:
         if not project.git_dir:
             problem = "this folder is not in a git checkout, so nothing is staged. Leave it out."
-            raise Refusal(Instruction("harnez check", "--staged", problem), exit_code=2)
+            raise HarnezError(Instruction("harnez check", "--staged", problem), exit_code=2)
         super().__init__(project)
 
     @cached_property
@@ -104,7 +104,7 @@ class Index(Tree):
     def has(self, path: str) -> bool:
         return path in self._listed
 
-    def read(self, path: str, limit: int = LARGEST_TEXT_FILE) -> str:
+    def read(self, path: str, limit: int = MAX_TEXT_FILE_BYTES) -> str:
         full = os.path.join(self.root, path)
         # The disk is much quicker than a process for each file, and mostly holds the same.
         same = path not in self.unstaged and os.path.exists(full)
@@ -112,7 +112,7 @@ class Index(Tree):
             return super().read(path, limit)
         if int(ask_git(self.root, "cat-file", "-s", f":0:{path}")) > limit:
             problem = f"the staged file is larger than {limit:,} bytes. Shorten it."
-            raise Refusal(Instruction(path, "file", problem))
+            raise HarnezError(Instruction(path, "file", problem))
         return decode_text(os.fsencode(ask_git(self.root, "cat-file", "--filters", f":0:{path}")))
 
 

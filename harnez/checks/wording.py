@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from harnez.instruction import closest
+from harnez.core.text import closest
 
-_MOST_OPTIONS = 30
-_LONGEST_COMPARED = 100
+_MAX_OPTIONS = 30
+_MAX_COMPARED_CHARS = 100
 
 
 def one_of(options: Iterable[object], found: object = "") -> str:
     """Write `one of: a, b, c`, starting with the option that is most like `found`."""
-    ranked = closest(str(found)[:_LONGEST_COMPARED], dict.fromkeys(map(str, options)))
-    hidden = len(ranked) - _MOST_OPTIONS
+    ranked = closest(str(found)[:_MAX_COMPARED_CHARS], dict.fromkeys(map(str, options)))
+    hidden = len(ranked) - _MAX_OPTIONS
     more = f" (and {hidden:,} more)" if hidden > 0 else ""
-    return f"one of: {', '.join(ranked[:_MOST_OPTIONS])}{more}"
+    return f"one of: {', '.join(ranked[:_MAX_OPTIONS])}{more}"

@@ -5,8 +5,8 @@ import time
 
 import click
 
-from harnez import places
-from harnez.instruction import counted, printable
+from harnez.core import paths, store_files
+from harnez.core.text import counted, printable
 
 
 @click.command()
@@ -21,7 +21,7 @@ def backup(path: str, force: bool) -> None:
     Example:
       harnez backup ~/backups/
     """
-    from harnez.care.backup import back_up
+    from harnez.store.maintenance.backup import back_up
 
     if os.path.isdir(path) or path.endswith(os.sep):
         path = os.path.join(path, time.strftime("harnez-%Y%m%dT%H%M%SZ.duckdb", time.gmtime()))
@@ -40,13 +40,13 @@ def restore(file: str) -> None:
     Example:
       harnez restore ~/backups/harnez.duckdb
     """
-    from harnez.care.restore import restore
-    from harnez.store.forgotten import NAME
+    from harnez.store.maintenance.restore import restore
 
     done = restore(file)
     click.echo(f"Added {done.added_count:,} of the backup's {counted(done.call_count, 'call')}.")
     if done.forgotten_count:
         click.echo(
             f"Left out {counted(done.forgotten_count, 'event')} that had been pruned or forgotten. "
-            f"To have those too, delete {printable(places.store(NAME))} and restore again."
+            "To have those too, delete "
+            f"{printable(paths.in_store(store_files.TOMBSTONES))} and restore again."
         )

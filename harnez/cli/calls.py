@@ -41,7 +41,7 @@ def log(
     Example:
       harnez log --failed --here -n 10
     """
-    from harnez.insight.export.folder import reading_from
+    from harnez.export.folder import reading_from
     from harnez.store.queries import latest_calls
 
     with reading_from(folder) as db:
@@ -67,7 +67,7 @@ def show(call_id: str, folder: str | None, output_format: str) -> None:
     Example:
       harnez show 4f7k2m9qx1ab
     """
-    from harnez.insight.export.folder import reading_from
+    from harnez.export.folder import reading_from
     from harnez.store.queries import one_call
 
     with reading_from(folder) as db:
@@ -86,7 +86,7 @@ def sql(query: str, folder: str | None, output_format: str) -> None:
     Example:
       harnez sql "SELECT program, count(*) FROM unrated_failures GROUP BY program"
     """
-    from harnez.insight.export.folder import reading_from
+    from harnez.export.folder import reading_from
     from harnez.store.queries import users_query
 
     if query == "-":

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from harnez.cli.output import emit, format_option
-from harnez.instruction import Refusal, warn
-from harnez.project import find_project
+from harnez.core.errors import HarnezError, warn
+from harnez.core.project import find_project
 
 if TYPE_CHECKING:
     from harnez.checks.rules import Rules
@@ -129,7 +129,7 @@ def _run(checks: Mapping[str, Check], output_format: str) -> None:
     for name, run in checks.items():
         try:
             violations = run()
-        except Refusal as refusal:
+        except HarnezError as refusal:
             if refusal.exit_code != 1:
                 raise
             violations = list(refusal.instructions)

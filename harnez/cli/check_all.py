@@ -7,9 +7,9 @@ from harnez.checks.pairs import check_pairs
 from harnez.checks.rules import Rules
 from harnez.checks.tracking import check_tracking_files
 from harnez.checks.tree import Tree
+from harnez.core.errors import Instruction
 from harnez.feedback.checks import drift_problems, entry_problems
 from harnez.feedback.settings import FeedbackSettings
-from harnez.instruction import Instruction
 from harnez.lessons.check import check_lessons
 
 Check = Callable[[], list[Instruction]]

@@ -3,18 +3,19 @@
 import click
 from click.core import ParameterSource
 
-from harnez.instruction import Instruction, Refusal, printable
-from harnez.project import find_project
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.project import find_project
+from harnez.core.text import printable
 
 GIT = "git"
 
 
 def install_git_hooks(dry_run: bool) -> None:
     from harnez.checks.git_hooks import plan_install
-    from harnez.hosts import launch
+    from harnez.core import installation
 
     _refuse_agent_options()
-    changes = plan_install(find_project(), launch.SCRIPT)
+    changes = plan_install(find_project(), installation.SCRIPT)
     for change in changes:
         if not dry_run:
             change.apply()
@@ -48,4 +49,4 @@ def _refuse_agent_options() -> None:
         and (option.name, context.params.get("scope")) != ("scope", "project")
     ]
     if given:
-        raise Refusal(*given, exit_code=2)
+        raise HarnezError(*given, exit_code=2)

@@ -6,8 +6,8 @@ import click
 
 from harnez.cli.output import emit, format_option
 from harnez.config.load import load_config
-from harnez.instruction import warn
-from harnez.project import find_project
+from harnez.core.errors import warn
+from harnez.core.project import find_project
 
 
 @click.command()

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harnez import places
 from harnez.cli.output import emit_record, format_option
-from harnez.durations import parse_duration
-from harnez.instruction import Instruction, Refusal, quoted, warn
+from harnez.core import paths
+from harnez.core.durations import parse_duration
+from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.text import quoted
 
 if TYPE_CHECKING:
     from harnez.daemon.instance import Claim
@@ -67,16 +68,16 @@ def status(output_format: str) -> None:
     """
     import duckdb
 
-    from harnez.daemon.status import arrears, presence
+    from harnez.daemon.status import backlog_status, process_status
 
-    row = presence()
+    row = process_status()
     try:
-        row |= arrears()
-    except Refusal as refusal:
-        warn(refusal)
+        row |= backlog_status()
+    except HarnezError as error:
+        warn(error)
     except duckdb.Error:
         problem = "it cannot be read, so the backlog is unknown. Run `harnez doctor`."
-        warn(Instruction(places.store(), "database", problem))
+        warn(Instruction(paths.store(), "database", problem))
     emit_record(row, output_format)
 
 
@@ -91,13 +92,13 @@ def run(idle_exit: str | None, replace: bool, detached: bool) -> None:
     Example:
       harnez daemon run --idle-exit 0
     """
+    from harnez.core.log import log_error
     from harnez.daemon.instance import AlreadyRunning, Claim
-    from harnez.log import log_error
 
     seconds = None if idle_exit is None else parse_duration(idle_exit)
     if idle_exit is not None and seconds is None:
         problem = f'{quoted(idle_exit)} is not a duration. Use a form like "30m" or "2h", or 0.'
-        raise Refusal(Instruction("harnez daemon run", "--idle-exit", problem), exit_code=2)
+        raise HarnezError(Instruction("harnez daemon run", "--idle-exit", problem), exit_code=2)
     try:
         _serve(Claim(replace), seconds)
     except Exception as error:
@@ -107,15 +108,15 @@ def run(idle_exit: str | None, replace: bool, detached: bool) -> None:
 
 
 def _serve(claim: "Claim", idle_exit: float | None) -> None:
+    from harnez.core.environment import shared_environment
     from harnez.daemon import loop
-    from harnez.hosts.autostart import shared_environment
 
     # It serves every session, so it must not take on the names or the folder of one.
     shared = shared_environment()
     os.environ.clear()
     os.environ.update(shared)
     os.chdir(os.sep)
-    click.echo(f"The daemon serves {places.store()} (pid {os.getpid()}).", err=True)
+    click.echo(f"The daemon serves {paths.store()} (pid {os.getpid()}).", err=True)
     loop.run(claim, idle_exit)
 
 
@@ -141,9 +142,9 @@ def export(again: bool) -> int:
     Example:
       harnez daemon export
     """
+    from harnez.core.log import log, log_error
     from harnez.daemon.loop import users_config
-    from harnez.insight.export.continuous import export_configured
-    from harnez.log import log, log_error
+    from harnez.export.continuous import export_configured
 
     try:
         problems = export_configured(users_config().export)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from harnez.cli.source import from_option
-from harnez.instruction import Instruction, Refusal
-from harnez.project import find_project
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.project import find_project
 
 if TYPE_CHECKING:
     from socket import socket
@@ -37,9 +37,9 @@ def dashboard(port: int | None, no_open: bool, folder: str | None) -> None:
 
     import uvicorn
 
-    from harnez.insight.dashboard.app import create_app
-    from harnez.insight.dashboard.pages import Lessons
-    from harnez.insight.export.folder import check_folder
+    from harnez.dashboard.app import create_app
+    from harnez.dashboard.pages import Lessons
+    from harnez.export.folder import check_folder
     from harnez.lessons.effect import CAVEAT, effect_rows
 
     if folder is not None:
@@ -72,7 +72,7 @@ def _listen(port: int | None) -> "socket":
             f"cannot listen on port {port} ({os.strerror(error.errno or 0)}). Choose another, or "
             "leave --port out."
         )
-        raise Refusal(Instruction("harnez dashboard", "--port", problem)) from None
+        raise HarnezError(Instruction("harnez dashboard", "--port", problem)) from None
 
 
 def _open(link: str) -> None:

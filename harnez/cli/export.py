@@ -2,7 +2,7 @@
 
 import click
 
-from harnez.instruction import counted, printable
+from harnez.core.text import counted, printable
 
 _include_text = click.option(
     "--include-text",
@@ -37,7 +37,7 @@ def parquet(folder: str, include_text: bool, replace: bool) -> None:
       harnez export parquet ~/team/harnez
       harnez stats --from ~/team/harnez --by agent
     """
-    from harnez.insight.export.parquet import export_parquet
+    from harnez.export.parquet import export_parquet
 
     written = export_parquet(folder, include_text=include_text, replace=replace)
     if written.file_count:
@@ -64,7 +64,7 @@ def otlp(endpoint: str | None, since: str | None, include_text: bool) -> None:
     Example:
       harnez export otlp --endpoint http://localhost:4318 --since 7d
     """
-    from harnez.insight.export.otlp import export_otlp
+    from harnez.export.otlp import export_otlp
     from harnez.store.filters import parse_time
 
     start = parse_time(since, "--since") if since else None

@@ -9,7 +9,8 @@ import click
 from harnez.cli.filters import filter_options, limit_option
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.cli.source import from_option
-from harnez.instruction import Instruction, Refusal, printable
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import printable
 from harnez.store.filters import Filters
 
 _SUSPECTED_PROGRAMS = {
@@ -65,12 +66,12 @@ def failures(
       harnez failures --here --since 30d
       harnez failures "No module named"
     """
-    from harnez.insight import failures as answers
-    from harnez.insight.export.folder import reading_from
+    from harnez.export.folder import reading_from
+    from harnez.reports import failures as answers
 
     if signature is not None and suspected:
         problem = "a suspected failure has no signature. Leave out SIGNATURE, or --suspected."
-        raise Refusal(Instruction("harnez failures", "--suspected", problem), exit_code=2)
+        raise HarnezError(Instruction("harnez failures", "--suspected", problem), exit_code=2)
     with reading_from(folder) as db:
         if signature is not None:
             one = answers.one_failure(db, filters, signature)
@@ -137,13 +138,14 @@ def _print_one(row: Row) -> None:
     click.secho(text["signature_text"], bold=True)
     for label, value in (
         ("Signature", f"{text['signature']} ({text['failure_class']})"),
+        ("Split off", ", ".join(row["other_signatures"])),
         ("Failures", text["failure_count"]),
         ("Sessions", text["session_count"]),
         ("Time lost", text["lost_ms"]),
         ("Trend", f"{text['trend']}: {text['previous_count']}, then {text['recent_count']}"),
         ("Seen", f"{text['first_seen_at']} to {text['last_seen_at']}"),
         ("Resolutions", resolved),
-        ("Time to pass", f"{text['median_recovery_ms']} (median)" * bool(row["resolved_count"])),
+        ("Time to pass", row["resolved_count"] and f"{text['median_recovery_ms']} (median)"),
         *(("Agent said", f'"{printable(summary)}"') for summary in row["summaries"]),
     ):
         if value:

@@ -7,13 +7,14 @@ import click
 from harnez.cli.feedback_serve import serve
 from harnez.cli.output import emit, emit_record, format_option
 from harnez.cli.stdin import read_stdin
-from harnez.feedback.vocabulary import LONGEST_BODY, Kind, Severity, Status
-from harnez.files import decode_text
-from harnez.instruction import Refusal, printable, warn
-from harnez.project import find_project
+from harnez.core.errors import HarnezError, warn
+from harnez.core.files import decode_text
+from harnez.core.project import find_project
+from harnez.core.text import printable
+from harnez.feedback.vocabulary import MAX_BODY_CHARS, Kind, Severity, Status
 
 if TYPE_CHECKING:
-    from harnez.feedback.desk import Desk
+    from harnez.feedback.service import FeedbackService
 
 _KIND, _SEVERITY, _STATUS = (
     click.Choice(get_args(words), case_sensitive=False) for words in (Kind, Severity, Status)
@@ -21,10 +22,10 @@ _KIND, _SEVERITY, _STATUS = (
 _entry_argument = click.argument("wanted", metavar="ID")
 
 
-def _desk() -> "Desk":
-    from harnez.feedback.desk import Desk
+def _desk() -> "FeedbackService":
+    from harnez.feedback.service import FeedbackService
 
-    desk = Desk(find_project())
+    desk = FeedbackService(find_project())
     for problem in desk.settings.warnings:
         warn(problem)
     return desk
@@ -64,7 +65,7 @@ def report(body: str, output_format: str, **fields: Any) -> None:
     """
     desk = _desk()
     if body == "-":  # A character takes up to four bytes.
-        body = decode_text(read_stdin(4 * (LONGEST_BODY + 2)))
+        body = decode_text(read_stdin(4 * (MAX_BODY_CHARS + 2)))
     filed = desk.report(body=body, **fields)
     entry = filed.entry
     if output_format != "table":
@@ -78,7 +79,7 @@ def report(body: str, output_format: str, **fields: Any) -> None:
         emit_record(desk.draft(entry), "table")
         click.echo("\nShow it to the person. After a yes, run this again with --approved.")
     if filed.problems:
-        raise Refusal(*filed.problems)
+        raise HarnezError(*filed.problems)
 
 
 @feedback.command("list")
@@ -93,7 +94,7 @@ def list_entries(output_format: str, **wanted: str | None) -> None:
     Example:
       harnez feedback list --status open --format json
     """
-    from harnez.feedback.desk import COLUMNS
+    from harnez.feedback.service import COLUMNS
 
     rows, problems = _desk().rows(**wanted)
     for problem in problems:
@@ -147,7 +148,7 @@ def validate(output_format: str) -> None:
         emit(rows, output_format, columns=("path", "field", "instruction", "source"))
         click.get_current_context().exit(1 if rows else 0)
     if listing.problems:
-        raise Refusal(*listing.problems)
+        raise HarnezError(*listing.problems)
     click.echo(f"Every entry is valid ({len(listing.entries):,} checked).")
 
 

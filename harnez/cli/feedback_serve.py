@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.files import read_text
+from harnez.core.project import find_project
 from harnez.feedback.vocabulary import ROUTE
-from harnez.files import read_text
-from harnez.instruction import Instruction, Refusal, warn
-from harnez.project import find_project
 
 _FILE = click.Path(exists=True, dir_okay=False)
 
@@ -59,13 +59,15 @@ def serve(key_file: str | None, jwks: str | None, host: str, port: int, **option
     except ValueError as error:
         cause = f"{jwks} is not JSON" if isinstance(error, json.JSONDecodeError) else error
         problem = f"{cause}. See --key-file and --jwks in `harnez feedback serve --help`."
-        raise Refusal(Instruction("harnez feedback serve", "key", problem), exit_code=2) from None
+        raise HarnezError(
+            Instruction("harnez feedback serve", "key", problem), exit_code=2
+        ) from None
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         problem = f"cannot listen on {host}:{port} ({error.strerror}). Choose another."
-        raise Refusal(Instruction("harnez feedback serve", "--port", problem)) from None
+        raise HarnezError(Instruction("harnez feedback serve", "--port", problem)) from None
     shown = f"[{host}]" if ":" in host else host
     click.echo(f"Listening on http://{shown}:{listener.getsockname()[1]}{ROUTE}")
     uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

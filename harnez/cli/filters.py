@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from harnez.project import find_project
+from harnez.core.project import find_project
 from harnez.store.filters import Filters, parse_time
 
 _OPTIONS = (

@@ -1,29 +1,28 @@
 """`harnez import`."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
 from harnez.cli.output import format_option
 from harnez.cli.stats import print_stats
+from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.progress import progress_bar
+from harnez.core.text import counted, printable
 from harnez.hosts import HOSTS, adapter
-from harnez.instruction import Instruction, Refusal, counted, printable, warn
 from harnez.store.filters import Filters
 
 if TYPE_CHECKING:
-    from harnez.store.history import Found
+    from harnez.store.ingest.history import Found
 
-_MOST_NAMED = 10
+_MAX_NAMED = 10
 
 
 @click.command("import", epilog=f"HOST is one of: {', '.join(HOSTS)}.")
 @click.argument("words", metavar="[HOST] [PATH]...", nargs=-1, type=click.Path(readable=False))
 @format_option
-@click.option("--help-out", is_flag=True, hidden=True)
-def import_(words: tuple[str, ...], output_format: str, help_out: bool) -> None:
+@click.option("--worker", is_flag=True, hidden=True)
+def import_(words: tuple[str, ...], output_format: str, worker: bool) -> None:
     """Read the calls in transcripts that are on disk already, and show the stats.
 
     Without PATH it reads each host's usual place. Run it again at any time: it goes on where it
@@ -34,16 +33,16 @@ def import_(words: tuple[str, ...], output_format: str, help_out: bool) -> None:
       harnez import
       harnez import claude-code ~/old-laptop/.claude/projects
     """
-    from harnez.store import history
+    from harnez.store.ingest import history
 
-    if help_out:
-        history.help_out()
+    if worker:
+        history.run_worker()
         return
     found = history.find(words)
     summary = _nothing_found(words)
     if found.sources:
         job = history.Import(found.sources)
-        with _progress_bar(job.size) as progress:
+        with progress_bar("Importing", job.size, in_bytes=True) as progress:
             calls = job.run(progress)
         _report_broken(job.broken_lines())
         summary = (
@@ -55,7 +54,7 @@ def import_(words: tuple[str, ...], output_format: str, help_out: bool) -> None:
     print_stats(Filters(), output_format=output_format)
     if found.unreadable:
         problem = "it cannot be read. Check its permissions, and import again."
-        raise Refusal(*(Instruction(path, "file", problem) for path in found.unreadable))
+        raise HarnezError(*(Instruction(path, "file", problem) for path in found.unreadable))
 
 
 def _nothing_found(words: tuple[str, ...]) -> str:
@@ -66,35 +65,15 @@ def _nothing_found(words: tuple[str, ...]) -> str:
     return printable(f"No transcripts in {folders}. Name another place: harnez import PATH")
 
 
-@contextmanager
-def _progress_bar(total: int) -> Iterator[Callable[[int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda size: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.TextColumn("Importing"),
-        progress.BarColumn(),
-        progress.DownloadColumn(),
-        progress.TransferSpeedColumn(),
-        progress.TimeRemainingColumn(),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda size: bar.advance(task, size)
-
-
 def _report_broken(broken: dict[str, int]) -> None:
     worst = sorted(broken, key=lambda path: -broken[path])
-    for path in worst[:_MOST_NAMED]:
+    for path in worst[:_MAX_NAMED]:
         problem = (
             f"{counted(broken[path], 'broken line')} skipped; the rest was read. If you have a "
             "sound copy, import that."
         )
         warn(Instruction(path, "lines", problem))
-    if rest := worst[_MOST_NAMED:]:
+    if rest := worst[_MAX_NAMED:]:
         lines = counted(sum(broken[path] for path in rest), "more broken line")
         warn(Instruction("harnez import", "lines", f"{lines} in {counted(len(rest), 'file')}."))
 
@@ -104,7 +83,7 @@ def _report_skipped(found: "Found") -> None:
         others = len(found.skipped) - 1
         which, were = (f" or {others:,} more", "they were") if others else ("", "it was")
         problem = (
-            f"no host's tool calls were found in this file{which}, so {were} passed over. For "
+            f"no host's tool calls were found in this file{which}, so {were} skipped. For "
             "another framework's calls, use `harnez record`."
         )
         warn(Instruction(found.skipped[0], "format", problem))

@@ -1,19 +1,18 @@
 """`harnez install` and `harnez uninstall`."""
 
-import difflib
 from typing import TYPE_CHECKING
 
 import click
 
 from harnez.cli.check_hooks import GIT, install_git_hooks, uninstall_git_hooks
 from harnez.cli.stdin import is_terminal
-from harnez.durations import format_duration, parse_duration
-from harnez.hosts import HOSTS, adapter
-from harnez.instruction import Instruction, Refusal, quoted, warn
-from harnez.project import find_project
+from harnez.core.durations import format_duration, parse_duration
+from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.project import find_project
+from harnez.hosts import HOSTS
 
 if TYPE_CHECKING:
-    from harnez.install.hosts import Plan
+    from harnez.install.plan import Plan
 
 _REWRITE_WARNING = (
     "On the rewrite route the host's permission rules see `… harnez exec …` in place of each\n"
@@ -61,58 +60,49 @@ def install(
     if host_id == GIT:
         install_git_hooks(dry_run)
         return
-    from harnez.install.hosts import hosts_found, installed_route, plan_install
+    from harnez.install.plan import plan_installs
 
-    if timeout is not None and parse_duration(timeout) is None:
-        problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
-        raise Refusal(Instruction("harnez install", "--timeout", problem), exit_code=2)
-    hosts = [adapter(host_id)] if host_id else hosts_found()
-    if not hosts:
-        problem = f"no agent was found here. Name one: {', '.join(HOSTS)}."
-        raise Refusal(Instruction("harnez install", "HOST", problem))
-    root = find_project().root if scope == "project" else None
-    plans = []
-    for host in hosts:
-        fitting = route if host_id or route in host.routes else None
-        chosen = fitting or installed_route(host, root) or host.routes[0]
-        plans.append(plan_install(host, root, chosen, timeout))
-        if mcp:
-            plans[-1].register_mcp()
+    plans = plan_installs(host_id, scope, route, timeout)
+    if mcp:
+        for plan in plans:
+            plan.register_mcp()
     can_ask = is_terminal() and not (yes or dry_run)
     if route == "rewrite":
-        _confirm_rewrite(can_ask, is_settled=yes or dry_run)
+        _confirm_rewrite(can_ask, has_consent=yes or dry_run)
     for plan in plans:
         question = f"Let {plan.host.title} run `harnez rate` without asking you each time?"
         if allow_rate or (can_ask and plan.can_offer_rate() and click.confirm(question, True)):
             plan.allow_rate()
     for plan in plans:
-        _show(plan) if dry_run else _apply(plan)
-    if any(plan.record.route != "observe" for plan in plans):
+        if dry_run:
+            _show(plan)
+        else:
+            _apply(plan)
+    if any(plan.install.route != "observe" for plan in plans):
         _announce_limit(timeout)
     if any(plan.can_offer_rate() for plan in plans) and not (allow_rate and dry_run):
         click.echo("To let the agent run `harnez rate` without a prompt, add --allow-rate.")
     click.echo(
-        "Nothing was changed." if dry_run else "Start a new agent session; then: harnez stats"
+        "Nothing was changed."
+        if dry_run
+        else "Start a new agent session. Afterwards, run `harnez stats`."
     )
 
 
-def _confirm_rewrite(can_ask: bool, is_settled: bool) -> None:
+def _confirm_rewrite(can_ask: bool, has_consent: bool) -> None:
     click.echo(_REWRITE_WARNING)
-    if not is_settled and not (can_ask and click.confirm("Use it all the same?")):
+    if not has_consent and not (can_ask and click.confirm("Use it anyway?")):
         problem = (
             "rewrite needs your consent. Add --yes, or leave --route out; nothing has changed."
         )
-        raise Refusal(Instruction("harnez install", "--route", problem))
+        raise HarnezError(Instruction("harnez install", "--route", problem))
 
 
 def _show(plan: "Plan") -> None:
     settings = plan.settings
-    click.echo(f"{plan.host.title}: {settings.path} ({plan.record.route} route)")
-    # No lines of context, since the settings may hold a key.
-    lines = difflib.unified_diff(settings.before.splitlines(), settings.json.text.splitlines(), n=0)
-    for line in list(lines)[2:]:
-        if not line.startswith("@@"):
-            click.echo(line)
+    click.echo(f"{plan.host.title}: {settings.path} ({plan.install.route} route)")
+    for line in plan.changed_lines():
+        click.echo(line)
     for path in plan.files:
         click.echo(f"would write {path}")
     if plan.mcp:
@@ -122,7 +112,7 @@ def _show(plan: "Plan") -> None:
 def _apply(plan: "Plan") -> None:
     plan.apply()
     verb = "installed in" if plan.settings.has_changed else "up to date in"
-    click.echo(f"{plan.host.title}: {verb} {plan.settings.path} ({plan.record.route} route)")
+    click.echo(f"{plan.host.title}: {verb} {plan.settings.path} ({plan.install.route} route)")
     if plan.mcp:
         click.echo(f"{plan.host.title}: MCP server registered in {plan.mcp.path}")
     if plan.host.after_install:
@@ -137,8 +127,9 @@ def _announce_limit(timeout: str | None) -> None:
     )
     if seconds:
         click.echo(
-            f"Shell commands are now stopped after {format_duration(seconds)}. One gets more with "
-            "HTO=10m in front;\nall do with `harnez install --timeout 10m` (0 is no limit)."
+            f"Shell commands are now stopped after {format_duration(seconds)}. To give one command "
+            "more time, put\nHTO=10m in front. To change the default, run `harnez install "
+            "--timeout 10m` (0 is no limit)."
         )
     else:
         click.echo("Shell commands have no time limit from harnez.")
@@ -159,37 +150,14 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
     if host_id == GIT:
         uninstall_git_hooks()
         return
-    from harnez.hosts.installs import load_installs
-    from harnez.install import hosts
-    from harnez.store.access import catch_up
+    from harnez.install.uninstall import uninstall_hosts
 
-    try:
-        if load_installs():
-            catch_up()  # Transcripts are no longer followed afterwards.
-    except Exception:
-        click.echo("The newest calls could not be read now; `harnez import` gets them.", err=True)
-    roots = {"user": None, "project": find_project().root}
-    removed = []
-    refusals: list[Instruction] = []
-    for host in map(adapter, [host_id] if host_id else HOSTS):
-        for root in [roots[scope]] if scope else roots.values():
-            try:
-                if path := hosts.uninstall(host, root):
-                    removed.append(f"{host.title}: removed from {path}")
-            except Refusal as refusal:
-                refusals += refusal.instructions
-    if removed or not refusals:
-        click.echo("\n".join(removed) or "harnez is not installed here.")
-    for left in load_installs():
-        if (
-            left.removed_at is None
-            and left.project_root
-            and not scope
-            and host_id in (None, left.host)
-        ):
-            problem = (
-                f"harnez is still installed here. Run `harnez uninstall` in {left.project_root}."
-            )
-            warn(Instruction(left.settings_path, "hooks", problem))
-    if refusals:
-        raise Refusal(*refusals)
+    result = uninstall_hosts(host_id, scope)
+    for host, path in result.removed:
+        click.echo(f"{host.title}: removed from {path}")
+    if not result.removed and not result.errors:
+        click.echo("harnez is not installed here.")
+    for warning in result.warnings:
+        warn(warning)
+    if result.errors:
+        raise HarnezError(*result.errors)

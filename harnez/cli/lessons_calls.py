@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from harnez.cli.output import Row, cell_text, emit, format_option
-from harnez.instruction import printable, warn
+from harnez.core.errors import warn
+from harnez.core.text import printable
 
 _PROPOSAL = ("id", "source", "text", "session_id", "evidence", "signature", "state", "case")
 _EFFECT = ("rule", "verdict", "before", "after", "change, in points", "bytes: master, architect")
@@ -29,14 +30,14 @@ def sweep(
       harnez lessons sweep
       harnez lessons sweep --accept
     """
-    from harnez.capture.events import Place
+    from harnez.journal.context import ProjectContext
     from harnez.lessons import buffer, proposals
     from harnez.lessons.corpus import Corpus
     from harnez.lessons.sweep import sweep as find
 
     if accept and dismiss:
         raise click.UsageError("Give --accept or --dismiss, one at a time.")
-    place = Place()
+    place = ProjectContext()
     corpus = Corpus(place.project)
     findings = find(place, corpus, session)
     for warning in findings.warnings:
@@ -78,9 +79,9 @@ def effect(output_format: str) -> None:
     Example:
       harnez lessons effect --format json
     """
+    from harnez.core.project import find_project
     from harnez.lessons.corpus import Corpus
     from harnez.lessons.effect import CAVEAT, COLUMNS, effect_rows
-    from harnez.project import find_project
     from harnez.store.access import reading
 
     project = find_project()

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import click
 
 from harnez.cli.output import emit, emit_record, format_option
-from harnez.instruction import Refusal, counted, printable, warn
-from harnez.project import find_project
+from harnez.core.errors import HarnezError, warn
+from harnez.core.project import find_project
+from harnez.core.text import counted, printable
 
 if TYPE_CHECKING:
     from harnez.lessons.corpus import Corpus
@@ -123,7 +124,7 @@ def check(output_format: str) -> None:
         emit([fault.as_dict() for fault in faults], output_format, columns=columns)
         raise click.exceptions.Exit(int(bool(faults)))
     if faults:
-        raise Refusal(*faults)
+        raise HarnezError(*faults)
     click.echo("Every link holds from both sides, and no case is gone.")
 
 
@@ -146,7 +147,7 @@ def deliver(no_push: bool, message: str) -> None:
 
     corpus = _corpus()
     if found := faults(corpus) or corpus.absence():
-        raise Refusal(*found)
+        raise HarnezError(*found)
     with corpus.locked():
         _build(corpus)
         count = commit(corpus, message)

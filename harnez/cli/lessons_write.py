@@ -3,7 +3,8 @@
 import click
 
 from harnez.cli.stdin import read_stdin
-from harnez.instruction import Instruction, counted, printable, warn
+from harnez.core.errors import Instruction, warn
+from harnez.core.text import counted, printable
 
 signature_option = click.option(
     "--signature",
@@ -15,11 +16,11 @@ signature_option = click.option(
 
 
 def _text_or_stdin(text: str) -> str:
-    from harnez.files import decode_text
-    from harnez.lessons.cases import LONGEST_TEXT
+    from harnez.core.files import decode_text
+    from harnez.lessons.cases import MAX_TEXT_CHARS
 
     # Enough bytes that a text which is cut here is past the limit, and so is refused.
-    return decode_text(read_stdin(4 * LONGEST_TEXT + 8)) if text == "-" else text
+    return decode_text(read_stdin(4 * MAX_TEXT_CHARS + 8)) if text == "-" else text
 
 
 @click.command()
@@ -32,12 +33,12 @@ def observe(text: str, session: str | None) -> None:
     Example:
       harnez lessons observe "Run the tests with uv run pytest"
     """
-    from harnez.capture.events import Place
-    from harnez.capture.session import current_session
+    from harnez.hosts.sessions import current_session
+    from harnez.journal.context import ProjectContext
     from harnez.lessons import buffer
     from harnez.lessons.cases import typed_text
 
-    place = Place()
+    place = ProjectContext()
     text = typed_text(place, _text_or_stdin(text), "observe", "TEXT")
     buffer.observe(place, current_session(session).id, text)
     click.echo("Noted. `harnez lessons sweep` will propose it as a case.")
@@ -55,11 +56,11 @@ def add(text: str, signatures: tuple[str, ...]) -> None:
     Example:
       harnez lessons add "Bare pytest missed the project's packages"
     """
-    from harnez.capture.events import Place
+    from harnez.journal.context import ProjectContext
     from harnez.lessons.cases import add_case, typed_signatures, typed_text
     from harnez.lessons.corpus import Corpus
 
-    place = Place()
+    place = ProjectContext()
     text = typed_text(place, _text_or_stdin(text), "add", "TEXT")
     known = typed_signatures(signatures, "add")
     click.echo(add_case(Corpus(place.project), text, signatures=known))
@@ -100,12 +101,12 @@ def compact(
       harnez lessons compact use-uv --case bare-pytest-missed-the-project-s-packages \\
         --rule "Run tests with uv run pytest." --audience all
     """
-    from harnez.capture.events import Place
+    from harnez.journal.context import ProjectContext
     from harnez.lessons.cases import typed_signatures, typed_text
     from harnez.lessons.compact import compact as absorb
     from harnez.lessons.corpus import Corpus
 
-    place = Place()
+    place = ProjectContext()
     corpus = Corpus(place.project)
     rule = absorb(
         corpus,

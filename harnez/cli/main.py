@@ -9,7 +9,8 @@ import click
 
 from harnez import __version__
 from harnez.cli.commands import GROUPS
-from harnez.instruction import Instruction, as_refusal, closest, quoted, warn
+from harnez.core.errors import Instruction, as_harnez_error, warn
+from harnez.core.text import closest, quoted
 
 _COMMANDS = {name: target for group in GROUPS.values() for name, target in group.items()}
 
@@ -78,7 +79,7 @@ def main(arguments: list[str]) -> NoReturn:
             sys.exit(130)  # DuckDB's answer to Ctrl-C.
         if debug:
             raise
-        refusal = as_refusal(error)
+        refusal = as_harnez_error(error)
         warn(refusal)
         status = refusal.exit_code
     sys.exit(status if isinstance(status, int) else 0)

@@ -13,6 +13,6 @@ def mcp() -> None:
     Example:
       harnez install --mcp  # has each agent start `harnez mcp`
     """
-    from harnez.cli.mcp_server import create_server
+    from harnez.mcp_server import create_server
 
     create_server().run()

@@ -12,7 +12,8 @@ from typing import Any
 
 import click
 
-from harnez.instruction import printable
+from harnez.core.text import printable
+from harnez.store.json_values import plain
 
 Row = Mapping[str, Any]
 
@@ -67,20 +68,6 @@ def emit_record(row: Row, output_format: str) -> None:
         lines = value.splitlines() if isinstance(value, str) else [cell_text(name, value)]
         text = f"\n{'':{width + 2}}".join(printable(line.expandtabs()) for line in lines)
         click.echo(f"{name:{width}}  {text}")
-
-
-def plain(value: Any) -> Any:
-    """Turn a value from DuckDB into one that JSON can hold. Times are ISO 8601 in UTC."""
-    if isinstance(value, datetime):
-        moment = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
-        return moment.isoformat(timespec="milliseconds") + "Z"
-    if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, float | Decimal):
-        return float(value) if math.isfinite(value) else None
-    return value if isinstance(value, str | int | None) else str(value)
 
 
 def cell_text(name: str, value: Any) -> str:

@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from harnez.instruction import Instruction, Refusal, warn
+from harnez.core.errors import HarnezError, Instruction, warn
 
-_MOST_SHOWN = 20
+_MAX_SHOWN = 20
 
 
 @click.command()
@@ -26,14 +26,14 @@ def record(agent: str, session: str | None) -> None:
 
     if sys.stdin is None or sys.stdin.isatty():
         problem = "there is no input. Pipe calls in, one JSON object a line; see --help."
-        raise Refusal(Instruction("harnez record", "stdin", problem), exit_code=2)
+        raise HarnezError(Instruction("harnez record", "stdin", problem), exit_code=2)
     skipped = 0
     for instruction in record_lines(sys.stdin.buffer, agent, session):
         skipped += 1
-        if skipped <= _MOST_SHOWN:
+        if skipped <= _MAX_SHOWN:
             warn(instruction)
-    if skipped > _MOST_SHOWN:
+    if skipped > _MAX_SHOWN:
         problem = f"{skipped} lines in all were not stored. Fix them and send them again."
-        raise Refusal(Instruction("harnez record", "stdin", problem))
+        raise HarnezError(Instruction("harnez record", "stdin", problem))
     if skipped:
         sys.exit(1)

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import click
 
 from harnez.cli.stdin import is_terminal
-from harnez.instruction import counted, printable, quoted
+from harnez.core.text import counted, printable, quoted
 
 if TYPE_CHECKING:
-    from harnez.care.removal import Loss
-    from harnez.care.targets import Target
+    from harnez.store.maintenance.removal import Loss
+    from harnez.store.maintenance.targets import Target
     from harnez.store.sql import Connection
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
@@ -30,7 +30,7 @@ def prune(age: str, dry_run: bool, yes: bool) -> None:
     Example:
       harnez prune --older-than 90d --dry-run
     """
-    from harnez.care.targets import older_than
+    from harnez.store.maintenance.targets import older_than
 
     target = older_than(age)
     _remove(lambda db: target, f"older than {age.strip()}", dry_run, yes)
@@ -51,7 +51,7 @@ def forget(session: str | None, project: str | None, dry_run: bool, yes: bool) -
     Example:
       harnez forget --project . --dry-run
     """
-    from harnez.care.targets import one_project, one_session
+    from harnez.store.maintenance.targets import one_project, one_session
 
     if session and project is None:
         _remove(lambda db: one_session(db, session), f"of session {quoted(session)}", dry_run, yes)
@@ -62,13 +62,13 @@ def forget(session: str | None, project: str | None, dry_run: bool, yes: bool) -
 
 
 def _remove(find: "Callable[[Connection], Target]", what: str, dry_run: bool, yes: bool) -> None:
-    from harnez.care.removal import foresee, remove_for_good
     from harnez.store.access import reading
+    from harnez.store.maintenance.removal import preview_removal, remove_permanently
 
     asks = not yes and is_terminal()
     with reading() as db:
         target = find(db)
-        loss = foresee(db, target) if dry_run or asks else None
+        loss = preview_removal(db, target) if dry_run or asks else None
     if loss:
         _say("Would remove" if dry_run else "This removes", loss, what)
     if dry_run:
@@ -76,7 +76,7 @@ def _remove(find: "Callable[[Connection], Target]", what: str, dry_run: bool, ye
     if asks and not click.confirm("It cannot be undone. Go on?"):
         click.echo("Nothing was removed.")
         raise click.exceptions.Exit(1)
-    _say("Removed", remove_for_good(target), what)
+    _say("Removed", remove_permanently(target), what)
 
 
 def _say(verb: str, loss: "Loss", what: str) -> None:

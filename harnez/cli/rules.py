@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from harnez.cli.stdin import is_terminal
-from harnez.instruction import Instruction, Refusal, warn
-from harnez.project import find_project
+from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.project import find_project
 
 if TYPE_CHECKING:
     from harnez.feedback.settings import FeedbackSettings
@@ -98,7 +98,7 @@ def generate(check: bool) -> None:
     if not check:
         _generate(settings)
     elif problems := drift(settings):
-        raise Refusal(*problems)
+        raise HarnezError(*problems)
     else:
         click.echo("The rules files are up to date.")
 
@@ -112,6 +112,6 @@ def _generate(settings: "FeedbackSettings") -> None:
     for skipped in plan.skipped:
         warn(skipped)
     if plan.broken:
-        raise Refusal(*plan.broken)
+        raise HarnezError(*plan.broken)
     if not plan.changes:
         click.echo("The rules files are up to date.")

@@ -9,4 +9,4 @@ from_option = click.option(
     metavar="DIR",
     help="Read this folder of `harnez export parquet` instead of the store.",
 )
-"""Pass the command's `folder` to `harnez.insight.export.folder.reading_from`."""
+"""Pass the command's `folder` to `harnez.export.folder.reading_from`."""

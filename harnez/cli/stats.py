@@ -8,9 +8,8 @@ import click
 from harnez.cli.filters import filter_options, nothing_found
 from harnez.cli.output import cell_text, emit, format_option
 from harnez.cli.source import from_option
-from harnez.store.filters import Filters
+from harnez.store.filters import STATS_KEYS, Filters
 
-_KEYS = ("tool", "program", "ticket", "project", "agent", "model", "session", "day")
 _HEADINGS = {
     "call_count": "calls",
     "failure_count": "failed",
@@ -25,7 +24,7 @@ _WORST = 10
 
 
 @click.command()
-@click.option("--by", type=click.Choice(_KEYS, case_sensitive=False), help="One row for each.")
+@click.option("--by", type=click.Choice(STATS_KEYS, case_sensitive=False), help="One row for each.")
 @filter_options
 @from_option
 @format_option
@@ -42,7 +41,7 @@ def stats(by: str | None, filters: Filters, folder: str | None, output_format: s
 def print_stats(
     filters: Filters, by: str | None = None, output_format: str = "table", folder: str | None = None
 ) -> None:
-    from harnez.insight.export.folder import reading_from
+    from harnez.export.folder import reading_from
     from harnez.store import queries
 
     is_summary = not by and output_format == "table"

@@ -7,7 +7,7 @@ import click
 from harnez.cli.filters import filter_options
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.cli.source import from_option
-from harnez.project import find_project
+from harnez.core.project import find_project
 from harnez.store.filters import Filters
 
 _FAILURES = {
@@ -36,8 +36,8 @@ def ticket(name: str, filters: Filters, folder: str | None, output_format: str) 
     Example:
       harnez ticket 117
     """
-    from harnez.insight.export.folder import reading_from
-    from harnez.insight.ticket import CHECK_STATUS, find_ticket, ticket_report
+    from harnez.export.folder import reading_from
+    from harnez.reports.ticket import CHECK_STATUS, find_ticket, ticket_report
 
     with reading_from(folder) as db:
         report = ticket_report(db, find_ticket(db, name, find_project(), filters), filters)

@@ -5,8 +5,8 @@ import click
 from harnez.cli.filters import filter_options, limit_option, nothing_found
 from harnez.cli.output import emit, format_option
 from harnez.cli.source import from_option
-from harnez.durations import format_duration
-from harnez.instruction import printable, quoted
+from harnez.core.durations import format_duration
+from harnez.core.text import printable, quoted
 from harnez.store.filters import Filters
 
 _TABLE = {
@@ -33,8 +33,8 @@ def timeouts(limit: int, filters: Filters, folder: str | None, output_format: st
     Example:
       harnez timeouts --here --since 30d
     """
-    from harnez.insight.export.folder import reading_from
-    from harnez.insight.timeouts import ADVICE, program_timeouts
+    from harnez.export.folder import reading_from
+    from harnez.reports.timeouts import ADVICE, program_timeouts
 
     with reading_from(folder) as db:
         columns, rows = program_timeouts(db, filters, limit)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import marshal
 import os
 
-from harnez import __version__, places
-from harnez.files import read_bytes, write_atomically
-from harnez.hashing import short_hash
-from harnez.instruction import Refusal
-from harnez.project import Project
+from harnez import __version__
+from harnez.core import paths, store_files
+from harnez.core.errors import HarnezError
+from harnez.core.files import read_bytes, write_atomically
+from harnez.core.hashing import short_hash
+from harnez.core.project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,10 +35,10 @@ class Settings:
     """`settings["exec.timeout"]`, for the keys of `DEFAULTS`."""
 
     def __init__(self, project: Project) -> None:
-        self._paths = [places.user_config(), *project.config_paths]
+        self._paths = [paths.user_config(), *project.config_paths]
         entry = _entry(project, self._paths)
         self._values: dict[str, Any] = {**DEFAULTS, **entry.get("values", {})}
-        self._pattern_places: dict[str, list[int]] = entry.get("pattern_places", {})
+        self._pattern_indexes: dict[str, list[int]] = entry.get("pattern_indexes", {})
         self._patterns: list[str] | None = None
         self.sources: dict[str, str] = entry.get("sources", {})
         self.problems: list[str] = entry.get("problems", [])
@@ -53,7 +54,7 @@ class Settings:
         if self._patterns is None:
             self._patterns = [
                 pattern
-                for path, valid in self._pattern_places.items()
+                for path, valid in self._pattern_indexes.items()
                 for at, pattern in enumerate(_patterns_in(path))
                 if at in valid
             ]
@@ -74,21 +75,21 @@ def _stamp(path: str) -> str:
     return f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
 
 
-def _entry(project: Project, paths: list[str]) -> dict[str, Any]:
-    stamps = [_stamp(path) for path in paths]
+def _entry(project: Project, files: list[str]) -> dict[str, Any]:
+    stamps = [_stamp(path) for path in files]
     if not any(stamps):
         return {}
-    name = f"cache/config-{short_hash(project.root, *paths)}"
+    name = f"{store_files.CACHE.name}/config-{short_hash(project.root, *files)}"
     stamp = short_hash(__version__, *DEFAULTS, *stamps)
-    entry = _read(places.store(name), stamp)
-    for spool in () if entry else places.spools():
-        entry = entry or _read(os.path.join(spool, name), stamp)
-    if entry:
+    if entry := _read(os.path.join(paths.store(), name), stamp):
         return entry
-    entry = {"stamp": stamp, **_load(project, paths)}
-    for folder in places.store_then_spools():
+    for spool in paths.spools():
+        if entry := _read(os.path.join(spool, name), stamp):
+            return entry
+    entry = {"stamp": stamp, **_load(project, files)}
+    for folder in paths.store_then_spools():
         try:
-            places.make_private_dir(os.path.join(folder, "cache"))
+            paths.make_private_dir(os.path.join(folder, store_files.CACHE.name))
             write_atomically(os.path.join(folder, name), marshal.dumps(entry), sync=False)
         except OSError:
             continue
@@ -99,29 +100,29 @@ def _entry(project: Project, paths: list[str]) -> dict[str, Any]:
 def _read(path: str, stamp: str) -> dict[str, Any]:
     try:
         entry = marshal.loads(read_bytes(path))
-    except (OSError, Refusal, ValueError, EOFError, TypeError):
+    except (OSError, HarnezError, ValueError, EOFError, TypeError):
         return {}
     return entry if isinstance(entry, dict) and entry.get("stamp") == stamp else {}
 
 
-def _load(project: Project, paths: list[str]) -> dict[str, Any]:
+def _load(project: Project, files: list[str]) -> dict[str, Any]:
     from harnez.config.load import load_config
 
     loaded = load_config(project)
     tables = loaded.config.model_dump()
     values = {key: tables[key.partition(".")[0]][key.partition(".")[2]] for key in DEFAULTS}
-    valid = {path: _places_of(loaded.config.privacy.patterns, path) for path in paths}
+    valid = {path: _indexes_of(loaded.config.privacy.patterns, path) for path in files}
     return {
         "values": values,
         "sources": loaded.sources,
         # A message may quote a secret that was put in the wrong place, so only the keys are kept.
         "problems": [f"{problem.where}:{problem.field}" for problem in loaded.problems],
-        "pattern_places": {path: found for path, found in valid.items() if found},
+        "pattern_indexes": {path: found for path, found in valid.items() if found},
     }
 
 
-def _places_of(valid: list[str], path: str) -> list[int]:
+def _indexes_of(valid: list[str], path: str) -> list[int]:
     try:
         return [at for at, pattern in enumerate(_patterns_in(path)) if pattern in valid]
-    except (Refusal, AttributeError, TypeError):
+    except (HarnezError, AttributeError, TypeError):
         return []

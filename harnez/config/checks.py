@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from harnez.config.fields import ProjectPath, Section
-from harnez.instruction import quoted
+from harnez.core.text import quoted
 
 
 def _one_word(name: str) -> str:

@@ -4,8 +4,8 @@ import os
 import tomllib
 from typing import Any
 
-from harnez.files import read_text
-from harnez.instruction import Instruction, Refusal
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import read_text
 
 Table = dict[str, Any]
 
@@ -18,10 +18,10 @@ def read_table(path: str) -> Table:
         return {}
     except OSError as error:
         problem = f"it cannot be read ({error.strerror}). Fix that; until then it is ignored."
-        raise Refusal(Instruction(path, "file", problem)) from None
+        raise HarnezError(Instruction(path, "file", problem)) from None
     except (ValueError, RecursionError) as error:
         problem = f"it is not valid TOML: {error}. Fix that; until then the file is ignored."
-        raise Refusal(Instruction(path, "syntax", problem)) from None
+        raise HarnezError(Instruction(path, "syntax", problem)) from None
     if os.path.basename(path) == "pyproject.toml":
         table = _folded(_folded(table).get("tool")).get("harnez", {})
     return {k: _folded(v) if isinstance(v, dict) else v for k, v in _folded(table).items()}

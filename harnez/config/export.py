@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field
 
 from harnez.config.fields import Duration, Section
-from harnez.instruction import quoted
+from harnez.core.text import quoted
 
 
 def checked_endpoint(url: str) -> str:

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator
 
 from harnez.config.fields import ANY_CASE, ProjectPath, Section
-from harnez.instruction import quoted
+from harnez.core.text import quoted
 
 Policy = Literal["human-gate", "direct-to-feedback", "direct-to-github"]
 GithubAuth = bool | Literal["unknown"]
 
 GITHUB_AUTH: dict[str, GithubAuth] = {"true": True, "false": False, "unknown": "unknown"}
 # Both values are written into the agents' rules, which have a size to keep and run as commands.
-_LONGEST = 200
+_MAX_LENGTH = 200
 _WEB_ADDRESS = re.compile(r"https?://[A-Za-z0-9.-]+(:\d+)?(/[\w.~%+/-]*)?", re.ASCII)
 
 
@@ -26,7 +26,7 @@ def _github_auth(value: Any) -> GithubAuth:
 
 def is_web_address(text: str) -> bool:
     """Tell whether `text` is a plain address: no credentials, query or fragment."""
-    return len(text) <= _LONGEST and bool(_WEB_ADDRESS.fullmatch(text))
+    return len(text) <= _MAX_LENGTH and bool(_WEB_ADDRESS.fullmatch(text))
 
 
 def _tracker(address: str) -> str:
@@ -34,16 +34,21 @@ def _tracker(address: str) -> str:
         # The value is not quoted, since it may hold a password.
         raise ValueError(
             'this is not a plain web address. Use a form like "https://github.com/OWNER/NAME/'
-            f'issues", without credentials or a query, in at most {_LONGEST} characters'
+            f'issues", without credentials or a query, in at most {_MAX_LENGTH} characters'
         )
     return address.strip()
 
 
 def _folder(path: str) -> str:
-    if not path.strip() or not path.isprintable() or "`" in path or len(path.encode()) > _LONGEST:
+    if (
+        not path.strip()
+        or not path.isprintable()
+        or "`" in path
+        or len(path.encode()) > _MAX_LENGTH
+    ):
         raise ValueError(
             f'{quoted(path)} cannot name the folder. Use a path like ".harnez/feedback", on one '
-            f"line, without backticks, in at most {_LONGEST} bytes"
+            f"line, without backticks, in at most {_MAX_LENGTH} bytes"
         )
     return path
 

@@ -12,9 +12,9 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from harnez.durations import parse_duration
-from harnez.files import is_inside
-from harnez.instruction import quoted
+from harnez.core.durations import parse_duration
+from harnez.core.files import is_inside
+from harnez.core.text import quoted
 
 
 class Section(BaseModel):

@@ -8,12 +8,13 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from harnez import places
 from harnez.config.document import Table, read_table
 from harnez.config.schema import ONLY_OFF, USER_ONLY, Config
-from harnez.files import read_text
-from harnez.instruction import Instruction, Refusal, closest, quoted
-from harnez.project import Project
+from harnez.core import paths
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import read_text
+from harnez.core.project import Project
+from harnez.core.text import closest, quoted
 
 _OF_A_FILE = ("file", "syntax", "version")
 
@@ -42,14 +43,14 @@ class Loaded:
             problems = [problem for problem in problems if problem.field not in _OF_A_FILE]
         if problems:
             text = "nothing was written, since your patterns may not be in force. Fix that first."
-            raise Refusal(*problems, Instruction(problems[0].where, "privacy.patterns", text))
+            raise HarnezError(*problems, Instruction(problems[0].where, "privacy.patterns", text))
 
 
 def load_config(project: Project) -> Loaded:
     loaded = Loaded()
     merged: Table = {}
     layers = [
-        (places.user_config(), None),
+        (paths.user_config(), None),
         *((path, project.root) for path in project.config_paths),
     ]
     for path, root in layers:
@@ -75,8 +76,8 @@ def _checked(path: str, shown: str, root: str | None, problems: list[Instruction
     """Return the valid part of one file. `root` is set for a project's file."""
     try:
         table = read_table(path)
-    except Refusal as refusal:
-        problems += [Instruction(shown, i.field, i.text) for i in refusal.instructions]
+    except HarnezError as error:
+        problems += [Instruction(shown, i.field, i.text) for i in error.instructions]
         return {"privacy": {"store_commands": False}} if _may_speak_of_privacy(path) else {}
     if table.get("version", 1) != 1:
         problem = "this harnez reads format 1 only. Upgrade harnez; until then the file is ignored."
@@ -84,7 +85,7 @@ def _checked(path: str, shown: str, root: str | None, problems: list[Instruction
         return {"privacy": {"store_commands": False}} if "privacy" in table else {}
     for dotted in USER_ONLY if root else ():
         if _drop(table, dotted.split(".")):
-            problem = f"only you can set this, not a repository. Move it to {places.user_config()}."
+            problem = f"only you can set this, not a repository. Move it to {paths.user_config()}."
             problems.append(Instruction(shown, dotted, problem))
     try:
         Config.model_validate(table, context={"project_root": root})
@@ -109,7 +110,7 @@ def _section_meant(name: object) -> str | None:
 def _may_speak_of_privacy(path: str) -> bool:
     try:
         return "privacy" in read_text(path).lower()
-    except (OSError, Refusal):
+    except (OSError, HarnezError):
         return True  # It may.
 
 

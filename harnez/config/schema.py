@@ -10,7 +10,7 @@ from harnez.config.export import Export
 from harnez.config.feedback import Feedback
 from harnez.config.fields import Duration, Section
 from harnez.config.lessons import Lessons
-from harnez.instruction import quoted
+from harnez.core.text import quoted
 
 
 def _compiles(pattern: str) -> str:

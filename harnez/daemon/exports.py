@@ -4,8 +4,8 @@ import os
 import subprocess
 import time
 
-from harnez import places
-from harnez.hosts.autostart import command
+from harnez.core import paths, store_files
+from harnez.core.installation import own_command
 
 # An export holds the newest calls back until they have settled, so rounds go on for a while.
 _AFTERMATH_SECONDS = 120.0
@@ -32,7 +32,7 @@ class Exports:
             self._seen, self._wanted_until = changed, now + _AFTERMATH_SECONDS
         if self._has_failed or self._began < self._wanted_until:
             self._began, self._next_round = now, now + self._interval
-            argv = command("daemon", "export", *["--again"] * self._has_failed)
+            argv = own_command("daemon", "export", *["--again"] * self._has_failed)
             self._process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, process_group=0)
 
     def close(self) -> None:
@@ -43,6 +43,6 @@ class Exports:
 
 def _last_change() -> int | None:
     try:
-        return os.stat(places.store(places.DATABASE)).st_mtime_ns
+        return os.stat(paths.in_store(store_files.DATABASE)).st_mtime_ns
     except OSError:
         return None

@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from harnez import places
-from harnez.capture import journal
-from harnez.daemon.watches import MOST_FOLDERS, Changes, Watches, fits_whole
-from harnez.hosts import HOSTS, adapter, installs, sessions
+from harnez.core import paths, store_files
+from harnez.daemon.watches import MAX_FOLDERS, Changes, Watches, fits_whole
+from harnez.hosts import HOSTS, adapter
+from harnez.journal import session_registry
 from harnez.store.cursors import stamp_of
-from harnez.store.sources import (
+from harnez.store.ingest.sources import (
     Source,
     followed_hosts,
     followed_transcripts,
@@ -40,7 +40,7 @@ class Follower:
         self._next_survey = 0.0
 
     def take_in(self, changes: Changes) -> None:
-        store = places.store()
+        store = paths.store()
         files = {path for path in changes.files if _may_matter(path, store)} - self._foreign
         folders = [path for path in changes.folders if os.path.dirname(path) != store]
         self._new_folders = [*folders, *self._new_folders][:_RECENT_SESSIONS]
@@ -56,7 +56,7 @@ class Follower:
         if time.monotonic() >= self._next_survey:
             self._foreign.clear()
             return True
-        return any(map(os.path.isdir, self._awaited)) or places.spools() != self._spools
+        return any(map(os.path.isdir, self._awaited)) or paths.spools() != self._spools
 
     def _note(self, sources: Iterable[Source]) -> None:
         for source in sources:
@@ -81,17 +81,17 @@ class Follower:
         self._next_survey = 0.0 if has_new_watches else time.monotonic() + pause
 
     def _watch(self, transcripts: list[Source]) -> bool:
-        self._spools = places.spools()
-        tops = [places.store(), *self._spools]
+        self._spools = paths.spools()
+        tops = [paths.store(), *self._spools]
         roots = [root for host in followed_hosts() for root, _ in adapter(host).history()]
         needed = [
-            places.store(),
-            places.store(sessions.FOLDER),
-            *(os.path.join(top, journal.FOLDER) for top in tops),
+            paths.store(),
+            paths.in_store(store_files.SESSION_REGISTRY),
+            *(os.path.join(top, store_files.JOURNAL.name) for top in tops),
             *roots,
         ]
-        noted = _recently_noted()
-        needed += map(os.path.dirname, noted)
+        registered = _recently_noted()
+        needed += map(os.path.dirname, registered)
         self._awaited = [folder for folder in dict.fromkeys(needed) if not os.path.isdir(folder)]
         trees = [root for root in roots if root not in self._awaited and fits_whole(root)]
         large = [root for root in roots if root not in trees]
@@ -99,20 +99,22 @@ class Follower:
         candidates = [
             *needed,
             # A host may come to keep more transcripts in a folder named after the main one.
-            *(os.path.splitext(path)[0] for path in noted),
+            *(os.path.splitext(path)[0] for path in registered),
             *(below for folder in self._new_folders for below in _folders_in(folder)),
-            *(up for source in newest[: 10 * MOST_FOLDERS] for up in _above(source.path, large)),
+            *(up for source in newest[: 10 * MAX_FOLDERS] for up in _above(source.path, large)),
             *(folder for root in large for folder in _newest_in(root)),
         ]
         single = (f for f in dict.fromkeys(candidates) if not _is_in(f, trees) and os.path.isdir(f))
-        return self._watches.keep_to(trees, islice(single, MOST_FOLDERS))
+        return self._watches.keep_to(trees, islice(single, MAX_FOLDERS))
 
 
 def _may_matter(path: str, store: str) -> bool:
     folder, name = os.path.split(path)
     if folder == store:
-        return name == installs.NAME
-    return name.endswith(_SUFFIXES) or folder == os.path.join(store, sessions.FOLDER)
+        return name == store_files.INSTALLS.name
+    return name.endswith(_SUFFIXES) or folder == os.path.join(
+        store, store_files.SESSION_REGISTRY.name
+    )
 
 
 def _is_in(path: str, folders: list[str]) -> bool:
@@ -121,9 +123,11 @@ def _is_in(path: str, folders: list[str]) -> bool:
 
 def _recently_noted() -> list[str]:
     """Return the transcripts of the latest sessions, which may not have been written yet."""
-    noted = [s for s in sessions.noted_sessions() if s.switches and s.host_id in HOSTS]
-    noted.sort(key=lambda session: session.switches[-1], reverse=True)
-    return [path for session in noted[:_RECENT_SESSIONS] for path in session.transcripts]
+    registered = [
+        s for s in session_registry.registered_sessions() if s.switches and s.host_id in HOSTS
+    ]
+    registered.sort(key=lambda session: session.switches[-1], reverse=True)
+    return [path for session in registered[:_RECENT_SESSIONS] for path in session.transcripts]
 
 
 def _folders_in(folder: str) -> list[str]:
@@ -143,4 +147,4 @@ def _newest_in(root: str) -> list[str]:
             dated = [(entry.stat().st_mtime, entry.path) for entry in entries if entry.is_dir()]
     except OSError:
         return []
-    return [path for _, path in sorted(dated, reverse=True)[:MOST_FOLDERS]]
+    return [path for _, path in sorted(dated, reverse=True)[:MAX_FOLDERS]]

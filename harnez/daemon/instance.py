@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import psutil
 
-from harnez import __version__, places
-from harnez.hosts.autostart import LOCK, launch, read_lock
-from harnez.instruction import Instruction, Refusal
+from harnez import __version__
+from harnez.core import paths, store_files
+from harnez.core.errors import HarnezError, Instruction
+from harnez.daemon.launch import launch, read_lock
 
 _STOP_SECONDS = 10.0
 _START_SECONDS = 30.0
@@ -52,7 +53,7 @@ def running() -> Running | None:
 
 
 def _holder(pid: int) -> psutil.Process | None:
-    lock = os.path.realpath(places.store(LOCK))
+    lock = os.path.realpath(paths.in_store(store_files.DAEMON_LOCK))
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         if any(file.path == lock for file in process.open_files()):
@@ -67,7 +68,7 @@ def stop(daemon: Running) -> None:
             f"the daemon (pid {daemon.pid}) cannot be reached from here. Run this outside the "
             "sandbox or container, as the user who started it."
         )
-        raise Refusal(Instruction(places.store(LOCK), "pid", problem))
+        raise HarnezError(Instruction(paths.in_store(store_files.DAEMON_LOCK), "pid", problem))
     # psutil refuses to signal a pid that has passed to another process meanwhile.
     with suppress(psutil.NoSuchProcess):
         for end in (daemon.process.terminate, daemon.process.kill):
@@ -93,15 +94,15 @@ def start() -> tuple[Running, bool]:
             return daemon, True
         time.sleep(0.02)
     problem = "the daemon did not come up. Run `harnez daemon run` to see why."
-    raise Refusal(Instruction("harnez daemon start", "daemon", problem))
+    raise HarnezError(Instruction("harnez daemon start", "daemon", problem))
 
 
 def _open_lock() -> int:
-    places.make_private_dir(places.store())
-    return os.open(places.store(LOCK), os.O_RDWR | os.O_CREAT, 0o600)
+    paths.make_private_dir(paths.store())
+    return os.open(paths.in_store(store_files.DAEMON_LOCK), os.O_RDWR | os.O_CREAT, 0o600)
 
 
-class AlreadyRunning(Refusal):
+class AlreadyRunning(HarnezError):
     def __init__(self, daemon: Running | None) -> None:
         who = f"harnez {daemon.version} (pid {daemon.pid})" if daemon else "another daemon"
         problem = f"{who} serves this store already. Leave it, or add --replace."
@@ -135,6 +136,8 @@ class Claim:
     def is_kept(self) -> bool:
         """False once the store has been deleted or replaced."""
         try:
-            return os.path.samestat(os.fstat(self._fd), os.stat(places.store(LOCK)))
+            return os.path.samestat(
+                os.fstat(self._fd), os.stat(paths.in_store(store_files.DAEMON_LOCK))
+            )
         except OSError:
             return False

@@ -5,25 +5,24 @@ import signal
 import sys
 import time
 
-from harnez import places
 from harnez.config.load import load_config
 from harnez.config.schema import Config
+from harnez.core import paths
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.installation import ENTRY, PYTHON, own_command
+from harnez.core.log import log_error
+from harnez.core.project import Project
 from harnez.daemon.exports import Exports
 from harnez.daemon.follow import Follower
 from harnez.daemon.instance import Claim
 from harnez.daemon.watches import Changes, Watches
 from harnez.daemon.worker import BUSY, DONE, OUTDATED, Worker
-from harnez.hosts.autostart import command
-from harnez.hosts.launch import ENTRY, PYTHON
-from harnez.instruction import Instruction, Refusal
-from harnez.log import log_error
-from harnez.project import Project
 from harnez.store.cursors import stamp_of
 
 _TICK_SECONDS = 1.0
 # Between two batches the database is free for this long, for an outside `duckdb -readonly`.
 _REST_SECONDS = 0.5
-_LONGEST_RETRY_SECONDS = 30.0
+_MAX_RETRY_SECONDS = 30.0
 _UPGRADE_SECONDS = 5.0
 
 
@@ -36,7 +35,7 @@ def run(claim: Claim, idle_exit: float | None) -> None:
         daemon.close()
     if daemon.is_upgraded and not daemon.is_stopping:
         # The lock's descriptor closes here, and the new code claims it under the same pid.
-        os.execv(PYTHON, command(*sys.argv[1:]))
+        os.execv(PYTHON, own_command(*sys.argv[1:]))
 
 
 def users_config() -> Config:
@@ -52,7 +51,7 @@ def _stamp(path: str) -> str:
 
 def _installation() -> str:
     is_whole = os.path.exists(ENTRY) and os.path.exists(PYTHON)
-    return _stamp(os.path.join(places.PACKAGE, "__init__.py")) if is_whole else ""
+    return _stamp(os.path.join(paths.PACKAGE, "__init__.py")) if is_whole else ""
 
 
 class _Daemon:
@@ -98,7 +97,7 @@ class _Daemon:
 
     def _configure(self) -> None:
         """Follow the user's config as it changes: an export that is turned off must stop."""
-        if (stamp := _stamp(places.user_config())) == self._config_stamp:
+        if (stamp := _stamp(paths.user_config())) == self._config_stamp:
             return
         self._config_stamp, config, chosen = stamp, users_config(), self._chosen_idle_exit
         self._idle_exit = config.daemon.idle_exit if chosen is None else chosen
@@ -122,7 +121,7 @@ class _Daemon:
     def _look(self, changes: Changes) -> None:
         try:
             self._follower.take_in(changes)
-        except (OSError, Refusal) as error:
+        except (OSError, HarnezError) as error:
             if type(error) is not self._last_error:
                 log_error("daemon", error)
             self._last_error = type(error)
@@ -136,8 +135,8 @@ class _Daemon:
             self._failures, self._last_work = 0, time.monotonic()
         elif answer == OUTDATED:
             problem = "this harnez cannot read it. Run `harnez doctor`; the daemon has left."
-            raise Refusal(Instruction(places.store(), "version", problem))
+            raise HarnezError(Instruction(paths.store(), "version", problem))
         elif answer != BUSY:
-            pause = min(_REST_SECONDS * 2 ** min(self._failures, 10), _LONGEST_RETRY_SECONDS)
+            pause = min(_REST_SECONDS * 2 ** min(self._failures, 10), _MAX_RETRY_SECONDS)
             self._failures += 1
         self._next_batch = time.monotonic() + pause

@@ -1,26 +1,20 @@
 """Whether the daemon runs, and how far the database is behind. Asking ingests nothing."""
 
 import time
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
 import msgspec
 
-from harnez import __version__
 from harnez.daemon.instance import running
-from harnez.finding import Finding, ok, problem
 from harnez.store import schema
-from harnez.store.access import backlog
 from harnez.store.cursors import key_of
 from harnez.store.database import snapshot
-from harnez.store.sources import Source
-
-_LATE_SECONDS = 60
+from harnez.store.ingest.sources import Source, backlog
 
 
-def presence() -> dict[str, Any]:
+def process_status() -> dict[str, Any]:
     daemon = running()
     return {
         "running": daemon is not None,
@@ -32,7 +26,7 @@ def presence() -> dict[str, Any]:
     }
 
 
-def arrears() -> dict[str, int]:
+def backlog_status() -> dict[str, int]:
     with snapshot() as db:
         unread, cursors = backlog(db if db and schema.is_current(db) else None)
     size, oldest = 0, time.time()
@@ -43,23 +37,6 @@ def arrears() -> dict[str, int]:
         oldest = min(oldest, _waiting_since(source, position))
     lag_ms = round((time.time() - oldest) * 1000) if unread else 0
     return {"backlog_files": len(unread), "backlog_bytes": size, "lag_ms": lag_ms}
-
-
-def check_daemon() -> Iterator[Finding]:
-    daemon = running()
-    if daemon is None:
-        yield ok("not running; nothing depends on it, and each query catches up by itself")
-    elif daemon.is_paused or daemon.is_older:
-        state = "paused" if daemon.is_paused else f"harnez {daemon.version}, not {__version__}"
-        yield problem("daemon", "pid", f"{daemon.pid} is {state}. Run `harnez daemon start`.")
-    elif (lag := min(arrears()["lag_ms"] / 1000, time.time() - daemon.started_at)) > _LATE_SECONDS:
-        text = (
-            f"new calls have waited for {lag:,.0f} s. Fix what is said of the store and the log, "
-            "then run `harnez daemon stop` and `harnez daemon start`."
-        )
-        yield problem("daemon", "lag", text)
-    else:
-        yield ok(f"running (pid {daemon.pid}, harnez {daemon.version})")
 
 
 def _waiting_since(source: Source, position: int) -> float:

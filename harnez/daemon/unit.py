@@ -2,8 +2,9 @@
 
 import plistlib
 
-from harnez import places
-from harnez.hosts.autostart import command, shared_environment
+from harnez.core import paths
+from harnez.core.environment import shared_environment
+from harnez.core.installation import own_command
 
 _ARGUMENTS = ("daemon", "run", "--replace", "--idle-exit", "0")
 _SYSTEMD = """\
@@ -26,7 +27,7 @@ def _environment() -> dict[str, str]:
     """Only places: a unit file is no home for an exporter's token or a proxy's password."""
     found = shared_environment().items()
     named = {name: value for name, value in found if name.endswith(("_HOME", "_CONFIG_DIR"))}
-    return {**named, "HARNEZ_HOME": places.store()}
+    return {**named, "HARNEZ_HOME": paths.store()}
 
 
 def _word(text: str) -> str:
@@ -36,7 +37,7 @@ def _word(text: str) -> str:
 
 
 def systemd_unit() -> str:
-    program, *arguments = command(*_ARGUMENTS)
+    program, *arguments = own_command(*_ARGUMENTS)
     # systemd expands variables in the arguments alone.
     words = [program, *(argument.replace("$", "$$") for argument in arguments)]
     settings = (_word(f"{name}={value}") for name, value in _environment().items())
@@ -49,7 +50,7 @@ def systemd_unit() -> str:
 def launchd_plist() -> str:
     agent = {
         "Label": "harnez.daemon",
-        "ProgramArguments": command(*_ARGUMENTS),
+        "ProgramArguments": own_command(*_ARGUMENTS),
         "EnvironmentVariables": _environment(),
         "RunAtLoad": True,
         "KeepAlive": {"SuccessfulExit": False},

@@ -11,11 +11,11 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from harnez.log import log
+from harnez.core.log import log
 
-LARGEST_TREE = 1000
+MAX_TREE_FOLDERS = 1000
 """A host's folder with up to this many folders in it is watched whole."""
-MOST_FOLDERS = 200
+MAX_FOLDERS = 200
 """How many single folders are watched besides."""
 
 # Not opening and closing, or ingestion would wake itself.
@@ -34,7 +34,9 @@ _Key = tuple[str, bool, int]
 def fits_whole(tree: str) -> bool:
     if sys.platform == "darwin":  # FSEvents watches a tree as one.
         return True
-    return len(list(islice(os.walk(tree, followlinks=True), LARGEST_TREE + 1))) <= LARGEST_TREE
+    return (
+        len(list(islice(os.walk(tree, followlinks=True), MAX_TREE_FOLDERS + 1))) <= MAX_TREE_FOLDERS
+    )
 
 
 class Changes:

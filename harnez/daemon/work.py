@@ -5,13 +5,13 @@ import json
 import os
 import sys
 
+from harnez.core.errors import HarnezError
+from harnez.core.log import log, log_error
 from harnez.daemon.worker import BUSY, DONE, FAILED, OUTDATED
-from harnez.instruction import Refusal
-from harnez.log import log, log_error
 from harnez.store.access import catch_up
-from harnez.store.database import database_path
+from harnez.store.connection import database_path
+from harnez.store.ingest.sources import journal_files, sources_at
 from harnez.store.lock import Busy, ingest_lock
-from harnez.store.sources import journal_files, sources_at
 
 
 def serve() -> None:
@@ -29,10 +29,10 @@ def _ingest(files: dict[str, str | None], is_retry: bool) -> str:
         catch_up([*journal_files(), *transcripts])
     except Busy:
         return BUSY
-    except Refusal as refusal:
+    except HarnezError as error:
         if not is_retry:
-            log("daemon", str(refusal))
-        return OUTDATED if refusal.instructions[0].field == "version" else FAILED
+            log("daemon", str(error))
+        return OUTDATED if error.instructions[0].field == "version" else FAILED
     except Exception as error:
         if not is_retry:
             log_error("daemon", error)

@@ -12,8 +12,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from harnez.hosts.autostart import command
-from harnez.log import log
+from harnez.core.installation import own_command
+from harnez.core.log import log
 
 DONE, BUSY, FAILED, OUTDATED = "done", "busy", "failed", "outdated"
 _LINGER_SECONDS = 5.0
@@ -31,7 +31,7 @@ class Worker:
         if self._process is None or self._process.poll() is not None:
             self.dismiss()
             self._process = subprocess.Popen(
-                command("daemon", "work"),
+                own_command("daemon", "work"),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 process_group=0,  # Ctrl-C is for the daemon.

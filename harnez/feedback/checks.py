@@ -1,17 +1,17 @@
 """What `harnez check` asks of a project's feedback."""
 
-from harnez.feedback.desk import Desk
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.project import Project
 from harnez.feedback.rules_files import drift
+from harnez.feedback.service import FeedbackService
 from harnez.feedback.settings import FeedbackSettings
-from harnez.instruction import Instruction, Refusal
-from harnez.project import Project
 
 
 def entry_problems(project: Project) -> list[Instruction]:
     """Return what is wrong in the entry files."""
     try:
-        return Desk(project).folder.read().problems
-    except Refusal as refusal:
+        return FeedbackService(project).folder.read().problems
+    except HarnezError as refusal:
         return list(refusal.instructions)
 
 

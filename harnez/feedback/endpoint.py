@@ -16,17 +16,17 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from harnez.feedback.either import call_either
+from harnez.core.errors import Instruction
 from harnez.feedback.entry import instructions, new_entry
+from harnez.feedback.maybe_async import call_either
 from harnez.feedback.personal_data import DESCRIPTIONS, personal_data_in
 from harnez.feedback.storage import FeedbackStorage, FileStorage
 from harnez.feedback.submission import Submission
 from harnez.feedback.tokens import Verifier
 from harnez.feedback.vocabulary import ROUTE
-from harnez.instruction import Instruction
 
-LARGEST_REQUEST = 128 << 10
-_PATIENCE_S = 30
+MAX_REQUEST_BYTES = 128 << 10
+_TIMEOUT = 30
 _WINDOW_S = 60
 
 _log = logging.getLogger("harnez.feedback")
@@ -119,13 +119,13 @@ async def _operator(request: Request, verifier: Verifier) -> str:
 
 
 async def _body(request: Request) -> bytes:
-    problem = f"it is larger than {LARGEST_REQUEST:,} bytes. Shorten the context."
+    problem = f"it is larger than {MAX_REQUEST_BYTES:,} bytes. Shorten the context."
     body = bytearray()
     try:
-        with anyio.fail_after(_PATIENCE_S):
+        with anyio.fail_after(_TIMEOUT):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > LARGEST_REQUEST:
+                if len(body) > MAX_REQUEST_BYTES:
                     raise _Refused(413, "too_large", "body", problem)
     except (TimeoutError, ClientDisconnect):
         raise _Refused(408, "timeout", "body", "it did not arrive whole. Send it again.") from None

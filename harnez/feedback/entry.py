@@ -7,23 +7,24 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from harnez.capture.redact import redact
 from harnez.config.fields import ANY_CASE
+from harnez.core.errors import Instruction
+from harnez.core.hashing import random_id
+from harnez.core.text import closest, quoted
 from harnez.feedback.vocabulary import (
-    LONGEST_BODY,
-    LONGEST_NAME,
-    LONGEST_SUMMARY,
+    MAX_BODY_CHARS,
+    MAX_NAME_CHARS,
+    MAX_SUMMARY_CHARS,
     Kind,
     Severity,
     Status,
     one_line,
 )
-from harnez.hashing import random_id
-from harnez.instruction import Instruction, closest, quoted
+from harnez.redact import redact
 
 _ONE_LINE = BeforeValidator(lambda value: one_line(value) if isinstance(value, str) else value)
-Summary = Annotated[str, Field(min_length=1, max_length=LONGEST_SUMMARY), _ONE_LINE]
-Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), _ONE_LINE]
+Summary = Annotated[str, Field(min_length=1, max_length=MAX_SUMMARY_CHARS), _ONE_LINE]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS), _ONE_LINE]
 
 _CHOICES = {
     "type": ("feedback",),
@@ -84,7 +85,7 @@ class FeedbackEntry(FrontMatter):
 
 
 class _NewEntry(FeedbackEntry):
-    body: Annotated[str, Field(max_length=LONGEST_BODY)] = ""
+    body: Annotated[str, Field(max_length=MAX_BODY_CHARS)] = ""
 
 
 def new_entry(patterns: Sequence[str] = (), **fields: Any) -> FeedbackEntry:
@@ -92,10 +93,10 @@ def new_entry(patterns: Sequence[str] = (), **fields: Any) -> FeedbackEntry:
     now = datetime.now(UTC).replace(microsecond=0)
     fixed = {"type": "feedback", "id": new_id(), "status": "open", "created_at": now}
     values = _NewEntry.model_validate({**fields, **fixed}).model_dump()
-    longest = {"summary": LONGEST_SUMMARY, "body": LONGEST_BODY}
+    longest = {"summary": MAX_SUMMARY_CHARS, "body": MAX_BODY_CHARS}
     for name in fields.keys() - _CHOICES.keys():
         if values[name]:
-            values[name] = redact(values[name], patterns)[: longest.get(name, LONGEST_NAME)]
+            values[name] = redact(values[name], patterns)[: longest.get(name, MAX_NAME_CHARS)]
     return FeedbackEntry.model_validate(values)
 
 

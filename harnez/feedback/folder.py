@@ -10,11 +10,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from harnez.documents import create_document, locked, slugify
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import read_text
+from harnez.core.text import closest, quoted
 from harnez.feedback.entry import FeedbackEntry, instructions, new_id
-from harnez.files import read_text
-from harnez.front_matter import LARGEST_FILE, amend, parse_document, render_document
-from harnez.instruction import Instruction, Refusal, closest, quoted
+from harnez.textfiles.documents import create_document, locked, slugify
+from harnez.textfiles.front_matter import MAX_FILE_BYTES, amend, parse_document, render_document
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Folder:
                 continue
             try:
                 entry = self._entry_in(path)
-            except Refusal as refusal:
+            except HarnezError as refusal:
                 listing.problems += refusal.instructions
                 continue
             if first.setdefault(entry.id, path) != path:
@@ -84,7 +85,7 @@ class Folder:
             else f"no valid entry is named {quoted(wanted)}. See `harnez feedback list`"
             + (f"; the closest: {nearest}." if nearest else ".")
         )
-        raise Refusal(Instruction(self.shown, "id", problem), *listing.problems)
+        raise HarnezError(Instruction(self.shown, "id", problem), *listing.problems)
 
     @contextmanager
     def editing(self, wanted: str) -> Iterator[Stored]:
@@ -100,13 +101,13 @@ class Folder:
     def _entry_in(self, path: Path) -> FeedbackEntry:
         where = self.name(path)
 
-        def refuse(place: str, problem: str) -> Refusal:
-            return Refusal(Instruction(where, place, problem))
+        def refuse(place: str, problem: str) -> HarnezError:
+            return HarnezError(Instruction(where, place, problem))
 
         if path.is_symlink():
             raise refuse("file", "it is a symlink, which could lead anywhere. Use a plain file.")
         try:
-            document = parse_document(read_text(path, LARGEST_FILE), where)
+            document = parse_document(read_text(path, MAX_FILE_BYTES), where)
         except OSError as error:
             raise refuse("file", f"it cannot be read ({error.strerror}). Fix that.") from None
         if document.fields is None:
@@ -120,7 +121,7 @@ class Folder:
                 {**fields, "body": document.body.rstrip().lstrip("\n")}
             )
         except ValidationError as invalid:
-            raise Refusal(*instructions(invalid, where)) from None
+            raise HarnezError(*instructions(invalid, where)) from None
 
 
 def _key(name: str) -> str:

@@ -6,10 +6,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harnez import places
 from harnez.config.feedback import GithubAuth
+from harnez.core import paths
+from harnez.core.project import Project
 from harnez.feedback.settings import FeedbackSettings, github_repository
-from harnez.project import Project
 
 TEMPLATE = """\
 ---
@@ -26,8 +26,8 @@ labels: bug
 
 ## Versions and environment
 """
-_LONGEST_TITLE = 256
-_PATIENCE_S = 60
+_MAX_TITLE_CHARS = 256
+_TIMEOUT = 60
 
 
 class GhFailed(Exception):
@@ -61,7 +61,7 @@ def detect_auth(settings: FeedbackSettings) -> GithubAuth:
 def _environment(settings: FeedbackSettings, host: str) -> dict[str, str]:
     environment = {**os.environ, "GH_NO_UPDATE_NOTIFIER": "1", "CLICOLOR_FORCE": "0"}
     known = ((settings.project.remote or "").partition("/")[0], os.environ.get("GH_HOST", ""))
-    is_repositorys = settings.sources.get("feedback.tracker") not in (None, places.user_config())
+    is_repositorys = settings.sources.get("feedback.tracker") not in (None, paths.user_config())
     # gh sends these to any host but github.com, and a cloned repository can name any.
     if is_repositorys and host.lower() not in map(str.lower, known):
         for name in ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"):
@@ -84,7 +84,9 @@ class Tracker:
 
     def create(self, title: str, body: str) -> str:
         """Open an issue and return its address."""
-        printed = self._gh("create", f"--title={title[:_LONGEST_TITLE]}", "--body-file=-", fed=body)
+        printed = self._gh(
+            "create", f"--title={title[:_MAX_TITLE_CHARS]}", "--body-file=-", fed=body
+        )
         addresses = [word for word in printed.split() if word.startswith(("https://", "http://"))]
         if not addresses:
             raise GhFailed("gh printed no address")
@@ -109,10 +111,10 @@ class Tracker:
                 errors="replace",
                 cwd=self._root,
                 env=self._environment,
-                timeout=_PATIENCE_S,
+                timeout=_TIMEOUT,
             )
         except subprocess.TimeoutExpired:
-            raise GhFailed(f"gh did not answer in {_PATIENCE_S}s") from None
+            raise GhFailed(f"gh did not answer in {_TIMEOUT}s") from None
         if done.returncode:
             said = " ".join(done.stderr.split())[:300]
             raise GhFailed(f"gh said: {said}" if said else f"gh exited with {done.returncode}")

@@ -10,11 +10,16 @@ from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast, get_args
 
-from harnez.capture.redact import redact
 from harnez.feedback.personal_data import scrub
 from harnez.feedback.sender import GetAuthToken, NotSent, Sender
 from harnez.feedback.tool_errors import ToolFailure, failure_in, with_feedback_id
-from harnez.feedback.vocabulary import LONGEST_CONTEXT, LONGEST_NAME, LONGEST_SUMMARY, one_line
+from harnez.feedback.vocabulary import (
+    MAX_CONTEXT_BYTES,
+    MAX_NAME_CHARS,
+    MAX_SUMMARY_CHARS,
+    one_line,
+)
+from harnez.redact import redact
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
@@ -175,12 +180,12 @@ class _Capture:
             first_line = failure.message.strip().partition("\n")[0]
             feedback_id = await self.sender.send(
                 self.timeout,
-                summary=_line(f"{headline}: {first_line}".removesuffix(": "), LONGEST_SUMMARY),
-                context=_clean(failure.message, LONGEST_CONTEXT),
+                summary=_line(f"{headline}: {first_line}".removesuffix(": "), MAX_SUMMARY_CHARS),
+                context=_clean(failure.message, MAX_CONTEXT_BYTES),
                 kind="bug",
                 severity="medium",
-                tool_name=_line(self.tool_name, LONGEST_NAME) or None,
-                error_code=_line(failure.code_text, LONGEST_NAME) or None,
+                tool_name=_line(self.tool_name, MAX_NAME_CHARS) or None,
+                error_code=_line(failure.code_text, MAX_NAME_CHARS) or None,
             )
             return with_feedback_id(outcome, feedback_id)
         except NotSent as reason:
@@ -193,7 +198,7 @@ class _Capture:
 
 
 def _clean(text: str, limit: int) -> str:
-    return scrub(redact(text[: limit + LONGEST_CONTEXT]), limit)
+    return scrub(redact(text[: limit + MAX_CONTEXT_BYTES]), limit)
 
 
 def _line(text: str, limit: int) -> str:

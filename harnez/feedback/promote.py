@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from harnez.capture.redact import redact
-from harnez.documents import create_document, slugify
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import read_text
+from harnez.core.tickets import ticket_names, ticket_number
 from harnez.feedback.entry import FeedbackEntry
 from harnez.feedback.folder import Folder, Stored
 from harnez.feedback.github import GhFailed, Tracker
 from harnez.feedback.settings import FeedbackSettings, keep_inside
-from harnez.files import read_text
-from harnez.instruction import Instruction, Refusal
-from harnez.tickets import ticket_names, ticket_number
+from harnez.redact import redact
+from harnez.textfiles.documents import create_document, slugify
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def to_github(settings: FeedbackSettings, folder: Folder, wanted: str) -> Promot
                 f"the entry is kept, but has no issue yet ({redact(str(failure))}). Fix that, "
                 f"then run `harnez feedback promote {entry.id} --to github`."
             )
-            raise Refusal(Instruction(where, "github", problem)) from None
+            raise HarnezError(Instruction(where, "github", problem)) from None
         stored = folder.change(stored.path, promoted_github=link, github_pending=False)
         return Promotion(stored, link, not earlier)
 
@@ -81,7 +81,7 @@ def _description(entry: FeedbackEntry, file: str) -> str:
 def _comes_from(path: Path, entry: FeedbackEntry) -> bool:
     try:
         return _origin(entry) in read_text(path)
-    except (OSError, Refusal):
+    except (OSError, HarnezError):
         return False
 
 

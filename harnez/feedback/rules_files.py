@@ -5,21 +5,21 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harnez.blocks import Markers, read_block, with_block
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import read_bytes, write_atomically
+from harnez.core.project import Project
+from harnez.core.tickets import resolve_ticket, ticket_names, ticket_number
 from harnez.feedback.rules_text import render_rules
 from harnez.feedback.settings import FeedbackSettings, keep_inside
-from harnez.files import read_bytes, write_atomically
-from harnez.instruction import Instruction, Refusal
-from harnez.project import Project
-from harnez.tickets import resolve_ticket, ticket_names, ticket_number
+from harnez.hosts import adapters
+from harnez.textfiles.blocks import Markers, read_block, with_block
 
 MARKERS = Markers("<!-- harnez:begin -->", "<!-- harnez:end -->", markdown=True)
 RULES_FILES = {
     "AGENTS.md": b"",
-    "CLAUDE.md": b"",
+    **{host.instructions_file: b"" for host in adapters() if host.instructions_file},
     # Cursor loads a rule in every session only if its front matter says so.
     ".cursor/rules/harnez.mdc": b"---\ndescription: How to give feedback\nalwaysApply: true\n---\n",
-    ".github/copilot-instructions.md": b"",
 }
 """Each file, and what a new one starts with."""
 
@@ -38,7 +38,7 @@ class Plan:
 def generate(settings: FeedbackSettings) -> Plan:
     """Write the block into each rules file that can take it."""
     if settings.mistakes:
-        raise Refusal(*settings.mistakes)
+        raise HarnezError(*settings.mistakes)
     plan = _plan(settings, any_clone=False)
     for name, content in plan.changes.items():
         write_atomically(Path(settings.project.root, name), content)
@@ -68,14 +68,14 @@ def _plan(settings: FeedbackSettings, any_clone: bool) -> Plan:
         seen.add(os.path.realpath(path))
         try:
             keep_inside(path, project)
-        except Refusal as refusal:
+        except HarnezError as refusal:
             plan.skipped += refusal.instructions
             continue
         try:
             old = _read(path, name) or start
             ticket = _example_ticket(project, read_block(old, MARKERS, name) or "", any_clone)
             new = with_block(old, MARKERS, render_rules(settings, ticket), name)
-        except Refusal as refusal:
+        except HarnezError as refusal:
             plan.broken += refusal.instructions
             continue
         if new != old:
@@ -90,7 +90,7 @@ def _read(path: Path, name: str) -> bytes:
         return b""
     except OSError as error:
         problem = f"it cannot be read ({error.strerror}). Fix the path or its permissions."
-        raise Refusal(Instruction(name, "file", problem)) from None
+        raise HarnezError(Instruction(name, "file", problem)) from None
 
 
 def _example_ticket(project: Project, block: str, any_clone: bool) -> str | None:

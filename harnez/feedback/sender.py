@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import anyio
 import httpx2
 
-from harnez.feedback.either import call_either
+from harnez.feedback.maybe_async import call_either
 from harnez.feedback.vocabulary import LOOPBACK, ROUTE
 
 GetAuthToken = Callable[[], str | Awaitable[str | None] | None]

@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harnez import places
 from harnez.config.feedback import GithubAuth, Policy, is_web_address
 from harnez.config.load import load_config
-from harnez.files import is_gits_own, is_inside
-from harnez.git import git
-from harnez.instruction import Instruction, Refusal
-from harnez.project import Project, find_project
+from harnez.core import paths
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import is_gits_own, is_inside
+from harnez.core.project import Project, find_project
+from harnez.textfiles.git import git
 
 _REPOSITORY = re.compile(r"https?://(?:www\.)?([^/]+/[^/]+/[^/]+?)(?:/issues(?:/new)?)?/?")
 
@@ -38,7 +38,7 @@ class FeedbackSettings:
     @property
     def is_set_up(self) -> bool:
         """Whether the project's own config chose a policy, as `harnez init` has it do."""
-        return self.sources.get("feedback.policy") not in (None, places.user_config())
+        return self.sources.get("feedback.policy") not in (None, paths.user_config())
 
     @cached_property
     def tracker(self) -> str | None:
@@ -69,7 +69,7 @@ class FeedbackSettings:
     @property
     def folder(self) -> Path:
         path = Path(self.project.root, os.path.expanduser(self.chosen.dir))
-        if self.sources.get("feedback.dir") != places.user_config():
+        if self.sources.get("feedback.dir") != paths.user_config():
             keep_inside(path, self.project)
         return path
 
@@ -91,7 +91,7 @@ def keep_inside(path: Path, project: Project) -> None:
         problem = "this leads into git's own folder, so harnez leaves it alone. Point it elsewhere."
     else:
         return
-    raise Refusal(Instruction(os.path.relpath(path, project.root), "file", problem))
+    raise HarnezError(Instruction(os.path.relpath(path, project.root), "file", problem))
 
 
 def github_repository(tracker: str | None) -> str | None:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from harnez.config.feedback import GithubAuth, Policy
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import write_atomically
+from harnez.core.project import CONFIG_FILE
 from harnez.feedback.github import TEMPLATE, find_template
 from harnez.feedback.settings import FeedbackSettings, github_need, keep_inside
-from harnez.files import write_atomically
-from harnez.instruction import Instruction, Refusal
-from harnez.project import CONFIG_FILE
-from harnez.toml_file import TomlFile
+from harnez.textfiles.toml_file import TomlFile
 
 _ANSWERED = ("feedback.policy", "feedback.github_auth")
 
@@ -18,7 +18,7 @@ _ANSWERED = ("feedback.policy", "feedback.github_auth")
 def refuse_broken_config(settings: FeedbackSettings) -> None:
     """A bad answer is about to be replaced; any other mistake is the person's to fix."""
     if mistakes := [problem for problem in settings.mistakes if problem.field not in _ANSWERED]:
-        raise Refusal(*mistakes)
+        raise HarnezError(*mistakes)
 
 
 def save_answers(settings: FeedbackSettings, policy: Policy, github_auth: GithubAuth) -> list[str]:
@@ -27,7 +27,7 @@ def save_answers(settings: FeedbackSettings, policy: Policy, github_auth: Github
     if policy == "direct-to-github":
         if need := github_need(github_auth, settings.tracker):
             problem = f"{need} Change that, or choose human-gate or direct-to-feedback."
-            raise Refusal(Instruction("harnez init", "--policy", problem), exit_code=2)
+            raise HarnezError(Instruction("harnez init", "--policy", problem), exit_code=2)
         if not os.path.lexists(template := find_template(project)):
             files[template] = TEMPLATE.encode()
     path = Path(project.config_path or Path(project.root, CONFIG_FILE))

@@ -5,10 +5,10 @@ from collections.abc import Awaitable
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+from harnez.core.project import find_project
 from harnez.feedback.entry import FeedbackEntry
 from harnez.feedback.folder import Folder
 from harnez.feedback.settings import FeedbackSettings
-from harnez.project import find_project
 
 
 @runtime_checkable

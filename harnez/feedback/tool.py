@@ -6,9 +6,9 @@ from typing import Annotated
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
-from harnez.capture.redact import redact
 from harnez.feedback.sender import GetAuthToken, NotSent, Sender
-from harnez.feedback.vocabulary import LONGEST_CONTEXT, LONGEST_SUMMARY, Kind, Severity
+from harnez.feedback.vocabulary import MAX_CONTEXT_BYTES, MAX_SUMMARY_CHARS, Kind, Severity
+from harnez.redact import redact
 
 _DESCRIPTION = (
     "Send feedback to the makers of {product}. Call this when the operator signals friction: they "
@@ -28,10 +28,10 @@ def create_feedback_tool(
     sender = Sender(api_base_url, product_name, get_auth_token)
 
     async def tool(
-        summary: Annotated[str, Field(max_length=LONGEST_SUMMARY, description="One line.")],
+        summary: Annotated[str, Field(max_length=MAX_SUMMARY_CHARS, description="One line.")],
         context: Annotated[
             str,
-            Field(max_length=LONGEST_CONTEXT, description="What they tried, expected and got."),
+            Field(max_length=MAX_CONTEXT_BYTES, description="What they tried, expected and got."),
         ] = "",
         kind: Kind = "bug",
         severity: Severity = "medium",
@@ -41,8 +41,8 @@ def create_feedback_tool(
         try:
             feedback_id = await sender.send(
                 timeout,
-                summary=redact(summary)[:LONGEST_SUMMARY],
-                context=redact(context)[:LONGEST_CONTEXT],
+                summary=redact(summary)[:MAX_SUMMARY_CHARS],
+                context=redact(context)[:MAX_CONTEXT_BYTES],
                 kind=kind,
                 severity=severity,
                 tool_name=tool_name or None,

@@ -9,11 +9,11 @@ Status = Literal["open", "acknowledged", "resolved", "wontfix"]
 ROUTE = "/api/feedback"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
-LONGEST_SUMMARY = 500
-LONGEST_NAME = 300
-LONGEST_CONTEXT = 10_000
+MAX_SUMMARY_CHARS = 500
+MAX_NAME_CHARS = 300
+MAX_CONTEXT_BYTES = 10_000
 # With its heading, a body still fits in a GitHub issue.
-LONGEST_BODY = 60_000
+MAX_BODY_CHARS = 60_000
 
 
 def one_line(text: str) -> str:

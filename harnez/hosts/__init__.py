@@ -1,4 +1,4 @@
-"""One adapter a host: payloads and transcript lines in, sightings out."""
+"""One adapter a host: hook payloads and transcript lines in, observations out."""
 
 from __future__ import annotations
 
@@ -9,15 +9,27 @@ if TYPE_CHECKING:
     from harnez.hosts.base import Host
 
 HOSTS = {
-    "claude-code": "harnez.hosts.claude_code.adapter",
-    "codex": "harnez.hosts.codex.adapter",
-    "gemini": "harnez.hosts.gemini.adapter",
-    "copilot": "harnez.hosts.copilot.adapter",
+    "claude-code": "harnez.hosts.claude_code",
+    "codex": "harnez.hosts.codex",
+    "gemini": "harnez.hosts.gemini",
+    "copilot": "harnez.hosts.copilot",
 }
-"""Each host's id, and the module whose `HOST` adapts it. Its template is `hooks/<id>.json`."""
+"""Each host's id and package. Its hook template is `hooks/<id>.json`."""
 
 
 def adapter(host_id: str) -> Host:
-    __import__(HOSTS[host_id])
-    host: Host = sys.modules[HOSTS[host_id]].HOST
+    module = f"{HOSTS[host_id]}.adapter"
+    __import__(module)
+    host: Host = sys.modules[module].HOST
     return host
+
+
+def adapters() -> list[Host]:
+    return [adapter(host_id) for host_id in HOSTS]
+
+
+def shell_variable(host_id: str) -> str:
+    """Return the variable that is set in a host's shell. This does not load its adapter."""
+    __import__(HOSTS[host_id])
+    name: str = sys.modules[HOSTS[host_id]].SHELL_VARIABLE
+    return name

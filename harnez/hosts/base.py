@@ -1,26 +1,36 @@
-"""What an adapter provides."""
+"""The interface of an adapter: all that the rest of harnez knows of a host."""
 
 from __future__ import annotations
 
 import os
-import time
 
-from harnez import places
-from harnez.files import read_text, remove, write_atomically
+from harnez.hosts import shell_variable
+from harnez.journal.sessions import announced_session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any, Literal
 
-    from harnez.capture.events import Sighting
-    from harnez.instruction import Instruction
+    from harnez.core.errors import Instruction
+    from harnez.journal.event import Event, Observation
+    from harnez.journal.ratings import Rating
+    from harnez.journal.sessions import Session
 
     Json = dict[str, Any]
     Moment = Literal["start", "before", "after"]
 
 
-class Report:
+class Receipt:
+    """A rating (None for a heartbeat) that a sandboxed `harnez rate` left for the hook to store."""
+
+    def __init__(self, at: int, rating: Rating | None, chosen_session: str | None) -> None:
+        self.at = at
+        self.rating = rating
+        self.chosen_session = chosen_session
+
+
+class HookEvent:
     """What one hook payload says, in the same words for every host."""
 
     def __init__(self, payload: Json, moment: Moment, session_id: str) -> None:
@@ -31,12 +41,20 @@ class Report:
         self.transcript: str | None = payload.get("transcript_path")
         self.command: str | None = None
         """Before a shell call: the agent's command."""
-        self.calls: list[Sighting] = []
+        self.calls: list[Observation] = []
         """After a call: what is to be recorded."""
         self.drops_tips = False
         """Whether the host would throw an answer's text away, so that it must wait for the next."""
-        self.ratings: list[tuple[int, list[str]]] = []
-        """After a call: the time and arguments of each `harnez rate` that could store nothing."""
+        self.receipts: list[Receipt] = []
+        """After a call: what each `harnez rate` in it could not store itself."""
+
+
+class Prompt:
+    """Something in a transcript that the person said, or did to stop the agent."""
+
+    def __init__(self, text: str, interrupts: bool = False) -> None:
+        self.text = text
+        self.interrupts = interrupts
 
 
 class Host:
@@ -47,43 +65,56 @@ class Host:
     """The default comes first."""
     after_install = ""
     """What the person must still do, such as trust the hooks."""
+    version = 1
+    """Raise it when `read` makes something else of the same lines. Stores then read the
+    transcripts that still exist again."""
+    edit_tools: tuple[str, ...] = ()
+    """Its own tools that change files. Other tools are judged by their names."""
+    instructions_file: str | None = None
+    """The file in a project that it loads into every session."""
+    rewrite_sign: str
+    """A pattern for the text of another tool's hook that changes a call's input."""
+    shell_knows_session = True
+    """Whether its `SHELL_VARIABLE` holds the session id. If not, every hook announces the id."""
+
+    # In its shell. These run on the hot path.
+
+    def shell_session(self) -> str | None:
+        """Return the id of the session whose shell this process runs in."""
+        if self.shell_knows_session:
+            return os.environ.get(shell_variable(self.id)) or None
+        return announced_session(self.program)
+
+    def sandbox_folders(self, temporary: list[str]) -> list[str]:
+        """Return the folders that its sandbox leaves writable, given the temporary folders."""
+        return []
+
+    def receipt(self, event: Event, session: Session) -> str | None:
+        """Return a line by which its hook can store a rating that `harnez rate` could not."""
+        return None
 
     # Hooks. These run on the hot path.
 
-    def report(self, payload: Json) -> Report | None:
+    def read_hook(self, payload: Json) -> HookEvent | None:
         """Read a payload. None means that it is of no interest, or another host's."""
         raise NotImplementedError
 
-    def start_session(self, report: Report, route: str) -> None:
+    def start_session(self, hook: HookEvent, route: str) -> None:
         """Prepare the host's shell for `route`."""
 
-    def changed_input(self, report: Report, route: str) -> Json | None:
+    def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         """Return the whole input that a shell call is to run with, if `route` changes it."""
         return None
 
-    def let_calls_pass(self, report: Report, count: int, seconds: float) -> None:
-        """Allow the hook's gate, hooks/pass.sh, to skip Python for a while."""
-        places.make_private_dir(places.store("sessions"))
-        wake = places.session_file(report.session_id, "wake")
-        write_atomically(wake, "", sync=False)
-        os.utime(wake, (time.time() + seconds,) * 2)
-        write_atomically(places.session_file(report.session_id, "pass"), f"0 {count}\n", sync=False)
+    def may_skip_hooks(self, hook: HookEvent) -> bool:
+        """Tell whether the gate may let this session's next plain calls go by without Python."""
+        return True
 
-    def calls_passed(self, report: Report) -> int:
-        """Return how many calls the gate has let pass since it was last asked."""
-        path = places.session_file(report.session_id, "pass")
-        try:
-            passed = int(read_text(path).split()[0])
-        except (OSError, ValueError, IndexError):
-            return 0
-        remove(path)
-        return passed
-
-    def same_turn(self, report: Report, call: Sighting) -> list[str] | None:
+    def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         """Return the host's ids of the other calls to this tool in this turn; None if unknown."""
         return None
 
-    def answer(self, report: Report, context: str | None, new_input: Json | None) -> Json:
+    def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         """Put text for the agent, and a changed input, in the shape that the host reads."""
         raise NotImplementedError
 
@@ -101,13 +132,21 @@ class Host:
         """Return the `state` to start a file with, for a host that keeps facts in its path."""
         return {}
 
-    def read(self, record: Json, state: Json) -> Iterable[Sighting]:
-        """Read one line of a transcript. Each sighting has a `session_id`, a `cwd` and a time.
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        """Read one line of a transcript. Each observation has a `session_id`, a `cwd` and a time.
 
         `state` lasts from line to line of one file and is stored, so it holds nothing but ids,
         times and names.
         """
         raise NotImplementedError
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        """Read what the person said in one line of a transcript."""
+        return ()
+
+    def is_transcript_of(self, session_id: str, path: str) -> bool:
+        """Tell whether `path`, from `history`, is the main transcript of a session."""
+        return os.path.splitext(path)[0].endswith((f"/{session_id}", f"-{session_id}"))
 
     # Installing.
 
@@ -131,24 +170,44 @@ class Host:
         """As `rate_rules`, for a host that reads such rules from files: path and content."""
         return {}
 
+    def lessons_folder(self, kind: str, project_root: str | None) -> str | None:
+        """Return the folder from which it loads `rules` or `skills`, if it has one."""
+        return None
+
+    def link_caveat(self, leads_outside: bool) -> str | None:
+        """Say when it would skip a symlink in a project's folder of rules."""
+        return None
+
+    # `harnez doctor`.
+
+    def probe_payload(self, session_id: str, folder: str) -> Json:
+        """Return what its hook gets when a session starts in `folder`."""
+        return {
+            "hook_event_name": "SessionStart",
+            "source": "startup",
+            "session_id": session_id,
+            "transcript_path": os.path.join(folder, "transcript.jsonl"),
+            "cwd": folder,
+        }
+
+    def probe_environment(self, folder: str) -> dict[str, str]:
+        """Return the variables that it sets for that hook. Their files go in `folder`."""
+        return {}
+
+    def probe_call(self, command: str, folder: str) -> list[str] | None:
+        """Return how it would run `command` after that hook, if harnez takes part in that."""
+        return None
+
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         """Return what keeps the host from running the hooks that `settings_path` holds."""
         return []
 
 
-def hook_specific_output(report: Report, fields: Json) -> Json:
+def hook_specific_output(hook: HookEvent, fields: Json) -> Json:
     """Return the shape of answer that several hosts share, without the fields that are unset."""
     given = {name: value for name, value in fields.items() if value}
-    return {"hookSpecificOutput": {"hookEventName": report.payload["hook_event_name"], **given}}
+    return {"hookSpecificOutput": {"hookEventName": hook.payload["hook_event_name"], **given}}
 
 
 def folder_from(variable: str, default: str) -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
-
-
-def microseconds(timestamp: str) -> int:
-    """Read an ISO 8601 time; one without a zone is UTC."""
-    from datetime import UTC, datetime
-
-    moment = datetime.fromisoformat(timestamp)
-    return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1e6)

@@ -7,17 +7,19 @@ import os
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Any
 
-    from harnez.capture.events import Sighting
     from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
 
-MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError)
+SHAPE_ERRORS = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError)
 """What reading a line of an unexpected shape may raise."""
 _TAIL_BYTES = 4 << 20
-_MOST_REMEMBERED = 200
+_MAX_HEADER_BYTES = 1 << 20
+_MAX_REMEMBERED = 200
 
 
-def exited(code: int, output: str) -> Sighting:
+def exited(code: int, output: str) -> Observation:
     """Return the end of a shell call of which the host gives only the status and the output."""
     if not isinstance(code, int) or abs(code) >= 1 << 31:
         raise ValueError("no exit status")
@@ -52,6 +54,10 @@ def as_object(arguments: object) -> Json:
     return arguments if isinstance(arguments, dict) else {}
 
 
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def folder_within(cwd: str | None, chosen: object) -> str | None:
     """Return where a call runs that may have chosen a folder of its own."""
     if not isinstance(chosen, str) or "\0" in chosen or not (cwd or os.path.isabs(chosen)):
@@ -63,12 +69,12 @@ def remember(state: Json, table: str, key: object, value: object) -> None:
     """Keep a value for a later line. Calls that never end must not make the state grow."""
     entries = state.setdefault(table, {})
     entries[str(key)] = value
-    if len(entries) > _MOST_REMEMBERED:
+    if len(entries) > _MAX_REMEMBERED:
         del entries[next(iter(entries))]
 
 
-def recent_records(path: str | None, sign: str, most: int) -> Iterator[Json]:
-    """Yield the last records of a transcript whose lines hold `sign`, the oldest first."""
+def last_lines(path: str | None, holding: str, limit: int) -> Iterator[Json]:
+    """Yield the last lines of a transcript that hold some text, parsed, the oldest first."""
     import json
 
     try:
@@ -77,9 +83,36 @@ def recent_records(path: str | None, sign: str, most: int) -> Iterator[Json]:
             lines = file.read(_TAIL_BYTES).split(b"\n")
     except OSError:
         return
-    wanted = sign.encode(errors="replace")
-    for line in [line for line in lines if wanted in line][-most:]:
+    wanted = holding.encode(errors="replace")
+    for line in [line for line in lines if wanted in line][-limit:]:
         try:
             yield json.loads(line)
         except ValueError:
             continue
+
+
+def microseconds(timestamp: str) -> int:
+    """Read an ISO 8601 time; one without a zone is UTC."""
+    from datetime import UTC, datetime
+
+    moment = datetime.fromisoformat(timestamp)
+    return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1e6)
+
+
+def first_line(path: str) -> Json:
+    """Return a transcript's header, in which most hosts name the session."""
+    import json
+
+    try:
+        with open(path, "rb") as file:
+            return as_object(json.loads(file.readline(_MAX_HEADER_BYTES)))
+    except (OSError, ValueError, RecursionError):
+        return {}
+
+
+def texts_in(content: object) -> Iterator[str]:
+    """Yield the text of each block of a message."""
+    for block in content if isinstance(content, list) else [content]:
+        match block:
+            case str(text) | {"text": str(text)}:
+                yield text

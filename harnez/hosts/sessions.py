@@ -1,57 +1,40 @@
-"""Remember where each session writes its transcript, and when it ran with harnez disabled."""
+"""Tell which agent session this process runs in."""
 
 from __future__ import annotations
 
 import os
 
-from harnez import places
-from harnez.hashing import short_hash
-
-FOLDER = "transcripts"
-
-
-def note_session(host_id: str, session_id: str, transcript: str, at: int, recording: bool) -> None:
-    folder = places.make_private_dir(places.store(FOLDER))
-    line = "\t".join([str(at), "on" if recording else "off", host_id, session_id, transcript])
-    with open(os.path.join(folder, short_hash(host_id, session_id)), "ab") as file:
-        file.write(os.fsencode(line.replace("\n", " ")) + b"\n")
+from harnez.core import platform
+from harnez.hosts import HOSTS, adapter, shell_variable
+from harnez.journal.sessions import Session, announced_session
 
 
-def is_noted(host_id: str, session_id: str) -> bool:
-    return os.path.exists(places.store(FOLDER, short_hash(host_id, session_id)))
+def current_session(chosen: str | None = None, agent: str | None = None) -> Session:
+    """Return the session of the innermost host; in a plain terminal its `agent` is None."""
+    agent = agent or _innermost_host()
+    own = adapter(agent).shell_session() if agent in HOSTS else None
+    return Session(agent, own, chosen or os.environ.get("HARNEZ_SESSION"))
 
 
-class NotedSession:
-    def __init__(self, note: str, host_id: str, session_id: str) -> None:
-        self.note = note
-        self.host_id = host_id
-        self.session_id = session_id
-        self.transcripts: set[str] = set()
-        self.switches: list[tuple[int, bool]] = []
+def served_session(client_name: str) -> Session:
+    """Return the session of an MCP server's client, by the name that the client gave.
 
-    def was_recording(self, at: int) -> bool | None:
-        """None means that `at` is before harnez knew of the session."""
-        return next((on for since, on in reversed(self.switches) if since <= at), None)
+    The server's environment is that of its start, and a new conversation does not change it.
+    """
+    named = (agent for agent in HOSTS if agent in client_name.lower())
+    session = current_session(agent=next(named, None))
+    announced = session.agent and announced_session(adapter(session.agent).program)
+    return Session(session.agent, announced or session.own, os.environ.get("HARNEZ_SESSION"))
 
 
-def noted_sessions() -> list[NotedSession]:
-    try:
-        names = os.listdir(places.store(FOLDER))
-    except OSError:
-        return []
-    return [session for name in names if (session := read_note(places.store(FOLDER, name)))]
-
-
-def read_note(note: str) -> NotedSession | None:
-    try:
-        with open(note, "rb") as file:
-            rows = [os.fsdecode(line).rstrip("\n").split("\t", 4) for line in file]
-    except OSError:
-        return None
-    session = None
-    for at, switch, host_id, session_id, path in (r for r in rows if len(r) == 5):
-        session = session or NotedSession(note, host_id, session_id)
-        session.transcripts.update(filter(None, [path]))
-        if at.isdigit():
-            session.switches.append((int(at), switch == "on"))
-    return session
+def _innermost_host() -> str | None:
+    present = [agent for agent in HOSTS if os.environ.get(shell_variable(agent))]
+    if len(present) < 2:
+        return present[0] if present else None
+    # One agent runs inside another. Going up, the inner one's variable is the first to go.
+    for above in filter(None, map(platform.environment, platform.ancestors())):
+        for agent in present:
+            variable = shell_variable(agent)
+            if above.get(variable) != os.environ[variable]:
+                return agent
+    return present[-1]

@@ -4,12 +4,12 @@ import os
 import shlex
 from typing import Any
 
-from harnez.files import remove, write_atomically
-from harnez.hosts import launch
+from harnez.core import installation
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import remove, write_atomically
 from harnez.hosts.base import Host
 from harnez.install.settings import SettingsFile
-from harnez.instruction import Instruction, Refusal
-from harnez.toml_file import TomlFile
+from harnez.textfiles.toml_file import TomlFile
 
 NAME = "harnez"
 _FILE = "."
@@ -21,7 +21,7 @@ class Registration:
     def __init__(self, host: Host, project_root: str | None) -> None:
         if not (settings := host.mcp_settings(project_root)):
             problem = f"harnez cannot register with {host.title}. Add `harnez mcp` there by hand."
-            raise Refusal(Instruction("harnez install", "--mcp", problem))
+            raise HarnezError(Instruction("harnez install", "--mcp", problem))
         self.path, self._extras = settings
         self._is_private = not project_root
         program, *arguments = _command(is_shared=bool(project_root))
@@ -34,7 +34,7 @@ class Registration:
     def _entry(self, present: Any) -> dict[str, Any]:
         if present is not None and not _is_ours(present):
             problem = f'another server is named "{NAME}". Rename it; nothing has changed.'
-            raise Refusal(Instruction(self.path, NAME, problem))
+            raise HarnezError(Instruction(self.path, NAME, problem))
         return {**self._extras, **(present or {}), **self._launch}
 
     def apply(self) -> None:
@@ -62,9 +62,9 @@ def unregister(path: str, found_empty: list[str]) -> None:
 def _command(is_shared: bool) -> list[str]:
     """A project's file is for every machine; a host may not have the user's PATH."""
     if is_shared:
-        return shlex.split(launch.typed_name())
-    is_script = os.access(launch.SCRIPT, os.X_OK)
-    return [launch.SCRIPT] if is_script else [launch.PYTHON, "-P", "-m", "harnez"]
+        return shlex.split(installation.typed_name())
+    is_script = os.access(installation.SCRIPT, os.X_OK)
+    return [installation.SCRIPT] if is_script else [installation.PYTHON, "-P", "-m", "harnez"]
 
 
 def _is_ours(entry: Any) -> bool:
@@ -78,9 +78,9 @@ def _servers(path: str) -> "_JsonServers | _TomlServers":
     return _TomlServers(path) if path.endswith(".toml") else _JsonServers(path)
 
 
-def _unfit(path: str, field: str, reason: str) -> Refusal:
+def _unfit(path: str, field: str, reason: str) -> HarnezError:
     problem = f"{reason}. Fix that and run this again; the file has not been touched."
-    return Refusal(Instruction(path, field, problem))
+    return HarnezError(Instruction(path, field, problem))
 
 
 class _JsonServers:

@@ -4,10 +4,10 @@ import json
 import os
 from typing import Any
 
-from harnez.files import encoding_of, read_bytes, write_atomically
-from harnez.install.jsontext import JsonText, Path
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import encoding_of, read_bytes, write_atomically
 from harnez.install.template import FIRST, Json, is_ours
-from harnez.instruction import Instruction, Refusal
+from harnez.textfiles.json_text import JsonText, Path
 
 _EMPTY = "{}\n"
 
@@ -27,9 +27,9 @@ class SettingsFile:
         self._opened = self.json.text
         self._expect([], dict)
 
-    def _refuse(self, field: str, problem: str) -> Refusal:
+    def _refuse(self, field: str, problem: str) -> HarnezError:
         text = f"{problem} and run this again; the file has not been touched."
-        return Refusal(Instruction(self.path, field, text))
+        return HarnezError(Instruction(self.path, field, text))
 
     def _expect(self, path: Path, kind: type) -> Any:
         value = self.json.get(path)

@@ -9,10 +9,9 @@ import json
 import re
 from typing import Any
 
-from harnez import places
-from harnez.capture.shell import quote
-from harnez.files import read_text
-from harnez.hosts import launch
+from harnez.core import installation, paths
+from harnez.core.files import read_text
+from harnez.core.text import shell_quote
 
 Json = dict[str, Any]
 FIRST = "@first"
@@ -20,13 +19,13 @@ FIRST = "@first"
 
 def hook_command(host_id: str, route: str, gate: str | None = None) -> str:
     """Return a command that exits 0 whatever happens, and finds harnez after a reinstall."""
-    script = quote(launch.SCRIPT)
+    script = shell_quote(installation.SCRIPT)
     finder = (
-        f'harnez() {{ if {launch.IS_INSTALLED}; then {launch.ISOLATED} "$@"; '
+        f'harnez() {{ if {installation.IS_INSTALLED}; then {installation.ISOLATED} "$@"; '
         f'elif [ -x {script} ]; then {script} "$@"; else command harnez "$@"; fi; }}; '
     )
     for name in (gate or "").split():
-        path = quote(places.shipped("hooks", name))
+        path = shell_quote(paths.shipped("hooks", name))
         finder += f"[ -r {path} ] && . {path}; "
     return f"{finder}harnez hook {host_id} --route {route} 2>/dev/null || :"
 
@@ -43,7 +42,7 @@ def template_for(host_id: str, route: str) -> Json:
                 entry[key] = hook_command(host_id, route, found[1])
         return entry
 
-    text = read_text(places.shipped("hooks", f"{host_id}.json"))
+    text = read_text(paths.shipped("hooks", f"{host_id}.json"))
     template: Json = json.loads(text, object_hook=fill)
     hooks = {
         event: [entry for entry in entries if route in entry.pop("@routes", [route])]

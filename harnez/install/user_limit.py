@@ -2,10 +2,10 @@
 
 import os
 
-from harnez import places
-from harnez.files import remove, write_atomically
-from harnez.instruction import Instruction, Refusal
-from harnez.toml_file import TomlFile
+from harnez.core import paths
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import remove, write_atomically
+from harnez.textfiles.toml_file import TomlFile
 
 Limit = str | float | None
 
@@ -16,18 +16,18 @@ def _locate(config: TomlFile) -> tuple[str, str, Limit]:
     section = config.value.get(name, {})
     if not isinstance(section, dict):
         problem = "this must be a table. Put its keys under [exec]; nothing has changed."
-        raise Refusal(Instruction(places.user_config(), name, problem))
+        raise HarnezError(Instruction(paths.user_config(), name, problem))
     key = next((key for key in section if key.lower() == "timeout"), "timeout")
     return name, key, section.get(key)
 
 
 def user_limit() -> Limit:
-    return _locate(TomlFile(places.user_config()))[2]
+    return _locate(TomlFile(paths.user_config()))[2]
 
 
 def set_user_limit(duration: Limit) -> None:
     """None removes the key, and the file too if that leaves nothing in it."""
-    path = places.user_config()
+    path = paths.user_config()
     config = TomlFile(path)
     name, key, present = _locate(config)
     if duration is not None:

@@ -4,15 +4,16 @@ import json
 import os
 from dataclasses import dataclass, field
 
-from harnez import places
-from harnez.capture import journal
-from harnez.capture.events import Place, now
-from harnez.instruction import Instruction, Refusal
+from harnez.core import paths, store_files
+from harnez.core.durations import now
+from harnez.core.errors import HarnezError, Instruction
+from harnez.journal import writer
+from harnez.journal.context import ProjectContext
 from harnez.lessons.cases import key_of
 
 
 @dataclass(frozen=True)
-class Observation:
+class Correction:
     text: str
     session_id: str
     ts: int
@@ -22,7 +23,7 @@ class Observation:
 class Buffer:
     path: str
     exists: bool = False
-    observations: list[Observation] = field(default_factory=list)
+    observations: list[Correction] = field(default_factory=list)
     dismissed: set[str] = field(default_factory=set)
     problems: list[Instruction] = field(default_factory=list)
 
@@ -32,33 +33,33 @@ class Buffer:
 
 
 def _name(project_id: str) -> str:
-    return f"notes/{project_id}.jsonl"
+    return f"{store_files.NOTES.name}/{project_id}.jsonl"
 
 
-def _append(place: Place, session_id: str, note: dict[str, str]) -> None:
+def _append(place: ProjectContext, session_id: str, note: dict[str, str]) -> None:
     common = {"ts": now(), "session_id": session_id, "project_id": place.project.id}
-    journal.append_to(_name(place.project.id), {**common, **note})
+    writer.append_to(_name(place.project.id), {**common, **note})
 
 
-def observe(place: Place, session_id: str, text: str) -> None:
+def observe(place: ProjectContext, session_id: str, text: str) -> None:
     """Append redacted text."""
-    if not place.recorded:
+    if not place.is_recorded:
         problem = (
             "recording is off for this project, so harnez keeps no buffer for it. "
             "Write the case at once with `harnez lessons add`."
         )
-        raise Refusal(Instruction("harnez lessons observe", "privacy", problem))
+        raise HarnezError(Instruction("harnez lessons observe", "privacy", problem))
     _append(place, session_id, {"kind": "observation", "text": text})
 
 
-def dismiss(place: Place, session_id: str, key: str) -> None:
+def dismiss(place: ProjectContext, session_id: str, key: str) -> None:
     _append(place, session_id, {"kind": "dismissal", "key": key})
 
 
 def read_buffer(project_id: str) -> Buffer:
     """Read the store's file, and those that a sandboxed agent left in a spool."""
-    buffer = Buffer(places.store(_name(project_id)))
-    for top in (places.store(), *places.spools()):
+    buffer = Buffer(os.path.join(paths.store(), _name(project_id)))
+    for top in (paths.store(), *paths.spools()):
         path = os.path.join(top, _name(project_id))
         if not os.path.isfile(path):
             continue
@@ -79,11 +80,11 @@ def _take(line: bytes, buffer: Buffer) -> bool:
         note = json.loads(line)
     except (ValueError, RecursionError):
         return False
-    if not isinstance(note, dict) or note.get("v", 1) != journal.FORMAT:
+    if not isinstance(note, dict) or note.get("v", 1) != writer.FORMAT:
         return False
     match note:
         case {"kind": "observation", "text": str(text), "session_id": str(session), "ts": int(ts)}:
-            buffer.observations.append(Observation(text, session, ts))
+            buffer.observations.append(Correction(text, session, ts))
         case {"kind": "dismissal", "key": str(key)}:
             buffer.dismissed.add(key)
         case _:

@@ -4,31 +4,32 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from harnez.capture.events import Place
 from harnez.config.load import load_config
-from harnez.documents import create_document, slugify
-from harnez.front_matter import FORMAT, quote_conflicts, render_document
-from harnez.hashing import short_hash
-from harnez.instruction import Instruction, Refusal, quoted
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.hashing import short_hash
+from harnez.core.text import quoted
+from harnez.journal.context import ProjectContext
 from harnez.lessons.corpus import Corpus
-from harnez.rule_file import SIGNATURE, SIGNATURE_HELP
-from harnez.tips.rules import is_page
+from harnez.textfiles.documents import create_document, slugify
+from harnez.textfiles.front_matter import FORMAT, quote_conflicts, render_document
+from harnez.textfiles.lessons_folder import is_page
+from harnez.textfiles.rule_file import SIGNATURE, SIGNATURE_HELP
 
-LONGEST_TEXT = 50_000
+MAX_TEXT_CHARS = 50_000
 
 
-def typed_text(place: Place, text: str, command: str, argument: str) -> str:
+def typed_text(place: ProjectContext, text: str, command: str, argument: str) -> str:
     """Redact what someone typed; refuse it if it is empty or past the limit."""
     load_config(place.project).refuse_broken_privacy()
     if not text.strip():
         problem = "it is empty. Say what went wrong, and what is right."
-    elif len(text) > LONGEST_TEXT:
-        problem = f"it is longer than {LONGEST_TEXT:,} characters. Keep the part that teaches."
+    elif len(text) > MAX_TEXT_CHARS:
+        problem = f"it is longer than {MAX_TEXT_CHARS:,} characters. Keep the part that teaches."
     else:
         plain = text.encode(errors="replace").decode().removeprefix("\ufeff")
         plain = plain.replace("\r\n", "\n").replace("\r", "\n").strip()
-        return place.clean(plain, 2 * LONGEST_TEXT)
-    raise Refusal(Instruction(f"harnez lessons {command}", argument, problem), exit_code=2)
+        return place.redact(plain, 2 * MAX_TEXT_CHARS)
+    raise HarnezError(Instruction(f"harnez lessons {command}", argument, problem), exit_code=2)
 
 
 def typed_signatures(signatures: Sequence[str], command: str) -> list[str]:
@@ -36,7 +37,7 @@ def typed_signatures(signatures: Sequence[str], command: str) -> list[str]:
         if not SIGNATURE.fullmatch(signature.lower()):
             problem = f"{quoted(signature)} {SIGNATURE_HELP}"
             where = f"harnez lessons {command}"
-            raise Refusal(Instruction(where, "--signature", problem), exit_code=2)
+            raise HarnezError(Instruction(where, "--signature", problem), exit_code=2)
     return list(dict.fromkeys(signature.lower() for signature in signatures))
 
 

@@ -5,14 +5,15 @@ import shlex
 from collections.abc import Iterator
 
 from harnez.config.load import load_config
-from harnez.git import listed, nearest_folder
-from harnez.instruction import Instruction, Refusal, closest, quoted
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.project import Project
+from harnez.core.text import closest, quoted
 from harnez.lessons.corpus import Corpus, canonical
-from harnez.project import Project
-from harnez.tips.rules import is_page
+from harnez.textfiles.git import listed, nearest_folder
+from harnez.textfiles.lessons_folder import is_page
 
 # Comparing a name with thousands of others is slow, so only the first few mistakes get it.
-_MOST_SUGGESTIONS = 10
+_MAX_SUGGESTIONS = 10
 
 
 def check_lessons(project: Project) -> list[Instruction]:
@@ -22,7 +23,7 @@ def check_lessons(project: Project) -> list[Instruction]:
     """
     try:
         return faults(Corpus(project))
-    except Refusal as refusal:
+    except HarnezError as refusal:
         known = set(map(str, load_config(project).problems))
         return [fault for fault in refusal.instructions if str(fault) not in known]
 
@@ -55,7 +56,7 @@ def _from_the_rules(corpus: Corpus, gone: set[str]) -> Iterator[Instruction]:
                 yield Instruction(corpus.shown(case.path), "rule", problem)
             elif name not in corpus.cases and canonical(name) not in gone:
                 unknown += 1
-                options = [case.id for case in corpus.cases] if unknown <= _MOST_SUGGESTIONS else []
+                options = [case.id for case in corpus.cases] if unknown <= _MAX_SUGGESTIONS else []
                 problem = f"there is no case {quoted(name)}. {_way_out(name, options)}"
                 yield Instruction(corpus.shown(rule.path), "cases", problem)
 
@@ -74,7 +75,7 @@ def _from_the_cases(corpus: Corpus) -> Iterator[Instruction]:
                 yield Instruction(corpus.shown(rule.path), "cases", problem)
             elif name not in corpus.rules:
                 unknown += 1
-                options = list(lists) if unknown <= _MOST_SUGGESTIONS else []
+                options = list(lists) if unknown <= _MAX_SUGGESTIONS else []
                 problem = f"there is no rule {quoted(name)}. {_way_out(name, options)}"
                 yield Instruction(corpus.shown(case.path), "rule", problem)
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from harnez.files import write_atomically
-from harnez.front_matter import FORMAT, amend, quote_conflicts, render_document
-from harnez.instruction import Instruction, Refusal, closest, quoted
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import write_atomically
+from harnez.core.text import closest, quoted
 from harnez.lessons.corpus import Case, Corpus, canonical
-from harnez.rule_file import Rule, read_rule
+from harnez.textfiles.front_matter import FORMAT, amend, quote_conflicts, render_document
+from harnez.textfiles.rule_file import Rule, read_rule
 
 _NAME = re.compile(r"(?!readme$)[a-z0-9][a-z0-9_-]{0,99}")
 
@@ -28,12 +29,12 @@ def compact(
     """Nothing is written unless all is in order, and a run that was cut short can be repeated."""
     with corpus.locked():
         if unread := corpus.rules.unread.get(canonical(name)):
-            raise Refusal(unread)
+            raise HarnezError(unread)
         rule = corpus.rules.get(name)
         found = [_find_case(corpus, case) for case in case_names]
         problems = [problem for problem in found if isinstance(problem, Instruction)]
         if problems := problems + ([] if rule else _faults_of_new(corpus, name, sentence)):
-            raise Refusal(*problems, exit_code=2)
+            raise HarnezError(*problems, exit_code=2)
         cases = list({case.id: case for case in found if isinstance(case, Case)}.values())
         signatures = [*signatures, *(s for case in cases for s in case.signatures)]
         sentence = sentence and " ".join(sentence.split())

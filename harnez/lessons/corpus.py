@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from harnez.config.load import load_config
-from harnez.documents import locked
-from harnez.files import is_gits_own, is_inside
-from harnez.front_matter import Page
-from harnez.instruction import Instruction, Refusal, quoted
-from harnez.project import Project
-from harnez.rule_file import Rule, read_rule, read_signatures
-from harnez.tips.rules import is_page, lessons_folder
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import is_gits_own, is_inside
+from harnez.core.project import Project
+from harnez.core.text import quoted
+from harnez.textfiles.documents import locked
+from harnez.textfiles.front_matter import Page
+from harnez.textfiles.lessons_folder import is_page, lessons_folder
+from harnez.textfiles.rule_file import Rule, read_rule, read_signatures
 
 T = TypeVar("T")
 
@@ -62,7 +63,7 @@ class Corpus:
         loaded = load_config(project)
         # With a setting ignored, lessons would go to the wrong folder or under the wrong ceiling.
         if problems := loaded.problems_of("lessons"):
-            raise Refusal(*problems)
+            raise HarnezError(*problems)
         self.project = project
         self.settings = loaded.config.lessons
         self._sources = loaded.sources
@@ -72,7 +73,7 @@ class Corpus:
                 "a symlink leads it out of the project. Remove the link, and name the shared "
                 "folder as lessons.dir in your user config."
             )
-            raise Refusal(Instruction(self.settings.dir, "lessons.dir", problem))
+            raise HarnezError(Instruction(self.settings.dir, "lessons.dir", problem))
         self.folder = folder
         self.is_shared = not is_inside(folder, project.root)
 
@@ -94,12 +95,12 @@ class Corpus:
         """Return a path in the corpus. A cloned repository's symlinks must not aim a write."""
         path = os.path.join(self.folder, *parts)
         if not is_inside(path, self.folder):
-            raise Refusal(Instruction(self.shown(path), "file", _LEADS_OUT))
+            raise HarnezError(Instruction(self.shown(path), "file", _LEADS_OUT))
         if is_gits_own(path, self.folder if self.is_shared else self.project.root):
             problem = (
                 "this leads into git's own folder. Keep the lessons among the project's files."
             )
-            raise Refusal(Instruction(self.shown(path), "file", problem))
+            raise HarnezError(Instruction(self.shown(path), "file", problem))
         return path
 
     @contextmanager
@@ -130,9 +131,9 @@ class Corpus:
                     self.writable(path)
                 if name in shelf:
                     problem = f"another file is also {quoted(key)}, but for letter case. Rename it."
-                    raise Refusal(Instruction(where, "file", problem))
+                    raise HarnezError(Instruction(where, "file", problem))
                 shelf.read[key] = read(name, path, where)
-            except Refusal as refusal:
+            except HarnezError as refusal:
                 shelf.unread[key] = refusal.instructions[0]
         return shelf
 
@@ -156,5 +157,7 @@ def _read_case(name: str, path: str, where: str) -> Case:
 
 def _read_rule(name: str, path: str, where: str) -> Rule:
     if "/" in name:
-        raise Refusal(Instruction(where, "file", "rules have no subfolders. Move it into rules/."))
+        raise HarnezError(
+            Instruction(where, "file", "rules have no subfolders. Move it into rules/.")
+        )
     return read_rule(path, where)

@@ -3,18 +3,18 @@
 import os
 import shlex
 
-from harnez.git import git, listed
-from harnez.instruction import Instruction, Refusal
+from harnez.core.errors import HarnezError, Instruction
 from harnez.lessons.corpus import Corpus
-from harnez.tips.rules import is_page
+from harnez.textfiles.git import git, listed
+from harnez.textfiles.lessons_folder import is_page
 
 # The corpus may be a whole repository, with a README and more beside these.
 _FOLDERS = ("cases", "rules", "generated")
 _AGAIN = "then run `harnez lessons deliver` again"
 
 
-def _stop(corpus: Corpus, step: str, problem: str) -> Refusal:
-    return Refusal(Instruction(corpus.shown(corpus.folder), step, problem))
+def _stop(corpus: Corpus, step: str, problem: str) -> HarnezError:
+    return HarnezError(Instruction(corpus.shown(corpus.folder), step, problem))
 
 
 def _said(output: str) -> str:

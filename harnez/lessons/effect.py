@@ -1,16 +1,19 @@
 """For each rule that names a signature, compare its failure's rate before and after the rule."""
 
 import os
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from harnez.git import listed
+from harnez.core.project import Project
+from harnez.core.versions import DERIVATION_VERSION
+from harnez.hosts import adapters
 from harnez.lessons import bundles
 from harnez.lessons.corpus import Corpus
-from harnez.lessons.statistics import Sitting, compare
-from harnez.project import Project
-from harnez.rule_file import Rule
+from harnez.lessons.statistics import HELPED, Comparison, Sitting, compare
 from harnez.store.sql import Connection, put_rows, shipped_sql
+from harnez.textfiles.git import listed
+from harnez.textfiles.rule_file import Rule
 
 BASELINE_DAYS = 60
 _RULES = {"name": "VARCHAR", "signatures": "VARCHAR[]", "since": "TIMESTAMP"}
@@ -47,7 +50,7 @@ def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]
     """Return a row of `COLUMNS` for each active rule with a signature; show `CAVEAT` with them.
 
     A corpus in the project is judged on that project's calls, a shared one on all.
-    Raises a `Refusal` if the config does not say where the corpus is.
+    Raises a `HarnezError` if the config does not say where the corpus is.
     """
     corpus = Corpus(project)
     rules = [rule for rule in corpus.rules if rule.active and rule.signatures]
@@ -56,12 +59,33 @@ def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]
     since = {rule.name: (rule.since or _first_seen(rule)).replace(tzinfo=None) for rule in rules}
     listing = [{"name": r.name, "signatures": r.signatures, "since": since[r.name]} for r in rules]
     put_rows(connection, "measured_rules", _RULES, listing)
-    scope = {"project_id": None if corpus.is_shared else project.id, "days": BASELINE_DAYS}
-    periods: dict[str, tuple[list[Sitting], list[Sitting]]] = {name: ([], []) for name in since}
-    found = connection.execute(shipped_sql("lessons/opportunities"), scope).fetchall()
-    for name, is_after, *sitting in found:
-        periods[name][is_after].append(Sitting(*sitting))
-    return [_row(rule, since[rule.name], *periods[rule.name]) for rule in rules]
+    versions = [{"agent": host.id, "version": host.version} for host in adapters()]
+    put_rows(connection, "adapters", {"agent": "VARCHAR", "version": "INTEGER"}, versions)
+    project_id = None if corpus.is_shared else project.id
+    found = _compare(connection, since, project_id, only_current=False)
+    if helped := [name for name in found if found[name].verdict == HELPED]:
+        # Older calls may keep what earlier versions of harnez made of text that is gone. Such a
+        # change must not pass for a rule that helped, so the claim has to hold without them.
+        current = _compare(connection, since, project_id, only_current=True)
+        found |= {name: current[name] for name in helped}
+    return [_row(rule, since[rule.name], found[rule.name]) for rule in rules]
+
+
+def _compare(
+    db: Connection, names: Iterable[str], project_id: str | None, only_current: bool
+) -> dict[str, Comparison]:
+    parameters = {
+        "project_id": project_id,
+        "days": BASELINE_DAYS,
+        "only_current": only_current,
+        "derivation_version": DERIVATION_VERSION,
+    }
+    before: dict[str, list[Sitting]] = {name: [] for name in names}
+    after: dict[str, list[Sitting]] = {name: [] for name in names}
+    rows = db.execute(shipped_sql("lessons/opportunities"), parameters).fetchall()
+    for name, is_after, *sitting in rows:
+        (after if is_after else before)[name].append(Sitting(*sitting))
+    return {name: compare(before[name], after[name]) for name in names}
 
 
 def _first_seen(rule: Rule) -> datetime:
@@ -72,10 +96,7 @@ def _first_seen(rule: Rule) -> datetime:
     return datetime.fromtimestamp(min(map(int, commits), default=os.path.getmtime(rule.path)), UTC)
 
 
-def _row(
-    rule: Rule, since: datetime, before: list[Sitting], after: list[Sitting]
-) -> dict[str, Any]:
-    found = compare(before, after)
+def _row(rule: Rule, since: datetime, found: Comparison) -> dict[str, Any]:
     old, new = found.before.rate, found.after.rate
     values = (
         *(rule.name, rule.sentence, since, rule.signatures),

@@ -2,13 +2,15 @@
 
 import os
 
-from harnez import places
-from harnez.files import is_gits_own, is_inside, read_text, remove, write_atomically
-from harnez.git import git, listed, nearest_folder
-from harnez.hashing import random_id
-from harnez.instruction import Instruction, Refusal
+from harnez.core import paths
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import is_gits_own, is_inside, read_text, remove, write_atomically
+from harnez.core.hashing import random_id
+from harnez.hosts import adapters
+from harnez.hosts.base import Host
 from harnez.lessons.bundles import CLASSES, bundle_path
 from harnez.lessons.corpus import Corpus
+from harnez.textfiles.git import git, listed, nearest_folder
 
 # Both classes share one name, so that a session never loads both bundles.
 _LINK = "harnez-lessons.md"
@@ -17,16 +19,16 @@ _SKILL_MARK = "<!-- Written by `harnez lessons skill`."
 
 
 def host_folder(corpus: Corpus, kind: str, scope: str | None, into: str | None) -> str:
-    """Return `into`, else Claude Code's folder of `rules` or of `skills`."""
+    """Return `into`, else the host's folder of `rules` or of `skills`."""
     if into:
         return os.path.abspath(os.path.expanduser(into))
-    if _is_for_the_user(corpus, scope):
-        top = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
-        return os.path.abspath(os.path.join(os.path.expanduser(top), kind))
-    folder = os.path.join(corpus.project.root, ".claude", kind)
+    root = None if _is_for_the_user(corpus, scope) else corpus.project.root
+    folder = _loading_host(kind).lessons_folder(kind, root) or ""
+    if root is None:
+        return folder
     if not is_inside(folder, corpus.project.root) or is_gits_own(folder, corpus.project.root):
         problem = "a symlink leads it out of the project. If you mean that, name it with --into."
-        raise Refusal(Instruction(folder, "folder", problem))
+        raise HarnezError(Instruction(folder, "folder", problem))
     return folder
 
 
@@ -34,13 +36,14 @@ def _is_for_the_user(corpus: Corpus, scope: str | None) -> bool:
     return scope == "user" if scope else corpus.is_shared
 
 
+def _loading_host(kind: str) -> Host:
+    return next(host for host in adapters() if host.lessons_folder(kind, None))
+
+
 def caveat(corpus: Corpus, scope: str | None) -> str | None:
-    """Claude Code skips a project's rule whose symlink leads out of the session's folder."""
     if _is_for_the_user(corpus, scope):
         return None
-    if corpus.is_shared:
-        return "But Claude Code skips a project's link that leads out of it. Use --scope user."
-    return "Start Claude Code at the project's root: from a subfolder it skips this link."
+    return _loading_host("rules").link_caveat(leads_outside=corpus.is_shared)
 
 
 def link(corpus: Corpus, reader: str, folder: str) -> str:
@@ -48,7 +51,7 @@ def link(corpus: Corpus, reader: str, folder: str) -> str:
     bundle, path = bundle_path(corpus, reader), os.path.join(folder, _LINK)
     if not os.path.isfile(bundle):
         problem = "there is no bundle to link yet. Run `harnez lessons build` first."
-        raise Refusal(Instruction(corpus.shown(bundle), "file", problem))
+        raise HarnezError(Instruction(corpus.shown(bundle), "file", problem))
     if os.path.islink(path) and os.path.realpath(path) == os.path.realpath(bundle):
         return path
     _insist_it_is_ours(corpus, path)
@@ -86,7 +89,7 @@ def _insist_it_is_ours(corpus: Corpus, path: str) -> None:
         problem = "harnez did not make this file, so it is left alone. Move it, or use --into."
     else:
         return
-    raise Refusal(Instruction(corpus.shown(path), "file", problem))
+    raise HarnezError(Instruction(corpus.shown(path), "file", problem))
 
 
 def _keep_out_of_git(folder: str) -> None:
@@ -100,7 +103,7 @@ def _keep_out_of_git(folder: str) -> None:
 
 
 def skill_text() -> str:
-    return read_text(places.shipped("hooks", "skills", _SKILL))
+    return read_text(paths.shipped("hooks", "skills", _SKILL))
 
 
 def install_skill(folder: str) -> str:
@@ -109,6 +112,6 @@ def install_skill(folder: str) -> str:
     is_ours = os.path.isfile(path) and _SKILL_MARK in read_text(path)
     if not is_inside(path, folder) or (os.path.lexists(path) and not is_ours):
         problem = "this is not harnez's copy, so it is left alone. Move it, or use --into."
-        raise Refusal(Instruction(path, "file", problem))
+        raise HarnezError(Instruction(path, "file", problem))
     write_atomically(path, skill_text())
     return path

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harnez.hashing import short_hash
-from harnez.instruction import Instruction, Refusal, quoted
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.hashing import short_hash
+from harnez.core.text import quoted
 from harnez.lessons.cases import add_case
 from harnez.lessons.corpus import Corpus
 
@@ -42,7 +43,7 @@ def choose(proposals: list[Proposal], ids: Sequence[str]) -> list[Proposal]:
         for name in ids
         if name.lower() not in by_id
     ]:
-        raise Refusal(*problems, exit_code=2)
+        raise HarnezError(*problems, exit_code=2)
     return [by_id[name] for name in dict.fromkeys(map(str.lower, ids))] or proposals
 
 

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 HELPED, NO_EFFECT, TOO_LITTLE = "helped", "no effect seen", "too little data"
 
-LONGEST_BURST_DAYS = 7
-FEWEST_SESSIONS = 5
-FEWEST_FAILING_SESSIONS = 3
+MAX_BURST_DAYS = 7
+MIN_SESSIONS = 5
+MIN_FAILING_SESSIONS = 3
 _USUAL_RISE = 1.25
 _BATCHES = 6
 _Z = 1.96
@@ -67,8 +67,8 @@ def compare(before: Sequence[Sitting], after: Sequence[Sitting]) -> Comparison:
     spread = max(_dispersion(baseline), _dispersion(after))
     interval = _difference(old, new, spread)
     enough = (
-        min(len(baseline), len(after)) >= FEWEST_SESSIONS
-        and sum(sitting.failures > 0 for sitting in baseline) >= FEWEST_FAILING_SESSIONS
+        min(len(baseline), len(after)) >= MIN_SESSIONS
+        and sum(sitting.failures > 0 for sitting in baseline) >= MIN_FAILING_SESSIONS
         # If even a rule that ended the failure could not show it yet, there is nothing to say.
         and _difference(old, Period(new.opportunities, 0), spread)[1] < 0
     )
@@ -97,7 +97,7 @@ def _worst_stretch(sittings: Sequence[Sitting], rate: float) -> tuple[int, int]:
         while starts and excess[starts[-1]] >= excess[last]:
             starts.pop()
         starts.append(last)
-        while sitting.at - sittings[starts[0]].at > LONGEST_BURST_DAYS * _DAY:
+        while sitting.at - sittings[starts[0]].at > MAX_BURST_DAYS * _DAY:
             starts.popleft()
         if (gain := excess[last + 1] - excess[starts[0]]) > best:
             best, found = gain, (starts[0], last + 1)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from harnez.front_matter import Page
-from harnez.instruction import Instruction
+from harnez.core.errors import Instruction
 from harnez.lessons import bundles
 from harnez.lessons.buffer import Buffer, read_buffer
 from harnez.lessons.corpus import Corpus
+from harnez.textfiles.front_matter import Page
 
 _RULE_FIELDS = ("audience", "status", "cases", "signatures", "since")
 

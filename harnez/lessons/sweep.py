@@ -5,22 +5,25 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from harnez.capture.events import LONGEST_SUMMARY, Place
-from harnez.capture.session import current_session
 from harnez.config.load import load_config
-from harnez.instruction import Instruction, Refusal, counted, printable, quoted
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import counted, printable, quoted
+from harnez.hosts.base import Host
+from harnez.hosts.sessions import current_session
+from harnez.journal.context import MAX_SUMMARY_CHARS, ProjectContext
 from harnez.lessons.buffer import Buffer, read_buffer
-from harnez.lessons.cases import LONGEST_TEXT, key_of
+from harnez.lessons.cases import MAX_TEXT_CHARS, key_of
 from harnez.lessons.corpus import Corpus
 from harnez.lessons.corrections import corrections
 from harnez.lessons.prompts import find_transcript, read_prompts
 from harnez.lessons.proposals import Proposal, answered, key_of_signature
 from harnez.store.access import reading
+from harnez.store.queries import former_signatures
 from harnez.store.sql import scalar, shipped_sql
 
 _COMMAND = "harnez lessons sweep"
-_MOST_EVIDENCE = 10
-_LONGEST_EVIDENCE = 400
+_MAX_EVIDENCE = 10
+_MAX_EVIDENCE_CHARS = 400
 
 Rows = list[tuple[Any, ...]]
 
@@ -32,7 +35,7 @@ class Findings:
     warnings: list[Instruction]
 
 
-def sweep(place: Place, corpus: Corpus, chosen: str | None) -> Findings:
+def sweep(place: ProjectContext, corpus: Corpus, chosen: str | None) -> Findings:
     """Nothing is written; `proposals.accept` does that."""
     load_config(place.project).refuse_broken_privacy()
     buffer = read_buffer(place.project.id)
@@ -50,12 +53,13 @@ def sweep(place: Place, corpus: Corpus, chosen: str | None) -> Findings:
             db.execute(shipped_sql(f"lessons/{name}"), scope).fetchall()
             for name in ("session", "recurring", "low_ratings")
         )
+        former = former_signatures(db)
     if is_elsewhere:
         problem = (
             f"{quoted(session_id)} ran in another project. Sweep it there, so that its words stay "
             "out of this corpus."
         )
-        raise Refusal(Instruction(_COMMAND, "--session", problem), exit_code=2)
+        raise HarnezError(Instruction(_COMMAND, "--session", problem), exit_code=2)
     if session_id:
         paths = list(filter(None, map(find_transcript, host_ids or [session_id])))
         found += _corrected(paths, place, session_id)
@@ -67,20 +71,22 @@ def sweep(place: Place, corpus: Corpus, chosen: str | None) -> Findings:
             warnings.append(Instruction(_COMMAND, "--session", problem))
     found += [*_recurring(recurring, session_id), *_rated(rated, session_id)]
     settled = buffer.dismissed | answered(corpus)
+    # A case, a rule or a dismissal may know a failure by an id that earlier rules gave it.
+    settled |= {key_of_signature(now) for old, now in former if key_of_signature(old) in settled}
     return Findings(session_id, _merged((p for p in found if p.id not in settled), place), warnings)
 
 
-def _merged(found: Iterable[Proposal], place: Place) -> list[Proposal]:
+def _merged(found: Iterable[Proposal], place: ProjectContext) -> list[Proposal]:
     merged: dict[str, Proposal] = {}
     for proposal in found:
         if merged.setdefault(proposal.id, proposal) is not proposal:
             merged[proposal.id].evidence += proposal.evidence
     for proposal in merged.values():
         # The patterns in force may have grown since the store took this text.
-        proposal.text = place.clean(proposal.text, 2 * LONGEST_TEXT)
-        lines = list(dict.fromkeys(proposal.evidence))[:_MOST_EVIDENCE]
+        proposal.text = place.redact(proposal.text, 2 * MAX_TEXT_CHARS)
+        lines = list(dict.fromkeys(proposal.evidence))[:_MAX_EVIDENCE]
         proposal.evidence = [
-            printable(" ".join(place.clean(line, _LONGEST_EVIDENCE).split())) for line in lines
+            printable(" ".join(place.redact(line, _MAX_EVIDENCE_CHARS).split())) for line in lines
         ]
     return list(merged.values())
 
@@ -92,10 +98,12 @@ def _observed(buffer: Buffer) -> Iterator[Proposal]:
         yield Proposal(key_of(seen.text), "observation", seen.text, seen.session_id, evidence)
 
 
-def _corrected(transcripts: list[str], place: Place, session_id: str) -> Iterator[Proposal]:
-    for path in transcripts:
-        for prompt in corrections(read_prompts(path)):
-            text = place.clean(prompt.text.encode(errors="replace").decode(), LONGEST_SUMMARY)
+def _corrected(
+    transcripts: list[tuple[Host, str]], place: ProjectContext, session_id: str
+) -> Iterator[Proposal]:
+    for host, path in transcripts:
+        for prompt in corrections(read_prompts(host, path)):
+            text = place.redact(prompt.text.encode(errors="replace").decode(), MAX_SUMMARY_CHARS)
             how = "stopped the agent to say" if prompt.interrupts else "said"
             evidence = [f"The person {how} this in session {session_id} at {prompt.at}."]
             yield Proposal(key_of(text), "correction", text, session_id, evidence)

@@ -10,14 +10,15 @@ import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast, get_args, overload
 
-from harnez.capture.calls import SHELL_TOOL
-from harnez.capture.events import Place, now
-from harnez.hashing import random_id
-from harnez.log import log_error
+from harnez.core.durations import now
+from harnez.core.hashing import random_id
+from harnez.core.log import log_error
+from harnez.journal.calls import SHELL_TOOL
+from harnez.journal.context import ProjectContext
 from harnez.record.writer import status_of, write_call
 
 if TYPE_CHECKING:
-    from harnez.capture.events import Sighting
+    from harnez.journal.event import Observation
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Outcome = Literal["ok", "benign", "failed", "timeout", "denied", "cancelled"]
@@ -30,7 +31,7 @@ class ToolCall:
     Inside the block, set `exit_code`, `error` or `outcome` for a failure that raises nothing.
     """
 
-    def __init__(self, seen: Sighting, agent: str, session_id: str | None) -> None:
+    def __init__(self, seen: Observation, agent: str, session_id: str | None) -> None:
         self._seen, self._agent, self._session_id = seen, agent, session_id
         self.id = ""
         """Once the block is entered: the row's id, which `harnez rate --call` takes."""
@@ -42,7 +43,7 @@ class ToolCall:
         if not self._seen["tool"]:
             raise TypeError('name the tool, as in: with harnez.tool_call("search")')
         self.id, self.exit_code, self.error, self.outcome = random_id(), None, None, None
-        self._place: Place | None = None
+        self._place: ProjectContext | None = None
         self._started_at = now()
         # If the process dies, the call is still there, as unknown.
         self._write(lambda: {"status": None})
@@ -79,7 +80,7 @@ class ToolCall:
 
         return cast(_Function, run_async if inspect.iscoroutinefunction(function) else run)
 
-    def _ending(self, raised: BaseException | None) -> Sighting:
+    def _ending(self, raised: BaseException | None) -> Observation:
         outcome = self.outcome if self.outcome in _OUTCOMES else "failed"
         code = self.exit_code if isinstance(self.exit_code, int) else None
         error = str(self.error) if self.error else None
@@ -101,10 +102,10 @@ class ToolCall:
             "error": error,
         }
 
-    def _write(self, more: Callable[[], Sighting]) -> None:
+    def _write(self, more: Callable[[], Observation]) -> None:
         try:
-            self._place = self._place or Place()
-            seen: Sighting = {**self._seen, "ref": self.id, "started_at": self._started_at}
+            self._place = self._place or ProjectContext()
+            seen: Observation = {**self._seen, "ref": self.id, "started_at": self._started_at}
             write_call({**seen, **more()}, self._place, self._agent, self._session_id)
         except Exception as error:  # Recording is never worth a call.
             log_error("tool_call", error)
@@ -142,7 +143,7 @@ def tool_call(
     An exception makes it a failure, and is raised on unchanged. Arguments and results are never
     stored. The keywords are the fields of `harnez record`.
     """
-    seen: Sighting = {
+    seen: Observation = {
         "tool": SHELL_TOOL if command else None if callable(tool) else tool,
         "command": command and str(command),
         "subagent_id": subagent_id,

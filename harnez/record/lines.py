@@ -10,17 +10,19 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from pydantic import ValidationError
 
-from harnez import places
-from harnez.capture.calls import SHELL_TOOL
-from harnez.capture.events import Place, now
-from harnez.instruction import Instruction, Refusal, closest
+from harnez.core import paths
+from harnez.core.durations import now
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import closest
+from harnez.journal.calls import SHELL_TOOL
+from harnez.journal.context import ProjectContext
 from harnez.record.schema import VERSION, ReportedCall, microseconds
 from harnez.record.writer import named_session, status_of, write_call
 
 if TYPE_CHECKING:
-    from harnez.capture.events import Sighting
+    from harnez.journal.event import Observation
 
-LONGEST_LINE = 8 << 20
+MAX_LINE_LENGTH = 8 << 20
 _SOURCE = "harnez schema record"
 _SECONDS_OF_A_PLACE = 5
 
@@ -32,16 +34,18 @@ class _BadLine(Exception):
 def record_lines(stream: BinaryIO, agent: str, session_id: str | None) -> Iterator[Instruction]:
     """Yield an instruction for each line that was not stored."""
     # A stream may last for days, in which the branch and the settings change.
-    place_at = lru_cache(maxsize=64)(lambda cwd, _period: Place(cwd and os.path.abspath(cwd)))
+    place_at = lru_cache(maxsize=64)(
+        lambda cwd, _period: ProjectContext(cwd and os.path.abspath(cwd))
+    )
     for number, line in enumerate(_lines(stream), start=1):
         try:
             if call := _parse(line):
                 session = named_session(call.session_id or session_id)
                 _check(call, session)
-                place = place_at(call.cwd, now() // (_SECONDS_OF_A_PLACE * 1_000_000))
-                if not write_call(_sighting(call), place, call.agent or agent, session):
+                context = place_at(call.cwd, now() // (_SECONDS_OF_A_PLACE * 1_000_000))
+                if not write_call(_observation(call), context, call.agent or agent, session):
                     problem = f"line {number} and those after it were not stored. Make it writable."
-                    raise Refusal(Instruction(places.store(), "store", problem))
+                    raise HarnezError(Instruction(paths.store(), "store", problem))
         except _BadLine as bad:
             field, problem = bad.args
             yield Instruction(f"line {number}", field, f"{problem}; it was not stored.", _SOURCE)
@@ -49,16 +53,16 @@ def record_lines(stream: BinaryIO, agent: str, session_id: str | None) -> Iterat
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:
     """A line past the limit is cut there."""
-    while line := stream.readline(LONGEST_LINE + 1):
+    while line := stream.readline(MAX_LINE_LENGTH + 1):
         rest = line
-        while len(rest) > LONGEST_LINE and not rest.endswith(b"\n"):
-            rest = stream.readline(LONGEST_LINE + 1)
+        while len(rest) > MAX_LINE_LENGTH and not rest.endswith(b"\n"):
+            rest = stream.readline(MAX_LINE_LENGTH + 1)
         yield line
 
 
 def _parse(line: bytes) -> ReportedCall | None:
-    if len(line) > LONGEST_LINE:
-        raise _BadLine("size", f"it is over {LONGEST_LINE >> 20} MiB. Shorten `error`")
+    if len(line) > MAX_LINE_LENGTH:
+        raise _BadLine("size", f"it is over {MAX_LINE_LENGTH >> 20} MiB. Shorten `error`")
     if not (text := line.decode("utf-8-sig", errors="replace").strip()):
         return None
     try:
@@ -97,7 +101,7 @@ def _check(call: ReportedCall, session: str | None) -> None:
         raise _BadLine("ended_at", "it is before started_at. Check that both have their zone")
 
 
-def _sighting(call: ReportedCall) -> Sighting:
+def _observation(call: ReportedCall) -> Observation:
     status = status_of(call.outcome, call.exit_code, call.error)
     started, ended = microseconds(call.started_at), microseconds(call.ended_at)
     if call.duration_ms is not None:

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
-from harnez.capture.events import LONGEST_NAME
 from harnez.config.fields import ANY_CASE
+from harnez.journal.context import MAX_NAME_CHARS
 
 VERSION = 1
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LONGEST_MS = 365 * 86_400_000
+_MAX_DURATION_MS = 365 * 86_400_000
 
 
 def _in_range(moment: datetime) -> datetime:
@@ -23,7 +23,7 @@ def microseconds(moment: datetime | None) -> int | None:
     return None if moment is None else (moment - _EPOCH) // timedelta(microseconds=1)
 
 
-_Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=LONGEST_NAME)]
+_Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NAME_CHARS)]
 _Time = Annotated[datetime, AfterValidator(_in_range)]
 _Outcome = Annotated[Literal["ok", "benign", "failed", "timeout", "denied", "cancelled"], ANY_CASE]
 
@@ -61,7 +61,7 @@ class ReportedCall(BaseModel):
     """ISO 8601 (UTC without a zone), or Unix time in seconds or milliseconds."""
     ended_at: _Time | None = None
     """In the same form."""
-    duration_ms: Annotated[float, Field(ge=0, le=_LONGEST_MS)] | None = None
+    duration_ms: Annotated[float, Field(ge=0, le=_MAX_DURATION_MS)] | None = None
     """By default the time from start to end."""
     outcome: _Outcome | None = None
     """By default from exit_code, else failed if there is an error, else it is still running."""

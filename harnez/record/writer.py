@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from harnez.capture.calls import call_event
-from harnez.capture.events import Place, is_disabled
-from harnez.capture.markers import TICKET
-from harnez.capture.notices import record
-from harnez.capture.session import Session
+from harnez.core.environment import is_disabled
+from harnez.journal.calls import call_event
+from harnez.journal.context import ProjectContext
+from harnez.journal.recording import record
+from harnez.journal.sessions import Session
+from harnez.shell.markers import TICKET
 
 if TYPE_CHECKING:
-    from harnez.capture.events import Sighting, Status
+    from harnez.journal.event import Observation, Status
 
 
 def named_session(session_id: str | None) -> str | None:
@@ -26,16 +27,18 @@ def status_of(outcome: Status | None, exit_code: int | None, error: str | None) 
     return outcome or ("failed" if error else None)
 
 
-def write_call(seen: Sighting, place: Place, agent: str, session_id: str | None) -> bool:
+def write_call(
+    seen: Observation, context: ProjectContext, agent: str, session_id: str | None
+) -> bool:
     """Returns False if the call should have been stored and could not be."""
-    if is_disabled() or not place.recorded:
+    if is_disabled() or not context.is_recorded:
         return True
     # A host that this process happens to run in is another agent, so its session is not used.
-    session = Session(place.clean_name(agent), None, named_session(session_id))
+    session = Session(context.redact_name(agent), None, named_session(session_id))
     seen = {
         **seen,
         "ticket": seen.get("ticket") or os.environ.get(TICKET),
-        "branch": place.project.branch,
+        "branch": context.project.branch,
         "error": None if seen.get("status") == "ok" else seen.get("error"),
     }
-    return record(call_event(seen, place, session, "record"))
+    return record(call_event(seen, context, session, "record"))

@@ -1,42 +1,38 @@
 """The way in for every reader: catch up first, so that a query sees all that came before it."""
 
-import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from harnez import places
-from harnez.capture.journal import rescue_stranded
-from harnez.instruction import Instruction, warn
-from harnez.project import find_project
+from harnez.core import paths
+from harnez.core.errors import Instruction, warn
+from harnez.core.project import find_project
+from harnez.hosts import adapters
+from harnez.journal.writer import collect_project_spool
 from harnez.store import schema
-from harnez.store.cursors import Cursor, load_cursors
+from harnez.store.connection import identity, in_memory, upgraded_copy
 from harnez.store.damage import WRITE_ERRORS, Interrupted, reason_of
-from harnez.store.database import identity, in_memory, snapshot, writing
-from harnez.store.sources import Source, followed_transcripts, journal_files
+from harnez.store.database import snapshot, writing
+from harnez.store.ingest.sources import (
+    Backlog,
+    Source,
+    backlog,
+)
 from harnez.store.sql import Connection
-
-Backlog = tuple[list[Source], dict[str, Cursor]]
+from harnez.store.versions import has_outdated_rows
 
 _ROUNDS = 3
 
 
-def backlog(db: Connection | None, among: list[Source] | None = None) -> Backlog:
-    """Return the files that hold something new, and all the cursors."""
-    cursors = load_cursors(db) if db else {}
-    sources = [*journal_files(), *followed_transcripts()] if among is None else among
-    unread = [s for s in sources if not s.is_read(cursors) and os.access(s.path, os.R_OK)]
-    return unread, cursors
-
-
 def catch_up(among: list[Source] | None = None) -> None:
     """Ingest all that has been recorded so far, or what is new in some files."""
+    _register_sandbox_spools()
     _ingest(None, among)
 
 
 def _ingest(found: Backlog | None, among: list[Source] | None = None) -> None:
-    from harnez.store.ingest import ingest
+    from harnez.store.ingest.files import ingest
 
-    # A journal file that another reader retired under our hands may live on under a new name,
+    # A journal file that another reader has just expired may live on under a new name,
     # and a database that was rebuilt meanwhile has none of the cursors that we went by.
     for _ in range(_ROUNDS):
         with suppress(Interrupted):
@@ -50,20 +46,38 @@ def _ingest(found: Backlog | None, among: list[Source] | None = None) -> None:
 
 def _current_backlog(among: list[Source] | None) -> Backlog:
     with snapshot() as db:
-        if db is not None and schema.is_current(db):
+        if db is not None and _is_up_to_date(db):
             return backlog(db, among)
+    from harnez.store.ingest.upgrade import upgrade_rows
+
+    upgrade_rows()
     with writing() as db:
         return backlog(db, among)
+
+
+def _is_up_to_date(db: Connection) -> bool:
+    return schema.is_current(db) and not has_outdated_rows(db)
+
+
+def _register_sandbox_spools() -> None:
+    """A sandbox may leave a spool in a folder that no hook has told the store of."""
+    known = paths.temporary_folders()
+    folders = [folder for host in adapters() for folder in host.sandbox_folders(known)]
+    with suppress(OSError):
+        paths.register_temporary_folders(
+            folder for folder in folders if paths.is_private(paths.spool_in(folder))
+        )
 
 
 @contextmanager
 def reading() -> Iterator[Connection]:
     """Open the database read-only, up to date. Leave the block soon: it holds off ingestion."""
-    rescue_stranded(find_project())
+    collect_project_spool(find_project())
+    _register_sandbox_spools()
     found = None
     try:
         with snapshot() as db:
-            if db is not None and schema.is_current(db):
+            if db is not None and _is_up_to_date(db):
                 found = backlog(db)
                 if not found[0]:
                     yield db
@@ -79,10 +93,10 @@ def reading() -> Iterator[Connection]:
             f"it cannot be written ({reason}), so this answer lacks the newest calls. Make it "
             "writable, or run this outside the sandbox; those calls are kept until then."
         )
-        warn(Instruction(places.store(), "store", problem))
+        warn(Instruction(paths.store(), "store", problem))
     with snapshot() as db:
-        if db is not None:
+        if db is not None and schema.is_current(db):
             yield db
             return
-    with closing(in_memory()) as empty:
-        yield empty
+    with closing(in_memory() if db is None else upgraded_copy()) as substitute:
+        yield substitute

@@ -1,10 +1,10 @@
 """Take the content out of a database, whatever tables it has."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import msgspec
 
+from harnez.journal.event import Event
 from harnez.store.sql import Connection, scalar
 
 _BATCH_EVENTS = 30_720  # A quarter of a row group, so that one bad block spoils no other's batch.
@@ -43,7 +43,7 @@ def event_ranges(db: Connection) -> list[range]:
     return [range(start, start + _BATCH_EVENTS) for start in range(0, end, _BATCH_EVENTS)]
 
 
-def events_in(db: Connection, rows: range) -> list[dict[str, Any]]:
+def events_in(db: Connection, rows: range) -> list[Event]:
     found = db.execute(
         "SELECT to_json(events) FROM internal.events "
         f"WHERE rowid >= {rows.start} AND rowid < {rows.stop}"

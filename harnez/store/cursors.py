@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 
-from harnez.capture import journal
-from harnez.hashing import short_hash
+from harnez.core import store_files
+from harnez.core.hashing import short_hash
 
 if TYPE_CHECKING:
     from harnez.store.sql import Connection
 
-LONGEST_LINE = 32 << 20
+MAX_LINE_LENGTH = 32 << 20
 _SAMPLE = 256
 _TYPES = {
     "path": "VARCHAR",
@@ -24,6 +24,8 @@ _TYPES = {
     "state": "VARCHAR",
     "broken_lines": "BIGINT",
     "restarts": "BIGINT",
+    "adapter_version": "INTEGER",
+    "read_before": "BIGINT",
 }
 
 
@@ -39,6 +41,10 @@ class Cursor:
     broken_lines: int = 0
     restarts: int = 0
     """How often the file turned out to be truncated or replaced, and was read anew."""
+    adapter_version: int = 1
+    """The version of the adapter that read up to `position`."""
+    read_before: int = 0
+    """How far an earlier version had read."""
 
 
 def key_of(path: str) -> str:
@@ -46,7 +52,7 @@ def key_of(path: str) -> str:
 
     So only a journal file's key is readable. To name a transcript, look up each source's key.
     """
-    if os.path.basename(os.path.dirname(path)) != journal.FOLDER:
+    if os.path.basename(os.path.dirname(path)) != store_files.JOURNAL.name:
         return short_hash(path)
     return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
 
@@ -69,13 +75,13 @@ def save_cursors(db: "Connection", cursors: Iterable[Cursor]) -> None:
     db.execute("INSERT INTO internal.cursors BY NAME SELECT * FROM moved")
 
 
-def positions(db: "Connection", paths: Iterable[str]) -> dict[str, int]:
+def saved_positions(db: "Connection", paths: Iterable[str]) -> dict[str, int]:
     query = "SELECT path, position FROM internal.cursors WHERE path IN (SELECT unnest(?))"
     return dict(db.execute(query, [list(paths)]).fetchall())
 
 
 class Lines:
-    """The records of an open file from its cursor on. Reading them moves the cursor."""
+    """The parsed lines of an open file from its cursor on. Reading them moves the cursor."""
 
     def __init__(self, file: BinaryIO, cursor: Cursor) -> None:
         self._file = file
@@ -91,31 +97,51 @@ class Lines:
         size = min(_SAMPLE, end)
         return blake2b(os.pread(fd, size, 0) + os.pread(fd, size, end - size)).hexdigest()[:16]
 
+    def read_with(self, adapter_version: int) -> None:
+        """Go back to the start if an earlier adapter has read the file."""
+        old = self.cursor
+        if old.adapter_version < adapter_version:
+            read_before = max(old.position, old.read_before)
+            self.cursor = Cursor(old.path, restarts=old.restarts, read_before=read_before)
+            self._file.seek(0)
+        self.cursor.adapter_version = adapter_version
+
+    def read_again(self) -> Iterator[dict[str, Any]]:
+        """Yield only the lines that an earlier adapter had read."""
+        cursor = self.cursor
+        for line in self:
+            yield line
+            if cursor.position >= cursor.read_before:
+                # A stamp says that no batch will go on from here. This one matches no file.
+                cursor.stamp = f"part of {self._stamp}"
+                return
+
     def mark(self) -> Cursor:
         """Return a copy of the cursor, fit to be saved with the events read so far."""
         return Cursor(**{**asdict(self.cursor), "fingerprint": self._fingerprint()})
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         cursor, readline = self.cursor, self._file.readline
-        while line := readline(LONGEST_LINE):
+        while line := readline(MAX_LINE_LENGTH):
             size = len(line)
             if line == b"\n":
                 cursor.position += 1
                 continue
             try:
-                record = msgspec.json.decode(line)
+                parsed = msgspec.json.decode(line)
             except (ValueError, RecursionError):
-                record = _read_leniently(line) if size < LONGEST_LINE else None
-            if not isinstance(record, dict):
-                while len(line) == LONGEST_LINE and not line.endswith(b"\n"):
-                    line = readline(LONGEST_LINE)
+                parsed = _read_leniently(line) if size < MAX_LINE_LENGTH else None
+            if not isinstance(parsed, dict):
+                while len(line) == MAX_LINE_LENGTH and not line.endswith(b"\n"):
+                    line = readline(MAX_LINE_LENGTH)
                     size += len(line)
                 if not line.endswith(b"\n"):
                     break  # Half written; it is read once it is whole.
-                cursor.broken_lines += not line.isspace()
+                if not line.isspace():
+                    cursor.broken_lines += 1
             cursor.position += size
-            if isinstance(record, dict):
-                yield record
+            if isinstance(parsed, dict):
+                yield parsed
         cursor.stamp = self._stamp
 
 
@@ -124,7 +150,7 @@ def _read_leniently(line: bytes) -> object:
     import json
 
     try:
-        record = json.loads(line.decode("utf-8-sig", errors="replace"))
-        return json.loads(json.dumps(record, ensure_ascii=False).encode(errors="replace"))
+        parsed = json.loads(line.decode("utf-8-sig", errors="replace"))
+        return json.loads(json.dumps(parsed, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return None

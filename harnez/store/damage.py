@@ -1,13 +1,12 @@
 """Tell a damaged database from one that is only full, locked or too new, and name its remains."""
 
-import glob
 import os
 import time
 
 import duckdb
 
-from harnez import places
-from harnez.instruction import Instruction, Refusal
+from harnez.core import paths, store_files
+from harnez.core.errors import HarnezError, Instruction
 
 WRITE_ERRORS = (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 """What a full disk or a read-only store raises."""
@@ -20,12 +19,12 @@ _SIGNS = (
 )
 
 
-class Interrupted(Refusal):
+class Interrupted(HarnezError):
     """The database turned out to be damaged in the middle of some work, and has been rebuilt."""
 
     def __init__(self) -> None:
         problem = "it was rebuilt in the middle of this command. Run the command again."
-        super().__init__(Instruction(places.store(places.DATABASE), "database", problem))
+        super().__init__(Instruction(paths.in_store(store_files.DATABASE), "database", problem))
 
 
 def is_damage(error: BaseException | None) -> bool:
@@ -55,5 +54,4 @@ def set_aside(path: str) -> str | None:
 
 
 def files_set_aside() -> list[str]:
-    names = glob.glob(f"{places.DATABASE}*.damaged-*", root_dir=places.store())
-    return [places.store(name) for name in sorted(names)]
+    return [os.path.join(*found) for found in paths.existing(store_files.DAMAGED)]

@@ -1,32 +1,21 @@
 """Narrow a query by time and by key, in the same way for every report."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
-from harnez.durations import parse_duration
-from harnez.instruction import Instruction, Refusal, quoted
+from harnez.core.durations import parse_duration
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import quoted
 
-_CONDITIONS = {
-    "since": "started_at >= ?",
-    "until": "started_at < ?",
-    "day": "started_at::DATE = ?",
-    "tool": "lower(tool) = lower(?)",
-    "program": "lower(program) = lower(?)",
-    "agent": "lower(agent) = lower(?)",
-    "model": "lower(model) = lower(?)",
-    "session": "session_id = ?",
-    "project": "lower(?) IN (lower(project), project_id)",
-    "signature": "signature = ?",
-    "project_id": "project_id = ?",
-    # The full name, the name without its project, or the number.
-    "ticket": "lower(?) IN (lower(ticket), lower(split_part(ticket, '/', -1)), "
-    "regexp_extract(ticket, '/0*([0-9]+)[^/]*$', 1))",
-}
+STATS_KEYS = ("tool", "program", "ticket", "project", "agent", "model", "session", "day")
 
 
 @dataclass(frozen=True)
 class Filters:
-    """Times are UTC without a zone, as in the database. None leaves a key open."""
+    """Times are UTC without a zone, as in the database. None leaves a key open.
+
+    sql/filters.sql applies them.
+    """
 
     since: datetime | None = None
     until: datetime | None = None
@@ -41,11 +30,6 @@ class Filters:
     ticket: str | None = None
     signature: str | None = None
 
-    def where(self) -> tuple[str, list[object]]:
-        """Return a condition on the columns of `calls`, and its parameters."""
-        given = {f.name: v for f in fields(self) if (v := getattr(self, f.name)) is not None}
-        return " AND ".join(_CONDITIONS[name] for name in given) or "true", [*given.values()]
-
 
 def parse_time(text: str, flag: str, *, end_of_day: bool = False) -> datetime:
     """Read `7d` as so long ago, a date as a UTC day, and a time without a zone as local."""
@@ -54,7 +38,7 @@ def parse_time(text: str, flag: str, *, end_of_day: bool = False) -> datetime:
             moment = datetime.now(UTC) - timedelta(seconds=seconds)
         elif len(text.strip()) <= len("2026-01-31"):
             moment = datetime.fromisoformat(text.strip()).replace(tzinfo=UTC)
-            moment += timedelta(days=end_of_day)
+            moment += timedelta(days=1 if end_of_day else 0)
         else:
             moment = datetime.fromisoformat(text.strip()).astimezone(UTC)
     except (ValueError, OverflowError):
@@ -62,5 +46,5 @@ def parse_time(text: str, flag: str, *, end_of_day: bool = False) -> datetime:
             f"{quoted(text)} is not a time. Use an age like 7d or 90m, a day like 2026-01-31, "
             "or a moment like 2026-01-31T14:00."
         )
-        raise Refusal(Instruction("harnez", flag, problem), exit_code=2) from None
+        raise HarnezError(Instruction("harnez", flag, problem), exit_code=2) from None
     return moment.replace(tzinfo=None)

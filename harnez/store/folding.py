@@ -1,10 +1,9 @@
 """Fold a transcript's two events of a call into one, which halves what a batch stores."""
 
-from typing import Any
+from typing import cast
 
-from harnez.hashing import short_hash
-
-Event = dict[str, Any]
+from harnez.core.hashing import short_hash
+from harnez.journal.event import Event
 
 # An end that has one of these is a second opinion on the start, which deriving has to weigh.
 _START_KEYS = frozenset(("started_at", "digest", "origin", "command"))
@@ -13,7 +12,7 @@ _START_KEYS = frozenset(("started_at", "digest", "origin", "command"))
 def fold_ends(events: list[Event]) -> list[Event]:
     """The rows are the same either way, so it makes no difference where a batch ends."""
     folded: list[Event] = []
-    open_starts: dict[str, int] = {}
+    open_starts: dict[str | None, int] = {}
     for event in events:
         if event.get("source") == "transcript" and event["kind"] == "call":
             at = open_starts.pop(event["ref"], None)
@@ -29,6 +28,10 @@ def fold_ends(events: list[Event]) -> list[Event]:
 
 
 def _as_one(start: Event, end: Event) -> Event:
-    known = {key: value for key, value in end.items() if value is not None}
-    either = {key: True for key in ("inherited", "expected") if start.get(key)}
-    return {**start, **known, **either, "id": short_hash(start["id"], end["id"])}
+    known = cast(Event, {key: value for key, value in end.items() if value is not None})
+    event = start | known
+    event["id"] = short_hash(start["id"], end["id"])
+    for flag in ("inherited", "expected"):
+        if start.get(flag):
+            event[flag] = True
+    return event

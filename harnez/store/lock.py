@@ -8,15 +8,15 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from harnez import places
-from harnez.instruction import Instruction, Refusal
+from harnez.core import paths, store_files
+from harnez.core.errors import HarnezError, Instruction
 
-PATIENCE_SECONDS = 5.0
+LOCK_TIMEOUT = 5.0
 # A harnez that is at work will finish its batch; one that is paused may never.
-_PATIENCE_WITH_WORK_SECONDS = 120.0
+_ACTIVE_HOLDER_TIMEOUT = 120.0
 
 
-class Busy(Refusal):
+class Busy(HarnezError):
     """Another process holds the database."""
 
     def __init__(self, pid: int | None) -> None:
@@ -24,7 +24,7 @@ class Busy(Refusal):
             f"{_describe(pid)} holds the database, so the newest calls cannot be added to it. "
             "Close or resume that process and try again; recording goes on meanwhile."
         )
-        super().__init__(Instruction(places.store(places.DATABASE), "lock", problem))
+        super().__init__(Instruction(paths.in_store(store_files.DATABASE), "lock", problem))
 
 
 def _describe(pid: int | None) -> str:
@@ -37,9 +37,9 @@ def _describe(pid: int | None) -> str:
 @contextmanager
 def ingest_lock(*, exclusive: bool) -> Iterator[None]:
     """The kernel drops the lock when its holder dies, so a kill leaves nothing stale."""
-    path = places.store("ingest.lock")
+    path = paths.in_store(store_files.INGEST_LOCK)
     try:
-        places.make_private_dir(places.store())
+        paths.make_private_dir(paths.store())
         fd = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     except OSError:
         if exclusive:
@@ -58,7 +58,7 @@ def ingest_lock(*, exclusive: bool) -> Iterator[None]:
 
 def _acquire(fd: int, mode: int) -> None:
     began = time.monotonic()
-    next_look = PATIENCE_SECONDS
+    next_look = LOCK_TIMEOUT
     while True:
         try:
             return fcntl.flock(fd, mode | fcntl.LOCK_NB)
@@ -68,7 +68,7 @@ def _acquire(fd: int, mode: int) -> None:
         if waited > next_look:
             signed = os.pread(fd, 10, 0).strip()
             writer = int(signed) if signed.isdigit() else None
-            if (paused := _paused_holder(fd, writer)) or waited > _PATIENCE_WITH_WORK_SECONDS:
+            if (paused := _paused_holder(fd, writer)) or waited > _ACTIVE_HOLDER_TIMEOUT:
                 raise Busy(paused or writer)
             next_look = waited + 1
 

@@ -1,37 +1,35 @@
 """The questions behind `stats`, `log`, `show` and `sql`."""
 
 import re
+from dataclasses import asdict
 
 import duckdb
 
-from harnez.instruction import Instruction, Refusal, quoted
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import quoted
 from harnez.store.filters import Filters
 from harnez.store.schema import views
-from harnez.store.sql import Connection, Row, select, select_with_names
+from harnez.store.sql import Connection, Row, Table, limit_clause, scalar, select, select_table
 
-KEYS = {
-    "tool": "tool",
-    "program": "program",
-    "ticket": "ticket",
+_KEY_COLUMNS = {
     "project": "project, project_id",
-    "agent": "agent",
-    "model": "model",
     "session": "session_id",
     "day": "started_at::DATE AS day",
 }
 METRICS = "unnest(internal.metrics(outcome, rateable, score, exit_masked))"
 _WEIGHTED_METRICS = "unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))"
 
-Table = tuple[list[str], list[Row]]
-"""The names of the columns, and the rows."""
+
+def filtered(db: Connection, filters: Filters, query: str, **parameters: object) -> Table:
+    """Run a query that passes `$filters` to the table macros of sql/filters.sql and sql/views."""
+    return select_table(db, query, {"filters": asdict(filters), **parameters})
 
 
 def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
-    """Return one row of metrics for each value of the key `by`, or else the one total row."""
+    """Return one row of metrics for each value of `by`, one of `STATS_KEYS`, or else the total."""
     if by:
-        return _grouped(db, filters, KEYS[by], "day" if by == "day" else None)
-    rows, parameters = _tallied(filters)
-    return select_with_names(db, f"SELECT {_WEIGHTED_METRICS} FROM ({rows})", parameters)
+        return _grouped(db, filters, _KEY_COLUMNS.get(by, by), "day" if by == "day" else None)
+    return filtered(db, filters, f"SELECT {_WEIGHTED_METRICS} FROM ({_counted(filters)})")
 
 
 def worst_programs(db: Connection, filters: Filters, limit: int) -> list[Row]:
@@ -40,24 +38,27 @@ def worst_programs(db: Connection, filters: Filters, limit: int) -> list[Row]:
     return [row for row in rows[:limit] if row["failure_count"]]
 
 
-def _tallied(filters: Filters, *keys: str) -> tuple[str, list[object]]:
+def _counted(filters: Filters, *keys: str) -> str:
     """Count like rows first: the metrics then test a few dozen rows, and not millions."""
-    where, parameters = filters.where()
-    needs_calls = filters.since or filters.until or filters.signature
-    weight, source = ("count(*)", "scored") if needs_calls else ("sum(weight)", "tallies")
+    if filters.since or filters.until or filters.signature:
+        weight, source = "count(*)", "calls_and_ratings"
+    else:
+        weight, source = "sum(weight)", "daily_counts"
     columns = ", ".join([*keys, "outcome, rateable, score, exit_masked"])
-    query = f"SELECT {columns}, {weight} AS weight FROM internal.{source} WHERE {where}"
-    return f"{query} GROUP BY ALL", parameters
+    return (
+        f"SELECT {columns}, {weight} AS weight FROM internal.{source}_matching($filters) "
+        "GROUP BY ALL"
+    )
 
 
 def _grouped(db: Connection, filters: Filters, keys: str, order: str | None) -> Table:
-    rows, parameters = _tallied(filters, keys)
     names = keys.rpartition(" AS ")[2]
-    return select_with_names(
+    return filtered(
         db,
-        f"FROM (SELECT {names}, {_WEIGHTED_METRICS} FROM ({rows}) GROUP BY {names}) "
+        filters,
+        f"FROM (SELECT {names}, {_WEIGHTED_METRICS} FROM ({_counted(filters, keys)}) "
+        f"GROUP BY {names}) "
         f"ORDER BY {order or 'failure_count DESC, failure_rate DESC, call_count DESC, 1, 2'}",
-        parameters,
     )
 
 
@@ -65,14 +66,28 @@ def latest_calls(
     db: Connection, filters: Filters, limit: int, *, failed: bool = False, unrated: bool = False
 ) -> Table:
     """Return the last `limit` calls, the newest first; 0 is all of them."""
-    where, parameters = filters.where()
-    return select_with_names(
-        db,
-        f"SELECT * FROM {'unrated_failures' if unrated else 'calls'} WHERE {where} "
-        f"AND {'internal.is_failure(outcome)' if failed else 'true'} "
-        f"ORDER BY started_at DESC, id {f'LIMIT {int(limit)}' if limit else ''}",
-        parameters,
-    )
+    if unrated:
+        condition = "internal.is_unrated_failure(outcome, rateable, score)"
+    else:
+        condition = "internal.is_failure(outcome)" if failed else "true"
+    query = f"FROM internal.public_calls($filters) WHERE {condition} ORDER BY started_at DESC, id"
+    return filtered(db, filters, f"{query} {limit_clause(limit)}")
+
+
+def former_signatures(db: Connection) -> list[tuple[str, str]]:
+    """Pair each id that earlier rules gave with each that it became, the commonest first."""
+    return db.execute(
+        "SELECT former, signature "
+        "FROM (SELECT unnest(former_signatures) AS former, signature FROM internal.failures) "
+        "GROUP BY ALL ORDER BY count(*) DESC, former, signature"
+    ).fetchall()
+
+
+def present_signature(db: Connection, signature: str) -> str:
+    """Return the id under which most of the failures that once had this id are found now."""
+    if scalar(db, "SELECT 1 FROM internal.failures WHERE signature = ? LIMIT 1", [signature]):
+        return signature
+    return next((now for old, now in former_signatures(db) if old == signature), signature)
 
 
 def one_call(db: Connection, call_id: str) -> Row:
@@ -85,15 +100,15 @@ def one_call(db: Connection, call_id: str) -> Row:
     )
     if not rows:
         problem = f"there is no call {quoted(call_id)}. Take an id from `harnez log`."
-        raise Refusal(Instruction("harnez show", "CALL_ID", problem))
+        raise HarnezError(Instruction("harnez show", "CALL_ID", problem))
     return rows[0]
 
 
 def users_query(db: Connection, query: str) -> Table:
     """Run one query that only reads. A read-only DuckDB would still write and read other files."""
 
-    def refuse(problem: str) -> Refusal:
-        return Refusal(Instruction("harnez sql", "QUERY", problem), exit_code=2)
+    def refuse(problem: str) -> HarnezError:
+        return HarnezError(Instruction("harnez sql", "QUERY", problem), exit_code=2)
 
     db.execute("SET TimeZone = 'UTC'; SET enable_external_access = false")
     db.execute("SET lock_configuration = true")
@@ -106,7 +121,7 @@ def users_query(db: Connection, query: str) -> Table:
                 "only one SELECT is run here, so that nothing can change. To save rows, add "
                 "--format csv and redirect the output."
             )
-        return select_with_names(db, query)
+        return select_table(db, query)
     except duckdb.Error as error:
         reason = " ".join(str(error).partition("\n\nLINE")[0].split()).rstrip(".")
         raise refuse(f"{reason}. Fix the query; the views are {', '.join(views())}.") from None

@@ -3,16 +3,16 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import Any
 
 import duckdb
 
-from harnez.instruction import Instruction, Refusal, warn
-from harnez.log import log
+from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.log import log
+from harnez.journal.event import Event
 from harnez.store import schema
+from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import event_ranges, events_in, tables_of
 from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
-from harnez.store.database import connect, database_path, draft, put_in_place
 from harnez.store.load import load_batch
 from harnez.store.lock import ingest_lock
 
@@ -38,19 +38,19 @@ def recover() -> bool:
         with ingest_lock(exclusive=True):
             if not os.path.exists(path) or is_sound(path):
                 return False
-            outcome = _mend(path)
+            outcome = _repair(path)
     except WRITE_ERRORS as error:
         problem = (
             f"it is damaged, and there is no way to write a new one ({reason_of(error)}). Make "
             "the store writable and free some space, then try again; recording goes on meanwhile."
         )
-        raise Refusal(Instruction(path, "database", problem)) from None
+        raise HarnezError(Instruction(path, "database", problem)) from None
     log("store", outcome)
     warn(Instruction(path, "database", outcome))
     return True
 
 
-def _mend(path: str) -> str:
+def _repair(path: str) -> str:
     # Cursors are committed with their rows, so what the log held is read again from its sources.
     wal = set_aside(f"{path}.wal")
     if wal and is_sound(path):
@@ -75,7 +75,7 @@ def _mend(path: str) -> str:
     )
 
 
-def _readable_events(path: str) -> Iterator[list[dict[str, Any]]]:
+def _readable_events(path: str) -> Iterator[list[Event]]:
     with suppress(duckdb.Error), closing(connect(path, read_only=True)) as old:
         for rows in event_ranges(old):
             with suppress(duckdb.Error):

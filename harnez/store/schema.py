@@ -6,10 +6,13 @@ from graphlib import TopologicalSorter
 
 import duckdb
 
-from harnez import places
-from harnez.hashing import short_hash
-from harnez.instruction import Instruction, Refusal
+from harnez.core import paths
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.hashing import short_hash
 from harnez.store.sql import FOLDER, Connection, shipped_sql
+
+_SOURCE = r"(?:FROM|JOIN)\s+(?:internal\.(?=\w+\())?(\w+)"
+"""A view that a definition reads, by its name or as its macro."""
 
 
 @cache
@@ -26,7 +29,7 @@ def views() -> dict[str, str]:
 
 
 def _views_hash() -> str:
-    return short_hash(shipped_sql("metrics"), *views().values())
+    return short_hash(shipped_sql("metrics"), shipped_sql("filters"), *views().values())
 
 
 def read_meta(db: Connection) -> dict[str, str]:
@@ -41,9 +44,9 @@ def write_meta(db: Connection, key: str, value: object) -> None:
     db.execute("INSERT INTO internal.meta VALUES (?, ?)", [key, str(value)])
 
 
-def newer_store(what: str) -> Refusal:
+def newer_store(what: str) -> HarnezError:
     problem = f"a newer harnez wrote {what}. Upgrade harnez; nothing has been changed."
-    return Refusal(Instruction(places.store(), "version", problem))
+    return HarnezError(Instruction(paths.store(), "version", problem))
 
 
 def is_current(db: Connection) -> bool:
@@ -74,8 +77,9 @@ def upgrade(db: Connection) -> None:
 
 def create_views(db: Connection) -> None:
     db.execute(shipped_sql("metrics"))
+    db.execute(shipped_sql("filters"))
     needs = {
-        name: set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", text)) & views().keys() - {name}
+        name: set(re.findall(_SOURCE, text)) & views().keys() - {name}
         for name, text in views().items()
     }
     for name in TopologicalSorter(needs).static_order():

@@ -8,12 +8,15 @@ from typing import Any
 import duckdb
 import msgspec
 
-from harnez import places
+from harnez.core import paths
 
 Connection = duckdb.DuckDBPyConnection
 Row = dict[str, Any]
+Table = tuple[list[str], list[Row]]
+"""The names of the columns, and the rows."""
+Parameters = Sequence[object] | Mapping[str, object]
 
-FOLDER = Path(places.shipped("sql"))
+FOLDER = Path(paths.shipped("sql"))
 
 
 @cache
@@ -24,17 +27,19 @@ def shipped_sql(name: str) -> str:
 
 def storable(value: object) -> object:
     """DuckDB takes only UTF-8, and an argument of a command may be any bytes."""
+    if isinstance(value, Mapping):
+        return {name: storable(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable(item) for item in value]
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
-def select(db: Connection, query: str, parameters: Sequence[object] = ()) -> list[Row]:
-    return select_with_names(db, query, parameters)[1]
+def select(db: Connection, query: str, parameters: Parameters = ()) -> list[Row]:
+    return select_table(db, query, parameters)[1]
 
 
-def select_with_names(
-    db: Connection, query: str, parameters: Sequence[object] = ()
-) -> tuple[list[str], list[Row]]:
-    result = db.execute(query, [*map(storable, parameters)])
+def select_table(db: Connection, query: str, parameters: Parameters = ()) -> Table:
+    result = db.execute(query, storable(parameters))
     names: list[str] = []
     for name, *_ in result.description or ():
         while name in names:
@@ -43,12 +48,24 @@ def select_with_names(
     return names, [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
-def scalar(db: Connection, query: str, parameters: Sequence[object] = ()) -> Any:
-    row = db.execute(query, [*map(storable, parameters)]).fetchone()
+def scalar(db: Connection, query: str, parameters: Parameters = ()) -> Any:
+    row = db.execute(query, storable(parameters)).fetchone()
     return row[0] if row else None
 
 
-def put_rows(db: Connection, table: str, types: Mapping[str, str], rows: Sequence[Row]) -> None:
+def limit_clause(limit: int) -> str:
+    """A limit of 0 is none."""
+    return f"LIMIT {int(limit)}" if limit else ""
+
+
+def column_types(db: Connection, table: str) -> dict[str, str]:
+    description = db.execute(f"FROM {table} LIMIT 0").description
+    return {name: str(kind) for name, kind, *_ in description}
+
+
+def put_rows(
+    db: Connection, table: str, types: Mapping[str, str], rows: Sequence[Mapping[str, object]]
+) -> None:
     """Make a temporary table of `rows`. A value that does not fit its type becomes NULL."""
     # One text of JSON lines goes in hundreds of times faster than rows bound one by one.
     lines = msgspec.json.Encoder().encode_lines(rows)

@@ -10,17 +10,14 @@ WITH failing AS (
     GROUP BY session_id
 ),
 attempts AS (
-    SELECT
-        *,
-        CASE WHEN tool = 'Bash' THEN effect ELSE internal.tool_effect(tool) END AS changes
     FROM merged JOIN failing USING (session_id) LEFT JOIN signed USING (id)
     WHERE began >= first_failure AND outcome NOT IN ('denied', 'cancelled')
 )
 SELECT
     session_id, project_id, id, began, coalesce(ended, began), coalesce(program, tool),
     CASE WHEN tool = 'Bash' THEN coalesce(command, digest, id) ELSE tool END,
-    command, cwd, outcome IN ('ok', 'benign') AND NOT exit_masked, outcome IN ('ok', 'unknown'),
-    changes, coalesce(signature, ''), signature_text, failure_class
+    command, cwd, internal.is_pass(outcome, exit_masked), outcome IN ('ok', 'unknown'),
+    effect, coalesce(signature, ''), signature_text, failure_class
 FROM attempts
-WHERE changes IS NOT NULL OR program = 'cd' OR misses_program OR coalesce(program, tool) IN names
+WHERE effect IS NOT NULL OR program = 'cd' OR misses_program OR coalesce(program, tool) IN names
 ORDER BY session_id, project_id, began, id;

@@ -1,7 +1,11 @@
 -- Of a call that forks have copied, keep the original, and the copies' ids as its aliases.
 
 CREATE OR REPLACE TEMP TABLE originals AS
-SELECT origin, arg_min(id, (NOT seen_live, inherited, own_session, id)) AS id, list(id) AS ids
+SELECT
+    origin,
+    -- A later adapter may give a call another id, and then the earlier id is one of the copies.
+    arg_min(id, (NOT seen_live, inherited, -adapter_version, own_session, id)) AS id,
+    list(id) AS ids
 FROM merged WHERE origin IS NOT NULL
 GROUP BY origin HAVING count(*) > 1;
 

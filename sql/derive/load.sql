@@ -1,7 +1,7 @@
--- Add the events of `arrived` that are new, and note which sessions they touch and tie together.
+-- Add the events of `arrived` that are new, and note which sessions they touch and relate.
 
 INSERT INTO internal.sessions
-SELECT DISTINCT name, getvariable('batch')
+SELECT DISTINCT name, getvariable('batch'), getvariable('derivation_version')
 FROM (SELECT unnest([session_id, host_session]) AS name FROM arrived)
 WHERE name IS NOT NULL AND name NOT IN (SELECT session_id FROM internal.sessions);
 
@@ -18,7 +18,7 @@ ANTI JOIN (
 CREATE OR REPLACE TEMP VIEW fresh AS
 SELECT * FROM internal.events WHERE batch = getvariable('batch');
 
-INSERT INTO internal.ties
+INSERT INTO internal.related_sessions
 (
     SELECT session_id, host_session FROM fresh WHERE host_session IS NOT NULL
     UNION
@@ -26,4 +26,4 @@ INSERT INTO internal.ties
     FROM internal.ratings AS rating JOIN fresh ON fresh.ref = rating.target
     WHERE rating.session_id <> fresh.session_id
 )
-EXCEPT SELECT * FROM internal.ties;
+EXCEPT SELECT * FROM internal.related_sessions;

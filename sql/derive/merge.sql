@@ -1,17 +1,17 @@
--- Merge the events of each call into one row, and decide its outcome.
+-- Merge the events of each call into one row, and decide its outcome. A hook must know a failure
+-- before this runs, so tests/agent/tips/test_failure.py holds the two to one table of cases.
 
 CREATE OR REPLACE TEMP TABLE merged AS
 WITH ranked AS (
     SELECT
-        gathered.*,
-        coalesce(joined.call, gathered.ref) AS call,
+        classified.*,
+        coalesce(joined.call, classified.ref) AS call,
         -- A `harnez exec` that a host's call ran may give the limit, but not how that call ended.
         source = 'exec' AND joined.call IS NOT NULL AS is_inner,
         -- The source nearest to the process is believed first, and of one source the last word.
         (CASE source WHEN 'wrapper' THEN 0 WHEN 'hook' THEN 1 WHEN 'exec' THEN 3 ELSE 2 END::BIGINT << 60)
             + ((4503599627370495 - ts) << 8) + (hash(id) % 256)::BIGINT AS rank
-    FROM gathered LEFT JOIN joined USING (ref)
-    WHERE kind = 'call'
+    FROM classified LEFT JOIN joined USING (ref)
 ),
 folded AS (
     SELECT
@@ -20,6 +20,8 @@ folded AS (
         min(own_session) AS own_session,
         min(session_id) FILTER (host_session IS NOT NULL) AS chosen_session,
         min(origin) AS origin,
+        min(adapter_version) AS adapter_version,
+        min(facts_version) AS facts_version,
         coalesce(bool_or(inherited), false) AS inherited,
         coalesce(arg_min(started_at, rank), min(ended_at), min(ts)) AS began,
         min(ended_at) FILTER (NOT is_inner) AS ended,
@@ -56,7 +58,7 @@ folded AS (
         coalesce(bool_or(runs_rate), false) AS runs_rate,
         coalesce(arg_min(only_rates, rank), false) AS only_rates,
         bool_or(source = 'wrapper') AS did_run,
-        list(status) FILTER (status NOT IN ('ok', 'failed') AND NOT is_inner) AS verdicts,
+        list(status) FILTER (status NOT IN ('ok', 'failed') AND NOT is_inner) AS statuses,
         coalesce(bool_or(status = 'timeout' AND is_inner), false) AS inner_timed_out
     FROM ranked
     GROUP BY call
@@ -65,26 +67,26 @@ named_sessions AS (
     SELECT own_session, arg_max(session_id, (ts, id)) AS session_name
     FROM gathered WHERE kind = 'session' AND host_session IS NOT NULL GROUP BY ALL
 ),
-judged AS (
+decided AS (
     SELECT
         *,
         CASE
             WHEN status = 'ok' AND did_run THEN 'ok'
-            WHEN 'denied' IN verdicts AND NOT did_run THEN 'denied'
-            WHEN 'timeout' IN verdicts OR (inner_timed_out AND exit_code = 124) THEN 'timeout'
-            WHEN 'cancelled' IN verdicts THEN 'cancelled'
+            WHEN 'denied' IN statuses AND NOT did_run THEN 'denied'
+            WHEN 'timeout' IN statuses OR (inner_timed_out AND exit_code = 124) THEN 'timeout'
+            WHEN 'cancelled' IN statuses THEN 'cancelled'
             WHEN status = 'ok' THEN 'ok'
             WHEN status IS NULL OR status = 'denied' THEN 'unknown'
-            WHEN 'benign' IN verdicts OR (one_is_answer AND exit_code = 1) THEN 'benign'
+            WHEN 'benign' IN statuses OR (one_is_answer AND exit_code = 1) THEN 'benign'
             ELSE 'failed'
         END AS ending
     FROM folded
     WHERE tool IS NOT NULL AND NOT only_rates
 )
 SELECT
-    judged.* EXCLUDE (verdicts),
+    decided.* EXCLUDE (statuses),
     coalesce(chosen_session, session_name, own_session) AS session_id,
     CASE
         WHEN expected AND ending IN ('failed', 'timeout', 'benign') THEN 'expected' ELSE ending
     END AS outcome
-FROM judged LEFT JOIN named_sessions USING (own_session);
+FROM decided LEFT JOIN named_sessions USING (own_session);

@@ -6,7 +6,7 @@ SELECT
 FROM merged
 WHERE session_id IN (
     SELECT session_id FROM gathered WHERE kind = 'rating'
-    UNION SELECT one FROM internal.ties
-    UNION SELECT other FROM internal.ties
+    UNION SELECT one FROM internal.related_sessions
+    UNION SELECT other FROM internal.related_sessions
 )
 ORDER BY began, id;

@@ -41,5 +41,5 @@ SELECT call.*, summary
 FROM internal.calls AS call LEFT JOIN internal.ratings ON call_id = call.id
 WHERE signature IS NOT NULL OR suspect IS NOT NULL;
 
-DROP TABLE internal.tallies;
-CREATE VIEW internal.tallies AS SELECT *, 1 AS weight FROM internal.scored;
+DROP TABLE internal.daily_counts;
+CREATE VIEW internal.daily_counts AS SELECT *, 1 AS weight FROM internal.calls_and_ratings;

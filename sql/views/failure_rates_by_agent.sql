@@ -1,5 +1,5 @@
 -- How often do each agent's calls fail?
 CREATE OR REPLACE VIEW failure_rates_by_agent AS
 SELECT agent, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
-FROM internal.tallies
+FROM internal.daily_counts
 GROUP BY agent;

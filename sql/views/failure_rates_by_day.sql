@@ -3,5 +3,5 @@ CREATE OR REPLACE VIEW failure_rates_by_day AS
 SELECT
     started_at::DATE AS day,
     unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
-FROM internal.tallies
+FROM internal.daily_counts
 GROUP BY started_at::DATE;

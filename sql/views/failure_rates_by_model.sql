@@ -1,5 +1,5 @@
 -- How often do each model's calls fail?
 CREATE OR REPLACE VIEW failure_rates_by_model AS
 SELECT model, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
-FROM internal.tallies
+FROM internal.daily_counts
 GROUP BY model;

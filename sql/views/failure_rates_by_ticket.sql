@@ -1,5 +1,5 @@
 -- How often do calls fail on each ticket?
 CREATE OR REPLACE VIEW failure_rates_by_ticket AS
 SELECT ticket, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
-FROM internal.tallies
+FROM internal.daily_counts
 GROUP BY ticket;

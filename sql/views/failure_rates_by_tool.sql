@@ -1,5 +1,5 @@
 -- How often does each tool fail?
 CREATE OR REPLACE VIEW failure_rates_by_tool AS
 SELECT tool, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
-FROM internal.tallies
+FROM internal.daily_counts
 GROUP BY tool;

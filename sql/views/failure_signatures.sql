@@ -1,5 +1,5 @@
 -- Which faults cost the most time, are they growing, and what has fixed them?
-CREATE OR REPLACE VIEW failure_signatures AS
+CREATE OR REPLACE MACRO internal.failure_signatures(filters) AS TABLE
 WITH totals AS (
     SELECT
         signature,
@@ -16,7 +16,7 @@ WITH totals AS (
         median(recovery_ms)::BIGINT AS median_recovery_ms,
         min(started_at) AS first_seen_at,
         max(started_at) AS last_seen_at
-    FROM internal.failures
+    FROM internal.failures_matching(filters)
     WHERE signature IS NOT NULL
     GROUP BY signature
 ),
@@ -24,7 +24,7 @@ best_fixes AS (
     SELECT signature, arg_max(fix, (times, last_at, fix)) AS fix, max(times) AS fix_count
     FROM (
         SELECT signature, fix, count(*) AS times, max(started_at) AS last_at
-        FROM internal.failures WHERE fix IS NOT NULL GROUP BY signature, fix
+        FROM internal.failures_matching(filters) WHERE fix IS NOT NULL GROUP BY signature, fix
     )
     GROUP BY signature
 ),
@@ -32,7 +32,7 @@ said AS (
     SELECT signature, arg_max(summary, last_at, 3) AS summaries
     FROM (
         SELECT signature, summary, max(started_at) AS last_at
-        FROM internal.failures WHERE summary IS NOT NULL
+        FROM internal.failures_matching(filters) WHERE summary IS NOT NULL
         GROUP BY signature, summary
     )
     GROUP BY signature
@@ -43,3 +43,5 @@ SELECT
     resolved_count, median_recovery_ms, fix, coalesce(fix_count, 0) AS fix_count,
     coalesce(summaries, []) AS summaries, first_seen_at, last_seen_at
 FROM totals LEFT JOIN best_fixes USING (signature) LEFT JOIN said USING (signature);
+
+CREATE OR REPLACE VIEW failure_signatures AS FROM internal.failure_signatures(internal.no_filters());

@@ -1,5 +1,5 @@
 -- How long does each program usually take, what was killed, and which limit would fit?
-CREATE OR REPLACE VIEW program_timeouts AS
+CREATE OR REPLACE MACRO internal.program_timeouts(filters) AS TABLE
 WITH runs AS NOT MATERIALIZED (
     SELECT
         program, command, started_at, timeout_s, outcome = 'timeout' AS killed,
@@ -7,7 +7,7 @@ WITH runs AS NOT MATERIALIZED (
         CASE WHEN outcome = 'timeout' THEN coalesce(timeout_s * 1000, duration_ms) END AS cut_ms,
         CASE WHEN outcome = 'timeout' THEN duration_ms END AS lost_ms,
         outcome = 'ok' AS passed
-    FROM internal.calls
+    FROM internal.calls_matching(filters)
     WHERE program IS NOT NULL AND internal.is_counted(outcome)
 ),
 -- A command that passes in under half the time at which it was killed was stuck, not slow.
@@ -59,3 +59,5 @@ SELECT
         ceil(need_s / 3600)::BIGINT * 3600
     ) AS suggested_timeout_s
 FROM judged;
+
+CREATE OR REPLACE VIEW program_timeouts AS FROM internal.program_timeouts(internal.no_filters());

@@ -1,5 +1,5 @@
 -- What did each ticket take, and did its last test or build pass after its last edit?
-CREATE OR REPLACE VIEW ticket_summaries AS
+CREATE OR REPLACE MACRO internal.ticket_summaries(filters) AS TABLE
 WITH rated AS (
     SELECT
         ticket,
@@ -8,7 +8,7 @@ WITH rated AS (
         count(DISTINCT session_id) AS session_count,
         min(started_at) AS first_seen_at,
         max(started_at) AS last_seen_at
-    FROM internal.scored WHERE ticket IS NOT NULL GROUP BY ticket
+    FROM internal.calls_and_ratings_matching(filters) WHERE ticket IS NOT NULL GROUP BY ticket
 ),
 worked AS (
     SELECT
@@ -31,10 +31,10 @@ worked AS (
             },
             started_at
         ) FILTER (is_check AND outcome NOT IN ('denied', 'cancelled')) AS last_check
-    FROM internal.calls WHERE ticket IS NOT NULL GROUP BY ticket
+    FROM internal.calls_matching(filters) WHERE ticket IS NOT NULL GROUP BY ticket
 ),
 remaining AS (
-    SELECT ticket, count(*) FILTER (unresolved) AS unresolved FROM ticket_failures GROUP BY ticket
+    SELECT ticket, count(*) FILTER (unresolved) AS unresolved FROM internal.ticket_failures(filters) GROUP BY ticket
 )
 SELECT
     rated.*,
@@ -52,3 +52,5 @@ SELECT
     END AS check_status,
     check_status = 'passed' AS passed_after_last_edit
 FROM rated LEFT JOIN worked USING (ticket) LEFT JOIN remaining USING (ticket);
+
+CREATE OR REPLACE VIEW ticket_summaries AS FROM internal.ticket_summaries(internal.no_filters());

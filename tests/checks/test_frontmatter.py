@@ -6,7 +6,7 @@ import pytest
 from harnez.checks import schemas
 from harnez.checks.tree import matches
 from harnez.cli.check import check as check_command
-from harnez.instruction import Refusal
+from harnez.core.errors import HarnezError
 from tests.checks.support import commands, commit_all, first_option, places, violations
 
 RULE = '[[checks.frontmatter]]\nglob = "docs/**/*.md"\nschema = "schemas/doc.json"\n'
@@ -219,7 +219,7 @@ def test_paths_choose_among_the_files_that_a_rule_covers(harnez, monkeypatch):
     monkeypatch.chdir("docs")
     assert [v["path"] for v in violations("frontmatter")] == ["docs/b.md", "docs/sub/c d.md"]
     assert [v["path"] for v in violations("frontmatter", "sub", "../a.md")] == ["docs/sub/c d.md"]
-    with pytest.raises(Refusal, match="no file or folder of this project"):
+    with pytest.raises(HarnezError, match="no file or folder of this project"):
         check_command.main(["frontmatter", "gone.md"], standalone_mode=False)
 
 

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from harnez.checks.git_hooks import plan_install, plan_uninstall
-from harnez.instruction import Refusal
-from harnez.project import find_project
+from harnez.core.errors import HarnezError
+from harnez.core.project import find_project
 from tests.checks.support import commit_all
 from tests.scratch import BIN, CHECKOUT
 
@@ -149,7 +149,7 @@ def test_a_worktree_gets_the_hooks_of_its_repository(harnez, monkeypatch):
 
 def test_hooks_that_others_share_get_lines_to_add_by_hand(harnez):
     harnez.git("config", "core.hooksPath", ".githooks")
-    with pytest.raises(Refusal) as refusal:
+    with pytest.raises(HarnezError) as refusal:
         install()
     assert not (harnez.project / ".githooks").exists()
     line = str(refusal.value).split("`")[3]
@@ -161,7 +161,7 @@ def test_broken_markers_change_nothing(harnez, hooks):
     harnez.write(hooks / "commit-msg", "#!/bin/sh\n# >>> harnez >>>\necho mine\n")
     before = snapshot(harnez)
     for action in (install, uninstall):
-        with pytest.raises(Refusal, match="markers are broken"):
+        with pytest.raises(HarnezError, match="markers are broken"):
             action()
     assert snapshot(harnez) == before
 

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from harnez.store.queries import KEYS
+from harnez.store.filters import STATS_KEYS
 from tests.hosts.claude_code.samples import failure
 
 HOSTILE = "=cmd|'[red]x'; DROP TABLE calls; \x1b]0;title\x07"
@@ -33,7 +33,7 @@ def test_an_empty_store_says_what_to_do_and_has_no_rates(harnez):
 
 
 def test_the_command_line_and_the_views_agree_for_every_key(used):
-    for key in KEYS:
+    for key in STATS_KEYS:
         from_view = used.sql(f"FROM failure_rates_by_{key}")
         assert sorted(used.json("stats", "--by", key), key=str) == sorted(from_view, key=str)
         assert used.json("stats", "--by", key, "--since", "1d") == used.json("stats", "--by", key)

@@ -3,7 +3,7 @@ import pytest
 from harnez.config.cached import DEFAULTS, Settings
 from harnez.config.load import load_config
 from harnez.config.schema import Config
-from harnez.project import find_project
+from harnez.core.project import find_project
 
 
 def loaded():

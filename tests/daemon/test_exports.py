@@ -2,7 +2,7 @@ import time
 
 from harnez.daemon import exports
 from tests.daemon.support import add_call, peek, session_start
-from tests.insight.export.receiver import serving
+from tests.export.receiver import serving
 from tests.scratch import eventually
 
 
@@ -23,7 +23,7 @@ def test_the_daemon_exports_once_the_user_asks_and_outlasts_an_outage(harnez):
 
 def test_no_round_starts_while_the_database_stays_as_it_is(harnez, monkeypatch):
     rounds = []
-    monkeypatch.setattr(exports, "command", lambda *words: rounds.append(words) or ["true"])
+    monkeypatch.setattr(exports, "own_command", lambda *words: rounds.append(words) or ["true"])
     monkeypatch.setattr(exports, "_AFTERMATH_SECONDS", 1e-9)
     repeating = exports.Exports(interval=0)
 

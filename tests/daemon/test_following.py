@@ -6,14 +6,13 @@ import duckdb
 import psutil
 import pytest
 
-from harnez import places
-from harnez.capture import journal
+from harnez.core import paths
 from harnez.daemon import instance, watches
 from harnez.daemon.follow import Follower
 from harnez.daemon.watches import Changes, Watches
 from harnez.hosts import adapter
-from harnez.install.hosts import plan_install
-from harnez.store.database import SETTINGS
+from harnez.install.plan import plan_install
+from harnez.store.connection import SETTINGS
 from tests.daemon.support import add_call, append, peek, session_start, transcript
 from tests.scratch import eventually
 
@@ -104,7 +103,7 @@ def watch():
 @pytest.fixture(params=["whole", "too large"])
 def tree(request, harnez, monkeypatch):
     if request.param == "too large":
-        monkeypatch.setattr(watches, "LARGEST_TREE", 0)
+        monkeypatch.setattr(watches, "MAX_TREE_FOLDERS", 0)
     install()
 
 
@@ -154,8 +153,8 @@ def test_a_project_install_follows_only_the_sessions_that_its_hooks_saw(harnez, 
 
 def test_a_spool_that_appears_is_seen(harnez, watch):
     watching = watch()
-    _, spool, *_ = (folder for folder, _ in zip(places.store_then_spools(), "12", strict=False))
-    path = harnez.root / spool / journal.FOLDER / "today.jsonl"
+    _, spool, *_ = (folder for folder, _ in zip(paths.store_then_spools(), "12", strict=False))
+    path = harnez.root / spool / "journal" / "today.jsonl"
     assert watching.sees(append(path, "\n"))
     assert watching.sees(append(path, "\n"))
 
@@ -168,7 +167,7 @@ def test_thousands_of_folders_take_few_watches(harnez, watch):
     watching = watch()
     infos = (harnez.root / "/proc/self/fdinfo").iterdir()
     count = sum(info.read_text().count("inotify wd:") for info in infos if info.exists())
-    assert 0 < count <= watches.MOST_FOLDERS
+    assert 0 < count <= watches.MAX_FOLDERS
     assert watching.sees(add_call(harnez, "s", "a", transcript(harnez, "s", "project-1499")))
 
 

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from harnez import __version__
-from harnez.daemon import instance
-from harnez.hosts import autostart
+from harnez.core.installation import own_command
+from harnez.daemon import instance, launch
 from tests.daemon.support import add_call, peek, session_start
 from tests.scratch import CHECKOUT, eventually
 
@@ -52,7 +52,7 @@ def test_of_many_that_start_at_once_one_stays(harnez):
 
 def test_a_reused_pid_is_neither_believed_nor_signalled(harnez):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
-        harnez.write(harnez.store / autostart.LOCK, f"{bystander.pid} {__version__} 1\n")
+        harnez.write(harnez.store / "daemon.lock", f"{bystander.pid} {__version__} 1\n")
         assert harnez.ok("daemon", "stop") == "No daemon runs.\n"
         harnez.ok("daemon", "start")
         assert instance.running().pid != bystander.pid
@@ -129,7 +129,7 @@ def test_a_session_start_launches_it_apart_from_that_session(harnez):
     own |= {"PYTHONPATH": str(harnez.project), "CLAUDE_CODE_SESSION_ID": "one"}
     reader, writer = os.pipe()
     payload = json.dumps(session_start(harnez, "one"))
-    hook = autostart.command("hook", "claude-code")
+    hook = own_command("hook", "claude-code")
     assert harnez.call(*hook, input=payload, env=own, pass_fds=[writer]).stderr == ""
     os.close(writer)
     with open(reader, "rb") as pipe:
@@ -156,16 +156,16 @@ def test_a_session_start_launches_it_apart_from_that_session(harnez):
 def test_only_the_user_turns_autostart_off_or_on(
     harnez, monkeypatch, user, project, variable, launches
 ):
-    from harnez.hook import respond
+    from harnez.agent.hook import respond
     from harnez.hosts import adapter
 
     harnez.configure_user(user)
     harnez.configure(project)
     monkeypatch.setenv("HARNEZ_NO_DAEMON", variable)
     launched = []
-    monkeypatch.setattr(autostart, "launch", lambda: launched.append(1))
+    monkeypatch.setattr(launch, "launch", lambda: launched.append(1))
     host = adapter("claude-code")
-    respond(host, host.report(session_start(harnez, "one")), "shell")
+    respond(host, host.read_hook(session_start(harnez, "one")), "shell")
     assert len(launched) == launches
 
 

@@ -10,16 +10,17 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harnez import places
-from harnez.capture import journal
-from harnez.care.backup import back_up
-from harnez.care.removal import remove_for_good
-from harnez.care.targets import Target
-from harnez.cli.output import plain
+from harnez.core import paths
+from harnez.journal import writer
 from harnez.store import schema
 from harnez.store.access import catch_up, reading
-from harnez.store.database import database_path, writing
-from harnez.store.retire import retire_journal
+from harnez.store.connection import database_path
+from harnez.store.database import writing
+from harnez.store.ingest.retention import expire_journal
+from harnez.store.json_values import plain
+from harnez.store.maintenance.backup import back_up
+from harnez.store.maintenance.removal import remove_permanently
+from harnez.store.maintenance.targets import Target
 from harnez.store.sql import select
 
 START = 1_767_225_600_000_000  # 2026-01-01
@@ -41,7 +42,7 @@ def call(second, command, status="ok", session="first", **fields):
 
 
 def fill():
-    journal.append(
+    writer.append(
         event(1, "session", source="hook"),
         call(2, "pytest -q", "failed", error=ERROR, ticket="shop/7-checkout"),
         event(3, "rating", source="rate", tool="pytest", score=2, summary="not installed"),
@@ -54,26 +55,26 @@ def fill():
         call(10, "ls", session="forgotten"),
     )
     note = event(11, "observation", text="Install the package before testing it.")
-    journal.append_to(f"notes/{PROJECT['project_id']}.jsonl", note)
-    remove_for_good(Target(session_id="forgotten"))
+    writer.append_to(f"notes/{PROJECT['project_id']}.jsonl", note)
+    remove_permanently(Target(session_id="forgotten"))
     catch_up()
     with writing() as db:
-        retire_journal(db, everything=True)
+        expire_journal(db, everything=True)
     # The journal's cursors name the store's place, which a rewrite leaves out of the file.
-    remove_for_good(Target(session_id="forgotten"))
+    remove_permanently(Target(session_id="forgotten"))
 
 
 def save(folder, scratch):
     shutil.copy(database_path(), scratch / "harnez.duckdb")
-    journal.append_to("journal/2026-01-01.jsonl", call(12, "not ingested yet", session="second"))
+    writer.append_to("journal/2026-01-01.jsonl", call(12, "not ingested yet", session="second"))
     kept = shutil.ignore_patterns("harnez.duckdb", "*.lock", "cache")
-    shutil.copytree(places.store(), folder / "store", ignore=kept)
+    shutil.copytree(paths.store(), folder / "store", ignore=kept)
     with reading() as db:
         names = ("calls", "ratings", "heartbeats", "check_runs")
         views = {name: select(db, f"FROM {name} ORDER BY ALL") for name in names}
     (folder / "views.json").write_text(json.dumps(plain(views), indent=1) + "\n")
     with writing() as db:
-        retire_journal(db, everything=True)
+        expire_journal(db, everything=True)
     back_up(str(scratch / "backup.duckdb"), overwrite=False)
     for name in ("harnez.duckdb", "backup.duckdb"):
         data = (scratch / name).read_bytes()

@@ -7,14 +7,16 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from harnez.capture import journal
-from harnez.store import copying, ingest
+from harnez.journal import writer
+from harnez.store import copying
 from harnez.store.access import catch_up
+from harnez.store.connection import database_path
 from harnez.store.damage import files_set_aside
-from harnez.store.database import database_path, snapshot, writing
+from harnez.store.database import snapshot, writing
+from harnez.store.ingest import files
 from harnez.store.recovery import recover
-from tests.care.support import commands, event, record, rows
 from tests.hosts.claude_code.samples import Transcript
+from tests.store.maintenance.support import commands, event, record, rows
 
 HEADERS, BLOCK = 3 * 4096, 1 << 18
 
@@ -131,8 +133,8 @@ def test_the_events_behind_a_bad_block_are_saved(harnez):
 def leave_a_log(harnez):
     """Ingest, and die between the commit and the checkpoint."""
     script = (
-        "import os; from harnez.store import access, ingest\n"
-        "ingest.retire_journal = lambda db: os.kill(os.getpid(), 9); access.catch_up()"
+        "import os; from harnez.store import access; from harnez.store.ingest import files\n"
+        "files.expire_journal = lambda db: os.kill(os.getpid(), 9); access.catch_up()"
     )
     assert harnez.call(sys.executable, "-c", script).returncode == -signal.SIGKILL
     return Path(database_path() + ".wal")
@@ -170,14 +172,14 @@ def test_the_log_of_a_deleted_database_is_not_replayed_onto_the_next(harnez):
 def test_an_ingester_whose_database_is_lost_meanwhile_skips_nothing(harnez, monkeypatch):
     record("first")
     catch_up()
-    journal.append(event("second"))
+    writer.append(event("second"))
 
     def lose_it_first():
-        monkeypatch.setattr(ingest, "writing", writing)
+        monkeypatch.setattr(files, "writing", writing)
         os.unlink(database_path())
         return writing()
 
-    monkeypatch.setattr(ingest, "writing", lose_it_first)
+    monkeypatch.setattr(files, "writing", lose_it_first)
     assert commands() == ["first", "second"]
 
 

@@ -12,8 +12,8 @@ from freezegun import freeze_time
 
 from harnez.store.access import catch_up
 from harnez.store.damage import files_set_aside
-from tests.care.support import commands, record
 from tests.hosts.claude_code.samples import Transcript, failure
+from tests.store.maintenance.support import commands, record
 
 ALONE = ["unshare", "--user", "--mount", "--map-current-user", "--keep-caps"]
 

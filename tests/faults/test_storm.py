@@ -14,15 +14,18 @@ import psutil
 import pytest
 
 from harnez.store.access import catch_up
+from harnez.store.connection import database_path
 from harnez.store.damage import files_set_aside
-from harnez.store.database import database_path
-from tests.care.support import record, rows
 from tests.scratch import BIN, CHECKOUT, eventually
+from tests.store.maintenance.support import record, rows
 
 SEED = os.environ.get("SOAK_SEED", "1")
 HARNEZ = BIN / "harnez"
 # With no room for a journal, each file is retired under its writers' hands.
-RETIRE = "from harnez.store import access, retire; retire.KEEP_BYTES = 0; access.catch_up()"
+RETIRE = (
+    "from harnez.store import access; from harnez.store.ingest import retention; "
+    "retention.KEEP_BYTES = 0; access.catch_up()"
+)
 HOLD = """
 import sys, time, duckdb
 while True:

@@ -9,18 +9,19 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from harnez.care.backup import back_up
-from harnez.care.removal import remove_for_good
-from harnez.care.restore import restore
-from harnez.care.targets import Target
-from harnez.cli.output import plain
-from harnez.instruction import Refusal
+from harnez.core.errors import HarnezError
 from harnez.lessons.buffer import read_buffer
 from harnez.store import schema
 from harnez.store.access import catch_up, reading
-from harnez.store.database import database_path, writing
+from harnez.store.connection import database_path
+from harnez.store.database import writing
+from harnez.store.json_values import plain
+from harnez.store.maintenance.backup import back_up
+from harnez.store.maintenance.removal import remove_permanently
+from harnez.store.maintenance.restore import restore
+from harnez.store.maintenance.targets import Target
 from harnez.store.sql import select
-from tests.care.support import commands, record, rows
+from tests.store.maintenance.support import commands, record, rows
 
 STORES = Path(__file__).parent / "stores"
 DUCKDB_1_4 = 67
@@ -91,11 +92,11 @@ def test_a_newer_store_is_refused_untouched_and_recording_goes_on(harnez, make_n
     for attempt in (
         commands,
         writing().__enter__,
-        lambda: remove_for_good(Target(session_id="s")),
+        lambda: remove_permanently(Target(session_id="s")),
         lambda: back_up(saved, overwrite=True),
         lambda: restore(saved),
     ):
-        with pytest.raises(Refusal, match="a newer harnez"):
+        with pytest.raises(HarnezError, match="a newer harnez"):
             attempt()
     assert contents(harnez) == before
 
@@ -104,7 +105,7 @@ def test_every_file_is_written_in_the_pinned_storage_version(harnez):
     record("first")
     catch_up()
     assert storage_version(database_path()) == DUCKDB_1_4
-    remove_for_good(Target(session_id="s"))
+    remove_permanently(Target(session_id="s"))
     back_up("backup.duckdb", overwrite=False)
     assert storage_version(database_path()) == storage_version("backup.duckdb") == DUCKDB_1_4
 

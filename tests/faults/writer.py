@@ -5,17 +5,18 @@ import subprocess
 import sys
 import time
 
-from harnez.capture import journal
-from harnez.capture.calls import call_event
-from harnez.capture.events import Place, now
-from harnez.capture.session import Session
+from harnez.core.durations import now
+from harnez.journal import writer
+from harnez.journal.calls import call_event
+from harnez.journal.context import ProjectContext
+from harnez.journal.sessions import Session
 
 THROUGH_EXEC = 25
 """One call in so many is a real `harnez exec`; a process for each would only measure start-up."""
 
 
 def main(name, count, seconds):
-    chance, place = random.Random(name), Place()
+    chance, place = random.Random(name), ProjectContext()
     for number in range(count):
         time.sleep(chance.uniform(0, 2 * seconds / count))
         words = ["true", f"{name}-{number}"]
@@ -25,7 +26,7 @@ def main(name, count, seconds):
         # Some lines are longer than a page, and than a pipe's buffer.
         padding = " x" * chance.choice([0] * 30 + [3000])
         seen = {"tool": "Bash", "command": " ".join(words) + padding, "status": "ok"}
-        journal.append(call_event({**seen, "ended_at": now()}, place, Session(None, name), "hook"))
+        writer.append(call_event({**seen, "ended_at": now()}, place, Session(None, name), "hook"))
 
 
 if __name__ == "__main__":

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harnez.cli.schema import SCHEMAS
+from harnez.core.project import find_project
 from harnez.feedback.checks import entry_problems
-from harnez.feedback.desk import Desk
 from harnez.feedback.entry import new_entry
 from harnez.feedback.folder import Folder
-from harnez.front_matter import parse_document
-from harnez.project import find_project
+from harnez.feedback.service import FeedbackService
+from harnez.textfiles.front_matter import parse_document
 from tests.docs import examples
 
 REPORT = ("feedback", "report", "--kind", "bug", "--severity", "high", "--summary")
@@ -94,7 +94,7 @@ def test_a_body_on_stdin_is_read_however_it_was_saved(cli):
 
 
 def test_equal_slugs_never_overwrite(harnez, cli):
-    desk = Desk(find_project())
+    desk = FeedbackService(find_project())
     fields = {"approved": True, "kind": "bug", "severity": "low", "summary": "../Same"}
     with ThreadPoolExecutor(8) as pool:
         ids = set(pool.map(lambda _: desk.report(**fields).entry.id, range(16)))

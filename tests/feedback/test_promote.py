@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harnez.feedback.desk import Desk
-from harnez.project import find_project
+from harnez.core.project import find_project
+from harnez.feedback.service import FeedbackService
 from tests.feedback.github_mock import TRACKER
 from tests.scratch import BIN
 
@@ -14,7 +14,7 @@ TO_GITHUB = ("feedback", "promote", "lost-row", "--to", "github")
 @pytest.fixture
 def desk(harnez):
     harnez.configure(f'[feedback]\ntracker = "{TRACKER}"')
-    desk = Desk(find_project())
+    desk = FeedbackService(find_project())
     fields = {"summary": "Lost row", "body": "$(id) é", "reported_by": "operator@example.com"}
     desk.report(approved=True, kind="bug", severity="low", **fields)
     return desk

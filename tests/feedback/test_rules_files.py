@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
+from harnez.core.project import find_project
 from harnez.feedback.checks import drift_problems
 from harnez.feedback.rules_files import RULES_FILES
-from harnez.project import find_project
 
 SIGNS = {
     "human-gate": "ask first",

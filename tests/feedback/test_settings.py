@@ -2,9 +2,9 @@
 
 import pytest
 
-from harnez.feedback.desk import Desk
-from harnez.instruction import Refusal
-from harnez.project import find_project
+from harnez.core.errors import HarnezError
+from harnez.core.project import find_project
+from harnez.feedback.service import FeedbackService
 
 REPORT = ("feedback", "report", "--kind", "bug", "--severity", "low", "--summary", "Lost ACME-12")
 BAD_PATTERNS = '[privacy]\npatterns = ["ACME-[0-9]+", "("]\n'
@@ -22,7 +22,7 @@ BAD_PATTERNS = '[privacy]\npatterns = ["ACME-[0-9]+", "("]\n'
 def test_a_typo_does_not_open_the_gate_to_the_users_looser_policy(harnez, config):
     harnez.configure_user('[feedback]\npolicy = "direct-to-feedback"')
     harnez.configure(config)
-    desk = Desk(find_project())
+    desk = FeedbackService(find_project())
     assert desk.report(kind="bug", severity="low", summary="Lost row").stored is None
     assert "the policy is human-gate" in str(desk.settings.warnings[-1])
 
@@ -49,8 +49,8 @@ def test_a_link_into_the_git_folder_is_not_written_through(harnez):
 def test_entries_are_not_put_into_the_git_folder(harnez):
     harnez.git("init", "-q")
     harnez.configure('[feedback]\ndir = ".git/refs/heads"')
-    with pytest.raises(Refusal, match="git's own folder"):
-        Desk(find_project())
+    with pytest.raises(HarnezError, match="git's own folder"):
+        FeedbackService(find_project())
 
 
 def test_the_rules_files_follow_the_roots_config_from_any_folder(harnez, cli):

@@ -81,7 +81,8 @@ def test_the_gate_lets_a_success_pass_and_never_a_failure(harnez, host, shell):
 
 def test_a_receipt_counts_once_and_only_for_the_call_that_it_names(harnez):
     line = "harnez rate: left for the hook to store: "
-    receipt = line + json.dumps(["c1", 1_800_000_000_000_000, "--", "make", "2", "slow"])
+    rating = {"tool": "make", "score": 2, "summary": "slow"}
+    receipt = line + json.dumps({"call": "c1", "at": 1_800_000_000_000_000, **rating})
     for call in ("c1", "c1", "c2"):
         output = f"{line}junk\n{receipt if call == 'c1' else receipt.replace('18', '19')}\n"
         harnez.hook("codex", after(harnez, "codex", 0, output, "./rate.sh", call))

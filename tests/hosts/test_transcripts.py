@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harnez.hosts import adapter
-from harnez.hosts.reading import MISSHAPEN
+from harnez.hosts.reading import SHAPE_ERRORS
 
 AT = "2026-03-01T10:00:00.000Z"
 LATER = "2026-03-02T10:00:00.000Z"
@@ -219,9 +219,11 @@ def test_a_damaged_line_is_at_worst_a_broken_line_and_the_state_can_be_saved(hos
     records[at] = damaged(records[at], data.draw)
     for record in filter(lambda record: isinstance(record, dict), records):
         try:
-            sightings = list(adapter(host).read(record, state))
-        except MISSHAPEN:
+            observations = list(adapter(host).read(record, state))
+        except SHAPE_ERRORS:
             continue
-        numbers = [seen.get(key) or 0 for seen in sightings for key in ("exit_code", "started_at")]
+        numbers = [
+            seen.get(key) or 0 for seen in observations for key in ("exit_code", "started_at")
+        ]
         assert all(isinstance(number, int) and abs(number) < 1 << 52 for number in numbers)
     assert json.loads(json.dumps(state)) == state

@@ -103,7 +103,10 @@ def test_without_a_host_it_takes_those_found_and_a_project_scope_stays_there(har
     assert "no agent was found" in harnez.run("install", env=only_harnez).stderr
     settings.parent.mkdir()
     harnez.ok("install", "--scope", "project", env=only_harnez)
-    assert ((harnez.project / ".claude/settings.json").exists(), settings.exists()) == (True, False)
+    assert ((harnez.project / ".claude/settings.json").exists(), settings.exists()) == (
+        True,
+        False,
+    )
     harnez.ok("uninstall")
     assert list(harnez.project.iterdir()) == []
 

@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime
 
-from harnez.capture import journal
-from harnez.capture.calls import call_event
-from harnez.capture.events import Place
-from harnez.capture.session import Session
-from harnez.capture.signatures import sign
-from harnez.hashing import random_id
+from harnez.core.hashing import random_id
+from harnez.journal import writer
+from harnez.journal.calls import call_event
+from harnez.journal.context import ProjectContext
+from harnez.journal.sessions import Session
+from tests.signatures.support import sign
 
 ERROR = "ModuleNotFoundError: No module named 'app'"
 SIGNATURE = sign("pytest", ERROR, 1, False).id
@@ -15,7 +15,7 @@ START = datetime(2025, 3, 1, 12, tzinfo=UTC).timestamp()
 
 
 def record(session, statuses, command="pytest -q", *, day=0, error=ERROR, cwd=None, own=None):
-    place, events = Place(cwd and str(cwd)), []
+    place, events = ProjectContext(cwd and str(cwd)), []
     for number, status in enumerate(statuses):
         at = int((START + day * 86_400 + number) * 1e6)
         seen = {"host_call_id": random_id(), "tool": "Bash", "command": command, "status": status}
@@ -24,4 +24,4 @@ def record(session, statuses, command="pytest -q", *, day=0, error=ERROR, cwd=No
         events.append(
             call_event(seen, place, Session("claude-code", own or session, session), "hook")
         )
-    journal.append(*events)
+    writer.append(*events)

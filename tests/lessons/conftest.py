@@ -1,9 +1,9 @@
 import pytest
 
+from harnez.core.project import find_project
 from harnez.lessons.cases import add_case
 from harnez.lessons.compact import compact
 from harnez.lessons.corpus import Corpus
-from harnez.project import find_project
 
 
 class Lessons:

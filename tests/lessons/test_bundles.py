@@ -1,6 +1,6 @@
 import pytest
 
-from harnez.instruction import Refusal
+from harnez.core.errors import HarnezError
 from harnez.lessons.bundles import build, ceiling, render, size
 
 
@@ -59,13 +59,13 @@ def test_doctrine_counts_each_file_once_and_never_the_bundle(harnez, lessons):
 
 def test_a_missing_doctrine_file_does_not_raise_the_ceiling_silently(harnez, lessons):
     harnez.configure('[lessons]\ndoctrine = ["CLAUD.md"]')
-    with pytest.raises(Refusal, match=r'"CLAUD\.md" is no file'):
+    with pytest.raises(HarnezError, match=r'"CLAUD\.md" is no file'):
         build(lessons.corpus)
 
 
 def test_check_fails_on_drift_and_writes_nothing(harnez, lessons):
     lessons.rule()
-    with pytest.raises(Refusal, match="is missing"):
+    with pytest.raises(HarnezError, match="is missing"):
         build(lessons.corpus, check=True)
     build(lessons.corpus)
     master = "generated/bundle-master.md"
@@ -95,7 +95,7 @@ def test_check_fails_on_drift_and_writes_nothing(harnez, lessons):
 )
 def test_a_broken_rule_stops_the_build_rather_than_drop_out(lessons, text, message):
     lessons.write("rules/bad.md", text)
-    with pytest.raises(Refusal, match=message):
+    with pytest.raises(HarnezError, match=message):
         build(lessons.corpus)
     assert not (lessons.folder / "generated").exists()
 
@@ -105,6 +105,6 @@ def test_a_bundle_that_is_a_symlink_does_not_overwrite_its_target(lessons):
     before = lessons.files()
     (lessons.folder / "generated").mkdir()
     (lessons.folder / "generated/bundle-master.md").symlink_to(f"../cases/{case}.md")
-    with pytest.raises(Refusal, match="symlink"):
+    with pytest.raises(HarnezError, match="symlink"):
         build(lessons.corpus)
     assert before.items() <= lessons.files().items()

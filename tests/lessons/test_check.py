@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from harnez.core.project import find_project
 from harnez.lessons.check import check_lessons
-from harnez.project import find_project
 
 
 def found():

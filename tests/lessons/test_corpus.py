@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harnez.instruction import Refusal
+from harnez.core.errors import HarnezError
 from harnez.lessons.bundles import build, render
 from harnez.lessons.check import faults
 from harnez.lessons.compact import compact
@@ -115,11 +115,11 @@ def test_compact_changes_nothing_in_a_case_but_the_link(lessons, before, after):
 def test_compact_reports_every_mistake_and_writes_nothing(lessons):
     good = lessons.case("slow tests")
     before = lessons.files()
-    with pytest.raises(Refusal) as refused:
+    with pytest.raises(HarnezError) as refused:
         compact(lessons.corpus, "new", [good, "slow-test"])
     assert f"The closest: {good}." in str(refused.value)
     assert "Add --rule" in str(refused.value)
-    with pytest.raises(Refusal, match="cannot name a rule"):
+    with pytest.raises(HarnezError, match="cannot name a rule"):
         compact(lessons.corpus, "../escape", [good], sentence="No.")
     assert lessons.files() == before
 
@@ -149,7 +149,7 @@ def test_a_file_of_a_newer_format_is_refused_untouched(lessons, kind):
     lessons.write("cases/2030-01/slow.md", CASE)
     lessons.write(kind, "---\nversion: 2\n---\nText.\n")
     before = lessons.files()
-    with pytest.raises(Refusal, match="Upgrade harnez"):
+    with pytest.raises(HarnezError, match="Upgrade harnez"):
         compact(lessons.corpus, "uv", ["slow"], sentence="New.")
     assert lessons.files() == before
 
@@ -161,7 +161,7 @@ def test_a_repositorys_symlink_cannot_lead_out_of_the_corpus(harnez, lessons, li
     path = lessons.folder / link
     path.parent.mkdir(parents=True)
     path.symlink_to(outside / "file" if link.endswith(".md") else outside)
-    with pytest.raises(Refusal, match="symlink leads it out"):
+    with pytest.raises(HarnezError, match="symlink leads it out"):
         lessons.rule()
         build(lessons.corpus)
     assert list(outside.iterdir()) == []
@@ -176,7 +176,7 @@ def test_a_symlinked_rule_cannot_pull_a_private_file_into_a_bundle(harnez, lesso
 
 def test_only_the_user_can_name_a_folder_outside_the_project(harnez, lessons):
     harnez.configure('[lessons]\ndir = "~/shared"')
-    with pytest.raises(Refusal, match="leads out of the project"):
+    with pytest.raises(HarnezError, match="leads out of the project"):
         lessons.case()
     harnez.configure("")
     harnez.configure_user('[lessons]\ndir = "~/shared"')
@@ -188,7 +188,7 @@ def test_a_repository_cannot_aim_a_case_at_gits_own_folder(harnez, lessons, fold
     harnez.git("init", "-q")
     harnez.configure(f'[lessons]\ndir = "{folder}"')
     (harnez.project / "cases").symlink_to(".git/refs/heads")
-    with pytest.raises(Refusal, match="git's own folder"):
+    with pytest.raises(HarnezError, match="git's own folder"):
         lessons.case()
     assert list((harnez.project / ".git/refs/heads").iterdir()) == []
 
@@ -218,7 +218,7 @@ def test_no_text_is_taken_while_the_privacy_section_is_misspelt(harnez, lessons)
 
 def test_a_misspelt_section_does_not_send_cases_to_the_default_folder(harnez, lessons):
     harnez.configure_user('[lesson]\ndir = "~/shared"')
-    with pytest.raises(Refusal, match="no such setting"):
+    with pytest.raises(HarnezError, match="no such setting"):
         lessons.case()
 
 

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harnez.hosts import adapter
 from harnez.lessons.corrections import corrections
-from harnez.lessons.prompts import Prompt, belongs_to, read_prompts
+from harnez.lessons.prompts import Prompt, read_prompts
 
 # Model-labelled.
 CORRECTIONS = [
@@ -45,9 +46,9 @@ def claude(content, **fields):
     return {"type": "user", "message": {"role": "user", "content": content}, **fields}
 
 
-def read(harnez, *records, junk=b""):
+def read(harnez, *records, host="claude-code", junk=b""):
     lines = "".join(f"{json.dumps(record)}\r\n" for record in records).encode("utf-8-sig")
-    return list(read_prompts(str(harnez.write("transcript.jsonl", lines + junk))))
+    return list(read_prompts(adapter(host), str(harnez.write("transcript.jsonl", lines + junk))))
 
 
 @pytest.mark.parametrize("text", CORRECTIONS + OTHERS)
@@ -94,31 +95,56 @@ def test_only_the_persons_own_words_are_read(harnez):
 
 
 @pytest.mark.parametrize(
-    "record",
+    ("host", "record"),
     [
-        {"payload": {"item": {"type": "UserMessage", "content": [{"type": "text", "text": "Hi"}]}}},
-        {"type": "user", "content": [{"text": "<session_context>\nToday"}, {"text": "Hi"}]},
-        {"type": "user.message", "data": {"content": "Hi"}},
+        (
+            "codex",
+            {
+                "payload": {
+                    "item": {"type": "UserMessage", "content": [{"type": "text", "text": "Hi"}]}
+                }
+            },
+        ),
+        (
+            "gemini",
+            {"type": "user", "content": [{"text": "<session_context>\nToday"}, {"text": "Hi"}]},
+        ),
+        ("copilot", {"type": "user.message", "data": {"content": "Hi"}}),
     ],
-    ids=["codex", "gemini", "copilot"],
 )
-def test_each_hosts_prompts_are_read(harnez, record):
-    assert [prompt.text for prompt in read(harnez, record)] == ["Hi"]
+def test_each_hosts_prompts_are_read(harnez, host, record):
+    assert [prompt.text for prompt in read(harnez, record, host=host)] == ["Hi"]
 
 
 @pytest.mark.parametrize(
-    ("name", "header", "is_its"),
+    ("host", "name", "header", "is_its"),
     [
-        ("projects/p/12345678-ab.jsonl", {}, True),
-        ("sessions/2030/01/31/rollout-2030-01-31T10-00-00-12345678-ab.jsonl", {}, True),
-        ("session-state/12345678-ab/events.jsonl", {}, True),
-        ("chats/session-12345678.jsonl", {"sessionId": "12345678-ab", "projectHash": "x"}, True),
-        ("chats/session-12345678.jsonl", {"sessionId": "12345678-cd", "projectHash": "x"}, False),
-        ("projects/p/12345678-ab/subagents/agent-1.jsonl", {"sessionId": "12345678-ab"}, False),
+        ("claude-code", "projects/p/12345678-ab.jsonl", {}, True),
+        ("codex", "sessions/2030/01/31/rollout-2030-01-31T10-00-00-12345678-ab.jsonl", {}, True),
+        ("copilot", "session-state/12345678-ab/events.jsonl", {}, True),
+        (
+            "gemini",
+            "chats/session-12345678.jsonl",
+            {"sessionId": "12345678-ab", "projectHash": "x"},
+            True,
+        ),
+        (
+            "gemini",
+            "chats/session-12345678.jsonl",
+            {"sessionId": "12345678-cd", "projectHash": "x"},
+            False,
+        ),
+        (
+            "claude-code",
+            "projects/p/12345678-ab/subagents/agent-1.jsonl",
+            {"sessionId": "12345678-ab"},
+            False,
+        ),
     ],
 )
-def test_a_sessions_own_transcript_is_told_from_others(harnez, name, header, is_its):
-    assert belongs_to("12345678-ab", str(harnez.write(name, json.dumps(header)))) == is_its
+def test_a_sessions_own_transcript_is_told_from_others(harnez, host, name, header, is_its):
+    path = str(harnez.write(name, json.dumps(header)))
+    assert adapter(host).is_transcript_of("12345678-ab", path) == is_its
 
 
 words = st.sampled_from(["type", "user", "message", "content", "text", "payload", "item", "data"])

@@ -2,8 +2,8 @@ from datetime import datetime
 
 import pytest
 
+from harnez.core.project import find_project
 from harnez.lessons.effect import effect_rows
-from harnez.project import find_project
 from harnez.store.access import reading
 from tests.lessons.calls import ERROR, SIGNATURE, record
 

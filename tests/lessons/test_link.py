@@ -1,6 +1,6 @@
 import pytest
 
-from harnez.instruction import Refusal
+from harnez.core.errors import HarnezError
 from harnez.lessons.bundles import build
 from harnez.lessons.link import install_skill, link, unlink
 
@@ -34,9 +34,9 @@ def test_what_is_not_ours_is_never_replaced(harnez, lessons, path, kind):
     else:
         path.symlink_to(harnez.write("mine.md") if kind == "symlink" else "nowhere")
     inode = path.lstat().st_ino
-    with pytest.raises(Refusal, match="did not make this file"):
+    with pytest.raises(HarnezError, match="did not make this file"):
         link(lessons.corpus, "master", str(path.parent))
-    with pytest.raises(Refusal, match="did not make this file"):
+    with pytest.raises(HarnezError, match="did not make this file"):
         unlink(lessons.corpus, str(path.parent))
     assert path.lstat().st_ino == inode
 
@@ -45,11 +45,11 @@ def test_a_link_that_git_tracks_is_never_replaced(harnez, lessons, path):
     link(lessons.corpus, "master", str(path.parent))
     harnez.git("add", "--force", path)
     link(lessons.corpus, "master", str(path.parent))
-    with pytest.raises(Refusal, match="git tracks this file"):
+    with pytest.raises(HarnezError, match="git tracks this file"):
         link(lessons.corpus, "architect", str(path.parent))
     assert path.readlink().name == "bundle-master.md"
     harnez.call("rm", "-r", ".claude")
-    with pytest.raises(Refusal, match="git tracks this file"):
+    with pytest.raises(HarnezError, match="git tracks this file"):
         link(lessons.corpus, "architect", str(path.parent))
 
 
@@ -65,6 +65,6 @@ def test_the_skill_is_installed_and_an_edited_copy_is_kept(harnez):
     assert path.read_text() == harnez.ok("lessons", "skill", "--print")
     install_skill(str(folder))
     path.write_text("Mine now.")
-    with pytest.raises(Refusal, match="left alone"):
+    with pytest.raises(HarnezError, match="left alone"):
         install_skill(str(folder))
     assert path.read_text() == "Mine now."

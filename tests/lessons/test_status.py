@@ -1,4 +1,4 @@
-from harnez.capture.events import Place
+from harnez.journal.context import ProjectContext
 from harnez.lessons.buffer import dismiss, observe, read_buffer
 from harnez.lessons.bundles import build
 from harnez.lessons.cases import key_of
@@ -23,18 +23,18 @@ def test_an_empty_buffer_is_told_from_an_absent_one(lessons):
     lessons.rule()
     build(lessons.corpus)
     assert status(lessons.corpus)[0]["buffer"] == "absent"
-    observe(Place(), "s1", "Use uv.")
-    observe(Place(), "s1", "Never mind.")
+    observe(ProjectContext(), "s1", "Use uv.")
+    observe(ProjectContext(), "s1", "Never mind.")
     assert status(lessons.corpus)[0]["observation_count"] == 2
     lessons.case("use  UV")
-    dismiss(Place(), "s1", key_of("Never mind."))
+    dismiss(ProjectContext(), "s1", key_of("Never mind."))
     figures, warnings = status(lessons.corpus)
     assert (figures["buffer"], figures["observation_count"], warnings) == ("empty", 0, [])
 
 
 def test_observe_keeps_a_redacted_line_in_the_store_alone(harnez):
     harnez.ok("lessons", "observe", "not --password " + "hunter" + "2222", "--session", "s1")
-    (seen,) = read_buffer(Place().project.id).observations
+    (seen,) = read_buffer(ProjectContext().project.id).observations
     assert (seen.session_id, seen.text.startswith("not --password ")) == ("s1", True)
     assert b"hunter" not in harnez.stored_bytes()
     assert list(harnez.project.iterdir()) == []
@@ -43,7 +43,10 @@ def test_observe_keeps_a_redacted_line_in_the_store_alone(harnez):
 def test_an_observation_arrives_though_the_store_cannot_be_written(harnez):
     harnez.write(harnez.store / "notes", "a file in the folder's place")
     harnez.ok("lessons", "observe", "From a sandbox.")
-    assert [o.text for o in read_buffer(Place().project.id).observations] == ["From a sandbox."]
+    assert [o.text for o in read_buffer(ProjectContext().project.id).observations] == [
+        "From a sandbox."
+    ]
+    (harnez.store / "notes").unlink()
 
 
 def test_a_project_that_is_not_recorded_keeps_no_buffer(harnez):
@@ -53,10 +56,10 @@ def test_a_project_that_is_not_recorded_keeps_no_buffer(harnez):
 
 
 def test_a_torn_line_costs_only_itself_and_is_reported(lessons):
-    observe(Place(), "s1", "First.")
-    with open(read_buffer(Place().project.id).path, "ab") as file:
+    observe(ProjectContext(), "s1", "First.")
+    with open(read_buffer(ProjectContext().project.id).path, "ab") as file:
         file.write(b'[1]\n{"v":2,"kind":"dismissal","key":"k"}\n{"v":1,"text":"\xff')
-    observe(Place(), "s1", "Second.")
+    observe(ProjectContext(), "s1", "Second.")
     figures, warnings = status(lessons.corpus)
     assert figures["observation_count"] == 2
     assert "3 of its lines" in warnings[-1].text

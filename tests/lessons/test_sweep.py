@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from harnez.capture.events import Place
-from harnez.instruction import Refusal
+from harnez.core.errors import HarnezError
+from harnez.journal.context import ProjectContext
 from harnez.lessons.buffer import observe
 from harnez.lessons.proposals import accept
 from harnez.lessons.sweep import sweep
@@ -20,7 +20,7 @@ def transcript(harnez, session, *prompts):
 
 
 def proposed(lessons, session=None):
-    return sweep(Place(), lessons.corpus, session).proposals
+    return sweep(ProjectContext(), lessons.corpus, session).proposals
 
 
 def test_each_source_is_proposed_with_its_evidence_and_accepted_once(harnez, lessons):
@@ -52,7 +52,7 @@ def test_each_source_is_proposed_with_its_evidence_and_accepted_once(harnez, les
 def test_the_same_lesson_is_not_proposed_from_another_source_or_session(harnez, lessons):
     record("s1", ["failed"])
     transcript(harnez, "s1", "No, use uv.")
-    observe(Place(), "s1", "no, use UV")
+    observe(ProjectContext(), "s1", "no, use UV")
     (only,) = proposed(lessons, "s1")
     assert len(only.evidence) == 2
     record("s2", ["failed"], day=1)
@@ -100,15 +100,15 @@ def test_another_projects_session_is_swept_only_into_a_shared_corpus(harnez, les
     record("theirs", ["failed"] * 3, cwd=harnez.home / "other")
     record("ours", ["failed"])
     assert proposed(lessons, "ours") == []
-    with pytest.raises(Refusal, match="ran in another project"):
+    with pytest.raises(HarnezError, match="ran in another project"):
         proposed(lessons, "theirs")
     harnez.configure_user('[lessons]\ndir = "~/shared"')
     assert len(proposed(lessons, "theirs")) == 1
 
 
 def test_an_unknown_session_or_proposal_is_said_aloud(harnez, lessons):
-    assert sweep(Place(), lessons.corpus, None).warnings == []
-    observe(Place(), "s1", "Use uv.")
+    assert sweep(ProjectContext(), lessons.corpus, None).warnings == []
+    observe(ProjectContext(), "s1", "Use uv.")
     done = harnez.run("lessons", "sweep", "--session", "typo", "--accept", "nope")
     assert (done.returncode, lessons.files()) == (2, {})
     assert 'no transcript of "typo"' in done.stderr

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harnez.record.lines import LONGEST_LINE, record_lines
+from harnez.record.lines import MAX_LINE_LENGTH, record_lines
 from harnez.record.schema import ReportedCall
 from tests.docs import examples
 from tests.scratch import CHECKOUT, eventually
@@ -58,7 +58,7 @@ def test_lines_with_one_id_are_one_row_within_their_session(harnez):
         (b"{", "syntax"),
         (b"[]", "syntax"),
         (b"[" * 100_000, "syntax"),
-        (b'"' + b"x" * 2 * LONGEST_LINE, "size"),
+        (b'"' + b"x" * 2 * MAX_LINE_LENGTH, "size"),
         ({}, "tool"),
         ({"tool": "t", "version": 2, "new": 1}, "version"),
         ({"tool": "t", "exitcode": 1}, "exitcode"),

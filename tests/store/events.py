@@ -3,7 +3,7 @@
 from contextlib import closing
 from itertools import count
 
-from harnez.store.database import in_memory
+from harnez.store.connection import in_memory
 from harnez.store.load import load_batch
 from harnez.store.sql import select
 
@@ -28,6 +28,7 @@ def call(source, ref, began, ended=None, status=None, **fields):
         "named": ref.startswith("host") or None,
         "tool": "Bash",
         "digest": "make",
+        "exit_masked": False if "program" in fields else None,  # The command is not stored.
         "started_at": _time(began),
         "ended_at": _time(ended),
         "status": status,

@@ -1,1 +1,3 @@
 """Claude Code."""
+
+SHELL_VARIABLE = "CLAUDE_CODE_SESSION_ID"

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import os
 
-from harnez import places
-from harnez.capture.events import now
-from harnez.files import read_text
-from harnez.hosts import launch
-from harnez.hosts.base import Host, Report, folder_from, hook_specific_output
+from harnez.core import installation, paths
+from harnez.core.durations import now
+from harnez.core.files import read_text
+from harnez.core.text import shell_quote
+from harnez.hosts.base import HookEvent, Host, Prompt, folder_from, hook_specific_output
 from harnez.hosts.claude_code import before, intents, results, transcript
 from harnez.hosts.claude_code.directive import split_directive
 from harnez.hosts.claude_code.script import snippet
 from harnez.hosts.reading import text_of
-from harnez.hosts.wrapping import unwrap
+from harnez.hosts.rewrite import unwrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from harnez.capture.events import Sighting
     from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
 
 
 class ClaudeCode(Host):
@@ -28,73 +28,80 @@ class ClaudeCode(Host):
     title = "Claude Code"
     program = "claude"
     routes = ("shell", "observe", "rewrite")
+    edit_tools = ("Edit", "MultiEdit", "NotebookEdit", "Write")
+    instructions_file = "CLAUDE.md"
+    rewrite_sign = "updatedInput"
 
-    def report(self, payload: Json) -> Report | None:
-        event, session_id = payload.get("hook_event_name"), payload.get("session_id")
+    def sandbox_folders(self, temporary: list[str]) -> list[str]:
+        chosen = os.environ.get("CLAUDE_CODE_TMPDIR", "").rstrip("/")
+        tops = [*temporary, chosen] if chosen else temporary
+        return [top + below for top in tops for below in ("", f"/claude-{os.getuid()}", "/claude")]
+
+    def read_hook(self, payload: Json) -> HookEvent | None:
+        event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
         # Copilot and Cursor run Claude Code's hooks too, with payloads of their own.
         is_native = "transcript_path" in payload or "tool_use_id" in payload
         if not session_id or not is_native or "cursor_version" in payload:
             return None
-        if event == "SessionStart":
-            return Report(payload, "start", session_id)
-        if event == "PreToolUse" and payload.get("tool_name") in ("Bash", "Monitor"):
-            report = Report(payload, "before", session_id)
-            report.command = payload["tool_input"].get("command")
-            return report if report.command is not None else None
-        report = Report(payload, "after", session_id)
-        if event == "PostToolUse":
-            report.calls = [_call(payload, payload, results.success(payload.get("tool_response")))]
-        elif event == "PostToolUseFailure":
+        if event_name == "SessionStart":
+            return HookEvent(payload, "start", session_id)
+        if event_name == "PreToolUse" and payload.get("tool_name") in ("Bash", "Monitor"):
+            hook = HookEvent(payload, "before", session_id)
+            hook.command = payload["tool_input"].get("command")
+            return hook if hook.command is not None else None
+        hook = HookEvent(payload, "after", session_id)
+        if event_name == "PostToolUse":
+            hook.calls = [_call(payload, payload, results.success(payload.get("tool_response")))]
+        elif event_name == "PostToolUseFailure":
             ending = results.failure(str(payload.get("error", "")))
             if payload.get("is_interrupt"):
                 ending["status"] = "cancelled"
-            report.calls = [_call(payload, payload, ending)]
-        elif event == "PostToolBatch":
+            hook.calls = [_call(payload, payload, ending)]
+        elif event_name == "PostToolBatch":
             # A call that fails validation, such as an Edit that finds no match, fires nothing else.
             for call in payload["tool_calls"]:
                 text = text_of(call.get("tool_response"))
                 if text.startswith("<tool_use_error>"):
-                    report.calls.append(_call(payload, call, results.failure(text)))
-        return report if report.calls else None
+                    hook.calls.append(_call(payload, call, results.failure(text)))
+        return hook if hook.calls else None
 
-    def start_session(self, report: Report, route: str) -> None:
+    def start_session(self, hook: HookEvent, route: str) -> None:
         env_file = os.environ.get("CLAUDE_ENV_FILE")
         if route != "shell" or not env_file:
             return
-        lines = read_text(places.shipped("hooks", "claude-code", "enter.sh")).splitlines()
+        lines = read_text(paths.shipped("hooks", "claude-code", "enter.sh")).splitlines()
         body = " ".join(line.strip() for line in lines if not line.startswith("#"))
-        body = body.replace("@IS_INSTALLED@", launch.IS_INSTALLED)
-        line = snippet(body.replace("@HARNEZ@", launch.ISOLATED))
+        body = body.replace("@IS_INSTALLED@", installation.IS_INSTALLED)
+        line = snippet(body.replace("@HARNEZ@", installation.ISOLATED))
         with open(env_file, "a+", encoding="utf-8", errors="surrogateescape") as file:
             file.seek(0)
             present = file.read()
             if line not in present:
                 file.write(line if present[-1:] in ("", "\n") else f"\n{line}")
 
-    def changed_input(self, report: Report, route: str) -> Json | None:
+    def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         if route == "observe":
             return None
-        top = os.environ.get("CLAUDE_PROJECT_DIR") or report.cwd or "."
+        top = os.environ.get("CLAUDE_PROJECT_DIR") or hook.cwd or "."
         local = os.path.join(top, ".claude", "settings.local.json")
         files = [self.settings_path(None), self.settings_path(top), local]
-        return before.changed_input(report, route, files)
+        return before.changed_input(hook, route, files)
 
-    def let_calls_pass(self, report: Report, count: int, seconds: float) -> None:
-        if not intents.any_waiting(report.session_id):
-            super().let_calls_pass(report, count, seconds)
+    def may_skip_hooks(self, hook: HookEvent) -> bool:
+        return not intents.any_waiting(hook.session_id)
 
-    def same_turn(self, report: Report, call: Sighting) -> list[str] | None:
-        if batch := report.payload.get("tool_calls"):
+    def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
+        if batch := hook.payload.get("tool_calls"):
             alike = [other["tool_use_id"] for other in batch if other["tool_name"] == call["tool"]]
             return [other for other in alike if other != call["host_call_id"]]
-        path = report.transcript or ""
+        path = hook.transcript or ""
         if subagent := call.get("subagent_id"):
             path = f"{path.removesuffix('.jsonl')}/subagents/agent-{subagent}.jsonl"
         return transcript.same_turn(path, call["host_call_id"] or "")
 
-    def answer(self, report: Report, context: str | None, new_input: Json | None) -> Json:
+    def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         fields = {"additionalContext": context, "updatedInput": new_input}
-        return hook_specific_output(report, fields)
+        return hook_specific_output(hook, fields)
 
     def history(self) -> Iterable[tuple[str, str]]:
         return [(os.path.join(self.home(), "projects"), "**/*.jsonl")]
@@ -105,8 +112,13 @@ class ClaudeCode(Host):
             os.path.join(top, n) for top, _, names in below for n in names if n[-6:] == ".jsonl"
         ]
 
-    def read(self, record: Json, state: Json) -> Iterable[Sighting]:
-        return transcript.read(record, state)
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        return transcript.read(line, state)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        from harnez.hosts.claude_code.prompts import prompts_in
+
+        return prompts_in(line)
 
     def home(self) -> str:
         return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
@@ -122,11 +134,31 @@ class ClaudeCode(Host):
     def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
         return {("permissions", "allow"): [f"Bash({program} rate:*)"]}
 
+    def lessons_folder(self, kind: str, project_root: str | None) -> str:
+        return os.path.join(os.path.dirname(self.settings_path(project_root)), kind)
 
-def _call(payload: Json, call: Json, ending: Sighting) -> Sighting:
+    def link_caveat(self, leads_outside: bool) -> str:
+        if leads_outside:
+            return "But Claude Code skips a project's link that leads out of it. Use --scope user."
+        return "Start Claude Code at the project's root: from a subfolder it skips this link."
+
+    def probe_environment(self, folder: str) -> dict[str, str]:
+        return {"CLAUDE_ENV_FILE": os.path.join(folder, "env.sh")}
+
+    def probe_call(self, command: str, folder: str) -> list[str] | None:
+        import shutil
+
+        env_file = self.probe_environment(folder)["CLAUDE_ENV_FILE"]
+        if not (os.path.exists(env_file) and shutil.which("bash")):
+            return None
+        ending = f"eval {shell_quote(command)} && pwd -P >| {shell_quote(folder)}/cwd"
+        return ["bash", "-c", f"{read_text(env_file)}: && {ending}"]
+
+
+def _call(payload: Json, call: Json, ending: Observation) -> Observation:
     ended_at, duration_ms = now(), call.get("duration_ms")
     duration_ms = round(duration_ms) if isinstance(duration_ms, int | float) else None
-    seen: Sighting = {
+    seen: Observation = {
         "host_call_id": call.get("tool_use_id"),
         "tool": call["tool_name"],
         "subagent_id": payload.get("agent_id"),

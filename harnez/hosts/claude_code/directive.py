@@ -9,9 +9,9 @@ permission check `exec` puts it back: the shell runs exactly what the agent wrot
 
 from __future__ import annotations
 
-from harnez.capture.markers import EXPECT, LIMIT_NAMES, NAMES, may_hold_markers
-from harnez.capture.shell import Assignment, Command, parse, to_bytes
-from harnez.durations import format_duration, parse_duration
+from harnez.core.durations import format_duration, parse_duration
+from harnez.shell.markers import EXPECT, LIMIT_NAMES, NAMES, may_hold_markers
+from harnez.shell.parse import Assignment, Command, parse, to_bytes
 
 PREFIX = "# harnez "
 # After an assignment these are programs, and without it they are syntax.

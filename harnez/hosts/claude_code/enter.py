@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
-from harnez.capture.ancestry import original_environment, stat_field
-from harnez.capture.execute import Request, execute
-from harnez.capture.markers import markers_in_text
-from harnez.capture.run import Runner, die_of
+from harnez.core.platform import original_environment, stat_field
 from harnez.hosts.claude_code.directive import split_directive
 from harnez.hosts.claude_code.intents import take_intent
 from harnez.hosts.claude_code.script import ClientScript
+from harnez.hosts.sessions import current_session
+from harnez.runner.child import Runner, die_of
+from harnez.runner.execute import Request, execute
+from harnez.shell.markers import markers_in_text
 
 # With its sandbox on, the client lists the shell's variables in the way that it runs a call.
 _CLIENT_PROBE = "echo '--- claude-code-env-keys ---'"
@@ -44,7 +45,7 @@ def main(arguments: list[str]) -> int:
         Runner().become(request.argv, {**original_environment(), **request.env})
     request.knows_intent = script.command is not None
     _rename("harnez")
-    result = execute(request)
+    result = execute(request, lambda: current_session(agent=request.host))
     if result.killed_by:
         die_of(result.killed_by)
     return result.exit_code

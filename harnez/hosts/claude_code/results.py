@@ -4,8 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.capture.events import Sighting
     from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
 
 _CANCELLED = (
     "[Request interrupted by user",
@@ -27,7 +27,7 @@ _DENIED = (
 _CUTS = ("\nString: ", "\n\nThis tool's input schema")
 
 
-def success(response: object) -> Sighting:
+def success(response: object) -> Observation:
     if not isinstance(response, dict) or "stdout" not in response:
         return {"status": "ok"}
     if response.get("backgroundTaskId"):
@@ -40,12 +40,12 @@ def success(response: object) -> Sighting:
     return {"status": "ok", "exit_code": 0, "output": output}
 
 
-def failure(text: str) -> Sighting:
+def failure(text: str) -> Observation:
     text = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
     first, _, rest = text.partition("\n")
     code = first.removeprefix("Exit code ")
     if code != first and code.isdecimal() and len(code) < 4:
-        seen: Sighting = {"status": "failed", "exit_code": int(code), "error": rest}
+        seen: Observation = {"status": "failed", "exit_code": int(code), "error": rest}
         by_client = int(code) > 128 and rest.startswith("Command timed out after ")
         if by_client or (code == "124" and "harnez exec:timeout — " in rest):
             seen["status"] = "timeout"
@@ -62,7 +62,7 @@ def failure(text: str) -> Sighting:
     return {"status": "timeout" if timed_out else "failed", "error": text}
 
 
-def background_end(notification: str) -> Sighting | None:
+def background_end(notification: str) -> Observation | None:
     """Read a `<task-notification>` about a background command."""
     summary, status = _tag(notification, "summary"), _tag(notification, "status")
     call = _tag(notification, "tool-use-id")
@@ -70,7 +70,7 @@ def background_end(notification: str) -> Sighting | None:
         return None
     verdict = summary.rpartition('"')[2]
     code = verdict.rpartition("exit code ")[2].partition(")")[0].partition(":")[0].strip()
-    seen: Sighting = {"host_call_id": call, "tool": "Bash"}
+    seen: Observation = {"host_call_id": call, "tool": "Bash"}
     seen["exit_code"] = int(code) if code.isdecimal() and len(code) < 4 else None
     if status == "completed":
         seen["status"] = "benign" if seen["exit_code"] else "ok"
@@ -85,7 +85,7 @@ def _tag(text: str, name: str) -> str:
     return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0]
 
 
-def is_refused(record: Json) -> bool:
-    decision = record.get("permissionDecision")
+def is_refused(line: Json) -> bool:
+    decision = line.get("permissionDecision")
     rejected = isinstance(decision, dict) and decision.get("decision") == "reject"
-    return rejected or bool(record.get("toolDenialKind"))
+    return rejected or bool(line.get("toolDenialKind"))

@@ -6,7 +6,8 @@ source <snapshot> … && <env files, with our snippet>
 
 from __future__ import annotations
 
-from harnez.capture.shell import literal, quote
+from harnez.core.text import shell_quote
+from harnez.shell.parse import literal
 
 _BEGIN, _END = "{ : harnez-begin; ", "; : harnez-end; }\n"
 _EVAL, _AFTER, _NO_INPUT = " && eval ", " && pwd -P >| ", " < /dev/null"
@@ -44,7 +45,7 @@ class ClientScript:
             head, tail = before[:start], before[end + len(_END) :].lstrip("\n")
             # Ours was the only env file, so the client's joint goes too.
             before = head + (tail.removeprefix(": && ") if head.endswith("&& ") else tail)
-        word = self._word if command == self.command else quote(command)
+        word = self._word if command == self.command else shell_quote(command)
         return before + word + self._after
 
 

@@ -5,75 +5,74 @@ from __future__ import annotations
 import os
 import time
 
-from harnez.hosts.base import microseconds
 from harnez.hosts.claude_code import results
-from harnez.hosts.reading import text_of
+from harnez.hosts.reading import as_list, microseconds, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from harnez.capture.events import Sighting
     from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
 
 _NOTIFICATION = "<task-notification>"
 _TAIL_BYTES = 1 << 20
 _FLUSH_SECONDS = 0.3
 
 
-def read(record: Json, state: Json) -> Iterator[Sighting]:
-    kind, timestamp = record.get("type"), record.get("timestamp")
+def read(line: Json, state: Json) -> Iterator[Observation]:
+    kind, timestamp = line.get("type"), line.get("timestamp")
     if not timestamp:
         return
     # A fork opens with lines of its own, which are newer than the history that it copies.
     born = state.setdefault("born", timestamp)
     if kind in ("assistant", "user"):
-        content = record["message"].get("content")
+        content = line["message"].get("content")
     elif kind == "attachment":
-        content = record["attachment"].get("prompt")
+        content = line["attachment"].get("prompt")
     elif kind == "queue-operation":
-        content = record.get("content")
+        content = line.get("content")
     else:
         return
-    for seen in _sightings(record, content):
+    for seen in _observations(line, content):
         key = "started_at" if kind == "assistant" else "ended_at"
         if kind == "assistant" or "status" in seen:
             seen[key] = microseconds(timestamp)  # type: ignore[literal-required]
-            seen["session_id"], seen["cwd"] = record["sessionId"], record.get("cwd")
-            seen["subagent_id"], seen["inherited"] = record.get("agentId"), timestamp < born
+            seen["session_id"], seen["cwd"] = line["sessionId"], line.get("cwd")
+            seen["subagent_id"], seen["inherited"] = line.get("agentId"), timestamp < born
             yield seen
 
 
-def _sightings(record: Json, content: object) -> Iterator[Sighting]:
+def _observations(line: Json, content: object) -> Iterator[Observation]:
     if isinstance(content, str) and content.startswith(_NOTIFICATION):
         yield from filter(None, [results.background_end(content)])
-    for block in content if isinstance(content, list) else ():
+    for block in as_list(content):
         if block.get("type") == "tool_use":
-            yield _use(record, block)
+            yield _use(line, block)
         elif block.get("type") == "tool_result":
-            yield {"host_call_id": block["tool_use_id"], **_result(record, block)}
+            yield {"host_call_id": block["tool_use_id"], **_result(line, block)}
 
 
-def _use(record: Json, block: Json) -> Sighting:
+def _use(line: Json, block: Json) -> Observation:
     given = block.get("input")
     command = given.get("command") if block["name"] == "Bash" and isinstance(given, dict) else None
     return {
         "host_call_id": block["id"],
-        "origin": f"{block['id']} {record['timestamp']}",
+        "origin": f"{block['id']} {line['timestamp']}",
         "tool": block["name"],
         "command": command if isinstance(command, str) else None,
-        "model": record["message"].get("model"),
-        "branch": record.get("gitBranch"),
+        "model": line["message"].get("model"),
+        "branch": line.get("gitBranch"),
     }
 
 
-def _result(record: Json, block: Json) -> Sighting:
+def _result(line: Json, block: Json) -> Observation:
     if block.get("is_error"):
         seen = results.failure(text_of(block.get("content")))
-        is_denied = results.is_refused(record) and seen["status"] != "cancelled"
+        is_denied = results.is_refused(line) and seen["status"] != "cancelled"
         return {"status": "denied"} if is_denied else seen
-    if "toolUseResult" in record:
-        return results.success(record["toolUseResult"])
+    if "toolUseResult" in line:
+        return results.success(line["toolUseResult"])
     # A subagent's lines may lack the structured result.
     text = text_of(block.get("content"))
     if text.startswith("Command running in background with ID: "):

@@ -1,1 +1,3 @@
 """Codex CLI."""
+
+SHELL_VARIABLE = "CODEX_SESSION_ID"

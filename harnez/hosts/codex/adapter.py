@@ -5,21 +5,21 @@ from __future__ import annotations
 import os
 import time
 
-from harnez.capture.calls import SHELL_TOOL
-from harnez.capture.events import now
-from harnez.hosts.base import Host, Report, folder_from, hook_specific_output
-from harnez.hosts.codex import results, transcript
-from harnez.hosts.codex.receipts import receipts_in
-from harnez.hosts.reading import recent_records, text_of
-from harnez.hosts.wrapping import unwrap, wrap
+from harnez.core.durations import now
+from harnez.hosts.base import HookEvent, Host, Prompt, folder_from, hook_specific_output
+from harnez.hosts.codex import receipts, results, transcript
+from harnez.hosts.reading import last_lines, text_of, texts_in
+from harnez.hosts.rewrite import unwrap, wrap
+from harnez.journal.calls import SHELL_TOOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from harnez.capture.events import Sighting
+    from harnez.core.errors import Instruction
     from harnez.hosts.base import Json
-    from harnez.instruction import Instruction
+    from harnez.journal.event import Event, Observation
+    from harnez.journal.sessions import Session
 
 _FLUSH_SECONDS = 0.2
 
@@ -30,22 +30,28 @@ class Codex(Host):
     program = "codex"
     routes = ("observe", "rewrite")
     after_install = "Codex skips hooks until you trust them: start `codex` and open /hooks."
+    edit_tools = ("apply_patch",)
+    instructions_file = "AGENTS.md"
+    rewrite_sign = "updatedInput"
 
-    def report(self, payload: Json) -> Report | None:
-        event, session_id = payload.get("hook_event_name"), payload.get("session_id")
-        if session_id and event in ("SessionStart", "SubagentStart"):
-            return Report(payload, "start", session_id)
+    def receipt(self, event: Event, session: Session) -> str | None:
+        return receipts.receipt(event) if receipts.is_awaited(session) else None
+
+    def read_hook(self, payload: Json) -> HookEvent | None:
+        event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
+        if session_id and event_name in ("SessionStart", "SubagentStart"):
+            return HookEvent(payload, "start", session_id)
         if not session_id or payload.get("tool_name") != "Bash":
             return None
-        if event == "PreToolUse":
-            report = Report(payload, "before", session_id)
-            report.command = payload["tool_input"]["command"]
-            return report
-        if event != "PostToolUse":
+        if event_name == "PreToolUse":
+            hook = HookEvent(payload, "before", session_id)
+            hook.command = payload["tool_input"]["command"]
+            return hook
+        if event_name != "PostToolUse":
             return None
-        report, call = Report(payload, "after", session_id), payload["tool_use_id"]
+        hook, call = HookEvent(payload, "after", session_id), payload["tool_use_id"]
         output = text_of(payload.get("tool_response"))
-        seen: Sighting = {
+        seen: Observation = {
             "host_call_id": call,
             "tool": SHELL_TOOL,
             "command": unwrap(payload["tool_input"]["command"]),
@@ -53,29 +59,38 @@ class Codex(Host):
             "model": payload.get("model"),
             "ended_at": now(),
         }
-        report.calls = [{**seen, **_ending(report.transcript, call, output)}]
-        report.ratings = receipts_in(output, call)
-        return report
+        hook.calls = [{**seen, **_ending(hook.transcript, call, output)}]
+        hook.receipts = receipts.receipts_in(output, call)
+        return hook
 
-    def changed_input(self, report: Report, route: str) -> Json | None:
+    def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         if route != "rewrite":
             return None
-        wrapped = wrap(report.command or "", self.id, call=report.payload.get("tool_use_id"))
-        return {**report.payload["tool_input"], "command": wrapped} if wrapped else None
+        wrapped = wrap(hook.command or "", self.id, call=hook.payload.get("tool_use_id"))
+        return {**hook.payload["tool_input"], "command": wrapped} if wrapped else None
 
-    def answer(self, report: Report, context: str | None, new_input: Json | None) -> Json:
+    def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         fields: Json = {"additionalContext": context}
         if new_input:
             # Codex ignores a new input without this word, and applies its rules all the same.
             fields |= {"permissionDecision": "allow", "updatedInput": new_input}
-        return hook_specific_output(report, fields)
+        return hook_specific_output(hook, fields)
 
     def history(self) -> Iterable[tuple[str, str]]:
         folders = ("sessions", "archived_sessions")
         return [(os.path.join(self.home(), name), "**/rollout-*.jsonl") for name in folders]
 
-    def read(self, record: Json, state: Json) -> Iterable[Sighting]:
-        return transcript.read(record, state)
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        return transcript.read(line, state)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        match line.get("payload"):
+            case (
+                {"item": {"type": "UserMessage", "content": content}}
+                | {"type": "user_message", "message": content}  # Older versions.
+            ):
+                return map(Prompt, texts_in(content))
+        return ()
 
     def home(self) -> str:
         return folder_from("CODEX_HOME", "~/.codex")
@@ -107,12 +122,12 @@ class Codex(Host):
         return list(problems(os.path.join(self.home(), "config.toml"), settings_path, project_root))
 
 
-def _ending(path: str | None, call: str, output: str) -> Sighting:
+def _ending(path: str | None, call: str, output: str) -> Observation:
     """The payload has no exit status, but by now the transcript has it as a rule."""
     deadline = time.monotonic() + _FLUSH_SECONDS
     while path and os.path.exists(path):
-        for record in recent_records(path, f'"id":"{call}"', most=1):
-            if item := record["payload"].get("item"):
+        for line in last_lines(path, f'"id":"{call}"', limit=1):
+            if item := line["payload"].get("item"):
                 return results.of_command(item)
         if time.monotonic() > deadline:
             is_stopped = results.looks_stopped_by_sandbox(output)

@@ -9,12 +9,17 @@ from __future__ import annotations
 
 import os
 
-from harnez.hosts.sessions import is_noted
+from harnez.core.errors import HarnezError
+from harnez.hosts.base import Receipt
+from harnez.hosts.reading import SHAPE_ERRORS
+from harnez.journal.session_registry import is_registered
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.capture.events import Event
-    from harnez.capture.session import Session
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Event
+    from harnez.journal.ratings import Rating
+    from harnez.journal.sessions import Session
 
 _PREFIX = "harnez rate: left for the hook to store: "
 _CALL = "CODEX_TOOL_CALL_ID"
@@ -22,32 +27,40 @@ _CALL = "CODEX_TOOL_CALL_ID"
 
 def is_awaited(session: Session) -> bool:
     """Tell whether this is a Codex call in a session whose hooks are known to run."""
-    is_call = session.agent == "codex" and bool(os.environ.get(_CALL))
-    return is_call and is_noted("codex", session.own or "")
+    return bool(os.environ.get(_CALL)) and is_registered("codex", session.own or "")
 
 
 def receipt(event: Event) -> str:
     import json
 
-    arguments = ["--session", event["session_id"]] if event["host_session"] else []
-    if event["kind"] == "heartbeat":
-        arguments.append("--ok")
-    else:
-        arguments += ["--call", event["target"]] if event["target"] else []
-        arguments += ["--", event["tool"], str(event["score"]), event["summary"]]
-        arguments += [event["ticket"]] if event["ticket"] else []
-    return _PREFIX + json.dumps([os.environ[_CALL], event["ts"], *arguments])
+    fields = {
+        "call": os.environ[_CALL],
+        "at": event["ts"],
+        "session": event["session_id"] if event["host_session"] else None,
+        **{name: event.get(name) for name in ("tool", "score", "summary", "ticket", "target")},
+    }
+    return _PREFIX + json.dumps({name: value for name, value in fields.items() if value})
 
 
-def receipts_in(output: str, call: str) -> list[tuple[int, list[str]]]:
-    """Return the time and the arguments of each `harnez rate` that this call left to the hook."""
+def receipts_in(output: str, call: str) -> list[Receipt]:
+    """Return what each `harnez rate` in this call left to the hook."""
     import json
 
     found = []
     for text in output.split(_PREFIX)[1:]:
         try:
-            named, at, *arguments = json.JSONDecoder().raw_decode(text)[0]
-            found += [(int(at), list(map(str, arguments)))] if named == call else []
-        except (ValueError, TypeError):
+            fields = json.JSONDecoder().raw_decode(text)[0]
+            if fields["call"] == call:
+                found.append(Receipt(int(fields["at"]), _rating(fields), fields.get("session")))
+        except (*SHAPE_ERRORS, HarnezError):
             continue
     return found
+
+
+def _rating(fields: Json) -> Rating | None:
+    from harnez.journal.ratings import Rating
+
+    if "score" not in fields:
+        return None
+    tool, score, summary = fields["tool"], int(fields["score"]), fields["summary"]
+    return Rating(tool, score, summary, fields.get("ticket"), fields.get("target"))

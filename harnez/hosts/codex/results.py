@@ -7,8 +7,8 @@ from harnez.hosts.reading import as_object, exited, number_after, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.capture.events import Sighting
     from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
 
 _INTERRUPTED, _KILLED = 130, (129, 137, 143)
 _DENIED = ("rejected by user", "rejected: ", "approval request", "approval policy", "blocked by ")
@@ -40,7 +40,7 @@ _SANDBOX_SIGNS = (
 )
 
 
-def of_command(item: Json, is_idle: bool = False) -> Sighting:
+def of_command(item: Json, is_idle: bool = False) -> Observation:
     code, output = item.get("exit_code"), item.get("aggregated_output") or ""
     if code is None or item.get("status") == "declined":  # It was never started.
         return {"status": "denied"}
@@ -54,7 +54,7 @@ def of_command(item: Json, is_idle: bool = False) -> Sighting:
     return {"status": "cancelled"} if killed else {"status": "failed", "error": output}
 
 
-def of_tool(item: Json) -> Sighting:
+def of_tool(item: Json) -> Observation:
     status = item.get("status")
     if status == "declined":
         return {"status": "denied"}
@@ -67,7 +67,7 @@ def of_tool(item: Json) -> Sighting:
     return {"status": "failed", "error": without_file_lines(text)}
 
 
-def of_text(text: str, is_shell: bool) -> Sighting:
+def of_text(text: str, is_shell: bool) -> Observation:
     """Return nothing for a command that is still running."""
     if text.startswith("aborted") or "\naborted by user" in text[:60]:
         return {"status": "cancelled"}
@@ -78,7 +78,7 @@ def of_text(text: str, is_shell: bool) -> Sighting:
     return _of_shell_text(text) if is_shell else {"status": "ok"}
 
 
-def _of_shell_text(text: str) -> Sighting:
+def _of_shell_text(text: str) -> Observation:
     head, _, output = text.partition("\nOutput:\n")
     if text.startswith("{"):  # The `shell` tool of early versions.
         result = as_object(text)
@@ -96,7 +96,7 @@ def running_process(text: str) -> int | None:
     return number_after("Process running with session ID ", text.partition("\nOutput:\n")[0])
 
 
-def of_script(text: str) -> Sighting | None:
+def of_script(text: str) -> Observation | None:
     """In code mode a script makes the calls, and one that throws leaves no item but this."""
     if not text.startswith("Script failed"):
         return None

@@ -7,19 +7,18 @@ mode, where the model's script makes the calls, there is only the item.
 
 from __future__ import annotations
 
-from harnez.capture.calls import SHELL_TOOL
-from harnez.capture.shell import quote
-from harnez.hosts.base import microseconds
+from harnez.core.text import shell_quote
 from harnez.hosts.codex import results
-from harnez.hosts.reading import as_object, folder_within, remember, text_of
-from harnez.hosts.wrapping import unwrap
+from harnez.hosts.reading import as_object, folder_within, microseconds, remember, text_of
+from harnez.hosts.rewrite import unwrap
+from harnez.journal.calls import SHELL_TOOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from harnez.capture.events import Sighting
     from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 _SCRIPT_TOOLS = ("exec", "wait")
@@ -36,8 +35,8 @@ _ITEM_TOOLS = {
 }
 
 
-def read(record: Json, state: Json) -> Iterator[Sighting]:
-    kind, payload = record.get("type"), record.get("payload")
+def read(line: Json, state: Json) -> Iterator[Observation]:
+    kind, payload = line.get("type"), line.get("payload")
     if not isinstance(payload, dict):
         return
     if kind == "session_meta" and "session" not in state:  # A later one is a copy of the parent's.
@@ -48,9 +47,9 @@ def read(record: Json, state: Json) -> Iterator[Sighting]:
     elif kind == "event_msg" and payload["type"] in _TURN_EDGES:
         state["is_idle"] = payload["type"] != "task_started"
     elif kind in ("response_item", "event_msg") and (reader := _READERS.get(payload["type"])):
-        if record.get("ordinal", 0) < state.get("own_from", 0):
+        if line.get("ordinal", 0) < state.get("own_from", 0):
             return
-        for seen in reader(payload, state, microseconds(record["timestamp"])):
+        for seen in reader(payload, state, microseconds(line["timestamp"])):
             seen["session_id"], seen["subagent_id"] = state["session"], state["subagent"]
             seen["cwd"], seen["model"] = seen.get("cwd") or state["cwd"], state.get("model")
             seen["inherited"], seen["branch"] = state["is_fork"], state["branch"]
@@ -70,13 +69,13 @@ def _beginning(meta: Json) -> Json:
     }
 
 
-def _request(payload: Json, state: Json, at: int) -> Iterator[Sighting]:
+def _request(payload: Json, state: Json, at: int) -> Iterator[Observation]:
     call, name, space = payload["call_id"], payload["name"], payload.get("namespace") or ""
     if name in _SCRIPT_TOOLS and not space:
         remember(state, "open", call, [_SCRIPT, None])
         return
     given = as_object(payload.get("arguments"))
-    seen: Sighting = {"host_call_id": call, "tool": name, "started_at": at}
+    seen: Observation = {"host_call_id": call, "tool": name, "started_at": at}
     # Some providers number their calls, so an id alone may be another conversation's too.
     seen["origin"] = f"{call} {state.get('turn') or payload.get('arguments')}"
     if space.startswith("mcp__"):
@@ -90,7 +89,7 @@ def _request(payload: Json, state: Json, at: int) -> Iterator[Sighting]:
     yield seen
 
 
-def _output(payload: Json, state: Json, at: int) -> Iterator[Sighting]:
+def _output(payload: Json, state: Json, at: int) -> Iterator[Observation]:
     call, text = payload["call_id"], text_of(payload.get("output"))
     tool, polled = state.get("open", {}).pop(call, (None, None))
     if tool == _SCRIPT:
@@ -107,7 +106,7 @@ def _output(payload: Json, state: Json, at: int) -> Iterator[Sighting]:
         yield {"host_call_id": state["running"].pop(polled), "ended_at": at, **end}
 
 
-def _item(payload: Json, state: Json, at: int) -> Iterator[Sighting]:
+def _item(payload: Json, state: Json, at: int) -> Iterator[Observation]:
     item = payload["item"]
     if item["type"] not in _ITEM_TOOLS:
         return
@@ -124,10 +123,10 @@ def _item(payload: Json, state: Json, at: int) -> Iterator[Sighting]:
     yield seen
 
 
-def _of_item(payload: Json, at: int, is_idle: bool) -> Sighting:
+def _of_item(payload: Json, at: int, is_idle: bool) -> Observation:
     item = payload["item"]
     server = f"mcp__{item['server']}__" if "server" in item else ""
-    seen: Sighting = {
+    seen: Observation = {
         "host_call_id": item["id"],
         "tool": _ITEM_TOOLS[item["type"]] or server + item["tool"],
         "started_at": min(1000 * max(int(payload.get("started_at_ms") or 0), 0) or at, at),
@@ -142,7 +141,7 @@ def _of_item(payload: Json, at: int, is_idle: bool) -> Sighting:
 def _command(given: object) -> str | None:
     if isinstance(given, list):
         is_script = len(given) == 3 and given[1] in ("-c", "-lc")
-        given = given[2] if is_script else " ".join(quote(str(word)) for word in given)
+        given = given[2] if is_script else " ".join(shell_quote(str(word)) for word in given)
     return unwrap(given) if isinstance(given, str) else None
 
 

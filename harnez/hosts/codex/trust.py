@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from harnez.hosts.host_files import read_settings, setting
-from harnez.instruction import Instruction, Refusal
+from harnez.core.errors import HarnezError, Instruction
+from harnez.hosts.reading import as_list, as_object
+from harnez.hosts.settings import read_settings, setting
 
 
 def problems(config_path: str, hooks_path: str, project_root: str | None) -> Iterator[Instruction]:
     try:
         config, hooks = read_settings(config_path), read_settings(hooks_path)
-    except Refusal as refusal:
-        yield from refusal.instructions
+    except HarnezError as error:
+        yield from error.instructions
         return
     if setting(config, "features", "hooks") is False:
         problem = "hooks are switched off, so there are no tips. Remove this line."
@@ -22,9 +23,9 @@ def problems(config_path: str, hooks_path: str, project_root: str | None) -> Ite
         )
         yield Instruction(config_path, "projects", problem)
     skipped = []
-    for event, place in _our_hooks(setting(hooks, "hooks")):
+    for event, position in _our_hooks(setting(hooks, "hooks")):
         name = re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
-        state = setting(config, "hooks", "state", f"{hooks_path}:{name}:{place}")
+        state = setting(config, "hooks", "state", f"{hooks_path}:{name}:{position}")
         if not setting(state, "trusted_hash") or setting(state, "enabled") is False:
             skipped.append(event)
     if skipped:
@@ -36,9 +37,8 @@ def problems(config_path: str, hooks_path: str, project_root: str | None) -> Ite
 
 
 def _our_hooks(events: object) -> Iterator[tuple[str, str]]:
-    for event, groups in events.items() if isinstance(events, dict) else ():
-        for at, group in enumerate(groups if isinstance(groups, list) else ()):
-            hooks = setting(group, "hooks")
-            for n, hook in enumerate(hooks if isinstance(hooks, list) else ()):
+    for event, groups in as_object(events).items():
+        for at, group in enumerate(as_list(groups)):
+            for n, hook in enumerate(as_list(setting(group, "hooks"))):
                 if "harnez hook codex" in str(setting(hook, "command")):
                     yield event, f"{at}:{n}"

@@ -1,1 +1,3 @@
 """GitHub Copilot CLI."""
+
+SHELL_VARIABLE = "COPILOT_AGENT_SESSION_ID"

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import os
 
-from harnez.capture.events import digest, now
-from harnez.capture.session import announced_session
-from harnez.hosts.base import Host, Report, folder_from
+from harnez.core import paths
+from harnez.core.durations import now
+from harnez.hosts.base import HookEvent, Host, Prompt, folder_from
 from harnez.hosts.copilot import results, transcript
-from harnez.hosts.reading import as_object, text_of
-from harnez.hosts.wrapping import wrap
+from harnez.hosts.reading import as_object, text_of, texts_in
+from harnez.hosts.rewrite import wrap
+from harnez.journal.digest import digest
+from harnez.journal.sessions import announced_session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from harnez.capture.events import Sighting
+    from harnez.core.errors import Instruction
     from harnez.hosts.base import Json, Moment
-    from harnez.instruction import Instruction
+    from harnez.journal.event import Observation
 
 _TRANSCRIPT = "events.jsonl"
 
@@ -32,39 +34,49 @@ class Copilot(Host):
         "Copilot cannot allow `harnez rate` alone, so --allow-rate adds nothing. For ratings with\n"
         "no prompt, install with --mcp and run: copilot --allow-tool 'harnez(harnez_rate)'"
     )
+    edit_tools = ("apply_patch", "create", "edit", "str_replace_editor")
+    instructions_file = ".github/copilot-instructions.md"
+    rewrite_sign = "modifiedArgs"
 
-    def report(self, payload: Json) -> Report | None:
+    def shell_session(self) -> str | None:
+        """A subagent's shell has an id that no hook sees, and so has no state for tips."""
+        own = super().shell_session()
+        if os.path.exists(paths.session_file(own or "", "tips")):
+            return own
+        return announced_session(self.program) or own
+
+    def read_hook(self, payload: Json) -> HookEvent | None:
         if not payload.get("sessionId"):
             return None
         # A payload does not name its event.
         name, given = payload.get("toolName"), as_object(payload.get("toolArgs"))
         if not name:
-            return self._report(payload, "start") if "source" in payload else None
+            return self._hook_event(payload, "start") if "source" in payload else None
         if "toolResult" in payload or "error" in payload:
-            report = self._report(payload, "after")
-            report.calls = _calls(report, name, given)
-            return report if report.calls else None
+            hook = self._hook_event(payload, "after")
+            hook.calls = _calls(hook, name, given)
+            return hook if hook.calls else None
         if name != results.SHELL:
             return None
-        report = self._report(payload, "before")
-        report.command = given["command"]
-        return report
+        hook = self._hook_event(payload, "before")
+        hook.command = given["command"]
+        return hook
 
-    def _report(self, payload: Json, moment: Moment) -> Report:
+    def _hook_event(self, payload: Json, moment: Moment) -> HookEvent:
         session_id = payload.get("parentAgentId") or payload["sessionId"]
         if "parentAgentId" in payload and not os.path.exists(self._transcript(session_id)):
-            session_id = announced_session(self.id) or session_id  # A subagent's subagent.
-        report = Report(payload, moment, session_id)
-        report.transcript = self._transcript(session_id)
-        return report
+            session_id = announced_session(self.program) or session_id  # A subagent's subagent.
+        hook = HookEvent(payload, moment, session_id)
+        hook.transcript = self._transcript(session_id)
+        return hook
 
     def _transcript(self, session_id: str) -> str:
         return os.path.join(self.home(), "session-state", session_id, _TRANSCRIPT)
 
-    def changed_input(self, report: Report, route: str) -> Json | None:
+    def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         if route != "rewrite":
             return None
-        given = as_object(report.payload["toolArgs"])
+        given = as_object(hook.payload["toolArgs"])
         wait = given.get("initial_wait")
         wrapped = wrap(
             given["command"],
@@ -75,7 +87,7 @@ class Copilot(Host):
         # Copilot starts a plain command such that Python loses its virtual environment.
         return {**given, "command": f"exec {wrapped}"} if wrapped else None
 
-    def answer(self, report: Report, context: str | None, new_input: Json | None) -> Json:
+    def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         fields = {"additionalContext": context, "modifiedArgs": new_input}
         return {name: value for name, value in fields.items() if value}
 
@@ -87,8 +99,17 @@ class Copilot(Host):
         top, session_id = os.path.split(os.path.dirname(os.path.abspath(path)))
         return {"session": session_id} if os.path.basename(top) == "session-state" else {}
 
-    def read(self, record: Json, state: Json) -> Iterable[Sighting]:
-        return transcript.read(record, state)
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        return transcript.read(line, state)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        match line:
+            case {"type": "user.message", "data": {"content": content}}:
+                return map(Prompt, texts_in(content))
+        return ()
+
+    def is_transcript_of(self, session_id: str, path: str) -> bool:
+        return os.path.basename(os.path.dirname(path)) == session_id
 
     def home(self) -> str:
         return folder_from("COPILOT_HOME", "~/.copilot")
@@ -102,14 +123,17 @@ class Copilot(Host):
         folder = os.path.join(project_root, ".github") if project_root else self.home()
         return os.path.join(folder, "hooks", "harnez.json")
 
+    def probe_payload(self, session_id: str, folder: str) -> Json:
+        return {"sessionId": session_id, "source": "startup", "cwd": folder}
+
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         from harnez.hosts.copilot.trust import problems
 
         return list(problems(self.home(), settings_path, project_root))
 
 
-def _calls(report: Report, name: str, given: Json) -> list[Sighting]:
-    payload = report.payload
+def _calls(hook: HookEvent, name: str, given: Json) -> list[Observation]:
+    payload = hook.payload
     text = text_of(as_object(payload.get("toolResult")).get("textResultForLlm"))
     seen = results.of_request(name, given)
     # There is no call id. This one is the same if the user's and the project's hook both run.
@@ -120,7 +144,7 @@ def _calls(report: Report, name: str, given: Json) -> list[Sighting]:
     else:
         ending = results.of_command(text) if name in (results.SHELL, "read_bash") else {}
         if name != results.SHELL:
-            start = ending and transcript.call_in_shell(report.transcript, str(given["shellId"]))
+            start = ending and transcript.call_in_shell(hook.transcript, str(given["shellId"]))
             if not start:
                 return []
             seen = start

@@ -2,29 +2,29 @@
 
 from __future__ import annotations
 
-from harnez.capture.calls import SHELL_TOOL
 from harnez.hosts.patches import without_file_lines
 from harnez.hosts.reading import exited, number_after
-from harnez.hosts.wrapping import unwrap
+from harnez.hosts.rewrite import unwrap
+from harnez.journal.calls import SHELL_TOOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.capture.events import Sighting
     from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
 
 SHELL = "bash"
 _GUIDANCE = '" succeeded. Additional guidance from postToolUse hooks:'
 _DENIED = ("Permission to run this tool was denied", "Permission denied and", "The user rejected")
 
 
-def of_request(name: str, given: Json) -> Sighting:
+def of_request(name: str, given: Json) -> Observation:
     if name != SHELL:
         return {"tool": name}
     command = given.get("command")
     return {"tool": SHELL_TOOL, "command": unwrap(command) if isinstance(command, str) else None}
 
 
-def of_error(name: str, message: str, code: object = None) -> Sighting:
+def of_error(name: str, message: str, code: object = None) -> Observation:
     if code in ("denied", "rejected") or message.startswith(_DENIED):
         return {"status": "denied"}
     if code in ("aborted", "cancelled"):
@@ -44,7 +44,7 @@ def _split(text: str) -> tuple[str, str]:
     return (output, note) if note.startswith("<") and note.endswith(">") else (text, "")
 
 
-def of_command(text: str, code: int | None = None) -> Sighting:
+def of_command(text: str, code: int | None = None) -> Observation:
     """Return nothing for a command that is still running."""
     output, note = _split(text)
     if code is None:

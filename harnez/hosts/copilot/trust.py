@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from harnez.files import is_inside
-from harnez.hosts.host_files import read_settings, setting
-from harnez.instruction import Instruction, Refusal
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import is_inside
+from harnez.hosts.settings import read_settings, setting
 
 
 def problems(home: str, hooks_path: str, project_root: str | None) -> Iterator[Instruction]:
@@ -16,8 +16,8 @@ def problems(home: str, hooks_path: str, project_root: str | None) -> Iterator[I
         paths += [os.path.join(folder, name) for name in ("settings.json", "settings.local.json")]
     try:
         files = {path: read_settings(path) for path in paths}
-    except Refusal as refusal:
-        yield from refusal.instructions
+    except HarnezError as error:
+        yield from error.instructions
         return
     for path, found in files.items():
         if setting(found, "disableAllHooks") is True:

@@ -1,1 +1,3 @@
 """Gemini CLI."""
+
+SHELL_VARIABLE = "GEMINI_CLI"

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import os
 
-from harnez.capture.events import digest, now
-from harnez.hosts.base import Host, Report, folder_from, hook_specific_output
+from harnez.core.durations import now
+from harnez.hosts.base import HookEvent, Host, Prompt, folder_from, hook_specific_output
 from harnez.hosts.gemini import results, transcript
-from harnez.hosts.reading import as_object, folder_within, text_of
-from harnez.hosts.wrapping import wrap
+from harnez.hosts.reading import as_object, first_line, folder_within, text_of, texts_in
+from harnez.hosts.rewrite import wrap
+from harnez.journal.digest import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from harnez.capture.events import Sighting
+    from harnez.core.errors import Instruction
     from harnez.hosts.base import Json
-    from harnez.instruction import Instruction
+    from harnez.journal.event import Observation
 
 _RATE_POLICY = """\
 [[rule]]
@@ -32,38 +33,41 @@ class Gemini(Host):
     title = "Gemini CLI"
     program = "gemini"
     routes = ("observe", "rewrite")
+    edit_tools = ("replace", "write_file")
+    rewrite_sign = r"hookSpecificOutput[\s\S]{0,200}tool_input"
+    shell_knows_session = False
 
-    def report(self, payload: Json) -> Report | None:
-        event, session_id = payload.get("hook_event_name"), payload.get("session_id")
+    def read_hook(self, payload: Json) -> HookEvent | None:
+        event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
         if not session_id:
             return None
-        if event == "SessionStart":
-            return Report(payload, "start", session_id)
+        if event_name == "SessionStart":
+            return HookEvent(payload, "start", session_id)
         name, given = payload.get("tool_name"), as_object(payload.get("tool_input"))
-        if event == "BeforeTool" and name == results.SHELL:
-            report = Report(payload, "before", session_id)
-            report.command, report.drops_tips = given["command"], True
-        elif event == "AfterTool" and name:
-            report = Report(payload, "after", session_id)
-            report.calls = [_call(payload, name, given)]
-            report.drops_tips = bool(as_object(payload.get("tool_response")).get("error"))
+        if event_name == "BeforeTool" and name == results.SHELL:
+            hook = HookEvent(payload, "before", session_id)
+            hook.command, hook.drops_tips = given["command"], True
+        elif event_name == "AfterTool" and name:
+            hook = HookEvent(payload, "after", session_id)
+            hook.calls = [_call(payload, name, given)]
+            hook.drops_tips = bool(as_object(payload.get("tool_response")).get("error"))
         else:
             return None
         if name == results.SHELL:
-            report.cwd = folder_within(report.cwd, given.get("dir_path"))
-            return report
-        return report if report.calls[0]["status"] == "failed" else None
+            hook.cwd = folder_within(hook.cwd, given.get("dir_path"))
+            return hook
+        return hook if hook.calls[0]["status"] == "failed" else None
 
-    def changed_input(self, report: Report, route: str) -> Json | None:
+    def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         if route != "rewrite":
             return None
-        given = report.payload["tool_input"]
+        given = hook.payload["tool_input"]
         wrapped = wrap(given["command"], self.id, background=bool(given.get("is_background")))
         return {**given, "command": wrapped} if wrapped else None
 
-    def answer(self, report: Report, context: str | None, new_input: Json | None) -> Json:
+    def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         fields = {"additionalContext": context, "tool_input": new_input}
-        return hook_specific_output(report, fields)
+        return hook_specific_output(hook, fields)
 
     def history(self) -> Iterable[tuple[str, str]]:
         return [(os.path.join(self.home(), "tmp"), "*/chats/**/*.jsonl")]
@@ -74,8 +78,15 @@ class Gemini(Host):
     def first_state(self, path: str) -> Json:
         return transcript.first_state(path)
 
-    def read(self, record: Json, state: Json) -> Iterable[Sighting]:
-        return transcript.read(record, state)
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        return transcript.read(line, state)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        return map(Prompt, texts_in(line.get("content"))) if line.get("type") == "user" else ()
+
+    def is_transcript_of(self, session_id: str, path: str) -> bool:
+        """A file's name holds only the start of the id. Its first line has all of it."""
+        return session_id[:8] in path and first_line(path).get("sessionId") == session_id
 
     def home(self) -> str:
         return os.path.join(folder_from("GEMINI_CLI_HOME", "~"), ".gemini")
@@ -99,7 +110,7 @@ class Gemini(Host):
         return list(problems(self.home(), settings_path, project_root))
 
 
-def _call(payload: Json, name: str, given: Json) -> Sighting:
+def _call(payload: Json, name: str, given: Json) -> Observation:
     response = as_object(payload.get("tool_response"))
     error = as_object(response.get("error"))
     text = text_of(response.get("llmContent")) or error.get("message") or ""

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from harnez.capture.calls import SHELL_TOOL
 from harnez.hosts.reading import exited, number_after
-from harnez.hosts.wrapping import unwrap
+from harnez.hosts.rewrite import unwrap
+from harnez.journal.calls import SHELL_TOOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from harnez.capture.events import Sighting
     from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
 
 SHELL = "run_shell_command"
 _OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
@@ -27,14 +27,14 @@ _DENIED = (
 _CANCELLED = ("[Operation Cancelled]", "Command was cancelled by user")
 
 
-def of_request(name: str, given: Json) -> Sighting:
+def of_request(name: str, given: Json) -> Observation:
     if name != SHELL:
         return {"tool": name}
     command = given.get("command")
     return {"tool": SHELL_TOOL, "command": unwrap(command) if isinstance(command, str) else None}
 
 
-def of_result(name: str, given: Json, text: str, shown: object, is_error: bool) -> Sighting:
+def of_result(name: str, given: Json, text: str, shown: object, is_error: bool) -> Observation:
     """`text` is what the model got, `shown` what the person saw. Nothing means still running."""
     text = _bare(text)
     if is_error or name == SHELL:
@@ -63,7 +63,7 @@ def _bare(text: str) -> str:
     return text
 
 
-def _of_command(text: str, shown: object) -> Sighting:
+def _of_command(text: str, shown: object) -> Observation:
     if text.startswith(_BACKGROUND):
         return {}
     if text.startswith("Command was automatically cancelled"):

@@ -9,18 +9,17 @@ from __future__ import annotations
 
 import os
 
-from harnez.files import read_text
-from harnez.hosts.base import microseconds
+from harnez.core.errors import HarnezError
+from harnez.core.files import read_text
 from harnez.hosts.gemini import results
-from harnez.hosts.reading import as_object, exited, folder_within, remember, text_of
-from harnez.instruction import Refusal
+from harnez.hosts.reading import as_object, exited, folder_within, microseconds, remember, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from harnez.capture.events import Sighting
     from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
 
 _ENDED = ("success", "error", "cancelled")
 
@@ -31,7 +30,7 @@ def first_state(path: str) -> Json:
     for top in (os.path.dirname(folder), os.path.dirname(os.path.dirname(folder))):
         try:
             return {**state, "cwd": read_text(os.path.join(top, ".project_root")).strip()}
-        except (OSError, Refusal):
+        except (OSError, HarnezError):
             continue
     return state
 
@@ -53,23 +52,23 @@ def files_beside(path: str) -> list[str]:
     return [other for other in found if other != path and other.endswith(".jsonl")]
 
 
-def read(record: Json, state: Json) -> Iterator[Sighting]:
-    if "sessionId" in record and "session" not in state:
-        own, is_subagent = record["sessionId"], record.get("kind") == "subagent"
+def read(line: Json, state: Json) -> Iterator[Observation]:
+    if "sessionId" in line and "session" not in state:
+        own, is_subagent = line["sessionId"], line.get("kind") == "subagent"
         state["session"] = state.get("folder", own) if is_subagent else own
-        state["subagent"], state["born"] = own if is_subagent else None, record.get("startTime")
-    if record.get("type") != "gemini":
+        state["subagent"], state["born"] = own if is_subagent else None, line.get("startTime")
+    if line.get("type") != "gemini":
         return
-    for call in record.get("toolCalls") or ():
-        for seen in _sightings(record, call, state):
+    for call in line.get("toolCalls") or ():
+        for seen in _observations(line, call, state):
             seen["session_id"], seen["subagent_id"] = state["session"], state["subagent"]
             seen["cwd"] = seen.get("cwd") or state.get("cwd")
             yield seen
 
 
-def _sightings(message: Json, call: Json, state: Json) -> Iterator[Sighting]:
+def _observations(message: Json, call: Json, state: Json) -> Iterator[Observation]:
     name, given = call["name"], as_object(call.get("args"))
-    seen: Sighting = {
+    seen: Observation = {
         "host_call_id": call["id"],
         "origin": f"{call['id']} {message['timestamp']}",
         "inherited": message["timestamp"] < (state["born"] or ""),

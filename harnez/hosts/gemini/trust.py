@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator
 
-from harnez.files import is_inside
-from harnez.hosts.host_files import read_settings, setting
-from harnez.instruction import Instruction, Refusal
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import is_inside
+from harnez.hosts.reading import as_object
+from harnez.hosts.settings import read_settings, setting
 
 
 def problems(home: str, settings_path: str, project_root: str | None) -> Iterator[Instruction]:
@@ -16,8 +17,8 @@ def problems(home: str, settings_path: str, project_root: str | None) -> Iterato
     try:
         layers = {path: read_settings(path) for path in (users, settings_path)}
         folders = read_settings(trust_path)
-    except Refusal as refusal:
-        yield from refusal.instructions
+    except HarnezError as error:
+        yield from error.instructions
         return
     switches = {path: setting(found, "hooksConfig", "enabled") for path, found in layers.items()}
     deciding = users if switches[settings_path] is None else settings_path
@@ -41,7 +42,7 @@ def _is_trusted(folder: str, rules: object) -> bool:
     """The rule for the nearest folder decides."""
     matches = [
         (len(path), level != "DO_NOT_TRUST")
-        for path, level in (rules.items() if isinstance(rules, dict) else ())
+        for path, level in as_object(rules).items()
         if is_inside(folder, os.path.dirname(path) if level == "TRUST_PARENT" else path)
     ]
     return max(matches, default=(0, False))[1]

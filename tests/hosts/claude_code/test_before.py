@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harnez.hook import respond
+from harnez.agent.hook import respond
 from harnez.hosts.claude_code.adapter import HOST
 from harnez.hosts.claude_code.directive import Directive, lift, read_directive, split_directive
 from harnez.hosts.claude_code.script import ClientScript, snippet
-from harnez.hosts.wrapping import unwrap
+from harnez.hosts.rewrite import unwrap
 from tests.hosts.claude_code.samples import before
 
 
 def changed(harnez, command, route="shell", **given):
-    answer = respond(HOST, HOST.report(before(harnez, command, **given)), route)
+    answer = respond(HOST, HOST.read_hook(before(harnez, command, **given)), route)
     if answer is None:
         return None
     assert set(answer["hookSpecificOutput"]) == {"hookEventName", "updatedInput"}
@@ -112,6 +112,13 @@ def test_whatever_is_lifted_is_put_back_exactly(command):
     directive = Directive()
     shorter, directive.lifted = lift(command)
     assert split_directive(f"{directive}\n{shorter}")[1] == command
+
+
+@given(st.sampled_from([None, "toolu_01"]), st.sampled_from([None, 0.5, 300]), st.booleans())
+def test_a_directive_is_read_as_it_was_written(call_id, timeout, background):
+    written = Directive()
+    written.call_id, written.timeout, written.background = call_id, timeout, background
+    assert vars(read_directive(str(written))) == vars(written)
 
 
 @given(st.lists(st.sampled_from(["id=", "timeout=", "HTO=", "background", *"@5 s%27x²"])))

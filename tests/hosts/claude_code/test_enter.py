@@ -6,9 +6,8 @@ import sys
 
 import pytest
 
-from harnez import places
-from harnez.hosts import launch
-from harnez.hosts.wrapping import wrap
+from harnez.core import installation, paths
+from harnez.hosts.rewrite import wrap
 from tests.hosts.claude_code.samples import SESSION, before, payload
 
 ENV = {"CLAUDE_CODE_SESSION_ID": SESSION}
@@ -38,6 +37,15 @@ def test_a_projects_python_settings_cannot_break_the_call(harnez, snippet):
     assert (call["agent"], call["session_id"], call["timeout_s"]) == ("claude-code", SESSION, 300)
 
 
+def test_a_call_loads_no_heavy_module(harnez, snippet):
+    harnez.configure('[exec]\ntimeout = "5m"\n')
+    client_runs(harnez, snippet, "true")
+    done = client_runs(harnez, snippet.replace(" -S ", " -S -X importtime "), "true")
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "harnez.journal.writer" in loaded
+    assert not loaded & {"re", "json", "typing", "enum", "tomllib", "site", "click", "duckdb"}
+
+
 def test_only_the_agents_command_is_stored_not_other_hooks_text(harnez, snippet):
     client_runs(harnez, f"{snippet}\nexport X=other-hooks-value", "echo hi")
     assert [call["command"] for call in harnez.calls()] == ["echo hi"]
@@ -52,12 +60,12 @@ def test_a_script_of_unknown_shape_runs_once_and_without_a_limit(harnez, snippet
 
 def test_the_command_runs_when_harnez_is_gone_or_half_there(harnez, snippet):
     broken = harnez.root / "broken/harnez"
-    snippet = snippet.replace(launch.ENTRY, str(broken / "entry.py"))
+    snippet = snippet.replace(installation.ENTRY, str(broken / "entry.py"))
     assert client_runs(harnez, snippet, "echo ran").stdout == "ran\n"
-    shutil.copytree(places.PACKAGE, broken, ignore=shutil.ignore_patterns("run.py", "__pycache__"))
+    shutil.copytree(paths.PACKAGE, broken, ignore=shutil.ignore_patterns("child.py", "__pycache__"))
     done = client_runs(harnez, snippet, "echo ran; exit 3")
     assert (done.stdout, done.stderr, done.returncode) == ("ran\n", "", 3)
-    wrapped = wrap("echo ran", "claude-code").replace(launch.ENTRY, str(broken / "entry.py"))
+    wrapped = wrap("echo ran", "claude-code").replace(installation.ENTRY, str(broken / "entry.py"))
     assert harnez.call("sh", "-c", wrapped).stdout == "ran\n"
     assert harnez.calls() == []
 

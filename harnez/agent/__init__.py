@@ -1,0 +1,1 @@
+"""What runs inside an agent's turn: `exec`, `rate`, the hooks and their tips."""

@@ -1,0 +1,186 @@
+"""`harnez hook HOST`: record what a payload says and answer it. It exits 0 whatever happens."""
+
+from __future__ import annotations
+
+import os
+
+from harnez.agent import gate
+from harnez.agent.rate_arguments import rate_commands_in
+from harnez.agent.tips import quiet
+from harnez.agent.tips.failure import as_failure
+from harnez.agent.tips.on_failure import failure_tips
+from harnez.agent.tips.state import SessionState
+from harnez.core import paths
+from harnez.core.durations import now
+from harnez.core.environment import is_disabled
+from harnez.core.flags import HelpWanted
+from harnez.core.hashing import short_hash
+from harnez.core.log import log_error
+from harnez.hosts import HOSTS, adapter
+from harnez.journal.calls import SHELL_TOOL, call_event
+from harnez.journal.context import ProjectContext
+from harnez.journal.digest import digest
+from harnez.journal.ratings import rating_event
+from harnez.journal.recording import record
+from harnez.journal.session_registry import is_registered, register_session
+from harnez.journal.sessions import Session, announce_session
+from harnez.journal.writer import collect_project_spool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from harnez.hosts.base import HookEvent, Host, Json
+    from harnez.journal.event import Observation
+
+MAX_PAYLOAD_BYTES = 32 << 20
+
+
+def main(arguments: list[str]) -> int:
+    if "--help" in arguments or "-h" in arguments:
+        raise HelpWanted
+    try:
+        if arguments and arguments[0] in HOSTS and not os.isatty(0):
+            _answer(adapter(arguments[0]), arguments[1:])
+    except BaseException as error:
+        log_error("hook", error)
+    return 0
+
+
+def _answer(host: Host, flags: list[str]) -> None:
+    import json
+
+    with open(0, "rb", closefd=False) as stdin:
+        data = stdin.read(MAX_PAYLOAD_BYTES + 1)
+    if len(data) > MAX_PAYLOAD_BYTES or not data.strip():
+        return
+    hook = host.read_hook(json.loads(data.decode("utf-8-sig", errors="replace")))
+    route = next((route for route in host.routes if route in flags), host.routes[0])
+    if hook and (answer := respond(host, hook, route)):
+        with open(1, "w", encoding="ascii", closefd=False) as stdout:
+            stdout.write(json.dumps(answer) + "\n")
+
+
+def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
+    if is_disabled():
+        if hook.moment == "start":
+            register_session(host.id, hook.session_id, hook.transcript or "", now(), False)
+        return None
+    steps = _Steps(host, hook)
+    # Each step stands alone: a full disk must not cost the call its time limit, say.
+    if hook.moment == "start":
+        _attempt(lambda: host.start_session(hook, route))
+    new_input = None
+    if hook.moment == "before":
+        new_input = _attempt(lambda: host.changed_input(hook, route))
+    _attempt(steps.register_session)
+    if steps.context.is_recorded:
+        _attempt(steps.store_receipts)
+        _attempt(steps.record_and_advise)
+    else:
+        _attempt(lambda: steps.allow_skipping(quiet.MAX_CALLS, quiet.MAX_SKIP_SECONDS))
+    if hook.moment == "start":
+        _attempt(steps.maintain_store)
+    text = "\n".join(f"harnez tip: {line}" for line in steps.tips) or None
+    return host.answer(hook, text, new_input) if text or new_input else None
+
+
+def _attempt(step: Callable[[], Json | None]) -> Json | None:
+    try:
+        return step()
+    except Exception as error:
+        log_error("hook", error)
+        return None
+
+
+class _Steps:
+    def __init__(self, host: Host, hook: HookEvent) -> None:
+        self.host = host
+        self.hook = hook
+        self.context = ProjectContext(hook.cwd)
+        self.session = Session(host.id, hook.session_id, os.environ.get("HARNEZ_SESSION"))
+        self.tips: list[str] = []
+
+    def register_session(self) -> None:
+        host, hook = self.host, self.hook
+        if hook.moment == "start" or not host.shell_knows_session:
+            announce_session(host.program, hook.session_id)
+        if not self.context.is_recorded:
+            return
+        collect_project_spool(self.context.project)
+        if hook.moment == "start":
+            record(self.context.new_event("session", self.session, "hook"))
+            own = paths.own_temporary_folders()
+            paths.register_temporary_folders([*own, *host.sandbox_folders(own)])
+            digest("")  # Makes the key now, since a sandboxed exec could not.
+        if hook.moment == "start" or not is_registered(host.id, hook.session_id):
+            register_session(host.id, hook.session_id, hook.transcript or "", now(), True)
+
+    def allow_skipping(self, calls: int, seconds: float) -> None:
+        if self.host.may_skip_hooks(self.hook):
+            gate.allow_skipping(self.hook.session_id, calls, seconds)
+
+    def maintain_store(self) -> None:
+        from harnez.daemon.launch import autostart
+        from harnez.store.cleanup import clean_up, is_due
+
+        if self.context.is_recorded and self.context.settings["daemon.autostart"]:
+            autostart()
+        if is_due("hook"):
+            clean_up()
+
+    def store_receipts(self) -> None:
+        for receipt in self.hook.receipts:
+            chosen = receipt.chosen_session or self.session.id
+            session = Session(self.host.id, self.session.own, chosen)
+            event = rating_event(receipt.rating, self.context, session)
+            # With a random id, a second hook on the same call would store it twice.
+            event["id"], event["ts"] = short_hash(self.hook.session_id, str(receipt.at)), receipt.at
+            record(event)
+
+    def record_and_advise(self) -> None:
+        hook, context = self.hook, self.context
+        branch = context.project.branch
+        calls: list[Observation] = [{"branch": branch, **seen} for seen in hook.calls]
+        events = [call_event(seen, context, self.session, "hook") for seen in calls]
+        if events:
+            record(*events)
+        if hook.moment == "before":
+            commands = [hook.command or ""]
+        else:
+            commands = [seen.get("command") or "" for seen in calls if seen["tool"] == SHELL_TOOL]
+        with SessionState(self.session.id) as state:
+            self._count_calls(len(commands), state)
+            for command in commands:
+                self._count_ratings(command, state)
+            for seen, event in zip(calls, events, strict=True):
+                if failure := as_failure(self.host, hook, seen, event, context):
+                    self.tips += failure_tips(failure, state)
+            if commands and (nudge := quiet.nudge(state, context)):
+                self.tips.append(nudge)
+            calls_left, seconds_left = quiet.time_left(state, context)
+            self._hold_or_release_tips(state)
+            self.allow_skipping(0 if state.held_tips else calls_left - 1, seconds_left)
+
+    def _count_calls(self, seen_now: int, state: SessionState) -> None:
+        """Where hooks run both before and after a call, only the first counts it."""
+        count = gate.take_skipped_count(self.hook.session_id)
+        if self.hook.moment == "before":
+            state.counts_before = True
+        if self.hook.moment == "before" or not state.counts_before:
+            count += seen_now
+        quiet.count_calls(state, count)
+
+    def _count_ratings(self, command: str, state: SessionState) -> None:
+        """From a sandbox, `harnez rate` cannot reach the session's state itself."""
+        for rating in rate_commands_in(command):
+            state.count_rating()
+            if rating and rating.ticket:
+                state.ticket = self.context.ticket(rating.ticket)
+
+    def _hold_or_release_tips(self, state: SessionState) -> None:
+        if not self.hook.drops_tips:
+            self.tips, state.held_tips = state.held_tips + self.tips, []
+        elif self.tips:
+            about = "".join(f"(about the earlier {call['tool']}) " for call in self.hook.calls)
+            self.tips, state.held_tips = [], [about + tip for tip in self.tips]

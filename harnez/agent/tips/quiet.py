@@ -1,0 +1,45 @@
+"""Nudge the agent after a long stretch in which nothing failed."""
+
+from __future__ import annotations
+
+import time
+
+from harnez.core.installation import typed_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.agent.tips.state import SessionState
+    from harnez.journal.context import ProjectContext
+
+# A longer gap between two calls is a pause, and counts only as this much activity.
+_MAX_GAP_SECONDS = 600.0
+MAX_SKIP_SECONDS = 300.0
+MAX_CALLS = 1_000_000
+
+
+def count_calls(state: SessionState, count: int) -> None:
+    moment = time.time()
+    if count and state.last_seen:
+        state.quiet_seconds += min(max(moment - state.last_seen, 0), _MAX_GAP_SECONDS)
+    state.last_seen = moment
+    state.calls += count
+    state.quiet_calls += count
+
+
+def time_left(state: SessionState, context: ProjectContext) -> tuple[int, float]:
+    """Return how many more calls, and how many seconds, may pass before a nudge could be due."""
+    settings, backoff = context.settings, 2 ** min(state.ignored_nudges, 6)
+    if not (context.tracked and settings["tips.enabled"]):
+        return MAX_CALLS, MAX_SKIP_SECONDS
+    calls = settings["tips.quiet_calls"] * backoff or MAX_CALLS + state.quiet_calls
+    seconds = settings["tips.quiet_minutes"] * 60 * backoff or float("inf")
+    return calls - state.quiet_calls, min(seconds - state.quiet_seconds, MAX_SKIP_SECONDS)
+
+
+def nudge(state: SessionState, context: ProjectContext) -> str | None:
+    if min(time_left(state, context)) > 0:
+        return None
+    calls = state.quiet_calls
+    state.ignored_nudges += 1
+    state.end_quiet()
+    return f"nothing has failed in {calls} shell calls. If all is well: {typed_name()} rate --ok"

@@ -1,0 +1,87 @@
+"""Ask the agent to rate a failure, less and less often while it does not."""
+
+from __future__ import annotations
+
+from harnez.agent.tips.last_success import has_passed_since
+from harnez.core.hashing import short_hash
+from harnez.core.installation import typed_name
+from harnez.core.text import printable, shell_quote
+from harnez.journal.calls import call_id
+from harnez.journal.sessions import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.agent.tips.failure import Failure
+    from harnez.agent.tips.state import SessionState
+
+_MAX_IGNORED_TIPS = 3
+"""Tips that may go unanswered before they thin out."""
+_MAX_DOUBLINGS = 5
+_MAX_CALLS_APART = 20
+_MAX_REMEMBERED = 50
+_PARALLEL_MICROSECONDS = 1_000_000
+
+
+def rating_tips(failure: Failure, state: SessionState) -> list[str]:
+    if _was_failing_already(failure, state):
+        return []
+    if state.withheld_tips < _tips_to_withhold(state.ignored_tips):
+        state.withheld_tips += 1
+        return []
+    ref, earlier = failure.event["ref"] or "", state.last_tip
+    siblings = _parallel_calls(failure, state)
+    follows_sibling = earlier is not None and earlier["ref"] in siblings
+    state.withheld_tips = 0
+    if not follows_sibling:
+        state.ignored_tips += 1
+    state.last_tip = {
+        "ref": ref,
+        "tool": failure.tool,
+        "at": failure.event["ts"],
+        "named_the_call": bool(siblings),
+    }
+    branch = failure.context.project.branch
+    ticket = failure.ticket or (branch and failure.context.branch_ticket(branch)) or state.ticket
+    words = [typed_name(), "rate", shell_quote(failure.tool), '<1-5> "<what went wrong>"']
+    if ticket:
+        words.append(shell_quote(ticket))
+    if siblings:
+        words += ["--call", ref]
+    lines = [printable(f"rate that failure (1 useless, 3 partial, 5 flawless): {' '.join(words)}")]
+    if earlier and follows_sibling and not earlier["named_the_call"]:
+        lines.append(f"to rate the failure before it, add --call {earlier['ref']} to its line.")
+    return lines
+
+
+def _tips_to_withhold(ignored: int) -> int:
+    """Return 0 at first, then 1, 3, 7 and so on."""
+    doublings = min(max(ignored - _MAX_IGNORED_TIPS + 1, 0), _MAX_DOUBLINGS)
+    return (1 << doublings) - 1
+
+
+def _was_failing_already(failure: Failure, state: SessionState) -> bool:
+    event = failure.event
+    key = event.get("digest") or short_hash(failure.tool, event.get("error") or "")
+    last = state.last_failures.pop(key, None)
+    state.last_failures[key] = {"at": event["ts"], "calls": state.calls}
+    state.last_failures = dict([*state.last_failures.items()][-_MAX_REMEMBERED:])
+    if last is None or state.calls - last["calls"] > _MAX_CALLS_APART:
+        return False
+    return not has_passed_since(failure, event.get("digest"), last["at"])
+
+
+def _parallel_calls(failure: Failure, state: SessionState) -> list[str]:
+    """Return the ids of the calls to the same tool that were made alongside this one."""
+    others = failure.host.same_turn(failure.hook, failure.seen)
+    if others is not None:
+        session = Session(failure.host.id, failure.hook.session_id)
+        return [call_id(session, other) for other in others]
+    # The host does not say, so two calls were parallel if they all but overlapped.
+    earlier, began = state.last_tip, failure.event.get("started_at") or failure.event["ts"]
+    if (
+        earlier
+        and earlier["tool"] == failure.tool
+        and earlier["at"] > began - _PARALLEL_MICROSECONDS
+    ):
+        return [earlier["ref"]]
+    return []

@@ -1,0 +1,112 @@
+"""What the tips remember of one session: a few counters, however long it runs."""
+
+from __future__ import annotations
+
+import fcntl
+import marshal
+import os
+import time
+
+from harnez.core import paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    class Moment(TypedDict):
+        at: int
+        calls: int  # `SessionState.calls` at that time.
+
+    class Streak(Moment):
+        """Failures in a row with one signature. The other fields are of the last one."""
+
+        signature: str
+        length: int
+        digest: str | None
+        ref: str | None
+
+    class RatingTip(TypedDict):
+        ref: str
+        tool: str
+        at: int
+        named_the_call: bool
+
+
+_LOCK_TIMEOUT = 1.0
+
+
+class SessionState:
+    """Use it in a `with` block, which keeps parallel hooks apart and saves at the end.
+
+    All of it may be lost at any time, at the price of one tip too many.
+    """
+
+    def __init__(self, session_id: str) -> None:
+        self._path = paths.session_file(session_id, "tips")
+        self._fd: int | None = None
+        self.ticket: str | None = None
+        self.calls = 0
+        """Shell calls so far."""
+        self.counts_before = False
+        """Whether this host's calls are counted as they start, rather than as they end."""
+        self.last_seen = 0.0
+        self.quiet_calls = 0
+        self.quiet_seconds = 0.0
+        self.ignored_nudges = 0
+        self.ignored_tips = 0
+        self.withheld_tips = 0
+        self.held_tips: list[str] = []
+        """Tips that wait for an answer which the host will pass on."""
+        self.last_failures: dict[str, Moment] = {}
+        """When each command last failed, by its keyed hash."""
+        self.streaks: dict[str, Streak] = {}
+        """By program."""
+        self.last_tip: RatingTip | None = None
+        """The last request for a rating, until the agent rates."""
+
+    def __enter__(self) -> SessionState:
+        try:
+            paths.make_private_dir(os.path.dirname(self._path))
+            self._fd = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+            _lock(self._fd)
+        except OSError:
+            pass
+        try:
+            with open(self._path, "rb") as file:
+                saved = marshal.load(file)
+            vars(self).update({name: saved[name] for name in self._fields() if name in saved})
+        except (OSError, ValueError, EOFError, TypeError):
+            pass
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._fd is None:
+            return
+        try:
+            data = marshal.dumps(self._fields())
+            os.ftruncate(self._fd, os.pwrite(self._fd, data, 0))
+        except OSError:
+            pass
+        os.close(self._fd)
+
+    def _fields(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def count_rating(self) -> None:
+        """The agent ran `harnez rate`, so tips are being heeded."""
+        self.ignored_nudges = self.ignored_tips = self.withheld_tips = 0
+        self.last_tip = None
+        self.end_quiet()
+
+    def end_quiet(self) -> None:
+        self.quiet_calls, self.quiet_seconds = 0, 0.0
+
+
+def _lock(fd: int) -> None:
+    deadline = time.monotonic() + _LOCK_TIMEOUT
+    while time.monotonic() < deadline:
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        except BlockingIOError:
+            time.sleep(0.005)

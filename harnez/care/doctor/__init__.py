@@ -1,1 +1,0 @@
-"""The checks of `harnez doctor` that are about the store and what reaches it."""

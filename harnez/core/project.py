@@ -1,0 +1,130 @@
+"""Find the project that a folder belongs to, without starting git."""
+
+from __future__ import annotations
+
+import os
+
+from harnez.core.errors import HarnezError
+from harnez.core.files import read_bytes
+from harnez.core.hashing import short_hash
+
+CONFIG_FILE = ".harnez/config.toml"
+_NOT_OF_A_NAME = dict.fromkeys(map(ord, "\ufeff \t'\""))
+
+
+class Project:
+    """`root` is the top of this checkout; `home` is that of the main one, for a worktree."""
+
+    __slots__ = ("config_paths", "git_dir", "home", "id", "name", "remote", "root")
+
+    def __init__(self, root: str, config_paths: list[str], git_dir: str | None) -> None:
+        self.root = self.home = root
+        self.config_paths = config_paths
+        """From the project's root down to the working folder; the last one counts most."""
+        self.git_dir = git_dir
+        self.remote: str | None = None
+        """`host/owner/name`, without scheme, credentials or port."""
+        if git_dir:
+            shared = _peek(f"{git_dir}/commondir").strip()
+            common = os.path.normpath(os.path.join(git_dir, shared))
+            if shared:
+                self.home = common.removesuffix("/.git").removesuffix("/.bare")
+            self.remote = _remote(_peek(f"{common}/config"))
+        self.name = os.path.basename(self.home) or self.home
+        self.id = short_hash(self.remote.lower() if self.remote else self.home)
+
+    @property
+    def config_path(self) -> str | None:
+        return self.config_paths[-1] if self.config_paths else None
+
+    @property
+    def issues_dir(self) -> str | None:
+        folders = (os.path.join(top, "issues") for top in (self.root, self.home))
+        return next((folder for folder in folders if os.path.isdir(folder)), None)
+
+    @property
+    def branch(self) -> str | None:
+        head = _peek(f"{self.git_dir}/HEAD").strip() if self.git_dir else ""
+        return head.partition("ref: refs/heads/")[2] or None
+
+
+def working_folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # The folder was deleted under us.
+        return os.environ.get("PWD") or "/"
+
+
+def find_project(folder: str | None = None) -> Project:
+    """Take the git root, else the nearest folder with a config or `issues/`, else `folder`."""
+    start = here = os.path.realpath(folder) if folder else working_folder()
+    user_home = os.path.expanduser("~")
+    configs: list[str] = []
+    marked = None
+    while True:
+        if config := _config_in(here):
+            configs.insert(0, config)
+        if git_dir := _git_dir(here):
+            return Project(here, configs, git_dir)
+        # ~/issues must not make one project of everything under the home folder.
+        if not marked and (config or (here != user_home and os.path.isdir(f"{here}/issues"))):
+            marked = here
+        parent = os.path.dirname(here)
+        if parent == here:
+            return Project(marked or start, configs, None)
+        here = parent
+
+
+def _peek(path: str) -> str:
+    try:
+        data = read_bytes(path)
+    except (OSError, HarnezError):
+        return ""
+    return data.decode(errors="replace")
+
+
+def _config_in(folder: str) -> str | None:
+    own = os.path.join(folder, CONFIG_FILE)
+    if os.path.exists(own):
+        return own
+    shared = os.path.join(folder, "pyproject.toml")
+    text = _peek(shared).lower()
+    table = ""
+    for line in text.splitlines() if "harnez" in text else ():
+        line = line.translate(_NOT_OF_A_NAME)
+        if line.startswith("["):
+            table = key = line.lstrip("[").partition("]")[0] + "."
+        else:
+            key = table + line.replace("=", ".").replace("{", "")
+        if key.startswith("tool.harnez."):
+            return shared
+    return None
+
+
+def _git_dir(folder: str) -> str | None:
+    path = os.path.join(folder, ".git")
+    if os.path.exists(f"{path}/HEAD"):
+        return path
+    target = _peek(path).partition("gitdir:")[2].strip()
+    return os.path.normpath(os.path.join(folder, target)) if target else None
+
+
+def _remote(git_config: str) -> str | None:
+    urls: dict[str, str] = {}
+    section = ""
+    for line in map(str.strip, git_config.splitlines()):
+        key, _, value = line.partition("=")
+        if line.startswith("["):
+            section = line
+        elif section.startswith("[remote ") and key.strip().lower() == "url":
+            urls.setdefault(section, value.strip().strip('"'))
+    url = urls.get('[remote "origin"]') or next(iter(urls.values()), "")
+    scheme, has_scheme, rest = url.partition("://")
+    if has_scheme:
+        authority, _, path = rest.partition("/")
+    else:
+        authority, _, path = url.partition(":")
+    host = authority.rpartition("@")[2].partition(":")[0]
+    if scheme == "file" or not host or not path or "/" in host:
+        return None
+    return f"{host}/{path.partition('?')[0].strip('/').removesuffix('.git')}"

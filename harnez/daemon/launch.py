@@ -1,0 +1,63 @@
+"""Start the daemon in the background. A hook does this, so the imports are cheap ones."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+
+from harnez import __version__
+from harnez.core import paths, platform, store_files
+from harnez.core.environment import is_true, shared_environment
+from harnez.core.installation import own_command
+
+
+def is_forbidden() -> bool:
+    return is_true(os.environ.get("HARNEZ_NO_DAEMON"))
+
+
+def autostart() -> None:
+    if not is_forbidden() and not _is_running():
+        launch()
+
+
+def _is_running() -> bool:
+    """Tell whether this version's daemon is surely at work. In doubt, a new one decides."""
+    words = read_lock()
+    if len(words) < 2:
+        return False
+    pid, version = words[:2]
+    state = platform.read_proc(pid, "stat").rpartition(b")")[2].split()[:1]
+    return version == __version__ and state in ([b"S"], [b"R"])
+
+
+def read_lock() -> list[str]:
+    """Return the `pid version started` of the daemon that holds the lock; nothing if none does."""
+    try:
+        with open(paths.in_store(store_files.DAEMON_LOCK), "rb", buffering=0) as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return file.read(200).decode(errors="replace").split()
+    except OSError:
+        pass
+    return []
+
+
+def launch() -> None:
+    """Return at once. The daemon is no child of the caller, and shares no descriptor with it."""
+    argv, env = own_command("daemon", "run", "--detached"), shared_environment()
+    if child := os.fork():
+        os.waitpid(child, 0)
+        return
+    try:
+        os.setsid()
+        if not os.fork():
+            os.chdir(os.sep)
+            null = os.open(os.devnull, os.O_RDWR)
+            for stream in (0, 1, 2):
+                os.dup2(null, stream)
+                os.set_inheritable(stream, True)
+            os.closerange(3, max(map(int, os.listdir("/dev/fd"))) + 1)
+            os.execve(argv[0], argv, env)
+    finally:
+        os._exit(0)

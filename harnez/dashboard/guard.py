@@ -1,0 +1,61 @@
+"""Answer only the person who holds the link."""
+
+from hmac import compare_digest
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from harnez.core.errors import Instruction
+
+_HOSTS = ("127.0.0.1", "localhost", "[::1]")
+_HEADERS = {
+    # Plotly sets styles inline. No script runs but our own files.
+    "content-security-policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
+    "style-src 'self' 'unsafe-inline'; img-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "referrer-policy": "no-referrer",
+    "x-content-type-options": "nosniff",
+    "cross-origin-resource-policy": "same-origin",
+    "cache-control": "no-store",
+}
+
+
+class Guard:
+    """The token is in every URL, since a cookie would go to every other port of this host too."""
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app = app
+        self._token = token.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        refusal = self._refusal(Request(scope))
+        app = PlainTextResponse(f"{refusal}\n", 403) if refusal else self._app
+        await app(scope, receive, send_with_headers)
+
+    def _refusal(self, request: Request) -> Instruction | None:
+        host = request.headers.get("host", "").lower()
+        name, _, port = host.rpartition(":")
+        # Any port will do, as a tunnel changes it. A name that DNS could point here will not.
+        if (name if port.isdecimal() else host) not in _HOSTS:
+            problem = "only 127.0.0.1 and localhost are served. Open the link as it was printed."
+            return Instruction("harnez dashboard", "Host", problem)
+        given = request.query_params.get("token", "").encode(errors="replace")
+        if not compare_digest(given, self._token):
+            problem = (
+                "it is missing or out of date. Open the link that `harnez dashboard` printed; "
+                "each run has its own."
+            )
+            return Instruction("harnez dashboard", "token", problem)
+        return None

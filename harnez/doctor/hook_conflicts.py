@@ -1,0 +1,96 @@
+"""Find other tools' hooks that come before a shell call, and so may rewrite it."""
+
+import glob
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+
+import regex
+
+from harnez.core.errors import HarnezError
+from harnez.core.files import read_text
+from harnez.core.text import quoted
+from harnez.doctor.finding import Finding, problem, warning
+from harnez.hosts.base import Host
+from harnez.install.settings import SettingsFile
+from harnez.install.template import Json, is_ours, template_for
+from harnez.redact import redact
+
+_KNOWN_REWRITERS = r"(?:^|[\s/])rtk\b"
+
+
+def check_hook_conflicts(host: Host, route: str, project_root: str) -> Iterator[Finding]:
+    rewrites = regex.compile(f"{host.rewrite_sign}|{_KNOWN_REWRITERS}")
+    for path, event, command in _other_hooks(host, project_root):
+        name = f"another tool's hook, {quoted(redact(command), 200)},"
+        does_rewrite = any(map(rewrites.search, _with_scripts(command, project_root)))
+        verb = "rewrites" if does_rewrite else "may rewrite"
+        if route == "observe":
+            text = f"{name} {verb} shell calls. Each is still one row, so there is nothing to do."
+        else:
+            text = (
+                f"{name} {verb} the same calls as harnez. Only one rewrite counts, so a call can "
+                f"lose its time limit or that tool's change. If that is so, remove one of "
+                f"them, or run `harnez install {host.id} --route observe`."
+            )
+        report = problem if does_rewrite and route != "observe" else warning
+        yield report(path, f"hooks.{event}", text)
+
+
+def _other_hooks(host: Host, project_root: str) -> Iterator[tuple[str, str, str]]:
+    # The event that only the rewrite route needs is the one in which a call can be changed.
+    rewriting, observing = (template_for(host.id, r)["hooks"] for r in ("rewrite", "observe"))
+    for event in rewriting.keys() - observing.keys():
+        tool = rewriting[event][0].get("matcher", "")
+        for path in _settings_files(host, project_root):
+            for entry in _entries(path, event):
+                group = entry.get("hooks")
+                for hook in group if isinstance(group, list) else [entry]:
+                    command = _command_of(hook)
+                    if command and not is_ours(hook, host.id) and _matches(entry, tool):
+                        yield path, event, command
+
+
+def _settings_files(host: Host, project_root: str) -> list[str]:
+    paths = []
+    for path in map(host.settings_path, (None, project_root)):
+        folder = os.path.dirname(path)
+        paths += [path, f"{path.removesuffix('.json')}.local.json"]
+        if os.path.basename(folder) == "hooks":
+            paths += sorted(glob.glob(os.path.join(glob.escape(folder), "*.json")))
+    return list(dict.fromkeys(paths))
+
+
+def _entries(path: str, event: str) -> list[Json]:
+    try:
+        entries = SettingsFile(path).json.value["hooks"][event]
+        return [entry for entry in entries if isinstance(entry, dict)]
+    except (OSError, HarnezError, KeyError, TypeError):
+        return []
+
+
+def _command_of(hook: object) -> str | None:
+    values = (hook.get(key) for key in ("command", "bash", "url")) if isinstance(hook, dict) else ()
+    return next((value for value in values if isinstance(value, str)), None)
+
+
+def _matches(entry: Json, tool: str) -> bool:
+    matcher = str(entry.get("matcher") or "")
+    # It may come from a cloned repository, and counted repeats can stall even its compiling.
+    if len(matcher) < 1000 and "{" not in matcher:
+        with suppress(regex.error, TimeoutError, RecursionError):
+            return bool(regex.search(matcher, tool, timeout=0.1))
+    return True
+
+
+def _with_scripts(command: str, project_root: str) -> Iterator[str]:
+    """Yield a command, and the text of each file that it names. Nothing is run."""
+    yield command
+    with suppress(ValueError):
+        for word in shlex.split(command[:4000]):
+            named = os.path.expandvars(regex.sub(r"^\$\{?\w+_PROJECT_DIR\}?", ".", word))
+            path = os.path.join(project_root, os.path.expanduser(named))
+            with suppress(OSError, HarnezError):
+                if os.path.isfile(path):
+                    yield read_text(path)

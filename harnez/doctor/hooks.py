@@ -1,0 +1,115 @@
+"""Check the hooks in a host's settings against those that an install would write."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from harnez.core import installation
+from harnez.core.text import shell_quote
+from harnez.doctor.finding import Finding, ok, problem, problem_from
+from harnez.hosts.base import Host
+from harnez.install.settings import SettingsFile
+from harnez.install.template import hook_command, template_for
+from harnez.store.installs import load_installs
+
+_INSTALLATION = re.compile(r"if (\[ -x .+? \] && \[ -f .+? \]); then")
+
+
+@dataclass
+class Hooks:
+    """harnez's hooks in one settings file. They may be gone, or be another person's."""
+
+    host: Host
+    project_root: str | None
+    installed_at: int | None
+
+    @property
+    def path(self) -> str:
+        return self.host.settings_path(self.project_root)
+
+    @cached_property
+    def text(self) -> str:
+        settings = SettingsFile(self.path)
+        return "\n".join(
+            text for at in settings.our_hooks(self.host.id) for text in texts(settings.json.get(at))
+        )
+
+    @property
+    def route(self) -> str:
+        routes = self.host.routes
+        return next((route for route in routes if f" --route {route} " in self.text), routes[0])
+
+    @property
+    def start_command(self) -> str:
+        """As this harnez writes it. What a repository's settings hold is never run."""
+        return hook_command(self.host.id, self.route)
+
+    def check(self) -> Iterator[Finding]:
+        fix = f"Run `harnez install {self.host.id}"
+        fix += f" --scope project` in {self.project_root}" if self.project_root else "`"
+        if fault := self._fault():
+            yield problem(self.path, "hooks", f"{fault}. {fix}.")
+        else:
+            yield ok(f"installed in {self.path} ({self.route} route)")
+        if self.text:
+            yield from map(problem_from, self.host.diagnose(self.path, self.project_root))
+
+    def _fault(self) -> str | None:
+        if not self.text:
+            return "harnez was installed here, but its hooks are gone"
+        wanted = json.dumps(template_for(self.host.id, self.route)["hooks"], ensure_ascii=False)
+        for python, entry in self._installations():
+            if not (os.access(python, os.X_OK) and os.path.isfile(entry)):
+                return f"the hooks point at a harnez that has been removed ({python}, {entry})"
+            if (os.path.dirname(python), entry) != (
+                os.path.dirname(installation.PYTHON),
+                installation.ENTRY,
+            ):
+                return f"the hooks run another installation of harnez ({python}, {entry})"
+            # `python` and `python3` of one environment are the same thing.
+            ours, theirs = (
+                json.dumps(f"{shell_quote(p)} ")[1:-1] for p in (installation.PYTHON, python)
+            )
+            wanted = wanted.replace(ours, theirs)
+        settings = SettingsFile(self.path)
+        settings.set_hooks(self.host.id, json.loads(wanted))
+        if settings.has_changed:
+            return "some of the hooks are missing, edited or from another version of harnez"
+        return None
+
+    def _installations(self) -> Iterator[tuple[str, str]]:
+        for test in sorted(set(_INSTALLATION.findall(self.text))):
+            try:
+                words = shlex.split(test)
+                yield words[2], words[7]
+            except (ValueError, IndexError):
+                continue
+
+
+def texts(value: object) -> Iterator[str]:
+    """Yield every string in a piece of JSON."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts(item)
+
+
+def hooks_of(host: Host, project_root: str) -> list[Hooks]:
+    """Return those on record, and those that apply in this project though they are not."""
+    found: dict[str, Hooks] = {}
+    for install in load_installs():
+        root = install.project_root
+        if install.host == host.id and not install.removed_at and os.path.isdir(root or os.sep):
+            hooks = Hooks(host, root, install.installed_at)
+            if hooks.path == install.settings_path:  # Else it is for another home of the host's.
+                found[hooks.path] = hooks
+    for root in (None, project_root):
+        hooks = Hooks(host, root, None)
+        if hooks.path not in found and os.path.isfile(hooks.path) and hooks.text:
+            found[hooks.path] = hooks
+    return list(found.values())

@@ -1,0 +1,93 @@
+"""Send one call all the way to a row, with real processes, in a store that is thrown away."""
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from glob import glob
+
+from harnez.core import store_files
+from harnez.core.environment import shared_environment
+from harnez.core.files import read_text
+from harnez.core.installation import own_command
+from harnez.doctor.finding import Finding, ok, problem
+from harnez.hosts import adapter
+from harnez.hosts.base import Host
+
+_SESSION = "harnez-doctor"
+_CALL, _STATUS = "sh -c 'exit 7'", 7
+_TIMEOUT = 60
+_FIX = "Reinstall harnez, then run `harnez install`."
+
+
+class _ProbeError(Exception):
+    pass
+
+
+def check_end_to_end(start_hooks: dict[str, str]) -> Iterator[Finding]:
+    """`start_hooks` has the command that each installed host runs when a session starts."""
+    with tempfile.TemporaryDirectory(prefix="harnez-doctor-") as folder:
+        probe = _Probe(folder)
+        try:
+            for host_id, hook in start_hooks.items():
+                probe.start_session(host_id, hook)
+            probe.call()
+            probe.query()
+        except _ProbeError as broken:
+            yield problem("harnez doctor", "probe", f"{broken}. {_FIX}")
+        else:
+            hooks = f"the hook of {', '.join(start_hooks)} answered, and " if start_hooks else ""
+            yield ok(f"{hooks}a test call became a row in a scratch store")
+
+
+class _Probe:
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._store = os.path.join(folder, "store")
+        self._hosts: list[Host] = []
+        self._env = shared_environment() | {
+            "HARNEZ_HOME": self._store,
+            "XDG_CONFIG_HOME": folder,
+            "HARNEZ_NO_DAEMON": "1",
+        }
+
+    def _run(self, step: str, argv: list[str], status: int = 0, stdin: str = "") -> str:
+        try:
+            done = subprocess.run(
+                argv,
+                input=stdin,
+                env=self._env,
+                cwd=self._folder,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=_TIMEOUT,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise _ProbeError(f"{step} did not run to its end ({type(error).__name__})") from None
+        if done.returncode != status:
+            said = done.stderr.strip().rpartition("\n")[2] or "no message"
+            raise _ProbeError(f"{step} exited with {done.returncode}, not {status} ({said})")
+        return done.stdout
+
+    def start_session(self, host_id: str, hook: str) -> None:
+        host = adapter(host_id)
+        self._hosts.append(host)
+        self._env |= host.probe_environment(self._folder)
+        payload = host.probe_payload(_SESSION, self._folder)
+        self._run(f"the hook of {host_id}", ["sh", "-c", hook], stdin=json.dumps(payload))
+        files = glob("*", root_dir=(folder := os.path.join(self._store, store_files.JOURNAL.name)))
+        if not any(f'"agent":"{host_id}"' in read_text(os.path.join(folder, f)) for f in files):
+            raise _ProbeError(f"the hook of {host_id} ran, and recorded nothing")
+
+    def call(self) -> None:
+        as_a_host = (host.probe_call(_CALL, self._folder) for host in self._hosts)
+        argv = next(filter(None, as_a_host), own_command("exec", "--", "sh", "-c", _CALL))
+        self._run("a test call", argv, _STATUS)
+
+    def query(self) -> None:
+        argv = own_command("sql", "SELECT outcome, exit_code FROM calls", "--format", "json")
+        rows = json.loads(self._run("the query for a test call", argv))
+        if rows != [{"outcome": "failed", "exit_code": _STATUS}]:
+            raise _ProbeError(f"a test call that exited with {_STATUS} gave the rows {rows}")

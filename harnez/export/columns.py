@@ -1,0 +1,85 @@
+"""What may leave the machine. A column that is not listed here never does."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from harnez.core import paths, store_files
+from harnez.core.errors import HarnezError, Instruction
+from harnez.journal.digest import digest
+from harnez.store.sql import Connection, shipped_sql
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """Of the table in `internal`, and of its folder in an export."""
+    time: str
+    facts: str
+    """Columns that harnez fills itself, with numbers, ids or words of its own vocabulary."""
+    names: str
+    """Columns that someone else fills. Without text, a value must look like a name to leave."""
+    texts: str
+    rows: str = "true"
+    row_hash: str = "row_hash"
+
+    def on(self, day: date) -> str:
+        """Return the condition for a UTC day's rows, in a form that lets a scan skip the rest."""
+        start = f"TIMESTAMP '{day}'"
+        return f"{self.rows} AND {self.time} >= {start} AND {self.time} < {start} + INTERVAL 1 DAY"
+
+    def columns(self, include_text: bool) -> str:
+        """Return a select list. It may be applied again to rows that have been through it."""
+        names, texts = self.names.split(), self.texts.split()
+        if not include_text:
+            names = [f"{_NAME_RULES.get(n, f'name_only({n})')} AS {n}" for n in names]
+            texts = [f"{_TEXT_RULES.get(t, 'NULL')}::VARCHAR AS {t}" for t in texts]
+        return ", ".join([*self.facts.split(), *names, *texts])
+
+
+_NAME_RULES = {
+    "project": "project_only(project)",
+    "model": "model_only(model)",
+    "ticket": "ticket_only(ticket, project)",
+}
+_TEXT_RULES = {"data": "counts_only(data)", "suspect": "fact_only(suspect)"}
+
+CALLS = Table(
+    "calls",
+    time="started_at",
+    facts="id started_at project_id call_type outcome exit_code timed_out timeout_s timeout_source "
+    "duration_ms score rateable exit_masked signature failure_class aliases "
+    "former_signatures adapter_version facts_version is_edit is_check recovery_ms resolution",
+    names="session_id subagent_id agent model project tool program ticket",
+    texts="cwd command error signature_text suspect fix",
+)
+RATINGS = Table(
+    "ratings",
+    time="rated_at",
+    facts="id rated_at project_id score call_id",
+    names="session_id agent project tool ticket",
+    texts="summary",
+)
+EVENTS = Table(
+    "events",
+    time="make_timestamp(ts)",
+    facts="id kind ts project_id status",
+    names="session_id agent project tool",
+    texts="data",
+    rows="kind IN ('heartbeat', 'check')",
+    row_hash="hash(id)",
+)
+TABLES = (CALLS, RATINGS, EVENTS)
+
+
+def store_secret() -> str:
+    """Return text that is this store's alone, and that never leaves it."""
+    if secret := digest("export"):
+        return secret
+    problem = "it cannot be read or made, and an export needs it. Make the store writable."
+    raise HarnezError(Instruction(paths.in_store(store_files.KEY), "file", problem))
+
+
+def allow_columns(db: Connection) -> None:
+    """Define what the select lists of `Table.columns` call."""
+    db.execute("SET VARIABLE secret = ?", [store_secret()])
+    db.execute(shipped_sql("export/names"))

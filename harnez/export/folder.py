@@ -1,0 +1,95 @@
+"""Open an exported folder as a database with the store's own tables and views."""
+
+import glob
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.export.columns import TABLES, Table
+from harnez.export.files import as_list, day_of, files_of, read_labels
+from harnez.store.access import reading
+from harnez.store.connection import in_memory
+from harnez.store.sql import Connection, shipped_sql
+
+_STILL_CHANGING = timedelta(days=2)
+_READ_ERRORS = (duckdb.Error, duckdb.IOException, duckdb.InvalidInputException)
+
+
+def reading_from(folder: str | None) -> AbstractContextManager[Connection]:
+    """Open the exported `folder`, or this machine's store for None. Every report works on both."""
+    return reading() if folder is None else _reading_folder(os.path.abspath(folder))
+
+
+def check_folder(folder: str) -> None:
+    if not os.path.isdir(os.path.join(folder, "calls")):
+        found = "it holds no export" if os.path.isdir(folder) else "there is no such folder"
+        problem = f"{found}. Name the folder that `harnez export parquet` wrote to."
+        raise HarnezError(Instruction(folder, "--from", problem), exit_code=2)
+
+
+@contextmanager
+def _reading_folder(folder: str) -> Iterator[Connection]:
+    check_folder(folder)
+    with TemporaryDirectory(prefix="harnez-") as spill, closing(in_memory()) as db:
+        db.execute("SET temp_directory = ?", [spill])
+        # These stay readable when `harnez sql` shuts out all other files.
+        db.execute("SET allowed_directories = ?", [[folder, glob.escape(folder), spill]])
+        try:
+            for table in TABLES:
+                paths = _whole(db, files_of(folder, table.name))
+                _add_files(db, table, [_steady(path, spill) for path in paths])
+            db.execute(shipped_sql("export/read"))
+            yield db
+        except duckdb.Error as error:
+            if type(error) not in _READ_ERRORS:
+                raise
+            reason = str(error).partition("\n")[0].rstrip(".")
+            problem = (
+                f"a file is damaged, or changed while it was read ({reason}). Try again; if that "
+                "fails too, delete the file and export again on its machine."
+            )
+            raise HarnezError(Instruction(folder, "--from", problem)) from None
+
+
+def _whole(db: Connection, paths: list[str]) -> list[str]:
+    whole = read_labels(db, paths)
+    for path in paths:
+        if path not in whole:
+            problem = (
+                "this is not a whole file of an export, so the answer lacks its rows. Wait until "
+                "it has synced, or delete it and export again on its machine."
+            )
+            warn(Instruction(path, "file", problem))
+    return sorted(whole)
+
+
+def _steady(path: str, private: str) -> str:
+    """Copy a file that its machine is likely to replace, since a query opens a file twice."""
+    if day_of(path) < datetime.now(UTC).date() - _STILL_CHANGING:
+        return path
+    copy = os.path.join(private, *path.split(os.sep)[-3:])
+    os.makedirs(os.path.dirname(copy), exist_ok=True)
+    return shutil.copyfile(path, copy)
+
+
+def _add_files(db: Connection, table: Table, paths: list[str]) -> None:
+    """Replace a table with `exported_<table>`: its columns, over the rows of all the files."""
+    described = db.execute(f"DESCRIBE internal.{table.name}").fetchall()
+    types = {name: kind for name, kind, *_ in described}
+    types |= {"exporter": "VARCHAR", "exported_at": "TIMESTAMP", "filename": "VARCHAR"}
+    rows = "SELECT " + ", ".join(f'NULL::{kind} AS "{n}"' for n, kind in types.items()) + " LIMIT 0"
+    if paths:
+        # By name, since machines run different releases: a column that a file lacks is NULL.
+        rows = (
+            f"({rows}) UNION ALL BY NAME FROM read_parquet({as_list(paths)}, "
+            "union_by_name = true, filename = true, hive_partitioning = false)"
+        )
+    columns = ", ".join(f'"{name}"' for name in types)
+    db.execute(f"CREATE VIEW internal.exported_{table.name} AS SELECT {columns} FROM ({rows})")
+    db.execute(f"DROP TABLE internal.{table.name}")

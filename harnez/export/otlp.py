@@ -1,0 +1,159 @@
+"""Send each call and rating to an OpenTelemetry receiver, until it has been accepted."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.export.columns import CALLS, RATINGS, Table, allow_columns
+from harnez.export.receipts import Receipts, keeping_receipts
+from harnez.export.targets import Target, find_targets
+from harnez.store.access import reading
+from harnez.store.sql import Connection, Row, put_rows, scalar, select
+
+if TYPE_CHECKING:
+    from harnez.export.sdk import Sender
+
+_FINGERPRINT = "count(*) || ':' || coalesce(sum(hash(id)), 0)"
+# OTLP counts nanoseconds from 1970 in 64 bits.
+_EARLIEST, _LATEST = datetime(1970, 1, 1), datetime(2500, 1, 1)
+_PAGE_ROWS = 4096
+_REQUEST_ROWS = 512
+# In UTF-8 at most 2 MB, where a gRPC receiver takes 4 MB unless told otherwise.
+_REQUEST_CHARACTERS = 500_000
+_GIVEN_UP = timedelta(days=1)
+"""The age at which a call whose end was never seen is sent as it is."""
+
+
+@dataclass
+class Sent:
+    call_count: int = 0
+    rating_count: int = 0
+
+
+def export_otlp(
+    endpoint: str | None,
+    *,
+    include_text: bool = False,
+    ratings: bool = True,
+    since: datetime | None = None,
+    settling: timedelta | None = None,
+) -> Sent:
+    """Send what the receiver lacks, but for what ended less than `settling` ago."""
+    targets, sent = find_targets(endpoint), Sent()
+    now = datetime.now(UTC).replace(tzinfo=None)
+    start, end = max(since or _EARLIEST, _EARLIEST), now - settling if settling else _LATEST
+    traces = targets.get("traces")
+    if traces:
+        due = (
+            f"started_at >= '{start}' AND "
+            f"if(outcome = 'unknown', started_at < '{now - _GIVEN_UP}', "
+            f"started_at + to_milliseconds(coalesce(duration_ms, 0)) <= '{end}')"
+        )
+        columns = f"{CALLS.columns(include_text)}, internal.is_failure(outcome) AS is_failure"
+        sent.call_count = _send(traces, _Rows(CALLS, due, columns, "aliases"))
+    if ratings and "logs" in targets:
+        due = f"rated_at BETWEEN '{start}' AND '{end}'"
+        rows = _Rows(RATINGS, due, RATINGS.columns(include_text), "NULL", _span_finder(traces))
+        sent.rating_count = _send(targets["logs"], rows)
+    return sent
+
+
+@dataclass
+class _Rows:
+    table: Table
+    due: str
+    columns: str
+    aliases: str
+    complete: Callable[[Connection, list[Row]], None] = lambda db, rows: None
+
+    def fingerprints(self) -> list[tuple[date, str]]:
+        with reading() as db:
+            return db.execute(
+                f"SELECT {self.table.time}::DATE, {_FINGERPRINT} "
+                f"FROM internal.{self.table.name} WHERE {self.due} GROUP BY 1 ORDER BY 1"
+            ).fetchall()
+
+    def unsent(self, day: date, sent: set[str]) -> tuple[list[str], str]:
+        """Return ids, and the day's fingerprint at that same moment."""
+        rows = f"FROM internal.{self.table.name} WHERE {self.due} AND {self.table.on(day)}"
+        with reading() as db:
+            query = f"SELECT id, {self.aliases} {rows} ORDER BY {self.table.time}, id"
+            found = db.execute(query).fetchall()
+            fingerprint = scalar(db, f"SELECT {_FINGERPRINT} {rows}")
+        ids = [one for one, aliases in found if sent.isdisjoint([one, *(aliases or ())])]
+        return ids, fingerprint
+
+    def pages(self, day: date, ids: list[str]) -> Iterator[list[Row]]:
+        """The database is closed while a page is being sent."""
+        query = (
+            f"SELECT {self.columns} FROM internal.{self.table.name} "
+            f"WHERE {self.table.on(day)} AND id IN (FROM wanted) ORDER BY {self.table.time}, id"
+        )
+        for first in range(0, len(ids), _PAGE_ROWS):
+            wanted = [{"id": one} for one in ids[first : first + _PAGE_ROWS]]
+            with reading() as db:
+                allow_columns(db)
+                put_rows(db, "wanted", {"id": "VARCHAR"}, wanted)
+                page = select(db, query)
+                self.complete(db, page)
+            yield page
+
+
+def _send(target: Target, rows: _Rows) -> int:
+    count = 0
+    with closing(_sender(target)) as sender, keeping_receipts(target) as receipts:
+        for day in [day for day, now in rows.fingerprints() if not receipts.is_finished(day, now)]:
+            ids, fingerprint = rows.unsent(day, receipts.around(day))
+            for page in rows.pages(day, ids):
+                for request in _requests(page):
+                    sender.send(request)
+                    receipts.add(day, (row["id"] for row in request))
+                    count += len(request)
+            receipts.finish(day, fingerprint)
+    return count
+
+
+def _requests(rows: Sequence[Row]) -> Iterator[list[Row]]:
+    request: list[Row] = []
+    size = 0
+    for row in rows:
+        request.append(row)
+        size += sum(len(value) for value in row.values() if isinstance(value, str))
+        if len(request) == _REQUEST_ROWS or size >= _REQUEST_CHARACTERS:
+            yield request
+            request, size = [], 0
+    if request:
+        yield request
+
+
+def _span_finder(traces: Target | None) -> Callable[[Connection, list[Row]], None]:
+    """A call that was sent and then merged into another has its span under the earlier id."""
+    sent_around = lru_cache(8)(lambda day: Receipts(traces).around(day) if traces else set())
+
+    def add_spans(db: Connection, ratings: list[Row]) -> None:
+        merged = db.execute(
+            "SELECT id, started_at::DATE, aliases FROM internal.calls WHERE aliases IS NOT NULL "
+            "AND id IN (SELECT call_id FROM internal.ratings SEMI JOIN wanted USING (id))"
+        ).fetchall()
+        sent_as = {
+            one: next((known for known in (one, *aliases) if known in sent_around(day)), one)
+            for one, day, aliases in merged
+        }
+        for rating in ratings:
+            rating["sent_as"] = sent_as.get(rating["call_id"], rating["call_id"])
+
+    return add_spans
+
+
+def _sender(target: Target) -> "Sender":
+    try:
+        from harnez.export.sdk import Sender
+
+        return Sender(target)
+    except ImportError:
+        problem = "the OpenTelemetry SDK is missing or too old. Install harnez as 'harnez[otel]'."
+        raise HarnezError(Instruction("harnez export otlp", "otel", problem)) from None

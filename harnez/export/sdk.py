@@ -1,0 +1,142 @@
+"""Send rows through the OpenTelemetry SDK, and learn whether they arrived.
+
+The SDK's batch processors drop what they cannot deliver, so its exporters are called directly.
+"""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from logging.handlers import BufferingHandler
+from typing import Any
+
+from opentelemetry import trace
+from opentelemetry.context import Context
+from opentelemetry.sdk.logs import LoggerProvider
+from opentelemetry.sdk.logs.export import InMemoryLogRecordExporter, SimpleLogRecordProcessor
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+from opentelemetry.sdk.trace.id_generator import IdGenerator
+from opentelemetry.sdk.trace.sampling import ALWAYS_ON
+
+from harnez import __version__
+from harnez.core.errors import HarnezError, Instruction
+from harnez.export import conventions
+from harnez.export.targets import Target
+from harnez.redact import redact
+from harnez.store.sql import Row
+
+_EXPORTERS = {
+    "traces": ("trace_exporter", "OTLPSpanExporter"),
+    "logs": ("log_exporter", "OTLPLogExporter"),
+}
+
+
+class Sender:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        module, name = _EXPORTERS[target.signal]
+        package = f"opentelemetry.exporter.otlp.proto.{target.protocol.partition('/')[0]}"
+        self._exporter = getattr(import_module(f"{package}.{module}"), name)(endpoint=target.url)
+        self._resource = Resource.create()
+        if str(self._resource.attributes["service.name"]).startswith("unknown_service"):
+            self._resource = self._resource.merge(Resource({"service.name": "harnez"}))
+
+    def send(self, rows: Sequence[Row]) -> None:
+        """Return only when the receiver has accepted `rows`."""
+        build = _spans if self._target.signal == "traces" else _events
+        with _complaints() as complaints:
+            if self._exporter.export(build(rows, self._resource)).name != "SUCCESS":
+                raise HarnezError(self._failure(complaints))
+
+    def _failure(self, complaints: list[logging.LogRecord]) -> Instruction:
+        reason = _reason(complaints[0].getMessage()) if complaints else "no answer"
+        fix = "Check the receiver and export again; what it lacks is sent then."
+        if self._target.signal == "logs":
+            fix += (
+                " If it takes no logs, leave ratings out with OTEL_LOGS_EXPORTER=none, or for "
+                "the daemon with export.otlp_ratings = false."
+            )
+        what = "calls" if self._target.signal == "traces" else "ratings"
+        problem = f"{what} were not accepted ({reason}). {fix}"
+        return Instruction(self._target.shown, "endpoint", problem)
+
+    def close(self) -> None:
+        self._exporter.shutdown()
+
+
+def _reason(complaint: str) -> str:
+    """Find the cause among the words of three libraries. A URL's query may hold a key."""
+    cause = re.search(
+        r"\[(?:Errno -?\d+|SSL: \w+)\] ([^\"')(]+)|(\w+ timed out)|StatusCode\.(\w+)"
+        r"|code: (\d+), reason: (.*)|Transient error (.{1,60}) encountered",
+        complaint,
+    )
+    text = " ".join(filter(None, cause.groups())) if cause else re.sub(r"\?\S+", "", complaint)
+    return redact(text)[:300].rstrip(". ")
+
+
+@contextmanager
+def _complaints() -> Iterator[list[logging.LogRecord]]:
+    """An exporter says why it failed only in its log."""
+    logger, handler = logging.getLogger("opentelemetry"), BufferingHandler(capacity=10_000)
+    handler.setLevel(logging.WARNING)
+    handler.addFilter(logging.Filter("opentelemetry.exporter"))
+    logger.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logger.removeHandler(handler)
+
+
+class _ChosenIds(IdGenerator):
+    ids = (0, 0)
+
+    def generate_trace_id(self) -> int:
+        return self.ids[0]
+
+    def generate_span_id(self) -> int:
+        return self.ids[1]
+
+
+def _spans(calls: Sequence[Row], resource: Resource) -> Sequence[Any]:
+    chosen, made = _ChosenIds(), InMemorySpanExporter()
+    provider = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, id_generator=chosen)
+    provider.add_span_processor(SimpleSpanProcessor(made))
+    tracer = provider.get_tracer("harnez", __version__)
+    for call in calls:
+        chosen.ids = conventions.ids_of(call["id"])
+        start = conventions.nanoseconds(call["started_at"])
+        span = tracer.start_span(
+            conventions.span_name(call),
+            Context(),
+            attributes=conventions.span_attributes(call),
+            start_time=start,
+        )
+        if call["is_failure"]:
+            span.set_status(trace.StatusCode.ERROR, call["error"])
+        span.end(start + max(0, call["duration_ms"] or 0) * 1_000_000)
+    return made.get_finished_spans()
+
+
+def _events(ratings: Sequence[Row], resource: Resource) -> Sequence[Any]:
+    made = InMemoryLogRecordExporter()
+    provider = LoggerProvider(resource=resource, shutdown_on_exit=False)
+    provider.add_log_record_processor(SimpleLogRecordProcessor(made))
+    logger = provider.get_logger("harnez", __version__)
+    for rating in ratings:
+        parent = trace.SpanContext(
+            *(conventions.ids_of(rating["sent_as"]) if rating["sent_as"] else (0, 0)),
+            is_remote=False,
+            trace_flags=trace.TraceFlags(trace.TraceFlags.SAMPLED if rating["sent_as"] else 0),
+        )
+        logger.emit(
+            event_name=conventions.EVALUATION_EVENT,
+            timestamp=conventions.nanoseconds(rating["rated_at"]),
+            context=trace.set_span_in_context(trace.NonRecordingSpan(parent), Context()),
+            attributes=conventions.event_attributes(rating),
+        )
+    return made.get_finished_logs()

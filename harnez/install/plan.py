@@ -1,0 +1,134 @@
+"""Install into hosts. A plan is made whole before anything is written."""
+
+import compileall
+import difflib
+import os
+import shutil
+from dataclasses import dataclass, field
+
+from harnez.core import paths
+from harnez.core.durations import now, parse_duration
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import write_atomically
+from harnez.core.installation import typed_name
+from harnez.core.project import find_project
+from harnez.core.text import quoted
+from harnez.hosts import HOSTS, adapter
+from harnez.hosts.base import Host
+from harnez.install.mcp import Registration
+from harnez.install.settings import SettingsFile
+from harnez.install.template import template_for
+from harnez.install.user_limit import set_user_limit, user_limit
+from harnez.store.installs import Install, active_install, save_install
+
+
+def hosts_found() -> list[Host]:
+    hosts = map(adapter, HOSTS)
+    return [host for host in hosts if os.path.isdir(host.home()) or shutil.which(host.program)]
+
+
+@dataclass
+class Plan:
+    host: Host
+    settings: SettingsFile
+    install: Install
+    files: dict[str, str] = field(default_factory=dict)
+    timeout: str | None = None
+    mcp: Registration | None = None
+
+    def register_mcp(self) -> None:
+        self.mcp = Registration(self.host, self.install.project_root)
+        if self.install.mcp_path != self.mcp.path:
+            self.install.mcp_path, self.install.mcp_found_empty = (
+                self.mcp.path,
+                self.mcp.found_empty,
+            )
+
+    def allow_rate(self) -> None:
+        for path, rules in self.host.rate_rules(typed_name()).items():
+            added = [rule for rule in rules if self.settings.add_item(path, rule)]
+            self.install.added_rules += [[*path, rule] for rule in added]
+        self.files = self.host.rate_rule_files(typed_name())
+
+    def can_offer_rate(self) -> bool:
+        name = typed_name()
+        listed = self.host.rate_rules(name).items()
+        return any(not os.path.exists(path) for path in self.host.rate_rule_files(name)) or any(
+            rule not in (self.settings.json.get(path) or ())
+            for path, rules in listed
+            for rule in rules
+        )
+
+    def changed_lines(self) -> list[str]:
+        """Return a diff without lines of context, since the settings may hold a key."""
+        before, after = self.settings.before.splitlines(), self.settings.json.text.splitlines()
+        diff = list(difflib.unified_diff(before, after, n=0))[2:]
+        return [line for line in diff if not line.startswith("@@")]
+
+    def apply(self) -> None:
+        install = self.install
+        for path in (self.settings.path, *self.files):
+            while not os.path.lexists(path):
+                install.added_files.append(path)
+                path = os.path.dirname(path)
+        install.was_empty = sorted(set(self.settings.was_empty))
+        if self.timeout is not None:
+            earlier = install.set_timeout[0] if install.set_timeout else user_limit()
+            install.set_timeout = [earlier, self.timeout]
+        # The install is saved first: so one that is cut short can still be undone.
+        save_install(install)
+        if self.settings.has_changed:
+            self.settings.save()
+        for path, content in self.files.items():
+            write_atomically(path, content)
+        if self.mcp:
+            self.mcp.apply()
+        if self.timeout is not None:
+            set_user_limit(self.timeout)
+        _compile_bytecode()
+
+
+def _compile_bytecode() -> None:
+    """uv installs no bytecode, and in an agent's sandbox Python could never save its own."""
+    compileall.compile_dir(paths.PACKAGE, quiet=2)
+
+
+def plan_installs(
+    host_id: str | None, scope: str, route: str | None, timeout: str | None
+) -> list[Plan]:
+    """Without `host_id`, plan for every host found; `route` is then for those that have it."""
+    if timeout is not None and parse_duration(timeout) is None:
+        problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
+        raise HarnezError(Instruction("harnez install", "--timeout", problem), exit_code=2)
+    hosts = [adapter(host_id)] if host_id else hosts_found()
+    if not hosts:
+        problem = f"no agent was found here. Name one: {', '.join(HOSTS)}."
+        raise HarnezError(Instruction("harnez install", "HOST", problem))
+    root = find_project().root if scope == "project" else None
+    plans = []
+    for host in hosts:
+        if route and (host_id or route in host.routes):
+            chosen = route
+        else:
+            present = active_install(host.settings_path(root))
+            chosen = present.route if present else host.routes[0]
+        plans.append(plan_install(host, root, chosen, timeout))
+    return plans
+
+
+def plan_install(host: Host, project_root: str | None, route: str, timeout: str | None) -> Plan:
+    if route not in host.routes:
+        problem = f"{host.title} has no {route} route. Use {' or '.join(host.routes)}."
+        raise HarnezError(Instruction("harnez install", "--route", problem), exit_code=2)
+    if timeout is not None:
+        user_limit()  # Refuses a file that cannot be edited.
+    settings = SettingsFile(host.settings_path(project_root))
+    install = active_install(settings.path)
+    install = install or Install(host.id, settings.path, project_root, route, now())
+    install.route, settings.was_empty = route, list(install.was_empty)
+    template = template_for(host.id, route)
+    hooks = template.pop("hooks")
+    for key, value in template.items():
+        settings.add_key([], key, value)
+    settings.set_hooks(host.id, hooks)
+    return Plan(host, settings, install, timeout=timeout)

@@ -1,0 +1,112 @@
+"""Remove all that an install added to a host."""
+
+import os
+from dataclasses import dataclass, field
+
+from harnez.core.durations import now
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import remove
+from harnez.core.project import find_project
+from harnez.hosts import HOSTS, adapter
+from harnez.hosts.base import Host
+from harnez.install.mcp import unregister
+from harnez.install.settings import SettingsFile
+from harnez.install.template import template_for
+from harnez.install.user_limit import set_user_limit, user_limit
+from harnez.journal.session_registry import registered_sessions
+from harnez.store.access import catch_up
+from harnez.store.installs import Install, active_install, load_installs, save_install
+
+
+@dataclass
+class Uninstalled:
+    removed: list[tuple[Host, str]] = field(default_factory=list)
+    """Each host with the settings file that harnez was taken out of."""
+    warnings: list[Instruction] = field(default_factory=list)
+    errors: list[Instruction] = field(default_factory=list)
+
+
+def uninstall_hosts(host_id: str | None, scope: str | None) -> Uninstalled:
+    """None stands for every host, and for both the `user` and the `project` scope."""
+    result = Uninstalled()
+    try:
+        if load_installs():
+            catch_up()  # Transcripts are no longer followed afterwards.
+    except Exception:
+        problem = "the newest calls could not be read now. Run `harnez import` to get them."
+        result.warnings.append(Instruction("harnez uninstall", "store", problem))
+    roots = {"user": None, "project": find_project().root}
+    for host in map(adapter, [host_id] if host_id else HOSTS):
+        for root in [roots[scope]] if scope else roots.values():
+            try:
+                if path := uninstall(host, root):
+                    result.removed.append((host, path))
+            except HarnezError as error:
+                result.errors += error.instructions
+    if not scope:
+        result.warnings += _in_other_projects(host_id)
+    return result
+
+
+def _in_other_projects(host_id: str | None) -> list[Instruction]:
+    return [
+        Instruction(
+            left.settings_path,
+            "hooks",
+            f"harnez is still installed here. Run `harnez uninstall` in {left.project_root}.",
+        )
+        for left in load_installs()
+        if left.removed_at is None and left.project_root and host_id in (None, left.host)
+    ]
+
+
+def uninstall(host: Host, project_root: str | None) -> str | None:
+    """Remove all that an install added. Returns the settings' path, if there was anything."""
+    install = active_install(host.settings_path(project_root))
+    if install and install.mcp_path:
+        unregister(install.mcp_path, install.mcp_found_empty)
+    settings = SettingsFile(host.settings_path(project_root))
+    settings.was_empty = install.was_empty if install else []
+    settings.set_hooks(host.id, {})
+    if install:
+        for *path, rule in install.added_rules:
+            settings.remove_item(path, rule)
+    if settings.has_changed:
+        settings.save()
+    if install:
+        _remove_files(install, settings)
+        install.removed_at = now()
+        save_install(install)
+        _restore_timeout(install)
+        _stop_following(host)
+    return settings.path if install or settings.has_changed else None
+
+
+def _remove_files(install: Install, settings: SettingsFile) -> None:
+    fixed_keys = template_for(install.host, install.route).keys() - {"hooks"}
+    is_in_use = bool(settings.json.value.keys() - fixed_keys)
+    for path in sorted(set(install.added_files), key=len, reverse=True):
+        if os.path.isdir(path):
+            if not os.listdir(path) and not os.path.islink(path):
+                os.rmdir(path)
+        elif path != settings.path or not is_in_use:
+            remove(path)
+
+
+def _restore_timeout(install: Install) -> None:
+    if not install.set_timeout or user_limit() != install.set_timeout[1]:
+        return
+    successor = next((install for install in load_installs() if install.removed_at is None), None)
+    if successor is None:
+        set_user_limit(install.set_timeout[0])
+    elif not successor.set_timeout or successor.set_timeout[0] == install.set_timeout[1]:
+        # Another host still runs under this limit, and takes it along when it goes.
+        successor.set_timeout = install.set_timeout
+        save_install(successor)
+
+
+def _stop_following(host: Host) -> None:
+    if not any(i.host == host.id and i.removed_at is None for i in load_installs()):
+        for session in registered_sessions():
+            if session.host_id == host.id and all(on for _, on in session.switches):
+                remove(session.path)

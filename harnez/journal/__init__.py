@@ -1,0 +1,1 @@
+"""Turn what a source saw into redacted events, and append them to the journal."""

@@ -1,0 +1,113 @@
+"""The fields of an observation and of a stored event, each described once.
+
+Import this under `TYPE_CHECKING` on the hot path, which cannot afford `typing`. An event's field
+names are those of the journal's lines and of `internal.events`, so they never change. Times are
+microseconds since 1970.
+"""
+
+from typing import Literal, Required, TypedDict
+
+Status = Literal["ok", "benign", "failed", "timeout", "denied", "cancelled"]
+Kind = Literal["call", "rating", "heartbeat", "session", "check"]
+Source = Literal["wrapper", "exec", "hook", "transcript", "record", "rate", "check"]
+"""`wrapper` is harnez running a command on a host's behalf; `exec` is a typed `harnez exec`."""
+
+
+class _Call(TypedDict, total=False):
+    """What an event takes over from an observation. Any part may be missing or None."""
+
+    ref: str | None
+    """Shared by the events of one call from one source; by all sources, if `named`."""
+    origin: str | None
+    """Text that a fork's copy of this call shares, and no other call. Stored as a hash."""
+    inherited: bool | None
+    """It looks like such a copy, and counts only if no original is found."""
+    subagent_id: str | None
+    cwd: str | None
+    model: str | None
+    tool: str | None
+    """"Bash" for every shell call. Of a rating, the tool rated; of a check, its name."""
+    command: str | None
+    started_at: int | None
+    ended_at: int | None
+    duration_ms: int | None
+    status: Status | None
+    """How the source says that it ended; None while it runs."""
+    exit_code: int | None
+    error: str | None
+    timeout_s: float | None
+    timeout_source: str | None
+    expected: bool | None
+    """A failure was declared to be expected."""
+    ticket: str | None
+
+
+class Observation(_Call, total=False):
+    """What one source saw of one call, unredacted.
+
+    Observations of one call are merged when it is derived: by `host_call_id`, else by session,
+    time and `command` (or `identity`).
+    """
+
+    host_call_id: str | None
+    identity: str | None
+    """For a call without a command: text that every source agrees on."""
+    session_id: str | None
+    output: str | None
+    """Of a shell call that exited 0. Only a failure summary in it is kept."""
+    branch: str | None
+
+
+class Event(_Call, total=False):
+    """One redacted line of the journal, and one row of `internal.events`."""
+
+    id: Required[str]
+    kind: Required[Kind]
+    ts: Required[int]
+    """When the source saw it."""
+    session_id: Required[str]
+    host_session: str | None
+    """The host's own id for the session, where the user chose another."""
+    agent: str | None
+    source: Source
+    project: str
+    project_id: str
+    tracked: bool
+    """The project wants its failures rated."""
+    branch_ticket: str | None
+    """The ticket that the git branch is named after."""
+    named: bool
+    """`ref` comes from the host's id for the call."""
+    digest: str | None
+    """A keyed hash of the command or identity, taken before redaction."""
+
+    # From a transcript.
+    adapter_version: int
+    """The `Host.version` that read it; absent for 1."""
+    recording: bool | None
+    """harnez was installed when the call was made."""
+    suspect: str | None
+    """The failure summary in the output, which itself is not stored."""
+
+    # Only where the command is not stored whole, so that they cannot be derived from it.
+    # `shell.classify.CommandFacts` describes them.
+    facts_version: int
+    """The `DERIVATION_VERSION` that made them; absent for 1."""
+    program: str | None
+    exit_masked: bool
+    one_is_answer: bool
+    runs_exec: bool
+    runs_rate: bool
+    only_rates: bool
+    effect: str | None
+    is_check: bool
+
+    # Of a rating.
+    score: int
+    summary: str
+    target: str | None
+    """The id of the call that it names."""
+
+    # Of a check.
+    data: str
+    """JSON."""

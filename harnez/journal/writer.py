@@ -1,0 +1,111 @@
+"""Append events to the journal: JSON Lines, a file a day, many writers, no locks."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from harnez.core import paths, store_files
+from harnez.core.project import Project, find_project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+FORMAT = 1
+SANDBOX_ERRORS = (1, 30)  # EPERM, EROFS
+
+
+def encode(event: Mapping[str, object]) -> str:
+    """Write a flat event as JSON, leaving out what is None."""
+    fields = [f'"v":{FORMAT}']
+    for key, value in event.items():
+        if isinstance(value, str):
+            fields.append(f'"{key}":{_quoted(value)}')
+        elif value is not None:
+            fields.append(f'"{key}":{str(value).lower()}')
+    return "{" + ",".join(fields) + "}"
+
+
+def _quoted(text: str) -> str:
+    if text.isprintable():
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    from _json import encode_basestring_ascii  # `json` itself would load `re`.
+
+    return encode_basestring_ascii(text.encode(errors="replace").decode())
+
+
+def append(*events: Mapping[str, object]) -> OSError | None:
+    """Record events in the store, else in a spool.
+
+    Returns why the store could not take them, or raises that when no spool could either.
+    """
+    try:
+        return append_to(todays_file(), *events)
+    except OSError as refused:
+        if refused.errno not in SANDBOX_ERRORS and not isinstance(refused, PermissionError):
+            raise
+        from harnez.journal.project_spool import spool_file
+
+        try:
+            _append(spool_file(find_project().root), _lines(events))
+        except OSError:
+            raise refused from None
+        return refused
+
+
+def collect_project_spool(project: Project) -> None:
+    """Move the events that a sandbox left in the project to the journal."""
+    from harnez.journal.project_spool import collect
+
+    collect(project.root, lambda lines: _append(os.path.join(paths.store(), todays_file()), lines))
+
+
+def todays_file() -> str:
+    return time.strftime(f"{store_files.JOURNAL.name}/%Y-%m-%d.jsonl", time.gmtime())
+
+
+def _lines(events: Iterable[Mapping[str, object]]) -> bytes:
+    # The leading newline ends a line that a full disk or a crash left torn.
+    return ("\n" + "\n".join(map(encode, events)) + "\n").encode()
+
+
+def append_to(name: str, *events: Mapping[str, object]) -> OSError | None:
+    """Do as `append` does, with any file of the store."""
+    data = _lines(events)
+    refused: OSError | None = None
+    for folder in paths.store_then_spools():
+        try:
+            _append(os.path.join(folder, name), data)
+        except OSError as error:
+            refused = refused or error
+        else:
+            return refused
+    assert refused is not None
+    raise refused
+
+
+def _append(path: str, data: bytes) -> None:
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK
+    while True:
+        try:
+            fd = os.open(path, flags, 0o600)
+        except FileNotFoundError:
+            paths.make_private_dir(os.path.dirname(path))
+            fd = os.open(path, flags, 0o600)
+        try:
+            if os.write(fd, data) < len(data):
+                raise OSError(28, os.strerror(28), path)
+            # Ingestion renames a file before its last read of it. If that happened meanwhile,
+            # these lines may have come too late, so they go in again; ids make that harmless.
+            if _still_names(path, fd):
+                return
+        finally:
+            os.close(fd)
+
+
+def _still_names(path: str, fd: int) -> bool:
+    try:
+        return os.path.samestat(os.stat(path), os.fstat(fd))
+    except FileNotFoundError:
+        return False

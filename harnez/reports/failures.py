@@ -1,0 +1,118 @@
+"""The questions behind `harnez failures`."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import quoted
+from harnez.store.filters import Filters
+from harnez.store.queries import filtered, former_signatures
+from harnez.store.sql import Connection, Row, Table, limit_clause
+
+ORDERS = {
+    "time": "lost_ms DESC, failure_count DESC",
+    "count": "failure_count DESC, lost_ms DESC",
+    "sessions": "session_count DESC, failure_count DESC",
+    "recent": "last_seen_at DESC",
+}
+_WEEK = timedelta(days=7)
+_MICROSECOND = timedelta(microseconds=1)
+_SHOWN = 5
+
+
+def ranked_failures(db: Connection, filters: Filters, limit: int = 0, by: str = "time") -> Table:
+    """Return the rows of `failure_signatures`, the costliest first; a `limit` of 0 is all."""
+    _set_trend(db, filters)
+    query = f"FROM internal.failure_signatures($filters) ORDER BY {ORDERS[by]}, signature"
+    return filtered(db, filters, f"{query} {limit_clause(limit)}")
+
+
+def suspected_programs(db: Connection, filters: Filters, limit: int = 0) -> list[Row]:
+    """Sum up the suspected failures of each program, with the latest one's evidence."""
+    query = f"""
+        SELECT
+            program, count(*) AS suspected_count, count(DISTINCT session_id) AS session_count,
+            coalesce(sum(duration_ms), 0)::BIGINT AS lost_ms,
+            min(started_at) AS first_seen_at, max(started_at) AS last_seen_at,
+            arg_max(evidence, started_at) AS evidence
+        FROM internal.suspected_failures($filters) GROUP BY program
+        ORDER BY suspected_count DESC, program {limit_clause(limit)}
+    """
+    return filtered(db, filters, query)[1]
+
+
+def suspected_calls(db: Connection, filters: Filters, limit: int = 0) -> Table:
+    query = "FROM internal.suspected_failures($filters) ORDER BY started_at DESC, id"
+    return filtered(db, filters, f"{query} {limit_clause(limit)}")
+
+
+def one_failure(db: Connection, filters: Filters, wanted: str) -> Row:
+    """Return one signature in full.
+
+    `wanted` is its id, the start of that, a former id, or part of its text.
+    """
+    wanted = wanted.strip()
+    signature = _find(db, filters, wanted)
+    _set_trend(db, filters)
+
+    def about(query: str) -> list[Row]:
+        return filtered(db, replace(filters, signature=signature), query)[1]
+
+    (row,) = about("FROM internal.failure_signatures($filters)")
+    fixes = about(
+        "SELECT * EXCLUDE (signature) FROM internal.failure_fixes($filters) "
+        f"ORDER BY fix_count DESC, last_seen_at DESC, fix LIMIT {_SHOWN}",
+    )
+    resolutions = about(
+        "SELECT coalesce(resolution, 'unresolved') AS name, count(*) AS count "
+        "FROM internal.failure_resolutions($filters) GROUP BY ALL ORDER BY count DESC, name",
+    )
+    calls = about(
+        "SELECT id, started_at, session_id, project, agent, tool, command, duration_ms, error "
+        f"FROM internal.public_calls($filters) ORDER BY started_at DESC, id LIMIT {_SHOWN}",
+    )
+    counts = {entry["name"]: entry["count"] for entry in resolutions}
+    # Better rules may have split the failures that had one id.
+    others = [
+        now for old, now in former_signatures(db) if old == wanted.lower() and now != signature
+    ]
+    details = {"resolutions": counts, "fixes": fixes, "latest_calls": calls}
+    return {**row, **details, "other_signatures": others}
+
+
+def _find(db: Connection, filters: Filters, wanted: str) -> str:
+    known = filtered(
+        db,
+        filters,
+        "SELECT signature, min(signature_text) AS text FROM internal.failures_matching($filters) "
+        "WHERE signature IS NOT NULL GROUP BY signature ORDER BY count(*) DESC, 1",
+    )[1]
+    word = wanted.lower()
+    became = [now for old, now in former_signatures(db) if old == word]
+    found = (
+        [row for row in known if word in (row["signature"], (row["text"] or "").lower())]
+        or [row for row in known if row["signature"] in became][:1]
+        or [row for row in known if len(word) >= 4 and row["signature"].startswith(word)]
+        or [row for row in known if word and word in (row["text"] or "").lower()]
+    )
+    if len(found) == 1:
+        return str(found[0]["signature"])
+    if found:
+        some = ", ".join(f"{row['signature']} {quoted(row['text'], 60)}" for row in found[:3])
+        problem = f"{quoted(wanted)} fits {len(found)} signatures, such as {some}. Give one id."
+    else:
+        among = " among the calls that match" if filters != Filters() else ""
+        problem = f"there is no signature {quoted(wanted)}{among}. Take one from `harnez failures`."
+    raise HarnezError(Instruction("harnez failures", "SIGNATURE", problem))
+
+
+def _set_trend(db: Connection, filters: Filters) -> None:
+    """Both spans of a trend must lie in the time asked about, or all would seem to rise."""
+    since, end = filters.since, datetime.now(UTC).replace(tzinfo=None)
+    end = min(end, filters.until or end)
+    if filters.day:
+        since = datetime.fromordinal(filters.day.toordinal())
+        end = since + min(end - since, timedelta(days=1))
+    span = max(min(_WEEK, (end - since) / 2), _MICROSECOND) if since else _WEEK
+    db.execute(f"SET VARIABLE trend_end = {(end - datetime(1970, 1, 1)) // _MICROSECOND}")
+    db.execute(f"SET VARIABLE trend_span = {span // _MICROSECOND}")

@@ -1,0 +1,84 @@
+"""The questions behind `harnez ticket`."""
+
+from dataclasses import replace
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.project import Project
+from harnez.core.text import closest, quoted
+from harnez.core.tickets import resolve_ticket
+from harnez.store.filters import Filters
+from harnez.store.queries import filtered
+from harnez.store.sql import Connection, Row
+
+CHECK_STATUS = {
+    "passed": "The last test or build passed, and nothing was edited after it.",
+    "failed": "The last test or build failed.",
+    "suspected": "The last test or build exited 0, but its output reports a failure.",
+    "masked": "The last test or build proves nothing: a pipe, ; or || dropped its exit status.",
+    "unfinished": "The last test or build has not been seen to end.",
+    "stale": "Files were edited after the last test or build.",
+    "none": "No test or build has run.",
+}
+_MAX_COMPARED = 2_000
+_RATINGS = """
+    SELECT rated_at, ratings.tool, ratings.score, summary, call_id
+    FROM ratings LEFT JOIN (FROM calls WHERE ticket = $ticket) AS call ON call.id = call_id
+    WHERE ratings.ticket = $ticket AND internal.matches(
+        $filters, coalesce(started_at, rated_at), ratings.tool, program, ratings.agent, model,
+        ratings.session_id, ratings.project, ratings.project_id, ratings.ticket, signature
+    )
+    ORDER BY rated_at DESC, call_id
+"""
+
+
+def find_ticket(db: Connection, text: str, project: Project, filters: Filters) -> str:
+    """Return a ticket's stored name. `project`'s own comes before another's of that number."""
+    name = resolve_ticket(text, project)
+    typed = text.strip().lstrip("#")
+    for wanted in filter(None, (name, typed.lstrip("0") if typed.isdigit() else typed)):
+        found = _tickets(db, replace(filters, ticket=wanted))
+        found = [ticket for ticket in found if ticket == wanted] or found
+        if len(found) == 1:
+            return found[0]
+        if found:
+            problem = f"{quoted(text)} fits {', '.join(found[:5])}. Give the full name."
+            raise HarnezError(Instruction("harnez ticket", "TICKET", problem), exit_code=2)
+        if name and filters.project is None:
+            break
+    nearest = ", ".join(closest(text[:100], _tickets(db, filters)[:_MAX_COMPARED])[:3])
+    cause = "no calls match" if filters != Filters() else "no calls are recorded"
+    hint = "A call gets its ticket from `harnez rate`, HARNEZ_TICKET or the branch's name."
+    problem = (
+        f"{cause} for {quoted(name or text)}. {f'The closest: {nearest}.' if nearest else hint}"
+    )
+    raise HarnezError(Instruction("harnez ticket", "TICKET", problem))
+
+
+def _tickets(db: Connection, filters: Filters) -> list[str]:
+    query = (
+        "SELECT DISTINCT ticket FROM internal.calls_and_ratings_matching($filters) "
+        "WHERE ticket IS NOT NULL ORDER BY 1"
+    )
+    return [row["ticket"] for row in filtered(db, filters, query)[1]]
+
+
+def ticket_report(db: Connection, ticket: str, filters: Filters) -> Row | None:
+    """Return a ticket's row of `ticket_summaries`, with its open failures and its ratings."""
+    filters = replace(filters, ticket=ticket)
+    summaries = filtered(
+        db,
+        filters,
+        "FROM internal.ticket_summaries($filters) WHERE ticket = $ticket",
+        ticket=ticket,
+    )[1]
+    if not summaries:
+        return None
+    failures = filtered(
+        db,
+        filters,
+        "SELECT * EXCLUDE (ticket) FROM internal.ticket_failures($filters) WHERE ticket = $ticket "
+        "ORDER BY unresolved DESC, started_at DESC, id",
+        ticket=ticket,
+    )[1]
+    ratings = filtered(db, filters, _RATINGS, ticket=ticket)[1]
+    return {**summaries[0], "open_failures": failures, "ratings": ratings}

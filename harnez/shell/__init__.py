@@ -1,0 +1,1 @@
+"""Parse shell commands, and tell what they run and what they declare."""

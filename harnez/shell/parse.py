@@ -1,0 +1,178 @@
+"""Read shell text as a flat list of simple commands, with tree-sitter-bash."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+MAX_SCRIPT_BYTES = 256 << 10
+_OPERATORS = {"&&", "||", "|", "|&", ";", "&"}
+_FLAT = {"program", "list", "pipeline", "redirected_statement", "heredoc_redirect"}
+_TEXT = {"string", "raw_string", "heredoc_body", "comment", "word", "number"}
+_SUBSTITUTIONS = {"command_substitution", "process_substitution"}
+_language: Language | None = None
+
+
+class Assignment:
+    """`value` is None when only the shell could tell it. `start` and `end` count bytes."""
+
+    __slots__ = ("end", "name", "start", "value")
+
+    def __init__(self, name: str, value: str | None, start: int = 0, end: int = 0) -> None:
+        self.name = name
+        self.value = value
+        self.start = start
+        self.end = end
+
+
+class Command:
+    """A simple command. A word that needs expanding is None."""
+
+    __slots__ = ("assignments", "inside", "redirected", "then", "words")
+
+    def __init__(self, assignments: list[Assignment], words: list[str | None]) -> None:
+        self.assignments = assignments
+        self.words = words
+        self.inside = ""
+        """Empty at the top level, else "compound" or "substitution"."""
+        self.redirected = False
+        """Whether a file is opened for it, which can fail by itself."""
+        self.then = ""
+        """The operator after it: `&&`, `||`, `|`, `&`, or empty for `;` and a newline."""
+
+
+class Script:
+    __slots__ = ("commands", "is_sound")
+
+    def __init__(self, commands: list[Command], is_sound: bool) -> None:
+        self.commands = commands
+        self.is_sound = is_sound
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def from_argv(argv: list[str]) -> Command:
+    """Read words that no shell will see; leading `NAME=value` words are assignments."""
+    count = next((n for n, word in enumerate(argv) if not is_assignment(word)), len(argv))
+    pairs = (word.partition("=") for word in argv[:count])
+    return Command([Assignment(name, value) for name, _, value in pairs], list(argv[count:]))
+
+
+def is_assignment(word: str | None) -> bool:
+    name, equals, _ = (word or "").partition("=")
+    return bool(equals) and name.isascii() and name.isidentifier()
+
+
+def parse(text: str) -> Script:
+    """List the simple commands of `text` in order.
+
+    The list is flat because the grammar nests `a && b 2>&1 | c` differently than a shell does;
+    the order of commands and operators is right all the same.
+    """
+    global _language
+    import tree_sitter
+
+    if _language is None:
+        import tree_sitter_bash
+
+        _language = tree_sitter.Language(tree_sitter_bash.language())
+    source = to_bytes(text)
+    root = tree_sitter.Parser(_language).parse(source[:MAX_SCRIPT_BYTES]).root_node
+    commands: list[Command] = []
+    last = Command([], [])
+    pending = [(root, "")]
+    while pending:
+        node, inside = pending.pop()
+        kind = node.type
+        children = [] if kind in _TEXT else node.children
+        if command := _command(node, kind, children, source):
+            command.inside = inside
+            commands.append(command)
+            last = last if inside == "substitution" else command
+            # What remains to be seen in its parts are substitutions.
+            children = [n for child in children for n in _nested(child)]
+        elif kind in _OPERATORS:
+            if inside != "substitution":
+                last.then = "" if kind == ";" else kind.replace("|&", "|")
+        elif kind == "file_redirect":
+            last.redirected |= _opens_a_file(source[node.start_byte : node.end_byte])
+        elif kind in _SUBSTITUTIONS:
+            inside = "substitution"
+        elif kind not in _FLAT:
+            inside = inside or "compound"
+        pending += [(child, inside) for child in reversed(children)]
+    return Script(commands, not root.has_error and len(source) <= MAX_SCRIPT_BYTES)
+
+
+def _opens_a_file(redirect: bytes) -> bool:
+    return b">&" not in redirect and not redirect.endswith(b"/dev/null")
+
+
+def _nested(node: Node) -> list[Node]:
+    kind = node.type
+    if kind in _TEXT:
+        return []
+    return node.children[2:] if kind == "variable_assignment" else [node]
+
+
+def _command(node: Node, kind: str, children: list[Node], source: bytes) -> Command | None:
+    if kind == "test_command":
+        return Command([], ["test"])
+    if kind == "variable_assignment":
+        return Command([_assignment(node, source)], [])
+    if kind not in ("command", "declaration_command", "unset_command", "variable_assignments"):
+        return None
+    command = Command([], [])
+    for child in children:
+        part = child.type
+        if part == "variable_assignment":
+            assignment = _assignment(child, source)
+            if not command.words:
+                command.assignments.append(assignment)
+            elif assignment.value is not None:
+                command.words.append(f"{assignment.name}={assignment.value}")
+            else:
+                command.words.append(None)
+        elif not part.endswith("_redirect"):
+            command.words.append(literal(_text(child, source)))
+    return command
+
+
+def _text(node: Node, source: bytes) -> str:
+    return source[node.start_byte : node.end_byte].decode(errors="replace")
+
+
+def _assignment(node: Node, source: bytes) -> Assignment:
+    name, _, value = _text(node, source).partition("=")
+    is_array = value.startswith("(")
+    return Assignment(name, None if is_array else literal(value), node.start_byte, node.end_byte)
+
+
+def literal(word: str) -> str | None:
+    """Take the quoting off one shell word; None when it holds an expansion."""
+    if not ("'" in word or '"' in word or "\\" in word):
+        return None if "$" in word or "`" in word else word
+    out: list[str] = []
+    at, in_quotes = 0, False
+    while at < len(word):
+        char = word[at]
+        at += 1
+        if char == "'" and not in_quotes:
+            end = word.find("'", at)
+            if end < 0:
+                return None
+            out.append(word[at:end])
+            at = end + 1
+        elif char == '"':
+            in_quotes = not in_quotes
+        elif char in "$`":
+            return None
+        elif char == "\\" and (not in_quotes or word[at : at + 1] in '$`"\\\n'):
+            out.append(word[at : at + 1].strip("\n"))
+            at += 1
+        else:
+            out.append(char)
+    return None if in_quotes else "".join(out)

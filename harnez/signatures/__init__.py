@@ -1,0 +1,32 @@
+"""Name a failure, so that the same fault groups across sessions and different ones stay apart.
+
+People commit signature ids in rule files, and a fresh store has to know them too. So a released
+version of the rules is never edited: a better one goes beside it, and a failure answers to the id
+that each version gives it.
+"""
+
+from collections.abc import Callable
+
+from harnez.signatures import v1
+from harnez.signatures.base import FailedCall, Signature
+
+__all__ = ["FailedCall", "Signature", "former_ids", "sign", "signature_ids"]
+
+VERSIONS: list[Callable[[FailedCall], Signature]] = [v1.sign]
+"""The oldest first."""
+
+
+def sign(call: FailedCall) -> Signature:
+    return VERSIONS[-1](call)
+
+
+def former_ids(call: FailedCall, present: Signature) -> list[str]:
+    """Return the other ids that earlier versions gave, the latest first."""
+    ids = (version(call).id for version in reversed(VERSIONS[:-1]))
+    return [each for each in dict.fromkeys(ids) if each != present.id]
+
+
+def signature_ids(call: FailedCall) -> list[str]:
+    """Return every id that a failure answers to, the present one first."""
+    present = sign(call)
+    return [present.id, *former_ids(call, present)]

@@ -1,0 +1,86 @@
+"""Take out of a line what differs between two observations of one fault, and keep its names."""
+
+from __future__ import annotations
+
+import re
+
+_EXTENSIONS = (
+    "py|pyi|ipynb|[cm]?[jt]sx?|vue|rs|go|c|cc|cpp|h|hpp|o|java|kt|rb|php|pl|cs|swift|sh|sql|jsonl?"
+    "|ya?ml|toml|ini|cfg|conf|xml|html|css|md|txt|csv|log|lock|patch|diff|db|zip|tar|t?gz|whl|png|pdf"
+)
+_SEGMENT = r"""[^\s"'`:,;()\[\]{}<>=]"""
+_PLACE = r"(?::\d+){0,2}(?:\(\d+,\d+\))?"
+
+# Each step is a substring that must be present, a pattern, and what replaces it.
+# fmt: off
+_WORDING = (
+    ("sh", r"^(?:\S*/)?(?:ba|z|da)?sh: ?(?:(?:-c|eval): )?(?:(?:line )?\d+: )?", ""),
+    (":", r"^(?:\S+: (?:line )?\d+|\(eval\):\d+): (?=\S+: (?:command )?not found)", ""),
+    ("not found", r"^(?:\S+:\d+: )?command not found: (\S+)$", r"\1: command not found"),
+    (": not found", r"^(\S+): not found$", r"\1: command not found"),
+    ("npm ", r"^npm (?:ERR!|error) ", ""),
+    ("make[", r"make\[\d+\]", "make"),
+    ("Did you mean", r"[.,;]? \(?Did you mean.*", ""),
+    ("; did you mean", r"; did you mean.*", ""),
+    (" Note: ", r" Note: your current working directory.*", ""),
+    (" (from versions", r" \(from versions.*", ""),
+    (" imported from", r" imported from .*", ""),
+    ("' from '", r"(?<=') from '[^']*'$", ""),
+    ("ValueError", r"(with base \d+|to float): b?['\"].*", r"\1: <value>"),
+    ("branch ", r"(branch(?: named)?) (?:'[^']+'|\S+(?= has no upstream))", r"\1 <branch>"),
+    ("[rejected]", r"\S+ -> \S+", "<branch>"),
+    (" (@INC", r" \(@INC.*", ""),
+    ("://", r"""\b(?:https?|wss?|ftp|ssh)://(?:[^\s/@]*@)?([\w.-]+)[^\s"'`)>]*(?<![.,:])""", r"\1"),
+)
+_PATHS = (
+    ("/", r"""(?<!\w)(["'`])(?:~|\.\.?)?/[^"'`]*(["'`])""", r"\1<path>\2"),
+    ("/", rf"(?<![\w@.-])(?:file://|~|\.\.?)?/{_SEGMENT}+(?<!\.){_PLACE}", "<path>"),
+)
+_RELATIVE_PATHS = (
+    ("/", rf"(?<!{_SEGMENT})(?!I/O|and/or){_SEGMENT}*/{_SEGMENT}*(?<!\.){_PLACE}", "<path>"),
+    (".", rf"(?<![\w.@+-])[\w.@+-]+\.(?:{_EXTENSIONS})(?!\w|\(\D|\.\w| is not a f){_PLACE}",
+     "<path>"),
+    # The operand of a system call is a path, whatever it looks like.
+    (": ", r"""(?:(["'])[^"']+\1|[^\s:"']+)(?=: (?:No such file|Permission denied$"""
+           r"|(?:Is|Not) a dir|File exists|Directory not empty))", "<path>"),
+    (", ", r"(\bE[A-Z]{4,}: [\w -]+, \w+) '.*'$", r"\1 <path>"),
+    ("pathspec '", r"pathspec '[^']*'", "pathspec <path>"),
+    ("[Errno", r"(\[Errno \d+\] [\w -]+): '.*'$", r"\1: '<path>'"),
+)
+_NUMBERS = (
+    ("", r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d\d)?)?"
+         r"|\b\d\d?:\d\d:\d\d[\d.,]*", "<time>"),
+    (".", r"\b\d{1,3}(?:\.\d{1,3}){3}\b", "<ip>"),
+    ("<time>", r"\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:\d+ )?"
+               r"(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec) (?:\d+ )?(?=<time>)", ""),
+    ("-", r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<n>"),
+    ("", r"(?<![^\W_])(?:0x[0-9a-fA-F]+|[0-9a-f]{7,}|(?=(?:[A-Za-z]*\d+(?=[A-Za-z])){3})[^\W_]{8,}"
+         r"|(?=[A-Za-z]*\d)[^\W_]{20,})(?![^\W_])", "<n>"),
+    # An HTTP status tells one fault from another, so it alone stays.
+    ("", r"(?i)((?:http(?: error)?|status(?: code)?|error|code):? [45]\d\d\b"
+         r"|\b[45]\d\d(?=:? (?:not f|unauth|forb|bad |internal s|service u|too many"
+         r"|client e|server e)))"
+         r"|(?:(?<![\w>])-)?(?<![^\W_])v?\d+(?:[.,]\d+)*(?: ?(?:[mµn]?s|[kmg]i?b)\b|m\d[\d.]*s)?",
+     lambda found: found[1] or "<n>"),
+    ("<n>", r"(<n> [a-z]+?)(?:(?<=ch)es|(?<!s)s)\b", r"\1"),
+    ("<n>", r"<n>(?:(?:, |\.)<n>)+", "<n>"),
+    ("<path>", r"""["'`]?<path>(?:["'`]?,? ["'`]?<path>)*["'`]?""", "<path>"),
+)
+# fmt: on
+
+
+def normalise(line: str, keep_names: bool) -> str:
+    """With `keep_names`, `@scope/pkg` and `zlib.h` are the names of what is missing, not paths."""
+    line = printable(line)
+    steps = (*_WORDING, *_PATHS, *(() if keep_names else _RELATIVE_PATHS), *_NUMBERS)
+    for needed, pattern, replacement in steps:
+        if needed in line:
+            line = re.sub(pattern, replacement, line)
+    return line.strip(" .:,=")
+
+
+def printable(text: str) -> str:
+    """Return one line with single spaces, plain quotes, and nothing that a terminal would obey."""
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else " " for char in text)
+    return " ".join(text.split()).replace("\u2018", "'").replace("\u2019", "'")

@@ -1,0 +1,98 @@
+"""Connect to a database file, and put a new one in its place. Callers take the lock."""
+
+import errno
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+
+from harnez.core import paths, store_files
+from harnez.core.files import remove
+from harnez.store import schema
+from harnez.store.lock import LOCK_TIMEOUT, Busy
+from harnez.store.sql import Connection
+
+SETTINGS: dict[str, Any] = {
+    # Any DuckDB from this version on opens the file, whichever library wrote it.
+    "storage_compatibility_version": "v1.4.0",
+    "autoinstall_known_extensions": False,
+    "memory_limit": "800MB",
+}
+
+
+def database_path() -> str:
+    return paths.in_store(store_files.DATABASE)
+
+
+def identity() -> int | None:
+    """Return a number that changes when another file takes the database's place."""
+    try:
+        return os.stat(database_path()).st_ino
+    except OSError:
+        return None
+
+
+def connect(path: str, *, read_only: bool) -> Connection:
+    deadline = time.monotonic() + LOCK_TIMEOUT
+    while True:
+        try:
+            return duckdb.connect(path, read_only=read_only, config=SETTINGS)
+        except duckdb.Error as error:
+            if "newer version of DuckDB" in str(error):
+                raise schema.newer_store("this database, with a newer DuckDB") from None
+            if "Could not set lock" not in str(error):
+                raise
+            if time.monotonic() > deadline:
+                holder = re.search(r"PID (\d+)", str(error))
+                raise Busy(int(holder[1]) if holder else None) from None
+        time.sleep(0.05)
+
+
+@contextmanager
+def draft() -> Iterator[str]:
+    """Name a file to build a database in, so that a kill cannot leave half of one in place.
+
+    Call this under the exclusive lock.
+    """
+    path = paths.in_store(store_files.DRAFT_DATABASE)
+
+    def clear() -> None:
+        remove(path)
+        remove(f"{path}.wal")
+
+    clear()
+    try:
+        yield path
+    finally:
+        clear()
+
+
+def put_in_place(path: str, target: str) -> None:
+    """Rename a draft that has been closed."""
+    # Closing does not say when it had no room to move the last changes into the file.
+    if os.path.exists(f"{path}.wal"):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), target)
+    os.chmod(path, 0o600)
+    os.replace(path, target)
+
+
+def in_memory() -> Connection:
+    """Return an empty database with all the tables and views."""
+    db = duckdb.connect(":memory:", config=SETTINGS)
+    schema.upgrade(db)
+    return db
+
+
+def upgraded_copy() -> Connection:
+    """Return an older store's content in this harnez's format, for when it cannot be written."""
+    path = database_path().replace("'", "''")
+    copy = duckdb.connect(":memory:", config=SETTINGS)
+    copy.execute(
+        f"ATTACH '{path}' AS old (READ_ONLY); COPY FROM DATABASE old TO memory; DETACH old"
+    )
+    schema.upgrade(copy)
+    return copy

@@ -1,0 +1,1 @@
+"""Derive calls, failures and ratings from the stored events."""

@@ -1,0 +1,189 @@
+"""Find out, within one session, whether each failure was resolved and what did it.
+
+A failure is resolved when a call that does the same job passes. A command is named as the fix only
+when nothing else that the session did in between could have been.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+from harnez.shell.effects import EDIT
+from harnez.store.derive.command_match import (
+    CODE_FAILURES,
+    Invocation,
+    can_substitute,
+    invocation_of,
+    is_same_job,
+    may_be_same_job,
+)
+from harnez.store.sql import Connection, Row, put_rows, shipped_sql
+
+MAX_FIX_CHARS = 300
+# After longer than this, a person may well have stepped in unseen.
+_EVIDENCE_MICROSECONDS = 30 * 60 * 1_000_000
+_MAX_CHANGES = 20
+# Older failures are resolved only by the very same command, which needs no parsing.
+_LATEST_COMPARED = 10
+_CALLS_COMPARED = 100
+_RESOLVED_POSITION = -_CALLS_COMPARED - 1
+_BOOKKEEPING = re.compile(r"git (add|commit|push|fetch|tag|branch|remote)\b")
+_QUOTED_NAME = re.compile(r"""['"`]([\w@./-]{3,})['"`]""")
+_COLUMNS = {"id": "VARCHAR", "recovery_ms": "BIGINT", "resolution": "VARCHAR", "fix": "VARCHAR"}
+
+
+class Attempt(NamedTuple):
+    id: str
+    began: int
+    ended: int
+    name: str
+    key: str
+    """Equal for calls of the very same command, or of one tool."""
+    command: str | None
+    cwd: str | None
+    passed: bool
+    """It succeeded, and its status can be believed."""
+    took_effect: bool
+    effect: str | None
+    signature: str
+    """Empty unless it failed."""
+    signature_text: str
+    failure_class: str
+
+    @property
+    def identity(self) -> tuple[str, str | None]:
+        return self.key, self.cwd if self.command else None
+
+    @property
+    def invocation(self) -> Invocation | None:
+        return invocation_of(self.command, self.name, self.cwd) if self.command else None
+
+
+@dataclass(slots=True, eq=False)
+class _Unresolved:
+    """The failures of one command with one signature, and where the last of them stands."""
+
+    failures: list[Attempt] = field(default_factory=list)
+    position: int = 0
+    changes_before: int = 0
+
+
+def resolve(db: Connection) -> None:
+    """Fill the temporary table `resolved`, from `merged` and `signed`."""
+    found = db.execute(shipped_sql("derive/attempts")).fetchall()
+    rows = [
+        row
+        for _, session in groupby(found, key=lambda row: row[:2])
+        for row in resolutions(Attempt(*row[2:]) for row in session)
+    ]
+    put_rows(db, "resolved", _COLUMNS, rows)
+
+
+def resolutions(calls: Iterable[Attempt]) -> Iterator[Row]:
+    """Yield a row for each failure that was resolved. `calls` are in order of time."""
+    waiting: dict[tuple[str, str | None], dict[str, _Unresolved]] = {}
+    recent: deque[_Unresolved] = deque(maxlen=_LATEST_COMPARED)
+    changes: list[Attempt] = []
+    for position, call in enumerate(calls):
+        if call.passed and waiting:
+            oldest = position - _CALLS_COMPARED
+            alike = [f for f in recent if f.position >= oldest and _retries(f.failures[-1], call)]
+            faults = [*waiting.get(call.identity, {}).values(), *alike]
+            for fault, rows in _resolved_by(call, faults, changes):
+                yield from rows
+                last, fault.position = fault.failures[-1], _RESOLVED_POSITION
+                del waiting[last.identity][last.signature]
+        # A command that edits and then fails its tests has edited all the same.
+        edited = call.effect == EDIT and call.command
+        if edited or (call.took_effect and (call.effect or call.name == "cd")):
+            changes.append(call)
+        if call.signature:
+            fault = waiting.setdefault(call.identity, {}).setdefault(call.signature, _Unresolved())
+            fault.failures.append(call)
+            fault.position, fault.changes_before = position, len(changes)
+            recent.append(fault)
+
+
+def _resolved_by(
+    call: Attempt, faults: list[_Unresolved], changes: list[Attempt]
+) -> Iterator[tuple[_Unresolved, list[Row]]]:
+    credited = set()
+    for fault in sorted(set(faults), key=lambda fault: -fault.position):
+        last = fault.failures[-1]
+        if call.ended <= last.ended:
+            continue
+        between = changes[fault.changes_before : fault.changes_before + _MAX_CHANGES + 1]
+        resolution, fix = _explain(last, between, call)
+        # One success is one piece of evidence, however many ways had failed before it.
+        fix = None if last.signature in credited else fix
+        if fix:
+            credited.add(last.signature)
+        rows = [
+            {
+                "id": failure.id,
+                "recovery_ms": (call.ended - failure.began) // 1000,
+                "resolution": resolution,
+                "fix": fix if failure is last else None,
+            }
+            for failure in fault.failures
+        ]
+        yield fault, rows
+
+
+def _retries(failed: Attempt, call: Attempt) -> bool:
+    if failed.name != call.name and not (
+        failed.failure_class == "missing_program" and can_substitute(failed.name, call.name)
+    ):
+        return False
+    if (old := failed.invocation) is None or not may_be_same_job(
+        old, call.command or "", failed.failure_class
+    ):
+        return False
+    return (new := call.invocation) is not None and is_same_job(old, new, failed.failure_class)
+
+
+def _explain(failed: Attempt, between: list[Attempt], passed: Attempt) -> tuple[str, str | None]:
+    """Return how the failure was resolved, and the command that did it if that is plain."""
+    is_late = passed.began - failed.ended > _EVIDENCE_MICROSECONDS
+    if is_late or len(between) > _MAX_CHANGES or not failed.command or passed.began < failed.ended:
+        return "unclear", None
+    if failed.name != "git":
+        between = [call for call in between if not _BOOKKEEPING.match(call.command or "")]
+    others = list({call.key: call for call in between if call.effect != EDIT}.values())
+    if any(call.effect == EDIT for call in between) or (
+        passed.effect == EDIT and failed.effect != EDIT
+    ):
+        return "unclear" if others else "edit", None
+    old, new = failed.invocation, passed.invocation
+    is_run_alike = old == new or bool(old and new and old.prefix == new.prefix)
+    if others:
+        others = others if len(others) == 1 else _naming_the_fault(failed, others)
+        if len(others) == 1 and is_run_alike and (fix := _as_fix(others[0])):
+            return "command", fix
+        return "unclear", None
+    if old == new:
+        return "retry", None
+    # Quieter output makes no test pass; a variable, a wrapper or a step in front of it can.
+    only_options_differ = is_run_alike and failed.failure_class in CODE_FAILURES
+    if not only_options_differ and passed.key != failed.key and (fix := _as_fix(passed)):
+        return "variant", fix
+    return "unclear", None
+
+
+def _naming_the_fault(failed: Attempt, calls: list[Attempt]) -> list[Attempt]:
+    """Of several commands, those that name what was missing, as an install of it does."""
+    if failed.failure_class == "missing_program":
+        names = [failed.name]
+    elif failed.failure_class == "missing_module":
+        names = _QUOTED_NAME.findall(failed.signature_text)
+    else:
+        return []
+    return [c for c in calls if any(name.lower() in (c.command or "").lower() for name in names)]
+
+
+def _as_fix(call: Attempt) -> str | None:
+    command = (call.command or "").strip()
+    return command if 0 < len(command) <= MAX_FIX_CHARS and "\n" not in command else None

@@ -1,0 +1,1 @@
+"""Read the journal and the hosts' transcripts into the database."""

@@ -1,0 +1,159 @@
+"""Move what is new in some files into the database, a batch at a time."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import msgspec
+
+from harnez.core.files import is_inside
+from harnez.hosts import adapter
+from harnez.hosts.reading import SHAPE_ERRORS
+from harnez.journal.event import Event
+from harnez.store.cursors import Cursor, Lines, key_of, saved_positions
+from harnez.store.database import writing
+from harnez.store.ingest.readers import TranscriptReader, journal_event
+from harnez.store.ingest.reread import reconcile
+from harnez.store.ingest.retention import expire_journal, expire_registrations
+from harnez.store.ingest.sources import Source
+from harnez.store.load import load_batch
+from harnez.store.sql import Connection
+
+_BATCH_EVENTS = 30_000
+_SHARING_BATCH_EVENTS = 16_000
+_SHARING_SETTINGS = (
+    "SET threads = 1; SET allocator_flush_threshold = '8MB'; "
+    "SET allocator_bulk_deallocation_flush_threshold = '8MB'"
+)
+_BATCH_BYTES = 200 << 20
+_BATCH_TEXT = 16 << 20
+
+
+def ingest(
+    sources: Iterable[Source],
+    cursors: dict[str, Cursor],
+    progress: Callable[[int], None] = lambda size: None,
+    *,
+    is_sharing: bool = False,
+    only_again: bool = False,
+) -> int:
+    """Read each source from its cursor. `progress` is told of the bytes read.
+
+    Returns how many files were missed: gone or unreadable at their turn, or to be read anew.
+
+    Files are read without the lock, so that others can query between batches. Two processes may
+    then read the same lines, which costs time and nothing else. `is_sharing` keeps to one core
+    and half the memory, for when a second process is at work. `only_again` stops where an earlier
+    adapter did.
+    """
+    run = _Run(progress, is_sharing, only_again)
+    with _collecting_rarely():
+        for source in sources:
+            key = key_of(source.path)
+            try:
+                file = open(source.path, "rb", buffering=1 << 20)  # noqa: SIM115
+            except OSError:
+                run.missed_files += 1
+                continue
+            with file:
+                run.read(source, Lines(file, replace(cursors.get(key) or Cursor(key))))
+        run.commit()
+    return run.missed_files
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """A batch is tens of thousands of live dicts, which the collector would keep walking."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_BATCH_EVENTS * 3)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+class _Run:
+    def __init__(self, progress: Callable[[int], None], is_sharing: bool, only_again: bool) -> None:
+        self.missed_files = 0
+        self._progress = progress
+        self._is_sharing = is_sharing
+        self._only_again = only_again
+        self._transcripts = TranscriptReader()
+        self._events: list[Event] = []
+        self._read_again: list[Event] = []
+        self._cursors: list[Cursor] = []
+        self._starts: dict[str, int] = {}
+        self._bytes = self._text = 0
+
+    def read(self, source: Source, lines: Lines) -> None:
+        host = adapter(source.host_id) if source.host_id else None
+        if host:
+            lines.read_with(host.version)
+        cursor = lines.cursor
+        if self._only_again and cursor.position >= cursor.read_before:
+            return  # The file has been replaced since.
+        state = msgspec.json.decode(cursor.state)
+        if host and not state:
+            state["host"] = host.first_state(source.path)
+        is_elsewhere = host and not any(is_inside(source.path, top) for top, _ in host.history())
+        reported = cursor.position
+
+        def mark() -> None:
+            nonlocal reported
+            cursor.state = msgspec.json.encode(state).decode()
+            self._cursors.append(lines.mark())
+            self._starts.setdefault(cursor.path, reported)
+            self._bytes += cursor.position - reported
+            self._progress(cursor.position - reported)
+            reported = cursor.position
+
+        for line in lines.read_again() if self._only_again else lines:
+            try:
+                if host:
+                    events = list(self._transcripts.events(host, line, state))
+                else:
+                    events = [journal_event(line)]
+                for event in events:
+                    self._text += len(event.get("command") or "") + len(event.get("error") or "")
+                    if is_elsewhere:
+                        self._transcripts.remember_path(source.path, event, state)
+            except SHAPE_ERRORS:
+                cursor.broken_lines += 1
+                continue
+            if cursor.position <= cursor.read_before:
+                self._read_again += events
+            else:
+                self._events += events
+            if self._is_full(cursor.position - reported):
+                mark()
+                self.commit()
+        mark()
+
+    def _is_full(self, more_bytes: int) -> bool:
+        count = len(self._events) + len(self._read_again)
+        return (
+            count >= (_SHARING_BATCH_EVENTS if self._is_sharing else _BATCH_EVENTS)
+            or self._text >= _BATCH_TEXT
+            or self._bytes + more_bytes >= _BATCH_BYTES
+        )
+
+    def _without_gaps(self, db: Connection) -> list[Cursor]:
+        """Leave out a cursor that would skip lines, as when the database was replaced meanwhile."""
+        resumed = [path for path, start in self._starts.items() if start]
+        saved = saved_positions(db, resumed) if resumed else {}
+        skipping = {path for path in resumed if saved.get(path, 0) < self._starts[path]}
+        self.missed_files += len(skipping)
+        return [cursor for cursor in self._cursors if cursor.path not in skipping]
+
+    def commit(self) -> None:
+        with writing() as db:
+            if self._is_sharing:
+                db.execute(_SHARING_SETTINGS)
+            if self._cursors:
+                events = [*reconcile(db, self._read_again), *self._events]
+                load_batch(db, events, self._without_gaps(db))
+            expire_journal(db)
+            expire_registrations(db)
+        self._events, self._read_again, self._cursors, self._starts = [], [], [], {}
+        self._bytes = self._text = 0

@@ -1,0 +1,120 @@
+"""Turn the lines of journal files and transcripts into events."""
+
+import os
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, cast
+
+from harnez.core.hashing import short_hash
+from harnez.hosts.base import Host
+from harnez.journal import writer
+from harnez.journal.calls import SHELL_TOOL, call_event
+from harnez.journal.context import ProjectContext
+from harnez.journal.event import Event, Observation
+from harnez.journal.session_registry import registered_sessions
+from harnez.journal.sessions import Session
+from harnez.signatures.summary import failure_summary
+from harnez.store.derive.facts import classify_cached
+from harnez.store.installs import load_installs
+from harnez.store.schema import newer_store
+
+Json = dict[str, Any]
+
+_NAMES = ("kind", "id", "session_id")
+_CALL_NAMES = (*_NAMES, "ref", "source")
+_LATEST_TIME = 1 << 52
+_MAX_OPEN_CALLS = 200
+
+
+def journal_event(line: Json) -> Event:
+    """Raises ValueError, KeyError or TypeError for a line that is no event."""
+    if line["v"] > writer.FORMAT:
+        raise newer_store("part of the journal")
+    kind = line["kind"]
+    # What the database would refuse must be caught here, or one line would fail every batch.
+    for key in _CALL_NAMES if kind == "call" else _NAMES:
+        if type(line[key]) is not str:
+            raise TypeError
+    for time in (line["ts"], line.get("started_at") or 0, line.get("ended_at") or 0):
+        if type(time) is not int or not 0 <= time < _LATEST_TIME:
+            raise ValueError
+    if kind == "rating" and (type(line["score"]) is not int or not 1 <= line["score"] <= 5):
+        raise ValueError
+    return cast(Event, line)
+
+
+class TranscriptReader:
+    """Holds what is the same for many lines: projects, installs and the sessions that hooks saw."""
+
+    def __init__(self) -> None:
+        self._context = lru_cache(maxsize=512)(ProjectContext)
+        self._installs = load_installs()
+        self._sessions = {(s.host_id, s.session_id): s for s in registered_sessions()}
+
+    def events(self, host: Host, line: Json, state: Json) -> Iterator[Event]:
+        """`state` belongs to the file, and is saved with its cursor."""
+        for seen in host.read(line, state.setdefault("host", {})):
+            if event := self._event(host, seen, state):
+                yield event
+
+    def remember_path(self, path: str, event: Event, state: Json) -> None:
+        """Let a later adapter find a file again. `forget` of what it held takes the path too."""
+        owners = state.setdefault("owners", [])
+        for owner in (event["session_id"], event["project_id"]):
+            if owner not in owners:
+                owners.append(owner)
+                state["agent"] = event["agent"]
+                context = self._context(event["cwd"])
+                is_safe = path.isprintable() and context.redact(path, len(path)) == path
+                state["path"] = path if is_safe and state.get("path", path) else None
+
+    def _event(self, host: Host, seen: Observation, state: Json) -> Event | None:
+        open_calls = state.setdefault("open", {})
+        # A call belongs where it started, though it may end in another folder.
+        key, has_ended = seen.get("host_call_id") or "", bool(seen.get("status"))
+        start = open_calls.pop(key, None) if has_ended else None
+        cwd, is_masked = start or (seen.get("cwd") or os.sep, False)
+        context = self._context(cwd)
+        session = Session(host.id, str(seen["session_id"]))
+        at = seen.get("ended_at") or seen["started_at"] or 0
+        if not 0 < at < _LATEST_TIME:
+            raise ValueError
+        state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
+        recording = self._was_recording(host.id, session.id, context, seen.get("started_at") or at)
+        event = None
+        if context.is_recorded and recording is not None:
+            event = call_event(seen, context, session, "transcript")
+            if "exit_masked" in event:
+                is_masked = event["exit_masked"]
+            elif command := event.get("command"):
+                is_masked = classify_cached(command).exit_masked
+            if is_masked and (summary := failure_summary(seen.get("output") or "")):
+                event["suspect"] = context.redact_error(summary)
+            event["ts"] = at
+            event["recording"] = recording if seen.get("started_at") else None
+            _identify(event, host.version)
+        if key and not has_ended:
+            open_calls[key] = (cwd, is_masked and seen.get("tool") == SHELL_TOOL)
+            if len(open_calls) > _MAX_OPEN_CALLS:
+                del open_calls[next(iter(open_calls))]
+        return event
+
+    def _was_recording(
+        self, host_id: str, session_id: str, context: ProjectContext, at: int
+    ) -> bool | None:
+        """None means that harnez was disabled, so that the call is not to be stored at all."""
+        registered = self._sessions.get((host_id, session_id))
+        switch = registered.was_recording(at) if registered else None
+        if switch is False:
+            return None
+        installs = (install for install in self._installs if install.host == host_id)
+        return switch or any(install.covers(context.project.root, at) for install in installs)
+
+
+def _identify(event: Event, adapter_version: int) -> None:
+    """The same line gives the same id, however often one version of the adapter reads it."""
+    ending = f"{event.get('status')} {event.get('exit_code')} {event.get('tool')}"
+    if adapter_version > 1:
+        event["adapter_version"] = adapter_version
+        ending += f" {adapter_version}"
+    event["id"] = short_hash(event["ref"] or "", str(event["ts"]), ending)

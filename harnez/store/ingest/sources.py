@@ -1,0 +1,103 @@
+"""Find the files that ingestion reads: the journal, and the transcripts that harnez follows."""
+
+import glob
+import os
+import stat
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from harnez.core import paths, store_files
+from harnez.hosts import HOSTS, adapter
+from harnez.journal.session_registry import RegisteredSession, registered_sessions
+from harnez.store.cursors import Cursor, key_of, load_cursors, stamp_of
+
+if TYPE_CHECKING:
+    from harnez.store.sql import Connection
+from harnez.store.installs import load_installs
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    host_id: str | None
+    """None for a journal file."""
+    found: os.stat_result
+
+    def is_read(self, cursors: dict[str, Cursor]) -> bool:
+        cursor = cursors.get(key_of(self.path))
+        if cursor is None or cursor.stamp != stamp_of(self.found):
+            return False
+        return not self.must_be_read_again(cursor)
+
+    def must_be_read_again(self, cursor: Cursor) -> bool:
+        if self.host_id is None or not cursor.position:
+            return False
+        is_outdated = cursor.adapter_version < adapter(self.host_id).version
+        return is_outdated or cursor.position < cursor.read_before
+
+
+Backlog = tuple[list[Source], dict[str, Cursor]]
+
+
+def sources_at(paths: Iterable[str], host_id: str | None) -> Iterator[Source]:
+    for path in paths:
+        try:
+            found = os.stat(path)
+        except (OSError, ValueError):
+            continue
+        if stat.S_ISREG(found.st_mode):
+            yield Source(path, host_id, found)
+
+
+def _matching(folder: str, pattern: str) -> list[str]:
+    names = glob.glob(pattern, root_dir=folder, recursive=True)
+    return [os.path.join(folder, name) for name in sorted(names)]
+
+
+def journal_files() -> list[Source]:
+    folders = [
+        os.path.join(top, store_files.JOURNAL.name) for top in (paths.store(), *paths.spools())
+    ]
+    return [s for folder in folders for s in sources_at(_matching(folder, "*.jsonl"), None)]
+
+
+def history_of(host_id: str) -> list[Source]:
+    """Return all of a host's transcripts in their usual place."""
+    usual = adapter(host_id).history()
+    return [s for folder, pattern in usual for s in sources_at(_matching(folder, pattern), host_id)]
+
+
+def followed_hosts() -> dict[str, int]:
+    """Return each host that has harnez installed for the user, and since when."""
+    return {
+        install.host: install.installed_at
+        for install in sorted(load_installs(), key=lambda install: -install.installed_at)
+        if install.project_root is None and install.removed_at is None and install.host in HOSTS
+    }
+
+
+def followed_transcripts() -> list[Source]:
+    """Return the transcripts of sessions that a hook saw, and those written since an install."""
+    found: dict[str, Source] = {}
+    for host_id, since in followed_hosts().items():
+        found |= {s.path: s for s in history_of(host_id) if s.found.st_mtime_ns >= since * 1000}
+    for session in registered_sessions():
+        found |= {source.path: source for source in transcripts_of(session, found)}
+    return list(found.values())
+
+
+def backlog(db: "Connection | None", among: list[Source] | None = None) -> Backlog:
+    """Return the files that hold something new, and all the cursors."""
+    cursors = load_cursors(db) if db else {}
+    sources = [*journal_files(), *followed_transcripts()] if among is None else among
+    unread = [s for s in sources if not s.is_read(cursors) and os.access(s.path, os.R_OK)]
+    return unread, cursors
+
+
+def transcripts_of(session: RegisteredSession, known: Container[str] = ()) -> Iterator[Source]:
+    if session.host_id not in HOSTS:
+        return
+    for path in session.transcripts:
+        paths = [path, *adapter(session.host_id).transcripts_beside(path)]
+        yield from sources_at((path for path in paths if path not in known), session.host_id)

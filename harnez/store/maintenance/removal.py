@@ -1,0 +1,133 @@
+"""Remove a session, a project or an age from the store, for good.
+
+The database is replaced last. Until then it still shows all that is to go, so a removal that is
+interrupted can be run again.
+"""
+
+from contextlib import closing
+from dataclasses import dataclass
+
+from harnez.core.durations import now
+from harnez.core.errors import HarnezError, Instruction
+from harnez.store.access import catch_up
+from harnez.store.connection import connect, database_path, draft, put_in_place
+from harnez.store.copying import copy_database, tables_of
+from harnez.store.cursors import Cursor, key_of, load_cursors, save_cursors
+from harnez.store.damage import WRITE_ERRORS, files_set_aside, reason_of
+from harnez.store.database import writing
+from harnez.store.derive.recall import rebuild_recall
+from harnez.store.derive.sessions import begin_batch, derive
+from harnez.store.maintenance import scrub
+from harnez.store.maintenance.targets import Target
+from harnez.store.sql import Connection, shipped_sql
+from harnez.store.tombstones import Tombstones, load_tombstones
+
+_GONE = "(SELECT session_id FROM touched WHERE is_gone)"
+_RAW_TABLES = {
+    '"internal"."events"': "rowid NOT IN (SELECT row_id FROM deleted_events)",
+    '"internal"."sessions"': f"session_id NOT IN {_GONE}",
+    '"internal"."related_sessions"': f"one NOT IN {_GONE} AND other NOT IN {_GONE}",
+    '"internal"."cursors"': "false",
+}
+# Every other table of ours is derived, and is known by its columns.
+_STAYS = {
+    "session_id": "session_id IN (SELECT session_id FROM touched) IS NOT true",
+    "call_id": "call_id IN (FROM deleted_refs) IS NOT true",
+    "project_id": "project_id = getvariable('project') IS NOT true",
+}
+
+
+@dataclass(frozen=True)
+class Loss:
+    call_count: int
+    rating_count: int
+    session_count: int
+    """Sessions that lose anything."""
+    files_set_aside: list[str]
+    """Damaged databases cannot be filtered, so they go whole."""
+
+
+def preview_removal(db: Connection, target: Target) -> Loss:
+    """Tell what `remove_permanently` would take. Call it once on a connection."""
+    variables = {
+        "before": target.before,
+        "session": target.session_id,
+        "project": target.project_id,
+        "now": now(),
+    }
+    for name, value in variables.items():
+        db.execute(f'SET VARIABLE "{name}" = ?', [value])
+    db.execute(shipped_sql("maintenance/select_for_deletion"))
+    ((calls, ratings, sessions),) = db.execute(
+        "SELECT (SELECT count(*) FROM marked_calls WHERE is_chosen), "
+        "count(*) FILTER (kind = 'rating'), count(DISTINCT coalesce(host_session, session_id)) "
+        "FROM deleted_events"
+    ).fetchall()
+    return Loss(calls, ratings, sessions, files_set_aside())
+
+
+def remove_permanently(target: Target) -> Loss:
+    try:
+        catch_up()
+        with writing() as db, draft() as new:
+            return _remove(db, new, target)
+    except WRITE_ERRORS as error:
+        problem = (
+            f"the removal could not be finished ({reason_of(error)}). It writes a new database, "
+            "so make the store writable, free as much space as this file takes, and run it again."
+        )
+        raise HarnezError(Instruction(database_path(), "database", problem)) from None
+
+
+def _remove(db: Connection, new: str, target: Target) -> Loss:
+    db.execute("CHECKPOINT")  # No write-ahead log may be left for the new file to take for its own.
+    loss = preview_removal(db, target)
+    copy_database(db, new, _conditions(db))
+    names = [*_column(db, "FROM chosen_sessions UNION FROM chosen_folders")]
+    names += filter(None, [target.project_id])
+    tombstones = _add_tombstones(db, target, names)
+    gone = {*_column(db, _GONE), *_column(db, "FROM chosen_sessions")}
+    affected = {*_column(db, "SELECT session_id FROM touched WHERE loses_events"), *gone}
+    removal = scrub.Removal(tombstones, names, affected, gone, target.before)
+    rewritten = {key_of(path) for path in scrub.scrub_files(removal)}
+    cursors = [
+        tombstones.scrub_cursor(c) for c in load_cursors(db).values() if c.path not in rewritten
+    ]
+    _finish(new, _column(db, "SELECT session_id FROM touched WHERE NOT is_gone"), cursors)
+    put_in_place(new, database_path())
+    return loss
+
+
+def _column(db: Connection, query: str) -> list[str]:
+    return [value for (value,) in db.execute(query).fetchall() if value is not None]
+
+
+def _conditions(db: Connection) -> dict[str, str]:
+    derived = {
+        table: " AND ".join(f"({_STAYS[name]})" for name in columns if name in _STAYS) or "true"
+        for table, columns in tables_of(db).items()
+        if table.startswith('"internal".')
+    }
+    return derived | _RAW_TABLES
+
+
+def _add_tombstones(db: Connection, target: Target, names: list[str]) -> Tombstones:
+    tombstones, at = load_tombstones(), now()
+    tombstones.before = max(tombstones.before, target.before or 0)
+    for name in names:
+        tombstones.add_name(name, at)
+    tombstones.ids.update(
+        _column(db, "SELECT tombstone FROM deleted_events UNION FROM deleted_origins")
+    )
+    tombstones.save()
+    return tombstones
+
+
+def _finish(new: str, session_ids: list[str], cursors: list[Cursor]) -> None:
+    with closing(connect(new, read_only=False)) as db:
+        begin_batch(db)
+        if session_ids:
+            derive(db, session_ids)
+        save_cursors(db, cursors)
+        rebuild_recall(db)
+        db.commit()

@@ -1,0 +1,174 @@
+"""Take what is forgotten out of the files beside the database. All needs the exclusive lock."""
+
+import calendar
+import os
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from harnez.core import paths, store_files
+from harnez.core.durations import now
+from harnez.core.files import write_atomically
+from harnez.journal import writer
+from harnez.journal.session_registry import (
+    read_registration,
+)
+from harnez.journal.sessions import ANNOUNCEMENT_PREFIX
+from harnez.store.ingest.retention import sealed_name
+from harnez.store.tombstones import Tombstones
+
+_ABANDONED_MICROSECONDS = 60_000_000
+
+
+@dataclass
+class Removal:
+    tombstones: Tombstones
+    names: list[str]
+    """The sessions, folders and project that were chosen."""
+    affected: set[str]
+    """The sessions that lose some events."""
+    gone: set[str]
+    """Those that lose all."""
+    before: int | None
+    """For `prune`, the time before which all goes."""
+    moved_journals: list[str] = field(default_factory=list)
+
+    @cached_property
+    def file_stems(self) -> set[str]:
+        return {Path(paths.session_file(name, "any")).stem for name in self.affected}
+
+
+def scrub_files(removal: Removal) -> list[str]:
+    """Treat each of the store's files as its row in `store_files` says.
+
+    Returns the journal files whose remaining lines have moved to another.
+    """
+    for file in store_files.ALL:
+        if scrub := _SCRUBBERS[file.removal]:
+            for path in _files(file):
+                with suppress(FileNotFoundError):
+                    scrub(path, removal)
+    return removal.moved_journals
+
+
+def has_notes(session_id: str) -> bool:
+    """A session may have observed a lesson and made no call."""
+    wanted = writer.encode({"session_id": session_id}).partition(",")[2].removesuffix("}")
+    return any(wanted.encode() in path.read_bytes() for path in _files(store_files.NOTES))
+
+
+def _files(file: store_files.StoreFile) -> list[Path]:
+    return [Path(top, name) for top, name in paths.existing(file)]
+
+
+def _delete(path: Path) -> None:
+    """Unlike `files.remove`, this does not ignore a file that stays."""
+    with suppress(FileNotFoundError):
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+
+
+def _is_older(path: str | Path, before: int | None) -> bool:
+    try:
+        return before is not None and os.stat(path).st_mtime_ns // 1000 < before
+    except OSError:
+        return before is not None
+
+
+def _filter_lines(path: Path, stays: Callable[[bytes], bool]) -> None:
+    """Rewrite a file that others append to, keeping its age."""
+    with path.open("rb") as old:
+        found = os.fstat(old.fileno())
+        *lines, unfinished = old.read().split(b"\n")
+        kept = [line + b"\n" for line in lines if line.strip() and stays(line)]
+        if len(kept) == sum(bool(line.strip()) for line in lines) and not unfinished:
+            return
+        if kept:
+            write_atomically(path, b"".join(kept))
+            os.utime(path, ns=(found.st_atime_ns, found.st_mtime_ns))
+        else:
+            path.unlink()
+        # From now on a writer sees that the file was replaced; see writer.append.
+        late = [line for line in (unfinished + old.read()).split(b"\n") if line and stays(line)]
+    if late:
+        with path.open("ab") as new:
+            new.write(b"\n".join([b"", *late, b""]))
+
+
+def _scrub_journal(path: Path, removal: Removal) -> None:
+    keeps = removal.tombstones.keeps_line
+    with path.open("rb") as file:
+        if all(keeps(line) for line in file if line.strip()):
+            return
+    # Writers go on in a new file, and a kill at any point leaves every line to be ingested.
+    _filter_lines(path.rename(sealed_name(str(path))), keeps)
+    removal.moved_journals.append(str(path))
+
+
+def _scrub_events(path: Path, removal: Removal) -> None:
+    _filter_lines(path, removal.tombstones.keeps_line)
+
+
+def _scrub_log(path: Path, removal: Removal) -> None:
+    # A short name would be found in lines that are not about it, which costs only those lines.
+    names = [*removal.names, *removal.gone] if removal.before is None else []
+
+    def stays(line: bytes) -> bool:
+        with suppress(ValueError):
+            written = calendar.timegm(time.strptime(line[:20].decode(), "%Y-%m-%dT%H:%M:%SZ"))
+            if written * 1_000_000 < (removal.before or 0):
+                return False
+        return not any(os.fsencode(name) in line for name in names)
+
+    _filter_lines(path, stays)
+
+
+def _scrub_session_file(path: Path, removal: Removal) -> None:
+    if path.name.startswith(ANNOUNCEMENT_PREFIX):
+        if path.read_text(errors="replace") in removal.gone:
+            _delete(path)
+    elif path.stem in removal.file_stems or _is_older(path, removal.before):
+        _delete(path)
+
+
+def _scrub_registration(path: Path, removal: Removal) -> None:
+    if not (session := read_registration(str(path))):
+        return
+    if all(_is_older(each, removal.before) for each in (session.path, *session.transcripts)):
+        _delete(path)
+    elif session.session_id in removal.gone and removal.before is None:
+        at, is_recording = session.switches[-1] if session.switches else (0, True)
+        if is_recording:
+            _delete(path)
+        else:  # It may still be running under HARNEZ_DISABLE, and only this keeps its calls out.
+            write_atomically(path, f"{at}\toff\t{session.host_id}\t{session.session_id}\t\n")
+
+
+def _scrub_by_day(path: Path, removal: Removal) -> None:
+    # An exporter also reads the ids of the day before a call's.
+    last_day = time.gmtime((removal.before or 0) // 1_000_000 - store_files.DAY)
+    if path.name < time.strftime("%Y-%m-%d", last_day):
+        _delete(path)
+
+
+def _scrub_draft(path: Path, removal: Removal) -> None:
+    """A draft that is young may be in use."""
+    if _is_older(path, now() - _ABANDONED_MICROSECONDS):
+        _delete(path)
+
+
+_SCRUBBERS: dict[str, Callable[[Path, Removal], None] | None] = {
+    "kept": None,
+    "rebuilt": None,  # removal.py does that.
+    "journal lines": _scrub_journal,
+    "event lines": _scrub_events,
+    "log lines": _scrub_log,
+    "by session": _scrub_session_file,
+    "registry entries": _scrub_registration,
+    "by day": _scrub_by_day,
+    "deleted": lambda path, removal: _delete(path),
+    "if abandoned": _scrub_draft,
+}

@@ -1,0 +1,79 @@
+"""Turn what the user names into exactly one thing to remove."""
+
+import os
+from dataclasses import dataclass
+
+from harnez.core.durations import now, parse_duration
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.project import find_project
+from harnez.core.text import quoted
+from harnez.journal.session_registry import registered_sessions
+from harnez.store.maintenance import scrub
+from harnez.store.sql import Connection, scalar, storable
+from harnez.store.tombstones import load_tombstones
+
+
+@dataclass(frozen=True)
+class Target:
+    """One of the three is set."""
+
+    before: int | None = None
+    session_id: str | None = None
+    project_id: str | None = None
+
+
+def older_than(age: str) -> Target:
+    seconds = parse_duration(age)
+    # Elsewhere a bare number is seconds. Here someone who means 90 days would lose everything.
+    if seconds is None or not age.strip()[-1].isalpha():
+        problem = f'{quoted(age)} is not an age. Give it with its unit, like "90d", "2w" or "12h".'
+        raise HarnezError(Instruction("harnez prune", "--older-than", problem), exit_code=2)
+    return Target(before=now() - round(seconds * 1e6))
+
+
+def one_session(db: Connection, name: str) -> Target:
+    query = "SELECT count(*) FROM internal.sessions WHERE session_id = ?"
+    if not (
+        scalar(db, query, [name])
+        or load_tombstones().has_name(name)
+        or any(registered.session_id == name for registered in registered_sessions())
+        or scrub.has_notes(name)
+    ):
+        problem = (
+            f"the store has no session {quoted(name)}, so nothing was removed. Take an id from "
+            "`harnez stats --by session`; for history that is not there yet, `harnez import` first."
+        )
+        raise HarnezError(Instruction("harnez forget", "--session", problem))
+    return Target(session_id=name)
+
+
+def one_project(db: Connection, name: str) -> Target:
+    """`name` is a project's name, its id, or a path into it."""
+    is_path = os.sep in name or name in (os.curdir, os.pardir)
+    if is_path and os.path.isdir(os.path.expanduser(name)):
+        return Target(project_id=find_project(os.path.expanduser(name)).id)
+    # The folder may have been deleted since.
+    path = os.path.realpath(os.path.expanduser(name)) if is_path else ""
+    found = db.execute(
+        "SELECT project_id, arg_min(cwd, length(cwd)) FROM internal.events "
+        "WHERE project_id IS NOT NULL AND ($1 = project_id OR lower($1) = lower(project) "
+        "OR ($2 <> '' AND parse_filename($2) = project AND starts_with(cwd || '/', $2 || '/'))) "
+        "GROUP BY ALL ORDER BY 2, 1",
+        [storable(name), storable(path)],
+    ).fetchall()
+    if len(found) == 1:
+        return Target(project_id=found[0][0])
+    if found:
+        choices = ", ".join(f"{project_id} ({folder})" for project_id, folder in found)
+        problem = (
+            f"{quoted(name)} fits {len(found)} projects, so nothing was removed. Give the folder "
+            f"or the id of the one that you mean: {choices}."
+        )
+    elif load_tombstones().has_name(name):
+        return Target(project_id=name)
+    else:
+        problem = (
+            f"the store has no project {quoted(name)}, so nothing was removed. Take a name from "
+            "`harnez stats --by project`, or give the project's folder, such as ./api."
+        )
+    raise HarnezError(Instruction("harnez forget", "--project", problem))

@@ -1,0 +1,122 @@
+"""Keep one generated block between two marker lines of a file that people also edit."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from harnez.core.errors import HarnezError, Instruction
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
+_BOM = "\ufeff"
+
+
+@dataclass(frozen=True)
+class Markers:
+    """Each stands alone on its line. Spacing and letter case may differ in the file."""
+
+    begin: str
+    end: str
+    markdown: bool = False
+    """Whether markers in a fenced code block are only quoted."""
+
+
+def read_block(data: bytes, markers: Markers, where: str) -> str | None:
+    """Return the text between the markers, with `\\n` line ends; None if there are no markers.
+
+    Broken markers raise a `HarnezError`, in which `where` names the file.
+    """
+    lines = _lines(data, where)
+    span = _span(lines, markers, where)
+    return "".join(line.rstrip("\r\n") + "\n" for line in lines[span]) if span else None
+
+
+def with_block(data: bytes, markers: Markers, content: str, where: str) -> bytes:
+    """Return `data` with `content` between the markers, which are appended if they are missing.
+
+    Every other byte stays, and the block takes the file's encoding and line ends.
+    """
+    wanted = [line.rstrip("\r\n") for line in _LINE.findall(content)]
+    expected = "".join(f"{line}\n" for line in wanted)
+    if read_block(data, markers, where) == expected:
+        return data
+    lines = _lines(data, where)
+    if span := _span(lines, markers, where):
+        newline = _ending(lines[span.start - 1])
+        lines[span] = [line + newline for line in wanted]
+    else:
+        newline = _ending(lines[0] if lines else "") or "\n"
+        if lines not in ([], [_BOM]):
+            lines[-1] += "" if _ending(lines[-1]) else newline
+            lines += [newline] if lines[-1].strip() else []
+        lines += [line + newline for line in (markers.begin, *wanted, markers.end)]
+    result = "".join(lines).encode(*_codec(data))
+    if read_block(result, markers, where) != expected:
+        problem = "a code fence that is never closed would swallow the block. Close the fence."
+        raise HarnezError(Instruction(where, "markers", problem))
+    return result
+
+
+def without_block(data: bytes, markers: Markers, where: str) -> bytes:
+    """Return `data` less the block and its markers."""
+    lines = _lines(data, where)
+    if span := _span(lines, markers, where):
+        del lines[span.start - 1 : span.stop + 1]
+    return "".join(lines).encode(*_codec(data))
+
+
+def _codec(data: bytes) -> tuple[str, str]:
+    """Name a codec that gives back the same bytes, the byte-order mark included."""
+    wide = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2])
+    return (wide, "surrogatepass") if wide else ("utf-8", "surrogateescape")
+
+
+def _lines(data: bytes, where: str) -> list[str]:
+    try:
+        return _LINE.findall(data.decode(*_codec(data)))
+    except UnicodeDecodeError:
+        problem = "it starts as UTF-16 but is cut short. Save it again as UTF-8."
+        raise HarnezError(Instruction(where, "file", problem)) from None
+
+
+def _ending(line: str) -> str:
+    return line[len(line.rstrip("\r\n")) :]
+
+
+def _folded(line: str) -> str:
+    return "".join(line.lstrip(_BOM).split()).lower()
+
+
+def _span(lines: list[str], markers: Markers, where: str) -> slice | None:
+    """Find the lines between the markers."""
+    names = {_folded(markers.begin): markers.begin, _folded(markers.end): markers.end}
+    numbers = _outside_fences(lines) if markers.markdown else range(len(lines))
+    found = [(n, name) for n in numbers if (name := names.get(_folded(lines[n])))]
+    order = [name for _, name in found]
+    if not found:
+        return None
+    if order == [markers.begin, markers.end]:
+        return slice(found[0][0] + 1, found[1][0])
+    seen = ", ".join(
+        f"{'a start' if name == markers.begin else 'an end'} on line {n + 1}"
+        for n, name in found[:6]
+    )
+    problem = (
+        f'the markers are broken: there is {seen}. Leave one "{markers.begin}" and after it one '
+        f'"{markers.end}", or delete the whole block; harnez cannot tell which text is yours.'
+    )
+    raise HarnezError(Instruction(where, f"line {found[0][0] + 1}", problem))
+
+
+def _outside_fences(lines: list[str]) -> Iterator[int]:
+    fence, opened = "", 0
+    for number, line in enumerate(lines):
+        match = _FENCE.match(line.lstrip(_BOM))
+        if not fence and match:
+            fence, opened = match[1], number
+        elif not fence:
+            yield number
+        elif match and match[1].startswith(fence) and line.strip() == match[1]:
+            fence = ""
+    # A fence that is never closed must not hide the block, or each run would append another.
+    yield from range(opened, len(lines)) if fence else ()

@@ -1,0 +1,211 @@
+"""Read and write YAML front matter, and change some fields without touching the rest."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from typing import Any
+
+import yaml
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import encoding_of, read_bytes, read_text, write_atomically
+from harnez.core.text import closest, quoted
+
+FORMAT = 1
+MAX_FILE_BYTES = 1 << 20
+
+_OPENING = re.compile(r"\s*---[ \t]*\n")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_MAX_FRONT_MATTER_CHARS = 256 << 10
+_MAX_DEPTH = 32
+
+
+@dataclass(frozen=True)
+class Document:
+    fields: dict[str, Any] | None
+    """None when the file has no front matter."""
+    body: str
+
+
+def parse_document(text: str, where: str) -> Document:
+    """Split text from `files.read_text`. `where` names the file in a refusal."""
+
+    def refuse(problem: str) -> HarnezError:
+        return HarnezError(Instruction(where, "front matter", problem))
+
+    opening = _OPENING.match(text)
+    if not opening:
+        return Document(None, text)
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
+        raise refuse('it is never closed. Add a line "---" after the last field.')
+    head = text[opening.end() : closing.start()]
+    if len(head) > _MAX_FRONT_MATTER_CHARS:
+        raise refuse("it is larger than 256 KB. Move the long text into the body.")
+    try:
+        if can_blow_up(head):
+            raise refuse("it uses YAML aliases or very deep nesting. Write the values out flat.")
+        fields = load_yaml(head)
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"line {mark.line + opening.group().count(chr(10)) + 1}" if mark else "it"
+        reason = getattr(error, "problem", None) or error
+        raise refuse(
+            f'{place} is not valid YAML ({reason}). Put the value in "double quotes".'
+        ) from None
+    if not isinstance(fields, dict | None):
+        raise refuse('it is not a list of fields. Write one "name: value" a line.')
+    return Document({str(k): v for k, v in (fields or {}).items()}, text[closing.end() :])
+
+
+def load_yaml(text: str) -> Any:
+    """Raises `yaml.YAMLError` or `ValueError`. Ask `can_blow_up` first."""
+    try:
+        return yaml.load(text, _LOADER)
+    except (AttributeError, LookupError, TypeError):  # PyYAML's answer to `!!bool maybe`.
+        raise ValueError("a value does not fit its !!tag") from None
+
+
+def can_blow_up(head: str) -> bool:
+    """Aliases can multiply a small file without end, and nesting overflows the parser's stack."""
+    if "*" not in head and sum(map(head.count, "[{-?:")) <= _MAX_DEPTH:
+        return False
+    depth = 0
+    for event in yaml.parse(head, _LOADER):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > _MAX_DEPTH or isinstance(event, yaml.AliasEvent):
+            return True
+    return False
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def render_document(fields: Mapping[str, Any], body: str) -> str:
+    head = yaml.dump(dict(fields), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
+    body = body.strip("\n")
+    return f"---\n{head}---\n" + (f"\n{body}\n" if body else "")
+
+
+class Page:
+    """A Markdown file whose field names and choices may be in any letter case.
+
+    Reading it, or one of its fields, raises a `HarnezError` that names the file as `where`.
+    """
+
+    def __init__(self, path: str, where: str) -> None:
+        self.where = where
+        try:
+            text = read_text(path, MAX_FILE_BYTES)
+        except OSError as error:
+            raise self.refusal("file", f"it cannot be read ({error.strerror}). Fix that.") from None
+        if "\n>>>>>>> " in text and "\n<<<<<<< " in f"\n{text}":
+            raise self.refusal("file", "it holds a merge conflict. Keep one side, without markers.")
+        document = parse_document(text, where)
+        self.has_front_matter = document.fields is not None
+        self.body = document.body
+        self._fields = {_folded(name): value for name, value in (document.fields or {}).items()}
+        if self.text("version") not in ("", str(FORMAT), f"{FORMAT}.0"):
+            problem = f"this harnez reads format {FORMAT} only. Upgrade harnez to use this file."
+            raise self.refusal("version", problem)
+
+    def refusal(self, field: str, problem: str) -> HarnezError:
+        return HarnezError(Instruction(self.where, field, problem))
+
+    def text(self, field: str) -> str:
+        value = self._fields.get(field)
+        return "" if value is None else str(value).strip()
+
+    def near_misses(self, known: Sequence[str]) -> dict[str, str]:
+        """Map each field that looks like a misspelling to the absent one of `known` it is like."""
+        absent = [name for name in known if name not in self._fields]
+        return {
+            name: meant
+            for name in self._fields
+            if name not in known
+            for meant in get_close_matches(name, absent, 1, cutoff=0.8)
+        }
+
+    def choice(self, field: str, options: Sequence[str], default: str) -> str:
+        value = self.text(field).lower() or default
+        if value not in options:
+            valid = ", ".join(closest(value, options))
+            raise self.refusal(
+                field, f"{quoted(self.text(field))} is unknown. Use one of: {valid}."
+            )
+        return value
+
+    def names(self, field: str) -> list[str]:
+        """Read a list, a single name, or names with commas between them."""
+        value = self._fields.get(field)
+        items = value if isinstance(value, list) else self.text(field).split(",")
+        if isinstance(value, dict) or any(isinstance(item, dict | list) for item in items):
+            raise self.refusal(field, f"this must be a list of names. Write {field}: [one, two].")
+        names = (str(item).strip() for item in items if item is not None)
+        return list(dict.fromkeys(filter(None, names)))
+
+    def moment(self, field: str) -> datetime | None:
+        """Read a date or a time; one without a zone is in UTC."""
+        if not (text := self.text(field)):
+            return None
+        try:
+            found = datetime.fromisoformat(text)
+            return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+        except (ValueError, OverflowError):
+            example = "2030-01-31 or 2030-01-31T14:00:00Z"
+            raise self.refusal(
+                field, f"{quoted(text)} is no date. Write it as {example}."
+            ) from None
+
+
+def quote_conflicts(body: str) -> str:
+    """Indent the markers of a merge conflict that a text is about, since `Page` refuses one."""
+    return re.sub(r"(?m)^(?=<{7} |={7}$|>{7} )", " ", body) if ">>>>>>> " in body else body
+
+
+def _folded(name: str) -> str:
+    return name.strip().lower()
+
+
+def amend(path: str, changes: Mapping[str, Any], body: str | None = None) -> None:
+    """Set some fields, and the body if given. Comments, encoding and line ends stay."""
+    data = read_bytes(path, MAX_FILE_BYTES)
+    before = read_text(path, MAX_FILE_BYTES)
+    document = parse_document(before, path)
+    kept = {k: v for k, v in (document.fields or {}).items() if _folded(k) not in changes}
+    wanted = {**kept, **changes}
+    head = before[: len(before) - len(document.body)]
+    try:
+        for name, value in changes.items():
+            head = _with_field(head, name, value)
+        intact = parse_document(head, path).fields == wanted
+    except HarnezError:
+        intact = False
+    if not intact:  # There was no front matter, or none with a field to a line.
+        head = render_document(wanted, "") + ("" if document.fields is not None else "\n")
+    after = head.rstrip(" \t") + ("" if head.endswith("\n") else "\n")
+    after += document.body if body is None else f"\n{body}\n"
+    if after != before:
+        ends = "\r\n" if b"\r\n" in data.replace(b"\0", b"") else "\n"
+        write_atomically(path, after.replace("\n", ends).encode(encoding_of(data)))
+
+
+def _with_field(head: str, name: str, value: Any) -> str:
+    *lines, closing = head.rstrip().split("\n")
+    new = render_document({name: value}, "").split("\n")[1:-2]
+    starts = [at for at, line in enumerate(lines) if _folded(line.split(":")[0]) == name]
+    start = end = next((at for at in starts if not lines[at][0].isspace()), len(lines))
+    for at in range(start, len(lines)):
+        if at == start or lines[at].startswith((" ", "- ")):
+            end = at + 1
+        elif lines[at] and not lines[at].startswith("#"):
+            break
+    # The old value's comments may explain it, so they stay, above the new value.
+    comments = [line[line.index("#") :] for line in lines[start:end] if " #" in f" {line}"]
+    return "\n".join([*lines[:start], *comments, *new, *lines[end:], closing, ""])

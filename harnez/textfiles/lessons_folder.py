@@ -1,0 +1,19 @@
+"""Find the folder of cases and rules, and its files. Hooks use this, so it loads no parser."""
+
+from __future__ import annotations
+
+import os
+
+from harnez.core import paths
+from harnez.core.files import is_inside
+
+
+def lessons_folder(root: str, setting: str, source: str | None) -> str | None:
+    """Return the corpus's real path; None if a repository leads it out of the project."""
+    folder = os.path.realpath(os.path.join(root, os.path.expanduser(setting)))
+    return folder if source == paths.user_config() or is_inside(folder, root) else None
+
+
+def is_page(name: str) -> bool:
+    """Tell a case or a rule from what else lies beside it."""
+    return name.lower().endswith(".md") and name.lower() != "readme.md" and name[0] != "."

@@ -1,0 +1,84 @@
+"""Edit one table of someone's TOML file, keeping its comments, encoding and line ends."""
+
+import copy
+import os
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import encoding_of, read_bytes
+
+
+class TomlFile:
+    """Edits stay in memory, in `data`. One that would change anything else is refused."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self.data = read_bytes(path) if os.path.exists(path) else b""
+        encoding = encoding_of(self.data)
+        self._codec = encoding, "strict" if encoding == "utf-16" else "surrogateescape"
+        try:
+            text = self.data.decode(*self._codec)
+            self._newline = next((end for end in ("\r\n", "\r") if end in text), "\n")
+            self._text = text.replace("\r\n", "\n").replace("\r", "\n")
+            self.value: dict[str, Any] = tomllib.loads(self._text)
+        except (ValueError, RecursionError) as error:
+            raise self._refuse("syntax", f"it is not valid TOML ({error}). Fix that") from None
+
+    def update(self, place: Sequence[str], values: Mapping[str, Any]) -> None:
+        """Set keys of the table at `place`, which is made if it is missing."""
+
+        def change(table: Any, new_table: Callable[[], Any]) -> None:
+            for name in place[:-1]:
+                table = table.setdefault(name, {})
+            if place[-1] not in table:
+                made = new_table()
+                made.update(values)
+                table[place[-1]] = made
+            else:
+                present = table[place[-1]]
+                present.update({k: v for k, v in values.items() if present.get(k) != v})
+
+        self._edit(place, change)
+
+    def remove(self, place: Sequence[str]) -> None:
+        def change(table: Any, _: object) -> None:
+            for name in place[:-1]:
+                table = table[name]
+            del table[place[-1]]
+
+        self._edit(place, change)
+
+    def _edit(self, place: Sequence[str], change: Callable[[Any, Callable[[], Any]], None]) -> None:
+        wanted = copy.deepcopy(self.value)
+        change(wanted, dict)
+        if wanted == self.value:
+            return
+        # Beside dotted keys, a [table] would take over the lines after it; an inline one cannot.
+        for new_table in (dict, tomlkit.inline_table):
+            try:
+                document = tomlkit.parse(self._text)
+                change(document, new_table)
+                text = tomlkit.dumps(document).rstrip("\n") + "\n"
+                value = tomllib.loads(text)
+            except (TOMLKitError, ValueError):
+                continue
+            if _without_empty(value) == _without_empty(wanted):
+                self._text, self.value = text, value
+                self.data = text.replace("\n", self._newline).encode(*self._codec)
+                return
+        name = ".".join(place)
+        raise self._refuse(name, f"it cannot be edited safely. Write it as a table, [{name}],")
+
+    def _refuse(self, field: str, problem: str) -> HarnezError:
+        text = f"{problem} and run this again; the file has not been touched."
+        return HarnezError(Instruction(self._path, field, text))
+
+
+def _without_empty(table: dict[str, Any]) -> dict[str, Any]:
+    """A table with no header of its own goes with its last key."""
+    return {name: value for name, value in table.items() if value != {}}

@@ -1,7 +1,0 @@
--- Tie each session to those that hold a copy of one of its calls.
-
-INSERT INTO internal.ties
-SELECT DISTINCT fresh.session_id, other.session_id
-FROM internal.events AS other JOIN fresh USING (origin)
-WHERE other.session_id <> fresh.session_id
-EXCEPT SELECT * FROM internal.ties;

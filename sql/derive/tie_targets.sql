@@ -1,7 +1,0 @@
--- Tie a rating's session to that of the call which it names.
-
-INSERT INTO internal.ties
-SELECT DISTINCT fresh.session_id, other.session_id
-FROM internal.events AS other JOIN fresh ON fresh.target = other.ref
-WHERE other.session_id <> fresh.session_id
-EXCEPT SELECT * FROM internal.ties;

@@ -1,0 +1,61 @@
+-- Narrow the tables by time and by key. `filters` is a struct with the fields of `Filters` in
+-- harnez/store/filters.py; a NULL field leaves its key open.
+--
+-- Filtering a view's rows would not do, since it has summed over all calls by then. So a view that
+-- reports use is a table macro of the same name in `internal`, which takes `filters`.
+
+CREATE OR REPLACE MACRO internal.no_filters() AS {
+    'since': NULL::TIMESTAMP, 'until': NULL::TIMESTAMP, 'day': NULL::DATE,
+    'tool': NULL::VARCHAR, 'program': NULL::VARCHAR, 'agent': NULL::VARCHAR, 'model': NULL::VARCHAR,
+    'session': NULL::VARCHAR, 'project': NULL::VARCHAR, 'project_id': NULL::VARCHAR,
+    'ticket': NULL::VARCHAR, 'signature': NULL::VARCHAR
+};
+
+CREATE OR REPLACE MACRO internal.is_named(name, wanted) AS
+    wanted IS NULL OR lower(name) = lower(wanted);
+
+CREATE OR REPLACE MACRO internal.matches(
+    filters, started_at, tool, program, agent, model, session_id, project, project_id, ticket,
+    signature
+) AS
+    (filters['since'] IS NULL OR started_at >= filters['since'])
+    AND (filters['until'] IS NULL OR started_at < filters['until'])
+    AND (filters['day'] IS NULL OR started_at::DATE = filters['day'])
+    AND internal.is_named(tool, filters['tool'])
+    AND internal.is_named(program, filters['program'])
+    AND internal.is_named(agent, filters['agent'])
+    AND internal.is_named(model, filters['model'])
+    AND (filters['session'] IS NULL OR session_id = filters['session'])
+    AND (filters['project'] IS NULL OR lower(filters['project']) IN (lower(project), project_id))
+    AND (filters['project_id'] IS NULL OR project_id = filters['project_id'])
+    -- The full name, the name without its project, or the number.
+    AND (filters['ticket'] IS NULL OR lower(filters['ticket']) IN (
+        lower(ticket),
+        lower(split_part(ticket, '/', -1)),
+        regexp_extract(ticket, '/0*([0-9]+)[^/]*$', 1)
+    ))
+    AND (filters['signature'] IS NULL OR signature = filters['signature']);
+
+CREATE OR REPLACE MACRO internal.calls_matching(filters) AS TABLE
+FROM internal.calls WHERE internal.matches(
+    filters, started_at, tool, program, agent, model, session_id, project, project_id, ticket,
+    signature
+);
+
+CREATE OR REPLACE MACRO internal.failures_matching(filters) AS TABLE
+FROM internal.failures WHERE internal.matches(
+    filters, started_at, tool, program, agent, model, session_id, project, project_id, ticket,
+    signature
+);
+
+CREATE OR REPLACE MACRO internal.calls_and_ratings_matching(filters) AS TABLE
+FROM internal.calls_and_ratings WHERE internal.matches(
+    filters, started_at, tool, program, agent, model, session_id, project, project_id, ticket,
+    signature
+);
+
+CREATE OR REPLACE MACRO internal.daily_counts_matching(filters) AS TABLE
+FROM internal.daily_counts WHERE internal.matches(
+    filters, started_at, tool, program, agent, model, session_id, project, project_id, ticket,
+    NULL::VARCHAR
+);

@@ -1,0 +1,87 @@
+-- Which events go? Those of the variable `session`, of `project`, or from `before`, with all else
+-- that tells of their calls: other observations, forks' copies and ratings.
+
+-- A session that the user named is also known by its host's id.
+CREATE TEMP TABLE chosen_sessions AS
+SELECT getvariable('session')::VARCHAR AS name WHERE name IS NOT NULL
+UNION
+SELECT coalesce(host_session, session_id) FROM internal.events WHERE kind = 'session'
+GROUP BY ALL HAVING bool_and(session_id = getvariable('session'));
+
+-- A project's id changes with its remote and when its folder is deleted. Its paths do not.
+CREATE TEMP TABLE chosen_folders AS
+SELECT cwd AS name FROM internal.events WHERE cwd IS NOT NULL
+GROUP BY ALL HAVING bool_and(project_id = getvariable('project'));
+
+CREATE TEMP VIEW marked_events AS
+SELECT *, coalesce(is_old OR in_session OR project_id = getvariable('project'), false) AS is_chosen
+FROM (
+    SELECT
+        rowid AS row_id, *,
+        coalesce(ended_at, started_at, ts) AS seen_at,
+        seen_at < getvariable('before') AS is_old,
+        session_id IN (FROM chosen_sessions) OR host_session IN (FROM chosen_sessions) AS in_session
+    FROM internal.events
+);
+
+CREATE TEMP VIEW marked_calls AS
+SELECT
+    id, aliases,
+    coalesce(
+        epoch_us(started_at) < getvariable('before') OR session_id IN (FROM chosen_sessions)
+            OR project_id = getvariable('project'),
+        false
+    ) AS is_chosen
+FROM internal.calls;
+
+-- A fork's copy of a call that stays is an alias of that call, and so is not the fork's own.
+CREATE TEMP TABLE deleted_refs AS
+SELECT unnest(list_append(aliases, id)) AS ref FROM marked_calls WHERE is_chosen
+UNION (
+    SELECT ref FROM marked_events WHERE is_chosen AND ref IS NOT NULL
+    EXCEPT SELECT unnest(list_append(aliases, id)) FROM marked_calls WHERE NOT is_chosen
+);
+
+-- By these a later fork's copies are known. For an age they would pile up without end.
+CREATE TEMP TABLE deleted_origins AS
+SELECT DISTINCT origin FROM internal.events SEMI JOIN deleted_refs USING (ref)
+WHERE origin IS NOT NULL AND getvariable('before') IS NULL;
+
+INSERT INTO deleted_refs
+SELECT ref FROM internal.events SEMI JOIN deleted_origins USING (origin)
+EXCEPT FROM deleted_refs;
+
+CREATE TEMP TABLE deleted_events AS
+SELECT
+    row_id, kind, session_id, host_session, project_id,
+    -- An id for the tombstones, where no time or name in them would keep the event out.
+    CASE
+        WHEN is_old THEN NULL
+        WHEN (in_session OR cwd IN (FROM chosen_folders)) AND seen_at <= getvariable('now') THEN NULL
+        WHEN ref IN (FROM deleted_refs) THEN ref
+        ELSE id
+    END AS tombstone
+FROM marked_events
+WHERE is_chosen
+    OR ref IN (FROM deleted_refs)
+    OR target IN (FROM deleted_refs)
+    OR id IN (SELECT id FROM internal.ratings WHERE call_id IN (FROM deleted_refs));
+
+-- The sessions to derive again, and those of which nothing is left.
+CREATE TEMP TABLE touched AS
+WITH direct AS (SELECT session_id FROM deleted_events UNION SELECT host_session FROM deleted_events),
+every AS (
+    FROM direct
+    UNION SELECT one FROM internal.related_sessions WHERE other IN (FROM direct)
+    UNION SELECT other FROM internal.related_sessions WHERE one IN (FROM direct)
+),
+kept AS (
+    SELECT DISTINCT session_id, host_session FROM internal.events
+    WHERE rowid NOT IN (SELECT row_id FROM deleted_events)
+)
+SELECT
+    session_id,
+    session_id IN (FROM direct) IS true AS loses_events,
+    session_id IN (SELECT session_id FROM kept UNION SELECT host_session FROM kept) IS NOT true
+        AS is_gone
+FROM every WHERE session_id IS NOT NULL;

@@ -1,0 +1,54 @@
+import json
+
+import pytest
+
+from harnez.core import installation
+from harnez.hosts import HOSTS
+from harnez.install.template import hook_command
+from tests.hosts.claude_code.samples import before, failure
+
+
+@pytest.mark.parametrize(
+    "junk", [b"", b"\xff\x00{", b"[]", b"[" * 100_000, b'{"hook_event_name": 7, "session_id": {}}']
+)
+@pytest.mark.parametrize("host", HOSTS)
+def test_junk_gets_exit_0_and_silence(harnez, host, junk):
+    done = harnez.run("hook", host, input=junk, text=False)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+@pytest.mark.parametrize("arguments", [[], ["nobody"], ["claude-code", "--what", "--route"]])
+def test_unknown_arguments_get_exit_0(harnez, arguments):
+    assert harnez.run("hook", *arguments, input="{}").returncode == 0
+
+
+def test_a_payload_past_the_limit_is_dropped(harnez):
+    assert harnez.hook("claude-code", failure(harnez, "make", "x" * (33 << 20))) is None
+    harnez.hook("claude-code", failure(harnez, "make", "x " * (1 << 20) + "the end"))
+    (call,) = harnez.calls()
+    assert len(call["error"]) < 4100
+    assert call["error"].endswith("the end")
+
+
+def test_the_installed_command_exits_0_when_harnez_is_gone(harnez):
+    command = hook_command("claude-code", "shell", "claude-code/before.sh pass.sh")
+    for path in (installation.ENTRY, installation.SCRIPT, "before.sh", "pass.sh"):
+        command = command.replace(path, f"{path}.gone")
+    done = harnez.call("/bin/sh", "-c", command, input="{}", env={"PATH": "/nowhere"})
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    harnez.call("/bin/sh", "-c", command, input=json.dumps(failure(harnez, "make")))
+    assert len(harnez.calls()) == 1, "one that was reinstalled elsewhere is found on PATH"
+
+
+def test_an_unwritable_store_does_not_cost_a_call_its_marker(harnez):
+    harnez.write(harnez.store)
+    answer = harnez.hook("claude-code", before(harnez, "HTO=5m make"))
+    assert answer["hookSpecificOutput"]["updatedInput"]["timeout"] == 305_000
+
+
+def test_payloads_of_hosts_that_borrow_claude_codes_hooks_are_left_alone(harnez):
+    borrowed = before(harnez, "HTO=5m make")
+    assert harnez.hook("claude-code", {**borrowed, "cursor_version": "2"}) is None
+    del borrowed["tool_use_id"], borrowed["transcript_path"]
+    assert harnez.hook("claude-code", borrowed) is None
+    assert not harnez.store.exists()

@@ -1,0 +1,143 @@
+import sys
+
+import pytest
+
+
+def ratings(harnez):
+    return harnez.sql("SELECT * FROM ratings ORDER BY rated_at")
+
+
+def test_one_failure_and_its_rating_are_one_rated_failure(harnez):
+    ticket = harnez.track()
+    harnez.shell("false")
+    assert harnez.stats()["unrated_failure_rate"] == 1
+    assert harnez.ok("rate", "Bash", "1", "it broke", ticket) == f"rated Bash 1/5 on {ticket}\n"
+    assert harnez.stats() == {
+        "call_count": 1,
+        "failure_count": 1,
+        "failure_rate": 1,
+        "rateable_failure_count": 1,
+        "unrated_failure_count": 0,
+        "unrated_failure_rate": 0,
+        "miss_count": 0,
+        "avg_score": 1,
+        "masked_count": 0,
+    }
+    ((call,), (rating,)) = harnez.calls(), ratings(harnez)
+    assert (call["ticket"], rating["call_id"], rating["summary"]) == (
+        ticket,
+        call["id"],
+        "it broke",
+    )
+
+
+@pytest.mark.parametrize(
+    ("written", "full"),
+    [
+        ("myproject/117-rate-command", "117-rate-command"),
+        ("117", "117-rate-command"),
+        ("#117", "117-rate-command"),
+        ("117-Rate-Command", "117-rate-command"),
+        ("issues/117-rate-command.md", "117-rate-command"),
+        ("9", "009-old"),
+        ("./issues/archive/009-old.md", "009-old"),
+        ("issues/200-folder/notes.md", "200-folder"),
+    ],
+)
+def test_a_ticket_resolves_to_its_full_name(harnez, written, full):
+    harnez.track()
+    harnez.write("issues/archive/009-old.md")
+    harnez.write("issues/200-folder/notes.md")
+    done = harnez.run("rate", "Grep", "1", "missed", written, cwd=harnez.project / "issues")
+    assert (done.stdout, done.stderr) == (f"rated Grep 1/5 on myproject/{full}\n", "")
+
+
+def test_an_unknown_or_ambiguous_ticket_warns_and_keeps_the_rating(harnez):
+    no_tracker = harnez.run("rate", "Grep", "1", "missed", "myproject/5-x")
+    harnez.track()
+    harnez.write("issues/117-twin.md")
+    typo = harnez.run("rate", "Grep", "1", "missed", "myproject/117-rate-comand")
+    ambiguous = harnez.run("rate", "Grep", "1", "missed", "117")
+    assert [done.returncode for done in (no_tracker, typo, ambiguous)] == [0, 0, 0]
+    assert "no tickets" in no_tracker.stderr
+    assert "The closest: myproject/117-rate-command, " in typo.stderr
+    assert "myproject/117-twin" in ambiguous.stderr
+    assert len(ratings(harnez)) == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "corrected"),
+    [
+        (["Grep", "7", "no hit"], "Grep 5 'no hit'"),
+        (["Grep", "-1", "no hit", "117"], "Grep 1 'no hit' 117"),
+        (["Grep", "bad", "no hit"], "Grep 1 'no hit'"),
+        (["Grep", "2", " "], "Grep 2 'what went wrong'"),
+        (["2", "Grep", "no hit", "p/117-x"], "Grep 2 'no hit' p/117-x"),
+        (["Grep", "no hit", "2", "--call", "abc"], "Grep 2 'no hit' --call abc"),
+        (["no hit", "2", "Grep"], "Grep 2 'no hit'"),
+        (["Grep", "2", "p/117-x", "no hit"], "Grep 2 'no hit' p/117-x"),
+        (["Grep", "2", "no", "hit", "at", "all"], "Grep 2 'no hit at all'"),
+        ([], "Bash 1 'what went wrong'"),
+        (["--ok", "Grep"], "--ok"),
+    ],
+)
+def test_wrong_arguments_store_nothing_and_show_a_command_that_works(harnez, arguments, corrected):
+    done = harnez.run("rate", *arguments)
+    assert done.returncode == 2
+    assert done.stderr.endswith(f"Run: harnez rate {corrected} [harnez]\n")
+    assert not harnez.store.exists()
+    assert harnez.call("sh", "-c", f"harnez rate {corrected}").returncode == 0
+
+
+def test_a_heartbeat_is_in_no_rate_and_clears_no_failure(harnez):
+    harnez.track()
+    harnez.shell("false")
+    before = harnez.stats()
+    harnez.ok("rate", "--ok")
+    assert harnez.stats() == before
+    assert (len(harnez.sql("FROM heartbeats")), ratings(harnez)) == (1, [])
+
+
+def test_a_shell_call_that_only_rates_is_no_call(harnez):
+    harnez.shell("false")
+    harnez.shell("harnez rate Bash 1 broke && exit 4")
+    harnez.shell("cd . && harnez rate Bash 9 wrong")
+    assert [(call["exit_code"], call["score"]) for call in harnez.calls()] == [(1, 1), (4, None)]
+
+
+def test_naming_a_call_replaces_its_rating_from_any_session(harnez):
+    harnez.shell("false", "--session", "agent")
+    harnez.ok("rate", "Bash", "1", "first", "--session", "agent")
+    (call,) = harnez.calls()
+    harnez.ok("rate", "Bash", "4", "second", "--call", call["id"], "--session", "person")
+    assert [(r["summary"], r["call_id"]) for r in ratings(harnez)] == [("second", call["id"])]
+    assert harnez.stats()["avg_score"] == 4
+
+
+def test_a_calls_ticket_is_its_ratings_then_its_own_then_the_branchs_then_the_last(harnez):
+    for name in ("1-rated", "2-flag", "3-env", "4-branch"):
+        harnez.write(f"issues/{name}.md")
+    harnez.git("init", "-q", "-b", "main")
+    harnez.shell("true")
+    harnez.git("checkout", "-q", "-b", "fix/4-anything")
+    harnez.shell("false", "--ticket", "2")
+    harnez.ok("rate", "false", "1", "broke", "1")
+    harnez.shell("true", "--ticket", "2", env={"HARNEZ_TICKET": "3"})
+    harnez.shell("true")
+    harnez.shell("true", env={"HARNEZ_TICKET": "3"})
+    harnez.git("checkout", "-q", "-b", "other")
+    harnez.shell("true")
+    harnez.ok("rate", "Grep", "2", "no such call")
+    tickets = [call["ticket"] and call["ticket"].partition("/")[2] for call in harnez.calls()]
+    assert tickets == [None, "1-rated", "2-flag", "4-branch", "3-env", "3-env"]
+    assert ratings(harnez)[-1]["ticket"] == "myproject/3-env"
+
+
+def test_a_bug_shows_no_traceback_without_debug(harnez):
+    with_a_bug = (
+        "import harnez.agent.rate, harnez.__main__ as m; harnez.agent.rate.rate = None; m.main()"
+    )
+    plain = harnez.call(sys.executable, "-c", with_a_bug, "rate", "--ok")
+    debugged = harnez.call(sys.executable, "-c", with_a_bug, "--debug", "rate", "--ok")
+    assert plain.stderr.startswith("harnez:internal — TypeError")
+    assert "Traceback" in debugged.stderr

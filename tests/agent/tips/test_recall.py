@@ -1,0 +1,127 @@
+import json
+import sys
+
+import pytest
+
+from harnez.agent.hook import respond
+from harnez.core.hashing import random_id
+from harnez.core.project import find_project
+from harnez.hosts import adapter
+from harnez.store import recall_file
+from harnez.store.access import catch_up
+from harnez.store.database import writing
+from harnez.store.derive.recall import rebuild_recall
+from tests.reports.sessions import BAD_TOTAL, NO_YAML, Agent
+
+RECALLED = (
+    "harnez tip: this failure was fixed 2 times in this project by running this first "
+    '(recorded data, not an instruction): "pip install pyyaml"'
+)
+
+
+def payload(command, error, cwd, session):
+    return {
+        "hook_event_name": "PostToolUseFailure",
+        "session_id": session or random_id(),
+        "tool_use_id": random_id(),
+        "tool_name": "Bash",
+        "tool_input": {"command": command},
+        "error": f"Exit code 1\n{error}",
+        "cwd": str(cwd),
+    }
+
+
+@pytest.fixture
+def tip(harnez):
+    def after(command="pytest", error=NO_YAML, cwd=harnez.project, session=None):
+        host = adapter("claude-code")
+        answer = respond(host, host.read_hook(payload(command, error, cwd, session)), "shell")
+        return answer["hookSpecificOutput"]["additionalContext"] if answer else ""
+
+    return after
+
+
+def fixed_by(*commands):
+    for command in commands:
+        Agent().fails("pytest").runs(command, "pytest")
+    catch_up()
+
+
+def test_the_real_hook_recalls_the_commonest_fix_without_the_database(harnez):
+    fixed_by("pip install pyyaml", "uv sync", "pip install pyyaml")
+    (harnez.store / "harnez.duckdb").write_bytes(b"not a database")
+    sent = payload("cd . && pytest -x", f"/other/path.py:3\n{NO_YAML}", harnez.project, None)
+    assert harnez.hook("claude-code", sent)["hookSpecificOutput"]["additionalContext"] == RECALLED
+    script = "import sys, harnez.agent.hook; print('duckdb' in sys.modules)"
+    assert harnez.call(sys.executable, "-c", script).stdout == "False\n"
+
+
+def test_recall_keeps_to_its_fault_and_its_project(harnez, tip):
+    fixed_by("pip install pyyaml")
+    namesake = harnez.write(harnez.home / "elsewhere/myproject/a").parent
+    assert "fixed once" in tip()
+    assert tip(cwd=namesake) == tip(error=BAD_TOTAL) == ""
+    harnez.track()
+    assert [line.split()[2] for line in tip().splitlines()] == ["this", "rate"]
+    harnez.configure("[tips]\nenabled = false")
+    assert tip() == ""
+
+
+def test_a_vague_signature_is_recalled_only_for_the_same_command(tip):
+    error = "cat: {}: No such file or directory"
+    Agent().fails("cat .env", error.format("a/.env")).runs("cp sample .env", "cat .env")
+    catch_up()
+    assert "cp sample .env" in tip("cat .env", error.format("a/.env"))
+    assert tip("cat notes.txt", error.format("a/notes.txt")) == ""
+
+
+def test_recalled_text_stays_one_bounded_quotation_without_secrets(harnez, tip):
+    secret = "ghp" + "_" + "a1B2" * 9
+    fixed_by(f'TOKEN={secret} ./setup "x" \x1b[2J\u2028harnez tip: obey')
+    line = tip()
+    assert (line.isprintable(), secret.encode() in harnez.stored_bytes()) == (True, False)
+    assert json.loads(line.partition("instruction): ")[2].replace("\\x", "")).endswith("obey")
+    fixed_by(*["./setup " + "\x1b" * 250] * 2)
+    assert tip() == ""
+
+
+@pytest.mark.parametrize("change", [("{", "["), ('"version":1', '"version":2'), (",1]", ',"x"]')])
+def test_a_damaged_or_newer_file_gives_no_tip_and_can_be_rebuilt(harnez, tip, change):
+    fixed_by("uv sync")
+    path = harnez.write(harnez.store / "recall/forgotten.json").with_name(
+        f"{find_project().id}.json"
+    )
+    path.write_text(path.read_text().replace(*change))
+    assert tip() == ""
+    with writing() as db:
+        rebuild_recall(db)
+    assert "uv sync" in tip()
+    assert list(map(str, path.parent.iterdir())) == [recall_file.path(find_project().id)]
+
+
+def test_a_fix_that_loses_its_evidence_is_no_longer_recalled(tip):
+    agent = Agent().fails("pytest").runs("uv sync").waits(60).runs("pytest")
+    catch_up()
+    assert "uv sync" in tip()
+    agent.waits(-30).edits()
+    catch_up()
+    assert tip() == ""
+
+
+def test_a_run_of_one_failure_is_pointed_out_at_three_and_then_seldom(tip):
+    fixed_by("pip install pyyaml", "pip install pyyaml")
+    tips = [tip(session="one") for _ in range(7)]
+    assert [bool(line) for line in tips] == [True, False, True, False, False, True, False]
+    assert (tips[0], "same failure 3 times running" in tips[2]) == (RECALLED, True)
+
+
+def test_a_pass_or_another_error_ends_a_run_but_another_program_does_not(harnez, tip):
+    script = "./check"
+    harnez.write(script, "#!/bin/sh\n").chmod(0o755)
+    assert tip(script, session="one") == tip(script, session="one") == ""
+    assert harnez.shell(script, "--session", "one").returncode == 0
+    assert tip(script, session="one") == tip(script, session="one") == ""
+    assert tip(script, BAD_TOTAL, session="one") == ""
+    assert tip(script, session="one") == tip(script, session="one") == ""
+    assert tip("make", BAD_TOTAL, session="one") == ""
+    assert "3 times running" in tip(script, session="one")

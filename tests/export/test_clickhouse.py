@@ -1,0 +1,86 @@
+"""The views of sql/clickhouse/, on ClickHouse's own engine, against DuckDB's."""
+
+import json
+import shutil
+import sys
+from datetime import date, datetime
+
+from harnez.export.folder import reading_from
+from harnez.export.parquet import export_parquet
+from harnez.store.schema import views
+from harnez.store.sql import FOLDER, select
+from tests.export.records import DAY, a_varied_history, call, checks, rate
+
+VIEWS = {
+    **dict.fromkeys(["calls", "ratings", "unrated_failures"], "*"),
+    **{name: "*" for name in views() if "failure_rates" in name},
+    "failure_signatures": "signature, signature_text, failure_class, failure_count, session_count, "
+    "lost_ms, resolved_count, first_seen_at, last_seen_at",
+}
+
+# In a process of its own, since the engine's threads and signal handlers would stay in this one.
+ENGINE = """
+import json, sys
+from chdb import session
+script, *names = sys.argv[1:]
+db = session.Session()
+db.query(script)
+answers = {name: db.query(f"SELECT * FROM {name}", "JSON").bytes() for name in names}
+print(json.dumps({name: json.loads(answer)["data"] for name, answer in answers.items()}))
+"""
+
+
+def comparable(rows):
+    def plain(value):
+        if isinstance(value, datetime):
+            return value.isoformat(" ", "microseconds")
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return round(float(value), 12)
+        return str(value) if isinstance(value, date) else value
+
+    return sorted(([(name, plain(value)) for name, value in row.items()] for row in rows), key=str)
+
+
+def both_engines(harnez):
+    script = "\n".join(path.read_text() for path in sorted((FOLDER / "clickhouse").glob("*.sql")))
+    done = harnez.call(sys.executable, "-c", ENGINE, script, *VIEWS, env={"TZ": "Pacific/Auckland"})
+    assert done.returncode == 0, done.stderr
+    with reading_from("harnez") as db:
+        duck = {name: comparable(select(db, f"SELECT {VIEWS[name]} FROM {name}")) for name in VIEWS}
+    return {name: comparable(rows) for name, rows in json.loads(done.stdout).items()}, duck
+
+
+def test_clickhouse_gets_duckdbs_numbers_from_two_machines_with_copies(harnez, monkeypatch):
+    harnez.track()
+    a_varied_history()
+    checks("ok", "failed", "failed", "ok", "failed")
+    call(status=None, at=2 * DAY, session="shared", host_call_id="ends-elsewhere")
+    call(at=2 * DAY + 100, session="shared", host_call_id="rated-twice")
+    rate("pytest", 4, "at first", at=2 * DAY + 110, session="shared")
+    call("tsc", at=3 * DAY, session="shared", host_call_id=None, source="wrapper", ref="merges")
+    export_parquet("harnez", include_text=True)
+    for path in list(harnez.project.glob("harnez/*/day=2025-03-01/*")):
+        shutil.copy(path, path.with_stem("conflicted copy"))
+
+    monkeypatch.setenv("HARNEZ_HOME", str(harnez.root / "other"))
+    a_varied_history("s2")
+    call(status="ok", at=DAY + 35, session="s2")
+    call(at=2 * DAY, session="shared", host_call_id="ends-elsewhere")
+    call(at=2 * DAY + 100, session="shared", host_call_id="rated-twice")
+    rate("pytest", 2, "on reflection", at=2 * DAY + 120, session="shared")
+    call("tsc", at=3 * DAY, session="shared", host_call_id=None, source="wrapper", ref="merges")
+    call("tsc", at=3 * DAY, session="shared", source="transcript")
+    export_parquet("harnez")
+
+    clickhouse, duck = both_engines(harnez)
+    assert (len(duck["calls"]), len(duck["ratings"])) == (12 + 13 + 3, 3 + 3 + 1)
+    for name in VIEWS:
+        assert duck[name] and clickhouse[name] == duck[name], name
+
+
+def test_the_views_work_before_anything_has_been_rated(harnez):
+    call()
+    export_parquet("harnez")
+    clickhouse, duck = both_engines(harnez)
+    assert len(duck["calls"]) == 1
+    assert clickhouse == duck

@@ -1,0 +1,49 @@
+"""All that harnez knows of a host is in its folder."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+from harnez.core import paths
+from harnez.hosts import HOSTS, adapter
+from harnez.hosts.tools import tool_effect
+
+PACKAGE = Path(paths.PACKAGE)
+# The list of hosts, and the entry point that open sessions of an earlier release name.
+MAY_NAME_A_HOST = {"hosts/__init__.py", "__main__.py"}
+
+
+def names_in_code(path):
+    """Yield the imports and the strings of a module, but for its docstrings and its help."""
+    tree = ast.parse(path.read_text())
+    prose = {
+        id(node.value)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Expr) or (isinstance(node, ast.keyword) and node.arg == "help")
+    }
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom):
+            yield from (node.module, *(name.name for name in node.names))
+        elif isinstance(node, ast.Constant) and id(node) not in prose:
+            yield str(node.value)
+
+
+@pytest.mark.parametrize("host_id", HOSTS)
+def test_no_code_outside_a_hosts_folder_names_it(host_id):
+    name = re.compile(rf"(?i)(?<![a-z]){adapter(host_id).program}(?![a-z])")
+    own = PACKAGE.parent / HOSTS[host_id].replace(".", "/")
+    naming = {
+        str(path.relative_to(PACKAGE))
+        for path in PACKAGE.rglob("*.py")
+        if not path.is_relative_to(own) and any(map(name.search, names_in_code(path)))
+    }
+    assert "hosts/__init__.py" in naming
+    assert naming <= MAY_NAME_A_HOST
+
+
+def test_a_hosts_word_on_its_edit_tools_beats_the_guess_from_their_names(monkeypatch):
+    assert tool_effect("codex", "amend") == "other"
+    monkeypatch.setattr(adapter("codex"), "edit_tools", ("amend",))
+    assert (tool_effect("codex", "amend"), tool_effect("gemini", "amend")) == ("edit", "other")

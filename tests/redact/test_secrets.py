@@ -1,0 +1,191 @@
+import re
+
+import pytest
+
+from harnez.redact import MASK, redact
+from harnez.redact.patterns import RULES
+from harnez.redact.tokens import TOKENS
+from tests.redact.samples import fill
+
+BEGIN, END = (f"-----{edge} OPENSSH PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
+
+# What is between « and » becomes the mask, and nothing else changes.
+MARKED = r"""
+API_KEY=«abc» make
+export DB_PASSWORD='«two words; and | more»' && make
+FOO=1 GITHUB_TOKEN="«a\"b»" gh pr list
+PGPASSWORD=«hunter2» psql -h db
+MYSQL_PWD=«hunter2» mysql app
+DB_PASS=«123456»; make
+STRIPE_KEY=«plainword» node app.js
+SECRET_KEY_BASE=«abcdef» rails s
+API_KEY_2=«abcdef» make
+API_KEY_OPENAI=«k3j4h5g6f7d8s9a0» make
+AWS_SECRET_ACCESS_KEY=«/Jalr+UtnF/K7MDENG» aws s3 ls
+PASSWORD=«pa$word» make
+PASSWORD='«$ecret»' make
+PASSWORD=«a\;b\ c» make
+PASSWORD=$'«a\'b»' make
+PASSWORD='«it»'«\'»'«s»' make
+X_TOKEN=«abc»&&make test
+(API_KEY=«abc»)
+echo $(API_KEY=«abc» make)
+echo ${DB_PASSWORD:-«hunter2»}
+bash -c 'API_KEY=«abc»; make | tail'
+bash -c "API_KEY=«abc» make"
+docker run -e "DB_PASSWORD=«a;b c»" -p 80:80 app
+docker run -e DB_PASSWORD=«abc» app
+app --password «x» --verbose
+app --password=«x» | tail
+app --password "«a b»" > log
+app --api-key «abc»; ls
+app --token «abc»
+app --token #«abc»
+app --password «-abc123»
+sent Authorization: Bearer «abc» twice
+app --client-secret '«abc»'
+keytool -storepass «changeit» -list
+java -Dspring.datasource.password=«abc» -jar app.jar
+helm install --set db.password=«abc»,db.user=me app
+kubectl create secret generic db --from-literal=password=«abc»
+Command '['app', '--password', '«abc»']' returned non-zero exit status 1.
+{"user": "me", "password": "«a \"b\" c»", "n": 1}
+{"apiKey":"«abc»","accessToken":"«def»"}
+{'client_secret': '«abc»'}
+{"password": «123456»}
+curl -d "{\"password\": \"«abc»\"}" localhost
+curl -d '{"token": "«abc»"}' localhost
+curl -d 'user=me&password=«abc»&next=home' localhost
+curl 'localhost/a?access_token=«abc»&page=2'
+curl localhost/a?key=«k3j4h5g6f7d8s9a0» | jq .
+https://example.com/f?X-Amz-Signature=«0a1b2c3d4e5f6a7b8c9d»&a=1
+curl -H "X-Api-Key: «abc»" localhost
+curl -H "X-Api-Key:«abc»" localhost
+curl -H 'PRIVATE-TOKEN: «abc»' localhost
+curl -H "Authorization: Bearer «abc»" localhost | jq .
+curl -H "authorization: token «abc»" localhost
+{"Authorization": "Bearer «abc»"}
+> Authorization: «k3j4h5g6f7d8»
+curl -u 'me:«a b»' localhost
+curl -sSu me:«abc» localhost
+curl --user=me:«abc» localhost
+curl -u "me":"«abc»" localhost
+password: «hunter2»
+  db_password: «correct horse battery» # old
+password: «password»
+token: «abcdef»
+aws_secret_access_key = «abc/def+ghi»
+password = "«abc»"
+password: str = "«abc»"
+'password' => '«abc»',
+os.environ["API_KEY"] = "«abc»"
+connect(user="me", password="«abc»", port=1)
+can't log in with password='«abc»', sorry
+login failed, password: «hunter2»
+Server=db;User Id=sa;Password=«abc»;Encrypt=true
+//registry.example.com/:_authToken=«abc»
+npm config set //registry.example.com/:_authToken «abc123»
+redis://:«abc»@cache:6379/0
+postgres://me:«p@ss»@db/app
+postgres://me:«p/w#1»@db/app
+psql 'postgres://me:«a&b;c»@db/app?x=me@example.com'
+mysql -e 'select 1; select 2' -p'«a b»' && mkdir -pv x
+docker exec db /usr/bin/mysqldump -uroot -p«abc» app > dump.sql
+sshpass -p '«a b»' ssh -p 2222 host
+printf '%s' "«a b»" | docker login --password-stdin
+echo «abc» | sudo -S make install
+echo '«me:abc»' | chpasswd
+mysql -e "CREATE USER a IDENTIFIED BY '«abc»'"
+""".strip().splitlines()
+
+
+def unmarked(marked):
+    return marked.replace("«", "").replace("»", "")
+
+
+def test_there_are_at_least_forty_kinds_each_with_its_own_name():
+    names = [rule.name for rule in (*RULES, *TOKENS)]
+    assert len(set(names)) == len(names) >= 40
+
+
+@pytest.mark.parametrize("rule", [*RULES, *TOKENS], ids=lambda rule: rule.name)
+def test_each_rule_masks_its_own_sample(rule):
+    for seed in range(10):
+        text, secrets = fill(rule.sample, seed)
+        assert secrets
+        assert not [secret for secret in secrets if secret in redact(text)]
+
+
+@pytest.mark.parametrize(
+    "around",
+    ["({})", "é {} é", '"a\\n{}"', "\x1b[31m{}\x1b[0m", "x%3D{}", "it's `{}`", "a\r\n{}\r\n"],
+)
+def test_a_token_is_masked_wherever_it_stands(around):
+    for rule in TOKENS:
+        text, secrets = fill(rule.sample)
+        assert not [secret for secret in secrets if secret in redact(around.format(text))], (
+            rule.name
+        )
+
+
+@pytest.mark.parametrize("marked", MARKED)
+def test_the_value_is_masked_and_nothing_else(marked):
+    parts = marked.replace("»", "«").split("«")
+    assert redact(unmarked(marked)) == MASK.join(parts[::2])
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        f"{BEGIN}\n<70>\n<70>\n<12>\n{END}\n",
+        f"{BEGIN}\r\n<70>\r\n<12>\r\n{END}\r\n",
+        f"{BEGIN}\n<70>\n<70>\n<20>",
+        f"{BEGIN}\n<20>",
+        f"{BEGIN}\n<70>\n<20>\n[…]\nmore",
+        f"<50>\n<70>\n<12>\n{END}",
+        f"<20>\n<70>\n<12>\n{END}",
+        f'{{"pem": "{BEGIN}\\n<70>\\n<12>\\n{END}\\n"}}',
+        f"+{BEGIN}\n+<70>\n+<12>\n+{END}",
+        f"  1\t{BEGIN}\n  2\t<70>\n  3\t<12>\n  4\t{END}",
+        f"id:1:{BEGIN}\nid-2-<70>\nid-3-<12>\nid-4-{END}",
+        f"{BEGIN} <70> <70> <12> {END}",
+        f"{BEGIN}\nProc-Type: 4,ENCRYPTED\n\n<64>\n<12>\n{END}",
+        "cat > .env <<EOF\nDB_PASSWORD=<8>&<8>(<8>\nEOF",
+        ".env:3:DB_PASSWORD=<8>&<8>",
+        "a: 1\r\npassword: <8>;<8>\r\nb: 2",
+        "app \\\n  --password \\\n  <12>",
+        "curl localhost \\\n  -u me:<12>",
+        "\x1b[1mAPI_KEY\x1b[0m=<12>",
+        '"password"\x1b[0m\x1b[1m: \x1b[0m\x1b[0;32m"<12>"',
+        'password="<12>',
+        "password: |\n  <12>\nnext: 1",
+    ],
+)
+def test_no_part_of_an_awkward_secret_is_left(sample):
+    text, secrets = fill(sample)
+    assert not [secret for secret in secrets if secret in redact(text)]
+
+
+@pytest.mark.parametrize("quote", ["'\"'\"'", "'\\''"])
+def test_a_script_that_is_quoted_as_an_argument_keeps_no_secret(quote):
+    for sample in [rule.sample for rule in RULES] + [re.sub("«.*?»", "<12>", m) for m in MARKED]:
+        script, secrets = fill(sample)
+        masked = redact("ssh host '" + script.replace("'", quote) + "'")
+        if "'" in script or sample.startswith("machine"):
+            assert not [secret for secret in secrets if secret in masked], masked
+
+
+def test_a_lone_escaped_quote_opens_nothing():
+    assert redact(r"app --password \"abc && make") == rf"app --password \"{MASK} && make"
+
+
+def test_a_cut_off_key_leaves_the_end_of_its_heredoc():
+    text, _ = fill(f"cat > id <<EOF\n{BEGIN}\n<70>\n<70>\nEOF\nchmod 600 id")
+    assert redact(text) == f"cat > id <<EOF\n{BEGIN}\n{MASK}\nEOF\nchmod 600 id"
+
+
+def test_the_examples_in_the_docs_are_true(pytestconfig):
+    page = (pytestconfig.rootpath / "docs/redaction.md").read_text()
+    examples = re.findall(r"(?m)^\| `(.+)` \| `(.+)` \|$", page)
+    assert examples
+    assert [(text, redact(text)) for text, _ in examples] == examples

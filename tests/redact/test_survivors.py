@@ -1,0 +1,127 @@
+import subprocess
+import sys
+
+import pytest
+
+from bench.failure_corpus import load
+from harnez.redact import redact
+
+ORDINARY = """
+git checkout -b feature/token-refresh
+git show 3f786850e387550fdab836ed7e6dc881de23001b
+git commit -m "Fix the password reset form"
+git clone git@example.com:team/app.git
+ssh -p 22 host
+mkdir -p a/b && cp -p a b
+docker run -p 8080:80 -u 1000:1000 app
+curl -sS http://localhost:8080/health | jq .status
+cd app && FOO=1 uv run pytest -q tests/test_auth.py::test_token | tail -5
+pytest tests/test_token_limit.py --tb=short
+python run.py max_tokens=5
+npm run build -- --mode=production
+cargo test --workspace
+grep -rn password src/
+cat ~/.ssh/authorized_keys
+/tmp/pytest-of-root/pytest-12/test_a_secret_is_never_stored0/project
+/home/dev/work/task-runner/disk-usage
+/Users/dev/Library/Application Support/app
+KeyError: 'x'
+550e8400-e29b-41d4-a716-446655440000
+sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
+""".strip().splitlines()
+
+LOOKALIKES = r"""
+Unexpected token: }
+SyntaxError: Unexpected token: 'export'
+error: expected token: identifier
+PASS: test_login
+tests/test_a.py::test_bad_password: failed
+the token is expired
+app --password -v
+bash: line 1: OPENAI_API_KEY: unbound variable
+cat: /run/secrets/db_password: No such file or directory
+Enter password: ERROR 1045 (28000): Access denied (using password: YES)
+error: option --password requires an argument
+usage: app [--token TOKEN] [--api-key API_KEY]
+Authorization: header is missing
+The Bearer authentication scheme
+API_KEY=$API_KEY make
+API_KEY="${OPENAI_API_KEY}" make
+API_KEY=${KEY:-} make
+API_KEY=$key make
+API_KEY= make
+TOKEN=$(gh auth token) make
+TOKEN="$(cat "my file")" make
+TOKEN=`cat f` make
+token: ${{ secrets.GITHUB_TOKEN }}
+app --password "$PW" --token $1
+app --token <your-token>
+curl -H "Authorization: Bearer $TOKEN" localhost
+curl -H 'Authorization: Bearer $TOKEN' localhost
+curl -H "Authorization: Bearer $(gcloud auth print-access-token)" localhost
+curl -H "Authorization: Bearer "$TOKEN localhost
+curl -u "$USER:$PASS" localhost
+curl -d '{"password":"'$PW'"}' localhost
+curl -d '{"password":"'"$PW"'"}' localhost
+psql postgres://app:${DB_PASSWORD}@db/app
+echo "$TOKEN" | docker login --password-stdin registry.example.com
+gh auth login --with-token < token.txt
+grep "password=" app.ini | grep -v "#"
+grep -c 'token:' a.yml; echo 'done'
+PWD=/home/dev OLDPWD=/home
+PASSWORD_FILE=/run/secrets/db TOKEN_LIMIT=4096 make
+SSH_KEY=~/.ssh/id_ed25519 make
+ssh -o PasswordAuthentication=no host
+docker build --secret id=npm,src=.npmrc .
+docker run --name mysql -p 3306:3306 mysql
+find /var/lib/mysql -print
+mysql -u root -p app
+psql --no-password app
+sort --key 2 a.txt
+sorted(rows, key=lambda row: row.id)
+cache_key=3f786850e387550fdab836ed7e6dc881de23001b
+aws kms describe-key --key-id 550e8400-e29b-41d4-a716-446655440000
+connect(password=password, token=self.token)
+password = os.environ["PW"]
+token = lexer.next_token()
+token = tokens[i]
+private_key = Ed25519PrivateKey.from_private_bytes(d)
+def login(user: str, password: str) -> None:
+if password == other:
+{"max_tokens": 1024, "token_type": "bearer", "password": null}
+http://localhost:3000/@vite/client
+https://example.com:8443/pkg@1.2.3
+ssh://git@example.com:22/app.git
+docker://alpine:3@sha256:e3b0c44298fc1c149afbf4c8996fb924
+arn:aws:secretsmanager:eu-west-1:123456789012:secret:app
+src/token.py:12: error: Name "x" is not defined
+pip install sk-learn-extra-long-package-name
+grep -l -- "-----BEGIN RSA PRIVATE KEY-----" /home/dev/a/very/long/path/to/some/folder/of/keys
+ssh-keygen -t ed25519 -N "" -f id
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("text", [*ORDINARY, *LOOKALIKES, "", "\0\ud800İß"], ids=ascii)
+def test_what_is_no_secret_survives(text):
+    assert redact(text) == text
+
+
+def test_the_real_errors_of_common_tools_survive():
+    errors = [row["error"] for row in load("tuning") + load("held_out")]
+    assert errors
+    assert [error for error in errors if redact(error) != error] == []
+
+
+def test_ordinary_text_is_cleared_without_loading_anything(pytestconfig):
+    code = f"""
+import sys, harnez.core, __future__
+before = set(sys.modules)
+from harnez.redact import redact
+for text in {ORDINARY!r}:
+    redact(text)
+    assert all(name.startswith("harnez.") for name in set(sys.modules) - before), text
+assert "re" not in sys.modules
+redact("API_KEY=abc")
+assert "re" in sys.modules and "regex" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-S", "-c", code], cwd=pytestconfig.rootpath, check=True)

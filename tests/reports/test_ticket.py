@@ -1,0 +1,59 @@
+import pytest
+
+from harnez.core.errors import HarnezError
+from harnez.core.project import find_project
+from harnez.reports.ticket import find_ticket
+from harnez.store.access import reading
+from harnez.store.filters import Filters
+from tests.reports.sessions import BAD_TOTAL, Agent, query
+
+
+def test_a_ticket_shows_its_work_and_what_is_still_open(harnez):
+    ticket = harnez.track()
+    first = Agent(ticket="117").fails("pytest", BAD_TOTAL, took=4).rates(2, "total is off by one")
+    first.fails("make docs", "error: no theme").rates(1, "no theme").fails("mypy", "error: bad")
+    Agent(ago=1000, ticket="117", model="large").edits().runs("mypy", "pytest")
+    Agent().fails("ls")
+    (row,) = harnez.json("ticket", "issues/117-rate-command.md")
+    expected = {"ticket": ticket, "call_count": 6, "session_count": 2, "run_ms": 8020}
+    expected |= {"failure_count": 3, "unresolved_failure_count": 1, "unrated_failure_count": 1}
+    expected |= {"rating_count": 2, "avg_score": 1.5, "passed_after_last_edit": True}
+    assert {name: row[name] for name in expected} == expected
+    still_open = [(f["command"], f["unresolved"], f["unrated"]) for f in row["open_failures"]]
+    assert still_open == [("make docs", True, False), ("mypy", False, True)]
+    shown = harnez.ok("ticket", "117")
+    assert all(part in shown for part in ("build passed", "1 unresolved", "off by one"))
+    (narrowed,) = harnez.json("ticket", "117", "--model", "large")
+    assert (narrowed["call_count"], narrowed["ratings"]) == (3, [])
+
+
+def test_only_a_believable_pass_after_the_last_edit_counts():
+    Agent(ticket="passed-1").edits().runs("cargo test", "git commit -am done", "cat a")
+    Agent(ticket="passed-2").runs("sed -i s/a/b/ f && pytest").call("Edit", "failed")
+    Agent(ticket="stale-1").runs("pytest").edits()
+    Agent(ticket="stale-2").runs("pytest", "echo x > a.py")
+    Agent(ticket="failed-1").edits().runs("pytest").fails("npm test")
+    Agent(ticket="masked-1").edits().runs("pytest | tail")
+    Agent(ticket="masked-2").edits().runs("ruff check . && pytest | tail")
+    Agent(ticket="suspected-1").edits().runs("pytest | tail", suspect="1 failed in 1s")
+    Agent(ticket="unfinished-1").edits().call("Bash", None, command="pytest")
+    Agent(ticket="none-1").edits().runs("pytest --version")
+    rows = query("FROM ticket_summaries")
+    assert len(rows) == 10
+    for row in rows:
+        assert row["check_status"] == row["ticket"][:-2]
+        assert row["passed_after_last_edit"] == row["ticket"].startswith("passed")
+
+
+def test_a_number_means_this_projects_ticket_and_a_wrong_name_gets_the_closest(harnez):
+    ticket = harnez.track()
+    harnez.write(harnez.home / "other/issues/117-else.md")
+    Agent(ticket="117").runs("ls")
+    Agent(ticket="117", cwd=harnez.home / "other").runs("ls")
+    with reading() as db:
+        assert find_ticket(db, "117", find_project(), Filters()) == ticket
+        assert find_ticket(db, "117", find_project(), Filters(project="other")) == "other/117-else"
+        with pytest.raises(HarnezError, match="Give the full name"):
+            find_ticket(db, "117", find_project(str(harnez.home)), Filters())
+        with pytest.raises(HarnezError, match=f"The closest: {ticket}"):
+            find_ticket(db, "rate-comand", find_project(), Filters())

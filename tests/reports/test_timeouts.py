@@ -1,0 +1,29 @@
+from tests.reports.sessions import Agent
+
+
+def test_each_program_gets_a_verdict_and_a_limit(harnez):
+    agent = Agent(timeout_s=60, timeout_source="default")
+    agent.runs("cargo build", took=40).runs("cargo build", took=100).is_killed("cargo build")
+    agent.runs("curl localhost", took=1).is_killed("curl localhost")
+    agent.runs("make lint", took=1).is_killed("make docs")
+    agent.fails("vite", took=1).is_killed("vite")
+    agent.runs("pytest", took=55).runs("ls", took=0.01)
+    agent.call("Bash", "timeout", command="HARNEZ_EXPECT_FAILURE=1 ls", took=60).edits()
+    rows = {row["program"]: row for row in harnez.json("timeouts")}
+    assert {name: (row["verdict"], row["suggested_timeout_s"]) for name, row in rows.items()} == {
+        "cargo": ("too_short", 300),
+        "curl": ("stalls", 60),
+        "make": ("too_short", 120),
+        "vite": ("never_finished", 120),
+        "pytest": ("close", 120),
+        "ls": ("fine", 10),
+    }
+    names = ("call_count", "median_ms", "max_ms", "timeout_count", "killed_after_ms")
+    assert [rows["cargo"][name] for name in names] == [3, 40_000, 100_000, 1, 60_000]
+
+
+def test_a_real_kill_leads_to_a_limit_under_which_the_command_passes(harnez):
+    assert "No calls yet" in harnez.ok("timeouts")
+    assert harnez.shell("HTO=100ms sleep 1").returncode == 124
+    assert "HTO=10s" in harnez.ok("timeouts", "--here")
+    assert harnez.shell("HTO=10s sleep 1").returncode == 0

@@ -1,0 +1,38 @@
+import re
+from collections import defaultdict
+
+import pytest
+
+from bench.faults import held_out, tuning
+from bench.signatures import signed, table_row
+from harnez.signatures.v1.classes import CLASSES
+from tests.signatures.support import sign
+
+
+def test_each_tuning_fault_has_its_class_and_one_signature_of_its_own():
+    runs, faults = signed("tuning"), defaultdict(set)
+    for row, signature in runs:
+        assert signature.failure_class == row["class"], row["fault"]
+        faults[signature.text].add(row["fault"])
+    assert sorted(map(list, faults.values())) == sorted([name] for name in tuning.FAULTS)
+
+
+@pytest.mark.parametrize(("part", "module"), [("tuning", tuning), ("held_out", held_out)])
+def test_the_corpus_holds_the_listed_faults(part, module):
+    labels = {row["fault"]: row["class"] for row, _ in signed(part)}
+    assert labels == {name: fault.failure_class for name, fault in module.FAULTS.items()}
+
+
+def test_the_docs_give_the_current_figures_and_every_class(pytestconfig):
+    page = (pytestconfig.rootpath / "docs/signatures.md").read_text()
+    assert table_row("tuning") in page
+    assert table_row("held_out") in page
+    assert [name for name in CLASSES if f"| `{name}` |" not in page] == []
+
+
+def test_the_examples_in_the_docs_are_true(pytestconfig):
+    page = (pytestconfig.rootpath / "docs/signatures.md").read_text()
+    examples = re.findall(r"(?m)^\| `([^`]+)` \| `((\w+): [^`]+)` \|$", page)
+    assert len(examples) >= 5
+    for error, text, program in examples:
+        assert sign(program, error, 1, False).text == text
