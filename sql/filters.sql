@@ -2,7 +2,8 @@
 -- harnez/store/filters.py; a NULL field leaves its key open.
 --
 -- Filtering a view's rows would not do, since it has summed over all calls by then. So a view that
--- reports use is a table macro of the same name in `internal`, which takes `filters`.
+-- reports use is a table macro of the same name in `internal`, which takes `filters`. DuckDB 1.4.0
+-- cannot read a macro that holds a WITH, so each step of such a view is a macro too.
 
 CREATE OR REPLACE MACRO internal.no_filters() AS {
     'since': NULL::TIMESTAMP, 'until': NULL::TIMESTAMP, 'day': NULL::DATE,

@@ -74,6 +74,7 @@ class Host:
     """The file in a project that it loads into every session."""
     rewrite_sign: str
     """A pattern for the text of another tool's hook that changes a call's input."""
+    sandboxes_by_default = False
     shell_knows_session = True
     """Whether its `SHELL_VARIABLE` holds the session id. If not, every hook announces the id."""
 

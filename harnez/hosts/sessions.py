@@ -28,13 +28,15 @@ def served_session(client_name: str) -> Session:
 
 
 def _innermost_host() -> str | None:
-    present = [agent for agent in HOSTS if os.environ.get(shell_variable(agent))]
+    present = [agent for agent in reversed(HOSTS) if os.environ.get(shell_variable(agent))]
     if len(present) < 2:
         return present[0] if present else None
+    # A sandbox may hide the processes above, and is then the inner agent's.
+    present.sort(key=lambda agent: not adapter(agent).sandboxes_by_default)
     # One agent runs inside another. Going up, the inner one's variable is the first to go.
     for above in filter(None, map(platform.environment, platform.ancestors())):
         for agent in present:
             variable = shell_variable(agent)
             if above.get(variable) != os.environ[variable]:
                 return agent
-    return present[-1]
+    return present[0]

@@ -32,6 +32,7 @@ class Codex(Host):
     after_install = "Codex skips hooks until you trust them: start `codex` and open /hooks."
     edit_tools = ("apply_patch",)
     instructions_file = "AGENTS.md"
+    sandboxes_by_default = True
     rewrite_sign = "updatedInput"
 
     def receipt(self, event: Event, session: Session) -> str | None:
