@@ -56,6 +56,20 @@ class Observation(_Call, total=False):
     output: str | None
     """Of a shell call that exited 0. Only a failure summary in it is kept."""
     branch: str | None
+    remote: str | None
+    """The repository's URL, where the transcript gives it."""
+    seen_at: int | None
+    """The time of an observation that is neither a start nor an end, such as one of tokens."""
+    file: str | None
+    """The path that a read, edit or write was about."""
+    request: str | None
+    """Names the model request that made the call. Its calls share the tokens below evenly."""
+    input_tokens: int | None
+    """Of the whole request, without those read from or written to a cache."""
+    cache_read_tokens: int | None
+    cache_write_tokens: int | None
+    output_tokens: int | None
+    """With reasoning. Where several observations give a request's counts, the highest count."""
 
 
 class Event(_Call, total=False):

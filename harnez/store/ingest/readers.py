@@ -76,7 +76,7 @@ class TranscriptReader:
         cwd, is_masked = start or (seen.get("cwd") or os.sep, False)
         context = self._context(cwd)
         session = Session(host.id, str(seen["session_id"]))
-        at = seen.get("ended_at") or seen["started_at"] or 0
+        at = seen.get("ended_at") or seen.get("started_at") or seen.get("seen_at") or 0
         if not 0 < at < _LATEST_TIME:
             raise ValueError
         state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
@@ -93,7 +93,7 @@ class TranscriptReader:
             event["ts"] = at
             event["recording"] = recording if seen.get("started_at") else None
             _identify(event, host.version)
-        if key and not has_ended:
+        if key and not has_ended and not seen.get("seen_at"):
             open_calls[key] = (cwd, is_masked and seen.get("tool") == SHELL_TOOL)
             if len(open_calls) > _MAX_OPEN_CALLS:
                 del open_calls[next(iter(open_calls))]
