@@ -1,20 +1,23 @@
-"""What the default install adds to a successful call, through the real Claude Code."""
+"""What the default install adds to a successful call, through the real Claude Code, beside atuin."""
 
 import json
 import os
-import shutil
-import sys
 from contextlib import ExitStack
 from statistics import median
 
-from bench.timing import report, scratch_home, timer
+from bench.timing import report, scratch_home
 from tests.hosts.claude_driver import bash, drive
-from tests.scratch import Scratch
+from tests.scratch import CHECKOUT, Scratch
 
 CALLS, ROUNDS, WARM_UP = 60, 5, 10
+PEERS = CHECKOUT / ".clients/peers/bin"
 
 
-def set_up(scratch: Scratch, name: str) -> None:
+def set_up(scratch: Scratch, name: str, functions: int) -> None:
+    body = 'local word; for word in "$@"; do printf "%s\\n" "$word" | tr a-z A-Z; done'
+    scratch.write(
+        scratch.home / ".bashrc", "".join(f"f{n}() {{ {body}; }}\n" for n in range(functions))
+    )
     scratch.track()
     scratch.write("file.txt", "text\n")
     scratch.write(
@@ -24,7 +27,7 @@ def set_up(scratch: Scratch, name: str) -> None:
         scratch.configure('[exec]\ntimeout = "90s"\n')
         scratch.ok("install", "claude-code")
     elif name == "atuin":
-        scratch.env["PATH"] += os.pathsep + os.path.dirname(shutil.which("atuin"))
+        scratch.env["PATH"] += os.pathsep + str(PEERS)
         config = "auto_sync = false\nupdate_check = false\n"
         scratch.write(scratch.home / ".config/atuin/config.toml", config)
         scratch.env["ATUIN_SESSION"] = "0" * 32
@@ -39,33 +42,28 @@ def round_trips(scratch: Scratch, kind: str) -> list[float]:
     return [result.seconds * 1000 for result in results[WARM_UP:]]
 
 
-def main() -> None:
-    names = ["no hooks", "harnez", *["atuin"] * bool(shutil.which("atuin"))]
-    taken: dict[tuple[str, str], list[float]] = {}
-    baseline = []
+def measure(kind: str, functions: int) -> None:
+    taken: dict[str, list[float]] = {"no hooks": [], "harnez": [], "atuin": []}
     with ExitStack() as stack:
-        homes = {name: stack.enter_context(scratch_home()) for name in names}
+        homes = {name: stack.enter_context(scratch_home()) for name in taken}
         for name, scratch in homes.items():
-            set_up(scratch, name)
-        python = timer(homes["harnez"], sys.executable, "-I", "-S", "-c", "pass")
+            set_up(scratch, name, functions)
         for _ in range(ROUNDS):
-            for kind in ("Bash", "Read"):
-                for name, scratch in homes.items():
-                    taken.setdefault((kind, name), []).extend(round_trips(scratch, kind))
-                    baseline += [python() for _ in range(10)]
+            for name, scratch in homes.items():
+                taken[name] += round_trips(scratch, kind)
+    bare, ours, theirs = map(median, taken.values())
+    print(f"  {kind}, {functions} functions in .bashrc: {bare:.1f} ms with no hooks")
+    if kind == "Bash":
+        report("added by atuin", theirs - bare, theirs - bare)
+        report("added by harnez", ours - bare, theirs - bare)
+    else:  # atuin has no hook for other tools.
+        report("added by harnez, against the call itself", ours - bare, bare)
+
+
+def main() -> None:
     print(f"Added latency in Claude Code, median of {ROUNDS * (CALLS - WARM_UP)} calls")
-    report("python -I -S -c pass", median(baseline), median(baseline))
-    for kind, target in (("Bash", 2.7), ("Read", 0.5)):
-        bare = median(taken[kind, "no hooks"])
-        report(f"{kind}, round trip with no hooks", bare, median(baseline))
-        for name in names[1:]:
-            added = median(taken[kind, name]) - bare
-            report(
-                f"{kind}, added by {name}",
-                added,
-                median(baseline),
-                target if name == "harnez" else None,
-            )
+    for kind, functions in (("Bash", 0), ("Bash", 120), ("Read", 0)):
+        measure(kind, functions)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ _HOT = {
     "exec": "harnez.agent.exec_command",
     "hook": "harnez.agent.hook",
     "rate": "harnez.agent.rate",
-    "_shell": "harnez.hosts.claude_code.enter",
+    "_watch": "harnez.agent.watch",
 }
 
 
@@ -27,7 +27,7 @@ def run_hot(arguments: list[str], debug: bool = False) -> None:
         return
     except Exception as error:
         # entry.py runs a host's command without harnez when an error reaches it.
-        runs_for_a_host = arguments[0] == "_shell" or arguments[1:2] == ["--host"]
+        runs_for_a_host = arguments[1:2] == ["--host"]
         if (debug or runs_for_a_host) and not isinstance(error, HarnezError):
             raise
         problem = as_harnez_error(error)

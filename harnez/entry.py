@@ -20,7 +20,23 @@ class _SitePackages:
         return importlib.util.find_spec(name)
 
 
+def _run_without_harnez(argv: list[str]) -> None:
+    import signal
+
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these.
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    os.execvp(argv[0], argv)
+
+
 if __name__ == "__main__":
+    if sys.argv[1:2] == ["_shell"]:
+        # A session that started under release 0.1 has replaced its shell with this process. The
+        # variable keeps the script from doing so again.
+        shell, options, script = sys.argv[2:]
+        os.environ["HARNEZ_INNER"] = str(os.getppid())
+        is_login = "l" in options.partition(":")[0] or "login_shell" in options
+        _run_without_harnez([shell, "-c", "-l", script] if is_login else [shell, "-c", script])
     sys.path.append(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     sys.meta_path.append(_SitePackages)  # type: ignore[arg-type]
     try:
@@ -28,16 +44,7 @@ if __name__ == "__main__":
 
         main()
     except Exception:
-        if sys.argv[1:2] == ["_shell"]:
-            shell = sys.argv[2]
-            os.environ["HARNEZ_INNER"] = str(os.getppid())
-        elif sys.argv[1:3] == ["exec", "--host"]:
-            shell = sys.argv[-3]
-        else:
+        if sys.argv[1:3] != ["exec", "--host"]:
             raise
-        # harnez is broken, perhaps half upgraded. The agent's command runs without it.
-        import signal
-
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        os.execvp(shell, [shell, "-c", sys.argv[-1]])
+        # harnez is broken, perhaps half upgraded. Nothing has started the command yet.
+        _run_without_harnez([sys.argv[-3], "-c", sys.argv[-1]])

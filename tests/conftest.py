@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -86,3 +87,8 @@ def github(harnez):
         pytest.skip("gh is not installed")
     with GithubMock(harnez) as mock:
         yield mock
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_linux") and sys.platform != "linux":
+        pytest.skip("needs Linux")

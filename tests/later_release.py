@@ -14,7 +14,7 @@ class LaterRelease(Scratch):
         vars(self).update(vars(harnez))
         self.folder = harnez.root / "later"
         for name in ("harnez", "sql", "hooks"):
-            shutil.copytree(CHECKOUT / name, self.folder / name)
+            shutil.copytree(CHECKOUT / name, self.folder / name)  # With its bytecode.
         self.argv = [sys.executable, "-I", "-S", self.folder / "harnez/entry.py"]
 
     def run(self, *arguments, **options):

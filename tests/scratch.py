@@ -22,6 +22,7 @@ class Scratch:
         self.home = self.root / "home"
         self.project = self.home / "myproject"
         self.store = self.home / ".local/share/harnez"
+        self.program = BIN / "harnez"
         self.project.mkdir(parents=True)
         self.env = {
             "HOME": str(self.home),
@@ -47,7 +48,7 @@ class Scratch:
         return subprocess.run(list(map(str, argv)), **options)
 
     def run(self, *arguments, **options):
-        return self.call(BIN / "harnez", *arguments, **options)
+        return self.call(self.program, *arguments, **options)
 
     def ok(self, *arguments, **options):
         """Run harnez, insist that it succeeds, and return its stdout."""
@@ -56,7 +57,7 @@ class Scratch:
         return done.stdout
 
     def start(self, *arguments, env=None, **options):
-        argv = list(map(str, [BIN / "harnez", *arguments]))
+        argv = list(map(str, [self.program, *arguments]))
         return subprocess.Popen(argv, **self._options(env, options))
 
     def shell(self, script, *flags, **options):

@@ -42,6 +42,6 @@ def test_the_wheel_works_from_a_path_with_spaces(harnez):
         env = {"PATH": "/usr/bin:/bin"}
         return harnez.call("sh", "-c", command, input=json.dumps(payload), env=env).stdout
 
-    assert "HTO=5m@0" in fire("PreToolUse", before(harnez, "HTO=5m make"))
+    assert "308000" in fire("PreToolUse", before(harnez, "HTO=5m make"))
     fire("PostToolUseFailure", failure(harnez, "make"))
     assert json.loads(installed("stats", "--format", "json"))[0]["failure_count"] == 1

@@ -72,17 +72,19 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
         _attempt(lambda: host.start_session(hook, route))
     new_input = None
     if hook.moment == "before":
-        new_input = _attempt(lambda: host.changed_input(hook, route))
+        new_input = _attempt(lambda: host.before_call(hook, route, steps.context))
     _attempt(steps.register_session)
     if steps.context.is_recorded:
         _attempt(steps.store_receipts)
         _attempt(steps.record_and_advise)
     else:
-        _attempt(lambda: steps.allow_skipping(quiet.MAX_CALLS, quiet.MAX_SKIP_SECONDS))
+        _attempt(
+            lambda: gate.allow_skipping(hook.session_id, quiet.MAX_CALLS, quiet.MAX_SKIP_SECONDS)
+        )
     if hook.moment == "start":
         _attempt(steps.maintain_store)
-    text = "\n".join(f"harnez tip: {line}" for line in steps.tips) or None
-    return host.answer(hook, text, new_input) if text or new_input else None
+    text = "\n".join(f"harnez tip: {line}" for line in [*hook.tips, *steps.tips]) or None
+    return host.answer(hook, text, new_input) if text or new_input or hook.notices else None
 
 
 def _attempt(step: Callable[[], Json | None]) -> Json | None:
@@ -116,10 +118,6 @@ class _Steps:
         if hook.moment == "start" or not is_registered(host.id, hook.session_id):
             register_session(host.id, hook.session_id, hook.transcript or "", now(), True)
 
-    def allow_skipping(self, calls: int, seconds: float) -> None:
-        if self.host.may_skip_hooks(self.hook):
-            gate.allow_skipping(self.hook.session_id, calls, seconds)
-
     def maintain_store(self) -> None:
         from harnez.daemon.launch import autostart
         from harnez.store.cleanup import clean_up, is_due
@@ -148,7 +146,9 @@ class _Steps:
         if hook.moment == "before":
             commands = [hook.command or ""]
         else:
-            commands = [seen.get("command") or "" for seen in calls if seen["tool"] == SHELL_TOOL]
+            commands = [
+                seen.get("command") or "" for seen in calls if seen.get("tool") == SHELL_TOOL
+            ]
         with SessionState(self.session.id) as state:
             self._count_calls(len(commands), state)
             for command in commands:
@@ -160,7 +160,8 @@ class _Steps:
                 self.tips.append(nudge)
             calls_left, seconds_left = quiet.time_left(state, context)
             self._hold_or_release_tips(state)
-            self.allow_skipping(0 if state.held_tips else calls_left - 1, seconds_left)
+            calls_left = 0 if state.held_tips else calls_left - 1
+            gate.allow_skipping(hook.session_id, calls_left, seconds_left)
 
     def _count_calls(self, seen_now: int, state: SessionState) -> None:
         """Where hooks run both before and after a call, only the first counts it."""

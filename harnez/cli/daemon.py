@@ -1,13 +1,12 @@
 """`harnez daemon`."""
 
 import os
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from harnez.cli.output import emit_record, format_option
-from harnez.core import paths
+from harnez.core import paths, platform
 from harnez.core.durations import parse_duration
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.text import quoted
@@ -162,7 +161,7 @@ def export(again: bool) -> int:
     "--for",
     "manager",
     type=click.Choice(["systemd", "launchd"], case_sensitive=False),
-    default="launchd" if sys.platform == "darwin" else "systemd",
+    default="launchd" if platform.IS_MACOS else "systemd",
     help="The service manager; by default this system's.",
 )
 def unit(manager: str) -> None:

@@ -155,6 +155,13 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
     result = uninstall_hosts(host_id, scope)
     for host, path in result.removed:
         click.echo(f"{host.title}: removed from {path}")
+    if result.has_stopped_daemon:
+        click.echo("The daemon has stopped.")
+    if result.removed:
+        click.echo(
+            "In a session that is still open, recording and tips may go on until you restart it,\n"
+            "and a command that is running keeps its time limit. Recorded calls stay."
+        )
     if not result.removed and not result.errors:
         click.echo("harnez is not installed here.")
     for warning in result.warnings:

@@ -14,7 +14,16 @@ from harnez.core.project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypedDict
+
+    class CommandLimit(TypedDict):
+        """An entry of `[exec.limits]`."""
+
+        words: list[str]
+        sign: str  # Text that a command must hold for the entry to fit.
+        seconds: float
+        path: str
+
 
 DEFAULTS: dict[str, Any] = {
     "exec.timeout": 60.0,
@@ -41,6 +50,8 @@ class Settings:
         self._pattern_indexes: dict[str, list[int]] = entry.get("pattern_indexes", {})
         self._patterns: list[str] | None = None
         self.sources: dict[str, str] = entry.get("sources", {})
+        self.command_limits: list[CommandLimit] = entry.get("command_limits", [])
+        """Those in force, the one that counts most first."""
         self.problems: list[str] = entry.get("problems", [])
         self.stamp: str = entry.get("stamp", "")
         """Changes whenever a config file does."""
@@ -115,10 +126,21 @@ def _load(project: Project, files: list[str]) -> dict[str, Any]:
     return {
         "values": values,
         "sources": loaded.sources,
+        "command_limits": [
+            _command_limit(command, limits[command], path)
+            for path, limits in loaded.limits
+            for command in sorted(limits, key=lambda command: -len(command.split()))
+        ],
         # A message may quote a secret that was put in the wrong place, so only the keys are kept.
         "problems": [f"{problem.where}:{problem.field}" for problem in loaded.problems],
         "pattern_indexes": {path: found for path, found in valid.items() if found},
     }
+
+
+def _command_limit(command: str, seconds: float, path: str) -> CommandLimit:
+    first, *rest = command.split()
+    sign = max([first.rpartition("/")[2], *rest], key=len)
+    return {"words": [first, *rest], "sign": sign, "seconds": seconds, "path": path}
 
 
 def _indexes_of(valid: list[str], path: str) -> list[int]:

@@ -29,9 +29,17 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
+def _has_words(command: str) -> str:
+    if not command.split() or not command.isprintable():
+        raise ValueError('this names no command. Use its leading words, like "npm run build"')
+    return command
+
+
 class Exec(Section):
     timeout: Duration = 60.0
     """Time limit of a command that sets none; 0 is no limit."""
+    limits: dict[Annotated[str, AfterValidator(_has_words)], Duration] = {}
+    """Limits by a command's leading words, as in `"npm run build" = "10m"`."""
 
 
 class Rating(Section):

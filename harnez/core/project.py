@@ -75,6 +75,17 @@ def find_project(folder: str | None = None) -> Project:
         here = parent
 
 
+def config_candidates(project: Project, folder: str) -> list[str]:
+    """Return the files whose change, coming or going would change the settings in `folder`."""
+    here, found = os.path.realpath(folder), [*project.config_paths]
+    while here.startswith(project.root):
+        found += [os.path.join(here, CONFIG_FILE), os.path.join(here, "pyproject.toml")]
+        if here == project.root:
+            break
+        here = os.path.dirname(here)
+    return list(dict.fromkeys(found))
+
+
 def _peek(path: str) -> str:
     try:
         data = read_bytes(path)

@@ -26,8 +26,8 @@ def _is_running() -> bool:
     if len(words) < 2:
         return False
     pid, version = words[:2]
-    state = platform.read_proc(pid, "stat").rpartition(b")")[2].split()[:1]
-    return version == __version__ and state in ([b"S"], [b"R"])
+    daemon = platform.process(int(pid)) if pid.isdigit() else None
+    return version == __version__ and daemon is not None and not daemon.is_stopped
 
 
 def read_lock() -> list[str]:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from harnez.install.settings import SettingsFile
 from harnez.install.template import hook_command, template_for
 from harnez.store.installs import load_installs
 
+_START_TIMEOUT = 30
 _INSTALLATION = re.compile(r"if (\[ -x .+? \] && \[ -f .+? \]); then")
 
 
@@ -65,6 +67,12 @@ class Hooks:
         for python, entry in self._installations():
             if not (os.access(python, os.X_OK) and os.path.isfile(entry)):
                 return f"the hooks point at a harnez that has been removed ({python}, {entry})"
+            # What a repository's settings name is never run.
+            if not self.project_root and (reason := _why_it_cannot_start(python, entry)):
+                return (
+                    f"the hooks' Python, {python}, cannot start harnez ({reason}), so commands "
+                    "run with no time limit and get no tips. Reinstall harnez"
+                )
             if (os.path.dirname(python), entry) != (
                 os.path.dirname(installation.PYTHON),
                 installation.ENTRY,
@@ -88,6 +96,18 @@ class Hooks:
                 yield words[2], words[7]
             except (ValueError, IndexError):
                 continue
+
+
+def _why_it_cannot_start(python: str, entry: str) -> str | None:
+    argv = [python, "-I", "-S", entry, "hook"]
+    try:
+        done = subprocess.run(
+            argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_START_TIMEOUT
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return getattr(error, "strerror", None) or "it hangs"
+    said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
+    return (said or f"exit status {done.returncode}") if done.returncode else None
 
 
 def texts(value: object) -> Iterator[str]:

@@ -14,8 +14,10 @@ from harnez.core.installation import own_command
 from harnez.doctor.finding import Finding, ok, problem
 from harnez.hosts import adapter
 from harnez.hosts.base import Host
+from harnez.runner.limits import TIMED_OUT
 
 _SESSION = "harnez-doctor"
+_SLOW_CALL = "HTO=100ms sleep 10"
 _CALL, _STATUS = "sh -c 'exit 7'", 7
 _TIMEOUT = 60
 _FIX = "Reinstall harnez, then run `harnez install`."
@@ -82,12 +84,14 @@ class _Probe:
             raise _ProbeError(f"the hook of {host_id} ran, and recorded nothing")
 
     def call(self) -> None:
-        as_a_host = (host.probe_call(_CALL, self._folder) for host in self._hosts)
-        argv = next(filter(None, as_a_host), own_command("exec", "--", "sh", "-c", _CALL))
-        self._run("a test call", argv, _STATUS)
+        self._run("a test call", own_command("exec", "--", "sh", "-c", _CALL), _STATUS)
+        for host in self._hosts:
+            if argv := host.probe_call(_SLOW_CALL, _SESSION, self._folder):
+                self._run(f"a test of the time limit in {host.title}", argv, TIMED_OUT)
 
     def query(self) -> None:
-        argv = own_command("sql", "SELECT outcome, exit_code FROM calls", "--format", "json")
+        query = "SELECT outcome, exit_code FROM calls WHERE agent IS NULL"
+        argv = own_command("sql", query, "--format", "json")
         rows = json.loads(self._run("the query for a test call", argv))
         if rows != [{"outcome": "failed", "exit_code": _STATUS}]:
             raise _ProbeError(f"a test call that exited with {_STATUS} gave the rows {rows}")

@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from harnez.core.errors import Instruction
+    from harnez.journal.context import ProjectContext
     from harnez.journal.event import Event, Observation
     from harnez.journal.ratings import Rating
     from harnez.journal.sessions import Session
+    from harnez.runner.limits import Limit
 
     Json = dict[str, Any]
     Moment = Literal["start", "before", "after"]
@@ -42,11 +44,26 @@ class HookEvent:
         self.command: str | None = None
         """Before a shell call: the agent's command."""
         self.calls: list[Observation] = []
-        """After a call: what is to be recorded."""
+        """What is to be recorded."""
+        self.tips: list[str] = []
+        """What the adapter itself has to tell the agent."""
+        self.notices: list[str] = []
+        """What to tell the person, where the host can do that without telling the agent."""
         self.drops_tips = False
         """Whether the host would throw an answer's text away, so that it must wait for the next."""
         self.receipts: list[Receipt] = []
         """After a call: what each `harnez rate` in it could not store itself."""
+
+
+class RunningCall:
+    """The call that a watchdog stands beside."""
+
+    def __init__(self, command: str, limit: Limit, call_id: str | None = None) -> None:
+        self.command = command
+        self.limit = limit
+        self.call_id = call_id
+        self.is_alone = False
+        """Whether it is known that no other command of the session has started since."""
 
 
 class Prompt:
@@ -107,9 +124,18 @@ class Host:
         """Return the whole input that a shell call is to run with, if `route` changes it."""
         return None
 
-    def may_skip_hooks(self, hook: HookEvent) -> bool:
-        """Tell whether the gate may let this session's next plain calls go by without Python."""
-        return True
+    def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
+        """As `changed_input`, for a host that needs the project's settings to decide."""
+        return self.changed_input(hook, route)
+
+    def running_call(
+        self, script: str, shell_pid: int, session_id: str, began: int, context: ProjectContext
+    ) -> RunningCall | None:
+        """For the watchdog: identify the call whose shell got `script` at the time `began`.
+
+        None means that the command is not to be limited, since it is not the agent's, say.
+        """
+        return None
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         """Return the host's ids of the other calls to this tool in this turn; None if unknown."""
@@ -195,7 +221,7 @@ class Host:
         """Return the variables that it sets for that hook. Their files go in `folder`."""
         return {}
 
-    def probe_call(self, command: str, folder: str) -> list[str] | None:
+    def probe_call(self, command: str, session_id: str, folder: str) -> list[str] | None:
         """Return how it would run `command` after that hook, if harnez takes part in that."""
         return None
 
@@ -207,7 +233,10 @@ class Host:
 def hook_specific_output(hook: HookEvent, fields: Json) -> Json:
     """Return the shape of answer that several hosts share, without the fields that are unset."""
     given = {name: value for name, value in fields.items() if value}
-    return {"hookSpecificOutput": {"hookEventName": hook.payload["hook_event_name"], **given}}
+    answer: Json = {"systemMessage": "\n".join(hook.notices)} if hook.notices else {}
+    if given:
+        answer["hookSpecificOutput"] = {"hookEventName": hook.payload["hook_event_name"], **given}
+    return answer
 
 
 def folder_from(variable: str, default: str) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from harnez.runner.limits import TIMEOUT_SIGN
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -25,7 +27,7 @@ def exited(code: int, output: str) -> Observation:
         raise ValueError("no exit status")
     if code == 0:
         return {"status": "ok", "exit_code": 0, "output": output}
-    timed_out = code == 124 and "harnez exec:timeout — " in output
+    timed_out = code == 124 and TIMEOUT_SIGN in output
     return {"status": "timeout" if timed_out else "failed", "exit_code": code, "error": output}
 
 

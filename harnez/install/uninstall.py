@@ -7,7 +7,8 @@ from harnez.core.durations import now
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove
 from harnez.core.project import find_project
-from harnez.hosts import HOSTS, adapter
+from harnez.daemon import instance
+from harnez.hosts import HOSTS, adapter, shell_route
 from harnez.hosts.base import Host
 from harnez.install.mcp import unregister
 from harnez.install.settings import SettingsFile
@@ -24,6 +25,7 @@ class Uninstalled:
     """Each host with the settings file that harnez was taken out of."""
     warnings: list[Instruction] = field(default_factory=list)
     errors: list[Instruction] = field(default_factory=list)
+    has_stopped_daemon: bool = False
 
 
 def uninstall_hosts(host_id: str | None, scope: str | None) -> Uninstalled:
@@ -45,6 +47,8 @@ def uninstall_hosts(host_id: str | None, scope: str | None) -> Uninstalled:
                 result.errors += error.instructions
     if not scope:
         result.warnings += _in_other_projects(host_id)
+    if result.removed and not result.errors and all(each.removed_at for each in load_installs()):
+        _stop_daemon(result)
     return result
 
 
@@ -106,7 +110,18 @@ def _restore_timeout(install: Install) -> None:
 
 
 def _stop_following(host: Host) -> None:
-    if not any(i.host == host.id and i.removed_at is None for i in load_installs()):
-        for session in registered_sessions():
-            if session.host_id == host.id and all(on for _, on in session.switches):
-                remove(session.path)
+    if any(each.host == host.id and each.removed_at is None for each in load_installs()):
+        return
+    shell_route.remove_scripts(host.id)
+    for session in registered_sessions():
+        if session.host_id == host.id and all(is_on for _, is_on in session.switches):
+            remove(session.path)
+
+
+def _stop_daemon(result: Uninstalled) -> None:
+    try:
+        if daemon := instance.running():
+            instance.stop(daemon)
+            result.has_stopped_daemon = True
+    except HarnezError as error:
+        result.warnings += error.instructions

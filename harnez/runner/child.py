@@ -7,10 +7,12 @@ control and group-wide signals treat it as they would without a wrapper.
 from __future__ import annotations
 
 import os
-import sys
+import time
 
-from harnez.runner.limits import GRACE_SECONDS, TIMED_OUT
-from harnez.runner.signal_sentinel import SignalSentinel, send_signal
+from harnez.core import platform
+from harnez.core.platform import send_signal
+from harnez.runner.limits import TIMED_OUT
+from harnez.runner.signal_sentinel import SignalSentinel, is_in_foreground
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,18 +25,21 @@ else:
 
 _CANCELLING = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 _PASSED_ON = (*_CANCELLING, signal.SIGUSR1, signal.SIGUSR2)
+_STOPPING = (signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
 _ENOENT, _ENOEXEC = 2, 8
-_PR_SET_CHILD_SUBREAPER = 36
 
 
 class Result:
-    __slots__ = ("error", "exit_code", "killed_by", "status")
+    __slots__ = ("error", "exit_code", "is_still_running", "killed_by", "status", "suspended_s")
 
     def __init__(self, exit_code: int, status: Status, error: str | None = None) -> None:
         self.exit_code = exit_code
         self.status = status
         self.error = error
         self.killed_by: int | None = None
+        self.is_still_running = False
+        """The limit was reached, but some of its processes could not be stopped."""
+        self.suspended_s = 0.0
 
 
 class Runner:
@@ -43,7 +48,9 @@ class Runner:
     def __init__(self) -> None:
         # What the caller ignores, as under nohup, stays ignored and is not passed on.
         self._passed_on = [n for n in _PASSED_ON if signal.getsignal(n) != signal.SIG_IGN]
-        self._awaited = {*self._passed_on, signal.SIGCHLD, signal.SIGALRM}
+        stopping = [n for n in _STOPPING if signal.getsignal(n) != signal.SIG_IGN]
+        self._awaited = {*self._passed_on, *stopping, signal.SIGCHLD, signal.SIGALRM}
+        self._suspended_s = 0.0
         self._caller_mask = signal.pthread_sigmask(signal.SIG_BLOCK, self._awaited)
         # Without a handler, macOS discards a blocked SIGCHLD. Python ignores the other two, which
         # the child would inherit; a handler shields harnez as well, and ends at the exec.
@@ -54,7 +61,7 @@ class Runner:
 
     def run(self, argv: list[str], env: dict[str, str], seconds: float | None) -> Result:
         if seconds:
-            _adopt_orphans()
+            platform.adopt_orphans()
         path = _find(argv[0], env)  # Every step that the forked child takes copies memory.
         try:
             sentinel = SignalSentinel()
@@ -70,7 +77,7 @@ class Runner:
         error = os.read(errors, 4096).decode(errors="replace")
         result = self._wait(child, sentinel, limited=bool(seconds))
         sentinel.dismiss()
-        result.error = error or None
+        result.error, result.suspended_s = error or None, self._suspended_s
         return result
 
     def become(
@@ -97,24 +104,34 @@ class Runner:
     def _wait(self, child: int, sentinel: SignalSentinel, limited: bool) -> Result:
         cancelled = False
         while True:
-            number, sender = _next_signal(self._awaited)
+            number, sender = platform.next_signal(self._awaited)
             if number in self._passed_on:
                 # A command that cleans up with `kill 0` was not stopped by anyone.
                 cancelled |= number in _CANCELLING and sender != child
                 if not sentinel.also_got(number):
                     send_signal(child, number)
+            elif number in _STOPPING:
+                # A terminal signals the whole group, and the child may need time to tidy it.
+                if number == signal.SIGTSTP and not is_in_foreground():
+                    send_signal(child, number)
             elif (status := _reap(child, sentinel)) is not None:
-                break
+                if not os.WIFSTOPPED(status):
+                    break
+                if _has_terminal():
+                    self._suspend(os.WSTOPSIG(status))
+                if number == signal.SIGALRM:  # It has yet to be dealt with.
+                    os.kill(os.getpid(), number)
             elif number == signal.SIGALRM:
                 if not limited or signal.getitimer(signal.ITIMER_REAL)[0]:
                     send_signal(child, number)  # Someone else's alarm.
                     continue
-                from harnez.runner.process_tree import stop_tree
+                from harnez.runner.process_tree import stop_child
 
                 sentinel.dismiss()
-                stop_tree(child, GRACE_SECONDS)
+                result = Result(TIMED_OUT, "timeout")
+                result.is_still_running = not stop_child(child)
                 _reap(child, sentinel)
-                return Result(TIMED_OUT, "timeout")
+                return result
         code = os.waitstatus_to_exitcode(status)
         cancelled |= not signal.sigpending().isdisjoint(_CANCELLING)
         verdict: Status = "ok" if code == 0 else "failed"
@@ -122,13 +139,40 @@ class Runner:
         result.killed_by = -code if code < 0 else None
         return result
 
+    def _suspend(self, number: int) -> None:
+        """Stop as the child did, so that the shell takes the terminal back. The limit waits."""
+        left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+        began = time.monotonic()
+        # Unlike STOP, TSTP is dropped where no shell could resume this process.
+        number = signal.SIGTSTP if number == signal.SIGSTOP else number
+        os.kill(os.getpid(), number)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {number})
+        signal.pthread_sigmask(signal.SIG_BLOCK, self._awaited)
+        self._suspended_s += time.monotonic() - began
+        signal.setitimer(signal.ITIMER_REAL, left)
 
-def _next_signal(awaited: set[signal.Signals]) -> tuple[int, int | None]:
-    """Wait for a signal, and return it with its sender where the system tells that."""
-    if sys.platform == "darwin":
-        return signal.sigwait(awaited), None
-    info = signal.sigwaitinfo(awaited)
-    return info.si_signo, info.si_pid
+
+def _has_terminal() -> bool:
+    try:
+        os.close(os.open("/dev/tty", os.O_RDONLY))
+    except OSError:
+        return False
+    return True
+
+
+def _reap(child: int, sentinel: SignalSentinel) -> int | None:
+    """Collect all that has ended, adopted orphans too. Returns the child's status if it changed."""
+    found = None
+    try:
+        while (change := os.waitpid(-1, os.WNOHANG | os.WUNTRACED))[0]:
+            pid, status = change
+            if pid == child:
+                found = status
+            elif pid == sentinel.pid and not os.WIFSTOPPED(status):
+                sentinel.pid = 0
+    except ChildProcessError:
+        pass
+    return found
 
 
 def die_of(number: int) -> None:
@@ -140,20 +184,6 @@ def die_of(number: int) -> None:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, {number})
     os.kill(os.getpid(), number)
-
-
-def _reap(child: int, sentinel: SignalSentinel) -> int | None:
-    """Collect all that has ended, adopted orphans too; return the child's status if it has."""
-    found = None
-    try:
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            if ended[0] == child:
-                found = ended[1]
-            elif ended[0] == sentinel.pid:
-                sentinel.pid = 0
-    except ChildProcessError:
-        pass
-    return found
 
 
 def _find(name: str, env: dict[str, str]) -> str:
@@ -178,19 +208,3 @@ def _execute(path: str, argv: list[str], env: dict[str, str]) -> OSError:
         if error.errno == _ENOEXEC:  # A script without a #! line.
             os.execve("/bin/sh", ["sh", path, *argv[1:]], env)
         return error
-
-
-def _adopt_orphans() -> None:
-    """Become the parent of the command's orphans, so that a timeout finds `(setsid x &)`."""
-    if sys.platform != "linux":
-        return
-    try:
-        import _ctypes  # The ctypes package takes four times as long to load.
-
-        class Function(_ctypes.CFuncPtr):
-            _flags_ = _ctypes.FUNCFLAG_CDECL
-
-        prctl = _ctypes.dlsym(_ctypes.dlopen(None), "prctl")  # type: ignore[arg-type]
-        Function(prctl)(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    except (ImportError, OSError):
-        pass

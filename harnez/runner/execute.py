@@ -35,7 +35,7 @@ class Request:
         self.argv: list[str] = []
         self.env: dict[str, str] = {}
         """Added to the child's environment."""
-        self.command: str | None = None
+        self.command = ""
         """The text to record."""
         self.markers = Markers()
         self.timeout: float | None = None
@@ -44,8 +44,7 @@ class Request:
         self.ticket: str | None = None
         self.host: str | None = None
         self.host_call_id: str | None = None
-        self.knows_intent = True
-        """False when the command could not be told from the host's script, nor its markers read."""
+        self.is_in_agent = False
 
     def set_command(self, words: list[str]) -> None:
         """Take the words after `--`, of which leading `NAME=value` ones go to the environment."""
@@ -66,49 +65,59 @@ def execute(request: Request, find_session: Callable[[], Session]) -> Result:
     env = {**original_environment(), **request.env}
     if is_disabled():
         Runner().become(request.argv, env)
-    explicit = limits.explicit_limit(request.markers)
+    _check_markers(request)
     runner = Runner()
     try:
         context = ProjectContext()
         warn_about_config(context)
-        limit = _choose_limit(request, explicit, context)
+        native = limits.native_limit(
+            request.timeout, request.background, is_hosts=bool(request.host)
+        )
+        limit = limits.choose_limit(request.command, request.markers, native, context.settings)
         start = _start(request, limit, context, find_session()) if context.is_recorded else None
     except Exception as error:
         _warn_of_own_error(error)
         runner.become(request.argv, env)
-    # A host acts on its own timeout, often by moving the call to the background.
-    is_the_hosts = request.host and not explicit and (request.timeout or request.background)
-    enforced = None if is_the_hosts else limit.seconds
     began = time.monotonic()
     try:
-        result = runner.run(request.argv, env, enforced)
+        result = runner.run(request.argv, env, None if limit.is_hosts else limit.seconds)
     except Exception as error:
         # The command has started, so this must not reach a fallback that would start it again.
         problem = f"harnez lost track of the command ({error!r}). Check whether it still runs."
         lost = Instruction("harnez exec", "internal", problem)
         raise HarnezError(lost, exit_code=limits.NOT_RUN) from None
     if result.status == "timeout":
-        result.error = str(limit.expired("harnez exec"))
+        result.error = str(limit.expired())
         warn(result.error)
+    if result.is_still_running:
+        problem = "some of its processes could not be stopped from here. End them yourself."
+        warn(Instruction("harnez exec", "signal", problem))
     if start:
         try:
-            record(_end(start, result, round((time.monotonic() - began) * 1000), context))
+            seconds = time.monotonic() - began - result.suspended_s
+            record(_end(start, result, round(seconds * 1000), context))
         except Exception as error:
             _warn_of_own_error(error)
     return result
 
 
-def _choose_limit(
-    request: Request, explicit: limits.Limit | None, context: ProjectContext
-) -> limits.Limit:
-    if explicit:
-        return explicit
-    native = limits.native_limit(request.timeout, request.background)
-    # A limit that the agent could not lift with HTO, or one beside the command's own, is unfair.
-    if not request.knows_intent or (request.markers.only_execs and (request.host or not native)):
-        return limits.Limit(None, None, "")
-    usual = native or limits.configured_limit(context.settings)
-    return limits.longest(usual, limits.inner_limit(request.markers)) or usual
+def _check_markers(request: Request) -> None:
+    """An agent cannot mend a variable that it inherits from a profile, so that only warns."""
+    inherited = [] if request.markers.limits else limits.inherited_markers()
+    for name, value in limits.bad_markers([*request.markers.limits, *inherited]):
+        if not (inherited and request.is_in_agent):
+            problem = limits.not_a_duration(name, value, "the command was not run")
+            raise HarnezError(problem, exit_code=limits.NOT_RUN)
+    if warning := inherited_marker_warning():
+        warn(warning)
+
+
+def inherited_marker_warning() -> Instruction | None:
+    """Return, once a day, what to say of a bad limit in the environment."""
+    for name, value in limits.bad_markers(limits.inherited_markers()):
+        if is_first_today(name, value, urgent=False):
+            return limits.not_a_duration(name, value, "until your profile is fixed, it is ignored")
+    return None
 
 
 def _start(

@@ -1,4 +1,4 @@
-"""Choose the time limit for one command."""
+"""Choose the time limit for one command. `exec` and the watchdog both ask here."""
 
 from __future__ import annotations
 
@@ -7,73 +7,123 @@ import os
 from harnez.config.cached import Settings
 from harnez.core import paths
 from harnez.core.durations import format_duration, parse_duration
-from harnez.core.errors import HarnezError, Instruction
+from harnez.core.errors import Instruction
 from harnez.core.text import quoted
 from harnez.shell.markers import LIMIT_NAMES, Markers
 
-GRACE_SECONDS = 2.0
+GRACE_SECONDS = 5.0
 TIMED_OUT = 124
 NOT_RUN = 125
+TIMEOUT_SIGN = "harnez exec:timeout — "
+"""How the message of a limit starts, by which a host's output is known to tell of one."""
 
 
 class Limit:
     """`seconds` is None for no limit. `origin` says where it was set, for people."""
 
-    __slots__ = ("origin", "seconds", "source")
-
     def __init__(self, seconds: float | None, source: str | None, origin: str) -> None:
         self.seconds = seconds or None
         self.source = source
         self.origin = origin
+        self.is_hosts = False
+        """The host enforces it, often by moving the call to the background."""
+        self.is_for_this_command = False
+        """A marker or `[exec.limits]` gave it, so a host's shorter timeout should make room."""
 
-    def expired(self, program: str) -> Instruction:
+    def expired(self) -> Instruction:
         problem = (
             f"stopped after {format_duration(self.seconds or 0)}, the time limit from "
             f"{self.origin}. Put HTO=10m before the command for more time, or HTO=0 for no limit."
         )
-        return Instruction(program, "timeout", problem)
+        return Instruction("harnez exec", "timeout", problem)
 
 
-def seconds_in(name: str, value: str) -> float:
-    seconds = parse_duration(value)
-    if seconds is None:
-        problem = (
-            f"{quoted(value)} is not a duration. Use a form like 90, 500ms, 10m or 1h30m, or 0 "
-            "for no limit; the command was not run."
-        )
-        raise HarnezError(Instruction("harnez exec", name, problem), exit_code=NOT_RUN)
-    return seconds
+def choose_limit(command: str, markers: Markers, native: Limit | None, settings: Settings) -> Limit:
+    """Return the first that is set: a marker, `native`, then the config. Bad markers set none."""
+    if explicit := _explicit_limit(markers):
+        return explicit
+    inner = _inner_limit(markers)
+    if markers.only_execs and (native is None or native.is_hosts):
+        # That `harnez exec` enforces a limit itself, and a second beside it would race.
+        limit = Limit(inner.seconds if inner else None, None, "")
+        limit.is_hosts, limit.is_for_this_command = True, inner is not None
+        return limit
+    usual = native or _configured_limit(command, settings)
+    if inner and _length(inner) > _length(usual):
+        inner.is_hosts = usual.is_hosts
+        return inner
+    return usual
 
 
-def explicit_limit(markers: Markers) -> Limit | None:
-    """Return the longest limit in the command's text, else the one in the environment."""
-    inherited = [(name, value) for name in LIMIT_NAMES if (value := os.environ.get(name))]
-    limits = [
-        Limit(seconds_in(name, value), "prefix", f"{name}={value}")
-        for name, value in markers.limits or inherited[:1]
-    ]
-    return longest(*limits)
+def native_limit(seconds: float | None, background: bool, *, is_hosts: bool) -> Limit | None:
+    if seconds is None and not background:
+        return None
+    limit = Limit(seconds, "native", "--timeout")
+    limit.is_hosts = is_hosts
+    return limit
 
 
-def inner_limit(markers: Markers) -> Limit | None:
-    """Return the longest limit that the command gives to a `harnez exec` of its own."""
-    given = [parse_duration(text) for text in markers.inner_limits]
-    return longest(
-        *(Limit(seconds, "native", "--timeout") for seconds in given if seconds is not None)
+def not_a_duration(name: str, value: str, consequence: str) -> Instruction:
+    problem = (
+        f"{quoted(value)} is not a duration. Use a form like 90, 500ms, 10m or 1h30m, or 0 for no "
+        f"limit; {consequence}."
     )
+    return Instruction("harnez exec", name, problem)
 
 
-def longest(*limits: Limit | None) -> Limit | None:
-    return max(filter(None, limits), key=lambda limit: limit.seconds or float("inf"), default=None)
+def inherited_markers() -> list[tuple[str, str]]:
+    return [(name, value) for name in LIMIT_NAMES if (value := os.environ.get(name))][:1]
 
 
-def native_limit(seconds: float | None, background: bool) -> Limit | None:
-    return Limit(seconds, "native", "--timeout") if background or seconds is not None else None
+def bad_markers(markers: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in markers if parse_duration(value) is None]
 
 
-def configured_limit(settings: Settings) -> Limit:
+def _explicit_limit(markers: Markers) -> Limit | None:
+    """Return the longest limit in the command's text, else the one in the environment."""
+    for given in (markers.limits, inherited_markers()):
+        limits = [
+            Limit(seconds, "prefix", f"{name}={value}")
+            for name, value in given
+            if (seconds := parse_duration(value)) is not None
+        ]
+        if limits:
+            return _for_this_command(limits)
+    return None
+
+
+def _inner_limit(markers: Markers) -> Limit | None:
+    """Return the longest limit that the command gives to a `harnez exec` of its own."""
+    given = (parse_duration(text) for text in markers.inner_limits)
+    limits = [Limit(seconds, "native", "--timeout") for seconds in given if seconds is not None]
+    return _for_this_command(limits) if limits else None
+
+
+def _configured_limit(command: str, settings: Settings) -> Limit:
+    if any(entry["sign"] in command for entry in settings.command_limits):
+        from harnez.runner.command_limits import entries_for
+
+        limits = [
+            Limit(entry["seconds"], _source(entry["path"]), f"exec.limits in {entry['path']}")
+            for entry in entries_for(command, settings.command_limits)
+        ]
+        if limits:
+            return _for_this_command(limits)
     seconds, path = settings["exec.timeout"], settings.sources.get("exec.timeout")
     if path is None:
         return Limit(seconds, "default", "harnez's default")
-    source = "user" if path == paths.user_config() else "repo"
-    return Limit(seconds, source, f"exec.timeout in {path}")
+    return Limit(seconds, _source(path), f"exec.timeout in {path}")
+
+
+def _source(config_path: str) -> str:
+    return "user" if config_path == paths.user_config() else "repo"
+
+
+def _for_this_command(limits: list[Limit]) -> Limit:
+    longest = max(limits, key=_length)
+    longest.is_for_this_command = True
+    return longest
+
+
+def _length(limit: Limit) -> float:
+    return limit.seconds or float("inf")

@@ -1,4 +1,4 @@
-"""Find and stop everything that a command started."""
+"""Find all that a command started, and stop it so that its own clean-up can run."""
 
 from __future__ import annotations
 
@@ -7,96 +7,130 @@ import signal
 import time
 
 from harnez.core import platform
-from harnez.runner.signal_sentinel import send_signal
+from harnez.core.platform import Process, send_signal
+from harnez.runner.limits import GRACE_SECONDS
+from harnez.shell.programs import program_named
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_KILL_TIMEOUT = 2.0
+_POLL_SECONDS = 0.02
 
 
-def stop_tree(child: int, grace: float) -> None:
-    """Send TERM to `child` and all that it started, then KILL to what outlives `grace`."""
-    tree = _ProcTree(child) if platform.HAS_PROC else _PortableTree(child)
-    _send(tree.living() or [child], signal.SIGTERM, signal.SIGCONT)
-    deadline = time.monotonic() + grace
-    while tree.living() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    _send([child], signal.SIGKILL)
-    # Again and again, since what is being killed may be forking; but not for ever, since a
-    # process of another user cannot be killed at all.
-    while (living := tree.living()) and time.monotonic() < deadline + grace:
-        _send(living, signal.SIGKILL)
-        time.sleep(0.01)
+class ProcessTree:
+    """`root`, its descendants, and the orphans that `is_ours` claims for it.
 
-
-def _send(pids: list[int], *signals: int) -> None:
-    for number in signals:
-        for pid in pids:
-            send_signal(pid, number)
-
-
-class _ProcTree:
-    """Linux. This process adopts orphans, so the whole tree hangs below it.
-
-    psutil will not do here: in a sandbox, /proc and kill(2) number processes differently.
+    An orphan is offered only if it is younger than `root`. A member stays one when its parent ends.
     """
 
-    def __init__(self, child: int) -> None:
-        own_ids = self._ids("self")
-        self._self, self._level = own_ids[0], len(own_ids) - 1
-        children = self._children().get(self._self, [])
-        born = [born for pid, born, _ in children if self._local(pid) == child]
-        self._born = born[0] if born else 0
+    def __init__(self, root: Process, is_ours: Callable[[Process, list[Process]], bool]) -> None:
+        self.root = root
+        self._is_ours = is_ours
+        self._members = {root.key}
 
-    @staticmethod
-    def _ids(pid: int | str) -> list[int]:
-        line = platform.read_proc(pid, "status").partition(b"\nNSpid:")[2].partition(b"\n")[0]
-        return [*map(int, line.split())] or [os.getpid() if pid == "self" else int(pid)]
+    def running(self) -> list[Process]:
+        everyone = platform.processes(since_pid=self.root.pid)
+        children: dict[int, list[Process]] = {}
+        for process in everyone:
+            children.setdefault(process.parent, []).append(process)
+        found = [p for p in everyone if p.key in self._members or self._claims(p, everyone)]
+        for process in found:
+            found += children.pop(process.id, [])
+        self._members.update(process.key for process in found)
+        return [process for process in {p.key: p for p in found}.values() if process.is_running]
 
-    def _local(self, pid: int) -> int | None:
-        ids = self._ids(pid)
-        return ids[self._level] if len(ids) > self._level else None
-
-    @staticmethod
-    def _children() -> dict[int, list[tuple[int, int, bool]]]:
-        children: dict[int, list[tuple[int, int, bool]]] = {}
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            if fields := platform.read_proc(name, "stat").rpartition(b")")[2].split():
-                entry = (int(name), int(fields[19]), fields[0] != b"Z" or int(fields[17]) > 1)
-                children.setdefault(int(fields[1]), []).append(entry)
-        return children
-
-    def living(self) -> list[int]:
-        children = self._children()
-        # A shell that replaced itself with harnez may have left children that are the caller's.
-        found = [entry for entry in children.pop(self._self, []) if entry[1] >= self._born]
-        for pid, _, _ in found:
-            found += children.pop(pid, [])
-        return [local for pid, _, alive in found if alive and (local := self._local(pid))]
+    def _claims(self, process: Process, everyone: list[Process]) -> bool:
+        is_younger = (process.started, process.id) > (self.root.started, self.root.id)
+        return (
+            is_younger
+            and process.pid != os.getpid()
+            and self._is_ours(process, everyone)
+            and platform.shares_our_numbers(process)
+        )
 
 
-class _PortableTree:
-    """Elsewhere orphans go to init, and are known only by their process group and their age."""
+def stop(running: Callable[[], list[Process]]) -> bool:
+    """Ask the processes to end, and kill what outlives the grace. Returns whether all are gone.
 
-    def __init__(self, child: int) -> None:
-        import psutil
+    What they start meanwhile is their clean-up, and is not asked.
+    """
+    asked = running()
+    signals = {process.key: _polite_signal(process) for process in asked}
+    reached = [send_signal(process.pid, signals[process.key] or signal.SIGINT) for process in asked]
+    if asked and not any(reached):
+        return not running()  # A sandbox may forbid signals, and then waiting would not help.
+    for process in asked:
+        send_signal(process.pid, signal.SIGCONT)
+    if wait_until_gone(running, GRACE_SECONDS / 2):
+        return True
+    for process in running():
+        # Nothing told how it takes INT, and it may be ignoring it.
+        if process.key in signals and signals[process.key] is None:
+            send_signal(process.pid, signal.SIGTERM)
+    return wait_until_gone(running, GRACE_SECONDS / 2) or kill(running)
 
-        self._psutil = psutil
-        self._known = {psutil.Process(child)}
-        born = min(process.create_time() for process in self._known)
-        if os.getpgrp() == os.getpid():
-            for process in psutil.process_iter(["ppid", "create_time"]):
-                orphan = process.info["ppid"] == 1 and (process.info["create_time"] or 0) >= born
-                try:
-                    if orphan and os.getpgid(process.pid) == os.getpid():
-                        self._known.add(process)
-                except OSError:
-                    pass
 
-    def living(self) -> list[int]:
-        living = []
-        for process in list(self._known):
-            try:
-                if process.is_running() and process.status() != self._psutil.STATUS_ZOMBIE:
-                    below = process.children(recursive=True)
-                    living += [process.pid, *(p.pid for p in below if p not in self._known)]
-                    self._known.update(below)
-            except self._psutil.Error:
-                pass
-        return living
+def _polite_signal(process: Process) -> int | None:
+    """Return INT for a process that is ready only for that, else TERM; None if that is unknown.
+
+    Many programs clean up on Ctrl-C and not on TERM: pre-commit then puts back the edits that it
+    had set aside. A shell is different. It runs its TERM trap, and after INT it may go on.
+    """
+    program = os.path.basename((platform.command_line(process.id) or [""])[0]).lstrip("-")
+    if program_named(program).kind == "shell":
+        return signal.SIGTERM
+    handles_term = platform.handles(process, signal.SIGTERM)
+    if handles_term is None:
+        return None
+    handles_only_int = not handles_term and platform.handles(process, signal.SIGINT)
+    return signal.SIGINT if handles_only_int else signal.SIGTERM
+
+
+def wait_until_gone(running: Callable[[], list[Process]], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while running():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
+    return True
+
+
+def kill(running: Callable[[], list[Process]]) -> bool:
+    """Again and again, since they may be forking; but not for ever, since some cannot be killed."""
+    deadline = time.monotonic() + _KILL_TIMEOUT
+    while left := running():
+        if time.monotonic() > deadline:
+            return False
+        for process in left:
+            send_signal(process.pid, signal.SIGKILL)
+        time.sleep(_POLL_SECONDS)
+    return True
+
+
+def stop_child(pid: int) -> bool:
+    """Stop this process's child with its tree. Returns whether all of it is gone."""
+    root, us = platform.process(pid), platform.process(os.getpid())
+    if root is None or us is None:
+        return _stop_unseen(pid)
+
+    def is_ours(process: Process, everyone: list[Process]) -> bool:
+        # Where this process cannot adopt orphans, they are known only by its process group.
+        in_our_group = us.group == us.id == process.group
+        return process.parent == us.id or (process.parent == 1 and in_our_group)
+
+    return stop(ProcessTree(root, is_ours).running)
+
+
+def _stop_unseen(pid: int) -> bool:
+    """A sandbox hides every process, so only the child itself can be reached."""
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        deadline = time.monotonic() + GRACE_SECONDS
+        if not send_signal(pid, number):
+            return False
+        while time.monotonic() < deadline:
+            if os.waitpid(pid, os.WNOHANG)[0]:
+                return True
+            time.sleep(_POLL_SECONDS)
+    return False

@@ -9,18 +9,20 @@ from __future__ import annotations
 import os
 import time
 
+from harnez.core.platform import send_signal
+
 _SIGQUIT, _SIGKILL = 3, 9
 
 
 class SignalSentinel:
     def __init__(self) -> None:
         self.pid = 0
-        self._pipe, self._pipe_in = os.pipe()  # It reads this pipe, so it never outlives harnez.
         self._start()
 
     def _start(self) -> None:
+        pipe, self._pipe_in = os.pipe()  # It reads this pipe, so it never outlives harnez.
         streams = [
-            (os.POSIX_SPAWN_DUP2, self._pipe, 0),
+            (os.POSIX_SPAWN_DUP2, pipe, 0),
             (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
             (os.POSIX_SPAWN_DUP2, 1, 2),
         ]
@@ -32,6 +34,7 @@ class SignalSentinel:
             )
         except OSError:
             self.pid = 0
+        os.close(pipe)
 
     def also_got(self, number: int) -> bool:
         if number == _SIGQUIT:
@@ -48,6 +51,7 @@ class SignalSentinel:
         if not pid:
             return None
         send_signal(pid, _SIGKILL)
+        os.close(self._pipe_in)  # Where a sandbox forbids signals, this ends it.
         return os.WTERMSIG(os.waitpid(pid, 0)[1])
 
 
@@ -57,10 +61,3 @@ def is_in_foreground() -> bool:
             return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
     except OSError:
         return False
-
-
-def send_signal(pid: int, number: int) -> None:
-    try:
-        os.kill(pid, number)
-    except OSError:  # It is gone, or became another user's through sudo.
-        pass

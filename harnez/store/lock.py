@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from harnez.core import paths, store_files
+from harnez.core import paths, platform, store_files
 from harnez.core.errors import HarnezError, Instruction
 
 LOCK_TIMEOUT = 5.0
@@ -75,7 +75,7 @@ def _acquire(fd: int, mode: int) -> None:
 
 def _paused_holder(fd: int, writer: int | None) -> int | None:
     """Unless a writer has signed, any paused process with the file open is taken to hold it."""
-    for pid in [writer] if writer else psutil.pids():
+    for pid in [writer] if writer else platform.pids():
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             if process.status() == psutil.STATUS_STOPPED and any(

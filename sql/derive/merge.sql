@@ -45,8 +45,9 @@ folded AS (
             arg_min(error, rank) FILTER (source NOT IN ('wrapper', 'exec')), arg_min(error, rank)
         ) AS error,
         arg_min(suspect, rank) AS suspect,
-        arg_min(
-            {'seconds': timeout_s, 'source': timeout_source}, rank
+        -- Ctrl-B lifts a limit after the watchdog has recorded it, so here the last word counts.
+        arg_max(
+            {'seconds': timeout_s, 'source': timeout_source}, (NOT is_inner, ts, -rank)
         ) FILTER (timeout_source IS NOT NULL) AS time_limit,
         coalesce(arg_max(ticket, rank), arg_min(branch_ticket, rank)) AS own_ticket,
         coalesce(arg_min(tracked, rank), false) AS tracked,

@@ -36,8 +36,8 @@ SELECT *, hash(*COLUMNS(*)) AS row_hash FROM (
         outcome,
         exit_code,
         ending = 'timeout' AS timed_out,
-        time_limit.seconds AS timeout_s,
-        time_limit.source AS timeout_source,
+        if(outcome = 'denied', NULL, time_limit.seconds) AS timeout_s,
+        if(outcome = 'denied', NULL, time_limit.source) AS timeout_source,
         coalesce(duration_ms, CASE WHEN ended >= call.began THEN (ended - call.began) // 1000 END)
             AS duration_ms,
         CASE WHEN outcome <> 'ok' THEN error END AS error,

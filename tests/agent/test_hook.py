@@ -43,7 +43,7 @@ def test_the_installed_command_exits_0_when_harnez_is_gone(harnez):
 def test_an_unwritable_store_does_not_cost_a_call_its_marker(harnez):
     harnez.write(harnez.store)
     answer = harnez.hook("claude-code", before(harnez, "HTO=5m make"))
-    assert answer["hookSpecificOutput"]["updatedInput"]["timeout"] == 305_000
+    assert answer["hookSpecificOutput"]["updatedInput"]["timeout"] == 308_000
 
 
 def test_payloads_of_hosts_that_borrow_claude_codes_hooks_are_left_alone(harnez):

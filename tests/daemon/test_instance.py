@@ -190,3 +190,13 @@ def test_the_guides_examples_work(harnez):
     done = harnez.call("sh", "-ec", script)
     assert (done.returncode, done.stderr) == (0, "")
     assert "has stopped" in done.stdout
+
+
+def test_uninstalling_the_last_host_stops_it(harnez):
+    for host in ("claude-code", "codex"):
+        harnez.ok("install", host)
+    harnez.ok("daemon", "start")
+    assert "daemon" not in harnez.ok("uninstall", "codex")
+    assert harnez.json("daemon", "status")[0]["running"]
+    assert "The daemon has stopped." in harnez.ok("uninstall", "claude-code")
+    assert not harnez.json("daemon", "status")[0]["running"]

@@ -202,3 +202,19 @@ def test_a_paused_daemon_is_a_problem(harnez, settings):
         assert "is paused. Run `harnez daemon start`" in said("problem")
     finally:
         instance.stop(daemon)
+
+
+def test_a_rule_that_an_earlier_releases_comment_left_is_pointed_out(harnez):
+    harnez.ok("install", "claude-code")
+    harnez.write(".claude/settings.local.json", '{"permissions": {"allow": ["Bash(# harnez *)"]}}')
+    assert '"Bash(# harnez *)"' in harnez.run("doctor").stdout
+
+
+def test_a_python_that_exists_and_cannot_start_is_named_as_the_reason(harnez):
+    harnez.ok("install", "claude-code")
+    broken = harnez.write("python", "#!/bin/sh\necho libpython is missing >&2; exit 127\n")
+    broken.chmod(0o755)
+    settings = harnez.home / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace(installation.PYTHON, str(broken)))
+    said = harnez.run("doctor").stdout
+    assert "libpython is missing" in said and "no time limit" in said

@@ -7,6 +7,7 @@ assert run.results[0].text == "hi"
 import json
 import threading
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -101,8 +102,9 @@ class _Script:
         return self.waiting
 
 
-def drive(scratch, turns, *arguments, env=None, mode="manual", prompt="Run the script."):
-    """Run one `claude -p` session in the scratch project, with the scratch home's settings."""
+@contextmanager
+def mock_model(turns):
+    """Yield the run, which fills as the client asks, and the variables that lead it here."""
     script = _Script(turns)
 
     class Handler(BaseHTTPRequestHandler):
@@ -129,13 +131,20 @@ def drive(scratch, turns, *arguments, env=None, mode="manual", prompt="Run the s
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
-            **(env or {}),
         }
-        flags = ("--permission-mode", mode, "--output-format", "json", *arguments)
         try:
-            done = scratch.call(CLIENT, "-p", prompt, *flags, env=client_env, timeout=300)
+            yield script.run, client_env
         finally:
             server.shutdown()
+
+
+def drive(
+    scratch, turns, *arguments, env=None, mode="manual", prompt="Run the script.", client=CLIENT
+):
+    """Run one `claude -p` session in the scratch project, with the scratch home's settings."""
+    flags = ("--permission-mode", mode, "--output-format", "json", *arguments)
+    with mock_model(turns) as (run, model_env):
+        done = scratch.call(client, "-p", prompt, *flags, env=model_env | (env or {}), timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
-    script.run.session_id = json.loads(done.stdout)["session_id"]
-    return script.run
+    run.session_id = json.loads(done.stdout)["session_id"]
+    return run

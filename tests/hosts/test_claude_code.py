@@ -78,6 +78,8 @@ def test_results_and_shell_state_are_the_same_with_harnez(harnez, shell):
         "env | cut -d= -f1 | sort",
         "yes | head -1",
         "kill -9 $$",
+        "echo x >> once; kill -- -$$",
+        "cat once; rm once",
         "HTO=60 echo pkill; env | cut -d= -f1 | sort; pgrep -f no-such-server; no-such-program",
         "true\nHTO=60 no-such-program",
     ]
@@ -102,7 +104,7 @@ def test_limits_keep_their_precedence(harnez, route):
             bash("sleep 30"),
             bash("sleep 1.5; exit 3", timeout=300_000, run_in_background=True),
             bash("sleep 1.5; echo native", timeout=20_000),
-            bash("HTO=10m sleep 6; echo marker"),
+            bash("HTO=10m sleep 3; echo marker", timeout=1000),
             bash("HTO=0 true"),
             bash("HTO=500ms sleep 30", timeout=20_000),
             bash("harnez exec --timeout 20s -- sleep 1.5"),
@@ -111,8 +113,6 @@ def test_limits_keep_their_precedence(harnez, route):
             bash("harnez exec -- true; sleep 30"),
             bash("harnez exec --timeout 20s -- sleep 1.5 | cat"),
         ],
-        # The client's default stands in for its usual two minutes, which HTO=10m must outlast.
-        env={"BASH_DEFAULT_TIMEOUT_MS": "5000"},
     )
     assert "HTO=10m" in run.results[0].text
     assert [result.text for result in run.results[2:4]] == ["native", "marker"]
@@ -130,6 +130,29 @@ def test_limits_keep_their_precedence(harnez, route):
         ("timeout", 1, "repo"),
         ("ok", 20, "native"),
     ]
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_session_that_writes_no_transcript_has_its_rows_and_limits(harnez, shell):
+    set_up(harnez)
+    harnez.configure('[exec]\ntimeout = "1s"\n')
+    later = bash("exit 4", run_in_background=True)
+    calls = [*map(bash, ["true", "sh fail.sh", "sleep 30"]), later, bash("HTO=9 sleep 2")]
+    drive(harnez, calls, "--no-session-persistence", env={"SHELL": shutil.which(shell)})
+    assert columns(harnez, "command", "outcome", "exit_code", "timeout_s", "timeout_source") == [
+        ("true", "ok", 0, 1, "repo"),
+        ("sh fail.sh", "failed", 3, 1, "repo"),
+        ("sleep 30", "timeout", 124, 1, "repo"),
+        ("exit 4", "failed", 4, None, "native"),
+        ("HTO=9 sleep 2", "ok", 0, 9, "prefix"),
+    ]
+
+
+def test_a_default_timeout_that_the_person_gave_the_client_beats_the_config(harnez):
+    set_up(harnez)
+    harnez.configure('[exec]\ntimeout = "1s"\n')
+    drive(harnez, [bash("sleep 2"), bash("true")], env={"BASH_DEFAULT_TIMEOUT_MS": "300000"})
+    assert columns(harnez, "outcome", "timeout_s", "timeout_source") == [("ok", 300, "native")] * 2
 
 
 def test_a_monitor_is_one_call_under_its_own_limit(harnez):
@@ -236,7 +259,7 @@ def test_a_call_that_another_hook_rewrites_is_one_row(harnez):
     theirs = {"type": "command", "command": f"echo '{json.dumps({'hookSpecificOutput': answer})}'"}
     set_up(harnez, hooks={"PreToolUse": [{"matcher": "Bash", "hooks": [theirs]}]})
     assert seen(drive(harnez, [bash("echo mine")])) == [(False, "theirs")]
-    assert columns(harnez, "command", "timeout_s") == [("echo theirs", 60)]
+    assert columns(harnez, "command", "timeout_s") == [("echo mine", 60)]
 
 
 @pytest.mark.skipif(
@@ -255,6 +278,7 @@ def test_in_the_clients_sandbox_calls_limits_and_ratings_all_work(harnez, reques
     assert "Read-only file system" in bare.results[2].text
     harnez.ok("install")
     more = ["harnez rate sh 2 broken 117", "HTO=500ms true; (setsid sleep 30 &); sleep 30"]
+    more += ["HTO=1500ms sh -c 'trap \"sleep 1; touch cleaned\" TERM; sleep 30 & wait'"]
     run = drive(harnez, map(bash, commands + more), env=env)
     assert seen(run)[:4] == seen(bare)
     assert run.results[4].text == f"rated sh 2/5 on {ticket}"
@@ -264,4 +288,8 @@ def test_in_the_clients_sandbox_calls_limits_and_ratings_all_work(harnez, reques
         ("failed", 60, None),
         ("failed", 60, 2),
         ("timeout", 0.5, None),
+        ("timeout", 1.5, None),
     ]
+    assert run.results[5].text.startswith("Exit code 124\n")
+    assert "stopped after 500ms" in run.results[5].text
+    assert (harnez.project / "sub/cleaned").exists()

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from harnez.core.installation import ENTRY
 from tests.scratch import BIN, eventually
 
+pytestmark = pytest.mark.usefixtures("each_platform")
+
 
 def test_streams_and_status_are_the_commands_own(harnez):
     done = harnez.shell("cat; printf '\\377err' >&2; exit 7", input=b"\x00\xffin", text=False)
@@ -32,6 +34,7 @@ def test_statuses_are_those_that_a_shell_gives(harnez):
     assert calls[0]["error"] == "no-such-program: command not found"
 
 
+@pytest.mark.needs_linux  # The sh that hides /proc changes the environment itself.
 def test_the_environment_is_untouched_even_without_a_locale(harnez):
     env = {"LANG": None, "ODD": os.fsdecode(b"\xff=\n")}
     wrapped = harnez.run("exec", "--", "env", env=env, text=False).stdout
@@ -39,7 +42,7 @@ def test_the_environment_is_untouched_even_without_a_locale(harnez):
     assert b"LC_CTYPE" not in wrapped
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.needs_linux
 @pytest.mark.parametrize("before", [[], ["nohup"]])
 def test_the_child_gets_the_callers_signal_settings_and_descriptors(harnez, before):
     for probe in (["grep", "^Sig[BI]", "/proc/self/status"], ["ls", "/proc/self/fd"]):
@@ -145,6 +148,7 @@ def test_disabled_means_no_record_and_no_limit(harnez):
     assert not harnez.store.exists()
 
 
+@pytest.mark.needs_linux  # The sh that hides /proc complains of it.
 def test_a_command_runs_in_a_folder_that_was_deleted(harnez):
     done = harnez.call("sh", "-c", "mkdir gone; cd gone; rmdir ../gone; harnez exec -- echo ran")
     assert (done.stdout, done.stderr) == ("ran\n", "")

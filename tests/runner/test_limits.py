@@ -1,11 +1,11 @@
-import sys
-
 import psutil
 import pytest
 
-from harnez.runner.process_tree import _PortableTree
-from tests.scratch import eventually
+from tests.runner.support import hold_up_a_commit, running
 
+pytestmark = pytest.mark.usefixtures("each_platform")
+
+LIMITS = '[exec]\nlimits = {true = "5s", "true a b" = "7s"}\n'
 PROJECT, USER = '[exec]\ntimeout = "3m"\n', '[exec]\ntimeout = "4m"\n'
 
 
@@ -22,6 +22,14 @@ PROJECT, USER = '[exec]\ntimeout = "3m"\n', '[exec]\ntimeout = "4m"\n'
         ("true", ["--background"], {}, PROJECT, USER, (None, "native")),
         ("true", [], {"HTO": ""}, PROJECT, USER, (180, "repo")),
         ("true", [], {}, "[exec]\ntimeout = 0\n", USER, (None, "repo")),
+        ("cd . && X=1 env ./true a b | cat", [], {}, LIMITS + PROJECT[7:], USER, (7, "repo")),
+        ("true a", [], {}, "", LIMITS, (5, "user")),
+        ("true; sh -c 'true a b'", [], {}, "", LIMITS, (7, "user")),
+        ("echo true a b", [], {}, "", LIMITS, (60, "default")),
+        ("true a b", [], {}, PROJECT, LIMITS, (180, "repo")),
+        ("true a b", [], {}, "exec.limits.true = 3", LIMITS, (3, "repo")),
+        ("true a b", ["--timeout", "2"], {}, LIMITS, "", (2, "native")),
+        ("true", [], {}, "exec.limits = {true = 3, make = 'soon'}", "", (3, "repo")),
         ("T=1; HTO=$T true", [], {}, "", USER, (240, "user")),
     ],
 )
@@ -48,12 +56,6 @@ def test_a_timeout_says_the_limit_its_source_and_the_way_out(harnez):
     assert (call["outcome"], call["timed_out"], call["exit_code"]) == ("timeout", True, 124)
 
 
-def _running(harnez):
-    found = psutil.process_iter(["cwd", "cmdline"])
-    here = [p.info["cmdline"] for p in found if p.info["cwd"] == str(harnez.project)]
-    return [argv for argv in here if argv and argv[0] == "sleep"]
-
-
 @pytest.mark.parametrize(
     "script",
     [
@@ -62,19 +64,19 @@ def _running(harnez):
         "kill -STOP $$",
         pytest.param(
             "(setsid sleep 99 &); setsid sleep 99 & wait",
-            marks=pytest.mark.skipif(sys.platform != "linux", reason="needs a subreaper"),
+            marks=pytest.mark.needs_linux,
         ),
     ],
 )
 def test_a_timeout_ends_the_whole_tree(harnez, script):
     assert harnez.shell(script, "--timeout", "1").returncode == 124
-    assert _running(harnez) == []
+    assert running(harnez) == []
 
 
 def test_a_timeout_spares_what_the_caller_started(harnez):
     caller = "sleep 98 >/dev/null 2>&1 & echo $!; sleep 0.05; exec harnez exec -- HTO=0.3 sleep 99"
     done = harnez.call("bash", "-c", caller)
-    assert (done.returncode, _running(harnez)) == (124, [["sleep", "98"]])
+    assert (done.returncode, [p.pid for p in running(harnez)]) == (124, [int(done.stdout)])
     psutil.Process(int(done.stdout)).kill()
 
 
@@ -89,12 +91,18 @@ def test_an_expected_timeout_is_no_failure(harnez):
     assert (call["outcome"], call["timed_out"]) == ("expected", True)
 
 
-def test_without_proc_the_tree_is_followed_past_a_parents_death(harnez):
-    shell = psutil.Popen(["sh", "-c", "sleep 99 & wait"])
-    (sleeper,) = eventually(shell.children)
-    tree = _PortableTree(shell.pid)
-    assert set(tree.living()) == {shell.pid, sleeper.pid}
-    shell.kill()
-    shell.wait()
-    assert tree.living() == [sleeper.pid]
-    sleeper.kill()
+def test_a_slow_commit_gives_the_unstaged_edits_back(harnez):
+    is_whole = hold_up_a_commit(harnez)
+    for limit in (3, 20):  # On a busy machine the hook may not have started within the first.
+        assert harnez.shell("git commit -m x", "--timeout", limit).returncode == 124
+        if (harnez.root / "hook-runs").exists():
+            break
+    assert (harnez.root / "hook-runs").exists() and is_whole()
+
+
+def test_a_bad_limit_that_an_agents_call_inherits_warns_once(harnez):
+    env = {"HTO": "soon", "CLAUDE_CODE_SESSION_ID": "s"}
+    first, second = (harnez.shell("echo ran", env=env) for _ in range(2))
+    assert (first.stdout, second.stdout, second.stderr) == ("ran\n", "ran\n", "")
+    assert '"soon" is not a duration' in first.stderr
+    assert harnez.shell("echo ran", env={"HTO": "soon"}).returncode == 125

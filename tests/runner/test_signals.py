@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.scratch import BIN
+pytestmark = pytest.mark.usefixtures("each_platform")
 
 # It counts signals through the wake-up pipe, which gets a byte for each one that is delivered.
 COUNTER = """
@@ -50,7 +50,8 @@ def test_a_child_that_dies_of_the_signal_gives_128_plus_its_number(harnez):
 class Terminal:
     """Runs `harnez exec` as the foreground job of a new terminal."""
 
-    def __init__(self, harnez, *command, caller=(BIN / "harnez", "exec", "--")):
+    def __init__(self, harnez, *command, caller=None):
+        caller = caller or (harnez.program, "exec", "--")
         self.keyboard, screen = pty.openpty()
         login = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
         argv = [sys.executable, "-c", login, *caller, *command]
@@ -88,7 +89,7 @@ def test_ctrl_c_ends_a_loop_around_exec(harnez):
     assert not (harnez.project / "went-on").exists()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs the sender of a signal")
+@pytest.mark.needs_linux
 def test_a_command_that_signals_its_own_group_was_not_cancelled(harnez):
     harnez.shell("trap '' TERM; kill 0; exit 3", start_new_session=True)
     assert [call["outcome"] for call in harnez.calls()] == ["failed"]
@@ -100,3 +101,16 @@ def test_a_child_may_set_the_terminal_and_read_from_it(harnez):
     os.write(terminal.keyboard, b"typed\n")
     terminal.expect("<typed>")
     assert terminal.finish() == 0
+
+
+@pytest.mark.parametrize("stop", ["kill -STOP $$", "kill -TSTP $$", "kill -TSTP 0"])
+def test_a_child_that_stops_gives_the_prompt_back_and_the_limit_waits(harnez, stop):
+    terminal = Terminal(harnez, "--norc", "-i", caller=("/bin/bash",))
+    command = f"harnez exec --timeout 2 -- sh -c '{stop}; echo went$((1)) on'"
+    os.write(terminal.keyboard, f"{command}\n".encode())
+    terminal.expect("Stopped")
+    os.write(terminal.keyboard, b"sleep 2.5; fg; exit\n")
+    terminal.expect("went1 on")
+    assert terminal.finish() == 0
+    (call,) = harnez.calls()
+    assert call["outcome"] == "ok" and call["duration_ms"] < 2000

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import os
 
-from harnez.core import installation, paths
 from harnez.core.durations import now
-from harnez.core.files import read_text
+from harnez.core.files import read_text, write_atomically
 from harnez.core.text import shell_quote
 from harnez.hosts.base import HookEvent, Host, Prompt, folder_from, hook_specific_output
-from harnez.hosts.claude_code import before, intents, results, transcript
-from harnez.hosts.claude_code.directive import split_directive
-from harnez.hosts.claude_code.script import snippet
+from harnez.hosts.claude_code import results, transcript
 from harnez.hosts.reading import text_of
 from harnez.hosts.rewrite import unwrap
 
@@ -19,7 +16,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from harnez.hosts.base import Json
+    from harnez.core.errors import Instruction
+    from harnez.hosts.base import Json, RunningCall
+    from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
 
 
@@ -58,37 +57,39 @@ class ClaudeCode(Host):
                 ending["status"] = "cancelled"
             hook.calls = [_call(payload, payload, ending)]
         elif event_name == "PostToolBatch":
-            # A call that fails validation, such as an Edit that finds no match, fires nothing else.
-            for call in payload["tool_calls"]:
-                text = text_of(call.get("tool_response"))
-                if text.startswith("<tool_use_error>"):
-                    hook.calls.append(_call(payload, call, results.failure(text)))
+            hook.calls = _batch(payload)
+        elif event_name == "UserPromptSubmit" and not _has_transcript(payload):
+            end = results.background_end(str(payload.get("prompt")))
+            hook.calls = [{**end, "ended_at": now()}] if end else []
         return hook if hook.calls else None
 
     def start_session(self, hook: HookEvent, route: str) -> None:
+        from harnez.hosts.claude_code.script import add_to_env_file
+
         env_file = os.environ.get("CLAUDE_ENV_FILE")
-        if route != "shell" or not env_file:
-            return
-        lines = read_text(paths.shipped("hooks", "claude-code", "enter.sh")).splitlines()
-        body = " ".join(line.strip() for line in lines if not line.startswith("#"))
-        body = body.replace("@IS_INSTALLED@", installation.IS_INSTALLED)
-        line = snippet(body.replace("@HARNEZ@", installation.ISOLATED))
-        with open(env_file, "a+", encoding="utf-8", errors="surrogateescape") as file:
-            file.seek(0)
-            present = file.read()
-            if line not in present:
-                file.write(line if present[-1:] in ("", "\n") else f"\n{line}")
+        if route == "shell" and env_file:
+            add_to_env_file(env_file, self.id, hook.session_id)
 
-    def changed_input(self, hook: HookEvent, route: str) -> Json | None:
-        if route == "observe":
-            return None
-        top = os.environ.get("CLAUDE_PROJECT_DIR") or hook.cwd or "."
-        local = os.path.join(top, ".claude", "settings.local.json")
-        files = [self.settings_path(None), self.settings_path(top), local]
-        return before.changed_input(hook, route, files)
+    def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
+        from harnez.hosts.claude_code import before
 
-    def may_skip_hooks(self, hook: HookEvent) -> bool:
-        return not intents.any_waiting(hook.session_id)
+        if route == "rewrite":
+            return before.for_rewrite_route(hook, context)
+        if route == "shell":
+            top = os.environ.get("CLAUDE_PROJECT_DIR") or hook.cwd or "."
+            return before.for_shell_route(hook, context, self._settings_files(top))
+        return None
+
+    def running_call(
+        self, script: str, shell_pid: int, session_id: str, began: int, context: ProjectContext
+    ) -> RunningCall | None:
+        from harnez.hosts.claude_code.running import find_running
+
+        return find_running(self.home(), script, shell_pid, session_id, began, context)
+
+    def _settings_files(self, project_root: str) -> list[str]:
+        local = os.path.join(project_root, ".claude", "settings.local.json")
+        return [self.settings_path(None), self.settings_path(project_root), local]
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         if batch := hook.payload.get("tool_calls"):
@@ -134,6 +135,12 @@ class ClaudeCode(Host):
     def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
         return {("permissions", "allow"): [f"Bash({program} rate:*)"]}
 
+    def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
+        from harnez.core.project import find_project
+        from harnez.hosts.claude_code.trust import problems
+
+        return list(problems(self._settings_files(project_root or find_project().root)))
+
     def lessons_folder(self, kind: str, project_root: str | None) -> str:
         return os.path.join(os.path.dirname(self.settings_path(project_root)), kind)
 
@@ -143,16 +150,37 @@ class ClaudeCode(Host):
         return "Start Claude Code at the project's root: from a subfolder it skips this link."
 
     def probe_environment(self, folder: str) -> dict[str, str]:
-        return {"CLAUDE_ENV_FILE": os.path.join(folder, "env.sh")}
+        return {"CLAUDE_ENV_FILE": os.path.join(folder, "env.sh"), "CLAUDE_CONFIG_DIR": folder}
 
-    def probe_call(self, command: str, folder: str) -> list[str] | None:
+    def probe_call(self, command: str, session_id: str, folder: str) -> list[str] | None:
         import shutil
 
         env_file = self.probe_environment(folder)["CLAUDE_ENV_FILE"]
         if not (os.path.exists(env_file) and shutil.which("bash")):
             return None
+        write_atomically(os.path.join(folder, "projects", "probe", f"{session_id}.jsonl"), "")
         ending = f"eval {shell_quote(command)} && pwd -P >| {shell_quote(folder)}/cwd"
         return ["bash", "-c", f"{read_text(env_file)}: && {ending}"]
+
+
+def _has_transcript(payload: Json) -> bool:
+    return os.path.exists(payload.get("transcript_path") or "")
+
+
+def _batch(payload: Json) -> list[Observation]:
+    """Return what no other source sees of a turn's calls."""
+    calls: list[Observation] = []
+    for call in payload["tool_calls"]:
+        text = text_of(call.get("tool_response"))
+        if text.startswith("<tool_use_error>"):  # It failed validation, and fired no other hook.
+            calls.append(_call(payload, call, results.failure(text)))
+        elif text.startswith(results.BACKGROUNDED_BY_PERSON):
+            calls.append({"host_call_id": call["tool_use_id"], "timeout_source": "native"})
+        elif call["tool_name"] == "Bash" and not _has_transcript(payload):
+            seen = _call(payload, call, results.from_text(text))
+            del seen["started_at"]  # PreToolUse has recorded the true one.
+            calls.append(seen)
+    return calls
 
 
 def _call(payload: Json, call: Json, ending: Observation) -> Observation:
@@ -169,8 +197,19 @@ def _call(payload: Json, call: Json, ending: Observation) -> Observation:
         seen["ended_at"], seen["duration_ms"] = ended_at, duration_ms
     command = call["tool_input"].get("command") if call["tool_name"] == "Bash" else None
     if isinstance(command, str):
-        seen["command"] = unwrap(split_directive(command)[1])
+        seen["command"] = _as_written(unwrap(command), payload["session_id"], seen["host_call_id"])
     return {**seen, **ending}
+
+
+def _as_written(command: str, session_id: str, call_id: str | None) -> str:
+    """Put back the markers that PreToolUse took out."""
+    from harnez.hosts.claude_code import intents
+    from harnez.hosts.claude_code.markers import with_markers
+
+    intent = intents.find(session_id, command)
+    return (
+        with_markers(command, intent.removed) if intent and intent.call_id == call_id else command
+    )
 
 
 HOST = ClaudeCode()

@@ -1,50 +1,44 @@
-"""Carry a directive in a side file, for the permission mode in which no input may change."""
+"""Hand on what PreToolUse knows of a call, in a file named for the command that the shell gets.
+
+Later hooks see only that command, and the watchdog may not find the call in a transcript. A plain
+call leaves no such file.
+"""
 
 from __future__ import annotations
 
+import json
 import os
-import time
 
 from harnez.core import paths
-from harnez.core.files import read_text, remove, write_atomically
-from harnez.hosts.claude_code import SHELL_VARIABLE
-from harnez.hosts.claude_code.directive import Directive, read_directive
+from harnez.core.files import read_text, write_atomically
+from harnez.hosts.claude_code.markers import Removed
 from harnez.journal.digest import digest
-
-_LIFETIME_SECONDS = 600
-
-
-def _folder(session_id: str) -> str:
-    return paths.session_file(session_id, "intents")
+from harnez.runner.limits import Limit
 
 
-def leave_intent(session_id: str, command: str, directive: Directive | None) -> None:
-    """Store the directive for `command`. None removes one that an earlier call left behind."""
-    path = os.path.join(_folder(session_id), f"c{digest(command)}")
-    if directive:
-        paths.make_private_dir(_folder(session_id))
-        write_atomically(path, str(directive), sync=False)
-    else:
-        remove(path)
+class Intent:
+    def __init__(self, call_id: str | None, limit: Limit, removed: Removed) -> None:
+        self.call_id = call_id
+        self.limit = limit
+        self.removed = removed
 
 
-def take_intent(command: str) -> Directive | None:
-    path = os.path.join(_folder(os.environ.get(SHELL_VARIABLE, "")), f"c{digest(command)}")
+def _path(session_id: str, command: str) -> str:
+    return os.path.join(paths.session_file(session_id, "intents"), f"c{digest(command)}")
+
+
+def leave(session_id: str, command: str, intent: Intent) -> None:
+    path = _path(session_id, command)
+    paths.make_private_dir(os.path.dirname(path))
+    write_atomically(path, json.dumps({**vars(intent), "limit": vars(intent.limit)}), sync=False)
+
+
+def find(session_id: str, command: str) -> Intent | None:
+    """Return that of the last call of `command` that left one."""
     try:
-        directive = read_directive(read_text(path))
-    except OSError:
+        saved = json.loads(read_text(_path(session_id, command)))
+        limit = Limit(None, None, "")
+        vars(limit).update(saved["limit"])
+        return Intent(saved["call_id"], limit, saved["removed"])
+    except (OSError, ValueError, KeyError):
         return None
-    remove(path)
-    return directive
-
-
-def any_waiting(session_id: str) -> bool:
-    """In a sandbox `exec` cannot remove what it took, so the hook must see the next calls."""
-    try:
-        entries = list(os.scandir(_folder(session_id)))
-        old = [e for e in entries if time.time() - e.stat().st_mtime > _LIFETIME_SECONDS]
-    except OSError:
-        return False
-    for entry in old:
-        remove(entry.path)
-    return len(old) < len(entries)

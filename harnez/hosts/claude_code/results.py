@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harnez.hosts.base import Json
@@ -22,6 +24,12 @@ _DENIED = (
     "This command requires approval",
     "This Bash command contains multiple operations",
     "PreToolUse:",
+)
+BACKGROUNDED_BY_PERSON = "Command was manually backgrounded by user"
+_IN_BACKGROUND = (
+    "Command running in background with ID: ",
+    "Command did not complete within ",
+    BACKGROUNDED_BY_PERSON,
 )
 # What follows these is a file's content, or advice that the client adds.
 _CUTS = ("\nString: ", "\n\nThis tool's input schema")
@@ -47,7 +55,7 @@ def failure(text: str) -> Observation:
     if code != first and code.isdecimal() and len(code) < 4:
         seen: Observation = {"status": "failed", "exit_code": int(code), "error": rest}
         by_client = int(code) > 128 and rest.startswith("Command timed out after ")
-        if by_client or (code == "124" and "harnez exec:timeout — " in rest):
+        if by_client or (int(code) >= TIMED_OUT and TIMEOUT_SIGN in rest):
             seen["status"] = "timeout"
         elif int(code) > 128 and rest.startswith(_CANCELLED):
             seen["status"] = "cancelled"
@@ -60,6 +68,19 @@ def failure(text: str) -> Observation:
         text = text.partition(cut)[0]
     timed_out = text.startswith("Command timed out after ")
     return {"status": "timeout" if timed_out else "failed", "error": text}
+
+
+def from_text(text: str) -> Observation:
+    """Read a Bash call's end from nothing but what the model was told."""
+    if text.startswith(_IN_BACKGROUND):
+        return {}
+    if text.startswith(("Exit code ", *_CANCELLED, *_DENIED)):
+        return failure(text)
+    return {"status": "ok", "exit_code": 0, "output": text}
+
+
+def is_in_background(text: str) -> bool:
+    return text.startswith(_IN_BACKGROUND)
 
 
 def background_end(notification: str) -> Observation | None:
@@ -83,6 +104,11 @@ def background_end(notification: str) -> Observation | None:
 
 def _tag(text: str, name: str) -> str:
     return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0]
+
+
+def was_stopped(line: Json) -> bool:
+    """Esc during a call is written as a rejection, with this to tell it from one."""
+    return line.get("toolCallEnded") == "stopped_during_run"
 
 
 def is_refused(line: Json) -> bool:

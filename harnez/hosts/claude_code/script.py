@@ -1,52 +1,59 @@
-"""The script in which the client runs each Bash call, and the snippet that we put into it.
+"""The script in which the client runs each Bash call, and the lines that we put into it.
 
-source <snapshot> … && <env files, with our snippet>
+source <snapshot> … && <env files, with our lines>
 : && <housekeeping> && eval '<command>' < /dev/null && pwd -P >| <file>
 """
 
 from __future__ import annotations
 
+import os
+
 from harnez.core.text import shell_quote
+from harnez.hosts import shell_route
 from harnez.shell.parse import literal
 
-_BEGIN, _END = "{ : harnez-begin; ", "; : harnez-end; }\n"
+HIDDEN_SCRIPT = "__CLAUDE_CC_COMMAND_TEXT"
+"""Holds the script of a command that mentions pgrep or pkill."""
+_END = "; : harnez; }\n"
 _EVAL, _AFTER, _NO_INPUT = " && eval ", " && pwd -P >| ", " < /dev/null"
 
 
-def snippet(body: str) -> str:
-    """Make one line that `ClientScript` can find again."""
-    return f"{_BEGIN}{body}{_END}"
+def add_to_env_file(env_file: str, host_id: str, session_id: str) -> None:
+    """The client inlines this file into each Bash call, after the permission check."""
+    parts = {
+        "FIND_SCRIPT": shell_route.shell_text(host_id, "find-script.sh"),
+        "RUN_REST": shell_route.shell_text(host_id, "run-rest.sh"),
+    }
+    folder = os.path.dirname(env_file)
+    start = shell_quote(shell_route.write_scripts(folder, host_id, session_id, parts))
+    # Some errors make bash drop the line that it is on and go to the next. Where the first line
+    # has run the command, the second keeps the script from running it again.
+    lines = (
+        f"{{ if \\builtin test -r {start}; then \\builtin . {start}; fi; "
+        '\\builtin eval "${__harnez_rest-}"; }\n'
+        f"{{ case ${{__harnez_ran-}} in 1) \\builtin exit;; esac{_END}"
+    )
+    with open(env_file, "a+", encoding="utf-8", errors="surrogateescape") as file:
+        file.seek(0)
+        present = file.read()
+        if lines not in present:
+            file.write(lines if present[-1:] in ("", "\n") else f"\n{lines}")
 
 
-class ClientScript:
-    """`command` is None when the script has a shape that we do not know."""
-
-    def __init__(self, text: str) -> None:
-        self.command: str | None = None
-        self._before, self._word, self._after = text, "", ""
-        end = text.rfind(_AFTER)
-        end -= len(_NO_INPUT) if text.endswith(_NO_INPUT, 0, max(end, 0)) else 0
-        start = text.find(_EVAL, max(text.find(_END), 0), max(end, 0))
-        # Another hook's text may hold an eval too; only the client's is followed by one word.
-        while start >= 0 and self.command is None:
-            start += len(_EVAL)
-            self.command = _one_word(text[start:end])
-            if self.command is not None:
-                self._before, self._word, self._after = text[:start], text[start:end], text[end:]
-            start = text.find(_EVAL, start, end)
-        self.has_snippet = self.command is not None and _END in self._before
-
-    def without_harnez(self, command: str | None) -> str:
-        """Return the script as it would be without our hooks, line numbers included."""
-        if not self.has_snippet or command is None:
-            return self._before + self._word + self._after
-        before = self._before
-        while (start := before.find(_BEGIN)) >= 0 and (end := before.find(_END, start)) >= 0:
-            head, tail = before[:start], before[end + len(_END) :].lstrip("\n")
-            # Ours was the only env file, so the client's joint goes too.
-            before = head + (tail.removeprefix(": && ") if head.endswith("&& ") else tail)
-        word = self._word if command == self.command else shell_quote(command)
-        return before + word + self._after
+def command_in(script: str) -> str | None:
+    """Return None when the script has a shape that we do not know."""
+    end = script.rfind(_AFTER)
+    if end < 0:
+        return None
+    head = script[:end].removesuffix(_NO_INPUT)
+    start = head.find(_EVAL, max(head.find(_END), 0))
+    # Another hook's text may hold an eval too; only the client's is followed by one word.
+    while start >= 0:
+        start += len(_EVAL)
+        if (command := _one_word(head[start:])) is not None:
+            return command
+        start = head.find(_EVAL, start)
+    return None
 
 
 def _one_word(text: str) -> str | None:

@@ -67,6 +67,8 @@ def _use(line: Json, block: Json) -> Observation:
 
 
 def _result(line: Json, block: Json) -> Observation:
+    if results.was_stopped(line):
+        return {"status": "cancelled"}
     if block.get("is_error"):
         seen = results.failure(text_of(block.get("content")))
         is_denied = results.is_refused(line) and seen["status"] != "cancelled"
@@ -75,7 +77,7 @@ def _result(line: Json, block: Json) -> Observation:
         return results.success(line["toolUseResult"])
     # A subagent's lines may lack the structured result.
     text = text_of(block.get("content"))
-    if text.startswith("Command running in background with ID: "):
+    if results.is_in_background(text):
         return {}
     return {"status": "ok", "output": text}
 

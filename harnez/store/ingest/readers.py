@@ -8,7 +8,7 @@ from typing import Any, cast
 from harnez.core.hashing import short_hash
 from harnez.hosts.base import Host
 from harnez.journal import writer
-from harnez.journal.calls import SHELL_TOOL, call_event
+from harnez.journal.calls import SHELL_TOOL, call_event, call_id
 from harnez.journal.context import ProjectContext
 from harnez.journal.event import Event, Observation
 from harnez.journal.session_registry import registered_sessions
@@ -31,6 +31,9 @@ def journal_event(line: Json) -> Event:
     if line["v"] > writer.FORMAT:
         raise newer_store("part of the journal")
     kind = line["kind"]
+    if "ref" not in line and "host_call_id" in line:  # From a shell script, which cannot hash.
+        session = Session(line["agent"], line.get("host_session") or line["session_id"])
+        line["ref"], line["named"] = call_id(session, line["host_call_id"]), True
     # What the database would refuse must be caught here, or one line would fail every batch.
     for key in _CALL_NAMES if kind == "call" else _NAMES:
         if type(line[key]) is not str:

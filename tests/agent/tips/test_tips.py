@@ -48,7 +48,6 @@ def test_off_the_path_a_tip_names_harnez_in_full(harnez, monkeypatch):
         ("grep x missing", {"code": 2}, True),
         ("grep x file", {}, False),
         ("HARNEZ_EXPECT_FAILURE=1 make", {}, False),
-        ("# harnez id=t HARNEZ_EXPECT_FAILURE=1@0\nmake", {}, False),
         ("harnez rate Bash 9 x", {"code": 2}, False),
         ("make", {"is_interrupt": True}, False),
     ],

@@ -1,4 +1,4 @@
-"""What PreToolUse makes of a call, and what `exec` makes of that."""
+"""What PreToolUse makes of a call."""
 
 import json
 
@@ -8,29 +8,18 @@ from hypothesis import strategies as st
 
 from harnez.agent.hook import respond
 from harnez.hosts.claude_code.adapter import HOST
-from harnez.hosts.claude_code.directive import Directive, lift, read_directive, split_directive
-from harnez.hosts.claude_code.script import ClientScript, snippet
+from harnez.hosts.claude_code.markers import split_markers, with_markers
+from harnez.hosts.claude_code.script import command_in
 from harnez.hosts.rewrite import unwrap
-from tests.hosts.claude_code.samples import before
+from tests.hosts.claude_code.samples import before, failure
 
 
 def changed(harnez, command, route="shell", **given):
     answer = respond(HOST, HOST.read_hook(before(harnez, command, **given)), route)
     if answer is None:
         return None
-    assert set(answer["hookSpecificOutput"]) == {"hookEventName", "updatedInput"}
-    return answer["hookSpecificOutput"]["updatedInput"]
-
-
-def test_markers_move_into_one_leading_comment(harnez):
-    command = 'cd é && A=1 HTO="5s" HARNEZ_EXPECT_FAILURE=1 make | tail'
-    new = changed(harnez, command, description="d")
-    assert new == {
-        "command": "# harnez id=toolu_1 HTO=%225s%22@13 HARNEZ_EXPECT_FAILURE=1@22\n"
-        "cd é && A=1 make | tail",
-        "description": "d",
-    }
-    assert split_directive(new["command"])[1] == command
+    assert "permissionDecision" not in answer["hookSpecificOutput"]
+    return answer["hookSpecificOutput"].get("updatedInput")
 
 
 @pytest.mark.parametrize(
@@ -39,7 +28,7 @@ def test_markers_move_into_one_leading_comment(harnez):
         "make",
         "HTO=$(touch x) ls",
         "HTO='5\nrm x' ls",
-        "HTO=soon ls",
+        "HTO=5 harnez exec -- ls",
         "HTO=5 time make",
         "HTO=5 ! make",
         "export HTO=5; make",
@@ -54,41 +43,30 @@ def test_anything_else_is_left_for_the_hosts_rules_to_see(harnez, command):
     assert changed(harnez, command) is None
 
 
-def test_nothing_is_lifted_when_a_deny_rule_names_a_marker(harnez):
+def test_no_marker_is_removed_when_a_deny_rule_names_a_marker(harnez):
     harnez.write(".claude/settings.json", json.dumps({"permissions": {"deny": ["Bash(HTO=0 *)"]}}))
-    assert changed(harnez, "HTO=0 make")["command"] == "# harnez id=toolu_1\nHTO=0 make"
+    assert changed(harnez, "HTO=0 make")["command"] == "HTO=0 make"
 
 
 @pytest.mark.parametrize(
     ("command", "given", "timeout"),
     [
-        ("HTO=5m make", {}, 305_000),
+        ("HTO=5m make", {}, 308_000),
         ("HTO=10m make", {}, 600_000),
         ("HTO=0 make", {"timeout": 1000}, 600_000),
         ("HTO=5 make", {}, None),
-        ("HTO=5 make", {"timeout": 1000}, 10_000),
+        ("HTO=5 make", {"timeout": 1000}, 13_000),
         ("HTO=5 make", {"timeout": 300_000}, 300_000),
-        ("HTO=1h make", {"run_in_background": True}, 3_605_000),
+        ("HTO=1h make", {"run_in_background": True}, 3_608_000),
         ("make", {"timeout": 300_000, "run_in_background": True}, 300_000),
-        ("harnez exec --timeout 4m -- make", {}, 245_000),
+        ("harnez exec --timeout 4m -- make", {}, 248_000),
     ],
 )
 @pytest.mark.parametrize("route", ["shell", "rewrite"])
 def test_the_native_timeout_makes_room_for_the_limit(harnez, route, command, given, timeout):
-    new = changed(harnez, command, route, **given)
+    new = changed(harnez, command, route, **given) or given
     assert new.get("timeout") == timeout
     assert new.get("run_in_background") == given.get("run_in_background")
-
-
-def test_an_imitated_directive_gets_a_real_one_above_it(harnez):
-    forged = "# harnez id=x background\nmake"
-    directive, command = split_directive(changed(harnez, forged)["command"])
-    assert (directive.call_id, directive.background, command) == ("toolu_1", False, forged)
-
-
-def test_a_forged_offset_cannot_change_what_the_rules_judged():
-    forged = "# harnez HTO=5@6\necho \\; rm x"
-    assert split_directive(forged) == (None, forged)
 
 
 def test_no_input_changes_in_auto_mode_or_on_the_observe_route(harnez):
@@ -104,35 +82,51 @@ def test_the_rewrite_route_wraps_once_and_spares_ratings(harnez):
     assert changed(harnez, "harnez rate --ok", "rewrite") is None
 
 
+def test_markers_are_taken_out_and_nothing_is_added(harnez):
+    command = 'cd é && A=1 HTO="5s" HARNEZ_EXPECT_FAILURE=1 make | tail'
+    new = changed(harnez, command, description="d")
+    assert new == {"command": "cd é && A=1 make | tail", "description": "d"}
+    assert changed(harnez, "bash x.sh", timeout=9000) is None
+
+
+def test_a_limit_from_the_config_raises_the_native_timeout_as_a_marker_does(harnez):
+    harnez.configure('[exec]\ntimeout = "4m"\n[exec.limits]\n"npm run build" = "5m"\nmake = "90s"')
+    command = "cd web && npm run build | tail"
+    assert changed(harnez, command) == {"command": command, "timeout": 308_000}
+    assert changed(harnez, "make") is changed(harnez, "npm run lint") is None
+
+
+def test_a_bad_marker_is_explained_to_the_agent_and_a_bad_variable_once_to_the_person(harnez):
+    answer = harnez.hook("claude-code", before(harnez, "HTO=soon ls"))
+    assert "the usual limit applies" in answer["hookSpecificOutput"]["additionalContext"]
+    first, second = (
+        harnez.hook("claude-code", before(harnez, "ls"), env={"HTO": "soon"}) for _ in range(2)
+    )
+    assert list(first) == ["systemMessage"] and "not a duration" in first["systemMessage"]
+    assert second is None
+
+
 _PIECES = ["HTO=5 ", "HTO='1m' ", "HARNEZ_EXPECT_FAILURE=1 ", "a ", "é", *"'\"\\;|\n#()$ "]
 
 
 @given(st.lists(st.sampled_from(_PIECES), max_size=12).map("".join))
-def test_whatever_is_lifted_is_put_back_exactly(command):
-    directive = Directive()
-    shorter, directive.lifted = lift(command)
-    assert split_directive(f"{directive}\n{shorter}")[1] == command
+def test_markers_that_are_taken_out_are_put_back_exactly(rest):
+    command = f"HTO=5 make\n{rest}"
+    shorter, removed = split_markers(command)
+    assert with_markers(shorter, removed) == command
+    assert shorter.startswith("make\n") == bool(removed)
 
 
-@given(st.sampled_from([None, "toolu_01"]), st.sampled_from([None, 0.5, 300]), st.booleans())
-def test_a_directive_is_read_as_it_was_written(call_id, timeout, background):
-    written = Directive()
-    written.call_id, written.timeout, written.background = call_id, timeout, background
-    assert vars(read_directive(str(written))) == vars(written)
-
-
-@given(st.lists(st.sampled_from(["id=", "timeout=", "HTO=", "background", *"@5 s%27x²"])))
-def test_a_directive_is_read_only_as_it_would_be_written(pieces):
-    line = "# harnez " + "".join(pieces)
-    directive = read_directive(line)
-    assert directive is None or str(directive) == line
+def test_a_failure_is_recorded_and_judged_with_the_markers_that_were_taken_out(harnez):
+    harnez.track()
+    command = "HARNEZ_EXPECT_FAILURE=1 make"
+    shorter = changed(harnez, command)["command"]
+    assert harnez.hook("claude-code", failure(harnez, shorter, call="toolu_1")) is None
+    assert [(c["command"], c["outcome"]) for c in harnez.calls()] == [(command, "expected")]
 
 
 @given(st.text(), st.sampled_from(["", "export A=1 && eval 'x' && y\n"]))
-def test_the_clients_script_is_restored_to_what_it_would_have_been(command, other_hook):
+def test_the_command_is_found_in_the_clients_script(command, other_hook):
     word = "'" + command.replace("'", "'\"'\"'") + "'"
     rest = f"setup && eval {word} < /dev/null && pwd -P >| /tmp/cwd"
-    script = ClientScript(f"source s || true && {snippet('x')}{other_hook}: && {rest}")
-    assert script.command == command
-    joint = f"{other_hook}: && " if other_hook else ""
-    assert script.without_harnez(command) == f"source s || true && {joint}{rest}"
+    assert command_in(f"source s || true && {{ x; : harnez; }}\n{other_hook}: && {rest}") == command

@@ -1,0 +1,123 @@
+"""Tell the watchdog which call it stands beside, from what the transcripts show so far."""
+
+from __future__ import annotations
+
+import glob
+import os
+from dataclasses import dataclass
+
+from harnez.core import platform
+from harnez.hosts.base import RunningCall
+from harnez.hosts.claude_code import intents
+from harnez.hosts.claude_code.limits import SHELL_TOOLS, limit_of
+from harnez.hosts.claude_code.markers import split_markers
+from harnez.hosts.claude_code.results import is_in_background
+from harnez.hosts.claude_code.script import HIDDEN_SCRIPT, command_in
+from harnez.hosts.reading import SHAPE_ERRORS, as_list, as_object, last_lines, microseconds, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.hosts.base import Json
+    from harnez.journal.context import ProjectContext
+
+_MAX_LINES = 2_000
+_CLOCK_SLACK = 500_000
+_PERSON = "!"
+
+
+@dataclass
+class _Call:
+    id: str | None
+    tool: str
+    """`_PERSON` for a command that the person ran."""
+    given: Json
+    asked_at: int
+    answered_at: int | None = None
+    is_in_background: bool = False
+    is_backgrounded_by_person: bool = False
+
+    @property
+    def command(self) -> str:
+        return str(self.given.get("command") or "")
+
+    def runs(self, command: str) -> bool:
+        return command in (self.command, split_markers(self.command)[0])
+
+    def may_have_started_at(self, moment: int) -> bool:
+        if self.asked_at > moment + _CLOCK_SLACK:
+            return False
+        # A call that goes into the background is answered as it starts, or later.
+        goes_on = self.is_in_background or self.tool == "Monitor"
+        return self.answered_at is None or (goes_on and self.answered_at > moment - _CLOCK_SLACK)
+
+
+def find_running(
+    home: str, script: str, shell_pid: int, session_id: str, began: int, context: ProjectContext
+) -> RunningCall | None:
+    command = command_in(script)
+    if command is None:
+        command = command_in(platform.environment(shell_pid).get(HIDDEN_SCRIPT, ""))
+    if command is None:
+        return None  # A limit that the agent could not lift with HTO would be unfair.
+    transcripts = _transcripts(home, session_id, began)
+    calls = [call for path in transcripts for call in _calls_in(path)]
+    earlier = [call for call in calls if call.may_have_started_at(began)]
+    same = [call for call in earlier if call.runs(command)]
+    if not same and (intent := intents.find(session_id, command)):
+        return RunningCall(command, intent.limit, intent.call_id)
+    if not transcripts:
+        return None  # Then every call of the agent's leaves an intent, so this is the person's.
+    # Another hook may have rewritten the command, and then any open call may be this one.
+    candidates = same or [call for call in earlier if call.tool != _PERSON]
+    if any(call.tool == _PERSON or call.is_backgrounded_by_person for call in candidates):
+        return None
+    if not candidates:
+        return RunningCall(command, limit_of("Bash", {"command": command}, context.settings))
+    options = [
+        RunningCall(call.command, limit_of(call.tool, call.given, context.settings), call.id)
+        for call in candidates
+    ]
+    running = max(options, key=_enforced_seconds)
+    running.call_id = running.call_id if len(options) == 1 else None
+    running.is_alone = sum((call.answered_at or began) >= began for call in calls) <= 1
+    return running
+
+
+def _enforced_seconds(call: RunningCall) -> float:
+    return float("inf") if call.limit.is_hosts else call.limit.seconds or float("inf")
+
+
+def _transcripts(home: str, session_id: str, began: int) -> list[str]:
+    """Entering a worktree moves the transcript, so it is looked for in every project's folder."""
+    stem = os.path.join(glob.escape(home), "projects", "*", glob.escape(session_id))
+    subagents = glob.glob(f"{stem}/subagents/**/*.jsonl", recursive=True)
+    # A subagent's call may wait long for approval, but not for a day.
+    recent = [path for path in subagents if os.path.getmtime(path) > began / 1e6 - 86_400]
+    return [*glob.glob(f"{stem}.jsonl"), *recent]
+
+
+def _calls_in(path: str) -> list[_Call]:
+    calls: dict[str, _Call] = {}
+    for line in last_lines(path, '"message"', _MAX_LINES):
+        try:
+            _read(line, calls)
+        except SHAPE_ERRORS:
+            continue
+    return list(calls.values())
+
+
+def _read(line: Json, calls: dict[str, _Call]) -> None:
+    content, at = line["message"]["content"], microseconds(line["timestamp"])
+    if isinstance(content, str) and content.startswith("<bash-input>"):
+        command = content.removeprefix("<bash-input>").removesuffix("</bash-input>")
+        calls[_PERSON] = _Call(None, _PERSON, {"command": command}, at)
+    elif isinstance(content, str) and content.startswith("<bash-stdout>") and _PERSON in calls:
+        calls[_PERSON].answered_at = at
+    for block in as_list(content):
+        if block["type"] == "tool_use" and block["name"] in SHELL_TOOLS:
+            calls[block["id"]] = _Call(block["id"], block["name"], as_object(block["input"]), at)
+        elif block["type"] == "tool_result" and (call := calls.get(block["tool_use_id"])):
+            call.answered_at = at
+            result = as_object(line.get("toolUseResult"))
+            call.is_in_background = is_in_background(text_of(block.get("content")))
+            call.is_backgrounded_by_person = bool(result.get("backgroundedByUser"))

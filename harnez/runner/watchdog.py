@@ -1,0 +1,90 @@
+"""Enforce a limit on a command that runs in someone else's shell.
+
+hooks/shell/start.sh has started this process beside that shell, and has set the shell's trap.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+
+from harnez.core import platform
+from harnez.core.platform import Process, send_signal
+from harnez.runner.limits import GRACE_SECONDS
+from harnez.runner.process_tree import ProcessTree, kill, stop, wait_until_gone
+from harnez.shell.programs import program_named
+
+SCRIPT_VARIABLE = "HARNEZ_SCRIPT"
+"""Holds the shell's script, in the watchdog's processes alone."""
+_STDERR = 3
+"""The command's stderr, if that is a file."""
+
+
+def stop_shell(shell: Process, message: str, mark: tuple[str, str] | None) -> None:
+    """End the shell's command with all that it started, and have the shell exit with 124.
+
+    `mark` is a variable and its value. A process that has it, and has left the shell's session,
+    is taken for the command's; pass None when other commands with that mark may be running.
+    """
+
+    def is_ours(process: Process, everyone: list[Process]) -> bool:
+        return _is_orphan_of(shell, process, everyone, mark) and not _is_watchdog(process)
+
+    tree = ProcessTree(shell, is_ours)
+    if not _is_still_the_shell(shell):  # It has replaced itself with `exec`.
+        say(shell, message)
+        stop(tree.running)
+        return
+    # Held, the shell can neither start its next step nor exit. Its exit would end a sandbox, and
+    # any clean-up in it.
+    send_signal(shell.pid, signal.SIGSTOP)
+    try:
+        stop(lambda: [process for process in tree.running() if process.key != shell.key])
+        say(shell, message)
+    finally:
+        send_signal(shell.pid, signal.SIGVTALRM)
+        send_signal(shell.pid, signal.SIGCONT)
+    if not wait_until_gone(tree.running, GRACE_SECONDS):
+        kill(tree.running)
+
+
+def say(shell: Process, message: str) -> None:
+    """Write a line to the command's stderr."""
+    line = f"{message}\n".encode(errors="replace")
+    try:
+        os.write(_STDERR, line)
+    except OSError:
+        if (stderr := platform.open_stderr_of(shell)) is not None:
+            with open(stderr, "wb", buffering=0) as file:
+                file.write(line)
+
+
+def _is_still_the_shell(process: Process) -> bool:
+    words = platform.command_line(process.id) or [""]
+    is_shell = program_named(os.path.basename(words[0]).lstrip("-")).kind == "shell"
+    return is_shell and "-c" in words and platform.handles(process, signal.SIGVTALRM) is not False
+
+
+def _is_watchdog(process: Process) -> bool:
+    return process.pid == os.getppid() or SCRIPT_VARIABLE in platform.environment(process.id)
+
+
+def _is_orphan_of(
+    shell: Process, process: Process, everyone: list[Process], mark: tuple[str, str] | None
+) -> bool:
+    if process.session == shell.session and shell.session == shell.id:
+        return True
+    parent = next((other for other in everyone if other.id == process.parent), None)
+    if parent and not _adopts_orphans(parent, everyone):
+        return False
+    if process.group == shell.group:
+        return True
+    # It has left with setsid. What an earlier call left running has an older process beside it.
+    is_new = all(p.started >= shell.started for p in everyone if p.session == process.session)
+    return bool(mark and is_new and platform.environment(process.id).get(mark[0]) == mark[1])
+
+
+def _adopts_orphans(parent: Process, everyone: list[Process]) -> bool:
+    """This process's own parent, the watchdog's sh, is an orphan too, and shows who does."""
+    ours = next((p for p in everyone if p.pid == os.getppid()), None)
+    return parent.pid == 1 or (ours is not None and parent.id == ours.parent)

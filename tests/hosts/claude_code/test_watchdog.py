@@ -1,0 +1,173 @@
+"""The limit on the shell route."""
+
+import json
+
+import pytest
+
+from harnez.core import installation
+from harnez.install.template import hook_command
+from tests.hosts.claude_code.samples import SESSION, before, payload
+from tests.hosts.claude_code.shell import SHELLS, Client, shell_name
+from tests.runner.as_on_macos import can_hide_proc, like_macos
+from tests.runner.support import hold_up_a_commit, running
+from tests.scratch import eventually
+
+
+@pytest.fixture(params=SHELLS, ids=shell_name)
+def any_shell(harnez, request):
+    return Client(harnez, request.param)
+
+
+@pytest.fixture
+def client(harnez):
+    harnez.configure('exec.timeout = "500ms"')
+    return Client(harnez)
+
+
+def rows(harnez):
+    return [(c["outcome"], c["timeout_s"], c["timeout_source"]) for c in harnez.calls()]
+
+
+def test_every_kind_of_command_is_stopped_with_the_message_of_exec(harnez, any_shell):
+    harnez.configure('exec.timeout = "300ms"')
+    message = harnez.shell("sleep 99").stderr
+    commands = [
+        "sleep 99; touch went-on",
+        "sleep 99 | cat && touch went-on || touch went-on",
+        "while :; do :; done",
+        "sleep 99 & (sleep 99 &); wait",
+        "trap 'touch went-on' ALRM; exec >/dev/null 2>&1; echo $(sleep 99)",
+    ]
+    for command in commands:
+        ran = any_shell.call(command)
+        assert (ran.status, ran.output.count(message)) == (124, 1), command
+    assert running(harnez) == [] and not (harnez.project / "went-on").exists()
+    assert rows(harnez) == [("timeout", 0.3, "repo")] * (len(commands) + 1)
+
+
+def test_the_commands_own_traps_run(harnez, any_shell):
+    assert any_shell.call("trap 'touch term' TERM; HTO=300ms sleep 99").status == 124
+    assert any_shell.call("trap 'touch exit' EXIT; HTO=300ms sleep 99").status == 124
+    assert (harnez.project / "term").exists()
+    # zsh runs no EXIT trap when it exits from another trap.
+    assert (harnez.project / "exit").exists() or any_shell.shell.endswith("zsh")
+
+
+@pytest.mark.parametrize("command", ["exec sleep 99", "trap -p; sleep 99"])
+def test_a_command_without_our_trap_is_stopped_too(harnez, client, command):
+    assert "stopped after 500ms" in client.call(command).output
+    assert (running(harnez), rows(harnez)) == ([], [("timeout", 0.5, "repo")])
+
+
+@pytest.mark.needs_linux
+def test_what_left_the_session_is_stopped_and_what_an_earlier_call_left_is_not(harnez, client):
+    client.call("(setsid sleep 97 &); sleep 98 &")
+    assert client.call("(setsid sleep 99 &); sleep 99").status == 124
+    left = running(harnez)
+    assert sorted(process.cmdline()[1] for process in left) == ["97", "98"]
+    for process in left:
+        process.kill()
+
+
+def test_a_slow_commit_gives_the_unstaged_edits_back(harnez, client):
+    is_whole = hold_up_a_commit(harnez)
+    _, command = client.ask("HTO=30 git commit -m x")
+    finish = client.start(command)
+    eventually((harnez.root / "hook-runs").exists)
+    # Only now is the limit made short, so that a slow machine cannot stop the commit too early.
+    client.transcript.path.write_text(client.transcript.path.read_text().replace("=30", "=1s"))
+    assert finish().status == 124
+    assert is_whole()
+
+
+def test_a_long_limit_is_waited_for_in_steps(harnez, client):
+    assert client.call("HTO=6s sleep 99").status == 124
+    (call,) = harnez.calls()
+    assert 6000 <= call["duration_ms"] < 30_000
+
+
+def test_the_hosts_own_timeouts_are_left_to_it(harnez, client):
+    assert client.call("sleep 1.2", timeout=500).status == 0
+    assert client.call("sleep 1.2", run_in_background=True).status == 0
+    assert client.call("sleep 1.2", {"BASH_DEFAULT_TIMEOUT_MS": "300000"}).status == 0
+    assert client.call("sleep 9").status == 124
+    assert rows(harnez) == [
+        ("ok", 0.5, "native"),
+        ("ok", None, "native"),
+        ("ok", 300, "native"),
+        ("timeout", 0.5, "repo"),
+    ]
+
+
+def test_a_marker_counts_for_its_own_call_only(harnez, client):
+    assert [client.call(text).status for text in ("HTO=9 sleep 1.5", "sleep 1.5")] == [0, 124]
+
+
+def test_a_command_that_another_hook_rewrote_keeps_its_calls_limit(harnez, client):
+    client.ask("make", timeout=90_000)
+    assert client.run("sleep 1.5").status == 0
+
+
+def test_without_a_transcript_a_marker_still_counts_and_the_call_is_one_row(harnez, client):
+    client.transcript.path.unlink()
+    for call, command, status in (("a", "HTO=9 sleep 1.5", 0), ("b", "sleep 1.5", 124)):
+        harnez.hook("claude-code", before(harnez, command, call))
+        ran = client.run("sleep 1.5")
+        text = f"Exit code {ran.status}\n{ran.output}" if ran.status else ""
+        used = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": call}
+        batch = payload(harnez, "PostToolBatch", tool_calls=[{**used, "tool_response": text}])
+        harnez.hook("claude-code", batch)
+        assert ran.status == status
+    assert rows(harnez) == [("ok", 9, "prefix"), ("timeout", 0.5, "repo")]
+
+
+def test_a_bad_limit_in_the_profile_warns_once_and_stops_nothing(harnez):
+    client = Client(harnez)
+    client.snapshot.write_text("export HTO=soon")
+    first, second = (client.call("sleep 2; echo ran") for _ in range(2))
+    assert '"soon" is not a duration' in first.output and first.status == 0
+    assert second.output == "ran\n"
+
+
+def test_a_projects_python_settings_cannot_switch_the_limit_off(harnez, client):
+    harnez.write("os.py", "raise SystemExit(99)")
+    env = {"PYTHONPATH": str(harnez.project), "PYTHONHOME": "/nowhere"}
+    assert client.run("sleep 9", env).status == 124
+
+
+def test_only_the_agents_command_is_stored_and_not_other_hooks_text(harnez, client):
+    client.other_hook = "export X=other-hooks-value\n"
+    client.run("sleep 9")
+    assert [call["command"] for call in harnez.calls()] == ["sleep 9"]
+    assert b"other-hooks-value" not in harnez.stored_bytes()
+
+
+def test_the_gate_records_a_plain_calls_limit_and_wakes_python_when_that_may_differ(harnez, client):
+    gate = hook_command("claude-code", "shell", "claude-code/before.sh pass.sh")
+    gate = gate.replace("harnez hook claude-code", "touch python; harnez hook claude-code")
+
+    def needs_python(command, **fields):
+        call = client.transcript.use("Bash", {"command": command})
+        sent = json.dumps({**before(harnez, command, call), **fields}, separators=(",", ":"))
+        harnez.call("sh", "-c", gate, input=sent, env={"CLAUDE_CODE_SESSION_ID": SESSION})
+        client.transcript.result(call)
+        was_run = (harnez.project / "python").exists()
+        (harnez.project / "python").unlink(missing_ok=True)
+        return was_run
+
+    assert [needs_python("ls") for _ in range(2)] == [True, False]
+    harnez.configure('[exec]\ntimeout = 7\nlimits = {"npm run build" = "10m"}')
+    assert [needs_python(text) for text in ("ls", "ls", "npm run build")] == [True, False, True]
+    assert needs_python("ls", cwd=str(harnez.home))
+    limits = [call["timeout_s"] for call in harnez.calls()]
+    assert limits == [0.5, 0.5, 7, 7, 600, 60]
+
+
+@pytest.mark.skipif(not can_hide_proc(), reason="needs Linux, to hide its /proc")
+def test_without_proc_the_limit_holds_and_a_slow_commit_loses_nothing(harnez, client):
+    like_macos(harnez)
+    script = client.env_file.with_name("harnez-watchdog.sh")
+    script.write_text(script.read_text().replace(installation.ISOLATED, str(harnez.program)))
+    assert client.call("sleep 99 | cat; (sleep 99 &); touch went-on").status == 124
+    assert running(harnez) == [] and not (harnez.project / "went-on").exists()
+    test_a_slow_commit_gives_the_unstaged_edits_back(harnez, client)
