@@ -1,4 +1,4 @@
-"""What the default install adds to a successful call, through the real Claude Code, beside atuin."""
+"""What the default install adds to a call in the real Claude Code, beside what atuin adds."""
 
 import json
 import os

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from harnez.journal.event import Observation
 
 _MAX_OWN_WAIT_SECONDS = 3.0
+_TRANSCRIPT_TIMEOUT = 1.0
 _SLEEP_DRIFT = 0.02
 
 
@@ -56,6 +57,10 @@ class _Watch:
         """Returns the seconds after which to ask again, or 0."""
         self.began = began or time.monotonic() - _age_of_watchdog()
         call = self._call()
+        # A host writes its transcript a moment late.
+        while not call and time.monotonic() < self.began + _TRANSCRIPT_TIMEOUT:
+            time.sleep(0.1)
+            call = self._call()
         if call and began is None:
             if warning := inherited_marker_warning():
                 watchdog.say(self.shell, str(warning))

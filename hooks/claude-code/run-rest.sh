@@ -1,7 +1,8 @@
 # Our line in the client's script would raise the line numbers in bash's messages. So that line
 # itself runs the rest of the script, from __harnez_rest. A trace would show the extra `eval`.
 case ${BASH_VERSION:+bash}:$__harnez_script in
-*[!n]'set -'[xv]* | *'set -'?x* | *'set -'??x* | *'set -'???x* | *xtrace* | *trap*DEBUG*) ;;
+*[!n]'set -'[xv]* | *'set -'[a-zE]x* | *'set -'[a-zE][a-z]x* | *'set -'[a-zE][a-z][a-z]x*) ;;
+*xtrace* | *trap*DEBUG*) ;;
 bash:*$'; : harnez; }\n'*)
   __harnez_rest=${__harnez_script#*$'; : harnez; }\n'}
   __harnez_rest=${__harnez_rest#$'\n'}

@@ -66,7 +66,7 @@ def test_the_persons_own_command_has_no_limit_and_no_row(harnez):
     set_up(harnez)
     harnez.configure("exec.timeout = 1")
     with claude_screen(harnez, []) as screen:
-        # Until the first has ended, the session has no transcript.
+        # The first runs before the session has a transcript.
         for name in ("first", "second"):
             screen.press("!")
             screen.type(f"sleep 3 </dev/null && echo 'a' > {name}; false")

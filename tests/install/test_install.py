@@ -32,7 +32,7 @@ def test_installing_twice_and_uninstalling_leaves_the_same_bytes(harnez, setting
     once = target.read_bytes()
     assert "up to date" in harnez.ok("install", "claude-code", "--allow-rate")
     assert target.read_bytes() == once
-    assert once.count(b"harnez hook claude-code") == 4
+    assert once.count(b"harnez hook claude-code") == 5
     assert once.count(b"Bash(harnez rate:*)") == 1
     assert (b"theirs" in once) == (b"theirs" in original)
     assert b"not-for-harnez" not in harnez.stored_bytes()

@@ -22,14 +22,12 @@ if TYPE_CHECKING:
 
 _MAX_LINES = 2_000
 _CLOCK_SLACK = 500_000
-_PERSON = "!"
 
 
 @dataclass
 class _Call:
-    id: str | None
+    id: str
     tool: str
-    """`_PERSON` for a command that the person ran."""
     given: Json
     asked_at: int
     answered_at: int | None = None
@@ -42,6 +40,10 @@ class _Call:
 
     def runs(self, command: str) -> bool:
         return command in (self.command, split_markers(self.command)[0])
+
+    def may_be_rewritten_to(self, command: str) -> bool:
+        """Another tool's hook may have changed it, as a rule by putting something in front."""
+        return any(word in command for word in split_markers(self.command)[0].split()[:1])
 
     def may_have_started_at(self, moment: int) -> bool:
         if self.asked_at > moment + _CLOCK_SLACK:
@@ -59,20 +61,15 @@ def find_running(
         command = command_in(platform.environment(shell_pid).get(HIDDEN_SCRIPT, ""))
     if command is None:
         return None  # A limit that the agent could not lift with HTO would be unfair.
-    transcripts = _transcripts(home, session_id, began)
-    calls = [call for path in transcripts for call in _calls_in(path)]
+    calls = [call for path in _transcripts(home, session_id, began) for call in _calls_in(path)]
     earlier = [call for call in calls if call.may_have_started_at(began)]
     same = [call for call in earlier if call.runs(command)]
     if not same and (intent := intents.find(session_id, command)):
         return RunningCall(command, intent.limit, intent.call_id)
-    if not transcripts:
-        return None  # Then every call of the agent's leaves an intent, so this is the person's.
-    # Another hook may have rewritten the command, and then any open call may be this one.
-    candidates = same or [call for call in earlier if call.tool != _PERSON]
-    if any(call.tool == _PERSON or call.is_backgrounded_by_person for call in candidates):
+    candidates = same or [call for call in earlier if call.may_be_rewritten_to(command)]
+    # What the person runs with `!` has no call of the agent's.
+    if not candidates or any(call.is_backgrounded_by_person for call in candidates):
         return None
-    if not candidates:
-        return RunningCall(command, limit_of("Bash", {"command": command}, context.settings))
     options = [
         RunningCall(call.command, limit_of(call.tool, call.given, context.settings), call.id)
         for call in candidates
@@ -108,11 +105,6 @@ def _calls_in(path: str) -> list[_Call]:
 
 def _read(line: Json, calls: dict[str, _Call]) -> None:
     content, at = line["message"]["content"], microseconds(line["timestamp"])
-    if isinstance(content, str) and content.startswith("<bash-input>"):
-        command = content.removeprefix("<bash-input>").removesuffix("</bash-input>")
-        calls[_PERSON] = _Call(None, _PERSON, {"command": command}, at)
-    elif isinstance(content, str) and content.startswith("<bash-stdout>") and _PERSON in calls:
-        calls[_PERSON].answered_at = at
     for block in as_list(content):
         if block["type"] == "tool_use" and block["name"] in SHELL_TOOLS:
             calls[block["id"]] = _Call(block["id"], block["name"], as_object(block["input"]), at)

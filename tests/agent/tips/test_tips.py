@@ -9,7 +9,7 @@ from freezegun import freeze_time
 from harnez.agent.hook import respond
 from harnez.hosts.claude_code.adapter import HOST
 from harnez.install.template import hook_command
-from tests.hosts.claude_code.samples import SESSION, Transcript, before, failure, payload, success
+from tests.hosts.claude_code.samples import SESSION, Transcript, before, failure, success
 from tests.scratch import BIN
 
 
@@ -126,15 +126,17 @@ def test_the_nudge_counts_minutes_of_activity_and_not_a_lunch_break(harnez):
 def test_the_gate_starts_python_only_when_there_is_something_to_do(harnez):
     harnez.track()
     harnez.configure("tips.quiet_calls = 4")
-    tip(payload(harnez, "SessionStart"))
+    Transcript(harnez).path.touch()
     command = hook_command("claude-code", "shell", "claude-code/before.sh pass.sh")
 
     def through_gate(sent):
         env = {"CLAUDE_CODE_SESSION_ID": SESSION}
-        done = harnez.call("sh", "-xc", command, input=json.dumps(sent), env=env)
+        compact = json.dumps(sent, separators=(",", ":"))
+        done = harnez.call("sh", "-xc", command, input=compact, env=env)
         return "harnez hook claude-code" in done.stderr, "rate --ok" in done.stdout
 
     plain = before(harnez, "echo $(touch x) `touch y` \\")
-    assert [through_gate(plain) for _ in range(4)] == [(False, False)] * 3 + [(True, True)]
+    assert through_gate(plain) == (True, False)
+    assert [through_gate(plain) for _ in range(3)] == [(False, False)] * 2 + [(True, True)]
     assert through_gate(before(harnez, "make", timeout=5000)) == (True, False)
     assert not any((harnez.project / name).exists() for name in "xy")

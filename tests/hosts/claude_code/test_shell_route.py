@@ -64,7 +64,7 @@ def commands(draw):
 
 @settings(max_examples=150)
 @given(command=commands())
-@example(command="set -x; echo traced | cat; false")
+@example(command="set -x; echo traced; false")
 @example(command="echo once; exit 1 2")
 @example(command="echo once; kill -- -$$")
 def test_a_command_gives_what_the_bare_shell_gives(client, command):
@@ -141,4 +141,4 @@ def test_uninstall_takes_the_watchdog_out_of_open_sessions(harnez):
     harnez.ok("install", "claude-code")
     client = Client(harnez)
     assert "still open" in harnez.ok("uninstall")
-    assert client.run("HTO=100ms sleep 1.5").status == 0
+    assert client.call("HTO=100ms sleep 1.5").status == 0

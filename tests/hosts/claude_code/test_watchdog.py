@@ -104,7 +104,15 @@ def test_a_marker_counts_for_its_own_call_only(harnez, client):
 
 
 def test_a_command_that_another_hook_rewrote_keeps_its_calls_limit(harnez, client):
-    client.ask("make", timeout=90_000)
+    call, _ = client.ask("sleep 1", timeout=90_000)
+    assert client.run("env sleep 1.5").status == 0
+    client.transcript.result(call)
+    client.ask("sleep 1")
+    assert client.run("env sleep 9").status == 124
+
+
+def test_a_command_that_is_no_call_of_the_agents_has_no_limit(harnez, client):
+    client.ask("make")
     assert client.run("sleep 1.5").status == 0
 
 
@@ -132,12 +140,12 @@ def test_a_bad_limit_in_the_profile_warns_once_and_stops_nothing(harnez):
 def test_a_projects_python_settings_cannot_switch_the_limit_off(harnez, client):
     harnez.write("os.py", "raise SystemExit(99)")
     env = {"PYTHONPATH": str(harnez.project), "PYTHONHOME": "/nowhere"}
-    assert client.run("sleep 9", env).status == 124
+    assert client.call("sleep 9", env).status == 124
 
 
 def test_only_the_agents_command_is_stored_and_not_other_hooks_text(harnez, client):
     client.other_hook = "export X=other-hooks-value\n"
-    client.run("sleep 9")
+    client.call("sleep 9")
     assert [call["command"] for call in harnez.calls()] == ["sleep 9"]
     assert b"other-hooks-value" not in harnez.stored_bytes()
 
