@@ -1,6 +1,6 @@
 - id: harnez-check
   name: harnez check
-  description: Run every check that the project configures, but for the commit message.
+  description: Run every check that the project configures, except that of the commit message.
   entry: harnez check
   language: python
   additional_dependencies: [jupytext]

@@ -13,8 +13,8 @@ from harnez import __version__
 from harnez.agent.rate import rate
 from harnez.core.errors import as_harnez_error
 from harnez.core.project import find_project
+from harnez.feedback.constants import Kind, Severity, Status
 from harnez.feedback.service import FeedbackService
-from harnez.feedback.vocabulary import Kind, Severity, Status
 from harnez.hosts.sessions import served_session
 from harnez.journal.ratings import Rating
 from harnez.journal.sessions import Session
@@ -46,8 +46,8 @@ def harnez_feedback(
 ) -> Answer:
     """Report a bug, improvement or question that is outside your task, instead of writing a
     tracking file. The project's policy decides whether it is filed or comes back as a draft."""
-    desk = FeedbackService(find_project())
-    report = desk.report(
+    service = FeedbackService(find_project())
+    report = service.report(
         kind=kind,
         severity=severity,
         summary=summary,
@@ -57,8 +57,8 @@ def harnez_feedback(
         reported_by=_session(context).agent or _client_name(context),
     )
     # A failed `gh` is a warning, not an error: the entry is stored and must not be filed twice.
-    warnings = [*desk.settings.warnings, *report.problems]
-    outcome = {name: value for name, value in desk.outcome(report).items() if value is not None}
+    warnings = [*service.settings.warnings, *report.problems]
+    outcome = {name: value for name, value in service.outcome(report).items() if value is not None}
     return _answer(outcome if report.stored else {**outcome, "next": _DRAFT}, warnings)
 
 
@@ -99,7 +99,7 @@ def harnez_stats(
 
     filters = _filters(since, all_projects)
     with reading() as db:
-        rows = queries.stats(db, filters, by)[1]
+        _, rows = queries.stats(db, filters, by)
     return _answer(_page(rows[::-1] if by == "day" else rows, limit))
 
 
@@ -117,7 +117,7 @@ def harnez_failures(
     with reading() as db:
         if signature:
             return _answer(_page([failures.one_failure(db, filters, signature)], limit))
-        rows = failures.ranked_failures(db, filters)[1]
+        _, rows = failures.ranked_failures(db, filters)
         suspected = failures.suspected_programs(db, filters, limit)
     return _answer({**_page(rows, limit), "suspected": suspected})
 

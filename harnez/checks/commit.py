@@ -4,17 +4,18 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from difflib import get_close_matches
+from typing import NamedTuple
 
-from harnez.checks.message import SHOWN_AS, is_written_by_git, read_message
+from harnez.checks.message import DISPLAY_NAME, is_written_by_git, read_message
 from harnez.checks.mood import imperative_of
-from harnez.checks.rules import Rules
+from harnez.checks.settings import CheckSettings
 from harnez.checks.wording import one_of
 from harnez.config.checks import Commit
 from harnez.core.errors import Instruction
 from harnez.core.project import Project
 from harnez.core.text import closest, counted, quoted
 
-# Looser than the rule, so that a near miss is told about its one slip.
+# Looser than the required form, so that a near miss is told what exactly is wrong.
 _SUBJECT = re.compile(
     r"(?P<prefix>\s*(?P<type>[^\s():!]+)\s*+(?:\((?P<scope>[^()]*)\))?\s*+(?P<breaking>!?)\s*:\s*)?"
     r"(?P<summary>.*)"
@@ -22,48 +23,52 @@ _SUBJECT = re.compile(
 _FIRST_WORD = re.compile(r"\s*([A-Za-z]+)(?=[\s,]|$)")
 _ARCH_TAG = re.compile(r"\s*arch[-_ ]?tag\s*:\s*(.*)", re.IGNORECASE)
 
-Finding = tuple[str, str, str]
-"""The field, the instruction, and the key of `[checks.commit]` that asks for it."""
+
+class Finding(NamedTuple):
+    field: str
+    text: str
+    key: str = ""
+    """The key of `[checks.commit]` that asks for it."""
 
 
-def check_commit(path: str, project: Project, rules: Rules) -> list[Instruction]:
+def check_commit(path: str, project: Project, settings: CheckSettings) -> list[Instruction]:
     lines = read_message(path, project)
     if is_written_by_git(lines, project):
         return []
-    settings = rules.checks.commit
-    return rules.problems("commit") + [
+    table = settings.checks.commit
+    return settings.problems("commit") + [
         Instruction(
-            SHOWN_AS,
+            DISPLAY_NAME,
             field,
             text,
-            rules.source(f"commit.{key}") if key in settings.model_fields_set else "harnez",
+            settings.source(f"commit.{key}") if key in table.model_fields_set else "harnez",
         )
-        for field, text, key in _findings(lines, settings)
+        for field, text, key in _findings(lines, table)
     ]
 
 
-def _findings(lines: list[str], settings: Commit) -> Iterator[Finding]:
-    subject = _Subject(lines[0] if lines else "", settings)
+def _findings(lines: list[str], table: Commit) -> Iterator[Finding]:
+    subject = _Subject(lines[0] if lines else "", table)
     yield from subject.findings()
     if lines[1:] and lines[1]:
         text = (
             "line 2 is not empty. Insert a blank line after the subject; without it git reads "
             "both lines as the subject."
         )
-        yield "blank-line", text, ""
+        yield Finding("blank-line", text)
     body = "\n".join(lines[1:]).lstrip("\n").split("\n")
-    yield from _arch_tag(body, subject.type, settings)
+    yield from _arch_tag(body, subject.type, table)
 
 
 class _Subject:
     """The subject line, corrected part by part.
 
-    Later rules judge the corrected line, so that following one instruction never earns another.
+    Each step checks the corrected line, so that following one instruction never causes another.
     """
 
-    def __init__(self, line: str, settings: Commit) -> None:
+    def __init__(self, line: str, table: Commit) -> None:
         self.line = unicodedata.normalize("NFC", line)
-        self.settings = settings
+        self.table = table
         parts = _SUBJECT.match(self.line)
         assert parts is not None
         self.prefix: str = parts["prefix"] or ""
@@ -73,7 +78,7 @@ class _Subject:
         self.summary: str = parts["summary"]
 
     def findings(self) -> Iterator[Finding]:
-        if self.settings.types:
+        if self.table.types:
             yield from self._punctuation()
             yield from self._type()
         yield from self._scope()
@@ -91,30 +96,30 @@ class _Subject:
                 f"line 1 starts with {quoted(self.prefix)}. Write {quoted(tidy)}; tools read the "
                 'form "type(scope): summary" to the letter.'
             )
-            yield "prefix", text, "types"
+            yield Finding("prefix", text, "types")
 
     def _type(self) -> Iterator[Finding]:
-        if self.type in self.settings.types:
+        if self.type in self.table.types:
             return
         found = (self.type or self.summary.strip().partition(" ")[0])[:100]
         if self.type:
             wrong = f"line 1 has the unknown type {quoted(self.type)}. Use"
         else:
             wrong = 'line 1 has no type. Start it with "TYPE: ", where TYPE is'
-        types, tagged = self.settings.types, self.settings.arch_tag_types
+        types, tagged = self.table.types, self.table.arch_tag_types
         if get_close_matches(found.lower(), [name.lower() for name in types]):
             options, self.type = one_of(types, found), closest(found, types)[0]
         else:
-            # There is no telling which was meant, so what a type brings with it is said here.
+            # The intended type is unknown, so say now which types also need a tag.
             types = sorted(types, key=lambda name: name in tagged)
             options, self.type = one_of(types), types[0]
             if tagged and self.type not in tagged:
-                need = f'"ArchTag:NAME" on line 1 of the body, where {_tag_choice(self.settings)}'
+                need = f'"ArchTag:NAME" on line 1 of the body, where {_tag_choice(self.table)}'
                 options += f". With {' or '.join(tagged)}, also put {need}"
-        yield "type", f"{wrong} {options}; history is sorted by type.", "types"
+        yield Finding("type", f"{wrong} {options}; history is sorted by type.", "types")
 
     def _scope(self) -> Iterator[Finding]:
-        known = self.settings.scopes
+        known = self.table.scopes
         if not known or not self.scope:
             return
         for scope in list(dict.fromkeys(map(str.strip, self.scope.split(","))))[:20]:
@@ -124,7 +129,7 @@ class _Subject:
                     f"{one_of(known, scope)}; each part of the project has one name."
                 )
                 self.scope = self.scope.replace(scope, closest(scope[:100], known)[0], 1)
-                yield "scope", text, "scopes"
+                yield Finding("scope", text, "scopes")
 
     def _summary(self) -> Iterator[Finding]:
         first = _FIRST_WORD.match(self.summary)
@@ -133,18 +138,18 @@ class _Subject:
                 'line 1 has no summary. Say what the commit does, like "add a retry limit"; a log '
                 "shows only this line."
             )
-            yield "subject", text, ""
-        elif self.settings.imperative and first and (verb := imperative_of(first[1])):
+            yield Finding("subject", text)
+        elif self.table.imperative and first and (verb := imperative_of(first[1])):
             text = (
                 f"the summary on line 1 starts with {quoted(first[1])}. Write {quoted(verb)}; a "
                 "subject is an order, saying what the commit does when applied."
             )
             self.summary = self.summary.replace(first[1], verb, 1)
-            yield "mood", text, "imperative"
+            yield Finding("mood", text, "imperative")
 
     def _length(self) -> Iterator[Finding]:
-        limit = self.settings.max_subject
-        prefix = self._tidy_prefix() if self.settings.types or self.scope else self.prefix
+        limit = self.table.max_subject
+        prefix = self._tidy_prefix() if self.table.types or self.scope else self.prefix
         written, corrected = len(self.line), len(prefix + self.summary)
         excess = max(written, corrected) - limit
         if limit and excess > 0:
@@ -154,23 +159,23 @@ class _Subject:
                 f"{counted(excess, 'character')} and move the detail to the body; logs clip long "
                 "subjects."
             )
-            yield "length", text, "max_subject"
+            yield Finding("length", text, "max_subject")
 
 
-def _tag_choice(settings: Commit, found: str = "") -> str:
-    known = settings.arch_tags
+def _tag_choice(table: Commit, found: str = "") -> str:
+    known = table.arch_tags
     return f"NAME is {one_of(known, found) if known else 'one word for the kind of change'}"
 
 
-def _arch_tag(body: list[str], commit_type: str, settings: Commit) -> Iterator[Finding]:
+def _arch_tag(body: list[str], commit_type: str, table: Commit) -> Iterator[Finding]:
     tags = ((n, m[1]) for n, line in enumerate(body, 1) if (m := _ARCH_TAG.match(line)))
     number, name = next(tags, (0, ""))
-    needed = commit_type in settings.arch_tag_types
-    known = settings.arch_tags
+    needed = commit_type in table.arch_tag_types
+    known = table.arch_tags
     if not needed and not (known and number == 1):
         return
     is_known = name in known if known else len(name.split()) == 1
-    choice = _tag_choice(settings, name)
+    choice = _tag_choice(table, name)
     fix = quoted(f"ArchTag:{name}", 200) if is_known else f'"ArchTag:NAME", where {choice}'
     if number == 0:
         wrong = (
@@ -184,4 +189,4 @@ def _arch_tag(body: list[str], commit_type: str, settings: Commit) -> Iterator[F
     else:
         return
     key = "arch_tags" if known and number and not is_known else "arch_tag_types"
-    yield "ArchTag", f"{wrong} {fix}; the tag records why the structure changed.", key
+    yield Finding("ArchTag", f"{wrong} {fix}; the tag records why the structure changed.", key)

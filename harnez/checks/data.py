@@ -8,13 +8,13 @@ import yaml
 
 from harnez.checks.tree import Tree
 from harnez.core.errors import HarnezError, Instruction
-from harnez.textfiles.front_matter import can_blow_up, load_yaml
+from harnez.textfiles.front_matter import is_unsafe_yaml, load_yaml
 
 _YAML = (".yaml", ".yml")
 
 
 def as_json(value: Any) -> Any:
-    """Turn what YAML read into what a JSON Schema speaks of: a date is text, and so is a key."""
+    """Convert YAML values to JSON's types, for a JSON Schema: dates and keys become text."""
     if isinstance(value, dict):
         return {str(key): as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set):
@@ -30,7 +30,7 @@ def read_data(tree: Tree, path: str) -> Any:
     try:
         if language == "JSON":
             return json.loads(text)
-        if not can_blow_up(text):
+        if not is_unsafe_yaml(text):
             return as_json(load_yaml(text))
         problem = "it uses YAML aliases or very deep nesting. Write the values out flat."
     except (ValueError, RecursionError, yaml.YAMLError) as error:

@@ -10,7 +10,8 @@ from harnez.checks.data import as_text
 from harnez.checks.wording import one_of
 from harnez.core.text import counted, quoted
 
-ProjectContext = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
+"""The keys and list indexes that lead to a value."""
 
 _TYPES = {
     "string": 'text, in "double quotes"',
@@ -33,72 +34,81 @@ _BOUNDS = {
     "exclusiveMaximum": "a number below {}",
     "multipleOf": "a multiple of {}",
 }
+_KINDS = {bool: "", list: "the list ", dict: "the fields "}
 _SIZES = {"Length": "character", "Items": "item", "Properties": "field"}
-_MAX_WHY_CHARS = 160
+_MAX_REASON_CHARS = 160
 
 
 def missing_fields(error: ValidationError) -> list[str]:
     """Return the names that `error` wants added."""
-    rule: Any = error.validator_value
+    constraint: Any = error.validator_value
     fields: Any = error.instance
     if error.validator in ("dependentRequired", "dependencies"):
-        lists = (names for key, names in rule.items() if key in fields and isinstance(names, list))
-        rule = [name for names in lists for name in names]
-    elif error.validator != "required" or not isinstance(rule, list):
+        lists = (
+            names for key, names in constraint.items() if key in fields and isinstance(names, list)
+        )
+        constraint = [name for names in lists for name in names]
+    elif error.validator != "required" or not isinstance(constraint, list):
         return []
-    return [name for name in rule if name not in fields]
+    return [name for name in constraint if name not in fields]
 
 
-def explain(error: ValidationError) -> Iterator[tuple[ProjectContext, str]]:
-    """Yield the place and the instruction for any error but a missing field."""
-    place = tuple(error.absolute_path)
+def explain(error: ValidationError) -> Iterator[tuple[FieldPath, str]]:
+    """Yield the field's path and the instruction for any error but a missing field."""
+    field_path = tuple(error.absolute_path)
+    found, reason = describe_value(error.instance), reason_clause(error)
     if error.validator == "additionalProperties":
-        yield from _unknown_fields(error, place)
+        yield from _unknown_fields(error, field_path)
     elif expected := expectation(error):
-        yield place, f"{found(error.instance)}. Write {expected}{why(error)}."
+        yield field_path, f"{found}. Write {expected}{reason}."
     elif error.validator in ("not", None):
-        yield place, f"{found(error.instance)}, which the schema rules out. Remove it{why(error)}."
+        yield field_path, f"{found}, which the schema forbids. Remove it{reason}."
     else:
-        rule = quoted(as_text({error.validator: error.validator_value}), 200)[1:-1]
-        yield place, f"{error.message[:200]}. Change it to satisfy {rule}{why(error)}."
+        constraint = _clipped(as_text({error.validator: error.validator_value}), 200)
+        yield field_path, f"{error.message[:200]}. Change it to satisfy {constraint}{reason}."
 
 
-def found(value: Any) -> str:
+def describe_value(value: Any) -> str:
     if value is None or value == "":
         return "has no value"
-    kind = {bool: "", str: "", list: "the list ", dict: "the fields "}.get(
-        type(value), "the number "
-    )
-    shown = quoted(as_text(value))
-    return f"has {kind}{shown if isinstance(value, str) else shown[1:-1]}"
+    if isinstance(value, str):
+        return f"has {quoted(value)}"
+    kind = _KINDS.get(type(value), "the number ")
+    return f"has {kind}{_clipped(as_text(value))}"
+
+
+def _clipped(text: str, limit: int = 80) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
 def expectation(error: ValidationError) -> str | None:
     """Describe a value that would satisfy the keyword which failed."""
     keyword = str(error.validator)
-    rule: Any = error.validator_value
+    constraint: Any = error.validator_value
     value: Any = error.instance
     if keyword == "enum":
-        return one_of(map(as_text, rule), value if isinstance(value, str) else "")
+        return one_of(map(as_text, constraint), value if isinstance(value, str) else "")
     if keyword == "const":
-        return quoted(rule) if isinstance(rule, str) else as_text(rule)
+        return quoted(constraint) if isinstance(constraint, str) else as_text(constraint)
     if keyword == "type":
-        if rule == "string" and (form := _FORMATS.get(_about(error).get("format", ""))):
+        if constraint == "string" and (form := _FORMATS.get(_subschema(error).get("format", ""))):
             return form
-        kinds = rule if isinstance(rule, list) else [rule]
+        kinds = constraint if isinstance(constraint, list) else [constraint]
         return " or ".join(_TYPES.get(str(kind), str(kind)) for kind in kinds) + _example(error)
     if keyword == "format":
-        return _FORMATS.get(rule, f"a valid {rule}{_example(error)}")
+        return _FORMATS.get(constraint, f"a valid {constraint}{_example(error)}")
     if keyword == "pattern":
-        return f"text that matches {quoted(rule, 200)}{_example(error)}"
+        return f"text that matches {quoted(constraint, 200)}{_example(error)}"
     if keyword == "uniqueItems":
         return "each item once"
     if keyword in _BOUNDS:
         exclusive = f"exclusive{keyword.title()}"  # A switch beside the bound, in draft 4.
-        return _BOUNDS[exclusive if _about(error).get(exclusive) is True else keyword].format(rule)
-    if keyword[3:] in _SIZES:
+        return _BOUNDS[exclusive if _subschema(error).get(exclusive) is True else keyword].format(
+            constraint
+        )
+    if unit := _SIZES.get(keyword.removeprefix("min").removeprefix("max")):
         side = "least" if keyword.startswith("min") else "most"
-        return f"at {side} {counted(rule, _SIZES[keyword[3:]])}, not {len(value)}"
+        return f"at {side} {counted(constraint, unit)}, not {len(value)}"
     if keyword in ("anyOf", "oneOf") and error.context:
         return _alternatives(error)
     return None
@@ -116,37 +126,37 @@ def _alternatives(error: ValidationError) -> str:
 
 
 def _unknown_fields(
-    error: ValidationError, place: ProjectContext
-) -> Iterator[tuple[ProjectContext, str]]:
-    known = _about(error).get("properties", {})
-    patterns = _about(error).get("patternProperties", {})
+    error: ValidationError, field_path: FieldPath
+) -> Iterator[tuple[FieldPath, str]]:
+    known = _subschema(error).get("properties", {})
+    patterns = _subschema(error).get("patternProperties", {})
     fields: Any = error.instance
     unused = [name for name in known if name not in fields]
     for name in fields:
         if name not in known and not any(re.search(pattern, name) for pattern in patterns):
             rename = f" or rename it to {one_of(unused, name)}" if unused else ""
             text = f"has an unknown field. Remove it{rename}; nothing reads other fields."
-            yield (*place, name), text
+            yield (*field_path, name), text
 
 
-def _about(error: ValidationError) -> dict[str, Any]:
+def _subschema(error: ValidationError) -> dict[str, Any]:
     return dict(error.schema) if isinstance(error.schema, dict) else {}
 
 
 def _example(error: ValidationError) -> str:
-    examples = _about(error).get("examples")
+    examples = _subschema(error).get("examples")
     return (
         f", like {quoted(as_text(examples[0]))}" if isinstance(examples, list) and examples else ""
     )
 
 
-def why(error: ValidationError | None) -> str:
+def reason_clause(error: ValidationError | None) -> str:
     """Give the field's `description` as the reason, where the schema has one."""
-    description = " ".join(str(_about(error).get("description", "")).split()) if error else ""
-    reason = quoted(description.rstrip("."), _MAX_WHY_CHARS)[1:-1]
+    description = " ".join(str(_subschema(error).get("description", "")).split()) if error else ""
+    reason = _clipped(description.rstrip("."), _MAX_REASON_CHARS)
     return f"; {reason or 'tools that read these files rely on it'}"
 
 
-def field_name(place: ProjectContext) -> str:
-    parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)
+def field_name(field_path: FieldPath) -> str:
+    parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in field_path)
     return "".join(parts).removeprefix(".") or "front matter"

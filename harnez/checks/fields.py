@@ -1,20 +1,20 @@
-"""Judge one file's front matter by a schema and vocabularies."""
+"""Check one file's front matter against a schema and vocabularies."""
 
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from harnez.checks.data import as_json, as_text, read_terms
 from harnez.checks.explain import (
-    ProjectContext,
+    FieldPath,
+    describe_value,
     expectation,
     explain,
     field_name,
-    found,
     missing_fields,
-    why,
+    reason_clause,
 )
 from harnez.checks.schemas import Schema
 from harnez.checks.tree import Tree
@@ -27,36 +27,50 @@ from harnez.textfiles.front_matter import parse_document
 _NO_VALUE = object()
 
 
-class FieldRule:
+class _WrongValue(NamedTuple):
+    field_path: FieldPath
+    problem: str
+    source: str
+
+
+class _Vocabulary(NamedTuple):
+    terms: list[str]
+    source: str
+
+
+class FieldChecker:
     """One `[[checks.frontmatter]]` table, with its files read."""
 
-    def __init__(self, tree: Tree, settings: Frontmatter, source: str) -> None:
+    def __init__(self, tree: Tree, table: Frontmatter, source: str) -> None:
         self._tree = tree
         self._source = source
-        self._schema_path = settings.schema_path or ""
+        self._schema_path = table.schema_path or ""
         self._schema = Schema(tree, self._schema_path) if self._schema_path else None
         self._vocabularies = {
             tuple(field.split(".")): (
-                (read_terms(tree, terms), terms)
+                _Vocabulary(read_terms(tree, terms), terms)
                 if isinstance(terms, str)
-                else ([as_text(term) for term in terms], f"{source}.vocabularies.{field}")
+                else _Vocabulary(list(map(as_text, terms)), f"{source}.vocabularies.{field}")
             )
-            for field, terms in settings.vocabularies.items()
+            for field, terms in table.vocabularies.items()
         }
 
     def check(self, path: str) -> list[Instruction]:
         try:
             text = self._tree.read(path)
             document = parse_document(text, path)
-        except HarnezError as refusal:
-            return list(refusal.instructions)
+        except HarnezError as error:
+            return list(error.instructions)
         fields = as_json(document.fields or {})
         wrong, missing = self._by_schema(fields, path)
         wrong += self._by_vocabulary(fields)
-        lines = _lines(text.removesuffix(document.body)) if wrong else {}
+        lines = _line_numbers(text.removesuffix(document.body)) if wrong else {}
+        wrong.sort(key=lambda value: lines.get(value.field_path, 1))
         violations = [
-            Instruction(path, field_name(place), f"line {lines.get(place, 1)} {problem}", source)
-            for place, problem, source in sorted(wrong, key=lambda item: lines.get(item[0], 1))
+            Instruction(
+                path, field_name(field_path), f"line {lines.get(field_path, 1)} {problem}", source
+            )
+            for field_path, problem, source in wrong
         ]
         if document.fields is None:
             problem = (
@@ -68,87 +82,87 @@ class FieldRule:
 
     def _by_schema(
         self, fields: dict[str, Any], path: str
-    ) -> tuple[list[tuple[ProjectContext, str, str]], list[Instruction]]:
+    ) -> tuple[list[_WrongValue], list[Instruction]]:
         if not self._schema:
             return [], []
         errors = self._schema.errors(fields, path)
         wrong = [
-            (place, problem, self._schema_path)
+            _WrongValue(field_path, problem, self._schema_path)
             for error in errors
             if not missing_fields(error)
-            for place, problem in explain(error)
+            for field_path, problem in explain(error)
         ]
         absent = [(*e.absolute_path, name) for e in errors for name in missing_fields(e)]
-        # What the schema says to a value that fits nothing is what it wants in that place.
-        hints = self._schema.errors(_filled(fields, absent), path) if absent else []
+        # A placeholder fits no schema, so its errors tell what the missing field should hold.
+        hints = self._schema.errors(_with_placeholders(fields, absent), path) if absent else []
         missing = []
-        for place in dict.fromkeys(absent):
-            own = [hint for hint in hints if tuple(hint.absolute_path) == place]
+        for field_path in dict.fromkeys(absent):
+            own = [hint for hint in hints if tuple(hint.absolute_path) == field_path]
             hint = min(own, key=lambda h: h.validator not in ("enum", "const"), default=None)
-            terms = self._vocabularies.get(tuple(p for p in place if isinstance(p, str)))
+            vocabulary = self._vocabularies.get(tuple(p for p in field_path if isinstance(p, str)))
             wanted = hint and expectation(hint)
-            if terms:
+            if vocabulary:
                 is_list = hint and hint.validator_value == "array"
-                wanted = ("a list, each item " if is_list else "") + one_of(terms[0])
-            holder = field_name(place[:-1]) if place[:-1] else "the front matter"
+                wanted = ("a list, each item " if is_list else "") + one_of(vocabulary.terms)
+            parent = field_name(field_path[:-1]) if field_path[:-1] else "the front matter"
             problem = (
-                f"this field is missing. Add {quoted(f'{place[-1]}:')} to {holder}, with "
-                f"{wanted or 'a value'}{why(hint)}."
+                f"this field is missing. Add {quoted(f'{field_path[-1]}:')} to {parent}, with "
+                f"{wanted or 'a value'}{reason_clause(hint)}."
             )
-            missing.append(Instruction(path, field_name(place), problem, self._schema_path))
+            missing.append(Instruction(path, field_name(field_path), problem, self._schema_path))
         return wrong, missing
 
-    def _by_vocabulary(self, fields: dict[str, Any]) -> Iterator[tuple[ProjectContext, str, str]]:
+    def _by_vocabulary(self, fields: dict[str, Any]) -> Iterator[_WrongValue]:
         for names, (terms, source) in self._vocabularies.items():
-            for place, value in _values_at(fields, names, ()):
+            for field_path, value in _values_at(fields, names, ()):
                 if as_text(value) not in terms:
                     problem = (
-                        f"{found(value)}, which is not in the vocabulary. Write "
+                        f"{describe_value(value)}, which is not in the vocabulary. Write "
                         f"{one_of(terms, as_text(value))}; one spelling for each term lets a "
                         "search find every file."
                     )
-                    yield place, problem, source
+                    yield _WrongValue(field_path, problem, source)
 
 
-def _filled(fields: dict[str, Any], places: list[ProjectContext]) -> dict[str, Any]:
+def _with_placeholders(fields: dict[str, Any], field_paths: list[FieldPath]) -> dict[str, Any]:
     filled = deepcopy(fields)
-    for *parents, name in places:
-        holder: Any = filled
+    for *parents, name in field_paths:
+        parent_value: Any = filled
         for parent in parents:
-            holder = holder[parent]
-        holder[name] = _NO_VALUE
+            parent_value = parent_value[parent]
+        parent_value[name] = _NO_VALUE
     return filled
 
 
 def _values_at(
-    value: Any, names: tuple[str, ...], place: ProjectContext
-) -> Iterator[tuple[ProjectContext, Any]]:
+    value: Any, names: tuple[str, ...], field_path: FieldPath
+) -> Iterator[tuple[FieldPath, Any]]:
     """Follow `names` down, through every item of a list on the way."""
     if isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _values_at(item, names, (*place, index))
+            yield from _values_at(item, names, (*field_path, index))
     elif not names:
         if value is not None:
-            yield place, value
+            yield field_path, value
     elif isinstance(value, dict) and names[0] in value:
-        yield from _values_at(value[names[0]], names[1:], (*place, names[0]))
+        yield from _values_at(value[names[0]], names[1:], (*field_path, names[0]))
 
 
-def _lines(head: str) -> dict[ProjectContext, int]:
-    """Map each place in the front matter to its line in the file."""
+def _line_numbers(head: str) -> dict[FieldPath, int]:
+    """Map each field of the front matter to its line in the file."""
     start = head.find("---")
     skipped = head.count("\n", 0, max(start, 0))
-    lines: dict[ProjectContext, int] = {}
+    lines: dict[FieldPath, int] = {}
 
-    def visit(node: yaml.Node | None, place: ProjectContext) -> None:
+    def visit(node: yaml.Node | None, field_path: FieldPath) -> None:
         children: list[tuple[Any, yaml.Node, yaml.Node]] = []
         if isinstance(node, yaml.MappingNode):
             children = [(str(key.value), key, value) for key, value in node.value]
         elif isinstance(node, yaml.SequenceNode):
             children = [(index, item, item) for index, item in enumerate(node.value)]
         for name, first, value in children:
-            lines[(*place, name)] = first.start_mark.line + skipped + 1
-            visit(value, (*place, name))
+            lines[(*field_path, name)] = first.start_mark.line + skipped + 1
+            visit(value, (*field_path, name))
 
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     visit(next(yaml.compose_all(head[start:].rstrip(), loader), None), ())

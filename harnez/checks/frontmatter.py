@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from harnez.checks.fields import FieldRule
-from harnez.checks.rules import Rules
+from harnez.checks.fields import FieldChecker
+from harnez.checks.settings import CheckSettings
 from harnez.checks.tree import Index, Tree, matches
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside
@@ -12,10 +12,12 @@ from harnez.core.project import CONFIG_FILE
 from harnez.core.text import quoted
 
 
-def check_frontmatter(tree: Tree, rules: Rules, chosen: Sequence[str] = ()) -> list[Instruction]:
-    """Check the files that a rule covers; with `chosen`, only those files and folders."""
-    violations = rules.problems("frontmatter")
-    if not violations and not rules.checks.frontmatter:
+def check_frontmatter(
+    tree: Tree, settings: CheckSettings, chosen: Sequence[str] = ()
+) -> list[Instruction]:
+    """Check the files that a table covers; with `chosen`, only those files and folders."""
+    violations = settings.problems("frontmatter")
+    if not violations and not settings.checks.frontmatter:
         problem = (
             'no files are covered. Add a [[checks.frontmatter]] table with a glob, like "docs/**/'
             '*.md", and a schema; without one there is nothing to check.'
@@ -26,25 +28,26 @@ def check_frontmatter(tree: Tree, rules: Rules, chosen: Sequence[str] = ()) -> l
     paths = _expand(tree, chosen) if chosen else tree.paths
     if isinstance(tree, Index):
         paths = [path for path in paths if path in tree.staged]
-    for settings in rules.checks.frontmatter:
+    for table in settings.checks.frontmatter:
         try:
-            rule = FieldRule(tree, settings, rules.source("frontmatter"))
+            checker = FieldChecker(tree, table, settings.source("frontmatter"))
             for path in paths:
-                if matches(path, [settings.glob]) and not matches(path, settings.exclude):
-                    found = rule.check(path)
-                    violations += found + _staging_hint(tree, path) if found else []
-        except HarnezError as broken_rule:
-            violations += broken_rule.instructions
+                if matches(path, [table.glob]) and not matches(path, table.exclude):
+                    found = checker.check(path)
+                    if found:
+                        violations += found + _staging_hint(tree, path)
+        except HarnezError as error:
+            violations += error.instructions
     return list({str(violation): violation for violation in violations}.values())
 
 
 def _staging_hint(tree: Tree, path: str) -> list[Instruction]:
-    """Without this, a fix that was saved and not staged would earn the same message for ever."""
+    """Without this, a fix that was saved and not staged would get the same message for ever."""
     if not isinstance(tree, Index) or path not in tree.unstaged:
         return []
     problem = (
         f"the file on disk differs from the staged one. Once it is right, run `git add "
-        f"{tree.typed(path)}`; the staged one is what was checked."
+        f"{tree.shell_path(path)}`; the staged one is what was checked."
     )
     return [Instruction(path, "staged", problem)]
 

@@ -17,13 +17,13 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside, read_text, write_atomically
 from harnez.core.project import Project
 from harnez.textfiles.blocks import Markers, read_block, with_block, without_block
-from harnez.textfiles.git import ask_git
+from harnez.textfiles.git import git_output
 
 HOOKS = {"pre-commit": "--staged", "commit-msg": 'commit-msg "$1"'}
 """Each hook, with its arguments to `harnez check`."""
 
-_KEPT = "hooks.before-harnez"
-_OURS = b"#!/bin/sh\n# Made by `harnez install git`.\n"
+_BACKUP_FOLDER = "hooks.before-harnez"
+_HEADER = b"#!/bin/sh\n# Made by `harnez install git`.\n"
 _SHELL = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-S[ \t]+)?)?(?:ba|da|k|z)?sh(?:[ \t][^\r\n]*)?\n")
 _MARKERS = Markers("# >>> harnez >>>", "# <<< harnez <<<")
 _MAX_SCRIPT_BYTES = 1 << 20
@@ -39,7 +39,7 @@ class Change:
 def plan_install(project: Project, program: str) -> list[Change]:
     """Return what installing would change; nothing, when the hooks are up to date."""
     folder = _hooks_folder(project)
-    changes = (_install(folder / name, _lines(name, program)) for name in HOOKS)
+    changes = (_install(folder / name, _block_text(name, program)) for name in HOOKS)
     return [change for change in changes if change]
 
 
@@ -48,20 +48,20 @@ def plan_uninstall(project: Project) -> list[Change]:
     chosen = _path_of(project, "--git-path", "hooks")
     changes = []
     for name in HOOKS:
-        for hook in dict.fromkeys(filter(None, (_holder(folder / name), _holder(chosen / name)))):
-            if is_inside(hook, folder.parent):
+        for hook in dict.fromkeys(_script_with_block(top / name) for top in (folder, chosen)):
+            if hook and is_inside(hook, folder.parent):
                 rest = without_block(_script(hook), _MARKERS, str(hook))
                 apply = partial(_uninstall, hook, name, rest)
                 changes.append(Change(hook, "no longer runs harnez", apply))
     return changes
 
 
-def _path_of(project: Project, *question: str) -> Path:
+def _path_of(project: Project, *arguments: str) -> Path:
     if not project.git_dir:
         problem = "this folder is not in a git checkout. Go to one, or run `git init` first."
         raise HarnezError(Instruction(project.root, "git", problem))
-    answer = ask_git(project.root, "rev-parse", *question).removesuffix("\n")
-    return Path(os.path.realpath(os.path.join(project.root, answer)))
+    output = git_output(project.root, "rev-parse", *arguments).removesuffix("\n")
+    return Path(os.path.realpath(os.path.join(project.root, output)))
 
 
 def _common_dir(project: Project) -> Path:
@@ -80,20 +80,20 @@ def _hooks_folder(project: Project) -> Path:
     return folder
 
 
-def _lines(name: str, program: str) -> str:
+def _block_text(name: str, program: str) -> str:
     template = read_text(paths.shipped("hooks", "git", "check.sh"))
     return template.replace("@ARGUMENTS@", HOOKS[name]).replace("@PROGRAM@", shlex.quote(program))
 
 
 def _script(hook: Path) -> bytes:
-    """Return a hook's content if it is a shell script that is this repository's own to edit."""
+    """Return a hook's content if it is a plain shell script, which harnez may edit."""
     if hook.is_symlink() or not hook.is_file() or hook.stat().st_size > _MAX_SCRIPT_BYTES:
         return b""
     content = hook.read_bytes()
     return content if _SHELL.match(content) else b""
 
 
-def _holder(hook: Path) -> Path | None:
+def _script_with_block(hook: Path) -> Path | None:
     """Find our block. `pre-commit install` renames the hook that it finds, and still runs it."""
     candidates = (hook, hook.with_name(f"{hook.name}.legacy"))
     return next((p for p in candidates if _has_block(p)), None)
@@ -104,35 +104,37 @@ def _has_block(hook: Path) -> bool:
 
 
 def _install(hook: Path, lines: str) -> Change | None:
-    if holder := _holder(hook):
-        content = with_block(_script(holder), _MARKERS, lines, str(holder))
-        if content == _script(holder):
+    if script := _script_with_block(hook):
+        content = with_block(_script(script), _MARKERS, lines, str(script))
+        if content == _script(script):
             return None
-        return Change(holder, "runs this harnez", partial(write_atomically, holder, content))
+        return Change(script, "runs this harnez", partial(write_atomically, script, content))
     block = with_block(b"", _MARKERS, lines, str(hook))
     if not os.path.lexists(hook):
-        write = partial(write_atomically, hook, _OURS + block, mode=0o777)
+        write = partial(write_atomically, hook, _HEADER + block, mode=0o777)
         return Change(hook, "runs harnez check", write)
     # A script that is not executable is switched off, and must stay so.
     if (content := _script(hook)) and os.access(hook, os.X_OK):
         first, _, rest = content.partition(b"\n")
         write = partial(write_atomically, hook, first + b"\n" + block + rest)
         return Change(hook, "runs harnez check, then its own lines", write)
-    kept = _kept(hook, hook.name)
-    if os.path.lexists(kept):
+    backup = _backup_path(hook, hook.name)
+    if os.path.lexists(backup):
         problem = f"an earlier hook is kept here. Move or delete it, so that {hook} can be kept."
-        raise HarnezError(Instruction(str(kept), "file", problem))
-    summary = f"runs harnez check, then the earlier hook, now in {_KEPT}/"
-    return Change(hook, summary, partial(_move_aside, hook, _OURS + block + _chain(hook.name)))
+        raise HarnezError(Instruction(str(backup), "file", problem))
+    summary = f"runs harnez check, then the earlier hook, now in {_BACKUP_FOLDER}/"
+    return Change(
+        hook, summary, partial(_move_aside, hook, _HEADER + block + _call_earlier_hook(hook.name))
+    )
 
 
-def _kept(hook: Path, name: str) -> Path:
-    return hook.parent.parent / _KEPT / name
+def _backup_path(hook: Path, name: str) -> Path:
+    return hook.parent.parent / _BACKUP_FOLDER / name
 
 
-def _chain(name: str) -> bytes:
+def _call_earlier_hook(name: str) -> bytes:
     return (
-        f'earlier="$(dirname "$0")/../{_KEPT}/{name}"\n'
+        f'earlier="$(dirname "$0")/../{_BACKUP_FOLDER}/{name}"\n'
         'if [ -x "$earlier" ]; then "$earlier" "$@" || exit; fi\n'
     ).encode()
 
@@ -143,31 +145,31 @@ def _is_mirror(path: Path, folder: Path) -> bool:
 
 def _move_aside(hook: Path, content: bytes) -> None:
     # A hook may rely on its own name, its depth or the files beside it, so all three stay.
-    kept = _kept(hook, hook.name)
-    kept.parent.mkdir(exist_ok=True)
+    backup = _backup_path(hook, hook.name)
+    backup.parent.mkdir(exist_ok=True)
     for sibling in hook.parent.iterdir():
-        mirror = kept.with_name(sibling.name)
+        mirror = backup.with_name(sibling.name)
         if (
             sibling.name not in HOOKS
             and sibling.suffix != ".sample"
             and not os.path.lexists(mirror)
         ):
             mirror.symlink_to(f"../{hook.parent.name}/{sibling.name}")
-    draft = hook.with_name(f".{hook.name}.harnez")
-    write_atomically(draft, content, mode=0o777)
-    hook.replace(kept)
-    draft.replace(hook)
+    temporary = hook.with_name(f".{hook.name}.harnez")
+    write_atomically(temporary, content, mode=0o777)
+    hook.replace(backup)
+    temporary.replace(hook)
 
 
 def _uninstall(hook: Path, name: str, rest: bytes) -> None:
-    kept = _kept(hook, name)
-    if rest == _OURS + _chain(name) and os.path.lexists(kept):
-        kept.replace(hook)
-        if all(_is_mirror(path, hook.parent) for path in kept.parent.iterdir()):
-            for mirror in kept.parent.iterdir():
+    backup = _backup_path(hook, name)
+    if rest == _HEADER + _call_earlier_hook(name) and os.path.lexists(backup):
+        backup.replace(hook)
+        if all(_is_mirror(path, hook.parent) for path in backup.parent.iterdir()):
+            for mirror in backup.parent.iterdir():
                 mirror.unlink()
-            kept.parent.rmdir()
-    elif rest in (_OURS, _OURS + _chain(name)):
+            backup.parent.rmdir()
+    elif rest in (_HEADER, _HEADER + _call_earlier_hook(name)):
         hook.unlink()
     else:
         write_atomically(hook, rest)

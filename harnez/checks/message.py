@@ -7,9 +7,9 @@ import sys
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import decode_text, encoding_of, read_bytes
 from harnez.core.project import Project
-from harnez.textfiles.git import ask_git
+from harnez.textfiles.git import git_output
 
-SHOWN_AS = "COMMIT_MSG"
+DISPLAY_NAME = "COMMIT_MSG"
 MAX_FILE_BYTES = 256 << 20  # `git commit --verbose` appends the whole diff.
 MAX_MESSAGE_BYTES = 1 << 20
 
@@ -33,7 +33,7 @@ def read_message(path: str, project: Project) -> list[str]:
     kept, scissors, _ = data.partition(_SCISSORS)
     if len(kept) > MAX_MESSAGE_BYTES:
         problem = "the message is larger than 1 MB. Shorten it, and put long output in a file."
-        raise HarnezError(Instruction(SHOWN_AS, "file", problem))
+        raise HarnezError(Instruction(DISPLAY_NAME, "file", problem))
     lines = [line.rstrip() for line in decode_text(kept).rstrip().split("\n")]
     comment = _comment_prefix(project, lines[-1])
     lines = [line for line in (lines[:-1] if scissors else lines) if not _is_comment(line, comment)]
@@ -51,7 +51,7 @@ def _comment_prefix(project: Project, last_line: str) -> str:
     if not project.git_dir:
         return "#"
     keys = r"^core\.comment(char|string)$"
-    found = ask_git(project.root, "config", "--get-regexp", keys, answers=(0, 1))
+    found = git_output(project.root, "config", "--get-regexp", keys, ok_codes=(0, 1))
     prefix = found.strip().rpartition("\n")[2].partition(" ")[2]
     # Under "auto" git picks a character that starts no line, and its comments come last.
     if prefix.lower() == "auto":

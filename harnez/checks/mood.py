@@ -1,6 +1,6 @@
 """Tell "added", "adds" and "adding" from "add".
 
-Only forms of known verbs are refused: a rule about endings would trip on "embed" and "address".
+Only forms of known verbs are refused: word endings alone would catch "embed" and "address".
 """
 
 import re

@@ -1,4 +1,4 @@
-"""What jupytext knows: which files are linked, and the cells that each holds."""
+"""Ask jupytext which files are linked, and which cells each holds."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import tomllib
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import Any
 
 import jupytext
@@ -14,13 +15,13 @@ from jupytext.config import JUPYTEXT_CONFIG_FILES, JupytextConfiguration, normal
 from jupytext.formats import long_form_multiple_formats, read_metadata
 from jupytext.paired_paths import find_base_path_and_format, paired_paths
 
-from harnez.checks.budget import OverBudget, cpu_budget
+from harnez.checks.cpu_timeout import CpuTimeout, cpu_timeout
 from harnez.checks.data import read_data
 from harnez.checks.tree import Tree
 from harnez.core.errors import HarnezError, Instruction
 
 MAX_NOTEBOOK_BYTES = 256 << 20
-CPU_SECONDS = 20.0
+CPU_TIMEOUT = 20.0
 
 Pair = dict[str, dict[str, str]]
 """Each linked file's jupytext format, by path."""
@@ -34,11 +35,11 @@ _CONFIG_FILES = [*(n for n in JUPYTEXT_CONFIG_FILES if not n.endswith(".py")), "
 @contextmanager
 def _reading(path: str, field: str, fix: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"), cpu_budget(CPU_SECONDS):
+        with warnings.catch_warnings(action="ignore"), cpu_timeout(CPU_TIMEOUT):
             yield
     except HarnezError:
         raise
-    except (Exception, OverBudget) as error:  # jupytext lets its parsers' errors through.
+    except (Exception, CpuTimeout) as error:  # jupytext lets its parsers' errors through.
         reason = " ".join(str(error).split())[:200] or "it takes too long"
         problem = f"jupytext cannot read it ({reason}). {fix}."
         raise HarnezError(Instruction(path, field, problem, "jupytext")) from None
@@ -97,7 +98,7 @@ def _configured_formats(tree: Tree, path: str, full: str) -> Any:
 
 
 def first_difference(tree: Tree, pair: Pair, one: str, other: str) -> int | None:
-    """Return the number of the first cell of `other` that `one` does not have in its place."""
+    """Return the number of the first cell of `other` that differs from that of `one`."""
     first, second = (_read(tree, path, pair[path]) for path in (one, other))
     theirs = _cells(second)
     if _cells(first) == theirs:
@@ -110,8 +111,8 @@ def first_difference(tree: Tree, pair: Pair, one: str, other: str) -> int | None
         ours = _cells(jupytext.reads(jupytext.writes(first, form), form))
     if ours == theirs:
         return None
-    same = [mine == cell for mine, cell in zip(ours, theirs, strict=False)]
-    return [*same, False].index(False) + 1
+    cells = enumerate(zip_longest(ours, theirs), 1)
+    return next(number for number, (our_cell, their_cell) in cells if our_cell != their_cell)
 
 
 def _read(tree: Tree, path: str, form: dict[str, str]) -> Any:
@@ -126,4 +127,4 @@ def _cells(notebook: Any) -> list[Cell]:
         (cell.cell_type, [line.rstrip() for line in cell.source.splitlines() if line.strip()])
         for cell in notebook.cells
     ]
-    return [cell for cell in cells if cell[1]]
+    return [(cell_type, lines) for cell_type, lines in cells if lines]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from harnez.checks.rules import Rules
+from harnez.checks.settings import CheckSettings
 from harnez.checks.tree import Index, Tree, matches
 from harnez.config.checks import Pairs
 from harnez.core.errors import HarnezError, Instruction
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _EXTENSIONS = (".ipynb", ".md", ".py")
 
 
-def check_pairs(tree: Tree, rules: Rules) -> list[Instruction]:
+def check_pairs(tree: Tree, settings: CheckSettings) -> list[Instruction]:
     """Check that linked files exist, agree, and go into a commit together."""
     if not find_spec("jupytext"):
         problem = (
@@ -26,8 +26,8 @@ def check_pairs(tree: Tree, rules: Rules) -> list[Instruction]:
         return [Instruction("harnez check pairs", "jupytext", problem)]
     from harnez.checks.notebooks import pair_of
 
-    excluded = (rules.checks.pairs or Pairs()).exclude
-    violations = rules.problems("pairs")
+    excluded = (settings.checks.pairs or Pairs()).exclude
+    violations = settings.problems("pairs")
     only_staged = isinstance(tree, Index)
     if only_staged and not any(path.endswith(_EXTENSIONS) for path in tree.staged):
         return violations
@@ -37,9 +37,10 @@ def check_pairs(tree: Tree, rules: Rules) -> list[Instruction]:
             try:
                 pair = pair_of(tree, path)
                 pairs.setdefault(frozenset(pair), pair)
-            except HarnezError as refusal:
-                violations += refusal.instructions if path in tree.staged or not only_staged else ()
-    checker = _Checker(tree, rules.source("pairs"))
+            except HarnezError as error:
+                if path in tree.staged or not only_staged:
+                    violations += error.instructions
+    checker = _Checker(tree, settings.source("pairs"))
     for pair in pairs.values():
         if pair and not any(matches(path, excluded) for path in pair):
             violations += checker.check(pair)
@@ -65,7 +66,7 @@ class _Checker:
         wanted = [path for path in pair if self._index and self._needs_staging(self._index, path)]
         problem = (
             f"its changes are not all staged, though changes to {staged[0]} are. Run `git add "
-            f"{' '.join(map(self._tree.typed, wanted))}`; a commit must hold the whole pair."
+            f"{' '.join(map(self._tree.shell_path, wanted))}`; a commit must hold the whole pair."
         )
         return [Instruction(path, "staged", problem, self._source) for path in wanted[:1]]
 
@@ -84,10 +85,10 @@ class _Checker:
             return []
         first = present[0]
         fix = (
-            f"`jupytext --sync {tree.typed(first)}`"
+            f"`jupytext --sync {tree.shell_path(first)}`"
             if not tree.project.git_dir
-            else f"`jupytext --sync {tree.typed(first)} && git add "
-            f"{' '.join(map(tree.typed, shared))}`"
+            else f"`jupytext --sync {tree.shell_path(first)} && git add "
+            f"{' '.join(map(tree.shell_path, shared))}`"
         )
         violations = []
         for path in (path for path in shared if path != first):
@@ -104,6 +105,6 @@ class _Checker:
                         "was saved last; otherwise the next save overwrites one side's edits."
                     )
                     violations.append(Instruction(path, "cells", problem, self._source))
-            except HarnezError as refusal:
-                violations += refusal.instructions
+            except HarnezError as error:
+                violations += error.instructions
         return violations

@@ -17,7 +17,7 @@ _MAX_FIELDS = 50
 
 
 class Reporter:
-    """One run of the check called `name`. `source` says where its rules are set."""
+    """One run of the check called `name`. `source` says where it is configured."""
 
     def __init__(self, name: str, *, source: str | None = None) -> None:
         self._name = name
@@ -25,7 +25,7 @@ class Reporter:
         self._violations: list[Instruction] = []
 
     def add(self, path: object, field: str, instruction: str, *, source: str | None = None) -> None:
-        """Note a violation. `instruction` says what is wrong, the fix, and in a few words why."""
+        """Add a violation. `instruction` says what is wrong, the fix, and in a few words why."""
         self._violations.append(Instruction(str(path), field, instruction, source or self._source))
 
     def finish(self, output_format: Literal["text", "json"] = "text") -> int:
@@ -49,22 +49,22 @@ def as_rows(name: str, violations: Sequence[Instruction]) -> list[dict[str, str]
 
 
 def record_run(name: str, violations: Sequence[Instruction]) -> None:
-    """Journal which fields failed. Messages quote people's files, so they are not kept."""
+    """Record which fields failed. Messages quote people's files, so they are not kept."""
     if is_disabled():
         return
     try:
-        place = ProjectContext()
-        if not place.is_recorded:
+        context = ProjectContext()
+        if not context.is_recorded:
             return
         fields = list(dict.fromkeys(violation.field for violation in violations))[:_MAX_FIELDS]
         data = {
             "violation_count": len(violations),
-            "fields": [printable(place.redact(field, MAX_NAME_CHARS)) for field in fields],
+            "fields": [printable(context.redact(field, MAX_NAME_CHARS)) for field in fields],
         }
-        event = place.new_event("check", current_session(), "check")
-        event["tool"] = place.redact(name, MAX_NAME_CHARS)
+        event = context.new_event("check", current_session(), "check")
+        event["tool"] = context.redact(name, MAX_NAME_CHARS)
         event["status"] = "failed" if violations else "ok"
         event["data"] = json.dumps(data)
         writer.append(event)
     except (OSError, HarnezError):
-        pass  # A full disk must not change the verdict.
+        pass  # A full disk must not change the result.

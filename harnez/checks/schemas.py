@@ -12,13 +12,13 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from harnez.checks.budget import OverBudget, cpu_budget
+from harnez.checks.cpu_timeout import CpuTimeout, cpu_timeout
 from harnez.checks.data import read_data
 from harnez.checks.tree import Tree
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
 
-CPU_SECONDS = 2.0
+CPU_TIMEOUT = 2.0
 """For one schema on one file."""
 
 
@@ -52,7 +52,7 @@ class Schema:
         contents = read_data(self._tree, path)
         try:
             _dialect(contents).check_schema(contents)
-            contents = _spelled_out(contents)
+            contents = _expand_false(contents)
         except (SchemaError, RecursionError, OverflowError) as error:
             field = ".".join(map(str, getattr(error, "absolute_path", ()))) or "schema"
             reason = getattr(error, "message", str(error))[:200]
@@ -61,10 +61,10 @@ class Schema:
         return Resource.from_contents(contents, default_specification=DRAFT202012)
 
     def errors(self, fields: dict[str, Any], where: str) -> list[ValidationError]:
-        """Return what is wrong with `fields`, or refuse when the schema itself is at fault."""
+        """Return what is wrong with `fields`, or raise if the schema itself is at fault."""
         field = "$ref"
         try:
-            with cpu_budget(CPU_SECONDS):
+            with cpu_timeout(CPU_TIMEOUT):
                 return list(self._validator.iter_errors(fields))
         except Unresolvable as error:
             cause: BaseException | None = error
@@ -74,10 +74,10 @@ class Schema:
             problem = f"{quoted(error.ref)} leads nowhere. Define it, or correct the reference."
         except RecursionError:
             problem = "references lead round in a circle. Remove the one that closes it."
-        except OverBudget:
+        except CpuTimeout:
             field = "schema"
             problem = (
-                f"it was stopped after {CPU_SECONDS:g}s on {where}. Simplify patterns with a "
+                f"it was stopped after {CPU_TIMEOUT:g}s on {where}. Simplify patterns with a "
                 'repeat inside a repeat, like "(a+)+", and references that multiply.'
             )
         except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
@@ -88,15 +88,17 @@ class Schema:
         raise HarnezError(Instruction(self._path, field, problem))
 
 
-def _spelled_out(schema: Any) -> Any:
+def _expand_false(schema: Any) -> Any:
     """Write a field's schema `false` as `{"not": {}}`, whose error keeps the field's name."""
     if isinstance(schema, list):
-        return [_spelled_out(item) for item in schema]
+        return [_expand_false(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    schema = {key: _spelled_out(value) for key, value in schema.items()}
+    schema = {key: _expand_false(value) for key, value in schema.items()}
     if isinstance(fields := schema.get("properties"), dict):
-        fields.update({name: {"not": {}} for name, rule in fields.items() if rule is False})
+        fields.update(
+            {name: {"not": {}} for name, field_schema in fields.items() if field_schema is False}
+        )
     return schema
 
 

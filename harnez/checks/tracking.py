@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from harnez.checks.rules import Rules
+from harnez.checks.settings import CheckSettings
 from harnez.checks.tree import Index, Tree, matches
 from harnez.config.checks import TrackingFiles
 from harnez.core.errors import Instruction
@@ -11,20 +11,20 @@ from harnez.core.errors import Instruction
 _REPORT = 'harnez feedback report --kind bug --severity medium --summary "…"'
 
 
-def check_tracking_files(tree: Tree, rules: Rules) -> list[Instruction]:
-    settings = rules.checks.tracking_files or TrackingFiles()
+def check_tracking_files(tree: Tree, settings: CheckSettings) -> list[Instruction]:
+    table = settings.checks.tracking_files or TrackingFiles()
     names = sorted(tree.staged if isinstance(tree, Index) else os.listdir(tree.root))
-    return rules.problems("tracking_files") + [
+    return settings.problems("tracking_files") + [
         Instruction(
             name,
             "file",
             f"this is an ad-hoc bug list. File each item with `{_REPORT}`, then run "
             f"`{_removal(name, tree)}`; nobody triages a stray list.",
-            rules.source("tracking_files"),
+            settings.source("tracking_files"),
         )
         for name in names
-        if _is_among(name, settings.names)
-        and not _is_among(name, settings.allow)
+        if _is_among(name, table.names)
+        and not _is_among(name, table.allow)
         and tree.has(name)
         and not tree.ignores(name)
     ]
@@ -37,4 +37,4 @@ def _is_among(name: str, globs: Iterable[str]) -> bool:
 
 def _removal(name: str, tree: Tree) -> str:
     tracked = tree.project.git_dir and Index(tree.project).has(name)
-    return f"{'git rm -f' if tracked else 'rm'} {tree.typed(name)}"
+    return f"{'git rm -f' if tracked else 'rm'} {tree.shell_path(name)}"

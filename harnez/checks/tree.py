@@ -9,13 +9,13 @@ from functools import cached_property
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import MAX_TEXT_FILE_BYTES, decode_text, is_inside, read_text
 from harnez.core.project import Project
-from harnez.textfiles.git import ask_git, git_paths
+from harnez.textfiles.git import git_output, git_paths
 
-_NOT_THE_PROJECTS = {"node_modules", ".ipynb_checkpoints", ".git"}
+_SKIPPED_FOLDERS = {"node_modules", ".ipynb_checkpoints", ".git"}
 
 
 class Tree:
-    """The files on disk, less those that git ignores."""
+    """The files on disk, without those that git ignores."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -33,7 +33,7 @@ class Tree:
             if "pyvenv.cfg" in names and folder != self.root:
                 folders.clear()
                 continue
-            folders[:] = set(folders) - _NOT_THE_PROJECTS
+            folders[:] = set(folders) - _SKIPPED_FOLDERS
             yield from (os.path.relpath(os.path.join(folder, name), self.root) for name in names)
 
     @cached_property
@@ -46,7 +46,7 @@ class Tree:
     def has(self, path: str) -> bool:
         return os.path.isfile(os.path.join(self.root, path))
 
-    def typed(self, path: str) -> str:
+    def shell_path(self, path: str) -> str:
         """Write a path for a command that will be run in the working folder."""
         relative = os.path.relpath(os.path.join(self.root, path))
         return shlex.quote(f"./{relative}" if relative.startswith("-") else relative)
@@ -59,11 +59,11 @@ class Tree:
         return bool(
             self.project.git_dir
             and path not in self._listed
-            and ask_git(self.root, "check-ignore", "--", f"./{path}", answers=(0, 1, 128))
+            and git_output(self.root, "check-ignore", "--", f"./{path}", ok_codes=(0, 1, 128))
         )
 
     def read(self, path: str, limit: int = MAX_TEXT_FILE_BYTES) -> str:
-        """Return a file's text, or refuse under the name `path`."""
+        """Return a file's text, or raise an error that names it as `path`."""
         full = os.path.join(self.root, path)
         try:
             if is_inside(full, self.root):
@@ -78,8 +78,8 @@ class Tree:
             problem = f"it cannot be read ({error.strerror}). Put a readable text file there."
         except ValueError:
             problem = "this is no file name. Correct the path."
-        except HarnezError as refusal:
-            problem = refusal.instructions[0].text
+        except HarnezError as error:
+            problem = error.instructions[0].text
         raise HarnezError(Instruction(path, "file", problem))
 
 
@@ -110,10 +110,12 @@ class Index(Tree):
         same = path not in self.unstaged and os.path.exists(full)
         if same or not self.has(path) or os.path.islink(full):
             return super().read(path, limit)
-        if int(ask_git(self.root, "cat-file", "-s", f":0:{path}")) > limit:
+        if int(git_output(self.root, "cat-file", "-s", f":0:{path}")) > limit:
             problem = f"the staged file is larger than {limit:,} bytes. Shorten it."
             raise HarnezError(Instruction(path, "file", problem))
-        return decode_text(os.fsencode(ask_git(self.root, "cat-file", "--filters", f":0:{path}")))
+        return decode_text(
+            os.fsencode(git_output(self.root, "cat-file", "--filters", f":0:{path}"))
+        )
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:

@@ -12,7 +12,7 @@ from harnez.core.errors import HarnezError, warn
 from harnez.core.project import find_project
 
 if TYPE_CHECKING:
-    from harnez.checks.rules import Rules
+    from harnez.checks.settings import CheckSettings
     from harnez.checks.tree import Tree
     from harnez.cli.check_all import Check
 
@@ -57,8 +57,8 @@ def commit_msg(file: str, output_format: str) -> None:
     """
     from harnez.checks.commit import check_commit
 
-    tree, rules = _project()
-    _run({"commit-msg": lambda: check_commit(file, tree.project, rules)}, output_format)
+    tree, settings = _project()
+    _run({"commit-msg": lambda: check_commit(file, tree.project, settings)}, output_format)
 
 
 @check.command(short_help="Check front matter against schemas and vocabularies.")
@@ -76,8 +76,8 @@ def frontmatter(paths: tuple[str, ...], staged: bool, output_format: str) -> Non
     """
     from harnez.checks.frontmatter import check_frontmatter
 
-    tree, rules = _project(staged)
-    _run({"frontmatter": lambda: check_frontmatter(tree, rules, paths)}, output_format)
+    tree, settings = _project(staged)
+    _run({"frontmatter": lambda: check_frontmatter(tree, settings, paths)}, output_format)
 
 
 @check.command(short_help="Check linked notebook pairs.")
@@ -92,8 +92,8 @@ def pairs(staged: bool, output_format: str) -> None:
     """
     from harnez.checks.pairs import check_pairs
 
-    tree, rules = _project(staged)
-    _run({"pairs": lambda: check_pairs(tree, rules)}, output_format)
+    tree, settings = _project(staged)
+    _run({"pairs": lambda: check_pairs(tree, settings)}, output_format)
 
 
 @check.command("tracking-files", short_help="Find ad-hoc bug lists.")
@@ -108,17 +108,17 @@ def tracking_files(staged: bool, output_format: str) -> None:
     """
     from harnez.checks.tracking import check_tracking_files
 
-    tree, rules = _project(staged)
-    _run({"tracking-files": lambda: check_tracking_files(tree, rules)}, output_format)
+    tree, settings = _project(staged)
+    _run({"tracking-files": lambda: check_tracking_files(tree, settings)}, output_format)
 
 
-def _project(staged: bool = False) -> tuple[Tree, Rules]:
-    from harnez.checks.rules import Rules
+def _project(staged: bool = False) -> tuple[Tree, CheckSettings]:
+    from harnez.checks.settings import CheckSettings
     from harnez.checks.tree import Index, Tree
     from harnez.config.load import load_config
 
     project = find_project()
-    return Index(project) if staged else Tree(project), Rules(load_config(project))
+    return Index(project) if staged else Tree(project), CheckSettings(load_config(project))
 
 
 def _run(checks: Mapping[str, Check], output_format: str) -> None:
@@ -129,17 +129,18 @@ def _run(checks: Mapping[str, Check], output_format: str) -> None:
     for name, run in checks.items():
         try:
             violations = run()
-        except HarnezError as refusal:
-            if refusal.exit_code != 1:
+        except HarnezError as error:
+            if error.exit_code != 1:
                 raise
-            violations = list(refusal.instructions)
+            violations = list(error.instructions)
         record_run(name, violations)
         # A mistake in the config is found by each check that it touches.
         fresh = [violation for violation in violations if str(violation) not in seen]
         seen.update(map(str, fresh))
         rows += as_rows(name, fresh)
-        for violation in fresh if output_format == "table" else ():
-            warn(violation)
+        if output_format == "table":
+            for violation in fresh:
+                warn(violation)
     if output_format != "table":
         emit(rows, output_format, columns=COLUMNS)
     elif not rows:

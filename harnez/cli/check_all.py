@@ -4,36 +4,36 @@ import os
 from collections.abc import Callable
 
 from harnez.checks.pairs import check_pairs
-from harnez.checks.rules import Rules
+from harnez.checks.settings import CheckSettings
 from harnez.checks.tracking import check_tracking_files
 from harnez.checks.tree import Tree
 from harnez.core.errors import Instruction
-from harnez.feedback.checks import drift_problems, entry_problems
+from harnez.feedback.checks import block_problems, entry_problems
 from harnez.feedback.settings import FeedbackSettings
 from harnez.lessons.check import check_lessons
 
 Check = Callable[[], list[Instruction]]
 
 
-def configured_checks(tree: Tree, rules: Rules) -> dict[str, Check]:
-    project, config = tree.project, rules.loaded.config
+def configured_checks(tree: Tree, settings: CheckSettings) -> dict[str, Check]:
+    project, config = tree.project, settings.loaded.config
 
     def exists(folder: str) -> bool:
         return os.path.lexists(os.path.join(project.root, os.path.expanduser(folder)))
 
-    checks: dict[str, Check] = {"config": lambda: rules.loaded.problems}
-    if rules.checks.frontmatter:
+    checks: dict[str, Check] = {"config": lambda: settings.loaded.problems}
+    if settings.checks.frontmatter:
         from harnez.checks.frontmatter import check_frontmatter
 
-        checks["frontmatter"] = lambda: check_frontmatter(tree, rules)
-    if rules.checks.pairs:
-        checks["pairs"] = lambda: check_pairs(tree, rules)
+        checks["frontmatter"] = lambda: check_frontmatter(tree, settings)
+    if settings.checks.pairs:
+        checks["pairs"] = lambda: check_pairs(tree, settings)
     has_policy = FeedbackSettings(project).is_set_up
-    if rules.checks.tracking_files or has_policy:
-        checks["tracking-files"] = lambda: check_tracking_files(tree, rules)
+    if settings.checks.tracking_files or has_policy:
+        checks["tracking-files"] = lambda: check_tracking_files(tree, settings)
     if has_policy or exists(config.feedback.dir):
-        checks["feedback"] = lambda: entry_problems(project) + drift_problems(project)
-    # A corpus that was deleted whole has no folder, and its cases are missed all the same.
+        checks["feedback"] = lambda: entry_problems(project) + block_problems(project)
+    # This runs without a folder too, to report the cases of a corpus that was deleted whole.
     lessons = check_lessons(project)
     if lessons or exists(config.lessons.dir):
         checks["lessons"] = lambda: lessons

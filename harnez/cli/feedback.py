@@ -11,7 +11,7 @@ from harnez.core.errors import HarnezError, warn
 from harnez.core.files import decode_text
 from harnez.core.project import find_project
 from harnez.core.text import printable
-from harnez.feedback.vocabulary import MAX_BODY_CHARS, Kind, Severity, Status
+from harnez.feedback.constants import MAX_BODY_CHARS, Kind, Severity, Status
 
 if TYPE_CHECKING:
     from harnez.feedback.service import FeedbackService
@@ -22,13 +22,13 @@ _KIND, _SEVERITY, _STATUS = (
 _entry_argument = click.argument("wanted", metavar="ID")
 
 
-def _desk() -> "FeedbackService":
+def _service() -> "FeedbackService":
     from harnez.feedback.service import FeedbackService
 
-    desk = FeedbackService(find_project())
-    for problem in desk.settings.warnings:
+    service = FeedbackService(find_project())
+    for problem in service.settings.warnings:
         warn(problem)
-    return desk
+    return service
 
 
 @click.group(commands=[serve])
@@ -63,20 +63,20 @@ def report(body: str, output_format: str, **fields: Any) -> None:
     Example:
       harnez feedback report --kind bug --severity high --summary "Export drops the last row"
     """
-    desk = _desk()
+    service = _service()
     if body == "-":  # A character takes up to four bytes.
         body = decode_text(read_stdin(4 * (MAX_BODY_CHARS + 2)))
-    filed = desk.report(body=body, **fields)
+    filed = service.report(body=body, **fields)
     entry = filed.entry
     if output_format != "table":
-        emit([desk.outcome(filed)], output_format)
+        emit([service.outcome(filed)], output_format)
     elif filed.stored:
-        click.echo(printable(f"Filed {entry.id}: {desk.folder.name(filed.stored.path)}"))
+        click.echo(printable(f"Filed {entry.id}: {service.folder.name(filed.stored.path)}"))
         if entry.promoted_github:
             click.echo(printable(f"Opened {entry.promoted_github}"))
     else:
         click.echo("Draft; nothing was written, since the policy is human-gate.\n")
-        emit_record(desk.draft(entry), "table")
+        emit_record(service.draft(entry), "table")
         click.echo("\nShow it to the person. After a yes, run this again with --approved.")
     if filed.problems:
         raise HarnezError(*filed.problems)
@@ -96,7 +96,7 @@ def list_entries(output_format: str, **wanted: str | None) -> None:
     """
     from harnez.feedback.service import COLUMNS
 
-    rows, problems = _desk().rows(**wanted)
+    rows, problems = _service().rows(**wanted)
     for problem in problems:
         warn(problem)
     table = {name: name for name in ("id", "status", "kind", "severity", "summary")}
@@ -114,9 +114,9 @@ def show(wanted: str, output_format: str) -> None:
     Example:
       harnez feedback show export-drops-the-last-row
     """
-    desk = _desk()
-    stored = desk.folder.find(wanted)
-    row = {**desk.row(stored), "body": stored.entry.body}
+    service = _service()
+    stored = service.folder.find(wanted)
+    row = {**service.row(stored), "body": stored.entry.body}
     emit_record({k: v for k, v in row.items() if v or output_format != "table"}, output_format)
 
 
@@ -130,7 +130,7 @@ def triage(wanted: str, status: str) -> None:
     Example:
       harnez feedback triage export-drops-the-last-row acknowledged
     """
-    click.echo(f"{_desk().triage(wanted, status).entry.id} is {status}.")
+    click.echo(f"{_service().triage(wanted, status).entry.id} is {status}.")
 
 
 @feedback.command()
@@ -142,7 +142,7 @@ def validate(output_format: str) -> None:
     Example:
       harnez feedback validate
     """
-    listing = _desk().folder.read()
+    listing = _service().folder.read()
     if output_format != "table":
         rows = [problem.as_dict() for problem in listing.problems]
         emit(rows, output_format, columns=("path", "field", "instruction", "source"))
@@ -162,12 +162,12 @@ def validate(output_format: str) -> None:
     help="The next numbered file in issues/, or an issue opened through gh.",
 )
 def promote(wanted: str, target: str) -> None:
-    """Make a linked ticket or GitHub issue of an entry, once.
+    """Turn an entry into a ticket or a GitHub issue, and link the two.
 
     \b
     Example:
       harnez feedback promote export-drops-the-last-row --to ticket
     """
-    promotion = _desk().promote(wanted, target)
+    promotion = _service().promote(wanted, target)
     verb = "is now" if promotion.is_new else "is already"
     click.echo(printable(f"{promotion.stored.entry.id} {verb} {promotion.link}"))

@@ -9,7 +9,7 @@ import click
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.files import read_text
 from harnez.core.project import find_project
-from harnez.feedback.vocabulary import ROUTE
+from harnez.feedback.constants import ROUTE
 
 _FILE = click.Path(exists=True, dir_okay=False)
 
@@ -49,8 +49,8 @@ def serve(key_file: str | None, jwks: str | None, host: str, port: int, **option
 
     settings = FeedbackSettings(find_project())
     settings.refuse_broken_privacy()
-    for mistake in settings.mistakes:
-        warn(mistake)
+    for warning in settings.config_problems:
+        warn(warning)
     key = read_text(key_file).strip() if key_file else None
     key = key if key_file or jwks else os.environ.get("HARNEZ_JWT_KEY")
     try:

@@ -2,7 +2,7 @@
 
 import click
 
-from harnez.cli import lessons_calls, lessons_ship, lessons_write
+from harnez.cli import lessons_analyse, lessons_publish, lessons_write
 
 
 class _InOrder(click.Group):
@@ -14,16 +14,16 @@ class _InOrder(click.Group):
     cls=_InOrder,
     commands=[
         lessons_write.observe,
-        lessons_calls.sweep,
+        lessons_analyse.sweep,
         lessons_write.add,
         lessons_write.compact,
-        lessons_ship.build,
-        lessons_ship.link,
-        lessons_ship.skill,
-        lessons_ship.check,
-        lessons_ship.deliver,
-        lessons_ship.status,
-        lessons_calls.effect,
+        lessons_publish.build,
+        lessons_publish.link,
+        lessons_publish.skill,
+        lessons_publish.check,
+        lessons_publish.deliver,
+        lessons_publish.status,
+        lessons_analyse.effect,
     ],
 )
 def lessons() -> None:

@@ -27,7 +27,7 @@ def _text_or_stdin(text: str) -> str:
 @click.argument("text")
 @click.option("--session", help="The agent session; by default the one that this runs in.")
 def observe(text: str, session: str | None) -> None:
-    """Note a correction in the local buffer, for the next sweep.
+    """Save a correction in the local buffer, for the next sweep.
 
     \b
     Example:
@@ -36,12 +36,12 @@ def observe(text: str, session: str | None) -> None:
     from harnez.hosts.sessions import current_session
     from harnez.journal.context import ProjectContext
     from harnez.lessons import buffer
-    from harnez.lessons.cases import typed_text
+    from harnez.lessons.cases import clean_text
 
-    place = ProjectContext()
-    text = typed_text(place, _text_or_stdin(text), "observe", "TEXT")
-    buffer.observe(place, current_session(session).id, text)
-    click.echo("Noted. `harnez lessons sweep` will propose it as a case.")
+    context = ProjectContext()
+    text = clean_text(context, _text_or_stdin(text), "observe", "TEXT")
+    buffer.observe(context, current_session(session).id, text)
+    click.echo("Saved. `harnez lessons sweep` will propose it as a case.")
 
 
 @click.command()
@@ -57,13 +57,13 @@ def add(text: str, signatures: tuple[str, ...]) -> None:
       harnez lessons add "Bare pytest missed the project's packages"
     """
     from harnez.journal.context import ProjectContext
-    from harnez.lessons.cases import add_case, typed_signatures, typed_text
+    from harnez.lessons.cases import add_case, clean_signatures, clean_text
     from harnez.lessons.corpus import Corpus
 
-    place = ProjectContext()
-    text = typed_text(place, _text_or_stdin(text), "add", "TEXT")
-    known = typed_signatures(signatures, "add")
-    click.echo(add_case(Corpus(place.project), text, signatures=known))
+    context = ProjectContext()
+    text = clean_text(context, _text_or_stdin(text), "add", "TEXT")
+    known = clean_signatures(signatures, "add")
+    click.echo(add_case(Corpus(context.project), text, signatures=known))
 
 
 @click.command()
@@ -75,7 +75,7 @@ def add(text: str, signatures: tuple[str, ...]) -> None:
     multiple=True,
     required=True,
     metavar="ID…",
-    help="The cases to absorb, each by id, slug or path.",
+    help="The cases behind the rule, each by id, slug or path.",
 )
 @click.option("--rule", "sentence", metavar="SENTENCE", help="What to do. A new rule needs it.")
 @click.option("--trigger", help="A paragraph on when the rule applies.")
@@ -102,22 +102,22 @@ def compact(
         --rule "Run tests with uv run pytest." --audience all
     """
     from harnez.journal.context import ProjectContext
-    from harnez.lessons.cases import typed_signatures, typed_text
-    from harnez.lessons.compact import compact as absorb
+    from harnez.lessons.cases import clean_signatures, clean_text
+    from harnez.lessons.compact import compact as compact_cases
     from harnez.lessons.corpus import Corpus
 
-    place = ProjectContext()
-    corpus = Corpus(place.project)
-    rule = absorb(
+    context = ProjectContext()
+    corpus = Corpus(context.project)
+    rule = compact_cases(
         corpus,
         name,
         [*cases, *more_cases],
-        sentence=None if sentence is None else typed_text(place, sentence, "compact", "--rule"),
-        trigger=None if trigger is None else typed_text(place, trigger, "compact", "--trigger"),
+        sentence=None if sentence is None else clean_text(context, sentence, "compact", "--rule"),
+        trigger=None if trigger is None else clean_text(context, trigger, "compact", "--trigger"),
         audience=audience,
-        signatures=typed_signatures(signatures, "compact"),
+        signatures=clean_signatures(signatures, "compact"),
     )
-    where = corpus.shown(rule.path)
+    where = corpus.display_path(rule.path)
     if not rule.active:
         problem = "this rule is retired, so no agent loads it. Set `status: active` to revive it."
         warn(Instruction(where, "status", problem))

@@ -32,9 +32,9 @@ _POLICIES = {
 )
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing; take the defaults.")
 def init(policy: Any, github_auth: str | None, yes: bool) -> None:
-    """Choose how agents report what they find, and put it in their rules.
+    """Choose how agents report what they find, and write it into their instructions.
 
-    Run again, it offers the earlier answers as the defaults.
+    On a second run, the earlier answers are the defaults.
 
     \b
     Example:
@@ -42,7 +42,7 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     """
     from harnez.config.feedback import GITHUB_AUTH
     from harnez.feedback.github import detect_auth
-    from harnez.feedback.settings import FeedbackSettings, github_need
+    from harnez.feedback.settings import FeedbackSettings, missing_for_github
     from harnez.feedback.setup import refuse_broken_config, save_answers
 
     settings = FeedbackSettings.at_root(find_project())
@@ -50,14 +50,18 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     asking = not yes and is_terminal()
     if not github_auth:
         answered = "feedback.github_auth" in settings.sources
-        suggested = str(settings.chosen.github_auth if answered else detect_auth(settings)).lower()
+        suggested = str(
+            settings.configured.github_auth if answered else detect_auth(settings)
+        ).lower()
         question = "Does the agent have GitHub auth?"
         github_auth = _ask(question, _AUTH, suggested) if asking else suggested
     auth = GITHUB_AUTH[github_auth]
     if not policy:
-        lacking = github_need(auth, settings.tracker)
+        lacking = missing_for_github(auth, settings.tracker)
         offered = [name for name in _POLICIES if not (lacking and name == "direct-to-github")]
-        policy = settings.chosen.policy if settings.chosen.policy in offered else "human-gate"
+        policy = (
+            settings.configured.policy if settings.configured.policy in offered else "human-gate"
+        )
         if asking:
             click.echo("\n".join(f"  {name:20}{_POLICIES[name]}" for name in offered))
             policy = _ask("Which feedback policy?", offered, policy)
@@ -79,7 +83,7 @@ def _ask(question: str, options: list[str], default: str) -> str:
 @click.command()
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if a file is out of date.")
 def generate(check: bool) -> None:
-    """Bring the harnez block in the agents' rules files up to date.
+    """Bring the harnez block in the agents' instructions files up to date.
 
     The files are AGENTS.md, CLAUDE.md, .cursor/rules/harnez.mdc and
     .github/copilot-instructions.md. Text outside the markers stays as it is.
@@ -89,24 +93,24 @@ def generate(check: bool) -> None:
       harnez generate
       harnez generate --check
     """
-    from harnez.feedback.rules_files import drift
+    from harnez.feedback.instructions_files import stale_blocks
     from harnez.feedback.settings import FeedbackSettings
 
     settings = FeedbackSettings.at_root(find_project())
-    if settings.unmet:
-        warn(settings.unmet)
+    if settings.policy_problem:
+        warn(settings.policy_problem)
     if not check:
         _generate(settings)
-    elif problems := drift(settings):
+    elif problems := stale_blocks(settings):
         raise HarnezError(*problems)
     else:
-        click.echo("The rules files are up to date.")
+        click.echo("The instructions files are up to date.")
 
 
 def _generate(settings: "FeedbackSettings") -> None:
-    from harnez.feedback import rules_files
+    from harnez.feedback import instructions_files
 
-    plan = rules_files.generate(settings)
+    plan = instructions_files.generate(settings)
     for name in plan.changes:
         click.echo(f"Wrote {name}")
     for skipped in plan.skipped:
@@ -114,4 +118,4 @@ def _generate(settings: "FeedbackSettings") -> None:
     if plan.broken:
         raise HarnezError(*plan.broken)
     if not plan.changes:
-        click.echo("The rules files are up to date.")
+        click.echo("The instructions files are up to date.")

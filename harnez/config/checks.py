@@ -1,4 +1,4 @@
-"""The `[checks]` section: the project's registry of what is valid."""
+"""The `[checks]` section: what the project accepts."""
 
 from typing import Annotated, Any
 
@@ -43,7 +43,7 @@ class Commit(_Table):
     scopes: list[Name] = []
     """Scopes that may follow the type, as in `fix(api): …`. Empty: any."""
     max_subject: int = Field(default=72, ge=0)
-    """Most characters in the subject line; 0 is no limit."""
+    """The longest subject line, in characters; 0 is no limit."""
     imperative: bool = True
     """Whether the subject must say "add", not "added", "adds" or "adding"."""
     arch_tag_types: list[Name] = []
@@ -102,9 +102,9 @@ class TrackingFiles(_Table):
 
 class Checks(Section):
     commit: Commit = Commit()
-    """Rules for commit messages."""
+    """What a commit message must look like."""
     frontmatter: list[Frontmatter] = []
-    """Rules for front matter, one `[[checks.frontmatter]]` table for each set of files."""
+    """What front matter must hold: one `[[checks.frontmatter]]` table for each set of files."""
     pairs: Pairs | None = None
     """With this table, even empty, `harnez check` checks paired notebooks."""
     tracking_files: TrackingFiles | None = None
@@ -112,5 +112,5 @@ class Checks(Section):
 
     @field_validator("frontmatter", mode="before")
     @classmethod
-    def _one_or_many(cls, rules: Any) -> Any:
-        return [rules] if isinstance(rules, dict) else rules
+    def _one_or_many(cls, tables: Any) -> Any:
+        return [tables] if isinstance(tables, dict) else tables

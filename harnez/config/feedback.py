@@ -12,7 +12,7 @@ Policy = Literal["human-gate", "direct-to-feedback", "direct-to-github"]
 GithubAuth = bool | Literal["unknown"]
 
 GITHUB_AUTH: dict[str, GithubAuth] = {"true": True, "false": False, "unknown": "unknown"}
-# Both values are written into the agents' rules, which have a size to keep and run as commands.
+# `tracker` and `dir` go into the agents' instructions, which must stay short and hold commands.
 _MAX_LENGTH = 200
 _WEB_ADDRESS = re.compile(r"https?://[A-Za-z0-9.-]+(:\d+)?(/[\w.~%+/-]*)?", re.ASCII)
 
@@ -20,7 +20,7 @@ _WEB_ADDRESS = re.compile(r"https?://[A-Za-z0-9.-]+(:\d+)?(/[\w.~%+/-]*)?", re.A
 def _github_auth(value: Any) -> GithubAuth:
     answer = GITHUB_AUTH.get(str(value).strip().lower())
     if answer is None:
-        raise ValueError(f'{quoted(value)} is no answer. Use true, false or "unknown"')
+        raise ValueError(f'{quoted(value)} is not valid. Use true, false or "unknown"')
     return answer
 
 

@@ -1,8 +1,8 @@
-"""What `harnez check` asks of a project's feedback."""
+"""The feedback checks that `harnez check` runs."""
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.project import Project
-from harnez.feedback.rules_files import drift
+from harnez.feedback.instructions_files import stale_blocks
 from harnez.feedback.service import FeedbackService
 from harnez.feedback.settings import FeedbackSettings
 
@@ -11,13 +11,13 @@ def entry_problems(project: Project) -> list[Instruction]:
     """Return what is wrong in the entry files."""
     try:
         return FeedbackService(project).folder.read().problems
-    except HarnezError as refusal:
-        return list(refusal.instructions)
+    except HarnezError as error:
+        return list(error.instructions)
 
 
-def drift_problems(project: Project) -> list[Instruction]:
-    """Return what is wrong in the rules files; nothing where `harnez init` was never run."""
+def block_problems(project: Project) -> list[Instruction]:
+    """Return what is wrong in the instructions files; nothing if `harnez init` was never run."""
     settings = FeedbackSettings.at_root(project)
-    if not settings.is_set_up or settings.mistakes:  # Mistakes are the config check's to report.
+    if not settings.is_set_up or settings.config_problems:  # The config check reports those.
         return []
-    return [*settings.warnings, *drift(settings)]
+    return [*settings.warnings, *stale_blocks(settings)]

@@ -17,17 +17,17 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from harnez.core.errors import Instruction
-from harnez.feedback.entry import instructions, new_entry
-from harnez.feedback.maybe_async import call_either
+from harnez.feedback.constants import ROUTE
+from harnez.feedback.entry import new_entry, validation_problems
+from harnez.feedback.maybe_async import call_maybe_async
 from harnez.feedback.personal_data import DESCRIPTIONS, personal_data_in
 from harnez.feedback.storage import FeedbackStorage, FileStorage
 from harnez.feedback.submission import Submission
 from harnez.feedback.tokens import Verifier
-from harnez.feedback.vocabulary import ROUTE
 
 MAX_REQUEST_BYTES = 128 << 10
-_TIMEOUT = 30
-_WINDOW_S = 60
+_BODY_TIMEOUT = 30
+_WINDOW_SECONDS = 60
 
 _log = logging.getLogger("harnez.feedback")
 
@@ -54,67 +54,69 @@ def create_feedback_app(
     limiter = _RateLimiter(rate_limit)
     store = FileStorage() if storage is None else storage
 
-    async def admitted(request: Request) -> str:
-        email = await _operator(request, verifier)
+    async def authenticate(request: Request) -> str:
+        email = await _operator_email(request, verifier)
         limiter.count(email.lower())
         return email
 
     async def create(request: Request) -> JSONResponse:
-        email = await admitted(request)
+        email = await authenticate(request)
         fields = _submission(await _body(request)).model_dump()
         body = fields.pop("context") or ""
-        entry = await call_either(
+        entry = await call_maybe_async(
             lambda: new_entry(redact_patterns, **fields, body=body, reported_by=email)
         )
-        await _stored(store.create, entry)
+        await _call_storage(store.create, entry)
         return JSONResponse({"short_id": entry.id}, 201)
 
     async def read(request: Request) -> JSONResponse:
-        email = await admitted(request)
-        entry = await _stored(store.get_by_id, request.path_params["short_id"])
+        email = await authenticate(request)
+        entry = await _call_storage(store.get_by_id, request.path_params["short_id"])
         if entry is None or entry.reported_by.lower() != email.lower():
-            raise _Refused(404, "not_found", "short_id", "you have no such feedback. Check the id.")
+            raise _HttpError(
+                404, "not_found", "short_id", "you have no such feedback. Check the id."
+            )
         shown = entry.model_dump(include={"summary", "kind", "severity", "status"})
         return JSONResponse({"short_id": entry.id, **shown})
 
-    async def refuse(request: Request, refused: Exception) -> JSONResponse:
-        assert isinstance(refused, _Refused)
-        return JSONResponse(refused.body, refused.status, refused.headers)
+    async def error_response(request: Request, error: Exception) -> JSONResponse:
+        assert isinstance(error, _HttpError)
+        return JSONResponse(error.body, error.status, error.headers)
 
     routes = [Route(ROUTE, create, methods=["POST"]), Route(ROUTE + "/{short_id}", read)]
-    return Starlette(routes=routes, exception_handlers={_Refused: refuse})
+    return Starlette(routes=routes, exception_handlers={_HttpError: error_response})
 
 
-class _Refused(Exception):
+class _HttpError(Exception):
     def __init__(self, status: int, error: str, field: str = "", text: str = "") -> None:
         self.status = status
         self.headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
         self.body: dict[str, Any] = {"error": error}
-        self.say([Instruction(ROUTE, field, text)])
+        self.with_problems([Instruction(ROUTE, field, text)])
 
-    def say(self, problems: list[Instruction], **more: Any) -> "_Refused":
+    def with_problems(self, problems: list[Instruction], **more: Any) -> "_HttpError":
         self.body |= {"message": "\n".join(map(str, problems)), **more}
         return self
 
 
-async def _operator(request: Request, verifier: Verifier) -> str:
+async def _operator_email(request: Request, verifier: Verifier) -> str:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
-        raise _Refused(401, "unauthorized", "token", 'there is none. Send "Bearer <JWT>".')
+        raise _HttpError(401, "unauthorized", "token", 'there is none. Send "Bearer <JWT>".')
     try:
-        claims = await call_either(verifier.claims, token.strip())
+        claims = await call_maybe_async(verifier.claims, token.strip())
     except jwt.PyJWKClientConnectionError as error:
         _log.error("The JWKS could not be fetched: %s", error)
         problem = "the signing keys could not be fetched. Try again later."
-        raise _Refused(503, "unavailable", "token", problem) from None
+        raise _HttpError(503, "unavailable", "token", problem) from None
     except jwt.PyJWTError as error:
         problem = f"it is not valid ({str(error)[:200]}). Sign in again."
-        raise _Refused(401, "unauthorized", "token", problem) from None
+        raise _HttpError(401, "unauthorized", "token", problem) from None
     email = claims.get("email")
     usable = isinstance(email, str) and re.fullmatch(r"[^\s@]{1,64}@[^\s@]{1,230}", email)
     if not usable or claims.get("email_verified") in (False, "false"):
         problem = 'it has no "email" claim, or an unverified one. Use a token that has one.'
-        raise _Refused(401, "unauthorized", "token", problem)
+        raise _HttpError(401, "unauthorized", "token", problem)
     return str(email)
 
 
@@ -122,13 +124,15 @@ async def _body(request: Request) -> bytes:
     problem = f"it is larger than {MAX_REQUEST_BYTES:,} bytes. Shorten the context."
     body = bytearray()
     try:
-        with anyio.fail_after(_TIMEOUT):
+        with anyio.fail_after(_BODY_TIMEOUT):
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > MAX_REQUEST_BYTES:
-                    raise _Refused(413, "too_large", "body", problem)
+                    raise _HttpError(413, "too_large", "body", problem)
     except (TimeoutError, ClientDisconnect):
-        raise _Refused(408, "timeout", "body", "it did not arrive whole. Send it again.") from None
+        raise _HttpError(
+            408, "timeout", "body", "it did not arrive whole. Send it again."
+        ) from None
     return bytes(body).removeprefix(b"\xef\xbb\xbf")
 
 
@@ -138,8 +142,10 @@ def _submission(body: bytes) -> Submission:
     except ValidationError as invalid:
         if not invalid.errors()[0]["loc"]:
             problem = 'it is no JSON object. Send one like {"summary": "Export drops a row"}.'
-            raise _Refused(400, "invalid", "body", problem) from None
-        raise _Refused(422, "invalid").say(instructions(invalid, ROUTE)) from None
+            raise _HttpError(400, "invalid", "body", problem) from None
+        raise _HttpError(422, "invalid").with_problems(
+            validation_problems(invalid, ROUTE)
+        ) from None
     found = {name: kinds for name, text in submission if (kinds := personal_data_in(text or ""))}
     if found:
         fix = "Take that out, or say it in words; feedback must hold no personal data or markup."
@@ -149,16 +155,16 @@ def _submission(body: bytes) -> Submission:
             )
             for name, kinds in found.items()
         ]
-        raise _Refused(422, "personal_data").say(problems, found=found)
+        raise _HttpError(422, "personal_data").with_problems(problems, found=found)
     return submission
 
 
-async def _stored(method: Any, argument: Any) -> Any:
+async def _call_storage(method: Any, argument: Any) -> Any:
     try:
-        return await call_either(method, argument)
+        return await call_maybe_async(method, argument)
     except Exception:
         _log.exception("The feedback storage failed")
-        raise _Refused(503, "unavailable", "storage", "it failed. Try again later.") from None
+        raise _HttpError(503, "unavailable", "storage", "it failed. Try again later.") from None
 
 
 class _RateLimiter:
@@ -170,15 +176,18 @@ class _RateLimiter:
 
     def count(self, operator: str) -> None:
         now = time.monotonic()
-        # The dictionary is in order of last use, so those who have left are at its start.
-        while self._times and self._times[oldest := next(iter(self._times))][-1] < now - _WINDOW_S:
+        # The dictionary is in order of last use, so idle operators are at its start.
+        while self._times:
+            oldest = next(iter(self._times))
+            if self._times[oldest][-1] >= now - _WINDOW_SECONDS:
+                break
             del self._times[oldest]
         times = self._times.get(operator) or deque(maxlen=self._limit)
-        if len(times) == self._limit and (wait := math.ceil(times[0] + _WINDOW_S - now)) > 0:
+        if len(times) == self._limit and (wait := math.ceil(times[0] + _WINDOW_SECONDS - now)) > 0:
             problem = f"the limit is {self._limit} requests a minute. Try again in {wait}s."
-            refused = _Refused(429, "rate_limited", "rate", problem)
-            refused.headers["Retry-After"] = str(wait)
-            raise refused
+            error = _HttpError(429, "rate_limited", "rate", problem)
+            error.headers["Retry-After"] = str(wait)
+            raise error
         times.append(now)
         self._times.pop(operator, None)
         self._times[operator] = times

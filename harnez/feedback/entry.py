@@ -11,7 +11,7 @@ from harnez.config.fields import ANY_CASE
 from harnez.core.errors import Instruction
 from harnez.core.hashing import random_id
 from harnez.core.text import closest, quoted
-from harnez.feedback.vocabulary import (
+from harnez.feedback.constants import (
     MAX_BODY_CHARS,
     MAX_NAME_CHARS,
     MAX_SUMMARY_CHARS,
@@ -34,10 +34,10 @@ _CHOICES = {
 }
 
 
-def _with_zone(moment: datetime) -> datetime:
-    if not 1970 <= moment.year < 9999:
+def _with_zone(time: datetime) -> datetime:
+    if not 1970 <= time.year < 9999:
         raise ValueError("its year is out of range. Use a form like 2026-01-31T14:00:00Z")
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 class FrontMatter(BaseModel):
@@ -93,10 +93,10 @@ def new_entry(patterns: Sequence[str] = (), **fields: Any) -> FeedbackEntry:
     now = datetime.now(UTC).replace(microsecond=0)
     fixed = {"type": "feedback", "id": new_id(), "status": "open", "created_at": now}
     values = _NewEntry.model_validate({**fields, **fixed}).model_dump()
-    longest = {"summary": MAX_SUMMARY_CHARS, "body": MAX_BODY_CHARS}
+    limits = {"summary": MAX_SUMMARY_CHARS, "body": MAX_BODY_CHARS}
     for name in fields.keys() - _CHOICES.keys():
         if values[name]:
-            values[name] = redact(values[name], patterns)[: longest.get(name, MAX_NAME_CHARS)]
+            values[name] = redact(values[name], patterns)[: limits.get(name, MAX_NAME_CHARS)]
     return FeedbackEntry.model_validate(values)
 
 
@@ -104,13 +104,16 @@ def new_id() -> str:
     return f"fb_{random_id()[:10]}"
 
 
-def instructions(invalid: ValidationError, where: str, prefix: str = "") -> list[Instruction]:
-    """Turn each of pydantic's complaints into an instruction. `prefix` is `--` for flags."""
-    named = [(".".join(map(str, error["loc"])), error) for error in invalid.errors()]
-    return [
-        Instruction(where, prefix + (n.replace("_", "-") if prefix else n), _explain(n, error))
-        for n, error in named
-    ]
+def validation_problems(
+    invalid: ValidationError, where: str, prefix: str = ""
+) -> list[Instruction]:
+    """Turn each of pydantic's errors into an instruction. `prefix` is `--` for flags."""
+    problems = []
+    for error in invalid.errors():
+        name = ".".join(map(str, error["loc"]))
+        field = prefix + name.replace("_", "-") if prefix else name
+        problems.append(Instruction(where, field, _explain(name, error)))
+    return problems
 
 
 def _explain(name: str, error: ErrorDetails) -> str:

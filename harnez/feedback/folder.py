@@ -13,62 +13,69 @@ from pydantic import ValidationError
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text
 from harnez.core.text import closest, quoted
-from harnez.feedback.entry import FeedbackEntry, instructions, new_id
+from harnez.feedback.entry import FeedbackEntry, new_id, validation_problems
 from harnez.textfiles.documents import create_document, locked, slugify
-from harnez.textfiles.front_matter import MAX_FILE_BYTES, amend, parse_document, render_document
+from harnez.textfiles.front_matter import (
+    MAX_FILE_BYTES,
+    parse_document,
+    render_document,
+    update_document,
+)
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredEntry:
     path: Path
     entry: FeedbackEntry
 
 
 @dataclass
 class Listing:
-    entries: list[Stored] = field(default_factory=list)
+    entries: list[StoredEntry] = field(default_factory=list)
     problems: list[Instruction] = field(default_factory=list)
 
 
 class Folder:
-    """`shown` is how messages name it."""
+    """`display_name` is how messages name it."""
 
-    def __init__(self, path: Path, shown: str) -> None:
+    def __init__(self, path: Path, display_name: str) -> None:
         self.path = path
-        self.shown = shown
+        self.display_name = display_name
 
     def name(self, path: Path) -> str:
-        return os.path.join(self.shown, path.name)
+        return os.path.join(self.display_name, path.name)
 
-    def add(self, entry: FeedbackEntry) -> Stored:
+    def add(self, entry: FeedbackEntry) -> StoredEntry:
         fields = entry.model_dump(mode="json", exclude={"body"}, exclude_none=True)
         slug = slugify(entry.summary, entry.id)
         text = render_document(fields, entry.body)
-        return Stored(
+        return StoredEntry(
             create_document(self.path, entry.id if slug == "readme" else slug, text), entry
         )
 
     def read(self) -> Listing:
-        """Read every entry, the newest first. A bad file costs only itself."""
+        """Read every entry, the newest first. A bad file is reported and skipped."""
         listing = Listing()
         first: dict[str, Path] = {}
-        for path in sorted(self.path.iterdir()) if self.path.exists() else ():
+        if not self.path.exists():
+            return listing
+        for path in sorted(self.path.iterdir()):
             name = path.name.lower()
             if not name.endswith(".md") or name.startswith(".") or name == "readme.md":
                 continue
             try:
                 entry = self._entry_in(path)
-            except HarnezError as refusal:
-                listing.problems += refusal.instructions
+            except HarnezError as error:
+                listing.problems += error.instructions
                 continue
             if first.setdefault(entry.id, path) != path:
                 problem = f"{first[entry.id].name} has this id too. Use a new one: {new_id()}."
                 listing.problems.append(Instruction(self.name(path), "id", problem))
-            listing.entries.append(Stored(path, entry))
-        listing.entries.sort(key=lambda s: -t.timestamp() if (t := s.entry.created_at) else 0)
+            listing.entries.append(StoredEntry(path, entry))
+        listing.entries.sort(key=_created_at, reverse=True)
         return listing
 
-    def find(self, wanted: str) -> Stored:
+    def find(self, wanted: str) -> StoredEntry:
         """Find an entry by its id or its file's name."""
         listing, name = self.read(), Path(wanted.strip()).name.lower()
         found = [
@@ -85,43 +92,49 @@ class Folder:
             else f"no valid entry is named {quoted(wanted)}. See `harnez feedback list`"
             + (f"; the closest: {nearest}." if nearest else ".")
         )
-        raise HarnezError(Instruction(self.shown, "id", problem), *listing.problems)
+        raise HarnezError(Instruction(self.display_name, "id", problem), *listing.problems)
 
     @contextmanager
-    def editing(self, wanted: str) -> Iterator[Stored]:
+    def editing(self, wanted: str) -> Iterator[StoredEntry]:
         """Find an entry, and keep other processes from changing any until the block ends."""
         self.find(wanted)
         with locked(self.path):
             yield self.find(wanted)
 
-    def change(self, path: Path, **changes: Any) -> Stored:
-        amend(str(path), changes)
-        return Stored(path, self._entry_in(path))
+    def change(self, path: Path, **changes: Any) -> StoredEntry:
+        update_document(str(path), changes)
+        return StoredEntry(path, self._entry_in(path))
 
     def _entry_in(self, path: Path) -> FeedbackEntry:
         where = self.name(path)
 
-        def refuse(place: str, problem: str) -> HarnezError:
-            return HarnezError(Instruction(where, place, problem))
+        def invalid_file(field_name: str, problem: str) -> HarnezError:
+            return HarnezError(Instruction(where, field_name, problem))
 
         if path.is_symlink():
-            raise refuse("file", "it is a symlink, which could lead anywhere. Use a plain file.")
+            raise invalid_file(
+                "file", "it is a symlink, which could lead anywhere. Use a plain file."
+            )
         try:
             document = parse_document(read_text(path, MAX_FILE_BYTES), where)
         except OSError as error:
-            raise refuse("file", f"it cannot be read ({error.strerror}). Fix that.") from None
+            raise invalid_file("file", f"it cannot be read ({error.strerror}). Fix that.") from None
         if document.fields is None:
             problem = "there is none. Move the file away, or file it with `harnez feedback report`."
-            raise refuse("front matter", problem)
+            raise invalid_file("front matter", problem)
         fields = {_key(name): value for name, value in document.fields.items()}
         if str(fields.pop("version", 1)) != "1":
-            raise refuse("version", "this harnez reads format 1 only. Upgrade harnez.")
+            raise invalid_file("version", "this harnez reads format 1 only. Upgrade harnez.")
         try:
             return FeedbackEntry.model_validate(
                 {**fields, "body": document.body.rstrip().lstrip("\n")}
             )
         except ValidationError as invalid:
-            raise HarnezError(*instructions(invalid, where)) from None
+            raise HarnezError(*validation_problems(invalid, where)) from None
+
+
+def _created_at(stored: StoredEntry) -> float:
+    return stored.entry.created_at.timestamp() if stored.entry.created_at else 0
 
 
 def _key(name: str) -> str:

@@ -27,15 +27,15 @@ labels: bug
 ## Versions and environment
 """
 _MAX_TITLE_CHARS = 256
-_TIMEOUT = 60
+_GH_TIMEOUT = 60
 
 
 class GhFailed(Exception):
-    """`gh` is missing, hung or said no; the text is the reason."""
+    """`gh` is missing, hung or failed; the text is the reason."""
 
 
 def find_template(project: Project) -> Path:
-    """Return the project's `bug_report` template, or the place for one."""
+    """Return the project's `bug_report` template, or the path for a new one."""
     folder = Path(project.root, ".github/ISSUE_TEMPLATE")
     names = ("bug_report.md", "bug_report.yml", "bug_report.yaml")
     found = (path for path in sorted(folder.glob("*")) if path.name.lower() in names)
@@ -61,9 +61,9 @@ def detect_auth(settings: FeedbackSettings) -> GithubAuth:
 def _environment(settings: FeedbackSettings, host: str) -> dict[str, str]:
     environment = {**os.environ, "GH_NO_UPDATE_NOTIFIER": "1", "CLICOLOR_FORCE": "0"}
     known = ((settings.project.remote or "").partition("/")[0], os.environ.get("GH_HOST", ""))
-    is_repositorys = settings.sources.get("feedback.tracker") not in (None, paths.user_config())
+    set_by_repository = settings.sources.get("feedback.tracker") not in (None, paths.user_config())
     # gh sends these to any host but github.com, and a cloned repository can name any.
-    if is_repositorys and host.lower() not in map(str.lower, known):
+    if set_by_repository and host.lower() not in map(str.lower, known):
         for name in ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"):
             environment.pop(name, None)
     return environment
@@ -84,10 +84,10 @@ class Tracker:
 
     def create(self, title: str, body: str) -> str:
         """Open an issue and return its address."""
-        printed = self._gh(
-            "create", f"--title={title[:_MAX_TITLE_CHARS]}", "--body-file=-", fed=body
+        output = self._gh(
+            "create", f"--title={title[:_MAX_TITLE_CHARS]}", "--body-file=-", stdin=body
         )
-        addresses = [word for word in printed.split() if word.startswith(("https://", "http://"))]
+        addresses = [word for word in output.split() if word.startswith(("https://", "http://"))]
         if not addresses:
             raise GhFailed("gh printed no address")
         return addresses[-1]
@@ -95,27 +95,27 @@ class Tracker:
     def find(self, text: str) -> str | None:
         """Return the address of a recent issue whose body holds `text`."""
         # A listing, since GitHub's search learns of a new issue only after a while.
-        printed = self._gh("list", "--state=all", "--limit=1000", "--json=url,body")
+        output = self._gh("list", "--state=all", "--limit=1000", "--json=url,body")
         try:
-            return next((i["url"] for i in json.loads(printed) if text in i["body"]), None)
+            return next((i["url"] for i in json.loads(output) if text in i["body"]), None)
         except (ValueError, LookupError, TypeError):
             raise GhFailed("gh printed no list of issues") from None
 
-    def _gh(self, *arguments: str, fed: str = "") -> str:
+    def _gh(self, *arguments: str, stdin: str = "") -> str:
         try:
             done = subprocess.run(
                 ["gh", "issue", *arguments, *self._repository],
-                input=fed,
+                input=stdin,
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
                 cwd=self._root,
                 env=self._environment,
-                timeout=_TIMEOUT,
+                timeout=_GH_TIMEOUT,
             )
         except subprocess.TimeoutExpired:
-            raise GhFailed(f"gh did not answer in {_TIMEOUT}s") from None
+            raise GhFailed(f"gh did not answer in {_GH_TIMEOUT}s") from None
         if done.returncode:
-            said = " ".join(done.stderr.split())[:300]
-            raise GhFailed(f"gh said: {said}" if said else f"gh exited with {done.returncode}")
+            stderr = " ".join(done.stderr.split())[:300]
+            raise GhFailed(f"gh said: {stderr}" if stderr else f"gh exited with {done.returncode}")
         return done.stdout

@@ -1,4 +1,4 @@
-"""Builders hand us functions that may be sync or async."""
+"""Call a function from the user's own code, which may be sync or async."""
 
 import inspect
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any
 import anyio
 
 
-async def call_either(function: Callable[..., Any], *arguments: Any) -> Any:
+async def call_maybe_async(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call `function` without holding up the event loop, in the caller's context."""
     result = await anyio.to_thread.run_sync(function, *arguments, abandon_on_cancel=True)
     return await result if inspect.isawaitable(result) else result

@@ -1,4 +1,4 @@
-"""File a tool's user-facing errors as feedback, and never make the call worse for it."""
+"""File a tool's user-facing errors as feedback. If that fails, the call is unaffected."""
 
 import asyncio
 import contextvars
@@ -10,18 +10,20 @@ from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast, get_args
 
-from harnez.feedback.personal_data import scrub
-from harnez.feedback.sender import GetAuthToken, NotSent, Sender
-from harnez.feedback.tool_errors import ToolFailure, failure_in, with_feedback_id
-from harnez.feedback.vocabulary import (
-    MAX_CONTEXT_BYTES,
+from harnez.feedback.constants import (
+    MAX_CONTEXT_CHARS,
     MAX_NAME_CHARS,
     MAX_SUMMARY_CHARS,
     one_line,
 )
+from harnez.feedback.personal_data import scrub
+from harnez.feedback.sender import GetAuthToken, NotSent, Sender
+from harnez.feedback.tool_errors import ToolFailure, failure_in, with_feedback_id
 from harnez.redact import redact
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+_MAX_SESSIONS = 100_000
 
 _log = logging.getLogger("harnez.feedback")
 
@@ -63,7 +65,7 @@ def wrap_with_feedback(
     skipped = [skip_tool_names] if isinstance(skip_tool_names, str) else skip_tool_names
     if tool_name in (sender.tool_name, *skipped):
         return handler
-    capture = _Capture(tool_name, sender, classifier, session_id, cap, timeout)
+    capturer = _Capturer(tool_name, sender, classifier, session_id, cap, timeout)
     aliases = _aliases(handler)
 
     def call(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -74,20 +76,20 @@ def wrap_with_feedback(
         try:
             result = await call(arguments, keywords)
         except Exception as error:
-            if (marked := await capture.of(error)) is None:
+            if (marked := await capturer.capture_async(error)) is None:
                 raise
             raise marked from error
-        return result if (marked := await capture.of(result)) is None else marked
+        return result if (marked := await capturer.capture_async(result)) is None else marked
 
     @functools.wraps(handler)
     def sync_wrapper(*arguments: Any, **keywords: Any) -> Any:
         try:
             result = call(arguments, keywords)
         except Exception as error:
-            if (marked := capture.blocking(error)) is None:
+            if (marked := capturer.capture_sync(error)) is None:
                 raise
             raise marked from error
-        return result if (marked := capture.blocking(result)) is None else marked
+        return result if (marked := capturer.capture_sync(result)) is None else marked
 
     is_async = any(map(inspect.iscoroutinefunction, (handler, type(handler).__call__)))
     return cast(Handler, async_wrapper if is_async else sync_wrapper)
@@ -102,38 +104,37 @@ def _aliases(handler: Callable[..., Any]) -> dict[str, str]:
     return {
         alias: name
         for name, parameter in parameters.items()
-        for note in (parameter.default, *get_args(parameter.annotation)[1:])
-        if isinstance(alias := getattr(note, "alias", None), str) and alias not in parameters
+        for annotation in (parameter.default, *get_args(parameter.annotation)[1:])
+        if isinstance(alias := getattr(annotation, "alias", None), str) and alias not in parameters
     }
 
 
-class _Counts:
-    """Captures by session. The longest unused are forgotten, so that memory is bounded."""
+class _CaptureCounts:
+    """Captures by session. The least recently used are dropped, so that memory is bounded."""
 
-    def __init__(self, most_sessions: int = 100_000) -> None:
+    def __init__(self) -> None:
         self._counts: dict[Hashable, int] = {}
-        self._most = most_sessions
         self._lock = threading.Lock()
 
-    def take(self, session: Hashable, cap: int) -> bool:
+    def reserve(self, session: Hashable, cap: int) -> bool:
         with self._lock:
             used = self._counts.pop(session, 0)
-            self._counts[session] = used + (used < cap)
-            if len(self._counts) > self._most:
+            self._counts[session] = used + 1 if used < cap else used
+            if len(self._counts) > _MAX_SESSIONS:
                 del self._counts[next(iter(self._counts))]
             return used < cap
 
-    def give_back(self, session: Hashable) -> None:
+    def release(self, session: Hashable) -> None:
         with self._lock:
             if self._counts.get(session):
                 self._counts[session] -= 1
 
 
-_counts = _Counts()
+_counts = _CaptureCounts()
 
 
 @dataclass(frozen=True)
-class _Capture:
+class _Capturer:
     """Each method returns the outcome with its feedback id, or None to leave it untouched."""
 
     tool_name: str
@@ -143,33 +144,33 @@ class _Capture:
     cap: int
     timeout: float
 
-    async def of(self, outcome: Any) -> Any:
-        claim = self._claim(outcome)
-        return await self._file(outcome, *claim) if claim else None
+    async def capture_async(self, outcome: Any) -> Any:
+        reservation = self._reserve(outcome)
+        return await self._file(outcome, *reservation) if reservation else None
 
-    def blocking(self, outcome: Any) -> Any:
-        if not (claim := self._claim(outcome)):
+    def capture_sync(self, outcome: Any) -> Any:
+        if not (reservation := self._reserve(outcome)):
             return None
         filed: list[Any] = []
         # On a thread of its own, since this one may be running an event loop already.
         thread = threading.Thread(
             target=contextvars.copy_context().run,
-            args=[lambda: filed.append(asyncio.run(self._file(outcome, *claim)))],
+            args=[lambda: filed.append(asyncio.run(self._file(outcome, *reservation)))],
             daemon=True,
         )
         thread.start()
         thread.join(self.timeout)
         return filed[0] if filed else None
 
-    def _claim(self, outcome: Any) -> tuple[ToolFailure, Hashable] | None:
+    def _reserve(self, outcome: Any) -> tuple[ToolFailure, Hashable] | None:
         """Count the capture before it is sent, so that parallel calls cannot pass the cap."""
         try:
             failure = failure_in(outcome)
             if not failure or not self.classifier(failure.code, self.tool_name):
                 return None
-            own = self.session_id() if callable(self.session_id) else self.session_id
-            session = (self.sender.url, self.sender.product, own)
-            return (failure, session) if _counts.take(session, self.cap) else None
+            session_id = self.session_id() if callable(self.session_id) else self.session_id
+            session = (self.sender.url, self.sender.product, session_id)
+            return (failure, session) if _counts.reserve(session, self.cap) else None
         except Exception:
             _log.exception("The outcome of %s could not be classified", self.tool_name)
             return None
@@ -181,7 +182,7 @@ class _Capture:
             feedback_id = await self.sender.send(
                 self.timeout,
                 summary=_line(f"{headline}: {first_line}".removesuffix(": "), MAX_SUMMARY_CHARS),
-                context=_clean(failure.message, MAX_CONTEXT_BYTES),
+                context=_clean(failure.message, MAX_CONTEXT_CHARS),
                 kind="bug",
                 severity="medium",
                 tool_name=_line(self.tool_name, MAX_NAME_CHARS) or None,
@@ -190,7 +191,7 @@ class _Capture:
             return with_feedback_id(outcome, feedback_id)
         except NotSent as reason:
             if not reason.maybe_stored:
-                _counts.give_back(session)
+                _counts.release(session)
             _log.warning("An error of %s was not filed: %s", self.tool_name, reason)
         except Exception:
             _log.exception("An error of %s was not filed", self.tool_name)
@@ -198,7 +199,7 @@ class _Capture:
 
 
 def _clean(text: str, limit: int) -> str:
-    return scrub(redact(text[: limit + MAX_CONTEXT_BYTES]), limit)
+    return scrub(redact(text[: limit + MAX_CONTEXT_CHARS]), limit)
 
 
 def _line(text: str, limit: int) -> str:

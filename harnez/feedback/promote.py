@@ -1,4 +1,4 @@
-"""Make a ticket or a GitHub issue of an entry, once."""
+"""Turn an entry into a ticket or a GitHub issue. Doing it again makes no second one."""
 
 import re
 from dataclasses import dataclass
@@ -8,16 +8,16 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text
 from harnez.core.tickets import ticket_names, ticket_number
 from harnez.feedback.entry import FeedbackEntry
-from harnez.feedback.folder import Folder, Stored
+from harnez.feedback.folder import Folder, StoredEntry
 from harnez.feedback.github import GhFailed, Tracker
-from harnez.feedback.settings import FeedbackSettings, keep_inside
+from harnez.feedback.settings import FeedbackSettings, require_inside
 from harnez.redact import redact
 from harnez.textfiles.documents import create_document, slugify
 
 
 @dataclass(frozen=True)
 class Promotion:
-    stored: Stored
+    stored: StoredEntry
     link: str
     is_new: bool
 
@@ -25,7 +25,7 @@ class Promotion:
 def to_ticket(settings: FeedbackSettings, folder: Folder, wanted: str) -> Promotion:
     project = settings.project
     issues = Path(project.issues_dir or Path(project.root, "issues"))
-    keep_inside(issues, project)
+    require_inside(issues, project)
     with folder.editing(wanted) as stored:
         entry = stored.entry
         if entry.promoted_ticket:

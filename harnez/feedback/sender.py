@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import anyio
 import httpx2
 
-from harnez.feedback.maybe_async import call_either
-from harnez.feedback.vocabulary import LOOPBACK, ROUTE
+from harnez.feedback.constants import LOOPBACK, ROUTE
+from harnez.feedback.maybe_async import call_maybe_async
 
 GetAuthToken = Callable[[], str | Awaitable[str | None] | None]
 
@@ -57,10 +57,10 @@ class Sender:
 
     async def _token(self) -> str:
         try:
-            token = await call_either(self._get_auth_token)
+            token = await call_maybe_async(self._get_auth_token)
         except Exception as error:
             raise NotSent(
-                f"the operator's token is not at hand ({type(error).__name__})"
+                f"the operator's token could not be read ({type(error).__name__})"
             ) from error
         if not isinstance(token, str) or not token.strip() or not token.isascii():
             raise NotSent("the operator is not signed in")
@@ -76,9 +76,9 @@ def _short_id(response: httpx2.Response) -> str:
     short_id = answer.get("short_id")
     if response.is_success and isinstance(short_id, str) and re.fullmatch(r"[\w-]{1,64}", short_id):
         return short_id
-    said = f": {str(answer['message'])[:1000]}" if answer.get("message") else ""
+    detail = f": {str(answer['message'])[:1000]}" if answer.get("message") else ""
     raise NotSent(
-        f"the feedback service answered {response.status_code}{said}",
+        f"the feedback service answered {response.status_code}{detail}",
         # A gateway that gave up does not know what the service behind it did.
         maybe_stored=response.is_success or response.status_code in (502, 504),
     )

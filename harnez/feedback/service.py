@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.project import Project
 from harnez.core.tickets import resolve_ticket
-from harnez.feedback.entry import FeedbackEntry, FrontMatter, instructions, new_entry
-from harnez.feedback.folder import Folder, Stored
+from harnez.feedback.entry import FeedbackEntry, FrontMatter, new_entry, validation_problems
+from harnez.feedback.folder import Folder, StoredEntry
 from harnez.feedback.promote import Promotion, to_github, to_ticket
 from harnez.feedback.settings import FeedbackSettings
 from harnez.hosts.sessions import current_session
@@ -23,9 +23,9 @@ _NEXT = {"open": ("acknowledged",), "acknowledged": ("resolved", "wontfix")}
 
 
 @dataclass(frozen=True)
-class Report:
+class ReportResult:
     entry: FeedbackEntry
-    stored: Stored | None = None
+    stored: StoredEntry | None = None
     """None for a draft."""
     problems: tuple[Instruction, ...] = ()
     """Why a stored entry did not reach GitHub."""
@@ -34,9 +34,9 @@ class Report:
 class FeedbackService:
     def __init__(self, project: Project) -> None:
         self.settings = FeedbackSettings(project)
-        self.folder = Folder(self.settings.folder, self.settings.shown(self.settings.folder))
+        self.folder = Folder(self.settings.folder, self.settings.display_path(self.settings.folder))
 
-    def report(self, *, approved: bool = False, **fields: str | None) -> Report:
+    def report(self, *, approved: bool = False, **fields: str | None) -> ReportResult:
         """File an entry as the policy says. `fields` are those of a `FeedbackEntry`."""
         self.settings.refuse_broken_privacy()
         fields |= {name: None for name in ("call", "ticket") if not fields.get(name)}
@@ -46,26 +46,26 @@ class FeedbackService:
         try:
             entry = new_entry(self.settings.patterns, **fields)
         except ValidationError as invalid:
-            problems = instructions(invalid, "harnez feedback report", "--")
+            problems = validation_problems(invalid, "harnez feedback report", "--")
             raise HarnezError(*problems, exit_code=2) from None
         if self.settings.policy == "human-gate" and not approved:
-            return Report(entry)
+            return ReportResult(entry)
         stored = self.folder.add(entry)
         if self.settings.policy == "direct-to-github":
             try:
                 stored = self.promote(entry.id, "github").stored
-            except HarnezError as refusal:
-                return Report(entry, stored, refusal.instructions)
-        return Report(stored.entry, stored)
+            except HarnezError as error:
+                return ReportResult(entry, stored, error.instructions)
+        return ReportResult(stored.entry, stored)
 
     def rows(self, **wanted: str | None) -> tuple[list[dict[str, Any]], list[Instruction]]:
         """Return the entries whose fields have the `wanted` values, and what could not be read."""
         listing = self.folder.read()
         rows = [self.row(stored) for stored in listing.entries]
-        chosen = [r for r in rows if all(value in (None, r[k]) for k, value in wanted.items())]
-        return chosen, listing.problems
+        matching = [r for r in rows if all(value in (None, r[k]) for k, value in wanted.items())]
+        return matching, listing.problems
 
-    def row(self, stored: Stored) -> dict[str, Any]:
+    def row(self, stored: StoredEntry) -> dict[str, Any]:
         fields = {**dict(stored.entry), "path": self.folder.name(stored.path)}
         return {name: fields[name] for name in COLUMNS}
 
@@ -74,12 +74,12 @@ class FeedbackService:
         names = ("kind", "severity", "summary", "body", "call", "ticket")
         return {name: value for name in names if (value := getattr(entry, name))}
 
-    def outcome(self, report: Report) -> dict[str, Any]:
+    def outcome(self, report: ReportResult) -> dict[str, Any]:
         """Describe a report for a program."""
         head = {"written": bool(report.stored), "policy": self.settings.policy}
         return head | (self.row(report.stored) if report.stored else self.draft(report.entry))
 
-    def triage(self, wanted: str, status: str) -> Stored:
+    def triage(self, wanted: str, status: str) -> StoredEntry:
         with self.folder.editing(wanted) as stored:
             entry = stored.entry
             if status == entry.status:

@@ -22,17 +22,17 @@ class FeedbackSettings:
         loaded = load_config(project)
         enabled = loaded.config.rating.enabled
         self.project = project
-        self.chosen = loaded.config.feedback
+        self.configured = loaded.config.feedback
         self.sources = loaded.sources
         self.patterns = loaded.config.privacy.patterns
         self.tracked = bool(project.issues_dir) if enabled is None else enabled
         self.refuse_broken_privacy = loaded.refuse_broken_privacy
-        self.mistakes = loaded.problems_of("feedback")
+        self.config_problems = loaded.problems_of("feedback")
         """What is wrong in the config files, as far as it may touch `[feedback]`."""
 
     @classmethod
     def at_root(cls, project: Project) -> "FeedbackSettings":
-        """The rules files lie at the root, so a subfolder's config has no say in them."""
+        """Ignore a subfolder's config, since the instructions files are at the root."""
         return cls(find_project(project.root))
 
     @property
@@ -42,50 +42,50 @@ class FeedbackSettings:
 
     @cached_property
     def tracker(self) -> str | None:
-        return self.chosen.tracker or _remote_tracker(self.project)
+        return self.configured.tracker or _remote_tracker(self.project)
 
     @property
-    def unmet(self) -> Instruction | None:
+    def policy_problem(self) -> Instruction | None:
         """Why the chosen policy is not in force."""
-        if self.mistakes and self.chosen.policy != "human-gate":
-            # What was ignored may be a stricter policy, or the place that feedback should go to.
+        if self.config_problems and self.configured.policy != "human-gate":
+            # What was ignored may be a stricter policy, or another tracker or folder.
             text = "the config has a mistake. Fix it; until then the policy is human-gate."
-            return Instruction(self.mistakes[0].where, "feedback.policy", text)
-        if self.chosen.policy != "direct-to-github":
+            return Instruction(self.config_problems[0].where, "feedback.policy", text)
+        if self.configured.policy != "direct-to-github":
             return None
-        need = github_need(self.chosen.github_auth, self.tracker)
-        text = f"{need} Run `harnez init` to choose again; until then the policy is human-gate."
+        missing = missing_for_github(self.configured.github_auth, self.tracker)
+        text = f"{missing} Run `harnez init` to choose again; until then the policy is human-gate."
         where = self.sources["feedback.policy"]
-        return Instruction(where, "feedback.policy", text) if need else None
+        return Instruction(where, "feedback.policy", text) if missing else None
 
     @property
     def warnings(self) -> list[Instruction]:
-        return [*self.mistakes, *filter(None, [self.unmet])]
+        return [*self.config_problems, *filter(None, [self.policy_problem])]
 
     @property
     def policy(self) -> Policy:
-        return "human-gate" if self.unmet else self.chosen.policy
+        return "human-gate" if self.policy_problem else self.configured.policy
 
     @property
     def folder(self) -> Path:
-        path = Path(self.project.root, os.path.expanduser(self.chosen.dir))
+        path = Path(self.project.root, os.path.expanduser(self.configured.dir))
         if self.sources.get("feedback.dir") != paths.user_config():
-            keep_inside(path, self.project)
+            require_inside(path, self.project)
         return path
 
-    def shown(self, path: Path) -> str:
-        """Write a path as people know it: from the project's root, if it lies there."""
+    def display_path(self, path: Path) -> str:
+        """Return the path from the project's root, if it is inside the project."""
         root = self.project.root
         return str(path.relative_to(root) if path.is_relative_to(root) else path)
 
 
-def keep_inside(path: Path, project: Project) -> None:
+def require_inside(path: Path, project: Project) -> None:
     """Refuse a path that leads out of the project's own files: a clone can bring any link."""
     top = next((top for top in (project.root, project.home) if is_inside(path, top)), None)
     if not top:
         problem = (
             "a symlink leads this out of the project, so harnez leaves it alone. Point the link "
-            "at a place inside, since a repository may only name its own files."
+            "at a path inside, since a repository may only name its own files."
         )
     elif is_gits_own(path, top):
         problem = "this leads into git's own folder, so harnez leaves it alone. Point it elsewhere."
@@ -100,7 +100,7 @@ def github_repository(tracker: str | None) -> str | None:
     return match[1] if match else None
 
 
-def github_need(github_auth: GithubAuth, tracker: str | None) -> str | None:
+def missing_for_github(github_auth: GithubAuth, tracker: str | None) -> str | None:
     """Say what `direct-to-github` lacks, if anything."""
     if github_auth is not True:
         return f"direct-to-github needs GitHub auth true, and it is {str(github_auth).lower()}."

@@ -9,45 +9,47 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
 from harnez.core.project import CONFIG_FILE
 from harnez.feedback.github import TEMPLATE, find_template
-from harnez.feedback.settings import FeedbackSettings, github_need, keep_inside
+from harnez.feedback.settings import FeedbackSettings, missing_for_github, require_inside
 from harnez.textfiles.toml_file import TomlFile
 
 _ANSWERED = ("feedback.policy", "feedback.github_auth")
 
 
 def refuse_broken_config(settings: FeedbackSettings) -> None:
-    """A bad answer is about to be replaced; any other mistake is the person's to fix."""
-    if mistakes := [problem for problem in settings.mistakes if problem.field not in _ANSWERED]:
-        raise HarnezError(*mistakes)
+    """Raise on a mistake in the config, unless it is in a key that `init` will replace."""
+    if config_problems := [
+        problem for problem in settings.config_problems if problem.field not in _ANSWERED
+    ]:
+        raise HarnezError(*config_problems)
 
 
 def save_answers(settings: FeedbackSettings, policy: Policy, github_auth: GithubAuth) -> list[str]:
     """Return the files that changed."""
     project, files = settings.project, {}
     if policy == "direct-to-github":
-        if need := github_need(github_auth, settings.tracker):
-            problem = f"{need} Change that, or choose human-gate or direct-to-feedback."
+        if missing := missing_for_github(github_auth, settings.tracker):
+            problem = f"{missing} Change that, or choose human-gate or direct-to-feedback."
             raise HarnezError(Instruction("harnez init", "--policy", problem), exit_code=2)
         if not os.path.lexists(template := find_template(project)):
             files[template] = TEMPLATE.encode()
     path = Path(project.config_path or Path(project.root, CONFIG_FILE))
     answers: dict[str, Any] = {"policy": policy, "github_auth": github_auth}
-    defaults = {"tracker": settings.tracker, "dir": settings.chosen.dir}
+    defaults = {"tracker": settings.tracker, "dir": settings.configured.dir}
     # What a config already sets stays there: the user's own paths are not for the repository.
     answers |= {k: v for k, v in defaults.items() if v and f"feedback.{k}" not in settings.sources}
     config = TomlFile(str(path))
-    old, table, place = config.data, config.value, []
+    old, table, keys = config.data, config.value, []
     for name in ("tool", "harnez", "feedback") if path.name == "pyproject.toml" else ("feedback",):
-        place.append(_spelling(table, name))
-        table = table.get(place[-1], {})
-    config.update(place, {_spelling(table, key): value for key, value in answers.items()})
+        keys.append(_spelling(table, name))
+        table = table.get(keys[-1], {})
+    config.update(keys, {_spelling(table, key): value for key, value in answers.items()})
     if config.data != old:
         files = {path: config.data, **files}
     for file in files:
-        keep_inside(file, project)
+        require_inside(file, project)
     for file, content in files.items():
         write_atomically(file, content)
-    return [settings.shown(file) for file in files]
+    return [settings.display_path(file) for file in files]
 
 
 def _spelling(table: dict[str, Any], name: str) -> str:

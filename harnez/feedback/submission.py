@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from harnez.config.fields import ANY_CASE
+from harnez.feedback.constants import MAX_CONTEXT_CHARS, Kind, Severity
 from harnez.feedback.entry import Name, Summary
-from harnez.feedback.vocabulary import MAX_CONTEXT_BYTES, Kind, Severity
 
 _Optional = Annotated[Name | None, BeforeValidator(lambda value: None if value == "" else value)]
 
@@ -17,7 +17,7 @@ class Submission(BaseModel):
     model_config = ConfigDict(title="Feedback request", coerce_numbers_to_str=True)
 
     summary: Summary
-    context: Annotated[str, Field(max_length=MAX_CONTEXT_BYTES)] | None = None
+    context: Annotated[str, Field(max_length=MAX_CONTEXT_CHARS)] | None = None
     kind: Annotated[Kind, ANY_CASE] = "bug"
     severity: Annotated[Severity, ANY_CASE] = "medium"
     product: _Optional = None

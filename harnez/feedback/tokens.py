@@ -10,12 +10,12 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric import ec, ed448, ed25519, rsa
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
-from harnez.feedback.vocabulary import LOOPBACK
+from harnez.feedback.constants import LOOPBACK
 
 _RSA = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512")
 _BY_CURVE = {"secp256r1": "ES256", "secp384r1": "ES384", "secp521r1": "ES512"}
 _ASYMMETRIC = (*_RSA, *_BY_CURVE.values(), "EdDSA")
-_CLOCK_SKEW_S = 30
+_CLOCK_SKEW_SECONDS = 30
 
 
 class Verifier:
@@ -30,7 +30,7 @@ class Verifier:
         algorithms: Collection[str] | None,
     ) -> None:
         if bool(key) == bool(jwks):
-            raise ValueError("give either a key or a JWKS, since tokens cannot be verified without")
+            raise ValueError("give either a key or a JWKS, to verify tokens with")
         if not audience:
             raise ValueError("give the audience, or tokens meant for other services would pass")
         self._audience, self._issuer = audience, issuer
@@ -51,7 +51,7 @@ class Verifier:
             audience=self._audience,
             issuer=self._issuer,
             # The issuer's clock may run a little ahead, but an expired token is expired.
-            leeway=_CLOCK_SKEW_S,
+            leeway=_CLOCK_SKEW_SECONDS,
             options={"require": ["exp", "aud"]},
         )
         if int(claims["exp"]) <= time.time():
@@ -77,7 +77,7 @@ def _load_key(key: str | bytes) -> tuple[Any, tuple[str, ...]]:
     if b"-----BEGIN" in data or data.lstrip().startswith((b"{", b"ssh-", b"ecdsa-")):
         return _load_public_key(data)
     if len(data) < 32:
-        raise ValueError("the secret is shorter than 32 bytes and could be guessed. Use a longer")
+        raise ValueError("the secret is shorter than 32 bytes and could be guessed. Lengthen it")
     return data, tuple(f"HS{bits}" for bits in (256, 384, 512) if len(data) * 8 >= bits)
 
 

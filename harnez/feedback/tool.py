@@ -6,8 +6,8 @@ from typing import Annotated
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
+from harnez.feedback.constants import MAX_CONTEXT_CHARS, MAX_SUMMARY_CHARS, Kind, Severity
 from harnez.feedback.sender import GetAuthToken, NotSent, Sender
-from harnez.feedback.vocabulary import MAX_CONTEXT_BYTES, MAX_SUMMARY_CHARS, Kind, Severity
 from harnez.redact import redact
 
 _DESCRIPTION = (
@@ -31,7 +31,7 @@ def create_feedback_tool(
         summary: Annotated[str, Field(max_length=MAX_SUMMARY_CHARS, description="One line.")],
         context: Annotated[
             str,
-            Field(max_length=MAX_CONTEXT_BYTES, description="What they tried, expected and got."),
+            Field(max_length=MAX_CONTEXT_CHARS, description="What they tried, expected and got."),
         ] = "",
         kind: Kind = "bug",
         severity: Severity = "medium",
@@ -42,7 +42,7 @@ def create_feedback_tool(
             feedback_id = await sender.send(
                 timeout,
                 summary=redact(summary)[:MAX_SUMMARY_CHARS],
-                context=redact(context)[:MAX_CONTEXT_BYTES],
+                context=redact(context)[:MAX_CONTEXT_CHARS],
                 kind=kind,
                 severity=severity,
                 tool_name=tool_name or None,

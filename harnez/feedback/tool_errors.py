@@ -30,35 +30,40 @@ def failure_in(outcome: Any) -> ToolFailure | None:
         return None if code is None else ToolFailure(code, str(outcome))
     if isinstance(outcome, CallToolResult):
         fields = outcome.model_dump(by_alias=True) if outcome.is_error else {}
-    elif _is_record(outcome) and (hasattr(outcome, "code") or hasattr(outcome, "error")):
+    elif _is_model(outcome) and (hasattr(outcome, "code") or hasattr(outcome, "error")):
         fields = to_jsonable_python(outcome, fallback=str)
     else:
         fields = outcome
-    if not isinstance(fields, Mapping) or not _says_error(fields):
+    if not isinstance(fields, Mapping) or not _is_error(fields):
         return None
     texts = _texts(fields)
-    places = [fields, fields.get("structuredContent"), fields.get("_meta"), *map(_parsed, texts)]
-    for place in (p for p in places if isinstance(p, Mapping)):
-        for holder in (place, place.get("error")):
-            if isinstance(holder, Mapping) and holder.get("code") is not None:
-                said = (holder.get("message"), holder.get("error"), "\n".join(texts))
-                return ToolFailure(holder["code"], next(s for s in said if isinstance(s, str)))
+    candidates = [
+        fields,
+        fields.get("structuredContent"),
+        fields.get("_meta"),
+        *map(_parsed, texts),
+    ]
+    for candidate in (p for p in candidates if isinstance(p, Mapping)):
+        for details in (candidate, candidate.get("error")):
+            if isinstance(details, Mapping) and details.get("code") is not None:
+                messages = (details.get("message"), details.get("error"), "\n".join(texts))
+                return ToolFailure(details["code"], next(s for s in messages if isinstance(s, str)))
     return None
 
 
 def with_feedback_id(outcome: Any, feedback_id: str) -> Any:
     """Return a copy of `outcome` in which the model will see the id."""
-    note, added = f"feedback_id: {feedback_id}", {"feedback_id": feedback_id}
+    id_text, added = f"feedback_id: {feedback_id}", {"feedback_id": feedback_id}
     if isinstance(outcome, Exception):
-        error = _visible_copy(outcome, f"{outcome} ({note})", added)
+        error = _visible_copy(outcome, f"{outcome} ({id_text})", added)
         error.__dict__.update(added)
         return error
     if isinstance(outcome, CallToolResult):
-        update: dict[str, Any] = {"content": [*outcome.content, TextContent(text=note)]}
+        update: dict[str, Any] = {"content": [*outcome.content, TextContent(text=id_text)]}
         if isinstance(outcome.structured_content, Mapping):
             update["structured_content"] = {**outcome.structured_content, **added}
         return outcome.model_copy(update=update)
-    if _is_record(outcome):  # Its class has no field for the id.
+    if _is_model(outcome):  # Its class has no field for the id.
         fields = {**to_jsonable_python(outcome, fallback=str), **added}
         content = TextContent(text=json.dumps(fields, ensure_ascii=False))
         return CallToolResult(content=[content], structured_content=fields, is_error=True)
@@ -66,7 +71,7 @@ def with_feedback_id(outcome: Any, feedback_id: str) -> Any:
         return {
             **outcome,
             **added,
-            "content": [*outcome["content"], {"type": "text", "text": note}],
+            "content": [*outcome["content"], {"type": "text", "text": id_text}],
         }
     return {**outcome, **added}
 
@@ -78,11 +83,11 @@ def _visible_copy(error: Exception, text: str, added: dict[str, str]) -> Excepti
             {**(error.data or {}), **added} if isinstance(error.data, dict | None) else error.data
         )
         return MCPError(error.code, text, data)
-    own = type(error)
+    error_class = type(error)
     try:
-        bases = (own,) if isinstance(error, ToolError) else (own, ToolError)
-        both: Any = type(own.__name__, bases, {"__str__": lambda _: text})
-        copy: Exception = both.__new__(both)
+        bases = (error_class,) if isinstance(error, ToolError) else (error_class, ToolError)
+        subclass: Any = type(error_class.__name__, bases, {"__str__": lambda _: text})
+        copy: Exception = subclass.__new__(subclass)
     except TypeError:  # Its class cannot be extended, or cannot be made without arguments.
         copy = ToolError(text)
     else:
@@ -91,11 +96,11 @@ def _visible_copy(error: Exception, text: str, added: dict[str, str]) -> Excepti
     return copy
 
 
-def _is_record(value: Any) -> bool:
+def _is_model(value: Any) -> bool:
     return isinstance(value, BaseModel) or is_dataclass(value)
 
 
-def _says_error(fields: Mapping[str, Any]) -> bool:
+def _is_error(fields: Mapping[str, Any]) -> bool:
     return (
         any(fields.get(flag) for flag in ("isError", "is_error", "error"))
         or any(fields.get(flag) is False for flag in ("ok", "success"))

@@ -36,24 +36,24 @@ def _name(project_id: str) -> str:
     return f"{store_files.NOTES.name}/{project_id}.jsonl"
 
 
-def _append(place: ProjectContext, session_id: str, note: dict[str, str]) -> None:
-    common = {"ts": now(), "session_id": session_id, "project_id": place.project.id}
-    writer.append_to(_name(place.project.id), {**common, **note})
+def _append(context: ProjectContext, session_id: str, fields: dict[str, str]) -> None:
+    common = {"ts": now(), "session_id": session_id, "project_id": context.project.id}
+    writer.append_to(_name(context.project.id), {**common, **fields})
 
 
-def observe(place: ProjectContext, session_id: str, text: str) -> None:
+def observe(context: ProjectContext, session_id: str, text: str) -> None:
     """Append redacted text."""
-    if not place.is_recorded:
+    if not context.is_recorded:
         problem = (
             "recording is off for this project, so harnez keeps no buffer for it. "
             "Write the case at once with `harnez lessons add`."
         )
         raise HarnezError(Instruction("harnez lessons observe", "privacy", problem))
-    _append(place, session_id, {"kind": "observation", "text": text})
+    _append(context, session_id, {"kind": "observation", "text": text})
 
 
-def dismiss(place: ProjectContext, session_id: str, key: str) -> None:
-    _append(place, session_id, {"kind": "dismissal", "key": key})
+def dismiss(context: ProjectContext, session_id: str, key: str) -> None:
+    _append(context, session_id, {"kind": "dismissal", "key": key})
 
 
 def read_buffer(project_id: str) -> Buffer:
@@ -65,24 +65,25 @@ def read_buffer(project_id: str) -> Buffer:
             continue
         buffer.exists = True
         with open(path, "rb") as file:
-            unread = sum(not _take(line, buffer) for line in file if line.strip())
-        if unread:
+            skipped = [line for line in file if line.strip() and not _read_line(line, buffer)]
+        if skipped:
             problem = (
-                f"{unread} of its lines are torn or from a newer harnez, and are skipped. "
+                f"{len(skipped)} of its lines are torn or from a newer harnez, and are skipped. "
                 "Upgrade harnez, or observe those corrections again."
             )
             buffer.problems.append(Instruction(path, "buffer", problem))
     return buffer
 
 
-def _take(line: bytes, buffer: Buffer) -> bool:
+def _read_line(line: bytes, buffer: Buffer) -> bool:
+    """Add the line to `buffer`; return False if it cannot be read."""
     try:
-        note = json.loads(line)
+        fields = json.loads(line)
     except (ValueError, RecursionError):
         return False
-    if not isinstance(note, dict) or note.get("v", 1) != writer.FORMAT:
+    if not isinstance(fields, dict) or fields.get("v", 1) != writer.FORMAT:
         return False
-    match note:
+    match fields:
         case {"kind": "observation", "text": str(text), "session_id": str(session), "ts": int(ts)}:
             buffer.observations.append(Correction(text, session, ts))
         case {"kind": "dismissal", "key": str(key)}:

@@ -18,21 +18,21 @@ from harnez.textfiles.rule_file import SIGNATURE, SIGNATURE_HELP
 MAX_TEXT_CHARS = 50_000
 
 
-def typed_text(place: ProjectContext, text: str, command: str, argument: str) -> str:
+def clean_text(context: ProjectContext, text: str, command: str, argument: str) -> str:
     """Redact what someone typed; refuse it if it is empty or past the limit."""
-    load_config(place.project).refuse_broken_privacy()
+    load_config(context.project).refuse_broken_privacy()
     if not text.strip():
         problem = "it is empty. Say what went wrong, and what is right."
     elif len(text) > MAX_TEXT_CHARS:
-        problem = f"it is longer than {MAX_TEXT_CHARS:,} characters. Keep the part that teaches."
+        problem = f"it is longer than {MAX_TEXT_CHARS:,} characters. Shorten it."
     else:
         plain = text.encode(errors="replace").decode().removeprefix("\ufeff")
         plain = plain.replace("\r\n", "\n").replace("\r", "\n").strip()
-        return place.redact(plain, 2 * MAX_TEXT_CHARS)
+        return context.redact(plain, 2 * MAX_TEXT_CHARS)
     raise HarnezError(Instruction(f"harnez lessons {command}", argument, problem), exit_code=2)
 
 
-def typed_signatures(signatures: Sequence[str], command: str) -> list[str]:
+def clean_signatures(signatures: Sequence[str], command: str) -> list[str]:
     for signature in signatures:
         if not SIGNATURE.fullmatch(signature.lower()):
             problem = f"{quoted(signature)} {SIGNATURE_HELP}"
@@ -42,7 +42,7 @@ def typed_signatures(signatures: Sequence[str], command: str) -> list[str]:
 
 
 def key_of(text: str) -> str:
-    """Give the same words the same key, wherever they were said. Pass redacted text."""
+    """Give the same words the same key, wherever they were said. `text` is redacted."""
     return short_hash("text", " ".join(text.casefold().split()).rstrip(".!"))
 
 

@@ -1,4 +1,4 @@
-"""Verify each link between a rule and a case from both sides, and that no case is gone."""
+"""Verify each link between a rule and a case from both sides, and that no case was deleted."""
 
 import os
 import shlex
@@ -9,7 +9,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.project import Project
 from harnez.core.text import closest, quoted
 from harnez.lessons.corpus import Corpus, canonical
-from harnez.textfiles.git import listed, nearest_folder
+from harnez.textfiles.git import git_names, nearest_folder
 from harnez.textfiles.lessons_folder import is_page
 
 # Comparing a name with thousands of others is slow, so only the first few mistakes get it.
@@ -17,25 +17,25 @@ _MAX_SUGGESTIONS = 10
 
 
 def check_lessons(project: Project) -> list[Instruction]:
-    """Return every fault of a project's corpus; none if it has no corpus.
+    """Return every problem in a project's corpus; none if it has no corpus.
 
     A mistake in the config is left to the config's own check.
     """
     try:
-        return faults(Corpus(project))
-    except HarnezError as refusal:
+        return corpus_problems(Corpus(project))
+    except HarnezError as error:
         known = set(map(str, load_config(project).problems))
-        return [fault for fault in refusal.instructions if str(fault) not in known]
+        return [problem for problem in error.instructions if str(problem) not in known]
 
 
-def faults(corpus: Corpus) -> list[Instruction]:
-    gone = _gone_cases(corpus)
+def corpus_problems(corpus: Corpus) -> list[Instruction]:
+    deleted = _deleted_cases(corpus)
     return [
-        *corpus.rules.unread.values(),
-        *corpus.cases.unread.values(),
-        *gone.values(),
-        *_from_the_rules(corpus, set(gone)),
-        *_from_the_cases(corpus),
+        *corpus.rules.invalid.values(),
+        *corpus.cases.invalid.values(),
+        *deleted.values(),
+        *_rule_link_problems(corpus, set(deleted)),
+        *_case_link_problems(corpus),
     ]
 
 
@@ -43,7 +43,7 @@ def _compact(rule: str, case: str) -> str:
     return f"`{shlex.join(['harnez', 'lessons', 'compact', rule, '--case', case])}`"
 
 
-def _from_the_rules(corpus: Corpus, gone: set[str]) -> Iterator[Instruction]:
+def _rule_link_problems(corpus: Corpus, deleted: set[str]) -> Iterator[Instruction]:
     unknown = 0
     for rule in corpus.rules:
         for name in rule.cases:
@@ -53,15 +53,15 @@ def _from_the_rules(corpus: Corpus, gone: set[str]) -> Iterator[Instruction]:
                     f"the rule {quoted(rule.name)} lists this case, which does not name it. "
                     f"Run {_compact(rule.name, case.id)} to write both halves of the link."
                 )
-                yield Instruction(corpus.shown(case.path), "rule", problem)
-            elif name not in corpus.cases and canonical(name) not in gone:
+                yield Instruction(corpus.display_path(case.path), "rule", problem)
+            elif name not in corpus.cases and canonical(name) not in deleted:
                 unknown += 1
                 options = [case.id for case in corpus.cases] if unknown <= _MAX_SUGGESTIONS else []
-                problem = f"there is no case {quoted(name)}. {_way_out(name, options)}"
-                yield Instruction(corpus.shown(rule.path), "cases", problem)
+                problem = f"there is no case {quoted(name)}. {_suggestion(name, options)}"
+                yield Instruction(corpus.display_path(rule.path), "cases", problem)
 
 
-def _from_the_cases(corpus: Corpus) -> Iterator[Instruction]:
+def _case_link_problems(corpus: Corpus) -> Iterator[Instruction]:
     lists = {rule.name: set(map(canonical, rule.cases)) for rule in corpus.rules}
     unknown = 0
     for case in corpus.cases:
@@ -72,35 +72,35 @@ def _from_the_cases(corpus: Corpus) -> Iterator[Instruction]:
                     f"the case {quoted(case.id)} names this rule, which does not list it. "
                     f"Run {_compact(rule.name, case.id)} to write both halves of the link."
                 )
-                yield Instruction(corpus.shown(rule.path), "cases", problem)
+                yield Instruction(corpus.display_path(rule.path), "cases", problem)
             elif name not in corpus.rules:
                 unknown += 1
                 options = list(lists) if unknown <= _MAX_SUGGESTIONS else []
-                problem = f"there is no rule {quoted(name)}. {_way_out(name, options)}"
-                yield Instruction(corpus.shown(case.path), "rule", problem)
+                problem = f"there is no rule {quoted(name)}. {_suggestion(name, options)}"
+                yield Instruction(corpus.display_path(case.path), "rule", problem)
 
 
-def _way_out(name: str, options: list[str]) -> str:
+def _suggestion(name: str, options: list[str]) -> str:
     nearest = ", ".join(closest(name[:100], options)[:3])
     return f"Remove it here, or name one that exists{f': {nearest}' if nearest else ''}."
 
 
-def _gone_cases(corpus: Corpus) -> dict[str, Instruction]:
+def _deleted_cases(corpus: Corpus) -> dict[str, Instruction]:
     """Find the cases that the index or any commit of this branch had."""
     top = os.path.join(corpus.folder, "cases")
     folder = nearest_folder(corpus.folder)
     scope = ("--", f":(literal){os.path.relpath(top, folder)}")
     history = ("--full-history", "--no-renames", "--diff-filter=AM", "--no-show-signature")
-    last_seen = dict.fromkeys(listed(folder, "ls-files", *scope), "")
+    last_seen = dict.fromkeys(git_names(folder, "ls-files", *scope), "")
     commit = ""
-    for line in listed(
+    for line in git_names(
         folder, "log", *history, "--relative", "--name-only", "--format=/%h", *scope
     ):
         if line.startswith("/"):
             commit = f"{line[1:]} "
         else:
             last_seen.setdefault(line, commit)
-    gone = {}
+    deleted = {}
     for name, commit in sorted(last_seen.items()):
         path = os.path.join(folder, name)
         case = os.path.relpath(path, top) if not os.path.lexists(path) else ""
@@ -110,5 +110,5 @@ def _gone_cases(corpus: Corpus) -> dict[str, Instruction]:
                 "git had this case, and it is gone. Cases are evidence and are never deleted or "
                 f"renamed; restore it with `git {there} checkout {commit}-- {shlex.quote(name)}`."
             )
-            gone[canonical(case)] = Instruction(corpus.shown(path), "file", problem)
-    return gone
+            deleted[canonical(case)] = Instruction(corpus.display_path(path), "file", problem)
+    return deleted

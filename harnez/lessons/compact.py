@@ -10,7 +10,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
 from harnez.core.text import closest, quoted
 from harnez.lessons.corpus import Case, Corpus, canonical
-from harnez.textfiles.front_matter import FORMAT, amend, quote_conflicts, render_document
+from harnez.textfiles.front_matter import FORMAT, quote_conflicts, render_document, update_document
 from harnez.textfiles.rule_file import Rule, read_rule
 
 _NAME = re.compile(r"(?!readme$)[a-z0-9][a-z0-9_-]{0,99}")
@@ -26,14 +26,16 @@ def compact(
     audience: str | None = None,
     signatures: Sequence[str] = (),
 ) -> Rule:
-    """Nothing is written unless all is in order, and a run that was cut short can be repeated."""
+    """Write nothing unless every argument is valid. An interrupted run can be repeated."""
     with corpus.locked():
-        if unread := corpus.rules.unread.get(canonical(name)):
-            raise HarnezError(unread)
+        if invalid := corpus.rules.invalid.get(canonical(name)):
+            raise HarnezError(invalid)
         rule = corpus.rules.get(name)
         found = [_find_case(corpus, case) for case in case_names]
         problems = [problem for problem in found if isinstance(problem, Instruction)]
-        if problems := problems + ([] if rule else _faults_of_new(corpus, name, sentence)):
+        if not rule:
+            problems += _new_rule_problems(corpus, name, sentence)
+        if problems:
             raise HarnezError(*problems, exit_code=2)
         cases = list({case.id: case for case in found if isinstance(case, Case)}.values())
         signatures = [*signatures, *(s for case in cases for s in case.signatures)]
@@ -52,11 +54,11 @@ def compact(
                 **({"signatures": _joined([], signatures)} if signatures else {}),
             }
             write_atomically(path, render_document(fields, _body(sentence, trigger)))
-        rule = read_rule(path, corpus.shown(path))
+        rule = read_rule(path, corpus.display_path(path))
         for case in cases:
             names = _joined(case.rules, [rule.name])
             if names != case.rules:
-                amend(case.path, {"rule": names if len(names) > 1 else names[0]})
+                update_document(case.path, {"rule": names if len(names) > 1 else names[0]})
         return rule
 
 
@@ -76,7 +78,7 @@ def _extend(
     changes = {field: value for field, value in wanted.items() if value != getattr(rule, field)}
     body = _body(sentence or rule.sentence, trigger or rule.trigger)
     if changes or sentence or trigger:
-        amend(rule.path, changes, body if sentence or trigger else None)
+        update_document(rule.path, changes, body if sentence or trigger else None)
 
 
 def _body(sentence: str | None, trigger: str | None) -> str:
@@ -90,32 +92,34 @@ def _joined(old: list[str], new: Sequence[str]) -> list[str]:
     return old + [name for name in dict.fromkeys(new) if canonical(name) not in known]
 
 
-def _mistake(argument: str, problem: str) -> Instruction:
+def _argument_problem(argument: str, problem: str) -> Instruction:
     return Instruction("harnez lessons compact", argument, problem)
 
 
-def _faults_of_new(corpus: Corpus, name: str, sentence: str | None) -> list[Instruction]:
+def _new_rule_problems(corpus: Corpus, name: str, sentence: str | None) -> list[Instruction]:
     if not _NAME.fullmatch(canonical(name)):
         problem = f'{quoted(name)} cannot name a rule. Use a few words like "run-tests-with-uv".'
-        return [_mistake("NAME", problem)]
+        return [_argument_problem("NAME", problem)]
     if sentence:
         return []
     problem = f'there is no rule {quoted(name)} yet. Add --rule "one sentence that says what to do"'
     if nearest := closest(name, [rule.name for rule in corpus.rules])[:3]:
         problem += f", or extend one of: {', '.join(nearest)}"
-    return [_mistake("--rule", f"{problem}.")]
+    return [_argument_problem("--rule", f"{problem}.")]
 
 
 def _find_case(corpus: Corpus, name: str) -> Case | Instruction:
     """Take a case's id, its path, or its slug where no other month has the same."""
     top = os.path.join(corpus.folder, "cases")
     key = canonical(os.path.relpath(os.path.realpath(name), top) if os.path.isfile(name) else name)
-    known = [*corpus.cases.read, *corpus.cases.unread]
+    known = [*corpus.cases.valid, *corpus.cases.invalid]
     matches = [key] if key in corpus.cases else [k for k in known if k.endswith(f"/{key}")]
     if len(matches) == 1:
-        return corpus.cases.unread.get(matches[0]) or corpus.cases.read[matches[0]]
+        return corpus.cases.invalid.get(matches[0]) or corpus.cases.valid[matches[0]]
     if matches:
-        return _mistake("--case", f"{quoted(name)} is ambiguous. Use one of: {', '.join(matches)}.")
+        return _argument_problem(
+            "--case", f"{quoted(name)} is ambiguous. Use one of: {', '.join(matches)}."
+        )
     nearest = ", ".join(closest(key[:100], known)[:3])
-    way_out = f"The closest: {nearest}" if nearest else "Write it with `harnez lessons add`"
-    return _mistake("--case", f"there is no case {quoted(name)}. {way_out}.")
+    suggestion = f"The closest: {nearest}" if nearest else "Write it with `harnez lessons add`"
+    return _argument_problem("--case", f"there is no case {quoted(name)}. {suggestion}.")

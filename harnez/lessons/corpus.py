@@ -19,7 +19,9 @@ from harnez.textfiles.rule_file import Rule, read_rule, read_signatures
 
 T = TypeVar("T")
 
-_LEADS_OUT = "a symlink leads it out of the lessons folder. Put the real thing in its place."
+_SYMLINK_PROBLEM = (
+    "a symlink leads it out of the lessons folder. Replace the link with the file itself."
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Case:
     rules: list[str]
     signatures: list[str]
     key: str
-    """The id of the proposal that it answers, so that no sweep proposes it again."""
+    """The id of the proposal that it came from, so that no sweep proposes it again."""
 
 
 def canonical(name: str) -> str:
@@ -40,20 +42,20 @@ def canonical(name: str) -> str:
 
 
 @dataclass
-class Shelf(Generic[T]):
+class FileSet(Generic[T]):
     """The files of one kind, by canonical name."""
 
-    read: dict[str, T] = field(default_factory=dict)
-    unread: dict[str, Instruction] = field(default_factory=dict)
+    valid: dict[str, T] = field(default_factory=dict)
+    invalid: dict[str, Instruction] = field(default_factory=dict)
 
     def __contains__(self, name: str) -> bool:
-        return canonical(name) in self.read or canonical(name) in self.unread
+        return canonical(name) in self.valid or canonical(name) in self.invalid
 
     def __iter__(self) -> Iterator[T]:
-        return iter(self.read.values())
+        return iter(self.valid.values())
 
     def get(self, name: str) -> T | None:
-        return self.read.get(canonical(name))
+        return self.valid.get(canonical(name))
 
 
 class Corpus:
@@ -81,26 +83,28 @@ class Corpus:
         """Name the file that sets `lessons.<key>`."""
         return self._sources.get(f"lessons.{key}", "harnez")
 
-    def shown(self, path: str) -> str:
+    def display_path(self, path: str) -> str:
         return path.removeprefix(f"{self.project.root}/")
 
-    def absence(self) -> list[Instruction]:
-        """Say so if the folder does not exist, which may be a typo in the config."""
+    def folder_problems(self) -> list[Instruction]:
+        """Report a folder that does not exist, which may be a typo in the config."""
         if os.path.isdir(self.folder):
             return []
         problem = "there is no such folder. Run `harnez lessons add`, or correct the path."
-        return [Instruction(self.shown(self.folder), "lessons.dir", problem, self.source("dir"))]
+        return [
+            Instruction(self.display_path(self.folder), "lessons.dir", problem, self.source("dir"))
+        ]
 
     def writable(self, *parts: str) -> str:
-        """Return a path in the corpus. A cloned repository's symlinks must not aim a write."""
+        """Return a path in the corpus. A cloned repository's symlinks must not redirect a write."""
         path = os.path.join(self.folder, *parts)
         if not is_inside(path, self.folder):
-            raise HarnezError(Instruction(self.shown(path), "file", _LEADS_OUT))
+            raise HarnezError(Instruction(self.display_path(path), "file", _SYMLINK_PROBLEM))
         if is_gits_own(path, self.folder if self.is_shared else self.project.root):
             problem = (
                 "this leads into git's own folder. Keep the lessons among the project's files."
             )
-            raise HarnezError(Instruction(self.shown(path), "file", problem))
+            raise HarnezError(Instruction(self.display_path(path), "file", problem))
         return path
 
     @contextmanager
@@ -113,37 +117,37 @@ class Corpus:
             yield
 
     @cached_property
-    def cases(self) -> Shelf[Case]:
-        return self._shelf("cases", _read_case)
+    def cases(self) -> FileSet[Case]:
+        return self._read_files("cases", _read_case)
 
     @cached_property
-    def rules(self) -> Shelf[Rule]:
-        return self._shelf("rules", _read_rule)
+    def rules(self) -> FileSet[Rule]:
+        return self._read_files("rules", _read_rule)
 
-    def _shelf(self, kind: str, read: Callable[[str, str, str], T]) -> Shelf[T]:
-        shelf: Shelf[T] = Shelf()
+    def _read_files(self, kind: str, read: Callable[[str, str, str], T]) -> FileSet[T]:
+        files: FileSet[T] = FileSet()
         top = self.writable(kind)
         for path in sorted(_pages(top)):
-            name, where = path[len(top) + 1 : -3], self.shown(path)
+            name, where = path[len(top) + 1 : -3], self.display_path(path)
             key = canonical(name)
             try:
                 if os.path.islink(path):
                     self.writable(path)
-                if name in shelf:
+                if name in files:
                     problem = f"another file is also {quoted(key)}, but for letter case. Rename it."
                     raise HarnezError(Instruction(where, "file", problem))
-                shelf.read[key] = read(name, path, where)
-            except HarnezError as refusal:
-                shelf.unread[key] = refusal.instructions[0]
-        return shelf
+                files.valid[key] = read(name, path, where)
+            except HarnezError as error:
+                files.invalid[key] = error.instructions[0]
+        return files
 
 
 def _pages(top: str) -> Iterator[str]:
-    def complain(error: OSError) -> None:
+    def raise_unless_missing(error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):
             raise error
 
-    for folder, _, names in os.walk(top, onerror=complain):
+    for folder, _, names in os.walk(top, onerror=raise_unless_missing):
         yield from (f"{folder}/{name}" for name in names if is_page(name))
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from harnez.lessons.prompts import Prompt
 
 # What follows this much is pasted material: a log, a file, a specification.
-_READ = 600
+_MAX_READ_CHARS = 600
 _CODE = re.compile(r"```.*?(?:```|\Z)|^>.*?$", re.DOTALL | re.MULTILINE)
 _START = r"(?:^|[.!?:;,]\s+|\n|\b(?:but|and|so|please)\s+)"
 _HARMLESS = re.compile(
     r"\b(?:no (?:problem|worries|rush|thanks|need|idea)|never ?mind|don'?t worry|not sure)\b"
 )
-_STANDING = re.compile(r"\b(?:from now on|i (?:already )?told you|how many times)\b")
+_LASTING = re.compile(r"\b(?:from now on|i (?:already )?told you|how many times)\b")
 _CORRECTING = re.compile(
     "|".join(
         (
@@ -37,9 +37,9 @@ _CORRECTING = re.compile(
 
 def corrections(prompts: Iterable[Prompt]) -> Iterator[Prompt]:
     for number, prompt in enumerate(prompts):
-        text = prompt.text[:_READ].lower().replace("\u2019", "'")
+        text = prompt.text[:_MAX_READ_CHARS].lower().replace("\u2019", "'")
         text = _HARMLESS.sub("", _CODE.sub("", text)).strip()
         # The first prompt sets the task, and its "don't" corrects nothing yet.
-        worded = _STANDING.search(text) or (number and _CORRECTING.search(text))
+        worded = _LASTING.search(text) or (number and _CORRECTING.search(text))
         if worded or (prompt.interrupts and len(text.split()) > 2):
             yield prompt

@@ -5,7 +5,7 @@ import shlex
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.lessons.corpus import Corpus
-from harnez.textfiles.git import git, listed
+from harnez.textfiles.git import git, git_names
 from harnez.textfiles.lessons_folder import is_page
 
 # The corpus may be a whole repository, with a README and more beside these.
@@ -13,17 +13,17 @@ _FOLDERS = ("cases", "rules", "generated")
 _AGAIN = "then run `harnez lessons deliver` again"
 
 
-def _stop(corpus: Corpus, step: str, problem: str) -> HarnezError:
-    return HarnezError(Instruction(corpus.shown(corpus.folder), step, problem))
+def _error(corpus: Corpus, step: str, problem: str) -> HarnezError:
+    return HarnezError(Instruction(corpus.display_path(corpus.folder), step, problem))
 
 
-def _said(output: str) -> str:
+def _git_message(output: str) -> str:
     lines = [line for line in output.splitlines() if not line.startswith("hint:")]
     return " ".join(" ".join(lines).split())[:1500] or "nothing"
 
 
 def _pages(corpus: Corpus, *command: str) -> list[str]:
-    names = listed(corpus.folder, *command, "--", *_FOLDERS)
+    names = git_names(corpus.folder, *command, "--", *_FOLDERS)
     return [name for name in names if is_page(os.path.basename(name))]
 
 
@@ -31,17 +31,19 @@ def commit(corpus: Corpus, message: str) -> int:
     """Return how many files went into the commit. What else is staged stays staged."""
     folder = corpus.folder
     if (found := git(folder, "rev-parse", "--git-dir")).returncode:
-        problem = f"git finds no repository here: {_said(found.stderr)}. Run `git init`, {_AGAIN}."
-        raise _stop(corpus, "commit", problem)
+        problem = (
+            f"git finds no repository here: {_git_message(found.stderr)}. Run `git init`, {_AGAIN}."
+        )
+        raise _error(corpus, "commit", problem)
     if git(folder, "symbolic-ref", "--quiet", "HEAD").returncode:
         problem = f"HEAD is on no branch. Finish the rebase or check out a branch, {_AGAIN}."
-        raise _stop(corpus, "commit", problem)
+        raise _error(corpus, "commit", problem)
     if ignored := _pages(corpus, "ls-files", "--others", "--ignored", "--exclude-standard"):
         problem = (
             f"git ignores {ignored[0]}, so it would never be shared. Remove the pattern that "
             f"`git check-ignore -v` shows for it, {_AGAIN}."
         )
-        raise _stop(corpus, "commit", problem)
+        raise _error(corpus, "commit", problem)
     if changed := _pages(corpus, "ls-files", "--modified", "--others", "--exclude-standard"):
         _with_paths(corpus, changed, "add", "--all")
     if staged := _pages(corpus, "diff", "--cached", "--name-only", "--relative", "--no-renames"):
@@ -57,22 +59,22 @@ def _with_paths(corpus: Corpus, paths: list[str], *command: str) -> None:
     )
     if done.returncode:
         problem = (
-            f"git refused, and said: {_said(done.stdout + done.stderr)} Your files are unchanged. "
-            f"Fix that (--message sets the commit message), {_AGAIN}."
+            f"git refused, and said: {_git_message(done.stdout + done.stderr)} Your files are "
+            f"unchanged. Fix that (--message sets the commit message), {_AGAIN}."
         )
-        raise _stop(corpus, "commit", problem)
+        raise _error(corpus, "commit", problem)
 
 
 def push(corpus: Corpus) -> None:
     if not git(corpus.folder, "remote").stdout.strip():
         problem = "the repository has no remote. The commit is kept; add one, or use --no-push."
-        raise _stop(corpus, "push", problem)
+        raise _error(corpus, "push", problem)
     done = git(corpus.folder, "-c", "push.autoSetupRemote=true", "push")
     if done.returncode:
         pull = f"git -C {shlex.quote(corpus.folder)} pull --rebase"
         problem = (
-            f"the push failed, and the commit is kept. Git said: {_said(done.stderr)}. If others "
-            f"pushed first, run `{pull}` (`harnez lessons build` settles a conflict in "
+            f"the push failed, and the commit is kept. Git said: {_git_message(done.stderr)}. "
+            f"If others pushed first, run `{pull}` (`harnez lessons build` settles a conflict in "
             f"generated/), {_AGAIN}."
         )
-        raise _stop(corpus, "push", problem)
+        raise _error(corpus, "push", problem)

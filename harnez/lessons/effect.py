@@ -10,9 +10,9 @@ from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import adapters
 from harnez.lessons import bundles
 from harnez.lessons.corpus import Corpus
-from harnez.lessons.statistics import HELPED, Comparison, Sitting, compare
+from harnez.lessons.statistics import HELPED, Comparison, SessionDay, compare
 from harnez.store.sql import Connection, put_rows, shipped_sql
-from harnez.textfiles.git import listed
+from harnez.textfiles.git import git_names
 from harnez.textfiles.rule_file import Rule
 
 BASELINE_DAYS = 60
@@ -65,7 +65,7 @@ def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]
     found = _compare(connection, since, project_id, only_current=False)
     if helped := [name for name in found if found[name].verdict == HELPED]:
         # Older calls may keep what earlier versions of harnez made of text that is gone. Such a
-        # change must not pass for a rule that helped, so the claim has to hold without them.
+        # change must not look like a rule that helped, so the claim has to hold without them.
         current = _compare(connection, since, project_id, only_current=True)
         found |= {name: current[name] for name in helped}
     return [_row(rule, since[rule.name], found[rule.name]) for rule in rules]
@@ -80,11 +80,12 @@ def _compare(
         "only_current": only_current,
         "derivation_version": DERIVATION_VERSION,
     }
-    before: dict[str, list[Sitting]] = {name: [] for name in names}
-    after: dict[str, list[Sitting]] = {name: [] for name in names}
+    before: dict[str, list[SessionDay]] = {name: [] for name in names}
+    after: dict[str, list[SessionDay]] = {name: [] for name in names}
     rows = db.execute(shipped_sql("lessons/opportunities"), parameters).fetchall()
-    for name, is_after, *sitting in rows:
-        (after if is_after else before)[name].append(Sitting(*sitting))
+    for name, is_after, *session_day in rows:
+        period = after if is_after else before
+        period[name].append(SessionDay(*session_day))
     return {name: compare(before[name], after[name]) for name in names}
 
 
@@ -92,21 +93,30 @@ def _first_seen(rule: Rule) -> datetime:
     """Date a rule that has no `since:` by its first commit, else by its last edit."""
     folder, name = os.path.split(rule.path)
     options = ("--follow", "--no-show-signature", "--format=%at")
-    commits = listed(folder, "log", *options, "--", f":(literal){name}")
+    commits = git_names(folder, "log", *options, "--", f":(literal){name}")
     return datetime.fromtimestamp(min(map(int, commits), default=os.path.getmtime(rule.path)), UTC)
 
 
 def _row(rule: Rule, since: datetime, found: Comparison) -> dict[str, Any]:
     old, new = found.before.rate, found.after.rate
-    values = (
-        *(rule.name, rule.sentence, since, rule.signatures),
-        *(found.before.opportunities, found.before.failures, old),
-        *(found.burst.opportunities, found.burst.failures),
-        *(found.after.opportunities, found.after.failures, new),
-        None if old is None or new is None else new - old,
-        *(found.interval or (None, None)),
-        bundles.size(bundles.master_entry(rule)),
-        bundles.size(bundles.architect_entry(rule)),
-        found.verdict,
-    )
-    return dict(zip(COLUMNS, values, strict=True))
+    low, high = found.interval or (None, None)
+    return {
+        "rule": rule.name,
+        "sentence": rule.sentence,
+        "since": since,
+        "signatures": rule.signatures,
+        "before_opportunity_count": found.before.opportunities,
+        "before_failure_count": found.before.failures,
+        "before_rate": old,
+        "burst_opportunity_count": found.burst.opportunities,
+        "burst_failure_count": found.burst.failures,
+        "after_opportunity_count": found.after.opportunities,
+        "after_failure_count": found.after.failures,
+        "after_rate": new,
+        "change": None if old is None or new is None else new - old,
+        "change_low": low,
+        "change_high": high,
+        "master_bytes": bundles.size(bundles.master_entry(rule)),
+        "architect_bytes": bundles.size(bundles.architect_entry(rule)),
+        "verdict": found.verdict,
+    }

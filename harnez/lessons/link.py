@@ -10,7 +10,7 @@ from harnez.hosts import adapters
 from harnez.hosts.base import Host
 from harnez.lessons.bundles import CLASSES, bundle_path
 from harnez.lessons.corpus import Corpus
-from harnez.textfiles.git import git, listed, nearest_folder
+from harnez.textfiles.git import git, git_names, nearest_folder
 
 # Both classes share one name, so that a session never loads both bundles.
 _LINK = "harnez-lessons.md"
@@ -51,20 +51,20 @@ def link(corpus: Corpus, reader: str, folder: str) -> str:
     bundle, path = bundle_path(corpus, reader), os.path.join(folder, _LINK)
     if not os.path.isfile(bundle):
         problem = "there is no bundle to link yet. Run `harnez lessons build` first."
-        raise HarnezError(Instruction(corpus.shown(bundle), "file", problem))
+        raise HarnezError(Instruction(corpus.display_path(bundle), "file", problem))
     if os.path.islink(path) and os.path.realpath(path) == os.path.realpath(bundle):
         return path
-    _insist_it_is_ours(corpus, path)
+    _require_own_link(corpus, path)
     os.makedirs(folder, exist_ok=True)
     in_project = is_inside(folder, corpus.project.root)
     # A relative link survives a move of the project.
     relative = in_project and not corpus.is_shared
-    draft = os.path.join(folder, f".{random_id()}.tmp")
-    os.symlink(os.path.relpath(bundle, os.path.realpath(folder)) if relative else bundle, draft)
+    temporary = os.path.join(folder, f".{random_id()}.tmp")
+    os.symlink(os.path.relpath(bundle, os.path.realpath(folder)) if relative else bundle, temporary)
     try:
-        os.replace(draft, path)
+        os.replace(temporary, path)
     finally:
-        remove(draft)
+        remove(temporary)
     if in_project:
         _keep_out_of_git(folder)
     return path
@@ -73,23 +73,23 @@ def link(corpus: Corpus, reader: str, folder: str) -> str:
 def unlink(corpus: Corpus, folder: str) -> str | None:
     """Remove the link from `folder`, and return its path if there was one."""
     path = os.path.join(folder, _LINK)
-    _insist_it_is_ours(corpus, path)
+    _require_own_link(corpus, path)
     if not os.path.islink(path):
         return None
     os.unlink(path)
     return path
 
 
-def _insist_it_is_ours(corpus: Corpus, path: str) -> None:
+def _require_own_link(corpus: Corpus, path: str) -> None:
     ours = tuple(f"generated/bundle-{reader}.md" for reader in CLASSES)
     folder = nearest_folder(os.path.dirname(path))
-    if listed(folder, "ls-files", "--", f":(literal){os.path.relpath(path, folder)}"):
+    if git_names(folder, "ls-files", "--", f":(literal){os.path.relpath(path, folder)}"):
         problem = "git tracks this file, so it is left alone. Run `git rm` on it, or use --into."
     elif os.path.lexists(path) and not (os.path.islink(path) and os.readlink(path).endswith(ours)):
         problem = "harnez did not make this file, so it is left alone. Move it, or use --into."
     else:
         return
-    raise HarnezError(Instruction(corpus.shown(path), "file", problem))
+    raise HarnezError(Instruction(corpus.display_path(path), "file", problem))
 
 
 def _keep_out_of_git(folder: str) -> None:

@@ -34,8 +34,8 @@ def read_prompts(host: Host, path: str) -> Iterator[Prompt]:
     interrupts = False
     with open(path, "rb") as file:
         for line in Lines(file, Cursor("")):
-            for said in host.prompts(line):
-                interrupts |= said.interrupts
-                if said.text.strip() and not _HOST_NOTICE.match(said.text):
-                    yield Prompt(said.text.strip(), str(line.get("timestamp", "")), interrupts)
+            for message in host.prompts(line):
+                interrupts |= message.interrupts
+                if message.text.strip() and not _HOST_NOTICE.match(message.text):
+                    yield Prompt(message.text.strip(), str(line.get("timestamp", "")), interrupts)
                     interrupts = False

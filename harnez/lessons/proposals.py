@@ -25,7 +25,7 @@ def key_of_signature(signature: str) -> str:
     return short_hash("signature", signature)
 
 
-def answered(corpus: Corpus) -> set[str]:
+def covered_ids(corpus: Corpus) -> set[str]:
     """Return the ids of the proposals that the corpus already covers."""
     signatures = [
         *(signature for case in corpus.cases for signature in case.signatures),
@@ -52,7 +52,7 @@ def accept(corpus: Corpus, proposals: list[Proposal]) -> dict[str, str]:
     if not proposals:
         return {}
     with corpus.locked():
-        done = answered(corpus)
+        done = covered_ids(corpus)
         return {
             proposal.id: add_case(
                 corpus,

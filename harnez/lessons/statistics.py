@@ -1,7 +1,7 @@
 """Judge whether a failure became rarer, allowing for bursts and for failures that come in runs.
 
-Two things fool a plain comparison of rates. A rule is written because its failure flared up, and
-a flare ends with or without a rule; so the worst stretch before the rule is left out. And calls
+Two things fool a plain comparison of rates. A rule is written during a burst of its failure, and
+a burst ends with or without a rule; so the worst days before the rule are left out. And calls
 are not independent: an agent retries, and a bad week is bad for every session; so the counts are
 scaled down by how much more they vary than independent calls would.
 """
@@ -23,7 +23,7 @@ _Z = 1.96
 _DAY = 86_400
 
 
-class Sitting(NamedTuple):
+class SessionDay(NamedTuple):
     """What one session did on one day."""
 
     at: float  # Seconds since the epoch.
@@ -37,8 +37,10 @@ class Period:
     failures: int
 
     @classmethod
-    def of(cls, sittings: Sequence[Sitting]) -> "Period":
-        return cls(sum(s.opportunities for s in sittings), sum(s.failures for s in sittings))
+    def of(cls, session_days: Sequence[SessionDay]) -> "Period":
+        return cls(
+            sum(s.opportunities for s in session_days), sum(s.failures for s in session_days)
+        )
 
     @property
     def rate(self) -> float | None:
@@ -56,7 +58,7 @@ class Comparison:
     verdict: str
 
 
-def compare(before: Sequence[Sitting], after: Sequence[Sitting]) -> Comparison:
+def compare(before: Sequence[SessionDay], after: Sequence[SessionDay]) -> Comparison:
     before, after = sorted(before), sorted(after)
     start, end = _burst(before)
     baseline = [*before[:start], *before[end:]]
@@ -65,65 +67,69 @@ def compare(before: Sequence[Sitting], after: Sequence[Sitting]) -> Comparison:
         return Comparison(old, burst, new, None, TOO_LITTLE)
     # A period without failures shows no variation of its own, so both take the larger figure.
     spread = max(_dispersion(baseline), _dispersion(after))
-    interval = _difference(old, new, spread)
+    low, high = _difference(old, new, spread)
+    _, best_possible = _difference(old, Period(new.opportunities, 0), spread)
     enough = (
         min(len(baseline), len(after)) >= MIN_SESSIONS
-        and sum(sitting.failures > 0 for sitting in baseline) >= MIN_FAILING_SESSIONS
+        and sum(session_day.failures > 0 for session_day in baseline) >= MIN_FAILING_SESSIONS
         # If even a rule that ended the failure could not show it yet, there is nothing to say.
-        and _difference(old, Period(new.opportunities, 0), spread)[1] < 0
+        and best_possible < 0
     )
-    verdict = TOO_LITTLE if not enough else HELPED if interval[1] < 0 else NO_EFFECT
-    return Comparison(old, burst, new, interval, verdict)
+    if not enough:
+        return Comparison(old, burst, new, (low, high), TOO_LITTLE)
+    return Comparison(old, burst, new, (low, high), HELPED if high < 0 else NO_EFFECT)
 
 
-def _burst(sittings: Sequence[Sitting]) -> tuple[int, int]:
+def _burst(session_days: Sequence[SessionDay]) -> tuple[int, int]:
     """Return the slice that the burst takes up."""
-    start, end = _worst_stretch(sittings, Period.of(sittings).rate or 0.0)
-    # In a short history the burst lifts the average, and its edges hide below that. Measured
-    # against the rest they show, and the rest's own rate is allowed its ups and downs.
-    rest = Period.of([*sittings[:start], *sittings[end:]])
-    usual = min(Period.of(sittings).rate or 0.0, _USUAL_RISE * (rest.rate or 0.0))
-    return _worst_stretch(sittings, usual)
+    start, end = _worst_window(session_days, Period.of(session_days).rate or 0.0)
+    # In a short history the burst raises the average, which hides its first and last days. So
+    # search again against the rate of the other days, with a margin for their usual variation.
+    rest = Period.of([*session_days[:start], *session_days[end:]])
+    usual = min(Period.of(session_days).rate or 0.0, _USUAL_RISE * (rest.rate or 0.0))
+    return _worst_window(session_days, usual)
 
 
-def _worst_stretch(sittings: Sequence[Sitting], rate: float) -> tuple[int, int]:
+def _worst_window(session_days: Sequence[SessionDay], rate: float) -> tuple[int, int]:
     """Find the run, of a week at most, with the most failures beyond `rate`."""
     excess = [0.0]
-    for sitting in sittings:
-        excess.append(excess[-1] + sitting.failures - rate * sitting.opportunities)
+    for session_day in session_days:
+        excess.append(excess[-1] + session_day.failures - rate * session_day.opportunities)
     best, found = 1e-9, (0, 0)
     starts: deque[int] = deque()  # Those still in reach, with the lowest running excess first.
-    for last, sitting in enumerate(sittings):
+    for last, session_day in enumerate(session_days):
         while starts and excess[starts[-1]] >= excess[last]:
             starts.pop()
         starts.append(last)
-        while sitting.at - sittings[starts[0]].at > MAX_BURST_DAYS * _DAY:
+        while session_day.at - session_days[starts[0]].at > MAX_BURST_DAYS * _DAY:
             starts.popleft()
         if (gain := excess[last + 1] - excess[starts[0]]) > best:
             best, found = gain, (starts[0], last + 1)
     return found
 
 
-def _dispersion(sittings: Sequence[Sitting]) -> float:
+def _dispersion(session_days: Sequence[SessionDay]) -> float:
     """Return how many calls weigh as one independent call, at the time scale where most do."""
-    count = len(sittings)
+    count = len(session_days)
     by_session = range(count)
-    by_day = (sitting.at // _DAY for sitting in sittings)
+    by_day = (session_day.at // _DAY for session_day in session_days)
     by_batch = (at * _BATCHES // count for at in range(count))
-    return max(1.0, *(_design_effect(sittings, keys) for keys in (by_session, by_day, by_batch)))
+    return max(
+        1.0, *(_design_effect(session_days, keys) for keys in (by_session, by_day, by_batch))
+    )
 
 
-def _design_effect(sittings: Sequence[Sitting], clusters: Iterable[Hashable]) -> float:
+def _design_effect(session_days: Sequence[SessionDay], clusters: Iterable[Hashable]) -> float:
     """Divide the cluster-robust variance of the rate by its binomial variance."""
-    total = Period.of(sittings)
+    total = Period.of(session_days)
     rate = total.rate or 0.0
     residuals: dict[Hashable, float] = defaultdict(float)
-    for cluster, sitting in zip(clusters, sittings, strict=True):
-        residuals[cluster] += sitting.failures - rate * sitting.opportunities
+    for cluster, session_day in zip(clusters, session_days, strict=True):
+        residuals[cluster] += session_day.failures - rate * session_day.opportunities
     count = len(residuals)
     if count < 2 or rate in (0, 1):
         # All or nothing: no sign that a session's calls are more than one observation.
-        return total.opportunities / len(sittings) if rate == 1 else 1.0
+        return total.opportunities / len(session_days) if rate == 1 else 1.0
     # A variance from few clusters tends to come out too small, so it is widened.
     variance = sum(residual**2 for residual in residuals.values()) * (count / (count - 1)) ** 2
     return variance / (total.opportunities * rate * (1 - rate))

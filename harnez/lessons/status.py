@@ -1,4 +1,4 @@
-"""Count what the corpus holds, and say aloud the states that look like health and are not."""
+"""Count the cases and rules, and warn of problems that no other command reports."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,44 +19,50 @@ def status(corpus: Corpus) -> tuple[dict[str, Any], list[Instruction]]:
     waiting = buffer.waiting({case.key for case in cases})
     debt = [case.id for case in cases if not any(name in rules for name in case.rules)]
     figures = {
-        "dir": corpus.shown(corpus.folder),
-        "case_count": len(cases.read.keys() | cases.unread.keys()),
+        "dir": corpus.display_path(corpus.folder),
+        "case_count": len(cases.valid.keys() | cases.invalid.keys()),
         "debt_count": len(debt),
         "active_rule_count": sum(rule.active for rule in rules),
         "retired_rule_count": sum(not rule.active for rule in rules),
         "master_rule_count": sum(rule.reaches_masters for rule in rules),
         "master_bytes": bundles.size(bundles.render(corpus)["master"]),
         "ceiling_bytes": bundles.ceiling(corpus).bytes,
-        "buffer": "waiting" if waiting else "empty" if buffer.exists else "absent",
+        "buffer": _buffer_state(buffer, waiting),
         "observation_count": len(waiting) if buffer.exists else None,
         "debt": debt,
     }
     return figures, list(_warnings(corpus, buffer))
 
 
+def _buffer_state(buffer: Buffer, waiting: set[str]) -> str:
+    if waiting:
+        return "waiting"
+    return "empty" if buffer.exists else "absent"
+
+
 def _warnings(corpus: Corpus, buffer: Buffer) -> Iterator[Instruction]:
-    yield from corpus.absence() or _about_the_corpus(corpus)
+    yield from corpus.folder_problems() or _corpus_warnings(corpus)
     if not buffer.exists:
         problem = (
-            "the buffer is absent, not empty: no correction was ever noted for this project here. "
+            "no correction has ever been observed for this project on this machine. "
             "Have agents run `harnez lessons observe`; `harnez lessons skill` teaches them."
         )
         yield Instruction(buffer.path, "buffer", problem)
     yield from buffer.problems
 
 
-def _about_the_corpus(corpus: Corpus) -> Iterator[Instruction]:
-    yield from corpus.cases.unread.values()
+def _corpus_warnings(corpus: Corpus) -> Iterator[Instruction]:
+    yield from corpus.cases.invalid.values()
     for case in corpus.cases:
         if not case.has_front_matter:
             problem = (
                 'this case has no front matter, so it names no rule. Start it with two "---" '
-                "lines, or absorb it with `harnez lessons compact`."
+                "lines, or link it to a rule with `harnez lessons compact`."
             )
-            yield Instruction(corpus.shown(case.path), "front matter", problem)
+            yield Instruction(corpus.display_path(case.path), "front matter", problem)
     for rule in corpus.rules:
-        where = corpus.shown(rule.path)
-        for name, meant in Page(rule.path, where).near_misses(_RULE_FIELDS).items():
+        where = corpus.display_path(rule.path)
+        for name, meant in Page(rule.path, where).misspelt_fields(_RULE_FIELDS).items():
             problem = f'harnez reads no such field, so it has no effect. Rename it to "{meant}".'
             yield Instruction(where, name, problem)
     if not any(rule.reaches_masters for rule in corpus.rules):
@@ -64,5 +70,10 @@ def _about_the_corpus(corpus: Corpus) -> Iterator[Instruction]:
             "no rule targets the master bundle, so master agents learn nothing from it. Give "
             "their rules `audience: master` or `all`; without it a rule reaches only the architect."
         )
-        yield Instruction(corpus.shown(bundles.bundle_path(corpus, "master")), "audience", problem)
-    yield from bundles.obstacles(corpus) or (bundles.drift(corpus) if corpus.rules.read else [])
+        yield Instruction(
+            corpus.display_path(bundles.bundle_path(corpus, "master")), "audience", problem
+        )
+    if problems := bundles.build_problems(corpus):
+        yield from problems
+    elif corpus.rules.valid:
+        yield from bundles.stale_bundles(corpus)

@@ -16,7 +16,7 @@ from harnez.lessons.cases import MAX_TEXT_CHARS, key_of
 from harnez.lessons.corpus import Corpus
 from harnez.lessons.corrections import corrections
 from harnez.lessons.prompts import find_transcript, read_prompts
-from harnez.lessons.proposals import Proposal, answered, key_of_signature
+from harnez.lessons.proposals import Proposal, covered_ids, key_of_signature
 from harnez.store.access import reading
 from harnez.store.queries import former_signatures
 from harnez.store.sql import scalar, shipped_sql
@@ -35,24 +35,24 @@ class Findings:
     warnings: list[Instruction]
 
 
-def sweep(place: ProjectContext, corpus: Corpus, chosen: str | None) -> Findings:
+def sweep(context: ProjectContext, corpus: Corpus, chosen: str | None) -> Findings:
     """Nothing is written; `proposals.accept` does that."""
-    load_config(place.project).refuse_broken_privacy()
-    buffer = read_buffer(place.project.id)
-    warnings = [*buffer.problems, *corpus.cases.unread.values()]
+    load_config(context.project).refuse_broken_privacy()
+    buffer = read_buffer(context.project.id)
+    warnings = [*buffer.problems, *corpus.cases.invalid.values()]
     found = list(_observed(buffer))
     session = current_session(chosen)
     with reading() as db:
         # A plain terminal is not where the agent was corrected.
         is_named = chosen or session.agent or not session.id.startswith("terminal-")
         latest = shipped_sql("lessons/latest_session")
-        session_id = session.id if is_named else scalar(db, latest, [place.project.id])
-        project_id = None if corpus.is_shared else place.project.id
+        session_id = session.id if is_named else scalar(db, latest, [context.project.id])
+        project_id = None if corpus.is_shared else context.project.id
         scope = {"session_id": session_id, "project_id": project_id}
-        ((is_elsewhere, is_terminals, host_ids),), recurring, rated = (
-            db.execute(shipped_sql(f"lessons/{name}"), scope).fetchall()
-            for name in ("session", "recurring", "low_ratings")
-        )
+        (about_session,) = db.execute(shipped_sql("lessons/session"), scope).fetchall()
+        is_elsewhere, is_terminal, host_ids = about_session
+        recurring = db.execute(shipped_sql("lessons/recurring"), scope).fetchall()
+        rated = db.execute(shipped_sql("lessons/low_ratings"), scope).fetchall()
         former = former_signatures(db)
     if is_elsewhere:
         problem = (
@@ -62,31 +62,35 @@ def sweep(place: ProjectContext, corpus: Corpus, chosen: str | None) -> Findings
         raise HarnezError(Instruction(_COMMAND, "--session", problem), exit_code=2)
     if session_id:
         paths = list(filter(None, map(find_transcript, host_ids or [session_id])))
-        found += _corrected(paths, place, session_id)
-        if not paths and not is_terminals:
+        found += _corrected(paths, context, session_id)
+        if not paths and not is_terminal:
             problem = (
                 f"there is no transcript of {quoted(session_id)} here, so the person's corrections "
                 "in it are not swept. Check the id with `harnez stats --by session`."
             )
             warnings.append(Instruction(_COMMAND, "--session", problem))
     found += [*_recurring(recurring, session_id), *_rated(rated, session_id)]
-    settled = buffer.dismissed | answered(corpus)
-    # A case, a rule or a dismissal may know a failure by an id that earlier rules gave it.
-    settled |= {key_of_signature(now) for old, now in former if key_of_signature(old) in settled}
-    return Findings(session_id, _merged((p for p in found if p.id not in settled), place), warnings)
+    closed_ids = buffer.dismissed | covered_ids(corpus)
+    # A case, a rule or a dismissal may know a failure by an id that an earlier harnez gave it.
+    closed_ids |= {
+        key_of_signature(now) for old, now in former if key_of_signature(old) in closed_ids
+    }
+    return Findings(
+        session_id, _merged((p for p in found if p.id not in closed_ids), context), warnings
+    )
 
 
-def _merged(found: Iterable[Proposal], place: ProjectContext) -> list[Proposal]:
+def _merged(found: Iterable[Proposal], context: ProjectContext) -> list[Proposal]:
     merged: dict[str, Proposal] = {}
     for proposal in found:
         if merged.setdefault(proposal.id, proposal) is not proposal:
             merged[proposal.id].evidence += proposal.evidence
     for proposal in merged.values():
         # The patterns in force may have grown since the store took this text.
-        proposal.text = place.redact(proposal.text, 2 * MAX_TEXT_CHARS)
+        proposal.text = context.redact(proposal.text, 2 * MAX_TEXT_CHARS)
         lines = list(dict.fromkeys(proposal.evidence))[:_MAX_EVIDENCE]
         proposal.evidence = [
-            printable(" ".join(place.redact(line, _MAX_EVIDENCE_CHARS).split())) for line in lines
+            printable(" ".join(context.redact(line, _MAX_EVIDENCE_CHARS).split())) for line in lines
         ]
     return list(merged.values())
 
@@ -99,11 +103,11 @@ def _observed(buffer: Buffer) -> Iterator[Proposal]:
 
 
 def _corrected(
-    transcripts: list[tuple[Host, str]], place: ProjectContext, session_id: str
+    transcripts: list[tuple[Host, str]], context: ProjectContext, session_id: str
 ) -> Iterator[Proposal]:
     for host, path in transcripts:
         for prompt in corrections(read_prompts(host, path)):
-            text = place.redact(prompt.text.encode(errors="replace").decode(), MAX_SUMMARY_CHARS)
+            text = context.redact(prompt.text.encode(errors="replace").decode(), MAX_SUMMARY_CHARS)
             how = "stopped the agent to say" if prompt.interrupts else "said"
             evidence = [f"The person {how} this in session {session_id} at {prompt.at}."]
             yield Proposal(key_of(text), "correction", text, session_id, evidence)
@@ -124,7 +128,9 @@ def _rated(rows: Rows, session_id: str) -> Iterator[Proposal]:
     for tool, score, summary, call, command, signature, error in rows:
         text = f"{tool}: {summary}"
         evidence = [f"Rated {score} of 5 in session {session_id}: {summary}"]
-        evidence += [f"The rated call was {call}: {command}"] if call else []
-        evidence += [f"It failed with signature {signature}: {error}"] if signature else []
+        if call:
+            evidence.append(f"The rated call was {call}: {command}")
+        if signature:
+            evidence.append(f"It failed with signature {signature}: {error}")
         key = key_of_signature(signature) if signature else key_of(text)
         yield Proposal(key, "rating", text, session_id, evidence, signature)

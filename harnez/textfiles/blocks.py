@@ -47,8 +47,10 @@ def with_block(data: bytes, markers: Markers, content: str, where: str) -> bytes
     else:
         newline = _ending(lines[0] if lines else "") or "\n"
         if lines not in ([], [_BOM]):
-            lines[-1] += "" if _ending(lines[-1]) else newline
-            lines += [newline] if lines[-1].strip() else []
+            if not _ending(lines[-1]):
+                lines[-1] += newline
+            if lines[-1].strip():
+                lines.append(newline)
         lines += [line + newline for line in (markers.begin, *wanted, markers.end)]
     result = "".join(lines).encode(*_codec(data))
     if read_block(result, markers, where) != expected:
@@ -58,7 +60,7 @@ def with_block(data: bytes, markers: Markers, content: str, where: str) -> bytes
 
 
 def without_block(data: bytes, markers: Markers, where: str) -> bytes:
-    """Return `data` less the block and its markers."""
+    """Return `data` without the block and its markers."""
     lines = _lines(data, where)
     if span := _span(lines, markers, where):
         del lines[span.start - 1 : span.stop + 1]
@@ -91,21 +93,20 @@ def _span(lines: list[str], markers: Markers, where: str) -> slice | None:
     """Find the lines between the markers."""
     names = {_folded(markers.begin): markers.begin, _folded(markers.end): markers.end}
     numbers = _outside_fences(lines) if markers.markdown else range(len(lines))
-    found = [(n, name) for n in numbers if (name := names.get(_folded(lines[n])))]
-    order = [name for _, name in found]
+    found = {n: name for n in numbers if (name := names.get(_folded(lines[n])))}
     if not found:
         return None
-    if order == [markers.begin, markers.end]:
-        return slice(found[0][0] + 1, found[1][0])
+    if list(found.values()) == [markers.begin, markers.end]:
+        return slice(min(found) + 1, max(found))
     seen = ", ".join(
         f"{'a start' if name == markers.begin else 'an end'} on line {n + 1}"
-        for n, name in found[:6]
+        for n, name in list(found.items())[:6]
     )
     problem = (
         f'the markers are broken: there is {seen}. Leave one "{markers.begin}" and after it one '
         f'"{markers.end}", or delete the whole block; harnez cannot tell which text is yours.'
     )
-    raise HarnezError(Instruction(where, f"line {found[0][0] + 1}", problem))
+    raise HarnezError(Instruction(where, f"line {min(found) + 1}", problem))
 
 
 def _outside_fences(lines: list[str]) -> Iterator[int]:
@@ -119,4 +120,5 @@ def _outside_fences(lines: list[str]) -> Iterator[int]:
         elif match and match[1].startswith(fence) and line.strip() == match[1]:
             fence = ""
     # A fence that is never closed must not hide the block, or each run would append another.
-    yield from range(opened, len(lines)) if fence else ()
+    if fence:
+        yield from range(opened, len(lines))

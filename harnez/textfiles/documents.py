@@ -22,20 +22,20 @@ def slugify(text: str, fallback: str, limit: int = 60) -> str:
 
 def create_document(folder: Path, slug: str, text: str) -> Path:
     """Write `<slug>.md`, or `<slug>-2.md` and so on. Never overwrites, under a race either."""
-    draft = folder / f".{random_id()}.draft"
-    write_atomically(draft, text)
+    temporary = folder / f".{random_id()}.draft"
+    write_atomically(temporary, text)
     try:
         numbers = count(2)
         path = folder / f"{slug}.md"
         while True:
             try:
-                os.link(draft, path)
+                os.link(temporary, path)
             except FileExistsError:
                 path = folder / f"{slug}-{next(numbers)}.md"
             else:
                 return path
     finally:
-        remove(draft)
+        remove(temporary)
 
 
 @contextmanager

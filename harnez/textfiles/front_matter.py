@@ -31,9 +31,9 @@ class Document:
 
 
 def parse_document(text: str, where: str) -> Document:
-    """Split text from `files.read_text`. `where` names the file in a refusal."""
+    """Split text from `files.read_text`. `where` names the file in an error."""
 
-    def refuse(problem: str) -> HarnezError:
+    def invalid(problem: str) -> HarnezError:
         return HarnezError(Instruction(where, "front matter", problem))
 
     opening = _OPENING.match(text)
@@ -41,42 +41,44 @@ def parse_document(text: str, where: str) -> Document:
         return Document(None, text)
     closing = _CLOSING.search(text, opening.end())
     if not closing:
-        raise refuse('it is never closed. Add a line "---" after the last field.')
+        raise invalid('it is never closed. Add a line "---" after the last field.')
     head = text[opening.end() : closing.start()]
     if len(head) > _MAX_FRONT_MATTER_CHARS:
-        raise refuse("it is larger than 256 KB. Move the long text into the body.")
+        raise invalid("it is larger than 256 KB. Move the long text into the body.")
     try:
-        if can_blow_up(head):
-            raise refuse("it uses YAML aliases or very deep nesting. Write the values out flat.")
+        if is_unsafe_yaml(head):
+            raise invalid("it uses YAML aliases or very deep nesting. Write the values out flat.")
         fields = load_yaml(head)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
-        place = f"line {mark.line + opening.group().count(chr(10)) + 1}" if mark else "it"
+        location = f"line {mark.line + opening.group().count(chr(10)) + 1}" if mark else "it"
         reason = getattr(error, "problem", None) or error
-        raise refuse(
-            f'{place} is not valid YAML ({reason}). Put the value in "double quotes".'
+        raise invalid(
+            f'{location} is not valid YAML ({reason}). Put the value in "double quotes".'
         ) from None
     if not isinstance(fields, dict | None):
-        raise refuse('it is not a list of fields. Write one "name: value" a line.')
+        raise invalid('it is not a list of fields. Write one "name: value" a line.')
     return Document({str(k): v for k, v in (fields or {}).items()}, text[closing.end() :])
 
 
 def load_yaml(text: str) -> Any:
-    """Raises `yaml.YAMLError` or `ValueError`. Ask `can_blow_up` first."""
+    """Raises `yaml.YAMLError` or `ValueError`. Ask `is_unsafe_yaml` first."""
     try:
         return yaml.load(text, _LOADER)
     except (AttributeError, LookupError, TypeError):  # PyYAML's answer to `!!bool maybe`.
         raise ValueError("a value does not fit its !!tag") from None
 
 
-def can_blow_up(head: str) -> bool:
+def is_unsafe_yaml(head: str) -> bool:
     """Aliases can multiply a small file without end, and nesting overflows the parser's stack."""
     if "*" not in head and sum(map(head.count, "[{-?:")) <= _MAX_DEPTH:
         return False
     depth = 0
     for event in yaml.parse(head, _LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > _MAX_DEPTH or isinstance(event, yaml.AliasEvent):
             return True
     return False
@@ -104,26 +106,26 @@ class Page:
         try:
             text = read_text(path, MAX_FILE_BYTES)
         except OSError as error:
-            raise self.refusal("file", f"it cannot be read ({error.strerror}). Fix that.") from None
+            raise self.error("file", f"it cannot be read ({error.strerror}). Fix that.") from None
         if "\n>>>>>>> " in text and "\n<<<<<<< " in f"\n{text}":
-            raise self.refusal("file", "it holds a merge conflict. Keep one side, without markers.")
+            raise self.error("file", "it holds a merge conflict. Keep one side, without markers.")
         document = parse_document(text, where)
         self.has_front_matter = document.fields is not None
         self.body = document.body
         self._fields = {_folded(name): value for name, value in (document.fields or {}).items()}
         if self.text("version") not in ("", str(FORMAT), f"{FORMAT}.0"):
             problem = f"this harnez reads format {FORMAT} only. Upgrade harnez to use this file."
-            raise self.refusal("version", problem)
+            raise self.error("version", problem)
 
-    def refusal(self, field: str, problem: str) -> HarnezError:
+    def error(self, field: str, problem: str) -> HarnezError:
         return HarnezError(Instruction(self.where, field, problem))
 
     def text(self, field: str) -> str:
         value = self._fields.get(field)
         return "" if value is None else str(value).strip()
 
-    def near_misses(self, known: Sequence[str]) -> dict[str, str]:
-        """Map each field that looks like a misspelling to the absent one of `known` it is like."""
+    def misspelt_fields(self, known: Sequence[str]) -> dict[str, str]:
+        """Map each field that looks like a misspelling to the name in `known` that it resembles."""
         absent = [name for name in known if name not in self._fields]
         return {
             name: meant
@@ -136,9 +138,7 @@ class Page:
         value = self.text(field).lower() or default
         if value not in options:
             valid = ", ".join(closest(value, options))
-            raise self.refusal(
-                field, f"{quoted(self.text(field))} is unknown. Use one of: {valid}."
-            )
+            raise self.error(field, f"{quoted(self.text(field))} is unknown. Use one of: {valid}.")
         return value
 
     def names(self, field: str) -> list[str]:
@@ -146,11 +146,11 @@ class Page:
         value = self._fields.get(field)
         items = value if isinstance(value, list) else self.text(field).split(",")
         if isinstance(value, dict) or any(isinstance(item, dict | list) for item in items):
-            raise self.refusal(field, f"this must be a list of names. Write {field}: [one, two].")
+            raise self.error(field, f"this must be a list of names. Write {field}: [one, two].")
         names = (str(item).strip() for item in items if item is not None)
         return list(dict.fromkeys(filter(None, names)))
 
-    def moment(self, field: str) -> datetime | None:
+    def timestamp(self, field: str) -> datetime | None:
         """Read a date or a time; one without a zone is in UTC."""
         if not (text := self.text(field)):
             return None
@@ -159,9 +159,7 @@ class Page:
             return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
         except (ValueError, OverflowError):
             example = "2030-01-31 or 2030-01-31T14:00:00Z"
-            raise self.refusal(
-                field, f"{quoted(text)} is no date. Write it as {example}."
-            ) from None
+            raise self.error(field, f"{quoted(text)} is no date. Write it as {example}.") from None
 
 
 def quote_conflicts(body: str) -> str:
@@ -173,7 +171,7 @@ def _folded(name: str) -> str:
     return name.strip().lower()
 
 
-def amend(path: str, changes: Mapping[str, Any], body: str | None = None) -> None:
+def update_document(path: str, changes: Mapping[str, Any], body: str | None = None) -> None:
     """Set some fields, and the body if given. Comments, encoding and line ends stay."""
     data = read_bytes(path, MAX_FILE_BYTES)
     before = read_text(path, MAX_FILE_BYTES)

@@ -1,4 +1,4 @@
-"""Run git: `git` and `listed` where it may fail, `ask_git` and `git_paths` where it must not."""
+"""Run git. `git` and `git_names` tolerate a failure; `git_output` and `git_paths` raise."""
 
 import os
 import subprocess
@@ -6,39 +6,39 @@ from collections.abc import Mapping
 
 from harnez.core.errors import HarnezError, Instruction
 
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 
-Done = subprocess.CompletedProcess[str]
+Result = subprocess.CompletedProcess[str]
 
 
-def git(folder: str, *arguments: str, stdin: str = "") -> Done:
+def git(folder: str, *arguments: str, stdin: str = "") -> Result:
     """Never raises: without git, or without the folder, the status is 127."""
     # A git hook sets these for its own repository, and `folder` may be in another.
-    environment = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
+    environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     return _run(folder, arguments, stdin, environment)
 
 
-def listed(folder: str, subcommand: str, *arguments: str) -> list[str]:
+def git_names(folder: str, subcommand: str, *arguments: str) -> list[str]:
     """Return the names that a git command lists; none where there is no repository."""
     names = git(folder, subcommand, "-z", *arguments).stdout.split("\0")
     return [name.strip("\n") for name in names if name.strip("\n")]
 
 
-def ask_git(root: str, *arguments: str, answers: tuple[int, ...] = (0,)) -> str:
-    """Return git's output, or refuse. `answers` are the exit codes that are no error.
+def git_output(root: str, *arguments: str, ok_codes: tuple[int, ...] = (0,)) -> str:
+    """Return git's output, or raise. `ok_codes` are the exit codes that are no error.
 
     In a hook this sees the index of the commit being made, which `git commit -a` keeps apart.
     """
     done = _run(root, ("--no-optional-locks", *arguments), "", os.environ)
-    if done.returncode not in answers:
+    if done.returncode not in ok_codes:
         problem = f"git failed: {' '.join(done.stderr.split())} Fix that, then run this again."
         raise HarnezError(Instruction("git", arguments[0], problem))
     return done.stdout
 
 
 def git_paths(root: str, *arguments: str) -> list[str]:
-    """Return the paths that a git command lists, or refuse."""
-    return list(dict.fromkeys(ask_git(root, *arguments, "-z").split("\0")[:-1]))
+    """Return the paths that a git command lists, or raise."""
+    return list(dict.fromkeys(git_output(root, *arguments, "-z").split("\0")[:-1]))
 
 
 def nearest_folder(path: str) -> str:
@@ -48,7 +48,7 @@ def nearest_folder(path: str) -> str:
     return path
 
 
-def _run(folder: str, arguments: tuple[str, ...], stdin: str, env: Mapping[str, str]) -> Done:
+def _run(folder: str, arguments: tuple[str, ...], stdin: str, env: Mapping[str, str]) -> Result:
     """`os.fsencode` turns the output back into git's own bytes."""
     command = ["git", *arguments]
     try:
@@ -56,6 +56,8 @@ def _run(folder: str, arguments: tuple[str, ...], stdin: str, env: Mapping[str, 
             command, cwd=folder, env=env, input=os.fsencode(stdin), capture_output=True
         )
     except OSError as error:
-        said = "git is not installed." if error.filename == "git" else f"{folder}: {error.strerror}"
-        return Done(command, 127, "", said)
-    return Done(command, done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
+        reason = (
+            "git is not installed." if error.filename == "git" else f"{folder}: {error.strerror}"
+        )
+        return Result(command, 127, "", reason)
+    return Result(command, done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))

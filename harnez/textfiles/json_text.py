@@ -39,7 +39,9 @@ class JsonText:
         """Return the value at `path`, or None."""
         value = self.value
         for step in path:
-            value = value.get(step) if isinstance(value, dict) else value[step] if value else None
+            if not value:
+                return None
+            value = value.get(step) if isinstance(value, dict) else value[step]
         return value
 
     def _find(self, path: Path) -> _Node:
@@ -60,11 +62,11 @@ class JsonText:
         if node.items and not first:
             at, item = node.items[-1].end, f",{item}"
         else:
-            spans_lines = "\n" in self.text[node.opening : node.end]
-            at, item = (
-                node.opening + 1,
-                item + ("," if node.items else "" if spans_lines else outer),
-            )
+            at = node.opening + 1
+            if node.items:
+                item += ","
+            elif "\n" not in self.text[node.opening : node.end]:
+                item += outer
         self._set(self.text[:at] + item + self.text[at:])
 
     def remove(self, path: Path) -> None:

@@ -39,7 +39,7 @@ def read_rule(path: str, where: str) -> Rule:
     page = Page(path, where)
     sentence, trigger = _split(page.body)
     if not sentence:
-        raise page.refusal("body", "there is no rule. Write one sentence below the front matter.")
+        raise page.error("body", "there is no rule. Write one sentence below the front matter.")
     return Rule(
         name=os.path.basename(path)[:-3],
         path=path,
@@ -47,7 +47,7 @@ def read_rule(path: str, where: str) -> Rule:
         active=page.choice("status", ("active", "retired"), "active") == "active",
         cases=page.names("cases"),
         signatures=read_signatures(page),
-        since=page.moment("since"),
+        since=page.timestamp("since"),
         sentence=sentence,
         trigger=trigger,
     )
@@ -57,7 +57,7 @@ def read_signatures(page: Page) -> list[str]:
     signatures = [name.lower() for name in page.names("signatures")]
     for signature in signatures:
         if not SIGNATURE.fullmatch(signature):
-            raise page.refusal("signatures", f"{quoted(signature)} {SIGNATURE_HELP}")
+            raise page.error("signatures", f"{quoted(signature)} {SIGNATURE_HELP}")
     return signatures
 
 

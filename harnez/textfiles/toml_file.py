@@ -27,33 +27,33 @@ class TomlFile:
             self._text = text.replace("\r\n", "\n").replace("\r", "\n")
             self.value: dict[str, Any] = tomllib.loads(self._text)
         except (ValueError, RecursionError) as error:
-            raise self._refuse("syntax", f"it is not valid TOML ({error}). Fix that") from None
+            raise self._error("syntax", f"it is not valid TOML ({error}). Fix that") from None
 
-    def update(self, place: Sequence[str], values: Mapping[str, Any]) -> None:
-        """Set keys of the table at `place`, which is made if it is missing."""
+    def update(self, keys: Sequence[str], values: Mapping[str, Any]) -> None:
+        """Set keys of the table at `keys`, which is made if it is missing."""
 
         def change(table: Any, new_table: Callable[[], Any]) -> None:
-            for name in place[:-1]:
+            for name in keys[:-1]:
                 table = table.setdefault(name, {})
-            if place[-1] not in table:
+            if keys[-1] not in table:
                 made = new_table()
                 made.update(values)
-                table[place[-1]] = made
+                table[keys[-1]] = made
             else:
-                present = table[place[-1]]
+                present = table[keys[-1]]
                 present.update({k: v for k, v in values.items() if present.get(k) != v})
 
-        self._edit(place, change)
+        self._edit(keys, change)
 
-    def remove(self, place: Sequence[str]) -> None:
+    def remove(self, keys: Sequence[str]) -> None:
         def change(table: Any, _: object) -> None:
-            for name in place[:-1]:
+            for name in keys[:-1]:
                 table = table[name]
-            del table[place[-1]]
+            del table[keys[-1]]
 
-        self._edit(place, change)
+        self._edit(keys, change)
 
-    def _edit(self, place: Sequence[str], change: Callable[[Any, Callable[[], Any]], None]) -> None:
+    def _edit(self, keys: Sequence[str], change: Callable[[Any, Callable[[], Any]], None]) -> None:
         wanted = copy.deepcopy(self.value)
         change(wanted, dict)
         if wanted == self.value:
@@ -71,10 +71,10 @@ class TomlFile:
                 self._text, self.value = text, value
                 self.data = text.replace("\n", self._newline).encode(*self._codec)
                 return
-        name = ".".join(place)
-        raise self._refuse(name, f"it cannot be edited safely. Write it as a table, [{name}],")
+        name = ".".join(keys)
+        raise self._error(name, f"it cannot be edited safely. Write it as a table, [{name}],")
 
-    def _refuse(self, field: str, problem: str) -> HarnezError:
+    def _error(self, field: str, problem: str) -> HarnezError:
         text = f"{problem} and run this again; the file has not been touched."
         return HarnezError(Instruction(self._path, field, text))
 

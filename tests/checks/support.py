@@ -17,7 +17,7 @@ def violations(*arguments):
     return found
 
 
-def places(found):
+def locations(found):
     return [f"{violation['path']}:{violation['field']}" for violation in found]
 
 

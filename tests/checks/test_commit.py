@@ -99,14 +99,14 @@ def test_following_the_instructions_once_makes_the_message_pass(check, message, 
     st.integers(1, 60),
     st.sampled_from(["", "\nWhy.", "\n\nWhy.\nArchTag:debt", "\nArchTag: REVISION", "\n\n\nWhy."]),
 )
-def test_no_instruction_earns_another(check, prefix, verb, length, body):
+def test_no_instruction_causes_another(check, prefix, verb, length, body):
     message = f"{prefix}{verb}{'x' * length}{body}"
     assert check(follow(message, check(message))) == []
 
 
 @settings(max_examples=60)
 @given(st.binary() | st.text(" \t\r\n#:()!fixArchTg\x1b\x85").map(str.encode))
-def test_any_file_gets_a_verdict(check, content):
+def test_any_file_gets_a_result(check, content):
     assert all(violation["path"] == "COMMIT_MSG" for violation in check(content))
 
 
@@ -154,12 +154,12 @@ def test_without_a_config_no_type_is_needed(harnez):
     assert (mood["field"], mood["source"]) == ("mood", "harnez")
 
 
-def test_rules_can_be_turned_off(harnez):
+def test_limits_can_be_turned_off(harnez):
     harnez.configure("[checks.commit]\nImperative = false\nmax-subject = 0\n")
     assert violations("commit-msg", harnez.write("MSG", "Added " + "x" * 200)) == []
 
 
-def test_a_typo_in_the_rules_fails_the_check_instead_of_turning_it_off(harnez):
+def test_a_typo_in_the_settings_fails_the_check_instead_of_turning_it_off(harnez):
     harnez.configure('[checks.commit]\ntyps = ["fix"]\n[checks.pairs]\nnope = 1\n')
     (problem,) = violations("commit-msg", harnez.write("MSG", "Add it"))
     assert problem["field"] == "checks.commit.typs"

@@ -7,14 +7,14 @@ from harnez.checks import schemas
 from harnez.checks.tree import matches
 from harnez.cli.check import check as check_command
 from harnez.core.errors import HarnezError
-from tests.checks.support import commands, commit_all, first_option, places, violations
+from tests.checks.support import commands, commit_all, first_option, locations, violations
 
-RULE = '[[checks.frontmatter]]\nglob = "docs/**/*.md"\nschema = "schemas/doc.json"\n'
+TABLE = '[[checks.frontmatter]]\nglob = "docs/**/*.md"\nschema = "schemas/doc.json"\n'
 
 
 @pytest.fixture
 def check(harnez):
-    harnez.configure(RULE)
+    harnez.configure(TABLE)
 
     def run(schema, fields):
         harnez.write("schemas/doc.json", json.dumps(schema))
@@ -25,7 +25,7 @@ def check(harnez):
 
 
 @pytest.mark.parametrize(
-    ("rule", "value", "says", "fixed"),
+    ("field_schema", "value", "says", "fixed"),
     [
         ({"enum": ["final", "draft"]}, "drft", "one of: draft, final", "draft"),
         ({"enum": [1, True]}, "x", "one of: 1, true", "true"),
@@ -55,8 +55,8 @@ def check(harnez):
         ({"const": 1, "description": "The index sorts by it."}, "2", "; The index sorts", "1"),
     ],
 )
-def test_each_keyword_says_what_to_write_and_that_passes(check, rule, value, says, fixed):
-    schema = {"properties": {"x": rule}}
+def test_each_keyword_says_what_to_write_and_that_passes(check, field_schema, value, says, fixed):
+    schema = {"properties": {"x": field_schema}}
     (violation,) = check(schema, f"title: T\nx: {value}")
     assert (violation["field"], violation["source"]) == ("x", "schemas/doc.json")
     assert violation["instruction"].startswith("line 3 ")
@@ -64,9 +64,9 @@ def test_each_keyword_says_what_to_write_and_that_passes(check, rule, value, say
     assert check(schema, f"title: T\nx: {fixed}") == []
 
 
-@pytest.mark.parametrize("rule", [False, {"not": {"const": 1}}])
-def test_a_forbidden_field_is_to_be_removed(check, rule):
-    schema = {"properties": {"x": rule}}
+@pytest.mark.parametrize("field_schema", [False, {"not": {"const": 1}}])
+def test_a_forbidden_field_is_to_be_removed(check, field_schema):
+    schema = {"properties": {"x": field_schema}}
     (violation,) = check(schema, "title: T\nx: 1")
     assert violation["field"] == "x"
     assert "Remove it" in violation["instruction"]
@@ -97,7 +97,7 @@ def test_a_file_without_front_matter_learns_all_that_it_needs_at_once(harnez, ch
     schema = {"required": ["title", "date"], "properties": {"date": {"type": "string"}}}
     check(schema, "")
     harnez.write("docs/a.md", "# Title\n")
-    assert places(violations("frontmatter")) == [
+    assert locations(violations("frontmatter")) == [
         "docs/a.md:front matter",
         "docs/a.md:title",
         "docs/a.md:date",
@@ -127,7 +127,7 @@ def test_a_vocabulary_governs_each_item_and_gives_the_closest_term(harnez, name,
     text = "\ufeff\r\n---\r\ntags:\r\n  - storage\r\n  - {}\r\nmeta: {{kind: {}}}\r\n---\r\n"
     harnez.write("a.md", text.format("Securty", "notes"))
     tag, kind = found = violations("frontmatter")
-    assert places(found) == ["a.md:tags[1]", "a.md:meta.kind"]
+    assert locations(found) == ["a.md:tags[1]", "a.md:meta.kind"]
     assert tag["instruction"].startswith('line 5 has "Securty"')
     assert (tag["source"], first_option(tag), first_option(kind)) == (name, "security", "note")
     harnez.write("a.md", text.format(first_option(tag), first_option(kind)))
@@ -164,7 +164,7 @@ def test_no_path_leads_out_of_the_project(harnez, check):
         (violation,) = check({"$ref": reference}, "a: 1")
         assert "leads out of the project" in violation["instruction"]
     (harnez.project / "docs/b.md").symlink_to(outside)
-    assert places(check({}, "a: 1")) == ["docs/b.md:file"]
+    assert locations(check({}, "a: 1")) == ["docs/b.md:file"]
     (harnez.project / "docs/b.md").unlink()
     harnez.write("docs/b.md", "---\n---\n")
     assert check({}, "a: 1") == []
@@ -191,7 +191,7 @@ _DOUBLING = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in ra
     ],
 )
 def test_a_schema_at_fault_is_reported_once(harnez, check, monkeypatch, schema, says, fixed):
-    monkeypatch.setattr(schemas, "CPU_SECONDS", 0.5)
+    monkeypatch.setattr(schemas, "CPU_TIMEOUT", 0.5)
     fields = f"x: {'a' * 60}!\n{'a' * 60}!: 1"
     harnez.write("docs/b.md", f"---\n{fields}\n---\n")
     (violation,) = check(schema, fields)
@@ -209,8 +209,8 @@ def test_an_older_draft_is_read_as_that_draft(check):
     assert check(schema, "x: 3") == []
 
 
-def test_paths_choose_among_the_files_that_a_rule_covers(harnez, monkeypatch):
-    harnez.configure(RULE + 'exclude = ["docs/README.md"]\n')
+def test_paths_choose_among_the_files_that_a_table_covers(harnez, monkeypatch):
+    harnez.configure(TABLE + 'exclude = ["docs/README.md"]\n')
     harnez.write("schemas/doc.json", "{}")
     harnez.write(".gitignore", "built.md\n")
     for name in ("a.md", "docs/b.md", "docs/sub/c d.md", "docs/README.md", "docs/built.md"):
@@ -232,14 +232,14 @@ def test_staged_judges_what_the_commit_will_hold(harnez, check):
     harnez.git("add", "docs/a.md")
     check(schema, "title: T")
     found = violations("frontmatter", "--staged")
-    assert places(found) == ["docs/a.md:title", "docs/a.md:staged"]
+    assert locations(found) == ["docs/a.md:title", "docs/a.md:staged"]
     harnez.call("sh", "-c", commands(found[1])[0], check=True)
     assert violations("frontmatter", "--staged") == []
 
 
-def test_without_a_rule_the_check_says_how_to_add_one(harnez):
+def test_without_a_table_the_check_says_how_to_add_one(harnez):
     assert "Add a [[checks.frontmatter]] table" in violations("frontmatter")[0]["instruction"]
-    harnez.configure(RULE)
+    harnez.configure(TABLE)
     harnez.write("schemas/doc.json", "{}")
     assert violations("frontmatter") == []
 

@@ -149,10 +149,10 @@ def test_a_worktree_gets_the_hooks_of_its_repository(harnez, monkeypatch):
 
 def test_hooks_that_others_share_get_lines_to_add_by_hand(harnez):
     harnez.git("config", "core.hooksPath", ".githooks")
-    with pytest.raises(HarnezError) as refusal:
+    with pytest.raises(HarnezError) as error:
         install()
     assert not (harnez.project / ".githooks").exists()
-    line = str(refusal.value).split("`")[3]
+    line = str(error.value).split("`")[3]
     harnez.write(".githooks/commit-msg", f"#!/bin/sh\n{line}\n").chmod(0o755)
     assert "COMMIT_MSG:type" in commit(harnez, "add it").stderr
 

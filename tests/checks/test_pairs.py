@@ -6,7 +6,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from harnez.checks import pairs
-from tests.checks.support import commands, commit_all, places, violations
+from tests.checks.support import commands, commit_all, locations, violations
 
 
 def save(harnez, *paths, code="x = 1", formats="ipynb,md"):
@@ -35,7 +35,7 @@ def repository(harnez):
 def test_a_missing_half_is_written_by_the_suggested_command(harnez, present, missing):
     save(harnez, present)
     (violation,) = found = violations("pairs")
-    assert places(found) == [f"{missing}:file"]
+    assert locations(found) == [f"{missing}:file"]
     follow(harnez, violation)
     assert violations("pairs") == []
 
@@ -46,7 +46,7 @@ def test_files_that_differ_agree_after_the_suggested_command(harnez, text, forma
     assert violations("pairs") == []
     save(harnez, text, code="x = 2", formats=formats)
     (violation,) = found = violations("pairs")
-    assert places(found) == [f"{text}:cells"]
+    assert locations(found) == [f"{text}:cells"]
     assert "differs from a.ipynb" in violation["instruction"]
     follow(harnez, violation)
     assert violations("pairs") == []
@@ -63,7 +63,7 @@ def test_half_a_staged_pair_passes_after_the_suggested_command(harnez, flags, co
     assert violations("pairs", *flags) == []
     harnez.git("add", "a.md")
     (violation,) = found = violations("pairs", *flags)
-    assert places(found) == ["a.ipynb:staged"]
+    assert locations(found) == ["a.ipynb:staged"]
     follow(harnez, violation)
     assert violations("pairs", *flags) == []
 
@@ -72,7 +72,7 @@ def test_deleting_half_a_pair_fails_and_deleting_both_passes(harnez):
     save(harnez, "a.ipynb", "a.md")
     commit_all(harnez)
     harnez.git("rm", "-q", "a.md")
-    assert places(violations("pairs", "--staged")) == ["a.md:file"]
+    assert locations(violations("pairs", "--staged")) == ["a.md:file"]
     harnez.git("rm", "-q", "a.ipynb")
     assert violations("pairs", "--staged") == []
 
@@ -100,7 +100,7 @@ def test_jupytexts_own_config_links_files(harnez, name, content):
     harnez.write(name, content)
     harnez.write("scripts/plain.py", "print(1)\n")
     save(harnez, "notebooks/a.ipynb", formats=None)
-    assert places(violations("pairs")) == ["scripts/a.py:file"]
+    assert locations(violations("pairs")) == ["scripts/a.py:file"]
     save(harnez, "scripts/a.py", formats=None)
     assert violations("pairs") == []
 
@@ -114,7 +114,7 @@ def test_a_repositorys_python_config_is_not_run(harnez):
 
 def test_a_pair_cannot_lead_out_of_the_project(harnez):
     save(harnez, "a.ipynb", formats="ipynb,..//md")
-    assert places(violations("pairs")) == ["a.ipynb:jupytext.formats"]
+    assert locations(violations("pairs")) == ["a.ipynb:jupytext.formats"]
     save(harnez, "a.ipynb", "a.md", formats="ipynb,md")
     assert violations("pairs") == []
 
@@ -123,7 +123,7 @@ def test_a_damaged_notebook_passes_once_it_is_restored(harnez):
     save(harnez, "a.ipynb", "a.md")
     commit_all(harnez)
     harnez.write("a.ipynb", "<<<<<<< HEAD\n")
-    assert places(violations("pairs")) == ["a.ipynb:file"]
+    assert locations(violations("pairs")) == ["a.ipynb:file"]
     harnez.git("restore", "a.ipynb")
     assert violations("pairs") == []
 

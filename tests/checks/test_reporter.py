@@ -61,7 +61,7 @@ def test_with_recording_off_the_check_still_runs(harnez, monkeypatch, switch):
     assert recorded(harnez) == []
 
 
-def test_a_store_that_cannot_be_written_changes_no_verdict(harnez, monkeypatch):
+def test_a_store_that_cannot_be_written_changes_no_result(harnez, monkeypatch):
     monkeypatch.setenv("HARNEZ_HOME", str(harnez.write("not-a-folder") / "store"))
     assert violations("tracking-files") == []
 

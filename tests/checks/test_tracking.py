@@ -1,6 +1,6 @@
 import pytest
 
-from tests.checks.support import commands, commit_all, places, violations
+from tests.checks.support import commands, commit_all, locations, violations
 
 
 @pytest.mark.parametrize("state", ["no git", "untracked", "committed"])
@@ -14,7 +14,7 @@ def test_a_stray_list_is_gone_after_the_suggested_command(harnez, monkeypatch, n
         commit_all(harnez)
     monkeypatch.chdir(below := harnez.write("src/a.py").parent)
     (violation,) = found = violations("tracking-files")
-    assert places(found) == [f"{name}:file"]
+    assert locations(found) == [f"{name}:file"]
     harnez.call("sh", "-c", commands(violation)[1], cwd=below, check=True)
     assert violations("tracking-files") == []
 
@@ -34,4 +34,4 @@ def test_only_a_staged_list_stops_a_commit(harnez):
     harnez.write("notes_1.md")
     assert violations("--staged", "tracking-files") == []
     harnez.git("add", "-A")
-    assert places(violations("--staged", "tracking-files")) == ["notes_1.md:file"]
+    assert locations(violations("--staged", "tracking-files")) == ["notes_1.md:file"]

@@ -148,12 +148,12 @@ def test_a_bad_request_is_refused_with_an_instruction(request_, status):
     assert api.storage.entries == []
 
 
-def test_each_operator_has_a_rate_limit_that_passes(monkeypatch):
+def test_each_operator_has_a_rate_limit_that_expires(monkeypatch):
     api = Api(rate_limit=2)
     assert [api.post().status_code for _ in range(3)] == [201, 201, 429]
     assert 0 < int(api.post().headers["Retry-After"]) <= 60
     assert api.post(token(email="other@example.com")).status_code == 201
-    monkeypatch.setattr(endpoint, "_WINDOW_S", 0)
+    monkeypatch.setattr(endpoint, "_WINDOW_SECONDS", 0)
     assert api.post().status_code == 201
 
 

@@ -94,10 +94,10 @@ def test_a_body_on_stdin_is_read_however_it_was_saved(cli):
 
 
 def test_equal_slugs_never_overwrite(harnez, cli):
-    desk = FeedbackService(find_project())
+    service = FeedbackService(find_project())
     fields = {"approved": True, "kind": "bug", "severity": "low", "summary": "../Same"}
     with ThreadPoolExecutor(8) as pool:
-        ids = set(pool.map(lambda _: desk.report(**fields).entry.id, range(16)))
+        ids = set(pool.map(lambda _: service.report(**fields).entry.id, range(16)))
     assert {row["id"] for row in listed(cli)} == ids
     assert len(ids) == len(entry_files(harnez)) == 16
 
@@ -211,7 +211,7 @@ def test_the_examples_of_the_docs_work(harnez, cli):
 
 
 @pytest.mark.parametrize("value", ["!!bool maybe", "!!timestamp soon", "!!int ''"])
-def test_a_value_that_does_not_fit_its_yaml_tag_costs_only_its_file(harnez, cli, refused, value):
+def test_a_value_that_does_not_fit_its_yaml_tag_affects_only_its_file(harnez, cli, refused, value):
     harnez.write(".harnez/feedback/odd.md", f"---\nseen: {value}\n---\n")
     assert "No entries" in cli("feedback", "list")
     assert "odd.md:front matter" in refused("feedback", "validate")

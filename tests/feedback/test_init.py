@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from harnez.feedback.rules_files import RULES_FILES
+from harnez.feedback.instructions_files import INSTRUCTIONS_FILES
 from tests.feedback.github_mock import HOST
 from tests.scratch import BIN
 
@@ -46,7 +46,7 @@ def test_without_a_terminal_or_gh_it_takes_the_defaults(harnez):
         "github_auth": "unknown",
         "dir": ".harnez/feedback",
     }
-    assert all("ask first" in (harnez.project / name).read_text() for name in RULES_FILES)
+    assert all("ask first" in (harnez.project / name).read_text() for name in INSTRUCTIONS_FILES)
     assert "alwaysApply: true" in (harnez.project / ".cursor/rules/harnez.mdc").read_text()
 
 

@@ -155,7 +155,7 @@ async def test_the_tools_schema_and_arguments_are_unchanged(wrap):
         *({**RETURNED, "code": code} for code in ("TIMEOUT", "BOTH", "UNKNOWN", None, [])),
     ],
 )
-def test_successes_noise_and_unknown_codes_pass_untouched(wrap, entries, outcome):
+def test_successes_noise_and_unknown_codes_come_back_untouched(wrap, entries, outcome):
     assert wrap(giving(outcome))() is outcome
     assert entries == []
 

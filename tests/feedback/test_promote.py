@@ -12,12 +12,12 @@ TO_GITHUB = ("feedback", "promote", "lost-row", "--to", "github")
 
 
 @pytest.fixture
-def desk(harnez):
+def service(harnez):
     harnez.configure(f'[feedback]\ntracker = "{TRACKER}"')
-    desk = FeedbackService(find_project())
+    service = FeedbackService(find_project())
     fields = {"summary": "Lost row", "body": "$(id) é", "reported_by": "operator@example.com"}
-    desk.report(approved=True, kind="bug", severity="low", **fields)
-    return desk
+    service.report(approved=True, kind="bug", severity="low", **fields)
+    return service
 
 
 def direct(harnez):
@@ -29,41 +29,41 @@ def direct(harnez):
     ("existing", "number"),
     [([], "001"), (["9-a.md"], "10"), (["0007-a.md", "archive/0041-b/notes.md"], "0042")],
 )
-def test_a_ticket_takes_the_next_number_and_links_both_ways(harnez, cli, desk, existing, number):
+def test_a_ticket_takes_the_next_number_and_links_both_ways(harnez, cli, service, existing, number):
     for name in existing:
         harnez.write(f"issues/{name}")
     cli("feedback", "promote", "lost-row", "--to", "ticket")
-    entry = desk.folder.find("lost-row").entry
+    entry = service.folder.find("lost-row").entry
     assert entry.promoted_ticket == f"myproject/{number}-lost-row"
     assert entry.id in (harnez.project / f"issues/{number}-lost-row.md").read_text()
 
 
-def test_a_ticket_is_made_once_under_a_race_and_after_a_crash(harnez, desk):
+def test_a_ticket_is_made_once_under_a_race_and_after_a_crash(harnez, service):
     with ThreadPoolExecutor(4) as pool:
-        made = list(pool.map(lambda _: desk.promote("lost-row", "ticket"), range(4)))
+        made = list(pool.map(lambda _: service.promote("lost-row", "ticket"), range(4)))
     assert sum(promotion.is_new for promotion in made) == 1
-    desk.folder.change(made[0].stored.path, promoted_ticket=None)
-    assert desk.promote("lost-row", "ticket").link == made[0].link
+    service.folder.change(made[0].stored.path, promoted_ticket=None)
+    assert service.promote("lost-row", "ticket").link == made[0].link
     assert len(list((harnez.project / "issues").iterdir())) == 1
 
 
-def test_an_issue_is_made_once_without_the_reporters_address(cli, desk, github):
+def test_an_issue_is_made_once_without_the_reporters_address(cli, service, github):
     assert f"is now {TRACKER}/1" in cli(*TO_GITHUB)
     assert f"is already {TRACKER}/1" in cli(*TO_GITHUB)
     (issue,) = github.issues
     assert (issue["repositoryId"], issue["title"]) == ("widgets", "Lost row")
     assert issue["body"].startswith("$(id) é")
-    assert desk.folder.find("lost-row").entry.id in issue["body"]
+    assert service.folder.find("lost-row").entry.id in issue["body"]
     assert "operator@" not in issue["body"]
 
 
 @pytest.mark.parametrize("fault", ["down", "lost answer"])
-def test_after_a_failed_gh_a_retry_leaves_one_issue(cli, refused, desk, github, fault):
+def test_after_a_failed_gh_a_retry_leaves_one_issue(cli, refused, service, github, fault):
     github.fault = fault
     assert "the entry is kept" in refused(*TO_GITHUB)
     github.fault = None
     cli(*TO_GITHUB)
-    entry = desk.folder.find("lost-row").entry
+    entry = service.folder.find("lost-row").entry
     assert (entry.promoted_github, entry.github_pending) == (f"{TRACKER}/1", False)
     assert len(github.issues) == 1
 
@@ -83,7 +83,7 @@ def test_without_gh_the_entry_is_kept(harnez):
     assert (harnez.project / ".harnez/feedback/lost-row.md").exists()
 
 
-def test_a_host_that_only_the_repository_names_gets_no_enterprise_token(harnez, desk, github):
+def test_a_host_that_only_the_repository_names_gets_no_enterprise_token(harnez, service, github):
     tracker = '[feedback]\ntracker = "https://other.localhost/acme/widgets/issues"'
     token = {"GH_ENTERPRISE_TOKEN": "from-the-environment"}
     harnez.configure(tracker)
@@ -94,7 +94,7 @@ def test_a_host_that_only_the_repository_names_gets_no_enterprise_token(harnez, 
     assert "from-the-environment" in str(github.credentials)
 
 
-def test_a_dated_note_among_the_tickets_does_not_set_the_next_number(harnez, desk):
+def test_a_dated_file_among_the_tickets_does_not_set_the_next_number(harnez, service):
     harnez.write("issues/7-a.md")
     harnez.write("issues/2025-01-31-notes.md")
-    assert desk.promote("lost-row", "ticket").link == "myproject/8-lost-row"
+    assert service.promote("lost-row", "ticket").link == "myproject/8-lost-row"

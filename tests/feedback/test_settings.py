@@ -22,9 +22,9 @@ BAD_PATTERNS = '[privacy]\npatterns = ["ACME-[0-9]+", "("]\n'
 def test_a_typo_does_not_open_the_gate_to_the_users_looser_policy(harnez, config):
     harnez.configure_user('[feedback]\npolicy = "direct-to-feedback"')
     harnez.configure(config)
-    desk = FeedbackService(find_project())
-    assert desk.report(kind="bug", severity="low", summary="Lost row").stored is None
-    assert "the policy is human-gate" in str(desk.settings.warnings[-1])
+    service = FeedbackService(find_project())
+    assert service.report(kind="bug", severity="low", summary="Lost row").stored is None
+    assert "the policy is human-gate" in str(service.settings.warnings[-1])
 
 
 def test_nothing_is_filed_or_sent_while_the_privacy_patterns_are_broken(harnez, cli, refused):
@@ -53,7 +53,7 @@ def test_entries_are_not_put_into_the_git_folder(harnez):
         FeedbackService(find_project())
 
 
-def test_the_rules_files_follow_the_roots_config_from_any_folder(harnez, cli):
+def test_the_instructions_files_follow_the_roots_config_from_any_folder(harnez, cli):
     harnez.git("init", "-q")
     package = harnez.write("pkg/pyproject.toml", '[tool.harnez.feedback]\ndir = "pkg/notes"\n')
     before = package.read_text()

@@ -63,7 +63,7 @@ def test_a_missing_doctrine_file_does_not_raise_the_ceiling_silently(harnez, les
         build(lessons.corpus)
 
 
-def test_check_fails_on_drift_and_writes_nothing(harnez, lessons):
+def test_check_fails_on_a_stale_bundle_and_writes_nothing(harnez, lessons):
     lessons.rule()
     with pytest.raises(HarnezError, match="is missing"):
         build(lessons.corpus, check=True)

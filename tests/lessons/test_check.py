@@ -11,11 +11,11 @@ def found():
     return check_lessons(find_project())
 
 
-def apply_the_fix(harnez, fault):
-    harnez.call("sh", "-c", re.search("`(.*?)`", fault.text)[1], check=True)
+def apply_the_fix(harnez, problem):
+    harnez.call("sh", "-c", re.search("`(.*?)`", problem.text)[1], check=True)
 
 
-def test_no_corpus_and_mere_debt_both_pass(harnez, lessons):
+def test_no_corpus_and_cases_without_a_rule_both_pass(harnez, lessons):
     assert found() == []
     lessons.rule()
     lessons.case("not absorbed")
@@ -31,19 +31,21 @@ def test_a_bad_setting_stops_this_check_and_is_not_said_twice_in_the_bare_one(ha
 
 
 @pytest.mark.parametrize(
-    ("case", "rule", "place"),
+    ("case", "rule", "location"),
     [
         ("---\n---\n", "cases: [2030-01/a]", "cases/2030-01/a.md:rule"),
         ("Bare.", "cases: [2030-01/a]", "cases/2030-01/a.md:rule"),
         ("---\nrule: uv\n---\n", "cases: []", "rules/uv.md:cases"),
     ],
 )
-def test_half_a_link_fails_until_the_suggested_command_is_run(harnez, lessons, case, rule, place):
+def test_half_a_link_fails_until_the_suggested_command_is_run(
+    harnez, lessons, case, rule, location
+):
     lessons.write("cases/2030-01/a.md", case)
     lessons.write("rules/uv.md", f"---\n{rule}\n---\nUse uv.")
-    (fault,) = found()
-    assert str(fault).startswith(f".harnez/lessons/{place} — ")
-    apply_the_fix(harnez, fault)
+    (problem,) = found()
+    assert str(problem).startswith(f".harnez/lessons/{location} — ")
+    apply_the_fix(harnez, problem)
     assert found() == []
 
 
@@ -52,7 +54,7 @@ def test_links_to_nothing_all_come_at_once_with_the_closest_names(harnez, lesson
     lessons.write("rules/use-uv.md", "---\ncases: [2030-01/slo]\n---\nUse uv.")
     done = harnez.run("lessons", "check", "--format", "json")
     assert done.returncode == harnez.run("lessons", "check").returncode == 1
-    first, second = (fault["instruction"] for fault in json.loads(done.stdout))
+    first, second = (problem["instruction"] for problem in json.loads(done.stdout))
     assert first.endswith("exists: 2030-01/slow.")
     assert second.endswith("exists: use-uv.")
 
@@ -72,9 +74,9 @@ def test_a_case_that_git_had_is_reported_until_it_is_restored(harnez, lessons, h
     if how in ("committed", "renamed", "whole corpus"):
         lessons.commit()
         lessons.commit()
-    (fault,) = found()
-    assert fault.where == ".harnez/lessons/cases/2030-01/ça va.md"
-    apply_the_fix(harnez, fault)
+    (problem,) = found()
+    assert problem.where == ".harnez/lessons/cases/2030-01/ça va.md"
+    apply_the_fix(harnez, problem)
     assert (found(), path.read_text()) == ([], "---\n---\nEdited.")
 
 
@@ -87,4 +89,4 @@ def test_inside_a_git_hook_a_shared_corpus_is_checked_against_its_own_history(
     harnez.call("sh", "-c", "git init && git add . && git commit -m x", cwd=shared, check=True)
     (shared / f"cases/{case}.md").unlink()
     monkeypatch.setenv("GIT_DIR", str(harnez.project / ".git"))
-    assert [fault.where for fault in found()] == [f"{shared}/cases/{case}.md"]
+    assert [problem.where for problem in found()] == [f"{shared}/cases/{case}.md"]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from harnez.core.errors import HarnezError
 from harnez.lessons.bundles import build, render
-from harnez.lessons.check import faults
+from harnez.lessons.check import corpus_problems
 from harnez.lessons.compact import compact
 
 RULE = """---
@@ -92,7 +92,7 @@ def test_a_case_can_teach_two_rules(lessons):
     compact(lessons.corpus, "second", [case], sentence="# starts a comment.")
     assert lessons.corpus.cases.get(case).rules == ["first", "second"]
     assert "starts a comment" in lessons.corpus.rules.get("second").sentence
-    assert faults(lessons.corpus) == []
+    assert corpus_problems(lessons.corpus) == []
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_a_symlinked_rule_cannot_pull_a_private_file_into_a_bundle(harnez, lesso
     lessons.rule()
     (lessons.folder / "rules/key.md").symlink_to(harnez.write(harnez.home / "key", "Private."))
     assert "Private" not in str(render(lessons.corpus))
-    assert "symlink" in str(faults(lessons.corpus))
+    assert "symlink" in str(corpus_problems(lessons.corpus))
 
 
 def test_only_the_user_can_name_a_folder_outside_the_project(harnez, lessons):

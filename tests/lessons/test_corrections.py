@@ -46,8 +46,8 @@ def claude(content, **fields):
     return {"type": "user", "message": {"role": "user", "content": content}, **fields}
 
 
-def read(harnez, *records, host="claude-code", junk=b""):
-    lines = "".join(f"{json.dumps(record)}\r\n" for record in records).encode("utf-8-sig")
+def read(harnez, *entries, host="claude-code", junk=b""):
+    lines = "".join(f"{json.dumps(line)}\r\n" for line in entries).encode("utf-8-sig")
     return list(read_prompts(adapter(host), str(harnez.write("transcript.jsonl", lines + junk))))
 
 
@@ -56,7 +56,7 @@ def test_a_correction_is_told_by_its_wording(text):
     assert is_correction(text) == (text in CORRECTIONS)
 
 
-def test_the_first_prompt_is_a_task_unless_it_sets_a_standing_rule():
+def test_the_first_prompt_is_a_task_unless_it_is_meant_to_last():
     assert not is_correction("Fix the bug. Don't touch the tests.", first=True)
     assert is_correction("From now on, write the test first.", first=True)
 
@@ -95,7 +95,7 @@ def test_only_the_persons_own_words_are_read(harnez):
 
 
 @pytest.mark.parametrize(
-    ("host", "record"),
+    ("host", "line"),
     [
         (
             "codex",
@@ -112,8 +112,8 @@ def test_only_the_persons_own_words_are_read(harnez):
         ("copilot", {"type": "user.message", "data": {"content": "Hi"}}),
     ],
 )
-def test_each_hosts_prompts_are_read(harnez, host, record):
-    assert [prompt.text for prompt in read(harnez, record, host=host)] == ["Hi"]
+def test_each_hosts_prompts_are_read(harnez, host, line):
+    assert [prompt.text for prompt in read(harnez, line, host=host)] == ["Hi"]
 
 
 @pytest.mark.parametrize(

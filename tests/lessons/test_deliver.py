@@ -56,7 +56,7 @@ def test_it_stops_at_the_first_failure(harnez, lessons, remote, path, text, mess
     assert (lessons.folder / "generated").exists() == (message in ("git ignores", "not today"))
 
 
-def test_a_rejected_push_loses_nothing_and_the_suggested_way_out_works(harnez, lessons, remote):
+def test_a_rejected_push_loses_nothing_and_the_suggested_fix_works(harnez, lessons, remote):
     other = harnez.home / "other"
     harnez.git("clone", "-q", remote, other)
     harnez.write(other / ".harnez/lessons/rules/theirs.md", "---\naudience: all\n---\nTheirs.")

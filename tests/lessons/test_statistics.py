@@ -2,17 +2,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harnez.lessons.statistics import HELPED, NO_EFFECT, TOO_LITTLE, Period, Sitting, compare
+from harnez.lessons.statistics import HELPED, NO_EFFECT, TOO_LITTLE, Period, SessionDay, compare
 from tests.lessons.histories import DAY, WORLDS, history
 
 
-def share_helped(world, remaining, runs):
-    verdicts = [compare(*history(world, seed, remaining)).verdict for seed in range(runs)]
+def share_helped(scenario, remaining, runs):
+    verdicts = [compare(*history(scenario, seed, remaining)).verdict for seed in range(runs)]
     return verdicts.count(HELPED) / runs
 
 
 def days(first, count, failures, calls=20):
-    return [Sitting(day * DAY, calls, failures) for day in range(first, first + count)]
+    return [SessionDay(day * DAY, calls, failures) for day in range(first, first + count)]
 
 
 @pytest.mark.parametrize("name", WORLDS)
@@ -62,9 +62,9 @@ def test_without_enough_to_go_on_there_is_no_verdict(before, after):
     assert compare(before, after).verdict == TOO_LITTLE
 
 
-sittings = st.lists(
+session_days = st.lists(
     st.builds(
-        lambda at, passed, failed: Sitting(at, max(1, passed + failed), failed),
+        lambda at, passed, failed: SessionDay(at, max(1, passed + failed), failed),
         st.integers(0, 60 * DAY),
         st.integers(0, 50),
         st.integers(0, 50),
@@ -73,7 +73,7 @@ sittings = st.lists(
 )
 
 
-@given(sittings, sittings)
+@given(session_days, session_days)
 def test_every_call_is_accounted_for_and_the_interval_holds_the_change(before, after):
     found = compare(before, after)
     assert found == compare(before[::-1], after[::-1])

@@ -5,7 +5,7 @@ from harnez.lessons.cases import key_of
 from harnez.lessons.status import status
 
 
-def test_debt_is_counted_and_silent_states_are_loud_but_nothing_fails(harnez, lessons):
+def test_status_counts_cases_without_a_rule_and_warns_but_does_not_fail(harnez, lessons):
     lessons.rule(audience=None)
     waiting = lessons.case("waiting")
     lessons.write("cases/2020-01/bare.md", "No front matter.")
@@ -15,7 +15,7 @@ def test_debt_is_counted_and_silent_states_are_loud_but_nothing_fails(harnez, le
     assert len(found["warnings"]) == 5  # The three below, and two bundles that are not built.
     done = harnez.run("lessons", "status")
     assert done.returncode == 0
-    for words in ("bare.md:front matter", "no rule targets the master", "absent, not empty"):
+    for words in ("bare.md:front matter", "no rule targets the master", "has ever been observed"):
         assert words in done.stderr
 
 
@@ -65,7 +65,7 @@ def test_a_torn_line_costs_only_itself_and_is_reported(lessons):
     assert "3 of its lines" in warnings[-1].text
 
 
-def test_a_misspelt_field_of_a_rule_is_said_aloud(lessons):
+def test_a_misspelt_field_of_a_rule_is_reported(lessons):
     lessons.write("rules/old.md", "---\nstauts: retired\nowner: docs\n---\nDo this.\n")
     (warning,) = [w for w in status(lessons.corpus)[1] if w.where.endswith("old.md")]
     assert (warning.field, 'Rename it to "status"' in warning.text) == ("stauts", True)

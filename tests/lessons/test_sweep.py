@@ -31,9 +31,9 @@ def test_each_source_is_proposed_with_its_evidence_and_accepted_once(harnez, les
     for rating in (("pytest", 1, "no venv"), ("Grep", 2, "wrong file"), ("Read", 4, "fine")):
         harnez.ok("rate", *rating, "--session", "s1")
 
-    note, said, failure, rating = harnez.json("lessons", "sweep")
-    assert (note["source"], note["text"]) == ("observation", "Ask before a migration")
-    assert (said["source"], said["text"]) == ("correction", "No, use uv.")
+    observation, correction, failure, rating = harnez.json("lessons", "sweep")
+    assert (observation["source"], observation["text"]) == ("observation", "Ask before a migration")
+    assert (correction["source"], correction["text"]) == ("correction", "No, use uv.")
     assert (failure["source"], failure["signature"]) == ("signature", SIGNATURE)
     assert (rating["source"], rating["text"]) == ("rating", "Grep: wrong file")
     assert "Rated 1 of 5 in session s1: no venv" in failure["evidence"]
@@ -44,7 +44,7 @@ def test_each_source_is_proposed_with_its_evidence_and_accepted_once(harnez, les
     assert lessons.corpus.cases.get(case).signatures == [SIGNATURE]
     harnez.ok("lessons", "sweep", "--dismiss", rating["id"])
     accepted = harnez.json("lessons", "sweep", "--accept")
-    assert [row["id"] for row in accepted] == [note["id"], said["id"]]
+    assert [row["id"] for row in accepted] == [observation["id"], correction["id"]]
     assert harnez.ok("lessons", "sweep") == "Nothing new in the buffer and session s1.\n"
     assert len(lessons.files()) == 3
 
@@ -106,7 +106,7 @@ def test_another_projects_session_is_swept_only_into_a_shared_corpus(harnez, les
     assert len(proposed(lessons, "theirs")) == 1
 
 
-def test_an_unknown_session_or_proposal_is_said_aloud(harnez, lessons):
+def test_an_unknown_session_or_proposal_is_reported(harnez, lessons):
     assert sweep(ProjectContext(), lessons.corpus, None).warnings == []
     observe(ProjectContext(), "s1", "Use uv.")
     done = harnez.run("lessons", "sweep", "--session", "typo", "--accept", "nope")

@@ -63,8 +63,8 @@ def test_any_file_is_refused_or_ends_with_one_stable_block(data, content):
     try:
         had_block = read_block(data, MARKERS, "FILE") is not None
         result = written(data, content)
-    except HarnezError as refusal:
-        assert str(refusal).startswith("FILE:")
+    except HarnezError as error:
+        assert str(error).startswith("FILE:")
         return
     assert read_block(result, MARKERS, "FILE") == content
     assert written(result, content) == result

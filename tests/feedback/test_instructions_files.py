@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from harnez.core.project import find_project
-from harnez.feedback.checks import drift_problems
-from harnez.feedback.rules_files import RULES_FILES
+from harnez.feedback.checks import block_problems
+from harnez.feedback.instructions_files import INSTRUCTIONS_FILES
 
 SIGNS = {
     "human-gate": "ask first",
@@ -31,7 +31,7 @@ def test_the_block_states_the_chosen_policy_only(harnez, cli, policy):
     assert [name for name, sign in SIGNS.items() if sign in text] == [policy]
     assert all(word in text for word in (".harnez/feedback", "bugs.md", "ISSUES.md", "TODO-agent"))
     assert "harnez rate" not in text
-    assert all((harnez.project / name).read_text().endswith(text) for name in RULES_FILES)
+    assert all((harnez.project / name).read_text().endswith(text) for name in INSTRUCTIONS_FILES)
 
 
 def test_direct_to_github_is_not_rendered_without_auth(harnez):
@@ -72,19 +72,21 @@ def test_the_config_can_turn_the_rating_part_on_and_off(harnez, cli):
     assert "harnez rate" not in agents(harnez)
 
 
-def test_check_exits_1_on_drift_and_writes_nothing(harnez, cli):
-    assert drift_problems(find_project()) == []
+def test_check_exits_1_on_a_stale_block_and_writes_nothing(harnez, cli):
+    assert block_problems(find_project()) == []
     choose(harnez, "human-gate")
     cli("generate")
     assert harnez.run("generate", "--check").returncode == 0
     choose(harnez, "direct-to-feedback")
     done = harnez.run("generate", "--check")
     assert (done.returncode, done.stderr.count("Run `harnez generate`")) == (1, 4)
-    assert [problem.where for problem in drift_problems(find_project())] == list(RULES_FILES)
+    assert [problem.where for problem in block_problems(find_project())] == list(INSTRUCTIONS_FILES)
     assert "ask first" in agents(harnez)
 
 
-def test_a_new_ticket_or_another_clones_name_is_no_drift(harnez, cli, refused, monkeypatch):
+def test_a_new_ticket_or_another_clones_name_leaves_the_block_current(
+    harnez, cli, refused, monkeypatch
+):
     harnez.track()
     cli("generate")
     harnez.write("issues/001-earlier.md")
@@ -109,7 +111,7 @@ def test_hand_written_text_symlinks_and_line_ends_stay(harnez, cli):
     assert (harnez.project / "CLAUDE.md").is_symlink()
 
 
-def test_broken_markers_cost_only_their_file(harnez, refused):
+def test_broken_markers_affect_only_their_file(harnez, refused):
     harnez.write("AGENTS.md", "<!-- harnez:begin -->\nMine.\n")
     assert refused("generate").startswith("AGENTS.md:line 1 — the markers are broken")
     assert agents(harnez) == "<!-- harnez:begin -->\nMine.\n"

@@ -1,4 +1,4 @@
-"""What every agent is told. Each session pays for these bytes, and tests hold their number."""
+"""The text of the generated block. Every session loads it, so tests limit its size."""
 
 from harnez.feedback.github import find_template
 from harnez.feedback.settings import FeedbackSettings, github_repository
@@ -49,14 +49,16 @@ timeout or background setting, `exec.timeout` in the project's config, then the 
 """
 
 
-def render_rules(settings: FeedbackSettings, ticket: str | None) -> str:
+def render_block(settings: FeedbackSettings, ticket: str | None) -> str:
     """Return the block's text. `ticket` goes into the worked example."""
     tracker = settings.tracker if settings.policy == "direct-to-github" else None
     repository = github_repository(tracker)
     policy = _POLICIES[settings.policy].format(
         tracker=tracker or "this repository's GitHub issues",
         repository=f" --repo {repository}" if repository else "",
-        template=settings.shown(find_template(settings.project)),
+        template=settings.display_path(find_template(settings.project)),
     )
-    text = _FEEDBACK.format(policy=policy, folder=settings.chosen.dir.rstrip("/"))
-    return text + (_RATING.format(ticket=f" {ticket}" if ticket else "") * settings.tracked)
+    text = _FEEDBACK.format(policy=policy, folder=settings.configured.dir.rstrip("/"))
+    if settings.tracked:
+        text += _RATING.format(ticket=f" {ticket}" if ticket else "")
+    return text

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.checks.support import places, violations
+from tests.checks.support import locations, violations
 
 FRONT = "[[checks.frontmatter]]\nglob = "
 
@@ -36,7 +36,7 @@ def test_a_mistake_in_the_settings_is_reported_once_with_its_fix(harnez, wrong, 
 def test_a_config_that_does_not_parse_fails_every_check(harnez):
     harnez.configure("[checks.commit\n")
     for command in (["commit-msg", harnez.write("MSG", "Add it")], ["pairs"], ["frontmatter"], []):
-        assert places(violations(*command)) == [".harnez/config.toml:syntax"]
+        assert locations(violations(*command)) == [".harnez/config.toml:syntax"]
 
 
 def test_staged_outside_git_is_a_mistake_in_the_arguments(harnez):

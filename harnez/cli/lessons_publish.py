@@ -12,7 +12,7 @@ from harnez.core.text import counted, printable
 if TYPE_CHECKING:
     from harnez.lessons.corpus import Corpus
 
-_DEBT_SHOWN = 10
+_MAX_DEBT_SHOWN = 10
 
 scope_option = click.option(
     "--scope",
@@ -76,14 +76,14 @@ def link(reader: str | None, scope: str | None, into: str | None, remove: bool) 
     corpus = _corpus()
     folder = links.host_folder(corpus, "rules", scope, into)
     if reader:
-        path = corpus.shown(links.link(corpus, reader, folder))
+        path = corpus.display_path(links.link(corpus, reader, folder))
         click.echo(printable(f"Linked {path}; new sessions load the {reader} bundle."))
         if not into and (caveat := links.caveat(corpus, scope)):
             click.echo(caveat)
     elif removed := links.unlink(corpus, folder):
-        click.echo(printable(f"Removed {corpus.shown(removed)}."))
+        click.echo(printable(f"Removed {corpus.display_path(removed)}."))
     else:
-        click.echo(printable(f"There is no link in {corpus.shown(folder)}."))
+        click.echo(printable(f"There is no link in {corpus.display_path(folder)}."))
 
 
 @click.command()
@@ -91,7 +91,7 @@ def link(reader: str | None, scope: str | None, into: str | None, remove: bool) 
 @into_option
 @click.option("--print", "only_print", is_flag=True, help="Print the skill; write nothing.")
 def skill(scope: str | None, into: str | None, only_print: bool) -> None:
-    """Install the skill that has an agent sweep and compact.
+    """Install the skill that teaches an agent to turn corrections into rules.
 
     \b
     Example:
@@ -104,28 +104,28 @@ def skill(scope: str | None, into: str | None, only_print: bool) -> None:
         return
     corpus = _corpus()
     path = install_skill(host_folder(corpus, "skills", scope, into))
-    click.echo(printable(f"Wrote {corpus.shown(path)}."))
+    click.echo(printable(f"Wrote {corpus.display_path(path)}."))
 
 
 @click.command()
 @format_option
 def check(output_format: str) -> None:
-    """Verify each link from both sides, and that no case is gone.
+    """Check that rules and cases name each other, and no case was deleted.
 
     \b
     Example:
       harnez lessons check
     """
-    from harnez.lessons.check import faults as find
+    from harnez.lessons.check import corpus_problems
 
-    faults = find(_corpus())
+    problems = corpus_problems(_corpus())
     if output_format != "table":
         columns = ("path", "field", "instruction", "source")
-        emit([fault.as_dict() for fault in faults], output_format, columns=columns)
-        raise click.exceptions.Exit(int(bool(faults)))
-    if faults:
-        raise HarnezError(*faults)
-    click.echo("Every link holds from both sides, and no case is gone.")
+        emit([problem.as_dict() for problem in problems], output_format, columns=columns)
+        raise click.exceptions.Exit(1 if problems else 0)
+    if problems:
+        raise HarnezError(*problems)
+    click.echo("Rules and cases name each other, and no case was deleted.")
 
 
 @click.command()
@@ -142,11 +142,11 @@ def deliver(no_push: bool, message: str) -> None:
     Example:
       harnez lessons deliver --no-push
     """
-    from harnez.lessons.check import faults
+    from harnez.lessons.check import corpus_problems
     from harnez.lessons.deliver import commit, push
 
     corpus = _corpus()
-    if found := faults(corpus) or corpus.absence():
+    if found := corpus_problems(corpus) or corpus.folder_problems():
         raise HarnezError(*found)
     with corpus.locked():
         _build(corpus)
@@ -160,23 +160,23 @@ def deliver(no_push: bool, message: str) -> None:
 @click.command()
 @format_option
 def status(output_format: str) -> None:
-    """Count compaction debt, and warn of silent states.
+    """Show cases that have no rule yet, and bundles that are stale or empty.
 
-    Debt is the cases that no rule absorbs. Neither it nor a warning changes the exit status.
+    Those cases are listed as `debt`. Neither they nor a warning change the exit status.
 
     \b
     Example:
       harnez lessons status
     """
-    from harnez.lessons.status import status as look
+    from harnez.lessons.status import status as corpus_status
 
-    figures, warnings = look(_corpus())
-    if output_format == "table":
-        debt = figures["debt"]
-        more = [f"and {len(debt) - _DEBT_SHOWN:,} older"] * (len(debt) > _DEBT_SHOWN)
-        figures["debt"] = "\n".join([*debt[-_DEBT_SHOWN:], *more]) or None
-    else:
-        figures["warnings"] = [warning.as_dict() for warning in warnings]
-    emit_record(figures, output_format)
-    for warning in warnings if output_format == "table" else ():
+    figures, warnings = corpus_status(_corpus())
+    if output_format != "table":
+        emit([{**figures, "warnings": [warning.as_dict() for warning in warnings]}], output_format)
+        return
+    debt = figures["debt"][-_MAX_DEBT_SHOWN:]
+    if older := len(figures["debt"]) - len(debt):
+        debt.append(f"and {older:,} older")
+    emit_record({**figures, "debt": "\n".join(debt) or None}, output_format)
+    for warning in warnings:
         warn(warning)

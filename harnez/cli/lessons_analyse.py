@@ -15,8 +15,8 @@ _EFFECT = ("rule", "verdict", "before", "after", "change, in points", "bytes: ma
 @click.command()
 @click.argument("ids", nargs=-1, metavar="[ID]…")
 @click.option("--session", help="By default the agent session that this runs in, else the latest.")
-@click.option("--accept", is_flag=True, help="Write a case for each ID; with none, for all.")
-@click.option("--dismiss", is_flag=True, help="Never propose each ID again; with none, all.")
+@click.option("--accept", is_flag=True, help="Write a case for each ID, or for all.")
+@click.option("--dismiss", is_flag=True, help="Stop proposing each ID, or all.")
 @format_option
 def sweep(
     ids: tuple[str, ...], session: str | None, accept: bool, dismiss: bool, output_format: str
@@ -33,20 +33,22 @@ def sweep(
     from harnez.journal.context import ProjectContext
     from harnez.lessons import buffer, proposals
     from harnez.lessons.corpus import Corpus
-    from harnez.lessons.sweep import sweep as find
+    from harnez.lessons.sweep import sweep as find_proposals
 
     if accept and dismiss:
         raise click.UsageError("Give --accept or --dismiss, one at a time.")
-    place = ProjectContext()
-    corpus = Corpus(place.project)
-    findings = find(place, corpus, session)
+    context = ProjectContext()
+    corpus = Corpus(context.project)
+    findings = find_proposals(context, corpus, session)
     for warning in findings.warnings:
         warn(warning)
     chosen = proposals.choose(findings.proposals, ids)
     cases = proposals.accept(corpus, chosen) if accept else {}
-    for proposal in chosen if dismiss else ():
-        buffer.dismiss(place, proposal.session_id, proposal.id)
-    state = "accepted" if accept else "dismissed" if dismiss else "proposed"
+    state = "accepted" if accept else "proposed"
+    if dismiss:
+        state = "dismissed"
+        for proposal in chosen:
+            buffer.dismiss(context, proposal.session_id, proposal.id)
     rows = [{**vars(p), "state": state, "case": cases.get(p.id)} for p in chosen]
     if output_format != "table":
         emit(rows, output_format, columns=_PROPOSAL)
@@ -85,7 +87,7 @@ def effect(output_format: str) -> None:
     from harnez.store.access import reading
 
     project = find_project()
-    for problem in Corpus(project).rules.unread.values():
+    for problem in Corpus(project).rules.invalid.values():
         warn(problem)
     with reading() as db:
         rows = effect_rows(db, project)
@@ -96,12 +98,12 @@ def effect(output_format: str) -> None:
         "No active rule names a signature, so there is nothing to measure. Take one from "
         "`harnez failures` and give it to `harnez lessons compact --signature`."
     )
-    emit([_for_people(row) for row in rows], "table", empty=empty, wrap=True)
+    emit([_table_row(row) for row in rows], "table", empty=empty, wrap=True)
     if rows:
         click.echo(f"\n{click.wrap_text(CAVEAT)}")
 
 
-def _for_people(row: Row) -> Row:
+def _table_row(row: Row) -> Row:
     def period(name: str) -> str:
         counts = f"{row[f'{name}_failure_count']:,}/{row[f'{name}_opportunity_count']:,}"
         return f"{cell_text('_rate', row[f'{name}_rate'])} ({counts})"

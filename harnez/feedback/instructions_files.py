@@ -1,4 +1,4 @@
-"""Keep the block current in each host's rules file."""
+"""Keep the generated block up to date in each host's instructions file, such as AGENTS.md."""
 
 import os
 import re
@@ -9,16 +9,16 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_bytes, write_atomically
 from harnez.core.project import Project
 from harnez.core.tickets import resolve_ticket, ticket_names, ticket_number
-from harnez.feedback.rules_text import render_rules
-from harnez.feedback.settings import FeedbackSettings, keep_inside
+from harnez.feedback.instructions_text import render_block
+from harnez.feedback.settings import FeedbackSettings, require_inside
 from harnez.hosts import adapters
 from harnez.textfiles.blocks import Markers, read_block, with_block
 
 MARKERS = Markers("<!-- harnez:begin -->", "<!-- harnez:end -->", markdown=True)
-RULES_FILES = {
+INSTRUCTIONS_FILES = {
     "AGENTS.md": b"",
     **{host.instructions_file: b"" for host in adapters() if host.instructions_file},
-    # Cursor loads a rule in every session only if its front matter says so.
+    # Cursor loads this file in every session only if its front matter says so.
     ".cursor/rules/harnez.mdc": b"---\ndescription: How to give feedback\nalwaysApply: true\n---\n",
 }
 """Each file, and what a new one starts with."""
@@ -36,19 +36,19 @@ class Plan:
 
 
 def generate(settings: FeedbackSettings) -> Plan:
-    """Write the block into each rules file that can take it."""
-    if settings.mistakes:
-        raise HarnezError(*settings.mistakes)
+    """Write the block into each instructions file that can take it."""
+    if settings.config_problems:
+        raise HarnezError(*settings.config_problems)
     plan = _plan(settings, any_clone=False)
     for name, content in plan.changes.items():
         write_atomically(Path(settings.project.root, name), content)
     return plan
 
 
-def drift(settings: FeedbackSettings) -> list[Instruction]:
-    """Return an instruction for each rules file whose block is missing, stale or broken."""
-    if settings.mistakes:
-        return settings.mistakes
+def stale_blocks(settings: FeedbackSettings) -> list[Instruction]:
+    """Report each instructions file whose block is missing, stale or broken."""
+    if settings.config_problems:
+        return settings.config_problems
     plan = _plan(settings, any_clone=True)
     problem = (
         "the harnez block is missing or out of date. Run `harnez generate`, so that every agent "
@@ -61,22 +61,22 @@ def drift(settings: FeedbackSettings) -> list[Instruction]:
 def _plan(settings: FeedbackSettings, any_clone: bool) -> Plan:
     project, plan = settings.project, Plan()
     seen = set()
-    for name, start in RULES_FILES.items():
+    for name, start in INSTRUCTIONS_FILES.items():
         path = Path(project.root, name)
         if os.path.realpath(path) in seen:
             continue
         seen.add(os.path.realpath(path))
         try:
-            keep_inside(path, project)
-        except HarnezError as refusal:
-            plan.skipped += refusal.instructions
+            require_inside(path, project)
+        except HarnezError as error:
+            plan.skipped += error.instructions
             continue
         try:
             old = _read(path, name) or start
             ticket = _example_ticket(project, read_block(old, MARKERS, name) or "", any_clone)
-            new = with_block(old, MARKERS, render_rules(settings, ticket), name)
-        except HarnezError as refusal:
-            plan.broken += refusal.instructions
+            new = with_block(old, MARKERS, render_block(settings, ticket), name)
+        except HarnezError as error:
+            plan.broken += error.instructions
             continue
         if new != old:
             plan.changes[name] = new
@@ -94,10 +94,10 @@ def _read(path: Path, name: str) -> bytes:
 
 
 def _example_ticket(project: Project, block: str, any_clone: bool) -> str | None:
-    """Keep the block's ticket while it exists, so that a new ticket is no drift.
+    """Keep the block's ticket while it exists, so that a new ticket does not make it stale.
 
     A ticket's name starts with the project's folder, which another clone, as in CI, may name
-    differently. With `any_clone` that is no drift either.
+    differently. With `any_clone` the block's own name for the project is kept too.
     """
     names = sorted(ticket_names(project), key=lambda n: (ticket_number(n) is None, n))
     if (shown := _EXAMPLE.search(block)) and (name := shown[1].rpartition("/")[2]) in names:

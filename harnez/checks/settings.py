@@ -6,7 +6,7 @@ from harnez.config.load import Loaded
 from harnez.core.errors import Instruction
 
 
-class Rules:
+class CheckSettings:
     def __init__(self, loaded: Loaded) -> None:
         self.loaded = loaded
         self.checks = loaded.config.checks
@@ -20,7 +20,7 @@ class Rules:
         return f"{path}:{prefix}checks.{key}"
 
     def problems(self, table: str) -> list[Instruction]:
-        """Return the config mistakes that may have cost `[checks.<table>]` its rules.
+        """Return the config mistakes that may have made harnez ignore `[checks.<table>]`.
 
         Without these a typo would turn a check off, and everything would pass.
         """

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class OverBudget(BaseException):
+class CpuTimeout(BaseException):
     """Not an `Exception`, which the interrupted library might catch and carry on."""
 
 
 @contextmanager
-def cpu_budget(seconds: float) -> Iterator[None]:
+def cpu_timeout(seconds: float) -> Iterator[None]:
     """Raise `OverBudget` in the block, on the main thread, after that much processor time.
 
     A signal reaches into `re`, so this covers a backtracking pattern as well as a `$ref` that
-    multiplies. Processor time, unlike the clock, gives one verdict on a busy machine too.
+    multiplies. Processor time, unlike the clock, gives the same result on a busy machine.
     """
 
     def stop(*_: object) -> None:
-        raise OverBudget
+        raise CpuTimeout
 
     before = signal.signal(signal.SIGVTALRM, stop)
     try:

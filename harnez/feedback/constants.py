@@ -1,4 +1,4 @@
-"""The words and limits that entries, the endpoint and its clients share."""
+"""The values and limits that entries, the endpoint and its clients share."""
 
 from typing import Literal
 
@@ -11,7 +11,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 MAX_SUMMARY_CHARS = 500
 MAX_NAME_CHARS = 300
-MAX_CONTEXT_BYTES = 10_000
+MAX_CONTEXT_CHARS = 10_000
 # With its heading, a body still fits in a GitHub issue.
 MAX_BODY_CHARS = 60_000
 
