@@ -10,11 +10,14 @@ from harnez.checks.tree import Tree
 from harnez.core.errors import HarnezError, Instruction
 from harnez.textfiles.front_matter import is_unsafe_yaml, load_yaml
 
+FieldPath = tuple[str | int, ...]
+"""The keys and list indexes that lead to a value."""
+
 _YAML = (".yaml", ".yml")
 
 
 def as_json(value: Any) -> Any:
-    """Convert YAML values to JSON's types, for a JSON Schema: dates and keys become text."""
+    """Convert YAML or TOML values for a JSON Schema: dates and keys become text."""
     if isinstance(value, dict):
         return {str(key): as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set):

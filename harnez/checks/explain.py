@@ -2,24 +2,30 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from jsonschema import ValidationError
 
-from harnez.checks.data import as_text
+from harnez.checks.data import FieldPath, as_text
 from harnez.checks.wording import one_of
 from harnez.core.text import counted, quoted
 
-FieldPath = tuple[str | int, ...]
-"""The keys and list indexes that lead to a value."""
+
+class Syntax(NamedTuple):
+    """How an instruction's examples are written, so that they are valid in the page."""
+
+    after_name: str
+    examples: dict[str, str]
+
+
+YAML = Syntax(":", {"array": "a list, like [a, b]", "object": "fields, like {name: value}"})
+TOML = Syntax(" =", {"array": 'a list, like ["a", "b"]', "object": 'fields, like {name = "value"}'})
 
 _TYPES = {
     "string": 'text, in "double quotes"',
     "integer": "a whole number",
     "number": "a number",
     "boolean": "true or false",
-    "array": "a list, like [a, b]",
-    "object": "fields, like {name: value}",
     "null": "null",
 }
 _FORMATS = {
@@ -53,13 +59,13 @@ def missing_fields(error: ValidationError) -> list[str]:
     return [name for name in constraint if name not in fields]
 
 
-def explain(error: ValidationError) -> Iterator[tuple[FieldPath, str]]:
+def explain(error: ValidationError, syntax: Syntax) -> Iterator[tuple[FieldPath, str]]:
     """Yield the field's path and the instruction for any error but a missing field."""
     field_path = tuple(error.absolute_path)
     found, reason = describe_value(error.instance), reason_clause(error)
     if error.validator == "additionalProperties":
         yield from _unknown_fields(error, field_path)
-    elif expected := expectation(error):
+    elif expected := expectation(error, syntax):
         yield field_path, f"{found}. Write {expected}{reason}."
     elif error.validator in ("not", None):
         yield field_path, f"{found}, which the schema forbids. Remove it{reason}."
@@ -81,7 +87,7 @@ def _clipped(text: str, limit: int = 80) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
-def expectation(error: ValidationError) -> str | None:
+def expectation(error: ValidationError, syntax: Syntax) -> str | None:
     """Describe a value that would satisfy the keyword which failed."""
     keyword = str(error.validator)
     constraint: Any = error.validator_value
@@ -94,7 +100,8 @@ def expectation(error: ValidationError) -> str | None:
         if constraint == "string" and (form := _FORMATS.get(_subschema(error).get("format", ""))):
             return form
         kinds = constraint if isinstance(constraint, list) else [constraint]
-        return " or ".join(_TYPES.get(str(kind), str(kind)) for kind in kinds) + _example(error)
+        names = _TYPES | syntax.examples
+        return " or ".join(names.get(str(kind), str(kind)) for kind in kinds) + _example(error)
     if keyword == "format":
         return _FORMATS.get(constraint, f"a valid {constraint}{_example(error)}")
     if keyword == "pattern":
@@ -110,15 +117,15 @@ def expectation(error: ValidationError) -> str | None:
         side = "least" if keyword.startswith("min") else "most"
         return f"at {side} {counted(constraint, unit)}, not {len(value)}"
     if keyword in ("anyOf", "oneOf") and error.context:
-        return _alternatives(error)
+        return _alternatives(error, syntax)
     return None
 
 
-def _alternatives(error: ValidationError) -> str:
+def _alternatives(error: ValidationError, syntax: Syntax) -> str:
     branches: dict[object, dict[str, None]] = {}
     for inner in error.context or ():
         names = missing_fields(inner)
-        wanted = f"the field {', '.join(names)}" if names else expectation(inner)
+        wanted = f"the field {', '.join(names)}" if names else expectation(inner, syntax)
         inside = f"{field_name(tuple(inner.path))} as " if inner.path else ""
         needs = branches.setdefault(next(iter(inner.schema_path), None), {})
         needs[inside + (wanted or f"what avoids this: {inner.message[:100]}")] = None

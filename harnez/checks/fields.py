@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-import yaml
-
-from harnez.checks.data import as_json, as_text, read_terms
+from harnez.checks.data import FieldPath, as_text, read_terms
 from harnez.checks.explain import (
-    FieldPath,
+    YAML,
+    Syntax,
     describe_value,
     expectation,
     explain,
@@ -16,13 +15,13 @@ from harnez.checks.explain import (
     missing_fields,
     reason_clause,
 )
+from harnez.checks.front_matter_formats import read_front_matter
 from harnez.checks.schemas import Schema
 from harnez.checks.tree import Tree
 from harnez.checks.wording import one_of
 from harnez.config.checks import Frontmatter
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
-from harnez.textfiles.front_matter import parse_document
 
 _NO_VALUE = object()
 
@@ -57,14 +56,14 @@ class FieldChecker:
 
     def check(self, path: str) -> list[Instruction]:
         try:
-            text = self._tree.read(path)
-            document = parse_document(text, path)
+            front_matter = read_front_matter(self._tree.read(path), path)
         except HarnezError as error:
             return list(error.instructions)
-        fields = as_json(document.fields or {})
-        wrong, missing = self._by_schema(fields, path)
+        fields = front_matter.fields if front_matter else {}
+        syntax = front_matter.syntax if front_matter else YAML
+        wrong, missing = self._by_schema(fields, path, syntax)
         wrong += self._by_vocabulary(fields)
-        lines = _line_numbers(text.removesuffix(document.body)) if wrong else {}
+        lines = front_matter.line_numbers() if front_matter and wrong else {}
         wrong.sort(key=lambda value: lines.get(value.field_path, 1))
         violations = [
             Instruction(
@@ -72,7 +71,7 @@ class FieldChecker:
             )
             for field_path, problem, source in wrong
         ]
-        if document.fields is None:
+        if not front_matter:
             problem = (
                 'the file has none. Start it with a line "---", then one "name: value" a line, '
                 'then "---" again; that is where tools look for its fields.'
@@ -81,7 +80,7 @@ class FieldChecker:
         return violations + missing
 
     def _by_schema(
-        self, fields: dict[str, Any], path: str
+        self, fields: dict[str, Any], path: str, syntax: Syntax
     ) -> tuple[list[_WrongValue], list[Instruction]]:
         if not self._schema:
             return [], []
@@ -90,7 +89,7 @@ class FieldChecker:
             _WrongValue(field_path, problem, self._schema_path)
             for error in errors
             if not missing_fields(error)
-            for field_path, problem in explain(error)
+            for field_path, problem in explain(error, syntax)
         ]
         absent = [(*e.absolute_path, name) for e in errors for name in missing_fields(e)]
         # A placeholder fits no schema, so its errors tell what the missing field should hold.
@@ -100,13 +99,14 @@ class FieldChecker:
             own = [hint for hint in hints if tuple(hint.absolute_path) == field_path]
             hint = min(own, key=lambda h: h.validator not in ("enum", "const"), default=None)
             vocabulary = self._vocabularies.get(tuple(p for p in field_path if isinstance(p, str)))
-            wanted = hint and expectation(hint)
+            wanted = hint and expectation(hint, syntax)
             if vocabulary:
                 is_list = hint and hint.validator_value == "array"
                 wanted = ("a list, each item " if is_list else "") + one_of(vocabulary.terms)
             parent = field_name(field_path[:-1]) if field_path[:-1] else "the front matter"
+            start = quoted(f"{field_path[-1]}{syntax.after_name}")
             problem = (
-                f"this field is missing. Add {quoted(f'{field_path[-1]}:')} to {parent}, with "
+                f"this field is missing. Add {start} to {parent}, with "
                 f"{wanted or 'a value'}{reason_clause(hint)}."
             )
             missing.append(Instruction(path, field_name(field_path), problem, self._schema_path))
@@ -146,24 +146,3 @@ def _values_at(
             yield field_path, value
     elif isinstance(value, dict) and names[0] in value:
         yield from _values_at(value[names[0]], names[1:], (*field_path, names[0]))
-
-
-def _line_numbers(head: str) -> dict[FieldPath, int]:
-    """Map each field of the front matter to its line in the file."""
-    start = head.find("---")
-    skipped = head.count("\n", 0, max(start, 0))
-    lines: dict[FieldPath, int] = {}
-
-    def visit(node: yaml.Node | None, field_path: FieldPath) -> None:
-        children: list[tuple[Any, yaml.Node, yaml.Node]] = []
-        if isinstance(node, yaml.MappingNode):
-            children = [(str(key.value), key, value) for key, value in node.value]
-        elif isinstance(node, yaml.SequenceNode):
-            children = [(index, item, item) for index, item in enumerate(node.value)]
-        for name, first, value in children:
-            lines[(*field_path, name)] = first.start_mark.line + skipped + 1
-            visit(value, (*field_path, name))
-
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    visit(next(yaml.compose_all(head[start:].rstrip(), loader), None), ())
-    return lines

@@ -4,17 +4,20 @@ import os
 from collections.abc import Sequence
 
 from harnez.checks.fields import FieldChecker
+from harnez.checks.globs import closest_glob, matches
+from harnez.checks.result import CheckResult
 from harnez.checks.settings import CheckSettings
-from harnez.checks.tree import Index, Tree, matches
+from harnez.checks.tree import Index, Tree
+from harnez.config.checks import Frontmatter
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside
 from harnez.core.project import CONFIG_FILE
-from harnez.core.text import quoted
+from harnez.core.text import counted, quoted
 
 
 def check_frontmatter(
     tree: Tree, settings: CheckSettings, chosen: Sequence[str] = ()
-) -> list[Instruction]:
+) -> CheckResult:
     """Check the files that a table covers; with `chosen`, only those files and folders."""
     violations = settings.problems("frontmatter")
     if not violations and not settings.checks.frontmatter:
@@ -23,22 +26,57 @@ def check_frontmatter(
             '*.md", and a schema; without one there is nothing to check.'
         )
         config = tree.project.config_path
-        shown = os.path.relpath(config, tree.root) if config else CONFIG_FILE
-        return [Instruction(shown, "checks.frontmatter", problem)]
+        where = os.path.relpath(config, tree.root) if config else CONFIG_FILE
+        return CheckResult([Instruction(where, "checks.frontmatter", problem)])
     paths = _expand(tree, chosen) if chosen else tree.paths
     if isinstance(tree, Index):
         paths = [path for path in paths if path in tree.staged]
+    checked: set[str] = set()
     for table in settings.checks.frontmatter:
         try:
             checker = FieldChecker(tree, table, settings.source("frontmatter"))
-            for path in paths:
-                if matches(path, [table.glob]) and not matches(path, table.exclude):
-                    found = checker.check(path)
-                    if found:
-                        violations += found + _staging_hint(tree, path)
+            covered = [path for path in paths if _covers(table, path, settings)]
+            if not covered:
+                violations += _glob_problems(tree, table, settings)
+            checked.update(covered)
+            for path in covered:
+                if found := checker.check(path):
+                    violations += found + _staging_hint(tree, path)
         except HarnezError as error:
             violations += error.instructions
-    return list({str(violation): violation for violation in violations}.values())
+    unique = {str(violation): violation for violation in violations}
+    return CheckResult(list(unique.values()), counted(len(checked), "file"))
+
+
+def _covers(table: Frontmatter, path: str, settings: CheckSettings) -> bool:
+    if not matches(path, [table.glob]) or matches(path, table.exclude):
+        return False
+    # harnez writes these files in a form of its own, so a broad glob must not refuse them.
+    config = settings.loaded.config
+    for folder in (config.feedback.dir, config.lessons.dir):
+        prefix = f"{os.path.normpath(folder)}/"
+        if path.startswith(prefix):
+            return table.glob.startswith((prefix, ".harnez/"))
+    return True
+
+
+def _glob_problems(tree: Tree, table: Frontmatter, settings: CheckSettings) -> list[Instruction]:
+    """Report a table that covers no file of the whole project, staged or not."""
+    paths = Tree(tree.project).paths if isinstance(tree, Index) else tree.paths
+    if any(_covers(table, path, settings) for path in paths):
+        return []
+    if any(matches(path, [table.glob]) for path in paths):
+        wrong = "matches only files that are excluded or harnez's own. Correct it or `exclude`"
+    elif suggestion := closest_glob(table.glob, paths):
+        wrong = f"matches no file. Write one like {quoted(suggestion, 200)}"
+    else:
+        wrong = "matches no file, or only ones that git ignores. Correct it"
+    problem = (
+        f"{quoted(table.glob, 200)} {wrong}, or remove the table; as it is, it checks nothing."
+    )
+    where = settings.loaded.sources["checks.frontmatter"]
+    source = settings.source("frontmatter.glob")
+    return [Instruction(where, "checks.frontmatter.glob", problem, source)]
 
 
 def _staging_hint(tree: Tree, path: str) -> list[Instruction]:

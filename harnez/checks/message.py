@@ -1,4 +1,4 @@
-"""Read a commit message as git will store it."""
+"""Read a commit message as git will store it, or those of a range of commits."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import sys
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import decode_text, encoding_of, read_bytes
 from harnez.core.project import Project
+from harnez.core.text import quoted
 from harnez.textfiles.git import git_output
 
 DISPLAY_NAME = "COMMIT_MSG"
@@ -15,11 +16,6 @@ MAX_MESSAGE_BYTES = 1 << 20
 
 _SCISSORS = b" ------------------------ >8 ------------------------"
 _AUTOMATIC_COMMENTS = tuple("#;@!$%^&|:")
-_WRITTEN_BY_GIT = re.compile(
-    r"Merge (?:(?:remote-tracking )?branch(?:es)?|tags?|commits?) '"
-    r"|Merge pull request #\d|Merge [0-9a-f]{7,64} into |Merge (?:\w+://|\S+@\S+:)\S+"
-    r'|(?:Revert|Reapply) "|(?:fixup|squash|amend)! |Squashed commit of the following:'
-)
 
 
 def read_message(path: str, project: Project) -> list[str]:
@@ -59,8 +55,34 @@ def _comment_prefix(project: Project, last_line: str) -> str:
     return prefix or "#"
 
 
-def is_written_by_git(lines: list[str], project: Project) -> bool:
-    """Tell a merge, revert or fixup, whose wording is git's, from a message of the author's."""
-    if project.git_dir and os.path.exists(f"{project.git_dir}/MERGE_HEAD"):
-        return True
-    return bool(lines and _WRITTEN_BY_GIT.match(lines[0]))
+def is_merging(project: Project) -> bool:
+    return bool(project.git_dir) and os.path.exists(f"{project.git_dir}/MERGE_HEAD")
+
+
+def read_range(revisions: str, project: Project) -> dict[str, list[str]]:
+    """Return each message's lines by short hash, the oldest first. Merges are left out."""
+
+    def invalid(problem: str) -> HarnezError:
+        instruction = Instruction("harnez check commit-msg", "--range", problem)
+        return HarnezError(instruction, exit_code=2)
+
+    if not project.git_dir:
+        raise invalid("this folder is not in a git checkout. Run it in one.")
+    # Git reads "..HEAD" as no commits, so an unset variable in CI would pass unnoticed.
+    if not revisions.strip() or revisions.startswith(".."):
+        raise invalid(f"{quoted(revisions)} has no start. Use a form like origin/main..HEAD.")
+    options = ("--no-merges", "--reverse", "--no-show-signature", "--encoding=UTF-8", "-z")
+    try:
+        log = git_output(
+            project.root, "log", *options, "--format=%h%n%B", "--end-of-options", revisions, "--"
+        )
+    except HarnezError:
+        raise invalid(
+            f"git cannot list {quoted(revisions)}. Use a form like origin/main..HEAD, and in a "
+            "shallow clone fetch both ends first."
+        ) from None
+    messages = {}
+    for commit in filter(None, log.split("\0")):
+        name, _, text = decode_text(os.fsencode(commit)).partition("\n")
+        messages[name] = [line.rstrip() for line in text.strip("\n").split("\n")]
+    return messages

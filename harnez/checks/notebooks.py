@@ -115,6 +115,16 @@ def first_difference(tree: Tree, pair: Pair, one: str, other: str) -> int | None
     return next(number for number, (our_cell, their_cell) in cells if our_cell != their_cell)
 
 
+def is_edited(tree: Tree, earlier: Tree, pair: Pair, path: str) -> bool:
+    """Tell whether a file's cells changed since `earlier`. Running a notebook changes none."""
+    if not earlier.has(path):
+        return True
+    try:
+        return _cells(_read(earlier, path, pair[path])) != _cells(_read(tree, path, pair[path]))
+    except HarnezError:
+        return True
+
+
 def _read(tree: Tree, path: str, form: dict[str, str]) -> Any:
     with _reading(path, "file", "Repair it, or restore it from git"):
         notebook = jupytext.reads(tree.read(path, MAX_NOTEBOOK_BYTES), form, as_version=4)

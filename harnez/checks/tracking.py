@@ -3,18 +3,20 @@
 import os
 from collections.abc import Iterable
 
+from harnez.checks.globs import matches
+from harnez.checks.result import CheckResult
 from harnez.checks.settings import CheckSettings
-from harnez.checks.tree import Index, Tree, matches
+from harnez.checks.tree import Index, Tree
 from harnez.config.checks import TrackingFiles
 from harnez.core.errors import Instruction
 
 _REPORT = 'harnez feedback report --kind bug --severity medium --summary "…"'
 
 
-def check_tracking_files(tree: Tree, settings: CheckSettings) -> list[Instruction]:
+def check_tracking_files(tree: Tree, settings: CheckSettings) -> CheckResult:
     table = settings.checks.tracking_files or TrackingFiles()
     names = sorted(tree.staged if isinstance(tree, Index) else os.listdir(tree.root))
-    return settings.problems("tracking_files") + [
+    violations = [
         Instruction(
             name,
             "file",
@@ -28,6 +30,7 @@ def check_tracking_files(tree: Tree, settings: CheckSettings) -> list[Instructio
         and tree.has(name)
         and not tree.ignores(name)
     ]
+    return CheckResult(settings.problems("tracking_files") + violations)
 
 
 def _is_among(name: str, globs: Iterable[str]) -> bool:

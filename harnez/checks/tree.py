@@ -1,15 +1,14 @@
-"""A project's files, as they are on disk or as they are staged. Paths start at its root."""
+"""A project's files, on disk, as staged or as last committed. Paths start at its root."""
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Iterator
 from functools import cached_property
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import MAX_TEXT_FILE_BYTES, decode_text, is_inside, read_text
 from harnez.core.project import Project
-from harnez.textfiles.git import git_output, git_paths
+from harnez.textfiles.git import git_names, git_output, git_paths
 
 _SKIPPED_FOLDERS = {"node_modules", ".ipynb_checkpoints", ".git"}
 
@@ -110,27 +109,26 @@ class Index(Tree):
         same = path not in self.unstaged and os.path.exists(full)
         if same or not self.has(path) or os.path.islink(full):
             return super().read(path, limit)
-        if int(git_output(self.root, "cat-file", "-s", f":0:{path}")) > limit:
-            problem = f"the staged file is larger than {limit:,} bytes. Shorten it."
-            raise HarnezError(Instruction(path, "file", problem))
-        return decode_text(
-            os.fsencode(git_output(self.root, "cat-file", "--filters", f":0:{path}"))
-        )
+        return _read_from_git(self.root, ":0", path, limit)
 
 
-def matches(path: str, globs: Iterable[str]) -> bool:
-    """Tell whether a glob covers `path`. `*` stays within a folder and `**` spans any number."""
-    return any(_matches(path.split("/"), glob) for glob in globs)
+class LastCommit(Tree):
+    """The files at HEAD; none outside git, or before the first commit."""
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return git_names(self.root, "ls-tree", "-r", "--name-only", "HEAD")
+
+    def has(self, path: str) -> bool:
+        return path in self._listed
+
+    def read(self, path: str, limit: int = MAX_TEXT_FILE_BYTES) -> str:
+        return _read_from_git(self.root, "HEAD", path, limit)
 
 
-def _matches(names: list[str], glob: str) -> bool:
-    # Following every reachable position at once leaves nothing to backtrack over.
-    reached = {0}
-    for part in glob.split("/"):
-        if part == "**":
-            reached = set(range(min(reached), len(names) + 1))
-        else:
-            reached = {i + 1 for i in reached if i < len(names) and fnmatchcase(names[i], part)}
-        if not reached:
-            return False
-    return len(names) in reached
+def _read_from_git(root: str, revision: str, path: str, limit: int) -> str:
+    name = f"{revision}:{path}"
+    if int(git_output(root, "cat-file", "-s", name)) > limit:
+        problem = f"git's copy of the file is larger than {limit:,} bytes. Shorten it."
+        raise HarnezError(Instruction(path, "file", problem))
+    return decode_text(os.fsencode(git_output(root, "cat-file", "--filters", name)))

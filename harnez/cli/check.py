@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -45,20 +46,30 @@ def check(context: click.Context, staged: bool, output_format: str) -> None:
     _run(configured_checks(*_project(staged)), output_format)
 
 
-@check.command("commit-msg", short_help="Check a commit message.")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@check.command("commit-msg", short_help="Check a commit message, or a range of commits.")
+@click.argument(
+    "file", type=click.Path(exists=True, dir_okay=False, allow_dash=True), required=False
+)
+@click.option("--range", "revisions", metavar="A..B", help="Check these commits instead, as in CI.")
 @format_option
-def commit_msg(file: str, output_format: str) -> None:
+def commit_msg(file: str | None, revisions: str | None, output_format: str) -> None:
     """Check the commit message in FILE (- is stdin) against [checks.commit].
 
     \b
     Example:
       echo "fix: keep the exit status" | harnez check commit-msg -
+      harnez check commit-msg --range origin/main..HEAD
     """
-    from harnez.checks.commit import check_commit
+    from harnez.checks.commit import check_message, check_range
 
     tree, settings = _project()
-    _run({"commit-msg": lambda: check_commit(file, tree.project, settings)}, output_format)
+    if file is not None and revisions is None:
+        run = partial(check_message, file, tree.project, settings)
+    elif revisions is not None and file is None:
+        run = partial(check_range, revisions, tree.project, settings)
+    else:
+        raise click.UsageError("Give a FILE or --range, one of the two.")
+    _run({"commit-msg": run}, output_format)
 
 
 @check.command(short_help="Check front matter against schemas and vocabularies.")
@@ -124,16 +135,17 @@ def _project(staged: bool = False) -> tuple[Tree, CheckSettings]:
 def _run(checks: Mapping[str, Check], output_format: str) -> None:
     from harnez.checks.reporter import COLUMNS, as_rows, record_run
 
-    rows = []
+    rows, labels = [], []
     seen: set[str] = set()
     for name, run in checks.items():
         try:
-            violations = run()
+            violations, checked = run()
         except HarnezError as error:
             if error.exit_code != 1:
                 raise
-            violations = list(error.instructions)
+            violations, checked = list(error.instructions), ""
         record_run(name, violations)
+        labels.append(f"{name} ({checked})" if checked else name)
         # A mistake in the config is found by each check that it touches.
         fresh = [violation for violation in violations if str(violation) not in seen]
         seen.update(map(str, fresh))
@@ -144,6 +156,6 @@ def _run(checks: Mapping[str, Check], output_format: str) -> None:
     if output_format != "table":
         emit(rows, output_format, columns=COLUMNS)
     elif not rows:
-        click.echo(f"Passed: {', '.join(checks)}.")
+        click.echo(f"Passed: {', '.join(labels)}.")
     if rows:
         click.get_current_context().exit(1)

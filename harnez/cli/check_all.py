@@ -4,15 +4,15 @@ import os
 from collections.abc import Callable
 
 from harnez.checks.pairs import check_pairs
+from harnez.checks.result import CheckResult
 from harnez.checks.settings import CheckSettings
 from harnez.checks.tracking import check_tracking_files
 from harnez.checks.tree import Tree
-from harnez.core.errors import Instruction
 from harnez.feedback.checks import block_problems, entry_problems
 from harnez.feedback.settings import FeedbackSettings
 from harnez.lessons.check import check_lessons
 
-Check = Callable[[], list[Instruction]]
+Check = Callable[[], CheckResult]
 
 
 def configured_checks(tree: Tree, settings: CheckSettings) -> dict[str, Check]:
@@ -21,7 +21,7 @@ def configured_checks(tree: Tree, settings: CheckSettings) -> dict[str, Check]:
     def exists(folder: str) -> bool:
         return os.path.lexists(os.path.join(project.root, os.path.expanduser(folder)))
 
-    checks: dict[str, Check] = {"config": lambda: settings.loaded.problems}
+    checks: dict[str, Check] = {"config": lambda: CheckResult(settings.loaded.problems)}
     if settings.checks.frontmatter:
         from harnez.checks.frontmatter import check_frontmatter
 
@@ -32,9 +32,9 @@ def configured_checks(tree: Tree, settings: CheckSettings) -> dict[str, Check]:
     if settings.checks.tracking_files or has_policy:
         checks["tracking-files"] = lambda: check_tracking_files(tree, settings)
     if has_policy or exists(config.feedback.dir):
-        checks["feedback"] = lambda: entry_problems(project) + block_problems(project)
+        checks["feedback"] = lambda: CheckResult(entry_problems(project) + block_problems(project))
     # This runs without a folder too, to report the cases of a corpus that was deleted whole.
     lessons = check_lessons(project)
     if lessons or exists(config.lessons.dir):
-        checks["lessons"] = lambda: lessons
+        checks["lessons"] = lambda: CheckResult(lessons)
     return checks

@@ -131,9 +131,11 @@ def check(output_format: str) -> None:
 @click.command()
 @click.option("--no-push", is_flag=True, help="Stop after the commit.")
 @click.option(
-    "--message", "-m", default="chore: update lessons", show_default=True, help="For the commit."
+    "--message",
+    "-m",
+    help='For the commit. By default "chore: update lessons", adapted to [checks.commit].',
 )
-def deliver(no_push: bool, message: str) -> None:
+def deliver(no_push: bool, message: str | None) -> None:
     """Check, build, commit the corpus's files only, and push.
 
     It stops at the first failure, and can be run again.
@@ -150,11 +152,22 @@ def deliver(no_push: bool, message: str) -> None:
         raise HarnezError(*found)
     with corpus.locked():
         _build(corpus)
-        count = commit(corpus, message)
+        count = commit(corpus, _default_message(corpus) if message is None else message)
     click.echo(f"Committed {counted(count, 'file')}." if count else "Nothing to commit.")
     if not no_push:
         push(corpus)
         click.echo("Pushed.")
+
+
+def _default_message(corpus: "Corpus") -> str:
+    from harnez.checks.commit_format import passing_message
+    from harnez.config.load import load_config
+
+    # Git runs its hooks at the top of the repository that holds the corpus.
+    repository = find_project(find_project(corpus.folder).root)
+    return passing_message(
+        load_config(repository).config.checks.commit, ["update lessons", "lessons"]
+    )
 
 
 @click.command()

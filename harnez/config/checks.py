@@ -1,5 +1,6 @@
 """The `[checks]` section: what the project accepts."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
@@ -23,6 +24,17 @@ def _relative(glob: str) -> str:
     return glob + "**" if glob.endswith("/") else glob
 
 
+def _regular_expression(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(
+            f"{quoted(pattern)} is no regular expression ({error}). Use a form like '^Bump '"
+        ) from None
+    return pattern
+
+
+Pattern = Annotated[str, Field(min_length=1, max_length=500), AfterValidator(_regular_expression)]
 Name = Annotated[str, AfterValidator(_one_word)]
 Glob = Annotated[str, Field(max_length=500), AfterValidator(_relative)]
 
@@ -50,6 +62,10 @@ class Commit(_Table):
     """Types whose body must start with `ArchTag:NAME`."""
     arch_tags: list[Name] = []
     """The names that may follow `ArchTag:`. Empty: any."""
+    ignore: list[Pattern] = []
+    """Regular expressions. A commit is not checked if one of them is found in its subject."""
+    ignore_releases: bool = True
+    """Whether release commits, such as `v1.2.3` or `chore(release): 1.2.3`, are not checked."""
 
     @field_validator("arch_tag_types")
     @classmethod
@@ -63,7 +79,7 @@ class Commit(_Table):
 
 class Frontmatter(_Table):
     glob: Glob
-    """The files to check, from the project's root; `**` spans folders."""
+    """The files to check, from the project's root; `**` spans folders, `{a,b}` is a choice."""
     exclude: list[Glob] = []
     """Files to leave out."""
     schema_path: ProjectPath | None = Field(default=None, alias="schema")

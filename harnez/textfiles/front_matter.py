@@ -19,8 +19,8 @@ MAX_FILE_BYTES = 1 << 20
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_MAX_FRONT_MATTER_CHARS = 256 << 10
-_MAX_DEPTH = 32
+MAX_FRONT_MATTER_CHARS = 256 << 10
+MAX_DEPTH = 32
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def parse_document(text: str, where: str) -> Document:
     if not closing:
         raise invalid('it is never closed. Add a line "---" after the last field.')
     head = text[opening.end() : closing.start()]
-    if len(head) > _MAX_FRONT_MATTER_CHARS:
+    if len(head) > MAX_FRONT_MATTER_CHARS:
         raise invalid("it is larger than 256 KB. Move the long text into the body.")
     try:
         if is_unsafe_yaml(head):
@@ -71,7 +71,7 @@ def load_yaml(text: str) -> Any:
 
 def is_unsafe_yaml(head: str) -> bool:
     """Aliases can multiply a small file without end, and nesting overflows the parser's stack."""
-    if "*" not in head and sum(map(head.count, "[{-?:")) <= _MAX_DEPTH:
+    if "*" not in head and sum(map(head.count, "[{-?:")) <= MAX_DEPTH:
         return False
     depth = 0
     for event in yaml.parse(head, _LOADER):
@@ -79,7 +79,7 @@ def is_unsafe_yaml(head: str) -> bool:
             depth += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             depth -= 1
-        if depth > _MAX_DEPTH or isinstance(event, yaml.AliasEvent):
+        if depth > MAX_DEPTH or isinstance(event, yaml.AliasEvent):
             return True
     return False
 

@@ -17,6 +17,13 @@ def violations(*arguments):
     return found
 
 
+def passed(*arguments):
+    """Return the line that a passing check prints."""
+    done = CliRunner().invoke(check, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0
+    return done.stdout.strip()
+
+
 def locations(found):
     return [f"{violation['path']}:{violation['field']}" for violation in found]
 

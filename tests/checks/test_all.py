@@ -13,7 +13,11 @@ def test_bare_check_runs_all_that_is_set_up_and_reports_it_at_once(harnez):
     harnez.ok("init", "--yes")
     harnez.ok("lessons", "add", "Run the tests before pushing")
     everything = ["config", "frontmatter", "pairs", "tracking-files", "feedback", "lessons"]
-    assert harnez.ok("check") == f"Passed: {', '.join(everything)}.\n"
+    harnez.write("docs/a.md", "---\n---\n")
+    assert harnez.ok("check") == (
+        "Passed: config, frontmatter (1 file), pairs (0 files), tracking-files, feedback, "
+        "lessons.\n"
+    )
     commit_all(harnez)
     config.write_text(config.read_text() + '\n[exec]\ntimeout = "2 weeks"\n')
     for name in ("docs/a.md", "a.ipynb", "bugs.md", "AGENTS.md"):

@@ -4,7 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.checks.support import first_option, violations
+from harnez.checks import commit_ignore
+from harnez.checks.commit_format import message_findings, passing_message
+from harnez.config.checks import Commit
+from tests.checks.support import first_option, locations, passed, violations
 
 CONFIG = """
 [checks.commit]
@@ -71,6 +74,12 @@ def follow(message, found):
         ("fix: Simplifies the parser", ["mood"]),
         ("fix: dropping the cache", ["mood"]),
         ("fix: wrote the cache", ["mood"]),
+        ("fix: tests the cache", ["mood"]),
+        ("fix: fixes typo", ["mood"]),
+        ("fix: cleaning up tests", ["mood"]),
+        ("fix: adding a wait when it is slow", ["mood"]),
+        ("Bump left-pad from 1.0.0 to 1.1.0", ["type"]),
+        ("fix(release): pin node 20.1", ["scope"]),
         ("fix: add " + "x" * 42, ["length"]),
         ("add " + "x" * 46, ["type", "length"]),
         ("fix: add a limit\nIt was missing.", ["blank-line"]),
@@ -116,6 +125,12 @@ def test_any_file_gets_a_result(check, content):
         "feat(api)!: address the limit\n\nBecause.\n",
         "fix: " + "e\u0301" * 45,
         "fix: settings.py is read twice",
+        "docs: breaking change on the reader",
+        "feat: tests for the reader",
+        "fix: cached totals after a restart",
+        "docs: updates for the new reader",
+        "fix: calling close() twice throws",
+        "fix: renamed files should keep their mode",
         "refactor(api,store): split it\n\nArchTag:TECHDEBT\nIt grew.",
         "\n# Please enter the commit message\nfix: add it\n# On branch main\n",
         f"fix: add it\n{SCISSORS}\n# Do not modify\ndiff --git a/x b/x\n+ArchTag:NO\n",
@@ -186,3 +201,79 @@ def test_the_real_command_prints_one_line_a_violation(harnez):
         "TECHDEBT, REVISION; the tag records why the structure changed. "
         "[pyproject.toml:tool.harnez.checks.commit.arch_tag_types]",
     ]
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        "v21.2.2",
+        "1.0.0-rc.1",
+        "Release version 2.1",
+        "Releasing 0.3.0",
+        "widgets@1.2.3",
+        "widgets-core-0.4.1",
+        "release: v3.0.0",
+        "chore(release): 1.2.3 [skip ci]",
+        "chore(main): release 1.2.3 (#45)",
+        "Bump version: 1.0.0 → 1.1.0",
+        "Version Packages",
+    ],
+)
+def test_a_release_commit_passes_unless_that_is_turned_off(harnez, check, subject):
+    assert check(subject) == []
+    harnez.configure(f"{CONFIG}ignore_releases = false")
+    assert "type" in [violation["field"] for violation in check(subject)]
+
+
+def test_a_subject_that_matches_an_ignore_pattern_is_not_checked(harnez, check):
+    harnez.configure(f"{CONFIG}ignore = ['^Bump ', '\\[bot\\]']")
+    for subject in ("Bump left-pad from 1.0.0 to 1.1.0", "Synced strings [bot]", "v1.2.3"):
+        assert check(subject) == []
+    assert check("Undo it\n\nBump was wrong [bot]")
+
+
+def test_an_ignore_pattern_that_never_ends_is_stopped(harnez, check, monkeypatch):
+    monkeypatch.setattr(commit_ignore, "CPU_TIMEOUT", 0.2)
+    harnez.configure("[checks.commit]\nignore = ['^(a+)+$']")
+    (violation,) = check("a" * 60 + "!")
+    assert violation["field"] == "checks.commit.ignore"
+
+
+def test_a_range_names_each_bad_commit_and_leaves_out_merges_and_releases(harnez, check):
+    def commit(message):
+        harnez.git("commit", "--allow-empty", "-qm", message)
+        return harnez.git("log", "-1", "--format=%h").strip()
+
+    harnez.git("init", "-q", "-b", "main")
+    commit("Before the range")
+    harnez.git("switch", "-qc", "topic")
+    bad = [commit("fix: added it"), commit("fix: add it\n#12 is the cause")]
+    commit("v1.2.3")
+    harnez.git("switch", "-qc", "side")
+    commit("refactor: split it\n\nArchTag:TECHDEBT")
+    harnez.git("switch", "-q", "topic")
+    harnez.git("merge", "--no-ff", "-qm", "Joined the side", "side")
+    found = violations("commit-msg", "--range", "main..HEAD")
+    assert locations(found) == [f"{bad[0]}:mood", f"{bad[1]}:blank-line"]
+    assert passed("commit-msg", "--range", f"{bad[1]}..HEAD") == (
+        "Passed: commit-msg (1 commit, and 1 ignored)."
+    )
+
+
+@pytest.mark.parametrize("revisions", ["gone..HEAD", "..HEAD", "", "--all"])
+def test_a_range_that_names_no_commits_is_a_mistake_in_the_arguments(harnez, revisions):
+    harnez.git("init", "-q")
+    harnez.git("commit", "--allow-empty", "-qm", "Add it")
+    done = harnez.run("check", "commit-msg", f"--range={revisions}")
+    assert (done.returncode, "like origin/main..HEAD" in done.stderr) == (2, True)
+
+
+names = st.lists(st.sampled_from(["chore", "docs", "Feature", "fix", "x"]), unique=True)
+
+
+@given(names, names, names, st.sampled_from([0, 12, 20, 72]))
+def test_the_message_that_harnez_writes_passes_under_any_settings(types, tagged, tags, limit):
+    tagged = [name for name in tagged if name in types or not types]
+    table = Commit(types=types, arch_tag_types=tagged, arch_tags=tags, max_subject=limit)
+    message = passing_message(table, ["update lessons", "lessons"])
+    assert list(message_findings(message.split("\n"), table)) == []

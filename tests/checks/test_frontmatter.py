@@ -4,7 +4,6 @@ import socket
 import pytest
 
 from harnez.checks import schemas
-from harnez.checks.tree import matches
 from harnez.cli.check import check as check_command
 from harnez.core.errors import HarnezError
 from tests.checks.support import commands, commit_all, first_option, locations, violations
@@ -140,6 +139,7 @@ def test_a_vocabulary_governs_each_item_and_gives_the_closest_term(harnez, name,
 )
 def test_a_broken_vocabulary_is_named(harnez, content, says):
     harnez.configure('[[checks.frontmatter]]\nglob = "*.md"\nvocabularies.tags = "tags.yml"\n')
+    harnez.write("a.md", "---\n---\n")
     harnez.write("tags.yml", content)
     assert says in violations("frontmatter")[0]["instruction"]
     harnez.write("tags.yml", "[x]")
@@ -241,11 +241,5 @@ def test_without_a_table_the_check_says_how_to_add_one(harnez):
     assert "Add a [[checks.frontmatter]] table" in violations("frontmatter")[0]["instruction"]
     harnez.configure(TABLE)
     harnez.write("schemas/doc.json", "{}")
+    harnez.write("docs/a.md", "---\n---\n")
     assert violations("frontmatter") == []
-
-
-def test_globs_keep_to_folders_and_cannot_stall():
-    assert matches("docs/a.md", ["docs/**/*.md"])
-    assert matches("docs/x/y/a.md", ["docs/**"])
-    assert not matches("docs/x/a.md", ["docs/*.md", "*.md"])
-    assert not matches("a/" * 100 + "a" * 200, ["**/a/" * 50 + "*a" * 50 + "b"])

@@ -6,7 +6,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from harnez.checks import pairs
-from tests.checks.support import commands, commit_all, locations, violations
+from tests.checks.support import commands, commit_all, locations, passed, violations
 
 
 def save(harnez, *paths, code="x = 1", formats="ipynb,md"):
@@ -23,7 +23,7 @@ def save(harnez, *paths, code="x = 1", formats="ipynb,md"):
 
 
 def follow(harnez, violation):
-    harnez.call("sh", "-c", commands(violation)[0], check=True)
+    harnez.call("sh", "-c", commands(violation)[-1], check=True)
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +43,7 @@ def test_a_missing_half_is_written_by_the_suggested_command(harnez, present, mis
 @pytest.mark.parametrize(("text", "formats"), [("a.md", "ipynb,md"), ("a.py", "ipynb,py:percent")])
 def test_files_that_differ_agree_after_the_suggested_command(harnez, text, formats):
     save(harnez, "a.ipynb", text, formats=formats)
-    assert violations("pairs") == []
+    assert passed("pairs") == "Passed: pairs (2 files)."
     save(harnez, text, code="x = 2", formats=formats)
     (violation,) = found = violations("pairs")
     assert locations(found) == [f"{text}:cells"]
@@ -51,6 +51,36 @@ def test_files_that_differ_agree_after_the_suggested_command(harnez, text, forma
     follow(harnez, violation)
     assert violations("pairs") == []
     assert "x = 2" in (harnez.project / "a.ipynb").read_text()
+
+
+@pytest.mark.parametrize(("edited", "other"), [("a.md", "a.ipynb"), ("a.ipynb", "a.md")])
+def test_the_only_edit_is_kept_though_the_other_half_was_saved_later(harnez, edited, other):
+    save(harnez, "a.ipynb", "a.md")
+    commit_all(harnez)
+    save(harnez, edited, code="x = 2")
+    save(harnez, other)  # As after running the notebook: new bytes, and the same cells.
+    (violation,) = violations("pairs")
+    assert f"only {edited} was edited" in violation["instruction"]
+    follow(harnez, violation)
+    assert violations("pairs") == []
+    assert "x = 2" in (harnez.project / other).read_text()
+
+
+@pytest.mark.parametrize("flags", [[], ["--staged"]])
+def test_when_both_halves_were_edited_the_advice_keeps_both_edits(harnez, flags):
+    save(harnez, "a.ipynb", "a.md")
+    commit_all(harnez)
+    save(harnez, "a.md", code="in_text = 1")
+    save(harnez, "a.ipynb", code="in_notebook = 1")
+    harnez.git("add", "-A")
+    (violation,) = violations("pairs", *flags)
+    assert "both were edited since the last commit" in violation["instruction"]
+    difference = harnez.call("sh", "-c", commands(violation)[0]).stdout
+    assert {"-in_notebook = 1", "+in_text = 1"} <= set(difference.splitlines())
+    save(harnez, "a.md", code="in_text = in_notebook = 1")
+    follow(harnez, violation)
+    assert violations("pairs", *flags) == []
+    assert "in_text = in_notebook" in (harnez.project / "a.ipynb").read_text()
 
 
 @pytest.mark.parametrize("flags", [[], ["--staged"]])

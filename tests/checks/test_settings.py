@@ -14,6 +14,11 @@ FRONT = "[[checks.frontmatter]]\nglob = "
             '"b" is not in types. Add it there',
             '[checks.commit]\ntypes = ["a", "b"]\narch_tag_types = ["b"]',
         ),
+        (
+            "[checks.commit]\nignore = ['(']",
+            "no regular expression",
+            "[checks.commit]\nignore = []",
+        ),
         (f'{FRONT}"../*.md"', 'like "docs/**/*.md"', f'{FRONT}"docs/**/*.md"'),
         (f'{FRONT}"a"\nshema = "s"', "one of: schema", f'{FRONT}"a"\nschema = "s"'),
         (
@@ -25,6 +30,8 @@ FRONT = "[[checks.frontmatter]]\nglob = "
 )
 def test_a_mistake_in_the_settings_is_reported_once_with_its_fix(harnez, wrong, says, fixed):
     harnez.write("s", "{}")
+    for name in ("a", "docs/a.md"):
+        harnez.write(name, "---\n---\n")
     harnez.configure(wrong)
     (violation,) = violations()
     assert violation["check"] == "config"

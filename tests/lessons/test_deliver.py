@@ -96,3 +96,24 @@ def test_a_shared_corpus_is_delivered_in_its_own_repository(harnez, lessons):
     harnez.write(shared / "notes.md")
     assert "has no remote" in harnez.run("lessons", "deliver").stderr
     assert harnez.git("-C", shared, "status", "--porcelain") == "?? notes.md\n"
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("", "chore: update lessons"),
+        ('types = ["feat", "docs"]', "docs: update lessons"),
+        (
+            'types = ["Task"]\narch_tag_types = ["Task"]\narch_tags = ["DEBT"]',
+            "Task: update lessons\n\nArchTag:DEBT",
+        ),
+    ],
+)
+def test_the_commit_passes_harnezs_own_git_hooks(harnez, lessons, table, message):
+    harnez.configure(f'[checks.commit]\n{table}\n[[checks.frontmatter]]\nglob = "**/*.md"')
+    harnez.write("page.md", "---\n---\n")
+    lessons.commit()
+    harnez.ok("install", "git")
+    lessons.rule()
+    harnez.ok("lessons", "deliver", "--no-push")
+    assert harnez.git("log", "-1", "--format=%B").strip() == message
