@@ -29,10 +29,7 @@ Limit = Annotated[int, Field(ge=1, le=200)]
 Key = Literal["tool", "program", "ticket", "project", "agent", "model", "session", "day"]
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-_DRAFT = (
-    "Nothing was written. Show this draft to the person. Only after a yes, file it with "
-    "`harnez feedback report --kind … --severity … --summary … --body … --approved`."
-)
+_REPORT_AGAIN = "report --kind … --severity … --summary … --body … --approved"
 
 
 def harnez_feedback(
@@ -57,9 +54,15 @@ def harnez_feedback(
         reported_by=_session(context).agent or _client_name(context),
     )
     # A failed `gh` is a warning, not an error: the entry is stored and must not be filed twice.
-    warnings = [*service.settings.warnings, *report.problems]
+    warnings = [*service.settings.warnings, *report.warnings, *report.problems]
     outcome = {name: value for name, value in service.outcome(report).items() if value is not None}
-    return _answer(outcome if report.stored else {**outcome, "next": _DRAFT}, warnings)
+    if not report.stored:
+        command = f"approve {report.draft_id}" if report.draft_id else _REPORT_AGAIN
+        outcome["next"] = (
+            "Nothing was written to the project. Show this draft to the person. Only after a yes, "
+            f"file it with `harnez feedback {command}`."
+        )
+    return _answer(outcome, warnings)
 
 
 def harnez_feedback_list(

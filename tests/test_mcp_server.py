@@ -56,8 +56,11 @@ async def test_over_stdio_the_tools_answer_as_the_commands_do(harnez):
 async def test_under_the_gate_it_gives_a_draft_and_never_writes(harnez):
     answer = await call("harnez_feedback", **BUG, approved=True)
     assert answer.items() >= {**BUG, "written": False}.items()
-    assert "--approved" in answer["next"]
-    assert list(harnez.home.rglob("*")) == [harnez.project]
+    assert list(harnez.project.iterdir()) == []
+    harnez.call("sh", "-c", answer["next"].split("`")[1], check=True)
+    again = await call("harnez_feedback", **BUG)
+    assert again["similar"] == [answer["draft_id"]]
+    assert "this report is like" in again["warnings"][0]
 
 
 async def test_a_failed_gh_is_a_warning_beside_the_stored_entry(harnez, github):
@@ -67,7 +70,7 @@ async def test_a_failed_gh_is_a_warning_beside_the_stored_entry(harnez, github):
     github.fault = "down"
     answer = await call("harnez_feedback", **BUG)
     assert (harnez.project / answer["path"]).exists()
-    assert "the entry is kept" in answer["warnings"][0]
+    assert "the entry is kept" in answer["warnings"][-1]
     listed = await call("harnez_feedback_list", limit=1)
     assert (len(listed["rows"]), listed["row_count"]) == (1, 2)
 

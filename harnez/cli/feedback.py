@@ -1,37 +1,18 @@
 """`harnez feedback …`, on the entries of this project."""
 
-from typing import TYPE_CHECKING, Any, get_args
-
 import click
 
+from harnez.cli.feedback_options import KIND, SEVERITY, STATUS, open_service
+from harnez.cli.feedback_report import approve, discard, drafts, report
 from harnez.cli.feedback_serve import serve
 from harnez.cli.output import emit, emit_record, format_option
-from harnez.cli.stdin import read_stdin
 from harnez.core.errors import HarnezError, warn
-from harnez.core.files import decode_text
-from harnez.core.project import find_project
 from harnez.core.text import printable
-from harnez.feedback.constants import MAX_BODY_CHARS, Kind, Severity, Status
 
-if TYPE_CHECKING:
-    from harnez.feedback.service import FeedbackService
-
-_KIND, _SEVERITY, _STATUS = (
-    click.Choice(get_args(words), case_sensitive=False) for words in (Kind, Severity, Status)
-)
 _entry_argument = click.argument("wanted", metavar="ID")
 
 
-def _service() -> "FeedbackService":
-    from harnez.feedback.service import FeedbackService
-
-    service = FeedbackService(find_project())
-    for problem in service.settings.warnings:
-        warn(problem)
-    return service
-
-
-@click.group(commands=[serve])
+@click.group(commands=[report, drafts, approve, discard, serve])
 def feedback() -> None:
     """Report, triage and promote bugs, improvements and questions.
 
@@ -43,49 +24,10 @@ def feedback() -> None:
     """
 
 
-@feedback.command()
-@click.option("--kind", type=_KIND, required=True, help="What it is.")
-@click.option("--severity", type=_SEVERITY, required=True, help="How much it matters.")
-@click.option("--summary", required=True, help="One line.")
-@click.option("--body", default="", help="The details, in Markdown; - reads them from stdin.")
-@click.option("--call", metavar="CALL_ID", help="The tool call that it is about.")
-@click.option("--ticket", metavar="TICKET", help="The ticket that was being worked on.")
-@click.option("--reported-by", metavar="NAME", help="By default the agent, else your login name.")
-@click.option("--approved", is_flag=True, help="The person said yes; needed under human-gate.")
-@format_option
-def report(body: str, output_format: str, **fields: Any) -> None:
-    """File an entry, as the project's policy says.
-
-    Under human-gate it prints a draft and writes nothing without --approved. Under
-    direct-to-github it stores the entry, then opens an issue.
-
-    \b
-    Example:
-      harnez feedback report --kind bug --severity high --summary "Export drops the last row"
-    """
-    service = _service()
-    if body == "-":  # A character takes up to four bytes.
-        body = decode_text(read_stdin(4 * (MAX_BODY_CHARS + 2)))
-    filed = service.report(body=body, **fields)
-    entry = filed.entry
-    if output_format != "table":
-        emit([service.outcome(filed)], output_format)
-    elif filed.stored:
-        click.echo(printable(f"Filed {entry.id}: {service.folder.name(filed.stored.path)}"))
-        if entry.promoted_github:
-            click.echo(printable(f"Opened {entry.promoted_github}"))
-    else:
-        click.echo("Draft; nothing was written, since the policy is human-gate.\n")
-        emit_record(service.draft(entry), "table")
-        click.echo("\nShow it to the person. After a yes, run this again with --approved.")
-    if filed.problems:
-        raise HarnezError(*filed.problems)
-
-
 @feedback.command("list")
-@click.option("--status", type=_STATUS, help="Only entries with this status.")
-@click.option("--kind", type=_KIND, help="Only entries of this kind.")
-@click.option("--severity", type=_SEVERITY, help="Only entries of this severity.")
+@click.option("--status", type=STATUS, help="Only entries with this status.")
+@click.option("--kind", type=KIND, help="Only entries of this kind.")
+@click.option("--severity", type=SEVERITY, help="Only entries of this severity.")
 @format_option
 def list_entries(output_format: str, **wanted: str | None) -> None:
     """List the entries, the newest first.
@@ -96,10 +38,16 @@ def list_entries(output_format: str, **wanted: str | None) -> None:
     """
     from harnez.feedback.service import COLUMNS
 
-    rows, problems = _service().rows(**wanted)
+    rows, problems = open_service().rows(**wanted)
     for problem in problems:
         warn(problem)
     table = {name: name for name in ("id", "status", "kind", "severity", "summary")}
+    if output_format == "table":
+        for row in rows:
+            links = filter(None, (row["promoted_ticket"], row["promoted_github"]))
+            row["promoted_to"] = ", ".join(links) or None
+        if any(row["promoted_to"] for row in rows):
+            table["promoted_to"] = "promoted to"
     empty = "No entries. File one with `harnez feedback report`."
     emit(rows, output_format, columns=COLUMNS, table=table, empty=empty)
 
@@ -114,23 +62,26 @@ def show(wanted: str, output_format: str) -> None:
     Example:
       harnez feedback show export-drops-the-last-row
     """
-    service = _service()
+    service = open_service()
     stored = service.folder.find(wanted)
     row = {**service.row(stored), "body": stored.entry.body}
     emit_record({k: v for k, v in row.items() if v or output_format != "table"}, output_format)
 
 
 @feedback.command()
-@_entry_argument
-@click.argument("status", type=_STATUS, metavar="STATUS")
-def triage(wanted: str, status: str) -> None:
-    """Move an entry on: open, acknowledged, then resolved or wontfix.
+@click.argument("names", nargs=-1, required=True, metavar="ID...")
+@click.argument("status", type=STATUS, metavar="STATUS")
+@click.option("--reason", default="", help="Why. Needed to go straight from open to wontfix.")
+def triage(names: tuple[str, ...], status: str, reason: str) -> None:
+    """Set the status of entries: open, acknowledged, resolved or wontfix.
 
     \b
     Example:
       harnez feedback triage export-drops-the-last-row acknowledged
+      harnez feedback triage fb_7k2m9x4qtd fb_3c8d1e5fgh wontfix --reason "Works as designed"
     """
-    click.echo(f"{_service().triage(wanted, status).entry.id} is {status}.")
+    for stored in open_service().triage(names, status, reason):
+        click.echo(f"{stored.entry.id} is {status}.")
 
 
 @feedback.command()
@@ -142,7 +93,7 @@ def validate(output_format: str) -> None:
     Example:
       harnez feedback validate
     """
-    listing = _service().folder.read()
+    listing = open_service().folder.read()
     if output_format != "table":
         rows = [problem.as_dict() for problem in listing.problems]
         emit(rows, output_format, columns=("path", "field", "instruction", "source"))
@@ -168,6 +119,14 @@ def promote(wanted: str, target: str) -> None:
     Example:
       harnez feedback promote export-drops-the-last-row --to ticket
     """
-    promotion = _service().promote(wanted, target)
+    from harnez.feedback.instructions_files import refresh
+    from harnez.feedback.settings import FeedbackSettings
+
+    service = open_service()
+    promotion = service.promote(wanted, target)
     verb = "is now" if promotion.is_new else "is already"
     click.echo(printable(f"{promotion.stored.entry.id} {verb} {promotion.link}"))
+    if target == "ticket":
+        # A first ticket changes what agents are told, and `harnez check` refuses a stale block.
+        for name in refresh(FeedbackSettings.at_root(service.project)):
+            click.echo(f"Wrote {name}")

@@ -11,12 +11,22 @@ from harnez.core.project import find_project
 if TYPE_CHECKING:
     from harnez.feedback.settings import FeedbackSettings
 
-_AUTH = ["true", "false", "unknown"]
 _POLICIES = {
     "human-gate": "the agent asks you first, and writes nothing unasked",
     "direct-to-feedback": "the agent files an entry in the feedback folder",
     "direct-to-github": "the agent opens a GitHub issue",
 }
+
+
+class _YesOrNo(click.Choice[str]):
+    _SYNONYMS = {"y": "true", "yes": "true", "n": "false", "no": "false"}
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        word = str(value).strip().lower()
+        return super().convert(self._SYNONYMS.get(word, word), param, ctx)
+
+
+_AUTH = _YesOrNo(["true", "false", "unknown"])
 
 
 @click.command()
@@ -27,8 +37,8 @@ _POLICIES = {
 )
 @click.option(
     "--github-auth",
-    type=click.Choice(_AUTH, case_sensitive=False),
-    help="Whether the agent can use gh.",
+    type=_AUTH,
+    help="Whether the agent can use gh; yes and no work too.",
 )
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing; take the defaults.")
 def init(policy: Any, github_auth: str | None, yes: bool) -> None:
@@ -64,7 +74,9 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
         )
         if asking:
             click.echo("\n".join(f"  {name:20}{_POLICIES[name]}" for name in offered))
-            policy = _ask("Which feedback policy?", offered, policy)
+            policy = _ask(
+                "Which feedback policy?", click.Choice(offered, case_sensitive=False), policy
+            )
     changed = save_answers(settings, policy, auth)
     click.echo(f"The policy is {policy}: {_POLICIES[policy]}.")
     for name in changed:
@@ -75,8 +87,7 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     _generate(FeedbackSettings.at_root(find_project()))
 
 
-def _ask(question: str, options: list[str], default: str) -> str:
-    choice = click.Choice(options, case_sensitive=False)
+def _ask(question: str, choice: click.Choice[str], default: str) -> str:
     return str(click.prompt(question, default, type=choice, prompt_suffix=" "))
 
 

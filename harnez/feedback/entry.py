@@ -74,6 +74,8 @@ class FrontMatter(BaseModel):
     """The ticket that was made from it."""
     promoted_github: Name | None = None
     """The address of the GitHub issue that was made from it."""
+    status_reason: Annotated[str, BeforeValidator(str)] | None = None
+    """Why it has its status, from `triage --reason`."""
     github_pending: bool | None = None
     """True while it is not known whether `gh` made the issue."""
 
@@ -92,11 +94,15 @@ def new_entry(patterns: Sequence[str] = (), **fields: Any) -> FeedbackEntry:
     """Check and redact what someone reports. Raises pydantic's `ValidationError`."""
     now = datetime.now(UTC).replace(microsecond=0)
     fixed = {"type": "feedback", "id": new_id(), "status": "open", "created_at": now}
-    values = _NewEntry.model_validate({**fields, **fixed}).model_dump()
+    return redacted(_NewEntry.model_validate({**fields, **fixed}), patterns)
+
+
+def redacted(entry: FeedbackEntry, patterns: Sequence[str]) -> FeedbackEntry:
+    values = entry.model_dump()
     limits = {"summary": MAX_SUMMARY_CHARS, "body": MAX_BODY_CHARS}
-    for name in fields.keys() - _CHOICES.keys():
-        if values[name]:
-            values[name] = redact(values[name], patterns)[: limits.get(name, MAX_NAME_CHARS)]
+    for name, value in values.items():
+        if isinstance(value, str) and name not in ("id", *_CHOICES):
+            values[name] = redact(value, patterns)[: limits.get(name, MAX_NAME_CHARS)]
     return FeedbackEntry.model_validate(values)
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -75,9 +75,12 @@ class Folder:
         listing.entries.sort(key=_created_at, reverse=True)
         return listing
 
-    def find(self, wanted: str) -> StoredEntry:
+    def find(self, name: str) -> StoredEntry:
         """Find an entry by its id or its file's name."""
-        listing, name = self.read(), Path(wanted.strip()).name.lower()
+        return self._find_in(self.read(), name)
+
+    def _find_in(self, listing: Listing, wanted: str) -> StoredEntry:
+        name = Path(wanted.strip()).name.lower()
         found = [
             s
             for s in listing.entries
@@ -85,21 +88,23 @@ class Folder:
         ]
         if len(found) == 1:
             return found[0]
-        nearest = ", ".join(closest(name[:80], [s.entry.id for s in listing.entries])[:3])
-        problem = (
-            f"{len(found)} entries have this id. Give each its own, or use the file's name."
-            if found
-            else f"no valid entry is named {quoted(wanted)}. See `harnez feedback list`"
-            + (f"; the closest: {nearest}." if nearest else ".")
-        )
+        if found:
+            problem = (
+                f"{len(found)} entries have this id. Give each its own, or use the file's name."
+            )
+        else:
+            nearest = ", ".join(closest(name[:80], [s.entry.id for s in listing.entries])[:3])
+            hint = f"; the closest: {nearest}" if nearest else ""
+            problem = f"no valid entry is named {quoted(wanted)}. See `harnez feedback list`{hint}."
         raise HarnezError(Instruction(self.display_name, "id", problem), *listing.problems)
 
     @contextmanager
-    def editing(self, wanted: str) -> Iterator[StoredEntry]:
-        """Find an entry, and keep other processes from changing any until the block ends."""
-        self.find(wanted)
-        with locked(self.path):
-            yield self.find(wanted)
+    def editing(self, *names: str) -> Iterator[list[StoredEntry]]:
+        """Find entries, and keep other processes from changing any until the block ends."""
+        with locked(self.path) if self.path.exists() else nullcontext():
+            listing = self.read()
+            found = (self._find_in(listing, name) for name in names)
+            yield list({stored.path: stored for stored in found}.values())
 
     def change(self, path: Path, **changes: Any) -> StoredEntry:
         update_document(str(path), changes)

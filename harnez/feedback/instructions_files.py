@@ -45,6 +45,19 @@ def generate(settings: FeedbackSettings) -> Plan:
     return plan
 
 
+def refresh(settings: FeedbackSettings) -> list[str]:
+    """Update the blocks that exist, after harnez itself made them stale; return their files."""
+    if settings.config_problems:
+        return []
+    written = []
+    for name, content in _plan(settings, any_clone=True).changes.items():
+        path = Path(settings.project.root, name)
+        if read_block(_read(path, name), MARKERS, name) is not None:
+            write_atomically(path, content)
+            written.append(name)
+    return written
+
+
 def stale_blocks(settings: FeedbackSettings) -> list[Instruction]:
     """Report each instructions file whose block is missing, stale or broken."""
     if settings.config_problems:

@@ -26,7 +26,7 @@ def to_ticket(settings: FeedbackSettings, folder: Folder, wanted: str) -> Promot
     project = settings.project
     issues = Path(project.issues_dir or Path(project.root, "issues"))
     require_inside(issues, project)
-    with folder.editing(wanted) as stored:
+    with folder.editing(wanted) as (stored,):
         entry = stored.entry
         if entry.promoted_ticket:
             return Promotion(stored, entry.promoted_ticket, is_new=False)
@@ -42,7 +42,7 @@ def to_ticket(settings: FeedbackSettings, folder: Folder, wanted: str) -> Promot
 
 
 def to_github(settings: FeedbackSettings, folder: Folder, wanted: str) -> Promotion:
-    with folder.editing(wanted) as stored:
+    with folder.editing(wanted) as (stored,):
         entry, where = stored.entry, folder.name(stored.path)
         if entry.promoted_github:
             return Promotion(stored, entry.promoted_github, is_new=False)

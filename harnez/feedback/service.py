@@ -1,38 +1,57 @@
 """Report, list and triage a project's feedback: what the command line and the MCP server share."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import ValidationError
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.project import Project
+from harnez.core.text import quoted
 from harnez.core.tickets import resolve_ticket
-from harnez.feedback.entry import FeedbackEntry, FrontMatter, new_entry, validation_problems
+from harnez.feedback.constants import MAX_SUMMARY_CHARS, one_line
+from harnez.feedback.drafts import delete_draft, read_drafts, save_draft
+from harnez.feedback.entry import (
+    FeedbackEntry,
+    FrontMatter,
+    new_entry,
+    redacted,
+    validation_problems,
+)
 from harnez.feedback.folder import Folder, StoredEntry
 from harnez.feedback.promote import Promotion, to_github, to_ticket
 from harnez.feedback.settings import FeedbackSettings
+from harnez.feedback.similar import similar_entries
+from harnez.feedback.triage import set_status
 from harnez.hosts.sessions import current_session
+from harnez.redact import redact
+from harnez.textfiles.documents import locked
 
-COLUMNS = (
-    *(n for n in FrontMatter.model_fields if n not in ("type", "version", "github_pending")),
-    "path",
-)
-_NEXT = {"open": ("acknowledged",), "acknowledged": ("resolved", "wontfix")}
+_NOT_LISTED = ("type", "version", "github_pending", "status_reason")
+# Later columns go last, so that a CSV's earlier ones keep their positions.
+COLUMNS = (*(n for n in FrontMatter.model_fields if n not in _NOT_LISTED), "path", "status_reason")
+DRAFT_FIELDS = ("kind", "severity", "summary", "body", "call", "ticket")
 
 
-@dataclass(frozen=True)
+@dataclass
 class ReportResult:
     entry: FeedbackEntry
+    similar: list[StoredEntry]
+    """The open entries that it is like."""
     stored: StoredEntry | None = None
     """None for a draft."""
+    draft_id: str | None = None
+    """Set if the draft was kept for `approve`."""
+    warnings: list[Instruction] = field(default_factory=list)
     problems: tuple[Instruction, ...] = ()
     """Why a stored entry did not reach GitHub."""
 
 
 class FeedbackService:
     def __init__(self, project: Project) -> None:
+        self.project = project
         self.settings = FeedbackSettings(project)
         self.folder = Folder(self.settings.folder, self.settings.display_path(self.settings.folder))
 
@@ -41,22 +60,66 @@ class FeedbackService:
         self.settings.refuse_broken_privacy()
         fields |= {name: None for name in ("call", "ticket") if not fields.get(name)}
         if ticket := fields.get("ticket"):
-            fields["ticket"] = resolve_ticket(ticket, self.settings.project) or ticket
+            fields["ticket"] = resolve_ticket(ticket, self.project) or ticket
         fields["reported_by"] = fields.get("reported_by") or _reporter()
         try:
             entry = new_entry(self.settings.patterns, **fields)
         except ValidationError as invalid:
             problems = validation_problems(invalid, "harnez feedback report", "--")
             raise HarnezError(*problems, exit_code=2) from None
+        result = self._start_result(entry)
         if self.settings.policy == "human-gate" and not approved:
-            return ReportResult(entry)
-        stored = self.folder.add(entry)
+            result.draft_id = entry.id if save_draft(self.project, entry) else None
+            return result
+        return self._finish(result, self.folder.add(entry))
+
+    def drafts(self) -> list[FeedbackEntry]:
+        # A sandboxed agent can file a draft and be unable to delete it.
+        filed = {stored.entry.id for stored in self.folder.read().entries}
+        return [draft for draft in read_drafts(self.project) if draft.id not in filed]
+
+    def find_draft(self, draft_id: str) -> FeedbackEntry:
+        for draft in self.drafts():
+            if draft.id == draft_id.strip().lower():
+                return draft
+        problem = (
+            f"this project has no draft {quoted(draft_id)}; it may have been filed, discarded or "
+            "expired. See `harnez feedback drafts` and `harnez feedback list`."
+        )
+        raise HarnezError(Instruction("harnez feedback", "DRAFT_ID", problem))
+
+    def approve(self, draft_id: str) -> ReportResult:
+        """File a draft under its own id."""
+        self.settings.refuse_broken_privacy()
+        # The lock keeps two approvals from filing it twice. The feedback folder may not exist yet.
+        with locked(self.project.root):
+            # The patterns in force may have grown since the draft was made.
+            entry = redacted(self.find_draft(draft_id), self.settings.patterns)
+            stored = self.folder.add(entry)
+        return self._finish(self._start_result(entry), stored)
+
+    def discard(self, draft_id: str) -> None:
+        delete_draft(self.project, self.find_draft(draft_id))
+
+    def _start_result(self, entry: FeedbackEntry) -> ReportResult:
+        result = ReportResult(entry, similar_entries(entry, self.folder.read().entries))
+        for other in result.similar:
+            problem = (
+                f"this report is like {other.entry.id}, {quoted(other.entry.summary, 200)}, which "
+                f"is {other.entry.status}. If they are the same, keep only one."
+            )
+            result.warnings.append(Instruction(self.folder.name(other.path), "summary", problem))
+        return result
+
+    def _finish(self, result: ReportResult, stored: StoredEntry) -> ReportResult:
+        delete_draft(self.project, stored.entry)
         if self.settings.policy == "direct-to-github":
             try:
-                stored = self.promote(entry.id, "github").stored
+                stored = self.promote(stored.entry.id, "github").stored
             except HarnezError as error:
-                return ReportResult(entry, stored, error.instructions)
-        return ReportResult(stored.entry, stored)
+                result.problems = error.instructions
+        result.entry, result.stored = stored.entry, stored
+        return result
 
     def rows(self, **wanted: str | None) -> tuple[list[dict[str, Any]], list[Instruction]]:
         """Return the entries whose fields have the `wanted` values, and what could not be read."""
@@ -69,38 +132,38 @@ class FeedbackService:
         fields = {**dict(stored.entry), "path": self.folder.name(stored.path)}
         return {name: fields[name] for name in COLUMNS}
 
-    def draft(self, entry: FeedbackEntry) -> dict[str, Any]:
-        """Return what the person is asked to approve."""
-        names = ("kind", "severity", "summary", "body", "call", "ticket")
-        return {name: value for name in names if (value := getattr(entry, name))}
-
     def outcome(self, report: ReportResult) -> dict[str, Any]:
         """Describe a report for a program."""
-        head = {"written": bool(report.stored), "policy": self.settings.policy}
-        return head | (self.row(report.stored) if report.stored else self.draft(report.entry))
+        if report.stored:
+            fields = self.row(report.stored)
+        else:
+            fields = {**draft_fields(report.entry), "draft_id": report.draft_id}
+        return {
+            "written": bool(report.stored),
+            "policy": self.settings.policy,
+            **fields,
+            "similar": [stored.entry.id for stored in report.similar],
+        }
 
-    def triage(self, wanted: str, status: str) -> StoredEntry:
-        with self.folder.editing(wanted) as stored:
-            entry = stored.entry
-            if status == entry.status:
-                return stored
-            allowed = _NEXT.get(entry.status, ())
-            if status in allowed:
-                return self.folder.change(stored.path, status=status)
-        fix = (
-            f"Run `harnez feedback triage {entry.id} {'|'.join(allowed)}`"
-            if allowed
-            else "Report it anew if it is back"
-        )
-        problem = (
-            f"it is {entry.status}, so it cannot become {status}. {fix}; the order is open, "
-            "acknowledged, then resolved or wontfix."
-        )
-        raise HarnezError(Instruction(self.folder.name(stored.path), "status", problem))
+    def triage(self, names: Sequence[str], status: str, reason: str = "") -> list[StoredEntry]:
+        if reason := one_line(reason):
+            self.settings.refuse_broken_privacy()
+        if len(reason) > MAX_SUMMARY_CHARS:
+            problem = f"it is longer than {MAX_SUMMARY_CHARS} characters. Shorten it."
+            raise HarnezError(
+                Instruction("harnez feedback triage", "--reason", problem), exit_code=2
+            )
+        reason = redact(reason.encode(errors="replace").decode(), self.settings.patterns)
+        return set_status(self.folder, names, status, reason or None)
 
     def promote(self, wanted: str, target: str) -> Promotion:
         self.settings.refuse_broken_privacy()
         return (to_github if target == "github" else to_ticket)(self.settings, self.folder, wanted)
+
+
+def draft_fields(entry: FeedbackEntry) -> dict[str, Any]:
+    """Return what the person is asked to approve."""
+    return {name: value for name in DRAFT_FIELDS if (value := getattr(entry, name))}
 
 
 def _reporter() -> str:

@@ -1,6 +1,7 @@
 """Read the code of a tool's error, raised or returned, and add a feedback id to it."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, is_dataclass
 from enum import Enum
@@ -11,6 +12,10 @@ from mcp.shared.exceptions import MCPError
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
+
+_CODE_KEYS = ("code", "error_code", "errorCode")
+_MESSAGE_KEYS = ("message", "error_description", "error_message", "errorMessage", "detail", "error")
+_CODE = re.compile(r"[\w.:/-]{1,100}")
 
 
 @dataclass(frozen=True)
@@ -26,29 +31,42 @@ class ToolFailure:
 def failure_in(outcome: Any) -> ToolFailure | None:
     """Return the failure in an exception or a result, if it is one and has a code."""
     if isinstance(outcome, Exception):
-        code = getattr(outcome, "code", None)
+        code = _code_in({name: getattr(outcome, name, None) for name in _CODE_KEYS})
         return None if code is None else ToolFailure(code, str(outcome))
     if isinstance(outcome, CallToolResult):
         fields = outcome.model_dump(by_alias=True) if outcome.is_error else {}
-    elif _is_model(outcome) and (hasattr(outcome, "code") or hasattr(outcome, "error")):
+    elif _is_model(outcome) and any(hasattr(outcome, name) for name in ("error", *_CODE_KEYS)):
         fields = to_jsonable_python(outcome, fallback=str)
     else:
         fields = outcome
     if not isinstance(fields, Mapping) or not _is_error(fields):
         return None
     texts = _texts(fields)
+    tops = [fields, fields.get("structuredContent"), fields.get("_meta"), *map(_parsed, texts)]
     candidates = [
-        fields,
-        fields.get("structuredContent"),
-        fields.get("_meta"),
-        *map(_parsed, texts),
+        details
+        for top in tops
+        if isinstance(top, Mapping)
+        for details in (top, top.get("error"))
+        if isinstance(details, Mapping)
     ]
-    for candidate in (p for p in candidates if isinstance(p, Mapping)):
-        for details in (candidate, candidate.get("error")):
-            if isinstance(details, Mapping) and details.get("code") is not None:
-                messages = (details.get("message"), details.get("error"), "\n".join(texts))
-                return ToolFailure(details["code"], next(s for s in messages if isinstance(s, str)))
+    for read_code in (_code_in, _error_as_code):
+        for details in candidates:
+            if (code := read_code(details)) is not None:
+                messages = [*map(details.get, _MESSAGE_KEYS), "\n".join(texts)]
+                return ToolFailure(code, next(text for text in messages if isinstance(text, str)))
     return None
+
+
+def _code_in(details: Mapping[str, Any]) -> Any:
+    return next((details[key] for key in _CODE_KEYS if details.get(key) is not None), None)
+
+
+def _error_as_code(details: Mapping[str, Any]) -> Any:
+    """In `{"error": "mfa_required"}` the error is the code. A sentence there is only a message."""
+    error = details.get("error")
+    is_code = isinstance(error, Enum) or (isinstance(error, str) and _CODE.fullmatch(error))
+    return error if is_code else None
 
 
 def with_feedback_id(outcome: Any, feedback_id: str) -> Any:

@@ -18,6 +18,7 @@ MAX_FILE_BYTES = 1 << 20
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
+_QUOTED = re.compile(r"""^[^#'"]*[:-] +(?:'(?:[^']|'')*'|"(?:[^"\\]|\\.)*")""")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 MAX_FRONT_MATTER_CHARS = 256 << 10
 MAX_DEPTH = 32
@@ -172,12 +173,12 @@ def _folded(name: str) -> str:
 
 
 def update_document(path: str, changes: Mapping[str, Any], body: str | None = None) -> None:
-    """Set some fields, and the body if given. Comments, encoding and line ends stay."""
+    """Set some fields (None removes one) and the body. Comments, encoding and line ends stay."""
     data = read_bytes(path, MAX_FILE_BYTES)
     before = read_text(path, MAX_FILE_BYTES)
     document = parse_document(before, path)
     kept = {k: v for k, v in (document.fields or {}).items() if _folded(k) not in changes}
-    wanted = {**kept, **changes}
+    wanted = kept | {name: value for name, value in changes.items() if value is not None}
     head = before[: len(before) - len(document.body)]
     try:
         for name, value in changes.items():
@@ -196,7 +197,7 @@ def update_document(path: str, changes: Mapping[str, Any], body: str | None = No
 
 def _with_field(head: str, name: str, value: Any) -> str:
     *lines, closing = head.rstrip().split("\n")
-    new = render_document({name: value}, "").split("\n")[1:-2]
+    new = [] if value is None else render_document({name: value}, "").split("\n")[1:-2]
     starts = [at for at, line in enumerate(lines) if _folded(line.split(":")[0]) == name]
     start = end = next((at for at in starts if not lines[at][0].isspace()), len(lines))
     for at in range(start, len(lines)):
@@ -205,5 +206,6 @@ def _with_field(head: str, name: str, value: Any) -> str:
         elif lines[at] and not lines[at].startswith("#"):
             break
     # The old value's comments may explain it, so they stay, above the new value.
-    comments = [line[line.index("#") :] for line in lines[start:end] if " #" in f" {line}"]
+    unquoted = (_QUOTED.sub("", line) for line in lines[start:end])
+    comments = [line[line.index("#") :] for line in unquoted if " #" in f" {line}"]
     return "\n".join([*lines[:start], *comments, *new, *lines[end:], closing, ""])

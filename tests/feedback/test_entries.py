@@ -14,6 +14,7 @@ from harnez.feedback.checks import entry_problems
 from harnez.feedback.entry import new_entry
 from harnez.feedback.folder import Folder
 from harnez.feedback.service import FeedbackService
+from harnez.feedback.similar import MIN_SIMILARITY, similarity
 from harnez.textfiles.front_matter import parse_document
 from tests.docs import examples
 
@@ -45,8 +46,8 @@ def listed(cli, *flags):
 
 def test_the_gate_prints_a_draft_and_writes_nothing_until_approved(harnez):
     draft = harnez.ok(*REPORT, "Export drops a row", "--body", "Steps")
-    assert all(text in draft for text in ("Export drops a row", "Steps", "--approved"))
-    assert list(harnez.home.rglob("*")) == [harnez.project]
+    assert all(text in draft for text in ("Export drops a row", "Steps", "feedback approve"))
+    assert list(harnez.project.iterdir()) == []
     ticket = harnez.track()
     flags = ("--approved", "--ticket", "117", "--call", "123456789012", "--body", "-")
     harnez.ok(*REPORT, "Export drops a row", *flags, input="Steps\n", env={"GEMINI_CLI": "1"})
@@ -134,14 +135,50 @@ def test_any_text_is_read_back_as_it_was_filed(tmp_path_factory, summary, body):
     )
 
 
-def test_triage_follows_the_order(harnez, cli, refused):
-    harnez.write(".harnez/feedback/a.md", BY_HAND)
-    assert "triage fb_0123456789 acknowledged" in refused("feedback", "triage", "a", "resolved")
+def test_triage_closes_and_reopens_an_entry(harnez, cli, refused):
+    path = harnez.write(".harnez/feedback/a.md", BY_HAND)
     for status in ("acknowledged", "acknowledged", "wontfix"):
         cli("feedback", "triage", "fb_0123456789", status)
-    assert "it is wontfix" in refused("feedback", "triage", "a", "open")
     assert (len(listed(cli, "--status", "wontfix")), listed(cli, "--status", "open")) == (1, [])
+    cli("feedback", "triage", "a", "resolved", "--reason", "Fixed by: #12, it's in")
+    cli("feedback", "triage", "a", "open")
+    assert path.read_text() == BY_HAND
     assert "the closest: fb_0123456789" in refused("feedback", "show", "fb_0123456788")
+
+
+def test_several_entries_go_straight_to_wontfix_with_a_reason_or_none_does(harnez, cli, refused):
+    for summary in ("One", "Two"):
+        cli(*REPORT, summary, "--approved")
+    reason = ("--reason", "By design")
+    assert "Add --reason" in refused("feedback", "triage", "one", "two", "wontfix")
+    assert '"three"' in refused("feedback", "triage", "one", "three", "wontfix", *reason)
+    assert [row["status"] for row in listed(cli)] == ["open", "open"]
+    assert cli("feedback", "triage", "one", "two", "one", "wontfix", *reason).count("wontfix") == 2
+    assert {(row["status"], row["status_reason"]) for row in listed(cli)} == {
+        ("wontfix", "By design")
+    }
+
+
+def test_a_report_like_an_open_one_says_so_and_is_filed(harnez, cli):
+    (first,) = harnez.json(*REPORT, "Export drops the last row", "--approved")
+    done = harnez.run(*REPORT, "The last rows are dropped by the CSV export", "--approved")
+    assert (done.returncode, f"this report is like {first['id']}" in done.stderr) == (0, True)
+    cli("feedback", "triage", first["id"], "resolved")
+    (draft,) = harnez.json(*REPORT, "export drops the last row")
+    assert draft["similar"] == [row["id"] for row in listed(cli, "--status", "open")] != []
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_similar"),
+    [
+        ("Login hangs on Safari", "login is hanging in Safari 17", True),
+        ("导出时丢失最后一行", "导出丢失了最后一行", True),
+        ("Login hangs on Safari", "Logout is slow on Safari", False),
+        ("It is in the", "It is in the", False),
+    ],
+)
+def test_summaries_are_alike_when_they_share_most_of_their_words(one, other, is_similar):
+    assert (similarity(one, other) >= MIN_SIMILARITY) == is_similar
 
 
 @pytest.mark.parametrize(

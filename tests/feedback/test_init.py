@@ -153,3 +153,9 @@ def test_the_template_is_created_only_if_missing(harnez, cli):
     cli(*TO_GITHUB)
     assert not made.exists()
     assert "bug_report.yml" in (harnez.project / "AGENTS.md").read_text()
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("y", True), ("Yes", True), ("n", False)])
+def test_the_first_question_takes_yes_and_no(harnez, typed, meant):
+    assert answering(harnez, f"{typed}\n\n").count("?") == 2
+    assert saved(harnez)["github_auth"] is meant

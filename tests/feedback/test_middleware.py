@@ -126,6 +126,35 @@ async def test_the_model_sees_the_error_and_its_feedback_id(wrap, entries, outco
     assert entry.error_code in ("NOT_FOUND", "-32602")
 
 
+@pytest.mark.parametrize(
+    ("outcome", "message"),
+    [
+        ({"error": "mfa_required"}, "mfa_required"),
+        ({"error": "mfa_required", "error_description": "Enter a code"}, "Enter a code"),
+        ({"ok": False, "error_code": "mfa_required", "message": "Enter a code"}, "Enter a code"),
+        ({"success": False, "errorCode": "mfa_required"}, ""),
+        ({"error": "Forbidden", "error_code": "mfa_required"}, "Forbidden"),
+        (error_result('{"error": "mfa_required"}'), "mfa_required"),
+    ],
+)
+def test_the_code_may_be_in_error_or_error_code(wrap, entries, outcome, message):
+    result = wrap(giving(outcome), classifier=lambda code, tool: code == "mfa_required")()
+    (entry,) = entries
+    assert (entry.error_code, entry.body, entry.id in str(result)) == (
+        "mfa_required",
+        message,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    "outcome", [{"error": "No such invoice"}, {"ok": True, "error_code": "E1"}]
+)
+def test_a_sentence_is_no_code_and_a_code_alone_is_no_error(wrap, entries, outcome):
+    assert wrap(giving(outcome), classifier=lambda code, tool: True)() is outcome
+    assert entries == []
+
+
 def test_a_raised_error_keeps_its_class_and_the_original_is_not_changed(wrap, entries):
     original = CodedError()
     with pytest.raises(CodedError) as caught:

@@ -98,3 +98,29 @@ def test_a_dated_file_among_the_tickets_does_not_set_the_next_number(harnez, ser
     harnez.write("issues/7-a.md")
     harnez.write("issues/2025-01-31-notes.md")
     assert service.promote("lost-row", "ticket").link == "myproject/8-lost-row"
+
+
+def test_the_list_shows_where_an_entry_was_promoted_to(cli, service, github):
+    assert "promoted to" not in cli("feedback", "list")
+    cli("feedback", "promote", "lost-row", "--to", "ticket")
+    cli(*TO_GITHUB)
+    assert f"myproject/001-lost-row, {TRACKER}/1" in cli("feedback", "list")
+
+
+@pytest.mark.parametrize("has_issues_folder", [False, True])
+def test_the_commit_after_a_first_ticket_passes_harnezs_own_hooks(harnez, cli, has_issues_folder):
+    harnez.git("init", "-q")
+    if has_issues_folder:
+        harnez.write("issues/.keep")
+    cli("init", "--policy", "direct-to-feedback", "--github-auth", "no")
+    harnez.ok("install", "git")
+    cli(*REPORT)
+    assert "Wrote AGENTS.md" in cli("feedback", "promote", "lost-row", "--to", "ticket")
+    harnez.git("add", "-A")
+    assert harnez.call("git", "commit", "-qm", "Add a ticket").stderr == ""
+
+
+def test_promoting_writes_no_instructions_file_that_the_project_does_not_have(harnez, cli, service):
+    own = harnez.write("CLAUDE.md", "Mine.")
+    cli("feedback", "promote", "lost-row", "--to", "ticket")
+    assert (own.read_text(), (harnez.project / "AGENTS.md").exists()) == ("Mine.", False)
