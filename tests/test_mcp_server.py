@@ -63,6 +63,12 @@ async def test_under_the_gate_it_gives_a_draft_and_never_writes(harnez):
     assert "this report is like" in again["warnings"][0]
 
 
+async def test_the_model_is_told_when_its_text_was_redacted():
+    answer = await call("harnez_feedback", **BUG, body="login --password " + "hunter2")
+    assert (answer["redacted"], "hunter2" in str(answer)) == (["body"], False)
+    assert "was redacted" in answer["warnings"][0]
+
+
 async def test_a_failed_gh_is_a_warning_beside_the_stored_entry(harnez, github):
     policy = 'policy = "direct-to-github"\ngithub_auth = true'
     harnez.configure(f'[feedback]\n{policy}\ntracker = "{TRACKER}"')

@@ -80,8 +80,14 @@ def triage(names: tuple[str, ...], status: str, reason: str) -> None:
       harnez feedback triage export-drops-the-last-row acknowledged
       harnez feedback triage fb_7k2m9x4qtd fb_3c8d1e5fgh wontfix --reason "Works as designed"
     """
-    for stored in open_service().triage(names, status, reason):
+    from harnez.feedback.triage import clean_reason, set_status
+
+    service = open_service()
+    reason, warnings = clean_reason(service.settings, reason)
+    for stored in set_status(service.folder, names, status, reason):
         click.echo(f"{stored.entry.id} is {status}.")
+    for warning in warnings:
+        warn(warning)
 
 
 @feedback.command()

@@ -1,10 +1,15 @@
 """`harnez lessons observe`, `add` and `compact`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from harnez.cli.stdin import read_stdin
 from harnez.core.errors import Instruction, warn
 from harnez.core.text import counted, printable
+
+if TYPE_CHECKING:
+    from harnez.journal.context import ProjectContext
 
 signature_option = click.option(
     "--signature",
@@ -23,6 +28,15 @@ def _text_or_stdin(text: str) -> str:
     return decode_text(read_stdin(4 * MAX_TEXT_CHARS + 8)) if text == "-" else text
 
 
+def _redacted(context: "ProjectContext", text: str, command: str, argument: str) -> str:
+    from harnez.lessons.cases import clean_text
+
+    redacted, warnings = clean_text(context, text, command, argument)
+    for warning in warnings:
+        warn(warning)
+    return redacted
+
+
 @click.command()
 @click.argument("text")
 @click.option("--session", help="The agent session; by default the one that this runs in.")
@@ -36,10 +50,9 @@ def observe(text: str, session: str | None) -> None:
     from harnez.hosts.sessions import current_session
     from harnez.journal.context import ProjectContext
     from harnez.lessons import buffer
-    from harnez.lessons.cases import clean_text
 
     context = ProjectContext()
-    text = clean_text(context, _text_or_stdin(text), "observe", "TEXT")
+    text = _redacted(context, _text_or_stdin(text), "observe", "TEXT")
     buffer.observe(context, current_session(session).id, text)
     click.echo("Saved. `harnez lessons sweep` will propose it as a case.")
 
@@ -57,11 +70,11 @@ def add(text: str, signatures: tuple[str, ...]) -> None:
       harnez lessons add "Bare pytest missed the project's packages"
     """
     from harnez.journal.context import ProjectContext
-    from harnez.lessons.cases import add_case, clean_signatures, clean_text
+    from harnez.lessons.cases import add_case, clean_signatures
     from harnez.lessons.corpus import Corpus
 
     context = ProjectContext()
-    text = clean_text(context, _text_or_stdin(text), "add", "TEXT")
+    text = _redacted(context, _text_or_stdin(text), "add", "TEXT")
     known = clean_signatures(signatures, "add")
     click.echo(add_case(Corpus(context.project), text, signatures=known))
 
@@ -102,7 +115,7 @@ def compact(
         --rule "Run tests with uv run pytest." --audience all
     """
     from harnez.journal.context import ProjectContext
-    from harnez.lessons.cases import clean_signatures, clean_text
+    from harnez.lessons.cases import clean_signatures
     from harnez.lessons.compact import compact as compact_cases
     from harnez.lessons.corpus import Corpus
 
@@ -112,8 +125,8 @@ def compact(
         corpus,
         name,
         [*cases, *more_cases],
-        sentence=None if sentence is None else clean_text(context, sentence, "compact", "--rule"),
-        trigger=None if trigger is None else clean_text(context, trigger, "compact", "--trigger"),
+        sentence=None if sentence is None else _redacted(context, sentence, "compact", "--rule"),
+        trigger=None if trigger is None else _redacted(context, trigger, "compact", "--trigger"),
         audience=audience,
         signatures=clean_signatures(signatures, "compact"),
     )

@@ -92,9 +92,13 @@ class _NewEntry(FeedbackEntry):
 
 def new_entry(patterns: Sequence[str] = (), **fields: Any) -> FeedbackEntry:
     """Check and redact what someone reports. Raises pydantic's `ValidationError`."""
+    return redacted(unredacted_entry(**fields), patterns)
+
+
+def unredacted_entry(**fields: Any) -> FeedbackEntry:
     now = datetime.now(UTC).replace(microsecond=0)
     fixed = {"type": "feedback", "id": new_id(), "status": "open", "created_at": now}
-    return redacted(_NewEntry.model_validate({**fields, **fixed}), patterns)
+    return _NewEntry.model_validate({**fields, **fixed})
 
 
 def redacted(entry: FeedbackEntry, patterns: Sequence[str]) -> FeedbackEntry:

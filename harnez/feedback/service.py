@@ -1,7 +1,6 @@
 """Report, list and triage a project's feedback: what the command line and the MCP server share."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,23 +10,21 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.project import Project
 from harnez.core.text import quoted
 from harnez.core.tickets import resolve_ticket
-from harnez.feedback.constants import MAX_SUMMARY_CHARS, one_line
 from harnez.feedback.drafts import delete_draft, read_drafts, save_draft
 from harnez.feedback.entry import (
     FeedbackEntry,
     FrontMatter,
-    new_entry,
     redacted,
+    unredacted_entry,
     validation_problems,
 )
 from harnez.feedback.folder import Folder, StoredEntry
 from harnez.feedback.promote import Promotion, to_github, to_ticket
 from harnez.feedback.settings import FeedbackSettings
 from harnez.feedback.similar import similar_entries
-from harnez.feedback.triage import set_status
 from harnez.hosts.sessions import current_session
-from harnez.redact import redact
 from harnez.textfiles.documents import locked
+from harnez.textfiles.redaction_warning import redaction_warnings
 
 _NOT_LISTED = ("type", "version", "github_pending", "status_reason")
 # Later columns go last, so that a CSV's earlier ones keep their positions.
@@ -44,6 +41,8 @@ class ReportResult:
     """None for a draft."""
     draft_id: str | None = None
     """Set if the draft was kept for `approve`."""
+    redacted: list[str] = field(default_factory=list)
+    """The names of the fields that redaction changed."""
     warnings: list[Instruction] = field(default_factory=list)
     problems: tuple[Instruction, ...] = ()
     """Why a stored entry did not reach GitHub."""
@@ -63,15 +62,15 @@ class FeedbackService:
             fields["ticket"] = resolve_ticket(ticket, self.project) or ticket
         fields["reported_by"] = fields.get("reported_by") or _reporter()
         try:
-            entry = new_entry(self.settings.patterns, **fields)
+            entry = unredacted_entry(**fields)
         except ValidationError as invalid:
             problems = validation_problems(invalid, "harnez feedback report", "--")
             raise HarnezError(*problems, exit_code=2) from None
-        result = self._start_result(entry)
+        result = self._prepare(entry, "report")
         if self.settings.policy == "human-gate" and not approved:
-            result.draft_id = entry.id if save_draft(self.project, entry) else None
+            result.draft_id = entry.id if save_draft(self.project, result.entry) else None
             return result
-        return self._finish(result, self.folder.add(entry))
+        return self._finish(result, self.folder.add(result.entry))
 
     def drafts(self) -> list[FeedbackEntry]:
         # A sandboxed agent can file a draft and be unable to delete it.
@@ -94,15 +93,22 @@ class FeedbackService:
         # The lock keeps two approvals from filing it twice. The feedback folder may not exist yet.
         with locked(self.project.root):
             # The patterns in force may have grown since the draft was made.
-            entry = redacted(self.find_draft(draft_id), self.settings.patterns)
-            stored = self.folder.add(entry)
-        return self._finish(self._start_result(entry), stored)
+            result = self._prepare(self.find_draft(draft_id), "approve")
+            stored = self.folder.add(result.entry)
+        return self._finish(result, stored)
 
     def discard(self, draft_id: str) -> None:
         delete_draft(self.project, self.find_draft(draft_id))
 
-    def _start_result(self, entry: FeedbackEntry) -> ReportResult:
+    def _prepare(self, written: FeedbackEntry, command: str) -> ReportResult:
+        """Redact an entry, and collect what its writer should be told."""
+        entry = redacted(written, self.settings.patterns)
         result = ReportResult(entry, similar_entries(entry, self.folder.read().entries))
+        for name, before in written:
+            if (after := getattr(entry, name)) != before:
+                result.redacted.append(name)
+                where = f"harnez feedback {command}"
+                result.warnings += redaction_warnings(where, name, before, after)
         for other in result.similar:
             problem = (
                 f"this report is like {other.entry.id}, {quoted(other.entry.summary, 200)}, which "
@@ -143,18 +149,8 @@ class FeedbackService:
             "policy": self.settings.policy,
             **fields,
             "similar": [stored.entry.id for stored in report.similar],
+            "redacted": report.redacted,
         }
-
-    def triage(self, names: Sequence[str], status: str, reason: str = "") -> list[StoredEntry]:
-        if reason := one_line(reason):
-            self.settings.refuse_broken_privacy()
-        if len(reason) > MAX_SUMMARY_CHARS:
-            problem = f"it is longer than {MAX_SUMMARY_CHARS} characters. Shorten it."
-            raise HarnezError(
-                Instruction("harnez feedback triage", "--reason", problem), exit_code=2
-            )
-        reason = redact(reason.encode(errors="replace").decode(), self.settings.patterns)
-        return set_status(self.folder, names, status, reason or None)
 
     def promote(self, wanted: str, target: str) -> Promotion:
         self.settings.refuse_broken_privacy()

@@ -38,11 +38,13 @@ def create_feedback_tool(
         tool_name: Annotated[str | None, Field(description="The tool that it is about.")] = None,
         error_code: Annotated[str | None, Field(description="The code of its error.")] = None,
     ) -> dict[str, str]:
+        written = {"summary": summary, "context": context}
+        sent = {name: redact(text) for name, text in written.items()}
         try:
             feedback_id = await sender.send(
                 timeout,
-                summary=redact(summary)[:MAX_SUMMARY_CHARS],
-                context=redact(context)[:MAX_CONTEXT_CHARS],
+                summary=sent["summary"][:MAX_SUMMARY_CHARS],
+                context=sent["context"][:MAX_CONTEXT_CHARS],
                 kind=kind,
                 severity=severity,
                 tool_name=tool_name or None,
@@ -51,7 +53,10 @@ def create_feedback_tool(
         except NotSent as failure:
             outcome = "may not have been" if failure.maybe_stored else "was not"
             raise ToolError(f"The feedback {outcome} filed: {failure}") from failure
-        return {"feedback_id": feedback_id}
+        answer = {"feedback_id": feedback_id}
+        if changed := [name for name in written if sent[name] != written[name]]:
+            answer["warning"] = f"What looked like a secret was redacted in: {', '.join(changed)}."
+        return answer
 
     tool.__name__ = tool.__qualname__ = sender.tool_name
     tool.__doc__ = _DESCRIPTION.format(product=product_name)

@@ -13,23 +13,28 @@ from harnez.lessons.corpus import Corpus
 from harnez.textfiles.documents import create_document, slugify
 from harnez.textfiles.front_matter import FORMAT, quote_conflicts, render_document
 from harnez.textfiles.lessons_folder import is_page
+from harnez.textfiles.redaction_warning import redaction_warnings
 from harnez.textfiles.rule_file import SIGNATURE, SIGNATURE_HELP
 
 MAX_TEXT_CHARS = 50_000
 
 
-def clean_text(context: ProjectContext, text: str, command: str, argument: str) -> str:
-    """Redact what someone typed; refuse it if it is empty or past the limit."""
+def clean_text(
+    context: ProjectContext, text: str, command: str, argument: str
+) -> tuple[str, list[Instruction]]:
+    """Return what someone typed, redacted, and the warnings for them."""
     load_config(context.project).refuse_broken_privacy()
+    where = f"harnez lessons {command}"
     if not text.strip():
         problem = "it is empty. Say what went wrong, and what is right."
-    elif len(text) > MAX_TEXT_CHARS:
+        raise HarnezError(Instruction(where, argument, problem), exit_code=2)
+    if len(text) > MAX_TEXT_CHARS:
         problem = f"it is longer than {MAX_TEXT_CHARS:,} characters. Shorten it."
-    else:
-        plain = text.encode(errors="replace").decode().removeprefix("\ufeff")
-        plain = plain.replace("\r\n", "\n").replace("\r", "\n").strip()
-        return context.redact(plain, 2 * MAX_TEXT_CHARS)
-    raise HarnezError(Instruction(f"harnez lessons {command}", argument, problem), exit_code=2)
+        raise HarnezError(Instruction(where, argument, problem), exit_code=2)
+    plain = text.encode(errors="replace").decode().removeprefix("\ufeff")
+    plain = plain.replace("\r\n", "\n").replace("\r", "\n").strip()
+    redacted = context.redact(plain, 2 * MAX_TEXT_CHARS)
+    return redacted, redaction_warnings(where, argument, plain, redacted)
 
 
 def clean_signatures(signatures: Sequence[str], command: str) -> list[str]:

@@ -117,6 +117,23 @@ def test_secrets_reach_neither_the_file_nor_its_name(harnez, cli):
     assert not re.search("hunter2|acme-42", path.name + path.read_text())
 
 
+@pytest.mark.parametrize("flags", [[], ["--approved"]])
+def test_a_writer_is_told_when_their_text_was_redacted(harnez, flags):
+    body = "Steps. " * 50 + "login --password " + "hunter2 fails"
+    done = harnez.run(*REPORT, "Login\n fails", "--body", body, *flags, "--format", "json")
+    assert json.loads(done.stdout)[0]["redacted"] == ["body"]
+    (warning,) = done.stderr.splitlines()
+    assert warning.startswith("harnez feedback report:body — ")
+    assert "--password [REDACTED] fails" in warning
+
+
+def test_a_reason_is_redacted_and_its_writer_is_told(harnez):
+    path = harnez.write(".harnez/feedback/a.md", BY_HAND)
+    done = harnez.run("feedback", "triage", "a", "wontfix", "--reason", "--password " + "hunter2")
+    assert "was redacted" in done.stderr
+    assert "hunter2" not in path.read_text() + done.stderr
+
+
 def test_a_feedback_folder_that_links_out_of_the_project_is_refused(harnez, refused):
     (harnez.project / ".harnez").symlink_to(harnez.home)
     assert "a symlink leads this out" in refused(*REPORT, "x", "--approved")

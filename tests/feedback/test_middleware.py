@@ -277,6 +277,8 @@ async def test_the_feedback_tool_files_or_says_what_to_take_out(running, entries
     assert "holds an email address" in await call(summary="Ask a@example.com")
     text = await call(summary="Too slow", kind="improvement")
     assert [(entry.id in text, entry.kind) for entry in entries] == [(True, "improvement")]
+    assert "redacted" not in text
+    assert "redacted in: context" in await call(summary="Off", context="--password " + "hunter2")
 
 
 def test_importing_the_package_is_light_and_a_sender_never_loads_the_endpoint(harnez):

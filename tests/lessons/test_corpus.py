@@ -54,6 +54,24 @@ def test_a_secret_reaches_neither_a_file_nor_its_name(harnez, lessons):
     assert "hunter" not in str(lessons.files())
 
 
+@pytest.mark.parametrize(
+    ("command", "argument"),
+    [
+        (["observe"], "TEXT"),
+        (["add"], "TEXT"),
+        (["compact", "db", "--case", "login", "--rule"], "--rule"),
+        (["compact", "db", "--case", "login", "--rule", "Log in.", "--trigger"], "--trigger"),
+    ],
+)
+def test_a_writer_is_told_when_their_text_was_redacted(harnez, lessons, command, argument):
+    lessons.case("login")
+    done = harnez.run("lessons", *command, "mysql --password " + "hunter2222 failed")
+    assert (done.returncode, "hunter" in done.stderr) == (0, False)
+    assert done.stderr.startswith(f"harnez lessons {command[0]}:{argument} — ")
+    assert '"mysql --password [REDACTED] failed"' in done.stderr
+    assert harnez.run("lessons", *command, " No secret.\r\n").stderr == ""
+
+
 @pytest.mark.parametrize("text", [" \n", "x" * 50_001], ids=["empty", "too long"])
 def test_add_refuses_what_cannot_be_a_case(harnez, lessons, text):
     done = harnez.run("lessons", "add", "-", input=text)
