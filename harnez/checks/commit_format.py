@@ -175,7 +175,7 @@ def _arch_tag(body: list[str], commit_type: str, table: Commit) -> Iterator[Find
 def passing_message(table: Commit, summaries: Sequence[str]) -> str:
     """Return a message that the check accepts, for a commit that harnez makes itself.
 
-    The first of `summaries` that fits `max_subject` is used, or else the last, cut short.
+    The first of `summaries` that fits `max_subject` is used, or else the shortest is cut to fit.
     """
     types = sorted(
         table.types or ["chore"],
