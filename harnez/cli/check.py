@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -12,7 +13,7 @@ from harnez.core.errors import HarnezError, warn
 from harnez.core.project import find_project
 
 if TYPE_CHECKING:
-    from harnez.checks.rules import Rules
+    from harnez.checks.settings import CheckSettings
     from harnez.checks.tree import Tree
     from harnez.cli.check_all import Check
 
@@ -45,20 +46,30 @@ def check(context: click.Context, staged: bool, output_format: str) -> None:
     _run(configured_checks(*_project(staged)), output_format)
 
 
-@check.command("commit-msg", short_help="Check a commit message.")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@check.command("commit-msg", short_help="Check a commit message, or a range of commits.")
+@click.argument(
+    "file", type=click.Path(exists=True, dir_okay=False, allow_dash=True), required=False
+)
+@click.option("--range", "revisions", metavar="A..B", help="Check these commits instead, as in CI.")
 @format_option
-def commit_msg(file: str, output_format: str) -> None:
+def commit_msg(file: str | None, revisions: str | None, output_format: str) -> None:
     """Check the commit message in FILE (- is stdin) against [checks.commit].
 
     \b
     Example:
       echo "fix: keep the exit status" | harnez check commit-msg -
+      harnez check commit-msg --range origin/main..HEAD
     """
-    from harnez.checks.commit import check_commit
+    from harnez.checks.commit import check_message, check_range
 
-    tree, rules = _project()
-    _run({"commit-msg": lambda: check_commit(file, tree.project, rules)}, output_format)
+    tree, settings = _project()
+    if file is not None and revisions is None:
+        run = partial(check_message, file, tree.project, settings)
+    elif revisions is not None and file is None:
+        run = partial(check_range, revisions, tree.project, settings)
+    else:
+        raise click.UsageError("Give a FILE or --range, one of the two.")
+    _run({"commit-msg": run}, output_format)
 
 
 @check.command(short_help="Check front matter against schemas and vocabularies.")
@@ -76,8 +87,8 @@ def frontmatter(paths: tuple[str, ...], staged: bool, output_format: str) -> Non
     """
     from harnez.checks.frontmatter import check_frontmatter
 
-    tree, rules = _project(staged)
-    _run({"frontmatter": lambda: check_frontmatter(tree, rules, paths)}, output_format)
+    tree, settings = _project(staged)
+    _run({"frontmatter": lambda: check_frontmatter(tree, settings, paths)}, output_format)
 
 
 @check.command(short_help="Check linked notebook pairs.")
@@ -92,8 +103,8 @@ def pairs(staged: bool, output_format: str) -> None:
     """
     from harnez.checks.pairs import check_pairs
 
-    tree, rules = _project(staged)
-    _run({"pairs": lambda: check_pairs(tree, rules)}, output_format)
+    tree, settings = _project(staged)
+    _run({"pairs": lambda: check_pairs(tree, settings)}, output_format)
 
 
 @check.command("tracking-files", short_help="Find ad-hoc bug lists.")
@@ -108,41 +119,43 @@ def tracking_files(staged: bool, output_format: str) -> None:
     """
     from harnez.checks.tracking import check_tracking_files
 
-    tree, rules = _project(staged)
-    _run({"tracking-files": lambda: check_tracking_files(tree, rules)}, output_format)
+    tree, settings = _project(staged)
+    _run({"tracking-files": lambda: check_tracking_files(tree, settings)}, output_format)
 
 
-def _project(staged: bool = False) -> tuple[Tree, Rules]:
-    from harnez.checks.rules import Rules
+def _project(staged: bool = False) -> tuple[Tree, CheckSettings]:
+    from harnez.checks.settings import CheckSettings
     from harnez.checks.tree import Index, Tree
     from harnez.config.load import load_config
 
     project = find_project()
-    return Index(project) if staged else Tree(project), Rules(load_config(project))
+    return Index(project) if staged else Tree(project), CheckSettings(load_config(project))
 
 
 def _run(checks: Mapping[str, Check], output_format: str) -> None:
     from harnez.checks.reporter import COLUMNS, as_rows, record_run
 
-    rows = []
+    rows, labels = [], []
     seen: set[str] = set()
     for name, run in checks.items():
         try:
-            violations = run()
-        except HarnezError as refusal:
-            if refusal.exit_code != 1:
+            violations, checked = run()
+        except HarnezError as error:
+            if error.exit_code != 1:
                 raise
-            violations = list(refusal.instructions)
+            violations, checked = list(error.instructions), ""
         record_run(name, violations)
+        labels.append(f"{name} ({checked})" if checked else name)
         # A mistake in the config is found by each check that it touches.
         fresh = [violation for violation in violations if str(violation) not in seen]
         seen.update(map(str, fresh))
         rows += as_rows(name, fresh)
-        for violation in fresh if output_format == "table" else ():
-            warn(violation)
+        if output_format == "table":
+            for violation in fresh:
+                warn(violation)
     if output_format != "table":
         emit(rows, output_format, columns=COLUMNS)
     elif not rows:
-        click.echo(f"Passed: {', '.join(checks)}.")
+        click.echo(f"Passed: {', '.join(labels)}.")
     if rows:
         click.get_current_context().exit(1)

@@ -11,12 +11,22 @@ from harnez.core.project import find_project
 if TYPE_CHECKING:
     from harnez.feedback.settings import FeedbackSettings
 
-_AUTH = ["true", "false", "unknown"]
 _POLICIES = {
     "human-gate": "the agent asks you first, and writes nothing unasked",
     "direct-to-feedback": "the agent files an entry in the feedback folder",
     "direct-to-github": "the agent opens a GitHub issue",
 }
+
+
+class _YesOrNo(click.Choice[str]):
+    _SYNONYMS = {"y": "true", "yes": "true", "n": "false", "no": "false"}
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        word = str(value).strip().lower()
+        return super().convert(self._SYNONYMS.get(word, word), param, ctx)
+
+
+_AUTH = _YesOrNo(["true", "false", "unknown"])
 
 
 @click.command()
@@ -27,14 +37,14 @@ _POLICIES = {
 )
 @click.option(
     "--github-auth",
-    type=click.Choice(_AUTH, case_sensitive=False),
-    help="Whether the agent can use gh.",
+    type=_AUTH,
+    help="Whether the agent can use gh; yes and no work too.",
 )
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing; take the defaults.")
 def init(policy: Any, github_auth: str | None, yes: bool) -> None:
-    """Choose how agents report what they find, and put it in their rules.
+    """Choose how agents report what they find, and write it into their instructions.
 
-    Run again, it offers the earlier answers as the defaults.
+    On a second run, the earlier answers are the defaults.
 
     \b
     Example:
@@ -42,7 +52,7 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     """
     from harnez.config.feedback import GITHUB_AUTH
     from harnez.feedback.github import detect_auth
-    from harnez.feedback.settings import FeedbackSettings, github_need
+    from harnez.feedback.settings import FeedbackSettings, missing_for_github
     from harnez.feedback.setup import refuse_broken_config, save_answers
 
     settings = FeedbackSettings.at_root(find_project())
@@ -50,17 +60,23 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     asking = not yes and is_terminal()
     if not github_auth:
         answered = "feedback.github_auth" in settings.sources
-        suggested = str(settings.chosen.github_auth if answered else detect_auth(settings)).lower()
+        suggested = str(
+            settings.configured.github_auth if answered else detect_auth(settings)
+        ).lower()
         question = "Does the agent have GitHub auth?"
         github_auth = _ask(question, _AUTH, suggested) if asking else suggested
     auth = GITHUB_AUTH[github_auth]
     if not policy:
-        lacking = github_need(auth, settings.tracker)
+        lacking = missing_for_github(auth, settings.tracker)
         offered = [name for name in _POLICIES if not (lacking and name == "direct-to-github")]
-        policy = settings.chosen.policy if settings.chosen.policy in offered else "human-gate"
+        policy = (
+            settings.configured.policy if settings.configured.policy in offered else "human-gate"
+        )
         if asking:
             click.echo("\n".join(f"  {name:20}{_POLICIES[name]}" for name in offered))
-            policy = _ask("Which feedback policy?", offered, policy)
+            policy = _ask(
+                "Which feedback policy?", click.Choice(offered, case_sensitive=False), policy
+            )
     changed = save_answers(settings, policy, auth)
     click.echo(f"The policy is {policy}: {_POLICIES[policy]}.")
     for name in changed:
@@ -71,15 +87,14 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     _generate(FeedbackSettings.at_root(find_project()))
 
 
-def _ask(question: str, options: list[str], default: str) -> str:
-    choice = click.Choice(options, case_sensitive=False)
+def _ask(question: str, choice: click.Choice[str], default: str) -> str:
     return str(click.prompt(question, default, type=choice, prompt_suffix=" "))
 
 
 @click.command()
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if a file is out of date.")
 def generate(check: bool) -> None:
-    """Bring the harnez block in the agents' rules files up to date.
+    """Bring the harnez block in the agents' instructions files up to date.
 
     The files are AGENTS.md, CLAUDE.md, .cursor/rules/harnez.mdc and
     .github/copilot-instructions.md. Text outside the markers stays as it is.
@@ -89,24 +104,24 @@ def generate(check: bool) -> None:
       harnez generate
       harnez generate --check
     """
-    from harnez.feedback.rules_files import drift
+    from harnez.feedback.instructions_files import stale_blocks
     from harnez.feedback.settings import FeedbackSettings
 
     settings = FeedbackSettings.at_root(find_project())
-    if settings.unmet:
-        warn(settings.unmet)
+    if settings.policy_problem:
+        warn(settings.policy_problem)
     if not check:
         _generate(settings)
-    elif problems := drift(settings):
+    elif problems := stale_blocks(settings):
         raise HarnezError(*problems)
     else:
-        click.echo("The rules files are up to date.")
+        click.echo("The instructions files are up to date.")
 
 
 def _generate(settings: "FeedbackSettings") -> None:
-    from harnez.feedback import rules_files
+    from harnez.feedback import instructions_files
 
-    plan = rules_files.generate(settings)
+    plan = instructions_files.generate(settings)
     for name in plan.changes:
         click.echo(f"Wrote {name}")
     for skipped in plan.skipped:
@@ -114,4 +129,4 @@ def _generate(settings: "FeedbackSettings") -> None:
     if plan.broken:
         raise HarnezError(*plan.broken)
     if not plan.changes:
-        click.echo("The rules files are up to date.")
+        click.echo("The instructions files are up to date.")

@@ -1,5 +1,6 @@
-"""The `[checks]` section: the project's registry of what is valid."""
+"""The `[checks]` section: what the project accepts."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
@@ -23,6 +24,17 @@ def _relative(glob: str) -> str:
     return glob + "**" if glob.endswith("/") else glob
 
 
+def _regular_expression(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(
+            f"{quoted(pattern)} is no regular expression ({error}). Use a form like '^Bump '"
+        ) from None
+    return pattern
+
+
+Pattern = Annotated[str, Field(min_length=1, max_length=500), AfterValidator(_regular_expression)]
 Name = Annotated[str, AfterValidator(_one_word)]
 Glob = Annotated[str, Field(max_length=500), AfterValidator(_relative)]
 
@@ -43,13 +55,17 @@ class Commit(_Table):
     scopes: list[Name] = []
     """Scopes that may follow the type, as in `fix(api): …`. Empty: any."""
     max_subject: int = Field(default=72, ge=0)
-    """Most characters in the subject line; 0 is no limit."""
+    """The longest subject line, in characters; 0 is no limit."""
     imperative: bool = True
     """Whether the subject must say "add", not "added", "adds" or "adding"."""
     arch_tag_types: list[Name] = []
     """Types whose body must start with `ArchTag:NAME`."""
     arch_tags: list[Name] = []
     """The names that may follow `ArchTag:`. Empty: any."""
+    ignore: list[Pattern] = []
+    """Regular expressions. A commit is not checked if one of them is found in its subject."""
+    ignore_releases: bool = True
+    """Whether release commits, such as `v1.2.3` or `chore(release): 1.2.3`, are not checked."""
 
     @field_validator("arch_tag_types")
     @classmethod
@@ -63,7 +79,7 @@ class Commit(_Table):
 
 class Frontmatter(_Table):
     glob: Glob
-    """The files to check, from the project's root; `**` spans folders."""
+    """The files to check, from the project's root; `**` spans folders, `{a,b}` is a choice."""
     exclude: list[Glob] = []
     """Files to leave out."""
     schema_path: ProjectPath | None = Field(default=None, alias="schema")
@@ -102,9 +118,9 @@ class TrackingFiles(_Table):
 
 class Checks(Section):
     commit: Commit = Commit()
-    """Rules for commit messages."""
+    """What a commit message must look like."""
     frontmatter: list[Frontmatter] = []
-    """Rules for front matter, one `[[checks.frontmatter]]` table for each set of files."""
+    """What front matter must hold: one `[[checks.frontmatter]]` table for each set of files."""
     pairs: Pairs | None = None
     """With this table, even empty, `harnez check` checks paired notebooks."""
     tracking_files: TrackingFiles | None = None
@@ -112,5 +128,5 @@ class Checks(Section):
 
     @field_validator("frontmatter", mode="before")
     @classmethod
-    def _one_or_many(cls, rules: Any) -> Any:
-        return [rules] if isinstance(rules, dict) else rules
+    def _one_or_many(cls, tables: Any) -> Any:
+        return [tables] if isinstance(tables, dict) else tables

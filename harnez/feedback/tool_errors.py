@@ -1,6 +1,7 @@
 """Read the code of a tool's error, raised or returned, and add a feedback id to it."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, is_dataclass
 from enum import Enum
@@ -11,6 +12,10 @@ from mcp.shared.exceptions import MCPError
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
+
+_CODE_KEYS = ("code", "error_code", "errorCode")
+_MESSAGE_KEYS = ("message", "error_description", "error_message", "errorMessage", "detail", "error")
+_CODE = re.compile(r"[\w.:/-]{1,100}")
 
 
 @dataclass(frozen=True)
@@ -26,39 +31,57 @@ class ToolFailure:
 def failure_in(outcome: Any) -> ToolFailure | None:
     """Return the failure in an exception or a result, if it is one and has a code."""
     if isinstance(outcome, Exception):
-        code = getattr(outcome, "code", None)
+        code = _code_in({name: getattr(outcome, name, None) for name in _CODE_KEYS})
         return None if code is None else ToolFailure(code, str(outcome))
     if isinstance(outcome, CallToolResult):
         fields = outcome.model_dump(by_alias=True) if outcome.is_error else {}
-    elif _is_record(outcome) and (hasattr(outcome, "code") or hasattr(outcome, "error")):
+    elif _is_model(outcome) and any(hasattr(outcome, name) for name in ("error", *_CODE_KEYS)):
         fields = to_jsonable_python(outcome, fallback=str)
     else:
         fields = outcome
-    if not isinstance(fields, Mapping) or not _says_error(fields):
+    if not isinstance(fields, Mapping) or not _is_error(fields):
         return None
     texts = _texts(fields)
-    places = [fields, fields.get("structuredContent"), fields.get("_meta"), *map(_parsed, texts)]
-    for place in (p for p in places if isinstance(p, Mapping)):
-        for holder in (place, place.get("error")):
-            if isinstance(holder, Mapping) and holder.get("code") is not None:
-                said = (holder.get("message"), holder.get("error"), "\n".join(texts))
-                return ToolFailure(holder["code"], next(s for s in said if isinstance(s, str)))
+    tops = [fields, fields.get("structuredContent"), fields.get("_meta"), *map(_parsed, texts)]
+    candidates = [
+        details
+        for top in tops
+        if isinstance(top, Mapping)
+        for details in (top, top.get("error"))
+        if isinstance(details, Mapping)
+    ]
+    for read_code in (_code_in, _error_as_code):
+        for details in candidates:
+            if (code := read_code(details)) is not None:
+                messages = [*map(details.get, _MESSAGE_KEYS), "\n".join(texts)]
+                return ToolFailure(code, next(text for text in messages if isinstance(text, str)))
     return None
+
+
+def _code_in(details: Mapping[str, Any]) -> Any:
+    return next((details[key] for key in _CODE_KEYS if details.get(key) is not None), None)
+
+
+def _error_as_code(details: Mapping[str, Any]) -> Any:
+    """In `{"error": "mfa_required"}` the error is the code. A sentence there is only a message."""
+    error = details.get("error")
+    is_code = isinstance(error, Enum) or (isinstance(error, str) and _CODE.fullmatch(error))
+    return error if is_code else None
 
 
 def with_feedback_id(outcome: Any, feedback_id: str) -> Any:
     """Return a copy of `outcome` in which the model will see the id."""
-    note, added = f"feedback_id: {feedback_id}", {"feedback_id": feedback_id}
+    id_text, added = f"feedback_id: {feedback_id}", {"feedback_id": feedback_id}
     if isinstance(outcome, Exception):
-        error = _visible_copy(outcome, f"{outcome} ({note})", added)
+        error = _visible_copy(outcome, f"{outcome} ({id_text})", added)
         error.__dict__.update(added)
         return error
     if isinstance(outcome, CallToolResult):
-        update: dict[str, Any] = {"content": [*outcome.content, TextContent(text=note)]}
+        update: dict[str, Any] = {"content": [*outcome.content, TextContent(text=id_text)]}
         if isinstance(outcome.structured_content, Mapping):
             update["structured_content"] = {**outcome.structured_content, **added}
         return outcome.model_copy(update=update)
-    if _is_record(outcome):  # Its class has no field for the id.
+    if _is_model(outcome):  # Its class has no field for the id.
         fields = {**to_jsonable_python(outcome, fallback=str), **added}
         content = TextContent(text=json.dumps(fields, ensure_ascii=False))
         return CallToolResult(content=[content], structured_content=fields, is_error=True)
@@ -66,7 +89,7 @@ def with_feedback_id(outcome: Any, feedback_id: str) -> Any:
         return {
             **outcome,
             **added,
-            "content": [*outcome["content"], {"type": "text", "text": note}],
+            "content": [*outcome["content"], {"type": "text", "text": id_text}],
         }
     return {**outcome, **added}
 
@@ -78,11 +101,11 @@ def _visible_copy(error: Exception, text: str, added: dict[str, str]) -> Excepti
             {**(error.data or {}), **added} if isinstance(error.data, dict | None) else error.data
         )
         return MCPError(error.code, text, data)
-    own = type(error)
+    error_class = type(error)
     try:
-        bases = (own,) if isinstance(error, ToolError) else (own, ToolError)
-        both: Any = type(own.__name__, bases, {"__str__": lambda _: text})
-        copy: Exception = both.__new__(both)
+        bases = (error_class,) if isinstance(error, ToolError) else (error_class, ToolError)
+        subclass: Any = type(error_class.__name__, bases, {"__str__": lambda _: text})
+        copy: Exception = subclass.__new__(subclass)
     except TypeError:  # Its class cannot be extended, or cannot be made without arguments.
         copy = ToolError(text)
     else:
@@ -91,11 +114,11 @@ def _visible_copy(error: Exception, text: str, added: dict[str, str]) -> Excepti
     return copy
 
 
-def _is_record(value: Any) -> bool:
+def _is_model(value: Any) -> bool:
     return isinstance(value, BaseModel) or is_dataclass(value)
 
 
-def _says_error(fields: Mapping[str, Any]) -> bool:
+def _is_error(fields: Mapping[str, Any]) -> bool:
     return (
         any(fields.get(flag) for flag in ("isError", "is_error", "error"))
         or any(fields.get(flag) is False for flag in ("ok", "success"))

@@ -6,7 +6,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from harnez.checks import pairs
-from tests.checks.support import commands, commit_all, places, violations
+from tests.checks.support import commands, commit_all, locations, passed, violations
 
 
 def save(harnez, *paths, code="x = 1", formats="ipynb,md"):
@@ -23,7 +23,7 @@ def save(harnez, *paths, code="x = 1", formats="ipynb,md"):
 
 
 def follow(harnez, violation):
-    harnez.call("sh", "-c", commands(violation)[0], check=True)
+    harnez.call("sh", "-c", commands(violation)[-1], check=True)
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +35,7 @@ def repository(harnez):
 def test_a_missing_half_is_written_by_the_suggested_command(harnez, present, missing):
     save(harnez, present)
     (violation,) = found = violations("pairs")
-    assert places(found) == [f"{missing}:file"]
+    assert locations(found) == [f"{missing}:file"]
     follow(harnez, violation)
     assert violations("pairs") == []
 
@@ -43,14 +43,44 @@ def test_a_missing_half_is_written_by_the_suggested_command(harnez, present, mis
 @pytest.mark.parametrize(("text", "formats"), [("a.md", "ipynb,md"), ("a.py", "ipynb,py:percent")])
 def test_files_that_differ_agree_after_the_suggested_command(harnez, text, formats):
     save(harnez, "a.ipynb", text, formats=formats)
-    assert violations("pairs") == []
+    assert passed("pairs") == "Passed: pairs (2 files)."
     save(harnez, text, code="x = 2", formats=formats)
     (violation,) = found = violations("pairs")
-    assert places(found) == [f"{text}:cells"]
+    assert locations(found) == [f"{text}:cells"]
     assert "differs from a.ipynb" in violation["instruction"]
     follow(harnez, violation)
     assert violations("pairs") == []
     assert "x = 2" in (harnez.project / "a.ipynb").read_text()
+
+
+@pytest.mark.parametrize(("edited", "other"), [("a.md", "a.ipynb"), ("a.ipynb", "a.md")])
+def test_the_only_edit_is_kept_though_the_other_half_was_saved_later(harnez, edited, other):
+    save(harnez, "a.ipynb", "a.md")
+    commit_all(harnez)
+    save(harnez, edited, code="x = 2")
+    save(harnez, other)  # As after running the notebook: new bytes, and the same cells.
+    (violation,) = violations("pairs")
+    assert f"only {edited} was edited" in violation["instruction"]
+    follow(harnez, violation)
+    assert violations("pairs") == []
+    assert "x = 2" in (harnez.project / other).read_text()
+
+
+@pytest.mark.parametrize("flags", [[], ["--staged"]])
+def test_when_both_halves_were_edited_the_advice_keeps_both_edits(harnez, flags):
+    save(harnez, "a.ipynb", "a.md")
+    commit_all(harnez)
+    save(harnez, "a.md", code="in_text = 1")
+    save(harnez, "a.ipynb", code="in_notebook = 1")
+    harnez.git("add", "-A")
+    (violation,) = violations("pairs", *flags)
+    assert "both were edited since the last commit" in violation["instruction"]
+    difference = harnez.call("sh", "-c", commands(violation)[0]).stdout
+    assert {"-in_notebook = 1", "+in_text = 1"} <= set(difference.splitlines())
+    save(harnez, "a.md", code="in_text = in_notebook = 1")
+    follow(harnez, violation)
+    assert violations("pairs", *flags) == []
+    assert "in_text = in_notebook" in (harnez.project / "a.ipynb").read_text()
 
 
 @pytest.mark.parametrize("flags", [[], ["--staged"]])
@@ -63,7 +93,7 @@ def test_half_a_staged_pair_passes_after_the_suggested_command(harnez, flags, co
     assert violations("pairs", *flags) == []
     harnez.git("add", "a.md")
     (violation,) = found = violations("pairs", *flags)
-    assert places(found) == ["a.ipynb:staged"]
+    assert locations(found) == ["a.ipynb:staged"]
     follow(harnez, violation)
     assert violations("pairs", *flags) == []
 
@@ -72,7 +102,7 @@ def test_deleting_half_a_pair_fails_and_deleting_both_passes(harnez):
     save(harnez, "a.ipynb", "a.md")
     commit_all(harnez)
     harnez.git("rm", "-q", "a.md")
-    assert places(violations("pairs", "--staged")) == ["a.md:file"]
+    assert locations(violations("pairs", "--staged")) == ["a.md:file"]
     harnez.git("rm", "-q", "a.ipynb")
     assert violations("pairs", "--staged") == []
 
@@ -100,7 +130,7 @@ def test_jupytexts_own_config_links_files(harnez, name, content):
     harnez.write(name, content)
     harnez.write("scripts/plain.py", "print(1)\n")
     save(harnez, "notebooks/a.ipynb", formats=None)
-    assert places(violations("pairs")) == ["scripts/a.py:file"]
+    assert locations(violations("pairs")) == ["scripts/a.py:file"]
     save(harnez, "scripts/a.py", formats=None)
     assert violations("pairs") == []
 
@@ -114,7 +144,7 @@ def test_a_repositorys_python_config_is_not_run(harnez):
 
 def test_a_pair_cannot_lead_out_of_the_project(harnez):
     save(harnez, "a.ipynb", formats="ipynb,..//md")
-    assert places(violations("pairs")) == ["a.ipynb:jupytext.formats"]
+    assert locations(violations("pairs")) == ["a.ipynb:jupytext.formats"]
     save(harnez, "a.ipynb", "a.md", formats="ipynb,md")
     assert violations("pairs") == []
 
@@ -123,7 +153,7 @@ def test_a_damaged_notebook_passes_once_it_is_restored(harnez):
     save(harnez, "a.ipynb", "a.md")
     commit_all(harnez)
     harnez.write("a.ipynb", "<<<<<<< HEAD\n")
-    assert places(violations("pairs")) == ["a.ipynb:file"]
+    assert locations(violations("pairs")) == ["a.ipynb:file"]
     harnez.git("restore", "a.ipynb")
     assert violations("pairs") == []
 

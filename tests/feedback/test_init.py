@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from harnez.feedback.rules_files import RULES_FILES
+from harnez.feedback.instructions_files import INSTRUCTIONS_FILES
 from tests.feedback.github_mock import HOST
 from tests.scratch import BIN
 
@@ -46,7 +46,7 @@ def test_without_a_terminal_or_gh_it_takes_the_defaults(harnez):
         "github_auth": "unknown",
         "dir": ".harnez/feedback",
     }
-    assert all("ask first" in (harnez.project / name).read_text() for name in RULES_FILES)
+    assert all("ask first" in (harnez.project / name).read_text() for name in INSTRUCTIONS_FILES)
     assert "alwaysApply: true" in (harnez.project / ".cursor/rules/harnez.mdc").read_text()
 
 
@@ -153,3 +153,9 @@ def test_the_template_is_created_only_if_missing(harnez, cli):
     cli(*TO_GITHUB)
     assert not made.exists()
     assert "bug_report.yml" in (harnez.project / "AGENTS.md").read_text()
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("y", True), ("Yes", True), ("n", False)])
+def test_the_first_question_takes_yes_and_no(harnez, typed, meant):
+    assert answering(harnez, f"{typed}\n\n").count("?") == 2
+    assert saved(harnez)["github_auth"] is meant

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from harnez.core.errors import HarnezError
 from harnez.lessons.bundles import build, render
-from harnez.lessons.check import faults
+from harnez.lessons.check import corpus_problems
 from harnez.lessons.compact import compact
 
 RULE = """---
@@ -54,6 +54,24 @@ def test_a_secret_reaches_neither_a_file_nor_its_name(harnez, lessons):
     assert "hunter" not in str(lessons.files())
 
 
+@pytest.mark.parametrize(
+    ("command", "argument"),
+    [
+        (["observe"], "TEXT"),
+        (["add"], "TEXT"),
+        (["compact", "db", "--case", "login", "--rule"], "--rule"),
+        (["compact", "db", "--case", "login", "--rule", "Log in.", "--trigger"], "--trigger"),
+    ],
+)
+def test_a_writer_is_told_when_their_text_was_redacted(harnez, lessons, command, argument):
+    lessons.case("login")
+    done = harnez.run("lessons", *command, "mysql --password " + "hunter2222 failed")
+    assert (done.returncode, "hunter" in done.stderr) == (0, False)
+    assert done.stderr.startswith(f"harnez lessons {command[0]}:{argument} — ")
+    assert '"mysql --password [REDACTED] failed"' in done.stderr
+    assert harnez.run("lessons", *command, " No secret.\r\n").stderr == ""
+
+
 @pytest.mark.parametrize("text", [" \n", "x" * 50_001], ids=["empty", "too long"])
 def test_add_refuses_what_cannot_be_a_case(harnez, lessons, text):
     done = harnez.run("lessons", "add", "-", input=text)
@@ -92,7 +110,7 @@ def test_a_case_can_teach_two_rules(lessons):
     compact(lessons.corpus, "second", [case], sentence="# starts a comment.")
     assert lessons.corpus.cases.get(case).rules == ["first", "second"]
     assert "starts a comment" in lessons.corpus.rules.get("second").sentence
-    assert faults(lessons.corpus) == []
+    assert corpus_problems(lessons.corpus) == []
 
 
 @pytest.mark.parametrize(
@@ -171,7 +189,7 @@ def test_a_symlinked_rule_cannot_pull_a_private_file_into_a_bundle(harnez, lesso
     lessons.rule()
     (lessons.folder / "rules/key.md").symlink_to(harnez.write(harnez.home / "key", "Private."))
     assert "Private" not in str(render(lessons.corpus))
-    assert "symlink" in str(faults(lessons.corpus))
+    assert "symlink" in str(corpus_problems(lessons.corpus))
 
 
 def test_only_the_user_can_name_a_folder_outside_the_project(harnez, lessons):

@@ -56,7 +56,7 @@ def test_it_stops_at_the_first_failure(harnez, lessons, remote, path, text, mess
     assert (lessons.folder / "generated").exists() == (message in ("git ignores", "not today"))
 
 
-def test_a_rejected_push_loses_nothing_and_the_suggested_way_out_works(harnez, lessons, remote):
+def test_a_rejected_push_loses_nothing_and_the_suggested_fix_works(harnez, lessons, remote):
     other = harnez.home / "other"
     harnez.git("clone", "-q", remote, other)
     harnez.write(other / ".harnez/lessons/rules/theirs.md", "---\naudience: all\n---\nTheirs.")
@@ -96,3 +96,24 @@ def test_a_shared_corpus_is_delivered_in_its_own_repository(harnez, lessons):
     harnez.write(shared / "notes.md")
     assert "has no remote" in harnez.run("lessons", "deliver").stderr
     assert harnez.git("-C", shared, "status", "--porcelain") == "?? notes.md\n"
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("", "chore: update lessons"),
+        ('types = ["feat", "docs"]', "docs: update lessons"),
+        (
+            'types = ["Task"]\narch_tag_types = ["Task"]\narch_tags = ["DEBT"]',
+            "Task: update lessons\n\nArchTag:DEBT",
+        ),
+    ],
+)
+def test_the_commit_passes_harnezs_own_git_hooks(harnez, lessons, table, message):
+    harnez.configure(f'[checks.commit]\n{table}\n[[checks.frontmatter]]\nglob = "**/*.md"')
+    harnez.write("page.md", "---\n---\n")
+    lessons.commit()
+    harnez.ok("install", "git")
+    lessons.rule()
+    harnez.ok("lessons", "deliver", "--no-push")
+    assert harnez.git("log", "-1", "--format=%B").strip() == message

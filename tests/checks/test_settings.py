@@ -1,6 +1,6 @@
 import pytest
 
-from tests.checks.support import places, violations
+from tests.checks.support import locations, violations
 
 FRONT = "[[checks.frontmatter]]\nglob = "
 
@@ -14,6 +14,11 @@ FRONT = "[[checks.frontmatter]]\nglob = "
             '"b" is not in types. Add it there',
             '[checks.commit]\ntypes = ["a", "b"]\narch_tag_types = ["b"]',
         ),
+        (
+            "[checks.commit]\nignore = ['(']",
+            "no regular expression",
+            "[checks.commit]\nignore = []",
+        ),
         (f'{FRONT}"../*.md"', 'like "docs/**/*.md"', f'{FRONT}"docs/**/*.md"'),
         (f'{FRONT}"a"\nshema = "s"', "one of: schema", f'{FRONT}"a"\nschema = "s"'),
         (
@@ -25,6 +30,8 @@ FRONT = "[[checks.frontmatter]]\nglob = "
 )
 def test_a_mistake_in_the_settings_is_reported_once_with_its_fix(harnez, wrong, says, fixed):
     harnez.write("s", "{}")
+    for name in ("a", "docs/a.md"):
+        harnez.write(name, "---\n---\n")
     harnez.configure(wrong)
     (violation,) = violations()
     assert violation["check"] == "config"
@@ -36,7 +43,7 @@ def test_a_mistake_in_the_settings_is_reported_once_with_its_fix(harnez, wrong, 
 def test_a_config_that_does_not_parse_fails_every_check(harnez):
     harnez.configure("[checks.commit\n")
     for command in (["commit-msg", harnez.write("MSG", "Add it")], ["pairs"], ["frontmatter"], []):
-        assert places(violations(*command)) == [".harnez/config.toml:syntax"]
+        assert locations(violations(*command)) == [".harnez/config.toml:syntax"]
 
 
 def test_staged_outside_git_is_a_mistake_in_the_arguments(harnez):
