@@ -140,7 +140,8 @@ def test_a_bad_limit_in_the_profile_warns_once_and_stops_nothing(harnez):
 def test_a_projects_python_settings_cannot_switch_the_limit_off(harnez, client):
     harnez.write("os.py", "raise SystemExit(99)")
     env = {"PYTHONPATH": str(harnez.project), "PYTHONHOME": "/nowhere"}
-    assert client.call("sleep 9", env).status == 124
+    client.ask("sleep 9")
+    assert client.run("sleep 9", env).status == 124
 
 
 def test_only_the_agents_command_is_stored_and_not_other_hooks_text(harnez, client):
