@@ -7,8 +7,8 @@ import time
 from timeit import Timer
 
 from harnez.redact import redact
-from harnez.redact.patterns import RULES
-from harnez.redact.tokens import TOKENS
+from harnez.redact.patterns import CONTEXT_PATTERNS
+from harnez.redact.tokens import TOKEN_PATTERNS
 
 ORDINARY = (
     "git status",
@@ -17,7 +17,7 @@ ORDINARY = (
 )
 SMALL, FACTOR = 4_000, 8
 # Linear time gives 1 and quadratic time gives FACTOR; the rest is room for noise.
-WORST_GROWTH = 3
+MAX_GROWTH = 3
 FILLERS = ("a", "A1", " ", "'", '"', "\\", "\n", "-", ":", "a.", "$(", "a=")
 OPENERS = ("password=", 'token="', "token: ", "--token ", "key=${", "<<E\n", "\x1b]", "secret_")
 
@@ -28,12 +28,12 @@ def seconds(text: str, number: int = 1) -> float:
 
 
 def hostile_texts() -> list[tuple[str, str, str]]:
-    """Return a start, a unit to repeat and an end, for near misses of every rule."""
+    """Return a start, a unit to repeat and an end, for near misses of every kind."""
     texts = []
-    for rule in (*RULES, *TOKENS):
-        opener = rule.sample.partition("<")[0] or rule.triggers[0]
-        end = f" {rule.sample} {'x' * 16}"  # Gets the text past the substring tests.
-        fillers = FILLERS if rule in RULES else ("a", "-")
+    for kind in (*CONTEXT_PATTERNS, *TOKEN_PATTERNS):
+        opener = kind.sample.partition("<")[0] or kind.triggers[0]
+        end = f" {kind.sample} {'x' * 16}"  # Gets the text past the substring tests.
+        fillers = FILLERS if kind in CONTEXT_PATTERNS else ("a", "-")
         texts += [("", opener, end), ("", f"{opener}-", end)]
         texts += [(opener, filler, end) for filler in fillers]
     for opener in OPENERS:
@@ -57,7 +57,7 @@ def main() -> None:
     worst = sorted(rows)[-4:] + sorted(rows, key=lambda row: row[1])[-4:]
     for growth, cost, start, unit in dict.fromkeys(worst):
         print(f"growth {growth:4.1f}  {cost:6.2f} µs a character  {start!r} + {unit!r} * n")
-    if max(rows)[0] > WORST_GROWTH:
+    if max(growth for growth, *_ in rows) > MAX_GROWTH:
         sys.exit("Redaction is not linear.")
 
 

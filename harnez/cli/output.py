@@ -27,7 +27,7 @@ format_option = click.option(
 )
 
 _COLOURS = {"failed": "red", "timeout": "red", "ok": "green", "expected": "yellow"}
-_LONG_TEXT = 40
+_LONG_TEXT_CHARS = 40
 
 
 def emit(
@@ -50,7 +50,8 @@ def emit(
         click.echo(json.dumps(plain(rows), indent=2))
     elif output_format == "csv":
         writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows([names] if names else [])
+        if names:
+            writer.writerow(names)
         writer.writerows([_csv_cell(row[name]) for name in names] for row in rows)
     elif rows:
         _print_table(rows, table or {name: name for name in names}, wrap)
@@ -161,9 +162,9 @@ def _print_table(rows: Sequence[Row], headings: Mapping[str, str], wrap: bool) -
 def _fit(widths: dict[str, int], room: int, texts: list[str]) -> None:
     """Narrow the widest text columns until the table fits; ids, times and numbers stay whole."""
     excess = sum(widths.values()) + 2 * (len(widths) - 1) - room
-    loose = [name for name in texts if name != "id" and not name.endswith("_at")]
-    for floor in (_LONG_TEXT, 20, 12):
-        for name in sorted(loose, key=lambda n: -widths[n]):
+    narrowable = [name for name in texts if name != "id" and not name.endswith("_at")]
+    for floor in (_LONG_TEXT_CHARS, 20, 12):
+        for name in sorted(narrowable, key=lambda n: -widths[n]):
             cut = max(0, min(excess, widths[name] - floor))
             widths[name] -= cut
             excess -= cut

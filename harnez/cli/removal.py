@@ -9,7 +9,7 @@ from harnez.cli.stdin import is_terminal
 from harnez.core.text import counted, printable, quoted
 
 if TYPE_CHECKING:
-    from harnez.store.maintenance.removal import Loss
+    from harnez.store.maintenance.removal import RemovalCounts
     from harnez.store.maintenance.targets import Target
     from harnez.store.sql import Connection
 
@@ -65,23 +65,23 @@ def _remove(find: "Callable[[Connection], Target]", what: str, dry_run: bool, ye
     from harnez.store.access import reading
     from harnez.store.maintenance.removal import preview_removal, remove_permanently
 
-    asks = not yes and is_terminal()
+    must_ask = not yes and is_terminal()
     with reading() as db:
         target = find(db)
-        loss = preview_removal(db, target) if dry_run or asks else None
-    if loss:
-        _say("Would remove" if dry_run else "This removes", loss, what)
+        counts = preview_removal(db, target) if dry_run or must_ask else None
+    if counts:
+        _print_counts("Would remove" if dry_run else "This removes", counts, what)
     if dry_run:
         return
-    if asks and not click.confirm("It cannot be undone. Go on?"):
+    if must_ask and not click.confirm("It cannot be undone. Go on?"):
         click.echo("Nothing was removed.")
         raise click.exceptions.Exit(1)
-    _say("Removed", remove_permanently(target), what)
+    _print_counts("Removed", remove_permanently(target), what)
 
 
-def _say(verb: str, loss: "Loss", what: str) -> None:
-    calls, ratings = counted(loss.call_count, "call"), counted(loss.rating_count, "rating")
-    sessions = counted(loss.session_count, "session")
+def _print_counts(verb: str, counts: "RemovalCounts", what: str) -> None:
+    calls, ratings = counted(counts.call_count, "call"), counted(counts.rating_count, "rating")
+    sessions = counted(counts.session_count, "session")
     click.echo(printable(f"{verb} {calls} and {ratings} {what}, from {sessions}."))
-    for path in loss.files_set_aside:
-        click.echo(printable(f"{verb} all of {path}, since a damaged file cannot be sifted."))
+    for path in counts.files_set_aside:
+        click.echo(printable(f"{verb} all of {path}, since a damaged file cannot be filtered."))

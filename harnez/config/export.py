@@ -11,7 +11,7 @@ from harnez.core.text import quoted
 
 
 def checked_endpoint(url: str) -> str:
-    """The message leaves the URL out, since it may hold a password."""
+    """Return the URL, or raise ValueError. The error omits the URL, which may hold a password."""
     try:
         parts = urlsplit(url.strip())
         is_url = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

@@ -7,16 +7,16 @@ import time
 from harnez.core import paths, store_files
 from harnez.core.installation import own_command
 
-# An export holds the newest calls back until they have settled, so rounds go on for a while.
-_AFTERMATH_SECONDS = 120.0
+# An export holds the newest calls back for a minute, so rounds go on after the last change.
+_SECONDS_AFTER_CHANGE = 120.0
 
 
 class Exports:
     def __init__(self, interval: float) -> None:
         self._interval = interval
         self._process: subprocess.Popen[bytes] | None = None
-        self._next_round = self._wanted_until = self._began = 0.0
-        self._seen: int | None = None
+        self._next_round = self._due_until = self._round_started = 0.0
+        self._last_seen_change: int | None = None
         self._has_failed = False
 
     def tick(self) -> None:
@@ -28,11 +28,12 @@ class Exports:
             self._has_failed, self._process = self._process.returncode != 0, None
         if now < self._next_round:
             return
-        if (changed := _last_change()) != self._seen:
-            self._seen, self._wanted_until = changed, now + _AFTERMATH_SECONDS
-        if self._has_failed or self._began < self._wanted_until:
-            self._began, self._next_round = now, now + self._interval
-            argv = own_command("daemon", "export", *["--again"] * self._has_failed)
+        if (changed := _last_change()) != self._last_seen_change:
+            self._last_seen_change, self._due_until = changed, now + _SECONDS_AFTER_CHANGE
+        if self._has_failed or self._round_started < self._due_until:
+            self._round_started, self._next_round = now, now + self._interval
+            flags = ["--again"] if self._has_failed else []
+            argv = own_command("daemon", "export", *flags)
             self._process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, process_group=0)
 
     def close(self) -> None:

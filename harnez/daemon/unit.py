@@ -24,13 +24,13 @@ WantedBy=default.target
 
 
 def _environment() -> dict[str, str]:
-    """Only places: a unit file is no home for an exporter's token or a proxy's password."""
+    """Pass on only folders, since other variables may hold a token or a proxy's password."""
     found = shared_environment().items()
     named = {name: value for name, value in found if name.endswith(("_HOME", "_CONFIG_DIR"))}
     return {**named, "HARNEZ_HOME": paths.store()}
 
 
-def _word(text: str) -> str:
+def _systemd_quoted(text: str) -> str:
     for plain, escaped in (("\\", "\\\\"), ('"', '\\"'), ("\n", "\\n"), ("%", "%%")):
         text = text.replace(plain, escaped)
     return f'"{text}"'
@@ -40,9 +40,9 @@ def systemd_unit() -> str:
     program, *arguments = own_command(*_ARGUMENTS)
     # systemd expands variables in the arguments alone.
     words = [program, *(argument.replace("$", "$$") for argument in arguments)]
-    settings = (_word(f"{name}={value}") for name, value in _environment().items())
+    settings = (_systemd_quoted(f"{name}={value}") for name, value in _environment().items())
     return _SYSTEMD.format(
-        start=" ".join(map(_word, words)),
+        start=" ".join(map(_systemd_quoted, words)),
         environment="\n".join(f"Environment={setting}" for setting in settings),
     )
 

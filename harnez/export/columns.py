@@ -22,26 +22,26 @@ class Table:
     rows: str = "true"
     row_hash: str = "row_hash"
 
-    def on(self, day: date) -> str:
+    def on_day(self, day: date) -> str:
         """Return the condition for a UTC day's rows, in a form that lets a scan skip the rest."""
         start = f"TIMESTAMP '{day}'"
         return f"{self.rows} AND {self.time} >= {start} AND {self.time} < {start} + INTERVAL 1 DAY"
 
     def columns(self, include_text: bool) -> str:
-        """Return a select list. It may be applied again to rows that have been through it."""
+        """Return a select list. Applying it twice gives the same rows as applying it once."""
         names, texts = self.names.split(), self.texts.split()
         if not include_text:
-            names = [f"{_NAME_RULES.get(n, f'name_only({n})')} AS {n}" for n in names]
-            texts = [f"{_TEXT_RULES.get(t, 'NULL')}::VARCHAR AS {t}" for t in texts]
+            names = [f"{_NAME_MACROS.get(n, f'name_only({n})')} AS {n}" for n in names]
+            texts = [f"{_TEXT_MACROS.get(t, 'NULL')}::VARCHAR AS {t}" for t in texts]
         return ", ".join([*self.facts.split(), *names, *texts])
 
 
-_NAME_RULES = {
+_NAME_MACROS = {
     "project": "project_only(project)",
     "model": "model_only(model)",
     "ticket": "ticket_only(ticket, project)",
 }
-_TEXT_RULES = {"data": "counts_only(data)", "suspect": "fact_only(suspect)"}
+_TEXT_MACROS = {"data": "counts_only(data)", "suspect": "fact_only(suspect)"}
 
 CALLS = Table(
     "calls",
@@ -72,14 +72,14 @@ TABLES = (CALLS, RATINGS, EVENTS)
 
 
 def store_secret() -> str:
-    """Return text that is this store's alone, and that never leaves it."""
+    """Return a secret that is derived from the store's key, and is never exported."""
     if secret := digest("export"):
         return secret
     problem = "it cannot be read or made, and an export needs it. Make the store writable."
     raise HarnezError(Instruction(paths.in_store(store_files.KEY), "file", problem))
 
 
-def allow_columns(db: Connection) -> None:
-    """Define what the select lists of `Table.columns` call."""
+def define_column_macros(db: Connection) -> None:
+    """Define the SQL macros that `Table.columns` uses."""
     db.execute("SET VARIABLE secret = ?", [store_secret()])
     db.execute(shipped_sql("export/names"))

@@ -9,7 +9,7 @@ from harnez.export.otlp import export_otlp
 from harnez.export.parquet import export_parquet
 
 # A span cannot be corrected, and a call's model and verdict may come a moment after its end.
-_SETTLING = timedelta(minutes=1)
+_SEND_DELAY = timedelta(minutes=1)
 
 
 def export_configured(settings: Export) -> list[Instruction]:
@@ -22,8 +22,8 @@ def export_configured(settings: Export) -> list[Instruction]:
     for export in (_to_folder, _to_receiver):
         try:
             export(settings)
-        except HarnezError as refusal:
-            problems += refusal.instructions
+        except HarnezError as error:
+            problems += error.instructions
         except OSError as error:
             problem = f"{error.strerror}. Check the path, its permissions and the free space."
             problems.append(Instruction(str(error.filename or "export"), "file", problem))
@@ -46,5 +46,5 @@ def _to_receiver(settings: Export) -> None:
             settings.otlp_endpoint,
             include_text=settings.include_text,
             ratings=settings.otlp_ratings,
-            settling=_SETTLING,
+            delay=_SEND_DELAY,
         )

@@ -20,7 +20,7 @@ _SHARED = {
     "harnez.project_id": "project_id",
     "harnez.ticket": "ticket",
 }
-_OWN = (
+_HARNEZ_COLUMNS = (
     "subagent_id call_type outcome timeout_s timeout_source score rateable exit_masked signature "
     "signature_text"
 )
@@ -31,7 +31,7 @@ _CALL = {
     "process.exit.code": "exit_code",
     "process.working_directory": "cwd",
     "harnez.call_id": "id",
-    **{f"harnez.{column}": column for column in _OWN.split()},
+    **{f"harnez.{column}": column for column in _HARNEZ_COLUMNS.split()},
 }
 _RATING = {
     **_SHARED,
@@ -56,7 +56,7 @@ def span_name(call: Row) -> str:
 
 
 def span_attributes(call: Row) -> dict[str, Any]:
-    attributes = {"gen_ai.operation.name": "execute_tool", **_picked(call, _CALL)}
+    attributes = {"gen_ai.operation.name": "execute_tool", **_attributes_from(call, _CALL)}
     if call["command"]:
         arguments = {"command": call["command"]}
         attributes["gen_ai.tool.call.arguments"] = msgspec.json.encode(arguments).decode()
@@ -71,9 +71,9 @@ def event_attributes(rating: Row) -> dict[str, Any]:
         "gen_ai.evaluation.name": "harnez.rating",
         "gen_ai.evaluation.score.value": float(rating["score"]),
         "gen_ai.evaluation.score.label": _LABELS[rating["score"]],
-        **_picked(rating, _RATING),
+        **_attributes_from(rating, _RATING),
     }
 
 
-def _picked(row: Row, columns: dict[str, str]) -> dict[str, Any]:
+def _attributes_from(row: Row, columns: dict[str, str]) -> dict[str, Any]:
     return {name: row[column] for name, column in columns.items() if row[column] is not None}

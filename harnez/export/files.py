@@ -13,7 +13,7 @@ from harnez.store.sql import Connection
 VERSION = 1
 _DAY = "????-??-??".replace("?", "[0-9]")
 
-Labels = dict[str, str]
+Metadata = dict[str, str]
 """A file's key-value metadata."""
 
 
@@ -21,26 +21,27 @@ def files_of(folder: str, table: str, exporter: str = "*") -> list[str]:
     return sorted(glob.glob(f"{glob.escape(folder)}/{table}/day={_DAY}/{exporter}.parquet"))
 
 
-def as_list(paths: Sequence[str]) -> str:
+def sql_path_list(paths: Sequence[str]) -> str:
     """Write paths for SQL that takes no parameters, such as a view. DuckDB reads each as a glob."""
     return "[" + ", ".join("'" + glob.escape(p).replace("'", "''") + "'" for p in paths) + "]"
 
 
-def read_labels(db: Connection, paths: Sequence[str]) -> dict[str, Labels]:
-    """Leaves out files that are not whole or not harnez's, and refuses a newer harnez's."""
+def read_metadata(db: Connection, paths: Sequence[str]) -> dict[str, Metadata]:
+    """Leave out incomplete and foreign files, and refuse those of a newer harnez."""
     if not paths:
         return {}
     try:
         rows = db.execute(
             "SELECT file_name, decode(key), decode(value) "
-            f"FROM parquet_kv_metadata({as_list(paths)}) WHERE starts_with(key::VARCHAR, 'harnez_')"
+            f"FROM parquet_kv_metadata({sql_path_list(paths)}) "
+            "WHERE starts_with(key::VARCHAR, 'harnez_')"
         ).fetchall()
     except duckdb.Error:
         if len(paths) == 1:
             return {}
         half = len(paths) // 2
-        return read_labels(db, paths[:half]) | read_labels(db, paths[half:])
-    found: dict[str, Labels] = {}
+        return read_metadata(db, paths[:half]) | read_metadata(db, paths[half:])
+    found: dict[str, Metadata] = {}
     for path, key, value in rows:
         found.setdefault(path, {})[key] = value
         if key == "harnez_version" and value != str(VERSION):

@@ -12,12 +12,12 @@ import duckdb
 
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.export.columns import TABLES, Table
-from harnez.export.files import as_list, day_of, files_of, read_labels
+from harnez.export.files import day_of, files_of, read_metadata, sql_path_list
 from harnez.store.access import reading
 from harnez.store.connection import in_memory
 from harnez.store.sql import Connection, shipped_sql
 
-_STILL_CHANGING = timedelta(days=2)
+_RECENT = timedelta(days=2)
 _READ_ERRORS = (duckdb.Error, duckdb.IOException, duckdb.InvalidInputException)
 
 
@@ -42,8 +42,8 @@ def _reading_folder(folder: str) -> Iterator[Connection]:
         db.execute("SET allowed_directories = ?", [[folder, glob.escape(folder), spill]])
         try:
             for table in TABLES:
-                paths = _whole(db, files_of(folder, table.name))
-                _add_files(db, table, [_steady(path, spill) for path in paths])
+                paths = _complete_files(db, files_of(folder, table.name))
+                _add_files(db, table, [_copy_if_recent(path, spill) for path in paths])
             db.execute(shipped_sql("export/read"))
             yield db
         except duckdb.Error as error:
@@ -57,23 +57,23 @@ def _reading_folder(folder: str) -> Iterator[Connection]:
             raise HarnezError(Instruction(folder, "--from", problem)) from None
 
 
-def _whole(db: Connection, paths: list[str]) -> list[str]:
-    whole = read_labels(db, paths)
+def _complete_files(db: Connection, paths: list[str]) -> list[str]:
+    complete = read_metadata(db, paths)
     for path in paths:
-        if path not in whole:
+        if path not in complete:
             problem = (
-                "this is not a whole file of an export, so the answer lacks its rows. Wait until "
-                "it has synced, or delete it and export again on its machine."
+                "this file is incomplete or not from an export, so the answer lacks its rows. Wait "
+                "until it has synced, or delete it and export again on its machine."
             )
             warn(Instruction(path, "file", problem))
-    return sorted(whole)
+    return sorted(complete)
 
 
-def _steady(path: str, private: str) -> str:
+def _copy_if_recent(path: str, spill: str) -> str:
     """Copy a file that its machine is likely to replace, since a query opens a file twice."""
-    if day_of(path) < datetime.now(UTC).date() - _STILL_CHANGING:
+    if day_of(path) < datetime.now(UTC).date() - _RECENT:
         return path
-    copy = os.path.join(private, *path.split(os.sep)[-3:])
+    copy = os.path.join(spill, *path.split(os.sep)[-3:])
     os.makedirs(os.path.dirname(copy), exist_ok=True)
     return shutil.copyfile(path, copy)
 
@@ -87,7 +87,7 @@ def _add_files(db: Connection, table: Table, paths: list[str]) -> None:
     if paths:
         # By name, since machines run different releases: a column that a file lacks is NULL.
         rows = (
-            f"({rows}) UNION ALL BY NAME FROM read_parquet({as_list(paths)}, "
+            f"({rows}) UNION ALL BY NAME FROM read_parquet({sql_path_list(paths)}, "
             "union_by_name = true, filename = true, hive_partitioning = false)"
         )
     columns = ", ".join(f'"{name}"' for name in types)

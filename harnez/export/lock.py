@@ -1,4 +1,4 @@
-"""Let this machine's exports to one place take turns."""
+"""Let this machine's exports to one destination take turns."""
 
 import fcntl
 import os

@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.export.columns import CALLS, RATINGS, Table, allow_columns
-from harnez.export.receipts import Receipts, keeping_receipts
+from harnez.export.columns import CALLS, RATINGS, Table, define_column_macros
+from harnez.export.sent_log import SentLog, locked_sent_log
 from harnez.export.targets import Target, find_targets
 from harnez.store.access import reading
 from harnez.store.sql import Connection, Row, put_rows, scalar, select
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 _FINGERPRINT = "count(*) || ':' || coalesce(sum(hash(id)), 0)"
 # OTLP counts nanoseconds from 1970 in 64 bits.
 _EARLIEST, _LATEST = datetime(1970, 1, 1), datetime(2500, 1, 1)
-_PAGE_ROWS = 4096
-_REQUEST_ROWS = 512
+_MAX_PAGE_ROWS = 4096
+_MAX_REQUEST_ROWS = 512
 # In UTF-8 at most 2 MB, where a gRPC receiver takes 4 MB unless told otherwise.
-_REQUEST_CHARACTERS = 500_000
-_GIVEN_UP = timedelta(days=1)
+_MAX_REQUEST_CHARS = 500_000
+_UNFINISHED_CALL_TIMEOUT = timedelta(days=1)
 """The age at which a call whose end was never seen is sent as it is."""
 
 
@@ -40,17 +40,17 @@ def export_otlp(
     include_text: bool = False,
     ratings: bool = True,
     since: datetime | None = None,
-    settling: timedelta | None = None,
+    delay: timedelta | None = None,
 ) -> Sent:
-    """Send what the receiver lacks, but for what ended less than `settling` ago."""
+    """Send what the receiver lacks. With `delay`, hold back what ended more recently than that."""
     targets, sent = find_targets(endpoint), Sent()
     now = datetime.now(UTC).replace(tzinfo=None)
-    start, end = max(since or _EARLIEST, _EARLIEST), now - settling if settling else _LATEST
+    start, end = max(since or _EARLIEST, _EARLIEST), now - delay if delay else _LATEST
     traces = targets.get("traces")
     if traces:
         due = (
             f"started_at >= '{start}' AND "
-            f"if(outcome = 'unknown', started_at < '{now - _GIVEN_UP}', "
+            f"if(outcome = 'unknown', started_at < '{now - _UNFINISHED_CALL_TIMEOUT}', "
             f"started_at + to_milliseconds(coalesce(duration_ms, 0)) <= '{end}')"
         )
         columns = f"{CALLS.columns(include_text)}, internal.is_failure(outcome) AS is_failure"
@@ -68,7 +68,7 @@ class _Rows:
     due: str
     columns: str
     aliases: str
-    complete: Callable[[Connection, list[Row]], None] = lambda db, rows: None
+    extend_rows: Callable[[Connection, list[Row]], None] = lambda db, rows: None
 
     def fingerprints(self) -> list[tuple[date, str]]:
         with reading() as db:
@@ -79,7 +79,7 @@ class _Rows:
 
     def unsent(self, day: date, sent: set[str]) -> tuple[list[str], str]:
         """Return ids, and the day's fingerprint at that same moment."""
-        rows = f"FROM internal.{self.table.name} WHERE {self.due} AND {self.table.on(day)}"
+        rows = f"FROM internal.{self.table.name} WHERE {self.due} AND {self.table.on_day(day)}"
         with reading() as db:
             query = f"SELECT id, {self.aliases} {rows} ORDER BY {self.table.time}, id"
             found = db.execute(query).fetchall()
@@ -88,32 +88,32 @@ class _Rows:
         return ids, fingerprint
 
     def pages(self, day: date, ids: list[str]) -> Iterator[list[Row]]:
-        """The database is closed while a page is being sent."""
+        """Yield the rows of `ids`. The database is closed while a page is being sent."""
         query = (
             f"SELECT {self.columns} FROM internal.{self.table.name} "
-            f"WHERE {self.table.on(day)} AND id IN (FROM wanted) ORDER BY {self.table.time}, id"
+            f"WHERE {self.table.on_day(day)} AND id IN (FROM wanted) ORDER BY {self.table.time}, id"
         )
-        for first in range(0, len(ids), _PAGE_ROWS):
-            wanted = [{"id": one} for one in ids[first : first + _PAGE_ROWS]]
+        for first in range(0, len(ids), _MAX_PAGE_ROWS):
+            wanted = [{"id": one} for one in ids[first : first + _MAX_PAGE_ROWS]]
             with reading() as db:
-                allow_columns(db)
+                define_column_macros(db)
                 put_rows(db, "wanted", {"id": "VARCHAR"}, wanted)
                 page = select(db, query)
-                self.complete(db, page)
+                self.extend_rows(db, page)
             yield page
 
 
 def _send(target: Target, rows: _Rows) -> int:
     count = 0
-    with closing(_sender(target)) as sender, keeping_receipts(target) as receipts:
-        for day in [day for day, now in rows.fingerprints() if not receipts.is_finished(day, now)]:
-            ids, fingerprint = rows.unsent(day, receipts.around(day))
+    with closing(_sender(target)) as sender, locked_sent_log(target) as sent_log:
+        for day in [day for day, now in rows.fingerprints() if not sent_log.is_finished(day, now)]:
+            ids, fingerprint = rows.unsent(day, sent_log.ids_around(day))
             for page in rows.pages(day, ids):
                 for request in _requests(page):
                     sender.send(request)
-                    receipts.add(day, (row["id"] for row in request))
+                    sent_log.add(day, (row["id"] for row in request))
                     count += len(request)
-            receipts.finish(day, fingerprint)
+            sent_log.finish(day, fingerprint)
     return count
 
 
@@ -123,7 +123,7 @@ def _requests(rows: Sequence[Row]) -> Iterator[list[Row]]:
     for row in rows:
         request.append(row)
         size += sum(len(value) for value in row.values() if isinstance(value, str))
-        if len(request) == _REQUEST_ROWS or size >= _REQUEST_CHARACTERS:
+        if len(request) == _MAX_REQUEST_ROWS or size >= _MAX_REQUEST_CHARS:
             yield request
             request, size = [], 0
     if request:
@@ -131,8 +131,11 @@ def _requests(rows: Sequence[Row]) -> Iterator[list[Row]]:
 
 
 def _span_finder(traces: Target | None) -> Callable[[Connection, list[Row]], None]:
-    """A call that was sent and then merged into another has its span under the earlier id."""
-    sent_around = lru_cache(8)(lambda day: Receipts(traces).around(day) if traces else set())
+    """Return a function that sets each rating's `sent_as`: the id that its call was sent under.
+
+    That is an alias if the call was sent and then merged into another.
+    """
+    sent_around = lru_cache(8)(lambda day: SentLog(traces).ids_around(day) if traces else set())
 
     def add_spans(db: Connection, ratings: list[Row]) -> None:
         merged = db.execute(

@@ -22,14 +22,14 @@ from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove
 from harnez.core.hashing import random_id, short_hash
-from harnez.export.columns import CALLS, TABLES, Table, allow_columns, store_secret
-from harnez.export.files import VERSION, as_list, day_of, files_of, read_labels
+from harnez.export.columns import CALLS, TABLES, Table, define_column_macros, store_secret
+from harnez.export.files import VERSION, day_of, files_of, read_metadata, sql_path_list
 from harnez.export.lock import folder_lock
 from harnez.store.access import reading
 from harnez.store.connection import SETTINGS
 from harnez.store.sql import Connection, scalar, shipped_sql
 
-_NO_RENAME = (errno.ENOSYS, errno.ENOTSUP, errno.EPERM, errno.EXDEV)
+_RENAME_UNSUPPORTED = (errno.ENOSYS, errno.ENOTSUP, errno.EPERM, errno.EXDEV)
 
 
 @dataclass
@@ -71,21 +71,23 @@ def _staging() -> Iterator[None]:
 def _export(folder: str, include_text: bool, replace: bool) -> Written:
     exporter, written = exporter_id(), Written()
     existing = {table: files_of(folder, table.name, exporter) for table in TABLES}
-    paths = [path for paths in existing.values() for path in paths]
+    own_files = [path for files in existing.values() for path in files]
     with closing(duckdb.connect(config=SETTINGS)) as db:
-        labels = read_labels(db, paths)
-    broken = [] if replace else [path for path in paths if path not in labels]
+        metadata = read_metadata(db, own_files)
+    broken = [] if replace else [path for path in own_files if path not in metadata]
     with reading() as db:
         wanted = {table: _fingerprints(db, table) for table in TABLES}
     for table in TABLES:
         for day in sorted({*wanted[table], *map(day_of, existing[table])}):
             path = os.path.join(folder, table.name, f"day={day}", f"{exporter}.parquet")
-            found = labels.get(path, {}).get("harnez_fingerprint")
-            is_current = found == _label(table, wanted[table].get(day), include_text)
+            found = metadata.get(path, {}).get("harnez_fingerprint")
+            is_current = found == _file_fingerprint(table, wanted[table].get(day), include_text)
             if replace or not (is_current or path in broken):
-                count = _write_day(table, day, path, include_text, bool(found) and not replace)
+                merge = bool(found) and not replace
+                count = _write_day(table, day, path, include_text, merge)
                 written.file_count += 1
-                written.call_count += count if table is CALLS else 0
+                if table is CALLS:
+                    written.call_count += count
     if broken:
         problem = (
             "this file cannot be read, and may hold calls that the store no longer has. Let it "
@@ -104,7 +106,7 @@ def _fingerprints(db: Connection, table: Table, where: str = "true") -> dict[dat
     )
 
 
-def _label(table: Table, fingerprint: str | None, include_text: bool) -> str:
+def _file_fingerprint(table: Table, fingerprint: str | None, include_text: bool) -> str:
     return short_hash(fingerprint or "", table.columns(include_text), shipped_sql("export/names"))
 
 
@@ -128,34 +130,36 @@ def _write_day(table: Table, day: date, path: str, include_text: bool, merge: bo
 def _copy_day(
     db: Connection, table: Table, day: date, old: str | None, new: str, include_text: bool
 ) -> int:
-    allow_columns(db)
-    label = _label(table, _fingerprints(db, table, table.on(day)).get(day), include_text)
+    define_column_macros(db)
+    fingerprint = _file_fingerprint(
+        table, _fingerprints(db, table, table.on_day(day)).get(day), include_text
+    )
     rows = (
         "SELECT *, now() AT TIME ZONE 'UTC' AS exported_at "
-        f"FROM internal.{table.name} WHERE {table.on(day)}"
+        f"FROM internal.{table.name} WHERE {table.on_day(day)}"
     )
     if old:
         db.execute(
             "CREATE TEMP TABLE kept AS "
-            f"FROM read_parquet({as_list([old])}, hive_partitioning = false) "
+            f"FROM read_parquet({sql_path_list([old])}, hive_partitioning = false) "
             f"ANTI JOIN ({rows}) USING (id)"
         )
         if scalar(db, "SELECT count(*) FROM kept"):
-            db.execute(shipped_sql("export/withdraw"))
+            db.execute(shipped_sql("export/drop_superseded"))
         rows += " UNION ALL BY NAME FROM kept"
     count: int = scalar(
         db,
         f"COPY (SELECT {table.columns(include_text)}, '{exporter_id()}' AS exporter, exported_at "
         f"FROM ({rows}) ORDER BY {table.time}, id) TO ? (FORMAT parquet, COMPRESSION zstd, "
         f"USE_TMP_FILE false, "
-        f"KV_METADATA {{harnez_version: '{VERSION}', harnez_fingerprint: '{label}'}})",
+        f"KV_METADATA {{harnez_version: '{VERSION}', harnez_fingerprint: '{fingerprint}'}})",
         [new],
     )
     return count
 
 
 def _publish(source: str, path: str) -> None:
-    """Put a file in place whole. Readers and sync clients never take the draft for it."""
+    """Replace `path` atomically, through a hidden draft that readers and sync clients ignore."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     stem = os.path.join(os.path.dirname(path), f".{exporter_id()}-")
     for leftover in glob.glob(f"{glob.escape(stem)}*.tmp"):
@@ -166,7 +170,7 @@ def _publish(source: str, path: str) -> None:
         try:
             os.replace(draft, path)
         except OSError as error:
-            if error.errno not in _NO_RENAME:
+            if error.errno not in _RENAME_UNSUPPORTED:
                 raise
             # Some bucket mounts cannot rename. There an object appears whole when it is closed.
             _copy(source, path)
@@ -175,7 +179,7 @@ def _publish(source: str, path: str) -> None:
 
 
 def _copy(source: str, target: str) -> None:
-    with open(source, "rb") as given, open(target, "wb") as taken:
-        shutil.copyfileobj(given, taken)
-        taken.flush()
-        os.fsync(taken.fileno())
+    with open(source, "rb") as reader, open(target, "wb") as writer:
+        shutil.copyfileobj(reader, writer)
+        writer.flush()
+        os.fsync(writer.fileno())

@@ -48,12 +48,12 @@ class Sender:
     def send(self, rows: Sequence[Row]) -> None:
         """Return only when the receiver has accepted `rows`."""
         build = _spans if self._target.signal == "traces" else _events
-        with _complaints() as complaints:
+        with _captured_warnings() as warnings:
             if self._exporter.export(build(rows, self._resource)).name != "SUCCESS":
-                raise HarnezError(self._failure(complaints))
+                raise HarnezError(self._failure(warnings))
 
-    def _failure(self, complaints: list[logging.LogRecord]) -> Instruction:
-        reason = _reason(complaints[0].getMessage()) if complaints else "no answer"
+    def _failure(self, warnings: list[logging.LogRecord]) -> Instruction:
+        reason = _reason(warnings[0].getMessage()) if warnings else "no answer"
         fix = "Check the receiver and export again; what it lacks is sent then."
         if self._target.signal == "logs":
             fix += (
@@ -68,20 +68,20 @@ class Sender:
         self._exporter.shutdown()
 
 
-def _reason(complaint: str) -> str:
-    """Find the cause among the words of three libraries. A URL's query may hold a key."""
+def _reason(warning: str) -> str:
+    """Extract the cause from an exporter's warning, without a URL's query, which may hold a key."""
     cause = re.search(
         r"\[(?:Errno -?\d+|SSL: \w+)\] ([^\"')(]+)|(\w+ timed out)|StatusCode\.(\w+)"
         r"|code: (\d+), reason: (.*)|Transient error (.{1,60}) encountered",
-        complaint,
+        warning,
     )
-    text = " ".join(filter(None, cause.groups())) if cause else re.sub(r"\?\S+", "", complaint)
+    text = " ".join(filter(None, cause.groups())) if cause else re.sub(r"\?\S+", "", warning)
     return redact(text)[:300].rstrip(". ")
 
 
 @contextmanager
-def _complaints() -> Iterator[list[logging.LogRecord]]:
-    """An exporter says why it failed only in its log."""
+def _captured_warnings() -> Iterator[list[logging.LogRecord]]:
+    """Collect the exporters' warnings: only there do they say why an export failed."""
     logger, handler = logging.getLogger("opentelemetry"), BufferingHandler(capacity=10_000)
     handler.setLevel(logging.WARNING)
     handler.addFilter(logging.Filter("opentelemetry.exporter"))
@@ -92,7 +92,7 @@ def _complaints() -> Iterator[list[logging.LogRecord]]:
         logger.removeHandler(handler)
 
 
-class _ChosenIds(IdGenerator):
+class _FixedIds(IdGenerator):
     ids = (0, 0)
 
     def generate_trace_id(self) -> int:
@@ -103,12 +103,12 @@ class _ChosenIds(IdGenerator):
 
 
 def _spans(calls: Sequence[Row], resource: Resource) -> Sequence[Any]:
-    chosen, made = _ChosenIds(), InMemorySpanExporter()
-    provider = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, id_generator=chosen)
-    provider.add_span_processor(SimpleSpanProcessor(made))
+    fixed, collector = _FixedIds(), InMemorySpanExporter()
+    provider = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, id_generator=fixed)
+    provider.add_span_processor(SimpleSpanProcessor(collector))
     tracer = provider.get_tracer("harnez", __version__)
     for call in calls:
-        chosen.ids = conventions.ids_of(call["id"])
+        fixed.ids = conventions.ids_of(call["id"])
         start = conventions.nanoseconds(call["started_at"])
         span = tracer.start_span(
             conventions.span_name(call),
@@ -119,13 +119,13 @@ def _spans(calls: Sequence[Row], resource: Resource) -> Sequence[Any]:
         if call["is_failure"]:
             span.set_status(trace.StatusCode.ERROR, call["error"])
         span.end(start + max(0, call["duration_ms"] or 0) * 1_000_000)
-    return made.get_finished_spans()
+    return collector.get_finished_spans()
 
 
 def _events(ratings: Sequence[Row], resource: Resource) -> Sequence[Any]:
-    made = InMemoryLogRecordExporter()
+    collector = InMemoryLogRecordExporter()
     provider = LoggerProvider(resource=resource, shutdown_on_exit=False)
-    provider.add_log_record_processor(SimpleLogRecordProcessor(made))
+    provider.add_log_record_processor(SimpleLogRecordProcessor(collector))
     logger = provider.get_logger("harnez", __version__)
     for rating in ratings:
         parent = trace.SpanContext(
@@ -139,4 +139,4 @@ def _events(ratings: Sequence[Row], resource: Resource) -> Sequence[Any]:
             context=trace.set_span_in_context(trace.NonRecordingSpan(parent), Context()),
             attributes=conventions.event_attributes(rating),
         )
-    return made.get_finished_logs()
+    return collector.get_finished_logs()

@@ -28,11 +28,11 @@ class Target:
 def find_targets(endpoint: str | None) -> dict[str, Target]:
     """Return the signals that have somewhere to go. `endpoint` overrides the variables."""
     if _variable("OTEL_SDK_DISABLED").lower() == "true":
-        raise _refusal("OTEL_SDK_DISABLED", "it turns OpenTelemetry off. Unset it to export.")
+        raise _usage_error("OTEL_SDK_DISABLED", "it turns OpenTelemetry off. Unset it to export.")
     found = {signal: _target(signal, endpoint) for signal in ("traces", "logs")}
     if not any(found.values()):
         problem = "no receiver is named. Give its URL, or set OTEL_EXPORTER_OTLP_ENDPOINT."
-        raise _refusal("--endpoint", problem)
+        raise _usage_error("--endpoint", problem)
     return {
         signal: target
         for signal, target in found.items()
@@ -47,11 +47,13 @@ def _target(signal: str, endpoint: str | None) -> Target | None:
     try:
         parts = urlsplit(checked_endpoint(url))
     except ValueError as error:
-        raise _refusal(source, f"{error}.") from None
+        raise _usage_error(source, f"{error}.") from None
     variable, protocol = _setting(signal, "PROTOCOL")
     protocol = protocol.lower() or _PROTOCOLS[0]
     if protocol not in _PROTOCOLS:
-        raise _refusal(variable, f"{quoted(protocol)} is not spoken. Use http/protobuf or grpc.")
+        raise _usage_error(
+            variable, f"{quoted(protocol)} is not supported. Use http/protobuf or grpc."
+        )
     if protocol != "grpc" and signal.upper() not in source:
         # Many receivers' manuals give the URL of traces, where this wants the base.
         base = parts.path.rstrip("/").removesuffix("/v1/traces")
@@ -69,5 +71,5 @@ def _variable(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-def _refusal(field: str, problem: str) -> HarnezError:
+def _usage_error(field: str, problem: str) -> HarnezError:
     return HarnezError(Instruction("harnez export otlp", field, problem), exit_code=2)

@@ -5,7 +5,7 @@ Substring tests come first. Patterns, and `re` itself, load only when one of the
 
 from __future__ import annotations
 
-from harnez.redact.triggers import names_a_secret, triggered_rules
+from harnez.redact.triggers import has_secret_name, triggered_patterns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
     """Mask the built-in kinds of secret, and whatever the user's `patterns` match."""
     if any(quote in text for quote in _INNER_QUOTES):
         text = _redact_requoted(text, patterns)
-    if not (patterns or triggered_rules(text) or names_a_secret(text) or "\x1b[" in text):
+    if not (patterns or triggered_patterns(text) or has_secret_name(text) or "\x1b[" in text):
         return text
     from harnez.core.text import without_escapes
     from harnez.redact.custom import CustomPatterns
@@ -39,10 +39,12 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
         custom = CustomPatterns(patterns)
         # A mask changes what its neighbours look like, so go on until nothing more is found.
         for _ in range(_MAX_PASSES):
-            # Colour codes can stand between a name and its value. They go only if there is one.
+            # Colour codes can stand between a name and its value. Harmless text keeps them.
             plain = without_escapes(text)
             masked = mask(plain)
-            if masked == plain and (plain == text or (masked := mask(text)) == text):
+            if masked == plain:
+                masked = text if plain == text else mask(text)
+            if masked == text:
                 return text
             text = masked
     except TimeoutError:

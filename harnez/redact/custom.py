@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from harnez.redact.shell import Span
 
-BUDGET_S = 0.25
+PATTERNS_TIMEOUT = 0.25
 """Processor time for all patterns on one text. Waiting for a busy machine does not count."""
 MAX_PATTERN_CHARS = 100_000
 """Characters, with each counted repeat written out, which is how `regex` compiles it."""
@@ -30,7 +30,7 @@ class CustomPatterns:
             return
         import regex
 
-        self._deadline = time.thread_time() + BUDGET_S
+        self._deadline = time.thread_time() + PATTERNS_TIMEOUT
         for pattern in patterns:
             if is_too_large(pattern) or time.thread_time() > self._deadline:
                 raise TimeoutError
@@ -59,13 +59,15 @@ def is_too_large(pattern: str) -> bool:
     """Say whether compiling `pattern`, which no timeout covers, would take too long."""
     if len(pattern) > MAX_PATTERN_CHARS:
         return True
-    groups, last = [0], 0
-    for part in re.finditer(_PART, pattern) if "{" in pattern else ():
+    if "{" not in pattern:
+        return False
+    groups, last = [0], 0  # The size of each open group, and of what a repeat would apply to.
+    for part in re.finditer(_PART, pattern):
         if part[0] == "(":
             groups.append(0)
             continue
-        if part[1]:
-            last *= max(int("".join(part[1].split())) - 1, 0)
+        if count := part[1]:
+            last *= max(int("".join(count.split())) - 1, 0)
         else:
             last = groups.pop() if part[0] == ")" and len(groups) > 1 else 1
         groups[-1] += last

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from harnez.redact.shell import ShellText, Span, match_end
-from harnez.redact.values import NEXT_PAIR, is_stand_in, read_value, without_closers
+from harnez.redact.values import NEXT_PAIR, is_placeholder, read_value, without_closing_brackets
 
 _NAMED = (
     r"""(?<![\w.-])(?P<name>[\w.-]++)(?:"""
-    r"""(?P<shut>\\?["']\]?)?(?P<sign>(?:: ?\w{1,20})?[ \t]++=[ \t]*+(?![=>~])"""
+    r"""(?P<name_quote>\\?["']\]?)?(?P<sign>(?:: ?\w{1,20})?[ \t]++=[ \t]*+(?![=>~])"""
     r"""|[ \t]*+(?:=>|:=|[?+]=|:-|:(?![:/]))[ \t]*+|=(?![=~])(?: (?=["']\w))?)"""
     r"""|(?P<gap>[ \t]++(?:\\\n[ \t]*+)?|\\?["'], ?(?=\\?["'])))"""
 )
@@ -27,8 +27,9 @@ _CODE = r"(?:self|this|os|args|config|settings|process|env|req|var|secrets)\.[A-
 _CALL = r"""[A-Za-z_.]++[(\[](?:[)"'\w]*+$|["'])"""
 
 # fmt: off
-_ALWAYS = ("password", "passwd", "passphrase", "secret", "apikey", "secretkey", "accesskey",
-           "privatekey", "sshpass", "storepass", "keypass", "requirepass", "authtoken")
+_SECRET_ENDINGS = ("password", "passwd", "passphrase", "secret", "apikey", "secretkey",
+                   "accesskey", "privatekey", "sshpass", "storepass", "keypass",
+                   "requirepass", "authtoken")
 _KINDS_OF_KEY = {"api", "access", "secret", "private", "signing", "encryption", "master", "account",
                  "license", "auth", "app", "client", "subscription", "admin", "service", "deploy"}
 _HARMLESS_BEFORE = {"no", "ask", "use", "has", "is", "show", "prompt", "max", "min", "num", "next",
@@ -37,8 +38,8 @@ _HARMLESS_BEFORE = {"no", "ask", "use", "has", "is", "show", "prompt", "max", "m
                     "second", "existing"}
 _HARMLESS_AFTER = {"id", "ids", "file", "path", "dir", "url", "uri", "name", "arn", "ref", "hash",
                    "sha", "digest", "fingerprint", "stdin", "type", "py", "js", "ts", "go", "rs"}
-_VARIANTS = {"prod", "production", "staging", "dev", "test", "base", "value", "old", "new", "b",
-             "confirmation", "data"}
+_IGNORED_ENDINGS = {"prod", "production", "staging", "dev", "test", "base", "value", "old", "new",
+                    "b", "confirmation", "data"}
 _PROSE = {"is", "was", "or", "and", "to", "not", "must", "requires", "required", "option", "flag",
           "argument", "missing", "invalid", "expired", "unbound", "expected", "cannot", "str",
           "string", "int", "bool", "boolean", "bytes", "any", "optional", "secretstr", "write",
@@ -59,7 +60,7 @@ def find_named(shell: ShellText) -> list[Span]:
         is_test = name.startswith("test_") and text.endswith("::", 0, found.start())
         if not is_test and (certainty := _certainty(name)):
             span = _read(shell, found)
-            if not is_stand_in(shell, span) and _is_secret(text, found, span, certainty):
+            if not is_placeholder(shell, span) and _is_secret(text, found, span, certainty):
                 spans.append(span)
             at = max(at, span[1])
     return spans
@@ -68,12 +69,12 @@ def find_named(shell: ShellText) -> list[Span]:
 def _certainty(name: str) -> str | None:
     """Say how sure it is that `name` holds a secret; None if it does not."""
     words = [word.lower() for word in re.findall(_WORD, name[-100:])]
-    while len(words) > 1 and words[-1] in _VARIANTS:
+    while len(words) > 1 and words[-1] in _IGNORED_ENDINGS:
         words.pop()
     before, last = ["", "", *words][-2:]
     if before in _HARMLESS_BEFORE or last in _HARMLESS_AFTER or name in ("PWD", "OLDPWD"):
         return None
-    if last.endswith(_ALWAYS) or last == "pwd":
+    if last.endswith(_SECRET_ENDINGS) or last == "pwd":
         return _SURE
     if last == "key":
         return _SURE if before in _KINDS_OF_KEY or (before and name.isupper()) else _UNSURE
@@ -90,10 +91,10 @@ def _read(shell: ShellText, found: re.Match[str]) -> Span:
     if sign == ":-":
         return at, match_end(r"""[^}"'\n]*+""", text, at)
     start, end = read_value(shell, at)
-    if start > at or found["gap"] or is_stand_in(shell, (start, end)):
+    if start > at or found["gap"] or is_placeholder(shell, (start, end)):
         return start, end
     # With a line or a string to itself, a value can hold what would end a shell word.
-    if before in ("'", '"') and not found["shut"]:
+    if before in ("'", '"') and not found["name_quote"]:
         line = text[max(found.start() - 200, 0) : found.start() - 1]
         is_one_value = (sign == "=" and found["name"][0] == "-") or re.search(_TAKES_A_PAIR, line)
         spaces = "" if is_one_value else r"\s"
@@ -105,7 +106,7 @@ def _read(shell: ShellText, found: re.Match[str]) -> Span:
         whole = match_end(rf"(?m)(?:{word}|{words})(?=\r?$| +#)", text, end)
     else:
         return start, end
-    return start, max(end, start + len(without_closers(text[start:whole].rstrip(" ;"))))
+    return start, max(end, start + len(without_closing_brackets(text[start:whole].rstrip(" ;"))))
 
 
 def _starts_line(text: str, found: re.Match[str]) -> bool:
@@ -114,14 +115,11 @@ def _starts_line(text: str, found: re.Match[str]) -> bool:
 
 
 def _is_secret(text: str, found: re.Match[str], span: Span, certainty: str) -> bool:
-    value, name, sign = text[span[0] : span[1]], found["name"], found["sign"] or ""
-    quoted = span[0] > found.end()
+    start, end = span
+    value, name, sign = text[start:end], found["name"], found["sign"] or ""
+    quoted = start > found.end()
     looks_random = re.search(_RANDOM, value) is not None
-    if (
-        not quoted
-        and " =" in sign
-        and re.match(r"[A-Za-z_][\w.]*+[(\[]", text[span[0] : span[1] + 1])
-    ):
+    if not quoted and " =" in sign and re.match(r"[A-Za-z_][\w.]*+[(\[]", text[start : end + 1]):
         return False  # A call or an index, in source code.
     if not quoted and not looks_random and _is_code_or_prose(text, found, span):
         return False
@@ -133,7 +131,7 @@ def _is_secret(text: str, found: re.Match[str], span: Span, certainty: str) -> b
         return False
     if certainty == _UNSURE:
         return looks_random and not re.search(r"\s|\.[a-z]{2,4}$", value)
-    if certainty == _LIKELY and sign.strip() == ":" and not found["shut"]:
+    if certainty == _LIKELY and sign.strip() == ":" and not found["name_quote"]:
         # A parser's "Unexpected token: foo", or a test runner's "PASS: test_a".
         setting = name.islower() and _starts_line(text, found) and len(value) > 3
         return looks_random or setting
@@ -141,8 +139,8 @@ def _is_secret(text: str, found: re.Match[str], span: Span, certainty: str) -> b
 
 
 def _is_code_or_prose(text: str, found: re.Match[str], span: Span) -> bool:
-    value, name = text[span[0] : span[1]], found["name"]
-    following = text[span[1] : span[1] + 2]
+    start, end = span
+    value, name, following = text[start:end], found["name"], text[end : end + 2]
     if re.fullmatch(_CODE, value) or re.match(_CALL, value + following[:1]):
         return True
     if found["sign"] == "=":

@@ -10,7 +10,7 @@ from harnez.redact.shell import Span
 _BREAK = r"(?:\s|\\{1,2}[nr])"
 _BASE64 = r"[A-Za-z0-9+/]"
 _LONG_LINE = rf"(?:\\[nr])?({_BASE64}{{40,}}+=*)"
-# A short line is known by what is beside it: a marker, or the place where the text was cut.
+# A short line is known by what is beside it: a marker, or the point where the text was cut.
 _FIRST_LINE = rf"BEGIN[A-Z0-9 ]{{1,30}}KEY(?: BLOCK)?-----{_BREAK}{{1,40}}({_BASE64}{{8,}}+)"
 _CUT_LINE = rf"(?:\A|\[…\]\n)({_BASE64}++)\r?\n{_BASE64}{{40}}"
 _NEXT_LINE = rf"{_BREAK}{{1,40}}({_BASE64}++(?:=+|(?=\s*+(?:\Z|\[…\])))|={_BASE64}{{4}})"

@@ -36,9 +36,9 @@ class ShellText:
             return self.text
         text, parts, done = self.text, [], 0
         for start, end in self._merged(spans, mask):
-            for piece in self._literal_pieces(start, end):
-                parts += [text[done : piece[0]], mask]
-                done = piece[1]
+            for piece_start, piece_end in self._literal_pieces(start, end):
+                parts += [text[done:piece_start], mask]
+                done = piece_end
         return "".join([*parts, text[done:]])
 
     def _merged(self, spans: list[Span], mask: str) -> list[Span]:
@@ -46,7 +46,8 @@ class ShellText:
         masks = [found.span() for found in re.finditer(re.escape(mask), self.text)]
         merged: list[Span] = []
         for start, end in sorted([*spans, *masks]):
-            end += self.roles[end] == ESCAPED
+            if self.roles[end] == ESCAPED:
+                end += 1
             if merged and start <= merged[-1][1]:
                 start, last_end = merged.pop()
                 end = max(end, last_end)

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from harnez.redact.patterns import Rule
+from harnez.redact.patterns import SecretPattern
 
 # A token starts a word, which it also does after `\n`, `%20` or a colour code.
 _START = r"(?a)(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\d\[]m))"
 
 
-def _token(name: str, triggers: str, pattern: str, sample: str) -> Rule:
-    """Make a rule whose triggers are in the token's own letter case."""
-    secret = pattern if "(?P<secret>" in pattern else f"(?P<secret>{pattern})"
-    return Rule(name, triggers, _START + secret, sample)
+def _token(name: str, triggers: str, regex: str, sample: str) -> SecretPattern:
+    """Make a pattern whose triggers are in the token's own letter case."""
+    secret = regex if "(?P<secret>" in regex else f"(?P<secret>{regex})"
+    return SecretPattern(name, triggers, _START + secret, sample)
 
 
 # fmt: off
-TOKENS = (
+TOKEN_PATTERNS = (
     _token("AWS access key id", "AKIA|ASIA|ABIA|ACCA",
            r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b", "AKIA<u16>"),
     _token("Amazon Bedrock key", "ABSK", r"ABSK[A-Za-z0-9+/]{60,}=*", "ABSK<110>"),

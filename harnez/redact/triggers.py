@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harnez.redact.patterns import RULES, Rule
+from harnez.redact.patterns import CONTEXT_PATTERNS, SecretPattern
 
 _RARE_TO_COMMON = "zqjxwkvbgh yfmduclp_-./nriaoste"
 _RUN = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+"
@@ -15,40 +15,51 @@ _SECRET_WORDS = (
     *("auth ", "pat ", "sig ", "signature ", "sessionid "),
 )
 
-_sieves: dict[str, list[tuple[str, list[tuple[str, Rule]]]]] = {}
+TriggerIndex = list[tuple[str, list[tuple[str, SecretPattern]]]]
+"""Triggers and their patterns, grouped by the trigger's rarest character."""
+
+_indexes: dict[str, TriggerIndex] = {}
 
 
-def triggered_rules(text: str) -> list[Rule]:
-    rules = []
+def triggered_patterns(text: str) -> list[SecretPattern]:
+    patterns = []
     if " " in text or ":" in text or "=" in text or "<" in text:  # A plain path has none.
         lower = text.lower()
-        rules = _sift("rules", lower)
-        rules = rules and [rule for rule in rules if any(map(lower.__contains__, rule.also))]
+        for pattern in _look_up("context", lower):
+            if any(part in lower for part in pattern.also):
+                patterns.append(pattern)
     if _LONG_RUN in text.encode("ascii", "replace").translate(_TO_RUNS):
-        rules += _sift("tokens", text)
-    return rules
+        patterns += _look_up("tokens", text)
+    return patterns
 
 
-def _sift(table: str, text: str) -> list[Rule]:
-    sieve = _sieves.get(table) or _sieves.setdefault(table, _make_sieve(table))
-    return [rule for char, group in sieve if char in text for part, rule in group if part in text]
+def _look_up(table: str, text: str) -> list[SecretPattern]:
+    if table not in _indexes:
+        _indexes[table] = _build_index(table)
+    return [
+        pattern
+        for rarest, group in _indexes[table]
+        if rarest in text  # One missing character rules out the whole group.
+        for trigger, pattern in group
+        if trigger in text
+    ]
 
 
-def _make_sieve(table: str) -> list[tuple[str, list[tuple[str, Rule]]]]:
-    """Group triggers by their rarest character, whose absence rules out the whole group."""
-    rules: tuple[Rule, ...] = RULES
+def _build_index(table: str) -> TriggerIndex:
+    patterns: tuple[SecretPattern, ...] = CONTEXT_PATTERNS
     if table == "tokens":
-        from harnez.redact.tokens import TOKENS
+        from harnez.redact.tokens import TOKEN_PATTERNS
 
-        rules = TOKENS
-    groups: dict[str, list[tuple[str, Rule]]] = {}
-    for rule in rules:
-        for trigger in rule.triggers:
-            groups.setdefault(min(trigger, key=_RARE_TO_COMMON.find), []).append((trigger, rule))
+        patterns = TOKEN_PATTERNS
+    groups: dict[str, list[tuple[str, SecretPattern]]] = {}
+    for pattern in patterns:
+        for trigger in pattern.triggers:
+            rarest = min(trigger, key=_RARE_TO_COMMON.find)
+            groups.setdefault(rarest, []).append((trigger, pattern))
     return list(groups.items())
 
 
-def names_a_secret(text: str) -> bool:
+def has_secret_name(text: str) -> bool:
     """Say whether a name that is given a value, or an option, could be a secret's."""
     names = []
     if "=" in text or ":" in text:

@@ -1,4 +1,4 @@
-"""Read the value that follows a name or an option, and tell a secret from a stand-in for one."""
+"""Read the value that follows a name or an option, and tell a secret from a placeholder."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _INSIDE = {
 }
 _VARIABLE = r"\$(?:\{[^{}]*+\}|[A-Z_][A-Z0-9_]*+|\d|env:\w++)|%[A-Z_]++%"
 _REFERENCE = r"""["'\\]*+(?:\$\(|`|\$?\{\{|\$\{[\w.]++[^\w.}]|(?:%s|["'\\:/_-]|(?<=\\)n)++$)"""
-_STAND_IN = (
+_PLACEHOLDER = (
     r"(?i)[*.…_-]*+|x{3,}|<[^<>]*+>|\{[\w.]*+\}?|%(?:\(\w++\))?s|\[\]?"
     r"|true|false|yes|no|on|off|null|none|nil|undefined"
 )
@@ -33,13 +33,13 @@ def read_value(shell: ShellText, at: int, quote: str | None = None) -> Span:
         return at, match_end(_INSIDE[quote], text, at)
     start, end, after = _read_part(shell, at)
     # One shell word can be made of several parts, as in 'it'\''s.
-    while after > at and _goes_on(shell, after):
+    while after > at and _word_continues(shell, after):
         at = after
         _, end, after = _read_part(shell, at)
     return start, end
 
 
-def _goes_on(shell: ShellText, at: int) -> bool:
+def _word_continues(shell: ShellText, at: int) -> bool:
     following = shell.text[at : at + 2]
     if shell.roles[at] == OPENING:
         return following[1:].strip(" \n,:;)]}") != ""
@@ -47,14 +47,14 @@ def _goes_on(shell: ShellText, at: int) -> bool:
 
 
 def _read_part(shell: ShellText, at: int) -> tuple[int, int, int]:
-    """Return the start and end of a bare or quoted part, and where the text goes on."""
+    """Return the start and end of a bare or quoted part, and the position after its quote."""
     text, roles = shell.text, shell.roles
     if text.startswith("\\''", at):
         return at, at + 2, at + 2
     opening = re.compile(r"""[$bfr]?(\\?["'])""").match(text, at)
     if not opening:
         end = match_end(_BARE, text, at)
-        return at, at + len(without_closers(text[at:end])), end
+        return at, at + len(without_closing_brackets(text[at:end])), end
     start, quote = opening.end(), opening[1]
     following = text[start : start + 1]
     if not following.strip() or (roles[start - 1] == CLOSING and following in ";|&)>,+]$"):
@@ -64,25 +64,29 @@ def _read_part(shell: ShellText, at: int) -> tuple[int, int, int]:
         end = match_end(_INSIDE[quote], text, start)
         if quote[0] == "\\" and not text.startswith(quote, end):  # Only an escaped character.
             end = match_end(_BARE, text, start)
-    return start, end, end + len(quote) * text.startswith(quote, end)
+    after = end + len(quote) if text.startswith(quote, end) else end
+    return start, end, after
 
 
-def without_closers(value: str) -> str:
+def without_closing_brackets(value: str) -> str:
     """Drop the punctuation that ends a list or an object, and is no part of its last value."""
     bare = value.rstrip(",}]")
     closers = value[len(bare) :]
-    kept = max(
-        closers.find("]") + 1 if "[" in bare else 0, closers.rfind("}") + 1 if "{" in bare else 0
-    )
+    kept = 0  # A bracket that the value itself opened is part of it.
+    if "[" in bare:
+        kept = closers.find("]") + 1
+    if "{" in bare:
+        kept = max(kept, closers.rfind("}") + 1)
     return value[: len(bare) + kept]
 
 
-def is_stand_in(shell: ShellText, span: Span) -> bool:
+def is_placeholder(shell: ShellText, span: Span) -> bool:
     """Say whether a value only points to a secret, or marks where one would go."""
-    value = shell.text[span[0] : span[1]]
-    if not value or re.fullmatch(_STAND_IN, value) or re.fullmatch(_PATH, value):
+    start, end = span
+    value = shell.text[start:end]
+    if not value or re.fullmatch(_PLACEHOLDER, value) or re.fullmatch(_PATH, value):
         return True
     # Between single quotes, $ecret is more likely a password than a variable.
-    literal = shell.roles[span[0]] == SINGLE_QUOTED and shell.roles[span[0] - 1] == OPENING
+    literal = shell.roles[start] == SINGLE_QUOTED and shell.roles[start - 1] == OPENING
     variable = _VARIABLE if literal else rf"\$[A-Za-z_]\w*+(?!:\w)|{_VARIABLE}"
     return re.match(_REFERENCE.replace("%s", variable), value) is not None

@@ -1,4 +1,4 @@
-"""Tell a damaged database from one that is only full, locked or too new, and name its remains."""
+"""Tell a damaged database from one that is only full, locked or too new, and set it aside."""
 
 import os
 import time
@@ -11,7 +11,7 @@ from harnez.core.errors import HarnezError, Instruction
 WRITE_ERRORS = (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 """What a full disk or a read-only store raises."""
 
-_SIGNS = (
+_DAMAGE_MESSAGES = (
     "Corrupt database file",
     "not a valid DuckDB database file",
     "Could not read enough bytes",
@@ -28,10 +28,12 @@ class Interrupted(HarnezError):
 
 
 def is_damage(error: BaseException | None) -> bool:
-    """A hint, since a query can raise any text: only `recovery.is_sound` decides."""
+    """Tell whether an error looks like damage. A query can raise any text, so only
+    `recovery.is_intact` decides.
+    """
     while error and not isinstance(error, duckdb.Error | Interrupted):
         error = error.__context__
-    return isinstance(error, duckdb.Error) and any(sign in str(error) for sign in _SIGNS)
+    return isinstance(error, duckdb.Error) and any(text in str(error) for text in _DAMAGE_MESSAGES)
 
 
 def reason_of(error: Exception) -> str:

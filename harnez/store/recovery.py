@@ -17,7 +17,7 @@ from harnez.store.load import load_batch
 from harnez.store.lock import ingest_lock
 
 
-def is_sound(path: str) -> bool:
+def is_intact(path: str) -> bool:
     """Read every block that is in use. A database from a newer harnez is refused."""
     try:
         with closing(connect(path, read_only=True)) as db:
@@ -36,7 +36,7 @@ def recover() -> bool:
     path = database_path()
     try:
         with ingest_lock(exclusive=True):
-            if not os.path.exists(path) or is_sound(path):
+            if not os.path.exists(path) or is_intact(path):
                 return False
             outcome = _repair(path)
     except WRITE_ERRORS as error:
@@ -53,10 +53,10 @@ def recover() -> bool:
 def _repair(path: str) -> str:
     # Cursors are committed with their rows, so what the log held is read again from its sources.
     wal = set_aside(f"{path}.wal")
-    if wal and is_sound(path):
+    if wal and is_intact(path):
         return (
             f"its write-ahead log was damaged, and is set aside as {os.path.basename(wal)}. The "
-            "database is sound, and its last changes are read again from the journal and the "
+            "database is intact, and its last changes are read again from the journal and the "
             "transcripts. Run `harnez import` if one was under way."
         )
     count = 0

@@ -68,7 +68,7 @@ class Tombstones:
         try:
             event = msgspec.json.decode(line)
         except (ValueError, RecursionError):
-            return False  # Nothing tells whose a torn line is.
+            return False  # A torn line may belong to any session.
         return isinstance(event, dict) and not self.covers(event)
 
     def filter(self, events: list[Event]) -> list[Event]:
@@ -81,7 +81,7 @@ class Tombstones:
         return [event for event in events if not self.covers(event)]
 
     def scrub_cursor(self, cursor: Cursor) -> Cursor:
-        """Empty a cursor whose state tells of what is forgotten.
+        """Empty a cursor whose state names something that is forgotten.
 
         Its file still counts as read. If it grows, it is read from the start.
         """
@@ -102,8 +102,10 @@ class Tombstones:
 def _texts(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from _texts([*value, *value.values()])
+    elif isinstance(value, list):
+        for part in value:
             yield from _texts(part)
 
 

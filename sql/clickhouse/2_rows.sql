@@ -1,4 +1,4 @@
--- Which exported rows count? Each call and each rating once, by the rules of sql/export/read.sql.
+-- Which exported rows count? Each call and each rating once, as in sql/export/read.sql.
 
 CREATE OR REPLACE VIEW ratings AS
 SELECT * EXCEPT (exported_at, filename)

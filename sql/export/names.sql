@@ -1,6 +1,6 @@
 -- Which names may leave without --include-text? Those that cannot be a path, a link or a sentence.
 
--- One name always gets the same stand-in, so counts stay apart; the secret stops guessing.
+-- One name always gets the same pseudonym, so counts stay apart; the secret stops guessing.
 CREATE OR REPLACE TEMP MACRO hidden(name) AS
     'hidden-' || left(sha256(getvariable('secret') || name), 10);
 

@@ -1,6 +1,6 @@
 -- Which of the rows in an exported folder count? Each call and each rating once, though a copied
 -- store, a transcript imported on two machines or a sync conflict puts it in several files.
--- sql/clickhouse/ follows the same rules.
+-- sql/clickhouse/ does the same.
 
 -- Of a rating's copies the last exported, and of a call's ratings the last given.
 CREATE TABLE internal.ratings AS
@@ -14,7 +14,7 @@ CREATE VIEW internal.events AS
 SELECT * EXCLUDE (exporter, exported_at, filename) FROM internal.exported_events
 QUALIFY row_number() OVER (PARTITION BY id ORDER BY exported_at DESC, filename) = 1;
 
--- Few calls have copies, so those that lose are listed once and the rest stream from the files.
+-- Few calls have copies, so the copies to skip are listed once and the rest stream from the files.
 CREATE TABLE internal.copies AS
 SELECT id, filename FROM internal.exported_calls
 WHERE id IN (SELECT id FROM internal.exported_calls GROUP BY id HAVING count(*) > 1)
@@ -22,7 +22,7 @@ QUALIFY row_number() OVER (
     PARTITION BY id ORDER BY outcome <> 'unknown' DESC, rateable DESC, exported_at DESC, filename
 ) > 1;
 
--- Ids that have become another call's alias. Only the copy that counts is believed.
+-- Ids that have become another call's alias. Only the copy that counts is consulted.
 CREATE TABLE internal.merged_away AS
 SELECT DISTINCT unnest(aliases) AS id
 FROM (FROM internal.exported_calls WHERE aliases IS NOT NULL) ANTI JOIN internal.copies USING (id, filename);

@@ -1,5 +1,5 @@
--- Which events go? Those of the variable `session`, of `project`, or from `before`, with all else
--- that tells of their calls: other observations, forks' copies and ratings.
+-- Which events go? Those of the variable `session`, of `project`, or from `before`, and all others
+-- about the same calls: other observations, forks' copies and ratings.
 
 -- A session that the user named is also known by its host's id.
 CREATE TEMP TABLE chosen_sessions AS
@@ -42,7 +42,7 @@ UNION (
     EXCEPT SELECT unnest(list_append(aliases, id)) FROM marked_calls WHERE NOT is_chosen
 );
 
--- By these a later fork's copies are known. For an age they would pile up without end.
+-- These identify the copies in a later fork. `prune` keeps none, or they would pile up without end.
 CREATE TEMP TABLE deleted_origins AS
 SELECT DISTINCT origin FROM internal.events SEMI JOIN deleted_refs USING (ref)
 WHERE origin IS NOT NULL AND getvariable('before') IS NULL;
@@ -68,7 +68,7 @@ WHERE is_chosen
     OR id IN (SELECT id FROM internal.ratings WHERE call_id IN (FROM deleted_refs));
 
 -- The sessions to derive again, and those of which nothing is left.
-CREATE TEMP TABLE touched AS
+CREATE TEMP TABLE affected_sessions AS
 WITH direct AS (SELECT session_id FROM deleted_events UNION SELECT host_session FROM deleted_events),
 every AS (
     FROM direct
@@ -83,5 +83,5 @@ SELECT
     session_id,
     session_id IN (FROM direct) IS true AS loses_events,
     session_id IN (SELECT session_id FROM kept UNION SELECT host_session FROM kept) IS NOT true
-        AS is_gone
+        AS is_emptied
 FROM every WHERE session_id IS NOT NULL;

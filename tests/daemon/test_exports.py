@@ -24,7 +24,7 @@ def test_the_daemon_exports_once_the_user_asks_and_outlasts_an_outage(harnez):
 def test_no_round_starts_while_the_database_stays_as_it_is(harnez, monkeypatch):
     rounds = []
     monkeypatch.setattr(exports, "own_command", lambda *words: rounds.append(words) or ["true"])
-    monkeypatch.setattr(exports, "_AFTERMATH_SECONDS", 1e-9)
+    monkeypatch.setattr(exports, "_SECONDS_AFTER_CHANGE", 1e-9)
     repeating = exports.Exports(interval=0)
 
     def settle():

@@ -3,7 +3,7 @@ from contextlib import closing
 import duckdb
 import pytest
 
-from harnez.export.columns import CALLS, RATINGS, allow_columns
+from harnez.export.columns import CALLS, RATINGS, define_column_macros
 from harnez.export.folder import reading_from
 from harnez.export.otlp import export_otlp
 from harnez.export.parquet import export_parquet
@@ -96,19 +96,19 @@ NAMES = {
 }
 
 
-@pytest.mark.parametrize("rule", NAMES)
-def test_names_leave_as_they_are_and_all_else_as_a_stand_in_of_its_own(rule):
-    kept, hidden = NAMES[rule]
+@pytest.mark.parametrize("macro", NAMES)
+def test_names_leave_as_they_are_and_all_else_as_a_pseudonym_of_its_own(macro):
+    kept, hidden = NAMES[macro]
     with closing(duckdb.connect()) as db:
-        allow_columns(db)
+        define_column_macros(db)
 
         def leaving(names):
-            return [scalar(db, f"SELECT {rule.replace('?', '$1::VARCHAR')}", [n]) for n in names]
+            return [scalar(db, f"SELECT {macro.replace('?', '$1::VARCHAR')}", [n]) for n in names]
 
         assert leaving(kept) == kept
-        stand_ins = leaving(hidden)
-        assert [name[:7] for name in set(stand_ins)] == ["hidden-"] * len(hidden)
-        assert leaving(stand_ins) == stand_ins
+        pseudonyms = leaving(hidden)
+        assert [name[:7] for name in set(pseudonyms)] == ["hidden-"] * len(hidden)
+        assert leaving(pseudonyms) == pseudonyms
 
 
 @pytest.mark.parametrize("table", [CALLS, RATINGS], ids=lambda table: table.name)

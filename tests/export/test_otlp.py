@@ -13,7 +13,7 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_serv
 from harnez.core.errors import HarnezError
 from harnez.export import otlp
 from harnez.export.otlp import Sent, export_otlp
-from harnez.export.receipts import keeping_receipts
+from harnez.export.sent_log import locked_sent_log
 from harnez.export.targets import find_targets
 from tests.export.receiver import Receiver, attributes, serving
 from tests.export.records import DAY, START, a_varied_history, call, rate
@@ -90,8 +90,8 @@ def test_each_receiver_gets_everything_under_the_same_ids(receiver):
 
 @pytest.mark.parametrize("status", [503, 401, None])
 def test_an_outage_in_mid_export_loses_and_repeats_nothing(receiver, monkeypatch, status):
-    monkeypatch.setattr(otlp, "_REQUEST_ROWS", 2)
-    monkeypatch.setattr(otlp, "_PAGE_ROWS", 3)
+    monkeypatch.setattr(otlp, "_MAX_REQUEST_ROWS", 2)
+    monkeypatch.setattr(otlp, "_MAX_PAGE_ROWS", 3)
     ids = [call(at=number * 5) for number in range(7)]
     rate("pytest", 1, "bad", at=100)
     receiver.status = lambda path: 200 if len(receiver.spans) < 3 else status
@@ -169,7 +169,7 @@ def test_the_usual_variables_are_followed_but_sampling_loses_nothing(harnez, rec
     assert len(receiver.spans) == 1
 
 
-def test_grpc_is_spoken_when_asked_for(harnez):
+def test_grpc_is_used_when_asked_for(harnez):
     call()
     rate("pytest", 1, "bad")
     taken = Receiver()
@@ -206,7 +206,7 @@ def test_grpc_is_spoken_when_asked_for(harnez):
         ("collector:4318", {}, "no http or https URL"),
         ("http://[", {}, "no http or https URL"),
         (None, {"OTEL_EXPORTER_OTLP_ENDPOINT": "nonsense"}, "OTLP_ENDPOINT — this is no http"),
-        ("http://collector.invalid", {"OTEL_EXPORTER_OTLP_PROTOCOL": "http/json"}, "not spoken"),
+        ("http://collector.invalid", {"OTEL_EXPORTER_OTLP_PROTOCOL": "http/json"}, "not supported"),
         ("http://collector.invalid", {"OTEL_SDK_DISABLED": "TRUE"}, "turns OpenTelemetry off"),
     ],
 )
@@ -228,18 +228,18 @@ def test_a_password_in_the_url_is_neither_shown_nor_stored(harnez, receiver):
     call()
     password = "hunter" + "2x9"
     receiver.status = lambda path: 401
-    with pytest.raises(HarnezError) as refusal:
+    with pytest.raises(HarnezError) as error:
         export_otlp(receiver.url.replace("//", f"//me:{password}@"))
-    assert password not in str(refusal.value)
+    assert password not in str(error.value)
     assert password.encode() not in harnez.stored_bytes()
 
 
 def test_a_second_sender_waits_and_leaves_out_what_the_first_sent(harnez, receiver):
     first, second = call(), call(at=5)
-    with keeping_receipts(find_targets(receiver.url)["traces"]) as receipts:
+    with locked_sent_log(find_targets(receiver.url)["traces"]) as sent_log:
         waiting = harnez.start("export", "otlp", "--endpoint", receiver.url, stderr=PIPE)
         assert "waits for it" in waiting.stderr.readline()
-        receipts.add(date(2025, 3, 1), [first])
+        sent_log.add(date(2025, 3, 1), [first])
     waiting.communicate(timeout=120)
     assert receiver.call_ids() == [second]
 
@@ -255,7 +255,7 @@ def test_damaged_state_repeats_nothing_and_newer_state_is_refused(harnez, receiv
         export_otlp(receiver.url)
 
 
-def test_without_the_extra_the_refusal_names_it(receiver, monkeypatch):
+def test_without_the_extra_the_error_names_it(receiver, monkeypatch):
     monkeypatch.delitem(sys.modules, "harnez.export.sdk", raising=False)
     monkeypatch.setitem(sys.modules, "opentelemetry.sdk.trace", None)
     with pytest.raises(HarnezError, match=r"harnez\[otel\]"):

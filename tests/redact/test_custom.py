@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harnez.redact import MASK, redact
-from harnez.redact.custom import BUDGET_S, is_too_large
+from harnez.redact.custom import PATTERNS_TIMEOUT, is_too_large
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ while True:
             for _ in range(3):
                 time.sleep(0.003)
                 child.send_signal(signal.SIGSTOP)
-                time.sleep(BUDGET_S * 1.2)
+                time.sleep(PATTERNS_TIMEOUT * 1.2)
                 child.send_signal(signal.SIGCONT)
             time.sleep(0.1)
         finally:

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from tree_sitter import Language, Parser
 
 from harnez.redact import redact
-from harnez.redact.patterns import RULES
-from harnez.redact.tokens import TOKENS
+from harnez.redact.patterns import CONTEXT_PATTERNS
+from harnez.redact.tokens import TOKEN_PATTERNS
 from tests.redact.samples import fill
+from tests.redact.test_non_secrets import LOOKALIKES, ORDINARY
 from tests.redact.test_secrets import MARKED, unmarked
-from tests.redact.test_survivors import LOOKALIKES, ORDINARY
 
 PARSER = Parser(Language(tree_sitter_bash.language()))
 STRUCTURE = {
@@ -17,12 +17,12 @@ STRUCTURE = {
     *("file_redirect", "heredoc_redirect", "herestring_redirect", "string", "raw_string"),
     *("test_command", ";", "&", "&&", "||", "|"),
 }
-SAMPLES = [*(fill(rule.sample)[0] for rule in RULES), *map(unmarked, MARKED)]
+SAMPLES = [*(fill(kind.sample)[0] for kind in CONTEXT_PATTERNS), *map(unmarked, MARKED)]
 PIECES = [
     *("password", "API_KEY", "--token ", "mysql -p", "curl -u a:", "Cookie: a", "://a:", "@"),
     *("=", ": ", " ", "'", '"', "\\", "\n", ";", "|", "&", "$(", ")", "${", "}", "`", ",", "#"),
     *("<<E\n", "\nE\n", "$X", "abc", "k3j4h5g6f7d8", "[REDACTED]", "]", "\x1b[1m", "é"),
-    fill(TOKENS[0].sample)[0],
+    fill(TOKEN_PATTERNS[0].sample)[0],
 ]
 soup = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from harnez.redact import MASK, redact
-from harnez.redact.patterns import RULES
-from harnez.redact.tokens import TOKENS
+from harnez.redact.patterns import CONTEXT_PATTERNS
+from harnez.redact.tokens import TOKEN_PATTERNS
 from tests.redact.samples import fill
 
 BEGIN, END = (f"-----{edge} OPENSSH PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
@@ -104,14 +104,14 @@ def unmarked(marked):
 
 
 def test_there_are_at_least_forty_kinds_each_with_its_own_name():
-    names = [rule.name for rule in (*RULES, *TOKENS)]
+    names = [kind.name for kind in (*CONTEXT_PATTERNS, *TOKEN_PATTERNS)]
     assert len(set(names)) == len(names) >= 40
 
 
-@pytest.mark.parametrize("rule", [*RULES, *TOKENS], ids=lambda rule: rule.name)
-def test_each_rule_masks_its_own_sample(rule):
+@pytest.mark.parametrize("kind", [*CONTEXT_PATTERNS, *TOKEN_PATTERNS], ids=lambda kind: kind.name)
+def test_each_pattern_masks_its_own_sample(kind):
     for seed in range(10):
-        text, secrets = fill(rule.sample, seed)
+        text, secrets = fill(kind.sample, seed)
         assert secrets
         assert not [secret for secret in secrets if secret in redact(text)]
 
@@ -121,10 +121,10 @@ def test_each_rule_masks_its_own_sample(rule):
     ["({})", "é {} é", '"a\\n{}"', "\x1b[31m{}\x1b[0m", "x%3D{}", "it's `{}`", "a\r\n{}\r\n"],
 )
 def test_a_token_is_masked_wherever_it_stands(around):
-    for rule in TOKENS:
-        text, secrets = fill(rule.sample)
+    for kind in TOKEN_PATTERNS:
+        text, secrets = fill(kind.sample)
         assert not [secret for secret in secrets if secret in redact(around.format(text))], (
-            rule.name
+            kind.name
         )
 
 
@@ -168,7 +168,9 @@ def test_no_part_of_an_awkward_secret_is_left(sample):
 
 @pytest.mark.parametrize("quote", ["'\"'\"'", "'\\''"])
 def test_a_script_that_is_quoted_as_an_argument_keeps_no_secret(quote):
-    for sample in [rule.sample for rule in RULES] + [re.sub("«.*?»", "<12>", m) for m in MARKED]:
+    for sample in [kind.sample for kind in CONTEXT_PATTERNS] + [
+        re.sub("«.*?»", "<12>", m) for m in MARKED
+    ]:
         script, secrets = fill(sample)
         masked = redact("ssh host '" + script.replace("'", quote) + "'")
         if "'" in script or sample.startswith("machine"):

@@ -1,1 +1,1 @@
-"""Looking after the store."""
+"""Backup, restore, prune and forget."""

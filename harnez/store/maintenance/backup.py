@@ -24,7 +24,7 @@ def back_up(path: str, *, overwrite: bool) -> int:
     path = os.path.realpath(path)
     if is_inside(path, paths.store()):
         raise backup_error(
-            path, "this is in the store, and would be lost with it. Choose another place."
+            path, "this is in the store, and would be lost with it. Choose another folder."
         )
     if os.path.exists(path) and not (overwrite and os.path.isfile(path)):
         raise backup_error(path, "this exists already. Choose another name, or add --force.")
@@ -45,7 +45,7 @@ def back_up(path: str, *, overwrite: bool) -> int:
                 count: int = scalar(copy, COUNT_CALLS)
             put_in_place(new, path)
     except WRITE_ERRORS as error:
-        problem = f"no backup was written ({reason_of(error)}). Choose a writable place with room."
+        problem = f"no backup was written ({reason_of(error)}). Choose a writable folder with room."
         raise backup_error(path, problem) from None
     return count
 

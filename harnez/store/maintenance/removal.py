@@ -1,4 +1,4 @@
-"""Remove a session, a project or an age from the store, for good.
+"""Remove a session, a project or an age from the store, permanently.
 
 The database is replaced last. Until then it still shows all that is to go, so a removal that is
 interrupted can be run again.
@@ -22,23 +22,23 @@ from harnez.store.maintenance.targets import Target
 from harnez.store.sql import Connection, shipped_sql
 from harnez.store.tombstones import Tombstones, load_tombstones
 
-_GONE = "(SELECT session_id FROM touched WHERE is_gone)"
+_EMPTIED = "(SELECT session_id FROM affected_sessions WHERE is_emptied)"
 _RAW_TABLES = {
     '"internal"."events"': "rowid NOT IN (SELECT row_id FROM deleted_events)",
-    '"internal"."sessions"': f"session_id NOT IN {_GONE}",
-    '"internal"."related_sessions"': f"one NOT IN {_GONE} AND other NOT IN {_GONE}",
+    '"internal"."sessions"': f"session_id NOT IN {_EMPTIED}",
+    '"internal"."related_sessions"': f"one NOT IN {_EMPTIED} AND other NOT IN {_EMPTIED}",
     '"internal"."cursors"': "false",
 }
 # Every other table of ours is derived, and is known by its columns.
-_STAYS = {
-    "session_id": "session_id IN (SELECT session_id FROM touched) IS NOT true",
+_KEPT_BY_COLUMN = {
+    "session_id": "session_id IN (SELECT session_id FROM affected_sessions) IS NOT true",
     "call_id": "call_id IN (FROM deleted_refs) IS NOT true",
     "project_id": "project_id = getvariable('project') IS NOT true",
 }
 
 
 @dataclass(frozen=True)
-class Loss:
+class RemovalCounts:
     call_count: int
     rating_count: int
     session_count: int
@@ -47,8 +47,8 @@ class Loss:
     """Damaged databases cannot be filtered, so they go whole."""
 
 
-def preview_removal(db: Connection, target: Target) -> Loss:
-    """Tell what `remove_permanently` would take. Call it once on a connection."""
+def preview_removal(db: Connection, target: Target) -> RemovalCounts:
+    """Count what `remove_permanently` would remove. Call it once on a connection."""
     variables = {
         "before": target.before,
         "session": target.session_id,
@@ -63,10 +63,10 @@ def preview_removal(db: Connection, target: Target) -> Loss:
         "count(*) FILTER (kind = 'rating'), count(DISTINCT coalesce(host_session, session_id)) "
         "FROM deleted_events"
     ).fetchall()
-    return Loss(calls, ratings, sessions, files_set_aside())
+    return RemovalCounts(calls, ratings, sessions, files_set_aside())
 
 
-def remove_permanently(target: Target) -> Loss:
+def remove_permanently(target: Target) -> RemovalCounts:
     try:
         catch_up()
         with writing() as db, draft() as new:
@@ -79,23 +79,28 @@ def remove_permanently(target: Target) -> Loss:
         raise HarnezError(Instruction(database_path(), "database", problem)) from None
 
 
-def _remove(db: Connection, new: str, target: Target) -> Loss:
-    db.execute("CHECKPOINT")  # No write-ahead log may be left for the new file to take for its own.
-    loss = preview_removal(db, target)
+def _remove(db: Connection, new: str, target: Target) -> RemovalCounts:
+    db.execute("CHECKPOINT")  # DuckDB would replay a leftover write-ahead log onto the new file.
+    counts = preview_removal(db, target)
     copy_database(db, new, _conditions(db))
     names = [*_column(db, "FROM chosen_sessions UNION FROM chosen_folders")]
     names += filter(None, [target.project_id])
     tombstones = _add_tombstones(db, target, names)
-    gone = {*_column(db, _GONE), *_column(db, "FROM chosen_sessions")}
-    affected = {*_column(db, "SELECT session_id FROM touched WHERE loses_events"), *gone}
-    removal = scrub.Removal(tombstones, names, affected, gone, target.before)
+    emptied = {*_column(db, _EMPTIED), *_column(db, "FROM chosen_sessions")}
+    affected = {
+        *_column(db, "SELECT session_id FROM affected_sessions WHERE loses_events"),
+        *emptied,
+    }
+    removal = scrub.Removal(tombstones, names, affected, emptied, target.before)
     rewritten = {key_of(path) for path in scrub.scrub_files(removal)}
     cursors = [
         tombstones.scrub_cursor(c) for c in load_cursors(db).values() if c.path not in rewritten
     ]
-    _finish(new, _column(db, "SELECT session_id FROM touched WHERE NOT is_gone"), cursors)
+    _finish(
+        new, _column(db, "SELECT session_id FROM affected_sessions WHERE NOT is_emptied"), cursors
+    )
     put_in_place(new, database_path())
-    return loss
+    return counts
 
 
 def _column(db: Connection, query: str) -> list[str]:
@@ -104,7 +109,10 @@ def _column(db: Connection, query: str) -> list[str]:
 
 def _conditions(db: Connection) -> dict[str, str]:
     derived = {
-        table: " AND ".join(f"({_STAYS[name]})" for name in columns if name in _STAYS) or "true"
+        table: " AND ".join(
+            f"({_KEPT_BY_COLUMN[name]})" for name in columns if name in _KEPT_BY_COLUMN
+        )
+        or "true"
         for table, columns in tables_of(db).items()
         if table.startswith('"internal".')
     }

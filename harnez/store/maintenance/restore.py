@@ -14,7 +14,7 @@ from pathlib import Path
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
-from harnez.store import schema, tombstones
+from harnez.store import schema
 from harnez.store.access import reading
 from harnez.store.connection import connect, database_path
 from harnez.store.copying import event_ranges, events_in
@@ -22,8 +22,9 @@ from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.database import writing
 from harnez.store.load import load_batch
 from harnez.store.maintenance.backup import COUNT_CALLS, FORMAT, backup_error
-from harnez.store.recovery import is_sound
+from harnez.store.recovery import is_intact
 from harnez.store.sql import Connection, scalar
+from harnez.store.tombstones import Tombstones, decode_tombstones, load_tombstones
 
 _NOTES = re.compile(rf"{store_files.NOTES.name}/\w+\.jsonl")
 _REGISTRATION = re.compile(rf"{store_files.SESSION_REGISTRY.name}/\w+")
@@ -60,15 +61,17 @@ def _opened(path: str) -> Iterator[Connection]:
         raise backup_error(
             path, "this is the store's own database. Name a file from `harnez backup`."
         )
-    unfit = "this is damaged, or no backup of harnez. Name another file; nothing has been changed."
+    not_a_backup = (
+        "this is damaged, or no backup of harnez. Name another file; nothing has been changed."
+    )
     with open(path, "rb") as file:
         # DuckDB would take other kinds of file for tables.
-        if file.read(12)[8:] != b"DUCK" or not is_sound(path):
-            raise backup_error(path, unfit)
+        if file.read(12)[8:] != b"DUCK" or not is_intact(path):
+            raise backup_error(path, not_a_backup)
     with closing(connect(path, read_only=True)) as backup:
         meta = schema.read_meta(backup)
         if "format" not in meta:
-            raise backup_error(path, unfit)
+            raise backup_error(path, not_a_backup)
         if int(meta.get("backup", FORMAT)) > FORMAT:
             raise schema.newer_store("this backup")
         yield backup
@@ -76,30 +79,32 @@ def _opened(path: str) -> Iterator[Connection]:
 
 def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
     with writing():  # It refuses a store from a newer harnez.
-        gone = tombstones.load_tombstones()
+        tombstones = load_tombstones()
         if store_files.TOMBSTONES.name in files:
-            gone.update(tombstones.decode_tombstones(files[store_files.TOMBSTONES.name], path))
-            gone.save()
+            tombstones.update(decode_tombstones(files[store_files.TOMBSTONES.name], path))
+            tombstones.save()
         if store_files.KEY.name in files and not os.path.exists(paths.in_store(store_files.KEY)):
             write_atomically(
                 paths.in_store(store_files.KEY), files[store_files.KEY.name], mode=0o600
             )
-        # First, for they keep the transcripts of sessions that ran disabled from being read.
-        _add_registrations(files, lambda _, at, switch: switch == "off" and at >= gone.before)
+        # These go first: they keep the transcripts of sessions that ran disabled from being read.
+        _add_registrations(files, lambda _, at, switch: switch == "off" and at >= tombstones.before)
     with reading() as db:
         before, left_out = scalar(db, COUNT_CALLS), 0
     for rows in event_ranges(backup):
         events = events_in(backup, rows)
-        left_out += sum(map(gone.covers, events)) if gone else 0
+        left_out += sum(map(tombstones.covers, events)) if tombstones else 0
         with writing() as db:
             load_batch(db, events, [])
     with writing() as db:
-        gone = tombstones.load_tombstones()
+        tombstones = load_tombstones()
         known = {
             name for (name,) in db.execute("SELECT session_id FROM internal.sessions").fetchall()
         }
-        _add_registrations(files, lambda name, at, _: name in known and not gone.has_name(name, at))
-        _add_notes(files, gone)
+        _add_registrations(
+            files, lambda name, at, _: name in known and not tombstones.has_name(name, at)
+        )
+        _add_notes(files, tombstones)
         return Restored(scalar(backup, COUNT_CALLS), scalar(db, COUNT_CALLS) - before, left_out)
 
 
@@ -109,19 +114,22 @@ def _add_registrations(files: dict[str, bytes], is_wanted: Callable[[str, int, s
         path = Path(paths.store(), name)
         present = set(path.read_bytes().splitlines()) if path.exists() else set()
         rows = (os.fsdecode(line).split("\t", 4) for line in files[name].splitlines())
-        valid = [row for row in rows if len(row) == 5 and row[0].isdigit()]
-        if any(is_wanted(row[3], int(row[0]), row[1]) for row in valid):
+        starts = (row for row in rows if len(row) == 5)
+        if any(
+            at.isdigit() and is_wanted(session_id, int(at), switch)
+            for at, switch, _host, session_id, _transcript in starts
+        ):
             lines = present | set(files[name].splitlines())
             paths.make_private_dir(str(path.parent))
             write_atomically(path, b"\n".join([*sorted(lines), b""]))
 
 
-def _add_notes(files: dict[str, bytes], gone: tombstones.Tombstones) -> None:
+def _add_notes(files: dict[str, bytes], tombstones: Tombstones) -> None:
     for name in filter(_NOTES.fullmatch, files):
         path = Path(paths.store(), name)
         present = set(path.read_bytes().splitlines()) if path.exists() else set()
         missing = [line for line in files[name].splitlines() if line not in present]
-        if kept := [line for line in missing if gone.keeps_line(line)]:
+        if kept := [line for line in missing if tombstones.keeps_line(line)]:
             paths.make_private_dir(str(path.parent))
             with path.open("ab") as file:
                 file.write(b"\n".join([b"", *kept, b""]))

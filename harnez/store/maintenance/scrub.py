@@ -1,4 +1,4 @@
-"""Take what is forgotten out of the files beside the database. All needs the exclusive lock."""
+"""Remove what is forgotten from the files beside the database. Hold the exclusive lock."""
 
 import calendar
 import os
@@ -14,14 +14,12 @@ from harnez.core import paths, store_files
 from harnez.core.durations import now
 from harnez.core.files import write_atomically
 from harnez.journal import writer
-from harnez.journal.session_registry import (
-    read_registration,
-)
+from harnez.journal.session_registry import read_registration
 from harnez.journal.sessions import ANNOUNCEMENT_PREFIX
 from harnez.store.ingest.retention import sealed_name
 from harnez.store.tombstones import Tombstones
 
-_ABANDONED_MICROSECONDS = 60_000_000
+_MAX_DRAFT_AGE_MICROSECONDS = 60_000_000
 
 
 @dataclass
@@ -31,7 +29,7 @@ class Removal:
     """The sessions, folders and project that were chosen."""
     affected: set[str]
     """The sessions that lose some events."""
-    gone: set[str]
+    emptied: set[str]
     """Those that lose all."""
     before: int | None
     """For `prune`, the time before which all goes."""
@@ -56,7 +54,7 @@ def scrub_files(removal: Removal) -> list[str]:
 
 
 def has_notes(session_id: str) -> bool:
-    """A session may have observed a lesson and made no call."""
+    """Tell whether a session left a correction, which it can do without making a call."""
     wanted = writer.encode({"session_id": session_id}).partition(",")[2].removesuffix("}")
     return any(wanted.encode() in path.read_bytes() for path in _files(store_files.NOTES))
 
@@ -68,7 +66,10 @@ def _files(file: store_files.StoreFile) -> list[Path]:
 def _delete(path: Path) -> None:
     """Unlike `files.remove`, this does not ignore a file that stays."""
     with suppress(FileNotFoundError):
-        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 def _is_older(path: str | Path, before: int | None) -> bool:
@@ -78,12 +79,12 @@ def _is_older(path: str | Path, before: int | None) -> bool:
         return before is not None
 
 
-def _filter_lines(path: Path, stays: Callable[[bytes], bool]) -> None:
+def _filter_lines(path: Path, keeps: Callable[[bytes], bool]) -> None:
     """Rewrite a file that others append to, keeping its age."""
     with path.open("rb") as old:
         found = os.fstat(old.fileno())
         *lines, unfinished = old.read().split(b"\n")
-        kept = [line + b"\n" for line in lines if line.strip() and stays(line)]
+        kept = [line + b"\n" for line in lines if line.strip() and keeps(line)]
         if len(kept) == sum(bool(line.strip()) for line in lines) and not unfinished:
             return
         if kept:
@@ -92,7 +93,7 @@ def _filter_lines(path: Path, stays: Callable[[bytes], bool]) -> None:
         else:
             path.unlink()
         # From now on a writer sees that the file was replaced; see writer.append.
-        late = [line for line in (unfinished + old.read()).split(b"\n") if line and stays(line)]
+        late = [line for line in (unfinished + old.read()).split(b"\n") if line and keeps(line)]
     if late:
         with path.open("ab") as new:
             new.write(b"\n".join([b"", *late, b""]))
@@ -114,21 +115,21 @@ def _scrub_events(path: Path, removal: Removal) -> None:
 
 def _scrub_log(path: Path, removal: Removal) -> None:
     # A short name would be found in lines that are not about it, which costs only those lines.
-    names = [*removal.names, *removal.gone] if removal.before is None else []
+    names = [*removal.names, *removal.emptied] if removal.before is None else []
 
-    def stays(line: bytes) -> bool:
+    def keeps(line: bytes) -> bool:
         with suppress(ValueError):
             written = calendar.timegm(time.strptime(line[:20].decode(), "%Y-%m-%dT%H:%M:%SZ"))
             if written * 1_000_000 < (removal.before or 0):
                 return False
         return not any(os.fsencode(name) in line for name in names)
 
-    _filter_lines(path, stays)
+    _filter_lines(path, keeps)
 
 
 def _scrub_session_file(path: Path, removal: Removal) -> None:
     if path.name.startswith(ANNOUNCEMENT_PREFIX):
-        if path.read_text(errors="replace") in removal.gone:
+        if path.read_text(errors="replace") in removal.emptied:
             _delete(path)
     elif path.stem in removal.file_stems or _is_older(path, removal.before):
         _delete(path)
@@ -139,7 +140,7 @@ def _scrub_registration(path: Path, removal: Removal) -> None:
         return
     if all(_is_older(each, removal.before) for each in (session.path, *session.transcripts)):
         _delete(path)
-    elif session.session_id in removal.gone and removal.before is None:
+    elif session.session_id in removal.emptied and removal.before is None:
         at, is_recording = session.switches[-1] if session.switches else (0, True)
         if is_recording:
             _delete(path)
@@ -156,7 +157,7 @@ def _scrub_by_day(path: Path, removal: Removal) -> None:
 
 def _scrub_draft(path: Path, removal: Removal) -> None:
     """A draft that is young may be in use."""
-    if _is_older(path, now() - _ABANDONED_MICROSECONDS):
+    if _is_older(path, now() - _MAX_DRAFT_AGE_MICROSECONDS):
         _delete(path)
 
 

@@ -62,7 +62,8 @@ def one_project(db: Connection, name: str) -> Target:
         [storable(name), storable(path)],
     ).fetchall()
     if len(found) == 1:
-        return Target(project_id=found[0][0])
+        ((project_id, _),) = found
+        return Target(project_id=project_id)
     if found:
         choices = ", ".join(f"{project_id} ({folder})" for project_id, folder in found)
         problem = (

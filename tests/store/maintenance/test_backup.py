@@ -96,7 +96,7 @@ def test_a_backup_overwrites_nothing_unasked(harnez, saved):
     assert back_up(saved, overwrite=True) == 0
 
 
-def test_a_file_that_is_no_sound_backup_changes_nothing(harnez, saved):
+def test_a_file_that_is_no_intact_backup_changes_nothing(harnez, saved):
     record("kept")
     back_up(saved, overwrite=False)
     whole = harnez.home.joinpath(saved).read_bytes()

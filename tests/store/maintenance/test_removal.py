@@ -296,7 +296,8 @@ def test_what_remains_is_as_if_the_rest_had_never_come(harnez, calls, target):
     for at, (session, project, is_rated) in enumerate(calls):
         common = {"session_id": session, "project_id": project, "cwd": f"/{project}"}
         made.append(by_hand.call("hook", f"host{at}", at, at + 0.1, "failed", **common))
-        made += [by_hand.rating(at + 0.2, **common)] * is_rated
+        if is_rated:
+            made.append(by_hand.rating(at + 0.2, **common))
     writer.append(*made)
     ((key, value),) = target.items()
     kept = [e for e in made if (e["ts"] >= value if key == "before" else e[key] != value)]

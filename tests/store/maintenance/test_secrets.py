@@ -1,13 +1,13 @@
 import duckdb
 
 from harnez.redact import MASK
-from harnez.redact.patterns import RULES
-from harnez.redact.tokens import TOKENS
+from harnez.redact.patterns import CONTEXT_PATTERNS
+from harnez.redact.tokens import TOKEN_PATTERNS
 from tests.hosts.claude_code.samples import Transcript, failure
 from tests.redact.samples import fill
 from tests.store.maintenance.support import decoded, rows, traces
 
-KINDS = (*RULES, *TOKENS)
+KINDS = (*CONTEXT_PATTERNS, *TOKEN_PATTERNS)
 AT_ONCE = 12
 
 
@@ -25,8 +25,8 @@ def test_no_kind_of_secret_reaches_the_store_an_export_or_a_backup(harnez):
         # The samples are commands too, so the shell only parses them.
         harnez.run("exec", "--", "bash", "-n", "-c", samples(kinds, "exec"))
         harnez.ok("rate", "Bash", "1", f"it said\n{samples(kinds, 'rate')}")
-        told = failure(harnez, samples(kinds, "hook"), samples(kinds, "hook error"))
-        harnez.hook("claude-code", told)
+        payload = failure(harnez, samples(kinds, "hook"), samples(kinds, "hook error"))
+        harnez.hook("claude-code", payload)
     for kind in KINDS:
         error = f"Exit code 1\n{samples([kind], 'transcript error')}"
         transcript.bash(samples([kind], "transcript"), error, is_error=True)
@@ -45,6 +45,6 @@ def test_no_kind_of_secret_reaches_the_store_an_export_or_a_backup(harnez):
         [exported.encode(), decoded("backup.duckdb"), *(f.read_bytes() for f in files)]
     )
     # A few digits may turn up in any time or number by chance.
-    telling = [secret for secret in secrets if not secret.isdigit() or len(secret) > 7]
-    assert traces(*telling) == []
-    assert [secret for secret in telling if secret.encode() in outside] == []
+    distinctive = [secret for secret in secrets if not secret.isdigit() or len(secret) > 7]
+    assert traces(*distinctive) == []
+    assert [secret for secret in distinctive if secret.encode() in outside] == []

@@ -20,7 +20,7 @@ from harnez.export.targets import Target
 _VERSION = 1
 
 
-class Receipts:
+class SentLog:
     def __init__(self, target: Target) -> None:
         self.folder = paths.in_store(store_files.OTLP, f"{target.signal}-{short_hash(target.url)}")
         self._state = os.path.join(self.folder, store_files.OTLP_STATE.name)
@@ -45,7 +45,7 @@ class Receipts:
         state = {"version": _VERSION, "finished": self._finished}
         write_atomically(self._state, msgspec.json.encode(state), sync=False)
 
-    def around(self, day: date) -> set[str]:
+    def ids_around(self, day: date) -> set[str]:
         """Return the ids of a day and its neighbours, as a start can be corrected past midnight."""
         ids: set[str] = set()
         for offset in (-1, 0, 1):
@@ -66,7 +66,7 @@ class Receipts:
 
 
 @contextmanager
-def keeping_receipts(target: Target) -> Iterator[Receipts]:
+def locked_sent_log(target: Target) -> Iterator[SentLog]:
     """Let one process at a time send to `target`."""
-    with folder_lock(Receipts(target).folder):
-        yield Receipts(target)  # Read again, now that nobody else can write.
+    with folder_lock(SentLog(target).folder):
+        yield SentLog(target)  # Read again, now that nobody else can write.
