@@ -6,7 +6,7 @@ import sys
 import time
 from timeit import Timer
 
-from harnez.redact import redact
+from harnez.redact import fingerprints, redact
 from harnez.redact.patterns import CONTEXT_PATTERNS
 from harnez.redact.tokens import TOKEN_PATTERNS
 
@@ -20,6 +20,17 @@ SMALL, FACTOR = 4_000, 8
 MAX_GROWTH = 3
 FILLERS = ("a", "A1", " ", "'", '"', "\\", "\n", "-", ":", "a.", "$(", "a=")
 OPENERS = ("password=", 'token="', "token: ", "--token ", "key=${", "<<E\n", "\x1b]", "secret_")
+OPENERS += (
+    "| password |",
+    "│ token │ a1",
+    "password  ",
+    "-+-\n",
+    "['mysql', ",
+    '["a" ',
+    "a login b ",
+)
+OPENERS += ("cat >.pgpass <<E\n", "echo a >.pw ", "password: a ", "token=abcdefg1 ", "token\n")
+PIPELINE = "mysql -pabc1 | grep -v token | docker login -u me a1 | echo 'key', > out | "
 
 
 def seconds(text: str, number: int = 1) -> float:
@@ -45,6 +56,12 @@ def hostile_texts() -> list[tuple[str, str, str]]:
 def main() -> None:
     for text in ORDINARY:
         print(f"{seconds(text, 2000) * 1e6:6.1f} µs  {text}")
+    pipeline = PIPELINE * (120_000 // len(PIPELINE))
+    print(f"{seconds(pipeline) * 1e3:6.1f} ms  a pipeline of 120 KB that is full of secrets")
+    known = fingerprints([f"value-{'7' * length}" for length in range(1, 9)], b"key")
+    error = ("Error: no such file or directory: /home/dev/app/main.py\n" * 80)[:4000]
+    timer = Timer(lambda: redact(error, (), known, b"key"), timer=time.process_time)
+    print(f"{min(timer.repeat(3, 1)) * 1e3:6.1f} ms  an error of 4 KB, searched for 8 values")
     rows = []
     for start, unit, end in hostile_texts():
         small, large = (

@@ -1,68 +1,69 @@
 """Take secrets out of text before it is written.
 
 Substring tests come first. Patterns, and `re` itself, load only when one of them hits.
+
+A value that is masked in a command is masked in that call's error too:
+
+    prints = fingerprints(secret_values(command, patterns), key)  # Safe to store.
+    redact(error, patterns, prints, key)
 """
 
 from __future__ import annotations
 
-from harnez.redact.triggers import has_secret_name, triggered_patterns
+from harnez.redact.triggers import INNER_QUOTES, may_hold_secret
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-__all__ = ["MASK", "redact"]
+__all__ = ["MASK", "REDACTION_VERSION", "fingerprints", "redact", "secret_values"]
 
 MASK = "[REDACTED]"
-
-_MAX_PASSES = 6
-# How a single quote is written between single quotes.
-_INNER_QUOTES = ("'\"'\"'", "'\\''")
+REDACTION_VERSION = 2
+"""Raise it when more is masked than before. Every store then redacts what it holds again."""
 
 
-def redact(text: str, patterns: Sequence[str] = ()) -> str:
-    """Mask the built-in kinds of secret, and whatever the user's `patterns` match."""
-    if any(quote in text for quote in _INNER_QUOTES):
-        text = _redact_requoted(text, patterns)
-    if not (patterns or triggered_patterns(text) or has_secret_name(text) or "\x1b[" in text):
+def redact(
+    text: str, patterns: Sequence[str] = (), fingerprints: Sequence[str] = (), key: bytes = b""
+) -> str:
+    """Mask the built-in kinds of secret, what the user's `patterns` match, and known values.
+
+    `key` is the one that the values' `fingerprints` were made with.
+    """
+    if not (patterns or fingerprints or _needs_a_look(text)):
         return text
-    from harnez.core.text import without_escapes
-    from harnez.redact.custom import CustomPatterns
-    from harnez.redact.find import find_secrets
-    from harnez.redact.shell import ShellText
+    from harnez.redact.masking import Masker
 
-    def mask(text: str) -> str:
-        shell = ShellText(text)
-        return shell.mask([*find_secrets(shell), *custom.find(text)], MASK)
-
-    try:
-        custom = CustomPatterns(patterns)
-        # A mask changes what its neighbours look like, so go on until nothing more is found.
-        for _ in range(_MAX_PASSES):
-            # Colour codes can stand between a name and its value. Harmless text keeps them.
-            plain = without_escapes(text)
-            masked = mask(plain)
-            if masked == plain:
-                masked = text if plain == text else mask(text)
-            if masked == text:
-                return text
-            text = masked
-    except TimeoutError:
-        pass
-    return MASK
+    return Masker(MASK, patterns, fingerprints, key).redact(text)
 
 
-def _redact_requoted(text: str, patterns: Sequence[str]) -> str:
-    """Read a script that was quoted to be an argument, as for `ssh`, as its own shell will."""
-    import re
+def secret_values(text: str, patterns: Sequence[str] = ()) -> list[str]:
+    """Return the values that `redact` masks in `text`, as written and without shell quoting."""
+    if not (patterns or _needs_a_look(text)):
+        return []
+    from harnez.redact.masking import Masker
 
-    inner = re.compile("|".join(map(re.escape, _INNER_QUOTES)))
+    masker = Masker(MASK, patterns)
+    masker.redact(text)
+    return list(masker.values)
 
-    def redact_word(word: re.Match[str]) -> str:
-        quote = inner.search(word[1])
-        script = inner.sub("'", word[1])
-        if not quote or (masked := redact(script, patterns)) == script:
-            return word[0]
-        return "'" + masked.replace("'", quote[0]) + word[2]
 
-    return re.sub(rf"'((?:[^']++|{inner.pattern})*+)('?)", redact_word, text)
+def fingerprints(values: Sequence[str], key: bytes) -> list[str]:
+    """Return short texts by which `redact` finds `values`, and which say nothing without `key`.
+
+    Very short and very common values get none. `key` must not be empty; where nothing is stored,
+    a random one will do.
+    """
+    if not values:
+        return []
+    from harnez.redact.known_values import make_fingerprints
+
+    return make_fingerprints(values, key)
+
+
+def _needs_a_look(text: str) -> bool:
+    if may_hold_secret(text) or "\x1b[" in text:
+        return True
+    return any(
+        quote in text and may_hold_secret(text.replace(quote, "'")) for quote in INNER_QUOTES
+    )

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
-from harnez.redact.patterns import PRIVATE_KEY, SecretPattern
+from harnez.redact.base import SecretPattern
+from harnez.redact.patterns import PASSWORD_FILE, PRIVATE_KEY
 from harnez.redact.shell import ShellText, Span, match_end
-from harnez.redact.triggers import has_secret_name, triggered_patterns
+from harnez.redact.triggers import has_secret_name, lists_as_commands, triggered_patterns
 from harnez.redact.values import is_placeholder, read_value
 
 _REST_OF_COMMAND = (
@@ -15,12 +16,27 @@ _REST_OF_COMMAND = (
 
 
 def find_secrets(shell: ShellText) -> list[Span]:
+    spans = _find_in_text(shell)
+    if lists_as_commands(shell.text):
+        from harnez.redact.argument_lists import ArgumentLists
+
+        lists = ArgumentLists(shell.text)
+        spans += map(lists.in_text, _find_by_patterns(ShellText(lists.commands)))
+    return spans
+
+
+def _find_by_patterns(shell: ShellText) -> list[Span]:
     patterns = dict.fromkeys(triggered_patterns(shell.text))
-    spans = [span for pattern in patterns for span in _find_matches(pattern, shell)]
+    return [span for pattern in patterns for span in _find_matches(pattern, shell)]
+
+
+def _find_in_text(shell: ShellText) -> list[Span]:
+    spans = _find_by_patterns(shell)
     if has_secret_name(shell.text):
         from harnez.redact.names import find_named
+        from harnez.redact.tables import find_in_tables
 
-        spans += find_named(shell)
+        spans += find_named(shell) + find_in_tables(shell)
     return spans
 
 
@@ -30,6 +46,10 @@ def _find_matches(pattern: SecretPattern, shell: ShellText) -> list[Span]:
         from harnez.redact.private_keys import find_key_bodies
 
         return find_key_bodies(text) if regex.search(text) else []
+    if pattern is PASSWORD_FILE:
+        from harnez.redact.password_files import find_password_files
+
+        return find_password_files(shell)
     spans = []
     regions = _argument_spans(pattern.program, text) if pattern.program else [(0, len(text))]
     for at, end in regions:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from harnez.redact.sentences import is_sentence
 from harnez.redact.shell import ShellText, Span, match_end
 from harnez.redact.values import NEXT_PAIR, is_placeholder, read_value, without_closing_brackets
 
@@ -13,9 +14,9 @@ _NAMED = (
     r"""|[ \t]*+(?:=>|:=|[?+]=|:-|:(?![:/]))[ \t]*+|=(?![=~])(?: (?=["']\w))?)"""
     r"""|(?P<gap>[ \t]++(?:\\\n[ \t]*+)?|\\?["'], ?(?=\\?["'])))"""
 )
-_KEYWORD = r"(?i)pass|pw|secret|token|key|credential|auth|pat\b|sig|sessionid"
+_KEYWORD = r"(?i)pass|pw|secret|token|key|credential|auth|pat\b|sig|sessionid|psk"
 _WORD = r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*"
-_RANDOM = r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[^\W_]{12}|(?:[a-z]{1,4}[A-Z]{1,4}){4}"
+RANDOM = r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[^\W_]{12}|(?:[a-z]{1,4}[A-Z]{1,4}){4}"
 _NO_ARGUMENT = r"--|-\w?$|-[a-zA-Z-]+$|id=|(?:pass|env|file):"
 _LINE_PREFIX = r"(?:[\w./-]++:(?:\d++:|(?! ))| *+\d++[\t→])?[ \t+-]*+"  # grep, cat -n, diff
 # After these a quoted NAME=value is one word, where after `sh -c` it would start a command.
@@ -24,6 +25,11 @@ _TAKES_A_PAIR = (
     r"""(?: (?:-\w|\w+=\S*|'\w+=[^']*'|"\w+=[^"]*"))*) \Z"""
 )
 _CODE = r"(?:self|this|os|args|config|settings|process|env|req|var|secrets)\.[A-Za-z_.]+"
+# A list of prefixes, since "bypass" and "compass" end in the same way.
+_JOINED_NAME = (
+    r"(?:db|sql|mysql|pg|redis|mongo|admin|root|user|bind|ldap|smtp|mail|ftp|vpn|wifi|proxy|sudo"
+    r"|auth|login|master|app|my|new|old)(?:pass|pwd?)|masterauth|psk"
+)
 _CALL = r"""[A-Za-z_.]++[(\[](?:[)"'\w]*+$|["'])"""
 
 # fmt: off
@@ -40,13 +46,13 @@ _HARMLESS_AFTER = {"id", "ids", "file", "path", "dir", "url", "uri", "name", "ar
                    "sha", "digest", "fingerprint", "stdin", "type", "py", "js", "ts", "go", "rs"}
 _IGNORED_ENDINGS = {"prod", "production", "staging", "dev", "test", "base", "value", "old", "new",
                     "b", "confirmation", "data"}
-_PROSE = {"is", "was", "or", "and", "to", "not", "must", "requires", "required", "option", "flag",
+PROSE = {"is", "was", "or", "and", "to", "not", "must", "requires", "required", "option", "flag",
           "argument", "missing", "invalid", "expired", "unbound", "expected", "cannot", "str",
           "string", "int", "bool", "boolean", "bytes", "any", "optional", "secretstr", "write",
           "read", "inherit"}
 # fmt: on
 
-_SURE, _LIKELY, _UNSURE = "sure", "likely", "unsure"
+SURE, LIKELY, UNSURE = "sure", "likely", "unsure"
 
 
 def find_named(shell: ShellText) -> list[Span]:
@@ -58,7 +64,7 @@ def find_named(shell: ShellText) -> list[Span]:
         if (found["gap"] and name[0] != "-") or not keyword.search(name):
             continue
         is_test = name.startswith("test_") and text.endswith("::", 0, found.start())
-        if not is_test and (certainty := _certainty(name)):
+        if not is_test and (certainty := certainty_of(name)):
             span = _read(shell, found)
             if not is_placeholder(shell, span) and _is_secret(text, found, span, certainty):
                 spans.append(span)
@@ -66,7 +72,7 @@ def find_named(shell: ShellText) -> list[Span]:
     return spans
 
 
-def _certainty(name: str) -> str | None:
+def certainty_of(name: str) -> str | None:
     """Say how sure it is that `name` holds a secret; None if it does not."""
     words = [word.lower() for word in re.findall(_WORD, name[-100:])]
     while len(words) > 1 and words[-1] in _IGNORED_ENDINGS:
@@ -74,15 +80,15 @@ def _certainty(name: str) -> str | None:
     before, last = ["", "", *words][-2:]
     if before in _HARMLESS_BEFORE or last in _HARMLESS_AFTER or name in ("PWD", "OLDPWD"):
         return None
-    if last.endswith(_SECRET_ENDINGS) or last == "pwd":
-        return _SURE
+    if last.endswith(_SECRET_ENDINGS) or last == "pwd" or re.fullmatch(_JOINED_NAME, last):
+        return SURE
     if last == "key":
-        return _SURE if before in _KINDS_OF_KEY or (before and name.isupper()) else _UNSURE
+        return SURE if before in _KINDS_OF_KEY or (before and name.isupper()) else UNSURE
     if last.endswith("token") or last in ("pass", "pw"):
-        return _SURE if before else _LIKELY
+        return SURE if before else LIKELY
     if last in ("credential", "credentials", "auth", "pat", "sig", "signature", "sessionid"):
-        return _SURE if before == "basic" else _UNSURE
-    return _UNSURE if {"password", "secret", "token", "key"}.intersection(words) else None
+        return SURE if before == "basic" else UNSURE
+    return UNSURE if {"password", "secret", "token", "key"}.intersection(words) else None
 
 
 def _read(shell: ShellText, found: re.Match[str]) -> Span:
@@ -118,7 +124,7 @@ def _is_secret(text: str, found: re.Match[str], span: Span, certainty: str) -> b
     start, end = span
     value, name, sign = text[start:end], found["name"], found["sign"] or ""
     quoted = start > found.end()
-    looks_random = re.search(_RANDOM, value) is not None
+    looks_random = re.search(RANDOM, value) is not None
     if not quoted and " =" in sign and re.match(r"[A-Za-z_][\w.]*+[(\[]", text[start : end + 1]):
         return False  # A call or an index, in source code.
     if not quoted and not looks_random and _is_code_or_prose(text, found, span):
@@ -126,12 +132,12 @@ def _is_secret(text: str, found: re.Match[str], span: Span, certainty: str) -> b
     if found["gap"] and re.match(_NO_ARGUMENT, value):
         return False
     if sign == ":" and not (quoted or text.endswith(("'", '"'), 0, found.start())):
-        return looks_random and certainty == _SURE and "@" not in value
+        return looks_random and certainty == SURE and "@" not in value
     if value.isdigit() and len(value) < 4 and "passw" not in name.lower():
         return False
-    if certainty == _UNSURE:
+    if certainty == UNSURE:
         return looks_random and not re.search(r"\s|\.[a-z]{2,4}$", value)
-    if certainty == _LIKELY and sign.strip() == ":" and not found["name_quote"]:
+    if certainty == LIKELY and sign.strip() == ":" and not found["name_quote"]:
         # A parser's "Unexpected token: foo", or a test runner's "PASS: test_a".
         setting = name.islower() and _starts_line(text, found) and len(value) > 3
         return looks_random or setting
@@ -146,9 +152,12 @@ def _is_code_or_prose(text: str, found: re.Match[str], span: Span) -> bool:
     if found["sign"] == "=":
         return following[:1] in (",", ")") and value.isidentifier() and value.endswith(name)
     first = value.split(None, 1)[0].rstrip(".,:;") if value.strip() else ""
-    if first.lower() in _PROSE or first in (name.rpartition(".")[2], "{", "[", "|", ">"):
+    if first.lower() in PROSE or first in (name.rpartition(".")[2], "{", "[", "|", ">"):
         return first != name or "=" in (found["sign"] or "")
     if found["gap"]:
         return value.rstrip("]") == name.strip("-").upper().replace("-", "_")  # A usage line.
+    may_be_remark = found["sign"].strip() == ":" and "phrase" not in name.lower()
+    if may_be_remark and is_sentence(value, is_whole_text="\n" not in text[:1000].strip()):
+        return True
     sentence = value.isalpha() and following[:1] == " " and following[1:].isalnum()
     return sentence and not _starts_line(text, found)

@@ -22,13 +22,30 @@ class ShellText:
     def __init__(self, text: str) -> None:
         self.text = text
         self._roles: bytearray | None = None
+        self._heredocs: list[Span] = []
 
     @property
     def roles(self) -> bytearray:
         """The role of each character, and a last PLAIN for the end of the text."""
         if self._roles is None:
-            self._roles = _read_roles(self.text)
+            self._roles, self._heredocs = _parse(self.text)
         return self._roles
+
+    @property
+    def heredocs(self) -> list[Span]:
+        """The body of each heredoc."""
+        if self._roles is None:
+            self._roles, self._heredocs = _parse(self.text)
+        return self._heredocs
+
+    def unquoted(self, start: int, end: int) -> str:
+        """Return a part of the text as a program would get it from the shell."""
+        roles = self.roles
+        return "".join(
+            self.text[at]
+            for at in range(start, end)
+            if roles[at] not in (OPENING, CLOSING) and roles[at + 1] != ESCAPED
+        )
 
     def mask(self, spans: list[Span], mask: str) -> str:
         """Put `mask` in place of each span, around any quotes and operators in it."""
@@ -64,11 +81,12 @@ class ShellText:
         return pieces
 
 
-def _read_roles(text: str) -> bytearray:
+def _parse(text: str) -> tuple[bytearray, list[Span]]:
     roles = bytearray(len(text) + 1)
     unquoted, double_quoted = re.compile(_UNQUOTED), re.compile(_DOUBLE_QUOTED)
     closers = [""]  # What would end each construct that is open.
-    heredocs: list[str] = []
+    delimiters: list[str] = []  # Of the heredocs that start on the next line.
+    heredocs: list[Span] = []
     at = 0
     while found := (double_quoted if closers[-1] == '"' else unquoted).search(text, at):
         start, at, mark = found.start(), found.end(), found[0]
@@ -86,12 +104,14 @@ def _read_roles(text: str) -> bytearray:
             if mark[-1] in '"({`':
                 closers.append({"(": ")", "{": "}"}.get(mark[-1], mark))
             elif mark == "<" and (heredoc := re.compile(_HEREDOC).match(text, start)):
-                heredocs.append(heredoc[1])
+                delimiters.append(heredoc[1])
             elif mark == "\n":
-                for word in heredocs:
-                    at = _read_heredoc(text, roles, at, word)
-                heredocs.clear()
-    return roles
+                for word in delimiters:
+                    body_end, after = _read_heredoc(text, roles, at, word)
+                    heredocs.append((at, body_end))
+                    at = after
+                delimiters.clear()
+    return roles, heredocs
 
 
 def _read_single_quoted(text: str, roles: bytearray, start: int, at: int) -> int:
@@ -103,14 +123,15 @@ def _read_single_quoted(text: str, roles: bytearray, start: int, at: int) -> int
     return end + 1
 
 
-def _read_heredoc(text: str, roles: bytearray, at: int, word: str) -> int:
+def _read_heredoc(text: str, roles: bytearray, at: int, word: str) -> tuple[int, int]:
+    """Return where the body ends, and where the line of its delimiter does."""
     while at < len(text):
         start, end = at, line_end(text, at)
         if text[start:end].strip() == word:
             roles[start - 1] = SYNTAX
-            return end
+            return start, end
         at = end + 1
-    return at
+    return len(text), at
 
 
 def line_end(text: str, at: int) -> int:

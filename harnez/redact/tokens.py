@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harnez.redact.patterns import SecretPattern
+from harnez.redact.base import SecretPattern
 
 # A token starts a word, which it also does after `\n`, `%20` or a colour code.
 _START = r"(?a)(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\d\[]m))"

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from harnez.redact.patterns import CONTEXT_PATTERNS, SecretPattern
+from harnez.redact.base import SecretPattern
+from harnez.redact.patterns import CONTEXT_PATTERNS
+
+INNER_QUOTES = ("'\"'\"'", "'\\''")
+"""How a single quote is written between single quotes."""
 
 _RARE_TO_COMMON = "zqjxwkvbgh yfmduclp_-./nriaoste"
 _RUN = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+"
 _TO_RUNS = bytes.maketrans(_RUN, b"x" * len(_RUN))
 _LONG_RUN = b"x" * 16  # Every vendor's token holds one.
 _COLON_TO_EQUALS = bytes.maketrans(b":", b"=")
+_LIST_PUNCTUATION = str.maketrans("'\",[\\", "     ")
 # A space stands for the end of the name.
 _SECRET_WORDS = (
     *("pass", "pwd", "pw ", "secret", "token", "key", "credential"),
-    *("auth ", "pat ", "sig ", "signature ", "sessionid "),
+    *("auth ", "pat ", "sig ", "signature ", "sessionid ", "psk "),
 )
 
 TriggerIndex = list[tuple[str, list[tuple[str, SecretPattern]]]]
@@ -21,12 +26,26 @@ TriggerIndex = list[tuple[str, list[tuple[str, SecretPattern]]]]
 _indexes: dict[str, TriggerIndex] = {}
 
 
+def may_hold_secret(text: str) -> bool:
+    if triggered_patterns(text) or has_secret_name(text):
+        return True
+    commands = lists_as_commands(text)
+    return bool(commands and triggered_patterns(commands))
+
+
+def lists_as_commands(text: str) -> str:
+    """Return a rough copy in which `'a', 'b'` reads as `a b`; nothing if the text has no list."""
+    if "'," not in text and '",' not in text and '["' not in text:
+        return ""
+    return " ".join(text.translate(_LIST_PUNCTUATION).split())
+
+
 def triggered_patterns(text: str) -> list[SecretPattern]:
     patterns = []
-    if " " in text or ":" in text or "=" in text or "<" in text:  # A plain path has none.
+    if " " in text or ":" in text or "=" in text or "<" in text or "(" in text:  # Not a path.
         lower = text.lower()
         for pattern in _look_up("context", lower):
-            if any(part in lower for part in pattern.also):
+            if all(any(part in lower for part in group) for group in pattern.also):
                 patterns.append(pattern)
     if _LONG_RUN in text.encode("ascii", "replace").translate(_TO_RUNS):
         patterns += _look_up("tokens", text)
@@ -60,7 +79,7 @@ def _build_index(table: str) -> TriggerIndex:
 
 
 def has_secret_name(text: str) -> bool:
-    """Say whether a name that is given a value, or an option, could be a secret's."""
+    """Say whether a name that is given a value, an option or a table's cell could be a secret's."""
     names = []
     if "=" in text or ":" in text:
         # The last word before the sign is the name in `a=`, `"a" :`, `env['a']=` and `a: str =`.
@@ -69,6 +88,8 @@ def has_secret_name(text: str) -> bool:
         names = [word for part in parts[:-1] for word in part.rsplit(None, 1)[-1:]]
     if "-" in text and (" " in text or "\t" in text or "," in text):
         names += [word for word in text.replace(",", " ").split() if "-" in word[:4]]
+    if "\n" in text or "\t" in text or "  " in text or text[:1] in "|│┃║":
+        names += _names_in_tables(text)
     if not names:
         return False
     joined = f"{' '.join(names)} ".lower().replace("tokens", "").replace("keyerror", "")
@@ -76,3 +97,16 @@ def has_secret_name(text: str) -> bool:
         if word in joined:
             return True
     return False
+
+
+def _names_in_tables(text: str) -> list[str]:
+    if "-+-" in text or "│" in text or "┃" in text or "║" in text:
+        return text.split()
+    names = []
+    for line in text.split("\n"):
+        words = line.split(None, 3)
+        if len(words) == 2 or (len(words) == 3 and words[1] == "|") or "  " in line.lstrip():
+            names.append(words[0])
+        elif words and words[0].startswith("|"):
+            names += line.replace("|", " ").split()
+    return names

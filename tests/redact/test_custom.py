@@ -34,6 +34,12 @@ def test_repeats_in_a_row_do_not_make_a_pattern_too_large():
     assert not is_too_large(r"(\w{64}-){4}[{]{128}\d{4096}.{0,1000000}")
 
 
+def test_a_pattern_for_a_long_token_is_accepted_and_applied():
+    pattern = r"acme_[a-z0-9]{32}\.[a-z0-9]{64}\.[a-z0-9]{64}"
+    assert not is_too_large(pattern)
+    assert redact(f"use acme_{'a' * 32}.{'b' * 64}.{'c' * 64} now", [pattern]) == f"use {MASK} now"
+
+
 def test_time_without_the_processor_does_not_spend_the_budget():
     code = """
 from harnez.redact import redact

@@ -21,6 +21,10 @@ python run.py max_tokens=5
 npm run build -- --mode=production
 cargo test --workspace
 grep -rn password src/
+cat notes | grep -i token | head
+echo done && ls src/keys
+gh auth login
+git log --author=user --oneline
 cat ~/.ssh/authorized_keys
 /tmp/pytest-of-root/pytest-12/test_a_secret_is_never_stored0/project
 /home/dev/work/task-runner/disk-usage
@@ -98,11 +102,47 @@ src/token.py:12: error: Name "x" is not defined
 pip install sk-learn-extra-long-package-name
 grep -l -- "-----BEGIN RSA PRIVATE KEY-----" /home/dev/a/very/long/path/to/some/folder/of/keys
 ssh-keygen -t ed25519 -N "" -f id
+password: field accepts empty string
+token: refresh breaks silently
+api_key: not checked for length
+Command '['ssh', '-p', '22', 'host']' returned non-zero exit status 255.
+['password', 'token', 'secret']
+bypass=always compass=north
+kubectl create configmap app --from-literal=mode=fast
+aws ssm put-parameter --name /host --type String --value db1
+aws secretsmanager create-secret --name db --secret-string file://db.json
+| password | varchar(255) | NO |
+| API_KEY | Required | The key for the service |
+| id | password | email |
+sqlplus / as sysdba @setup/run.sql
+docker login -u me registry1.example.com:5000
+docker run --user app:staff image
+git commit -m "Fix login for oauth2 users"
+useradd -m deploy2
+got: "feat: Add new login flow a1b2c3d4e5f6"
+npm login --registry http://localhost:4873
+rabbitmqctl add_user app "$PW"
+echo done > tokens.log
+echo "$TOKEN" > .token
 """.strip().splitlines()
 
 
 @pytest.mark.parametrize("text", [*ORDINARY, *LOOKALIKES, "", "\0\ud800İß"], ids=ascii)
 def test_what_is_no_secret_survives(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat > src/token.py <<EOF\nimport os\npass\nEOF",
+        "cat > docs/passwords.md <<EOF\nOverview\nEOF",
+        "cat > ~/.aws/credentials <<EOF\n[default]\nregion=eu-west-1\nEOF",
+        "port\n  Input should be a valid integer [type=int_parsing, input_value='abc']",
+        "Errors:\n  password: this field is required\n  email: taken",
+    ],
+)
+def test_lines_that_only_resemble_a_secrets_survive(text):
     assert redact(text) == text
 
 

@@ -96,6 +96,46 @@ printf '%s' "«a b»" | docker login --password-stdin
 echo «abc» | sudo -S make install
 echo '«me:abc»' | chpasswd
 mysql -e "CREATE USER a IDENTIFIED BY '«abc»'"
+Command '['mysql', '-p«abc»']' returned non-zero exit status 1.
+Command '['mysql', '-u', 'root', '-p«a b!c»', 'app']' timed out after 5 seconds
+subprocess.run(["sshpass", "-p", "«a b»", "ssh", "-p", "22", "host"])
+spawn('redis-cli', ['-a', '«abc»', 'ping'])
+{"args":["curl","-u","me:«abc»","localhost"]}
+kubectl create secret generic db --from-literal=dbpass=«abc» -n prod
+kubectl create secret generic db --from-literal 'dsn=«a b»' --dry-run=client
+kubectl create configmap db --from-literal=dbpass=«abc» --from-literal=host=db
+rootpw=«abc» make
+exec: ["/usr/bin/mysqldump" "-uroot" "-p«abc»"]: exit status 2
+| `ADMIN_PASSWORD` | `«hunter2»` |
+SMTP_PASSWORD  «hunter2»  2 days ago
+npm run create-user -- bob «hunter2»
+pulumi config set dbUrl «abc» --secret
+│ DB_PASSWORD │ «swordfish» │
+│ api_token │ «k3j4h5g6» │ 2 days ago │
+password      «hunter2»
+requests.get(url, auth=('admin','«abc»'))
+httpx.get(url, auth=HTTPBasicAuth(user, "«abc»"))
+smtp.login("me@example.com", "«abc»")
+define('DB_PASSWORD', '«abc»');
+sqlplus scott/«tiger»@db @setup/run.sql
+sqlplus -s "sys/«abc»@//db:1521/app as sysdba"
+expdp system/«abc» directory=dumps
+aws ssm put-parameter --type SecureString --value «abc» --name /db
+aws ssm put-parameter --name /db --value '«a b»' --type SecureString
+az keyvault secret set --vault-name v --name db --value «abc»
+docker exec mq rabbitmqctl add_user app «swordfish» && echo done
+rabbitmqctl -n mq change_password app '«a b»'
+openssl passwd -6 -salt pepper «swordfish»
+./bin/cli login admin «hunter2»
+php artisan user:create me@example.com '«hunter2!»' --admin
+scripts/add_user.sh alice «hunter2» 2>&1 | tail
+echo «swordfish» > ~/.vault_pass && chmod 600 ~/.vault_pass
+printf '%s' '«abc»' | sudo tee /run/secrets/db
+echo 'db:6432:app:me:«abc»' >> ~/.pgpass
+API_TOKEN=«k3j4h5g6f7» ./deploy.sh «k3j4h5g6f7»
+password: «correct horse battery staple»
+password: «hunter2 is wrong»
+passphrase: «the cat is on a mat»
 """.strip().splitlines()
 
 
@@ -159,6 +199,16 @@ def test_the_value_is_masked_and_nothing_else(marked):
         '"password"\x1b[0m\x1b[1m: \x1b[0m\x1b[0;32m"<12>"',
         'password="<12>',
         "password: |\n  <12>\nnext: 1",
+        "cat > db_password.txt <<'EOF'\n<12>\nEOF",
+        "cat <<EOF | sudo tee /etc/app/.htpasswd\nme:<12>\nyou:<12>\nEOF",
+        "sudo chpasswd <<EOF\nme:<12>\nEOF",
+        "passwd me <<EOF\n<12>\n<12>\nEOF",
+        "cat > ~/.netrc <<EOF\nmachine example.com\n  password 7<12>\n  login me\nEOF",
+        "+------+\n| Name | Value |\n+------+\n| DB_PASSWORD | <12> |\n| HOST | db |",
+        " id | name | password\n----+------+---\n  1 | me | 7<12>\n  2 | you | 7<12>\n(2 rows)",
+        "-[ RECORD 1 ]--\nname     | me\npassword | 7<12>",
+        "E   api_key\nE     Value error [type=value_error, input_value='<12>', input_type=str]",
+        "args: [\n  'mysql',\n  '-p<12>'\n]",
     ],
 )
 def test_no_part_of_an_awkward_secret_is_left(sample):

@@ -1,0 +1,40 @@
+"""What describes one kind of secret, and the fragments that the tables' regexes share."""
+
+from __future__ import annotations
+
+ASSIGNS = r"""\\?["']?\]?[ \t]{0,8}(?:=>|[:=])[ \t]{0,8}"""
+OPENING_QUOTE = r"""(?P<quote>\\?["'])?"""
+SECRET_NAME = r"(?i:password|passwd|passphrase|secret|token|(?:api|access|secret)[_-]?key|[_.]pass)"
+SECRET_NAME_TRIGGERS = "pass|secret|token|key"
+PASSWORD_LIKE = (
+    r"""(?=[^\s"']{6})(?=[^\s"'A-Za-z]{0,80}+[A-Za-z])(?=[^\s"'\d!#%^]{0,80}+[\d!#%^])"""
+    r"""(?![^\s"'/]{0,80}+/|[\w@.-]{1,80}\.[a-z]{2,6}\b|[\w.-]{1,80}+:\d|v?\d++\.\d|\d{4}-\d\d-)"""
+)
+"""Looks ahead at a word with letters and a digit or symbol that is no path, host or version."""
+
+
+class SecretPattern:
+    """One kind of secret.
+
+    The secret is the `secret` group of `regex`. Without such a group it is the value that
+    follows the match, up to the quote in the `quote` group if the match opened one.
+    A `program` confines the pattern to the commands that it starts.
+
+    `triggers` and `also` each list substrings of the lower-cased text, split by "|". The regex
+    is compiled only when one of each list is present. `also` may have several lists, split by "&".
+
+    In `sample`, `<20>` stands for 20 random letters and digits, and `<x20>`, `<u20>` and `<d20>`
+    for hexadecimal, upper-case and decimal ones. The tests fill them in.
+    """
+
+    __slots__ = ("also", "name", "program", "regex", "sample", "triggers")
+
+    def __init__(
+        self, name: str, triggers: str, regex: str, sample: str, also: str = "", program: str = ""
+    ) -> None:
+        self.name = name
+        self.triggers = triggers.split("|")
+        self.regex = regex
+        self.sample = sample
+        self.also = [group.split("|") for group in also.split("&")]
+        self.program = program
