@@ -87,7 +87,7 @@ class Tombstones:
         """
         state = msgspec.json.decode(cursor.state)
         at = state.get("at") or int(cursor.stamp.rpartition(" ")[2] or 0) // 1000
-        if state and (at < self.before or any(self.has_name(s, at) for s in _texts(state))):
+        if state and (at < self.before or any(self.has_name(s, at) for s in texts_in(state))):
             return Cursor(cursor.path, stamp=cursor.stamp, adapter_version=cursor.adapter_version)
         return cursor
 
@@ -99,14 +99,15 @@ class Tombstones:
         write_atomically(paths.in_store(store_files.TOMBSTONES), self.encode(), mode=0o600)
 
 
-def _texts(value: object) -> Iterator[str]:
+def texts_in(value: object) -> Iterator[str]:
+    """Yield every string in a value from JSON, the keys too."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
-        yield from _texts([*value, *value.values()])
+        yield from texts_in([*value, *value.values()])
     elif isinstance(value, list):
         for part in value:
-            yield from _texts(part)
+            yield from texts_in(part)
 
 
 def load_tombstones() -> Tombstones:

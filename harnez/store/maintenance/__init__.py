@@ -1,1 +1,1 @@
-"""Backup, restore, prune and forget."""
+"""Backup, restore, prune, forget, and redacting what is stored."""

@@ -1,7 +1,7 @@
 """Add to the store what a backup has and it lacks.
 
 Events merge as they do from the journal. So nothing is replaced, others keep working between the
-batches, and a restore can be interrupted and repeated.
+batches, and a restore can be interrupted and repeated. All text is redacted again on the way.
 """
 
 import os
@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
+from harnez.journal.event import Event
 from harnez.store import schema
 from harnez.store.access import reading
 from harnez.store.connection import connect, database_path
@@ -22,6 +24,7 @@ from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.database import writing
 from harnez.store.load import load_batch
 from harnez.store.maintenance.backup import COUNT_CALLS, FORMAT, backup_error
+from harnez.store.maintenance.redactor import Redactor, store_key
 from harnez.store.recovery import is_intact
 from harnez.store.sql import Connection, scalar
 from harnez.store.tombstones import Tombstones, decode_tombstones, load_tombstones
@@ -91,8 +94,11 @@ def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
         _add_registrations(files, lambda _, at, switch: switch == "off" and at >= tombstones.before)
     with reading() as db:
         before, left_out = scalar(db, COUNT_CALLS), 0
+    redactor = Redactor(backup, files.get(store_files.KEY.name) or store_key())
     for rows in event_ranges(backup):
-        events = events_in(backup, rows)
+        events = [
+            cast(Event, {**event, **redactor.changes(event)}) for event in events_in(backup, rows)
+        ]
         left_out += sum(map(tombstones.covers, events)) if tombstones else 0
         with writing() as db:
             load_batch(db, events, [])
@@ -104,7 +110,7 @@ def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
         _add_registrations(
             files, lambda name, at, _: name in known and not tombstones.has_name(name, at)
         )
-        _add_notes(files, tombstones)
+        _add_notes(files, tombstones, redactor)
         return Restored(scalar(backup, COUNT_CALLS), scalar(db, COUNT_CALLS) - before, left_out)
 
 
@@ -124,11 +130,12 @@ def _add_registrations(files: dict[str, bytes], is_wanted: Callable[[str, int, s
             write_atomically(path, b"\n".join([*sorted(lines), b""]))
 
 
-def _add_notes(files: dict[str, bytes], tombstones: Tombstones) -> None:
+def _add_notes(files: dict[str, bytes], tombstones: Tombstones, redactor: Redactor) -> None:
     for name in filter(_NOTES.fullmatch, files):
         path = Path(paths.store(), name)
         present = set(path.read_bytes().splitlines()) if path.exists() else set()
-        missing = [line for line in files[name].splitlines() if line not in present]
+        lines = filter(None, map(redactor.line, files[name].splitlines()))
+        missing = [line for line in lines if line not in present]
         if kept := [line for line in missing if tombstones.keeps_line(line)]:
             paths.make_private_dir(str(path.parent))
             with path.open("ab") as file:

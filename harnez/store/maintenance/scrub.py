@@ -16,7 +16,7 @@ from harnez.core.files import write_atomically
 from harnez.journal import writer
 from harnez.journal.session_registry import read_registration
 from harnez.journal.sessions import ANNOUNCEMENT_PREFIX
-from harnez.store.ingest.retention import sealed_name
+from harnez.store.maintenance.lines import existing_files, rewrite_journal, rewrite_lines
 from harnez.store.tombstones import Tombstones
 
 _MAX_DRAFT_AGE_MICROSECONDS = 60_000_000
@@ -47,7 +47,7 @@ def scrub_files(removal: Removal) -> list[str]:
     """
     for file in store_files.ALL:
         if scrub := _SCRUBBERS[file.removal]:
-            for path in _files(file):
+            for path in existing_files(file):
                 with suppress(FileNotFoundError):
                     scrub(path, removal)
     return removal.moved_journals
@@ -56,11 +56,7 @@ def scrub_files(removal: Removal) -> list[str]:
 def has_notes(session_id: str) -> bool:
     """Tell whether a session left a correction, which it can do without making a call."""
     wanted = writer.encode({"session_id": session_id}).partition(",")[2].removesuffix("}")
-    return any(wanted.encode() in path.read_bytes() for path in _files(store_files.NOTES))
-
-
-def _files(file: store_files.StoreFile) -> list[Path]:
-    return [Path(top, name) for top, name in paths.existing(file)]
+    return any(wanted.encode() in path.read_bytes() for path in existing_files(store_files.NOTES))
 
 
 def _delete(path: Path) -> None:
@@ -80,33 +76,12 @@ def _is_older(path: str | Path, before: int | None) -> bool:
 
 
 def _filter_lines(path: Path, keeps: Callable[[bytes], bool]) -> None:
-    """Rewrite a file that others append to, keeping its age."""
-    with path.open("rb") as old:
-        found = os.fstat(old.fileno())
-        *lines, unfinished = old.read().split(b"\n")
-        kept = [line + b"\n" for line in lines if line.strip() and keeps(line)]
-        if len(kept) == sum(bool(line.strip()) for line in lines) and not unfinished:
-            return
-        if kept:
-            write_atomically(path, b"".join(kept))
-            os.utime(path, ns=(found.st_atime_ns, found.st_mtime_ns))
-        else:
-            path.unlink()
-        # From now on a writer sees that the file was replaced; see writer.append.
-        late = [line for line in (unfinished + old.read()).split(b"\n") if line and keeps(line)]
-    if late:
-        with path.open("ab") as new:
-            new.write(b"\n".join([b"", *late, b""]))
+    rewrite_lines(path, lambda line: line if keeps(line) else None)
 
 
 def _scrub_journal(path: Path, removal: Removal) -> None:
-    keeps = removal.tombstones.keeps_line
-    with path.open("rb") as file:
-        if all(keeps(line) for line in file if line.strip()):
-            return
-    # Writers go on in a new file, and a kill at any point leaves every line to be ingested.
-    _filter_lines(path.rename(sealed_name(str(path))), keeps)
-    removal.moved_journals.append(str(path))
+    if rewrite_journal(path, lambda line: line if removal.tombstones.keeps_line(line) else None):
+        removal.moved_journals.append(str(path))
 
 
 def _scrub_events(path: Path, removal: Removal) -> None:

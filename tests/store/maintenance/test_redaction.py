@@ -1,0 +1,182 @@
+import json
+import os
+import shutil
+import signal
+import sys
+from contextlib import closing, contextmanager
+
+import pytest
+
+from harnez.core.log import log
+from harnez.core.project import find_project
+from harnez.journal import context, writer
+from harnez.journal.context import ProjectContext
+from harnez.lessons.buffer import observe, read_buffer
+from harnez.redact import MASK, REDACTION_VERSION
+from harnez.store.access import catch_up
+from harnez.store.connection import database_path, in_memory
+from harnez.store.database import writing
+from harnez.store.maintenance import redaction
+from harnez.store.maintenance.backup import back_up
+from harnez.store.maintenance.redaction import redact_store
+from harnez.store.maintenance.redactor import FIELDS
+from harnez.store.maintenance.restore import restore
+from harnez.store.sql import column_types
+from tests.export.records import rate
+from tests.hosts.claude_code.samples import Transcript
+from tests.store.maintenance.support import commands, event, import_history, record, rows, traces
+
+
+@contextmanager
+def weaker_redaction(monkeypatch, *masked):
+    """Store text as an earlier release did, which knew only `masked`, and those only after `=`."""
+
+    def redact(text, *_):
+        for value in masked:
+            text = text.replace(f"={value}", f"={MASK}")
+        return text
+
+    with monkeypatch.context() as patch:
+        patch.setattr(context, "redact", redact)
+        yield
+        catch_up()
+    with writing() as db:
+        db.execute("DELETE FROM internal.meta WHERE key = 'redaction'")
+
+
+def fill(harnez, monkeypatch):
+    with weaker_redaction(monkeypatch):
+        record("kept", status="ok", error=None)
+        transcript = Transcript(harnez)
+        transcript.bash("pytest", "Exit code 1\nKeyError: 'db'", is_error=True, ago=30)
+        transcript.bash("rabbitmqctl add_user app zebra1", ago=20)
+        transcript.bash("pytest", ago=10)
+        transcript.bash("sqlplus me/zebra2@db", "Exit code 1\nzebra2 was refused", is_error=True)
+        import_history()
+        (call,) = record("cf auth me zebra3", error="no zebra3 here", session="s1")
+        rate("--call", call["ref"], "cf", 1, "it refused zebra3")
+        observe(ProjectContext(), "s", "use sqlplus me/zebra4@db")
+    with next(harnez.store.glob("journal/*")).open("a") as file:
+        file.write('{"v":1,"command":"cf auth me zebra5\n')
+
+
+def assert_clean(harnez):
+    assert traces("zebra") == []
+    assert rows(
+        "SELECT command, error FROM calls WHERE program IN ('cf', 'sqlplus') ORDER BY 1"
+    ) == [
+        (f"cf auth me {MASK}", f"no {MASK} here"),
+        (f"sqlplus me/{MASK}@db", f"{MASK} was refused"),
+    ]
+    assert len(commands()) == 6
+    assert rows("SELECT summary FROM ratings") == [(f"it refused {MASK}",)]
+    (note,) = read_buffer(find_project().id).observations
+    assert note.text == f"use sqlplus me/{MASK}@db"
+    assert traces("zebra") == []
+
+
+def test_old_secrets_leave_every_file_and_all_else_stays(harnez, monkeypatch):
+    fill(harnez, monkeypatch)
+    log("hook", "cannot run cf auth me zebra6")
+    harnez.write(harnez.store / "sessions/s.tips", "try: cf auth me zebra7")
+    holders = {name.partition("/")[0] for _, name in traces("zebra")}
+    assert holders == {"harnez.duckdb", "journal", "notes", "recall", "harnez.log", "sessions"}
+    ids = rows("SELECT id FROM calls ORDER BY id")
+    redact_store()
+    assert_clean(harnez)
+    assert rows("SELECT id FROM calls ORDER BY id") == ids
+    assert MASK in next(harnez.store.glob("recall/*")).read_text()
+    meta = rows("SELECT value FROM internal.meta WHERE key LIKE 'redaction%'")
+    assert meta == [(str(REDACTION_VERSION),)]
+    assert rows("SELECT sum(restarts) FROM internal.cursors") == [(0,)]
+
+
+def test_a_value_that_was_masked_in_the_command_alone_leaves_the_error(harnez, monkeypatch):
+    with weaker_redaction(monkeypatch, "zebra", "zebra3j4h5g6f7d8", "other"):
+        record("API_TOKEN=zebra ./deploy.sh", error="build 4f7k2m9qx1ab3c: (zebra) is too old.")
+        record("A_TOKEN=zebra3j4h5g6f7d8 B_TOKEN=other make", error="no zebra3j4h5g6f7d8 in x86_64")
+    redact_store()
+    assert sorted(rows("SELECT error FROM calls")) == [
+        (f"build 4f7k2m9qx1ab3c: ({MASK}) is too old.",),
+        (f"no {MASK} in x86_64",),
+    ]
+    assert traces("zebra") == []
+
+
+def test_the_users_and_the_projects_patterns_reach_names_and_cursors(harnez, monkeypatch):
+    folder = harnez.project / "zebra-1"
+    folder.mkdir()
+    transcript = Transcript(harnez).follow()
+    with weaker_redaction(monkeypatch):
+        transcript.use("Bash", {"command": "make okapi-1"}, cwd=str(folder))
+        check = event("x") | {"kind": "check", "data": json.dumps({"fields": ["okapi-2"]})}
+        writer.append(check)
+    harnez.configure_user("[privacy]\npatterns = ['zebra-\\d']\n")
+    harnez.configure("[privacy]\npatterns = ['okapi-\\d']\n")
+    redact_store()
+    assert traces("zebra", "okapi") == []
+    assert rows("SELECT fields FROM check_runs") == [([MASK],)]
+    transcript.bash("later")
+    assert commands() == ["later", f"make {MASK}"]
+
+
+def test_a_line_that_waits_in_the_journal_and_one_that_comes_meanwhile_arrive(harnez, monkeypatch):
+    fill(harnez, monkeypatch)
+    writer.append(event("x") | {"command": "cf auth you zebra8", "error": "zebra8?"})
+    write_anew = redaction._write_anew
+
+    def record_first(db):
+        assert harnez.shell("echo meanwhile").stdout == "meanwhile\n"
+        write_anew(db)
+
+    monkeypatch.setattr(redaction, "_write_anew", record_first)
+    redact_store()
+    assert {"echo meanwhile", f"cf auth you {MASK}"} < set(commands())
+    assert traces("zebra") == []
+
+
+@pytest.mark.parametrize("step", ["_changed_events", "rebuild_recall", "put_in_place"])
+def test_a_run_that_is_killed_loses_nothing_and_the_next_one_finishes(harnez, monkeypatch, step):
+    fill(harnez, monkeypatch)
+    script = (
+        "import os; from harnez.store.maintenance import redaction\n"
+        f"redaction.{step} = lambda *_: os.kill(os.getpid(), 9)\n"
+        "redaction.redact_store()"
+    )
+    assert harnez.call(sys.executable, "-c", script).returncode == -signal.SIGKILL
+    redact_store()
+    assert_clean(harnez)
+
+
+def test_a_store_without_secrets_is_read_once_and_no_file_is_written_anew(harnez, monkeypatch):
+    with weaker_redaction(monkeypatch):
+        record("make")
+
+    def inodes():
+        return [os.stat(path).st_ino for path in (database_path(), *harnez.store.glob("journal/*"))]
+
+    before = inodes()
+    redact_store()
+    assert inodes() == before
+    monkeypatch.delattr(redaction, "Redactor")
+    redact_store()
+
+
+def test_a_restore_redacts_what_an_older_backup_brings(harnez, monkeypatch):
+    fill(harnez, monkeypatch)
+    with monkeypatch.context() as patch:
+        patch.setattr(redaction, "REDACTION_VERSION", 1)  # Or catching up might redact it.
+        back_up("old.duckdb", overwrite=False)
+    shutil.rmtree(harnez.store)
+    for _ in range(2):
+        restore("old.duckdb")
+        assert_clean(harnez)
+
+
+def test_every_text_column_of_events_is_redacted_or_known_to_need_none():
+    """Add a new column to the fields in redactor.py, or here if only harnez fills it."""
+    own = "id kind session_id host_session agent source project_id ref digest origin effect status"
+    with closing(in_memory()) as db:
+        types = column_types(db, "internal.events")
+    texts = {name for name, kind in types.items() if kind == "VARCHAR"}
+    assert texts == {*FIELDS, *own.split(), "timeout_source"}
