@@ -34,7 +34,7 @@ def backup(path: str, force: bool) -> None:
 def restore(file: str) -> None:
     """Add to the store what a backup has and it lacks.
 
-    Nothing is replaced: calls since the backup stay. What was pruned or forgotten stays out.
+    Nothing is replaced: calls since the backup stay. Only what was forgotten stays out.
 
     \b
     Example:
@@ -46,7 +46,12 @@ def restore(file: str) -> None:
     click.echo(f"Added {done.added_count:,} of the backup's {counted(done.call_count, 'call')}.")
     if done.forgotten_count:
         click.echo(
-            f"Left out {counted(done.forgotten_count, 'event')} that had been pruned or forgotten. "
+            f"Left out {counted(done.forgotten_count, 'event')} that had been forgotten. "
             "To have those too, delete "
             f"{printable(paths.in_store(store_files.TOMBSTONES))} and restore again."
+        )
+    if done.pruned_count:
+        click.echo(
+            f"The backup has {counted(done.pruned_count, 'event')} from before the cut-off of this "
+            "store's prune. They are restored too; to remove them, run `harnez prune` again."
         )

@@ -1,5 +1,6 @@
 """`harnez prune` and `harnez forget`."""
 
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -18,13 +19,16 @@ _yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
 @click.command()
-@click.option("--older-than", "age", metavar="AGE", required=True, help="Such as 90d or 2w.")
+@click.option("--older-than", "age", metavar="AGE", help="Such as 90d, 2w, 6mo or 1y.")
+@click.option(
+    "--lift", is_flag=True, help="Remove nothing, and let pruned calls be imported again."
+)
 @_dry_run
 @_yes
-def prune(age: str, dry_run: bool, yes: bool) -> None:
+def prune(age: str | None, lift: bool, dry_run: bool, yes: bool) -> None:
     """Remove what is older than an age from every file of the store.
 
-    A later import or restore does not bring it back.
+    An import does not bring it back until you lift the prune. A restore does.
 
     \b
     Example:
@@ -32,8 +36,25 @@ def prune(age: str, dry_run: bool, yes: bool) -> None:
     """
     from harnez.store.maintenance.targets import older_than
 
-    target = older_than(age)
-    _remove(lambda db: target, f"older than {age.strip()}", dry_run, yes)
+    if lift and age is None and not dry_run:
+        _lift()
+    elif age is not None and not lift:
+        target = older_than(age)
+        _remove(lambda db: target, f"older than {age.strip()}", dry_run, yes)
+    else:
+        raise click.UsageError("Give either --older-than, or --lift alone.")
+
+
+def _lift() -> None:
+    from harnez.store.maintenance.removal import lift_prune
+
+    cut_off = lift_prune()
+    done = f"Lifted the cut-off at {_utc(cut_off)}." if cut_off else "No prune is in force."
+    click.echo(f"{done} Run `harnez import` for the older calls that transcripts still have.")
+
+
+def _utc(microseconds: int) -> str:
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(microseconds // 1_000_000))
 
 
 @click.command()
@@ -70,18 +91,20 @@ def _remove(find: "Callable[[Connection], Target]", what: str, dry_run: bool, ye
         target = find(db)
         counts = preview_removal(db, target) if dry_run or must_ask else None
     if counts:
-        _print_counts("Would remove" if dry_run else "This removes", counts, what)
+        _print_counts("Would remove" if dry_run else "This removes", counts, what, target)
     if dry_run:
         return
     if must_ask and not click.confirm("It cannot be undone. Go on?"):
         click.echo("Nothing was removed.")
         raise click.exceptions.Exit(1)
-    _print_counts("Removed", remove_permanently(target), what)
+    _print_counts("Removed", remove_permanently(target), what, target)
 
 
-def _print_counts(verb: str, counts: "RemovalCounts", what: str) -> None:
+def _print_counts(verb: str, counts: "RemovalCounts", what: str, target: "Target") -> None:
     calls, ratings = counted(counts.call_count, "call"), counted(counts.rating_count, "rating")
     sessions = counted(counts.session_count, "session")
     click.echo(printable(f"{verb} {calls} and {ratings} {what}, from {sessions}."))
+    if target.before:
+        click.echo(f"The cut-off is {_utc(target.before)}.")
     for path in counts.files_set_aside:
         click.echo(printable(f"{verb} all of {path}, since a damaged file cannot be filtered."))

@@ -15,6 +15,7 @@ from harnez.store.copying import event_ranges, events_in, tables_of
 from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
 from harnez.store.load import load_batch
 from harnez.store.lock import ingest_lock
+from harnez.store.tombstones import exempt
 
 
 def is_intact(path: str) -> bool:
@@ -63,8 +64,9 @@ def _repair(path: str) -> str:
     with draft() as new:
         with closing(connect(new, read_only=False)) as db:
             schema.upgrade(db)
+            # The tombstones may cover calls that a restore has added since.
             for events in _readable_events(path):
-                load_batch(db, events, [])
+                load_batch(db, exempt(events), [])
                 count += len(events)
         name = os.path.basename(set_aside(path) or "")
         put_in_place(new, path)

@@ -1,13 +1,13 @@
-"""What `prune` and `forget` have removed, so that no source can bring it back.
+"""What `prune` and `forget` have removed, so that no journal or transcript can bring it back.
 
 It is a file of its own, to outlast a lost database, and holds hashes and times but no names.
 Read and write it only under the exclusive ingest lock.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -21,10 +21,13 @@ from harnez.store.schema import newer_store
 
 FORMAT = 1
 _MAX_BYTES = 256 << 20
-_NAMES = ("session_id", "host_session", "project_id", "cwd")
 _IDS = ("id", "ref", "origin")
 
 _hash = lru_cache(maxsize=4096)(short_hash)
+
+
+class ExemptEvent(dict[str, Any]):
+    """An event that `Tombstones.filter` lets through, as its sender has decided that it stays."""
 
 
 @dataclass
@@ -36,31 +39,55 @@ class Tombstones:
     names: dict[str, int] = field(default_factory=dict)
     """The hash of a session's id, a project's id or a folder, and when it was forgotten."""
     ids: set[str] = field(default_factory=set)
-    """Events, calls and the origins of calls which no time or name would keep out."""
+    """Forgotten events, calls and the origins of calls which no name would keep out."""
+    pruned_ids: set[str] = field(default_factory=set)
+    """Pruned events and calls that end after `before`."""
+    foreign_names: dict[str, int] = field(default_factory=dict)
+    """The `names` of other stores. Only sessions are matched with them, since this store may have
+    a history of its own in the same project or folder."""
 
     def __bool__(self) -> bool:
-        return bool(self.before or self.names or self.ids)
+        return bool(self.before or self.names or self.ids or self.pruned_ids or self.foreign_names)
 
     def add_name(self, name: str, at: int) -> None:
         self.names[_hash(name)] = max(at, self.names.get(_hash(name), 0))
 
     def has_name(self, name: object, at: int = 0) -> bool:
         """Tell whether `name` was forgotten at `at` or later."""
-        return isinstance(name, str) and at <= self.names.get(_hash(name), -1)
+        return _is_in(self.names, name, at)
 
-    def update(self, other: "Tombstones") -> None:
-        self.before = max(self.before, other.before)
-        self.names |= {key: max(at, self.names.get(key, 0)) for key, at in other.names.items()}
+    def has_session(self, session_id: object, at: int = 0) -> bool:
+        return self.has_name(session_id, at) or _is_in(self.foreign_names, session_id, at)
+
+    def adopt(self, other: "Tombstones", *, as_own: bool) -> None:
+        """Take over what another store has forgotten. What it has pruned is its own affair."""
         self.ids |= other.ids
+        _merge(self.foreign_names, other.foreign_names)
+        _merge(self.names if as_own else self.foreign_names, other.names)
+
+    def for_backup(self, its_own: "Tombstones") -> "Tombstones":
+        """Return what keeps a backup's events out: a `forget` that its store did not know of."""
+
+        def unknown(names: dict[str, int]) -> dict[str, int]:
+            known = (its_own.names, its_own.foreign_names)
+            return {key: at for key, at in names.items() if all(at > k.get(key, -1) for k in known)}
+
+        return Tombstones(
+            names=unknown(self.names),
+            ids=self.ids - its_own.ids - its_own.pruned_ids,
+            foreign_names=unknown(self.foreign_names),
+        )
 
     def covers(self, event: Mapping[str, Any]) -> bool:
         # sql/maintenance/select_for_deletion.sql takes an event's time in the same way.
         times = (event.get(key) for key in ("ended_at", "started_at", "ts"))
         at = next((time for time in times if isinstance(time, int)), 0)
+        ids = [str(event.get(key)) for key in _IDS]
         return (
             at < self.before
-            or any(self.has_name(event.get(key), at) for key in _NAMES)
-            or any(str(event.get(key)) in self.ids for key in _IDS)
+            or any(self.has_session(event.get(key), at) for key in ("session_id", "host_session"))
+            or any(self.has_name(event.get(key), at) for key in ("project_id", "cwd"))
+            or not (self.ids.isdisjoint(ids) and self.pruned_ids.isdisjoint(ids))
         )
 
     def keeps_line(self, line: bytes) -> bool:
@@ -74,11 +101,17 @@ class Tombstones:
     def filter(self, events: list[Event]) -> list[Event]:
         """Return the events that may be stored."""
         # Only the start of a fork's copy tells its origin, and its end may be in a later batch.
-        copies = {event.get("ref") for event in events if str(event.get("origin")) in self.ids}
+        copies = {
+            event.get("ref")
+            for event in events
+            if str(event.get("origin")) in self.ids and not isinstance(event, ExemptEvent)
+        }
         if new := {ref for ref in copies if isinstance(ref, str)} - self.ids:
             self.ids |= new
             self.save()
-        return [event for event in events if not self.covers(event)]
+        return [
+            event for event in events if isinstance(event, ExemptEvent) or not self.covers(event)
+        ]
 
     def scrub_cursor(self, cursor: Cursor) -> Cursor:
         """Empty a cursor whose state names something that is forgotten.
@@ -92,11 +125,22 @@ class Tombstones:
         return cursor
 
     def encode(self) -> bytes:
-        saved = {"before": self.before, "names": self.names, "ids": sorted(self.ids)}
-        return msgspec.json.encode({"version": FORMAT, **saved}) + b"\n"
+        return msgspec.json.encode({"version": FORMAT, **vars(self)}, order="sorted") + b"\n"
 
     def save(self) -> None:
         write_atomically(paths.in_store(store_files.TOMBSTONES), self.encode(), mode=0o600)
+
+
+def exempt(events: Iterable[Mapping[str, Any]]) -> list[Event]:
+    return [cast(Event, ExemptEvent(event)) for event in events]
+
+
+def _is_in(names: dict[str, int], name: object, at: int) -> bool:
+    return isinstance(name, str) and bool(names) and at <= names.get(_hash(name), -1)
+
+
+def _merge(names: dict[str, int], more: dict[str, int]) -> None:
+    names |= {key: max(at, names.get(key, 0)) for key, at in more.items()}
 
 
 def texts_in(value: object) -> Iterator[str]:
@@ -123,8 +167,10 @@ def decode_tombstones(text: str | bytes, path: str) -> Tombstones:
         saved = msgspec.json.decode(text)
         if saved.get("version", 1) > FORMAT:
             raise newer_store(store_files.TOMBSTONES.name)
-        names = {key: int(at) for key, at in saved["names"].items()}
-        return Tombstones(int(saved["before"]), names, set(saved["ids"]))
+        if "pruned_ids" not in saved and not saved["names"]:
+            # An earlier harnez kept one list of ids. Without a `forget`, all are from `prune`.
+            saved["ids"], saved["pruned_ids"] = [], saved["ids"]
+        return msgspec.convert(saved, Tombstones)
     except (ValueError, KeyError, TypeError, AttributeError):
         problem = (
             "this list of what was pruned and forgotten is damaged, so nothing is added to the "

@@ -5,7 +5,7 @@ interrupted can be run again.
 """
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harnez.core.durations import now
 from harnez.core.errors import HarnezError, Instruction
@@ -79,6 +79,17 @@ def remove_permanently(target: Target) -> RemovalCounts:
         raise HarnezError(Instruction(database_path(), "database", problem)) from None
 
 
+def lift_prune() -> int | None:
+    """Let pruned calls in again. Returns the cut-off that was in force."""
+    with writing() as db:
+        # A cursor is past the lines that were left out. Only a journal file's key has a slash.
+        db.execute("DELETE FROM internal.cursors WHERE NOT contains(path, '/')")
+        tombstones = load_tombstones()
+        if tombstones.before:
+            replace(tombstones, before=0, pruned_ids=set()).save()
+    return tombstones.before or None
+
+
 def _remove(db: Connection, new: str, target: Target) -> RemovalCounts:
     db.execute("CHECKPOINT")  # DuckDB would replay a leftover write-ahead log onto the new file.
     counts = preview_removal(db, target)
@@ -124,11 +135,11 @@ def _add_tombstones(db: Connection, target: Target, names: list[str]) -> Tombsto
     tombstones.before = max(tombstones.before, target.before or 0)
     for name in names:
         tombstones.add_name(name, at)
-    tombstones.ids.update(
-        _column(db, "SELECT tombstone FROM deleted_events UNION FROM deleted_origins")
-    )
+    ids = tombstones.ids if target.before is None else tombstones.pruned_ids
+    ids.update(_column(db, "SELECT tombstone FROM deleted_events UNION FROM deleted_origins"))
     tombstones.save()
-    return tombstones
+    # What a restore has added from before an earlier prune is not for this removal to take.
+    return replace(tombstones, before=target.before or 0)
 
 
 def _finish(new: str, session_ids: list[str], cursors: list[Cursor]) -> None:

@@ -9,13 +9,13 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
-from harnez.journal.event import Event
 from harnez.store import schema
 from harnez.store.access import reading
 from harnez.store.connection import connect, database_path
@@ -27,7 +27,7 @@ from harnez.store.maintenance.backup import COUNT_CALLS, FORMAT, backup_error
 from harnez.store.maintenance.redactor import Redactor, store_key
 from harnez.store.recovery import is_intact
 from harnez.store.sql import Connection, scalar
-from harnez.store.tombstones import Tombstones, decode_tombstones, load_tombstones
+from harnez.store.tombstones import Tombstones, decode_tombstones, exempt, load_tombstones
 
 _NOTES = re.compile(rf"{store_files.NOTES.name}/\w+\.jsonl")
 _REGISTRATION = re.compile(rf"{store_files.SESSION_REGISTRY.name}/\w+")
@@ -40,7 +40,9 @@ class Restored:
     added_count: int
     """By how many calls the store grew."""
     forgotten_count: int
-    """Events that stay out, since they were pruned or forgotten."""
+    """Events that stay out, since they were forgotten."""
+    pruned_count: int
+    """Events from before the cut-off of this store's prune. They are restored too."""
 
 
 def restore(path: str) -> Restored:
@@ -81,37 +83,47 @@ def _opened(path: str) -> Iterator[Connection]:
 
 
 def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
+    theirs = Tombstones()
+    if store_files.TOMBSTONES.name in files:
+        theirs = decode_tombstones(files[store_files.TOMBSTONES.name], path)
     with writing():  # It refuses a store from a newer harnez.
-        tombstones = load_tombstones()
-        if store_files.TOMBSTONES.name in files:
-            tombstones.update(decode_tombstones(files[store_files.TOMBSTONES.name], path))
-            tombstones.save()
-        if store_files.KEY.name in files and not os.path.exists(paths.in_store(store_files.KEY)):
-            write_atomically(
-                paths.in_store(store_files.KEY), files[store_files.KEY.name], mode=0o600
-            )
+        _adopt(theirs, files.get(store_files.KEY.name))
         # These go first: they keep the transcripts of sessions that ran disabled from being read.
-        _add_registrations(files, lambda _, at, switch: switch == "off" and at >= tombstones.before)
+        _add_registrations(files, lambda _name, _at, switch: switch == "off")
     with reading() as db:
-        before, left_out = scalar(db, COUNT_CALLS), 0
+        count_before, forgotten_count, pruned_count = scalar(db, COUNT_CALLS), 0, 0
     redactor = Redactor(backup, files.get(store_files.KEY.name) or store_key())
     for rows in event_ranges(backup):
-        events = [
-            cast(Event, {**event, **redactor.changes(event)}) for event in events_in(backup, rows)
+        events: list[dict[str, Any]] = [
+            {**event, **redactor.changes(event)} for event in events_in(backup, rows)
         ]
-        left_out += sum(map(tombstones.covers, events)) if tombstones else 0
         with writing() as db:
-            load_batch(db, events, [])
+            ours = load_tombstones()
+            wanted = list(filterfalse(ours.for_backup(theirs).covers, events))
+            load_batch(db, exempt(wanted), [])
+        forgotten_count += len(events) - len(wanted)
+        pruned_count += sum(event["ts"] < ours.before for event in wanted)
     with writing() as db:
-        tombstones = load_tombstones()
-        known = {
-            name for (name,) in db.execute("SELECT session_id FROM internal.sessions").fetchall()
-        }
+        forgotten = load_tombstones().for_backup(theirs)
+        sessions = db.execute("SELECT session_id FROM internal.sessions").fetchall()
+        known = {name for (name,) in sessions}
         _add_registrations(
-            files, lambda name, at, _: name in known and not tombstones.has_name(name, at)
+            files, lambda name, at, _switch: name in known and not forgotten.has_session(name, at)
         )
-        _add_notes(files, tombstones, redactor)
-        return Restored(scalar(backup, COUNT_CALLS), scalar(db, COUNT_CALLS) - before, left_out)
+        _add_notes(files, forgotten, redactor)
+        added_count = scalar(db, COUNT_CALLS) - count_before
+    return Restored(scalar(backup, COUNT_CALLS), added_count, forgotten_count, pruned_count)
+
+
+def _adopt(theirs: Tombstones, key: bytes | None) -> None:
+    """A store that has recorded nothing yet becomes the backup's store, with its key."""
+    is_new = not os.path.exists(paths.in_store(store_files.KEY))
+    ours = load_tombstones()
+    ours.adopt(theirs, as_own=is_new)
+    if ours:
+        ours.save()
+    if key and is_new:
+        write_atomically(paths.in_store(store_files.KEY), key, mode=0o600)
 
 
 def _add_registrations(files: dict[str, bytes], is_wanted: Callable[[str, int, str], bool]) -> None:

@@ -114,7 +114,10 @@ def _scrub_registration(path: Path, removal: Removal) -> None:
     if not (session := read_registration(str(path))):
         return
     if all(_is_older(each, removal.before) for each in (session.path, *session.transcripts)):
-        _delete(path)
+        if all(is_recording for _, is_recording in session.switches):
+            _delete(path)
+        else:  # Once the prune is lifted, only this keeps the calls under HARNEZ_DISABLE out.
+            rewrite_lines(path, lambda line: b"\t".join([*line.split(b"\t")[:4], b""]))
     elif session.session_id in removal.emptied and removal.before is None:
         at, is_recording = session.switches[-1] if session.switches else (0, True)
         if is_recording:

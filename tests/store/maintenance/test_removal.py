@@ -361,6 +361,9 @@ def test_a_dry_run_and_a_no_change_nothing_and_a_yes_removes(harnez):
         (["forget", "--session", "s", "--project", "p"], 2, "either --session or --project"),
         (["forget", "--session", "' OR ''='"], 1, "no session"),
         (["forget", "--project", "%"], 1, "no project"),
+        (["prune"], 2, "either --older-than"),
+        (["prune", "--lift", "--older-than", "0d"], 2, "either --older-than"),
+        (["prune", "--older-than", "0M"], 2, "months or minutes"),
     ],
 )
 def test_a_mistake_removes_nothing(harnez, arguments, status, hint):
@@ -368,12 +371,6 @@ def test_a_mistake_removes_nothing(harnez, arguments, status, hint):
     done = harnez.run(*arguments)
     assert done.returncode == status and hint in done.stderr
     assert commands() == ["kept"]
-
-
-@pytest.mark.parametrize("age", ["90", "", "soon", "-1d", "3 months"])
-def test_an_age_needs_its_unit(age):
-    with pytest.raises(HarnezError, match="with its unit"):
-        older_than(age)
 
 
 @pytest.mark.parametrize(
