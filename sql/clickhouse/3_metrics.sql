@@ -1,7 +1,7 @@
 -- How often do calls fail? The metrics of sql/metrics.sql, under the same view names.
 
--- Every metric, by one or two columns of `scored`.
-CREATE OR REPLACE VIEW metrics AS
+-- Every metric, by one or two columns of `scored_between`.
+CREATE OR REPLACE VIEW metrics_between AS
 WITH
     outcome IN ('failed', 'timeout') AS is_failure,
     outcome IN ('ok', 'benign', 'expected', 'failed', 'timeout') AS is_counted
@@ -17,8 +17,13 @@ SELECT
     countIf(coalesce(score <= 3, false) AND NOT is_failure) AS miss_count,
     avg(score) AS avg_score,
     countIf(exit_masked AND is_counted) AS masked_count
-FROM scored
+FROM scored_between(first = {first:Date}, last = {last:Date})
 GROUP BY first_key, second_key;
+
+CREATE OR REPLACE VIEW metrics AS
+SELECT * FROM metrics_between(
+    by = {by:String}, then_by = {then_by:String}, first = '1970-01-01', last = '2149-01-01'
+);
 
 CREATE OR REPLACE VIEW failure_rates_by_agent AS
 SELECT first_key AS agent, * EXCEPT (first_key, second_key)
@@ -69,7 +74,7 @@ SELECT
     count(resolution) AS resolved_count,
     min(started_at) AS first_seen_at,
     max(started_at) AS last_seen_at
-FROM resolved_calls AS call
+FROM rated_calls_between(first = '1970-01-01', last = '2149-01-01') AS call
 WHERE signature IS NOT NULL
 GROUP BY signature;
 
@@ -79,7 +84,10 @@ WITH runs AS (
         PARTITION BY session_id, project_id, tool ORDER BY ts, id
         ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
     ) AS earlier_passes
-    FROM (SELECT * FROM exported_events WHERE kind = 'check' LIMIT 1 BY id)
+    FROM (
+        SELECT * FROM exported_events_between(first = '1970-01-01', last = '2149-01-01')
+        WHERE kind = 'check' LIMIT 1 BY id
+    )
 ),
 tries AS (
     SELECT *, row_number() OVER (

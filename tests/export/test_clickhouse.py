@@ -1,6 +1,7 @@
 """The views of sql/clickhouse/, on ClickHouse's own engine, against DuckDB's."""
 
 import json
+import os
 import shutil
 import sys
 from datetime import date, datetime
@@ -41,9 +42,14 @@ def comparable(rows):
     return sorted(([(name, plain(value)) for name, value in row.items()] for row in rows), key=str)
 
 
-def both_engines(harnez):
+def ask_clickhouse(harnez, *views, then=""):
     script = "\n".join(path.read_text() for path in sorted((FOLDER / "clickhouse").glob("*.sql")))
-    done = harnez.call(sys.executable, "-c", ENGINE, script, *VIEWS, env={"TZ": "Pacific/Auckland"})
+    argv = (sys.executable, "-c", ENGINE, script + then, *views)
+    return harnez.call(*argv, env={"TZ": "Pacific/Auckland"})
+
+
+def both_engines(harnez):
+    done = ask_clickhouse(harnez, *VIEWS)
     assert done.returncode == 0, done.stderr
     with reading_from("harnez") as db:
         duck = {name: comparable(select(db, f"SELECT {VIEWS[name]} FROM {name}")) for name in VIEWS}
@@ -84,3 +90,37 @@ def test_the_views_work_before_anything_has_been_rated(harnez):
     clickhouse, duck = both_engines(harnez)
     assert len(duck["calls"]) == 1
     assert clickhouse == duck
+
+
+def test_half_synced_empty_and_hidden_files_leave_the_others_to_answer(harnez):
+    a_varied_history()
+    export_parquet("harnez")
+    for path in list(harnez.project.glob("harnez/*/*/*")):
+        path.with_stem("half").write_bytes(path.read_bytes()[:500])
+        path.with_stem("empty").touch()
+        path.with_stem("._x").write_bytes(b"\0\5\26\7 an AppleDouble file PAR1")
+    clickhouse, duck = both_engines(harnez)
+    assert len(duck["calls"]) == 12
+    assert clickhouse == duck
+
+
+def test_a_query_for_one_day_reads_only_that_days_files(harnez):
+    a_varied_history()
+    export_parquet("harnez")
+    files = list(harnez.project.glob("harnez/*/*/*"))
+    for path in files:
+        if "2025-03-01" in str(path):
+            path.write_bytes(b"PAR1 whoever parses this fails PAR1")
+        os.utime(path, (0, path.stat().st_mtime))
+    day = "first = '2025-03-02', last = '2025-03-02'"
+    views = (f"calls_between({day})", f"metrics_between(by = 'day', then_by = 'day', {day})")
+    calls, (metrics,) = json.loads(ask_clickhouse(harnez, *views).stdout).values()
+    assert (len(calls), metrics["failure_count"]) == (3, 3)
+    assert {path.parent.name for path in files if path.stat().st_atime} <= {"day=2025-03-02"}
+
+
+def test_a_reader_needs_readonly_2_as_the_docs_say(harnez):
+    call()
+    export_parquet("harnez")
+    assert "READONLY" in ask_clickhouse(harnez, "calls", then="SET readonly = 1").stderr
+    assert json.loads(ask_clickhouse(harnez, "calls", then="SET readonly = 2").stdout)["calls"]
