@@ -14,7 +14,7 @@ from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.export.columns import TABLES, Table
 from harnez.export.files import day_of, files_of, read_metadata, sql_path_list
 from harnez.store.access import reading
-from harnez.store.connection import in_memory
+from harnez.store.connection import check_path, in_memory
 from harnez.store.sql import Connection, shipped_sql
 
 _RECENT = timedelta(days=2)
@@ -27,6 +27,7 @@ def reading_from(folder: str | None) -> AbstractContextManager[Connection]:
 
 
 def check_folder(folder: str) -> None:
+    check_path(os.path.abspath(folder), "--from", "Move the folder.", is_database=False)
     if not os.path.isdir(os.path.join(folder, "calls")):
         found = "it holds no export" if os.path.isdir(folder) else "there is no such folder"
         problem = f"{found}. Name the folder that `harnez export parquet` wrote to."

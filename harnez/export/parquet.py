@@ -26,7 +26,7 @@ from harnez.export.columns import CALLS, TABLES, Table, define_column_macros, st
 from harnez.export.files import VERSION, day_of, files_of, read_metadata, sql_path_list
 from harnez.export.lock import folder_lock
 from harnez.store.access import reading
-from harnez.store.connection import SETTINGS
+from harnez.store.connection import SETTINGS, check_path
 from harnez.store.sql import Connection, scalar, shipped_sql
 
 _RENAME_UNSUPPORTED = (errno.ENOSYS, errno.ENOTSUP, errno.EPERM, errno.EXDEV)
@@ -52,6 +52,7 @@ def export_parquet(folder: str, *, include_text: bool = False, replace: bool = F
     Rows that the store has pruned or lost stay, unless `replace` is set.
     """
     folder = os.path.abspath(folder)
+    check_path(folder, "DIR", "Choose another folder.", is_database=False)
     os.makedirs(os.path.join(folder, CALLS.name), exist_ok=True)
     with _staging():
         return _export(folder, include_text, replace)

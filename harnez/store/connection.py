@@ -11,6 +11,7 @@ from typing import Any
 import duckdb
 
 from harnez.core import paths, store_files
+from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove
 from harnez.store import schema
 from harnez.store.lock import LOCK_TIMEOUT, Busy
@@ -36,7 +37,28 @@ def identity() -> int | None:
         return None
 
 
+def check_path(path: str, field: str, fix: str, *, is_database: bool = True) -> None:
+    """Refuse a path that DuckDB would fail on, or take for another."""
+    real = os.path.realpath(path)
+    if re.search(r"[\ud800-\udfff]", path + real):
+        found = "bytes that are no UTF-8"
+    elif "\\" in path + real and (is_database or re.search(r"[*?\[]", path)):
+        found = "a backslash"
+    elif "?" in path + real and is_database:
+        found = "a question mark"
+    else:
+        return
+    problem = f"DuckDB cannot use this path, since it has {found}. {fix}"
+    raise HarnezError(Instruction(path, field, problem))
+
+
+def _check_store_path() -> None:
+    fix = "Move the store and set HARNEZ_HOME to it; until then, calls wait in its journal."
+    check_path(paths.store(), "store", fix)
+
+
 def connect(path: str, *, read_only: bool) -> Connection:
+    _check_store_path()
     deadline = time.monotonic() + LOCK_TIMEOUT
     while True:
         try:

@@ -10,7 +10,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside
 from harnez.store import schema
 from harnez.store.access import reading
-from harnez.store.connection import connect, put_in_place
+from harnez.store.connection import check_path, connect, put_in_place
 from harnez.store.copying import copy_database
 from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.sql import scalar
@@ -22,6 +22,7 @@ COUNT_CALLS = "SELECT count(*) FROM internal.calls"
 def back_up(path: str, *, overwrite: bool) -> int:
     """Returns the number of calls in the backup."""
     path = os.path.realpath(path)
+    check_path(path, "backup", "Choose another path.")
     if is_inside(path, paths.store()):
         raise backup_error(
             path, "this is in the store, and would be lost with it. Choose another folder."

@@ -18,7 +18,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
 from harnez.store import schema
 from harnez.store.access import reading
-from harnez.store.connection import connect, database_path
+from harnez.store.connection import check_path, connect, database_path
 from harnez.store.copying import event_ranges, events_in
 from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.database import writing
@@ -66,6 +66,7 @@ def _opened(path: str) -> Iterator[Connection]:
         raise backup_error(
             path, "this is the store's own database. Name a file from `harnez backup`."
         )
+    check_path(path, "backup", "Move or copy the file to another path, and restore that.")
     not_a_backup = (
         "this is damaged, or no backup of harnez. Name another file; nothing has been changed."
     )
