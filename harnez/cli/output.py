@@ -12,10 +12,17 @@ from typing import Any
 
 import click
 
+from harnez.cli.stdout import prepare_stdout
 from harnez.core.text import printable
 from harnez.store.json_values import plain
 
 Row = Mapping[str, Any]
+
+
+def _before_report(context: click.Context, option: click.Parameter, output_format: str) -> str:
+    prepare_stdout()
+    return output_format
+
 
 format_option = click.option(
     "--format",
@@ -23,6 +30,7 @@ format_option = click.option(
     type=click.Choice(["table", "json", "csv"], case_sensitive=False),
     default="table",
     show_default=True,
+    callback=_before_report,
     help="How to print the result.",
 )
 
