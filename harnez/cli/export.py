@@ -51,7 +51,7 @@ def parquet(folder: str, include_text: bool, replace: bool) -> None:
 @click.option(
     "--endpoint",
     metavar="URL",
-    help="The receiver's base URL. Unless given: OTEL_EXPORTER_OTLP_ENDPOINT.",
+    help="The receiver's base URL. Default: OTEL_EXPORTER_OTLP_ENDPOINT, else the config's.",
 )
 @click.option("--since", metavar="WHEN", help="From an age (7d), a UTC day or a local time.")
 @_include_text
@@ -64,10 +64,13 @@ def otlp(endpoint: str | None, since: str | None, include_text: bool) -> None:
     Example:
       harnez export otlp --endpoint http://localhost:4318 --since 7d
     """
+    from harnez.config.load import load_config
+    from harnez.core.project import find_project
     from harnez.export.otlp import export_otlp
     from harnez.store.filters import parse_time
 
     start = parse_time(since, "--since") if since else None
-    sent = export_otlp(endpoint, include_text=include_text, since=start)
+    settings = load_config(find_project()).config.export
+    sent = export_otlp(endpoint, settings, include_text=include_text, since=start)
     calls, ratings = counted(sent.call_count, "call"), counted(sent.rating_count, "rating")
     click.echo(f"Sent {calls} and {ratings}.")

@@ -1,12 +1,12 @@
 """The `[export]` section: what the daemon sends on its own. Only the user's config can set it."""
 
 import os
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
-from harnez.config.fields import Duration, Section
+from harnez.config.fields import ANY_CASE, Duration, Section
 from harnez.core.text import quoted
 
 
@@ -33,6 +33,12 @@ def _absolute(path: str) -> str:
 class Export(Section):
     otlp_endpoint: Annotated[str, AfterValidator(checked_endpoint)] | None = None
     """The OpenTelemetry receiver that the daemon sends calls and ratings to. Unset: none."""
+    otlp_protocol: Annotated[Literal["http/protobuf", "grpc"], ANY_CASE] | None = None
+    """How to send to that receiver. Unset: `OTEL_EXPORTER_OTLP_PROTOCOL`, else http/protobuf."""
+    otlp_headers_file: Annotated[str, AfterValidator(_absolute)] | None = None
+    """A file of headers for that receiver, such as its API key: `Name: value` lines, or JSON."""
+    otlp_headers_command: str | None = None
+    """A shell command that prints such headers. It runs for each export that has rows to send."""
     otlp_ratings: bool = True
     """Whether ratings go there too. Turn it off for a receiver that takes traces but no logs."""
     parquet_dir: Annotated[str, AfterValidator(_absolute)] | None = None

@@ -44,7 +44,7 @@ def _to_receiver(settings: Export) -> None:
     if settings.otlp_endpoint:
         export_otlp(
             settings.otlp_endpoint,
+            settings,
             include_text=settings.include_text,
-            ratings=settings.otlp_ratings,
             delay=_SEND_DELAY,
         )

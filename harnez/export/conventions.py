@@ -6,10 +6,15 @@ from typing import Any
 
 import msgspec
 
+from harnez.journal.context import CUT
+from harnez.shell.parse import parse
+from harnez.shell.wrappers import peel, shell_text
 from harnez.store.sql import Row
 
 EVALUATION_EVENT = "gen_ai.evaluation.result"
 _LABELS = {1: "useless", 2: "poor", 3: "partial", 4: "good", 5: "flawless"}
+
+_SHELL_BUILTINS = {"cd", "export", "source", ".", "set", "unset", "eval", "exit", "wait", "read"}
 
 _SHARED = {
     "gen_ai.conversation.id": "session_id",
@@ -22,12 +27,13 @@ _SHARED = {
 }
 _HARNEZ_COLUMNS = (
     "subagent_id call_type outcome timeout_s timeout_source score rateable exit_masked signature "
-    "signature_text"
+    "signature_text program"
 )
 _CALL = {
     **_SHARED,
     "gen_ai.request.model": "model",
-    "process.executable.name": "program",
+    "gen_ai.tool.call.id": "host_call_id",
+    "process.executable.name": "executable",
     "process.exit.code": "exit_code",
     "process.working_directory": "cwd",
     "harnez.call_id": "id",
@@ -49,6 +55,17 @@ def ids_of(call_id: str) -> tuple[int, int]:
 
 def nanoseconds(moment: datetime) -> int:
     return (moment - datetime(1970, 1, 1)) // timedelta(microseconds=1) * 1000
+
+
+def is_one_process(command: str | None) -> bool:
+    """Tell whether a command runs one program, so that its exit code is that program's."""
+    if not command or CUT in command:
+        return False
+    steps = parse(command).commands
+    if len(steps) != 1 or steps[0].inside:
+        return False
+    name, arguments = peel(steps[0].words)[-1]
+    return name not in _SHELL_BUILTINS and not shell_text(name, arguments)
 
 
 def span_name(call: Row) -> str:

@@ -7,12 +7,14 @@ from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from harnez.config.export import Export
 from harnez.core.errors import HarnezError, Instruction
 from harnez.export.columns import CALLS, RATINGS, Table, define_column_macros
+from harnez.export.conventions import is_one_process
 from harnez.export.sent_log import SentLog, locked_sent_log
 from harnez.export.targets import Target, find_targets
 from harnez.store.access import reading
-from harnez.store.sql import Connection, Row, put_rows, scalar, select
+from harnez.store.sql import Connection, Row, column_types, put_rows, scalar, select
 
 if TYPE_CHECKING:
     from harnez.export.sdk import Sender
@@ -36,14 +38,14 @@ class Sent:
 
 def export_otlp(
     endpoint: str | None,
+    settings: Export | None = None,
     *,
     include_text: bool = False,
-    ratings: bool = True,
     since: datetime | None = None,
     delay: timedelta | None = None,
 ) -> Sent:
     """Send what the receiver lacks. With `delay`, hold back what ended more recently than that."""
-    targets, sent = find_targets(endpoint), Sent()
+    targets, sent = find_targets(endpoint, settings or Export()), Sent()
     now = datetime.now(UTC).replace(tzinfo=None)
     start, end = max(since or _EARLIEST, _EARLIEST), now - delay if delay else _LATEST
     traces = targets.get("traces")
@@ -54,8 +56,8 @@ def export_otlp(
             f"started_at + to_milliseconds(coalesce(duration_ms, 0)) <= '{end}')"
         )
         columns = f"{CALLS.columns(include_text)}, internal.is_failure(outcome) AS is_failure"
-        sent.call_count = _send(traces, _Rows(CALLS, due, columns, "aliases"))
-    if ratings and "logs" in targets:
+        sent.call_count = _send(traces, _Rows(CALLS, due, columns, "aliases", _add_span_facts))
+    if "logs" in targets and targets["logs"].settings.otlp_ratings:
         due = f"rated_at BETWEEN '{start}' AND '{end}'"
         rows = _Rows(RATINGS, due, RATINGS.columns(include_text), "NULL", _span_finder(traces))
         sent.rating_count = _send(targets["logs"], rows)
@@ -68,7 +70,7 @@ class _Rows:
     due: str
     columns: str
     aliases: str
-    extend_rows: Callable[[Connection, list[Row]], None] = lambda db, rows: None
+    extend_rows: Callable[[Connection, list[Row]], None]
 
     def fingerprints(self) -> list[tuple[date, str]]:
         with reading() as db:
@@ -128,6 +130,17 @@ def _requests(rows: Sequence[Row]) -> Iterator[list[Row]]:
             request, size = [], 0
     if request:
         yield request
+
+
+def _add_span_facts(db: Connection, calls: list[Row]) -> None:
+    """Add what a span needs beside the exported columns. The command itself stays here."""
+    has_host_id = "host_call_id" in column_types(db, "internal.calls")
+    host_id = "name_only(host_call_id)" if has_host_id else "NULL"
+    query = f"SELECT id, {host_id}, command FROM internal.calls SEMI JOIN wanted USING (id)"
+    found = {call_id: rest for call_id, *rest in db.execute(query).fetchall()}
+    for call in calls:
+        call["host_call_id"], command = found[call["id"]]
+        call["executable"] = call["program"] if is_one_process(command) else None
 
 
 def _span_finder(traces: Target | None) -> Callable[[Connection, list[Row]], None]:

@@ -25,7 +25,9 @@ from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from harnez import __version__
 from harnez.core.errors import HarnezError, Instruction
 from harnez.export import conventions
-from harnez.export.targets import Target
+from harnez.export.headers import read_headers
+from harnez.export.http_session import checking_session
+from harnez.export.targets import Target, without_secrets
 from harnez.redact import redact
 from harnez.store.sql import Row
 
@@ -40,7 +42,8 @@ class Sender:
         self._target = target
         module, name = _EXPORTERS[target.signal]
         package = f"opentelemetry.exporter.otlp.proto.{target.protocol.partition('/')[0]}"
-        self._exporter = getattr(import_module(f"{package}.{module}"), name)(endpoint=target.url)
+        self._exporter_class = getattr(import_module(f"{package}.{module}"), name)
+        self._exporter: Any = None
         self._resource = Resource.create()
         if str(self._resource.attributes["service.name"]).startswith("unknown_service"):
             self._resource = self._resource.merge(Resource({"service.name": "harnez"}))
@@ -48,9 +51,18 @@ class Sender:
     def send(self, rows: Sequence[Row]) -> None:
         """Return only when the receiver has accepted `rows`."""
         build = _spans if self._target.signal == "traces" else _events
+        self._exporter = self._exporter or self._new_exporter()
         with _captured_warnings() as warnings:
             if self._exporter.export(build(rows, self._resource)).name != "SUCCESS":
                 raise HarnezError(self._failure(warnings))
+
+    def _new_exporter(self) -> Any:
+        """Made at the first request, so that the headers' command does not run for nothing."""
+        target = self._target
+        options: dict[str, Any] = {"headers": read_headers(target.settings) or None}
+        if target.protocol != "grpc":
+            options["session"] = checking_session(target.signal)
+        return self._exporter_class(endpoint=target.url, **options)
 
     def _failure(self, warnings: list[logging.LogRecord]) -> Instruction:
         reason = _reason(warnings[0].getMessage()) if warnings else "no answer"
@@ -62,17 +74,18 @@ class Sender:
             )
         what = "calls" if self._target.signal == "traces" else "ratings"
         problem = f"{what} were not accepted ({reason}). {fix}"
-        return Instruction(self._target.shown, "endpoint", problem)
+        return Instruction(without_secrets(self._target.url), "endpoint", problem)
 
     def close(self) -> None:
-        self._exporter.shutdown()
+        if self._exporter:
+            self._exporter.shutdown()
 
 
 def _reason(warning: str) -> str:
     """Extract the cause from an exporter's warning, without a URL's query, which may hold a key."""
     cause = re.search(
         r"\[(?:Errno -?\d+|SSL: \w+)\] ([^\"')(]+)|(\w+ timed out)|StatusCode\.(\w+)"
-        r"|code: (\d+), reason: (.*)|Transient error (.{1,60}) encountered",
+        r"|code: (?:(\d+)|None), reason: (.*)|Transient error (.{1,60}) encountered",
         warning,
     )
     text = " ".join(filter(None, cause.groups())) if cause else re.sub(r"\?\S+", "", warning)

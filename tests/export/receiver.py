@@ -16,6 +16,7 @@ def attributes(item):
 class Receiver:
     def __init__(self):
         self.url = None
+        self.answer, self.location = b"", None
         self.status = lambda path: 200
         self.spans, self.events, self.resources, self.requests, self.bodies = [], [], [], [], []
 
@@ -49,8 +50,11 @@ def serving():
                 receiver.take_spans(ExportTraceServiceRequest.FromString(body))
             if status:  # Otherwise the connection drops.
                 self.send_response(status)
-                self.send_header("Content-Length", "0")
+                self.send_header("Content-Length", str(len(receiver.answer)))
+                if receiver.location:
+                    self.send_header("Location", receiver.location)
                 self.end_headers()
+                self.wfile.write(receiver.answer)
 
         def log_message(self, *arguments):
             pass

@@ -15,6 +15,8 @@ from harnez.export import otlp
 from harnez.export.otlp import Sent, export_otlp
 from harnez.export.sent_log import locked_sent_log
 from harnez.export.targets import find_targets
+from harnez.store.access import catch_up
+from harnez.store.database import writing
 from tests.export.receiver import Receiver, attributes, serving
 from tests.export.records import DAY, START, a_varied_history, call, rate
 
@@ -106,6 +108,49 @@ def test_an_outage_in_mid_export_loses_and_repeats_nothing(receiver, monkeypatch
     assert receiver.call_ids() == ids
 
 
+@pytest.mark.parametrize("status", [301, 302, 307])
+def test_a_redirect_is_an_error_and_its_calls_are_sent_next_time(receiver, status):
+    call_id = call()
+    receiver.status, receiver.location = lambda path: status, "/moved?key=zebra"
+    with pytest.raises(HarnezError, match=f"{status}, a redirect to {receiver.url}/moved,"):
+        export_otlp(receiver.url)
+    assert [path for path, _ in receiver.requests] == ["/v1/traces"]
+    receiver.status = lambda path: 200
+    export_otlp(receiver.url)
+    assert receiver.call_ids() == [call_id]
+
+
+def test_a_login_page_does_not_count_as_delivery(receiver):
+    call()
+    receiver.answer = b"<!doctype html>Sign in"
+    with pytest.raises(HarnezError, match="web page"):
+        export_otlp(receiver.url)
+    receiver.answer = b""
+    assert export_otlp(receiver.url) == Sent(1, 0)
+
+
+def test_only_a_single_process_has_an_executables_name(receiver):
+    commands = ["A=1 make > log", "make | tail", "make $(ls)", "sh -c 'make; ls'", "cd app", None]
+    for number, command in enumerate(commands):
+        call(command, at=number * 5)
+    export_otlp(receiver.url)
+    names = [attributes(span).get("process.executable.name") for span in receiver.spans]
+    assert names == ["make", None, None, None, None, None]
+    assert attributes(receiver.spans[1])["harnez.program"] == "make"
+
+
+def test_a_span_has_the_hosts_own_id_of_its_call(receiver):
+    call(host_call_id="toolu_01A")
+    catch_up()
+    with writing() as db:
+        db.execute(
+            "ALTER TABLE internal.calls "
+            "ADD COLUMN IF NOT EXISTS host_call_id VARCHAR DEFAULT 'toolu_01A'"
+        )
+    export_otlp(receiver.url)
+    assert attributes(receiver.spans[0])["gen_ai.tool.call.id"] == "toolu_01A"
+
+
 def test_a_rebuilt_database_sends_what_is_new_and_only_that(harnez, receiver):
     old = call(host_call_id="one")
     export_otlp(receiver.url)
@@ -169,7 +214,8 @@ def test_the_usual_variables_are_followed_but_sampling_loses_nothing(harnez, rec
     assert len(receiver.spans) == 1
 
 
-def test_grpc_is_used_when_asked_for(harnez):
+@pytest.mark.parametrize("is_configured", [False, True])
+def test_grpc_is_used_when_a_variable_or_the_config_asks_for_it(harnez, is_configured):
     call()
     rate("pytest", 1, "bad")
     taken = Receiver()
@@ -177,6 +223,7 @@ def test_grpc_is_used_when_asked_for(harnez):
     class Traces:
         def Export(self, request, context):
             taken.take_spans(request)
+            taken.requests.append(dict(context.invocation_metadata()))
             return trace_service_pb2.ExportTraceServiceResponse()
 
     class Logs:
@@ -191,8 +238,16 @@ def test_grpc_is_used_when_asked_for(harnez):
         url = f"http://127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
         server.start()
         try:
-            protocol = {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}
-            harnez.ok("export", "otlp", "--endpoint", url, env=protocol)
+            if is_configured:
+                harnez.configure_user(
+                    f'[export]\notlp_endpoint = "{url}"\notlp_protocol = "GRPC"\n'
+                    'otlp_headers_command = "echo X-Team: tools"'
+                )
+                harnez.ok("daemon", "export")
+                assert taken.requests[0]["x-team"] == "tools"
+            else:
+                protocol = {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}
+                harnez.ok("export", "otlp", "--endpoint", url, env=protocol)
         finally:
             server.stop(None).wait()
     assert taken.events[0].span_id == taken.spans[0].span_id
