@@ -29,7 +29,7 @@ def older_than(age: str) -> Target:
     """`age` is a duration, which may start with calendar years and months: `1y6mo`, `90d`."""
     if re.search(r"M(?![oOsS])", age):
         raise _bad_age(
-            f'{quoted(age)} may mean months or minutes. Write "mo" for months, as in "6mo", or "m".'
+            f'{quoted(age)} may mean months or minutes. Write "6mo" for six months, or "6m".'
         )
     parts = re.fullmatch(r"(?:([0-9]{1,2})y)?(?:([0-9]{1,3})mo)?(.*[a-z])?", age.strip().lower())
     # Elsewhere a bare number is seconds. Here someone who means 90 days would lose everything.
