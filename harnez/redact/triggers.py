@@ -24,6 +24,9 @@ TriggerIndex = list[tuple[str, list[tuple[str, SecretPattern]]]]
 """Triggers and their patterns, grouped by the trigger's rarest character."""
 
 _indexes: dict[str, TriggerIndex] = {}
+# A hook redacts too few texts for an index to pay for its building; an import redacts many.
+_LOOK_UPS_BEFORE_INDEX = 30
+_look_up_counts = {"context": 0, "tokens": 0}
 
 
 def may_hold_secret(text: str) -> bool:
@@ -54,6 +57,9 @@ def triggered_patterns(text: str) -> list[SecretPattern]:
 
 def _look_up(table: str, text: str) -> list[SecretPattern]:
     if table not in _indexes:
+        _look_up_counts[table] += 1
+        if _look_up_counts[table] < _LOOK_UPS_BEFORE_INDEX:
+            return [p for p in _patterns_of(table) for trigger in p.triggers if trigger in text]
         _indexes[table] = _build_index(table)
     return [
         pattern
@@ -64,14 +70,17 @@ def _look_up(table: str, text: str) -> list[SecretPattern]:
     ]
 
 
-def _build_index(table: str) -> TriggerIndex:
-    patterns: tuple[SecretPattern, ...] = CONTEXT_PATTERNS
-    if table == "tokens":
-        from harnez.redact.tokens import TOKEN_PATTERNS
+def _patterns_of(table: str) -> tuple[SecretPattern, ...]:
+    if table == "context":
+        return CONTEXT_PATTERNS
+    from harnez.redact.tokens import TOKEN_PATTERNS
 
-        patterns = TOKEN_PATTERNS
+    return TOKEN_PATTERNS
+
+
+def _build_index(table: str) -> TriggerIndex:
     groups: dict[str, list[tuple[str, SecretPattern]]] = {}
-    for pattern in patterns:
+    for pattern in _patterns_of(table):
         for trigger in pattern.triggers:
             rarest = min(trigger, key=_RARE_TO_COMMON.find)
             groups.setdefault(rarest, []).append((trigger, pattern))
