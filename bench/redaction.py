@@ -6,9 +6,9 @@ import sys
 import time
 from timeit import Timer
 
-from harnez.redact import redact
-from harnez.redact.patterns import RULES
-from harnez.redact.tokens import TOKENS
+from harnez.redact import fingerprints, redact
+from harnez.redact.patterns import CONTEXT_PATTERNS
+from harnez.redact.tokens import TOKEN_PATTERNS
 
 ORDINARY = (
     "git status",
@@ -17,9 +17,20 @@ ORDINARY = (
 )
 SMALL, FACTOR = 4_000, 8
 # Linear time gives 1 and quadratic time gives FACTOR; the rest is room for noise.
-WORST_GROWTH = 3
+MAX_GROWTH = 3
 FILLERS = ("a", "A1", " ", "'", '"', "\\", "\n", "-", ":", "a.", "$(", "a=")
 OPENERS = ("password=", 'token="', "token: ", "--token ", "key=${", "<<E\n", "\x1b]", "secret_")
+OPENERS += (
+    "| password |",
+    "│ token │ a1",
+    "password  ",
+    "-+-\n",
+    "['mysql', ",
+    '["a" ',
+    "a login b ",
+)
+OPENERS += ("cat >.pgpass <<E\n", "echo a >.pw ", "password: a ", "token=abcdefg1 ", "token\n")
+PIPELINE = "mysql -pabc1 | grep -v token | docker login -u me a1 | echo 'key', > out | "
 
 
 def seconds(text: str, number: int = 1) -> float:
@@ -28,12 +39,12 @@ def seconds(text: str, number: int = 1) -> float:
 
 
 def hostile_texts() -> list[tuple[str, str, str]]:
-    """Return a start, a unit to repeat and an end, for near misses of every rule."""
+    """Return a start, a unit to repeat and an end, for near misses of every kind."""
     texts = []
-    for rule in (*RULES, *TOKENS):
-        opener = rule.sample.partition("<")[0] or rule.triggers[0]
-        end = f" {rule.sample} {'x' * 16}"  # Gets the text past the substring tests.
-        fillers = FILLERS if rule in RULES else ("a", "-")
+    for kind in (*CONTEXT_PATTERNS, *TOKEN_PATTERNS):
+        opener = kind.sample.partition("<")[0] or kind.triggers[0]
+        end = f" {kind.sample} {'x' * 16}"  # Gets the text past the substring tests.
+        fillers = FILLERS if kind in CONTEXT_PATTERNS else ("a", "-")
         texts += [("", opener, end), ("", f"{opener}-", end)]
         texts += [(opener, filler, end) for filler in fillers]
     for opener in OPENERS:
@@ -45,6 +56,12 @@ def hostile_texts() -> list[tuple[str, str, str]]:
 def main() -> None:
     for text in ORDINARY:
         print(f"{seconds(text, 2000) * 1e6:6.1f} µs  {text}")
+    pipeline = PIPELINE * (120_000 // len(PIPELINE))
+    print(f"{seconds(pipeline) * 1e3:6.1f} ms  a pipeline of 120 KB that is full of secrets")
+    known = fingerprints([f"value-{'7' * length}" for length in range(1, 9)], b"key")
+    error = ("Error: no such file or directory: /home/dev/app/main.py\n" * 80)[:4000]
+    timer = Timer(lambda: redact(error, (), known, b"key"), timer=time.process_time)
+    print(f"{min(timer.repeat(3, 1)) * 1e3:6.1f} ms  an error of 4 KB, searched for 8 values")
     rows = []
     for start, unit, end in hostile_texts():
         small, large = (
@@ -57,7 +74,7 @@ def main() -> None:
     worst = sorted(rows)[-4:] + sorted(rows, key=lambda row: row[1])[-4:]
     for growth, cost, start, unit in dict.fromkeys(worst):
         print(f"growth {growth:4.1f}  {cost:6.2f} µs a character  {start!r} + {unit!r} * n")
-    if max(rows)[0] > WORST_GROWTH:
+    if max(growth for growth, *_ in rows) > MAX_GROWTH:
         sys.exit("Redaction is not linear.")
 
 

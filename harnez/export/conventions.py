@@ -6,10 +6,15 @@ from typing import Any
 
 import msgspec
 
+from harnez.journal.context import CUT
+from harnez.shell.parse import parse
+from harnez.shell.wrappers import peel, shell_text
 from harnez.store.sql import Row
 
 EVALUATION_EVENT = "gen_ai.evaluation.result"
 _LABELS = {1: "useless", 2: "poor", 3: "partial", 4: "good", 5: "flawless"}
+
+_SHELL_BUILTINS = {"cd", "export", "source", ".", "set", "unset", "eval", "exit", "wait", "read"}
 
 _SHARED = {
     "gen_ai.conversation.id": "session_id",
@@ -20,18 +25,19 @@ _SHARED = {
     "harnez.project_id": "project_id",
     "harnez.ticket": "ticket",
 }
-_OWN = (
+_HARNEZ_COLUMNS = (
     "subagent_id call_type outcome timeout_s timeout_source score rateable exit_masked signature "
-    "signature_text"
+    "signature_text program"
 )
 _CALL = {
     **_SHARED,
     "gen_ai.request.model": "model",
-    "process.executable.name": "program",
+    "gen_ai.tool.call.id": "host_call_id",
+    "process.executable.name": "executable",
     "process.exit.code": "exit_code",
     "process.working_directory": "cwd",
     "harnez.call_id": "id",
-    **{f"harnez.{column}": column for column in _OWN.split()},
+    **{f"harnez.{column}": column for column in _HARNEZ_COLUMNS.split()},
 }
 _RATING = {
     **_SHARED,
@@ -51,12 +57,23 @@ def nanoseconds(moment: datetime) -> int:
     return (moment - datetime(1970, 1, 1)) // timedelta(microseconds=1) * 1000
 
 
+def is_one_process(command: str | None) -> bool:
+    """Tell whether a command runs one program, so that its exit code is that program's."""
+    if not command or CUT in command:
+        return False
+    steps = parse(command).commands
+    if len(steps) != 1 or steps[0].inside:
+        return False
+    name, arguments = peel(steps[0].words)[-1]
+    return name not in _SHELL_BUILTINS and not shell_text(name, arguments)
+
+
 def span_name(call: Row) -> str:
     return " ".join(filter(None, ("execute_tool", call["tool"], call["program"])))
 
 
 def span_attributes(call: Row) -> dict[str, Any]:
-    attributes = {"gen_ai.operation.name": "execute_tool", **_picked(call, _CALL)}
+    attributes = {"gen_ai.operation.name": "execute_tool", **_attributes_from(call, _CALL)}
     if call["command"]:
         arguments = {"command": call["command"]}
         attributes["gen_ai.tool.call.arguments"] = msgspec.json.encode(arguments).decode()
@@ -71,9 +88,9 @@ def event_attributes(rating: Row) -> dict[str, Any]:
         "gen_ai.evaluation.name": "harnez.rating",
         "gen_ai.evaluation.score.value": float(rating["score"]),
         "gen_ai.evaluation.score.label": _LABELS[rating["score"]],
-        **_picked(rating, _RATING),
+        **_attributes_from(rating, _RATING),
     }
 
 
-def _picked(row: Row, columns: dict[str, str]) -> dict[str, Any]:
+def _attributes_from(row: Row, columns: dict[str, str]) -> dict[str, Any]:
     return {name: row[column] for name, column in columns.items() if row[column] is not None}

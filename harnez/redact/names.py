@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import re
 
+from harnez.redact.sentences import is_sentence
 from harnez.redact.shell import ShellText, Span, match_end
-from harnez.redact.values import NEXT_PAIR, is_stand_in, read_value, without_closers
+from harnez.redact.values import NEXT_PAIR, is_placeholder, read_value, without_closing_brackets
 
 _NAMED = (
     r"""(?<![\w.-])(?P<name>[\w.-]++)(?:"""
-    r"""(?P<shut>\\?["']\]?)?(?P<sign>(?:: ?\w{1,20})?[ \t]++=[ \t]*+(?![=>~])"""
+    r"""(?P<name_quote>\\?["']\]?)?(?P<sign>(?:: ?\w{1,20})?[ \t]++=[ \t]*+(?![=>~])"""
     r"""|[ \t]*+(?:=>|:=|[?+]=|:-|:(?![:/]))[ \t]*+|=(?![=~])(?: (?=["']\w))?)"""
     r"""|(?P<gap>[ \t]++(?:\\\n[ \t]*+)?|\\?["'], ?(?=\\?["'])))"""
 )
-_KEYWORD = r"(?i)pass|pw|secret|token|key|credential|auth|pat\b|sig|sessionid"
+_KEYWORD = r"(?i)pass|pw|secret|token|key|credential|auth|pat\b|sig|sessionid|psk"
 _WORD = r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*"
-_RANDOM = r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[^\W_]{12}|(?:[a-z]{1,4}[A-Z]{1,4}){4}"
+RANDOM = r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[^\W_]{12}|(?:[a-z]{1,4}[A-Z]{1,4}){4}"
 _NO_ARGUMENT = r"--|-\w?$|-[a-zA-Z-]+$|id=|(?:pass|env|file):"
 _LINE_PREFIX = r"(?:[\w./-]++:(?:\d++:|(?! ))| *+\d++[\t→])?[ \t+-]*+"  # grep, cat -n, diff
 # After these a quoted NAME=value is one word, where after `sh -c` it would start a command.
@@ -24,11 +25,17 @@ _TAKES_A_PAIR = (
     r"""(?: (?:-\w|\w+=\S*|'\w+=[^']*'|"\w+=[^"]*"))*) \Z"""
 )
 _CODE = r"(?:self|this|os|args|config|settings|process|env|req|var|secrets)\.[A-Za-z_.]+"
+# A list of prefixes, since "bypass" and "compass" end in the same way.
+_JOINED_NAME = (
+    r"(?:db|sql|mysql|pg|redis|mongo|admin|root|user|bind|ldap|smtp|mail|ftp|vpn|wifi|proxy|sudo"
+    r"|auth|login|master|app|my|new|old)(?:pass|pwd?)|masterauth|psk"
+)
 _CALL = r"""[A-Za-z_.]++[(\[](?:[)"'\w]*+$|["'])"""
 
 # fmt: off
-_ALWAYS = ("password", "passwd", "passphrase", "secret", "apikey", "secretkey", "accesskey",
-           "privatekey", "sshpass", "storepass", "keypass", "requirepass", "authtoken")
+_SECRET_ENDINGS = ("password", "passwd", "passphrase", "secret", "apikey", "secretkey",
+                   "accesskey", "privatekey", "sshpass", "storepass", "keypass",
+                   "requirepass", "authtoken")
 _KINDS_OF_KEY = {"api", "access", "secret", "private", "signing", "encryption", "master", "account",
                  "license", "auth", "app", "client", "subscription", "admin", "service", "deploy"}
 _HARMLESS_BEFORE = {"no", "ask", "use", "has", "is", "show", "prompt", "max", "min", "num", "next",
@@ -37,15 +44,15 @@ _HARMLESS_BEFORE = {"no", "ask", "use", "has", "is", "show", "prompt", "max", "m
                     "second", "existing"}
 _HARMLESS_AFTER = {"id", "ids", "file", "path", "dir", "url", "uri", "name", "arn", "ref", "hash",
                    "sha", "digest", "fingerprint", "stdin", "type", "py", "js", "ts", "go", "rs"}
-_VARIANTS = {"prod", "production", "staging", "dev", "test", "base", "value", "old", "new", "b",
-             "confirmation", "data"}
-_PROSE = {"is", "was", "or", "and", "to", "not", "must", "requires", "required", "option", "flag",
+_IGNORED_ENDINGS = {"prod", "production", "staging", "dev", "test", "base", "value", "old", "new",
+                    "b", "confirmation", "data"}
+PROSE = {"is", "was", "or", "and", "to", "not", "must", "requires", "required", "option", "flag",
           "argument", "missing", "invalid", "expired", "unbound", "expected", "cannot", "str",
           "string", "int", "bool", "boolean", "bytes", "any", "optional", "secretstr", "write",
           "read", "inherit"}
 # fmt: on
 
-_SURE, _LIKELY, _UNSURE = "sure", "likely", "unsure"
+SURE, LIKELY, UNSURE = "sure", "likely", "unsure"
 
 
 def find_named(shell: ShellText) -> list[Span]:
@@ -57,31 +64,31 @@ def find_named(shell: ShellText) -> list[Span]:
         if (found["gap"] and name[0] != "-") or not keyword.search(name):
             continue
         is_test = name.startswith("test_") and text.endswith("::", 0, found.start())
-        if not is_test and (certainty := _certainty(name)):
+        if not is_test and (certainty := certainty_of(name)):
             span = _read(shell, found)
-            if not is_stand_in(shell, span) and _is_secret(text, found, span, certainty):
+            if not is_placeholder(shell, span) and _is_secret(text, found, span, certainty):
                 spans.append(span)
             at = max(at, span[1])
     return spans
 
 
-def _certainty(name: str) -> str | None:
+def certainty_of(name: str) -> str | None:
     """Say how sure it is that `name` holds a secret; None if it does not."""
     words = [word.lower() for word in re.findall(_WORD, name[-100:])]
-    while len(words) > 1 and words[-1] in _VARIANTS:
+    while len(words) > 1 and words[-1] in _IGNORED_ENDINGS:
         words.pop()
     before, last = ["", "", *words][-2:]
     if before in _HARMLESS_BEFORE or last in _HARMLESS_AFTER or name in ("PWD", "OLDPWD"):
         return None
-    if last.endswith(_ALWAYS) or last == "pwd":
-        return _SURE
+    if last.endswith(_SECRET_ENDINGS) or last == "pwd" or re.fullmatch(_JOINED_NAME, last):
+        return SURE
     if last == "key":
-        return _SURE if before in _KINDS_OF_KEY or (before and name.isupper()) else _UNSURE
+        return SURE if before in _KINDS_OF_KEY or (before and name.isupper()) else UNSURE
     if last.endswith("token") or last in ("pass", "pw"):
-        return _SURE if before else _LIKELY
+        return SURE if before else LIKELY
     if last in ("credential", "credentials", "auth", "pat", "sig", "signature", "sessionid"):
-        return _SURE if before == "basic" else _UNSURE
-    return _UNSURE if {"password", "secret", "token", "key"}.intersection(words) else None
+        return SURE if before == "basic" else UNSURE
+    return UNSURE if {"password", "secret", "token", "key"}.intersection(words) else None
 
 
 def _read(shell: ShellText, found: re.Match[str]) -> Span:
@@ -90,10 +97,10 @@ def _read(shell: ShellText, found: re.Match[str]) -> Span:
     if sign == ":-":
         return at, match_end(r"""[^}"'\n]*+""", text, at)
     start, end = read_value(shell, at)
-    if start > at or found["gap"] or is_stand_in(shell, (start, end)):
+    if start > at or found["gap"] or is_placeholder(shell, (start, end)):
         return start, end
     # With a line or a string to itself, a value can hold what would end a shell word.
-    if before in ("'", '"') and not found["shut"]:
+    if before in ("'", '"') and not found["name_quote"]:
         line = text[max(found.start() - 200, 0) : found.start() - 1]
         is_one_value = (sign == "=" and found["name"][0] == "-") or re.search(_TAKES_A_PAIR, line)
         spaces = "" if is_one_value else r"\s"
@@ -105,7 +112,7 @@ def _read(shell: ShellText, found: re.Match[str]) -> Span:
         whole = match_end(rf"(?m)(?:{word}|{words})(?=\r?$| +#)", text, end)
     else:
         return start, end
-    return start, max(end, start + len(without_closers(text[start:whole].rstrip(" ;"))))
+    return start, max(end, start + len(without_closing_brackets(text[start:whole].rstrip(" ;"))))
 
 
 def _starts_line(text: str, found: re.Match[str]) -> bool:
@@ -114,26 +121,23 @@ def _starts_line(text: str, found: re.Match[str]) -> bool:
 
 
 def _is_secret(text: str, found: re.Match[str], span: Span, certainty: str) -> bool:
-    value, name, sign = text[span[0] : span[1]], found["name"], found["sign"] or ""
-    quoted = span[0] > found.end()
-    looks_random = re.search(_RANDOM, value) is not None
-    if (
-        not quoted
-        and " =" in sign
-        and re.match(r"[A-Za-z_][\w.]*+[(\[]", text[span[0] : span[1] + 1])
-    ):
+    start, end = span
+    value, name, sign = text[start:end], found["name"], found["sign"] or ""
+    quoted = start > found.end()
+    looks_random = re.search(RANDOM, value) is not None
+    if not quoted and " =" in sign and re.match(r"[A-Za-z_][\w.]*+[(\[]", text[start : end + 1]):
         return False  # A call or an index, in source code.
     if not quoted and not looks_random and _is_code_or_prose(text, found, span):
         return False
     if found["gap"] and re.match(_NO_ARGUMENT, value):
         return False
     if sign == ":" and not (quoted or text.endswith(("'", '"'), 0, found.start())):
-        return looks_random and certainty == _SURE and "@" not in value
+        return looks_random and certainty == SURE and "@" not in value
     if value.isdigit() and len(value) < 4 and "passw" not in name.lower():
         return False
-    if certainty == _UNSURE:
+    if certainty == UNSURE:
         return looks_random and not re.search(r"\s|\.[a-z]{2,4}$", value)
-    if certainty == _LIKELY and sign.strip() == ":" and not found["shut"]:
+    if certainty == LIKELY and sign.strip() == ":" and not found["name_quote"]:
         # A parser's "Unexpected token: foo", or a test runner's "PASS: test_a".
         setting = name.islower() and _starts_line(text, found) and len(value) > 3
         return looks_random or setting
@@ -141,16 +145,19 @@ def _is_secret(text: str, found: re.Match[str], span: Span, certainty: str) -> b
 
 
 def _is_code_or_prose(text: str, found: re.Match[str], span: Span) -> bool:
-    value, name = text[span[0] : span[1]], found["name"]
-    following = text[span[1] : span[1] + 2]
+    start, end = span
+    value, name, following = text[start:end], found["name"], text[end : end + 2]
     if re.fullmatch(_CODE, value) or re.match(_CALL, value + following[:1]):
         return True
     if found["sign"] == "=":
         return following[:1] in (",", ")") and value.isidentifier() and value.endswith(name)
     first = value.split(None, 1)[0].rstrip(".,:;") if value.strip() else ""
-    if first.lower() in _PROSE or first in (name.rpartition(".")[2], "{", "[", "|", ">"):
+    if first.lower() in PROSE or first in (name.rpartition(".")[2], "{", "[", "|", ">"):
         return first != name or "=" in (found["sign"] or "")
     if found["gap"]:
         return value.rstrip("]") == name.strip("-").upper().replace("-", "_")  # A usage line.
+    may_be_remark = found["sign"].strip() == ":" and "phrase" not in name.lower()
+    if may_be_remark and is_sentence(value, is_whole_text="\n" not in text[:1000].strip()):
+        return True
     sentence = value.isalpha() and following[:1] == " " and following[1:].isalnum()
     return sentence and not _starts_line(text, found)

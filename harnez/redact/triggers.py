@@ -2,54 +2,93 @@
 
 from __future__ import annotations
 
-from harnez.redact.patterns import RULES, Rule
+from harnez.redact.base import SecretPattern
+from harnez.redact.patterns import CONTEXT_PATTERNS
+
+INNER_QUOTES = ("'\"'\"'", "'\\''")
+"""How a single quote is written between single quotes."""
 
 _RARE_TO_COMMON = "zqjxwkvbgh yfmduclp_-./nriaoste"
 _RUN = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+"
 _TO_RUNS = bytes.maketrans(_RUN, b"x" * len(_RUN))
 _LONG_RUN = b"x" * 16  # Every vendor's token holds one.
 _COLON_TO_EQUALS = bytes.maketrans(b":", b"=")
+_LIST_PUNCTUATION = str.maketrans("'\",[\\", "     ")
 # A space stands for the end of the name.
 _SECRET_WORDS = (
     *("pass", "pwd", "pw ", "secret", "token", "key", "credential"),
-    *("auth ", "pat ", "sig ", "signature ", "sessionid "),
+    *("auth ", "pat ", "sig ", "signature ", "sessionid ", "psk "),
 )
 
-_sieves: dict[str, list[tuple[str, list[tuple[str, Rule]]]]] = {}
+TriggerIndex = list[tuple[str, list[tuple[str, SecretPattern]]]]
+"""Triggers and their patterns, grouped by the trigger's rarest character."""
+
+_indexes: dict[str, TriggerIndex] = {}
+# A hook redacts too few texts for an index to pay for its building; an import redacts many.
+_LOOK_UPS_BEFORE_INDEX = 30
+_look_up_counts = {"context": 0, "tokens": 0}
 
 
-def triggered_rules(text: str) -> list[Rule]:
-    rules = []
-    if " " in text or ":" in text or "=" in text or "<" in text:  # A plain path has none.
+def may_hold_secret(text: str) -> bool:
+    if triggered_patterns(text) or has_secret_name(text):
+        return True
+    commands = lists_as_commands(text)
+    return bool(commands and triggered_patterns(commands))
+
+
+def lists_as_commands(text: str) -> str:
+    """Return a rough copy in which `'a', 'b'` reads as `a b`; nothing if the text has no list."""
+    if "'," not in text and '",' not in text and '["' not in text:
+        return ""
+    return " ".join(text.translate(_LIST_PUNCTUATION).split())
+
+
+def triggered_patterns(text: str) -> list[SecretPattern]:
+    patterns = []
+    if " " in text or ":" in text or "=" in text or "<" in text or "(" in text:  # Not a path.
         lower = text.lower()
-        rules = _sift("rules", lower)
-        rules = rules and [rule for rule in rules if any(map(lower.__contains__, rule.also))]
+        for pattern in _look_up("context", lower):
+            if all(any(part in lower for part in group) for group in pattern.also):
+                patterns.append(pattern)
     if _LONG_RUN in text.encode("ascii", "replace").translate(_TO_RUNS):
-        rules += _sift("tokens", text)
-    return rules
+        patterns += _look_up("tokens", text)
+    return patterns
 
 
-def _sift(table: str, text: str) -> list[Rule]:
-    sieve = _sieves.get(table) or _sieves.setdefault(table, _make_sieve(table))
-    return [rule for char, group in sieve if char in text for part, rule in group if part in text]
+def _look_up(table: str, text: str) -> list[SecretPattern]:
+    if table not in _indexes:
+        _look_up_counts[table] += 1
+        if _look_up_counts[table] < _LOOK_UPS_BEFORE_INDEX:
+            return [p for p in _patterns_of(table) for trigger in p.triggers if trigger in text]
+        _indexes[table] = _build_index(table)
+    return [
+        pattern
+        for rarest, group in _indexes[table]
+        if rarest in text  # One missing character rules out the whole group.
+        for trigger, pattern in group
+        if trigger in text
+    ]
 
 
-def _make_sieve(table: str) -> list[tuple[str, list[tuple[str, Rule]]]]:
-    """Group triggers by their rarest character, whose absence rules out the whole group."""
-    rules: tuple[Rule, ...] = RULES
-    if table == "tokens":
-        from harnez.redact.tokens import TOKENS
+def _patterns_of(table: str) -> tuple[SecretPattern, ...]:
+    if table == "context":
+        return CONTEXT_PATTERNS
+    from harnez.redact.tokens import TOKEN_PATTERNS
 
-        rules = TOKENS
-    groups: dict[str, list[tuple[str, Rule]]] = {}
-    for rule in rules:
-        for trigger in rule.triggers:
-            groups.setdefault(min(trigger, key=_RARE_TO_COMMON.find), []).append((trigger, rule))
+    return TOKEN_PATTERNS
+
+
+def _build_index(table: str) -> TriggerIndex:
+    groups: dict[str, list[tuple[str, SecretPattern]]] = {}
+    for pattern in _patterns_of(table):
+        for trigger in pattern.triggers:
+            rarest = min(trigger, key=_RARE_TO_COMMON.find)
+            groups.setdefault(rarest, []).append((trigger, pattern))
     return list(groups.items())
 
 
-def names_a_secret(text: str) -> bool:
-    """Say whether a name that is given a value, or an option, could be a secret's."""
+def has_secret_name(text: str) -> bool:
+    """Say whether a name that is given a value, an option or a table's cell could be a secret's."""
     names = []
     if "=" in text or ":" in text:
         # The last word before the sign is the name in `a=`, `"a" :`, `env['a']=` and `a: str =`.
@@ -58,6 +97,8 @@ def names_a_secret(text: str) -> bool:
         names = [word for part in parts[:-1] for word in part.rsplit(None, 1)[-1:]]
     if "-" in text and (" " in text or "\t" in text or "," in text):
         names += [word for word in text.replace(",", " ").split() if "-" in word[:4]]
+    if "\n" in text or "\t" in text or "  " in text or text[:1] in "|│┃║":
+        names += _names_in_tables(text)
     if not names:
         return False
     joined = f"{' '.join(names)} ".lower().replace("tokens", "").replace("keyerror", "")
@@ -65,3 +106,16 @@ def names_a_secret(text: str) -> bool:
         if word in joined:
             return True
     return False
+
+
+def _names_in_tables(text: str) -> list[str]:
+    if "-+-" in text or "│" in text or "┃" in text or "║" in text:
+        return text.split()
+    names = []
+    for line in text.split("\n"):
+        words = line.split(None, 3)
+        if len(words) == 2 or (len(words) == 3 and words[1] == "|") or "  " in line.lstrip():
+            names.append(words[0])
+        elif words and words[0].startswith("|"):
+            names += line.replace("|", " ").split()
+    return names

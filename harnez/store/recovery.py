@@ -15,9 +15,10 @@ from harnez.store.copying import event_ranges, events_in, tables_of
 from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
 from harnez.store.load import load_batch
 from harnez.store.lock import ingest_lock
+from harnez.store.tombstones import exempt
 
 
-def is_sound(path: str) -> bool:
+def is_intact(path: str) -> bool:
     """Read every block that is in use. A database from a newer harnez is refused."""
     try:
         with closing(connect(path, read_only=True)) as db:
@@ -36,7 +37,7 @@ def recover() -> bool:
     path = database_path()
     try:
         with ingest_lock(exclusive=True):
-            if not os.path.exists(path) or is_sound(path):
+            if not os.path.exists(path) or is_intact(path):
                 return False
             outcome = _repair(path)
     except WRITE_ERRORS as error:
@@ -53,18 +54,19 @@ def recover() -> bool:
 def _repair(path: str) -> str:
     # Cursors are committed with their rows, so what the log held is read again from its sources.
     wal = set_aside(f"{path}.wal")
-    if wal and is_sound(path):
+    if wal and is_intact(path):
         return (
             f"its write-ahead log was damaged, and is set aside as {os.path.basename(wal)}. The "
-            "database is sound, and its last changes are read again from the journal and the "
+            "database is intact, and its last changes are read again from the journal and the "
             "transcripts. Run `harnez import` if one was under way."
         )
     count = 0
     with draft() as new:
         with closing(connect(new, read_only=False)) as db:
             schema.upgrade(db)
+            # The tombstones may cover calls that a restore has added since.
             for events in _readable_events(path):
-                load_batch(db, events, [])
+                load_batch(db, exempt(events), [])
                 count += len(events)
         name = os.path.basename(set_aside(path) or "")
         put_in_place(new, path)

@@ -13,8 +13,10 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_serv
 from harnez.core.errors import HarnezError
 from harnez.export import otlp
 from harnez.export.otlp import Sent, export_otlp
-from harnez.export.receipts import keeping_receipts
+from harnez.export.sent_log import locked_sent_log
 from harnez.export.targets import find_targets
+from harnez.store.access import catch_up
+from harnez.store.database import writing
 from tests.export.receiver import Receiver, attributes, serving
 from tests.export.records import DAY, START, a_varied_history, call, rate
 
@@ -90,8 +92,8 @@ def test_each_receiver_gets_everything_under_the_same_ids(receiver):
 
 @pytest.mark.parametrize("status", [503, 401, None])
 def test_an_outage_in_mid_export_loses_and_repeats_nothing(receiver, monkeypatch, status):
-    monkeypatch.setattr(otlp, "_REQUEST_ROWS", 2)
-    monkeypatch.setattr(otlp, "_PAGE_ROWS", 3)
+    monkeypatch.setattr(otlp, "_MAX_REQUEST_ROWS", 2)
+    monkeypatch.setattr(otlp, "_MAX_PAGE_ROWS", 3)
     ids = [call(at=number * 5) for number in range(7)]
     rate("pytest", 1, "bad", at=100)
     receiver.status = lambda path: 200 if len(receiver.spans) < 3 else status
@@ -104,6 +106,49 @@ def test_an_outage_in_mid_export_loses_and_repeats_nothing(receiver, monkeypatch
     receiver.status = lambda path: 200
     assert export_otlp(receiver.url) == Sent(4, 1)
     assert receiver.call_ids() == ids
+
+
+@pytest.mark.parametrize("status", [301, 302, 307])
+def test_a_redirect_is_an_error_and_its_calls_are_sent_next_time(receiver, status):
+    call_id = call()
+    receiver.status, receiver.location = lambda path: status, "/moved?key=zebra"
+    with pytest.raises(HarnezError, match=f"{status}, a redirect to {receiver.url}/moved,"):
+        export_otlp(receiver.url)
+    assert [path for path, _ in receiver.requests] == ["/v1/traces"]
+    receiver.status = lambda path: 200
+    export_otlp(receiver.url)
+    assert receiver.call_ids() == [call_id]
+
+
+def test_a_login_page_does_not_count_as_delivery(receiver):
+    call()
+    receiver.answer = b"<!doctype html>Sign in"
+    with pytest.raises(HarnezError, match="web page"):
+        export_otlp(receiver.url)
+    receiver.answer = b""
+    assert export_otlp(receiver.url) == Sent(1, 0)
+
+
+def test_only_a_single_process_has_an_executables_name(receiver):
+    commands = ["A=1 make > log", "make | tail", "make $(ls)", "sh -c 'make; ls'", "cd app", None]
+    for number, command in enumerate(commands):
+        call(command, at=number * 5)
+    export_otlp(receiver.url)
+    names = [attributes(span).get("process.executable.name") for span in receiver.spans]
+    assert names == ["make", None, None, None, None, None]
+    assert attributes(receiver.spans[1])["harnez.program"] == "make"
+
+
+def test_a_span_has_the_hosts_own_id_of_its_call(receiver):
+    call(host_call_id="toolu_01A")
+    catch_up()
+    with writing() as db:
+        db.execute(
+            "ALTER TABLE internal.calls "
+            "ADD COLUMN IF NOT EXISTS host_call_id VARCHAR DEFAULT 'toolu_01A'"
+        )
+    export_otlp(receiver.url)
+    assert attributes(receiver.spans[0])["gen_ai.tool.call.id"] == "toolu_01A"
 
 
 def test_a_rebuilt_database_sends_what_is_new_and_only_that(harnez, receiver):
@@ -169,7 +214,8 @@ def test_the_usual_variables_are_followed_but_sampling_loses_nothing(harnez, rec
     assert len(receiver.spans) == 1
 
 
-def test_grpc_is_spoken_when_asked_for(harnez):
+@pytest.mark.parametrize("is_configured", [False, True])
+def test_grpc_is_used_when_a_variable_or_the_config_asks_for_it(harnez, is_configured):
     call()
     rate("pytest", 1, "bad")
     taken = Receiver()
@@ -177,6 +223,7 @@ def test_grpc_is_spoken_when_asked_for(harnez):
     class Traces:
         def Export(self, request, context):
             taken.take_spans(request)
+            taken.requests.append(dict(context.invocation_metadata()))
             return trace_service_pb2.ExportTraceServiceResponse()
 
     class Logs:
@@ -191,8 +238,16 @@ def test_grpc_is_spoken_when_asked_for(harnez):
         url = f"http://127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
         server.start()
         try:
-            protocol = {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}
-            harnez.ok("export", "otlp", "--endpoint", url, env=protocol)
+            if is_configured:
+                harnez.configure_user(
+                    f'[export]\notlp_endpoint = "{url}"\notlp_protocol = "GRPC"\n'
+                    'otlp_headers_command = "echo X-Team: tools"'
+                )
+                harnez.ok("daemon", "export")
+                assert taken.requests[0]["x-team"] == "tools"
+            else:
+                protocol = {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}
+                harnez.ok("export", "otlp", "--endpoint", url, env=protocol)
         finally:
             server.stop(None).wait()
     assert taken.events[0].span_id == taken.spans[0].span_id
@@ -206,7 +261,7 @@ def test_grpc_is_spoken_when_asked_for(harnez):
         ("collector:4318", {}, "no http or https URL"),
         ("http://[", {}, "no http or https URL"),
         (None, {"OTEL_EXPORTER_OTLP_ENDPOINT": "nonsense"}, "OTLP_ENDPOINT — this is no http"),
-        ("http://collector.invalid", {"OTEL_EXPORTER_OTLP_PROTOCOL": "http/json"}, "not spoken"),
+        ("http://collector.invalid", {"OTEL_EXPORTER_OTLP_PROTOCOL": "http/json"}, "not supported"),
         ("http://collector.invalid", {"OTEL_SDK_DISABLED": "TRUE"}, "turns OpenTelemetry off"),
     ],
 )
@@ -228,18 +283,18 @@ def test_a_password_in_the_url_is_neither_shown_nor_stored(harnez, receiver):
     call()
     password = "hunter" + "2x9"
     receiver.status = lambda path: 401
-    with pytest.raises(HarnezError) as refusal:
+    with pytest.raises(HarnezError) as error:
         export_otlp(receiver.url.replace("//", f"//me:{password}@"))
-    assert password not in str(refusal.value)
+    assert password not in str(error.value)
     assert password.encode() not in harnez.stored_bytes()
 
 
 def test_a_second_sender_waits_and_leaves_out_what_the_first_sent(harnez, receiver):
     first, second = call(), call(at=5)
-    with keeping_receipts(find_targets(receiver.url)["traces"]) as receipts:
+    with locked_sent_log(find_targets(receiver.url)["traces"]) as sent_log:
         waiting = harnez.start("export", "otlp", "--endpoint", receiver.url, stderr=PIPE)
         assert "waits for it" in waiting.stderr.readline()
-        receipts.add(date(2025, 3, 1), [first])
+        sent_log.add(date(2025, 3, 1), [first])
     waiting.communicate(timeout=120)
     assert receiver.call_ids() == [second]
 
@@ -255,7 +310,7 @@ def test_damaged_state_repeats_nothing_and_newer_state_is_refused(harnez, receiv
         export_otlp(receiver.url)
 
 
-def test_without_the_extra_the_refusal_names_it(receiver, monkeypatch):
+def test_without_the_extra_the_error_names_it(receiver, monkeypatch):
     monkeypatch.delitem(sys.modules, "harnez.export.sdk", raising=False)
     monkeypatch.setitem(sys.modules, "opentelemetry.sdk.trace", None)
     with pytest.raises(HarnezError, match=r"harnez\[otel\]"):

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harnez.redact import MASK, redact
-from harnez.redact.custom import BUDGET_S, is_too_large
+from harnez.redact.custom import PATTERNS_TIMEOUT, is_too_large
 
 
 @pytest.mark.parametrize(
@@ -34,6 +34,12 @@ def test_repeats_in_a_row_do_not_make_a_pattern_too_large():
     assert not is_too_large(r"(\w{64}-){4}[{]{128}\d{4096}.{0,1000000}")
 
 
+def test_a_pattern_for_a_long_token_is_accepted_and_applied():
+    pattern = r"acme_[a-z0-9]{32}\.[a-z0-9]{64}\.[a-z0-9]{64}"
+    assert not is_too_large(pattern)
+    assert redact(f"use acme_{'a' * 32}.{'b' * 64}.{'c' * 64} now", [pattern]) == f"use {MASK} now"
+
+
 def test_time_without_the_processor_does_not_spend_the_budget():
     code = """
 from harnez.redact import redact
@@ -47,7 +53,7 @@ while True:
             for _ in range(3):
                 time.sleep(0.003)
                 child.send_signal(signal.SIGSTOP)
-                time.sleep(BUDGET_S * 1.2)
+                time.sleep(PATTERNS_TIMEOUT * 1.2)
                 child.send_signal(signal.SIGCONT)
             time.sleep(0.1)
         finally:

@@ -1,1 +1,1 @@
-"""Looking after the store."""
+"""Backup, restore, prune, forget, and redacting what is stored."""

@@ -10,7 +10,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside
 from harnez.store import schema
 from harnez.store.access import reading
-from harnez.store.connection import connect, put_in_place
+from harnez.store.connection import check_path, connect, put_in_place
 from harnez.store.copying import copy_database
 from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.sql import scalar
@@ -22,9 +22,10 @@ COUNT_CALLS = "SELECT count(*) FROM internal.calls"
 def back_up(path: str, *, overwrite: bool) -> int:
     """Returns the number of calls in the backup."""
     path = os.path.realpath(path)
+    check_path(path, "backup", "Choose another path.")
     if is_inside(path, paths.store()):
         raise backup_error(
-            path, "this is in the store, and would be lost with it. Choose another place."
+            path, "this is in the store, and would be lost with it. Choose another folder."
         )
     if os.path.exists(path) and not (overwrite and os.path.isfile(path)):
         raise backup_error(path, "this exists already. Choose another name, or add --force.")
@@ -45,7 +46,7 @@ def back_up(path: str, *, overwrite: bool) -> int:
                 count: int = scalar(copy, COUNT_CALLS)
             put_in_place(new, path)
     except WRITE_ERRORS as error:
-        problem = f"no backup was written ({reason_of(error)}). Choose a writable place with room."
+        problem = f"no backup was written ({reason_of(error)}). Choose a writable folder with room."
         raise backup_error(path, problem) from None
     return count
 

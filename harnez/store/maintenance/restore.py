@@ -1,7 +1,7 @@
 """Add to the store what a backup has and it lacks.
 
 Events merge as they do from the journal. So nothing is replaced, others keep working between the
-batches, and a restore can be interrupted and repeated.
+batches, and a restore can be interrupted and repeated. All text is redacted again on the way.
 """
 
 import os
@@ -9,21 +9,25 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
+from typing import Any
 
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
-from harnez.store import schema, tombstones
+from harnez.store import schema
 from harnez.store.access import reading
-from harnez.store.connection import connect, database_path
+from harnez.store.connection import check_path, connect, database_path
 from harnez.store.copying import event_ranges, events_in
 from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.database import writing
 from harnez.store.load import load_batch
 from harnez.store.maintenance.backup import COUNT_CALLS, FORMAT, backup_error
-from harnez.store.recovery import is_sound
+from harnez.store.maintenance.redactor import Redactor, store_key
+from harnez.store.recovery import is_intact
 from harnez.store.sql import Connection, scalar
+from harnez.store.tombstones import Tombstones, decode_tombstones, exempt, load_tombstones
 
 _NOTES = re.compile(rf"{store_files.NOTES.name}/\w+\.jsonl")
 _REGISTRATION = re.compile(rf"{store_files.SESSION_REGISTRY.name}/\w+")
@@ -36,7 +40,9 @@ class Restored:
     added_count: int
     """By how many calls the store grew."""
     forgotten_count: int
-    """Events that stay out, since they were pruned or forgotten."""
+    """Events that stay out, since they were forgotten."""
+    pruned_count: int
+    """Events from before the cut-off of this store's prune. They are restored too."""
 
 
 def restore(path: str) -> Restored:
@@ -60,47 +66,65 @@ def _opened(path: str) -> Iterator[Connection]:
         raise backup_error(
             path, "this is the store's own database. Name a file from `harnez backup`."
         )
-    unfit = "this is damaged, or no backup of harnez. Name another file; nothing has been changed."
+    check_path(path, "backup", "Move or copy the file to another path, and restore that.")
+    not_a_backup = (
+        "this is damaged, or no backup of harnez. Name another file; nothing has been changed."
+    )
     with open(path, "rb") as file:
         # DuckDB would take other kinds of file for tables.
-        if file.read(12)[8:] != b"DUCK" or not is_sound(path):
-            raise backup_error(path, unfit)
+        if file.read(12)[8:] != b"DUCK" or not is_intact(path):
+            raise backup_error(path, not_a_backup)
     with closing(connect(path, read_only=True)) as backup:
         meta = schema.read_meta(backup)
         if "format" not in meta:
-            raise backup_error(path, unfit)
+            raise backup_error(path, not_a_backup)
         if int(meta.get("backup", FORMAT)) > FORMAT:
             raise schema.newer_store("this backup")
         yield backup
 
 
 def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
+    theirs = Tombstones()
+    if store_files.TOMBSTONES.name in files:
+        theirs = decode_tombstones(files[store_files.TOMBSTONES.name], path)
     with writing():  # It refuses a store from a newer harnez.
-        gone = tombstones.load_tombstones()
-        if store_files.TOMBSTONES.name in files:
-            gone.update(tombstones.decode_tombstones(files[store_files.TOMBSTONES.name], path))
-            gone.save()
-        if store_files.KEY.name in files and not os.path.exists(paths.in_store(store_files.KEY)):
-            write_atomically(
-                paths.in_store(store_files.KEY), files[store_files.KEY.name], mode=0o600
-            )
-        # First, for they keep the transcripts of sessions that ran disabled from being read.
-        _add_registrations(files, lambda _, at, switch: switch == "off" and at >= gone.before)
+        _adopt(theirs, files.get(store_files.KEY.name))
+        # These go first: they keep the transcripts of sessions that ran disabled from being read.
+        _add_registrations(files, lambda _name, _at, switch: switch == "off")
     with reading() as db:
-        before, left_out = scalar(db, COUNT_CALLS), 0
+        count_before, forgotten_count, pruned_count = scalar(db, COUNT_CALLS), 0, 0
+    redactor = Redactor(backup, files.get(store_files.KEY.name) or store_key())
     for rows in event_ranges(backup):
-        events = events_in(backup, rows)
-        left_out += sum(map(gone.covers, events)) if gone else 0
+        events: list[dict[str, Any]] = [
+            {**event, **redactor.changes(event)} for event in events_in(backup, rows)
+        ]
         with writing() as db:
-            load_batch(db, events, [])
+            ours = load_tombstones()
+            wanted = list(filterfalse(ours.for_backup(theirs).covers, events))
+            load_batch(db, exempt(wanted), [])
+        forgotten_count += len(events) - len(wanted)
+        pruned_count += sum(event["ts"] < ours.before for event in wanted)
     with writing() as db:
-        gone = tombstones.load_tombstones()
-        known = {
-            name for (name,) in db.execute("SELECT session_id FROM internal.sessions").fetchall()
-        }
-        _add_registrations(files, lambda name, at, _: name in known and not gone.has_name(name, at))
-        _add_notes(files, gone)
-        return Restored(scalar(backup, COUNT_CALLS), scalar(db, COUNT_CALLS) - before, left_out)
+        forgotten = load_tombstones().for_backup(theirs)
+        sessions = db.execute("SELECT session_id FROM internal.sessions").fetchall()
+        known = {name for (name,) in sessions}
+        _add_registrations(
+            files, lambda name, at, _switch: name in known and not forgotten.has_session(name, at)
+        )
+        _add_notes(files, forgotten, redactor)
+        added_count = scalar(db, COUNT_CALLS) - count_before
+    return Restored(scalar(backup, COUNT_CALLS), added_count, forgotten_count, pruned_count)
+
+
+def _adopt(theirs: Tombstones, key: bytes | None) -> None:
+    """A store that has recorded nothing yet becomes the backup's store, with its key."""
+    is_new = not os.path.exists(paths.in_store(store_files.KEY))
+    ours = load_tombstones()
+    ours.adopt(theirs, as_own=is_new)
+    if ours:
+        ours.save()
+    if key and is_new:
+        write_atomically(paths.in_store(store_files.KEY), key, mode=0o600)
 
 
 def _add_registrations(files: dict[str, bytes], is_wanted: Callable[[str, int, str], bool]) -> None:
@@ -109,19 +133,23 @@ def _add_registrations(files: dict[str, bytes], is_wanted: Callable[[str, int, s
         path = Path(paths.store(), name)
         present = set(path.read_bytes().splitlines()) if path.exists() else set()
         rows = (os.fsdecode(line).split("\t", 4) for line in files[name].splitlines())
-        valid = [row for row in rows if len(row) == 5 and row[0].isdigit()]
-        if any(is_wanted(row[3], int(row[0]), row[1]) for row in valid):
+        starts = (row for row in rows if len(row) == 5)
+        if any(
+            at.isdigit() and is_wanted(session_id, int(at), switch)
+            for at, switch, _host, session_id, _transcript in starts
+        ):
             lines = present | set(files[name].splitlines())
             paths.make_private_dir(str(path.parent))
             write_atomically(path, b"\n".join([*sorted(lines), b""]))
 
 
-def _add_notes(files: dict[str, bytes], gone: tombstones.Tombstones) -> None:
+def _add_notes(files: dict[str, bytes], tombstones: Tombstones, redactor: Redactor) -> None:
     for name in filter(_NOTES.fullmatch, files):
         path = Path(paths.store(), name)
         present = set(path.read_bytes().splitlines()) if path.exists() else set()
-        missing = [line for line in files[name].splitlines() if line not in present]
-        if kept := [line for line in missing if gone.keeps_line(line)]:
+        lines = filter(None, map(redactor.line, files[name].splitlines()))
+        missing = [line for line in lines if line not in present]
+        if kept := [line for line in missing if tombstones.keeps_line(line)]:
             paths.make_private_dir(str(path.parent))
             with path.open("ab") as file:
                 file.write(b"\n".join([b"", *kept, b""]))
