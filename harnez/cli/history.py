@@ -13,16 +13,20 @@ from harnez.hosts import HOSTS, adapter
 from harnez.store.filters import Filters
 
 if TYPE_CHECKING:
-    from harnez.store.ingest.history import Found
+    from harnez.store.ingest.discovery import Skipped
+    from harnez.store.ingest.sources import Source
 
-_MAX_NAMED = 10
+MAX_NAMED_FILES = 20
 
 
 @click.command("import", epilog=f"HOST is one of: {', '.join(HOSTS)}.")
 @click.argument("words", metavar="[HOST] [PATH]...", nargs=-1, type=click.Path(readable=False))
 @format_option
+@click.option(
+    "--verbose", is_flag=True, help="Name every file that is skipped or has broken lines."
+)
 @click.option("--worker", is_flag=True, hidden=True)
-def import_(words: tuple[str, ...], output_format: str, worker: bool) -> None:
+def import_(words: tuple[str, ...], output_format: str, verbose: bool, worker: bool) -> None:
     """Read the calls in transcripts that are on disk already, and show the stats.
 
     Without PATH it reads each host's usual place. Run it again at any time: it goes on where it
@@ -33,23 +37,26 @@ def import_(words: tuple[str, ...], output_format: str, worker: bool) -> None:
       harnez import
       harnez import claude-code ~/old-laptop/.claude/projects
     """
-    from harnez.store.ingest import history
+    from harnez.store.ingest import discovery, history
 
     if worker:
         history.run_worker()
         return
-    found = history.find(words)
+    found = discovery.find(words)
+    limit = None if verbose else MAX_NAMED_FILES
     summary = _nothing_found(words)
     if found.sources:
         job = history.Import(found.sources)
         with progress_bar("Importing", job.size, in_bytes=True) as progress:
             calls = job.run(progress)
-        _report_broken(job.broken_lines())
+        _report_broken(job.broken_lines(), limit)
         summary = (
             f"{counted(calls, 'new call')} from {len(job.unread):,} of "
             f"{counted(len(found.sources), 'transcript')} ({job.size / 1e6:,.1f} MB read)."
         )
-    _report_skipped(found)
+    if found.skipped:
+        _report_skipped(found.skipped, limit)
+        summary += f" {counted(len(found.skipped), 'file')} skipped."
     click.echo(f"{summary}\n", err=output_format != "table")
     print_stats(Filters(), output_format=output_format)
     if found.unreadable:
@@ -61,29 +68,51 @@ def _nothing_found(words: tuple[str, ...]) -> str:
     hosts = [word.lower() for word in words] or list(HOSTS)
     if not set(hosts) <= HOSTS.keys():
         return "No transcripts were found there."
-    folders = ", ".join(folder for host in hosts for folder, _ in adapter(host).history())
-    return printable(f"No transcripts in {folders}. Name another place: harnez import PATH")
+    folders = dict.fromkeys(folder for host in hosts for folder, _ in adapter(host).history())
+    return printable(
+        f"No transcripts in {', '.join(folders)}. Name another place: harnez import PATH"
+    )
 
 
-def _report_broken(broken: dict[str, int]) -> None:
-    worst = sorted(broken, key=lambda path: -broken[path])
-    for path in worst[:_MAX_NAMED]:
-        problem = (
-            f"{counted(broken[path], 'broken line')} skipped; the rest was read. If you have a "
-            "sound copy, import that."
-        )
-        warn(Instruction(path, "lines", problem))
-    if rest := worst[_MAX_NAMED:]:
-        lines = counted(sum(broken[path] for path in rest), "more broken line")
-        warn(Instruction("harnez import", "lines", f"{lines} in {counted(len(rest), 'file')}."))
+def _report_broken(broken: "dict[Source, int]", limit: int | None) -> None:
+    worst = sorted(broken, key=lambda source: -broken[source])
+    named = worst[:limit]
+    for source in named:
+        what = f"{counted(broken[source], 'broken line')} skipped; the rest was read"
+        if source.is_rewritten:
+            what = "it is damaged or too large, so calls may be missing"
+        warn(Instruction(source.path, "lines", f"{what}. If you have a sound copy, import that."))
+    if rest := worst[len(named) :]:
+        lines = counted(sum(broken[source] for source in rest), "more broken line")
+        problem = f"{lines} in {counted(len(rest), 'file')}. To name them, add --verbose."
+        warn(Instruction("harnez import", "lines", problem))
 
 
-def _report_skipped(found: "Found") -> None:
-    if found.skipped:
-        others = len(found.skipped) - 1
-        which, were = (f" or {others:,} more", "they were") if others else ("", "it was")
-        problem = (
-            f"no host's tool calls were found in this file{which}, so {were} skipped. For "
-            "another framework's calls, use `harnez record`."
-        )
-        warn(Instruction(found.skipped[0], "format", problem))
+def _report_skipped(skipped: "dict[str, Skipped]", limit: int | None) -> None:
+    from harnez.store.ingest.discovery import Skipped
+    from harnez.store.ingest.sources import transcript_suffixes
+
+    reasons = {
+        Skipped.DAMAGED: ("it is damaged, too large or no JSON", "Import a sound copy."),
+        Skipped.NO_CALLS: (
+            "no host's tool calls were found in this file",
+            "If it has another framework's, use `harnez record`.",
+        ),
+        Skipped.NOT_A_FILE: ("this is a broken link or no regular file", "Put the file there."),
+        Skipped.HAS_PLAIN_COPY: (
+            "the file of this name without .zst comes first",
+            "If the two differ, rename one.",
+        ),
+        Skipped.OTHER_SUFFIX: (
+            f"its name ends in none of {', '.join(transcript_suffixes())}",
+            "If it is a transcript, unpack it or give its own path.",
+        ),
+    }
+    for reason, (cause, fix) in reasons.items():
+        paths = [path for path in skipped if skipped[path] is reason]
+        named = paths[:limit]
+        for path in named:
+            warn(Instruction(path, "format", f"{cause}, so it was skipped. {fix}"))
+        if rest := len(paths) - len(named):
+            problem = f"{counted(rest, 'more file')} like that. To name them, add --verbose."
+            warn(Instruction("harnez import", "format", problem))

@@ -4,25 +4,32 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from harnez.core import paths, store_files
-from harnez.daemon.watches import MAX_FOLDERS, Changes, Watches, fits_whole
+from harnez.daemon.watches import MAX_FOLDERS, Changes, Watches, fits_whole, is_in
 from harnez.hosts import HOSTS, adapter
 from harnez.journal import session_registry
 from harnez.store.cursors import stamp_of
 from harnez.store.ingest.sources import (
+    WAL_SUFFIX,
     Source,
     followed_hosts,
     followed_transcripts,
     journal_files,
     sources_at,
+    transcript_suffixes,
 )
 
 _RECENT_SESSIONS = 20
-_SUFFIXES = (".jsonl", ".json")
-# A survey is the net under the watches. It may take this share of a core.
+# A survey finds what the watches missed. It may take this share of a core.
 _SURVEY_SHARE, _SURVEY_SECONDS = 0.0005, 60.0
-_BLIND_SURVEY_SHARE, _BLIND_SURVEY_SECONDS = 0.02, 1.0
+_POLL_SHARE, _POLL_SECONDS = 0.02, 1.0
+
+
+class _Known(NamedTuple):
+    host_id: str | None
+    stamp: str
 
 
 class Follower:
@@ -32,35 +39,36 @@ class Follower:
         self.waiting: dict[str, str | None] = {}
         """Each file that has changed, with its host."""
         self._watches = watches
-        self._known: dict[str, tuple[str | None, str]] = {}
-        self._foreign: set[str] = set()
+        self._known: dict[str, _Known] = {}
+        self._unfollowed: set[str] = set()
         self._new_folders: list[str] = []
-        self._awaited: list[str] = []
+        self._missing_folders: list[str] = []
         self._spools: list[str] = []
         self._next_survey = 0.0
 
     def take_in(self, changes: Changes) -> None:
         store = paths.store()
-        files = {path for path in changes.files if _may_matter(path, store)} - self._foreign
+        changed = {path.removesuffix(WAL_SUFFIX) for path in changes.files}
+        files = {path for path in changed if _may_matter(path, store)} - self._unfollowed
         folders = [path for path in changes.folders if os.path.dirname(path) != store]
         self._new_folders = [*folders, *self._new_folders][:_RECENT_SESSIONS]
         unknown = files - self._known.keys()
         if folders or unknown or self._is_survey_due():
             self._survey()
             # Such as another project's sessions, where harnez is installed for one project.
-            self._foreign |= {p for p in unknown - self._known.keys() if not _is_in(p, [store])}
+            self._unfollowed |= {p for p in unknown - self._known.keys() if not is_in(p, [store])}
         for path in files & self._known.keys():
-            self._note(sources_at([path], self._known[path][0]))
+            self._compare(sources_at([path], self._known[path].host_id))
 
     def _is_survey_due(self) -> bool:
         if time.monotonic() >= self._next_survey:
-            self._foreign.clear()
+            self._unfollowed.clear()
             return True
-        return any(map(os.path.isdir, self._awaited)) or paths.spools() != self._spools
+        return any(map(os.path.isdir, self._missing_folders)) or paths.spools() != self._spools
 
-    def _note(self, sources: Iterable[Source]) -> None:
+    def _compare(self, sources: Iterable[Source]) -> None:
         for source in sources:
-            state = (source.host_id, stamp_of(source.found))
+            state = _Known(source.host_id, stamp_of(source.found))
             if self._known.get(source.path) != state:
                 self._known[source.path] = state
                 self.waiting[source.path] = source.host_id
@@ -70,14 +78,14 @@ class Follower:
         began = time.process_time()
         transcripts = followed_transcripts()
         sources = [*journal_files(), *transcripts]
-        self._note(sources)
+        self._compare(sources)
         self._known = {source.path: self._known[source.path] for source in sources}
-        self._foreign -= self._known.keys()
+        self._unfollowed -= self._known.keys()
         has_new_watches = self._watch(transcripts)
         cost = time.process_time() - began
         pause = max(_SURVEY_SECONDS, cost / _SURVEY_SHARE)
-        if self._watches.is_blind:
-            pause = max(_BLIND_SURVEY_SECONDS, cost / _BLIND_SURVEY_SHARE)
+        if self._watches.must_poll:
+            pause = max(_POLL_SECONDS, cost / _POLL_SHARE)
         self._next_survey = 0.0 if has_new_watches else time.monotonic() + pause
 
     def _watch(self, transcripts: list[Source]) -> bool:
@@ -90,10 +98,12 @@ class Follower:
             *(os.path.join(top, store_files.JOURNAL.name) for top in tops),
             *roots,
         ]
-        registered = _recently_noted()
+        registered = _recent_transcripts()
         needed += map(os.path.dirname, registered)
-        self._awaited = [folder for folder in dict.fromkeys(needed) if not os.path.isdir(folder)]
-        trees = [root for root in roots if root not in self._awaited and fits_whole(root)]
+        self._missing_folders = [
+            folder for folder in dict.fromkeys(needed) if not os.path.isdir(folder)
+        ]
+        trees = [root for root in roots if root not in self._missing_folders and fits_whole(root)]
         large = [root for root in roots if root not in trees]
         newest = sorted(transcripts, key=lambda source: -source.found.st_mtime)
         candidates = [
@@ -104,24 +114,19 @@ class Follower:
             *(up for source in newest[: 10 * MAX_FOLDERS] for up in _above(source.path, large)),
             *(folder for root in large for folder in _newest_in(root)),
         ]
-        single = (f for f in dict.fromkeys(candidates) if not _is_in(f, trees) and os.path.isdir(f))
-        return self._watches.keep_to(trees, islice(single, MAX_FOLDERS))
+        single = (f for f in dict.fromkeys(candidates) if not is_in(f, trees) and os.path.isdir(f))
+        return self._watches.watch_only(trees, islice(single, MAX_FOLDERS))
 
 
 def _may_matter(path: str, store: str) -> bool:
     folder, name = os.path.split(path)
     if folder == store:
         return name == store_files.INSTALLS.name
-    return name.endswith(_SUFFIXES) or folder == os.path.join(
-        store, store_files.SESSION_REGISTRY.name
-    )
+    registry = os.path.join(store, store_files.SESSION_REGISTRY.name)
+    return folder == registry or name.endswith(transcript_suffixes())
 
 
-def _is_in(path: str, folders: list[str]) -> bool:
-    return any(path == folder or path.startswith(folder + os.sep) for folder in folders)
-
-
-def _recently_noted() -> list[str]:
+def _recent_transcripts() -> list[str]:
     """Return the transcripts of the latest sessions, which may not have been written yet."""
     registered = [
         s for s in session_registry.registered_sessions() if s.switches and s.host_id in HOSTS
@@ -137,7 +142,7 @@ def _folders_in(folder: str) -> list[str]:
 def _above(path: str, roots: list[str]) -> Iterator[str]:
     """Yield a file's folder, and those between it and its root."""
     yield (folder := os.path.dirname(path))
-    while _is_in(folder := os.path.dirname(folder), roots):
+    while is_in(folder := os.path.dirname(folder), roots):
         yield folder
 
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -28,15 +29,24 @@ _KINDS: list[type[events.FileSystemEvent]] = [
     events.DirDeletedEvent,
     events.EventsLostEvent,
 ]
-_Key = tuple[str, bool, int]
+
+
+class _Key(NamedTuple):
+    folder: str
+    is_recursive: bool
+    inode: int
+    """With it, a folder that was deleted and made again gets a watch of its own."""
+
+
+def is_in(path: str, folders: Iterable[str]) -> bool:
+    return any(path == folder or path.startswith(folder + os.sep) for folder in folders)
 
 
 def fits_whole(tree: str) -> bool:
     if sys.platform == "darwin":  # FSEvents watches a tree as one.
         return True
-    return (
-        len(list(islice(os.walk(tree, followlinks=True), MAX_TREE_FOLDERS + 1))) <= MAX_TREE_FOLDERS
-    )
+    folders = list(islice(os.walk(tree, followlinks=True), MAX_TREE_FOLDERS + 1))
+    return len(folders) <= MAX_TREE_FOLDERS
 
 
 class Changes:
@@ -48,10 +58,12 @@ class Changes:
 
 class Watches(events.FileSystemEventHandler):
     def __init__(self) -> None:
-        self.is_blind = False
+        self.must_poll = False
         """Whether the system has refused a watch, so that changes must be looked for."""
         self._events: queue.SimpleQueue[events.FileSystemEvent | None] = queue.SimpleQueue()
         self._held: dict[_Key, ObservedWatch] = {}
+        self._resolved: dict[str, str] = {}
+        """Where each watched folder that lies behind a symlink really is."""
         self._observer = Observer()
         self._observer.start()
 
@@ -73,33 +85,50 @@ class Watches(events.FileSystemEventHandler):
             while event:
                 is_file = not (event.is_directory or isinstance(event, events.EventsLostEvent))
                 path = os.fsdecode(event.dest_path or event.src_path)
-                (changes.files if is_file else changes.folders).add(path)
+                (changes.files if is_file else changes.folders).update(self._watched_names(path))
                 event = self._events.get_nowait()
 
-    def keep_to(self, trees: Iterable[str], folders: Iterable[str]) -> bool:
+    def _watched_names(self, path: str) -> list[str]:
+        """FSEvents reports a path with its symlinks resolved, not as it was asked to watch it."""
+        names = [
+            folder + path.removeprefix(resolved)
+            for folder, resolved in self._resolved.items()
+            if is_in(path, [resolved])
+        ]
+        if names and not is_in(path, [key.folder for key in self._held]):
+            return names
+        return [path, *names]
+
+    def watch_only(self, trees: Iterable[str], folders: Iterable[str]) -> bool:
         """Watch just these. Returns whether a watch is new, and so may have missed something."""
         wanted = {*_keys(trees, True), *_keys(folders, False)}
         alive = {emitter.watch for emitter in self._observer.emitters if emitter.is_alive()}
         for key, watch in list(self._held.items()):
             if key not in wanted or watch not in alive:
                 self._observer.unschedule(self._held.pop(key))
-        count, was_blind, self.is_blind = len(self._held), self.is_blind, False
+        resolved = {key.folder: os.path.realpath(key.folder) for key in wanted}
+        self._resolved = {folder: real for folder, real in resolved.items() if real != folder}
+        count, was_polling = len(self._held), self.must_poll
+        self.must_poll = False
         for key in wanted - self._held.keys():
             try:
                 self._held[key] = self._observer.schedule(
-                    self, key[0], recursive=key[1], event_filter=_KINDS, follow_symlink=True
+                    self,
+                    key.folder,
+                    recursive=key.is_recursive,
+                    event_filter=_KINDS,
+                    follow_symlink=True,
                 )
             except (FileNotFoundError, NotADirectoryError, PermissionError):
                 continue
             except OSError as error:
-                if not (was_blind or self.is_blind):
+                if not (was_polling or self.must_poll):
                     log("daemon", f"cannot watch for changes ({error.strerror}), so it polls")
-                self.is_blind = True
+                self.must_poll = True
         return len(self._held) > count
 
 
 def _keys(folders: Iterable[str], is_recursive: bool) -> Iterable[_Key]:
-    # With the inode, a folder that was deleted and made again gets a watch of its own.
     for folder in folders:
         with suppress(OSError):
-            yield folder, is_recursive, os.stat(folder).st_ino
+            yield _Key(folder, is_recursive, os.stat(folder).st_ino)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from harnez.hosts import shell_variable
+from harnez.hosts.history import History
 from harnez.journal.sessions import announced_session
 
 TYPE_CHECKING = False
@@ -57,7 +58,7 @@ class Prompt:
         self.interrupts = interrupts
 
 
-class Host:
+class Host(History):
     id: str
     title: str
     program: str

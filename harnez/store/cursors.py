@@ -1,8 +1,8 @@
-"""Read an append-only file of JSON lines from where the last read stopped."""
+"""Read a file from where the last read stopped."""
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -10,12 +10,14 @@ import msgspec
 
 from harnez.core import store_files
 from harnez.core.hashing import short_hash
+from harnez.hosts.history import parse_leniently
 
 if TYPE_CHECKING:
     from harnez.store.sql import Connection
 
 MAX_LINE_LENGTH = 32 << 20
-_SAMPLE = 256
+SAMPLE_BYTES = 256
+COMPRESSED_SUFFIX = ".zst"
 _TYPES = {
     "path": "VARCHAR",
     "position": "BIGINT",
@@ -51,9 +53,10 @@ def key_of(path: str) -> str:
     """A transcript's path names its project and session, and must not outlast `harnez forget`.
 
     So only a journal file's key is readable. To name a transcript, look up each source's key.
+    A transcript keeps its key when it is compressed.
     """
     if os.path.basename(os.path.dirname(path)) != store_files.JOURNAL.name:
-        return short_hash(path)
+        return short_hash(path.removesuffix(COMPRESSED_SUFFIX))
     return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
 
 
@@ -80,22 +83,24 @@ def saved_positions(db: "Connection", paths: Iterable[str]) -> dict[str, int]:
     return dict(db.execute(query, [list(paths)]).fetchall())
 
 
-class Lines:
-    """The parsed lines of an open file from its cursor on. Reading them moves the cursor."""
+class Reader:
+    """The records of a file from its cursor on. Reading them moves the cursor."""
 
-    def __init__(self, file: BinaryIO, cursor: Cursor) -> None:
-        self._file = file
-        self._stamp = stamp_of(os.fstat(file.fileno()))
+    def __init__(self, cursor: Cursor, stamp: str) -> None:
         self.cursor = cursor
-        if cursor.position and self._fingerprint() != cursor.fingerprint:
-            self.cursor = Cursor(cursor.path, restarts=cursor.restarts + 1)
         self.cursor.stamp = ""
-        file.seek(self.cursor.position)
+        self._stamp = stamp
 
-    def _fingerprint(self) -> str:
-        fd, end = self._file.fileno(), self.cursor.position
-        size = min(_SAMPLE, end)
-        return blake2b(os.pread(fd, size, 0) + os.pread(fd, size, end - size)).hexdigest()[:16]
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        raise NotImplementedError
+
+    def offset(self) -> int:
+        """Return how many bytes of the file on disk are done with."""
+        raise NotImplementedError
+
+    def mark(self) -> Cursor:
+        """Return a copy of the cursor, fit to be saved with the events read so far."""
+        return replace(self.cursor)
 
     def read_with(self, adapter_version: int) -> None:
         """Go back to the start if an earlier adapter has read the file."""
@@ -103,25 +108,45 @@ class Lines:
         if old.adapter_version < adapter_version:
             read_before = max(old.position, old.read_before)
             self.cursor = Cursor(old.path, restarts=old.restarts, read_before=read_before)
-            self._file.seek(0)
         self.cursor.adapter_version = adapter_version
 
     def read_again(self) -> Iterator[dict[str, Any]]:
-        """Yield only the lines that an earlier adapter had read."""
+        """Yield only the records that an earlier adapter had read."""
         cursor = self.cursor
-        for line in self:
-            yield line
+        for record in self:
+            yield record
             if cursor.position >= cursor.read_before:
                 # A stamp says that no batch will go on from here. This one matches no file.
                 cursor.stamp = f"part of {self._stamp}"
                 return
 
+
+class Lines(Reader):
+    """A file of JSON lines that only grows. A position is a count of bytes."""
+
+    def __init__(self, file: BinaryIO, cursor: Cursor) -> None:
+        super().__init__(cursor, stamp_of(os.fstat(file.fileno())))
+        self._file = file
+        if cursor.position and self._fingerprint() != cursor.fingerprint:
+            self.cursor = Cursor(cursor.path, restarts=cursor.restarts + 1)
+
+    def _bytes_at(self, start: int, size: int) -> bytes:
+        return os.pread(self._file.fileno(), size, start)
+
+    def _fingerprint(self) -> str:
+        end = self.cursor.position
+        size = min(SAMPLE_BYTES, end)
+        return blake2b(self._bytes_at(0, size) + self._bytes_at(end - size, size)).hexdigest()[:16]
+
+    def offset(self) -> int:
+        return self.cursor.position
+
     def mark(self) -> Cursor:
-        """Return a copy of the cursor, fit to be saved with the events read so far."""
-        return Cursor(**{**asdict(self.cursor), "fingerprint": self._fingerprint()})
+        return replace(self.cursor, fingerprint=self._fingerprint())
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         cursor, readline = self.cursor, self._file.readline
+        self._file.seek(cursor.position)
         while line := readline(MAX_LINE_LENGTH):
             size = len(line)
             if line == b"\n":
@@ -130,7 +155,7 @@ class Lines:
             try:
                 parsed = msgspec.json.decode(line)
             except (ValueError, RecursionError):
-                parsed = _read_leniently(line) if size < MAX_LINE_LENGTH else None
+                parsed = parse_leniently(line) if size < MAX_LINE_LENGTH else None
             if not isinstance(parsed, dict):
                 while len(line) == MAX_LINE_LENGTH and not line.endswith(b"\n"):
                     line = readline(MAX_LINE_LENGTH)
@@ -143,14 +168,3 @@ class Lines:
             if isinstance(parsed, dict):
                 yield parsed
         cursor.stamp = self._stamp
-
-
-def _read_leniently(line: bytes) -> object:
-    """Accept a byte-order mark, bytes that are no UTF-8, and half a surrogate pair."""
-    import json
-
-    try:
-        parsed = json.loads(line.decode("utf-8-sig", errors="replace"))
-        return json.loads(json.dumps(parsed, ensure_ascii=False).encode(errors="replace"))
-    except (ValueError, RecursionError):
-        return None

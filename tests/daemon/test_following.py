@@ -15,6 +15,7 @@ from harnez.install.plan import plan_install
 from harnez.store.connection import SETTINGS
 from tests.daemon.support import add_call, append, peek, session_start, transcript
 from tests.scratch import eventually
+from tests.store.ingest.database_host import Database
 
 
 def install(root=None):
@@ -139,6 +140,30 @@ def test_a_history_folder_may_be_a_symlink(harnez, tree, watch):
     watching = watch()
     assert watching.sees(add_call(harnez, "one", "a"))
     assert watching.sees(add_call(harnez, "one", "b"))
+
+
+def test_events_that_name_the_resolved_path_are_understood(harnez, watch, monkeypatch):
+    schedule = watches.Observer.schedule
+
+    def like_fsevents(observer, handler, path, **options):
+        return schedule(observer, handler, os.path.realpath(path), **options)
+
+    monkeypatch.setattr(watches.Observer, "schedule", like_fsevents)
+    (harnez.root / "dotfiles").mkdir()
+    (harnez.home / ".claude").symlink_to(harnez.root / "dotfiles")
+    install()
+    add_call(harnez, "one", "a")
+    watching = watch()
+    assert watching.sees(add_call(harnez, "one", "b"))
+
+
+def test_a_database_is_followed_through_its_write_ahead_log(harnez, watch, monkeypatch):
+    with Database(harnez, monkeypatch) as database:
+        plan_install(adapter("gemini"), None, "observe", None).apply()
+        database.put(1, "first", "ok")
+        watching = watch()
+        database.put(2, "second", "ok")
+        assert watching.sees(database.path)
 
 
 def test_a_project_install_follows_only_the_sessions_that_its_hooks_saw(harnez, watch):

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import msgspec
@@ -11,8 +11,9 @@ from harnez.core.files import is_inside
 from harnez.hosts import adapter
 from harnez.hosts.reading import SHAPE_ERRORS
 from harnez.journal.event import Event
-from harnez.store.cursors import Cursor, Lines, key_of, saved_positions
+from harnez.store.cursors import Cursor, Reader, key_of, saved_positions
 from harnez.store.database import writing
+from harnez.store.ingest.formats import open_reader
 from harnez.store.ingest.readers import TranscriptReader, journal_event
 from harnez.store.ingest.reread import reconcile
 from harnez.store.ingest.retention import expire_journal, expire_registrations
@@ -51,13 +52,14 @@ def ingest(
     with _collecting_rarely():
         for source in sources:
             key = key_of(source.path)
-            try:
-                file = open(source.path, "rb", buffering=1 << 20)  # noqa: SIM115
-            except OSError:
-                run.missed_files += 1
-                continue
-            with file:
-                run.read(source, Lines(file, replace(cursors.get(key) or Cursor(key))))
+            cursor = replace(cursors.get(key) or Cursor(key))
+            with ExitStack() as stack:
+                try:
+                    reader = stack.enter_context(open_reader(source, cursor))
+                except OSError:
+                    run.missed_files += 1
+                    continue
+                run.read(source, reader)
         run.commit()
     return run.missed_files
 
@@ -86,29 +88,30 @@ class _Run:
         self._starts: dict[str, int] = {}
         self._bytes = self._text = 0
 
-    def read(self, source: Source, lines: Lines) -> None:
+    def read(self, source: Source, reader: Reader) -> None:
         host = adapter(source.host_id) if source.host_id else None
         if host:
-            lines.read_with(host.version)
-        cursor = lines.cursor
+            reader.read_with(host.version)
+        cursor = reader.cursor
         if self._only_again and cursor.position >= cursor.read_before:
             return  # The file has been replaced since.
         state = msgspec.json.decode(cursor.state)
         if host and not state:
             state["host"] = host.first_state(source.path)
         is_elsewhere = host and not any(is_inside(source.path, top) for top, _ in host.history())
-        reported = cursor.position
+        start, reported = cursor.position, reader.offset()
 
         def mark() -> None:
-            nonlocal reported
+            nonlocal start, reported
             cursor.state = msgspec.json.encode(state).decode()
-            self._cursors.append(lines.mark())
-            self._starts.setdefault(cursor.path, reported)
-            self._bytes += cursor.position - reported
-            self._progress(cursor.position - reported)
-            reported = cursor.position
+            self._cursors.append(reader.mark())
+            self._starts.setdefault(cursor.path, start)
+            size = reader.offset() - reported
+            self._bytes += size
+            self._progress(size)
+            start, reported = cursor.position, reported + size
 
-        for line in lines.read_again() if self._only_again else lines:
+        for line in reader.read_again() if self._only_again else reader:
             try:
                 if host:
                     events = list(self._transcripts.events(host, line, state))
@@ -125,10 +128,12 @@ class _Run:
                 self._read_again += events
             else:
                 self._events += events
-            if self._is_full(cursor.position - reported):
+            if self._is_full(reader.offset() - reported):
                 mark()
                 self.commit()
         mark()
+        if not cursor.stamp:  # It could not be read to its end.
+            self.missed_files += 1
 
     def _is_full(self, more_bytes: int) -> bool:
         count = len(self._events) + len(self._read_again)

@@ -1,6 +1,5 @@
 """Find the files that ingestion reads: the journal, and the transcripts that harnez follows."""
 
-import glob
 import os
 import stat
 from collections.abc import Container, Iterable, Iterator
@@ -10,11 +9,16 @@ from typing import TYPE_CHECKING
 from harnez.core import paths, store_files
 from harnez.hosts import HOSTS, adapter
 from harnez.journal.session_registry import RegisteredSession, registered_sessions
-from harnez.store.cursors import Cursor, key_of, load_cursors, stamp_of
+from harnez.store.cursors import COMPRESSED_SUFFIX, Cursor, key_of, load_cursors, stamp_of
+from harnez.store.ingest.walk import matching
+from harnez.store.installs import load_installs
 
 if TYPE_CHECKING:
     from harnez.store.sql import Connection
-from harnez.store.installs import load_installs
+
+LINES_SUFFIXES = (".jsonl", f".jsonl{COMPRESSED_SUFFIX}")
+WAL_SUFFIX = "-wal"
+"""SQLite writes to this file beside a database, which itself may stay as it is for long."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,24 @@ class Source:
     host_id: str | None
     """None for a journal file."""
     found: os.stat_result
+    """Of the file, or of its write-ahead log if that has changed since."""
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.path.lower().endswith(COMPRESSED_SUFFIX)
+
+    @property
+    def is_rewritten(self) -> bool:
+        """Whether its host changes it in place, rather than adding lines."""
+        return self.host_id is not None and adapter(self.host_id).is_rewritten(self.path)
+
+    def bytes_left(self, cursor: Cursor | None) -> int:
+        size = self.found.st_size
+        if not cursor or self.is_compressed or self.is_rewritten:
+            return size
+        if cursor.position > size or self.must_be_read_again(cursor):
+            return size
+        return size - cursor.position
 
     def is_read(self, cursors: dict[str, Cursor]) -> bool:
         cursor = cursors.get(key_of(self.path))
@@ -41,31 +63,45 @@ Backlog = tuple[list[Source], dict[str, Cursor]]
 
 
 def sources_at(paths: Iterable[str], host_id: str | None) -> Iterator[Source]:
+    """A transcript is found under its plain name or its compressed one, the plain one first."""
     for path in paths:
-        try:
-            found = os.stat(path)
-        except (OSError, ValueError):
-            continue
-        if stat.S_ISREG(found.st_mode):
-            yield Source(path, host_id, found)
+        plain = path.removesuffix(COMPRESSED_SUFFIX)
+        if found := _stat_file(plain):
+            if host_id and plain.endswith(adapter(host_id).rewritten_suffixes):
+                log = _stat_file(plain + WAL_SUFFIX)
+                if log and log.st_size and log.st_mtime_ns >= found.st_mtime_ns:
+                    found = log
+            yield Source(plain, host_id, found)
+        elif host_id and (found := _stat_file(plain + COMPRESSED_SUFFIX)):
+            yield Source(plain + COMPRESSED_SUFFIX, host_id, found)
 
 
-def _matching(folder: str, pattern: str) -> list[str]:
-    names = glob.glob(pattern, root_dir=folder, recursive=True)
-    return [os.path.join(folder, name) for name in sorted(names)]
+def _stat_file(path: str) -> os.stat_result | None:
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return found if stat.S_ISREG(found.st_mode) else None
+
+
+def transcript_suffixes(host_ids: Iterable[str] = HOSTS) -> tuple[str, ...]:
+    rewritten = (suffix for host_id in host_ids for suffix in adapter(host_id).rewritten_suffixes)
+    return (*LINES_SUFFIXES, *dict.fromkeys(rewritten))
 
 
 def journal_files() -> list[Source]:
     folders = [
         os.path.join(top, store_files.JOURNAL.name) for top in (paths.store(), *paths.spools())
     ]
-    return [s for folder in folders for s in sources_at(_matching(folder, "*.jsonl"), None)]
+    return [s for folder in folders for s in sources_at(matching(folder, "*.jsonl"), None)]
 
 
 def history_of(host_id: str) -> list[Source]:
     """Return all of a host's transcripts in their usual place."""
-    usual = adapter(host_id).history()
-    return [s for folder, pattern in usual for s in sources_at(_matching(folder, pattern), host_id)]
+    suffixes = transcript_suffixes([host_id])
+    files = (path for place in adapter(host_id).history() for path in matching(*place))
+    sources = sources_at((path for path in files if path.endswith(suffixes)), host_id)
+    return list({source.path: source for source in sources}.values())
 
 
 def followed_hosts() -> dict[str, int]:

@@ -17,7 +17,7 @@ from harnez.hosts import adapter
 from harnez.install.plan import plan_install
 from harnez.store import load
 from harnez.store.access import reading
-from harnez.store.ingest import files, history
+from harnez.store.ingest import discovery, files, history
 from tests.daemon.support import add_call, append, call_lines, transcript
 from tests.hosts.test_transcripts import asked, rollout
 from tests.scratch import CHECKOUT
@@ -26,7 +26,7 @@ LONG_AGO = "2024-05-01T10:00:00.000Z"
 
 
 def run_import(*words, progress=lambda size: None):
-    return history.Import(history.find(list(map(str, words))).sources).run(progress)
+    return history.Import(discovery.find(list(map(str, words))).sources).run(progress)
 
 
 def commands():
@@ -78,7 +78,7 @@ def test_a_file_that_is_cut_anywhere_is_read_whole_in_the_end(harnez, data):
     cut = data.draw(st.integers(1, len(text) - 1))
     for part in (text[:cut], text[cut:]):
         append(transcript(harnez, session), part)
-        job = history.Import(history.find([]).sources)
+        job = history.Import(discovery.find([]).sources)
         job.run(lambda size: None)
     assert job.broken_lines() == {}
     with reading() as db:
@@ -99,7 +99,7 @@ def test_an_import_that_is_interrupted_resumes_where_it_stopped(harnez, monkeypa
 
     with pytest.raises(KeyboardInterrupt):
         run_import(progress=interrupt)
-    job = history.Import(history.find([]).sources)
+    job = history.Import(discovery.find([]).sources)
     assert job.size == path.stat().st_size - reports[0]
     assert job.run(lambda size: None) == 4
     assert len(commands()) == 6
@@ -111,7 +111,7 @@ def test_ctrl_c_in_the_middle_of_a_query_is_not_called_a_bug(monkeypatch, capfd)
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         db.execute("SELECT max(hash(range)) FROM range(1e10::BIGINT)")
 
-    monkeypatch.setattr(history, "find", interrupted_query)
+    monkeypatch.setattr(discovery, "find", interrupted_query)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(SystemExit, match="130"):
         main(["import"])
@@ -163,6 +163,45 @@ def test_named_files_and_folders_need_no_host_and_a_copy_adds_nothing(harnez):
     done = harnez.run("import", "old", "copy.txt")
     assert done.stdout.startswith("1 new call from 2 of 2 transcripts")
     assert done.stderr.startswith(f"{other}:format — no host's tool calls")
+
+
+def test_symlinked_folders_are_followed_once_even_in_a_loop(harnez):
+    add_call(harnez, "one", "linked", harnez.root / "disk/one.jsonl")
+    add_call(harnez, "two", "plain")
+    projects = harnez.home / ".claude/projects"
+    for name, target in {"a": harnez.root / "disk", "b": "project", "c": ".", "d": "."}.items():
+        (projects / name).symlink_to(target)
+    names = [str(projects / "a/one.jsonl"), str(projects / "project/two.jsonl")]
+    for words in ([], [str(projects)]):
+        assert [source.path for source in discovery.find(words).sources] == names
+    assert run_import(projects) == 2
+
+
+def test_every_file_that_is_skipped_is_counted_and_named(harnez):
+    add_call(harnez, "one", "make", harnez.project / "old/one.jsonl")
+    reasons = {
+        "cut.json": "damaged",
+        "notes.md": "name ends in none of",
+        "one.jsonl.zst": "without .zst",
+        "junk.jsonl.zst": "damaged",
+        "package.json": "no host's tool calls",
+        "dangling.jsonl": "broken link",
+    }
+    for name in list(reasons)[:-1]:
+        harnez.write(f"old/{name}", "{}" if name == "package.json" else '{"sessionId": ')
+    (harnez.project / "old/dangling.jsonl").symlink_to("gone")
+    done = harnez.run("import", "old")
+    assert done.returncode == 0 and "6 files skipped." in done.stdout
+    for name, reason in reasons.items():
+        assert re.search(f"/{name}:format — .*{reason}", done.stderr)
+
+
+def test_of_many_skipped_files_all_are_named_on_request(harnez):
+    for number in range(25):
+        harnez.write(f"old/{number}.txt")
+    brief, full = (harnez.run("import", "old", *flags) for flags in ([], ["--verbose"]))
+    assert (brief.stderr.count(".txt:"), full.stderr.count(".txt:")) == (20, 25)
+    assert "5 more files" in brief.stderr and "25 files skipped" in brief.stdout
 
 
 def test_the_wrong_host_for_a_session_without_calls_does_not_cost_its_later_ones(harnez):

@@ -1,0 +1,38 @@
+"""How a host keeps its history, where that is not in files of JSON lines that only grow."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+
+class History:
+    rewritten_suffixes: tuple[str, ...] = ()
+    """The endings of transcripts that it changes in place, such as a JSON document or a SQLite
+    database. Whenever such a file or its `-wal` changes, `records` is asked what it holds."""
+
+    def is_rewritten(self, path: str) -> bool:
+        """Tell whether a file is one of those. Ask its content if a copy may have another name."""
+        return path.lower().endswith(self.rewritten_suffixes)
+
+    def records(self, path: str, since: int) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Yield the records of such a file, which `read` then gets in place of lines.
+
+        Each comes with a position above 0, such as the time of its last change, lowest first.
+        Yield at least those from `since` on, which is the last position that was read, or 0.
+        Raises ValueError for a file that is damaged, and OSError for one to be tried again.
+        """
+        raise NotImplementedError
+
+
+def parse_leniently(data: bytes) -> object:
+    """Parse JSON with a byte-order mark, bytes that are no UTF-8, or half a surrogate pair."""
+    import json
+
+    try:
+        parsed = json.loads(data.decode("utf-8-sig", errors="replace"))
+        return json.loads(json.dumps(parsed, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
