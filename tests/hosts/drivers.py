@@ -21,6 +21,7 @@ from pathlib import Path
 from tests.scratch import CHECKOUT, PATH
 
 CLIENTS = CHECKOUT / ".clients/node_modules/.bin"
+EARLY_CODEX = CHECKOUT / ".clients/codex-0.142.0/node_modules/.bin/codex"
 PROMPT = "Run the script."
 _ENV = {
     "SHELL": "/bin/bash",
@@ -68,21 +69,22 @@ def _texts(value):
 
 
 class _Client:
-    def __init__(self, scratch):
+    def __init__(self, scratch, program=None):
         self.scratch = scratch
+        self.program = str(program or CLIENTS / self.id)
         self.home = scratch.home / f".{self.id}"
         (scratch.root / "tmp").mkdir(exist_ok=True)
         scratch.git("init", "-q")
         self.set_up()
 
-    def drive(self, turns, *arguments, others=None, env=None, prompt=PROMPT):
+    def drive(self, turns, *arguments, others=None, env=None, prompt=PROMPT, argv=None):
         """Run one session. `others` has the turns of subagents and inner agents, by prompt."""
         scripts = {
             prompt: [turn if isinstance(turn, list) else [turn] for turn in script]
             for prompt, script in {**(others or {}), PROMPT: turns}.items()
         }
         job = {
-            "argv": self.argv(prompt, *arguments),
+            "argv": argv or self.argv(prompt, *arguments),
             "env": {
                 **self.scratch.env,
                 **_ENV,
@@ -108,6 +110,7 @@ class Codex(_Client):
     TRUST = "--dangerously-bypass-hook-trust"
     BACKGROUND = {"yield_time_ms": 250}
     LOOK_AT_BACKGROUND = ()
+    _ADDRESS = ("-c", 'model_providers.mock.base_url="@URL@/v1"')
     _CONFIG = """\
 model = "gpt-5.5"
 model_provider = "mock"
@@ -136,8 +139,14 @@ in_app_updates = false
         self.flags = [self.TRUST]
 
     def argv(self, prompt, *arguments):
-        address = ["-c", 'model_providers.mock.base_url="@URL@/v1"']
-        return [str(CLIENTS / "codex"), "exec", "--json", *address, *self.flags, *arguments, prompt]
+        return [self.program, "exec", "--json", *self._ADDRESS, *self.flags, *arguments, prompt]
+
+    def chat(self, turns, steps, **options):
+        """Run one session as the interactive screen does. See `codex/app_server.py`."""
+        options["config"] = {"bypass_hook_trust": True}
+        job = json.dumps({"thread": options, "steps": steps})
+        driver = [sys.executable, str(Path(__file__).parent / "codex/app_server.py")]
+        return self.drive(turns, argv=[*driver, job, self.program, *self._ADDRESS])
 
     def shell(self, command, **fields):
         return ("exec_command", {"cmd": command, "yield_time_ms": 30_000, **fields})
@@ -178,7 +187,7 @@ class Gemini(_Client):
 
     def argv(self, prompt, *arguments):
         flags = ["--output-format", "stream-json", *self.flags, *arguments]
-        return [str(CLIENTS / "gemini"), *flags, "-p", prompt]
+        return [self.program, *flags, "-p", prompt]
 
     def shell(self, command, **fields):
         return ("run_shell_command", {"command": command, **fields})
@@ -211,7 +220,7 @@ class Copilot(_Client):
 
     def argv(self, prompt, *arguments):
         flags = ["--output-format", "json", *self.flags, *arguments]
-        return [str(CLIENTS / "copilot"), *flags, "-p", prompt]
+        return [self.program, *flags, "-p", prompt]
 
     def shell(self, command, **fields):
         return ("bash", {"command": command, "description": "A step", **fields})

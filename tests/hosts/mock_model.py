@@ -2,11 +2,13 @@
 
 stdin gives `argv`, `env` (in both, @URL@ is the model's address) and `scripts`: for each prompt,
 the turns with which to answer it. It speaks OpenAI's Responses API and Google's generateContent.
+In a turn, @PROCESS@ is the id of the last command that Codex left running.
 """
 
 import ctypes
 import fcntl
 import json
+import re
 import socket
 import struct
 import subprocess
@@ -16,6 +18,21 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 _SIOCSIFFLAGS, _IFF_UP, _PR_CAP_AMBIENT, _CLEAR_ALL = 0x8914, 1, 47, 4
+# Every request takes 1,000 tokens, 600 of them from the cache, and gives 50, 20 of them reasoning.
+_USAGE = {
+    "input_tokens": 1000,
+    "input_tokens_details": {"cached_tokens": 600},
+    "output_tokens": 50,
+    "output_tokens_details": {"reasoning_tokens": 20},
+    "total_tokens": 1050,
+}
+_GOOGLE_USAGE = {
+    "promptTokenCount": 1000,
+    "cachedContentTokenCount": 600,
+    "candidatesTokenCount": 30,
+    "thoughtsTokenCount": 20,
+    "totalTokenCount": 1050,
+}
 
 
 def _responses(calls):
@@ -34,13 +51,14 @@ def _responses(calls):
     yield {"type": "response.created", "response": {"id": response["id"]}}
     for index, item in enumerate(items):
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
-    yield {"type": "response.completed", "response": response}
+    yield {"type": "response.completed", "response": {**response, "usage": _USAGE}}
 
 
 def _generated(calls):
     parts = [{"functionCall": {"name": name, "args": given}} for name, given in calls]
     content = {"role": "model", "parts": parts or [{"text": "done"}]}
-    yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
+    candidate = {"content": content, "finishReason": "STOP"}
+    yield {"candidates": [candidate], "usageMetadata": _GOOGLE_USAGE}
 
 
 def _prompts(request):
@@ -56,7 +74,10 @@ def _serve(scripts, requests):
     def next_calls(request):
         prompt = next((p for text in _prompts(request) for p in scripts if p in text), None)
         requests.setdefault(prompt, []).append(request)
-        return scripts[prompt].pop(0) if scripts.get(prompt) else []
+        calls = scripts[prompt].pop(0) if scripts.get(prompt) else []
+        if processes := re.findall(r"running with session ID (\d+)", json.dumps(request)):
+            calls = json.loads(json.dumps(calls).replace('"@PROCESS@"', processes[-1]))
+        return calls
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):

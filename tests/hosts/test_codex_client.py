@@ -5,8 +5,9 @@ import tempfile
 import pytest
 
 from harnez.hosts import adapter
-from tests.hosts.drivers import CLIENTS, Codex, isolation
+from tests.hosts.drivers import CLIENTS, EARLY_CODEX, PROMPT, Codex, isolation
 from tests.hosts.test_every_client import rows
+from tests.hosts.test_transcripts import MOCK_TOKENS, tokens_in
 
 pytestmark = pytest.mark.clients
 
@@ -82,6 +83,8 @@ def test_code_mode_gives_a_row_for_each_call_of_a_script(harnez, codex):
     ]
     assert set(rows(harnez, "model")) == {("gpt-6-sol",)}
     assert "private words" not in json.dumps(harnez.calls())
+    (path,) = codex.home.glob("sessions/**/*.jsonl")
+    assert tokens_in("codex", path) == [MOCK_TOKENS] * 6  # Only the hook saw the last.
 
 
 def test_a_fork_has_only_its_own_calls_and_a_killed_command_is_no_failure(harnez, codex):
@@ -92,6 +95,68 @@ def test_a_fork_has_only_its_own_calls_and_a_killed_command_is_no_failure(harnez
     # Codex sometimes leaves before it has written that end.
     assert killed in [("cancelled", first.session_id), ("unknown", first.session_id)]
     assert after == ("ok", fork.session_id) != ("ok", first.session_id)
+
+
+ONE_TURN = [["say", PROMPT], ["wait_for_notice", "turn/completed"]]
+
+
+@pytest.mark.parametrize("mode", ["paginated", "legacy"])
+def test_neither_ctrl_c_nor_the_persons_own_command_is_a_failure(harnez, codex, mode):
+    harnez.track()
+    harnez.ok("install", "codex")
+    ctrl_c = ("write_stdin", {"session_id": "@PROCESS@", "chars": "\x03", "yield_time_ms": 5000})
+    turns = [codex.shell("sleep 100", tty=True, **codex.BACKGROUND), ctrl_c, codex.shell("true")]
+    own = [["run_own_command", "ls mine"], ["wait_for_notice", "turn/completed"]]
+    run = codex.chat(turns, [*own, *ONE_TURN], historyMode=mode)
+    assert rows(harnez, "command", "outcome") == [
+        ("sleep 100", "cancelled"),
+        (None, "ok"),
+        ("true", "ok"),
+    ]
+    assert run.tips == []
+
+
+def test_a_command_that_goes_on_after_escape_gets_its_real_end(harnez, codex):
+    harnez.ok("install", "codex")
+    steps = [["say", PROMPT], ["wait_for_file", "began"], ["escape"], ["wait_for_file", "over"]]
+    command = "sleep 1; touch began; sleep 1; touch over; exit 3"
+    codex.chat([codex.shell(command)], [*steps, *ONE_TURN, ONE_TURN[-1]])
+    assert rows(harnez, "exit_code") == [(3,)]
+
+
+@pytest.fixture
+def early_codex(harnez, codex):
+    if not EARLY_CODEX.exists():
+        pytest.skip("Codex 0.142.0 is not installed")
+    return Codex(harnez, EARLY_CODEX)
+
+
+@pytest.mark.parametrize("client", ["codex", "early_codex"])
+@pytest.mark.parametrize("sandbox", ["workspace-write", "read-only"])
+def test_legacy_history_gives_true_ends_tips_and_ratings(harnez, request, client, sandbox):
+    codex = request.getfixturevalue(client)
+    harnez.track()
+    harnez.ok("install", "codex")
+    commands = ["echo docs/sandbox.md", "ls missing", "true", "harnez rate ls 2 'not there'", "pwd"]
+    turns = list(map(codex.shell, commands))
+    if client == "codex":
+        run = codex.chat(turns, ONE_TURN, historyMode="legacy", sandbox=sandbox)
+    else:
+        run = codex.drive(turns, "--sandbox", sandbox)
+    assert rows(harnez, "outcome", "score") == [("ok", None), ("failed", 2), *[("ok", None)] * 2]
+    (tip,) = run.tips
+    assert tip.endswith(f"--call {harnez.calls()[1]['id']}")
+    assert not (harnez.store / "harnez.log").exists()
+
+
+def test_a_subagent_of_an_early_codex_rates_in_its_parents_session(harnez, early_codex):
+    codex = early_codex
+    harnez.ok("install", "codex")
+    inner = ["exit 4", "harnez rate Bash 1 'gave up'", "touch over"]
+    wait = codex.shell("until [ -e over ]; do sleep 0.1; done")
+    others = {"Do a part.": list(map(codex.shell, inner))}
+    run = codex.drive([codex.subagent("Do a part.")[0], wait], others=others)
+    assert (4, 1, run.session_id) in rows(harnez, "exit_code", "score", "session_id")
 
 
 def listed_hooks(harnez):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.hosts.drivers import Copilot
 from tests.hosts.test_every_client import rows
+from tests.hosts.test_transcripts import MOCK_TOKENS, tokens_in
 
 pytestmark = pytest.mark.clients
 
@@ -26,10 +27,11 @@ def test_claude_codes_hooks_neither_record_nor_change_a_call_of_copilots(harnez,
     assert len(run.tips) == 1
 
 
-def test_a_failure_that_is_read_from_the_background_gets_its_tip(harnez):
+@pytest.mark.parametrize("route", ["observe", "rewrite"])
+def test_a_failure_that_is_read_from_the_background_is_one_row_with_a_tip(harnez, route):
     copilot = Copilot(harnez)
     harnez.track()
-    harnez.ok("install", "copilot")
+    harnez.ok("install", "copilot", "--route", route, "--yes")
     turns = [
         copilot.shell("sleep 3; echo late; exit 3", mode="async", shellId="a"),
         ("read_bash", {"shellId": "a", "delay": 30}),
@@ -44,6 +46,17 @@ def test_a_failure_that_is_read_from_the_background_gets_its_tip(harnez):
         ("stop_bash", "ok", None),
     ]
     assert ["rate Bash" in tip for tip in run.tips] == [True]
+
+
+def test_a_wait_is_no_time_limit_and_a_call_without_a_command_fails_once(harnez):
+    copilot = Copilot(harnez)
+    harnez.ok("install", "copilot", "--route", "rewrite", "--yes")
+    waits = [copilot.shell("true", initial_wait=seconds) for seconds in (30, 300)]
+    copilot.drive([*waits, ("bash", {"description": "Nothing"})])
+    assert rows(harnez, "outcome", "timeout_s") == [("ok", 60), ("ok", None), ("failed", None)]
+    assert not (harnez.store / "harnez.log").exists()
+    (path,) = copilot.home.glob("session-state/*/events.jsonl")
+    assert tokens_in("copilot", path) == [MOCK_TOKENS] * 3
 
 
 def test_the_mcp_tool_rates_without_a_prompt_as_the_installer_says(harnez):

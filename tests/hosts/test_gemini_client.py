@@ -4,6 +4,7 @@ import pytest
 
 from tests.hosts.drivers import Gemini
 from tests.hosts.test_every_client import rows
+from tests.hosts.test_transcripts import MOCK_TOKENS, tokens_in
 
 pytestmark = pytest.mark.clients
 
@@ -16,6 +17,17 @@ def test_allow_rate_allows_that_command_and_no_other(harnez):
     run = gemini.drive(list(map(gemini.shell, commands)))
     assert harnez.sql("SELECT session_id FROM ratings") == [{"session_id": run.session_id}]
     assert rows(harnez, "outcome") == [("denied",), ("denied",)]
+
+
+def test_chats_from_the_sandbox_of_macos_are_imported_with_their_tokens(harnez):
+    gemini = Gemini(harnez)
+    (harnez.home / ".cache/.gemini").mkdir(parents=True)
+    (gemini.home / "trustedFolders.json").rename(harnez.home / ".cache/.gemini/trustedFolders.json")
+    gemini.drive([gemini.shell("exit 2")], env={"SANDBOX": "sandbox-exec"})
+    (path,) = harnez.home.glob(".cache/.gemini/tmp/*/chats/*")
+    harnez.ok("import")
+    assert rows(harnez, "exit_code", "project") == [(2, "myproject")]
+    assert tokens_in("gemini", path) == [MOCK_TOKENS]
 
 
 def test_geminis_own_time_limit_and_a_signal_are_failures(harnez):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -97,6 +98,7 @@ def test_a_receipt_counts_once_and_only_for_the_call_that_it_names(harnez):
         ("codex", "config.toml", "features.hooks = false", ["features.hooks", "projects", "hooks"]),
         ("codex", "config.toml", "[", ["syntax"]),
         ("gemini", "trustedFolders.json", '{"@": "TRUST_FOLDER"}', []),
+        ("gemini", "../.cache/.gemini/trustedFolders.json", '{"@": "TRUST_FOLDER"}', []),
         ("gemini", "trustedFolders.json", '{"@/x": "TRUST_PARENT"}', []),
         ("gemini", "trustedFolders.json", '{"/": "TRUST_FOLDER", "@": "DO_NOT_TRUST"}', ["@"]),
         ("gemini", "settings.json", '{"security": {"folderTrust": {"enabled": false}}}', []),
@@ -121,3 +123,23 @@ def test_what_keeps_a_host_from_running_the_hooks_is_named(harnez, host, name, t
     harnez.write(f"../.{host}/{name}", text.replace("@", root))
     problems = adapter(host).diagnose(adapter(host).settings_path(root), root)
     assert [problem.field.replace(root, "@") for problem in problems] == fields
+
+
+@pytest.mark.parametrize(("platform", "is_trusted"), [("darwin", True), ("linux", False)])
+def test_on_macos_gemini_trusts_a_folder_in_lower_case(harnez, monkeypatch, platform, is_trusted):
+    root, gemini = str(harnez.write("Shop/file").parent), adapter("gemini")
+    harnez.write("../.gemini/trustedFolders.json", json.dumps({root.lower(): "TRUST_FOLDER"}))
+    monkeypatch.setattr(sys, "platform", platform)
+    assert (gemini.diagnose(gemini.settings_path(root), root) == []) == is_trusted
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+def test_doctor_names_the_setting_that_switches_copilots_hooks_off(harnez, scope):
+    harnez.write("../.copilot/config.json", json.dumps({"trustedFolders": [str(harnez.project)]}))
+    harnez.ok("install", "copilot", "--scope", scope)
+    path = harnez.write(".github/copilot/settings.json", '{"disableAllHooks": true}')
+    done = harnez.run("doctor")
+    assert done.returncode == 1 and f"{path}:disableAllHooks" in done.stdout
+    harnez.write(".github/copilot/settings.local.json", '{"disableAllHooks": false}')
+    copilot, root = adapter("copilot"), str(harnez.project) if scope == "project" else None
+    assert copilot.diagnose(copilot.settings_path(root), root) == []

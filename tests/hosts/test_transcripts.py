@@ -11,6 +11,8 @@ from harnez.hosts.reading import SHAPE_ERRORS
 
 AT = "2026-03-01T10:00:00.000Z"
 LATER = "2026-03-02T10:00:00.000Z"
+TOKEN_KINDS = ("input", "cache_read", "cache_write", "output")
+MOCK_TOKENS = (400, 600, 0, 50)
 
 
 def imported(harnez, host, files, *columns):
@@ -23,6 +25,26 @@ def imported(harnez, host, files, *columns):
     assert {(call["project"], call["rateable"]) for call in calls} == {("myproject", False)}
     assert b"PRIVATE" not in harnez.stored_bytes()
     return sorted((tuple(call[column] for column in columns) for call in calls), key=str)
+
+
+def observed(host, records, state=None):
+    """Return what an adapter sees of each call, by the host's id for it."""
+    calls, state = {}, {} if state is None else state
+    for record in records:
+        for seen in adapter(host).read(record, state):
+            known = calls.setdefault(seen["host_call_id"], {})
+            known.update((name, value) for name, value in seen.items() if value is not None)
+        state.update(json.loads(json.dumps(state)))  # A batch may end after any line.
+    return calls
+
+
+def tokens(call):
+    return tuple(call.get(f"{kind}_tokens") for kind in TOKEN_KINDS)
+
+
+def tokens_in(host, path):
+    records = map(json.loads, path.read_text().splitlines())
+    return [tokens(call) for call in observed(host, records).values()]
 
 
 def rollout(cwd, session, *payloads, at=AT, **meta):
@@ -63,6 +85,7 @@ CODEX = [
     item("11", "FileChange", status="declined", changes={"f": "PRIVATE"}),
     item("12", "SomethingNew"),
     item("13", "CommandExecution", command=["sh", "-c", "oom"], exit_code=137),
+    {"type": "token_count", "info": {"last_token_usage": {"input_tokens": 9, "output_tokens": 1}}},
     {"type": "task_complete"},
     item("14", "CommandExecution", command=["sh", "-c", "server"], exit_code=137),
 ]
@@ -222,8 +245,7 @@ def test_a_damaged_line_is_at_worst_a_broken_line_and_the_state_can_be_saved(hos
             observations = list(adapter(host).read(record, state))
         except SHAPE_ERRORS:
             continue
-        numbers = [
-            seen.get(key) or 0 for seen in observations for key in ("exit_code", "started_at")
-        ]
+        keys = ("exit_code", "started_at", "duration_ms", "input_tokens", "output_tokens")
+        numbers = [seen.get(key) or 0 for seen in observations for key in keys]
         assert all(isinstance(number, int) and abs(number) < 1 << 52 for number in numbers)
     assert json.loads(json.dumps(state)) == state

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-import time
 
-from harnez.core.durations import now
 from harnez.hosts.base import HookEvent, Host, Prompt, folder_from, hook_specific_output
-from harnez.hosts.codex import receipts, results, transcript
-from harnez.hosts.reading import last_lines, text_of, texts_in
-from harnez.hosts.rewrite import unwrap, wrap
-from harnez.journal.calls import SHELL_TOOL
+from harnez.hosts.codex import after_call, receipts, transcript
+from harnez.hosts.reading import SHAPE_ERRORS, first_line, texts_in
+from harnez.hosts.rewrite import wrap
+from harnez.journal.session_registry import is_registered
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +19,7 @@ if TYPE_CHECKING:
     from harnez.journal.event import Event, Observation
     from harnez.journal.sessions import Session
 
-_FLUSH_SECONDS = 0.2
+_LATE = "harnez: Codex reports exit codes late, so this is about the command before the last."
 
 
 class Codex(Host):
@@ -30,10 +28,30 @@ class Codex(Host):
     program = "codex"
     routes = ("observe", "rewrite")
     after_install = "Codex skips hooks until you trust them: start `codex` and open /hooks."
+    version = 2
     edit_tools = ("apply_patch",)
     instructions_file = "AGENTS.md"
     sandboxes_by_default = True
     rewrite_sign = "updatedInput"
+
+    def shell_session(self) -> str | None:
+        """Earlier versions name only the thread, which in a subagent is not the session."""
+        session, thread = os.environ.get("CODEX_SESSION_ID"), super().shell_session()
+        if session or not thread or is_registered(self.id, thread):
+            return session or thread
+        return self._session_of(thread) or thread
+
+    def _session_of(self, thread: str) -> str | None:
+        import glob
+
+        top = os.path.join(self.home(), "sessions")
+        for name in glob.iglob(f"*/*/*/rollout-*-{glob.escape(thread)}.jsonl", root_dir=top):
+            try:
+                header = first_line(os.path.join(top, name))
+                return str(transcript.read_header(header["payload"])["session"])
+            except SHAPE_ERRORS:
+                continue
+        return None
 
     def receipt(self, event: Event, session: Session) -> str | None:
         return receipts.receipt(event) if receipts.is_awaited(session) else None
@@ -48,21 +66,7 @@ class Codex(Host):
             hook = HookEvent(payload, "before", session_id)
             hook.command = payload["tool_input"]["command"]
             return hook
-        if event_name != "PostToolUse":
-            return None
-        hook, call = HookEvent(payload, "after", session_id), payload["tool_use_id"]
-        output = text_of(payload.get("tool_response"))
-        seen: Observation = {
-            "host_call_id": call,
-            "tool": SHELL_TOOL,
-            "command": unwrap(payload["tool_input"]["command"]),
-            "subagent_id": payload.get("agent_id"),
-            "model": payload.get("model"),
-            "ended_at": now(),
-        }
-        hook.calls = [{**seen, **_ending(hook.transcript, call, output)}]
-        hook.receipts = receipts.receipts_in(output, call)
-        return hook
+        return after_call.read_payload(payload) if event_name == "PostToolUse" else None
 
     def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         if route != "rewrite":
@@ -70,7 +74,13 @@ class Codex(Host):
         wrapped = wrap(hook.command or "", self.id, call=hook.payload.get("tool_use_id"))
         return {**hook.payload["tool_input"], "command": wrapped} if wrapped else None
 
+    def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
+        """The last command may have failed too, so a late tip must name its call."""
+        return [hook.payload["tool_use_id"]] if _is_late(hook) else None
+
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
+        if context and _is_late(hook):
+            context = f"{_LATE}\n{context}"
         fields: Json = {"additionalContext": context}
         if new_input:
             # Codex ignores a new input without this word, and applies its rules all the same.
@@ -79,7 +89,7 @@ class Codex(Host):
 
     def history(self) -> Iterable[tuple[str, str]]:
         folders = ("sessions", "archived_sessions")
-        return [(os.path.join(self.home(), name), "**/rollout-*.jsonl") for name in folders]
+        return [(os.path.join(self.home(), name), "**/rollout-*") for name in folders]
 
     def read(self, line: Json, state: Json) -> Iterable[Observation]:
         return transcript.read(line, state)
@@ -92,6 +102,9 @@ class Codex(Host):
             ):
                 return map(Prompt, texts_in(content))
         return ()
+
+    def is_transcript_of(self, session_id: str, path: str) -> bool:
+        return super().is_transcript_of(session_id, path.removesuffix(".zst"))
 
     def home(self) -> str:
         return folder_from("CODEX_HOME", "~/.codex")
@@ -123,18 +136,8 @@ class Codex(Host):
         return list(problems(os.path.join(self.home(), "config.toml"), settings_path, project_root))
 
 
-def _ending(path: str | None, call: str, output: str) -> Observation:
-    """The payload has no exit status, but by now the transcript has it as a rule."""
-    deadline = time.monotonic() + _FLUSH_SECONDS
-    while path and os.path.exists(path):
-        for line in last_lines(path, f'"id":"{call}"', limit=1):
-            if item := line["payload"].get("item"):
-                return results.of_command(item)
-        if time.monotonic() > deadline:
-            is_stopped = results.looks_stopped_by_sandbox(output)
-            return {"status": "failed", "error": output} if is_stopped else {}
-        time.sleep(0.02)
-    return {}
+def _is_late(hook: HookEvent) -> bool:
+    return isinstance(hook, after_call.AfterCall) and hook.is_late
 
 
 HOST = Codex()

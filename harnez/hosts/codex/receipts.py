@@ -2,7 +2,8 @@
 
 `harnez rate` prints a receipt in place of storing the rating, and the hook, which runs outside the
 sandbox, finds it in the call's output. A receipt names its call, so that one which is merely
-printed again later counts for nothing.
+printed again later counts for nothing. Earlier versions tell a command only its thread, so there
+it names that, and the hook stores the same receipt once.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import os
 
 from harnez.core.errors import HarnezError
 from harnez.hosts.base import Receipt
+from harnez.hosts.codex import SHELL_VARIABLE
 from harnez.hosts.reading import SHAPE_ERRORS
 from harnez.journal.session_registry import is_registered
 
@@ -22,19 +24,22 @@ if TYPE_CHECKING:
     from harnez.journal.sessions import Session
 
 _PREFIX = "harnez rate: left for the hook to store: "
-_CALL = "CODEX_TOOL_CALL_ID"
+
+
+def _own_call() -> str | None:
+    return os.environ.get("CODEX_TOOL_CALL_ID") or os.environ.get(SHELL_VARIABLE)
 
 
 def is_awaited(session: Session) -> bool:
     """Tell whether this is a Codex call in a session whose hooks are known to run."""
-    return bool(os.environ.get(_CALL)) and is_registered("codex", session.own or "")
+    return bool(_own_call()) and is_registered("codex", session.own or "")
 
 
 def receipt(event: Event) -> str:
     import json
 
     fields = {
-        "call": os.environ[_CALL],
+        "call": _own_call(),
         "at": event["ts"],
         "session": event["session_id"] if event["host_session"] else None,
         **{name: event.get(name) for name in ("tool", "score", "summary", "ticket", "target")},
@@ -42,7 +47,7 @@ def receipt(event: Event) -> str:
     return _PREFIX + json.dumps({name: value for name, value in fields.items() if value})
 
 
-def receipts_in(output: str, call: str) -> list[Receipt]:
+def receipts_in(output: str, call: str, thread: str) -> list[Receipt]:
     """Return what each `harnez rate` in this call left to the hook."""
     import json
 
@@ -50,7 +55,7 @@ def receipts_in(output: str, call: str) -> list[Receipt]:
     for text in output.split(_PREFIX)[1:]:
         try:
             fields = json.JSONDecoder().raw_decode(text)[0]
-            if fields["call"] == call:
+            if fields["call"] in (call, thread):
                 found.append(Receipt(int(fields["at"]), _rating(fields), fields.get("session")))
         except (*SHAPE_ERRORS, HarnezError):
             continue

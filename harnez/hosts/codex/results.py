@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from harnez.core.text import shell_quote
 from harnez.hosts.patches import without_file_lines
 from harnez.hosts.reading import as_object, exited, number_after, text_of
+from harnez.hosts.rewrite import unwrap
+from harnez.journal.calls import SHELL_TOOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation
 
-_INTERRUPTED, _KILLED = 130, (129, 137, 143)
+MAX_SECONDS = 10**8
+_INTERRUPTED, _TIMED_OUT = 130, 124
 _DENIED = ("rejected by user", "rejected: ", "approval request", "approval policy", "blocked by ")
 # Codex marks no output as an error, so these beginnings are all that there is to go by.
 _FAILED = {
@@ -24,6 +28,7 @@ _FAILED = {
     "unsupported call": None,
     "unsupported custom tool call": None,
     "execution error": None,
+    "failed in sandbox": "Bash",
     "approval request": None,
     "Command blocked by ": "Bash",
     "Tool call blocked by ": None,
@@ -40,18 +45,32 @@ _SANDBOX_SIGNS = (
 )
 
 
-def of_command(item: Json, is_idle: bool = False) -> Observation:
+def command_text(given: object) -> str | None:
+    if isinstance(given, list):
+        is_script = len(given) == 3 and given[1] in ("-c", "-lc")
+        given = given[2] if is_script else " ".join(shell_quote(str(word)) for word in given)
+    return unwrap(given) if isinstance(given, str) else None
+
+
+def of_command(item: Json) -> Observation:
     code, output = item.get("exit_code"), item.get("aggregated_output") or ""
     if code is None or item.get("status") == "declined":  # It was never started.
         return {"status": "denied"}
-    # The agent stops a server with Ctrl-C, and Codex kills what still runs when it leaves.
-    if code == _INTERRUPTED or (is_idle and code in _KILLED):
-        return {"status": "cancelled", "exit_code": int(code)}
     if code >= 0:
-        return exited(int(code), output)
+        is_timed_out = text_of(item.get("formatted_output")).startswith("command timed out")
+        return _of_exit(int(code), item["formatted_output"] if is_timed_out else output)
     # Codex gives -1 both to a process that it killed and to one that it could not start.
-    killed = "process_id" in item
-    return {"status": "cancelled"} if killed else {"status": "failed", "error": output}
+    was_started = item.get("process_id") is not None
+    return {"status": "cancelled"} if was_started else {"status": "failed", "error": output}
+
+
+def _of_exit(code: int, output: str) -> Observation:
+    ending = exited(code, output)
+    if code == _INTERRUPTED:
+        ending["status"] = "cancelled"
+    elif code == _TIMED_OUT and output.startswith("command timed out"):
+        ending["status"] = "timeout"
+    return ending
 
 
 def of_tool(item: Json) -> Observation:
@@ -67,33 +86,77 @@ def of_tool(item: Json) -> Observation:
     return {"status": "failed", "error": without_file_lines(text)}
 
 
-def of_text(text: str, is_shell: bool) -> Observation:
+def of_text(text: str, tool: str) -> Observation:
     """Return nothing for a command that is still running."""
     if text.startswith("aborted") or "\naborted by user" in text[:60]:
         return {"status": "cancelled"}
     if text.startswith(tuple(_FAILED)):
-        if any(sign in text.partition("\n")[0] for sign in _DENIED):
-            return {"status": "denied"}
-        return {"status": "failed", "error": without_file_lines(text)}
-    return _of_shell_text(text) if is_shell else {"status": "ok"}
+        return _of_error(text)
+    if tool not in (SHELL_TOOL, "apply_patch"):
+        # Any other text is the tool's own, and may hold anything.
+        is_timed = tool == "write_stdin" or text.startswith("Wall time: ")
+        return {"status": "ok", "duration_ms": wall_time(text) if is_timed else None}
+    ending = _of_process(text)
+    if tool == SHELL_TOOL:
+        return ending
+    if ending.get("exit_code"):
+        return {"status": "failed", "error": without_file_lines(ending["error"] or "")}
+    return {"status": "ok", "duration_ms": ending.get("duration_ms")}
 
 
-def _of_shell_text(text: str) -> Observation:
-    head, _, output = text.partition("\nOutput:\n")
-    if text.startswith("{"):  # The `shell` tool of early versions.
+def _of_error(text: str) -> Observation:
+    first = text.partition("\n")[0]
+    if first.startswith("failed in sandbox") and (code := number_after("exit code: ", first)):
+        stdout, _, stderr = text.partition(", stdout: ")[2].rpartition(", stderr: ")
+        return _of_exit(code, stdout + stderr)
+    if any(sign in first for sign in _DENIED):
+        return {"status": "denied"}
+    return {"status": "failed", "error": without_file_lines(text)}
+
+
+def _of_process(text: str) -> Observation:
+    if text.startswith("{"):  # Early versions.
         result = as_object(text)
-        code, output = result.get("metadata", {}).get("exit_code"), result.get("output", "")
-    elif head.startswith("Exit code: "):
-        code = number_after("Exit code: ", head)
+        facts, output = as_object(result.get("metadata")), result.get("output", "")
+        code, duration = facts.get("exit_code"), _milliseconds(facts.get("duration_seconds"))
     else:
-        code = number_after("Process exited with code ", head)
-    if code == 124 and output.startswith("command timed out"):
-        return {"status": "timeout", "exit_code": code, "error": output}
-    return {} if code is None else exited(int(code), output)
+        head, output = _split(text)
+        label = "Exit code: " if head.startswith("Exit code: ") else "Process exited with code "
+        code, duration = number_after(label, head), wall_time(text)
+    return {} if code is None else {**_of_exit(int(code), output), "duration_ms": duration}
+
+
+def _split(text: str) -> tuple[str, str]:
+    """Return Codex's lines about a call, and its output. Some versions quote the command first."""
+    if text.startswith("Command: "):
+        text = text.partition("\nChunk ID: ")[2] or text
+    head, _, output = text.partition("\nOutput:")
+    return head, output.removeprefix("\n")
 
 
 def running_process(text: str) -> int | None:
-    return number_after("Process running with session ID ", text.partition("\nOutput:\n")[0])
+    return number_after("Process running with session ID ", _split(text)[0])
+
+
+def wall_time(text: str) -> int | None:
+    """Return for how many milliseconds a call ran, which leaves out the wait for approval."""
+    seconds, has_unit, _ = _split(text)[0].partition("Wall time: ")[2].partition(" seconds")
+    is_number = has_unit and seconds.replace(".", "", 1).isdecimal()
+    return _milliseconds(float(seconds)) if is_number else None
+
+
+def run_time(item: Json) -> int | None:
+    """As `wall_time`, of an item."""
+    match item.get("duration"):
+        case {"secs": int(seconds), "nanos": int(nanoseconds)}:
+            return _milliseconds(seconds + nanoseconds / 1e9)
+    return None
+
+
+def _milliseconds(seconds: object) -> int | None:
+    if isinstance(seconds, int | float) and 0 <= seconds < MAX_SECONDS:
+        return round(seconds * 1000)
+    return None
 
 
 def of_script(text: str) -> Observation | None:
@@ -103,7 +166,7 @@ def of_script(text: str) -> Observation | None:
     error = text.rpartition("Script error:\n")[2] if "Script error:\n" in text else ""
     for start, tool in _FAILED.items():
         if error.startswith(start):
-            return {"tool": tool or "exec", **of_text(error, is_shell=False)}
+            return {"tool": tool or "exec", **_of_error(error)}
     return {"tool": "exec", "status": "failed", "error": error}
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 
+from harnez.config.cached import Settings
 from harnez.core import paths
 from harnez.core.durations import now
+from harnez.core.project import find_project
 from harnez.hosts.base import HookEvent, Host, Prompt, folder_from
 from harnez.hosts.copilot import results, transcript
 from harnez.hosts.reading import as_object, text_of, texts_in
@@ -34,6 +36,7 @@ class Copilot(Host):
         "Copilot cannot allow `harnez rate` alone, so --allow-rate adds nothing. For ratings with\n"
         "no prompt, install with --mcp and run: copilot --allow-tool 'harnez(harnez_rate)'"
     )
+    version = 2
     edit_tools = ("apply_patch", "create", "edit", "str_replace_editor")
     instructions_file = ".github/copilot-instructions.md"
     rewrite_sign = "modifiedArgs"
@@ -54,9 +57,9 @@ class Copilot(Host):
             return self._hook_event(payload, "start") if "source" in payload else None
         if "toolResult" in payload or "error" in payload:
             hook = self._hook_event(payload, "after")
-            hook.calls = _calls(hook, name, given)
+            hook.calls = _calls(hook, name)
             return hook if hook.calls else None
-        if name != results.SHELL:
+        if name != "bash" or not isinstance(given.get("command"), str):
             return None
         hook = self._hook_event(payload, "before")
         hook.command = given["command"]
@@ -77,13 +80,7 @@ class Copilot(Host):
         if route != "rewrite":
             return None
         given = as_object(hook.payload["toolArgs"])
-        wait = given.get("initial_wait")
-        wrapped = wrap(
-            given["command"],
-            self.id,
-            timeout=wait if isinstance(wait, int | float) and wait > 0 else None,
-            background=given.get("mode") == "async",
-        )
+        wrapped = wrap(given["command"], self.id, background=_is_meant_to_last(given, hook.cwd))
         # Copilot starts a plain command such that Python loses its virtual environment.
         return {**given, "command": f"exec {wrapped}"} if wrapped else None
 
@@ -132,25 +129,42 @@ class Copilot(Host):
         return list(problems(self.home(), settings_path, project_root))
 
 
-def _calls(hook: HookEvent, name: str, given: Json) -> list[Observation]:
+def _is_meant_to_last(given: Json, cwd: str | None) -> bool:
+    """`initial_wait` is no limit: after it, the command goes on in the background.
+
+    But an agent that will wait for longer than harnez's limit expects the command to outlast it.
+    """
+    if given.get("mode") == "async":
+        return True
+    wait = given.get("initial_wait")
+    if not isinstance(wait, int | float):
+        return False
+    limit = Settings(find_project(cwd))["exec.timeout"]
+    return bool(limit) and wait >= limit
+
+
+def _calls(hook: HookEvent, name: str) -> list[Observation]:
     payload = hook.payload
-    text = text_of(as_object(payload.get("toolResult")).get("textResultForLlm"))
-    seen = results.of_request(name, given)
+    seen = results.of_request(name, payload.get("toolArgs"), hook.cwd)
     # There is no call id. This one is the same if the user's and the project's hook both run.
     seen["ref"] = digest(str(payload))
     seen["subagent_id"] = payload.get("agentId")
     if "error" in payload:
-        ending = results.of_error(name, text_of(payload["error"]))
-    else:
-        ending = results.of_command(text) if name in (results.SHELL, "read_bash") else {}
-        if name != results.SHELL:
-            start = ending and transcript.call_in_shell(hook.transcript, str(given["shellId"]))
-            if not start:
-                return []
-            seen = start
-    if ending:
-        seen["ended_at"] = now()
-    return [{**seen, **ending}]
+        ending = results.of_error(name, text_of(payload["error"]), bool(seen.get("command")))
+        return [{**seen, **ending, "ended_at": now()}]
+    if name not in (*results.SHELLS, *results.SHELL_READS):
+        return []
+    text = text_of(as_object(payload.get("toolResult")).get("textResultForLlm"))
+    ending = results.of_command(text)
+    if not ending:  # It goes on in the background. Its start is in the transcript.
+        return []
+    if name in results.SHELL_READS:
+        shell = str(as_object(payload.get("toolArgs")).get("shellId"))
+        start = transcript.call_in_shell(hook.transcript, shell)
+        if not start:
+            return []
+        seen = start
+    return [{**seen, **ending, "ended_at": now()}]
 
 
 HOST = Copilot()

@@ -2,29 +2,41 @@
 
 from __future__ import annotations
 
-from harnez.hosts.patches import without_file_lines
-from harnez.hosts.reading import exited, number_after
+from harnez.hosts.folders import file_path
+from harnez.hosts.patches import first_file, without_file_lines
+from harnez.hosts.reading import as_object, exited, number_after
 from harnez.hosts.rewrite import unwrap
 from harnez.journal.calls import SHELL_TOOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.hosts.base import Json
     from harnez.journal.event import Observation
 
-SHELL = "bash"
+SHELLS = ("bash", "powershell")
+SHELL_READS = ("read_bash", "read_powershell")
+SHELL_STOPS = ("stop_bash", "stop_powershell")
+_FILE_TOOLS = ("view", "create", "edit", "str_replace", "str_replace_editor")
 _GUIDANCE = '" succeeded. Additional guidance from postToolUse hooks:'
 _DENIED = ("Permission to run this tool was denied", "Permission denied and", "The user rejected")
 
 
-def of_request(name: str, given: Json) -> Observation:
-    if name != SHELL:
-        return {"tool": name}
-    command = given.get("command")
-    return {"tool": SHELL_TOOL, "command": unwrap(command) if isinstance(command, str) else None}
+def of_request(name: str, arguments: object, cwd: str | None) -> Observation:
+    given = as_object(arguments)
+    if name in SHELLS:
+        command = given.get("command")
+        if isinstance(command, str):
+            return {"tool": SHELL_TOOL, "command": unwrap(command)}
+        return {"tool": SHELL_TOOL}
+    if name == "apply_patch":
+        patch = given.get("input") or given.get("patch") or arguments
+        return {"tool": name, "file": file_path(cwd, first_file(patch))}
+    if name in _FILE_TOOLS:
+        return {"tool": name, "file": file_path(cwd, given.get("path"))}
+    return {"tool": name}
 
 
-def of_error(name: str, message: str, code: object = None) -> Observation:
+def of_error(name: str, message: str, has_command: bool, code: object = None) -> Observation:
+    """Hooks get no call id, so without a command the error is what identifies a call."""
     if code in ("denied", "rejected") or message.startswith(_DENIED):
         return {"status": "denied"}
     if code in ("aborted", "cancelled"):
@@ -32,7 +44,7 @@ def of_error(name: str, message: str, code: object = None) -> Observation:
     return {
         "status": "timeout" if code == "timeout" else "failed",
         "error": without_file_lines(message),
-        "identity": None if name == SHELL else f"{name} {message}",
+        "identity": None if has_command else f"{name} {message}",
     }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harnez.hosts.copilot import results
+from harnez.hosts.copilot import context, results
 from harnez.hosts.reading import as_object, exited, last_lines, microseconds, remember, text_of
 
 TYPE_CHECKING = False
@@ -12,74 +12,88 @@ if TYPE_CHECKING:
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation
 
-_CLIENTS_OWN_READ = ""
-_MAX_REPLAYED = 400
+MAX_REPLAYED_LINES = 400
 
 
 def read(line: Json, state: Json) -> Iterator[Observation]:
-    kind, data = line.get("type"), line.get("data") or {}
-    if kind in ("session.start", "session.resume", "session.context_changed"):
-        context = data.get("context") or data
-        state["cwd"], state["branch"] = context.get("cwd", state.get("cwd")), context.get("branch")
-        state["model"] = data.get("selectedModel") or state.get("model")
-        if kind == "session.start":
-            state.setdefault("session", data["sessionId"])
-            state.setdefault("born", data.get("startTime") or line["timestamp"])
-    elif kind == "session.model_change" and not line.get("agentId"):
-        state["model"] = data.get("newModel")
-    elif reader := _READERS.get(str(kind)):
+    kind, data = str(line.get("type")), line.get("data") or {}
+    if note := context.READERS.get(kind):
+        note(line, data, state)
+    elif reader := _READERS.get(kind):
         for seen in reader(line, data, state):
-            is_start = "tool" in seen
-            at = microseconds(line["timestamp"])
-            seen["started_at"], seen["ended_at"] = (at, None) if is_start else (None, at)
+            seen["started_at" if "tool" in seen else "ended_at"] = microseconds(line["timestamp"])
             seen["session_id"], seen["cwd"] = state["session"], state.get("cwd")
+            seen["remote"] = state.get("remote")
             yield seen
 
 
 def _start(line: Json, data: Json, state: Json) -> Iterator[Observation]:
     call, name, given = data["toolCallId"], data["toolName"], as_object(data.get("arguments"))
-    shell = str(given.get("shellId"))
+    seen = results.of_request(name, data.get("arguments"), state.get("cwd"))
+    shell = str(given["shellId"]) if "shellId" in given else None
     # Once a background command has ended, the client itself reads its output.
-    if name == "read_bash" and "model" not in data and state.pop("notified", None) == shell:
-        name = _CLIENTS_OWN_READ
-    remember(state, "open", call, [name, shell, bool(given.get("detach"))])
-    if name != _CLIENTS_OWN_READ:
+    is_clients = (
+        name in results.SHELL_READS and "model" not in data and state.pop("notified", "") == shell
+    )
+    opened = {
+        "tool": name,
+        "shell": shell,
+        "has_command": bool(seen.get("command")),
+        "is_detached": bool(given.get("detach")),
+        "is_clients": is_clients,
+    }
+    remember(state, "open", call, opened)
+    if not is_clients:
         yield {
             "host_call_id": call,
             "origin": f"{call} {line['timestamp']}",
-            "inherited": line["timestamp"] < state.get("born", ""),
+            "inherited": line["timestamp"] < state.get("began", ""),
             "subagent_id": line.get("agentId") or data.get("parentToolCallId"),
             "model": data.get("model") or state.get("model"),
             "branch": state.get("branch"),
-            **results.of_request(name, given),
+            **context.request_of(call, state),
+            **seen,
         }
 
 
 def _complete(line: Json, data: Json, state: Json) -> Iterator[Observation]:
     call = data["toolCallId"]
-    name, shell, is_detached = state.get("open", {}).pop(call, (None, None, False))
+    opened = state.get("open", {}).pop(call, None)
+    if not opened:
+        return
     text = text_of((data.get("result") or {}).get("content"))
     ending: Observation = {"status": "ok"}
     if not data.get("success"):
         error = data.get("error") or {}
-        ending = results.of_error(name, text_of(error.get("message")), error.get("code"))
-    elif name == results.SHELL:
+        message = text_of(error.get("message"))
+        ending = results.of_error(opened["tool"], message, opened["has_command"], error.get("code"))
+    elif opened["tool"] in results.SHELLS:
         ending = results.of_command(text, (data.get("shellExecution") or {}).get("exitCode"))
-        if not ending and (started := results.running_shell(text)):
-            remember(state, "shells", started, {"call": call, "is_attached": not is_detached})
-    elif shell in state.get("shells", ()):
-        yield from _through_shell(name, shell, text, state["shells"])
-    if name and ending:
-        yield {"host_call_id": call, **ending}
+        if not ending and (shell := results.running_shell(text)):
+            kept = {name: opened.get(name) for name in ("is_detached", "approved_at")}
+            remember(state, "shells", shell, {"call": call, **kept})
+    elif opened["shell"] in state.get("shells", ()):
+        yield from _background_end(line, opened, text, state["shells"])
+    if ending and not opened["is_clients"]:
+        yield {"host_call_id": call, **ending, **_run_time(opened, line)}
 
 
-def _through_shell(name: str, shell: str, text: str, shells: Json) -> Iterator[Observation]:
+def _run_time(opened: Json, line: Json) -> Observation:
+    """A call starts before its prompt is answered, and runs only from then on."""
+    if not opened.get("approved_at"):
+        return {}
+    return {"duration_ms": max(microseconds(line["timestamp"]) - opened["approved_at"], 0) // 1000}
+
+
+def _background_end(line: Json, opened: Json, text: str, shells: Json) -> Iterator[Observation]:
     """Yield the end of a background command, if this call on its shell shows or causes it."""
-    ending = results.of_command(text)
-    if name == "stop_bash" and not shells[shell].get("has_ended"):
+    running, ending = shells[opened["shell"]], results.of_command(text)
+    if opened["tool"] in results.SHELL_STOPS and not running.get("has_ended"):
         ending = {"status": "cancelled"}
     if ending:
-        yield {"host_call_id": shells.pop(shell)["call"], **ending}
+        del shells[opened["shell"]]
+        run_time = {} if running.get("has_ended") else _run_time(running, line)
+        yield {"host_call_id": running["call"], **ending, **run_time}
 
 
 def _notification(line: Json, data: Json, state: Json) -> Iterator[Observation]:
@@ -89,20 +103,21 @@ def _notification(line: Json, data: Json, state: Json) -> Iterator[Observation]:
         running = state.get("shells", {}).get(kind["shellId"])
         if running and kind.get("exitCode") is not None:
             running["has_ended"] = True
-            yield {"host_call_id": running["call"], **exited(int(kind["exitCode"]), "")}
+            ending = exited(int(kind["exitCode"]), "")
+            yield {"host_call_id": running["call"], **ending, **_run_time(running, line)}
 
 
 def _abort(line: Json, data: Json, state: Json) -> Iterator[Observation]:
     if line.get("agentId"):
         return
-    for call, (name, *_) in state.pop("open", {}).items():
-        if name != _CLIENTS_OWN_READ:
-            yield {"host_call_id": call, "status": "cancelled"}
+    for call, opened in state.pop("open", {}).items():
+        if not opened["is_clients"]:
+            yield {"host_call_id": call, "status": "cancelled", **_run_time(opened, line)}
 
 
 def _shutdown(line: Json, data: Json, state: Json) -> Iterator[Observation]:
     for running in state.pop("shells", {}).values():
-        if running["is_attached"] and not running.get("has_ended"):
+        if not running["is_detached"] and not running.get("has_ended"):
             yield {"host_call_id": running["call"], "status": "cancelled"}
 
 
@@ -118,6 +133,6 @@ _READERS = {
 def call_in_shell(path: str | None, shell: str) -> Observation | None:
     """For a hook: return the start of the call that runs in the background in `shell`."""
     state: Json = {"session": ""}
-    lines = last_lines(path, '"tool.execution_', _MAX_REPLAYED)
+    lines = last_lines(path, '"tool.execution_', MAX_REPLAYED_LINES)
     starts = {s["host_call_id"]: s for line in lines for s in read(line, state) if "tool" in s}
     return starts.get(state.get("shells", {}).get(shell, {}).get("call"))

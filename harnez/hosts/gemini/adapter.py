@@ -13,7 +13,7 @@ from harnez.journal.digest import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from harnez.core.errors import Instruction
     from harnez.hosts.base import Json
@@ -33,6 +33,8 @@ class Gemini(Host):
     title = "Gemini CLI"
     program = "gemini"
     routes = ("observe", "rewrite")
+    version = 2
+    rewritten_suffixes = (".json",)
     edit_tools = ("replace", "write_file")
     rewrite_sign = r"hookSpecificOutput[\s\S]{0,200}tool_input"
     shell_knows_session = False
@@ -70,7 +72,22 @@ class Gemini(Host):
         return hook_specific_output(hook, fields)
 
     def history(self) -> Iterable[tuple[str, str]]:
-        return [(os.path.join(self.home(), "tmp"), "*/chats/**/*.jsonl")]
+        return [(os.path.join(top, "tmp"), "*/chats/**/*") for top in self._state_folders()]
+
+    def _state_folders(self) -> list[str]:
+        """Under its sandbox for macOS, it keeps chats and trusted folders in the second."""
+        return [self.home(), os.path.join(os.path.dirname(self.home()), ".cache", ".gemini")]
+
+    def is_rewritten(self, path: str) -> bool:
+        from harnez.hosts.gemini.document import is_document
+
+        return is_document(path)
+
+    def records(self, path: str, since: int) -> Iterator[tuple[int, Json]]:
+        """Any message may have changed, or been taken back, so all are read."""
+        from harnez.hosts.gemini.document import records_in
+
+        return enumerate(records_in(path), start=1)
 
     def transcripts_beside(self, path: str) -> list[str]:
         return transcript.files_beside(path)
@@ -85,8 +102,16 @@ class Gemini(Host):
         return map(Prompt, texts_in(line.get("content"))) if line.get("type") == "user" else ()
 
     def is_transcript_of(self, session_id: str, path: str) -> bool:
-        """A file's name holds only the start of the id. Its first line has all of it."""
-        return session_id[:8] in path and first_line(path).get("sessionId") == session_id
+        """A file's name holds only the start of the id. Its header has all of it."""
+        if session_id[:8] not in path:
+            return False
+        header = first_line(path)
+        if self.is_rewritten(path):
+            try:
+                _, header = next(self.records(path, 0))
+            except (OSError, ValueError):
+                return False
+        return header.get("sessionId") == session_id
 
     def home(self) -> str:
         return os.path.join(folder_from("GEMINI_CLI_HOME", "~"), ".gemini")
@@ -107,7 +132,7 @@ class Gemini(Host):
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         from harnez.hosts.gemini.trust import problems
 
-        return list(problems(self.home(), settings_path, project_root))
+        return list(problems(self._state_folders(), settings_path, project_root))
 
 
 def _call(payload: Json, name: str, given: Json) -> Observation:
@@ -115,7 +140,7 @@ def _call(payload: Json, name: str, given: Json) -> Observation:
     error = as_object(response.get("error"))
     text = text_of(response.get("llmContent")) or error.get("message") or ""
     ending = results.of_result(name, given, text, response.get("returnDisplay"), bool(error))
-    seen = results.of_request(name, given)
+    seen = results.of_request(name, given, payload.get("cwd"))
     # There is no call id. This one is the same if the user's and the project's hook both run.
     seen["ref"] = digest(str(payload))
     if ending:

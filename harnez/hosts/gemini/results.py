@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from harnez.hosts.folders import file_path
 from harnez.hosts.reading import exited, number_after
 from harnez.hosts.rewrite import unwrap
 from harnez.journal.calls import SHELL_TOOL
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from harnez.journal.event import Observation
 
 SHELL = "run_shell_command"
+_FILE_TOOLS = ("read_file", "write_file", "replace")
 _OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
 _LAST_LINE = "\nProcess Group PGID: "
 _BACKGROUND = ("Command moved to background (PID: ", "Command is running in background. PID: ")
@@ -22,12 +24,16 @@ _DENIED = (
     'Tool execution for "',
     "Tool execution blocked: ",
     "Command injection detected: ",
+    "Command rejected because it could not be parsed safely",
     "[Operation Cancelled] Reason: User denied",
 )
 _CANCELLED = ("[Operation Cancelled]", "Command was cancelled by user")
 
 
-def of_request(name: str, given: Json) -> Observation:
+def of_request(name: str, given: Json, cwd: str | None) -> Observation:
+    if name in _FILE_TOOLS:
+        path = given.get("file_path") or given.get("absolute_path")
+        return {"tool": name, "file": file_path(cwd, path)}
     if name != SHELL:
         return {"tool": name}
     command = given.get("command")
@@ -36,7 +42,7 @@ def of_request(name: str, given: Json) -> Observation:
 
 def of_result(name: str, given: Json, text: str, shown: object, is_error: bool) -> Observation:
     """`text` is what the model got, `shown` what the person saw. Nothing means still running."""
-    text = _bare(text)
+    text = _without_frame(text)
     if is_error or name == SHELL:
         if text.startswith(_DENIED):
             return {"status": "denied"}
@@ -54,7 +60,7 @@ def of_result(name: str, given: Json, text: str, shown: object, is_error: bool) 
     return {"status": "failed", "error": text, "identity": identity}
 
 
-def _bare(text: str) -> str:
+def _without_frame(text: str) -> str:
     """Take off the frame around a result, and what hooks added to it."""
     if text.endswith("</hook_context>"):
         text = text.rpartition("\n\n<hook_context>")[0]
@@ -68,27 +74,44 @@ def _of_command(text: str, shown: object) -> Observation:
         return {}
     if text.startswith("Command was automatically cancelled"):
         return {"status": "timeout", "error": text}
-    output = (text.rpartition(_LAST_LINE)[0] or text).removeprefix("Output: ")
+    output = text.rpartition(_LAST_LINE)[0] or text
+    if output.startswith("Command: "):
+        return _of_early_command(output)
+    output = output.removeprefix("Output: ")
     fields = {}
     # The output may end in lines like these too, but then the person was shown them.
     for label in ("Background PIDs: ", "Signal: ", "Exit Code: "):
         rest, _, last = output.rpartition("\n")
-        is_own = isinstance(shown, str) and output.strip() == shown.strip()
-        if last.startswith(label) and not is_own:
+        was_shown = isinstance(shown, str) and output.strip() == shown.strip()
+        if last.startswith(label) and not was_shown:
             output, fields[label] = rest, number_after(label, last)
     signal = fields.get("Signal: ")
     code = fields.get("Exit Code: ") or (128 + signal if signal else 0)
     return exited(code, "" if output == "(empty)" else output)
 
 
+def _of_early_command(text: str) -> Observation:
+    """Early versions give every field, from the command on, with "(none)" for an empty one."""
+    body, label, rest = text.rpartition("\nExit Code: ")
+    code, signal = number_after(label, label + rest), number_after("\nSignal: ", rest)
+    body = body.partition("\nDirectory: ")[2].partition("\n")[2].removesuffix("\nError: (none)")
+    output = body.removeprefix("Output: ").removeprefix("Stdout: ").removeprefix("(empty)")
+    output = output.removesuffix("\nStderr: (empty)").replace("\nStderr: ", "\n", 1)
+    if signal and not code:
+        code = 128 + signal
+    return {"status": "failed", "error": output} if code is None else exited(code, output)
+
+
 def background_pid(text: str) -> int | None:
-    return number_after("PID: ", text) if _bare(text).startswith(_BACKGROUND) else None
+    return number_after("PID: ", text) if _without_frame(text).startswith(_BACKGROUND) else None
 
 
 def background_ends(listing: str) -> Iterator[tuple[int | None, int]]:
     """Yield the pid and exit status of each ended command in `list_background_processes`."""
-    for entry in f"\n{_bare(listing)}".split("\n- [PID ")[1:]:
+    for entry in f"\n{_without_frame(listing)}".split("\n- [PID")[1:]:
         verdict = entry.rpartition("`")[2]
         code, signal = number_after("(Exit Code: ", verdict), number_after("(Signal: ", verdict)
-        if signal or code is not None:
-            yield number_after("[", f"[{entry}"), 128 + signal if signal else code or 0
+        if signal:
+            code = 128 + signal
+        if code is not None:
+            yield number_after(" ", entry), code

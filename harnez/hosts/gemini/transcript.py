@@ -3,6 +3,8 @@
 tmp/<project>/.project_root
 tmp/<project>/chats/session-<time>-<start of the session id>.jsonl
 tmp/<project>/chats/<session id>/<subagent id>.jsonl
+
+Earlier versions wrote .json in place of .jsonl, which `document.py` turns into the same records.
 """
 
 from __future__ import annotations
@@ -11,8 +13,10 @@ import os
 
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
+from harnez.hosts.folders import absolute_path
 from harnez.hosts.gemini import results
-from harnez.hosts.reading import as_object, exited, folder_within, microseconds, remember, text_of
+from harnez.hosts.reading import as_object, exited, microseconds, remember, text_of
+from harnez.hosts.usage import count, token_counts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,10 +30,12 @@ _ENDED = ("success", "error", "cancelled")
 
 def first_state(path: str) -> Json:
     folder = os.path.dirname(os.path.abspath(path))
-    state: Json = {"folder": os.path.basename(folder)}
+    name = os.path.basename(folder)
+    state: Json = {} if name == "chats" else {"parent": name}
     for top in (os.path.dirname(folder), os.path.dirname(os.path.dirname(folder))):
         try:
-            return {**state, "cwd": read_text(os.path.join(top, ".project_root")).strip()}
+            root = read_text(os.path.join(top, ".project_root")).strip()
+            return {**state, "cwd": absolute_path(None, root)}
         except (OSError, HarnezError):
             continue
     return state
@@ -38,25 +44,23 @@ def first_state(path: str) -> Json:
 def files_beside(path: str) -> list[str]:
     """A resumed session goes on in its first file, whichever one SessionStart has named."""
     folder, name = os.path.split(path)
-    start = name.removesuffix(".jsonl").rpartition("-")[2]
+    start = os.path.splitext(name)[0].rpartition("-")[2]
     found = []
     try:
         for other in os.listdir(folder):
-            if other.endswith(f"-{start}.jsonl"):
+            if os.path.splitext(other)[0].endswith(f"-{start}"):
                 found.append(os.path.join(folder, other))
             elif other.startswith(f"{start}-"):
                 below = os.walk(os.path.join(folder, other))
                 found += [os.path.join(top, n) for top, _, names in below for n in names]
     except OSError:
         pass
-    return [other for other in found if other != path and other.endswith(".jsonl")]
+    return [other for other in found if other != path and other.endswith((".jsonl", ".json"))]
 
 
 def read(line: Json, state: Json) -> Iterator[Observation]:
-    if "sessionId" in line and "session" not in state:
-        own, is_subagent = line["sessionId"], line.get("kind") == "subagent"
-        state["session"] = state.get("folder", own) if is_subagent else own
-        state["subagent"], state["born"] = own if is_subagent else None, line.get("startTime")
+    if "sessionId" in line:
+        _read_header(line, state)
     if line.get("type") != "gemini":
         return
     for call in line.get("toolCalls") or ():
@@ -66,18 +70,32 @@ def read(line: Json, state: Json) -> Iterator[Observation]:
             yield seen
 
 
+def _read_header(header: Json, state: Json) -> None:
+    state["cwd"] = state.get("cwd") or absolute_path(None, header.get("projectRoot"))
+    if "session" in state:
+        return
+    own, parent = header["sessionId"], state.pop("parent", None)
+    state["session"], state["subagent"] = own, None
+    if header.get("kind") == "subagent":
+        state["session"], state["subagent"] = parent or own, own
+    state["began"] = header.get("startTime")
+
+
 def _observations(message: Json, call: Json, state: Json) -> Iterator[Observation]:
     name, given = call["name"], as_object(call.get("args"))
     seen: Observation = {
         "host_call_id": call["id"],
         "origin": f"{call['id']} {message['timestamp']}",
-        "inherited": message["timestamp"] < (state["born"] or ""),
-        "started_at": microseconds(message["timestamp"]),
+        "inherited": message["timestamp"] < (state["began"] or ""),
+        "started_at": _time_in_id(call["id"]) or microseconds(message["timestamp"]),
         "model": message.get("model"),
-        **results.of_request(name, given),
+        "request": str(message.get("id") or message["timestamp"]),
+        **_tokens(as_object(message.get("tokens"))),
+        **results.of_request(name, given, state.get("cwd")),
     }
     if name == results.SHELL:
-        seen["cwd"] = folder_within(state.get("cwd"), given.get("dir_path"))
+        chosen = given.get("dir_path") or given.get("directory")
+        seen["cwd"] = absolute_path(state.get("cwd"), chosen)
     if call.get("status") not in _ENDED:
         yield seen
         return
@@ -88,13 +106,34 @@ def _observations(message: Json, call: Json, state: Json) -> Iterator[Observatio
     if ending:
         seen["ended_at"] = microseconds(call.get("timestamp") or message["timestamp"])
     elif pid := results.background_pid(text):
-        remember(state, "running", pid, [call["id"], seen["started_at"]])
+        remember(state, "running", pid, {"call": call["id"], "at": seen["started_at"]})
     yield {**seen, **ending}
     if name == "list_background_processes":
         for pid, code in results.background_ends(text):
             if running := state.get("running", {}).pop(str(pid), None):
                 # The list does not say when it ended, so it gets no duration.
-                yield {"host_call_id": running[0], "started_at": running[1], **exited(code, "")}
+                ending = exited(code, "")
+                yield {"host_call_id": running["call"], "started_at": running["at"], **ending}
+
+
+def _time_in_id(call_id: str) -> int | None:
+    """Early versions write a message once its calls have ended, and add later calls to it.
+
+    Their ids tell when a call was made: <tool>-<milliseconds>-<random>.
+    """
+    match call_id.rsplit("-", 2):
+        case [_, digits, _] if len(digits) == 13 and digits.isdecimal():
+            return int(digits) * 1000
+    return None
+
+
+def _tokens(tokens: Json) -> Observation:
+    return token_counts(
+        all_input=count(tokens, "input", "tool"),
+        cache_read=count(tokens, "cached"),
+        cache_write=0,
+        output=count(tokens, "output", "thoughts"),
+    )
 
 
 def _response(call: Json) -> tuple[str, bool]:

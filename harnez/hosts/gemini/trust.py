@@ -1,22 +1,24 @@
 """Find out whether Gemini CLI would run harnez's hooks."""
 
 import os
+import sys
 from collections.abc import Iterator
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.files import is_inside
+from harnez.hosts.folders import is_below
 from harnez.hosts.reading import as_object
 from harnez.hosts.settings import read_settings, setting
 
 
-def problems(home: str, settings_path: str, project_root: str | None) -> Iterator[Instruction]:
-    users, trust_path = (
-        os.path.join(home, "settings.json"),
-        os.path.join(home, "trustedFolders.json"),
-    )
+def problems(
+    homes: list[str], settings_path: str, project_root: str | None
+) -> Iterator[Instruction]:
+    """The first of `homes` has the user's settings."""
+    users = os.path.join(homes[0], "settings.json")
+    trust_paths = [os.path.join(home, "trustedFolders.json") for home in homes]
     try:
         layers = {path: read_settings(path) for path in (users, settings_path)}
-        folders = read_settings(trust_path)
+        trust_rules = [read_settings(path) for path in trust_paths]
     except HarnezError as error:
         yield from error.instructions
         return
@@ -31,18 +33,24 @@ def problems(home: str, settings_path: str, project_root: str | None) -> Iterato
             problem = "harnez's hooks are switched off. In Gemini CLI, run /hooks enable harnez."
             yield Instruction(path, "hooksConfig.disabled", problem)
     asks = setting(layers[users], "security", "folderTrust", "enabled") is not False
-    if project_root and asks and not _is_trusted(project_root, folders):
+    if project_root and asks and not any(_is_trusted(project_root, rules) for rules in trust_rules):
         problem = (
             "Gemini CLI runs no hooks in an untrusted folder. Run `gemini` there and trust it."
         )
-        yield Instruction(trust_path, project_root, problem)
+        yield Instruction(trust_paths[0], project_root, problem)
 
 
 def _is_trusted(folder: str, rules: object) -> bool:
     """The rule for the nearest folder decides."""
-    matches = [
-        (len(path), level != "DO_NOT_TRUST")
-        for path, level in as_object(rules).items()
-        if is_inside(folder, os.path.dirname(path) if level == "TRUST_PARENT" else path)
-    ]
-    return max(matches, default=(0, False))[1]
+    matches = {}
+    for path, level in as_object(rules).items():
+        top = os.path.dirname(path) if level == "TRUST_PARENT" else path
+        if is_below(_comparable(folder), _comparable(top)):
+            matches[path] = level
+    return bool(matches) and matches[max(matches, key=len)] != "DO_NOT_TRUST"
+
+
+def _comparable(path: str) -> str:
+    """On macOS, Gemini CLI stores folders in lower case and compares them so."""
+    resolved = os.path.realpath(path)
+    return resolved.lower() if sys.platform == "darwin" else resolved

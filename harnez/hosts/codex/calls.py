@@ -1,0 +1,117 @@
+"""Read the model's side of a call: its request, and the output that it got."""
+
+from __future__ import annotations
+
+from harnez.hosts.codex import processes, results, tokens
+from harnez.hosts.folders import absolute_path, file_path
+from harnez.hosts.patches import first_file
+from harnez.hosts.reading import as_object, remember, text_of
+from harnez.journal.calls import SHELL_TOOL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
+_SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
+_FILE_TOOLS = ("view_image", "read_file")
+
+
+def _request(payload: Json, state: Json, at: int) -> Iterator[Observation]:
+    call, name, space = payload["call_id"], payload["name"], payload.get("namespace") or ""
+    given = as_object(payload.get("arguments"))
+    # `wait` resumes a script, but was also the name of the tool that waits for a subagent.
+    if not space and (name == "exec" or (name == "wait" and "cell_id" in given)):
+        remember(state, "open", call, {"is_script": True})
+        if name == "exec":
+            tokens.note_script(state, call, at)
+            processes.note_script(state, text_of(payload.get("input")), at)
+        return
+    seen: Observation = {"host_call_id": call, "tool": name, "started_at": at}
+    # Some providers number their calls, so an id alone may be another conversation's too.
+    seen["origin"] = f"{call} {state.get('turn') or payload.get('arguments')}"
+    opened: Json = {}
+    if space.startswith("mcp__"):
+        seen["tool"] = f"{space.removesuffix('__')}__{name}"
+    elif name in _SHELL_TOOLS:
+        seen["tool"] = SHELL_TOOL
+        seen["command"] = results.command_text(given.get("cmd") or given.get("command"))
+        seen["cwd"] = opened["cwd"] = absolute_path(state["cwd"], given.get("workdir"))
+        opened["has_terminal"] = given.get("tty") is True
+    elif name == "apply_patch":
+        patch = payload.get("input") or given.get("input")
+        seen["file"] = file_path(state["cwd"], first_file(patch))
+    elif name in _FILE_TOOLS:
+        seen["file"] = file_path(state["cwd"], given.get("path") or given.get("file_path"))
+    elif name == "write_stdin":
+        opened["process"] = str(given.get("session_id"))
+        processes.note_input(state, opened["process"], text_of(given.get("chars")))
+    remember(state, "open", call, {"tool": seen["tool"], **opened})
+    yield {**seen, **tokens.note_call(state, seen)}
+
+
+def _local_shell(payload: Json, state: Json, at: int) -> Iterator[Observation]:
+    action = payload["action"]
+    given = {"command": action.get("command"), "workdir": action.get("working_directory")}
+    call = payload.get("call_id") or payload["id"]
+    return _request({"call_id": call, "name": "shell", "arguments": given}, state, at)
+
+
+def _tool_search(payload: Json, state: Json, at: int) -> Iterator[Observation]:
+    if payload.get("call_id"):  # It has none if the provider runs it.
+        yield from _request({**payload, "name": "tool_search"}, state, at)
+
+
+def _web_search(payload: Json, state: Json, at: int) -> Iterator[Observation]:
+    """The provider runs it. Its line is written afterwards, and often has no id."""
+    if state["has_items"]:
+        return
+    state["searches"] = number = state.get("searches", 0) + 1
+    seen: Observation = {
+        "host_call_id": payload.get("id") or f"search {number} {at}",
+        "origin": f"search {number} {state.get('turn')} {payload.get('action')}",
+        "tool": "web_search",
+        "started_at": at,
+        "status": "failed" if payload.get("status") == "failed" else "ok",
+    }
+    yield {**seen, **tokens.note_call(state, seen)}
+
+
+def _output(payload: Json, state: Json, at: int) -> Iterator[Observation]:
+    call, text = payload["call_id"], text_of(payload.get("output"))
+    opened = state.get("open", {}).pop(call, None) if call else None
+    if not opened:
+        return
+    if opened.get("is_script"):
+        yield from _script_output(call, text, state, at)
+        return
+    ending = results.of_text(text, opened["tool"])
+    if ending:
+        yield {"host_call_id": call, "cwd": opened.get("cwd"), "ended_at": at, **ending}
+    else:
+        processes.note_running(state, call, opened, text, at)
+    if "process" in opened:
+        yield from processes.read_poll(state, opened["process"], text, at)
+
+
+def _script_output(call: str, text: str, state: Json, at: int) -> Iterator[Observation]:
+    processes.end_script(state)
+    thrown, refused_tool = results.of_script(text), state.pop("refused_tool", None)
+    if thrown and thrown["tool"] != refused_tool:
+        origin = f"{call} {state.get('turn')}"
+        seen: Observation = {"host_call_id": call, "origin": origin, "started_at": at, **thrown}
+        yield {**seen, **tokens.note_script_call(state, seen)}
+
+
+READERS = {
+    "function_call": _request,
+    "custom_tool_call": _request,
+    "local_shell_call": _local_shell,
+    "tool_search_call": _tool_search,
+    "web_search_call": _web_search,
+    "function_call_output": _output,
+    "custom_tool_call_output": _output,
+    "tool_search_output": _output,
+}

@@ -1,0 +1,90 @@
+"""Follow the commands that go on after their call has returned."""
+
+from __future__ import annotations
+
+from harnez.hosts.codex import results
+from harnez.hosts.reading import remember, text_of
+from harnez.journal.calls import SHELL_TOOL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
+_CTRL_C = "\x03"
+_CTRL_C_IN_SCRIPT = (_CTRL_C, "\\u0003", "\\x03", "\\u{3}")
+_KILLED = (129, 137, 143)
+_KILLED_IN_TERMINAL = 1
+_MIN_WAIT_MS = 10
+
+
+def note_running(state: Json, call: str, opened: Json, text: str, at: int) -> None:
+    if process := results.running_process(text):
+        began = at - 1000 * (results.wall_time(text) or 0)
+        running = {"call": call, "cwd": opened["cwd"], "began": began, "last_seen": at}
+        remember(state, "running", process, {**running, "has_terminal": opened["has_terminal"]})
+
+
+def note_input(state: Json, process: str, chars: str) -> None:
+    """A program may survive Ctrl-C. If the agent types on, its end is its own again."""
+    running = state.get("running", {}).get(process)
+    if running and chars:
+        running["is_interrupted"] = _CTRL_C in chars
+
+
+def note_script(state: Json, source: str, at: int) -> None:
+    if "write_stdin" in source and any(form in source for form in _CTRL_C_IN_SCRIPT):
+        state["ctrl_c_script"] = {"at": at, "is_running": True}
+
+
+def end_script(state: Json) -> None:
+    if "ctrl_c_script" in state:
+        state["ctrl_c_script"]["is_running"] = False
+
+
+def read_poll(state: Json, process: str, text: str, at: int) -> Iterator[Observation]:
+    """Yield the end of a command, if the output of a `write_stdin` shows it."""
+    running = state.get("running", {}).get(process)
+    if not running:
+        return
+    ending = results.of_text(text, SHELL_TOOL)
+    if not ending:
+        running["last_seen"] = at
+    if "exit_code" not in ending:
+        return
+    del state["running"][process]
+    # A poll that did not have to wait came after the end, perhaps by hours.
+    had_to_wait = (ending.get("duration_ms") or 0) >= _MIN_WAIT_MS
+    until = at if had_to_wait or running.get("is_interrupted") else running["last_seen"]
+    ending["duration_ms"] = max(until - running["began"], 0) // 1000
+    if running.get("is_interrupted"):
+        ending["status"] = "cancelled"
+    yield {"host_call_id": running["call"], "cwd": running["cwd"], "ended_at": at, **ending}
+
+
+def of_item(state: Json, item: Json, running: Json, began: int) -> Observation:
+    ending = results.of_command(item)
+    code = ending.get("exit_code")
+    if code is None:
+        return ending
+    # Codex kills what still runs when it leaves. In a terminal, any signal gives the status 1.
+    is_killed = code in _KILLED or (code == _KILLED_IN_TERMINAL and running.get("has_terminal"))
+    if (
+        running.get("is_interrupted")
+        or _is_interrupted_by_script(state, item, began)
+        or (is_killed and state.get("is_idle"))
+    ):
+        ending["status"] = "cancelled"
+    return ending
+
+
+def _is_interrupted_by_script(state: Json, item: Json, began: int) -> bool:
+    """A script does not say which command it sends Ctrl-C to, but a terminal echoes it."""
+    script = state.get("ctrl_c_script")
+    if not script:
+        return False
+    if script["is_running"] and began < script["at"]:
+        return True
+    return "^C" in text_of(item.get("aggregated_output"))

@@ -1,0 +1,28 @@
+"""Read the token counts of a model request."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
+MAX_TOKENS = 1 << 28
+
+
+def count(usage: Json, *names: str) -> int:
+    """Add up some fields. One that is missing or no count must not cost the call its row."""
+    values = map(usage.get, names)
+    return sum(value for value in values if type(value) is int and 0 < value < MAX_TOKENS)
+
+
+def token_counts(*, all_input: int, cache_read: int, cache_write: int, output: int) -> Observation:
+    """`all_input` includes what was cached. Without it, the rest would pass for the whole."""
+    if not all_input:
+        return {}
+    return {
+        "input_tokens": max(all_input - cache_read - cache_write, 0),
+        "cache_read_tokens": cache_read,
+        "cache_write_tokens": cache_write,
+        "output_tokens": output,
+    }
