@@ -3,65 +3,158 @@
 from __future__ import annotations
 
 from harnez.shell.programs import program_named
-from harnez.shell.wrappers import Words
+from harnez.shell.tasks import operands, own_operands, parts_of
+from harnez.shell.wrappers import Words, name_of
 
 EDIT = "edit"
 OTHER = "other"
 """It may have changed something, as an install does, or a program that is not known."""
-
-_READING_VERBS = {
-    *("status", "log", "diff", "show", "blame", "grep", "ls-files", "rev-parse", "list", "ls"),
-    *("freeze", "info", "view", "tree", "why", "outdated", "search", "ps", "logs", "version"),
-    *("help", "inspect", "describe"),
-}
-_TEST_VERBS = ("test", "check", "typecheck", "verify", "nextest", "clippy", "vet")
-_BUILD_VERBS = ("build", "compile", "package", "all")
+TEST, BUILD, LINT = "test", "build", "lint"
+"""The kinds of check. A type checker counts as a build."""
 DRY_OPTIONS = {"--help", "-h", "--version", "--dry-run", "--collect-only", "--co", "--no-run"}
 """Options with which a program does not do its job."""
 
+SHOWING_VERBS = {
+    *("log", "logs", "diff", "show", "blame", "grep", "view", "cat-file", "describe", "doc"),
+    *("help", "capture", "capture-pane", "api", "search", "inspect", "checks", "get", "watch"),
+}
+"""With these a program prints text that it did not write."""
+_READING_VERBS = {
+    *("status", "ls-files", "ls-tree", "ls-remote", "rev-parse", "rev-list", "merge-base", "list"),
+    *("ls", "freeze", "info", "tree", "why", "outdated", "ps", "version", "check-ignore", "env"),
+    *("show-ref", "reflog", "shortlog", "for-each-ref", "tasks", "linters", "which"),
+    *SHOWING_VERBS,
+}
+_ANALYSING_PARTS = {"check", "checks", "typecheck", "types", "vet", "clippy", "validate"}
+# The first kind with a part in a task's name wins.
+_CHECK_PARTS = {
+    TEST: {"test", "tests", "spec", "specs", "e2e", "nextest", "verify", "coverage", "unit"},
+    LINT: {"lint", "linter", "checkstyle", "detekt", "analyze", "credo"},
+    BUILD: {"build", "compile", "package", "assemble", "all", *_ANALYSING_PARTS},
+}
+_FORMATTING_PARTS = {"format", "fmt", "fix", "spotless"}
+_CHORE_PARTS = {"clean", "setup", "install", "up", "down", "deploy", "publish", "start", "update"}
+_SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".js", ".mjs", ".ts", ".rb")
+_WRITING_OPTIONS = {"--fix", "--write", "--apply", "--autocorrect"}
+_CHECKING_OPTIONS = {"--check", "--check-only", "--diff", "--verify-no-changes"}
 
-def operands(arguments: Words) -> list[str]:
-    """Return the words that are no options. One that needs expanding reads as `$`."""
-    return [word or "$" for word in arguments if not (word or "").startswith("-")]
 
-
-def _verb(name: str, arguments: Words) -> str:
-    """Return the word that chooses the job: `test` in `npm run test` and `make -C api test`."""
-    words = operands(arguments)
-    if arguments[:1] == ["-C"] or (words[:1] in (["run"], ["pip"]) and name != "cargo"):
-        words = words[1:]
-    return words[0] if words else ""
-
-
-def is_check(name: str, arguments: Words) -> bool:
-    """Tell whether this runs tests, a build or a type checker."""
-    if not DRY_OPTIONS.isdisjoint(arguments):
-        return False
+def check_kind(name: str, arguments: Words, verbs: list[str]) -> str | None:
+    """Return `TEST`, `BUILD` or `LINT` for a command that runs one."""
     kind = program_named(name).kind
-    if kind == "build tool":
-        verb = _verb(name, arguments)
-        by_default = name in ("make", "gmake") and not verb.strip("0123456789")
-        return by_default or "--build" in arguments or verb.startswith(_TEST_VERBS + _BUILD_VERBS)
-    return kind == "checker" or (name == "node" and "--test" in arguments)
+    if kind == "reader" or not DRY_OPTIONS.isdisjoint(arguments):
+        return None
+    if kind in (TEST, BUILD):
+        return kind
+    if kind == "formatter" or (kind != "other" and _formats(verbs)):
+        only_checks = not _CHECKING_OPTIONS.isdisjoint(arguments) or "check" in _parts(verbs)
+        return LINT if only_checks or "lint" in _parts(verbs) else None
+    if kind == LINT:
+        return None if verbs and verbs[0] in (*_READING_VERBS, "install") else LINT
+    if kind == "task runner":
+        return _kind_of_task(name, arguments, verbs)
+    if kind in ("interpreter", "shell"):
+        if "--test" in arguments or operands(arguments)[:2] == ["manage.py", "test"]:
+            return TEST
+        name = "".join(operands(arguments)[:1]).rpartition("/")[2]
+    if name.endswith(_SCRIPT_ENDINGS) and " " not in name:
+        return _kind_of_name(name)
+    return BUILD if verbs[-1:] == ["build"] else None
 
 
-def effect_of(name: str, arguments: Words, redirected: bool) -> str | None:
+def _kind_of_task(name: str, arguments: Words, verbs: list[str]) -> str | None:
+    if "--build" in arguments:
+        return BUILD
+    if not verbs:
+        has_target = any(not word.isdigit() for word in own_operands(name, arguments))
+        return BUILD if name in ("make", "gmake") and not has_target else None
+    if verbs[-1] == "install" and name in ("mvn", "mvnw"):
+        return TEST
+    installs = verbs == ["ci"] and program_named(name).family == "npm"
+    if verbs[-1] == "ci" and not installs:
+        return TEST
+    # `pnpm vitest` starts that program.
+    kinds = {_kind_of_name(verb) or program_named(verb).kind for verb in verbs}
+    return next((kind for kind in _CHECK_PARTS if kind in kinds), None)
+
+
+def _kind_of_name(name: str) -> str | None:
+    parts = set(parts_of(name))
+    if parts & _CHORE_PARTS:
+        return None
+    return next((kind for kind, signs in _CHECK_PARTS.items() if parts & signs), None)
+
+
+def _parts(verbs: list[str]) -> set[str]:
+    return {part for verb in verbs for part in parts_of(verb)}
+
+
+def _formats(verbs: list[str]) -> bool:
+    return not _FORMATTING_PARTS.isdisjoint(_parts(verbs[-1:]))
+
+
+def reading_verb(name: str, arguments: Words, verbs: list[str]) -> str | None:
+    """Return the word that tells that the program only reads, as `log` does in `git log`."""
+    if not DRY_OPTIONS.isdisjoint(arguments):
+        return "help"
+    program = program_named(name)
+    if program.kind == "other" and not program.verbs and not program.deletes:
+        verbs = operands(arguments)[:2]
+    elif program.kind == "task runner" and verbs[:1] in (["get"], ["run"], ["watch"]):
+        return None
+    return next(
+        (verb for verb in verbs if verb in _READING_VERBS or verb.startswith("list-")), None
+    )
+
+
+def effect_of(name: str, arguments: Words, verbs: list[str], check: str | None) -> str | None:
     """Return `EDIT`, `OTHER`, or None for a command that leaves things as they were."""
-    program, verb = program_named(name), _verb(name, arguments)
-    in_place = any((word or "").startswith(("-i", "-pi", "--in-place")) for word in arguments)
-    rewrites = "--fix" in arguments or "--write" in arguments or verb in ("format", "fmt")
-    if (
-        (name in ("sed", "perl") and in_place)
-        or (program.prints and redirected)
-        or (name == "git" and verb == "apply")
-        or name == "apply_patch"
-        or ((rewrites or program.kind == "formatter") and "--check" not in arguments)
-    ):
+    if _edits(name, arguments, verbs):
         return EDIT
-    if program.kind in ("reader", "linter") or not DRY_OPTIONS.isdisjoint(arguments):
+    if program_named(name).kind == "reader" or reading_verb(name, arguments, verbs):
         return None
-    if verb in _READING_VERBS or (program.kind == "build tool" and verb == "lint"):
+    if name == "git" and _only_asks_git(arguments, verbs):
         return None
-    # A build leaves files that a later command may need; a test run does not.
-    tests = program.kind == "checker" or verb.startswith(_TEST_VERBS)
-    return None if tests and is_check(name, arguments) else OTHER
+    # A build leaves files that a later command may need; other checks do not.
+    if check == BUILD and program_named(name).kind != BUILD:
+        return None if _parts(verbs) & _ANALYSING_PARTS else OTHER
+    return None if check else OTHER
+
+
+def _only_asks_git(arguments: Words, verbs: list[str]) -> bool:
+    rest = own_operands("git", arguments)[1:]
+    if verbs == ["config"]:
+        changes = any((word or "").startswith(("--unset", "--remove")) for word in arguments)
+        return not changes and (len(rest) <= 1 or rest[0] == "get" or "--get" in arguments)
+    return verbs in (["branch"], ["remote"], ["tag"]) and not rest
+
+
+def _edits(name: str, arguments: Words, verbs: list[str]) -> bool:
+    if name in ("sed", "perl", "yq"):
+        return any(_is_in_place(word or "") for word in arguments)
+    if name == "find":
+        return "-delete" in arguments or ("-exec" in arguments and _execs_an_edit(arguments))
+    if name == "apply_patch" or (name == "git" and verbs == ["apply"]):
+        return "--check" not in arguments
+    kind = program_named(name).kind
+    if kind == "reader" or not (_CHECKING_OPTIONS | DRY_OPTIONS).isdisjoint(arguments):
+        return False
+    if not _WRITING_OPTIONS.isdisjoint(arguments):
+        return True
+    if kind == LINT and ("-w" in arguments or (name == "clang-format" and "-i" in arguments)):
+        return True
+    formats = kind == "formatter" or (kind != "other" and _formats(verbs))
+    return formats and "check" not in _parts(verbs)
+
+
+def _is_in_place(word: str) -> bool:
+    """`-i` may come after other flags, as in `-Ei` and `-0pi`, and before a backup's suffix."""
+    if not word.startswith("-"):
+        return False
+    return word.startswith("--in-place") or word[1:].lstrip("Ernszup0lwa").startswith("i")
+
+
+def _execs_an_edit(arguments: Words) -> bool:
+    words = arguments[arguments.index("-exec") + 1 :]
+    name = name_of(words)
+    return name == "rm" or (name in ("sed", "perl") and _edits(name, words[1:], []))

@@ -11,6 +11,13 @@ _OPERATORS = {"&&", "||", "|", "|&", ";", "&"}
 _FLAT = {"program", "list", "pipeline", "redirected_statement", "heredoc_redirect"}
 _TEXT = {"string", "raw_string", "heredoc_body", "comment", "word", "number"}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
+# A `;` or `&&` among the children of these joins no commands.
+_WITHOUT_OPERATORS = {"for_statement", "c_style_for_statement", "binary_expression"}
+_COMPOUNDS = {
+    *("subshell", "compound_statement", "function_definition", "case_statement", "if_statement"),
+    *("for_statement", "c_style_for_statement", "while_statement"),
+}
+_KEYWORDS = {"if", "elif", "then", "else", "fi", "while", "until", "for", "select", "do", "done"}
 _language: Language | None = None
 
 
@@ -29,7 +36,18 @@ class Assignment:
 class Command:
     """A simple command. A word that needs expanding is None."""
 
-    __slots__ = ("assignments", "inside", "redirected", "then", "words")
+    __slots__ = (
+        "assignments",
+        "clause",
+        "heredoc",
+        "inside",
+        "negated",
+        "redirected",
+        "redirects",
+        "text",
+        "then",
+        "words",
+    )
 
     def __init__(self, assignments: list[Assignment], words: list[str | None]) -> None:
         self.assignments = assignments
@@ -40,14 +58,24 @@ class Command:
         """Whether a file is opened for it, which can fail by itself."""
         self.then = ""
         """The operator after it: `&&`, `||`, `|`, `&`, or empty for `;` and a newline."""
+        self.text = ""
+        """As it was written, without the redirections after it."""
+        self.redirects: list[str] = []
+        """Each as it was written, such as `2>/dev/null`."""
+        self.heredoc = ""
+        self.negated = False
+        self.clause = ""
+        """The keyword of the innermost `if` or loop that it follows, such as `then` or `do`."""
 
 
 class Script:
-    __slots__ = ("commands", "is_sound")
+    __slots__ = ("commands", "is_flat", "is_sound")
 
-    def __init__(self, commands: list[Command], is_sound: bool) -> None:
+    def __init__(self, commands: list[Command], is_sound: bool, is_flat: bool = True) -> None:
         self.commands = commands
         self.is_sound = is_sound
+        self.is_flat = is_flat
+        """Its only compound commands are `if`s that stand by themselves."""
 
 
 def to_bytes(text: str) -> bytes:
@@ -84,12 +112,16 @@ def parse(text: str) -> Script:
     commands: list[Command] = []
     last = Command([], [])
     pending = [(root, "")]
+    clauses: list[str] = []
+    negated, nested_count = False, 0
     while pending:
         node, inside = pending.pop()
         kind = node.type
         children = [] if kind in _TEXT else node.children
         if command := _command(node, kind, children, source):
-            command.inside = inside
+            command.inside, command.text = inside, _text(node, source)
+            command.clause = clauses[-1] if clauses else ""
+            command.negated, negated = negated, False
             commands.append(command)
             last = last if inside == "substitution" else command
             # What remains to be seen in its parts are substitutions.
@@ -99,12 +131,32 @@ def parse(text: str) -> Script:
                 last.then = "" if kind == ";" else kind.replace("|&", "|")
         elif kind == "file_redirect":
             last.redirected |= _opens_a_file(source[node.start_byte : node.end_byte])
+            if inside != "substitution":
+                last.redirects.append(_text(node, source))
+        elif kind == "heredoc_body":
+            last.heredoc += _text(node, source)
+        elif kind in _KEYWORDS:
+            _enter_clause(clauses, kind)
         elif kind in _SUBSTITUTIONS:
             inside = "substitution"
         elif kind not in _FLAT:
+            negated |= kind == "negated_command"
+            nested_count += kind in _COMPOUNDS and inside != "substitution"
+            if kind in _WITHOUT_OPERATORS:
+                children = [child for child in children if child.type not in _OPERATORS]
             inside = inside or "compound"
         pending += [(child, inside) for child in reversed(children)]
-    return Script(commands, not root.has_error and len(source) <= MAX_SCRIPT_BYTES)
+    is_flat = nested_count == sum(child.type == "if_statement" for child in root.children)
+    return Script(commands, not root.has_error and len(source) <= MAX_SCRIPT_BYTES, is_flat)
+
+
+def _enter_clause(clauses: list[str], keyword: str) -> None:
+    if keyword in ("if", "while", "until", "for", "select"):
+        clauses.append(keyword)
+    elif keyword in ("fi", "done"):
+        del clauses[-1:]
+    else:
+        clauses[-1:] = [keyword]
 
 
 def _opens_a_file(redirect: bytes) -> bool:

@@ -24,7 +24,7 @@ def peel(words: Words) -> list[tuple[str, Words]]:
             wrapper, at = pair, _skip_options(words, 2, pair)
         elif program_named(name).wraps is not None and pair not in ("command -v", "command -V"):
             wrapper, at = name, _skip_options(words, 1, name)
-            if name == "timeout":
+            if name in ("timeout", "gtimeout"):
                 at += 1  # Its duration.
         else:
             wrapper, at = name, len(words)
@@ -36,6 +36,8 @@ def peel(words: Words) -> list[tuple[str, Words]]:
 
 def _skip_options(words: Words, at: int, wrapper: str) -> int:
     with_value = (program_named(wrapper).wraps or "").split()
+    if with_value == ["--"]:  # Its own operands come first, as in `mise exec node@22 -- npm test`.
+        return words.index("--") + 1 if "--" in words else len(words)
     while at < len(words) and ((words[at] or "").startswith("-") or is_assignment(words[at])):
         at += 2 if words[at] in with_value else 1
     return at

@@ -1,0 +1,115 @@
+"""Work out what becomes of each step's exit status."""
+
+from __future__ import annotations
+
+from harnez.shell.effects import EDIT
+from harnez.shell.probes import is_question
+from harnez.shell.steps import Step, Steps
+
+_CONDITIONS = ("if", "elif", "while", "until")
+_MAX_HANDLER_STEPS = 4
+
+
+class Options:
+    """`set -e` and `set -o pipefail`, as they stand at one step."""
+
+    def __init__(self, errexit: bool = False, pipefail: bool = False) -> None:
+        self.errexit = errexit
+        self.pipefail = pipefail
+
+    def after(self, words: list[str | None]) -> Options:
+        """Return the options after a `set`, or a shell's start, with these arguments."""
+        changed, turns_on = Options(self.errexit, self.pipefail), False
+        for word in filter(None, words):
+            if word[0] in "-+" and word[1:].isalpha():
+                turns_on = word[0] == "-"
+                changed.errexit = turns_on if "e" in word else changed.errexit
+            elif word == "errexit":
+                changed.errexit = turns_on
+            elif word == "pipefail":
+                changed.pipefail = turns_on
+        return changed
+
+
+def options_at_each(steps: list[Step], options: Options) -> list[Options]:
+    found = []
+    for step in steps:
+        options = options.after(step.arguments) if step.name == "set" else options
+        found.append(options)
+    return found
+
+
+def mark_statuses(steps: Steps, errexit_works: bool, start: Options | None = None) -> None:
+    """Set `is_dropped` and `is_handled` of every step, in one pass from the last to the first."""
+    own = steps.own
+    options = options_at_each(own, start or Options())
+    breaks = (at for at, step in enumerate(own[:-1]) if step.command.then in ("", "&"))
+    last_break = max(breaks, default=-1)
+    # What becomes of a failure of the pipeline that follows, if `&&` leads to it.
+    dropped = handled = False
+    after_compound = dropped, handled
+    for at in reversed(range(len(own))):
+        step, then = own[at], own[at].command.then
+        following = own[at + 1 : at + 1 + _MAX_HANDLER_STEPS]
+        errexit = errexit_works and options[at].errexit
+        if then == "||":
+            dropped = handled = not _passes_it_on(following, is_handler=True)
+        elif then == "&&":
+            if following and following[0].command.inside and not step.command.inside:
+                dropped, handled = after_compound
+            # `set -e` spares all but the last command of an `&&` list.
+            dropped = dropped or (errexit and at < last_break)
+        elif then != "|":
+            is_kept = not following or errexit or _passes_it_on(following, is_handler=False)
+            dropped, handled = not is_kept or then == "&", False
+        if step.command.inside and not (following and following[0].command.inside):
+            after_compound = dropped, handled
+        is_tested = step.command.clause in _CONDITIONS or step.pipeline[0].command.negated
+        is_repeated = step.command.clause == "do" and then != "||" and not errexit
+        step.is_dropped = dropped or is_tested or is_repeated
+        step.is_handled = handled or is_tested
+        if then == "|" and not options[at].pipefail:
+            step.is_dropped = not _exits_with_pipestatus(own, at)
+            # In `make | grep x || echo none`, it is the search that is asked about.
+            step.is_handled &= not is_question(step.pipeline[-1])
+        if step.inner:
+            _mark_inner(step, step.inner)
+
+
+def _mark_inner(shell: Step, inner: Steps) -> None:
+    # A shell of its own obeys `set -e`, whatever the host does to the outer one.
+    mark_statuses(inner, errexit_works=True, start=Options().after(shell.arguments))
+    for step in inner.flattened():
+        step.is_handled |= shell.is_handled and not step.is_dropped
+        step.is_dropped |= shell.is_dropped
+
+
+def _passes_it_on(following: list[Step], is_handler: bool) -> bool:
+    """Recognise `; exit $?`, `; code=$?; …; exit $code` and `|| { echo …; exit 1; }`."""
+    for at, step in enumerate(following):
+        if step.name == "exit":
+            if is_handler:
+                return step.arguments != ["0"]
+            keeps_status = at == 0 or "=$?" in following[0].command.text
+            return keeps_status and step.arguments in ([], [None])
+        if is_handler and step.name == "false":
+            return True
+        if is_handler and not step.command.inside and step.command.then != "&&":
+            return False
+    return False
+
+
+def _exits_with_pipestatus(own: list[Step], at: int) -> bool:
+    last = own[-1]
+    is_next = len(own) > 1 and own[-2].pipeline is own[at].pipeline
+    return is_next and last.name == "exit" and "pipestatus" in last.command.text.lower()
+
+
+def matters(step: Step, main: Step | None) -> bool:
+    """Tell whether a call has gone wrong if this step has. A look on the side does not count."""
+    if step.is_filler:
+        return False
+    if step is main or step.check:
+        return True
+    writes_text = step.effect == EDIT and step.program.kind == "reader"
+    return bool(step.effect) and not (step.is_filter or step.program.tidies or writes_text)
