@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -13,8 +14,13 @@ from tests.signatures.support import sign
 
 
 def signed(part: str) -> list[tuple[dict, Signature]]:
+    faults = importlib.import_module(f"bench.faults.{part}").FAULTS
     return [
-        (row, sign(row["program"], row["error"], row["exit_code"], False)) for row in load(part)
+        (
+            row | {"fault": faults[row["fault"]].same_as or row["fault"]},
+            sign(row["program"], row["error"], row["exit_code"], False),
+        )
+        for row in load(part)
     ]
 
 

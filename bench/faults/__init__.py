@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Fault(NamedTuple):
-    """Every run of one script is the same fault; two scripts are two faults.
+    """Every run of one script is the same fault; two scripts are two faults, but for `same_as`.
 
     A script runs in bash, in an empty folder. These differ from run to run: the folder, `$F` (a
     file's stem), `$D` (a relative folder), `$N` and `$M` (numbers), `$ID` (hex), `$UUID`, `$CLOSED`
@@ -16,3 +16,5 @@ class Fault(NamedTuple):
     program: str
     failure_class: str
     script: str
+    same_as: str | None = None
+    """For one fault that several programs meet: its name."""

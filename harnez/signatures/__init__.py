@@ -7,12 +7,12 @@ that each version gives it.
 
 from collections.abc import Callable
 
-from harnez.signatures import v1
+from harnez.signatures import v1, v2
 from harnez.signatures.base import FailedCall, Signature
 
 __all__ = ["FailedCall", "Signature", "former_ids", "sign", "signature_ids"]
 
-VERSIONS: list[Callable[[FailedCall], Signature]] = [v1.sign]
+VERSIONS: list[Callable[[FailedCall], Signature]] = [v1.sign, v2.sign]
 """The oldest first."""
 
 

@@ -11,6 +11,8 @@ class FailedCall(NamedTuple):
     error: str | None
     exit_code: int | None
     timed_out: bool
+    task: str | None = None
+    """Like `program`, it is used only without a `command`."""
 
 
 class Signature(NamedTuple):

@@ -3,9 +3,10 @@ from collections import defaultdict
 
 import pytest
 
+from bench.failure_corpus import load
 from bench.faults import held_out, tuning
 from bench.signatures import signed, table_row
-from harnez.signatures.v1.classes import CLASSES
+from harnez.signatures.v2.classes import CLASSES
 from tests.signatures.support import sign
 
 
@@ -14,12 +15,13 @@ def test_each_tuning_fault_has_its_class_and_one_signature_of_its_own():
     for row, signature in runs:
         assert signature.failure_class == row["class"], row["fault"]
         faults[signature.text].add(row["fault"])
-    assert sorted(map(list, faults.values())) == sorted([name] for name in tuning.FAULTS)
+    names = {fault.same_as or name for name, fault in tuning.FAULTS.items()}
+    assert sorted(map(list, faults.values())) == sorted([name] for name in names)
 
 
 @pytest.mark.parametrize(("part", "module"), [("tuning", tuning), ("held_out", held_out)])
 def test_the_corpus_holds_the_listed_faults(part, module):
-    labels = {row["fault"]: row["class"] for row, _ in signed(part)}
+    labels = {row["fault"]: row["class"] for row in load(part)}
     assert labels == {name: fault.failure_class for name, fault in module.FAULTS.items()}
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from harnez.core.hashing import short_hash
 from harnez.signatures.v1 import MAX_TEXT_CHARS
-from harnez.signatures.v1.classes import CLASSES
+from harnez.signatures.v2.classes import CLASSES
 from tests.signatures.support import sign
 
 # fmt: off

@@ -20,9 +20,9 @@ FAILURES = [
     for number, row in enumerate([*load("tuning"), *load("held_out")])
     for command in [FORMS[number % len(FORMS)].format(row["program"])]
 ]
-SIGNATURE_VERSIONS = ["1vg5n4dr2gz3"]
+SIGNATURE_VERSIONS = ["1vg5n4dr2gz3", "w1jv4qeac3zg"]
 """What each released version makes of `FAILURES`. Add to this list; never edit it."""
-DERIVATION = (2, "qk6h94kspzeg")
+DERIVATION = (2, "3prw4hpvwapa")
 
 
 def test_every_version_of_the_signature_rules_gives_the_ids_that_it_always_did():

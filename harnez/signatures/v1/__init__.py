@@ -7,9 +7,9 @@ from harnez.signatures.v1.normalise import normalise, printable
 from harnez.signatures.v1.program import program_of
 
 MAX_TEXT_CHARS = 200
-_MAX_PROGRAM_CHARS = 80
-_NAME_WHAT_IS_MISSING = ("missing_module", "missing_program", "dependency")
-_BY_EXIT_CODE = {
+MAX_PROGRAM_CHARS = 80
+NAME_WHAT_IS_MISSING = ("missing_module", "missing_program", "dependency")
+BY_EXIT_CODE = {
     124: ("timed out", "timeout"),
     126: ("cannot execute", "permission"),
     127: ("command not found", "missing_program"),
@@ -25,7 +25,7 @@ def sign(call: FailedCall) -> Signature:
     line, failure_class = (
         ("timed out", "timeout") if call.timed_out else _describe(call.error, call.exit_code)
     )
-    name = printable(program[:_MAX_PROGRAM_CHARS])
+    name = printable(program[:MAX_PROGRAM_CHARS])
     if failure_class == "other" and name == "git" and line.startswith(("fatal:", "error:")):
         failure_class = "version_control"
     line = line.removeprefix(f"{name}: ")
@@ -38,8 +38,8 @@ def _describe(error: str | None, exit_code: int | None) -> tuple[str, str]:
     silent = (f"exit {exit_code}" if exit_code else "failed", "other")
     if exit_code is not None and exit_code < 0:  # Killed by a signal, as `subprocess` puts it.
         exit_code = 128 - exit_code
-    by_code = _BY_EXIT_CODE.get(exit_code or 0, silent)
-    line = normalise(line, keep_names=failure_class in _NAME_WHAT_IS_MISSING)
+    by_code = BY_EXIT_CODE.get(exit_code or 0, silent)
+    line = normalise(line, keep_names=failure_class in NAME_WHAT_IS_MISSING)
     if not line or (not failure_class and by_code != silent):
         return by_code
     return line, failure_class or "other"

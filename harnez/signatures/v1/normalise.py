@@ -13,7 +13,7 @@ _PLACE = r"(?::\d+){0,2}(?:\(\d+,\d+\))?"
 
 # Each step is a substring that must be present, a pattern, and what replaces it.
 # fmt: off
-_WORDING = (
+WORDING = (
     ("sh", r"^(?:\S*/)?(?:ba|z|da)?sh: ?(?:(?:-c|eval): )?(?:(?:line )?\d+: )?", ""),
     (":", r"^(?:\S+: (?:line )?\d+|\(eval\):\d+): (?=\S+: (?:command )?not found)", ""),
     ("not found", r"^(?:\S+:\d+: )?command not found: (\S+)$", r"\1: command not found"),
@@ -32,11 +32,11 @@ _WORDING = (
     (" (@INC", r" \(@INC.*", ""),
     ("://", r"""\b(?:https?|wss?|ftp|ssh)://(?:[^\s/@]*@)?([\w.-]+)[^\s"'`)>]*(?<![.,:])""", r"\1"),
 )
-_PATHS = (
+PATHS = (
     ("/", r"""(?<!\w)(["'`])(?:~|\.\.?)?/[^"'`]*(["'`])""", r"\1<path>\2"),
     ("/", rf"(?<![\w@.-])(?:file://|~|\.\.?)?/{_SEGMENT}+(?<!\.){_PLACE}", "<path>"),
 )
-_RELATIVE_PATHS = (
+RELATIVE_PATHS = (
     ("/", rf"(?<!{_SEGMENT})(?!I/O|and/or){_SEGMENT}*/{_SEGMENT}*(?<!\.){_PLACE}", "<path>"),
     (".", rf"(?<![\w.@+-])[\w.@+-]+\.(?:{_EXTENSIONS})(?!\w|\(\D|\.\w| is not a f){_PLACE}",
      "<path>"),
@@ -47,7 +47,7 @@ _RELATIVE_PATHS = (
     ("pathspec '", r"pathspec '[^']*'", "pathspec <path>"),
     ("[Errno", r"(\[Errno \d+\] [\w -]+): '.*'$", r"\1: '<path>'"),
 )
-_NUMBERS = (
+NUMBERS = (
     ("", r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d\d)?)?"
          r"|\b\d\d?:\d\d:\d\d[\d.,]*", "<time>"),
     (".", r"\b\d{1,3}(?:\.\d{1,3}){3}\b", "<ip>"),
@@ -72,7 +72,7 @@ _NUMBERS = (
 def normalise(line: str, keep_names: bool) -> str:
     """With `keep_names`, `@scope/pkg` and `zlib.h` are the names of what is missing, not paths."""
     line = printable(line)
-    steps = (*_WORDING, *_PATHS, *(() if keep_names else _RELATIVE_PATHS), *_NUMBERS)
+    steps = (*WORDING, *PATHS, *(() if keep_names else RELATIVE_PATHS), *NUMBERS)
     for needed, pattern, replacement in steps:
         if needed in line:
             line = re.sub(pattern, replacement, line)

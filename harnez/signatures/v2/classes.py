@@ -1,0 +1,52 @@
+"""The class of a line that version 1 has no class for."""
+
+import re
+
+from harnez.signatures.v1 import classes as v1
+
+# The first class with a phrase in the lower-cased line wins.
+# fmt: off
+PHRASES: dict[str, tuple[str, ...]] = {
+    "permission": (
+        "need auth", "not trusted", "logged in", "log in", "not have permission", "is expired",
+        "has expired", "token expired", "rule violation", "protected branch", "not authorized",
+        "not authenticated", "insufficient permission", "invalid api key", "not accessible by",
+    ),
+    "network": ("(http 4", "(http 5", "http 4", "http 5", "graphql: ", "dial tcp", "tls handshake"),
+    "timeout": ("timeout waiting", "timeout exceeded", "timeout after", "timeout of"),
+    "dependency": (
+        "go mod tidy", "updates to go.mod", "go.sum", "lockfile", "version solving failed",
+        "could not resolve dependencies", "peer dep", "requires go >=", "requires rustc",
+    ),
+    "version_control": ("uncommitted changes", "could not apply", "remote: error"),
+    "compile_error": ("import cycle", "compilation failed", "failed to compile"),
+    "missing_file": ("no go files", "cannot find main module", "can't cd to"),
+    "syntax_error": (
+        "regex parse", "in a regex", "regular expression", "error parsing", "parsing error",
+        "unexpected token", "invalid json", "bad pattern", "bad math",
+    ),
+    "runtime_error": ("error (at ", "is not a function", "cannot read propert", "is not defined"),
+    "usage": (
+        "unrecognized", "unknown shorthand", "unknown subcommand", "unknown json field", " arg(s)",
+        "no task", "script not found", "not contain recipe", "must be provided", "is required",
+        "required flag", "required option", "mutually exclusive", "cannot be used with",
+        "none of the others", "validation error", "validation failed", "too many arguments",
+        "must specify", "not supported", "unsupported", "invalid ", "must be ", "must use ",
+        " deselected in ",
+    ),
+}
+# fmt: on
+_NOT_FOUND = (
+    r"not found|no such |does(?: not|n't) exist|(?:can't|cannot|could ?n[o']t|unable to) find"
+    r"|\bno (?:[\w-]+ ){1,4}(?:found|running|matching)\b|\bunknown \w"
+)
+
+CLASSES = (*v1.CLASSES[:-1], "not_found", "other")
+
+
+def classify(line: str) -> str | None:
+    lower = line.lower()
+    for name, phrases in PHRASES.items():
+        if any(phrase in lower for phrase in phrases):
+            return name
+    return "not_found" if re.search(_NOT_FOUND, lower) else None
