@@ -5,7 +5,8 @@ WITH failing AS (
         session_id,
         min(began) AS first_failure,
         list(DISTINCT coalesce(program, tool)) AS names,
-        bool_or(failure_class = 'missing_program') AS misses_program
+        -- Another program may then do the job: a stand-in, or the one that a wrapper was to start.
+        bool_or(failure_class IN ('missing_program', 'usage')) AS takes_any_program
     FROM merged JOIN signed USING (id)
     GROUP BY session_id
 ),
@@ -19,5 +20,5 @@ SELECT
     command, cwd, internal.is_pass(outcome, exit_masked), outcome IN ('ok', 'unknown'),
     effect, coalesce(signature, ''), signature_text, failure_class
 FROM attempts
-WHERE effect IS NOT NULL OR program = 'cd' OR misses_program OR coalesce(program, tool) IN names
+WHERE effect IS NOT NULL OR program = 'cd' OR takes_any_program OR coalesce(program, tool) IN names
 ORDER BY session_id, project_id, began, id;

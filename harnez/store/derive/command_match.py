@@ -1,14 +1,11 @@
 """Tell whether a command that passed did the same job as one that failed."""
 
-import os
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from harnez.shell.effects import DRY_OPTIONS, operands
-from harnez.shell.parse import parse
+from harnez.shell.effects import DRY_OPTIONS
 from harnez.shell.programs import program_named
-from harnez.shell.wrappers import peel, shell_text
+from harnez.store.derive.invocations import Invocation
 
 CODE_FAILURES = ("test_failure", "compile_error", "lint")
 """Classes of failure that another way to run the command cannot fix, only hide."""
@@ -18,40 +15,7 @@ _SKIPPING_OPTIONS = (
     *("--no-verify", "--if-present", "-DskipTests"),
 )
 _MIN_SIMILARITY = 0.7
-
-
-@dataclass(frozen=True, slots=True)
-class Invocation:
-    program: str
-    operands: tuple[str, ...]
-    options: frozenset[str]
-    folder: str
-    prefix: tuple[str, ...]
-    """How it was started: the variables, wrappers and commands in front of it."""
-
-
-@lru_cache(maxsize=8192)
-def invocation_of(command: str, program: str, cwd: str | None) -> Invocation | None:
-    """Describe the last run of `program` in `command`; None if there is none."""
-    folder, before, found = cwd or "/", [], None
-    for step in parse(command).commands:
-        if step.inside == "substitution":
-            continue
-        name, arguments = peel(step.words)[-1]
-        before += [f"{given.name}={given.value}" for given in step.assignments]
-        if name == program:
-            launch = [word or "$" for word in step.words[: len(step.words) - len(arguments)]]
-            options = frozenset(word for word in arguments if word and word.startswith("-"))
-            found = Invocation(
-                name, tuple(operands(arguments)), options, folder, (*before, *launch)
-            )
-        elif inner := shell_text(name, arguments):
-            found = invocation_of(inner, program, folder) or found
-        if name == "cd":
-            folder = os.path.normpath(os.path.join(folder, *operands(arguments)[:1]))
-        else:
-            before += [word or "$" for word in step.words]
-    return found
+_MAX_LINES_COMPARED = 200
 
 
 def may_be_same_job(failed: Invocation, command: str, failure_class: str) -> bool:
@@ -63,6 +27,10 @@ def may_be_same_job(failed: Invocation, command: str, failure_class: str) -> boo
 
 def is_same_job(failed: Invocation, passed: Invocation, failure_class: str) -> bool:
     """Doing less is no success: fewer tests, another file, `--help`."""
+    if is_unwrapped(failed, passed):
+        return True
+    if not _is_same_script(failed.script, passed.script) or _sets_work_aside(failed, passed):
+        return False
     added = passed.options - failed.options
     if not DRY_OPTIONS.isdisjoint(added) or any(
         option.startswith(_SKIPPING_OPTIONS) for option in added
@@ -80,6 +48,23 @@ def is_same_job(failed: Invocation, passed: Invocation, failure_class: str) -> b
     # `git push`, then `git push -u origin main`.
     extends = passed.operands[: len(failed.operands)] == failed.operands
     return extends and bool(failed.operands) and failure_class in ("usage", "version_control")
+
+
+def is_unwrapped(failed: Invocation, passed: Invocation) -> bool:
+    """Tell whether `failed` is `passed` behind a wrapper that harnez does not know."""
+    return failed.step.arguments == passed.step.command.words and not failed.wrapper
+
+
+def _is_same_script(failed: str, passed: str) -> bool:
+    """A script that was mended keeps most of its lines."""
+    old, new = (text.splitlines()[:_MAX_LINES_COMPARED] for text in (failed, passed))
+    return failed == passed or SequenceMatcher(None, old, new).ratio() >= _MIN_SIMILARITY
+
+
+def _sets_work_aside(failed: Invocation, passed: Invocation) -> bool:
+    """After `git stash`, it is other code that passes."""
+    added = [command for command in passed.before if command not in failed.before]
+    return any(command.startswith("git stash") and " pop" not in command for command in added)
 
 
 @lru_cache(maxsize=1024)

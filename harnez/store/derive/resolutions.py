@@ -14,15 +14,15 @@ from typing import NamedTuple
 from harnez.shell.effects import EDIT
 from harnez.store.derive.command_match import (
     CODE_FAILURES,
-    Invocation,
     can_substitute,
-    invocation_of,
     is_same_job,
     may_be_same_job,
 )
+from harnez.store.derive.differences import difference
+from harnez.store.derive.invocations import Invocation, failed_invocation, invocations_of
+from harnez.store.derive.safe_fixes import Fix, command_fix
 from harnez.store.sql import Connection, Row, put_rows, shipped_sql
 
-MAX_FIX_CHARS = 300
 # After longer than this, a person may well have stepped in unseen.
 _EVIDENCE_MICROSECONDS = 30 * 60 * 1_000_000
 _MAX_CHANGES = 20
@@ -32,7 +32,10 @@ _CALLS_COMPARED = 100
 _RESOLVED_POSITION = -_CALLS_COMPARED - 1
 _BOOKKEEPING = re.compile(r"git (add|commit|push|fetch|tag|branch|remote)\b")
 _QUOTED_NAME = re.compile(r"""['"`]([\w@./-]{3,})['"`]""")
-_COLUMNS = {"id": "VARCHAR", "recovery_ms": "BIGINT", "resolution": "VARCHAR", "fix": "VARCHAR"}
+_COLUMNS = {
+    **dict.fromkeys(("id", "resolution", "fix", "fix_kind", "fix_value"), "VARCHAR"),
+    "recovery_ms": "BIGINT",
+}
 
 
 class Attempt(NamedTuple):
@@ -58,8 +61,12 @@ class Attempt(NamedTuple):
         return self.key, self.cwd if self.command else None
 
     @property
-    def invocation(self) -> Invocation | None:
-        return invocation_of(self.command, self.name, self.cwd) if self.command else None
+    def runs(self) -> tuple[Invocation, ...]:
+        return invocations_of(self.command, self.name, self.cwd) if self.command else ()
+
+    @property
+    def failed_run(self) -> Invocation | None:
+        return failed_invocation(self.runs, self.failure_class)
 
 
 @dataclass(slots=True, eq=False)
@@ -117,36 +124,47 @@ def _resolved_by(
             continue
         between = changes[fault.changes_before : fault.changes_before + _MAX_CHANGES + 1]
         resolution, fix = _explain(last, between, call)
-        # One success is one piece of evidence, however many ways had failed before it.
-        fix = None if last.signature in credited else fix
-        if fix:
-            credited.add(last.signature)
-        rows = [
+        rows: list[Row] = [
             {
                 "id": failure.id,
                 "recovery_ms": (call.ended - failure.began) // 1000,
                 "resolution": resolution,
-                "fix": fix if failure is last else None,
             }
             for failure in fault.failures
         ]
+        # One success is one piece of evidence, however many ways had failed before it.
+        if fix and last.signature not in credited:
+            credited.add(last.signature)
+            rows[-1] |= {"fix": fix.text, "fix_kind": fix.kind, "fix_value": fix.value}
         yield fault, rows
 
 
 def _retries(failed: Attempt, call: Attempt) -> bool:
-    if failed.name != call.name and not (
-        failed.failure_class == "missing_program" and can_substitute(failed.name, call.name)
-    ):
+    """Tell whether `call` does the job of `failed`. Most are ruled out without being parsed."""
+    if not (failed.name == call.name or _may_stand_in(failed, call)):
         return False
-    if (old := failed.invocation) is None or not may_be_same_job(
-        old, call.command or "", failed.failure_class
-    ):
+    old = failed.failed_run
+    if old is None or not may_be_same_job(old, call.command or "", failed.failure_class):
         return False
-    return (new := call.invocation) is not None and is_same_job(old, new, failed.failure_class)
+    return _same_job_in(call, failed) is not None
 
 
-def _explain(failed: Attempt, between: list[Attempt], passed: Attempt) -> tuple[str, str | None]:
-    """Return how the failure was resolved, and the command that did it if that is plain."""
+def _may_stand_in(failed: Attempt, call: Attempt) -> bool:
+    """`python3` does for a missing `python`, and `make` for `wrap make` if `wrap` refuses it."""
+    is_wrapped = f"{failed.name} {call.name}" in (failed.command or "")
+    if failed.failure_class == "missing_program":
+        return is_wrapped or can_substitute(failed.name, call.name)
+    return failed.failure_class == "usage" and is_wrapped
+
+
+def _same_job_in(call: Attempt, failed: Attempt) -> Invocation | None:
+    old = failed.failed_run
+    alike = (run for run in call.runs if old and is_same_job(old, run, failed.failure_class))
+    return next(alike, None)
+
+
+def _explain(failed: Attempt, between: list[Attempt], passed: Attempt) -> tuple[str, Fix | None]:
+    """Return how the failure was resolved, and what did it if that is plain and safe to say."""
     is_late = passed.began - failed.ended > _EVIDENCE_MICROSECONDS
     if is_late or len(between) > _MAX_CHANGES or not failed.command or passed.began < failed.ended:
         return "unclear", None
@@ -157,20 +175,24 @@ def _explain(failed: Attempt, between: list[Attempt], passed: Attempt) -> tuple[
         passed.effect == EDIT and failed.effect != EDIT
     ):
         return "unclear" if others else "edit", None
-    old, new = failed.invocation, passed.invocation
-    is_run_alike = old == new or bool(old and new and old.prefix == new.prefix)
+    old = failed.failed_run
+    new = old if passed.identity == failed.identity else _same_job_in(passed, failed)
+    if old and new and old.folder != new.folder:
+        others = [call for call in others if call.name != "cd"]
     if others:
         others = others if len(others) == 1 else _naming_the_fault(failed, others)
-        if len(others) == 1 and is_run_alike and (fix := _as_fix(others[0])):
-            return "command", fix
-        return "unclear", None
-    if old == new:
+        if len(others) != 1 or (old and new and old.start != new.start):
+            return "unclear", None
+        fix = command_fix(others[0].command or "", failed.failure_class)
+        return "command" if fix else "unclear", fix
+    if old is None or new is None or old == new:
         return "retry", None
+    if old.script != new.script:
+        return "edit", None
     # Quieter output makes no test pass; a variable, a wrapper or a step in front of it can.
-    only_options_differ = is_run_alike and failed.failure_class in CODE_FAILURES
-    if not only_options_differ and passed.key != failed.key and (fix := _as_fix(passed)):
-        return "variant", fix
-    return "unclear", None
+    if old.start == new.start and failed.failure_class in CODE_FAILURES:
+        return "unclear", None
+    return "variant", difference(old, new, failed.failure_class, failed.signature_text)
 
 
 def _naming_the_fault(failed: Attempt, calls: list[Attempt]) -> list[Attempt]:
@@ -182,8 +204,3 @@ def _naming_the_fault(failed: Attempt, calls: list[Attempt]) -> list[Attempt]:
     else:
         return []
     return [c for c in calls if any(name.lower() in (c.command or "").lower() for name in names)]
-
-
-def _as_fix(call: Attempt) -> str | None:
-    command = (call.command or "").strip()
-    return command if 0 < len(command) <= MAX_FIX_CHARS and "\n" not in command else None

@@ -1,11 +1,10 @@
-import pytest
-
-from harnez.shell.classify import classify
 from tests.reports.sessions import BAD_TOTAL, NO_YAML, Agent, query
 
 NO_PYTHON = "bash: python: command not found"
 NO_UPSTREAM = "fatal: The current branch topic has no upstream branch."
 NO_SCRIPT = 'npm error Missing script: "x"'
+NO_BUN = "error: unrecognized subcommand 'bun'"
+SCRIPT = "python - <<E\n%s\na = 1\nb = 2\nprint(a + b)\nE"
 INSTALL = "pip install pyyaml"
 EDIT = object()
 UNRESOLVED = (None, None)
@@ -15,13 +14,22 @@ STORIES = [
     ("pytest", NO_YAML, [INSTALL, "pytest"], ("command", INSTALL)),
     ("pytest", NO_YAML, ["git status", "pip list", INSTALL, "pytest -q"], ("command", INSTALL)),
     ("pytest", NO_YAML, ["mkdir out", INSTALL, "pytest"], ("command", INSTALL)),
-    ("pytest", NO_YAML, [f"{INSTALL} | tail", "pytest"], ("command", f"{INSTALL} | tail")),
-    ("pytest", NO_YAML, ["uv run pytest"], ("variant", "uv run pytest")),
-    ("pytest", NO_YAML, ["cd api && pytest"], ("variant", "cd api && pytest")),
-    ("pytest", BAD_TOTAL, ["TZ=UTC pytest"], ("variant", "TZ=UTC pytest")),
-    ("python a.py", NO_PYTHON, ["python3 a.py"], ("variant", "python3 a.py")),
-    ("git push", NO_UPSTREAM, ["git push -u origin x"], ("variant", "git push -u origin x")),
-    ("npm run biuld", NO_SCRIPT, ["npm run build"], ("variant", "npm run build")),
+    ("pytest", NO_YAML, [f"{INSTALL} | tail", "pytest"], ("command", INSTALL)),
+    ("pytest", NO_YAML, ["uv run pytest"], ("variant", "uv run in front")),
+    ("pytest", NO_YAML, ["cd api && pytest"], ("variant", "running it in api/")),
+    ("pytest", BAD_TOTAL, ["TZ=UTC pytest"], ("variant", "TZ=UTC in front")),
+    ("python a.py", NO_PYTHON, ["python3 a.py"], ("variant", "python3 instead of python")),
+    ("git push", NO_UPSTREAM, ["git push -u origin x"], ("variant", None)),
+    ("npm run biuld", NO_SCRIPT, ["npm run build"], ("variant", "build instead of biuld")),
+    ("wrap bun run test", NO_BUN, ["bun run test"], ("variant", "bun run test")),
+    ("wrap bun test a.ts", NO_BUN, ["bun test a.ts"], ("variant", "dropping wrap")),
+    ("git commit -m x", NO_YAML, ["rm -rf tmp/", "git commit -m x"], ("unclear", None)),
+    ("make", BAD_TOTAL, [EDIT, "bunx biome check a.ts", "make"], ("edit", None)),
+    ("make test", BAD_TOTAL, [EDIT, "make test && make lint"], ("edit", None)),
+    (SCRIPT % "import yaml", NO_YAML, [SCRIPT % "import json"], ("edit", None)),
+    (SCRIPT % "import yaml", NO_YAML, ["python - <<E\nprint(1)\nE"], UNRESOLVED),
+    ('python -c "import $A"', NO_YAML, ['python -c "print($B)"'], UNRESOLVED),
+    ("pytest", BAD_TOTAL, ["git stash && pytest"], UNRESOLVED),
     ("pytest", BAD_TOTAL, [EDIT, "pytest"], ("edit", None)),
     ("pytest", BAD_TOTAL, ["sed -i s/3/4/ cart.py", "pytest"], ("edit", None)),
     ("pytest", BAD_TOTAL, ["sed -i s/3/4/ cart.py && pytest"], ("edit", None)),
@@ -91,25 +99,3 @@ def test_without_command_text_a_failure_is_still_resolved(harnez):
     harnez.configure("[privacy]\nstore_commands = false")
     Agent().fails("pytest").runs(INSTALL, "pytest")
     assert verdicts() == [("unclear", None)]
-
-
-@pytest.mark.parametrize(
-    ("command", "effect", "is_check"),
-    [
-        ("cd api && uv run pytest -q 2>&1 | tail", None, True),
-        ("bash -c 'cargo test'", None, True),
-        ("npm run test:unit", None, True),
-        ("make -j 4", "other", True),
-        ("npm ci && npm run build", "other", True),
-        ("make clean", "other", False),
-        ("pytest --version", None, False),
-        ("git -C api status; cat a 2>/dev/null", None, False),
-        ("cat > a.py <<E\nx\nE", "edit", False),
-        ("sed -i s/a/b/ f && pytest", "edit", True),
-        ("pytest && ruff format .", "edit", False),
-        ("ruff format --check .", None, False),
-    ],
-)
-def test_a_command_is_known_to_look_check_or_edit(command, effect, is_check):
-    facts = classify(command)
-    assert (facts.effect, facts.is_check) == (effect, is_check)

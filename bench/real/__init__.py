@@ -1,0 +1,1 @@
+"""Measure the heuristics on real histories."""

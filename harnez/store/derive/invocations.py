@@ -1,0 +1,92 @@
+"""Describe how a command runs a program: with what, where, and after what."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import dropwhile
+
+from harnez.shell.parse import is_assignment
+from harnez.shell.steps import Step, Steps, main_step
+from harnez.shell.tasks import operands
+
+_CHECK_OF_CLASS = {"test_failure": "test", "compile_error": "build", "lint": "lint"}
+# These change nothing about how a program runs.
+_IDLE_WRAPPERS = ("env", "time", "nice", "nohup", "command", "exec")
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    program: str
+    operands: tuple[str, ...]
+    options: frozenset[str]
+    script: str
+    """What it is given that its words do not show: a heredoc, or text that the shell expands."""
+    folder: str
+    variables: frozenset[str]
+    """Each as `NAME=value`."""
+    wrapper: str
+    launcher: str
+    """The program as it was named, such as `.venv/bin/pytest`."""
+    before: tuple[str, ...]
+    """The commands in front of it that may change something."""
+    step: Step = field(compare=False)
+
+    @property
+    def start(self) -> tuple[object, ...]:
+        """All about it but its arguments."""
+        return self.folder, self.variables, self.wrapper, self.launcher, self.before
+
+
+@lru_cache(maxsize=4096)
+def invocations_of(command: str, program: str, cwd: str | None) -> tuple[Invocation, ...]:
+    """Describe each run of `program` in `command`."""
+    folder, found = cwd or "/", []
+    exported: set[str] = set()
+    before: list[str] = []
+    script = Steps(command)
+    for step in script.flattened()[len(script.captured) :]:
+        if step.name == program:
+            found.append(_invocation(step, folder, exported, before))
+        if step.name == "cd":
+            folder = os.path.normpath(os.path.join(folder, *operands(step.arguments)[:1]))
+        elif step.name == "export" or not step.command.words:
+            exported |= _variables(step.command.text)
+        elif step.effect and not step.is_filter:
+            before.append(step.command.text)
+    return tuple(found)
+
+
+def failed_invocation(runs: tuple[Invocation, ...], failure_class: str) -> Invocation | None:
+    """Of several runs of one program, return the one that a failure of this class is from."""
+    fitting = [run for run in runs if run.step.check == _CHECK_OF_CLASS.get(failure_class, "")]
+    main = main_step([run.step for run in fitting or runs])
+    return next((run for run in runs if run.step is main), None)
+
+
+def _invocation(step: Step, folder: str, exported: set[str], before: list[str]) -> Invocation:
+    words = [word or "$" for word in step.command.words]
+    *front, launcher = words[: len(words) - len(step.arguments)] or [""]
+    wrapper = dropwhile(lambda word: is_assignment(word) or word in _IDLE_WRAPPERS, front)
+    inputs = [redirect for redirect in step.command.redirects if redirect.startswith("<")]
+    in_front, *rest = re.split(
+        rf"(?<!\S){re.escape(launcher)}(?!\S)", step.command.text, maxsplit=1
+    )
+    expanded = rest if None in step.arguments else []
+    return Invocation(
+        program=step.name,
+        operands=tuple(operands(step.arguments)),
+        options=frozenset(word for word in step.arguments if word and word.startswith("-")),
+        script="\n".join(filter(None, (step.command.heredoc, *inputs, *expanded))),
+        folder=folder,
+        variables=frozenset(exported | _variables(in_front)),
+        wrapper=" ".join(wrapper),
+        launcher=launcher,
+        before=tuple(before),
+        step=step,
+    )
+
+
+def _variables(text: str) -> set[str]:
+    """Return the assignments as they were written, since a value may hold `$PWD`."""
+    return set(re.findall(r"""(?<!\S)[A-Za-z_]\w*=(?:"[^"]*"|'[^']*'|[^\s"'])*""", text))

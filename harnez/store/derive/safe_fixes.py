@@ -1,0 +1,131 @@
+"""Decide whether a command that once helped may be passed on to another agent."""
+
+import re
+from typing import Literal, NamedTuple
+
+from harnez.shell.effects import BUILD
+from harnez.shell.steps import Step, Steps
+from harnez.shell.tasks import operands, parts_of
+from harnez.store.derive.command_match import CODE_FAILURES
+
+MAX_FIX_CHARS = 300
+
+Kind = Literal[
+    "command",
+    "setup",
+    "variable",
+    "add_wrapper",
+    "drop_wrapper",
+    "program",
+    "folder",
+    "add_option",
+    "drop_option",
+    "argument",
+]
+
+
+class Fix(NamedTuple):
+    text: str
+    """It reads well after "fixed by: "."""
+    kind: Kind
+    value: str
+    """What to run, add or drop."""
+
+
+_DESTRUCTIVE_PARTS = {
+    *("rm", "rmi", "remove", "uninstall", "delete", "del", "prune", "purge", "clean", "cleanup"),
+    *("clear", "reset", "drop", "destroy", "wipe", "nuke", "flush", "truncate", "fresh", "down"),
+    *("kill", "stop", "merge", "rebase", "stash", "revert", "push", "publish", "deploy", "release"),
+}
+_SAFE_GIT_TASKS = {
+    *("git fetch", "git init", "git config", "git lfs", "git add", "git commit"),
+    *("git submodule update", "git submodule init"),
+}
+# These force an action, or switch a safeguard off.
+_UNSAFE_WORD = re.compile(
+    r"(?i)--?(?:force|hard|delete|prune|clean|insecure|admin|amend|no-verify|no-hooks?|no-gpg-sign"
+    r"|ignore-scripts|break-system|no-check|no-sandbox|dangerously|allow-|skip|unsafe)|.*hookspath"
+    r"|(?:\w*_)?(?:SKIP|HUSKY|LEFTHOOK|OVERCOMMIT|PRE_COMMIT|HOOKS?|NO_VERIFY|UNAUTHORIZED)\w*="
+)
+_SET_UP_PARTS = {
+    *("install", "i", "ci", "add", "get", "sync", "download", "fetch", "restore", "tidy", "vendor"),
+    *("lock", "generate", "gen", "codegen", "migrate", "seed", "setup", "bootstrap", "prepare"),
+    *("init", "configure", "trust", "allow", "activate", "source", "venv", "use", "enable", "up"),
+    *("start", "login", "update", "upgrade", "rebuild", "submodule", "create", "fix", "deps"),
+}
+_LACKS_SOMETHING = ("missing_module", "missing_file", "missing_program")
+# These come and go by themselves, so whatever ran in between would get the credit.
+_FLAKY = (*CODE_FAILURES, "network", "timeout", "resource", "not_found")
+# A pull request's number, a hash, a file of somebody's machine, and what was computed on the spot.
+_ONE_OFF = re.compile(
+    r"(?:^|[/#])\d{2,}(?:/|$)|\b(?=[a-f]*\d)[0-9a-f]{7,}\b|\$\(|`"
+    r"|(?:^|[=\"'])/(?:Users|home|private|var/folders)/|^/tmp/"
+)
+
+
+def is_safe_word(word: str) -> bool:
+    return not _UNSAFE_WORD.match(word) and not _ONE_OFF.search(word)
+
+
+def is_destructive(step: Step) -> bool:
+    """Tell whether it deletes, merges, pushes, stashes or skips hooks."""
+    if step.only_reads:
+        return False
+    if step.program.deletes or "-delete" in step.arguments:
+        return True
+    if step.name == "git" and (step.task not in _SAFE_GIT_TASKS or "-n" in step.arguments):
+        return True
+    if "-f" in step.arguments and step.name in ("git", "cp", "ln"):
+        return True
+    words = [*(f"{given.name}=" for given in step.command.assignments), *step.command.words]
+    if any(_UNSAFE_WORD.match(word or "") for word in words):
+        return True
+    return not step.check and not _DESTRUCTIVE_PARTS.isdisjoint(_name_parts(step))
+
+
+def command_fix(command: str, failure_class: str) -> Fix | None:
+    """Return the steps of `command` that did the work, if all are safe and can be run again."""
+    script = Steps(command)
+    if not script.is_sound or not script.script.is_flat or any(s.inner for s in script.own):
+        return None
+    working = [step for step in script.own if step.effect]
+    if not working or not all(_may_be_offered(step, failure_class) for step in working):
+        return None
+    if any(step.command.then == "||" or step.command.clause for step in working):
+        return None
+    last = script.own.index(working[-1])
+    # An absolute folder is the project's on that day's machine.
+    kept = [step for step in script.own[: last + 1] if step.effect or _enters_a_subfolder(step)]
+    text = " && ".join(step.command.text for step in kept)
+    return Fix(text, "command", text) if len(text) <= MAX_FIX_CHARS and "\n" not in text else None
+
+
+def _enters_a_subfolder(step: Step) -> bool:
+    return step.name == "cd" and not "".join(operands(step.arguments)).startswith(("/", "~", "$"))
+
+
+def _may_be_offered(step: Step, failure_class: str) -> bool:
+    if is_destructive(step) or step.command.heredoc or step.pipeline[0] is not step:
+        return False
+    if not all(word and is_safe_word(word) for word in step.command.words):
+        return False
+    if step.check:  # A check only looks, but a build may make what was missing.
+        return step.check == BUILD and failure_class in _LACKS_SOMETHING
+    if step.task in ("git add", "git commit"):
+        return False
+    # Prose or inline code was written for that one occasion.
+    if step.shows or any(word.count(" ") > 1 for word in operands(step.arguments)):
+        return False
+    if not _SET_UP_PARTS.isdisjoint(_name_parts(step)) or step.task == "git config":
+        return True
+    is_known = step.program.kind == "interpreter" or (step.program.verbs and step.name != "make")
+    return not is_known and failure_class not in _FLAKY
+
+
+def _name_parts(step: Step) -> set[str]:
+    """Return the parts of the words that name what it does, as in `./db.sh reset`."""
+    words = operands(step.arguments)
+    if step.verbs and step.verbs[-1] in ("install", "add", "get"):  # What follows are packages.
+        words = []
+    names = (step.name, *step.verbs, *(word.rpartition("/")[2] for word in words[:4]))
+    return {part for name in names for part in parts_of(name)}
