@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from harnez.core.hashing import short_hash
 
-MAX_CHARS = 16_000
-MAX_SYNTAX_CHARS = 800
-_SYNTAX = "|&;(){}<\n"
+MAX_CHARS = 6_000
+MAX_SYNTAX_CHARS = 600
+_SYNTAX = "|&;(){}<`$\n"
 _MAX_HEREDOCS = 100
 _HEREDOC = r"""(?<!<)<<-?[ \t]{0,9}\\?['"]?(\w{1,80})"""
 

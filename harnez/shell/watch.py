@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         handled: list[str]
         """The same, for the steps whose failure is expected."""
         programs: list[str]
-        """The programs of `masked`."""
+        """The programs of `masked`, and of their pipelines."""
         shows: bool
         """A step displays files, logs, diffs or search hits."""
         head: int
@@ -64,7 +64,7 @@ def watch_for(script: Steps, steps: list[Step], expected: bool) -> Watch | None:
     watch: Watch = {
         "masked": _kinds(masked),
         "handled": _kinds(handled),
-        "programs": _names(masked),
+        "programs": _names([each for step in masked for each in (step, *step.pipeline)]),
         "shows": len(own_logs) < len(displays),
         "checked": any(step.check and not step.is_dropped for step in steps),
         "echoes_status": _echoes_status(steps),

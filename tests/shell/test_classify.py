@@ -183,8 +183,8 @@ def test_only_a_call_that_does_nothing_else_only_rates():
 
 
 def test_what_to_look_for_holds_no_text_of_the_command_but_its_programs():
-    watch = classify("KEY=walrus pytest walrus.py -k walrus >walrus; grep walrus walrus").watch
-    assert watch["programs"] == ["pytest"]
+    watch = classify("KEY=walrus pytest walrus.py -k walrus | grep walrus >walrus").watch
+    assert watch["programs"] == ["pytest", "grep"]
     assert "walrus" not in json.dumps(watch)
 
 

@@ -3,6 +3,7 @@ from collections import defaultdict
 
 import pytest
 
+from bench.check_corpus import table_rows
 from bench.failure_corpus import load
 from bench.faults import held_out, tuning
 from bench.signatures import signed, table_row
@@ -29,6 +30,7 @@ def test_the_docs_give_the_current_figures_and_every_class(pytestconfig):
     page = (pytestconfig.rootpath / "docs/signatures.md").read_text()
     assert table_row("tuning") in page
     assert table_row("held_out") in page
+    assert "\n".join(table_rows()) in page
     assert [name for name in CLASSES if f"| `{name}` |" not in page] == []
 
 

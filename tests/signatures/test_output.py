@@ -78,6 +78,8 @@ def test_the_evidence_of_a_real_piped_run_is_its_summary(harnez):
         ("staticcheck ./... 2>&1 | head", "(eval):1: command not found: staticcheck"),
         ("ls *.md | head", "zsh:1: no matches found: *.md"),
         ("cat a b | head", "text\ncat: b: No such file or directory"),
+        ("sed -n 1p f | /bin/cat -A | head", "/bin/cat: illegal option -- A"),
+        ("find . -name x | head", "error: unexpected argument '-n' found\n\nUsage: wrap find"),
         ("git rebase main 2>&1 | tail", "CONFLICT (content): Merge conflict in a.go"),
         ("git show x | head", "fatal: bad object x"),
         ("gh api repos/o/r | jq .body", "gh: Not Found (HTTP 404)"),

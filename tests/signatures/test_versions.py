@@ -22,7 +22,7 @@ FAILURES = [
 ]
 SIGNATURE_VERSIONS = ["1vg5n4dr2gz3", "w1jv4qeac3zg"]
 """What each released version makes of `FAILURES`. Add to this list; never edit it."""
-DERIVATION = (2, "3prw4hpvwapa")
+DERIVATION = (2, "sb9cz3qbx0x2")
 
 
 def test_every_version_of_the_signature_rules_gives_the_ids_that_it_always_did():

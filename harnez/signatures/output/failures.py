@@ -7,6 +7,7 @@ from harnez.signatures.output.view import View
 
 _EDGE_LINES = 3
 _WIDE_EDGE_LINES = 8
+_MAX_USAGE_LINES = 12
 
 
 def reported_failure(view: View) -> int | None:
@@ -66,6 +67,7 @@ def own_complaint(view: View) -> int | None:
     for at, line in enumerate(view.lines):
         # A body without a newline at its end runs into the message.
         line = line.rpartition("}")[2] if line.endswith(")") and "(HTTP " in line else line
+        line = line.removeprefix("/usr").removeprefix("/bin/")
         if line.startswith(starts):
             message = line.partition(": ")[2]
             is_aside = message.lower().startswith(("warn", "[", "write error", "note"))
@@ -90,7 +92,10 @@ def _is_about_a_masked_step(view: View, at: int) -> bool:
 
 
 def refusal(view: View) -> int | None:
-    """Return the line with which a program such as git or gh turned a query down."""
+    """Return the line with which a program that displays something turned the request down."""
+    is_usage = len(view.lines) <= _MAX_USAGE_LINES and "\nusage: " in view.text.lower()
+    if is_usage and view.masked and not view.handled and forms.REFUSAL.match(view.lines[0]):
+        return 0
     if "query" not in view.masked or "query" in view.handled:
         return None
     if view.searched or view.lacks_start:

@@ -64,7 +64,7 @@ CRASH = _any_of(
 )
 """It tells of a failure wherever it stands, unless a test provoked it."""
 REFUSAL = _any_of(
-    r"fatal: ", r"(?i:error:? )?(?i:unknown|unrecognized) (?:shorthand )?"
+    r"fatal: ", r"(?i:error:? )?(?i:unknown|unrecognized|unexpected) (?:shorthand )?"
     r"(?i:flag|option|(?:sub)?command|argument|JSON field)", r"flag provided but not defined",
     r"Error (?:response from daemon|from server)", r"GraphQL: ", r"HTTP [45]\d\d: ",
     r"accepts (?:at most )?\d+ arg", r"failed to parse jq expression", r"npm (?:error|ERR!) ",

@@ -1,5 +1,7 @@
 """Version 2 of the signature rules. Where version 1 gave a good text, so does it."""
 
+import re
+
 from harnez.core.hashing import short_hash
 from harnez.shell.classify import classify
 from harnez.signatures import v1
@@ -13,6 +15,7 @@ from harnez.signatures.v2.normalise import normalise
 _CLASS_OF_CHECK = {"test": "test_failure", "build": "compile_error", "lint": "lint"}
 _BY_EXIT_CODE = {**v1.BY_EXIT_CODE, 130: ("interrupted", "other")}
 _SHELL_TOOL = "Bash"
+_FAILED_SCRIPT = r'(?m)^error: script "([\w:-]+)" exited'
 
 
 def sign(call: FailedCall) -> Signature:
@@ -27,6 +30,10 @@ def _describe(call: FailedCall) -> tuple[str, str]:
     if call.timed_out:
         return _headed(program, "timed out"), "timeout"
     text, is_shell = text_of(call.error or ""), call.tool == _SHELL_TOOL
+    # Of `npm run lint && npm test`, the verdict names the one that failed.
+    if script := re.search(_FAILED_SCRIPT, text) if 'script "' in text else None:
+        named = classify(f"{program} run {script[1]}")
+        task, check = (named.task or task, named.check_kind) if named.check_kind else (task, check)
     line, kind = error_line(text, is_lint=check == "lint")
     if is_shell and kind != "test_failure" and (cause := shared_cause(text)):
         return cause
@@ -44,7 +51,8 @@ def _describe(call: FailedCall) -> tuple[str, str]:
         kind = "not_found"
     kind = kind or _CLASS_OF_CHECK.get(check or "", "other")
     if not line:
-        return _headed(task, f"exit {code}" if code else "failed"), kind
+        # A check that said no more than that it failed is one fault, behind a pipe or not.
+        return _headed(task, f"exit {code}" if code and not (check and text) else "failed"), kind
     return _headed(_blamed(call, program, line, kind), line), kind
 
 

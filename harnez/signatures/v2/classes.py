@@ -7,6 +7,7 @@ from harnez.signatures.v1 import classes as v1
 # The first class with a phrase in the lower-cased line wins.
 # fmt: off
 PHRASES: dict[str, tuple[str, ...]] = {
+    "edit_mismatch": ("unexpectedly modified",),
     "permission": (
         "need auth", "not trusted", "logged in", "log in", "not have permission", "is expired",
         "has expired", "token expired", "rule violation", "protected branch", "not authorized",
@@ -32,7 +33,7 @@ PHRASES: dict[str, tuple[str, ...]] = {
         "required flag", "required option", "mutually exclusive", "cannot be used with",
         "none of the others", "validation error", "validation failed", "too many arguments",
         "must specify", "not supported", "unsupported", "invalid ", "must be ", "must use ",
-        " deselected in ",
+        " deselected",
     ),
 }
 # fmt: on

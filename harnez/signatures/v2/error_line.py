@@ -23,16 +23,23 @@ _VERDICT = (
     r"(?:fail|pass|error|issue|problem|expect\(\))(?:[a-z]*\W*$|[a-z]*\W+(?:in )?\d|[a-z]* in )"
     r"|\W*some (?:errors|warnings) were emitted|error: (?:could not compile|test failed, to rerun)"
     r"|\* \w+: \d+$|.{0,20}run with --verbose|shell cwd was reset|\[…\]|\[error\]$|\^c$"
+    r"|husky - |\[full output: "
 )
+# Quoted source code, and the names of tests that passed, are full of the word "error".
+_QUOTED = r"(?:> )?\d+(?: +\d+)? *[│|]|\(pass\) |[✓✔] "
+_TESTS_FAILED = r"(?m)^\W*(?:Tests:? +)?[1-9]\d* fail(?:ed|ing)?\b"
+_STOPS_EVERY_TEST = ("missing_module", "missing_program")
+_BAD_INPUT = r'(?s)(InputValidationError)(?:.*?"message": "(.+?)"|[^\n]*:\n([^\n]+))'
 _MISSING_PROGRAM = (
     ("not found", r"(?m)^\S*sh: (?:line )?\d+: (\S+): (?:command )?not found$"),
     ("No such", r"(?m)^(?:\S*/)?(?:env|xargs|timeout|nohup): (?:failed to run command )?"
                 r"\W?([\w.-]+)\W?: No such file"),
 )  # fmt: skip
-# These outrank what follows them, which is the body of an answer or the work that went on.
+# These outrank the lines around them, such as the body of an answer.
 _LEADING = (
     ("(HTTP ", r"(?m)^(?:.*\})?(?!\{)(\w+: .+ \(HTTP \d{3}\))$"),
     ("CONFLICT (", r"(?m)^(CONFLICT \(.+)"),
+    (" deselected", r"(?m)^=* ?(\d+ deselected) in "),
 )
 _OWN_COMPLAINT = r"(?m)^[\w.-]+: .*No such file or directory.*"
 _SOUNDS_WRONG = r"(?i)err|fail|fatal|\bnot?\b|n't|unable|missing|refus|unexpected|already|[❌✗✘]"
@@ -50,6 +57,8 @@ def error_line(text: str, is_lint: bool) -> ErrorLine:
     """Return the line, which is empty if none tells anything, and its class if that is known."""
     if v1_classes.classify(text.partition("\n")[0]) == "edit_mismatch":
         return v1_error_line(text)
+    if bad := re.match(_BAD_INPUT, text) if text.startswith("InputValidationError") else None:
+        return f"{bad[1]}: {bad[2] or bad[3]}", "usage"
     if found := report(text, is_lint):
         return found
     for needed, pattern in _MISSING_PROGRAM:
@@ -58,10 +67,17 @@ def error_line(text: str, is_lint: bool) -> ErrorLine:
     for needed, pattern in _LEADING:
         if leading := re.search(pattern, text) if needed in text else None:
             return leading[1], v1_classes.classify(leading[1]) or classify(leading[1])
-    verdict = re.compile(_VERDICT)
+    return _from_messages(text)
+
+
+def _from_messages(text: str) -> ErrorLine:
+    aside = re.compile(f"{_VERDICT}|{_QUOTED}")
     lines = text.split("\n")
-    kept = [line for line in lines if not verdict.match(line)]
+    kept = [line for line in lines if not aside.match(line)]
     line, kind = v1_error_line("\n".join(kept))
+    # With no name of a test left, an error in the log is as likely that of a test that passed.
+    if kind not in _STOPS_EVERY_TEST and " fail" in text and re.search(_TESTS_FAILED, text):
+        return "", "test_failure"
     if kind:
         return line, kind
     if complaint := re.search(_OWN_COMPLAINT, text) if "No such file" in text else None:

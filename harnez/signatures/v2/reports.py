@@ -32,7 +32,7 @@ _LEFTOVERS = (
     ("tests FAILED", r"\d+ - (\S+) \(\w+\)$"),                                   # ctest
 )
 _DIAGNOSTICS = (
-    (" ━", r"\S+ (?:lint/\w+/(\w+)|[\w/]+) .*━\n\u00d7 (?!Some )(.+)", "lint"),  # biome
+    (" ━", r"(?:.* lint/\w+/(\w+))?.* ━+\n\u00d7 (?!Some )(.+)", "lint"),        # biome
     ("): ", r"[x\u00d7] (\w[\w-]*\([\w-]+\): .+)", "lint"),                      # oxlint
     (" SC", r"\^-*\^? (SC\d{4}) \(\w+\):( .+)", "lint"),                         # shellcheck
     (" ✖ ", r"\d+:\d+ +✖ +(.+)", "lint"),                                        # stylelint
@@ -41,11 +41,13 @@ _DIAGNOSTICS = (
      "compile_error"),
     (".kt", r"e: \S+\.kts?:\S* (.+)", "compile_error"),
     (" - error: ", r"\S+:\d+:\d+ - (error: .+)", "compile_error"),               # pyright
+    ("# Unhandled", r"# Unhandled error .*\n(?:.*\n){0,9}?(error: .+)", "runtime_error"),  # bun
     ("[ERROR] ", r"✘ \[ERROR\] (.+)", "compile_error"),                          # esbuild
 )
 _FINDINGS = (
     r"\S+\.\w+:\d+(?::\d+)?:? (?!in |note: )(\S.+)",
     r"\d+:\d+ +warning +(.+)",
+    r"[\u00d7!] (?!Some )(.+)",
     r"(.+?)\.{5,}Failed$",                                                       # pre-commit
 )
 # fmt: on
@@ -103,7 +105,8 @@ def _collection_error(text: str) -> ErrorLine | None:
 def _diagnostic(text: str) -> ErrorLine | None:
     for needed, pattern, kind in _DIAGNOSTICS:
         if found := _first(text, needed, pattern):
-            return ": ".join(part.strip() for part in found.groups() if part), kind
+            line = ": ".join(part.strip() for part in found.groups() if part)
+            return line, "missing_module" if classify(line) == "missing_module" else kind
     return None
 
 

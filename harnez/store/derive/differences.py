@@ -31,12 +31,13 @@ def difference(old: Invocation, new: Invocation, failure_class: str, error: str)
 
 def _difference(old: Invocation, new: Invocation, failure_class: str, error: str) -> Fix | None:
     if is_unwrapped(old, new):
-        return _without_wrapper(old.launcher, new)
+        return _without_unknown_wrapper(old.launcher, new)
     dropped = sorted(old.options - new.options)
     added = sorted(new.options - old.options - _COSMETIC_OPTIONS)
     refused = [option for option in dropped if _names(error, option)]
     if failure_class == "usage" and refused:
-        return _other_options(refused, added if refused == dropped else [])
+        is_replaced = refused == dropped and old.operands == new.operands
+        return _other_options(refused, added if is_replaced else [])
     if changes := _changes_in_front(old, new, failure_class):
         return changes[0] if len(changes) == 1 else None
     # Quieter output makes no test pass, and a step that was left out may be the one that failed.
@@ -77,15 +78,15 @@ def _changes_in_front(old: Invocation, new: Invocation, failure_class: str) -> l
 
 def _other_wrapper(old: Invocation, new: Invocation) -> Fix | None:
     if not new.wrapper:
-        return _without_wrapper(old.wrapper, new)
+        return Fix(f"dropping {old.wrapper}", "drop_wrapper", old.wrapper)
     if new.wrapper.startswith(_NO_REMEDY):
         return None
     where = f"instead of {old.wrapper}" if old.wrapper else "in front"
     return Fix(f"{new.wrapper} {where}", "add_wrapper", new.wrapper)
 
 
-def _without_wrapper(wrapper: str, new: Invocation) -> Fix:
-    """A bare task such as `bun run test` is tied to nothing, and says it most plainly."""
+def _without_unknown_wrapper(wrapper: str, new: Invocation) -> Fix:
+    """Where all that is left is a task such as `bun run test`, that shows what was wrapped."""
     is_bare = new.step.command.text == new.step.task and bool(new.step.verbs)
     return Fix(new.step.task if is_bare else f"dropping {wrapper}", "drop_wrapper", wrapper)
 
