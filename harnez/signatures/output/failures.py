@@ -61,9 +61,9 @@ def plain_error(view: View) -> int | None:
 
 def own_complaint(view: View) -> int | None:
     """Return a line from the shell, or one that starts with the name of a masked program."""
-    if ": " not in view.text:
-        return None
     starts = tuple(f"{name}: " for name in view.programs)
+    if not any(sign in view.text for sign in (*starts, "sh:", "(eval):")):
+        return None
     for at, line in enumerate(view.lines):
         # A body without a newline at its end runs into the message.
         line = line.rpartition("}")[2] if line.endswith(")") and "(HTTP " in line else line

@@ -18,7 +18,7 @@ MAX_LINE_CHARS = 400
 _CHECKS = ("test", "build", "lint")
 _HOST_NOTES = ("Shell cwd was reset to ", "(Bash completed with no output)")
 _CUT_BY_HOST = "<persisted-output>"
-_MAY_COUNT = re.compile(r"(?i)fail|pass|error|issue|problem|offense|violation|succeeded")
+_MAY_COUNT = re.compile(r"ail|AIL|ass|ASS|rror|RROR|ssue|roblem|ffense|iolation|ucceeded")
 # Some runners report failures on the line above the one that counts passes.
 _BELOW_THE_FAILURES = re.compile(r"\s*(?:Tests:? .*\n\s*(?:Snapshots|Start at)|\d+ passed \()")
 
@@ -40,15 +40,17 @@ class View:
         self.handles_tests = "test" in self.handled
         self.handles_code_check = "build" in self.handled or "lint" in self.handled
         self.handles_work = any(kind not in ("read", "query") for kind in self.handled)
-        lines = [line for line in _bounded(output).split("\n") if not line.startswith(_HOST_NOTES)]
-        self.text = "\n".join(lines).strip("\n")
+        self.text = _without_host_notes(_bounded(output)).strip("\n")
         count = self.text.count("\n") + bool(self.text)
         self.lacks_end = _reaches(count, watch.get("head")) or output.startswith(_CUT_BY_HOST)
         self.tail = watch.get("tail")
         self.lacks_start = _reaches(count, self.tail)
         # A display is no task runner, and most masked calls are displays.
         text = plain_text(self.text) if self.does_work or self.checks else self.text
-        self.lines = [_short(line) for line in text.split("\n")]
+        self.lines = [
+            line.rstrip() if len(line) <= MAX_LINE_CHARS else _cut(line)
+            for line in text.split("\n")
+        ]
         self._matches: dict[re.Pattern[str], list[int]] = {}
 
     def matching(self, form: re.Pattern[str]) -> list[int]:
@@ -123,8 +125,12 @@ def _bounded(output: str) -> str:
     return head.rpartition("\n")[0] + "\n[…]\n" + tail.partition("\n")[2]
 
 
-def _short(line: str) -> str:
+def _without_host_notes(text: str) -> str:
+    if not any(note in text for note in _HOST_NOTES):
+        return text
+    return "\n".join(line for line in text.split("\n") if not line.startswith(_HOST_NOTES))
+
+
+def _cut(line: str) -> str:
     """Cut between words, since redaction would not know half of a secret."""
-    if len(line) <= MAX_LINE_CHARS:
-        return line.rstrip()
     return line[:MAX_LINE_CHARS].rpartition(" ")[0] + " …"
