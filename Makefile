@@ -60,4 +60,6 @@ $(CLIENTS): tests/hosts/package.json
 	mkdir -p .clients && cp $< .clients/
 	cd .clients && npm install --ignore-scripts --no-audit --no-fund --no-package-lock
 	cd .clients/node_modules/@anthropic-ai/claude-code && node install.cjs
+	npm install --ignore-scripts --no-audit --no-fund --no-package-lock \
+		--prefix .clients/codex-0.142.0 @openai/codex@0.142.0
 	@touch $@

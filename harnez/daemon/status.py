@@ -33,7 +33,7 @@ def backlog_status() -> dict[str, int]:
     for source in unread:
         cursor = cursors.get(key_of(source.path))
         position = cursor.position if cursor and cursor.position <= source.found.st_size else 0
-        size += source.found.st_size - position
+        size += source.bytes_left(cursor)
         oldest = min(oldest, _waiting_since(source, position))
     lag_ms = round((time.time() - oldest) * 1000) if unread else 0
     return {"backlog_files": len(unread), "backlog_bytes": size, "lag_ms": lag_ms}

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
-from harnez.store.cursors import Cursor, Lines
-from harnez.store.ingest.sources import history_of
+from harnez.store.cursors import Cursor
+from harnez.store.ingest.formats import open_reader
+from harnez.store.ingest.sources import history_of, sources_at
 
 # Hosts put their own notices in the person's role, each in a tag.
 _HOST_NOTICE = re.compile(r"\s*<[a-z]+[-_][a-z_-]+[ >]")
@@ -32,8 +33,11 @@ def find_transcript(session_id: str) -> tuple[Host, str] | None:
 
 def read_prompts(host: Host, path: str) -> Iterator[Prompt]:
     interrupts = False
-    with open(path, "rb") as file:
-        for line in Lines(file, Cursor("")):
+    source = next(sources_at([path], host.id), None)
+    if source is None:
+        raise FileNotFoundError(path)
+    with open_reader(source, Cursor("")) as reader:
+        for line in reader:
             for message in host.prompts(line):
                 interrupts |= message.interrupts
                 if message.text.strip() and not _HOST_NOTICE.match(message.text):

@@ -59,6 +59,12 @@ folded AS (
         coalesce(bool_or(runs_rate), false) AS runs_rate,
         coalesce(arg_min(only_rates, rank), false) AS only_rates,
         bool_or(source = 'wrapper') AS did_run,
+        -- A command may go on after Esc. Its transcript then tells of a second, real end.
+        coalesce(
+            max(ts) FILTER (source = 'transcript' AND status <> 'cancelled' AND exit_code IS NOT NULL)
+                > max(ts) FILTER (status = 'cancelled'),
+            false
+        ) AND NOT bool_or(status = 'cancelled' AND source <> 'transcript') AS went_on,
         list(status) FILTER (status NOT IN ('ok', 'failed') AND NOT is_inner) AS statuses,
         coalesce(bool_or(status = 'timeout' AND is_inner), false) AS inner_timed_out
     FROM ranked
@@ -75,7 +81,7 @@ decided AS (
             WHEN status = 'ok' AND did_run THEN 'ok'
             WHEN 'denied' IN statuses AND NOT did_run THEN 'denied'
             WHEN 'timeout' IN statuses OR (inner_timed_out AND exit_code = 124) THEN 'timeout'
-            WHEN 'cancelled' IN statuses THEN 'cancelled'
+            WHEN 'cancelled' IN statuses AND NOT went_on THEN 'cancelled'
             WHEN status = 'ok' THEN 'ok'
             WHEN status IS NULL OR status = 'denied' THEN 'unknown'
             WHEN 'benign' IN statuses OR (one_is_answer AND exit_code = 1) THEN 'benign'

@@ -121,7 +121,7 @@ def test_a_command_that_goes_on_after_escape_gets_its_real_end(harnez, codex):
     steps = [["say", PROMPT], ["wait_for_file", "began"], ["escape"], ["wait_for_file", "over"]]
     command = "sleep 1; touch began; sleep 1; touch over; exit 3"
     codex.chat([codex.shell(command)], [*steps, *ONE_TURN, ONE_TURN[-1]])
-    assert rows(harnez, "exit_code") == [(3,)]
+    assert rows(harnez, "outcome", "exit_code") == [("failed", 3)]
 
 
 @pytest.fixture

@@ -12,7 +12,8 @@ from harnez.hosts.tools import tool_effect
 
 PACKAGE = Path(paths.PACKAGE)
 # The list of hosts, and the entry point that open sessions of an earlier release name.
-MAY_NAME_A_HOST = {"hosts/__init__.py", "__main__.py"}
+# Copilot obeys Claude Code's settings too.
+MAY_NAME_A_HOST = {"hosts/__init__.py", "__main__.py", "hosts/copilot/trust.py"}
 
 
 def names_in_code(path):

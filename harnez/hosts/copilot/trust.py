@@ -10,7 +10,12 @@ from harnez.hosts.reading import as_list
 from harnez.hosts.settings import read_settings, setting
 
 # A later one overrules an earlier one, and each of them the user's.
-_PROJECT_SETTINGS = (".github/copilot/settings.json", ".github/copilot/settings.local.json")
+_PROJECT_SETTINGS = (
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".github/copilot/settings.json",
+    ".github/copilot/settings.local.json",
+)
 
 
 def problems(home: str, hooks_path: str, project_root: str | None) -> Iterator[Instruction]:
