@@ -83,7 +83,9 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
         )
     if hook.moment == "start":
         _attempt(steps.maintain_store)
-    text = "\n".join(f"harnez tip: {line}" for line in [*hook.tips, *steps.tips]) or None
+        _attempt(steps.give_rules)
+    tips = [f"harnez tip: {line}" for line in [*hook.tips, *steps.tips]]
+    text = "\n".join([*steps.opening, *tips]) or None
     return host.answer(hook, text, new_input) if text or new_input or hook.notices else None
 
 
@@ -102,6 +104,8 @@ class _Steps:
         self.context = ProjectContext(hook.cwd)
         self.session = Session(host.id, hook.session_id, os.environ.get("HARNEZ_SESSION"))
         self.tips: list[str] = []
+        self.opening: list[str] = []
+        """What the agent is told when its session starts."""
 
     def register_session(self) -> None:
         host, hook = self.host, self.hook
@@ -126,6 +130,12 @@ class _Steps:
             autostart()
         if is_due("hook"):
             clean_up()
+
+    def give_rules(self) -> None:
+        from harnez.agent.session_rules import rules_for_session
+
+        if rules := rules_for_session(self.host, self.hook, self.context):
+            self.opening.append(rules)
 
     def store_receipts(self) -> None:
         for receipt in self.hook.receipts:

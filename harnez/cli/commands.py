@@ -25,8 +25,8 @@ GROUPS: dict[str, dict[str, str]] = {
         "sql": "calls:sql",
     },
     "Feedback": {
-        "init": "rules:init",
-        "generate": "rules:generate",
+        "init": "init:init",
+        "generate": "init:generate",
         "feedback": "feedback:feedback",
         "mcp": "mcp:mcp",
     },

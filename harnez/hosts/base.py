@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from harnez.runner.limits import Limit
 
     Json = dict[str, Any]
-    Moment = Literal["start", "before", "after"]
+    Moment = Literal["start", "before", "after", "end"]
+    """Of a session, a call, a call, and a turn."""
 
 
 class Receipt:
@@ -93,6 +94,8 @@ class Host(History):
     rewrite_sign: str
     """A pattern for the text of another tool's hook that changes a call's input."""
     sandboxes_by_default = False
+    errexit_works = True
+    """Whether `set -e` has an effect in the script in which it runs a command."""
     shell_knows_session = True
     """Whether its `SHELL_VARIABLE` holds the session id. If not, every hook announces the id."""
 

@@ -30,6 +30,7 @@ class ClaudeCode(Host):
     edit_tools = ("Edit", "MultiEdit", "NotebookEdit", "Write")
     instructions_file = "CLAUDE.md"
     rewrite_sign = "updatedInput"
+    errexit_works = False
 
     def sandbox_folders(self, temporary: list[str]) -> list[str]:
         chosen = os.environ.get("CLAUDE_CODE_TMPDIR", "").rstrip("/")
