@@ -9,26 +9,27 @@ CREATE OR REPLACE MACRO internal.no_filters() AS {
     'since': NULL::TIMESTAMP, 'until': NULL::TIMESTAMP, 'day': NULL::DATE,
     'tool': NULL::VARCHAR, 'program': NULL::VARCHAR, 'agent': NULL::VARCHAR, 'model': NULL::VARCHAR,
     'session': NULL::VARCHAR, 'project': NULL::VARCHAR, 'project_id': NULL::VARCHAR,
-    'ticket': NULL::VARCHAR, 'signature': NULL::VARCHAR
+    'ticket': NULL::VARCHAR, 'signature': NULL::VARCHAR, 'task': NULL::VARCHAR
 };
 
 CREATE OR REPLACE MACRO internal.is_named(name, wanted) AS
     wanted IS NULL OR lower(name) = lower(wanted);
 
 CREATE OR REPLACE MACRO internal.matches(
-    filters, started_at, tool, program, agent, model, session_id, project, project_id, ticket,
-    signature
+    filters, started_at, tool, program, task, agent, model, session_id, project, project_id,
+    ticket, signature
 ) AS
     (filters['since'] IS NULL OR started_at >= filters['since'])
     AND (filters['until'] IS NULL OR started_at < filters['until'])
     AND (filters['day'] IS NULL OR started_at::DATE = filters['day'])
     AND internal.is_named(tool, filters['tool'])
     AND internal.is_named(program, filters['program'])
+    AND internal.is_named(task, filters['task'])
     AND internal.is_named(agent, filters['agent'])
     AND internal.is_named(model, filters['model'])
     AND (filters['session'] IS NULL OR session_id = filters['session'])
     AND (filters['project'] IS NULL OR lower(filters['project']) IN (lower(project), project_id))
-    AND (filters['project_id'] IS NULL OR project_id = filters['project_id'])
+    AND (filters['project_id'] IS NULL OR filters['project_id'] IN (project_id, lower(project)))
     -- The full name, the name without its project, or the number.
     AND (filters['ticket'] IS NULL OR lower(filters['ticket']) IN (
         lower(ticket),
@@ -39,24 +40,24 @@ CREATE OR REPLACE MACRO internal.matches(
 
 CREATE OR REPLACE MACRO internal.calls_matching(filters) AS TABLE
 FROM internal.calls WHERE internal.matches(
-    filters, started_at, tool, program, agent, model, session_id, project, project_id, ticket,
-    signature
+    filters, started_at, tool, program, task, agent, model, session_id, project, project_id,
+    ticket, signature
 );
 
 CREATE OR REPLACE MACRO internal.failures_matching(filters) AS TABLE
 FROM internal.failures WHERE internal.matches(
-    filters, started_at, tool, program, agent, model, session_id, project, project_id, ticket,
-    signature
+    filters, started_at, tool, program, task, agent, model, session_id, project, project_id,
+    ticket, signature
 );
 
 CREATE OR REPLACE MACRO internal.calls_and_ratings_matching(filters) AS TABLE
 FROM internal.calls_and_ratings WHERE internal.matches(
-    filters, started_at, tool, program, agent, model, session_id, project, project_id, ticket,
-    signature
+    filters, started_at, tool, program, task, agent, model, session_id, project, project_id,
+    ticket, signature
 );
 
 CREATE OR REPLACE MACRO internal.daily_counts_matching(filters) AS TABLE
 FROM internal.daily_counts WHERE internal.matches(
-    filters, started_at, tool, program, agent, model, session_id, project, project_id, ticket,
-    NULL::VARCHAR
+    filters, started_at, tool, program, task, agent, model, session_id, project, project_id,
+    ticket, NULL::VARCHAR
 );

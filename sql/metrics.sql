@@ -2,12 +2,38 @@
 
 CREATE OR REPLACE MACRO internal.is_failure(outcome) AS outcome IN ('failed', 'timeout');
 
+-- A hidden failure is one too, here.
+CREATE OR REPLACE MACRO internal.is_any_failure(outcome, masked_result) AS
+    internal.is_failure(outcome) OR masked_result IS NOT DISTINCT FROM 'failed';
+
 CREATE OR REPLACE MACRO internal.is_counted(outcome) AS
     outcome IN ('ok', 'benign', 'expected', 'failed', 'timeout');
 
--- The call succeeded, and its status can be believed.
-CREATE OR REPLACE MACRO internal.is_pass(outcome, exit_masked) AS
-    outcome IN ('ok', 'benign') AND NOT exit_masked;
+-- The call succeeded, and no step failed behind its status.
+CREATE OR REPLACE MACRO internal.is_pass(outcome, exit_masked, masked_result) AS
+    outcome IN ('ok', 'benign') AND (NOT exit_masked OR masked_result IS NOT DISTINCT FROM 'passed');
+
+CREATE OR REPLACE MACRO internal.check_result(outcome, exit_masked, masked_result) AS CASE
+    WHEN outcome = 'unknown' THEN 'unfinished'
+    WHEN masked_result = 'failed' THEN 'suspected'
+    WHEN masked_result = 'passed' THEN 'passed'
+    WHEN outcome NOT IN ('ok', 'benign') THEN 'failed'
+    WHEN exit_masked THEN 'masked'
+    WHEN outcome = 'ok' THEN 'passed'
+    ELSE 'failed'
+END;
+
+-- A command that edits and then fails has edited all the same.
+CREATE OR REPLACE MACRO internal.is_edit(effect, tool, outcome) AS
+    effect IS NOT DISTINCT FROM 'edit'
+    AND if(tool = 'Bash', outcome NOT IN ('denied', 'cancelled'), outcome = 'ok');
+
+-- What a failure adds to the time lost. A duration that nobody measured may hold a wait for a
+-- person, and a measured one may be a server's whole life, so neither counts without end.
+CREATE OR REPLACE MACRO internal.lost_ms(duration_ms, is_timed, timeout_s) AS
+    if(duration_ms IS NULL, NULL, least(
+        duration_ms, greatest(if(is_timed, 600, 120), coalesce(timeout_s + 10, 0)) * 1000
+    ))::BIGINT;
 
 CREATE OR REPLACE MACRO internal.is_unrated_failure(outcome, rateable, score) AS
     internal.is_failure(outcome) AND rateable AND score IS NULL;
@@ -30,8 +56,16 @@ END;
 CREATE OR REPLACE MACRO internal.count_if(condition, weight) AS
     coalesce(sum(weight) FILTER (condition), 0)::BIGINT;
 
--- An aggregate over `internal.calls_and_ratings`, or over `internal.daily_counts`, where a row stands for `weight`
--- like ones. `unnest` turns it into columns.
+-- 0 where nothing failed, and NULL where it is not known what the failures cost.
+CREATE OR REPLACE MACRO internal.lost(amount, outcome, masked_result) AS if(
+    bool_or(internal.is_any_failure(outcome, masked_result)),
+    sum(amount) FILTER (internal.is_any_failure(outcome, masked_result)),
+    0
+);
+
+-- Two aggregates over `internal.calls_and_ratings`, or over `internal.daily_counts`, where a row
+-- stands for `weight` like ones. `unnest` turns each into columns. The second one's come last in
+-- every report, so that the columns of release 0.1 keep their positions.
 CREATE OR REPLACE MACRO internal.metrics(outcome, rateable, score, exit_masked, weight := 1) AS {
     'call_count': internal.count_if(internal.is_counted(outcome), weight),
     'failure_count': internal.count_if(internal.is_failure(outcome), weight),
@@ -52,12 +86,30 @@ CREATE OR REPLACE MACRO internal.metrics(outcome, rateable, score, exit_masked, 
     'masked_count': internal.count_if(exit_masked AND internal.is_counted(outcome), weight)
 };
 
+CREATE OR REPLACE MACRO internal.losses(outcome, masked_result, tokens, cost_usd, weight := 1) AS {
+    'hidden_failure_count': internal.count_if(masked_result = 'failed', weight),
+    'true_failure_rate': internal.rate(
+        internal.count_if(internal.is_any_failure(outcome, masked_result), weight),
+        internal.count_if(internal.is_counted(outcome), weight)
+    ),
+    'lost_tokens': internal.lost(tokens, outcome, masked_result)::BIGINT,
+    'lost_usd': round(internal.lost(cost_usd, outcome, masked_result), 6)
+};
+
 -- The calls, and beside them the ratings that attach to none, which have no outcome.
 CREATE OR REPLACE VIEW internal.calls_and_ratings AS
 SELECT
     started_at, session_id, agent, model, project, project_id, tool, program, ticket,
-    outcome, rateable, score, exit_masked, signature
+    task, outcome, rateable, score, exit_masked, masked_result, tokens, cost_usd, signature
 FROM internal.calls
 UNION ALL BY NAME
 SELECT rated_at AS started_at, session_id, agent, project, project_id, tool, ticket, score
 FROM internal.ratings WHERE call_id IS NULL;
+
+CREATE OR REPLACE VIEW internal.events_in_projects AS
+SELECT events.* REPLACE (
+    coalesce(folders.project, events.project) AS project,
+    coalesce(folders.project_id, events.project_id) AS project_id
+)
+FROM internal.events
+LEFT JOIN internal.folders ON folders.cwd = events.cwd AND seen_project_id = events.project_id;

@@ -7,7 +7,7 @@ import os
 from harnez.agent import gate
 from harnez.agent.rate_arguments import rate_commands_in
 from harnez.agent.tips import quiet
-from harnez.agent.tips.failure import as_failure
+from harnez.agent.tips.failure import as_failure, facts_of
 from harnez.agent.tips.on_failure import failure_tips
 from harnez.agent.tips.state import SessionState
 from harnez.core import paths
@@ -17,9 +17,10 @@ from harnez.core.flags import HelpWanted
 from harnez.core.hashing import short_hash
 from harnez.core.log import log_error
 from harnez.hosts import HOSTS, adapter
-from harnez.journal.calls import SHELL_TOOL, call_event
+from harnez.journal.calls import SHELL_TOOL, call_event, secrets_of
 from harnez.journal.context import ProjectContext
 from harnez.journal.digest import digest
+from harnez.journal.masked_results import judge_output, judge_steps, may_drop_status
 from harnez.journal.ratings import rating_event
 from harnez.journal.recording import record
 from harnez.journal.session_registry import is_registered, register_session
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from harnez.hosts.base import HookEvent, Host, Json
-    from harnez.journal.event import Observation
+    from harnez.journal.event import Event, Observation
 
 MAX_PAYLOAD_BYTES = 32 << 20
 
@@ -56,6 +57,8 @@ def _answer(host: Host, flags: list[str]) -> None:
         return
     hook = host.read_hook(json.loads(data.decode("utf-8-sig", errors="replace")))
     route = next((route for route in host.routes if route in flags), host.routes[0])
+    if hook and "--background" in flags:
+        hook.drops_tips = True
     if hook and (answer := respond(host, hook, route)):
         with open(1, "w", encoding="ascii", closefd=False) as stdout:
             stdout.write(json.dumps(answer) + "\n")
@@ -150,16 +153,16 @@ class _Steps:
         hook, context = self.hook, self.context
         branch = context.project.branch
         calls: list[Observation] = [{"branch": branch, **seen} for seen in hook.calls]
-        events = [call_event(seen, context, self.session, "hook") for seen in calls]
+        events = list(map(self._event, calls))
         if events:
             record(*events)
         if hook.moment == "before":
             commands = [hook.command or ""]
         else:
-            commands = [
-                seen.get("command") or "" for seen in calls if seen.get("tool") == SHELL_TOOL
-            ]
-        with SessionState(self.session.id) as state:
+            # Without a status it only adds to a call that another hook has counted.
+            ended = (seen for seen in calls if "status" in seen or "output" not in seen)
+            commands = [s.get("command") or "" for s in ended if s.get("tool") == SHELL_TOOL]
+        with SessionState(context.session_name(self.session)) as state:
             self._count_calls(len(commands), state)
             for command in commands:
                 self._count_ratings(command, state)
@@ -172,6 +175,23 @@ class _Steps:
             self._hold_or_release_tips(state)
             calls_left = 0 if state.held_tips else calls_left - 1
             gate.allow_skipping(hook.session_id, calls_left, seconds_left)
+
+    def _event(self, seen: Observation) -> Event:
+        errexit_works = self.host.errexit_works
+        event = call_event(seen, self.context, self.session, "hook", errexit_works=errexit_works)
+        if seen.get("output") is not None and may_drop_status(seen.get("command") or ""):
+            _attempt(lambda: self._judge_masked(seen, event))
+        return event
+
+    def _judge_masked(self, seen: Observation, event: Event) -> None:
+        facts = facts_of(self.host, seen, event)
+        if not facts.exit_masked:
+            return
+        output, values = seen["output"] or "", secrets_of(seen, event, self.context)
+        if facts.watch:
+            judge_output(event, facts.watch, output, self.context, values)
+        if statuses := seen.get("statuses"):
+            judge_steps(event, seen["command"] or "", statuses, output, self.context, values)
 
     def _count_calls(self, seen_now: int, state: SessionState) -> None:
         """Where hooks run both before and after a call, only the first counts it."""

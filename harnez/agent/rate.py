@@ -47,7 +47,7 @@ def rate(rating: Rating | None, session: Session) -> tuple[str, list[Instruction
     if not _store(event, session):
         problem = "the rating was not stored. Make this folder writable, then rate again."
         raise HarnezError(Instruction(paths.store(), "store", problem))
-    with SessionState(session.id) as state:
+    with SessionState(context.session_name(session)) as state:
         state.count_rating()
         ticket = state.ticket = event.get("ticket") or state.ticket
     if rating is None:

@@ -3,7 +3,7 @@
 import click
 
 from harnez.cli.filters import filter_options, limit_option, nothing_found
-from harnez.cli.output import emit, emit_record, format_option
+from harnez.cli.output import Row, call_text, emit, emit_record, format_option
 from harnez.cli.source import from_option
 from harnez.cli.stdin import read_stdin
 from harnez.store.filters import Filters
@@ -17,11 +17,10 @@ _LOG_TABLE = {
     "score": "score",
     "call": "call",
 }
-_ONE_LINE = 200
 
 
 @click.command()
-@click.option("--failed", is_flag=True, help="Only failures and timeouts.")
+@click.option("--failed", is_flag=True, help="Only failures, hidden ones too, and timeouts.")
 @click.option("--unrated", is_flag=True, help="Only rateable failures without a rating.")
 @limit_option
 @filter_options
@@ -47,13 +46,15 @@ def log(
     with reading_from(folder) as db:
         columns, rows = latest_calls(db, filters, limit, failed=failed, unrated=unrated)
     if output_format == "table":
-        rows = [
-            {**r, "call": " ".join((r["command"] or r["program"] or r["tool"]).split())[:_ONE_LINE]}
-            for r in rows
-        ]
+        rows = list(map(_for_the_table, rows))
     kind = "unrated failures" if unrated else "failures"
     empty = f"No {kind}." if failed or unrated else nothing_found(filters)
     emit(rows, output_format, columns=columns, table=_LOG_TABLE, empty=empty)
+
+
+def _for_the_table(call: Row) -> dict[str, object]:
+    outcome = "hidden" if call["masked_result"] == "failed" else call["outcome"]
+    return {**call, "outcome": outcome, "call": call_text(call)}
 
 
 @click.command()

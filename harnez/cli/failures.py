@@ -7,30 +7,26 @@ from collections.abc import Sequence
 import click
 
 from harnez.cli.filters import filter_options, limit_option
-from harnez.cli.output import Row, cell_text, emit, format_option
+from harnez.cli.output import Row, call_text, cell_text, emit, format_option
 from harnez.cli.source import from_option
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import printable
 from harnez.store.filters import Filters
 
-_SUSPECTED_PROGRAMS = {
-    "program": "program",
-    "suspected_count": "calls",
-    "session_count": "sessions",
-    "evidence": "latest output",
-}
-_SUSPECTED_CALLS = {"id": "id", "started_at": "started", "command": "call", "evidence": "output"}
+_SUSPECTED_CALLS = {"id": "id", "started_at": "started", "command": "call", "evidence": "evidence"}
 _CALLS = {"id": "id", "started_at": "started", "project": "project", "command": "call"}
-_FIXES = {"fix_count": "times", "resolution": "as", "fix": "command"}
+_FIXES = {"fix_count": "times", "resolution": "as", "fix": "fix"}
 _FIGURES = {
     "signature": "signature",
-    "lost_ms": "lost",
+    "lost_tokens": "tokens",
+    "lost_ms": "time",
     "failure_count": "failed",
+    "hidden_failure_count": "hidden",
     "session_count": "sessions",
     "trend": "trend",
     "failure_class": "class",
 }
-_RANKING = "{:12}  {:>7}  {:>7}  {:>8}  {:7}  {}"
+_RANKING = "{:12}  {:>6}  {:>6}  {:>6}  {:>6}  {:>8}  {:7}  {}"
 _ERROR_LINES = 20
 
 
@@ -38,12 +34,13 @@ _ERROR_LINES = 20
 @click.argument("signature", required=False)
 @click.option(
     "--sort",
-    type=click.Choice(["time", "count", "sessions", "recent"], case_sensitive=False),
-    default="time",
+    type=click.Choice(["tokens", "time", "count", "sessions", "recent"], case_sensitive=False),
+    default="tokens",
     show_default=True,
-    help="What ranks the signatures.",
+    help="What ranks the signatures. Where no tokens are known, their count does.",
 )
 @click.option("--suspected", is_flag=True, help="List the calls that hid a failure behind exit 0.")
+@click.option("--flaky", is_flag=True, help="Only checks that passed next with nothing changed.")
 @limit_option
 @filter_options
 @from_option
@@ -52,12 +49,13 @@ def failures(
     signature: str | None,
     sort: str,
     suspected: bool,
+    flaky: bool,
     limit: int,
     filters: Filters,
     folder: str | None,
     output_format: str,
 ) -> None:
-    """Rank the faults that cost the most time, with what fixed them.
+    """Rank the faults that cost the most, with what fixed them.
 
     SIGNATURE shows one in full: give its id, or words from its text.
 
@@ -69,47 +67,42 @@ def failures(
     from harnez.export.folder import reading_from
     from harnez.reports import failures as answers
 
-    if signature is not None and suspected:
-        problem = "a suspected failure has no signature. Leave out SIGNATURE, or --suspected."
-        raise HarnezError(Instruction("harnez failures", "--suspected", problem), exit_code=2)
+    if sum((signature is not None, suspected, flaky)) > 1:
+        problem = (
+            "these choose different lists. Give only one of SIGNATURE, --suspected and --flaky."
+        )
+        option = "--suspected" if suspected else "--flaky"
+        raise HarnezError(Instruction("harnez failures", option, problem), exit_code=2)
     with reading_from(folder) as db:
         if signature is not None:
             one = answers.one_failure(db, filters, signature)
         elif suspected:
             columns, rows = answers.suspected_calls(db, filters, limit)
         else:
-            columns, rows = answers.ranked_failures(db, filters, limit, sort)
-            hidden = answers.suspected_programs(db, filters, limit)
+            columns, rows = answers.ranked_failures(db, filters, limit, sort, flaky=flaky)
     if signature is not None:
         _print_one(one) if output_format == "table" else emit([one], output_format)
     elif suspected:
-        empty = "No suspected failures."
+        empty = "No hidden failures."
         emit(rows, output_format, columns=columns, table=_SUSPECTED_CALLS, empty=empty)
     elif output_format == "table":
-        _print_ranking(rows, hidden, filters)
+        _print_ranking(rows, filters != Filters() or flaky)
     else:
-        blank = {**dict.fromkeys(columns), "suspected": False, "suspected_count": 0}
-        listed = [{**blank, **row} for row in rows] + [_apart(row, blank) for row in hidden]
-        emit(listed, output_format, columns=list(blank))
+        at = columns.index("hidden_failure_count")
+        columns[at:at] = ["suspected", "suspected_count"]
+        emit([_with_suspected(row, columns) for row in rows], output_format, columns=columns)
 
 
-def _apart(hidden: Row, blank: Row) -> Row:
-    """Give a program's suspected failures the columns of a signature, and no failure to count."""
-    shared = ("suspected_count", "session_count", "first_seen_at", "last_seen_at")
-    return {
-        **blank,
-        **{name: hidden[name] for name in shared},
-        **dict.fromkeys(("failure_count", "lost_ms", "fix_count"), 0),
-        "signature_text": f"{hidden['program']}: {hidden['evidence']}",
-        "summaries": [],
-        "suspected": True,
-    }
+def _with_suspected(row: Row, columns: list[str]) -> Row:
+    """Add the two fields by which programs have told hidden failures since release 0.1."""
+    added = {"suspected": not row["failure_count"], "suspected_count": row["hidden_failure_count"]}
+    return {name: {**row, **added}[name] for name in columns}
 
 
-def _print_ranking(rows: Sequence[Row], hidden: Sequence[Row], filters: Filters) -> None:
+def _print_ranking(rows: Sequence[Row], is_narrowed: bool) -> None:
     if rows:
         click.secho(_RANKING.format(*_FIGURES.values()).rstrip(), dim=True)
-    elif filters != Filters():
+    elif is_narrowed:
         click.echo("No failures match.")
     else:
         click.echo("No failures yet. See `harnez stats`.")
@@ -118,12 +111,13 @@ def _print_ranking(rows: Sequence[Row], hidden: Sequence[Row], filters: Filters)
         click.secho(_below(row["signature_text"]), bold=True)
         if row["fix"]:
             click.secho(_below(f"fixed {row['fix_count']:,}x by: {row['fix']}"), fg="green")
+        if row["flaky_count"]:
+            click.echo(
+                _below(f"flaky {row['flaky_count']:,}x: it passed next with nothing changed")
+            )
         for summary in row["summaries"][:2]:
             click.echo(_below(f'agent said: "{summary}"'))
         click.echo()
-    if hidden:
-        click.echo("Suspected, and not counted above: exit 0, but the output reports a failure.")
-        emit(hidden, "table", table=_SUSPECTED_PROGRAMS)
 
 
 def _below(text: str) -> str:
@@ -140,7 +134,12 @@ def _print_one(row: Row) -> None:
         ("Signature", f"{text['signature']} ({text['failure_class']})"),
         ("Split off", ", ".join(row["other_signatures"])),
         ("Failures", text["failure_count"]),
+        ("Hidden", row["hidden_failure_count"] and f"{text['hidden_failure_count']} behind exit 0"),
+        ("Flaky", row["flaky_count"] and text["flaky_count"]),
         ("Sessions", text["session_count"]),
+        ("Files", printable(", ".join(each["target"] for each in row["targets"]))),
+        ("Tokens lost", row["lost_tokens"] and text["lost_tokens"]),
+        ("List price", row["lost_usd"] and text["lost_usd"]),
         ("Time lost", text["lost_ms"]),
         ("Trend", f"{text['trend']}: {text['previous_count']}, then {text['recent_count']}"),
         ("Seen", f"{text['first_seen_at']} to {text['last_seen_at']}"),
@@ -153,7 +152,7 @@ def _print_one(row: Row) -> None:
     click.secho("\nFixes", bold=True)
     emit(row["fixes"], "table", table=_FIXES, empty="No command is known to fix it.", wrap=True)
     click.secho("\nLatest calls", bold=True)
-    calls = [{**call, "command": call["command"] or call["tool"]} for call in row["latest_calls"]]
+    calls = [{**call, "command": call_text(call)} for call in row["latest_calls"]]
     emit(calls, "table", table=_CALLS)
     if error := next(filter(None, (call["error"] for call in calls)), None):
         click.secho("\nLatest error", bold=True)

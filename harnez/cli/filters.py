@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from harnez.core.project import find_project
+from harnez.journal.context import ProjectContext
 from harnez.store.filters import Filters, parse_time
 
 _OPTIONS = (
@@ -16,13 +16,14 @@ _OPTIONS = (
     click.option("--day", metavar="DAY", help="Only this UTC day, as 2026-01-31."),
     click.option("--tool", help="Only this tool."),
     click.option("--program", help="Only this program."),
+    click.option("--task", help="Only this task, such as 'go test'."),
     click.option("--ticket", help="Only this ticket, by name or number."),
     click.option("--project", help="Only this project, by name or id."),
     click.option("--agent", help="Only this host, such as claude-code."),
     click.option("--model", help="Only this model."),
-    click.option("--session", help="Only this session."),
+    click.option("--session", help="Only this session: its id, the start of that, or last."),
 )
-_KEYS = ("tool", "program", "ticket", "project", "agent", "model", "session")
+_KEYS = ("tool", "program", "task", "ticket", "project", "agent", "model", "session")
 
 limit_option = click.option(
     "-n",
@@ -45,7 +46,7 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
             since=parse_time(since, "--since") if since else None,
             until=parse_time(until, "--until", end_of_day=True) if until else None,
             day=parse_time(day, "--day").date() if day else None,
-            project_id=find_project().id if here else None,
+            project_id=ProjectContext().project_key if here else None,
             **{key: rest.pop(key) for key in _KEYS},
         )
         return command(filters=filters, **rest)

@@ -9,6 +9,7 @@ import click
 
 from harnez import __version__
 from harnez.cli.commands import GROUPS
+from harnez.cli.stdout import prepare_stdout
 from harnez.core.errors import Instruction, as_harnez_error, warn
 from harnez.core.text import closest, quoted
 
@@ -60,6 +61,7 @@ def harnez() -> None:
 def main(arguments: list[str]) -> NoReturn:
     debug = arguments[:1] == ["--debug"]
     try:
+        prepare_stdout()
         status = harnez.main(arguments, prog_name="harnez", standalone_mode=False)
         sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
@@ -79,9 +81,9 @@ def main(arguments: list[str]) -> NoReturn:
             sys.exit(130)  # DuckDB's answer to Ctrl-C.
         if debug:
             raise
-        refusal = as_harnez_error(error)
-        warn(refusal)
-        status = refusal.exit_code
+        explained = as_harnez_error(error)
+        warn(explained)
+        status = explained.exit_code
     sys.exit(status if isinstance(status, int) else 0)
 
 

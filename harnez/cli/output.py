@@ -12,16 +12,10 @@ from typing import Any
 
 import click
 
-from harnez.cli.stdout import prepare_stdout
-from harnez.core.text import printable
+from harnez.core.text import printable, short_count
 from harnez.store.json_values import plain
 
 Row = Mapping[str, Any]
-
-
-def _before_report(context: click.Context, option: click.Parameter, output_format: str) -> str:
-    prepare_stdout()
-    return output_format
 
 
 format_option = click.option(
@@ -30,12 +24,12 @@ format_option = click.option(
     type=click.Choice(["table", "json", "csv"], case_sensitive=False),
     default="table",
     show_default=True,
-    callback=_before_report,
     help="How to print the result.",
 )
 
-_COLOURS = {"failed": "red", "timeout": "red", "ok": "green", "expected": "yellow"}
+_COLOURS = {"failed": "red", "timeout": "red", "hidden": "red", "ok": "green", "expected": "yellow"}
 _LONG_TEXT_CHARS = 40
+_ONE_LINE_CHARS = 200
 
 
 def emit(
@@ -95,13 +89,23 @@ def cell_text(name: str, value: Any) -> str:
     return value.isoformat() if isinstance(value, date) else printable(str(value))
 
 
-def _number_format(name: str, value: object) -> Callable[[Any], str]:
+def call_text(call: Row) -> str:
+    """Say in one line what a call was: its command, or its tool and file."""
+    text = call["command"] or call["task"] or f"{call['tool']} {call['target'] or ''}"
+    return " ".join(text.split())[:_ONE_LINE_CHARS]
+
+
+def _number_format(name: str, value: float | Decimal) -> Callable[[Any], str]:
     if name.endswith("_rate"):
         return "{:.1%}".format
     if name.endswith("_ms"):
         return _elapsed
     if name.endswith("_count"):
         return "{:,}".format
+    if name.endswith("_tokens"):
+        return short_count
+    if name.endswith("_usd"):
+        return "${:,.2f}".format if not 0 < float(value) < 0.1 else "${:.4f}".format
     if name.endswith("_score"):
         return "{:.1f}".format
     return str if isinstance(value, int) else "{:.10g}".format

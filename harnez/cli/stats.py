@@ -1,12 +1,11 @@
 """`harnez stats`."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
 import click
 
 from harnez.cli.filters import filter_options, nothing_found
-from harnez.cli.output import cell_text, emit, format_option
+from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.cli.source import from_option
 from harnez.store.filters import STATS_KEYS, Filters
 
@@ -14,12 +13,16 @@ _HEADINGS = {
     "call_count": "calls",
     "failure_count": "failed",
     "failure_rate": "rate",
+    "hidden_failure_count": "hidden",
+    "true_failure_rate": "true rate",
+    "lost_tokens": "tokens lost",
     "unrated_failure_count": "unrated",
     "unrated_failure_rate": "unrated rate",
     "miss_count": "misses",
     "avg_score": "score",
     "masked_count": "masked",
 }
+_OF_RATINGS = ("unrated_failure_count", "unrated_failure_rate", "miss_count", "avg_score")
 _WORST = 10
 
 
@@ -47,9 +50,11 @@ def print_stats(
     is_summary = not by and output_format == "table"
     with reading_from(folder) as db:
         columns, rows = queries.stats(db, filters, by)
-        worst = queries.worst_programs(db, filters, _WORST) if is_summary else []
+        worst = queries.worst_tasks(db, filters, _WORST) if is_summary else []
     if not is_summary:
-        table = {columns[0]: by or "", **_HEADINGS}
+        if by in ("program", "task") and output_format == "table":
+            rows = [row for row in rows if row[by] is not None]  # Those are no shell calls.
+        table = {columns[0]: by or "", **_headings(rows)}
         emit(rows, output_format, columns=columns, table=table, empty=nothing_found(filters))
     elif not rows[0]["call_count"] and rows[0]["avg_score"] is None:
         click.echo(nothing_found(filters))
@@ -57,15 +62,28 @@ def print_stats(
         _print_total(rows[0])
         if worst:
             click.echo()
-            emit(worst, "table", table={"name": "failing most", **_HEADINGS})
+            emit(worst, "table", table={"name": "failing most", **_headings(worst)})
 
 
-def _print_total(total: Mapping[str, Any]) -> None:
+def _headings(rows: Sequence[Row]) -> dict[str, str]:
+    """Leave out the columns that have nothing to say, so that the table fits a terminal."""
+    unused = set() if any(row["lost_tokens"] for row in rows) else {"lost_tokens"}
+    if not any(row["rateable_failure_count"] or row["avg_score"] for row in rows):
+        unused.update(_OF_RATINGS)
+    return {name: heading for name, heading in _HEADINGS.items() if name not in unused}
+
+
+def _print_total(total: Row) -> None:
     text = {name: cell_text(name, value) for name, value in total.items()}
     unrated = f"{text['unrated_failure_rate']} of {text['rateable_failure_count']} rateable"
     lines = [
         ("Calls", text["call_count"], ""),
         ("Failures", text["failure_count"], f"{text['failure_rate']} of calls"),
+        (
+            "Hidden failures",
+            text["hidden_failure_count"],
+            f"behind exit 0; with them {text['true_failure_rate']} of calls failed",
+        ),
         (
             "Unrated failures",
             text["unrated_failure_count"],
@@ -75,6 +93,9 @@ def _print_total(total: Mapping[str, Any]) -> None:
         ("Masked", text["masked_count"], "exit status dropped by a pipe, ; or ||"),
         ("Average score", text["avg_score"], "of 5" if total["avg_score"] else "no ratings"),
     ]
+    if total["lost_tokens"]:
+        price = f"{text['lost_usd']} at list prices" if total["lost_usd"] else ""
+        lines.insert(3, ("Tokens lost", text["lost_tokens"], price))
     width = max(len(figure) for _, figure, _ in lines)
     for label, figure, note in lines:
         shown = click.style(figure.rjust(width), bold=True)

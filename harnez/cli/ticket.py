@@ -46,6 +46,8 @@ def ticket(name: str, filters: Filters, folder: str | None, output_format: str) 
         emit([report], output_format)
         return
     text = {key: cell_text(key, value) for key, value in report.items()}
+    hidden = report["hidden_failure_count"]
+    text["hidden"] = f" and {hidden:,} hidden" if hidden else ""
     status = report["check_status"]
     click.secho(text["ticket"], bold=True)
     click.secho(CHECK_STATUS[status], fg=_COLOURS.get(status, "yellow"))
@@ -56,9 +58,10 @@ def ticket(name: str, filters: Filters, folder: str | None, output_format: str) 
         ("Time", "{run_ms} in calls, {lost_ms} of it in failed ones"),
         (
             "Failures",
-            "{failure_count}: {unresolved_failure_count} unresolved, "
+            "{failure_count}{hidden}: {unresolved_failure_count} unresolved, "
             "{unrated_failure_count} unrated",
         ),
+        ("Tokens lost", "{lost_tokens}"),
         ("Ratings", "{rating_count}, on average {avg_score}" if report["ratings"] else "0"),
         ("Last edit", "{last_edit_at}"),
         ("Last check", last_check),

@@ -29,6 +29,8 @@ DEFAULTS: dict[str, Any] = {
     "exec.timeout": 60.0,
     "rating.enabled": None,
     "tips.enabled": True,
+    "tips.briefing": True,
+    "tips.verdict": True,
     "tips.quiet_calls": 40,
     "tips.quiet_minutes": 40,
     "daemon.autostart": True,
@@ -36,6 +38,7 @@ DEFAULTS: dict[str, Any] = {
     "privacy.record": True,
     "privacy.store_commands": True,
     "privacy.exclude_projects": [],
+    "projects.folders": {},
 }
 """The keys that are cached. A test keeps these values equal to the schema's."""
 

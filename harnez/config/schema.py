@@ -10,17 +10,15 @@ from harnez.config.export import Export
 from harnez.config.feedback import Feedback
 from harnez.config.fields import Duration, Section
 from harnez.config.lessons import Lessons
+from harnez.config.pattern_size import is_too_large
+from harnez.config.projects import Projects
 from harnez.core.text import quoted
 
 
 def _compiles(pattern: str) -> str:
     import regex
 
-    # The library unrolls counted repeats, so `(a{9999}){9999}` would stall while it compiles.
-    size = 1
-    for count in regex.findall(r"\{(\d{1,9})\d*[,}]", pattern):
-        size *= max(int(count), 1)
-    if len(pattern) > 1000 or size > 100_000:
+    if is_too_large(pattern):
         raise ValueError(f"{quoted(pattern)} is too large. Split it, or use + for long repeats")
     try:
         regex.compile(pattern)
@@ -50,6 +48,10 @@ class Rating(Section):
 class Tips(Section):
     enabled: bool = True
     """Whether hooks give the agent tips."""
+    briefing: bool = True
+    """Whether a session starts with the time limit and the project's top advice."""
+    verdict: bool = True
+    """Whether you are told when a turn ends on a failed check, or with edits after the last."""
     quiet_calls: int = Field(default=40, ge=0)
     """Shell calls without a failure before the nudge to run `harnez rate --ok`; 0 is never."""
     quiet_minutes: float = Field(default=40, ge=0)
@@ -74,6 +76,7 @@ class Config(Section):
     rating: Rating = Rating()
     tips: Tips = Tips()
     privacy: Privacy = Privacy()
+    projects: Projects = Projects()
     daemon: Daemon = Daemon()
     lessons: Lessons = Lessons()
     checks: Checks = Checks()
@@ -81,7 +84,7 @@ class Config(Section):
     export: Export = Export()
 
 
-USER_ONLY = ("daemon", "export", "privacy.exclude_projects")
+USER_ONLY = ("daemon", "export", "projects", "privacy.exclude_projects")
 """Sections and keys that a project's config cannot set."""
 
 ONLY_OFF = ("privacy.record", "privacy.store_commands")

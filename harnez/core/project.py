@@ -9,6 +9,9 @@ from harnez.core.files import read_bytes
 from harnez.core.hashing import short_hash
 
 CONFIG_FILE = ".harnez/config.toml"
+_OPEN_TO_ALL = 0o002
+_SHARED = 0o1002
+"""With the sticky bit. Without it, it may be a Windows drive under WSL, where all is open."""
 _NOT_OF_A_NAME = dict.fromkeys(map(ord, "\ufeff \t'\""))
 
 
@@ -31,7 +34,7 @@ class Project:
                 self.home = common.removesuffix("/.git").removesuffix("/.bare")
             self.remote = _remote(_peek(f"{common}/config"))
         self.name = os.path.basename(self.home) or self.home
-        self.id = short_hash(self.remote.lower() if self.remote else self.home)
+        self.id = remote_id(self.remote) if self.remote else short_hash(self.home)
 
     @property
     def config_path(self) -> str | None:
@@ -58,21 +61,52 @@ def working_folder() -> str:
 def find_project(folder: str | None = None) -> Project:
     """Take the git root, else the nearest folder with a config or `issues/`, else `folder`."""
     start = here = os.path.realpath(folder) if folder else working_folder()
-    user_home = os.path.expanduser("~")
-    configs: list[str] = []
-    marked = None
+    configs: list[tuple[str, str]] = []
+    visited = []
     while True:
-        if config := _config_in(here):
-            configs.insert(0, config)
+        configs[:0] = [(here, path) for path in _configs_in(here)]
         if git_dir := _git_dir(here):
-            return Project(here, configs, git_dir)
-        # ~/issues must not make one project of everything under the home folder.
-        if not marked and (config or (here != user_home and os.path.isdir(f"{here}/issues"))):
-            marked = here
+            return Project(here, [path for _, path in configs], git_dir)
+        visited.append(here)
         parent = os.path.dirname(here)
-        if parent == here:
-            return Project(marked or start, configs, None)
+        # Anyone could have put a .git in a folder such as /tmp.
+        if parent == here or _mode(parent) & _SHARED == _SHARED:
+            return _of_removed_worktree(start) or _outside_git(visited, configs)
         here = parent
+
+
+def _mode(folder: str) -> int:
+    try:
+        return os.stat(folder).st_mode
+    except (OSError, ValueError):
+        return 0
+
+
+def _of_removed_worktree(folder: str) -> Project | None:
+    """Its calls keep the project's settings, if its path says where the main checkout is."""
+    if "tree" not in folder or os.path.isdir(folder):
+        return None
+    from harnez.core.worktrees import worktree_of
+
+    worktree = worktree_of(folder)
+    home = worktree.home if worktree else None
+    return find_project(home) if home and _git_dir(home) else None
+
+
+def _outside_git(folders: list[str], configs: list[tuple[str, str]]) -> Project:
+    """`folders` lead up from the working folder. They count until one that anyone can write."""
+    own = folders[:1]
+    for folder in folders[1:]:
+        if _mode(folder) & _OPEN_TO_ALL:
+            break
+        own.append(folder)
+    with_config = {folder for folder, _ in configs}
+    # ~/issues must not make one project of everything under the home folder.
+    user_home = os.path.expanduser("~")
+    marked = (
+        f for f in own if f in with_config or (f != user_home and os.path.isdir(f"{f}/issues"))
+    )
+    return Project(next(marked, own[0]), [path for top, path in configs if top in own], None)
 
 
 def config_candidates(project: Project, folder: str) -> list[str]:
@@ -94,12 +128,14 @@ def _peek(path: str) -> str:
     return data.decode(errors="replace")
 
 
-def _config_in(folder: str) -> str | None:
-    own = os.path.join(folder, CONFIG_FILE)
-    if os.path.exists(own):
-        return own
-    shared = os.path.join(folder, "pyproject.toml")
-    text = _peek(shared).lower()
+def _configs_in(folder: str) -> list[str]:
+    own, shared = os.path.join(folder, CONFIG_FILE), os.path.join(folder, "pyproject.toml")
+    found = [shared] if _has_our_table(shared) else []
+    return [*found, own] if os.path.exists(own) else found
+
+
+def _has_our_table(pyproject: str) -> bool:
+    text = _peek(pyproject).lower()
     table = ""
     for line in text.splitlines() if "harnez" in text else ():
         line = line.translate(_NOT_OF_A_NAME)
@@ -108,8 +144,8 @@ def _config_in(folder: str) -> str | None:
         else:
             key = table + line.replace("=", ".").replace("{", "")
         if key.startswith("tool.harnez."):
-            return shared
-    return None
+            return True
+    return False
 
 
 def _git_dir(folder: str) -> str | None:
@@ -129,7 +165,16 @@ def _remote(git_config: str) -> str | None:
             section = line
         elif section.startswith("[remote ") and key.strip().lower() == "url":
             urls.setdefault(section, value.strip().strip('"'))
-    url = urls.get('[remote "origin"]') or next(iter(urls.values()), "")
+    return remote_of(urls.get('[remote "origin"]') or next(iter(urls.values()), ""))
+
+
+def remote_id(remote: str) -> str:
+    """Return the id of the project that has this `Project.remote`."""
+    return short_hash(remote.lower())
+
+
+def remote_of(url: str) -> str | None:
+    """Return a repository's URL as `Project.remote` has it."""
     scheme, has_scheme, rest = url.partition("://")
     if has_scheme:
         authority, _, path = rest.partition("/")

@@ -47,3 +47,11 @@ def shell_quote(word: str) -> str:
     if word and word.isascii() and all(c.isalnum() or c in "@%+=:,./-_" for c in word):
         return word
     return "'" + word.replace("'", "'\"'\"'") + "'"
+
+
+def short_count(number: float) -> str:
+    """Write 63,412 as 63k, and 1,250,000 as 1.2M."""
+    for unit, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
+        if number >= size * 0.9995:
+            return f"{number / size:.{int(number < 9.95 * size)}f}{unit}"
+    return f"{number:.0f}"

@@ -39,6 +39,7 @@ class Table:
 _NAME_MACROS = {
     "project": "project_only(project)",
     "model": "model_only(model)",
+    "task": "task_only(task)",
     "ticket": "ticket_only(ticket, project)",
 }
 _TEXT_MACROS = {"data": "counts_only(data)", "suspect": "fact_only(suspect)"}
@@ -48,9 +49,10 @@ CALLS = Table(
     time="started_at",
     facts="id started_at project_id call_type outcome exit_code timed_out timeout_s timeout_source "
     "duration_ms score rateable exit_masked signature failure_class aliases "
-    "former_signatures adapter_version facts_version is_edit is_check recovery_ms resolution",
-    names="session_id subagent_id agent model project tool program ticket",
-    texts="cwd command error signature_text suspect fix",
+    "former_signatures adapter_version facts_version is_edit is_check recovery_ms resolution "
+    "masked_result masked_evidence tokens cost_usd is_timed check_kind fix_kind origin",
+    names="session_id subagent_id agent model project tool program ticket task host_call_id",
+    texts="cwd command error signature_text suspect fix target fix_value",
 )
 RATINGS = Table(
     "ratings",

@@ -27,7 +27,7 @@ _SHARED = {
 }
 _HARNEZ_COLUMNS = (
     "subagent_id call_type outcome timeout_s timeout_source score rateable exit_masked signature "
-    "signature_text program"
+    "signature_text program task target masked_result masked_evidence tokens cost_usd"
 )
 _CALL = {
     **_SHARED,
@@ -77,6 +77,8 @@ def span_attributes(call: Row) -> dict[str, Any]:
     if call["command"]:
         arguments = {"command": call["command"]}
         attributes["gen_ai.tool.call.arguments"] = msgspec.json.encode(arguments).decode()
+    if call["masked_result"] == "failed":
+        attributes["harnez.failure_class"] = call["failure_class"]
     if call["is_failure"]:
         kind = call["failure_class"]
         attributes["error.type"] = "_OTHER" if kind in (None, "other") else kind

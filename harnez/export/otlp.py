@@ -14,7 +14,7 @@ from harnez.export.conventions import is_one_process
 from harnez.export.sent_log import SentLog, locked_sent_log
 from harnez.export.targets import Target, find_targets
 from harnez.store.access import reading
-from harnez.store.sql import Connection, Row, column_types, put_rows, scalar, select
+from harnez.store.sql import Connection, Row, put_rows, scalar, select
 
 if TYPE_CHECKING:
     from harnez.export.sdk import Sender
@@ -134,13 +134,10 @@ def _requests(rows: Sequence[Row]) -> Iterator[list[Row]]:
 
 def _add_span_facts(db: Connection, calls: list[Row]) -> None:
     """Add what a span needs beside the exported columns. The command itself stays here."""
-    has_host_id = "host_call_id" in column_types(db, "internal.calls")
-    host_id = "name_only(host_call_id)" if has_host_id else "NULL"
-    query = f"SELECT id, {host_id}, command FROM internal.calls SEMI JOIN wanted USING (id)"
-    found = {call_id: rest for call_id, *rest in db.execute(query).fetchall()}
+    query = "SELECT id, command FROM internal.calls SEMI JOIN wanted USING (id)"
+    commands = dict(db.execute(query).fetchall())
     for call in calls:
-        call["host_call_id"], command = found[call["id"]]
-        call["executable"] = call["program"] if is_one_process(command) else None
+        call["executable"] = call["program"] if is_one_process(commands[call["id"]]) else None
 
 
 def _span_finder(traces: Target | None) -> Callable[[Connection, list[Row]], None]:

@@ -7,12 +7,15 @@ import os
 from harnez.config.cached import Settings
 from harnez.core.durations import now
 from harnez.core.hashing import random_id
-from harnez.core.project import find_project, working_folder
+from harnez.core.project import find_project, remote_of, working_folder
 from harnez.core.tickets import branch_ticket, resolve_ticket
-from harnez.redact import redact
+from harnez.journal.digest import digest, store_key
+from harnez.redact import fingerprints, redact, secret_values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from harnez.journal.event import Event, Kind, Source
     from harnez.journal.sessions import Session
 
@@ -22,51 +25,86 @@ MAX_SUMMARY_CHARS = 2_000
 MAX_NAME_CHARS = 300
 CUT = "\n[…]\n"
 """Stands where the middle of a long text was left out."""
+HIDDEN_FOLDER = "/[not recorded]"
+"""Stands for each part of the path of a folder that is not recorded."""
 # Text is redacted before it is cut, so that no cut leaves half a secret unrecognised.
 _REDACTION_MARGIN = 16_000
+_PASSING_KEY = os.urandom(32)
 
 
 class ProjectContext:
     """A working folder, with its project and the settings in force there."""
 
-    def __init__(self, cwd: str | None = None) -> None:
+    def __init__(self, cwd: str | None = None, remote_url: str | None = None) -> None:
+        """`remote_url` is from a transcript, and counts where the folder is in no repository."""
         self.cwd = cwd or working_folder()
         self.project = find_project(self.cwd)
         self.settings = Settings(self.project)
         enabled = self.settings["rating.enabled"]
         self.tracked: bool = bool(self.project.issues_dir) if enabled is None else enabled
-        self.is_recorded: bool = self.settings["privacy.record"] and not self._is_excluded()
+        self.remote = remote_of(remote_url) if remote_url and not self.project.git_dir else None
+        is_on = self.settings["privacy.record"]
+        self.is_recorded: bool = is_on and not self._is_excluded(self.remote)
         self._redacted_cwd: str | None = None
         self._names: dict[str, str] = {}
         self._branches: dict[str, str | None] = {}
 
-    def _is_excluded(self) -> bool:
-        patterns = self.settings["privacy.exclude_projects"]
-        if not patterns:
+    def _is_excluded(self, remote: str | None) -> bool:
+        if self.cwd.startswith(HIDDEN_FOLDER):
+            return True
+        if not self.settings["privacy.exclude_projects"]:
             return False
-        from fnmatch import fnmatchcase
+        from harnez.journal.exclusion import is_excluded
 
-        project = self.project
-        names = (project.name, project.id, f"{project.home}/", f"{self.cwd}/")
-        wanted = [os.path.expanduser(pattern).rstrip("/") for pattern in patterns]
-        return any(fnmatchcase(n, p) or fnmatchcase(n, f"{p}/*") for n in names for p in wanted)
+        return is_excluded(self.cwd, self.project, remote, self.settings)
 
-    def redact(self, text: str, limit: int) -> str:
-        """Redact `text` and cut it to about `limit` characters, keeping its start and end."""
-        patterns = self.settings.patterns
+    @property
+    def project_key(self) -> str:
+        """Return the project's id, or its name in lower case where the user's map gives that."""
+        if not self.settings["projects.folders"]:
+            return self.project.id
+        from harnez.core.folder_patterns import mapped_project
+
+        chosen = os.path.expanduser(
+            mapped_project(self.cwd, self.settings["projects.folders"]) or ""
+        )
+        return (
+            find_project(chosen).id if os.path.isabs(chosen) else chosen.lower() or self.project.id
+        )
+
+    def redact(self, text: str, limit: int, values: Sequence[str] = ()) -> str:
+        """Redact `text` and cut it to about `limit` characters, keeping its start and end.
+
+        `values` come from `values_in`, and are masked too.
+        """
+        how = (self.settings.patterns, values, _value_key() if values else b"")
         head, tail = limit // 3, limit - limit // 3
         if len(text) > limit + 2 * _REDACTION_MARGIN:
-            first = redact(text[: head + _REDACTION_MARGIN], patterns)
-            last = redact(text[-tail - _REDACTION_MARGIN :], patterns)
+            first = redact(text[: head + _REDACTION_MARGIN], *how)
+            last = redact(text[-tail - _REDACTION_MARGIN :], *how)
             return first[:head] + CUT + last[-tail:]
-        text = redact(text, patterns)
+        text = redact(text, *how)
         return text if len(text) <= limit else text[:head] + CUT + text[-tail:]
 
-    def redact_error(self, text: str) -> str | None:
+    def values_in(self, command: str) -> list[str]:
+        """Return the fingerprints of a command's secrets, which are safe to store."""
+        reach = MAX_COMMAND_CHARS + _REDACTION_MARGIN
+        ends = [command] if len(command) < 2 * reach else [command[:reach], command[-reach:]]
+        values = [value for end in ends for value in secret_values(end, self.settings.patterns)]
+        return fingerprints(values, _value_key()) if values else []
+
+    def redact_error(self, text: str, values: Sequence[str] = ()) -> str | None:
         """Errors quote their commands, so they are not kept where commands are not."""
         if not self.settings["privacy.store_commands"]:
             return None
-        return self.redact(text.strip(), MAX_ERROR_CHARS) or None
+        return self.redact(text.strip(), MAX_ERROR_CHARS, values) or None
+
+    def session_name(self, session: Session) -> str:
+        """Return the id under which a session is stored. One that a person chose is redacted."""
+        name = session.id[:MAX_NAME_CHARS]
+        if session.id == session.own:
+            return name
+        return masked_session(name, self.redact_name(name))
 
     def redact_name(self, name: str) -> str:
         """As `redact`, for short texts that come up again and again."""
@@ -92,7 +130,7 @@ class ProjectContext:
             "id": random_id(),
             "kind": kind,
             "ts": now(),
-            "session_id": session.id[:MAX_NAME_CHARS],
+            "session_id": self.session_name(session),
             "host_session": session.own if session.own != session.id else None,
             "agent": session.agent,
             "source": source,
@@ -101,3 +139,12 @@ class ProjectContext:
             "project_id": self.project.id,
             "tracked": self.tracked,
         }
+
+
+def masked_session(name: str, redacted: str) -> str:
+    """Sessions that are masked alike must stay apart."""
+    return name if redacted == name else f"{redacted}-{digest(name)[:8]}"
+
+
+def _value_key() -> bytes:
+    return store_key() or _PASSING_KEY

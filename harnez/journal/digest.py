@@ -12,11 +12,16 @@ _keys: dict[str, bytes] = {}
 
 
 def digest(text: str) -> str:
+    # Without the key a short password could be found by trying, so then nothing is hashed.
+    return short_hash(text.strip(), key=key) if (key := store_key()) else ""
+
+
+def store_key() -> bytes:
+    """Return nothing where it can be neither read nor made, as in a sandbox."""
     path = paths.in_store(store_files.KEY)
     if path not in _keys:
         _keys[path] = _read_or_make_key(path)
-    # Without the key a short password could be found by trying, so then nothing is hashed.
-    return short_hash(text.strip(), key=_keys[path]) if _keys[path] else ""
+    return _keys[path]
 
 
 def _read_or_make_key(path: str) -> bytes:

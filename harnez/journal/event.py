@@ -8,6 +8,7 @@ microseconds since 1970.
 from typing import Literal, Required, TypedDict
 
 Status = Literal["ok", "benign", "failed", "timeout", "denied", "cancelled"]
+Result = Literal["failed", "passed"]
 Kind = Literal["call", "rating", "heartbeat", "session", "check"]
 Source = Literal["wrapper", "exec", "hook", "transcript", "record", "rate", "check"]
 """`wrapper` is harnez running a command on a host's behalf; `exec` is a typed `harnez exec`."""
@@ -40,6 +41,21 @@ class _Call(TypedDict, total=False):
     expected: bool | None
     """A failure was declared to be expected."""
     ticket: str | None
+    host_call_id: str | None
+    waited: bool | None
+    """It waited for a person, so the time from its start to its end is no run time."""
+    remote: str | None
+    """The repository's URL, where the transcript gives it. Stored as `Project.remote`."""
+    file: str | None
+    """The path that a read, edit or write was about."""
+    request: str | None
+    """Names the model request that made the call. Its calls share the tokens below."""
+    input_tokens: int | None
+    """Of the whole request, without those read from or written to a cache."""
+    cache_read_tokens: int | None
+    cache_write_tokens: int | None
+    output_tokens: int | None
+    """With reasoning. Where several observations give a request's counts, the highest count."""
 
 
 class Observation(_Call, total=False):
@@ -49,27 +65,16 @@ class Observation(_Call, total=False):
     time and `command` (or `identity`).
     """
 
-    host_call_id: str | None
     identity: str | None
     """For a call without a command: text that every source agrees on."""
     session_id: str | None
     output: str | None
-    """Of a shell call that exited 0. Only a failure summary in it is kept."""
+    """Of a shell call that exited 0. It is kept only where it shows a failure."""
+    statuses: list[list[int]] | None
+    """The exit statuses of each pipeline that ran, where the shell reported them."""
     branch: str | None
-    remote: str | None
-    """The repository's URL, where the transcript gives it."""
     seen_at: int | None
     """The time of an observation that is neither a start nor an end, such as one of tokens."""
-    file: str | None
-    """The path that a read, edit or write was about."""
-    request: str | None
-    """Names the model request that made the call. Its calls share the tokens below evenly."""
-    input_tokens: int | None
-    """Of the whole request, without those read from or written to a cache."""
-    cache_read_tokens: int | None
-    cache_write_tokens: int | None
-    output_tokens: int | None
-    """With reasoning. Where several observations give a request's counts, the highest count."""
 
 
 class Event(_Call, total=False):
@@ -100,21 +105,33 @@ class Event(_Call, total=False):
     """The `Host.version` that read it; absent for 1."""
     recording: bool | None
     """harnez was installed when the call was made."""
+    on_branch: bool
+    """The session started in this folder, on a git branch."""
+
+    # Of a call whose exit status hides a step's. With a failure, `error` has part of the output.
+    output_result: Result
+    """What the output showed."""
+    status_result: Result
+    """What the shell reported."""
     suspect: str | None
-    """The failure summary in the output, which itself is not stored."""
+    """One line that shows the failure."""
 
     # Only where the command is not stored whole, so that they cannot be derived from it.
     # `shell.classify.CommandFacts` describes them.
     facts_version: int
     """The `DERIVATION_VERSION` that made them; absent for 1."""
     program: str | None
+    task: str | None
     exit_masked: bool
     one_is_answer: bool
+    two_is_answer: bool
+    silent_one_is_answer: bool
     runs_exec: bool
     runs_rate: bool
     only_rates: bool
     effect: str | None
     is_check: bool
+    check_kind: str | None
 
     # Of a rating.
     score: int

@@ -108,7 +108,7 @@ def _observation(call: ReportedCall) -> Observation:
         length = round(call.duration_ms * 1000)
         ended = ended or (started + length if started else now())
         started = started or ended - length
-    elif status and call.id:  # Its start may have come in an earlier line.
+    elif status and call.id and not started:  # Its start may have come in an earlier line.
         ended = ended or now()
     return {
         "host_call_id": call.id,

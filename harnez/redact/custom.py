@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import re
 import time
+
+from harnez.config.pattern_size import is_too_large
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +16,6 @@ if TYPE_CHECKING:
 
 PATTERNS_TIMEOUT = 0.25
 """Processor time for all patterns on one text. Waiting for a busy machine does not count."""
-MAX_PATTERN_CHARS = 100_000
-"""Characters, with each counted repeat written out, which is how `regex` compiles it."""
-
-_PART = r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{\s*(\d[\d\s]{0,20})[\d\s,]*\}|."
 
 
 class CustomPatterns:
@@ -53,24 +50,3 @@ class CustomPatterns:
             except MemoryError:
                 break
         raise TimeoutError
-
-
-def is_too_large(pattern: str) -> bool:
-    """Say whether compiling `pattern`, which no timeout covers, would take too long."""
-    if len(pattern) > MAX_PATTERN_CHARS:
-        return True
-    if "{" not in pattern:
-        return False
-    groups, last = [0], 0  # The size of each open group, and of what a repeat would apply to.
-    for part in re.finditer(_PART, pattern):
-        if part[0] == "(":
-            groups.append(0)
-            continue
-        if count := part[1]:
-            last *= max(int("".join(count.split())) - 1, 0)
-        else:
-            last = groups.pop() if part[0] == ")" and len(groups) > 1 else 1
-        groups[-1] += last
-        if groups[-1] > MAX_PATTERN_CHARS:
-            return True
-    return False

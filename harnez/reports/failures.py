@@ -9,10 +9,12 @@ from harnez.store.filters import Filters
 from harnez.store.queries import filtered, former_signatures
 from harnez.store.sql import Connection, Row, Table, limit_clause
 
+_COUNT = "failure_count + hidden_failure_count DESC"
 ORDERS = {
-    "time": "lost_ms DESC, failure_count DESC",
-    "count": "failure_count DESC, lost_ms DESC",
-    "sessions": "session_count DESC, failure_count DESC",
+    "tokens": f"lost_tokens DESC NULLS LAST, {_COUNT}, lost_ms DESC",
+    "time": f"lost_ms DESC, {_COUNT}",
+    "count": f"{_COUNT}, lost_ms DESC",
+    "sessions": f"session_count DESC, {_COUNT}",
     "recent": "last_seen_at DESC",
 }
 _WEEK = timedelta(days=7)
@@ -20,11 +22,13 @@ _MICROSECOND = timedelta(microseconds=1)
 _SHOWN = 5
 
 
-def ranked_failures(db: Connection, filters: Filters, limit: int = 0, by: str = "time") -> Table:
+def ranked_failures(
+    db: Connection, filters: Filters, limit: int = 0, by: str = "tokens", *, flaky: bool = False
+) -> Table:
     """Return the rows of `failure_signatures`, the costliest first; a `limit` of 0 is all."""
     _set_trend(db, filters)
-    query = f"FROM internal.failure_signatures($filters) ORDER BY {ORDERS[by]}, signature"
-    return filtered(db, filters, f"{query} {limit_clause(limit)}")
+    query = f"FROM internal.failure_signatures($filters) WHERE flaky_count >= {int(flaky)}"
+    return filtered(db, filters, f"{query} ORDER BY {ORDERS[by]}, signature {limit_clause(limit)}")
 
 
 def suspected_programs(db: Connection, filters: Filters, limit: int = 0) -> list[Row]:
@@ -68,8 +72,13 @@ def one_failure(db: Connection, filters: Filters, wanted: str) -> Row:
         "FROM internal.failure_resolutions($filters) GROUP BY ALL ORDER BY count DESC, name",
     )
     calls = about(
-        "SELECT id, started_at, session_id, project, agent, tool, command, duration_ms, error "
+        "SELECT id, started_at, session_id, project, agent, tool, command, duration_ms, error, "
+        "task, target, masked_result "
         f"FROM internal.public_calls($filters) ORDER BY started_at DESC, id LIMIT {_SHOWN}",
+    )
+    targets = about(
+        "SELECT target, count(*) AS failure_count FROM internal.failure_resolutions($filters) "
+        f"WHERE target IS NOT NULL GROUP BY ALL ORDER BY failure_count DESC, target LIMIT {_SHOWN}",
     )
     counts = {entry["name"]: entry["count"] for entry in resolutions}
     # Better rules may have split the failures that had one id.
@@ -77,7 +86,7 @@ def one_failure(db: Connection, filters: Filters, wanted: str) -> Row:
         now for old, now in former_signatures(db) if old == wanted.lower() and now != signature
     ]
     details = {"resolutions": counts, "fixes": fixes, "latest_calls": calls}
-    return {**row, **details, "other_signatures": others}
+    return {**row, **details, "other_signatures": others, "targets": targets}
 
 
 def _find(db: Connection, filters: Filters, wanted: str) -> str:

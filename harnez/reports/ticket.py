@@ -13,7 +13,7 @@ from harnez.store.sql import Connection, Row
 CHECK_STATUS = {
     "passed": "The last test or build passed, and nothing was edited after it.",
     "failed": "The last test or build failed.",
-    "suspected": "The last test or build exited 0, but its output reports a failure.",
+    "suspected": "The last test or build exited 0, but a step of it failed.",
     "masked": "The last test or build proves nothing: a pipe, ; or || dropped its exit status.",
     "unfinished": "The last test or build has not been seen to end.",
     "stale": "Files were edited after the last test or build.",
@@ -24,7 +24,7 @@ _RATINGS = """
     SELECT rated_at, ratings.tool, ratings.score, summary, call_id
     FROM ratings LEFT JOIN (FROM calls WHERE ticket = $ticket) AS call ON call.id = call_id
     WHERE ratings.ticket = $ticket AND internal.matches(
-        $filters, coalesce(started_at, rated_at), ratings.tool, program, ratings.agent, model,
+        $filters, coalesce(started_at, rated_at), ratings.tool, program, task, ratings.agent, model,
         ratings.session_id, ratings.project, ratings.project_id, ratings.ticket, signature
     )
     ORDER BY rated_at DESC, call_id

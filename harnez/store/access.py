@@ -49,7 +49,9 @@ def _current_backlog(among: list[Source] | None) -> Backlog:
         if db is not None and _is_up_to_date(db):
             return backlog(db, among)
     from harnez.store.ingest.upgrade import upgrade_rows
+    from harnez.store.redaction.upgrade import redact_store
 
+    redact_store()
     upgrade_rows()
     with writing() as db:
         return backlog(db, among)

@@ -48,6 +48,11 @@ class Cursor:
     read_before: int = 0
     """How far an earlier version had read."""
 
+    def without_state(self) -> "Cursor":
+        """The file still counts as read. If it grows, it is read from the start."""
+        read_before = max(self.position, self.read_before)
+        return replace(self, position=0, fingerprint="", state="{}", read_before=read_before)
+
 
 def key_of(path: str) -> str:
     """A transcript's path names its project and session, and must not outlast `harnez forget`.

@@ -7,7 +7,7 @@ from harnez.core.durations import parse_duration
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
 
-STATS_KEYS = ("tool", "program", "ticket", "project", "agent", "model", "session", "day")
+STATS_KEYS = ("tool", "program", "task", "ticket", "project", "agent", "model", "session", "day")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Filters:
     project_id: str | None = None
     ticket: str | None = None
     signature: str | None = None
+    task: str | None = None
 
 
 def parse_time(text: str, flag: str, *, end_of_day: bool = False) -> datetime:

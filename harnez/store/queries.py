@@ -1,7 +1,7 @@
 """The questions behind `stats`, `log`, `show` and `sql`."""
 
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import duckdb
 
@@ -9,6 +9,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
 from harnez.store.filters import Filters
 from harnez.store.schema import views
+from harnez.store.session_ids import full_session_id
 from harnez.store.sql import Connection, Row, Table, limit_clause, scalar, select, select_table
 
 _KEY_COLUMNS = {
@@ -16,12 +17,22 @@ _KEY_COLUMNS = {
     "session": "session_id",
     "day": "started_at::DATE AS day",
 }
-METRICS = "unnest(internal.metrics(outcome, rateable, score, exit_masked))"
-_WEIGHTED_METRICS = "unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))"
+METRICS = """
+    unnest(internal.metrics(outcome, rateable, score, exit_masked)),
+    unnest(internal.losses(outcome, masked_result, tokens, cost_usd))
+"""
+_WEIGHTED_METRICS = """
+    unnest(internal.metrics(outcome, rateable, score, exit_masked, weight)),
+    unnest(internal.losses(outcome, masked_result, tokens, cost_usd, weight))
+"""
+_WORST_FIRST = "failure_count + hidden_failure_count DESC, true_failure_rate DESC, call_count DESC"
+_ADDED_TO_CALLS = "task, target, masked_result, masked_evidence, tokens, cost_usd"
 
 
 def filtered(db: Connection, filters: Filters, query: str, **parameters: object) -> Table:
     """Run a query that passes `$filters` to the table macros of sql/filters.sql and sql/views."""
+    if filters.session:
+        filters = replace(filters, session=full_session_id(db, filters.session))
     return select_table(db, query, {"filters": asdict(filters), **parameters})
 
 
@@ -32,10 +43,10 @@ def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
     return filtered(db, filters, f"SELECT {_WEIGHTED_METRICS} FROM ({_counted(filters)})")
 
 
-def worst_programs(db: Connection, filters: Filters, limit: int) -> list[Row]:
-    """A call without a program stands under its tool's name."""
-    rows = _grouped(db, filters, "coalesce(program, tool) AS name", None)[1]
-    return [row for row in rows[:limit] if row["failure_count"]]
+def worst_tasks(db: Connection, filters: Filters, limit: int) -> list[Row]:
+    """A call without a task stands under its tool's name."""
+    rows = _grouped(db, filters, "coalesce(task, tool) AS name", None)[1]
+    return [row for row in rows[:limit] if row["true_failure_rate"]]
 
 
 def _counted(filters: Filters, *keys: str) -> str:
@@ -44,10 +55,10 @@ def _counted(filters: Filters, *keys: str) -> str:
         weight, source = "count(*)", "calls_and_ratings"
     else:
         weight, source = "sum(weight)", "daily_counts"
-    columns = ", ".join([*keys, "outcome, rateable, score, exit_masked"])
+    columns = ", ".join([*keys, "outcome, rateable, score, exit_masked, masked_result"])
     return (
-        f"SELECT {columns}, {weight} AS weight FROM internal.{source}_matching($filters) "
-        "GROUP BY ALL"
+        f"SELECT {columns}, {weight} AS weight, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd "
+        f"FROM internal.{source}_matching($filters) GROUP BY ALL"
     )
 
 
@@ -58,7 +69,7 @@ def _grouped(db: Connection, filters: Filters, keys: str, order: str | None) -> 
         filters,
         f"FROM (SELECT {names}, {_WEIGHTED_METRICS} FROM ({_counted(filters, keys)}) "
         f"GROUP BY {names}) "
-        f"ORDER BY {order or 'failure_count DESC, failure_rate DESC, call_count DESC, 1, 2'}",
+        f"ORDER BY {order or _WORST_FIRST}, 1, 2",
     )
 
 
@@ -69,7 +80,7 @@ def latest_calls(
     if unrated:
         condition = "internal.is_unrated_failure(outcome, rateable, score)"
     else:
-        condition = "internal.is_failure(outcome)" if failed else "true"
+        condition = "signature IS NOT NULL" if failed else "true"
     query = f"FROM internal.public_calls($filters) WHERE {condition} ORDER BY started_at DESC, id"
     return filtered(db, filters, f"{query} {limit_clause(limit)}")
 
@@ -94,7 +105,8 @@ def one_call(db: Connection, call_id: str) -> Row:
     """Return a call with its rating's summary. Any id that it ever had will do."""
     rows = select(
         db,
-        "SELECT calls.*, ratings.summary FROM calls LEFT JOIN ratings ON call_id = calls.id "
+        f"SELECT calls.* EXCLUDE ({_ADDED_TO_CALLS}), ratings.summary, {_ADDED_TO_CALLS} "
+        "FROM calls LEFT JOIN ratings ON call_id = calls.id "
         "WHERE calls.id = (SELECT min(id) FROM internal.calls WHERE id = $1 OR $1 IN aliases)",
         [call_id.strip().lower()],
     )

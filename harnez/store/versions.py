@@ -1,10 +1,14 @@
-"""Tell whether a store's rows were made by this harnez's adapters and derivation rules."""
+"""Tell whether a store's rows were made by this harnez's adapters and rules."""
 
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import adapters
 from harnez.hosts.base import Host
+from harnez.redact import REDACTION_VERSION
+from harnez.store.project_map import MAP_KEY, map_stamp
 from harnez.store.schema import read_meta
 from harnez.store.sql import Connection, scalar
+
+REDACTION_KEY = "redaction"
 
 
 def outdated_adapters(db: Connection) -> list[Host]:
@@ -15,4 +19,14 @@ def outdated_adapters(db: Connection) -> list[Host]:
 
 def has_outdated_rows(db: Connection) -> bool:
     query = "SELECT count(*) FROM internal.sessions WHERE derivation_version < ?"
-    return bool(scalar(db, query, [DERIVATION_VERSION]) or outdated_adapters(db))
+    is_outdated = scalar(db, query, [DERIVATION_VERSION]) or outdated_adapters(db)
+    return bool(is_outdated or has_outdated_map(db) or redaction_version(db) < REDACTION_VERSION)
+
+
+def has_outdated_map(db: Connection) -> bool:
+    return read_meta(db).get(MAP_KEY, "") != map_stamp()
+
+
+def redaction_version(db: Connection) -> int:
+    """Return the `REDACTION_VERSION` that all stored text has been through."""
+    return int(read_meta(db).get(REDACTION_KEY, 1))

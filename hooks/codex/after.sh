@@ -9,3 +9,4 @@ case $payload in
   tail -n 8 "$transcript" 2>/dev/null | grep -q '"id":"'"$call"'".*"exit_code":0,' && session_id=$first
   ;;
 esac
+[ -n "$session_id" ] && may_hide_failure tool_response 2>/dev/null && session_id=

@@ -9,3 +9,4 @@ case $payload in
   ;;
 *'"toolName":"'*) exit 0 ;;
 esac
+[ -n "$session_id" ] && may_hide_failure toolResult 2>/dev/null && session_id=

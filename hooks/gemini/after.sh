@@ -6,3 +6,4 @@ case $payload in
 *'"tool_name":"run_shell_command"'*) session_id=${GEMINI_SESSION_ID-} ;;
 *'"tool_name":"'*) exit 0 ;;
 esac
+[ -n "$session_id" ] && may_hide_failure tool_response 2>/dev/null && session_id=

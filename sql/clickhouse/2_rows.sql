@@ -32,18 +32,18 @@ GLOBAL LEFT JOIN (
 ) AS rating ON rating.call_id = call.id;
 
 CREATE OR REPLACE VIEW calls_between AS
-SELECT * EXCEPT (resolution) FROM rated_calls_between(first = {first:Date}, last = {last:Date});
+SELECT * EXCEPT (resolution, is_timed) FROM rated_calls_between(first = {first:Date}, last = {last:Date});
 
 -- The calls, and beside them the ratings that attach to none, which have no outcome.
 CREATE OR REPLACE VIEW scored_between AS
 SELECT
     toDate(started_at) AS day, session_id, agent, model, project, project_id, tool, program, ticket,
-    outcome, rateable, score, exit_masked
+    outcome, rateable, score, exit_masked, task, masked_result, tokens, cost_usd
 FROM calls_between(first = {first:Date}, last = {last:Date})
 UNION ALL
 SELECT
     toDate(rated_at), session_id, agent, NULL, project, project_id, tool, NULL, ticket,
-    '', false, score, false
+    '', false, score, false, NULL, NULL, NULL, NULL
 FROM ratings_between(first = {first:Date}, last = {last:Date}) WHERE call_id IS NULL;
 
 CREATE OR REPLACE VIEW calls AS

@@ -4,7 +4,8 @@
 CREATE OR REPLACE VIEW metrics_between AS
 WITH
     outcome IN ('failed', 'timeout') AS is_failure,
-    outcome IN ('ok', 'benign', 'expected', 'failed', 'timeout') AS is_counted
+    outcome IN ('ok', 'benign', 'expected', 'failed', 'timeout') AS is_counted,
+    coalesce(masked_result = 'failed', false) AS is_hidden
 SELECT
     {by:Identifier} AS first_key,
     {then_by:Identifier} AS second_key,
@@ -16,7 +17,11 @@ SELECT
     unrated_failure_count / nullIf(rateable_failure_count, 0) AS unrated_failure_rate,
     countIf(coalesce(score <= 3, false) AND NOT is_failure) AS miss_count,
     avg(score) AS avg_score,
-    countIf(exit_masked AND is_counted) AS masked_count
+    countIf(exit_masked AND is_counted) AS masked_count,
+    countIf(is_hidden) AS hidden_failure_count,
+    (failure_count + hidden_failure_count) / nullIf(call_count, 0) AS true_failure_rate,
+    if(true_failure_rate > 0, sumIf(tokens, is_failure OR is_hidden), 0) AS lost_tokens,
+    if(true_failure_rate > 0, round(sumIf(cost_usd, is_failure OR is_hidden), 6), 0) AS lost_usd
 FROM scored_between(first = {first:Date}, last = {last:Date})
 GROUP BY first_key, second_key;
 
@@ -49,6 +54,10 @@ CREATE OR REPLACE VIEW failure_rates_by_session AS
 SELECT first_key AS session_id, * EXCEPT (first_key, second_key)
 FROM metrics(by = 'session_id', then_by = 'session_id');
 
+CREATE OR REPLACE VIEW failure_rates_by_task AS
+SELECT first_key AS task, * EXCEPT (first_key, second_key)
+FROM metrics(by = 'task', then_by = 'task');
+
 CREATE OR REPLACE VIEW failure_rates_by_ticket AS
 SELECT first_key AS ticket, * EXCEPT (first_key, second_key)
 FROM metrics(by = 'ticket', then_by = 'ticket');
@@ -60,6 +69,9 @@ FROM metrics(by = 'tool', then_by = 'tool');
 CREATE OR REPLACE VIEW unrated_failures AS
 SELECT * FROM calls WHERE outcome IN ('failed', 'timeout') AND rateable AND score IS NULL;
 
+CREATE OR REPLACE VIEW suspected_failures AS
+SELECT * FROM calls WHERE masked_result = 'failed';
+
 -- The figures of sql/views/failure_signatures.sql, without its trend, fixes and summaries.
 CREATE OR REPLACE VIEW failure_signatures AS
 SELECT
@@ -68,12 +80,18 @@ SELECT
         min(call.signature_text), concat(min(coalesce(program, tool)), ': ', min(call.failure_class))
     ) AS signature_text,
     min(call.failure_class) AS failure_class,
-    count() AS failure_count,
+    countIf(outcome IN ('failed', 'timeout')) AS failure_count,
     uniqExact(session_id) AS session_count,
-    coalesce(sum(duration_ms), 0) AS lost_ms,
+    toInt64(sum(least(
+        coalesce(duration_ms, 0),
+        greatest(if(coalesce(is_timed, false), 600, 120), coalesce(timeout_s + 10, 0)) * 1000
+    ))) AS lost_ms,
     count(resolution) AS resolved_count,
     min(started_at) AS first_seen_at,
-    max(started_at) AS last_seen_at
+    max(started_at) AS last_seen_at,
+    count() - failure_count AS hidden_failure_count,
+    sum(tokens) AS lost_tokens,
+    round(sum(cost_usd), 6) AS lost_usd
 FROM rated_calls_between(first = '1970-01-01', last = '2149-01-01') AS call
 WHERE signature IS NOT NULL
 GROUP BY signature;

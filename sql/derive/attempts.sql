@@ -17,7 +17,8 @@ attempts AS (
 SELECT
     session_id, project_id, id, began, coalesce(ended, began), coalesce(program, tool),
     CASE WHEN tool = 'Bash' THEN coalesce(command, digest, id) ELSE tool END,
-    command, cwd, internal.is_pass(outcome, exit_masked), outcome IN ('ok', 'unknown'),
+    command, cwd, internal.is_pass(outcome, exit_masked, masked_result),
+    outcome IN ('ok', 'unknown') AND signature IS NULL,
     effect, coalesce(signature, ''), signature_text, failure_class
 FROM attempts
 WHERE effect IS NOT NULL OR program = 'cd' OR takes_any_program OR coalesce(program, tool) IN names

@@ -3,6 +3,10 @@
 CREATE OR REPLACE TEMP VIEW classified AS
 SELECT event.* REPLACE (
     if(keeps_facts, event.program, known.program) AS program,
+    if(keeps_facts, coalesce(event.task, event.program), known.task) AS task,
+    if(keeps_facts, event.two_is_answer, known.two_is_answer) AS two_is_answer,
+    if(keeps_facts, event.silent_one_is_answer, known.silent_one_is_answer) AS silent_one_is_answer,
+    if(keeps_facts, event.check_kind, known.check_kind) AS check_kind,
     if(keeps_facts, event.exit_masked, known.exit_masked) AS exit_masked,
     if(keeps_facts, event.one_is_answer, known.one_is_answer) AS one_is_answer,
     if(keeps_facts, event.runs_exec, known.runs_exec) AS runs_exec,

@@ -26,12 +26,22 @@ folded AS (
         coalesce(arg_min(started_at, rank), min(ended_at), min(ts)) AS began,
         min(ended_at) FILTER (NOT is_inner) AS ended,
         arg_min(duration_ms, rank) FILTER (NOT is_inner) AS duration_ms,
+        coalesce(bool_or(waited), false) AS waited,
+        arg_min(host_call_id, rank) AS host_call_id,
         arg_min(subagent_id, rank) AS subagent_id,
         arg_min(agent, rank) AS agent,
         arg_min(model, rank) AS model,
-        arg_min(project, rank) AS project,
-        arg_min(project_id, rank) AS project_id,
+        arg_min(project, rank) AS seen_project,
+        arg_min(project_id, rank) AS seen_project_id,
         arg_min(cwd, rank) AS cwd,
+        arg_min(file, rank) AS file,
+        min(request) AS request,
+        max(input_tokens) AS input_tokens,
+        max(cache_read_tokens) AS cache_read_tokens,
+        max(cache_write_tokens) AS cache_write_tokens,
+        max(output_tokens) AS output_tokens,
+        arg_min(task, rank) AS task,
+        arg_min(check_kind, rank) AS check_kind,
         arg_min(tool, rank) AS tool,
         arg_min(program, rank) AS program,
         arg_min(command, rank) AS command,
@@ -45,6 +55,10 @@ folded AS (
             arg_min(error, rank) FILTER (source NOT IN ('wrapper', 'exec')), arg_min(error, rank)
         ) AS error,
         arg_min(suspect, rank) AS suspect,
+        arg_min(status_result, rank) AS status_result,
+        -- Format 1 kept only the line that shows a failure.
+        coalesce(arg_min(output_result, rank), if(count(suspect) > 0, 'failed', NULL))
+            AS output_result,
         -- Ctrl-B lifts a limit after the watchdog has recorded it, so here the last word counts.
         arg_max(
             {'seconds': timeout_s, 'source': timeout_source}, (NOT is_inner, ts, -rank)
@@ -56,9 +70,13 @@ folded AS (
         coalesce(bool_or(expected), false) AS expected,
         coalesce(arg_min(exit_masked, rank), false) AS exit_masked,
         coalesce(arg_min(one_is_answer, rank), false) AS one_is_answer,
+        coalesce(arg_min(two_is_answer, rank), false) AS two_is_answer,
+        coalesce(arg_min(silent_one_is_answer, rank), false) AS silent_one_is_answer,
         coalesce(bool_or(runs_rate), false) AS runs_rate,
         coalesce(arg_min(only_rates, rank), false) AS only_rates,
         bool_or(source = 'wrapper') AS did_run,
+        count(command) > 0 AND bool_or(status IS NOT NULL AND source IN ('hook', 'transcript'))
+            AS would_keep_error,
         -- A command may go on after Esc. Its transcript then tells of a second, real end.
         coalesce(
             max(ts) FILTER (source = 'transcript' AND status <> 'cancelled' AND exit_code IS NOT NULL)
@@ -84,7 +102,12 @@ decided AS (
             WHEN 'cancelled' IN statuses AND NOT went_on THEN 'cancelled'
             WHEN status = 'ok' THEN 'ok'
             WHEN status IS NULL OR status = 'denied' THEN 'unknown'
-            WHEN 'benign' IN statuses OR (one_is_answer AND exit_code = 1) THEN 'benign'
+            WHEN 'benign' IN statuses THEN 'benign'
+            WHEN exit_code = 1 AND one_is_answer THEN 'benign'
+            WHEN exit_code = 2 AND two_is_answer THEN 'benign'
+            -- Where no source could have stored an error, its absence says nothing.
+            WHEN exit_code = 1 AND silent_one_is_answer AND error IS NULL AND would_keep_error
+                THEN 'benign'
             ELSE 'failed'
         END AS ending
     FROM folded
@@ -92,8 +115,18 @@ decided AS (
 )
 SELECT
     decided.* EXCLUDE (statuses),
+    coalesce(folders.project, decided.seen_project) AS project,
+    coalesce(folders.project_id, decided.seen_project_id) AS project_id,
+    folders.root,
+    CASE WHEN exit_masked AND ending IN ('ok', 'benign') THEN
+        nullif(coalesce(status_result, output_result), if(expected, 'failed', ''))
+    END AS masked_result,
+    CASE WHEN masked_result IS NOT NULL THEN if(status_result IS NULL, 'output', 'status') END
+        AS masked_evidence,
     coalesce(chosen_session, session_name, own_session) AS session_id,
     CASE
         WHEN expected AND ending IN ('failed', 'timeout', 'benign') THEN 'expected' ELSE ending
     END AS outcome
-FROM decided LEFT JOIN named_sessions USING (own_session);
+FROM decided
+LEFT JOIN named_sessions USING (own_session)
+LEFT JOIN internal.folders USING (cwd, seen_project_id);

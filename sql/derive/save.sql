@@ -3,9 +3,13 @@
 CREATE OR REPLACE TEMP TABLE new_ratings AS
 SELECT *, hash(*COLUMNS(*)) AS row_hash FROM (
     SELECT
-        id, make_timestamp(ts) AS rated_at, session_id, agent, project, project_id, tool, score,
-        summary, attached.ticket, attached.call_id, target
+        id, make_timestamp(ts) AS rated_at, session_id, agent,
+        coalesce(folders.project, gathered.project) AS project,
+        coalesce(folders.project_id, gathered.project_id) AS project_id,
+        tool, score, summary, attached.ticket, attached.call_id, target
     FROM gathered JOIN attached USING (id)
+    LEFT JOIN internal.folders
+        ON folders.cwd = gathered.cwd AND seen_project_id = gathered.project_id
     WHERE kind = 'rating'
 );
 
@@ -30,7 +34,13 @@ SELECT *, hash(*COLUMNS(*)) AS row_hash FROM (
         cwd,
         call.tool,
         program,
+        task,
         command,
+        -- A worktree inside the repository has the same files.
+        CASE WHEN starts_with(file, root || '/') THEN
+            regexp_replace(file[length(root) + 2:], '^[.]([a-z]+/)?worktrees/[^/]+/', '')
+        ELSE file END AS target,
+        host_call_id,
         CASE WHEN call.tool <> 'Bash' THEN 'tool' WHEN expected THEN 'shell-expected' ELSE 'shell' END
             AS call_type,
         outcome,
@@ -38,26 +48,40 @@ SELECT *, hash(*COLUMNS(*)) AS row_hash FROM (
         ending = 'timeout' AS timed_out,
         if(outcome = 'denied', NULL, time_limit.seconds) AS timeout_s,
         if(outcome = 'denied', NULL, time_limit.source) AS timeout_source,
-        coalesce(duration_ms, CASE WHEN ended >= call.began THEN (ended - call.began) // 1000 END)
-            AS duration_ms,
-        CASE WHEN outcome <> 'ok' THEN error END AS error,
+        CASE
+            WHEN duration_ms IS NOT NULL THEN duration_ms
+            WHEN waited OR ended < call.began THEN NULL
+            -- No file takes half a minute to read or write; someone was asked for approval.
+            WHEN file IS NOT NULL AND ended - call.began > 30e6 THEN NULL
+            ELSE (ended - call.began) // 1000
+        END AS duration_ms,
+        call.duration_ms IS NOT NULL AS is_timed,
+        tokens,
+        cost_usd,
+        CASE
+            WHEN masked_result = 'failed' THEN coalesce(error, suspect)
+            WHEN outcome <> 'ok' THEN error
+        END AS error,
         coalesce(rating.ticket, own_ticket, last_ticket) AS ticket,
         rating.score,
         tracked AND (seen_live OR recording) AS rateable,
         exit_masked,
+        masked_result,
+        masked_evidence,
         signature,
         former_signatures,
         signature_text,
         failure_class,
-        CASE WHEN exit_masked AND outcome = 'ok' THEN suspect END AS suspect,
-        -- A command that edits and then fails has edited all the same.
-        effect IS NOT DISTINCT FROM 'edit'
-            AND if(call.tool = 'Bash', outcome NOT IN ('denied', 'cancelled'), outcome = 'ok')
-            AS is_edit,
+        CASE WHEN masked_result = 'failed' THEN suspect END AS suspect,
+        internal.is_edit(effect, call.tool, outcome) AS is_edit,
         is_check,
+        check_kind,
         recovery_ms,
         resolution,
         fix,
+        fix_kind,
+        fix_value,
+        origins.origin,
         aliases,
         adapter_version,
         facts_version
@@ -65,6 +89,8 @@ SELECT *, hash(*COLUMNS(*)) AS row_hash FROM (
     LEFT JOIN new_ratings AS rating ON rating.call_id = call.id
     LEFT JOIN signed ON signed.id = call.id
     LEFT JOIN resolved ON resolved.id = call.id
+    LEFT JOIN origins ON origins.id = call.id
+    LEFT JOIN costs ON costs.id = call.id
     ASOF LEFT JOIN tickets ON tickets.session_id = call.session_id AND tickets.began <= call.began
 );
 
@@ -92,13 +118,15 @@ WHERE revision >= getvariable('since') AND session_id IN (SELECT session_id FROM
 
 INSERT INTO internal.daily_counts BY NAME
 SELECT
-    * REPLACE (date_trunc('day', started_at) AS started_at),
+    * EXCLUDE (tokens, cost_usd) REPLACE (date_trunc('day', started_at) AS started_at),
     count(*) AS weight,
+    sum(tokens) AS tokens,
+    sum(cost_usd) AS cost_usd,
     getvariable('batch') AS revision
 FROM (
     SELECT
         started_at, session_id, agent, model, project, project_id, tool, program, ticket,
-        outcome, rateable, score, exit_masked
+        task, outcome, rateable, score, exit_masked, masked_result, tokens, cost_usd
     FROM new_calls
     UNION ALL BY NAME
     SELECT rated_at AS started_at, session_id, agent, project, project_id, tool, ticket, score

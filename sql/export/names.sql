@@ -11,6 +11,9 @@ CREATE OR REPLACE TEMP MACRO is_label(name) AS regexp_full_match(name, '[^/\\\pC
 
 CREATE OR REPLACE TEMP MACRO name_only(name) AS if(is_word(name), name, hidden(name));
 
+CREATE OR REPLACE TEMP MACRO task_only(name) AS
+    if(is_word(replace(name, ' ', '-')), name, hidden(name));
+
 CREATE OR REPLACE TEMP MACRO project_only(name) AS if(is_label(name), name, hidden(name));
 
 -- `vendor/model` is a name; a local file of weights and an ARN with its account number are not.

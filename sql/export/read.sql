@@ -29,7 +29,13 @@ FROM (FROM internal.exported_calls WHERE aliases IS NOT NULL) ANTI JOIN internal
 
 CREATE VIEW internal.calls AS
 SELECT call.* EXCLUDE (exporter, exported_at, filename)
-    REPLACE (coalesce(rating.score, call.score) AS score)
+    REPLACE (
+        coalesce(rating.score, call.score) AS score,
+        -- Release 0.1 has none of these columns.
+        coalesce(task, program) AS task,
+        coalesce(masked_result, if(suspect IS NULL, NULL, 'failed')) AS masked_result,
+        coalesce(masked_evidence, if(suspect IS NULL, NULL, 'output')) AS masked_evidence
+    )
 FROM internal.exported_calls AS call
 ANTI JOIN internal.copies USING (id, filename)
 ANTI JOIN internal.merged_away USING (id)
@@ -37,9 +43,12 @@ LEFT JOIN internal.ratings AS rating ON rating.call_id = call.id;
 
 DROP TABLE internal.failures;
 CREATE VIEW internal.failures AS
-SELECT call.*, summary
+SELECT
+    call.* REPLACE (if(masked_result = 'failed', masked_evidence, NULL) AS masked_evidence),
+    summary,
+    internal.lost_ms(duration_ms, is_timed, timeout_s) AS lost_ms
 FROM internal.calls AS call LEFT JOIN internal.ratings ON call_id = call.id
-WHERE signature IS NOT NULL OR suspect IS NOT NULL;
+WHERE internal.is_any_failure(outcome, masked_result);
 
 DROP TABLE internal.daily_counts;
 CREATE VIEW internal.daily_counts AS SELECT *, 1 AS weight FROM internal.calls_and_ratings;

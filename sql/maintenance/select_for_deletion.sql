@@ -8,20 +8,28 @@ UNION
 SELECT coalesce(host_session, session_id) FROM internal.events WHERE kind = 'session'
 GROUP BY ALL HAVING bool_and(session_id = getvariable('session'));
 
+CREATE TEMP VIEW placed_events AS
+SELECT
+    events.rowid AS row_id,
+    events.*,
+    getvariable('project') IN (events.project_id, folders.project_id) AS in_project
+FROM internal.events
+LEFT JOIN internal.folders ON folders.cwd = events.cwd AND seen_project_id = events.project_id;
+
 -- A project's id changes with its remote and when its folder is deleted. Its paths do not.
 CREATE TEMP TABLE chosen_folders AS
-SELECT cwd AS name FROM internal.events WHERE cwd IS NOT NULL
-GROUP BY ALL HAVING bool_and(project_id = getvariable('project'));
+SELECT cwd AS name FROM placed_events WHERE cwd IS NOT NULL
+GROUP BY ALL HAVING bool_and(in_project IS true);
 
 CREATE TEMP VIEW marked_events AS
-SELECT *, coalesce(is_old OR in_session OR project_id = getvariable('project'), false) AS is_chosen
+SELECT *, coalesce(is_old OR in_session OR in_project, false) AS is_chosen
 FROM (
     SELECT
-        rowid AS row_id, *,
+        *,
         coalesce(ended_at, started_at, ts) AS seen_at,
         seen_at < getvariable('before') AS is_old,
         session_id IN (FROM chosen_sessions) OR host_session IN (FROM chosen_sessions) AS in_session
-    FROM internal.events
+    FROM placed_events
 );
 
 CREATE TEMP VIEW marked_calls AS
@@ -66,6 +74,9 @@ WHERE is_chosen
     OR ref IN (FROM deleted_refs)
     OR target IN (FROM deleted_refs)
     OR id IN (SELECT id FROM internal.ratings WHERE call_id IN (FROM deleted_refs));
+
+CREATE TEMP VIEW kept_folders AS
+SELECT DISTINCT cwd, project_id FROM placed_events WHERE row_id NOT IN (SELECT row_id FROM deleted_events);
 
 -- The sessions to derive again, and those of which nothing is left.
 CREATE TEMP TABLE affected_sessions AS

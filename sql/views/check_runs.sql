@@ -8,7 +8,7 @@ WITH runs AS (
             PARTITION BY session_id, project_id, tool ORDER BY ts, id
             ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
         ) AS earlier_passes
-    FROM internal.events
+    FROM internal.events_in_projects
     WHERE kind = 'check'
 )
 SELECT

@@ -1,5 +1,8 @@
 -- How often do each agent's calls fail?
 CREATE OR REPLACE VIEW failure_rates_by_agent AS
-SELECT agent, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
+SELECT
+    agent,
+    unnest(internal.metrics(outcome, rateable, score, exit_masked, weight)),
+    unnest(internal.losses(outcome, masked_result, tokens, cost_usd, weight))
 FROM internal.daily_counts
 GROUP BY agent;

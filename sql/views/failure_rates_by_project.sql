@@ -1,5 +1,8 @@
 -- How often do calls fail in each project?
 CREATE OR REPLACE VIEW failure_rates_by_project AS
-SELECT project, project_id, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
+SELECT
+    project, project_id,
+    unnest(internal.metrics(outcome, rateable, score, exit_masked, weight)),
+    unnest(internal.losses(outcome, masked_result, tokens, cost_usd, weight))
 FROM internal.daily_counts
 GROUP BY project, project_id;

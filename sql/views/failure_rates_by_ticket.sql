@@ -1,5 +1,8 @@
 -- How often do calls fail on each ticket?
 CREATE OR REPLACE VIEW failure_rates_by_ticket AS
-SELECT ticket, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
+SELECT
+    ticket,
+    unnest(internal.metrics(outcome, rateable, score, exit_masked, weight)),
+    unnest(internal.losses(outcome, masked_result, tokens, cost_usd, weight))
 FROM internal.daily_counts
 GROUP BY ticket;

@@ -1,5 +1,8 @@
 -- How often does each tool fail?
 CREATE OR REPLACE VIEW failure_rates_by_tool AS
-SELECT tool, unnest(internal.metrics(outcome, rateable, score, exit_masked, weight))
+SELECT
+    tool,
+    unnest(internal.metrics(outcome, rateable, score, exit_masked, weight)),
+    unnest(internal.losses(outcome, masked_result, tokens, cost_usd, weight))
 FROM internal.daily_counts
 GROUP BY tool;

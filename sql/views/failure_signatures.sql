@@ -1,4 +1,4 @@
--- Which faults cost the most time, are they growing, and what has fixed them?
+-- Which faults cost the most, are they growing, and what has fixed them?
 
 CREATE OR REPLACE MACRO internal.signature_totals(filters) AS TABLE
 SELECT
@@ -7,9 +7,13 @@ SELECT
     coalesce(min(signature_text), concat_ws(': ', min(coalesce(program, tool)), min(failure_class)))
         AS signature_text,
     min(failure_class) AS failure_class,
-    count(*) AS failure_count,
+    count(*) FILTER (masked_evidence IS NULL) AS failure_count,
+    count(masked_evidence) AS hidden_failure_count,
+    sum(tokens)::BIGINT AS lost_tokens,
+    round(sum(cost_usd), 6) AS lost_usd,
+    count(*) FILTER (origin = 'flaky') AS flaky_count,
     count(DISTINCT session_id) AS session_count,
-    coalesce(sum(duration_ms), 0)::BIGINT AS lost_ms,
+    coalesce(sum(lost_ms), 0)::BIGINT AS lost_ms,
     count(*) FILTER (internal.spans_ago(started_at) = 0) AS recent_count,
     count(*) FILTER (internal.spans_ago(started_at) = 1) AS previous_count,
     count(resolution) AS resolved_count,
@@ -17,7 +21,7 @@ SELECT
     min(started_at) AS first_seen_at,
     max(started_at) AS last_seen_at
 FROM internal.failures_matching(filters)
-WHERE signature IS NOT NULL
+WHERE signature IS NOT NULL  -- An export of release 0.1 has none for a hidden failure.
 GROUP BY signature;
 
 CREATE OR REPLACE MACRO internal.best_fixes(filters) AS TABLE
@@ -42,7 +46,8 @@ SELECT
     signature, signature_text, failure_class, failure_count, session_count, lost_ms,
     internal.trend(recent_count, previous_count) AS trend, recent_count, previous_count,
     resolved_count, median_recovery_ms, fix, coalesce(fix_count, 0) AS fix_count,
-    coalesce(summaries, []) AS summaries, first_seen_at, last_seen_at
+    coalesce(summaries, []) AS summaries, first_seen_at, last_seen_at,
+    hidden_failure_count, lost_tokens, lost_usd, flaky_count
 FROM internal.signature_totals(filters)
 LEFT JOIN internal.best_fixes(filters) USING (signature)
 LEFT JOIN internal.latest_summaries(filters) USING (signature);

@@ -7,27 +7,23 @@ SELECT
     count(score) AS rating_count,
     count(DISTINCT session_id) AS session_count,
     min(started_at) AS first_seen_at,
-    max(started_at) AS last_seen_at
+    max(started_at) AS last_seen_at,
+    internal.losses(outcome, masked_result, tokens, cost_usd) AS losses
 FROM internal.calls_and_ratings_matching(filters) WHERE ticket IS NOT NULL GROUP BY ticket;
 
 CREATE OR REPLACE MACRO internal.ticket_work(filters) AS TABLE
 SELECT
     ticket,
     sum(duration_ms)::BIGINT AS run_ms,
-    sum(duration_ms) FILTER (internal.is_failure(outcome))::BIGINT AS lost_ms,
+    sum(internal.lost_ms(duration_ms, is_timed, timeout_s)) FILTER (signature IS NOT NULL)::BIGINT
+        AS lost_ms,
     max(started_at) FILTER (is_edit) AS last_edit_at,
     arg_max(
         {
             'id': id,
             'began': started_at,
             'command': coalesce(command, program),
-            'result': CASE
-                WHEN outcome = 'unknown' THEN 'unfinished'
-                WHEN outcome <> 'ok' THEN 'failed'
-                WHEN suspect IS NOT NULL THEN 'suspected'
-                WHEN exit_masked THEN 'masked'
-                ELSE 'passed'
-            END
+            'result': internal.check_result(outcome, exit_masked, masked_result)
         },
         started_at
     ) FILTER (is_check AND outcome NOT IN ('denied', 'cancelled')) AS last_check
@@ -38,7 +34,7 @@ SELECT ticket, count(*) FILTER (unresolved) AS unresolved FROM internal.ticket_f
 
 CREATE OR REPLACE MACRO internal.ticket_summaries(filters) AS TABLE
 SELECT
-    rated.*,
+    rated.* EXCLUDE (losses),
     coalesce(run_ms, 0) AS run_ms,
     coalesce(lost_ms, 0) AS lost_ms,
     coalesce(unresolved, 0) AS unresolved_failure_count,
@@ -51,7 +47,8 @@ SELECT
         WHEN last_check.began < last_edit_at THEN 'stale'
         ELSE last_check.result
     END AS check_status,
-    check_status = 'passed' AS passed_after_last_edit
+    check_status = 'passed' AS passed_after_last_edit,
+    unnest(losses)
 FROM internal.ticket_metrics(filters) AS rated
 LEFT JOIN internal.ticket_work(filters) USING (ticket)
 LEFT JOIN internal.ticket_unresolved(filters) USING (ticket);

@@ -16,4 +16,5 @@ def test_the_events_table_has_a_column_for_each_field_and_no_other():
 
 
 def test_each_fact_of_a_command_can_be_derived_and_can_be_kept():
-    assert vars(CommandFacts()).keys() <= columns("internal.commands") & columns("internal.events")
+    facts = vars(CommandFacts()).keys() - {"watch"}  # It is needed only while the output is read.
+    assert facts <= columns("internal.commands") & columns("internal.events")

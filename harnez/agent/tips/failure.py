@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from harnez.hosts.base import HookEvent, Host
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Event, Observation
+    from harnez.shell.classify import CommandFacts
     from harnez.signatures import FailedCall
 
 
@@ -29,6 +30,9 @@ class Failure:
         self.context = context
         self.tool = event.get("tool") or ""
         self.program: str | None = None
+        self.task: str | None = None
+        self.is_check = False
+        self.is_hidden = (event.get("status_result") or event.get("output_result")) == "failed"
         self.ticket: str | None = None
 
     def to_sign(self) -> FailedCall:
@@ -40,31 +44,46 @@ class Failure:
             tool=self.tool,
             program=self.program,
             command=None if "facts_version" in event else event.get("command"),
-            error=event.get("error"),
-            exit_code=event.get("exit_code"),
+            error=event.get("error") or event.get("suspect"),
+            exit_code=0 if self.is_hidden else event.get("exit_code"),
             timed_out=event.get("status") == "timeout",
+            task=self.task,
         )
+
+
+def facts_of(host: Host, seen: Observation, event: Event) -> CommandFacts:
+    """Return what derivation will read off a shell call's command."""
+    from harnez.shell.classify import classify
+
+    command = seen["command"] if "facts_version" in event else event["command"]
+    return classify(command or "", errexit_works=host.errexit_works)
 
 
 def as_failure(
     host: Host, hook: HookEvent, seen: Observation, event: Event, context: ProjectContext
 ) -> Failure | None:
-    """Return None unless the call's outcome will be `failed` or `timeout`.
+    """Return None unless the call's outcome will be `failed` or `timeout`, or it hides a failure.
 
     sql/derive/merge.sql decides that, and tests/agent/tips/test_failure.py holds both to one table.
     """
     failure = Failure(host, hook, seen, event, context)
-    if seen.get("status") not in ("failed", "timeout") or is_rating_tool(failure.tool):
+    has_failed = failure.is_hidden or seen.get("status") in ("failed", "timeout")
+    if not has_failed or is_rating_tool(failure.tool):
         return None
     ticket = os.environ.get(TICKET)
     if command := seen.get("command"):
-        from harnez.shell.classify import classify
+        from harnez.shell.classify import is_answer
 
-        facts = classify(command if "facts_version" in event else event["command"] or "")
-        is_benign = facts.one_is_answer and (seen["status"], seen.get("exit_code")) == ("failed", 1)
+        facts = facts_of(host, seen, event)
+        error = event.get("error") if event.get("command") else "not stored"
+        is_benign = seen.get("status") == "failed" and is_answer(
+            facts, seen.get("exit_code"), error
+        )
         if is_benign or facts.only_rates or facts.expected or is_true(os.environ.get(EXPECT)):
             return None
         failure.program = event.get("program", facts.program)
+        failure.task = event.get("task", facts.task)
+        failure.is_check = facts.is_check or facts.check_kind is not None
         ticket = markers_in_text(command).ticket or ticket
     failure.ticket = ticket and context.ticket(ticket)
     return failure

@@ -26,6 +26,6 @@ def failure_tips(failure: Failure, state: SessionState) -> list[str]:
         rule_tip(failure.context, signatures),
         recall_tip(failure, signatures) if times == 1 else repeat_tip(times),
     ]
-    if failure.context.tracked:
+    if failure.context.tracked and not failure.is_hidden:
         lines += rating_tips(failure, state)
     return [line for line in lines if line]

@@ -9,8 +9,9 @@ from harnez.core.files import read_text, write_atomically
 from harnez.core.text import shell_quote
 from harnez.hosts.base import HookEvent, Host, Prompt, folder_from, hook_specific_output
 from harnez.hosts.claude_code import results, transcript
-from harnez.hosts.reading import text_of
+from harnez.hosts.reading import as_object, text_of
 from harnez.hosts.rewrite import unwrap
+from harnez.journal.masked_results import may_drop_status
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class ClaudeCode(Host):
     edit_tools = ("Edit", "MultiEdit", "NotebookEdit", "Write")
     instructions_file = "CLAUDE.md"
     rewrite_sign = "updatedInput"
+    version = 2
     errexit_works = False
 
     def sandbox_folders(self, temporary: list[str]) -> list[str]:
@@ -45,6 +47,8 @@ class ClaudeCode(Host):
             return None
         if event_name == "SessionStart":
             return HookEvent(payload, "start", session_id)
+        if event_name == "Stop":
+            return HookEvent(payload, "end", session_id)
         if event_name == "PreToolUse" and payload.get("tool_name") in ("Bash", "Monitor"):
             hook = HookEvent(payload, "before", session_id)
             hook.command = payload["tool_input"].get("command")
@@ -174,18 +178,33 @@ def _has_transcript(payload: Json) -> bool:
 
 def _batch(payload: Json) -> list[Observation]:
     """Return what no other source sees of a turn's calls."""
+    from harnez.hosts.claude_code.steps import take_statuses
+
     calls: list[Observation] = []
-    for call in payload["tool_calls"]:
+    commands = [_command_of(call) for call in payload["tool_calls"]]
+    statuses = take_statuses(payload["session_id"], list(filter(None, commands)))
+    for call, command in zip(payload["tool_calls"], commands, strict=True):
         text = text_of(call.get("tool_response"))
         if text.startswith("<tool_use_error>"):  # It failed validation, and fired no other hook.
             calls.append(_call(payload, call, results.failure(text)))
         elif text.startswith(results.BACKGROUNDED_BY_PERSON):
             calls.append({"host_call_id": call["tool_use_id"], "timeout_source": "native"})
-        elif call["tool_name"] == "Bash" and not _has_transcript(payload):
-            seen = _call(payload, call, results.from_text(text))
-            del seen["started_at"]  # PreToolUse has recorded the true one.
-            calls.append(seen)
+        elif command:
+            ending = results.from_text(text)
+            if _has_transcript(payload):  # That knows better when and how the call ended.
+                if "output" not in ending or not may_drop_status(command):
+                    continue
+                seen = _call(payload, call, {}) | {"output": ending["output"]}
+            else:
+                seen = _call(payload, call, ending)
+            del seen["started_at"]  # PreToolUse or the transcript has the true one.
+            calls.append({**seen, "statuses": statuses.get(command)})
     return calls
+
+
+def _command_of(call: Json) -> str | None:
+    command = as_object(call.get("tool_input")).get("command")
+    return command if call["tool_name"] == "Bash" and isinstance(command, str) else None
 
 
 def _call(payload: Json, call: Json, ending: Observation) -> Observation:
@@ -194,14 +213,16 @@ def _call(payload: Json, call: Json, ending: Observation) -> Observation:
     seen: Observation = {
         "host_call_id": call.get("tool_use_id"),
         "tool": call["tool_name"],
+        "file": transcript.file_of(
+            call["tool_name"], as_object(call["tool_input"]), payload.get("cwd")
+        ),
         "subagent_id": payload.get("agent_id"),
         "model": payload.get("model"),
         "started_at": ended_at - 1000 * (duration_ms or 0),
     }
     if ending:
         seen["ended_at"], seen["duration_ms"] = ended_at, duration_ms
-    command = call["tool_input"].get("command") if call["tool_name"] == "Bash" else None
-    if isinstance(command, str):
+    if (command := _command_of(call)) is not None:
         seen["command"] = _as_written(unwrap(command), payload["session_id"], seen["host_call_id"])
     return {**seen, **ending}
 

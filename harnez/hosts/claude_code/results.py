@@ -115,3 +115,11 @@ def is_refused(line: Json) -> bool:
     decision = line.get("permissionDecision")
     rejected = isinstance(decision, dict) and decision.get("decision") == "reject"
     return rejected or bool(line.get("toolDenialKind"))
+
+
+def was_approved_by_person(line: Json) -> bool:
+    """A rule of the user's has the same source as an answer of theirs."""
+    decision = line.get("permissionDecision")
+    if not isinstance(decision, dict) or decision.get("reasonType") == "rule":
+        return False
+    return str(decision.get("source")).startswith("user")

@@ -10,6 +10,7 @@ import os
 
 from harnez.core.text import shell_quote
 from harnez.hosts import shell_route
+from harnez.hosts.claude_code import steps
 from harnez.shell.parse import literal
 
 HIDDEN_SCRIPT = "__CLAUDE_CC_COMMAND_TEXT"
@@ -22,7 +23,8 @@ def add_to_env_file(env_file: str, host_id: str, session_id: str) -> None:
     """The client inlines this file into each Bash call, after the permission check."""
     parts = {
         "FIND_SCRIPT": shell_route.shell_text(host_id, "find-script.sh"),
-        "RUN_REST": shell_route.shell_text(host_id, "run-rest.sh"),
+        "RUN_REST": shell_route.shell_text(host_id, "run-rest.sh")
+        + steps.script(host_id, session_id),
     }
     folder = os.path.dirname(env_file)
     start = shell_quote(shell_route.write_scripts(folder, host_id, session_id, parts))

@@ -6,7 +6,9 @@ import os
 import time
 
 from harnez.hosts.claude_code import results
-from harnez.hosts.reading import as_list, microseconds, text_of
+from harnez.hosts.folders import file_path
+from harnez.hosts.reading import as_list, as_object, microseconds, remember, text_of
+from harnez.hosts.usage import count, token_counts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +18,10 @@ if TYPE_CHECKING:
     from harnez.journal.event import Observation
 
 _NOTIFICATION = "<task-notification>"
+_FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
+_ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")
+_QUIET_MICROSECONDS = 10_000_000
+"""A command that runs this long has written a progress line."""
 _TAIL_BYTES = 1 << 20
 _FLUSH_SECONDS = 0.3
 
@@ -26,6 +32,9 @@ def read(line: Json, state: Json) -> Iterator[Observation]:
         return
     # A fork opens with lines of its own, which are newer than the history that it copies.
     born = state.setdefault("born", timestamp)
+    if kind == "progress":
+        yield from _progress(line, state)
+        return
     if kind in ("assistant", "user"):
         content = line["message"].get("content")
     elif kind == "attachment":
@@ -40,7 +49,36 @@ def read(line: Json, state: Json) -> Iterator[Observation]:
             seen[key] = microseconds(timestamp)  # type: ignore[literal-required]
             seen["session_id"], seen["cwd"] = line["sessionId"], line.get("cwd")
             seen["subagent_id"], seen["inherited"] = line.get("agentId"), timestamp < born
+            _time_the_run(line, seen, state)
             yield seen
+
+
+def _progress(line: Json, state: Json) -> Iterator[Observation]:
+    data = line["data"]
+    if data.get("type") == "bash_progress":
+        state["shows_progress"] = True
+        run = state.get("runs", {}).get(line.get("parentToolUseID"))
+        if run and not run[1]:
+            run[1] = microseconds(line["timestamp"]) - int(data["elapsedTimeSeconds"] * 1e6)
+    elif data.get("type") == "agent_progress":
+        # Some versions keep a subagent's lines here, with or without a file of their own.
+        shared = {key: line.get(key) for key in ("sessionId", "cwd", "gitBranch")}
+        nested = {"timestamp": line["timestamp"], **data["message"], **shared}
+        if nested.get("type") in ("assistant", "user"):
+            yield from read({**nested, "agentId": data.get("agentId")}, {"born": state["born"]})
+
+
+def _time_the_run(line: Json, seen: Observation, state: Json) -> None:
+    """Tell a command's run from the wait for approval, where progress lines show when it began."""
+    call = seen["host_call_id"]
+    if seen.get("command"):
+        remember(state, "runs", call, [seen["started_at"], None])
+    elif "status" in seen and (run := state.get("runs", {}).pop(call, None)):
+        (asked_at, began_at), ended_at = run, seen["ended_at"] or 0
+        if began_at:
+            seen["duration_ms"] = max(ended_at - max(asked_at, began_at), 0) // 1000
+        elif state.get("shows_progress") and "toolUseResult" in line and "tool" not in seen:
+            seen["waited"] = seen.get("waited") or ended_at - asked_at > _QUIET_MICROSECONDS
 
 
 def _observations(line: Json, content: object) -> Iterator[Observation]:
@@ -50,20 +88,44 @@ def _observations(line: Json, content: object) -> Iterator[Observation]:
         if block.get("type") == "tool_use":
             yield _use(line, block)
         elif block.get("type") == "tool_result":
-            yield {"host_call_id": block["tool_use_id"], **_result(line, block)}
+            waited = results.was_approved_by_person(line)
+            yield {"host_call_id": block["tool_use_id"], "waited": waited, **_result(line, block)}
 
 
 def _use(line: Json, block: Json) -> Observation:
-    given = block.get("input")
-    command = given.get("command") if block["name"] == "Bash" and isinstance(given, dict) else None
+    given, message = as_object(block.get("input")), line["message"]
+    command = given.get("command") if block["name"] == "Bash" else None
     return {
         "host_call_id": block["id"],
         "origin": f"{block['id']} {line['timestamp']}",
         "tool": block["name"],
         "command": command if isinstance(command, str) else None,
-        "model": line["message"].get("model"),
+        "file": file_of(block["name"], given, line.get("cwd")),
+        "waited": block["name"] in _ASKING_TOOLS,
+        "model": message.get("model"),
         "branch": line.get("gitBranch"),
+        "request": message.get("id"),
+        **_tokens(as_object(message.get("usage"))),
     }
+
+
+def file_of(tool: str, given: Json, cwd: str | None) -> str | None:
+    if tool not in _FILE_TOOLS:
+        return None
+    return file_path(cwd, given.get("file_path") or given.get("notebook_path"))
+
+
+def _tokens(usage: Json) -> Observation:
+    read, written = (
+        count(usage, "cache_read_input_tokens"),
+        count(usage, "cache_creation_input_tokens"),
+    )
+    return token_counts(
+        all_input=count(usage, "input_tokens") + read + written,
+        cache_read=read,
+        cache_write=written,
+        output=count(usage, "output_tokens"),
+    )
 
 
 def _result(line: Json, block: Json) -> Observation:

@@ -3,15 +3,19 @@
 from functools import lru_cache
 
 from harnez.core.versions import DERIVATION_VERSION
+from harnez.hosts import HOSTS, adapter
 from harnez.hosts.tools import is_rating_tool, tool_effect
 from harnez.journal.calls import SHELL_TOOL
-from harnez.shell.classify import classify
+from harnez.shell.classify import CommandFacts, classify
 from harnez.store.sql import Connection, column_types, put_rows, shipped_sql
 
-classify_cached = lru_cache(maxsize=32_768)(classify)
-"""The reader of a transcript asks about the same commands just before. Each batch clears it."""
-
 _TOOL_COLUMNS = {"agent": "VARCHAR", "tool": "VARCHAR", "effect": "VARCHAR", "only_rates": "BOOL"}
+
+
+@lru_cache(maxsize=32_768)
+def classify_cached(command: str, errexit_works: bool) -> CommandFacts:
+    """The reader of a transcript asks about the same commands just before. Each batch clears it."""
+    return classify(command, errexit_works=errexit_works)
 
 
 def classify_calls(db: Connection) -> None:
@@ -22,9 +26,9 @@ def classify_calls(db: Connection) -> None:
             "session_id": session_id,
             "command_hash": command_hash,
             "derivation_version": DERIVATION_VERSION,
-            **vars(classify_cached(command)),
+            **vars(classify_cached(command, agent not in HOSTS or adapter(agent).errexit_works)),
         }
-        for session_id, command_hash, command in new
+        for session_id, command_hash, command, agent in new
     ]
     classify_cached.cache_clear()
     if commands:

@@ -11,6 +11,8 @@ from itertools import groupby
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.store.derive.facts import classify_calls
 from harnez.store.derive.matching import Seen, match_observations
+from harnez.store.derive.prices import add_prices
+from harnez.store.derive.projects import add_folders
 from harnez.store.derive.ratings import Call, Rating, attach
 from harnez.store.derive.resolutions import resolve
 from harnez.store.derive.signatures import sign_failures
@@ -29,9 +31,9 @@ def begin_batch(db: Connection) -> None:
 
 def derive(db: Connection, session_ids: Iterable[str]) -> None:
     """Call this inside a batch."""
-    scope, has_related = _with_related(db, set(session_ids))
-    put_rows(db, "scope", {"session_id": "VARCHAR"}, [{"session_id": name} for name in scope])
-    db.execute(shipped_sql("derive/gather"))
+    scope, has_related = _gather(db, set(session_ids))
+    if moved := set(add_folders(db)) - scope:
+        scope, has_related = _gather(db, scope | moved)
     classify_calls(db)
     _match(db)
     db.execute(shipped_sql("derive/merge"))
@@ -39,9 +41,19 @@ def derive(db: Connection, session_ids: Iterable[str]) -> None:
         db.execute(shipped_sql("derive/drop_copies"))
     sign_failures(db)
     resolve(db)
+    db.execute(shipped_sql("derive/origins"))
+    add_prices(db)
+    db.execute(shipped_sql("derive/costs"))
     _attach(db)
     db.execute(shipped_sql("derive/save"))
     db.execute(shipped_sql("derive/save_failures"))
+
+
+def _gather(db: Connection, session_ids: set[str]) -> tuple[set[str], bool]:
+    scope, has_related = _with_related(db, session_ids)
+    put_rows(db, "scope", {"session_id": "VARCHAR"}, [{"session_id": name} for name in scope])
+    db.execute(shipped_sql("derive/gather"))
+    return scope, has_related
 
 
 def _with_related(db: Connection, scope: set[str]) -> tuple[set[str], bool]:

@@ -7,9 +7,9 @@ from harnez.store.sql import Connection, Row, put_rows
 
 _FAILURES = """
     SELECT
-        id, tool, program, if(facts_version IS NULL, command, NULL), error, exit_code,
-        outcome = 'timeout'
-    FROM merged WHERE internal.is_failure(outcome)
+        id, tool, program, if(facts_version IS NULL, command, NULL), coalesce(error, suspect),
+        if(masked_result = 'failed', 0, exit_code), outcome = 'timeout', task
+    FROM merged WHERE internal.is_any_failure(outcome, masked_result)
 """
 _COLUMNS = {
     **dict.fromkeys(("id", "signature", "signature_text", "failure_class"), "VARCHAR"),

@@ -14,7 +14,7 @@ from harnez.journal.event import Event
 from harnez.store.cursors import Cursor, Reader, key_of, saved_positions
 from harnez.store.database import writing
 from harnez.store.ingest.formats import open_reader
-from harnez.store.ingest.readers import TranscriptReader, journal_event
+from harnez.store.ingest.readers import Json, TranscriptReader, journal_event
 from harnez.store.ingest.reread import reconcile
 from harnez.store.ingest.retention import expire_journal, expire_registrations
 from harnez.store.ingest.sources import Source
@@ -101,11 +101,16 @@ class _Run:
         is_elsewhere = host and not any(is_inside(source.path, top) for top, _ in host.history())
         start, reported = cursor.position, reader.offset()
 
+        safe: Json | None = state
+
         def mark() -> None:
-            nonlocal start, reported
-            cursor.state = msgspec.json.encode(state).decode()
-            self._cursors.append(reader.mark())
-            self._starts.setdefault(cursor.path, start)
+            nonlocal start, reported, safe
+            if safe is not None:
+                safe = self._transcripts.storable(state) if host else state
+            cursor.state = msgspec.json.encode(safe or {}).decode()
+            marked = reader.mark()
+            self._cursors.append(marked.without_state() if safe is None else marked)
+            self._starts.setdefault(cursor.path, 0 if safe is None else start)
             size = reader.offset() - reported
             self._bytes += size
             self._progress(size)

@@ -3,20 +3,25 @@
 import os
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from harnez.core.hashing import short_hash
 from harnez.hosts.base import Host
 from harnez.journal import writer
-from harnez.journal.calls import SHELL_TOOL, call_event, call_id
+from harnez.journal.calls import call_event, call_id, secrets_of
 from harnez.journal.context import ProjectContext
 from harnez.journal.event import Event, Observation
+from harnez.journal.masked_results import judge_output
 from harnez.journal.session_registry import registered_sessions
 from harnez.journal.sessions import Session
-from harnez.signatures.summary import failure_summary
+from harnez.shell.classify import classify
 from harnez.store.derive.facts import classify_cached
+from harnez.store.ingest.adapter_state import storable_state
 from harnez.store.installs import load_installs
 from harnez.store.schema import newer_store
+
+if TYPE_CHECKING:
+    from harnez.shell.watch import Watch
 
 Json = dict[str, Any]
 
@@ -71,33 +76,44 @@ class TranscriptReader:
                 is_safe = path.isprintable() and context.redact(path, len(path)) == path
                 state["path"] = path if is_safe and state.get("path", path) else None
 
+    def storable(self, state: Json) -> Json | None:
+        return storable_state(state, self._context)
+
     def _event(self, host: Host, seen: Observation, state: Json) -> Event | None:
         open_calls = state.setdefault("open", {})
-        # A call belongs where it started, though it may end in another folder.
         key, has_ended = seen.get("host_call_id") or "", bool(seen.get("status"))
-        start = open_calls.pop(key, None) if has_ended else None
-        cwd, is_masked = start or (seen.get("cwd") or os.sep, False)
-        context = self._context(cwd)
+        start = open_calls.pop(key, None) if has_ended else open_calls.get(key)
+        # A call belongs where it started, though it may end in another folder.
+        cwd, watch, values = start or (seen.get("cwd") or os.sep, None, [])
+        context = self._context(cwd, seen.get("remote"))
         session = Session(host.id, str(seen["session_id"]))
         at = seen.get("ended_at") or seen.get("started_at") or seen.get("seen_at") or 0
         if not 0 < at < _LATEST_TIME:
             raise ValueError
         state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
+        first_folder = state.setdefault("first_folder", cwd)
         recording = self._was_recording(host.id, session.id, context, seen.get("started_at") or at)
         event = None
         if context.is_recorded and recording is not None:
-            event = call_event(seen, context, session, "transcript")
-            if "exit_masked" in event:
-                is_masked = event["exit_masked"]
-            elif command := event.get("command"):
-                is_masked = classify_cached(command).exit_masked
-            if is_masked and (summary := failure_summary(seen.get("output") or "")):
-                event["suspect"] = context.redact_error(summary)
+            event = call_event(
+                seen,
+                context,
+                session,
+                "transcript",
+                values=values,
+                errexit_works=host.errexit_works,
+            )
+            if seen.get("command"):
+                watch, values = _watch_of(host, seen, event), secrets_of(seen, event, context)
+            if watch and (output := seen.get("output")) is not None:
+                judge_output(event, watch, output, context, values)
+            if cwd == first_folder and seen.get("branch") not in (None, "", "HEAD"):
+                event["on_branch"] = True
             event["ts"] = at
             event["recording"] = recording if seen.get("started_at") else None
             _identify(event, host.version)
         if key and not has_ended and not seen.get("seen_at"):
-            open_calls[key] = (cwd, is_masked and seen.get("tool") == SHELL_TOOL)
+            open_calls[key] = (cwd, watch, values)
             if len(open_calls) > _MAX_OPEN_CALLS:
                 del open_calls[next(iter(open_calls))]
         return event
@@ -114,9 +130,21 @@ class TranscriptReader:
         return switch or any(install.covers(context.project.root, at) for install in installs)
 
 
+def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":
+    if "facts_version" not in event:
+        return classify_cached(event["command"], host.errexit_works).watch
+    if not event["exit_masked"]:
+        return None
+    watch = classify(seen["command"] or "", errexit_works=host.errexit_works).watch
+    # It is stored until the call ends, and the other programs' names have not been redacted.
+    return watch and {**watch, "programs": [event["program"] or ""]}
+
+
 def _identify(event: Event, adapter_version: int) -> None:
     """The same line gives the same id, however often one version of the adapter reads it."""
     ending = f"{event.get('status')} {event.get('exit_code')} {event.get('tool')}"
+    if "request" in event:
+        ending += f" {event.get('output_tokens')}"
     if adapter_version > 1:
         event["adapter_version"] = adapter_version
         ending += f" {adapter_version}"

@@ -65,4 +65,4 @@ def _drop_text(event: Event) -> None:
     command = event.pop("command", None)
     if command and "facts_version" not in event:
         keep_facts(event, command, command)
-    event["error"] = event["suspect"] = None
+    event["error"] = event["suspect"] = event["file"] = None

@@ -14,13 +14,14 @@ from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import adapters
 from harnez.store.cursors import Cursor, key_of, load_cursors
 from harnez.store.database import writing
+from harnez.store.derive.projects import map_folders
 from harnez.store.derive.recall import refresh_recall
 from harnez.store.derive.sessions import begin_batch, derive
 from harnez.store.ingest.files import ingest
 from harnez.store.ingest.sources import Source, followed_transcripts, history_of, sources_at
 from harnez.store.schema import write_meta
 from harnez.store.sql import Connection
-from harnez.store.versions import outdated_adapters
+from harnez.store.versions import has_outdated_map, outdated_adapters
 
 _BATCH_EVENTS = 30_000
 _OUTDATED_SESSIONS = """
@@ -31,6 +32,10 @@ _OUTDATED_SESSIONS = """
     WHERE derivation_version < ?
     GROUP BY session_id ORDER BY min(first_batch), session_id
 """
+_MARK_OUTDATED = """
+    UPDATE internal.sessions SET derivation_version = 0
+    WHERE session_id IN (SELECT unnest(?::VARCHAR[]))
+"""
 _STILL_OUTDATED = """
     SELECT session_id FROM internal.sessions
     WHERE derivation_version < ? AND session_id IN (SELECT unnest(?))
@@ -40,7 +45,16 @@ _STILL_OUTDATED = """
 def upgrade_rows() -> None:
     # Reading a transcript derives its session too, so that goes first.
     _read_transcripts_again()
+    _follow_project_map()
     _derive_again()
+
+
+def _follow_project_map() -> None:
+    with writing() as db:
+        if has_outdated_map(db):
+            db.begin()
+            db.execute(_MARK_OUTDATED, [map_folders(db, [])])
+            db.commit()
 
 
 def _read_transcripts_again() -> None:

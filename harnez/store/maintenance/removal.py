@@ -15,6 +15,7 @@ from harnez.store.copying import copy_database, tables_of
 from harnez.store.cursors import Cursor, key_of, load_cursors, save_cursors
 from harnez.store.damage import WRITE_ERRORS, files_set_aside, reason_of
 from harnez.store.database import writing
+from harnez.store.derive.projects import map_folders
 from harnez.store.derive.recall import rebuild_recall
 from harnez.store.derive.sessions import begin_batch, derive
 from harnez.store.maintenance import scrub
@@ -28,6 +29,7 @@ _RAW_TABLES = {
     '"internal"."sessions"': f"session_id NOT IN {_EMPTIED}",
     '"internal"."related_sessions"': f"one NOT IN {_EMPTIED} AND other NOT IN {_EMPTIED}",
     '"internal"."cursors"': "false",
+    '"internal"."folders"': "(cwd, seen_project_id) IN (FROM kept_folders)",
 }
 # Every other table of ours is derived, and is known by its columns.
 _KEPT_BY_COLUMN = {
@@ -145,7 +147,7 @@ def _add_tombstones(db: Connection, target: Target, names: list[str]) -> Tombsto
 def _finish(new: str, session_ids: list[str], cursors: list[Cursor]) -> None:
     with closing(connect(new, read_only=False)) as db:
         begin_batch(db)
-        if session_ids:
+        if session_ids := [*session_ids, *map_folders(db, [])]:
             derive(db, session_ids)
         save_cursors(db, cursors)
         rebuild_recall(db)

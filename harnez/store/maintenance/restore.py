@@ -24,8 +24,8 @@ from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.database import writing
 from harnez.store.load import load_batch
 from harnez.store.maintenance.backup import COUNT_CALLS, FORMAT, backup_error
-from harnez.store.maintenance.redactor import Redactor, store_key
 from harnez.store.recovery import is_intact
+from harnez.store.redaction.redactor import Redactor, existing_key
 from harnez.store.sql import Connection, scalar
 from harnez.store.tombstones import Tombstones, decode_tombstones, exempt, load_tombstones
 
@@ -93,7 +93,7 @@ def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
         _add_registrations(files, lambda _name, _at, switch: switch == "off")
     with reading() as db:
         count_before, forgotten_count, pruned_count = scalar(db, COUNT_CALLS), 0, 0
-    redactor = Redactor(backup, files.get(store_files.KEY.name) or store_key())
+    redactor = Redactor(backup, files.get(store_files.KEY.name) or existing_key())
     for rows in event_ranges(backup):
         events: list[dict[str, Any]] = [
             {**event, **redactor.changes(event)} for event in events_in(backup, rows)

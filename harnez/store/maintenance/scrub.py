@@ -16,7 +16,7 @@ from harnez.core.files import write_atomically
 from harnez.journal import writer
 from harnez.journal.session_registry import read_registration
 from harnez.journal.sessions import ANNOUNCEMENT_PREFIX
-from harnez.store.maintenance.lines import existing_files, rewrite_journal, rewrite_lines
+from harnez.store.lines import existing_files, rewrite_journal, rewrite_lines
 from harnez.store.tombstones import Tombstones
 
 _MAX_DRAFT_AGE_MICROSECONDS = 60_000_000

@@ -12,6 +12,7 @@ from harnez.core.project import find_project
 from harnez.core.text import quoted
 from harnez.journal.session_registry import registered_sessions
 from harnez.store.maintenance import scrub
+from harnez.store.session_ids import full_session_id
 from harnez.store.sql import Connection, scalar, storable
 from harnez.store.tombstones import load_tombstones
 
@@ -59,6 +60,9 @@ def _bad_age(problem: str) -> HarnezError:
 
 def one_session(db: Connection, name: str) -> Target:
     query = "SELECT count(*) FROM internal.sessions WHERE session_id = ?"
+    # Run again, a `forget` must not take the id for the start of another.
+    if not (scalar(db, query, [name]) or load_tombstones().has_name(name)):
+        name = full_session_id(db, name)
     if not (
         scalar(db, query, [name])
         or load_tombstones().has_name(name)
@@ -77,13 +81,18 @@ def one_project(db: Connection, name: str) -> Target:
     """`name` is a project's name, its id, or a path into it."""
     is_path = os.sep in name or name in (os.curdir, os.pardir)
     if is_path and os.path.isdir(os.path.expanduser(name)):
-        return Target(project_id=find_project(os.path.expanduser(name)).id)
+        seen_id = find_project(os.path.expanduser(name)).id
+        query = (
+            "SELECT arg_min(project_id, length(cwd)) FROM internal.folders "
+            "WHERE seen_project_id = ?"
+        )
+        return Target(project_id=scalar(db, query, [seen_id]) or seen_id)
     # The folder may have been deleted since.
     path = os.path.realpath(os.path.expanduser(name)) if is_path else ""
     found = db.execute(
-        "SELECT project_id, arg_min(cwd, length(cwd)) FROM internal.events "
-        "WHERE project_id IS NOT NULL AND ($1 = project_id OR lower($1) = lower(project) "
-        "OR ($2 <> '' AND parse_filename($2) = project AND starts_with(cwd || '/', $2 || '/'))) "
+        "SELECT project_id, arg_min(cwd, length(cwd)) FROM internal.folders "
+        "WHERE $1 IN (project_id, seen_project_id) OR lower($1) = lower(project) "
+        "OR (parse_filename($2) IN (project, seen_project) AND starts_with(cwd || '/', $2 || '/')) "
         "GROUP BY ALL ORDER BY 2, 1",
         [storable(name), storable(path)],
     ).fetchall()

@@ -16,11 +16,11 @@ from harnez.redact import MASK, REDACTION_VERSION
 from harnez.store.access import catch_up
 from harnez.store.connection import database_path, in_memory
 from harnez.store.database import writing
-from harnez.store.maintenance import redaction
 from harnez.store.maintenance.backup import back_up
-from harnez.store.maintenance.redaction import redact_store
-from harnez.store.maintenance.redactor import FIELDS
 from harnez.store.maintenance.restore import restore
+from harnez.store.redaction import upgrade
+from harnez.store.redaction.redactor import FIELDS
+from harnez.store.redaction.upgrade import redact_store
 from harnez.store.sql import column_types
 from tests.export.records import rate
 from tests.hosts.claude_code.samples import Transcript
@@ -123,13 +123,13 @@ def test_the_users_and_the_projects_patterns_reach_names_and_cursors(harnez, mon
 def test_a_line_that_waits_in_the_journal_and_one_that_comes_meanwhile_arrive(harnez, monkeypatch):
     fill(harnez, monkeypatch)
     writer.append(event("x") | {"command": "cf auth you zebra8", "error": "zebra8?"})
-    write_anew = redaction._write_anew
+    write_anew = upgrade._write_anew
 
     def record_first(db):
         assert harnez.shell("echo meanwhile").stdout == "meanwhile\n"
         write_anew(db)
 
-    monkeypatch.setattr(redaction, "_write_anew", record_first)
+    monkeypatch.setattr(upgrade, "_write_anew", record_first)
     redact_store()
     assert {"echo meanwhile", f"cf auth you {MASK}"} < set(commands())
     assert traces("zebra") == []
@@ -139,9 +139,9 @@ def test_a_line_that_waits_in_the_journal_and_one_that_comes_meanwhile_arrive(ha
 def test_a_run_that_is_killed_loses_nothing_and_the_next_one_finishes(harnez, monkeypatch, step):
     fill(harnez, monkeypatch)
     script = (
-        "import os; from harnez.store.maintenance import redaction\n"
-        f"redaction.{step} = lambda *_: os.kill(os.getpid(), 9)\n"
-        "redaction.redact_store()"
+        "import os; from harnez.store.redaction import upgrade\n"
+        f"upgrade.{step} = lambda *_: os.kill(os.getpid(), 9)\n"
+        "upgrade.redact_store()"
     )
     assert harnez.call(sys.executable, "-c", script).returncode == -signal.SIGKILL
     redact_store()
@@ -158,14 +158,14 @@ def test_a_store_without_secrets_is_read_once_and_no_file_is_written_anew(harnez
     before = inodes()
     redact_store()
     assert inodes() == before
-    monkeypatch.delattr(redaction, "Redactor")
+    monkeypatch.delattr(upgrade, "Redactor")
     redact_store()
 
 
 def test_a_restore_redacts_what_an_older_backup_brings(harnez, monkeypatch):
     fill(harnez, monkeypatch)
     with monkeypatch.context() as patch:
-        patch.setattr(redaction, "REDACTION_VERSION", 1)  # Or catching up might redact it.
+        patch.setattr(upgrade, "REDACTION_VERSION", 1)  # Or catching up might redact it.
         back_up("old.duckdb", overwrite=False)
     shutil.rmtree(harnez.store)
     for _ in range(2):

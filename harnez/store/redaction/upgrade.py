@@ -5,63 +5,57 @@ so after a kill the next run does what is left. This does not catch up first, an
 of catching up.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from functools import cache
 from typing import Any
 
 import msgspec
 
 from harnez.core import store_files
 from harnez.core.progress import Progress, progress_bar
-from harnez.redact import REDACTION_VERSION, redact
+from harnez.journal.context import ProjectContext
+from harnez.redact import REDACTION_VERSION
 from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import copy_database
 from harnez.store.cursors import Cursor, key_of, load_cursors, save_cursors
 from harnez.store.database import writing
+from harnez.store.derive.projects import map_folders
 from harnez.store.derive.recall import rebuild_recall
 from harnez.store.derive.sessions import begin_batch, derive
-from harnez.store.maintenance.lines import existing_files, rewrite_journal, rewrite_lines
-from harnez.store.maintenance.redactor import (
-    FIELDS,
-    VERSION_KEY,
-    Redactor,
-    store_key,
-    stored_version,
-    stream,
-)
+from harnez.store.ingest.adapter_state import storable_state
+from harnez.store.lines import existing_files, rewrite_journal, rewrite_lines
+from harnez.store.redaction.redactor import FIELDS, Redactor, existing_key, stream
 from harnez.store.schema import read_meta, write_meta
-from harnez.store.sql import Connection, put_rows, scalar
-from harnez.store.tombstones import texts_in
+from harnez.store.sql import Connection, put_rows, scalar, shipped_sql
+from harnez.store.versions import REDACTION_KEY, redaction_version
 
 # In `internal.meta`, from when rows are replaced until the file is without their old bytes.
 _REWRITE_KEY = "redaction needs rewrite"
-_COLUMNS = ("id", "session_id", "project_id", "ref", "digest", *FIELDS)
+_COLUMNS = ("id", "host_session", "source", "project_id", "ref", "digest", *FIELDS)
 _MAX_SESSIONS_AT_ONCE = 50
 _PROGRESS_STEP = 1000
-
-
-def is_redaction_outdated(db: Connection) -> bool:
-    return stored_version(db) < REDACTION_VERSION
 
 
 def redact_store() -> None:
     """Do nothing if the store has been through this version. Do not call it under the lock."""
     with writing() as db:
-        if not is_redaction_outdated(db):
+        if redaction_version(db) >= REDACTION_VERSION:
             return
         count = scalar(db, "SELECT count(*) FROM internal.events")
         with progress_bar("Redacting the store", count) as progress:
-            redactor = Redactor(db, store_key())
+            redactor = Redactor(db, existing_key())
             # First, while the database's commands still say which values to look for.
             _redact_files(db, redactor)
             events = list(_changed_events(db, redactor, progress))
-            cursors = _cursors_to_empty(db, redactor)
+            cursors = _cursors_to_empty(db)
             if events or cursors:
                 _replace_rows(db, events, cursors)
             if _REWRITE_KEY in read_meta(db):
                 _write_anew(db)
             else:
-                write_meta(db, VERSION_KEY, REDACTION_VERSION)
+                write_meta(db, REDACTION_KEY, REDACTION_VERSION)
 
 
 def _redact_files(db: Connection, redactor: Redactor) -> None:
@@ -88,43 +82,37 @@ def _changed_events(
     for number, (row_id, *values) in enumerate(rows, 1):
         event = dict(zip(_COLUMNS, values, strict=True))
         if changes := redactor.changes(event):
-            yield {"row_id": row_id, **event, **changes}
+            yield {"row_id": row_id, "old_session_id": event["session_id"], **event, **changes}
         if number % _PROGRESS_STEP == 0:
             progress(_PROGRESS_STEP)
 
 
-def _cursors_to_empty(db: Connection, redactor: Redactor) -> list[Cursor]:
-    """An adapter could not go on from a masked state, so a file that grows is read anew."""
-    emptied = []
-    for cursor in load_cursors(db).values():
-        texts = set(texts_in(msgspec.json.decode(cursor.state)))
-        folders = [None, *(text for text in texts if text.startswith("/"))]
-        patterns = list({pattern for folder in folders for pattern in redactor.patterns_at(folder)})
-        if any(redact(text, patterns) != text for text in texts):
-            emptied.append(
-                Cursor(
-                    cursor.path,
-                    stamp=cursor.stamp,
-                    adapter_version=cursor.adapter_version,
-                    read_before=max(cursor.position, cursor.read_before),
-                )
-            )
-    return emptied
+def _cursors_to_empty(db: Connection) -> list[Cursor]:
+    context_at = cache(ProjectContext)
+    states = ((c, msgspec.json.decode(c.state)) for c in load_cursors(db).values())
+    return [
+        cursor.without_state()
+        for cursor, state in states
+        if storable_state(state, context_at) != state or _has_secret_path(state, context_at(os.sep))
+    ]
+
+
+def _has_secret_path(state: dict[str, Any], context: ProjectContext) -> bool:
+    path = state.get("path") or ""
+    return context.redact(path, len(path)) != path
 
 
 def _replace_rows(db: Connection, events: list[dict[str, Any]], cursors: list[Cursor]) -> None:
     begin_batch(db)
-    types = {"row_id": "BIGINT", **dict.fromkeys(("session_id", *FIELDS), "VARCHAR")}
+    types = {"row_id": "BIGINT", **dict.fromkeys(("old_session_id", *FIELDS), "VARCHAR")}
     put_rows(db, "redacted", types, events)
     assignments = ", ".join(f"{name} = redacted.{name}" for name in FIELDS)
     db.execute(
         f"UPDATE internal.events SET {assignments} FROM redacted WHERE events.rowid = row_id"
     )
-    # These have an unkeyed hash of each old command.
-    db.execute(
-        "DELETE FROM internal.commands WHERE session_id IN (SELECT session_id FROM redacted)"
-    )
-    sessions = sorted({event["session_id"] for event in events})
+    db.execute(shipped_sql("maintenance/follow_redaction"))
+    moved = map_folders(db, [])
+    sessions = sorted({*moved, *(event["session_id"] for event in events)})
     for first in range(0, len(sessions), _MAX_SESSIONS_AT_ONCE):
         derive(db, sessions[first : first + _MAX_SESSIONS_AT_ONCE])
     save_cursors(db, cursors)
@@ -138,5 +126,5 @@ def _write_anew(db: Connection) -> None:
     with draft() as new:
         copy_database(db, new, {'"internal"."meta"': f"key <> '{_REWRITE_KEY}'"})
         with closing(connect(new, read_only=False)) as copy:
-            write_meta(copy, VERSION_KEY, REDACTION_VERSION)
+            write_meta(copy, REDACTION_KEY, REDACTION_VERSION)
         put_in_place(new, database_path())

@@ -10,14 +10,11 @@ import msgspec
 
 from harnez.core import paths, store_files
 from harnez.core.files import read_bytes
-from harnez.journal.context import ProjectContext
+from harnez.journal.context import ProjectContext, masked_session
 from harnez.redact import fingerprints, redact, secret_values
-from harnez.store.maintenance.masked_values import masked_values
-from harnez.store.schema import read_meta
+from harnez.store.redaction.masked_values import masked_values
 from harnez.store.sql import Connection, shipped_sql
-
-VERSION_KEY = "redaction"
-"""In `internal.meta`: the `REDACTION_VERSION` that all stored text has been through."""
+from harnez.store.versions import redaction_version
 
 NAME_FIELDS = (
     "cwd",
@@ -28,19 +25,19 @@ NAME_FIELDS = (
     "ticket",
     "branch_ticket",
     "target",
+    "file",
+    "remote",
 )
 TEXT_FIELDS = ("error", "suspect", "summary")
 """These may repeat a value that is masked in their call's command."""
-FIELDS = (*NAME_FIELDS, *TEXT_FIELDS, "command", "program", "data")
+FIELDS = (*NAME_FIELDS, *TEXT_FIELDS, "command", "program", "task", "data", "session_id")
 
+_HOSTS_SOURCES = ("hook", "transcript", "wrapper")
 _MAX_FETCHED_ROWS = 1000
 
 
-def stored_version(db: Connection) -> int:
-    return int(read_meta(db).get(VERSION_KEY, 1))
-
-
-def store_key() -> bytes:
+def existing_key() -> bytes:
+    """Unlike `store_key`, this makes none: a store without one may yet adopt a backup's."""
     try:
         return read_bytes(paths.in_store(store_files.KEY))
     except OSError:
@@ -60,7 +57,7 @@ class Redactor:
     def __init__(self, db: Connection, digest_key: bytes) -> None:
         self._digest_key = digest_key
         self._key = os.urandom(32)
-        self._is_from_version_1 = stored_version(db) == 1
+        self._is_from_version_1 = redaction_version(db) == 1
         self.patterns_at = cache(_patterns_at)
         self._redact_name = lru_cache(maxsize=4096)(redact)
         query = "SELECT project_id, min(cwd) FROM internal.events GROUP BY ALL"
@@ -97,6 +94,10 @@ class Redactor:
                 new[name] = _redact_json(text, patterns)
             elif name in ("command", "text"):
                 new[name] = redact(text, patterns)
+            elif name == "session_id":
+                is_chosen = event.get("host_session") or event.get("source") not in _HOSTS_SOURCES
+                masked = self._redact_name(text, patterns) if is_chosen else text
+                new[name] = masked_session(text, masked)
             elif name in TEXT_FIELDS:
                 new[name] = redact(text, patterns, known, self._key)
             else:

@@ -1,0 +1,81 @@
+"""Copy models' list prices from genai-prices, which is too slow to load for each batch."""
+
+import os
+import re
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from harnez.store.schema import read_meta, write_meta
+from harnez.store.sql import Connection, Row, column_types, put_rows
+
+if TYPE_CHECKING:
+    from decimal import Decimal
+
+    from genai_prices.types import ModelInfo, Tier, TieredPrices
+
+_STAMP_KEY = "prices"
+_KINDS = ("input", "cache_read", "cache_write", "output")
+_MODELS = "SELECT DISTINCT model FROM merged WHERE request IS NOT NULL AND model IS NOT NULL"
+# What gateways put around a model's name, as in `us.anthropic.claude-…-v1:0` and `claude-…[1m]`.
+_DECORATION = re.compile(r"^(.*/)?(([a-z]+\.)?anthropic\.)?|(-v\d+:\d+|@\w+|\[\w+\])$")
+
+
+def add_prices(db: Connection) -> None:
+    """Give each model of `merged` its rows in `internal.prices`; one without a price gets NULLs."""
+    if not (models := {model for (model,) in db.execute(_MODELS).fetchall()}):
+        return
+    if read_meta(db).get(_STAMP_KEY) != _library_stamp():
+        db.execute("DELETE FROM internal.prices")
+        write_meta(db, _STAMP_KEY, _library_stamp())
+    known = {model for (model,) in db.execute("SELECT model FROM internal.prices").fetchall()}
+    if rows := [row for model in sorted(models - known) for row in price_rows(model)]:
+        put_rows(db, "new_prices", column_types(db, "internal.prices"), rows)
+        db.execute("INSERT INTO internal.prices BY NAME FROM new_prices")
+
+
+def _library_stamp() -> str:
+    spec = find_spec("genai_prices")
+    found = os.stat(spec.origin) if spec and spec.origin else None
+    return f"{found.st_ino} {found.st_mtime_ns}" if found else ""
+
+
+def price_rows(model: str) -> Iterator[Row]:
+    """Yield a row for each span of days and each tier, in dollars for a million tokens."""
+    if not (info := _find(model)):
+        yield {"model": model}
+        return
+    conditions = info.prices if isinstance(info.prices, list) else []
+    changes = {getattr(each.constraint, "start_date", date.min) for each in conditions}
+    days = sorted({date.min, *changes})
+    for first_day, end_day in zip(days, [*days[1:], date.max], strict=True):
+        prices = info.get_prices(datetime.combine(first_day, time(12), UTC))
+        rates = {kind: getattr(prices, f"{kind}_mtok") for kind in _KINDS}
+        rates = {kind: prices.input_mtok if rate is None else rate for kind, rate in rates.items()}
+        starts = sorted({tier.start for rate in rates.values() for tier in _tiers(rate)})
+        for above, up_to in zip([-1, *starts], [*starts, 1 << 40], strict=True):
+            span = {"first_day": first_day, "end_day": end_day, "above": above, "up_to": up_to}
+            usd = {f"{kind}_usd": _rate_above(above, rate) for kind, rate in rates.items()}
+            yield {"model": model, **span, **usd}
+
+
+def _find(model: str) -> "ModelInfo | None":
+    from genai_prices import Usage, calc_price
+
+    for name in (model, _DECORATION.sub("", model)):
+        try:
+            return calc_price(Usage(input_tokens=0), name).model
+        except (LookupError, ValueError):
+            continue
+    return None
+
+
+def _tiers(rate: object) -> list["Tier"]:
+    return getattr(rate, "tiers", [])
+
+
+def _rate_above(tokens: int, rate: "Decimal | TieredPrices | None") -> float | None:
+    reached = [tier.price for tier in _tiers(rate) if tier.start <= tokens]
+    price = reached[-1] if reached else getattr(rate, "base", rate)
+    return None if price is None else float(price)  # type: ignore[arg-type]

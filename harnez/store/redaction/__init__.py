@@ -1,0 +1,1 @@
+"""Apply the present redaction to what was stored earlier."""
