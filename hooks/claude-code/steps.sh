@@ -32,8 +32,11 @@ __harnez_save() {
 
 # The last argument of each of these is $_, which a trap would otherwise change.
 __harnez_note() {
-  \builtin local IFS=,
-  __harnez_seen="$__harnez_seen ${*:1:$#-1}"
+  __harnez_seen="$__harnez_seen $1"
+  while case $# in [0-2]) \builtin false ;; esac; do
+    \builtin shift
+    __harnez_seen="$__harnez_seen,$1"
+  done
 }
 
 __harnez_quote=\'\"\'\"\' __harnez_mark=\'

@@ -1,0 +1,113 @@
+"""The shell reports each step's status, which needs no output and works for any program."""
+
+import json
+import os
+
+import pytest
+
+from harnez.core import paths
+from harnez.install.template import template_for
+from tests.hosts.claude_code.samples import SESSION, payload
+from tests.hosts.claude_code.shell import SHELLS, Client, shell_name
+from tests.scratch import eventually
+
+REPORTING = [shell for shell in SHELLS if "3.2" not in shell]
+FORMS = [
+    ("./bad | tail -3", "failed"),
+    ("./good 2>&1 | tail -3", "passed"),
+    ("./bad; echo 'it is done'", "failed"),
+    ("cd . && ./bad | cat | tail -1", "failed"),
+    ("./good | cat\n./bad | cat\n./good | cat", "failed"),
+    ("./bad <<E | tail\nit's é\nE", "failed"),
+    ("./good | grep absent", "passed"),
+    ("./endless | head -1", None),
+    ("./bad || echo expected", None),
+    ("HARNEZ_EXPECT_FAILURE=1 ./bad | tail", None),
+    ("for n in 1; do ./bad | cat; done", None),
+]
+
+
+@pytest.fixture(params=REPORTING, ids=shell_name)
+def client(harnez, request):
+    for name, script in (("bad", "echo hm; exit 3"), ("good", "echo hm"), ("endless", "exec yes")):
+        harnez.write(name, f"#!/bin/sh\n{script}\n").chmod(0o755)
+    return Client(harnez, request.param)
+
+
+def after_batch(harnez, *calls):
+    """Run the installed hook, gate and all. Returns what it tells the agent."""
+    tool_calls = [
+        {
+            "tool_name": "Bash",
+            "tool_use_id": call,
+            "tool_input": {"command": command},
+            "tool_response": text,
+        }
+        for call, command, text in calls
+    ]
+    (entry,) = template_for("claude-code", "shell")["hooks"]["PostToolBatch"]
+    sent = payload(harnez, "PostToolBatch", tool_calls=tool_calls)
+    return harnez.call(
+        *("sh", "-c", entry["hooks"][0]["command"]),
+        input=json.dumps(sent, separators=(",", ":")),
+        env={"CLAUDE_CODE_SESSION_ID": SESSION},
+    ).stdout
+
+
+def run(client, command):
+    call, as_run = client.ask(command)
+    ran = client.run(as_run)
+    text = f"Exit code {ran.status}\n{ran.output}" if ran.status else ran.output
+    client.transcript.result(call, text, is_error=bool(ran.status))
+    return call, as_run, ran.output
+
+
+def results(harnez):
+    return [(c["masked_result"], c["masked_evidence"]) for c in harnez.calls()]
+
+
+def test_a_step_that_fails_without_a_word_is_a_hidden_failure(harnez, client):
+    for command, _ in FORMS:
+        after_batch(harnez, run(client, command))
+        eventually(lambda: not os.path.exists(paths.session_file(SESSION, "steps")))
+    wanted = [(result, result and "status") for _, result in FORMS]
+    eventually(lambda: results(harnez) == wanted)
+    first = harnez.calls()[0]
+    assert (first["outcome"], first["error"], first["task"]) == ("ok", "hm", "bad")
+    assert first["signature"]
+    assert harnez.stats()["unrated_failure_count"] == harnez.stats()["failure_count"] == 0
+
+
+def test_the_status_wins_over_the_output(harnez, client):
+    harnez.write("pytest", "#!/bin/sh\necho '=== 1 failed in 0.1s ==='\n").chmod(0o755)
+    after_batch(harnez, run(client, "./pytest | tail"))
+    eventually(lambda: results(harnez) == [("passed", "status")])
+
+
+def test_calls_of_one_batch_and_of_another_agent_each_get_their_own(harnez, client):
+    others = run(client, "./bad | tail -n 100")
+    after_batch(harnez, run(client, "./good | tail"), run(client, "./bad | cat"))
+    after_batch(harnez, others)
+    assert [result for result, _ in results(harnez)] == ["failed", "passed", "failed"]
+
+
+def test_a_hidden_failure_that_repeats_gets_the_warning_and_no_request_to_rate(harnez, client):
+    harnez.track()
+    answers = [after_batch(harnez, run(client, "./bad | tail")) for _ in range(3)]
+    assert answers[:2] == ["", ""]
+    assert "same failure 3 times" in answers[2]
+
+
+def test_only_numbers_are_written(harnez, client):
+    client.run("./bad private-word | tail")
+    with open(paths.session_file(SESSION, "steps")) as file:
+        _, *numbers = file.read().replace(",", " ").split()
+    assert all(map(str.isdigit, numbers))
+    assert "3" in numbers
+
+
+def test_without_statuses_the_output_tells(harnez):
+    client = Client(harnez)
+    call = client.transcript.bash("pytest | tail", "=== 1 failed in 0.1s ===")
+    after_batch(harnez, (call, "pytest | tail", "=== 1 failed in 0.1s ==="))
+    assert results(harnez) == [("failed", "output")]
