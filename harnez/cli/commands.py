@@ -17,6 +17,8 @@ GROUPS: dict[str, dict[str, str]] = {
     "Read": {
         "stats": "stats:stats",
         "failures": "failures:failures",
+        "advise": "advise:advise",
+        "session": "session:session",
         "ticket": "ticket:ticket",
         "timeouts": "timeouts:timeouts",
         "dashboard": "dashboard:dashboard",

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from harnez.cli.advise import print_top_advice
 from harnez.cli.output import format_option
 from harnez.cli.stats import print_stats
 from harnez.core.errors import HarnezError, Instruction, warn
@@ -27,7 +28,7 @@ MAX_NAMED_FILES = 20
 )
 @click.option("--worker", is_flag=True, hidden=True)
 def import_(words: tuple[str, ...], output_format: str, verbose: bool, worker: bool) -> None:
-    """Read the calls in transcripts that are on disk already, and show the stats.
+    """Read the calls in transcripts that are on disk already, and show the stats and top advice.
 
     Without PATH it reads each host's usual place. Run it again at any time: it goes on where it
     stopped, and no call is stored twice.
@@ -59,6 +60,8 @@ def import_(words: tuple[str, ...], output_format: str, verbose: bool, worker: b
         summary += f" {counted(len(found.skipped), 'file')} skipped."
     click.echo(f"{summary}\n", err=output_format != "table")
     print_stats(Filters(), output_format=output_format)
+    if output_format == "table":
+        print_top_advice()
     if found.unreadable:
         problem = "it cannot be read. Check its permissions, and import again."
         raise HarnezError(*(Instruction(path, "file", problem) for path in found.unreadable))

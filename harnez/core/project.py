@@ -183,4 +183,5 @@ def remote_of(url: str) -> str | None:
     host = authority.rpartition("@")[2].partition(":")[0]
     if scheme == "file" or not host or not path or "/" in host:
         return None
-    return f"{host}/{path.partition('?')[0].strip('/').removesuffix('.git')}"
+    name = path.partition("?")[0].strip("/").removesuffix(".git")
+    return f"{host}/{name}" if name.strip("./") else None

@@ -1,12 +1,18 @@
 """The question behind `harnez timeouts`."""
 
+from dataclasses import replace
+
+from harnez.journal.context import ProjectContext
+from harnez.runner.limits import exceeds_configured
 from harnez.store.filters import Filters
+from harnez.store.needed_limits import needed_limits
 from harnez.store.queries import filtered
-from harnez.store.sql import Connection, Table, limit_clause
+from harnez.store.sql import Connection, Row, Table, limit_clause
 
 ADVICE = {
     "too_short": "It needs more time than it was given.",
     "close": "Nothing was killed, but a call used over 80% of its limit.",
+    "slow": "Nothing was killed, but calls ran for longer than the limit now allows.",
     "stalls": "What was killed passes quickly at other times, so more time would not help.",
     "never_finished": "It has never passed. Run a server or a watcher in the background instead.",
 }
@@ -14,9 +20,19 @@ ADVICE = {
 
 def program_timeouts(db: Connection, filters: Filters, limit: int = 0) -> Table:
     """Return the rows of `program_timeouts`: the killed first, then the slowest."""
-    order = "timeout_count DESC, verdict = 'close' DESC, p95_ms DESC, program"
+    order = "timeout_count DESC, slow_count DESC, verdict = 'close' DESC, p95_ms DESC, program"
     return filtered(
         db,
         filters,
         f"FROM internal.program_timeouts($filters) ORDER BY {order} {limit_clause(limit)}",
     )
+
+
+def limits_to_raise(db: Connection, filters: Filters, context: ProjectContext) -> list[Row]:
+    """Return the tasks of `context`'s project that need more time than its config gives them."""
+    needed = needed_limits(db, replace(filters, project_id=context.project_key))
+    return [
+        row
+        for row in needed
+        if exceeds_configured(row["suggested_timeout_s"], row["task"], context.settings)
+    ]

@@ -99,6 +99,11 @@ def _inner_limit(markers: Markers) -> Limit | None:
     return _for_this_command(limits) if limits else None
 
 
+def exceeds_configured(seconds: float, task: str, settings: Settings) -> bool:
+    """Tell whether the config gives `task` less time than that."""
+    return seconds > _length(_configured_limit(task, settings))
+
+
 def _configured_limit(command: str, settings: Settings) -> Limit:
     if any(entry["sign"] in command for entry in settings.command_limits):
         from harnez.runner.command_limits import entries_for

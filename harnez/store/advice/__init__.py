@@ -1,0 +1,5 @@
+"""What to change so that a project's recurring failures stop. No model is involved."""
+
+from harnez.store.advice.lines import MAX_AGE_DAYS, NO_CURE, Advice, advice_for
+
+__all__ = ["MAX_AGE_DAYS", "NO_CURE", "Advice", "advice_for"]

@@ -1,0 +1,133 @@
+"""Name the cause behind a failure, where it is one that a line of advice can address.
+
+Failures with different signatures share a cause when their `Cause` is equal.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from harnez.shell.steps import Steps
+
+
+class Fault(NamedTuple):
+    """A signature's failures in one task."""
+
+    text: str
+    failure_class: str
+    tool: str
+    program: str | None
+    task: str | None
+    command: str | None
+    """The latest."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    kind: str
+    name: str = ""
+    """What is missing or refused."""
+    subject: str = ""
+    """The program, task or tool, where the cause is its alone."""
+    detail: str = field(default="", compare=False)
+
+
+# Only such a word is taken from an error into advice.
+_NAME = r"""['"`\u2018]?([\w@][\w@./:+-]{0,59}?)(?:['"`\u2019]|[.,:]?(?:\s|$))"""
+_VARIABLE = r"""['"`$]?([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)\b['"`]?"""
+_REFUSED = r"(?i:unknown|unrecognized|unrecognised|unexpected|illegal|invalid|no such|bad)"
+_FORMS = {
+    "program": (
+        r"command not found: " + _NAME,
+        r"(?:^|\s)([\w.+-]{1,60}): (?:command )?not found$",
+        _NAME + r":? ?executable file not found",
+    ),
+    "variable": (
+        _VARIABLE + r"(?: environment variable| env var)?:? (?:is )?(?:not set|unset|not defined in"
+        r"|required|must be set|missing|unbound variable|parameter (?:null or )?not set)",
+        r"(?i:missing|required|set the|environment variable not found|KeyError)"
+        r"(?i: required)?(?i: env(?:ironment)?(?: var(?:iable)?s?)?)?:? " + _VARIABLE,
+    ),
+    "module": (
+        r"(?i:no module named|cannot find (?:module|package)|load such file --) " + _NAME,
+    ),
+    "option": (
+        _REFUSED + r" (?:shorthand )?(?:flag|option|argument|switch)s?(?:\(s\))?:? "
+        r"""(?:-- ['"`]?(\w)\b|['"`\u2018]?(--?\w[\w-]{0,40})|['"`](\w)['"`])""",
+        r"flag provided but not defined: (--?\w[\w-]{0,40})",
+    ),
+    "subcommand": (
+        _REFUSED + r" (?:sub)?command:? " + _NAME,
+        r"(?i:missing script:|script not found|no rule to make target|no task|contain recipe) "
+        + _NAME,
+    ),
+    "name": (r"(?i:unknown|no such) (?i:skill|tool|agent(?: type)?)(?: available)?:? " + _NAME,),
+}
+_CLASSES = {"program": ("missing_program",), "module": ("missing_module",)}
+_DENIED = re.compile(
+    r"(?i)operation not permitted|read-only file system|\bsandbox|\bE(?:PERM|ROFS)\b"
+)
+_UNFORMATTED = re.compile(
+    r"(?i)formatter would|would (?:be )?reformat|not (?:properly |correctly )?formatted"
+    r"|code style issues|is not `?go(?:fmt|imports|fumpt)|needs? formatting|\bdiff in <path>"
+)
+_UNMATCHED_GLOB = re.compile(r"no matches found: |\bbad pattern: ")
+_SPEAKER = re.compile(r"(?:[\w.+-]+: )?(?!(?:[Ee]rror|fatal|usage|warning):)([a-z][\w.+-]*): ")
+_OF_THE_CODE = ("test_failure", "compile_error", "lint", "edit_mismatch")
+_OF_THE_SETUP = ("permission", "network", "dependency", "usage", "missing_program", "resource")
+
+
+def cause_of(fault: Fault) -> Cause | None:
+    """Return what the error itself says is wrong."""
+    if fault.failure_class == "timeout":
+        return Cause("limit", subject=fault.task) if fault.task else None
+    if fault.failure_class == "lint" and _UNFORMATTED.search(fault.text):
+        return Cause("format")
+    if fault.failure_class in _OF_THE_CODE:
+        return None
+    if not fault.program:
+        return next((Cause("name", name, fault.tool) for name in _found("name", fault)), None)
+    if _UNMATCHED_GLOB.search(fault.text):
+        return Cause("glob")
+    if denial := _DENIED.search(fault.text):
+        return Cause("sandbox", subject=fault.task or fault.program, detail=denial[0])
+    for kind in ("program", "variable", "module"):
+        for name in _found(kind, fault):
+            return Cause(kind, name)
+    speaker = match[1] if (match := _SPEAKER.match(fault.text)) else fault.program
+    for option in _found("option", fault):
+        return _refused_option(speaker, option, fault.command)
+    return next((Cause("subcommand", name, speaker) for name in _found("subcommand", fault)), None)
+
+
+def is_of_the_setup(fault: Fault) -> bool:
+    """Tell whether a failure without a known cause is still none of the day's work."""
+    return fault.failure_class in _OF_THE_SETUP and fault.task is not None
+
+
+def says_too_little(fault: Fault) -> bool:
+    """Unrelated failures share such a signature, so one's fix is no other's."""
+    is_vague = fault.failure_class in ("missing_file", "timeout", "crash", "resource")
+    return is_vague or bool(re.search(r": (exit -?\d+|failed)$", fault.text))
+
+
+def _found(kind: str, fault: Fault) -> Iterator[str]:
+    if fault.failure_class in _CLASSES.get(kind, (fault.failure_class,)):
+        for form in _FORMS[kind]:
+            if match := re.search(form, fault.text):
+                yield next(filter(None, match.groups()))
+
+
+def _refused_option(program: str, option: str, command: str | None) -> Cause:
+    """Name the option as it was typed: a parser that meets `-name` may complain of `-n`."""
+    option = option if option.startswith("-") else f"-{option}"
+    for step in Steps(command or "").flattened():
+        words = [(word or "").partition("=")[0] for word in step.arguments]
+        typed = [at for at, word in enumerate(words) if word.startswith(option)]
+        if step.name == program and typed:
+            follows_verbs = bool(step.verbs) and step.verbs[-1] in words[: typed[0]]
+            is_a_word = re.fullmatch(r"-[a-z]{4,20}", words[typed[0]])
+            name = words[typed[0]] if is_a_word else option
+            return Cause("option", name, step.task if follows_verbs else program)
+    return Cause("option", option, program)

@@ -1,0 +1,164 @@
+"""Group failures by cause, and keep the causes that recur and still hold."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from harnez.core.hashing import short_hash
+from harnez.store.advice import wording
+from harnez.store.advice.causes import Cause, Fault, cause_of, is_of_the_setup, says_too_little
+from harnez.store.filters import Filters
+from harnez.store.fix_wording import sentence_for
+from harnez.store.needed_limits import needed_limits
+from harnez.store.queries import filtered
+from harnez.store.sql import Connection, Row, shipped_sql
+
+MAX_LINES = 10
+MAX_AGE_DAYS = 60
+"""Failures count from this long before the project's last one."""
+NO_CURE = "no_cure"
+_MIN_SESSIONS = 2
+_PASSES = """
+    SELECT
+        count(*) FILTER (started_at > $first) AS meanwhile,
+        count(*) FILTER (started_at > $last) AS since
+    FROM internal.calls_matching($filters)
+    WHERE internal.is_pass(outcome, exit_masked, masked_result) AND $subject IN (program, task)
+        AND ($word = '' OR contains(replace(command, '=', ' ') || ' ', ' ' || $word || ' '))
+"""
+
+
+@dataclass(frozen=True)
+class Advice:
+    id: str
+    project: str
+    project_id: str
+    advice: str
+    kind: str
+    """A kind of `causes.py`, `fix` or `no_cure`."""
+    failure_count: int
+    """Hidden failures too."""
+    session_count: int
+    lost_tokens: int | None
+    signatures: list[str]
+    last_seen_at: datetime
+    task: str | None
+    timeout_s: int | None
+    """The limit that the task needs, where that is the advice."""
+
+
+def advice_for(db: Connection, filters: Filters) -> list[Advice]:
+    """Return at most `MAX_LINES` for each project, the costliest first."""
+    faults = filtered(db, filters, shipped_sql("advice/faults"), days=MAX_AGE_DAYS)[1]
+    lines = [
+        line
+        for (project_id, cause), rows in _by_cause(faults).items()
+        if _recurs(cause, rows)
+        and (line := _line(db, replace(filters, project_id=project_id), cause, rows))
+    ]
+    lines.sort(key=lambda line: (-(line.lost_tokens or 0), -line.failure_count, line.id))
+    by_project = defaultdict(list)
+    for line in lines:
+        by_project[line.project_id].append(line)
+    return [line for kept in by_project.values() for line in kept[:MAX_LINES]]
+
+
+def _by_cause(faults: list[Row]) -> dict[tuple[str, Cause], list[Row]]:
+    fixed: dict[tuple[str, str], Row] = {}
+    for row in faults:
+        if row["fix"] and not says_too_little(_fault(row)):
+            fixed.setdefault((row["project_id"], row["signature"]), row)
+    groups = defaultdict(list)
+    for row in faults:
+        cure = row if row["fix"] else fixed.get((row["project_id"], row["signature"]))
+        if cause := _cause(row, cure):
+            groups[row["project_id"], cause].append(row)
+    return groups
+
+
+def _fault(row: Row) -> Fault:
+    return Fault(*(row[name] for name in Fault._fields))
+
+
+def _cause(row: Row, cure: Row | None) -> Cause | None:
+    """`cure` is a row of the same signature that has a fix."""
+    fault = _fault(row)
+    cause = cause_of(fault)
+    if cure and cure["fix_value"] and not (cause and cause.kind in ("option", "limit")):
+        is_the_tasks = cure["fix_kind"] in ("add_option", "drop_option", "argument", "folder")
+        subject = (cure["task"] or "") if is_the_tasks else ""
+        return Cause("fix", f"{cure['fix_kind']} {cure['fix_value']}", subject)
+    if cause or not is_of_the_setup(fault) or says_too_little(fault):
+        return cause
+    return Cause(NO_CURE, row["signature"], row["task"])
+
+
+def _sessions(rows: list[Row]) -> int:
+    return len({session for row in rows for session in row["sessions"]})
+
+
+def _recurs(cause: Cause, rows: list[Row]) -> bool:
+    """A fix for a failure that could have many causes must itself have worked again."""
+    if cause.kind == "fix" and all(
+        says_too_little(_fault(row)) or not is_of_the_setup(_fault(row)) for row in rows
+    ):
+        is_named = any(cause_of(_fault(row)) for row in rows)
+        if not is_named and sum(row["fix_session_count"] or 0 for row in rows) < _MIN_SESSIONS:
+            return False
+    return cause.kind == "limit" or _sessions(rows) >= _MIN_SESSIONS
+
+
+def _line(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> Advice | None:
+    task = wording.common_task([row["task"] for row in rows if row["task"]])
+    seconds = None
+    if cause.kind == "limit":
+        needed = needed_limits(db, replace(filters, task=cause.subject))
+        seconds = needed[0]["suggested_timeout_s"] if needed else None
+        sentence = wording.limit_sentence(cause.subject, seconds) if seconds else None
+    else:
+        sentence = _sentence(cause, task, rows) if _still_holds(db, filters, cause, rows) else None
+    if not sentence:
+        return None
+    tokens = [row["lost_tokens"] for row in rows if row["lost_tokens"] is not None]
+    return Advice(
+        id=short_hash(rows[0]["project_id"], cause.kind, cause.name, cause.subject)[:8],
+        project=rows[0]["project"],
+        project_id=rows[0]["project_id"],
+        advice=sentence,
+        kind=cause.kind,
+        failure_count=sum(row["failure_count"] for row in rows),
+        session_count=_sessions(rows),
+        lost_tokens=sum(tokens) if tokens else None,
+        signatures=list(dict.fromkeys(row["signature"] for row in rows)),
+        last_seen_at=max(row["last_at"] for row in rows),
+        task=cause.subject if seconds else task,
+        timeout_s=seconds,
+    )
+
+
+def _sentence(cause: Cause, task: str | None, rows: list[Row]) -> str | None:
+    cure = max(rows, key=lambda row: row["fix_count"] or 0)
+    if cause.kind == "fix":
+        return sentence_for(task, cure["fix_kind"], cure["fix_value"], cure["fix"])
+    if cause.kind == "option" and cure["fix_kind"] == "argument":
+        return sentence_for(cause.subject, cure["fix_kind"], cure["fix_value"], cure["fix"])
+    if cause.kind == NO_CURE:
+        return wording.no_cure_sentence(cause.subject, rows[0]["text"])
+    return wording.cause_sentence(cause, rows[0]["task"])
+
+
+def _still_holds(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> bool:
+    """What is said to be missing or refused must not have worked since, or mostly."""
+    if cause.kind not in ("program", "option", "subcommand", NO_CURE):
+        return True
+    (passes,) = filtered(
+        db,
+        Filters(until=filters.until, project_id=filters.project_id),
+        _PASSES,
+        first=min(row["first_at"] for row in rows),
+        last=max(row["last_at"] for row in rows),
+        subject=cause.subject or cause.name,
+        word=cause.name if cause.kind in ("option", "subcommand") else "",
+    )[1]
+    failures: int = sum(row["failure_count"] for row in rows)
+    return bool(passes["since"] < 2 and passes["meanwhile"] <= failures)

@@ -1,0 +1,43 @@
+"""The sentence for each kind of cause. It must be true, and safe to follow, as it stands."""
+
+from itertools import takewhile
+
+from harnez.core.durations import format_duration
+from harnez.core.text import quoted
+from harnez.store.advice.causes import Cause
+
+_SENTENCES = {
+    "program": "`{name}` is not on the PATH here: do not count on it.",
+    "variable": "{task} needs `{name}` in the environment: check that it is set first.",
+    "module": "{task} has failed for lack of `{name}`: check that it is installed first.",
+    "option": "`{subject}` rejects `{name}` here: do without it.",
+    "subcommand": "There is no `{subject} {name}` here: look up the right name first.",
+    "name": "The {subject} tool knows no `{name}` here: do not ask for it.",
+    "sandbox": "`{subject}` is denied here ({detail}), as by a sandbox: ask for permission "
+    "rather than retry.",
+    "glob": "The shell is zsh, where a glob that matches nothing is an error: quote patterns "
+    "such as '*.py', and paths with brackets.",
+    "format": "Run the project's formatter after editing: unformatted code fails {task}.",
+}
+
+
+def common_task(tasks: list[str]) -> str | None:
+    """Return the words that all of `tasks` start with, or else the first task."""
+    columns = zip(*map(str.split, tasks), strict=False)
+    shared = takewhile(lambda words: len(set(words)) == 1, columns)
+    return " ".join(words[0] for words in shared) or next(iter(tasks), None)
+
+
+def cause_sentence(cause: Cause, task: str | None) -> str:
+    named = f"`{task}`" if task else "the command"
+    sentence = _SENTENCES[cause.kind].format(**{**vars(cause), "task": named})
+    return sentence[0].upper() + sentence[1:]
+
+
+def limit_sentence(task: str, seconds: float) -> str:
+    return f"`{task}` needs more than the time limit: run it with `HTO={format_duration(seconds)}`."
+
+
+def no_cure_sentence(task: str, signature_text: str) -> str:
+    error = signature_text.partition(": ")[2] or signature_text
+    return f"`{task}` keeps failing with {quoted(error, 120)}. No cure is known."
