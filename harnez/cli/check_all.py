@@ -7,7 +7,7 @@ from harnez.checks.pairs import check_pairs
 from harnez.checks.result import CheckResult
 from harnez.checks.settings import CheckSettings
 from harnez.checks.tracking import check_tracking_files
-from harnez.checks.tree import Tree
+from harnez.checks.tree import Index, Tree
 from harnez.feedback.checks import block_problems, entry_problems
 from harnez.feedback.settings import FeedbackSettings
 from harnez.lessons.check import check_lessons
@@ -34,7 +34,7 @@ def configured_checks(tree: Tree, settings: CheckSettings) -> dict[str, Check]:
     if has_policy or exists(config.feedback.dir):
         checks["feedback"] = lambda: CheckResult(entry_problems(project) + block_problems(project))
     # This runs without a folder too, to report the cases of a corpus that was deleted whole.
-    lessons = check_lessons(project)
+    lessons = check_lessons(project, staged=isinstance(tree, Index))
     if lessons or exists(config.lessons.dir):
         checks["lessons"] = lambda: CheckResult(lessons)
     return checks

@@ -2,7 +2,7 @@
 
 import click
 
-from harnez.cli import lessons_analyse, lessons_publish, lessons_write
+from harnez.cli import lessons_analyse, lessons_publish, lessons_rules, lessons_write
 
 
 class _InOrder(click.Group):
@@ -13,6 +13,9 @@ class _InOrder(click.Group):
 @click.group(
     cls=_InOrder,
     commands=[
+        lessons_rules.learn,
+        lessons_rules.list_rules,
+        lessons_rules.retire,
         lessons_write.observe,
         lessons_analyse.sweep,
         lessons_write.add,
@@ -27,11 +30,11 @@ class _InOrder(click.Group):
     ],
 )
 def lessons() -> None:
-    """Turn corrections into rules, and measure whether they work.
+    """Turn failures and corrections into rules, and measure whether they work.
 
     \b
     Example:
-      harnez lessons observe "Run the tests with uv run pytest"
-      harnez lessons sweep --accept
-      harnez lessons status
+      harnez lessons learn "No module named" "Run the tests with uv run pytest."
+      harnez lessons sweep --since 7d
+      harnez lessons list
     """

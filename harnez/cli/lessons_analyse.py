@@ -6,43 +6,63 @@ import click
 
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.core.errors import warn
-from harnez.core.text import printable
+from harnez.core.text import counted, printable
 
 _PROPOSAL = ("id", "source", "text", "session_id", "evidence", "signature", "state", "case")
+_MAX_SHOWN_CHARS = 400
 _EFFECT = ("rule", "verdict", "before", "after", "change, in points", "bytes: master, architect")
 
 
 @click.command()
 @click.argument("ids", nargs=-1, metavar="[ID]…")
 @click.option("--session", help="By default the agent session that this runs in, else the latest.")
+@click.option(
+    "--since",
+    metavar="WHEN",
+    help="Sweep all of the project's sessions from an age (7d), a UTC day or a local time.",
+)
 @click.option("--accept", is_flag=True, help="Write a case for each ID, or for all.")
 @click.option("--dismiss", is_flag=True, help="Stop proposing each ID, or all.")
 @format_option
 def sweep(
-    ids: tuple[str, ...], session: str | None, accept: bool, dismiss: bool, output_format: str
+    ids: tuple[str, ...],
+    session: str | None,
+    since: str | None,
+    accept: bool,
+    dismiss: bool,
+    output_format: str,
 ) -> None:
-    """Propose cases from the buffer and a whole session.
+    """Propose cases from the buffer and one session, or all since a time.
 
     It looks at the person's corrections, ratings of 1 or 2, and failures that recur.
 
     \b
     Example:
-      harnez lessons sweep
+      harnez lessons sweep --since 7d
       harnez lessons sweep --accept
     """
     from harnez.journal.context import ProjectContext
     from harnez.lessons import buffer, proposals
     from harnez.lessons.corpus import Corpus
+    from harnez.lessons.sweep import open_proposals
     from harnez.lessons.sweep import sweep as find_proposals
+    from harnez.store.filters import parse_time
 
     if accept and dismiss:
         raise click.UsageError("Give --accept or --dismiss, one at a time.")
+    if session and since is not None:
+        raise click.UsageError("Give --session or --since, one at a time.")
+    start = None if since is None else parse_time(since, "--since")
     context = ProjectContext()
     corpus = Corpus(context.project)
-    findings = find_proposals(context, corpus, session)
-    for warning in findings.warnings:
-        warn(warning)
-    chosen = proposals.choose(findings.proposals, ids)
+    if ids and not session and not start:
+        found, swept = open_proposals(context, corpus, ids), "the buffer and the sessions"
+    else:
+        findings = find_proposals(context, corpus, session, start)
+        for warning in findings.warnings:
+            warn(warning)
+        found, swept = findings.proposals, _swept(findings.session_ids, bool(start))
+    chosen = proposals.choose(found, ids)
     cases = proposals.accept(corpus, chosen) if accept else {}
     state = "accepted" if accept else "proposed"
     if dismiss:
@@ -53,11 +73,16 @@ def sweep(
     if output_format != "table":
         emit(rows, output_format, columns=_PROPOSAL)
     else:
-        _print_proposals(rows, findings.session_id)
+        _print_proposals(rows, swept)
 
 
-def _print_proposals(rows: list[dict[str, Any]], session_id: str | None) -> None:
-    swept = printable(f"the buffer and session {session_id}" if session_id else "the buffer")
+def _swept(session_ids: list[str], is_period: bool) -> str:
+    if is_period:
+        return f"the buffer and {counted(len(session_ids), 'session')}"
+    return printable(" and session ".join(["the buffer", *session_ids]))
+
+
+def _print_proposals(rows: list[dict[str, Any]], swept: str) -> None:
     if not rows:
         click.echo(f"Nothing new in {swept}.")
     elif rows[0]["state"] == "dismissed":
@@ -67,9 +92,12 @@ def _print_proposals(rows: list[dict[str, Any]], session_id: str | None) -> None
     else:
         for row in rows:
             text = printable(" ".join(row["text"].split()))
+            if len(text) > _MAX_SHOWN_CHARS:
+                text = f"{text[:_MAX_SHOWN_CHARS]}…"
             click.echo(f"{click.style(row['id'], bold=True)}  {row['source']}: {text}")
             click.echo("".join(f"  - {line}\n" for line in row["evidence"]))
         click.echo(f"{len(rows)} from {swept}. Add --accept or --dismiss, with ids or for all.")
+        click.echo('To make a rule: harnez lessons compact NAME --case ID… --rule "SENTENCE"')
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """`harnez lessons build`, `link`, `skill`, `check`, `deliver` and `status`."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -29,27 +30,41 @@ def _corpus() -> "Corpus":
     return Corpus(find_project())
 
 
-def _build(corpus: "Corpus", check: bool = False) -> None:
+def _build(corpus: "Corpus", check: bool = False, into: Sequence[str] = ()) -> None:
     from harnez.lessons import bundles
+    from harnez.lessons.instructions_block import files_with_block
 
-    bundles.build(corpus, check=check)
+    written = bundles.build(corpus, check=check, into=into)
     sizes = {reader: bundles.size(text) for reader, text in bundles.render(corpus).items()}
     click.echo(
         f"{'Up to date' if check else 'Built'}: bundle-master.md ({sizes['master']:,} of "
         f"{bundles.ceiling(corpus).bytes:,} bytes), bundle-architect.md ({sizes['architect']:,})."
     )
+    for path in sorted(files_with_block(corpus).keys() & written):
+        click.echo(printable(f"Wrote the block in {corpus.display_path(path)}."))
 
 
 @click.command()
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if a bundle is out of date.")
-def build(check: bool) -> None:
-    """Write the master and architect bundles from the rules.
+@click.option(
+    "--into",
+    multiple=True,
+    metavar="FILE",
+    help="Add a block for the master rules to an instructions file, such as AGENTS.md.",
+)
+def build(check: bool, into: tuple[str, ...]) -> None:
+    """Write the two bundles, and the block of each instructions file that has one.
 
     \b
     Example:
       harnez lessons build --check
     """
-    _build(_corpus(), check)
+    from harnez.lessons.instructions_block import chosen_file
+
+    if check and into:
+        raise click.UsageError("Give --check or --into, one at a time.")
+    corpus = _corpus()
+    _build(corpus, check, [chosen_file(corpus, name) for name in into])
 
 
 @click.command()
@@ -75,15 +90,30 @@ def link(reader: str | None, scope: str | None, into: str | None, remove: bool) 
         raise click.UsageError("Give --class master, --class architect, or --remove.")
     corpus = _corpus()
     folder = links.host_folder(corpus, "rules", scope, into)
-    if reader:
-        path = corpus.display_path(links.link(corpus, reader, folder))
-        click.echo(printable(f"Linked {path}; new sessions load the {reader} bundle."))
+    is_loaded = not into and links.is_loaded_without_link(corpus)
+    if reader == "master" and is_loaded and scope != "user":
+        links.unlink(corpus, folder)
+        click.echo("No link is needed: the block in the instructions file has the master rules.")
+    elif reader:
+        path = links.link(corpus, reader, folder)
+        click.echo(printable(f"Linked {corpus.display_path(path)}{_what_loads(path, reader)}"))
         if not into and (caveat := links.caveat(corpus, scope)):
             click.echo(caveat)
+        if is_loaded:
+            click.echo("The block in the instructions file has the master rules too.")
     elif removed := links.unlink(corpus, folder):
         click.echo(printable(f"Removed {corpus.display_path(removed)}."))
     else:
         click.echo(printable(f"There is no link in {corpus.display_path(folder)}."))
+
+
+def _what_loads(path: str, reader: str) -> str:
+    from harnez.lessons.bundles import holds_a_rule
+
+    if holds_a_rule(path):
+        return f"; new sessions load the {reader} bundle."
+    how = "`compact NAME --audience all`" if reader == "master" else "`compact`"
+    return f", but the {reader} bundle is empty. Give it a rule with {how}, then `build`."
 
 
 @click.command()
@@ -136,7 +166,7 @@ def check(output_format: str) -> None:
     help='For the commit. By default "chore: update lessons", adapted to [checks.commit].',
 )
 def deliver(no_push: bool, message: str | None) -> None:
-    """Check, build, commit the corpus's files only, and push.
+    """Check, build, commit the corpus and its blocks only, and push.
 
     It stops at the first failure, and can be run again.
 
@@ -152,7 +182,9 @@ def deliver(no_push: bool, message: str | None) -> None:
         raise HarnezError(*found)
     with corpus.locked():
         _build(corpus)
-        count = commit(corpus, _default_message(corpus) if message is None else message)
+        count, warnings = commit(corpus, _default_message(corpus) if message is None else message)
+    for warning in warnings:
+        warn(warning)
     click.echo(f"Committed {counted(count, 'file')}." if count else "Nothing to commit.")
     if not no_push:
         push(corpus)

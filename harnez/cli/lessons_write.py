@@ -6,7 +6,7 @@ import click
 
 from harnez.cli.stdin import read_stdin
 from harnez.core.errors import Instruction, warn
-from harnez.core.text import counted, printable
+from harnez.core.text import counted, printable, quoted
 
 if TYPE_CHECKING:
     from harnez.journal.context import ProjectContext
@@ -81,14 +81,13 @@ def add(text: str, signatures: tuple[str, ...]) -> None:
 
 @click.command()
 @click.argument("name")
-@click.argument("more_cases", nargs=-1, metavar="--case ID…")
+@click.argument("more_cases", nargs=-1, metavar="[--case ID…]")
 @click.option(
     "--case",
     "cases",
     multiple=True,
-    required=True,
     metavar="ID…",
-    help="The cases behind the rule, each by id, slug or path.",
+    help="The cases behind the rule, each by id, slug or path, or by the id that `sweep` prints.",
 )
 @click.option("--rule", "sentence", metavar="SENTENCE", help="What to do. A new rule needs it.")
 @click.option("--trigger", help="A paragraph on when the rule applies.")
@@ -107,28 +106,40 @@ def compact(
     audience: str | None,
     signatures: tuple[str, ...],
 ) -> None:
-    """Make or extend a rule from cases, and link them both ways.
+    """Make or change a rule, and link it and its cases both ways.
 
     \b
     Example:
       harnez lessons compact use-uv --case bare-pytest-missed-the-project-s-packages \\
         --rule "Run tests with uv run pytest." --audience all
+      harnez lessons compact use-uv --audience agent
     """
     from harnez.journal.context import ProjectContext
     from harnez.lessons.cases import clean_signatures
     from harnez.lessons.compact import compact as compact_cases
+    from harnez.lessons.compact import unknown_ids
     from harnez.lessons.corpus import Corpus
+    from harnez.lessons.sweep import open_proposals
 
     context = ProjectContext()
     corpus = Corpus(context.project)
+    names = [*cases, *more_cases]
+    if not names and name not in corpus.rules:
+        raise click.UsageError(
+            f"There is no rule {printable(quoted(name))} yet, and a new one needs --case. "
+            "`harnez lessons list` shows the rules."
+        )
+    if not (names or sentence or trigger or audience or signatures):
+        raise click.UsageError("Give --case, or what to change, such as --audience all.")
     rule = compact_cases(
         corpus,
         name,
-        [*cases, *more_cases],
+        names,
         sentence=None if sentence is None else _redacted(context, sentence, "compact", "--rule"),
         trigger=None if trigger is None else _redacted(context, trigger, "compact", "--trigger"),
         audience=audience,
         signatures=clean_signatures(signatures, "compact"),
+        proposals=open_proposals(context, corpus, unknown_ids(corpus, names)),
     )
     where = corpus.display_path(rule.path)
     if not rule.active:

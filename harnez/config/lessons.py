@@ -14,3 +14,5 @@ class Lessons(Section):
     """Bytes that a master agent loads at each start: the doctrine and the master bundle."""
     doctrine: list[ProjectPath] = []
     """Files that master agents load anyway, which count against the budget; `*` is a wildcard."""
+    add_block: bool = True
+    """Whether `lessons learn` adds a block for the rules to AGENTS.md or its like."""

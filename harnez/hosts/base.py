@@ -55,6 +55,10 @@ class HookEvent:
         """Whether the host would throw an answer's text away, so that it must wait for the next."""
         self.receipts: list[Receipt] = []
         """After a call: what each `harnez rate` in it could not store itself."""
+        self.is_subagent = False
+        """At a start: whether it is a subagent's, under its parent's session id."""
+        self.earlier_context: Literal["resumed", "forked"] | None = None
+        """At a start: why the agent still has what a hook said at an earlier one, if it does."""
 
 
 class RunningCall:
@@ -91,6 +95,8 @@ class Host(History):
     """Its own tools that change files. Other tools are judged by their names."""
     instructions_file: str | None = None
     """The file in a project that it loads into every session."""
+    max_hook_text_bytes = 10_000
+    """How much of a hook's text it is known to give the agent whole."""
     rewrite_sign: str
     """A pattern for the text of another tool's hook that changes a call's input."""
     sandboxes_by_default = False
@@ -123,6 +129,13 @@ class Host(History):
 
     def start_session(self, hook: HookEvent, route: str) -> None:
         """Prepare the host's shell for `route`."""
+
+    def loaded_instructions(self, folder: str, root: str) -> list[str]:
+        """Return the text of each file that it loads by itself, in `folder` of a project."""
+        from harnez.hosts.instructions import files_named, texts_of
+
+        names = [self.instructions_file] if self.instructions_file else []
+        return texts_of(files_named(names, folder, root))
 
     def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         """Return the whole input that a shell call is to run with, if `route` changes it."""
@@ -232,6 +245,15 @@ class Host(History):
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         """Return what keeps the host from running the hooks that `settings_path` holds."""
         return []
+
+
+def start_that_keeps_context(payload: Json, session_id: str) -> HookEvent:
+    """Read a start for a host whose resumed and forked sessions keep a hook's earlier text."""
+    hook = HookEvent(payload, "start", session_id)
+    hook.is_subagent = payload["hook_event_name"] == "SubagentStart"
+    if payload.get("source") in ("resume", "fork"):
+        hook.earlier_context = "resumed" if payload["source"] == "resume" else "forked"
+    return hook
 
 
 def hook_specific_output(hook: HookEvent, fields: Json) -> Json:

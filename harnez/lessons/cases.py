@@ -1,13 +1,13 @@
 """Write a case."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.hashing import short_hash
-from harnez.core.text import quoted
+from harnez.core.text import printable, quoted
 from harnez.journal.context import ProjectContext
 from harnez.lessons.corpus import Corpus
 from harnez.textfiles.documents import create_document, slugify
@@ -17,6 +17,8 @@ from harnez.textfiles.redaction_warning import redaction_warnings
 from harnez.textfiles.rule_file import SIGNATURE, SIGNATURE_HELP
 
 MAX_TEXT_CHARS = 50_000
+_MAX_EVIDENCE_LINES = 10
+_MAX_EVIDENCE_CHARS = 400
 
 
 def clean_text(
@@ -35,6 +37,14 @@ def clean_text(
     plain = plain.replace("\r\n", "\n").replace("\r", "\n").strip()
     redacted = context.redact(plain, 2 * MAX_TEXT_CHARS)
     return redacted, redaction_warnings(where, argument, plain, redacted)
+
+
+def clean_evidence(context: ProjectContext, evidence: Iterable[str]) -> list[str]:
+    """Redact again: the patterns in force may have grown since the store took this text."""
+    lines = list(dict.fromkeys(evidence))[:_MAX_EVIDENCE_LINES]
+    return [
+        printable(" ".join(context.redact(line, _MAX_EVIDENCE_CHARS).split())) for line in lines
+    ]
 
 
 def clean_signatures(signatures: Sequence[str], command: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Verify each link between a rule and a case from both sides, and that no case was deleted."""
+"""Verify that rules and cases name each other, no case was deleted, and no bundle is stale."""
 
 import os
 import shlex
@@ -8,7 +8,10 @@ from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.project import Project
 from harnez.core.text import closest, quoted
+from harnez.lessons import bundles
 from harnez.lessons.corpus import Corpus, canonical
+from harnez.lessons.instructions_block import files_with_block
+from harnez.lessons.staged import staged_corpus
 from harnez.textfiles.git import git_names, nearest_folder
 from harnez.textfiles.lessons_folder import is_page
 
@@ -16,16 +19,36 @@ from harnez.textfiles.lessons_folder import is_page
 _MAX_SUGGESTIONS = 10
 
 
-def check_lessons(project: Project) -> list[Instruction]:
+def check_lessons(project: Project, staged: bool = False) -> list[Instruction]:
     """Return every problem in a project's corpus; none if it has no corpus.
 
-    A mistake in the config is left to the config's own check.
+    A mistake in the config is left to the config's own check. With `staged`, the bundles are
+    compared with the rules as the next commit will have them both.
     """
     try:
-        return corpus_problems(Corpus(project))
+        corpus = Corpus(project)
+        found = [*corpus_problems(corpus), *_bundle_problems(corpus, staged)]
+        return list({str(problem): problem for problem in found}.values())
     except HarnezError as error:
         known = set(map(str, load_config(project).problems))
         return [problem for problem in error.instructions if str(problem) not in known]
+
+
+def _bundle_problems(corpus: Corpus, staged: bool) -> list[Instruction]:
+    if not os.path.isdir(corpus.folder) and not files_with_block(corpus):
+        return []
+    if not staged or not corpus.is_committed_with_project:
+        return _unbuilt(corpus, "commit the result")
+    with staged_corpus(corpus) as copy:
+        return _unbuilt(copy, "`git add` this file together with the rules")
+
+
+def _unbuilt(corpus: Corpus, then: str) -> list[Instruction]:
+    is_built = any(os.path.exists(bundles.bundle_path(corpus, r)) for r in bundles.CLASSES)
+    if not (corpus.rules.valid or is_built or files_with_block(corpus)):
+        return []  # Cases alone need no build.
+    fix = f"Run `harnez lessons build` and {then}, since agents load it."
+    return bundles.build_problems(corpus) or bundles.stale_files(corpus, fix)
 
 
 def corpus_problems(corpus: Corpus) -> list[Instruction]:

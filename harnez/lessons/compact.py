@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
 from harnez.core.text import closest, quoted
 from harnez.lessons.corpus import Case, Corpus, canonical
+from harnez.lessons.proposals import PROPOSAL_ID, Proposal, proposal_ids, write_cases
 from harnez.textfiles.front_matter import FORMAT, quote_conflicts, render_document, update_document
-from harnez.textfiles.rule_file import Rule, read_rule
+from harnez.textfiles.rule_file import Rule, as_sentence, read_rule
 
 _NAME = re.compile(r"(?!readme$)[a-z0-9][a-z0-9_-]{0,99}")
 
@@ -25,60 +25,93 @@ def compact(
     trigger: str | None = None,
     audience: str | None = None,
     signatures: Sequence[str] = (),
+    proposals: Sequence[Proposal] = (),
 ) -> Rule:
-    """Write nothing unless every argument is valid. An interrupted run can be repeated."""
+    """Write nothing unless every argument is valid. An interrupted run can be repeated.
+
+    `proposals` become cases first. Their ids may stand among `case_names`.
+    """
     with corpus.locked():
-        if invalid := corpus.rules.invalid.get(canonical(name)):
-            raise HarnezError(invalid)
-        rule = corpus.rules.get(name)
-        found = [_find_case(corpus, case) for case in case_names]
-        problems = [problem for problem in found if isinstance(problem, Instruction)]
-        if not rule:
-            problems += _new_rule_problems(corpus, name, sentence)
-        if problems:
-            raise HarnezError(*problems, exit_code=2)
-        cases = list({case.id: case for case in found if isinstance(case, Case)}.values())
-        signatures = [*signatures, *(s for case in cases for s in case.signatures)]
-        sentence = sentence and " ".join(sentence.split())
-        if rule:
-            _extend(rule, cases, sentence, trigger, audience, signatures)
-            path = rule.path
-        else:
-            path = corpus.writable("rules", f"{canonical(name)}.md")
-            fields = {
-                "version": FORMAT,
-                "audience": audience or "agent",
-                "status": "active",
-                "since": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
-                "cases": [case.id for case in cases],
-                **({"signatures": _joined([], signatures)} if signatures else {}),
-            }
-            write_atomically(path, render_document(fields, _body(sentence, trigger)))
-        rule = read_rule(path, corpus.display_path(path))
-        for case in cases:
-            names = _joined(case.rules, [rule.name])
-            if names != case.rules:
-                update_document(case.path, {"rule": names if len(names) > 1 else names[0]})
+        if proposals:
+            open_ids = {proposal.id for proposal in proposals}
+            others = [case for case in case_names if case.lower() not in open_ids]
+            _valid_cases(corpus, name, others, sentence)
+            write_cases(corpus, proposals)
+        rule, _ = write_rule(
+            corpus,
+            name,
+            case_names,
+            sentence=sentence,
+            trigger=trigger,
+            audience=audience,
+            signatures=signatures,
+        )
         return rule
 
 
-def _extend(
-    rule: Rule,
-    cases: list[Case],
-    sentence: str | None,
-    trigger: str | None,
-    audience: str | None,
-    signatures: Sequence[str],
-) -> None:
-    wanted: dict[str, Any] = {
-        "cases": _joined(rule.cases, [case.id for case in cases]),
-        "signatures": _joined(rule.signatures, signatures),
-        "audience": audience or rule.audience,
-    }
-    changes = {field: value for field, value in wanted.items() if value != getattr(rule, field)}
-    body = _body(sentence or rule.sentence, trigger or rule.trigger)
-    if changes or sentence or trigger:
-        update_document(rule.path, changes, body if sentence or trigger else None)
+def write_rule(
+    corpus: Corpus,
+    name: str,
+    case_names: Sequence[str],
+    *,
+    sentence: str | None = None,
+    trigger: str | None = None,
+    audience: str | None = None,
+    signatures: Sequence[str] = (),
+    status: str | None = None,
+) -> tuple[Rule, list[str]]:
+    """As `compact`, in a corpus that is locked. Also return the paths that changed."""
+    cases = _valid_cases(corpus, name, case_names, sentence)
+    signatures = [*signatures, *(s for case in cases for s in case.signatures)]
+    sentence = sentence and as_sentence(sentence)
+    if old := corpus.rules.get(name):
+        path = old.path
+        wanted = {
+            "cases": _joined(old.cases, [case.id for case in cases]),
+            "signatures": _joined(old.signatures, signatures),
+            "audience": audience or old.audience,
+            "status": status or old.status,
+        }
+        changes = {field: value for field, value in wanted.items() if value != getattr(old, field)}
+        body = _body(sentence or old.sentence, trigger or old.trigger)
+        is_reworded = body != _body(old.sentence, old.trigger)
+        if changes or is_reworded:
+            update_document(path, changes, body if is_reworded else None)
+    else:
+        path = corpus.writable("rules", f"{canonical(name)}.md")
+        fields = {
+            "version": FORMAT,
+            "audience": audience or "agent",
+            "status": "active",
+            "since": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            "cases": [case.id for case in cases],
+            **({"signatures": _joined([], signatures)} if signatures else {}),
+        }
+        write_atomically(path, render_document(fields, _body(sentence, trigger)))
+    rule = read_rule(path, corpus.display_path(path))
+    written = [path] if rule != old else []
+    for case in cases:
+        names = _joined(case.rules, [rule.name])
+        if names != case.rules:
+            update_document(case.path, {"rule": names if len(names) > 1 else names[0]})
+            written.append(case.path)
+    corpus.forget_files()
+    return rule, written
+
+
+def _valid_cases(
+    corpus: Corpus, name: str, case_names: Sequence[str], sentence: str | None
+) -> list[Case]:
+    """Return the cases, or raise every mistake in the arguments."""
+    if invalid := corpus.rules.invalid.get(canonical(name)):
+        raise HarnezError(invalid)
+    found = [_find_case(corpus, case) for case in case_names]
+    problems = [problem for problem in found if isinstance(problem, Instruction)]
+    if name not in corpus.rules:
+        problems += _new_rule_problems(corpus, name, sentence)
+    if problems:
+        raise HarnezError(*problems, exit_code=2)
+    return list({case.id: case for case in found if isinstance(case, Case)}.values())
 
 
 def _body(sentence: str | None, trigger: str | None) -> str:
@@ -108,12 +141,19 @@ def _new_rule_problems(corpus: Corpus, name: str, sentence: str | None) -> list[
     return [_argument_problem("--rule", f"{problem}.")]
 
 
+def unknown_ids(corpus: Corpus, names: Sequence[str]) -> list[str]:
+    """Return the names that are no case, and that may be a proposal's id."""
+    ids = [name for name in names if PROPOSAL_ID.fullmatch(name.lower())]
+    return [name for name in ids if isinstance(_find_case(corpus, name), Instruction)]
+
+
 def _find_case(corpus: Corpus, name: str) -> Case | Instruction:
-    """Take a case's id, its path, or its slug where no other month has the same."""
+    """Take a case's id, its path, its slug where no other month has the same, or its proposal."""
     top = os.path.join(corpus.folder, "cases")
     key = canonical(os.path.relpath(os.path.realpath(name), top) if os.path.isfile(name) else name)
     known = [*corpus.cases.valid, *corpus.cases.invalid]
     matches = [key] if key in corpus.cases else [k for k in known if k.endswith(f"/{key}")]
+    matches = matches or [canonical(c.id) for c in corpus.cases if key in proposal_ids(c)][:1]
     if len(matches) == 1:
         return corpus.cases.invalid.get(matches[0]) or corpus.cases.valid[matches[0]]
     if matches:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -10,10 +11,11 @@ from typing import Generic, TypeVar
 from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_gits_own, is_inside
-from harnez.core.project import Project
+from harnez.core.project import Project, find_project
 from harnez.core.text import quoted
 from harnez.textfiles.documents import locked
 from harnez.textfiles.front_matter import Page
+from harnez.textfiles.git import git, nearest_folder
 from harnez.textfiles.lessons_folder import is_page, lessons_folder
 from harnez.textfiles.rule_file import Rule, read_rule, read_signatures
 
@@ -59,7 +61,7 @@ class FileSet(Generic[T]):
 
 
 class Corpus:
-    """Cases and rules are read when first asked for; make a new `Corpus` after a change."""
+    """Cases and rules are read when first asked for; call `forget_files` after a change."""
 
     def __init__(self, project: Project) -> None:
         loaded = load_config(project)
@@ -67,6 +69,7 @@ class Corpus:
         if problems := loaded.problems_of("lessons"):
             raise HarnezError(*problems)
         self.project = project
+        self.root = project.root
         self.settings = loaded.config.lessons
         self._sources = loaded.sources
         folder = lessons_folder(project.root, self.settings.dir, loaded.sources.get("lessons.dir"))
@@ -79,12 +82,37 @@ class Corpus:
         self.folder = folder
         self.is_shared = not is_inside(folder, project.root)
 
+    @cached_property
+    def is_the_projects(self) -> bool:
+        """Whether it is the corpus of the whole project: not shared, and not a subfolder's own."""
+        at_root = load_config(find_project(self.project.root)).config.lessons
+        return not self.is_shared and at_root.dir == self.settings.dir
+
+    @cached_property
+    def is_committed_with_project(self) -> bool:
+        """Whether a commit of the project takes it along, as far as git's settings tell."""
+        if self.is_shared:
+            return False
+        repository = find_project(nearest_folder(self.folder))
+        if repository.git_dir != self.project.git_dir:
+            return False
+        rule = os.path.join(self.folder, "rules", "any.md")
+        return git(self.project.root, "check-ignore", "--quiet", "--", rule).returncode != 0
+
+    def copied_to(self, root: str) -> "Corpus":
+        """Return the corpus in a copy of the project's files, with this one's settings."""
+        other = copy(self)
+        other.root = root
+        other.folder = os.path.normpath(os.path.join(root, os.path.relpath(self.folder, self.root)))
+        other.forget_files()
+        return other
+
     def source(self, key: str) -> str:
         """Name the file that sets `lessons.<key>`."""
         return self._sources.get(f"lessons.{key}", "harnez")
 
     def display_path(self, path: str) -> str:
-        return path.removeprefix(f"{self.project.root}/")
+        return path.removeprefix(f"{self.root}/")
 
     def folder_problems(self) -> list[Instruction]:
         """Report a folder that does not exist, which may be a typo in the config."""
@@ -100,7 +128,7 @@ class Corpus:
         path = os.path.join(self.folder, *parts)
         if not is_inside(path, self.folder):
             raise HarnezError(Instruction(self.display_path(path), "file", _SYMLINK_PROBLEM))
-        if is_gits_own(path, self.folder if self.is_shared else self.project.root):
+        if is_gits_own(path, self.folder if self.is_shared else self.root):
             problem = (
                 "this leads into git's own folder. Keep the lessons among the project's files."
             )
@@ -112,9 +140,12 @@ class Corpus:
         """Keep other writers out, and read afresh, so that no one's change is overwritten."""
         os.makedirs(self.writable(), exist_ok=True)
         with locked(self.folder):
-            for name in ("cases", "rules"):
-                vars(self).pop(name, None)
+            self.forget_files()
             yield
+
+    def forget_files(self) -> None:
+        for name in ("cases", "rules"):
+            vars(self).pop(name, None)
 
     @cached_property
     def cases(self) -> FileSet[Case]:

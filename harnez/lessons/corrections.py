@@ -27,7 +27,7 @@ _CORRECTING = re.compile(
             r"\byou(?: should(?:n'?t| not| have|'ve)| must not|'re not supposed| were supposed)\b",
             r"\bwhy (?:did|are|would|do) you\b",
             r"\bi (?:said|asked (?:you|for)|meant|didn'?t (?:ask|say|want))\b",
-            r"\bwe (?:don'?t|do not|never|always|only) \w+",
+            r"\bwe (?:don'?t|do not|never|always|only) (?!have\b|need\b)\w[^.!?\n]*+(?!\?)",
             r"\b(?:use|run)\b[^.?!\n]{1,60}(?:\binstead\b|\brather than\b|, not\b)",
             r"\b(?:next time|in (?:the )?future|going forward|remember to)\b",
         )
@@ -37,9 +37,18 @@ _CORRECTING = re.compile(
 
 def corrections(prompts: Iterable[Prompt]) -> Iterator[Prompt]:
     for number, prompt in enumerate(prompts):
-        text = prompt.text[:_MAX_READ_CHARS].lower().replace("\u2019", "'")
-        text = _HARMLESS.sub("", _CODE.sub("", text)).strip()
+        text = _own_words(prompt.text)
         # The first prompt sets the task, and its "don't" corrects nothing yet.
         worded = _LASTING.search(text) or (number and _CORRECTING.search(text))
         if worded or (prompt.interrupts and len(text.split()) > 2):
             yield prompt
+
+
+def is_worded_as_one(prompt: Prompt) -> bool:
+    text = _own_words(prompt.text)
+    return bool(_LASTING.search(text) or _CORRECTING.search(text))
+
+
+def _own_words(prompt: str) -> str:
+    text = prompt[:_MAX_READ_CHARS].lower().replace("\u2019", "'")
+    return _HARMLESS.sub("", _CODE.sub("", text)).strip()

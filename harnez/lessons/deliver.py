@@ -1,10 +1,13 @@
-"""Commit the corpus's files, and no others, and push them."""
+"""Commit the corpus's files and blocks, and nothing else, and push them."""
 
 import os
 import shlex
 
 from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import decode_text
 from harnez.lessons.corpus import Corpus
+from harnez.lessons.instructions_block import MARKERS, files_with_block, is_ignored
+from harnez.textfiles.blocks import read_block, without_block
 from harnez.textfiles.git import git, git_names
 from harnez.textfiles.lessons_folder import is_page
 
@@ -27,8 +30,8 @@ def _pages(corpus: Corpus, *command: str) -> list[str]:
     return [name for name in names if is_page(os.path.basename(name))]
 
 
-def commit(corpus: Corpus, message: str) -> int:
-    """Return how many files went into the commit. What else is staged stays staged."""
+def commit(corpus: Corpus, message: str) -> tuple[int, list[Instruction]]:
+    """Return how many files went into the commit, and warnings. What else is staged stays so."""
     folder = corpus.folder
     if (found := git(folder, "rev-parse", "--git-dir")).returncode:
         problem = (
@@ -44,11 +47,45 @@ def commit(corpus: Corpus, message: str) -> int:
             f"`git check-ignore -v` shows for it, {_AGAIN}."
         )
         raise _error(corpus, "commit", problem)
-    if changed := _pages(corpus, "ls-files", "--modified", "--others", "--exclude-standard"):
-        _with_paths(corpus, changed, "add", "--all")
-    if staged := _pages(corpus, "diff", "--cached", "--name-only", "--relative", "--no-renames"):
-        _with_paths(corpus, staged, "commit", "--quiet", "--only", f"--message={message}")
-    return len(staged)
+    blocks, warnings = _changed_blocks(corpus)
+    changed = _pages(corpus, "ls-files", "--modified", "--others", "--exclude-standard")
+    if changed or blocks:
+        _with_paths(corpus, [*changed, *blocks], "add", "--all")
+    staged = _pages(corpus, "diff", "--cached", "--name-only", "--relative", "--no-renames")
+    if paths := [*staged, *blocks]:
+        _with_paths(corpus, paths, "commit", "--quiet", "--only", f"--message={message}")
+    return len(paths), warnings
+
+
+def _changed_blocks(corpus: Corpus) -> tuple[list[str], list[Instruction]]:
+    """Return the instructions files in which the block has changed, and nothing else has."""
+    paths, warnings = [], []
+    for path, data in files_with_block(corpus).items():
+        name = corpus.display_path(path)
+        committed = git(corpus.root, "cat-file", "--filters", f"HEAD:{name}").stdout
+        old_block, old_text = _block_and_text(os.fsencode(committed), name)
+        block, text = _block_and_text(data, name)
+        if block == old_block or is_ignored(corpus, path):
+            continue
+        if text == old_text:
+            paths.append(path)
+        elif old_block is None:
+            problem = (
+                "it has other changes than its new block, so it is left out. Commit it yourself, "
+                "so that the rules reach clones without harnez."
+            )
+            warnings.append(Instruction(name, "commit", problem))
+        else:
+            problem = (
+                "it has other changes than its block, and without it the commit would have a "
+                f"stale block. Commit it yourself together with the lessons, {_AGAIN}."
+            )
+            raise HarnezError(Instruction(name, "commit", problem))
+    return paths, warnings
+
+
+def _block_and_text(data: bytes, name: str) -> tuple[str | None, str]:
+    return read_block(data, MARKERS, name), decode_text(without_block(data, MARKERS, name)).strip()
 
 
 def _with_paths(corpus: Corpus, paths: list[str], *command: str) -> None:

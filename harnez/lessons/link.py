@@ -10,6 +10,7 @@ from harnez.hosts import adapters
 from harnez.hosts.base import Host
 from harnez.lessons.bundles import CLASSES, bundle_path
 from harnez.lessons.corpus import Corpus
+from harnez.lessons.instructions_block import MARKERS, files_with_block
 from harnez.textfiles.git import git, git_names, nearest_folder
 
 # Both classes share one name, so that a session never loads both bundles.
@@ -44,6 +45,20 @@ def caveat(corpus: Corpus, scope: str | None) -> str | None:
     if _is_for_the_user(corpus, scope):
         return None
     return _loading_host("rules").link_caveat(leads_outside=corpus.is_shared)
+
+
+def has_link(corpus: Corpus) -> bool:
+    """Tell whether a host's folder of rules has a link to one of the bundles."""
+    roots = (corpus.project.root, None)
+    folders = (host.lessons_folder("rules", root) for host in adapters() for root in roots)
+    links = (os.path.join(folder, _LINK) for folder in folders if folder)
+    return any(os.path.islink(path) and is_inside(path, corpus.folder) for path in links)
+
+
+def is_loaded_without_link(corpus: Corpus) -> bool:
+    """Tell whether the host that would load a link has the master rules from a block."""
+    texts = _loading_host("rules").loaded_instructions(corpus.root, corpus.root)
+    return bool(files_with_block(corpus)) and any(MARKERS.begin in text for text in texts)
 
 
 def link(corpus: Corpus, reader: str, folder: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
@@ -21,18 +22,30 @@ class Prompt:
     at: str
     interrupts: bool
     """Whether the person stopped the agent to say it."""
+    previous_at: str = ""
+    """When the prompt before it was given."""
 
 
-def find_transcript(session_id: str) -> tuple[Host, str] | None:
-    for host in map(adapter, HOSTS):
-        for source in history_of(host.id):
-            if host.is_transcript_of(session_id, source.path):
-                return host, source.path
-    return None
+class Transcripts:
+    """The hosts' transcripts in their usual place, listed once for any number of sessions."""
+
+    def __init__(self, changed_since: datetime | None = None) -> None:
+        self._since = changed_since.replace(tzinfo=UTC).timestamp() if changed_since else 0
+        self._paths: dict[str, list[str]] = {}
+
+    def find(self, session_id: str) -> tuple[Host, str] | None:
+        for host in map(adapter, HOSTS):
+            if host.id not in self._paths:
+                sources = history_of(host.id)
+                self._paths[host.id] = [s.path for s in sources if s.found.st_mtime >= self._since]
+            for path in self._paths[host.id]:
+                if host.is_transcript_of(session_id, path):
+                    return host, path
+        return None
 
 
 def read_prompts(host: Host, path: str) -> Iterator[Prompt]:
-    interrupts = False
+    interrupts, previous_at = False, ""
     source = next(sources_at([path], host.id), None)
     if source is None:
         raise FileNotFoundError(path)
@@ -41,5 +54,6 @@ def read_prompts(host: Host, path: str) -> Iterator[Prompt]:
             for message in host.prompts(line):
                 interrupts |= message.interrupts
                 if message.text.strip() and not _HOST_NOTICE.match(message.text):
-                    yield Prompt(message.text.strip(), str(line.get("timestamp", "")), interrupts)
-                    interrupts = False
+                    at = str(line.get("timestamp", ""))
+                    yield Prompt(message.text.strip(), at, interrupts, previous_at)
+                    interrupts, previous_at = False, at

@@ -1,5 +1,6 @@
 """A case that a sweep proposes, and accepting it exactly once."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,9 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.hashing import short_hash
 from harnez.core.text import quoted
 from harnez.lessons.cases import add_case
-from harnez.lessons.corpus import Corpus
+from harnez.lessons.corpus import Case, Corpus
+
+PROPOSAL_ID = re.compile(r"[0-9a-z]{12}")
 
 
 @dataclass
@@ -25,19 +28,21 @@ def key_of_signature(signature: str) -> str:
     return short_hash("signature", signature)
 
 
+def proposal_ids(case: Case) -> set[str]:
+    """Return the ids of the proposals that a case stands for."""
+    return {case.key, *map(key_of_signature, case.signatures)}
+
+
 def covered_ids(corpus: Corpus) -> set[str]:
     """Return the ids of the proposals that the corpus already covers."""
-    signatures = [
-        *(signature for case in corpus.cases for signature in case.signatures),
-        *(signature for rule in corpus.rules for signature in rule.signatures),
-    ]
-    return {case.key for case in corpus.cases} | set(map(key_of_signature, signatures))
+    signatures = [signature for rule in corpus.rules for signature in rule.signatures]
+    return set(map(key_of_signature, signatures)).union(*map(proposal_ids, corpus.cases))
 
 
 def choose(proposals: list[Proposal], ids: Sequence[str]) -> list[Proposal]:
     """Return the proposals that `ids` name; all of them, for no ids."""
     by_id = {proposal.id: proposal for proposal in proposals}
-    fix = "is no open proposal. Sweep the same session without ids to see those that are."
+    fix = "is no open proposal. Sweep without ids to see those that are."
     if problems := [
         Instruction("harnez lessons sweep", "ID", f"{quoted(name)} {fix}")
         for name in ids
@@ -52,16 +57,23 @@ def accept(corpus: Corpus, proposals: list[Proposal]) -> dict[str, str]:
     if not proposals:
         return {}
     with corpus.locked():
-        done = covered_ids(corpus)
-        return {
-            proposal.id: add_case(
-                corpus,
-                proposal.text,
-                evidence=proposal.evidence,
-                proposal=proposal.id,
-                source=proposal.source,
-                signatures=[proposal.signature] if proposal.signature else [],
-            )
-            for proposal in proposals
-            if proposal.id not in done
-        }
+        return write_cases(corpus, proposals)
+
+
+def write_cases(corpus: Corpus, proposals: Sequence[Proposal]) -> dict[str, str]:
+    """As `accept`, in a corpus that is locked."""
+    done = covered_ids(corpus)
+    cases = {
+        proposal.id: add_case(
+            corpus,
+            proposal.text,
+            evidence=proposal.evidence,
+            proposal=proposal.id,
+            source=proposal.source,
+            signatures=[proposal.signature] if proposal.signature else [],
+        )
+        for proposal in proposals
+        if proposal.id not in done
+    }
+    corpus.forget_files()
+    return cases

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from harnez.core.errors import Instruction
+from harnez.hosts import adapters
 from harnez.lessons import bundles
 from harnez.lessons.buffer import Buffer, read_buffer
 from harnez.lessons.corpus import Corpus
 from harnez.textfiles.front_matter import Page
+from harnez.textfiles.lessons_folder import states_rule
 
 _RULE_FIELDS = ("audience", "status", "cases", "signatures", "since")
 
@@ -76,4 +78,20 @@ def _corpus_warnings(corpus: Corpus) -> Iterator[Instruction]:
     if problems := bundles.build_problems(corpus):
         yield from problems
     elif corpus.rules.valid:
-        yield from bundles.stale_bundles(corpus)
+        yield from bundles.stale_files(corpus)
+        yield from _loaded_twice(corpus)
+
+
+def _loaded_twice(corpus: Corpus) -> Iterator[Instruction]:
+    entries = list(filter(None, map(bundles.master_entry, corpus.rules)))
+    if not entries:
+        return
+    for host in adapters():
+        texts = host.loaded_instructions(corpus.root, corpus.root)
+        words = [" ".join(text.split()) for text in texts]
+        if all(sum(states_rule(text, entry) for text in words) > 1 for entry in entries):
+            problem = (
+                "it would load the rules from more than one file. If you use it, keep one: "
+                "delete a block with its markers, or run `harnez lessons link --remove`."
+            )
+            yield Instruction(host.title, "rules", problem)

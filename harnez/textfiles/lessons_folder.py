@@ -17,3 +17,13 @@ def lessons_folder(root: str, setting: str, source: str | None) -> str | None:
 def is_page(name: str) -> bool:
     """Tell a case or a rule from what else lies beside it."""
     return name.lower().endswith(".md") and name.lower() != "readme.md" and name[0] != "."
+
+
+def list_items(bundle: str) -> list[str]:
+    """Return the rules of a master bundle, each as its item in the list."""
+    return [f"- {item.rstrip()}" for item in bundle.split("\n- ")[1:]]
+
+
+def states_rule(words: str, item: str) -> bool:
+    """Tell whether a text has a rule, however it is wrapped. `words` has single spaces."""
+    return f" {' '.join(item.split()[1:])} " in f" {words} "

@@ -1,5 +1,7 @@
--- What did the agent rate 1 or 2 in a session, and which call was that?
+-- What did the agent rate 1 or 2 in the swept sessions, and which call was that?
+WITH swept AS (SELECT unnest($sessions::VARCHAR[]) AS session_id)
 SELECT
+    ratings.session_id,
     ratings.tool,
     ratings.score,
     ratings.summary,
@@ -8,8 +10,9 @@ SELECT
     calls.signature,
     calls.signature_text
 FROM ratings
-LEFT JOIN (SELECT * FROM calls WHERE session_id = $session_id) AS calls ON calls.id = ratings.call_id
-WHERE ratings.session_id = $session_id
+LEFT JOIN (FROM calls SEMI JOIN swept USING (session_id)) AS calls ON calls.id = ratings.call_id
+WHERE ratings.session_id IN (FROM swept)
     AND ratings.score <= 2
+    AND ratings.rated_at >= coalesce($since::TIMESTAMP, ratings.rated_at)
     AND ratings.project_id = coalesce($project_id::VARCHAR, ratings.project_id)
 ORDER BY ratings.rated_at, ratings.id

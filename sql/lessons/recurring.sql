@@ -1,15 +1,21 @@
--- Which of a session's failures recur: three times in it, or in another session too?
+-- Which failures of the swept sessions recur: three times in one of them, or in another session?
+WITH by_session AS (
+    SELECT
+        signature,
+        session_id,
+        max(started_at) AS last_at,
+        count(*) FILTER (
+            session_id IN (SELECT unnest($sessions::VARCHAR[]))
+            AND started_at >= coalesce($since::TIMESTAMP, started_at)
+        ) AS swept_count
+    FROM internal.failures
+    WHERE signature IS NOT NULL AND project_id = coalesce($project_id::VARCHAR, project_id)
+    GROUP BY signature, session_id
+)
 SELECT
     signature,
-    any_value(signature_text) AS signature_text,
-    count(*) FILTER (is_here) AS here_count,
-    count(*) AS failure_count,
-    count(DISTINCT session_id) AS session_count,
-    arg_max(id, started_at) FILTER (is_here) AS call_id,
-    arg_max(coalesce(command, tool), started_at) FILTER (is_here) AS command
-FROM (SELECT *, session_id = $session_id AS is_here FROM calls)
-WHERE signature IN (SELECT signature FROM calls WHERE session_id = $session_id)
-    AND project_id = coalesce($project_id::VARCHAR, project_id)
+    arg_max(session_id, last_at) FILTER (swept_count > 0) AS session_id,
+    max(swept_count) >= 3 AS is_repeated
+FROM by_session
 GROUP BY signature
-HAVING here_count >= 3 OR (here_count >= 1 AND session_count >= 2)
-ORDER BY failure_count DESC, signature
+HAVING is_repeated OR (max(swept_count) >= 1 AND count(*) >= 2)

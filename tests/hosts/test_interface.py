@@ -12,8 +12,13 @@ from harnez.hosts.tools import tool_effect
 
 PACKAGE = Path(paths.PACKAGE)
 # The list of hosts, and the entry point that open sessions of an earlier release name.
-# Copilot obeys Claude Code's settings too.
-MAY_NAME_A_HOST = {"hosts/__init__.py", "__main__.py", "hosts/copilot/trust.py"}
+# Copilot obeys Claude Code's settings too, and loads other hosts' instructions.
+MAY_NAME_A_HOST = {
+    "hosts/__init__.py",
+    "__main__.py",
+    "hosts/copilot/trust.py",
+    "hosts/copilot/instructions.py",
+}
 
 
 def names_in_code(path):

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from harnez.core.project import find_project
-from harnez.lessons.check import check_lessons
+from harnez.lessons.check import check_lessons, corpus_problems
 
 
 def found():
@@ -18,7 +18,7 @@ def apply_the_fix(harnez, problem):
 def test_no_corpus_and_cases_without_a_rule_both_pass(harnez, lessons):
     assert found() == []
     lessons.rule()
-    lessons.case("not absorbed")
+    lessons.case("no rule yet")
     lessons.write("cases/2030-01/bare.md", "No front matter.")
     lessons.commit()
     harnez.ok("lessons", "check")
@@ -43,10 +43,10 @@ def test_half_a_link_fails_until_the_suggested_command_is_run(
 ):
     lessons.write("cases/2030-01/a.md", case)
     lessons.write("rules/uv.md", f"---\n{rule}\n---\nUse uv.")
-    (problem,) = found()
+    (problem,) = corpus_problems(lessons.corpus)
     assert str(problem).startswith(f".harnez/lessons/{location} — ")
     apply_the_fix(harnez, problem)
-    assert found() == []
+    assert corpus_problems(lessons.corpus) == []
 
 
 def test_links_to_nothing_all_come_at_once_with_the_closest_names(harnez, lessons):

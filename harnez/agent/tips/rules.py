@@ -1,4 +1,4 @@
-"""Find the rules that name a failure's signature, for the failure tip."""
+"""Find rules from a hook, and word the tip for one that names a failure's signature."""
 
 from __future__ import annotations
 
@@ -24,33 +24,36 @@ _MAX_PARSED = 10
 _MAX_FILE_BYTES = 64 << 10
 
 
-def rule_tip(context: ProjectContext, signatures: list[str]) -> str | None:
-    """Return the active rules that name any of a failure's ids, as one line."""
+def corpus_folder(context: ProjectContext) -> str | None:
     settings = context.settings
     source = settings.sources.get("lessons.dir")
-    folder = lessons_folder(context.project.root, settings["lessons.dir"], source)
-    if not folder:
+    return lessons_folder(context.project.root, settings["lessons.dir"], source)
+
+
+def rule_tip(context: ProjectContext, signatures: list[str]) -> str | None:
+    """Return the active rules that name any of a failure's ids, as one line."""
+    if not (folder := corpus_folder(context)):
         return None
     lines = [
         f"Rule {quoted(rule.name)} covers this failure: {quoted(rule.sentence, _MAX_RULE_CHARS)}"
-        for rule in _rules_naming(signatures, folder)
+        for rule in rules_holding(signatures, folder, _MAX_PARSED)
+        if rule.active and not set(signatures).isdisjoint(rule.signatures)
     ]
     return printable(" ".join(lines[:_MAX_RULES])) or None
 
 
-def _rules_naming(signatures: list[str], folder: str) -> Iterator[Rule]:
-    for path in list(_files_holding(signatures, folder))[:_MAX_PARSED]:
+def rules_holding(texts: list[str], folder: str, limit: int = _MAX_FILES) -> Iterator[Rule]:
+    """Parse only the files that hold any of `texts`, in any letter case."""
+    for path in list(_files_holding(texts, folder))[:limit]:
         from harnez.textfiles.rule_file import read_rule
 
         try:
-            rule = read_rule(path, path)
+            yield read_rule(path, path)
         except HarnezError:
             continue  # `harnez lessons check` reports it.
-        if rule.active and not set(signatures).isdisjoint(rule.signatures):
-            yield rule
 
 
-def _files_holding(signatures: list[str], folder: str) -> Iterator[str]:
+def _files_holding(texts: list[str], folder: str) -> Iterator[str]:
     """Search the bytes: it needs no parser, and no index that could be stale."""
     try:
         names = sorted(filter(is_page, os.listdir(f"{folder}/rules")))
@@ -64,5 +67,5 @@ def _files_holding(signatures: list[str], folder: str) -> Iterator[str]:
             continue
         # Without its zero bytes, ASCII in UTF-16 is ASCII.
         text = data.replace(b"\0", b"").lower()
-        if any(each.encode() in text for each in signatures) and is_inside(path, folder):
+        if any(each.encode().lower() in text for each in texts) and is_inside(path, folder):
             yield path

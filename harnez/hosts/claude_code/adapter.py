@@ -7,7 +7,14 @@ import os
 from harnez.core.durations import now
 from harnez.core.files import read_text, write_atomically
 from harnez.core.text import shell_quote
-from harnez.hosts.base import HookEvent, Host, Prompt, folder_from, hook_specific_output
+from harnez.hosts.base import (
+    HookEvent,
+    Host,
+    Prompt,
+    folder_from,
+    hook_specific_output,
+    start_that_keeps_context,
+)
 from harnez.hosts.claude_code import results, transcript
 from harnez.hosts.reading import text_of
 from harnez.hosts.rewrite import unwrap
@@ -43,8 +50,8 @@ class ClaudeCode(Host):
         is_native = "transcript_path" in payload or "tool_use_id" in payload
         if not session_id or not is_native or "cursor_version" in payload:
             return None
-        if event_name == "SessionStart":
-            return HookEvent(payload, "start", session_id)
+        if event_name in ("SessionStart", "SubagentStart"):
+            return start_that_keeps_context(payload, session_id)
         if event_name == "PreToolUse" and payload.get("tool_name") in ("Bash", "Monitor"):
             hook = HookEvent(payload, "before", session_id)
             hook.command = payload["tool_input"].get("command")
@@ -68,8 +75,13 @@ class ClaudeCode(Host):
         from harnez.hosts.claude_code.script import add_to_env_file
 
         env_file = os.environ.get("CLAUDE_ENV_FILE")
-        if route == "shell" and env_file:
+        if route == "shell" and env_file and not hook.is_subagent:
             add_to_env_file(env_file, self.id, hook.session_id)
+
+    def loaded_instructions(self, folder: str, root: str) -> list[str]:
+        from harnez.hosts.claude_code.instructions import loaded
+
+        return loaded(self.home(), folder, root)
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
         from harnez.hosts.claude_code import before

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _INTERRUPTION = "[Request interrupted by user"
 _REJECTION = "The user doesn't want to proceed with this tool use."
+_STOPPED_BY_HOOK = "Operation stopped by hook:"
 _REASON_GIVEN = re.compile(r"the user said:\s*", re.IGNORECASE)
 
 
@@ -27,7 +28,7 @@ def prompts_in(line: "Json") -> Iterator[Prompt]:
                 if text.startswith((_INTERRUPTION, _REJECTION)):
                     reason = "".join(_REASON_GIVEN.split(text, maxsplit=1)[1:])
                     yield Prompt(reason, interrupts=True)
-                else:
+                elif not text.startswith(_STOPPED_BY_HOOK):
                     yield Prompt(text)
 
 

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 import os
 
-from harnez.hosts.base import HookEvent, Host, Prompt, folder_from, hook_specific_output
+from harnez.hosts.base import (
+    HookEvent,
+    Host,
+    Prompt,
+    folder_from,
+    hook_specific_output,
+    start_that_keeps_context,
+)
 from harnez.hosts.codex import after_call, receipts, transcript
-from harnez.hosts.reading import SHAPE_ERRORS, first_line, texts_in
+from harnez.hosts.reading import SHAPE_ERRORS, as_object, first_line, texts_in
 from harnez.hosts.rewrite import wrap
 from harnez.journal.session_registry import is_registered
 
@@ -20,6 +27,7 @@ if TYPE_CHECKING:
     from harnez.journal.sessions import Session
 
 _LATE = "harnez: Codex reports exit codes late, so this is about the command before the last."
+_MAX_INSTRUCTIONS_BYTES = 32 << 10
 
 
 class Codex(Host):
@@ -59,7 +67,10 @@ class Codex(Host):
     def read_hook(self, payload: Json) -> HookEvent | None:
         event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
         if session_id and event_name in ("SessionStart", "SubagentStart"):
-            return HookEvent(payload, "start", session_id)
+            hook = start_that_keeps_context(payload, session_id)
+            if hook.is_subagent and _is_fork(hook.transcript):
+                hook.earlier_context = "forked"
+            return hook
         if not session_id or payload.get("tool_name") != "Bash":
             return None
         if event_name == "PreToolUse":
@@ -67,6 +78,17 @@ class Codex(Host):
             hook.command = payload["tool_input"]["command"]
             return hook
         return after_call.read_payload(payload) if event_name == "PostToolUse" else None
+
+    def loaded_instructions(self, folder: str, root: str) -> list[str]:
+        """It takes one file from each folder, and cuts what is past its limit."""
+        from harnez.hosts.instructions import files_named, folders_down_to, texts_of
+
+        def chosen(top: str) -> list[str]:
+            return texts_of(files_named(("AGENTS.override.md", "AGENTS.md"), top, top))[:1]
+
+        texts = [text for top in folders_down_to(folder, root) for text in chosen(top)]
+        within_limit = "\n".join(texts).encode()[:_MAX_INSTRUCTIONS_BYTES]
+        return [*chosen(os.path.realpath(self.home())), within_limit.decode(errors="ignore")]
 
     def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         if route != "rewrite":
@@ -134,6 +156,10 @@ class Codex(Host):
         from harnez.hosts.codex.trust import problems
 
         return list(problems(os.path.join(self.home(), "config.toml"), settings_path, project_root))
+
+
+def _is_fork(transcript: str | None) -> bool:
+    return bool(as_object(first_line(transcript or "").get("payload")).get("forked_from_id"))
 
 
 def _is_late(hook: HookEvent) -> bool:

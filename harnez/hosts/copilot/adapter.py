@@ -40,6 +40,7 @@ class Copilot(Host):
     edit_tools = ("apply_patch", "create", "edit", "str_replace_editor")
     instructions_file = ".github/copilot-instructions.md"
     rewrite_sign = "modifiedArgs"
+    max_hook_text_bytes = 32_000
 
     def shell_session(self) -> str | None:
         """A subagent's shell has an id that no hook sees, and so has no state for tips."""
@@ -53,6 +54,10 @@ class Copilot(Host):
             return None
         # A payload does not name its event.
         name, given = payload.get("toolName"), as_object(payload.get("toolArgs"))
+        if not name and "agentName" in payload:
+            hook = self._hook_event(payload, "start")
+            hook.is_subagent = True
+            return hook
         if not name:
             return self._hook_event(payload, "start") if "source" in payload else None
         if "toolResult" in payload or "error" in payload:
@@ -75,6 +80,11 @@ class Copilot(Host):
 
     def _transcript(self, session_id: str) -> str:
         return os.path.join(self.home(), "session-state", session_id, _TRANSCRIPT)
+
+    def loaded_instructions(self, folder: str, root: str) -> list[str]:
+        from harnez.hosts.copilot.instructions import loaded
+
+        return loaded(self.home(), folder, root)
 
     def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         if route != "rewrite":

@@ -38,6 +38,7 @@ class Gemini(Host):
     edit_tools = ("replace", "write_file")
     rewrite_sign = r"hookSpecificOutput[\s\S]{0,200}tool_input"
     shell_knows_session = False
+    max_hook_text_bytes = 32_000
 
     def read_hook(self, payload: Json) -> HookEvent | None:
         event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
@@ -59,6 +60,18 @@ class Gemini(Host):
             hook.cwd = folder_within(hook.cwd, given.get("dir_path"))
             return hook
         return hook if hook.calls[0]["status"] == "failed" else None
+
+    def loaded_instructions(self, folder: str, root: str) -> list[str]:
+        from harnez.hosts.history import parse_leniently
+        from harnez.hosts.instructions import files_named, texts_of
+
+        chosen: object = "GEMINI.md"
+        for text in texts_of([self.settings_path(None), self.settings_path(root)]):
+            settings = as_object(parse_leniently(text.encode()))
+            chosen = as_object(settings.get("context")).get("fileName") or chosen
+        names = list(texts_in(chosen))
+        users = texts_of((os.path.join(self.home(), name) for name in names), self.home())
+        return users + texts_of(files_named(names, folder, root), root)
 
     def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         if route != "rewrite":

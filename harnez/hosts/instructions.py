@@ -1,0 +1,55 @@
+"""Read the instructions files that hosts load by themselves. Hooks use this."""
+
+from __future__ import annotations
+
+import os
+
+from harnez.core.errors import HarnezError
+from harnez.core.files import is_inside, read_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+_MAX_FILES = 200
+
+
+def folders_down_to(folder: str, root: str) -> list[str]:
+    """Return `root`, `folder` and the folders between them."""
+    folders = [os.path.realpath(folder)] if is_inside(folder, root) else [root]
+    while folders[0] != root and folders[0] != os.path.dirname(folders[0]):
+        folders.insert(0, os.path.dirname(folders[0]))
+    return folders
+
+
+def files_named(names: Iterable[str], folder: str, root: str) -> list[str]:
+    paths = (os.path.join(top, name) for top in folders_down_to(folder, root) for name in names)
+    return [path for path in paths if os.path.isfile(path)]
+
+
+def markdown_below(folder: str) -> list[str]:
+    found = (os.path.join(top, name) for top, _, names in os.walk(folder) for name in names)
+    return [path for path in found if path.endswith(".md")]
+
+
+def texts_of(paths: Iterable[str], imports_within: str | None = None) -> list[str]:
+    """Read each file once. With `imports_within`, follow each `@path` that leads in there."""
+    waiting = list(paths)
+    texts: dict[str, str] = {}
+    while waiting and len(texts) < _MAX_FILES:
+        path = waiting.pop(0)
+        if os.path.realpath(path) in texts:
+            continue
+        try:
+            text = texts[os.path.realpath(path)] = read_text(path)
+        except (OSError, HarnezError):
+            continue
+        if imports_within:
+            waiting += [each for each in _imports(text, path) if is_inside(each, imports_within)]
+    return list(texts.values())
+
+
+def _imports(text: str, path: str) -> list[str]:
+    prose = " ".join(text.split("```")[::2])
+    names = [word[1:] for word in prose.split() if word[0] == "@" and "\0" not in word]
+    return [os.path.join(os.path.dirname(path), os.path.expanduser(n)) for n in names[:_MAX_FILES]]

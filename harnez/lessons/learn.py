@@ -1,0 +1,140 @@
+"""Go from a failure to a rule that every agent loads, in one step."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import quoted
+from harnez.journal.context import ProjectContext
+from harnez.lessons import bundles, instructions_block
+from harnez.lessons.cases import add_case, clean_evidence, clean_signatures, clean_text, key_of
+from harnez.lessons.compact import write_rule
+from harnez.lessons.corpus import Corpus, canonical
+from harnez.lessons.coverage import FormerIds, with_former_ids
+from harnez.lessons.link import has_link
+from harnez.textfiles.documents import slugify
+from harnez.textfiles.lessons_folder import is_page
+from harnez.textfiles.rule_file import Rule, as_sentence
+
+
+@dataclass
+class Learned:
+    rule: Rule
+    written: list[str] = field(default_factory=list)
+    """The files that changed, from the project's root. The same call again changes none."""
+    warnings: list[Instruction] = field(default_factory=list)
+
+
+def learn(
+    root: str,
+    signatures: Sequence[str],
+    sentence: str,
+    evidence: Sequence[str] = (),
+    *,
+    former: FormerIds = (),
+    revive: bool = False,
+) -> Learned:
+    """Write a case and a rule for every audience in the project at `root`, and build.
+
+    A rule with the same sentence gains the signatures. Else, a rule for just these failures gains
+    the sentence. If that rule is retired it is left alone, unless `revive` is set. Text is
+    redacted here. A `HarnezError` comes before anything is written.
+    """
+    if not os.path.isdir(root):
+        problem = "there is no such folder. Run this in a checkout of the project."
+        raise HarnezError(Instruction(root, "project", problem))
+    context = ProjectContext(root)
+    corpus = Corpus(context.project)
+    sentence, warnings = clean_text(context, sentence, "learn", "SENTENCE")
+    sentence = as_sentence(sentence)
+    ids = with_former_ids(clean_signatures(signatures, "learn"), former)
+    with corpus.locked():
+        old = _rule_to_extend(corpus, sentence, ids)
+        if old and not old.active and not revive:
+            problem = (
+                "this rule was retired, so it is left alone. To revive it, set `status: active` "
+                "and run `harnez lessons build`."
+            )
+            return Learned(old, [], [Instruction(corpus.display_path(old.path), "status", problem)])
+        name = old.name if old else _new_name(corpus, sentence)
+        new_blocks = _new_blocks(corpus)
+        _require_a_build(corpus, name, sentence, new_blocks)
+        corpus.forget_files()
+        cases = _cases_about(corpus, sentence, ids) or [
+            add_case(
+                corpus,
+                sentence,
+                evidence=clean_evidence(context, evidence),
+                source="learn",
+                signatures=list(ids),
+            )
+        ]
+        corpus.forget_files()
+        rule, written = write_rule(
+            corpus,
+            name,
+            cases,
+            sentence=sentence,
+            audience=old.audience if old and old.audience != "agent" else "all",
+            signatures=list(ids),
+            status="active",
+        )
+        written += bundles.build(corpus, into=new_blocks)
+    if old and key_of(old.sentence) != key_of(sentence):
+        problem = (
+            f"this failure had a rule, which said {quoted(old.sentence, 400)}. To keep that, "
+            "give both in one sentence."
+        )
+        warnings.append(Instruction(corpus.display_path(old.path), "sentence", problem))
+    return Learned(rule, list(map(corpus.display_path, written)), warnings)
+
+
+def _rule_to_extend(corpus: Corpus, sentence: str, ids: dict[str, set[str]]) -> Rule | None:
+    known = set().union(*ids.values())
+    same_words = [rule for rule in corpus.rules if key_of(rule.sentence) == key_of(sentence)]
+    same_failures = [
+        rule for rule in corpus.rules if rule.signatures and known >= {*rule.signatures}
+    ]
+    return min([*same_words, *same_failures], key=lambda rule: not rule.active, default=None)
+
+
+def _new_name(corpus: Corpus, sentence: str) -> str:
+    slug = slugify(sentence.partition("\n")[0], "rule", limit=50)
+    name, numbers = slug, count(2)
+    while name in corpus.rules or not is_page(f"{name}.md"):
+        name = f"{slug}-{next(numbers)}"
+    return name
+
+
+def _new_blocks(corpus: Corpus) -> list[str]:
+    """Return the files that are to get a block. Beside a link, it would give each rule twice."""
+    if not corpus.settings.add_block or not corpus.is_the_projects or has_link(corpus):
+        return []
+    if instructions_block.files_with_block(corpus) or not corpus.is_committed_with_project:
+        return []
+    return instructions_block.default_files(corpus)
+
+
+def _require_a_build(corpus: Corpus, name: str, sentence: str, new_blocks: list[str]) -> None:
+    """Try the rule in memory, so that one which cannot be built leaves no file behind."""
+    draft = corpus.rules.get(name) or Rule(name, "", "all", True, [], [], None, sentence, "")
+    corpus.rules.valid[canonical(name)] = replace(
+        draft, audience="all", active=True, sentence=sentence
+    )
+    if problems := bundles.build_problems(corpus):
+        raise HarnezError(*problems)
+    bundles.outdated_files(corpus, new_blocks)
+
+
+def _cases_about(corpus: Corpus, sentence: str, ids: dict[str, set[str]]) -> list[str]:
+    """Return the cases that are evidence for this already, if they leave no failure out."""
+    known = set().union(*ids.values())
+    cases = [
+        case
+        for case in corpus.cases
+        if case.key == key_of(sentence) or not known.isdisjoint(case.signatures)
+    ]
+    named = {signature for case in cases for signature in case.signatures}
+    return [case.id for case in cases] if all(each & named for each in ids.values()) else []

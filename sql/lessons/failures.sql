@@ -1,0 +1,31 @@
+-- How often did each of some signatures fail, where last, and what fixed it most often?
+WITH wanted AS (
+    FROM internal.failures
+    WHERE signature IN (SELECT unnest($signatures::VARCHAR[]))
+        AND project_id = coalesce($project_id::VARCHAR, project_id)
+), latest AS (
+    SELECT
+        signature,
+        signature_text AS text,
+        failure_class,
+        coalesce(program, tool) AS program,
+        count(*) OVER alike AS failure_count,
+        count(DISTINCT session_id) OVER alike AS session_count,
+        id AS call_id,
+        session_id,
+        started_at AS last_seen_at,
+        command
+    FROM wanted
+    WINDOW alike AS (PARTITION BY signature)
+    QUALIFY row_number() OVER (PARTITION BY signature ORDER BY started_at DESC, id) = 1
+), fixes AS (
+    SELECT signature, fix, arg_max(resolution, started_at) AS resolution, count(*) AS fix_count
+    FROM wanted
+    WHERE fix IS NOT NULL
+    GROUP BY signature, fix
+    QUALIFY row_number() OVER (
+        PARTITION BY signature ORDER BY count(*) DESC, max(started_at) DESC, fix
+    ) = 1
+)
+SELECT latest.*, fix, resolution, coalesce(fix_count, 0) AS fix_count
+FROM latest LEFT JOIN fixes USING (signature)
