@@ -93,7 +93,8 @@ CREATE OR REPLACE MACRO internal.losses(outcome, masked_result, tokens, cost_usd
         internal.count_if(internal.is_counted(outcome), weight)
     ),
     'lost_tokens': internal.lost(tokens, outcome, masked_result)::BIGINT,
-    'lost_usd': round(internal.lost(cost_usd, outcome, masked_result), 6)
+    -- Rounded once, a tie would fall by the order in which it was summed.
+    'lost_usd': round(round(internal.lost(cost_usd, outcome, masked_result), 10), 6)
 };
 
 -- The calls, and beside them the ratings that attach to none, which have no outcome.

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable
 
-from harnez.hosts import HOSTS, adapter
 from harnez.journal.event import Event
 from harnez.store.cursors import Cursor, save_cursors
-from harnez.store.derive.recall import refresh_recall
-from harnez.store.derive.sessions import begin_batch, derive
+from harnez.store.derive.sessions import add_events, begin_batch
 from harnez.store.folding import fold_ends
-from harnez.store.sql import Connection, column_types, put_rows, shipped_sql
+from harnez.store.sql import Connection
 from harnez.store.tombstones import load_tombstones
 
 _OWN_RUNS = ("exec", "wrapper")
@@ -22,9 +20,9 @@ def load_batch(db: Connection, events: list[Event], cursors: Iterable[Cursor]) -
         cursors = [
             tombstones.scrub_cursor(cursor) if cursor.stamp else cursor for cursor in cursors
         ]
-    begin_batch(db)
+    batch = begin_batch(db)
     if events:
-        _add_events(db, events)
+        add_events(db, fold_ends(_without_repeats(events)), batch)
     save_cursors(db, cursors)
     db.commit()
 
@@ -40,26 +38,3 @@ def _without_repeats(events: list[Event]) -> list[Event]:
         or event.get("source") not in _OWN_RUNS
         or event.get("ref") not in ended
     ]
-
-
-def _may_be_superseded(event: Event) -> bool:
-    agent = event.get("agent")
-    return event.get("source") == "transcript" and agent in HOSTS and adapter(agent).version > 1
-
-
-def _add_events(db: Connection, events: list[Event]) -> None:
-    types = column_types(db, "internal.events")
-    del types["batch"]
-    put_rows(db, "arrived", types, fold_ends(_without_repeats(events)))
-    db.execute(shipped_sql("derive/load"))
-    if any(_may_be_superseded(event) for event in events):
-        db.execute(shipped_sql("derive/supersede"))
-    # Each of these reads a whole column, so it runs only when it can find something.
-    if any(event.get("origin") for event in events):
-        db.execute(shipped_sql("derive/relate_forks"))
-    if any(event.get("target") for event in events):
-        db.execute(shipped_sql("derive/relate_rated_calls"))
-    touched = db.execute("SELECT DISTINCT session_id FROM fresh").fetchall()
-    if touched:
-        derive(db, [session_id for (session_id,) in touched])
-        refresh_recall(db)

@@ -67,11 +67,16 @@ def put_rows(
     db: Connection, table: str, types: Mapping[str, str], rows: Sequence[Mapping[str, object]]
 ) -> None:
     """Make a temporary table of `rows`. A value that does not fit its type becomes NULL."""
-    # One text of JSON lines goes in hundreds of times faster than rows bound one by one.
     lines = msgspec.json.Encoder().encode_lines(rows)
-    db.execute(
-        f"CREATE OR REPLACE TEMP TABLE {table} AS "
+    db.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS {json_lines(types)}", [lines.decode()])
+
+
+def json_lines(types: Mapping[str, str]) -> str:
+    """Return a query of the rows in its one parameter.
+
+    One text of JSON lines goes in hundreds of times faster than rows bound one by one.
+    """
+    return (
         f"SELECT unnest(from_json(line, '{msgspec.json.encode(types).decode()}')) "
-        "FROM (SELECT unnest(string_split(?, chr(10))) AS line) WHERE line <> ''",
-        [lines.decode()],
+        "FROM (SELECT unnest(string_split(?, chr(10))) AS line) WHERE line <> ''"
     )

@@ -1,7 +1,6 @@
 -- Take out of the derived tables what the events in `redacted` said before they were redacted.
 
--- These have an unkeyed hash of each old command.
-DELETE FROM internal.commands WHERE session_id IN (SELECT old_session_id FROM redacted);
+DELETE FROM internal.checkpoints;
 
 DELETE FROM internal.folders
 WHERE (cwd, seen_project, seen_project_id) NOT IN (

@@ -11,26 +11,11 @@ ALTER TABLE internal.cursors ADD COLUMN read_before BIGINT DEFAULT 0;
 
 ALTER TABLE internal.sessions ADD COLUMN derivation_version INTEGER DEFAULT 1;
 
--- What each of a session's commands says of itself, so that it is parsed once.
--- harnez/shell/classify.py describes the facts.
-CREATE TABLE internal.commands (
-    session_id VARCHAR NOT NULL,
-    command_hash UBIGINT NOT NULL,
-    derivation_version INTEGER NOT NULL,
-    program VARCHAR,
-    task VARCHAR,
-    exit_masked BOOLEAN,
-    one_is_answer BOOLEAN,
-    two_is_answer BOOLEAN,
-    silent_one_is_answer BOOLEAN,
-    expected BOOLEAN,
-    runs_exec BOOLEAN,
-    runs_rate BOOLEAN,
-    only_rates BOOLEAN,
-    effect VARCHAR,
-    is_check BOOLEAN,
-    check_kind VARCHAR
-);
+-- harnez/store/derive/checkpoints.py describes this. Any row may be deleted at any time.
+CREATE TABLE internal.checkpoints (session_id VARCHAR NOT NULL, state BLOB NOT NULL);
+
+-- The start of the latest call that has a say in the row: its own, or the one that resolved it.
+ALTER TABLE internal.calls ADD COLUMN decided_at BIGINT;
 
 -- The ids that earlier versions of the signature rules give the failure.
 ALTER TABLE internal.calls ADD COLUMN former_signatures VARCHAR[];
@@ -89,6 +74,7 @@ ALTER TABLE internal.daily_counts ADD COLUMN task VARCHAR;
 ALTER TABLE internal.daily_counts ADD COLUMN masked_result VARCHAR;
 ALTER TABLE internal.daily_counts ADD COLUMN tokens BIGINT;
 ALTER TABLE internal.daily_counts ADD COLUMN cost_usd DOUBLE;
+ALTER TABLE internal.daily_counts ADD COLUMN is_settled BOOLEAN;  -- before the session's checkpoint
 
 -- harnez/store/derive/projects.py describes this.
 CREATE TABLE internal.folders (

@@ -117,4 +117,4 @@ def test_every_column_of_the_store_has_been_judged(table):
     with closing(in_memory()) as db:
         stored = {row[0] for row in db.execute(f"DESCRIBE internal.{table.name}").fetchall()}
     listed = f"{table.facts} {table.names} {table.texts}".split()
-    assert stored - {"row_hash", "revision", "target"} == set(listed)
+    assert stored - {"row_hash", "revision", "decided_at", "target"} == set(listed)

@@ -15,6 +15,6 @@ def test_the_events_table_has_a_column_for_each_field_and_no_other():
     assert columns("internal.events") == {"batch", *Event.__annotations__}
 
 
-def test_each_fact_of_a_command_can_be_derived_and_can_be_kept():
+def test_each_fact_of_a_command_can_be_kept():
     facts = vars(CommandFacts()).keys() - {"watch"}  # It is needed only while the output is read.
-    assert facts <= columns("internal.commands") & columns("internal.events")
+    assert facts <= columns("internal.events")

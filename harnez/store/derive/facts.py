@@ -1,48 +1,67 @@
 """Work out what each call's command or tool says of it: its program, masking and effect."""
 
 from functools import lru_cache
+from typing import cast
 
-from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.tools import is_rating_tool, tool_effect
 from harnez.journal.calls import SHELL_TOOL
+from harnez.journal.context import CUT
+from harnez.journal.event import Event
 from harnez.shell.classify import CommandFacts, classify
-from harnez.store.sql import Connection, column_types, put_rows, shipped_sql
+from harnez.store.sql import Row
 
-_TOOL_COLUMNS = {"agent": "VARCHAR", "tool": "VARCHAR", "effect": "VARCHAR", "only_rates": "BOOL"}
+_MAX_CACHE_BYTES = 24 << 20
+_BYTES_PER_FACTS = 1200
+_KEPT_FACTS = {*vars(CommandFacts()), "facts_version"} - {"expected"}
+
+_cache: dict[tuple[str, bool], Row] = {}
+_cache_bytes = 0
 
 
-@lru_cache(maxsize=32_768)
-def classify_cached(command: str, errexit_works: bool) -> CommandFacts:
-    """The reader of a transcript asks about the same commands just before. Each batch clears it."""
-    return classify(command, errexit_works=errexit_works)
+def facts_of(command: str, errexit_works: bool) -> Row:
+    """Return those `CommandFacts` that are not None.
+
+    Commands repeat, and the reader of a transcript asks about the same ones just before.
+    """
+    global _cache_bytes
+    facts = _cache.get((command, errexit_works))
+    if facts is None:
+        _cache_bytes += len(command) + _BYTES_PER_FACTS
+        if _cache_bytes > _MAX_CACHE_BYTES:
+            _cache.clear()
+            _cache_bytes = 0
+        found = vars(classify(command, errexit_works=errexit_works))
+        facts = {name: value for name, value in found.items() if value is not None}
+        _cache[command, errexit_works] = facts
+    return facts
 
 
-def classify_calls(db: Connection) -> None:
-    """Define the temporary view `classified`, from `gathered`."""
-    new = db.execute(shipped_sql("derive/new_commands")).fetchall()
-    commands = [
-        {
-            "session_id": session_id,
-            "command_hash": command_hash,
-            "derivation_version": DERIVATION_VERSION,
-            **vars(classify_cached(command, agent not in HOSTS or adapter(agent).errexit_works)),
-        }
-        for session_id, command_hash, command, agent in new
-    ]
-    classify_cached.cache_clear()
-    if commands:
-        put_rows(db, "new_commands", column_types(db, "internal.commands"), commands)
-        db.execute("INSERT INTO internal.commands BY NAME FROM new_commands")
-    query = "SELECT DISTINCT agent, tool FROM gathered WHERE kind = 'call' AND tool <> ?"
-    tools = [
-        {
-            "agent": agent,
-            "tool": tool,
-            "effect": tool_effect(agent, tool),
-            "only_rates": is_rating_tool(tool),
-        }
-        for agent, tool in db.execute(query, [SHELL_TOOL]).fetchall()
-    ]
-    put_rows(db, "tools", _TOOL_COLUMNS, tools)
-    db.execute(shipped_sql("derive/classified"))
+def with_facts(event: Event) -> Row:
+    """Return a copy of a call's event with the facts."""
+    command, agent = event.get("command"), event.get("agent")
+    if "exit_masked" in event:
+        if command is None or CUT in command:
+            program = event.get("program")
+            return {"facts_version": 1, **({"task": program} if program else {}), **event}
+        # Releases before format 2 also stored facts beside a whole command.
+        event = cast(Event, {name: event.get(name) for name in event.keys() - _KEPT_FACTS})
+    row = {**event, **_tool_facts(agent, event.get("tool"))}
+    if command is not None:
+        row |= facts_of(command, _errexit_works(agent))
+        if event.get("expected"):
+            row["expected"] = True
+    return row
+
+
+@lru_cache(maxsize=64)
+def _errexit_works(agent: str | None) -> bool:
+    return agent is None or agent not in HOSTS or adapter(agent).errexit_works
+
+
+@lru_cache(maxsize=1024)
+def _tool_facts(agent: str | None, tool: str | None) -> Row:
+    if tool is None or tool == SHELL_TOOL:
+        return {}
+    facts = {"effect": tool_effect(agent, tool), "only_rates": is_rating_tool(tool)}
+    return {name: value for name, value in facts.items() if value is not None}

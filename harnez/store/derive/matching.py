@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from harnez.journal.calls import SHELL_TOOL
+from harnez.store.sql import Row
+
 # A hook starts some time after its call ended, so its times are off by up to this much.
 _MAX_HOOK_DELAY = 3_000_000
 _NEIGHBOURS = 8
@@ -29,10 +32,27 @@ class Seen:
 Pairs = dict[Seen, Seen]
 
 
+def seen_in(events: list[Row]) -> Seen:
+    """`events` share a ref, and have their facts."""
+    return Seen(
+        ref=events[0]["ref"],
+        sources=sorted({event["source"] for event in events}),
+        named=any(event.get("named") for event in events),
+        digest=max((event["digest"] for event in events if "digest" in event), default=None),
+        began=min(e.get("started_at") or e.get("ended_at") or e["ts"] for e in events),
+        ended=max((event["ended_at"] for event in events if "ended_at" in event), default=None),
+        exit_code=max((e["exit_code"] for e in events if "exit_code" in e), default=None),
+        refused=any(event.get("status") == "denied" for event in events),
+        runs_exec=any(event.get("runs_exec") for event in events),
+        is_shell=any(event.get("tool") == SHELL_TOOL for event in events),
+    )
+
+
 def match_observations(observations: list[Seen]) -> dict[str, str]:
     """Map each ref that is part of another call to that call's id.
 
-    `observations` are one session's, in order of their start.
+    `observations` are one session's, in order of their start. Each call gains the sources that
+    join it.
     """
     calls = [seen for seen in observations if seen.named]
     joined: dict[str, str] = {}
@@ -45,6 +65,7 @@ def match_observations(observations: list[Seen]) -> dict[str, str]:
         for seen, call in pairs.items():
             joined[seen.ref] = call.ref
             call.runs_exec |= seen.runs_exec
+            call.sources.append(source)
         calls += [seen for seen in unnamed if seen not in pairs]
         calls.sort(key=lambda call: (call.began, call.ref))
     return joined

@@ -8,7 +8,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from harnez.store.schema import read_meta, write_meta
-from harnez.store.sql import Connection, Row, column_types, put_rows
+from harnez.store.sql import Connection, Row, select
+from harnez.store.tables import insert_rows
 
 if TYPE_CHECKING:
     from decimal import Decimal
@@ -17,22 +18,22 @@ if TYPE_CHECKING:
 
 _STAMP_KEY = "prices"
 _KINDS = ("input", "cache_read", "cache_write", "output")
-_MODELS = "SELECT DISTINCT model FROM merged WHERE request IS NOT NULL AND model IS NOT NULL"
 # What gateways put around a model's name, as in `us.anthropic.claude-…-v1:0` and `claude-…[1m]`.
 _DECORATION = re.compile(r"^(.*/)?(([a-z]+\.)?anthropic\.)?|(-v\d+:\d+|@\w+|\[\w+\])$")
 
 
-def add_prices(db: Connection) -> None:
-    """Give each model of `merged` its rows in `internal.prices`; one without a price gets NULLs."""
-    if not (models := {model for (model,) in db.execute(_MODELS).fetchall()}):
-        return
-    if read_meta(db).get(_STAMP_KEY) != _library_stamp():
+def load_prices(db: Connection, models: set[str]) -> list[Row]:
+    """Return `internal.prices`, with rows for all `models`; one without a price gets NULLs."""
+    if not models:
+        return []
+    if read_meta(db).get(_STAMP_KEY) != (stamp := _library_stamp()):
         db.execute("DELETE FROM internal.prices")
-        write_meta(db, _STAMP_KEY, _library_stamp())
-    known = {model for (model,) in db.execute("SELECT model FROM internal.prices").fetchall()}
-    if rows := [row for model in sorted(models - known) for row in price_rows(model)]:
-        put_rows(db, "new_prices", column_types(db, "internal.prices"), rows)
-        db.execute("INSERT INTO internal.prices BY NAME FROM new_prices")
+        write_meta(db, _STAMP_KEY, stamp)
+    known = select(db, "FROM internal.prices")
+    if missing := sorted(models - {row["model"] for row in known}):
+        insert_rows(db, "prices", [row for model in missing for row in price_rows(model)])
+        return select(db, "FROM internal.prices")
+    return known
 
 
 def _library_stamp() -> str:

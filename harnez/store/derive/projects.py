@@ -14,7 +14,7 @@ from harnez.core.project import find_project, remote_id
 from harnez.core.worktrees import holds_many_projects, worktree_of
 from harnez.store.project_map import MAP_KEY, map_stamp, users_map
 from harnez.store.schema import write_meta
-from harnez.store.sql import Connection, column_types, put_rows, select, shipped_sql
+from harnez.store.sql import Connection, column_types, put_rows, select
 
 _SESSIONS_IN_MOVED = """
     SELECT DISTINCT session_id FROM internal.events SEMI JOIN moved USING (cwd, project_id)
@@ -43,12 +43,6 @@ class Folder:
     @property
     def key(self) -> tuple[str, str]:
         return self.cwd, self.seen_project_id
-
-
-def add_folders(db: Connection) -> list[str]:
-    """Take in the folders of `gathered`. Returns the sessions whose calls that moves."""
-    found = select(db, shipped_sql("derive/new_folders"))
-    return map_folders(db, [_examined(**row) for row in found]) if found else []
 
 
 def map_folders(db: Connection, new: list[Folder]) -> list[str]:
@@ -84,7 +78,7 @@ def _merged(old: Folder | None, new: Folder) -> Folder:
     return replace(old, remote=remote, on_branch=old.on_branch or new.on_branch)
 
 
-def _examined(
+def examined(
     cwd: str, project: str, project_id: str, remote: str | None, on_branch: bool
 ) -> Folder:
     real = os.path.realpath(cwd)

@@ -13,18 +13,10 @@ from harnez.store import recall_file
 from harnez.store.sql import Connection, shipped_sql
 
 MAX_FIXES = 500
-_CHANGED = """
-    SELECT DISTINCT project_id FROM (
-        SELECT project_id, fix FROM new_failures ANTI JOIN old_failures USING (row_hash)
-        UNION ALL
-        SELECT project_id, fix FROM old_failures ANTI JOIN new_failures USING (row_hash)
-    ) WHERE fix IS NOT NULL AND project_id IS NOT NULL
-"""
 
 
-def refresh_recall(db: Connection) -> None:
-    """Call this after `derive` and before the commit, so that a kill cannot leave a file stale."""
-    projects = [project_id for (project_id,) in db.execute(_CHANGED).fetchall()]
+def refresh_recall(db: Connection, projects: Sequence[str]) -> None:
+    """Call this before the commit, so that a kill cannot leave a file stale."""
     try:
         if projects:
             _write(db, projects)

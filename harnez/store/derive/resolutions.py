@@ -5,10 +5,8 @@ when nothing else that the session did in between could have been.
 """
 
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import NamedTuple
 
 from harnez.shell.effects import EDIT
@@ -21,7 +19,7 @@ from harnez.store.derive.command_match import (
 from harnez.store.derive.differences import difference
 from harnez.store.derive.invocations import Invocation, failed_invocation, invocations_of
 from harnez.store.derive.safe_fixes import Fix, command_fix
-from harnez.store.sql import Connection, Row, put_rows, shipped_sql
+from harnez.store.sql import Row
 
 # After longer than this, a person may well have stepped in unseen.
 _EVIDENCE_MICROSECONDS = 30 * 60 * 1_000_000
@@ -29,13 +27,10 @@ _MAX_CHANGES = 20
 # Older failures are resolved only by the very same command, which needs no parsing.
 _LATEST_COMPARED = 10
 _CALLS_COMPARED = 100
-_RESOLVED_POSITION = -_CALLS_COMPARED - 1
 _BOOKKEEPING = re.compile(r"git (add|commit|push|fetch|tag|branch|remote)\b")
 _QUOTED_NAME = re.compile(r"""['"`]([\w@./-]{3,})['"`]""")
-_COLUMNS = {
-    **dict.fromkeys(("id", "resolution", "fix", "fix_kind", "fix_value"), "VARCHAR"),
-    "recovery_ms": "BIGINT",
-}
+
+_Identity = tuple[str, str | None]
 
 
 class Attempt(NamedTuple):
@@ -57,7 +52,7 @@ class Attempt(NamedTuple):
     failure_class: str
 
     @property
-    def identity(self) -> tuple[str, str | None]:
+    def identity(self) -> _Identity:
         return self.key, self.cwd if self.command else None
 
     @property
@@ -78,40 +73,62 @@ class _Unresolved:
     changes_before: int = 0
 
 
-def resolve(db: Connection) -> None:
-    """Fill the temporary table `resolved`, from `merged` and `signed`."""
-    found = db.execute(shipped_sql("derive/attempts")).fetchall()
-    rows = [
-        row
-        for _, session in groupby(found, key=lambda row: row[:2])
-        for row in resolutions(Attempt(*row[2:]) for row in session)
-    ]
-    put_rows(db, "resolved", _COLUMNS, rows)
+@dataclass(slots=True)
+class Resolver:
+    """Takes the calls of one session and project in order of time. It is saved between batches."""
+
+    position: int = 0
+    waiting: dict[_Identity, dict[str, _Unresolved]] = field(default_factory=dict)
+    recent: list[tuple[_Identity, str]] = field(default_factory=list)
+    """Where in `waiting` the latest failures are, unless they have been resolved."""
+    changes: list[Attempt] = field(default_factory=list)
+
+    def add(self, call: Attempt) -> list[Row]:
+        """Return a row for each failure that `call` resolves."""
+        self.position += 1
+        rows = self._resolve(call) if call.passed and self.waiting else []
+        # A command that edits and then fails its tests has edited all the same.
+        edited = call.effect == EDIT and call.command
+        if edited or (call.took_effect and (call.effect or call.name == "cd")):
+            self.changes.append(call)
+        if call.signature:
+            faults = self.waiting.setdefault(call.identity, {})
+            fault = faults.setdefault(call.signature, _Unresolved())
+            fault.failures.append(call)
+            fault.position, fault.changes_before = self.position, len(self.changes)
+            self.recent = [*self.recent, (call.identity, call.signature)][-_LATEST_COMPARED:]
+        return rows
+
+    def _resolve(self, call: Attempt) -> list[Row]:
+        faults = [*self.waiting.get(call.identity, {}).values()]
+        for identity, signature in self.recent:
+            fault = identity in self.waiting and self.waiting[identity].get(signature)
+            is_near = fault and fault.position >= self.position - _CALLS_COMPARED
+            if fault and is_near and _retries(fault.failures[-1], call):
+                faults.append(fault)
+        found = []
+        for fault, rows in _resolved_by(call, faults, self.changes) if faults else ():
+            found += rows
+            last = fault.failures[-1]
+            del self.waiting[last.identity][last.signature]
+            if not self.waiting[last.identity]:
+                del self.waiting[last.identity]
+        return found
+
+    def drop_old_changes(self) -> None:
+        """Of too many changes it matters only that they are too many."""
+        dropped = max(len(self.changes) - _MAX_CHANGES - 1, 0)
+        del self.changes[:dropped]
+        for faults in self.waiting.values():
+            for fault in faults.values():
+                fault.changes_before = max(fault.changes_before - dropped, 0)
 
 
 def resolutions(calls: Iterable[Attempt]) -> Iterator[Row]:
     """Yield a row for each failure that was resolved. `calls` are in order of time."""
-    waiting: dict[tuple[str, str | None], dict[str, _Unresolved]] = {}
-    recent: deque[_Unresolved] = deque(maxlen=_LATEST_COMPARED)
-    changes: list[Attempt] = []
-    for position, call in enumerate(calls):
-        if call.passed and waiting:
-            oldest = position - _CALLS_COMPARED
-            alike = [f for f in recent if f.position >= oldest and _retries(f.failures[-1], call)]
-            faults = [*waiting.get(call.identity, {}).values(), *alike]
-            for fault, rows in _resolved_by(call, faults, changes):
-                yield from rows
-                last, fault.position = fault.failures[-1], _RESOLVED_POSITION
-                del waiting[last.identity][last.signature]
-        # A command that edits and then fails its tests has edited all the same.
-        edited = call.effect == EDIT and call.command
-        if edited or (call.took_effect and (call.effect or call.name == "cd")):
-            changes.append(call)
-        if call.signature:
-            fault = waiting.setdefault(call.identity, {}).setdefault(call.signature, _Unresolved())
-            fault.failures.append(call)
-            fault.position, fault.changes_before = position, len(changes)
-            recent.append(fault)
+    resolver = Resolver()
+    for call in calls:
+        yield from resolver.add(call)
 
 
 def _resolved_by(

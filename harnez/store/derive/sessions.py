@@ -1,92 +1,200 @@
-"""Derive calls and ratings from the events of some sessions.
+"""Add events to sessions, and derive their calls and ratings.
 
 The result depends on which events there are, never on their order or on what was derived before.
-SQL does what is the same for every row; what depends on neighbours is done in Python.
+Where a checkpoint allows, only the events since its cut are read.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import groupby
+from dataclasses import dataclass, field
 
 from harnez.core.versions import DERIVATION_VERSION
-from harnez.store.derive.facts import classify_calls
-from harnez.store.derive.matching import Seen, match_observations
-from harnez.store.derive.prices import add_prices
-from harnez.store.derive.projects import add_folders
-from harnez.store.derive.ratings import Call, Rating, attach
-from harnez.store.derive.resolutions import resolve
-from harnez.store.derive.signatures import sign_failures
+from harnez.journal.event import Event
+from harnez.store.derive.checkpoints import MARGIN, Checkpoint, ReachesBack, load_checkpoints
+from harnez.store.derive.events import as_stored, span_of, stored_events
+from harnez.store.derive.folders import place_folders
+from harnez.store.derive.prices import load_prices
+from harnez.store.derive.recall import refresh_recall
+from harnez.store.derive.relations import related_groups
+from harnez.store.derive.save import save
+from harnez.store.derive.tail import Tail
 from harnez.store.schema import read_meta, write_meta
-from harnez.store.sql import Connection, put_rows, shipped_sql
+from harnez.store.sql import Connection
+from harnez.store.tables import insert_rows, is_one_of, literal
+
+# A new event with one of these belongs with the stored events that have the same value.
+_LINKS = (("ref", "ref"), ("ref", "target"), ("request", "request"), ("origin", "origin"))
 
 
-def begin_batch(db: Connection) -> None:
-    """Start a transaction and number it. The shipped SQL reads the number from `batch`."""
+@dataclass
+class _Group:
+    """Sessions that are derived together."""
+
+    past: Checkpoint
+    since: int
+    """The first batch that has anything of them."""
+    arrived: list[Event]
+    is_outdated: bool
+    events: list[Event] = field(default_factory=list)
+
+
+def begin_batch(db: Connection) -> int:
+    """Start a transaction, and return its number."""
     db.begin()
     number = int(read_meta(db).get("batch", 0)) + 1
     write_meta(db, "batch", number)
-    db.execute(f"SET VARIABLE batch = {number}")
-    db.execute(f"SET VARIABLE derivation_version = {DERIVATION_VERSION}")
+    return number
 
 
 def derive(db: Connection, session_ids: Iterable[str]) -> None:
-    """Call this inside a batch."""
-    scope, has_related = _gather(db, set(session_ids))
-    if moved := set(add_folders(db)) - scope:
-        scope, has_related = _gather(db, scope | moved)
-    classify_calls(db)
-    _match(db)
-    db.execute(shipped_sql("derive/merge"))
-    if has_related:
-        db.execute(shipped_sql("derive/drop_copies"))
-    sign_failures(db)
-    resolve(db)
-    db.execute(shipped_sql("derive/origins"))
-    add_prices(db)
-    db.execute(shipped_sql("derive/costs"))
-    _attach(db)
-    db.execute(shipped_sql("derive/save"))
-    db.execute(shipped_sql("derive/save_failures"))
+    """Derive sessions whole. Call this inside a batch."""
+    _update(db, set(session_ids), [], int(read_meta(db)["batch"]))
 
 
-def _gather(db: Connection, session_ids: set[str]) -> tuple[set[str], bool]:
-    scope, has_related = _with_related(db, session_ids)
-    put_rows(db, "scope", {"session_id": "VARCHAR"}, [{"session_id": name} for name in scope])
-    db.execute(shipped_sql("derive/gather"))
-    return scope, has_related
+def add_events(db: Connection, events: list[Event], batch: int) -> None:
+    """Store those that are new, and bring their sessions' rows up to date."""
+    events = as_stored(db, events)
+    _update(db, {event["session_id"] for event in events}, events, batch)
 
 
-def _with_related(db: Connection, scope: set[str]) -> tuple[set[str], bool]:
-    related = defaultdict(set)
-    for one, other in db.execute("SELECT one, other FROM internal.related_sessions").fetchall():
-        related[one].add(other)
-        related[other].add(one)
-    has_related, pending = not scope.isdisjoint(related), list(scope)
-    while pending:
-        more = related[pending.pop()] - scope
-        scope |= more
-        pending += more
-    return scope, has_related
+def _update(db: Connection, names: set[str], arrived: list[Event], batch: int) -> None:
+    groups, known = _load_groups(db, related_groups(db, names, arrived), arrived, batch)
+    if arrived:
+        groups = _store_new_events(db, groups, batch)
+    if not groups:
+        return
+    events = [event for group in groups for event in group.events]
+    places, moved = place_folders(db, events)
+    prices = load_prices(db, _priced_models(events))
+    tails, left = [], set(moved)
+    for group in groups:
+        if group.past.cut and not left.isdisjoint(group.past.sessions):
+            continue
+        left.difference_update(group.past.sessions)
+        try:
+            tails.append(Tail(group.past, group.since, group.events, places, prices, batch))
+        except ReachesBack:
+            left.update(group.past.sessions)
+    projects_with_new_fixes = save(db, tails, known, places, batch)
+    refresh_recall(db, projects_with_new_fixes)
+    if left:
+        derive(db, left)
 
 
-def _match(db: Connection) -> None:
-    rows = db.execute(shipped_sql("derive/observations")).fetchall()
-    joined = [
-        {"ref": ref, "call": call}
-        for _, session in groupby(rows, key=lambda row: row[0])
-        for ref, call in match_observations([Seen(*row[1:]) for row in session]).items()
+def _priced_models(events: list[Event]) -> set[str]:
+    counted = {event["ref"] for event in events if "request" in event}
+    return {model for e in events if (model := e.get("model")) and e.get("ref") in counted}
+
+
+def _load_groups(
+    db: Connection, related: list[list[str]], arrived: list[Event], batch: int
+) -> tuple[list[_Group], set[str]]:
+    """Returns the groups with their stored events, and the sessions that were known before."""
+    names = [name for group in related for name in group]
+    query = "SELECT session_id, first_batch, derivation_version FROM internal.sessions WHERE "
+    rows = db.execute(query + is_one_of("session_id", names)).fetchall()
+    first_batches = {name: first_batch for name, first_batch, _ in sorted(rows, reverse=True)}
+    outdated = {name for name, _, version in rows if version != DERIVATION_VERSION}
+    current = first_batches.keys() - outdated
+    usable = [group for group in related if arrived and current.issuperset(group)]
+    checkpoints = load_checkpoints(db, usable)
+    by_session = _by_session(arrived)
+    groups = []
+    for sessions in related:
+        since = min(first_batches.get(name, batch) for name in sessions)
+        new = [event for name in sessions for event in by_session[name]]
+        past = checkpoints.get(sessions[0])
+        if not past or _reaches_back(db, past, since, new):
+            past = Checkpoint(sessions, first_batch=since)
+        groups.append(_Group(past, since, new, not outdated.isdisjoint(sessions)))
+    _load_events(db, [group for group in groups if first_batches.keys() & group.past.sessions])
+    if outdated:
+        db.execute(
+            f"UPDATE internal.sessions SET derivation_version = {DERIVATION_VERSION} "
+            f"WHERE {is_one_of('session_id', outdated)}"
+        )
+    if arrived:
+        new_sessions = [{"session_id": name} for name in names if name not in first_batches]
+        insert_rows(
+            db, "sessions", new_sessions, first_batch=batch, derivation_version=DERIVATION_VERSION
+        )
+    return groups, set(first_batches)
+
+
+def _by_session(events: list[Event]) -> dict[str, list[Event]]:
+    by_session = defaultdict(list)
+    for event in events:
+        by_session[event["session_id"]].append(event)
+    return by_session
+
+
+def _reaches_back(db: Connection, past: Checkpoint, since: int, new: list[Event]) -> bool:
+    margin = 0 if past.joins_in_margin is None else MARGIN
+    if min(span_of(event)[0] for event in new) < past.cut + margin:
+        return True
+    links = [
+        is_one_of(column, values)
+        for name, column in _LINKS
+        if (values := {str(event.get(name)) for event in new if name in event})
     ]
-    put_rows(db, "joined", {"ref": "VARCHAR", "call": "VARCHAR"}, joined)
+    query = (
+        f"SELECT 1 FROM internal.events WHERE batch >= {since} AND ts < {past.cut} "
+        f"AND {is_one_of('session_id', past.sessions)} AND ({' OR '.join(links)}) LIMIT 1"
+    )
+    return bool(links and db.execute(query).fetchall())
 
 
-def _attach(db: Connection) -> None:
-    found = db.execute(
-        "SELECT id, session_id, ts, tool, target, ticket, branch_ticket FROM gathered "
-        "WHERE kind = 'rating' ORDER BY ts, id"
-    ).fetchall()
-    ratings = [Rating(*row) for row in found]
-    if ratings:
-        calls = db.execute(shipped_sql("derive/rateable")).fetchall()
-        ratings = attach(ratings, [Call(*row) for row in calls])
-    rows = [{"id": r.id, "call_id": r.call_id, "ticket": r.ticket} for r in ratings]
-    put_rows(db, "attached", dict.fromkeys(("id", "call_id", "ticket"), "VARCHAR"), rows)
+def _load_events(db: Connection, groups: list[_Group]) -> None:
+    whole = [group for group in groups if not group.past.cut]
+    for part in [whole, *([group] for group in groups if group.past.cut)]:
+        if part:
+            names = [name for group in part for name in group.past.sessions]
+            first_batch = min(group.past.first_batch for group in part)
+            condition = f"batch >= {first_batch} AND ts >= {part[0].past.cut}"
+            found = _by_session(
+                stored_events(db, f"{condition} AND {is_one_of('session_id', names)}")
+            )
+            for group in part:
+                group.events = [event for name in group.past.sessions for event in found[name]]
+
+
+def _store_new_events(db: Connection, groups: list[_Group], batch: int) -> list[_Group]:
+    """Returns the groups that must be derived."""
+    changed, new = [], []
+    for group in groups:
+        stored = {(event["session_id"], event["id"]) for event in group.events}
+        fresh = [e for e in group.arrived if (e["session_id"], e["id"]) not in stored]
+        if not fresh and not group.is_outdated:
+            continue
+        changed.append(group)
+        if gone := _superseded([*group.events, *fresh]):
+            for session_id, events in _by_session(
+                [e for e in group.events if id(e) in gone]
+            ).items():
+                db.execute(
+                    f"DELETE FROM internal.events WHERE batch >= {group.since} AND session_id = "
+                    f"{literal(session_id)} AND {is_one_of('id', (e['id'] for e in events))}"
+                )
+            group.events = [event for event in group.events if id(event) not in gone]
+            fresh = [event for event in fresh if id(event) not in gone]
+        group.events += fresh
+        new += fresh
+    insert_rows(db, "events", new, batch=batch)
+    return changed
+
+
+def _superseded(events: list[Event]) -> set[int]:
+    """Return what an earlier adapter made of a call of which a later one has read as much."""
+    read = [event for event in events if event.get("source") == "transcript"]
+    if len({event.get("adapter_version") for event in read}) < 2:
+        return set()
+    latest: dict[tuple[str | None, bool], int] = defaultdict(int)
+    for event in read:
+        for has_ended in {False, "status" in event}:
+            key = event.get("ref"), has_ended
+            latest[key] = max(latest[key], event.get("adapter_version", 1))
+    return {
+        id(event)
+        for event in read
+        if event.get("adapter_version", 1) < latest[event.get("ref"), "status" in event]
+    }

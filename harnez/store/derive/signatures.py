@@ -1,35 +1,28 @@
-"""Give each failure its signature, and the ids that earlier rules gave it."""
+"""Give a failure its signature, and the ids that earlier rules gave it."""
 
 from functools import lru_cache
 
-from harnez.signatures import FailedCall, former_ids, sign
-from harnez.store.sql import Connection, Row, put_rows
-
-_FAILURES = """
-    SELECT
-        id, tool, program, if(facts_version IS NULL, command, NULL), coalesce(error, suspect),
-        if(masked_result = 'failed', 0, exit_code), outcome = 'timeout', task
-    FROM merged WHERE internal.is_any_failure(outcome, masked_result)
-"""
-_COLUMNS = {
-    **dict.fromkeys(("id", "signature", "signature_text", "failure_class"), "VARCHAR"),
-    "former_signatures": "VARCHAR[]",
-}
+from harnez.signatures import FailedCall, Signature, former_ids, sign
+from harnez.store.derive.call import Call
 
 
-def sign_failures(db: Connection) -> None:
-    """Fill the temporary table `signed`, from `merged`."""
-    failures = db.execute(_FAILURES).fetchall()
-    rows = [{"id": call_id, **_signed(FailedCall(*call))} for call_id, *call in failures]
-    put_rows(db, "signed", _COLUMNS, rows)
+def sign_failure(call: Call, error: str | None) -> None:
+    signature, former = _signed(
+        FailedCall(
+            tool=call.tool,
+            program=call.program,
+            command=call.command if call.facts_version is None else None,
+            error=error,
+            exit_code=0 if call.masked_result == "failed" else call.exit_code,
+            timed_out=call.outcome == "timeout",
+            task=call.task,
+        )
+    )
+    call.signature, call.signature_text, call.failure_class = signature
+    call.former_signatures = former or None
 
 
-@lru_cache(maxsize=4096)
-def _signed(call: FailedCall) -> Row:
+@lru_cache(maxsize=1024)
+def _signed(call: FailedCall) -> tuple[Signature, list[str]]:
     signature = sign(call)
-    return {
-        "signature": signature.id,
-        "signature_text": signature.text,
-        "failure_class": signature.failure_class,
-        "former_signatures": former_ids(call, signature) or None,
-    }
+    return signature, former_ids(call, signature)

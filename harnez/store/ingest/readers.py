@@ -15,7 +15,7 @@ from harnez.journal.masked_results import judge_output
 from harnez.journal.session_registry import registered_sessions
 from harnez.journal.sessions import Session
 from harnez.shell.classify import classify
-from harnez.store.derive.facts import classify_cached
+from harnez.store.derive.facts import facts_of
 from harnez.store.ingest.adapter_state import storable_state
 from harnez.store.installs import load_installs
 from harnez.store.schema import newer_store
@@ -132,7 +132,7 @@ class TranscriptReader:
 
 def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":
     if "facts_version" not in event:
-        return classify_cached(event["command"], host.errexit_works).watch
+        return facts_of(event["command"] or "", host.errexit_works).get("watch")
     if not event["exit_masked"]:
         return None
     watch = classify(seen["command"] or "", errexit_works=host.errexit_works).watch

@@ -15,7 +15,6 @@ from harnez.hosts import adapters
 from harnez.store.cursors import Cursor, key_of, load_cursors
 from harnez.store.database import writing
 from harnez.store.derive.projects import map_folders
-from harnez.store.derive.recall import refresh_recall
 from harnez.store.derive.sessions import begin_batch, derive
 from harnez.store.ingest.files import ingest
 from harnez.store.ingest.sources import Source, followed_transcripts, history_of, sources_at
@@ -118,5 +117,4 @@ def _derive_batch(db: Connection, session_ids: list[str]) -> None:
     if left:
         begin_batch(db)
         derive(db, [session_id for (session_id,) in left])
-        refresh_recall(db)
         db.commit()

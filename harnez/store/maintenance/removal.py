@@ -29,6 +29,7 @@ _RAW_TABLES = {
     '"internal"."sessions"': f"session_id NOT IN {_EMPTIED}",
     '"internal"."related_sessions"': f"one NOT IN {_EMPTIED} AND other NOT IN {_EMPTIED}",
     '"internal"."cursors"': "false",
+    '"internal"."checkpoints"': "false",
     '"internal"."folders"': "(cwd, seen_project_id) IN (FROM kept_folders)",
 }
 # Every other table of ours is derived, and is known by its columns.

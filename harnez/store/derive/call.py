@@ -1,0 +1,85 @@
+"""A call while it is derived. Times are microseconds since 1970."""
+
+from msgspec import Struct
+
+FAILURES = ("failed", "timeout")
+NEVER_RAN = ("denied", "cancelled")
+
+
+class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """The columns of `internal.calls`, and below them what only derivation needs."""
+
+    id: str
+    started_at: int
+    session_id: str
+    tool: str
+    call_type: str
+    outcome: str
+    timed_out: bool
+    rateable: bool
+    exit_masked: bool
+    is_timed: bool
+    is_edit: bool
+    is_check: bool
+    subagent_id: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    project: str | None = None
+    project_id: str | None = None
+    cwd: str | None = None
+    program: str | None = None
+    task: str | None = None
+    command: str | None = None
+    target: str | None = None
+    host_call_id: str | None = None
+    exit_code: int | None = None
+    timeout_s: float | None = None
+    timeout_source: str | None = None
+    duration_ms: int | None = None
+    tokens: int | None = None
+    cost_usd: float | None = None
+    error: str | None = None
+    ticket: str | None = None
+    score: int | None = None
+    masked_result: str | None = None
+    masked_evidence: str | None = None
+    signature: str | None = None
+    former_signatures: list[str] | None = None
+    signature_text: str | None = None
+    failure_class: str | None = None
+    suspect: str | None = None
+    check_kind: str | None = None
+    aliases: list[str] | None = None
+    adapter_version: int | None = None
+    facts_version: int | None = None
+    recovery_ms: int | None = None
+    resolution: str | None = None
+    fix: str | None = None
+    fix_kind: str | None = None
+    fix_value: str | None = None
+    origin: str | None = None
+    decided_at: int = 0
+    row_hash: int = 0
+
+    own_session: str
+    ended_at: int | None = None
+    digest: str | None = None
+    effect: str | None = None
+    runs_rate: bool = False
+    seen_live: bool = False
+    inherited: bool = False
+    copy_key: str | None = None
+    """The `origin` of its events, which a fork's copy shares."""
+    request: str | None = None
+    input_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    summary: str | None = None
+    """Of its rating."""
+
+    @property
+    def passed(self) -> bool:
+        """As `internal.is_pass`: it succeeded, and no step failed behind its status."""
+        is_believed = not self.exit_masked or self.masked_result == "passed"
+        return is_believed and self.outcome in ("ok", "benign")

@@ -1,0 +1,209 @@
+"""Write the rows that derivation has changed, and no others."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import msgspec
+
+from harnez.store.derive.call import Call
+from harnez.store.derive.checkpoints import replace_checkpoints
+from harnez.store.derive.folders import Placements
+from harnez.store.derive.ratings import Rating
+from harnez.store.derive.tail import Tail
+from harnez.store.sql import Connection, Row, shipped_sql
+from harnez.store.tables import insert_rows, is_one_of
+
+_MICROSECONDS_A_DAY = 86_400_000_000
+_COUNTED_BY = (
+    *("session_id", "agent", "model", "project", "project_id", "tool", "program", "ticket"),
+    *("task", "outcome", "rateable", "score", "exit_masked", "masked_result"),
+)
+_RATING_FIELDS = ("id", "session_id", "agent", "tool", "score", "summary", "target")
+# A call's `row_hash` has that of its verdict in the lower half, which is all that a later call
+# can change in a settled row.
+_HALF = 32
+_LOWER_HALF = (1 << _HALF) - 1
+
+_encode = msgspec.json.Encoder().encode
+_counted_by = attrgetter(*_COUNTED_BY)
+
+
+class _Stored(NamedTuple):
+    row_id: int
+    row_hash: int
+    is_failure: bool
+    project_with_fix: str | None
+
+
+@dataclass
+class _Changes:
+    calls: list[Call] = field(default_factory=list)
+    stale_rows: list[int] = field(default_factory=list)
+    stale_failures: list[str] = field(default_factory=list)
+    amended: dict[str, Row] = field(default_factory=dict)
+    """The new verdicts of settled failures."""
+    projects_with_fixes: set[str | None] = field(default_factory=set)
+
+
+def save(
+    db: Connection, tails: list[Tail], known: set[str], places: Placements, batch: int
+) -> list[str]:
+    """`known` are the sessions that may have rows. Returns the projects whose fixes changed."""
+    old = [tail for tail in tails if not known.isdisjoint(tail.sessions)]
+    stored, changes = _stored_calls(db, old), _Changes()
+    for tail in tails:
+        own = {id_: row for name in tail.sessions for id_, row in stored[name].items()}
+        _compare(tail, own, changes)
+    _save_ratings(db, [tail for tail in tails if tail.ratings], places, batch)
+    _save_calls(db, changes, min((tail.since for tail in old), default=batch), batch)
+    _save_counts(db, tails, old, places, batch)
+    outdated = [t for t in old if t.next_checkpoint or not t.cut]
+    new = {tail.sessions[0]: tail.next_checkpoint for tail in tails if tail.next_checkpoint}
+    replace_checkpoints(db, [name for tail in outdated for name in tail.sessions], new)
+    return sorted(filter(None, changes.projects_with_fixes))
+
+
+def _rows_of(tails: list[Tail], after_cut: str) -> str:
+    """Return a condition. Rows are in order of batches, so `revision` lets a scan skip most."""
+    whole = [name for tail in tails if not tail.cut for name in tail.sessions]
+    parts = [is_one_of("session_id", whole)] if whole else []
+    parts += [
+        f"({is_one_of('session_id', tail.sessions)} AND {after_cut.format(cut=tail.cut)})"
+        for tail in tails
+        if tail.cut
+    ]
+    return f"revision >= {min(tail.first_batch for tail in tails)} AND ({' OR '.join(parts)})"
+
+
+def _stored_calls(db: Connection, tails: list[Tail]) -> dict[str, dict[str, _Stored]]:
+    stored: dict[str, dict[str, _Stored]] = defaultdict(dict)
+    if tails:
+        rows = db.execute(
+            "SELECT session_id, id, rowid, row_hash, signature IS NOT NULL, "
+            "CASE WHEN fix IS NOT NULL THEN project_id END "
+            f"FROM internal.calls WHERE {_rows_of(tails, 'decided_at >= {cut}')}"
+        ).fetchall()
+        for session_id, call_id, *rest in rows:
+            stored[session_id][call_id] = _Stored(*rest)
+    return stored
+
+
+def _compare(tail: Tail, stored: dict[str, _Stored], changes: _Changes) -> None:
+    verdicts = tail.verdicts
+    for call in tail.calls:
+        call.decided_at = call.started_at
+        call.row_hash = crc32(_encode(call)) << _HALF
+        if call.signature:
+            columns = verdicts.pop(call.id).columns()
+            call.row_hash |= crc32(_encode(columns))
+            for name, value in columns.items():
+                setattr(call, name, value)
+        if (was := stored.get(call.id)) and was.row_hash == call.row_hash:
+            del stored[call.id]
+        else:
+            changes.calls.append(call)
+            if call.fix:
+                changes.projects_with_fixes.add(call.project_id)
+    for call_id, verdict in verdicts.items():
+        was = stored.pop(call_id, None)
+        if was or max(verdict.decided_at, verdict.next_pass_at or 0) >= tail.cut:
+            columns = verdict.columns()
+            row_hash = crc32(_encode(columns))
+            if not was or was.row_hash & _LOWER_HALF != row_hash:
+                changes.amended[call_id] = {**columns, "row_hash": row_hash}
+                if verdict.fix or (was and was.project_with_fix):
+                    changes.projects_with_fixes.update(tail.projects)
+    changes.stale_rows += [row.row_id for row in stored.values()]
+    changes.stale_failures += [call_id for call_id, row in stored.items() if row.is_failure]
+    changes.projects_with_fixes.update(row.project_with_fix for row in stored.values())
+
+
+def _with_row_ids(row_ids: Collection[int]) -> str:
+    listed = f"SELECT unnest('{list(row_ids)}'::BIGINT[])"
+    return f"rowid BETWEEN {min(row_ids)} AND {max(row_ids)} AND rowid IN ({listed})"
+
+
+def _save_calls(db: Connection, changes: _Changes, since: int, batch: int) -> None:
+    if changes.stale_rows:
+        db.execute(f"DELETE FROM internal.calls WHERE {_with_row_ids(changes.stale_rows)}")
+    insert_rows(db, "calls", changes.calls, revision=batch)
+    for call_id, columns in changes.amended.items():
+        values = {name: f"${name}" for name in columns}
+        values["row_hash"] = f"row_hash - (row_hash & {_LOWER_HALF}) + $row_hash"
+        assignments = ", ".join(f"{name} = {value}" for name, value in values.items())
+        db.execute(
+            f"UPDATE internal.calls SET {assignments}, revision = {batch} "
+            f"WHERE revision >= {since} AND {is_one_of('id', [call_id])}",
+            columns,
+        )
+    if stale := [*changes.amended, *changes.stale_failures]:
+        condition = f"revision >= {since} AND {is_one_of('id', stale)}"
+        db.execute(f"DELETE FROM internal.failures WHERE {condition}")
+    if new := [*changes.amended, *(call.id for call in changes.calls if call.signature)]:
+        db.execute(shipped_sql("derive/save_failures"), [batch, _encode(new).decode()])
+
+
+def _rating_row(rating: Rating, places: Placements) -> Row:
+    event = rating.event
+    place = places.get((event.get("cwd"), event.get("project_id")))
+    return {
+        **{name: event.get(name) for name in _RATING_FIELDS},
+        "rated_at": event["ts"],
+        "project": place.project if place else event.get("project"),
+        "project_id": place.project_id if place else event.get("project_id"),
+        "ticket": rating.ticket,
+        "call_id": rating.call_id,
+    }
+
+
+def _save_ratings(db: Connection, tails: list[Tail], places: Placements, batch: int) -> None:
+    if not tails:
+        return
+    condition = _rows_of(tails, "epoch_us(rated_at) >= {cut}")
+    found = db.execute(f"SELECT id, row_hash, rowid FROM internal.ratings WHERE {condition}")
+    stored = {(rating_id, row_hash): row_id for rating_id, row_hash, row_id in found.fetchall()}
+    new = []
+    for rating in (rating for tail in tails for rating in tail.ratings if not rating.is_replaced):
+        row = _rating_row(rating, places)
+        row["row_hash"] = crc32(_encode(row))
+        if stored.pop((row["id"], row["row_hash"]), None) is None:
+            new.append(row)
+    if stored:
+        db.execute(f"DELETE FROM internal.ratings WHERE {_with_row_ids(stored.values())}")
+    insert_rows(db, "ratings", new, revision=batch)
+
+
+def _save_counts(
+    db: Connection, tails: list[Tail], old: list[Tail], places: Placements, batch: int
+) -> None:
+    if old:
+        db.execute(f"DELETE FROM internal.daily_counts WHERE {_rows_of(old, 'NOT is_settled')}")
+    rows = [row for tail in tails for row in _counts(tail, places)]
+    insert_rows(db, "daily_counts", rows, revision=batch)
+
+
+def _counts(tail: Tail, places: Placements) -> list[Row]:
+    groups: dict[tuple[int, bool, tuple[Any, ...]], list[Call | None]] = defaultdict(list)
+    for call in tail.calls:
+        at = call.started_at
+        groups[at // _MICROSECONDS_A_DAY, at < tail.next_cut, _counted_by(call)].append(call)
+    for rating in tail.ratings:
+        if rating.call_id is None:
+            at, row = rating.event["ts"], _rating_row(rating, places)
+            values = tuple(map(row.get, _COUNTED_BY))
+            groups[at // _MICROSECONDS_A_DAY, at < tail.next_cut, values].append(None)
+    rows = []
+    for (day, is_settled, values), calls in groups.items():
+        tokens = [call.tokens for call in calls if call and call.tokens is not None]
+        costs = [call.cost_usd for call in calls if call and call.cost_usd is not None]
+        row = dict(zip(_COUNTED_BY, values, strict=True))
+        row["started_at"], row["is_settled"] = day * _MICROSECONDS_A_DAY, is_settled
+        row["tokens"] = sum(tokens) if tokens else None
+        row["cost_usd"] = sum(costs) if costs else None
+        row["weight"] = len(calls)
+        rows.append(row)
+    return rows
