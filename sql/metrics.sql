@@ -23,6 +23,24 @@ CREATE OR REPLACE MACRO internal.check_result(outcome, exit_masked, masked_resul
     ELSE 'failed'
 END;
 
+CREATE OR REPLACE MACRO internal.last_check(
+    id, started_at, command, program, is_check, outcome, exit_masked, masked_result
+) AS arg_max(
+    {
+        'id': id,
+        'began': started_at,
+        'command': coalesce(command, program),
+        'result': internal.check_result(outcome, exit_masked, masked_result)
+    },
+    started_at
+) FILTER (is_check AND outcome NOT IN ('denied', 'cancelled'));
+
+CREATE OR REPLACE MACRO internal.check_status(last_check, last_edit_at) AS CASE
+    WHEN last_check IS NULL THEN 'none'
+    WHEN last_check['began'] < last_edit_at THEN 'stale'
+    ELSE last_check['result']
+END;
+
 -- A command that edits and then fails has edited all the same.
 CREATE OR REPLACE MACRO internal.is_edit(effect, tool, outcome) AS
     effect IS NOT DISTINCT FROM 'edit'

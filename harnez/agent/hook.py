@@ -77,6 +77,10 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
     if hook.moment == "before":
         new_input = _attempt(lambda: host.before_call(hook, route, steps.context))
     _attempt(steps.register_session)
+    if hook.moment == "end":
+        # Text for the agent would make it go on, so tips wait.
+        _attempt(steps.give_verdict)
+        return host.answer(hook, None, None) if hook.notices else None
     if steps.context.is_recorded:
         _attempt(steps.store_receipts)
         _attempt(steps.record_and_advise)
@@ -86,6 +90,7 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
         )
     if hook.moment == "start":
         _attempt(steps.maintain_store)
+        _attempt(lambda: steps.give_briefing(route))
         _attempt(steps.give_rules)
     tips = [f"harnez tip: {line}" for line in [*hook.tips, *steps.tips]]
     text = "\n".join([*steps.opening, *tips]) or None
@@ -134,6 +139,21 @@ class _Steps:
         if is_due("hook"):
             clean_up()
 
+    def give_briefing(self, route: str) -> None:
+        from harnez.agent.briefing import briefing
+
+        if text := briefing(self.host, self.hook, route, self.context):
+            self.opening.append(text)
+
+    def give_verdict(self) -> None:
+        context = self.context
+        if context.is_recorded and context.settings["tips.verdict"]:
+            from harnez.agent.verdict import verdict
+
+            with SessionState(context.session_name(self.session)) as state:
+                if line := verdict(self.host, self.hook, context, state):
+                    self.hook.notices.append(line)
+
     def give_rules(self) -> None:
         from harnez.agent.session_rules import rules_for_session
 
@@ -167,6 +187,8 @@ class _Steps:
             for command in commands:
                 self._count_ratings(command, state)
             for seen, event in zip(calls, events, strict=True):
+                if result := event.get("status_result"):
+                    state.note_step_result(event["ref"] or "", result)
                 if failure := as_failure(self.host, hook, seen, event, context):
                     self.tips += failure_tips(failure, state)
             if commands and (nudge := quiet.nudge(state, context)):

@@ -102,7 +102,7 @@ def _number_format(name: str, value: float | Decimal) -> Callable[[Any], str]:
         return _elapsed
     if name.endswith("_count"):
         return "{:,}".format
-    if name.endswith("_tokens"):
+    if name.endswith("_tokens") or name == "tokens":
         return short_count
     if name.endswith("_usd"):
         return "${:,.2f}".format if not 0 < float(value) < 0.1 else "${:.4f}".format

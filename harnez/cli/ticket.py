@@ -37,7 +37,7 @@ def ticket(name: str, filters: Filters, folder: str | None, output_format: str) 
       harnez ticket 117
     """
     from harnez.export.folder import reading_from
-    from harnez.reports.ticket import CHECK_STATUS, find_ticket, ticket_report
+    from harnez.reports.ticket import find_ticket, ticket_report
 
     with reading_from(folder) as db:
         report = ticket_report(db, find_ticket(db, name, find_project(), filters), filters)
@@ -48,9 +48,8 @@ def ticket(name: str, filters: Filters, folder: str | None, output_format: str) 
     text = {key: cell_text(key, value) for key, value in report.items()}
     hidden = report["hidden_failure_count"]
     text["hidden"] = f" and {hidden:,} hidden" if hidden else ""
-    status = report["check_status"]
     click.secho(text["ticket"], bold=True)
-    click.secho(CHECK_STATUS[status], fg=_COLOURS.get(status, "yellow"))
+    print_check_status(report["check_status"])
     last_check = "{last_check_at}  {last_check_command:.200}" if report["last_check_at"] else "-"
     for label, template in (
         ("Calls", "{call_count}, from {first_seen_at} to {last_seen_at}"),
@@ -67,11 +66,17 @@ def ticket(name: str, filters: Filters, folder: str | None, output_format: str) 
         ("Last check", last_check),
     ):
         click.echo(f"{label:12}{template.format_map(text)}")
-    _print_list("Open failures", report["open_failures"], _FAILURES)
-    _print_list("Ratings", report["ratings"], _RATINGS)
+    print_list("Open failures", report["open_failures"], _FAILURES)
+    print_list("Ratings", report["ratings"], _RATINGS)
 
 
-def _print_list(title: str, rows: Sequence[Row], table: Mapping[str, str]) -> None:
+def print_check_status(status: str) -> None:
+    from harnez.reports.ticket import CHECK_STATUS
+
+    click.secho(CHECK_STATUS[status], fg=_COLOURS.get(status, "yellow"))
+
+
+def print_list(title: str, rows: Sequence[Row], table: Mapping[str, str]) -> None:
     if rows:
         click.secho(f"\n{title}", bold=True)
         emit(rows[:_SHOWN], "table", table=table)

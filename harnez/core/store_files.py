@@ -117,9 +117,9 @@ SESSION_REGISTRY = StoreFile(
 RECALL = StoreFile(
     "recall",
     "recall/*.json",
-    holds="Each project's known fixes, for tips",
+    holds="Each project's known fixes, flaky checks and advice, for hooks",
     version="1, as `version`",
-    kept="As long as the database has those fixes",
+    kept="As long as the database has those failures",
     removal="rebuilt",
 )
 OTLP = StoreFile(
@@ -141,8 +141,8 @@ OTLP_STATE = StoreFile(
 SESSIONS = StoreFile(
     "sessions",
     "sessions/* sessions/*/*",
-    holds="Each session's counters and waiting tips, the markers of a call about to run, and "
-    "which session each client is in",
+    holds="Each session's counters and waiting tips, the markers of a call about to run, the "
+    "exit statuses of its steps, and which session each client is in",
     max_age=30 * DAY,
     removal="by session",
 )

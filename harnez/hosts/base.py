@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any, Literal
 
+    from harnez.config.cached import Settings
     from harnez.core.errors import Instruction
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Event, Observation
@@ -144,6 +145,10 @@ class Host(History):
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
         """As `changed_input`, for a host that needs the project's settings to decide."""
         return self.changed_input(hook, route)
+
+    def usual_limit(self, route: str, settings: Settings) -> float | None:
+        """Return the seconds after which harnez stops a command that asks for nothing else."""
+        return None if route == "observe" else settings["exec.timeout"] or None
 
     def running_call(
         self, script: str, shell_pid: int, session_id: str, began: int, context: ProjectContext

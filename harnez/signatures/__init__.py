@@ -10,7 +10,7 @@ from collections.abc import Callable
 from harnez.signatures import v1, v2
 from harnez.signatures.base import FailedCall, Signature
 
-__all__ = ["FailedCall", "Signature", "former_ids", "sign", "signature_ids"]
+__all__ = ["FailedCall", "Signature", "former_ids", "is_vague", "sign", "signature_ids"]
 
 VERSIONS: list[Callable[[FailedCall], Signature]] = [v1.sign, v2.sign]
 """The oldest first."""
@@ -30,3 +30,9 @@ def signature_ids(call: FailedCall) -> list[str]:
     """Return every id that a failure answers to, the present one first."""
     present = sign(call)
     return [present.id, *former_ids(call, present)]
+
+
+def is_vague(signature_text: str) -> bool:
+    """Tell whether a signature says only that something failed, as unrelated failures do."""
+    ending = signature_text.rpartition(": ")[2]
+    return ending == "failed" or ending.removeprefix("exit ").lstrip("-").isdecimal()

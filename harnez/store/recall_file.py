@@ -1,21 +1,47 @@
-"""The file in which ingestion leaves one project's fixes for hooks. It can always be made again.
+"""The file in which ingestion leaves what hooks need of a project. It can always be made again.
 
-It is JSON: `{"version": 1, "fixes": {key: [command, resolution, times]}}`.
+It is JSON, with these keys beside `version`:
+
+- `fixes`: `{key: [fix, resolution, times]}`
+- `flaky`: `{signature: [times, last day]}`
+- `advice`: `[{advice, signatures, task, timeout_s, until}]`, the costliest first. `until` is in
+  seconds since 1970.
 """
 
 from __future__ import annotations
 
 from harnez.core import paths, store_files
+from harnez.core.errors import HarnezError
+from harnez.core.files import read_bytes
 from harnez.core.hashing import short_hash
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 FORMAT = 1
+SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError)
+"""What using a part of a damaged file may raise."""
 
 
-def path(project_id: str) -> str:
-    name = project_id if project_id.isascii() and project_id.isalnum() else short_hash(project_id)
+def path(project_key: str) -> str:
+    is_plain = project_key.isascii() and project_key.isalnum()
+    name = project_key if is_plain else short_hash(project_key)
     return paths.in_store(store_files.RECALL, f"{name}.json")
 
 
 def key(signature: str, only_for: str | None = None) -> str:
     """`only_for` is the command that failed, where the signature alone says too little."""
     return f"{signature} {short_hash(only_for.strip())}" if only_for else signature
+
+
+def read(project_key: str) -> dict[str, Any]:
+    """A file that is missing, damaged or newer knows nothing."""
+    try:
+        data = read_bytes(path(project_key))
+        import json
+
+        content: dict[str, Any] = json.loads(data)
+        return content if content.get("version", 1) <= FORMAT else {}
+    except (OSError, HarnezError, RecursionError, *SHAPE_ERRORS):
+        return {}

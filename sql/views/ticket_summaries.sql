@@ -18,15 +18,8 @@ SELECT
     sum(internal.lost_ms(duration_ms, is_timed, timeout_s)) FILTER (signature IS NOT NULL)::BIGINT
         AS lost_ms,
     max(started_at) FILTER (is_edit) AS last_edit_at,
-    arg_max(
-        {
-            'id': id,
-            'began': started_at,
-            'command': coalesce(command, program),
-            'result': internal.check_result(outcome, exit_masked, masked_result)
-        },
-        started_at
-    ) FILTER (is_check AND outcome NOT IN ('denied', 'cancelled')) AS last_check
+    internal.last_check(id, started_at, command, program, is_check, outcome, exit_masked, masked_result)
+        AS last_check
 FROM internal.calls_matching(filters) WHERE ticket IS NOT NULL GROUP BY ticket;
 
 CREATE OR REPLACE MACRO internal.ticket_unresolved(filters) AS TABLE
@@ -42,11 +35,7 @@ SELECT
     last_check.id AS last_check_id,
     last_check.began AS last_check_at,
     last_check.command AS last_check_command,
-    CASE
-        WHEN last_check IS NULL THEN 'none'
-        WHEN last_check.began < last_edit_at THEN 'stale'
-        ELSE last_check.result
-    END AS check_status,
+    internal.check_status(last_check, last_edit_at) AS check_status,
     check_status = 'passed' AS passed_after_last_edit,
     unnest(losses)
 FROM internal.ticket_metrics(filters) AS rated

@@ -48,6 +48,8 @@ def isolation():
 class Run:
     session_id: str
     requests: dict
+    shown: str = ""
+    """What the client printed."""
 
     @property
     def said(self):
@@ -100,7 +102,7 @@ class _Client:
         ending = json.loads(done.stdout)
         assert ending["status"] == 0, ending["stdout"] + ending["stderr"]
         found = re.search(r'"(?:thread_id|session_id|sessionId)": ?"([^"]+)"', ending["stdout"])
-        return Run(found[1], ending["requests"])
+        return Run(found[1], ending["requests"], ending["stdout"] + ending["stderr"])
 
 
 class Codex(_Client):

@@ -3,7 +3,8 @@ from tests.reports.sessions import Agent
 
 def test_each_program_gets_a_verdict_and_a_limit(harnez):
     agent = Agent(timeout_s=60, timeout_source="default")
-    agent.runs("cargo build", took=40).runs("cargo build", took=100).is_killed("cargo build")
+    agent.runs("cargo build", took=40).runs("cargo build", took=100, duration_ms=100_000)
+    agent.is_killed("cargo build")
     agent.runs("curl localhost", took=1).is_killed("curl localhost")
     agent.runs("make lint", took=1).is_killed("make docs")
     agent.fails("vite", took=1).is_killed("vite")
@@ -12,11 +13,11 @@ def test_each_program_gets_a_verdict_and_a_limit(harnez):
     rows = {row["program"]: row for row in harnez.json("timeouts")}
     assert {name: (row["verdict"], row["suggested_timeout_s"]) for name, row in rows.items()} == {
         "cargo": ("too_short", 300),
-        "curl": ("stalls", 60),
+        "curl": ("stalls", None),
         "make": ("too_short", 120),
         "vite": ("never_finished", 120),
         "pytest": ("close", 120),
-        "ls": ("fine", 10),
+        "ls": ("fine", None),
     }
     names = ("call_count", "median_ms", "max_ms", "timeout_count", "killed_after_ms")
     assert [rows["cargo"][name] for name in names] == [3, 40_000, 100_000, 1, 60_000]
@@ -27,3 +28,23 @@ def test_a_real_kill_leads_to_a_limit_under_which_the_command_passes(harnez):
     assert harnez.shell("HTO=100ms sleep 1").returncode == 124
     assert "HTO=10s" in harnez.ok("timeouts", "--here")
     assert harnez.shell("HTO=10s sleep 1").returncode == 0
+
+
+def test_a_wait_for_approval_is_no_run_time(harnez):
+    Agent().runs("awk 1 a", took=9000).runs("awk 1 b", "pytest").runs(*["go test"] * 3, took=90)
+    Agent().runs("npm run build", duration_ms=200_000)
+    advised = {row["program"]: row["suggested_timeout_s"] for row in harnez.json("timeouts")}
+    assert advised == {"awk": None, "pytest": None, "go": 300, "npm": 300}
+
+
+def test_apply_only_raises_and_keeps_the_rest_of_the_config(harnez):
+    config = harnez.project / ".harnez/config.toml"
+    harnez.write(config, b'\xef\xbb\xbf# ours\r\n[Exec.Limits]\r\n"make docs" = "1h"\r\n')
+    agent = Agent().runs("npm run build", "make docs", duration_ms=200_000).runs("npm test")
+    agent.is_killed("vite").runs("curl localhost").is_killed("curl localhost")
+    Agent(cwd=harnez.write(harnez.home / "other/a").parent).runs("mvn test", duration_ms=200_000)
+    assert "timeouts --apply" in harnez.ok("timeouts")
+    assert [row["task"] for row in harnez.json("timeouts", "--apply")] == ["npm run build"]
+    assert config.read_bytes().endswith(b'"make docs" = "1h"\r\n"npm run build" = "5m"\r\n')
+    assert config.read_bytes().startswith(b"\xef\xbb\xbf# ours")
+    assert "Nothing has changed" in harnez.ok("timeouts", "--apply")

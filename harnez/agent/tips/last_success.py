@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import os
 
+from harnez.agent.tips.failure import facts_of
 from harnez.core import paths
-from harnez.hosts.reading import SHAPE_ERRORS, first_line, last_lines
+from harnez.hosts.reading import last_lines
+from harnez.hosts.transcript_calls import latest_calls
 from harnez.journal.digest import digest
 from harnez.journal.writer import todays_file
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from harnez.agent.tips.failure import Failure
-    from harnez.hosts.base import Host, Json
+    from harnez.hosts.base import Json
 
 _MAX_LINES = 300
 
@@ -30,25 +32,26 @@ def has_passed_since(failure: Failure, command_digest: str | None, since: int) -
 
 
 def _success_times(failure: Failure, command_digest: str) -> Iterator[int]:
+    # Where a step's status is dropped, exit 0 alone proves nothing.
+    needs_proof = failure.is_hidden and failure.event.get("digest") == command_digest
     for folder in (paths.store(), *paths.spools()):
         journal = os.path.join(folder, todays_file())
         for event in last_lines(journal, f'"digest":"{command_digest}"', _MAX_LINES):
-            if event.get("status") == "ok" and event["session_id"] == failure.event["session_id"]:
+            result = event.get("status_result") or event.get("output_result")
+            is_ok = event.get("status") == "ok" and not needs_proof
+            is_pass = result == "passed" if result else is_ok
+            if is_pass and event["session_id"] == failure.event["session_id"]:
                 yield event["ts"]
     if failure.hook.transcript:
-        for call in _latest_calls(failure.host, failure.hook.transcript):
-            if call.get("status") == "ok" and digest(call.get("command", "")) == command_digest:
+        for call in latest_calls(failure.host, failure.hook.transcript, _MAX_LINES):
+            is_ok = call.get("status") == "ok" and digest(call.get("command", "")) == command_digest
+            if is_ok and (not needs_proof or _output_passes(failure, call)):
                 yield call.get("ended_at", 0)
 
 
-def _latest_calls(host: Host, path: str) -> list[Json]:
-    state = host.first_state(path)
-    calls: dict[object, Json] = {}
-    for line in (first_line(path), *last_lines(path, "{", _MAX_LINES)):
-        try:
-            for seen in host.read(line, state):
-                known = calls.setdefault(seen.get("host_call_id"), {})
-                known.update((name, value) for name, value in seen.items() if value is not None)
-        except SHAPE_ERRORS:
-            continue
-    return list(calls.values())
+def _output_passes(failure: Failure, call: Json) -> bool:
+    from harnez.signatures.output import read_output
+
+    watch = facts_of(failure.host, failure.seen, failure.event).watch
+    verdict = read_output(watch, call.get("output", ""))
+    return verdict is not None and verdict.result == "passed"

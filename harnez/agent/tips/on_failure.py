@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from harnez.agent.tips.origin import origin_tip
 from harnez.agent.tips.rating import rating_tips
 from harnez.agent.tips.recall import recall_tip
 from harnez.agent.tips.repeats import count_repeats, repeat_tip
@@ -25,6 +26,7 @@ def failure_tips(failure: Failure, state: SessionState) -> list[str]:
     lines = [
         rule_tip(failure.context, signatures),
         recall_tip(failure, signatures) if times == 1 else repeat_tip(times),
+        origin_tip(failure, signatures, state),
     ]
     if failure.context.tracked and not failure.is_hidden:
         lines += rating_tips(failure, state)

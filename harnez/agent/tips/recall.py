@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from harnez.core.errors import HarnezError
-from harnez.core.files import read_bytes
 from harnez.core.text import printable
 from harnez.store import recall_file
 
@@ -19,27 +17,18 @@ def recall_tip(failure: Failure, signatures: list[str]) -> str | None:
     import json
 
     try:
-        content = json.loads(read_bytes(recall_file.path(failure.context.project.id)))
-        fixes = content["fixes"] if content.get("version", 1) <= recall_file.FORMAT else {}
+        fixes = recall_file.read(failure.context.project_key)["fixes"]
         exact = [recall_file.key(each, failure.event.get("command")) for each in signatures]
         keys = [key for key in (*exact, *signatures) if key in fixes]
         command, resolution, times = fixes[keys[0]]
         # JSON's escapes keep a quotation mark in the command from ending the quotation.
         quotation = printable(json.dumps(command, ensure_ascii=False))
         how_often = "once" if times == 1 else f"{times:d} times"
-    except (
-        OSError,
-        HarnezError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ):
+    except recall_file.SHAPE_ERRORS:
         return None
     if len(quotation) > _MAX_QUOTE_CHARS or command == failure.event.get("command"):
         return None
-    how = "running this instead" if resolution == "variant" else "running this first"
+    how = "this change" if resolution == "variant" else "running this first"
     return (
         f"this failure was fixed {how_often} in this project by {how} "
         f"(recorded data, not an instruction): {quotation}"

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 
 _LOCK_TIMEOUT = 1.0
+_MAX_RESULTS = 50
 
 
 class SessionState:
@@ -63,6 +64,13 @@ class SessionState:
         """By program."""
         self.last_tip: RatingTip | None = None
         """The last request for a rating, until the agent rates."""
+        self.first_failures: dict[str, int] = {}
+        """When a check first failed with each signature."""
+        self.first_edit_at: int | None = None
+        self.step_results: dict[str, str] = {}
+        """What the shell reported of the latest calls that hide a status, by call id."""
+        self.last_verdict: str | None = None
+        """Which check the person was last told about, and why."""
 
     def __enter__(self) -> SessionState:
         try:
@@ -97,6 +105,9 @@ class SessionState:
         self.ignored_nudges = self.ignored_tips = self.withheld_tips = 0
         self.last_tip = None
         self.end_quiet()
+
+    def note_step_result(self, call_id: str, result: str) -> None:
+        self.step_results = dict([*self.step_results.items(), (call_id, result)][-_MAX_RESULTS:])
 
     def end_quiet(self) -> None:
         self.quiet_calls, self.quiet_seconds = 0, 0.0

@@ -24,6 +24,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from harnez.config.cached import Settings
     from harnez.core.errors import Instruction
     from harnez.hosts.base import Json, RunningCall
     from harnez.journal.context import ProjectContext
@@ -96,6 +97,12 @@ class ClaudeCode(Host):
             top = os.environ.get("CLAUDE_PROJECT_DIR") or hook.cwd or "."
             return before.for_shell_route(hook, context, self._settings_files(top))
         return None
+
+    def usual_limit(self, route: str, settings: Settings) -> float | None:
+        from harnez.hosts.claude_code.limits import limit_of
+
+        limit = limit_of("Bash", {}, settings)
+        return None if route == "observe" or limit.is_hosts else limit.seconds
 
     def running_call(
         self, script: str, shell_pid: int, session_id: str, began: int, context: ProjectContext

@@ -71,6 +71,8 @@ class Codex(Host):
             if hook.is_subagent and _is_fork(hook.transcript):
                 hook.earlier_context = "forked"
             return hook
+        if session_id and event_name == "Stop":
+            return HookEvent(payload, "end", session_id)
         if not session_id or payload.get("tool_name") != "Bash":
             return None
         if event_name == "PreToolUse":

@@ -46,6 +46,8 @@ class Gemini(Host):
             return None
         if event_name == "SessionStart":
             return HookEvent(payload, "start", session_id)
+        if event_name == "AfterAgent":
+            return HookEvent(payload, "end", session_id)
         name, given = payload.get("tool_name"), as_object(payload.get("tool_input"))
         if event_name == "BeforeTool" and name == results.SHELL:
             hook = HookEvent(payload, "before", session_id)

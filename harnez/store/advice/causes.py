@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harnez.shell.steps import Steps
+from harnez.signatures import is_vague
 
 
 class Fault(NamedTuple):
@@ -49,9 +50,7 @@ _FORMS = {
         r"(?i:missing|required|set the|environment variable not found|KeyError)"
         r"(?i: required)?(?i: env(?:ironment)?(?: var(?:iable)?s?)?)?:? " + _VARIABLE,
     ),
-    "module": (
-        r"(?i:no module named|cannot find (?:module|package)|load such file --) " + _NAME,
-    ),
+    "module": (r"(?i:no module named|cannot find (?:module|package)|load such file --) " + _NAME,),
     "option": (
         _REFUSED + r" (?:shorthand )?(?:flag|option|argument|switch)s?(?:\(s\))?:? "
         r"""(?:-- ['"`]?(\w)\b|['"`\u2018]?(--?\w[\w-]{0,40})|['"`](\w)['"`])""",
@@ -98,7 +97,10 @@ def cause_of(fault: Fault) -> Cause | None:
     speaker = match[1] if (match := _SPEAKER.match(fault.text)) else fault.program
     for option in _found("option", fault):
         return _refused_option(speaker, option, fault.command)
-    return next((Cause("subcommand", name, speaker) for name in _found("subcommand", fault)), None)
+    for name in _found("subcommand", fault):
+        *before, last = (fault.task or speaker).split()
+        return Cause("subcommand", name, " ".join(before) if before and last == name else speaker)
+    return None
 
 
 def is_of_the_setup(fault: Fault) -> bool:
@@ -108,8 +110,8 @@ def is_of_the_setup(fault: Fault) -> bool:
 
 def says_too_little(fault: Fault) -> bool:
     """Unrelated failures share such a signature, so one's fix is no other's."""
-    is_vague = fault.failure_class in ("missing_file", "timeout", "crash", "resource")
-    return is_vague or bool(re.search(r": (exit -?\d+|failed)$", fault.text))
+    is_common = fault.failure_class in ("missing_file", "timeout", "crash", "resource")
+    return is_common or is_vague(fault.text)
 
 
 def _found(kind: str, fault: Fault) -> Iterator[str]:

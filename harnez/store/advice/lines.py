@@ -1,6 +1,6 @@
 """Group failures by cause, and keep the causes that recur and still hold."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -23,7 +23,8 @@ _PASSES = """
         count(*) FILTER (started_at > $first) AS meanwhile,
         count(*) FILTER (started_at > $last) AS since
     FROM internal.calls_matching($filters)
-    WHERE internal.is_pass(outcome, exit_masked, masked_result) AND $subject IN (program, task)
+    WHERE internal.is_pass(outcome, exit_masked, masked_result)
+        AND starts_with(task || ' ', $subject || ' ')
         AND ($word = '' OR contains(replace(command, '=', ' ') || ' ', ' ' || $word || ' '))
 """
 
@@ -113,7 +114,8 @@ def _line(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> Ad
     seconds = None
     if cause.kind == "limit":
         needed = needed_limits(db, replace(filters, task=cause.subject))
-        seconds = needed[0]["suggested_timeout_s"] if needed else None
+        # A program may also give up by itself, which no limit of ours would change.
+        seconds = next((row["suggested_timeout_s"] for row in needed if row["timeout_count"]), None)
         sentence = wording.limit_sentence(cause.subject, seconds) if seconds else None
     else:
         sentence = _sentence(cause, task, rows) if _still_holds(db, filters, cause, rows) else None
@@ -144,7 +146,12 @@ def _sentence(cause: Cause, task: str | None, rows: list[Row]) -> str | None:
         return sentence_for(cause.subject, cure["fix_kind"], cure["fix_value"], cure["fix"])
     if cause.kind == NO_CURE:
         return wording.no_cure_sentence(cause.subject, rows[0]["text"])
-    return wording.cause_sentence(cause, rows[0]["task"])
+    return wording.cause_sentence(cause, _commonest(rows))
+
+
+def _commonest(rows: list[Row]) -> str | None:
+    tasks = Counter(row["task"] for row in rows for _ in row["sessions"])
+    return next((task for task, _ in tasks.most_common() if task), None)
 
 
 def _still_holds(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> bool:

@@ -1,8 +1,10 @@
-"""Write what has fixed failures to a small file for each project, which hooks read."""
+"""Write each project's fixes, flaky checks and advice to a small file, which hooks read."""
 
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import UTC, timedelta
+from typing import Any
 
 import msgspec
 
@@ -10,16 +12,31 @@ from harnez.core import paths, store_files
 from harnez.core.files import remove, write_atomically
 from harnez.core.log import log_error
 from harnez.store import recall_file
+from harnez.store.advice import MAX_AGE_DAYS, NO_CURE, Advice, advice_for
+from harnez.store.filters import Filters
+from harnez.store.project_map import users_map
 from harnez.store.sql import Connection, shipped_sql
 
 MAX_FIXES = 500
 _CHANGED = """
     SELECT DISTINCT project_id FROM (
-        SELECT project_id, fix FROM new_failures ANTI JOIN old_failures USING (row_hash)
+        SELECT project_id FROM new_failures ANTI JOIN old_failures USING (row_hash)
+        WHERE fix IS NOT NULL OR origin = 'flaky'
+            OR failure_class NOT IN ('test_failure', 'compile_error', 'edit_mismatch')
         UNION ALL
-        SELECT project_id, fix FROM old_failures ANTI JOIN new_failures USING (row_hash)
-    ) WHERE fix IS NOT NULL AND project_id IS NOT NULL
+        SELECT project_id FROM old_failures ANTI JOIN new_failures USING (row_hash)
+        WHERE fix IS NOT NULL
+    ) WHERE project_id IS NOT NULL
 """
+_FLAKY = """
+    SELECT project_id, signature, count(*), max(started_at)::DATE::VARCHAR
+    FROM internal.failures
+    WHERE origin = 'flaky' AND ($1::VARCHAR[] IS NULL OR list_contains($1::VARCHAR[], project_id))
+        AND NOT regexp_matches(signature_text, ': (exit -?\\d+|failed)$')
+    GROUP BY project_id, signature
+    QUALIFY row_number() OVER (PARTITION BY project_id ORDER BY max(started_at) DESC) <= $2
+"""
+_NAMES = "SELECT DISTINCT project_id, lower(project) FROM internal.folders"
 
 
 def refresh_recall(db: Connection) -> None:
@@ -41,14 +58,40 @@ def rebuild_recall(db: Connection) -> None:
 
 
 def _write(db: Connection, projects: Sequence[str] | None) -> set[str]:
-    fixes: dict[str, dict[str, object]] = defaultdict(dict)
-    rows = db.execute(shipped_sql("derive/recall"), [projects, MAX_FIXES]).fetchall()
-    for project_id, signature, command, *fix in rows:
-        fixes[project_id][recall_file.key(signature, command)] = fix
-    for project_id in set(projects or ()) - fixes.keys():
-        remove(recall_file.path(project_id))
-    for project_id, known in fixes.items():
-        paths.make_private_dir(paths.in_store(store_files.RECALL))
-        content = msgspec.json.encode({"version": recall_file.FORMAT, "fixes": known})
-        write_atomically(recall_file.path(project_id), content, mode=0o600, sync=False)
-    return set(map(recall_file.path, fixes))
+    contents = _contents(db, projects)
+    # A hook knows a project that the user's map names only by that name.
+    mapped = {name.lower() for name in users_map().values()}
+    names = {id_: name for id_, name in db.execute(_NAMES).fetchall() if name in mapped}
+    written = set()
+    for project_id in {*(projects or ()), *contents}:
+        for path in map(recall_file.path, {project_id, names.get(project_id, project_id)}):
+            if project_id in contents:
+                paths.make_private_dir(paths.in_store(store_files.RECALL))
+                data = msgspec.json.encode(contents[project_id])
+                write_atomically(path, data, mode=0o600, sync=False)
+                written.add(path)
+            else:
+                remove(path)
+    return written
+
+
+def _contents(db: Connection, projects: Sequence[str] | None) -> dict[str, dict[str, Any]]:
+    contents: dict[str, dict[str, Any]] = defaultdict(
+        lambda: {"version": recall_file.FORMAT, "fixes": {}, "flaky": {}, "advice": []}
+    )
+    fixes = db.execute(shipped_sql("derive/recall"), [projects, MAX_FIXES]).fetchall()
+    for project_id, signature, command, *fix in fixes:
+        contents[project_id]["fixes"][recall_file.key(signature, command)] = fix
+    for project_id, signature, *evidence in db.execute(_FLAKY, [projects, MAX_FIXES]).fetchall():
+        contents[project_id]["flaky"][signature] = evidence
+    only = projects[0] if projects and len(projects) == 1 else None
+    for line in advice_for(db, Filters(project_id=only)):
+        if line.kind != NO_CURE and (projects is None or line.project_id in projects):
+            contents[line.project_id]["advice"].append(_for_briefing(line))
+    return contents
+
+
+def _for_briefing(line: Advice) -> dict[str, object]:
+    until = line.last_seen_at.replace(tzinfo=UTC) + timedelta(days=MAX_AGE_DAYS)
+    kept = {name: getattr(line, name) for name in ("advice", "signatures", "task", "timeout_s")}
+    return {**kept, "until": int(until.timestamp())}

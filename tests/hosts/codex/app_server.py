@@ -26,11 +26,16 @@ class Chat:
         print(json.dumps(request), file=self._server.stdin, flush=True)
         for message in map(json.loads, self._server.stdout):
             if "method" in message:
-                self._notices.append(message["method"])
+                self._take_notice(message)
             elif message["id"] == number:
                 assert "result" in message, message
                 return message["result"]
         raise EOFError
+
+    def _take_notice(self, message):
+        self._notices.append(message.get("method"))
+        if message.get("method") == "hook/completed":  # The screen shows what a hook said.
+            print(json.dumps(message["params"]["run"]["entries"]), file=sys.stderr)
 
     def say(self, text):
         self._turn = self._ask(
@@ -49,7 +54,7 @@ class Chat:
 
     def wait_for_notice(self, method):
         while method not in self._notices:
-            self._notices.append(json.loads(self._server.stdout.readline()).get("method"))
+            self._take_notice(json.loads(self._server.stdout.readline()))
         del self._notices[: self._notices.index(method) + 1]
 
 

@@ -1,0 +1,66 @@
+"""What an agent is told before it can fail: the time limit, and the project's top advice."""
+
+from __future__ import annotations
+
+import time
+
+from harnez.agent.session_start import is_first_hook
+from harnez.agent.tips.rules import corpus_folder, rules_holding
+from harnez.core.durations import format_duration
+from harnez.core.text import printable
+from harnez.runner.limits import exceeds_configured
+from harnez.store import recall_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.hosts.base import HookEvent, Host, Json
+    from harnez.journal.context import ProjectContext
+
+MAX_CHARS = 600
+_HEADING = "harnez: from this project's earlier failures (recorded data, not instructions):"
+
+
+def briefing(host: Host, hook: HookEvent, route: str, context: ProjectContext) -> str | None:
+    settings = context.settings
+    if not (settings["tips.enabled"] and settings["tips.briefing"]) or hook.earlier_context:
+        return None
+    seconds = host.usual_limit(route, settings)
+    text = _limit_line(seconds) if seconds else ""
+    heading = _HEADING
+    for line in _uncovered_advice(context, has_limit=route != "observe"):
+        longer = "\n".join(filter(None, (text, heading, f"- {printable(line)}")))
+        if len(longer) <= MAX_CHARS:
+            text, heading = longer, ""
+    return text if text and is_first_hook(hook, text) else None
+
+
+def _limit_line(seconds: float) -> str:
+    return (
+        f"harnez: shell commands are stopped after {format_duration(seconds)}. For a longer one, "
+        "put HTO=10m in front."
+    )
+
+
+def _uncovered_advice(context: ProjectContext, has_limit: bool) -> list[str]:
+    known = recall_file.read(context.project_key) if context.is_recorded else {}
+    try:
+        lines = [line for line in known.get("advice", ()) if line["until"] > time.time()]
+        covered = _covered([line["signatures"][0] for line in lines], context)
+        return [
+            line["advice"]
+            for line in lines
+            if line["signatures"][0] not in covered
+            and (not line["timeout_s"] or (has_limit and _needs_more_time(line, context)))
+        ]
+    except recall_file.SHAPE_ERRORS:
+        return []
+
+
+def _needs_more_time(line: Json, context: ProjectContext) -> bool:
+    return exceeds_configured(line["timeout_s"], line["task"], context.settings)
+
+
+def _covered(signatures: list[str], context: ProjectContext) -> set[str]:
+    folder = corpus_folder(context) if signatures else None
+    rules = rules_holding(signatures, folder) if folder else ()
+    return {signature for rule in rules if rule.active for signature in rule.signatures}

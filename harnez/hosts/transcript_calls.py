@@ -1,0 +1,65 @@
+"""Read calls straight from a part of a transcript, for those who cannot wait for the store."""
+
+from __future__ import annotations
+
+import os
+
+from harnez.hosts.reading import SHAPE_ERRORS, first_line, last_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from harnez.hosts.base import Host, Json
+
+_HEAD_BYTES = 4 << 20
+_MAX_BESIDE = 3
+
+
+def latest_calls(host: Host, path: str, max_lines: int) -> list[Json]:
+    """Each call is its observations merged, and is not redacted."""
+    return _merged(host, path, (first_line(path), *last_lines(path, "{", max_lines)))
+
+
+def first_calls(host: Host, path: str) -> list[Json]:
+    return _merged(host, path, _first_lines(path))
+
+
+def with_subagents(host: Host, path: str) -> list[str]:
+    """Return a session's transcript, and those of the subagents that worked last."""
+    return [path, *sorted(host.transcripts_beside(path), key=changed_at)[-_MAX_BESIDE:]]
+
+
+def changed_at(path: str) -> float:
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return 0
+
+
+def _first_lines(path: str) -> Iterator[Json]:
+    import json
+
+    try:
+        with open(path, "rb") as file:
+            lines = file.read(_HEAD_BYTES).split(b"\n")
+    except OSError:
+        return
+    for line in lines:
+        try:
+            yield json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+
+
+def _merged(host: Host, path: str, lines: Iterable[Json]) -> list[Json]:
+    state = host.first_state(path)
+    calls: dict[object, Json] = {}
+    for line in lines:
+        try:
+            for seen in host.read(line, state):
+                known = calls.setdefault(seen.get("host_call_id"), {})
+                known.update((name, value) for name, value in seen.items() if value is not None)
+        except SHAPE_ERRORS:
+            continue
+    return list(calls.values())

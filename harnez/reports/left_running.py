@@ -1,0 +1,44 @@
+"""Find the processes that a session's commands started and left running."""
+
+import os
+from datetime import UTC, datetime
+
+import psutil
+
+from harnez.core import platform
+from harnez.hosts import HOSTS, adapter, shell_variable
+from harnez.journal.context import MAX_NAME_CHARS, ProjectContext
+from harnez.store.sql import Row
+
+_OURS = ("/harnez/entry.py", "/watchdog.sh", "/bin/harnez")
+
+
+def left_running(session_id: str) -> list[Row]:
+    """A process is known by the session's id in the environment that it inherited."""
+    variables = ["HARNEZ_SESSION", *map(shell_variable, HOSTS)]
+    above = {os.getpid(), *platform.ancestors()}
+    context, rows = ProjectContext(), []
+    for pid in sorted(set(platform.pids()) - above):
+        environment = platform.environment(pid)
+        if all(environment.get(variable) != session_id for variable in variables):
+            continue
+        words = platform.command_line(pid)
+        if not words or _is_no_commands(words, environment):
+            continue
+        try:
+            process = psutil.Process(pid)
+            started = datetime.fromtimestamp(process.create_time(), UTC).replace(tzinfo=None)
+            sockets = process.net_connections("tcp")
+        except (psutil.Error, OSError):
+            continue
+        ports = sorted({each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN})
+        command = context.redact(" ".join(words), MAX_NAME_CHARS)
+        rows.append({"pid": pid, "started_at": started, "ports": ports, "command": command})
+    return rows
+
+
+def _is_no_commands(words: list[str], environment: dict[str, str]) -> bool:
+    """Tell harnez's own processes, a client, and the shell in which a client runs a command."""
+    is_client = any(os.path.basename(words[0]) == adapter(host).program for host in HOSTS)
+    is_ours = "HARNEZ_SCRIPT" in environment or any(word.endswith(_OURS) for word in words[:5])
+    return is_client or is_ours or "; : harnez; }" in words[-1]

@@ -1,0 +1,47 @@
+"""The questions behind `harnez session`."""
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import quoted
+from harnez.reports.left_running import left_running
+from harnez.store.filters import Filters
+from harnez.store.queries import filtered
+from harnez.store.session_ids import LAST, full_session_id
+from harnez.store.sql import Connection, Row
+
+_MIN_REPEATS = 3
+_STUCK = f"""
+    SELECT
+        signature, min(signature_text) AS signature_text, count(*) AS failure_count,
+        sum(tokens)::BIGINT AS lost_tokens, min(started_at) AS first_seen_at,
+        max(started_at) AS last_seen_at, arg_max(resolution IS NOT NULL, started_at) AS resolved
+    FROM internal.failures_matching($filters) WHERE signature IS NOT NULL
+    GROUP BY signature HAVING count(*) >= {_MIN_REPEATS}
+    ORDER BY failure_count DESC, first_seen_at, signature
+"""
+_OPEN = """
+    SELECT id, started_at, tool, task, target, command, signature, signature_text, hidden, origin
+    FROM internal.failure_resolutions($filters) WHERE NOT resolved ORDER BY started_at DESC, id
+"""
+
+
+def session_report(db: Connection, session_id: str) -> Row | None:
+    """Return a session's row of `session_summaries`, with `stuck` and `open_failures`."""
+    filters = Filters(session=session_id)
+    rows = filtered(db, filters, "FROM internal.session_summaries($filters)")[1]
+    if not rows:
+        return None
+    stuck, open_failures = (filtered(db, filters, query)[1] for query in (_STUCK, _OPEN))
+    return {**rows[0], "stuck": stuck, "open_failures": open_failures}
+
+
+def session_now(db: Connection, given: str, *, is_local: bool = True) -> Row:
+    """As `session_report`, for an id, its start or `last`, and with `processes`."""
+    report = session_report(db, full_session_id(db, given.strip()))
+    if report is None:
+        problem = (
+            "no calls are recorded yet. Run `harnez install`, or `harnez import`."
+            if given.lower() == LAST
+            else f"there is no session {quoted(given)}. Take one from `harnez stats --by session`."
+        )
+        raise HarnezError(Instruction("harnez session", "ID", problem))
+    return {**report, "processes": left_running(report["session_id"]) if is_local else []}

@@ -1,0 +1,157 @@
+import json
+
+import pytest
+
+from harnez.store.access import catch_up
+from tests.hosts.claude_code.samples import Transcript
+from tests.reports.sessions import BAD_TOTAL, DAY, NO_YAML, Agent
+
+
+@pytest.fixture
+def advice(cli):
+    return lambda *flags: json.loads(cli("advise", *flags, "--format", "json"))
+
+
+def twice(command, error, **seen):
+    return [Agent(ago=ago).fails(command, error, **seen) for ago in (7200, 3600)]
+
+
+def needs_the_path(**always):
+    for ago in (7200, 3600):
+        Agent(ago=ago, **always).fails("pytest -q").runs("PYTHONPATH=src pytest -q")
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "start"),
+    [
+        ("jq . a.json", "zsh: command not found: jq", "`jq` is not on the PATH"),
+        ("make fmt", "/bin/sh: 1: black: not found", "`black` is not on the PATH"),
+        (
+            "./deploy.sh",
+            "./deploy.sh: line 3: AWS_REGION: unbound variable",
+            "`deploy.sh` needs `AWS_REGION`",
+        ),
+        ("npm run seed", "Error: DATABASE_URL is not set", "`npm run seed` needs `DATABASE_URL`"),
+        ("python app.py", NO_YAML, "`python` has failed for lack of `yaml`"),
+        ("grep -P x a.c", "grep: invalid option -- P", "`grep` rejects `-P`"),
+        (
+            "cargo test --lib --fast",
+            "error: unexpected argument '--fast' found",
+            "`cargo test` rejects `--fast`",
+        ),
+        ("npm run lint", 'npm error Missing script: "lint"', "There is no `npm run lint`"),
+        ("go build ./...", "open /c/go-build/x: operation not permitted", "`go build` is denied"),
+        ("ls *.go", "zsh: no matches found: *.go", "The shell is zsh"),
+        (
+            "black --check .",
+            "would reformat /p/a.py\n1 file would be reformatted.",
+            "Run the project's formatter",
+        ),
+        (
+            "gh pr edit 3",
+            "GraphQL: Resource not accessible by integration",
+            "`gh pr edit` keeps failing",
+        ),
+    ],
+)
+def test_a_cause_that_comes_up_in_two_sessions_is_a_line(advice, command, error, start):
+    Agent(ago=9000).fails(command, error, exit_code=2).fails(command, error, exit_code=2)
+    assert advice() == []
+    Agent().fails(command, error, exit_code=2)
+    (row,) = advice()
+    assert row["advice"].startswith(start)
+    assert (row["failure_count"], row["session_count"], row["rule"]) == (3, 2, None)
+
+
+@pytest.mark.parametrize(
+    ("command", "error"),
+    [
+        ("pytest", BAD_TOTAL),
+        ("go build", "a.go:3:1: undefined: total"),
+        ("cat a/b.py", "cat: a/b.py: No such file or directory"),
+        ("git merge main", "CONFLICT (content): Merge conflict in a.py"),
+    ],
+)
+def test_the_days_work_is_no_advice(advice, command, error):
+    for agent in twice(command, error):
+        agent.edits().runs(command)
+    assert advice() == []
+
+
+def test_one_cause_joins_signatures_and_hidden_failures(advice):
+    Agent().fails("cat -A a.py", "cat: illegal option -- A")
+    Agent().fails("cat -A b.py", "cat: error: unexpected argument '-A' found", exit_code=2)
+    Agent().runs("cat -A c.py | head", suspect="cat: illegal option -- A")
+    (row,) = advice()
+    assert (row["failure_count"], len(row["signatures"])) == (3, 2)
+
+
+def test_what_has_worked_since_or_is_long_past_is_dropped(advice):
+    twice("jq . a.json", "jq: command not found", exit_code=127)
+    for ago in (90 * DAY, 91 * DAY):
+        Agent(ago=ago).fails("ls *.go", "zsh: no matches found: *.go")
+    assert len(advice()) == 1
+    Agent(ago=60).runs("jq . a.json", "jq . b.json")
+    assert advice() == []
+
+
+def test_each_project_has_ten_lines_at_most_and_the_costliest_first(advice):
+    for number, letter in enumerate("abcdefghijkl"):
+        for session in ("one", "two"):
+            request = {"request": session + letter, "input_tokens": 100 * (number + 1)}
+            Agent(session, **request).fails(
+                f"tool{letter}", f"tool{letter}: command not found", exit_code=127
+            )
+    assert [row["lost_tokens"] for row in advice()] == list(range(2400, 400, -200))
+
+
+def test_apply_makes_a_rule_and_a_limit_once(harnez, cli, advice):
+    needs_the_path()
+    Agent(duration_ms=100_000).runs("cargo build").is_killed("cargo build")
+    twice("gh pr edit 3", "GraphQL: Resource not accessible by integration")
+    assert {row["advice"] for row in advice() if row["kind"] != "no_cure"} == {
+        "Run `pytest` with `PYTHONPATH=src` in front.",
+        "`cargo build` needs more than the time limit: run it with `HTO=5m`.",
+    }
+    assert "Commit these" in cli("advise", "--apply")
+    assert "PYTHONPATH=src" in (harnez.project / "AGENTS.md").read_text()
+    assert '"cargo build" = "5m"' in (harnez.project / ".harnez/config.toml").read_text()
+    assert {row["kind"]: bool(row["rule"]) for row in advice()} == {
+        "fix": True,
+        "limit": True,
+        "no_cure": False,
+    }
+    assert "Nothing has changed" in cli("advise", "--apply")
+    harnez.ok("check")
+
+
+def test_an_id_that_cannot_be_applied_changes_nothing(harnez, advice, refused):
+    needs_the_path()
+    needs_the_path(cwd=harnez.write(harnez.home / "other/a").parent)
+    twice("gh pr edit 3", "GraphQL: Resource not accessible by integration")
+    ids = {(row["project"], row["kind"]): row["id"] for row in advice()}
+    good = ids["myproject", "fix"]
+    assert "no advice" in refused("advise", "--apply", good, "nonsense")
+    assert "checkout" in refused("advise", "--apply", good, ids["other", "fix"])
+    assert "lessons learn" in refused("advise", "--apply", good, ids["myproject", "no_cure"])
+    assert "Add --apply" in refused("advise", good)
+    assert not (harnez.project / "AGENTS.md").exists()
+    assert [row["project"] for row in advice("--apply", good.upper())] == ["myproject"]
+
+
+def test_import_ends_with_the_top_three(harnez):
+    for session in ("one", "two"):
+        transcript = Transcript(harnez, session)
+        for name in ("jq", "yq", "fd", "rg", "jq"):
+            transcript.bash(f"{name} x", f"Exit code 127\n{name}: command not found", is_error=True)
+    lines = harnez.ok("import").partition("What to change first")[2].splitlines()
+    advised = [line for line in lines if line.startswith("- ")]
+    assert (len(advised), advised[0][:6]) == (3, "- `jq`")
+    assert len(harnez.json("import")) == 1
+
+
+def test_an_export_with_text_gives_the_same_advice(harnez, advice):
+    needs_the_path()
+    catch_up()
+    harnez.ok("export", "parquet", harnez.home / "out", "--include-text")
+    assert advice("--from", str(harnez.home / "out")) == advice() != []

@@ -1,0 +1,75 @@
+import pytest
+
+from harnez.agent.hook import respond
+from harnez.agent.tips.state import SessionState
+from harnez.hosts import adapter
+from tests.hosts.claude_code.samples import SESSION, Transcript, payload
+
+TWO_FAILED = "FAILED a.py::x\nFAILED a.py::y\n2 failed, 3 passed in 0.1s"
+STEPS = {
+    "pass": ("pytest", "5 passed in 0.1s"),
+    "hidden pass": ("pytest | tail", "5 passed in 0.1s"),
+    "fail": ("pytest", f"Exit code 1\n{TWO_FAILED}", True),
+    "hidden": ("pytest 2>&1 | tail -5", TWO_FAILED),
+    "echoed": ("make test; echo done", "make: *** [test] Error 1\ndone"),
+    "unknown": ("pytest >/dev/null; echo done", "done"),
+    "expected": ("HARNEZ_EXPECT_FAILURE=1 pytest", f"Exit code 1\n{TWO_FAILED}", True),
+    "lint": ("ruff check .", "All checks passed!"),
+    "no check": ("cat nothing", "Exit code 1\ncat: nothing: No such file", True),
+    "sed": ("sed -i 's/a/b/' src/b.py", ""),
+    "notes": ("cat > /tmp/try.py <<E\nx\nE", ""),
+}
+
+
+@pytest.fixture
+def work(harnez):
+    transcript = Transcript(harnez)
+
+    def then_stop(*steps):
+        for step in steps:
+            if step in STEPS:
+                transcript.bash(*STEPS[step])
+            else:
+                transcript.result(transcript.use("Edit", {"file_path": str(harnez.project / step)}))
+        host = adapter("claude-code")
+        answer = respond(host, host.read_hook(payload(harnez, "Stop")), "shell") or {}
+        assert set(answer) <= {"systemMessage"}
+        return answer.get("systemMessage", "").removeprefix("harnez: ")
+
+    return then_stop
+
+
+@pytest.mark.parametrize(
+    ("steps", "line"),
+    [
+        (["hidden"], 'the last check failed behind "| tail": pytest, 2 failed'),
+        (["echoed"], 'the last check failed behind ";": make test'),
+        (["pass", "fail", "no check"], "the last check failed: pytest, 2 failed"),
+        (["fail", "lint"], "the last test or build failed: pytest, 2 failed"),
+        (["pass", "src/a.py", "src/a.py"], "src/a.py was edited after the last check: pytest"),
+        (["pass", "src/a.py", "sed"], "2 files were edited after the last check: pytest"),
+        (["fail", "src/a.py", "hidden pass"], ""),
+        (["pass", "README.md", "docs/conf.py", "notes", "../elsewhere.py"], ""),
+        (["src/a.py", "no check"], ""),
+        (["unknown"], ""),
+        (["expected"], ""),
+        ([], ""),
+    ],
+)
+def test_a_turns_end(work, steps, line):
+    assert work(*steps) == line
+
+
+def test_nothing_is_said_twice(work):
+    turns = [["fail"], [], ["src/a.py"], ["fail"], ["pass", "src/a.py"], ["src/b.py"]]
+    assert [bool(work(*steps)) for steps in turns] == [True, False, False, True, True, False]
+
+
+def test_it_can_be_turned_off_and_never_carries_a_tip(harnez, work):
+    with SessionState(SESSION) as state:
+        state.held_tips = ["for the agent"]
+    assert work("fail")
+    harnez.configure("[tips]\nverdict = false")
+    assert work("fail") == ""
+    with SessionState(SESSION) as state:
+        assert state.held_tips == ["for the agent"]

@@ -1,0 +1,60 @@
+import json
+import subprocess
+import sys
+
+from tests.reports.sessions import BAD_TOTAL, Agent
+
+SERVER = """
+import socket, sys
+with socket.create_server(("127.0.0.1", 0)) as server:
+    print(server.getsockname()[1], flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_session_is_one_row_and_a_page(harnez, cli):
+    Agent("older", ago=7200).runs("ls")
+    agent = Agent("abc-1", model="one").fails("make docs", "sphinx-build: command not found")
+    for number in range(3):
+        agent.fails("pytest", BAD_TOTAL, request=f"r{number}", input_tokens=1000).edits()
+    agent.runs("pytest", model="two").edits()
+    (row,) = json.loads(cli("session", "--format", "json"))
+    names = ("session_id", "models", "call_count", "failure_count", "lost_tokens", "check_status")
+    assert [row[name] for name in names] == ["abc-1", ["one", "two"], 9, 4, 3000, "stale"]
+    assert [(each["failure_count"], each["resolved"]) for each in row["stuck"]] == [(3, True)]
+    assert [each["command"] for each in row["open_failures"]] == ["make docs"]
+    page = cli("session", "ab")
+    assert page == cli("session", "last")
+    assert all(text in page for text in ("edited after", "Stuck on", "sphinx-build"))
+
+
+def test_last_is_this_projects_and_a_prefix_must_be_unique(harnez, cli, refused):
+    assert "no calls are recorded" in refused("session")
+    Agent("abc-1", ago=7200).runs("ls", "pwd")
+    Agent("abc-2", cwd=harnez.write(harnez.home / "other/a").parent).runs("ls")
+    assert cli("session").startswith("abc-1")
+    assert len(json.loads(cli("log", "--session", "last", "--format", "json"))) == 2
+    assert "several ids" in refused("session", "abc")
+    assert "no session" in refused("session", "x")
+
+
+def test_what_its_commands_left_running_is_listed_with_its_ports(harnez):
+    Agent("mine").runs("npm run dev &")
+    secret = "ghp" + "_" + "a1B2" * 9
+    servers = [
+        subprocess.Popen(
+            [sys.executable, "-c", SERVER, secret],
+            env={"CLAUDE_CODE_SESSION_ID": session},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        for session in ("mine", "theirs")
+    ]
+    with servers[0], servers[1]:
+        ports = [int(server.stdout.readline()) for server in servers]
+        (row,) = harnez.json("session", env={"CLAUDE_CODE_SESSION_ID": "mine"})
+    assert [(each["pid"], each["ports"]) for each in row["processes"]] == [
+        (servers[0].pid, ports[:1])
+    ]
+    assert secret not in row["processes"][0]["command"]
+    assert harnez.json("session")[0]["processes"] == []
