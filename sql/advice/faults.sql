@@ -1,4 +1,4 @@
--- Each project's recent failures, by signature and task, with the fix that worked most often.
+-- Each project's recent failures, by signature, task and file, with the fix that worked most often.
 -- Failed tests and builds count only where something other than an edit has fixed them.
 
 WITH recent AS (
@@ -18,7 +18,7 @@ fixes AS (
 ),
 faults AS (
     SELECT
-        project_id, signature, task,
+        project_id, signature, task, target,
         min(project) AS project, min(signature_text) AS text, min(failure_class) AS failure_class,
         min(tool) AS tool, min(program) AS program, arg_max(command, (started_at, id)) AS command,
         count(*) AS failure_count, list(DISTINCT session_id) AS sessions,
@@ -31,4 +31,4 @@ FROM faults LEFT JOIN fixes
     AND fixes.task IS NOT DISTINCT FROM faults.task
 WHERE text IS NOT NULL
     AND (fix IS NOT NULL OR failure_class NOT IN ('test_failure', 'compile_error'))
-ORDER BY failure_count DESC, last_at DESC, faults.signature, faults.task;
+ORDER BY failure_count DESC, last_at DESC, faults.signature, faults.task, target;

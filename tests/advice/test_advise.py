@@ -155,3 +155,18 @@ def test_an_export_with_text_gives_the_same_advice(harnez, advice):
     catch_up()
     harnez.ok("export", "parquet", harnez.home / "out", "--include-text")
     assert advice("--from", str(harnez.home / "out")) == advice() != []
+
+
+def test_a_file_that_agents_keep_asking_for_is_named_until_it_exists(harnez, advice):
+    def read(name, status="failed"):
+        seen = {"error": "File does not exist."} if status == "failed" else {}
+        return Agent(ago=60 if seen else 5).call(
+            "Read", status, file=str(harnez.project / name), **seen
+        )
+
+    for name in ["lint.yml", "once.py", "lint.yml", "../outside", "lint.yml"]:
+        read(name)
+    (row,) = advice()
+    assert (row["advice"].split("`")[1::2], row["failure_count"]) == (["lint.yml"], 3)
+    read("lint.yml", "ok")
+    assert advice() == []

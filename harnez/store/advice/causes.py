@@ -11,9 +11,11 @@ from typing import NamedTuple
 from harnez.shell.steps import Steps
 from harnez.signatures import is_vague
 
+NO_FILE, LARGE_FILE, NO_CURE = "no_file", "large_file", "no_cure"
+
 
 class Fault(NamedTuple):
-    """A signature's failures in one task."""
+    """A signature's failures in one task, or on one file."""
 
     text: str
     failure_class: str
@@ -22,6 +24,7 @@ class Fault(NamedTuple):
     task: str | None
     command: str | None
     """The latest."""
+    target: str | None
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ _UNFORMATTED = re.compile(
     r"|code style issues|is not `?go(?:fmt|imports|fumpt)|needs? formatting|\bdiff in <path>"
 )
 _UNMATCHED_GLOB = re.compile(r"no matches found: |\bbad pattern: ")
+_TOO_LARGE = re.compile(r"(?i)exceeds (?:the )?max|too (?:large|big)")
+_PROJECT_FILE = re.compile(r"(?!\.\./)[\w.@-][\w./@-]{0,99}")
 _SPEAKER = re.compile(r"(?:[\w.+-]+: )?(?!(?:[Ee]rror|fatal|usage|warning):)([a-z][\w.+-]*): ")
 _OF_THE_CODE = ("test_failure", "compile_error", "lint", "edit_mismatch")
 _OF_THE_SETUP = ("permission", "network", "dependency", "usage", "missing_program", "resource")
@@ -86,7 +91,7 @@ def cause_of(fault: Fault) -> Cause | None:
     if fault.failure_class in _OF_THE_CODE:
         return None
     if not fault.program:
-        return next((Cause("name", name, fault.tool) for name in _found("name", fault)), None)
+        return _of_another_tool(fault)
     if _UNMATCHED_GLOB.search(fault.text):
         return Cause("glob")
     if denial := _DENIED.search(fault.text):
@@ -101,6 +106,16 @@ def cause_of(fault: Fault) -> Cause | None:
         *before, last = (fault.task or speaker).split()
         return Cause("subcommand", name, " ".join(before) if before and last == name else speaker)
     return None
+
+
+def _of_another_tool(fault: Fault) -> Cause | None:
+    if not fault.target:
+        return next((Cause("name", name, fault.tool) for name in _found("name", fault)), None)
+    if not _PROJECT_FILE.fullmatch(fault.target):
+        return None
+    if _TOO_LARGE.search(fault.text):
+        return Cause(LARGE_FILE)
+    return Cause(NO_FILE) if fault.failure_class == "missing_file" else None
 
 
 def is_of_the_setup(fault: Fault) -> bool:

@@ -6,7 +6,20 @@ from datetime import datetime
 
 from harnez.core.hashing import short_hash
 from harnez.store.advice import wording
-from harnez.store.advice.causes import Cause, Fault, cause_of, is_of_the_setup, says_too_little
+from harnez.store.advice.causes import (
+    NO_CURE,
+    Cause,
+    Fault,
+    cause_of,
+    is_of_the_setup,
+    says_too_little,
+)
+from harnez.store.advice.evidence import (
+    MIN_SESSIONS_OF_A_FILE,
+    recurring_files,
+    session_count,
+    still_holds,
+)
 from harnez.store.filters import Filters
 from harnez.store.fix_wording import sentence_for
 from harnez.store.needed_limits import needed_limits
@@ -16,17 +29,7 @@ from harnez.store.sql import Connection, Row, shipped_sql
 MAX_LINES = 10
 MAX_AGE_DAYS = 60
 """Failures count from this long before the project's last one."""
-NO_CURE = "no_cure"
 _MIN_SESSIONS = 2
-_PASSES = """
-    SELECT
-        count(*) FILTER (started_at > $first) AS meanwhile,
-        count(*) FILTER (started_at > $last) AS since
-    FROM internal.calls_matching($filters)
-    WHERE internal.is_pass(outcome, exit_masked, masked_result)
-        AND starts_with(task || ' ', $subject || ' ')
-        AND ($word = '' OR contains(replace(command, '=', ' ') || ' ', ' ' || $word || ' '))
-"""
 
 
 @dataclass(frozen=True)
@@ -94,10 +97,6 @@ def _cause(row: Row, cure: Row | None) -> Cause | None:
     return Cause(NO_CURE, row["signature"], row["task"])
 
 
-def _sessions(rows: list[Row]) -> int:
-    return len({session for row in rows for session in row["sessions"]})
-
-
 def _recurs(cause: Cause, rows: list[Row]) -> bool:
     """A fix for a failure that could have many causes must itself have worked again."""
     if cause.kind == "fix" and all(
@@ -106,10 +105,14 @@ def _recurs(cause: Cause, rows: list[Row]) -> bool:
         is_named = any(cause_of(_fault(row)) for row in rows)
         if not is_named and sum(row["fix_session_count"] or 0 for row in rows) < _MIN_SESSIONS:
             return False
-    return cause.kind == "limit" or _sessions(rows) >= _MIN_SESSIONS
+    return cause.kind == "limit" or session_count(rows) >= _MIN_SESSIONS
 
 
 def _line(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> Advice | None:
+    if cause.kind in MIN_SESSIONS_OF_A_FILE:
+        rows = recurring_files(db, filters, cause, rows)
+        if not rows:
+            return None
     task = wording.common_task([row["task"] for row in rows if row["task"]])
     seconds = None
     if cause.kind == "limit":
@@ -118,18 +121,18 @@ def _line(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> Ad
         seconds = next((row["suggested_timeout_s"] for row in needed if row["timeout_count"]), None)
         sentence = wording.limit_sentence(cause.subject, seconds) if seconds else None
     else:
-        sentence = _sentence(cause, task, rows) if _still_holds(db, filters, cause, rows) else None
+        sentence = _sentence(cause, task, rows) if still_holds(db, filters, cause, rows) else None
     if not sentence:
         return None
     tokens = [row["lost_tokens"] for row in rows if row["lost_tokens"] is not None]
     return Advice(
-        id=short_hash(rows[0]["project_id"], cause.kind, cause.name, cause.subject)[:8],
+        id=advice_id(rows[0]["project_id"], cause),
         project=rows[0]["project"],
         project_id=rows[0]["project_id"],
         advice=sentence,
         kind=cause.kind,
         failure_count=sum(row["failure_count"] for row in rows),
-        session_count=_sessions(rows),
+        session_count=session_count(rows),
         lost_tokens=sum(tokens) if tokens else None,
         signatures=list(dict.fromkeys(row["signature"] for row in rows)),
         last_seen_at=max(row["last_at"] for row in rows),
@@ -138,12 +141,18 @@ def _line(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> Ad
     )
 
 
+def advice_id(project_id: str, cause: Cause) -> str:
+    return short_hash(project_id, cause.kind, cause.name, cause.subject)[:8]
+
+
 def _sentence(cause: Cause, task: str | None, rows: list[Row]) -> str | None:
     cure = max(rows, key=lambda row: row["fix_count"] or 0)
     if cause.kind == "fix":
         return sentence_for(task, cure["fix_kind"], cure["fix_value"], cure["fix"])
     if cause.kind == "option" and cure["fix_kind"] == "argument":
         return sentence_for(cause.subject, cure["fix_kind"], cure["fix_value"], cure["fix"])
+    if cause.kind in MIN_SESSIONS_OF_A_FILE:
+        return wording.files_sentence(cause.kind, list(dict.fromkeys(r["target"] for r in rows)))
     if cause.kind == NO_CURE:
         return wording.no_cure_sentence(cause.subject, rows[0]["text"])
     return wording.cause_sentence(cause, _commonest(rows))
@@ -152,20 +161,3 @@ def _sentence(cause: Cause, task: str | None, rows: list[Row]) -> str | None:
 def _commonest(rows: list[Row]) -> str | None:
     tasks = Counter(row["task"] for row in rows for _ in row["sessions"])
     return next((task for task, _ in tasks.most_common() if task), None)
-
-
-def _still_holds(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> bool:
-    """What is said to be missing or refused must not have worked since, or mostly."""
-    if cause.kind not in ("program", "option", "subcommand", NO_CURE):
-        return True
-    (passes,) = filtered(
-        db,
-        Filters(until=filters.until, project_id=filters.project_id),
-        _PASSES,
-        first=min(row["first_at"] for row in rows),
-        last=max(row["last_at"] for row in rows),
-        subject=cause.subject or cause.name,
-        word=cause.name if cause.kind in ("option", "subcommand") else "",
-    )[1]
-    failures: int = sum(row["failure_count"] for row in rows)
-    return bool(passes["since"] < 2 and passes["meanwhile"] <= failures)

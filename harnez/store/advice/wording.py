@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from harnez.core.durations import format_duration
 from harnez.core.text import quoted
-from harnez.store.advice.causes import Cause
+from harnez.store.advice.causes import LARGE_FILE, Cause
 
 _SENTENCES = {
     "program": "`{name}` is not on the PATH here: do not count on it.",
@@ -32,6 +32,13 @@ def cause_sentence(cause: Cause, task: str | None) -> str:
     named = f"`{task}`" if task else "the command"
     sentence = _SENTENCES[cause.kind].format(**{**vars(cause), "task": named})
     return sentence[0].upper() + sentence[1:]
+
+
+def files_sentence(kind: str, files: list[str]) -> str:
+    names = ", ".join(f"`{name}`" for name in files)
+    if kind == LARGE_FILE:
+        return f"Too large to read whole: {names}. Search, or read a part."
+    return f"Often asked for, but not there: {names}. List the folder before you guess a name."
 
 
 def limit_sentence(task: str, seconds: float) -> str:

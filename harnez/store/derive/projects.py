@@ -110,6 +110,8 @@ class _Mapping:
         self._names = {
             f.seen_project_id: f.seen_project for f in reversed(ordered) if not f.is_lost
         }
+        self._joined: dict[str, Named] = {}
+        self._joined = self._across_homes(ordered)
         self._by_name: dict[str, set[Named]] = {}
         for folder in ordered:
             if project := self._by_evidence(folder):
@@ -136,7 +138,29 @@ class _Mapping:
             return self._by_evidence(above)
         if worktree:
             return self._of_path(worktree.home) if worktree.home else None
-        return seen
+        return self._joined.get(seen.id, seen)
+
+    def _across_homes(self, folders: list[Folder]) -> dict[str, Named]:
+        """Join the checkouts of one name that were in different homes, as on two machines.
+
+        One home's namesakes may be different repositories, so only its shortest path is joined.
+        """
+        by_name: dict[str, dict[str, tuple[Named, bool]]] = {}
+        for folder in sorted(folders, key=lambda each: (len(each.cwd), each.key)):
+            project, home = self._by_evidence(folder), _home_of(folder.cwd)
+            if project and home and (folder.on_branch or folder.remote):
+                is_guess = (
+                    folder.is_lost and not folder.remote and project.id == folder.seen_project_id
+                )
+                by_name.setdefault(project.name.lower(), {}).setdefault(home, (project, is_guess))
+        joined: dict[str, Named] = {}
+        for name, homes in by_name.items():
+            known = {project for project, is_guess in homes.values() if not is_guess}
+            guessed = sorted(project for project, is_guess in homes.values() if is_guess)
+            if len(homes) > 1 and len(known) < 2 and guessed:
+                one = min(known, default=Named(guessed[0].name, short_hash("project", name)))
+                joined |= {project.id: one for project in guessed}
+        return joined
 
     def _above(self, folder: Folder) -> Folder | None:
         """Return the nearest known folder that this one was a part of."""
@@ -172,6 +196,11 @@ class _Mapping:
             return self._root(above)
         # A branch named `fix/cart` puts the top one folder further down.
         return folder.cwd if folder.on_branch else worktree.root
+
+
+def _home_of(cwd: str) -> str | None:
+    parts = cwd.split("/")
+    return "/".join(parts[:3]) if len(parts) > 3 and parts[1] in ("home", "Users") else None
 
 
 def _worktree_name(cwd: str) -> str:

@@ -56,3 +56,10 @@ def test_exclusion_follows_the_same_map(harnez, projects_of):
 def test_a_remote_without_a_name_is_none():
     assert remote_of("https://example.com/..git") is None
     assert remote_of("git@example.com:team/shop.git") == "example.com/team/shop"
+
+
+def test_checkouts_of_one_name_in_different_homes_are_one_project(projects_of):
+    laptop, desktop, namesake = "/Users/ann/api", "/home/ann/src/api", "/home/ann/src/old/api"
+    rows = projects_of(laptop, desktop, namesake, f"{laptop}/.worktrees/fix")
+    ids = [row["project_id"] for folder, row in rows.items() if folder != namesake]
+    assert (len(set(ids)), rows[namesake]["project_id"] in ids) == (1, False)

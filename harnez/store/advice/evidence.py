@@ -1,0 +1,67 @@
+"""Hold a cause against the calls that passed: advice must not say what is no longer so."""
+
+from collections import defaultdict
+
+from harnez.store.advice.causes import LARGE_FILE, NO_CURE, NO_FILE, Cause
+from harnez.store.filters import Filters
+from harnez.store.queries import filtered
+from harnez.store.sql import Connection, Row
+
+MIN_SESSIONS_OF_A_FILE = {LARGE_FILE: 2, NO_FILE: 3}
+_MIN_SESSIONS_AFTER_A_PASS = 3
+_MAX_FILES = 3
+_HAS_BEEN_FOUND = """
+    SELECT 1 FROM internal.calls_matching($filters)
+    WHERE target = $target AND outcome = 'ok' AND started_at > $last LIMIT 1
+"""
+_PASSES = """
+    SELECT
+        count(*) AS ever,
+        count(*) FILTER (started_at > $first) AS meanwhile,
+        count(*) FILTER (started_at > $last) AS since
+    FROM internal.calls_matching($filters)
+    WHERE internal.is_pass(outcome, exit_masked, masked_result)
+        AND starts_with(task || ' ', $subject || ' ')
+        AND ($word = '' OR contains(replace(command, '=', ' ') || ' ', ' ' || $word || ' '))
+"""
+
+
+def session_count(rows: list[Row]) -> int:
+    return len({session for row in rows for session in row["sessions"]})
+
+
+def recurring_files(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> list[Row]:
+    """Return the rows of the files that keep failing so, and have not turned up since."""
+    by_file = defaultdict(list)
+    for row in rows:
+        by_file[row["target"]].append(row)
+    ever = Filters(until=filters.until, project_id=filters.project_id)
+    kept: list[list[Row]] = []
+    for target, own in by_file.items():
+        if len(kept) < _MAX_FILES and session_count(own) >= MIN_SESSIONS_OF_A_FILE[cause.kind]:
+            last = max(row["last_at"] for row in own)
+            if (
+                cause.kind == LARGE_FILE
+                or not filtered(db, ever, _HAS_BEEN_FOUND, target=target, last=last)[1]
+            ):
+                kept.append(own)
+    return [row for own in kept for row in own]
+
+
+def still_holds(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> bool:
+    """What is said to be missing or refused must not have worked since, or mostly."""
+    if cause.kind not in ("program", "option", "subcommand", NO_CURE):
+        return True
+    (passes,) = filtered(
+        db,
+        Filters(until=filters.until, project_id=filters.project_id),
+        _PASSES,
+        first=min(row["first_at"] for row in rows),
+        last=max(row["last_at"] for row in rows),
+        subject=cause.subject or cause.name,
+        word=cause.name if cause.kind in ("option", "subcommand") else "",
+    )[1]
+    if passes["ever"] and session_count(rows) < _MIN_SESSIONS_AFTER_A_PASS:
+        return False
+    failures: int = sum(row["failure_count"] for row in rows)
+    return bool(passes["since"] < 2 and passes["meanwhile"] <= failures)
