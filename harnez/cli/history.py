@@ -30,7 +30,7 @@ MAX_NAMED_FILES = 20
 def import_(words: tuple[str, ...], output_format: str, verbose: bool, worker: bool) -> None:
     """Read the calls in transcripts that are on disk already, and show the stats and top advice.
 
-    Without PATH it reads each host's usual place. Run it again at any time: it goes on where it
+    Without PATH it reads each host's usual folders. Run it again at any time: it goes on where it
     stopped, and no call is stored twice.
 
     \b
@@ -73,7 +73,7 @@ def _nothing_found(words: tuple[str, ...]) -> str:
         return "No transcripts were found there."
     folders = dict.fromkeys(folder for host in hosts for folder, _ in adapter(host).history())
     return printable(
-        f"No transcripts in {', '.join(folders)}. Name another place: harnez import PATH"
+        f"No transcripts in {', '.join(folders)}. Name another folder: harnez import PATH"
     )
 
 

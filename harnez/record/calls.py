@@ -43,7 +43,7 @@ class ToolCall:
         if not self._seen["tool"]:
             raise TypeError('name the tool, as in: with harnez.tool_call("search")')
         self.id, self.exit_code, self.error, self.outcome = random_id(), None, None, None
-        self._place: ProjectContext | None = None
+        self._context: ProjectContext | None = None
         self._started_at = now()
         # If the process dies, the call is still there, as unknown.
         self._write(lambda: {"status": None})
@@ -104,9 +104,9 @@ class ToolCall:
 
     def _write(self, more: Callable[[], Observation]) -> None:
         try:
-            self._place = self._place or ProjectContext()
+            self._context = self._context or ProjectContext()
             seen: Observation = {**self._seen, "ref": self.id, "started_at": self._started_at}
-            write_call({**seen, **more()}, self._place, self._agent, self._session_id)
+            write_call({**seen, **more()}, self._context, self._agent, self._session_id)
         except Exception as error:  # Recording is never worth a call.
             log_error("tool_call", error)
 

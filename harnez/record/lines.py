@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 MAX_LINE_LENGTH = 8 << 20
 _SOURCE = "harnez schema record"
-_SECONDS_OF_A_PLACE = 5
+_CONTEXT_CACHE_SECONDS = 5
 
 
 class _BadLine(Exception):
@@ -34,7 +34,7 @@ class _BadLine(Exception):
 def record_lines(stream: BinaryIO, agent: str, session_id: str | None) -> Iterator[Instruction]:
     """Yield an instruction for each line that was not stored."""
     # A stream may last for days, in which the branch and the settings change.
-    place_at = lru_cache(maxsize=64)(
+    context_at = lru_cache(maxsize=64)(
         lambda cwd, _period: ProjectContext(cwd and os.path.abspath(cwd))
     )
     for number, line in enumerate(_lines(stream), start=1):
@@ -42,7 +42,7 @@ def record_lines(stream: BinaryIO, agent: str, session_id: str | None) -> Iterat
             if call := _parse(line):
                 session = named_session(call.session_id or session_id)
                 _check(call, session)
-                context = place_at(call.cwd, now() // (_SECONDS_OF_A_PLACE * 1_000_000))
+                context = context_at(call.cwd, now() // (_CONTEXT_CACHE_SECONDS * 1_000_000))
                 if not write_call(_observation(call), context, call.agent or agent, session):
                     problem = f"line {number} and those after it were not stored. Make it writable."
                     raise HarnezError(Instruction(paths.store(), "store", problem))

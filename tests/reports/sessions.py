@@ -20,7 +20,7 @@ class Agent:
 
     def __init__(self, session=None, *, ago=3600, cwd=None, host="claude-code", **always):
         self.session = Session(host, session or random_id())
-        self.place = ProjectContext(cwd and str(cwd))
+        self.context = ProjectContext(cwd and str(cwd))
         self.clock = time.time() - ago
         self.always = always
 
@@ -28,7 +28,7 @@ class Agent:
         began, self.clock = self.clock, self.clock + took + 5
         times = {"started_at": int(began * 1e6), "ended_at": int(began * 1e6) + int(took * 1e6)}
         seen = {"host_call_id": random_id(), "tool": tool, "status": status, **times, **seen}
-        event = call_event({**self.always, **seen}, self.place, self.session, "hook")
+        event = call_event({**self.always, **seen}, self.context, self.session, "hook")
         writer.append({**event, "suspect": suspect})
         self.last = event["ref"]
         return self
@@ -55,7 +55,7 @@ class Agent:
         return self
 
     def rates(self, score, summary):
-        event = self.place.new_event("rating", self.session, "rate")
+        event = self.context.new_event("rating", self.session, "rate")
         rating = {"tool": "Bash", "score": score, "summary": summary, "target": self.last}
         writer.append({**event, **rating, "ts": int((self.clock - 1) * 1e6)})
         return self

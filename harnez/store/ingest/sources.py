@@ -97,9 +97,9 @@ def journal_files() -> list[Source]:
 
 
 def history_of(host_id: str) -> list[Source]:
-    """Return all of a host's transcripts in their usual place."""
+    """Return all of a host's transcripts in their usual folders."""
     suffixes = transcript_suffixes([host_id])
-    files = (path for place in adapter(host_id).history() for path in matching(*place))
+    files = (path for where in adapter(host_id).history() for path in matching(*where))
     sources = sources_at((path for path in files if path.endswith(suffixes)), host_id)
     return list({source.path: source for source in sources}.values())
 
