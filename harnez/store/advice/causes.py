@@ -9,10 +9,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harnez.shell.steps import Steps
+from harnez.signatures import is_vague
+
+NO_FILE, LARGE_FILE, NO_CURE = "no_file", "large_file", "no_cure"
 
 
 class Fault(NamedTuple):
-    """A signature's failures in one task."""
+    """A signature's failures in one task, or on one file."""
 
     text: str
     failure_class: str
@@ -21,6 +24,7 @@ class Fault(NamedTuple):
     task: str | None
     command: str | None
     """The latest."""
+    target: str | None
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ _UNFORMATTED = re.compile(
     r"|code style issues|is not `?go(?:fmt|imports|fumpt)|needs? formatting|\bdiff in <path>"
 )
 _UNMATCHED_GLOB = re.compile(r"no matches found: |\bbad pattern: ")
+_TOO_LARGE = re.compile(r"(?i)exceeds (?:the )?max|too (?:large|big)")
+_PROJECT_FILE = re.compile(r"(?!\.\./)[\w.@-][\w./@-]{0,99}")
 _SPEAKER = re.compile(r"(?:[\w.+-]+: )?(?!(?:[Ee]rror|fatal|usage|warning):)([a-z][\w.+-]*): ")
 _OF_THE_CODE = ("test_failure", "compile_error", "lint", "edit_mismatch")
 _OF_THE_SETUP = ("permission", "network", "dependency", "usage", "missing_program", "resource")
@@ -85,7 +91,7 @@ def cause_of(fault: Fault) -> Cause | None:
     if fault.failure_class in _OF_THE_CODE:
         return None
     if not fault.program:
-        return next((Cause("name", name, fault.tool) for name in _found("name", fault)), None)
+        return _of_another_tool(fault)
     if _UNMATCHED_GLOB.search(fault.text):
         return Cause("glob")
     if denial := _DENIED.search(fault.text):
@@ -96,7 +102,20 @@ def cause_of(fault: Fault) -> Cause | None:
     speaker = match[1] if (match := _SPEAKER.match(fault.text)) else fault.program
     for option in _found("option", fault):
         return _refused_option(speaker, option, fault.command)
-    return next((Cause("subcommand", name, speaker) for name in _found("subcommand", fault)), None)
+    for name in _found("subcommand", fault):
+        *before, last = (fault.task or speaker).split()
+        return Cause("subcommand", name, " ".join(before) if before and last == name else speaker)
+    return None
+
+
+def _of_another_tool(fault: Fault) -> Cause | None:
+    if not fault.target:
+        return next((Cause("name", name, fault.tool) for name in _found("name", fault)), None)
+    if not _PROJECT_FILE.fullmatch(fault.target):
+        return None
+    if _TOO_LARGE.search(fault.text):
+        return Cause(LARGE_FILE)
+    return Cause(NO_FILE) if fault.failure_class == "missing_file" else None
 
 
 def is_of_the_setup(fault: Fault) -> bool:
@@ -106,8 +125,8 @@ def is_of_the_setup(fault: Fault) -> bool:
 
 def says_too_little(fault: Fault) -> bool:
     """Unrelated failures share such a signature, so one's fix is no other's."""
-    is_vague = fault.failure_class in ("missing_file", "timeout", "crash", "resource")
-    return is_vague or bool(re.search(r": (exit -?\d+|failed)$", fault.text))
+    is_common = fault.failure_class in ("missing_file", "timeout", "crash", "resource")
+    return is_common or is_vague(fault.text)
 
 
 def _found(kind: str, fault: Fault) -> Iterator[str]:

@@ -13,6 +13,7 @@ from harnez.store.derive.call import Call
 from harnez.store.derive.checkpoints import replace_checkpoints
 from harnez.store.derive.folders import Placements
 from harnez.store.derive.ratings import Rating
+from harnez.store.derive.recall import bears_on_recall
 from harnez.store.derive.tail import Tail
 from harnez.store.sql import Connection, Row, shipped_sql
 from harnez.store.tables import insert_rows, is_one_of
@@ -46,13 +47,13 @@ class _Changes:
     stale_failures: list[str] = field(default_factory=list)
     amended: dict[str, Row] = field(default_factory=dict)
     """The new verdicts of settled failures."""
-    projects_with_fixes: set[str | None] = field(default_factory=set)
+    recall_projects: set[str | None] = field(default_factory=set)
 
 
 def save(
     db: Connection, tails: list[Tail], known: set[str], places: Placements, batch: int
 ) -> list[str]:
-    """`known` are the sessions that may have rows. Returns the projects whose fixes changed."""
+    """`known` are the sessions that may have rows. Returns the projects whose recall changes."""
     old = [tail for tail in tails if not known.isdisjoint(tail.sessions)]
     stored, changes = _stored_calls(db, old), _Changes()
     for tail in tails:
@@ -64,7 +65,7 @@ def save(
     outdated = [t for t in old if t.next_checkpoint or not t.cut]
     new = {tail.sessions[0]: tail.next_checkpoint for tail in tails if tail.next_checkpoint}
     replace_checkpoints(db, [name for tail in outdated for name in tail.sessions], new)
-    return sorted(filter(None, changes.projects_with_fixes))
+    return sorted(filter(None, changes.recall_projects))
 
 
 def _rows_of(tails: list[Tail], after_cut: str) -> str:
@@ -106,8 +107,8 @@ def _compare(tail: Tail, stored: dict[str, _Stored], changes: _Changes) -> None:
             del stored[call.id]
         else:
             changes.calls.append(call)
-            if call.fix:
-                changes.projects_with_fixes.add(call.project_id)
+            if bears_on_recall(call):
+                changes.recall_projects.add(call.project_id)
     for call_id, verdict in verdicts.items():
         was = stored.pop(call_id, None)
         if was or max(verdict.decided_at, verdict.next_pass_at or 0) >= tail.cut:
@@ -115,11 +116,11 @@ def _compare(tail: Tail, stored: dict[str, _Stored], changes: _Changes) -> None:
             row_hash = crc32(_encode(columns))
             if not was or was.row_hash & _LOWER_HALF != row_hash:
                 changes.amended[call_id] = {**columns, "row_hash": row_hash}
-                if verdict.fix or (was and was.project_with_fix):
-                    changes.projects_with_fixes.update(tail.projects)
+                if verdict.fix or columns["origin"] == "flaky" or (was and was.project_with_fix):
+                    changes.recall_projects.update(tail.projects)
     changes.stale_rows += [row.row_id for row in stored.values()]
     changes.stale_failures += [call_id for call_id, row in stored.items() if row.is_failure]
-    changes.projects_with_fixes.update(row.project_with_fix for row in stored.values())
+    changes.recall_projects.update(row.project_with_fix for row in stored.values())
 
 
 def _with_row_ids(row_ids: Collection[int]) -> str:

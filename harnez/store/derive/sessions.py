@@ -75,8 +75,8 @@ def _update(db: Connection, names: set[str], arrived: list[Event], batch: int) -
             tails.append(Tail(group.past, group.since, group.events, places, prices, batch))
         except ReachesBack:
             left.update(group.past.sessions)
-    projects_with_new_fixes = save(db, tails, known, places, batch)
-    refresh_recall(db, projects_with_new_fixes)
+    projects = save(db, tails, known, places, batch)
+    refresh_recall(db, projects)
     if left:
         derive(db, left)
 
