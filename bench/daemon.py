@@ -40,7 +40,8 @@ def lag(scratch: Scratch, make_call: Callable[[str], object]) -> float:
 
 
 def cpu_seconds(process: psutil.Process) -> float:
-    return sum(process.cpu_times()[:4])
+    """With its children, whether they have ended or not."""
+    return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children()))
 
 
 def watch_count(process: psutil.Process) -> int:
@@ -69,7 +70,7 @@ def report_lag(scratch: Scratch, daemon: psutil.Process, writer: Writer, newest:
         "a new transcript": lambda c: continue_session(c, newest.with_stem(writer.new_id())),
     }
     for name, make_call in ways.items():
-        eventually(lambda: not daemon.children(), 60)
+        eventually(lambda: not daemon.children(), 120)
         first, *rest = (lag(scratch, make_call) for _ in range(6))
         print(f"lag, {name:22}{first:5.2f} s from idle, then a median of {median(rest):.2f} s")
 
@@ -78,7 +79,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--transcripts", type=int, default=10_000)
     parser.add_argument("--folders", type=int, default=2_000)
-    parser.add_argument("--idle", type=float, default=30, help="seconds; 600 includes a survey")
+    parser.add_argument("--idle", type=float, default=30, help="seconds; 600 includes a scan")
     options = parser.parse_args(arguments or [])
     with scratch_home() as scratch:
         scratch.ok("install", "claude-code")  # First, so that every transcript is followed.

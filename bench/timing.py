@@ -1,6 +1,7 @@
 """Time whole processes against each other, in a scratch home."""
 
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -52,6 +53,13 @@ def measure(scratch: Scratch, *argv: object) -> Usage:
     if process.returncode:
         sys.exit(f"{words} failed.")
     return Usage(time.monotonic() - began, sum(os.times()[2:4]) - used, peak / 1e6)
+
+
+def cpu_of(scratch: Scratch, *argv: object, stdin: str = "") -> float:
+    """Return the seconds of CPU that one run takes."""
+    used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    timer(scratch, *argv, stdin=stdin)()
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
 
 
 def timer(scratch: Scratch, *argv: object, stdin: str = "") -> Callable[[], float]:

@@ -48,7 +48,7 @@ class Writer:
     def __init__(self, seed: int = 1) -> None:
         self.calls = 0
         self._random = random.Random(seed)
-        self._at = datetime(2026, 1, 1, tzinfo=UTC)
+        self.at = datetime(2026, 1, 1, tzinfo=UTC)
         form = '    {a}_{b} = {b}.get("{a}", {n})  # the {a} of one {b}\n'
         self._code = "".join(self._fill(form) for _ in range(4000))
 
@@ -65,7 +65,7 @@ class Writer:
         return str(uuid.UUID(int=self._random.getrandbits(128)))
 
     def _line(self, kind: str, session: str, cwd: str, block: dict, **more: object) -> bytes:
-        self._at += timedelta(seconds=2)
+        self.at += timedelta(seconds=2)
         message = {"role": kind, "content": [block]}
         if kind == "assistant":
             message |= {"id": f"msg_{self.new_id()}", "model": "a-model", "usage": _USAGE}
@@ -75,7 +75,7 @@ class Writer:
             "message": message,
             "type": kind,
             "uuid": self.new_id(),
-            "timestamp": self._at.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+            "timestamp": self.at.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
             **more,
             "userType": "external",
             "entrypoint": "cli",

@@ -12,7 +12,7 @@ from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.text import quoted
 
 if TYPE_CHECKING:
-    from harnez.daemon.instance import Claim
+    from harnez.daemon.instance import DaemonLock
 
 
 @click.group()
@@ -92,21 +92,21 @@ def run(idle_exit: str | None, replace: bool, detached: bool) -> None:
       harnez daemon run --idle-exit 0
     """
     from harnez.core.log import log_error
-    from harnez.daemon.instance import AlreadyRunning, Claim
+    from harnez.daemon.instance import AlreadyRunning, DaemonLock
 
     seconds = None if idle_exit is None else parse_duration(idle_exit)
     if idle_exit is not None and seconds is None:
         problem = f'{quoted(idle_exit)} is not a duration. Use a form like "30m" or "2h", or 0.'
         raise HarnezError(Instruction("harnez daemon run", "--idle-exit", problem), exit_code=2)
     try:
-        _serve(Claim(replace), seconds)
+        _serve(DaemonLock(replace), seconds)
     except Exception as error:
         if detached and not isinstance(error, AlreadyRunning):  # Nobody reads its stderr.
             log_error("daemon", error)
         raise
 
 
-def _serve(claim: "Claim", idle_exit: float | None) -> None:
+def _serve(lock: "DaemonLock", idle_exit: float | None) -> None:
     from harnez.core.environment import shared_environment
     from harnez.daemon import loop
 
@@ -116,7 +116,7 @@ def _serve(claim: "Claim", idle_exit: float | None) -> None:
     os.environ.update(shared)
     os.chdir(os.sep)
     click.echo(f"The daemon serves {paths.store()} (pid {os.getpid()}).", err=True)
-    loop.run(claim, idle_exit)
+    loop.run(lock, idle_exit)
 
 
 @daemon.command(hidden=True)
@@ -127,7 +127,7 @@ def work() -> None:
     Example:
       harnez daemon work
     """
-    from harnez.daemon.work import serve
+    from harnez.daemon.worker_main import serve
 
     serve()
 
@@ -142,11 +142,11 @@ def export(again: bool) -> int:
       harnez daemon export
     """
     from harnez.core.log import log, log_error
-    from harnez.daemon.loop import users_config
+    from harnez.daemon.loop import load_user_config
     from harnez.export.continuous import export_configured
 
     try:
-        problems = export_configured(users_config().export)
+        problems = export_configured(load_user_config().export)
     except Exception as error:
         if not again:
             log_error("export", error)

@@ -1,5 +1,6 @@
 """`harnez import`."""
 
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 import click
@@ -26,8 +27,7 @@ MAX_NAMED_FILES = 20
 @click.option(
     "--verbose", is_flag=True, help="Name every file that is skipped or has broken lines."
 )
-@click.option("--worker", is_flag=True, hidden=True)
-def import_(words: tuple[str, ...], output_format: str, verbose: bool, worker: bool) -> None:
+def import_(words: tuple[str, ...], output_format: str, verbose: bool) -> None:
     """Read the calls in transcripts that are on disk already, and show the stats and top advice.
 
     Without PATH it reads each host's usual folders. Run it again at any time: it goes on where it
@@ -40,9 +40,6 @@ def import_(words: tuple[str, ...], output_format: str, verbose: bool, worker: b
     """
     from harnez.store.ingest import discovery, history
 
-    if worker:
-        history.run_worker()
-        return
     found = discovery.find(words)
     limit = None if verbose else MAX_NAMED_FILES
     summary = _nothing_found(words)
@@ -51,6 +48,8 @@ def import_(words: tuple[str, ...], output_format: str, verbose: bool, worker: b
         with progress_bar("Importing", job.size, in_bytes=True) as progress:
             calls = job.run(progress)
         _report_broken(job.broken_lines(), limit)
+        if cut_off := job.pruned_before():
+            _report_pruned(cut_off)
         summary = (
             f"{counted(calls, 'new call')} from {len(job.unread):,} of "
             f"{counted(len(found.sources), 'transcript')} ({job.size / 1e6:,.1f} MB read)."
@@ -75,6 +74,15 @@ def _nothing_found(words: tuple[str, ...]) -> str:
     return printable(
         f"No transcripts in {', '.join(folders)}. Name another folder: harnez import PATH"
     )
+
+
+def _report_pruned(cut_off: int) -> None:
+    when = datetime.fromtimestamp(cut_off / 1e6, UTC)
+    problem = (
+        f"a prune keeps out the calls from before {when:%Y-%m-%d %H:%M} UTC. To let them in, "
+        "run `harnez prune --lift` and import again."
+    )
+    warn(Instruction("harnez import", "prune", problem))
 
 
 def _report_broken(broken: "dict[Source, int]", limit: int | None) -> None:

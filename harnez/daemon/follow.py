@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from harnez.core import paths, store_files
-from harnez.daemon.watches import MAX_FOLDERS, Changes, Watches, fits_whole, is_in
+from harnez.daemon.watches import MAX_FOLDERS, Changes, Watches, can_watch_recursively, is_in
 from harnez.hosts import HOSTS, adapter
 from harnez.journal import session_registry
 from harnez.store.cursors import stamp_of
@@ -22,59 +22,59 @@ from harnez.store.ingest.sources import (
 )
 
 _RECENT_SESSIONS = 20
-# A survey finds what the watches missed. It may take this share of a core.
-_SURVEY_SHARE, _SURVEY_SECONDS = 0.0005, 60.0
+# A scan finds what the watches missed. It may take this share of a core.
+_SCAN_SHARE, _SCAN_SECONDS = 0.0005, 60.0
 _POLL_SHARE, _POLL_SECONDS = 0.02, 1.0
 
 
-class _Known(NamedTuple):
+class _FileState(NamedTuple):
     host_id: str | None
     stamp: str
 
 
 class Follower:
-    """A survey finds every followed file; between surveys, events name those that change."""
+    """A scan finds every followed file; between scans, events name those that change."""
 
     def __init__(self, watches: Watches) -> None:
         self.waiting: dict[str, str | None] = {}
         """Each file that has changed, with its host."""
         self._watches = watches
-        self._known: dict[str, _Known] = {}
+        self._known: dict[str, _FileState] = {}
         self._unfollowed: set[str] = set()
         self._new_folders: list[str] = []
         self._missing_folders: list[str] = []
         self._spools: list[str] = []
-        self._next_survey = 0.0
+        self._next_scan = 0.0
 
-    def take_in(self, changes: Changes) -> None:
+    def note_changes(self, changes: Changes) -> None:
         store = paths.store()
         changed = {path.removesuffix(WAL_SUFFIX) for path in changes.files}
-        files = {path for path in changed if _may_matter(path, store)} - self._unfollowed
+        files = {path for path in changed if _is_relevant(path, store)} - self._unfollowed
         folders = [path for path in changes.folders if os.path.dirname(path) != store]
         self._new_folders = [*folders, *self._new_folders][:_RECENT_SESSIONS]
         unknown = files - self._known.keys()
-        if folders or unknown or self._is_survey_due():
-            self._survey()
+        if folders or unknown or self._is_scan_due():
+            self._scan()
             # Such as another project's sessions, where harnez is installed for one project.
             self._unfollowed |= {p for p in unknown - self._known.keys() if not is_in(p, [store])}
         for path in files & self._known.keys():
             self._compare(sources_at([path], self._known[path].host_id))
 
-    def _is_survey_due(self) -> bool:
-        if time.monotonic() >= self._next_survey:
+    def _is_scan_due(self) -> bool:
+        if time.monotonic() >= self._next_scan:
             self._unfollowed.clear()
             return True
         return any(map(os.path.isdir, self._missing_folders)) or paths.spools() != self._spools
 
     def _compare(self, sources: Iterable[Source]) -> None:
         for source in sources:
-            state = _Known(source.host_id, stamp_of(source.found))
+            state = _FileState(source.host_id, stamp_of(source.found))
             if self._known.get(source.path) != state:
                 self._known[source.path] = state
                 self.waiting[source.path] = source.host_id
 
-    def _survey(self) -> None:
-        self._next_survey = time.monotonic() + _SURVEY_SECONDS  # In case this one fails.
+    def _scan(self) -> None:
+        self._next_scan = time.monotonic() + _SCAN_SECONDS  # In case this one fails.
         began = time.process_time()
         transcripts = followed_transcripts()
         sources = [*journal_files(), *transcripts]
@@ -83,10 +83,10 @@ class Follower:
         self._unfollowed -= self._known.keys()
         has_new_watches = self._watch(transcripts)
         cost = time.process_time() - began
-        pause = max(_SURVEY_SECONDS, cost / _SURVEY_SHARE)
+        pause = max(_SCAN_SECONDS, cost / _SCAN_SHARE)
         if self._watches.must_poll:
             pause = max(_POLL_SECONDS, cost / _POLL_SHARE)
-        self._next_survey = 0.0 if has_new_watches else time.monotonic() + pause
+        self._next_scan = 0.0 if has_new_watches else time.monotonic() + pause
 
     def _watch(self, transcripts: list[Source]) -> bool:
         self._spools = paths.spools()
@@ -103,22 +103,30 @@ class Follower:
         self._missing_folders = [
             folder for folder in dict.fromkeys(needed) if not os.path.isdir(folder)
         ]
-        trees = [root for root in roots if root not in self._missing_folders and fits_whole(root)]
+        trees = [
+            root
+            for root in roots
+            if root not in self._missing_folders and can_watch_recursively(root)
+        ]
         large = [root for root in roots if root not in trees]
         newest = sorted(transcripts, key=lambda source: -source.found.st_mtime)
         candidates = [
             *needed,
             # A host may come to keep more transcripts in a folder named after the main one.
             *(os.path.splitext(path)[0] for path in registered),
-            *(below for folder in self._new_folders for below in _folders_in(folder)),
-            *(up for source in newest[: 10 * MAX_FOLDERS] for up in _above(source.path, large)),
-            *(folder for root in large for folder in _newest_in(root)),
+            *(below for folder in self._new_folders for below in _first_folders_in(folder)),
+            *(
+                up
+                for source in newest[: 10 * MAX_FOLDERS]
+                for up in _parent_folders(source.path, large)
+            ),
+            *(folder for root in large for folder in _newest_subfolders(root)),
         ]
         single = (f for f in dict.fromkeys(candidates) if not is_in(f, trees) and os.path.isdir(f))
         return self._watches.watch_only(trees, islice(single, MAX_FOLDERS))
 
 
-def _may_matter(path: str, store: str) -> bool:
+def _is_relevant(path: str, store: str) -> bool:
     folder, name = os.path.split(path)
     if folder == store:
         return name == store_files.INSTALLS.name
@@ -135,18 +143,18 @@ def _recent_transcripts() -> list[str]:
     return [path for session in registered[:_RECENT_SESSIONS] for path in session.transcripts]
 
 
-def _folders_in(folder: str) -> list[str]:
+def _first_folders_in(folder: str) -> list[str]:
     return [top for top, _, _ in islice(os.walk(folder), 5)]
 
 
-def _above(path: str, roots: list[str]) -> Iterator[str]:
+def _parent_folders(path: str, roots: list[str]) -> Iterator[str]:
     """Yield a file's folder, and those between it and its root."""
     yield (folder := os.path.dirname(path))
     while is_in(folder := os.path.dirname(folder), roots):
         yield folder
 
 
-def _newest_in(root: str) -> list[str]:
+def _newest_subfolders(root: str) -> list[str]:
     try:
         with os.scandir(root) as entries:
             dated = [(entry.stat().st_mtime, entry.path) for entry in entries if entry.is_dir()]

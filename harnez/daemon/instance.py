@@ -14,12 +14,12 @@ from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.daemon.launch import launch, read_lock
 
-_STOP_SECONDS = 10.0
-_START_SECONDS = 30.0
+_STOP_TIMEOUT = 10.0
+_START_TIMEOUT = 30.0
 
 
 @dataclass(frozen=True)
-class Running:
+class DaemonProcess:
     pid: int
     version: str
     started_at: int
@@ -34,25 +34,25 @@ class Running:
 
     @property
     def is_older(self) -> bool:
-        return _order(self.version) < _order(__version__)
+        return _version_key(self.version) < _version_key(__version__)
 
 
-def _order(version: str) -> tuple[list[int], bool]:
+def _version_key(version: str) -> tuple[list[int], bool]:
     release = re.match(r"[\d.]*", version)
     numbers = release[0] if release else ""
     is_final = not re.match(r"a|b|rc|dev", version.removeprefix(numbers))
     return [int(number) for number in numbers.split(".") if number], is_final
 
 
-def running() -> Running | None:
+def running() -> DaemonProcess | None:
     """The kernel drops the lock with its holder, so a line that a kill left behind is ignored."""
     words = read_lock()
     if len(words) < 3 or not (words[0].isdecimal() and words[2].isdecimal()):
         return None
-    return Running(int(words[0]), words[1], int(words[2]), _holder(int(words[0])))
+    return DaemonProcess(int(words[0]), words[1], int(words[2]), _process_with_lock(int(words[0])))
 
 
-def _holder(pid: int) -> psutil.Process | None:
+def _process_with_lock(pid: int) -> psutil.Process | None:
     lock = os.path.realpath(paths.in_store(store_files.DAEMON_LOCK))
     with suppress(psutil.Error):
         process = psutil.Process(pid)
@@ -61,7 +61,7 @@ def _holder(pid: int) -> psutil.Process | None:
     return None
 
 
-def stop(daemon: Running) -> None:
+def stop(daemon: DaemonProcess) -> None:
     """Ask it to leave, and kill it if it does not. Neither can cost a row."""
     if daemon.process is None:
         problem = (
@@ -74,21 +74,21 @@ def stop(daemon: Running) -> None:
         for end in (daemon.process.terminate, daemon.process.kill):
             end()
             daemon.process.resume()
-            deadline = time.monotonic() + _STOP_SECONDS
+            deadline = time.monotonic() + _STOP_TIMEOUT
             while time.monotonic() < deadline:
                 if read_lock()[:1] != [str(daemon.pid)]:
                     return
                 time.sleep(0.02)
 
 
-def start() -> tuple[Running, bool]:
+def start() -> tuple[DaemonProcess, bool]:
     """Return the daemon, and whether it is new."""
     before = running()
     if before and not (before.is_older or before.is_paused):
         return before, False
     os.close(_open_lock())  # Here a store that cannot be written still has someone to tell.
     launch()
-    deadline = time.monotonic() + _START_SECONDS
+    deadline = time.monotonic() + _START_TIMEOUT
     while time.monotonic() < deadline:
         if (daemon := running()) and not (before and daemon.pid == before.pid):
             return daemon, True
@@ -103,37 +103,37 @@ def _open_lock() -> int:
 
 
 class AlreadyRunning(HarnezError):
-    def __init__(self, daemon: Running | None) -> None:
+    def __init__(self, daemon: DaemonProcess | None) -> None:
         who = f"harnez {daemon.version} (pid {daemon.pid})" if daemon else "another daemon"
         problem = f"{who} serves this store already. Leave it, or add --replace."
         super().__init__(Instruction("harnez daemon run", "store", problem))
 
 
-class Claim:
+class DaemonLock:
     """This process's hold on the store. A daemon that is older or paused has to give way."""
 
     def __init__(self, replace: bool) -> None:
         self._fd = _open_lock()
-        deadline = time.monotonic() + 3 * _STOP_SECONDS
-        while not self._take():
-            # Without a rival, the lock is with someone who only looks, or has yet to sign it.
-            rival = running()
-            if rival and rival.process and (replace or rival.is_older or rival.is_paused):
-                stop(rival)
-            elif rival or time.monotonic() > deadline:
-                raise AlreadyRunning(rival)
+        deadline = time.monotonic() + 3 * _STOP_TIMEOUT
+        while not self._try_lock():
+            # Without another daemon, the lock is with someone who only looks, or has yet to sign it.
+            other = running()
+            if other and other.process and (replace or other.is_older or other.is_paused):
+                stop(other)
+            elif other or time.monotonic() > deadline:
+                raise AlreadyRunning(other)
             time.sleep(0.02)
         line = f"{os.getpid()} {__version__} {int(time.time())}"
         os.pwrite(self._fd, f"{line:<79}\n".encode(), 0)
 
-    def _take(self) -> bool:
+    def _try_lock(self) -> bool:
         try:
             fcntl.flock(self._fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return False
         return True
 
-    def is_kept(self) -> bool:
+    def is_still_held(self) -> bool:
         """False once the store has been deleted or replaced."""
         try:
             return os.path.samestat(

@@ -11,12 +11,12 @@ from harnez.core.environment import is_true, shared_environment
 from harnez.core.installation import own_command
 
 
-def is_forbidden() -> bool:
+def is_disabled() -> bool:
     return is_true(os.environ.get("HARNEZ_NO_DAEMON"))
 
 
 def autostart() -> None:
-    if not is_forbidden() and not _is_running():
+    if not is_disabled() and not _is_running():
         launch()
 
 

@@ -20,7 +20,7 @@ MAX_FOLDERS = 200
 """How many single folders are watched besides."""
 
 # Not opening and closing, or ingestion would wake itself.
-_KINDS: list[type[events.FileSystemEvent]] = [
+_EVENT_TYPES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
     events.FileMovedEvent,
@@ -31,7 +31,7 @@ _KINDS: list[type[events.FileSystemEvent]] = [
 ]
 
 
-class _Key(NamedTuple):
+class _WatchKey(NamedTuple):
     folder: str
     is_recursive: bool
     inode: int
@@ -42,7 +42,7 @@ def is_in(path: str, folders: Iterable[str]) -> bool:
     return any(path == folder or path.startswith(folder + os.sep) for folder in folders)
 
 
-def fits_whole(tree: str) -> bool:
+def can_watch_recursively(tree: str) -> bool:
     if sys.platform == "darwin":  # FSEvents watches a tree as one.
         return True
     folders = list(islice(os.walk(tree, followlinks=True), MAX_TREE_FOLDERS + 1))
@@ -61,7 +61,7 @@ class Watches(events.FileSystemEventHandler):
         self.must_poll = False
         """Whether the system has refused a watch, so that changes must be looked for."""
         self._events: queue.SimpleQueue[events.FileSystemEvent | None] = queue.SimpleQueue()
-        self._held: dict[_Key, ObservedWatch] = {}
+        self._watches: dict[_WatchKey, ObservedWatch] = {}
         self._resolved: dict[str, str] = {}
         """Where each watched folder that lies behind a symlink really is."""
         self._observer = Observer()
@@ -95,7 +95,7 @@ class Watches(events.FileSystemEventHandler):
             for folder, resolved in self._resolved.items()
             if is_in(path, [resolved])
         ]
-        if names and not is_in(path, [key.folder for key in self._held]):
+        if names and not is_in(path, [key.folder for key in self._watches]):
             return names
         return [path, *names]
 
@@ -103,20 +103,20 @@ class Watches(events.FileSystemEventHandler):
         """Watch just these. Returns whether a watch is new, and so may have missed something."""
         wanted = {*_keys(trees, True), *_keys(folders, False)}
         alive = {emitter.watch for emitter in self._observer.emitters if emitter.is_alive()}
-        for key, watch in list(self._held.items()):
+        for key, watch in list(self._watches.items()):
             if key not in wanted or watch not in alive:
-                self._observer.unschedule(self._held.pop(key))
+                self._observer.unschedule(self._watches.pop(key))
         resolved = {key.folder: os.path.realpath(key.folder) for key in wanted}
         self._resolved = {folder: real for folder, real in resolved.items() if real != folder}
-        count, was_polling = len(self._held), self.must_poll
+        count, was_polling = len(self._watches), self.must_poll
         self.must_poll = False
-        for key in wanted - self._held.keys():
+        for key in wanted - self._watches.keys():
             try:
-                self._held[key] = self._observer.schedule(
+                self._watches[key] = self._observer.schedule(
                     self,
                     key.folder,
                     recursive=key.is_recursive,
-                    event_filter=_KINDS,
+                    event_filter=_EVENT_TYPES,
                     follow_symlink=True,
                 )
             except (FileNotFoundError, NotADirectoryError, PermissionError):
@@ -125,10 +125,10 @@ class Watches(events.FileSystemEventHandler):
                 if not (was_polling or self.must_poll):
                     log("daemon", f"cannot watch for changes ({error.strerror}), so it polls")
                 self.must_poll = True
-        return len(self._held) > count
+        return len(self._watches) > count
 
 
-def _keys(folders: Iterable[str], is_recursive: bool) -> Iterable[_Key]:
+def _keys(folders: Iterable[str], is_recursive: bool) -> Iterable[_WatchKey]:
     for folder in folders:
         with suppress(OSError):
-            yield _Key(folder, is_recursive, os.stat(folder).st_ino)
+            yield _WatchKey(folder, is_recursive, os.stat(folder).st_ino)

@@ -16,7 +16,8 @@ from harnez.core.installation import own_command
 from harnez.core.log import log
 
 DONE, BUSY, FAILED, OUTDATED = "done", "busy", "failed", "outdated"
-_LINGER_SECONDS = 5.0
+# To start one costs as much as ten batches, so it outlasts an agent's usual pause.
+_IDLE_TIMEOUT = 20.0
 
 
 class Worker:
@@ -24,12 +25,16 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._last_used = 0.0
 
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
     def ingest(
         self, files: dict[str, str | None], is_retry: bool, is_cancelled: Callable[[], bool]
     ) -> str:
         """Return `DONE`, or why not. Trouble is logged, unless this is a retry."""
         if self._process is None or self._process.poll() is not None:
-            self.dismiss()
+            self.stop()
             self._process = subprocess.Popen(
                 own_command("daemon", "work"),
                 stdin=subprocess.PIPE,
@@ -50,11 +55,11 @@ class Worker:
             log("daemon", f"its worker ended with status {self._process.wait()}")
         return answer or FAILED
 
-    def dismiss_if_idle(self) -> None:
-        if time.monotonic() - self._last_used > _LINGER_SECONDS:
-            self.dismiss()
+    def stop_if_idle(self) -> None:
+        if time.monotonic() - self._last_used > _IDLE_TIMEOUT:
+            self.stop()
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
         """A batch that is cut short has not happened, so there is nothing to wait for."""
         process, self._process = self._process, None
         if process:

@@ -95,10 +95,12 @@ def last_lines(path: str | None, holding: str, limit: int) -> Iterator[Json]:
 
 def microseconds(timestamp: str) -> int:
     """Read an ISO 8601 time; one without a zone is UTC."""
-    from datetime import UTC, datetime
+    import datetime  # `from` would cost an import of history more than all the rest.
 
-    moment = datetime.fromisoformat(timestamp)
-    return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1e6)
+    moment = datetime.datetime.fromisoformat(timestamp)
+    return round(
+        (moment if moment.tzinfo else moment.replace(tzinfo=datetime.UTC)).timestamp() * 1e6
+    )
 
 
 def first_line(path: str) -> Json:

@@ -4,7 +4,7 @@ import errno
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -58,11 +58,20 @@ def _check_store_path() -> None:
 
 
 def connect(path: str, *, read_only: bool) -> Connection:
+    return when_unlocked(lambda: duckdb.connect(path, read_only=read_only, config=SETTINGS))
+
+
+def new_engine() -> Connection:
+    """Return a DuckDB without a database, for small jobs on those that are attached to it."""
+    return duckdb.connect(":memory:", config={**SETTINGS, "threads": 1})
+
+
+def when_unlocked(open_file: Callable[[], Connection]) -> Connection:
     _check_store_path()
     deadline = time.monotonic() + LOCK_TIMEOUT
     while True:
         try:
-            return duckdb.connect(path, read_only=read_only, config=SETTINGS)
+            return open_file()
         except duckdb.Error as error:
             if "newer version of DuckDB" in str(error):
                 raise schema.newer_store("this database, with a newer DuckDB") from None

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -18,17 +18,6 @@ if TYPE_CHECKING:
 MAX_LINE_LENGTH = 32 << 20
 SAMPLE_BYTES = 256
 COMPRESSED_SUFFIX = ".zst"
-_TYPES = {
-    "path": "VARCHAR",
-    "position": "BIGINT",
-    "stamp": "VARCHAR",
-    "fingerprint": "VARCHAR",
-    "state": "VARCHAR",
-    "broken_lines": "BIGINT",
-    "restarts": "BIGINT",
-    "adapter_version": "INTEGER",
-    "read_before": "BIGINT",
-}
 
 
 @dataclass
@@ -69,23 +58,23 @@ def stamp_of(found: os.stat_result) -> str:
     return f"{found.st_ino} {found.st_size} {found.st_mtime_ns}"
 
 
-def load_cursors(db: "Connection") -> dict[str, Cursor]:
-    rows = db.execute(f"SELECT {', '.join(_TYPES)} FROM internal.cursors").fetchall()
+def load_cursors(db: "Connection", keys: Iterable[str] | None = None) -> dict[str, Cursor]:
+    # The daemon compares stamps too, and stays small by not loading DuckDB.
+    from harnez.store.tables import is_one_of
+
+    columns = ", ".join(field.name for field in fields(Cursor))
+    condition = "true" if keys is None else is_one_of("path", keys)
+    rows = db.execute(f"SELECT {columns} FROM internal.cursors WHERE {condition}").fetchall()
     return {row[0]: Cursor(*row) for row in rows}
 
 
 def save_cursors(db: "Connection", cursors: Iterable[Cursor]) -> None:
-    # The daemon compares stamps too, and stays small by not loading DuckDB.
-    from harnez.store.sql import put_rows
+    from harnez.store.tables import insert_rows, is_one_of
 
-    put_rows(db, "moved", _TYPES, [asdict(cursor) for cursor in cursors])
-    db.execute("DELETE FROM internal.cursors WHERE path IN (SELECT path FROM moved)")
-    db.execute("INSERT INTO internal.cursors BY NAME SELECT * FROM moved")
-
-
-def saved_positions(db: "Connection", paths: Iterable[str]) -> dict[str, int]:
-    query = "SELECT path, position FROM internal.cursors WHERE path IN (SELECT unnest(?))"
-    return dict(db.execute(query, [list(paths)]).fetchall())
+    if rows := [vars(cursor) for cursor in cursors]:
+        moved = is_one_of("path", (row["path"] for row in rows))
+        db.execute(f"DELETE FROM internal.cursors WHERE {moved}")
+        insert_rows(db, "cursors", rows)
 
 
 class Reader:

@@ -28,6 +28,7 @@ def views() -> dict[str, str]:
     return {name: shipped_sql(f"views/{name}") for name in names}
 
 
+@cache
 def _views_hash() -> str:
     return short_hash(shipped_sql("metrics"), shipped_sql("filters"), *views().values())
 
@@ -40,8 +41,11 @@ def read_meta(db: Connection) -> dict[str, str]:
 
 
 def write_meta(db: Connection, key: str, value: object) -> None:
-    db.execute("DELETE FROM internal.meta WHERE key = ?", [key])
-    db.execute("INSERT INTO internal.meta VALUES (?, ?)", [key, str(value)])
+    parameters = [str(value), key]
+    if db.execute("UPDATE internal.meta SET value = ? WHERE key = ?", parameters).fetchone() == (
+        0,
+    ):
+        db.execute("INSERT INTO internal.meta (value, key) VALUES (?, ?)", parameters)
 
 
 def newer_store(what: str) -> HarnezError:

@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import msgspec
 
-from harnez.store.sql import Connection, column_types, json_lines
+from harnez.store.sql import Connection, Row, column_types, json_lines
 
 # A text of more rows only takes more memory.
 _MAX_ROWS_AT_ONCE = 4096
+_MAX_ROWS_BOUND = 3
 _MAX_VALUES_LISTED = 20
 
 _types: dict[str, dict[str, str]] = {}
@@ -27,6 +28,9 @@ def insert_rows(
     **constants: int,
 ) -> None:
     """Fields that are no column are ignored. A TIMESTAMP is given in microseconds since 1970."""
+    if 0 < len(rows) <= _MAX_ROWS_BOUND:
+        _insert_few(db, table, [row | constants for row in msgspec.to_builtins(rows)])
+        return
     for first in range(0, len(rows), _MAX_ROWS_AT_ONCE):
         part = rows[first : first + _MAX_ROWS_AT_ONCE]
         given = _names_in(part)
@@ -43,6 +47,18 @@ def insert_rows(
             f"FROM ({json_lines(shape)})",
             [msgspec.json.Encoder().encode_lines(part).decode()],
         )
+
+
+def _insert_few(db: Connection, table: str, rows: list[Row]) -> None:
+    """This takes half the planning."""
+    given = {name for row in rows for name, value in row.items() if value is not None}
+    types = {name: kind for name, kind in types_of(db, table).items() if name in given}
+    slots = ", ".join("make_timestamp(?)" if k == "TIMESTAMP" else "?" for k in types.values())
+    names = ", ".join(f'"{name}"' for name in types)
+    db.execute(
+        f"INSERT INTO internal.{table} ({names}) VALUES {', '.join([f'({slots})'] * len(rows))}",
+        [row.get(name) for row in rows for name in types],
+    )
 
 
 def _names_in(rows: Sequence[Mapping[str, object]] | Sequence[msgspec.Struct]) -> Collection[str]:

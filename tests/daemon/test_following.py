@@ -79,7 +79,7 @@ class Watching:
     def step(self):
         changes = Changes()
         self.watches.wait(0.02, changes)
-        self.follower.take_in(changes)
+        self.follower.note_changes(changes)
         return self.follower.waiting
 
     def settle(self):

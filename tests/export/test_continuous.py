@@ -9,7 +9,7 @@ from harnez.export.continuous import export_configured
 from tests.export.records import START, call, rate
 
 
-def test_the_users_config_sends_settled_calls_and_fills_the_folder(harnez, receiver):
+def test_the_load_user_config_sends_settled_calls_and_fills_the_folder(harnez, receiver):
     settled = call()
     rate("pytest", 1, "bad")
     call(at=time.time() - START + 30)

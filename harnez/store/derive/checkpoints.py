@@ -16,13 +16,13 @@ from harnez.store.derive.verdicts import Histories, Programs
 from harnez.store.sql import Connection
 from harnez.store.tables import is_one_of
 
-MAX_TAIL_CALLS = 80
+MAX_TAIL_CALLS = 50
 """With more calls than this since the cut, a later one is looked for."""
-MIN_TAIL_CALLS = 30
+MIN_TAIL_CALLS = 20
 MARGIN = 30_000_000
 """Observations are joined by time, so new ones must keep this far from the cut."""
 # Sources report one call at different times, and a call that still runs will report its end.
-_SETTLING_TIME = 120_000_000
+_SETTLING_TIME = 90_000_000
 _MAX_RUN_TIME = 900_000_000
 _MAX_SETTLING_CALLS = 500
 

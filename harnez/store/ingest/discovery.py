@@ -119,3 +119,16 @@ def _first_with_a_call(candidates: list[Source]) -> Source | Skipped:
                         return source
     is_damaged = reader.cursor.broken_lines and not has_records
     return Skipped.DAMAGED if is_damaged else Skipped.NO_CALLS
+
+
+def first_call_at(source: Source) -> int:
+    """Return when a transcript's first call began, or 0."""
+    host = adapter(source.host_id or "")
+    state = host.first_state(source.path)
+    with suppress(OSError), open_reader(source, Cursor("")) as reader:
+        for record in reader:
+            with suppress(*SHAPE_ERRORS):
+                for seen in host.read(record, state):
+                    if at := seen.get("started_at") or seen.get("ended_at"):
+                        return at
+    return 0

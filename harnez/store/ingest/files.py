@@ -2,8 +2,9 @@
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from functools import cached_property
 
 import msgspec
 
@@ -11,7 +12,7 @@ from harnez.core.files import is_inside
 from harnez.hosts import adapter
 from harnez.hosts.reading import SHAPE_ERRORS
 from harnez.journal.event import Event
-from harnez.store.cursors import Cursor, Reader, key_of, saved_positions
+from harnez.store.cursors import Cursor, Reader, key_of, load_cursors
 from harnez.store.database import writing
 from harnez.store.ingest.formats import open_reader
 from harnez.store.ingest.readers import Json, TranscriptReader, journal_event
@@ -22,11 +23,6 @@ from harnez.store.load import load_batch
 from harnez.store.sql import Connection
 
 _BATCH_EVENTS = 30_000
-_SHARING_BATCH_EVENTS = 16_000
-_SHARING_SETTINGS = (
-    "SET threads = 1; SET allocator_flush_threshold = '8MB'; "
-    "SET allocator_bulk_deallocation_flush_threshold = '8MB'"
-)
 _BATCH_BYTES = 200 << 20
 _BATCH_TEXT = 16 << 20
 
@@ -36,19 +32,18 @@ def ingest(
     cursors: dict[str, Cursor],
     progress: Callable[[int], None] = lambda size: None,
     *,
-    is_sharing: bool = False,
+    db: Connection | None = None,
     only_again: bool = False,
 ) -> int:
     """Read each source from its cursor. `progress` is told of the bytes read.
 
     Returns how many files were missed: gone or unreadable at their turn, or to be read anew.
 
-    Files are read without the lock, so that others can query between batches. Two processes may
-    then read the same lines, which costs time and nothing else. `is_sharing` keeps to one core
-    and half the memory, for when a second process is at work. `only_again` stops where an earlier
-    adapter did.
+    Without `db`, files are read outside the lock, so that others can query between batches. Two
+    processes may then read the same lines, which costs time and nothing else. `only_again` stops
+    where an earlier adapter did.
     """
-    run = _Run(progress, is_sharing, only_again)
+    run = _Run(progress, db, only_again)
     with _collecting_rarely():
         for source in sources:
             key = key_of(source.path)
@@ -76,17 +71,22 @@ def _collecting_rarely() -> Iterator[None]:
 
 
 class _Run:
-    def __init__(self, progress: Callable[[int], None], is_sharing: bool, only_again: bool) -> None:
+    def __init__(
+        self, progress: Callable[[int], None], db: Connection | None, only_again: bool
+    ) -> None:
         self.missed_files = 0
         self._progress = progress
-        self._is_sharing = is_sharing
+        self._db = db
         self._only_again = only_again
-        self._transcripts = TranscriptReader()
         self._events: list[Event] = []
         self._read_again: list[Event] = []
         self._cursors: list[Cursor] = []
         self._starts: dict[str, int] = {}
         self._bytes = self._text = 0
+
+    @cached_property
+    def _transcripts(self) -> TranscriptReader:
+        return TranscriptReader()
 
     def read(self, source: Source, reader: Reader) -> None:
         host = adapter(source.host_id) if source.host_id else None
@@ -143,7 +143,7 @@ class _Run:
     def _is_full(self, more_bytes: int) -> bool:
         count = len(self._events) + len(self._read_again)
         return (
-            count >= (_SHARING_BATCH_EVENTS if self._is_sharing else _BATCH_EVENTS)
+            count >= _BATCH_EVENTS
             or self._text >= _BATCH_TEXT
             or self._bytes + more_bytes >= _BATCH_BYTES
         )
@@ -151,15 +151,15 @@ class _Run:
     def _without_gaps(self, db: Connection) -> list[Cursor]:
         """Leave out a cursor that would skip lines, as when the database was replaced meanwhile."""
         resumed = [path for path, start in self._starts.items() if start]
-        saved = saved_positions(db, resumed) if resumed else {}
+        if not resumed or self._db is not None:
+            return self._cursors
+        saved = {path: cursor.position for path, cursor in load_cursors(db, resumed).items()}
         skipping = {path for path in resumed if saved.get(path, 0) < self._starts[path]}
         self.missed_files += len(skipping)
         return [cursor for cursor in self._cursors if cursor.path not in skipping]
 
     def commit(self) -> None:
-        with writing() as db:
-            if self._is_sharing:
-                db.execute(_SHARING_SETTINGS)
+        with writing() if self._db is None else nullcontext(self._db) as db:
             if self._cursors:
                 events = [*reconcile(db, self._read_again), *self._events]
                 load_batch(db, events, self._without_gaps(db))

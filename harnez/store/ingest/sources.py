@@ -124,8 +124,9 @@ def followed_transcripts() -> list[Source]:
 
 
 def backlog(db: "Connection | None", among: list[Source] | None = None) -> Backlog:
-    """Return the files that hold something new, and all the cursors."""
-    cursors = load_cursors(db) if db else {}
+    """Return the files that hold something new, and at least their cursors."""
+    keys = None if among is None else [key_of(source.path) for source in among]
+    cursors = load_cursors(db, keys) if db else {}
     sources = [*journal_files(), *followed_transcripts()] if among is None else among
     unread = [s for s in sources if not s.is_read(cursors) and os.access(s.path, os.R_OK)]
     return unread, cursors

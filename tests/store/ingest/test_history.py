@@ -119,20 +119,11 @@ def test_ctrl_c_in_the_middle_of_a_query_is_not_called_a_bug(monkeypatch, capfd)
     assert "bug" not in capfd.readouterr().err
 
 
-@pytest.mark.parametrize("helper_works", [True, False])
-def test_a_second_process_shares_a_large_import(harnez, monkeypatch, helper_works):
-    monkeypatch.setattr(history, "SHARED_FROM_BYTES", 0)
-    monkeypatch.setattr(os, "cpu_count", lambda: 2)
-    if not helper_works:
-        monkeypatch.setattr(history, "own_command", lambda *_: ["false"])
-    read_here, real = [], history.ingest
-    monkeypatch.setattr(
-        history, "ingest", lambda s, *a, **k: (read_here.extend(s), real(s, *a, **k))
-    )
+def test_progress_adds_up_to_the_size_of_the_files(harnez):
     size = sum(add_call(harnez, f"s{n}", f"step {n}").stat().st_size for n in range(4))
     reports = []
     assert run_import(progress=reports.append) == 4
-    assert (sum(reports), len(read_here)) == (size, 2 if helper_works else 4)
+    assert sum(reports) == size
 
 
 def test_the_rows_are_the_same_whether_or_not_an_end_is_folded_into_its_start(harnez, monkeypatch):

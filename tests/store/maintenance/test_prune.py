@@ -78,6 +78,16 @@ def test_import_brings_back_what_a_lifted_prune_had_taken_and_nothing_forgotten(
     assert "No prune is in force" in cli("prune", "--lift")
 
 
+def test_import_says_when_a_prune_keeps_calls_out(harnez):
+    Transcript(harnez, "new").bash("new")
+    harnez.ok("import")
+    harnez.ok("prune", "--older-than", "1y", "--yes")
+    assert "prune" not in harnez.run("import").stderr
+    Transcript(harnez, "old").bash("old", ago=400 * DAY)
+    for _ in range(2):
+        assert "run `harnez prune --lift` and import again" in harnez.run("import").stderr
+
+
 def test_a_session_that_ran_disabled_stays_out_after_a_lifted_prune(harnez):
     transcript = Transcript(harnez, "disabled")
     register_session("claude-code", "disabled", str(transcript.path), 1, False)

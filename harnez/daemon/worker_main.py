@@ -8,7 +8,7 @@ import sys
 from harnez.core.errors import HarnezError
 from harnez.core.log import log, log_error
 from harnez.daemon.worker import BUSY, DONE, FAILED, OUTDATED
-from harnez.store.access import catch_up
+from harnez.store.access import keep_up
 from harnez.store.connection import database_path
 from harnez.store.ingest.sources import journal_files, sources_at
 from harnez.store.lock import Busy, ingest_lock
@@ -22,11 +22,11 @@ def serve() -> None:
 
 def _ingest(files: dict[str, str | None], is_retry: bool) -> str:
     try:
-        if _is_held_outside():
+        if _is_locked_by_another_program():
             return BUSY
         # The journal always comes along: it tells under which name a session is recorded.
         transcripts = [s for path, host in files.items() if host for s in sources_at([path], host)]
-        catch_up([*journal_files(), *transcripts])
+        keep_up([*journal_files(), *transcripts])
     except Busy:
         return BUSY
     except HarnezError as error:
@@ -40,7 +40,7 @@ def _ingest(files: dict[str, str | None], is_retry: bool) -> str:
     return DONE
 
 
-def _is_held_outside() -> bool:
+def _is_locked_by_another_program() -> bool:
     """To wait for such a process inside the ingest lock would keep every query waiting too."""
     with ingest_lock(exclusive=True):
         if not os.path.exists(database_path()):

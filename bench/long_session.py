@@ -1,0 +1,83 @@
+"""What a new call costs as its session grows: to the next query, and to the daemon."""
+
+import argparse
+import subprocess
+import time
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from statistics import median
+
+import psutil
+
+from bench.daemon import cpu_seconds, lag
+from bench.timing import cpu_of, scratch_home
+from bench.transcripts import Writer
+from tests.scratch import BIN, Scratch, eventually
+
+PAUSE = timedelta(seconds=3)
+_LINE_GAPS = timedelta(seconds=6)  # The most that a call's lines take in a `Writer`'s transcript.
+
+
+class Agent:
+    """A Claude Code session that has come up to the present."""
+
+    def __init__(self, scratch: Scratch, calls: int) -> None:
+        scratch.ok("install", "claude-code")
+        self.scratch, self._writer = scratch, Writer()
+        self._writer.at = datetime.now(UTC) - calls * _LINE_GAPS
+        self._path = self._writer.session(scratch.home, "project", calls)
+        assert scratch.stats()["call_count"] == calls
+
+    def call(self, command: str | None = None) -> None:
+        self._writer.at = datetime.now(UTC) - _LINE_GAPS
+        cwd = str(self.scratch.home / "project")
+        with self._path.open("ab") as file:
+            file.write(self._writer.call(self._path.stem, cwd, command))
+
+
+def call_then_stats(agent: Agent) -> float:
+    agent.call()
+    return cpu_of(agent.scratch, BIN / "harnez", "stats")
+
+
+def with_the_daemon(agent: Agent, calls: int) -> tuple[float, list[float]]:
+    """Return the daemon's share of a core, its worker included, and some calls' lags."""
+    with agent.scratch.start("daemon", "run", stderr=subprocess.DEVNULL) as process:
+        try:
+            daemon = psutil.Process(process.pid)
+            eventually(daemon.children, 120)
+            lags = [lag(agent.scratch, agent.call) for _ in range(6)][1:]
+            began, used = time.monotonic(), cpu_seconds(daemon)
+            for _ in range(calls):
+                agent.call()
+                time.sleep(PAUSE.total_seconds())
+            return (cpu_seconds(daemon) - used) / (time.monotonic() - began), lags
+        finally:
+            process.terminate()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=5_000, help="in the shorter session")
+    parser.add_argument("--runs", type=int, default=20)
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        sizes = (options.calls, 10 * options.calls)
+        agents = [Agent(stack.enter_context(scratch_home()), calls) for calls in sizes]
+        rounds = [list(map(call_then_stats, agents)) for _ in range(options.runs)]
+        costs = list(map(median, zip(*rounds, strict=True)))
+        print(f"One more call, then stats; CPU, median of {options.runs}")
+        for calls, cost in zip(sizes, costs, strict=True):
+            print(f"  after {calls:7,} calls {cost * 1000:6.0f} ms {cost / costs[0]:5.2f}x")
+        print(f"The daemon, with a call every {PAUSE.seconds} s for {options.runs} calls")
+        for calls, agent in zip(sizes, agents, strict=True):
+            share, lags = with_the_daemon(agent, options.runs)
+            print(
+                f"  after {calls:7,} calls {share:6.1%} of a core; a row after "
+                f"{median(lags):.1f} s, at most {max(lags):.1f} s",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
