@@ -33,6 +33,7 @@ def needs_the_path(**always):
         ),
         ("npm run seed", "Error: DATABASE_URL is not set", "`npm run seed` needs `DATABASE_URL`"),
         ("python app.py", NO_YAML, "`python` has failed for lack of `yaml`"),
+        ("find . -name x", "error: unexpected argument '-n' found", "An alias or a hook stands in"),
         ("grep -P x a.c", "grep: invalid option -- P", "`grep` rejects `-P`"),
         (
             "cargo test --lib --fast",
@@ -80,7 +81,7 @@ def test_the_days_work_is_no_advice(advice, command, error):
 
 def test_one_cause_joins_signatures_and_hidden_failures(advice):
     Agent().fails("cat -A a.py", "cat: illegal option -- A")
-    Agent().fails("cat -A b.py", "cat: error: unexpected argument '-A' found", exit_code=2)
+    Agent().fails("cat -A b.py", "cat: invalid option -- 'A'")
     Agent().runs("cat -A c.py | head", suspect="cat: illegal option -- A")
     (row,) = advice()
     assert (row["failure_count"], len(row["signatures"])) == (3, 2)

@@ -27,10 +27,11 @@ def test_the_corpus_holds_the_listed_faults(part, module):
 
 
 def test_the_docs_give_the_current_figures_and_every_class(pytestconfig):
-    page = (pytestconfig.rootpath / "docs/signatures.md").read_text()
+    page = (pytestconfig.rootpath / "docs/accuracy.md").read_text()
     assert table_row("tuning") in page
     assert table_row("held_out") in page
     assert "\n".join(table_rows()) in page
+    page = (pytestconfig.rootpath / "docs/signatures.md").read_text()
     assert [name for name in CLASSES if f"| `{name}` |" not in page] == []
 
 

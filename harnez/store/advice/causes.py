@@ -11,7 +11,7 @@ from typing import NamedTuple
 from harnez.shell.steps import Steps
 from harnez.signatures import is_vague
 
-NO_FILE, LARGE_FILE, NO_CURE = "no_file", "large_file", "no_cure"
+NO_FILE, LARGE_FILE, REPLACED, NO_CURE = "no_file", "large_file", "replaced", "no_cure"
 
 
 class Fault(NamedTuple):
@@ -78,6 +78,8 @@ _UNMATCHED_GLOB = re.compile(r"no matches found: |\bbad pattern: ")
 _TOO_LARGE = re.compile(r"(?i)exceeds (?:the )?max|too (?:large|big)")
 _PROJECT_FILE = re.compile(r"(?!\.\./)[\w.@-][\w./@-]{0,99}")
 _SPEAKER = re.compile(r"(?:[\w.+-]+: )?(?!(?:[Ee]rror|fatal|usage|warning):)([a-z][\w.+-]*): ")
+# None of these words its complaint that way, but the tools that people put in their place do.
+_STANDARD_TOOLS = ("cat", "ls", "grep", "find", "sed", "head", "tail", "du", "diff", "git")
 _OF_THE_CODE = ("test_failure", "compile_error", "lint", "edit_mismatch")
 _OF_THE_SETUP = ("permission", "network", "dependency", "usage", "missing_program", "resource")
 
@@ -101,6 +103,8 @@ def cause_of(fault: Fault) -> Cause | None:
             return Cause(kind, name)
     speaker = match[1] if (match := _SPEAKER.match(fault.text)) else fault.program
     for option in _found("option", fault):
+        if speaker in _STANDARD_TOOLS and "unexpected argument" in fault.text:
+            return Cause(REPLACED, detail=speaker)
         return _refused_option(speaker, option, fault.command)
     for name in _found("subcommand", fault):
         *before, last = (fault.task or speaker).split()

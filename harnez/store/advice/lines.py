@@ -8,6 +8,7 @@ from harnez.core.hashing import short_hash
 from harnez.store.advice import wording
 from harnez.store.advice.causes import (
     NO_CURE,
+    REPLACED,
     Cause,
     Fault,
     cause_of,
@@ -153,6 +154,9 @@ def _sentence(cause: Cause, task: str | None, rows: list[Row]) -> str | None:
         return sentence_for(cause.subject, cure["fix_kind"], cure["fix_value"], cure["fix"])
     if cause.kind in MIN_SESSIONS_OF_A_FILE:
         return wording.files_sentence(cause.kind, list(dict.fromkeys(r["target"] for r in rows)))
+    if cause.kind == REPLACED:
+        causes = filter(None, (cause_of(_fault(row)) for row in rows))
+        return wording.replaced_sentence(sorted({each.detail for each in causes}))
     if cause.kind == NO_CURE:
         return wording.no_cure_sentence(cause.subject, rows[0]["text"])
     return wording.cause_sentence(cause, _commonest(rows))

@@ -41,6 +41,14 @@ def files_sentence(kind: str, files: list[str]) -> str:
     return f"Often asked for, but not there: {names}. List the folder before you guess a name."
 
 
+def replaced_sentence(programs: list[str]) -> str:
+    names = ", ".join(f"`{name}`" for name in programs)
+    return (
+        f"An alias or a hook stands in for {names} here, and rejects usual options. "
+        "`command` in front skips an alias."
+    )
+
+
 def limit_sentence(task: str, seconds: float) -> str:
     return f"`{task}` needs more than the time limit: run it with `HTO={format_duration(seconds)}`."
 
