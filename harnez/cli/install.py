@@ -71,16 +71,16 @@ def install(
         _confirm_rewrite(can_ask, has_consent=yes or dry_run)
     for plan in plans:
         question = f"Let {plan.host.title} run `harnez rate` without asking you each time?"
-        if allow_rate or (can_ask and plan.can_offer_rate() and click.confirm(question, True)):
+        if allow_rate or (can_ask and plan.lacks_rate_rule() and click.confirm(question, True)):
             plan.allow_rate()
     for plan in plans:
         if dry_run:
-            _show(plan)
+            _print_changes(plan)
         else:
             _apply(plan)
     if any(plan.install.route != "observe" for plan in plans):
-        _announce_limit(timeout)
-    if any(plan.can_offer_rate() for plan in plans) and not (allow_rate and dry_run):
+        _print_limit(timeout)
+    if any(plan.lacks_rate_rule() for plan in plans) and not (allow_rate and dry_run):
         click.echo("To let the agent run `harnez rate` without a prompt, add --allow-rate.")
     click.echo(
         "Nothing was changed."
@@ -98,7 +98,7 @@ def _confirm_rewrite(can_ask: bool, has_consent: bool) -> None:
         raise HarnezError(Instruction("harnez install", "--route", problem))
 
 
-def _show(plan: "Plan") -> None:
+def _print_changes(plan: "Plan") -> None:
     settings = plan.settings
     click.echo(f"{plan.host.title}: {settings.path} ({plan.install.route} route)")
     for line in plan.changed_lines():
@@ -119,7 +119,7 @@ def _apply(plan: "Plan") -> None:
         click.echo(plan.host.after_install)
 
 
-def _announce_limit(timeout: str | None) -> None:
+def _print_limit(timeout: str | None) -> None:
     from harnez.config.load import load_config
 
     seconds = (

@@ -12,7 +12,7 @@ from harnez.doctor.hook_conflicts import check_hook_conflicts
 from harnez.doctor.hooks import hooks_of
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
-from harnez.install.plan import hosts_found
+from harnez.install.plan import detected_hosts
 
 
 def run_checks() -> Iterator[tuple[str, Finding]]:
@@ -57,7 +57,7 @@ def _checks() -> Iterator[tuple[str, Iterable[Finding]]]:
 def _check_host(host: Host, start_hooks: dict[str, str]) -> Iterator[Finding]:
     root = find_project().root
     found = hooks_of(host, root)
-    if not found and host in hosts_found():
+    if not found and host in detected_hosts():
         text = f"{host.title} is here, without harnez. To add it: `harnez install {host.id}`."
         yield warning(host.settings_path(None), "hooks", text)
     for hooks in found:

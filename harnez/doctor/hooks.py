@@ -37,7 +37,9 @@ class Hooks:
     def text(self) -> str:
         settings = SettingsFile(self.path)
         return "\n".join(
-            text for at in settings.our_hooks(self.host.id) for text in texts(settings.json.get(at))
+            text
+            for at in settings.our_hook_paths(self.host.id)
+            for text in texts(settings.json.get(at))
         )
 
     @property

@@ -12,10 +12,10 @@ from harnez.install.settings import SettingsFile
 from harnez.textfiles.toml_file import TomlFile
 
 NAME = "harnez"
-_FILE = "."
+_WHOLE_FILE = "."
 
 
-class Registration:
+class McpRegistration:
     """Made before anything is written, so that a file that cannot take it stops the install."""
 
     def __init__(self, host: Host, project_root: str | None) -> None:
@@ -25,21 +25,23 @@ class Registration:
         self.path, self._extras = settings
         self._is_private = not project_root
         program, *arguments = _command(is_shared=bool(project_root))
-        self._launch = {"command": program, "args": [*arguments, "mcp"]}
-        servers = _servers(self.path)
-        self.found_empty = [_FILE] * os.path.lexists(self.path) + [servers.key] * servers.is_bare
+        self._command_fields = {"command": program, "args": [*arguments, "mcp"]}
+        servers = _open_servers(self.path)
+        self.was_empty = [_WHOLE_FILE] * os.path.lexists(self.path) + [
+            servers.key
+        ] * servers.is_empty
         """What was there already, and must stay even if taking harnez out leaves it empty."""
-        servers.put(self._entry(servers.entry))  # A trial, which is not saved.
+        servers.put(self._entry(servers.entry))  # A dry run: it is not saved.
 
     def _entry(self, present: Any) -> dict[str, Any]:
         if present is not None and not _is_ours(present):
             problem = f'another server is named "{NAME}". Rename it; nothing has changed.'
             raise HarnezError(Instruction(self.path, NAME, problem))
-        return {**self._extras, **(present or {}), **self._launch}
+        return {**self._extras, **(present or {}), **self._command_fields}
 
     def apply(self) -> None:
         # Read anew: the hooks may be in the same file, and a running host writes to it too.
-        servers = _servers(self.path)
+        servers = _open_servers(self.path)
         if (entry := self._entry(servers.entry)) != servers.entry:
             servers.put(entry)
             if self._is_private and not os.path.lexists(self.path):
@@ -47,13 +49,13 @@ class Registration:
             servers.save()
 
 
-def unregister(path: str, found_empty: list[str]) -> None:
+def unregister(path: str, was_empty: list[str]) -> None:
     """Remove our entry, and what was made to hold it."""
-    servers = _servers(path)
+    servers = _open_servers(path)
     if not _is_ours(servers.entry):
         return
-    is_empty = servers.drop(keep_table=servers.key in found_empty)
-    if is_empty and _FILE not in found_empty and not os.path.islink(path):
+    is_file_empty = servers.remove(keep_table=servers.key in was_empty)
+    if is_file_empty and _WHOLE_FILE not in was_empty and not os.path.islink(path):
         remove(path)
     else:
         servers.save()
@@ -74,11 +76,11 @@ def _is_ours(entry: Any) -> bool:
     return words[-2:] == ["harnez", "mcp"]
 
 
-def _servers(path: str) -> "_JsonServers | _TomlServers":
+def _open_servers(path: str) -> "_JsonServers | _TomlServers":
     return _TomlServers(path) if path.endswith(".toml") else _JsonServers(path)
 
 
-def _unfit(path: str, field: str, reason: str) -> HarnezError:
+def _error(path: str, field: str, reason: str) -> HarnezError:
     problem = f"{reason}. Fix that and run this again; the file has not been touched."
     return HarnezError(Instruction(path, field, problem))
 
@@ -90,14 +92,14 @@ class _JsonServers:
         self._file = SettingsFile(path)
         table = self._file.json.value.get(self.key, {NAME: None})
         if not isinstance(table, dict):
-            raise _unfit(path, self.key, "it must be an object")
-        self.is_bare = not table
+            raise _error(path, self.key, "it must be an object")
+        self.is_empty = not table
         self.entry = table.get(NAME)
 
     def put(self, entry: dict[str, Any]) -> None:
         self._file.add_key([self.key], NAME, entry)
 
-    def drop(self, keep_table: bool) -> bool:
+    def remove(self, keep_table: bool) -> bool:
         self._file.was_empty = [self.key] * keep_table
         self._file.remove_key([self.key], NAME)
         return not self._file.json.value
@@ -114,14 +116,14 @@ class _TomlServers:
         self._file = TomlFile(path)
         table = self._file.value.get(self.key, {NAME: None})
         if not isinstance(table, dict):
-            raise _unfit(path, self.key, "it must be a table")
-        self.is_bare = not table
+            raise _error(path, self.key, "it must be a table")
+        self.is_empty = not table
         self.entry = table.get(NAME)
 
     def put(self, entry: dict[str, Any]) -> None:
         self._file.update([self.key, NAME], entry)
 
-    def drop(self, keep_table: bool) -> bool:
+    def remove(self, keep_table: bool) -> bool:
         self._file.remove([self.key, NAME])
         if self._file.value.get(self.key) == {} and not keep_table:
             self._file.remove([self.key])

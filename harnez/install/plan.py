@@ -15,14 +15,14 @@ from harnez.core.project import find_project
 from harnez.core.text import quoted
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
-from harnez.install.mcp import Registration
+from harnez.install.mcp import McpRegistration
 from harnez.install.settings import SettingsFile
 from harnez.install.template import template_for
-from harnez.install.user_limit import set_user_limit, user_limit
+from harnez.install.user_timeout import set_user_timeout, user_timeout
 from harnez.store.installs import Install, active_install, save_install
 
 
-def hosts_found() -> list[Host]:
+def detected_hosts() -> list[Host]:
     hosts = map(adapter, HOSTS)
     return [host for host in hosts if os.path.isdir(host.home()) or shutil.which(host.program)]
 
@@ -34,15 +34,13 @@ class Plan:
     install: Install
     files: dict[str, str] = field(default_factory=dict)
     timeout: str | None = None
-    mcp: Registration | None = None
+    mcp: McpRegistration | None = None
 
     def register_mcp(self) -> None:
-        self.mcp = Registration(self.host, self.install.project_root)
+        self.mcp = McpRegistration(self.host, self.install.project_root)
         if self.install.mcp_path != self.mcp.path:
-            self.install.mcp_path, self.install.mcp_found_empty = (
-                self.mcp.path,
-                self.mcp.found_empty,
-            )
+            self.install.mcp_path = self.mcp.path
+            self.install.mcp_found_empty = self.mcp.was_empty
 
     def allow_rate(self) -> None:
         for path, rules in self.host.rate_rules(typed_name()).items():
@@ -50,7 +48,7 @@ class Plan:
             self.install.added_rules += [[*path, rule] for rule in added]
         self.files = self.host.rate_rule_files(typed_name())
 
-    def can_offer_rate(self) -> bool:
+    def lacks_rate_rule(self) -> bool:
         name = typed_name()
         listed = self.host.rate_rules(name).items()
         return any(not os.path.exists(path) for path in self.host.rate_rule_files(name)) or any(
@@ -73,7 +71,7 @@ class Plan:
                 path = os.path.dirname(path)
         install.was_empty = sorted(set(self.settings.was_empty))
         if self.timeout is not None:
-            earlier = install.set_timeout[0] if install.set_timeout else user_limit()
+            earlier = install.set_timeout[0] if install.set_timeout else user_timeout()
             install.set_timeout = [earlier, self.timeout]
         # The install is saved first: so one that is cut short can still be undone.
         save_install(install)
@@ -84,7 +82,7 @@ class Plan:
         if self.mcp:
             self.mcp.apply()
         if self.timeout is not None:
-            set_user_limit(self.timeout)
+            set_user_timeout(self.timeout)
         _compile_bytecode()
 
 
@@ -100,7 +98,7 @@ def plan_installs(
     if timeout is not None and parse_duration(timeout) is None:
         problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
         raise HarnezError(Instruction("harnez install", "--timeout", problem), exit_code=2)
-    hosts = [adapter(host_id)] if host_id else hosts_found()
+    hosts = [adapter(host_id)] if host_id else detected_hosts()
     if not hosts:
         problem = f"no agent was found here. Name one: {', '.join(HOSTS)}."
         raise HarnezError(Instruction("harnez install", "HOST", problem))
@@ -121,7 +119,7 @@ def plan_install(host: Host, project_root: str | None, route: str, timeout: str 
         problem = f"{host.title} has no {route} route. Use {' or '.join(host.routes)}."
         raise HarnezError(Instruction("harnez install", "--route", problem), exit_code=2)
     if timeout is not None:
-        user_limit()  # Refuses a file that cannot be edited.
+        user_timeout()  # Refuses a file that cannot be edited.
     settings = SettingsFile(host.settings_path(project_root))
     install = active_install(settings.path)
     install = install or Install(host.id, settings.path, project_root, route, now())

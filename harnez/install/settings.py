@@ -23,46 +23,46 @@ class SettingsFile:
         try:
             self.json = JsonText(self.before if self.before.strip() else _EMPTY)
         except (json.JSONDecodeError, RecursionError) as error:
-            raise self._refuse("syntax", f"it is not valid JSON ({error}). Fix that") from None
-        self._opened = self.json.text
-        self._expect([], dict)
+            raise self._error("syntax", f"it is not valid JSON ({error}). Fix that") from None
+        self._saved_text = self.json.text
+        self._get_checked([], dict)
 
-    def _refuse(self, field: str, problem: str) -> HarnezError:
+    def _error(self, field: str, problem: str) -> HarnezError:
         text = f"{problem} and run this again; the file has not been touched."
         return HarnezError(Instruction(self.path, field, text))
 
-    def _expect(self, path: Path, kind: type) -> Any:
+    def _get_checked(self, path: Path, kind: type) -> Any:
         value = self.json.get(path)
-        is_there = not path or path[-1] in (self.json.get(path[:-1]) or ())
-        if is_there and not isinstance(value, kind):
+        exists = not path or path[-1] in (self.json.get(path[:-1]) or ())
+        if exists and not isinstance(value, kind):
             name = "a list" if kind is list else "an object"
-            raise self._refuse(".".join(map(str, path)) or "top", f"it must be {name}. Fix that")
+            raise self._error(".".join(map(str, path)) or "top", f"it must be {name}. Fix that")
         return value
 
     @property
     def has_changed(self) -> bool:
-        return self.json.text != self._opened
+        return self.json.text != self._saved_text
 
     def save(self) -> None:
         write_atomically(self.path, self.json.text.encode(self._encoding, "surrogateescape"))
 
-    def _make(self, path: Path, kind: type) -> None:
+    def _ensure(self, path: Path, kind: type) -> None:
         if path[:-1]:
-            self._make(path[:-1], dict)
-        value = self._expect(path, kind)
+            self._ensure(path[:-1], dict)
+        value = self._get_checked(path, kind)
         if value is None:
             self.json.add(path[:-1], kind(), str(path[-1]))
         elif not value:
             self.was_empty.append(".".join(map(str, path)))
 
-    def _tidy(self, path: Path) -> None:
+    def _remove_if_empty(self, path: Path) -> None:
         while path and not self.json.get(path) and ".".join(map(str, path)) not in self.was_empty:
             self.json.remove(path)
             path = path[:-1]
 
     def add_item(self, path: Path, item: Any, *, first: bool = False) -> bool:
         """Add to the list at `path`, unless the item is there. Returns whether it was added."""
-        self._make(path, list)
+        self._ensure(path, list)
         is_new = item not in self.json.get(path)
         if is_new:
             self.json.add(path, item, first=first)
@@ -72,12 +72,12 @@ class SettingsFile:
         items = self.json.get(path) if isinstance(self.json.get(path[:-1]), dict) else None
         if isinstance(items, list) and item in items:
             self.json.remove([*path, items.index(item)])
-            self._tidy(path)
+            self._remove_if_empty(path)
 
     def add_key(self, path: Path, key: str, value: Any) -> None:
         """Set `key` in the object at `path`."""
         if path:
-            self._make(path, dict)
+            self._ensure(path, dict)
         if key in self.json.get(path):
             if self.json.get([*path, key]) == value:
                 return
@@ -88,12 +88,12 @@ class SettingsFile:
         holder = self.json.get(path)
         if isinstance(holder, dict) and key in holder:
             self.json.remove([*path, key])
-            self._tidy(path)
+            self._remove_if_empty(path)
 
-    def our_hooks(self, host_id: str) -> list[list[str | int]]:
+    def our_hook_paths(self, host_id: str) -> list[list[str | int]]:
         """Return the path of each of our hooks, whether it is in a group or stands alone."""
         found: list[list[str | int]] = []
-        for event, entries in (self._expect(["hooks"], dict) or {}).items():
+        for event, entries in (self._get_checked(["hooks"], dict) or {}).items():
             for at, entry in enumerate(entries if isinstance(entries, list) else ()):
                 group = entry.get("hooks") if isinstance(entry, dict) else None
                 group = group if isinstance(group, list) else []
@@ -111,12 +111,12 @@ class SettingsFile:
             for event, entries in wanted.items()
             for entry in entries
         ]
-        for path in reversed(self.our_hooks(host_id)):
+        for path in reversed(self.our_hook_paths(host_id)):
             present = (path[1], self.json.get(path))
             if match := next((each for each in missing if each[:2] == present), None):
                 missing.remove(match)
             else:
                 self.json.remove(path)
-                self._tidy(path[:2])
+                self._remove_if_empty(path[:2])
         for event, entry, first in missing:
             self.add_item(["hooks", event], entry, first=first)

@@ -20,14 +20,14 @@ FIRST = "@first"
 def hook_command(host_id: str, route: str, gate: str | None = None) -> str:
     """Return a command that exits 0 whatever happens, and finds harnez after a reinstall."""
     script = shell_quote(installation.SCRIPT)
-    finder = (
+    prefix = (
         f'harnez() {{ if {installation.IS_INSTALLED}; then {installation.ISOLATED} "$@"; '
         f'elif [ -x {script} ]; then {script} "$@"; else command harnez "$@"; fi; }}; '
     )
     for name in (gate or "").split():
         path = shell_quote(paths.shipped("hooks", name))
-        finder += f"[ -r {path} ] && . {path}; "
-    return f"{finder}harnez hook {host_id} --route {route} 2>/dev/null || :"
+        prefix += f"[ -r {path} ] && . {path}; "
+    return f"{prefix}harnez hook {host_id} --route {route} 2>/dev/null || :"
 
 
 def is_ours(entry: object, host_id: str) -> bool:

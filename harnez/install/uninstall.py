@@ -13,14 +13,14 @@ from harnez.hosts.base import Host
 from harnez.install.mcp import unregister
 from harnez.install.settings import SettingsFile
 from harnez.install.template import template_for
-from harnez.install.user_limit import set_user_limit, user_limit
+from harnez.install.user_timeout import set_user_timeout, user_timeout
 from harnez.journal.session_registry import registered_sessions
 from harnez.store.access import catch_up
 from harnez.store.installs import Install, active_install, load_installs, save_install
 
 
 @dataclass
-class Uninstalled:
+class UninstallResult:
     removed: list[tuple[Host, str]] = field(default_factory=list)
     """Each host with the settings file that harnez was taken out of."""
     warnings: list[Instruction] = field(default_factory=list)
@@ -28,9 +28,9 @@ class Uninstalled:
     has_stopped_daemon: bool = False
 
 
-def uninstall_hosts(host_id: str | None, scope: str | None) -> Uninstalled:
+def uninstall_hosts(host_id: str | None, scope: str | None) -> UninstallResult:
     """None stands for every host, and for both the `user` and the `project` scope."""
-    result = Uninstalled()
+    result = UninstallResult()
     try:
         if load_installs():
             catch_up()  # Transcripts are no longer followed afterwards.
@@ -46,21 +46,21 @@ def uninstall_hosts(host_id: str | None, scope: str | None) -> Uninstalled:
             except HarnezError as error:
                 result.errors += error.instructions
     if not scope:
-        result.warnings += _in_other_projects(host_id)
+        result.warnings += _warnings_for_other_projects(host_id)
     if result.removed and not result.errors and all(each.removed_at for each in load_installs()):
         _stop_daemon(result)
     return result
 
 
-def _in_other_projects(host_id: str | None) -> list[Instruction]:
+def _warnings_for_other_projects(host_id: str | None) -> list[Instruction]:
     return [
         Instruction(
-            left.settings_path,
+            install.settings_path,
             "hooks",
-            f"harnez is still installed here. Run `harnez uninstall` in {left.project_root}.",
+            f"harnez is still installed here. Run `harnez uninstall` in {install.project_root}.",
         )
-        for left in load_installs()
-        if left.removed_at is None and left.project_root and host_id in (None, left.host)
+        for install in load_installs()
+        if install.removed_at is None and install.project_root and host_id in (None, install.host)
     ]
 
 
@@ -98,15 +98,15 @@ def _remove_files(install: Install, settings: SettingsFile) -> None:
 
 
 def _restore_timeout(install: Install) -> None:
-    if not install.set_timeout or user_limit() != install.set_timeout[1]:
+    if not install.set_timeout or user_timeout() != install.set_timeout[1]:
         return
-    successor = next((install for install in load_installs() if install.removed_at is None), None)
-    if successor is None:
-        set_user_limit(install.set_timeout[0])
-    elif not successor.set_timeout or successor.set_timeout[0] == install.set_timeout[1]:
-        # Another host still runs under this limit, and takes it along when it goes.
-        successor.set_timeout = install.set_timeout
-        save_install(successor)
+    remaining = next((install for install in load_installs() if install.removed_at is None), None)
+    if remaining is None:
+        set_user_timeout(install.set_timeout[0])
+    elif not remaining.set_timeout or remaining.set_timeout[0] == install.set_timeout[1]:
+        # Another host still runs under this limit, and restores the earlier one when it is removed.
+        remaining.set_timeout = install.set_timeout
+        save_install(remaining)
 
 
 def _stop_following(host: Host) -> None:
@@ -118,7 +118,7 @@ def _stop_following(host: Host) -> None:
             remove(session.path)
 
 
-def _stop_daemon(result: Uninstalled) -> None:
+def _stop_daemon(result: UninstallResult) -> None:
     try:
         if daemon := instance.running():
             instance.stop(daemon)

@@ -7,10 +7,10 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove, write_atomically
 from harnez.textfiles.toml_file import TomlFile
 
-Limit = str | float | None
+Timeout = str | float | None
 
 
-def _locate(config: TomlFile) -> tuple[str, str, Limit]:
+def _find_timeout(config: TomlFile) -> tuple[str, str, Timeout]:
     """Return the section's and the key's name as the user spelt them, and the value."""
     name = next((name for name in config.value if name.lower() == "exec"), "exec")
     section = config.value.get(name, {})
@@ -21,15 +21,15 @@ def _locate(config: TomlFile) -> tuple[str, str, Limit]:
     return name, key, section.get(key)
 
 
-def user_limit() -> Limit:
-    return _locate(TomlFile(paths.user_config()))[2]
+def user_timeout() -> Timeout:
+    return _find_timeout(TomlFile(paths.user_config()))[2]
 
 
-def set_user_limit(duration: Limit) -> None:
+def set_user_timeout(duration: Timeout) -> None:
     """None removes the key, and the file too if that leaves nothing in it."""
     path = paths.user_config()
     config = TomlFile(path)
-    name, key, present = _locate(config)
+    name, key, present = _find_timeout(config)
     if duration is not None:
         config.update([name], {key: duration})
     elif present is not None:
