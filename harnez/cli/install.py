@@ -60,26 +60,27 @@ def install(
     if host_id == GIT:
         install_git_hooks(dry_run)
         return
+    from harnez.install.lock import install_lock
     from harnez.install.plan import plan_installs
 
-    plans = plan_installs(host_id, scope, route, timeout)
-    if mcp:
-        for plan in plans:
-            plan.register_mcp()
     can_ask = is_terminal() and not (yes or dry_run)
-    if route == "rewrite":
-        _confirm_rewrite(can_ask, has_consent=yes or dry_run)
-    for plan in plans:
-        question = f"Let {plan.host.title} run `harnez rate` without asking you each time?"
-        if allow_rate or (can_ask and plan.lacks_rate_rule() and click.confirm(question, True)):
-            plan.allow_rate()
-    for plan in plans:
-        if dry_run:
-            _print_changes(plan)
-        else:
-            _apply(plan)
-    if any(plan.install.route != "observe" for plan in plans):
-        _print_limit(timeout)
+    with install_lock(create_store=not dry_run):
+        plans = plan_installs(host_id, scope, route, timeout)
+        if mcp:
+            for plan in plans:
+                plan.register_mcp()
+        if route == "rewrite":
+            _confirm_rewrite(can_ask, has_consent=yes or dry_run)
+        for plan in plans:
+            question = f"Let {plan.host.title} run `harnez rate` without asking you each time?"
+            if allow_rate or (can_ask and plan.lacks_rate_rule() and click.confirm(question, True)):
+                plan.allow_rate()
+        for plan in plans:
+            if dry_run:
+                _print_changes(plan)
+            else:
+                _apply(plan)
+    _print_limits(plans, timeout)
     if any(plan.lacks_rate_rule() for plan in plans) and not (allow_rate and dry_run):
         click.echo("To let the agent run `harnez rate` without a prompt, add --allow-rate.")
     click.echo(
@@ -101,8 +102,11 @@ def _confirm_rewrite(can_ask: bool, has_consent: bool) -> None:
 def _print_changes(plan: "Plan") -> None:
     settings = plan.settings
     click.echo(f"{plan.host.title}: {settings.path} ({plan.install.route} route)")
-    for line in plan.changed_lines():
-        click.echo(line)
+    if not plan.host.has_shim:
+        for line in plan.changed_lines():
+            click.echo(line)
+    elif plan.settings.has_changed:
+        click.echo(f"would write {settings.path}")
     for path in plan.files:
         click.echo(f"would write {path}")
     if plan.mcp:
@@ -117,6 +121,18 @@ def _apply(plan: "Plan") -> None:
         click.echo(f"{plan.host.title}: MCP server registered in {plan.mcp.path}")
     if plan.host.after_install:
         click.echo(plan.host.after_install)
+
+
+def _print_limits(plans: list["Plan"], timeout: str | None) -> None:
+    unlimited = [plan.host for plan in plans if plan.install.route == "observe"]
+    if len(unlimited) < len(plans):
+        _print_limit(timeout)
+    for host in unlimited:
+        other = next((route for route in host.routes if route != "observe"), None)
+        fix = f"`--route {other}` has one." if other else "It has no route with one."
+        click.echo(f"{host.title} has no time limit from harnez on the observe route. {fix}")
+    if timeout and unlimited:
+        click.echo("There, --timeout applies only to commands that start with `harnez exec --`.")
 
 
 def _print_limit(timeout: str | None) -> None:
@@ -150,9 +166,11 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
     if host_id == GIT:
         uninstall_git_hooks()
         return
+    from harnez.install.lock import install_lock
     from harnez.install.uninstall import uninstall_hosts
 
-    result = uninstall_hosts(host_id, scope)
+    with install_lock(create_store=False):
+        result = uninstall_hosts(host_id, scope)
     for host, path in result.removed:
         click.echo(f"{host.title}: removed from {path}")
     if result.has_stopped_daemon:

@@ -65,5 +65,6 @@ def _check_host(host: Host, start_hooks: dict[str, str]) -> Iterator[Finding]:
     if present := [hooks for hooks in found if hooks.text]:
         first = min(present, key=lambda hooks: hooks.project_root not in (None, root))
         start_hooks[host.id] = first.start_command
-        yield from check_hook_conflicts(host, first.route, root)
+        if "rewrite" in host.routes:  # Elsewhere no hook in the settings can change a call.
+            yield from check_hook_conflicts(host, first.route, root)
         yield from check_hook_activity(host, first.path, first.installed_at or 0)

@@ -1,6 +1,5 @@
 """Check the hooks in a host's settings against those that an install would write."""
 
-import json
 import os
 import re
 import shlex
@@ -10,11 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from harnez.core import installation
-from harnez.core.text import shell_quote
 from harnez.doctor.finding import Finding, ok, problem, problem_from
 from harnez.hosts.base import Host
-from harnez.install.settings import SettingsFile
-from harnez.install.template import hook_command, template_for
+from harnez.install.hooks_file import open_hooks_file
+from harnez.install.template import hook_command
 from harnez.store.installs import load_installs
 
 _START_TIMEOUT = 30
@@ -35,12 +33,7 @@ class Hooks:
 
     @cached_property
     def text(self) -> str:
-        settings = SettingsFile(self.path)
-        return "\n".join(
-            text
-            for at in settings.our_hook_paths(self.host.id)
-            for text in texts(settings.json.get(at))
-        )
+        return "\n".join(open_hooks_file(self.host, self.project_root).hook_commands(self.host.id))
 
     @property
     def route(self) -> str:
@@ -65,7 +58,7 @@ class Hooks:
     def _fault(self) -> str | None:
         if not self.text:
             return "harnez was installed here, but its hooks are gone"
-        wanted = json.dumps(template_for(self.host.id, self.route)["hooks"], ensure_ascii=False)
+        python = None
         for python, entry in self._installations():
             if not (os.access(python, os.X_OK) and os.path.isfile(entry)):
                 return f"the hooks point at a harnez that has been removed ({python}, {entry})"
@@ -80,13 +73,9 @@ class Hooks:
                 installation.ENTRY,
             ):
                 return f"the hooks run another installation of harnez ({python}, {entry})"
-            # `python` and `python3` of one environment are the same thing.
-            ours, theirs = (
-                json.dumps(f"{shell_quote(p)} ")[1:-1] for p in (installation.PYTHON, python)
-            )
-            wanted = wanted.replace(ours, theirs)
-        settings = SettingsFile(self.path)
-        settings.set_hooks(self.host.id, json.loads(wanted))
+        settings = open_hooks_file(self.host, self.project_root)
+        # `python` and `python3` of one environment are the same thing.
+        settings.add_hooks(self.host.id, self.route, python)
         if settings.has_changed:
             return "some of the hooks are missing, edited or from another version of harnez"
         return None
@@ -110,15 +99,6 @@ def _why_it_cannot_start(python: str, entry: str) -> str | None:
         return getattr(error, "strerror", None) or "it hangs"
     said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
     return (said or f"exit status {done.returncode}") if done.returncode else None
-
-
-def texts(value: object) -> Iterator[str]:
-    """Yield every string in a piece of JSON."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts(item)
 
 
 def hooks_of(host: Host, project_root: str) -> list[Hooks]:

@@ -91,8 +91,18 @@ class Host(History):
     """Its own tools that change files. Other tools are judged by their names."""
     instructions_file: str | None = None
     """The file in a project that it loads into every session."""
+    instructions_only_if_used = False
+    """Whether a project gets that file only where this host is used."""
+    min_version: str | None = None
+    """The lowest version of the client that is supported."""
+    has_shim = False
+    """Whether its template is `hooks/<id>.js`, a file that it loads, and not hooks in JSON."""
+    automatic_keys: tuple[str, ...] = ()
+    """What it adds to a settings file by itself. A file with nothing else in it is empty."""
+    mcp_key = "mcpServers"
+    """The object in a JSON file that lists its MCP servers."""
     rewrite_sign: str
-    """A pattern for the text of another tool's hook that changes a call's input."""
+    """With a `rewrite` route: a pattern for another tool's hook that changes a call's input."""
     sandboxes_by_default = False
     errexit_works = True
     """Whether `set -e` has an effect in the script in which it runs a command."""
@@ -141,6 +151,15 @@ class Host(History):
         """
         return None
 
+    def time_needed(
+        self, command: str, native_seconds: float | None, context: ProjectContext
+    ) -> float | None:
+        """For a shim: return how long the host must let a command run, if harnez has a limit."""
+        return None
+
+    def call_stopped(self, session_id: str, call: RunningCall, message: str) -> None:
+        """The watchdog is about to stop a call. It may not be able to write to its stderr."""
+
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         """Return the host's ids of the other calls to this tool in this turn; None if unknown."""
         return None
@@ -186,12 +205,16 @@ class Host(History):
         raise NotImplementedError
 
     def settings_path(self, project_root: str | None) -> str:
-        """Return the file that holds hooks: the project's, or without one the user's."""
+        """Return the file of its hooks or shim: the project's, or without one the user's."""
         raise NotImplementedError
 
     def mcp_settings(self, project_root: str | None) -> tuple[str, Json] | None:
         """Return the file that lists MCP servers, and what an entry needs beside its command."""
         return None
+
+    def mcp_command(self, words: list[str]) -> Json:
+        """Return the fields of an entry in that file that say what to run."""
+        return {"command": words[0], "args": words[1:]}
 
     def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
         """Return what to add to which list of the settings so that `program rate` may run."""

@@ -8,6 +8,7 @@ from harnez.core import installation
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove, write_atomically
 from harnez.hosts.base import Host
+from harnez.hosts.reading import as_list
 from harnez.install.settings import SettingsFile
 from harnez.textfiles.toml_file import TomlFile
 
@@ -23,10 +24,10 @@ class McpRegistration:
             problem = f"harnez cannot register with {host.title}. Add `harnez mcp` there by hand."
             raise HarnezError(Instruction("harnez install", "--mcp", problem))
         self.path, self._extras = settings
+        self._host = host
         self._is_private = not project_root
-        program, *arguments = _command(is_shared=bool(project_root))
-        self._command_fields = {"command": program, "args": [*arguments, "mcp"]}
-        servers = _open_servers(self.path)
+        self._command_fields = host.mcp_command([*_command(is_shared=bool(project_root)), "mcp"])
+        servers = _open_servers(host, self.path)
         self.was_empty = [_WHOLE_FILE] * os.path.lexists(self.path) + [
             servers.key
         ] * servers.is_empty
@@ -41,7 +42,7 @@ class McpRegistration:
 
     def apply(self) -> None:
         # Read anew: the hooks may be in the same file, and a running host writes to it too.
-        servers = _open_servers(self.path)
+        servers = _open_servers(self._host, self.path)
         if (entry := self._entry(servers.entry)) != servers.entry:
             servers.put(entry)
             if self._is_private and not os.path.lexists(self.path):
@@ -49,9 +50,9 @@ class McpRegistration:
             servers.save()
 
 
-def unregister(path: str, was_empty: list[str]) -> None:
+def unregister(host: Host, path: str, was_empty: list[str]) -> None:
     """Remove our entry, and what was made to hold it."""
-    servers = _open_servers(path)
+    servers = _open_servers(host, path)
     if not _is_ours(servers.entry):
         return
     is_file_empty = servers.remove(keep_table=servers.key in was_empty)
@@ -70,14 +71,17 @@ def _command(is_shared: bool) -> list[str]:
 
 
 def _is_ours(entry: Any) -> bool:
-    if not isinstance(entry, dict) or not isinstance(entry.get("args"), list):
+    if not isinstance(entry, dict):
         return False
-    words = [os.path.basename(str(word)) for word in (entry.get("command"), *entry["args"])]
-    return words[-2:] == ["harnez", "mcp"]
+    words = [
+        *(as_list(entry.get("command")) or [entry.get("command")]),
+        *as_list(entry.get("args")),
+    ]
+    return [os.path.basename(str(word)) for word in words[-2:]] == ["harnez", "mcp"]
 
 
-def _open_servers(path: str) -> "_JsonServers | _TomlServers":
-    return _TomlServers(path) if path.endswith(".toml") else _JsonServers(path)
+def _open_servers(host: Host, path: str) -> "_JsonServers | _TomlServers":
+    return _TomlServers(path) if path.endswith(".toml") else _JsonServers(host, path)
 
 
 def _error(path: str, field: str, reason: str) -> HarnezError:
@@ -86,9 +90,9 @@ def _error(path: str, field: str, reason: str) -> HarnezError:
 
 
 class _JsonServers:
-    key = "mcpServers"
-
-    def __init__(self, path: str) -> None:
+    def __init__(self, host: Host, path: str) -> None:
+        self.key = host.mcp_key
+        self._automatic_keys = set(host.automatic_keys)
         self._file = SettingsFile(path)
         table = self._file.json.value.get(self.key, {NAME: None})
         if not isinstance(table, dict):
@@ -102,7 +106,7 @@ class _JsonServers:
     def remove(self, keep_table: bool) -> bool:
         self._file.was_empty = [self.key] * keep_table
         self._file.remove_key([self.key], NAME)
-        return not self._file.json.value
+        return not self._file.has_other_keys(self._automatic_keys)
 
     def save(self) -> None:
         self._file.save()

@@ -15,9 +15,9 @@ from harnez.core.project import find_project
 from harnez.core.text import quoted
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
+from harnez.install.hooks_file import HooksFile, open_hooks_file
 from harnez.install.mcp import McpRegistration
 from harnez.install.settings import SettingsFile
-from harnez.install.template import template_for
 from harnez.install.user_timeout import set_user_timeout, user_timeout
 from harnez.store.installs import Install, active_install, save_install
 
@@ -30,7 +30,7 @@ def detected_hosts() -> list[Host]:
 @dataclass
 class Plan:
     host: Host
-    settings: SettingsFile
+    settings: HooksFile
     install: Install
     files: dict[str, str] = field(default_factory=dict)
     timeout: str | None = None
@@ -43,23 +43,25 @@ class Plan:
             self.install.mcp_found_empty = self.mcp.was_empty
 
     def allow_rate(self) -> None:
-        for path, rules in self.host.rate_rules(typed_name()).items():
-            added = [rule for rule in rules if self.settings.add_item(path, rule)]
-            self.install.added_rules += [[*path, rule] for rule in added]
+        if isinstance(self.settings, SettingsFile):
+            for path, rules in self.host.rate_rules(typed_name()).items():
+                added = [rule for rule in rules if self.settings.add_item(path, rule)]
+                self.install.added_rules += [[*path, rule] for rule in added]
         self.files = self.host.rate_rule_files(typed_name())
 
     def lacks_rate_rule(self) -> bool:
         name = typed_name()
-        listed = self.host.rate_rules(name).items()
-        return any(not os.path.exists(path) for path in self.host.rate_rule_files(name)) or any(
+        if not all(map(os.path.exists, self.host.rate_rule_files(name))):
+            return True
+        return isinstance(self.settings, SettingsFile) and any(
             rule not in (self.settings.json.get(path) or ())
-            for path, rules in listed
+            for path, rules in self.host.rate_rules(name).items()
             for rule in rules
         )
 
     def changed_lines(self) -> list[str]:
         """Return a diff without lines of context, since the settings may hold a key."""
-        before, after = self.settings.before.splitlines(), self.settings.json.text.splitlines()
+        before, after = self.settings.before.splitlines(), self.settings.text.splitlines()
         diff = list(difflib.unified_diff(before, after, n=0))[2:]
         return [line for line in diff if not line.startswith("@@")]
 
@@ -120,13 +122,9 @@ def plan_install(host: Host, project_root: str | None, route: str, timeout: str 
         raise HarnezError(Instruction("harnez install", "--route", problem), exit_code=2)
     if timeout is not None:
         user_timeout()  # Refuses a file that cannot be edited.
-    settings = SettingsFile(host.settings_path(project_root))
+    settings = open_hooks_file(host, project_root)
     install = active_install(settings.path)
     install = install or Install(host.id, settings.path, project_root, route, now())
     install.route, settings.was_empty = route, list(install.was_empty)
-    template = template_for(host.id, route)
-    hooks = template.pop("hooks")
-    for key, value in template.items():
-        settings.add_key([], key, value)
-    settings.set_hooks(host.id, hooks)
+    settings.add_hooks(host.id, route)
     return Plan(host, settings, install, timeout=timeout)

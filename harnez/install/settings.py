@@ -2,11 +2,12 @@
 
 import json
 import os
+from collections.abc import Iterator
 from typing import Any
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import encoding_of, read_bytes, write_atomically
-from harnez.install.template import FIRST, Json, is_ours
+from harnez.install.template import FIRST, Json, is_ours, template_for
 from harnez.textfiles.json_text import JsonText, Path
 
 _EMPTY = "{}\n"
@@ -38,6 +39,10 @@ class SettingsFile:
             name = "a list" if kind is list else "an object"
             raise self._error(".".join(map(str, path)) or "top", f"it must be {name}. Fix that")
         return value
+
+    @property
+    def text(self) -> str:
+        return self.json.text
 
     @property
     def has_changed(self) -> bool:
@@ -90,7 +95,24 @@ class SettingsFile:
             self.json.remove([*path, key])
             self._remove_if_empty(path)
 
-    def our_hook_paths(self, host_id: str) -> list[list[str | int]]:
+    def has_other_keys(self, ignored: set[str]) -> bool:
+        return bool(self.json.value.keys() - ignored)
+
+    def add_hooks(self, host_id: str, route: str, python: str | None = None) -> None:
+        template = template_for(host_id, route, python)
+        hooks = template.pop("hooks")
+        for key, value in template.items():
+            self.add_key([], key, value)
+        self._set_hooks(host_id, hooks)
+
+    def remove_hooks(self, host_id: str) -> None:
+        self._set_hooks(host_id, {})
+
+    def hook_commands(self, host_id: str) -> list[str]:
+        """Return every string in our hooks, and so their commands."""
+        return [text for at in self._hook_paths(host_id) for text in _strings(self.json.get(at))]
+
+    def _hook_paths(self, host_id: str) -> list[list[str | int]]:
         """Return the path of each of our hooks, whether it is in a group or stands alone."""
         found: list[list[str | int]] = []
         for event, entries in (self._get_checked(["hooks"], dict) or {}).items():
@@ -104,14 +126,14 @@ class SettingsFile:
                     found += [["hooks", event, at, "hooks", n] for n in ours]
         return found
 
-    def set_hooks(self, host_id: str, wanted: dict[str, list[Json]]) -> None:
+    def _set_hooks(self, host_id: str, wanted: dict[str, list[Json]]) -> None:
         """Make `wanted` our only hooks. One that is right already stays where it is."""
         missing = [
             (event, {key: value for key, value in entry.items() if key != FIRST}, FIRST in entry)
             for event, entries in wanted.items()
             for entry in entries
         ]
-        for path in reversed(self.our_hook_paths(host_id)):
+        for path in reversed(self._hook_paths(host_id)):
             present = (path[1], self.json.get(path))
             if match := next((each for each in missing if each[:2] == present), None):
                 missing.remove(match)
@@ -120,3 +142,11 @@ class SettingsFile:
                 self._remove_if_empty(path[:2])
         for event, entry, first in missing:
             self.add_item(["hooks", event], entry, first=first)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -10,6 +10,7 @@ from harnez.core.project import find_project
 from harnez.daemon import instance
 from harnez.hosts import HOSTS, adapter, shell_route
 from harnez.hosts.base import Host
+from harnez.install.hooks_file import HooksFile, open_hooks_file
 from harnez.install.mcp import unregister
 from harnez.install.settings import SettingsFile
 from harnez.install.template import template_for
@@ -68,17 +69,17 @@ def uninstall(host: Host, project_root: str | None) -> str | None:
     """Remove all that an install added. Returns the settings' path, if there was anything."""
     install = active_install(host.settings_path(project_root))
     if install and install.mcp_path:
-        unregister(install.mcp_path, install.mcp_found_empty)
-    settings = SettingsFile(host.settings_path(project_root))
+        unregister(host, install.mcp_path, install.mcp_found_empty)
+    settings = open_hooks_file(host, project_root)
     settings.was_empty = install.was_empty if install else []
-    settings.set_hooks(host.id, {})
-    if install:
+    settings.remove_hooks(host.id)
+    if install and isinstance(settings, SettingsFile):
         for *path, rule in install.added_rules:
             settings.remove_item(path, rule)
     if settings.has_changed:
         settings.save()
     if install:
-        _remove_files(install, settings)
+        _remove_files(host, install, settings)
         install.removed_at = now()
         save_install(install)
         _restore_timeout(install)
@@ -86,9 +87,9 @@ def uninstall(host: Host, project_root: str | None) -> str | None:
     return settings.path if install or settings.has_changed else None
 
 
-def _remove_files(install: Install, settings: SettingsFile) -> None:
-    fixed_keys = template_for(install.host, install.route).keys() - {"hooks"}
-    is_in_use = bool(settings.json.value.keys() - fixed_keys)
+def _remove_files(host: Host, install: Install, settings: HooksFile) -> None:
+    template = {} if host.has_shim else template_for(host.id, install.route)
+    is_in_use = settings.has_other_keys({*template, *host.automatic_keys} - {"hooks"})
     for path in sorted(set(install.added_files), key=len, reverse=True):
         if os.path.isdir(path):
             if not os.listdir(path) and not os.path.islink(path):

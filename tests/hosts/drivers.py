@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from tests.hosts.mock_model import conversation
 from tests.scratch import CHECKOUT, PATH
 
 CLIENTS = CHECKOUT / ".clients/node_modules/.bin"
@@ -48,12 +49,13 @@ def isolation():
 class Run:
     session_id: str
     requests: dict
+    printed: str
 
     @property
     def said(self):
         """All that the model had been told by the end."""
         last = self.requests[PROMPT][-1]
-        return "\n".join(_texts(last.get("input") or last["contents"]))
+        return "\n".join(_texts(conversation(last)))
 
     @property
     def tips(self):
@@ -68,7 +70,10 @@ def _texts(value):
         yield value
 
 
-class _Client:
+class Client:
+    SESSION_ID = r'"(?:thread_id|session_id|sessionId)": ?"([^"]+)"'
+    ENV = _ENV
+
     def __init__(self, scratch, program=None):
         self.scratch = scratch
         self.program = str(program or CLIENTS / self.id)
@@ -87,7 +92,7 @@ class _Client:
             "argv": argv or self.argv(prompt, *arguments),
             "env": {
                 **self.scratch.env,
-                **_ENV,
+                **self.ENV,
                 "TMPDIR": str(self.scratch.root / "tmp"),
                 **(env or {}),
             },
@@ -99,11 +104,11 @@ class _Client:
         assert done.returncode == 0, done.stderr
         ending = json.loads(done.stdout)
         assert ending["status"] == 0, ending["stdout"] + ending["stderr"]
-        found = re.search(r'"(?:thread_id|session_id|sessionId)": ?"([^"]+)"', ending["stdout"])
-        return Run(found[1], ending["requests"])
+        found = re.search(self.SESSION_ID, ending["stdout"])
+        return Run(found and found[1], ending["requests"], ending["stdout"] + ending["stderr"])
 
 
-class Codex(_Client):
+class Codex(Client):
     id = "codex"
     model = "gpt-5.5"
     # Codex's own switch for automation that has no person to trust a hook.
@@ -166,7 +171,7 @@ in_app_updates = false
         self.scratch.write(self.home / "rules/default.rules", rule)
 
 
-class Gemini(_Client):
+class Gemini(Client):
     id = "gemini"
     model = "gemini-2.5-flash"
     BACKGROUND = {"is_background": True}
@@ -207,7 +212,7 @@ class Gemini(_Client):
         self.scratch.write(self.home / "policies/own.toml", f"[[rule]]\n{rule}\npriority = 900\n")
 
 
-class Copilot(_Client):
+class Copilot(Client):
     id = "copilot"
     model = "gpt-5.5"
     BACKGROUND = {"mode": "async"}

@@ -1,7 +1,8 @@
 """Run a client against a scripted model on loopback. `drivers.py` starts this as a program.
 
 stdin gives `argv`, `env` (in both, @URL@ is the model's address) and `scripts`: for each prompt,
-the turns with which to answer it. It speaks OpenAI's Responses API and Google's generateContent.
+the turns with which to answer it. It speaks OpenAI's Responses and Chat Completions APIs, and
+Google's generateContent.
 In a turn, @PROCESS@ is the id of the last command that Codex left running.
 """
 
@@ -33,6 +34,13 @@ _GOOGLE_USAGE = {
     "thoughtsTokenCount": 20,
     "totalTokenCount": 1050,
 }
+_CHAT_USAGE = {
+    "prompt_tokens": 1000,
+    "prompt_tokens_details": {"cached_tokens": 600},
+    "completion_tokens": 50,
+    "completion_tokens_details": {"reasoning_tokens": 20},
+    "total_tokens": 1050,
+}
 
 
 def _responses(calls):
@@ -61,9 +69,27 @@ def _generated(calls):
     yield {"candidates": [candidate], "usageMetadata": _GOOGLE_USAGE}
 
 
+def _completed(calls):
+    head = {"id": f"chat_{time.time_ns()}", "object": "chat.completion.chunk", "created": 1}
+    delta = {"role": "assistant", "content": "done"}
+    if calls:
+        delta = {"role": "assistant", "tool_calls": []}
+    for index, (name, given) in enumerate(calls):
+        function = {"name": name, "arguments": json.dumps(given)}
+        call = {"index": index, "id": f"call_{time.time_ns()}", "type": "function"}
+        delta["tool_calls"].append({**call, "function": function})
+    yield {**head, "choices": [{"index": 0, "delta": delta}]}
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}
+    yield {**head, "choices": [end], "usage": _CHAT_USAGE}
+
+
+def conversation(request):
+    return request.get("input") or request.get("contents") or request.get("messages") or []
+
+
 def _prompts(request):
     """Yield what the model was told by a person or another agent, the latest first."""
-    for item in reversed(request.get("input") or request.get("contents") or []):
+    for item in reversed(conversation(request)):
         if item.get("role") == "user" or item.get("type") == "agent_message":
             parts = item.get("content") or item.get("parts")
             parts = [parts] if isinstance(parts, str) else parts
@@ -84,8 +110,12 @@ def _serve(scripts, requests):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             is_google = "/models/" in self.path
             is_stream = "alt=sse" in self.path if is_google else request.get("stream")
-            calls = next_calls(request) if is_stream or not is_google else []
-            events = list((_generated if is_google else _responses)(calls))
+            if self.path.endswith("/chat/completions"):
+                # A request without tools is an aside, such as for the session's title.
+                events = list(_completed(next_calls(request) if request.get("tools") else []))
+            else:
+                calls = next_calls(request) if is_stream or not is_google else []
+                events = list((_generated if is_google else _responses)(calls))
             self.send_response(200)
             self.send_header(
                 "Content-Type", "text/event-stream" if is_stream else "application/json"

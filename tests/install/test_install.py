@@ -1,6 +1,10 @@
 import json
+import subprocess
 
 import pytest
+
+from harnez.hosts import HOSTS, adapter
+from harnez.install.lock import install_lock
 
 THEIRS = """{
     // mine
@@ -121,3 +125,33 @@ def test_the_limit_goes_into_a_config_however_it_is_written(harnez, original):
     assert (done.stderr, harnez.calls()[0]["timeout_s"]) == ("", 300)
     harnez.ok("uninstall")
     assert config.read_bytes() == original
+
+
+@pytest.mark.parametrize(
+    "hosts", [["claude-code"] * 4, ["claude-code", "codex", "gemini", "codex"]]
+)
+def test_installs_at_the_same_moment_leave_nothing_behind(harnez, hosts):
+    for _ in range(3):
+        quiet = {"stdout": subprocess.DEVNULL}
+        running = [harnez.start("install", host, "--allow-rate", **quiet) for host in hosts]
+        assert [process.wait() for process in running] == [0] * 4
+        harnez.ok("uninstall")
+        assert sorted(path.name for path in harnez.home.iterdir()) == [".local", "myproject"]
+
+
+def test_an_install_waits_for_one_that_is_under_way(harnez, settings):
+    with install_lock(create_store=True):
+        waiting = harnez.start("install", "claude-code", stdout=subprocess.DEVNULL)
+        with pytest.raises(subprocess.TimeoutExpired):
+            waiting.wait(2)
+        assert not settings.exists()
+    assert (waiting.wait(), settings.exists()) == (0, True)
+
+
+@pytest.mark.parametrize("host_id", HOSTS)
+def test_a_route_without_a_time_limit_says_so(cli, host_id):
+    for route in adapter(host_id).routes:
+        said = cli("install", host_id, "--route", route, "--timeout", "5m", "--dry-run")
+        has_none = route == "observe"
+        assert ("no time limit" in said, "--timeout applies only" in said) == (has_none, has_none)
+        assert ("stopped after 5m" in said) != has_none

@@ -1,0 +1,167 @@
+"""Drive the real Pi, OpenCode and Qwen Code, as `drivers.py` does the others.
+
+They speak Chat Completions and need Node 22, so they have a folder of their own in `.clients`.
+"""
+
+import json
+
+from tests.hosts.drivers import Client
+from tests.scratch import CHECKOUT, PATH
+
+CLIENTS = CHECKOUT / ".clients/node-22-clients/node_modules/.bin"
+NODE_PATH = f"{CHECKOUT / '.clients/node-22/bin'}:{PATH}"
+_ENV = {"SHELL": "/bin/bash", "PATH": NODE_PATH, "MOCK_URL": "@URL@"}
+
+
+class _ChatClient(Client):
+    model = "mock-1"
+
+    def __init__(self, scratch):
+        self.flags = []
+        super().__init__(scratch, CLIENTS / self.id)
+
+    def configure(self, **settings):
+        """Add to the user's settings."""
+        path = self.home / self.SETTINGS
+        present = json.loads(path.read_text()) if path.exists() else {}
+        self.scratch.write(path, json.dumps(present | settings, indent=2))
+
+
+class Pi(_ChatClient):
+    id = "pi"
+    SETTINGS = "settings.json"
+    SESSION_ID = r'"type":"session".*?"id":"([^"]+)"'
+    ENV = {**_ENV, "PI_OFFLINE": "1"}
+    # models.json cannot take the address from a variable.
+    _PROVIDER = """
+export default (pi) => pi.registerProvider("mock", {
+  baseUrl: `${process.env.MOCK_URL}/v1`, api: "openai-completions", apiKey: "dummy",
+  models: [{
+    id: "mock-1", name: "mock", reasoning: false, input: ["text"], contextWindow: 1e6,
+    maxTokens: 1e4, cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+  }],
+});
+"""
+    _GUARD = """
+export default (pi) => pi.on("tool_call", ({ input }) =>
+  input.command?.startsWith(@) ? { block: true } : undefined);
+"""
+
+    def set_up(self):
+        self.home = self.scratch.home / ".pi/agent"
+        self.scratch.write(self.home / "extensions/mock.js", self._PROVIDER)
+        self.scratch.write(self.home / "trust.json", json.dumps({str(self.scratch.project): True}))
+
+    def argv(self, prompt, *arguments):
+        model = ["--provider", "mock", "--model", self.model]
+        return [self.program, *model, "--mode", "json", *self.flags, *arguments, "-p", prompt]
+
+    def shell(self, command, **fields):
+        return ("bash", {"command": command, **fields})
+
+    def own_timeout(self, seconds):
+        return {"timeout": seconds}
+
+    def missing_file(self):
+        return ("read", {"path": "missing.txt"})
+
+    def resume(self, session_id):
+        return ["--session", session_id]
+
+    def fork(self, session_id):
+        return ["--fork", session_id]
+
+    def deny(self, program):
+        """Pi has no permission rules. People add them as an extension."""
+        guard = self._GUARD.replace("@", json.dumps(program))
+        self.scratch.write(self.home / "extensions/the-guard.js", guard)
+
+
+class OpenCode(_ChatClient):
+    id = "opencode"
+    SETTINGS = "opencode.json"
+    SESSION_ID = r'"sessionID":"([^"]+)"'
+    ENV = {
+        **_ENV,
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+        "npm_config_offline": "true",
+    }
+
+    def set_up(self):
+        self.home = self.scratch.home / ".config/opencode"
+        mock = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": "{env:MOCK_URL}/v1", "apiKey": "dummy"},
+            "models": {self.model: {}},
+        }
+        self.configure(model=f"mock/{self.model}", share="disabled", provider={"mock": mock})
+
+    def argv(self, prompt, *arguments):
+        return [self.program, "run", "--format", "json", *self.flags, *arguments, prompt]
+
+    def shell(self, command, **fields):
+        return ("bash", {"command": command, "description": "A step", **fields})
+
+    def own_timeout(self, seconds):
+        return {"timeout": seconds * 1000}
+
+    def missing_file(self):
+        return ("read", {"filePath": str(self.scratch.project / "missing.txt")})
+
+    def subagent(self, prompt):
+        return ("task", {"description": "A part", "prompt": prompt, "subagent_type": "general"}), []
+
+    def resume(self, session_id):
+        return ["--session", session_id]
+
+    def fork(self, session_id):
+        return ["--session", session_id, "--fork"]
+
+    def deny(self, program):
+        self.configure(permission={"bash": {"*": "allow", f"{program} *": "deny"}})
+
+
+class Qwen(_ChatClient):
+    id = "qwen"
+    SETTINGS = "settings.json"
+    ENV = {
+        **_ENV,
+        "OPENAI_BASE_URL": "@URL@/v1",
+        "OPENAI_API_KEY": "dummy",
+        "OPENAI_MODEL": _ChatClient.model,
+    }
+
+    def set_up(self):
+        self.configure(
+            general={"enableAutoUpdate": False},
+            privacy={"usageStatisticsEnabled": False},
+            memory={"enableManagedAutoMemory": False},
+        )
+        self.flags = ["--approval-mode", "yolo"]
+
+    def argv(self, prompt, *arguments):
+        flags = ["--auth-type", "openai", "--output-format", "stream-json", *self.flags]
+        return [self.program, *flags, *arguments, "-p", prompt]
+
+    def shell(self, command, **fields):
+        return ("run_shell_command", {"command": command, **fields})
+
+    def own_timeout(self, seconds):
+        return {"timeout": seconds * 1000}
+
+    def missing_file(self):
+        return ("read_file", {"file_path": str(self.scratch.project / "missing.txt")})
+
+    def subagent(self, prompt):
+        return ("agent", {"description": "A part", "prompt": prompt}), []
+
+    def resume(self, session_id):
+        return ["--resume", session_id]
+
+    def fork(self, session_id):
+        return ["--resume", session_id, "--fork-session"]
+
+    def deny(self, program):
+        self.configure(permissions={"deny": [f"Bash({program} *)"]})
