@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from harnez.core.ownership import owner_problem
 from harnez.core.text import printable
 
 
@@ -47,6 +48,8 @@ def as_harnez_error(error: Exception) -> HarnezError:
         return error
     if isinstance(error, OSError) and error.strerror:
         problem = f"{error.strerror}. Check the path, its permissions and the free space."
+        if isinstance(error, PermissionError) and isinstance(error.filename, str):
+            problem = owner_problem(error.filename) or problem
         return HarnezError(Instruction(str(error.filename or "harnez"), "file", problem))
     problem = (
         f"{type(error).__name__}: {error}. This is a bug in harnez. Run the command again as "

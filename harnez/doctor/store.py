@@ -9,6 +9,7 @@ from harnez.config.load import load_config
 from harnez.core import paths
 from harnez.core.environment import is_disabled
 from harnez.core.files import is_inside
+from harnez.core.ownership import owner_problem
 from harnez.core.project import find_project
 from harnez.core.text import counted, shell_quote
 from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
@@ -22,6 +23,7 @@ from harnez.store.database import snapshot, writing
 from harnez.store.ingest.sources import backlog, followed_transcripts, journal_files
 from harnez.store.recovery import recover
 from harnez.store.sql import scalar
+from harnez.store.unreadable import cause_of, refusal_cause, unreadable_lists
 
 _MIN_FREE_BYTES = 100_000_000
 
@@ -48,7 +50,8 @@ def check_folder() -> Iterator[Finding]:
         with tempfile.TemporaryFile(dir=paths.make_private_dir(store), buffering=0) as file:
             file.write(b"\n")
     except OSError as error:
-        text = f"it cannot be written ({error.strerror}). Make it writable, or set HARNEZ_HOME."
+        fix = owner_problem(store, store) or "Make it writable, or set HARNEZ_HOME."
+        text = f"it cannot be written ({error.strerror}). {fix}"
         yield problem(store, "store", text)
         return
     if os.stat(store).st_mode & 0o077:
@@ -69,7 +72,8 @@ def check_database() -> Iterator[Finding]:
         collect_project_spool(find_project())
         catch_up()
     except WRITE_ERRORS as error:
-        text = f"new calls cannot be added ({reason_of(error)}). Make it writable, and free space."
+        fix = refusal_cause(error) or "Make it writable, and free space."
+        text = f"new calls cannot be added ({reason_of(error)}). {fix}"
         yield problem(database_path(), "database", text)
         return
     with snapshot() as db:
@@ -85,10 +89,11 @@ def check_files() -> Iterator[Finding]:
             "back with `harnez restore` and `harnez import`, then delete or move this file."
         )
         yield problem(path, "database", text)
-    for source in (*journal_files(), *followed_transcripts()):
-        if not os.access(source.path, os.R_OK):
-            text = "it cannot be read, so its calls are missing. Make it readable."
-            yield problem(source.path, "file", text)
+    sources = (*journal_files(), *followed_transcripts())
+    for path in (*unreadable_lists(), *(source.path for source in sources)):
+        if not os.access(path, os.R_OK):
+            text = f"it cannot be read, so its calls are missing. {cause_of(path)}"
+            yield problem(path, "file", text)
 
 
 def check_spools() -> Iterator[Finding]:

@@ -18,6 +18,7 @@ from harnez.store.ingest.sources import (
     backlog,
 )
 from harnez.store.sql import Connection
+from harnez.store.unreadable import refusal_cause
 from harnez.store.versions import has_outdated_rows
 
 _ROUNDS = 3
@@ -95,6 +96,8 @@ def reading() -> Iterator[Connection]:
             f"it cannot be written ({reason}), so this answer lacks the newest calls. Make it "
             "writable, or run this outside the sandbox; those calls are kept until then."
         )
+        if cause := refusal_cause(error):
+            problem = f"it cannot be written, so this answer lacks the newest calls. {cause}"
         warn(Instruction(paths.store(), "store", problem))
     with snapshot() as db:
         if db is not None and schema.is_current(db):

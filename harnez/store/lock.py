@@ -10,6 +10,7 @@ import psutil
 
 from harnez.core import paths, platform, store_files
 from harnez.core.errors import HarnezError, Instruction
+from harnez.store.unreadable import check_store_is_ours
 
 LOCK_TIMEOUT = 5.0
 # A harnez that is at work will finish its batch; one that is paused may never.
@@ -37,6 +38,7 @@ def _describe(pid: int | None) -> str:
 @contextmanager
 def ingest_lock(*, exclusive: bool) -> Iterator[None]:
     """The kernel drops the lock when its holder dies, so a kill leaves nothing stale."""
+    check_store_is_ours()
     path = paths.in_store(store_files.INGEST_LOCK)
     try:
         paths.make_private_dir(paths.store())

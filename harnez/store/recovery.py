@@ -16,6 +16,7 @@ from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
 from harnez.store.load import load_batch
 from harnez.store.lock import ingest_lock
 from harnez.store.tombstones import exempt
+from harnez.store.unreadable import refusal_cause
 
 
 def is_intact(path: str) -> bool:
@@ -41,6 +42,8 @@ def recover() -> bool:
                 return False
             outcome = _repair(path)
     except WRITE_ERRORS as error:
+        if cause := refusal_cause(error):
+            raise HarnezError(Instruction(path, "database", cause)) from None
         problem = (
             f"it is damaged, and there is no way to write a new one ({reason_of(error)}). Make "
             "the store writable and free some space, then try again; recording goes on meanwhile."

@@ -5,6 +5,7 @@ import pytest
 
 from harnez.hosts import HOSTS, adapter
 from harnez.install.lock import install_lock
+from harnez.install.template import template_for
 
 THEIRS = """{
     // mine
@@ -36,7 +37,9 @@ def test_installing_twice_and_uninstalling_leaves_the_same_bytes(harnez, setting
     once = target.read_bytes()
     assert "up to date" in harnez.ok("install", "claude-code", "--allow-rate")
     assert target.read_bytes() == once
-    assert once.count(b"harnez hook claude-code") == 5
+    assert once.count(b"harnez hook claude-code") == len(
+        template_for("claude-code", "shell")["hooks"]
+    )
     assert once.count(b"Bash(harnez rate:*)") == 1
     assert (b"theirs" in once) == (b"theirs" in original)
     assert b"not-for-harnez" not in harnez.stored_bytes()

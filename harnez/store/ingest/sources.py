@@ -12,6 +12,7 @@ from harnez.journal.session_registry import RegisteredSession, registered_sessio
 from harnez.store.cursors import COMPRESSED_SUFFIX, Cursor, key_of, load_cursors, stamp_of
 from harnez.store.ingest.walk import matching
 from harnez.store.installs import load_installs
+from harnez.store.unreadable import warn_of_unreadable
 
 if TYPE_CHECKING:
     from harnez.store.sql import Connection
@@ -127,8 +128,11 @@ def backlog(db: "Connection | None", among: list[Source] | None = None) -> Backl
     """Return the files that hold something new, and all the cursors."""
     cursors = load_cursors(db) if db else {}
     sources = [*journal_files(), *followed_transcripts()] if among is None else among
-    unread = [s for s in sources if not s.is_read(cursors) and os.access(s.path, os.R_OK)]
-    return unread, cursors
+    unread = [source for source in sources if not source.is_read(cursors)]
+    unreadable = {source.path for source in unread if not os.access(source.path, os.R_OK)}
+    if among is None:
+        warn_of_unreadable(sorted(unreadable))
+    return [source for source in unread if source.path not in unreadable], cursors
 
 
 def transcripts_of(session: RegisteredSession, known: Container[str] = ()) -> Iterator[Source]:
