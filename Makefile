@@ -62,4 +62,9 @@ $(CLIENTS): tests/hosts/package.json
 	cd .clients/node_modules/@anthropic-ai/claude-code && node install.cjs
 	npm install --ignore-scripts --no-audit --no-fund --no-package-lock \
 		--prefix .clients/codex-0.142.0 @openai/codex@0.142.0
+	for version in 2.1.87 2.1.132; do \
+		npm install --ignore-scripts --no-audit --no-fund --no-package-lock \
+			--prefix .clients/claude-code-$$version @anthropic-ai/claude-code@$$version || exit; \
+	done
+	cd .clients/claude-code-2.1.132/node_modules/@anthropic-ai/claude-code && node install.cjs
 	@touch $@

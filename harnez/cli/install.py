@@ -39,6 +39,7 @@ _SCOPES = click.Choice(["user", "project"], case_sensitive=False)
 @click.option("--timeout", metavar="D", help="Set your own time limit for commands; 0 is none.")
 @click.option("--allow-rate", is_flag=True, help="Let `harnez rate` run without a prompt.")
 @click.option("--mcp", is_flag=True, help="Also register harnez's MCP server.")
+@click.option("--any-version", is_flag=True, help="Install though the client looks too old.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 def install(
@@ -48,6 +49,7 @@ def install(
     timeout: str | None,
     allow_rate: bool,
     mcp: bool,
+    any_version: bool,
     dry_run: bool,
     yes: bool,
 ) -> None:
@@ -61,11 +63,12 @@ def install(
         install_git_hooks(dry_run)
         return
     from harnez.install.lock import install_lock
-    from harnez.install.plan import plan_installs
+    from harnez.install.plan import plan_installs, supported_hosts
 
+    hosts = supported_hosts(host_id, skip_check=any_version)
     can_ask = is_terminal() and not (yes or dry_run)
     with install_lock(create_store=not dry_run):
-        plans = plan_installs(host_id, scope, route, timeout)
+        plans = plan_installs(hosts, scope, route, timeout, is_named=bool(host_id))
         if mcp:
             for plan in plans:
                 plan.register_mcp()
@@ -119,6 +122,11 @@ def _apply(plan: "Plan") -> None:
     click.echo(f"{plan.host.title}: {verb} {plan.settings.path} ({plan.install.route} route)")
     if plan.mcp:
         click.echo(f"{plan.host.title}: MCP server registered in {plan.mcp.path}")
+    # An editor may bring its own copy, and a project's settings reach other people's.
+    host = plan.host
+    click.echo(f"These hooks need {host.title} {host.min_version} or later.")
+    if plan.install.project_root:
+        click.echo(host.old_client_risk)
     if plan.host.after_install:
         click.echo(plan.host.after_install)
 

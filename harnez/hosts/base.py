@@ -55,6 +55,10 @@ class HookEvent:
         """Whether the host would throw an answer's text away, so that it must wait for the next."""
         self.receipts: list[Receipt] = []
         """After a call: what each `harnez rate` in it could not store itself."""
+        self.is_subagent = False
+        """At a start: whether it is a subagent's, under its parent's session id."""
+        self.earlier_context: Literal["resumed", "forked"] | None = None
+        """At a start: why the agent still has what a hook said at an earlier one, if it does."""
 
 
 class RunningCall:
@@ -80,6 +84,11 @@ class Host(History):
     id: str
     title: str
     program: str
+    package: str
+    """Its name on npm."""
+    min_version: str
+    """The lowest version of the client that is supported. It knows every hook of the template."""
+    old_client_risk = "An older one may not know harnez's hooks."
     routes: tuple[str, ...]
     """The default comes first."""
     after_install = ""
@@ -91,16 +100,14 @@ class Host(History):
     """Its own tools that change files. Other tools are judged by their names."""
     instructions_file: str | None = None
     """The file in a project that it loads into every session."""
-    instructions_only_if_used = False
-    """Whether a project gets that file only where this host is used."""
-    min_version: str | None = None
-    """The lowest version of the client that is supported."""
     has_shim = False
     """Whether its template is `hooks/<id>.js`, a file that it loads, and not hooks in JSON."""
     automatic_keys: tuple[str, ...] = ()
     """What it adds to a settings file by itself. A file with nothing else in it is empty."""
     mcp_key = "mcpServers"
     """The object in a JSON file that lists its MCP servers."""
+    max_hook_text_bytes = 10_000
+    """How much of a hook's text it is known to give the agent whole."""
     rewrite_sign: str
     """With a `rewrite` route: a pattern for another tool's hook that changes a call's input."""
     sandboxes_by_default = False
@@ -116,6 +123,10 @@ class Host(History):
         if self.shell_knows_session:
             return os.environ.get(shell_variable(self.id)) or None
         return announced_session(self.program)
+
+    def session_of_request(self, meta: Json) -> str | None:
+        """Return the id of the session that an MCP request's `_meta` names."""
+        return None
 
     def sandbox_folders(self, temporary: list[str]) -> list[str]:
         """Return the folders that its sandbox leaves writable, given the temporary folders."""
@@ -134,6 +145,13 @@ class Host(History):
     def start_session(self, hook: HookEvent, route: str) -> None:
         """Prepare the host's shell for `route`."""
 
+    def loaded_instructions(self, folder: str, root: str) -> list[str]:
+        """Return the text of each file that it loads by itself, in `folder` of a project."""
+        from harnez.hosts.instructions import files_named, texts_of
+
+        names = [self.instructions_file] if self.instructions_file else []
+        return texts_of(files_named(names, folder, root))
+
     def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         """Return the whole input that a shell call is to run with, if `route` changes it."""
         return None
@@ -150,15 +168,6 @@ class Host(History):
         None means that the command is not to be limited, since it is not the agent's, say.
         """
         return None
-
-    def time_needed(
-        self, command: str, native_seconds: float | None, context: ProjectContext
-    ) -> float | None:
-        """For a shim: return how long the host must let a command run, if harnez has a limit."""
-        return None
-
-    def call_stopped(self, session_id: str, call: RunningCall, message: str) -> None:
-        """The watchdog is about to stop a call. It may not be able to write to its stderr."""
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         """Return the host's ids of the other calls to this tool in this turn; None if unknown."""
@@ -203,6 +212,10 @@ class Host(History):
     def home(self) -> str:
         """Return the host's own folder in the user's home."""
         raise NotImplementedError
+
+    def own_programs(self) -> list[str]:
+        """Return where its own installer puts the client, which may not be on the PATH."""
+        return []
 
     def settings_path(self, project_root: str | None) -> str:
         """Return the file of its hooks or shim: the project's, or without one the user's."""
@@ -255,6 +268,23 @@ class Host(History):
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         """Return what keeps the host from running the hooks that `settings_path` holds."""
         return []
+
+    def doubts(self, route: str) -> list[Instruction]:
+        """Return what may keep `route` from working here."""
+        return []
+
+    def version_in(self, transcript: str) -> str | None:
+        """Return the version of the client that last wrote to a transcript, if that says."""
+        return None
+
+
+def start_that_keeps_context(payload: Json, session_id: str) -> HookEvent:
+    """Read a start for a host whose resumed and forked sessions keep a hook's earlier text."""
+    hook = HookEvent(payload, "start", session_id)
+    hook.is_subagent = payload["hook_event_name"] == "SubagentStart"
+    if payload.get("source") in ("resume", "fork"):
+        hook.earlier_context = "resumed" if payload["source"] == "resume" else "forked"
+    return hook
 
 
 def hook_specific_output(hook: HookEvent, fields: Json) -> Json:

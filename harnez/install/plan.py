@@ -8,18 +8,20 @@ from dataclasses import dataclass, field
 
 from harnez.core import paths
 from harnez.core.durations import now, parse_duration
-from harnez.core.errors import HarnezError, Instruction
+from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.files import write_atomically
-from harnez.core.installation import typed_name
+from harnez.core.installation import full_name, typed_name
 from harnez.core.project import find_project
 from harnez.core.text import quoted
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
+from harnez.install.client_version import client_version, is_supported, too_old
 from harnez.install.hooks_file import HooksFile, open_hooks_file
+from harnez.install.libraries import check_libraries
 from harnez.install.mcp import McpRegistration
 from harnez.install.settings import SettingsFile
 from harnez.install.user_timeout import set_user_timeout, user_timeout
-from harnez.store.installs import Install, active_install, save_install
+from harnez.store.installs import Install, active_install, load_installs, save_install
 
 
 def detected_hosts() -> list[Host]:
@@ -43,11 +45,15 @@ class Plan:
             self.install.mcp_found_empty = self.mcp.was_empty
 
     def allow_rate(self) -> None:
-        if isinstance(self.settings, SettingsFile):
-            for path, rules in self.host.rate_rules(typed_name()).items():
-                added = [rule for rule in rules if self.settings.add_item(path, rule)]
-                self.install.added_rules += [[*path, rule] for rule in added]
-        self.files = self.host.rate_rule_files(typed_name())
+        """The client's PATH need not be ours, so a tip may give either name."""
+        self.files = {}
+        for name in ("harnez", full_name()):
+            if isinstance(self.settings, SettingsFile):
+                for path, rules in self.host.rate_rules(name).items():
+                    added = [rule for rule in rules if self.settings.add_item(path, rule)]
+                    self.install.added_rules += [[*path, rule] for rule in added]
+            for file, content in self.host.rate_rule_files(name).items():
+                self.files[file] = self.files.get(file, "") + content
 
     def lacks_rate_rule(self) -> bool:
         name = typed_name()
@@ -93,21 +99,42 @@ def _compile_bytecode() -> None:
     compileall.compile_dir(paths.PACKAGE, quiet=2)
 
 
-def plan_installs(
-    host_id: str | None, scope: str, route: str | None, timeout: str | None
-) -> list[Plan]:
-    """Without `host_id`, plan for every host found; `route` is then for those that have it."""
-    if timeout is not None and parse_duration(timeout) is None:
-        problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
-        raise HarnezError(Instruction("harnez install", "--timeout", problem), exit_code=2)
+def supported_hosts(host_id: str | None, *, skip_check: bool) -> list[Host]:
+    """Without `host_id`, return each host found, and warn of those whose client is too old."""
     hosts = [adapter(host_id)] if host_id else detected_hosts()
     if not hosts:
         problem = f"no agent was found here. Name one: {', '.join(HOSTS)}."
         raise HarnezError(Instruction("harnez install", "HOST", problem))
+    check_libraries()
+    refusals = {host: refusal for host in hosts if not skip_check and (refusal := _refusal(host))}
+    if len(refusals) == len(hosts):
+        raise HarnezError(*refusals.values())
+    for refusal in refusals.values():
+        warn(refusal)
+    return [host for host in hosts if host not in refusals]
+
+
+def _refusal(host: Host) -> Instruction | None:
+    version = client_version(host)
+    if version is None or is_supported(host, version):
+        return None
+    fix = "Nothing was written for it. Update it; if you run another copy, add --any-version."
+    if any(each.host == host.id and not each.removed_at for each in load_installs()):
+        fix = f"An earlier install is still there: update, or run `harnez uninstall {host.id}` now."
+    return too_old(host, version, fix)
+
+
+def plan_installs(
+    hosts: list[Host], scope: str, route: str | None, timeout: str | None, *, is_named: bool
+) -> list[Plan]:
+    """Unless the user named the host, `route` is only for those that have it."""
+    if timeout is not None and parse_duration(timeout) is None:
+        problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
+        raise HarnezError(Instruction("harnez install", "--timeout", problem), exit_code=2)
     root = find_project().root if scope == "project" else None
     plans = []
     for host in hosts:
-        if route and (host_id or route in host.routes):
+        if route and (is_named or route in host.routes):
             chosen = route
         else:
             present = active_install(host.settings_path(root))

@@ -293,3 +293,25 @@ def test_in_the_clients_sandbox_calls_limits_and_ratings_all_work(harnez, reques
     assert run.results[5].text.startswith("Exit code 124\n")
     assert "stopped after 500ms" in run.results[5].text
     assert (harnez.project / "sub/cleaned").exists()
+
+
+def test_a_projects_install_follows_a_session_into_a_worktree(harnez):
+    set_up(harnez, {"allow": ["Bash", "EnterWorktree"]}, install=["--scope", "project"])
+    harnez.git("init", "-q")
+    harnez.git("add", ".")
+    harnez.git("commit", "-qm", "Start")
+    turns = [bash("echo 1"), ("EnterWorktree", {"name": "side"}), bash("pwd"), bash("exit 3")]
+    run = drive(harnez, [*turns, ("Glob", {"pattern": "*"}), bash("echo 2")])
+    assert run.results[2].text.endswith("/side")
+    assert [tool for (tool,) in columns(harnez, "tool")].count("Bash") == 4
+    assert len(harnez.calls()) == 6
+
+
+def test_the_line_in_a_tip_runs_without_a_prompt_though_the_path_lacks_harnez(harnez):
+    harnez.track()
+    set_up(harnez, RULES, install=["--allow-rate"])
+    rate = f"{harnez.program} rate"
+    turns = [bash("sh fail.sh"), bash(f"{rate} Bash 2 broke")]
+    run = drive(harnez, turns, env={"PATH": harnez.env["PATH"].partition(":")[2]})
+    assert f"{rate} Bash" in run.results[0].tips[0]
+    assert columns(harnez, "score") == [(2,)]

@@ -18,7 +18,8 @@ class Chat:
         self._server, self._ids, self._notices = server, count(1), []
         client = {"name": "test", "version": "1"}
         self._ask("initialize", clientInfo=client, capabilities={"experimentalApi": True})
-        self.id = self._ask("thread/start", cwd=os.getcwd(), **options)["thread"]["id"]
+        self._options, self.chats = options, []
+        self.open_chat()
 
     def _ask(self, method, **params):
         number = next(self._ids)
@@ -31,6 +32,13 @@ class Chat:
                 assert "result" in message, message
                 return message["result"]
         raise EOFError
+
+    def open_chat(self):
+        self.id = self._ask("thread/start", cwd=os.getcwd(), **self._options)["thread"]["id"]
+        self.chats.append(self.id)
+
+    def go_to_chat(self, number):
+        self.id = self.chats[number]
 
     def say(self, text):
         self._turn = self._ask(
