@@ -20,7 +20,7 @@ def client(harnez, monkeypatch):
     return put
 
 
-@pytest.mark.parametrize("host", map(adapter, HOSTS), ids=HOSTS)
+@pytest.mark.parametrize("host", [*map(adapter, HOSTS)], ids=HOSTS)
 def test_each_host_has_a_lowest_version(cli, refused, client, host):
     client(host.program, "echo 'A Client 0.0.9-beta.'")
     assert f"0.0.9 is too old; harnez needs {host.min_version}" in refused("install", host.id)
