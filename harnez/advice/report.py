@@ -1,11 +1,9 @@
 """The rows of `harnez advise`."""
 
-import os
 from dataclasses import asdict
 
-from harnez.core.project import find_project
 from harnez.journal.context import ProjectContext
-from harnez.lessons.coverage import covering_rules
+from harnez.lessons.coverage import checkout_of, covering_rules
 from harnez.runner.limits import exceeds_configured
 from harnez.store.advice import Advice, advice_for
 from harnez.store.filters import Filters
@@ -19,7 +17,6 @@ COLUMNS = (
 )
 LIMITS = "exec.limits"
 """Stands for the rule where the config gives a task the time that it needs."""
-_ROOTS = "SELECT DISTINCT disk_root FROM internal.folders WHERE project_id = ? ORDER BY 1"
 
 
 def advice_rows(db: Connection, filters: Filters) -> list[Row]:
@@ -28,23 +25,14 @@ def advice_rows(db: Connection, filters: Filters) -> list[Row]:
     set_usual_limit(db, here.settings["exec.timeout"])
     lines = advice_for(db, filters)
     former = former_signatures(db) if lines else []
-    checkouts = {line.project_id: line for line in lines}
-    contexts = {key: _checkout(db, line, here) for key, line in checkouts.items()}
+    projects = {line.project_id: line.project for line in lines}
+    contexts = {key: checkout_of(db, key, name, here) for key, name in projects.items()}
     rows = [{**asdict(it), "rule": _cover(it, contexts[it.project_id], former)} for it in lines]
     return [{name: row[name] for name in COLUMNS} for row in rows]
 
 
 def is_of(context: ProjectContext, project_id: str, project: str) -> bool:
     return context.project_key in (project_id, project.lower())
-
-
-def _checkout(db: Connection, line: Advice, here: ProjectContext) -> ProjectContext | None:
-    if is_of(here, line.project_id, line.project):
-        return here
-    for (root,) in db.execute(_ROOTS, [line.project_id]).fetchall():
-        if root and os.path.isdir(root) and find_project(root).id == line.project_id:
-            return ProjectContext(root)
-    return None
 
 
 def _cover(

@@ -18,7 +18,9 @@ _TOP = 3
 
 @click.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--apply", is_flag=True, help="Make this project's lines, or those, rules and limits.")
+@click.option(
+    "--apply", is_flag=True, help="Make this project's lines, or those, rules and limits."
+)
 @filter_options
 @from_option
 @format_option

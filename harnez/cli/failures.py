@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +13,9 @@ from harnez.cli.source import from_option
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import printable
 from harnez.store.filters import Filters
+
+if TYPE_CHECKING:
+    from harnez.store.sql import Connection
 
 _SUSPECTED_CALLS = {"id": "id", "started_at": "started", "command": "call", "evidence": "evidence"}
 _CALLS = {"id": "id", "started_at": "started", "project": "project", "command": "call"}
@@ -55,7 +59,7 @@ def failures(
     folder: str | None,
     output_format: str,
 ) -> None:
-    """Rank the faults that cost the most, with what fixed them.
+    """Rank the faults that cost the most, with what fixed them and the rule that covers them.
 
     SIGNATURE shows one in full: give its id, or words from its text.
 
@@ -75,11 +79,12 @@ def failures(
         raise HarnezError(Instruction("harnez failures", option, problem), exit_code=2)
     with reading_from(folder) as db:
         if signature is not None:
-            one = answers.one_failure(db, filters, signature)
+            (one,) = _with_rules(db, filters, [answers.one_failure(db, filters, signature)])
         elif suspected:
             columns, rows = answers.suspected_calls(db, filters, limit)
         else:
             columns, rows = answers.ranked_failures(db, filters, limit, sort, flaky=flaky)
+            columns, rows = [*columns, "rule", "rule_sentence"], _with_rules(db, filters, rows)
     if signature is not None:
         _print_one(one) if output_format == "table" else emit([one], output_format)
     elif suspected:
@@ -91,6 +96,21 @@ def failures(
         at = columns.index("hidden_failure_count")
         columns[at:at] = ["suspected", "suspected_count"]
         emit([_with_suspected(row, columns) for row in rows], output_format, columns=columns)
+
+
+def _with_rules(db: "Connection", filters: Filters, rows: Sequence[Row]) -> list[dict[str, Any]]:
+    from harnez.lessons.coverage import rules_of_failures
+
+    rules = rules_of_failures(db, filters, [row["signature"] for row in rows])
+    found = ((row, rules.get(row["signature"])) for row in rows)
+    return [
+        {**row, "rule": rule and rule.name, "rule_sentence": rule and rule.sentence}
+        for row, rule in found
+    ]
+
+
+def _rule_text(row: Row) -> str:
+    return printable(f"{row['rule']}: {' '.join(row['rule_sentence'].split())}")
 
 
 def _with_suspected(row: Row, columns: list[str]) -> Row:
@@ -111,6 +131,8 @@ def _print_ranking(rows: Sequence[Row], is_narrowed: bool) -> None:
         click.secho(_below(row["signature_text"]), bold=True)
         if row["fix"]:
             click.secho(_below(f"fixed {row['fix_count']:,}x by: {row['fix']}"), fg="green")
+        if row["rule"]:
+            click.secho(_below(f"covered by {_rule_text(row)}"), fg="green")
         if row["flaky_count"]:
             click.echo(
                 _below(f"flaky {row['flaky_count']:,}x: it passed next with nothing changed")
@@ -132,6 +154,7 @@ def _print_one(row: Row) -> None:
     click.secho(text["signature_text"], bold=True)
     for label, value in (
         ("Signature", f"{text['signature']} ({text['failure_class']})"),
+        ("Rule", row["rule"] and _rule_text(row)),
         ("Split off", ", ".join(row["other_signatures"])),
         ("Failures", text["failure_count"]),
         ("Hidden", row["hidden_failure_count"] and f"{text['hidden_failure_count']} behind exit 0"),

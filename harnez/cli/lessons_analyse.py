@@ -15,7 +15,10 @@ _EFFECT = ("rule", "verdict", "before", "after", "change, in points", "bytes: ma
 
 @click.command()
 @click.argument("ids", nargs=-1, metavar="[ID]…")
-@click.option("--session", help="By default the agent session that this runs in, else the latest.")
+@click.option(
+    "--session",
+    help="An id, its start, or `last`. By default the session that this runs in, else the latest.",
+)
 @click.option(
     "--since",
     metavar="WHEN",

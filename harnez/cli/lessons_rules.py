@@ -48,10 +48,9 @@ def learn(signature: str, sentence: str | None) -> None:
     from harnez.store.queries import former_signatures
 
     corpus = Corpus(find_project())
-    project_id = None if corpus.is_shared else corpus.project.id
     with reading() as db:
-        signature = _signature_id(db, signature, project_id)
-        failure = known_failures(db, [signature], project_id).get(signature)
+        signature = _signature_id(db, signature, corpus.project_key)
+        failure = known_failures(db, [signature], corpus.project_key).get(signature)
         former = former_signatures(db)
     if sentence is None and (covered := covering_rules(corpus.root, [signature], former)):
         sentence = covered[signature].sentence
@@ -74,14 +73,14 @@ def learn(signature: str, sentence: str | None) -> None:
     _print_written(corpus, learned.written)
 
 
-def _signature_id(db: "Connection", wanted: str, project_id: str | None) -> str:
+def _signature_id(db: "Connection", wanted: str, project: str | None) -> str:
     """Take what `harnez failures` takes, and an id that only another machine has seen."""
     from harnez.reports.failures import one_failure
     from harnez.store.filters import Filters
     from harnez.textfiles.rule_file import SIGNATURE
 
     try:
-        return str(one_failure(db, Filters(project_id=project_id), wanted)["signature"])
+        return str(one_failure(db, Filters(project_id=project), wanted)["signature"])
     except HarnezError as error:
         if SIGNATURE.fullmatch(wanted.strip().lower()):
             return wanted.strip().lower()

@@ -53,7 +53,7 @@ def observe(text: str, session: str | None) -> None:
 
     context = ProjectContext()
     text = _redacted(context, _text_or_stdin(text), "observe", "TEXT")
-    buffer.observe(context, current_session(session).id, text)
+    buffer.observe(context, context.session_name(current_session(session)), text)
     click.echo("Saved. `harnez lessons sweep` will propose it as a case.")
 
 

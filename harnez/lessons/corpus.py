@@ -13,6 +13,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_gits_own, is_inside
 from harnez.core.project import Project, find_project
 from harnez.core.text import quoted
+from harnez.journal.context import ProjectContext
 from harnez.textfiles.documents import locked
 from harnez.textfiles.front_matter import Page
 from harnez.textfiles.git import git, nearest_folder
@@ -81,6 +82,11 @@ class Corpus:
             raise HarnezError(Instruction(self.settings.dir, "lessons.dir", problem))
         self.folder = folder
         self.is_shared = not is_inside(folder, project.root)
+
+    @cached_property
+    def project_key(self) -> str | None:
+        """Whose calls it is about: a project's id or mapped name, or None for every project's."""
+        return None if self.is_shared else ProjectContext(self.project.root).project_key
 
     @cached_property
     def is_the_projects(self) -> bool:

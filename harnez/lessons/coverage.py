@@ -1,15 +1,47 @@
 """Tell which rule covers a failure."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
+from harnez.journal.context import ProjectContext
 from harnez.lessons.corpus import Corpus
+from harnez.store.filters import Filters
+from harnez.store.queries import filtered, former_signatures
+from harnez.store.sql import Connection, shipped_sql
 from harnez.textfiles.rule_file import Rule
 
 FormerIds = Iterable[tuple[str, str]]
 """Pairs of a former signature id and a present one, as `queries.former_signatures` gives them."""
+
+_ROOTS = "SELECT DISTINCT disk_root FROM internal.folders WHERE project_id = ? ORDER BY 1"
+
+
+def rules_of_failures(
+    db: Connection, filters: Filters, signatures: Sequence[str]
+) -> dict[str, Rule]:
+    """Look for each signature's rule in the projects where it failed, this one first."""
+    here, former = ProjectContext(), former_signatures(db)
+    query = shipped_sql("lessons/failing_projects")
+    found: dict[str, Rule] = {}
+    for row in filtered(db, filters, query, signatures=signatures, project=here.project_key)[1]:
+        if context := checkout_of(db, row["project_id"], row["project"], here):
+            found = covering_rules(context.cwd, row["signatures"], former) | found
+    return found
+
+
+def checkout_of(
+    db: Connection, project_id: str, project: str, here: ProjectContext
+) -> ProjectContext | None:
+    """Find a project on this machine: `here`, else a folder that its calls ran in."""
+    if here.project_key in (project_id, project.lower()):
+        return here
+    for (root,) in db.execute(_ROOTS, [project_id]).fetchall():
+        if root and os.path.isdir(root) and find_project(root).id == project_id:
+            return ProjectContext(root)
+    return None
 
 
 def covering_rules(root: str, signatures: Iterable[str], former: FormerIds = ()) -> dict[str, Rule]:

@@ -61,21 +61,20 @@ def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]
     put_rows(connection, "measured_rules", _RULES, listing)
     versions = [{"agent": host.id, "version": host.version} for host in adapters()]
     put_rows(connection, "adapters", {"agent": "VARCHAR", "version": "INTEGER"}, versions)
-    project_id = None if corpus.is_shared else project.id
-    found = _compare(connection, since, project_id, only_current=False)
+    found = _compare(connection, since, corpus.project_key, only_current=False)
     if helped := [name for name in found if found[name].verdict == HELPED]:
         # Older calls may keep what earlier versions of harnez made of text that is gone. Such a
         # change must not look like a rule that helped, so the claim has to hold without them.
-        current = _compare(connection, since, project_id, only_current=True)
+        current = _compare(connection, since, corpus.project_key, only_current=True)
         found |= {name: current[name] for name in helped}
     return [_row(rule, since[rule.name], found[rule.name]) for rule in rules]
 
 
 def _compare(
-    db: Connection, names: Iterable[str], project_id: str | None, only_current: bool
+    db: Connection, names: Iterable[str], project: str | None, only_current: bool
 ) -> dict[str, Comparison]:
     parameters = {
-        "project_id": project_id,
+        "project": project,
         "days": BASELINE_DAYS,
         "only_current": only_current,
         "derivation_version": DERIVATION_VERSION,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from harnez.core.text import counted
+from harnez.store.fix_wording import sentence_for
 from harnez.store.sql import Connection, select, shipped_sql
 
 _MAX_COMMAND_CHARS = 200
@@ -18,18 +19,24 @@ class Failure:
     failure_class: str
     program: str
     failure_count: int
+    """Hidden failures too."""
+    hidden_count: int
     session_count: int
     call_id: str
     session_id: str
     last_seen_at: datetime
     command: str | None
     fix: str | None
-    resolution: str | None
+    task: str | None
+    """The one that was fixed."""
+    fix_kind: str | None
+    fix_value: str | None
     fix_count: int
 
     def evidence(self) -> list[str]:
+        hidden = f" ({self.hidden_count:,} behind exit 0)" if self.hidden_count else ""
         lines = [
-            f"Signature {self.signature}: {counted(self.failure_count, 'failure')} in "
+            f"Signature {self.signature}: {counted(self.failure_count, 'failure')}{hidden} in "
             f"{counted(self.session_count, 'session')}, the last on {self.last_seen_at:%Y-%m-%d}.",
             f"The last was call {self.call_id}: {first_words(self.command or self.program)}",
         ]
@@ -44,18 +51,14 @@ def first_words(command: str) -> str:
 
 
 def known_failures(
-    db: Connection, signatures: list[str], project_id: str | None
+    db: Connection, signatures: list[str], project: str | None
 ) -> dict[str, Failure]:
-    """Look in one project, or with None in all."""
-    parameters = {"signatures": signatures, "project_id": project_id}
+    """`project` is a `Corpus.project_key`."""
+    parameters = {"signatures": signatures, "project": project}
     rows = select(db, shipped_sql("lessons/failures"), parameters)
     return {row["signature"]: Failure(**row) for row in rows}
 
 
 def default_sentence(failure: Failure) -> str | None:
     """Word the known fix as a rule. The error stays out: any program's output can set it."""
-    if not failure.fix:
-        return None
-    if failure.resolution == "variant":
-        return f"Run `{failure.program}` with this change: {failure.fix}."
-    return f"If `{failure.program}` fails, run `{failure.fix}` and try again."
+    return sentence_for(failure.task, failure.fix_kind, failure.fix_value, failure.fix)

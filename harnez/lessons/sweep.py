@@ -47,10 +47,10 @@ def sweep(
     load_config(context.project).refuse_broken_privacy()
     buffer = read_buffer(context.project.id)
     with reading() as db:
-        scope = find_scope(db, corpus, chosen, since)
+        scope = find_scope(db, context, corpus, chosen, since)
     corrected, warnings = find_corrections(context, scope)
     with reading() as db:
-        tie_to_failures(db, corrected, scope.project_id)
+        tie_to_failures(db, corrected, scope.project)
         if is_selective:
             corrected, left_out = without_steering(corrected)
             warnings += left_out
@@ -59,7 +59,7 @@ def sweep(
         said = [correction.proposal for correction in corrected]
         signatures = [row["signature"] for row in recurring]
         signatures += filter(None, (proposal.signature for proposal in [*said, *rated]))
-        failures = known_failures(db, signatures, scope.project_id)
+        failures = known_failures(db, signatures, scope.project)
         former = former_signatures(db)
     closed_ids = buffer.dismissed | covered_ids(corpus)
     # A case, a rule or a dismissal may know a failure by an id that an earlier harnez gave it.

@@ -92,7 +92,7 @@ def _utc(timestamp: str) -> datetime | None:
         return None
 
 
-def tie_to_failures(db: Connection, found: list[Correction], project_id: str | None) -> None:
+def tie_to_failures(db: Connection, found: list[Correction], project: str | None) -> None:
     """Give each proposal the signature of the failure that it answers, if there is one."""
     if not found:
         return
@@ -106,7 +106,7 @@ def tie_to_failures(db: Connection, found: list[Correction], project_id: str | N
         for number, correction in enumerate(found)
     ]
     put_rows(db, "prompts", _PROMPTS, prompts)
-    for call in select(db, shipped_sql("lessons/calls_before"), {"project_id": project_id}):
+    for call in select(db, shipped_sql("lessons/calls_before"), {"project": project}):
         proposal = found[call["number"]].proposal
         if not proposal.signature and _answers(proposal.text, call):
             proposal.signature = call["signature"]

@@ -6,7 +6,9 @@ from datetime import datetime
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
 from harnez.hosts.sessions import current_session
+from harnez.journal.context import ProjectContext
 from harnez.lessons.corpus import Corpus
+from harnez.store.session_ids import full_session_id
 from harnez.store.sql import Connection, scalar, select, shipped_sql
 
 COMMAND = "harnez lessons sweep"
@@ -25,19 +27,25 @@ class SweptSession:
 class Scope:
     sessions: list[SweptSession]
     since: datetime | None
-    project_id: str | None
-    """None for a shared corpus, which takes lessons from every project."""
+    project: str | None
+    """A `Corpus.project_key`."""
 
     @property
     def parameters(self) -> dict[str, object]:
         ids = [session.id for session in self.sessions]
-        return {"sessions": ids, "since": self.since, "project_id": self.project_id}
+        return {"sessions": ids, "since": self.since, "project": self.project}
 
 
-def find_scope(db: Connection, corpus: Corpus, chosen: str | None, since: datetime | None) -> Scope:
-    project_id = None if corpus.is_shared else corpus.project.id
-    session_id = None if since else _one_session(db, corpus, chosen)
-    parameters = {"session_id": session_id, "since": since, "project_id": project_id}
+def find_scope(
+    db: Connection,
+    context: ProjectContext,
+    corpus: Corpus,
+    chosen: str | None,
+    since: datetime | None,
+) -> Scope:
+    project = corpus.project_key
+    session_id = None if since else _one_session(db, context, chosen)
+    parameters = {"session_id": session_id, "since": since, "project": project}
     found = [SweptSession(**row) for row in select(db, shipped_sql("lessons/sessions"), parameters)]
     if session_id and not found:
         found = [SweptSession(session_id, [session_id])]
@@ -47,13 +55,15 @@ def find_scope(db: Connection, corpus: Corpus, chosen: str | None, since: dateti
             "out of this corpus."
         )
         raise HarnezError(Instruction(COMMAND, "--session", problem), exit_code=2)
-    return Scope([session for session in found if not session.is_elsewhere], since, project_id)
+    return Scope([session for session in found if not session.is_elsewhere], since, project)
 
 
-def _one_session(db: Connection, corpus: Corpus, chosen: str | None) -> str | None:
+def _one_session(db: Connection, context: ProjectContext, chosen: str | None) -> str | None:
     session = current_session(chosen)
+    if chosen:
+        return full_session_id(db, context.session_name(session))
     # A plain terminal is not where the agent was corrected.
-    if chosen or session.agent or not session.id.startswith("terminal-"):
-        return session.id
-    latest: str | None = scalar(db, shipped_sql("lessons/latest_session"), [corpus.project.id])
+    if session.agent or not session.id.startswith("terminal-"):
+        return context.session_name(session)
+    latest: str | None = scalar(db, shipped_sql("lessons/latest_session"), [context.project_key])
     return latest

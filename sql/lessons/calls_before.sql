@@ -14,6 +14,6 @@ WHERE started_at < said_at
     AND started_at >= coalesce(turn_began_at, started_at)
     AND subagent_id IS NULL
     AND internal.is_counted(outcome)
-    AND project_id = coalesce($project_id::VARCHAR, project_id)
+    AND coalesce($project::VARCHAR, project_id) IN (project_id, lower(project))
 QUALIFY distance <= 3 AND signature IS NOT NULL
 ORDER BY number, distance

@@ -2,7 +2,7 @@
 WITH wanted AS (
     FROM internal.failures
     WHERE signature IN (SELECT unnest($signatures::VARCHAR[]))
-        AND project_id = coalesce($project_id::VARCHAR, project_id)
+        AND coalesce($project::VARCHAR, project_id) IN (project_id, lower(project))
 ), latest AS (
     SELECT
         signature,
@@ -10,6 +10,7 @@ WITH wanted AS (
         failure_class,
         coalesce(program, tool) AS program,
         count(*) OVER alike AS failure_count,
+        count(masked_evidence) OVER alike AS hidden_count,
         count(DISTINCT session_id) OVER alike AS session_count,
         id AS call_id,
         session_id,
@@ -19,7 +20,11 @@ WITH wanted AS (
     WINDOW alike AS (PARTITION BY signature)
     QUALIFY row_number() OVER (PARTITION BY signature ORDER BY started_at DESC, id) = 1
 ), fixes AS (
-    SELECT signature, fix, arg_max(resolution, started_at) AS resolution, count(*) AS fix_count
+    SELECT
+        signature,
+        fix,
+        unnest(arg_max({'task': task, 'fix_kind': fix_kind, 'fix_value': fix_value}, started_at)),
+        count(*) AS fix_count
     FROM wanted
     WHERE fix IS NOT NULL
     GROUP BY signature, fix
@@ -27,5 +32,5 @@ WITH wanted AS (
         PARTITION BY signature ORDER BY count(*) DESC, max(started_at) DESC, fix
     ) = 1
 )
-SELECT latest.*, fix, resolution, coalesce(fix_count, 0) AS fix_count
+SELECT latest.*, fix, task, fix_kind, fix_value, coalesce(fix_count, 0) AS fix_count
 FROM latest LEFT JOIN fixes USING (signature)

@@ -14,5 +14,6 @@ LEFT JOIN (FROM calls SEMI JOIN swept USING (session_id)) AS calls ON calls.id =
 WHERE ratings.session_id IN (FROM swept)
     AND ratings.score <= 2
     AND ratings.rated_at >= coalesce($since::TIMESTAMP, ratings.rated_at)
-    AND ratings.project_id = coalesce($project_id::VARCHAR, ratings.project_id)
+    AND coalesce($project::VARCHAR, ratings.project_id)
+        IN (ratings.project_id, lower(ratings.project))
 ORDER BY ratings.rated_at, ratings.id

@@ -17,7 +17,7 @@ WITH rules AS (
     SELECT DISTINCT name, since, start, signatures, project_id, actor
     FROM rules JOIN compared ON list_has_any(signature_ids, signatures)
     WHERE signature IS NOT NULL AND started_at >= start
-        AND project_id = coalesce($project_id::VARCHAR, project_id)
+        AND coalesce($project::VARCHAR, project_id) IN (project_id, lower(project))
 )
 SELECT
     name,

@@ -9,7 +9,8 @@ WITH by_session AS (
             AND started_at >= coalesce($since::TIMESTAMP, started_at)
         ) AS swept_count
     FROM internal.failures
-    WHERE signature IS NOT NULL AND project_id = coalesce($project_id::VARCHAR, project_id)
+    WHERE signature IS NOT NULL
+        AND coalesce($project::VARCHAR, project_id) IN (project_id, lower(project))
     GROUP BY signature, session_id
 )
 SELECT

@@ -2,10 +2,10 @@
 -- other projects, which hosts ran it, and what do they call it?
 SELECT
     session_id AS id,
-    coalesce(bool_and(project_id <> $project_id::VARCHAR), false) AS is_elsewhere,
+    coalesce(bool_and($project::VARCHAR NOT IN (project_id, lower(project))), false) AS is_elsewhere,
     bool_and(agent IS NULL) AS is_terminal,
     list(DISTINCT coalesce(host_session, session_id)).list_sort() AS host_ids
-FROM internal.events
+FROM internal.events_in_projects
 WHERE session_id = $session_id::VARCHAR OR ts >= epoch_us($since::TIMESTAMP)
 GROUP BY session_id
 ORDER BY max(ts) DESC, session_id

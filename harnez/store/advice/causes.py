@@ -49,9 +49,7 @@ _FORMS = {
         r"(?i:missing|required|set the|environment variable not found|KeyError)"
         r"(?i: required)?(?i: env(?:ironment)?(?: var(?:iable)?s?)?)?:? " + _VARIABLE,
     ),
-    "module": (
-        r"(?i:no module named|cannot find (?:module|package)|load such file --) " + _NAME,
-    ),
+    "module": (r"(?i:no module named|cannot find (?:module|package)|load such file --) " + _NAME,),
     "option": (
         _REFUSED + r" (?:shorthand )?(?:flag|option|argument|switch)s?(?:\(s\))?:? "
         r"""(?:-- ['"`]?(\w)\b|['"`\u2018]?(--?\w[\w-]{0,40})|['"`](\w)['"`])""",
