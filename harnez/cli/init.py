@@ -97,7 +97,8 @@ def generate(check: bool) -> None:
     """Bring the harnez block in the agents' instructions files up to date.
 
     The files are AGENTS.md, CLAUDE.md, .cursor/rules/harnez.mdc and
-    .github/copilot-instructions.md. Text outside the markers stays as it is.
+    .github/copilot-instructions.md, and GEMINI.md and QWEN.md where that host is used. One that
+    imports @AGENTS.md gets no block of its own. Text outside the markers stays as it is.
 
     \b
     Example:

@@ -6,22 +6,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.files import read_bytes, write_atomically
+from harnez.core.files import is_inside, read_bytes, write_atomically
 from harnez.core.project import Project
 from harnez.core.tickets import resolve_ticket, ticket_names, ticket_number
 from harnez.feedback.instructions_text import render_block
 from harnez.feedback.settings import FeedbackSettings, require_inside
-from harnez.hosts import adapters
-from harnez.textfiles.blocks import Markers, read_block, with_block
+from harnez.hosts import ALWAYS_INSTRUCTED, adapter, adapters
+from harnez.hosts.base import Host
+from harnez.hosts.instructions import imports
+from harnez.textfiles.blocks import Markers, read_block, with_block, without_block
 
 MARKERS = Markers("<!-- harnez:begin -->", "<!-- harnez:end -->", markdown=True)
+_COMMON_FILE = "AGENTS.md"
+_CURSOR_FILE = ".cursor/rules/harnez.mdc"
 INSTRUCTIONS_FILES = {
-    "AGENTS.md": b"",
-    **{host.instructions_file: b"" for host in adapters() if host.instructions_file},
+    _COMMON_FILE: b"",
+    **{name: b"" for host in ALWAYS_INSTRUCTED if (name := adapter(host).instructions_file)},
     # Cursor loads this file in every session only if its front matter says so.
-    ".cursor/rules/harnez.mdc": b"---\ndescription: How to give feedback\nalwaysApply: true\n---\n",
+    _CURSOR_FILE: b"---\ndescription: How to give feedback\nalwaysApply: true\n---\n",
 }
-"""Each file, and what a new one starts with."""
+"""Each file that every project gets, and what a new one starts with."""
 
 _EXAMPLE = re.compile(r'^ +harnez rate Grep 1 ".*" (\S+)$', re.MULTILINE)
 _PLAIN_TICKET = re.compile(r"\w[\w./-]{0,119}", re.ASCII)
@@ -74,7 +78,7 @@ def stale_blocks(settings: FeedbackSettings) -> list[Instruction]:
 def _plan(settings: FeedbackSettings, any_clone: bool) -> Plan:
     project, plan = settings.project, Plan()
     seen = set()
-    for name, start in INSTRUCTIONS_FILES.items():
+    for name, start in _files_for(project.root).items():
         path = Path(project.root, name)
         if os.path.realpath(path) in seen:
             continue
@@ -86,14 +90,45 @@ def _plan(settings: FeedbackSettings, any_clone: bool) -> Plan:
             continue
         try:
             old = _read(path, name) or start
-            ticket = _example_ticket(project, read_block(old, MARKERS, name) or "", any_clone)
-            new = with_block(old, MARKERS, render_block(settings, ticket), name)
+            block = read_block(old, MARKERS, name)
+            is_imported = _imports_the_block(name, project.root, plan)
+            # A check must give the same answer in every clone, whichever hosts its owner has.
+            if any_clone and block is None and (is_imported or name not in INSTRUCTIONS_FILES):
+                continue
+            if is_imported and not any_clone:
+                new = without_block(old, MARKERS, name)
+            else:
+                ticket = _example_ticket(project, block or "", any_clone)
+                new = with_block(old, MARKERS, render_block(settings, ticket), name)
         except HarnezError as error:
             plan.broken += error.instructions
             continue
         if new != old:
             plan.changes[name] = new
     return plan
+
+
+def _files_for(root: str) -> dict[str, bytes]:
+    files = dict(INSTRUCTIONS_FILES)
+    for host in adapters():
+        name = host.instructions_file
+        if name and name not in files and _is_used(host, name, root):
+            files[name] = b""
+    return files
+
+
+def _is_used(host: Host, name: str, root: str) -> bool:
+    signs = (os.path.join(root, name), os.path.dirname(host.settings_path(root)), host.home())
+    return any(map(os.path.exists, signs))
+
+
+def _imports_the_block(name: str, root: str, plan: Plan) -> bool:
+    """Tell whether a file has the block already, by a line such as `@AGENTS.md`."""
+    common = os.path.join(root, _COMMON_FILE)
+    has_none = not is_inside(common, root) or any(p.where == _COMMON_FILE for p in plan.broken)
+    if has_none or name in (_COMMON_FILE, _CURSOR_FILE):
+        return False
+    return imports(os.path.join(root, name), common, root)
 
 
 def _read(path: Path, name: str) -> bytes:

@@ -15,6 +15,8 @@ HOSTS = {
     "copilot": "harnez.hosts.copilot",
 }
 """Each host's id and package. Its hook template is `hooks/<id>.json`."""
+ALWAYS_INSTRUCTED = ("claude-code", "codex", "copilot")
+"""`harnez generate` writes these hosts' instructions files even where they are not used."""
 
 
 def adapter(host_id: str) -> Host:

@@ -34,6 +34,16 @@ def markdown_below(folder: str) -> list[str]:
 
 def texts_of(paths: Iterable[str], imports_within: str | None = None) -> list[str]:
     """Read each file once. With `imports_within`, follow each `@path` that leads in there."""
+    return list(_read(paths, imports_within).values())
+
+
+def imports(path: str, target: str, root: str) -> bool:
+    """Tell whether a file takes in `target`, which need not exist yet, directly or by another."""
+    named = (each for file, text in _read([path], root).items() for each in _imports(text, file))
+    return os.path.realpath(target) in map(os.path.realpath, named)
+
+
+def _read(paths: Iterable[str], imports_within: str | None) -> dict[str, str]:
     waiting = list(paths)
     texts: dict[str, str] = {}
     while waiting and len(texts) < _MAX_FILES:
@@ -46,10 +56,11 @@ def texts_of(paths: Iterable[str], imports_within: str | None = None) -> list[st
             continue
         if imports_within:
             waiting += [each for each in _imports(text, path) if is_inside(each, imports_within)]
-    return list(texts.values())
+    return texts
 
 
 def _imports(text: str, path: str) -> list[str]:
-    prose = " ".join(text.split("```")[::2])
+    lines = "\n".join(text.split("```")[::2]).splitlines()
+    prose = " ".join(part for line in lines for part in line.split("`")[::2])
     names = [word[1:] for word in prose.split() if word[0] == "@" and "\0" not in word]
     return [os.path.join(os.path.dirname(path), os.path.expanduser(n)) for n in names[:_MAX_FILES]]

@@ -130,3 +130,46 @@ def test_a_misspelt_policy_is_not_rendered_as_the_default(harnez, refused):
     choose(harnez, "direct")
     assert "feedback.policy" in refused("generate")
     assert not (harnez.project / "AGENTS.md").exists()
+
+
+@pytest.mark.parametrize("sign", ["GEMINI.md", ".gemini/settings.json", "../.gemini/settings.json"])
+def test_geminis_file_is_written_only_where_it_is_used(harnez, cli, sign):
+    choose(harnez, "human-gate")
+    cli("generate")
+    assert not (harnez.project / "GEMINI.md").exists()
+    harnez.write(sign)
+    assert block_problems(find_project()) == []
+    cli("generate")
+    assert (harnez.project / "GEMINI.md").read_text() == agents(harnez)
+    choose(harnez, "direct-to-feedback")
+    assert "GEMINI.md" in [problem.where for problem in block_problems(find_project())]
+
+
+@pytest.mark.parametrize(
+    ("text", "has_own"),
+    [
+        ("@AGENTS.md\n", False),
+        ("\ufeff# Claude\r\n\r\nSee @./AGENTS.md too.\r\n", False),
+        ("@docs/agents.md\n", False),
+        ("Write `see @AGENTS.md here` to import it.\n", True),
+        ("```\n@AGENTS.md\n```\n", True),
+        ("@other/AGENTS.md\n", True),
+    ],
+)
+def test_a_file_that_imports_the_common_one_gets_no_second_copy(harnez, cli, text, has_own):
+    harnez.write("docs/agents.md", "@../AGENTS.md")
+    path = harnez.write("CLAUDE.md", text)
+    choose(harnez, "human-gate")
+    cli("generate")
+    assert "ask first" in agents(harnez)
+    assert (path.read_bytes() != text.encode()) == has_own
+    assert block_problems(find_project()) == []
+
+
+def test_a_copy_from_before_the_import_passes_the_check_and_is_then_removed(harnez, cli):
+    choose(harnez, "human-gate")
+    cli("generate")
+    path = harnez.write("CLAUDE.md", f"@AGENTS.md\n{agents(harnez)}Mine.\n")
+    assert block_problems(find_project()) == []
+    cli("generate")
+    assert path.read_text() == "@AGENTS.md\nMine.\n"

@@ -36,6 +36,7 @@ class Gemini(Host):
     version = 2
     rewritten_suffixes = (".json",)
     edit_tools = ("replace", "write_file")
+    instructions_file = "GEMINI.md"
     rewrite_sign = r"hookSpecificOutput[\s\S]{0,200}tool_input"
     shell_knows_session = False
     max_hook_text_bytes = 32_000
@@ -65,7 +66,7 @@ class Gemini(Host):
         from harnez.hosts.history import parse_leniently
         from harnez.hosts.instructions import files_named, texts_of
 
-        chosen: object = "GEMINI.md"
+        chosen: object = self.instructions_file
         for text in texts_of([self.settings_path(None), self.settings_path(root)]):
             settings = as_object(parse_leniently(text.encode()))
             chosen = as_object(settings.get("context")).get("fileName") or chosen
