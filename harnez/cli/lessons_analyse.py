@@ -127,7 +127,7 @@ def effect(output_format: str) -> None:
         return
     empty = (
         "No active rule names a signature, so there is nothing to measure. Take one from "
-        "`harnez failures` and give it to `harnez lessons compact --signature`."
+        "`harnez failures` and give it to `harnez lessons learn`."
     )
     emit([_table_row(row) for row in rows], "table", empty=empty, wrap=True)
     if rows:

@@ -69,7 +69,8 @@ def learn(signature: str, sentence: str | None) -> None:
         warn(Instruction(_LEARN, "SIGNATURE", problem))
     for warning in learned.warnings:
         warn(warning)
-    click.echo(printable(f"{learned.rule.name}: {learned.rule.sentence}"))
+    for line in f"{learned.rule.name}: {learned.rule.sentence}".split("\n"):
+        click.echo(printable(line.expandtabs()))
     _print_written(corpus, learned.written)
 
 
@@ -89,9 +90,9 @@ def _signature_id(db: "Connection", wanted: str, project: str | None) -> str:
 
 
 def _print_written(corpus: "Corpus", paths: list[str]) -> None:
+    click.echo("Commit these, or run `harnez lessons deliver`:" if paths else "Nothing has changed.")
     for path in paths:
-        click.echo(printable(f"Wrote {corpus.display_path(path)}"))
-    click.echo("Commit this, or run: harnez lessons deliver" if paths else "Nothing had to change.")
+        click.echo(f"  {printable(corpus.display_path(path))}")
 
 
 @click.command("list")

@@ -90,3 +90,30 @@ def test_inside_a_git_hook_a_shared_corpus_is_checked_against_its_own_history(
     (shared / f"cases/{case}.md").unlink()
     monkeypatch.setenv("GIT_DIR", str(harnez.project / ".git"))
     assert [problem.where for problem in found()] == [f"{shared}/cases/{case}.md"]
+
+
+def retire_by_hand(lessons):
+    lessons.write("rules/use-uv.md", lessons.read("rules/use-uv.md").replace("active", "retired"))
+
+
+def test_a_stale_bundle_or_block_fails_until_it_is_built(harnez, cli, lessons):
+    cli("lessons", "learn", "abcdefgh1234", "Use uv.")
+    assert found() == []
+    retire_by_hand(lessons)
+    done = harnez.run("check")
+    assert done.returncode == 1
+    assert all(name in done.stderr for name in ("bundle-master.md", "AGENTS.md", "lessons build"))
+    cli("lessons", "build")
+    assert found() == []
+
+
+def test_the_git_hook_refuses_a_rule_without_its_bundle(harnez, cli, lessons):
+    cli("lessons", "learn", "abcdefgh1234", "Use uv.")
+    lessons.commit()
+    harnez.ok("check", "install-hooks")
+    retire_by_hand(lessons)
+    harnez.git("add", "-A")
+    cli("lessons", "build")
+    done = harnez.call("git", "commit", "-qm", "Retire a rule")
+    assert done.returncode == 1 and "`git add` this file" in done.stderr
+    harnez.git("commit", "-qam", "Retire a rule")

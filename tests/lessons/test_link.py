@@ -68,3 +68,13 @@ def test_the_skill_is_installed_and_an_edited_copy_is_kept(harnez):
     with pytest.raises(HarnezError, match="left alone"):
         install_skill(str(folder))
     assert path.read_text() == "Mine now."
+
+
+def test_an_empty_bundle_is_not_said_to_be_loaded(cli, lessons):
+    lessons.rule(audience="agent")
+    cli("lessons", "build")
+    said = cli("lessons", "link", "--class", "master")
+    assert "the master bundle is empty" in said and "new sessions load" not in said
+    cli("lessons", "compact", "use-uv", "--audience", "all")
+    cli("lessons", "build")
+    assert "new sessions load the master bundle" in cli("lessons", "link", "--class", "master")

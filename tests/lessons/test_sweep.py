@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -8,6 +9,7 @@ from harnez.lessons.buffer import observe
 from harnez.lessons.proposals import accept
 from harnez.lessons.sweep import sweep
 from tests.lessons.calls import SIGNATURE, record
+from tests.reports.sessions import DAY, Agent
 
 
 def transcript(harnez, session, *prompts):
@@ -113,3 +115,68 @@ def test_an_unknown_session_or_proposal_is_reported(harnez, lessons):
     assert (done.returncode, lessons.files()) == (2, {})
     assert 'no transcript of "typo"' in done.stderr
     assert '"nope" is no open proposal' in done.stderr
+
+
+def swept(cli, *arguments):
+    return json.loads(cli("lessons", "sweep", *arguments, "--format", "json"))
+
+
+def says(harnez, agent, text):
+    at = datetime.fromtimestamp(agent.clock, UTC).isoformat()
+    lines = [
+        {"type": "user", "message": {"content": "Fix it."}, "timestamp": "2020-01-01T00:00:00Z"},
+        {"type": "user", "message": {"content": text}, "timestamp": at},
+    ]
+    path = harnez.home / f".claude/projects/myproject/{agent.session.id}.jsonl"
+    harnez.write(path, "".join(f"{json.dumps(line)}\n" for line in lines))
+
+
+def test_a_period_covers_each_of_the_projects_sessions_in_it(harnez, cli):
+    other = harnez.write(harnez.home / "other/file").parent
+    says(harnez, Agent(ago=9 * DAY).runs("ls"), "Never push on Fridays.")
+    says(harnez, Agent(ago=5 * DAY).runs("ls"), "Never push to main.")
+    says(harnez, Agent().runs("ls"), "Never edit the lock file.")
+    says(harnez, Agent(cwd=other).runs("ls"), "Never mind the gap, and always mind your head.")
+    texts = [proposal["text"] for proposal in swept(cli, "--since", "7d")]
+    assert texts == ["Never edit the lock file.", "Never push to main."]
+
+
+def test_a_case_keeps_the_fix_and_compact_takes_the_id_that_sweep_printed(cli, lessons):
+    Agent(ago=3 * DAY).fails("pytest").runs("pip install pyyaml", "pytest")
+    Agent(ago=2 * DAY).fails("pytest")
+    Agent().runs("ls")
+    (proposal,) = swept(cli, "--since", "7d")
+    cli("lessons", "compact", "yaml", "--case", proposal["id"], "--rule", "Install pyyaml.")
+    cli("lessons", "compact", "yaml", "--case", proposal["id"].upper())
+    (case,) = lessons.corpus.cases
+    assert "Fixed 1 time by: pip install pyyaml" in lessons.read(f"cases/{case.id}.md")
+    assert lessons.corpus.rules.get("yaml").signatures == [proposal["signature"]]
+    assert swept(cli, "--since", "7d") == []
+
+
+@pytest.mark.parametrize(("then", "is_tied"), [((), True), (("pytest",), False)])
+def test_a_correction_is_tied_to_the_failure_that_it_answers(harnez, cli, then, is_tied):
+    says(harnez, Agent().fails("pytest").runs(*then), "No, use uv.")
+    (proposal,) = swept(cli, "--since", "7d")
+    assert proposal["signature"] == (harnez.calls()[0]["signature"] if is_tied else None)
+
+
+def test_a_session_is_found_by_the_start_of_its_id_and_as_last(cli):
+    record("first-session", ["failed"] * 3)
+    record("second-session", ["ok"], day=1)
+    assert len(swept(cli, "--session", "fir")) == 1
+    assert "session second-session" in cli("lessons", "sweep", "--session", "last")
+
+
+def test_a_secret_in_a_sessions_name_is_not_stored(harnez, cli):
+    secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    cli("lessons", "observe", "Use uv.", "--session", secret)
+    record(secret, ["failed"] * 3, own="uuid-1")
+    assert len(swept(cli, "--session", secret, "--dismiss")) == 2
+    assert secret[4:].encode() not in harnez.stored_bytes()
+
+
+def test_folders_that_the_user_maps_to_the_project_are_swept_with_it(harnez, cli):
+    harnez.configure_user('[projects.folders]\n"~/myproject" = "shop"\n"~/copy" = "shop"')
+    record("s1", ["failed"] * 3, cwd=harnez.write(harnez.home / "copy/file").parent)
+    assert [proposal["signature"] for proposal in swept(cli)] == [SIGNATURE]
