@@ -48,10 +48,9 @@ def learn(signature: str, sentence: str | None) -> None:
     from harnez.store.queries import former_signatures
 
     corpus = Corpus(find_project())
-    project_id = None if corpus.is_shared else corpus.project.id
     with reading() as db:
-        signature = _signature_id(db, signature, project_id)
-        failure = known_failures(db, [signature], project_id).get(signature)
+        signature = _signature_id(db, signature, corpus.project_key)
+        failure = known_failures(db, [signature], corpus.project_key).get(signature)
         former = former_signatures(db)
     if sentence is None and (covered := covering_rules(corpus.root, [signature], former)):
         sentence = covered[signature].sentence
@@ -70,18 +69,19 @@ def learn(signature: str, sentence: str | None) -> None:
         warn(Instruction(_LEARN, "SIGNATURE", problem))
     for warning in learned.warnings:
         warn(warning)
-    click.echo(printable(f"{learned.rule.name}: {learned.rule.sentence}"))
+    for line in f"{learned.rule.name}: {learned.rule.sentence}".split("\n"):
+        click.echo(printable(line.expandtabs()))
     _print_written(corpus, learned.written)
 
 
-def _signature_id(db: "Connection", wanted: str, project_id: str | None) -> str:
+def _signature_id(db: "Connection", wanted: str, project: str | None) -> str:
     """Take what `harnez failures` takes, and an id that only another machine has seen."""
     from harnez.reports.failures import one_failure
     from harnez.store.filters import Filters
     from harnez.textfiles.rule_file import SIGNATURE
 
     try:
-        return str(one_failure(db, Filters(project_id=project_id), wanted)["signature"])
+        return str(one_failure(db, Filters(project_id=project), wanted)["signature"])
     except HarnezError as error:
         if SIGNATURE.fullmatch(wanted.strip().lower()):
             return wanted.strip().lower()
@@ -90,9 +90,9 @@ def _signature_id(db: "Connection", wanted: str, project_id: str | None) -> str:
 
 
 def _print_written(corpus: "Corpus", paths: list[str]) -> None:
+    click.echo("Commit these, or run `harnez lessons deliver`:" if paths else "Nothing has changed.")
     for path in paths:
-        click.echo(printable(f"Wrote {corpus.display_path(path)}"))
-    click.echo("Commit this, or run: harnez lessons deliver" if paths else "Nothing had to change.")
+        click.echo(f"  {printable(corpus.display_path(path))}")
 
 
 @click.command("list")

@@ -49,7 +49,8 @@ def isolation():
 class Run:
     session_id: str
     requests: dict
-    printed: str
+    shown: str = ""
+    """What the client printed."""
 
     @property
     def said(self):

@@ -38,6 +38,7 @@ class Gemini(Host):
     version = 2
     rewritten_suffixes = (".json",)
     edit_tools = ("replace", "write_file")
+    instructions_file = "GEMINI.md"
     rewrite_sign = r"hookSpecificOutput[\s\S]{0,200}tool_input"
     shell_knows_session = False
     max_hook_text_bytes = 32_000
@@ -48,6 +49,8 @@ class Gemini(Host):
             return None
         if event_name == "SessionStart":
             return HookEvent(payload, "start", session_id)
+        if event_name == "AfterAgent":
+            return HookEvent(payload, "end", session_id)
         name, given = payload.get("tool_name"), as_object(payload.get("tool_input"))
         if event_name == "BeforeTool" and name == results.SHELL:
             hook = HookEvent(payload, "before", session_id)
@@ -67,7 +70,7 @@ class Gemini(Host):
         from harnez.hosts.history import parse_leniently
         from harnez.hosts.instructions import files_named, texts_of
 
-        chosen: object = "GEMINI.md"
+        chosen: object = self.instructions_file
         for text in texts_of([self.settings_path(None), self.settings_path(root)]):
             settings = as_object(parse_leniently(text.encode()))
             chosen = as_object(settings.get("context")).get("fileName") or chosen
