@@ -3,6 +3,8 @@ BIN := .venv/bin
 RUNS := .venv/.runs
 READY := .venv/.ready
 CLIENTS := .clients/.ready
+NODE_22 := $(CURDIR)/.clients/node-22/bin
+NODE_22_CLIENTS := .clients/node-22-clients/.ready
 
 .PHONY: docs demo test test-hosts soak lint format bench lock conda-tools
 
@@ -12,7 +14,7 @@ demo: $(RUNS)
 test: $(READY)
 	$(BIN)/pytest -q -n auto
 
-test-hosts: $(READY) $(CLIENTS)
+test-hosts: $(READY) $(CLIENTS) $(NODE_22_CLIENTS)
 	$(BIN)/pytest -q -n auto -m clients
 
 soak: $(READY)
@@ -55,7 +57,7 @@ $(READY): $(RUNS)
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements-dev.txt
 	@touch $@
 
-# No install scripts run but the one that puts Claude Code's own binary in place.
+# No install scripts run but those that put a client's own binary in place.
 $(CLIENTS): tests/hosts/package.json
 	mkdir -p .clients && cp $< .clients/
 	cd .clients && npm install --ignore-scripts --no-audit --no-fund --no-package-lock
@@ -67,4 +69,15 @@ $(CLIENTS): tests/hosts/package.json
 			--prefix .clients/claude-code-$$version @anthropic-ai/claude-code@$$version || exit; \
 	done
 	cd .clients/claude-code-2.1.132/node_modules/@anthropic-ai/claude-code && node install.cjs
+	@touch $@
+
+# Under an older Node, npm would silently pick older versions of these.
+$(NODE_22_CLIENTS): tests/hosts/node-22/package.json
+	test -x $(NODE_22)/node || node -e 'process.exit(+(parseInt(process.versions.node) < 22))' || \
+		micromamba create -qy -p ./.clients/node-22 -c conda-forge nodejs=22 || \
+		{ echo "Put Node 22 or later on the PATH, or micromamba, which then fetches it." >&2; exit 1; }
+	mkdir -p $(@D) && cp $< $(@D)/
+	export PATH="$(NODE_22):$$PATH" && cd $(@D) && \
+		npm install --ignore-scripts --no-audit --no-fund --no-package-lock && \
+		cd node_modules/opencode-ai && node postinstall.mjs
 	@touch $@

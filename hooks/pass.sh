@@ -5,7 +5,7 @@
 # due, and `.wake` is dated to when it wants to look again, which gives sh a clock.
 [ "${HARNEZ_DISABLE-}" = 1 ] && exit 0
 case $session_id in
-'' | *[!0-9A-Za-z-]*) ;;
+'' | *[!0-9A-Za-z_-]*) ;;
 *)
   session=${HARNEZ_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/harnez}/sessions/$session_id
   {

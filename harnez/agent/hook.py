@@ -76,6 +76,8 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
     new_input = None
     if hook.moment == "before":
         new_input = _attempt(lambda: host.before_call(hook, route, steps.context))
+        if host.has_shim:  # It asks before only a few calls, and reports each one afterwards.
+            return host.answer(hook, None, new_input)
     _attempt(steps.register_session)
     if hook.moment == "end":
         # Text for the agent would make it go on, so tips wait.

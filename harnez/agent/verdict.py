@@ -32,7 +32,11 @@ def verdict(
 ) -> str | None:
     """The same is never said twice."""
     transcripts = with_subagents(host, hook.transcript) if hook.transcript else []
-    calls = [call for path in transcripts for call in latest_calls(host, path, _MAX_LINES)]
+    calls = [
+        call
+        for path in transcripts
+        for call in latest_calls(host, path, _MAX_LINES, hook.session_id)
+    ]
     calls.sort(key=lambda call: call.get("started_at", 0))
     checks = list(_last_checks(host, calls))
     for at, facts in checks:

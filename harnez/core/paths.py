@@ -45,7 +45,7 @@ def existing(file: StoreFile) -> Iterator[tuple[str, str]]:
 
 def session_file(session_id: str, suffix: str) -> str:
     """Return the path of one of the small files that hooks keep about a session."""
-    is_plain = session_id.isascii() and session_id.replace("-", "").isalnum()
+    is_plain = session_id.isascii() and session_id.replace("-", "").replace("_", "").isalnum()
     name = session_id if is_plain and len(session_id) < 100 else short_hash(session_id)
     return in_store(store_files.SESSIONS, f"{name}.{suffix}")
 

@@ -13,8 +13,11 @@ HOSTS = {
     "codex": "harnez.hosts.codex",
     "gemini": "harnez.hosts.gemini",
     "copilot": "harnez.hosts.copilot",
+    "qwen": "harnez.hosts.qwen",
+    "pi": "harnez.hosts.pi",
+    "opencode": "harnez.hosts.opencode",
 }
-"""Each host's id and package. Its hook template is `hooks/<id>.json`."""
+"""Each host's id and package. Its template is `hooks/<id>.json`, or `hooks/<id>.js` for a shim."""
 ALWAYS_INSTRUCTED = ("claude-code", "codex", "copilot")
 """`harnez generate` writes these hosts' instructions files even where they are not used."""
 

@@ -13,6 +13,10 @@ class History:
     """The endings of transcripts that it changes in place, such as a JSON document or a SQLite
     database. Whenever such a file or its `-wal` changes, `records` is asked what it holds."""
 
+    has_one_history = False
+    """Whether one such file holds all its sessions. Of those from before an install, or from
+    other projects than the one that has it, only `harnez import` then takes any."""
+
     def is_rewritten(self, path: str) -> bool:
         """Tell whether a file is one of those. Ask its content if a copy may have another name."""
         return path.lower().endswith(self.rewritten_suffixes)
@@ -24,6 +28,12 @@ class History:
         Yield at least those from `since` on, which is the last position that was read, or 0.
         Raises ValueError for a file that is damaged, and OSError for one to be tried again.
         """
+        raise NotImplementedError
+
+    def session_records(
+        self, path: str, session_id: str | None, limit: int, *, first: bool
+    ) -> list[dict[str, Any]]:
+        """With `has_one_history`: return a session's first or last records; for None, anyone's."""
         raise NotImplementedError
 
 

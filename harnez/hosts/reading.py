@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from harnez.core.durations import now
 from harnez.runner.limits import TIMEOUT_SIGN
 
 TYPE_CHECKING = False
@@ -29,6 +30,22 @@ def exited(code: int, output: str) -> Observation:
         return {"status": "ok", "exit_code": 0, "output": output}
     timed_out = code == 124 and TIMEOUT_SIGN in output
     return {"status": "timeout" if timed_out else "failed", "exit_code": code, "error": output}
+
+
+def ended_now(duration_ms: object) -> Observation:
+    """Return the times of a call that a hook reports as over."""
+    at = now()
+    if not isinstance(duration_ms, int | float):
+        return {"ended_at": at}
+    took = round(duration_ms)
+    return {"started_at": at - 1000 * took, "ended_at": at, "duration_ms": took}
+
+
+def without_tips(text: str) -> str:
+    """Take off the tips that a host has put at the end of a result."""
+    while (last := text.rpartition("\n"))[2].startswith("harnez tip: "):
+        text = last[0].rstrip("\n")
+    return text
 
 
 def number_after(label: str, text: str) -> int | None:

@@ -25,7 +25,8 @@ def served_session(client_name: str, meta: Json) -> Session:
 
     The server's environment is that of its start, and a new conversation does not change it.
     """
-    named = (agent for agent in HOSTS if agent in client_name.lower())
+    words = "".join(letter if letter.isalnum() else "-" for letter in client_name.lower())
+    named = (agent for agent in HOSTS if f"-{agent}-" in f"-{words}-")
     session = current_session(agent=next(named, None))
     own = None
     if session.agent:

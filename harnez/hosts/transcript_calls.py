@@ -14,14 +14,22 @@ if TYPE_CHECKING:
 
 _HEAD_BYTES = 4 << 20
 _MAX_BESIDE = 3
+_LINES_PER_RECORD = 4
+_MAX_FIRST_RECORDS = 200
 
 
-def latest_calls(host: Host, path: str, max_lines: int) -> list[Json]:
+def latest_calls(
+    host: Host, path: str, max_lines: int, session_id: str | None = None
+) -> list[Json]:
     """Each call is its observations merged, and is not redacted."""
+    if host.has_one_history:
+        return _of_session(host, path, session_id, max_lines // _LINES_PER_RECORD, first=False)
     return _merged(host, path, (first_line(path), *last_lines(path, "{", max_lines)))
 
 
-def first_calls(host: Host, path: str) -> list[Json]:
+def first_calls(host: Host, path: str, session_id: str | None = None) -> list[Json]:
+    if host.has_one_history:
+        return _of_session(host, path, session_id, _MAX_FIRST_RECORDS, first=True)
     return _merged(host, path, _first_lines(path))
 
 
@@ -35,6 +43,15 @@ def changed_at(path: str) -> float:
         return os.stat(path).st_mtime
     except OSError:
         return 0
+
+
+def _of_session(
+    host: Host, path: str, session_id: str | None, limit: int, *, first: bool
+) -> list[Json]:
+    try:
+        return _merged(host, path, host.session_records(path, session_id, limit, first=first))
+    except (OSError, ValueError):
+        return []
 
 
 def _first_lines(path: str) -> Iterator[Json]:

@@ -46,7 +46,7 @@ class ShimFile:
         found = _VALUES.search(self.text)
         try:
             values = json.loads(found[1] if found else "")
-            return [f"{values['prefix']}harnez hook {host_id} --route {values['route']} "]
+            return [str(values["hook"]), str(values["gatedHook"])]
         except (ValueError, KeyError):
             return [f"harnez hook {host_id}"]  # It has been edited, as by a formatter.
 

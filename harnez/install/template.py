@@ -4,8 +4,8 @@ In JSON, `@HOOK@` stands for the hook's command, and `@HOOK file…@` for the sa
 shell files in `hooks/` that end the hook early when Python is not needed. An entry with `@routes`
 is for those routes only, and one with `@first` goes before the host's other hooks.
 
-A shim is `hooks/shim.js`, in which `"@INSTALL@"` stands for this install's values, and then the
-host's own file.
+A shim is `hooks/shim/shared.js`, in which `"@INSTALL@"` stands for this install's values, and then
+the host's own file.
 """
 
 import json
@@ -19,8 +19,6 @@ from harnez.core.text import shell_quote
 Json = dict[str, Any]
 FIRST = "@first"
 SHIM_HEADER = "// Written by `harnez install`, which overwrites it; `harnez uninstall` removes it."
-
-_FAILURE_HINTS = re.compile(r"^failure_hints='(.*)'$", re.MULTILINE)
 
 
 def _harnez_function(python: str | None) -> str:
@@ -66,9 +64,12 @@ def template_for(host_id: str, route: str, python: str | None = None) -> Json:
 
 
 def shim_for(host_id: str, route: str, python: str | None = None) -> str:
-    (hints,) = _FAILURE_HINTS.findall(_shipped("hidden.sh"))
-    values = {"host": host_id, "route": route, "prefix": _harnez_function(python), "hints": hints}
-    shared = _shipped("shim.js").replace('"@INSTALL@"', json.dumps(values))
+    values = {
+        "route": route,
+        "hook": hook_command(host_id, route, None, python),
+        "gatedHook": hook_command(host_id, route, "hidden.sh shim/after.sh pass.sh", python),
+    }
+    shared = _shipped("shim/shared.js").replace('"@INSTALL@"', json.dumps(values))
     return f"{SHIM_HEADER}\n{shared}\n{_shipped(f'{host_id}.js')}"
 
 

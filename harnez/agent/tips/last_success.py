@@ -43,7 +43,9 @@ def _success_times(failure: Failure, command_digest: str) -> Iterator[int]:
             if is_pass and event["session_id"] == failure.event["session_id"]:
                 yield event["ts"]
     if failure.hook.transcript:
-        for call in latest_calls(failure.host, failure.hook.transcript, _MAX_LINES):
+        for call in latest_calls(
+            failure.host, failure.hook.transcript, _MAX_LINES, failure.hook.session_id
+        ):
             is_ok = call.get("status") == "ok" and digest(call.get("command", "")) == command_digest
             if is_ok and (not needs_proof or _output_passes(failure, call)):
                 yield call.get("ended_at", 0)

@@ -66,7 +66,9 @@ def _first_edit_at(failure: Failure) -> int | None:
     host, main = failure.host, failure.hook.transcript
     firsts = []
     for path in with_subagents(host, main) if main else ():
-        edits = (call for call in first_calls(host, path) if is_edit(host, call))
+        edits = (
+            call for call in first_calls(host, path, failure.hook.session_id) if is_edit(host, call)
+        )
         firsts.append(next(edits, {}).get("started_at"))
     return min(filter(None, firsts), default=None)
 

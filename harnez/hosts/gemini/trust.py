@@ -1,12 +1,10 @@
 """Find out whether Gemini CLI would run harnez's hooks."""
 
 import os
-import sys
 from collections.abc import Iterator
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.hosts.folders import is_below
-from harnez.hosts.reading import as_object
+from harnez.hosts.folder_trust import is_trusted
 from harnez.hosts.settings import read_settings, setting
 
 
@@ -33,24 +31,8 @@ def problems(
             problem = "harnez's hooks are switched off. In Gemini CLI, run /hooks enable harnez."
             yield Instruction(path, "hooksConfig.disabled", problem)
     asks = setting(layers[users], "security", "folderTrust", "enabled") is not False
-    if project_root and asks and not any(_is_trusted(project_root, rules) for rules in trust_rules):
+    if project_root and asks and not any(is_trusted(project_root, rules) for rules in trust_rules):
         problem = (
             "Gemini CLI runs no hooks in an untrusted folder. Run `gemini` there and trust it."
         )
         yield Instruction(trust_paths[0], project_root, problem)
-
-
-def _is_trusted(folder: str, rules: object) -> bool:
-    """The rule for the nearest folder decides."""
-    matches = {}
-    for path, level in as_object(rules).items():
-        top = os.path.dirname(path) if level == "TRUST_PARENT" else path
-        if is_below(_comparable(folder), _comparable(top)):
-            matches[path] = level
-    return bool(matches) and matches[max(matches, key=len)] != "DO_NOT_TRUST"
-
-
-def _comparable(path: str) -> str:
-    """On macOS, Gemini CLI stores folders in lower case and compares them so."""
-    resolved = os.path.realpath(path)
-    return resolved.lower() if sys.platform == "darwin" else resolved

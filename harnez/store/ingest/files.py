@@ -81,7 +81,7 @@ class _Run:
         self._progress = progress
         self._is_sharing = is_sharing
         self._only_again = only_again
-        self._transcripts = TranscriptReader()
+        self._transcripts = TranscriptReader(is_import=is_sharing)
         self._events: list[Event] = []
         self._read_again: list[Event] = []
         self._cursors: list[Cursor] = []

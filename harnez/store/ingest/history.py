@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 
 from harnez.core.installation import own_command
 from harnez.core.progress import Progress
+from harnez.hosts import adapter
 from harnez.store.cursors import Cursor, key_of
 from harnez.store.database import snapshot, writing
 from harnez.store.ingest.files import ingest
@@ -25,6 +26,9 @@ class Import:
         self._sources = sources
         self._calls_before = _count_calls()
         self.unread, self._cursors = _backlog(sources)
+        # Following such a file has moved its cursor past the sessions that were not recorded.
+        self._whole = [s for s in sources if s.host_id and adapter(s.host_id).has_one_history]
+        self.unread += [source for source in self._whole if source not in self.unread]
         self.size = sum(map(self._bytes_left, self.unread))
 
     def _bytes_left(self, source: Source) -> int:
@@ -32,6 +36,8 @@ class Import:
 
     def run(self, progress: Progress) -> int:
         """Return the number of new calls. Each batch is kept, however this ends."""
+        if self._whole:
+            ingest(self._whole, {}, progress, is_sharing=True)
         largest_first = sorted(self.unread, key=lambda source: -self._bytes_left(source))
         theirs = set()
         if self.size >= SHARED_FROM_BYTES and (os.cpu_count() or 1) > 1:

@@ -54,7 +54,8 @@ def journal_event(line: Json) -> Event:
 class TranscriptReader:
     """Holds what is the same for many lines: projects, installs and the sessions that hooks saw."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_import: bool = False) -> None:
+        self._is_import = is_import
         self._context = lru_cache(maxsize=512)(ProjectContext)
         self._installs = load_installs()
         self._sessions = {(s.host_id, s.session_id): s for s in registered_sessions()}
@@ -93,6 +94,8 @@ class TranscriptReader:
         state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
         first_folder = state.setdefault("first_folder", cwd)
         recording = self._was_recording(host.id, session.id, context, seen.get("started_at") or at)
+        if host.has_one_history and not (recording or self._is_import):
+            recording = None
         event = None
         if context.is_recorded and recording is not None:
             event = call_event(

@@ -1,0 +1,3 @@
+"""Pi."""
+
+SHELL_VARIABLE = "PI_SESSION_ID"

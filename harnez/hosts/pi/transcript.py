@@ -1,0 +1,119 @@
+"""Read Pi's transcripts, and the results in them, which its extension reports in the same words."""
+
+from __future__ import annotations
+
+from harnez.hosts.folders import file_path
+from harnez.hosts.reading import (
+    as_list,
+    as_object,
+    exited,
+    microseconds,
+    number_after,
+    text_of,
+    without_tips,
+)
+from harnez.hosts.usage import count, token_counts
+from harnez.journal.calls import SHELL_TOOL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
+_SHELL = "bash"
+_FILE_TOOLS = ("read", "edit", "write")
+_EXITED = "Command exited with code "
+_CANCELLED = ("Command aborted", "Operation aborted", "This operation was aborted")
+_NOT_STARTED = ("Validation failed for tool ", "Tool ")
+_ARGUMENTS = "\n\nReceived arguments:"
+"""What follows may be a file's content."""
+
+
+def read(line: Json, state: Json) -> Iterator[Observation]:
+    if line.get("type") == "session":
+        state.update(session=line["id"], cwd=line["cwd"], began=line["timestamp"])
+    if line.get("type") != "message" or "session" not in state:
+        return
+    message, at = line["message"], microseconds(line["timestamp"])
+    shared: Observation = {
+        "session_id": state["session"],
+        "cwd": state["cwd"],
+        "inherited": line["timestamp"] < state["began"],
+    }
+    if message.get("role") == "assistant":
+        for seen in _starts(line, message, state["cwd"]):
+            yield {**shared, "started_at": at, **seen}
+    elif message.get("role") == "toolResult":
+        if "durationMs" in message:
+            state["times_runs"] = True
+        yield {**shared, "ended_at": at, **_end(message, state.get("times_runs", False))}
+
+
+def _starts(line: Json, message: Json, cwd: str) -> Iterator[Observation]:
+    if message.get("stopReason") in ("aborted", "error"):
+        return  # The answer broke off, and none of its calls is run.
+    usage = as_object(message.get("usage"))
+    tokens = token_counts(
+        all_input=count(usage, "input", "cacheRead", "cacheWrite"),
+        cache_read=count(usage, "cacheRead"),
+        cache_write=count(usage, "cacheWrite"),
+        output=count(usage, "output"),
+    )
+    for block in as_list(message.get("content")):
+        if block.get("type") == "toolCall":
+            yield {
+                "host_call_id": block["id"],
+                "origin": f"{block['id']} {line['timestamp']}",
+                "model": message.get("model"),
+                "request": f"{line.get('id')} {line['timestamp']}",
+                **tokens,
+                **of_request(block["name"], as_object(block.get("arguments")), cwd),
+            }
+
+
+def _end(message: Json, times_runs: bool) -> Observation:
+    text, is_error = text_of(message.get("content")), bool(message.get("isError"))
+    seen: Observation = {
+        "host_call_id": message["toolCallId"],
+        **of_result(message["toolName"], text, is_error),
+    }
+    if isinstance(duration := message.get("durationMs"), int | float):
+        seen["duration_ms"] = round(duration)
+    # An extension that blocks a call may give any reason. Only a call that ran has a duration.
+    elif times_runs and seen["status"] == "failed" and not text.startswith(_NOT_STARTED):
+        seen["status"], seen["error"] = "denied", None
+    return seen
+
+
+def of_request(name: str, given: Json, cwd: str | None) -> Observation:
+    if name == _SHELL:
+        command = given.get("command")
+        return {"tool": SHELL_TOOL, "command": command if isinstance(command, str) else None}
+    return {
+        "tool": name,
+        "file": file_path(cwd, given.get("path")) if name in _FILE_TOOLS else None,
+    }
+
+
+def of_result(name: str, text: str, is_error: bool) -> Observation:
+    text = without_tips(text)
+    if not is_error:
+        return exited(0, _output(text)) if name == _SHELL else {"status": "ok"}
+    output, _, last = text.rpartition("\n\n")
+    if text == "Tool execution was blocked":
+        return {"status": "denied"}
+    if last in _CANCELLED:
+        return {"status": "cancelled"}
+    if name == _SHELL and last.startswith(_EXITED) and (code := number_after(_EXITED, last)):
+        return exited(code, _output(output))
+    is_timeout = name == _SHELL and last.startswith("Command timed out after ")
+    return {"status": "timeout" if is_timeout else "failed", "error": text.partition(_ARGUMENTS)[0]}
+
+
+def _output(text: str) -> str:
+    """Leave out the note on a long output, whose file has a new name each time."""
+    rest, _, last = text.rpartition("\n\n")
+    text = rest if last.startswith("[Showing ") else text
+    return "" if text == "(no output)" else text

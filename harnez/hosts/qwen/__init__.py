@@ -1,0 +1,3 @@
+"""Qwen Code."""
+
+SHELL_VARIABLE = "QWEN_CODE_SESSION_ID"

@@ -1,0 +1,113 @@
+"""Read Qwen Code's transcripts: chats/<session>.jsonl, and subagents/<session>/ beside chats/."""
+
+from __future__ import annotations
+
+import os
+
+from harnez.core.errors import HarnezError
+from harnez.core.files import read_text
+from harnez.hosts.qwen import results
+from harnez.hosts.reading import (
+    as_list,
+    as_object,
+    folder_within,
+    microseconds,
+    remember,
+    text_of,
+    texts_in,
+)
+from harnez.hosts.usage import count, token_counts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
+_DECISIONS_OF_A_PERSON = ("accept", "modify")
+
+
+def read(line: Json, state: Json) -> Iterator[Observation]:
+    kind = line.get("type")
+    if kind == "system":
+        event = as_object(as_object(line.get("systemPayload")).get("uiEvent"))
+        if event.get("decision") in _DECISIONS_OF_A_PERSON:
+            remember(state, "asked", event.get("call_id"), True)
+    elif kind in _READERS:
+        parts = as_list(as_object(line.get("message")).get("parts"))
+        for seen in _READERS[kind](line, parts, state):
+            seen["started_at" if "tool" in seen else "ended_at"] = microseconds(line["timestamp"])
+            seen["session_id"], seen["cwd"] = line["sessionId"], seen.get("cwd") or line.get("cwd")
+            seen["subagent_id"], seen["inherited"] = line.get("agentId"), "forkedFrom" in line
+            yield seen
+
+
+def _starts(line: Json, parts: list[Json], state: Json) -> Iterator[Observation]:
+    # A subagent's request has a line of its own, before one for each call.
+    if "usageMetadata" in line or not line.get("agentId"):
+        state["request"] = {"request": line.get("uuid"), **_tokens(line.get("usageMetadata"))}
+    for call in (part["functionCall"] for part in parts if "functionCall" in part):
+        given, cwd = as_object(call.get("args")), line.get("cwd")
+        yield {
+            "host_call_id": call["id"],
+            "origin": f"{call['id']} {line['timestamp']}",
+            "cwd": folder_within(cwd, given.get("directory")),
+            "model": line.get("model") or state.get("model"),
+            "branch": line.get("gitBranch"),
+            **state.get("request", {}),
+            **results.of_request(call["name"], given, cwd),
+        }
+
+
+def _tokens(metadata: object) -> Observation:
+    """Whether the output's count includes reasoning depends on the provider; the total does."""
+    usage = as_object(metadata)
+    given = count(usage, "promptTokenCount")
+    return token_counts(
+        all_input=given,
+        cache_read=count(usage, "cachedContentTokenCount"),
+        cache_write=0,
+        output=max(count(usage, "totalTokenCount") - given, count(usage, "candidatesTokenCount")),
+    )
+
+
+def _ends(line: Json, parts: list[Json], state: Json) -> Iterator[Observation]:
+    for result in (part["functionResponse"] for part in parts if "functionResponse" in part):
+        call, response = result["id"], as_object(result.get("response"))
+        text = text_of(response.get("error") or response.get("output"))
+        details = as_object(line.get("toolCallResult"))
+        waited = state.get("asked", {}).pop(call, False)
+        if ending := results.of_result(result["name"], text, "error" in response, details):
+            yield {"host_call_id": call, "waited": waited, **ending}
+        elif task := results.background_id(text):
+            remember(state, "shells", task, call)
+
+
+def _background_ends(line: Json, parts: list[Json], state: Json) -> Iterator[Observation]:
+    for text in texts_in(parts) if line.get("subtype") and state.get("shells") else ():
+        for notification in text.split("<task-notification>")[1:]:
+            task, ending = results.background_end(notification)
+            if call := state["shells"].pop(task, None):
+                yield {"host_call_id": call, **ending}
+
+
+_READERS = {"assistant": _starts, "tool_result": _ends, "user": _background_ends}
+
+
+def first_state(path: str) -> Json:
+    """Only a file beside a subagent's transcript names its model."""
+    try:
+        model = as_object(read_text(f"{path.removesuffix('.jsonl')}.meta.json")).get("model")
+    except (OSError, HarnezError):
+        return {}
+    return {"model": model} if isinstance(model, str) else {}
+
+
+def files_beside(path: str) -> list[str]:
+    chats, name = os.path.split(path)
+    folder = os.path.join(os.path.dirname(chats), "subagents", name.removesuffix(".jsonl"))
+    try:
+        return [os.path.join(folder, n) for n in os.listdir(folder) if n.endswith(".jsonl")]
+    except OSError:
+        return []

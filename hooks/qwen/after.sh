@@ -1,0 +1,9 @@
+# Sourced by the PostToolUse hook, before pass.sh. The transcript has all of a call that went well.
+payload=$(cat) session_id=
+transcript=${payload#*'"transcript_path":"'}
+case $payload in
+*'\nExit Code: '[1-9]* | *"harnez rate"* | *"harnez' rate"*) ;;
+*) [ -f "${transcript%%\"*}" ] && session_id=${QWEN_CODE_SESSION_ID-} ;;
+esac
+# Every result has a line "Error: (none)" after the output, so the output is read from its copy.
+[ -n "$session_id" ] && may_hide_failure returnDisplay 2>/dev/null && session_id=
