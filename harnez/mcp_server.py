@@ -174,7 +174,7 @@ def _client_name(context: Context) -> str:
 
 
 def _session(context: Context) -> Session:
-    return served_session(_client_name(context))
+    return served_session(_client_name(context), dict(context.request_context.meta or {}))
 
 
 def _filters(since: str | None, all_projects: bool = False) -> Filters:

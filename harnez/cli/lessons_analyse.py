@@ -15,7 +15,10 @@ _EFFECT = ("rule", "verdict", "before", "after", "change, in points", "bytes: ma
 
 @click.command()
 @click.argument("ids", nargs=-1, metavar="[ID]…")
-@click.option("--session", help="By default the agent session that this runs in, else the latest.")
+@click.option(
+    "--session",
+    help="An id, its start, or `last`. By default the session that this runs in, else the latest.",
+)
 @click.option(
     "--since",
     metavar="WHEN",
@@ -124,7 +127,7 @@ def effect(output_format: str) -> None:
         return
     empty = (
         "No active rule names a signature, so there is nothing to measure. Take one from "
-        "`harnez failures` and give it to `harnez lessons compact --signature`."
+        "`harnez failures` and give it to `harnez lessons learn`."
     )
     emit([_table_row(row) for row in rows], "table", empty=empty, wrap=True)
     if rows:

@@ -14,6 +14,8 @@ from harnez.core.log import log
 from harnez.daemon import instance
 from harnez.doctor import probe
 from harnez.hosts import HOSTS, adapter
+from harnez.hosts.claude_code import managed
+from harnez.hosts.claude_code.markers import a_rule_names_a_marker
 from harnez.install.plan import plan_install
 from harnez.install.template import hook_command
 from harnez.store.access import catch_up
@@ -218,3 +220,36 @@ def test_a_python_that_exists_and_cannot_start_is_named_as_the_reason(harnez):
     settings.write_text(settings.read_text().replace(installation.PYTHON, str(broken)))
     said = harnez.run("doctor").stdout
     assert "libpython is missing" in said and "no time limit" in said
+
+
+def test_a_repository_that_switches_hooks_off_is_named_until_it_is_overruled(harnez, settings):
+    shared = harnez.write(".claude/settings.json", '{"disableAllHooks": true}')
+    assert f"{shared}:disableAllHooks" in said("problem")
+    harnez.write(".claude/settings.local.json", '{"disableAllHooks": false}')
+    assert said("problem") == ""
+
+
+def test_managed_settings_are_read_from_their_folder_of_parts_too(harnez, settings, monkeypatch):
+    monkeypatch.setattr(managed, "FOLDERS", [str(harnez.root / "etc")])
+    assert not a_rule_names_a_marker([])
+    rules = {"allowManagedHooksOnly": True, "permissions": {"deny": ["Bash(HTO=*)"]}}
+    part = harnez.write(harnez.root / "etc/managed-settings.d/10-own.json", json.dumps(rules))
+    assert a_rule_names_a_marker([])
+    assert f"{part}:allowManagedHooksOnly" in said("problem")
+
+
+def test_a_shell_prefix_is_named_where_it_can_cost_the_limit(harnez, settings, monkeypatch):
+    assert "SHELL_PREFIX" not in said("warning")
+    monkeypatch.setenv("CLAUDE_CODE_SHELL_PREFIX", "logged")
+    assert "environment:CLAUDE_CODE_SHELL_PREFIX" in said("warning")
+    shared = harnez.write(".claude/settings.json", '{"env": {"CLAUDE_CODE_SHELL_PREFIX": "x"}}')
+    assert f"{shared}:CLAUDE_CODE_SHELL_PREFIX" in said("warning")
+    install(route="observe")
+    assert "SHELL_PREFIX" not in said("warning")
+
+
+def test_an_old_client_that_is_not_on_the_path_shows_in_its_transcript(harnez, settings):
+    harnez.write("../.claude/projects/p/s.jsonl", '{"type": "system", "version": "2.1.87"}\n')
+    assert "Claude Code 2.1.87 is too old" in said("problem")
+    harnez.write("../.claude/projects/p/s.jsonl", '{"type": "system", "version": "2.2.0"}\n')
+    assert said("problem") == ""

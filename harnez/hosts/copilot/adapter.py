@@ -30,6 +30,8 @@ class Copilot(Host):
     id = "copilot"
     title = "Copilot CLI"
     program = "copilot"
+    package = "@github/copilot"
+    min_version = "1.0.102"
     routes = ("observe", "rewrite")
     # Its rules cannot tell `harnez rate` from `harnez exec`, and a hook's approval overrules them.
     after_install = (
