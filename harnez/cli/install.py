@@ -9,9 +9,11 @@ from harnez.cli.stdin import is_terminal
 from harnez.core.durations import format_duration, parse_duration
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.project import find_project
+from harnez.core.text import counted, printable
 from harnez.hosts import HOSTS
 
 if TYPE_CHECKING:
+    from harnez.hosts.base import Host
     from harnez.install.plan import Plan
 
 _REWRITE_WARNING = (
@@ -134,7 +136,7 @@ def _apply(plan: "Plan") -> None:
 def _print_limits(plans: list["Plan"], timeout: str | None) -> None:
     unlimited = [plan.host for plan in plans if plan.install.route == "observe"]
     if len(unlimited) < len(plans):
-        _print_limit(timeout)
+        _print_limit(timeout, [plan.host for plan in plans if plan.host not in unlimited])
     for host in unlimited:
         other = next((route for route in host.routes if route != "observe"), None)
         fix = f"`--route {other}` has one." if other else "It has no route with one."
@@ -143,8 +145,9 @@ def _print_limits(plans: list["Plan"], timeout: str | None) -> None:
         click.echo("There, --timeout applies only to commands that start with `harnez exec --`.")
 
 
-def _print_limit(timeout: str | None) -> None:
+def _print_limit(timeout: str | None, hosts: list["Host"]) -> None:
     from harnez.config.load import load_config
+    from harnez.install.slow_history import slow_tasks
 
     seconds = (
         parse_duration(timeout) if timeout else load_config(find_project()).config.exec.timeout
@@ -155,6 +158,13 @@ def _print_limit(timeout: str | None) -> None:
             "more time, put\nHTO=10m in front. To change the default, run `harnez install "
             "--timeout 10m` (0 is no limit)."
         )
+        if slow := slow_tasks(hosts, seconds):
+            examples = printable(", ".join(task for task, _ in slow.most_common(3)))
+            click.echo(
+                f"In your latest sessions, {counted(slow.total(), 'command')} ran longer than that "
+                f"and passed: {examples}.\nTo give those more time, run `harnez import`, then "
+                "`harnez timeouts --apply` in each project."
+            )
     else:
         click.echo("Shell commands have no time limit from harnez.")
 

@@ -32,11 +32,13 @@ def worktree_of(folder: str) -> Worktree | None:
             return Worktree("/".join(parts[: at + 2]), stem, "/".join([*above, stem]))
         if not (suffix or part in _INSIDE or (above[-1], part) == ("conductor", "workspaces")):
             continue
-        tool = above.pop() if above[-1].startswith(".") or part == "workspaces" else ""
+        if above[-1].startswith(".") or part == "workspaces":
+            above.pop()  # A tool's own folder.
         if not holds_many_projects("/".join(above)):  # api/.claude/worktrees/fix
             return Worktree("/".join(parts[: at + 2]), above[-1], "/".join(above))
-        if len(parts) > at + 2:  # ~/.cursor/worktrees/api/fix, but ~/.codex/worktrees/1a2b/api
-            name = parts[at + 2 if tool == ".codex" else at + 1]
+        if len(parts) > at + 2:  # ~/.tool/worktrees/api/fix, or ~/.tool/worktrees/1a2b/api
+            is_id = len(parts[at + 1]) >= 4 and not parts[at + 1].strip("0123456789abcdef-")
+            name = parts[at + 2 if is_id else at + 1]
             return Worktree("/".join(parts[: at + 3]), name, None)
     return None
 

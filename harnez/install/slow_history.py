@@ -3,31 +3,48 @@
 import glob
 import os
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from harnez.hosts.base import Host
 from harnez.hosts.transcript_calls import changed_at, latest_calls
 from harnez.journal.context import ProjectContext
+from harnez.runner.command_limits import entries_for
 from harnez.shell.classify import classify
 
 _MAX_TRANSCRIPTS = 30
 _MAX_LINES = 5_000
+_MAX_GAP_SECONDS = 600
 
 
-def slow_tasks(host: Host, seconds: float) -> Counter[str]:
+def slow_tasks(hosts: Iterable[Host], seconds: float) -> Counter[str]:
     """Count, by task, the commands that passed after running for longer. Nothing is stored."""
+    tasks: Counter[str] = Counter()
+    for call in (call for host in hosts for call in _latest_calls(host)):
+        if call.get("status") == "ok" and call.get("command") and _is_slow(call, seconds):
+            context, task = ProjectContext(call.get("cwd")), classify(call["command"]).task
+            entries = entries_for(call["command"], context.settings.command_limits)
+            has_own_limit = entries or call.get("timeout_source") == "native"
+            if task and context.is_recorded and not has_own_limit:
+                tasks[context.redact_name(task)] += 1
+    return tasks
+
+
+def _is_slow(call: dict[str, Any], seconds: float) -> bool:
+    """Where the host measured nothing, a long gap is mostly a wait for approval."""
+    if "duration_ms" in call:
+        return bool(call["duration_ms"] > seconds * 1000)
+    ended = call.get("ended_at", 0)
+    gap = (ended - call.get("started_at", ended)) / 1e6
+    is_long = seconds < gap <= _MAX_GAP_SECONDS and not call.get("waited")
+    return is_long and classify(call["command"]).check_kind is not None
+
+
+def _latest_calls(host: Host) -> Iterator[dict[str, Any]]:
     paths = [
         os.path.join(top, name)
         for top, pattern in host.history()
         for name in glob.iglob(pattern, root_dir=top, recursive=True)
     ]
-    newest = sorted(filter(os.path.isfile, paths), key=changed_at)[-_MAX_TRANSCRIPTS:]
-    tasks: Counter[str] = Counter()
-    for path in newest:
-        for call in latest_calls(host, path, _MAX_LINES):
-            # Only a duration that the host measured: the rest may be a wait for approval.
-            is_slow = call.get("status") == "ok" and call.get("duration_ms", 0) > seconds * 1000
-            if is_slow and call.get("command") and call.get("timeout_source") != "native":
-                context = ProjectContext(call.get("cwd"))
-                if context.is_recorded and (task := classify(call["command"]).task):
-                    tasks[context.redact_name(task)] += 1
-    return tasks
+    for path in sorted(filter(os.path.isfile, paths), key=changed_at)[-_MAX_TRANSCRIPTS:]:
+        yield from latest_calls(host, path, _MAX_LINES)

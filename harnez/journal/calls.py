@@ -107,6 +107,8 @@ def _add_command(event: Event, command: str, context: ProjectContext, errexit_wo
         if CUT not in redacted:
             return
     keep_facts(event, command, redacted, errexit_works)
+    if "command" not in event:  # A task's further words, such as a make target, are its text.
+        event["task"] = event["program"]
 
 
 def keep_facts(event: Event, command: str, redacted: str, errexit_works: bool = True) -> None:

@@ -84,7 +84,7 @@ SELECT
     uniqExact(session_id) AS session_count,
     toInt64(sum(least(
         coalesce(duration_ms, 0),
-        greatest(if(coalesce(is_timed, false), 600, 120), coalesce(timeout_s + 10, 0)) * 1000
+        toInt64(greatest(if(coalesce(is_timed, false), 600., 120.), coalesce(timeout_s + 10, 0)) * 1000)
     ))) AS lost_ms,
     count(resolution) AS resolved_count,
     min(started_at) AS first_seen_at,

@@ -5,7 +5,7 @@ CREATE OR REPLACE MACRO internal.usual_limit_ms() AS
     coalesce(getvariable('usual_limit_ms')::BIGINT, 60000);
 
 -- `job` is the program, or with `by_task` the task in its project. A long duration that the host
--- did not measure is mostly a wait for approval, unless it is a check's that is slow as a rule.
+-- did not measure is mostly a wait for approval, unless its task is slow as a rule.
 CREATE OR REPLACE MACRO internal.timed_runs(filters, by_task) AS TABLE
 SELECT
     if(by_task, concat(project_id, ' ', task), program) AS job,
@@ -13,8 +13,9 @@ SELECT
     outcome = 'timeout' AS killed,
     CASE WHEN NOT timed_out AND (
         is_timed OR duration_ms <= internal.usual_limit_ms() OR (
-            is_check AND duration_ms <= 600000 AND count(*) OVER same_task >= 3
-            AND 2 * median(duration_ms) OVER same_task > internal.usual_limit_ms()
+            duration_ms <= 600000
+            AND (is_check OR check_kind IS NOT NULL OR count(*) OVER same_task >= 3)
+            AND if(is_check, 2, 1) * median(duration_ms) OVER same_task > internal.usual_limit_ms()
         )
     ) THEN duration_ms END AS took_ms,
     CASE WHEN outcome = 'timeout' THEN coalesce(timeout_s * 1000, duration_ms) END AS cut_ms,

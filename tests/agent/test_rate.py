@@ -22,6 +22,10 @@ def test_one_failure_and_its_rating_are_one_rated_failure(harnez):
         "miss_count": 0,
         "avg_score": 1,
         "masked_count": 0,
+        "hidden_failure_count": 0,
+        "true_failure_rate": 1,
+        "lost_tokens": None,
+        "lost_usd": None,
     }
     ((call,), (rating,)) = harnez.calls(), ratings(harnez)
     assert (call["ticket"], rating["call_id"], rating["summary"]) == (

@@ -59,7 +59,7 @@ def test_the_reports_work_without_text(harnez):
             (str(r["signature"]), r["failure_count"], r["suspected_count"]) for r in listed
         )
 
-    assert ("None", 0, 1) in figures()
+    assert (0, 1) in [row[1:] for row in figures()]
     assert figures("--from", "team") == figures()
     assert "pytest: missing_module" in harnez.ok("failures", "--from", "team")
     assert "pytest" in harnez.ok("ticket", "117", "--from", "team")
@@ -117,4 +117,5 @@ def test_every_column_of_the_store_has_been_judged(table):
     with closing(in_memory()) as db:
         stored = {row[0] for row in db.execute(f"DESCRIBE internal.{table.name}").fetchall()}
     listed = f"{table.facts} {table.names} {table.texts}".split()
-    assert stored - {"row_hash", "revision", "decided_at", "target"} == set(listed)
+    private = {"row_hash", "revision", "decided_at", *(["target"] if table is RATINGS else [])}
+    assert stored - private == set(listed)
