@@ -149,7 +149,7 @@ SESSIONS = StoreFile(
 CACHE = StoreFile(
     "cache",
     "cache/*",
-    holds="Parsed settings, feedback drafts that wait for approval, and when the store was last cleaned up",
+    holds="Parsed settings, feedback drafts that wait for approval, and the last clean-up's time",
     max_age=30 * DAY,
     removal="deleted",
 )
