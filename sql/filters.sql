@@ -33,9 +33,9 @@ CREATE OR REPLACE MACRO internal.matches(
     -- The full name, the name without its project, or the number.
     AND (filters['ticket'] IS NULL OR lower(filters['ticket']) IN (
         lower(ticket),
-        lower(split_part(ticket, '/', -1)),
-        regexp_extract(ticket, '/0*([0-9]+)[^/]*$', 1)
-    ))
+        lower(split_part(ticket, '/', -1))
+    ) OR regexp_extract(ticket, '(?:^|/)#?0*([0-9]+)[^/]*$', 1)
+        = nullif(regexp_extract(filters['ticket'], '^#?0*([0-9]+)$', 1), ''))
     AND (filters['signature'] IS NULL OR signature = filters['signature']);
 
 CREATE OR REPLACE MACRO internal.calls_matching(filters) AS TABLE

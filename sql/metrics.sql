@@ -106,6 +106,10 @@ UNION ALL BY NAME
 SELECT rated_at AS started_at, session_id, agent, project, project_id, tool, ticket, score
 FROM internal.ratings WHERE call_id IS NULL;
 
+-- `command_key` is equal for calls of one command. An export without text has a hash for it.
+CREATE OR REPLACE VIEW internal.ticket_calls AS
+SELECT *, command AS command_key FROM internal.calls WHERE ticket IS NOT NULL;
+
 CREATE OR REPLACE VIEW internal.events_in_projects AS
 SELECT events.* REPLACE (
     coalesce(folders.project, events.project) AS project,

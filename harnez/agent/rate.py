@@ -6,6 +6,7 @@ import os
 
 from harnez.agent.rate_arguments import read_arguments
 from harnez.agent.tips.state import SessionState
+from harnez.agent.unattached_rating import unattached_warning
 from harnez.core import paths
 from harnez.core.environment import is_disabled
 from harnez.core.errors import HarnezError, Instruction, warn
@@ -57,6 +58,8 @@ def rate(rating: Rating | None, session: Session) -> tuple[str, list[Instruction
     warnings = []
     if rating.ticket and not resolve_ticket(rating.ticket, context.project):
         warnings.append(_unknown_ticket(event["ticket"] or "", context.project))
+    if unattached := unattached_warning(event):
+        warnings.append(unattached)
     return printable(line), warnings
 
 

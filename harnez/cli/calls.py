@@ -6,6 +6,7 @@ from harnez.cli.filters import filter_options, limit_option, nothing_found
 from harnez.cli.output import Row, call_text, emit, emit_record, format_option
 from harnez.cli.source import from_option
 from harnez.cli.stdin import read_stdin
+from harnez.core.text import without_escapes
 from harnez.store.filters import Filters
 
 _LOG_TABLE = {
@@ -73,6 +74,8 @@ def show(call_id: str, folder: str | None, output_format: str) -> None:
 
     with reading_from(folder) as db:
         row = one_call(db, call_id)
+    if output_format == "table" and row["error"]:
+        row["error"] = without_escapes(row["error"])
     emit_record(row, output_format)
 
 

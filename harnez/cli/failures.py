@@ -10,7 +10,7 @@ from harnez.cli.filters import filter_options, limit_option
 from harnez.cli.output import Row, call_text, cell_text, emit, format_option
 from harnez.cli.source import from_option
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.text import printable
+from harnez.core.text import printable, without_escapes
 from harnez.store.filters import Filters
 
 _SUSPECTED_CALLS = {"id": "id", "started_at": "started", "command": "call", "evidence": "evidence"}
@@ -64,7 +64,7 @@ def failures(
       harnez failures --here --since 30d
       harnez failures "No module named"
     """
-    from harnez.export.folder import reading_from
+    from harnez.export.folder import lacks_text, reading_from
     from harnez.reports import failures as answers
 
     if sum((signature is not None, suspected, flaky)) > 1:
@@ -76,12 +76,13 @@ def failures(
     with reading_from(folder) as db:
         if signature is not None:
             one = answers.one_failure(db, filters, signature)
+            no_fix = answers.no_fix_line(bool(folder), bool(folder) and lacks_text(db))
         elif suspected:
             columns, rows = answers.suspected_calls(db, filters, limit)
         else:
             columns, rows = answers.ranked_failures(db, filters, limit, sort, flaky=flaky)
     if signature is not None:
-        _print_one(one) if output_format == "table" else emit([one], output_format)
+        _print_one(one, no_fix) if output_format == "table" else emit([one], output_format)
     elif suspected:
         empty = "No hidden failures."
         emit(rows, output_format, columns=columns, table=_SUSPECTED_CALLS, empty=empty)
@@ -126,7 +127,7 @@ def _below(text: str) -> str:
     return f"{line[: room - 1]}…" if len(line) > room and sys.stdout.isatty() else line
 
 
-def _print_one(row: Row) -> None:
+def _print_one(row: Row, no_fix: str) -> None:
     text = {name: cell_text(name, value) for name, value in row.items()}
     resolved = ", ".join(f"{count:,} {name}" for name, count in row["resolutions"].items())
     click.secho(text["signature_text"], bold=True)
@@ -150,11 +151,11 @@ def _print_one(row: Row) -> None:
         if value:
             click.echo(f"{label:14}{value}")
     click.secho("\nFixes", bold=True)
-    emit(row["fixes"], "table", table=_FIXES, empty="No command is known to fix it.", wrap=True)
+    emit(row["fixes"], "table", table=_FIXES, empty=no_fix, wrap=True)
     click.secho("\nLatest calls", bold=True)
     calls = [{**call, "command": call_text(call)} for call in row["latest_calls"]]
     emit(calls, "table", table=_CALLS)
     if error := next(filter(None, (call["error"] for call in calls)), None):
         click.secho("\nLatest error", bold=True)
-        for line in error.splitlines()[-_ERROR_LINES:]:
+        for line in without_escapes(error).splitlines()[-_ERROR_LINES:]:
             click.echo(f"  {printable(line.expandtabs())}")

@@ -1,19 +1,27 @@
 """The options by which every report is narrowed."""
 
+import time
 from collections.abc import Callable
+from datetime import UTC
 from functools import wraps
 from typing import Any
 
 import click
 
+from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.time_zones import use_zone, zone_name
 from harnez.journal.context import ProjectContext
-from harnez.store.filters import Filters, parse_time
+from harnez.store.filters import Filters, names_a_day, parse_filters, parse_time
 
+zone_option = click.option(
+    "--tz", "zone", metavar="ZONE", help="Days and times in this zone: local, or Europe/Paris."
+)
 _OPTIONS = (
     click.option("--here", is_flag=True, help="Only this project."),
-    click.option("--since", metavar="WHEN", help="From an age (7d), a UTC day or a local time."),
+    click.option("--since", metavar="WHEN", help="From an age (7d), a day or a local time."),
     click.option("--until", metavar="WHEN", help="Up to an age, the end of a day, or a time."),
-    click.option("--day", metavar="DAY", help="Only this UTC day, as 2026-01-31."),
+    click.option("--day", metavar="DAY", help="Only this day, as 2026-01-31; UTC without --tz."),
+    zone_option,
     click.option("--tool", help="Only this tool."),
     click.option("--program", help="Only this program."),
     click.option("--task", help="Only this task, such as 'go test'."),
@@ -39,21 +47,48 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the filter options to a command, which gets them as one `filters` argument."""
 
     @wraps(command)
-    def with_filters(
-        here: bool, since: str | None, until: str | None, day: str | None, **rest: Any
-    ) -> Any:
-        filters = Filters(
-            since=parse_time(since, "--since") if since else None,
-            until=parse_time(until, "--until", end_of_day=True) if until else None,
-            day=parse_time(day, "--day").date() if day else None,
-            project_id=ProjectContext().project_key if here else None,
+    def with_filters(here: bool, zone: str | None, **rest: Any) -> Any:
+        context = ProjectContext()
+        times = [rest.pop(name) for name in ("since", "until", "day")]
+        filters = parse_filters(
+            *times,
+            local_days=choose_zone(zone, context),
+            prefix="--",
+            project_id=context.project_key if here else None,
             **{key: rest.pop(key) for key in _KEYS},
         )
-        return command(filters=filters, **rest)
+        result = command(filters=filters, **rest)
+        if not filters.local_days and rest.get("output_format") == "table":
+            _warn_of_utc_days(times, rest.get("by") == "day")
+        return result
 
     for option in reversed(_OPTIONS):
         with_filters = option(with_filters)
     return with_filters
+
+
+def choose_zone(given: str | None, context: ProjectContext) -> bool:
+    """Switch to the zone of `--tz`, else of the config. Returns whether either names one."""
+    try:
+        zone = zone_name(given) if given is not None else context.settings["report.timezone"]
+    except ValueError as error:
+        raise HarnezError(Instruction("harnez", "--tz", f"{error}."), exit_code=2) from None
+    if zone:
+        use_zone(zone)
+    return bool(zone)
+
+
+def _warn_of_utc_days(times: list[str | None], is_by_day: bool) -> None:
+    days = [parse_time(text, "") for text in times if text and names_a_day(text)]
+    moments = [day.replace(tzinfo=UTC).timestamp() for day in days]
+    if is_by_day:
+        moments.append(time.time())
+    if local := next((t for t in map(time.localtime, moments) if t.tm_gmtoff), None):
+        problem = (
+            f"days are UTC, and your zone is {local.tm_zone}. For local days add --tz local, or "
+            'set report.timezone = "local".'
+        )
+        warn(Instruction("harnez", "--tz", problem))
 
 
 def nothing_found(filters: Filters) -> str:

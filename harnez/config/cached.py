@@ -33,6 +33,7 @@ DEFAULTS: dict[str, Any] = {
     "tips.verdict": True,
     "tips.quiet_calls": 40,
     "tips.quiet_minutes": 40,
+    "report.timezone": None,
     "daemon.autostart": True,
     "lessons.dir": ".harnez/lessons",
     "privacy.record": True,

@@ -33,6 +33,12 @@ def _has_words(command: str) -> str:
     return command
 
 
+def _is_zone(text: str) -> str:
+    from harnez.core.time_zones import zone_name
+
+    return zone_name(text)
+
+
 class Exec(Section):
     timeout: Duration = 60.0
     """Time limit of a command that sets none; 0 is no limit."""
@@ -58,6 +64,11 @@ class Tips(Section):
     """Minutes of activity without a failure before that nudge; 0 is never."""
 
 
+class Report(Section):
+    timezone: Annotated[str, AfterValidator(_is_zone)] | None = None
+    """The zone of reports: `"local"`, or a name. Unset: days are UTC and times local."""
+
+
 class Privacy(Section):
     record: bool = True
     """Whether calls are recorded. A project can turn this off, never on."""
@@ -75,6 +86,7 @@ class Config(Section):
     exec: Exec = Exec()
     rating: Rating = Rating()
     tips: Tips = Tips()
+    report: Report = Report()
     privacy: Privacy = Privacy()
     projects: Projects = Projects()
     daemon: Daemon = Daemon()

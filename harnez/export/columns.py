@@ -21,6 +21,8 @@ class Table:
     texts: str
     rows: str = "true"
     row_hash: str = "row_hash"
+    hashes: tuple[tuple[str, str], ...] = ()
+    """Columns that only a Parquet file has: a name, and the SQL that makes it of a stored row."""
 
     def on_day(self, day: date) -> str:
         """Return the condition for a UTC day's rows, in a form that lets a scan skip the rest."""
@@ -53,6 +55,8 @@ CALLS = Table(
     "masked_result masked_evidence tokens cost_usd is_timed check_kind fix_kind origin",
     names="session_id subagent_id agent model project tool program ticket task host_call_id",
     texts="cwd command error signature_text suspect fix target fix_value",
+    # A ticket's failure is resolved when the same command passes, in any later session.
+    hashes=(("command_hash", "if(ticket IS NULL, NULL, hidden(command))"),),
 )
 RATINGS = Table(
     "ratings",

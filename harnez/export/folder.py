@@ -3,7 +3,7 @@
 import glob
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from tempfile import TemporaryDirectory
@@ -15,15 +15,27 @@ from harnez.export.columns import TABLES, Table
 from harnez.export.files import day_of, files_of, read_metadata, sql_path_list
 from harnez.store.access import reading
 from harnez.store.connection import check_path, in_memory
-from harnez.store.sql import Connection, shipped_sql
+from harnez.store.sql import Connection, scalar, shipped_sql
 
 _RECENT = timedelta(days=2)
 _READ_ERRORS = (duckdb.Error, duckdb.IOException, duckdb.InvalidInputException)
 
 
-def reading_from(folder: str | None) -> AbstractContextManager[Connection]:
-    """Open the exported `folder`, or this machine's store for None. Every report works on both."""
-    return reading() if folder is None else _reading_folder(os.path.abspath(folder))
+OnSkip = Callable[[Instruction], None]
+
+
+def reading_from(folder: str | None, on_skip: OnSkip = warn) -> AbstractContextManager[Connection]:
+    """Open the exported `folder`, or this machine's store for None. Every report works on both.
+
+    `on_skip` is told of each file that cannot be read.
+    """
+    return reading() if folder is None else _reading_folder(os.path.abspath(folder), on_skip)
+
+
+def lacks_text(db: Connection) -> bool:
+    """Tell whether some calls of an exported folder came without their text."""
+    # Of the text columns, this is the one that every call has.
+    return bool(scalar(db, "SELECT 1 FROM internal.calls WHERE cwd IS NULL LIMIT 1"))
 
 
 def check_folder(folder: str) -> None:
@@ -35,7 +47,7 @@ def check_folder(folder: str) -> None:
 
 
 @contextmanager
-def _reading_folder(folder: str) -> Iterator[Connection]:
+def _reading_folder(folder: str, on_skip: OnSkip) -> Iterator[Connection]:
     check_folder(folder)
     with TemporaryDirectory(prefix="harnez-") as spill, closing(in_memory()) as db:
         db.execute("SET temp_directory = ?", [spill])
@@ -43,7 +55,7 @@ def _reading_folder(folder: str) -> Iterator[Connection]:
         db.execute("SET allowed_directories = ?", [[folder, glob.escape(folder), spill]])
         try:
             for table in TABLES:
-                paths = _complete_files(db, files_of(folder, table.name))
+                paths = _complete_files(db, files_of(folder, table.name), on_skip)
                 _add_files(db, table, [_copy_if_recent(path, spill) for path in paths])
             db.execute(shipped_sql("export/read"))
             yield db
@@ -58,7 +70,7 @@ def _reading_folder(folder: str) -> Iterator[Connection]:
             raise HarnezError(Instruction(folder, "--from", problem)) from None
 
 
-def _complete_files(db: Connection, paths: list[str]) -> list[str]:
+def _complete_files(db: Connection, paths: list[str], on_skip: OnSkip) -> list[str]:
     complete = read_metadata(db, paths)
     for path in paths:
         if path not in complete:
@@ -66,7 +78,7 @@ def _complete_files(db: Connection, paths: list[str]) -> list[str]:
                 "this file is incomplete or not from an export, so the answer lacks its rows. Wait "
                 "until it has synced, or delete it and export again on its machine."
             )
-            warn(Instruction(path, "file", problem))
+            on_skip(Instruction(path, "file", problem))
     return sorted(complete)
 
 
@@ -83,6 +95,7 @@ def _add_files(db: Connection, table: Table, paths: list[str]) -> None:
     """Replace a table with `exported_<table>`: its columns, over the rows of all the files."""
     described = db.execute(f"DESCRIBE internal.{table.name}").fetchall()
     types = {name: kind for name, kind, *_ in described}
+    types |= {name: "VARCHAR" for name, _ in table.hashes}
     types |= {"exporter": "VARCHAR", "exported_at": "TIMESTAMP", "filename": "VARCHAR"}
     rows = "SELECT " + ", ".join(f'NULL::{kind} AS "{n}"' for n, kind in types.items()) + " LIMIT 0"
     if paths:

@@ -108,7 +108,12 @@ def _fingerprints(db: Connection, table: Table, where: str = "true") -> dict[dat
 
 
 def _file_fingerprint(table: Table, fingerprint: str | None, include_text: bool) -> str:
-    return short_hash(fingerprint or "", table.columns(include_text), shipped_sql("export/names"))
+    columns = _file_columns(table, include_text)
+    return short_hash(fingerprint or "", columns, shipped_sql("export/names"))
+
+
+def _file_columns(table: Table, include_text: bool) -> str:
+    return ", ".join([table.columns(include_text), *(name for name, _ in table.hashes)])
 
 
 def _write_day(table: Table, day: date, path: str, include_text: bool, merge: bool) -> int:
@@ -135,8 +140,9 @@ def _copy_day(
     fingerprint = _file_fingerprint(
         table, _fingerprints(db, table, table.on_day(day)).get(day), include_text
     )
+    hashes = "".join(f"{value} AS {name}, " for name, value in table.hashes)
     rows = (
-        "SELECT *, now() AT TIME ZONE 'UTC' AS exported_at "
+        f"SELECT *, {hashes}now() AT TIME ZONE 'UTC' AS exported_at "
         f"FROM internal.{table.name} WHERE {table.on_day(day)}"
     )
     if old:
@@ -150,8 +156,8 @@ def _copy_day(
         rows += " UNION ALL BY NAME FROM kept"
     count: int = scalar(
         db,
-        f"COPY (SELECT {table.columns(include_text)}, '{exporter_id()}' AS exporter, exported_at "
-        f"FROM ({rows}) ORDER BY {table.time}, id) TO ? (FORMAT parquet, COMPRESSION zstd, "
+        f"COPY (SELECT {_file_columns(table, include_text)}, '{exporter_id()}' AS exporter, "
+        f"exported_at FROM ({rows}) ORDER BY {table.time}, id) TO ? (FORMAT parquet, COMPRESSION zstd, "
         f"USE_TMP_FILE false, "
         f"KV_METADATA {{harnez_version: '{VERSION}', harnez_fingerprint: '{fingerprint}'}})",
         [new],

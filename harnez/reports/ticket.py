@@ -34,8 +34,7 @@ _RATINGS = """
 def find_ticket(db: Connection, text: str, project: Project, filters: Filters) -> str:
     """Return a ticket's stored name. `project`'s own comes before another's of that number."""
     name = resolve_ticket(text, project)
-    typed = text.strip().lstrip("#")
-    for wanted in filter(None, (name, typed.lstrip("0") if typed.isdigit() else typed)):
+    for wanted in filter(None, (name, text.strip().lstrip("#"))):
         found = _tickets(db, replace(filters, ticket=wanted))
         found = [ticket for ticket in found if ticket == wanted] or found
         if len(found) == 1:

@@ -7,6 +7,7 @@ import duckdb
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
+from harnez.store.days import day_column
 from harnez.store.filters import Filters
 from harnez.store.schema import views
 from harnez.store.session_ids import full_session_id
@@ -15,7 +16,6 @@ from harnez.store.sql import Connection, Row, Table, limit_clause, scalar, selec
 _KEY_COLUMNS = {
     "project": "project, project_id",
     "session": "session_id",
-    "day": "started_at::DATE AS day",
 }
 METRICS = """
     unnest(internal.metrics(outcome, rateable, score, exit_masked)),
@@ -38,8 +38,10 @@ def filtered(db: Connection, filters: Filters, query: str, **parameters: object)
 
 def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
     """Return one row of metrics for each value of `by`, one of `STATS_KEYS`, or else the total."""
+    if by == "day":
+        return _grouped(db, filters, f"{day_column(db, filters.local_days)} AS day", "day")
     if by:
-        return _grouped(db, filters, _KEY_COLUMNS.get(by, by), "day" if by == "day" else None)
+        return _grouped(db, filters, _KEY_COLUMNS.get(by, by), None)
     return filtered(db, filters, f"SELECT {_WEIGHTED_METRICS} FROM ({_counted(filters)})")
 
 
@@ -51,7 +53,8 @@ def worst_tasks(db: Connection, filters: Filters, limit: int) -> list[Row]:
 
 def _counted(filters: Filters, *keys: str) -> str:
     """Count like rows first: the metrics then test a few dozen rows, and not millions."""
-    if filters.since or filters.until or filters.signature:
+    by_local_day = filters.local_days and any(key.endswith(" AS day") for key in keys)
+    if filters.since or filters.until or filters.signature or by_local_day:
         weight, source = "count(*)", "calls_and_ratings"
     else:
         weight, source = "sum(weight)", "daily_counts"

@@ -25,6 +25,7 @@ folded AS (
         coalesce(bool_or(inherited), false) AS inherited,
         coalesce(arg_min(started_at, rank), min(ended_at), min(ts)) AS began,
         min(ended_at) FILTER (NOT is_inner) AS ended,
+        min(ts) FILTER (source = 'record') AS reported_at,
         arg_min(duration_ms, rank) FILTER (NOT is_inner) AS duration_ms,
         coalesce(bool_or(waited), false) AS waited,
         arg_min(host_call_id, rank) AS host_call_id,
@@ -94,7 +95,7 @@ named_sessions AS (
 ),
 decided AS (
     SELECT
-        *,
+        * REPLACE (began + turn AS began, ended + turn AS ended),
         CASE
             WHEN status = 'ok' AND did_run THEN 'ok'
             WHEN 'denied' IN statuses AND NOT did_run THEN 'denied'
@@ -110,7 +111,15 @@ decided AS (
                 THEN 'benign'
             ELSE 'failed'
         END AS ending
-    FROM folded
+    FROM (
+        -- A reporter's clock may tick by the second. Its calls of one moment are set a microsecond
+        -- apart, in the order in which they came.
+        SELECT *, count(reported_at) OVER (
+            PARTITION BY own_session, began ORDER BY reported_at NULLS FIRST, id
+            ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+        ) AS turn
+        FROM folded
+    )
     WHERE tool IS NOT NULL AND NOT only_rates
 )
 SELECT

@@ -41,6 +41,9 @@ ANTI JOIN internal.copies USING (id, filename)
 ANTI JOIN internal.merged_away USING (id)
 LEFT JOIN internal.ratings AS rating ON rating.call_id = call.id;
 
+CREATE OR REPLACE VIEW internal.ticket_calls AS
+SELECT *, coalesce(command, command_hash) AS command_key FROM internal.calls WHERE ticket IS NOT NULL;
+
 DROP TABLE internal.failures;
 CREATE VIEW internal.failures AS
 SELECT

@@ -18,11 +18,14 @@ SELECT
     count(*) FILTER (internal.spans_ago(started_at) = 1) AS previous_count,
     count(resolution) AS resolved_count,
     median(recovery_ms)::BIGINT AS median_recovery_ms,
-    min(started_at) AS first_seen_at,
     max(started_at) AS last_seen_at
 FROM internal.failures_matching(filters)
 WHERE signature IS NOT NULL  -- An export of release 0.1 has none for a hidden failure.
 GROUP BY signature;
+
+-- It takes no filters, or an old fault would pass for a new one.
+CREATE OR REPLACE MACRO internal.signature_starts() AS TABLE
+SELECT signature, min(started_at) AS first_seen_at FROM internal.failures GROUP BY signature;
 
 CREATE OR REPLACE MACRO internal.best_fixes(filters) AS TABLE
 SELECT signature, arg_max(fix, (times, last_at, fix)) AS fix, max(times) AS fix_count
@@ -49,6 +52,7 @@ SELECT
     coalesce(summaries, []) AS summaries, first_seen_at, last_seen_at,
     hidden_failure_count, lost_tokens, lost_usd, flaky_count
 FROM internal.signature_totals(filters)
+JOIN internal.signature_starts() USING (signature)
 LEFT JOIN internal.best_fixes(filters) USING (signature)
 LEFT JOIN internal.latest_summaries(filters) USING (signature);
 

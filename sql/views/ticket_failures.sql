@@ -1,20 +1,23 @@
 -- Which failures of each ticket are still unresolved, or unrated?
 
-CREATE OR REPLACE MACRO internal.ticket_passes(filters) AS TABLE
--- Work on a ticket goes on across sessions, so a pass in a later one counts here.
-SELECT ticket, project_id, command, max(started_at) AS passed_at
-FROM internal.calls_matching(filters) SEMI JOIN internal.failures_matching(filters) USING (ticket, command)
-WHERE ticket IS NOT NULL AND internal.is_pass(outcome, exit_masked, masked_result)
-GROUP BY ALL;
+-- Work on a ticket goes on across sessions, so a pass in a later one counts, whatever the filters.
+CREATE OR REPLACE MACRO internal.later_passes() AS TABLE
+SELECT failure.id
+FROM internal.ticket_calls AS failure
+SEMI JOIN internal.ticket_calls AS later
+    ON later.ticket = failure.ticket AND later.project_id = failure.project_id
+    AND later.command_key = failure.command_key AND later.started_at > failure.started_at
+    AND internal.is_pass(later.outcome, later.exit_masked, later.masked_result)
+WHERE failure.signature IS NOT NULL AND failure.resolution IS NULL;
 
 CREATE OR REPLACE MACRO internal.ticket_failures(filters) AS TABLE
 SELECT
     ticket, id, started_at, session_id, tool, program, command, signature, signature_text,
-    resolution IS NULL AND (passed_at > started_at) IS NOT TRUE AS unresolved,
+    resolution IS NULL AND id NOT IN (FROM internal.later_passes()) AS unresolved,
     internal.is_unrated_failure(outcome, rateable, score) AS unrated,
-    masked_result IS NOT DISTINCT FROM 'failed' AS hidden
+    masked_result IS NOT DISTINCT FROM 'failed' AS hidden,
+    task, target, origin
 FROM internal.calls_matching(filters)
-LEFT JOIN internal.ticket_passes(filters) USING (ticket, project_id, command)
 WHERE ticket IS NOT NULL AND signature IS NOT NULL AND (unresolved OR unrated);
 
 CREATE OR REPLACE VIEW ticket_failures AS FROM internal.ticket_failures(internal.no_filters());

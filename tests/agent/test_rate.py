@@ -1,3 +1,5 @@
+import os
+
 import sys
 
 import pytest
@@ -141,3 +143,33 @@ def test_a_bug_shows_no_traceback_without_debug(harnez):
     debugged = harnez.call(sys.executable, "-c", with_a_bug, "--debug", "rate", "--ok")
     assert plain.stderr.startswith("harnez:internal — TypeError")
     assert "Traceback" in debugged.stderr
+
+
+def test_a_rating_from_another_terminal_says_that_it_found_no_call_and_how_to_name_it(harnez):
+    harnez.write("issues/7-build.md")
+    harnez.shell("npm() { return 3; }; npm run build", env={"HARNEZ_SESSION": "elsewhere"})
+    (call,) = harnez.calls()
+    done = harnez.run("rate", call["program"], 2, "it's broken", 7)
+    assert (done.returncode, "attached to no call" in done.stderr) == (0, True)
+    line = done.stderr.partition("run: ")[2].removesuffix(" [harnez]\n")
+    assert line.endswith(f"--call {call['id']}")
+    assert harnez.call("sh", "-c", line).stderr == ""
+    (rated,) = harnez.calls()
+    assert (rated["score"], rated["ticket"]) == (2, "myproject/7-build")
+
+
+def test_a_person_at_a_terminal_is_told_of_any_rating_that_found_no_call(harnez):
+    def said(*arguments):
+        screen, terminal = os.openpty()
+        with open(screen, "rb", buffering=0) as output, open(terminal, "wb", buffering=0) as end:
+            harnez.start("rate", *arguments, stdout=end, stderr=end).wait()
+            end.write(b"END")
+            text = b""
+            while not text.endswith(b"END"):
+                text += output.read(4096)
+        return text.decode()
+
+    assert "--call ID" in said("Grep", 1, "no hit")
+    assert "no call has that id" in said("Grep", 1, "no hit", "--call", "zzz")
+    harnez.shell("exit 3")
+    assert "no call" not in said("Bash", 1, "it broke")

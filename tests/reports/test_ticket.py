@@ -57,3 +57,19 @@ def test_a_number_means_this_projects_ticket_and_a_wrong_name_gets_the_closest(h
             find_ticket(db, "117", find_project(str(harnez.home)), Filters())
         with pytest.raises(HarnezError, match=f"The closest: {ticket}"):
             find_ticket(db, "rate-comand", find_project(), Filters())
+
+
+def test_no_filter_changes_a_verdict_or_what_was_first_seen(harnez):
+    Agent(ago=9000, ticket="cart", model="small").call("Read").fails("mypy").fails("make")
+    Agent(ticket="cart", model="large").fails("make").runs("mypy", "pytest").edits()
+    (whole,) = harnez.json("ticket", "cart")
+    same = ("check_status", "last_check_id", "last_edit_at", "first_seen_at")
+    for narrowed in (("--tool", "Bash"), ("--program", "pytest"), ("--model", "small")):
+        (part,) = harnez.json("ticket", "cart", *narrowed)
+        assert [part[name] for name in same] == ["stale", *(whole[name] for name in same[1:])]
+    assert [failure["command"] for failure in part["open_failures"] if failure["unresolved"]] == [
+        "make"
+    ]
+    (always,) = harnez.json("failures", "--program", "make")
+    (lately,) = harnez.json("failures", "--program", "make", "--since", "2h")
+    assert (lately["failure_count"], lately["first_seen_at"]) == (1, always["first_seen_at"])
