@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from harnez.cli.filters import choose_zone, zone_option
 from harnez.cli.source import from_option
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.project import find_project
+from harnez.journal.context import ProjectContext
 
 if TYPE_CHECKING:
     from socket import socket
@@ -24,8 +25,9 @@ _USUAL_PORT = 7478
     help=f"Unless given, {_USUAL_PORT} if that is free; 0 picks one.",
 )
 @click.option("--no-open", is_flag=True, help="Only print the link.")
+@zone_option
 @from_option
-def dashboard(port: int | None, no_open: bool, folder: str | None) -> None:
+def dashboard(port: int | None, no_open: bool, zone: str | None, folder: str | None) -> None:
     """Serve a live dashboard to this machine, and open it in the browser.
 
     \b
@@ -38,15 +40,12 @@ def dashboard(port: int | None, no_open: bool, folder: str | None) -> None:
     import uvicorn
 
     from harnez.dashboard.app import create_app
-    from harnez.dashboard.pages import Lessons
     from harnez.export.folder import check_folder
-    from harnez.lessons.effect import CAVEAT, effect_rows
 
     if folder is not None:
         check_folder(folder := os.path.abspath(folder))
-    project, token = find_project(), secrets.token_urlsafe(24)
-    lessons = Lessons(project.name, CAVEAT, lambda db: effect_rows(db, project))
-    app = create_app(token, lessons, folder)
+    context, token = ProjectContext(), secrets.token_urlsafe(24)
+    app = create_app(token, context.project, folder, local_days=choose_zone(zone, context))
     with _listen(port) as listener:
         link = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
         click.echo(link)

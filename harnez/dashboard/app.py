@@ -16,48 +16,56 @@ from starlette.types import ASGIApp
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.hashing import short_hash
-from harnez.core.text import counted
-from harnez.dashboard import queries, wording
-from harnez.dashboard.address import Address, NotFound
-from harnez.dashboard.guard import Guard
-from harnez.dashboard.pages import PAGES, Context, Lessons, Visit
+from harnez.core.project import Project
+from harnez.dashboard import formatting, queries
+from harnez.dashboard.access import AccessCheck
+from harnez.dashboard.pages import PAGES, Context, PageRequest
+from harnez.dashboard.paging import PAGE_SIZE
+from harnez.dashboard.significance import MIN_SESSIONS
+from harnez.dashboard.url import NotFound, PageUrl
 from harnez.export.columns import TABLES
 from harnez.export.files import files_of
-from harnez.export.folder import reading_from
+from harnez.export.folder import lacks_text, reading_from
+from harnez.reports.failures import no_fix_line
 from harnez.store.connection import database_path
 from harnez.store.ingest.sources import followed_transcripts, journal_files
 from harnez.store.queries import present_signature
 
 _HERE = Path(__file__).parent
-_FILTERS = (wording.count, counted, wording.percent, wording.elapsed, wording.when)
 
 
-def create_app(token: str, lessons: Lessons, folder: str | None = None) -> ASGIApp:
+def create_app(
+    token: str, project: Project, folder: str | None = None, *, local_days: bool = False
+) -> ASGIApp:
     """Serve this machine's store, or the exported `folder`."""
-    templates, files, one_at_a_time = _templates(), _static_files(), Lock()
+    templates, files, query_lock = _templates(), _static_files(), Lock()
 
-    def render(name: str, address: Address, context: Context, status: int = 200) -> Response:
-        shared = {"address": address, "link": address.link, "page": name, "folder": folder}
+    def render(name: str, url: PageUrl, context: Context, status: int = 200) -> Response:
+        shared = {"url": url, "link": url.link, "page_name": name, "folder": folder}
         return HTMLResponse(templates.get_template(f"{name}.html").render(shared | context), status)
 
     def page(request: Request) -> Response:
-        address = Address(request.scope["path"], request.query_params, token)
-        gather, context = PAGES[address.path], {"pulse": _pulse(folder), "suggestions": {}}
+        url = PageUrl(request.scope["path"], request.query_params, token, local_days)
+        gather, skipped = PAGES[url.path], list[Instruction]()
+        context: Context = {"version": _data_version(folder), "skipped_files": skipped}
+        context |= {"suggestions": {}, "project_names": {}, "lacks_text": False}
         try:
-            with one_at_a_time, reading_from(folder) as db:
-                if signature := address.query.get("signature"):
-                    address.query["signature"] = present_signature(db, signature)
-                context |= gather(Visit(db, address, lessons))
+            with query_lock, reading_from(folder, skipped.append) as db:
+                if signature := url.query.get("signature"):
+                    url.query["signature"] = present_signature(db, signature)
+                context["project_names"] = queries.project_names(db)
+                context["lacks_text"] = bool(folder) and lacks_text(db)
+                context |= gather(PageRequest(db, url, project, context["project_names"]))
                 context["suggestions"] = queries.suggestions(db)
-        except HarnezError as refusal:
-            status = 404 if isinstance(refusal, NotFound) else {2: 400}.get(refusal.exit_code, 503)
-            return render("problem", address, {**context, "problem": str(refusal)}, status)
+        except HarnezError as error:
+            status = 404 if isinstance(error, NotFound) else {2: 400}.get(error.exit_code, 503)
+            return render("problem", url, {**context, "problem": str(error)}, status)
         except (OSError, duckdb.Error) as error:
             reason = str(error).partition("\n")[0]
             problem = f"the calls cannot be read ({reason}). Run `harnez doctor`."
             context["problem"] = str(Instruction("harnez dashboard", "store", problem))
-            return render("problem", address, context, 503)
-        return render(gather.__name__, address, context)
+            return render("problem", url, context, 503)
+        return render(gather.__name__, url, context)
 
     def static(request: Request) -> Response:
         if (path := files.get(request.path_params["name"])) is None:
@@ -67,24 +75,28 @@ def create_app(token: str, lessons: Lessons, folder: str | None = None) -> ASGIA
 
     routes = [
         *(Route(path, page) for path in PAGES),
-        Route("/pulse", lambda request: PlainTextResponse(_pulse(folder))),
+        Route("/pulse", lambda request: PlainTextResponse(_data_version(folder))),
         Route("/static/{name}", static),
     ]
-    return Guard(Starlette(routes=routes), token)
+    return AccessCheck(Starlette(routes=routes), token)
 
 
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),
         autoescape=True,
-        finalize=wording.visible,
+        finalize=formatting.visible,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update({function.__name__: function for function in _FILTERS})
-    templates.filters["words"] = wording.words
-    templates.globals["PAGE"] = queries.PAGE
+    templates.filters.update(formatting.FILTERS)
+    templates.globals.update(
+        PAGE_SIZE=PAGE_SIZE,
+        MIN_SESSIONS=MIN_SESSIONS,
+        DASH=formatting.DASH,
+        no_fix_line=no_fix_line,
+    )
     return templates
 
 
@@ -98,7 +110,7 @@ def _static_files() -> dict[str, Path]:
     return {path.name: path for path in (bundle, *(_HERE / "static").iterdir())}
 
 
-def _pulse(folder: str | None) -> str:
+def _data_version(folder: str | None) -> str:
     """Return text that changes when there may be news. It does not open the database."""
     if folder:
         paths = [path for table in TABLES for path in files_of(folder, table.name)]

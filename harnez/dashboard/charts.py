@@ -8,22 +8,13 @@ from datetime import datetime
 from html import escape
 from typing import Any
 
-from harnez.core.text import counted, printable
-from harnez.dashboard.address import Address
-from harnez.dashboard.wording import elapsed, local, percent, when
+from harnez.core.text import counted, printable, short_count
+from harnez.dashboard.formatting import call_text, dollars, elapsed, local, percent, when
+from harnez.dashboard.url import PageUrl
 from harnez.store.sql import Row
 
 Chart = dict[str, Any]
 
-_SERIES = {
-    "failed": ("failure_rate", "failure_count", "call_count", "call"),
-    "unrated": (
-        "unrated_failure_rate",
-        "unrated_failure_count",
-        "rateable_failure_count",
-        "rateable failure",
-    ),
-}
 _STEP_MS = {"hour": 3_600_000, "day": 86_400_000, "week": 604_800_000}
 _MAX_LANES = 11
 
@@ -34,49 +25,72 @@ def _label(text: str, limit: int) -> str:
 
 
 def _period(row: Row) -> tuple[datetime, str]:
-    """Days and weeks are UTC, as in `harnez stats`; hours are local."""
+    """A day or a week starts on a date, in the zone of the days; an hour is shown as local."""
     start = row["start"]
     if row["unit"] == "hour":
         return local(start), when(start)
     return start, f"{'Week of ' * (row['unit'] == 'week')}{start:%b} {start.day}, {start.year}"
 
 
-def rate_chart(rows: Sequence[Row], kind: str, address: Address) -> Chart:
-    """Chart the rate of the calls of `kind`, failed or unrated, over time."""
-    rate, part, whole, noun = _SERIES[kind]
-    points = [
-        {
-            "x": _period(row)[0].isoformat(),
-            "y": row[rate],
-            "period": _period(row)[1],
-            "text": f"{percent(row[rate])} · {row[part]:,} of {counted(row[whole], noun)}",
-            "link": address.link("/calls", kind=kind, **row["bounds"]),
-        }
-        for row in rows
-        if row[whole]
-    ]
-    return {"type": "rate", "tone": kind, "step": _step(rows), "points": points}
+def _point(row: Row, y: float, text: str, url: PageUrl, **link_filters: str) -> Row:
+    start, period = _period(row)
+    link = url.link("/calls", **link_filters, **row["bounds"])
+    return {"x": start.isoformat(), "y": y, "title": period, "text": text, "link": link}
 
 
-def count_chart(rows: Sequence[Row], address: Address, signature: str) -> Chart:
-    points = [
-        {
-            "x": _period(row)[0].isoformat(),
-            "y": row["failure_count"],
-            "period": _period(row)[1],
-            "text": counted(row["failure_count"], "failure"),
-            "link": address.link("/calls", signature=signature, **row["bounds"]),
-        }
-        for row in rows
-    ]
-    return {"type": "count", "tone": "failed", "step": _step(rows), "points": points}
+def _over_time(kind: str, colour: str, rows: Sequence[Row], points: list[Row]) -> Chart:
+    return {"type": kind, "colour": colour, "step": _STEP_MS[rows[0]["unit"]], "points": points}
 
 
-def _step(rows: Sequence[Row]) -> int:
-    return _STEP_MS[rows[0]["unit"] if rows else "day"]
+def _all_failures(row: Row) -> int:
+    return int(row["failure_count"] + row["hidden_failure_count"])
 
 
-def timeline(calls: Sequence[Row], address: Address) -> Chart:
+def _hidden_part(row: Row) -> str:
+    return f", {row['hidden_failure_count']:,} hidden" if row["hidden_failure_count"] else ""
+
+
+def failure_rate_chart(rows: Sequence[Row], url: PageUrl) -> Chart:
+    """Chart the true rate, and as `dotted` the rate that exit statuses show."""
+    points = []
+    for row in rows:
+        if row["call_count"]:
+            rate, calls = row["true_failure_rate"], counted(row["call_count"], "call")
+            text = f"{percent(rate)} · {_all_failures(row):,} of {calls}{_hidden_part(row)}"
+            point = _point(row, rate, text, url, kind="any_failure")
+            points.append({**point, "dotted": row["failure_rate"]})
+    return _over_time("rate", "failed", rows, points)
+
+
+def unrated_rate_chart(rows: Sequence[Row], url: PageUrl) -> Chart:
+    points = []
+    for row in rows:
+        if rateable := row["rateable_failure_count"]:
+            rate, unrated = row["unrated_failure_rate"], row["unrated_failure_count"]
+            text = f"{percent(rate)} · {unrated:,} of {counted(rateable, 'rateable failure')}"
+            points.append(_point(row, rate, text, url, kind="unrated"))
+    return _over_time("rate", "unrated", rows, points)
+
+
+def lost_tokens_chart(rows: Sequence[Row], url: PageUrl) -> Chart:
+    points = []
+    for row in rows:
+        if lost := row["lost_tokens"]:
+            price = f", {dollars(row['lost_usd'])}" if row["lost_usd"] else ""
+            text = f"{short_count(lost)} tokens{price} · {counted(_all_failures(row), 'failure')}"
+            points.append(_point(row, lost, text, url, kind="any_failure"))
+    return _over_time("count", "failed", rows, points)
+
+
+def failure_count_chart(rows: Sequence[Row], url: PageUrl, signature: str) -> Chart:
+    points = []
+    for row in rows:
+        text = counted(_all_failures(row), "failure") + _hidden_part(row)
+        points.append(_point(row, _all_failures(row), text, url, signature=signature))
+    return _over_time("count", "failed", rows, points)
+
+
+def timeline(calls: Sequence[Row], url: PageUrl) -> Chart:
     """Lay calls out in time, with a lane for each of the programs and tools used most."""
     names = [call["program"] or call["tool"] for call in calls]
     lanes = sorted(set(names), key=lambda name: (-names.count(name), name))[:_MAX_LANES]
@@ -85,10 +99,10 @@ def timeline(calls: Sequence[Row], address: Address) -> Chart:
             "x": local(call["started_at"]).isoformat(timespec="milliseconds"),
             "y": lanes.index(name) if name in lanes else len(lanes),
             "ms": call["duration_ms"] or 0,
-            "tone": _tone(call),
-            "period": _label(call["command"] or name, 70),
-            "text": f"{call['outcome']} · {elapsed(call['duration_ms'])}",
-            "link": address.link("/call", id=call["id"]),
+            "mark": _mark(call),
+            "title": _label(call_text(call), 70),
+            "text": f"{_ending(call)} · {elapsed(call['duration_ms'])}",
+            "link": url.link("/call", id=call["id"]),
         }
         for call, name in zip(calls, names, strict=True)
     ]
@@ -96,7 +110,13 @@ def timeline(calls: Sequence[Row], address: Address) -> Chart:
     return {"type": "timeline", "lanes": labels, "points": points}
 
 
-def _tone(call: Row) -> str:
+def _ending(call: Row) -> str:
+    return "hidden failure" if call["masked_result"] == "failed" else str(call["outcome"])
+
+
+def _mark(call: Row) -> str:
     if call["outcome"] in ("failed", "timeout"):
         return "failed"
-    return "suspected" if call["suspect"] else "ok" if call["outcome"] == "ok" else "other"
+    if call["masked_result"] == "failed":
+        return "hidden"
+    return "ok" if call["outcome"] == "ok" else "other"

@@ -1,154 +1,182 @@
 """Gather what each page shows. A page's template has the name of its function."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from harnez.advice.report import advice_rows
 from harnez.core.errors import HarnezError
+from harnez.core.project import Project
 from harnez.dashboard import charts, queries
-from harnez.dashboard.address import Address, NotFound
-from harnez.reports.failures import ORDERS, one_failure, ranked_failures, suspected_programs
+from harnez.dashboard.comparison import compared
+from harnez.dashboard.paging import page_of_rows
+from harnez.dashboard.url import NotFound, PageUrl
+from harnez.lessons.effect import CAVEAT, effect_rows
+from harnez.reports.failures import ORDERS, one_failure, ranked_failures
 from harnez.reports.ticket import CHECK_STATUS, ticket_report
+from harnez.store.filters import Filters
 from harnez.store.queries import one_call, present_signature
+from harnez.store.session_ids import full_session_id
 from harnez.store.sql import Connection, Row
 
 Context = dict[str, Any]
 
 _MAX_TIMELINE_CALLS = 2_000
+_MAX_COMPARED = 20
 
 
 @dataclass(frozen=True)
-class Lessons:
-    """The effect of a project's rules, which another feature measures."""
-
-    project: str
-    caveat: str
-    rows: Callable[[Connection], list[Row]]
-
-
-@dataclass(frozen=True)
-class Visit:
+class PageRequest:
     db: Connection
-    address: Address
-    lessons: Lessons
-
-    @property
-    def id(self) -> str:
-        return self.address.query.get("id", "")
+    url: PageUrl
+    project: Project
+    """The one in which the dashboard was started."""
+    project_names: dict[str, str]
 
 
-def overview(visit: Visit) -> Context:
-    db, filters = visit.db, visit.address.filters
+def overview(request: PageRequest) -> Context:
+    db, url, filters = request.db, request.url, request.url.filters
     total = queries.totals(db, filters)
     if not total["first_at"]:
         return {"total": None}
-    periods = queries.over_time(db, filters, total["first_at"], total["last_at"])
+    periods = queries.over_time(db, filters, total)
+    open_advice = [row for row in advice_rows(db, filters) if not row["rule"]]
+    open_advice.sort(key=lambda row: (-(row["lost_tokens"] or 0), -row["failure_count"]))
     return {
         "total": total,
         "unit": periods[0]["unit"],
-        "failed": charts.rate_chart(periods, "failed", visit.address),
-        "unrated": charts.rate_chart(periods, "unrated", visit.address),
-        "signatures": ranked_failures(db, filters, 5)[1],
-        "compared": _compared(visit, ("tool", "agent", "model"), 4),
+        "failure_chart": charts.failure_rate_chart(periods, url),
+        "unrated_chart": charts.unrated_rate_chart(periods, url),
+        "token_chart": charts.lost_tokens_chart(periods, url),
+        "advice": open_advice[:3],
+        "signatures": _explained(db, filters, ranked_failures(db, filters, 5)[1]),
+        "compared": _compared(request, filters, ("task", "agent", "model"), 4),
     }
 
 
-def _compared(visit: Visit, keys: tuple[str, ...], limit: int) -> Context:
-    return {key: queries.compared(visit.db, visit.address.filters, key, limit) for key in keys}
+def _explained(db: Connection, filters: Filters, signatures: list[Row]) -> list[Row]:
+    """Add each signature's origins, and put its fix into words."""
+    sentences, origins = queries.fix_sentences(db, filters), queries.origin_counts(db, filters)
+    for row in signatures:
+        row["origins"] = origins.get(row["signature"], {})
+        for fixed in (row, *row.get("fixes", ())):
+            fixed["sentence"] = sentences.get((row["signature"], fixed["fix"]))
+    return signatures
 
 
-def compare(visit: Visit) -> Context:
-    return {"compared": _compared(visit, ("agent", "model", "tool", "program", "project"), 20)}
+def _compared(request: PageRequest, filters: Filters, keys: tuple[str, ...], limit: int) -> Context:
+    tables = {key: compared(request.db, filters, key, limit) for key in keys}
+    uses = Counter(name.lower() for name in request.project_names.values())
+    for row in tables.get("project", ()):
+        if row["value"] and uses[row["name"].lower()] == 1:  # Else only its id tells it apart.
+            row["link_filters"] = {"project": row["name"]}
+    return tables
 
 
-def failures(visit: Visit) -> Context:
-    db, address = visit.db, visit.address
-    sort, skipped = address.choice("sort", ORDERS), (address.page - 1) * queries.PAGE
-    rows = ranked_failures(db, address.filters, skipped + queries.PAGE + 1, sort)[1][skipped:]
-    suspected = suspected_programs(db, address.filters, queries.PAGE)
-    return {"sort": sort, "rows": rows, "suspected": suspected}
+def compare(request: PageRequest) -> Context:
+    keys = ("agent", "model", "tool", "task", "program", "project")
+    tables = _compared(request, request.url.filters, keys, _MAX_COMPARED)
+    return {"compared": tables, "limit": _MAX_COMPARED}
 
 
-def failure(visit: Visit) -> Context:
-    signature = present_signature(visit.db, visit.id)
-    filters = replace(visit.address.filters, signature=signature)
+def advice(request: PageRequest) -> Context:
+    projects: dict[str, list[Row]] = {}
+    for row in advice_rows(request.db, request.url.filters):
+        projects.setdefault(row["project_id"], []).append(row)
+    return {"projects": list(projects.values())}
+
+
+def failures(request: PageRequest) -> Context:
+    db, url, filters = request.db, request.url, request.url.filters
+    sort = url.choice("sort", ORDERS)
+    page = page_of_rows(ranked_failures(db, filters, 0, sort)[1], url.page)
+    return {"sort": sort, "page": replace(page, rows=_explained(db, filters, page.rows))}
+
+
+def failure(request: PageRequest) -> Context:
+    db, url = request.db, request.url
+    signature = present_signature(db, url.id)
+    filters = replace(url.filters, signature=signature)
     try:
-        row = one_failure(visit.db, filters, signature)
+        row = one_failure(db, filters, signature)
     except HarnezError:
         raise NotFound("signature") from None
-    periods = queries.over_time(visit.db, filters, row["first_seen_at"], row["last_seen_at"])
+    periods = queries.over_time(db, filters, queries.totals(db, filters))
     return {
-        "row": row,
-        "chart": charts.count_chart(periods, visit.address, signature),
+        "row": _explained(db, filters, [row])[0],
+        "chart": charts.failure_count_chart(periods, url, signature),
         "unit": periods[0]["unit"],
-        "calls": queries.calls(visit.db, filters, "true", "started_at DESC, id LIMIT 10"),
+        "calls": queries.latest_calls(db, filters, 10),
     }
 
 
-def sessions(visit: Visit) -> Context:
-    return {"rows": queries.sessions(visit.db, visit.address.filters, visit.address.page)}
+def sessions(request: PageRequest) -> Context:
+    return {"page": queries.sessions(request.db, request.url.filters, request.url.page)}
 
 
-def session(visit: Visit) -> Context:
-    db, address = visit.db, visit.address
-    filters = replace(address.filters, session=visit.id)
-    latest = queries.calls(db, filters, "true", f"started_at DESC, id LIMIT {_MAX_TIMELINE_CALLS}")
+def session(request: PageRequest) -> Context:
+    db, url = request.db, request.url
+    session_id = full_session_id(db, url.id)
+    filters = replace(url.filters, session=session_id)
+    latest = queries.latest_calls(db, filters, _MAX_TIMELINE_CALLS)
     if not latest:
         raise NotFound("session")
+    call_id, number = url.query.get("call"), url.page
+    if call_id and "page" not in url.query:
+        number = queries.page_with_call(db, filters, call_id)
     return {
-        "about": queries.sessions(db, filters, 1)[0],
+        "about": queries.describe_sessions(db, [session_id])[session_id],
         "total": queries.totals(db, filters),
-        "chart": charts.timeline(latest[::-1], address),
+        "chart": charts.timeline(latest[::-1], url),
         "is_cut": len(latest) == _MAX_TIMELINE_CALLS,
-        "rows": queries.calls(db, filters, "true", f"started_at, id {queries.paged(address.page)}"),
+        "page": queries.calls(db, filters, "true", queries.OLDEST_FIRST, number),
     }
 
 
-def tickets(visit: Visit) -> Context:
-    return {"rows": queries.tickets(visit.db, visit.address.filters, visit.address.page)}
+def tickets(request: PageRequest) -> Context:
+    return {"page": queries.tickets(request.db, request.url.filters, request.url.page)}
 
 
-def ticket(visit: Visit) -> Context:
-    filters = visit.address.filters
-    if not (row := ticket_report(visit.db, visit.id, filters)):
+def ticket(request: PageRequest) -> Context:
+    db, url, filters = request.db, request.url, request.url.filters
+    if not (row := ticket_report(db, url.id, filters)):
         raise NotFound("ticket")
-    worked_in = queries.sessions(visit.db, replace(filters, ticket=visit.id), 1)
-    return {"row": row, "verdict": CHECK_STATUS[row["check_status"]], "sessions": worked_in}
+    return {
+        "row": row,
+        "verdict": CHECK_STATUS[row["check_status"]],
+        "page": queries.sessions(db, replace(filters, ticket=url.id), url.page),
+    }
 
 
-def lessons(visit: Visit) -> Context:
-    return {"lessons": visit.lessons, "rows": visit.lessons.rows(visit.db)}
+def lessons(request: PageRequest) -> Context:
+    rows = effect_rows(request.db, request.project)
+    return {"project": request.project.name, "rows": rows, "caveat": CAVEAT}
 
 
-def calls(visit: Visit) -> Context:
-    db, address = visit.db, visit.address
-    kind, without = (
-        address.choice("kind", queries.KINDS),
-        address.choice("without", queries.WITHOUT),
-    )
-    condition = f"{queries.KINDS[kind][1]} AND {queries.WITHOUT[without]}"
-    order = f"started_at DESC, id {queries.paged(address.page)}"
+def calls(request: PageRequest) -> Context:
+    db, url, filters = request.db, request.url, request.url.filters
+    kind, without = url.choice("kind", queries.CALL_KINDS), url.choice("without", queries.WITHOUT)
+    condition = f"{queries.CALL_KINDS[kind].condition} AND {queries.WITHOUT[without]}"
     return {
         "kind": kind,
-        "kinds": {name: title for name, (title, _) in queries.KINDS.items()},
+        "kinds": queries.CALL_KINDS,
         "without": without,
-        "found": queries.count_calls(db, address.filters, condition),
-        "rows": queries.calls(db, address.filters, condition, order),
+        "found": queries.count_calls(db, filters, condition),
+        "page": queries.calls(db, filters, condition, queries.NEWEST_FIRST, url.page),
     }
 
 
-def call(visit: Visit) -> Context:
+def call(request: PageRequest) -> Context:
     try:
-        row = one_call(visit.db, visit.id)
+        row = one_call(request.db, request.url.id)
     except HarnezError:
         raise NotFound("call") from None
-    query = "SELECT suspect, resolution, fix FROM internal.calls WHERE id = ?"
-    suspect, resolution, fix = visit.db.execute(query, [row["id"]]).fetchall()[0]
-    return {"row": {**row, "suspect": suspect, "resolution": resolution, "fix": fix}}
+    return {"row": {**row, **queries.call_details(request.db, row["id"])}}
 
 
-PAGES: dict[str, Callable[[Visit], Context]] = {
+PAGES: dict[str, Callable[[PageRequest], Context]] = {
     "/": overview,
-    **{f"/{page.__name__}": page for page in (failures, failure, compare, sessions, session)},
-    **{f"/{page.__name__}": page for page in (tickets, ticket, lessons, calls, call)},
+    **{f"/{page.__name__}": page for page in (advice, failures, failure, compare, sessions)},
+    **{f"/{page.__name__}": page for page in (session, tickets, ticket, lessons, calls, call)},
 }

@@ -1,33 +1,44 @@
 """The dashboard's own questions. Every metric is that of `sql/metrics.sql`."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from math import sqrt
+from typing import NamedTuple
 
-from harnez.store.filters import Filters
+from harnez.dashboard.paging import PAGE_SIZE, Page, page_of_query
+from harnez.store.days import day_column
+from harnez.store.filters import Filters, day_start
+from harnez.store.fix_wording import sentence_for
 from harnez.store.queries import METRICS, filtered
-from harnez.store.sql import Connection, Row
+from harnez.store.sql import Connection, Row, select
 
-PAGE = 50
-KINDS = {
-    "all": ("All", "true"),
-    "counted": ("Counted", "internal.is_counted(outcome)"),
-    "failed": ("Failed", "internal.is_failure(outcome)"),
-    "unrated": ("Unrated", "internal.is_unrated_failure(outcome, rateable, score)"),
-    "resolved": ("Resolved", "resolution IS NOT NULL"),
-    "rated": ("Rated", "score IS NOT NULL"),
-    "masked": ("Masked", "exit_masked AND internal.is_counted(outcome)"),
-    "suspected": ("Suspected", "suspect IS NOT NULL"),
+
+class CallKind(NamedTuple):
+    """The calls that a figure counts."""
+
+    title: str
+    condition: str
+
+
+CALL_KINDS = {
+    "all": CallKind("All", "true"),
+    "counted": CallKind("Counted", "internal.is_counted(outcome)"),
+    "any_failure": CallKind("Failed or hidden", "internal.is_any_failure(outcome, masked_result)"),
+    "failed": CallKind("Failed", "internal.is_failure(outcome)"),
+    "suspected": CallKind("Hidden", "masked_result = 'failed'"),
+    "flaky": CallKind("Flaky", "origin = 'flaky'"),
+    "unrated": CallKind("Unrated", "internal.is_unrated_failure(outcome, rateable, score)"),
+    "resolved": CallKind("Resolved", "resolution IS NOT NULL"),
+    "rated": CallKind("Rated", "score IS NOT NULL"),
+    "masked": CallKind("Masked", "exit_masked AND internal.is_counted(outcome)"),
 }
-"""The kinds of call that a figure can count: a title, and a condition."""
 WITHOUT = {
     "": "true",
     **{key: f"{key} IS NULL" for key in ("agent", "model", "program", "project")},
 }
 """For the row of a comparison that no value of a filter can name."""
+NEWEST_FIRST, OLDEST_FIRST = "started_at DESC, id DESC", "started_at, id"
 _ROWS = "internal.calls_and_ratings_matching($filters)"
-_STEPS = {"hour": timedelta(hours=1), "day": timedelta(days=1), "week": timedelta(weeks=1)}
 _MAX_POINTS = 520
-_Z = 1.96
 
 
 def totals(db: Connection, filters: Filters) -> Row:
@@ -35,63 +46,51 @@ def totals(db: Connection, filters: Filters) -> Row:
     more = filtered(
         db,
         filters,
-        "SELECT count(DISTINCT session_id) AS session_count, count(suspect) AS suspected_count,"
-        "   sum(duration_ms) AS run_ms, min(started_at) AS first_at, max(started_at) AS last_at,"
-        "   coalesce(sum(duration_ms) FILTER (internal.is_failure(outcome)), 0) AS lost_ms "
+        "SELECT count(DISTINCT session_id) AS session_count, sum(duration_ms) AS run_ms,"
+        "   min(started_at) AS first_at, max(started_at) AS last_at,"
+        "   coalesce(sum(internal.lost_ms(duration_ms, is_timed, timeout_s))"
+        "       FILTER (internal.is_any_failure(outcome, masked_result)), 0) AS lost_ms "
         "FROM internal.calls_matching($filters)",
     )[1]
     return {**metrics[0], **more[0]}
 
 
-def over_time(db: Connection, filters: Filters, first: datetime, last: datetime) -> list[Row]:
+def over_time(db: Connection, filters: Filters, total: Row) -> list[Row]:
     """Return the metrics of each hour, day or week that has calls, with its bounds."""
-    days = (last - first).days
+    days = (total["last_at"] - total["first_at"]).days
     unit = "hour" if days < 3 else "day" if days < 180 else "week"
-    bucket = f"date_trunc('{unit}', started_at)::TIMESTAMP"
-    query = f"SELECT {bucket} AS start, {METRICS} FROM {_ROWS} GROUP BY {bucket}"
-    rows = filtered(db, filters, f"{query} ORDER BY 1")[1][-_MAX_POINTS:]
+    moment = "started_at" if unit == "hour" else day_column(db, filters.local_days)
+    bucket = f"date_trunc('{unit}', {moment})::TIMESTAMP"
+    query = f"SELECT {bucket} AS start, {METRICS} FROM {_ROWS} GROUP BY 1 ORDER BY 1"
+    rows = filtered(db, filters, query)[1][-_MAX_POINTS:]
     for row in rows:
-        since = max(row["start"], filters.since or datetime.min)
-        until = min(row["start"] + _STEPS[unit], filters.until or datetime.max)
-        bounds = {"since": since, "until": until}
+        since, until = row["start"], row["start"] + timedelta(**{f"{unit}s": 1})
+        if unit != "hour":
+            since, until = (day_start(day.date(), filters.local_days) for day in (since, until))
+        bounds = {
+            "since": max(since, filters.since or datetime.min),
+            "until": min(until, filters.until or datetime.max),
+        }
         row["bounds"] = {k: v.replace(tzinfo=UTC).isoformat() for k, v in bounds.items()}
         row["unit"] = unit
     return rows
 
 
-def compared(db: Connection, filters: Filters, key: str, limit: int) -> list[Row]:
-    """Return the most used values of `key`, each with the 95% interval of its failure rate."""
-    value = "project_id" if key == "project" else f"lower({key})"
-    rows = filtered(
-        db,
-        filters,
-        f"FROM (SELECT min({key}) AS name, {value} AS value, {METRICS} FROM {_ROWS} "
-        f"GROUP BY {value}) WHERE call_count > 0 ORDER BY call_count DESC, name LIMIT {limit}",
-    )[1]
-    for row in rows:
-        row["low"], row["high"] = wilson(row["failure_count"], row["call_count"])
-        row["narrow"] = {key: row["value"]} if row["value"] else {"without": key}
-    return rows
-
-
-def wilson(failures: int, calls: int) -> tuple[float, float]:
-    centre = (failures + _Z**2 / 2) / (calls + _Z**2)
-    half = _Z * sqrt(failures * (calls - failures) / calls + _Z**2 / 4) / (calls + _Z**2)
-    return max(centre - half, 0), min(centre + half, 1)
-
-
-def paged(page: int) -> str:
-    """One row more than a page holds tells whether there is a next one."""
-    return f"LIMIT {PAGE + 1} OFFSET {(page - 1) * PAGE}"
-
-
-def calls(db: Connection, filters: Filters, condition: str, order: str) -> list[Row]:
-    query = (
-        "SELECT id, started_at, session_id, tool, program, left(command, 300) AS command, outcome,"
-        "   duration_ms, score, exit_masked, suspect, signature, signature_text "
+def _calls_query(condition: str, order: str) -> str:
+    return (
+        "SELECT id, started_at, session_id, tool, program, task, target, outcome, duration_ms,"
+        "   left(command, 300) AS command, score, exit_masked, masked_result, signature_text,"
+        "   origin, tokens, internal.is_unrated_failure(outcome, rateable, score) AS unrated "
         f"FROM internal.calls_matching($filters) WHERE {condition} ORDER BY {order}"
     )
-    return filtered(db, filters, query)[1]
+
+
+def latest_calls(db: Connection, filters: Filters, limit: int) -> list[Row]:
+    return filtered(db, filters, f"{_calls_query('true', NEWEST_FIRST)} LIMIT {limit}")[1]
+
+
+def calls(db: Connection, filters: Filters, condition: str, order: str, page: int) -> Page:
+    return page_of_query(db, filters, _calls_query(condition, order), page)
 
 
 def count_calls(db: Connection, filters: Filters, condition: str) -> int:
@@ -99,27 +98,100 @@ def count_calls(db: Connection, filters: Filters, condition: str) -> int:
     return int(filtered(db, filters, query)[1][0]["count"])
 
 
-def sessions(db: Connection, filters: Filters, page: int) -> list[Row]:
+def page_with_call(db: Connection, filters: Filters, call_id: str) -> int:
+    """Return the page that holds a call, the oldest first; 1 if none does."""
     query = (
-        "SELECT session_id, max(project) AS project, max(agent) AS agent, max(model) AS model,"
-        f"  min(started_at) AS first_at, max(started_at) AS last_at, {METRICS} "
-        f"FROM {_ROWS} GROUP BY session_id ORDER BY last_at DESC, 1 {paged(page)}"
+        f"SELECT row_number() OVER (ORDER BY {OLDEST_FIRST}) - 1 AS position "
+        "FROM internal.calls_matching($filters) QUALIFY id = $id"
     )
-    return filtered(db, filters, query)[1]
+    found = filtered(db, filters, query, id=call_id)[1]
+    return int(found[0]["position"]) // PAGE_SIZE + 1 if found else 1
 
 
-def tickets(db: Connection, filters: Filters, page: int) -> list[Row]:
-    return filtered(
+def call_details(db: Connection, call_id: str) -> Row:
+    """Return what the view `calls` does not have."""
+    (row,) = select(
         db,
-        filters,
-        f"FROM internal.ticket_summaries($filters) ORDER BY last_seen_at DESC, 1 {paged(page)}",
-    )[1]
+        "SELECT suspect, resolution, origin, task, fix_kind, fix_value, fix,"
+        "   internal.is_unrated_failure(outcome, rateable, score) AS unrated "
+        "FROM internal.calls WHERE id = ?",
+        [call_id],
+    )
+    return {**row, "fix": sentence_for(row["task"], row["fix_kind"], row["fix_value"], row["fix"])}
+
+
+def fix_sentences(db: Connection, filters: Filters) -> dict[tuple[str, str], str | None]:
+    """Word each fix, by its signature and its text."""
+    query = (
+        "SELECT signature, fix, if(count(DISTINCT task) = 1, min(task), NULL) AS task,"
+        "   arg_max((fix_kind, fix_value), (started_at, id)) AS latest "
+        "FROM internal.failures_matching($filters) WHERE fix IS NOT NULL GROUP BY signature, fix"
+    )
+    return {
+        (row["signature"], row["fix"]): sentence_for(
+            row["task"], row["latest"][0], row["latest"][1], row["fix"]
+        )
+        for row in filtered(db, filters, query)[1]
+    }
+
+
+def origin_counts(db: Connection, filters: Filters) -> dict[str, dict[str, int]]:
+    """Count each signature's failures by their origin, the commonest first."""
+    query = (
+        "SELECT signature, origin, count(*) AS count FROM internal.failures_matching($filters) "
+        "WHERE origin IS NOT NULL GROUP BY ALL ORDER BY count DESC, origin"
+    )
+    counts: dict[str, dict[str, int]] = {}
+    for row in filtered(db, filters, query)[1]:
+        counts.setdefault(row["signature"], {})[row["origin"]] = row["count"]
+    return counts
+
+
+def sessions(db: Connection, filters: Filters, page: int) -> Page:
+    """The figures are of the calls that match; the start and the names are the whole session's."""
+    query = (
+        f"SELECT session_id, max(started_at) AS last_at, {METRICS} "
+        "FROM internal.calls_matching($filters) GROUP BY session_id ORDER BY last_at DESC, 1"
+    )
+    found = page_of_query(db, filters, query, page)
+    whole = describe_sessions(db, [row["session_id"] for row in found.rows])
+    return replace(found, rows=[{**row, **whole[row["session_id"]]} for row in found.rows])
+
+
+def describe_sessions(db: Connection, ids: list[str]) -> dict[str, Row]:
+    """Return each session's start, and its projects, agents and models in order of appearance."""
+    lists = ", ".join(
+        f"list({key} ORDER BY first_at, {key}) AS {key}s" for key in ("project", "agent", "model")
+    )
+    rows = select(
+        db,
+        f"SELECT session_id, min(first_at) AS first_at, {lists} FROM ("
+        "   SELECT session_id, project, agent, model, min(started_at) AS first_at"
+        "   FROM internal.calls WHERE session_id IN (SELECT unnest(?::VARCHAR[])) GROUP BY ALL"
+        ") GROUP BY session_id",
+        [ids],
+    )
+    for row in rows:
+        for key in ("projects", "agents", "models"):
+            row[key] = list(dict.fromkeys(filter(None, row[key])))
+    return {row["session_id"]: row for row in rows}
+
+
+def tickets(db: Connection, filters: Filters, page: int) -> Page:
+    query = "FROM internal.ticket_summaries($filters) ORDER BY last_seen_at DESC, 1"
+    return page_of_query(db, filters, query, page)
+
+
+def project_names(db: Connection) -> dict[str, str]:
+    """Return each project's name, by its id."""
+    query = "SELECT project_id, min(project) FROM internal.daily_counts GROUP BY 1 HAVING count(project)"
+    return dict(db.execute(query).fetchall())
 
 
 def suggestions(db: Connection) -> dict[str, list[str]]:
     """Return the commonest values of some filters, for the form to offer."""
-    keys = ("project", "agent", "model", "tool", "program")
+    keys = ("project", "agent", "model", "tool", "program", "task")
     lists = ", ".join(f"approx_top_k({key}, 30) AS {key}" for key in keys)
-    recent = "(SELECT max(started_at) - INTERVAL 14 DAY FROM internal.calls_matching($filters))"
-    query = f"SELECT {lists} FROM internal.calls_matching($filters) WHERE started_at >= {recent}"
-    return {key: sorted(found or ()) for key, found in filtered(db, Filters(), query)[1][0].items()}
+    recent = "(SELECT max(started_at) - INTERVAL 14 DAY FROM internal.calls)"
+    (row,) = select(db, f"SELECT {lists} FROM internal.calls WHERE started_at >= {recent}")
+    return {key: sorted(found or ()) for key, found in row.items()}

@@ -93,7 +93,9 @@ def no_fix_line(is_export: bool, lacks_text: bool) -> str:
     """Say that a signature has no fix to show. An export may not hold all that is known."""
     if lacks_text:
         return "Text was not exported, so fixes cannot be shown. Export with --include-text."
-    return "The files that were read name no fix." if is_export else "No command is known to fix it."
+    return (
+        "The files that were read name no fix." if is_export else "No command is known to fix it."
+    )
 
 
 def _find(db: Connection, filters: Filters, wanted: str) -> str:

@@ -13,11 +13,11 @@ from urllib.request import urlopen
 
 import psutil
 import pytest
+from harnez.dashboard.address import FILTERS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
-from harnez.dashboard.address import FILTERS
 from harnez.dashboard.app import create_app
 from harnez.dashboard.pages import PAGES, Lessons
 from harnez.dashboard.queries import wilson

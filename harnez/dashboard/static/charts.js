@@ -4,10 +4,11 @@
 (() => {
   const bundle = document.currentScript.src.replace("charts.js", "plotly.min.js");
   const DAY_MS = 86400000;
+  const DOUBLE_CLICK_MS = 400;
   const MARKS = {
     ok: ["ok", "circle", 7],
     other: ["quiet", "circle-open", 7],
-    suspected: ["unrated", "diamond", 9],
+    hidden: ["unrated", "diamond", 9],
     failed: ["failed", "x", 10],
   };
   let loading;
@@ -32,7 +33,7 @@
     x: points.map((point) => point.x),
     y: points.map((point) => point.y),
     customdata: points.map((point) => point.link),
-    hovertext: points.map((point) => `<b>${point.period}</b><br>${point.text}`),
+    hovertext: points.map((point) => `<b>${point.title}</b><br>${point.text}`),
     hoverinfo: "text",
   });
 
@@ -53,35 +54,43 @@
       const trace = {
         ...series(spec.points),
         mode: spec.points.length > 60 ? "lines" : "lines+markers",
-        line: { color: colour(spec.tone), width: 2 },
+        line: { color: colour(spec.colour), width: 2 },
         marker: { size: spec.points.length > 14 ? 4 : 7 },
         fill: "tozeroy",
-        fillcolor: colour(spec.tone, 0.08),
+        fillcolor: colour(spec.colour, 0.08),
         cliponaxis: false,
       };
       const yaxis = { tickformat: ".1~%", range: [0, Math.min(1, top * 1.15)] };
-      return { traces: [trace], xaxis: periods(spec, 0), yaxis };
+      const dotted = {
+        x: trace.x,
+        y: spec.points.map((point) => point.dotted),
+        mode: "lines",
+        line: { color: colour("quiet"), width: 1.5, dash: "dot" },
+        hoverinfo: "skip",
+      };
+      const differs = spec.points.some((point) => point.dotted < point.y);
+      return { traces: differs ? [trace, dotted] : [trace], xaxis: periods(spec, 0), yaxis };
     },
 
     count(spec) {
-      const bars = { type: "bar", width: 0.7 * spec.step, marker: { color: colour(spec.tone), cornerradius: 2 } };
+      const bars = { type: "bar", width: 0.7 * spec.step, marker: { color: colour(spec.colour), cornerradius: 2 } };
       const few = spec.points.every((point) => point.y < 5);
       return { traces: [{ ...series(spec.points), ...bars }], xaxis: periods(spec, 0.7), yaxis: few ? { dtick: 1 } : {} };
     },
 
     timeline({ points, lanes }) {
-      const groups = Object.entries(MARKS).map(([name, mark]) => [name, points.filter((p) => p.tone === name), ...mark]);
-      const marks = groups.map(([name, own, tone, symbol, size]) => ({
+      const groups = Object.entries(MARKS).map(([name, mark]) => [name, points.filter((p) => p.mark === name), ...mark]);
+      const marks = groups.map(([name, own, shade, symbol, size]) => ({
         ...series(own),
         name,
         mode: "markers",
-        marker: { color: colour(tone), symbol, size },
+        marker: { color: colour(shade), symbol, size },
       }));
-      const durations = groups.map(([, own, tone]) => ({
+      const durations = groups.map(([, own, shade]) => ({
         x: own.flatMap((point) => [time(point), time(point) + point.ms, null]),
         y: own.flatMap((point) => [point.y, point.y, null]),
         mode: "lines",
-        line: { color: colour(tone, 0.35), width: 7 },
+        line: { color: colour(shade, 0.35), width: 7 },
         hoverinfo: "skip",
         showlegend: false,
       }));
@@ -119,14 +128,21 @@
       xaxis: { ...axis, type: "date", showgrid: false, tickangle: 0, nticks: 7, showspikes: false, ...xaxis },
       yaxis: { ...axis, gridcolor: colour("line"), nticks: 5, ...yaxis },
       ...layout,
-    }, { displayModeBar: false, responsive: true, showTips: false });
+    }, { displayModeBar: false, responsive: true, showTips: false, doubleClick: "reset", doubleClickDelay: DOUBLE_CLICK_MS });
     if (!chart.dataset.ready) listen(chart, plot);
     chart.dataset.ready = "true";
   }
 
   function listen(chart, plot) {
     let at = null;
-    plot.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
+    let opening;
+    // Where a double-click zooms out, its first click must not leave the page.
+    const delay = chart.classList.contains("timeline") ? DOUBLE_CLICK_MS : 0;
+    plot.on("plotly_click", ({ points }) => {
+      clearTimeout(opening);
+      opening = setTimeout(() => location.assign(points[0].customdata), delay);
+    });
+    plot.on("plotly_doubleclick", () => clearTimeout(opening));
     chart.addEventListener("blur", () => Plotly.Fx.unhover(plot));
     chart.addEventListener("keydown", (event) => {
       const { points } = JSON.parse(chart.dataset.chart);
@@ -136,10 +152,10 @@
       if (next === undefined || event.altKey || event.metaKey) return;
       event.preventDefault();
       at = Math.min(Math.max(next, 0), last);
-      const { link, period, text } = points[at];
+      const { link, title, text } = points[at];
       const curveNumber = plot.data.findIndex((trace) => trace.customdata?.includes(link));
       Plotly.Fx.hover(plot, [{ curveNumber, pointNumber: plot.data[curveNumber].customdata.indexOf(link) }]);
-      const label = period.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+      const label = title.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
       chart.querySelector("output").textContent = `${label}: ${text}`;
     });
   }

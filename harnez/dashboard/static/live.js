@@ -8,9 +8,9 @@
   // Time ranges roll on and rules change without a new call.
   const STALE_MS = 60000;
   const LABELS = { live: "Live", paused: "Paused", offline: "Offline" };
-  const STOPS = "a, [tabindex]";
+  const FOCUSABLE = "a, [tabindex]";
   let paused = false;
-  let shown, pulse, shownAt;
+  let shown, version, shownAt;
 
   // This runs before the first paint, so that a chosen theme does not flash.
   root.style.colorScheme = localStorage.getItem("theme") ?? "";
@@ -23,7 +23,7 @@
     document.dispatchEvent(new Event("harnez:theme"));
   }
 
-  function say(state) {
+  function showState(state) {
     const button = document.getElementById("live");
     if (button.dataset.state !== state) {
       button.dataset.state = state;
@@ -34,7 +34,7 @@
   /** Replace the content, and keep the reader's focus and sideways scrolling. */
   function replace(content, fresh) {
     const focused = document.activeElement;
-    const position = [...content.querySelectorAll(STOPS)].indexOf(focused);
+    const position = [...content.querySelectorAll(FOCUSABLE)].indexOf(focused);
     const offsets = [...content.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
     const charts = [...content.querySelectorAll(".chart")];
     // A chart is kept and given its new data, so that it neither flickers nor loses its zoom.
@@ -46,7 +46,7 @@
     content.replaceChildren(...fresh.childNodes);
     content.querySelectorAll(".scroll").forEach((box, n) => (box.scrollLeft = offsets[n] ?? 0));
     if (position >= 0) {
-      const stops = [...content.querySelectorAll(STOPS)];
+      const stops = [...content.querySelectorAll(FOCUSABLE)];
       const same = stops.filter((stop) => stop === focused || (stop.href && stop.href === focused.href));
       const target = same.includes(stops[position]) ? stops[position] : same[0] ?? stops[position];
       (target ?? content).focus({ preventScroll: true });
@@ -55,9 +55,9 @@
   }
 
   async function refresh() {
-    const beat = await fetch(`/pulse?token=${token}`);
-    if (!beat.ok) throw new Error(beat.statusText);
-    if ((await beat.text()) === pulse && Date.now() - shownAt < STALE_MS) return;
+    const latest = await fetch(`/pulse?token=${token}`);
+    if (!latest.ok) throw new Error(latest.statusText);
+    if ((await latest.text()) === version && Date.now() - shownAt < STALE_MS) return;
     const answer = await fetch(location.href);
     if (answer.status >= 500) throw new Error(answer.statusText);
     const page = new DOMParser().parseFromString(await answer.text(), "text/html");
@@ -67,7 +67,7 @@
       document.title = page.title;
       document.querySelector(".titles").replaceWith(page.querySelector(".titles"));
     }
-    [pulse, shownAt] = [fresh.dataset.pulse, Date.now()];
+    [version, shownAt] = [fresh.dataset.version, Date.now()];
     if (fresh.innerHTML !== shown) {
       shown = fresh.innerHTML;
       replace(document.getElementById("content"), fresh);
@@ -78,7 +78,7 @@
     const began = Date.now();
     if (!paused && !document.hidden) {
       const state = await refresh().then(() => "live", () => "offline");
-      if (!paused) say(state);
+      if (!paused) showState(state);
     }
     // A query holds off ingestion, so a slow page is asked for less often.
     setTimeout(poll, Math.max(POLL_MS, 4 * (Date.now() - began)));
@@ -87,11 +87,11 @@
   document.addEventListener("DOMContentLoaded", () => {
     const content = document.getElementById("content");
     const filters = document.getElementById("filters");
-    [shown, pulse, shownAt] = [content.innerHTML, content.dataset.pulse, Date.now()];
+    [shown, version, shownAt] = [content.innerHTML, content.dataset.version, Date.now()];
     document.getElementById("theme").addEventListener("click", switchTheme);
     document.getElementById("live").addEventListener("click", () => {
       paused = !paused;
-      say(paused ? "paused" : "live");
+      showState(paused ? "paused" : "live");
     });
     filters?.addEventListener("keydown", (event) => {
       if (event.key !== "Escape") return;

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from harnez.core.errors import Instruction
 
-_HOSTS = ("127.0.0.1", "localhost", "[::1]")
+_LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "[::1]")
 _HEADERS = {
     # Plotly sets styles inline. No script runs but our own files.
     "content-security-policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
@@ -22,7 +22,7 @@ _HEADERS = {
 }
 
 
-class Guard:
+class AccessCheck:
     """The token is in every URL, since a cookie would go to every other port of this host too."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
@@ -40,15 +40,15 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = self._refusal(Request(scope))
-        app = PlainTextResponse(f"{refusal}\n", 403) if refusal else self._app
+        denial = self._denial(Request(scope))
+        app = PlainTextResponse(f"{denial}\n", 403) if denial else self._app
         await app(scope, receive, send_with_headers)
 
-    def _refusal(self, request: Request) -> Instruction | None:
+    def _denial(self, request: Request) -> Instruction | None:
         host = request.headers.get("host", "").lower()
         name, _, port = host.rpartition(":")
         # Any port will do, as a tunnel changes it. A name that DNS could point here will not.
-        if (name if port.isdecimal() else host) not in _HOSTS:
+        if (name if port.isdecimal() else host) not in _LOOPBACK_HOSTS:
             problem = "only 127.0.0.1 and localhost are served. Open the link as it was printed."
             return Instruction("harnez dashboard", "Host", problem)
         given = request.query_params.get("token", "").encode(errors="replace")
