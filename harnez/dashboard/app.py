@@ -27,6 +27,7 @@ from harnez.export.columns import TABLES
 from harnez.export.files import files_of
 from harnez.export.folder import lacks_text, reading_from
 from harnez.reports.failures import no_fix_line
+from harnez.reports.ticket import CHECK_STATUS
 from harnez.store.connection import database_path
 from harnez.store.ingest.sources import followed_transcripts, journal_files
 from harnez.store.queries import present_signature
@@ -53,9 +54,9 @@ def create_app(
             with query_lock, reading_from(folder, skipped.append) as db:
                 if signature := url.query.get("signature"):
                     url.query["signature"] = present_signature(db, signature)
-                context["project_names"] = queries.project_names(db)
+                names = context["project_names"] = queries.project_names(db)
                 context["lacks_text"] = bool(folder) and lacks_text(db)
-                context |= gather(PageRequest(db, url, project, context["project_names"]))
+                context |= gather(PageRequest(db, url, project, names, bool(folder)))
                 context["suggestions"] = queries.suggestions(db)
         except HarnezError as error:
             status = 404 if isinstance(error, NotFound) else {2: 400}.get(error.exit_code, 503)
@@ -94,6 +95,7 @@ def _templates() -> jinja2.Environment:
     templates.globals.update(
         PAGE_SIZE=PAGE_SIZE,
         MIN_SESSIONS=MIN_SESSIONS,
+        CHECK_STATUS=CHECK_STATUS,
         DASH=formatting.DASH,
         no_fix_line=no_fix_line,
     )

@@ -67,12 +67,12 @@ def time_bound(text: str) -> str:
 
 def call_text(call: Row) -> str:
     """Say what a call was: its command, or its tool and file."""
-    name = call["task"] or call["program"] or call["tool"]
+    name = call["task"] or call["tool"]
     return str(call["command"] or f"{name} {call['target'] or ''}".strip())
 
 
 def rate_command(call: Row) -> str:
-    tool = shell_quote(call["program"] or call["tool"])
+    tool = shell_quote(call.get("program") or call["tool"])
     return f'harnez rate {tool} <1-5> "<what went wrong>" --call {call["id"]}'
 
 

@@ -14,7 +14,8 @@ from harnez.dashboard.paging import page_of_rows
 from harnez.dashboard.url import NotFound, PageUrl
 from harnez.lessons.effect import CAVEAT, effect_rows
 from harnez.reports.failures import ORDERS, one_failure, ranked_failures
-from harnez.reports.ticket import CHECK_STATUS, ticket_report
+from harnez.reports.session import session_now
+from harnez.reports.ticket import ticket_report
 from harnez.store.filters import Filters
 from harnez.store.queries import one_call, present_signature
 from harnez.store.session_ids import full_session_id
@@ -33,6 +34,7 @@ class PageRequest:
     project: Project
     """The one in which the dashboard was started."""
     project_names: dict[str, str]
+    is_export: bool
 
 
 def overview(request: PageRequest) -> Context:
@@ -126,6 +128,7 @@ def session(request: PageRequest) -> Context:
     if call_id and "page" not in url.query:
         number = queries.page_with_call(db, filters, call_id)
     return {
+        "summary": session_now(db, session_id, is_local=not request.is_export),
         "about": queries.describe_sessions(db, [session_id])[session_id],
         "total": queries.totals(db, filters),
         "chart": charts.timeline(latest[::-1], url),
@@ -144,7 +147,6 @@ def ticket(request: PageRequest) -> Context:
         raise NotFound("ticket")
     return {
         "row": row,
-        "verdict": CHECK_STATUS[row["check_status"]],
         "page": queries.sessions(db, replace(filters, ticket=url.id), url.page),
     }
 

@@ -184,7 +184,7 @@ def tickets(db: Connection, filters: Filters, page: int) -> Page:
 
 def project_names(db: Connection) -> dict[str, str]:
     """Return each project's name, by its id."""
-    query = "SELECT project_id, min(project) FROM internal.daily_counts GROUP BY 1 HAVING count(project)"
+    query = "SELECT project_id, project FROM internal.daily_counts WHERE project <> '' GROUP BY ALL"
     return dict(db.execute(query).fetchall())
 
 

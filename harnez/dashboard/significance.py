@@ -1,7 +1,7 @@
 """Tell whether one failure rate differs from another by more than chance.
 
 Failures come in runs: an agent retries, and a broken build fails all that follows. So calls are
-counted by the session, and weigh less by as much as sessions vary more than independent calls would.
+counted by the session, and weigh less the more that sessions differ from each other.
 """
 
 from collections.abc import Iterable

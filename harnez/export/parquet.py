@@ -157,8 +157,8 @@ def _copy_day(
     count: int = scalar(
         db,
         f"COPY (SELECT {_file_columns(table, include_text)}, '{exporter_id()}' AS exporter, "
-        f"exported_at FROM ({rows}) ORDER BY {table.time}, id) TO ? (FORMAT parquet, COMPRESSION zstd, "
-        f"USE_TMP_FILE false, "
+        f"exported_at FROM ({rows}) ORDER BY {table.time}, id) "
+        "TO ? (FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false, "
         f"KV_METADATA {{harnez_version: '{VERSION}', harnez_fingerprint: '{fingerprint}'}})",
         [new],
     )

@@ -5,6 +5,7 @@
   const bundle = document.currentScript.src.replace("charts.js", "plotly.min.js");
   const DAY_MS = 86400000;
   const DOUBLE_CLICK_MS = 400;
+  const MAX_GAP_STEPS = 4;
   const MARKS = {
     ok: ["ok", "circle", 7],
     other: ["quiet", "circle-open", 7],
@@ -51,24 +52,25 @@
   const KINDS = {
     rate(spec) {
       const top = Math.max(0.01, ...spec.points.map((point) => point.y));
+      // A line across a long time without calls would show rates that nobody measured.
+      const points = spec.points.flatMap((point, n) =>
+        n && time(point) - time(spec.points[n - 1]) > MAX_GAP_STEPS * spec.step ? [{ x: point.x }, point] : [point],
+      );
       const trace = {
-        ...series(spec.points),
-        mode: spec.points.length > 60 ? "lines" : "lines+markers",
+        ...series(points),
+        mode: "lines+markers",
         line: { color: colour(spec.colour), width: 2 },
-        marker: { size: spec.points.length > 14 ? 4 : 7 },
-        fill: "tozeroy",
-        fillcolor: colour(spec.colour, 0.08),
+        marker: { size: points.length > 60 ? 3 : points.length > 14 ? 5 : 7 },
         cliponaxis: false,
       };
-      const yaxis = { tickformat: ".1~%", range: [0, Math.min(1, top * 1.15)] };
       const dotted = {
         x: trace.x,
-        y: spec.points.map((point) => point.dotted),
+        y: points.map((point) => point.dotted),
         mode: "lines",
         line: { color: colour("quiet"), width: 1.5, dash: "dot" },
         hoverinfo: "skip",
       };
-      const differs = spec.points.some((point) => point.dotted < point.y);
+      const differs = points.some((point) => point.dotted < point.y);
       return { traces: differs ? [trace, dotted] : [trace], xaxis: periods(spec, 0), yaxis };
     },
 
