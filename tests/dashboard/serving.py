@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from contextlib import closing, contextmanager
+from urllib.request import urlopen
 
 from playwright.sync_api import sync_playwright
 
@@ -20,6 +21,16 @@ def serving(scratch, *flags):
             yield process.stdout.readline().strip()
         finally:
             process.terminate()
+
+
+def url_of(link, path):
+    """Return the address of `path` on the dashboard that printed `link`."""
+    return link.replace("/?", f"{path}{'&' if '?' in path else '?'}")
+
+
+def read(link, path):
+    with urlopen(url_of(link, path)) as answer:
+        return answer.read().decode()
 
 
 @contextmanager

@@ -7,13 +7,20 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.sample import record_sample
-from tests.dashboard.serving import CHROMIUM, chromium, serving
-from tests.reports.sessions import NO_YAML, Agent
+from tests.dashboard.serving import CHROMIUM, chromium, serving, url_of
+from tests.reports.sessions import BAD_TOTAL, DAY, NO_YAML, Agent
+from tests.scratch import eventually
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
 expect.set_options(timeout=60_000)
 
 HOSTILE = "<img src=x onerror=alert(1)><a href=/x>'\"&amp;{{7*7}}</script>\u202e"
+
+CELLS_OUT_OF_VIEW = """[...document.querySelectorAll("td")].filter((cell) => {
+    const { width, right } = cell.getBoundingClientRect();
+    const isCut = !cell.matches(".wide") && cell.scrollWidth > cell.clientWidth + 1;
+    return cell.textContent.trim() && (!width || right > innerWidth || isCut);
+}).map((cell) => cell.textContent.trim())"""
 
 
 @pytest.fixture
@@ -27,7 +34,8 @@ def page(harnez):
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda line: line.type == "error" and trouble.append(line.text))
         page.on("request", lambda r: r.url.startswith(origin) or trouble.append(r.url))
-        page.goto(link)
+        page.open = lambda path: page.goto(url_of(link, path))
+        page.open("/")
         yield page
     assert trouble == []
 
@@ -110,8 +118,9 @@ def test_both_themes_and_a_phone_show_every_section(harnez, page):
     expect(page.locator("h1")).to_have_text("Calls")
     expect(page.locator("body")).to_have_css("background-color", "rgb(246, 247, 249)")
     page.set_viewport_size({"width": 360, "height": 700})
-    for section in ("Overview", "Failures", "Compare", "Sessions", "Tickets", "Lessons", "Calls"):
+    for section in page.get_by_role("navigation", name="Sections").inner_text().split():
         go(page, section)
+        assert page.evaluate(CELLS_OUT_OF_VIEW) == [], section
         assert page.evaluate("document.documentElement.scrollWidth") == 360, section
 
 
@@ -136,3 +145,121 @@ def test_recorded_text_is_shown_as_text_on_every_page(page):
     page.locator(".chart").press("Home")
     expect(page.locator(".hovertext")).to_contain_text("<a href=/x>'\"&amp;{{7*7}}")
     is_text()
+
+
+def test_a_verdict_is_of_the_whole_ticket_and_a_call_opens_its_whole_session(page):
+    agent = Agent("s", ticket="cart", model="zeta").runs(*(f"echo {n}" for n in range(60)))
+    Agent("s", ago=1000, ticket="cart", model="alpha").runs("pytest").edits()
+    for narrowed in ("tool=Bash", "program=pytest"):
+        page.open(f"/tickets?{narrowed}")
+        expect(page.locator("tbody .badge")).to_have_text("stale")
+        page.get_by_role("link", name="cart").click()
+        expect(page.locator(".verdict")).to_contain_text("edited after the last test")
+    page.open(f"/call?id={agent.last}&program=echo")
+    page.get_by_role("link", name="s", exact=True).click()
+    expect(page.locator(".tile strong").first).to_have_text("62")
+    expect(page.locator("tr[aria-current]")).to_contain_text("echo 59")
+    expect(page.locator("tr[aria-current]")).to_be_in_viewport()
+
+
+def test_a_session_names_all_its_models_and_projects(harnez, page):
+    (harnez.home / "api").mkdir()
+    Agent("s", model="zeta").runs("ls")
+    Agent("s", ago=1000, model="alpha", cwd=harnez.home / "api").runs("ls")
+    names = ["myproject", "api", "claude-code", "zeta", "alpha"]
+    page.open("/sessions?model=alpha")
+    expect(page.locator("tbody .tag")).to_have_text(names)
+    page.locator(".wide > a").click()
+    expect(page.locator(".titles .tag")).to_have_text(names)
+
+
+def test_an_unrated_failure_shows_the_line_that_rates_it(harnez, page):
+    ticket = harnez.track()
+    call = Agent("s", ticket="117").fails("npm test", "\x1b[31merror\x1b[0m: no cart").last
+    harnez.ok("rate", "npm", 2, "from another terminal", 117)
+    page.open("/sessions")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    page.open(f"/ticket?id={ticket}")
+    expect(page.locator(".tile").first).to_contain_text("in 1 session")
+    expect(page.get_by_text("attached to no call")).to_be_visible()
+    line = f'harnez rate npm <1-5> "<what went wrong>" --call {call}'
+    for path in (f"/ticket?id={ticket}", "/calls", "/session?id=s", f"/call?id={call}"):
+        page.open(path)
+        expect(page.locator(".copy")).to_have_text(line)
+    expect(page.locator("pre").nth(1)).to_have_text("error: no cart")
+    harnez.call("sh", "-c", line.replace("<1-5>", "2"), check=True)
+    expect(page.locator(".copy")).to_have_count(0)
+
+
+def test_every_filter_in_force_is_visible_and_a_project_has_its_name(harnez, page):
+    for folder in ("one/api", "two/api"):
+        (harnez.home / folder / "issues").mkdir(parents=True)
+        Agent(cwd=harnez.home / folder).runs("ls")
+    Agent(ago=9 * DAY).runs("ls")
+    page.open("/calls?since=30d&until=7d")
+    expect(page.locator(".chips b")).to_have_text(["30d", "7d"])
+    for name in ("myproject", "api"):
+        page.open("/compare")
+        page.get_by_role("link", name=name).first.click()
+        expect(page.locator(".chips b")).to_have_text(name)
+        expect(page.locator(".tile strong").first).to_have_text("1")
+
+
+def test_a_double_click_zooms_the_timeline_out_even_on_a_call_and_one_click_opens_it(page):
+    Agent("s").runs(*["make"] * 9)
+    page.open("/session?id=s")
+    charts_are_drawn(page, 1)
+    span = "plot => plot._fullLayout.xaxis.range.map(Date.parse).reduce((a, b) => b - a)"
+    plot, point = page.locator(".plot"), page.locator(".point")
+    whole = plot.evaluate(span)
+
+    def centre(mark):
+        box = mark.bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    (left, y), (right, _) = centre(point.nth(2)), centre(point.nth(6))
+    page.mouse.move(left - 30, y)
+    page.mouse.down()
+    page.mouse.move(right + 30, y, steps=5)
+    page.mouse.up()
+    eventually(lambda: plot.evaluate(span) < 0.7 * whole)
+    page.wait_for_timeout(600)
+    page.mouse.move((left + right) / 2, y)
+    expect(page.locator(".hovertext")).to_contain_text("make")
+    page.mouse.dblclick((left + right) / 2, y)
+    eventually(lambda: plot.evaluate(span) > 0.95 * whole)
+    page.wait_for_timeout(1000)
+    expect(page.locator("h1")).to_contain_text("Session of")
+    page.mouse.move(left, y)
+    expect(page.locator(".hovertext")).to_contain_text("make")
+    page.mouse.click(left, y)
+    expect(page.locator("h1")).to_have_text("Call of make")
+
+
+def test_what_is_not_known_is_a_dash_and_a_page_past_the_end_is_the_last(harnez, page):
+    agent = Agent("s", ticket="cart", host=None).runs(*["ls"] * 50).fails("pytest")
+    agent.runs("pytest | tail", suspect=BAD_TOTAL).call("Read", None, ended_at=None)
+    signature = harnez.json("failures")[0]["signature"]
+    harnez.write(".harnez/lessons/rules/new.md", f"---\nsignatures: [{signature}]\n---\nDo it.\n")
+    details = (f"/failure?id={signature}", "/session?id=s", "/ticket?id=cart")
+    for path in ("/", "/compare", "/sessions", *details, f"/call?id={agent.last}", "/lessons"):
+        page.open(path)
+        assert "None" not in page.locator("main").inner_text(), path
+    expect(page.locator("td.n").nth(2)).to_have_text("\N{EN DASH}")
+    page.open("/calls?page=900")
+    expect(page.locator(".pager span")).to_have_text("Page 2")
+    expect(page.locator("tbody tr")).to_have_count(3)
+
+
+def test_compare_tells_a_steady_difference_from_one_run_of_failures(page):
+    for session in range(8):
+        for model, failing in (("calm", 0), ("unlucky", 12 * (session == 0)), ("clumsy", 8)):
+            agent = Agent(model=model, host="codex" if model == "clumsy" else "claude-code")
+            for call in range(12):
+                agent.call("Read", "failed" if call < failing else "ok")
+    page.open("/compare?agent=claude-code")
+    expect(page.locator("#model .finding")).to_have_text("Every difference here could be chance.")
+    page.open("/compare")
+    expect(page.locator("#agent .finding")).to_contain_text(
+        "codex fails more often than the other agents, by more than chance."
+    )

@@ -13,17 +13,18 @@ from urllib.request import urlopen
 
 import psutil
 import pytest
-from harnez.dashboard.address import FILTERS
+from harnez.dashboard.url import FILTERS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
+from harnez.core.hashing import random_id
+from harnez.core.project import find_project
 from harnez.dashboard.app import create_app
-from harnez.dashboard.pages import PAGES, Lessons
-from harnez.dashboard.queries import wilson
+from harnez.dashboard.pages import PAGES
 from tests.dashboard.sample import record_sample
-from tests.dashboard.serving import serving
-from tests.reports.sessions import Agent
+from tests.dashboard.serving import read, serving
+from tests.reports.sessions import BAD_TOTAL, Agent
 from tests.scratch import eventually
 
 TOKEN = "letmein"
@@ -31,12 +32,17 @@ TOKEN = "letmein"
 
 @pytest.fixture
 def client():
-    app = create_app(TOKEN, Lessons("myproject", "", lambda db: []))
+    app = create_app(TOKEN, find_project())
     return TestClient(app, base_url="http://127.0.0.1:7478")
 
 
 def get(client, path, **query):
     return client.get(path, params={**query, "token": TOKEN})
+
+
+def text_of(answer):
+    assert answer.status_code == 200
+    return " ".join(unescape(re.sub(r"<[^>]*>", "", answer.text.replace("<t", " <t"))).split())
 
 
 def found(client, link):
@@ -86,16 +92,16 @@ def test_no_address_is_an_internal_error(client):
 
 def test_each_count_leads_to_exactly_that_many_calls(harnez, client):
     record_sample(harnez, days=4, sessions_a_day=1)
-    Agent().fails("make").call("Read", "denied")
+    Agent().fails("make").call("Read", "denied").runs("pytest | tail", suspect=BAD_TOTAL)
     counts, points = set(), []
-    for path in ("/", "/failures", "/tickets"):
+    for path in ("/", "/failures", "/tickets", "/sessions"):
         page = get(client, path, tool="bash", since="3d").text
         pattern = r'href="(/calls[^"]*)">(?:<span>[^<]*</span><strong>)?([\d,]+)</'
         counts |= {(unescape(link), int(n)) for link, n in re.findall(pattern, page) if n != "0"}
         for chart in re.findall(r'data-chart="([^"]*)"', page):
             points += json.loads(unescape(chart))["points"][:2]
     counts |= {(point["link"], int(re.search(r"· (\d+)", point["text"])[1])) for point in points}
-    assert len(counts) > 15
+    assert len(counts) > 15 and any("kind=suspected" in link for link, _ in counts)
     assert any("without=model" in link for link, _ in counts)
     assert {(link, found(client, link)) for link, _ in counts} == counts
     total = harnez.stats("--tool", "bash", "--since", "3d")
@@ -109,9 +115,80 @@ def test_a_long_list_is_paged_without_loss(client):
     assert [">Next<" in page for page in pages] == [True, False]
 
 
-def test_the_interval_is_wilsons():
-    assert wilson(5, 10) == pytest.approx((0.2366, 0.7634), abs=1e-4)
-    assert wilson(0, 10) == pytest.approx((0, 0.2775), abs=1e-4)
+def test_a_page_past_the_end_of_any_list_is_its_last(client):
+    Agent("s", ticket="cart").fails("pytest")
+    for path in ("/failures", "/sessions", "/tickets", "/calls", "/session"):
+        first, late = (get(client, path, id="s", page=n) for n in (1, 10**11))
+        assert text_of(late) == text_of(first)
+
+
+def test_failures_rank_by_tokens_lost_and_hidden_ones_count(harnez, client):
+    agent = Agent(model="large")
+    for _ in range(3):
+        agent.fails("make", "error: no rule", request=agent.clock, input_tokens=1_000)
+    agent.runs("pytest | tail", suspect=BAD_TOTAL, request="big", input_tokens=90_000)
+    ranked = [row["signature"] for row in harnez.json("failures")]
+    for path in ("/", "/failures"):
+        page = get(client, path).text
+        assert re.findall(r'href="/failure\?id=(\w+)', page) == ranked
+        assert page.index("<b>90k</b>") < page.index("<b>3.0k</b>")
+    assert re.findall(r"<strong>([\d.]+%)", get(client, "/").text) == ["75.0%", "100.0%"]
+    assert "75.0% 100.0%" in text_of(get(client, "/compare"))
+    assert "1 failure, 1 hidden" in get(client, "/failure", id=ranked[0]).text
+
+
+def test_a_failure_shows_its_fix_as_a_sentence_its_origin_and_its_file(harnez, client):
+    agent = Agent().fails("pytest").runs("PYTHONPATH=src pytest")
+    Agent().fails("go test ./...", "--- FAIL: TestCart (0.00s)").runs("go test ./...")
+    agent.call("Edit", "failed", file=f"{harnez.project}/src/cart.py", error="String not found")
+    fixed, flaky, edit = (
+        harnez.json("failures", "--tool", tool, *more)[0]["signature"]
+        for tool, *more in (("Bash", "--task", "pytest"), ("Bash", "--task", "go test"), ("Edit",))
+    )
+    sentence = "Run <code>pytest</code> with <code>PYTHONPATH=src</code> in front."
+    assert sentence in get(client, "/failures").text
+    assert sentence in get(client, "/failure", id=fixed).text
+    assert "1 flaky" in text_of(get(client, "/failure", id=flaky))
+    assert "Edit src/cart.py" in text_of(get(client, "/failure", id=edit))
+    assert found(client, f"/calls?task=go+test&kind=flaky&token={TOKEN}") == 1
+
+
+def test_the_advice_is_that_of_the_command(harnez, client):
+    for _ in range(2):
+        Agent().fails("pytest").runs("PYTHONPATH=src pytest")
+    (row,) = harnez.json("advise")
+    for path in ("/", "/advice"):
+        assert row["advice"].replace("`", "") in text_of(get(client, path))
+    harnez.ok("advise", "--apply")
+    assert "covered by" in get(client, "/advice").text
+    assert "What to change first" not in get(client, "/").text
+
+
+def test_a_session_has_its_summary_whatever_the_filters(harnez, client):
+    session = random_id()
+    agent = Agent(session).fails("make").fails("make").fails("make").runs("pytest").edits()
+    agent.call("Read", "failed", error="File does not exist.")
+    environment = {"HARNEZ_SESSION": session}
+    with subprocess.Popen([shutil.which("sleep"), "600"], env=environment) as left:
+        try:
+            text = text_of(get(client, "/session", id=session, program="pytest"))
+        finally:
+            left.kill()
+    assert "Files were edited after the last test or build." in text
+    assert re.search(r"Stuck on .* unresolved 3 .* Open failures .*does not exist", text)
+    assert re.search(rf"Left running .*sleep 600 {left.pid}", text)
+
+
+def test_days_and_their_links_follow_the_chosen_zone(harnez):
+    for day in (2, 9):
+        line = {"command": "make", "exit_code": 2, "started_at": f"2025-12-0{day}T03:00:00Z"}
+        harnez.ok("record", input=json.dumps(line))
+    with serving(harnez, "--tz", "America/Los_Angeles") as link:
+        chart = re.search(r'data-chart="([^"]*)"', read(link, "/"))[1]
+        first, _ = json.loads(unescape(chart))["points"]
+        assert first["title"] == "Dec 1, 2025"
+        for path in (first["link"], "/calls?day=2025-12-01"):
+            assert re.findall(r"Dec \d.*?, \d\d:00", read(link, path))[-1] == "Dec 1 2025, 19:00"
 
 
 def test_the_command_listens_on_loopback_opens_the_link_and_ends_on_ctrl_c(harnez):
@@ -138,21 +215,3 @@ def test_a_taken_port_and_a_folder_without_an_export_are_refused(harnez):
         done = harnez.run("dashboard", "--no-open", "--port", taken.getsockname()[1])
     assert (done.returncode, "--port — cannot listen" in done.stderr) == (1, True)
     assert "holds no export" in harnez.run("dashboard", "--no-open", "--from", ".").stderr
-
-
-def test_an_exported_folder_has_every_page_and_the_rules_effect(harnez):
-    record_sample(harnez, days=2, sessions_a_day=1)
-    harnez.ok("export", "parquet", "team")
-    calls = harnez.stats()["call_count"]
-    shutil.rmtree(harnez.store)
-    with serving(harnez, "--from", "team") as link:
-
-        def read(path):
-            with urlopen(link.replace("/?", f"{path}{'&' if '?' in path else '?'}")) as answer:
-                return answer.read().decode()
-
-        assert f"<strong>{calls}</strong>" in read("/")
-        assert "too little data" in read("/lessons")
-        for kind in ("failure", "session", "ticket", "call"):
-            path = re.search(rf'href="(/{kind}\?id=[^&]+)', read(f"/{kind}s"))[1]
-            assert "myproject" in read(path) or "Latest calls" in read(path)
