@@ -38,8 +38,9 @@ class Sample:
         if rate in (0, 1):
             return cls(len(counts), total, rate, size if rate else 1.0, size)
         variance = sum((failures - rate * calls) ** 2 for calls, failures in counts)
-        # A variance from few sessions tends to come out too small, so it is widened.
-        variance *= (len(counts) / (len(counts) - 1)) ** 2
+        # A variance from few sessions tends to come out too small. This widens it about as
+        # much as Student's t would.
+        variance *= (len(counts) / (len(counts) - 1)) ** 3
         effect = variance / (total * rate * (1 - rate))
         return cls(len(counts), total, rate, max(effect, 1.0), size)
 

@@ -26,6 +26,17 @@ BAD_TYPE = "src/cart.ts(41,7): error TS2339: Property 'total' does not exist on 
 RULE_DAYS = 14
 
 
+class _PaidAgent(Agent):
+    """Each call has a model request of its own, and the context grows."""
+
+    context_tokens = 18_000
+
+    def call(self, *arguments, **seen):
+        self.context_tokens += 900
+        usage = {"request": f"{self.session.id}{self.clock}", "input_tokens": self.context_tokens}
+        return super().call(*arguments, **usage, **seen)
+
+
 def record_sample(scratch, days=30, sessions_a_day=6):
     dice = random.Random(7)
     for ticket in TICKETS:
@@ -39,7 +50,7 @@ def record_sample(scratch, days=30, sessions_a_day=6):
     for age in range(days, 0, -1):
         for _ in range(sessions_a_day):
             host, model, luck = dice.choices(HOSTS, (5, 3, 3, 1))[0]
-            agent = Agent(
+            agent = _PaidAgent(
                 str(uuid.UUID(int=dice.getrandbits(128))),
                 ago=time.time() % DAY + (age - dice.uniform(0.3, 0.8)) * DAY,
                 host=host,
@@ -95,7 +106,7 @@ def main():
                 viewport={"width": 1280, "height": 800}, device_scale_factor=1.5
             )
             page.goto(link)
-            page.locator(".chart[data-ready]").nth(1).wait_for()
+            page.locator(".chart[data-ready]").nth(2).wait_for()
             page.screenshot(path=CHECKOUT / "docs/dashboard.png", full_page=True)
 
 

@@ -90,7 +90,7 @@ def test_the_keyboard_alone_filters_and_goes_from_a_chart_to_a_call(harnez, page
     page.keyboard.type("Bash\n")
     expect(page.get_by_role("link", name="Remove the filter tool")).to_be_visible()
     assert asked(page) == {"tool": "Bash"}
-    charts_are_drawn(page, 2)
+    charts_are_drawn(page, 3)
     tab_to(page, page.locator(".chart").first)
     page.keyboard.press("ArrowRight")
     expect(page.locator(".hovertext")).to_contain_text("calls")
@@ -106,7 +106,7 @@ def test_the_keyboard_alone_filters_and_goes_from_a_chart_to_a_call(harnez, page
 def test_both_themes_and_a_phone_show_every_section(harnez, page):
     record_sample(harnez, days=4, sessions_a_day=1)
     page.reload()
-    charts_are_drawn(page, 2)
+    charts_are_drawn(page, 3)
     line = page.locator(".js-line").first
     expect(line).to_have_css("stroke", "rgb(199, 44, 72)")
     page.emulate_media(color_scheme="dark")

@@ -70,6 +70,7 @@
         line: { color: colour("quiet"), width: 1.5, dash: "dot" },
         hoverinfo: "skip",
       };
+      const yaxis = { tickformat: ".1~%", range: [0, Math.min(1, top * 1.15)] };
       const differs = points.some((point) => point.dotted < point.y);
       return { traces: differs ? [trace, dotted] : [trace], xaxis: periods(spec, 0), yaxis };
     },
