@@ -2,7 +2,7 @@
 
 import click
 
-from harnez.cli.filters import filter_options, limit_option, nothing_found
+from harnez.cli.filters import choose_zone, filter_options, limit_option, nothing_found, zone_option
 from harnez.cli.output import Row, call_text, emit, emit_record, format_option
 from harnez.cli.source import from_option
 from harnez.cli.stdin import read_stdin
@@ -60,9 +60,10 @@ def _for_the_table(call: Row) -> dict[str, object]:
 
 @click.command()
 @click.argument("call_id")
+@zone_option
 @from_option
 @format_option
-def show(call_id: str, folder: str | None, output_format: str) -> None:
+def show(call_id: str, zone: str | None, folder: str | None, output_format: str) -> None:
     """Show one call in full, with its error and its rating.
 
     \b
@@ -72,6 +73,7 @@ def show(call_id: str, folder: str | None, output_format: str) -> None:
     from harnez.export.folder import reading_from
     from harnez.store.queries import one_call
 
+    choose_zone(zone)
     with reading_from(folder) as db:
         row = one_call(db, call_id)
     if output_format == "table" and row["error"]:

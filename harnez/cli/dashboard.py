@@ -8,7 +8,7 @@ import click
 from harnez.cli.filters import choose_zone, zone_option
 from harnez.cli.source import from_option
 from harnez.core.errors import HarnezError, Instruction
-from harnez.journal.context import ProjectContext
+from harnez.core.project import find_project
 
 if TYPE_CHECKING:
     from socket import socket
@@ -44,8 +44,8 @@ def dashboard(port: int | None, no_open: bool, zone: str | None, folder: str | N
 
     if folder is not None:
         check_folder(folder := os.path.abspath(folder))
-    context, token = ProjectContext(), secrets.token_urlsafe(24)
-    app = create_app(token, context.project, folder, local_days=choose_zone(zone, context))
+    token = secrets.token_urlsafe(24)
+    app = create_app(token, find_project(), folder, local_days=choose_zone(zone))
     with _listen(port) as listener:
         link = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
         click.echo(link)

@@ -48,13 +48,12 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def with_filters(here: bool, zone: str | None, **rest: Any) -> Any:
-        context = ProjectContext()
         times = [rest.pop(name) for name in ("since", "until", "day")]
         filters = parse_filters(
             *times,
-            local_days=choose_zone(zone, context),
+            local_days=choose_zone(zone),
             prefix="--",
-            project_id=context.project_key if here else None,
+            project_id=ProjectContext().project_key if here else None,
             **{key: rest.pop(key) for key in _KEYS},
         )
         result = command(filters=filters, **rest)
@@ -67,10 +66,10 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_filters
 
 
-def choose_zone(given: str | None, context: ProjectContext) -> bool:
+def choose_zone(given: str | None) -> bool:
     """Switch to the zone of `--tz`, else of the config. Returns whether either names one."""
     try:
-        zone = zone_name(given) if given is not None else context.settings["report.timezone"]
+        zone = ProjectContext().settings["report.timezone"] if given is None else zone_name(given)
     except ValueError as error:
         raise HarnezError(Instruction("harnez", "--tz", f"{error}."), exit_code=2) from None
     if zone:

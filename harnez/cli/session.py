@@ -2,6 +2,7 @@
 
 import click
 
+from harnez.cli.filters import choose_zone, zone_option
 from harnez.cli.output import call_text, cell_text, emit, format_option
 from harnez.cli.source import from_option
 from harnez.cli.ticket import print_check_status, print_list
@@ -19,9 +20,10 @@ _PROCESSES = {"pid": "pid", "started_at": "started", "ports": "ports", "command"
 
 @click.command()
 @click.argument("given", metavar="[ID]", default="last")
+@zone_option
 @from_option
 @format_option
-def session(given: str, folder: str | None, output_format: str) -> None:
+def session(given: str, zone: str | None, folder: str | None, output_format: str) -> None:
     """Show what a session took, where it got stuck, and what it left open or running.
 
     ID is a session's id, the start of that, or `last`: this project's latest, and the default.
@@ -33,6 +35,7 @@ def session(given: str, folder: str | None, output_format: str) -> None:
     from harnez.export.folder import reading_from
     from harnez.reports.session import session_now
 
+    choose_zone(zone)
     with reading_from(folder) as db:
         report = session_now(db, given, is_local=folder is None)
     if output_format != "table":

@@ -59,8 +59,8 @@ def parse_filters(
             raise _no_time(day, f"{prefix}day") from None
     elif day:
         utc_day = parse_time(day, f"{prefix}day").date()
-    bounds = max(starts, default=None), min(ends, default=None)
-    return Filters(*bounds, utc_day, local_days=local_days, **keys)
+    first, end = max(starts, default=None), min(ends, default=None)
+    return Filters(since=first, until=end, day=utc_day, local_days=local_days, **keys)
 
 
 def names_a_day(text: str) -> bool:

@@ -1,4 +1,12 @@
 -- What did the agents call, and how did each call end?
+-- `started_at` is UTC. `agent` is the host's id, and NULL in a plain terminal. `project` is the
+-- name of the git root (for a worktree, of its main checkout), else of the folder with the config
+-- or `issues/`, else of the working folder; `project_id` comes from the remote, else the path.
+-- `tool` is `Bash` for every shell call, and `call_type` is `shell`, `shell-expected` or `tool`.
+-- `program` is the first build or test tool in the command, else the first program that is not
+-- set-up: `pytest` in `cd x && uv run pytest | tail`. `task` adds the words that choose its job,
+-- as in `go test`. `timeout_s` is NULL for no limit, and `timeout_source` too for a call that did
+-- not pass through `exec`. An `id` stays valid when the call is merged with another record of it.
 CREATE OR REPLACE MACRO internal.public_calls(filters) AS TABLE
 SELECT
     id, started_at, session_id, subagent_id, agent, model, project, project_id, cwd,

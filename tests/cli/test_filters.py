@@ -30,6 +30,8 @@ def test_days_are_utc_unless_a_zone_is_chosen_and_a_table_says_so(harnez):
     assert harnez.run("stats", "--by", "day", "--tz", "utc", env=LOS_ANGELES).stderr == ""
     harnez.configure_user('[report]\ntimezone = "america/los_angeles"\n')
     assert "2025-12-01 19:00" in harnez.ok("log", "--day", "2025-12-01")
+    for command in (("show", harnez.calls()[0]["id"]), ("session", "s")):
+        assert "2025-12-01 19:00" in harnez.ok(*command)
     assert "2025-12-02 12:00" in harnez.ok("log", "--day", "2025-12-02", "--tz", "Asia/Tokyo")
 
 

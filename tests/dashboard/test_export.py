@@ -42,7 +42,16 @@ def test_every_figure_of_every_page_is_the_same_from_a_default_export(harnez):
         TestClient(create_app("t", find_project(), folder), base_url="http://127.0.0.1")
         for folder in (None, str(harnez.project / "team"))
     )
-    listed = ("/", "/advice", "/failures", "/compare", "/sessions", "/tickets", "/lessons", "/calls")
+    listed = (
+        "/",
+        "/advice",
+        "/failures",
+        "/compare",
+        "/sessions",
+        "/tickets",
+        "/lessons",
+        "/calls",
+    )
     links = [f"{path}?token=t" for path in listed]
     for kind in ("failure", "session", "ticket"):
         page = store.get(f"/{kind}s?token=t").text

@@ -13,7 +13,6 @@ from urllib.request import urlopen
 
 import psutil
 import pytest
-from harnez.dashboard.url import FILTERS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from starlette.testclient import TestClient
@@ -22,6 +21,7 @@ from harnez.core.hashing import random_id
 from harnez.core.project import find_project
 from harnez.dashboard.app import create_app
 from harnez.dashboard.pages import PAGES
+from harnez.dashboard.url import FILTERS
 from tests.dashboard.sample import record_sample
 from tests.dashboard.serving import read, serving
 from tests.reports.sessions import BAD_TOTAL, Agent
