@@ -1,16 +1,31 @@
 """Time whole processes against each other, in a scratch home."""
 
+import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from statistics import median
+from typing import NamedTuple
+
+import psutil
 
 from tests.scratch import Scratch
 
 Argv = Sequence[object]
+PEERS = Path(__file__).parents[1] / ".clients/peers"
+"""Where `make peers` installs the programs that harnez is measured against."""
+
+
+class Usage(NamedTuple):
+    seconds: float
+    cpu: float
+    megabytes: float
+    """The peak of all processes together."""
 
 
 @contextmanager
@@ -20,6 +35,23 @@ def scratch_home() -> Iterator[Scratch]:
         yield Scratch(root)
     finally:
         shutil.rmtree(root)
+
+
+def measure(scratch: Scratch, *argv: object) -> Usage:
+    began, used, peak = time.monotonic(), sum(os.times()[2:4]), 0
+    words = list(map(str, argv))
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen(words, env=scratch.env, cwd=scratch.project, **quiet)
+    family, look_again = [process], 0.0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            if time.monotonic() > look_again:
+                family, look_again = [process, *process.children()], time.monotonic() + 0.3
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        time.sleep(0.02)
+    if process.returncode:
+        sys.exit(f"{words} failed.")
+    return Usage(time.monotonic() - began, sum(os.times()[2:4]) - used, peak / 1e6)
 
 
 def timer(scratch: Scratch, *argv: object, stdin: str = "") -> Callable[[], float]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from harnez.core.errors import as_harnez_error
+from harnez.core.errors import HarnezError, as_harnez_error
 from harnez.core.project import find_project
 from harnez.doctor import gaps, probe, store
+from harnez.doctor.client import check_client
 from harnez.doctor.daemon import check_daemon
 from harnez.doctor.finding import Finding, problem, problem_from, warning
 from harnez.doctor.hook_activity import check_hook_activity
@@ -12,7 +13,8 @@ from harnez.doctor.hook_conflicts import check_hook_conflicts
 from harnez.doctor.hooks import hooks_of
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
-from harnez.install.plan import hosts_found
+from harnez.install.libraries import check_libraries
+from harnez.install.plan import detected_hosts
 
 
 def run_checks() -> Iterator[tuple[str, Finding]]:
@@ -51,13 +53,21 @@ def _checks() -> Iterator[tuple[str, Iterable[Finding]]]:
     if not start_hooks:
         text = "no agent has harnez's hooks, so no agent's calls are seen. Run `harnez install`."
         yield "hosts", [problem("harnez doctor", "hooks", text)]
+    yield "probe", _check_libraries()
     yield "probe", probe.check_end_to_end(start_hooks)
+
+
+def _check_libraries() -> Iterator[Finding]:
+    try:
+        check_libraries()
+    except HarnezError as error:
+        yield from map(problem_from, error.instructions)
 
 
 def _check_host(host: Host, start_hooks: dict[str, str]) -> Iterator[Finding]:
     root = find_project().root
     found = hooks_of(host, root)
-    if not found and host in hosts_found():
+    if not found and host in detected_hosts():
         text = f"{host.title} is here, without harnez. To add it: `harnez install {host.id}`."
         yield warning(host.settings_path(None), "hooks", text)
     for hooks in found:
@@ -65,5 +75,8 @@ def _check_host(host: Host, start_hooks: dict[str, str]) -> Iterator[Finding]:
     if present := [hooks for hooks in found if hooks.text]:
         first = min(present, key=lambda hooks: hooks.project_root not in (None, root))
         start_hooks[host.id] = first.start_command
-        yield from check_hook_conflicts(host, first.route, root)
+        yield from _guarded(check_client(host, first.installed_at or 0))
+        yield from (Finding("warning", str(doubt)) for doubt in host.doubts(first.route))
+        if "rewrite" in host.routes:  # Elsewhere no hook in the settings can change a call.
+            yield from check_hook_conflicts(host, first.route, root)
         yield from check_hook_activity(host, first.path, first.installed_at or 0)

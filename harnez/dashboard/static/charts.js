@@ -138,14 +138,17 @@
 
   function listen(chart, plot) {
     let at = null;
-    let opening;
-    // Where a double-click zooms out, its first click must not leave the page.
+    let opening, isDoubleClick;
+    // Where a double-click zooms out, neither of its clicks may leave the page.
     const delay = chart.classList.contains("timeline") ? DOUBLE_CLICK_MS : 0;
     plot.on("plotly_click", ({ points }) => {
-      clearTimeout(opening);
-      opening = setTimeout(() => location.assign(points[0].customdata), delay);
+      if (!isDoubleClick) opening = setTimeout(() => location.assign(points[0].customdata), delay);
     });
-    plot.on("plotly_doubleclick", () => clearTimeout(opening));
+    plot.on("plotly_doubleclick", () => (isDoubleClick = true));
+    plot.addEventListener("pointerdown", () => {
+      clearTimeout(opening);
+      isDoubleClick = false;
+    }, { capture: true });
     chart.addEventListener("blur", () => Plotly.Fx.unhover(plot));
     chart.addEventListener("keydown", (event) => {
       const { points } = JSON.parse(chart.dataset.chart);

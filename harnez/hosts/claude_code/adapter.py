@@ -16,7 +16,7 @@ from harnez.hosts.base import (
     start_that_keeps_context,
 )
 from harnez.hosts.claude_code import results, transcript
-from harnez.hosts.reading import as_object, text_of
+from harnez.hosts.reading import as_object, last_lines, text_of
 from harnez.hosts.rewrite import unwrap
 from harnez.journal.masked_results import may_drop_status
 
@@ -35,6 +35,12 @@ class ClaudeCode(Host):
     id = "claude-code"
     title = "Claude Code"
     program = "claude"
+    package = "@anthropic-ai/claude-code"
+    min_version = "2.1.132"
+    old_client_risk = (
+        "An older one records calls twice, and before 2.1.101 it ignores a settings file that "
+        "holds harnez's hooks, with all of its deny rules."
+    )
     routes = ("shell", "observe", "rewrite")
     edit_tools = ("Edit", "MultiEdit", "NotebookEdit", "Write")
     instructions_file = "CLAUDE.md"
@@ -132,10 +138,13 @@ class ClaudeCode(Host):
         return [(os.path.join(self.home(), "projects"), "**/*.jsonl")]
 
     def transcripts_beside(self, path: str) -> list[str]:
-        below = os.walk(os.path.join(path.removesuffix(".jsonl"), "subagents"))
-        return [
-            os.path.join(top, n) for top, _, names in below for n in names if n[-6:] == ".jsonl"
+        return transcript.files_beside(path)
+
+    def version_in(self, transcript: str) -> str | None:
+        versions = [
+            as_object(line).get("version") for line in last_lines(transcript, '"version"', 1)
         ]
+        return next((version for version in versions if isinstance(version, str)), None)
 
     def read(self, line: Json, state: Json) -> Iterable[Observation]:
         return transcript.read(line, state)
@@ -147,6 +156,9 @@ class ClaudeCode(Host):
 
     def home(self) -> str:
         return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
+
+    def own_programs(self) -> list[str]:
+        return [os.path.expanduser("~/.local/bin/claude"), f"{self.home()}/local/claude"]
 
     def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
         users = os.path.join(folder_from("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
@@ -164,6 +176,13 @@ class ClaudeCode(Host):
         from harnez.hosts.claude_code.trust import problems
 
         return list(problems(self._settings_files(project_root or find_project().root)))
+
+    def doubts(self, route: str) -> list[Instruction]:
+        from harnez.core.project import find_project
+        from harnez.hosts.claude_code.trust import shell_prefix
+
+        files = self._settings_files(find_project().root)
+        return list(shell_prefix(files)) if route == "shell" else []
 
     def lessons_folder(self, kind: str, project_root: str | None) -> str:
         return os.path.join(os.path.dirname(self.settings_path(project_root)), kind)

@@ -13,21 +13,13 @@ from harnez.core.files import remove, write_atomically
 from harnez.core.log import log_error
 from harnez.store import recall_file
 from harnez.store.advice import MAX_AGE_DAYS, NO_CURE, Advice, advice_for
+from harnez.store.derive.call import Call
 from harnez.store.filters import Filters
 from harnez.store.project_map import users_map
 from harnez.store.sql import Connection, shipped_sql
 
 MAX_FIXES = 500
-_CHANGED = """
-    SELECT DISTINCT project_id FROM (
-        SELECT project_id FROM new_failures ANTI JOIN old_failures USING (row_hash)
-        WHERE fix IS NOT NULL OR origin = 'flaky'
-            OR failure_class NOT IN ('test_failure', 'compile_error', 'edit_mismatch')
-        UNION ALL
-        SELECT project_id FROM old_failures ANTI JOIN new_failures USING (row_hash)
-        WHERE fix IS NOT NULL
-    ) WHERE project_id IS NOT NULL
-"""
+_WITHOUT_ADVICE = ("test_failure", "compile_error", "edit_mismatch")
 _FLAKY = """
     SELECT project_id, signature, count(*), max(started_at)::DATE::VARCHAR
     FROM internal.failures
@@ -39,9 +31,14 @@ _FLAKY = """
 _NAMES = "SELECT DISTINCT project_id, lower(project) FROM internal.folders"
 
 
-def refresh_recall(db: Connection) -> None:
-    """Call this after `derive` and before the commit, so that a kill cannot leave a file stale."""
-    projects = [project_id for (project_id,) in db.execute(_CHANGED).fetchall()]
+def bears_on_recall(call: Call) -> bool:
+    """Tell whether a new or changed row may change its project's file."""
+    has_advice = call.signature is not None and call.failure_class not in _WITHOUT_ADVICE
+    return has_advice or call.fix is not None or call.origin == "flaky"
+
+
+def refresh_recall(db: Connection, projects: Sequence[str]) -> None:
+    """Call this before the commit, so that a kill cannot leave a file stale."""
     try:
         if projects:
             _write(db, projects)

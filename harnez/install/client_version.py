@@ -1,0 +1,68 @@
+"""Find the version of a host's client, and tell whether harnez's hooks are fit for it."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import read_text
+from harnez.hosts.base import Host
+
+_VERSION = re.compile(r"\d{1,9}\.\d{1,9}\.\d{1,9}")
+_ANSWER_TIMEOUT = 30
+_MAX_PACKAGE_DEPTH = 3
+
+
+def client_version(host: Host) -> str | None:
+    """Return None if the client is not to be found, or does not say."""
+    program = shutil.which(host.program) or next(filter(shutil.which, host.own_programs()), None)
+    if program is None:
+        return None
+    # Some clients take seconds to answer. One that updates itself can outgrow its package.
+    packaged = _packaged_version(host, program)
+    return packaged if packaged and is_supported(host, packaged) else _asked(program) or packaged
+
+
+def is_supported(host: Host, version: str) -> bool:
+    found = _VERSION.search(version)
+    return not found or _numbers(found[0]) >= _numbers(host.min_version)
+
+
+def too_old(host: Host, version: str, fix: str) -> Instruction:
+    text = (
+        f"{host.title} {version} is too old; harnez needs {host.min_version} or later. "
+        f"{host.old_client_risk} {fix}"
+    )
+    return Instruction(host.program, "version", text)
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
+def _packaged_version(host: Host, program: str) -> str | None:
+    for folder in Path(os.path.realpath(program)).parents[:_MAX_PACKAGE_DEPTH]:
+        try:
+            package = json.loads(read_text(folder / "package.json"))
+            if package["name"] == host.package and (found := _VERSION.match(package["version"])):
+                return found[0]
+        except (OSError, HarnezError, ValueError, KeyError, TypeError):
+            continue
+    return None
+
+
+def _asked(program: str) -> str | None:
+    try:
+        done = subprocess.run(
+            [program, "--version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_ANSWER_TIMEOUT,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    found = _VERSION.search(done.stdout.decode(errors="replace"))
+    return found[0] if found and not done.returncode else None
