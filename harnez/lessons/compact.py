@@ -83,7 +83,8 @@ def write_rule(
             "version": FORMAT,
             "audience": audience or "agent",
             "status": "active",
-            "since": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            # Cut to seconds, it could come before the failure that the rule was written for.
+            "since": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
             "cases": [case.id for case in cases],
             **({"signatures": _joined([], signatures)} if signatures else {}),
         }

@@ -42,7 +42,7 @@ def find_corrections(
     found: list[Correction] = []
     missing = []
     for session in scope.sessions:
-        if session.is_terminal:
+        if not session.has_transcript:
             continue
         paths = list(filter(None, map(transcripts.find, session.host_ids)))
         try:

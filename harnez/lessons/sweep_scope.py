@@ -5,6 +5,7 @@ from datetime import datetime
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
+from harnez.hosts import HOSTS
 from harnez.hosts.sessions import current_session
 from harnez.journal.context import ProjectContext
 from harnez.lessons.corpus import Corpus
@@ -19,7 +20,8 @@ class SweptSession:
     id: str
     host_ids: list[str]
     """What its hosts call it."""
-    is_terminal: bool = False
+    has_transcript: bool = True
+    """A terminal has none, nor has an agent that reports by `harnez record`."""
     is_elsewhere: bool = False
 
 
@@ -46,7 +48,8 @@ def find_scope(
     project = corpus.project_key
     session_id = None if since else _one_session(db, context, chosen)
     parameters = {"session_id": session_id, "since": since, "project": project}
-    found = [SweptSession(**row) for row in select(db, shipped_sql("lessons/sessions"), parameters)]
+    rows = select(db, shipped_sql("lessons/sessions"), {**parameters, "hosts": list(HOSTS)})
+    found = [SweptSession(**row) for row in rows]
     if session_id and not found:
         found = [SweptSession(session_id, [session_id])]
     if session_id and found[0].is_elsewhere:

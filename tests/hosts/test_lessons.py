@@ -79,5 +79,6 @@ def test_a_sweep_finds_the_correction_and_the_failure_in_each_hosts_session(harn
     session = client.drive([client.shell("python3 -c 'import zebra'")] * 3).session_id
     client.drive([], *client.resume(session), prompt="No, use the zebra runner.")
     said, failure = harnez.json("lessons", "sweep")
-    assert (said["text"], len(said["evidence"])) == ("No, use the zebra runner.", 1)
+    assert (said["text"], said["signature"]) == ("No, use the zebra runner.", failure["signature"])
+    assert sum("The person said" in line for line in said["evidence"]) == 1
     assert "No module named 'zebra'" in failure["text"]

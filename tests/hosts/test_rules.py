@@ -190,7 +190,7 @@ def test_a_subagent_has_the_rule_once(harnez, client, changes):
 
 
 def test_no_host_cuts_the_hooks_text_for_a_bundle_at_the_ceiling(harnez, client):
-    for number in range(147):
+    for number in range(145):
         rule = f"---\naudience: all\n---\nRule R{number:03} says {'so and ' * 26}ends."
         harnez.write(f".harnez/lessons/rules/{number:03}.md", rule)
     harnez.ok("lessons", "build")
@@ -199,5 +199,5 @@ def test_no_host_cuts_the_hooks_text_for_a_bundle_at_the_ceiling(harnez, client)
     shown = re.findall(r"Rule R(\d+) says [a-z ]+ends\.", request)
     assert shown == [f"{number:03}" for number in range(len(shown))]
     left_out = re.findall(r"Not shown: (\d+) more", request)
-    assert len(shown) + sum(map(int, left_out)) == 147
+    assert len(shown) + sum(map(int, left_out)) == 145
     assert bool(left_out) == (client.id in ("claude-code", "codex"))

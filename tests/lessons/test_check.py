@@ -110,7 +110,7 @@ def test_a_stale_bundle_or_block_fails_until_it_is_built(harnez, cli, lessons):
 def test_the_git_hook_refuses_a_rule_without_its_bundle(harnez, cli, lessons):
     cli("lessons", "learn", "abcdefgh1234", "Use uv.")
     lessons.commit()
-    harnez.ok("check", "install-hooks")
+    harnez.ok("install", "git", "--yes")
     retire_by_hand(lessons)
     harnez.git("add", "-A")
     cli("lessons", "build")
