@@ -90,7 +90,9 @@ def _signature_id(db: "Connection", wanted: str, project: str | None) -> str:
 
 
 def _print_written(corpus: "Corpus", paths: list[str]) -> None:
-    click.echo("Commit these, or run `harnez lessons deliver`:" if paths else "Nothing has changed.")
+    click.echo(
+        "Commit these, or run `harnez lessons deliver`:" if paths else "Nothing has changed."
+    )
     for path in paths:
         click.echo(f"  {printable(corpus.display_path(path))}")
 

@@ -13,7 +13,7 @@ from harnez.lessons.cases import key_of
 
 
 @dataclass(frozen=True)
-class Correction:
+class BufferedCorrection:
     text: str
     session_id: str
     ts: int
@@ -23,7 +23,7 @@ class Correction:
 class Buffer:
     path: str
     exists: bool = False
-    observations: list[Correction] = field(default_factory=list)
+    observations: list[BufferedCorrection] = field(default_factory=list)
     dismissed: set[str] = field(default_factory=set)
     problems: list[Instruction] = field(default_factory=list)
 
@@ -85,7 +85,7 @@ def _read_line(line: bytes, buffer: Buffer) -> bool:
         return False
     match fields:
         case {"kind": "observation", "text": str(text), "session_id": str(session), "ts": int(ts)}:
-            buffer.observations.append(Correction(text, session, ts))
+            buffer.observations.append(BufferedCorrection(text, session, ts))
         case {"kind": "dismissal", "key": str(key)}:
             buffer.dismissed.add(key)
         case _:

@@ -38,7 +38,7 @@ class Failure:
         lines = [
             f"Signature {self.signature}: {counted(self.failure_count, 'failure')}{hidden} in "
             f"{counted(self.session_count, 'session')}, the last on {self.last_seen_at:%Y-%m-%d}.",
-            f"The last was call {self.call_id}: {first_words(self.command or self.program)}",
+            f"The last was call {self.call_id}: {shortened(self.command or self.program)}",
         ]
         return [*lines, *self.fix_evidence()]
 
@@ -46,7 +46,7 @@ class Failure:
         return [f"Fixed {counted(self.fix_count, 'time')} by: {self.fix}"] if self.fix else []
 
 
-def first_words(command: str) -> str:
+def shortened(command: str) -> str:
     return command if len(command) <= _MAX_COMMAND_CHARS else f"{command[:_MAX_COMMAND_CHARS]}…"
 
 

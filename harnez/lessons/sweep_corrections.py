@@ -11,7 +11,7 @@ from harnez.hosts.base import Host
 from harnez.journal.context import MAX_SUMMARY_CHARS, ProjectContext
 from harnez.lessons.cases import key_of
 from harnez.lessons.corrections import corrections, is_worded_as_one
-from harnez.lessons.failures import first_words
+from harnez.lessons.failures import shortened
 from harnez.lessons.prompts import Transcripts, read_prompts
 from harnez.lessons.proposals import Proposal
 from harnez.lessons.sweep_scope import COMMAND, Scope
@@ -113,7 +113,7 @@ def tie_to_failures(db: Connection, found: list[Correction], project: str | None
             proposal.evidence += [
                 f"It followed a failure with signature {call['signature']}: "
                 f"{call['signature_text']}",
-                f"That was call {call['id']}: {first_words(call['command'])}",
+                f"That was call {call['id']}: {shortened(call['command'])}",
             ]
 
 

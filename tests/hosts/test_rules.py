@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from harnez.hosts import adapter
 from tests.hosts import claude_driver
 from tests.hosts.drivers import PROMPT, Codex, Copilot, Gemini
 
@@ -201,3 +202,23 @@ def test_no_host_cuts_the_hooks_text_for_a_bundle_at_the_ceiling(harnez, client)
     left_out = re.findall(r"Not shown: (\d+) more", request)
     assert len(shown) + sum(map(int, left_out)) == 145
     assert bool(left_out) == (client.id in ("claude-code", "codex"))
+
+
+@only(ClaudeCode)
+@pytest.mark.parametrize("name", ["AGENTS.md", "CLAUDE.md"])
+def test_a_worktree_inside_the_checkout_has_the_rule_once(harnez, client, name):
+    harnez.write(name, "# Ours\n")
+    learn(harnez)
+    harnez.git("add", "-A")
+    harnez.git("commit", "-qm", "Learn")
+    harnez.ok("install", client.id, "--yes")
+    assert copies(client, "--worktree", "side") == 1
+    assert (harnez.project / ".claude/worktrees/side" / name).exists()
+
+
+@only(ClaudeCode, Gemini)
+@pytest.mark.parametrize("text", ["# Ours", "@AGENTS.md"])
+def test_the_block_of_init_arrives_once_with_or_without_an_import(harnez, client, text):
+    harnez.write(adapter(client.id).instructions_file, f"{text}\n")
+    harnez.ok("init", "--yes")
+    assert last_request(client.drive([])).count("ask first") == 1
