@@ -85,6 +85,11 @@ class Host(History):
     id: str
     title: str
     program: str
+    package: str
+    """Its name on npm."""
+    min_version: str
+    """The lowest version of the client that is supported. It knows every hook of the template."""
+    old_client_risk = "An older one may not know harnez's hooks."
     routes: tuple[str, ...]
     """The default comes first."""
     after_install = ""
@@ -96,10 +101,16 @@ class Host(History):
     """Its own tools that change files. Other tools are judged by their names."""
     instructions_file: str | None = None
     """The file in a project that it loads into every session."""
+    has_shim = False
+    """Whether its template is `hooks/<id>.js`, a file that it loads, and not hooks in JSON."""
+    automatic_keys: tuple[str, ...] = ()
+    """What it adds to a settings file by itself. A file with nothing else in it is empty."""
+    mcp_key = "mcpServers"
+    """The object in a JSON file that lists its MCP servers."""
     max_hook_text_bytes = 10_000
     """How much of a hook's text it is known to give the agent whole."""
     rewrite_sign: str
-    """A pattern for the text of another tool's hook that changes a call's input."""
+    """With a `rewrite` route: a pattern for another tool's hook that changes a call's input."""
     sandboxes_by_default = False
     errexit_works = True
     """Whether `set -e` has an effect in the script in which it runs a command."""
@@ -113,6 +124,10 @@ class Host(History):
         if self.shell_knows_session:
             return os.environ.get(shell_variable(self.id)) or None
         return announced_session(self.program)
+
+    def session_of_request(self, meta: Json) -> str | None:
+        """Return the id of the session that an MCP request's `_meta` names."""
+        return None
 
     def sandbox_folders(self, temporary: list[str]) -> list[str]:
         """Return the folders that its sandbox leaves writable, given the temporary folders."""
@@ -203,13 +218,21 @@ class Host(History):
         """Return the host's own folder in the user's home."""
         raise NotImplementedError
 
+    def own_programs(self) -> list[str]:
+        """Return where its own installer puts the client, which may not be on the PATH."""
+        return []
+
     def settings_path(self, project_root: str | None) -> str:
-        """Return the file that holds hooks: the project's, or without one the user's."""
+        """Return the file of its hooks or shim: the project's, or without one the user's."""
         raise NotImplementedError
 
     def mcp_settings(self, project_root: str | None) -> tuple[str, Json] | None:
         """Return the file that lists MCP servers, and what an entry needs beside its command."""
         return None
+
+    def mcp_command(self, words: list[str]) -> Json:
+        """Return the fields of an entry in that file that say what to run."""
+        return {"command": words[0], "args": words[1:]}
 
     def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
         """Return what to add to which list of the settings so that `program rate` may run."""
@@ -250,6 +273,14 @@ class Host(History):
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         """Return what keeps the host from running the hooks that `settings_path` holds."""
         return []
+
+    def doubts(self, route: str) -> list[Instruction]:
+        """Return what may keep `route` from working here."""
+        return []
+
+    def version_in(self, transcript: str) -> str | None:
+        """Return the version of the client that last wrote to a transcript, if that says."""
+        return None
 
 
 def start_that_keeps_context(payload: Json, session_id: str) -> HookEvent:

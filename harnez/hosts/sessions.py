@@ -8,6 +8,10 @@ from harnez.core import platform
 from harnez.hosts import HOSTS, adapter, shell_variable
 from harnez.journal.sessions import Session, announced_session
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.hosts.base import Json
+
 
 def current_session(chosen: str | None = None, agent: str | None = None) -> Session:
     """Return the session of the innermost host; in a plain terminal its `agent` is None."""
@@ -16,15 +20,19 @@ def current_session(chosen: str | None = None, agent: str | None = None) -> Sess
     return Session(agent, own, chosen or os.environ.get("HARNEZ_SESSION"))
 
 
-def served_session(client_name: str) -> Session:
+def served_session(client_name: str, meta: Json) -> Session:
     """Return the session of an MCP server's client, by the name that the client gave.
 
     The server's environment is that of its start, and a new conversation does not change it.
     """
-    named = (agent for agent in HOSTS if agent in client_name.lower())
+    words = "".join(letter if letter.isalnum() else "-" for letter in client_name.lower())
+    named = (agent for agent in HOSTS if f"-{agent}-" in f"-{words}-")
     session = current_session(agent=next(named, None))
-    announced = session.agent and announced_session(adapter(session.agent).program)
-    return Session(session.agent, announced or session.own, os.environ.get("HARNEZ_SESSION"))
+    own = None
+    if session.agent:
+        host = adapter(session.agent)
+        own = host.session_of_request(meta) or announced_session(host.program)
+    return Session(session.agent, own or session.own, os.environ.get("HARNEZ_SESSION"))
 
 
 def _innermost_host() -> str | None:

@@ -8,6 +8,7 @@ from harnez.core import platform
 from harnez.core.durations import parse_duration
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
+from harnez.hosts.claude_code.managed import managed_settings
 from harnez.shell.markers import EXPECT, LIMIT_NAMES, NAMES, may_hold_markers
 from harnez.shell.parse import Assignment, Command, parse, to_bytes
 from harnez.shell.wrappers import name_of
@@ -19,10 +20,6 @@ Removed = list[tuple[int, str]]
 _KEYWORDS = (
     "! [[ ]] { } case coproc do done elif else end esac fi for foreach function if in noglob "
     "nocorrect repeat select then time until while"
-)
-_MANAGED_SETTINGS = (
-    "/etc/claude-code/managed-settings.json",
-    "/Library/Application Support/ClaudeCode/managed-settings.json",
 )
 
 
@@ -92,7 +89,7 @@ def a_rule_names_a_marker(settings_files: list[str]) -> bool:
     arguments = platform.command_line(int(pid)) if pid.isdigit() else []
     rules = [argument for argument in arguments if "Bash(" in argument]
     named_files = [a.removeprefix("--settings=") for a in arguments if a.endswith(".json")]
-    for path in (*settings_files, *_MANAGED_SETTINGS, *named_files):
+    for path in (*settings_files, *managed_settings(), *named_files):
         text = ""
         try:
             text = read_text(path)

@@ -144,6 +144,31 @@ def _result(line: Json, block: Json) -> Observation:
     return {"status": "ok", "output": text}
 
 
+def files_beside(path: str) -> list[str]:
+    """Return a session's subagents' files, and its own where entering a worktree has moved it."""
+    moved = [] if os.path.exists(path) else _moved(path)
+    folders = (os.path.join(each.removesuffix(".jsonl"), "subagents") for each in (path, *moved))
+    below = (found for folder in folders for found in os.walk(folder))
+    return moved + [
+        os.path.join(top, name)
+        for top, _, names in below
+        for name in names
+        if name[-6:] == ".jsonl"
+    ]
+
+
+def _moved(path: str) -> list[str]:
+    """A worktree lies in its repository, so the name of its folder of transcripts starts alike."""
+    folder, name = os.path.split(path)
+    projects, repository = os.path.split(folder)
+    repository = repository.partition("--claude-worktrees-")[0]
+    try:
+        alike = [other for other in os.listdir(projects) if other.startswith(repository)]
+    except OSError:
+        return []
+    return list(filter(os.path.exists, (os.path.join(projects, other, name) for other in alike)))
+
+
 def same_turn(path: str, call_id: str) -> list[str] | None:
     """Return the other calls to the same tool in the model's message that made this one."""
     deadline = time.monotonic() + _FLUSH_SECONDS

@@ -34,6 +34,8 @@ class Codex(Host):
     id = "codex"
     title = "Codex"
     program = "codex"
+    package = "@openai/codex"
+    min_version = "0.142.0"
     routes = ("observe", "rewrite")
     after_install = "Codex skips hooks until you trust them: start `codex` and open /hooks."
     version = 2
@@ -45,11 +47,16 @@ class Codex(Host):
     def shell_session(self) -> str | None:
         """Earlier versions name only the thread, which in a subagent is not the session."""
         session, thread = os.environ.get("CODEX_SESSION_ID"), super().shell_session()
-        if session or not thread or is_registered(self.id, thread):
-            return session or thread
-        return self._session_of(thread) or thread
+        return session or (self._session_of(thread) if thread else None)
 
-    def _session_of(self, thread: str) -> str | None:
+    def session_of_request(self, meta: Json) -> str | None:
+        """One process serves many chats."""
+        thread = meta.get("threadId")
+        return self._session_of(thread) if thread and isinstance(thread, str) else None
+
+    def _session_of(self, thread: str) -> str:
+        if is_registered(self.id, thread):
+            return thread
         import glob
 
         top = os.path.join(self.home(), "sessions")
@@ -59,7 +66,7 @@ class Codex(Host):
                 return str(transcript.read_header(header["payload"])["session"])
             except SHAPE_ERRORS:
                 continue
-        return None
+        return thread
 
     def receipt(self, event: Event, session: Session) -> str | None:
         return receipts.receipt(event) if receipts.is_awaited(session) else None

@@ -32,6 +32,8 @@ class Gemini(Host):
     id = "gemini"
     title = "Gemini CLI"
     program = "gemini"
+    package = "@google/gemini-cli"
+    min_version = "0.72.0"
     routes = ("observe", "rewrite")
     version = 2
     rewritten_suffixes = (".json",)

@@ -15,7 +15,7 @@ from harnez.journal.masked_results import judge_output
 from harnez.journal.session_registry import registered_sessions
 from harnez.journal.sessions import Session
 from harnez.shell.classify import classify
-from harnez.store.derive.facts import classify_cached
+from harnez.store.derive.facts import facts_of
 from harnez.store.ingest.adapter_state import storable_state
 from harnez.store.installs import load_installs
 from harnez.store.schema import newer_store
@@ -54,7 +54,8 @@ def journal_event(line: Json) -> Event:
 class TranscriptReader:
     """Holds what is the same for many lines: projects, installs and the sessions that hooks saw."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_import: bool = False) -> None:
+        self._is_import = is_import
         self._context = lru_cache(maxsize=512)(ProjectContext)
         self._installs = load_installs()
         self._sessions = {(s.host_id, s.session_id): s for s in registered_sessions()}
@@ -93,6 +94,8 @@ class TranscriptReader:
         state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
         first_folder = state.setdefault("first_folder", cwd)
         recording = self._was_recording(host.id, session.id, context, seen.get("started_at") or at)
+        if host.has_one_history and not (recording or self._is_import):
+            recording = None
         event = None
         if context.is_recorded and recording is not None:
             event = call_event(
@@ -132,7 +135,7 @@ class TranscriptReader:
 
 def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":
     if "facts_version" not in event:
-        return classify_cached(event["command"], host.errexit_works).watch
+        return facts_of(event["command"] or "", host.errexit_works).get("watch")
     if not event["exit_masked"]:
         return None
     watch = classify(seen["command"] or "", errexit_works=host.errexit_works).watch
