@@ -44,4 +44,5 @@ def session_now(db: Connection, given: str, *, is_local: bool = True) -> Row:
             else f"there is no session {quoted(given)}. Take one from `harnez stats --by session`."
         )
         raise HarnezError(Instruction("harnez session", "ID", problem))
-    return {**report, "processes": left_running(report["session_id"]) if is_local else []}
+    running = left_running(report["session_id"], report["first_seen_at"]) if is_local else []
+    return {**report, "processes": running}

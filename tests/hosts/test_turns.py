@@ -1,16 +1,19 @@
 """The briefing and the line at a turn's end, through the real clients."""
 
 import json
+import os
 import shutil
+import signal
 
 import pytest
 
 from tests.agent.test_briefing import LIMIT, lacks
-from tests.hosts.claude_driver import bash
+from tests.hosts.claude_driver import bash, drive
 from tests.hosts.claude_screen import claude_screen
 from tests.hosts.drivers import PROMPT, Codex, Copilot, Gemini
 from tests.hosts.test_claude_code import set_up
 from tests.hosts.test_rules import ClaudeCode, last_request
+from tests.scratch import eventually
 
 pytestmark = pytest.mark.clients
 
@@ -51,3 +54,15 @@ def test_the_line_is_given_to_the_client_and_the_agent_does_not_go_on(harnez, ho
     run = client.chat(turns, steps) if host is Codex else client.drive(turns)
     assert (len(run.requests[PROMPT]), "last check" in run.said) == (2, False)
     assert "the last check failed behind" in run.shown
+
+
+def test_a_server_that_a_real_session_left_behind_is_listed(harnez):
+    set_up(harnez)
+    serve = "setsid python3 -m http.server 0 --bind 127.0.0.1 >/dev/null 2>&1 & echo $! >pid; sleep 2"
+    drive(harnez, [bash(serve)])
+    pid = int((harnez.project / "pid").read_text())
+    try:
+        eventually(lambda: harnez.json("session")[0]["processes"][0]["ports"])
+        assert [each["pid"] for each in harnez.json("session")[0]["processes"]] == [pid]
+    finally:
+        os.kill(pid, signal.SIGTERM)
