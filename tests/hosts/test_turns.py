@@ -58,7 +58,9 @@ def test_the_line_is_given_to_the_client_and_the_agent_does_not_go_on(harnez, ho
 
 def test_a_server_that_a_real_session_left_behind_is_listed(harnez):
     set_up(harnez)
-    serve = "setsid python3 -m http.server 0 --bind 127.0.0.1 >/dev/null 2>&1 & echo $! >pid; sleep 2"
+    serve = (
+        "setsid python3 -m http.server 0 --bind 127.0.0.1 >/dev/null 2>&1 & echo $! >pid; sleep 2"
+    )
     drive(harnez, [bash(serve)])
     pid = int((harnez.project / "pid").read_text())
     try:
