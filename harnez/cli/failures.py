@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,8 +11,11 @@ from harnez.cli.filters import filter_options, limit_option
 from harnez.cli.output import Row, call_text, cell_text, emit, format_option
 from harnez.cli.source import from_option
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.text import printable
+from harnez.core.text import printable, without_escapes
 from harnez.store.filters import Filters
+
+if TYPE_CHECKING:
+    from harnez.store.sql import Connection
 
 _SUSPECTED_CALLS = {"id": "id", "started_at": "started", "command": "call", "evidence": "evidence"}
 _CALLS = {"id": "id", "started_at": "started", "project": "project", "command": "call"}
@@ -55,7 +59,7 @@ def failures(
     folder: str | None,
     output_format: str,
 ) -> None:
-    """Rank the faults that cost the most, with what fixed them.
+    """Rank the faults that cost the most, with what fixed them and the rule that covers them.
 
     SIGNATURE shows one in full: give its id, or words from its text.
 
@@ -64,7 +68,7 @@ def failures(
       harnez failures --here --since 30d
       harnez failures "No module named"
     """
-    from harnez.export.folder import reading_from
+    from harnez.export.folder import lacks_text, reading_from
     from harnez.reports import failures as answers
 
     if sum((signature is not None, suspected, flaky)) > 1:
@@ -75,13 +79,15 @@ def failures(
         raise HarnezError(Instruction("harnez failures", option, problem), exit_code=2)
     with reading_from(folder) as db:
         if signature is not None:
-            one = answers.one_failure(db, filters, signature)
+            (one,) = _with_rules(db, filters, [answers.one_failure(db, filters, signature)])
+            no_fix = answers.no_fix_line(bool(folder), bool(folder) and lacks_text(db))
         elif suspected:
             columns, rows = answers.suspected_calls(db, filters, limit)
         else:
             columns, rows = answers.ranked_failures(db, filters, limit, sort, flaky=flaky)
+            columns, rows = [*columns, "rule", "rule_sentence"], _with_rules(db, filters, rows)
     if signature is not None:
-        _print_one(one) if output_format == "table" else emit([one], output_format)
+        _print_one(one, no_fix) if output_format == "table" else emit([one], output_format)
     elif suspected:
         empty = "No hidden failures."
         emit(rows, output_format, columns=columns, table=_SUSPECTED_CALLS, empty=empty)
@@ -91,6 +97,21 @@ def failures(
         at = columns.index("hidden_failure_count")
         columns[at:at] = ["suspected", "suspected_count"]
         emit([_with_suspected(row, columns) for row in rows], output_format, columns=columns)
+
+
+def _with_rules(db: "Connection", filters: Filters, rows: Sequence[Row]) -> list[dict[str, Any]]:
+    from harnez.lessons.coverage import rules_of_failures
+
+    rules = rules_of_failures(db, filters, [row["signature"] for row in rows])
+    found = ((row, rules.get(row["signature"])) for row in rows)
+    return [
+        {**row, "rule": rule and rule.name, "rule_sentence": rule and rule.sentence}
+        for row, rule in found
+    ]
+
+
+def _rule_text(row: Row) -> str:
+    return printable(f"{row['rule']}: {' '.join(row['rule_sentence'].split())}")
 
 
 def _with_suspected(row: Row, columns: list[str]) -> Row:
@@ -111,6 +132,8 @@ def _print_ranking(rows: Sequence[Row], is_narrowed: bool) -> None:
         click.secho(_below(row["signature_text"]), bold=True)
         if row["fix"]:
             click.secho(_below(f"fixed {row['fix_count']:,}x by: {row['fix']}"), fg="green")
+        if row["rule"]:
+            click.secho(_below(f"covered by {_rule_text(row)}"), fg="green")
         if row["flaky_count"]:
             click.echo(
                 _below(f"flaky {row['flaky_count']:,}x: it passed next with nothing changed")
@@ -126,12 +149,13 @@ def _below(text: str) -> str:
     return f"{line[: room - 1]}…" if len(line) > room and sys.stdout.isatty() else line
 
 
-def _print_one(row: Row) -> None:
+def _print_one(row: Row, no_fix: str) -> None:
     text = {name: cell_text(name, value) for name, value in row.items()}
     resolved = ", ".join(f"{count:,} {name}" for name, count in row["resolutions"].items())
     click.secho(text["signature_text"], bold=True)
     for label, value in (
         ("Signature", f"{text['signature']} ({text['failure_class']})"),
+        ("Rule", row["rule"] and _rule_text(row)),
         ("Split off", ", ".join(row["other_signatures"])),
         ("Failures", text["failure_count"]),
         ("Hidden", row["hidden_failure_count"] and f"{text['hidden_failure_count']} behind exit 0"),
@@ -150,11 +174,11 @@ def _print_one(row: Row) -> None:
         if value:
             click.echo(f"{label:14}{value}")
     click.secho("\nFixes", bold=True)
-    emit(row["fixes"], "table", table=_FIXES, empty="No command is known to fix it.", wrap=True)
+    emit(row["fixes"], "table", table=_FIXES, empty=no_fix, wrap=True)
     click.secho("\nLatest calls", bold=True)
     calls = [{**call, "command": call_text(call)} for call in row["latest_calls"]]
     emit(calls, "table", table=_CALLS)
     if error := next(filter(None, (call["error"] for call in calls)), None):
         click.secho("\nLatest error", bold=True)
-        for line in error.splitlines()[-_ERROR_LINES:]:
+        for line in without_escapes(error).splitlines()[-_ERROR_LINES:]:
             click.echo(f"  {printable(line.expandtabs())}")

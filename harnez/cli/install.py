@@ -9,9 +9,11 @@ from harnez.cli.stdin import is_terminal
 from harnez.core.durations import format_duration, parse_duration
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.project import find_project
+from harnez.core.text import counted, printable
 from harnez.hosts import HOSTS
 
 if TYPE_CHECKING:
+    from harnez.hosts.base import Host
     from harnez.install.plan import Plan
 
 _REWRITE_WARNING = (
@@ -39,6 +41,7 @@ _SCOPES = click.Choice(["user", "project"], case_sensitive=False)
 @click.option("--timeout", metavar="D", help="Set your own time limit for commands; 0 is none.")
 @click.option("--allow-rate", is_flag=True, help="Let `harnez rate` run without a prompt.")
 @click.option("--mcp", is_flag=True, help="Also register harnez's MCP server.")
+@click.option("--any-version", is_flag=True, help="Install though the client looks too old.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 def install(
@@ -48,6 +51,7 @@ def install(
     timeout: str | None,
     allow_rate: bool,
     mcp: bool,
+    any_version: bool,
     dry_run: bool,
     yes: bool,
 ) -> None:
@@ -60,27 +64,29 @@ def install(
     if host_id == GIT:
         install_git_hooks(dry_run)
         return
-    from harnez.install.plan import plan_installs
+    from harnez.install.lock import install_lock
+    from harnez.install.plan import plan_installs, supported_hosts
 
-    plans = plan_installs(host_id, scope, route, timeout)
-    if mcp:
-        for plan in plans:
-            plan.register_mcp()
+    hosts = supported_hosts(host_id, skip_check=any_version)
     can_ask = is_terminal() and not (yes or dry_run)
-    if route == "rewrite":
-        _confirm_rewrite(can_ask, has_consent=yes or dry_run)
-    for plan in plans:
-        question = f"Let {plan.host.title} run `harnez rate` without asking you each time?"
-        if allow_rate or (can_ask and plan.can_offer_rate() and click.confirm(question, True)):
-            plan.allow_rate()
-    for plan in plans:
-        if dry_run:
-            _show(plan)
-        else:
-            _apply(plan)
-    if any(plan.install.route != "observe" for plan in plans):
-        _announce_limit(timeout)
-    if any(plan.can_offer_rate() for plan in plans) and not (allow_rate and dry_run):
+    with install_lock(create_store=not dry_run):
+        plans = plan_installs(hosts, scope, route, timeout, is_named=bool(host_id))
+        if mcp:
+            for plan in plans:
+                plan.register_mcp()
+        if route == "rewrite":
+            _confirm_rewrite(can_ask, has_consent=yes or dry_run)
+        for plan in plans:
+            question = f"Let {plan.host.title} run `harnez rate` without asking you each time?"
+            if allow_rate or (can_ask and plan.lacks_rate_rule() and click.confirm(question, True)):
+                plan.allow_rate()
+        for plan in plans:
+            if dry_run:
+                _print_changes(plan)
+            else:
+                _apply(plan)
+    _print_limits(plans, timeout)
+    if any(plan.lacks_rate_rule() for plan in plans) and not (allow_rate and dry_run):
         click.echo("To let the agent run `harnez rate` without a prompt, add --allow-rate.")
     click.echo(
         "Nothing was changed."
@@ -98,11 +104,14 @@ def _confirm_rewrite(can_ask: bool, has_consent: bool) -> None:
         raise HarnezError(Instruction("harnez install", "--route", problem))
 
 
-def _show(plan: "Plan") -> None:
+def _print_changes(plan: "Plan") -> None:
     settings = plan.settings
     click.echo(f"{plan.host.title}: {settings.path} ({plan.install.route} route)")
-    for line in plan.changed_lines():
-        click.echo(line)
+    if not plan.host.has_shim:
+        for line in plan.changed_lines():
+            click.echo(line)
+    elif plan.settings.has_changed:
+        click.echo(f"would write {settings.path}")
     for path in plan.files:
         click.echo(f"would write {path}")
     if plan.mcp:
@@ -115,12 +124,30 @@ def _apply(plan: "Plan") -> None:
     click.echo(f"{plan.host.title}: {verb} {plan.settings.path} ({plan.install.route} route)")
     if plan.mcp:
         click.echo(f"{plan.host.title}: MCP server registered in {plan.mcp.path}")
+    # An editor may bring its own copy, and a project's settings reach other people's.
+    host = plan.host
+    click.echo(f"These hooks need {host.title} {host.min_version} or later.")
+    if plan.install.project_root:
+        click.echo(host.old_client_risk)
     if plan.host.after_install:
         click.echo(plan.host.after_install)
 
 
-def _announce_limit(timeout: str | None) -> None:
+def _print_limits(plans: list["Plan"], timeout: str | None) -> None:
+    unlimited = [plan.host for plan in plans if plan.install.route == "observe"]
+    if len(unlimited) < len(plans):
+        _print_limit(timeout, [plan.host for plan in plans if plan.host not in unlimited])
+    for host in unlimited:
+        other = next((route for route in host.routes if route != "observe"), None)
+        fix = f"`--route {other}` has one." if other else "It has no route with one."
+        click.echo(f"{host.title} has no time limit from harnez on the observe route. {fix}")
+    if timeout and unlimited:
+        click.echo("There, --timeout applies only to commands that start with `harnez exec --`.")
+
+
+def _print_limit(timeout: str | None, hosts: list["Host"]) -> None:
     from harnez.config.load import load_config
+    from harnez.install.slow_history import slow_tasks
 
     seconds = (
         parse_duration(timeout) if timeout else load_config(find_project()).config.exec.timeout
@@ -131,6 +158,13 @@ def _announce_limit(timeout: str | None) -> None:
             "more time, put\nHTO=10m in front. To change the default, run `harnez install "
             "--timeout 10m` (0 is no limit)."
         )
+        if slow := slow_tasks(hosts, seconds):
+            examples = printable(", ".join(task for task, _ in slow.most_common(3)))
+            click.echo(
+                f"In your latest sessions, {counted(slow.total(), 'command')} ran longer than that "
+                f"and passed: {examples}.\nTo give those more time, run `harnez import`, then "
+                "`harnez timeouts --apply` in each project."
+            )
     else:
         click.echo("Shell commands have no time limit from harnez.")
 
@@ -150,9 +184,11 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
     if host_id == GIT:
         uninstall_git_hooks()
         return
+    from harnez.install.lock import install_lock
     from harnez.install.uninstall import uninstall_hosts
 
-    result = uninstall_hosts(host_id, scope)
+    with install_lock(create_store=False):
+        result = uninstall_hosts(host_id, scope)
     for host, path in result.removed:
         click.echo(f"{host.title}: removed from {path}")
     if result.has_stopped_daemon:

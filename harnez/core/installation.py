@@ -22,6 +22,11 @@ def typed_name() -> str:
     folders = os.environ.get("PATH", "").split(":")
     if any(os.access(os.path.join(folder, "harnez"), os.X_OK) for folder in folders if folder):
         return "harnez"
+    return full_name()
+
+
+def full_name() -> str:
+    """Return what runs harnez whatever the PATH."""
     return shell_quote(SCRIPT) if os.access(SCRIPT, os.X_OK) else f"{shell_quote(PYTHON)} -m harnez"
 
 

@@ -116,7 +116,7 @@ class DaemonLock:
         self._fd = _open_lock()
         deadline = time.monotonic() + 3 * _STOP_TIMEOUT
         while not self._try_lock():
-            # Without another daemon, the lock is with someone who only looks, or has yet to sign it.
+            # Without another daemon, its holder only checks it, or has yet to write its pid.
             other = running()
             if other and other.process and (replace or other.is_older or other.is_paused):
                 stop(other)

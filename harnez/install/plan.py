@@ -8,21 +8,23 @@ from dataclasses import dataclass, field
 
 from harnez.core import paths
 from harnez.core.durations import now, parse_duration
-from harnez.core.errors import HarnezError, Instruction
+from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.files import write_atomically
-from harnez.core.installation import typed_name
+from harnez.core.installation import full_name, typed_name
 from harnez.core.project import find_project
 from harnez.core.text import quoted
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
-from harnez.install.mcp import Registration
+from harnez.install.client_version import client_version, is_supported, too_old
+from harnez.install.hooks_file import HooksFile, open_hooks_file
+from harnez.install.libraries import check_libraries
+from harnez.install.mcp import McpRegistration
 from harnez.install.settings import SettingsFile
-from harnez.install.template import template_for
-from harnez.install.user_limit import set_user_limit, user_limit
-from harnez.store.installs import Install, active_install, save_install
+from harnez.install.user_timeout import set_user_timeout, user_timeout
+from harnez.store.installs import Install, active_install, load_installs, save_install
 
 
-def hosts_found() -> list[Host]:
+def detected_hosts() -> list[Host]:
     hosts = map(adapter, HOSTS)
     return [host for host in hosts if os.path.isdir(host.home()) or shutil.which(host.program)]
 
@@ -30,38 +32,42 @@ def hosts_found() -> list[Host]:
 @dataclass
 class Plan:
     host: Host
-    settings: SettingsFile
+    settings: HooksFile
     install: Install
     files: dict[str, str] = field(default_factory=dict)
     timeout: str | None = None
-    mcp: Registration | None = None
+    mcp: McpRegistration | None = None
 
     def register_mcp(self) -> None:
-        self.mcp = Registration(self.host, self.install.project_root)
+        self.mcp = McpRegistration(self.host, self.install.project_root)
         if self.install.mcp_path != self.mcp.path:
-            self.install.mcp_path, self.install.mcp_found_empty = (
-                self.mcp.path,
-                self.mcp.found_empty,
-            )
+            self.install.mcp_path = self.mcp.path
+            self.install.mcp_found_empty = self.mcp.was_empty
 
     def allow_rate(self) -> None:
-        for path, rules in self.host.rate_rules(typed_name()).items():
-            added = [rule for rule in rules if self.settings.add_item(path, rule)]
-            self.install.added_rules += [[*path, rule] for rule in added]
-        self.files = self.host.rate_rule_files(typed_name())
+        """The client's PATH need not be ours, so a tip may give either name."""
+        self.files = {}
+        for name in ("harnez", full_name()):
+            if isinstance(self.settings, SettingsFile):
+                for path, rules in self.host.rate_rules(name).items():
+                    added = [rule for rule in rules if self.settings.add_item(path, rule)]
+                    self.install.added_rules += [[*path, rule] for rule in added]
+            for file, content in self.host.rate_rule_files(name).items():
+                self.files[file] = self.files.get(file, "") + content
 
-    def can_offer_rate(self) -> bool:
+    def lacks_rate_rule(self) -> bool:
         name = typed_name()
-        listed = self.host.rate_rules(name).items()
-        return any(not os.path.exists(path) for path in self.host.rate_rule_files(name)) or any(
+        if not all(map(os.path.exists, self.host.rate_rule_files(name))):
+            return True
+        return isinstance(self.settings, SettingsFile) and any(
             rule not in (self.settings.json.get(path) or ())
-            for path, rules in listed
+            for path, rules in self.host.rate_rules(name).items()
             for rule in rules
         )
 
     def changed_lines(self) -> list[str]:
         """Return a diff without lines of context, since the settings may hold a key."""
-        before, after = self.settings.before.splitlines(), self.settings.json.text.splitlines()
+        before, after = self.settings.before.splitlines(), self.settings.text.splitlines()
         diff = list(difflib.unified_diff(before, after, n=0))[2:]
         return [line for line in diff if not line.startswith("@@")]
 
@@ -73,7 +79,7 @@ class Plan:
                 path = os.path.dirname(path)
         install.was_empty = sorted(set(self.settings.was_empty))
         if self.timeout is not None:
-            earlier = install.set_timeout[0] if install.set_timeout else user_limit()
+            earlier = install.set_timeout[0] if install.set_timeout else user_timeout()
             install.set_timeout = [earlier, self.timeout]
         # The install is saved first: so one that is cut short can still be undone.
         save_install(install)
@@ -84,7 +90,7 @@ class Plan:
         if self.mcp:
             self.mcp.apply()
         if self.timeout is not None:
-            set_user_limit(self.timeout)
+            set_user_timeout(self.timeout)
         _compile_bytecode()
 
 
@@ -93,21 +99,42 @@ def _compile_bytecode() -> None:
     compileall.compile_dir(paths.PACKAGE, quiet=2)
 
 
-def plan_installs(
-    host_id: str | None, scope: str, route: str | None, timeout: str | None
-) -> list[Plan]:
-    """Without `host_id`, plan for every host found; `route` is then for those that have it."""
-    if timeout is not None and parse_duration(timeout) is None:
-        problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
-        raise HarnezError(Instruction("harnez install", "--timeout", problem), exit_code=2)
-    hosts = [adapter(host_id)] if host_id else hosts_found()
+def supported_hosts(host_id: str | None, *, skip_check: bool) -> list[Host]:
+    """Without `host_id`, return each host found, and warn of those whose client is too old."""
+    hosts = [adapter(host_id)] if host_id else detected_hosts()
     if not hosts:
         problem = f"no agent was found here. Name one: {', '.join(HOSTS)}."
         raise HarnezError(Instruction("harnez install", "HOST", problem))
+    check_libraries()
+    refusals = {host: refusal for host in hosts if not skip_check and (refusal := _refusal(host))}
+    if len(refusals) == len(hosts):
+        raise HarnezError(*refusals.values())
+    for refusal in refusals.values():
+        warn(refusal)
+    return [host for host in hosts if host not in refusals]
+
+
+def _refusal(host: Host) -> Instruction | None:
+    version = client_version(host)
+    if version is None or is_supported(host, version):
+        return None
+    fix = "Nothing was written for it. Update it; if you run another copy, add --any-version."
+    if any(each.host == host.id and not each.removed_at for each in load_installs()):
+        fix = f"An earlier install is still there: update, or run `harnez uninstall {host.id}` now."
+    return too_old(host, version, fix)
+
+
+def plan_installs(
+    hosts: list[Host], scope: str, route: str | None, timeout: str | None, *, is_named: bool
+) -> list[Plan]:
+    """Unless the user named the host, `route` is only for those that have it."""
+    if timeout is not None and parse_duration(timeout) is None:
+        problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
+        raise HarnezError(Instruction("harnez install", "--timeout", problem), exit_code=2)
     root = find_project().root if scope == "project" else None
     plans = []
     for host in hosts:
-        if route and (host_id or route in host.routes):
+        if route and (is_named or route in host.routes):
             chosen = route
         else:
             present = active_install(host.settings_path(root))
@@ -121,14 +148,10 @@ def plan_install(host: Host, project_root: str | None, route: str, timeout: str 
         problem = f"{host.title} has no {route} route. Use {' or '.join(host.routes)}."
         raise HarnezError(Instruction("harnez install", "--route", problem), exit_code=2)
     if timeout is not None:
-        user_limit()  # Refuses a file that cannot be edited.
-    settings = SettingsFile(host.settings_path(project_root))
+        user_timeout()  # Refuses a file that cannot be edited.
+    settings = open_hooks_file(host, project_root)
     install = active_install(settings.path)
     install = install or Install(host.id, settings.path, project_root, route, now())
     install.route, settings.was_empty = route, list(install.was_empty)
-    template = template_for(host.id, route)
-    hooks = template.pop("hooks")
-    for key, value in template.items():
-        settings.add_key([], key, value)
-    settings.set_hooks(host.id, hooks)
+    settings.add_hooks(host.id, route)
     return Plan(host, settings, install, timeout=timeout)

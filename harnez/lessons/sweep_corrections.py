@@ -11,7 +11,7 @@ from harnez.hosts.base import Host
 from harnez.journal.context import MAX_SUMMARY_CHARS, ProjectContext
 from harnez.lessons.cases import key_of
 from harnez.lessons.corrections import corrections, is_worded_as_one
-from harnez.lessons.failures import first_words
+from harnez.lessons.failures import shortened
 from harnez.lessons.prompts import Transcripts, read_prompts
 from harnez.lessons.proposals import Proposal
 from harnez.lessons.sweep_scope import COMMAND, Scope
@@ -42,7 +42,7 @@ def find_corrections(
     found: list[Correction] = []
     missing = []
     for session in scope.sessions:
-        if session.is_terminal:
+        if not session.has_transcript:
             continue
         paths = list(filter(None, map(transcripts.find, session.host_ids)))
         try:
@@ -92,7 +92,7 @@ def _utc(timestamp: str) -> datetime | None:
         return None
 
 
-def tie_to_failures(db: Connection, found: list[Correction], project_id: str | None) -> None:
+def tie_to_failures(db: Connection, found: list[Correction], project: str | None) -> None:
     """Give each proposal the signature of the failure that it answers, if there is one."""
     if not found:
         return
@@ -106,14 +106,14 @@ def tie_to_failures(db: Connection, found: list[Correction], project_id: str | N
         for number, correction in enumerate(found)
     ]
     put_rows(db, "prompts", _PROMPTS, prompts)
-    for call in select(db, shipped_sql("lessons/calls_before"), {"project_id": project_id}):
+    for call in select(db, shipped_sql("lessons/calls_before"), {"project": project}):
         proposal = found[call["number"]].proposal
         if not proposal.signature and _answers(proposal.text, call):
             proposal.signature = call["signature"]
             proposal.evidence += [
                 f"It followed a failure with signature {call['signature']}: "
                 f"{call['signature_text']}",
-                f"That was call {call['id']}: {first_words(call['command'])}",
+                f"That was call {call['id']}: {shortened(call['command'])}",
             ]
 
 

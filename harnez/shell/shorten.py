@@ -9,6 +9,9 @@ from harnez.core.hashing import short_hash
 
 MAX_CHARS = 6_000
 MAX_SYNTAX_CHARS = 600
+# What a hook may parse once, to find a marker anywhere in a long script.
+_MAX_WHOLE_CHARS = 32_000
+_MAX_WHOLE_SYNTAX_CHARS = 1_000
 _SYNTAX = "|&;(){}<`$\n"
 _MAX_HEREDOCS = 100
 _HEREDOC = r"""(?<!<)<<-?[ \t]{0,9}\\?['"]?(\w{1,80})"""
@@ -25,10 +28,15 @@ def shorten(text: str) -> tuple[str, bool]:
     return f"{head} {tail}", False
 
 
-def _fits(text: str) -> bool:
-    if len(text) <= MAX_SYNTAX_CHARS:
+def can_parse_whole(text: str) -> bool:
+    limits = _MAX_WHOLE_CHARS, _MAX_WHOLE_SYNTAX_CHARS
+    return _fits(text, *limits) or _fits(_without_heredoc_bodies(text), *limits)
+
+
+def _fits(text: str, max_chars: int = MAX_CHARS, max_syntax_chars: int = MAX_SYNTAX_CHARS) -> bool:
+    if len(text) <= max_syntax_chars:
         return True
-    return len(text) <= MAX_CHARS and sum(map(text.count, _SYNTAX)) <= MAX_SYNTAX_CHARS
+    return len(text) <= max_chars and sum(map(text.count, _SYNTAX)) <= max_syntax_chars
 
 
 def _half(text: str) -> str:

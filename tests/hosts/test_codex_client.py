@@ -188,3 +188,15 @@ def test_untrusted_hooks_are_diagnosed_until_they_are_trusted_and_run(harnez, co
         config.writelines(entries)
     assert host.diagnose(host.settings_path(None), None) == []
     assert len(codex.drive([codex.shell("exit 1")]).tips) == 1
+
+
+def test_a_rating_over_mcp_lands_in_its_own_one_of_two_chats(harnez, codex):
+    harnez.ok("install", "codex", "--mcp")
+    with (codex.home / "config.toml").open("a") as config:
+        config.write('default_tools_approval_mode = "approve"\n')
+    rate = ("mcp__harnez.harnez_rate", {"tool": "Bash", "score": 2, "summary": "it broke"})
+    done = ["wait_for_notice", "turn/completed"]
+    steps = [["say", "Hello."], done, ["open_chat"], ["say", "Hello."], done, ["go_to_chat", 0]]
+    run = codex.chat([codex.shell("exit 3"), rate], [*steps, ["say", PROMPT], done])
+    assert harnez.sql("SELECT session_id FROM ratings") == [{"session_id": run.session_id}]
+    assert rows(harnez, "exit_code", "score")[0] == (3, 2)

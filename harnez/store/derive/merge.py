@@ -5,12 +5,13 @@ one table of cases.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import msgspec
 
 from harnez.journal.calls import SHELL_TOOL
+from harnez.journal.event import Event
 from harnez.shell.effects import EDIT
 from harnez.store.derive.call import FAILURES, NEVER_RAN, Call
 from harnez.store.derive.folders import Placements
@@ -188,6 +189,20 @@ def _unmask(call: Call, row: Row) -> None:
     if result and not (result == "failed" and row.get("expected")):
         call.masked_result = result
         call.masked_evidence = "status" if "status_result" in row else "output"
+
+
+def set_ties_apart(calls: list[Call], events: dict[str | None, list[Event]]) -> None:
+    """A clock that reports to `harnez record` may tick by the second. Its calls of one moment are
+    set a microsecond apart, in the order in which they came. `events` are by their call's id.
+    """
+    reported = [call for call in calls if events[call.id][0]["source"] == "record"]
+    earlier: Counter[tuple[str, int]] = Counter()
+    for call in sorted(reported, key=lambda c: (min(e["ts"] for e in events[c.id]), c.id)):
+        moment = call.own_session, call.started_at
+        call.started_at += earlier[moment]
+        if call.ended_at is not None:
+            call.ended_at += earlier[moment]
+        earlier[moment] += 1
 
 
 def without_copies(calls: list[Call]) -> list[Call]:

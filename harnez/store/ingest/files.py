@@ -34,6 +34,7 @@ def ingest(
     *,
     db: Connection | None = None,
     only_again: bool = False,
+    is_import: bool = False,
 ) -> int:
     """Read each source from its cursor. `progress` is told of the bytes read.
 
@@ -43,7 +44,7 @@ def ingest(
     processes may then read the same lines, which costs time and nothing else. `only_again` stops
     where an earlier adapter did.
     """
-    run = _Run(progress, db, only_again)
+    run = _Run(progress, db, only_again, is_import)
     with _collecting_rarely():
         for source in sources:
             key = key_of(source.path)
@@ -72,12 +73,13 @@ def _collecting_rarely() -> Iterator[None]:
 
 class _Run:
     def __init__(
-        self, progress: Callable[[int], None], db: Connection | None, only_again: bool
+        self, progress: Callable[[int], None], db: Connection | None, only_again: bool, is_import: bool
     ) -> None:
         self.missed_files = 0
         self._progress = progress
         self._db = db
         self._only_again = only_again
+        self._is_import = is_import
         self._events: list[Event] = []
         self._read_again: list[Event] = []
         self._cursors: list[Cursor] = []
@@ -86,7 +88,7 @@ class _Run:
 
     @cached_property
     def _transcripts(self) -> TranscriptReader:
-        return TranscriptReader()
+        return TranscriptReader(is_import=self._is_import)
 
     def read(self, source: Source, reader: Reader) -> None:
         host = adapter(source.host_id) if source.host_id else None

@@ -1,6 +1,7 @@
 """Import the transcripts that are on disk already."""
 
 from harnez.core.progress import Progress
+from harnez.hosts import adapter
 from harnez.store.cursors import Cursor, key_of
 from harnez.store.database import snapshot, writing
 from harnez.store.ingest.discovery import first_call_at
@@ -17,6 +18,12 @@ class Import:
             self._calls_before = _count_calls(db)
             self.unread, self._cursors = self._backlog(db)
             self._pruned_before = load_tombstones().before
+        # Following such a file has moved its cursor past the sessions that were not recorded.
+        for source in sources:
+            if source.host_id and adapter(source.host_id).has_one_history:
+                self._cursors.pop(key_of(source.path), None)
+                if source not in self.unread:
+                    self.unread.append(source)
         self.size = sum(s.bytes_left(self._cursors.get(key_of(s.path))) for s in self.unread)
 
     def _backlog(self, db: Connection | None) -> tuple[list[Source], dict[str, Cursor]]:
@@ -25,10 +32,10 @@ class Import:
 
     def run(self, progress: Progress) -> int:
         """Return the number of new calls. Each batch is kept, however this ends."""
-        if self.unread and ingest(self.unread, self._cursors, progress):
+        if self.unread and ingest(self.unread, self._cursors, progress, is_import=True):
             with snapshot() as db:  # A file that was missed may be there under another name.
                 again = self._backlog(db)
-            ingest(*again, progress)
+            ingest(*again, progress, is_import=True)
         with writing() as db:
             _, self._cursors = self._backlog(db)
             return max(_count_calls(db) - self._calls_before, 0)

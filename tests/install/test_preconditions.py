@@ -1,0 +1,59 @@
+"""An install refuses a client that is too old, and a Python that lacks the libraries."""
+
+import os
+import sys
+import sysconfig
+
+import pytest
+
+from harnez.hosts import HOSTS, adapter
+from tests.scratch import CHECKOUT
+
+
+@pytest.fixture
+def client(harnez, monkeypatch):
+    monkeypatch.setenv("PATH", f"{harnez.root}/bin:{harnez.env['PATH']}")
+
+    def put(program, script):
+        harnez.write(harnez.root / "bin" / program, f"#!/bin/sh\n{script}\n").chmod(0o755)
+
+    return put
+
+
+@pytest.mark.parametrize("host", [*map(adapter, HOSTS)], ids=HOSTS)
+def test_each_host_has_a_lowest_version(cli, refused, client, host):
+    client(host.program, "echo 'A Client 0.0.9-beta.'")
+    assert f"0.0.9 is too old; harnez needs {host.min_version}" in refused("install", host.id)
+    assert not os.path.exists(host.settings_path(None))
+    client(host.program, f"echo {host.min_version}")
+    cli("install", host.id)
+    client(host.program, "echo 0.0.9")
+    assert f"harnez uninstall {host.id}" in refused("install", host.id)
+
+
+@pytest.mark.parametrize(
+    "script", ["echo 2.1.1000", "echo 10.0.0", "echo 1.0.0; exit 1", "echo hm"]
+)
+def test_a_later_or_unknown_version_is_installed_for(cli, client, script):
+    client("claude", script)
+    assert "need Claude Code 2.1.132 or later" in cli("install", "claude-code")
+
+
+def test_one_old_client_does_not_keep_the_others_from_their_install(harnez, cli, client, capfd):
+    client("claude", "echo '2.1.126 (Claude Code)'")
+    client("codex", "echo codex-cli 0.200.0")
+    assert "Codex: installed" in cli("install")
+    assert "2.1.126 is too old" in capfd.readouterr().err
+    assert not (harnez.home / ".claude").exists()
+
+
+def test_libraries_that_only_the_console_script_knows_are_refused(harnez):
+    harnez.call(sys.executable, "-m", "venv", "--without-pip", harnez.root / "bare", check=True)
+    script = (
+        f"import site, sys; sys.path.append({str(CHECKOUT)!r}); "
+        f"site.addsitedir({sysconfig.get_path('purelib')!r}); "
+        "from harnez.__main__ import main; main()"
+    )
+    done = harnez.call(harnez.root / "bare/bin/python", "-c", script, "install", "claude-code")
+    assert (done.returncode, "lacks click, duckdb" in done.stderr) == (1, True)
+    assert not (harnez.home / ".claude").exists()
