@@ -20,7 +20,11 @@ _COMPOUNDS = {
     *("for_statement", "c_style_for_statement", "while_statement"),
 }
 _KEYWORDS = {"if", "elif", "then", "else", "fi", "while", "until", "for", "select", "do", "done"}
+_MAX_CACHED_SCRIPTS = 1024
+_MAX_CACHED_CHARS = 600
+
 _language: Language | None = None
+_cache: dict[str, Script] = {}
 
 
 class Assignment:
@@ -97,12 +101,24 @@ def is_assignment(word: str | None) -> bool:
 
 
 def parse(text: str) -> Script:
-    """List the simple commands of `text` in order.
+    """List the simple commands of `text` in order. The result is shared: do not change it.
 
     The list is flat because the grammar nests `a && b 2>&1 | c` differently than a shell does;
     the order of commands and operators is right all the same. Of a text that would take too long,
     only the start and the end are read, and it is not sound.
     """
+    # A failed command is read for its facts, for each version of its signature, and for its fix.
+    if script := _cache.get(text):
+        return script
+    script = _parse(text)
+    if len(text) <= _MAX_CACHED_CHARS:
+        if len(_cache) >= _MAX_CACHED_SCRIPTS:
+            _cache.clear()
+        _cache[text] = script
+    return script
+
+
+def _parse(text: str) -> Script:
     global _language
     import tree_sitter
 

@@ -14,7 +14,7 @@ _MAX_WHOLE_CHARS = 32_000
 _MAX_WHOLE_SYNTAX_CHARS = 1_000
 _SYNTAX = "|&;(){}<`$\n"
 _MAX_HEREDOCS = 100
-_HEREDOC = r"""(?<!<)<<-?[ \t]{0,9}\\?['"]?(\w{1,80})"""
+_HEREDOC = r"""<<(?<!<<<)-?[ \t]{0,9}\\?['"]?(\w{1,80})"""
 
 
 def shorten(text: str) -> tuple[str, bool]:

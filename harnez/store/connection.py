@@ -63,7 +63,8 @@ def connect(path: str, *, read_only: bool) -> Connection:
 
 def new_engine() -> Connection:
     """Return a DuckDB without a database, for small jobs on those that are attached to it."""
-    return duckdb.connect(":memory:", config={**SETTINGS, "threads": 1})
+    own = {"threads": 1, "temp_directory": f"{database_path()}.tmp"}
+    return duckdb.connect(":memory:", config=SETTINGS | own)
 
 
 def when_unlocked(open_file: Callable[[], Connection]) -> Connection:

@@ -6,8 +6,9 @@ import msgspec
 
 from harnez.store.sql import Connection, Row, column_types, json_lines
 
-# A text of more rows only takes more memory.
-_MAX_ROWS_AT_ONCE = 4096
+# DuckDB takes many times the size of a text to read it.
+_MAX_TEXT_BYTES = 3 << 20
+_ROWS_ENCODED_AT_ONCE = 64
 _MAX_ROWS_BOUND = 3
 _MAX_VALUES_LISTED = 20
 
@@ -31,22 +32,24 @@ def insert_rows(
     if 0 < len(rows) <= _MAX_ROWS_BOUND:
         _insert_few(db, table, [row | constants for row in msgspec.to_builtins(rows)])
         return
-    for first in range(0, len(rows), _MAX_ROWS_AT_ONCE):
-        part = rows[first : first + _MAX_ROWS_AT_ONCE]
-        given = _names_in(part)
-        types = {name: kind for name, kind in types_of(db, table).items() if name in given}
-        shape = {name: "BIGINT" if kind == "TIMESTAMP" else kind for name, kind in types.items()}
-        values = [
-            f'make_timestamp("{name}")' if kind == "TIMESTAMP" else f'"{name}"'
-            for name, kind in types.items()
-        ]
-        names = ", ".join(f'"{name}"' for name in (*types, *constants))
-        db.execute(
-            f"INSERT INTO internal.{table} ({names}) "
-            f"SELECT {', '.join([*values, *map(str, constants.values())])} "
-            f"FROM ({json_lines(shape)})",
-            [msgspec.json.Encoder().encode_lines(part).decode()],
-        )
+    if not rows:
+        return
+    given = _names_in(rows)
+    types = {name: kind for name, kind in types_of(db, table).items() if name in given}
+    shape = {name: "BIGINT" if kind == "TIMESTAMP" else kind for name, kind in types.items()}
+    values = [f'make_timestamp("{n}")' if k == "TIMESTAMP" else f'"{n}"' for n, k in types.items()]
+    names = ", ".join(f'"{name}"' for name in (*types, *constants))
+    query = (
+        f"INSERT INTO internal.{table} ({names}) "
+        f"SELECT {', '.join([*values, *map(str, constants.values())])} FROM ({json_lines(shape)})"
+    )
+    encoder, text = msgspec.json.Encoder(), bytearray()
+    for first in range(0, len(rows), _ROWS_ENCODED_AT_ONCE):
+        end = first + _ROWS_ENCODED_AT_ONCE
+        text += encoder.encode_lines(rows[first:end])
+        if len(text) > _MAX_TEXT_BYTES or end >= len(rows):
+            db.execute(query, [text.decode()])
+            text.clear()
 
 
 def _insert_few(db: Connection, table: str, rows: list[Row]) -> None:

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harnez.shell.markers import markers_in, markers_in_text
-from harnez.shell.parse import from_argv
+from harnez.shell.parse import from_argv, parse
 
 
 def limits(text):
@@ -100,3 +100,16 @@ def test_markers_are_found_exactly_where_bash_assigns(harnez, steps):
 @given(st.text(alphabet="HTO=5 '\"$`\\(){}<>|&;#\nEF\ud800é", max_size=30))
 def test_no_text_breaks_the_parser(text):
     assert all(name == "HTO" for name, _ in markers_in_text(f"HTO={text}").limits)
+
+
+@pytest.mark.parametrize("unit", ["cat x | ", "a=(", "<<a\n"])
+def test_of_a_huge_command_only_the_ends_are_parsed_and_its_marker_still_counts(unit):
+    command = f"HTO=5m make; {unit * 15_000}cat"
+    script = parse(command)
+    assert len(script.commands) < 1000
+    assert not script.is_sound
+    assert markers_in_text(command).limits == [("HTO", "5m")]
+
+
+def test_a_long_heredoc_does_not_make_a_command_huge():
+    assert parse("HTO=5m python - <<'EOF'\n" + "print(1)\n" * 10_000 + "EOF").is_sound

@@ -21,7 +21,7 @@ _PYTHON_TYPES = {
     "INTEGER": Annotated[int, msgspec.Meta(ge=-(1 << 31), lt=1 << 31)],
     "BIGINT": Annotated[int, msgspec.Meta(gt=-(1 << 63), le=(1 << 63) - 1)],
 }
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 256
 
 
 def stored_events(db: Connection, condition: str) -> list[Event]:

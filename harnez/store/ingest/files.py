@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 
+import duckdb
 import msgspec
 
 from harnez.core.files import is_inside
@@ -24,7 +25,12 @@ from harnez.store.sql import Connection
 
 _BATCH_EVENTS = 30_000
 _BATCH_BYTES = 200 << 20
-_BATCH_TEXT = 16 << 20
+_BATCH_TEXT = 12 << 20
+# DuckDB keeps what it has read up to its limit, and gives freed memory back late.
+_LOW_MEMORY = (
+    "SET threads = 1; SET memory_limit = '128MB'; SET allocator_flush_threshold = '8MB'; "
+    "SET allocator_bulk_deallocation_flush_threshold = '8MB'"
+)
 
 
 def ingest(
@@ -73,7 +79,11 @@ def _collecting_rarely() -> Iterator[None]:
 
 class _Run:
     def __init__(
-        self, progress: Callable[[int], None], db: Connection | None, only_again: bool, is_import: bool
+        self,
+        progress: Callable[[int], None],
+        db: Connection | None,
+        only_again: bool,
+        is_import: bool,
     ) -> None:
         self.missed_files = 0
         self._progress = progress
@@ -161,11 +171,21 @@ class _Run:
         return [cursor for cursor in self._cursors if cursor.path not in skipping]
 
     def commit(self) -> None:
+        try:
+            self._load(_LOW_MEMORY if self._is_import else None)
+        except duckdb.OutOfMemoryException:
+            if not self._is_import:
+                raise
+            self._load(None)
+        self._events, self._read_again, self._cursors, self._starts = [], [], [], {}
+        self._bytes = self._text = 0
+
+    def _load(self, settings: str | None) -> None:
         with writing() if self._db is None else nullcontext(self._db) as db:
+            if settings:
+                db.execute(settings)
             if self._cursors:
                 events = [*reconcile(db, self._read_again), *self._events]
                 load_batch(db, events, self._without_gaps(db))
             expire_journal(db)
             expire_registrations(db)
-        self._events, self._read_again, self._cursors, self._starts = [], [], [], {}
-        self._bytes = self._text = 0

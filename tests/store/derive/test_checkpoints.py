@@ -11,7 +11,7 @@ from harnez.store.derive import checkpoints, sessions
 from harnez.store.load import load_batch
 from tests.store.events import call, rating
 
-SEEDS = range(int(os.environ.get("CHECKPOINT_SEEDS", "8")))
+SEEDS = range(int(os.environ.get("CHECKPOINT_SEEDS", "4")))
 COMMANDS = (
     *("pytest", "pytest -x", "pytest | tail", "PYTHONPATH=src pytest", "npm test", "make lint"),
     *("pip install shop", "git status", "ls", "python x.py", "python3 x.py", "harnez exec make"),

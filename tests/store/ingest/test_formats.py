@@ -76,7 +76,7 @@ def test_a_later_adapter_finds_a_transcript_that_has_been_compressed(harnez, pat
 
 
 def test_a_cut_archive_gives_what_it_has_and_is_reported(harnez, path, monkeypatch):
-    monkeypatch.setattr(files, "_SHARING_BATCH_EVENTS", 1000)
+    monkeypatch.setattr(files, "_BATCH_EVENTS", 1000)
     append(path, lines(harnez, *(f"step {number}" for number in range(1500))))
     packed = compress(path)
     whole = packed.read_bytes()

@@ -87,7 +87,7 @@ def test_a_file_that_is_cut_anywhere_is_read_whole_in_the_end(harnez, data):
 
 
 def test_an_import_that_is_interrupted_resumes_where_it_stopped(harnez, monkeypatch):
-    monkeypatch.setattr(files, "_SHARING_BATCH_EVENTS", 4)
+    monkeypatch.setattr(files, "_BATCH_EVENTS", 4)
     for number in range(6):
         path = add_call(harnez, "one", f"step {number}")
     reports = []
