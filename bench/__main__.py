@@ -5,19 +5,15 @@ import platform
 import subprocess
 import sys
 
-STEPS = (
-    "hot_path",
-    "latency",
-    "ingest",
-    "scale",
-    "history --megabytes 2000",
-    "daemon",
-    "lessons",
-    "redaction",
+NAMES = (
+    *("hot_path", "latency", "huge_commands", "ingest", "long_session", "scale", "history"),
+    *("daemon", "lessons", "redaction"),
 )
+steps = [[name] for name in NAMES]
+if histories := sys.argv[1:]:
+    steps.append(["real_import", *histories])
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-for step in STEPS:
+for name, *arguments in steps:
     print(flush=True)
-    name, *arguments = step.split()
     subprocess.run([sys.executable, "-m", f"bench.{name}", *arguments], check=True)

@@ -1,4 +1,4 @@
-"""Reports on a large store, and whether a large store or a long session slows anything down."""
+"""Reports on a large store, and whether it slows a new call or a long session slows a hook."""
 
 import json
 import os
@@ -34,8 +34,9 @@ def multiply(scratch: Scratch, copies: range) -> None:
     with patch.dict(os.environ, scratch.env, clear=True), writing() as db:
         tables = db.execute(
             "SELECT table_name, list(column_name) FROM duckdb_columns() "
-            "WHERE schema_name = 'internal' AND table_name <> 'calls_and_ratings' GROUP BY ALL "
-            "HAVING 'session_id' IN list(column_name)"
+            "WHERE schema_name = 'internal' AND "
+            "table_name NOT IN ('calls_and_ratings', 'events_in_projects', 'checkpoints') "
+            "GROUP BY ALL HAVING 'session_id' IN list(column_name)"
         ).fetchall()
         begin_batch(db)
         for table, columns in tables:

@@ -63,7 +63,7 @@ def connect(path: str, *, read_only: bool) -> Connection:
 
 def new_engine() -> Connection:
     """Return a DuckDB without a database, for small jobs on those that are attached to it."""
-    own = {"threads": 1, "temp_directory": f"{database_path()}.tmp"}
+    own: dict[str, Any] = {"threads": 1, "temp_directory": f"{database_path()}.tmp"}
     return duckdb.connect(":memory:", config=SETTINGS | own)
 
 

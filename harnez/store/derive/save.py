@@ -111,12 +111,12 @@ def _compare(tail: Tail, stored: dict[str, _Stored], changes: _Changes) -> None:
                 changes.recall_projects.add(call.project_id)
     for call_id, verdict in verdicts.items():
         was = stored.pop(call_id, None)
-        if was or max(verdict.decided_at, verdict.next_pass_at or 0) >= tail.cut:
+        if was or verdict.decided_at >= tail.cut:
             columns = verdict.columns()
             row_hash = crc32(_encode(columns))
             if not was or was.row_hash & _LOWER_HALF != row_hash:
                 changes.amended[call_id] = {**columns, "row_hash": row_hash}
-                if verdict.fix or columns["origin"] == "flaky" or (was and was.project_with_fix):
+                if verdict.fix or verdict.is_flaky or (was and was.project_with_fix):
                     changes.recall_projects.update(tail.projects)
     changes.stale_rows += [row.row_id for row in stored.values()]
     changes.stale_failures += [call_id for call_id, row in stored.items() if row.is_failure]

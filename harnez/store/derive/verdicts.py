@@ -18,8 +18,8 @@ _ANY = ""
 class Verdict(Struct, array_like=True, gc=False):
     """What later calls say of a failure."""
 
-    decided_at: int
-    """The start of the last call that had a say."""
+    resolved_at: int
+    """The start of the call that resolved it; until then, its own."""
     origin_by_edits: str | None = None
     next_pass_at: int | None = None
     """The start of the next run of the same check, if that passed."""
@@ -29,11 +29,19 @@ class Verdict(Struct, array_like=True, gc=False):
     fix_kind: str | None = None
     fix_value: str | None = None
 
+    @property
+    def is_flaky(self) -> bool:
+        return self.resolution == "retry" and self.next_pass_at is not None
+
+    @property
+    def decided_at(self) -> int:
+        """Return the start of the last call that had a say."""
+        return max(self.resolved_at, self.next_pass_at or 0) if self.is_flaky else self.resolved_at
+
     def columns(self) -> dict[str, str | int | None]:
-        is_flaky = self.resolution == "retry" and self.next_pass_at is not None
         return {
-            "decided_at": max(self.decided_at, self.next_pass_at or 0 if is_flaky else 0),
-            "origin": "flaky" if is_flaky else self.origin_by_edits,
+            "decided_at": self.decided_at,
+            "origin": "flaky" if self.is_flaky else self.origin_by_edits,
             "recovery_ms": self.recovery_ms,
             "resolution": self.resolution,
             "fix": self.fix,
@@ -66,7 +74,7 @@ class History(Struct):
             if self.has_failed and _bears_on_failures(call, programs):
                 for row in self.resolver.add(_attempt(call)):
                     verdict = self.verdicts[row.pop("id")]
-                    for name, value in {**row, "decided_at": call.started_at}.items():
+                    for name, value in {**row, "resolved_at": call.started_at}.items():
                         setattr(verdict, name, value)
         self._add_origins(calls)
 
