@@ -14,9 +14,9 @@ from statistics import median
 import duckdb
 import psutil
 
-from bench.timing import scratch_home
+from bench.timing import measure, scratch_home
 from bench.transcripts import Writer
-from tests.scratch import Scratch, eventually
+from tests.scratch import BIN, Scratch, eventually
 
 
 def has_row(scratch: Scratch, command: str) -> bool:
@@ -86,7 +86,7 @@ def main(arguments: list[str] | None = None) -> None:
         writer = Writer()
         for number in range(options.transcripts):
             newest = writer.session(scratch.home, f"project-{number % options.folders}", 1)
-        scratch.stats()
+        measure(scratch, BIN / "harnez", "stats")
         print(f"{options.transcripts:,} followed transcripts in {options.folders:,} folders")
         with scratch.start("daemon", "run", stderr=subprocess.DEVNULL) as process:
             try:

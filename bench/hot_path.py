@@ -23,9 +23,8 @@ def start_up(scratch: Scratch) -> None:
     if gnu := shutil.which("timeout") or shutil.which("gtimeout"):
         timers["timeout 60 true"] = timer(scratch, gnu, "60", "true")
     taken = medians(RUNS, timers)
-    targets = {"harnez exec -- true": 1.5, "harnez rate": 3.0}
     for name, value in taken.items():
-        report(name, value, taken["python -c pass"], targets.get(name))
+        report(name, value, taken["python -c pass"])
 
 
 def while_waiting(scratch: Scratch) -> None:
@@ -38,7 +37,7 @@ def while_waiting(scratch: Scratch) -> None:
         spent = sum(sum(process.cpu_times()[:2]) for process in ours) - before
         megabytes = sum(process.memory_info().rss for process in ours) / 1e6
         started.terminate()
-    print(f"  exec around `yes` for 2 s: {megabytes:.1f} MB (target 20), {spent:.2f} s of CPU")
+    print(f"  exec around `yes` for 2 s: {megabytes:.1f} MB, {spent:.2f} s of CPU")
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from bench.timing import cpu_of, measure, scratch_home
+from bench.timing import measure, scratch_home, timer
 from bench.transcripts import Writer
 from tests.hosts.claude_code.samples import failure
 from tests.scratch import BIN, Scratch
@@ -17,7 +17,7 @@ SHAPES = {
     "unclosed": ("", "$(", ""),
     "secrets": ("", "API_TOKEN=abcdefgh1234 ", "make"),
 }
-FRONTS = ("", "HTO=5m ", "harnez rate Bash 1 x; ")
+FRONTS = ("", "harnez rate Bash 1 x; HTO=5m ")
 
 
 def command_of(shape: str, size: int) -> str:
@@ -46,12 +46,11 @@ def hooks(size: int) -> None:
                 command = front + command_of(shape, size)
                 for event, payload in hook_payloads(scratch, command).items():
                     argv = (BIN / "harnez", "hook", "claude-code")
-                    taken[f"{event}, {front}{shape}"] = cpu_of(
-                        scratch, *argv, stdin=json.dumps(payload)
-                    )
+                    once = timer(scratch, *argv, stdin=json.dumps(payload))
+                    taken[f"{event}, {front}{shape}"] = once()
     print(f"The slowest of {len(taken)} hooks on commands of {size // 1000:,} KB")
     for name in sorted(taken, key=lambda name: -taken[name])[:3]:
-        print(f"  {name:50}{taken[name] * 1000:6.0f} ms CPU", flush=True)
+        print(f"  {name:50}{taken[name]:6.0f} ms CPU", flush=True)
 
 
 def importing(calls: int, size: int) -> None:

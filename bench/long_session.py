@@ -10,7 +10,7 @@ from statistics import median
 import psutil
 
 from bench.daemon import cpu_seconds, lag
-from bench.timing import cpu_of, scratch_home
+from bench.timing import measure, scratch_home, timer
 from bench.transcripts import Writer
 from tests.scratch import BIN, Scratch, eventually
 
@@ -26,6 +26,7 @@ class Agent:
         self.scratch, self._writer = scratch, Writer()
         self._writer.at = datetime.now(UTC) - calls * _LINE_GAPS
         self._path = self._writer.session(scratch.home, "project", calls)
+        measure(scratch, BIN / "harnez", "import")
         assert scratch.stats()["call_count"] == calls
 
     def call(self, command: str | None = None) -> None:
@@ -37,7 +38,7 @@ class Agent:
 
 def call_then_stats(agent: Agent) -> float:
     agent.call()
-    return cpu_of(agent.scratch, BIN / "harnez", "stats")
+    return timer(agent.scratch, BIN / "harnez", "stats")()
 
 
 def with_the_daemon(agent: Agent, calls: int) -> tuple[float, list[float]]:
@@ -68,7 +69,7 @@ def main() -> None:
         costs = list(map(median, zip(*rounds, strict=True)))
         print(f"One more call, then stats; CPU, median of {options.runs}")
         for calls, cost in zip(sizes, costs, strict=True):
-            print(f"  after {calls:7,} calls {cost * 1000:6.0f} ms {cost / costs[0]:5.2f}x")
+            print(f"  after {calls:7,} calls {cost:6.0f} ms {cost / costs[0]:5.2f}x")
         print(f"The daemon, with a call every {PAUSE.seconds} s for {options.runs} calls")
         for calls, agent in zip(sizes, agents, strict=True):
             share, lags = with_the_daemon(agent, options.runs)

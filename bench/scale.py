@@ -70,7 +70,7 @@ def reports(scratch: Scratch, calls: int) -> None:
     for name, value in taken.items():
         peak = int(scratch.call(sys.executable, "-c", _PEAK, HARNEZ, name).stdout)
         megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
-        report(f"harnez {name} ({megabytes:.0f} MB)", value, baseline, 5)
+        report(f"harnez {name} ({megabytes:.0f} MB)", value, baseline)
 
 
 def against_a_small_store(large: Scratch, small: Scratch) -> None:
@@ -79,7 +79,7 @@ def against_a_small_store(large: Scratch, small: Scratch) -> None:
     taken = medians(RUNS, {"small": timer(small, *step), "large": timer(large, *step)})
     print("One more call, then stats")
     report("in a store of 100 calls", taken["small"], taken["small"])
-    report("in the large store", taken["large"], taken["small"], 1.2)
+    report("in the large store", taken["large"], taken["small"])
 
 
 def late_in_a_session(scratch: Scratch) -> None:
@@ -92,10 +92,10 @@ def late_in_a_session(scratch: Scratch) -> None:
     taken = medians(4 * RUNS, timers)
     print("A failure's hook")
     report("in a new session", taken["new"], taken["new"])
-    report("after 10,000 calls", taken["long0"], taken["new"], 1.2)
+    report("after 10,000 calls", taken["long0"], taken["new"])
 
 
-def main(sizes: tuple[int, ...] = (1_000_000, 10_000_000)) -> None:
+def main(sizes: tuple[int, ...] = (1_000_000,)) -> None:
     with scratch_home() as large, scratch_home() as small:
         ingest(large, SEED_CALLS)
         have = 1

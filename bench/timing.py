@@ -55,22 +55,19 @@ def measure(scratch: Scratch, *argv: object) -> Usage:
     return Usage(time.monotonic() - began, sum(os.times()[2:4]) - used, peak / 1e6)
 
 
-def cpu_of(scratch: Scratch, *argv: object, stdin: str = "") -> float:
-    """Return the seconds of CPU that one run takes."""
-    used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    timer(scratch, *argv, stdin=stdin)()
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
+def _childrens_cpu() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def timer(scratch: Scratch, *argv: object, stdin: str = "") -> Callable[[], float]:
-    """Return a function that runs the command once and gives its wall time in milliseconds."""
+    """Return a function that runs the command once and gives its CPU time in milliseconds."""
     words = list(map(str, argv))
     options = {"cwd": scratch.project, "env": scratch.env, "stdout": subprocess.DEVNULL}
 
     def once() -> float:
-        began = time.perf_counter()
+        used = _childrens_cpu()
         subprocess.run(words, input=stdin.encode(), check=True, **options)
-        return (time.perf_counter() - began) * 1000
+        return (_childrens_cpu() - used) * 1000
 
     return once
 
