@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.files import is_gits_own, is_inside, read_bytes
+from harnez.core.files import is_gits_own, is_inside, read_bytes, read_text
 from harnez.core.text import quoted
 from harnez.hosts import adapters
 from harnez.lessons.corpus import Corpus
@@ -57,10 +57,20 @@ def default_files(corpus: Corpus) -> list[str]:
         path: data for path, data in existing_files(corpus).items() if not is_ignored(corpus, path)
     }
     if files:
-        first = next(iter(files.values()))
-        return [path for path, data in files.items() if data == first]
+        first, *others = files
+        copies = (path for path in others if files[path] == files[first])
+        return [first, *(path for path in copies if not _is_loaded_twice(corpus, path))]
     path = os.path.join(corpus.root, COMMON_FILE)
     return [] if os.path.lexists(path) or is_ignored(corpus, path) else [path]
+
+
+def _is_loaded_twice(corpus: Corpus, copy: str) -> bool:
+    """Tell whether the host whose file this is loads the original as well."""
+    return any(
+        host.loaded_instructions(corpus.root, corpus.root).count(read_text(copy)) > 1
+        for host in adapters()
+        if host.instructions_file and _real_path(corpus, host.instructions_file) == copy
+    )
 
 
 def chosen_file(corpus: Corpus, name: str) -> str:

@@ -132,17 +132,18 @@ def test_a_misspelt_policy_is_not_rendered_as_the_default(harnez, refused):
     assert not (harnez.project / "AGENTS.md").exists()
 
 
-@pytest.mark.parametrize("sign", ["GEMINI.md", ".gemini/settings.json", "../.gemini/settings.json"])
-def test_geminis_file_is_written_only_where_it_is_used(harnez, cli, sign):
+@pytest.mark.parametrize(("name", "folder"), [("GEMINI.md", ".gemini"), ("QWEN.md", ".qwen")])
+@pytest.mark.parametrize("sign", ["{name}", "{folder}/settings.json", "../{folder}/settings.json"])
+def test_a_hosts_file_is_written_only_where_it_is_used(harnez, cli, name, folder, sign):
     choose(harnez, "human-gate")
     cli("generate")
-    assert not (harnez.project / "GEMINI.md").exists()
-    harnez.write(sign)
+    assert not (harnez.project / name).exists()
+    harnez.write(sign.format(name=name, folder=folder))
     assert block_problems(find_project()) == []
     cli("generate")
-    assert (harnez.project / "GEMINI.md").read_text() == agents(harnez)
+    assert (harnez.project / name).read_text() == agents(harnez)
     choose(harnez, "direct-to-feedback")
-    assert "GEMINI.md" in [problem.where for problem in block_problems(find_project())]
+    assert name in [problem.where for problem in block_problems(find_project())]
 
 
 @pytest.mark.parametrize(

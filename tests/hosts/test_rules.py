@@ -7,6 +7,7 @@ import pytest
 
 from harnez.hosts import adapter
 from tests.hosts import claude_driver
+from tests.hosts.chat_drivers import OpenCode, Pi, Qwen
 from tests.hosts.drivers import PROMPT, Codex, Copilot, Gemini
 
 pytestmark = pytest.mark.clients
@@ -29,7 +30,7 @@ class ClaudeCode:
         return ["--resume", session_id]
 
 
-@pytest.fixture(params=[ClaudeCode, Codex, Gemini, Copilot])
+@pytest.fixture(params=[ClaudeCode, Codex, Gemini, Copilot, Pi, OpenCode, Qwen])
 def client(harnez, request):
     return request.param(harnez)
 
@@ -63,7 +64,7 @@ def enter(harnez, client, folder):
     type(client)(harnez)
 
 
-@only(ClaudeCode, Codex, Copilot)
+@only(ClaudeCode, Codex, Copilot, Pi, OpenCode, Qwen)
 def test_a_clone_has_the_rule_though_its_owner_has_no_harnez(harnez, client):
     learn(harnez)
     harnez.ok("lessons", "deliver", "--no-push")
@@ -88,10 +89,10 @@ def test_a_worktree_has_the_rule_once_until_it_is_retired(harnez, client):
 
 @pytest.mark.parametrize("after_init", [False, True])
 def test_the_hook_does_not_repeat_the_block_in_a_subfolder(harnez, client, after_init):
+    harnez.ok("install", client.id, "--yes")
     if after_init:
         harnez.ok("init", "--yes")
     learn(harnez)
-    harnez.ok("install", client.id, "--yes")
     harnez.project = harnez.write("src/app.py").parent
     assert copies(client) == 1
 
@@ -136,7 +137,8 @@ def test_the_hook_does_not_repeat_a_link(harnez, client, reader):
 
 def test_two_hooks_and_a_resume_give_each_rule_once(harnez, client):
     use_the_hook_alone(harnez, client)
-    harnez.ok("install", client.id, "--scope", "project", "--route", "rewrite", "--yes")
+    route = "rewrite" if "rewrite" in adapter(client.id).routes else "observe"
+    harnez.ok("install", client.id, "--scope", "project", "--route", route, "--yes")
     first = client.drive([])
     assert last_request(first).count(SENTENCE) == 1
     learn(harnez, "Feed the okapi.", "bcdefgh12345")
@@ -201,7 +203,7 @@ def test_no_host_cuts_the_hooks_text_for_a_bundle_at_the_ceiling(harnez, client)
     assert shown == [f"{number:03}" for number in range(len(shown))]
     left_out = re.findall(r"Not shown: (\d+) more", request)
     assert len(shown) + sum(map(int, left_out)) == 145
-    assert bool(left_out) == (client.id in ("claude-code", "codex"))
+    assert bool(left_out) == (client.id in ("claude-code", "codex", "qwen"))
 
 
 @only(ClaudeCode)

@@ -125,8 +125,9 @@ def test_a_retired_rule_leaves_the_context_and_only_a_person_revives_it(harnez, 
 
 
 def test_the_block_goes_to_one_file_and_to_its_copies(harnez, cli):
-    for name, text in {"AGENTS.md": "Same\n", "CLAUDE.md": "Same\n", "GEMINI.md": "Own\n"}.items():
-        harnez.write(name, text)
+    for name in ("AGENTS.md", "CLAUDE.md", "QWEN.md"):  # Qwen Code loads AGENTS.md too.
+        harnez.write(name, "Same\r\n")
+    harnez.write("GEMINI.md", "Own\n")
     cli("lessons", "learn", ONE, "Use uv.")
     having = [path.name for path in harnez.project.glob("*.md") if "Use uv." in path.read_text()]
     assert sorted(having) == ["AGENTS.md", "CLAUDE.md"]
