@@ -1,7 +1,7 @@
 """Find the processes that a session's commands started and left running."""
 
 import os
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import psutil
 
@@ -10,11 +10,15 @@ from harnez.hosts import HOSTS, adapter, shell_variable
 from harnez.journal.context import MAX_NAME_CHARS, ProjectContext
 from harnez.store.sql import Row
 
+_CLOCK_ERROR = timedelta(seconds=1)
 _OURS = ("/harnez/entry.py", "/watchdog.sh", "/bin/harnez")
 
 
-def left_running(session_id: str) -> list[Row]:
-    """A process is known by the session's id in the environment that it inherited."""
+def left_running(session_id: str, first_call_at: datetime) -> list[Row]:
+    """A process is known by the session's id in the environment that it inherited.
+
+    A client's MCP servers have that too, but were started before its first call.
+    """
     variables = ["HARNEZ_SESSION", *map(shell_variable, HOSTS)]
     above = {os.getpid(), *platform.ancestors()}
     context, rows = ProjectContext(), []
@@ -30,6 +34,8 @@ def left_running(session_id: str) -> list[Row]:
             started = datetime.fromtimestamp(process.create_time(), UTC).replace(tzinfo=None)
             sockets = process.net_connections("tcp")
         except (psutil.Error, OSError):
+            continue
+        if started < first_call_at - _CLOCK_ERROR:
             continue
         ports = sorted({each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN})
         command = context.redact(" ".join(words), MAX_NAME_CHARS)
