@@ -54,7 +54,7 @@ def hooks(size: int) -> None:
 
 
 def importing(calls: int, size: int) -> None:
-    """Half of the calls are a subagent's, so that the session is not read in order of time."""
+    """Some calls are a subagent's, whose file makes the whole session be derived again."""
     with scratch_home() as scratch:
         writer = Writer()
         path = writer.session(scratch.home, "project", 0)
@@ -64,7 +64,7 @@ def importing(calls: int, size: int) -> None:
             for n in range(calls):
                 command = command_of("heredoc", size).replace("1", str(n), 1)
                 lines = writer.call(path.stem, str(scratch.home / "project"), command)
-                (other if n % 2 else one).write(lines)
+                (one if n % 40 else other).write(lines)
         usage = measure(scratch, BIN / "harnez", "import")
         assert scratch.stats()["call_count"] == calls
     print(f"Import of {calls:,} commands of {size // 1000} KB in one session")

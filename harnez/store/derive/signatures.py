@@ -5,9 +5,12 @@ from functools import lru_cache
 from harnez.signatures import FailedCall, Signature, former_ids, sign
 from harnez.store.derive.call import Call
 
+_MAX_CACHED_CHARS = 1000
+
 
 def sign_failure(call: Call, error: str | None) -> None:
-    signature, former = _signed(
+    is_short = len(call.command or "") <= _MAX_CACHED_CHARS
+    signature, former = (_signed_cached if is_short else _signed)(
         FailedCall(
             tool=call.tool,
             program=call.program,
@@ -22,7 +25,9 @@ def sign_failure(call: Call, error: str | None) -> None:
     call.former_signatures = former or None
 
 
-@lru_cache(maxsize=1024)
 def _signed(call: FailedCall) -> tuple[Signature, list[str]]:
     signature = sign(call)
     return signature, former_ids(call, signature)
+
+
+_signed_cached = lru_cache(maxsize=4096)(_signed)
