@@ -65,10 +65,12 @@ def _answer(host: Host, flags: list[str]) -> None:
 
 
 def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
+    if hook.moment == "start" and not hook.is_subagent:
+        _attempt(lambda: hook.notices.extend(filter(None, [host.disable_notice(is_disabled())])))
     if is_disabled():
         if hook.moment == "start":
             register_session(host.id, hook.session_id, hook.transcript or "", now(), False)
-        return None
+        return host.answer(hook, None, None) if hook.notices else None
     steps = _Steps(host, hook)
     # Each step stands alone: a full disk must not cost the call its time limit, say.
     if hook.moment == "start":

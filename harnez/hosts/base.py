@@ -143,6 +143,10 @@ class Host(History):
         """Read a payload. None means that it is of no interest, or another host's."""
         raise NotImplementedError
 
+    def disable_notice(self, is_disabled: bool) -> str | None:
+        """At a start: tell the person if `HARNEZ_DISABLE` cannot hold for this session alone."""
+        return None
+
     def start_session(self, hook: HookEvent, route: str) -> None:
         """Prepare the host's shell for `route`."""
 

@@ -65,7 +65,7 @@ export default (pi) => pi.on("tool_call", ({ input }) =>
     def missing_file(self):
         return ("read", {"path": "missing.txt"})
 
-    def mcp(self, tool, **arguments):
+    def mcp(self, tool, /, **arguments):
         """Return the calls that use one of harnez's tools."""
         script = f"await tools.mcp__harnez__{tool}({json.dumps(arguments)})"
         return [("codemode", {"code": script})]
@@ -115,7 +115,7 @@ class OpenCode(_ChatClient):
     def missing_file(self):
         return ("read", {"filePath": str(self.scratch.project / "missing.txt")})
 
-    def mcp(self, tool, **arguments):
+    def mcp(self, tool, /, **arguments):
         return [(f"harnez_{tool}", arguments)]
 
     def subagent(self, prompt):
@@ -162,7 +162,7 @@ class Qwen(_ChatClient):
     def missing_file(self):
         return ("read_file", {"file_path": str(self.scratch.project / "missing.txt")})
 
-    def mcp(self, tool, **arguments):
+    def mcp(self, tool, /, **arguments):
         name = f"mcp__harnez__{tool}"
         search = ("tool_search", {"query": f"select:{name}"})
         return [search, ("tool_call", {"name": name, "arguments": arguments})]

@@ -1,6 +1,9 @@
 import json
+import shutil
 import subprocess
+import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -175,6 +178,13 @@ def listed_hooks(harnez):
     return answer["result"]["data"][0]["hooks"]
 
 
+def trust_hooks(harnez, codex):
+    trust = '[hooks.state."{key}"]\ntrusted_hash = "{currentHash}"\n'
+    entries = [trust.format(**hook) for hook in listed_hooks(harnez)]
+    with (codex.home / "config.toml").open("a") as config:
+        config.writelines(entries)
+
+
 def test_untrusted_hooks_are_diagnosed_until_they_are_trusted_and_run(harnez, codex):
     harnez.track()
     harnez.ok("install", "codex")
@@ -182,10 +192,7 @@ def test_untrusted_hooks_are_diagnosed_until_they_are_trusted_and_run(harnez, co
     assert codex.drive([codex.shell("exit 1")]).tips == []
     assert rows(harnez, "outcome") == [("failed",)]  # The transcript is read regardless.
     assert ["/hooks" in p.text for p in host.diagnose(host.settings_path(None), None)] == [True]
-    trust = '[hooks.state."{key}"]\ntrusted_hash = "{currentHash}"\n'
-    entries = [trust.format(**hook) for hook in listed_hooks(harnez)]
-    with (codex.home / "config.toml").open("a") as config:
-        config.writelines(entries)
+    trust_hooks(harnez, codex)
     assert host.diagnose(host.settings_path(None), None) == []
     assert len(codex.drive([codex.shell("exit 1")]).tips) == 1
 
@@ -193,10 +200,30 @@ def test_untrusted_hooks_are_diagnosed_until_they_are_trusted_and_run(harnez, co
 def test_a_rating_over_mcp_lands_in_its_own_one_of_two_chats(harnez, codex):
     harnez.ok("install", "codex", "--mcp")
     with (codex.home / "config.toml").open("a") as config:
-        config.write('default_tools_approval_mode = "approve"\n')
+        config.write('default_tools_approval_mode = "approve"\nrequired = true\n')
     rate = ("mcp__harnez.harnez_rate", {"tool": "Bash", "score": 2, "summary": "it broke"})
     done = ["wait_for_notice", "turn/completed"]
     steps = [["say", "Hello."], done, ["open_chat"], ["say", "Hello."], done, ["go_to_chat", 0]]
     run = codex.chat([codex.shell("exit 3"), rate], [*steps, ["say", PROMPT], done])
     assert harnez.sql("SELECT session_id FROM ratings") == [{"session_id": run.session_id}]
     assert rows(harnez, "exit_code", "score")[0] == (3, 2)
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+@pytest.mark.parametrize(
+    ("values", "notices"),
+    [
+        (["1", "0"], ["harnez is off in every Codex session"] * 2),
+        (["0", "1"], [None, "harnez records this session"]),
+    ],
+)
+def test_screens_that_share_a_server_say_that_they_cannot_be_disabled_alone(
+    harnez, codex, values, notices
+):
+    harnez.ok("install", "codex")
+    trust_hooks(harnez, codex)
+    screens = [sys.executable, str(Path(__file__).parent / "codex/screens.py")]
+    variables = [f"HARNEZ_DISABLE={value}" for value in values]
+    run = codex.drive([], argv=[*screens, "@URL@", codex.program, PROMPT, *variables])
+    for shown, notice in zip(json.loads(run.shown), notices, strict=True):
+        assert notice in shown if notice else "HARNEZ_DISABLE" not in shown, shown

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from harnez.core.durations import now
+from harnez.core.environment import is_true
 from harnez.core.files import read_text, write_atomically
 from harnez.core.text import shell_quote
 from harnez.hosts.base import (
@@ -42,6 +43,10 @@ class ClaudeCode(Host):
         "holds harnez's hooks, with all of its deny rules."
     )
     routes = ("shell", "observe", "rewrite")
+    after_install = (
+        "To keep one `claude --bg` session from harnez, add "
+        """--settings '{"env": {"HARNEZ_DISABLE": "1"}}'; the variable alone cannot do that."""
+    )
     edit_tools = ("Edit", "MultiEdit", "NotebookEdit", "Write")
     instructions_file = "CLAUDE.md"
     rewrite_sign = "updatedInput"
@@ -81,6 +86,20 @@ class ClaudeCode(Host):
             end = results.background_end(str(payload.get("prompt")))
             hook.calls = [{**end, "ended_at": now()}] if end else []
         return hook if hook.calls else None
+
+    def disable_notice(self, is_disabled: bool) -> str | None:
+        """Background sessions have the environment of the first. `--settings` adds to that."""
+        from harnez.core import platform
+
+        if not (is_disabled and "CLAUDE_JOB_DIR" in os.environ):
+            return None
+        inherited = platform.environment(os.environ.get("CLAUDE_PID", "0"))
+        if not is_true(inherited.get("HARNEZ_DISABLE")):
+            return None
+        return (
+            "harnez is off in every background session, since the first had HARNEZ_DISABLE. To "
+            f"turn it on, end them with `claude daemon stop --any`. {self.after_install}"
+        )
 
     def start_session(self, hook: HookEvent, route: str) -> None:
         from harnez.hosts.claude_code.script import add_to_env_file

@@ -88,6 +88,11 @@ class Codex(Host):
             return hook
         return after_call.read_payload(payload) if event_name == "PostToolUse" else None
 
+    def disable_notice(self, is_disabled: bool) -> str | None:
+        from harnez.hosts.codex.shared_server import disable_notice
+
+        return disable_notice(is_disabled)
+
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         """It takes one file from each folder, and cuts what is past its limit."""
         from harnez.hosts.instructions import files_named, folders_down_to, texts_of
