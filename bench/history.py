@@ -3,17 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import os
-import subprocess
 import sys
-import time
-from contextlib import suppress
 
-import psutil
-
-from bench.timing import scratch_home
+from bench.timing import measure, scratch_home
 from bench.transcripts import Writer
-from tests.scratch import BIN, Scratch
+from tests.scratch import BIN
 
 _PARSE = """
 import json, pathlib, sys
@@ -22,23 +16,6 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
         for line in file:
             json.loads(line)
 """
-
-
-def measure(scratch: Scratch, *argv: object) -> tuple[float, float, float]:
-    """Return seconds on the clock, seconds of CPU, and the peak MB of all processes together."""
-    began, used, peak = time.monotonic(), sum(os.times()[2:4]), 0
-    words = list(map(str, argv))
-    process = psutil.Popen(words, env=scratch.env, cwd=scratch.project, stdout=subprocess.DEVNULL)
-    family, look_again = [process], 0.0
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            if time.monotonic() > look_again:
-                family, look_again = [process, *process.children()], time.monotonic() + 0.3
-            peak = max(peak, sum(each.memory_info().rss for each in family))
-        time.sleep(0.02)
-    if process.returncode:
-        sys.exit(f"{words} failed.")
-    return time.monotonic() - began, sum(os.times()[2:4]) - used, peak / 1e6
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -33,6 +33,7 @@ def needs_the_path(**always):
         ),
         ("npm run seed", "Error: DATABASE_URL is not set", "`npm run seed` needs `DATABASE_URL`"),
         ("python app.py", NO_YAML, "`python` has failed for lack of `yaml`"),
+        ("find . -name x", "error: unexpected argument '-n' found", "An alias or a hook stands in"),
         ("grep -P x a.c", "grep: invalid option -- P", "`grep` rejects `-P`"),
         (
             "cargo test --lib --fast",
@@ -80,7 +81,7 @@ def test_the_days_work_is_no_advice(advice, command, error):
 
 def test_one_cause_joins_signatures_and_hidden_failures(advice):
     Agent().fails("cat -A a.py", "cat: illegal option -- A")
-    Agent().fails("cat -A b.py", "cat: error: unexpected argument '-A' found", exit_code=2)
+    Agent().fails("cat -A b.py", "cat: invalid option -- 'A'")
     Agent().runs("cat -A c.py | head", suspect="cat: illegal option -- A")
     (row,) = advice()
     assert (row["failure_count"], len(row["signatures"])) == (3, 2)
@@ -155,3 +156,18 @@ def test_an_export_with_text_gives_the_same_advice(harnez, advice):
     catch_up()
     harnez.ok("export", "parquet", harnez.home / "out", "--include-text")
     assert advice("--from", str(harnez.home / "out")) == advice() != []
+
+
+def test_a_file_that_agents_keep_asking_for_is_named_until_it_exists(harnez, advice):
+    def read(name, status="failed"):
+        seen = {"error": "File does not exist."} if status == "failed" else {}
+        return Agent(ago=60 if seen else 5).call(
+            "Read", status, file=str(harnez.project / name), **seen
+        )
+
+    for name in ["lint.yml", "once.py", "lint.yml", "../outside", "lint.yml"]:
+        read(name)
+    (row,) = advice()
+    assert (row["advice"].split("`")[1::2], row["failure_count"]) == (["lint.yml"], 3)
+    read("lint.yml", "ok")
+    assert advice() == []

@@ -14,7 +14,7 @@ from harnez.core.project import find_project, remote_id
 from harnez.core.worktrees import holds_many_projects, worktree_of
 from harnez.store.project_map import MAP_KEY, map_stamp, users_map
 from harnez.store.schema import write_meta
-from harnez.store.sql import Connection, column_types, put_rows, select, shipped_sql
+from harnez.store.sql import Connection, column_types, put_rows, select
 
 _SESSIONS_IN_MOVED = """
     SELECT DISTINCT session_id FROM internal.events SEMI JOIN moved USING (cwd, project_id)
@@ -43,12 +43,6 @@ class Folder:
     @property
     def key(self) -> tuple[str, str]:
         return self.cwd, self.seen_project_id
-
-
-def add_folders(db: Connection) -> list[str]:
-    """Take in the folders of `gathered`. Returns the sessions whose calls that moves."""
-    found = select(db, shipped_sql("derive/new_folders"))
-    return map_folders(db, [_examined(**row) for row in found]) if found else []
 
 
 def map_folders(db: Connection, new: list[Folder]) -> list[str]:
@@ -84,7 +78,7 @@ def _merged(old: Folder | None, new: Folder) -> Folder:
     return replace(old, remote=remote, on_branch=old.on_branch or new.on_branch)
 
 
-def _examined(
+def examined(
     cwd: str, project: str, project_id: str, remote: str | None, on_branch: bool
 ) -> Folder:
     real = os.path.realpath(cwd)
@@ -110,6 +104,8 @@ class _Mapping:
         self._names = {
             f.seen_project_id: f.seen_project for f in reversed(ordered) if not f.is_lost
         }
+        self._joined: dict[str, Named] = {}
+        self._joined = self._across_homes(ordered)
         self._by_name: dict[str, set[Named]] = {}
         for folder in ordered:
             if project := self._by_evidence(folder):
@@ -136,7 +132,29 @@ class _Mapping:
             return self._by_evidence(above)
         if worktree:
             return self._of_path(worktree.home) if worktree.home else None
-        return seen
+        return self._joined.get(seen.id, seen)
+
+    def _across_homes(self, folders: list[Folder]) -> dict[str, Named]:
+        """Join the checkouts of one name that were in different homes, as on two machines.
+
+        One home's namesakes may be different repositories, so only its shortest path is joined.
+        """
+        by_name: dict[str, dict[str, tuple[Named, bool]]] = {}
+        for folder in sorted(folders, key=lambda each: (len(each.cwd), each.key)):
+            project, home = self._by_evidence(folder), _home_of(folder.cwd)
+            if project and home and (folder.on_branch or folder.remote):
+                is_guess = (
+                    folder.is_lost and not folder.remote and project.id == folder.seen_project_id
+                )
+                by_name.setdefault(project.name.lower(), {}).setdefault(home, (project, is_guess))
+        joined: dict[str, Named] = {}
+        for name, homes in by_name.items():
+            known = {project for project, is_guess in homes.values() if not is_guess}
+            guessed = sorted(project for project, is_guess in homes.values() if is_guess)
+            if len(homes) > 1 and len(known) < 2 and guessed:
+                one = min(known, default=Named(guessed[0].name, short_hash("project", name)))
+                joined |= {project.id: one for project in guessed}
+        return joined
 
     def _above(self, folder: Folder) -> Folder | None:
         """Return the nearest known folder that this one was a part of."""
@@ -172,6 +190,11 @@ class _Mapping:
             return self._root(above)
         # A branch named `fix/cart` puts the top one folder further down.
         return folder.cwd if folder.on_branch else worktree.root
+
+
+def _home_of(cwd: str) -> str | None:
+    parts = cwd.split("/")
+    return "/".join(parts[:3]) if len(parts) > 3 and parts[1] in ("home", "Users") else None
 
 
 def _worktree_name(cwd: str) -> str:
