@@ -33,6 +33,13 @@ def only(*hosts):
     return pytest.mark.parametrize("client", hosts, indirect=True)
 
 
+def token_counts(harnez):
+    """One for each call that the model made, also those that only rate."""
+    columns = ", ".join(f"max({kind}_tokens) AS {kind}_count" for kind in TOKEN_KINDS)
+    query = f"SELECT {columns} FROM internal.events WHERE kind = 'call' GROUP BY ref"
+    return [tuple(row.values()) for row in harnez.sql(query)]
+
+
 def test_each_call_is_one_row_with_its_true_end_live_and_imported(harnez, client):
     ticket = harnez.track()
     harnez.ok("install", client.id)
@@ -66,7 +73,7 @@ def test_each_call_is_one_row_with_its_true_end_live_and_imported(harnez, client
     assert set(rows(harnez, "agent", "session_id", "model", "project", "rateable")) == {
         (client.id, run.session_id, client.model, "myproject", True)
     }
-    assert set(rows(harnez, *(f"{kind}_tokens" for kind in TOKEN_KINDS))) == {MOCK_TOKENS}
+    assert token_counts(harnez) == [MOCK_TOKENS] * 10
     assert harnez.sql("SELECT session_id, ticket FROM ratings") == [
         {"session_id": run.session_id, "ticket": ticket}
     ]
@@ -134,7 +141,7 @@ def test_a_subagent_is_told_apart_and_rates_in_its_parents_session(harnez, clien
     calls = {call["command"]: call for call in harnez.calls()}
     assert set(rows(harnez, "session_id", "model")) == {(run.session_id, client.model)}
     assert (calls["exit 4"]["exit_code"], calls["exit 4"]["score"]) == (4, 1)
-    assert calls["true"]["subagent_id"] and calls["true"]["output_tokens"] == MOCK_TOKENS[3]
+    assert calls["true"]["subagent_id"] and token_counts(harnez) == [MOCK_TOKENS] * 6
     assert calls[wait]["subagent_id"] is None
 
 
