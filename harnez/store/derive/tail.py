@@ -17,7 +17,7 @@ from harnez.store.derive.events import span_of
 from harnez.store.derive.facts import with_facts
 from harnez.store.derive.folders import Placements
 from harnez.store.derive.matching import Seen, match_observations, seen_in
-from harnez.store.derive.merge import merge, without_copies
+from harnez.store.derive.merge import merge, set_ties_apart, without_copies
 from harnez.store.derive.ratings import (
     CALLS_NEEDED,
     Rating,
@@ -71,7 +71,9 @@ class Tail:
             rows[call_id] += rows.pop(ref)
         names = self._session_names()
         merged = (merge(call_id, events, places, names) for call_id, events in rows.items())
-        return [call for call in merged if call is not None]
+        calls = [call for call in merged if call is not None]
+        set_ties_apart(calls, self._refs)
+        return calls
 
     def _session_names(self) -> dict[str, str]:
         known = self._past.session_names
