@@ -12,12 +12,14 @@ from harnez.hosts.tools import tool_effect
 
 PACKAGE = Path(paths.PACKAGE)
 # The list of hosts, and the entry point that open sessions of an earlier release name.
-# Copilot obeys Claude Code's settings too, and loads other hosts' instructions.
+# Copilot obeys Claude Code's settings too, and some hosts load others' instructions.
 MAY_NAME_A_HOST = {
     "hosts/__init__.py",
     "__main__.py",
     "hosts/copilot/trust.py",
     "hosts/copilot/instructions.py",
+    "hosts/opencode/adapter.py",
+    "hosts/pi/adapter.py",
 }
 
 
