@@ -209,7 +209,8 @@ def test_opencodes_other_sessions_wait_for_an_import(harnez, client):
 @only(Qwen)
 def test_qwen_may_rate_without_a_prompt_and_a_background_command_gets_its_end(harnez, client):
     harnez.ok("install", client.id, "--allow-rate")
-    client.flags = ["--approval-mode", "default", "--allowed-tools", "Bash(sh *)"]
+    # With nobody to ask, it offers the shell only if a rule has that name.
+    client.flags = ["--approval-mode", "default", "--allowed-tools", "run_shell_command(sh *)"]
     harnez.write("fail.sh", "exit 3")
     harnez.write("wait.sh", "sleep 2")
     background = client.shell("sh fail.sh", is_background=True)

@@ -15,7 +15,7 @@ SHELL = "run_shell_command"
 _FILE_TOOLS = ("read_file", "write_file", "edit", "notebook_edit")
 _BACKGROUND = ("Background shell started.", "Foreground command ")
 _CANCELLED = ("[Operation Cancelled]", "Command was cancelled by user")
-_REFUSED_BY_PERSON = "[Operation Cancelled] Reason: User did not allow"
+_REFUSED = ("[Operation Cancelled] Reason: User did not allow", "Qwen Code requires permission")
 _DENIED_BY_RULE = " was denied by permission rules"
 
 
@@ -30,7 +30,7 @@ def of_request(name: str, given: Json, cwd: str | None) -> Observation:
 def of_result(name: str, text: str, is_error: bool, details: Json) -> Observation:
     """Nothing means still running. Only a main transcript has the `details`."""
     text, shown = without_tips(text), as_object(details.get("resultDisplay"))
-    is_denied = text.startswith(_REFUSED_BY_PERSON) or _DENIED_BY_RULE in text.partition("\n")[0]
+    is_denied = text.startswith(_REFUSED) or _DENIED_BY_RULE in text.partition("\n")[0]
     if is_error and (is_denied or details.get("errorType") == "execution_denied"):
         return {"status": "denied"}
     if details.get("status") == "cancelled":
