@@ -207,7 +207,7 @@ def test_opencodes_other_sessions_wait_for_an_import(harnez, client):
 
 
 @only(Qwen)
-def test_qwen_may_rate_without_a_prompt_and_a_background_command_gets_its_end(harnez, client):
+def test_qwen_may_rate_without_a_prompt_and_a_background_start_is_no_success(harnez, client):
     harnez.ok("install", client.id, "--allow-rate")
     # With nobody to ask, it offers the shell only if a rule has that name.
     client.flags = ["--approval-mode", "default", "--allowed-tools", "run_shell_command(sh *)"]
@@ -217,4 +217,4 @@ def test_qwen_may_rate_without_a_prompt_and_a_background_command_gets_its_end(ha
     rate = client.shell("harnez rate Bash 2 broke")
     client.drive([background, client.shell("sh wait.sh"), rate, client.shell("touch made")])
     assert len(harnez.sql("SELECT * FROM ratings")) == 1
-    assert rows(harnez, "outcome", "exit_code") == [("failed", 3), ("ok", 0), ("denied", None)]
+    assert rows(harnez, "outcome", "exit_code") == [("unknown", None), ("ok", 0), ("denied", None)]

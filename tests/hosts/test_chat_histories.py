@@ -73,6 +73,14 @@ def test_how_a_command_of_qwens_ended(response, expected):
     assert ending("qwen", qwen_lines(response)) == expected
 
 
+def test_a_notification_ends_a_background_command_of_qwens():
+    lines = qwen_lines({"output": "Background shell started.\nid: bg_1\npid: 7"})
+    tags = "<task-id>bg_1</task-id><status>failed</status><result>exited with code 3</result>"
+    text = f'<task-notification>{tags}<output-tail truncated="false">a &lt; b</output-tail>'
+    notice = {"type": "user", "subtype": "notification", "message": {"parts": [{"text": text}]}}
+    assert ending("qwen", [*lines, lines[0] | notice]) == ("failed", 3, "a < b")
+
+
 @pytest.mark.parametrize(
     ("text", "is_error", "expected"),
     [
