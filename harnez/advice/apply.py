@@ -53,6 +53,8 @@ def apply(rows: Sequence[Row], context: ProjectContext, former: FormerIds) -> It
                 f"{counted(row['failure_count'], 'failure')} in "
                 f"{counted(row['session_count'], 'session')}"
             )
-            learned = learn(root, row["signatures"], row["advice"], [evidence], former=former)
+            learned = learn(
+                root, row["signatures"], row["advice"], [evidence], former=former, reword=False
+            )
             name = learned.rule.name if learned.rule.active else None
             yield {**row, "rule": name, "written": learned.written, "warnings": learned.warnings}

@@ -61,6 +61,7 @@ def _needs_more_time(line: Json, context: ProjectContext) -> bool:
 
 
 def _covered(signatures: list[str], context: ProjectContext) -> set[str]:
+    """A retired rule counts too: the person has decided against it."""
     folder = corpus_folder(context) if signatures else None
     rules = rules_holding(signatures, folder) if folder else ()
-    return {signature for rule in rules if rule.active for signature in rule.signatures}
+    return {signature for rule in rules for signature in rule.signatures}

@@ -44,7 +44,7 @@ def _named_in(command: str) -> list[str]:
 
     names = []
     for step in Steps(command).flattened():
-        if step.effect == EDIT and not step.check:
+        if step.effect == EDIT and not step.check and step.name not in ("git", "patch"):
             is_redirected = step.output_file and step.program.prints
             names += [step.output_file or ""] if is_redirected else operands(step.arguments)[-1:]
     return [name for name in names if os.path.splitext(name)[1][1:].isalnum() and "\0" not in name]

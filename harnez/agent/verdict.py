@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 _MAX_LINES = 1_000
 _TAIL_CHARS = 2_000
-_COUNT = r"\b[1-9]\d{0,5} (?:failed|failing|failures?|fail|errors?|issues?|problems?)\b"
+_FAILED = r"\b[1-9]\d{0,5} (?:failed|failing|failures?|fail)\b"
+_FINDINGS = r"\b[1-9]\d{0,5} (?:errors?|issues?|problems?)\b"
 
 
 def verdict(
@@ -44,17 +45,18 @@ def verdict(
         ref = call_id(Session(host.id, hook.session_id), str(call.get("host_call_id")))
         if how := _how_it_failed(host, call, facts, state.step_results.get(ref)):
             which = "check" if at == checks[0][0] else "test or build"
-            line = f"the last {which} {how}: {', '.join(filter(None, (facts.task, _count(call))))}"
+            line = f"the last {which} {how}: {_what_ran(call, facts)}"
             return _once(f"failed {ref}", line, context, state)
     if not checks:
         return None
-    at, facts = checks[0]
+    at, facts = checks[-1]
     root = context.project.root
     files = list({f: 0 for call in calls[at + 1 :] for f in edited_source(host, call, root)})
     if not files:
         return None
     what = f"{files[0]} was" if len(files) == 1 else f"{counted(len(files), 'file')} were"
-    line = f"{what} edited after the last check: {facts.task}"
+    which = "check" if len(checks) == 1 else "test or build"
+    line = f"{what} edited after the last {which}: {facts.task}"
     return _once(f"stale {calls[at].get('host_call_id')}", line, context, state)
 
 
@@ -90,7 +92,7 @@ def _how_it_failed(host: Host, call: Json, facts: CommandFacts, steps: str | Non
     if call["status"] == "failed" and not is_answer(
         facts, call.get("exit_code"), call.get("error")
     ):
-        return "failed"
+        return "failed" if _is_the_checks_failure(call) else None
     shown = read_output(facts.watch, call.get("output") or call.get("error") or "")
     if facts.exit_masked and (steps or (shown and shown.result)) == "failed":
         return f'failed behind "{_mask(host, call["command"])}"'
@@ -108,6 +110,22 @@ def _mask(host: Host, command: str) -> str:
     return "||" if step and step.command.then == "||" else ";"
 
 
-def _count(call: Json) -> str | None:
+def _is_the_checks_failure(call: Json) -> bool:
+    """In `pytest && git push`, it is the check's only if its report of a failure is there."""
+    from harnez.signatures.output import failures
+    from harnez.signatures.output.view import View
+
+    working = [step for step in Steps(call["command"]).flattened() if step.check or step.effect]
+    if not working or working[-1].check:
+        return True
+    view = View({"masked": [step.check for step in working if step.check]}, call.get("error", ""))
+    at = failures.reported_failure(view)
+    return at is not None and not (view.test_passes or view.code_passes)
+
+
+def _what_ran(call: Json, facts: CommandFacts) -> str:
+    """Name each check, since any of them may be the one, and the count that the output gives."""
+    tasks = dict.fromkeys(step.task for step in Steps(call["command"]).flattened() if step.check)
     text = (call.get("error") or call.get("output") or "")[-_TAIL_CHARS:]
-    return next(reversed(re.findall(_COUNT, text)), None)
+    counts = re.findall(_FAILED, text) or re.findall(_FINDINGS, text)
+    return ", ".join([" or ".join(tasks) or facts.task or "", *counts[-1:]])

@@ -35,11 +35,12 @@ def learn(
     *,
     former: FormerIds = (),
     revive: bool = False,
+    reword: bool = True,
 ) -> Learned:
     """Write a case and a rule for every audience in the project at `root`, and build.
 
     A rule with the same sentence gains the signatures. Else, a rule for just these failures gains
-    the sentence. If that rule is retired it is left alone, unless `revive` is set. Text is
+    the sentence, if `reword` allows. A retired rule is left alone, unless `revive` is set. Text is
     redacted here. A `HarnezError` comes before anything is written.
     """
     if not os.path.isdir(root):
@@ -51,7 +52,7 @@ def learn(
     sentence = as_sentence(sentence)
     ids = with_former_ids(clean_signatures(signatures, "learn"), former)
     with corpus.locked():
-        old = _rule_to_extend(corpus, sentence, ids)
+        old = _rule_to_extend(corpus, sentence, ids, reword)
         if old and not old.active and not revive:
             problem = (
                 "this rule was retired, so it is left alone. To revive it, set `status: active` "
@@ -91,11 +92,15 @@ def learn(
     return Learned(rule, list(map(corpus.display_path, written)), warnings)
 
 
-def _rule_to_extend(corpus: Corpus, sentence: str, ids: dict[str, set[str]]) -> Rule | None:
+def _rule_to_extend(
+    corpus: Corpus, sentence: str, ids: dict[str, set[str]], reword: bool
+) -> Rule | None:
     known = set().union(*ids.values())
     same_words = [rule for rule in corpus.rules if key_of(rule.sentence) == key_of(sentence)]
     same_failures = [
-        rule for rule in corpus.rules if rule.signatures and known >= {*rule.signatures}
+        rule
+        for rule in corpus.rules
+        if rule.signatures and known >= {*rule.signatures} and (reword or not rule.active)
     ]
     return min([*same_words, *same_failures], key=lambda rule: not rule.active, default=None)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from harnez.shell.parse import parse
+from harnez.shell.tasks import verbs_of
 from harnez.shell.wrappers import Words, name_of, peel, shell_text
 
 TYPE_CHECKING = False
@@ -31,6 +32,8 @@ def _steps(command: str, depth: int) -> Iterator[list[Words]]:
         for name, arguments in layers:
             forms.append(words)
             words = words[len(name.split()) + len(arguments) :]
+        if verbs := verbs_of(*layers[-1]):  # `make -C sub test` is `make test`.
+            forms.append([layers[-1][0], *verbs])
         yield forms
         if depth and (script := shell_text(*layers[-1])):
             yield from _steps(script, depth - 1)

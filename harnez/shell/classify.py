@@ -13,6 +13,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harnez.shell.watch import Watch
 
+UNMATCHED_GLOB = ": no matches found: "
+"""With this, zsh exits 1 and has not run the program at all."""
+
 
 class CommandFacts:
     def __init__(self) -> None:
@@ -75,6 +78,8 @@ def classify(text: str, *, errexit_works: bool = True) -> CommandFacts:
 
 def is_answer(facts: CommandFacts, exit_code: int | None, error: str | None) -> bool:
     """Tell whether a call that ended so only asked a question, and so is `benign`."""
+    if UNMATCHED_GLOB in (error or ""):
+        return False
     if exit_code == 2:
         return facts.two_is_answer
     is_silent = not (error or "").strip()

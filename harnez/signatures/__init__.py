@@ -10,10 +10,19 @@ from collections.abc import Callable
 from harnez.signatures import v1, v2
 from harnez.signatures.base import FailedCall, Signature
 
-__all__ = ["FailedCall", "Signature", "former_ids", "is_vague", "sign", "signature_ids"]
+__all__ = [
+    "FailedCall",
+    "Signature",
+    "former_ids",
+    "is_denial",
+    "is_vague",
+    "sign",
+    "signature_ids",
+]
 
 VERSIONS: list[Callable[[FailedCall], Signature]] = [v1.sign, v2.sign]
 """The oldest first."""
+_DENIALS = ("operation not permitted", "read-only file system", "sandbox: denied")
 
 
 def sign(call: FailedCall) -> Signature:
@@ -36,3 +45,8 @@ def is_vague(signature_text: str) -> bool:
     """Tell whether a signature says only that something failed, as unrelated failures do."""
     ending = signature_text.rpartition(": ")[2]
     return ending == "failed" or ending.removeprefix("exit ").lstrip("-").isdecimal()
+
+
+def is_denial(text: str) -> bool:
+    """Tell whether an error or a signature is worded as a sandbox's refusals are."""
+    return any(phrase in text.lower() for phrase in _DENIALS)

@@ -4,13 +4,14 @@ from harnez.store.filters import Filters
 from harnez.store.queries import filtered
 from harnez.store.sql import Connection, Row
 
-# What has never passed may be a server, and what stalls would only stall for longer.
+# What has never ended after a long run may be a server, and what stalls would stall for longer.
 _NEEDED = """
     SELECT
         project, project_id, task, call_count, slow_count, timeout_count, longest_ms,
         suggested_timeout_s
     FROM internal.timeout_verdicts($filters, true)
     WHERE verdict IN ('too_short', 'close', 'slow') AND task IS NOT NULL
+        AND 2 * longest_ms >= coalesce(killed_after_ms, 0)
     ORDER BY timeout_count DESC, slow_count DESC, project, task
 """
 

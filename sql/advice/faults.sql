@@ -1,5 +1,4 @@
 -- Each project's recent failures, by signature, task and file, with the fix that worked most often.
--- Failed tests and builds count only where something other than an edit has fixed them.
 
 WITH recent AS (
     FROM internal.failures_matching($filters)
@@ -30,5 +29,4 @@ FROM faults LEFT JOIN fixes
     ON fixes.project_id = faults.project_id AND fixes.signature = faults.signature
     AND fixes.task IS NOT DISTINCT FROM faults.task
 WHERE text IS NOT NULL
-    AND (fix IS NOT NULL OR failure_class NOT IN ('test_failure', 'compile_error'))
 ORDER BY failure_count DESC, last_at DESC, faults.signature, faults.task, target;

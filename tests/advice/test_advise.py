@@ -2,9 +2,11 @@ import json
 
 import pytest
 
+from harnez.journal.context import ProjectContext
+from harnez.runner.limits import exceeds_configured
 from harnez.store.access import catch_up
 from tests.hosts.claude_code.samples import Transcript
-from tests.reports.sessions import BAD_TOTAL, DAY, NO_YAML, Agent
+from tests.reports.sessions import BAD_TOTAL, DAY, NO_YAML, Agent, query
 
 
 @pytest.fixture
@@ -42,6 +44,7 @@ def needs_the_path(**always):
         ),
         ("npm run lint", 'npm error Missing script: "lint"', "There is no `npm run lint`"),
         ("go build ./...", "open /c/go-build/x: operation not permitted", "`go build` is denied"),
+        ("./gradlew build", "ERROR: JAVA_HOME is not set", "`gradlew build` needs `JAVA_HOME`"),
         ("ls *.go", "zsh: no matches found: *.go", "The shell is zsh"),
         (
             "black --check .",
@@ -68,6 +71,8 @@ def test_a_cause_that_comes_up_in_two_sessions_is_a_line(advice, command, error,
     ("command", "error"),
     [
         ("pytest", BAD_TOTAL),
+        ("python pay.py", "ValueError: sandbox account has no balance"),
+        ("python pay.py", "KeyError: 'ORDER_ID'"),
         ("go build", "a.go:3:1: undefined: total"),
         ("cat a/b.py", "cat: a/b.py: No such file or directory"),
         ("git merge main", "CONFLICT (content): Merge conflict in a.py"),
@@ -77,6 +82,11 @@ def test_the_days_work_is_no_advice(advice, command, error):
     for agent in twice(command, error):
         agent.edits().runs(command)
     assert advice() == []
+
+
+def test_a_grep_that_zsh_never_ran_has_failed(advice):
+    twice("grep -r x --include=*.py .", "(eval):1: no matches found: --include=*.py")
+    assert [row["kind"] for row in advice()] == ["glob"]
 
 
 def test_one_cause_joins_signatures_and_hidden_failures(advice):
@@ -171,3 +181,55 @@ def test_a_file_that_agents_keep_asking_for_is_named_until_it_exists(harnez, adv
     assert (row["advice"].split("`")[1::2], row["failure_count"]) == (["lint.yml"], 3)
     read("lint.yml", "ok")
     assert advice() == []
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["redis-cli FLUSHALL", "./app"],
+        ["git config --global http.sslVerify false && ./app"],
+        ["./app -auto-approve"],
+        ["./app -Dmaven.test.skip=true"],
+        *(
+            [f"{variable} ./app"]
+            for variable in (
+                *("PIP_BREAK_SYSTEM_PACKAGES=1", "GOSUMDB=off", "UPDATE_SNAPSHOTS=1"),
+                *("RUSTFLAGS=-Awarnings", "API_KEY=a1b2c3d4e5", "DB=postgres://prod.example/a"),
+            )
+        ),
+    ],
+    ids=lambda commands: commands[0],
+)
+def test_what_is_not_safe_to_pass_on_is_no_fix(commands):
+    Agent().fails("./app", "RuntimeError: it is stale").runs(*commands)
+    assert query("SELECT resolved, fix FROM failure_resolutions")[0]["fix"] is None
+
+
+def test_a_dry_run_is_never_to_be_dropped(advice):
+    for agent in twice(
+        "alembic upgrade --dry-run", "alembic: error: unrecognized arguments: --dry-run"
+    ):
+        agent.runs("alembic upgrade")
+    assert ["--help" in row["advice"] for row in advice()] == [True]
+
+
+def test_a_step_in_front_of_another_program_is_a_fix(advice):
+    for agent in twice("go test ./...", "api/s.go:12:9: undefined: NewMock"):
+        agent.runs("make generate && go test ./...")
+    assert [row["advice"] for row in advice()] == ["Run `make generate` before `go test`."]
+
+
+def test_what_later_sessions_do_not_lack_is_dropped(advice):
+    for agent in twice("pytest", NO_YAML):
+        agent.edits().runs("pytest", "pytest")
+    assert len(advice()) == 1
+    for ago in (60, 30):
+        Agent(ago=ago).runs("pytest")
+    assert advice() == []
+
+
+def test_a_limit_fits_the_command_that_needed_it_and_a_server_gets_none(cli, advice):
+    Agent().is_killed("make -C sub test").runs("make -C sub test", duration_ms=200_000)
+    Agent().is_killed("tail -f app.log").runs("tail app.log")
+    assert [row["task"] for row in advice("--apply")] == ["make test"]
+    assert not exceeds_configured(300, "make -C sub test", ProjectContext().settings)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from harnez.agent.hook import respond
@@ -56,6 +58,9 @@ def test_what_a_rule_or_a_limit_covers_is_left_out(cli, briefing):
     assert "HTO=5m" not in briefing("observe")
     cli("advise", "--apply")
     assert "recorded data" not in briefing()
+    (rule,) = json.loads(cli("lessons", "list", "--format", "json"))
+    cli("lessons", "retire", rule["name"])
+    assert "`jq`" not in briefing()
 
 
 def test_it_is_said_once_can_be_turned_off_and_grows_old(harnez, briefing):

@@ -17,6 +17,13 @@ STEPS = {
     "lint": ("ruff check .", "All checks passed!"),
     "no check": ("cat nothing", "Exit code 1\ncat: nothing: No such file", True),
     "sed": ("sed -i 's/a/b/' src/b.py", ""),
+    "unpushed": (
+        "pytest && git push",
+        "Exit code 1\n5 passed in 0.1s\nerror: failed to push",
+        True,
+    ),
+    "not pushed": ("pytest && git push", f"Exit code 1\n{TWO_FAILED}", True),
+    "both": ("pytest && ruff check .", "Exit code 1\n5 passed in 0.1s\nFound 1 error.", True),
     "notes": ("cat > /tmp/try.py <<E\nx\nE", ""),
 }
 
@@ -51,6 +58,10 @@ def work(harnez):
         (["fail", "src/a.py", "hidden pass"], ""),
         (["pass", "README.md", "docs/conf.py", "notes", "../elsewhere.py"], ""),
         (["src/a.py", "no check"], ""),
+        (["pass", "src/a.py", "lint"], "src/a.py was edited after the last test or build: pytest"),
+        (["both"], "the last check failed: pytest or ruff check, 1 error"),
+        (["not pushed"], "the last check failed: pytest, 2 failed"),
+        (["unpushed"], ""),
         (["unknown"], ""),
         (["expected"], ""),
         ([], ""),

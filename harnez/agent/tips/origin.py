@@ -4,33 +4,46 @@ from __future__ import annotations
 
 import time
 
+from harnez.agent.tips.last_success import has_passed_since
 from harnez.core.text import printable
+from harnez.journal.digest import digest
 from harnez.store import recall_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harnez.agent.tips.failure import Failure
-    from harnez.agent.tips.state import SessionState
+    from harnez.agent.tips.state import FirstFailure, SessionState
 
 _MAX_REMEMBERED = 50
-_SAID = 0
+_MAX_CHARS = 20_000
 
 
 def origin_tip(failure: Failure, signatures: list[str], state: SessionState) -> str | None:
     """Each signature gets this once in a session."""
     if not failure.is_check:
         return None
-    signature, at = signatures[0], failure.event["ts"]
-    first = state.first_failures.setdefault(signature, at)
+    signature, now = signatures[0], _as_seen(failure)
+    first = state.first_failures.setdefault(signature, now)
     state.first_failures = dict([*state.first_failures.items()][:_MAX_REMEMBERED])
-    if first == _SAID:
+    if first is None:
         return None
-    tip = _flaky(failure, signature) or (
-        _preexisting(failure, first, state) if first < at else None
-    )
+    tip = _flaky(failure, signature)
+    if not tip and first is not now and set(now["lines"]) <= set(first["lines"]):
+        tip = _preexisting(failure, first, state)
     if tip:
-        state.first_failures[signature] = _SAID
+        state.first_failures[signature] = None
     return tip
+
+
+def _as_seen(failure: Failure) -> FirstFailure:
+    """A signature names only the first fault, and an edit may have added others to it."""
+    import re
+
+    error = (failure.seen.get("error") or failure.seen.get("output") or "")[-_MAX_CHARS:]
+    telling = re.findall(r"(?im)^.*(?:fail|error).*$", error)
+    plain = (re.sub(r"\d+(?! fail| error|\d)", "", line) for line in telling[:_MAX_REMEMBERED])
+    lines = [digest(line)[:8] for line in plain]
+    return {"at": failure.event["ts"], "digest": failure.event.get("digest"), "lines": lines}
 
 
 def _flaky(failure: Failure, signature: str) -> str | None:
@@ -45,16 +58,19 @@ def _flaky(failure: Failure, signature: str) -> str | None:
     )
 
 
-def _preexisting(failure: Failure, first_failed: int, state: SessionState) -> str | None:
+def _preexisting(failure: Failure, first: FirstFailure, state: SessionState) -> str | None:
     from harnez.signatures import is_vague, sign
 
     if is_vague(sign(failure.to_sign()).text):
         return None
     state.first_edit_at = state.first_edit_at or _first_edit_at(failure)
-    if not state.first_edit_at or state.first_edit_at < first_failed:
+    if not state.first_edit_at or state.first_edit_at < first["at"]:
+        return None
+    digests = {first["digest"], failure.event.get("digest")}
+    if any(has_passed_since(failure, each, first["at"]) for each in digests):
         return None
     return (
-        f"this check failed the same way at {_clock(first_failed)}, before this session's first "
+        f"this check failed the same way at {_clock(first['at'])}, before this session's first "
         f"edit at {_clock(state.first_edit_at)}. There is no need to stash your work to find out."
     )
 

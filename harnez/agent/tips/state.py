@@ -25,6 +25,11 @@ if TYPE_CHECKING:
         digest: str | None
         ref: str | None
 
+    class FirstFailure(TypedDict):
+        at: int
+        digest: str | None
+        lines: list[str]  # Keyed hashes of those that tell of a failure.
+
     class RatingTip(TypedDict):
         ref: str
         tool: str
@@ -64,8 +69,8 @@ class SessionState:
         """By program."""
         self.last_tip: RatingTip | None = None
         """The last request for a rating, until the agent rates."""
-        self.first_failures: dict[str, int] = {}
-        """When a check first failed with each signature."""
+        self.first_failures: dict[str, FirstFailure | None] = {}
+        """Of checks, by signature. None once the agent has been told its origin."""
         self.first_edit_at: int | None = None
         self.step_results: dict[str, str] = {}
         """What the shell reported of the latest calls that hide a status, by call id."""

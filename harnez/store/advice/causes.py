@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harnez.shell.steps import Steps
-from harnez.signatures import is_vague
+from harnez.signatures import is_denial, is_vague
 
 NO_FILE, LARGE_FILE, REPLACED, NO_CURE = "no_file", "large_file", "replaced", "no_cure"
 
@@ -48,10 +48,14 @@ _FORMS = {
         _NAME + r":? ?executable file not found",
     ),
     "variable": (
-        _VARIABLE + r"(?: environment variable| env var)?:? (?:is )?(?:not set|unset|not defined in"
-        r"|required|must be set|missing|unbound variable|parameter (?:null or )?not set)",
-        r"(?i:missing|required|set the|environment variable not found|KeyError)"
-        r"(?i: required)?(?i: env(?:ironment)?(?: var(?:iable)?s?)?)?:? " + _VARIABLE,
+        _VARIABLE + r"(?: environment variable| env var)?:? (?:is )?(?:not set|unset|required"
+        r"|must be set|missing)",
+        r"\b([A-Z][A-Z0-9_]+): (?:unbound variable|parameter (?:null or )?not set)",
+        _VARIABLE + r" environment variable is not defined",
+        r"(?i:environment variable(?: not found)?|missing(?: required)? env(?: var)?):? "
+        + _VARIABLE,
+        r"KeyError: '((?:[A-Z0-9]+_)+(?:URL|URI|DSN|KEY|TOKEN|SECRET"
+        r"|HOST|PORT|PATH|HOME|DIR|ENV))'",
     ),
     "module": (r"(?i:no module named|cannot find (?:module|package)|load such file --) " + _NAME,),
     "option": (
@@ -67,12 +71,12 @@ _FORMS = {
     "name": (r"(?i:unknown|no such) (?i:skill|tool|agent(?: type)?)(?: available)?:? " + _NAME,),
 }
 _CLASSES = {"program": ("missing_program",), "module": ("missing_module",)}
-_DENIED = re.compile(
-    r"(?i)operation not permitted|read-only file system|\bsandbox|\bE(?:PERM|ROFS)\b"
-)
+# What these run is on another machine, or in a container.
+_ELSEWHERE = ("ssh", "docker", "podman", "kubectl")
+_NEEDS_ROOT = ("chown", "chmod", "kill", "mount")
 _UNFORMATTED = re.compile(
     r"(?i)formatter would|would (?:be )?reformat|not (?:properly |correctly )?formatted"
-    r"|code style issues|is not `?go(?:fmt|imports|fumpt)|needs? formatting|\bdiff in <path>"
+    r"|code style issues|is not `?go(?:fmt|imports|fumpt)|needs? formatting|\bdiff in\b"
 )
 _UNMATCHED_GLOB = re.compile(r"no matches found: |\bbad pattern: ")
 _TOO_LARGE = re.compile(r"(?i)exceeds (?:the )?max|too (?:large|big)")
@@ -90,17 +94,20 @@ def cause_of(fault: Fault) -> Cause | None:
         return Cause("limit", subject=fault.task) if fault.task else None
     if fault.failure_class == "lint" and _UNFORMATTED.search(fault.text):
         return Cause("format")
+    if not fault.program:
+        return None if fault.failure_class in _OF_THE_CODE else _of_another_tool(fault)
+    if is_denial(fault.text) and fault.program not in _NEEDS_ROOT:
+        return Cause("sandbox", subject=fault.task or fault.program)
+    for name in _found("variable", fault):
+        return Cause("variable", name)
     if fault.failure_class in _OF_THE_CODE:
         return None
-    if not fault.program:
-        return _of_another_tool(fault)
     if _UNMATCHED_GLOB.search(fault.text):
         return Cause("glob")
-    if denial := _DENIED.search(fault.text):
-        return Cause("sandbox", subject=fault.task or fault.program, detail=denial[0])
-    for kind in ("program", "variable", "module"):
+    for kind in ("program", "module"):
         for name in _found(kind, fault):
-            return Cause(kind, name)
+            if fault.program not in _ELSEWHERE or name == fault.program:
+                return Cause(kind, name)
     speaker = match[1] if (match := _SPEAKER.match(fault.text)) else fault.program
     for option in _found("option", fault):
         if speaker in _STANDARD_TOOLS and "unexpected argument" in fault.text:

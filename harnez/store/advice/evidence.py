@@ -14,6 +14,11 @@ _HAS_BEEN_FOUND = """
     SELECT 1 FROM internal.calls_matching($filters)
     WHERE target = $target AND outcome = 'ok' AND started_at > $last LIMIT 1
 """
+_LATER_SESSIONS = """
+    SELECT count(DISTINCT session_id) AS sessions FROM internal.calls_matching($filters)
+    WHERE internal.is_pass(outcome, exit_masked, masked_result) AND started_at > $last
+        AND list_contains($tasks, task) AND NOT list_contains($sessions, session_id)
+"""
 _PASSES = """
     SELECT
         count(*) AS ever,
@@ -48,8 +53,23 @@ def recurring_files(db: Connection, filters: Filters, cause: Cause, rows: list[R
     return [row for own in kept for row in own]
 
 
+def _has_passed_since(db: Connection, filters: Filters, rows: list[Row]) -> bool:
+    """A session that failed and then mended it for itself says nothing of the next one."""
+    (found,) = filtered(
+        db,
+        Filters(until=filters.until, project_id=filters.project_id),
+        _LATER_SESSIONS,
+        tasks=[row["task"] for row in rows],
+        sessions=[session for row in rows for session in row["sessions"]],
+        last=max(row["last_at"] for row in rows),
+    )[1]
+    return bool(found["sessions"] >= 2)
+
+
 def still_holds(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> bool:
     """What is said to be missing or refused must not have worked since, or mostly."""
+    if cause.kind in ("program", "module", "variable") and _has_passed_since(db, filters, rows):
+        return False
     if cause.kind not in ("program", "option", "subcommand", NO_CURE):
         return True
     (passes,) = filtered(

@@ -31,6 +31,8 @@ MAX_LINES = 10
 MAX_AGE_DAYS = 60
 """Failures count from this long before the project's last one."""
 _MIN_SESSIONS = 2
+# Any other fix, such as a variable, is the same cause whichever task needs it.
+_FIX_IS_OF = {"add_option": "task", "drop_option": "task", "argument": "task", "folder": "program"}
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,7 @@ def _cause(row: Row, cure: Row | None) -> Cause | None:
     fault = _fault(row)
     cause = cause_of(fault)
     if cure and cure["fix_value"] and not (cause and cause.kind in ("option", "limit")):
-        is_the_tasks = cure["fix_kind"] in ("add_option", "drop_option", "argument", "folder")
-        subject = (cure["task"] or "") if is_the_tasks else ""
+        subject = cure.get(_FIX_IS_OF.get(cure["fix_kind"], "")) or ""
         return Cause("fix", f"{cure['fix_kind']} {cure['fix_value']}", subject)
     if cause or not is_of_the_setup(fault) or says_too_little(fault):
         return cause
@@ -150,7 +151,7 @@ def _sentence(cause: Cause, task: str | None, rows: list[Row]) -> str | None:
     cure = max(rows, key=lambda row: row["fix_count"] or 0)
     if cause.kind == "fix":
         return sentence_for(task, cure["fix_kind"], cure["fix_value"], cure["fix"])
-    if cause.kind == "option" and cure["fix_kind"] == "argument":
+    if cause.kind == "option" and cure["fix_kind"] in ("argument", "drop_option"):
         return sentence_for(cause.subject, cure["fix_kind"], cure["fix_value"], cure["fix"])
     if cause.kind in MIN_SESSIONS_OF_A_FILE:
         return wording.files_sentence(cause.kind, list(dict.fromkeys(r["target"] for r in rows)))

@@ -10,11 +10,10 @@ _SENTENCES = {
     "program": "`{name}` is not on the PATH here: do not count on it.",
     "variable": "{task} needs `{name}` in the environment: check that it is set first.",
     "module": "{task} has failed for lack of `{name}`: check that it is installed first.",
-    "option": "`{subject}` rejects `{name}` here: do without it.",
+    "option": "`{subject}` rejects `{name}` here: see its `--help` for another way.",
     "subcommand": "There is no `{subject} {name}` here: look up the right name first.",
     "name": "The {subject} tool knows no `{name}` here: do not ask for it.",
-    "sandbox": "`{subject}` is denied here ({detail}), as by a sandbox: ask for permission "
-    "rather than retry.",
+    "sandbox": "`{subject}` is denied here, as by a sandbox: ask for permission rather than retry.",
     "glob": "The shell is zsh, where a glob that matches nothing is an error: quote patterns "
     "such as '*.py', and paths with brackets.",
     "format": "Run the project's formatter after editing: unformatted code fails {task}.",

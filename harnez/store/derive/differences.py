@@ -2,6 +2,7 @@
 
 import os
 
+from harnez.shell.effects import DRY_OPTIONS
 from harnez.shell.tasks import is_plain_word
 from harnez.store.derive.command_match import CODE_FAILURES, is_unwrapped
 from harnez.store.derive.invocations import Invocation
@@ -33,6 +34,8 @@ def _difference(old: Invocation, new: Invocation, failure_class: str, error: str
     if is_unwrapped(old, new):
         return _without_unknown_wrapper(old.launcher, new)
     dropped = sorted(old.options - new.options)
+    if not DRY_OPTIONS.isdisjoint(dropped):
+        return None  # Without it, the command does what was only to be tried.
     added = sorted(new.options - old.options - _COSMETIC_OPTIONS)
     refused = [option for option in dropped if _names(error, option)]
     if failure_class == "usage" and refused:

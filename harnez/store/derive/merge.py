@@ -12,6 +12,7 @@ import msgspec
 
 from harnez.journal.calls import SHELL_TOOL
 from harnez.journal.event import Event
+from harnez.shell.classify import UNMATCHED_GLOB
 from harnez.shell.effects import EDIT
 from harnez.store.derive.call import FAILURES, NEVER_RAN, Call
 from harnez.store.derive.folders import Placements
@@ -166,6 +167,7 @@ def _ending(row: Row) -> str:
     is_silent = "error" not in row and row["would_keep_error"]
     one_is_answer = row.get("one_is_answer") or (is_silent and row.get("silent_one_is_answer"))
     is_answer = (code == 1 and one_is_answer) or (code == 2 and row.get("two_is_answer"))
+    is_answer = is_answer and UNMATCHED_GLOB not in (row.get("error") or "")
     return "benign" if is_answer or "benign" in statuses else "failed"
 
 

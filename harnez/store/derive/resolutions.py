@@ -168,15 +168,25 @@ def _retries(failed: Attempt, call: Attempt) -> bool:
 
 def _may_stand_in(failed: Attempt, call: Attempt) -> bool:
     """`python3` does for a missing `python`, and `make` for `wrap make` if `wrap` refuses it."""
+    if _follows_another(failed, call):
+        return True
     is_wrapped = f"{failed.name} {call.name}" in (failed.command or "")
     if failed.failure_class == "missing_program":
         return is_wrapped or can_substitute(failed.name, call.name)
     return failed.failure_class == "usage" and is_wrapped
 
 
+def _follows_another(failed: Attempt, call: Attempt) -> bool:
+    """`make generate && go test` is a call of `make`, and runs `go` all the same."""
+    return call.name != failed.name and f"&& {failed.name} " in f"{call.command} "
+
+
 def _same_job_in(call: Attempt, failed: Attempt) -> Invocation | None:
     old = failed.failed_run
-    alike = (run for run in call.runs if old and is_same_job(old, run, failed.failure_class))
+    runs = call.runs
+    if call.command and _follows_another(failed, call):
+        runs = invocations_of(call.command, failed.name, call.cwd)
+    alike = (run for run in runs if old and is_same_job(old, run, failed.failure_class))
     return next(alike, None)
 
 

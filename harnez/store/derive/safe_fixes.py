@@ -36,6 +36,7 @@ _DESTRUCTIVE_PARTS = {
     *("rm", "rmi", "remove", "uninstall", "delete", "del", "prune", "purge", "clean", "cleanup"),
     *("clear", "reset", "drop", "destroy", "wipe", "nuke", "flush", "truncate", "fresh", "down"),
     *("kill", "stop", "merge", "rebase", "stash", "revert", "push", "publish", "deploy", "release"),
+    "apply",
 }
 _SAFE_GIT_TASKS = {
     *("git fetch", "git init", "git config", "git lfs", "git add", "git commit"),
@@ -47,7 +48,16 @@ _UNSAFE_WORD = re.compile(
     r"|ignore-scripts|break-system|no-check|no-sandbox|dangerously|allow-|skip|unsafe)|.*hookspath"
     r"|(?:\w*_)?(?:SKIP|HUSKY|LEFTHOOK|OVERCOMMIT|PRE_COMMIT|HOOKS?|NO_VERIFY|UNAUTHORIZED)\w*="
 )
+# So does a variable or an option with one of these in its name.
+_LOOSENING = re.compile(
+    r"(?i)(?:-\S*|\w*=?[\w.-]*?)(?:skip|ssl|tls|verify|insecure|unsafe|sumdb|snapshot|approve"
+    r"|break.system|safe\.directory|warnings|cap-lints)"
+)
+_ELSEWHERE = re.compile(r"\[REDACTED\]|\w://(?!/|(?:\w+@)?(?:localhost|127\.0\.0\.1)\b)")
+_MAKES_FILES = ("touch", "mkdir", "cp", "ln")
+_TASK_RUNNERS = ("make", "gmake", "just", "task", "rake")
 _SET_UP_PARTS = {
+    *("proto", "protos", "protobuf", "mocks"),
     *("install", "i", "ci", "add", "get", "sync", "download", "fetch", "restore", "tidy", "vendor"),
     *("lock", "generate", "gen", "codegen", "migrate", "seed", "setup", "bootstrap", "prepare"),
     *("init", "configure", "trust", "allow", "activate", "source", "venv", "use", "enable", "up"),
@@ -64,7 +74,11 @@ _ONE_OFF = re.compile(
 
 
 def is_safe_word(word: str) -> bool:
-    return not _UNSAFE_WORD.match(word) and not _ONE_OFF.search(word)
+    """Tell whether a word may be passed on: it loosens nothing, and names no occasion or host."""
+    is_setting = word.startswith("-") or "=" in word
+    if _UNSAFE_WORD.match(word) or (is_setting and _LOOSENING.match(word)):
+        return False
+    return not _ONE_OFF.search(word) and not _ELSEWHERE.search(word)
 
 
 def is_destructive(step: Step) -> bool:
@@ -116,10 +130,17 @@ def _may_be_offered(step: Step, failure_class: str) -> bool:
     # Prose or inline code was written for that one occasion.
     if step.shows or any(word.count(" ") > 1 for word in operands(step.arguments)):
         return False
-    if not _SET_UP_PARTS.isdisjoint(_name_parts(step)) or step.task == "git config":
+    if "config" in step.arguments[:2]:
+        is_loose = any(_LOOSENING.search(word or "") for word in step.arguments)
+        return step.name == "git" and not is_loose and "--global" not in step.arguments
+    if not _SET_UP_PARTS.isdisjoint(_name_parts(step)):
         return True
-    is_known = step.program.kind == "interpreter" or (step.program.verbs and step.name != "make")
-    return not is_known and failure_class not in _FLAKY
+    # Any other program could be doing anything, but the project's own scripts are there to be run.
+    words = step.command.words
+    launcher = words[len(words) - len(step.arguments) - 1] or ""
+    is_own = "/" in launcher and not launcher.startswith(("/", "~"))
+    is_harmless = step.name in _MAKES_FILES or step.arguments[:1] == ["+x"]
+    return (is_own or is_harmless or step.name in _TASK_RUNNERS) and failure_class not in _FLAKY
 
 
 def _name_parts(step: Step) -> set[str]:

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from harnez.journal.calls import SHELL_TOOL
 from harnez.shell.effects import EDIT
+from harnez.signatures import is_denial
 from harnez.store.derive.call import NEVER_RAN, Call
 from harnez.store.derive.resolutions import Attempt, Resolver
 
@@ -97,7 +98,9 @@ class History(Struct):
                 if failure:
                     self.verdicts[failure].next_pass_at = call.started_at
             elif call.signature:
-                self.last_failures[call.task] = call.id
+                # A sandbox's denial ends when the call is allowed, which no command shows.
+                if not is_denial(call.error or ""):
+                    self.last_failures[call.task] = call.id
                 self.verdicts[call.id].origin_by_edits = self._origin(call, edits)
 
     def _origin(self, call: Call, edits: list[int]) -> str | None:

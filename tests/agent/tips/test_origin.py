@@ -56,3 +56,16 @@ def test_a_failure_from_before_the_first_edit_is_named_after_it(harnez, tip):
     edit(harnez)
     assert "before this session's first edit" in tip()
     assert [tip(OTHER), tip(OTHER), tip("", "make test")] == ["", "", ""]
+
+
+def test_what_an_edit_has_added_or_broken_again_is_not_excused(harnez, tip):
+    tip()
+    edit(harnez)
+    assert tip(BAD_TOTAL.replace("1 failed", "FAILED tests/test_b.py::test_new\n2 failed")) == ""
+    Transcript(harnez).bash("pytest", "3 passed in 0.1s")
+    assert "first edit" not in tip()
+
+
+def test_a_denial_that_ends_is_not_flaky():
+    Agent().fails("go test", "open /cache/x: operation not permitted").runs("go test")
+    assert query("SELECT origin FROM failure_resolutions") != [{"origin": "flaky"}]
