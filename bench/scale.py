@@ -34,8 +34,8 @@ def multiply(scratch: Scratch, copies: range) -> None:
     with patch.dict(os.environ, scratch.env, clear=True), writing() as db:
         tables = db.execute(
             "SELECT table_name, list(column_name) FROM duckdb_columns() "
-            "WHERE schema_name = 'internal' AND "
-            "table_name NOT IN ('calls_and_ratings', 'events_in_projects', 'checkpoints') "
+            "SEMI JOIN duckdb_tables() USING (schema_name, table_name) "
+            "WHERE schema_name = 'internal' AND table_name <> 'checkpoints' "
             "GROUP BY ALL HAVING 'session_id' IN list(column_name)"
         ).fetchall()
         begin_batch(db)
