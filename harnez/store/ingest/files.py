@@ -171,14 +171,17 @@ class _Run:
         return [cursor for cursor in self._cursors if cursor.path not in skipping]
 
     def commit(self) -> None:
-        try:
-            self._load(_LOW_MEMORY if self._is_import else None)
-        except duckdb.OutOfMemoryException:
-            if not self._is_import:
-                raise
+        if not (self._is_import and self._load_in_low_memory()):
             self._load(None)
         self._events, self._read_again, self._cursors, self._starts = [], [], [], {}
         self._bytes = self._text = 0
+
+    def _load_in_low_memory(self) -> bool:
+        try:
+            self._load(_LOW_MEMORY)
+        except duckdb.OutOfMemoryException:
+            return False
+        return True
 
     def _load(self, settings: str | None) -> None:
         with writing() if self._db is None else nullcontext(self._db) as db:

@@ -24,6 +24,8 @@ class Import:
                 self._cursors.pop(key_of(source.path), None)
                 if source not in self.unread:
                     self.unread.append(source)
+        # A session's own file comes before its subagents', so that most of it is read in order.
+        self.unread.sort(key=lambda source: source.path)
         self.size = sum(s.bytes_left(self._cursors.get(key_of(s.path))) for s in self.unread)
 
     def _backlog(self, db: Connection | None) -> tuple[list[Source], dict[str, Cursor]]:
