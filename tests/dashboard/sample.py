@@ -101,6 +101,7 @@ def main():
         os.environ.update(scratch.env)
         os.chdir(scratch.project)
         record_sample(scratch)
+        scratch.stats()  # Ingests the calls, which the first page would wait for.
         with serving(scratch) as link, chromium() as browser:
             page = browser.new_page(
                 viewport={"width": 1280, "height": 800}, device_scale_factor=1.5
