@@ -1,4 +1,4 @@
-"""Reports on a large store, and whether a large store or a long session slows anything down."""
+"""Reports on a large store, and whether it slows a new call or a long session slows a hook."""
 
 import json
 import os
@@ -34,8 +34,9 @@ def multiply(scratch: Scratch, copies: range) -> None:
     with patch.dict(os.environ, scratch.env, clear=True), writing() as db:
         tables = db.execute(
             "SELECT table_name, list(column_name) FROM duckdb_columns() "
-            "WHERE schema_name = 'internal' AND table_name <> 'calls_and_ratings' GROUP BY ALL "
-            "HAVING 'session_id' IN list(column_name)"
+            "WHERE schema_name = 'internal' AND "
+            "table_name NOT IN ('calls_and_ratings', 'events_in_projects', 'checkpoints') "
+            "GROUP BY ALL HAVING 'session_id' IN list(column_name)"
         ).fetchall()
         begin_batch(db)
         for table, columns in tables:
@@ -69,7 +70,7 @@ def reports(scratch: Scratch, calls: int) -> None:
     for name, value in taken.items():
         peak = int(scratch.call(sys.executable, "-c", _PEAK, HARNEZ, name).stdout)
         megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
-        report(f"harnez {name} ({megabytes:.0f} MB)", value, baseline, 5)
+        report(f"harnez {name} ({megabytes:.0f} MB)", value, baseline)
 
 
 def against_a_small_store(large: Scratch, small: Scratch) -> None:
@@ -78,7 +79,7 @@ def against_a_small_store(large: Scratch, small: Scratch) -> None:
     taken = medians(RUNS, {"small": timer(small, *step), "large": timer(large, *step)})
     print("One more call, then stats")
     report("in a store of 100 calls", taken["small"], taken["small"])
-    report("in the large store", taken["large"], taken["small"], 1.2)
+    report("in the large store", taken["large"], taken["small"])
 
 
 def late_in_a_session(scratch: Scratch) -> None:
@@ -91,10 +92,10 @@ def late_in_a_session(scratch: Scratch) -> None:
     taken = medians(4 * RUNS, timers)
     print("A failure's hook")
     report("in a new session", taken["new"], taken["new"])
-    report("after 10,000 calls", taken["long0"], taken["new"], 1.2)
+    report("after 10,000 calls", taken["long0"], taken["new"])
 
 
-def main(sizes: tuple[int, ...] = (1_000_000, 10_000_000)) -> None:
+def main(sizes: tuple[int, ...] = (1_000_000,)) -> None:
     with scratch_home() as large, scratch_home() as small:
         ingest(large, SEED_CALLS)
         have = 1

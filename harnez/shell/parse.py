@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from harnez.shell.shorten import can_parse_whole, shorten
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-MAX_SCRIPT_BYTES = 256 << 10
+MAX_SCRIPT_CHARS = 256 << 10
 _OPERATORS = {"&&", "||", "|", "|&", ";", "&"}
 _FLAT = {"program", "list", "pipeline", "redirected_statement", "heredoc_redirect"}
 _TEXT = {"string", "raw_string", "heredoc_body", "comment", "word", "number"}
@@ -18,7 +20,11 @@ _COMPOUNDS = {
     *("for_statement", "c_style_for_statement", "while_statement"),
 }
 _KEYWORDS = {"if", "elif", "then", "else", "fi", "while", "until", "for", "select", "do", "done"}
+_MAX_CACHED_SCRIPTS = 1024
+_MAX_CACHED_CHARS = 600
+
 _language: Language | None = None
+_cache: dict[str, Script] = {}
 
 
 class Assignment:
@@ -95,11 +101,24 @@ def is_assignment(word: str | None) -> bool:
 
 
 def parse(text: str) -> Script:
-    """List the simple commands of `text` in order.
+    """List the simple commands of `text` in order. The result is shared: do not change it.
 
     The list is flat because the grammar nests `a && b 2>&1 | c` differently than a shell does;
-    the order of commands and operators is right all the same.
+    the order of commands and operators is right all the same. Of a text that would take too long,
+    only the start and the end are read, and it is not sound.
     """
+    # A failed command is read for its facts, for each version of its signature, and for its fix.
+    if script := _cache.get(text):
+        return script
+    script = _parse(text)
+    if len(text) <= _MAX_CACHED_CHARS:
+        if len(_cache) >= _MAX_CACHED_SCRIPTS:
+            _cache.clear()
+        _cache[text] = script
+    return script
+
+
+def _parse(text: str) -> Script:
     global _language
     import tree_sitter
 
@@ -107,8 +126,9 @@ def parse(text: str) -> Script:
         import tree_sitter_bash
 
         _language = tree_sitter.Language(tree_sitter_bash.language())
-    source = to_bytes(text)
-    root = tree_sitter.Parser(_language).parse(source[:MAX_SCRIPT_BYTES]).root_node
+    is_whole = len(text) <= MAX_SCRIPT_CHARS and can_parse_whole(text)
+    source = to_bytes(text if is_whole else shorten(text)[0])
+    root = tree_sitter.Parser(_language).parse(source).root_node
     commands: list[Command] = []
     last = Command([], [])
     pending = [(root, "")]
@@ -147,7 +167,7 @@ def parse(text: str) -> Script:
             inside = inside or "compound"
         pending += [(child, inside) for child in reversed(children)]
     is_flat = nested_count == sum(child.type == "if_statement" for child in root.children)
-    return Script(commands, not root.has_error and len(source) <= MAX_SCRIPT_BYTES, is_flat)
+    return Script(commands, is_whole and not root.has_error, is_flat)
 
 
 def _enter_clause(clauses: list[str], keyword: str) -> None:

@@ -1,4 +1,4 @@
-"""Know which sessions are derived together: a fork and its parent, a rating and the call it names."""
+"""Know which sessions are derived together: a fork and its parent, a rating and its call."""
 
 from collections import defaultdict
 from collections.abc import Iterable
