@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import closing
+from copy import copy
 from itertools import takewhile
 from pathlib import Path
 from typing import get_args
@@ -11,6 +12,7 @@ import click
 from pydantic import BaseModel
 
 from harnez.cli.commands import GROUPS
+from harnez.cli.filters import filter_options
 from harnez.cli.main import harnez
 from harnez.config.schema import Config
 from harnez.core import store_files
@@ -38,14 +40,32 @@ def command_contexts() -> Iterator[click.Context]:
     )
 
 
+def _help(context: click.Context, filters: click.Command) -> str:
+    """Return a command's help without --help, and without the filters where it has them all."""
+    command, shared = copy(context.command), {option.name for option in filters.params}
+    command.add_help_option = False
+    if shared <= {option.name for option in command.params}:
+        command.params = [option for option in command.params if option.name not in shared]
+        command.options_metavar = "[OPTIONS] [FILTERS]"
+    return command.get_help(context)
+
+
 def commands_page() -> str:
     parts = [_NOTE, "# Commands\n", "| Job | Commands |", "|---|---|"]
     for job, names in GROUPS.items():
         links = ", ".join(f"[`{name}`](#harnez-{name})" for name in names)
         parts.append(f"| {job} | {links} |")
+    filters = filter_options(lambda: None)
+    shared = click.Context(click.command(add_help_option=False)(filters), terminal_width=100)
+    options = shared.get_help().partition("Options:\n")[2]
+    parts.append(
+        f"\n## Filters\n\nEach command with `[FILTERS]` takes these.\n\n```text\n{options}\n```"
+    )
     for context in command_contexts():
         depth = "#" * len(context.command_path.split())
-        parts.append(f"\n{depth} {context.command_path}\n\n```text\n{context.get_help()}\n```")
+        parts.append(
+            f"\n{depth} {context.command_path}\n\n```text\n{_help(context, shared.command)}\n```"
+        )
     return "\n".join(parts) + "\n"
 
 
