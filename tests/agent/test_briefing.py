@@ -59,7 +59,7 @@ def test_what_a_rule_or_a_limit_covers_is_left_out(cli, briefing):
     cli("advise", "--apply")
     assert "recorded data" not in briefing()
     (rule,) = json.loads(cli("lessons", "list", "--format", "json"))
-    cli("lessons", "retire", rule["name"])
+    cli("lessons", "retire", rule["rule"])
     assert "`jq`" not in briefing()
 
 

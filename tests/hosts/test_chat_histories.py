@@ -151,6 +151,15 @@ def test_reading_never_holds_opencode_up_and_leaves_no_file_behind(harnez, openc
     assert "0 new calls" in harnez.ok("import", "opencode")
 
 
+def test_an_import_brings_no_forgotten_session_back(harnez, opencode):
+    opencode.put("kept")
+    opencode.put("private", session="other")
+    harnez.ok("import", "opencode")
+    harnez.ok("forget", "--session", "other", "--yes")
+    harnez.ok("import", "opencode")
+    assert [call["command"] for call in harnez.calls()] == ["kept"]
+
+
 def test_a_projects_install_follows_its_own_calls_to_their_end_and_no_others(harnez, opencode):
     harnez.ok("install", "opencode", "--scope", "project")
     harnez.hook("opencode", {"moment": "start", "session_id": "s", "cwd": str(harnez.project)})
