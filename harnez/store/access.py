@@ -65,13 +65,18 @@ def _current_backlog(among: list[Source] | None) -> Backlog:
     with snapshot() as db:
         if db is not None and _is_up_to_date(db):
             return backlog(db, among)
+    upgrade_store()
+    with writing() as db:
+        return backlog(db, among)
+
+
+def upgrade_store() -> None:
+    """Bring what is stored up to this release's redaction, adapters and derivation."""
     from harnez.store.ingest.upgrade import upgrade_rows
     from harnez.store.redaction.upgrade import redact_store
 
     redact_store()
     upgrade_rows()
-    with writing() as db:
-        return backlog(db, among)
 
 
 def _is_up_to_date(db: Connection) -> bool:
