@@ -65,4 +65,6 @@ def _drop_text(event: Event) -> None:
     command = event.pop("command", None)
     if command and "facts_version" not in event:
         keep_facts(event, command, command)
+    if "task" in event:
+        event["task"] = event.get("program")
     event["error"] = event["suspect"] = event["file"] = None

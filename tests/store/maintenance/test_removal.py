@@ -79,7 +79,7 @@ def test_a_forgotten_session_is_in_no_file_and_the_others_are_whole(harnez):
 
     said = harnez.ok("forget", "--session", GONE)
 
-    assert "Removed 4 calls and 1 rating" in said and "damaged-2025" in said
+    assert "Removed 5 calls and 1 rating" in said and "damaged-2025" in said
     assert traces("zebra", GONE) == []
     assert commands() == ["kept"]
     assert [seen.text for seen in read_buffer(find_project().id).observations] == ["a kept lesson"]
