@@ -4,6 +4,7 @@ from mcp.types import Implementation
 
 from harnez.mcp_server import create_server
 from tests.feedback.github_mock import TRACKER
+from tests.reports.sessions import Agent
 from tests.scratch import BIN
 
 pytestmark = pytest.mark.anyio
@@ -42,6 +43,7 @@ async def test_over_stdio_the_tools_answer_as_the_commands_do(harnez):
         "rate",
         "stats",
         "failures",
+        "advise",
     ]
     (entry,) = harnez.json("feedback", "list")
     assert filed["id"] == listed["rows"][0]["id"] == entry["id"]
@@ -103,3 +105,10 @@ async def test_reports_keep_to_this_project(harnez):
     assert (await call("harnez_failures"))["rows"] == []
     assert "there is no signature" in await call("harnez_failures", signature="ls")
     assert (await call("harnez_stats", all_projects=True))["rows"][0]["call_count"] == 1
+
+
+async def test_the_advice_is_this_projects(harnez):
+    for folder in (harnez.project, harnez.write(harnez.home / "other/a").parent) * 2:
+        Agent(cwd=folder).fails("jq .", "jq: command not found", exit_code=127)
+    assert (await call("harnez_advise"))["rows"] == harnez.json("advise", "--here")
+    assert len(harnez.json("advise")) == 2

@@ -3,7 +3,7 @@
 import shutil
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,7 +15,7 @@ from harnez.core.text import printable, without_escapes
 from harnez.store.filters import Filters
 
 if TYPE_CHECKING:
-    from harnez.store.sql import Connection
+    pass
 
 _SUSPECTED_CALLS = {"id": "id", "started_at": "started", "command": "call", "evidence": "evidence"}
 _CALLS = {"id": "id", "started_at": "started", "project": "project", "command": "call"}
@@ -69,6 +69,7 @@ def failures(
       harnez failures "No module named"
     """
     from harnez.export.folder import lacks_text, reading_from
+    from harnez.lessons.coverage import with_rules
     from harnez.reports import failures as answers
 
     if sum((signature is not None, suspected, flaky)) > 1:
@@ -79,13 +80,13 @@ def failures(
         raise HarnezError(Instruction("harnez failures", option, problem), exit_code=2)
     with reading_from(folder) as db:
         if signature is not None:
-            (one,) = _with_rules(db, filters, [answers.one_failure(db, filters, signature)])
+            (one,) = with_rules(db, filters, [answers.one_failure(db, filters, signature)])
             no_fix = answers.no_fix_line(bool(folder), bool(folder) and lacks_text(db))
         elif suspected:
             columns, rows = answers.suspected_calls(db, filters, limit)
         else:
             columns, rows = answers.ranked_failures(db, filters, limit, sort, flaky=flaky)
-            columns, rows = [*columns, "rule", "rule_sentence"], _with_rules(db, filters, rows)
+            columns, rows = [*columns, "rule", "rule_sentence"], with_rules(db, filters, rows)
     if signature is not None:
         _print_one(one, no_fix) if output_format == "table" else emit([one], output_format)
     elif suspected:
@@ -97,17 +98,6 @@ def failures(
         at = columns.index("hidden_failure_count")
         columns[at:at] = ["suspected", "suspected_count"]
         emit([_with_suspected(row, columns) for row in rows], output_format, columns=columns)
-
-
-def _with_rules(db: "Connection", filters: Filters, rows: Sequence[Row]) -> list[dict[str, Any]]:
-    from harnez.lessons.coverage import rules_of_failures
-
-    rules = rules_of_failures(db, filters, [row["signature"] for row in rows])
-    found = ((row, rules.get(row["signature"])) for row in rows)
-    return [
-        {**row, "rule": rule and rule.name, "rule_sentence": rule and rule.sentence}
-        for row, rule in found
-    ]
 
 
 def _rule_text(row: Row) -> str:

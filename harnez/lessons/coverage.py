@@ -10,7 +10,7 @@ from harnez.journal.context import ProjectContext
 from harnez.lessons.corpus import Corpus
 from harnez.store.filters import Filters
 from harnez.store.queries import filtered, former_signatures
-from harnez.store.sql import Connection, shipped_sql
+from harnez.store.sql import Connection, Row, shipped_sql
 from harnez.textfiles.rule_file import Rule
 
 FormerIds = Iterable[tuple[str, str]]
@@ -19,7 +19,17 @@ FormerIds = Iterable[tuple[str, str]]
 _ROOTS = "SELECT DISTINCT disk_root FROM internal.folders WHERE project_id = ? ORDER BY 1"
 
 
-def rules_of_failures(
+def with_rules(db: Connection, filters: Filters, rows: Sequence[Row]) -> list[Row]:
+    """Add `rule` and `rule_sentence` to rows that have a `signature`."""
+    rules = _rules_of_failures(db, filters, [row["signature"] for row in rows])
+    found = ((row, rules.get(row["signature"])) for row in rows)
+    return [
+        {**row, "rule": rule and rule.name, "rule_sentence": rule and rule.sentence}
+        for row, rule in found
+    ]
+
+
+def _rules_of_failures(
     db: Connection, filters: Filters, signatures: Sequence[str]
 ) -> dict[str, Rule]:
     """Look for each signature's rule in the projects where it failed, this one first."""

@@ -191,4 +191,5 @@ class _Run:
                 events = [*reconcile(db, self._read_again), *self._events]
                 load_batch(db, events, self._without_gaps(db))
             expire_journal(db)
-            expire_registrations(db)
+            if not self._only_again:  # The day's clean-up should come after the new lines.
+                expire_registrations(db)
