@@ -3,7 +3,6 @@
 import shutil
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
@@ -13,9 +12,6 @@ from harnez.cli.source import from_option
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import printable, without_escapes
 from harnez.store.filters import Filters
-
-if TYPE_CHECKING:
-    pass
 
 _SUSPECTED_CALLS = {"id": "id", "started_at": "started", "command": "call", "evidence": "evidence"}
 _CALLS = {"id": "id", "started_at": "started", "project": "project", "command": "call"}

@@ -15,7 +15,7 @@ def test_a_fix_from_one_session_reaches_the_model_in_the_next(harnez):
     harnez.write("Makefile", "check:\n\tfalse\n")
     hidden = bash("make check 2>&1 | tail")
     drive(harnez, [FAILING, bash("ls"), bash("touch zebra.py"), FAILING, hidden], *ALLOWED)
-    counted, suspected = harnez.json("failures")
+    counted, suspected = sorted(harnez.json("failures"), key=lambda row: row["suspected"])
     assert (counted["fix"], suspected["suspected_count"]) == ("touch zebra.py", 1)
 
     (harnez.project / "zebra.py").unlink()
