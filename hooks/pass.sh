@@ -11,7 +11,8 @@ case $session_id in
   {
     read -r passed allowed <"$session.pass" &&
       [ "$passed" -lt "$allowed" ] &&
-      echo "$((passed + 1)) $allowed" >"$session.pass" &&
+      # The line never gets shorter, and truncating a file makes ext4 write it out.
+      echo "$((passed + 1)) $allowed" 1<>"$session.pass" &&
       [ "$session.wake" -nt "$session.pass" ] &&
       exit 0
   } 2>/dev/null
