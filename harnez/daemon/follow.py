@@ -50,7 +50,7 @@ class Follower:
         store = paths.store()
         changed = {path.removesuffix(WAL_SUFFIX) for path in changes.files}
         files = {path for path in changed if _is_relevant(path, store)} - self._unfollowed
-        folders = [path for path in changes.folders if os.path.dirname(path) != store]
+        folders = [path for path in changes.folders if _is_relevant_folder(path, store)]
         self._new_folders = [*folders, *self._new_folders][:_RECENT_SESSIONS]
         unknown = files - self._known.keys()
         if folders or unknown or self._is_scan_due():
@@ -132,6 +132,12 @@ def _is_relevant(path: str, store: str) -> bool:
         return name == store_files.INSTALLS.name
     registry = os.path.join(store, store_files.SESSION_REGISTRY.name)
     return folder == registry or name.endswith(transcript_suffixes())
+
+
+def _is_relevant_folder(path: str, store: str) -> bool:
+    """Of the store's own, only those that are watched: one that is made again needs a new watch."""
+    folder, name = os.path.split(path)
+    return folder != store or name in (store_files.JOURNAL.name, store_files.SESSION_REGISTRY.name)
 
 
 def _recent_transcripts() -> list[str]:

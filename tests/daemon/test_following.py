@@ -206,3 +206,13 @@ def test_without_watches_it_polls_and_says_so_once(harnez, watch, monkeypatch):
     watching = watch()
     assert watching.sees(add_call(harnez, "one", "b"))
     assert (harnez.store / "harnez.log").read_text().count("limit reached") == 1
+
+
+def test_a_journal_folder_that_is_made_again_is_watched_again(harnez):
+    harnez.shell("echo before")
+    harnez.ok("daemon", "start")
+    assert arrives(harnez, "echo before")
+    shutil.rmtree(harnez.store / "journal")
+    for command in ("echo first", "echo second"):
+        harnez.shell(command)
+        assert arrives(harnez, command)
