@@ -41,11 +41,6 @@ CREATE OR REPLACE MACRO internal.check_status(last_check, last_edit_at) AS CASE
     ELSE last_check['result']
 END;
 
--- A command that edits and then fails has edited all the same.
-CREATE OR REPLACE MACRO internal.is_edit(effect, tool, outcome) AS
-    effect IS NOT DISTINCT FROM 'edit'
-    AND if(tool = 'Bash', outcome NOT IN ('denied', 'cancelled'), outcome = 'ok');
-
 -- What a failure adds to the time lost. A duration that nobody measured may hold a wait for a
 -- person, and a measured one may be a server's whole life, so neither counts without end.
 CREATE OR REPLACE MACRO internal.lost_ms(duration_ms, is_timed, timeout_s) AS

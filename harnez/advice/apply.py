@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from harnez.advice.report import LIMITS, is_of
+from harnez.advice.report import LIMITS
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import counted, quoted
 from harnez.journal.context import ProjectContext
@@ -18,7 +18,7 @@ def choose(rows: Sequence[Row], ids: Sequence[str], context: ProjectContext) -> 
     """Without `ids`, take each of this project's lines that has a cure and is not covered."""
     if ids:
         return [_named(rows, wanted, context) for wanted in dict.fromkeys(ids)]
-    own = (row for row in rows if is_of(context, row["project_id"], row["project"]))
+    own = (row for row in rows if context.is_in_project(row["project_id"], row["project"]))
     return [row for row in own if not row["rule"] and row["kind"] != NO_CURE]
 
 
@@ -26,7 +26,7 @@ def _named(rows: Sequence[Row], wanted: str, context: ProjectContext) -> Row:
     row = next((row for row in rows if row["id"] == wanted.strip().lower()), None)
     if row is None:
         problem = f"there is no advice {quoted(wanted)}. Take an id from `harnez advise`."
-    elif not is_of(context, row["project_id"], row["project"]):
+    elif not context.is_in_project(row["project_id"], row["project"]):
         problem = f"{row['id']} is for {quoted(row['project'])}. Run this in a checkout of that."
     elif row["kind"] == NO_CURE:
         problem = (

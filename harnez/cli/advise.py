@@ -13,8 +13,6 @@ from harnez.core.text import counted, printable
 from harnez.journal.context import ProjectContext
 from harnez.store.filters import Filters
 
-_TOP = 3
-
 
 @click.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
@@ -44,7 +42,8 @@ def advise(
         problem = "an id chooses what --apply applies. Add --apply, or leave the id out."
         raise HarnezError(Instruction("harnez advise", "ID", problem), exit_code=2)
     with reading_from(folder) as db:
-        rows, former = advice_rows(db, filters), former_signatures(db)
+        rows = advice_rows(db, filters)
+        former = former_signatures(db) if apply else []
     if apply:
         _apply(rows, ids, former, output_format)
     elif output_format != "table":
@@ -57,16 +56,14 @@ def advise(
 
 
 def print_top_advice() -> None:
-    """Print the costliest lines that nothing covers yet, whichever project they are for."""
-    from harnez.advice.report import advice_rows
+    from harnez.advice.report import top_advice
     from harnez.store.access import reading
 
     with reading() as db:
-        rows = [row for row in advice_rows(db, Filters()) if not row["rule"]]
-    rows.sort(key=lambda row: (-(row["lost_tokens"] or 0), -row["failure_count"]))
+        rows = top_advice(db, Filters())
     if rows:
         click.secho("\nWhat to change first\n", bold=True)
-        _print_lines(rows[:_TOP])
+        _print_lines(rows)
         click.echo("For all the advice: harnez advise")
 
 

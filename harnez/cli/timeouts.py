@@ -56,8 +56,9 @@ def timeouts(
     context = ProjectContext()
     with reading_from(folder) as db:
         set_usual_limit(db, context.settings["exec.timeout"])
-        columns, rows = program_timeouts(db, filters, limit)
-        needed = limits_to_raise(db, filters, context)
+        columns, rows = ([], []) if apply else program_timeouts(db, filters, limit)
+        is_needed = apply or output_format == "table"
+        needed = limits_to_raise(db, filters, context) if is_needed else []
     if apply:
         _apply(needed, context.project.root, output_format)
     elif output_format != "table":

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from harnez.advice.report import advice_rows
+from harnez.advice.report import advice_rows, top_advice
 from harnez.core.errors import HarnezError
 from harnez.core.project import Project
 from harnez.dashboard import charts, queries
@@ -43,15 +43,13 @@ def overview(request: PageRequest) -> Context:
     if not total["first_at"]:
         return {"total": None}
     periods = queries.over_time(db, filters, total)
-    open_advice = [row for row in advice_rows(db, filters) if not row["rule"]]
-    open_advice.sort(key=lambda row: (-(row["lost_tokens"] or 0), -row["failure_count"]))
     return {
         "total": total,
         "unit": periods[0]["unit"],
         "failure_chart": charts.failure_rate_chart(periods, url),
         "unrated_chart": charts.unrated_rate_chart(periods, url),
         "token_chart": charts.lost_tokens_chart(periods, url),
-        "advice": open_advice[:3],
+        "advice": top_advice(db, filters),
         "signatures": _explained(db, filters, ranked_failures(db, filters, 5)[1]),
         "compared": _compared(request, filters, ("task", "agent", "model"), 4),
     }

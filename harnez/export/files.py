@@ -8,7 +8,7 @@ from datetime import date
 import duckdb
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.store.sql import Connection
+from harnez.store.sql import Connection, literal
 
 VERSION = 1
 _DAY = "????-??-??".replace("?", "[0-9]")
@@ -23,7 +23,7 @@ def files_of(folder: str, table: str, exporter: str = "*") -> list[str]:
 
 def sql_path_list(paths: Sequence[str]) -> str:
     """Write paths for SQL that takes no parameters, such as a view. DuckDB reads each as a glob."""
-    return "[" + ", ".join("'" + glob.escape(p).replace("'", "''") + "'" for p in paths) + "]"
+    return "[" + ", ".join(literal(glob.escape(p)) for p in paths) + "]"
 
 
 def read_metadata(db: Connection, paths: Sequence[str]) -> dict[str, Metadata]:

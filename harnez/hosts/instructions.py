@@ -6,6 +6,8 @@ import os
 
 from harnez.core.errors import HarnezError
 from harnez.core.files import is_inside, read_text
+from harnez.hosts.history import parse_leniently
+from harnez.hosts.reading import as_object, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +37,18 @@ def markdown_below(folder: str) -> list[str]:
 def texts_of(paths: Iterable[str], imports_within: str | None = None) -> list[str]:
     """Read each file once. With `imports_within`, follow each `@path` that leads in there."""
     return list(_read(paths, imports_within).values())
+
+
+def context_files(
+    chosen: object, settings_files: list[str], home: str, folder: str, root: str
+) -> list[str]:
+    """Read the files named by the last `context.fileName` of the settings, or else by `chosen`."""
+    for text in texts_of(settings_files):
+        settings = as_object(parse_leniently(text.encode()))
+        chosen = as_object(settings.get("context")).get("fileName") or chosen
+    names = list(texts_in(chosen))
+    users = texts_of((os.path.join(home, name) for name in names), home)
+    return users + texts_of(files_named(names, folder, root), root)
 
 
 def imports(path: str, target: str, root: str) -> bool:

@@ -35,10 +35,10 @@ def first_calls(host: Host, path: str, session_id: str | None = None) -> list[Js
 
 def with_subagents(host: Host, path: str) -> list[str]:
     """Return a session's transcript, and those of the subagents that worked last."""
-    return [path, *sorted(host.transcripts_beside(path), key=changed_at)[-_MAX_BESIDE:]]
+    return [path, *sorted(host.transcripts_beside(path), key=_changed_at)[-_MAX_BESIDE:]]
 
 
-def changed_at(path: str) -> float:
+def _changed_at(path: str) -> float:
     try:
         return os.stat(path).st_mtime
     except OSError:

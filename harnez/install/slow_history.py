@@ -1,16 +1,15 @@
 """Look in the hosts' latest transcripts for commands that a time limit would have stopped."""
 
-import glob
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from harnez.hosts.base import Host
-from harnez.hosts.transcript_calls import changed_at, latest_calls
+from harnez.hosts.transcript_calls import latest_calls
 from harnez.journal.context import ProjectContext
 from harnez.runner.command_limits import entries_for
 from harnez.shell.classify import classify
+from harnez.store.ingest.sources import history_of
 
 _MAX_TRANSCRIPTS = 30
 _MAX_LINES = 5_000
@@ -41,10 +40,6 @@ def _is_slow(call: dict[str, Any], seconds: float) -> bool:
 
 
 def _latest_calls(host: Host) -> Iterator[dict[str, Any]]:
-    paths = [
-        os.path.join(top, name)
-        for top, pattern in host.history()
-        for name in glob.iglob(pattern, root_dir=top, recursive=True)
-    ]
-    for path in sorted(filter(os.path.isfile, paths), key=changed_at)[-_MAX_TRANSCRIPTS:]:
-        yield from latest_calls(host, path, _MAX_LINES)
+    sources = sorted(history_of(host.id), key=lambda source: source.found.st_mtime)
+    for source in sources[-_MAX_TRANSCRIPTS:]:
+        yield from latest_calls(host, source.path, _MAX_LINES)

@@ -72,6 +72,9 @@ class ProjectContext:
             find_project(chosen).id if os.path.isabs(chosen) else chosen.lower() or self.project.id
         )
 
+    def is_in_project(self, project_id: str, name: str) -> bool:
+        return self.project_key in (project_id, name.lower())
+
     def redact(self, text: str, limit: int, values: Sequence[str] = ()) -> str:
         """Redact `text` and cut it to about `limit` characters, keeping its start and end.
 

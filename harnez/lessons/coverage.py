@@ -46,7 +46,7 @@ def checkout_of(
     db: Connection, project_id: str, project: str, here: ProjectContext
 ) -> ProjectContext | None:
     """Find a project on this machine: `here`, else a folder that its calls ran in."""
-    if here.project_key in (project_id, project.lower()):
+    if here.is_in_project(project_id, project):
         return here
     for (root,) in db.execute(_ROOTS, [project_id]).fetchall():
         if root and os.path.isdir(root) and find_project(root).id == project_id:

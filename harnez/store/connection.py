@@ -15,7 +15,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove
 from harnez.store import schema
 from harnez.store.lock import LOCK_TIMEOUT, Busy
-from harnez.store.sql import Connection
+from harnez.store.sql import Connection, literal
 
 SETTINGS: dict[str, Any] = {
     # Any DuckDB from this version on opens the file, whichever library wrote it.
@@ -121,10 +121,8 @@ def in_memory() -> Connection:
 
 def upgraded_copy() -> Connection:
     """Return an older store's content in this harnez's format, for when it cannot be written."""
-    path = database_path().replace("'", "''")
+    path = literal(database_path())
     copy = duckdb.connect(":memory:", config=SETTINGS)
-    copy.execute(
-        f"ATTACH '{path}' AS old (READ_ONLY); COPY FROM DATABASE old TO memory; DETACH old"
-    )
+    copy.execute(f"ATTACH {path} AS old (READ_ONLY); COPY FROM DATABASE old TO memory; DETACH old")
     schema.upgrade(copy)
     return copy

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from harnez.journal.event import Event
-from harnez.store.sql import Connection, scalar
+from harnez.store.sql import Connection, literal, scalar
 
 _BATCH_EVENTS = 30_720  # A quarter of a row group, so that one bad block spoils no other's batch.
 
@@ -29,8 +29,8 @@ def copy_database(db: Connection, path: str, conditions: Mapping[str, str] = {})
 
     A deleted row stays among the bytes of its file, but never reaches a copy.
     """
-    source, literal = scalar(db, "SELECT current_database()"), path.replace("'", "''")
-    db.execute(f"ATTACH '{literal}' AS copy (READ_WRITE, TYPE duckdb)")
+    source = scalar(db, "SELECT current_database()")
+    db.execute(f"ATTACH {literal(path)} AS copy (READ_WRITE, TYPE duckdb)")
     db.execute(f"COPY FROM DATABASE {_quoted(source)} TO copy (SCHEMA)")
     for table in tables_of(db):
         db.execute(f"INSERT INTO copy.{table} FROM {table} WHERE {conditions.get(table, 'true')}")

@@ -18,8 +18,7 @@ from harnez.store.connection import (
 from harnez.store.damage import Interrupted, is_damage, set_aside
 from harnez.store.lock import ingest_lock
 from harnez.store.recovery import recover
-from harnez.store.sql import Connection
-from harnez.store.tables import literal
+from harnez.store.sql import Connection, literal
 
 _T = TypeVar("_T")
 

@@ -53,6 +53,10 @@ def scalar(db: Connection, query: str, parameters: Parameters = ()) -> Any:
     return row[0] if row else None
 
 
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
 def limit_clause(limit: int) -> str:
     """A limit of 0 is none."""
     return f"LIMIT {int(limit)}" if limit else ""

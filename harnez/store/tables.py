@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import msgspec
 
-from harnez.store.sql import Connection, Row, column_types, json_lines
+from harnez.store.sql import Connection, Row, column_types, json_lines, literal
 
 # DuckDB takes many times the size of a text to read it.
 _MAX_TEXT_BYTES = 3 << 20
@@ -77,7 +77,3 @@ def is_one_of(column: str, texts: Iterable[str]) -> str:
         listed = literal(msgspec.json.encode(texts).decode())
         return f"""{column} IN (SELECT unnest(from_json({listed}, '["VARCHAR"]')))"""
     return f"{column} IN ({', '.join(map(literal, texts))})" if texts else "false"
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"

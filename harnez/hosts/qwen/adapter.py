@@ -44,16 +44,12 @@ class Qwen(Host):
         return hook
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
-        from harnez.hosts.history import parse_leniently
-        from harnez.hosts.instructions import files_named, texts_of
+        from harnez.hosts.instructions import context_files
 
-        chosen: object = [self.instructions_file, "AGENTS.md"]
-        for text in texts_of([self.settings_path(None), self.settings_path(root)]):
-            settings = as_object(parse_leniently(text.encode()))
-            chosen = as_object(settings.get("context")).get("fileName") or chosen
-        names = list(texts_in(chosen))
-        users = texts_of((os.path.join(self.home(), name) for name in names), self.home())
-        return users + texts_of(files_named(names, folder, root), root)
+        settings = [self.settings_path(None), self.settings_path(root)]
+        return context_files(
+            [self.instructions_file, "AGENTS.md"], settings, self.home(), folder, root
+        )
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         return hook_specific_output(hook, {"additionalContext": context})

@@ -55,7 +55,7 @@ class Advice:
 
 
 def advice_for(db: Connection, filters: Filters) -> list[Advice]:
-    """Return at most `MAX_LINES` for each project, the costliest first."""
+    """Return at most `MAX_LINES` for each project in turn, the costliest first."""
     faults = filtered(db, filters, shipped_sql("advice/faults"), days=MAX_AGE_DAYS)[1]
     lines = [
         line

@@ -46,7 +46,7 @@ def merge(
     row["rateable"] = bool(get("tracked") and (row["seen_live"] or get("recording")))
     row["exit_masked"], row["is_check"] = get("exit_masked", False), get("is_check", False)
     row["is_timed"] = get("duration_ms") is not None
-    # As `internal.is_edit`: a command that edits and then fails has edited all the same.
+    # A command that edits and then fails has edited all the same.
     did_its_work = outcome not in NEVER_RAN if is_shell else outcome == "ok"
     row["is_edit"] = did_its_work and get("effect") == EDIT
     row["copy_key"], row["target"] = row.pop("origin", None), get("file")

@@ -19,8 +19,8 @@ from harnez.store.derive.relations import related_groups
 from harnez.store.derive.save import save
 from harnez.store.derive.tail import Tail
 from harnez.store.schema import read_meta, write_meta
-from harnez.store.sql import Connection
-from harnez.store.tables import insert_rows, is_one_of, literal
+from harnez.store.sql import Connection, literal
+from harnez.store.tables import insert_rows, is_one_of
 
 # A new event with one of these belongs with the stored events that have the same value.
 _LINKS = (("ref", "ref"), ("ref", "target"), ("request", "request"), ("origin", "origin"))
