@@ -1,5 +1,3 @@
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
-
 export const Harnez = async ({ client, directory }) => {
   const roots = new Map();
   const openings = new Map();
@@ -30,8 +28,9 @@ export const Harnez = async ({ client, directory }) => {
   }
 
   async function report(sessionID, callID, tool, state, more) {
-    const limit = running.get(callID);
+    const watch = running.get(callID);
     running.delete(callID);
+    const limit = await watch?.end();
     const { command, workdir, filePath } = state.input ?? {};
     const input = { command, workdir, filePath };
     const exit = state.metadata?.exit;
@@ -65,18 +64,24 @@ export const Harnez = async ({ client, directory }) => {
       if (opening) system.push([system.pop(), opening].filter(Boolean).join("\n\n"));
     }),
 
-    "shell.env": guarded(async ({ sessionID }, { env }) => {
+    // This comes after the permission check. The person's own commands have no watch.
+    "shell.env": guarded(async ({ sessionID, callID }, { env }) => {
       if (sessionID) env.OPENCODE_SESSION_ID = await rootOf(sessionID);
+      if (!running.get(callID)) return;
+      env.OPENCODE_CALL_ID = callID;
+      running.get(callID).start();
     }),
 
     "tool.execute.before": guarded(async ({ tool, sessionID, callID }, { args }) => {
-      running.set(callID, {});
+      running.set(callID, undefined);
       if (tool !== "bash") return;
       const own = args.timeout / 1000 || undefined;
-      const seconds = await limitFor(await sessionOf(sessionID), args.command, own);
+      const session = await sessionOf(sessionID);
+      const seconds = await limitFor(session, args.command, own);
       if (seconds === undefined) return;
-      running.set(callID, { is_limited: true, own_seconds: own });
-      args.timeout = Math.min(Math.ceil(seconds * 1000) || Infinity, MAX_TIMEOUT_MS - 1000);
+      const watch = new Watch(session, callID, args.command, own, seconds);
+      running.set(callID, watch);
+      args.timeout = Math.ceil(watch.lastSeconds * 1000) || MAX_TIMEOUT_MS;
     }),
 
     "tool.execute.after": guarded(async ({ tool, sessionID, callID, args }, result) => {

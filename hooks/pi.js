@@ -1,3 +1,5 @@
+import * as diagnostics from "node:diagnostics_channel";
+
 export default function (pi) {
   const on = (name, handler) => pi.on(name, guarded(handler));
   const sessionOf = (context) => ({
@@ -5,8 +7,28 @@ export default function (pi) {
     cwd: context.cwd,
     transcript_path: context.sessionManager.getSessionFile(),
   });
-  const limited = new Map();
+  const watches = new Map();
+  const unstarted = new Map();
   let opening;
+
+  // Pi has no hook for the start of a command, but Node tells of each process that it makes.
+  function onProcess({ process: child }) {
+    const onSpawn = () => {
+      const script = `\n${child.spawnargs.at(-1)}`; // Pi may put the user's prefix in front.
+      const [id] = [...unstarted].find(([, { command }]) => script.endsWith(`\n${command}`)) ?? [];
+      unstarted.delete(id);
+      watches.get(id)?.start(child.pid);
+    };
+    if (unstarted.size) child.once("spawn", guarded(onSpawn));
+  }
+
+  if (INSTALL.route === "shell") {
+    const listener = guarded(onProcess);
+    on("session_start", () => diagnostics.subscribe("child_process", listener));
+    on("session_shutdown", () => diagnostics.unsubscribe("child_process", listener));
+    // A call that an extension blocks has no result.
+    on("tool_execution_end", ({ toolCallId }) => void unstarted.delete(toolCallId));
+  }
 
   on("session_start", async ({ reason }, context) => {
     const start = { ...sessionOf(context), moment: "start", source: reason, pid: process.pid };
@@ -19,18 +41,22 @@ export default function (pi) {
   });
 
   on("tool_call", async ({ toolName, toolCallId, input }, context) => {
-    if (toolName !== "bash") return;
-    const seconds = await limitFor(sessionOf(context), input.command, input.timeout);
+    if (toolName !== "bash" || INSTALL.route !== "shell") return;
+    const session = sessionOf(context);
+    const seconds = await limitFor(session, input.command, input.timeout);
+    unstarted.set(toolCallId, input);
     if (seconds === undefined) return;
-    limited.set(toolCallId, { is_limited: true, own_seconds: input.timeout });
-    input.timeout = seconds || undefined;
+    const watch = new Watch(session, toolCallId, input.command, input.timeout, seconds);
+    watches.set(toolCallId, watch);
+    input.timeout = watch.lastSeconds || undefined;
   });
 
   on("tool_result", async (result, context) => {
     const { toolName, toolCallId, content, structuredContent, isError } = result;
     const session = sessionOf(context);
-    const limit = limited.get(toolCallId);
-    limited.delete(toolCallId);
+    const limit = await watches.get(toolCallId)?.end();
+    watches.delete(toolCallId);
+    unstarted.delete(toolCallId);
     // No transcript has the calls that a script makes, and their results go to that script.
     const isNested = Boolean(result.parentToolCallId);
     const hasPassed = !isError && !isNested && Boolean(session.transcript_path);

@@ -17,6 +17,7 @@ from harnez.core.flags import HelpWanted
 from harnez.core.hashing import short_hash
 from harnez.core.log import log_error
 from harnez.hosts import HOSTS, adapter
+from harnez.hosts.watched import WatchedHost
 from harnez.journal.calls import SHELL_TOOL, call_event, secrets_of
 from harnez.journal.context import ProjectContext
 from harnez.journal.digest import digest
@@ -71,6 +72,13 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
         if hook.moment == "start":
             register_session(host.id, hook.session_id, hook.transcript or "", now(), False)
         return host.answer(hook, None, None) if hook.notices else None
+    is_watched = route == "shell" and isinstance(host, WatchedHost)
+    if hook.moment == "limit" and isinstance(host, WatchedHost):
+        from harnez.agent.watch import stop_at_limit
+
+        return {"stopped": stop_at_limit(host, hook)}
+    if is_watched and (message := os.environ.get("HARNEZ_STOPPED")):  # hooks/shell/after.sh
+        hook.note_stop(message)
     steps = _Steps(host, hook)
     # Each step stands alone: a full disk must not cost the call its time limit, say.
     if hook.moment == "start":
@@ -78,10 +86,14 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
     new_input = None
     if hook.moment == "before":
         new_input = _attempt(lambda: host.before_call(hook, route, steps.context))
-        if host.has_shim:  # It asks before only a few calls, and reports each one afterwards.
+        if is_watched or host.has_shim:  # Only a few calls come here, and all come afterwards.
             return host.answer(hook, None, new_input)
     _attempt(steps.register_session)
     if hook.moment == "end":
+        if is_watched and not host.has_shim:
+            from harnez.agent.watch import note_end_of_turn
+
+            _attempt(lambda: note_end_of_turn(hook.session_id))
         # Text for the agent would make it go on, so tips wait.
         _attempt(steps.give_verdict)
         return host.answer(hook, None, None) if hook.notices else None

@@ -7,6 +7,7 @@ import os
 from harnez.hosts import shell_variable
 from harnez.hosts.history import History
 from harnez.journal.sessions import announced_session
+from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
     from harnez.runner.limits import Limit
 
     Json = dict[str, Any]
-    Moment = Literal["start", "before", "after", "end"]
-    """Of a session, a call, a call, and a turn."""
+    Moment = Literal["start", "before", "limit", "after", "end"]
+    """The start is a session's, the end a turn's, and the others are a call's."""
 
 
 class Receipt:
@@ -61,6 +62,15 @@ class HookEvent:
         self.earlier_context: Literal["resumed", "forked"] | None = None
         """At a start: why the agent still has what a hook said at an earlier one, if it does."""
 
+    def note_stop(self, message: str) -> None:
+        """After a call that the watchdog stopped. The host saw a signal, or even a clean exit."""
+        for seen in self.calls:
+            output = seen.pop("output", None) or seen.get("error") or ""
+            if message not in output:  # Only some hosts give a command a stderr that can be opened.
+                output = f"{output}\n{message}"
+                self.tips.append(message.removeprefix(TIMEOUT_SIGN))
+            seen["status"], seen["exit_code"], seen["error"] = "timeout", TIMED_OUT, output
+
 
 class RunningCall:
     """The call that a watchdog stands beside."""
@@ -69,8 +79,8 @@ class RunningCall:
         self.command = command
         self.limit = limit
         self.call_id = call_id
-        self.is_alone = False
-        """Whether it is known that no other command of the session has started since."""
+        self.mark: tuple[str, str] | None = None
+        """A variable and its value, which no command that has started since has too."""
 
 
 class Prompt:
@@ -89,6 +99,8 @@ class Host(History):
     """Its name on npm."""
     min_version: str
     """The lowest version of the client that is supported. It knows every hook of the template."""
+    min_version_for_shell: str | None = None
+    """If the `shell` route needs a later one."""
     old_client_risk = "An older one may not know harnez's hooks."
     routes: tuple[str, ...]
     """The default comes first."""

@@ -18,26 +18,42 @@ def write_scripts(folder: str, host_id: str, session_id: str, parts: dict[str, s
     cannot write to, since other commands run what is in it.
     """
     start, watchdog = os.path.join(folder, _START), os.path.join(folder, _WATCHDOG)
-    words = {
-        "HOST": host_id,
-        "SESSION": session_id,
-        "WATCHDOG": watchdog,
-        "SHORT_LIMITS": paths.session_file(session_id, "short"),
-        "LOG": paths.in_store(store_files.LOG),
+    variables = {
+        **watchdog_variables(host_id),
+        "harnez_session": session_id,
+        "harnez_call": "",
+        "harnez_short": paths.session_file(session_id, "short"),
+        "harnez_log": paths.in_store(store_files.LOG),
     }
-    values = {name: shell_quote(word) for name, word in words.items()}
-    values |= {"HARNEZ": installation.ISOLATED, **parts}
-    for path, template in ((watchdog, "watchdog.sh"), (start, "start.sh")):
-        # Odd pieces are placeholders, so that no value is ever searched for another.
-        pieces = shell_text("shell", template).split("@")
-        pieces[1::2] = [values.get(name, "") for name in pieces[1::2]]
-        write_atomically(path, os.fsencode("".join(pieces)), mode=0o600, sync=False)
+    values = {"WATCHDOG": shell_quote(watchdog), **parts}
+    # Odd pieces are placeholders, so that no value is ever searched for another.
+    pieces = shell_text("shell", "start.sh").split("@")
+    pieces[1::2] = [values.get(name, "") for name in pieces[1::2]]
+    texts = {
+        watchdog: f"{assignments(variables)}\n{shell_text('shell', 'watchdog.sh')}",
+        start: "".join(pieces),
+    }
+    for path, text in texts.items():
+        write_atomically(path, os.fsencode(text), mode=0o600, sync=False)
     try:
         paths.make_private_dir(paths.in_store(store_files.SESSIONS))
         write_atomically(_pointer(session_id), os.fsencode(f"{host_id} {start}"), sync=False)
     except OSError:
         pass  # The limit works without a store.
     return start
+
+
+def watchdog_variables(host_id: str, python: str | None = None) -> dict[str, str]:
+    """Return what watchdog.sh needs to reach this harnez. `python` is another name for this one."""
+    return {
+        "harnez_python": python or installation.PYTHON,
+        "harnez_entry": installation.ENTRY,
+        "harnez_host": host_id,
+    }
+
+
+def assignments(variables: dict[str, str]) -> str:
+    return " ".join(f"{name}={shell_quote(value)}" for name, value in variables.items())
 
 
 def shell_text(*name: str) -> str:

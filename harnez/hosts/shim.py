@@ -1,25 +1,27 @@
 """A host that loads JavaScript in place of running hooks. `hooks/shim/shared.js` is its other end.
 
-On the `shell` route the shim gives a shell call harnez's limit as the tool's own timeout. The
-command stays as it is, and its time starts after the host's permission check.
+On the `shell` route the shim keeps the time, and reports a call that reaches its limit. It sets the
+tool's own timeout a little later, for a command that harnez cannot find or stop.
 """
 
 from __future__ import annotations
 
 from harnez.core import paths
-from harnez.hosts.base import HookEvent, Host
+from harnez.hosts.base import HookEvent
 from harnez.hosts.reading import as_object, ended_now
+from harnez.hosts.watched import ProbeCall, WatchedHost
+from harnez.runner.limits import GRACE_SECONDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.config.cached import Settings
     from harnez.hosts.base import Json
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
-    from harnez.runner.limits import Limit
+
+_MARGIN_SECONDS = GRACE_SECONDS + 3
 
 
-class ShimHost(Host):
+class ShimHost(WatchedHost):
     has_shim = True
     routes = ("observe", "shell")
     max_hook_text_bytes = 32_000
@@ -30,11 +32,12 @@ class ShimHost(Host):
 
     def read_hook(self, payload: Json) -> HookEvent | None:
         moment, session_id = payload.get("moment"), payload.get("session_id")
-        if not session_id or moment not in ("start", "before", "after", "end"):
+        if not session_id or moment not in ("start", "before", "limit", "after", "end"):
             return None
         hook = HookEvent(payload, moment, session_id)
         hook.is_subagent = bool(payload.get("subagent_id"))
         hook.drops_tips = bool(payload.get("drops_tips"))
+        hook.command = as_object(payload.get("input")).get("command")
         if moment == "after":
             seen: Observation = {
                 "host_call_id": payload["call_id"],
@@ -45,25 +48,42 @@ class ShimHost(Host):
             }
             hook.cwd, hook.calls = seen.get("cwd") or hook.cwd, [seen]
             if payload.get("is_limited"):
-                _note_limit(hook, seen)
+                self._note_limit(hook, seen)
         return hook
+
+    def _note_limit(self, hook: HookEvent, seen: Observation) -> None:
+        from harnez.journal.context import ProjectContext
+
+        limit = self.limit_of(hook, ProjectContext(hook.payload.get("cwd")).settings)
+        seen["timeout_s"], seen["timeout_source"] = limit.seconds, limit.source
+        if hook.payload.get("stopped"):
+            hook.note_stop(str(hook.payload["stopped"]))
+        elif seen.get("status") == "timeout" and not limit.is_hosts:
+            hook.tips.append(limit.expired().text)  # The host does not say where that is set.
+
+    def call_id(self, hook: HookEvent) -> str | None:
+        return hook.payload.get("call_id")
+
+    def own_seconds(self, hook: HookEvent) -> float | None:
+        seconds = hook.payload.get("own_seconds")
+        return seconds if isinstance(seconds, int | float) else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
         from harnez.core.project import config_candidates
         from harnez.shell.markers import LIMIT_NAMES
 
         settings = context.settings
-        limit = _limit_of(hook.payload, settings)
+        limit = self.limit_of(hook, settings)
         seconds = limit.seconds or (0 if limit.is_for_this_command else None)
         if limit.is_hosts:  # The agent's own timeout, or that of a `harnez exec` in the command.
             seconds = 0 if limit.is_for_this_command else None
         signs = [entry["sign"] for entry in settings.command_limits]
         usual = {
-            "seconds": _limit_of({}, settings).seconds,
+            "seconds": self.limit_of(HookEvent({}, "before", hook.session_id), settings).seconds,
             "words": [*LIMIT_NAMES, "harnez exec", *signs],
             "files": [paths.user_config(), *config_candidates(context.project, context.cwd)],
         }
-        return {"seconds": seconds, "usual": usual}
+        return {"seconds": seconds, "usual": usual, "margin": _MARGIN_SECONDS}
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         return {"context": context, "notice": "\n".join(hook.notices), "limit": new_input}
@@ -71,21 +91,7 @@ class ShimHost(Host):
     def probe_payload(self, session_id: str, folder: str) -> Json:
         return {"moment": "start", "session_id": session_id, "cwd": folder}
 
-
-def _limit_of(payload: Json, settings: Settings) -> Limit:
-    from harnez.runner.limits import choose_limit, native_limit
-    from harnez.shell.markers import markers_in_text
-
-    command, own = str(as_object(payload.get("input")).get("command")), payload.get("own_seconds")
-    native = native_limit(own if isinstance(own, int | float) else None, False, is_hosts=True)
-    return choose_limit(command, markers_in_text(command), native, settings)
-
-
-def _note_limit(hook: HookEvent, seen: Observation) -> None:
-    """The host tells the agent only of a timeout, and not where that is set."""
-    from harnez.journal.context import ProjectContext
-
-    limit = _limit_of(hook.payload, ProjectContext(hook.payload.get("cwd")).settings)
-    seen["timeout_s"], seen["timeout_source"] = limit.seconds, limit.source
-    if seen.get("status") == "timeout" and not limit.is_hosts:
-        hook.tips.append(limit.expired().text)
+    def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:
+        call = {"moment": "limit", "call_id": "probe", "input": {"command": command}}
+        variables = {self.call_variable: "probe"} if self.call_variable else {}
+        return ProbeCall(self.probe_payload(session_id, folder) | call, command, variables)

@@ -15,9 +15,11 @@ from typing import Any
 from harnez.core import installation, paths
 from harnez.core.files import read_text
 from harnez.core.text import shell_quote
+from harnez.hosts.shell_route import assignments, watchdog_variables
 
 Json = dict[str, Any]
 FIRST = "@first"
+_WATCHDOG_GATE = "shell/before.sh"
 SHIM_HEADER = "// Written by `harnez install`, which overwrites it; `harnez uninstall` removes it."
 
 
@@ -38,6 +40,9 @@ def hook_command(
     """Return a command that exits 0 whatever happens. `python` is another name for this one."""
     prefix = _harnez_function(python)
     for name in (gate or "").split():
+        if name == _WATCHDOG_GATE:
+            script = {"harnez_watchdog": paths.shipped("hooks", "shell", "watchdog.sh")}
+            prefix += f"{assignments(watchdog_variables(host_id, python) | script)}; "
         path = shell_quote(paths.shipped("hooks", name))
         prefix += f"[ -r {path} ] && . {path}; "
     return f"{prefix}harnez hook {host_id} --route {route} 2>/dev/null || :"

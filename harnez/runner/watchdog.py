@@ -1,12 +1,13 @@
 """Enforce a limit on a command that runs in someone else's shell.
 
-hooks/shell/start.sh has started this process beside that shell, and has set the shell's trap.
+hooks/shell/start.sh sets a trap in that shell. One that is watched from outside has none.
 """
 
 from __future__ import annotations
 
 import os
 import signal
+from contextlib import suppress
 
 from harnez.core import platform
 from harnez.core.platform import Process, send_signal
@@ -15,13 +16,15 @@ from harnez.runner.process_tree import ProcessTree, kill, stop, wait_until_gone
 from harnez.shell.programs import program_named
 
 SCRIPT_VARIABLE = "HARNEZ_SCRIPT"
-"""Holds the shell's script, in the watchdog's processes alone."""
+"""Holds the shell's script, or the payload of the hook that started it, in the watchdog's processes alone."""
 _STDERR = 3
 """The command's stderr, if that is a file."""
 
 
-def stop_shell(shell: Process, message: str, mark: tuple[str, str] | None) -> None:
-    """End the shell's command with all that it started, and have the shell exit with 124.
+def stop_shell(
+    shell: Process, message: str, mark: tuple[str, str] | None, *, has_trap: bool
+) -> None:
+    """End the shell's command with all that it started. With our trap the shell exits with 124.
 
     `mark` is a variable and its value. A process that has it, and has left the shell's session,
     is taken for the command's; pass None when other commands with that mark may be running.
@@ -31,8 +34,9 @@ def stop_shell(shell: Process, message: str, mark: tuple[str, str] | None) -> No
         return _is_orphan_of(shell, process, everyone, mark) and not _is_watchdog(process)
 
     tree = ProcessTree(shell, is_ours)
-    if not _is_still_the_shell(shell):  # It has replaced itself with `exec`.
-        say(shell, message)
+    is_ready = not has_trap or platform.handles(shell, signal.SIGVTALRM) is not False
+    if not (_is_still_the_shell(shell) and is_ready):  # It has replaced itself with `exec`.
+        say(shell, message, has_trap=has_trap)
         stop(tree.running)
         return
     # Held, the shell can neither start its next step nor exit. Its exit would end a sandbox, and
@@ -40,29 +44,30 @@ def stop_shell(shell: Process, message: str, mark: tuple[str, str] | None) -> No
     send_signal(shell.pid, signal.SIGSTOP)
     try:
         stop(lambda: [process for process in tree.running() if process.key != shell.key])
-        say(shell, message)
+        say(shell, message, has_trap=has_trap)
     finally:
-        send_signal(shell.pid, signal.SIGVTALRM)
+        send_signal(shell.pid, signal.SIGVTALRM if has_trap else signal.SIGTERM)
         send_signal(shell.pid, signal.SIGCONT)
     if not wait_until_gone(tree.running, GRACE_SECONDS):
         kill(tree.running)
 
 
-def say(shell: Process, message: str) -> None:
-    """Write a line to the command's stderr."""
+def say(shell: Process, message: str, *, has_trap: bool) -> None:
+    """Write a line to the command's stderr. Only a shell with our trap has handed that over."""
     line = f"{message}\n".encode(errors="replace")
-    try:
-        os.write(_STDERR, line)
-    except OSError:
-        if (stderr := platform.open_stderr_of(shell)) is not None:
-            with open(stderr, "wb", buffering=0) as file:
-                file.write(line)
+    if has_trap:
+        with suppress(OSError):
+            os.write(_STDERR, line)
+            return
+    if (stderr := platform.open_stderr_of(shell)) is not None:
+        with suppress(OSError), open(stderr, "wb", buffering=0) as file:
+            file.write(line)
 
 
 def _is_still_the_shell(process: Process) -> bool:
     words = platform.command_line(process.id) or [""]
     is_shell = program_named(os.path.basename(words[0]).lstrip("-")).kind == "shell"
-    return is_shell and "-c" in words and platform.handles(process, signal.SIGVTALRM) is not False
+    return is_shell and not {"-c", "-lc"}.isdisjoint(words)
 
 
 def _is_watchdog(process: Process) -> bool:
@@ -75,13 +80,18 @@ def _is_orphan_of(
     if process.session == shell.session and shell.session == shell.id:
         return True
     parent = next((other for other in everyone if other.id == process.parent), None)
-    if parent and not _adopts_orphans(parent, everyone):
+    if parent and not (_adopts_orphans(parent, everyone) or _is_sandbox_of(shell, parent)):
         return False
     if process.group == shell.group:
         return True
     # It has left with setsid. What an earlier call left running has an older process beside it.
     is_new = all(p.started >= shell.started for p in everyone if p.session == process.session)
     return bool(mark and is_new and platform.environment(process.id).get(mark[0]) == mark[1])
+
+
+def _is_sandbox_of(shell: Process, process: Process) -> bool:
+    """A sandbox's first process leads the shell's session, and adopts its orphans."""
+    return process.id == shell.parent == shell.session
 
 
 def _adopts_orphans(parent: Process, everyone: list[Process]) -> bool:

@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 
 const INSTALL = "@INSTALL@";
 const HOOK_TIMEOUT_MS = 10_000;
+const MAX_TIMEOUT_MS = 2_147_000_000;
 
 // Run one of harnez's hooks and return its answer. Whatever goes wrong, that is {}.
 function ask(command, payload) {
@@ -31,7 +32,8 @@ function ask(command, payload) {
 // The gate reads the first two keys, and looks for signs of a failure after the last.
 function afterCall({ hasPassed, session, call, text }) {
   const { session_id, ...rest } = session;
-  const payload = { has_passed: hasPassed, session_id, ...rest, moment: "after", ...call, text };
+  const has_passed = hasPassed && !call.stopped;
+  const payload = { has_passed, session_id, ...rest, moment: "after", ...call, text };
   return ask(INSTALL.gatedHook, payload);
 }
 
@@ -47,6 +49,7 @@ const guarded =
 const stampOf = (files) =>
   files.map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs).join();
 const usualLimits = new Map();
+let marginSeconds = 0;
 
 // Return the seconds that a command may take, 0 for no limit, or nothing to leave it as it is.
 // Python is asked only if the command or a changed config may give it another limit than the usual.
@@ -59,6 +62,32 @@ async function limitFor(session, command, ownSeconds) {
   }
   const call = { input: { command }, own_seconds: ownSeconds };
   const { limit } = await ask(INSTALL.hook, { ...session, moment: "before", ...call });
-  if (limit) usualLimits.set(session.cwd, { ...limit.usual, stamp: stampOf(limit.usual.files) });
-  return limit?.seconds ?? undefined;
+  if (!limit) return;
+  usualLimits.set(session.cwd, { ...limit.usual, stamp: stampOf(limit.usual.files) });
+  marginSeconds = limit.margin;
+  return limit.seconds ?? undefined;
+}
+
+// The time limit of one call. Python starts only if the command reaches it.
+class Watch {
+  constructor(session, callId, command, ownSeconds, seconds) {
+    this.call = { ...session, call_id: callId, input: { command }, own_seconds: ownSeconds };
+    this.milliseconds = Math.ceil(Math.min(seconds * 1000, MAX_TIMEOUT_MS));
+    // For the tool's own timeout, which comes into play if harnez cannot stop the command.
+    this.lastSeconds = seconds && Math.min(seconds + marginSeconds, MAX_TIMEOUT_MS / 1000);
+  }
+
+  start(shell_pid) {
+    if (!this.milliseconds) return;
+    const payload = { ...this.call, moment: "limit", pid: process.pid, shell_pid };
+    this.timer = setTimeout(() => (this.answer = ask(INSTALL.hook, payload)), this.milliseconds);
+    this.timer.unref?.();
+  }
+
+  // Return what the report of the call must say about its limit.
+  async end() {
+    clearTimeout(this.timer);
+    const stopped = (await this.answer)?.stopped;
+    return { is_limited: true, own_seconds: this.call.own_seconds, stopped };
+  }
 }

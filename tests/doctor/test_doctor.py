@@ -15,7 +15,7 @@ from harnez.daemon import instance
 from harnez.doctor import probe
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.claude_code import managed
-from harnez.hosts.claude_code.markers import a_rule_names_a_marker
+from harnez.hosts.claude_code.permissions import a_rule_names_a_marker
 from harnez.install.plan import plan_install
 from harnez.install.template import hook_command
 from harnez.store.access import catch_up

@@ -280,19 +280,10 @@ def _call(payload: Json, call: Json, ending: Observation) -> Observation:
     if ending:
         seen["ended_at"], seen["duration_ms"] = ended_at, duration_ms
     if (command := _command_of(call)) is not None:
-        seen["command"] = _as_written(unwrap(command), payload["session_id"], seen["host_call_id"])
+        from harnez.hosts.intents import as_written
+
+        seen["command"] = as_written(unwrap(command), payload["session_id"], seen["host_call_id"])
     return {**seen, **ending}
-
-
-def _as_written(command: str, session_id: str, call_id: str | None) -> str:
-    """Put back the markers that PreToolUse took out."""
-    from harnez.hosts.claude_code import intents
-    from harnez.hosts.claude_code.markers import with_markers
-
-    intent = intents.find(session_id, command)
-    return (
-        with_markers(command, intent.removed) if intent and intent.call_id == call_id else command
-    )
 
 
 HOST = ClaudeCode()

@@ -6,10 +6,11 @@ import os
 
 from harnez.core.durations import now
 from harnez.core.environment import is_true
-from harnez.hosts import shell_route
-from harnez.hosts.claude_code import intents, limits
-from harnez.hosts.claude_code.markers import Removed, a_rule_names_a_marker, split_markers
+from harnez.hosts import intents, shell_route
+from harnez.hosts.claude_code import limits
+from harnez.hosts.claude_code.permissions import a_rule_names_a_marker
 from harnez.hosts.claude_code.usual_limit import leave_usual_limit
+from harnez.hosts.markers import Removed, split_markers
 from harnez.hosts.rewrite import wrap
 from harnez.journal.calls import SHELL_TOOL
 from harnez.runner.execute import inherited_marker_warning

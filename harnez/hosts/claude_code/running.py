@@ -7,12 +7,13 @@ import os
 from dataclasses import dataclass
 
 from harnez.core import platform
+from harnez.hosts import intents
 from harnez.hosts.base import RunningCall
-from harnez.hosts.claude_code import intents
+from harnez.hosts.claude_code import SHELL_VARIABLE
 from harnez.hosts.claude_code.limits import SHELL_TOOLS, limit_of
-from harnez.hosts.claude_code.markers import split_markers
 from harnez.hosts.claude_code.results import is_in_background
 from harnez.hosts.claude_code.script import HIDDEN_SCRIPT, command_in
+from harnez.hosts.markers import split_markers
 from harnez.hosts.reading import SHAPE_ERRORS, as_list, as_object, last_lines, microseconds, text_of
 
 TYPE_CHECKING = False
@@ -76,7 +77,8 @@ def find_running(
     ]
     running = max(options, key=_enforced_seconds)
     running.call_id = running.call_id if len(options) == 1 else None
-    running.is_alone = sum((call.answered_at or began) >= began for call in calls) <= 1
+    if sum((call.answered_at or began) >= began for call in calls) <= 1:
+        running.mark = (SHELL_VARIABLE, session_id)
     return running
 
 

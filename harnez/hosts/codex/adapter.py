@@ -6,7 +6,6 @@ import os
 
 from harnez.hosts.base import (
     HookEvent,
-    Host,
     Prompt,
     folder_from,
     hook_specific_output,
@@ -15,6 +14,7 @@ from harnez.hosts.base import (
 from harnez.hosts.codex import after_call, receipts, transcript
 from harnez.hosts.reading import SHAPE_ERRORS, as_object, first_line, texts_in
 from harnez.hosts.rewrite import wrap
+from harnez.hosts.watched import ProbeCall, WatchedHost, inside_sandbox
 from harnez.journal.session_registry import is_registered
 
 TYPE_CHECKING = False
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from harnez.core.errors import Instruction
+    from harnez.core.platform import Process
     from harnez.hosts.base import Json
+    from harnez.journal.context import ProjectContext
     from harnez.journal.event import Event, Observation
     from harnez.journal.sessions import Session
 
@@ -30,13 +32,15 @@ _LATE = "harnez: Codex reports exit codes late, so this is about the command bef
 _MAX_INSTRUCTIONS_BYTES = 32 << 10
 
 
-class Codex(Host):
+class Codex(WatchedHost):
     id = "codex"
     title = "Codex"
     program = "codex"
     package = "@openai/codex"
     min_version = "0.142.0"
-    routes = ("observe", "rewrite")
+    min_version_for_shell = "0.177.3"
+    routes = ("observe", "shell", "rewrite")
+    call_variable = "CODEX_TOOL_CALL_ID"
     after_install = "Codex skips hooks until you trust them: start `codex` and open /hooks."
     version = 2
     edit_tools = ("apply_patch",)
@@ -110,6 +114,30 @@ class Codex(Host):
         wrapped = wrap(hook.command or "", self.id, call=hook.payload.get("tool_use_id"))
         return {**hook.payload["tool_input"], "command": wrapped} if wrapped else None
 
+    def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
+        """No rule matches a command behind a marker, not even one that forbids it."""
+        if route != "shell":
+            return self.changed_input(hook, route)
+        from harnez.hosts import intents
+        from harnez.hosts.markers import split_markers
+
+        shorter, removed = split_markers(hook.command or "")
+        if not removed:
+            return None
+        intent = intents.Intent(self.call_id(hook), self.limit_of(hook, context.settings), removed)
+        try:
+            intents.leave(hook.session_id, shorter, intent)
+        except OSError:
+            pass  # The watchdog has the command as it was written.
+        return {**hook.payload["tool_input"], "command": shorter}
+
+    def call_id(self, hook: HookEvent) -> str | None:
+        return hook.payload.get("tool_use_id")
+
+    def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
+        first = super().shell_of(hook, children, asked)
+        return first and inside_sandbox(first, ("codex-linux-sandbox", "bwrap"))
+
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         """The last command may have failed too, so a late tip must name its call."""
         return [hook.payload["tool_use_id"]] if _is_late(hook) else None
@@ -165,6 +193,15 @@ class Codex(Host):
             return {}
         rule = f'prefix_rule(pattern={json.dumps([*words, "rate"])}, decision="allow")\n'
         return {os.path.join(self.home(), "rules", "harnez.rules"): rule}
+
+    def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:
+        payload = self.probe_payload(session_id, folder) | {
+            "hook_event_name": "PreToolUse",
+            "tool_name": "Bash",
+            "tool_input": {"command": command},
+            "tool_use_id": "probe",
+        }
+        return ProbeCall(payload, command, {self.call_variable: "probe"})
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         from harnez.hosts.codex.trust import problems

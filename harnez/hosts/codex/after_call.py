@@ -9,6 +9,7 @@ from harnez.core.durations import now
 from harnez.hosts.base import HookEvent
 from harnez.hosts.codex import receipts, results, transcript
 from harnez.hosts.folders import absolute_path
+from harnez.hosts.intents import as_written
 from harnez.hosts.reading import SHAPE_ERRORS, as_object, first_line, last_lines, text_of
 from harnez.hosts.rewrite import unwrap
 from harnez.journal.calls import SHELL_TOOL
@@ -26,6 +27,10 @@ class AfterCall(HookEvent):
     is_late = False
     """Its calls are those before the one that the payload is about."""
 
+    def note_stop(self, message: str) -> None:
+        if not self.is_late:
+            super().note_stop(message)
+
 
 def read_payload(payload: Json) -> AfterCall:
     hook, call = AfterCall(payload, "after", payload["session_id"]), payload["tool_use_id"]
@@ -34,7 +39,7 @@ def read_payload(payload: Json) -> AfterCall:
     seen: Observation = {
         "host_call_id": call,
         "tool": SHELL_TOOL,
-        "command": unwrap(payload["tool_input"]["command"]),
+        "command": as_written(unwrap(payload["tool_input"]["command"]), hook.session_id, call),
         "subagent_id": payload.get("agent_id"),
         "model": payload.get("model"),
     }

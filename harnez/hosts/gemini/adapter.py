@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 
 from harnez.core.durations import now
-from harnez.hosts.base import HookEvent, Host, Prompt, folder_from, hook_specific_output
+from harnez.hosts.base import HookEvent, Prompt, folder_from, hook_specific_output
 from harnez.hosts.gemini import results, transcript
 from harnez.hosts.reading import as_object, first_line, folder_within, text_of, texts_in
 from harnez.hosts.rewrite import wrap
+from harnez.hosts.watched import ProbeCall, WatchedHost
 from harnez.journal.digest import digest
 
 TYPE_CHECKING = False
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from harnez.core.errors import Instruction
+    from harnez.core.platform import Process
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation
 
@@ -28,13 +30,13 @@ priority = 1
 """
 
 
-class Gemini(Host):
+class Gemini(WatchedHost):
     id = "gemini"
     title = "Gemini CLI"
     program = "gemini"
     package = "@google/gemini-cli"
     min_version = "0.72.0"
-    routes = ("observe", "rewrite")
+    routes = ("observe", "shell", "rewrite")
     version = 2
     rewritten_suffixes = (".json",)
     edit_tools = ("replace", "write_file")
@@ -78,6 +80,11 @@ class Gemini(Host):
         given = hook.payload["tool_input"]
         wrapped = wrap(given["command"], self.id, background=bool(given.get("is_background")))
         return {**given, "command": wrapped} if wrapped else None
+
+    def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
+        from harnez.hosts.gemini.shells import find_shell
+
+        return find_shell(hook.command or "", [each for each in children if each.started >= asked])
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         fields = {"additionalContext": context, "tool_input": new_input}
@@ -140,6 +147,13 @@ class Gemini(Host):
 
         policy = _RATE_POLICY.format(prefix=json.dumps(f"{program} rate", ensure_ascii=False))
         return {os.path.join(self.home(), "policies", "harnez.toml"): policy}
+
+    def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:
+        from harnez.hosts.gemini.shells import script_for
+
+        call = {"tool_name": results.SHELL, "tool_input": {"command": command}}
+        payload = self.probe_payload(session_id, folder) | {"hook_event_name": "BeforeTool", **call}
+        return ProbeCall(payload, script_for(command), {})
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         from harnez.hosts.gemini.trust import problems

@@ -28,6 +28,7 @@ class OpenCode(ShimHost):
     has_one_history = True
     automatic_keys = ("$schema",)
     mcp_key = "mcp"
+    call_variable = "OPENCODE_CALL_ID"
 
     def read_hook(self, payload: Json) -> HookEvent | None:
         if hook := super().read_hook(payload):

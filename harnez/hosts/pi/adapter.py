@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from harnez.core.errors import Instruction
-    from harnez.hosts.base import Json
+    from harnez.core.platform import Process
+    from harnez.hosts.base import HookEvent, Json
     from harnez.journal.event import Observation
 
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD")
@@ -34,6 +35,10 @@ class Pi(ShimHost):
             **transcript.of_request(name, as_object(payload.get("input")), payload.get("cwd")),
             **transcript.of_result(name, text, bool(payload.get("is_error"))),
         }
+
+    def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
+        """The extension has seen it start."""
+        return next((each for each in children if each.pid == hook.payload.get("shell_pid")), None)
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         """It takes one file from each folder, also from those above the project."""

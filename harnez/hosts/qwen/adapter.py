@@ -4,26 +4,28 @@ from __future__ import annotations
 
 import os
 
-from harnez.hosts.base import HookEvent, Host, Prompt, folder_from, hook_specific_output
-from harnez.hosts.qwen import results, transcript
+from harnez.hosts.base import HookEvent, Prompt, folder_from, hook_specific_output
+from harnez.hosts.qwen import SHELL_VARIABLE, results, transcript
 from harnez.hosts.reading import as_object, ended_now, folder_within, text_of, texts_in
+from harnez.hosts.watched import ProbeCall, WatchedHost
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from harnez.core.errors import Instruction
+    from harnez.core.platform import Process
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation
 
 
-class Qwen(Host):
+class Qwen(WatchedHost):
     id = "qwen"
     title = "Qwen Code"
     program = "qwen"
     package = "@qwen-code/qwen-code"
     min_version = "0.24.4"
-    routes = ("observe",)
+    routes = ("observe", "shell")
     edit_tools = ("edit", "notebook_edit", "write_file")
     instructions_file = "QWEN.md"
     automatic_keys = ("$version",)
@@ -32,14 +34,20 @@ class Qwen(Host):
         event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
         if not session_id:
             return None
-        if event_name == "SessionStart":
-            return HookEvent(payload, "start", session_id)
+        if event_name in ("SessionStart", "SubagentStart"):
+            hook = HookEvent(payload, "start", session_id)
+            hook.is_subagent = event_name == "SubagentStart"
+            return hook
         if event_name == "Stop":
             return HookEvent(payload, "end", session_id)
-        if event_name not in ("PostToolUse", "PostToolUseFailure"):
+        if event_name == "PreToolUse" and payload.get("tool_name") == results.SHELL:
+            hook = HookEvent(payload, "before", session_id)
+            hook.command = payload["tool_input"]["command"]
+        elif event_name in ("PostToolUse", "PostToolUseFailure"):
+            hook = HookEvent(payload, "after", session_id)
+            hook.calls = [_call(payload)]
+        else:
             return None
-        hook = HookEvent(payload, "after", session_id)
-        hook.calls = [_call(payload)]
         hook.cwd = folder_within(hook.cwd, as_object(payload["tool_input"]).get("directory"))
         return hook
 
@@ -50,6 +58,18 @@ class Qwen(Host):
         return context_files(
             [self.instructions_file, "AGENTS.md"], settings, self.home(), folder, root
         )
+
+    def call_id(self, hook: HookEvent) -> str | None:
+        return hook.payload.get("tool_call_id")
+
+    def own_seconds(self, hook: HookEvent) -> float | None:
+        given = hook.payload["tool_input"].get("timeout")
+        return given / 1000 if isinstance(given, int | float) else None
+
+    def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
+        from harnez.hosts.qwen.shells import find_shell
+
+        return find_shell(hook, children, asked)
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         return hook_specific_output(hook, {"additionalContext": context})
@@ -84,6 +104,11 @@ class Qwen(Host):
 
     def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
         return {("permissions", "allow"): [f"Bash({program} rate *)"]}
+
+    def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:
+        call = {"tool_name": results.SHELL, "tool_input": {"command": command}}
+        payload = self.probe_payload(session_id, folder) | {"hook_event_name": "PreToolUse", **call}
+        return ProbeCall(payload, command, {SHELL_VARIABLE: session_id})
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         from harnez.hosts.qwen.trust import problems

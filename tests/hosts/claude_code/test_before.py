@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from harnez.agent.hook import respond
 from harnez.hosts.claude_code.adapter import HOST
-from harnez.hosts.claude_code.markers import split_markers, with_markers
 from harnez.hosts.claude_code.script import command_in
+from harnez.hosts.markers import split_markers, with_markers
 from harnez.hosts.rewrite import unwrap
 from tests.hosts.claude_code.samples import before, failure
 

@@ -11,7 +11,7 @@ import os
 
 from harnez.core import paths
 from harnez.core.files import read_text, write_atomically
-from harnez.hosts.claude_code.markers import Removed
+from harnez.hosts.markers import Removed, with_markers
 from harnez.journal.digest import digest
 from harnez.runner.limits import Limit
 
@@ -42,3 +42,11 @@ def find(session_id: str, command: str) -> Intent | None:
         return Intent(saved["call_id"], limit, saved["removed"])
     except (OSError, ValueError, KeyError):
         return None
+
+
+def as_written(command: str, session_id: str, call_id: str | None) -> str:
+    """Put back the markers that PreToolUse took out."""
+    intent = find(session_id, command)
+    return (
+        with_markers(command, intent.removed) if intent and intent.call_id == call_id else command
+    )

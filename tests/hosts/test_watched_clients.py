@@ -1,0 +1,99 @@
+"""The `shell` route of the hosts that are watched from outside, through the real clients."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.hosts.chat_drivers import NODE_PATH, OpenCode, Pi, Qwen
+from tests.hosts.drivers import PROMPT, Codex, Gemini
+from tests.hosts.test_every_client import rows
+
+pytestmark = [pytest.mark.clients, pytest.mark.needs_linux]
+
+# It ends well when asked to, as a server does, but needs a moment for that.
+SERVER = """
+import signal, sys, time
+def leave(*_):
+    time.sleep(0.3)
+    open(sys.argv[1], "w")
+    sys.exit(0)
+signal.signal(signal.SIGTERM, leave)
+time.sleep(200)
+"""
+TREE = "(python3 server.py orphan &); setsid python3 server.py child & sleep 200; touch went-on"
+STOPPED = "stopped after 2s, the time limit from exec.timeout"
+
+
+@pytest.fixture(params=[Codex, Gemini, Qwen, Pi, OpenCode])
+def client(harnez, request):
+    client = request.param(harnez)
+    harnez.configure('[exec]\ntimeout = "2s"\n')
+    harnez.write("server.py", SERVER)
+    return client
+
+
+def only(*hosts):
+    return pytest.mark.parametrize("client", hosts, indirect=True)
+
+
+def made(harnez, *names):
+    return [name for name in names if (harnez.project / name).exists()]
+
+
+def test_a_command_that_hangs_is_stopped_with_its_children_and_rules_still_deny(harnez, client):
+    harnez.ok("install", client.id, "--route", "shell")
+    client.deny("mkdir")
+    expected = [
+        ("mkdir denied", "denied", None),
+        (TREE, "timeout", 124),
+        ("python3 server.py alone", "timeout", 124),
+        ("HTO=0 sleep 3", "ok", 0),
+        ("HTO=1s sleep 200", "timeout", 124),
+        ("sleep 0.5; exit 3", "failed", 3),
+    ]
+    run = client.drive([client.shell(command) for command, *_ in expected])
+    assert rows(harnez, "command", "outcome", "exit_code") == expected
+    cleaned_up = ["orphan", "child", "alone"]
+    assert made(harnez, "denied", "went-on", *cleaned_up) == cleaned_up
+    limits = rows(harnez, "timeout_s", "timeout_source")
+    assert (limits[1], limits[4]) == ((2, "repo"), (1, "prefix"))
+    assert (run.said.count(STOPPED), run.said.count("stopped after 1s")) == (2, 1)
+    assert "shell commands are stopped after 2s" in json.dumps(run.requests[PROMPT][0])
+    assert not (harnez.store / "harnez.log").exists()
+
+    doctor = harnez.run("doctor", env={"PATH": f"{Path(client.program).parent}:{NODE_PATH}"})
+    assert "(shell route)" in doctor.stdout and "a test call became a row" in doctor.stdout
+    harnez.ok("uninstall")
+    files = [*client.home.glob("*.json"), *client.home.glob("*/*.js")]
+    assert [path for path in files if "harnez" in path.read_text()] == []
+
+
+def test_a_command_cannot_tell_the_route_from_observe(harnez, client):
+    harnez.write("own.sh", "own() { echo mine; }")
+    harnez.configure("")
+    look = "{ trap -p; own; echo $- $SHLVL $BASH_ENV; ls /proc/self/fd; env | cut -d= -f1 | sort; }"
+    seen = {}
+    for route in ("observe", "shell"):
+        harnez.ok("install", client.id, "--route", route)
+        turns = [client.shell(f"sleep 1.5; {look} >{route} 2>&1")]
+        client.drive(turns, env={"BASH_ENV": str(harnez.project / "own.sh"), "SHLVL": "1"})
+        seen[route] = (harnez.project / route).read_text().replace("OPENCODE_CALL_ID\n", "")
+    assert seen["shell"] == seen["observe"] and "mine" in seen["shell"]
+
+
+def test_of_parallel_calls_only_the_one_past_its_limit_is_stopped(harnez, client):
+    harnez.ok("install", client.id, "--route", "shell")
+    harnez.write("log")
+    client.drive([[client.shell("HTO=0 sleep 5"), client.shell("tail -f log")]])
+    assert sorted(rows(harnez, "command", "outcome", "exit_code")) == [
+        ("HTO=0 sleep 5", "ok", 0),
+        ("tail -f log", "timeout", 124),
+    ]
+
+
+def test_a_marker_gets_no_command_past_a_rule(harnez, client):
+    harnez.ok("install", client.id, "--route", "shell")
+    client.deny("mkdir")
+    client.drive([client.shell("HTO=5m mkdir denied"), client.shell("true && HTO=0 mkdir too")])
+    assert made(harnez, "denied", "too") == []
