@@ -3,6 +3,7 @@ export const Harnez = async ({ client, directory }) => {
   const openings = new Map();
   const running = new Map();
   let lastFailure;
+  let aRuleNamesAMarker = false;
 
   // A subagent has a session of its own, and counts as part of the one that started it.
   async function rootOf(id) {
@@ -28,10 +29,9 @@ export const Harnez = async ({ client, directory }) => {
   }
 
   async function report(sessionID, callID, tool, state, more) {
-    const watch = running.get(callID);
+    const { written, ...limit } = running.get(callID) ?? {};
     running.delete(callID);
-    const limit = await watch?.end();
-    const { command, workdir, filePath } = state.input ?? {};
+    const { command, workdir, filePath } = { ...state.input, ...written };
     const input = { command, workdir, filePath };
     const exit = state.metadata?.exit;
     const call = { tool, call_id: callID, input, exit, ...limit, ...more };
@@ -56,6 +56,11 @@ export const Harnez = async ({ client, directory }) => {
   return {
     event: guarded(onEvent),
 
+    config: guarded(({ permission, agent }) => {
+      const rules = [permission, ...Object.values(agent ?? {}).map((each) => each?.permission)];
+      aRuleNamesAMarker = /HTO|HARNEZ_/.test(JSON.stringify(rules));
+    }),
+
     "chat.message": guarded(({ sessionID }) => openingOf(sessionID)),
 
     // Some providers take only one system message, so the text joins the last.
@@ -64,28 +69,28 @@ export const Harnez = async ({ client, directory }) => {
       if (opening) system.push([system.pop(), opening].filter(Boolean).join("\n\n"));
     }),
 
-    // This comes after the permission check. The person's own commands have no watch.
     "shell.env": guarded(async ({ sessionID, callID }, { env }) => {
       if (sessionID) env.OPENCODE_SESSION_ID = await rootOf(sessionID);
-      if (!running.get(callID)) return;
-      env.OPENCODE_CALL_ID = callID;
-      running.get(callID).start();
+      if (running.get(callID)?.is_limited) env.OPENCODE_CALL_ID = callID;
     }),
 
+    // The tool's own timeout stops the command: after any other signal OpenCode drops its output.
     "tool.execute.before": guarded(async ({ tool, sessionID, callID }, { args }) => {
-      running.set(callID, undefined);
+      running.set(callID, {});
       if (tool !== "bash") return;
-      const own = args.timeout / 1000 || undefined;
+      const own_seconds = args.timeout / 1000 || undefined;
       const session = await sessionOf(sessionID);
-      const seconds = await limitFor(session, args.command, own);
+      const { seconds, command } = await limitFor(session, callID, args.command, own_seconds);
+      const written = { command: args.command, timeout: args.timeout };
+      running.set(callID, { written, is_limited: seconds !== undefined, own_seconds });
+      if (command && !aRuleNamesAMarker) args.command = command;
       if (seconds === undefined) return;
-      const watch = new Watch(session, callID, args.command, own, seconds);
-      running.set(callID, watch);
-      args.timeout = Math.ceil(watch.lastSeconds * 1000) || MAX_TIMEOUT_MS;
+      args.timeout = Math.min(Math.ceil(seconds * 1000) || Infinity, MAX_TIMEOUT_MS);
     }),
 
     "tool.execute.after": guarded(async ({ tool, sessionID, callID, args }, result) => {
       if (tool !== "bash") return void running.delete(callID);
+      if (INSTALL.route === "shell") Object.assign(args, running.get(callID)?.written);
       await lastFailure; // Its tip comes with this result.
       const answer = await report(sessionID, callID, tool, { ...result, input: args });
       if (answer.context) result.output += `\n\n${answer.context}`;

@@ -1,5 +1,8 @@
 import * as diagnostics from "node:diagnostics_channel";
 
+// Pi's own timeout comes this much later, for a command that the watchdog cannot find or stop.
+const MARGIN_SECONDS = 8;
+
 export default function (pi) {
   const on = (name, handler) => pi.on(name, guarded(handler));
   const sessionOf = (context) => ({
@@ -7,19 +10,33 @@ export default function (pi) {
     cwd: context.cwd,
     transcript_path: context.sessionManager.getSessionFile(),
   });
-  const watches = new Map();
-  const unstarted = new Map();
+  const calls = new Map();
   let opening;
 
   // Pi has no hook for the start of a command, but Node tells of each process that it makes.
   function onProcess({ process: child }) {
-    const onSpawn = () => {
-      const script = `\n${child.spawnargs.at(-1)}`; // Pi may put the user's prefix in front.
-      const [id] = [...unstarted].find(([, { command }]) => script.endsWith(`\n${command}`)) ?? [];
-      unstarted.delete(id);
-      watches.get(id)?.start(child.pid);
-    };
-    if (unstarted.size) child.once("spawn", guarded(onSpawn));
+    if (calls.size) child.once("spawn", guarded(() => startClock(child)));
+  }
+
+  function startClock(child) {
+    const script = `\n${child.spawnargs.at(-1)}`; // Pi may put the user's prefix in front.
+    const fits = ({ input, shell_pid }) => !shell_pid && script.endsWith(`\n${input.command}`);
+    const call = [...calls.values()].find(fits);
+    if (!call) return;
+    call.shell_pid = child.pid;
+    if (!call.seconds) return;
+    const payload = { ...call.payload, moment: "limit", pid: process.pid, shell_pid: child.pid };
+    const stop = () => (call.answer = ask(INSTALL.hook, payload));
+    const timer = setTimeout(stop, Math.min(call.seconds * 1000, MAX_TIMEOUT_MS));
+    child.once("exit", () => clearTimeout(timer));
+  }
+
+  async function limitOf(callId) {
+    const call = calls.get(callId);
+    if (!call) return {};
+    const { input, own_seconds } = call.payload;
+    const stopped = (await call.answer)?.stopped;
+    return { input, own_seconds, is_limited: call.seconds !== undefined, stopped };
   }
 
   if (INSTALL.route === "shell") {
@@ -27,7 +44,7 @@ export default function (pi) {
     on("session_start", () => diagnostics.subscribe("child_process", listener));
     on("session_shutdown", () => diagnostics.unsubscribe("child_process", listener));
     // A call that an extension blocks has no result.
-    on("tool_execution_end", ({ toolCallId }) => void unstarted.delete(toolCallId));
+    on("tool_execution_end", ({ toolCallId }) => void calls.delete(toolCallId));
   }
 
   on("session_start", async ({ reason }, context) => {
@@ -43,20 +60,20 @@ export default function (pi) {
   on("tool_call", async ({ toolName, toolCallId, input }, context) => {
     if (toolName !== "bash" || INSTALL.route !== "shell") return;
     const session = sessionOf(context);
-    const seconds = await limitFor(session, input.command, input.timeout);
-    unstarted.set(toolCallId, input);
+    const written = { input: { command: input.command }, own_seconds: input.timeout };
+    const { seconds, command } = await limitFor(session, toolCallId, input.command, input.timeout);
+    const payload = { ...session, call_id: toolCallId, ...written };
+    calls.set(toolCallId, { input, seconds, payload });
+    if (command) input.command = command;
     if (seconds === undefined) return;
-    const watch = new Watch(session, toolCallId, input.command, input.timeout, seconds);
-    watches.set(toolCallId, watch);
-    input.timeout = watch.lastSeconds || undefined;
+    input.timeout = seconds ? Math.min(seconds + MARGIN_SECONDS, MAX_TIMEOUT_MS / 1000) : undefined;
   });
 
   on("tool_result", async (result, context) => {
     const { toolName, toolCallId, content, structuredContent, isError } = result;
     const session = sessionOf(context);
-    const limit = await watches.get(toolCallId)?.end();
-    watches.delete(toolCallId);
-    unstarted.delete(toolCallId);
+    const limit = await limitOf(toolCallId);
+    calls.delete(toolCallId);
     // No transcript has the calls that a script makes, and their results go to that script.
     const isNested = Boolean(result.parentToolCallId);
     const hasPassed = !isError && !isNested && Boolean(session.transcript_path);

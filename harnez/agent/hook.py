@@ -17,7 +17,7 @@ from harnez.core.flags import HelpWanted
 from harnez.core.hashing import short_hash
 from harnez.core.log import log_error
 from harnez.hosts import HOSTS, adapter
-from harnez.hosts.watched import WatchedHost
+from harnez.hosts.watched import WatchedHost, stop_message
 from harnez.journal.calls import SHELL_TOOL, call_event, secrets_of
 from harnez.journal.context import ProjectContext
 from harnez.journal.digest import digest
@@ -73,11 +73,13 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
             register_session(host.id, hook.session_id, hook.transcript or "", now(), False)
         return host.answer(hook, None, None) if hook.notices else None
     is_watched = route == "shell" and isinstance(host, WatchedHost)
-    if hook.moment == "limit" and isinstance(host, WatchedHost):
-        from harnez.agent.watch import stop_at_limit
+    if isinstance(host, WatchedHost) and (hook.moment == "limit" or hook.has_expired):
+        from harnez.agent import watch
 
-        return {"stopped": stop_at_limit(host, hook)}
-    if is_watched and (message := os.environ.get("HARNEZ_STOPPED")):  # hooks/shell/after.sh
+        if hook.moment == "limit":
+            return {"stopped": watch.stop_at_limit(host, hook)}
+        _attempt(lambda: watch.stop_leftovers(host, hook))
+    if is_watched and (message := stop_message()):
         hook.note_stop(message)
     steps = _Steps(host, hook)
     # Each step stands alone: a full disk must not cost the call its time limit, say.

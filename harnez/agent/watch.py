@@ -20,7 +20,7 @@ from harnez.core.files import read_text, write_atomically
 from harnez.core.log import log_error
 from harnez.hosts import adapter
 from harnez.hosts.reading import as_object
-from harnez.hosts.watched import WatchedHost
+from harnez.hosts.watched import WatchedHost, call_owner
 from harnez.journal import writer
 from harnez.journal.calls import SHELL_TOOL, call_event
 from harnez.journal.context import ProjectContext
@@ -38,7 +38,7 @@ _MAX_OWN_WAIT_SECONDS = 3.0
 _TRANSCRIPT_TIMEOUT = 1.0
 _SLEEP_DRIFT = 0.02
 _APPROVAL_TIMEOUT = 86_400
-_CALL_FILE, _OWNER = "harnez_call", "harnez_owner"
+_CALL_FILE = "harnez_call"
 _TURN_END = "turn-end"
 
 
@@ -64,9 +64,15 @@ def stop_at_limit(host: WatchedHost, hook: HookEvent) -> str | None:
     if shell is None:
         return None
     watch = _OutsideWatch(host, hook, shell)
-    # The shim's clock started a moment before the command, and the config may have changed.
     watch.run(0.0, _age_of(shell))
     return watch.message
+
+
+def stop_leftovers(host: WatchedHost, hook: HookEvent) -> None:
+    """A host's own timeout reaches only the command's process group."""
+    name, call_id = host.call_variable, host.call_id(hook)
+    if name and call_id:
+        watchdog.stop_marked(name, call_id)
 
 
 def note_end_of_turn(session_id: str) -> None:
@@ -210,7 +216,7 @@ class _OutsideWatch(_Watch):
 
     def _call(self) -> RunningCall | None:
         try:
-            is_ours = not self.call_file or read_text(self.call_file).strip() == os.environ[_OWNER]
+            is_ours = not self.call_file or read_text(self.call_file).split()[:1] == [call_owner()]
         except OSError:
             return None
         return self.call if is_ours else None
@@ -219,7 +225,7 @@ class _OutsideWatch(_Watch):
         self.message = str(call.limit.expired())
         if self.call_file:
             with suppress(OSError):
-                write_atomically(self.call_file, f"{self.message}\n", sync=False)
+                write_atomically(self.call_file, f"{call_owner()}\n{self.message}\n", sync=False)
         super()._stop(call)
 
 

@@ -65,12 +65,14 @@ def install(
         install_git_hooks(dry_run)
         return
     from harnez.install.lock import install_lock
-    from harnez.install.plan import plan_installs, supported_hosts
+    from harnez.install.plan import check_routes, plan_installs, supported_hosts
 
     hosts = supported_hosts(host_id, skip_check=any_version)
     can_ask = is_terminal() and not (yes or dry_run)
     with install_lock(create_store=not dry_run):
         plans = plan_installs(hosts, scope, route, timeout, is_named=bool(host_id))
+        if not any_version:
+            check_routes(plans)
         if mcp:
             for plan in plans:
                 plan.register_mcp()

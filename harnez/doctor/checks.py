@@ -47,14 +47,14 @@ def _checks() -> Iterator[tuple[str, Iterable[Finding]]]:
     yield "gaps", gaps.check_gaps()
     yield "log", gaps.check_log()
     yield "daemon", daemon
-    start_hooks: dict[str, str] = {}
+    routes: dict[str, str] = {}
     for host in map(adapter, HOSTS):
-        yield host.id, _check_host(host, start_hooks)
-    if not start_hooks:
+        yield host.id, _check_host(host, routes)
+    if not routes:
         text = "no agent has harnez's hooks, so no agent's calls are seen. Run `harnez install`."
         yield "hosts", [problem("harnez doctor", "hooks", text)]
     yield "probe", _check_libraries()
-    yield "probe", probe.check_end_to_end(start_hooks)
+    yield "probe", probe.check_end_to_end(routes)
 
 
 def _check_libraries() -> Iterator[Finding]:
@@ -64,7 +64,7 @@ def _check_libraries() -> Iterator[Finding]:
         yield from map(problem_from, error.instructions)
 
 
-def _check_host(host: Host, start_hooks: dict[str, str]) -> Iterator[Finding]:
+def _check_host(host: Host, routes: dict[str, str]) -> Iterator[Finding]:
     root = find_project().root
     found = hooks_of(host, root)
     if not found and host in detected_hosts():
@@ -74,8 +74,8 @@ def _check_host(host: Host, start_hooks: dict[str, str]) -> Iterator[Finding]:
         yield from _guarded(hooks.check())
     if present := [hooks for hooks in found if hooks.text]:
         first = min(present, key=lambda hooks: hooks.project_root not in (None, root))
-        start_hooks[host.id] = first.start_command
-        yield from _guarded(check_client(host, first.installed_at or 0))
+        routes[host.id] = first.route
+        yield from _guarded(check_client(host, first.route, first.installed_at or 0))
         yield from (Finding("warning", str(doubt)) for doubt in host.doubts(first.route))
         if "rewrite" in host.routes:  # Elsewhere no hook in the settings can change a call.
             yield from check_hook_conflicts(host, first.route, root)

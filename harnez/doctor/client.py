@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from harnez.doctor.finding import Finding, ok, problem_from
 from harnez.hosts.base import Host
-from harnez.install.client_version import client_version, is_supported, too_old
+from harnez.install.client_version import client_version, is_supported, too_old, too_old_for_route
 from harnez.store.ingest.sources import history_of
 
 
-def check_client(host: Host, installed_at: int) -> Iterator[Finding]:
+def check_client(host: Host, route: str, installed_at: int) -> Iterator[Finding]:
     fix = f"Update it, or run `harnez uninstall {host.id}` now."
     found, used = client_version(host), _last_used(host, installed_at)
     if found and not is_supported(host, found):
@@ -16,6 +16,8 @@ def check_client(host: Host, installed_at: int) -> Iterator[Finding]:
     elif used and not is_supported(host, used):
         where = "It wrote the latest session, so look for another copy, such as an editor's."
         yield problem_from(too_old(host, used, f"{where} {fix}"))
+    elif found and (refusal := too_old_for_route(host, route, found)):
+        yield problem_from(refusal)
     elif found:
         yield ok(f"{host.title} {found} is supported")
 

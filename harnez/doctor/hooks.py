@@ -12,7 +12,6 @@ from harnez.core import installation
 from harnez.doctor.finding import Finding, ok, problem, problem_from
 from harnez.hosts.base import Host
 from harnez.install.hooks_file import open_hooks_file
-from harnez.install.template import hook_command
 from harnez.store.installs import load_installs
 
 _START_TIMEOUT = 30
@@ -39,11 +38,6 @@ class Hooks:
     def route(self) -> str:
         routes = self.host.routes
         return next((route for route in routes if f" --route {route} " in self.text), routes[0])
-
-    @property
-    def start_command(self) -> str:
-        """As this harnez writes it. What a repository's settings hold is never run."""
-        return hook_command(self.host.id, self.route)
 
     def check(self) -> Iterator[Finding]:
         fix = f"Run `harnez install {self.host.id}"

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -14,6 +16,8 @@ from harnez.core.installation import own_command
 from harnez.doctor.finding import Finding, ok, problem
 from harnez.hosts import adapter
 from harnez.hosts.base import Host
+from harnez.hosts.watched import WatchedHost
+from harnez.install.template import WATCHDOG_GATE, hook_command
 from harnez.runner.limits import TIMED_OUT
 
 _SESSION = "harnez-doctor"
@@ -27,19 +31,22 @@ class _ProbeError(Exception):
     pass
 
 
-def check_end_to_end(start_hooks: dict[str, str]) -> Iterator[Finding]:
-    """`start_hooks` has the command that each installed host runs when a session starts."""
+def check_end_to_end(routes: dict[str, str]) -> Iterator[Finding]:
+    """`routes` has that of each installed host. What a repository's settings hold is never run."""
     with tempfile.TemporaryDirectory(prefix="harnez-doctor-") as folder:
         probe = _Probe(folder)
         try:
-            for host_id, hook in start_hooks.items():
-                probe.start_session(host_id, hook)
+            for host_id, route in routes.items():
+                probe.start_session(host_id, hook_command(host_id, route))
             probe.call()
+            for host in map(adapter, routes):
+                if routes[host.id] == "shell" and isinstance(host, WatchedHost):
+                    probe.stop_watched(host)
             probe.query()
         except _ProbeError as broken:
             yield problem("harnez doctor", "probe", f"{broken}. {_FIX}")
         else:
-            hooks = f"the hook of {', '.join(start_hooks)} answered, and " if start_hooks else ""
+            hooks = f"the hook of {', '.join(routes)} answered, and " if routes else ""
             yield ok(f"{hooks}a test call became a row in a scratch store")
 
 
@@ -88,6 +95,33 @@ class _Probe:
         for host in self._hosts:
             if argv := host.probe_call(_SLOW_CALL, _SESSION, self._folder):
                 self._run(f"a test of the time limit in {host.title}", argv, TIMED_OUT)
+
+    def stop_watched(self, host: WatchedHost) -> None:
+        """This process plays the client."""
+        call = host.probe_watched(_SLOW_CALL, _SESSION, self._folder)
+        if call is None or not shutil.which("bash"):
+            return
+        step = f"a test of the time limit in {host.title}"
+
+        def run_hook(gate: str | None, **more: int) -> None:
+            payload = json.dumps(call.payload | more, separators=(",", ":"))
+            self._run(step, ["sh", "-c", hook_command(host.id, "shell", gate)], stdin=payload)
+
+        if not host.has_shim:
+            run_hook(WATCHDOG_GATE)
+        with subprocess.Popen(
+            ["bash", "-c", call.script],
+            env=self._env | call.variables,
+            cwd=self._folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        ) as shell:
+            if host.has_shim:
+                run_hook(None, pid=os.getpid(), shell_pid=shell.pid)
+        if shell.returncode != -signal.SIGTERM:
+            raise _ProbeError(f"{step} was not stopped")
 
     def query(self) -> None:
         query = "SELECT outcome, exit_code FROM calls WHERE agent IS NULL"

@@ -55,6 +55,8 @@ class HookEvent:
         """What to tell the person, where the host can do that without telling the agent."""
         self.drops_tips = False
         """Whether the host would throw an answer's text away, so that it must wait for the next."""
+        self.has_expired = False
+        """After a call: whether the host's own timeout has ended it at harnez's limit."""
         self.receipts: list[Receipt] = []
         """After a call: what each `harnez rate` in it could not store itself."""
         self.is_subagent = False

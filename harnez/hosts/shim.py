@@ -1,7 +1,7 @@
 """A host that loads JavaScript in place of running hooks. `hooks/shim/shared.js` is its other end.
 
-On the `shell` route the shim keeps the time, and reports a call that reaches its limit. It sets the
-tool's own timeout a little later, for a command that harnez cannot find or stop.
+On the `shell` route the shim asks for a call's limit. It then keeps the time and reports a call that
+reaches it, or leaves that to the tool's own timeout.
 """
 
 from __future__ import annotations
@@ -9,16 +9,13 @@ from __future__ import annotations
 from harnez.core import paths
 from harnez.hosts.base import HookEvent
 from harnez.hosts.reading import as_object, ended_now
-from harnez.hosts.watched import ProbeCall, WatchedHost
-from harnez.runner.limits import GRACE_SECONDS
+from harnez.hosts.watched import WatchedHost
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harnez.hosts.base import Json
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
-
-_MARGIN_SECONDS = GRACE_SECONDS + 3
 
 
 class ShimHost(WatchedHost):
@@ -59,6 +56,7 @@ class ShimHost(WatchedHost):
         if hook.payload.get("stopped"):
             hook.note_stop(str(hook.payload["stopped"]))
         elif seen.get("status") == "timeout" and not limit.is_hosts:
+            hook.has_expired = True
             hook.tips.append(limit.expired().text)  # The host does not say where that is set.
 
     def call_id(self, hook: HookEvent) -> str | None:
@@ -70,7 +68,7 @@ class ShimHost(WatchedHost):
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
         from harnez.core.project import config_candidates
-        from harnez.shell.markers import LIMIT_NAMES
+        from harnez.shell.markers import NAMES
 
         settings = context.settings
         limit = self.limit_of(hook, settings)
@@ -80,18 +78,13 @@ class ShimHost(WatchedHost):
         signs = [entry["sign"] for entry in settings.command_limits]
         usual = {
             "seconds": self.limit_of(HookEvent({}, "before", hook.session_id), settings).seconds,
-            "words": [*LIMIT_NAMES, "harnez exec", *signs],
+            "words": [*NAMES, "harnez exec", *signs],
             "files": [paths.user_config(), *config_candidates(context.project, context.cwd)],
         }
-        return {"seconds": seconds, "usual": usual, "margin": _MARGIN_SECONDS}
+        return {"seconds": seconds, "command": self.without_markers(hook, context), "usual": usual}
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         return {"context": context, "notice": "\n".join(hook.notices), "limit": new_input}
 
     def probe_payload(self, session_id: str, folder: str) -> Json:
         return {"moment": "start", "session_id": session_id, "cwd": folder}
-
-    def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:
-        call = {"moment": "limit", "call_id": "probe", "input": {"command": command}}
-        variables = {self.call_variable: "probe"} if self.call_variable else {}
-        return ProbeCall(self.probe_payload(session_id, folder) | call, command, variables)

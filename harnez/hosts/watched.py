@@ -11,13 +11,20 @@ import os
 from harnez.core import platform
 from harnez.hosts.base import Host, RunningCall
 from harnez.hosts.reading import as_object
+from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harnez.config.cached import Settings
     from harnez.core.platform import Process
     from harnez.hosts.base import HookEvent, Json
+    from harnez.journal.context import ProjectContext
+    from harnez.journal.event import Observation
     from harnez.runner.limits import Limit
+
+_OWNER, _STOPPED = "harnez_owner", "harnez_stopped"
+_STOP_TIP = "harnez tip: stopped after "
+_SIGNALLED = (130, 137, 143)
 
 
 class ProbeCall:
@@ -55,6 +62,28 @@ class WatchedHost(Host):
             call.mark = (self.call_variable, call.call_id)
         return call
 
+    def has_rule_for_markers(self, hook: HookEvent, context: ProjectContext) -> bool:
+        """Tell whether a permission rule names a marker, and so must see it."""
+        return False
+
+    def without_markers(self, hook: HookEvent, context: ProjectContext) -> str | None:
+        """Return the command that the host's rules are to judge, if it has markers to take out.
+
+        Behind one it would match no rule, not even one that denies it.
+        """
+        from harnez.hosts import intents
+        from harnez.hosts.markers import split_markers
+
+        shorter, removed = split_markers(hook.command or "")
+        if not removed or self.has_rule_for_markers(hook, context):
+            return None
+        call, limit = self.call_id(hook) or call_owner(), self.limit_of(hook, context.settings)
+        try:
+            intents.leave(hook.session_id, shorter, intents.Intent(call, limit, removed))
+        except OSError:
+            pass  # The limit does not depend on it.
+        return shorter
+
     def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
         """Return the process of a call's shell, or of the program that has replaced it.
 
@@ -66,8 +95,25 @@ class WatchedHost(Host):
             return None
         return next((p for p in children if platform.environment(p.id).get(name) == call_id), None)
 
-    def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:
-        raise NotImplementedError
+    def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall | None:
+        return None
+
+
+def call_owner() -> str | None:
+    """Return the pid of the hook before this call, which serves as an id where there is none."""
+    return os.environ.get(_OWNER)
+
+
+def stop_message() -> str | None:
+    """In the hook after a call: return what the watchdog said, if it stopped the command."""
+    return os.environ.get(_STOPPED)
+
+
+def as_stopped(ending: Observation, text: str) -> Observation:
+    """A history knows of the watchdog only by what the agent was told, which is in `text`."""
+    if ending.get("exit_code") in _SIGNALLED and (_STOP_TIP in text or TIMEOUT_SIGN in text):
+        ending["status"], ending["exit_code"] = "timeout", TIMED_OUT
+    return ending
 
 
 def inside_sandbox(process: Process, helpers: tuple[str, ...]) -> Process | None:

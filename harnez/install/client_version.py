@@ -39,6 +39,17 @@ def too_old(host: Host, version: str, fix: str) -> Instruction:
     return Instruction(host.program, "version", text)
 
 
+def too_old_for_route(host: Host, route: str, version: str | None) -> Instruction | None:
+    needed = host.min_version_for_shell if route == "shell" else None
+    if not (needed and version) or _numbers(version) >= _numbers(needed):
+        return None
+    text = (
+        f"on {host.title} {version} the shell route would stop no command; it needs {needed} or "
+        f"later. Update it, or run `harnez install {host.id} --route observe`."
+    )
+    return Instruction(host.program, "version", text)
+
+
 def _numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".")]
 

@@ -15,7 +15,7 @@ from harnez.core.project import find_project
 from harnez.core.text import quoted
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
-from harnez.install.client_version import client_version, is_supported, too_old
+from harnez.install.client_version import client_version, is_supported, too_old, too_old_for_route
 from harnez.install.hooks_file import HooksFile, open_hooks_file
 from harnez.install.libraries import check_libraries
 from harnez.install.mcp import McpRegistration
@@ -141,6 +141,14 @@ def plan_installs(
             chosen = present.route if present else host.routes[0]
         plans.append(plan_install(host, root, chosen, timeout))
     return plans
+
+
+def check_routes(plans: list[Plan]) -> None:
+    for plan in plans:
+        host, route = plan.host, plan.install.route
+        if route == "shell" and host.min_version_for_shell:
+            if refusal := too_old_for_route(host, route, client_version(host)):
+                raise HarnezError(refusal)
 
 
 def plan_install(host: Host, project_root: str | None, route: str, timeout: str | None) -> Plan:

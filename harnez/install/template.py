@@ -19,7 +19,7 @@ from harnez.hosts.shell_route import assignments, watchdog_variables
 
 Json = dict[str, Any]
 FIRST = "@first"
-_WATCHDOG_GATE = "shell/before.sh"
+WATCHDOG_GATE = "shell/call.sh shell/before.sh"
 SHIM_HEADER = "// Written by `harnez install`, which overwrites it; `harnez uninstall` removes it."
 
 
@@ -39,10 +39,10 @@ def hook_command(
 ) -> str:
     """Return a command that exits 0 whatever happens. `python` is another name for this one."""
     prefix = _harnez_function(python)
+    if gate == WATCHDOG_GATE:
+        script = {"harnez_watchdog": paths.shipped("hooks", "shell", "watchdog.sh")}
+        prefix += f"{assignments(watchdog_variables(host_id, python) | script)}; "
     for name in (gate or "").split():
-        if name == _WATCHDOG_GATE:
-            script = {"harnez_watchdog": paths.shipped("hooks", "shell", "watchdog.sh")}
-            prefix += f"{assignments(watchdog_variables(host_id, python) | script)}; "
         path = shell_quote(paths.shipped("hooks", name))
         prefix += f"[ -r {path} ] && . {path}; "
     return f"{prefix}harnez hook {host_id} --route {route} 2>/dev/null || :"

@@ -52,6 +52,18 @@ def stop_shell(
         kill(tree.running)
 
 
+def stop_marked(name: str, value: str) -> None:
+    """End each process that has this variable, which only one call has handed out."""
+
+    def running() -> list[Process]:
+        everyone = platform.processes()
+        return [
+            p for p in everyone if p.is_running and platform.environment(p.id).get(name) == value
+        ]
+
+    stop(running)
+
+
 def say(shell: Process, message: str, *, has_trap: bool) -> None:
     """Write a line to the command's stderr. Only a shell with our trap has handed that over."""
     line = f"{message}\n".encode(errors="replace")

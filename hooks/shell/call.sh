@@ -10,11 +10,10 @@ case $payload in
   harnez_call=${harnez_call%%\"*}
   ;;
 *)
-  # Without an id a call goes by its command, so the latest call of a command has the file.
-  harnez_call=$(printf '%.4000s' "$payload")
-  harnez_call=$(printf '%.2000s' "${harnez_call#*'"command":"'}")
-  harnez_call=${harnez_call%%'","'*}
-  harnez_call=$(printf %s "${harnez_call%%'"}'*}" | cksum)
+  # Without an id a call goes by its command, so the latest call of a command has the file. Its
+  # markers are gone by the last hook.
+  harnez_call=$(printf '%s\n' "$payload" |
+    LC_ALL=C sed -E 's/.*"command":"//; s/(HTO|HARNEZ_[A-Z_]+)=[^ ]* //g; s/"[,}].*//' | cksum)
   harnez_call=${harnez_call%%[!0-9]*}
   ;;
 esac

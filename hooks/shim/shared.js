@@ -49,45 +49,19 @@ const guarded =
 const stampOf = (files) =>
   files.map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs).join();
 const usualLimits = new Map();
-let marginSeconds = 0;
 
-// Return the seconds that a command may take, 0 for no limit, or nothing to leave it as it is.
+// Return `seconds`: how long a command may take, 0 for no limit, or nothing to leave it as it is.
+// Return `command` too, if the host's rules are to judge it without its markers.
 // Python is asked only if the command or a changed config may give it another limit than the usual.
-async function limitFor(session, command, ownSeconds) {
-  if (INSTALL.route !== "shell" || typeof command !== "string") return;
+async function limitFor(session, call_id, command, own_seconds) {
+  if (INSTALL.route !== "shell" || typeof command !== "string") return {};
   const usual = usualLimits.get(session.cwd);
   const isUsual = usual && !usual.words.some((word) => command.includes(word));
   if (isUsual && usual.stamp === stampOf(usual.files)) {
-    return ownSeconds ? undefined : (usual.seconds ?? undefined);
+    return own_seconds ? {} : { seconds: usual.seconds ?? undefined };
   }
-  const call = { input: { command }, own_seconds: ownSeconds };
+  const call = { call_id, input: { command }, own_seconds };
   const { limit } = await ask(INSTALL.hook, { ...session, moment: "before", ...call });
-  if (!limit) return;
-  usualLimits.set(session.cwd, { ...limit.usual, stamp: stampOf(limit.usual.files) });
-  marginSeconds = limit.margin;
-  return limit.seconds ?? undefined;
-}
-
-// The time limit of one call. Python starts only if the command reaches it.
-class Watch {
-  constructor(session, callId, command, ownSeconds, seconds) {
-    this.call = { ...session, call_id: callId, input: { command }, own_seconds: ownSeconds };
-    this.milliseconds = Math.ceil(Math.min(seconds * 1000, MAX_TIMEOUT_MS));
-    // For the tool's own timeout, which comes into play if harnez cannot stop the command.
-    this.lastSeconds = seconds && Math.min(seconds + marginSeconds, MAX_TIMEOUT_MS / 1000);
-  }
-
-  start(shell_pid) {
-    if (!this.milliseconds) return;
-    const payload = { ...this.call, moment: "limit", pid: process.pid, shell_pid };
-    this.timer = setTimeout(() => (this.answer = ask(INSTALL.hook, payload)), this.milliseconds);
-    this.timer.unref?.();
-  }
-
-  // Return what the report of the call must say about its limit.
-  async end() {
-    clearTimeout(this.timer);
-    const stopped = (await this.answer)?.stopped;
-    return { is_limited: true, own_seconds: this.call.own_seconds, stopped };
-  }
+  if (limit) usualLimits.set(session.cwd, { ...limit.usual, stamp: stampOf(limit.usual.files) });
+  return { seconds: limit?.seconds ?? undefined, command: limit?.command };
 }

@@ -3,7 +3,6 @@
 They start slowly, so each session here shows several things.
 """
 
-import json
 import shutil
 from pathlib import Path
 
@@ -11,7 +10,6 @@ import pytest
 
 from harnez.hosts import adapter
 from tests.hosts.chat_drivers import NODE_PATH, OpenCode, Pi, Qwen
-from tests.hosts.drivers import PROMPT
 from tests.hosts.test_every_client import rows
 from tests.hosts.test_rules import SENTENCE, use_the_hook_alone
 from tests.hosts.test_transcripts import MOCK_TOKENS, TOKEN_KINDS
@@ -152,31 +150,6 @@ def test_a_command_runs_when_harnez_is_gone(harnez, client):
     path.write_text(text.replace("command harnez", "command gone").replace("/hooks/", "/gone/"))
     run = client.drive([client.shell("exit 3"), client.shell("touch made")])
     assert ((harnez.project / "made").exists(), run.tips) == (True, [])
-
-
-@only(Pi, OpenCode)
-def test_the_shell_route_limits_a_command_without_changing_it(harnez, client):
-    harnez.configure('[exec]\ntimeout = "1s"\n')
-    harnez.ok("install", client.id, "--route", "shell")
-    client.deny("mkdir")
-    turns = [
-        client.shell("mkdir made"),
-        client.shell("sleep 30"),
-        client.shell("HTO=0 sleep 2"),
-        client.shell("sleep 2", **client.own_timeout(30)),
-        client.shell("HTO=2s sleep 30", **client.own_timeout(60)),
-        client.shell("""printf '[exec]\\ntimeout = "1m"\\n' > .harnez/config.toml"""),
-        client.shell("sleep 2"),
-    ]
-    run = client.drive(turns)
-    assert rows(harnez, "command") == [(given["command"],) for _, given in turns]
-    assert [outcome for (outcome,) in rows(harnez, "outcome")] == (
-        ["denied", "timeout", "ok", "ok", "timeout", "ok", "ok"]
-    )
-    limits = rows(harnez, "timeout_s", "timeout_source")
-    assert (limits[1], limits[4]) == ((1, "repo"), (2, "prefix"))
-    assert "stopped after 1s, the time limit from exec.timeout" in run.tips[0]
-    assert "harnez: shell commands are stopped after 1s" in json.dumps(run.requests[PROMPT][0])
 
 
 @only(Pi)

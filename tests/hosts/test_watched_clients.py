@@ -1,12 +1,14 @@
 """The `shell` route of the hosts that are watched from outside, through the real clients."""
 
 import json
+import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.hosts.chat_drivers import NODE_PATH, OpenCode, Pi, Qwen
-from tests.hosts.drivers import PROMPT, Codex, Gemini
+from tests.hosts.drivers import EARLY_CODEX, PROMPT, Codex, Gemini
 from tests.hosts.test_every_client import rows
 
 pytestmark = [pytest.mark.clients, pytest.mark.needs_linux]
@@ -21,7 +23,7 @@ def leave(*_):
 signal.signal(signal.SIGTERM, leave)
 time.sleep(200)
 """
-TREE = "(python3 server.py orphan &); setsid python3 server.py child & sleep 200; touch went-on"
+TREE = "echo so $0 far; (python3 server.py orphan &); setsid python3 server.py child & sleep 200; touch went-on"
 STOPPED = "stopped after 2s, the time limit from exec.timeout"
 
 
@@ -37,6 +39,10 @@ def only(*hosts):
     return pytest.mark.parametrize("client", hosts, indirect=True)
 
 
+def timeout_code(client):
+    return None if client.id == "opencode" else 124
+
+
 def made(harnez, *names):
     return [name for name in names if (harnez.project / name).exists()]
 
@@ -44,13 +50,15 @@ def made(harnez, *names):
 def test_a_command_that_hangs_is_stopped_with_its_children_and_rules_still_deny(harnez, client):
     harnez.ok("install", client.id, "--route", "shell")
     client.deny("mkdir")
+    code = timeout_code(client)
     expected = [
         ("mkdir denied", "denied", None),
-        (TREE, "timeout", 124),
-        ("python3 server.py alone", "timeout", 124),
+        (TREE, "timeout", code),
+        ("python3 server.py alone", "timeout", code),
         ("HTO=0 sleep 3", "ok", 0),
-        ("HTO=1s sleep 200", "timeout", 124),
-        ("sleep 0.5; exit 3", "failed", 3),
+        ("HTO=1s sleep 200", "timeout", code),
+        ("HARNEZ_EXPECT_FAILURE=1 sh -c 'exit 4'", "expected", 4),
+        ("sh -c 'exit 4'", "failed", 4),
     ]
     run = client.drive([client.shell(command) for command, *_ in expected])
     assert rows(harnez, "command", "outcome", "exit_code") == expected
@@ -59,6 +67,7 @@ def test_a_command_that_hangs_is_stopped_with_its_children_and_rules_still_deny(
     limits = rows(harnez, "timeout_s", "timeout_source")
     assert (limits[1], limits[4]) == ((2, "repo"), (1, "prefix"))
     assert (run.said.count(STOPPED), run.said.count("stopped after 1s")) == (2, 1)
+    assert re.search(r"so \S*bash far", run.said)
     assert "shell commands are stopped after 2s" in json.dumps(run.requests[PROMPT][0])
     assert not (harnez.store / "harnez.log").exists()
 
@@ -67,6 +76,10 @@ def test_a_command_that_hangs_is_stopped_with_its_children_and_rules_still_deny(
     harnez.ok("uninstall")
     files = [*client.home.glob("*.json"), *client.home.glob("*/*.js")]
     assert [path for path in files if "harnez" in path.read_text()] == []
+
+    shutil.rmtree(harnez.store)
+    harnez.ok("import")
+    assert rows(harnez, "command", "outcome", "exit_code")[4] == expected[4]
 
 
 def test_a_command_cannot_tell_the_route_from_observe(harnez, client):
@@ -88,7 +101,7 @@ def test_of_parallel_calls_only_the_one_past_its_limit_is_stopped(harnez, client
     client.drive([[client.shell("HTO=0 sleep 5"), client.shell("tail -f log")]])
     assert sorted(rows(harnez, "command", "outcome", "exit_code")) == [
         ("HTO=0 sleep 5", "ok", 0),
-        ("tail -f log", "timeout", 124),
+        ("tail -f log", "timeout", timeout_code(client)),
     ]
 
 
@@ -97,3 +110,55 @@ def test_a_marker_gets_no_command_past_a_rule(harnez, client):
     client.deny("mkdir")
     client.drive([client.shell("HTO=5m mkdir denied"), client.shell("true && HTO=0 mkdir too")])
     assert made(harnez, "denied", "too") == []
+
+
+@only(Gemini, OpenCode)
+def test_a_rule_that_names_a_marker_still_sees_it(harnez, client):
+    harnez.ok("install", client.id, "--route", "shell")
+    client.deny("HTO=0")
+    client.drive([client.shell("HTO=0 mkdir denied")])
+    assert (made(harnez, "denied"), rows(harnez, "outcome")) == ([], [("denied",)])
+
+
+@only(Gemini, Qwen)
+def test_a_background_command_has_no_limit(harnez, client):
+    harnez.ok("install", client.id, "--route", "shell")
+    background = client.shell("sleep 4; touch over", is_background=True)
+    client.drive([background, client.shell("HTO=20s sh -c 'until [ -e over ]; do sleep 1; done'")])
+    assert made(harnez, "over") == ["over"]
+
+
+@only(Qwen, Pi, OpenCode)
+def test_the_agents_own_timeout_beats_the_usual_limit_and_a_marker_beats_both(harnez, client):
+    harnez.ok("install", client.id, "--route", "shell")
+    turns = [
+        client.shell("sleep 3", **client.own_timeout(30)),
+        client.shell("HTO=1s sleep 30", **client.own_timeout(60)),
+        client.shell("""printf '[exec]\\ntimeout = "1m"\\n' > .harnez/config.toml"""),
+        client.shell("sleep 3"),
+    ]
+    client.drive(turns)
+    assert [outcome for (outcome,) in rows(harnez, "outcome")] == ["ok", "timeout", "ok", "ok"]
+
+
+@only(Codex)
+@pytest.mark.parametrize("sandbox", ["read-only", "danger-full-access"])
+def test_codex_stops_a_command_in_a_terminal_and_one_that_it_no_longer_waits_for(
+    harnez, client, sandbox
+):
+    harnez.ok("install", client.id, "--route", "shell")
+    turns = [
+        client.shell("sleep 200", **client.BACKGROUND),
+        client.shell("sleep 201; echo on", tty=True),
+        client.shell("sleep 202; echo on", login=False),
+    ]
+    client.chat(turns, [["say", PROMPT], ["wait_for_notice", "turn/completed"]], sandbox=sandbox)
+    assert rows(harnez, "outcome", "exit_code") == [("timeout", 124)] * 3
+
+
+def test_a_codex_that_names_no_call_is_refused_the_route(harnez):
+    path = {"PATH": f"{EARLY_CODEX.parent}:{NODE_PATH}"}
+    refused = harnez.run("install", "codex", "--route", "shell", env=path)
+    assert refused.returncode and "would stop no command" in refused.stderr
+    harnez.ok("install", "codex", "--route", "shell", "--any-version", env=path)
+    assert "would stop no command" in harnez.run("doctor", env=path).stdout

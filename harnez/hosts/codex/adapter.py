@@ -115,21 +115,10 @@ class Codex(WatchedHost):
         return {**hook.payload["tool_input"], "command": wrapped} if wrapped else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        """No rule matches a command behind a marker, not even one that forbids it."""
-        if route != "shell":
-            return self.changed_input(hook, route)
-        from harnez.hosts import intents
-        from harnez.hosts.markers import split_markers
-
-        shorter, removed = split_markers(hook.command or "")
-        if not removed:
-            return None
-        intent = intents.Intent(self.call_id(hook), self.limit_of(hook, context.settings), removed)
-        try:
-            intents.leave(hook.session_id, shorter, intent)
-        except OSError:
-            pass  # The watchdog has the command as it was written.
-        return {**hook.payload["tool_input"], "command": shorter}
+        shorter = self.without_markers(hook, context) if route == "shell" else None
+        if shorter:
+            return {**hook.payload["tool_input"], "command": shorter}
+        return self.changed_input(hook, route)
 
     def call_id(self, hook: HookEvent) -> str | None:
         return hook.payload.get("tool_use_id")

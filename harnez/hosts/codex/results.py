@@ -6,6 +6,7 @@ from harnez.core.text import shell_quote
 from harnez.hosts.patches import without_file_lines
 from harnez.hosts.reading import as_object, exited, number_after, text_of
 from harnez.hosts.rewrite import unwrap
+from harnez.hosts.watched import as_stopped
 from harnez.journal.calls import SHELL_TOOL
 
 TYPE_CHECKING = False
@@ -70,7 +71,7 @@ def _of_exit(code: int, output: str) -> Observation:
         ending["status"] = "cancelled"
     elif code == _TIMED_OUT and output.startswith("command timed out"):
         ending["status"] = "timeout"
-    return ending
+    return as_stopped(ending, output)
 
 
 def of_tool(item: Json) -> Observation:

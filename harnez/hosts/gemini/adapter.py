@@ -9,7 +9,7 @@ from harnez.hosts.base import HookEvent, Prompt, folder_from, hook_specific_outp
 from harnez.hosts.gemini import results, transcript
 from harnez.hosts.reading import as_object, first_line, folder_within, text_of, texts_in
 from harnez.hosts.rewrite import wrap
-from harnez.hosts.watched import ProbeCall, WatchedHost
+from harnez.hosts.watched import ProbeCall, WatchedHost, call_owner
 from harnez.journal.digest import digest
 
 TYPE_CHECKING = False
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from harnez.core.errors import Instruction
     from harnez.core.platform import Process
     from harnez.hosts.base import Json
+    from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
 
 _RATE_POLICY = """\
@@ -80,6 +81,18 @@ class Gemini(WatchedHost):
         given = hook.payload["tool_input"]
         wrapped = wrap(given["command"], self.id, background=bool(given.get("is_background")))
         return {**given, "command": wrapped} if wrapped else None
+
+    def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
+        shorter = self.without_markers(hook, context) if route == "shell" else None
+        if shorter:
+            return {**hook.payload["tool_input"], "command": shorter}
+        return self.changed_input(hook, route)
+
+    def has_rule_for_markers(self, hook: HookEvent, context: ProjectContext) -> bool:
+        from harnez.hosts.gemini.permissions import a_rule_names_a_marker
+
+        folders = [self.home(), os.path.dirname(self.settings_path(context.project.root))]
+        return a_rule_names_a_marker(folders)
 
     def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
         from harnez.hosts.gemini.shells import find_shell
@@ -167,6 +180,10 @@ def _call(payload: Json, name: str, given: Json) -> Observation:
     text = text_of(response.get("llmContent")) or error.get("message") or ""
     ending = results.of_result(name, given, text, response.get("returnDisplay"), bool(error))
     seen = results.of_request(name, given, payload.get("cwd"))
+    if (command := seen.get("command")) and (owner := call_owner()):
+        from harnez.hosts.intents import as_written
+
+        seen["command"] = as_written(command, payload["session_id"], owner)
     # There is no call id. This one is the same if the user's and the project's hook both run.
     seen["ref"] = digest(str(payload))
     if ending:

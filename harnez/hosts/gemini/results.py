@@ -5,6 +5,7 @@ from __future__ import annotations
 from harnez.hosts.folders import file_path
 from harnez.hosts.reading import exited, number_after
 from harnez.hosts.rewrite import unwrap
+from harnez.hosts.watched import as_stopped
 from harnez.journal.calls import SHELL_TOOL
 
 TYPE_CHECKING = False
@@ -42,14 +43,14 @@ def of_request(name: str, given: Json, cwd: str | None) -> Observation:
 
 def of_result(name: str, given: Json, text: str, shown: object, is_error: bool) -> Observation:
     """`text` is what the model got, `shown` what the person saw. Nothing means still running."""
-    text = _without_frame(text)
+    whole, text = text, _without_frame(text)
     if is_error or name == SHELL:
         if text.startswith(_DENIED):
             return {"status": "denied"}
         if text.startswith(_CANCELLED):
             return {"status": "cancelled"}
     if name == SHELL:
-        ending = _of_command(text, shown)
+        ending = as_stopped(_of_command(text, shown), whole)
         is_failed = is_error and ending.get("status") in ("ok", None)
         return {"status": "failed", "error": text} if is_failed else ending
     if not is_error:

@@ -17,6 +17,7 @@ from harnez.hosts.folders import absolute_path
 from harnez.hosts.gemini import results
 from harnez.hosts.reading import as_object, exited, microseconds, remember, text_of
 from harnez.hosts.usage import count, token_counts
+from harnez.shell.markers import may_hold_markers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,6 +97,7 @@ def _observations(message: Json, call: Json, state: Json) -> Iterator[Observatio
     if name == results.SHELL:
         chosen = given.get("dir_path") or given.get("directory")
         seen["cwd"] = absolute_path(state.get("cwd"), chosen)
+        _keep_first_command(seen, state)
     if call.get("status") not in _ENDED:
         yield seen
         return
@@ -114,6 +116,15 @@ def _observations(message: Json, call: Json, state: Json) -> Iterator[Observatio
                 # The list does not say when it ended, so it gets no duration.
                 ending = exited(code, "")
                 yield {"host_call_id": running["call"], "started_at": running["at"], **ending}
+
+
+def _keep_first_command(seen: Observation, state: Json) -> None:
+    """The `shell` route takes markers out, so only a call's first copy has the agent's command."""
+    if may_hold_markers(command := seen.get("command") or ""):
+        if seen["host_call_id"] not in state.get("marked", {}):
+            remember(state, "marked", seen["host_call_id"], len(command))
+    if len(command) < state.get("marked", {}).get(seen["host_call_id"], 0):
+        del seen["tool"], seen["command"]
 
 
 def _time_in_id(call_id: str) -> int | None:

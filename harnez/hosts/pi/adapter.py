@@ -8,6 +8,7 @@ from harnez.hosts.base import Prompt, folder_from
 from harnez.hosts.pi import transcript
 from harnez.hosts.reading import as_object, text_of, texts_in
 from harnez.hosts.shim import ShimHost
+from harnez.hosts.watched import ProbeCall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,6 +77,10 @@ class Pi(ShimHost):
 
     def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
         return os.path.join(self._folder(project_root), "mcp.json"), {}
+
+    def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:
+        call = {"moment": "limit", "call_id": "probe", "input": {"command": command}}
+        return ProbeCall(self.probe_payload(session_id, folder) | call, command, {})
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         from harnez.hosts.pi.trust import problems

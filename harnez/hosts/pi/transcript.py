@@ -13,6 +13,7 @@ from harnez.hosts.reading import (
     without_tips,
 )
 from harnez.hosts.usage import count, token_counts
+from harnez.hosts.watched import as_stopped
 from harnez.journal.calls import SHELL_TOOL
 
 TYPE_CHECKING = False
@@ -98,7 +99,7 @@ def of_request(name: str, given: Json, cwd: str | None) -> Observation:
 
 
 def of_result(name: str, text: str, is_error: bool) -> Observation:
-    text = without_tips(text)
+    whole, text = text, without_tips(text)
     if not is_error:
         return exited(0, _output(text)) if name == _SHELL else {"status": "ok"}
     output, _, last = text.rpartition("\n\n")
@@ -107,7 +108,7 @@ def of_result(name: str, text: str, is_error: bool) -> Observation:
     if last in _CANCELLED:
         return {"status": "cancelled"}
     if name == _SHELL and last.startswith(_EXITED) and (code := number_after(_EXITED, last)):
-        return exited(code, _output(output))
+        return as_stopped(exited(code, _output(output)), whole)
     is_timeout = name == _SHELL and last.startswith("Command timed out after ")
     return {"status": "timeout" if is_timeout else "failed", "error": text.partition(_ARGUMENTS)[0]}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from harnez.hosts.folders import file_path
 from harnez.hosts.reading import as_object, exited, number_after, without_tips
+from harnez.hosts.watched import as_stopped
 from harnez.journal.calls import SHELL_TOOL
 
 TYPE_CHECKING = False
@@ -29,7 +30,7 @@ def of_request(name: str, given: Json, cwd: str | None) -> Observation:
 
 def of_result(name: str, text: str, is_error: bool, details: Json) -> Observation:
     """Nothing means still running. Only a main transcript has the `details`."""
-    text, shown = without_tips(text), as_object(details.get("resultDisplay"))
+    whole, text, shown = text, without_tips(text), as_object(details.get("resultDisplay"))
     is_denied = text.startswith(_REFUSED) or _DENIED_BY_RULE in text.partition("\n")[0]
     if is_error and (is_denied or details.get("errorType") == "execution_denied"):
         return {"status": "denied"}
@@ -43,7 +44,7 @@ def of_result(name: str, text: str, is_error: bool, details: Json) -> Observatio
         if not is_error and text.startswith(_BACKGROUND):
             return {}
         if ending := _of_command(text, shown):
-            return ending
+            return as_stopped(ending, whole)
     return {"status": "failed", "error": text} if is_error else {"status": "ok"}
 
 
