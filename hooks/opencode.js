@@ -1,3 +1,6 @@
+// By then the tool's own timeout has ended the command's process group.
+const WATCHDOG_DELAY_MS = 1_000;
+
 export const Harnez = async ({ client, directory }) => {
   const roots = new Map();
   const openings = new Map();
@@ -29,8 +32,10 @@ export const Harnez = async ({ client, directory }) => {
   }
 
   async function report(sessionID, callID, tool, state, more) {
-    const { written, ...limit } = running.get(callID) ?? {};
+    const { written, timer, answer, is_limited, own_seconds } = running.get(callID) ?? {};
     running.delete(callID);
+    clearTimeout(timer);
+    const limit = { is_limited, own_seconds, stopped: (await answer)?.stopped };
     const { command, workdir, filePath } = { ...state.input, ...written };
     const input = { command, workdir, filePath };
     const exit = state.metadata?.exit;
@@ -69,28 +74,42 @@ export const Harnez = async ({ client, directory }) => {
       if (opening) system.push([system.pop(), opening].filter(Boolean).join("\n\n"));
     }),
 
-    "shell.env": guarded(async ({ sessionID, callID }, { env }) => {
-      if (sessionID) env.OPENCODE_SESSION_ID = await rootOf(sessionID);
-      if (running.get(callID)?.is_limited) env.OPENCODE_CALL_ID = callID;
-    }),
-
-    // The tool's own timeout stops the command: after any other signal OpenCode drops its output.
+    // A command that the watchdog ended would lose its output, so the tool's own timeout comes
+    // first. The watchdog then stops what that has missed.
     "tool.execute.before": guarded(async ({ tool, sessionID, callID }, { args }) => {
       running.set(callID, {});
-      if (tool !== "bash") return;
+      if (tool !== "bash" || INSTALL.route !== "shell") return;
       const own_seconds = args.timeout / 1000 || undefined;
       const session = await sessionOf(sessionID);
       const { seconds, command } = await limitFor(session, callID, args.command, own_seconds);
-      const written = { command: args.command, timeout: args.timeout };
-      running.set(callID, { written, is_limited: seconds !== undefined, own_seconds });
+      const written = { ...args };
       if (command && !aRuleNamesAMarker) args.command = command;
-      if (seconds === undefined) return;
-      args.timeout = Math.min(Math.ceil(seconds * 1000) || Infinity, MAX_TIMEOUT_MS);
+      const is_limited = seconds !== undefined;
+      const ms = Math.min(Math.ceil(seconds * 1000) || Infinity, MAX_TIMEOUT_MS);
+      if (is_limited) args.timeout = ms;
+      running.set(callID, { args, written, judged: args.command, is_limited, own_seconds, ms });
+    }),
+
+    // This comes after the permission check. The person's own commands are not in `running`.
+    "shell.env": guarded(async ({ sessionID, callID }, { env }) => {
+      if (!sessionID) return;
+      const session = await sessionOf(sessionID);
+      env.OPENCODE_SESSION_ID = session.session_id;
+      const call = running.get(callID);
+      if (!call?.args) return;
+      // The tool has read its input by now. The history is to have what the agent wrote.
+      const { command, timeout } = call.written;
+      if (call.args.command === call.judged) Object.assign(call.args, { command, timeout });
+      if (!call.is_limited) return;
+      env.OPENCODE_CALL_ID = callID;
+      const input = { call_id: callID, input: { command }, own_seconds: call.own_seconds };
+      const stop = () => (call.answer = ask(INSTALL.hook, { ...session, moment: "limit", ...input }));
+      call.timer = setTimeout(stop, call.ms + WATCHDOG_DELAY_MS);
+      call.timer.unref?.();
     }),
 
     "tool.execute.after": guarded(async ({ tool, sessionID, callID, args }, result) => {
       if (tool !== "bash") return void running.delete(callID);
-      if (INSTALL.route === "shell") Object.assign(args, running.get(callID)?.written);
       await lastFailure; // Its tip comes with this result.
       const answer = await report(sessionID, callID, tool, { ...result, input: args });
       if (answer.context) result.output += `\n\n${answer.context}`;

@@ -60,6 +60,9 @@ def main(arguments: list[str]) -> int:
 
 def stop_at_limit(host: WatchedHost, hook: HookEvent) -> str | None:
     """For a shim, which keeps the time itself. Returns the message, if the command was stopped."""
+    if host.call_variable:
+        stop_leftovers(host, hook)
+        return str(host.limit_of(hook, ProjectContext(hook.cwd).settings).expired())
     shell = host.shell_of(hook, _children_of(platform.process(hook.payload["pid"])), 0.0)
     if shell is None:
         return None

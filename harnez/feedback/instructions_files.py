@@ -27,6 +27,7 @@ INSTRUCTIONS_FILES = {
 }
 """Each file that every project gets, and what a new one starts with."""
 
+_POINTER = f"Follow the harnez section of {_COMMON_FILE}.\n"
 _EXAMPLE = re.compile(r'^ +harnez rate Grep 1 ".*" (\S+)$', re.MULTILINE)
 _PLAIN_TICKET = re.compile(r"\w[\w./-]{0,119}", re.ASCII)
 
@@ -97,6 +98,8 @@ def _plan(settings: FeedbackSettings, any_clone: bool) -> Plan:
                 continue
             if is_imported and not any_clone:
                 new = without_block(old, MARKERS, name)
+            elif _only_points(name, block, project.root, plan, any_clone):
+                new = with_block(old, MARKERS, _POINTER, name)
             else:
                 ticket = _example_ticket(project, block or "", any_clone)
                 new = with_block(old, MARKERS, render_block(settings, ticket), name)
@@ -122,13 +125,26 @@ def _is_used(host: Host, name: str, root: str) -> bool:
     return any(map(os.path.exists, signs))
 
 
-def _imports_the_block(name: str, root: str, plan: Plan) -> bool:
-    """Tell whether a file has the block already, by a line such as `@AGENTS.md`."""
+def _can_rely_on_common_file(name: str, root: str, plan: Plan) -> bool:
     common = os.path.join(root, _COMMON_FILE)
     has_none = not is_inside(common, root) or any(p.where == _COMMON_FILE for p in plan.broken)
-    if has_none or name in (_COMMON_FILE, _CURSOR_FILE):
+    return not has_none and name not in (_COMMON_FILE, _CURSOR_FILE)
+
+
+def _imports_the_block(name: str, root: str, plan: Plan) -> bool:
+    """Tell whether a file has the block already, by a line such as `@AGENTS.md`."""
+    path, common = os.path.join(root, name), os.path.join(root, _COMMON_FILE)
+    return _can_rely_on_common_file(name, root, plan) and imports(path, common, root)
+
+
+def _only_points(name: str, block: str | None, root: str, plan: Plan, any_clone: bool) -> bool:
+    """A host that loads AGENTS.md beside its own file would read the block twice."""
+    if not _can_rely_on_common_file(name, root, plan):
         return False
-    return imports(os.path.join(root, name), common, root)
+    if any_clone:  # The owner's settings may choose the files.
+        return (block or "").strip() == _POINTER.strip()
+    owners = (host for host in adapters() if host.instructions_file == name)
+    return any(_COMMON_FILE in host.instructions_names(root) for host in owners)
 
 
 def _read(path: Path, name: str) -> bytes:

@@ -70,7 +70,7 @@ class HookEvent:
             output = seen.pop("output", None) or seen.get("error") or ""
             if message not in output:  # Only some hosts give a command a stderr that can be opened.
                 output = f"{output}\n{message}"
-                self.tips.append(message.removeprefix(TIMEOUT_SIGN))
+                self.tips.append(message.removeprefix(TIMEOUT_SIGN).removesuffix(" [harnez]"))
             seen["status"], seen["exit_code"], seen["error"] = "timeout", TIMED_OUT, output
 
 
@@ -164,12 +164,15 @@ class Host(History):
     def start_session(self, hook: HookEvent, route: str) -> None:
         """Prepare the host's shell for `route`."""
 
+    def instructions_names(self, root: str) -> list[str]:
+        """Return the names of the files that its settings have it load in a project."""
+        return [self.instructions_file] if self.instructions_file else []
+
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         """Return the text of each file that it loads by itself, in `folder` of a project."""
         from harnez.hosts.instructions import files_named, texts_of
 
-        names = [self.instructions_file] if self.instructions_file else []
-        return texts_of(files_named(names, folder, root))
+        return texts_of(files_named(self.instructions_names(root), folder, root))
 
     def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         """Return the whole input that a shell call is to run with, if `route` changes it."""

@@ -36,6 +36,10 @@ class History:
         """With `has_one_history`: return a session's first or last records; for None, anyone's."""
         raise NotImplementedError
 
+    def conversation(self, path: str, session_id: str) -> list[dict[str, Any]]:
+        """With `has_one_history`: return what `prompts` is to read, each with a `timestamp`."""
+        raise NotImplementedError
+
 
 def parse_leniently(data: bytes) -> object:
     """Parse JSON with a byte-order mark, bytes that are no UTF-8, or half a surrogate pair."""

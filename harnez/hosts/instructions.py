@@ -39,14 +39,15 @@ def texts_of(paths: Iterable[str], imports_within: str | None = None) -> list[st
     return list(_read(paths, imports_within).values())
 
 
-def context_files(
-    chosen: object, settings_files: list[str], home: str, folder: str, root: str
-) -> list[str]:
-    """Read the files named by the last `context.fileName` of the settings, or else by `chosen`."""
+def context_names(usual: object, settings_files: list[str]) -> list[str]:
+    """Return the names in the last `context.fileName` of the settings, or else the `usual` ones."""
     for text in texts_of(settings_files):
         settings = as_object(parse_leniently(text.encode()))
-        chosen = as_object(settings.get("context")).get("fileName") or chosen
-    names = list(texts_in(chosen))
+        usual = as_object(settings.get("context")).get("fileName") or usual
+    return list(texts_in(usual))
+
+
+def context_files(names: list[str], home: str, folder: str, root: str) -> list[str]:
     users = texts_of((os.path.join(home, name) for name in names), home)
     return users + texts_of(files_named(names, folder, root), root)
 

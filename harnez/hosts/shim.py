@@ -1,7 +1,7 @@
 """A host that loads JavaScript in place of running hooks. `hooks/shim/shared.js` is its other end.
 
-On the `shell` route the shim asks for a call's limit. It then keeps the time and reports a call that
-reaches it, or leaves that to the tool's own timeout.
+On the `shell` route the shim asks for a call's limit, keeps the time, and reports a call that
+reaches it. It also sets the tool's own timeout, which would otherwise end some commands too early.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ class ShimHost(WatchedHost):
             hook.note_stop(str(hook.payload["stopped"]))
         elif seen.get("status") == "timeout" and not limit.is_hosts:
             hook.has_expired = True
-            hook.tips.append(limit.expired().text)  # The host does not say where that is set.
+            hook.note_stop(str(limit.expired()))
 
     def call_id(self, hook: HookEvent) -> str | None:
         return hook.payload.get("call_id")

@@ -146,9 +146,9 @@ def plan_installs(
 def check_routes(plans: list[Plan]) -> None:
     for plan in plans:
         host, route = plan.host, plan.install.route
-        if route == "shell" and host.min_version_for_shell:
-            if refusal := too_old_for_route(host, route, client_version(host)):
-                raise HarnezError(refusal)
+        version = client_version(host) if route == "shell" and host.min_version_for_shell else None
+        if refusal := too_old_for_route(host, route, version):
+            raise HarnezError(refusal)
 
 
 def plan_install(host: Host, project_root: str | None, route: str, timeout: str | None) -> Plan:

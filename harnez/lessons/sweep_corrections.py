@@ -7,12 +7,11 @@ from datetime import UTC, datetime
 
 from harnez.core.errors import Instruction
 from harnez.core.text import counted, quoted
-from harnez.hosts.base import Host
 from harnez.journal.context import MAX_SUMMARY_CHARS, ProjectContext
 from harnez.lessons.cases import key_of
 from harnez.lessons.corrections import corrections, is_worded_as_one
 from harnez.lessons.failures import shortened
-from harnez.lessons.prompts import Transcripts, read_prompts
+from harnez.lessons.prompts import Transcript, Transcripts, read_prompts
 from harnez.lessons.proposals import Proposal
 from harnez.lessons.sweep_scope import COMMAND, Scope
 from harnez.store.sql import Connection, Row, put_rows, select, shipped_sql
@@ -46,9 +45,9 @@ def find_corrections(
             continue
         paths = list(filter(None, map(transcripts.find, session.host_ids)))
         try:
-            for host, path in paths:
-                found += _in_transcript(context, session.id, host, path, scope.since)
-        except OSError:
+            for transcript in paths:
+                found += _in_transcript(context, session.id, transcript, scope.since)
+        except (OSError, ValueError):  # The second is a damaged database.
             paths = []
         if not paths:
             missing.append(session.id)
@@ -71,9 +70,9 @@ def _no_transcript(missing: list[str], scope: Scope) -> Instruction:
 
 
 def _in_transcript(
-    context: ProjectContext, session_id: str, host: Host, path: str, since: datetime | None
+    context: ProjectContext, session_id: str, transcript: Transcript, since: datetime | None
 ) -> Iterator[Correction]:
-    for prompt in corrections(read_prompts(host, path)):
+    for prompt in corrections(read_prompts(transcript)):
         said_at = _utc(prompt.at)
         if since and said_at and said_at < since:
             continue

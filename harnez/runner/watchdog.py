@@ -16,7 +16,7 @@ from harnez.runner.process_tree import ProcessTree, kill, stop, wait_until_gone
 from harnez.shell.programs import program_named
 
 SCRIPT_VARIABLE = "HARNEZ_SCRIPT"
-"""Holds the shell's script, or the payload of the hook that started it, in the watchdog's processes alone."""
+"""Holds the shell's script, or else a hook's payload, in the watchdog's processes alone."""
 _STDERR = 3
 """The command's stderr, if that is a file."""
 

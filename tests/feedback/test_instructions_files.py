@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 
@@ -141,9 +142,32 @@ def test_a_hosts_file_is_written_only_where_it_is_used(harnez, cli, name, folder
     harnez.write(sign.format(name=name, folder=folder))
     assert block_problems(find_project()) == []
     cli("generate")
-    assert (harnez.project / name).read_text() == agents(harnez)
+    assert "harnez:begin" in (harnez.project / name).read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "loaded", "has_copy"),
+    [
+        ("GEMINI.md", None, True),
+        ("GEMINI.md", ["AGENTS.md", "GEMINI.md"], False),
+        ("QWEN.md", None, False),
+        ("QWEN.md", "QWEN.md", True),
+    ],
+)
+def test_a_host_that_loads_the_common_file_too_gets_only_a_pointer(
+    harnez, cli, name, loaded, has_copy
+):
+    folder = name.removesuffix(".md").lower()
+    settings = json.dumps({"context": {"fileName": loaded}})
+    path = harnez.write(f"../.{folder}/settings.json", settings)
+    choose(harnez, "human-gate")
+    cli("generate")
+    text = (harnez.project / name).read_text()
+    assert (text == agents(harnez), "section of AGENTS.md" in text) == (has_copy, not has_copy)
+    path.unlink()  # Another clone's owner has other settings.
+    assert block_problems(find_project()) == []
     choose(harnez, "direct-to-feedback")
-    assert name in [problem.where for problem in block_problems(find_project())]
+    assert (name in [problem.where for problem in block_problems(find_project())]) == has_copy
 
 
 @pytest.mark.parametrize(

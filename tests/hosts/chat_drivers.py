@@ -5,7 +5,7 @@ They speak Chat Completions and need Node 22, so they have a folder of their own
 
 import json
 
-from tests.hosts.drivers import Client
+from tests.hosts.drivers import PROMPT, Client
 from tests.scratch import CHECKOUT, PATH
 
 CLIENTS = CHECKOUT / ".clients/node-22-clients/node_modules/.bin"
@@ -55,6 +55,9 @@ export default (pi) => pi.on("tool_call", ({ input }) =>
     def argv(self, prompt, *arguments):
         model = ["--provider", "mock", "--model", self.model]
         return [self.program, *model, "--mode", "json", *self.flags, *arguments, "-p", prompt]
+
+    def screen_arguments(self):
+        return ["--provider", "mock", "--model", self.model, PROMPT]
 
     def shell(self, command, **fields):
         return ("bash", {"command": command, **fields})
@@ -106,6 +109,9 @@ class OpenCode(_ChatClient):
     def argv(self, prompt, *arguments):
         return [self.program, "run", "--format", "json", *self.flags, *arguments, prompt]
 
+    def screen_arguments(self):
+        return ["--prompt", PROMPT]
+
     def shell(self, command, **fields):
         return ("bash", {"command": command, "description": "A step", **fields})
 
@@ -152,6 +158,9 @@ class Qwen(_ChatClient):
     def argv(self, prompt, *arguments):
         flags = ["--auth-type", "openai", "--output-format", "stream-json", *self.flags]
         return [self.program, *flags, *arguments, "-p", prompt]
+
+    def screen_arguments(self):
+        return ["--auth-type", "openai", *self.flags, "-i", PROMPT]
 
     def shell(self, command, **fields):
         return ("run_shell_command", {"command": command, **fields})

@@ -108,6 +108,11 @@ class Client:
         found = re.search(self.SESSION_ID, ending["stdout"])
         return Run(found and found[1], ending["requests"], ending["stdout"] + ending["stderr"])
 
+    def screen(self, turns, steps):
+        """Run one session on the interactive screen. See `screen.py`."""
+        driver = [sys.executable, str(Path(__file__).with_name("screen.py")), json.dumps(steps)]
+        return self.drive(turns, argv=[*driver, self.program, *self.screen_arguments()])
+
 
 class Codex(Client):
     id = "codex"
@@ -194,6 +199,9 @@ class Gemini(Client):
     def argv(self, prompt, *arguments):
         flags = ["--output-format", "stream-json", *self.flags, *arguments]
         return [self.program, *flags, "-p", prompt]
+
+    def screen_arguments(self):
+        return [*self.flags, "-i", PROMPT]
 
     def shell(self, command, **fields):
         return ("run_shell_command", {"command": command, **fields})

@@ -3,13 +3,16 @@
 They start slowly, so each session here shows several things.
 """
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 from harnez.hosts import adapter
+from tests.agent.test_briefing import lacks
 from tests.hosts.chat_drivers import NODE_PATH, OpenCode, Pi, Qwen
+from tests.hosts.drivers import PROMPT
 from tests.hosts.test_every_client import rows
 from tests.hosts.test_rules import SENTENCE, use_the_hook_alone
 from tests.hosts.test_transcripts import MOCK_TOKENS, TOKEN_KINDS
@@ -191,3 +194,32 @@ def test_qwen_may_rate_without_a_prompt_and_a_background_start_is_no_success(har
     client.drive([background, client.shell("sh wait.sh"), rate, client.shell("touch made")])
     assert len(harnez.sql("SELECT * FROM ratings")) == 1
     assert rows(harnez, "outcome", "exit_code") == [("unknown", None), ("ok", 0), ("denied", None)]
+
+
+@only(Qwen, OpenCode)
+def test_a_subagent_gets_the_briefing_and_the_rules_once(harnez, client):
+    use_the_hook_alone(harnez, client)
+    harnez.ok("install", client.id)
+    lacks("zebra")
+    wait = client.shell("until [ -e over ]; do sleep 0.1; done")
+    others = {"Do a part.": [client.shell("touch over")]}
+    run = client.drive([client.subagent("Do a part.")[0], wait], others=others)
+    said = json.dumps(run.requests["Do a part."][0])
+    assert (said.count("`zebra` is not on the PATH"), said.count(SENTENCE)) == (1, 1)
+
+
+def test_the_block_of_init_reaches_the_model_once(harnez, client):
+    harnez.ok("init", "--policy", "human-gate")
+    assert client.drive([]).said.count("ask first") == 1
+
+
+@only(OpenCode)
+def test_sweep_finds_a_correction_in_opencodes_own_session_alone(harnez, client):
+    harnez.ok("install", client.id)
+    other = client.drive([client.shell("true")], prompt=f"Never use tabs. {PROMPT}")
+    first = client.drive([client.shell("true")])
+    correction = f"No, use pnpm instead of npm. {PROMPT}"
+    client.drive([], *client.resume(first.session_id), prompt=correction)
+    swept = harnez.ok("lessons", "sweep", "--session", first.session_id)
+    assert ("use pnpm instead" in swept, "tabs" in swept) == (True, False)
+    assert other.session_id != first.session_id and b"pnpm" not in harnez.stored_bytes()

@@ -66,6 +66,7 @@ def ending(host, lines, state=None):
         ({"error": qwen_text("(empty)", "(none)", 9)}, ("failed", 137, "")),
         ({"error": "[Operation Cancelled] Reason: User did not allow it"}, ("denied", None, None)),
         ({"output": "Command was cancelled by user before it"}, ("cancelled", None, None)),
+        ({"error": "Blocked: standalone sleep"}, ("failed", None, "Blocked: standalone sleep")),
         ({"output": "Background shell started.\nid: bg_1"}, (None, None, None)),
     ],
 )

@@ -8,6 +8,7 @@ import signal
 import pytest
 
 from tests.agent.test_briefing import LIMIT, lacks
+from tests.hosts.chat_drivers import OpenCode, Pi, Qwen
 from tests.hosts.claude_driver import bash, drive
 from tests.hosts.claude_screen import claude_screen
 from tests.hosts.drivers import PROMPT, Codex, Copilot, Gemini
@@ -54,6 +55,17 @@ def test_the_line_is_given_to_the_client_and_the_agent_does_not_go_on(harnez, ho
     run = client.chat(turns, steps) if host is Codex else client.drive(turns)
     assert (len(run.requests[PROMPT]), "last check" in run.said) == (2, False)
     assert "the last check failed behind" in run.shown
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+@pytest.mark.parametrize("host", [Qwen, Pi, OpenCode])
+def test_the_person_sees_the_line_on_the_screen_and_the_agent_does_not_go_on(harnez, host):
+    client = host(harnez)
+    harnez.ok("install", client.id)
+    harnez.write("Makefile", MAKEFILE)
+    run = client.screen([client.shell(f"{HIDDEN}; sleep 0.5")], [["wait", "the last check failed"]])
+    assert "the last check failed behind" in run.shown
+    assert "last check" not in json.dumps(run.requests)
 
 
 def test_a_server_that_a_real_session_left_behind_is_listed(harnez):

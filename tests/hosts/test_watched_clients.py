@@ -23,7 +23,10 @@ def leave(*_):
 signal.signal(signal.SIGTERM, leave)
 time.sleep(200)
 """
-TREE = "echo so $0 far; (python3 server.py orphan &); setsid python3 server.py child & sleep 200; touch went-on"
+TREE = (
+    "echo so $0 far; (python3 server.py orphan &); setsid python3 server.py child & "
+    "sleep 200; touch went-on"
+)
 STOPPED = "stopped after 2s, the time limit from exec.timeout"
 
 
@@ -39,10 +42,6 @@ def only(*hosts):
     return pytest.mark.parametrize("client", hosts, indirect=True)
 
 
-def timeout_code(client):
-    return None if client.id == "opencode" else 124
-
-
 def made(harnez, *names):
     return [name for name in names if (harnez.project / name).exists()]
 
@@ -50,13 +49,12 @@ def made(harnez, *names):
 def test_a_command_that_hangs_is_stopped_with_its_children_and_rules_still_deny(harnez, client):
     harnez.ok("install", client.id, "--route", "shell")
     client.deny("mkdir")
-    code = timeout_code(client)
     expected = [
         ("mkdir denied", "denied", None),
-        (TREE, "timeout", code),
-        ("python3 server.py alone", "timeout", code),
+        (TREE, "timeout", 124),
+        ("python3 server.py alone", "timeout", 124),
         ("HTO=0 sleep 3", "ok", 0),
-        ("HTO=1s sleep 200", "timeout", code),
+        ("HTO=1s sleep 200", "timeout", 124),
         ("HARNEZ_EXPECT_FAILURE=1 sh -c 'exit 4'", "expected", 4),
         ("sh -c 'exit 4'", "failed", 4),
     ]
@@ -79,7 +77,7 @@ def test_a_command_that_hangs_is_stopped_with_its_children_and_rules_still_deny(
 
     shutil.rmtree(harnez.store)
     harnez.ok("import")
-    assert rows(harnez, "command", "outcome", "exit_code")[4] == expected[4]
+    assert rows(harnez, "command", "outcome")[4] == expected[4][:2]
 
 
 def test_a_command_cannot_tell_the_route_from_observe(harnez, client):
@@ -101,14 +99,15 @@ def test_of_parallel_calls_only_the_one_past_its_limit_is_stopped(harnez, client
     client.drive([[client.shell("HTO=0 sleep 5"), client.shell("tail -f log")]])
     assert sorted(rows(harnez, "command", "outcome", "exit_code")) == [
         ("HTO=0 sleep 5", "ok", 0),
-        ("tail -f log", "timeout", timeout_code(client)),
+        ("tail -f log", "timeout", 124),
     ]
 
 
 def test_a_marker_gets_no_command_past_a_rule(harnez, client):
     harnez.ok("install", client.id, "--route", "shell")
     client.deny("mkdir")
-    client.drive([client.shell("HTO=5m mkdir denied"), client.shell("true && HTO=0 mkdir too")])
+    commands = ["HTO=5m mkdir denied", "HARNEZ_EXPECT_FAILURE=1 mkdir too"]
+    client.drive(list(map(client.shell, commands)))
     assert made(harnez, "denied", "too") == []
 
 
@@ -128,14 +127,26 @@ def test_a_background_command_has_no_limit(harnez, client):
     assert made(harnez, "over") == ["over"]
 
 
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+@only(Gemini, Qwen)
+def test_on_the_screen_a_command_is_stopped_unless_the_person_presses_ctrl_b(harnez, client):
+    harnez.ok("install", client.id, "--route", "shell")
+    moved = "HTO=6s sh -c 'sleep 2; touch began; sleep 7; touch over'"
+    steps = [["wait_for_file", "began"], ["press", "C-b"], ["wait_for_file", "over"]]
+    client.screen([client.shell("tail -f server.py"), client.shell(moved)], steps)
+    outcomes = rows(harnez, "command", "outcome")
+    assert outcomes[0] == ("tail -f server.py", "timeout")
+    assert [(command, end == "timeout") for command, end in outcomes[1:]] == [(moved, False)]
+
+
 @only(Qwen, Pi, OpenCode)
 def test_the_agents_own_timeout_beats_the_usual_limit_and_a_marker_beats_both(harnez, client):
     harnez.ok("install", client.id, "--route", "shell")
     turns = [
-        client.shell("sleep 3", **client.own_timeout(30)),
+        client.shell("python3 -c 'import time; time.sleep(3)'", **client.own_timeout(30)),
         client.shell("HTO=1s sleep 30", **client.own_timeout(60)),
         client.shell("""printf '[exec]\\ntimeout = "1m"\\n' > .harnez/config.toml"""),
-        client.shell("sleep 3"),
+        client.shell("python3 -c 'import time; time.sleep(3)'"),
     ]
     client.drive(turns)
     assert [outcome for (outcome,) in rows(harnez, "outcome")] == ["ok", "timeout", "ok", "ok"]

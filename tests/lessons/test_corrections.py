@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from harnez.hosts import adapter
 from harnez.lessons.corrections import corrections
-from harnez.lessons.prompts import Prompt, read_prompts
+from harnez.lessons.prompts import Prompt, Transcript, read_prompts
 
 # Model-labelled.
 CORRECTIONS = [
@@ -48,7 +48,8 @@ def claude(content, **fields):
 
 def read(harnez, *entries, host="claude-code", junk=b""):
     lines = "".join(f"{json.dumps(line)}\r\n" for line in entries).encode("utf-8-sig")
-    return list(read_prompts(adapter(host), str(harnez.write("transcript.jsonl", lines + junk))))
+    path = str(harnez.write("transcript.jsonl", lines + junk))
+    return list(read_prompts(Transcript(adapter(host), path, "s")))
 
 
 @pytest.mark.parametrize("text", CORRECTIONS + OTHERS)

@@ -69,11 +69,16 @@ class Gemini(WatchedHost):
             return hook
         return hook if hook.calls[0]["status"] == "failed" else None
 
+    def instructions_names(self, root: str) -> list[str]:
+        from harnez.hosts.instructions import context_names
+
+        settings = [self.settings_path(None), self.settings_path(root)]
+        return context_names(self.instructions_file, settings)
+
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         from harnez.hosts.instructions import context_files
 
-        settings = [self.settings_path(None), self.settings_path(root)]
-        return context_files(self.instructions_file, settings, self.home(), folder, root)
+        return context_files(self.instructions_names(root), self.home(), folder, root)
 
     def changed_input(self, hook: HookEvent, route: str) -> Json | None:
         if route != "rewrite":

@@ -14,7 +14,7 @@ _SYSTEM_FOLDERS = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
 
 def a_rule_names_a_marker(folders: list[str]) -> bool:
     """Each of `folders` may hold policies, extensions with policies, and settings."""
-    texts = []
+    texts: list[str] = []
     for folder in (*folders, *_SYSTEM_FOLDERS):
         top = glob.escape(folder)
         try:

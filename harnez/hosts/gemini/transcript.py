@@ -120,10 +120,11 @@ def _observations(message: Json, call: Json, state: Json) -> Iterator[Observatio
 
 def _keep_first_command(seen: Observation, state: Json) -> None:
     """The `shell` route takes markers out, so only a call's first copy has the agent's command."""
-    if may_hold_markers(command := seen.get("command") or ""):
-        if seen["host_call_id"] not in state.get("marked", {}):
-            remember(state, "marked", seen["host_call_id"], len(command))
-    if len(command) < state.get("marked", {}).get(seen["host_call_id"], 0):
+    command, call = seen.get("command") or "", seen["host_call_id"]
+    first_length = state.get("marked", {}).get(call)
+    if first_length is None and may_hold_markers(command):
+        remember(state, "marked", call, len(command))
+    elif len(command) < (first_length or 0):
         del seen["tool"], seen["command"]
 
 

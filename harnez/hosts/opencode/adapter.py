@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from harnez.hosts.base import folder_from
+from harnez.hosts.base import Prompt, folder_from
 from harnez.hosts.opencode import calls
 from harnez.hosts.reading import as_object, text_of
 from harnez.hosts.shim import ShimHost
@@ -71,6 +71,26 @@ class OpenCode(ShimHost):
         from harnez.hosts.opencode.database import session_records
 
         return session_records(path, session_id, limit, first=first)
+
+    def conversation(self, path: str, session_id: str) -> list[Json]:
+        from harnez.hosts.opencode.database import conversation
+
+        return conversation(path, session_id)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        if as_object(as_object(line.get("info")).get("error")).get("name") == "MessageAbortedError":
+            return [Prompt("", interrupts=True)]
+        # It adds text of its own to a prompt, such as the files that are named there.
+        typed = (part for part in line.get("parts", ()) if not part.get("synthetic"))
+        return [Prompt(text_of(part.get("text"))) for part in typed if part.get("type") == "text"]
+
+    def is_transcript_of(self, session_id: str, path: str) -> bool:
+        from harnez.hosts.opencode.database import has_session
+
+        try:
+            return has_session(path, session_id)
+        except (OSError, ValueError):
+            return False
 
     def read(self, line: Json, state: Json) -> Iterable[Observation]:
         return calls.read(line)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from urllib.parse import quote
 
 from harnez.hosts.history import parse_leniently
@@ -53,6 +54,32 @@ def session_records(path: str, session_id: str | None, limit: int, *, first: boo
             found = db.execute(query, [limit]).fetchall()
         records = [record for (message_id,) in found if (record := _record(db, message_id))]
     return records if first else records[::-1]
+
+
+def has_session(path: str, session_id: str) -> bool:
+    with _opened(path) as db:
+        return bool(db.execute("SELECT 1 FROM session WHERE id = ?", [session_id]).fetchall())
+
+
+def conversation(path: str, session_id: str) -> list[Json]:
+    """Return a session's messages without its subagents'. Only the person's have their parts."""
+    messages = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY 2, 1"
+    parts = "SELECT data FROM part WHERE message_id = ? ORDER BY id"
+    records = []
+    with _opened(path) as db:
+        for message_id, at, data in db.execute(messages, [session_id]).fetchall():
+            info = _parsed(data)
+            found = db.execute(parts, [message_id]).fetchall() if info.get("role") == "user" else []
+            said = [_parsed(part) for (part,) in found]
+            records.append({"timestamp": _timestamp(at), "info": info, "parts": said})
+    return records
+
+
+def _timestamp(milliseconds: object) -> str:
+    try:
+        return datetime.fromtimestamp(float(str(milliseconds)) / 1000, UTC).isoformat()
+    except (ValueError, OverflowError, OSError):
+        return ""
 
 
 @contextmanager

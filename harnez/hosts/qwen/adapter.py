@@ -51,13 +51,16 @@ class Qwen(WatchedHost):
         hook.cwd = folder_within(hook.cwd, as_object(payload["tool_input"]).get("directory"))
         return hook
 
+    def instructions_names(self, root: str) -> list[str]:
+        from harnez.hosts.instructions import context_names
+
+        settings = [self.settings_path(None), self.settings_path(root)]
+        return context_names([self.instructions_file, "AGENTS.md"], settings)
+
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         from harnez.hosts.instructions import context_files
 
-        settings = [self.settings_path(None), self.settings_path(root)]
-        return context_files(
-            [self.instructions_file, "AGENTS.md"], settings, self.home(), folder, root
-        )
+        return context_files(self.instructions_names(root), self.home(), folder, root)
 
     def call_id(self, hook: HookEvent) -> str | None:
         return hook.payload.get("tool_call_id")

@@ -50,7 +50,7 @@ def of_result(name: str, text: str, is_error: bool, details: Json) -> Observatio
 
 def _of_command(text: str, shown: Json) -> Observation | None:
     body, label, rest = text.rpartition("\nExit Code: ")
-    code, signal = number_after(label, label + rest), number_after("\nSignal: ", rest)
+    code, signal = number_after(":", f":{rest}"), number_after("\nSignal: ", rest)
     if not label or (code is None and signal is None):
         code, signal = shown.get("exitCode"), shown.get("signal")
         body = ""

@@ -1,0 +1,143 @@
+"""The watchdog that a hook starts. Here the test plays the client, to reach what a person does."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+
+from harnez.hosts import adapter
+from harnez.install.template import template_for
+from tests.scratch import eventually
+
+pytestmark = pytest.mark.needs_linux
+
+_EVENTS = {
+    "codex": ("PreToolUse", "PostToolUse", "Stop"),
+    "gemini": ("BeforeTool", "AfterTool", "AfterAgent"),
+    "qwen": ("PreToolUse", "PostToolUse", "Stop"),
+}
+
+
+class Client:
+    def __init__(self, harnez, host_id):
+        self.harnez, self.host = harnez, adapter(host_id)
+        self.before, self.after, self.end = _EVENTS[host_id]
+        self.shells = []
+
+    def _call(self, command):
+        return self.host.probe_watched(command, "s", str(self.harnez.project))
+
+    def hook(self, event, command, env=None, **given):
+        (entry,) = template_for(self.host.id, "shell")["hooks"][event]
+        payload = self._call(command).payload | {"hook_event_name": event, "tool_call_id": "c"}
+        payload["tool_input"] |= given
+        text = json.dumps(payload, separators=(",", ":"))
+        return self.harnez.call("sh", "-c", entry["hooks"][0]["command"], input=text, env=env)
+
+    def start(self, command):
+        call = self._call(command)
+        env = self.harnez.env | call.variables
+        shell = subprocess.Popen(["bash", "-c", call.script], env=env, start_new_session=True)
+        self.shells.append(shell)
+        return shell
+
+    def has_watchdog(self):
+        pattern = f"watchdog.sh {os.getpid()}$"
+        return self.harnez.call("pgrep", "-f", pattern).returncode == 0
+
+
+@pytest.fixture(params=list(_EVENTS))
+def client(harnez, request):
+    harnez.configure('[exec]\ntimeout = "2s"\n')
+    client = Client(harnez, request.param)
+    yield client
+    for shell in client.shells:
+        with shell, suppress(ProcessLookupError):
+            os.killpg(shell.pid, signal.SIGKILL)
+    for path in harnez.store.glob("sessions/*.call-*"):
+        path.unlink()
+    eventually(lambda: not client.has_watchdog())
+    assert not (harnez.store / "harnez.log").exists()
+
+
+def only(*hosts):
+    return pytest.mark.parametrize("client", hosts, indirect=True)
+
+
+def test_the_wait_for_approval_does_not_count(client):
+    client.hook(client.before, "sleep 100")
+    time.sleep(3)
+    began = time.monotonic()
+    assert client.start("sleep 100").wait(30) == -signal.SIGTERM
+    assert time.monotonic() - began > 1.9
+
+
+def test_a_command_that_the_person_moved_to_the_background_goes_on(client):
+    client.hook(client.before, "sleep 4")
+    shell = client.start("sleep 4")
+    time.sleep(1.3)
+    client.hook(client.after, "sleep 4")
+    assert shell.wait() == 0
+
+
+@only("gemini")
+def test_a_refused_calls_watchdog_spares_the_same_command_in_the_background(client):
+    client.hook(client.before, "sleep 4")
+    client.hook(client.before, "sleep 4", is_background=True)
+    assert client.start("sleep 4").wait() == 0
+
+
+@only("qwen")
+def test_a_blocked_calls_watchdog_spares_a_later_command(harnez, client):
+    client.hook(client.before, "sleep 4")
+    harnez.write("transcript.jsonl", '{"functionResponse":{"id":"c"}}\n')
+    assert client.start("sleep 4").wait() == 0
+
+
+@only("gemini", "qwen")
+def test_another_command_and_an_earlier_run_of_the_same_are_spared(client):
+    earlier = client.start("sleep 5")
+    time.sleep(0.1)
+    client.hook(client.before, "sleep 5")
+    other = client.start("timeout 4 tail -f /dev/null")
+    assert (earlier.wait(), other.wait()) == (0, 124)
+
+
+@pytest.mark.parametrize(
+    ("client", "asked", "run"),
+    [
+        ("gemini", """bash -c 'sleep 100; echo "é"'""", 'sleep 100; echo "é"'),
+        ("gemini", "HTO=1s sleep 100", "sleep 100"),
+        ("qwen", "cd . && env A=1 sleep 100", None),
+        ("qwen", "sleep $((50 + 50))", None),
+    ],
+    indirect=["client"],
+)
+def test_a_command_is_found_in_the_form_in_which_it_runs(client, asked, run):
+    client.hook(client.before, asked)
+    assert client.start(run or asked).wait(30) == -signal.SIGTERM
+
+
+def test_the_watchdog_of_a_refused_call_ends_with_the_turn(client):
+    client.hook(client.before, "sleep 100")
+    time.sleep(1.5)
+    assert client.has_watchdog()
+    client.hook(client.end, "")
+    eventually(lambda: not client.has_watchdog())
+
+
+@pytest.mark.parametrize("value", ["1", "true"])
+@only("codex")
+def test_a_disabled_session_has_no_limit(client, value):
+    client.hook(client.before, "sleep 3", env={"HARNEZ_DISABLE": value})
+    assert client.start("sleep 3").wait() == 0
+
+
+@only("gemini")
+def test_the_hook_is_silent_and_lets_the_call_run_without_a_store(harnez, client):
+    done = client.hook(client.before, "true", env={"HARNEZ_HOME": "/dev/null/none"})
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
