@@ -108,11 +108,23 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
         )
     if hook.moment == "start":
         _attempt(steps.maintain_store)
+    if hook.moment == "start" or (hook.subagent_to_brief and _is_first_result(hook)):
         _attempt(lambda: steps.give_briefing(route))
         _attempt(steps.give_rules)
     tips = [f"harnez tip: {line}" for line in [*hook.tips, *steps.tips]]
     text = "\n".join([*steps.opening, *tips]) or None
     return host.answer(hook, text, new_input) if text or new_input or hook.notices else None
+
+
+def _is_first_result(hook: HookEvent) -> bool:
+    """The host's gate looks for this file too."""
+    name = "".join(c for c in hook.subagent_to_brief or "" if c.isalnum() or c in "_-")[:100]
+    path = paths.session_file(hook.session_id, f"briefed-{name}")
+    try:
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError:
+        return False
+    return True
 
 
 def _attempt(step: Callable[[], Json | None]) -> Json | None:

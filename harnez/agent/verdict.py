@@ -32,6 +32,7 @@ def verdict(
     host: Host, hook: HookEvent, context: ProjectContext, state: SessionState
 ) -> str | None:
     """The same is never said twice."""
+    host.wait_for_turn(hook)
     transcripts = with_subagents(host, hook.transcript) if hook.transcript else []
     calls = [
         call

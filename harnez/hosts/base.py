@@ -60,7 +60,9 @@ class HookEvent:
         self.receipts: list[Receipt] = []
         """After a call: what each `harnez rate` in it could not store itself."""
         self.is_subagent = False
-        """At a start: whether it is a subagent's, under its parent's session id."""
+        """Whether it is a subagent's, under its parent's session id."""
+        self.subagent_to_brief: str | None = None
+        """After a call: its subagent, where that can be told nothing before its first result."""
         self.earlier_context: Literal["resumed", "forked"] | None = None
         """At a start: why the agent still has what a hook said at an earlier one, if it does."""
 
@@ -194,6 +196,9 @@ class Host(History):
         None means that the command is not to be limited, since it is not the agent's, say.
         """
         return None
+
+    def wait_for_turn(self, hook: HookEvent) -> None:
+        """At a turn's end: return once the transcript has all of the turn, or after a moment."""
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         """Return the host's ids of the other calls to this tool in this turn; None if unknown."""

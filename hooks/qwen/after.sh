@@ -7,3 +7,10 @@ case $payload in
 esac
 # Every result has a line "Error: (none)" after the output, so the output is read from its copy.
 [ -n "$session_id" ] && may_hide_failure returnDisplay 2>/dev/null && session_id=
+# A subagent gets its briefing with its first result.
+case $payload in
+*'"agent_id":"'*)
+  agent=${payload#*'"agent_id":"'} store=${HARNEZ_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/harnez}
+  [ -e "$store/sessions/$session_id.briefed-${agent%%\"*}" ] || session_id=
+  ;;
+esac

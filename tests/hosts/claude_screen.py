@@ -38,14 +38,18 @@ class Screen:
             time.sleep(0.1)
 
 
-@contextmanager
-def claude_screen(scratch, turns, env=None):
+def onboard(scratch):
     onboarded = {
         "hasCompletedOnboarding": True,
         "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
         "projects": {str(scratch.project): {"hasTrustDialogAccepted": True}},
     }
     scratch.write(scratch.home / ".claude.json", json.dumps(onboarded))
+
+
+@contextmanager
+def claude_screen(scratch, turns, env=None):
+    onboard(scratch)
     # A socket's path has to be short.
     with mock_model(turns) as (run, model_env), tempfile.TemporaryDirectory() as folder:
         screen = Screen(scratch, f"{folder}/tmux", model_env | (env or {}), run)

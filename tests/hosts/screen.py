@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 
-_STEP_TIMEOUT = 90
+_STEP_TIMEOUT = 60
 
 
 def main():
@@ -35,7 +35,7 @@ def main():
                 if action == "press":
                     tmux("send-keys", value)
                 while action != "press" and not is_done[action](value):
-                    assert time.monotonic() < deadline, f"no {value} in: {shown()}"
+                    assert time.monotonic() < deadline, f"no {value} in: {shown()[-1500:]}"
                     time.sleep(0.2)
             print(shown())
         finally:

@@ -202,9 +202,9 @@ def test_a_subagent_gets_the_briefing_and_the_rules_once(harnez, client):
     harnez.ok("install", client.id)
     lacks("zebra")
     wait = client.shell("until [ -e over ]; do sleep 0.1; done")
-    others = {"Do a part.": [client.shell("touch over")]}
+    others = {"Do a part.": list(map(client.shell, ["true", "exit 1", "touch over"]))}
     run = client.drive([client.subagent("Do a part.")[0], wait], others=others)
-    said = json.dumps(run.requests["Do a part."][0])
+    said = json.dumps(run.requests["Do a part."][2])
     assert (said.count("`zebra` is not on the PATH"), said.count(SENTENCE)) == (1, 1)
 
 

@@ -131,7 +131,7 @@ def test_a_background_command_has_no_limit(harnez, client):
 @only(Gemini, Qwen)
 def test_on_the_screen_a_command_is_stopped_unless_the_person_presses_ctrl_b(harnez, client):
     harnez.ok("install", client.id, "--route", "shell")
-    moved = "HTO=6s sh -c 'sleep 2; touch began; sleep 7; touch over'"
+    moved = "HTO=6s sh -c 'true; sleep 2; touch began; sleep 7; touch over'"
     steps = [["wait_for_file", "began"], ["press", "C-b"], ["wait_for_file", "over"]]
     client.screen([client.shell("tail -f server.py"), client.shell(moved)], steps)
     outcomes = rows(harnez, "command", "outcome")

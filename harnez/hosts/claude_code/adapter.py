@@ -91,8 +91,10 @@ class ClaudeCode(Host):
         """Background sessions have the environment of the first. `--settings` adds to that."""
         from harnez.core import platform
 
-        if not (is_disabled and "CLAUDE_JOB_DIR" in os.environ):
+        if "CLAUDE_JOB_DIR" not in os.environ:
             return None
+        if not is_disabled:  # Nothing here shows whether the person had set it.
+            return f"harnez records this session. {self.after_install}"
         inherited = platform.environment(os.environ.get("CLAUDE_PID", "0"))
         if not is_true(inherited.get("HARNEZ_DISABLE")):
             return None

@@ -34,10 +34,8 @@ class Qwen(WatchedHost):
         event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
         if not session_id:
             return None
-        if event_name in ("SessionStart", "SubagentStart"):
-            hook = HookEvent(payload, "start", session_id)
-            hook.is_subagent = event_name == "SubagentStart"
-            return hook
+        if event_name == "SessionStart":
+            return HookEvent(payload, "start", session_id)
         if event_name == "Stop":
             return HookEvent(payload, "end", session_id)
         if event_name == "PreToolUse" and payload.get("tool_name") == results.SHELL:
@@ -46,6 +44,9 @@ class Qwen(WatchedHost):
         elif event_name in ("PostToolUse", "PostToolUseFailure"):
             hook = HookEvent(payload, "after", session_id)
             hook.calls = [_call(payload)]
+            # It drops what a hook says when a subagent starts.
+            if payload["tool_name"] == results.SHELL and payload.get("agent_id"):
+                hook.is_subagent, hook.subagent_to_brief = True, str(payload["agent_id"])
         else:
             return None
         hook.cwd = folder_within(hook.cwd, as_object(payload["tool_input"]).get("directory"))
@@ -73,6 +74,10 @@ class Qwen(WatchedHost):
         from harnez.hosts.qwen.shells import find_shell
 
         return find_shell(hook, children, asked)
+
+    def wait_for_turn(self, hook: HookEvent) -> None:
+        if hook.transcript and os.path.exists(hook.transcript):
+            transcript.wait_for_answer(hook.transcript)
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         return hook_specific_output(hook, {"additionalContext": context})

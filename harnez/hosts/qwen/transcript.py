@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
@@ -11,6 +12,7 @@ from harnez.hosts.reading import (
     as_list,
     as_object,
     folder_within,
+    last_lines,
     microseconds,
     remember,
     text_of,
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from harnez.journal.event import Observation
 
 _DECISIONS_OF_A_PERSON = ("accept", "modify")
+_FLUSH_TIMEOUT = 1.0
 
 
 def read(line: Json, state: Json) -> Iterator[Observation]:
@@ -93,6 +96,17 @@ def _background_ends(line: Json, parts: list[Json], state: Json) -> Iterator[Obs
 
 
 _READERS = {"assistant": _starts, "tool_result": _ends, "user": _background_ends}
+
+
+def wait_for_answer(path: str) -> None:
+    """Its lines are written a moment late. A turn's last is a message that makes no call."""
+    deadline = time.monotonic() + _FLUSH_TIMEOUT
+    while time.monotonic() < deadline:
+        for line in last_lines(path, '"parts":', limit=1):
+            parts = as_list(as_object(line.get("message")).get("parts"))
+            if line.get("type") == "assistant" and not any("functionCall" in p for p in parts):
+                return
+        time.sleep(0.03)
 
 
 def first_state(path: str) -> Json:

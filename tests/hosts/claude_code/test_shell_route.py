@@ -121,7 +121,9 @@ def test_the_agents_search_for_python_finds_nothing_of_ours(harnez):
 def test_a_command_of_under_a_second_starts_no_python(harnez):
     client = Client(harnez)
     script = client.env_file.with_name("harnez-watchdog.sh")
-    script.write_text(script.read_text().replace(installation.PYTHON, "touch started; :"))
+    python = harnez.write("python", "#!/bin/sh\ntouch started\n")
+    python.chmod(0o755)
+    script.write_text(script.read_text().replace(installation.PYTHON, str(python)))
     client.run("true")
     eventually(lambda: harnez.call("pgrep", "-f", script).returncode == 1)
     assert not (harnez.project / "started").exists()
