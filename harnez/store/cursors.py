@@ -1,10 +1,10 @@
 """Read a file from where the last read stopped."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import msgspec
 
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 MAX_LINE_LENGTH = 32 << 20
 SAMPLE_BYTES = 256
 COMPRESSED_SUFFIX = ".zst"
+
+_T = TypeVar("_T")
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 @dataclass
@@ -139,6 +142,10 @@ class Lines(Reader):
         return replace(self.cursor, fingerprint=self._fingerprint())
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
+        return self.decoded(_decode_object)
+
+    def decoded(self, decode: Callable[[bytes], _T]) -> Iterator[_T | dict[str, Any]]:
+        """A line that `decode` refuses is read leniently, as a dict."""
         cursor, readline = self.cursor, self._file.readline
         self._file.seek(cursor.position)
         while line := readline(MAX_LINE_LENGTH):
@@ -146,19 +153,21 @@ class Lines(Reader):
             if line == b"\n":
                 cursor.position += 1
                 continue
+            parsed: _T | dict[str, Any] | None
             try:
-                parsed = msgspec.json.decode(line)
+                parsed = decode(line)
             except (ValueError, RecursionError):
-                parsed = parse_leniently(line) if size < MAX_LINE_LENGTH else None
-            if not isinstance(parsed, dict):
-                while len(line) == MAX_LINE_LENGTH and not line.endswith(b"\n"):
-                    line = readline(MAX_LINE_LENGTH)
-                    size += len(line)
-                if not line.endswith(b"\n"):
-                    break  # Half written; it is read once it is whole.
-                if not line.isspace():
-                    cursor.broken_lines += 1
-            cursor.position += size
-            if isinstance(parsed, dict):
+                found = parse_leniently(line) if size < MAX_LINE_LENGTH else None
+                parsed = found if isinstance(found, dict) else None
+            if parsed is not None:
+                cursor.position += size
                 yield parsed
+                continue
+            while len(line) == MAX_LINE_LENGTH and not line.endswith(b"\n"):
+                line = readline(MAX_LINE_LENGTH)
+                size += len(line)
+            if not line.endswith(b"\n"):
+                break  # Half written; it is read once it is whole.
+            cursor.broken_lines += not line.isspace()
+            cursor.position += size
         cursor.stamp = self._stamp

@@ -1,9 +1,9 @@
 """Commit one batch: its events, the calls derived from them, and how far each file was read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from harnez.journal.event import Event
 from harnez.store.cursors import Cursor, save_cursors
+from harnez.store.derive.events import StoredEvent, as_stored
 from harnez.store.derive.sessions import add_events, begin_batch
 from harnez.store.folding import fold_ends
 from harnez.store.sql import Connection
@@ -12,7 +12,7 @@ from harnez.store.tombstones import load_tombstones
 _OWN_RUNS = ("exec", "wrapper")
 
 
-def load_batch(db: Connection, events: list[Event], cursors: Iterable[Cursor]) -> None:
+def load_batch(db: Connection, events: list[StoredEvent], cursors: Iterable[Cursor]) -> None:
     """Events that are there already change nothing, so a batch may be repeated."""
     if tombstones := load_tombstones():
         events = tombstones.filter(events)
@@ -20,6 +20,15 @@ def load_batch(db: Connection, events: list[Event], cursors: Iterable[Cursor]) -
         cursors = [
             tombstones.scrub_cursor(cursor) if cursor.stamp else cursor for cursor in cursors
         ]
+    _load(db, events, cursors)
+
+
+def load_copied(db: Connection, rows: Iterable[Mapping[str, object]]) -> None:
+    """Load events from another database. The caller has decided that no tombstone covers them."""
+    _load(db, list(map(as_stored, rows)), [])
+
+
+def _load(db: Connection, events: list[StoredEvent], cursors: Iterable[Cursor]) -> None:
     batch = begin_batch(db)
     if events:
         add_events(db, fold_ends(_without_repeats(events)), batch)
@@ -27,14 +36,12 @@ def load_batch(db: Connection, events: list[Event], cursors: Iterable[Cursor]) -
     db.commit()
 
 
-def _without_repeats(events: list[Event]) -> list[Event]:
+def _without_repeats(events: list[StoredEvent]) -> list[StoredEvent]:
     """The end that `exec` records repeats all of its start, so beside it the start says nothing."""
-    unique = {(event["session_id"], event["id"]): event for event in events}.values()
-    ended = {e.get("ref") for e in unique if e.get("source") in _OWN_RUNS and e.get("status")}
+    unique = {(event.session_id, event.id): event for event in events}.values()
+    ended = {e.ref for e in unique if e.source in _OWN_RUNS and e.status}
     return [
         event
         for event in unique
-        if event.get("status")
-        or event.get("source") not in _OWN_RUNS
-        or event.get("ref") not in ended
+        if event.status or event.source not in _OWN_RUNS or event.ref not in ended
     ]

@@ -13,9 +13,8 @@ from harnez.store import schema
 from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import event_ranges, events_in, tables_of
 from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
-from harnez.store.load import load_batch
+from harnez.store.load import load_copied
 from harnez.store.lock import ingest_lock
-from harnez.store.tombstones import exempt
 from harnez.store.unreadable import refusal_cause
 
 
@@ -69,7 +68,7 @@ def _repair(path: str) -> str:
             schema.upgrade(db)
             # The tombstones may cover calls that a restore has added since.
             for events in _readable_events(path):
-                load_batch(db, exempt(events), [])
+                load_copied(db, events)
                 count += len(events)
         name = os.path.basename(set_aside(path) or "")
         put_in_place(new, path)

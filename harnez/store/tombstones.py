@@ -4,10 +4,10 @@ It is a file of its own, to outlast a lost database, and holds hashes and times 
 Read and write it only under the exclusive ingest lock.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 
@@ -15,8 +15,8 @@ from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text, write_atomically
 from harnez.core.hashing import short_hash
-from harnez.journal.event import Event
 from harnez.store.cursors import Cursor
+from harnez.store.derive.events import StoredEvent
 from harnez.store.schema import newer_store
 
 FORMAT = 1
@@ -24,10 +24,6 @@ _MAX_BYTES = 256 << 20
 _IDS = ("id", "ref", "origin")
 
 _hash = lru_cache(maxsize=4096)(short_hash)
-
-
-class ExemptEvent(dict[str, Any]):
-    """An event that `Tombstones.filter` lets through, as its sender has decided that it stays."""
 
 
 @dataclass
@@ -98,20 +94,13 @@ class Tombstones:
             return False  # A torn line may belong to any session.
         return isinstance(event, dict) and not self.covers(event)
 
-    def filter(self, events: list[Event]) -> list[Event]:
+    def filter(self, events: list[StoredEvent]) -> list[StoredEvent]:
         """Return the events that may be stored."""
         # Only the start of a fork's copy tells its origin, and its end may be in a later batch.
-        copies = {
-            event.get("ref")
-            for event in events
-            if str(event.get("origin")) in self.ids and not isinstance(event, ExemptEvent)
-        }
-        if new := {ref for ref in copies if isinstance(ref, str)} - self.ids:
-            self.ids |= new
+        if copies := {e.ref for e in events if e.ref and e.origin in self.ids} - self.ids:
+            self.ids |= copies
             self.save()
-        return [
-            event for event in events if isinstance(event, ExemptEvent) or not self.covers(event)
-        ]
+        return [event for event in events if not self.covers(msgspec.to_builtins(event))]
 
     def scrub_cursor(self, cursor: Cursor) -> Cursor:
         """Empty a cursor whose state names something that is forgotten.
@@ -129,10 +118,6 @@ class Tombstones:
 
     def save(self) -> None:
         write_atomically(paths.in_store(store_files.TOMBSTONES), self.encode(), mode=0o600)
-
-
-def exempt(events: Iterable[Mapping[str, Any]]) -> list[Event]:
-    return [cast(Event, ExemptEvent(event)) for event in events]
 
 
 def _is_in(names: dict[str, int], name: object, at: int) -> bool:

@@ -4,7 +4,7 @@ from contextlib import closing
 from itertools import count
 
 from harnez.store.connection import in_memory
-from harnez.store.load import load_batch
+from harnez.store.load import load_copied
 from harnez.store.sql import select
 
 _ids = count()
@@ -44,5 +44,5 @@ def rating(at, tool="Bash", score=1, **fields):
 def derived(*batches, query="SELECT * FROM internal.calls ORDER BY started_at, id"):
     with closing(in_memory()) as db:
         for batch in batches:
-            load_batch(db, list(batch), [])
+            load_copied(db, batch)
         return select(db, query)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime
+from operator import itemgetter
 
 from harnez.core.hashing import short_hash
 from harnez.store.advice import wording
@@ -57,17 +58,25 @@ class Advice:
 def advice_for(db: Connection, filters: Filters) -> list[Advice]:
     """Return at most `MAX_LINES` for each project in turn, the costliest first."""
     faults = filtered(db, filters, shipped_sql("advice/faults"), days=MAX_AGE_DAYS)[1]
-    lines = [
-        line
-        for (project_id, cause), rows in _by_cause(faults).items()
-        if _recurs(cause, rows)
-        and (line := _line(db, replace(filters, project_id=project_id), cause, rows))
-    ]
-    lines.sort(key=lambda line: (-(line.lost_tokens or 0), -line.failure_count, line.id))
-    by_project = defaultdict(list)
-    for line in lines:
-        by_project[line.project_id].append(line)
-    return [line for kept in by_project.values() for line in kept[:MAX_LINES]]
+    causes = []
+    for (project_id, cause), rows in _by_cause(faults).items():
+        own = replace(filters, project_id=project_id)
+        if _recurs(cause, rows):
+            is_of_files = cause.kind in MIN_SESSIONS_OF_A_FILE
+            if kept := recurring_files(db, own, cause, rows) if is_of_files else rows:
+                causes.append((_rank(project_id, cause, kept), own, cause, kept))
+    by_project: dict[str | None, list[Advice]] = {}
+    # Each line is held against the calls by a query, so none is made that would be cut.
+    for _, own, cause, rows in sorted(causes, key=itemgetter(0)):
+        has_room = len(by_project.get(own.project_id, ())) < MAX_LINES
+        if has_room and (line := _line(db, own, cause, rows)):
+            by_project.setdefault(own.project_id, []).append(line)
+    return [line for lines in by_project.values() for line in lines]
+
+
+def _rank(project_id: str, cause: Cause, rows: list[Row]) -> tuple[int, int, str]:
+    tokens = sum(row["lost_tokens"] or 0 for row in rows)
+    return -tokens, -sum(row["failure_count"] for row in rows), advice_id(project_id, cause)
 
 
 def _by_cause(faults: list[Row]) -> dict[tuple[str, Cause], list[Row]]:
@@ -111,10 +120,6 @@ def _recurs(cause: Cause, rows: list[Row]) -> bool:
 
 
 def _line(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> Advice | None:
-    if cause.kind in MIN_SESSIONS_OF_A_FILE:
-        rows = recurring_files(db, filters, cause, rows)
-        if not rows:
-            return None
     task = wording.common_task([row["task"] for row in rows if row["task"]])
     seconds = None
     if cause.kind == "limit":

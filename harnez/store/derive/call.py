@@ -71,10 +71,8 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     copy_key: str | None = None
     """The `origin` of its events, which a fork's copy shares."""
     request: str | None = None
-    input_tokens: int = 0
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
-    output_tokens: int = 0
+    request_tokens: tuple[int, ...] = ()
+    """Fresh input, read from the cache, written to it, and output."""
     summary: str | None = None
     """Of its rating."""
 

@@ -21,10 +21,7 @@ def add_costs(calls: list[Call], prices: list[Row]) -> None:
         if price["first_day"] and price["input_usd"] is not None:
             by_model[price["model"]].append(price)
     for made in requests.values():
-        counts = [
-            (each.input_tokens, each.cache_read_tokens, each.cache_write_tokens, each.output_tokens)
-            for each in made
-        ]
+        counts = [each.request_tokens for each in made]
         tokens = tuple(map(max, *counts)) if len(made) > 1 else counts[0]
         if (total := sum(tokens)) > 0:
             for position, call in enumerate(made, 1):

@@ -1,72 +1,132 @@
-"""Read stored events, and make new ones look as they will once they are stored.
+"""An event as a row of `internal.events`, which is how ingestion and derivation hold it.
 
-In derivation no field of an event is None: it has a value of its column's type, or is absent.
+A struct is read from JSON, kept and written several times as cheaply as a dict.
 """
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
-from typing import Annotated, Any, TypedDict, cast
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta, Struct, structs
 
-from harnez.journal.event import Event
-from harnez.store.sql import Connection, Row
-from harnez.store.tables import types_of
+from harnez.store.sql import Connection
 
-_PYTHON_TYPES = {
-    "VARCHAR": str,
-    "BOOLEAN": bool,
-    "DOUBLE": float,
-    "INTEGER": Annotated[int, msgspec.Meta(ge=-(1 << 31), lt=1 << 31)],
-    "BIGINT": Annotated[int, msgspec.Meta(gt=-(1 << 63), le=(1 << 63) - 1)],
-}
+LATEST_TIME = 1 << 52
+
+_Time = Annotated[int, Meta(ge=0, lt=LATEST_TIME)]
+_Integer = Annotated[int, Meta(ge=-(1 << 31), lt=1 << 31)]
+_BigInteger = Annotated[int, Meta(gt=-(1 << 63), le=(1 << 63) - 1)]
 _ROWS_AT_ONCE = 256
 
 
-def stored_events(db: Connection, condition: str) -> list[Event]:
-    """Each also has its `batch`."""
-    result = db.execute(f"FROM internal.events WHERE {condition}")
-    names = [name for name, *_ in result.description]
-    events: list[Any] = []
+class StoredEvent(Struct, omit_defaults=True, gc=False):
+    """`journal/event.py` describes the fields. Each has a value that its column takes, or None."""
+
+    id: str
+    kind: str
+    ts: _Time
+    session_id: str
+    agent: str | None = None
+    source: str | None = None
+    cwd: str | None = None
+    project: str | None = None
+    project_id: str | None = None
+    tracked: bool | None = None
+    started_at: _Time | None = None
+    ended_at: _Time | None = None
+    duration_ms: _BigInteger | None = None
+    status: str | None = None
+    exit_code: _Integer | None = None
+    error: str | None = None
+    timeout_s: float | None = None
+    timeout_source: str | None = None
+    expected: bool | None = None
+    tool: str | None = None
+    ref: str | None = None
+    named: bool | None = None
+    digest: str | None = None
+    command: str | None = None
+    host_session: str | None = None
+    host_call_id: str | None = None
+    subagent_id: str | None = None
+    model: str | None = None
+    file: str | None = None
+    remote: str | None = None
+    ticket: str | None = None
+    branch_ticket: str | None = None
+    origin: str | None = None
+    inherited: bool | None = None
+    waited: bool | None = None
+    request: str | None = None
+    input_tokens: _Integer | None = None
+    cache_read_tokens: _Integer | None = None
+    cache_write_tokens: _Integer | None = None
+    output_tokens: _Integer | None = None
+    adapter_version: _Integer | None = None
+    recording: bool | None = None
+    on_branch: bool | None = None
+    output_result: str | None = None
+    status_result: str | None = None
+    suspect: str | None = None
+    facts_version: _Integer | None = None
+    program: str | None = None
+    task: str | None = None
+    exit_masked: bool | None = None
+    one_is_answer: bool | None = None
+    two_is_answer: bool | None = None
+    silent_one_is_answer: bool | None = None
+    runs_exec: bool | None = None
+    runs_rate: bool | None = None
+    only_rates: bool | None = None
+    effect: str | None = None
+    is_check: bool | None = None
+    check_kind: str | None = None
+    score: _Integer | None = None
+    summary: str | None = None
+    target: str | None = None
+    data: str | None = None
+    batch: int = 0
+    """The one that stored it."""
+    v: int | None = None
+    """The format of the journal line that it was read from. It is no column."""
+
+    @property
+    def own_session(self) -> str:
+        return self.host_session or self.session_id
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """Return the earliest and the latest time that it speaks of."""
+        at = self.ts
+        times = (at, self.started_at or at, self.ended_at or at)
+        return min(times), max(times)
+
+
+def stored_events(db: Connection, condition: str) -> list[StoredEvent]:
+    columns = ", ".join(f'"{name}"' for name in StoredEvent.__struct_fields__ if name != "v")
+    result = db.execute(f"SELECT {columns} FROM internal.events WHERE {condition}")
+    events: list[StoredEvent] = []
     while rows := result.fetchmany(_ROWS_AT_ONCE):
-        events += [
-            {name: value for name, value in zip(names, row, strict=True) if value is not None}
-            for row in rows
-        ]
+        events += [StoredEvent(*row) for row in rows]
     return events
 
 
-def as_stored(db: Connection, events: Iterable[Event]) -> list[Event]:
-    """A value that does not fit its column is left out."""
-    columns = tuple(item for item in types_of(db, "events").items() if item[0] != "batch")
-    rows = [{name: value for name, value in e.items() if value is not None} for e in events]
+def as_stored(event: Mapping[str, object]) -> StoredEvent:
+    """A value that does not fit its column is left out. Raises ValueError if it is needed."""
     try:
-        return cast(list[Event], msgspec.convert(rows, _list_type(columns)))
+        return msgspec.convert(event, StoredEvent)
     except msgspec.ValidationError:
-        return [cast(Event, _fitted(row, dict(columns))) for row in rows]
+        values: dict[str, object] = {}
+    for field in structs.fields(StoredEvent):
+        value = event.get(field.name)
+        if field.type == str | None and not isinstance(value, str | None):
+            value = msgspec.json.encode(value).decode()
+        with suppress(msgspec.ValidationError):
+            values[field.name] = msgspec.convert(value, field.type, strict=field.required)
+    return msgspec.convert(values, StoredEvent)
 
 
-@cache
-def _list_type(columns: tuple[tuple[str, str], ...]) -> Any:
-    fields = {name: _PYTHON_TYPES[kind] for name, kind in columns}
-    return list[TypedDict("Stored", fields, total=False)]  # type: ignore[misc,operator]
-
-
-def _fitted(row: Row, columns: dict[str, str]) -> Row:
-    fitted: Row = {}
-    for name in row.keys() & columns.keys():
-        value = row[name]
-        if columns[name] == "VARCHAR":
-            fitted[name] = value if isinstance(value, str) else msgspec.json.encode(value).decode()
-        else:
-            with suppress(msgspec.ValidationError):
-                fitted[name] = msgspec.convert(value, _PYTHON_TYPES[columns[name]], strict=False)
-    return fitted
-
-
-def span_of(event: Event | Row) -> tuple[int, int]:
-    """Return the earliest and the latest time that an event speaks of."""
-    at = event["ts"]
-    times = (at, event.get("started_at") or at, event.get("ended_at") or at)
-    return min(times), max(times)
+def overlaid(event: StoredEvent, other: StoredEvent) -> StoredEvent:
+    """Return a copy of `event` with every value that `other` has."""
+    return structs.replace(event, **msgspec.to_builtins(other))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from harnez.journal.event import Event
+from harnez.store.derive.events import StoredEvent
 from harnez.store.derive.projects import examined, map_folders
 from harnez.store.sql import Connection
 from harnez.store.tables import is_one_of
@@ -21,18 +21,18 @@ Placements = dict[tuple[str | None, str | None], Placement]
 """By a folder and the project id that events give it."""
 
 
-def place_folders(db: Connection, events: Iterable[Event]) -> tuple[Placements, list[str]]:
+def place_folders(db: Connection, events: Iterable[StoredEvent]) -> tuple[Placements, list[str]]:
     """Return where the events' folders belong, and the sessions whose calls have moved."""
     sightings = {
-        (e["cwd"], e["project_id"], e["project"], e.get("remote"), e.get("on_branch", False))
+        (e.cwd, e.project_id, e.project, e.remote, bool(e.on_branch))
         for e in events
-        if e.get("cwd") is not None and "project_id" in e and "project" in e
+        if e.cwd is not None and e.project_id is not None and e.project is not None
     }
     seen: dict[tuple[str, str], tuple[str, str | None, bool]] = {}
     for cwd, project_id, project, remote, on_branch in sightings:
-        name, least, was_on_branch = seen.get((cwd or "", project_id), (project, None, False))
+        name, least, was_on_branch = seen.get((cwd, project_id), (project, None, False))
         merged = (min(name, project), _least(least, remote), was_on_branch or on_branch)
-        seen[cwd or "", project_id] = merged
+        seen[cwd, project_id] = merged
     folders = {cwd for cwd, _ in seen}
     known = _placements(db, folders)
     new = [

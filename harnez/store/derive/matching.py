@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from harnez.journal.calls import SHELL_TOOL
-from harnez.store.sql import Row
+from harnez.store.derive.events import StoredEvent
 
 # A hook starts some time after its call ended, so its times are off by up to this much.
 _MAX_HOOK_DELAY = 3_000_000
@@ -32,19 +32,19 @@ class Seen:
 Pairs = dict[Seen, Seen]
 
 
-def seen_in(events: list[Row]) -> Seen:
+def seen_in(events: list[StoredEvent]) -> Seen:
     """`events` share a ref, and have their facts."""
     return Seen(
-        ref=events[0]["ref"],
-        sources=sorted({event["source"] for event in events}),
-        named=any(event.get("named") for event in events),
-        digest=max((event["digest"] for event in events if "digest" in event), default=None),
-        began=min(e.get("started_at") or e.get("ended_at") or e["ts"] for e in events),
-        ended=max((event["ended_at"] for event in events if "ended_at" in event), default=None),
-        exit_code=max((e["exit_code"] for e in events if "exit_code" in e), default=None),
-        refused=any(event.get("status") == "denied" for event in events),
-        runs_exec=any(event.get("runs_exec") for event in events),
-        is_shell=any(event.get("tool") == SHELL_TOOL for event in events),
+        ref=events[0].ref or "",
+        sources=sorted({event.source or "" for event in events}),
+        named=any(event.named for event in events),
+        digest=max((e.digest for e in events if e.digest is not None), default=None),
+        began=min(e.started_at or e.ended_at or e.ts for e in events),
+        ended=max((e.ended_at for e in events if e.ended_at is not None), default=None),
+        exit_code=max((e.exit_code for e in events if e.exit_code is not None), default=None),
+        refused=any(event.status == "denied" for event in events),
+        runs_exec=any(event.runs_exec for event in events),
+        is_shell=any(event.tool == SHELL_TOOL for event in events),
     )
 
 

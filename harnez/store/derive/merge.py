@@ -6,23 +6,28 @@ one table of cases.
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import reduce
+from operator import itemgetter
 from typing import Any
 
-import msgspec
-
 from harnez.journal.calls import SHELL_TOOL
-from harnez.journal.event import Event
 from harnez.shell.classify import UNMATCHED_GLOB
 from harnez.shell.effects import EDIT
 from harnez.store.derive.call import FAILURES, NEVER_RAN, Call
+from harnez.store.derive.events import StoredEvent, overlaid
 from harnez.store.derive.folders import Placements
 from harnez.store.derive.signatures import sign_failure
-from harnez.store.sql import Row
 
 _OWN_RUNS = ("wrapper", "exec")
-_DISTANCE_FROM_PROCESS = {"wrapper": 0, "hook": 1, "exec": 3}
-_TRUE_IF_ANY = ("inherited", "waited", "recording", "expected", "runs_rate")
-_TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+_DISTANCE_FROM_PROCESS: dict[str | None, int] = {"wrapper": 0, "hook": 1, "exec": 3}
+# Of the values that several events give a field, the one that counts.
+_CHOICES: tuple[tuple[tuple[str, ...], Callable[[list[Any]], Any]], ...] = (
+    (("inherited", "waited", "recording", "expected", "runs_rate"), any),
+    (("origin", "request", "facts_version"), min),
+    (("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"), max),
+    (("ticket",), itemgetter(-1)),
+)
 # No file takes half a minute to read or write; someone was asked for approval.
 _MAX_FILE_MICROSECONDS = 30_000_000
 # A worktree inside the repository has the same files.
@@ -30,145 +35,168 @@ _WORKTREE = re.compile(r"^[.]([a-z]+/)?worktrees/[^/]+/")
 
 
 def merge(
-    call_id: str, events: list[Row], places: Placements, names: dict[str, str]
+    call_id: str, events: list[StoredEvent], places: Placements, names: dict[str, str]
 ) -> Call | None:
-    """`events` have their facts, and are used up. `names` are those that users gave to sessions."""
-    row = _single(events[0]) if len(events) == 1 else _reconciled(call_id, events)
-    get = row.get
-    if "tool" not in row or get("only_rates"):
+    """`events` have their facts. `names` are those that users gave to sessions."""
+    seen = events[0] if len(events) == 1 else _reconciled(call_id, events)
+    if seen.tool is None or seen.only_rates:
         return None
-    ending, is_shell, is_expected = _ending(row), row["tool"] == SHELL_TOOL, get("expected")
-    outcome = "expected" if is_expected and ending in (*FAILURES, "benign") else ending
-    own = row["own_session"]
-    row["id"], row["outcome"], row["timed_out"] = call_id, outcome, ending == "timeout"
-    row["session_id"] = get("chosen_session") or names.get(own, own)
-    row["call_type"] = ("shell-expected" if is_expected else "shell") if is_shell else "tool"
-    row["rateable"] = bool(get("tracked") and (row["seen_live"] or get("recording")))
-    row["exit_masked"], row["is_check"] = get("exit_masked", False), get("is_check", False)
-    row["is_timed"] = get("duration_ms") is not None
-    # A command that edits and then fails has edited all the same.
-    did_its_work = outcome not in NEVER_RAN if is_shell else outcome == "ok"
-    row["is_edit"] = did_its_work and get("effect") == EDIT
-    row["copy_key"], row["target"] = row.pop("origin", None), get("file")
-    row["ticket"] = get("ticket", get("branch_ticket"))
-    row["score"] = row["summary"] = None
-    call = msgspec.convert(row, Call)
+    ending = "ok" if len(events) == 1 and seen.status == "ok" else _ending(call_id, seen, events)
+    call = _call(call_id, seen, seen.tool, ending)
+    outcome = call.outcome
+    if seen.request is not None:
+        call.request = seen.request
+        call.request_tokens = (
+            seen.input_tokens or 0,
+            seen.cache_read_tokens or 0,
+            seen.cache_write_tokens or 0,
+            seen.output_tokens or 0,
+        )
+    if len(events) > 1:
+        call.aliases = sorted({event.ref or "" for event in events} - {call_id}) or None
+    if names and not seen.host_session:
+        call.session_id = names.get(call.session_id, call.session_id)
     _place(call, places)
-    if not call.is_timed and not get("waited"):
+    if not call.is_timed and not seen.waited:
         call.duration_ms = _gap_ms(call)
-    if outcome == "denied":
-        call.timeout_s = call.timeout_source = None
+    if seen.timeout_source and outcome != "denied":
+        call.timeout_s, call.timeout_source = seen.timeout_s, seen.timeout_source
     if call.exit_masked and ending in ("ok", "benign"):
-        _unmask(call, row)
-    shown = call.suspect if call.error is None else call.error
+        _unmask(call, seen)
+    shown = seen.suspect if seen.error is None else seen.error
     if call.masked_result == "failed":
-        call.error = shown
-    else:
-        call.suspect, call.error = None, None if outcome == "ok" else call.error
+        call.suspect, call.error = seen.suspect, shown
+    elif outcome != "ok":
+        call.error = seen.error
     if outcome in FAILURES or call.masked_result == "failed":
         sign_failure(call, shown)
     return call
 
 
-def _single(row: Row) -> Row:
-    """As `_reconciled`, for the usual call: one event, and so nothing to weigh."""
-    source, status = row["source"], row.get("status")
-    row["own_session"] = row.get("host_session", row["session_id"])
-    if "host_session" in row:
-        row["chosen_session"] = row["session_id"]
-    if "started_at" not in row:
-        row["started_at"] = row.get("ended_at", row["ts"])
-    if "timeout_source" not in row:
-        row.pop("timeout_s", None)
-    row["adapter_version"] = row.get("adapter_version", 1) if source == "transcript" else None
-    row["seen_live"], row["did_run"] = source != "transcript", source == "wrapper"
-    row["would_keep_error"] = "command" in row and source in ("hook", "transcript")
-    row["statuses"] = (status,)
-    return row
-
-
-def _reconciled(call_id: str, events: list[Row]) -> Row:
-    """The source nearest to the process is believed first, and of one source the last word."""
-    events.sort(key=lambda e: (_DISTANCE_FROM_PROCESS.get(e["source"], 2), -e["ts"], e["id"]))
-    row: Row = {}
-    for event in reversed(events):
-        row |= event
-    # A `harnez exec` that a host's call ran may give the limit, but not how that call ended.
-    inner = [event for event in events if event["source"] == "exec" and event["ref"] != call_id]
-    outer = [event for event in events if event not in inner] if inner else events
-    sources = {event["source"] for event in events}
-    for name in _TRUE_IF_ANY:
-        if row.get(name) is False:
-            row[name] = any(_values(events, name))
-    for names, choose in ((("origin", "request", "facts_version"), min), (_TOKENS, max)):
-        for name in row.keys() & names:
-            row[name] = choose(_values(events, name))
-    if "started_at" not in row:
-        row["started_at"] = min(_values(events, "ended_at") or _values(events, "ts"))
-    if "error" in row:  # A host has the command's output; exec has only its own message.
-        hosts = [event for event in events if event["source"] not in _OWN_RUNS]
-        row["error"] = next(iter(_values(hosts, "error")), row["error"])
-    if "ticket" in row:
-        row["ticket"] = _values(events, "ticket")[-1]
-    if "host_session" in row:
-        row["chosen_session"] = min(e["session_id"] for e in events if "host_session" in e)
-    # Ctrl-B lifts a limit after the watchdog has recorded it, so here the last word counts.
-    limits = [event for event in events if "timeout_source" in event]
-    limit = max(limits, key=lambda event: (event not in inner, event["ts"]), default={})
-    versions = [e.get("adapter_version", 1) for e in events if e["source"] == "transcript"]
-    statuses = _values(outer, "status")
-    return row | {
-        "aliases": sorted({event["ref"] for event in events} - {call_id}) or None,
-        "own_session": min(event.get("host_session") or event["session_id"] for event in events),
-        "adapter_version": min(versions, default=None),
-        "ended_at": min(_values(outer, "ended_at"), default=None),
-        "duration_ms": next(iter(_values(outer, "duration_ms")), None),
-        "timeout_s": limit.get("timeout_s"),
-        "timeout_source": limit.get("timeout_source"),
-        "seen_live": sources != {"transcript"},
-        "did_run": "wrapper" in sources,
-        "would_keep_error": "command" in row
-        and any("status" in e and e["source"] in ("hook", "transcript") for e in events),
-        "statuses": statuses,
-        "went_on": "cancelled" in statuses and _went_on(events),
-        "inner_timed_out": "timeout" in _values(inner, "status"),
-    }
-
-
-def _values(events: list[Row], name: str) -> list[Any]:
-    return [event[name] for event in events if name in event]
-
-
-def _went_on(events: list[Row]) -> bool:
-    """A command may go on after Esc. Its transcript then tells of a second, real end."""
-    cancelled = [event for event in events if event.get("status") == "cancelled"]
-    last = max(event["ts"] for event in cancelled)
-    return all(event["source"] == "transcript" for event in cancelled) and any(
-        e["source"] == "transcript" and "status" in e and "exit_code" in e and e["ts"] > last
-        for e in events
+def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
+    outcome = "expected" if seen.expected and ending in (*FAILURES, "benign") else ending
+    is_shell, seen_live = tool == SHELL_TOOL, seen.source != "transcript"
+    # A command that edits and then fails has edited all the same.
+    did_its_work = outcome not in NEVER_RAN if is_shell else outcome == "ok"
+    return Call(
+        id=call_id,
+        started_at=seen.started_at or seen.ended_at or seen.ts,
+        session_id=seen.session_id,
+        tool=tool,
+        call_type=("shell-expected" if seen.expected else "shell") if is_shell else "tool",
+        outcome=outcome,
+        timed_out=ending == "timeout",
+        rateable=bool(seen.tracked and (seen_live or seen.recording)),
+        exit_masked=seen.exit_masked or False,
+        is_timed=seen.duration_ms is not None,
+        is_edit=did_its_work and seen.effect == EDIT,
+        is_check=seen.is_check or False,
+        subagent_id=seen.subagent_id,
+        agent=seen.agent,
+        model=seen.model,
+        project=seen.project,
+        project_id=seen.project_id,
+        cwd=seen.cwd,
+        program=seen.program,
+        task=seen.task,
+        command=seen.command,
+        target=seen.file,
+        host_call_id=seen.host_call_id,
+        exit_code=seen.exit_code,
+        duration_ms=seen.duration_ms,
+        ticket=seen.branch_ticket if seen.ticket is None else seen.ticket,
+        check_kind=seen.check_kind,
+        adapter_version=seen.adapter_version or (None if seen_live else 1),
+        facts_version=seen.facts_version,
+        own_session=seen.host_session or seen.session_id,
+        ended_at=seen.ended_at,
+        digest=seen.digest,
+        effect=seen.effect,
+        runs_rate=seen.runs_rate or False,
+        seen_live=seen_live,
+        inherited=seen.inherited or False,
+        copy_key=seen.origin,
     )
 
 
-def _ending(row: Row) -> str:
-    status, statuses, code = row.get("status"), row["statuses"], row.get("exit_code")
-    if status == "ok" and row["did_run"]:
+def _reconciled(call_id: str, events: list[StoredEvent]) -> StoredEvent:
+    """The source nearest to the process is believed first, and of one source the last word."""
+    events.sort(key=lambda e: (_DISTANCE_FROM_PROCESS.get(e.source, 2), -e.ts, e.id))
+    seen = reduce(overlaid, reversed(events))
+    outer = _outer(call_id, events)
+    for names, choose in _CHOICES:
+        for name in names:
+            if getattr(seen, name) is not None:
+                setattr(seen, name, choose(_values(events, name)))
+    if seen.started_at is None:
+        seen.started_at = min(_values(events, "ended_at") or _values(events, "ts"))
+    if seen.error is not None:  # A host has the command's output; exec has only its own message.
+        hosts = [event for event in events if event.source not in _OWN_RUNS]
+        seen.error = next(iter(_values(hosts, "error")), seen.error)
+    own = min(event.own_session for event in events)
+    chosen = min((event.session_id for event in events if event.host_session), default=None)
+    seen.session_id, seen.host_session = (chosen, own) if chosen else (own, None)
+    # Ctrl-B lifts a limit after the watchdog has recorded it, so here the last word counts.
+    if limits := [event for event in events if event.timeout_source]:
+        limit = max(limits, key=lambda event: (event in outer, event.ts))
+        seen.timeout_s, seen.timeout_source = limit.timeout_s, limit.timeout_source
+    seen.source = next((e.source for e in events if e.source != "transcript"), "transcript")
+    versions = [e.adapter_version or 1 for e in events if e.source == "transcript"]
+    seen.adapter_version = min(versions, default=None)
+    seen.ended_at = min(_values(outer, "ended_at"), default=None)
+    seen.duration_ms = next(iter(_values(outer, "duration_ms")), None)
+    return seen
+
+
+def _outer(call_id: str, events: list[StoredEvent]) -> list[StoredEvent]:
+    """A `harnez exec` that a host's call ran may give the limit, but not how that call ended."""
+    return [event for event in events if event.source != "exec" or event.ref == call_id]
+
+
+def _values(events: list[StoredEvent], name: str) -> list[Any]:
+    return [value for event in events if (value := getattr(event, name)) is not None]
+
+
+def _ending(call_id: str, seen: StoredEvent, events: list[StoredEvent]) -> str:
+    status, code = seen.status, seen.exit_code
+    statuses = [event.status for event in _outer(call_id, events)]
+    did_run = "wrapper" in [event.source for event in events]
+    if status == "ok" and did_run:
         return "ok"
-    if "denied" in statuses and not row["did_run"]:
+    if "denied" in statuses and not did_run:
         return "denied"
-    if "timeout" in statuses or (code == 124 and row.get("inner_timed_out")):
+    if "timeout" in statuses or (code == 124 and "timeout" in _values(events, "status")):
         return "timeout"
-    if "cancelled" in statuses and not row.get("went_on"):
+    if "cancelled" in statuses and not _went_on(events):
         return "cancelled"
     if status == "ok":
         return "ok"
     if status is None or status == "denied":
         return "unknown"
+    return "benign" if "benign" in statuses or _is_answer(seen, events) else "failed"
+
+
+def _went_on(events: list[StoredEvent]) -> bool:
+    """A command may go on after Esc. Its transcript then tells of a second, real end."""
+    cancelled = [event for event in events if event.status == "cancelled"]
+    last = max(event.ts for event in cancelled)
+    return all(event.source == "transcript" for event in cancelled) and any(
+        e.source == "transcript" and e.status and e.exit_code is not None and e.ts > last
+        for e in events
+    )
+
+
+def _is_answer(seen: StoredEvent, events: list[StoredEvent]) -> bool:
+    if UNMATCHED_GLOB in (seen.error or ""):
+        return False
+    if seen.exit_code != 1:
+        return seen.exit_code == 2 and bool(seen.two_is_answer)
     # Where no source could have stored an error, its absence says nothing.
-    is_silent = "error" not in row and row["would_keep_error"]
-    one_is_answer = row.get("one_is_answer") or (is_silent and row.get("silent_one_is_answer"))
-    is_answer = (code == 1 and one_is_answer) or (code == 2 and row.get("two_is_answer"))
-    is_answer = is_answer and UNMATCHED_GLOB not in (row.get("error") or "")
-    return "benign" if is_answer or "benign" in statuses else "failed"
+    would_keep_error = seen.command is not None and any(
+        event.status and event.source in ("hook", "transcript") for event in events
+    )
+    is_silent = seen.error is None and would_keep_error
+    return bool(seen.one_is_answer or (is_silent and seen.silent_one_is_answer))
 
 
 def _place(call: Call, places: Placements) -> None:
@@ -184,22 +212,22 @@ def _gap_ms(call: Call) -> int | None:
     return None if gap < 0 or has_waited else gap // 1000
 
 
-def _unmask(call: Call, row: Row) -> None:
+def _unmask(call: Call, seen: StoredEvent) -> None:
     # Format 1 kept only the line that shows a failure.
-    shown = row.get("output_result", "failed" if "suspect" in row else None)
-    result = row.get("status_result", shown)
-    if result and not (result == "failed" and row.get("expected")):
+    shown = seen.output_result or (None if seen.suspect is None else "failed")
+    result = seen.status_result or shown
+    if result and not (result == "failed" and seen.expected):
         call.masked_result = result
-        call.masked_evidence = "status" if "status_result" in row else "output"
+        call.masked_evidence = "status" if seen.status_result else "output"
 
 
-def set_ties_apart(calls: list[Call], events: dict[str | None, list[Event]]) -> None:
+def set_ties_apart(calls: list[Call], events: dict[str | None, list[StoredEvent]]) -> None:
     """A clock that reports to `harnez record` may tick by the second. Its calls of one moment are
     set a microsecond apart, in the order in which they came. `events` are by their call's id.
     """
-    reported = [call for call in calls if events[call.id][0]["source"] == "record"]
+    reported = [call for call in calls if events[call.id][0].source == "record"]
     earlier: Counter[tuple[str, int]] = Counter()
-    for call in sorted(reported, key=lambda c: (min(e["ts"] for e in events[c.id]), c.id)):
+    for call in sorted(reported, key=lambda c: (min(e.ts for e in events[c.id]), c.id)):
         moment = call.own_session, call.started_at
         call.started_at += earlier[moment]
         if call.ended_at is not None:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from harnez.journal.event import Event
 from harnez.store.derive.call import FAILURES, Call
+from harnez.store.derive.events import StoredEvent
 
 WINDOW = 20
 CALLS_NEEDED = 2 * WINDOW
@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
 
 @dataclass(slots=True)
 class Rating:
-    event: Event
+    event: StoredEvent
     call_id: str | None
     ticket: str | None
     is_replaced: bool = False
@@ -44,7 +44,7 @@ def candidate(call: Call) -> Candidate:
 
 
 def attach(
-    events: list[Event],
+    events: list[StoredEvent],
     calls: list[Call],
     earlier_calls: list[Candidate],
     earlier_rated: set[str],
@@ -62,8 +62,8 @@ def attach(
     ratings: list[Rating] = []
     rated, last_named = set(earlier_rated), dict(earlier_tickets)
     for event in events:
-        session, at, ticket = event["session_id"], event["ts"], event.get("ticket")
-        if target := event.get("target"):
+        session, at, ticket = event.session_id, event.ts, event.ticket
+        if target := event.target:
             call_id = by_id[target].id if target in by_id else None
         else:
             call_id = _latest_match(event, sessions[session], rated)
@@ -76,7 +76,7 @@ def attach(
             end = bisect_right(history, at, key=lambda entry: entry[0])
             last = max([*history[max(end - 1, 0) : end], last_named.get(session, (0, ""))])[1]
             own = by_id[call_id].ticket if call_id and call_id in by_id else None
-            ticket = own or last or event.get("branch_ticket")
+            ticket = own or last or event.branch_ticket
         ratings.append(Rating(event, call_id, ticket))
     last_of = {rating.call_id: rating for rating in ratings}
     for rating in ratings:
@@ -84,11 +84,11 @@ def attach(
     return ratings
 
 
-def _latest_match(rating: Event, calls: list[Candidate], rated: set[str]) -> str | None:
-    end = bisect_right(calls, rating["ts"], key=lambda call: call.began)
+def _latest_match(rating: StoredEvent, calls: list[Candidate], rated: set[str]) -> str | None:
+    end = bisect_right(calls, rating.ts, key=lambda call: call.began)
     before = calls[max(end - CALLS_NEEDED, 0) : end]
-    recent = [call for call in before if not _made_the_rating(call, rating["ts"])][-WINDOW:]
-    name = (rating.get("tool") or "").lower()
+    recent = [call for call in before if not _made_the_rating(call, rating.ts)][-WINDOW:]
+    name = (rating.tool or "").lower()
     matches = [call for call in reversed(recent) if call.id not in rated and name in call.names]
     failures = [call for call in matches if call.is_failure]
     return next((call.id for call in failures or matches), None)
@@ -103,9 +103,7 @@ def tickets_for_ratings(
     earlier: LastTickets, calls: list[Call], ratings: list[Rating]
 ) -> LastTickets:
     """Return what `attach` needs to know of these, later. Call this before `apply_ratings`."""
-    named = {
-        r.event["session_id"]: (r.event["ts"], t) for r in ratings if (t := r.event.get("ticket"))
-    }
+    named = {r.event.session_id: (r.event.ts, t) for r in ratings if (t := r.event.ticket)}
     of_calls = {call.session_id: (call.started_at, call.ticket) for call in calls if call.ticket}
     last = dict(earlier)
     for session, entry in (*named.items(), *of_calls.items()):
@@ -120,7 +118,7 @@ def apply_ratings(calls: list[Call], ratings: list[Rating], last: LastTickets) -
     """
     kept = [rating for rating in ratings if not rating.is_replaced]
     named = [(call.started_at, call.ticket, call.session_id) for call in calls if call.ticket]
-    named += [(r.event["ts"], r.ticket, r.event["session_id"]) for r in kept if r.ticket]
+    named += [(r.event.ts, r.ticket, r.event.session_id) for r in kept if r.ticket]
     if not (kept or named or last):
         return
     named.sort(reverse=True)
@@ -130,7 +128,7 @@ def apply_ratings(calls: list[Call], ratings: list[Rating], last: LastTickets) -
             at, ticket, session = named.pop()
             last[session] = (at, ticket)
         if rating := by_call.get(call.id):
-            call.score, call.summary = rating.event["score"], rating.event.get("summary")
+            call.score, call.summary = rating.event.score, rating.event.summary
             call.ticket = rating.ticket or call.ticket
         if not call.ticket and call.session_id in last:
             call.ticket = last[call.session_id][1]

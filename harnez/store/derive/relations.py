@@ -2,13 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 
-from harnez.journal.event import Event
+from harnez.store.derive.events import StoredEvent
 from harnez.store.sql import Connection
 from harnez.store.tables import insert_rows, is_one_of
 
+_Sessions = dict[str, set[str]]
+"""By a value that their events have."""
 
-def related_groups(db: Connection, names: Iterable[str], new: list[Event]) -> list[list[str]]:
+
+def related_groups(db: Connection, names: Iterable[str], new: list[StoredEvent]) -> list[list[str]]:
     """Note what the `new` events relate, and return the group of each session, sorted."""
     pairs = set(db.execute("SELECT one, other FROM internal.related_sessions").fetchall())
     if more := {pair for pair in _pairs(db, new) if pair[0] != pair[1]} - pairs:
@@ -30,36 +34,39 @@ def related_groups(db: Connection, names: Iterable[str], new: list[Event]) -> li
     return groups
 
 
-def _pairs(db: Connection, events: list[Event]) -> set[tuple[str, str]]:
-    origins, targets, refs = (_sessions_by(events, name) for name in ("origin", "target", "ref"))
-    pairs = {(e["session_id"], own) for e in events if (own := e.get("host_session"))}
+def _pairs(db: Connection, events: list[StoredEvent]) -> set[tuple[str, str]]:
+    origins, targets = _sessions_by(events, "origin"), _sessions_by(events, "target")
+    # Few ratings name a call that has not come yet.
+    waiting = _stored(db, "ratings", "target", "call_id IS NULL AND target IS NOT NULL")
+    refs = _sessions_by([e for e in events if e.ref in targets or e.ref in waiting], "ref")
+    pairs = {(e.session_id, e.host_session) for e in events if e.host_session}
     for ours, theirs in (
-        (origins, _stored(db, "events", "origin", origins)),
+        (origins, _stored_events(db, "origin", origins)),
         ({key: names for key, names in origins.items() if len(names) > 1}, origins),
-        (targets, _stored(db, "events", "ref", targets)),
+        (targets, _stored_events(db, "ref", targets)),
         (targets, refs),
-        (_stored(db, "ratings", "target", refs), refs),
+        (waiting, refs),
     ):
         for key in ours.keys() & theirs.keys():
             pairs.update((one, other) for one in ours[key] for other in theirs[key])
     return pairs
 
 
-def _sessions_by(events: list[Event], name: str) -> dict[object, set[str]]:
-    sessions = defaultdict(set)
-    for event in events:
-        if name in event:
-            sessions[event.get(name)].add(event["session_id"])
+def _sessions_by(events: list[StoredEvent], name: str) -> _Sessions:
+    sessions: _Sessions = defaultdict(set)
+    for event in filter(value_of := attrgetter(name), events):
+        sessions[value_of(event)].add(event.session_id)
     return sessions
 
 
-def _stored(
-    db: Connection, table: str, column: str, values: dict[object, set[str]]
-) -> dict[object, set[str]]:
+def _stored_events(db: Connection, column: str, values: _Sessions) -> _Sessions:
     """This reads a whole column, so it runs only when it can find something."""
-    sessions: dict[object, set[str]] = defaultdict(set)
-    if values:
-        query = f"SELECT {column}, session_id FROM internal.{table} WHERE "
-        for value, name in db.execute(query + is_one_of(column, map(str, values))).fetchall():
-            sessions[value].add(name)
+    return _stored(db, "events", column, is_one_of(column, values)) if values else {}
+
+
+def _stored(db: Connection, table: str, column: str, condition: str) -> _Sessions:
+    sessions: _Sessions = defaultdict(set)
+    query = f"SELECT {column}, session_id FROM internal.{table} WHERE {condition}"
+    for value, name in db.execute(query).fetchall():
+        sessions[value].add(name)
     return sessions

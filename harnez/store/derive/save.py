@@ -150,12 +150,12 @@ def _save_calls(db: Connection, changes: _Changes, since: int, batch: int) -> No
 
 def _rating_row(rating: Rating, places: Placements) -> Row:
     event = rating.event
-    place = places.get((event.get("cwd"), event.get("project_id")))
+    place = places.get((event.cwd, event.project_id))
     return {
-        **{name: event.get(name) for name in _RATING_FIELDS},
-        "rated_at": event["ts"],
-        "project": place.project if place else event.get("project"),
-        "project_id": place.project_id if place else event.get("project_id"),
+        **{name: getattr(event, name) for name in _RATING_FIELDS},
+        "rated_at": event.ts,
+        "project": place.project if place else event.project,
+        "project_id": place.project_id if place else event.project_id,
         "ticket": rating.ticket,
         "call_id": rating.call_id,
     }
@@ -194,7 +194,7 @@ def _counts(tail: Tail, places: Placements) -> list[Row]:
         groups[at // _MICROSECONDS_A_DAY, at < tail.next_cut, _counted_by(call)].append(call)
     for rating in tail.ratings:
         if rating.call_id is None:
-            at, row = rating.event["ts"], _rating_row(rating, places)
+            at, row = rating.event.ts, _rating_row(rating, places)
             values = tuple(map(row.get, _COUNTED_BY))
             groups[at // _MICROSECONDS_A_DAY, at < tail.next_cut, values].append(None)
     rows = []

@@ -7,11 +7,11 @@ Where a checkpoint allows, only the events since its cut are read.
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from harnez.core.versions import DERIVATION_VERSION
-from harnez.journal.event import Event
 from harnez.store.derive.checkpoints import MARGIN, Checkpoint, ReachesBack, load_checkpoints
-from harnez.store.derive.events import as_stored, span_of, stored_events
+from harnez.store.derive.events import StoredEvent, stored_events
 from harnez.store.derive.folders import place_folders
 from harnez.store.derive.prices import load_prices
 from harnez.store.derive.recall import refresh_recall
@@ -33,9 +33,9 @@ class _Group:
     past: Checkpoint
     since: int
     """The first batch that has anything of them."""
-    arrived: list[Event]
+    arrived: list[StoredEvent]
     is_outdated: bool
-    events: list[Event] = field(default_factory=list)
+    events: list[StoredEvent] = field(default_factory=list)
 
 
 def begin_batch(db: Connection) -> int:
@@ -51,13 +51,12 @@ def derive(db: Connection, session_ids: Iterable[str]) -> None:
     _update(db, set(session_ids), [], int(read_meta(db)["batch"]))
 
 
-def add_events(db: Connection, events: list[Event], batch: int) -> None:
+def add_events(db: Connection, events: list[StoredEvent], batch: int) -> None:
     """Store those that are new, and bring their sessions' rows up to date."""
-    events = as_stored(db, events)
-    _update(db, {event["session_id"] for event in events}, events, batch)
+    _update(db, {event.session_id for event in events}, events, batch)
 
 
-def _update(db: Connection, names: set[str], arrived: list[Event], batch: int) -> None:
+def _update(db: Connection, names: set[str], arrived: list[StoredEvent], batch: int) -> None:
     groups, known = _load_groups(db, related_groups(db, names, arrived), arrived, batch)
     if arrived:
         groups = _store_new_events(db, groups, batch)
@@ -72,7 +71,7 @@ def _update(db: Connection, names: set[str], arrived: list[Event], batch: int) -
             continue
         left.difference_update(group.past.sessions)
         try:
-            tails.append(Tail(group.past, group.since, group.events, places, prices, batch))
+            tails.append(Tail(group.past, group.since, group.events, places, prices))
         except ReachesBack:
             left.update(group.past.sessions)
     projects = save(db, tails, known, places, batch)
@@ -81,13 +80,13 @@ def _update(db: Connection, names: set[str], arrived: list[Event], batch: int) -
         derive(db, left)
 
 
-def _priced_models(events: list[Event]) -> set[str]:
-    counted = {event["ref"] for event in events if "request" in event}
-    return {model for e in events if (model := e.get("model")) and e.get("ref") in counted}
+def _priced_models(events: list[StoredEvent]) -> set[str]:
+    counted = {event.ref for event in events if event.request}
+    return {model for e in events if (model := e.model) and e.ref in counted}
 
 
 def _load_groups(
-    db: Connection, related: list[list[str]], arrived: list[Event], batch: int
+    db: Connection, related: list[list[str]], arrived: list[StoredEvent], batch: int
 ) -> tuple[list[_Group], set[str]]:
     """Returns the groups with their stored events, and the sessions that were known before."""
     names = [name for group in related for name in group]
@@ -121,21 +120,21 @@ def _load_groups(
     return groups, set(first_batches)
 
 
-def _by_session(events: list[Event]) -> dict[str, list[Event]]:
+def _by_session(events: list[StoredEvent]) -> dict[str, list[StoredEvent]]:
     by_session = defaultdict(list)
     for event in events:
-        by_session[event["session_id"]].append(event)
+        by_session[event.session_id].append(event)
     return by_session
 
 
-def _reaches_back(db: Connection, past: Checkpoint, since: int, new: list[Event]) -> bool:
+def _reaches_back(db: Connection, past: Checkpoint, since: int, new: list[StoredEvent]) -> bool:
     margin = 0 if past.joins_in_margin is None else MARGIN
-    if min(span_of(event)[0] for event in new) < past.cut + margin:
+    if min(event.span[0] for event in new) < past.cut + margin:
         return True
     links = [
         is_one_of(column, values)
         for name, column in _LINKS
-        if (values := {str(event.get(name)) for event in new if name in event})
+        if (values := set(filter(None, map(attrgetter(name), new))))
     ]
     query = (
         f"SELECT 1 FROM internal.events WHERE batch >= {since} AND ts < {past.cut} "
@@ -162,8 +161,8 @@ def _store_new_events(db: Connection, groups: list[_Group], batch: int) -> list[
     """Returns the groups that must be derived."""
     changed, new = [], []
     for group in groups:
-        stored = {(event["session_id"], event["id"]) for event in group.events}
-        fresh = [e for e in group.arrived if (e["session_id"], e["id"]) not in stored]
+        stored = {(event.session_id, event.id) for event in group.events}
+        fresh = [e for e in group.arrived if (e.session_id, e.id) not in stored]
         if not fresh and not group.is_outdated:
             continue
         changed.append(group)
@@ -173,28 +172,30 @@ def _store_new_events(db: Connection, groups: list[_Group], batch: int) -> list[
             ).items():
                 db.execute(
                     f"DELETE FROM internal.events WHERE batch >= {group.since} AND session_id = "
-                    f"{literal(session_id)} AND {is_one_of('id', (e['id'] for e in events))}"
+                    f"{literal(session_id)} AND {is_one_of('id', (e.id for e in events))}"
                 )
             group.events = [event for event in group.events if id(event) not in gone]
             fresh = [event for event in fresh if id(event) not in gone]
         group.events += fresh
         new += fresh
-    insert_rows(db, "events", new, batch=batch)
+    for event in new:
+        event.batch = batch
+    insert_rows(db, "events", new)
     return changed
 
 
-def _superseded(events: list[Event]) -> set[int]:
+def _superseded(events: list[StoredEvent]) -> set[int]:
     """Return what an earlier adapter made of a call of which a later one has read as much."""
-    read = [event for event in events if event.get("source") == "transcript"]
-    if len({event.get("adapter_version") for event in read}) < 2:
+    read = [event for event in events if event.source == "transcript"]
+    if len({event.adapter_version for event in read}) < 2:
         return set()
     latest: dict[tuple[str | None, bool], int] = defaultdict(int)
     for event in read:
-        for has_ended in {False, "status" in event}:
-            key = event.get("ref"), has_ended
-            latest[key] = max(latest[key], event.get("adapter_version", 1))
+        for has_ended in {False, bool(event.status)}:
+            key = event.ref, has_ended
+            latest[key] = max(latest[key], event.adapter_version or 1)
     return {
         id(event)
         for event in read
-        if event.get("adapter_version", 1) < latest[event.get("ref"), "status" in event]
+        if (event.adapter_version or 1) < latest[event.ref, bool(event.status)]
     }

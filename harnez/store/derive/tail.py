@@ -4,16 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import cast
 
 import msgspec
 
-from harnez.journal.event import Event
 from harnez.store.derive import checkpoints
 from harnez.store.derive.call import Call
 from harnez.store.derive.checkpoints import Checkpoint, ReachesBack, Span
 from harnez.store.derive.costs import add_costs
-from harnez.store.derive.events import span_of
+from harnez.store.derive.events import StoredEvent
 from harnez.store.derive.facts import with_facts
 from harnez.store.derive.folders import Placements
 from harnez.store.derive.matching import Seen, match_observations, seen_in
@@ -37,10 +35,9 @@ class Tail:
         self,
         past: Checkpoint,
         since: int,
-        events: list[Event],
+        events: list[StoredEvent],
         places: Placements,
         prices: list[Row],
-        batch: int,
     ) -> None:
         self.sessions, self.cut, self.first_batch = past.sessions, past.cut, past.first_batch
         self.since = since
@@ -51,17 +48,17 @@ class Tail:
         """Of `next_checkpoint`, if there is one."""
         self.next_checkpoint: bytes | None = None
         self._past, self._events = past, events
-        self._refs: dict[str | None, list[Event]] = defaultdict(list)
+        self._refs: dict[str | None, list[StoredEvent]] = defaultdict(list)
         for event in events:
-            if event["kind"] == "call":
-                self._refs[event["ref"]].append(event)
+            if event.kind == "call":
+                self._refs[event.ref].append(event)
         self._seen: dict[str, list[Seen]] = defaultdict(list)
         self._joins: dict[str, str] = {}
         self._merged = self._merge(places)
         self.calls = sorted(without_copies(self._merged), key=lambda c: (c.started_at, c.id))
         add_costs(self.calls, prices)
         self.ratings = self._attach()
-        self._follow(batch)
+        self._follow()
         self.projects = {project_id for _, project_id in past.histories}
 
     def _merge(self, places: Placements) -> list[Call]:
@@ -79,17 +76,17 @@ class Tail:
         known = self._past.session_names
         before = {own: name for own, (_, _, name) in known.items()}
         for event in self._events:
-            if event["kind"] == "session" and (own := event.get("host_session")):
-                naming = (event["ts"], event["id"], event["session_id"])
+            if event.kind == "session" and (own := event.host_session):
+                naming = (event.ts, event.id, event.session_id)
                 known[own] = max(naming, known.get(own, naming))
         names = {own: name for own, (_, _, name) in known.items()}
         if self.cut and names != before:
             raise ReachesBack
         return names
 
-    def _match(self, rows: dict[str, list[Row]]) -> None:
+    def _match(self, rows: dict[str, list[StoredEvent]]) -> None:
         past = self._past
-        kinds = {(e["source"], e.get("named", False)) for es in rows.values() for e in es}
+        kinds = {(e.source, bool(e.named)) for es in rows.values() for e in es}
         has_unnamed = not all(is_named for _, is_named in kinds)
         if has_unnamed and past.joins_in_margin is None:
             if self.cut:
@@ -98,7 +95,7 @@ class Tail:
         if not has_unnamed or (len(kinds) == 1 and not past.unfinished):
             return
         for events in rows.values():
-            self._seen[_own_session(events[0])].append(seen_in(events))
+            self._seen[events[0].own_session].append(seen_in(events))
         for own, seen in self._seen.items():
             earlier = [replace(s, sources=[*s.sources]) for s in past.unfinished.get(own, ())]
             seen.sort(key=lambda each: (each.began, each.ref))
@@ -118,19 +115,19 @@ class Tail:
     def _attach(self) -> list[Rating]:
         past = self._past
         events = sorted(
-            (event for event in self._events if event["kind"] == "rating"),
-            key=lambda event: (event["ts"], event["id"]),
+            (event for event in self._events if event.kind == "rating"),
+            key=lambda event: (event.ts, event.id),
         )
         if not events:
             return []
         ratings = attach(events, self.calls, past.last_calls, past.rated, past.rating_tickets)
         ids = {call.id for call in self.calls}
         for rating in ratings if self.cut else ():
-            if (rating.call_id or rating.event.get("target")) and rating.call_id not in ids:
+            if (rating.call_id or rating.event.target) and rating.call_id not in ids:
                 raise ReachesBack
         return ratings
 
-    def _follow(self, batch: int) -> None:
+    def _follow(self) -> None:
         """Go through the calls in order, and take a checkpoint on the way if the tail is long."""
         past, calls, ratings = self._past, self.calls, self.ratings
         programs = programs_to_follow(past.programs, calls)
@@ -139,10 +136,9 @@ class Tail:
         past.programs_followed = programs
         if len(calls) > checkpoints.MAX_TAIL_CALLS and (cut := self._find_cut()):
             settled = [call for call in calls if call.started_at < cut]
-            rated = [rating for rating in ratings if rating.event["ts"] < cut]
+            rated = [rating for rating in ratings if rating.event.ts < cut]
             self._settle(cut, settled, rated)
-            batches = (e.get("batch", batch) for e in self._events if e["ts"] >= cut)
-            past.first_batch = min(cast(Iterator[int], batches))
+            past.first_batch = min(e.batch for e in self._events if e.ts >= cut)
             self.next_cut, self.next_checkpoint = cut, msgspec.msgpack.encode(past)
             calls, ratings = calls[len(settled) :], ratings[len(rated) :]
         apply_ratings(calls, ratings, past.call_tickets)
@@ -177,11 +173,11 @@ class Tail:
     def _unfinished(self, cut: int) -> Iterator[tuple[str, Seen]]:
         matched = {seen.ref: seen for seen in chain(*self._seen.values())}
         for ref, events in self._refs.items():
-            is_open = "ended_at" not in events[-1] and all("ended_at" not in e for e in events)
-            if is_open and events[0]["ts"] < cut and ref not in self._joins:
+            is_open = events[-1].ended_at is None and all(e.ended_at is None for e in events)
+            if is_open and events[0].ts < cut and ref not in self._joins:
                 seen = matched.get(ref or "") or seen_in(list(map(with_facts, events)))
                 if seen.named or seen.runs_exec or seen.sources[0] == "hook":
-                    yield _own_session(events[0]), replace(seen, named=True)
+                    yield events[0].own_session, replace(seen, named=True)
 
     def _find_cut(self) -> int | None:
         spans: dict[object, Span] = {}
@@ -192,18 +188,14 @@ class Tail:
 
         for ref, events in self._refs.items():
             for event in events:
-                widen(self._joins.get(ref or "", ref), span_of(event))
+                widen(self._joins.get(ref or "", ref), event.span)
         for call in self._merged:
             if call.copy_key is not None:
                 widen(("copy", call.copy_key), spans[call.id])
             if call.request is not None:
                 widen((call.own_session, call.request), spans[call.id])
         for rating in self.ratings:
-            widen(rating.call_id or rating.event["id"], span_of(rating.event))
+            widen(rating.call_id or rating.event.id, rating.event.span)
         joins_by_time = self._past.joins_in_margin is not None
         latest = checkpoints.latest_cut(self.calls, joins_by_time=joins_by_time)
         return checkpoints.find_cut(spans.values(), latest)
-
-
-def _own_session(event: Event | Row) -> str:
-    return event.get("host_session") or event["session_id"]

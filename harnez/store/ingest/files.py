@@ -11,20 +11,24 @@ import msgspec
 
 from harnez.core.files import is_inside
 from harnez.hosts import adapter
+from harnez.hosts.base import Host
 from harnez.hosts.reading import SHAPE_ERRORS
 from harnez.journal.event import Event
-from harnez.store.cursors import Cursor, Reader, key_of, load_cursors
+from harnez.store.cursors import Cursor, Lines, Reader, key_of, load_cursors
 from harnez.store.database import writing
+from harnez.store.derive.events import StoredEvent, as_stored
 from harnez.store.ingest.formats import open_reader
-from harnez.store.ingest.readers import Json, TranscriptReader, journal_event
+from harnez.store.ingest.journal_lines import decode_event, journal_event
+from harnez.store.ingest.readers import Json, TranscriptReader
 from harnez.store.ingest.reread import reconcile
 from harnez.store.ingest.retention import expire_journal, expire_registrations
 from harnez.store.ingest.sources import Source
 from harnez.store.load import load_batch
 from harnez.store.sql import Connection
 
-_BATCH_EVENTS = 30_000
+_BATCH_EVENTS = 70_000
 _BATCH_BYTES = 200 << 20
+_BATCH_JOURNAL_BYTES = 32 << 20
 _BATCH_TEXT = 12 << 20
 # DuckDB keeps what it has read up to its limit, and gives freed memory back late.
 _LOW_MEMORY = (
@@ -90,66 +94,89 @@ class _Run:
         self._db = db
         self._only_again = only_again
         self._is_import = is_import
-        self._events: list[Event] = []
+        self._events: list[StoredEvent] = []
         self._read_again: list[Event] = []
         self._cursors: list[Cursor] = []
         self._starts: dict[str, int] = {}
         self._bytes = self._text = 0
+        self._position = self._offset = 0
+        """Where the file that is being read was last marked."""
 
     @cached_property
     def _transcripts(self) -> TranscriptReader:
         return TranscriptReader(is_import=self._is_import)
 
     def read(self, source: Source, reader: Reader) -> None:
-        host = adapter(source.host_id) if source.host_id else None
-        if host:
-            reader.read_with(host.version)
+        if source.host_id:
+            self._read_transcript(source.path, adapter(source.host_id), reader)
+        elif isinstance(reader, Lines):
+            self._read_journal(reader)
+
+    def _read_journal(self, reader: Lines) -> None:
+        self._begin(reader)
         cursor = reader.cursor
+        for line in reader.decoded(decode_event):
+            try:
+                self._events.append(journal_event(line))
+            except SHAPE_ERRORS:
+                cursor.broken_lines += 1
+            size = self._bytes + cursor.position - self._offset
+            if len(self._events) >= _BATCH_EVENTS or size >= _BATCH_JOURNAL_BYTES:
+                self._mark(reader, {})
+                self.commit()
+        self._end(reader, {})
+
+    def _read_transcript(self, path: str, host: Host, reader: Reader) -> None:
+        reader.read_with(host.version)
+        cursor, transcripts = reader.cursor, self._transcripts
         if self._only_again and cursor.position >= cursor.read_before:
             return  # The file has been replaced since.
-        state = msgspec.json.decode(cursor.state)
-        if host and not state:
-            state["host"] = host.first_state(source.path)
-        is_elsewhere = host and not any(is_inside(source.path, top) for top, _ in host.history())
-        start, reported = cursor.position, reader.offset()
-
+        state = msgspec.json.decode(cursor.state) or {"host": host.first_state(path)}
+        host_state = state.setdefault("host", {})
+        is_elsewhere = not any(is_inside(path, top) for top, _ in host.history())
         safe: Json | None = state
-
-        def mark() -> None:
-            nonlocal start, reported, safe
-            if safe is not None:
-                safe = self._transcripts.storable(state) if host else state
-            cursor.state = msgspec.json.encode(safe or {}).decode()
-            marked = reader.mark()
-            self._cursors.append(marked.without_state() if safe is None else marked)
-            self._starts.setdefault(cursor.path, 0 if safe is None else start)
-            size = reader.offset() - reported
-            self._bytes += size
-            self._progress(size)
-            start, reported = cursor.position, reported + size
-
+        self._begin(reader)
         for line in reader.read_again() if self._only_again else reader:
             try:
-                if host:
-                    events = list(self._transcripts.events(host, line, state))
-                else:
-                    events = [journal_event(line)]
+                observations = list(host.read(line, host_state))
+                if not observations:
+                    continue
+                events = transcripts.events(host, observations, state)
                 for event in events:
                     self._text += len(event.get("command") or "") + len(event.get("error") or "")
                     if is_elsewhere:
-                        self._transcripts.remember_path(source.path, event, state)
+                        transcripts.remember_path(path, event, state)
+                stored = list(map(as_stored, events))
             except SHAPE_ERRORS:
                 cursor.broken_lines += 1
                 continue
             if cursor.position <= cursor.read_before:
                 self._read_again += events
             else:
-                self._events += events
-            if self._is_full(reader.offset() - reported):
-                mark()
+                self._events += stored
+            if self._is_full(reader.offset() - self._offset):
+                safe = safe and transcripts.storable(state)
+                self._mark(reader, safe)
                 self.commit()
-        mark()
-        if not cursor.stamp:  # It could not be read to its end.
+        self._end(reader, safe and transcripts.storable(state))
+
+    def _begin(self, reader: Reader) -> None:
+        self._position, self._offset = reader.cursor.position, reader.offset()
+
+    def _mark(self, reader: Reader, state: Json | None) -> None:
+        """Add the cursor to the batch. Without a `state`, the file must later be read anew."""
+        reader.cursor.state = msgspec.json.encode(state or {}).decode()
+        marked = reader.mark()
+        self._cursors.append(marked.without_state() if state is None else marked)
+        self._starts.setdefault(marked.path, 0 if state is None else self._position)
+        size = reader.offset() - self._offset
+        self._bytes += size
+        self._progress(size)
+        self._position, self._offset = marked.position, self._offset + size
+
+    def _end(self, reader: Reader, state: Json | None) -> None:
+        self._mark(reader, state)
+        if not reader.cursor.stamp:  # It could not be read to its end.
             self.missed_files += 1
 
     def _is_full(self, more_bytes: int) -> bool:
@@ -188,7 +215,7 @@ class _Run:
             if settings:
                 db.execute(settings)
             if self._cursors:
-                events = [*reconcile(db, self._read_again), *self._events]
+                events = [*map(as_stored, reconcile(db, self._read_again)), *self._events]
                 load_batch(db, events, self._without_gaps(db))
             expire_journal(db)
             if not self._only_again:  # The day's clean-up should come after the new lines.

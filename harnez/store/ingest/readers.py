@@ -1,54 +1,29 @@
-"""Turn the lines of journal files and transcripts into events."""
+"""Turn the lines of transcripts into events."""
 
 import os
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from harnez.core.hashing import short_hash
 from harnez.hosts.base import Host
-from harnez.journal import writer
-from harnez.journal.calls import call_event, call_id, secrets_of
+from harnez.journal.calls import call_event, secrets_of
 from harnez.journal.context import ProjectContext
 from harnez.journal.event import Event, Observation
 from harnez.journal.masked_results import judge_output
 from harnez.journal.session_registry import registered_sessions
 from harnez.journal.sessions import Session
 from harnez.shell.classify import classify
+from harnez.store.derive.events import LATEST_TIME
 from harnez.store.derive.facts import facts_of
 from harnez.store.ingest.adapter_state import storable_state
 from harnez.store.installs import load_installs
-from harnez.store.schema import newer_store
 
 if TYPE_CHECKING:
     from harnez.shell.watch import Watch
 
 Json = dict[str, Any]
 
-_NAMES = ("kind", "id", "session_id")
-_CALL_NAMES = (*_NAMES, "ref", "source")
-_LATEST_TIME = 1 << 52
 _MAX_OPEN_CALLS = 200
-
-
-def journal_event(line: Json) -> Event:
-    """Raises ValueError, KeyError or TypeError for a line that is no event."""
-    if line["v"] > writer.FORMAT:
-        raise newer_store("part of the journal")
-    kind = line["kind"]
-    if "ref" not in line and "host_call_id" in line:  # From a shell script, which cannot hash.
-        session = Session(line["agent"], line.get("host_session") or line["session_id"])
-        line["ref"], line["named"] = call_id(session, line["host_call_id"]), True
-    # What the database would refuse must be caught here, or one line would fail every batch.
-    for key in _CALL_NAMES if kind == "call" else _NAMES:
-        if type(line[key]) is not str:
-            raise TypeError
-    for time in (line["ts"], line.get("started_at") or 0, line.get("ended_at") or 0):
-        if type(time) is not int or not 0 <= time < _LATEST_TIME:
-            raise ValueError
-    if kind == "rating" and (type(line["score"]) is not int or not 1 <= line["score"] <= 5):
-        raise ValueError
-    return cast(Event, line)
 
 
 class TranscriptReader:
@@ -60,11 +35,9 @@ class TranscriptReader:
         self._installs = load_installs()
         self._sessions = {(s.host_id, s.session_id): s for s in registered_sessions()}
 
-    def events(self, host: Host, line: Json, state: Json) -> Iterator[Event]:
+    def events(self, host: Host, observations: list[Observation], state: Json) -> list[Event]:
         """`state` belongs to the file, and is saved with its cursor."""
-        for seen in host.read(line, state.setdefault("host", {})):
-            if event := self._event(host, seen, state):
-                yield event
+        return [event for seen in observations if (event := self._event(host, seen, state))]
 
     def remember_path(self, path: str, event: Event, state: Json) -> None:
         """Let a later adapter find a file again. `forget` of what it held takes the path too."""
@@ -89,7 +62,7 @@ class TranscriptReader:
         context = self._context(cwd, seen.get("remote"))
         session = Session(host.id, str(seen["session_id"]))
         at = seen.get("ended_at") or seen.get("started_at") or seen.get("seen_at") or 0
-        if not 0 < at < _LATEST_TIME:
+        if not 0 < at < LATEST_TIME:
             raise ValueError
         state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
         first_folder = state.setdefault("first_folder", cwd)
@@ -135,7 +108,7 @@ class TranscriptReader:
 
 def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":
     if "facts_version" not in event:
-        return facts_of(event["command"] or "", host.errexit_works).get("watch")
+        return facts_of(event["command"] or "", host.errexit_works).watch
     if not event["exit_masked"]:
         return None
     watch = classify(seen["command"] or "", errexit_works=host.errexit_works).watch

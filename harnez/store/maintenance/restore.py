@@ -22,12 +22,12 @@ from harnez.store.connection import check_path, connect, database_path
 from harnez.store.copying import event_ranges, events_in
 from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.database import writing
-from harnez.store.load import load_batch
+from harnez.store.load import load_copied
 from harnez.store.maintenance.backup import COUNT_CALLS, FORMAT, backup_error
 from harnez.store.recovery import is_intact
 from harnez.store.redaction.redactor import Redactor, existing_key
 from harnez.store.sql import Connection, scalar
-from harnez.store.tombstones import Tombstones, decode_tombstones, exempt, load_tombstones
+from harnez.store.tombstones import Tombstones, decode_tombstones, load_tombstones
 
 _NOTES = re.compile(rf"{store_files.NOTES.name}/\w+\.jsonl")
 _REGISTRATION = re.compile(rf"{store_files.SESSION_REGISTRY.name}/\w+")
@@ -101,7 +101,7 @@ def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
         with writing() as db:
             ours = load_tombstones()
             wanted = list(filterfalse(ours.for_backup(theirs).covers, events))
-            load_batch(db, exempt(wanted), [])
+            load_copied(db, wanted)
         forgotten_count += len(events) - len(wanted)
         pruned_count += sum(event["ts"] < ours.before for event in wanted)
     with writing() as db:

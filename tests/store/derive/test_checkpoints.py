@@ -8,7 +8,7 @@ import pytest
 
 from harnez.store.connection import in_memory
 from harnez.store.derive import checkpoints, sessions
-from harnez.store.load import load_batch
+from harnez.store.load import load_copied
 from tests.store.events import call, rating
 
 SEEDS = range(int(os.environ.get("CHECKPOINT_SEEDS", "4")))
@@ -88,7 +88,7 @@ def rows(db):
 
 def derived_whole(events):
     with closing(in_memory()) as db:
-        load_batch(db, events, [])
+        load_copied(db, events)
         return rows(db)
 
 
@@ -116,7 +116,7 @@ def test_any_order_and_any_batches_give_the_rows_of_a_whole_derivation(seed, mon
     monkeypatch.setattr(checkpoints, "MIN_TAIL_CALLS", 2)
     with closing(in_memory()) as db:
         for number, batch in enumerate(batches, 1):
-            load_batch(db, batch, [])
+            load_copied(db, batch)
             arrived += batch
             if number in looks:
                 found[len(arrived)] = rows(db)
@@ -128,13 +128,13 @@ def test_any_order_and_any_batches_give_the_rows_of_a_whole_derivation(seed, mon
 def long_session(db):
     failed = call("exec", "first", 0, 1, "failed", command="make", exit_code=2)
     rest = [call("exec", f"c{n}", 5 * n, 5 * n + 1, "ok", command="ls") for n in range(1, 1000)]
-    load_batch(db, [failed, *rest], [])
+    load_copied(db, [failed, *rest])
 
 
 def test_a_new_call_resolves_an_old_failure_without_reading_the_session_again(events_read):
     with closing(in_memory()) as db:
         long_session(db)
-        load_batch(db, [call("exec", "last", 5000, 5001, "ok", command="make")], [])
+        load_copied(db, [call("exec", "last", 5000, 5001, "ok", command="make")])
         assert db.execute("SELECT recovery_ms FROM failure_resolutions").fetchall() == [(5001000,)]
     assert max(events_read) < checkpoints.MAX_TAIL_CALLS
 
@@ -142,7 +142,7 @@ def test_a_new_call_resolves_an_old_failure_without_reading_the_session_again(ev
 def test_an_old_failure_is_unresolved_again_when_the_pass_turns_out_to_be_none(events_read):
     with closing(in_memory()) as db:
         long_session(db)
-        load_batch(db, [call("transcript", "host", 5000, 5001, "ok", command="make")], [])
-        load_batch(db, [call("hook", "host", 5000, 5001, "cancelled", command="make")], [])
+        load_copied(db, [call("transcript", "host", 5000, 5001, "ok", command="make")])
+        load_copied(db, [call("hook", "host", 5000, 5001, "cancelled", command="make")])
         assert db.execute("SELECT resolved FROM failure_resolutions").fetchall() == [(False,)]
     assert max(events_read) < checkpoints.MAX_TAIL_CALLS
