@@ -12,8 +12,12 @@ MAX_TOKENS = 1 << 28
 
 def count(usage: Json, *names: str) -> int:
     """Add up some fields. One that is missing or no count must not cost the call its row."""
-    values = map(usage.get, names)
-    return sum(value for value in values if type(value) is int and 0 < value < MAX_TOKENS)
+    total = 0
+    for name in names:
+        value = usage.get(name)
+        if type(value) is int and 0 < value < MAX_TOKENS:
+            total += value
+    return total
 
 
 def token_counts(*, all_input: int, cache_read: int, cache_write: int, output: int) -> Observation:

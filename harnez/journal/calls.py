@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from harnez.core.hashing import random_id, short_hash
 from harnez.journal.context import CUT, MAX_COMMAND_CHARS, ProjectContext
-from harnez.journal.digest import digest
 from harnez.redact import MASK
 
 TYPE_CHECKING = False
@@ -76,10 +75,10 @@ def call_event(
     if context.remote:
         event["remote"] = context.redact_name(context.remote)
     if command := seen.get("command"):
-        event["digest"] = digest(command) or None
+        event["digest"] = context.digest(command)
         _add_command(event, command, context, errexit_works)
     elif identity := seen.get("identity"):
-        event["digest"] = digest(identity) or None
+        event["digest"] = context.digest(identity)
     if ticket := seen.get("ticket"):
         event["ticket"] = context.ticket(ticket)
     if branch := seen.get("branch"):

@@ -45,7 +45,8 @@ class ProjectContext:
         self.remote = remote_of(remote_url) if remote_url and not self.project.git_dir else None
         is_on = self.settings["privacy.record"]
         self.is_recorded: bool = is_on and not self._is_excluded(self.remote)
-        self._redacted_cwd: str | None = None
+        self._of_the_folder: tuple[str, str] | None = None
+        self._key = b""
         self._names: dict[str, str] = {}
         self._branches: dict[str, str | None] = {}
 
@@ -89,6 +90,11 @@ class ProjectContext:
         text = redact(text, *how)
         return text if len(text) <= limit else text[:head] + CUT + text[-tail:]
 
+    def digest(self, text: str) -> str | None:
+        """As `journal.digest`, without finding the store each time."""
+        self._key = self._key or store_key()
+        return digest(text, self._key) or None
+
     def values_in(self, command: str) -> list[str]:
         """Return the fingerprints of a command's secrets, which are safe to store."""
         reach = MAX_COMMAND_CHARS + _REDACTION_MARGIN
@@ -126,19 +132,24 @@ class ProjectContext:
         return self.redact(resolve_ticket(text, self.project) or text.strip(), MAX_NAME_CHARS)
 
     def new_event(self, kind: Kind, session: Session, source: Source) -> Event:
-        """Start an event of this folder, with a new id and the present time."""
-        if self._redacted_cwd is None:
-            self._redacted_cwd = self.redact(self.cwd, MAX_ERROR_CHARS)
+        """Start an event of this folder, with a new id and the present time.
+
+        A transcript's line gives both, so that it makes the same event whenever it is read.
+        """
+        if self._of_the_folder is None:
+            cwd = self.redact(self.cwd, MAX_ERROR_CHARS)
+            self._of_the_folder = cwd, self.redact_name(self.project.name)
+        is_live = source != "transcript"
         return {
-            "id": random_id(),
+            "id": random_id() if is_live else "",
             "kind": kind,
-            "ts": now(),
+            "ts": now() if is_live else 0,
             "session_id": self.session_name(session),
             "host_session": session.own if session.own != session.id else None,
             "agent": session.agent,
             "source": source,
-            "cwd": self._redacted_cwd,
-            "project": self.redact_name(self.project.name),
+            "cwd": self._of_the_folder[0],
+            "project": self._of_the_folder[1],
             "project_id": self.project.id,
             "tracked": self.tracked,
         }

@@ -11,9 +11,9 @@ from harnez.core.hashing import random_id, short_hash
 _keys: dict[str, bytes] = {}
 
 
-def digest(text: str) -> str:
+def digest(text: str, key: bytes = b"") -> str:
     # Without the key a short password could be found by trying, so then nothing is hashed.
-    return short_hash(text.strip(), key=key) if (key := store_key()) else ""
+    return short_hash(text.strip(), key=key) if (key := key or store_key()) else ""
 
 
 def store_key() -> bytes:

@@ -27,6 +27,7 @@ _indexes: dict[str, TriggerIndex] = {}
 # A hook redacts too few texts for an index to pay for its building; an import redacts many.
 _LOOK_UPS_BEFORE_INDEX = 30
 _look_up_counts = {"context": 0, "tokens": 0}
+_last: tuple[str, list[SecretPattern]] = "", []
 
 
 def may_hold_secret(text: str) -> bool:
@@ -44,6 +45,14 @@ def lists_as_commands(text: str) -> str:
 
 
 def triggered_patterns(text: str) -> list[SecretPattern]:
+    """A text that needs a look is asked about again at once, so the last answer is kept."""
+    global _last
+    if (last := _last)[0] != text:
+        last = _last = text, _triggered_patterns(text)
+    return last[1]
+
+
+def _triggered_patterns(text: str) -> list[SecretPattern]:
     patterns = []
     if " " in text or ":" in text or "=" in text or "<" in text or "(" in text:  # Not a path.
         lower = text.lower()

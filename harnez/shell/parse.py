@@ -19,6 +19,10 @@ _COMPOUNDS = {
     *("subshell", "compound_statement", "function_definition", "case_statement", "if_statement"),
     *("for_statement", "c_style_for_statement", "while_statement"),
 }
+_COMMANDS = {
+    *("command", "declaration_command", "unset_command", "test_command"),
+    *("variable_assignment", "variable_assignments"),
+}
 _KEYWORDS = {"if", "elif", "then", "else", "fi", "while", "until", "for", "select", "do", "done"}
 _MAX_CACHED_SCRIPTS = 1024
 _MAX_CACHED_CHARS = 600
@@ -138,14 +142,16 @@ def _parse(text: str) -> Script:
         node, inside = pending.pop()
         kind = node.type
         children = [] if kind in _TEXT else node.children
-        if command := _command(node, kind, children, source):
+        if kind in _COMMANDS:
+            command = _command(node, kind, children, source)
             command.inside, command.text = inside, _text(node, source)
             command.clause = clauses[-1] if clauses else ""
             command.negated, negated = negated, False
             commands.append(command)
             last = last if inside == "substitution" else command
-            # What remains to be seen in its parts are substitutions.
-            children = [n for child in children for n in _nested(child)]
+            # What remains to be seen in its parts are substitutions and redirections.
+            is_plain = not any(map(command.text.__contains__, "(`<>"))
+            children = [] if is_plain else [n for child in children for n in _nested(child)]
         elif kind in _OPERATORS:
             if inside != "substitution":
                 last.then = "" if kind == ";" else kind.replace("|&", "|")
@@ -165,7 +171,8 @@ def _parse(text: str) -> Script:
             if kind in _WITHOUT_OPERATORS:
                 children = [child for child in children if child.type not in _OPERATORS]
             inside = inside or "compound"
-        pending += [(child, inside) for child in reversed(children)]
+        if children:
+            pending += [(child, inside) for child in reversed(children)]
     is_flat = nested_count == sum(child.type == "if_statement" for child in root.children)
     return Script(commands, is_whole and not root.has_error, is_flat)
 
@@ -190,13 +197,11 @@ def _nested(node: Node) -> list[Node]:
     return node.children[2:] if kind == "variable_assignment" else [node]
 
 
-def _command(node: Node, kind: str, children: list[Node], source: bytes) -> Command | None:
+def _command(node: Node, kind: str, children: list[Node], source: bytes) -> Command:
     if kind == "test_command":
         return Command([], ["test"])
     if kind == "variable_assignment":
         return Command([_assignment(node, source)], [])
-    if kind not in ("command", "declaration_command", "unset_command", "variable_assignments"):
-        return None
     command = Command([], [])
     for child in children:
         part = child.type

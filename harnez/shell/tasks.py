@@ -76,5 +76,7 @@ def is_plain_word(word: str) -> bool:
 
 def parts_of(name: str) -> list[str]:
     """Split a task's or script's name: `test:unit`, `run_tests.sh` and `testDebug` hold `test`."""
+    if name.isalpha() and name.islower():
+        return [name[-100:]]
     spaced = (f" {c}" if c.isupper() else c if c.isalnum() else " " for c in name[-100:])
     return "".join(spaced).lower().split()

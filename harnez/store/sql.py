@@ -72,15 +72,15 @@ def put_rows(
 ) -> None:
     """Make a temporary table of `rows`. A value that does not fit its type becomes NULL."""
     lines = msgspec.json.Encoder().encode_lines(rows)
-    db.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS {json_lines(types)}", [lines.decode()])
+    db.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS {json_lines(types)}", [lines])
 
 
 def json_lines(types: Mapping[str, str]) -> str:
-    """Return a query of the rows in its one parameter.
+    """Return a query of the rows in its one parameter, which is bytes.
 
     One text of JSON lines goes in hundreds of times faster than rows bound one by one.
     """
     return (
         f"SELECT unnest(from_json(line, '{msgspec.json.encode(types).decode()}')) "
-        "FROM (SELECT unnest(string_split(?, chr(10))) AS line) WHERE line <> ''"
+        "FROM (SELECT unnest(string_split(decode(?), chr(10))) AS line) WHERE line <> ''"
     )

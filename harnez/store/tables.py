@@ -48,7 +48,7 @@ def insert_rows(
         end = first + _ROWS_ENCODED_AT_ONCE
         text += encoder.encode_lines(rows[first:end])
         if len(text) > _MAX_TEXT_BYTES or end >= len(rows):
-            db.execute(query, [text.decode()])
+            db.execute(query, [text])
             text.clear()
 
 

@@ -94,9 +94,9 @@ PHRASES: dict[str, tuple[str, ...]] = {
 
 CLASSES = (*PHRASES, "test_failure", "compile_error", "lint", "runtime_error", "other")
 
-_CLASS_OF = [(phrase, name) for name, phrases in PHRASES.items() for phrase in phrases]
+_CLASS_OF = {phrase: name for name, phrases in PHRASES.items() for phrase in phrases}
 
 
 def classify(text: str) -> str | None:
     lower = text.lower()
-    return next((name for phrase, name in _CLASS_OF if phrase in lower), None)
+    return _CLASS_OF.get(next(filter(lower.__contains__, _CLASS_OF), ""))

@@ -27,9 +27,10 @@ from harnez.store.load import load_batch
 from harnez.store.sql import Connection
 
 _BATCH_EVENTS = 70_000
-_BATCH_BYTES = 200 << 20
+_BATCH_BYTES = 500 << 20
 _BATCH_JOURNAL_BYTES = 32 << 20
 _BATCH_TEXT = 12 << 20
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 # DuckDB keeps what it has read up to its limit, and gives freed memory back late.
 _LOW_MEMORY = (
     "SET threads = 1; SET memory_limit = '128MB'; SET allocator_flush_threshold = '8MB'; "
@@ -72,9 +73,9 @@ def ingest(
 
 @contextmanager
 def _collecting_rarely() -> Iterator[None]:
-    """A batch is tens of thousands of live dicts, which the collector would keep walking."""
+    """A batch is a great many live objects, which the collector would keep walking."""
     thresholds = gc.get_threshold()
-    gc.set_threshold(_BATCH_EVENTS * 3)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         yield
     finally:
