@@ -64,6 +64,8 @@ class Watches(events.FileSystemEventHandler):
         self._watches: dict[_WatchKey, ObservedWatch] = {}
         self._resolved: dict[str, str] = {}
         """Where each watched folder that lies behind a symlink really is."""
+        self._deleted: set[str] = set()
+        """Since the watches were last set. A folder that is made again may get the same inode."""
         self._observer = Observer()
         self._observer.start()
 
@@ -85,6 +87,8 @@ class Watches(events.FileSystemEventHandler):
             while event:
                 is_file = not (event.is_directory or isinstance(event, events.EventsLostEvent))
                 path = os.fsdecode(event.dest_path or event.src_path)
+                if isinstance(event, events.DirDeletedEvent):
+                    self._deleted.update(self._watched_names(path))
                 (changes.files if is_file else changes.folders).update(self._watched_names(path))
                 event = self._events.get_nowait()
 
@@ -104,8 +108,9 @@ class Watches(events.FileSystemEventHandler):
         wanted = {*_keys(trees, True), *_keys(folders, False)}
         alive = {emitter.watch for emitter in self._observer.emitters if emitter.is_alive()}
         for key, watch in list(self._watches.items()):
-            if key not in wanted or watch not in alive:
+            if key not in wanted or watch not in alive or key.folder in self._deleted:
                 self._observer.unschedule(self._watches.pop(key))
+        self._deleted.clear()
         resolved = {key.folder: os.path.realpath(key.folder) for key in wanted}
         self._resolved = {folder: real for folder, real in resolved.items() if real != folder}
         count, was_polling = len(self._watches), self.must_poll

@@ -83,12 +83,10 @@ class ProjectContext:
         """
         how = (self.settings.patterns, values, _value_key() if values else b"")
         head, tail = limit // 3, limit - limit // 3
-        if len(text) > limit + 2 * _REDACTION_MARGIN:
-            first = redact(text[: head + _REDACTION_MARGIN], *how)
-            last = redact(text[-tail - _REDACTION_MARGIN :], *how)
-            return first[:head] + CUT + last[-tail:]
-        text = redact(text, *how)
-        return text if len(text) <= limit else text[:head] + CUT + text[-tail:]
+        ends = [redact(end, *how) for end in _ends(text, limit)]
+        if len(ends) == 1 and len(ends[0]) <= limit:
+            return ends[0]
+        return ends[0][:head] + CUT + ends[-1][-tail:]
 
     def digest(self, text: str) -> str | None:
         """As `journal.digest`, without finding the store each time."""
@@ -97,8 +95,7 @@ class ProjectContext:
 
     def values_in(self, command: str) -> list[str]:
         """Return the fingerprints of a command's secrets, which are safe to store."""
-        reach = MAX_COMMAND_CHARS + _REDACTION_MARGIN
-        ends = [command] if len(command) < 2 * reach else [command[:reach], command[-reach:]]
+        ends = _ends(command, MAX_COMMAND_CHARS)
         values = [value for end in ends for value in secret_values(end, self.settings.patterns)]
         return fingerprints(values, _value_key()) if values else []
 
@@ -153,6 +150,12 @@ class ProjectContext:
             "project_id": self.project.id,
             "tracked": self.tracked,
         }
+
+
+def _ends(text: str, limit: int) -> list[str]:
+    """Return the text, or its start and end if the rest would be cut anyway."""
+    reach = limit + _REDACTION_MARGIN
+    return [text] if len(text) < 2 * reach else [text[:reach], text[-reach:]]
 
 
 def masked_session(name: str, redacted: str) -> str:

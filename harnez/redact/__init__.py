@@ -22,6 +22,8 @@ MASK = "[REDACTED]"
 REDACTION_VERSION = 2
 """Raise it when more is masked than before. Every store then redacts what it holds again."""
 
+_latest: list[tuple[object, tuple[str, list[str]]]] = []
+
 
 def redact(
     text: str, patterns: Sequence[str] = (), fingerprints: Sequence[str] = (), key: bytes = b""
@@ -32,20 +34,31 @@ def redact(
     """
     if not (patterns or fingerprints or _needs_a_look(text)):
         return text
-    from harnez.redact.masking import Masker
-
-    return Masker(MASK, patterns, fingerprints, key).redact(text)
+    return _masked(text, tuple(patterns), tuple(fingerprints), key)[0]
 
 
 def secret_values(text: str, patterns: Sequence[str] = ()) -> list[str]:
     """Return the values that `redact` masks in `text`, as written and without shell quoting."""
     if not (patterns or _needs_a_look(text)):
         return []
+    return list(_masked(text, tuple(patterns), (), b"")[1])
+
+
+def _masked(
+    text: str, patterns: tuple[str, ...], fingerprints: tuple[str, ...], key: bytes
+) -> tuple[str, list[str]]:
+    """A command's values are asked for just after it is redacted, so the last answers are kept."""
+    global _latest
+    question = text, patterns, fingerprints, key
+    for asked, answer in _latest:
+        if asked == question:
+            return answer
     from harnez.redact.masking import Masker
 
-    masker = Masker(MASK, patterns)
-    masker.redact(text)
-    return list(masker.values)
+    masker = Masker(MASK, patterns, fingerprints, key)
+    answer = masker.redact(text), list(masker.values)
+    _latest = [*_latest[-1:], (question, answer)]
+    return answer
 
 
 def fingerprints(values: Sequence[str], key: bytes) -> list[str]:

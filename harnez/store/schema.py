@@ -11,6 +11,8 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.hashing import short_hash
 from harnez.store.sql import FOLDER, Connection, shipped_sql
 
+Meta = dict[str, str]
+
 _SOURCE = r"(?:FROM|JOIN)\s+(?:internal\.(?=\w+\())?(\w+)"
 """A view that a definition reads, by its name or as its macro."""
 
@@ -33,7 +35,7 @@ def _views_hash() -> str:
     return short_hash(shipped_sql("metrics"), shipped_sql("filters"), *views().values())
 
 
-def read_meta(db: Connection) -> dict[str, str]:
+def read_meta(db: Connection) -> Meta:
     try:
         return dict(db.execute("SELECT key, value FROM internal.meta").fetchall())
     except duckdb.CatalogException:

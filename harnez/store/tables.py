@@ -12,6 +12,8 @@ _ROWS_ENCODED_AT_ONCE = 64
 _MAX_ROWS_BOUND = 3
 _MAX_VALUES_LISTED = 20
 
+_ENCODER = msgspec.json.Encoder()
+
 _types: dict[str, dict[str, str]] = {}
 
 
@@ -26,11 +28,14 @@ def insert_rows(
     db: Connection,
     table: str,
     rows: Sequence[Mapping[str, object]] | Sequence[msgspec.Struct],
+    *,
+    encoder: msgspec.json.Encoder = _ENCODER,
     **constants: int,
 ) -> None:
     """Fields that are no column are ignored. A TIMESTAMP is given in microseconds since 1970."""
     if 0 < len(rows) <= _MAX_ROWS_BOUND:
-        _insert_few(db, table, [row | constants for row in msgspec.to_builtins(rows)])
+        plain = msgspec.to_builtins(rows, enc_hook=encoder.enc_hook)
+        _insert_few(db, table, [row | constants for row in plain])
         return
     if not rows:
         return
@@ -43,7 +48,7 @@ def insert_rows(
         f"INSERT INTO internal.{table} ({names}) "
         f"SELECT {', '.join([*values, *map(str, constants.values())])} FROM ({json_lines(shape)})"
     )
-    encoder, text = msgspec.json.Encoder(), bytearray()
+    text = bytearray()
     for first in range(0, len(rows), _ROWS_ENCODED_AT_ONCE):
         end = first + _ROWS_ENCODED_AT_ONCE
         text += encoder.encode_lines(rows[first:end])

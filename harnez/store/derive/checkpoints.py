@@ -33,8 +33,11 @@ class ReachesBack(Exception):
     """The tail has a say in what lies before the cut, in a way that the checkpoint lacks."""
 
 
-class Checkpoint(Struct):
-    """Without arguments it stands before a session's first event."""
+class Checkpoint(Struct, array_like=True, tag=2):
+    """Without arguments it stands before a session's first event.
+
+    Raise the tag when what it holds changes. One with another tag is then not read.
+    """
 
     sessions: list[str] = []
     """Those that are derived together."""

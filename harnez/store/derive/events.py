@@ -10,6 +10,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct, structs
 
+from harnez.store.derive.long_texts import LongTexts, Spilled
 from harnez.store.sql import Connection
 
 LATEST_TIME = 1 << 52
@@ -103,12 +104,14 @@ class StoredEvent(Struct, omit_defaults=True, gc=False):
         return min(times), max(times)
 
 
-def stored_events(db: Connection, condition: str) -> list[StoredEvent]:
+def stored_events(db: Connection, condition: str, texts: LongTexts) -> list[StoredEvent]:
     columns = ", ".join(f'"{name}"' for name in StoredEvent.__struct_fields__ if name != "v")
     result = db.execute(f"SELECT {columns} FROM internal.events WHERE {condition}")
     events: list[StoredEvent] = []
     while rows := result.fetchmany(_ROWS_AT_ONCE):
-        events += [StoredEvent(*row) for row in rows]
+        for row in rows:
+            events.append(event := StoredEvent(*row))
+            event.command = event.command and texts.keep(event.command)
     return events
 
 
@@ -129,4 +132,4 @@ def as_stored(event: Mapping[str, object]) -> StoredEvent:
 
 def overlaid(event: StoredEvent, other: StoredEvent) -> StoredEvent:
     """Return a copy of `event` with every value that `other` has."""
-    return structs.replace(event, **msgspec.to_builtins(other))
+    return structs.replace(event, **msgspec.to_builtins(other, builtin_types=[Spilled]))

@@ -10,6 +10,7 @@ from harnez.journal.calls import SHELL_TOOL
 from harnez.journal.context import CUT
 from harnez.shell.classify import CommandFacts, classify
 from harnez.store.derive.events import StoredEvent
+from harnez.store.derive.long_texts import whole
 
 _MAX_CACHE_BYTES = 24 << 20
 _BYTES_PER_FACTS = 1200
@@ -33,7 +34,7 @@ def facts_of(command: str, errexit_works: bool) -> CommandFacts:
 
 def with_facts(stored: StoredEvent) -> StoredEvent:
     """Return a copy of a call's event with the facts."""
-    event, command = replace(stored), stored.command
+    event, command = replace(stored), whole(stored.command)
     # Releases before format 2 also stored facts beside a whole command.
     if event.exit_masked is not None and (command is None or CUT in command):
         event.facts_version, event.task = event.facts_version or 1, event.task or event.program

@@ -38,7 +38,7 @@ class Invocation:
         return self.folder, self.variables, self.wrapper, self.launcher, self.before
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=512)
 def invocations_of(command: str, program: str, cwd: str | None) -> tuple[Invocation, ...]:
     """Describe each run of `program` in `command`."""
     folder, found = cwd or "/", []

@@ -27,6 +27,10 @@ _MAX_CHANGES = 20
 # Older failures are resolved only by the very same command, which needs no parsing.
 _LATEST_COMPARED = 10
 _CALLS_COMPARED = 100
+_FORGOTTEN = "…"
+"""In place of the command of such a failure."""
+OPEN_TO_ANY_PROGRAM = ("missing_program", "usage")
+"""Then another program may do the job: a stand-in, or the one that a wrapper was to start."""
 _BOOKKEEPING = re.compile(r"git (add|commit|push|fetch|tag|branch|remote)\b")
 _QUOTED_NAME = re.compile(r"""['"`]([\w@./-]{3,})['"`]""")
 
@@ -68,20 +72,27 @@ class Attempt(NamedTuple):
 class _Unresolved:
     """The failures of one command with one signature, and where the last of them stands."""
 
-    failures: list[Attempt] = field(default_factory=list)
-    position: int = 0
-    changes_before: int = 0
+    last: Attempt
+    starts: list[tuple[str, int]]
+    """The id and the start of each."""
+    position: int
+    changes_before: int
 
 
 @dataclass(slots=True)
 class Resolver:
-    """Takes the calls of one session and project in order of time. It is saved between batches."""
+    """Takes the calls of one session and project in order of time.
+
+    It is saved between batches, so it keeps the text of only the latest commands.
+    """
 
     position: int = 0
     waiting: dict[_Identity, dict[str, _Unresolved]] = field(default_factory=dict)
     recent: list[tuple[_Identity, str]] = field(default_factory=list)
     """Where in `waiting` the latest failures are, unless they have been resolved."""
+    change_count: int = 0
     changes: list[Attempt] = field(default_factory=list)
+    """The last ones. Of too many it matters only that they are too many."""
 
     def add(self, call: Attempt) -> list[Row]:
         """Return a row for each failure that `call` resolves."""
@@ -90,38 +101,60 @@ class Resolver:
         # A command that edits and then fails its tests has edited all the same.
         edited = call.effect == EDIT and call.command
         if edited or (call.took_effect and (call.effect or call.name == "cd")):
+            self.change_count += 1
             self.changes.append(call)
+            del self.changes[: -_MAX_CHANGES - 1]
         if call.signature:
-            faults = self.waiting.setdefault(call.identity, {})
-            fault = faults.setdefault(call.signature, _Unresolved())
-            fault.failures.append(call)
-            fault.position, fault.changes_before = self.position, len(self.changes)
-            self.recent = [*self.recent, (call.identity, call.signature)][-_LATEST_COMPARED:]
+            self._add_failure(call)
         return rows
 
+    def _add_failure(self, call: Attempt) -> None:
+        faults = self.waiting.setdefault(call.identity, {})
+        starts = faults[call.signature].starts if call.signature in faults else []
+        starts.append((call.id, call.began))
+        faults[call.signature] = _Unresolved(call, starts, self.position, self.change_count)
+        self.recent.append((call.identity, call.signature))
+        if len(self.recent) > _LATEST_COMPARED and (old := self.recent.pop(0)) not in self.recent:
+            fault = self.waiting.get(old[0], {}).get(old[1])
+            if fault and fault.last.command:
+                fault.last = fault.last._replace(command=_FORGOTTEN)
+
     def _resolve(self, call: Attempt) -> list[Row]:
-        faults = [*self.waiting.get(call.identity, {}).values()]
+        waiting, nearest = self.waiting, self.position - _CALLS_COMPARED
+        faults = [*waiting[call.identity].values()] if call.identity in waiting else []
+        for fault in faults:
+            if fault.last.command == _FORGOTTEN:
+                fault.last = fault.last._replace(command=call.command)
         for identity, signature in self.recent:
-            fault = identity in self.waiting and self.waiting[identity].get(signature)
-            is_near = fault and fault.position >= self.position - _CALLS_COMPARED
-            if fault and is_near and _retries(fault.failures[-1], call):
-                faults.append(fault)
+            other = (alike := waiting.get(identity)) and alike.get(signature)
+            if other and other.position >= nearest and _retries(other.last, call):
+                faults.append(other)
         found = []
-        for fault, rows in _resolved_by(call, faults, self.changes) if faults else ():
+        for fault, rows in self._resolved_by(call, faults) if faults else ():
             found += rows
-            last = fault.failures[-1]
-            del self.waiting[last.identity][last.signature]
-            if not self.waiting[last.identity]:
-                del self.waiting[last.identity]
+            del waiting[fault.last.identity][fault.last.signature]
+            if not waiting[fault.last.identity]:
+                del waiting[fault.last.identity]
         return found
 
-    def drop_old_changes(self) -> None:
-        """Of too many changes it matters only that they are too many."""
-        dropped = max(len(self.changes) - _MAX_CHANGES - 1, 0)
-        del self.changes[:dropped]
-        for faults in self.waiting.values():
-            for fault in faults.values():
-                fault.changes_before = max(fault.changes_before - dropped, 0)
+    def _resolved_by(
+        self, call: Attempt, faults: list[_Unresolved]
+    ) -> Iterator[tuple[_Unresolved, list[Row]]]:
+        credited = set()
+        for fault in sorted(set(faults), key=lambda fault: -fault.position):
+            if call.ended <= fault.last.ended:
+                continue
+            count = self.change_count - fault.changes_before
+            resolution, fix = _explain(fault.last, self.changes[-count:] if count else [], call)
+            rows: list[Row] = [
+                {"id": id_, "recovery_ms": (call.ended - began) // 1000, "resolution": resolution}
+                for id_, began in fault.starts
+            ]
+            # One success is one piece of evidence, however many ways had failed before it.
+            if fix and fault.last.signature not in credited:
+                credited.add(fault.last.signature)
+                rows[-1] |= {"fix": fix.text, "fix_kind": fix.kind, "fix_value": fix.value}
+            yield fault, rows
 
 
 def resolutions(calls: Iterable[Attempt]) -> Iterator[Row]:
@@ -129,31 +162,6 @@ def resolutions(calls: Iterable[Attempt]) -> Iterator[Row]:
     resolver = Resolver()
     for call in calls:
         yield from resolver.add(call)
-
-
-def _resolved_by(
-    call: Attempt, faults: list[_Unresolved], changes: list[Attempt]
-) -> Iterator[tuple[_Unresolved, list[Row]]]:
-    credited = set()
-    for fault in sorted(set(faults), key=lambda fault: -fault.position):
-        last = fault.failures[-1]
-        if call.ended <= last.ended:
-            continue
-        between = changes[fault.changes_before : fault.changes_before + _MAX_CHANGES + 1]
-        resolution, fix = _explain(last, between, call)
-        rows: list[Row] = [
-            {
-                "id": failure.id,
-                "recovery_ms": (call.ended - failure.began) // 1000,
-                "resolution": resolution,
-            }
-            for failure in fault.failures
-        ]
-        # One success is one piece of evidence, however many ways had failed before it.
-        if fix and last.signature not in credited:
-            credited.add(last.signature)
-            rows[-1] |= {"fix": fix.text, "fix_kind": fix.kind, "fix_value": fix.value}
-        yield fault, rows
 
 
 def _retries(failed: Attempt, call: Attempt) -> bool:
@@ -170,15 +178,17 @@ def _may_stand_in(failed: Attempt, call: Attempt) -> bool:
     """`python3` does for a missing `python`, and `make` for `wrap make` if `wrap` refuses it."""
     if _follows_another(failed, call):
         return True
+    if failed.failure_class not in OPEN_TO_ANY_PROGRAM:
+        return False
+    is_missing = failed.failure_class == "missing_program"
     is_wrapped = f"{failed.name} {call.name}" in (failed.command or "")
-    if failed.failure_class == "missing_program":
-        return is_wrapped or can_substitute(failed.name, call.name)
-    return failed.failure_class == "usage" and is_wrapped
+    return is_wrapped or (is_missing and can_substitute(failed.name, call.name))
 
 
 def _follows_another(failed: Attempt, call: Attempt) -> bool:
     """`make generate && go test` is a call of `make`, and runs `go` all the same."""
-    return call.name != failed.name and f"&& {failed.name} " in f"{call.command} "
+    command = call.command or ""
+    return "&&" in command and call.name != failed.name and f"&& {failed.name} " in f"{command} "
 
 
 def _same_job_in(call: Attempt, failed: Attempt) -> Invocation | None:

@@ -7,11 +7,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
-import msgspec
-
 from harnez.store.derive.call import Call
 from harnez.store.derive.checkpoints import replace_checkpoints
 from harnez.store.derive.folders import Placements
+from harnez.store.derive.long_texts import encoder
 from harnez.store.derive.ratings import Rating
 from harnez.store.derive.recall import bears_on_recall
 from harnez.store.derive.tail import Tail
@@ -29,7 +28,7 @@ _RATING_FIELDS = ("id", "session_id", "agent", "tool", "score", "summary", "targ
 _HALF = 32
 _LOWER_HALF = (1 << _HALF) - 1
 
-_encode = msgspec.json.Encoder().encode
+_encode = encoder.encode
 _counted_by = attrgetter(*_COUNTED_BY)
 
 
@@ -131,7 +130,7 @@ def _with_row_ids(row_ids: Collection[int]) -> str:
 def _save_calls(db: Connection, changes: _Changes, since: int, batch: int) -> None:
     if changes.stale_rows:
         db.execute(f"DELETE FROM internal.calls WHERE {_with_row_ids(changes.stale_rows)}")
-    insert_rows(db, "calls", changes.calls, revision=batch)
+    insert_rows(db, "calls", changes.calls, encoder=encoder, revision=batch)
     for call_id, columns in changes.amended.items():
         values = {name: f"${name}" for name in columns}
         values["row_hash"] = f"row_hash - (row_hash & {_LOWER_HALF}) + $row_hash"

@@ -13,6 +13,7 @@ from harnez.core.versions import DERIVATION_VERSION
 from harnez.store.derive.checkpoints import MARGIN, Checkpoint, ReachesBack, load_checkpoints
 from harnez.store.derive.events import StoredEvent, stored_events
 from harnez.store.derive.folders import place_folders
+from harnez.store.derive.long_texts import LongTexts
 from harnez.store.derive.prices import load_prices
 from harnez.store.derive.recall import refresh_recall
 from harnez.store.derive.relations import related_groups
@@ -57,11 +58,18 @@ def add_events(db: Connection, events: list[StoredEvent], batch: int) -> None:
 
 
 def _update(db: Connection, names: set[str], arrived: list[StoredEvent], batch: int) -> None:
-    groups, known = _load_groups(db, related_groups(db, names, arrived), arrived, batch)
-    if arrived:
-        groups = _store_new_events(db, groups, batch)
-    if not groups:
-        return
+    with LongTexts() as texts:
+        groups, known = _load_groups(db, related_groups(db, names, arrived), arrived, batch)
+        _load_events(db, [g for g in groups if not known.isdisjoint(g.past.sessions)], texts)
+        if arrived:
+            groups = _store_new_events(db, groups, batch)
+        left = _derive_groups(db, groups, known, batch) if groups else None
+    if left:
+        derive(db, left)
+
+
+def _derive_groups(db: Connection, groups: list[_Group], known: set[str], batch: int) -> set[str]:
+    """Returns the sessions that must now be derived whole."""
     events = [event for group in groups for event in group.events]
     places, moved = place_folders(db, events)
     prices = load_prices(db, _priced_models(events))
@@ -76,8 +84,7 @@ def _update(db: Connection, names: set[str], arrived: list[StoredEvent], batch: 
             left.update(group.past.sessions)
     projects = save(db, tails, known, places, batch)
     refresh_recall(db, projects)
-    if left:
-        derive(db, left)
+    return left
 
 
 def _priced_models(events: list[StoredEvent]) -> set[str]:
@@ -88,7 +95,7 @@ def _priced_models(events: list[StoredEvent]) -> set[str]:
 def _load_groups(
     db: Connection, related: list[list[str]], arrived: list[StoredEvent], batch: int
 ) -> tuple[list[_Group], set[str]]:
-    """Returns the groups with their stored events, and the sessions that were known before."""
+    """Returns the groups, and the sessions that were known before."""
     names = [name for group in related for name in group]
     query = "SELECT session_id, first_batch, derivation_version FROM internal.sessions WHERE "
     rows = db.execute(query + is_one_of("session_id", names)).fetchall()
@@ -106,7 +113,6 @@ def _load_groups(
         if not past or _reaches_back(db, past, since, new):
             past = Checkpoint(sessions, first_batch=since)
         groups.append(_Group(past, since, new, not outdated.isdisjoint(sessions)))
-    _load_events(db, [group for group in groups if first_batches.keys() & group.past.sessions])
     if outdated:
         db.execute(
             f"UPDATE internal.sessions SET derivation_version = {DERIVATION_VERSION} "
@@ -143,7 +149,7 @@ def _reaches_back(db: Connection, past: Checkpoint, since: int, new: list[Stored
     return bool(links and db.execute(query).fetchall())
 
 
-def _load_events(db: Connection, groups: list[_Group]) -> None:
+def _load_events(db: Connection, groups: list[_Group], texts: LongTexts) -> None:
     whole = [group for group in groups if not group.past.cut]
     for part in [whole, *([group] for group in groups if group.past.cut)]:
         if part:
@@ -151,7 +157,7 @@ def _load_events(db: Connection, groups: list[_Group]) -> None:
             first_batch = min(group.past.first_batch for group in part)
             condition = f"batch >= {first_batch} AND ts >= {part[0].past.cut}"
             found = _by_session(
-                stored_events(db, f"{condition} AND {is_one_of('session_id', names)}")
+                stored_events(db, f"{condition} AND {is_one_of('session_id', names)}", texts)
             )
             for group in part:
                 group.events = [event for name in group.past.sessions for event in found[name]]

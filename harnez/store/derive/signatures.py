@@ -4,17 +4,19 @@ from functools import lru_cache
 
 from harnez.signatures import FailedCall, Signature, former_ids, sign
 from harnez.store.derive.call import Call
+from harnez.store.derive.long_texts import whole
 
 _MAX_CACHED_CHARS = 1000
 
 
 def sign_failure(call: Call, error: str | None) -> None:
-    is_short = len(call.command or "") <= _MAX_CACHED_CHARS
+    command = whole(call.command)
+    is_short = len(command or "") <= _MAX_CACHED_CHARS
     signature, former = (_signed_cached if is_short else _signed)(
         FailedCall(
             tool=call.tool,
             program=call.program,
-            command=call.command if call.facts_version is None else None,
+            command=command if call.facts_version is None else None,
             error=error,
             exit_code=0 if call.masked_result == "failed" else call.exit_code,
             timed_out=call.outcome == "timeout",

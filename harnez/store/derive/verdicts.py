@@ -5,15 +5,16 @@ from collections import defaultdict
 
 from msgspec import Struct, field
 
+from harnez.core.hashing import short_hash
 from harnez.journal.calls import SHELL_TOOL
 from harnez.shell.effects import EDIT
 from harnez.signatures import is_denial
 from harnez.store.derive.call import NEVER_RAN, Call
-from harnez.store.derive.resolutions import Attempt, Resolver
+from harnez.store.derive.long_texts import whole
+from harnez.store.derive.resolutions import OPEN_TO_ANY_PROGRAM, Attempt, Resolver
 
-# Another program may then do the job: a stand-in, or the one that a wrapper was to start.
-_OPEN_TO_ANY_PROGRAM = ("missing_program", "usage")
 _ANY = ""
+_MAX_KEY_CHARS = 100
 
 
 class Verdict(Struct, array_like=True, gc=False):
@@ -114,7 +115,6 @@ class History(Struct):
 
     def drop_final_verdicts(self) -> dict[str, Verdict]:
         """Forget, and return, those on which no later call can have a say."""
-        self.resolver.drop_old_changes()
         waiting = set(self.last_failures.values())
         final = {i: v for i, v in self.verdicts.items() if v.resolution and i not in waiting}
         self.verdicts = {i: v for i, v in self.verdicts.items() if i not in final}
@@ -133,7 +133,7 @@ def programs_to_follow(earlier: Programs, calls: list[Call]) -> Programs:
     programs = {session: set(names) for session, names in earlier.items()}
     for call in calls:
         if call.signature:
-            name = _ANY if call.failure_class in _OPEN_TO_ANY_PROGRAM else call.program or call.tool
+            name = _ANY if call.failure_class in OPEN_TO_ANY_PROGRAM else call.program or call.tool
             programs.setdefault(call.session_id, set()).add(name)
     return {session: {_ANY} if _ANY in names else names for session, names in programs.items()}
 
@@ -161,13 +161,15 @@ def _edited_up_to(call: Call) -> int:
 
 
 def _attempt(call: Call) -> Attempt:
+    command = whole(call.command)
+    key = command or call.digest or call.id if call.tool == SHELL_TOOL else call.tool
     return Attempt(
         call.id,
         call.started_at,
         call.ended_at or call.started_at,
         call.program or call.tool,
-        call.command or call.digest or call.id if call.tool == SHELL_TOOL else call.tool,
-        call.command,
+        key if len(key) <= _MAX_KEY_CHARS else short_hash(key),
+        command,
         call.cwd,
         call.passed,
         call.outcome in ("ok", "unknown") and not call.signature,

@@ -18,7 +18,7 @@ from harnez.store.derive.projects import map_folders
 from harnez.store.derive.sessions import begin_batch, derive
 from harnez.store.ingest.files import ingest
 from harnez.store.ingest.sources import Source, followed_transcripts, history_of, sources_at
-from harnez.store.schema import write_meta
+from harnez.store.schema import read_meta, write_meta
 from harnez.store.sql import Connection
 from harnez.store.versions import has_outdated_map, outdated_adapters
 
@@ -50,7 +50,7 @@ def upgrade_rows() -> None:
 
 def _follow_project_map() -> None:
     with writing() as db:
-        if has_outdated_map(db):
+        if has_outdated_map(read_meta(db)):
             db.begin()
             db.execute(_MARK_OUTDATED, [map_folders(db, [])])
             db.commit()
@@ -58,7 +58,7 @@ def _follow_project_map() -> None:
 
 def _read_transcripts_again() -> None:
     with writing() as db:
-        hosts, cursors = outdated_adapters(db), load_cursors(db)
+        hosts, cursors = outdated_adapters(read_meta(db)), load_cursors(db)
     if not hosts:
         return
     sources = [

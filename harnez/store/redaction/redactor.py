@@ -13,6 +13,7 @@ from harnez.core.files import read_bytes
 from harnez.journal.context import ProjectContext, masked_session
 from harnez.redact import fingerprints, redact, secret_values
 from harnez.store.redaction.masked_values import masked_values
+from harnez.store.schema import read_meta
 from harnez.store.sql import Connection, shipped_sql
 from harnez.store.versions import redaction_version
 
@@ -57,7 +58,7 @@ class Redactor:
     def __init__(self, db: Connection, digest_key: bytes) -> None:
         self._digest_key = digest_key
         self._key = os.urandom(32)
-        self._is_from_version_1 = redaction_version(db) == 1
+        self._is_from_version_1 = redaction_version(read_meta(db)) == 1
         self.patterns_at = cache(_patterns_at)
         self._redact_name = lru_cache(maxsize=4096)(redact)
         query = "SELECT project_id, min(cwd) FROM internal.events GROUP BY ALL"

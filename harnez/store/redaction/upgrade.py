@@ -41,7 +41,7 @@ _PROGRESS_STEP = 1000
 def redact_store() -> None:
     """Do nothing if the store has been through this version. Do not call it under the lock."""
     with writing() as db:
-        if redaction_version(db) >= REDACTION_VERSION:
+        if redaction_version(read_meta(db)) >= REDACTION_VERSION:
             return
         count = scalar(db, "SELECT count(*) FROM internal.events")
         with progress_bar("Redacting the store", count) as progress:

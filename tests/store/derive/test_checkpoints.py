@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from harnez.store.connection import in_memory
-from harnez.store.derive import checkpoints, sessions
+from harnez.store.derive import checkpoints, long_texts, sessions
 from harnez.store.load import load_copied
 from tests.store.events import call, rating
 
@@ -97,8 +97,8 @@ def events_read(monkeypatch):
     """How many stored events each derivation had to read."""
     counts, read = [], sessions.stored_events
 
-    def counting(db, condition):
-        events = read(db, condition)
+    def counting(*arguments):
+        events = read(*arguments)
         counts.append(len(events))
         return events
 
@@ -123,6 +123,34 @@ def test_any_order_and_any_batches_give_the_rows_of_a_whole_derivation(seed, mon
     monkeypatch.setattr(checkpoints, "MAX_TAIL_CALLS", len(arrived))
     for count, tables in found.items():
         assert tables == derived_whole(arrived[:count])
+
+
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_commands_that_are_kept_out_of_memory_give_the_same_rows(seed, harnez, monkeypatch):
+    events = history(random.Random(seed))
+    expected = derived_whole(events)
+    harnez.store.mkdir(parents=True, exist_ok=True)
+    monkeypatch.setattr(long_texts, "MAX_CHARS_IN_MEMORY", 0)
+    monkeypatch.setattr(long_texts, "MAX_SHORT_CHARS", 0)
+    with closing(in_memory()) as db:
+        for part in (events[2::2], events[1::2], events[:1]):
+            load_copied(db, part)
+        assert rows(db) == expected
+
+
+def test_a_checkpoint_does_not_grow_by_the_commands_that_failed():
+    scripts = [f"python -c '{'print(1); ' * 500}{n}'" for n in range(300)]
+    failed = [
+        call("exec", f"c{n}", 5 * n, 5 * n + 1, "failed", command=script, exit_code=1)
+        for n, script in enumerate(scripts)
+    ]
+    with closing(in_memory()) as db:
+        load_copied(db, failed)
+        (size,) = db.execute("SELECT octet_length(state) FROM internal.checkpoints").fetchone()
+        load_copied(db, [call("exec", "again", 1500, 1501, "ok", command=scripts[0])])
+        resolved = db.execute("SELECT id, resolution FROM internal.failures WHERE recovery_ms > 0")
+        assert ("c0", "retry") in resolved.fetchall()
+    assert size < sum(map(len, scripts)) / 5
 
 
 def long_session(db):
