@@ -2,10 +2,11 @@
 
 import argparse
 import json
+from itertools import product
 
 from bench.timing import measure, scratch_home, timer
 from bench.transcripts import Writer
-from tests.hosts.claude_code.samples import failure
+from tests.hosts.claude_code.samples import SESSION, Transcript, before, failure, payload
 from tests.scratch import BIN, Scratch
 
 SHAPES = {
@@ -26,31 +27,32 @@ def command_of(shape: str, size: int) -> str:
 
 
 def hook_payloads(scratch: Scratch, command: str) -> dict[str, dict]:
-    failed = failure(scratch, command)
-    before = {name: value for name, value in failed.items() if name != "error"}
-    output = {"stdout": "FAILED tests/a.py::test_a\n1 failed in 0.1s", "stderr": ""}
+    call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "toolu_1"}
+    done = {**call, "tool_response": "FAILED tests/a.py::test_a\n1 failed in 0.1s"}
     return {
-        "before": {**before, "hook_event_name": "PreToolUse"},
-        "success": {**before, "hook_event_name": "PostToolUse", "tool_response": output},
-        "failure": failed,
+        "PreToolUse": before(scratch, command),
+        "PostToolBatch": payload(scratch, "PostToolBatch", tool_calls=[done]),
+        "PostToolUseFailure": failure(scratch, command),
     }
 
 
 def hooks(size: int) -> None:
+    """Run them as they are installed. On macOS, `sh` is bash."""
     with scratch_home() as scratch:
         scratch.track()
         scratch.ok("install", "claude-code")
+        scratch.env["CLAUDE_CODE_SESSION_ID"] = SESSION
+        Transcript(scratch).follow().line("user")
+        installed = json.loads((scratch.home / ".claude/settings.json").read_text())["hooks"]
         taken = {}
-        for shape in SHAPES:
-            for front in FRONTS:
-                command = front + command_of(shape, size)
-                for event, payload in hook_payloads(scratch, command).items():
-                    argv = (BIN / "harnez", "hook", "claude-code")
-                    once = timer(scratch, *argv, stdin=json.dumps(payload))
-                    taken[f"{event}, {front}{shape}"] = once()
+        for shape, front, shell in product(SHAPES, FRONTS, ("sh", "bash")):
+            for event, sent in hook_payloads(scratch, front + command_of(shape, size)).items():
+                argv = (shell, "-c", installed[event][0]["hooks"][0]["command"])
+                once = timer(scratch, *argv, stdin=json.dumps(sent, separators=(",", ":")))
+                taken[f"{event} in {shell}, {front}{shape}"] = min(once(), once())
     print(f"The slowest of {len(taken)} hooks on commands of {size // 1000:,} KB")
     for name in sorted(taken, key=lambda name: -taken[name])[:3]:
-        print(f"  {name:50}{taken[name]:6.0f} ms CPU", flush=True)
+        print(f"  {name:70}{taken[name]:6.0f} ms CPU", flush=True)
 
 
 def importing(calls: int, size: int) -> None:

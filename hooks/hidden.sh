@@ -3,6 +3,8 @@ failure_hints='rror|ERR|[Ff]ail|FAIL|fatal|panic|xception|Traceback|ot [Ff]ound|
 
 # $1 is the key in `payload` after which the output comes.
 may_hide_failure() {
-  case ${payload%%"\"$1\":"*} in *[\|\;]* | *'\n'*) ;; *) return 1 ;; esac
-  printf '%s\n' "$payload" | LC_ALL=C grep -qE "\"$1\":.*($failure_hints)"
+  # This spares most calls the grep, but bash takes quadratic time over it.
+  [ "${#payload}" -gt 16000 ] ||
+    case ${payload%%"\"$1\":"*} in *[\|\;]* | *'\n'*) ;; *) return 1 ;; esac
+  printf '%s\n' "$payload" | LC_ALL=C grep -qE "([|;]|\\\\n).*\"$1\":.*($failure_hints)"
 }

@@ -1,8 +1,6 @@
 # Sourced by the PreToolUse hook, before pass.sh. A plain call needs no Python: its limit is the
 # usual one, which this writes to the journal from the `.limit` file that Python left.
-payload= session_id=
-# `read` is slow for a long text, but this one holds no output, and it spares a process.
-while IFS= read -r line || [ -n "$line" ]; do payload=$payload$line; done
+payload=$(cat) session_id=
 [ "${HARNEZ_DISABLE-}" = 1 ] && exit 0
 
 has_usual_limit() {
