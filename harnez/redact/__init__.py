@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 __all__ = ["MASK", "REDACTION_VERSION", "fingerprints", "redact", "secret_values"]
 
 MASK = "[REDACTED]"
-REDACTION_VERSION = 2
+REDACTION_VERSION = 3
 """Raise it when more is masked than before. Every store then redacts what it holds again."""
 
 _latest: list[tuple[object, tuple[str, list[str]]]] = []

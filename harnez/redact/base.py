@@ -11,6 +11,9 @@ PASSWORD_LIKE = (
     r"""(?![^\s"'/]{0,80}+/|[\w@.-]{1,80}\.[a-z]{2,6}\b|[\w.-]{1,80}+:\d|v?\d++\.\d|\d{4}-\d\d-)"""
 )
 """Looks ahead at a word with letters and a digit or symbol that is no path, host or version."""
+RANDOM = r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[^\W_]{12}|(?:[a-z]{1,4}[A-Z]{1,4}){4}"
+RANDOM_WORD = rf"{PASSWORD_LIKE}(?=[\w.-]{{0,80}}?(?:{RANDOM}))"
+"""The same for a word that looks generated, where little else speaks of a secret."""
 
 
 class SecretPattern:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from harnez.redact.base import RANDOM
 from harnez.redact.sentences import is_sentence
 from harnez.redact.shell import ShellText, Span, match_end
 from harnez.redact.values import NEXT_PAIR, is_placeholder, read_value, without_closing_brackets
@@ -16,7 +17,6 @@ _NAMED = (
 )
 _KEYWORD = r"(?i)pass|pw|secret|token|key|credential|auth|pat\b|sig|sessionid|psk"
 _WORD = r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*"
-RANDOM = r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[^\W_]{12}|(?:[a-z]{1,4}[A-Z]{1,4}){4}"
 _NO_ARGUMENT = r"--|-\w?$|-[a-zA-Z-]+$|id=|(?:pass|env|file):"
 _LINE_PREFIX = r"(?:[\w./-]++:(?:\d++:|(?! ))| *+\d++[\t→])?[ \t+-]*+"  # grep, cat -n, diff
 # After these a quoted NAME=value is one word, where after `sh -c` it would start a command.
@@ -35,7 +35,7 @@ _CALL = r"""[A-Za-z_.]++[(\[](?:[)"'\w]*+$|["'])"""
 # fmt: off
 _SECRET_ENDINGS = ("password", "passwd", "passphrase", "secret", "apikey", "secretkey",
                    "accesskey", "privatekey", "sshpass", "storepass", "keypass",
-                   "requirepass", "authtoken")
+                   "requirepass", "authtoken", "authkey")
 _KINDS_OF_KEY = {"api", "access", "secret", "private", "signing", "encryption", "master", "account",
                  "license", "auth", "app", "client", "subscription", "admin", "service", "deploy"}
 _HARMLESS_BEFORE = {"no", "ask", "use", "has", "is", "show", "prompt", "max", "min", "num", "next",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harnez.redact.base import OPENING_QUOTE, SecretPattern
+from harnez.redact.base import OPENING_QUOTE, RANDOM_WORD, SecretPattern
 
 _USER = rf"""{OPENING_QUOTE}[^\s:"';|&]{{0,200}}+(?:["']:|:(?!//))"""
 READS_SECRET = (
@@ -44,6 +44,9 @@ OPTION_PATTERNS = (
          r"\s-p[ =]*+",
          "docker login -u me -p <12> registry.example.com", also=" -p",
          program="(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|oc|cf) login"),
+    SecretPattern("Any login's -p, -t or -k", " login | auth ",
+         rf"""\s-[ptk] ++(?=["']?{RANDOM_WORD})""",
+         "conan remote login center me -p a7B<12>", also=" -p | -t | -k ", program="login|auth"),
     SecretPattern("mongosh, twine -p", "mongo|twine",
          r"\s-p *+(?![\d.]+:\d)",
          "mongosh -u root -p <12>", also=" -p",
@@ -84,15 +87,18 @@ OPTION_PATTERNS = (
          rf"(?:{READS_SECRET})[^\n|;&<]{{0,300}}+<<< *+",
          "gh auth login --with-token <<< <20>", also=READER_TRIGGERS),
     SecretPattern("Database and account tools' -p",
-         "cqlsh|cypher-shell|useradd|usermod|doveadm|influx|rabbitmqadmin|couchbase|security ",
+         "cqlsh|cypher-shell|useradd|usermod|doveadm|influx|rabbitmqadmin|couchbase|security "
+         "|supabase ",
          r"\s-p ++(?![\d.]++(?:[:\s]|$))",
          "useradd -m -p <12> deploy", also=" -p ",
          program=r"cqlsh|cypher-shell|user(?:add|mod)|doveadm|influx|rabbitmqadmin|couchbase-cli"
-                 r"|security (?:create|unlock)-keychain"),
+                 r"|supabase|security (?:create|unlock)-keychain"),
     SecretPattern("mosquitto, ipmitool, bcp -P", "mosquitto_|ipmitool|bcp |sql |security import",
          r"\s-P ++",
          "mosquitto_pub -u me -P <12> -t news", also=" -p ",
          program="mosquitto_[ps]ub|ipmitool|bcp|[iot]sql|security import"),
+    SecretPattern("NuGet -k", "nuget push", r"\s-k ++",
+         "dotnet nuget push app.nupkg -k <20>", also=" -k ", program="nuget push"),
     SecretPattern("Keychain -w", "security add-",
          r"\s-w ++(?!-)",
          "security add-generic-password -a me -s app -w <12>", program="security"),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from harnez.redact.base import (
     ASSIGNS,
     PASSWORD_LIKE,
+    RANDOM_WORD,
     SECRET_NAME,
     SECRET_NAME_TRIGGERS,
     SecretPattern,
@@ -87,6 +88,14 @@ CONTEXT_PATTERNS = (
          r"(?![a-z]{1,9} [a-z]|-)",
          "aws configure set aws_secret_access_key <40>",
          also="password |pass |secret |token |token.|key "),
+    SecretPattern("Variable and value as two words", "_password |_secret |_token |_key ",
+         r"(?i:\w_(?:password|secret|token|(?:api|access|secret)_key)) ++"
+         rf"""(?=["']?{RANDOM_WORD})""",
+         "setx DEPLOY_TOKEN a7B<20>", also="set|env|config|var|add |put "),
+    SecretPattern("Password typed into a page", ".fill(|.type(|keys(|sequentially(",
+         r"(?i)passw(?:or)?d[^\n()]{0,60}+\)\s{0,40}+"
+         rf"\.(?:fill|type|send_?keys|press_?sequentially)\({_STRING}",
+         "page.getByLabel('Password').fill('<12>')", also="passw"),
     SecretPattern("Rejected secret in a sentence", "token |password |key |secret ",
          r"""(?i)\b(?:(?:invalid|expired|bad|wrong|incorrect|revoked) (?:\w{1,12} )?"""
          r"""(?:token|password|secret|api[ _-]?key) |(?:token|password|secret|api[ _-]?key) """
@@ -116,8 +125,10 @@ CONTEXT_PATTERNS = (
          r"(?i)(?:getConnection|create_(?:super)?user|PDO|mysqli(?:_connect)?|FTP|Sequelize)"
          rf"\((?:{_ARGUMENT}){{2}}{_STRING}",
          "User.objects.create_superuser('admin', 'a@example.com', '<12>')"),
-    SecretPattern("Password as a call's only argument", "password(|hashpw(|password_hash(",
-         rf"(?i)(?:(?:set|make|hash|check|with)_?password|hashpw|password_hash)\({_STRING}",
+    SecretPattern("Password as a call's only argument",
+         "password(|hashpw(|hash(|hashsync(|hash::make(",
+         r"(?i)(?:(?:set|make|hash|check|with)_?password|hashpw|password_hash|Hash::make"
+         rf"|(?:bcrypt|argon2)\w{{0,4}}\.hash(?:Sync)?)\({_STRING}",
          "user.set_password('<12>')"),
     SecretPattern("Name and value as two arguments", SECRET_NAME_TRIGGERS,
          r"""(?i:env|environ\.get|define|setdefault|property|fetch|header"""

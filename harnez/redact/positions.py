@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harnez.redact.base import OPENING_QUOTE, PASSWORD_LIKE, SecretPattern
+from harnez.redact.base import OPENING_QUOTE, PASSWORD_LIKE, RANDOM_WORD, SecretPattern
 
 _WORD = r"""(?:'[^'\n]{0,200}+'|"[^"\n]{0,200}+"|[^\s;|&<>'"#-][^\s;|&<>]{0,200}+)"""
 _FLAGS = r"(?: ++-[\w-][\w=.:/-]{0,80}+){0,8}+"
@@ -17,14 +17,14 @@ _PROSE_WORD = r"(?:for|to|with|via|on|in|and|or|the|is|as|of|page|form|flow|fail
 _LAST_WORDS = rf"""(?={_WORD}(?: ++{_WORD})?{_FLAGS}(?: ++{_WORD})?[ \t]*+(?:$|[;|&)<>"'`]|\d>))"""
 _ACCOUNT_VERB = (
     r"(?i:log-?in|sign-?in|register|(?:add|create|new)[_-]?(?:(?:super)?user|admin|account)"
-    r"|user[_: -]?(?:add|create)|users[: ](?:add|create)|passwd"
+    r"|user[_: -]?(?:add|create)|users[: ](?:add|create)|passwd|user:password"
     r"|(?:set|change|reset)[\w-]{0,12}?password)"
 )
 _ACCOUNT_TRIGGERS = (
     "login |login.|log-in |signin |sign-in |register |adduser|add-user|add_user|createuser|"
     "create-user|create_user|superuser|newuser|new-user|new_user|useradd|user add|user-add|"
     "user_add|user:add|user create|user-create|user_create|user:create|users add|users create|"
-    "users:|passwd |-admin |_admin |account |-password|_password|setpassword|"
+    "users:|user:pass|passwd |-admin |_admin |account |-password|_password|setpassword|"
     "changepassword|resetpassword"
 )
 
@@ -67,6 +67,11 @@ POSITION_PATTERNS = (
               r"(?:user-secrets set|doppler secrets set|"
               r"config set(?=[^\n;|&]{0,400} --secret\b))(?! \S{1,200}=)", 1,
               "dotnet user-secrets set Db:Login <12>"),
+    _argument("Poetry's repository login", "http-basic.", r"config http-basic\.\S{1,80}+", 1,
+              "poetry config http-basic.private me <12>"),
+    _argument("Composer's token", "-oauth.",
+              r"config(?: -[\w-]{1,20})? \w{1,20}-oauth\.\S{1,80}+", 0,
+              "composer config github-oauth.github.com <20>"),
     _argument("Unseal key", "operator unseal", "operator unseal", 0, "vault operator unseal <44>"),
     _argument("Bitwarden unlock", "bw unlock", "bw unlock(?! --password)", 0, "bw unlock <12>"),
     _argument("Db2 login", "connect to ", r"connect to \S{1,80} user \S{1,80} using", 0,
@@ -93,5 +98,10 @@ POSITION_PATTERNS = (
                   rf"(?:{_FLAGS} ++{_WORD}){{1,2}}? ++(?!{_NO_VALUE}|\w{{1,80}}+=)"
                   rf"""(?=["']?{PASSWORD_LIKE}){_LAST_WORDS}""",
                   "./manage.sh add-user alice 7<12>"),
+    SecretPattern("Any login by token", " login | auth |authenticate |-token |-key ",
+                  rf"(?m){_COMMAND_START}"
+                  r"(?:login|auth(?:enticate)?(?: token)?|(?:set|add)-(?:api-)?(?:token|key))"
+                  rf"""{_FLAGS} ++(?=["']?{RANDOM_WORD}){_LAST_WORDS}""",
+                  "cargo login a7B<20>", also="|".join("0123456789")),
 )
 # fmt: on

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from harnez.core.hashing import short_hash
 from harnez.redact import MASK
-from harnez.redact.names import RANDOM
+from harnez.redact.base import RANDOM
 
 _MAX_CANDIDATES = 3000
 _WORDS = (r"\S+", r"""[^\s"'`]+""", r"""[^\s"'`=:,;()<>\[\]{}]+""", r"[\w-]+", r"(?<=-p)[^\s'\"]+")
