@@ -4,31 +4,36 @@ from collections import defaultdict
 
 from harnez.store.advice.causes import LARGE_FILE, NO_CURE, NO_FILE, Cause
 from harnez.store.filters import Filters
-from harnez.store.queries import filtered
-from harnez.store.sql import Connection, Row
+from harnez.store.sql import Connection, Row, select
 
 MIN_SESSIONS_OF_A_FILE = {LARGE_FILE: 2, NO_FILE: 3}
 _MIN_SESSIONS_AFTER_A_PASS = 3
 _MAX_FILES = 3
-_HAS_BEEN_FOUND = """
-    SELECT 1 FROM internal.calls_matching($filters)
-    WHERE target = $target AND outcome = 'ok' AND started_at > $last LIMIT 1
+# `calls_matching` would take longer to plan than these take to run.
+_CALLS = "internal.calls WHERE project_id = $project AND ($until IS NULL OR started_at < $until)"
+_HAS_BEEN_FOUND = f"""
+    SELECT 1 FROM {_CALLS} AND target = $target AND outcome = 'ok' AND started_at > $last LIMIT 1
 """
-_LATER_SESSIONS = """
-    SELECT count(DISTINCT session_id) AS sessions FROM internal.calls_matching($filters)
-    WHERE internal.is_pass(outcome, exit_masked, masked_result) AND started_at > $last
+_LATER_SESSIONS = f"""
+    SELECT count(DISTINCT session_id) AS sessions FROM {_CALLS}
+        AND internal.is_pass(outcome, exit_masked, masked_result) AND started_at > $last
         AND list_contains($tasks, task) AND NOT list_contains($sessions, session_id)
 """
-_PASSES = """
+_PASSES = f"""
     SELECT
         count(*) AS ever,
         count(*) FILTER (started_at > $first) AS meanwhile,
         count(*) FILTER (started_at > $last) AS since
-    FROM internal.calls_matching($filters)
-    WHERE internal.is_pass(outcome, exit_masked, masked_result)
+    FROM {_CALLS}
+        AND internal.is_pass(outcome, exit_masked, masked_result)
         AND starts_with(task || ' ', $subject || ' ')
         AND ($word = '' OR contains(replace(command, '=', ' ') || ' ', ' ' || $word || ' '))
 """
+
+
+def _ask(db: Connection, filters: Filters, query: str, **parameters: object) -> list[Row]:
+    """Of the filters, only the project and the end count: any call can refute a cause."""
+    return select(db, query, {"project": filters.project_id, "until": filters.until, **parameters})
 
 
 def session_count(rows: list[Row]) -> int:
@@ -40,14 +45,12 @@ def recurring_files(db: Connection, filters: Filters, cause: Cause, rows: list[R
     by_file = defaultdict(list)
     for row in rows:
         by_file[row["target"]].append(row)
-    ever = Filters(until=filters.until, project_id=filters.project_id)
     kept: list[list[Row]] = []
     for target, own in by_file.items():
         if len(kept) < _MAX_FILES and session_count(own) >= MIN_SESSIONS_OF_A_FILE[cause.kind]:
             last = max(row["last_at"] for row in own)
-            if (
-                cause.kind == LARGE_FILE
-                or not filtered(db, ever, _HAS_BEEN_FOUND, target=target, last=last)[1]
+            if cause.kind == LARGE_FILE or not _ask(
+                db, filters, _HAS_BEEN_FOUND, target=target, last=last
             ):
                 kept.append(own)
     return [row for own in kept for row in own]
@@ -55,14 +58,14 @@ def recurring_files(db: Connection, filters: Filters, cause: Cause, rows: list[R
 
 def _has_passed_since(db: Connection, filters: Filters, rows: list[Row]) -> bool:
     """A session that failed and then mended it for itself says nothing of the next one."""
-    (found,) = filtered(
+    (found,) = _ask(
         db,
-        Filters(until=filters.until, project_id=filters.project_id),
+        filters,
         _LATER_SESSIONS,
         tasks=[row["task"] for row in rows],
         sessions=[session for row in rows for session in row["sessions"]],
         last=max(row["last_at"] for row in rows),
-    )[1]
+    )
     return bool(found["sessions"] >= 2)
 
 
@@ -72,15 +75,15 @@ def still_holds(db: Connection, filters: Filters, cause: Cause, rows: list[Row])
         return False
     if cause.kind not in ("program", "option", "subcommand", NO_CURE):
         return True
-    (passes,) = filtered(
+    (passes,) = _ask(
         db,
-        Filters(until=filters.until, project_id=filters.project_id),
+        filters,
         _PASSES,
         first=min(row["first_at"] for row in rows),
         last=max(row["last_at"] for row in rows),
         subject=cause.subject or cause.name,
         word=cause.name if cause.kind in ("option", "subcommand") else "",
-    )[1]
+    )
     if passes["ever"] and session_count(rows) < _MIN_SESSIONS_AFTER_A_PASS:
         return False
     failures: int = sum(row["failure_count"] for row in rows)

@@ -16,7 +16,7 @@ from harnez.shell.classify import classify
 from harnez.store.derive.events import LATEST_TIME
 from harnez.store.derive.facts import facts_of
 from harnez.store.ingest.adapter_state import storable_state
-from harnez.store.installs import load_installs
+from harnez.store.installs import Install, load_installs
 
 if TYPE_CHECKING:
     from harnez.shell.watch import Watch
@@ -32,7 +32,9 @@ class TranscriptReader:
     def __init__(self, is_import: bool = False) -> None:
         self._is_import = is_import
         self._context = lru_cache(maxsize=512)(ProjectContext)
-        self._installs = load_installs()
+        self._installs: dict[str, list[Install]] = {}
+        for install in load_installs():
+            self._installs.setdefault(install.host, []).append(install)
         self._sessions = {(s.host_id, s.session_id): s for s in registered_sessions()}
 
     def events(self, host: Host, observations: list[Observation], state: Json) -> list[Event]:
@@ -102,8 +104,9 @@ class TranscriptReader:
         switch = registered.was_recording(at) if registered else None
         if switch is False:
             return None
-        installs = (install for install in self._installs if install.host == host_id)
-        return switch or any(install.covers(context.project.root, at) for install in installs)
+        if switch or not (installs := self._installs.get(host_id)):
+            return bool(switch)
+        return any(install.covers(context.project.root, at) for install in installs)
 
 
 def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":
