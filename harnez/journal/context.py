@@ -45,7 +45,8 @@ class ProjectContext:
         self.remote = remote_of(remote_url) if remote_url and not self.project.git_dir else None
         is_on = self.settings["privacy.record"]
         self.is_recorded: bool = is_on and not self._is_excluded(self.remote)
-        self._redacted_cwd: str | None = None
+        self._of_the_folder: tuple[str, str] | None = None
+        self._key = b""
         self._names: dict[str, str] = {}
         self._branches: dict[str, str | None] = {}
 
@@ -82,17 +83,19 @@ class ProjectContext:
         """
         how = (self.settings.patterns, values, _value_key() if values else b"")
         head, tail = limit // 3, limit - limit // 3
-        if len(text) > limit + 2 * _REDACTION_MARGIN:
-            first = redact(text[: head + _REDACTION_MARGIN], *how)
-            last = redact(text[-tail - _REDACTION_MARGIN :], *how)
-            return first[:head] + CUT + last[-tail:]
-        text = redact(text, *how)
-        return text if len(text) <= limit else text[:head] + CUT + text[-tail:]
+        ends = [redact(end, *how) for end in _ends(text, limit)]
+        if len(ends) == 1 and len(ends[0]) <= limit:
+            return ends[0]
+        return ends[0][:head] + CUT + ends[-1][-tail:]
+
+    def digest(self, text: str) -> str | None:
+        """As `journal.digest`, without finding the store each time."""
+        self._key = self._key or store_key()
+        return digest(text, self._key) or None
 
     def values_in(self, command: str) -> list[str]:
         """Return the fingerprints of a command's secrets, which are safe to store."""
-        reach = MAX_COMMAND_CHARS + _REDACTION_MARGIN
-        ends = [command] if len(command) < 2 * reach else [command[:reach], command[-reach:]]
+        ends = _ends(command, MAX_COMMAND_CHARS)
         values = [value for end in ends for value in secret_values(end, self.settings.patterns)]
         return fingerprints(values, _value_key()) if values else []
 
@@ -126,22 +129,33 @@ class ProjectContext:
         return self.redact(resolve_ticket(text, self.project) or text.strip(), MAX_NAME_CHARS)
 
     def new_event(self, kind: Kind, session: Session, source: Source) -> Event:
-        """Start an event of this folder, with a new id and the present time."""
-        if self._redacted_cwd is None:
-            self._redacted_cwd = self.redact(self.cwd, MAX_ERROR_CHARS)
+        """Start an event of this folder, with a new id and the present time.
+
+        A transcript's line gives both, so that it makes the same event whenever it is read.
+        """
+        if self._of_the_folder is None:
+            cwd = self.redact(self.cwd, MAX_ERROR_CHARS)
+            self._of_the_folder = cwd, self.redact_name(self.project.name)
+        is_live = source != "transcript"
         return {
-            "id": random_id(),
+            "id": random_id() if is_live else "",
             "kind": kind,
-            "ts": now(),
+            "ts": now() if is_live else 0,
             "session_id": self.session_name(session),
             "host_session": session.own if session.own != session.id else None,
             "agent": session.agent,
             "source": source,
-            "cwd": self._redacted_cwd,
-            "project": self.redact_name(self.project.name),
+            "cwd": self._of_the_folder[0],
+            "project": self._of_the_folder[1],
             "project_id": self.project.id,
             "tracked": self.tracked,
         }
+
+
+def _ends(text: str, limit: int) -> list[str]:
+    """Return the text, or its start and end if the rest would be cut anyway."""
+    reach = limit + _REDACTION_MARGIN
+    return [text] if len(text) < 2 * reach else [text[:reach], text[-reach:]]
 
 
 def masked_session(name: str, redacted: str) -> str:

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from harnez.store.connection import in_memory
-from harnez.store.derive import checkpoints, sessions
-from harnez.store.load import load_batch
+from harnez.store.derive import checkpoints, long_texts, sessions
+from harnez.store.load import load_copied
 from tests.store.events import call, rating
 
 SEEDS = range(int(os.environ.get("CHECKPOINT_SEEDS", "4")))
@@ -88,7 +88,7 @@ def rows(db):
 
 def derived_whole(events):
     with closing(in_memory()) as db:
-        load_batch(db, events, [])
+        load_copied(db, events)
         return rows(db)
 
 
@@ -97,8 +97,8 @@ def events_read(monkeypatch):
     """How many stored events each derivation had to read."""
     counts, read = [], sessions.stored_events
 
-    def counting(db, condition):
-        events = read(db, condition)
+    def counting(*arguments):
+        events = read(*arguments)
         counts.append(len(events))
         return events
 
@@ -116,7 +116,7 @@ def test_any_order_and_any_batches_give_the_rows_of_a_whole_derivation(seed, mon
     monkeypatch.setattr(checkpoints, "MIN_TAIL_CALLS", 2)
     with closing(in_memory()) as db:
         for number, batch in enumerate(batches, 1):
-            load_batch(db, batch, [])
+            load_copied(db, batch)
             arrived += batch
             if number in looks:
                 found[len(arrived)] = rows(db)
@@ -125,16 +125,44 @@ def test_any_order_and_any_batches_give_the_rows_of_a_whole_derivation(seed, mon
         assert tables == derived_whole(arrived[:count])
 
 
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_commands_that_are_kept_out_of_memory_give_the_same_rows(seed, harnez, monkeypatch):
+    events = history(random.Random(seed))
+    expected = derived_whole(events)
+    harnez.store.mkdir(parents=True, exist_ok=True)
+    monkeypatch.setattr(long_texts, "MAX_CHARS_IN_MEMORY", 0)
+    monkeypatch.setattr(long_texts, "MAX_SHORT_CHARS", 0)
+    with closing(in_memory()) as db:
+        for part in (events[2::2], events[1::2], events[:1]):
+            load_copied(db, part)
+        assert rows(db) == expected
+
+
+def test_a_checkpoint_does_not_grow_by_the_commands_that_failed():
+    scripts = [f"python -c '{'print(1); ' * 500}{n}'" for n in range(300)]
+    failed = [
+        call("exec", f"c{n}", 5 * n, 5 * n + 1, "failed", command=script, exit_code=1)
+        for n, script in enumerate(scripts)
+    ]
+    with closing(in_memory()) as db:
+        load_copied(db, failed)
+        (size,) = db.execute("SELECT octet_length(state) FROM internal.checkpoints").fetchone()
+        load_copied(db, [call("exec", "again", 1500, 1501, "ok", command=scripts[0])])
+        resolved = db.execute("SELECT id, resolution FROM internal.failures WHERE recovery_ms > 0")
+        assert ("c0", "retry") in resolved.fetchall()
+    assert size < sum(map(len, scripts)) / 5
+
+
 def long_session(db):
     failed = call("exec", "first", 0, 1, "failed", command="make", exit_code=2)
     rest = [call("exec", f"c{n}", 5 * n, 5 * n + 1, "ok", command="ls") for n in range(1, 1000)]
-    load_batch(db, [failed, *rest], [])
+    load_copied(db, [failed, *rest])
 
 
 def test_a_new_call_resolves_an_old_failure_without_reading_the_session_again(events_read):
     with closing(in_memory()) as db:
         long_session(db)
-        load_batch(db, [call("exec", "last", 5000, 5001, "ok", command="make")], [])
+        load_copied(db, [call("exec", "last", 5000, 5001, "ok", command="make")])
         assert db.execute("SELECT recovery_ms FROM failure_resolutions").fetchall() == [(5001000,)]
     assert max(events_read) < checkpoints.MAX_TAIL_CALLS
 
@@ -142,7 +170,7 @@ def test_a_new_call_resolves_an_old_failure_without_reading_the_session_again(ev
 def test_an_old_failure_is_unresolved_again_when_the_pass_turns_out_to_be_none(events_read):
     with closing(in_memory()) as db:
         long_session(db)
-        load_batch(db, [call("transcript", "host", 5000, 5001, "ok", command="make")], [])
-        load_batch(db, [call("hook", "host", 5000, 5001, "cancelled", command="make")], [])
+        load_copied(db, [call("transcript", "host", 5000, 5001, "ok", command="make")])
+        load_copied(db, [call("hook", "host", 5000, 5001, "cancelled", command="make")])
         assert db.execute("SELECT resolved FROM failure_resolutions").fetchall() == [(False,)]
     assert max(events_read) < checkpoints.MAX_TAIL_CALLS
