@@ -5,6 +5,7 @@ READY := .venv/.ready
 CLIENTS := .clients/.ready
 NODE_22 := $(CURDIR)/.clients/node-22/bin
 NODE_22_CLIENTS := .clients/node-22-clients/.ready
+LOWEST_CLIENTS := .clients/lowest/.ready
 
 .PHONY: docs demo test test-hosts soak lint format bench peers lock conda-tools
 
@@ -14,7 +15,7 @@ demo: $(RUNS)
 test: $(READY)
 	$(BIN)/pytest -q -n auto
 
-test-hosts: $(READY) $(CLIENTS) $(NODE_22_CLIENTS)
+test-hosts: $(READY) $(CLIENTS) $(NODE_22_CLIENTS) $(LOWEST_CLIENTS)
 	$(BIN)/pytest -q -n auto -m clients
 
 soak: $(READY)
@@ -73,6 +74,11 @@ $(CLIENTS): tests/hosts/package.json
 			--prefix .clients/claude-code-$$version @anthropic-ai/claude-code@$$version || exit; \
 	done
 	cd .clients/claude-code-2.1.132/node_modules/@anthropic-ai/claude-code && node install.cjs
+	@touch $@
+
+$(LOWEST_CLIENTS): tests/hosts/lowest/package.json
+	mkdir -p $(@D) && cp $< $(@D)/
+	cd $(@D) && npm install --ignore-scripts --no-audit --no-fund --no-package-lock
 	@touch $@
 
 # Under an older Node, npm would silently pick older versions of these.

@@ -128,9 +128,12 @@ def _apply(plan: "Plan") -> None:
         click.echo(f"{plan.host.title}: MCP server registered in {plan.mcp.path}")
     # An editor may bring its own copy, and a project's settings reach other people's.
     host = plan.host
-    click.echo(f"These hooks need {host.title} {host.min_version} or later.")
+    needed = host.min_version_for_shell if plan.install.route == "shell" else None
+    click.echo(f"These hooks need {host.title} {needed or host.min_version} or later.")
     if plan.install.project_root:
         click.echo(host.old_client_risk)
+    if plan.install.route == "shell" and host.shell_caveat:
+        click.echo(f"{host.title}: {host.shell_caveat}")
     if plan.host.after_install:
         click.echo(plan.host.after_install)
 
@@ -140,8 +143,8 @@ def _print_limits(plans: list["Plan"], timeout: str | None) -> None:
     if len(unlimited) < len(plans):
         _print_limit(timeout, [plan.host for plan in plans if plan.host not in unlimited])
     for host in unlimited:
-        other = next((route for route in host.routes if route != "observe"), None)
-        fix = f"`--route {other}` has one." if other else "It has no route with one."
+        other = next(route for route in host.routes if route != "observe")
+        fix = f"`--route {other}` has one."
         click.echo(f"{host.title} has no time limit from harnez on the observe route. {fix}")
     if timeout and unlimited:
         click.echo("There, --timeout applies only to commands that start with `harnez exec --`.")

@@ -141,8 +141,8 @@ OTLP_STATE = StoreFile(
 SESSIONS = StoreFile(
     "sessions",
     "sessions/* sessions/*/*",
-    holds="Each session's counters and waiting tips, the markers of a call about to run, the "
-    "exit statuses of its steps, and which session each client is in",
+    holds="Each session's counters and waiting tips, which calls are running, with their "
+    "markers and their steps' exit statuses, and which session each client is in",
     max_age=30 * DAY,
     removal="by session",
 )

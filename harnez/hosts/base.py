@@ -110,6 +110,8 @@ class Host(History):
     """The default comes first."""
     after_install = ""
     """What the person must still do, such as trust the hooks."""
+    shell_caveat = ""
+    """What the person must know about the `shell` route."""
     version = 1
     """Raise it when `read` makes something else of the same lines. Stores then read the
     transcripts that still exist again."""

@@ -37,6 +37,7 @@ class ProbeCall:
 
 
 class WatchedHost(Host):
+    shell_caveat = "It cannot say that a command is meant to keep running, so a server needs HTO=0."
     call_variable: str | None = None
     """A variable in which each command has its call's id."""
 

@@ -10,7 +10,8 @@ esac
 # A subagent gets its briefing with its first result.
 case $payload in
 *'"agent_id":"'*)
-  agent=${payload#*'"agent_id":"'} store=${HARNEZ_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/harnez}
-  [ -e "$store/sessions/$session_id.briefed-${agent%%\"*}" ] || session_id=
+  agent=$(printf '%s\n' "$payload" | LC_ALL=C sed 's/.*"agent_id":"//; s/".*//')
+  sessions=${HARNEZ_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/harnez}/sessions
+  [ -e "$sessions/$session_id.briefed-$agent" ] || session_id=
   ;;
 esac

@@ -6,8 +6,8 @@ harnez_session=${payload#*'"session_id":"'}
 harnez_session=${harnez_session%%\"*}
 case $payload in
 *'"tool_use_id":"'*)
-  harnez_call=${payload##*'"tool_use_id":"'}
-  harnez_call=${harnez_call%%\"*}
+  # The shell's own patterns would take seconds to get past a long output.
+  harnez_call=$(printf '%s\n' "$payload" | LC_ALL=C sed 's/.*"tool_use_id":"//; s/".*//')
   ;;
 *)
   # Without an id a call goes by its command, so the latest call of a command has the file. Its

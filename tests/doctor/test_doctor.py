@@ -17,7 +17,6 @@ from harnez.hosts import HOSTS, adapter
 from harnez.hosts.claude_code import managed
 from harnez.hosts.claude_code.permissions import a_rule_names_a_marker
 from harnez.install.plan import plan_install
-from harnez.install.template import hook_command
 from harnez.store.access import catch_up
 from tests.daemon.support import add_call, append, session_start
 from tests.scratch import CHECKOUT, eventually
@@ -65,11 +64,18 @@ def test_without_an_install_it_exits_1_and_gives_the_fix(harnez):
     assert done.returncode == 1 and "Run `harnez install`." in done.stdout
 
 
-def test_the_probe_goes_through_every_hosts_hook_and_can_fail():
-    hooks = {name: hook_command(name, adapter(name).routes[0]) for name in HOSTS}
-    assert [finding.status for finding in REAL_PROBE(hooks)] == ["ok"]
-    (finding,) = REAL_PROBE({"claude-code": "true"})
+def test_the_probe_goes_through_every_hosts_hook_and_can_fail(monkeypatch):
+    routes = {name: "shell" if "shell" in adapter(name).routes else "observe" for name in HOSTS}
+    assert [finding.status for finding in REAL_PROBE(routes)] == ["ok"]
+    monkeypatch.setattr(probe, "hook_command", lambda *_: "true")
+    (finding,) = REAL_PROBE({"claude-code": "shell"})
     assert finding.status == "problem" and "recorded nothing" in finding.message
+
+
+def test_the_probe_notices_a_watchdog_that_does_not_start(monkeypatch):
+    monkeypatch.setattr(probe, "WATCHDOG_GATE", "shell/call.sh")
+    (finding,) = REAL_PROBE({"codex": "shell"})
+    assert finding.status == "problem" and "in Codex was not stopped" in finding.message
 
 
 @pytest.mark.parametrize("host_id", HOSTS)

@@ -1,9 +1,12 @@
-"""Claude Code below and at the lowest supported version, through the real clients."""
+"""Clients below and at the lowest supported version, through the real ones."""
 
 import pytest
 
 from harnez.hosts import adapter
+from harnez.install.client_version import client_version
+from tests.hosts import test_every_client as every
 from tests.hosts.claude_driver import bash, drive
+from tests.hosts.drivers import Codex, Copilot, Gemini
 from tests.hosts.test_claude_code import columns, set_up
 from tests.scratch import CHECKOUT
 
@@ -49,3 +52,34 @@ def test_the_lowest_supported_client_keeps_its_rules_and_gives_one_row_a_call(ha
         ("timeout", None),
         ("ok", None),
     ]
+
+
+@pytest.fixture
+def lowest(harnez, request, monkeypatch):
+    folder = CHECKOUT / ".clients/lowest/node_modules/.bin"
+    harnez.env["PATH"] = f"{folder}:{harnez.env['PATH']}"
+    monkeypatch.setenv("PATH", harnez.env["PATH"])
+    host = adapter(request.param.id)
+    assert client_version(host) == (host.min_version_for_shell or host.min_version)
+    monkeypatch.setattr(Gemini, "model", "gemini-2.5-pro")  # It takes the usual one for an alias.
+    return request.param(harnez, folder / host.program)
+
+
+@pytest.mark.parametrize("lowest", [Gemini, Copilot], indirect=True)
+def test_the_lowest_client_gives_true_rows_and_ratings(harnez, lowest):
+    every.test_each_call_is_one_row_with_its_true_end_and_a_failure_can_be_rated(
+        harnez, lowest, "observe"
+    )
+
+
+@pytest.mark.parametrize("lowest", [Gemini, Copilot], indirect=True)
+def test_the_lowest_client_keeps_a_subagent_in_its_session(harnez, lowest):
+    every.test_a_subagent_is_told_apart_and_rates_in_its_parents_session(harnez, lowest)
+
+
+@pytest.mark.parametrize("lowest", [Codex, Gemini], indirect=True)
+def test_the_lowest_client_of_the_shell_route_has_a_limit_and_keeps_its_rules(harnez, lowest):
+    harnez.ok("install", lowest.id, "--route", "shell")
+    lowest.deny("mkdir")
+    lowest.drive([lowest.shell("HTO=1s sleep 200"), lowest.shell("HTO=1s mkdir made")])
+    assert columns(harnez, "outcome") == [("timeout",), ("denied",)]

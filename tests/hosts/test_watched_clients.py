@@ -173,3 +173,19 @@ def test_a_codex_that_names_no_call_is_refused_the_route(harnez):
     assert refused.returncode and "would stop no command" in refused.stderr
     harnez.ok("install", "codex", "--route", "shell", "--any-version", env=path)
     assert "would stop no command" in harnez.run("doctor", env=path).stdout
+
+
+@only(Codex, Gemini, Qwen, OpenCode)
+def test_a_subagents_command_is_stopped_once_under_the_users_and_the_projects_hooks(harnez, client):
+    harnez.ok("install", client.id, "--route", "shell")
+    harnez.ok("install", client.id, "--route", "shell", "--scope", "project")
+    start, finish = client.subagent("Do a part.")
+    wait = "HTO=1m sh -c 'until [ -e over ]; do sleep 0.1; done'"
+    inner = [client.shell("HTO=1s tail -f server.py"), client.shell("touch over"), *finish]
+    client.drive([start, client.shell(wait)], others={"Do a part.": inner})
+    shell_calls = [call for call in harnez.calls() if call["tool"] == "Bash"]
+    assert sorted((call["outcome"], bool(call["subagent_id"])) for call in shell_calls) == [
+        ("ok", False),
+        ("ok", True),
+        ("timeout", True),
+    ]

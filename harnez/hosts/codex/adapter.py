@@ -38,7 +38,7 @@ class Codex(WatchedHost):
     program = "codex"
     package = "@openai/codex"
     min_version = "0.142.0"
-    min_version_for_shell = "0.177.3"
+    min_version_for_shell = "0.163.0"
     routes = ("observe", "shell", "rewrite")
     call_variable = "CODEX_TOOL_CALL_ID"
     after_install = "Codex skips hooks until you trust them: start `codex` and open /hooks."

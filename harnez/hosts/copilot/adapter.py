@@ -31,7 +31,7 @@ class Copilot(Host):
     title = "Copilot CLI"
     program = "copilot"
     package = "@github/copilot"
-    min_version = "1.0.102"
+    min_version = "1.0.70"
     routes = ("observe", "rewrite")
     # Its rules cannot tell `harnez rate` from `harnez exec`, and a hook's approval overrules them.
     after_install = (
@@ -74,8 +74,11 @@ class Copilot(Host):
 
     def _hook_event(self, payload: Json, moment: Moment) -> HookEvent:
         session_id = payload.get("parentAgentId") or payload["sessionId"]
-        if "parentAgentId" in payload and not os.path.exists(self._transcript(session_id)):
-            session_id = announced_session(self.program) or session_id  # A subagent's subagent.
+        # A subagent's subagent has no transcript, nor has a subagent that names no parent, as in
+        # earlier versions.
+        may_be_inner = "parentAgentId" in payload or moment != "start"
+        if may_be_inner and not os.path.isdir(os.path.dirname(self._transcript(session_id))):
+            session_id = announced_session(self.program) or session_id
         hook = HookEvent(payload, moment, session_id)
         hook.transcript = self._transcript(session_id)
         return hook

@@ -36,8 +36,9 @@ class Gemini(WatchedHost):
     title = "Gemini CLI"
     program = "gemini"
     package = "@google/gemini-cli"
-    min_version = "0.72.0"
+    min_version = "0.44.0"
     routes = ("observe", "shell", "rewrite")
+    shell_caveat = ""
     version = 2
     rewritten_suffixes = (".json",)
     edit_tools = ("replace", "write_file")

@@ -26,6 +26,10 @@ class Qwen(WatchedHost):
     package = "@qwen-code/qwen-code"
     min_version = "0.24.4"
     routes = ("observe", "shell")
+    shell_caveat = (
+        "Its own limit of 2 minutes still holds, whatever HTO= says. To leave that to harnez,\n"
+        "set tools.shell.defaultTimeoutMs to 0 in its settings."
+    )
     edit_tools = ("edit", "notebook_edit", "write_file")
     instructions_file = "QWEN.md"
     automatic_keys = ("$version",)
