@@ -13,11 +13,12 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from bench.failure_corpus import CORPUS, PRELUDE, environment, load, neutral
 from bench.faults.checks import RUNS, Run
+from bench.faults.everyday import Job
 from harnez.shell.classify import classify
 from harnez.signatures.output import read_output
 
@@ -32,12 +33,13 @@ FILTERS: dict[str, Callable[[Lines], Lines]] = {
 }
 
 
-def record(name: str, run: Run, root: Path) -> dict[str, object]:
+def record(name: str, run: Run | Job, root: Path) -> dict[str, object]:
     folder = Path(tempfile.mkdtemp(dir=root)) / "shop"
     folder.mkdir()
     with socket.socket() as closed:  # Bound and not listening, so nobody else can be reached.
         closed.bind(("127.0.0.1", 0))
         variables = {"F": "shop", "N": "0", "M": "1", "ID": "a", "CLOSED": closed.getsockname()[1]}
+        variables |= {"GH_HOST": f"127.0.0.1:{variables['CLOSED']}", "npm_config_offline": "true"}
         done = subprocess.run(
             ["bash", "-c", f"{PRELUDE}{{ {run.setup or ':'}\n}} >/dev/null 2>&1\n{run.command}"],
             cwd=folder,
@@ -48,24 +50,25 @@ def record(name: str, run: Run, root: Path) -> dict[str, object]:
             timeout=300,
         )
     output = done.stdout.decode(errors="replace").replace(str(folder.parent), str(root))
-    if bool(done.returncode) != bool(run.failure_class):
+    if bool(done.returncode) != run.fails:
         sys.exit(f"{output}\n{name} exited {done.returncode}. The corpus is unchanged.")
     # How many blank lines end the output decides what `tail` shows.
     ending = output[len(output.rstrip()) :]
     return {"name": name, "exit_code": done.returncode, "output": neutral(output, root) + ending}
 
 
-def record_all(wanted: list[str]) -> None:
-    rows = {row["name"]: row for row in load("checks")}
+def record_all(part: str, runs: Mapping[str, Run | Job], wanted: list[str]) -> None:
+    rows = {row["name"]: row for row in load(part)}
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
-        for name, run in RUNS.items():
-            is_there = shutil.which(run.command.split()[0], path=environment(root)["PATH"])
+        for name, run in runs.items():
+            program = next(word for word in run.command.split() if "=" not in word)
+            is_there = shutil.which(program, path=environment(root)["PATH"])
             if is_there and (not wanted or name in wanted):
                 rows[name] = record(name, run, root)
                 print("ran", name, flush=True)
-    lines = [json.dumps(rows[name], ensure_ascii=False) + "\n" for name in RUNS if name in rows]
-    (CORPUS / "checks.jsonl").write_text("".join(lines), encoding="utf-8")
+    lines = [json.dumps(rows[name], ensure_ascii=False) + "\n" for name in runs if name in rows]
+    (CORPUS / f"{part}.jsonl").write_text("".join(lines), encoding="utf-8")
 
 
 def readings() -> Iterator[tuple[str, str, bool, str | None]]:
@@ -89,7 +92,7 @@ def table_rows() -> list[str]:
 
 def main() -> None:
     if sys.argv[1:2] == ["--run"]:
-        record_all(sys.argv[2:])
+        record_all("checks", RUNS, sys.argv[2:])
     print(
         "| In truth | Read as `failed` | Read as `passed` | No verdict |", *table_rows(), sep="\n"
     )

@@ -98,6 +98,10 @@ def environment(root: Path) -> dict[str, str]:
         "PIP_CONFIG_FILE": os.devnull,
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         "UV_OFFLINE": "1",
+        "GH_NO_UPDATE_NOTIFIER": "1",
+        "TURBO_TELEMETRY_DISABLED": "1",
+        "TURBO_NO_UPDATE_NOTIFIER": "1",
+        "VIRTUALENV_NO_PERIODIC_UPDATE": "1",
         "npm_config_update_notifier": "false",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "GIT_CONFIG_NOSYSTEM": "1",
@@ -112,6 +116,7 @@ def neutral(text: str, root: Path) -> str:
     for actual, stand_in in (*places.items(), (f"{Path.home()}/", "/home/dev/")):
         text = text.replace(str(actual), stand_in)
     text = re.sub(r"/[\w./-]*/go(?=/src/)", "/opt/go", text)
+    text = re.sub(r"/[\w./-]*/lib/ruby/", "/opt/ruby/", text)
     return re.sub(r"(?:\.\./)*[\w./-]*/(?=node_modules/)", "/opt/js/", text).rstrip()
 
 

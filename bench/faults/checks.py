@@ -11,6 +11,10 @@ class Run(NamedTuple):
     failure_class: str | None
     """None for a run that passes."""
 
+    @property
+    def fails(self) -> bool:
+        return self.failure_class is not None
+
 
 def _py_test(body: str) -> str:
     return f"w test_a.py 'import pytest' 'def test_error_text(): print(\"Error: x\")' '{body}'"

@@ -213,3 +213,22 @@ def test_any_output_gives_one_printable_line_and_a_bounded_excerpt(command, outp
         assert verdict.evidence.isprintable()
         assert len(verdict.excerpt or "") <= MAX_EXCERPT_CHARS
         assert (verdict.excerpt is None) == (verdict.result == "passed")
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "expected"),
+    [
+        ("mypy . | tail -1", "Found 1 error in 1 file (errors prevented more checks)", "failed"),
+        ("mypy . | head -1", 'b/util.py: error: Duplicate module named "util"', "failed"),
+        ("ruby a.rb | tail", "a.rb:1:in 'total': undefined method 'sum' (NoMethodError)", "failed"),
+        ("node a.js 2>&1 | tail -1", "    at load (file:///a/b.js:9:1)", "failed"),
+        ("node a.js 2>&1 | tail -2", "    at load (file:///a/b.js:9:1)\nretried", None),
+        ("cat error.log | tail -1", "    at load (file:///a/b.js:9:1)", None),
+        ("./migrate | tail", "FAILED: the lock is held", "failed"),
+        ("./ship 2>&1 | tail -3", "Caused by:\n  the disk is away", "failed"),
+        ("nox | tail", "nox > Error while collecting sessions.", "failed"),
+        ("webpack | tail -1", "webpack 5.1.0 compiled with 2 errors in 9 ms", "failed"),
+    ],
+)
+def test_what_a_filter_leaves_of_a_death_is_read_as_one(command, output, expected):
+    assert result(command, output) == expected

@@ -37,6 +37,23 @@ FAULTS = [
     ("sed -n 1p a", "sed: can't read a: No such file or directory", "No such file or directory: <path>", "missing_file"),
     ("rg x a b", "rg: a: No such file or directory (os error 2)\n" + "b:1:x\n" * 20, "No such file or directory: <path>", "missing_file"),
     ("python a.py", "FileNotFoundError: [Errno 2] No such file or directory: 'a'", "python: FileNotFoundError: [Errno <n>] No such file or directory: <path>", "missing_file"),
+    ("python manage.py check", "CheckError: found some issues:\nERRORS:\ncart.Item: needs a key", "python: CheckError: found some issues: cart.Item: needs a key", "runtime_error"),
+    ("shop export --as pdf", "Unknown format: pdf\nFormats:\n  csv\n  json\n  xml", "shop: Unknown format: pdf", "not_found"),
+    ("rake ship", "rake aborted!\nDon't know how to build task 'ship'\n(See full trace with --trace)", "rake: Don't know how to build task 'ship'", "usage"),
+    ("make ship", "Shipping\nthe tag must be signed\nmake: *** [Makefile:3: ship] Error 2", "make: the tag must be signed", "usage"),
+    ("make ship", "Packing\nShipping\nmake: *** [Makefile:3: ship] Error 2", "make: target ship failed", "other"),
+    ("./ship", "a\nb\nc\nthe link to the cart is broken\n1 check failed", "ship: the link to the cart is broken", "other"),
+    ("mvn test", "[ERROR] Failed to execute goal a:b:1:c (d) on project shop: Could not resolve dependencies", "mvn: Could not resolve dependencies", "dependency"),
+    ("mvn test", "[ERROR] Re-run Maven using the -X switch\n[ERROR]\n[ERROR] For more information about the errors, read:", "mvn test: failed", "test_failure"),
+    ("npm run build", "    at error (file:///a/b.js:3:4)\n    at load (file:///a/b.js:9:1)", "npm run build: failed", "compile_error"),
+    ("webpack", "ERROR in ./a.js 1:0\nUnexpected sign\nwebpack 5.1.0 compiled with 1 error in 9 ms", "webpack: Unexpected sign", "compile_error"),
+    ("turbo run ship", "  x Missing tasks\n  `->   x Could not find task `ship`", "turbo: Could not find task `ship`", "not_found"),
+    ("mise run lint", "2 issues:\n* noctx: 2\nERROR task failed", "mise: findings of noctx", "lint"),
+    ("biome check", "Checked 9 files in 3ms. No fixes applied.\nFound 1 error.", "biome check: failed", "lint"),
+    ("go test ./...", "Usage:\n  shop [flags]\nFAIL\nFAIL\tshop/cart\t0.2s", "go test: failed", "test_failure"),
+    ("python -m doctest a.py", 'File "a.py", line 3, in a.total\nFailed example:\n    total()', "doctest: FAILED a.total", "test_failure"),
+    ("git log | grep -P x", "grep: invalid option -- P", "grep: invalid option -- P", "usage"),
+    ("cargo run", "Error: PriceError { kind: Negative }", "cargo: Error: PriceError { kind: Negative }", "runtime_error"),
 ]
 # fmt: on
 

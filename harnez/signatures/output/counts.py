@@ -32,6 +32,7 @@ _COUNTED = _FAILED | _PASSED | _ERRORS | _FINDINGS
 _VOCABULARY = _COUNTED | _UNITS | _OTHER_WORDS
 # No quotation marks, no sign of a diff, no line number of a search.
 _SHAPE = re.compile(r"(?!\d+[:-]\S|[-*/] ?\w)[\w\s,.:;|()\[\]=%!#*/\u2139✖\u00d7✗❌-]+")
+_REMARK = re.compile(r"(?<=\w) \([a-z ]+\)$")
 _TOKEN = re.compile(r"\d[\d.]*%?|[a-z_]+|[:=,;|()]")
 
 
@@ -45,7 +46,7 @@ class Summary(NamedTuple):
 def read_summary(line: str) -> Summary | None:
     if len(line) > MAX_SUMMARY_CHARS or not _SHAPE.fullmatch(line.strip()):
         return None
-    tokens = _TOKEN.findall(line.lower())
+    tokens = _TOKEN.findall(_REMARK.sub("", line.lower()))
     words = [token for token in tokens if token[0].isalpha() or token[0] == "_"]
     counts = _counts(tokens)
     # One strange word may be the runner's name, but only beside several counts.

@@ -55,6 +55,8 @@ def plain_error(view: View) -> int | None:
         errors = sorted((*view.matching(forms.REFUSAL), *view.matching(forms.ERROR)))
         anywhere = view.runs_code_check and "test" not in view.checks
         found += [at for at in errors if anywhere or _is_at_an_edge(view, at)]
+        if not (view.lacks_end or view.searched) and forms.FRAME.match(view.lines[-1]):
+            found.append(len(view.lines) - 1)
     summaries = {at for at, _ in view.summaries}
     return next((at for at in found if at > view.last_pass and at not in summaries), None)
 

@@ -27,7 +27,8 @@ FAILED_TEST = _any_of(
     r"=* ?no tests ran in \d", r"(?:=+ )?\d+ deselected in \d", r"No test(?:s| files) found",
 )
 DIAGNOSTIC = _any_of(
-    rf"\s*{_PLACE}(?::| -) (?:fatal )?error\b", r"error(?:\[\w+\]| TS\d+): ",
+    rf"(?=.* error)(?:\s*{_PLACE}(?::| -) (?:fatal )?error\b|[\w./-]+\.\w{{1,6}}: error: )",
+    r"error(?:\[\w+\]| TS\d+): ", r"ERROR(?:\[\w+\])? in \S",
     r"(?:vet: )?[^\s:]+\.go:\d+:\d+: ", r"[^\s:]+\.pyi?:\d+:\d+: [A-Z]+\d{3,4}\b",
     r"\s+\d+:\d+ +error +\S", r"e: \S+\.kts?\b", r"\S*: undefined reference to ",
     r"collect2: error", r"\s*(?:\^-*\^? |\S+/wiki/)SC\d{4}", r"[Ww]ould reformat\b", r"Diff in /",
@@ -52,8 +53,9 @@ VERDICT = _any_of(
     r"FAILURE: Build ", r"\W*(?:Build (?:failed|FAILED)|Failed to compile|error during build)\b",
     r"error: (?:could not compile|(?:doc)?test (?:run )?failed|[Rr]ecipe .* failed)",
     r"\[ERROR\] (?:Failed to execute goal|COMPILATION ERROR|\[Help \d\]|-> \[Help)",
-    r"\s*(?:evaluation failed|\S+: FAIL code)", r"nox > .* failed", r"\s*NX +Running .* failed",
+    r"\s*(?:evaluation failed|\S+: FAIL code)", r"Session \S+ failed", r"\s*NX +Running .* failed",
     r"Errors while running CTest", r"husky - .* (?:failed|exited)",
+    r"(?:\S++ ){0,2}compiled with [1-9]\d* error",
 )
 """A wrapper, task runner or build tool says that what it ran has failed."""
 CRASH = _any_of(
@@ -61,6 +63,7 @@ CRASH = _any_of(
     r"panic: ", r"Node\.js v\d+\.", r"CONFLICT \(", r"Automatic merge failed",
     r" ! \[(?:remote )?rejected\]", r"\S*python[\d.]*: (?:No module named|can't open file)",
     r"\w+Error while loading conftest", r"Segmentation fault",
+    r"(?:ruby: )?[^\s:]++:\d+:.* \((?:\w+::\w[\w:]*|[A-Z]\w*Error)\)$",
 )
 """It tells of a failure wherever it stands, unless a test provoked it."""
 REFUSAL = _any_of(
@@ -73,11 +76,15 @@ REFUSAL = _any_of(
 """A program would not do what it was asked."""
 ERROR = _any_of(
     r"(?:[\w.-]+:? )?(?:[Ee]rror|ERROR|[Ff]atal|FATAL)(?: \[?\w+\]?)?: ", r"(?:[\w-]+ )?ERROR ",
+    r"Error (?:while|during|when|in|[a-z]+ing) ", r"An? (?:\w+ )?error (?:has )?occurred",
+    r"FAILED: ", r"Caused by:", r"\s{1,2}x [A-Z]", r"\w+: \w+Error\b",
     r"\[(?:ERROR|error)\] ", r"E: ", r"(?:Uncaught )?[\w.]*(?:Error|Exception)(?: \[\w+\])?: ",
     r"\s{0,2}[❌✗✘✖\u00d7] ", r"(?:[Ff]ailed|[Uu]nable|[Cc]ould not|[Cc]annot) (?:to )?[a-z]+ ",
     r"error [A-Z]\w+ ", r"\S+: (?:command not found|No such file or directory|Permission denied)$",
 )
 """It may as well be a line of a log, so it counts only at either end of the output."""
+FRAME = _any_of(r"\s+at .*:\d+\)?$", r"\s+from \S+:\d+:in ")
+"""A line of a stack trace. An output that ends in one ends with the program's death."""
 SHELL_ERROR = re.compile(
     r"(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\)|\S+\.sh)(?::\w+)?:(?: ?(?:eval: )?(?:line )?\d+:)? "
     r"(?=.*(?i:not found|no such file|permission denied|no matches found|syntax error|parse error"

@@ -68,6 +68,10 @@ def _subject(call: FailedCall) -> tuple[str, str, str | None]:
 def _blamed(call: FailedCall, program: str, line: str, kind: str) -> str:
     if kind == "version_control" and "git " in (call.command or ""):
         return "git"
+    # Of several steps, the one that complains gives its own name.
+    speaker = line.partition(": ")[0]
+    if speaker.isalnum() and re.search(rf"[|&;]\s*{speaker}\s", call.command or ""):
+        return speaker
     # A wrapper that does not know the program that it is given is at fault itself.
     if call.command and f"subcommand '{program}'" in line:
         return program_of(call.command) or program

@@ -18,29 +18,35 @@ PHRASES: dict[str, tuple[str, ...]] = {
     "dependency": (
         "go mod tidy", "updates to go.mod", "go.sum", "lockfile", "version solving failed",
         "could not resolve dependencies", "peer dep", "requires go >=", "requires rustc",
+        "could not be resolved", "add the dependency",
     ),
+    "missing_module": ("find library", 'could not resolve "', "can't resolve '"),
     "version_control": ("uncommitted changes", "could not apply", "remote: error"),
     "compile_error": ("import cycle", "compilation failed", "failed to compile"),
     "missing_file": ("no go files", "cannot find main module", "can't cd to"),
     "syntax_error": (
         "regex parse", "in a regex", "regular expression", "error parsing", "parsing error",
-        "unexpected token", "invalid json", "bad pattern", "bad math",
+        "unexpected token", "invalid json", "bad pattern", "bad math", "expecting ",
+        "cannot parse", "parse failed", "malformed",
     ),
-    "runtime_error": ("error (at ", "is not a function", "cannot read propert", "is not defined"),
+    "runtime_error": ("error (at ", "is not a function", "cannot read propert", "uncaught "),
     "usage": (
         "unrecognized", "unknown shorthand", "unknown subcommand", "unknown json field", " arg(s)",
         "no task", "script not found", "not contain recipe", "must be provided", "is required",
         "required flag", "required option", "mutually exclusive", "cannot be used with",
         "none of the others", "validation error", "validation failed", "too many arguments",
         "must specify", "not supported", "unsupported", "invalid ", "must be ", "must use ",
-        " deselected",
+        " deselected", "know how to", "no idea what", "needs an argument", "ambiguous",
+        "can only be", "may only be",
     ),
 }
 # fmt: on
 _NOT_FOUND = (
     r"not found|no such |does(?: not|n't) exist|(?:can't|cannot|could ?n[o']t|unable to) find"
-    r"|\bno (?:[\w-]+ ){1,4}(?:found|running|matching)\b|\bunknown \w"
+    r"|\bno (?:\S+ ){1,4}(?:found|running|matching)\b|\b(?:unknown|undefined) \w|not defined"
+    r"|not match any|(?:^|: )(?:no|missing) \w|is missing"
 )
+_EXCEPTION = r"[a-z](?:Error|Exception)\b|is not defined$"
 
 CLASSES = (*v1.CLASSES[:-1], "not_found", "other")
 
@@ -50,4 +56,6 @@ def classify(line: str) -> str | None:
     for name, phrases in PHRASES.items():
         if any(phrase in lower for phrase in phrases):
             return name
-    return "not_found" if re.search(_NOT_FOUND, lower) else None
+    if re.search(_NOT_FOUND, lower) and not lower.endswith("is not defined"):
+        return "not_found"
+    return "runtime_error" if re.search(_EXCEPTION, line) else None

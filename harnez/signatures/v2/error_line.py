@@ -15,19 +15,27 @@ from harnez.signatures.v2.reports import report
 # Lines that say only that something failed, or how many things did, and a host's own notes.
 _VERDICT = (
     r"(?i)\W*(?:error:? +)?(?:task|run|build|command|tests?|lint|evaluation) +fail(?:ed|ure)\W*$"
-    r"|(?:\W*error\b|command |process |task: |exited ).{0,200}"
-    r"(?:exit(?:ed with)?|with exit) (?:code|status)"
+    r"|(?:\W*error\b|command |process |task: |exited |\W*elifecycle).{0,200}"
+    r"(?:exit(?:ed with)?|with(?: exit)?) (?:code|status)"
+    r"|g?make(?:\[\d+\])?: \*\*\* \[.+\] error (?!127)|\w+ aborted!$|tasks: top|\w+_recursive_run"
+    r"|session \S+ failed|\W*error (?:while|during) [\w ]+\.$|.{0,40}compiled with \d+ error"
     r"|\W*exit(?: code| status)?\W+\d+\W*$|fail(?:ed)?(?:\t.*)?$|failed \(\w+="
     r"|\W*(?:finished|done) in \d"
-    r"|\W*(?:(?:test suites|test files|tests|found|test result: failed)\W+)?\d+ "
-    r"(?:fail|pass|error|issue|problem|expect\(\))(?:[a-z]*\W*$|[a-z]*\W+(?:in )?\d|[a-z]* in )"
+    r"|\W*(?:(?:test suites|test files|tests?|found|lint|test(?: result:)? failed)\W+)?\d+ "
+    r"(?:(?:test|check|file|task)s? )?"
+    r"(?:fail|pass|error|issue|problem)(?:[a-z]*\W*$|[a-z]*\W+(?:in )?\d|[a-z]* in )"
     r"|\W*some (?:errors|warnings) were emitted|error: (?:could not compile|test failed, to rerun)"
     r"|\* \w+: \d+$|.{0,20}run with --verbose|shell cwd was reset|\[…\]|\[error\]$|\^c$"
-    r"|husky - |\[full output: "
+    r"|\d+ expect\(\)|(?:checked|ran) \d+ |husky - |\[full output: "
+)
+# What to try next, and where the program was, under whatever level it logs them.
+_ADVICE = (
+    r"(?:\[\w+\] ?)?(?:$|\W*(?:re-?run|to see|see full|for more|help \d|run with)\b)"
+    r"|warn |at .*:\d+\)?$|from \S+:\d|#\d+ |stack trace:|thrown in "
 )
 # Quoted source code, and the names of tests that passed, are full of the word "error".
 _QUOTED = r"(?:> )?\d+(?: +\d+)? *[│|]|\(pass\) |[✓✔] "
-_TESTS_FAILED = r"(?m)^\W*(?:Tests:? +)?[1-9]\d* fail(?:ed|ing)?\b"
+_TESTS_FAILED = r"(?m)^\W*(?:Tests:? +)?[1-9]\d* fail(?:ed|ing)?\b|^FAIL\t\S+\t\d"
 _STOPS_EVERY_TEST = ("missing_module", "missing_program")
 _BAD_INPUT = r'(?s)(InputValidationError)(?:.*?"message": "(.+?)"|[^\n]*:\n([^\n]+))'
 _MISSING_PROGRAM = (
@@ -42,7 +50,14 @@ _LEADING = (
     (" deselected", r"(?m)^=* ?(\d+ deselected) in "),
 )
 _OWN_COMPLAINT = r"(?m)^[\w.-]+: .*No such file or directory.*"
-_SOUNDS_WRONG = r"(?i)err|fail|fatal|\bnot?\b|n't|unable|missing|refus|unexpected|already|[❌✗✘]"
+_SOUNDS_WRONG = (
+    r"(?i)err|fail|fatal|\bno\b|not\b|n't|unable|missing|refus|expect|already|[❌✗✘]|\bmust\b"
+    r"|\b(?:broken|bad|wrong|too|needs?|requires?|exceeds?|excludes?)\b|^\S+: (?:line )?\d+: "
+)
+_SENTENCE = r"(?:[❌✗✘] |[\w.-]+: )?[A-Za-z]+ [A-Za-z]"
+_MAX_VERDICT_LINES = 6
+_ECHOES = ("$ ", "> ", "+ ", "npm ")
+_MAKE_TARGET = r"\*\*\* \[(?:.*: )?(.+)\] Error"
 
 
 def text_of(error: str) -> str:
@@ -60,7 +75,7 @@ def error_line(text: str, is_lint: bool) -> ErrorLine:
     if bad := re.match(_BAD_INPUT, text) if text.startswith("InputValidationError") else None:
         return f"{bad[1]}: {bad[2] or bad[3]}", "usage"
     if found := report(text, is_lint):
-        return found
+        return (_with_detail(found[0], text), found[1]) if found[1] == "runtime_error" else found
     for needed, pattern in _MISSING_PROGRAM:
         if missing := re.search(pattern, text) if needed in text else None:
             return f"{missing[1]}: command not found", "missing_program"
@@ -70,19 +85,39 @@ def error_line(text: str, is_lint: bool) -> ErrorLine:
     return _from_messages(text)
 
 
+def _with_detail(line: str, text: str) -> str:
+    """Follow an exception that ends in a colon to the first thing that it lists."""
+    if not line.endswith(":"):
+        return line
+    following = text.partition(f"{line}\n")[2].split("\n", 3)[:3]
+    return f"{line} {next((each for each in following if not each.endswith(':')), '')}"
+
+
 def _from_messages(text: str) -> ErrorLine:
-    aside = re.compile(f"{_VERDICT}|{_QUOTED}")
+    aside = re.compile(f"{_VERDICT}|{_ADVICE}|{_QUOTED}")
     lines = text.split("\n")
     kept = [line for line in lines if not aside.match(line)]
     line, kind = v1_error_line("\n".join(kept))
     # With no name of a test left, an error in the log is as likely that of a test that passed.
-    if kind not in _STOPS_EVERY_TEST and " fail" in text and re.search(_TESTS_FAILED, text):
+    if kind not in _STOPS_EVERY_TEST and _tests_failed(text):
         return "", "test_failure"
-    if kind:
+    if kind and line != "usage":
         return line, kind
     if complaint := re.search(_OWN_COMPLAINT, text) if "No such file" in text else None:
         return complaint[0], "missing_file"
-    kind = classify(line)
+    is_trouble = kind is None and re.search(_SOUNDS_WRONG, line)
+    # A program that turns a request down says why first, and then lists what it would take.
+    if not is_trouble and kept and re.match(_SENTENCE, kept[0]) and (first := classify(kept[0])):
+        return kept[0], kind or first
+    if (kind := kind or classify(line)) or is_trouble or len(kept) == len(lines):
+        return line, kind
     # Beside a verdict, a line that version 1 took for want of any other is only progress.
-    is_leftover = len(kept) < len(lines) and not kind and not re.search(_SOUNDS_WRONG, line)
-    return ("" if is_leftover else line), kind
+    last = next((each for each in kept[:-3:-1] if re.search(_SOUNDS_WRONG, each)), "")
+    if last and last in lines[-_MAX_VERDICT_LINES:] and not last.startswith(_ECHOES):
+        return last, classify(last)
+    target = re.search(_MAKE_TARGET, text) if "*** [" in text else None
+    return (f"target {target[1]} failed" if target else ""), None
+
+
+def _tests_failed(text: str) -> bool:
+    return (" fail" in text or "FAIL\t" in text) and bool(re.search(_TESTS_FAILED, text))

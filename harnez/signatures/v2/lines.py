@@ -10,10 +10,11 @@ _TASK = (
 _PREFIXES = (
     # mise and concurrently. A level of logging is no task.
     r"\[(?!(?i:error|fatal|warn|warning|notice|info|debug)\]|[A-Z_]+\])[\w@:./-]{1,60}\]",
-    # turbo, `pnpm -r` and `bun --filter`.
-    rf"(?!(?i:error|fail))@?[\w./-]{{1,60}}+[: ]{_TASK}:",
+    # turbo, `pnpm -r` and `bun --filter`. `Unknown format: ` starts a sentence.
+    rf"(?!(?i:error|fail)|[A-Z][a-z]+ )@?[\w./-]{{1,60}}+[: ]{_TASK}:",
     r"[\w.-]{1,60}-\d{1,2} {1,40}\|",  # docker compose
     r"#\d{1,3} \d+\.\d+",  # docker build
+    r"nox >",
 )
 _PREFIX = rf"(?m)^(?:{'|'.join(_PREFIXES)})(?: |$)"
 

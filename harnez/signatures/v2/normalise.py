@@ -14,7 +14,14 @@ _NUMBERS = [_SINGULAR if step[2] == r"\1" else step for step in NUMBERS]
 _EVAL = ("(eval)", r"^\(eval\):(?=\S*\d+: )", "zsh:")
 _BUILTIN = ("zsh:", r"^zsh:([a-z]+):\d+: ", r"\1: ")
 _CHOICES = (". Available ", r"\. Available \w+: .*", "")
-_WORDING = (_EVAL, _BUILTIN, _CHOICES, *WORDING)
+# The branches and marks with which some programs draw a report.
+_DRAWING = ("", r"^(?:(?:[`|]->|[╰├]─▶|[x\u00d7](?= [A-Z])|= note:) )+", "")
+_GOAL = (
+    "Failed to execute goal ",
+    r"^.*?Failed to execute goal .*?on project \S+: (?:Execution \S+ of goal \S+ failed: )?",
+    "",
+)
+_WORDING = (_DRAWING, _GOAL, _EVAL, _BUILTIN, _CHOICES, *WORDING)
 
 
 def normalise(line: str, keep_names: bool) -> str:

@@ -22,6 +22,7 @@ _FAILED_TESTS = (
     ("1) ", r"1\) (?:(?:Failure|Error):\n\S+#|[\w\\]+::)(\w+)"),                 # minitest, phpunit
     ("1) test ", r"1\) test (.+) \([\w.]+\)$"),                                  # ExUnit
     ("Failed test ", r"# +Failed test '(.+)'"),                                  # prove
+    ("Failed example:", r'File ".+, in (\S+)\nFailed example:'),                 # doctest
 )
 # What is left of a report that `head`, `tail` or `grep` has cut.
 _LEFTOVERS = (
@@ -43,6 +44,8 @@ _DIAGNOSTICS = (
     (" - error: ", r"\S+:\d+:\d+ - (error: .+)", "compile_error"),               # pyright
     ("# Unhandled", r"# Unhandled error .*\n(?:.*\n){0,9}?(error: .+)", "runtime_error"),  # bun
     ("[ERROR] ", r"✘ \[ERROR\] (.+)", "compile_error"),                          # esbuild
+    ("ERROR", r"ERROR(?:\[\w+\])? in \S+(?: [\d:-]+)?\n(.+)", "compile_error"),  # webpack
+    ("/wiki/SC", r"\S+/wiki/(SC\d{4}) --( .+)", "lint"),
 )
 _FINDINGS = (
     r"\S+\.\w+:\d+(?::\d+)?:? (?!in |note: )(\S.+)",
@@ -112,4 +115,8 @@ def _diagnostic(text: str) -> ErrorLine | None:
 
 def _finding(text: str) -> ErrorLine | None:
     matches = (re.search(f"(?m)^{pattern}", text) for pattern in _FINDINGS)
-    return next(((found[1], "lint") for found in matches if found), None)
+    if found := next(filter(None, matches), None):
+        return found[1], "lint"
+    # All that `tail` leaves may be the tally of the rules that were broken.
+    tally = _first(text, "* ", r"\* (\w+): \d+$")
+    return (f"findings of {tally[1]}", "lint") if tally else None
