@@ -1,13 +1,13 @@
 """Judge the headlines of everyday failures, as they are reported and behind a pipe.
 
-python -m bench.headlines [--list tuning|unseen]   # the figures, or one half's headlines
-python -m bench.headlines --run [NAME…]            # run them again; those not on PATH are kept
+python -m bench.headlines [--misses]      # the figures
+python -m bench.headlines --run [NAME…]   # run them again; those not on PATH are kept
 """
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -22,7 +22,8 @@ from harnez.signatures.output import read_output
 HALVES = ("tuning", "unseen")
 PIPES = ("tail -3", "tail -5", "tail -10", "tail -20", "head -20", "grep -iE 'pass|fail|error'")
 LABELS = Path(__file__).with_name("faults") / "everyday.tsv"
-"""A job's name, `reported` or `hidden`, a signature's id, and `good`, `useless` or `no cause`."""
+"""A job's name, `reported` or `hidden`, a signature's id, and `good`, `useless` or `no cause`.
+A hidden failure that is not found has `-` for an id, and `no sign` if the pipe left none."""
 
 
 class Reading(NamedTuple):
@@ -57,9 +58,57 @@ def _signed(command: str, error: str, exit_code: int) -> Signature:
     return sign(FailedCall("Bash", None, command, error, exit_code, False))
 
 
+def label_of(reading: Reading, labels: dict[tuple[str, ...], str]) -> str:
+    """What has no label counts against the rules."""
+    found = reading.signature.id if reading.signature else "-"
+    unlabelled = "useless" if reading.signature else "missed"
+    return labels.get((reading.name, reading.way, found), unlabelled)
+
+
+def read_labels() -> dict[tuple[str, ...], str]:
+    rows = (line.split("\t") for line in LABELS.read_text().splitlines())
+    return {tuple(key): label for *key, label in rows}
+
+
+def figures() -> dict[str, str]:
+    return _figures([each for half in HALVES for each in readings(half)])
+
+
+def _figures(runs: list[Reading]) -> dict[str, str]:
+    labels = read_labels()
+    reported = [each for each in runs if each.way == "reported"]
+    hidden = [each for each in runs if each.way == "hidden" and each.fails]
+    visible = [each for each in hidden if label_of(each, labels) != "no sign"]
+    found = [each for each in hidden if each.signature]
+    passes = [each for each in runs if not each.fails]
+
+    def share(group: list[Reading], holds: Callable[[Reading], object]) -> str:
+        count = sum(bool(holds(each)) for each in group)
+        return f"{count} of {len(group)} ({count / len(group):.0%})"
+
+    return {
+        "Class `other`": share(reported, lambda each: each.signature.failure_class == "other"),
+        "Useless headlines": share(reported, lambda each: label_of(each, labels) == "useless"),
+        "Hidden failures found, where the pipe left a sign": share(visible, found.__contains__),
+        "Of those found: useless headlines": share(
+            found, lambda each: label_of(each, labels) == "useless"
+        ),
+        "Of those found: no cause left in the output": share(
+            found, lambda each: label_of(each, labels) == "no cause"
+        ),
+        "Passes read as a failure": share(passes, lambda each: each.signature),
+    }
+
+
 def main() -> None:
     if sys.argv[1:2] == ["--run"]:
         record_all("everyday", JOBS, sys.argv[2:])
+    for title, figure in figures().items():
+        print(f"| {title} | {figure} |")
+    labels = read_labels()
+    for each in (each for half in HALVES for each in readings(half) if "--misses" in sys.argv):
+        if (each.fails or each.signature) and (label := label_of(each, labels)) != "good":
+            print(each.name, each.way, label, *(each.signature or ()), sep="\t")
 
 
 if __name__ == "__main__":
