@@ -19,7 +19,7 @@ from harnez.shell.classify import classify
 from harnez.signatures import FailedCall, Signature, sign
 from harnez.signatures.output import read_output
 
-HALVES = ("tuning", "unseen")
+HALVES = ("first", "second")
 PIPES = ("tail -3", "tail -5", "tail -10", "tail -20", "head -20", "grep -iE 'pass|fail|error'")
 LABELS = Path(__file__).with_name("faults") / "everyday.tsv"
 """A job's name, `reported` or `hidden`, a signature's id, and `good`, `useless` or `no cause`.
@@ -70,12 +70,8 @@ def read_labels() -> dict[tuple[str, ...], str]:
     return {tuple(key): label for *key, label in rows}
 
 
-def figures() -> dict[str, str]:
-    return _figures([each for half in HALVES for each in readings(half)])
-
-
-def _figures(runs: list[Reading]) -> dict[str, str]:
-    labels = read_labels()
+def figures(half: str) -> dict[str, str]:
+    runs, labels = list(readings(half)), read_labels()
     reported = [each for each in runs if each.way == "reported"]
     hidden = [each for each in runs if each.way == "hidden" and each.fails]
     visible = [each for each in hidden if label_of(each, labels) != "no sign"]
@@ -103,8 +99,9 @@ def _figures(runs: list[Reading]) -> dict[str, str]:
 def main() -> None:
     if sys.argv[1:2] == ["--run"]:
         record_all("everyday", JOBS, sys.argv[2:])
-    for title, figure in figures().items():
-        print(f"| {title} | {figure} |")
+    first, second = map(figures, HALVES)
+    for title in first:
+        print(f"| {title} | {first[title]} | {second[title]} |")
     labels = read_labels()
     for each in (each for half in HALVES for each in readings(half) if "--misses" in sys.argv):
         if (each.fails or each.signature) and (label := label_of(each, labels)) != "good":

@@ -6,6 +6,7 @@ import pytest
 from bench.check_corpus import table_rows
 from bench.failure_corpus import load
 from bench.faults import held_out, tuning
+from bench.headlines import HALVES, figures
 from bench.signatures import signed, table_row
 from harnez.signatures.v2.classes import CLASSES
 from tests.signatures.support import sign
@@ -31,6 +32,11 @@ def test_the_docs_give_the_current_figures_and_every_class(pytestconfig):
     assert table_row("tuning") in page
     assert table_row("held_out") in page
     assert "\n".join(table_rows()) in page
+    first, second = map(figures, HALVES)
+    for title in first:
+        assert re.search(
+            rf"\| {title} \|[^|]+{re.escape(f'| {first[title]} | {second[title]} |')}", page
+        )
     page = (pytestconfig.rootpath / "docs/signatures.md").read_text()
     assert [name for name in CLASSES if f"| `{name}` |" not in page] == []
 

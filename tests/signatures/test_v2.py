@@ -54,6 +54,11 @@ FAULTS = [
     ("python -m doctest a.py", 'File "a.py", line 3, in a.total\nFailed example:\n    total()', "doctest: FAILED a.total", "test_failure"),
     ("git log | grep -P x", "grep: invalid option -- P", "grep: invalid option -- P", "usage"),
     ("cargo run", "Error: PriceError { kind: Negative }", "cargo: Error: PriceError { kind: Negative }", "runtime_error"),
+    ("git commit", "tidy.........Failed\n- hook id: tidy\n- files were modified by this hook", "git: tidy: files were modified by this hook", "lint"),
+    ("./shop", "==41==ERROR: AddressSanitizer: stack-buffer-overflow on address 0x60\n#0 0x5 in main", "shop: AddressSanitizer: stack-buffer-overflow", "crash"),
+    ("tox", "py: Exception running subprocess [Errno 2] No such file or directory: 'mkdocs'", "tox: mkdocs: command not found", "missing_program"),
+    ("cargo build", "error: could not compile `shop`\nwarning: build failed, waiting for other jobs", "cargo build: failed", "compile_error"),
+    ("./tidy", "Oops\nTidy 9\nNo files matching it were found.\nCheck the pattern.", "tidy: No files matching it were found", "not_found"),
 ]
 # fmt: on
 

@@ -28,7 +28,7 @@ FAILED_TEST = _any_of(
 )
 DIAGNOSTIC = _any_of(
     rf"(?=.* error)(?:\s*{_PLACE}(?::| -) (?:fatal )?error\b|[\w./-]+\.\w{{1,6}}: error: )",
-    r"error(?:\[\w+\]| TS\d+): ", r"ERROR(?:\[\w+\])? in \S",
+    r"error(?:\[\w+\]| TS\d+): ", r"ERROR(?:\[\w+\])? in \S", r"CMake Error\b",
     r"(?:vet: )?[^\s:]+\.go:\d+:\d+: ", r"[^\s:]+\.pyi?:\d+:\d+: [A-Z]+\d{3,4}\b",
     r"\s+\d+:\d+ +error +\S", r"e: \S+\.kts?\b", r"\S*: undefined reference to ",
     r"collect2: error", r"\s*(?:\^-*\^? |\S+/wiki/)SC\d{4}", r"[Ww]ould reformat\b", r"Diff in /",
@@ -55,14 +55,14 @@ VERDICT = _any_of(
     r"\[ERROR\] (?:Failed to execute goal|COMPILATION ERROR|\[Help \d\]|-> \[Help)",
     r"\s*(?:evaluation failed|\S+: FAIL code)", r"Session \S+ failed", r"\s*NX +Running .* failed",
     r"Errors while running CTest", r"husky - .* (?:failed|exited)",
-    r"(?:\S++ ){0,2}compiled with [1-9]\d* error",
+    r"(?:\S++ ){0,2}compiled with [1-9]\d* error", r"-- Configuring incomplete",
 )
 """A wrapper, task runner or build tool says that what it ran has failed."""
 CRASH = _any_of(
     r"Traceback \(most recent call last\)", r"Exception in thread ", r"thread '.*panicked at ",
     r"panic: ", r"Node\.js v\d+\.", r"CONFLICT \(", r"Automatic merge failed",
     r" ! \[(?:remote )?rejected\]", r"\S*python[\d.]*: (?:No module named|can't open file)",
-    r"\w+Error while loading conftest", r"Segmentation fault",
+    r"\w+Error while loading conftest", r"Segmentation fault", r"==\d+==(?:ERROR|ABORT)",
     r"(?:ruby: )?[^\s:]++:\d+:.* \((?:\w+::\w[\w:]*|[A-Z]\w*Error)\)$",
 )
 """It tells of a failure wherever it stands, unless a test provoked it."""
@@ -77,7 +77,9 @@ REFUSAL = _any_of(
 ERROR = _any_of(
     r"(?:[\w.-]+:? )?(?:[Ee]rror|ERROR|[Ff]atal|FATAL)(?: \[?\w+\]?)?: ", r"(?:[\w-]+ )?ERROR ",
     r"Error (?:while|during|when|in|[a-z]+ing) ", r"An? (?:\w+ )?error (?:has )?occurred",
-    r"FAILED: ", r"Caused by:", r"\s{1,2}x [A-Z]", r"\w+: \w+Error\b",
+    r"FAILED: ", r"\s*Cause(?:d by)?:", r"\s{1,2}x [A-Z]", r"\w+: \w+Error\b",
+    r"[a-z_]\w*(?:\.\w+)*\.(?:errors?|exc|exceptions?)\.[A-Z]\w+: ",
+    r"[A-Z]\w+ (?:error|failure)(?: (?:near|at|on) line \d+)?: ",
     r"\[(?:ERROR|error)\] ", r"E: ", r"(?:Uncaught )?[\w.]*(?:Error|Exception)(?: \[\w+\])?: ",
     r"\s{0,2}[❌✗✘✖\u00d7] ", r"(?:[Ff]ailed|[Uu]nable|[Cc]ould not|[Cc]annot) (?:to )?[a-z]+ ",
     r"error [A-Z]\w+ ", r"\S+: (?:command not found|No such file or directory|Permission denied)$",

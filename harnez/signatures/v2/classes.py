@@ -23,13 +23,17 @@ PHRASES: dict[str, tuple[str, ...]] = {
     "missing_module": ("find library", 'could not resolve "', "can't resolve '"),
     "version_control": ("uncommitted changes", "could not apply", "remote: error"),
     "compile_error": ("import cycle", "compilation failed", "failed to compile"),
-    "missing_file": ("no go files", "cannot find main module", "can't cd to"),
+    "missing_file": ("no go files", "cannot find main module", "can't cd to", "not open input"),
     "syntax_error": (
         "regex parse", "in a regex", "regular expression", "error parsing", "parsing error",
         "unexpected token", "invalid json", "bad pattern", "bad math", "expecting ",
         "cannot parse", "parse failed", "malformed",
     ),
-    "runtime_error": ("error (at ", "is not a function", "cannot read propert", "uncaught "),
+    "runtime_error": (
+        "error (at ", "is not a function", "cannot read propert", "uncaught ",
+        "runtime error",
+    ),
+    "test_failure": ("coverage failure", "coverage threshold"),
     "usage": (
         "unrecognized", "unknown shorthand", "unknown subcommand", "unknown json field", " arg(s)",
         "no task", "script not found", "not contain recipe", "must be provided", "is required",
@@ -37,7 +41,7 @@ PHRASES: dict[str, tuple[str, ...]] = {
         "none of the others", "validation error", "validation failed", "too many arguments",
         "must specify", "not supported", "unsupported", "invalid ", "must be ", "must use ",
         " deselected", "know how to", "no idea what", "needs an argument", "ambiguous",
-        "can only be", "may only be",
+        "can only be", "may only be", "please specify", "determine which",
     ),
 }
 # fmt: on

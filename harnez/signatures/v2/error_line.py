@@ -24,14 +24,17 @@ _VERDICT = (
     r"|\W*(?:(?:test suites|test files|tests?|found|lint|test(?: result:)? failed)\W+)?\d+ "
     r"(?:(?:test|check|file|task)s? )?"
     r"(?:fail|pass|error|issue|problem)(?:[a-z]*\W*$|[a-z]*\W+(?:in )?\d|[a-z]* in )"
-    r"|\W*some (?:errors|warnings) were emitted|error: (?:could not compile|test failed, to rerun)"
+    r"|\W*some (?:errors|warnings) were emitted"
+    r"|error: (?:could not compile|\w*test failed, to rerun)"
+    r"|evaluation failed :|\S+: (?:fail code|exit) \d+ \("
     r"|\* \w+: \d+$|.{0,20}run with --verbose|shell cwd was reset|\[…\]|\[error\]$|\^c$"
     r"|\d+ expect\(\)|(?:checked|ran) \d+ |husky - |\[full output: "
 )
 # What to try next, and where the program was, under whatever level it logs them.
 _ADVICE = (
     r"(?:\[\w+\] ?)?(?:$|\W*(?:re-?run|to see|see full|for more|help \d|run with)\b)"
-    r"|warn |at .*:\d+\)?$|from \S+:\d|#\d+ |stack trace:|thrown in "
+    r"|node\.js v"
+    r"|at .*:\d+\)?(?: \{)?$|from \S+:\d|#\d+ |stack trace:|thrown in "
 )
 # Quoted source code, and the names of tests that passed, are full of the word "error".
 _QUOTED = r"(?:> )?\d+(?: +\d+)? *[│|]|\(pass\) |[✓✔] "
@@ -42,6 +45,7 @@ _MISSING_PROGRAM = (
     ("not found", r"(?m)^\S*sh: (?:line )?\d+: (\S+): (?:command )?not found$"),
     ("No such", r"(?m)^(?:\S*/)?(?:env|xargs|timeout|nohup): (?:failed to run command )?"
                 r"\W?([\w.-]+)\W?: No such file"),
+    ("subprocess", r"running subprocess .*No such file or directory: '([\w.-]+)'"),
 )  # fmt: skip
 # These outrank the lines around them, such as the body of an answer.
 _LEADING = (
@@ -56,7 +60,7 @@ _SOUNDS_WRONG = (
 )
 _SENTENCE = r"(?:[❌✗✘] |[\w.-]+: )?[A-Za-z]+ [A-Za-z]"
 _MAX_VERDICT_LINES = 6
-_ECHOES = ("$ ", "> ", "+ ", "npm ")
+_NO_CAUSE = r"(?i)[$>+] |(?:npm|warn(?:ing)?|hint|note|help)\b"
 _MAKE_TARGET = r"\*\*\* \[(?:.*: )?(.+)\] Error"
 
 
@@ -107,13 +111,14 @@ def _from_messages(text: str) -> ErrorLine:
         return complaint[0], "missing_file"
     is_trouble = kind is None and re.search(_SOUNDS_WRONG, line)
     # A program that turns a request down says why first, and then lists what it would take.
-    if not is_trouble and kept and re.match(_SENTENCE, kept[0]) and (first := classify(kept[0])):
-        return kept[0], kind or first
+    for each in () if is_trouble else (*kept[:1], *(() if line else kept[-2:])):
+        if re.match(_SENTENCE, each) and (found := classify(each)):
+            return each, kind or found
     if (kind := kind or classify(line)) or is_trouble or len(kept) == len(lines):
         return line, kind
     # Beside a verdict, a line that version 1 took for want of any other is only progress.
     last = next((each for each in kept[:-3:-1] if re.search(_SOUNDS_WRONG, each)), "")
-    if last and last in lines[-_MAX_VERDICT_LINES:] and not last.startswith(_ECHOES):
+    if last and last in lines[-_MAX_VERDICT_LINES:] and not re.match(_NO_CAUSE, last):
         return last, classify(last)
     target = re.search(_MAKE_TARGET, text) if "*** [" in text else None
     return (f"target {target[1]} failed" if target else ""), None

@@ -27,7 +27,7 @@ _FAILED_TESTS = (
 # What is left of a report that `head`, `tail` or `grep` has cut.
 _LEFTOVERS = (
     ("::", r"\S+?::(?:\w+::)*(\w+)\S* (?:FAILED|ERROR)\b"),
-    ("failures:", r"failures:\n([\w:]+)$"),
+    ("failures:", r"failures:\n(?:\S+ - )?([\w:]+)(?: \(line \d+\))?$"),
     ("ms", r"[✕\u00d7] (.+?) \(?\d+ ?ms\)?$"),
     (" ... FAILED", r"(.+) \.\.\. FAILED"),
     ("tests FAILED", r"\d+ - (\S+) \(\w+\)$"),                                   # ctest
@@ -45,13 +45,15 @@ _DIAGNOSTICS = (
     ("# Unhandled", r"# Unhandled error .*\n(?:.*\n){0,9}?(error: .+)", "runtime_error"),  # bun
     ("[ERROR] ", r"✘ \[ERROR\] (.+)", "compile_error"),                          # esbuild
     ("ERROR", r"ERROR(?:\[\w+\])? in \S+(?: [\d:-]+)?\n(.+)", "compile_error"),  # webpack
+    ("Sanitizer: ", r"(?:=+\d+=+ERROR|SUMMARY): (\w+Sanitizer: (?:detected .+|[\w-]+))", "crash"),
     ("/wiki/SC", r"\S+/wiki/(SC\d{4}) --( .+)", "lint"),
 )
 _FINDINGS = (
     r"\S+\.\w+:\d+(?::\d+)?:? (?!in |note: )(\S.+)",
     r"\d+:\d+ +warning +(.+)",
     r"[\u00d7!] (?!Some )(.+)",
-    r"(.+?)\.{5,}Failed$",                                                       # pre-commit
+    r"- hook id: (.+)\n(?:- (?:exit code|duration): .*\n)*(?:- )?(?!.*\.{5})(.+)",  # pre-commit
+    r"(.+?)\.{5,}Failed$",
 )
 # fmt: on
 _COMPILERS_WORDS = r"^error(?: TS\d|\[E\d)|^error: .+ \[[a-z-]+\]$|\(typecheck\)$"
@@ -116,7 +118,7 @@ def _diagnostic(text: str) -> ErrorLine | None:
 def _finding(text: str) -> ErrorLine | None:
     matches = (re.search(f"(?m)^{pattern}", text) for pattern in _FINDINGS)
     if found := next(filter(None, matches), None):
-        return found[1], "lint"
+        return ": ".join(found.groups()), "lint"
     # All that `tail` leaves may be the tally of the rules that were broken.
     tally = _first(text, "* ", r"\* (\w+): \d+$")
     return (f"findings of {tally[1]}", "lint") if tally else None
