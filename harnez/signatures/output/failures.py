@@ -43,7 +43,7 @@ def plain_error(view: View) -> int | None:
         return None
     # The log of a test run that was cut off, or searched, is full of errors that were provoked.
     is_test_log = "test" in view.checks and (view.lacks_end or view.searched)
-    found = [] if is_test_log else view.matching(forms.CRASH)
+    found = [] if is_test_log else [*view.matching(forms.CRASH)]
     if view.shows:
         found += (
             []
@@ -52,9 +52,12 @@ def plain_error(view: View) -> int | None:
         )
         found = [at for at in found if _is_at_an_edge(view, at)]
     elif not is_test_log:
-        errors = sorted((*view.matching(forms.REFUSAL), *view.matching(forms.ERROR)))
         anywhere = view.runs_code_check and "test" not in view.checks
-        found += [at for at in errors if anywhere or _is_at_an_edge(view, at)]
+        places = range(len(view.lines))
+        edges = {*places[:_WIDE_EDGE_LINES], *places[-_WIDE_EDGE_LINES:]}
+        for at in places if anywhere else sorted(at for at in edges if _is_at_an_edge(view, at)):
+            if forms.REFUSAL.match(view.lines[at]) or forms.ERROR.match(view.lines[at]):
+                found.append(at)
         if not (view.lacks_end or view.searched) and forms.FRAME.match(view.lines[-1]):
             found.append(len(view.lines) - 1)
     summaries = {at for at, _ in view.summaries}

@@ -48,7 +48,7 @@ PHRASES: dict[str, tuple[str, ...]] = {
 _NOT_FOUND = (
     r"not found|no such |does(?: not|n't) exist|(?:can't|cannot|could ?n[o']t|unable to) find"
     r"|\bno (?:\S+ ){1,4}(?:found|running|matching)\b|\b(?:unknown|undefined) \w|not defined"
-    r"|not match any|(?:^|: )(?:no|missing) \w|is missing"
+    r"|not match any|(?:^|: )(?:no \w+|missing) \w|is missing"
 )
 _EXCEPTION = r"[a-z](?:Error|Exception)\b|is not defined$"
 
