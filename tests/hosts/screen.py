@@ -8,10 +8,12 @@ prints what the screen showed at the end.
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 
 _STEP_TIMEOUT = 60
 
@@ -29,6 +31,7 @@ def main():
 
         is_done = {"wait": lambda text: text in shown(), "wait_for_file": os.path.exists}
         tmux("new-session", "-d", "-x", "200", "-y", "60", *argv)
+        group = int(tmux("display-message", "-p", "#{pane_pid}"))
         try:
             for action, value in json.loads(steps):
                 deadline = time.monotonic() + _STEP_TIMEOUT
@@ -40,6 +43,9 @@ def main():
             print(shown())
         finally:
             tmux("kill-server")
+            time.sleep(1)
+            with suppress(ProcessLookupError):  # Gemini may outlive its terminal.
+                os.killpg(group, signal.SIGKILL)
 
 
 if __name__ == "__main__":
