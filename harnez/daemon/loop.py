@@ -23,7 +23,7 @@ _TICK_SECONDS = 1.0
 # Between two batches the database is free for this long, for an outside `duckdb -readonly`.
 _PAUSE_SECONDS = 0.5
 # A call's start, its end and its transcript lines come one by one, and should share a batch.
-_DEBOUNCE_SECONDS = 1.0
+_DEBOUNCE_SECONDS = 0.7
 _MAX_RETRY_SECONDS = 30.0
 _UPGRADE_SECONDS = 5.0
 

@@ -30,7 +30,6 @@ _BATCH_EVENTS = 70_000
 _BATCH_BYTES = 500 << 20
 _BATCH_JOURNAL_BYTES = 32 << 20
 _BATCH_TEXT = 12 << 20
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 # DuckDB keeps what it has read up to its limit, and gives freed memory back late.
 _LOW_MEMORY = (
     "SET threads = 1; SET memory_limit = '128MB'; SET allocator_flush_threshold = '8MB'; "
@@ -56,7 +55,7 @@ def ingest(
     where an earlier adapter did.
     """
     run = _Run(progress, db, only_again, is_import)
-    with _collecting_rarely():
+    with _collecting_only_the_young():
         for source in sources:
             key = key_of(source.path)
             cursor = replace(cursors.get(key) or Cursor(key))
@@ -72,10 +71,10 @@ def ingest(
 
 
 @contextmanager
-def _collecting_rarely() -> Iterator[None]:
+def _collecting_only_the_young() -> Iterator[None]:
     """A batch is a great many live objects, which the collector would keep walking."""
     thresholds = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(2000, 1000)
     try:
         yield
     finally:
