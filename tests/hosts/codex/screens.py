@@ -11,9 +11,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 _SCREEN_TIMEOUT = 60
+
+
+def stop_updater(home):
+    """The server copies itself into the scratch home, and leaves an updater running from there."""
+    for process in psutil.process_iter(["exe"]):
+        if Path(process.info["exe"] or os.sep).is_relative_to(home):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 def main():
@@ -42,6 +53,7 @@ def main():
         finally:
             tmux("kill-server")
             subprocess.run([codex, "app-server", "daemon", "stop"], capture_output=True)
+            stop_updater(config.parent)
     print(json.dumps(shown))
 
 
