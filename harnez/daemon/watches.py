@@ -86,10 +86,10 @@ class Watches(events.FileSystemEventHandler):
             event = self._events.get(timeout=seconds)
             while event:
                 is_file = not (event.is_directory or isinstance(event, events.EventsLostEvent))
-                path = os.fsdecode(event.dest_path or event.src_path)
+                names = self._watched_names(os.fsdecode(event.dest_path or event.src_path))
                 if isinstance(event, events.DirDeletedEvent):
-                    self._deleted.update(self._watched_names(path))
-                (changes.files if is_file else changes.folders).update(self._watched_names(path))
+                    self._deleted.update(names)
+                (changes.files if is_file else changes.folders).update(names)
                 event = self._events.get_nowait()
 
     def _watched_names(self, path: str) -> list[str]:

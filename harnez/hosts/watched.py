@@ -63,6 +63,12 @@ class WatchedHost(Host):
             call.mark = (self.call_variable, call.call_id)
         return call
 
+    def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
+        shorter = self.without_markers(hook, context) if route == "shell" else None
+        if shorter:
+            return {**hook.payload["tool_input"], "command": shorter}
+        return self.changed_input(hook, route)
+
     def has_rule_for_markers(self, hook: HookEvent, context: ProjectContext) -> bool:
         """Tell whether a permission rule names a marker, and so must see it."""
         return False

@@ -45,7 +45,7 @@ class ProjectContext:
         self.remote = remote_of(remote_url) if remote_url and not self.project.git_dir else None
         is_on = self.settings["privacy.record"]
         self.is_recorded: bool = is_on and not self._is_excluded(self.remote)
-        self._of_the_folder: tuple[str, str] | None = None
+        self._redacted_cwd: str | None = None
         self._key = b""
         self._names: dict[str, str] = {}
         self._branches: dict[str, str | None] = {}
@@ -133,9 +133,8 @@ class ProjectContext:
 
         A transcript's line gives both, so that it makes the same event whenever it is read.
         """
-        if self._of_the_folder is None:
-            cwd = self.redact(self.cwd, MAX_ERROR_CHARS)
-            self._of_the_folder = cwd, self.redact_name(self.project.name)
+        if self._redacted_cwd is None:
+            self._redacted_cwd = self.redact(self.cwd, MAX_ERROR_CHARS)
         is_live = source != "transcript"
         return {
             "id": random_id() if is_live else "",
@@ -145,8 +144,8 @@ class ProjectContext:
             "host_session": session.own if session.own != session.id else None,
             "agent": session.agent,
             "source": source,
-            "cwd": self._of_the_folder[0],
-            "project": self._of_the_folder[1],
+            "cwd": self._redacted_cwd,
+            "project": self.redact_name(self.project.name),
             "project_id": self.project.id,
             "tracked": self.tracked,
         }

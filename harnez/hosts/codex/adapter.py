@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from harnez.core.errors import Instruction
     from harnez.core.platform import Process
     from harnez.hosts.base import Json
-    from harnez.journal.context import ProjectContext
     from harnez.journal.event import Event, Observation
     from harnez.journal.sessions import Session
 
@@ -113,12 +112,6 @@ class Codex(WatchedHost):
             return None
         wrapped = wrap(hook.command or "", self.id, call=hook.payload.get("tool_use_id"))
         return {**hook.payload["tool_input"], "command": wrapped} if wrapped else None
-
-    def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        shorter = self.without_markers(hook, context) if route == "shell" else None
-        if shorter:
-            return {**hook.payload["tool_input"], "command": shorter}
-        return self.changed_input(hook, route)
 
     def call_id(self, hook: HookEvent) -> str | None:
         return hook.payload.get("tool_use_id")

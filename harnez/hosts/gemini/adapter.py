@@ -88,12 +88,6 @@ class Gemini(WatchedHost):
         wrapped = wrap(given["command"], self.id, background=bool(given.get("is_background")))
         return {**given, "command": wrapped} if wrapped else None
 
-    def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        shorter = self.without_markers(hook, context) if route == "shell" else None
-        if shorter:
-            return {**hook.payload["tool_input"], "command": shorter}
-        return self.changed_input(hook, route)
-
     def has_rule_for_markers(self, hook: HookEvent, context: ProjectContext) -> bool:
         from harnez.hosts.gemini.permissions import a_rule_names_a_marker
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from harnez.core.errors import Instruction
     from harnez.core.platform import Process
     from harnez.hosts.base import Json
+    from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
 
 
@@ -66,6 +67,10 @@ class Qwen(WatchedHost):
         from harnez.hosts.instructions import context_files
 
         return context_files(self.instructions_names(root), self.home(), folder, root)
+
+    def without_markers(self, hook: HookEvent, context: ProjectContext) -> str | None:
+        """Its rules skip markers by themselves."""
+        return None
 
     def call_id(self, hook: HookEvent) -> str | None:
         return hook.payload.get("tool_call_id")

@@ -108,7 +108,7 @@ def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
         check_kind=seen.check_kind,
         adapter_version=seen.adapter_version or (None if seen_live else 1),
         facts_version=seen.facts_version,
-        own_session=seen.host_session or seen.session_id,
+        own_session=seen.own_session,
         ended_at=seen.ended_at,
         digest=seen.digest,
         effect=seen.effect,

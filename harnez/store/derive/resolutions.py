@@ -5,7 +5,7 @@ when nothing else that the session did in between could have been.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -155,13 +155,6 @@ class Resolver:
                 credited.add(fault.last.signature)
                 rows[-1] |= {"fix": fix.text, "fix_kind": fix.kind, "fix_value": fix.value}
             yield fault, rows
-
-
-def resolutions(calls: Iterable[Attempt]) -> Iterator[Row]:
-    """Yield a row for each failure that was resolved. `calls` are in order of time."""
-    resolver = Resolver()
-    for call in calls:
-        yield from resolver.add(call)
 
 
 def _retries(failed: Attempt, call: Attempt) -> bool:
