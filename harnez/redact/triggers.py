@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from harnez.core.phrases import Phrases
 from harnez.redact.base import SecretPattern
 from harnez.redact.patterns import CONTEXT_PATTERNS
 
 INNER_QUOTES = ("'\"'\"'", "'\\''")
 """How a single quote is written between single quotes."""
 
-_RARE_TO_COMMON = "zqjxwkvbgh yfmduclp_-./nriaoste"
 _RUN = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+"
 _TO_RUNS = bytes.maketrans(_RUN, b"x" * len(_RUN))
 _LONG_RUN = b"x" * 16  # Every vendor's token holds one.
@@ -20,13 +20,8 @@ _SECRET_WORDS = (
     *("auth ", "pat ", "sig ", "signature ", "sessionid ", "psk "),
 )
 
-TriggerIndex = list[tuple[str, list[tuple[str, SecretPattern]]]]
-"""Triggers and their patterns, grouped by the trigger's rarest character."""
-
-_indexes: dict[str, TriggerIndex] = {}
-# A hook redacts too few texts for an index to pay for its building; an import redacts many.
-_LOOK_UPS_BEFORE_INDEX = 30
-_look_up_counts = {"context": 0, "tokens": 0}
+_tables: dict[str, tuple[Phrases, dict[str, list[SecretPattern]]]] = {}
+"""The triggers of each table of patterns, and the patterns that each one stands for."""
 _last: tuple[str, list[SecretPattern]] = "", []
 
 
@@ -65,18 +60,14 @@ def _triggered_patterns(text: str) -> list[SecretPattern]:
 
 
 def _look_up(table: str, text: str) -> list[SecretPattern]:
-    if table not in _indexes:
-        _look_up_counts[table] += 1
-        if _look_up_counts[table] < _LOOK_UPS_BEFORE_INDEX:
-            return [p for p in _patterns_of(table) for trigger in p.triggers if trigger in text]
-        _indexes[table] = _build_index(table)
-    return [
-        pattern
-        for rarest, group in _indexes[table]
-        if rarest in text  # One missing character rules out the whole group.
-        for trigger, pattern in group
-        if trigger in text
-    ]
+    if table not in _tables:
+        by_trigger: dict[str, list[SecretPattern]] = {}
+        for pattern in _patterns_of(table):
+            for trigger in pattern.triggers:
+                by_trigger.setdefault(trigger, []).append(pattern)
+        _tables[table] = Phrases(by_trigger), by_trigger
+    triggers, by_trigger = _tables[table]
+    return [pattern for trigger in triggers.found_in(text) for pattern in by_trigger[trigger]]
 
 
 def _patterns_of(table: str) -> tuple[SecretPattern, ...]:
@@ -85,15 +76,6 @@ def _patterns_of(table: str) -> tuple[SecretPattern, ...]:
     from harnez.redact.tokens import TOKEN_PATTERNS
 
     return TOKEN_PATTERNS
-
-
-def _build_index(table: str) -> TriggerIndex:
-    groups: dict[str, list[tuple[str, SecretPattern]]] = {}
-    for pattern in _patterns_of(table):
-        for trigger in pattern.triggers:
-            rarest = min(trigger, key=_RARE_TO_COMMON.find)
-            groups.setdefault(rarest, []).append((trigger, pattern))
-    return list(groups.items())
 
 
 def has_secret_name(text: str) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from harnez.core.phrases import Phrases
+
 # The first class with a phrase in the lower-cased line wins, so the specific come first.
 # fmt: off
 PHRASES: dict[str, tuple[str, ...]] = {
@@ -95,8 +97,9 @@ PHRASES: dict[str, tuple[str, ...]] = {
 CLASSES = (*PHRASES, "test_failure", "compile_error", "lint", "runtime_error", "other")
 
 _CLASS_OF = {phrase: name for name, phrases in PHRASES.items() for phrase in phrases}
+_PHRASES = Phrases(_CLASS_OF)
 
 
 def classify(text: str) -> str | None:
-    lower = text.lower()
-    return _CLASS_OF.get(next(filter(lower.__contains__, _CLASS_OF), ""))
+    found = _PHRASES.found_in(text.lower())
+    return _CLASS_OF[found[0]] if found else None

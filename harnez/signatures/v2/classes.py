@@ -2,6 +2,7 @@
 
 import re
 
+from harnez.core.phrases import Phrases
 from harnez.signatures.v1 import classes as v1
 
 # The first class with a phrase in the lower-cased line wins.
@@ -54,12 +55,14 @@ _EXCEPTION = r"[a-z](?:Error|Exception)\b|is not defined$"
 
 CLASSES = (*v1.CLASSES[:-1], "not_found", "other")
 
+_CLASS_OF = {phrase: name for name, phrases in PHRASES.items() for phrase in phrases}
+_PHRASES = Phrases(_CLASS_OF)
+
 
 def classify(line: str) -> str | None:
     lower = line.lower()
-    for name, phrases in PHRASES.items():
-        if any(phrase in lower for phrase in phrases):
-            return name
+    if found := _PHRASES.found_in(lower):
+        return _CLASS_OF[found[0]]
     if re.search(_NOT_FOUND, lower) and not lower.endswith("is not defined"):
         return "not_found"
     return "runtime_error" if re.search(_EXCEPTION, line) else None
