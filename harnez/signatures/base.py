@@ -12,7 +12,8 @@ class FailedCall(NamedTuple):
     exit_code: int | None
     timed_out: bool
     task: str | None = None
-    """Like `program`, it is used only without a `command`."""
+    check_kind: str | None = None
+    """Give it whenever `program` and `task` are given, or leave all three to the `command`."""
 
 
 class Signature(NamedTuple):

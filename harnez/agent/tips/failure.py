@@ -31,6 +31,7 @@ class Failure:
         self.tool = event.get("tool") or ""
         self.program: str | None = None
         self.task: str | None = None
+        self.check_kind: str | None = None
         self.is_check = False
         self.is_hidden = (event.get("status_result") or event.get("output_result")) == "failed"
         self.ticket: str | None = None
@@ -48,6 +49,7 @@ class Failure:
             exit_code=0 if self.is_hidden else event.get("exit_code"),
             timed_out=event.get("status") == "timeout",
             task=self.task,
+            check_kind=self.check_kind,
         )
 
 
@@ -83,6 +85,7 @@ def as_failure(
             return None
         failure.program = event.get("program", facts.program)
         failure.task = event.get("task", facts.task)
+        failure.check_kind = facts.check_kind
         failure.is_check = facts.is_check or facts.check_kind is not None
         ticket = markers_in_text(command).ticket or ticket
     failure.ticket = ticket and context.ticket(ticket)

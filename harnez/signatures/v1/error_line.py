@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from harnez.core.text import without_escapes
 from harnez.signatures.v1.classes import classify
@@ -32,6 +33,7 @@ _PIP_RETRY = r"Retrying \(Retry\(total=0.* (connection broken by '\w+)"
 _JSON_MESSAGE = r'"(?:message|error|detail)": ?"((?:[^"\\]|\\.)+)"'
 
 
+@lru_cache(maxsize=512)
 def error_line(error: str) -> ErrorLine:
     """Return the line, which is empty if none tells anything, and its class if that is known."""
     lines = _lines(error)

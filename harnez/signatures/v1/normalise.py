@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 _EXTENSIONS = (
     "py|pyi|ipynb|[cm]?[jt]sx?|vue|rs|go|c|cc|cpp|h|hpp|o|java|kt|rb|php|pl|cs|swift|sh|sql|jsonl?"
@@ -69,6 +70,7 @@ NUMBERS = (
 # fmt: on
 
 
+@lru_cache(maxsize=512)
 def normalise(line: str, keep_names: bool) -> str:
     """With `keep_names`, `@scope/pkg` and `zlib.h` are the names of what is missing, not paths."""
     line = printable(line)

@@ -58,6 +58,8 @@ def _describe(call: FailedCall) -> tuple[str, str]:
 
 def _subject(call: FailedCall) -> tuple[str, str, str | None]:
     """Return the program, the task and the kind of check."""
+    if call.command and call.program and call.task:
+        return call.program, call.task, call.check_kind
     if call.command:
         facts = classify(call.command)
         return facts.program or call.tool, facts.task or call.tool, facts.check_kind

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from harnez.signatures.v1 import classes as v1_classes
 from harnez.signatures.v1.error_line import MAX_ERROR_CHARS, MAX_LINE_LENGTH
@@ -72,6 +73,7 @@ def text_of(error: str) -> str:
     return "\n".join(line[:MAX_LINE_LENGTH] for line in lines if line)
 
 
+@lru_cache(maxsize=512)
 def error_line(text: str, is_lint: bool) -> ErrorLine:
     """Return the line, which is empty if none tells anything, and its class if that is known."""
     if v1_classes.classify(text.partition("\n")[0]) == "edit_mismatch":

@@ -1,6 +1,7 @@
 """Version 1's steps, but for the one that took the `s` off any word after a number."""
 
 import re
+from functools import lru_cache
 
 from harnez.signatures.v1.normalise import NUMBERS, PATHS, RELATIVE_PATHS, WORDING, printable
 
@@ -24,6 +25,7 @@ _GOAL = (
 _WORDING = (_DRAWING, _GOAL, _EVAL, _BUILTIN, _CHOICES, *WORDING)
 
 
+@lru_cache(maxsize=512)
 def normalise(line: str, keep_names: bool) -> str:
     """With `keep_names`, `@scope/pkg` and `zlib.h` are the names of what is missing, not paths."""
     line = printable(line)

@@ -4,8 +4,8 @@ Failures with different signatures share a cause when their `Cause` is equal.
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from harnez.shell.steps import Steps
@@ -140,11 +140,15 @@ def says_too_little(fault: Fault) -> bool:
     return is_common or is_vague(fault.text)
 
 
-def _found(kind: str, fault: Fault) -> Iterator[str]:
-    if fault.failure_class in _CLASSES.get(kind, (fault.failure_class,)):
-        for form in _FORMS[kind]:
-            if match := re.search(form, fault.text):
-                yield next(filter(None, match.groups()))
+def _found(kind: str, fault: Fault) -> tuple[str, ...]:
+    is_possible = fault.failure_class in _CLASSES.get(kind, (fault.failure_class,))
+    return _names_in(fault.text, kind) if is_possible else ()
+
+
+@lru_cache(maxsize=1 << 14)  # The daemon asks about all of a project's faults after each new one.
+def _names_in(text: str, kind: str) -> tuple[str, ...]:
+    matches = filter(None, (re.search(form, text) for form in _FORMS[kind]))
+    return tuple(next(filter(None, match.groups())) for match in matches)
 
 
 def _refused_option(program: str, option: str, command: str | None) -> Cause:

@@ -57,8 +57,12 @@ def invocations_of(command: str, program: str, cwd: str | None) -> tuple[Invocat
     return tuple(found)
 
 
-def failed_invocation(runs: tuple[Invocation, ...], failure_class: str) -> Invocation | None:
+@lru_cache(maxsize=64)
+def failed_invocation(
+    command: str, program: str, cwd: str | None, failure_class: str
+) -> Invocation | None:
     """Of several runs of one program, return the one that a failure of this class is from."""
+    runs = invocations_of(command, program, cwd)
     fitting = [run for run in runs if run.step.check == _CHECK_OF_CLASS.get(failure_class, "")]
     main = main_step([run.step for run in fitting or runs])
     return next((run for run in runs if run.step is main), None)

@@ -65,7 +65,9 @@ class Attempt(NamedTuple):
 
     @property
     def failed_run(self) -> Invocation | None:
-        return failed_invocation(self.runs, self.failure_class)
+        if not self.command:
+            return None
+        return failed_invocation(self.command, self.name, self.cwd, self.failure_class)
 
 
 @dataclass(slots=True, eq=False)

@@ -21,6 +21,7 @@ def sign_failure(call: Call, error: str | None) -> None:
             exit_code=0 if call.masked_result == "failed" else call.exit_code,
             timed_out=call.outcome == "timeout",
             task=call.task,
+            check_kind=call.check_kind,
         )
     )
     call.signature, call.signature_text, call.failure_class = signature
