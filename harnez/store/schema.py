@@ -9,7 +9,7 @@ import duckdb
 from harnez.core import paths
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.hashing import short_hash
-from harnez.store.sql import FOLDER, Connection, shipped_sql
+from harnez.store.sql import FOLDER, Connection, scalar, shipped_sql
 
 Meta = dict[str, str]
 
@@ -44,9 +44,7 @@ def read_meta(db: Connection) -> Meta:
 
 def write_meta(db: Connection, key: str, value: object) -> None:
     parameters = [str(value), key]
-    if db.execute("UPDATE internal.meta SET value = ? WHERE key = ?", parameters).fetchone() == (
-        0,
-    ):
+    if not scalar(db, "UPDATE internal.meta SET value = ? WHERE key = ?", parameters):
         db.execute("INSERT INTO internal.meta (value, key) VALUES (?, ?)", parameters)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from harnez.store.derive.events import StoredEvent
-from harnez.store.sql import Connection
+from harnez.store.sql import Connection, literal
 from harnez.store.tables import insert_rows, is_one_of
 
 _Sessions = dict[str, set[str]]
@@ -61,7 +61,12 @@ def _sessions_by(events: list[StoredEvent], name: str) -> _Sessions:
 
 def _stored_events(db: Connection, column: str, values: _Sessions) -> _Sessions:
     """This reads a whole column, so it runs only when it can find something."""
-    return _stored(db, "events", column, is_one_of(column, values)) if values else {}
+    if not values:
+        return {}
+    condition, names = is_one_of(column, values), set().union(*values.values())
+    if len(names) == 1:  # Its own events relate it to nothing, and a scan can skip them.
+        condition = f"session_id <> {literal(names.pop())} AND {condition}"
+    return _stored(db, "events", column, condition)
 
 
 def _stored(db: Connection, table: str, column: str, condition: str) -> _Sessions:

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zlib import crc32
 
 from harnez.store.derive.call import Call
 from harnez.store.derive.checkpoints import replace_checkpoints
+from harnez.store.derive.counts import count_calls
 from harnez.store.derive.folders import Placements
 from harnez.store.derive.long_texts import encoder
 from harnez.store.derive.ratings import Rating
@@ -17,11 +17,6 @@ from harnez.store.derive.tail import Tail
 from harnez.store.sql import Connection, Row, shipped_sql
 from harnez.store.tables import insert_rows, is_one_of
 
-_MICROSECONDS_A_DAY = 86_400_000_000
-_COUNTED_BY = (
-    *("session_id", "agent", "model", "project", "project_id", "tool", "program", "ticket"),
-    *("task", "outcome", "rateable", "score", "exit_masked", "masked_result"),
-)
 _RATING_FIELDS = ("id", "session_id", "agent", "tool", "score", "summary", "target")
 # A call's `row_hash` has that of its verdict in the lower half, which is all that a later call
 # can change in a settled row.
@@ -29,7 +24,6 @@ _HALF = 32
 _LOWER_HALF = (1 << _HALF) - 1
 
 _encode = encoder.encode
-_counted_by = attrgetter(*_COUNTED_BY)
 
 
 class _Stored(NamedTuple):
@@ -55,12 +49,24 @@ def save(
     """`known` are the sessions that may have rows. Returns the projects whose recall changes."""
     old = [tail for tail in tails if not known.isdisjoint(tail.sessions)]
     stored, changes = _stored_calls(db, old), _Changes()
+    recounted, counts = [], []
     for tail in tails:
         own = {id_: row for name in tail.sessions for id_, row in stored[name].items()}
+        added, stale = len(changes.calls), len(changes.stale_rows)
         _compare(tail, own, changes)
+        # Counts add up. Those of single calls are merged when the next checkpoint is made.
+        if tail.cut and not (tail.next_cut or tail.ratings or changes.stale_rows[stale:]):
+            counts += count_calls(changes.calls[added:], [], tail.next_cut)
+        else:
+            unattached = [_rating_row(r, places) for r in tail.ratings if r.call_id is None]
+            counts += count_calls(tail.calls, unattached, tail.next_cut)
+            recounted += [] if known.isdisjoint(tail.sessions) else [tail]
     _save_ratings(db, [tail for tail in tails if tail.ratings], places, batch)
     _save_calls(db, changes, min((tail.since for tail in old), default=batch), batch)
-    _save_counts(db, tails, old, places, batch)
+    if recounted:
+        condition = _rows_of(recounted, "NOT is_settled")
+        db.execute(f"DELETE FROM internal.daily_counts WHERE {condition}")
+    insert_rows(db, "daily_counts", counts, revision=batch)
     outdated = [t for t in old if t.next_checkpoint or not t.cut]
     new = {tail.sessions[0]: tail.next_checkpoint for tail in tails if tail.next_checkpoint}
     replace_checkpoints(db, [name for tail in outdated for name in tail.sessions], new)
@@ -175,35 +181,3 @@ def _save_ratings(db: Connection, tails: list[Tail], places: Placements, batch: 
     if stored:
         db.execute(f"DELETE FROM internal.ratings WHERE {_with_row_ids(stored.values())}")
     insert_rows(db, "ratings", new, revision=batch)
-
-
-def _save_counts(
-    db: Connection, tails: list[Tail], old: list[Tail], places: Placements, batch: int
-) -> None:
-    if old:
-        db.execute(f"DELETE FROM internal.daily_counts WHERE {_rows_of(old, 'NOT is_settled')}")
-    rows = [row for tail in tails for row in _counts(tail, places)]
-    insert_rows(db, "daily_counts", rows, revision=batch)
-
-
-def _counts(tail: Tail, places: Placements) -> list[Row]:
-    groups: dict[tuple[int, bool, tuple[Any, ...]], list[Call | None]] = defaultdict(list)
-    for call in tail.calls:
-        at = call.started_at
-        groups[at // _MICROSECONDS_A_DAY, at < tail.next_cut, _counted_by(call)].append(call)
-    for rating in tail.ratings:
-        if rating.call_id is None:
-            at, row = rating.event.ts, _rating_row(rating, places)
-            values = tuple(map(row.get, _COUNTED_BY))
-            groups[at // _MICROSECONDS_A_DAY, at < tail.next_cut, values].append(None)
-    rows = []
-    for (day, is_settled, values), calls in groups.items():
-        tokens = [call.tokens for call in calls if call and call.tokens is not None]
-        costs = [call.cost_usd for call in calls if call and call.cost_usd is not None]
-        row = dict(zip(_COUNTED_BY, values, strict=True))
-        row["started_at"], row["is_settled"] = day * _MICROSECONDS_A_DAY, is_settled
-        row["tokens"] = sum(tokens) if tokens else None
-        row["cost_usd"] = sum(costs) if costs else None
-        row["weight"] = len(calls)
-        rows.append(row)
-    return rows

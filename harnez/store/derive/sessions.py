@@ -20,7 +20,7 @@ from harnez.store.derive.relations import related_groups
 from harnez.store.derive.save import save
 from harnez.store.derive.tail import Tail
 from harnez.store.schema import read_meta, write_meta
-from harnez.store.sql import Connection, literal
+from harnez.store.sql import Connection, literal, scalar
 from harnez.store.tables import insert_rows, is_one_of
 
 # A new event with one of these belongs with the stored events that have the same value.
@@ -42,9 +42,11 @@ class _Group:
 def begin_batch(db: Connection) -> int:
     """Start a transaction, and return its number."""
     db.begin()
-    number = int(read_meta(db).get("batch", 0)) + 1
-    write_meta(db, "batch", number)
-    return number
+    query = "UPDATE internal.meta SET value = value::BIGINT + 1 WHERE key = 'batch' RETURNING value"
+    if number := scalar(db, query):
+        return int(number)
+    write_meta(db, "batch", 1)
+    return 1
 
 
 def derive(db: Connection, session_ids: Iterable[str]) -> None:

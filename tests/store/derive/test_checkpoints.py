@@ -174,3 +174,16 @@ def test_an_old_failure_is_unresolved_again_when_the_pass_turns_out_to_be_none(e
         load_copied(db, [call("hook", "host", 5000, 5001, "cancelled", command="make")])
         assert db.execute("SELECT resolved FROM failure_resolutions").fetchall() == [(False,)]
     assert max(events_read) < checkpoints.MAX_TAIL_CALLS
+
+
+def test_calls_that_come_one_by_one_are_each_counted_once_and_their_counts_merged():
+    with closing(in_memory()) as db:
+        long_session(db)
+        for n in range(1000, 1000 + 2 * checkpoints.MAX_TAIL_CALLS):
+            if n % 7 == 0:
+                load_copied(db, [call("exec", f"c{n}", 5 * n, command="ls")])
+            load_copied(db, [call("exec", f"c{n}", 5 * n, 5 * n + 1, "ok", command="ls")])
+            counted = db.execute("SELECT sum(weight), count(*) FROM internal.daily_counts")
+            ((calls, rows),) = counted.fetchall()
+            assert calls == n + 1
+            assert rows < checkpoints.MAX_TAIL_CALLS
