@@ -89,7 +89,7 @@ class _Daemon:
             if self._exports:
                 self._exports.tick()
             changes = Changes()
-            pause = min(self._next_batch - time.monotonic(), _PAUSE_SECONDS)
+            pause = min(self._next_batch - time.monotonic(), _TICK_SECONDS)
             if pause > 0:
                 time.sleep(pause)
             self._watches.wait(0 if self._follower.waiting else _TICK_SECONDS, changes)

@@ -12,6 +12,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from harnez.core import paths
 from harnez.core.log import log
 
 MAX_TREE_FOLDERS = 1000
@@ -19,10 +20,8 @@ MAX_TREE_FOLDERS = 1000
 MAX_FOLDERS = 200
 """How many single folders are watched besides."""
 
-# Not opening and closing, or ingestion would wake itself.
-_EVENT_TYPES: list[type[events.FileSystemEvent]] = [
+_NAME_EVENTS: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
-    events.FileModifiedEvent,
     events.FileMovedEvent,
     events.DirCreatedEvent,
     events.DirMovedEvent,
@@ -121,7 +120,7 @@ class Watches(events.FileSystemEventHandler):
                     self,
                     key.folder,
                     recursive=key.is_recursive,
-                    event_filter=_EVENT_TYPES,
+                    event_filter=_events_of(key.folder),
                     follow_symlink=True,
                 )
             except (FileNotFoundError, NotADirectoryError, PermissionError):
@@ -131,6 +130,14 @@ class Watches(events.FileSystemEventHandler):
                     log("daemon", f"cannot watch for changes ({error.strerror}), so it polls")
                 self.must_poll = True
         return len(self._watches) > count
+
+
+def _events_of(folder: str) -> list[type[events.FileSystemEvent]]:
+    """Ingestion must not wake the daemon, by opening a file or by writing to the database.
+
+    The files in the store's own folder that matter are replaced whole.
+    """
+    return _NAME_EVENTS if folder == paths.store() else [*_NAME_EVENTS, events.FileModifiedEvent]
 
 
 def _keys(folders: Iterable[str], is_recursive: bool) -> Iterable[_WatchKey]:
