@@ -72,6 +72,10 @@ POSITION_PATTERNS = (
     _argument("Composer's token", "-oauth.",
               r"config(?: -[\w-]{1,20})? \w{1,20}-oauth\.\S{1,80}+", 0,
               "composer config github-oauth.github.com <20>"),
+    SecretPattern("Bundler's login for a host", "bundle config",
+                  r"bundle config(?: set)?(?: --\w{1,10}+)? [\w:/-]{1,200}+\.[\w./-]{1,200}+ ++"
+                  r"""["']?(?![a-z]{3,5}://|-)[^\s:"']{1,200}+:(?P<secret>[^\s"';|&]++)""",
+                  "bundle config set --global gems.example.com me:<12>"),
     _argument("Unseal key", "operator unseal", "operator unseal", 0, "vault operator unseal <44>"),
     _argument("Bitwarden unlock", "bw unlock", "bw unlock(?! --password)", 0, "bw unlock <12>"),
     _argument("Db2 login", "connect to ", r"connect to \S{1,80} user \S{1,80} using", 0,

@@ -62,7 +62,8 @@ def test_each_sample_keeps_its_shape():
 )
 def test_a_compound_command_keeps_its_shape(commands, operator, around):
     command = around.format(operator.join(commands))
-    assume(shape(command))
+    # `TOKEN=a;b` with a line to itself may be from a file, so all that follows `=` is masked.
+    assume(shape(command) and len(operator.join(commands).split()) > 1)
     assert shape(redact(command)) == shape(command)
 
 
