@@ -11,9 +11,22 @@ from harnez.shell.watch import watch_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Protocol
+
     from harnez.shell.watch import Watch
 
-UNMATCHED_GLOB = ": no matches found: "
+    class Questions(Protocol):
+        """The part of `CommandFacts` that a stored event has too."""
+
+        @property
+        def one_is_answer(self) -> bool | None: ...
+        @property
+        def two_is_answer(self) -> bool | None: ...
+        @property
+        def silent_one_is_answer(self) -> bool | None: ...
+
+
+_UNMATCHED_GLOB = ": no matches found: "
 """With this, zsh exits 1 and has not run the program at all."""
 
 
@@ -76,11 +89,13 @@ def classify(text: str, *, errexit_works: bool = True) -> CommandFacts:
     return facts
 
 
-def is_answer(facts: CommandFacts, exit_code: int | None, error: str | None) -> bool:
+def is_answer(facts: Questions, exit_code: int | None, error: str | None) -> bool:
     """Tell whether a call that ended so only asked a question, and so is `benign`."""
-    if UNMATCHED_GLOB in (error or ""):
+    if _UNMATCHED_GLOB in (error or ""):
         return False
     if exit_code == 2:
-        return facts.two_is_answer
+        return bool(facts.two_is_answer)
     is_silent = not (error or "").strip()
-    return exit_code == 1 and (facts.one_is_answer or (facts.silent_one_is_answer and is_silent))
+    return exit_code == 1 and bool(
+        facts.one_is_answer or (facts.silent_one_is_answer and is_silent)
+    )

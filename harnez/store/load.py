@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Mapping
 
 from harnez.store.cursors import Cursor, save_cursors
-from harnez.store.derive.events import StoredEvent, as_stored
+from harnez.store.derive.events import OWN_RUNS, StoredEvent, as_stored
 from harnez.store.derive.sessions import add_events, begin_batch
 from harnez.store.folding import fold_ends
 from harnez.store.sql import Connection
 from harnez.store.tombstones import load_tombstones
-
-_OWN_RUNS = ("exec", "wrapper")
 
 
 def load_batch(db: Connection, events: list[StoredEvent], cursors: Iterable[Cursor]) -> None:
@@ -39,9 +37,9 @@ def _load(db: Connection, events: list[StoredEvent], cursors: Iterable[Cursor]) 
 def _without_repeats(events: list[StoredEvent]) -> list[StoredEvent]:
     """The end that `exec` records repeats all of its start, so beside it the start says nothing."""
     unique = {(event.session_id, event.id): event for event in events}.values()
-    ended = {e.ref for e in unique if e.source in _OWN_RUNS and e.status}
+    ended = {e.ref for e in unique if e.source in OWN_RUNS and e.status}
     return [
         event
         for event in unique
-        if event.status or event.source not in _OWN_RUNS or event.ref not in ended
+        if event.status or event.source not in OWN_RUNS or event.ref not in ended
     ]

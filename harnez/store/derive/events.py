@@ -14,6 +14,8 @@ from harnez.store.derive.long_texts import LongTexts, Spilled
 from harnez.store.sql import Connection
 
 LATEST_TIME = 1 << 52
+OWN_RUNS = ("wrapper", "exec")
+"""The sources in which harnez itself saw the command run."""
 
 _Time = Annotated[int, Meta(ge=0, lt=LATEST_TIME)]
 _Integer = Annotated[int, Meta(ge=-(1 << 31), lt=1 << 31)]

@@ -12,14 +12,13 @@ from operator import itemgetter
 from typing import Any
 
 from harnez.journal.calls import SHELL_TOOL
-from harnez.shell.classify import UNMATCHED_GLOB
+from harnez.shell.classify import is_answer
 from harnez.shell.effects import EDIT
 from harnez.store.derive.call import FAILURES, NEVER_RAN, Call
-from harnez.store.derive.events import StoredEvent, overlaid
+from harnez.store.derive.events import OWN_RUNS, StoredEvent, overlaid
 from harnez.store.derive.folders import Placements
 from harnez.store.derive.signatures import sign_failure
 
-_OWN_RUNS = ("wrapper", "exec")
 _DISTANCE_FROM_PROCESS: dict[str | None, int] = {"wrapper": 0, "hook": 1, "exec": 3}
 # Of the values that several events give a field, the one that counts.
 _CHOICES: tuple[tuple[tuple[str, ...], Callable[[list[Any]], Any]], ...] = (
@@ -131,7 +130,7 @@ def _reconciled(call_id: str, events: list[StoredEvent]) -> StoredEvent:
     if seen.started_at is None:
         seen.started_at = min(_values(events, "ended_at") or _values(events, "ts"))
     if seen.error is not None:  # A host has the command's output; exec has only its own message.
-        hosts = [event for event in events if event.source not in _OWN_RUNS]
+        hosts = [event for event in events if event.source not in OWN_RUNS]
         seen.error = next(iter(_values(hosts, "error")), seen.error)
     own = min(event.own_session for event in events)
     chosen = min((event.session_id for event in events if event.host_session), default=None)
@@ -187,16 +186,11 @@ def _went_on(events: list[StoredEvent]) -> bool:
 
 
 def _is_answer(seen: StoredEvent, events: list[StoredEvent]) -> bool:
-    if UNMATCHED_GLOB in (seen.error or ""):
-        return False
-    if seen.exit_code != 1:
-        return seen.exit_code == 2 and bool(seen.two_is_answer)
     # Where no source could have stored an error, its absence says nothing.
     would_keep_error = seen.command is not None and any(
         event.status and event.source in ("hook", "transcript") for event in events
     )
-    is_silent = seen.error is None and would_keep_error
-    return bool(seen.one_is_answer or (is_silent and seen.silent_one_is_answer))
+    return is_answer(seen, seen.exit_code, seen.error or ("" if would_keep_error else "not stored"))
 
 
 def _place(call: Call, places: Placements) -> None:
