@@ -12,7 +12,7 @@ from harnez.hosts.tools import tool_effect
 from harnez.shell.classify import CommandFacts, classify, is_answer
 from harnez.signatures import FailedCall, Signature, sign
 from harnez.signatures.output import Verdict, read_output
-from harnez.store.derive.resolutions import Attempt, resolutions
+from harnez.store.derive.resolutions import Attempt, Resolver
 from harnez.store.sql import Row
 
 
@@ -46,9 +46,9 @@ def fixes(calls: list[Judged]) -> Iterator[tuple[Judged, Row]]:
     by_id = {each.call.id: each for each in calls}
     ran = (each for each in calls if each.call.status not in ("denied", "cancelled"))
     for _, session in groupby(ran, key=lambda each: each.call.session):
-        for row in resolutions(map(_attempt, session)):
-            if row.get("fix"):
-                yield by_id[row["id"]], row
+        resolver = Resolver()
+        for attempt in map(_attempt, session):
+            yield from ((by_id[row["id"]], row) for row in resolver.add(attempt) if row.get("fix"))
 
 
 def _attempt(judged: Judged) -> Attempt:
