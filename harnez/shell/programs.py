@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     ]
 
 # Of a call's steps, the first with the lowest rank names the call: `git add . && pytest` is pytest.
-MAIN, ORDINARY, READER, FILLER, SET_UP = range(5)
+MAIN, ORDINARY, CHORE, READER, FILLER, SET_UP = range(6)
 
 
 class Program:
@@ -33,6 +33,7 @@ class Program:
         answers: bool = False,
         tidies: bool = False,
         deletes: bool = False,
+        installs: bool = False,
         verbs: int = 0,
         options: str = "",
         test_paths_from: int | None = None,
@@ -52,6 +53,8 @@ class Program:
         """Its failure is routine when there was nothing to do."""
         self.deletes = deletes
         """It removes or overwrites files, or ends processes."""
+        self.installs = installs
+        """It manages packages, tools or services."""
         self.verbs = verbs
         """How many operands choose its job: one for `git push`, two for `gh pr view`."""
         self.options = options.split()
@@ -83,7 +86,7 @@ _TABLE = {
     "mkdir, trap": Program(rank=FILLER, tidies=True),
     "sh, bash, zsh, dash, ksh": Program("shell"),
     # Readers
-    "cat, sed, awk, jq, yq, sort, head, tail": Program("reader", prints=True, shows=True),
+    "cat, sed, gsed, awk, jq, yq, sort, head, tail": Program("reader", prints=True, shows=True),
     "grep, rg, ag": Program("reader", shows=True, answers=True, family="grep"),
     "egrep, fgrep, zgrep, diff": Program("reader", shows=True, answers=True),
     "cmp, pgrep, which, type, lsof, printenv": Program("reader", answers=True),
@@ -132,14 +135,17 @@ _TABLE = {
     "python, python3, node, ruby, perl, php, tsx, ts-node": Program("interpreter"),
     "git": Program(verbs=1, options="-C -c --git-dir --work-tree"),
     "gh, glab, aws": Program(verbs=2, options="-R --repo --profile --region"),
-    "docker, podman, docker-compose": Program(verbs=1, options=_DOCKER, family="docker"),
+    "docker, podman, docker-compose": Program(
+        installs=True, verbs=1, options=_DOCKER, family="docker"
+    ),
     "kubectl, helm": Program(verbs=1, options="-n --namespace --context --kubeconfig"),
-    "pip, pip3, uv, poetry, pipenv, pipx, conda": Program(verbs=1, options=_UV),
-    "gem, bundle, brew, apt, apt-get, dnf, apk, rustup, nvm, corepack": Program(verbs=1),
-    "terraform, systemctl, prisma, alembic, jj, hg, svn, direnv": Program(verbs=1),
+    "pip, pip3, uv, poetry, pipenv, pipx, conda": Program(installs=True, verbs=1, options=_UV),
+    "gem, bundle, brew, apt, apt-get, dnf, apk, rustup, nvm": Program(installs=True, verbs=1),
+    "corepack, systemctl": Program(installs=True, verbs=1),
+    "terraform, prisma, alembic, jj, hg, svn, direnv": Program(verbs=1),
     "tmux": Program(verbs=1, options="-L -S -f"),
     "curl, wget": Program(shows=True),
-    "rm, rmdir, unlink, kill, pkill, killall": Program(tidies=True, deletes=True),
+    "rm, rmdir, unlink, kill, pkill, killall": Program(rank=CHORE, tidies=True, deletes=True),
     "mv, shred, truncate, dd, rimraf, trash, dropdb, fuser, rsync": Program(deletes=True),
     # Wrappers
     "env": Program("reader", wraps="-u --unset -C --chdir"),

@@ -13,7 +13,7 @@ _GROUPS = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("run", "run-script")),
     **dict.fromkeys(("mise", "turbo", "nx", "lerna", "moon", "pixi"), ("run", "r", "run-many")),
     **dict.fromkeys(("docker", "podman"), ("compose", "container", "image", "volume", "system")),
-    "git": ("stash", "worktree", "remote", "submodule"),
+    "git": ("stash", "worktree", "remote", "submodule", "lfs"),
     "go": ("mod", "work", "tool"),
     "uv": ("pip", "tool", "python"),
     "cargo": ("nextest",),

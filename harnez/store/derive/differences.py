@@ -1,6 +1,7 @@
 """State what mattered between a command that failed and its variant that passed."""
 
 import os
+import re
 
 from harnez.shell.effects import DRY_OPTIONS
 from harnez.shell.tasks import is_plain_word
@@ -17,6 +18,10 @@ from harnez.store.derive.safe_fixes import (
 _MAX_OPTIONS = 2
 _COSMETIC_OPTIONS = {"-v", "-vv", "--verbose", "-q", "--quiet", "--silent", "--no-color", "--"}
 _COSMETIC_VARIABLES = ("NO_COLOR=", "FORCE_COLOR=", "DEBUG=", "VERBOSE=", "HARNEZ_TICKET=")
+# A letter does not say what it does, and these often force, clear, overwrite or skip.
+_FORCING_LETTERS = re.compile(r"-[a-zA-Z]{0,3}[fFcCDkony][a-zA-Z]{0,3}")
+_ONLY_TRIES = re.compile(r"(?i)dry|no-?op|what-?if|simulate|pretend|^--check|^-n$")
+_GIVES_OPTIONS = re.compile(r"""(?<!NODE_OPTIONS)=["']?-""")
 _NO_REMEDY = ("sudo", "doas", "timeout", "gtimeout", "xargs")
 
 
@@ -27,14 +32,17 @@ def difference(old: Invocation, new: Invocation, failure_class: str, error: str)
     fix = _difference(old, new, failure_class, error)
     if not fix or len(fix.text) > MAX_FIX_CHARS or "\n" in fix.text:
         return None
-    return fix if all(map(is_safe_word, fix.value.split())) else None
+    words = fix.value.split()
+    if fix.kind == "drop_option" and all(_names(error, word) and "=" not in word for word in words):
+        return fix  # It was refused, whatever it would have done.
+    return fix if all(map(is_safe_word, words)) else None
 
 
 def _difference(old: Invocation, new: Invocation, failure_class: str, error: str) -> Fix | None:
     if is_unwrapped(old, new):
         return _without_unknown_wrapper(old.launcher, new)
     dropped = sorted(old.options - new.options)
-    if not DRY_OPTIONS.isdisjoint(dropped):
+    if any(option in DRY_OPTIONS or _ONLY_TRIES.search(option) for option in dropped):
         return None  # Without it, the command does what was only to be tried.
     added = sorted(new.options - old.options - _COSMETIC_OPTIONS)
     refused = [option for option in dropped if _names(error, option)]
@@ -63,7 +71,10 @@ def _changes_in_front(old: Invocation, new: Invocation, failure_class: str) -> l
     changes: list[Fix | None] = []
     added = sorted(new.variables - old.variables)
     if variables := " ".join(each for each in added if not each.startswith(_COSMETIC_VARIABLES)):
-        changes.append(Fix(f"{variables} in front", "variable", variables))
+        # One that gets a commit past its hooks, or gives options to a check, switches it off.
+        is_commit = new.step.task == "git commit" and not variables.startswith("GIT_")
+        hides = is_commit or (failure_class in CODE_FAILURES and _GIVES_OPTIONS.search(variables))
+        changes.append(None if hides else Fix(f"{variables} in front", "variable", variables))
     if steps := [command for command in new.before if command not in old.before]:
         setup = command_fix(" && ".join(steps), failure_class)
         changes.append(setup and Fix(f"{setup.value} first", "setup", setup.value))
@@ -96,6 +107,8 @@ def _without_unknown_wrapper(wrapper: str, new: Invocation) -> Fix:
 
 def _other_options(dropped: list[str], added: list[str]) -> Fix | None:
     old, new = " ".join(dropped), " ".join(added)
+    if old.lower() != new.lower() and any(map(_FORCING_LETTERS.fullmatch, added)):
+        return None
     if len(dropped) == len(added) == 1:
         return Fix(f"{new} instead of {old}", "argument", new)
     if 0 < len(dropped) <= _MAX_OPTIONS:

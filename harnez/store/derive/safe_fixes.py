@@ -33,14 +33,26 @@ class Fix(NamedTuple):
 
 
 _DESTRUCTIVE_PARTS = {
-    *("rm", "rmi", "remove", "uninstall", "delete", "del", "prune", "purge", "clean", "cleanup"),
-    *("clear", "reset", "drop", "destroy", "wipe", "nuke", "flush", "truncate", "fresh", "down"),
-    *("kill", "stop", "merge", "rebase", "stash", "revert", "push", "publish", "deploy", "release"),
-    "apply",
+    *("rm", "rmi", "del", "down", "kill", "stop", "release", "ship", "apply", "load", "zero"),
+    *("undo", "redo", "replant", "unhook", "unset"),
 }
+# These count inside a word too, as in `dropdb` and `--accept-data-loss`.
+_DESTRUCTIVE_STEM = re.compile(
+    r"remove|uninstall|delete|prune|purge|clean|clear|reset|drop|destroy|wipe|nuke|flush|truncate"
+    r"|fresh|teardown|clobber|mrproper|recreate|overwrite|loss|rollback|downgrade|merge|rebase"
+    r"|stash|revert|push|publish|deploy"
+)
 _SAFE_GIT_TASKS = {
-    *("git fetch", "git init", "git config", "git lfs", "git add", "git commit"),
+    *("git fetch", "git init", "git config", "git add", "git commit"),
     *("git submodule update", "git submodule init"),
+    *("git lfs install", "git lfs fetch", "git lfs pull"),
+}
+_FORCING_ARGUMENTS = {
+    "git": ("-f", "-n", "-p", "--unset", "--unset-all"),
+    "cp": ("-f", "/dev/null"),
+    "ln": ("-f", "-sf", "-sfn"),
+    "docker": ("-V",),
+    "uv": ("--exact",),
 }
 # These force an action, or switch a safeguard off.
 _UNSAFE_WORD = re.compile(
@@ -51,17 +63,22 @@ _UNSAFE_WORD = re.compile(
 # So does a variable or an option with one of these in its name.
 _LOOSENING = re.compile(
     r"(?i)(?:-\S*|\w*=?[\w.-]*?)(?:skip|ssl|tls|verify|insecure|unsafe|sumdb|snapshot|approve"
-    r"|break.system|safe\.directory|warnings|cap-lints)"
+    r"|break.system|safe\.directory|warnings|cap-lints|force|ignore|exclude|deselect|disable"
+    r"|update|golden|bless|overwrite|git_config)"
 )
 _ELSEWHERE = re.compile(r"\[REDACTED\]|\w://(?!/|(?:\w+@)?(?:localhost|127\.0\.0\.1)\b)")
 _MAKES_FILES = ("touch", "mkdir", "cp", "ln")
 _TASK_RUNNERS = ("make", "gmake", "just", "task", "rake")
 _SET_UP_PARTS = {
     *("proto", "protos", "protobuf", "mocks"),
-    *("install", "i", "ci", "add", "get", "sync", "download", "fetch", "restore", "tidy", "vendor"),
-    *("lock", "generate", "gen", "codegen", "migrate", "seed", "setup", "bootstrap", "prepare"),
-    *("init", "configure", "trust", "allow", "activate", "source", "venv", "use", "enable", "up"),
-    *("start", "login", "update", "upgrade", "rebuild", "submodule", "create", "fix", "deps"),
+    *("install", "download", "fetch", "tidy", "vendor", "generate", "gen", "codegen", "migrate"),
+    *("seed", "setup", "bootstrap", "prepare", "init", "configure", "trust", "allow", "activate"),
+    *("source", "venv", "start", "login", "rebuild", "submodule", "deps", "lfs"),
+}
+# These set up only in a tool for that: `uv sync` does, and `gh repo sync` merges.
+_MANAGING_PARTS = {
+    *("i", "ci", "add", "get", "sync", "restore", "lock", "use", "enable", "up", "update"),
+    *("upgrade", "create", "fix"),
 }
 _LACKS_SOMETHING = ("missing_module", "missing_file", "missing_program")
 # These come and go by themselves, so whatever ran in between would get the credit.
@@ -76,9 +93,14 @@ _ONE_OFF = re.compile(
 def is_safe_word(word: str) -> bool:
     """Tell whether a word may be passed on: it loosens nothing, and names no occasion or host."""
     is_setting = word.startswith("-") or "=" in word
-    if _UNSAFE_WORD.match(word) or (is_setting and _LOOSENING.match(word)):
+    if _forces(word) or (is_setting and _LOOSENING.match(word)):
         return False
     return not _ONE_OFF.search(word) and not _ELSEWHERE.search(word)
+
+
+def _forces(word: str) -> bool:
+    option = word.partition("=")[0] if word.startswith("--") else ""
+    return bool(_UNSAFE_WORD.match(word) or _DESTRUCTIVE_STEM.search(option))
 
 
 def is_destructive(step: Step) -> bool:
@@ -87,14 +109,17 @@ def is_destructive(step: Step) -> bool:
         return False
     if step.program.deletes or "-delete" in step.arguments:
         return True
-    if step.name == "git" and (step.task not in _SAFE_GIT_TASKS or "-n" in step.arguments):
+    if step.name == "git" and step.task not in _SAFE_GIT_TASKS:
         return True
-    if "-f" in step.arguments and step.name in ("git", "cp", "ln"):
+    if not set(_FORCING_ARGUMENTS.get(step.name, ())).isdisjoint(step.arguments):
         return True
+    if step.task == "git fetch" and any(":" in word for word in operands(step.arguments)):
+        return True  # It moves a local branch.
     words = [*(f"{given.name}=" for given in step.command.assignments), *step.command.words]
     if any(_UNSAFE_WORD.match(word or "") for word in words):
         return True
-    return not step.check and not _DESTRUCTIVE_PARTS.isdisjoint(_name_parts(step))
+    parts = set() if step.check else _name_parts(step)
+    return any(part in _DESTRUCTIVE_PARTS or _DESTRUCTIVE_STEM.search(part) for part in parts)
 
 
 def command_fix(command: str, failure_class: str) -> Fix | None:
@@ -133,7 +158,8 @@ def _may_be_offered(step: Step, failure_class: str) -> bool:
     if "config" in step.arguments[:2]:
         is_loose = any(_LOOSENING.search(word or "") for word in step.arguments)
         return step.name == "git" and not is_loose and "--global" not in step.arguments
-    if not _SET_UP_PARTS.isdisjoint(_name_parts(step)):
+    parts, manages = _name_parts(step), step.program.installs or step.program.kind == "task runner"
+    if parts & _SET_UP_PARTS or (manages and parts & _MANAGING_PARTS):
         return True
     # Any other program could be doing anything, but the project's own scripts are there to be run.
     words = step.command.words
