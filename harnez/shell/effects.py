@@ -17,6 +17,7 @@ DRY_OPTIONS = {"--help", "-h", "--version", "--dry-run", "--collect-only", "--co
 SHOWING_VERBS = {
     *("log", "logs", "diff", "show", "blame", "grep", "view", "cat-file", "describe", "doc"),
     *("help", "capture", "capture-pane", "api", "search", "inspect", "checks", "get", "watch"),
+    "trace",
 }
 """With these a program prints text that it did not write."""
 _READING_VERBS = {
@@ -35,6 +36,10 @@ _CHECK_PARTS = {
 _FORMATTING_PARTS = {"format", "fmt", "fix", "spotless"}
 _CHORE_PARTS = {"clean", "setup", "install", "up", "down", "deploy", "publish", "start", "update"}
 _SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".js", ".mjs", ".ts", ".rb")
+_SOURCE_ENDINGS = (
+    *(".py", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".vue", ".svelte", ".go", ".rs", ".rb", ".php"),
+    *(".c", ".cc", ".cpp", ".h", ".hpp", ".cs", ".java", ".kt", ".scala", ".swift", ".ex", ".exs"),
+)
 _WRITING_OPTIONS = {"--fix", "--write", "--apply", "--autocorrect"}
 _CHECKING_OPTIONS = {"--check", "--check-only", "--diff", "--verify-no-changes"}
 
@@ -126,16 +131,23 @@ def _only_asks_git(arguments: Words, verbs: list[str]) -> bool:
     if verbs == ["config"]:
         changes = any((word or "").startswith(("--unset", "--remove")) for word in arguments)
         return not changes and (len(rest) <= 1 or rest[0] == "get" or "--get" in arguments)
+    if verbs == ["symbolic-ref"]:
+        return len(rest) == 1 and "-d" not in arguments and "--delete" not in arguments
     return verbs in (["branch"], ["remote"], ["tag"]) and not rest
 
 
 def _edits(name: str, arguments: Words, verbs: list[str]) -> bool:
-    if name in ("sed", "perl", "yq"):
+    if name in ("sed", "gsed", "perl", "yq"):
         return any(_is_in_place(word or "") for word in arguments)
     if name == "find":
         return "-delete" in arguments or ("-exec" in arguments and _execs_an_edit(arguments))
     if name == "apply_patch" or (name == "git" and verbs == ["apply"]):
         return "--check" not in arguments
+    if name in ("rm", "mv", "cp") or (name == "git" and verbs in (["rm"], ["mv"])):
+        files = operands(arguments)
+        return any(map(_is_source_file, files[-1:] if name == "cp" else files))
+    if name == "git" and _takes_edits_back(arguments, verbs):
+        return True
     kind = program_named(name).kind
     if kind == "reader" or not (_CHECKING_OPTIONS | DRY_OPTIONS).isdisjoint(arguments):
         return False
@@ -145,6 +157,22 @@ def _edits(name: str, arguments: Words, verbs: list[str]) -> bool:
         return True
     formats = kind == "formatter" or (kind != "other" and _formats(verbs))
     return formats and "check" not in _parts(verbs)
+
+
+def _is_source_file(path: str) -> bool:
+    is_temporary = path.startswith(("/tmp/", "/private/", "/var/"))
+    return path.endswith(_SOURCE_ENDINGS) and not is_temporary
+
+
+def _takes_edits_back(arguments: Words, verbs: list[str]) -> bool:
+    """Or brings them back, as `git stash pop` does. A change of branch is no edit."""
+    if verbs[:1] == ["stash"]:
+        return verbs[1:] in ([], ["push"], ["save"], ["pop"], ["apply"])
+    if verbs == ["restore"]:
+        return "--staged" not in arguments or "--worktree" in arguments
+    if verbs == ["checkout"]:
+        return "--" in arguments or "." in arguments
+    return verbs == ["reset"] and "--hard" in arguments
 
 
 def _is_in_place(word: str) -> bool:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from harnez.shell.steps import Step, Steps
 
-_GIT_QUESTIONS = ("grep", "check-ignore", "merge-base", "show-ref", "config")
+_GIT_QUESTIONS = ("grep", "check-ignore", "merge-base", "show-ref", "config", "cat-file")
+_ASKING_OPTIONS = {"jq": "-e", "ps": "-p"}
 _QUIET_OPTIONS = {"--quiet", "-q", "--exit-code", "--no-index", "--error-unmatch"}
 _QUESTIONS = {
     *("npm ls", "npm list", "npm outdated", "npm why", "pnpm outdated", "yarn outdated"),
@@ -19,8 +20,8 @@ def is_question(step: Step) -> bool:
     if step.name == "git":
         verb = "".join(step.verbs[:1])
         return verb in _GIT_QUESTIONS or not _QUIET_OPTIONS.isdisjoint(step.arguments)
-    if step.name == "jq":
-        return "-e" in step.arguments
+    if step.name in _ASKING_OPTIONS:
+        return _ASKING_OPTIONS[step.name] in step.arguments
     return step.program.answers or step.task in _QUESTIONS
 
 

@@ -36,7 +36,8 @@ class Step:
         """The steps that `|` joins it with, itself among them."""
         self.is_filter = bool(pipeline) and self.program.kind in ("reader", "interpreter")
         """It only works on what the step before it prints."""
-        self.output_file, self.hides_errors = _redirection(command.redirects)
+        self.output_file, self.error_file = _redirection(command.redirects)
+        self.hides_errors = self.error_file == _NOWHERE
         self.check = check_kind(self.name, self.arguments, self.verbs)
         self.effect = EDIT if self._writes_a_file() else self._own_effect()
         self.inner: Steps | None = None
@@ -77,6 +78,8 @@ class Step:
         if self.name == "ssh" or "exec" in self.verbs:
             remote = (word.partition(" ")[0] for word in operands(self.arguments))
             return any(program_named(name).shows for name in remote)
+        if self.name == "unzip":
+            return "-p" in self.arguments or "-c" in self.arguments
         verb = reading_verb(self.name, self.arguments, self.verbs)
         return self.program.shows or verb in SHOWING_VERBS
 
@@ -136,8 +139,8 @@ def main_step(steps: list[Step]) -> Step | None:
     return ([step for step in alike if step.effect] or [first])[-1]
 
 
-def _redirection(redirects: list[str]) -> tuple[str | None, bool]:
-    """Return the file that takes the output, and whether errors are thrown away."""
+def _redirection(redirects: list[str]) -> tuple[str | None, str | None]:
+    """Return the files that take the output and the errors."""
     output, errors = None, None
     for redirect in redirects:
         streams, arrow, rest = redirect.partition(">")
@@ -149,4 +152,4 @@ def _redirection(redirects: list[str]) -> tuple[str | None, bool]:
         else:
             output = output if streams == "2" else target
             errors = target if streams in ("2", "&") else errors
-    return output, errors == _NOWHERE
+    return output, errors

@@ -156,7 +156,8 @@ def _keeps_failures(search: Step) -> bool:
 def _speaks_if_it_fails(step: Step) -> bool:
     is_cut_off = step.command.then == "&" or step.pipeline[-1].command.then == "&"
     has_limit = "timeout" in step.wrappers or "gtimeout" in step.wrappers
-    return not (is_cut_off or has_limit or step.hides_errors)
+    keeps_errors_apart = step.error_file not in (None, step.output_file)
+    return not (is_cut_off or has_limit or step.hides_errors or keeps_errors_apart)
 
 
 def _echoes_status(steps: list[Step]) -> bool:

@@ -13,11 +13,10 @@ _MAX_USAGE_LINES = 12
 def reported_failure(view: View) -> int | None:
     """Return the line in which a runner, compiler, linter or wrapper reports failure."""
     summaries = [(at, s.is_of_tests) for at, s in view.summaries if s.has_failed]
-    found = [
-        *summaries[::-1],
-        *((at, True) for at in view.matching(forms.FAILED_TEST)),
-        *((at, False) for at in view.matching(forms.DIAGNOSTIC)),
-    ]
+    found = summaries[::-1]
+    if not _has_passed_beside_a_display(view):
+        found += [(at, True) for at in view.matching(forms.FAILED_TEST)]
+        found += [(at, False) for at in view.matching(forms.DIAGNOSTIC)]
     if view.runs_code_check:
         found += [(at, False) for at in view.matching(forms.FINDING)]
     for at, is_of_tests in found:
@@ -27,19 +26,27 @@ def reported_failure(view: View) -> int | None:
     if view.handles_work or view.lost_its_pipe:
         return None
     verdicts = view.matching(forms.VERDICT)
-    return next((at for at in verdicts if not _is_overruled(view, at, view.shows)), None)
+    return next((at for at in verdicts if not _is_overruled(view, at, False)), None)
+
+
+def _has_passed_beside_a_display(view: View) -> bool:
+    """The only work was one run of tests, so an error after its summary is the display's."""
+    work = [kind for kind in view.masked if kind not in ("read", "query")]
+    return view.shows and work == ["test"] and view.last_complete_pass >= 0
 
 
 def _is_overruled(view: View, at: int, is_of_tests: bool) -> bool:
     """Tests that go on to pass may print errors of any kind, and a display may quote a failure."""
     if view.shows:
+        if is_of_tests and view.checks and not {"test", "run"}.intersection(view.masked):
+            return True
         return view.last_complete_pass > at or (not view.checks and not _is_at_an_edge(view, at))
     return not is_of_tests and view.checks == ["test"] and view.last_complete_pass > at
 
 
 def plain_error(view: View) -> int | None:
     """Return a line in which a program that does work says that it could not."""
-    if view.lost_its_pipe or view.handles_work:
+    if view.lost_its_pipe or view.handles_work or _has_passed_beside_a_display(view):
         return None
     # The log of a test run that was cut off, or searched, is full of errors that were provoked.
     is_test_log = "test" in view.checks and (view.lacks_end or view.searched)
