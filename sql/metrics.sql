@@ -43,10 +43,12 @@ END;
 
 -- What a failure adds to the time lost. A duration that nobody measured may hold a wait for a
 -- person, and a measured one may be a server's whole life, so neither counts without end.
-CREATE OR REPLACE MACRO internal.lost_ms(duration_ms, is_timed, timeout_s) AS
-    if(duration_ms IS NULL, NULL, least(
-        duration_ms, greatest(if(is_timed, 600, 120), coalesce(timeout_s + 10, 0)) * 1000
-    ))::BIGINT;
+-- Some faults show at once, so the rest of an unmeasured duration was a wait.
+CREATE OR REPLACE MACRO internal.lost_ms(duration_ms, is_timed, timeout_s, failure_class) AS
+    if(duration_ms IS NULL, NULL, least(duration_ms, 1000 * CASE
+        WHEN NOT is_timed AND failure_class IN ('usage', 'missing_program') THEN 5
+        ELSE greatest(if(is_timed, 600, 120), coalesce(timeout_s + 10, 0))
+    END))::BIGINT;
 
 CREATE OR REPLACE MACRO internal.is_unrated_failure(outcome, rateable, score) AS
     internal.is_failure(outcome) AND rateable AND score IS NULL;

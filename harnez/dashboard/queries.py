@@ -48,7 +48,7 @@ def totals(db: Connection, filters: Filters) -> Row:
         filters,
         "SELECT count(DISTINCT session_id) AS session_count, sum(duration_ms) AS run_ms,"
         "   min(started_at) AS first_at, max(started_at) AS last_at,"
-        "   coalesce(sum(internal.lost_ms(duration_ms, is_timed, timeout_s))"
+        "   coalesce(sum(internal.lost_ms(duration_ms, is_timed, timeout_s, failure_class))"
         "       FILTER (internal.is_any_failure(outcome, masked_result)), 0) AS lost_ms "
         "FROM internal.calls_matching($filters)",
     )[1]

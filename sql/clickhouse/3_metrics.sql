@@ -84,7 +84,11 @@ SELECT
     uniqExact(session_id) AS session_count,
     toInt64(sum(least(
         coalesce(duration_ms, 0),
-        toInt64(greatest(if(coalesce(is_timed, false), 600., 120.), coalesce(timeout_s + 10, 0)) * 1000)
+        toInt64(1000 * multiIf(
+            coalesce(is_timed, false), greatest(600., coalesce(timeout_s + 10, 0)),
+            coalesce(call.failure_class, '') IN ('usage', 'missing_program'), 5.,
+            greatest(120., coalesce(timeout_s + 10, 0))
+        ))
     ))) AS lost_ms,
     count(resolution) AS resolved_count,
     min(started_at) AS first_seen_at,

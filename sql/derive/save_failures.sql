@@ -6,7 +6,8 @@ SELECT
     call.ticket, call.tool, program, command, duration_ms, signature, former_signatures,
     signature_text, failure_class, suspect, recovery_ms, resolution, fix, call.score, summary,
     task, call.target, tokens, cost_usd, fix_kind, fix_value, origin, masked_evidence,
-    internal.lost_ms(duration_ms, is_timed, timeout_s) AS lost_ms, call.row_hash, call.revision
+    internal.lost_ms(duration_ms, is_timed, timeout_s, failure_class) AS lost_ms,
+    call.row_hash, call.revision
 FROM internal.calls AS call LEFT JOIN internal.ratings ON call_id = call.id
 WHERE call.revision = $1 AND signature IS NOT NULL
     AND call.id IN (SELECT unnest(from_json($2, '["VARCHAR"]')));

@@ -49,7 +49,7 @@ CREATE VIEW internal.failures AS
 SELECT
     call.* REPLACE (if(masked_result = 'failed', masked_evidence, NULL) AS masked_evidence),
     summary,
-    internal.lost_ms(duration_ms, is_timed, timeout_s) AS lost_ms
+    internal.lost_ms(duration_ms, is_timed, timeout_s, failure_class) AS lost_ms
 FROM internal.calls AS call LEFT JOIN internal.ratings ON call_id = call.id
 WHERE internal.is_any_failure(outcome, masked_result);
 

@@ -15,8 +15,8 @@ CREATE OR REPLACE MACRO internal.ticket_work(filters) AS TABLE
 SELECT
     ticket,
     sum(duration_ms)::BIGINT AS run_ms,
-    sum(internal.lost_ms(duration_ms, is_timed, timeout_s)) FILTER (signature IS NOT NULL)::BIGINT
-        AS lost_ms
+    sum(internal.lost_ms(duration_ms, is_timed, timeout_s, failure_class))
+        FILTER (signature IS NOT NULL)::BIGINT AS lost_ms
 FROM internal.calls_matching(filters) WHERE ticket IS NOT NULL GROUP BY ticket;
 
 -- These two take no filters: a part of a ticket could pass for tested, or for new.

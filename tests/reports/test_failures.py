@@ -46,6 +46,13 @@ def test_signatures_can_be_ranked_by_time_lost_and_hidden_ones_are_among_them(ha
     assert [row["command"] for row in harnez.json("failures", "--suspected")] == ["pytest | tail"]
 
 
+def test_a_wait_is_not_counted_as_time_lost():
+    refused = "cat: illegal option -- A"
+    Agent().fails("cat -A a", refused, took=90).fails("cat -A b", refused, took=9, duration_ms=9000)
+    Agent(ago=3 * DAY).fails("pytest", took=2 * DAY)
+    assert [row["lost_ms"] for row in ranked()] == [14_000, 0]
+
+
 def test_the_report_and_its_view_agree_and_filters_apply_before_the_sums(history):
     assert ranked() == query("FROM failure_signatures ORDER BY lost_ms DESC")
     assert [row["failure_count"] for row in ranked("count")] == [3, 1, 0]

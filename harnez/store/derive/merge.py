@@ -29,6 +29,8 @@ _CHOICES: tuple[tuple[tuple[str, ...], Callable[[list[Any]], Any]], ...] = (
 )
 # No file takes half a minute to read or write; someone was asked for approval.
 _MAX_FILE_MICROSECONDS = 30_000_000
+# After a day it was the session that went on, or the end that was reported late.
+_MAX_GAP_MICROSECONDS = 86_400_000_000
 # A worktree inside the repository has the same files.
 _WORKTREE = re.compile(r"^[.]([a-z]+/)?worktrees/[^/]+/")
 
@@ -202,8 +204,8 @@ def _place(call: Call, places: Placements) -> None:
 
 def _gap_ms(call: Call) -> int | None:
     gap = -1 if call.ended_at is None else call.ended_at - call.started_at
-    has_waited = call.target is not None and gap > _MAX_FILE_MICROSECONDS
-    return None if gap < 0 or has_waited else gap // 1000
+    longest = _MAX_GAP_MICROSECONDS if call.target is None else _MAX_FILE_MICROSECONDS
+    return gap // 1000 if 0 <= gap <= longest else None
 
 
 def _unmask(call: Call, seen: StoredEvent) -> None:
