@@ -13,7 +13,7 @@ _NAMED = (
     r"""(?<![\w.-])(?P<name>[\w.-]++)(?:"""
     r"""(?P<name_quote>\\?["']\]?)?(?P<sign>(?:: ?\w{1,20})?[ \t]++=[ \t]*+(?![=>~])"""
     r"""|[ \t]*+(?:=>|:=|[?+]=|:-|:(?![:/]))[ \t]*+|=(?![=~])(?: (?=["']\w))?)"""
-    r"""|(?P<gap>[ \t]++(?:\\\n[ \t]*+)?|\\?["'], ?(?=\\?["'])))"""
+    r"""|(?P<gap>[ \t]++(?:\\\n[ \t]*+)?|\\?["'],\s{0,40}+(?=\\?["'])))"""
 )
 _KEYWORD = r"(?i)pass|pw|secret|token|key|credential|auth|pat\b|sig|sessionid|psk"
 _WORD = r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*"
@@ -30,6 +30,7 @@ _JOINED_NAME = (
     r"(?:db|sql|mysql|pg|redis|mongo|admin|root|user|bind|ldap|smtp|mail|ftp|vpn|wifi|proxy|sudo"
     r"|auth|login|master|app|my|new|old)(?:pass|pwd?)|masterauth|psk"
 )
+_DEFAULT = r"""(?:\\?")?\$\{\w{1,200}+:?[-=]["']?([^}"'\n]*+)"""
 _CALL = r"""[A-Za-z_.]++[(\[](?:[)"'\w]*+$|["'])"""
 
 # fmt: off
@@ -96,6 +97,8 @@ def _read(shell: ShellText, found: re.Match[str]) -> Span:
     before = text[max(found.start() - 1, 0) : found.start()]
     if sign == ":-":
         return at, match_end(r"""[^}"'\n]*+""", text, at)
+    if default := re.compile(_DEFAULT).match(text, at):
+        return default.span(1)
     start, end = read_value(shell, at)
     if start > at or found["gap"] or is_placeholder(shell, (start, end)):
         return start, end

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harnez.redact.base import OPENING_QUOTE, RANDOM_WORD, SecretPattern
+from harnez.redact.base import OPENING_QUOTE, RANDOM_WORD, SECRET_NAME, SecretPattern
 
 _USER = rf"""{OPENING_QUOTE}[^\s:"';|&]{{0,200}}+(?:["']:|:(?!//))"""
 READS_SECRET = (
@@ -69,9 +69,6 @@ OPTION_PATTERNS = (
     SecretPattern("ssh-keygen passphrase", "ssh-keygen",
          r"\s-[NP] *+",
          "ssh-keygen -t ed25519 -N <12>", also=" -n| -p", program="ssh-keygen"),
-    SecretPattern("htpasswd -b", "htpasswd -",
-         r"\bhtpasswd(?: -\w++(?: \d++)?){1,4} (?:\S{0,200}[./]\S{0,200} )?[\w@-]++ (?=\S)",
-         "htpasswd -bc .htpasswd admin <12>"),
     SecretPattern("openssl passphrase", "openssl",
          rf"\s(?:-pass(?:in|out|word)? {OPENING_QUOTE}pass:|-k )",
          "openssl rsa -passin pass:<12> -in key.pem", also="pass:| -k ", program="openssl"),
@@ -122,8 +119,9 @@ OPTION_PATTERNS = (
     SecretPattern("Value for a secret store", "--value",
          r"\s--value[ =]",
          "aws ssm put-parameter --name /db --type SecureString --value <12>",
-         also="securestring|secret ",
-         program=r"put-parameter(?=(?:[^\n;|&]|(?<=\\)\n){0,2000}?SecureString)"
+         also="put-parameter|secret ",
+         program=r"put-parameter(?=(?:[^\n;|&]|(?<=\\)\n){0,2000}?"
+                 rf"(?:SecureString|--name[ =]\S{{0,200}}?{SECRET_NAME}))"
                  r"|secret (?:set|create)"),
     SecretPattern("Secrets Manager string", "--secret-",
          r"""\s--secret-(?:string|binary)[ =](?!["']?fileb?://)""",

@@ -112,13 +112,18 @@ CONTEXT_PATTERNS = (
          r"""(?P<secret>[^\s"']++)""",
          "db:5432:app:me:<12>"),
     SecretPattern("pydantic's rejected input", "input_value=",
-         rf"(?im)^[ \tE|]{{0,20}}+[\w.]{{0,200}}?(?:{SECRET_NAME}|_key|_pw|pwd)\r?\n"
-         r"[^\n]{0,400}?\binput_value=(?![{\[])",
+         rf"(?i)(?:{SECRET_NAME}|_key|_pw|pwd)s?(?:\.\d{{1,4}})?(?:\r?\n|\\n)"
+         r"(?:(?!\\n)[^\n]){0,400}?\binput_value=(?![{\[])",
          "db_password\n  String is too short [type=string_too_short, input_value='<12>']"),
+    SecretPattern("pydantic's rejected input as JSON", '"input":|\'input\':',
+         rf"""(?i){SECRET_NAME}["'],?[\])],\s{{0,40}}+["']msg["']:[^{{}}]{{0,400}}?"""
+         r"""["']input["']: ?(?=["'])""",
+         '{"loc":["body","password"],"msg":"Too short","input":"<12>"}', also="loc"),
     SecretPattern("User and password in source code", "auth|login(|credential|basic(|_bind",
          r"""(?i)(?:auth(?:enticate|entication|_basic)?|\.login|credentials?|\.basic"""
          r"""|simple_bind(?:_s)?)"""
-         rf"""(?:["']? ?[=:] ?[(\[]|\(){_ARGUMENT}{_STRING}(?=[^\n,]{{1,200}}[)\]])""",
+         rf"""(?:["']? ?[=:] ?[(\[]|\()\s{{0,40}}+{_ARGUMENT}\s{{0,40}}+{_STRING}"""
+         r"""(?=[^\n,]{1,200}(?:,?\s{1,40}+)?[)\]])""",
          "requests.get(url, auth=('admin', '<12>'))", also="',|\",|, '|, \""),
     SecretPattern("Password as a call's third argument",
          "getconnection(|user(|pdo(|mysqli|ftp(|sequelize(",

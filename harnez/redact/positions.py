@@ -15,6 +15,8 @@ _COMMAND_START = (
 )
 _PROSE_WORD = r"(?:for|to|with|via|on|in|and|or|the|is|as|of|page|form|flow|failed)"
 _LAST_WORDS = rf"""(?={_WORD}(?: ++{_WORD})?{_FLAGS}(?: ++{_WORD})?[ \t]*+(?:$|[;|&)<>"'`]|\d>))"""
+_HTPASSWD_FLAGS = r"(?: -\w++(?: \d++)?){1,4}+"
+_HTPASSWD_PRINTS = r"(?: -\w++(?: \d++)?){0,3} -\w*n"  # And so takes no file.
 _ACCOUNT_VERB = (
     r"(?i:log-?in|sign-?in|register|(?:add|create|new)[_-]?(?:(?:super)?user|admin|account)"
     r"|user[_: -]?(?:add|create)|users[: ](?:add|create)|passwd|user:password"
@@ -45,6 +47,10 @@ POSITION_PATTERNS = (
               "mysqladmin -u root password <12>"),
     _argument("mosquitto_passwd -b", "mosquitto_passwd", r"mosquitto_passwd(?: -c)? -c?bc?", 2,
               "mosquitto_passwd -b passwords sensor <12>"),
+    _argument("htpasswd -b", "htpasswd -", rf"htpasswd(?!{_HTPASSWD_PRINTS}){_HTPASSWD_FLAGS}", 2,
+              "htpasswd -bc auth admin <12>"),
+    _argument("htpasswd -nb", "htpasswd -", rf"htpasswd(?={_HTPASSWD_PRINTS}){_HTPASSWD_FLAGS}", 1,
+              "htpasswd -nbBC 10 admin <12>"),
     _argument("MinIO alias", "alias set|host add", "mc(?:li)? (?:alias set|config host add)", 3,
               "mc alias set local http://localhost:9000 admin <12>"),
     _argument("MinIO user", "admin user add", "mc(?:li)? admin user add", 2,

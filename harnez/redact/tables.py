@@ -10,7 +10,7 @@ from harnez.redact.shell import ShellText, Span
 from harnez.redact.values import is_placeholder
 
 _BARS = "|│┃║"
-_PADDING = " \t\r`"
+_PADDING = " \t\r`'*"
 _CELL = rf"[^{_BARS}]++"
 _BORDER = r"[\s+:|=\u2500-\u257f-]{3,}+"
 _NAME = r"[A-Za-z_][\w.-]{0,80}+(?: [A-Za-z]{1,12}+){0,2}"

@@ -34,9 +34,10 @@ def may_hold_secret(text: str) -> bool:
 
 def lists_as_commands(text: str) -> str:
     """Return a rough copy in which `'a', 'b'` reads as `a b`; nothing if the text has no list."""
-    if "'," not in text and '",' not in text and '["' not in text:
+    if "'," not in text and '",' not in text and '["' not in text and "')," not in text:
         return ""
-    return " ".join(text.translate(_LIST_PUNCTUATION).split())
+    plain = text.replace(" b'", " ").replace("'),", " ")
+    return " ".join(plain.translate(_LIST_PUNCTUATION).split())
 
 
 def triggered_patterns(text: str) -> list[SecretPattern]:

@@ -40,6 +40,8 @@ def shape(command):
 
 # The samples of several lines are files, whose secrets a shell would take for programs' names.
 COMMANDS = [text for text in (*SAMPLES, *LOOKALIKES, *ORDINARY) if "\n" not in text and shape(text)]
+# A lone word may be a line of .pgpass or .npmrc, where `;` and `&&` are part of the password.
+WITH_ARGUMENTS = [text for text in COMMANDS if " " in text]
 
 
 @pytest.mark.parametrize("patterns", [(), ("[a-c]+ .{0,9}",)])
@@ -56,14 +58,13 @@ def test_each_sample_keeps_its_shape():
 
 @settings(max_examples=400)
 @given(
-    commands=st.lists(st.sampled_from(COMMANDS), min_size=2, max_size=3),
+    commands=st.lists(st.sampled_from(WITH_ARGUMENTS), min_size=2, max_size=3),
     operator=st.sampled_from([" && ", "&&", "; ", ";", " | ", "|", "\n", " || ", " & "]),
     around=st.sampled_from(["{}", "({})", "echo $({})", 'echo "$({})"', "cat <<E\nit's\nE\n{}"]),
 )
 def test_a_compound_command_keeps_its_shape(commands, operator, around):
     command = around.format(operator.join(commands))
-    # `TOKEN=a;b` with a line to itself may be from a file, so all that follows `=` is masked.
-    assume(shape(command) and len(operator.join(commands).split()) > 1)
+    assume(shape(command))
     assert shape(redact(command)) == shape(command)
 
 

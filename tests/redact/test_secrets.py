@@ -12,6 +12,17 @@ BEGIN, END = (f"-----{edge} OPENSSH PRIVATE" + " KEY-----" for edge in ("BEGIN",
 # What is between « and » becomes the mask, and nothing else changes.
 MARKED = r"""
 API_KEY=«abc» make
+export DB_PASSWORD="${DB_PASSWORD:-«sunflower»}"
+API_TOKEN=${OTHER:-«abc123»} make
+POSTGRES_PASSWORD: ${POSTGRES_PASSWORD-«abc123»}
+htpasswd -b "$F" "$U" «abc»
+htpasswd -nb admin «abc» > auth
+aws ssm put-parameter --name /a/db_password --value «abc» --overwrite
+[PosixPath('/usr/bin/mysql'), '-p«abc»']
+[b'mysql', b'-p«abc»']
+│ 0 │ 'DB_PASSWORD' │ '«Zq039vK8mw2Lp»' │
+| **Password** | «Zq039vK8mw2Lp» |
+{"error": "api_key\n  Too short [type=too_short, input_value='«abc»', input_type=str]"}
 export DB_PASSWORD='«two words; and | more»' && make
 FOO=1 GITHUB_TOKEN="«a\"b»" gh pr list
 PGPASSWORD=«hunter2» psql -h db
@@ -198,6 +209,9 @@ def test_the_value_is_masked_and_nothing_else(marked):
         "\x1b[1mAPI_KEY\x1b[0m=<12>",
         '"password"\x1b[0m\x1b[1m: \x1b[0m\x1b[0;32m"<12>"',
         'password="<12>',
+        "web-1  | api_keys.0\nweb-1  |   Too short [type=too_short, input_value='<12>']",
+        "spawnargs: [\n  '--password',\n  '<12>'\n]",
+        "get(url, auth=(\n    'admin',\n    '<12>',\n))",
         "password: |\n  <12>\nnext: 1",
         "cat > db_password.txt <<'EOF'\n<12>\nEOF",
         "cat <<EOF | sudo tee /etc/app/.htpasswd\nme:<12>\nyou:<12>\nEOF",
