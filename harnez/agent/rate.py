@@ -20,6 +20,7 @@ from harnez.journal.context import ProjectContext
 from harnez.journal.ratings import Rating, rating_event
 from harnez.journal.recording import record, warn_about_config
 from harnez.journal.sessions import Session
+from harnez.redact import MASK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +57,10 @@ def rate(rating: Rating | None, session: Session) -> tuple[str, list[Instruction
     ticket = ticket or event["branch_ticket"]
     line = f"rated {event['tool']} {rating.score}/5" + (f" on {ticket}" if ticket else "")
     warnings = []
+    if MASK in (summary := event["summary"] or "") and MASK not in rating.summary:
+        from harnez.textfiles.redaction_warning import redaction_warnings
+
+        warnings += redaction_warnings("harnez rate", "SUMMARY", rating.summary, summary)
     if rating.ticket and not resolve_ticket(rating.ticket, context.project):
         warnings.append(_unknown_ticket(event["ticket"] or "", context.project))
     if unattached := unattached_warning(event):

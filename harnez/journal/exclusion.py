@@ -18,25 +18,53 @@ if TYPE_CHECKING:
 def is_excluded(cwd: str, project: Project, remote: str | None, settings: Settings) -> bool:
     """Every project that store/derive/projects.py could put the folder in counts."""
     names, folders = {project.name, project.id}, {cwd, project.home}
+    unplaced = set()  # The names and ids of projects whose folder is not known.
     if mapped := mapped_project(cwd, settings["projects.folders"]):
         if os.path.isabs(folder := os.path.expanduser(mapped)):
             target = find_project(folder)
             names |= {target.name, target.id}
             folders.add(folder)
         else:
-            names.add(mapped)
+            unplaced.add(mapped)
     if not project.git_dir and not os.path.isdir(cwd):
         names |= _names_of_gone(cwd)
         if remote:
-            names |= {os.path.basename(remote), remote_id(remote)}
+            names.add(os.path.basename(remote))
+            unplaced.add(remote_id(remote))
         if worktree := worktree_of(cwd):
-            names.add(worktree.name)
+            (names if worktree.home else unplaced).add(worktree.name)
             folders.add(worktree.home or cwd)
     return any(
-        any(fnmatchcase(name, pattern.rstrip("/")) for name in names)
+        any(fnmatchcase(name, pattern.rstrip("/")) for name in names | unplaced)
         or any(is_within(folder, pattern) for folder in folders)
+        or _leads_to(os.path.expanduser(pattern).rstrip("/"), folders, unplaced)
         for pattern in settings["privacy.exclude_projects"]
     )
+
+
+def _leads_to(pattern: str, folders: set[str], projects: set[str]) -> bool:
+    """Tell whether what fits `pattern` links to one of `folders`, or holds one of `projects`."""
+    above, last = os.path.split(pattern)
+    if not os.path.isabs(above):
+        return False
+    fitting = [path for path in _folders_in(above) if fnmatchcase(os.path.basename(path), last)]
+    targets = tuple(f"{os.path.realpath(path)}/" for path in fitting if os.path.islink(path))
+    if targets and any(f"{os.path.realpath(each)}/".startswith(targets) for each in folders):
+        return True
+    if not projects:
+        return False
+    inner = [path for top in fitting for path in _folders_in(top) if os.path.exists(f"{path}/.git")]
+    checkouts = map(find_project, [*fitting, *inner])
+    known = {last, *(key for each in checkouts for key in (each.name, each.id))}
+    return not {key.lower() for key in known}.isdisjoint(map(str.lower, projects))
+
+
+def _folders_in(folder: str) -> list[str]:
+    try:
+        with os.scandir(folder) as entries:
+            return [entry.path for entry in entries if entry.is_dir()]
+    except (OSError, ValueError):
+        return []
 
 
 def _names_of_gone(folder: str) -> set[str]:

@@ -3,6 +3,7 @@
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
 from harnez.journal.context import ProjectContext
+from harnez.journal.sessions import Session
 from harnez.store.sql import Connection, scalar, select
 
 LAST = "last"
@@ -17,7 +18,7 @@ _LAST = """
 
 
 def full_session_id(db: Connection, given: str) -> str:
-    """`last` is this project's latest session, else any's. An unknown id comes back as it is."""
+    """`last` is this project's latest session, else any's. Other names come back as stored."""
     found = [row["session_id"] for row in select(db, _STARTING_WITH, [given])] if given else []
     if given in found:
         return given
@@ -26,4 +27,6 @@ def full_session_id(db: Connection, given: str) -> str:
     if len(found) > 1:
         problem = f"{quoted(given)} starts several ids, such as {', '.join(found[:3])}. Give more."
         raise HarnezError(Instruction("harnez", "session", problem), exit_code=2)
-    return found[0] if found else given
+    if found or not given:
+        return found[0] if found else given
+    return ProjectContext().session_name(Session(None, None, given))

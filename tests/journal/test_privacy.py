@@ -2,6 +2,7 @@
 
 import pytest
 
+from harnez.journal.context import ProjectContext
 from tests.hosts.claude_code.samples import Transcript, failure
 
 SECRET = "hunter" + "2xK9mQ7vLp"
@@ -74,6 +75,39 @@ def test_an_excluded_project_keeps_its_limit_and_leaves_no_row(harnez):
     assert "not stored" in harnez.ok("rate", "Bash", "1", "slow")
     harnez.hook("claude-code", failure(harnez, "make"))
     assert harnez.sql("SELECT * FROM internal.events") == []
+
+
+def test_a_link_in_an_excluded_folder_excludes_where_it_leads(harnez):
+    harnez.configure_user('[privacy]\nexclude_projects = ["~/clients/*"]\n')
+    (harnez.home / "clients").mkdir()
+    harnez.ok("exec", "--", "echo", "before")
+    (harnez.home / "clients/hush").symlink_to(harnez.project)
+    harnez.ok("exec", "--", "echo", "after")
+    assert [call["command"] for call in harnez.calls()] == ["echo before"]
+
+
+def test_a_removed_worktree_is_excluded_by_the_remote_of_a_checkout_in_the_folder(harnez):
+    harnez.git("init", "-q")
+    harnez.git("remote", "add", "origin", "git@example.com:acme/hush.git")
+    harnez.configure_user('[privacy]\nexclude_projects = ["~/my*"]\n')
+    hush, other = (f"https://example.com/acme/{name}" for name in ("hush", "other"))
+    assert [ProjectContext("/gone/fix", url).is_recorded for url in (hush, other)] == [False, True]
+
+
+def test_a_session_whose_name_was_masked_is_found_and_forgotten_by_that_name(harnez):
+    harnez.configure_user("[privacy]\npatterns = ['ACME-\\d+']")
+    for name in ("ACME-1", "ACME-2"):
+        harnez.ok("exec", "--session", name, "--", "echo", name[-1])
+    assert [row["command"] for row in harnez.json("log", "--session", "ACME-1")] == ["echo 1"]
+    harnez.ok("forget", "--session", "ACME-1", "--yes")
+    assert [call["command"] for call in harnez.calls()] == ["echo 2"]
+    assert b"ACME-" not in harnez.stored_bytes()
+
+
+def test_who_rates_is_told_that_the_summary_was_redacted(harnez):
+    done = harnez.run("rate", "Bash", "2", f"API_TOKEN={SECRET} was refused")
+    assert 'redacted, first in "API_TOKEN=[REDACTED]' in done.stderr
+    assert "redacted" not in harnez.run("rate", "Bash", "2", "it was refused").stderr
 
 
 def test_a_secret_with_spaces_in_a_quoted_word_goes_whole(harnez):

@@ -53,6 +53,16 @@ def test_exclusion_follows_the_same_map(harnez, projects_of):
     assert b"try-1" not in harnez.stored_bytes()
 
 
+@pytest.mark.parametrize("pattern", ["/gone/code/shop", "~/clients/*"])
+def test_a_folder_excludes_what_joins_its_project_by_name_alone(harnez, projects_of, pattern):
+    (harnez.home / "clients/shop").mkdir(parents=True)
+    harnez.configure_user(
+        f'[projects.folders]\n"/gone/try" = "shop"\n[privacy]\nexclude_projects = ["{pattern}"]'
+    )
+    shop, other = (f"/home/gone/.codex/worktrees/1a2b/{name}" for name in ("shop", "other"))
+    assert list(projects_of(shop, "/gone/try", other)) == [other]
+
+
 def test_a_remote_without_a_name_is_none():
     assert remote_of("https://example.com/..git") is None
     assert remote_of("git@example.com:team/shop.git") == "example.com/team/shop"
