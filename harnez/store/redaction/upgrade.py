@@ -70,8 +70,10 @@ def _redact_files(db: Connection, redactor: Redactor) -> None:
             rewrite_lines(path, lambda line: None if redactor.finds_secret(line) else line)
     for path in existing_files(store_files.SESSIONS):
         with suppress(FileNotFoundError):
-            # A tip that waits may quote a command. This state may be lost at any time.
-            if path.suffix == ".tips" and redactor.finds_secret(path.read_bytes()):
+            # A person may have named the session, and a tip that waits may quote a command.
+            # This state may be lost at any time.
+            name = path.stem.encode(errors="replace")
+            if path.suffix == ".tips" and redactor.finds_secret(name + b"\n" + path.read_bytes()):
                 path.unlink()
 
 

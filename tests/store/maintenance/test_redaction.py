@@ -50,7 +50,7 @@ def fill(harnez, monkeypatch):
         record("kept", status="ok", error=None)
         transcript = Transcript(harnez)
         transcript.bash("pytest", "Exit code 1\nKeyError: 'db'", is_error=True, ago=30)
-        transcript.bash("rabbitmqctl add_user app zebra1", ago=20)
+        transcript.bash("./manage.sh login app zebra1", ago=20)
         transcript.bash("pytest", ago=10)
         transcript.bash("sqlplus me/zebra2@db", "Exit code 1\nzebra2 was refused", is_error=True)
         import_history()
@@ -101,6 +101,33 @@ def test_a_value_that_was_masked_in_the_command_alone_leaves_the_error(harnez, m
         (f"no {MASK} in x86_64",),
     ]
     assert traces("zebra") == []
+
+
+@pytest.mark.parametrize(
+    ("secret", "others", "error"),
+    [
+        ("zebra", "", "rejected \x1b[1mzebra\x1b[0m"),
+        ("zebra3j4h5g6f7d8", "", "GET /botzebra3j4h5g6f7d8/getMe 401"),
+        ("zebra@2024x", "", "bad login zebra%402024x"),
+        ("zebra2024", "B_TOKEN=other ", "zebra2024 is wrong"),
+    ],
+)
+def test_such_a_value_is_found_in_other_spellings(harnez, monkeypatch, secret, others, error):
+    with weaker_redaction(monkeypatch, secret, "other"):
+        record(f"A_TOKEN={secret} {others}./deploy.sh", error=error)
+    redact_store()
+    assert traces("zebra") == []
+
+
+def test_a_file_that_is_named_after_a_private_session_goes(harnez, monkeypatch):
+    with weaker_redaction(monkeypatch):
+        record("make")
+    harnez.configure_user("[privacy]\npatterns = ['zebra-\\d+']")
+    private, other = (harnez.store / f"sessions/{name}.tips" for name in ("zebra-1", "s"))
+    for path in (private, other):
+        harnez.write(path, "")
+    redact_store()
+    assert (private.exists(), other.exists()) == (False, True)
 
 
 def test_the_users_and_the_projects_patterns_reach_names_and_cursors(harnez, monkeypatch):
