@@ -142,7 +142,8 @@ SESSIONS = StoreFile(
     "sessions",
     "sessions/* sessions/*/*",
     holds="Each session's counters and waiting tips, which calls are running, with their "
-    "markers and their steps' exit statuses, and which session each client is in",
+    "markers, their steps' exit statuses and keyed hashes of their secrets, and which session "
+    "each client is in",
     max_age=30 * DAY,
     removal="by session",
 )

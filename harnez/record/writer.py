@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from harnez.core import paths
 from harnez.core.environment import is_disabled
-from harnez.journal.calls import call_event
+from harnez.core.errors import HarnezError
+from harnez.core.files import read_text, write_atomically
+from harnez.journal.calls import call_event, call_id
 from harnez.journal.context import ProjectContext
 from harnez.journal.recording import record
 from harnez.journal.sessions import Session
@@ -41,4 +45,22 @@ def write_call(
         "branch": context.project.branch,
         "error": None if seen.get("status") == "ok" else seen.get("error"),
     }
-    return record(call_event(seen, context, session, "record"))
+    values = _values_across_lines(seen, context, session)
+    return record(call_event(seen, context, session, "record", values=values))
+
+
+def _values_across_lines(seen: Observation, context: ProjectContext, session: Session) -> list[str]:
+    """Return the fingerprints of a command's secrets, which an earlier line may have left.
+
+    They wait in a file, since the line with the error may go to another process.
+    """
+    if not (own_id := seen.get("host_call_id")):
+        return []
+    path = paths.session_file(context.session_name(session), f"values-{call_id(session, own_id)}")
+    with suppress(OSError, HarnezError):
+        if not (command := seen.get("command")):
+            return read_text(path).split() if seen.get("error") else []
+        if values := context.values_in(command):
+            paths.make_private_dir(os.path.dirname(path))
+            write_atomically(path, "\n".join(values), sync=False)
+    return []

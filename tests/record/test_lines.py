@@ -30,6 +30,13 @@ def test_every_field_reaches_the_row_and_no_secret_does(harnez):
     assert secret.encode() not in harnez.stored_bytes()
 
 
+def test_a_commands_secret_is_masked_in_an_error_that_comes_in_a_later_line(harnez):
+    assert send({"id": "a", "command": "API_TOKEN=Zq2vK8mw2Lp ./deploy"}, session="s") == []
+    assert send({"id": "a", "tool": "Bash", "error": "no Zq2vK8mw2Lp here"}, session="s") == []
+    assert [call["error"] for call in harnez.calls()] == ["no [REDACTED] here"]
+    assert b"Zq2vK8mw2Lp" not in harnez.stored_bytes()
+
+
 def test_the_outcome_comes_from_the_most_telling_field(harnez):
     cases = [
         ({}, "unknown"),

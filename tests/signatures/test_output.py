@@ -115,6 +115,7 @@ def test_a_failure_is_found_whatever_reports_it(command, output):
         ("git push 2>&1 | tail", "To host:a\n   3f78685..9a1b2c3  main -> main"),
         ('make; echo "rc=$?"', "rc=0"),
         ("./generate; tsc", ""),
+        ("pytest | tail; cat app.log", "4 passed in 0.1s\nTraceback (most recent call last):"),
     ],
 )
 def test_a_pass_is_recognised(command, output):
@@ -135,7 +136,6 @@ def test_a_pass_is_recognised(command, output):
         ("grep -rn error . | head", "a.c:1:2: error: expected ';'"),
         ("cat old.log; pytest | tail -1", "1 failed in 0.1s\n2 passed in 0.1s"),
         ("./app | tail", 'assert "1 failed in 0.1s" in output\nci.log:12:1 failed in 0.12s'),
-        ("pytest | tail; cat app.log", "4 passed in 0.1s\nTraceback (most recent call last):"),
         ("pytest | tail; grep -h FAILED ci.log", "4 passed in 0.1s\nFAILED a.py::b"),
         ("tsc | tail; cat ci.log", "FAILED a.py::b"),
         ("glab ci trace 12 | tail", "FAILED a.py::b\n1 failed in 0.1s"),
