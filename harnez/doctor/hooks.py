@@ -11,7 +11,7 @@ from functools import cached_property
 from harnez.core import installation
 from harnez.doctor.finding import Finding, ok, problem, problem_from
 from harnez.hosts.base import Host
-from harnez.install.hooks_file import open_hooks_file
+from harnez.install.hooks_file import open_hooks_file, why_unreadable
 from harnez.store.installs import load_installs
 
 _START_TIMEOUT = 30
@@ -46,7 +46,11 @@ class Hooks:
             yield problem(self.path, "hooks", f"{fault}. {fix}.")
         else:
             yield ok(f"installed in {self.path} ({self.route} route)")
-        if self.text:
+        if not self.text:
+            return
+        if unreadable := why_unreadable(self.host, open_hooks_file(self.host, self.project_root)):
+            yield problem_from(unreadable)
+        else:
             yield from map(problem_from, self.host.diagnose(self.path, self.project_root))
 
     def _fault(self) -> str | None:

@@ -123,6 +123,9 @@ class Host(History):
     """Whether its template is `hooks/<id>.js`, a file that it loads, and not hooks in JSON."""
     automatic_keys: tuple[str, ...] = ()
     """What it adds to a settings file by itself. A file with nothing else in it is empty."""
+    reads_comments = False
+    reads_bom = False
+    """Whether it takes a settings file that has comments, or a byte order mark."""
     mcp_key = "mcpServers"
     """The object in a JSON file that lists its MCP servers."""
     max_hook_text_bytes = 10_000

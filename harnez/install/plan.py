@@ -16,7 +16,7 @@ from harnez.core.text import quoted
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
 from harnez.install.client_version import client_version, is_supported, too_old, too_old_for_route
-from harnez.install.hooks_file import HooksFile, open_hooks_file
+from harnez.install.hooks_file import HooksFile, open_hooks_file, why_unreadable
 from harnez.install.libraries import check_libraries
 from harnez.install.mcp import McpRegistration
 from harnez.install.settings import SettingsFile
@@ -91,6 +91,8 @@ class Plan:
             self.mcp.apply()
         if self.timeout is not None:
             set_user_timeout(self.timeout)
+        if unreadable := why_unreadable(self.host, self.settings):
+            warn(unreadable)
         _compile_bytecode()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import encoding_of, read_bytes, write_atomically
+from harnez.hosts.base import Host
 from harnez.install.template import FIRST, Json, is_ours, template_for
 from harnez.textfiles.json_text import JsonText, Path
 
@@ -22,7 +23,10 @@ class SettingsFile:
         self._encoding = encoding_of(data)
         self.before = data.decode(self._encoding, errors="surrogateescape")
         try:
-            self.json = JsonText(self.before if self.before.strip() else _EMPTY)
+            self.json = JsonText(
+                self.before if self.before.strip() else _EMPTY,
+                trailing_commas=path.endswith(".jsonc"),
+            )
         except (json.JSONDecodeError, RecursionError) as error:
             raise self._error("syntax", f"it is not valid JSON ({error}). Fix that") from None
         self._saved_text = self.json.text
@@ -39,6 +43,17 @@ class SettingsFile:
             name = "a list" if kind is list else "an object"
             raise self._error(".".join(map(str, path)) or "top", f"it must be {name}. Fix that")
         return value
+
+    def unreadable_by(self, host: Host) -> Instruction | None:
+        """harnez reads more than some clients do."""
+        if self.json.has_comments and not host.reads_comments:
+            cause, fix = "comments", "Take them out"
+        elif self._encoding != "utf-8" and not host.reads_bom:
+            cause, fix = "a byte order mark", "Save it as UTF-8 without one"
+        else:
+            return None
+        problem = f"{host.title} does not read a file with {cause}, so no hook runs. {fix}."
+        return Instruction(self.path, "syntax", problem)
 
     @property
     def text(self) -> str:

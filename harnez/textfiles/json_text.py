@@ -9,6 +9,7 @@ from typing import Any
 Path = Sequence[str | int]
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|//[^\n]*|/\*.*?\*/|[{}\[\]:,]|[^\s{}\[\]:,"/]+|\S', re.S)
+_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*+[}\]])')
 
 
 @dataclass
@@ -24,7 +25,8 @@ class _Node:
 class JsonText:
     """Raises `json.JSONDecodeError` for text that is no JSON once its comments are gone."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, trailing_commas: bool = False) -> None:
+        self._trailing_commas = trailing_commas
         self._newline = "\r\n" if "\r\n" in text else "\n"
         indented = re.search(r'^([ \t]+)"', text, re.M)
         self._indent = indented[1] if indented else "  "
@@ -33,7 +35,9 @@ class JsonText:
     def _set(self, text: str) -> None:
         self.text = text
         self._bare = _TOKEN.sub(_blank_if_comment, text)
-        self.value: Any = json.loads(self._bare)
+        self.has_comments = self._bare != text
+        strict = _TRAILING_COMMA.sub(r"\1", self._bare) if self._trailing_commas else self._bare
+        self.value: Any = json.loads(strict)
 
     def get(self, path: Path) -> Any:
         """Return the value at `path`, or None."""
@@ -82,6 +86,8 @@ class JsonText:
             comma = self._bare.index(",", end)
             self._set(text[:start] + text[end:comma] + text[comma + 1 :])
         else:
+            if (comma := self._bare.find(",", end, parent.end)) >= 0:
+                text, parent.end = text[:comma] + text[comma + 1 :], parent.end - 1
             is_blank = not (text[parent.opening + 1 : start] + text[end : parent.end - 1]).strip()
             self._set(text[:start] + text[parent.end - 1 if is_blank else end :])
 

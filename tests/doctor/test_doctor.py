@@ -259,3 +259,19 @@ def test_an_old_client_that_is_not_on_the_path_shows_in_its_transcript(harnez, s
     assert "Claude Code 2.1.87 is too old" in said("problem")
     harnez.write("../.claude/projects/p/s.jsonl", '{"type": "system", "version": "2.2.0"}\n')
     assert said("problem") == ""
+
+
+@pytest.mark.parametrize(
+    ("host_id", "text", "cause"),
+    [
+        ("claude-code", "{} // mine", "comments"),
+        ("claude-code", "\ufeff{}", None),
+        ("codex", "\ufeff{}", "a byte order mark"),
+        ("gemini", "{} // mine", None),
+    ],
+)
+def test_install_and_doctor_name_syntax_that_the_client_does_not_read(harnez, host_id, text, cause):
+    harnez.write(adapter(host_id).settings_path(None), text)
+    warning = harnez.run("install", host_id).stderr
+    for said in (warning, CliRunner().invoke(doctor).output):
+        assert re.findall("does not read a file with ([a-z ]+)", said) == [cause] * bool(cause)

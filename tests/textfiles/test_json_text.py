@@ -30,3 +30,14 @@ def test_a_comment_beside_a_removed_item_stays_a_comment():
     edited.remove([1])
     assert edited.value == [1, 3]
     assert "// one" in edited.text
+
+
+def test_trailing_commas_are_read_where_allowed_and_stay_valid():
+    text = '{"a": ",}", "list": [1, /* one */ ],\n}'
+    edited = JsonText(text, trailing_commas=True)
+    edited.add([], 2, "b")
+    assert edited.value == {"a": ",}", "list": [1], "b": 2}
+    edited.remove(["b"])
+    assert edited.text == text
+    edited.remove(["list", 0])
+    assert edited.text == '{"a": ",}", "list": [ /* one */ ],\n}'

@@ -48,6 +48,7 @@ class ClaudeCode(Host):
         """--settings '{"env": {"HARNEZ_DISABLE": "1"}}'; the variable alone cannot do that."""
     )
     edit_tools = ("Edit", "MultiEdit", "NotebookEdit", "Write")
+    reads_bom = True
     instructions_file = "CLAUDE.md"
     rewrite_sign = "updatedInput"
     version = 2

@@ -42,6 +42,7 @@ class Gemini(WatchedHost):
     version = 2
     rewritten_suffixes = (".json",)
     edit_tools = ("replace", "write_file")
+    reads_comments = True
     instructions_file = "GEMINI.md"
     rewrite_sign = r"hookSpecificOutput[\s\S]{0,200}tool_input"
     shell_knows_session = False

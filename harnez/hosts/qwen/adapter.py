@@ -32,6 +32,7 @@ class Qwen(WatchedHost):
         "set tools.shell.defaultTimeoutMs to 0 in its settings."
     )
     edit_tools = ("edit", "notebook_edit", "write_file")
+    reads_comments = reads_bom = True
     instructions_file = "QWEN.md"
     automatic_keys = ("$version",)
 
