@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+
 // By then the tool's own timeout has ended the command's process group.
 const WATCHDOG_DELAY_MS = 1_000;
 
@@ -5,6 +7,8 @@ export const Harnez = async ({ client, directory }) => {
   const roots = new Map();
   const openings = new Map();
   const running = new Map();
+  const messages = new Map(); // Of each open call. Call ids may start anew in each message.
+  const keyOf = (sessionID, callID) => `${sessionID} ${callID}`;
   let lastFailure;
   let aRuleNamesAMarker = false;
 
@@ -32,22 +36,27 @@ export const Harnez = async ({ client, directory }) => {
   }
 
   async function report(sessionID, callID, tool, state, more) {
-    const { written, timer, answer, is_limited, own_seconds } = running.get(callID) ?? {};
-    running.delete(callID);
+    const key = keyOf(sessionID, callID);
+    const { written, timer, answer, is_limited, own_seconds, mark } = running.get(key) ?? {};
+    const message = messages.get(key);
+    running.delete(key);
     clearTimeout(timer);
-    const limit = { is_limited, own_seconds, stopped: (await answer)?.stopped };
+    const limit = { is_limited, own_seconds, mark, stopped: (await answer)?.stopped };
     const { command, workdir, filePath } = { ...state.input, ...written };
     const input = { command, workdir, filePath };
     const exit = state.metadata?.exit;
-    const call = { tool, call_id: callID, input, exit, ...limit, ...more };
+    const call = { tool, call_id: callID, message, input, exit, ...limit, ...more };
     const session = await sessionOf(sessionID);
     return afterCall({ hasPassed: exit === 0, session, call, text: state.error ?? state.output });
   }
 
   async function onEvent({ event: { type, properties } }) {
     const part = type === "message.part.updated" ? properties.part : undefined;
+    const key = part?.callID && keyOf(part.sessionID, part.callID);
+    const status = part?.state?.status;
+    if (status === "pending" || status === "running") messages.set(key, part.messageID);
     // A tool that throws has no other hook. A fork repeats this event for calls that are long over.
-    if (part?.state?.status === "error" && running.has(part.callID)) {
+    if (status === "error" && running.has(key) && messages.get(key) === part.messageID) {
       const more = { is_error: true, drops_tips: true };
       lastFailure = guarded(report)(part.sessionID, part.callID, part.tool, part.state, more);
     } else if (type === "session.idle") {
@@ -56,6 +65,8 @@ export const Harnez = async ({ client, directory }) => {
       const { notice } = await ask(INSTALL.hook, { ...session, moment: "end" });
       if (notice) await client.tui.showToast({ body: { message: notice, variant: "warning" } });
     }
+    const hasEnded = status === "error" || status === "completed";
+    if (hasEnded && messages.get(key) === part.messageID) messages.delete(key);
   }
 
   return {
@@ -77,7 +88,8 @@ export const Harnez = async ({ client, directory }) => {
     // A command that the watchdog ended would lose its output, so the tool's own timeout comes
     // first. The watchdog then stops what that has missed.
     "tool.execute.before": guarded(async ({ tool, sessionID, callID }, { args }) => {
-      running.set(callID, {});
+      const key = keyOf(sessionID, callID);
+      running.set(key, {});
       if (tool !== "bash" || INSTALL.route !== "shell") return;
       const own_seconds = args.timeout / 1000 || undefined;
       const session = await sessionOf(sessionID);
@@ -87,7 +99,7 @@ export const Harnez = async ({ client, directory }) => {
       const is_limited = seconds !== undefined;
       const ms = Math.min(Math.ceil(seconds * 1000) || Infinity, MAX_TIMEOUT_MS);
       if (is_limited) args.timeout = ms;
-      running.set(callID, { args, written, judged: args.command, is_limited, own_seconds, ms });
+      running.set(key, { args, written, judged: args.command, is_limited, own_seconds, ms });
     }),
 
     // This comes after the permission check. The person's own commands are not in `running`.
@@ -95,21 +107,21 @@ export const Harnez = async ({ client, directory }) => {
       if (!sessionID) return;
       const session = await sessionOf(sessionID);
       env.OPENCODE_SESSION_ID = session.session_id;
-      const call = running.get(callID);
+      const call = running.get(keyOf(sessionID, callID));
       if (!call?.args) return;
       // The tool has read its input by now. The history is to have what the agent wrote.
       const { command, timeout } = call.written;
       if (call.args.command === call.judged) Object.assign(call.args, { command, timeout });
       if (!call.is_limited) return;
-      env.OPENCODE_CALL_ID = callID;
-      const input = { call_id: callID, input: { command }, own_seconds: call.own_seconds };
+      const mark = (call.mark = env.OPENCODE_CALL_ID = randomUUID());
+      const input = { mark, input: { command }, own_seconds: call.own_seconds };
       const stop = () => (call.answer = ask(INSTALL.hook, { ...session, moment: "limit", ...input }));
       call.timer = setTimeout(stop, call.ms + WATCHDOG_DELAY_MS);
       call.timer.unref?.();
     }),
 
     "tool.execute.after": guarded(async ({ tool, sessionID, callID, args }, result) => {
-      if (tool !== "bash") return void running.delete(callID);
+      if (tool !== "bash") return void running.delete(keyOf(sessionID, callID));
       await lastFailure; // Its tip comes with this result.
       const answer = await report(sessionID, callID, tool, { ...result, input: args });
       if (answer.context) result.output += `\n\n${answer.context}`;

@@ -12,6 +12,7 @@ export default function (pi) {
   });
   const calls = new Map();
   let opening;
+  let message; // When the latest answer began. Call ids may start anew in each.
 
   // Pi has no hook for the start of a command, but Node tells of each process that it makes.
   function onProcess({ process: child }) {
@@ -57,12 +58,16 @@ export default function (pi) {
     if (opening) systemPromptOptions.sections.harnez = opening;
   });
 
+  on("message_end", ({ message: { role, timestamp } }) => {
+    if (role === "assistant") message = timestamp;
+  });
+
   on("tool_call", async ({ toolName, toolCallId, input }, context) => {
     if (toolName !== "bash" || INSTALL.route !== "shell") return;
     const session = sessionOf(context);
     const written = { input: { command: input.command }, own_seconds: input.timeout };
     const { seconds, command } = await limitFor(session, toolCallId, input.command, input.timeout);
-    const payload = { ...session, call_id: toolCallId, ...written };
+    const payload = { ...session, call_id: toolCallId, message, ...written };
     calls.set(toolCallId, { input, seconds, payload });
     if (command) input.command = command;
     if (seconds === undefined) return;
@@ -81,6 +86,7 @@ export default function (pi) {
     const call = {
       tool: toolName,
       call_id: toolCallId,
+      message,
       input: { command: result.input.command, path: result.input.path },
       model: context.model?.id,
       is_error: isError,

@@ -72,10 +72,9 @@ def stop_at_limit(host: WatchedHost, hook: HookEvent) -> str | None:
 
 
 def stop_leftovers(host: WatchedHost, hook: HookEvent) -> None:
-    """A host's own timeout reaches only the command's process group."""
-    name, call_id = host.call_variable, host.call_id(hook)
-    if name and call_id:
-        watchdog.stop_marked(name, call_id)
+    """A host's own timeout reaches only the process group. Its shim has marked the others."""
+    if host.call_variable and (mark := hook.payload.get("mark")):
+        watchdog.stop_marked(host.call_variable, mark)
 
 
 def note_end_of_turn(session_id: str) -> None:

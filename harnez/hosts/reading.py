@@ -137,3 +137,10 @@ def texts_in(content: object) -> Iterator[str]:
         match block:
             case str(text) | {"text": str(text)}:
                 yield text
+
+
+def unique_call_id(call_id: str, message: object) -> str:
+    """Some providers count from `call_0` in every message. Such an id needs its message's too."""
+    stem = call_id.rstrip("0123456789")
+    is_count = 0 < len(call_id) - len(stem) < 5 and not stem[-1:].isalnum()
+    return f"{call_id} {message}" if is_count and message else call_id

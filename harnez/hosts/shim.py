@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from harnez.core import paths
 from harnez.hosts.base import HookEvent
-from harnez.hosts.reading import as_object, ended_now
+from harnez.hosts.reading import as_object, ended_now, unique_call_id
 from harnez.hosts.watched import WatchedHost
 
 TYPE_CHECKING = False
@@ -37,7 +37,7 @@ class ShimHost(WatchedHost):
         hook.command = as_object(payload.get("input")).get("command")
         if moment == "after":
             seen: Observation = {
-                "host_call_id": payload["call_id"],
+                "host_call_id": unique_call_id(payload["call_id"], payload.get("message")),
                 "subagent_id": payload.get("subagent_id"),
                 "model": payload.get("model"),
                 **ended_now(None),
@@ -60,13 +60,15 @@ class ShimHost(WatchedHost):
             hook.note_stop(str(limit.expired()))
 
     def call_id(self, hook: HookEvent) -> str | None:
-        return hook.payload.get("call_id")
+        call_id = hook.payload.get("call_id")
+        return call_id and unique_call_id(call_id, hook.payload.get("message"))
 
     def own_seconds(self, hook: HookEvent) -> float | None:
         seconds = hook.payload.get("own_seconds")
         return seconds if isinstance(seconds, int | float) else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
+        from harnez.core.installation import ENTRY, PYTHON
         from harnez.core.project import config_candidates
         from harnez.shell.markers import NAMES
 
@@ -76,10 +78,11 @@ class ShimHost(WatchedHost):
         if limit.is_hosts:  # The agent's own timeout, or that of a `harnez exec` in the command.
             seconds = 0 if limit.is_for_this_command else None
         signs = [entry["sign"] for entry in settings.command_limits]
+        configs = [paths.user_config(), *config_candidates(context.project, context.cwd)]
         usual = {
             "seconds": self.limit_of(HookEvent({}, "before", hook.session_id), settings).seconds,
             "words": [*NAMES, "harnez exec", *signs],
-            "files": [paths.user_config(), *config_candidates(context.project, context.cwd)],
+            "files": [ENTRY, PYTHON, *configs],
         }
         return {"seconds": seconds, "command": self.without_markers(hook, context), "usual": usual}
 

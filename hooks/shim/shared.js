@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 
 const INSTALL = "@INSTALL@";
 const HOOK_TIMEOUT_MS = 10_000;
@@ -55,6 +55,7 @@ const usualLimits = new Map();
 // Python is asked only if the command or a changed config may give it another limit than the usual.
 async function limitFor(session, call_id, command, own_seconds) {
   if (INSTALL.route !== "shell" || typeof command !== "string") return {};
+  if (!existsSync(new URL(import.meta.url))) return {}; // It was uninstalled while the client ran.
   const usual = usualLimits.get(session.cwd);
   const isUsual = usual && !usual.words.some((word) => command.includes(word));
   if (isUsual && usual.stamp === stampOf(usual.files)) {

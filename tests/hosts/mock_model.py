@@ -4,6 +4,7 @@ stdin gives `argv`, `env` (in both, @URL@ is the model's address) and `scripts`:
 the turns with which to answer it. It speaks OpenAI's Responses and Chat Completions APIs, and
 Google's generateContent.
 In a turn, @PROCESS@ is the id of the last command that Codex left running.
+With COUNTED_IDS in `env`, the calls of each Chat Completions answer count from `call_0`.
 """
 
 import ctypes
@@ -69,14 +70,15 @@ def _generated(calls):
     yield {"candidates": [candidate], "usageMetadata": _GOOGLE_USAGE}
 
 
-def _completed(calls):
+def _completed(calls, counts_ids):
     head = {"id": f"chat_{time.time_ns()}", "object": "chat.completion.chunk", "created": 1}
     delta = {"role": "assistant", "content": "done"}
     if calls:
         delta = {"role": "assistant", "tool_calls": []}
     for index, (name, given) in enumerate(calls):
         function = {"name": name, "arguments": json.dumps(given)}
-        call = {"index": index, "id": f"call_{time.time_ns()}", "type": "function"}
+        number = index if counts_ids else time.time_ns()
+        call = {"index": index, "id": f"call_{number}", "type": "function"}
         delta["tool_calls"].append({**call, "function": function})
     yield {**head, "choices": [{"index": 0, "delta": delta}]}
     end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}
@@ -96,7 +98,7 @@ def _prompts(request):
             yield json.dumps([part for part in parts if "functionResponse" not in part])
 
 
-def _serve(scripts, requests):
+def _serve(scripts, requests, counts_ids):
     def next_calls(request):
         prompt = next((p for text in _prompts(request) for p in scripts if p in text), None)
         requests.setdefault(prompt, []).append(request)
@@ -112,7 +114,8 @@ def _serve(scripts, requests):
             is_stream = "alt=sse" in self.path if is_google else request.get("stream")
             if self.path.endswith("/chat/completions"):
                 # A request without tools is an aside, such as for the session's title.
-                events = list(_completed(next_calls(request) if request.get("tools") else []))
+                calls = next_calls(request) if request.get("tools") else []
+                events = list(_completed(calls, counts_ids))
             else:
                 calls = next_calls(request) if is_stream or not is_google else []
                 events = list((_generated if is_google else _responses)(calls))
@@ -144,7 +147,7 @@ def main():
     job, requests = json.load(sys.stdin), {}
     if "--isolated" in sys.argv:
         _raise_loopback()
-    url = _serve(job["scripts"], requests)
+    url = _serve(job["scripts"], requests, "COUNTED_IDS" in job["env"])
     done = subprocess.run(
         [word.replace("@URL@", url) for word in job["argv"]],
         env={name: value.replace("@URL@", url) for name, value in job["env"].items()},

@@ -111,6 +111,25 @@ def test_a_marker_gets_no_command_past_a_rule(harnez, client):
     assert made(harnez, "denied", "too") == []
 
 
+@only(Qwen, Pi, OpenCode)
+def test_calls_stay_apart_where_the_provider_repeats_their_ids(harnez, client):
+    harnez.ok("install", client.id, "--route", "shell")
+    harnez.write("wait.sh", 'until [ -e "$1" ]; do sleep 0.1; done; touch "$2"')
+    server, wait = "setsid -f sh wait.sh go lived >/dev/null 2>&1", "touch go; sh wait.sh lived end"
+    expected = [(server, "ok"), ("ls nope", "failed"), ("tail -f wait.sh", "timeout"), (wait, "ok")]
+    turns = [*(client.shell(command) for command, _ in expected), client.missing_file()]
+    client.drive(turns, env={"COUNTED_IDS": "1"})
+    assert rows(harnez, "command", "outcome") == [*expected, (None, "failed")]
+
+
+@only(Pi, OpenCode)
+def test_an_open_session_has_no_limit_after_uninstall(harnez, client):
+    harnez.ok("install", client.id, "--route", "shell")
+    commands = ["true", f"HTO=1m harnez uninstall {client.id}", "sleep 4; touch over"]
+    client.drive(list(map(client.shell, commands)))
+    assert made(harnez, "over") == ["over"]
+
+
 @only(Gemini, OpenCode)
 def test_a_rule_that_names_a_marker_still_sees_it(harnez, client):
     harnez.ok("install", client.id, "--route", "shell")

@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from harnez.hosts.folders import file_path
-from harnez.hosts.reading import as_object, exited, folder_within, text_of, without_tips
+from harnez.hosts.reading import (
+    as_object,
+    exited,
+    folder_within,
+    text_of,
+    unique_call_id,
+    without_tips,
+)
 from harnez.hosts.usage import count, token_counts
 from harnez.journal.calls import SHELL_TOOL
 
@@ -35,7 +42,7 @@ def read(record: Json) -> Iterator[Observation]:
         if not isinstance(start := times.get("start"), int):
             continue  # The model is still writing it.
         seen: Observation = {
-            "host_call_id": part["callID"],
+            "host_call_id": unique_call_id(part["callID"], record["id"]),
             "session_id": record["session"],
             "subagent_id": record["subagent"],
             "model": info.get("modelID"),

@@ -10,6 +10,7 @@ from harnez.hosts.reading import (
     microseconds,
     number_after,
     text_of,
+    unique_call_id,
     without_tips,
 )
 from harnez.hosts.usage import count, token_counts
@@ -44,12 +45,13 @@ def read(line: Json, state: Json) -> Iterator[Observation]:
         "inherited": line["timestamp"] < state["began"],
     }
     if message.get("role") == "assistant":
+        state["asked"] = message.get("timestamp")
         for seen in _starts(line, message, state["cwd"]):
             yield {**shared, "started_at": at, **seen}
     elif message.get("role") == "toolResult":
         if "durationMs" in message:
             state["times_runs"] = True
-        yield {**shared, "ended_at": at, **_end(message, state.get("times_runs", False))}
+        yield {**shared, "ended_at": at, **_end(message, state)}
 
 
 def _starts(line: Json, message: Json, cwd: str) -> Iterator[Observation]:
@@ -65,7 +67,7 @@ def _starts(line: Json, message: Json, cwd: str) -> Iterator[Observation]:
     for block in as_list(message.get("content")):
         if block.get("type") == "toolCall":
             yield {
-                "host_call_id": block["id"],
+                "host_call_id": unique_call_id(block["id"], message.get("timestamp")),
                 "origin": f"{block['id']} {line['timestamp']}",
                 "model": message.get("model"),
                 "request": f"{line.get('id')} {line['timestamp']}",
@@ -74,10 +76,11 @@ def _starts(line: Json, message: Json, cwd: str) -> Iterator[Observation]:
             }
 
 
-def _end(message: Json, times_runs: bool) -> Observation:
+def _end(message: Json, state: Json) -> Observation:
+    times_runs = state.get("times_runs", False)
     text, is_error = text_of(message.get("content")), bool(message.get("isError"))
     seen: Observation = {
-        "host_call_id": message["toolCallId"],
+        "host_call_id": unique_call_id(message["toolCallId"], state.get("asked")),
         **of_result(message["toolName"], text, is_error),
     }
     if isinstance(duration := message.get("durationMs"), int | float):
