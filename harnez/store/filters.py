@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
-from harnez.core.durations import parse_duration
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
+from harnez.store.ages import time_ago
 
 STATS_KEYS = ("tool", "program", "task", "ticket", "project", "agent", "model", "session", "day")
 
@@ -63,9 +63,14 @@ def parse_filters(
     return Filters(since=first, until=end, day=utc_day, local_days=local_days, **keys)
 
 
+def _ago(text: str) -> int | None:
+    """A bare number with a point is seconds; without one it is a day, as in 20260131."""
+    return time_ago(f"{text.strip()}s" if text.strip().strip("0123456789") == "." else text)
+
+
 def names_a_day(text: str) -> bool:
     text = text.strip()
-    return len(text) <= len("2026-01-31") and (text.isdigit() or parse_duration(text) is None)
+    return len(text) <= len("2026-01-31") and _ago(text) is None
 
 
 def parse_time(
@@ -76,8 +81,8 @@ def parse_time(
         if names_a_day(text):
             day = date.fromisoformat(text.strip()) + timedelta(days=1 if end_of_day else 0)
             return day_start(day, local_days)
-        if not text.strip().isdigit() and (seconds := parse_duration(text)) is not None:
-            moment = datetime.now(UTC) - timedelta(seconds=seconds)
+        if (ago := _ago(text)) is not None:
+            moment = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=ago)
         else:
             moment = datetime.fromisoformat(text.strip()).astimezone(UTC)
     except (ValueError, OverflowError):

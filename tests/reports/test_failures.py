@@ -46,6 +46,12 @@ def test_signatures_can_be_ranked_by_time_lost_and_hidden_ones_are_among_them(ha
     assert [row["command"] for row in harnez.json("failures", "--suspected")] == ["pytest | tail"]
 
 
+def test_an_age_may_be_in_months_or_years(harnez):
+    Agent(ago=45 * DAY).fails("pytest")
+    found = [len(harnez.json("failures", "--since", age)) for age in ("1.5", "1mo", "2mo", "1y")]
+    assert found == [0, 0, 1, 1]
+
+
 def test_a_wait_is_not_counted_as_time_lost():
     refused = "cat: illegal option -- A"
     Agent().fails("cat -A a", refused, took=90).fails("cat -A b", refused, took=9, duration_ms=9000)

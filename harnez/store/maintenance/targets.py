@@ -1,16 +1,14 @@
 """Turn what the user names into exactly one thing to remove."""
 
-import calendar
 import os
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
 
-from harnez.core.durations import now, parse_duration
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.project import find_project
 from harnez.core.text import quoted
 from harnez.journal.session_registry import registered_sessions
+from harnez.store.ages import time_ago
 from harnez.store.maintenance import scrub
 from harnez.store.session_ids import full_session_id
 from harnez.store.sql import Connection, scalar, storable
@@ -27,31 +25,15 @@ class Target:
 
 
 def older_than(age: str) -> Target:
-    """`age` is a duration, which may start with calendar years and months: `1y6mo`, `90d`."""
     if re.search(r"M(?![oOsS])", age):
         raise _bad_age(
             f'{quoted(age)} may mean months or minutes. Write "6mo" for six months, or "6m".'
         )
-    parts = re.fullmatch(r"(?:([0-9]{1,2})y)?(?:([0-9]{1,3})mo)?(.*[a-z])?", age.strip().lower())
-    # Elsewhere a bare number is seconds. Here someone who means 90 days would lose everything.
-    if parts and parts[0]:
-        years, months, rest = parts.groups(default="0")
-        if (seconds := parse_duration(rest)) is not None:
-            start = _months_ago(12 * int(years) + int(months))
-            return Target(before=max(start - round(seconds * 1e6), 1))
+    if (before := time_ago(age)) is not None:
+        return Target(before=max(before, 1))
     raise _bad_age(
         f'{quoted(age)} is not an age. Give it with its unit, like "90d", "2w", "6mo" or "1y".'
     )
-
-
-def _months_ago(count: int) -> int:
-    """Go back to the same day of the month, or to the last one if that month is shorter."""
-    present = now()
-    today = datetime.fromtimestamp(present / 1e6, UTC).date()
-    year, month_index = divmod(today.year * 12 + today.month - 1 - count, 12)
-    _, last_day = calendar.monthrange(year, month_index + 1)
-    then = date(year, month_index + 1, min(today.day, last_day))
-    return present - (today - then) // timedelta(microseconds=1)
 
 
 def _bad_age(problem: str) -> HarnezError:

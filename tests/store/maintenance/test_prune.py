@@ -13,9 +13,8 @@ from harnez.core.project import find_project
 from harnez.journal.context import ProjectContext
 from harnez.journal.session_registry import register_session
 from harnez.lessons.buffer import observe, read_buffer
-from harnez.store import recovery
+from harnez.store import ages, recovery
 from harnez.store.connection import database_path
-from harnez.store.maintenance import targets
 from harnez.store.maintenance.backup import back_up
 from harnez.store.maintenance.removal import lift_prune, remove_permanently
 from harnez.store.maintenance.restore import restore
@@ -43,7 +42,7 @@ def use(harnez, monkeypatch):
 )
 def test_an_age_counts_calendar_months_and_years(monkeypatch, age, expected):
     present = datetime(2028, 3, 31, 12, tzinfo=UTC).timestamp()
-    monkeypatch.setattr(targets, "now", lambda: int(present * 1e6))
+    monkeypatch.setattr(ages, "now", lambda: int(present * 1e6))
     assert f"{datetime.fromtimestamp(older_than(age).before / 1e6, UTC):%F %R}" == expected
 
 
