@@ -49,24 +49,19 @@ def save(
     """`known` are the sessions that may have rows. Returns the projects whose recall changes."""
     old = [tail for tail in tails if not known.isdisjoint(tail.sessions)]
     stored, changes = _stored_calls(db, old), _Changes()
-    recounted, counts = [], []
+    recounted, added = [], []
     for tail in tails:
         own = {id_: row for name in tail.sessions for id_, row in stored[name].items()}
-        added, stale = len(changes.calls), len(changes.stale_rows)
+        calls, stale = len(changes.calls), len(changes.stale_rows)
         _compare(tail, own, changes)
         # Counts add up. Those of single calls are merged when the next checkpoint is made.
         if tail.cut and not (tail.next_cut or tail.ratings or changes.stale_rows[stale:]):
-            counts += count_calls(changes.calls[added:], [], tail.next_cut)
+            added += changes.calls[calls:]
         else:
-            unattached = [_rating_row(r, places) for r in tail.ratings if r.call_id is None]
-            counts += count_calls(tail.calls, unattached, tail.next_cut)
-            recounted += [] if known.isdisjoint(tail.sessions) else [tail]
+            recounted.append(tail)
     _save_ratings(db, [tail for tail in tails if tail.ratings], places, batch)
     _save_calls(db, changes, min((tail.since for tail in old), default=batch), batch)
-    if recounted:
-        condition = _rows_of(recounted, "NOT is_settled")
-        db.execute(f"DELETE FROM internal.daily_counts WHERE {condition}")
-    insert_rows(db, "daily_counts", counts, revision=batch)
+    _save_counts(db, added, recounted, known, places, batch)
     outdated = [t for t in old if t.next_checkpoint or not t.cut]
     new = {tail.sessions[0]: tail.next_checkpoint for tail in tails if tail.next_checkpoint}
     replace_checkpoints(db, [name for tail in outdated for name in tail.sessions], new)
@@ -181,3 +176,20 @@ def _save_ratings(db: Connection, tails: list[Tail], places: Placements, batch: 
     if stored:
         db.execute(f"DELETE FROM internal.ratings WHERE {_with_row_ids(stored.values())}")
     insert_rows(db, "ratings", new, revision=batch)
+
+
+def _save_counts(
+    db: Connection,
+    added: list[Call],
+    recounted: list[Tail],
+    known: set[str],
+    places: Placements,
+    batch: int,
+) -> None:
+    if old := [tail for tail in recounted if not known.isdisjoint(tail.sessions)]:
+        db.execute(f"DELETE FROM internal.daily_counts WHERE {_rows_of(old, 'NOT is_settled')}")
+    rows = count_calls(added, [], 0)
+    for tail in recounted:
+        unattached = [_rating_row(r, places) for r in tail.ratings if r.call_id is None]
+        rows += count_calls(tail.calls, unattached, tail.next_cut)
+    insert_rows(db, "daily_counts", rows, revision=batch)
