@@ -11,7 +11,7 @@ from functools import cached_property
 from harnez.core import installation
 from harnez.doctor.finding import Finding, ok, problem, problem_from
 from harnez.hosts.base import Host
-from harnez.install.hooks_file import open_hooks_file, why_unreadable
+from harnez.install.hooks_file import HooksFile, open_hooks_file, why_unreadable
 from harnez.store.installs import load_installs
 
 _START_TIMEOUT = 30
@@ -31,8 +31,12 @@ class Hooks:
         return self.host.settings_path(self.project_root)
 
     @cached_property
+    def _file(self) -> HooksFile:
+        return open_hooks_file(self.host, self.project_root)
+
+    @cached_property
     def text(self) -> str:
-        return "\n".join(open_hooks_file(self.host, self.project_root).hook_commands(self.host.id))
+        return "\n".join(self._file.hook_commands(self.host.id))
 
     @property
     def route(self) -> str:
@@ -48,7 +52,7 @@ class Hooks:
             yield ok(f"installed in {self.path} ({self.route} route)")
         if not self.text:
             return
-        if unreadable := why_unreadable(self.host, open_hooks_file(self.host, self.project_root)):
+        if unreadable := why_unreadable(self.host, self._file):
             yield problem_from(unreadable)
         else:
             yield from map(problem_from, self.host.diagnose(self.path, self.project_root))

@@ -47,7 +47,10 @@ def _leads_to(pattern: str, folders: set[str], projects: set[str]) -> bool:
     above, last = os.path.split(pattern)
     if not os.path.isabs(above):
         return False
-    fitting = [path for path in _folders_in(above) if fnmatchcase(os.path.basename(path), last)]
+    # Every hook comes here, and a pattern such as ~/hush needs no listing of the home folder.
+    is_literal = not any(sign in last for sign in "*?[")
+    nearby = filter(os.path.isdir, [pattern]) if is_literal else _folders_in(above)
+    fitting = [path for path in nearby if fnmatchcase(os.path.basename(path), last)]
     targets = tuple(f"{os.path.realpath(path)}/" for path in fitting if os.path.islink(path))
     if targets and any(f"{os.path.realpath(each)}/".startswith(targets) for each in folders):
         return True
