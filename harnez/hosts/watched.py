@@ -39,7 +39,7 @@ class ProbeCall:
 class WatchedHost(Host):
     shell_caveat = "It cannot say that a command is meant to keep running, so a server needs HTO=0."
     call_variable: str | None = None
-    """A variable in which each command has its call's id."""
+    """A variable in which each command has its call's id, or the mark that a shim gave it."""
 
     def call_id(self, hook: HookEvent) -> str | None:
         return None

@@ -27,6 +27,6 @@ def full_session_id(db: Connection, given: str) -> str:
     if len(found) > 1:
         problem = f"{quoted(given)} starts several ids, such as {', '.join(found[:3])}. Give more."
         raise HarnezError(Instruction("harnez", "session", problem), exit_code=2)
-    if found or not given:
-        return found[0] if found else given
-    return ProjectContext().session_name(Session(None, None, given))
+    if found:
+        return str(found[0])
+    return given and ProjectContext().session_name(Session(None, None, given))
