@@ -13,7 +13,8 @@ from harnez.cli.main import harnez as root
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError
 from tests.feedback.github_mock import GithubMock
-from tests.scratch import Scratch
+from tests.in_process import QuickScratch
+from tests.template import draft_from_template
 
 settings.register_profile(
     "seeded",
@@ -27,13 +28,14 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def harnez(tmp_path_factory, monkeypatch):
-    scratch = Scratch(tmp_path_factory.mktemp("scratch"))
+    scratch = QuickScratch(tmp_path_factory.mktemp("scratch"))
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
     for name, value in scratch.env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(scratch.project)
+    monkeypatch.setattr("harnez.store.database.draft", draft_from_template)
     yield scratch
     unlisted = unlisted_files(scratch.store)
     for spool in paths.spools():

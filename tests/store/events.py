@@ -1,11 +1,10 @@
 """Events made by hand, for tests of what is derived from them. Times are in seconds."""
 
-from contextlib import closing
 from itertools import count
 
-from harnez.store.connection import in_memory
 from harnez.store.load import load_copied
 from harnez.store.sql import select
+from tests.template import empty_database
 
 _ids = count()
 _EPOCH = 1_800_000_000
@@ -42,7 +41,7 @@ def rating(at, tool="Bash", score=1, **fields):
 
 
 def derived(*batches, query="SELECT * FROM internal.calls ORDER BY started_at, id"):
-    with closing(in_memory()) as db:
+    with empty_database() as db:
         for batch in batches:
             load_copied(db, batch)
         return select(db, query)
