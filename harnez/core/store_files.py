@@ -59,7 +59,7 @@ class StoreFile:
 DATABASE = StoreFile(
     "harnez.duckdb",
     holds="Events, the calls and ratings derived from them, and how far each file has been read",
-    version="2, in `internal.meta`",
+    version="3, in `internal.meta`",
     kept="Until pruned or forgotten",
     in_backup=True,
     removal="rebuilt",

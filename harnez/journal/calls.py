@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from harnez.journal.sessions import Session
 
 SHELL_TOOL = "Bash"
+LISTENING_SIGN = "It was listening on port "
+"""In the message of a limit. An imported transcript has nothing but that message to tell it."""
 _MAX_ID_CHARS = 200
 _NUMBERS: Final = (
     "started_at",
@@ -84,6 +86,8 @@ def call_event(
     if branch := seen.get("branch"):
         event["branch_ticket"] = context.branch_ticket(branch)
     if error := seen.get("error"):
+        if status == "timeout" and LISTENING_SIGN in error:
+            event["was_listening"] = True
         event["error"] = context.redact_error(error, [*values, *secrets_of(seen, event, context)])
     return event
 

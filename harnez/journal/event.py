@@ -99,6 +99,8 @@ class Event(_Call, total=False):
     """`ref` comes from the host's id for the call."""
     digest: str | None
     """A keyed hash of the command or identity, taken before redaction."""
+    was_listening: bool
+    """The limit stopped it while it listened on a port, so more time would not have helped."""
 
     # From a transcript.
     adapter_version: int

@@ -35,6 +35,7 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     exit_code: int | None = None
     timeout_s: float | None = None
     timeout_source: str | None = None
+    was_listening: bool | None = None
     duration_ms: int | None = None
     tokens: int | None = None
     cost_usd: float | None = None

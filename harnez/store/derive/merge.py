@@ -104,6 +104,7 @@ def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
         target=seen.file,
         host_call_id=seen.host_call_id,
         exit_code=seen.exit_code,
+        was_listening=seen.was_listening,
         duration_ms=seen.duration_ms,
         ticket=seen.branch_ticket if seen.ticket is None else seen.ticket,
         check_kind=seen.check_kind,
