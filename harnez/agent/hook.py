@@ -87,6 +87,8 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
         _attempt(lambda: host.start_session(hook, route))
     new_input = None
     if hook.moment == "before":
+        if is_watched and isinstance(host, WatchedHost) and not host.has_shim:
+            _attempt(lambda: host.keep_limit(hook, steps.context))
         new_input = _attempt(lambda: host.before_call(hook, route, steps.context))
         if is_watched or host.has_shim:  # Only a few calls come here, and all come afterwards.
             return host.answer(hook, None, new_input)

@@ -1,14 +1,15 @@
 """The watchdog's decision about a command that has run for a while: wait, leave it, or stop it.
 
-hooks/shell/watchdog.sh runs this as `_watch HOST SESSION PID [BEGAN]`. It prints `SECONDS BEGAN`
-to be asked again after that long, and nothing when it is done. Each time it decides anew, since
-the person may have moved the command to the background, or raised the limit.
-
-PID is the command's shell, if that started the watchdog. For a `WatchedHost` it is the client.
+hooks/shell/watchdog.sh runs this as `_limit`. It prints `MILLISECONDS STATE` to be asked again
+after that long, and nothing when it is done. Its arguments are variables, which `pgrep -f` does not
+see: `harnez_host`, `harnez_session`, `harnez_state` and `harnez_watched`. The last is the pid of
+the command's shell, if that started the watchdog. For a `WatchedHost` it is the client's.
 """
 
 from __future__ import annotations
 
+import json
+import math
 import os
 import time
 from contextlib import suppress
@@ -19,166 +20,95 @@ from harnez.core.environment import is_disabled
 from harnez.core.files import read_text, write_atomically
 from harnez.core.log import log_error
 from harnez.hosts import adapter
+from harnez.hosts.base import RunningCall
 from harnez.hosts.reading import as_object
 from harnez.hosts.watched import WatchedHost, call_owner
 from harnez.journal import writer
 from harnez.journal.calls import SHELL_TOOL, call_event
-from harnez.journal.context import ProjectContext
+from harnez.journal.context import MAX_COMMAND_CHARS, ProjectContext
 from harnez.journal.sessions import Session
 from harnez.runner import watchdog
 from harnez.runner.execute import inherited_marker_warning
-from harnez.runner.limits import TIMED_OUT
+from harnez.runner.limits import TIMED_OUT, Limit
+from harnez.runner.process_tree import served_port
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.hosts.base import HookEvent, Host, RunningCall
+    from harnez.core.platform import Process
+    from harnez.hosts.base import HookEvent, Host, Json
     from harnez.journal.event import Observation
 
-_MAX_OWN_WAIT_SECONDS = 3.0
 _TRANSCRIPT_TIMEOUT = 1.0
-_SLEEP_DRIFT = 0.02
 _APPROVAL_TIMEOUT = 86_400
-_CALL_FILE = "harnez_call"
 _TURN_END = "turn-end"
 
 
-def main(arguments: list[str]) -> int:
-    host_id, session_id, pid, *rest = arguments
-    host, watched = adapter(host_id), platform.process(int(pid))
-    if is_disabled() or watched is None:
-        return 0
-    began = float(rest[0]) if rest else 0.0
-    if isinstance(host, WatchedHost):
-        seconds, began = _watch_from_outside(host, watched, began)
-    else:
-        watch = _InsideWatch(host, session_id, watched, ProjectContext())
-        seconds, began = watch.run(began, _age_of(platform.process(os.getppid()))), watch.began
-    if seconds:
-        os.write(1, f"{seconds} {began}\n".encode())
-    return 0
-
-
-def stop_at_limit(host: WatchedHost, hook: HookEvent) -> str | None:
-    """For a shim, which keeps the time itself. Returns the message, if the command was stopped."""
-    if host.call_variable:
-        stop_leftovers(host, hook)
-        return str(host.limit_of(hook, ProjectContext(hook.cwd).settings).expired())
-    shell = host.shell_of(hook, _children_of(platform.process(hook.payload["pid"])), 0.0)
-    if shell is None:
-        return None
-    watch = _OutsideWatch(host, hook, shell)
-    watch.run(0.0, _age_of(shell))
-    return watch.message
-
-
-def stop_leftovers(host: WatchedHost, hook: HookEvent) -> None:
-    """A host's own timeout reaches only the process group. Its shim has marked the others."""
-    if host.call_variable and (mark := hook.payload.get("mark")):
-        watchdog.stop_marked(host.call_variable, mark)
-
-
-def note_end_of_turn(session_id: str) -> None:
-    """A call that has not started by now was refused, so its watchdog need not look any longer."""
-    write_atomically(paths.session_file(session_id, _TURN_END), "", sync=False)
-
-
-def _watch_from_outside(
-    host: WatchedHost, client: platform.Process, began: float
-) -> tuple[int, float]:
-    """`began` is 0 until the command has been found."""
-    hook = host.read_hook(as_object(os.environ.get(watchdog.SCRIPT_VARIABLE)))
-    sh, call_file = platform.process(os.getppid()), os.environ[_CALL_FILE]
-    if hook is None or sh is None:
-        return 0, began
-    if shell := host.shell_of(hook, _children_of(client), sh.started):
-        watch = _OutsideWatch(host, hook, shell, call_file)
-        return watch.run(began, _age_of(shell)), watch.began
-    limit, waited = host.limit_of(hook, ProjectContext(hook.cwd).settings), _age_of(sh)
-    if began or not limit.seconds or limit.is_hosts or _has_turn_ended(hook.session_id, waited):
-        return 0, began
-    # It may be waiting for approval. Whenever it starts, its process will tell since when.
-    return max(1, int(min(waited, limit.seconds)), int(waited / 10)), 0.0
-
-
-def _has_turn_ended(session_id: str, within_seconds: float) -> bool:
-    try:
-        ended = os.path.getmtime(paths.session_file(session_id, _TURN_END))
-    except OSError:
-        ended = 0.0
-    return ended > time.time() - within_seconds or within_seconds > _APPROVAL_TIMEOUT
-
-
-def _children_of(client: platform.Process | None) -> list[platform.Process]:
-    everyone = platform.processes() if client else []
-    children = [p for p in everyone if client and p.parent == client.id and p.is_running]
-    return sorted(children, key=lambda child: (child.started, child.id))
-
-
 class _Watch:
-    has_trap: bool
+    """A command that has been found. Only the monotonic clock is used after its start.
+
+    That clock cannot be set, and stands still while the machine sleeps.
+    """
 
     def __init__(
-        self, host: Host, session_id: str, shell: platform.Process, context: ProjectContext
+        self,
+        session: Session,
+        context: ProjectContext,
+        call: RunningCall,
+        shell: Process,
+        age: float,
     ) -> None:
-        self.host = host
-        self.session = Session(host.id, session_id, os.environ.get("HARNEZ_SESSION"))
-        self.shell = shell
+        self.session = session
         self.context = context
-        self.began = 0.0
-        """On the monotonic clock, which stands still while the machine sleeps."""
+        self.call = call
+        self.shell = shell
+        self.began = time.monotonic() - age
+        self.started_at = now() - round(age * 1e6)
 
-    def _call(self) -> RunningCall | None:
-        raise NotImplementedError
+    def state(self) -> Json:
+        """Return what the next look needs. It has to fit in a variable."""
+        call = self.call
+        return {
+            "call": [call.command[:MAX_COMMAND_CHARS], vars(call.limit), call.call_ids],
+            "shell": [self.shell.pid, self.shell.started],
+            "times": [self.began, self.started_at],
+        }
 
-    def run(self, began: float, age: float) -> int:
-        """Returns the seconds after which to ask again, or 0. `began` is 0 the first time."""
-        self.began = began or time.monotonic() - age
-        call = self._call()
-        # A host writes its transcript a moment late.
-        while not call and time.monotonic() < self.began + _TRANSCRIPT_TIMEOUT:
-            time.sleep(0.1)
-            call = self._call()
-        if call and not began:
-            if warning := inherited_marker_warning():
-                watchdog.say(self.shell, str(warning), has_trap=self.has_trap)
-            self._record(call, {})
-        while call and call.limit.seconds and not call.limit.is_hosts and self._is_running():
-            left = self.began + call.limit.seconds - time.monotonic()
-            if left > _MAX_OWN_WAIT_SECONDS:
-                return int(left * (1 - _SLEEP_DRIFT)) - 1
-            if left <= 0:
-                self._stop(call)
-                break
-            self._wait(left)
-            call = self._call()
-        return 0
+    @classmethod
+    def from_state(cls, session: Session, context: ProjectContext, state: Json) -> _Watch | None:
+        """Return None once the command has ended."""
+        (command, limit, call_ids), (pid, started) = state["call"], state["shell"]
+        shell = platform.process(pid)
+        if shell is None or shell.started != started or not shell.is_running:
+            return None
+        call = RunningCall(command, Limit.from_fields(limit), call_ids)
+        watch = cls(session, context, call, shell, 0.0)
+        watch.began, watch.started_at = state["times"]
+        return watch
 
-    def _started_at(self) -> int:
-        return now() - round((time.monotonic() - self.began) * 1e6)
+    def seconds_left(self) -> float | None:
+        """Return None if harnez has no limit to enforce."""
+        limit = self.call.limit
+        if not limit.seconds or limit.is_hosts:
+            return None
+        return self.began + limit.seconds - time.monotonic()
 
-    def _is_running(self) -> bool:
-        present = platform.process(self.shell.pid)
-        return present is not None and present.key == self.shell.key and present.is_running
+    def expire(self, processes: list[Process]) -> str:
+        """Record that the limit has ended the call, and return the message for the agent."""
+        message = str(self.call.limit.expired(served_port(self.call.command, processes)))
+        ended_at = self.started_at + round((time.monotonic() - self.began) * 1e6)
+        self.record(
+            {"ended_at": ended_at, "status": "timeout", "exit_code": TIMED_OUT, "error": message}
+        )
+        return message
 
-    def _wait(self, seconds: float) -> None:
-        deadline = time.monotonic() + seconds
-        while (left := deadline - time.monotonic()) > 0 and platform.exists(self.shell.pid):
-            time.sleep(min(left, 0.1))
-
-    def _stop(self, call: RunningCall) -> None:
-        message = str(call.limit.expired())
-        # First, since a sandbox ends with the shell.
-        ending: Observation = {"status": "timeout", "exit_code": TIMED_OUT, "error": message}
-        self._record(call, {"ended_at": now(), **ending})
-        watchdog.stop_shell(self.shell, message, call.mark, has_trap=self.has_trap)
-
-    def _record(self, call: RunningCall, ending: Observation) -> None:
-        """This knows when the command really started; a host's own time includes the approval."""
+    def record(self, ending: Observation) -> None:
+        """Record when the command really started; a host's own time includes the approval."""
+        call = self.call
         if not self.context.is_recorded or not (call.call_id or ending):
             return
         seen: Observation = {
             "host_call_id": call.call_id,
-            "started_at": self._started_at(),
+            "started_at": self.started_at,
             "timeout_s": call.limit.seconds,
             "timeout_source": call.limit.source,
             **ending,
@@ -191,46 +121,138 @@ class _Watch:
             log_error("watchdog", error)
 
 
-class _InsideWatch(_Watch):
-    """The shell started the watchdog, after it had read its start-up files."""
+def main(arguments: list[str]) -> int:
+    host = adapter(_argument("host"))
+    watched = platform.process(int(_argument("watched")))
+    waiter = platform.process(os.getppid())
+    if is_disabled() or watched is None or waiter is None:
+        return 0
+    state = as_object(_argument("state"))
+    if isinstance(host, WatchedHost):
+        again = _look_from_outside(host, watched, waiter, state)
+    else:
+        again = _look_from_inside(host, watched, waiter, state)
+    if again:
+        os.write(1, f"{math.ceil(again[0] * 1000)} {json.dumps(again[1])}\n".encode())
+    return 0
 
-    has_trap = True
 
-    def _call(self) -> RunningCall | None:
-        script, session_id = os.environ.get(watchdog.SCRIPT_VARIABLE, ""), self.session.own or ""
-        return self.host.running_call(
-            script, self.shell.id, session_id, self._started_at(), self.context
-        )
+def _look_from_inside(
+    host: Host, shell: Process, waiter: Process, state: Json
+) -> tuple[float, Json] | None:
+    """The shell started the watchdog, `waiter`, after it had read its start-up files."""
+    session_id, context = _argument("session"), ProjectContext()
+    session = _session(host, session_id)
+    if state:
+        watch = _Watch.from_state(session, context, state)
+    else:
+        script, age = os.environ.get(watchdog.SCRIPT_VARIABLE, ""), _age_of(waiter)
+        began, started_at = time.monotonic() - age, now() - round(age * 1e6)
+        # A host writes its transcript a moment late.
+        while not (call := host.running_call(script, session_id, started_at, context)):
+            if time.monotonic() > began + _TRANSCRIPT_TIMEOUT:
+                return None
+            time.sleep(0.1)
+        watch = _Watch(session, context, call, shell, time.monotonic() - began)
+        if warning := inherited_marker_warning():
+            watchdog.say(shell, str(warning), has_trap=True)
+        watch.record({})
+    if not watch or (left := watch.seconds_left()) is None:
+        return None
+    if left > 0:
+        return left, watch.state()
+    tree = watchdog.tree_of(shell, None)
+    if not host.is_in_background(session_id, watch.call):
+        watchdog.stop_shell(tree, watch.expire(tree.running()), has_trap=True)
+    return None
 
 
-class _OutsideWatch(_Watch):
-    """`call_file` is the one of hooks/shell/call.sh. A shim has none."""
-
-    has_trap = False
-
-    def __init__(
-        self, host: WatchedHost, hook: HookEvent, shell: platform.Process, call_file: str = ""
-    ) -> None:
-        super().__init__(host, hook.session_id, shell, ProjectContext(hook.cwd))
-        self.call = host.watched_call(hook, self.context.settings)
-        self.call_file = call_file
-        self.message: str | None = None
-
-    def _call(self) -> RunningCall | None:
-        try:
-            is_ours = not self.call_file or read_text(self.call_file).split()[:1] == [call_owner()]
-        except OSError:
+def _look_from_outside(
+    host: WatchedHost, client: Process, waiter: Process, state: Json
+) -> tuple[float, Json] | None:
+    """A hook started the watchdog, `waiter`, before the command, which may wait for approval."""
+    hook = host.read_hook(as_object(os.environ.get(watchdog.SCRIPT_VARIABLE)))
+    if hook is None:
+        return None
+    session, context = _session(host, hook.session_id), ProjectContext(hook.cwd)
+    if state:
+        watch = _Watch.from_state(session, context, state)
+    elif shell := host.shell_of(hook, _children_of(client), waiter.started):
+        call = host.watched_call(hook, context.settings)
+        watch = _Watch(session, context, call, shell, _age_of(shell))
+        watch.record({})
+    else:
+        limit, waited = host.watched_call(hook, context.settings).limit, _age_of(waiter)
+        if not limit.seconds or limit.is_hosts or _has_turn_ended(hook.session_id, waited):
             return None
-        return self.call if is_ours else None
+        # Whenever it starts, its process will tell since when.
+        return max(1, min(waited, limit.seconds), waited / 10), {}
+    if not watch or (left := watch.seconds_left()) is None:
+        return None
+    if left > 0:
+        return left, watch.state()
+    call_file, tree = _argument("call"), watchdog.tree_of(watch.shell, host.mark_of(hook))
+    if _first_word(call_file) == call_owner():
+        message = watch.expire(tree.running())
+        with suppress(OSError):  # The hook after the call passes this on.
+            write_atomically(call_file, f"{call_owner()}\n{message}\n", sync=False)
+        watchdog.stop_shell(tree, message, has_trap=False)
+    return None
 
-    def _stop(self, call: RunningCall) -> None:
-        self.message = str(call.limit.expired())
-        if self.call_file:
-            with suppress(OSError):
-                write_atomically(self.call_file, f"{call_owner()}\n{self.message}\n", sync=False)
-        super()._stop(call)
+
+def stop_at_limit(host: WatchedHost, hook: HookEvent) -> str | None:
+    """For a shim, which keeps the time itself. Returns the message, if the command was stopped."""
+    shell = host.shell_of(hook, _children_of(platform.process(hook.payload["pid"])), 0.0)
+    if shell is None:
+        return None
+    context, tree = ProjectContext(hook.cwd), watchdog.tree_of(shell, host.mark_of(hook))
+    call = host.watched_call(hook, context.settings)
+    watch = _Watch(_session(host, hook.session_id), context, call, shell, _age_of(shell))
+    message = watch.expire(tree.running())
+    if not host.ends_the_shell_itself:
+        watchdog.stop_shell(tree, message, has_trap=False)
+    elif watchdog.is_shell(shell):
+        watchdog.stop_steps(tree)
+    return message
 
 
-def _age_of(process: platform.Process | None) -> float:
+def stop_leftovers(host: WatchedHost, hook: HookEvent) -> None:
+    """A host's own timeout reaches only the process group. Its shim has marked the others."""
+    if mark := host.mark_of(hook):
+        watchdog.stop_marked(*mark)
+
+
+def note_end_of_turn(session_id: str) -> None:
+    """A call that has not started by now was refused, so its watchdog need not look any longer."""
+    write_atomically(paths.session_file(session_id, _TURN_END), str(time.monotonic()), sync=False)
+
+
+def _has_turn_ended(session_id: str, within_seconds: float) -> bool:
+    ago = time.monotonic() - float(_first_word(paths.session_file(session_id, _TURN_END)) or "-inf")
+    return 0 <= ago < within_seconds or within_seconds > _APPROVAL_TIMEOUT
+
+
+def _argument(name: str) -> str:
+    return os.environ[f"harnez_{name}"]
+
+
+def _session(host: Host, session_id: str) -> Session:
+    return Session(host.id, session_id, os.environ.get("HARNEZ_SESSION"))
+
+
+def _first_word(path: str) -> str:
+    try:
+        return "".join(read_text(path).split()[:1])
+    except OSError:
+        return ""
+
+
+def _children_of(client: Process | None) -> list[Process]:
+    everyone = platform.processes() if client else []
+    children = [p for p in everyone if client and p.parent == client.id and p.is_running]
+    return sorted(children, key=lambda child: (child.started, child.id))
+
+
+def _age_of(process: Process) -> float:
     ours = platform.process(os.getpid())
-    return ours.started - process.started + time.process_time() if process and ours else 0.0
+    return max(ours.started - process.started + time.process_time(), 0.0) if ours else 0.0

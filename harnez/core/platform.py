@@ -91,8 +91,42 @@ def command_line(pid: int) -> list[str]:
     return list(_ask(pid, "cmdline", []))
 
 
+def program_name(pid: int) -> str:
+    """Return the name of the file that a process runs, whatever it has made of its arguments."""
+    if HAS_PROC:
+        return os.fsdecode(_read_proc(pid, "comm")).strip()
+    return str(_ask(pid, "name", ""))
+
+
+def listening_ports(pid: int) -> list[int]:
+    sockets = _ask(pid, "net_connections", [])
+    return sorted({each.laddr.port for each in sockets if each.status == "LISTEN"})
+
+
+def writes_to(other: Process, file: os.stat_result) -> bool:
+    """Tell whether `file` is a process's output or its errors. Only Linux tells."""
+    for descriptor in (1, 2):
+        try:
+            if os.path.samestat(os.stat(f"/proc/{other.id}/fd/{descriptor}"), file):
+                return True
+        except OSError:
+            pass
+    return False
+
+
+def may_read_a_pipe(other: Process) -> bool:
+    """Only Linux tells."""
+    try:
+        return os.readlink(f"/proc/{other.id}/fd/0").startswith("pipe:")
+    except OSError:
+        return not HAS_PROC
+
+
 def environment(pid: int | str) -> dict[str, str]:
-    """Return the environment that a process started with; empty when it cannot be read."""
+    """Return the environment that a process started with.
+
+    It is empty when it cannot be read, as on macOS for Apple's own programs, the shells among them.
+    """
     if not HAS_PROC:
         return dict(_ask(int(pid), "environ", {}))
     pairs = (entry.partition("=") for entry in os.fsdecode(_read_proc(pid, "environ")).split("\0"))

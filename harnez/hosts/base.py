@@ -79,12 +79,15 @@ class HookEvent:
 class RunningCall:
     """The call that a watchdog stands beside."""
 
-    def __init__(self, command: str, limit: Limit, call_id: str | None = None) -> None:
+    def __init__(self, command: str, limit: Limit, call_ids: list[str]) -> None:
         self.command = command
         self.limit = limit
-        self.call_id = call_id
-        self.mark: tuple[str, str] | None = None
-        """A variable and its value, which no command that has started since has too."""
+        self.call_ids = call_ids
+        """More than one where calls of the same command run side by side."""
+
+    @property
+    def call_id(self) -> str | None:
+        return self.call_ids[0] if len(self.call_ids) == 1 else None
 
 
 class Prompt:
@@ -194,13 +197,17 @@ class Host(History):
         return None if route == "observe" else settings["exec.timeout"] or None
 
     def running_call(
-        self, script: str, shell_pid: int, session_id: str, began: int, context: ProjectContext
+        self, script: str, session_id: str, began: int, context: ProjectContext
     ) -> RunningCall | None:
         """For the watchdog: identify the call whose shell got `script` at the time `began`.
 
         None means that the command is not to be limited, since it is not the agent's, say.
         """
         return None
+
+    def is_in_background(self, session_id: str, call: RunningCall) -> bool:
+        """For the watchdog: tell whether the person has moved a call to the background."""
+        return False
 
     def wait_for_turn(self, hook: HookEvent) -> None:
         """At a turn's end: return once the transcript has all of the turn, or after a moment."""
@@ -307,7 +314,9 @@ class Host(History):
 
     def doubts(self, route: str) -> list[Instruction]:
         """Return what may keep `route` from working here."""
-        return []
+        from harnez.hosts.shell_route import missing_bash
+
+        return [] if self.has_shim else missing_bash(route)
 
     def version_in(self, transcript: str) -> str | None:
         """Return the version of the client that last wrote to a transcript, if that says."""

@@ -37,9 +37,7 @@ def find(session_id: str, command: str) -> Intent | None:
     """Return that of the last call of `command` that left one."""
     try:
         saved = json.loads(read_text(_path(session_id, command)))
-        limit = Limit(None, None, "")
-        vars(limit).update(saved["limit"])
-        return Intent(saved["call_id"], limit, saved["removed"])
+        return Intent(saved["call_id"], Limit.from_fields(saved["limit"]), saved["removed"])
     except (OSError, ValueError, KeyError):
         return None
 

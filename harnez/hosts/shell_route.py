@@ -1,21 +1,24 @@
-"""The files by which a host's own shell starts the watchdog. hooks/shell/ has their templates."""
+"""The files by which a host's own shell starts the watchdog. hooks/ has their templates."""
 
 from __future__ import annotations
 
 import os
 
 from harnez.core import installation, paths, store_files
+from harnez.core.errors import Instruction
 from harnez.core.files import read_text, remove, write_atomically
 from harnez.core.text import shell_quote
 
 _START, _WATCHDOG = "harnez.sh", "harnez-watchdog.sh"
 
 
-def write_scripts(folder: str, host_id: str, session_id: str, parts: dict[str, str]) -> str:
+def write_scripts(
+    folder: str, host_id: str, session_id: str, template: str, parts: dict[str, str]
+) -> str:
     """Write a session's scripts, and return the path of the one that its shell must source.
 
-    `parts` fill the host's own placeholders. `folder` must be one that a sandboxed command
-    cannot write to, since other commands run what is in it.
+    `parts` fill the host's own placeholders in `template`, each as one word. `folder` must be one
+    that a sandboxed command cannot write to, since other commands run what is in it.
     """
     start, watchdog = os.path.join(folder, _START), os.path.join(folder, _WATCHDOG)
     variables = {
@@ -25,10 +28,10 @@ def write_scripts(folder: str, host_id: str, session_id: str, parts: dict[str, s
         "harnez_short": paths.session_file(session_id, "short"),
         "harnez_log": paths.in_store(store_files.LOG),
     }
-    values = {"WATCHDOG": shell_quote(watchdog), **parts}
+    values = {"WATCHDOG": watchdog, "BASH": _bash() or "bash", **parts}
     # Odd pieces are placeholders, so that no value is ever searched for another.
-    pieces = shell_text("shell", "start.sh").split("@")
-    pieces[1::2] = [values.get(name, "") for name in pieces[1::2]]
+    pieces = template.split("@@")
+    pieces[1::2] = [shell_quote(values[name]) for name in pieces[1::2]]
     texts = {
         watchdog: f"{assignments(variables)}\n{shell_text('shell', 'watchdog.sh')}",
         start: "".join(pieces),
@@ -41,6 +44,18 @@ def write_scripts(folder: str, host_id: str, session_id: str, parts: dict[str, s
     except OSError:
         pass  # The limit works without a store.
     return start
+
+
+def _bash() -> str | None:
+    import shutil
+
+    return shutil.which("/bin/bash") or shutil.which("bash")
+
+
+def missing_bash(route: str) -> list[Instruction]:
+    """Return a warning if `route` needs the watchdog, and that cannot run here."""
+    problem = "it is not installed, so commands will have no time limit. Install it."
+    return [Instruction("PATH", "bash", problem)] if route == "shell" and not _bash() else []
 
 
 def watchdog_variables(host_id: str, python: str | None = None) -> dict[str, str]:

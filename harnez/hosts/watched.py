@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 
-from harnez.core import platform
 from harnez.hosts.base import Host, RunningCall
 from harnez.hosts.reading import as_object
 from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN
@@ -41,6 +40,9 @@ class WatchedHost(Host):
     call_variable: str | None = None
     """A variable in which each command has its call's id, or the mark that a shim gave it."""
 
+    ends_the_shell_itself = False
+    """Whether it drops the output of a command unless its own timeout has ended the shell."""
+
     def call_id(self, hook: HookEvent) -> str | None:
         return None
 
@@ -57,11 +59,28 @@ class WatchedHost(Host):
         native = native_limit(self.own_seconds(hook), is_background, is_hosts=True)
         return choose_limit(command, markers_in_text(command), native, settings)
 
+    def keep_limit(self, hook: HookEvent, context: ProjectContext) -> None:
+        """Before a call: save its limit for the watchdog."""
+        from harnez.hosts import start_limits
+
+        limit = self.limit_of(hook, context.settings)
+        start_limits.keep(hook, self._call_key(hook), limit, context)
+
     def watched_call(self, hook: HookEvent, settings: Settings) -> RunningCall:
-        call = RunningCall(hook.command or "", self.limit_of(hook, settings), self.call_id(hook))
-        if self.call_variable and call.call_id:
-            call.mark = (self.call_variable, call.call_id)
-        return call
+        """Return the call of a hook that came before it, with the limit that it began with."""
+        from harnez.hosts import start_limits
+
+        present = self.limit_of(hook, settings)
+        limit = start_limits.at_start(hook.session_id, self._call_key(hook), present)
+        return RunningCall(hook.command or "", limit, list(filter(None, [self.call_id(hook)])))
+
+    def _call_key(self, hook: HookEvent) -> str:
+        return f"{self.call_id(hook)} {call_owner()}"
+
+    def mark_of(self, hook: HookEvent) -> tuple[str, str] | None:
+        """Return a variable and its value, which only this call's processes have."""
+        value = hook.payload.get("mark") or self.call_id(hook)
+        return (self.call_variable, value) if self.call_variable and value else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
         shorter = self.without_markers(hook, context) if route == "shell" else None
@@ -97,10 +116,10 @@ class WatchedHost(Host):
         `children` are the client's, the oldest first. The hook ran at `asked`, on their clock.
         When in doubt return None: no limit is better than stopping another command.
         """
-        name, call_id = self.call_variable, self.call_id(hook)
-        if not (name and call_id):
-            return None
-        return next((p for p in children if platform.environment(p.id).get(name) == call_id), None)
+        from harnez.hosts.shells import marked_shell
+
+        mark = self.mark_of(hook)
+        return mark and marked_shell(hook.command or "", mark, children, asked)
 
     def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall | None:
         return None
@@ -121,12 +140,3 @@ def as_stopped(ending: Observation, text: str) -> Observation:
     if ending.get("exit_code") in _SIGNALLED and (_STOP_TIP in text or TIMEOUT_SIGN in text):
         ending["status"], ending["exit_code"] = "timeout", TIMED_OUT
     return ending
-
-
-def inside_sandbox(process: Process, helpers: tuple[str, ...]) -> Process | None:
-    """Return what a chain of `helpers` runs. Ending one of them would kill it with no clean-up."""
-    everyone = sorted(platform.processes(), key=lambda each: (each.started, each.id))
-    found: Process | None = process
-    while found and os.path.basename((platform.command_line(found.id) or [""])[0]) in helpers:
-        found = next((each for each in everyone if each.parent == found.id), None)
-    return found

@@ -70,8 +70,8 @@ class Observation(_Call, total=False):
     session_id: str | None
     output: str | None
     """Of a shell call that exited 0. It is kept only where it shows a failure."""
-    statuses: list[list[int]] | None
-    """The exit statuses of each pipeline that ran, where the shell reported them."""
+    statuses: list[int] | None
+    """Where the shell reported them: its exit status, then those of the last pipeline that ran."""
     branch: str | None
     seen_at: int | None
     """The time of an observation that is neither a start nor an end, such as one of tokens."""

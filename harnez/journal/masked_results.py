@@ -41,15 +41,15 @@ def judge_output(
 def judge_steps(
     event: Event,
     command: str,
-    statuses: list[list[int]],
+    statuses: list[int],
     output: str | None,
     context: ProjectContext,
     values: Sequence[str],
 ) -> None:
-    """`statuses` are those of each pipeline that ran. Call this after `judge_output`."""
-    from harnez.shell.statuses import judge_statuses, pipelines_of
+    """Add what the shell reported of its last pipeline. Call this after `judge_output`."""
+    from harnez.shell.statuses import judge_statuses
 
-    if not (verdict := judge_statuses(pipelines_of(command), statuses, output)):
+    if not (verdict := judge_statuses(command, statuses, output)):
         return
     event["status_result"] = verdict.result
     if verdict.result == "failed" and event.get("output_result") != "failed":

@@ -11,7 +11,7 @@ from harnez.journal.context import MAX_NAME_CHARS, ProjectContext
 from harnez.store.sql import Row
 
 _CLOCK_ERROR = timedelta(seconds=1)
-_OURS = ("/harnez/entry.py", "/watchdog.sh", "/bin/harnez")
+_OURS = ("/harnez/entry.py", "/bin/harnez")
 
 
 def left_running(session_id: str, first_call_at: datetime) -> list[Row]:
@@ -30,14 +30,13 @@ def left_running(session_id: str, first_call_at: datetime) -> list[Row]:
         if not words or _is_no_commands(words, environment):
             continue
         try:
-            process = psutil.Process(pid)
-            started = datetime.fromtimestamp(process.create_time(), UTC).replace(tzinfo=None)
-            sockets = process.net_connections("tcp")
+            created = psutil.Process(pid).create_time()
         except (psutil.Error, OSError):
             continue
+        started = datetime.fromtimestamp(created, UTC).replace(tzinfo=None)
         if started < first_call_at - _CLOCK_ERROR:
             continue
-        ports = sorted({each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN})
+        ports = platform.listening_ports(pid)
         command = context.redact(" ".join(words), MAX_NAME_CHARS)
         rows.append({"pid": pid, "started_at": started, "ports": ports, "command": command})
     return rows

@@ -30,8 +30,6 @@ _ENOENT, _ENOEXEC = 2, 8
 
 
 class Result:
-    __slots__ = ("error", "exit_code", "is_still_running", "killed_by", "status", "suspended_s")
-
     def __init__(self, exit_code: int, status: Status, error: str | None = None) -> None:
         self.exit_code = exit_code
         self.status = status
@@ -39,6 +37,8 @@ class Result:
         self.killed_by: int | None = None
         self.is_still_running = False
         """The limit was reached, but some of its processes could not be stopped."""
+        self.port: int | None = None
+        """The limit was reached by a server on this port."""
         self.suspended_s = 0.0
 
 
@@ -59,7 +59,10 @@ class Runner:
         if signal.SIGINT in self._passed_on:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    def run(self, argv: list[str], env: dict[str, str], seconds: float | None) -> Result:
+    def run(
+        self, argv: list[str], env: dict[str, str], seconds: float | None, command: str
+    ) -> Result:
+        """Run `argv`, whose text is `command`, for at most `seconds`."""
         if seconds:
             platform.adopt_orphans()
         path = _find(argv[0], env)  # Every step that the forked child takes copies memory.
@@ -75,7 +78,7 @@ class Runner:
         if seconds:
             signal.setitimer(signal.ITIMER_REAL, max(seconds, 0.001))
         error = os.read(errors, 4096).decode(errors="replace")
-        result = self._wait(child, sentinel, limited=bool(seconds))
+        result = self._wait(child, sentinel, bool(seconds), command)
         sentinel.dismiss()
         result.error, result.suspended_s = error or None, self._suspended_s
         return result
@@ -101,7 +104,7 @@ class Runner:
         finally:
             os._exit(code)
 
-    def _wait(self, child: int, sentinel: SignalSentinel, limited: bool) -> Result:
+    def _wait(self, child: int, sentinel: SignalSentinel, limited: bool, command: str) -> Result:
         cancelled = False
         while True:
             number, sender = platform.next_signal(self._awaited)
@@ -129,7 +132,8 @@ class Runner:
 
                 sentinel.dismiss()
                 result = Result(TIMED_OUT, "timeout")
-                result.is_still_running = not stop_child(child)
+                is_gone, result.port = stop_child(child, command)
+                result.is_still_running = not is_gone
                 _reap(child, sentinel)
                 return result
         code = os.waitstatus_to_exitcode(status)

@@ -80,14 +80,15 @@ def execute(request: Request, find_session: Callable[[], Session]) -> Result:
         runner.become(request.argv, env)
     began = time.monotonic()
     try:
-        result = runner.run(request.argv, env, None if limit.is_hosts else limit.seconds)
+        own_seconds = None if limit.is_hosts else limit.seconds
+        result = runner.run(request.argv, env, own_seconds, request.command)
     except Exception as error:
         # The command has started, so this must not reach a fallback that would start it again.
         problem = f"harnez lost track of the command ({error!r}). Check whether it still runs."
         lost = Instruction("harnez exec", "internal", problem)
         raise HarnezError(lost, exit_code=limits.NOT_RUN) from None
     if result.status == "timeout":
-        result.error = str(limit.expired())
+        result.error = str(limit.expired(result.port))
         warn(result.error)
     if result.is_still_running:
         problem = "some of its processes could not be stopped from here. End them yourself."

@@ -9,6 +9,7 @@ from harnez.core import paths
 from harnez.core.durations import format_duration, parse_duration
 from harnez.core.errors import Instruction
 from harnez.core.text import quoted
+from harnez.journal.calls import LISTENING_SIGN
 from harnez.shell.markers import LIMIT_NAMES, Markers
 
 GRACE_SECONDS = 5.0
@@ -30,11 +31,23 @@ class Limit:
         self.is_for_this_command = False
         """A marker or `[exec.limits]` gave it, so a host's shorter timeout should make room."""
 
-    def expired(self) -> Instruction:
-        problem = (
-            f"stopped after {format_duration(self.seconds or 0)}, the time limit from "
-            f"{self.origin}. Put HTO=10m before the command for more time, or HTO=0 for no limit."
-        )
+    @classmethod
+    def from_fields(cls, fields: dict[str, object]) -> Limit:
+        """Make a limit again from its `vars`."""
+        limit = cls(None, None, "")
+        vars(limit).update(fields)
+        return limit
+
+    def expired(self, port: int | None = None) -> Instruction:
+        """Return the message for a stopped command. `port` is the one that it was serving."""
+        stopped = f"stopped after {format_duration(self.seconds or 0)}"
+        advice = "Put HTO=10m before the command for more time, or HTO=0 for no limit."
+        if port:
+            advice = (
+                f"{LISTENING_SIGN}{port}, so more time would not help. Run it in the background: "
+                "use your tool's option for that, or end the command with >server.log 2>&1 &"
+            )
+        problem = f"{stopped}, the time limit from {self.origin}. {advice}"
         return Instruction("harnez exec", "timeout", problem)
 
 

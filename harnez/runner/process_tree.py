@@ -9,13 +9,14 @@ import time
 from harnez.core import platform
 from harnez.core.platform import Process, send_signal
 from harnez.runner.limits import GRACE_SECONDS
-from harnez.shell.programs import program_named
+from harnez.shell.programs import FILLER, program_named
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 _KILL_TIMEOUT = 2.0
+_FILTER_TIMEOUT = 1.0
 _POLL_SECONDS = 0.02
 
 
@@ -52,16 +53,49 @@ class ProcessTree:
 
 
 def stop(running: Callable[[], list[Process]]) -> bool:
-    """Ask the processes to end, and kill what outlives the grace. Returns whether all are gone.
+    """End the processes, and return whether all are gone.
+
+    A filter such as `tail` prints only at the end of its input, so it gets a moment after the rest.
+    """
+    filters = {process.key for process in running() if _is_filter(process)}
+    if filters:
+        _end(lambda: [process for process in running() if process.key not in filters])
+        wait_until_gone(running, _FILTER_TIMEOUT)
+    return _end(running)
+
+
+def _is_filter(process: Process) -> bool:
+    """Tell whether it is known only to print what a pipe gives it.
+
+    Any other program could take the end of its input for the whole, and act on it.
+    """
+    program = program_named(platform.program_name(process.id))
+    only_prints = program.kind == "reader" and program.wraps is None and program.rank != FILLER
+    return only_prints and platform.may_read_a_pipe(process)
+
+
+def served_port(command: str, processes: list[Process]) -> int | None:
+    """Return the port of a command that is a server. Tests and builds may listen too, and end."""
+    from harnez.shell.classify import classify
+
+    ports = [port for process in processes for port in platform.listening_ports(process.id)]
+    return min(ports) if ports and not classify(command).check_kind else None
+
+
+def _end(running: Callable[[], list[Process]]) -> bool:
+    """Ask the processes to end, and kill what outlives the grace.
 
     What they start meanwhile is their clean-up, and is not asked.
     """
-    asked = running()
+    asked = sorted(running(), key=lambda process: (process.started, process.id))
     signals = {process.key: _polite_signal(process) for process in asked}
+    # Held until each has its signal, none can take the end of another as the cue for its next step.
+    for process in asked:
+        send_signal(process.pid, signal.SIGSTOP)
     reached = [send_signal(process.pid, signals[process.key] or signal.SIGINT) for process in asked]
     if asked and not any(reached):
         return not running()  # A sandbox may forbid signals, and then waiting would not help.
-    for process in asked:
+    for process in reversed(asked):
         send_signal(process.pid, signal.SIGCONT)
     if wait_until_gone(running, GRACE_SECONDS / 2):
         return True
@@ -109,18 +143,20 @@ def kill(running: Callable[[], list[Process]]) -> bool:
     return True
 
 
-def stop_child(pid: int) -> bool:
-    """Stop this process's child with its tree. Returns whether all of it is gone."""
+def stop_child(pid: int, command: str) -> tuple[bool, int | None]:
+    """Stop this process's child with its tree. Return whether all is gone, and the served port."""
     root, us = platform.process(pid), platform.process(os.getpid())
     if root is None or us is None:
-        return _stop_unseen(pid)
+        return _stop_unseen(pid), None
 
     def is_ours(process: Process, everyone: list[Process]) -> bool:
         # Where this process cannot adopt orphans, they are known only by its process group.
         in_our_group = us.group == us.id == process.group
         return process.parent == us.id or (process.parent == 1 and in_our_group)
 
-    return stop(ProcessTree(root, is_ours).running)
+    tree = ProcessTree(root, is_ours)
+    port = served_port(command, tree.running())
+    return stop(tree.running), port
 
 
 def _stop_unseen(pid: int) -> bool:

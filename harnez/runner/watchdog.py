@@ -1,12 +1,13 @@
 """Enforce a limit on a command that runs in someone else's shell.
 
-hooks/shell/start.sh sets a trap in that shell. One that is watched from outside has none.
+hooks/claude-code/start.sh sets a trap in that shell. One that is watched from outside has none.
 """
 
 from __future__ import annotations
 
 import os
 import signal
+import stat
 from contextlib import suppress
 
 from harnez.core import platform
@@ -15,41 +16,62 @@ from harnez.runner.limits import GRACE_SECONDS
 from harnez.runner.process_tree import ProcessTree, kill, stop, wait_until_gone
 from harnez.shell.programs import program_named
 
+_COMMAND_LINE = ["harnez", "-p"]
+"""That of hooks/shell/watchdog.sh."""
 SCRIPT_VARIABLE = "HARNEZ_SCRIPT"
 """Holds the shell's script, or else a hook's payload, in the watchdog's processes alone."""
 _STDERR = 3
 """The command's stderr, if that is a file."""
 
 
-def stop_shell(
-    shell: Process, message: str, mark: tuple[str, str] | None, *, has_trap: bool
-) -> None:
-    """End the shell's command with all that it started. With our trap the shell exits with 124.
+def tree_of(shell: Process, mark: tuple[str, str] | None) -> ProcessTree:
+    """Return the processes that are known to be a call's: what is in doubt is left running.
 
-    `mark` is a variable and its value. A process that has it, and has left the shell's session,
-    is taken for the command's; pass None when other commands with that mark may be running.
+    They are the shell's descendants, and the orphans that are still in its session, write to the
+    call's own file of output, or have `mark`, a variable and a value that only this call was given.
     """
+    try:
+        output = os.fstat(_STDERR)
+    except OSError:
+        output = None
 
     def is_ours(process: Process, everyone: list[Process]) -> bool:
-        return _is_orphan_of(shell, process, everyone, mark) and not _is_watchdog(process)
+        is_known = (
+            _is_in_session_of(shell, process, everyone)
+            or (output and stat.S_ISREG(output.st_mode) and platform.writes_to(process, output))
+            or (mark and platform.environment(process.id).get(mark[0]) == mark[1])
+        )
+        return bool(is_known) and not is_watchdog(process.id)
 
-    tree = ProcessTree(shell, is_ours)
+    return ProcessTree(shell, is_ours)
+
+
+def stop_shell(tree: ProcessTree, message: str, *, has_trap: bool) -> None:
+    """End the shell's command with all that it started. With our trap the shell exits with 124."""
+    shell = tree.root
     is_ready = not has_trap or platform.handles(shell, signal.SIGVTALRM) is not False
-    if not (_is_still_the_shell(shell) and is_ready):  # It has replaced itself with `exec`.
+    if not (is_shell(shell) and is_ready):  # It has replaced itself with `exec`.
         say(shell, message, has_trap=has_trap)
         stop(tree.running)
         return
-    # Held, the shell can neither start its next step nor exit. Its exit would end a sandbox, and
-    # any clean-up in it.
-    send_signal(shell.pid, signal.SIGSTOP)
     try:
-        stop(lambda: [process for process in tree.running() if process.key != shell.key])
+        stop_steps(tree)
         say(shell, message, has_trap=has_trap)
     finally:
         send_signal(shell.pid, signal.SIGVTALRM if has_trap else signal.SIGTERM)
         send_signal(shell.pid, signal.SIGCONT)
     if not wait_until_gone(tree.running, GRACE_SECONDS):
         kill(tree.running)
+
+
+def stop_steps(tree: ProcessTree) -> None:
+    """Suspend the shell, and end all that it runs.
+
+    Held, the shell can neither start its next step nor exit. Its exit would end a sandbox, and any
+    clean-up in it.
+    """
+    send_signal(tree.root.pid, signal.SIGSTOP)
+    stop(lambda: [process for process in tree.running() if process.key != tree.root.key])
 
 
 def stop_marked(name: str, value: str) -> None:
@@ -76,29 +98,20 @@ def say(shell: Process, message: str, *, has_trap: bool) -> None:
             file.write(line)
 
 
-def _is_still_the_shell(process: Process) -> bool:
-    words = platform.command_line(process.id) or [""]
-    is_shell = program_named(os.path.basename(words[0]).lstrip("-")).kind == "shell"
-    return is_shell and not {"-c", "-lc"}.isdisjoint(words)
+def is_shell(process: Process) -> bool:
+    return program_named(platform.program_name(process.id)).kind == "shell"
 
 
-def _is_watchdog(process: Process) -> bool:
-    return process.pid == os.getppid() or SCRIPT_VARIABLE in platform.environment(process.id)
+def is_watchdog(pid: int) -> bool:
+    return platform.command_line(pid) == _COMMAND_LINE
 
 
-def _is_orphan_of(
-    shell: Process, process: Process, everyone: list[Process], mark: tuple[str, str] | None
-) -> bool:
-    if process.session == shell.session and shell.session == shell.id:
+def _is_in_session_of(shell: Process, process: Process, everyone: list[Process]) -> bool:
+    if process.session == shell.session == shell.id:
         return True
     parent = next((other for other in everyone if other.id == process.parent), None)
-    if parent and not (_adopts_orphans(parent, everyone) or _is_sandbox_of(shell, parent)):
-        return False
-    if process.group == shell.group:
-        return True
-    # It has left with setsid. What an earlier call left running has an older process beside it.
-    is_new = all(p.started >= shell.started for p in everyone if p.session == process.session)
-    return bool(mark and is_new and platform.environment(process.id).get(mark[0]) == mark[1])
+    is_orphan = not parent or _adopts_orphans(parent, everyone) or _is_sandbox_of(shell, parent)
+    return is_orphan and process.group == shell.group
 
 
 def _is_sandbox_of(shell: Process, process: Process) -> bool:
@@ -107,6 +120,6 @@ def _is_sandbox_of(shell: Process, process: Process) -> bool:
 
 
 def _adopts_orphans(parent: Process, everyone: list[Process]) -> bool:
-    """This process's own parent, the watchdog's sh, is an orphan too, and shows who does."""
+    """This process's own parent, the watchdog's bash, is an orphan too, and shows who does."""
     ours = next((p for p in everyone if p.pid == os.getppid()), None)
     return parent.pid == 1 or (ours is not None and parent.id == ours.parent)

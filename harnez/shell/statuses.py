@@ -1,4 +1,4 @@
-"""Judge a call by the exit statuses that the shell reported for each of its pipelines."""
+"""Judge a call by the exit statuses that the shell reported for its last pipeline."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from harnez.shell.markers import markers_in
-from harnez.shell.masking import Options, mark_statuses, matters, options_at_each
+from harnez.shell.masking import mark_statuses, matters
 from harnez.shell.probes import is_question, is_quiet_look
 from harnez.shell.steps import Step, Steps, main_step
 from harnez.shell.watch import line_count
@@ -18,33 +18,6 @@ _MAYBE_CLOSED_PIPE = (1, 2, 23, 101)
 _XARGS_CHILD_FAILED = 123
 
 
-class Member(NamedTuple):
-    program: str | None
-    task: str | None
-    handled: bool
-    """`||`, `if`, `!` or a marker takes its failure into account, or its errors are discarded."""
-    one_is_answer: bool
-    is_filter: bool
-    is_filler: bool
-    """Its status means nothing, as with `echo` or `source`."""
-    matters: bool
-    """The call has passed only if this step has."""
-    hides_steps: bool
-    """It is a `bash -c` whose script drops a status of its own."""
-    reads_lines: int | None
-    """It stops reading after this many lines, as `head` does, and so closes the pipe."""
-
-
-class Pipeline(NamedTuple):
-    members: list[Member]
-    then: str
-    """`&&`, `||`, `&`, or empty for `;` and a newline."""
-    negated: bool
-    pipefail: bool
-    clause: str
-    """`if`, `then`, `elif` or `else` inside an `if`."""
-
-
 class StatusVerdict(NamedTuple):
     result: Literal["failed", "passed"]
     program: str | None = None
@@ -52,131 +25,95 @@ class StatusVerdict(NamedTuple):
     status: int = 0
 
 
-def pipelines_of(text: str) -> list[Pipeline] | None:
-    """Return the pipelines in order; None if it has a loop, function, group or subshell."""
-    script = Steps(text)
-    if not script.is_sound or not script.script.is_flat or script.captured:
+def judge_statuses(
+    command: str, statuses: Sequence[int], output: str | None = None
+) -> StatusVerdict | None:
+    """Return whether the command failed or passed; None if the statuses do not tell.
+
+    `statuses` are the command's own, and then those of the last pipeline that ran. With `output`, a
+    step in front of a `head` that had all its lines is not blamed for what the closed pipe may
+    have caused.
+    """
+    script = Steps(command)
+    if len(statuses) < 2 or not _ended_in_last_pipeline(script, statuses[0], len(statuses) - 1):
         return None
     mark_statuses(script, errexit_works=False)
-    main = main_step(script.flattened())
-    expected = markers_in(script.script.commands).expected
-    return [
-        Pipeline(
-            members=[_member(member, main, expected) for member in step.pipeline],
-            then=step.command.then,
-            negated=step.pipeline[0].command.negated,
-            pipefail=options.pipefail,
-            clause=step.command.clause,
-        )
-        for step, options in zip(script.own, options_at_each(script.own, Options()), strict=True)
-        if step is step.pipeline[-1]
-    ]
+    pipeline, main = script.own[-1].pipeline, main_step(script.flattened())
+    is_expected = markers_in(script.script.commands).expected
+    unseen = (step for step in script.own if step.is_dropped and step.pipeline is not pipeline)
+    is_certain = not (script.captured or any(map(_hides_steps, script.own)))
+    is_certain &= not any(map(_can_fail, unseen))
+    failures = []
+    for at, (step, code) in enumerate(zip(pipeline, statuses[1:], strict=True)):
+        if code == 0 or not _can_fail(step):
+            continue
+        if is_expected or _is_excused(step, code) or _lost_pipe(pipeline[at + 1 :], code, output):
+            is_certain &= not _matters(step, main)
+        else:
+            failures.append((step, code))
+    if not failures:
+        return StatusVerdict("passed") if is_certain else None
+    step, code = max(failures, key=lambda failure: _matters(failure[0], main))
+    named = main_step(_inner_steps(step)) or step
+    return StatusVerdict("failed", named.name or None, named.task or None, code)
 
 
-def _member(step: Step, main: Step | None, expected: bool) -> Member:
-    inner = step.inner.flattened() if step.inner else []
-    named = main_step(inner) or step
-    is_routine = is_quiet_look(step) or (step.program.tidies and step.hides_errors)
-    return Member(
-        program=named.name or None,
-        task=named.task or None,
-        handled=step.is_handled or expected or is_routine,
-        one_is_answer=is_question(inner[-1] if inner else step),
-        is_filter=step.is_filter,
-        is_filler=step.is_filler and step.name != "cd" and not _runs_a_variable(step),
-        matters=any(matters(each, main) for each in inner or [step]) or _runs_a_variable(step),
-        hides_steps=len(inner) > 1 and any(each.command.then != "&&" for each in inner[:-1]),
-        reads_lines=_reads_lines(step),
-    )
+def _ended_in_last_pipeline(script: Steps, exit_code: int, length: int) -> bool:
+    """Tell whether only the last pipeline in the text can have left `length` statuses."""
+    if not (script.is_sound and script.own) or any(step.command.inside for step in script.own):
+        return False
+    *earlier, last = (step for step in script.own if step is step.pipeline[-1])
+    skips_the_rest = "&&" if exit_code else "||"
+    for step in reversed(earlier):
+        if step.command.then in ("", "&"):
+            break
+        if step.command.then == skips_the_rest and len(step.pipeline) == length:
+            return False
+    return len(last.pipeline) == length and not last.command.then
+
+
+def _inner_steps(step: Step) -> list[Step]:
+    return (step.inner and step.inner.flattened()) or [step]
 
 
 def _runs_a_variable(step: Step) -> bool:
     return not step.name and bool(step.command.words)
 
 
-def _reads_lines(step: Step) -> int | None:
+def _can_fail(step: Step) -> bool:
+    """Tell whether its status means anything, which that of `echo` or `source` does not."""
+    return not step.is_filler or step.name == "cd" or _runs_a_variable(step)
+
+
+def _matters(step: Step, main: Step | None) -> bool:
+    return _runs_a_variable(step) or any(matters(each, main) for each in _inner_steps(step))
+
+
+def _hides_steps(step: Step) -> bool:
+    """Tell whether it is a `bash -c` whose script drops a status of its own."""
+    return any(each.command.then != "&&" for each in _inner_steps(step)[:-1])
+
+
+def _is_excused(step: Step, code: int) -> bool:
+    """Tell whether the status is an answer, or the command has taken a failure into account."""
+    is_answer = code in (1, _XARGS_CHILD_FAILED) and is_question(_inner_steps(step)[-1])
+    is_routine = is_quiet_look(step) or (step.program.tidies and step.hides_errors)
+    return is_answer or is_routine or step.is_handled
+
+
+def _lost_pipe(readers: list[Step], code: int, output: str | None) -> bool:
+    if readers and code in _CLOSED_PIPE:
+        return True
+    limits = [limit for limit in map(_lines_read, readers) if limit is not None]
+    if output is None or not limits:
+        return False
+    return code in _MAYBE_CLOSED_PIPE and len(output.strip().splitlines()) >= min(limits)
+
+
+def _lines_read(step: Step) -> int | None:
+    """Return the number of lines after which it closes the pipe, as `head` does."""
     if step.name == "head":
         return line_count(step) or 0
     flags = (word for word in step.arguments if word and word[0] == "-" and word[1:].isalnum())
     stops_at_a_match = step.program.answers and any("q" in each or "m" in each for each in flags)
     return 0 if stops_at_a_match else None
-
-
-def judge_statuses(
-    pipelines: Sequence[Pipeline] | None,
-    statuses: Sequence[Sequence[int]],
-    output: str | None = None,
-) -> StatusVerdict | None:
-    """`statuses` has one list for each pipeline that ran. None means that they do not tell.
-
-    With `output`, a step in front of a `head` that had all its lines is not blamed for a status
-    that the closed pipe may have caused.
-    """
-    ran = _aligned(pipelines or [], statuses)
-    if not ran:
-        return None
-    line_total = None if output is None else len(output.strip().splitlines())
-    failures, is_certain = [], True
-    for pipeline, codes in ran:
-        for at, (member, code) in enumerate(zip(pipeline.members, codes, strict=True)):
-            is_certain &= not member.hides_steps
-            if code == 0 or member.is_filler:
-                continue
-            is_answer = member.one_is_answer and code in (1, _XARGS_CHILD_FAILED)
-            if member.handled or is_answer or _lost_pipe(pipeline, at, code, line_total):
-                is_certain &= not member.matters
-            else:
-                failures.append((member, code))
-    if failures:
-        member, code = max(failures, key=lambda failure: failure[0].matters)
-        return StatusVerdict("failed", member.program, member.task, code)
-    return StatusVerdict("passed") if is_certain and not _skips_work(pipelines or [], ran) else None
-
-
-def _skips_work(pipelines: Sequence[Pipeline], ran: list[tuple[Pipeline, Sequence[int]]]) -> bool:
-    """A step that never ran has not passed, unless it is a fallback after `||` or `else`."""
-    started, before = {id(pipeline) for pipeline, _ in ran}, ""
-    for pipeline in pipelines:
-        is_fallback = before == "||" or pipeline.clause == "else"
-        is_work = any(member.matters for member in pipeline.members)
-        if is_work and not is_fallback and id(pipeline) not in started:
-            return True
-        before = pipeline.then
-    return False
-
-
-def _lost_pipe(pipeline: Pipeline, at: int, code: int, line_total: int | None) -> bool:
-    readers = pipeline.members[at + 1 :]
-    if readers and code in _CLOSED_PIPE:
-        return True
-    limits = [reader.reads_lines for reader in readers if reader.reads_lines is not None]
-    if line_total is None or not limits:
-        return False
-    return code in _MAYBE_CLOSED_PIPE and line_total >= min(limits)
-
-
-def _aligned(
-    pipelines: Sequence[Pipeline], statuses: Sequence[Sequence[int]]
-) -> list[tuple[Pipeline, Sequence[int]]] | None:
-    """Follow the shell through the command, and pair each pipeline that ran with its statuses."""
-    ran: list[tuple[Pipeline, Sequence[int]]] = []
-    succeeded, operator, clause = True, "", ""
-    in_branch, has_branched = True, False
-    for pipeline in pipelines:
-        if pipeline.clause != clause:
-            clause = pipeline.clause
-            has_branched = has_branched and clause not in ("", "if")
-            in_branch = not has_branched and (clause != "then" or succeeded)
-            has_branched |= in_branch and clause == "then"
-        is_skipped = (operator == "&&" and not succeeded) or (operator == "||" and succeeded)
-        operator = pipeline.then
-        if operator == "&":
-            return None
-        if is_skipped or not in_branch:
-            continue
-        if len(ran) == len(statuses) or len(statuses[len(ran)]) != len(pipeline.members):
-            return None
-        codes = statuses[len(ran)]
-        ran.append((pipeline, codes))
-        succeeded = (not any(codes) if pipeline.pipefail else codes[-1] == 0) != pipeline.negated
-    return ran if len(ran) == len(statuses) else None

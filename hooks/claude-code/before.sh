@@ -1,33 +1,25 @@
-# Sourced by the PreToolUse hook, before pass.sh. A plain call needs no Python: its limit is the
+# Sourced by the PreToolUse hook, between usual-limit.sh and pass.sh.
+# A plain call needs no Python: its limit is the
 # usual one, which this writes to the journal from the `.limit` file that Python left.
 payload=$(cat) session_id=
 [ "${HARNEZ_DISABLE-}" = 1 ] && exit 0
 
-has_usual_limit() {
-  case ${HTO:+HTO=}${HARNEZ_TIMEOUT:+HTO=}$payload in
-  *HTO=* | *HARNEZ_* | *"harnez exec"* | *"harnez rate"* | *"harnez' "*) return 1 ;;
+is_plain_call() {
+  case $payload in
+  *"harnez exec"* | *"harnez rate"* | *"harnez' "*) return 1 ;;
   *'"timeout"'* | *'"run_in_background"'* | *'"Monitor"'*) return 1 ;;
   esac
   # Where the client writes no transcript, only Python can record the call.
   transcript=${payload#*'"transcript_path":"'}
   [ -f "${transcript%%\"*}" ] || return 1
-  call=${payload##*'"tool_use_id":"'} input=${payload#*'"tool_input":'}
-  call=${call%%\"*} journal= event=
+  call=${payload##*'"tool_use_id":"'}
+  call=${call%%\"*}
   case $call in '' | *[!0-9A-Za-z_-]*) return 1 ;; esac
-  while IFS=' ' read -r key value; do
-    case $key in
-    cwd) case $payload in *"\"cwd\":$value"*) ;; *) return 1 ;; esac ;;
-    config) [ -e "$value" ] && ! [ "$value" -nt "$1" ] || return 1 ;;
-    no-config) ! [ -e "$value" ] || return 1 ;;
-    word) case $input in *"$value"*) return 1 ;; esac ;;
-    journal) journal=$value ;;
-    event) event=$value ;;
-    esac
-  done <"$1" || return 1
+  has_usual_limit "$1" || return 1
   [ -z "$journal" ] ||
     { umask 077; printf '\n{"id":"%s","host_call_id":"%s",%s\n' "$call" "$call" "$event" >>"$journal"; }
 }
 
 sessions=${HARNEZ_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/harnez}/sessions
-has_usual_limit "$sessions/${CLAUDE_CODE_SESSION_ID-}.limit" 2>/dev/null &&
+is_plain_call "$sessions/${CLAUDE_CODE_SESSION_ID-}.limit" 2>/dev/null &&
   session_id=$CLAUDE_CODE_SESSION_ID

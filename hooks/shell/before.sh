@@ -9,10 +9,11 @@ export harnez_owner=$$
   case $payload in *'"is_background":true'*) exit ;; esac
   harnez_log=$harnez_store/harnez.log HARNEZ_SCRIPT=$payload
   export harnez_python harnez_entry harnez_host harnez_session harnez_call harnez_log HARNEZ_SCRIPT
-  exec /bin/sh "$harnez_watchdog" "$PPID" &
+  export harnez_watched="$PPID"
+  PATH=/bin:$PATH bash -pc 'exec -a harnez "$BASH" -p <"$0"' "$harnez_watchdog" &
 ) </dev/null >/dev/null 2>&1 3>&-
-# Only a marker needs Python before the call.
-case $payload in *HTO=* | *HARNEZ_*=*) ;; *) exit 0 ;; esac
+. "${harnez_watchdog%/*}/usual-limit.sh"
+has_usual_limit "$harnez_store/sessions/$harnez_session.limit" && exit 0
 exec <<PAYLOAD
 $payload
 PAYLOAD

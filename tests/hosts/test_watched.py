@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import pytest
 
+from harnez.core import platform
 from harnez.hosts import adapter
 from harnez.install.template import template_for
 from tests.scratch import eventually
@@ -46,8 +47,8 @@ class Client:
         return shell
 
     def has_watchdog(self):
-        pattern = f"watchdog.sh {os.getpid()}$"
-        return self.harnez.call("pgrep", "-f", pattern).returncode == 0
+        ours = {("harnez_watched", str(os.getpid())), ("HOME", str(self.harnez.home))}
+        return any(ours <= platform.environment(pid).items() for pid in platform.pids())
 
 
 @pytest.fixture(params=list(_EVENTS))
@@ -120,6 +121,33 @@ def test_another_command_and_an_earlier_run_of_the_same_are_spared(client):
 def test_a_command_is_found_in_the_form_in_which_it_runs(client, asked, run):
     client.hook(client.before, asked)
     assert client.start(run or asked).wait(30) == -signal.SIGTERM
+
+
+def test_a_call_keeps_its_limit_when_it_removes_the_config(harnez, client):
+    harnez.configure_user('exec.timeout = "1500ms"')
+    harnez.configure('exec.timeout = "1m"')
+    command = "mv .harnez away; sleep 2.2; mv away .harnez; :"
+    for _ in range(2):  # Python saves the first call's limit, and the second has the usual one.
+        client.hook(client.before, command)
+        assert client.start(command).wait() == 0
+        client.hook(client.after, command)
+
+
+@pytest.mark.parametrize("command", ["sleep 100", "sleep 100; :", "tail -f /dev/null; :"])
+@only("codex", "qwen")
+def test_a_command_is_found_where_shells_show_no_environment(client, monkeypatch, command):
+    read = platform.environment
+
+    def as_on_macos(pid):
+        return {} if platform.program_name(pid) in ("bash", "sleep") else read(pid)
+
+    monkeypatch.setattr(platform, "environment", as_on_macos)
+    other, shell = client.start("sleep 200"), client.start(command)
+    eventually(lambda: platform.program_name(other.pid) == "sleep")
+    children = [platform.process(each.pid) for each in (other, shell)]
+    hook = client.host.read_hook(client._call(command).payload)
+    found = eventually(lambda: client.host.shell_of(hook, children, children[0].started), 5)
+    assert found.pid == shell.pid
 
 
 def test_the_watchdog_of_a_refused_call_ends_with_the_turn(client):

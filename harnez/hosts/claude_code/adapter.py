@@ -133,11 +133,16 @@ class ClaudeCode(Host):
         return None if route == "observe" or limit.is_hosts else limit.seconds
 
     def running_call(
-        self, script: str, shell_pid: int, session_id: str, began: int, context: ProjectContext
+        self, script: str, session_id: str, began: int, context: ProjectContext
     ) -> RunningCall | None:
         from harnez.hosts.claude_code.running import find_running
 
-        return find_running(self.home(), script, shell_pid, session_id, began, context)
+        return find_running(self.home(), script, session_id, began, context)
+
+    def is_in_background(self, session_id: str, call: RunningCall) -> bool:
+        from harnez.hosts.claude_code.running import is_backgrounded_by_person
+
+        return is_backgrounded_by_person(self.home(), session_id, call.call_ids)
 
     def _settings_files(self, project_root: str) -> list[str]:
         local = os.path.join(project_root, ".claude", "settings.local.json")
@@ -204,7 +209,7 @@ class ClaudeCode(Host):
         from harnez.hosts.claude_code.trust import shell_prefix
 
         files = self._settings_files(find_project().root)
-        return list(shell_prefix(files)) if route == "shell" else []
+        return [*super().doubts(route), *shell_prefix(files)] if route == "shell" else []
 
     def lessons_folder(self, kind: str, project_root: str | None) -> str:
         return os.path.join(os.path.dirname(self.settings_path(project_root)), kind)

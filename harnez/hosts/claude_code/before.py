@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 
+from harnez.core import paths
 from harnez.core.durations import now
 from harnez.core.environment import is_true
-from harnez.hosts import intents, shell_route
+from harnez.hosts import intents, shell_route, start_limits
 from harnez.hosts.claude_code import limits
 from harnez.hosts.claude_code.permissions import a_rule_names_a_marker
-from harnez.hosts.claude_code.usual_limit import leave_usual_limit
 from harnez.hosts.markers import Removed, split_markers
 from harnez.hosts.rewrite import wrap
-from harnez.journal.calls import SHELL_TOOL
+from harnez.journal import writer
+from harnez.journal.calls import SHELL_TOOL, call_event
+from harnez.journal.sessions import Session
 from harnez.runner.execute import inherited_marker_warning
 from harnez.runner.limits import bad_markers, not_a_duration
 from harnez.shell.markers import EXPECT, TICKET, markers_in_text
@@ -62,10 +64,27 @@ def for_shell_route(
             shell_route.expect_short_limits(hook.session_id)
         intent = intents.Intent(hook.payload.get("tool_use_id"), limit, removed)
         intents.leave(hook.session_id, new_input["command"], intent)
-        leave_usual_limit(hook, context)
+        start_limits.keep(hook, intent.call_id or "", limit, context, _lines_for_sh(hook, context))
     except OSError:
         pass  # The watchdog finds the call in the transcript.
     return None if new_input == given else new_input
+
+
+def _lines_for_sh(hook: HookEvent, context: ProjectContext) -> list[str]:
+    """Return what before.sh needs to record a plain call's limit. It adds the event's ids."""
+    if not shell_route.is_watched(hook.session_id):
+        return []
+    limit = limits.limit_of("Bash", {}, context.settings)
+    seen: Observation = {
+        "timeout_s": limit.seconds,
+        "timeout_source": limit.source,
+        "expected": is_true(os.environ.get(EXPECT)),
+        "ticket": os.environ.get(TICKET),
+    }
+    session = Session("claude-code", hook.session_id, os.environ.get("HARNEZ_SESSION"))
+    event = call_event(seen, context, session, "hook")
+    text = writer.encode({k: v for k, v in event.items() if k not in ("id", "ref")})[1:]
+    return [f"journal {os.path.join(paths.store(), writer.todays_file())}", f"event {text}"]
 
 
 def _warn_of_bad_markers(hook: HookEvent) -> None:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import glob
 import os
+import time
 from dataclasses import dataclass
 
-from harnez.core import platform
-from harnez.hosts import intents
+from harnez.hosts import intents, start_limits
 from harnez.hosts.base import RunningCall
-from harnez.hosts.claude_code import SHELL_VARIABLE
 from harnez.hosts.claude_code.limits import SHELL_TOOLS, limit_of
 from harnez.hosts.claude_code.results import is_in_background
 from harnez.hosts.claude_code.script import HIDDEN_SCRIPT, command_in
@@ -30,7 +29,6 @@ class _Call:
     id: str
     tool: str
     given: Json
-    asked_at: int
     answered_at: int | None = None
     is_in_background: bool = False
     is_backgrounded_by_person: bool = False
@@ -47,52 +45,52 @@ class _Call:
         return any(word in command for word in split_markers(self.command)[0].split()[:1])
 
     def may_have_started_at(self, moment: int) -> bool:
-        if self.asked_at > moment + _CLOCK_SLACK:
-            return False
         # A call that goes into the background is answered as it starts, or later.
         goes_on = self.is_in_background or self.tool == "Monitor"
         return self.answered_at is None or (goes_on and self.answered_at > moment - _CLOCK_SLACK)
 
 
 def find_running(
-    home: str, script: str, shell_pid: int, session_id: str, began: int, context: ProjectContext
+    home: str, script: str, session_id: str, began: int, context: ProjectContext
 ) -> RunningCall | None:
     command = command_in(script)
-    if command is None:
-        command = command_in(platform.environment(shell_pid).get(HIDDEN_SCRIPT, ""))
-    if command is None:
+    calls = [call for call in _session_calls(home, session_id) if call.may_have_started_at(began)]
+    if command is not None:
+        same = [call for call in calls if call.runs(command)]
+        if not same and (intent := intents.find(session_id, command)):
+            return RunningCall(command, intent.limit, list(filter(None, [intent.call_id])))
+        candidates = same or [call for call in calls if call.may_be_rewritten_to(command)]
+    elif HIDDEN_SCRIPT in script:  # Only Linux lets the shell read that variable again.
+        candidates = [call for call in calls if "pgrep" in call.command or "pkill" in call.command]
+    else:
         return None  # A limit that the agent could not lift with HTO would be unfair.
-    calls = [call for path in _transcripts(home, session_id, began) for call in _calls_in(path)]
-    earlier = [call for call in calls if call.may_have_started_at(began)]
-    same = [call for call in earlier if call.runs(command)]
-    if not same and (intent := intents.find(session_id, command)):
-        return RunningCall(command, intent.limit, intent.call_id)
-    candidates = same or [call for call in earlier if call.may_be_rewritten_to(command)]
-    # What the person runs with `!` has no call of the agent's.
-    if not candidates or any(call.is_backgrounded_by_person for call in candidates):
+    if not candidates:  # What the person runs with `!` has no call of the agent's.
         return None
-    options = [
-        RunningCall(call.command, limit_of(call.tool, call.given, context.settings), call.id)
-        for call in candidates
-    ]
-    running = max(options, key=_enforced_seconds)
-    running.call_id = running.call_id if len(options) == 1 else None
-    if sum((call.answered_at or began) >= began for call in calls) <= 1:
-        running.mark = (SHELL_VARIABLE, session_id)
-    return running
+
+    def running(call: _Call) -> RunningCall:
+        present = limit_of(call.tool, call.given, context.settings)
+        limit = start_limits.at_start(session_id, call.id, present)
+        return RunningCall(call.command, limit, [each.id for each in candidates])
+
+    return max(map(running, candidates), key=_enforced_seconds)
+
+
+def is_backgrounded_by_person(home: str, session_id: str, call_ids: list[str]) -> bool:
+    calls = _session_calls(home, session_id)
+    return any(call.is_backgrounded_by_person for call in calls if call.id in call_ids)
 
 
 def _enforced_seconds(call: RunningCall) -> float:
     return float("inf") if call.limit.is_hosts else call.limit.seconds or float("inf")
 
 
-def _transcripts(home: str, session_id: str, began: int) -> list[str]:
+def _session_calls(home: str, session_id: str) -> list[_Call]:
     """Entering a worktree moves the transcript, so it is looked for in every project's folder."""
     stem = os.path.join(glob.escape(home), "projects", "*", glob.escape(session_id))
     subagents = glob.glob(f"{stem}/subagents/**/*.jsonl", recursive=True)
     # A subagent's call may wait long for approval, but not for a day.
-    recent = [path for path in subagents if os.path.getmtime(path) > began / 1e6 - 86_400]
-    return [*glob.glob(f"{stem}.jsonl"), *recent]
+    recent = [path for path in subagents if os.path.getmtime(path) > time.time() - 86_400]
+    return [call for path in (*glob.glob(f"{stem}.jsonl"), *recent) for call in _calls_in(path)]
 
 
 def _calls_in(path: str) -> list[_Call]:
@@ -109,7 +107,7 @@ def _read(line: Json, calls: dict[str, _Call]) -> None:
     content, at = line["message"]["content"], microseconds(line["timestamp"])
     for block in as_list(content):
         if block["type"] == "tool_use" and block["name"] in SHELL_TOOLS:
-            calls[block["id"]] = _Call(block["id"], block["name"], as_object(block["input"]), at)
+            calls[block["id"]] = _Call(block["id"], block["name"], as_object(block["input"]))
         elif block["type"] == "tool_result" and (call := calls.get(block["tool_use_id"])):
             call.answered_at = at
             result = as_object(line.get("toolUseResult"))

@@ -15,31 +15,29 @@ from harnez.shell.parse import literal
 
 HIDDEN_SCRIPT = "__CLAUDE_CC_COMMAND_TEXT"
 """Holds the script of a command that mentions pgrep or pkill."""
+_PENDING = "__harnez_pending"
 _END = "; : harnez; }\n"
 _EVAL, _AFTER, _NO_INPUT = " && eval ", " && pwd -P >| ", " < /dev/null"
 
 
 def add_to_env_file(env_file: str, host_id: str, session_id: str) -> None:
-    """The client inlines this file into each Bash call, after the permission check."""
-    parts = {
-        "FIND_SCRIPT": shell_route.shell_text(host_id, "find-script.sh"),
-        "RUN_REST": shell_route.shell_text(host_id, "run-rest.sh")
-        + steps.script(host_id, session_id),
-    }
+    """Add our two lines to the file that the client inlines into each Bash call."""
+    template = "".join(shell_route.shell_text(host_id, n) for n in ("start.sh", "run-rest.sh"))
+    parts = {"SAVE_STATUSES": steps.saving_text(session_id)}
     folder = os.path.dirname(env_file)
-    start = shell_quote(shell_route.write_scripts(folder, host_id, session_id, parts))
+    start = shell_quote(shell_route.write_scripts(folder, host_id, session_id, template, parts))
     # Some errors make bash drop the line that it is on and go to the next. Where the first line
     # has run the command, the second keeps the script from running it again.
     lines = (
-        f"{{ if \\builtin test -r {start}; then \\builtin . {start}; fi; "
+        f"{{ {_PENDING}=1; \\builtin test -r {start} && \\builtin . {start} || \\builtin :; "
         '\\builtin eval "${__harnez_rest-}"; }\n'
-        f"{{ case ${{__harnez_ran-}} in 1) \\builtin exit;; esac{_END}"
+        f"{{ case ${{{_PENDING}-}} in '') \\builtin exit;; esac; \\builtin unset {_PENDING}{_END}"
     )
     with open(env_file, "a+", encoding="utf-8", errors="surrogateescape") as file:
         file.seek(0)
-        present = file.read()
-        if lines not in present:
-            file.write(lines if present[-1:] in ("", "\n") else f"\n{lines}")
+        others = [line.removesuffix("\n") + "\n" for line in file if "${__harnez_" not in line]
+        file.truncate(0)
+        file.write("".join([*others, lines]))
 
 
 def command_in(script: str) -> str | None:

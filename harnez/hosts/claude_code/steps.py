@@ -1,4 +1,7 @@
-"""The files in which the client's shell leaves each step's exit status; see steps.sh."""
+"""The files in which the client's shell leaves the exit statuses of a command's last pipeline.
+
+A line has only numbers: the command's length, its exit status, and then those statuses.
+"""
 
 from __future__ import annotations
 
@@ -10,18 +13,17 @@ from harnez.core.errors import HarnezError
 from harnez.core.files import read_text, remove
 from harnez.core.hashing import random_id
 from harnez.core.text import shell_quote
-from harnez.hosts import shell_route
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.shell.reported import Statuses
 
 _MAX_WAIT_SECONDS = 60
 """How long a line waits for its call's batch, which may be a subagent's."""
 
 
-def script(host_id: str, session_id: str) -> str:
-    """Return the lines that note the statuses, and let batch.sh find a sandbox's file."""
+def saving_text(session_id: str) -> str:
+    """Return the end of the subshell that run-rest.sh begins, and let batch.sh find its files.
+
+    The subshell exits as the command did. `&&` keeps an ERR trap from running again for that. A
+    sandbox may refuse the store, and then leaves the client's own temporary folder open.
+    """
     own, link = paths.session_file(session_id, "steps"), _link(session_id)
     top = os.environ.get("CLAUDE_CODE_TMPDIR", "").rstrip("/") or "/tmp"
     spool = paths.spool_in(f"{top}/claude-{os.getuid()}")
@@ -32,21 +34,24 @@ def script(host_id: str, session_id: str) -> str:
         os.symlink(sandboxed, link)
     except OSError:
         pass  # Then the output alone tells.
-    files = {"STEPS": own, "SANDBOX_STEPS": sandboxed, "SANDBOX_FOLDER": os.path.dirname(sandboxed)}
-    # Odd pieces are placeholders, so that no value is ever searched for another.
-    pieces = shell_route.shell_text(host_id, "steps.sh").split("@@")
-    pieces[1::2] = [shell_quote(files[name]) for name in pieces[1::2]]
-    return "".join(pieces)
+    return (
+        "; \\builtin trap '' XFSZ; \\builtin set +C; \\builtin umask 077; "
+        f'case $2 in 0|1) \\builtin echo "$@" >>{shell_quote(own)} || '
+        f"{{ \\command mkdir -p {shell_quote(os.path.dirname(sandboxed))} && "
+        f'\\builtin echo "$@" >>{shell_quote(sandboxed)}; }} || \\builtin :;; esac; '
+        '\\builtin exit "$2" ) >/dev/null 2>&1 && ( \\builtin : ) 2>/dev/null'
+    )
 
 
-def take_statuses(session_id: str, commands: list[str]) -> dict[str, Statuses]:
-    """Return the statuses of those of `commands` that the shell reported on."""
+def take_statuses(session_id: str, commands: list[str]) -> dict[str, list[int]]:
+    """Return the exit status and the last pipeline's statuses of each command that left them."""
     lines = [line for path in _files(session_id) for line in _take_lines(path)]
     found, waiting = {}, []
     for words in map(str.split, lines):
-        fitting = {command for command in commands if words[1:2] in _lengths(command)}
-        if len(fitting) == 1 and (statuses := _statuses(words, *fitting)):
-            found[fitting.pop()] = statuses
+        numbers = [int(word) for word in words if word.isdecimal()]
+        fitting = {command for command in commands if words[:1] in _lengths(command)}
+        if len(fitting) == 1:
+            found[fitting.pop()] = numbers[1:]
         elif words and not fitting:
             waiting.append(words if words[-1][0] == "@" else [*words, f"@{int(time.time())}"])
     _put_back(session_id, waiting)
@@ -77,17 +82,6 @@ def _take_lines(path: str) -> list[str]:
 def _lengths(command: str) -> tuple[list[str], ...]:
     """The shell counts characters or bytes, by its locale."""
     return [str(len(command))], [str(len(command.encode(errors="replace")))]
-
-
-def _statuses(words: list[str], command: str) -> Statuses | None:
-    from harnez.shell.reported import from_bash, from_zsh
-    from harnez.shell.statuses import pipelines_of
-
-    try:
-        noted = [list(map(int, word.split(","))) for word in words[2:] if word[0] != "@"]
-    except ValueError:
-        return None
-    return from_bash(noted) if words[0] == "bash" else from_zsh(noted, pipelines_of(command) or [])
 
 
 def _put_back(session_id: str, lines: list[list[str]]) -> None:

@@ -14,7 +14,7 @@ from harnez.hosts.base import (
 from harnez.hosts.codex import after_call, receipts, transcript
 from harnez.hosts.reading import SHAPE_ERRORS, as_object, first_line, texts_in
 from harnez.hosts.rewrite import wrap
-from harnez.hosts.watched import ProbeCall, WatchedHost, inside_sandbox
+from harnez.hosts.watched import ProbeCall, WatchedHost
 from harnez.journal.session_registry import is_registered
 
 TYPE_CHECKING = False
@@ -117,6 +117,8 @@ class Codex(WatchedHost):
         return hook.payload.get("tool_use_id")
 
     def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
+        from harnez.hosts.shells import inside_sandbox
+
         first = super().shell_of(hook, children, asked)
         return first and inside_sandbox(first, ("codex-linux-sandbox", "bwrap"))
 

@@ -7,7 +7,7 @@ import os
 from harnez.core import platform
 from harnez.core.platform import Process
 from harnez.hosts.markers import split_markers
-from harnez.hosts.watched import inside_sandbox
+from harnez.hosts.shells import inside_sandbox
 from harnez.shell.programs import program_named
 
 _OPENING = """(\n  trap 'jobs -p > "$_bgpids_file"' EXIT\n"""

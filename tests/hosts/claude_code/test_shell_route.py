@@ -48,12 +48,59 @@ SIMPLE = st.sampled_from(
         "cat <<E\nit's $((1+1))\nE\n:",
         "ls /dev/fd",
         "greet",
+        "unfinished",
+        "tests",
+        "careful",
+        "strict",
+        ". ./sourced.sh",
+        "echo guarded",
+        "sh -c 'env | grep -c __[h]arnez'",
         "echo 'unclosed",
         "fi",
     ]
 )
-JOINTS = st.sampled_from(["; ", " && ", " || ", " | cat; ", "\n"])
-ENDS = st.sampled_from(["", "", " \\", " |", " &&", " # comment", "\n", "\ncat <<E\nopen"])
+JOINTS = st.sampled_from(["; ", " && ", " || ", " | cat; ", " | cat && ", "\n"])
+ENDS = st.sampled_from(
+    ["", "", " | cat", " \\", " |", " &&", ";", " # comment", "\n", "\ncat <<E\nopen"]
+)
+FUNCTIONS = """
+shopt -s expand_aliases
+alias greet='echo hello' pwd='echo no' trap=: test=false export=: unfinished='true &&'
+sleep() { :; }
+tests() { (exit 1) | tee log; return ${PIPESTATUS[0]}${pipestatus[1]}; }
+careful() { builtin trap 'echo stopped; return 9' ERR; false; echo went on; }
+strict() (set -e; false; echo went on)
+"""
+SOURCED = "(exit 1) | tee log; return ${PIPESTATUS[0]}${pipestatus[1]}\n"
+GUARD = """
+if [ -n "${ZSH_VERSION-}" ]; then
+  TRAPDEBUG() { [[ $ZSH_DEBUG_CMD != echo\\ guarded* ]] || { echo refused; setopt errexit; }; }
+else
+  shopt -s extdebug
+  builtin trap 'case $BASH_COMMAND in "echo guarded"*) echo refused; false;; esac' DEBUG
+fi
+"""
+PROFILES = st.lists(
+    st.sampled_from(
+        [
+            GUARD,
+            "builtin trap 'echo left with $?' EXIT",
+            "builtin trap 'echo an error' ERR",
+            "builtin trap 'echo ended' TERM",
+            "set -a",
+            "set -u",
+            "set -C",
+            "set -o pipefail",
+            "IFS=:",
+            "setopt warn_create_global warn_nested_var",
+            "setopt ksh_arrays sh_word_split",
+            "setopt rc_quotes extended_glob",
+            "shopt -s extglob nocasematch lastpipe",
+        ]
+    ),
+    max_size=3,
+    unique=True,
+)
 
 
 @st.composite
@@ -62,15 +109,51 @@ def commands(draw):
     return draw(SIMPLE) + "".join(rest) + draw(ENDS)
 
 
+def use_profile(client, *lines):
+    client.harnez.write("sourced.sh", SOURCED)
+    client.snapshot.write_text("\n".join([FUNCTIONS, *lines, ":"]))
+
+
 @settings(max_examples=150)
-@given(command=commands())
-@example(command="set -x; echo traced; false")
-@example(command="echo once; exit 1 2")
-@example(command="echo once; kill -- -$$")
-def test_a_command_gives_what_the_bare_shell_gives(client, command):
-    aliases = "alias greet='echo hello' pwd='echo no' trap=: test=false export=:"
-    client.snapshot.write_text(f"shopt -s expand_aliases; {aliases}\nsleep() {{ :; }}\n")
+@given(command=commands(), profile=PROFILES)
+@example(command="set -x; echo traced; false", profile=[])
+@example(command="echo once; exit 1 2", profile=[])
+@example(command="echo once; kill -- -$$", profile=[])
+@example(command="careful | cat", profile=[])
+@example(command="true | cat; careful", profile=[])
+@example(command="ulimit -f 0; true | true", profile=[])
+@example(command="echo '' | cat", profile=["setopt rc_quotes"])
+def test_a_command_gives_what_the_bare_shell_gives(client, command, profile):
+    use_profile(client, *profile)
     assert client.run(command) == client.run(command, bare=True)
+
+
+@pytest.mark.parametrize("tests", ["tests", ". ./sourced.sh"])
+def test_failing_tests_behind_a_pipe_in_the_profile_deploy_nothing(client, tests):
+    use_profile(client)
+    ran = client.run(f"{tests} && echo DEPLOYED | cat")
+    assert (ran.output, ran.status) == ("", 1)
+
+
+def test_the_persons_debug_trap_still_refuses_a_command(client):
+    use_profile(client, GUARD)
+    command = "true | cat; echo guarded > kept"
+    assert "refused" in client.run(command).output
+    assert not (client.harnez.project / "kept").exists()
+
+
+def test_no_variable_or_function_of_ours_is_seen_whatever_the_options(client):
+    use_profile(client, "set -a", "setopt warn_create_global")
+    ran = client.run("{ env; set; typeset -f; } | grep -ai '^[^=]*__[h]arnez' | cut -c-99")
+    assert (ran.output, ran.status) == ("", 0)
+
+
+@pytest.mark.needs_linux
+def test_the_agents_searches_find_nothing_of_the_watchdogs(client):
+    searches = "pgrep -s0 -f '[w]atch|[p]ython|[s]ession-env' | grep -vx $$; pgrep -s0 -x sleep"
+    client.harnez.write("search.sh", searches.replace("$$", "$1"))
+    ran = client.call("sleep 1; sh search.sh $$; pgrep -s0 -x harnez | wc -l")
+    assert ran.output == "1\n"
 
 
 def test_start_up_files_and_other_hooks_run_once(harnez, client):
@@ -96,7 +179,7 @@ def test_commands_run_when_python_cannot_start_and_the_log_says_so(harnez):
     broken.chmod(0o755)
     script = client.env_file.with_name("harnez-watchdog.sh")
     script.write_text(script.read_text().replace(installation.PYTHON, str(broken)))
-    ran = client.run("HTO=1s sleep 1.5; echo ran")
+    ran = client.run("HTO=1s sleep 2; echo ran")
     assert (ran.output, ran.status) == ("ran\n", 0)
     assert "no time limit" in harnez.run("doctor").stdout
 
@@ -124,10 +207,10 @@ def test_a_command_of_under_a_second_starts_no_python(harnez):
     python = harnez.write("python", "#!/bin/sh\ntouch started\n")
     python.chmod(0o755)
     script.write_text(script.read_text().replace(installation.PYTHON, str(python)))
-    client.run("true")
-    eventually(lambda: harnez.call("pgrep", "-f", script).returncode == 1)
+    session = client.run("echo $$").output.strip()
+    eventually(lambda: harnez.call("pgrep", "-s", session, "-r", "R,S").returncode == 1)
     assert not (harnez.project / "started").exists()
-    client.run("sleep 3")
+    client.run("sleep 2")
     assert (harnez.project / "started").exists()
 
 

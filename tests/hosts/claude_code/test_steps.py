@@ -1,4 +1,4 @@
-"""The shell reports each step's status, which needs no output and works for any program."""
+"""The shell reports the last pipeline's statuses, which tell of any program, without output."""
 
 import json
 import os
@@ -11,15 +11,15 @@ from tests.hosts.claude_code.samples import SESSION, payload
 from tests.hosts.claude_code.shell import SHELLS, Client, shell_name
 from tests.scratch import eventually
 
-REPORTING = [shell for shell in SHELLS if "3.2" not in shell]
 FORMS = [
     ("./bad | tail -3", "failed"),
     ("./good 2>&1 | tail -3", "passed"),
-    ("./bad; echo 'it is done'", "failed"),
-    ("cd . && ./bad | cat | tail -1", "failed"),
-    ("./good | cat\n./bad | cat\n./good | cat", "failed"),
-    ("./bad <<E | tail\nit's é\nE", "failed"),
+    ("cd . && ./bad 'it is é' | cat | tail -1", "failed"),
+    ("./good; ./bad | cat", "failed"),
     ("./good | grep absent", "passed"),
+    ("./bad; ./good | cat", None),
+    ("./bad; echo done", None),
+    ("./bad <<E | tail\ntext\nE", None),
     ("./endless | head -1", None),
     ("./bad || echo expected", None),
     ("HARNEZ_EXPECT_FAILURE=1 ./bad | tail", None),
@@ -27,7 +27,7 @@ FORMS = [
 ]
 
 
-@pytest.fixture(params=REPORTING, ids=shell_name)
+@pytest.fixture(params=SHELLS, ids=shell_name)
 def client(harnez, request):
     for name, script in (("bad", "echo hm; exit 3"), ("good", "echo hm"), ("endless", "exec yes")):
         harnez.write(name, f"#!/bin/sh\n{script}\n").chmod(0o755)
@@ -101,9 +101,7 @@ def test_a_hidden_failure_that_repeats_gets_the_warning_and_no_request_to_rate(h
 def test_only_numbers_are_written(harnez, client):
     client.run("./bad private-word | tail")
     with open(paths.session_file(SESSION, "steps")) as file:
-        _, *numbers = file.read().replace(",", " ").split()
-    assert all(map(str.isdigit, numbers))
-    assert "3" in numbers
+        assert file.read() == "25 0 3 0\n"
 
 
 def test_without_statuses_the_output_tells(harnez):

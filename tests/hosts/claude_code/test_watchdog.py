@@ -1,6 +1,7 @@
 """The limit on the shell route."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -10,7 +11,6 @@ from tests.hosts.claude_code.samples import SESSION, before, payload
 from tests.hosts.claude_code.shell import SHELLS, Client, shell_name
 from tests.runner.as_on_macos import can_hide_proc, like_macos
 from tests.runner.support import hold_up_a_commit, running
-from tests.scratch import eventually
 
 
 @pytest.fixture(params=SHELLS, ids=shell_name)
@@ -69,21 +69,67 @@ def test_what_left_the_session_is_stopped_and_what_an_earlier_call_left_is_not(h
         process.kill()
 
 
+@pytest.mark.needs_linux
+def test_what_an_earlier_background_call_starts_meanwhile_is_spared(harnez, client):
+    starts = "until [ -e go ]; do sleep 0.05; done; setsid -f sleep 96; nohup sleep 97 & touch done"
+    call, command = client.ask(starts, run_in_background=True)
+    finish = client.start(command)
+    client.transcript.result(call, "Command running in background with ID: b1.")
+    waits = "touch go; until [ -e done ]; do :; done; HTO=1s sleep 99"
+    assert (client.call(waits).status, finish().status) == (124, 0)
+    left = running(harnez)
+    assert sorted(process.cmdline()[1] for process in left) == ["96", "97"]
+    for process in left:
+        process.kill()
+
+
+def test_a_stopped_pipeline_gives_its_output_so_far_and_nothing_acts_on_that(harnez, any_shell):
+    harnez.write("suite", "#!/bin/sh\necho one; echo two; exec sleep 99\n").chmod(0o755)
+    ran = any_shell.call("HTO=500ms ./suite 2>&1 | grep -v three | tail -5")
+    assert (ran.status, "one\ntwo\n" in ran.output) == (124, True)
+    assert any_shell.call("HTO=500ms ./suite | tail -5 | xargs touch").status == 124
+    assert not (harnez.project / "one").exists()
+
+
+def test_a_stopped_server_is_sent_to_the_background(harnez, client):
+    ran = client.call("HTO=2s python3 -m http.server 0 --bind 127.0.0.1")
+    assert "Run it in the background" in ran.output and "HTO=0" not in ran.output
+    assert harnez.sql("SELECT was_listening FROM internal.calls") == [{"was_listening": True}]
+
+
+@pytest.mark.parametrize("config", ['exec.limits = {sleep = "1m"}', 'exec.timeout = "1m"'])
+def test_a_call_keeps_its_limit_when_it_stashes_the_config(harnez, config):
+    harnez.configure_user('exec.timeout = "1500ms"')
+    harnez.git("init", "-q")
+    harnez.git("commit", "-qm", "first", "--allow-empty")
+    harnez.configure(config)
+    client, command = Client(harnez), "git stash -uq && sleep 2.2; git stash pop -q"
+    assert client.call(command).status == 0
+    client.transcript.use("Bash", {"command": command})  # As the gate lets a plain call by.
+    assert "limits" in config or client.run(command).status == 0
+
+
+@pytest.mark.parametrize("step", [-3, 3])
+def test_the_limit_holds_when_the_clock_is_set(harnez, client, step):
+    """The transcript's times are from before the step."""
+    client.ask("sleep 9")
+    asked = (datetime.now(UTC) - timedelta(seconds=step)).isoformat()
+    lines = [json.loads(line) for line in client.transcript.path.read_text().splitlines()]
+    text = "".join(json.dumps({**line, "timestamp": asked}) + "\n" for line in lines)
+    client.transcript.path.write_text(text)
+    assert client.run("sleep 9").status == 124
+
+
 def test_a_slow_commit_gives_the_unstaged_edits_back(harnez, client):
     is_whole = hold_up_a_commit(harnez)
-    _, command = client.ask("HTO=30 git commit -m x")
-    finish = client.start(command)
-    eventually((harnez.root / "hook-runs").exists)
-    # Only now is the limit made short, so that a slow machine cannot stop the commit too early.
-    client.transcript.path.write_text(client.transcript.path.read_text().replace("=30", "=1s"))
-    assert finish().status == 124
-    assert is_whole()
+    assert client.call("HTO=5s git commit -m x").status == 124
+    assert (harnez.root / "hook-runs").exists() and is_whole()
 
 
 def test_a_long_limit_is_waited_for_in_steps(harnez, client):
-    assert client.call("HTO=6s sleep 99").status == 124
+    assert client.call("HTO=2500ms sleep 99").status == 124
     (call,) = harnez.calls()
-    assert 6000 <= call["duration_ms"] < 30_000
+    assert 2500 <= call["duration_ms"] < 30_000
 
 
 def test_the_hosts_own_timeouts_are_left_to_it(harnez, client):
@@ -152,7 +198,9 @@ def test_only_the_agents_command_is_stored_and_not_other_hooks_text(harnez, clie
 
 
 def test_the_gate_records_a_plain_calls_limit_and_wakes_python_when_that_may_differ(harnez, client):
-    gate = hook_command("claude-code", "shell", "claude-code/before.sh pass.sh")
+    gate = hook_command(
+        "claude-code", "shell", "shell/usual-limit.sh claude-code/before.sh pass.sh"
+    )
     gate = gate.replace("harnez hook claude-code", "touch python; harnez hook claude-code")
 
     def needs_python(command, **fields):

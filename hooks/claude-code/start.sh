@@ -1,22 +1,35 @@
-# The `shell` route. The host's own shell sources a copy of this before each command, after the
+# The `shell` route. The client's own shell sources a copy of this before each command, after the
 # permission check. It starts a watchdog beside the command, and changes nothing that the command
-# could rely on: not $!, jobs, the options or the environment.
+# could rely on: not $!, jobs, the options or the environment. It defines no function, and each of
+# its variables is gone before the command starts, since `set -a` would hand them to every child.
 #
 # It has to run in bash 3.2 and later and in zsh, under any aliases, functions and options. So
 # each command is `\builtin …`, and `case` stands in for `[`.
 case ${HARNEZ_DISABLE-} in 1) \builtin return 0 ;; esac
 
+# For a command that mentions pgrep or pkill, the client passes its script in a variable that it
+# has unset by now. Linux still has it.
 __harnez_script=${BASH_EXECUTION_STRING:-${ZSH_EXECUTION_STRING-}}
-@FIND_SCRIPT@
+case $__harnez_script in
+*'; : harnez; }'*) ;;
+*__CLAUDE_CC_COMMAND_TEXT*)
+  {
+    while IFS= \builtin read -r -d '' __harnez_pair; do
+      case $__harnez_pair in __CLAUDE_CC_COMMAND_TEXT=*) __harnez_script=${__harnez_pair#*=} ;; esac
+    done </proc/self/environ
+  } 2>/dev/null
+  \builtin unset __harnez_pair
+  ;;
+esac
 
-# The script goes in a variable: arguments would show in `pgrep -f`, and a here-string can be a
-# file. The outer subshell keeps the watchdog out of $! and `wait`.
+# The watchdog's only argument is its name, so that `pgrep -f` finds no word of the command or of
+# a path in it. The outer subshell keeps it out of $! and `wait`.
 (
   (
-    \builtin export HARNEZ_SCRIPT="$__harnez_script"
-    \builtin exec /bin/sh @WATCHDOG@ $$
-  ) </dev/null >/dev/null 2>&1 &
-) 3>&2 2>/dev/null || \builtin true
+    \builtin export HARNEZ_SCRIPT="$__harnez_script" harnez_watched=$$
+    \builtin exec -a harnez @@BASH@@ -p
+  ) <@@WATCHDOG@@ >/dev/null 2>&1 &
+) 3>&2 2>/dev/null
 
 # At the limit the watchdog ends the command's processes and then sends VTALRM, which nothing else
 # uses. The command's own TERM trap runs first. A command that lists its traps gets none of ours.
@@ -32,5 +45,3 @@ case $__harnez_script in
   esac
   ;;
 esac
-@RUN_REST@
-\builtin unset __harnez_script

@@ -1,0 +1,73 @@
+"""Keep the limit that a call begins with, since its command may change the config or stash it.
+
+A call for which Python runs leaves its own limit. It also leaves the usual one, for the plain calls
+that need no Python, and a `.limit` file by which hooks/shell/usual-limit.sh knows such a call. That
+file has a `key value` a line: what must still hold, and then any lines of the host's.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+
+from harnez.core import paths
+from harnez.core.files import read_text, write_atomically
+from harnez.core.hashing import short_hash
+from harnez.core.project import config_candidates
+from harnez.runner.limits import Limit, choose_limit
+from harnez.shell.markers import Markers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from harnez.hosts.base import HookEvent
+    from harnez.journal.context import ProjectContext
+
+_USUAL = ""
+
+
+def keep(
+    hook: HookEvent, call: str, limit: Limit, context: ProjectContext, more: Sequence[str] = ()
+) -> None:
+    """Save the limit of the call that is known as `call`, and the usual one."""
+    paths.make_private_dir(paths.session_file(hook.session_id, "limits"))
+    usual = choose_limit("", Markers(), None, context.settings)
+    for name, each in ((call, limit), (_USUAL, usual)):
+        fields = vars(each)
+        if not context.is_recorded:  # Not even its folder may be named in the store.
+            fields = {**fields, "origin": each.origin.partition(" in ")[0]}
+        write_atomically(_path(hook.session_id, name), json.dumps(fields), sync=False)
+    gate = paths.session_file(hook.session_id, "limit")
+    write_atomically(gate, _gate_text(hook, context, more), mode=0o600, sync=False)
+
+
+def at_start(session_id: str, call: str | None, present: Limit) -> Limit:
+    """Return the limit that a call began with, given the one that it would get now."""
+    if present.source == "prefix":  # Only the shell knows of a marker in its profile.
+        return present
+    is_configured = present.source in ("repo", "user", "default")
+    own = _saved(session_id, call) if call else None
+    return own or (_saved(session_id, _USUAL) if is_configured else None) or present
+
+
+def _path(session_id: str, call: str) -> str:
+    return os.path.join(paths.session_file(session_id, "limits"), short_hash(call))
+
+
+def _saved(session_id: str, call: str) -> Limit | None:
+    try:
+        return Limit.from_fields(json.loads(read_text(_path(session_id, call))))
+    except (OSError, ValueError):
+        return None
+
+
+def _gate_text(hook: HookEvent, context: ProjectContext, more: Sequence[str]) -> str:
+    lines = [f"cwd {json.dumps(hook.cwd, ensure_ascii=False)}"]
+    for path in (paths.user_config(), *config_candidates(context.project, context.cwd)):
+        lines.append(f"config {path}" if os.path.exists(path) else f"no-config {path}")
+    lines += [*(f"word {entry['sign']}" for entry in context.settings.command_limits), *more]
+    text = "".join(f"{line}\n" for line in lines)
+    is_plain = all(line.isprintable() for line in lines) and context.redact(text, len(text)) == text
+    # Every call holds the empty word, so each then goes to Python.
+    return text if is_plain and context.is_recorded else "word \n"
