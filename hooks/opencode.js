@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 
-// By then the tool's own timeout has ended the command's process group.
-const WATCHDOG_DELAY_MS = 1_000;
+// The tool's own timeout comes this much after the limit; see `own_timeout_delay` in the adapter.
+const OWN_TIMEOUT_DELAY_MS = 2_000;
 
 export const Harnez = async ({ client, directory }) => {
   const roots = new Map();
@@ -37,11 +37,11 @@ export const Harnez = async ({ client, directory }) => {
 
   async function report(sessionID, callID, tool, state, more) {
     const key = keyOf(sessionID, callID);
-    const { written, timer, answer, is_limited, own_seconds, mark } = running.get(key) ?? {};
+    const { written, timer, answer, is_limited, own_seconds, kept, mark } = running.get(key) ?? {};
     const message = messages.get(key);
     running.delete(key);
     clearTimeout(timer);
-    const limit = { is_limited, own_seconds, mark, stopped: (await answer)?.stopped };
+    const limit = { is_limited, own_seconds, kept, mark, stopped: (await answer)?.stopped };
     const { command, workdir, filePath } = { ...state.input, ...written };
     const input = { command, workdir, filePath };
     const exit = state.metadata?.exit;
@@ -85,21 +85,21 @@ export const Harnez = async ({ client, directory }) => {
       if (opening) system.push([system.pop(), opening].filter(Boolean).join("\n\n"));
     }),
 
-    // A command that the watchdog ended would lose its output, so the tool's own timeout comes
-    // first. The watchdog then stops what that has missed.
+    // A command whose shell the watchdog ended would lose its output. So the watchdog stops its
+    // steps, and holds the shell until the tool's own timeout comes.
     "tool.execute.before": guarded(async ({ tool, sessionID, callID }, { args }) => {
       const key = keyOf(sessionID, callID);
       running.set(key, {});
       if (tool !== "bash" || INSTALL.route !== "shell") return;
       const own_seconds = args.timeout / 1000 || undefined;
       const session = await sessionOf(sessionID);
-      const { seconds, command } = await limitFor(session, callID, args.command, own_seconds);
+      const { seconds, kept, command } = await limitFor(session, callID, args.command, own_seconds);
       const written = { ...args };
       if (command && !aRuleNamesAMarker) args.command = command;
       const is_limited = seconds !== undefined;
       const ms = Math.min(Math.ceil(seconds * 1000) || Infinity, MAX_TIMEOUT_MS);
-      if (is_limited) args.timeout = ms;
-      running.set(key, { args, written, judged: args.command, is_limited, own_seconds, ms });
+      if (is_limited) args.timeout = Math.min(ms + OWN_TIMEOUT_DELAY_MS, MAX_TIMEOUT_MS);
+      running.set(key, { args, written, judged: args.command, is_limited, own_seconds, kept, ms });
     }),
 
     // This comes after the permission check. The person's own commands are not in `running`.
@@ -114,9 +114,9 @@ export const Harnez = async ({ client, directory }) => {
       if (call.args.command === call.judged) Object.assign(call.args, { command, timeout });
       if (!call.is_limited) return;
       const mark = (call.mark = env.OPENCODE_CALL_ID = randomUUID());
-      const input = { mark, input: { command }, own_seconds: call.own_seconds };
+      const input = { mark, pid: process.pid, input: { command }, kept: call.kept };
       const stop = () => (call.answer = ask(INSTALL.hook, { ...session, moment: "limit", ...input }));
-      call.timer = setTimeout(stop, call.ms + WATCHDOG_DELAY_MS);
+      call.timer = setTimeout(stop, call.ms);
       call.timer.unref?.();
     }),
 

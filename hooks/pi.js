@@ -35,9 +35,9 @@ export default function (pi) {
   async function limitOf(callId) {
     const call = calls.get(callId);
     if (!call) return {};
-    const { input, own_seconds } = call.payload;
+    const { input, own_seconds, kept } = call.payload;
     const stopped = (await call.answer)?.stopped;
-    return { input, own_seconds, is_limited: call.seconds !== undefined, stopped };
+    return { input, own_seconds, kept, is_limited: call.seconds !== undefined, stopped };
   }
 
   if (INSTALL.route === "shell") {
@@ -66,8 +66,9 @@ export default function (pi) {
     if (toolName !== "bash" || INSTALL.route !== "shell") return;
     const session = sessionOf(context);
     const written = { input: { command: input.command }, own_seconds: input.timeout };
-    const { seconds, command } = await limitFor(session, toolCallId, input.command, input.timeout);
-    const payload = { ...session, call_id: toolCallId, message, ...written };
+    const asked = limitFor(session, toolCallId, input.command, input.timeout);
+    const { seconds, kept, command } = await asked;
+    const payload = { ...session, call_id: toolCallId, message, kept, ...written };
     calls.set(toolCallId, { input, seconds, payload });
     if (command) input.command = command;
     if (seconds === undefined) return;

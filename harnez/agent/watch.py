@@ -209,10 +209,8 @@ def stop_at_limit(host: WatchedHost, hook: HookEvent) -> str | None:
     call = host.watched_call(hook, context.settings)
     watch = _Watch(_session(host, hook.session_id), context, call, shell, _age_of(shell))
     message = watch.expire(tree.running())
-    if not host.ends_the_shell_itself:
-        watchdog.stop_shell(tree, message, has_trap=False)
-    elif watchdog.is_shell(shell):
-        watchdog.stop_steps(tree)
+    not_before = watch.began + (call.limit.seconds or 0) + host.own_timeout_delay
+    watchdog.stop_shell(tree, message, has_trap=False, not_before=not_before)
     return message
 
 

@@ -10,9 +10,11 @@ from harnez.core import paths
 from harnez.hosts.base import HookEvent
 from harnez.hosts.reading import as_object, ended_now, unique_call_id
 from harnez.hosts.watched import WatchedHost
+from harnez.runner.limits import Limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from harnez.config.cached import Settings
     from harnez.hosts.base import Json
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
@@ -51,13 +53,18 @@ class ShimHost(WatchedHost):
     def _note_limit(self, hook: HookEvent, seen: Observation) -> None:
         from harnez.journal.context import ProjectContext
 
-        limit = self.limit_of(hook, ProjectContext(hook.payload.get("cwd")).settings)
+        limit = self.limit_at_start(hook, ProjectContext(hook.payload.get("cwd")).settings)
         seen["timeout_s"], seen["timeout_source"] = limit.seconds, limit.source
         if hook.payload.get("stopped"):
             hook.note_stop(str(hook.payload["stopped"]))
         elif seen.get("status") == "timeout" and not limit.is_hosts:
             hook.has_expired = True
             hook.note_stop(str(limit.expired()))
+
+    def limit_at_start(self, hook: HookEvent, settings: Settings) -> Limit:
+        """The shim has kept it."""
+        kept = hook.payload.get("kept")
+        return Limit.from_fields(kept) if kept else self.limit_of(hook, settings)
 
     def call_id(self, hook: HookEvent) -> str | None:
         call_id = hook.payload.get("call_id")
@@ -80,11 +87,12 @@ class ShimHost(WatchedHost):
         signs = [entry["sign"] for entry in settings.command_limits]
         configs = [paths.user_config(), *config_candidates(context.project, context.cwd)]
         usual = {
-            "seconds": self.limit_of(HookEvent({}, "before", hook.session_id), settings).seconds,
+            "kept": vars(self.limit_of(HookEvent({}, "before", hook.session_id), settings)),
             "words": [*NAMES, "harnez exec", *signs],
             "files": [ENTRY, PYTHON, *configs],
         }
-        return {"seconds": seconds, "command": self.without_markers(hook, context), "usual": usual}
+        command = self.without_markers(hook, context)
+        return {"seconds": seconds, "kept": vars(limit), "command": command, "usual": usual}
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         return {"context": context, "notice": "\n".join(hook.notices), "limit": new_input}

@@ -40,8 +40,9 @@ class WatchedHost(Host):
     call_variable: str | None = None
     """A variable in which each command has its call's id, or the mark that a shim gave it."""
 
-    ends_the_shell_itself = False
-    """Whether it drops the output of a command unless its own timeout has ended the shell."""
+    own_timeout_delay = 0.0
+    """For a host that drops a command's output unless its own timeout has ended the shell: the
+    seconds after the limit by which that has come."""
 
     def call_id(self, hook: HookEvent) -> str | None:
         return None
@@ -66,13 +67,15 @@ class WatchedHost(Host):
         limit = self.limit_of(hook, context.settings)
         start_limits.keep(hook, self._call_key(hook), limit, context)
 
-    def watched_call(self, hook: HookEvent, settings: Settings) -> RunningCall:
-        """Return the call of a hook that came before it, with the limit that it began with."""
+    def limit_at_start(self, hook: HookEvent, settings: Settings) -> Limit:
         from harnez.hosts import start_limits
 
         present = self.limit_of(hook, settings)
-        limit = start_limits.at_start(hook.session_id, self._call_key(hook), present)
-        return RunningCall(hook.command or "", limit, list(filter(None, [self.call_id(hook)])))
+        return start_limits.at_start(hook.session_id, self._call_key(hook), present)
+
+    def watched_call(self, hook: HookEvent, settings: Settings) -> RunningCall:
+        call_ids = list(filter(None, [self.call_id(hook)]))
+        return RunningCall(hook.command or "", self.limit_at_start(hook, settings), call_ids)
 
     def _call_key(self, hook: HookEvent) -> str:
         return f"{self.call_id(hook)} {call_owner()}"

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import signal
 import stat
+import time
 from contextlib import suppress
 
 from harnez.core import platform
@@ -41,37 +42,35 @@ def tree_of(shell: Process, mark: tuple[str, str] | None) -> ProcessTree:
             or (output and stat.S_ISREG(output.st_mode) and platform.writes_to(process, output))
             or (mark and platform.environment(process.id).get(mark[0]) == mark[1])
         )
-        return bool(is_known) and not is_watchdog(process.id)
+        return bool(is_known) and not _is_watchdog(process.id)
 
     return ProcessTree(shell, is_ours)
 
 
-def stop_shell(tree: ProcessTree, message: str, *, has_trap: bool) -> None:
-    """End the shell's command with all that it started. With our trap the shell exits with 124."""
+def stop_shell(tree: ProcessTree, message: str, *, has_trap: bool, not_before: float = 0) -> None:
+    """End the shell's command with all that it started. With our trap the shell exits with 124.
+
+    The shell itself is held until `not_before`, on the monotonic clock.
+    """
     shell = tree.root
     is_ready = not has_trap or platform.handles(shell, signal.SIGVTALRM) is not False
-    if not (is_shell(shell) and is_ready):  # It has replaced itself with `exec`.
-        say(shell, message, has_trap=has_trap)
-        stop(tree.running)
-        return
+    is_shell = is_ready and program_named(platform.program_name(shell.id)).kind == "shell"
+    # Held, the shell can neither start its next step nor exit. Its exit would end a sandbox, and
+    # any clean-up in it.
+    send_signal(shell.pid, signal.SIGSTOP)
     try:
-        stop_steps(tree)
+        if is_shell:
+            stop(lambda: [process for process in tree.running() if process.key != shell.key])
         say(shell, message, has_trap=has_trap)
+        time.sleep(max(not_before - time.monotonic(), 0))
+        if is_shell:
+            send_signal(shell.pid, signal.SIGVTALRM if has_trap else signal.SIGTERM)
+        else:  # It has replaced itself with `exec`.
+            stop(tree.running)
     finally:
-        send_signal(shell.pid, signal.SIGVTALRM if has_trap else signal.SIGTERM)
         send_signal(shell.pid, signal.SIGCONT)
     if not wait_until_gone(tree.running, GRACE_SECONDS):
         kill(tree.running)
-
-
-def stop_steps(tree: ProcessTree) -> None:
-    """Suspend the shell, and end all that it runs.
-
-    Held, the shell can neither start its next step nor exit. Its exit would end a sandbox, and any
-    clean-up in it.
-    """
-    send_signal(tree.root.pid, signal.SIGSTOP)
-    stop(lambda: [process for process in tree.running() if process.key != tree.root.key])
 
 
 def stop_marked(name: str, value: str) -> None:
@@ -98,11 +97,7 @@ def say(shell: Process, message: str, *, has_trap: bool) -> None:
             file.write(line)
 
 
-def is_shell(process: Process) -> bool:
-    return program_named(platform.program_name(process.id)).kind == "shell"
-
-
-def is_watchdog(pid: int) -> bool:
+def _is_watchdog(pid: int) -> bool:
     return platform.command_line(pid) == _COMMAND_LINE
 
 

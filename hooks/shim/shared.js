@@ -52,6 +52,7 @@ const usualLimits = new Map();
 
 // Return `seconds`: how long a command may take, 0 for no limit, or nothing to leave it as it is.
 // Return `command` too, if the host's rules are to judge it without its markers.
+// Return `kept`, the limit as Python wants it back, since the command may change the config.
 // Python is asked only if the command or a changed config may give it another limit than the usual.
 async function limitFor(session, call_id, command, own_seconds) {
   if (INSTALL.route !== "shell" || typeof command !== "string") return {};
@@ -59,10 +60,10 @@ async function limitFor(session, call_id, command, own_seconds) {
   const usual = usualLimits.get(session.cwd);
   const isUsual = usual && !usual.words.some((word) => command.includes(word));
   if (isUsual && usual.stamp === stampOf(usual.files)) {
-    return own_seconds ? {} : { seconds: usual.seconds ?? undefined };
+    return own_seconds ? {} : { seconds: usual.kept.seconds ?? undefined, kept: usual.kept };
   }
   const call = { call_id, input: { command }, own_seconds };
   const { limit } = await ask(INSTALL.hook, { ...session, moment: "before", ...call });
   if (limit) usualLimits.set(session.cwd, { ...limit.usual, stamp: stampOf(limit.usual.files) });
-  return { seconds: limit?.seconds ?? undefined, command: limit?.command };
+  return { seconds: limit?.seconds ?? undefined, kept: limit?.kept, command: limit?.command };
 }

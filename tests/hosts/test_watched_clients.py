@@ -25,7 +25,7 @@ time.sleep(200)
 """
 TREE = (
     "echo so $0 far; (python3 server.py orphan &); setsid python3 server.py child & "
-    "sleep 200; touch went-on"
+    "(echo piped $((1+1)); sleep 200) | tail -5; touch went-on"
 )
 STOPPED = "stopped after 2s, the time limit from exec.timeout"
 
@@ -65,7 +65,7 @@ def test_a_command_that_hangs_is_stopped_with_its_children_and_rules_still_deny(
     limits = rows(harnez, "timeout_s", "timeout_source")
     assert (limits[1], limits[4]) == ((2, "repo"), (1, "prefix"))
     assert (run.said.count(STOPPED), run.said.count("stopped after 1s")) == (2, 1)
-    assert re.search(r"so \S*bash far", run.said)
+    assert re.search(r"so \S*bash far", run.said) and "piped 2" in run.said
     assert "shell commands are stopped after 2s" in json.dumps(run.requests[PROMPT][0])
     assert not (harnez.store / "harnez.log").exists()
 
@@ -100,6 +100,17 @@ def test_of_parallel_calls_only_the_one_past_its_limit_is_stopped(harnez, client
     assert sorted(rows(harnez, "command", "outcome", "exit_code")) == [
         ("HTO=0 sleep 5", "ok", 0),
         ("tail -f log", "timeout", 124),
+    ]
+
+
+@only(Qwen, Pi, OpenCode)
+def test_a_call_keeps_its_limit_without_the_config_and_a_server_is_told_apart(harnez, client):
+    harnez.ok("install", client.id, "--route", "shell")
+    command = "mv .harnez away; python3 -m http.server 0 --bind 127.0.0.1; :"
+    said = client.drive([client.shell(command)]).said
+    assert STOPPED in said and "Run it in the background" in said
+    assert harnez.sql("SELECT timeout_s, was_listening FROM internal.calls") == [
+        {"timeout_s": 2, "was_listening": True}
     ]
 
 

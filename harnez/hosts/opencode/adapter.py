@@ -29,7 +29,7 @@ class OpenCode(ShimHost):
     automatic_keys = ("$schema",)
     mcp_key = "mcp"
     call_variable = "OPENCODE_CALL_ID"
-    ends_the_shell_itself = True
+    own_timeout_delay = 2.3
 
     def read_hook(self, payload: Json) -> HookEvent | None:
         if hook := super().read_hook(payload):
