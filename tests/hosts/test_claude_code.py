@@ -66,7 +66,11 @@ def test_every_permission_verdict_is_the_same_with_harnez_and_with_markers(harne
 def test_results_and_shell_state_are_the_same_with_harnez(harnez, shell):
     set_up(harnez, install=None)
     startup = "alias hello='echo from alias'\ngreet() { echo from function; }\nexport FROM_RC=1\n"
+    startup += "runtests() { false | tee log; return ${PIPESTATUS[0]}${pipestatus[1]}; }\n"
     harnez.write(harnez.home / f".{shell}rc", startup)
+    guard = '[[ $ZSH_DEBUG_CMD != "rm keep.txt"* ]] || { echo refused; setopt errexit; }'
+    zshenv = f"setopt warn_create_global\nTRAPDEBUG() {{ {guard}; }}\n"
+    harnez.write(harnez.home / ".zshenv", zshenv)
     commands = [
         "cd sub",
         "pwd",
@@ -82,6 +86,9 @@ def test_results_and_shell_state_are_the_same_with_harnez(harnez, shell):
         "cat once; rm once",
         "HTO=60 echo pkill; env | cut -d= -f1 | sort; pgrep -f no-such-server; no-such-program",
         "true\nHTO=60 no-such-program",
+        "runtests && echo DEPLOYED | cat",
+        "touch keep.txt; rm keep.txt; ls keep.txt | cat",
+        "sleep 0.2; pgrep -s0 -x sleep; pgrep -s0 -f '[w]atch' | wc -l",
     ]
     env = {"SHELL": shutil.which(shell)}
     bare = drive(harnez, map(bash, commands), env=env)
@@ -89,6 +96,8 @@ def test_results_and_shell_state_are_the_same_with_harnez(harnez, shell):
     wrapped = drive(harnez, map(bash, commands), env=env)
     assert seen(wrapped) == seen(bare)
     assert bare.results[1].text.endswith("/sub")
+    assert seen(wrapped)[-3] == (True, "Exit code 1")
+    assert wrapped.results[-2].text.startswith("refused") == (shell == "zsh")
     assert bare.results[2].text.startswith("from alias\nfrom function\n1")
     assert columns(harnez, "command", "timeout_s") == [(command, 60) for command in commands]
     assert set(columns(harnez, "agent", "session_id")) == {("claude-code", wrapped.session_id)}
@@ -138,6 +147,7 @@ def test_a_session_that_writes_no_transcript_has_its_rows_and_limits(harnez, she
     harnez.configure('[exec]\ntimeout = "1s"\n')
     later = bash("exit 4", run_in_background=True)
     calls = [*map(bash, ["true", "sh fail.sh", "sleep 30"]), later, bash("HTO=9 sleep 2")]
+    calls.append(bash("pgrep -x absent; sleep 30"))
     drive(harnez, calls, "--no-session-persistence", env={"SHELL": shutil.which(shell)})
     assert columns(harnez, "command", "outcome", "exit_code", "timeout_s", "timeout_source") == [
         ("true", "ok", 0, 1, "repo"),
@@ -145,6 +155,7 @@ def test_a_session_that_writes_no_transcript_has_its_rows_and_limits(harnez, she
         ("sleep 30", "timeout", 124, 1, "repo"),
         ("exit 4", "failed", 4, None, "native"),
         ("HTO=9 sleep 2", "ok", 0, 9, "prefix"),
+        ("pgrep -x absent; sleep 30", "timeout", 124, 1, "repo"),
     ]
 
 
