@@ -168,7 +168,8 @@ def check(output_format: str) -> None:
 def deliver(no_push: bool, message: str | None) -> None:
     """Check, build, commit the corpus and its blocks only, and push.
 
-    It stops at the first failure, and can be run again.
+    It does not push while the branch has other unpushed commits. It stops at the first failure,
+    and can be run again.
 
     \b
     Example:

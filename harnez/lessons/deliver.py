@@ -5,6 +5,7 @@ import shlex
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import decode_text
+from harnez.core.text import counted, quoted
 from harnez.lessons.corpus import Corpus
 from harnez.lessons.instructions_block import MARKERS, files_with_block, is_ignored
 from harnez.textfiles.blocks import read_block, without_block
@@ -103,10 +104,30 @@ def _with_paths(corpus: Corpus, paths: list[str], *command: str) -> None:
 
 
 def push(corpus: Corpus) -> None:
-    if not git(corpus.folder, "remote").stdout.strip():
+    """Push the present branch, unless that would publish anything but lessons."""
+    folder = corpus.folder
+    if not (remotes := git(folder, "remote").stdout.split()):
         problem = "the repository has no remote. The commit is kept; add one, or use --no-push."
         raise _error(corpus, "push", problem)
-    done = git(corpus.folder, "-c", "push.autoSetupRemote=true", "push")
+    branch = git(folder, "symbolic-ref", "HEAD").stdout.strip()
+    remote, pushed, upstream = (
+        git(folder, "for-each-ref", f"--format=%({field})", branch).stdout.strip()
+        for field in ("push:remotename", "push", "upstream")
+    )
+    if remote not in remotes:
+        remote = "origin" if "origin" in remotes else remotes[0]
+    target = pushed.partition(f"refs/remotes/{remote}/")[2] or branch.removeprefix("refs/heads/")
+    if others := [c for c in _unpushed(corpus, remote, target) if not _is_of_lessons(corpus, c)]:
+        newest = git(folder, "log", "-1", "--format=%h %s", others[0]).stdout.strip()
+        problem = (
+            f"nothing was pushed, since {counted(len(others), 'other commit')} of yours would go "
+            f"too; the newest is {quoted(newest)}. The lessons are committed, and go with your "
+            "next `git push`."
+        )
+        raise _error(corpus, "push", problem)
+    # With the branch named, no setting adds other branches to the push.
+    only_this = ("--no-follow-tags", "--recurse-submodules=no", *([] if upstream else ["-u"]))
+    done = git(folder, "push", *only_this, "--", remote, f"{branch}:refs/heads/{target}")
     if done.returncode:
         pull = f"git -C {shlex.quote(corpus.folder)} pull --rebase"
         problem = (
@@ -115,3 +136,34 @@ def push(corpus: Corpus) -> None:
             f"generated/), {_AGAIN}."
         )
         raise _error(corpus, "push", problem)
+
+
+def _unpushed(corpus: Corpus, remote: str, target: str) -> list[str]:
+    """Return the commits that the remote's branch lacks or, for a new branch, all of the remote."""
+    theirs = f"refs/remotes/{remote}/{target}"
+    is_new = git(corpus.folder, "show-ref", "--verify", theirs).returncode
+    listed = git(
+        corpus.folder, "rev-list", "HEAD", "--not", f"--remotes={remote}" if is_new else theirs
+    )
+    if listed.returncode:
+        problem = (
+            f"git cannot list your commits: {_git_message(listed.stderr)}. Push them yourself."
+        )
+        raise _error(corpus, "push", problem)
+    return listed.stdout.split()
+
+
+def _is_of_lessons(corpus: Corpus, commit: str) -> bool:
+    """Tell whether a commit changes only the corpus's pages and blocks. A merge lists no file."""
+    show = ("diff-tree", "-r", "--root", "--name-only", "--no-commit-id", "--no-renames", commit)
+    names = git_names(corpus.folder, *show)
+    others = set(names).difference(_pages(corpus, *show))
+    return bool(names) and all(_changes_only_the_block(corpus, commit, name) for name in others)
+
+
+def _changes_only_the_block(corpus: Corpus, commit: str, name: str) -> bool:
+    (old_block, old_text), (block, text) = (
+        _block_and_text(os.fsencode(git(corpus.folder, "cat-file", "blob", blob).stdout), name)
+        for blob in (f"{commit}^:{name}", f"{commit}:{name}")
+    )
+    return block != old_block and text == old_text

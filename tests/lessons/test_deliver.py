@@ -86,6 +86,34 @@ def test_no_push_commits_and_a_later_delivery_pushes(harnez, lessons, remote):
     assert harnez.git("-C", remote, "log", "-1", "--format=%s", "topic") == "docs: teach uv\n"
 
 
+@pytest.mark.parametrize("branch", ["main", "topic"])
+@pytest.mark.parametrize("name", ["app.py", "AGENTS.md", ".harnez/lessons/notes.txt"])
+def test_other_unpushed_commits_are_never_pushed(harnez, lessons, remote, branch, name):
+    harnez.git("switch", "-q", "-C", branch)
+    harnez.write(name, "private")
+    harnez.git("add", name)
+    harnez.git("commit", "-q", "-m", "wip")
+    before = harnez.git("-C", remote, "show-ref")
+    lessons.rule()
+    done = harnez.run("lessons", "deliver")
+    assert (done.returncode, "1 other commit of yours" in done.stderr) == (1, True)
+    assert harnez.git("-C", remote, "show-ref") == before
+    assert "rules/use-uv.md" in harnez.git("show", "--name-only")
+
+
+def test_no_setting_adds_other_branches_or_tags_to_the_push(harnez, lessons, remote):
+    harnez.git("switch", "-q", "-c", "topic")
+    harnez.git("commit", "-q", "--allow-empty", "-m", "wip")
+    harnez.git("switch", "-q", "main")
+    harnez.git("tag", "-m", "private", "v1")
+    harnez.git("config", "remote.origin.push", "refs/heads/*:refs/heads/*")
+    harnez.git("config", "push.followTags", "true")
+    harnez.ok("lessons", "learn", "abcdefgh2345", "Use uv.")
+    harnez.ok("lessons", "deliver")
+    assert harnez.git("-C", remote, "show-ref").split()[1::2] == ["refs/heads/main"]
+    assert "AGENTS.md" in pushed(harnez, remote)
+
+
 def test_a_shared_corpus_is_delivered_in_its_own_repository(harnez, lessons):
     harnez.configure_user('[lessons]\ndir = "~/shared"')
     assert "no such folder" in harnez.run("lessons", "deliver").stderr
