@@ -47,11 +47,12 @@ def dashboard(port: int | None, no_open: bool, zone: str | None, folder: str | N
     token = secrets.token_urlsafe(24)
     app = create_app(token, find_project(), folder, local_days=choose_zone(zone))
     with _listen(port) as listener:
-        link = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
-        click.echo(link)
+        link = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token="
+        click.echo(link + token)
         click.echo("The dashboard is at this link. Press Ctrl-C to stop it.", err=True)
         if not no_open:
-            threading.Thread(target=_open, args=[link], daemon=True).start()
+            once = link + app.single_use_token()
+            threading.Thread(target=_open, args=[once], daemon=True).start()
         config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none")
         try:
             uvicorn.Server(config).run([listener])

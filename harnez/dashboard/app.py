@@ -12,7 +12,6 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
-from starlette.types import ASGIApp
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.hashing import short_hash
@@ -37,7 +36,7 @@ _HERE = Path(__file__).parent
 
 def create_app(
     token: str, project: Project, folder: str | None = None, *, local_days: bool = False
-) -> ASGIApp:
+) -> AccessCheck:
     """Serve this machine's store, or the exported `folder`."""
     templates, files, query_lock = _templates(), _static_files(), Lock()
 

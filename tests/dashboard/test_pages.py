@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 from html import unescape
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
@@ -191,7 +192,7 @@ def test_days_and_their_links_follow_the_chosen_zone(harnez):
             assert re.findall(r"Dec \d.*?, \d\d:00", read(link, path))[-1] == "Dec 1 2025, 19:00"
 
 
-def test_the_command_listens_on_loopback_opens_the_link_and_ends_on_ctrl_c(harnez):
+def test_the_command_listens_on_loopback_opens_a_single_use_link_and_ends_on_ctrl_c(harnez):
     browser = harnez.write("browser", '#!/bin/sh\necho "$1" > opened.tmp; mv opened.tmp opened\n')
     browser.chmod(0o755)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -201,11 +202,16 @@ def test_the_command_listens_on_loopback_opens_the_link_and_ends_on_ctrl_c(harne
             eventually((harnez.project / "opened").exists)
             with urlopen(link.strip()) as answer:
                 assert answer.status == 200
+            once = (harnez.project / "opened").read_text().strip()
+            with urlopen(once) as answer:
+                assert answer.url == link.strip() != once
+            with pytest.raises(HTTPError, match="403") as refusal:
+                urlopen(once)
+            refusal.value.close()
             sockets = psutil.Process(server.pid).net_connections()
         finally:
             os.kill(server.pid, signal.SIGINT)
         assert (server.wait(), "Traceback" in server.stderr.read()) == (0, False)
-    assert (harnez.project / "opened").read_text() == link
     listening = [tuple(s.laddr) for s in sockets if s.status == "LISTEN"]
     assert listening == [("127.0.0.1", urlsplit(link).port)]
 
