@@ -63,6 +63,10 @@ class Settings:
     def __getitem__(self, key: str) -> Any:
         return self._values[key]
 
+    def withhold_text(self) -> None:
+        """Store no commands, errors or file names, whatever the config says."""
+        self._values["privacy.store_commands"] = False
+
     @property
     def patterns(self) -> list[str]:
         """The patterns to redact. One may spell out a secret, so the cache never holds them."""

@@ -58,6 +58,11 @@ def working_folder() -> str:
         return os.environ.get("PWD") or "/"
 
 
+def is_known_folder(folder: str) -> bool:
+    """Tell whether a path says where a call ran. The root stands in for an unknown folder."""
+    return os.path.isabs(folder) and folder != os.sep
+
+
 def find_project(folder: str | None = None) -> Project:
     """Take the git root, else the nearest folder with a config or `issues/`, else `folder`."""
     start = here = os.path.realpath(folder) if folder else working_folder()

@@ -7,7 +7,7 @@ import os
 from harnez.config.cached import Settings
 from harnez.core.durations import now
 from harnez.core.hashing import random_id
-from harnez.core.project import find_project, remote_of, working_folder
+from harnez.core.project import find_project, is_known_folder, remote_of, working_folder
 from harnez.core.tickets import branch_ticket, resolve_ticket
 from harnez.journal.digest import digest, store_key
 from harnez.redact import fingerprints, redact, secret_values
@@ -35,11 +35,16 @@ _PASSING_KEY = os.urandom(32)
 class ProjectContext:
     """A working folder, with its project and the settings in force there."""
 
-    def __init__(self, cwd: str | None = None, remote_url: str | None = None) -> None:
-        """`remote_url` is from a transcript, and counts where the folder is in no repository."""
-        self.cwd = cwd or working_folder()
+    def __init__(self, cwd: str | None = os.curdir, remote_url: str | None = None) -> None:
+        """Find the project and settings of `cwd`, which is None where a source names no folder.
+
+        `remote_url` is from a transcript, and counts where the folder is in no repository.
+        """
+        self.cwd = cwd if cwd and cwd != os.curdir else working_folder()
         self.project = find_project(self.cwd)
         self.settings = Settings(self.project)
+        if not (cwd and is_known_folder(self.cwd)) and self.settings["privacy.exclude_projects"]:
+            self.settings.withhold_text()  # It may be an excluded one.
         enabled = self.settings["rating.enabled"]
         self.tracked: bool = bool(self.project.issues_dir) if enabled is None else enabled
         self.remote = remote_of(remote_url) if remote_url and not self.project.git_dir else None

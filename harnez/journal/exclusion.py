@@ -6,7 +6,7 @@ import os
 from fnmatch import fnmatchcase
 
 from harnez.core.folder_patterns import is_within, mapped_project
-from harnez.core.project import find_project, remote_id
+from harnez.core.project import find_project, is_known_folder, remote_id
 from harnez.core.worktrees import worktree_of
 
 TYPE_CHECKING = False
@@ -26,8 +26,8 @@ def is_excluded(cwd: str, project: Project, remote: str | None, settings: Settin
             folders.add(folder)
         else:
             unplaced.add(mapped)
-    if not project.git_dir and not os.path.isdir(cwd):
-        names |= _names_of_gone(cwd)
+    if not project.git_dir and not (is_known_folder(cwd) and os.path.isdir(cwd)):
+        names |= _names_of_gone(cwd.replace("\\", "/"))
         if remote:
             names.add(os.path.basename(remote))
             unplaced.add(remote_id(remote))

@@ -35,7 +35,7 @@ def record_lines(stream: BinaryIO, agent: str, session_id: str | None) -> Iterat
     """Yield an instruction for each line that was not stored."""
     # A stream may last for days, in which the branch and the settings change.
     context_at = lru_cache(maxsize=64)(
-        lambda cwd, _period: ProjectContext(cwd and os.path.abspath(cwd))
+        lambda cwd, _period: ProjectContext(os.path.abspath(cwd) if cwd else os.curdir)
     )
     for number, line in enumerate(_lines(stream), start=1):
         try:

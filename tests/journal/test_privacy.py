@@ -1,5 +1,7 @@
 """What must not be stored is in no file of the store, whichever way it came in."""
 
+import json
+
 import pytest
 
 from harnez.journal.context import ProjectContext
@@ -75,6 +77,23 @@ def test_an_excluded_project_keeps_its_limit_and_leaves_no_row(harnez):
     assert "not stored" in harnez.ok("rate", "Bash", "1", "slow")
     harnez.hook("claude-code", failure(harnez, "make"))
     assert harnez.sql("SELECT * FROM internal.events") == []
+
+
+@pytest.mark.parametrize("cwd", [None, "", "somewhere"])
+@pytest.mark.parametrize(("excluded", "is_stored"), [([], True), (["hush"], False)])
+def test_a_call_from_an_unknown_folder_has_no_text_where_projects_are_excluded(
+    harnez, cwd, excluded, is_stored
+):
+    harnez.configure_user(f"[privacy]\nexclude_projects = {excluded}\n")
+    transcript = Transcript(harnez)
+    transcript.bash("make private-word", "Exit code 1\nno private-word", is_error=True)
+    lines = [json.loads(line) | {"cwd": cwd} for line in transcript.path.read_text().splitlines()]
+    transcript.path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    harnez.ok("import", transcript.path)
+    sent = failure(harnez, "make private-word", "no private-word", call="hook")
+    harnez.hook("claude-code", sent | {"cwd": cwd, "session_id": "other"})
+    assert [call["outcome"] for call in harnez.calls()] == ["failed"] * 2
+    assert (b"private-word" in harnez.stored_bytes()) is is_stored
 
 
 def test_a_link_in_an_excluded_folder_excludes_where_it_leads(harnez):
