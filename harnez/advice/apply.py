@@ -9,17 +9,21 @@ from harnez.core.text import counted, quoted
 from harnez.journal.context import ProjectContext
 from harnez.lessons.coverage import FormerIds
 from harnez.lessons.learn import learn
-from harnez.store.advice import NO_CURE
 from harnez.store.sql import Row
 from harnez.textfiles.task_limits import write_limits
 
 
 def choose(rows: Sequence[Row], ids: Sequence[str], context: ProjectContext) -> list[Row]:
-    """Without `ids`, take each of this project's lines that has a cure and is not covered."""
+    """Without `ids`, take this project's lines that are not covered and quote no output."""
     if ids:
         return [_named(rows, wanted, context) for wanted in dict.fromkeys(ids)]
+    return [row for row in uncovered(rows, context) if not row["quotes_output"]]
+
+
+def uncovered(rows: Sequence[Row], context: ProjectContext) -> list[Row]:
+    """Return this project's lines that no rule or limit covers."""
     own = (row for row in rows if context.is_in_project(row["project_id"], row["project"]))
-    return [row for row in own if not row["rule"] and row["kind"] != NO_CURE]
+    return [row for row in own if not row["rule"]]
 
 
 def _named(rows: Sequence[Row], wanted: str, context: ProjectContext) -> Row:
@@ -28,11 +32,6 @@ def _named(rows: Sequence[Row], wanted: str, context: ProjectContext) -> Row:
         problem = f"there is no advice {quoted(wanted)}. Take an id from `harnez advise`."
     elif not context.is_in_project(row["project_id"], row["project"]):
         problem = f"{row['id']} is for {quoted(row['project'])}. Run this in a checkout of that."
-    elif row["kind"] == NO_CURE:
-        problem = (
-            f"{row['id']} has no known cure. Write one: "
-            f'harnez lessons learn {row["signatures"][0]} "SENTENCE".'
-        )
     else:
         return row
     raise HarnezError(Instruction("harnez advise", "ID", f"{problem} Nothing has changed."))

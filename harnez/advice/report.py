@@ -15,7 +15,7 @@ from harnez.textfiles.rule_file import Rule
 
 COLUMNS = (
     *("id", "project", "advice", "failure_count", "session_count", "lost_tokens", "signatures"),
-    *("rule", "kind", "task", "timeout_s", "project_id", "last_seen_at"),
+    *("rule", "kind", "task", "timeout_s", "project_id", "last_seen_at", "quotes_output"),
 )
 LIMITS = "exec.limits"
 """Stands for the rule where the config gives a task the time that it needs."""

@@ -27,7 +27,8 @@ def advise(
 ) -> None:
     """Say what to change in each project so that its recurring failures stop.
 
-    Each line can be pasted into AGENTS.md as it is.
+    Each line can be pasted into AGENTS.md as it is. --apply takes a line that quotes a command's
+    output only if you give its ID.
 
     \b
     Example:
@@ -76,6 +77,7 @@ def _print_lines(rows: Sequence[Row]) -> None:
                 f"{counted(row['session_count'], 'session')}",
                 row["lost_tokens"] and f"{cell_text('lost_tokens', row['lost_tokens'])} tokens",
                 row["rule"] and f"covered by {row['rule']}",
+                "applied only by this id" if row["quotes_output"] and not row["rule"] else None,
             ]
             click.echo(f"- {printable(row['advice'])}")
             click.secho(printable(f"  {row['id']}: {', '.join(filter(None, facts))}"), dim=True)
@@ -88,7 +90,7 @@ def _apply(
     former: list[tuple[str, str]],
     output_format: str,
 ) -> None:
-    from harnez.advice.apply import apply, choose
+    from harnez.advice.apply import apply, choose, uncovered
     from harnez.advice.report import COLUMNS
 
     context, applied = ProjectContext(), []
@@ -106,4 +108,9 @@ def _apply(
         for path in written:
             click.echo(f"  {printable(path)}")
     else:
-        click.echo("This project has no advice left to apply. Nothing has changed.")
+        click.echo("There is no advice to apply here. Nothing has changed.")
+    if output_format == "table" and not ids:
+        for row in uncovered(rows, context):
+            if row["quotes_output"]:
+                click.echo(printable(f"\nLeft out, since it quotes output: {row['advice']}"))
+                click.echo(f"  To apply it: harnez advise --apply {row['id']}")

@@ -33,7 +33,6 @@ class Program:
         answers: bool = False,
         tidies: bool = False,
         deletes: bool = False,
-        installs: bool = False,
         verbs: int = 0,
         options: str = "",
         test_paths_from: int | None = None,
@@ -53,8 +52,6 @@ class Program:
         """Its failure is routine when there was nothing to do."""
         self.deletes = deletes
         """It removes or overwrites files, or ends processes."""
-        self.installs = installs
-        """It manages packages, tools or services."""
         self.verbs = verbs
         """How many operands choose its job: one for `git push`, two for `gh pr view`."""
         self.options = options.split()
@@ -135,13 +132,11 @@ _TABLE = {
     "python, python3, node, ruby, perl, php, tsx, ts-node": Program("interpreter"),
     "git": Program(verbs=1, options="-C -c --git-dir --work-tree"),
     "gh, glab, aws": Program(verbs=2, options="-R --repo --profile --region"),
-    "docker, podman, docker-compose": Program(
-        installs=True, verbs=1, options=_DOCKER, family="docker"
-    ),
+    "docker, podman, docker-compose": Program(verbs=1, options=_DOCKER, family="docker"),
     "kubectl, helm": Program(verbs=1, options="-n --namespace --context --kubeconfig"),
-    "pip, pip3, uv, poetry, pipenv, pipx, conda": Program(installs=True, verbs=1, options=_UV),
-    "gem, bundle, brew, apt, apt-get, dnf, apk, rustup, nvm": Program(installs=True, verbs=1),
-    "corepack, systemctl": Program(installs=True, verbs=1),
+    "pip, pip3, uv, poetry, pipenv, pipx, conda": Program(verbs=1, options=_UV),
+    "gem, bundle, brew, apt, apt-get, dnf, apk, rustup, nvm": Program(verbs=1),
+    "corepack, systemctl": Program(verbs=1),
     "terraform, prisma, alembic, jj, hg, svn, direnv": Program(verbs=1),
     "tmux": Program(verbs=1, options="-L -S -f"),
     "curl, wget": Program(shows=True),

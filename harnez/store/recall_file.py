@@ -19,7 +19,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-FORMAT = 1
+FORMAT = 2
+"""Files of format 1 hold fixes that are not on the allow-list."""
 SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError)
 """What using a part of a damaged file may raise."""
 
@@ -36,12 +37,12 @@ def key(signature: str, only_for: str | None = None) -> str:
 
 
 def read(project_key: str) -> dict[str, Any]:
-    """A file that is missing, damaged or newer knows nothing."""
+    """A file that is missing, damaged or of another format knows nothing."""
     try:
         data = read_bytes(path(project_key))
         import json
 
         content: dict[str, Any] = json.loads(data)
-        return content if content.get("version", 1) <= FORMAT else {}
+        return content if content.get("version") == FORMAT else {}
     except (OSError, HarnezError, RecursionError, *SHAPE_ERRORS):
         return {}

@@ -17,12 +17,16 @@ def outdated_adapters(meta: Meta) -> list[Host]:
 
 
 def has_outdated_rows(db: Connection) -> bool:
-    query = "SELECT count(*) FROM internal.sessions WHERE derivation_version < ?"
     meta = read_meta(db)
-    is_outdated = scalar(db, query, [DERIVATION_VERSION]) or outdated_adapters(meta)
+    is_outdated = has_outdated_sessions(db) or outdated_adapters(meta)
     return bool(
         is_outdated or has_outdated_map(meta) or redaction_version(meta) < REDACTION_VERSION
     )
+
+
+def has_outdated_sessions(db: Connection) -> bool:
+    query = "SELECT count(*) FROM internal.sessions WHERE derivation_version < ?"
+    return bool(scalar(db, query, [DERIVATION_VERSION]))
 
 
 def has_outdated_map(meta: Meta) -> bool:

@@ -62,10 +62,11 @@ def test_successful_calls_start_no_python_until_a_nudge_is_due(harnez, client):
 def test_a_pass_that_no_hook_saw_ends_a_run_so_that_the_fix_is_recalled(harnez, client):
     harnez.ok("install", client.id)
     client.flags += ["--sandbox", "danger-full-access"] * (client.id == "codex")
+    harnez.write("Makefile", "generate:\n\ttouch zebra.py\n")
     failing = "python3 -B -c 'import zebra'"
-    fixed = [failing, "touch zebra.py", failing, "harnez stats; mv zebra.py gone.py"]
+    fixed = [failing, "make generate", failing, "harnez stats; mv zebra.py gone.py"]
     run = client.drive([client.shell(command) for command in (*fixed, failing, failing)])
-    assert ['"touch zebra.py"' in tip for tip in run.tips] == [True]
+    assert ['"make generate"' in tip for tip in run.tips] == [True]
 
 
 @pytest.mark.parametrize("client", [Codex, Copilot], indirect=True)

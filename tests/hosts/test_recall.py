@@ -12,15 +12,15 @@ FAILING = bash("python3 -B -c 'import zebra'")
 
 def test_a_fix_from_one_session_reaches_the_model_in_the_next(harnez):
     harnez.ok("install", "claude-code", "--yes")
-    harnez.write("Makefile", "check:\n\tfalse\n")
+    harnez.write("Makefile", "check:\n\tfalse\ngenerate:\n\ttouch zebra.py\n")
     hidden = bash("make check 2>&1 | tail")
-    drive(harnez, [FAILING, bash("ls"), bash("touch zebra.py"), FAILING, hidden], *ALLOWED)
+    drive(harnez, [FAILING, bash("ls"), bash("make generate"), FAILING, hidden], *ALLOWED)
     counted, suspected = sorted(harnez.json("failures"), key=lambda row: row["suspected"])
-    assert (counted["fix"], suspected["suspected_count"]) == ("touch zebra.py", 1)
+    assert (counted["fix"], suspected["suspected_count"]) == ("make generate", 1)
 
     (harnez.project / "zebra.py").unlink()
-    passing = [bash("touch zebra.py"), FAILING, bash("rm zebra.py")]
+    passing = [bash("make generate"), FAILING, bash("rm zebra.py")]
     results = drive(harnez, [FAILING, FAILING, *passing, *[FAILING] * 3], *ALLOWED).results
     tips = [" ".join(result.tips) for result in results]
-    assert ['"touch zebra.py"' in tip for tip in tips] == [n in (0, 5) for n in range(8)]
+    assert ['"make generate"' in tip for tip in tips] == [n in (0, 5) for n in range(8)]
     assert ["3 times running" in tip for tip in tips] == [n == 7 for n in range(8)]

@@ -98,7 +98,7 @@ def test_recorded_text_cannot_steer_the_terminal(harnez):
     agent = Agent().fails("pytest \x1b[2J", f"\x1b]0;title\x07\n{NO_YAML}").rates(1, "a\x1b[31m\nb")
     agent.runs("pip install '\x1b[2J'", "pytest \x1b[2J")
     for shown in (harnez.ok("failures"), harnez.ok("failures", "yaml")):
-        assert "\\x1b[2J" in shown
+        assert "\\x1b[31m" in shown
         assert shown.replace("\n", "").isprintable()
 
 
@@ -128,11 +128,12 @@ def test_the_examples_in_the_docs_run(harnez, history):
 
 def test_forgetting_a_session_takes_its_fix_and_its_summary_along(harnez):
     for name in ("kept", "gone"):
-        Agent(name).fails("pytest").rates(1, f"{name}-summary").runs(f"./{name}-setup", "pytest")
+        agent = Agent(name).fails("pytest").rates(1, f"{name}-summary")
+        agent.runs(f"pip install {name}-setup", "pytest")
     assert ranked()[0]["failure_count"] == 2
     harnez.ok("forget", "--session", "gone", "--yes")
     (row,) = ranked()
-    assert (row["fix"], row["summaries"]) == ("./kept-setup", ["kept-summary"])
+    assert (row["fix"], row["summaries"]) == ("pip install kept-setup", ["kept-summary"])
     assert not re.search(rb"gone-s(etup|ummary)", harnez.stored_bytes())
 
 

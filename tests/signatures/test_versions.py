@@ -22,7 +22,7 @@ FAILURES = [
 ]
 SIGNATURE_VERSIONS = ["1vg5n4dr2gz3", "zrmg8xrm9p7c"]
 """What each released version makes of `FAILURES`. Add to this list; never edit it."""
-DERIVATION = (3, "n17hrwwcnsac")
+DERIVATION = (4, "n17hrwwcnsac")
 
 
 def test_every_version_of_the_signature_rules_gives_the_ids_that_it_always_did():

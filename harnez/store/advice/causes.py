@@ -129,6 +129,14 @@ def _of_another_tool(fault: Fault) -> Cause | None:
     return Cause(NO_FILE) if fault.failure_class == "missing_file" else None
 
 
+def is_from_output(cause: Cause, fault: Fault) -> bool:
+    """Tell whether a line about `cause` would hold a word that the agent did not type."""
+    if cause.kind not in _FORMS:
+        return cause.kind == NO_CURE
+    typed = set(re.split(r"""[\s=;|&()'"]+""", fault.command or "")) | {fault.program}
+    return not typed.issuperset([cause.name, *cause.subject.split()])
+
+
 def is_of_the_setup(fault: Fault) -> bool:
     """Tell whether a failure without a known cause is still none of the day's work."""
     return fault.failure_class in _OF_THE_SETUP and fault.task is not None

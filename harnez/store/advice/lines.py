@@ -6,6 +6,7 @@ from datetime import datetime
 from operator import itemgetter
 
 from harnez.core.hashing import short_hash
+from harnez.shell.safe_fixes import Fix, may_pass_on
 from harnez.store.advice import wording
 from harnez.store.advice.causes import (
     NO_CURE,
@@ -13,6 +14,7 @@ from harnez.store.advice.causes import (
     Cause,
     Fault,
     cause_of,
+    is_from_output,
     is_of_the_setup,
     says_too_little,
 )
@@ -33,7 +35,7 @@ MAX_AGE_DAYS = 60
 """Failures count from this long before the project's last one."""
 _MIN_SESSIONS = 2
 # Any other fix, such as a variable, is the same cause whichever task needs it.
-_FIX_IS_OF = {"add_option": "task", "drop_option": "task", "argument": "task", "folder": "program"}
+_FIX_IS_OF = {"drop_option": "task", "argument": "task", "folder": "program"}
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,15 @@ class Advice:
     task: str | None
     timeout_s: int | None
     """The limit that the task needs, where that is the advice."""
+    quotes_output: bool
+    """The line holds text that a command printed, marked as a quotation."""
 
 
 def advice_for(db: Connection, filters: Filters) -> list[Advice]:
     """Return at most `MAX_LINES` for each project in turn, the costliest first."""
     faults = filtered(db, filters, shipped_sql("advice/faults"), days=MAX_AGE_DAYS)[1]
     causes = []
-    for (project_id, cause), rows in _by_cause(faults).items():
+    for (project_id, cause), rows in _by_cause([*map(_with_allowed_fix, faults)]).items():
         own = replace(filters, project_id=project_id)
         if _recurs(cause, rows):
             is_of_files = cause.kind in MIN_SESSIONS_OF_A_FILE
@@ -72,6 +76,17 @@ def advice_for(db: Connection, filters: Filters) -> list[Advice]:
         if has_room and (line := _line(db, own, cause, rows)):
             by_project.setdefault(own.project_id, []).append(line)
     return [line for lines in by_project.values() for line in lines]
+
+
+def _with_allowed_fix(row: Row) -> Row:
+    """Hold a row's fix against the allow-list for its whole task, as a line speaks of that.
+
+    The row may also come from another release's export.
+    """
+    fix = Fix(row["fix"], row["fix_kind"], row["fix_value"] or "")
+    if not row["fix"] or may_pass_on(fix, row["task"] or ""):
+        return row
+    return row | dict.fromkeys(("fix", "fix_kind", "fix_value", "fix_count", "fix_session_count"))
 
 
 def _rank(project_id: str, cause: Cause, rows: list[Row]) -> tuple[int, int, str]:
@@ -121,14 +136,17 @@ def _recurs(cause: Cause, rows: list[Row]) -> bool:
 
 def _line(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> Advice | None:
     task = wording.common_task([row["task"] for row in rows if row["task"]])
-    seconds = None
+    seconds, quotes_output = None, False
     if cause.kind == "limit":
         needed = needed_limits(db, replace(filters, task=cause.subject))
         # A program may also give up by itself, which no limit of ours would change.
         seconds = next((row["suggested_timeout_s"] for row in needed if row["timeout_count"]), None)
         sentence = wording.limit_sentence(cause.subject, seconds) if seconds else None
-    else:
-        sentence = _sentence(cause, task, rows) if still_holds(db, filters, cause, rows) else None
+    elif not still_holds(db, filters, cause, rows):
+        return None
+    elif not (sentence := _fix_sentence(cause, task, rows)):
+        quotes_output = all(is_from_output(cause, _fault(row)) for row in rows)
+        sentence = _cause_sentence(cause, rows, quotes_output)
     if not sentence:
         return None
     tokens = [row["lost_tokens"] for row in rows if row["lost_tokens"] is not None]
@@ -145,6 +163,7 @@ def _line(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> Ad
         last_seen_at=max(row["last_at"] for row in rows),
         task=cause.subject if seconds else task,
         timeout_s=seconds,
+        quotes_output=quotes_output,
     )
 
 
@@ -152,12 +171,17 @@ def advice_id(project_id: str, cause: Cause) -> str:
     return short_hash(project_id, cause.kind, cause.name, cause.subject)[:8]
 
 
-def _sentence(cause: Cause, task: str | None, rows: list[Row]) -> str | None:
+def _fix_sentence(cause: Cause, task: str | None, rows: list[Row]) -> str | None:
     cure = max(rows, key=lambda row: row["fix_count"] or 0)
     if cause.kind == "fix":
         return sentence_for(task, cure["fix_kind"], cure["fix_value"], cure["fix"])
     if cause.kind == "option" and cure["fix_kind"] in ("argument", "drop_option"):
-        return sentence_for(cause.subject, cure["fix_kind"], cure["fix_value"], cure["fix"])
+        subject = task if is_from_output(cause, _fault(cure)) else cause.subject
+        return sentence_for(subject, cure["fix_kind"], cure["fix_value"], cure["fix"])
+    return None
+
+
+def _cause_sentence(cause: Cause, rows: list[Row], quotes_output: bool) -> str:
     if cause.kind in MIN_SESSIONS_OF_A_FILE:
         return wording.files_sentence(cause.kind, list(dict.fromkeys(r["target"] for r in rows)))
     if cause.kind == REPLACED:
@@ -165,7 +189,7 @@ def _sentence(cause: Cause, task: str | None, rows: list[Row]) -> str | None:
         return wording.replaced_sentence(sorted({each.detail for each in causes}))
     if cause.kind == NO_CURE:
         return wording.no_cure_sentence(cause.subject, rows[0]["text"])
-    return wording.cause_sentence(cause, _commonest(rows))
+    return wording.cause_sentence(cause, _commonest(rows), quotes_output)
 
 
 def _commonest(rows: list[Row]) -> str | None:

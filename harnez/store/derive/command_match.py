@@ -9,6 +9,8 @@ from harnez.store.derive.invocations import Invocation
 
 CODE_FAILURES = ("test_failure", "compile_error", "lint")
 """Classes of failure that another way to run the command cannot fix, only hide."""
+OPEN_TO_ANY_PROGRAM = ("missing_program", "usage")
+"""Then another program may do the job: a stand-in, or the one that a wrapper was to start."""
 
 _SKIPPING_OPTIONS = (
     *("--deselect", "--ignore", "--exclude", "--skip", "--passWithNoTests", "--exit-zero"),

@@ -1,128 +1,159 @@
-"""State what mattered between a command that failed and its variant that passed."""
+"""State what made a failed command pass, where the allow-list lets that be passed on."""
 
 import os
 import re
 
-from harnez.shell.effects import DRY_OPTIONS
-from harnez.shell.tasks import is_plain_word
-from harnez.store.derive.command_match import CODE_FAILURES, is_unwrapped
-from harnez.store.derive.invocations import Invocation
-from harnez.store.derive.safe_fixes import (
-    MAX_FIX_CHARS,
+from harnez.shell.effects import BUILD
+from harnez.shell.known_tasks import is_harmless, is_launcher
+from harnez.shell.safe_fixes import (
+    COSMETIC_OPTIONS,
+    INSTEAD,
     Fix,
-    command_fix,
-    is_destructive,
-    is_safe_word,
+    is_locating,
+    is_misspelling,
+    may_pass_on,
 )
+from harnez.shell.steps import Step, Steps
+from harnez.shell.tasks import operands
+from harnez.store.derive.command_match import OPEN_TO_ANY_PROGRAM, is_unwrapped
+from harnez.store.derive.invocations import Invocation
 
-_MAX_OPTIONS = 2
-_COSMETIC_OPTIONS = {"-v", "-vv", "--verbose", "-q", "--quiet", "--silent", "--no-color", "--"}
 _COSMETIC_VARIABLES = ("NO_COLOR=", "FORCE_COLOR=", "DEBUG=", "VERBOSE=", "HARNEZ_TICKET=")
-# A letter does not say what it does, and these often force, clear, overwrite or skip.
-_FORCING_LETTERS = re.compile(r"-[a-zA-Z]{0,3}[fFcCDkony][a-zA-Z]{0,3}")
-_ONLY_TRIES = re.compile(r"(?i)dry|no-?op|what-?if|simulate|pretend|^--check|^-n$")
-_GIVES_OPTIONS = re.compile(r"""(?<!NODE_OPTIONS)=["']?-""")
-_NO_REMEDY = ("sudo", "doas", "timeout", "gtimeout", "xargs")
+_LACKS_SOMETHING = ("missing_module", "missing_file", "missing_program")
+_SWITCH = re.compile(r"""(?i)\w+=["']?(?:\d?|true|false|y|n|yes|no|on|off|always|never)["']?""")
+
+
+def command_fix(command: str, failure_class: str) -> Fix | None:
+    """Return the steps of `command` that did the work, if all of them are set-up tasks."""
+    script = Steps(command)
+    if not script.is_sound or not script.script.is_flat:
+        return None
+    working = [step for step in script.own if step.effect]
+    if not working or not all(_can_have_helped(step, failure_class) for step in working):
+        return None
+    last = script.own.index(working[-1])
+    # An absolute folder is the project's on that day's machine.
+    kept = [step for step in script.own[: last + 1] if step.effect or _is_relative_cd(step)]
+    text = " && ".join(step.command.text for step in kept)
+    fix = Fix(text, "command", text)
+    return fix if may_pass_on(fix, "") else None
+
+
+def _is_relative_cd(step: Step) -> bool:
+    return step.name == "cd" and not "".join(operands(step.arguments)).startswith(("/", "~", "$"))
+
+
+def _can_have_helped(step: Step, failure_class: str) -> bool:
+    if step.command.then == "||" or step.command.clause or step.pipeline[0] is not step:
+        return False
+    # A check only looks, but a build may make what was missing.
+    return not step.check or (step.check == BUILD and failure_class in _LACKS_SOMETHING)
 
 
 def difference(old: Invocation, new: Invocation, failure_class: str, error: str) -> Fix | None:
-    """Return the one difference, if it is safe to pass on. `error` is the signature's text."""
-    if is_destructive(new.step) or old.script != new.script:
-        return None
-    fix = _difference(old, new, failure_class, error)
-    if not fix or len(fix.text) > MAX_FIX_CHARS or "\n" in fix.text:
-        return None
-    words = fix.value.split()
-    if fix.kind == "drop_option" and all(_names(error, word) and "=" not in word for word in words):
-        return fix  # It was refused, whatever it would have done.
-    return fix if all(map(is_safe_word, words)) else None
+    """Return the one difference, if it may be passed on. `error` is the signature's text."""
+    fix = _difference(old, new, failure_class, error) if old.script == new.script else None
+    return fix if fix and may_pass_on(fix, new.step.command.text) else None
 
 
 def _difference(old: Invocation, new: Invocation, failure_class: str, error: str) -> Fix | None:
     if is_unwrapped(old, new):
-        return _without_unknown_wrapper(old.launcher, new)
-    dropped = sorted(old.options - new.options)
-    if any(option in DRY_OPTIONS or _ONLY_TRIES.search(option) for option in dropped):
-        return None  # Without it, the command does what was only to be tried.
-    added = sorted(new.options - old.options - _COSMETIC_OPTIONS)
+        is_refused = failure_class in OPEN_TO_ANY_PROGRAM
+        return _without_unknown_wrapper(old.program, new.step) if is_refused else None
+    dropped = _option_names(old.options - new.options)
     refused = [option for option in dropped if _names(error, option)]
     if failure_class == "usage" and refused:
-        is_replaced = refused == dropped and old.operands == new.operands
-        return _other_options(refused, added if is_replaced else [])
+        added = _option_names(new.options - old.options - COSMETIC_OPTIONS)
+        return _without_options(refused, added)
+    if _skips_the_path(old, new) and not (
+        failure_class in _LACKS_SOMETHING or is_harmless(new.step)
+    ):
+        return None  # The program that was found may have been put there to guard this one.
     if changes := _changes_in_front(old, new, failure_class):
         return changes[0] if len(changes) == 1 else None
-    # Quieter output makes no test pass, and a step that was left out may be the one that failed.
-    if failure_class in (*CODE_FAILURES, "network") or old.start != new.start:
+    if failure_class != "usage" or old.start != new.start or old.options != new.options:
         return None
-    if old.operands != new.operands:
-        return _other_word(old, new)
-    if dropped and failure_class != "usage":
-        return None
-    return _other_options(dropped, added)
+    return _other_word(old, new)
+
+
+def _skips_the_path(old: Invocation, new: Invocation) -> bool:
+    has_own_path = any(each.startswith("PATH=") for each in new.variables - old.variables)
+    return has_own_path or (new.launcher != old.launcher and new.launcher.startswith("/"))
+
+
+def _option_names(options: frozenset[str]) -> list[str]:
+    return sorted({option.partition("=")[0] for option in options})
 
 
 def _names(error: str, option: str) -> bool:
-    name = option.partition("=")[0].lstrip("-")
+    name = option.lstrip("-")
     return name in (word.strip("'`\".,:-").partition("=")[0] for word in error.split()[1:])
 
 
 def _changes_in_front(old: Invocation, new: Invocation, failure_class: str) -> list[Fix | None]:
-    """None stands for a change that cannot be passed on."""
+    """Return each change before the arguments; None for one that cannot be put into words."""
     changes: list[Fix | None] = []
     added = sorted(new.variables - old.variables)
-    if variables := " ".join(each for each in added if not each.startswith(_COSMETIC_VARIABLES)):
-        # One that gets a commit past its hooks, or gives options to a check, switches it off.
-        is_commit = new.step.task == "git commit" and not variables.startswith("GIT_")
-        hides = is_commit or (failure_class in CODE_FAILURES and _GIVES_OPTIONS.search(variables))
-        changes.append(None if hides else Fix(f"{variables} in front", "variable", variables))
+    if variables := [each for each in added if not each.startswith(_COSMETIC_VARIABLES)]:
+        changes.append(_with_variables(variables, new.program == "git" or failure_class == "lint"))
     if steps := [command for command in new.before if command not in old.before]:
         setup = command_fix(" && ".join(steps), failure_class)
         changes.append(setup and Fix(f"{setup.value} first", "setup", setup.value))
-    if old.wrapper != new.wrapper:
-        changes.append(_other_wrapper(old, new))
-    elif old.launcher != new.launcher:
-        changes.append(Fix(f"{new.launcher} instead of {old.launcher}", "program", new.launcher))
+    if (old.wrapper, old.launcher) != (new.wrapper, new.launcher):
+        changes.append(_other_start(old, new, failure_class))
     if old.folder != new.folder:
         folder = os.path.relpath(new.folder, old.folder) + "/"
-        # The way up depends on where an agent happens to be.
-        is_below = not folder.startswith("..") and "$" not in folder and "~" not in folder
-        changes.append(Fix(f"running it in {folder}", "folder", folder) if is_below else None)
+        changes.append(Fix(f"running it in {folder}", "folder", folder))
     return changes
 
 
-def _other_wrapper(old: Invocation, new: Invocation) -> Fix | None:
-    if not new.wrapper:
-        return Fix(f"dropping {old.wrapper}", "drop_wrapper", old.wrapper)
-    if new.wrapper.startswith(_NO_REMEDY):
+def _with_variables(variables: list[str], is_guard: bool) -> Fix | None:
+    """Give the variables whole if they only locate things, and otherwise only their names."""
+    if all(map(is_locating, variables)):
+        return Fix(f"{' '.join(variables)} in front", "variable", " ".join(variables))
+    # A switch's name gives its value away, and what gets past a hook or a linter turns it off.
+    if is_guard or any(map(_SWITCH.fullmatch, variables)):
         return None
-    where = f"instead of {old.wrapper}" if old.wrapper else "in front"
-    return Fix(f"{new.wrapper} {where}", "add_wrapper", new.wrapper)
+    names = " ".join(dict.fromkeys(each.partition("=")[0] for each in variables))
+    return Fix(f"a value for {names}", "variable_name", names)
 
 
-def _without_unknown_wrapper(wrapper: str, new: Invocation) -> Fix:
+def _other_start(old: Invocation, new: Invocation, failure_class: str) -> Fix | None:
+    """Describe another wrapper or path. The old wrapper is named without its arguments."""
+    was_launched = is_launcher(old.wrapper.split())
+    wrapper = old.wrapper if was_launched else old.wrapper and " ".join(old.step.wrappers)
+    if old.wrapper == new.wrapper:
+        return Fix(f"{new.launcher}{INSTEAD}{old.launcher}", "program", new.launcher)
+    if wrapper and not was_launched and failure_class not in OPEN_TO_ANY_PROGRAM:
+        return None  # It was not refused, so it may have been doing its job.
+    if new.wrapper:
+        where = f"{INSTEAD}{wrapper}" if wrapper else " in front"
+        return Fix(f"{new.wrapper}{where}", "add_wrapper", new.wrapper)
+    if old.launcher != new.launcher:
+        return Fix(f"{new.launcher}{INSTEAD}{wrapper} {old.launcher}", "program", new.launcher)
+    return Fix(f"dropping {wrapper}", "drop_wrapper", wrapper)
+
+
+def _without_unknown_wrapper(wrapper: str, step: Step) -> Fix:
     """Where all that is left is a task such as `bun run test`, that shows what was wrapped."""
-    is_bare = new.step.command.text == new.step.task and bool(new.step.verbs)
-    return Fix(new.step.task if is_bare else f"dropping {wrapper}", "drop_wrapper", wrapper)
+    is_bare = step.command.text == step.task and bool(step.verbs) and is_harmless(step)
+    return Fix(step.task if is_bare else f"dropping {wrapper}", "drop_wrapper", wrapper)
 
 
-def _other_options(dropped: list[str], added: list[str]) -> Fix | None:
-    old, new = " ".join(dropped), " ".join(added)
-    if old.lower() != new.lower() and any(map(_FORCING_LETTERS.fullmatch, added)):
+def _without_options(refused: list[str], added: list[str]) -> Fix | None:
+    old, new = " ".join(refused), " ".join(added)
+    if old == new:  # Its value was wrong.
         return None
-    if len(dropped) == len(added) == 1:
-        return Fix(f"{new} instead of {old}", "argument", new)
-    if 0 < len(dropped) <= _MAX_OPTIONS:
-        return Fix(f"dropping {old}", "drop_option", old)
-    if not dropped and 0 < len(added) <= _MAX_OPTIONS:
-        return Fix(f"adding {new}", "add_option", new)
-    return None
+    if len(refused) == len(added) == 1 and is_misspelling(old, new):
+        return Fix(f"{new}{INSTEAD}{old}", "argument", new)
+    return Fix(f"dropping {old}", "drop_option", old)
 
 
 def _other_word(old: Invocation, new: Invocation) -> Fix | None:
     if len(old.operands) != len(new.operands):
         return None
     pairs = [pair for pair in zip(old.operands, new.operands, strict=True) if pair[0] != pair[1]]
+    if len(pairs) != 1:
+        return None
     wrong, right = pairs[0]
-    if len(pairs) == 1 and is_plain_word(wrong) and is_plain_word(right):
-        return Fix(f"{right} instead of {wrong}", "argument", right)
-    return None
+    return Fix(f"{right}{INSTEAD}{wrong}", "argument", right)

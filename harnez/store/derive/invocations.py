@@ -13,6 +13,7 @@ from harnez.shell.tasks import operands
 _CHECK_OF_CLASS = {"test_failure": "test", "compile_error": "build", "lint": "lint"}
 # These change nothing about how a program runs.
 _IDLE_WRAPPERS = ("env", "time", "nice", "nohup", "command", "exec")
+_WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|`[^`]*`|\$\([^)]*\)|\\.|\S)+""", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,4 +94,4 @@ def _invocation(step: Step, folder: str, exported: set[str], before: list[str]) 
 
 def _variables(text: str) -> set[str]:
     """Return the assignments as they were written, since a value may hold `$PWD`."""
-    return set(re.findall(r"""(?<!\S)[A-Za-z_]\w*=(?:"[^"]*"|'[^']*'|[^\s"'])*""", text))
+    return set(filter(is_assignment, _WORD.findall(text)))

@@ -17,6 +17,7 @@ from harnez.store.derive.call import Call
 from harnez.store.filters import Filters
 from harnez.store.project_map import users_map
 from harnez.store.sql import Connection, shipped_sql
+from harnez.store.versions import has_outdated_sessions
 
 MAX_FIXES = 500
 _WITHOUT_ADVICE = ("test_failure", "compile_error", "edit_mismatch")
@@ -37,10 +38,15 @@ def bears_on_recall(call: Call) -> bool:
     return has_advice or call.fix is not None or call.origin == "flaky"
 
 
-def refresh_recall(db: Connection, projects: Sequence[str]) -> None:
-    """Call this before the commit, so that a kill cannot leave a file stale."""
+def refresh_recall(db: Connection, projects: Sequence[str] | None) -> None:
+    """Write the files of `projects`, or of all for None.
+
+    Call this before the commit, so that a kill cannot leave a file stale.
+    """
     try:
-        if projects:
+        if projects is None:
+            rebuild_recall(db)
+        elif projects:
             _write(db, projects)
     except OSError as error:  # A tip is not worth a batch.
         log_error("recall", error)
@@ -55,7 +61,8 @@ def rebuild_recall(db: Connection) -> None:
 
 
 def _write(db: Connection, projects: Sequence[str] | None) -> set[str]:
-    contents = _contents(db, projects)
+    # What earlier rules derived is not passed on. An upgrade's last batch writes every file.
+    contents = {} if has_outdated_sessions(db) else _contents(db, projects)
     # A hook knows a project that the user's map names only by that name.
     mapped = {name.lower() for name in users_map().values()}
     names = {id_: name for id_, name in db.execute(_NAMES).fetchall() if name in mapped}

@@ -10,15 +10,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harnez.shell.effects import EDIT
+from harnez.shell.safe_fixes import Fix
 from harnez.store.derive.command_match import (
     CODE_FAILURES,
+    OPEN_TO_ANY_PROGRAM,
     can_substitute,
     is_same_job,
     may_be_same_job,
 )
-from harnez.store.derive.differences import difference
+from harnez.store.derive.differences import command_fix, difference
 from harnez.store.derive.invocations import Invocation, failed_invocation, invocations_of
-from harnez.store.derive.safe_fixes import Fix, command_fix
 from harnez.store.sql import Row
 
 # After longer than this, a person may well have stepped in unseen.
@@ -29,8 +30,6 @@ _LATEST_COMPARED = 10
 _CALLS_COMPARED = 100
 _FORGOTTEN = "…"
 """In place of the command of such a failure."""
-OPEN_TO_ANY_PROGRAM = ("missing_program", "usage")
-"""Then another program may do the job: a stand-in, or the one that a wrapper was to start."""
 _BOOKKEEPING = re.compile(r"git (add|commit|push|fetch|tag|branch|remote)\b")
 _QUOTED_NAME = re.compile(r"""['"`]([\w@./-]{3,})['"`]""")
 

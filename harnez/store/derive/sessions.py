@@ -85,7 +85,7 @@ def _derive_groups(db: Connection, groups: list[_Group], known: set[str], batch:
         except ReachesBack:
             left.update(group.past.sessions)
     projects = save(db, tails, known, places, batch)
-    refresh_recall(db, projects)
+    refresh_recall(db, None if any(group.is_outdated for group in groups) else projects)
     return left
 
 

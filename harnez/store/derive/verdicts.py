@@ -10,8 +10,9 @@ from harnez.journal.calls import SHELL_TOOL
 from harnez.shell.effects import EDIT
 from harnez.signatures import is_denial
 from harnez.store.derive.call import NEVER_RAN, Call
+from harnez.store.derive.command_match import OPEN_TO_ANY_PROGRAM
 from harnez.store.derive.long_texts import whole
-from harnez.store.derive.resolutions import OPEN_TO_ANY_PROGRAM, Attempt, Resolver
+from harnez.store.derive.resolutions import Attempt, Resolver
 
 _ANY = ""
 _MAX_KEY_CHARS = 100

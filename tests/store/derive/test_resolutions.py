@@ -17,7 +17,7 @@ STORIES = [
     ("pytest", NO_YAML, [f"{INSTALL} | tail", "pytest"], ("command", INSTALL)),
     ("pytest", NO_YAML, ["uv run pytest"], ("variant", "uv run in front")),
     ("pytest", NO_YAML, ["cd api && pytest"], ("variant", "running it in api/")),
-    ("pytest", BAD_TOTAL, ["TZ=UTC pytest"], ("variant", "TZ=UTC in front")),
+    ("pytest", BAD_TOTAL, ["TZ=UTC pytest"], ("variant", "a value for TZ")),
     ("python a.py", NO_PYTHON, ["python3 a.py"], ("variant", "python3 instead of python")),
     ("git push", NO_UPSTREAM, ["git push -u origin x"], ("variant", None)),
     ("npm run biuld", NO_SCRIPT, ["npm run build"], ("variant", "build instead of biuld")),
