@@ -10,7 +10,7 @@ export const Harnez = async ({ client, directory }) => {
   const messages = new Map(); // Of each open call. Call ids may start anew in each message.
   const keyOf = (sessionID, callID) => `${sessionID} ${callID}`;
   let lastFailure;
-  let aRuleNamesAMarker = false;
+  let rules = [];
 
   // A subagent has a session of its own, and counts as part of the one that started it.
   async function rootOf(id) {
@@ -72,9 +72,11 @@ export const Harnez = async ({ client, directory }) => {
   return {
     event: guarded(onEvent),
 
-    config: guarded(({ permission, agent }) => {
-      const rules = [permission, ...Object.values(agent ?? {}).map((each) => each?.permission)];
-      aRuleNamesAMarker = /HTO|HARNEZ_/.test(JSON.stringify(rules));
+    // One agent's own rules are left out: a marker that stayed for them would get another
+    // agent's command past all of its rules.
+    config: guarded(({ permission }) => {
+      const given = Object.entries(permission?.bash ?? {});
+      rules = given.filter(([, action]) => action !== "allow").map(([rule]) => rule);
     }),
 
     "chat.message": guarded(({ sessionID }) => openingOf(sessionID)),
@@ -90,12 +92,13 @@ export const Harnez = async ({ client, directory }) => {
     "tool.execute.before": guarded(async ({ tool, sessionID, callID }, { args }) => {
       const key = keyOf(sessionID, callID);
       running.set(key, {});
-      if (tool !== "bash" || INSTALL.route !== "shell") return;
+      if (tool !== "bash") return;
       const own_seconds = args.timeout / 1000 || undefined;
       const session = await sessionOf(sessionID);
-      const { seconds, kept, command } = await limitFor(session, callID, args.command, own_seconds);
+      const asked = limitFor(session, callID, args.command, own_seconds, rules);
+      const { seconds, kept, command } = await asked;
       const written = { ...args };
-      if (command && !aRuleNamesAMarker) args.command = command;
+      if (command) args.command = command;
       const is_limited = seconds !== undefined;
       const ms = Math.min(Math.ceil(seconds * 1000) || Infinity, MAX_TIMEOUT_MS);
       if (is_limited) args.timeout = Math.min(ms + OWN_TIMEOUT_DELAY_MS, MAX_TIMEOUT_MS);

@@ -11,6 +11,7 @@ export default function (pi) {
     transcript_path: context.sessionManager.getSessionFile(),
   });
   const calls = new Map();
+  const asked = new Map();
   let opening;
   let message; // When the latest answer began. Call ids may start anew in each.
 
@@ -44,8 +45,6 @@ export default function (pi) {
     const listener = guarded(onProcess);
     on("session_start", () => diagnostics.subscribe("child_process", listener));
     on("session_shutdown", () => diagnostics.unsubscribe("child_process", listener));
-    // A call that an extension blocks has no result.
-    on("tool_execution_end", ({ toolCallId }) => void calls.delete(toolCallId));
   }
 
   on("session_start", async ({ reason }, context) => {
@@ -62,15 +61,33 @@ export default function (pi) {
     if (role === "assistant") message = timestamp;
   });
 
-  on("tool_call", async ({ toolName, toolCallId, input }, context) => {
-    if (toolName !== "bash" || INSTALL.route !== "shell") return;
-    const session = sessionOf(context);
+  async function takeMarkersOut(callId, input, context) {
     const written = { input: { command: input.command }, own_seconds: input.timeout };
-    const asked = limitFor(session, toolCallId, input.command, input.timeout);
-    const { seconds, kept, command } = await asked;
-    const payload = { ...session, call_id: toolCallId, message, kept, ...written };
+    const limit = await limitFor(sessionOf(context), callId, input.command, input.timeout);
+    if (limit.command) input.command = limit.command;
+    const putBack = () => limit.command && Object.assign(input, written.input);
+    return { written: { ...written, kept: limit.kept }, seconds: limit.seconds, putBack };
+  }
+
+  // This comes before any extension's `tool_call`, so a guard sees no marker wherever it is loaded.
+  on("tool_execution_start", async ({ toolName, toolCallId, args }, context) => {
+    if (toolName !== "bash" || !MARKER.test(args.command)) return;
+    asked.set(toolCallId, await takeMarkersOut(toolCallId, args, context));
+  });
+
+  // Also for a call that an extension blocks. The conversation is to have what the agent wrote.
+  on("tool_execution_end", ({ toolCallId }) => {
+    asked.get(toolCallId)?.putBack();
+    asked.delete(toolCallId);
+    calls.delete(toolCallId);
+  });
+
+  on("tool_call", async ({ toolName, toolCallId, input }, context) => {
+    if (toolName !== "bash") return;
+    const { written, seconds } =
+      asked.get(toolCallId) ?? (await takeMarkersOut(toolCallId, input, context));
+    const payload = { ...sessionOf(context), call_id: toolCallId, message, ...written };
     calls.set(toolCallId, { input, seconds, payload });
-    if (command) input.command = command;
     if (seconds === undefined) return;
     input.timeout = seconds ? Math.min(seconds + MARGIN_SECONDS, MAX_TIMEOUT_MS / 1000) : undefined;
   });

@@ -90,7 +90,8 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
         if is_watched and isinstance(host, WatchedHost) and not host.has_shim:
             _attempt(lambda: host.keep_limit(hook, steps.context))
         new_input = _attempt(lambda: host.before_call(hook, route, steps.context))
-        if is_watched or host.has_shim:  # Only a few calls come here, and all come afterwards.
+        # Only a few calls come here, and all come afterwards.
+        if is_watched or route == "observe":
             return host.answer(hook, None, new_input)
     _attempt(steps.register_session)
     if hook.moment == "end":

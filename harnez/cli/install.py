@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from harnez.install.plan import Plan
 
 _REWRITE_WARNING = (
-    "On the rewrite route the host's permission rules see `… harnez exec …` in place of each\n"
-    "command. Allowed commands will ask again, and once you allow the wrapper, commands that\n"
-    "your rules deny will run."
+    "On the rewrite route the host's permission rules see `… harnez exec …` in place of a\n"
+    "command, so allowed commands will ask again. Allowing the wrapper allows every command\n"
+    "that no deny or ask rule could match. The others are not wrapped, and have no time limit."
 )
 _host_argument = click.argument(
     "host_id",
@@ -146,8 +146,6 @@ def _print_limits(plans: list["Plan"], timeout: str | None) -> None:
         other = next(route for route in host.routes if route != "observe")
         fix = f"`--route {other}` has one."
         click.echo(f"{host.title} has no time limit from harnez on the observe route. {fix}")
-    if timeout and unlimited:
-        click.echo("There, --timeout applies only to commands that start with `harnez exec --`.")
 
 
 def _print_limit(timeout: str | None, hosts: list["Host"]) -> None:

@@ -77,6 +77,6 @@ def _check_host(host: Host, routes: dict[str, str]) -> Iterator[Finding]:
         routes[host.id] = first.route
         yield from _guarded(check_client(host, first.route, first.installed_at or 0))
         yield from (Finding("warning", str(doubt)) for doubt in host.doubts(first.route))
-        if "rewrite" in host.routes:  # Elsewhere no hook in the settings can change a call.
+        if host.rewrite_sign:
             yield from check_hook_conflicts(host, first.route, root)
         yield from check_hook_activity(host, first.path, first.installed_at or 0)

@@ -27,7 +27,10 @@ def check_hook_conflicts(host: Host, route: str, project_root: str) -> Iterator[
         does_rewrite = any(map(rewrites.search, _with_scripts(command, project_root)))
         verb = "rewrites" if does_rewrite else "may rewrite"
         if route == "observe":
-            text = f"{name} {verb} shell calls. Each is still one row, so there is nothing to do."
+            text = (
+                f"{name} {verb} shell calls. Each is still one row. Only one rewrite counts, so "
+                "a call with a marker can keep it, or lose that tool's change."
+            )
         else:
             text = (
                 f"{name} {verb} the same calls as harnez. Only one rewrite counts, so a call can "
@@ -39,17 +42,15 @@ def check_hook_conflicts(host: Host, route: str, project_root: str) -> Iterator[
 
 
 def _other_hooks(host: Host, project_root: str) -> Iterator[tuple[str, str, str]]:
-    # The event that only the rewrite route needs is the one in which a call can be changed.
-    rewriting, observing = (template_for(host.id, r)["hooks"] for r in ("rewrite", "observe"))
-    for event in rewriting.keys() - observing.keys():
-        tool = rewriting[event][0].get("matcher", "")
-        for path in _settings_files(host, project_root):
-            for entry in _entries(path, event):
-                group = entry.get("hooks")
-                for hook in group if isinstance(group, list) else [entry]:
-                    command = _command_of(hook)
-                    if command and not is_ours(hook, host.id) and _matches(entry, tool):
-                        yield path, event, command
+    event = host.before_event
+    tool = template_for(host.id, host.routes[-1])["hooks"][event][0]["matcher"]
+    for path in _settings_files(host, project_root):
+        for entry in _entries(path, event):
+            group = entry.get("hooks")
+            for hook in group if isinstance(group, list) else [entry]:
+                command = _command_of(hook)
+                if command and not is_ours(hook, host.id) and _matches(entry, tool):
+                    yield path, event, command
 
 
 def _settings_files(host: Host, project_root: str) -> list[str]:

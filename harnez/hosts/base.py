@@ -133,8 +133,10 @@ class Host(History):
     """The object in a JSON file that lists its MCP servers."""
     max_hook_text_bytes = 10_000
     """How much of a hook's text it is known to give the agent whole."""
-    rewrite_sign: str
-    """With a `rewrite` route: a pattern for another tool's hook that changes a call's input."""
+    rewrite_sign: str | None = None
+    """A pattern for another tool's hook that changes a call's input, where hooks can."""
+    before_event = "PreToolUse"
+    """The event of such a hook."""
     sandboxes_by_default = False
     errexit_works = True
     """Whether `set -e` has an effect in the script in which it runs a command."""
@@ -184,13 +186,9 @@ class Host(History):
 
         return texts_of(files_named(self.instructions_names(root), folder, root))
 
-    def changed_input(self, hook: HookEvent, route: str) -> Json | None:
-        """Return the whole input that a shell call is to run with, if `route` changes it."""
-        return None
-
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        """As `changed_input`, for a host that needs the project's settings to decide."""
-        return self.changed_input(hook, route)
+        """Return the whole input that a shell call is to run with, if that is to change."""
+        return None
 
     def usual_limit(self, route: str, settings: Settings) -> float | None:
         """Return the seconds after which harnez stops a command that asks for nothing else."""

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from harnez.core.durations import parse_duration
-from harnez.shell.markers import EXPECT, LIMIT_NAMES, NAMES, may_hold_markers
+from harnez.shell.markers import NAMES, TICKET, may_hold_markers
 from harnez.shell.parse import Assignment, Command, parse, to_bytes
-from harnez.shell.wrappers import name_of
+from harnez.shell.wrappers import name_of, peel, shell_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
 
 Removed = list[tuple[int, str]]
 """Each marker's byte offset in the whole command, and its text."""
@@ -15,30 +18,54 @@ _KEYWORDS = (
     "! [[ ]] { } case coproc do done elif else end esac fi for foreach function if in noglob "
     "nocorrect repeat select then time until while"
 )
+_MAX_VALUE_CHARS = 200
+
+
+def markers_to_remove(command: str, rules: Callable[[], Iterable[str]]) -> tuple[str, Removed]:
+    """As `split_markers`, but leave a command whole if a rule about markers matches it.
+
+    `rules` gives the host's deny and ask rules as regular expressions. One that only names a
+    marker is no reason to leave it, since the command would then get past all the others.
+    """
+    shorter, removed = split_markers(command)
+    named = [rule for rule in rules() if "HTO" in rule or "HARNEZ_" in rule] if removed else []
+    texts = [command, *(simple.text for simple in parse(command).commands)] if named else []
+    is_wanted = any(_matches(rule, text) for rule in named for text in texts)
+    return (command, []) if is_wanted else (shorter, removed)
+
+
+def wildcard_rule(pattern: str) -> str:
+    """Return the regular expression for a rule such as `git push *`."""
+    import re
+
+    stem = pattern.removesuffix(" *").removesuffix(":*")
+    return re.escape(stem).replace(r"\*", ".*") + ("$" if stem == pattern else r"(\s|$)")
+
+
+def _matches(rule: str, text: str) -> bool:
+    import regex
+
+    try:
+        return bool(regex.match(rule, text, regex.DOTALL, timeout=0.1))
+    except (regex.error, TimeoutError):
+        return False
 
 
 def split_markers(command: str) -> tuple[str, Removed]:
-    """Take out each marker that is a literal prefix of a simple command."""
+    """Take out each literal marker, unless the rest would then be another command."""
     if not may_hold_markers(command):
         return command, []
-    script, source = parse(command), to_bytes(command)
-    chosen = [
-        assignment
-        for simple in script.commands
-        if simple.inside != "substitution" and _is_program(simple)
-        for assignment in simple.assignments
-        if _can_remove(assignment, source)
-    ]
+    opening = _opening(command)
+    source, start = to_bytes(command), len(opening)
+    spans = sorted(_prefixes(command[start:], start))
     rest = source
-    for assignment in reversed(chosen):
-        rest = rest[: assignment.start] + rest[assignment.end + 1 :]
-    shorter = rest.decode(errors="surrogatepass")
-    if not chosen or not script.is_sound:
-        return command, []
-    again = parse(shorter)
-    if not again.is_sound or _shape(again.commands) != _shape(script.commands):
-        return command, []
-    return shorter, [(a.start, source[a.start : a.end + 1].decode()) for a in chosen]
+    for begin, end in reversed(spans):
+        rest = rest[:begin] + rest[end:]
+    shorter = rest[start:].decode(errors="surrogatepass")
+    if spans and _shape(shorter) != _shape(command[start:]):
+        shorter, spans = command[start:], []
+    removed = [(begin, source[begin:end].decode()) for begin, end in spans]
+    return shorter, [(0, opening), *removed] if opening else removed
 
 
 def with_markers(shorter: str, removed: Removed) -> str:
@@ -49,27 +76,56 @@ def with_markers(shorter: str, removed: Removed) -> str:
     return source.decode(errors="replace")
 
 
-def _is_program(command: Command) -> bool:
-    """A marker in front of harnez itself stays, since that reads it from its environment."""
-    first = command.words[0] if command.words else None
-    return bool(first) and first not in _KEYWORDS.split() and name_of(command.words) != "harnez"
+def _opening(command: str) -> str:
+    """Return the markers that a command starts with, which can go even if it does not parse."""
+    import re
+
+    names = "|".join(NAMES)
+    marker = rf"(?:{names})=[a-zA-Z0-9_./-]{{1,{_MAX_VALUE_CHARS}}}"
+    found = re.match(rf"(?:(?:export )?{marker} *(?:;|&&|\n)\s*)*", command)
+    opening = found[0] if found else ""
+    rest = command[len(opening) :]
+    if not rest or re.search(rf"harnez|\$\{{?(?:{names})", rest):  # Something may read them.
+        opening, rest = "", command
+    prefix = re.match(rf"((?:{marker} +)+)([\w./-]+)\s", rest)
+    is_program = prefix and prefix[2] not in _KEYWORDS.split() and "harnez" not in prefix[2]
+    return opening + prefix[1] if prefix and is_program else opening
 
 
-def _can_remove(assignment: Assignment, source: bytes) -> bool:
-    name, value = assignment.name, assignment.value
-    if name not in NAMES or not value or not _is_plain(value):
+def _prefixes(text: str, offset: int) -> Iterator[tuple[int, int]]:
+    """Yield the byte range of each marker in front of a program, also in a `bash -c` script."""
+    import re
+
+    source = to_bytes(text)
+    for simple in parse(text).commands:
+        for assignment in simple.assignments:
+            gap = re.compile(rb"[ \t](?:[ \t]|\\\n)*").match(source, assignment.end)
+            if gap and _can_remove(assignment, simple):
+                yield offset + assignment.start, offset + gap.end()
+        script = _script_of(simple)
+        if script and may_hold_markers(script) and source.count(to_bytes(script)) == 1:
+            yield from _prefixes(script, offset + source.index(to_bytes(script)))
+
+
+def _can_remove(assignment: Assignment, command: Command) -> bool:
+    name, value, words = assignment.name, assignment.value, command.words
+    if name not in NAMES or value is None or not words or words[0] in _KEYWORDS.split():
         return False
-    written = source[assignment.start : assignment.end + 1].decode(errors="replace")
-    if written not in (f"{name}={mark}{value}{mark} " for mark in ("", "'", '"')):
-        return False
-    if name in LIMIT_NAMES:
-        return parse_duration(value) is not None
-    return name != EXPECT or value.isalnum()
+    # These read the variable from their environment.
+    is_read = name_of(words) == "harnez" and (name == TICKET or words[1:2] == ["exec"])
+    return not is_read and len(value) < _MAX_VALUE_CHARS and value.isprintable()
 
 
-def _is_plain(text: str) -> bool:
-    return len(text) < 200 and text.isascii() and all(c.isalnum() or c in "._/-" for c in text)
+def _script_of(command: Command) -> str | None:
+    return shell_text(*peel(command.words)[-1])
 
 
-def _shape(commands: list[Command]) -> list[object]:
-    return [(command.words, command.then, command.inside) for command in commands]
+def _shape(text: str) -> object:
+    """Return what `text` runs, without its assignments. An unsound text is only like itself."""
+    script = parse(text)
+    shapes = []
+    for simple in script.commands:
+        inner = _script_of(simple)
+        words = [_shape(inner) if inner and word == inner else word for word in simple.words]
+        shapes.append((words, simple.then, simple.inside))
+    return shapes if script.is_sound else text

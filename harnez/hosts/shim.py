@@ -70,6 +70,11 @@ class ShimHost(WatchedHost):
         call_id = hook.payload.get("call_id")
         return call_id and unique_call_id(call_id, hook.payload.get("message"))
 
+    def restricting_rules(self, hook: HookEvent, context: ProjectContext) -> list[str]:
+        from harnez.hosts.markers import wildcard_rule
+
+        return list(map(wildcard_rule, hook.payload.get("rules", ())))
+
     def own_seconds(self, hook: HookEvent) -> float | None:
         seconds = hook.payload.get("own_seconds")
         return seconds if isinstance(seconds, int | float) else None
@@ -79,6 +84,8 @@ class ShimHost(WatchedHost):
         from harnez.core.project import config_candidates
         from harnez.shell.markers import NAMES
 
+        if route == "observe":
+            return {"command": self.without_markers(hook, context)}
         settings = context.settings
         limit = self.limit_of(hook, settings)
         seconds = limit.seconds or (0 if limit.is_for_this_command else None)

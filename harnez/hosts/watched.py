@@ -86,14 +86,12 @@ class WatchedHost(Host):
         return (self.call_variable, value) if self.call_variable and value else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        shorter = self.without_markers(hook, context) if route == "shell" else None
-        if shorter:
-            return {**hook.payload["tool_input"], "command": shorter}
-        return self.changed_input(hook, route)
+        shorter = self.without_markers(hook, context)
+        return {**hook.payload["tool_input"], "command": shorter} if shorter else None
 
-    def has_rule_for_markers(self, hook: HookEvent, context: ProjectContext) -> bool:
-        """Tell whether a permission rule names a marker, and so must see it."""
-        return False
+    def restricting_rules(self, hook: HookEvent, context: ProjectContext) -> list[str]:
+        """Return its deny and ask rules for commands, as regular expressions."""
+        return []
 
     def without_markers(self, hook: HookEvent, context: ProjectContext) -> str | None:
         """Return the command that the host's rules are to judge, if it has markers to take out.
@@ -101,10 +99,11 @@ class WatchedHost(Host):
         Behind one it would match no rule, not even one that denies it.
         """
         from harnez.hosts import intents
-        from harnez.hosts.markers import split_markers
+        from harnez.hosts.markers import markers_to_remove
 
-        shorter, removed = split_markers(hook.command or "")
-        if not removed or self.has_rule_for_markers(hook, context):
+        command = hook.command or ""
+        shorter, removed = markers_to_remove(command, lambda: self.restricting_rules(hook, context))
+        if not removed:
             return None
         call, limit = self.call_id(hook) or call_owner(), self.limit_of(hook, context.settings)
         try:

@@ -141,6 +141,8 @@ def plan_installs(
         else:
             present = active_install(host.settings_path(root))
             chosen = present.route if present else host.routes[0]
+            if chosen not in host.routes:  # `rewrite`, whose limit `shell` now gives.
+                chosen = "shell"
         plans.append(plan_install(host, root, chosen, timeout))
     return plans
 

@@ -38,16 +38,23 @@ def announced_session(program: str) -> str | None:
         return None
 
 
-def _announcement(program: str) -> str | None:
-    """Name a file for the nearest ancestor that runs `program`, safely against a reused pid."""
+def client_pid(program: str) -> int | None:
+    """Return the nearest ancestor that runs `program`."""
     for pid in platform.ancestors():
         first, *arguments = platform.command_line(pid) or [""]
         is_shell = os.path.basename(first).lstrip("-") in ("sh", "bash", "dash", "zsh")
         script = next((word for word in arguments if not word.startswith("-")), "")
         if not is_shell and any(os.path.basename(w).startswith(program) for w in (first, script)):
-            name = f"{ANNOUNCEMENT_PREFIX}{pid}-{platform.start_time(pid)}"
-            return paths.in_store(store_files.SESSIONS, name)
+            return pid
     return None
+
+
+def _announcement(program: str) -> str | None:
+    """Name a file for the client's process, safely against a reused pid."""
+    if (pid := client_pid(program)) is None:
+        return None
+    name = f"{ANNOUNCEMENT_PREFIX}{pid}-{platform.start_time(pid)}"
+    return paths.in_store(store_files.SESSIONS, name)
 
 
 def _terminal_session() -> str:

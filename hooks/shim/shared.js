@@ -4,6 +4,7 @@ import { existsSync, statSync } from "node:fs";
 const INSTALL = "@INSTALL@";
 const HOOK_TIMEOUT_MS = 10_000;
 const MAX_TIMEOUT_MS = 2_147_000_000;
+const MARKER = /HTO=|HARNEZ_/;
 
 // Run one of harnez's hooks and return its answer. Whatever goes wrong, that is {}.
 function ask(command, payload) {
@@ -51,19 +52,22 @@ const stampOf = (files) =>
 const usualLimits = new Map();
 
 // Return `seconds`: how long a command may take, 0 for no limit, or nothing to leave it as it is.
-// Return `command` too, if the host's rules are to judge it without its markers.
+// Return `command` too, if the host's rules are to judge it without its markers. `rules` are
+// the patterns that it denies or asks about.
 // Return `kept`, the limit as Python wants it back, since the command may change the config.
 // Python is asked only if the command or a changed config may give it another limit than the usual.
-async function limitFor(session, call_id, command, own_seconds) {
-  if (INSTALL.route !== "shell" || typeof command !== "string") return {};
+async function limitFor(session, call_id, command, own_seconds, rules) {
+  if (typeof command !== "string") return {};
+  if (INSTALL.route !== "shell" && !MARKER.test(command)) return {};
   if (!existsSync(new URL(import.meta.url))) return {}; // It was uninstalled while the client ran.
   const usual = usualLimits.get(session.cwd);
   const isUsual = usual && !usual.words.some((word) => command.includes(word));
   if (isUsual && usual.stamp === stampOf(usual.files)) {
     return own_seconds ? {} : { seconds: usual.kept.seconds ?? undefined, kept: usual.kept };
   }
-  const call = { call_id, input: { command }, own_seconds };
+  const call = { call_id, input: { command }, own_seconds, rules };
   const { limit } = await ask(INSTALL.hook, { ...session, moment: "before", ...call });
-  if (limit) usualLimits.set(session.cwd, { ...limit.usual, stamp: stampOf(limit.usual.files) });
+  const { usual: now } = limit ?? {};
+  if (now) usualLimits.set(session.cwd, { ...now, stamp: stampOf(now.files) });
   return { seconds: limit?.seconds ?? undefined, kept: limit?.kept, command: limit?.command };
 }

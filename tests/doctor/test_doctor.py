@@ -15,7 +15,7 @@ from harnez.daemon import instance
 from harnez.doctor import probe
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.claude_code import managed
-from harnez.hosts.claude_code.permissions import a_rule_names_a_marker
+from harnez.hosts.claude_code.permissions import restricting_rules
 from harnez.install.plan import plan_install
 from harnez.store.access import catch_up
 from tests.daemon.support import add_call, append, session_start
@@ -237,10 +237,9 @@ def test_a_repository_that_switches_hooks_off_is_named_until_it_is_overruled(har
 
 def test_managed_settings_are_read_from_their_folder_of_parts_too(harnez, settings, monkeypatch):
     monkeypatch.setattr(managed, "FOLDERS", [str(harnez.root / "etc")])
-    assert not a_rule_names_a_marker([])
     rules = {"allowManagedHooksOnly": True, "permissions": {"deny": ["Bash(HTO=*)"]}}
     part = harnez.write(harnez.root / "etc/managed-settings.d/10-own.json", json.dumps(rules))
-    assert a_rule_names_a_marker([])
+    assert "Bash(HTO=*)" in restricting_rules(str(harnez.home), [str(harnez.project)])
     assert f"{part}:allowManagedHooksOnly" in said("problem")
 
 

@@ -80,9 +80,9 @@ export default (pi) => pi.on("tool_call", ({ input }) =>
         return ["--fork", session_id]
 
     def deny(self, program):
-        """Pi has no permission rules. People add them as an extension."""
+        """Pi has no permission rules. People add them as an extension, here before ours."""
         guard = self._GUARD.replace("@", json.dumps(program))
-        self.scratch.write(self.home / "extensions/the-guard.js", guard)
+        self.scratch.write(self.home / "extensions/a-guard.js", guard)
 
 
 class OpenCode(_ChatClient):
@@ -133,8 +133,9 @@ class OpenCode(_ChatClient):
     def fork(self, session_id):
         return ["--session", session_id, "--fork"]
 
-    def deny(self, program):
-        self.configure(permission={"bash": {"*": "allow", f"{program} *": "deny"}})
+    def deny(self, *programs):
+        denied = {f"{program} *": "deny" for program in programs}
+        self.configure(permission={"bash": {"*": "allow", **denied}})
 
 
 class Qwen(_ChatClient):

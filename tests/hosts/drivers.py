@@ -216,9 +216,10 @@ class Gemini(Client):
     def resume(self, session_id):
         return ["--resume", session_id]
 
-    def deny(self, program):
-        rule = f'toolName = "run_shell_command"\ncommandPrefix = "{program}"\ndecision = "deny"'
-        self.scratch.write(self.home / "policies/own.toml", f"[[rule]]\n{rule}\npriority = 900\n")
+    def deny(self, *programs):
+        rule = f'toolName = "run_shell_command"\ncommandPrefix = {json.dumps(programs)}'
+        policy = f'[[rule]]\n{rule}\ndecision = "deny"\npriority = 900\n'
+        self.scratch.write(self.home / "policies/own.toml", policy)
 
 
 class Copilot(Client):

@@ -181,18 +181,6 @@ def test_in_auto_mode_a_native_timeout_still_beats_the_projects_limit(harnez):
     assert columns(harnez, "outcome", "timeout_source") == [("ok", "native"), ("timeout", "repo")]
 
 
-def test_the_rewrite_route_never_grants_what_the_rules_would_not(harnez):
-    set_up(harnez, RULES, install=("--route", "rewrite", "--yes"))
-    victim = harnez.write("victim")
-    run = drive(harnez, [bash("rm victim"), bash("touch other")])
-    assert all(result.is_error for result in run.results)
-    assert victim.exists()
-    assert columns(harnez, "command", "outcome") == [
-        ("rm victim", "denied"),
-        ("touch other", "denied"),
-    ]
-
-
 def test_the_observe_route_records_and_sets_no_limit(harnez):
     set_up(harnez, install=("--route", "observe"))
     commands = ["HTO=1ms sleep 0.2", "sh fail.sh", "HARNEZ_EXPECT_FAILURE=1 sh fail.sh"]

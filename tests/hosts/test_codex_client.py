@@ -32,7 +32,6 @@ def codex(harnez, monkeypatch):
         ("workspace-write", []),
         ("read-only", []),
         ("read-only", ["--allow-rate"]),
-        ("read-only", ["--route", "rewrite", "--yes"]),
     ],
 )
 def test_a_rating_from_the_sandbox_is_stored_once(harnez, codex, sandbox, flags):

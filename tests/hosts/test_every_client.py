@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from harnez.hosts import adapter
 from tests.hosts.drivers import Codex, Copilot, Gemini
 
 pytestmark = pytest.mark.clients
@@ -18,7 +19,11 @@ def rows(harnez, *columns):
     return [tuple(call[column] for column in columns) for call in harnez.calls()]
 
 
-@pytest.mark.parametrize("route", ["observe", "rewrite"])
+@pytest.mark.parametrize(
+    ("client", "route"),
+    [(Codex, "observe"), (Gemini, "observe"), (Copilot, "observe"), (Copilot, "rewrite")],
+    indirect=["client"],
+)
 def test_each_call_is_one_row_with_its_true_end_and_a_failure_can_be_rated(harnez, client, route):
     ticket = harnez.track()
     harnez.ok("install", client.id, "--route", route, "--yes")
@@ -137,7 +142,7 @@ def test_a_background_command_gets_its_real_end(harnez, client):
 
 
 def test_a_command_runs_when_harnez_has_been_removed(harnez, client):
-    harnez.ok("install", client.id, "--route", "rewrite", "--yes")
+    harnez.ok("install", client.id, "--route", adapter(client.id).routes[-1], "--yes")
     for path in client.home.rglob("*.json"):
         text = path.read_text().replace("/entry.py", "/gone.py").replace("bin/harnez", "bin/gone")
         path.write_text(text.replace("command harnez", "command gone"))

@@ -40,12 +40,11 @@ def test_geminis_own_time_limit_and_a_signal_are_failures(harnez):
     assert rows(harnez, "outcome", "exit_code") == [("timeout", None), ("failed", 143)]
 
 
-def test_a_wrapped_call_keeps_its_folder_and_another_hooks_rewrite_makes_no_second_row(harnez):
+def test_a_changed_call_keeps_its_folder_and_another_hooks_rewrite_makes_no_second_row(harnez):
     gemini = Gemini(harnez)
     harnez.write("sub/file")
-    harnez.ok("install", "gemini", "--route", "rewrite", "--yes")
-    gemini.drive([gemini.shell("ls file", dir_path="sub")])
-    harnez.ok("install", "gemini", "--route", "observe")
+    harnez.ok("install", "gemini")
+    gemini.drive([gemini.shell("HTO=5m ls file", dir_path="sub")])
     answer = json.dumps({"hookSpecificOutput": {"tool_input": {"command": "echo other; exit 2"}}})
     hook = {"hooks": [{"type": "command", "command": f"echo '{answer}'"}]}
     harnez.write(".gemini/settings.json", json.dumps({"hooks": {"BeforeTool": [hook]}}))

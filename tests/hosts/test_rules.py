@@ -137,7 +137,7 @@ def test_the_hook_does_not_repeat_a_link(harnez, client, reader):
 
 def test_two_hooks_and_a_resume_give_each_rule_once(harnez, client):
     use_the_hook_alone(harnez, client)
-    route = "rewrite" if "rewrite" in adapter(client.id).routes else "observe"
+    route = adapter(client.id).routes[-1]
     harnez.ok("install", client.id, "--scope", "project", "--route", route, "--yes")
     first = client.drive([])
     assert last_request(first).count(SENTENCE) == 1

@@ -22,11 +22,12 @@ def files_in(folder):
 def test_uninstall_leaves_the_files_as_they_were(harnez, host, scope):
     harnez.write("../.gemini/settings.json", '// mine\r\n{\r\n  "ui": {"theme": "x"}\r\n}\r\n')
     before = files_in(harnez.home)
-    harnez.ok("install", host, "--scope", scope, "--route", "rewrite", "--yes", "--allow-rate")
+    first = adapter(host).routes[-1]
+    harnez.ok("install", host, "--scope", scope, "--route", first, "--yes", "--allow-rate")
     harnez.ok("install", host, "--scope", scope, "--route", "observe", "--allow-rate")
     path = adapter(host).settings_path(str(harnez.project) if scope == "project" else None)
     assert "--route observe" in Path(path).read_text()
-    assert "rewrite" not in Path(path).read_text().replace(str(harnez.root), "")
+    assert f"--route {first}" not in Path(path).read_text()
     harnez.ok("uninstall", host)
     assert files_in(harnez.home) == before
 

@@ -114,14 +114,6 @@ def test_a_call_keeps_its_limit_without_the_config_and_a_server_is_told_apart(ha
     ]
 
 
-def test_a_marker_gets_no_command_past_a_rule(harnez, client):
-    harnez.ok("install", client.id, "--route", "shell")
-    client.deny("mkdir")
-    commands = ["HTO=5m mkdir denied", "HARNEZ_EXPECT_FAILURE=1 mkdir too"]
-    client.drive(list(map(client.shell, commands)))
-    assert made(harnez, "denied", "too") == []
-
-
 @only(Qwen, Pi, OpenCode)
 def test_calls_stay_apart_where_the_provider_repeats_their_ids(harnez, client):
     harnez.ok("install", client.id, "--route", "shell")
@@ -139,14 +131,6 @@ def test_an_open_session_has_no_limit_after_uninstall(harnez, client):
     commands = ["true", f"HTO=1m harnez uninstall {client.id}", "sleep 4; touch over"]
     client.drive(list(map(client.shell, commands)))
     assert made(harnez, "over") == ["over"]
-
-
-@only(Gemini, OpenCode)
-def test_a_rule_that_names_a_marker_still_sees_it(harnez, client):
-    harnez.ok("install", client.id, "--route", "shell")
-    client.deny("HTO=0")
-    client.drive([client.shell("HTO=0 mkdir denied")])
-    assert (made(harnez, "denied"), rows(harnez, "outcome")) == ([], [("denied",)])
 
 
 @only(Gemini, Qwen)

@@ -99,7 +99,7 @@ def test_a_dry_run_shows_the_change_and_the_limit_and_writes_nothing(harnez):
 def test_the_rewrite_route_needs_consent(harnez, settings):
     done = harnez.run("install", "claude-code", "--route", "rewrite")
     assert (done.returncode, settings.exists()) == (1, False)
-    assert "rules deny will run" in done.stdout
+    assert "Allowing the wrapper allows every command" in done.stdout
     harnez.ok("install", "claude-code", "--route", "rewrite", "--yes")
     harnez.ok("install", "claude-code")
     assert "--route rewrite" in settings.read_text()
@@ -156,5 +156,5 @@ def test_a_route_without_a_time_limit_says_so(cli, host_id):
     for route in adapter(host_id).routes:
         said = cli("install", host_id, "--route", route, "--timeout", "5m", "--dry-run")
         has_none = route == "observe"
-        assert ("no time limit" in said, "--timeout applies only" in said) == (has_none, has_none)
+        assert ("no time limit" in said, "harnez exec" in said) == (has_none, False)
         assert ("stopped after 5m" in said) != has_none

@@ -1,4 +1,4 @@
-"""Hooks that release 0.1 installed, and its open sessions, work after an upgrade in place."""
+"""Hooks of earlier releases, and their open sessions, work after an upgrade in place."""
 
 import json
 import shlex
@@ -6,6 +6,9 @@ import shlex
 import pytest
 
 from harnez.core import installation, paths
+from harnez.hosts import adapter
+from harnez.install.template import hook_command
+from harnez.store.installs import Install, save_install
 from tests.hosts.claude_code.samples import SESSION, Transcript, before, failure, payload
 from tests.hosts.claude_code.shell import SHELLS, Client, shell_name
 
@@ -55,3 +58,21 @@ def test_an_open_session_runs_each_command_once(harnez, shell):
     ran = client.run(command)
     assert (harnez.project / "once").read_text() == "x\n"
     assert ran == client.run(command, bare=True)
+
+
+@pytest.mark.parametrize(
+    ("host", "event", "tool"),
+    [("codex", "PreToolUse", "Bash"), ("gemini", "BeforeTool", "run_shell_command")],
+)
+def test_a_hook_of_a_route_that_is_gone_observes_until_an_install_gives_shell(
+    harnez, host, event, tool
+):
+    def answer(command):
+        call = {"hook_event_name": event, "tool_name": tool, "tool_input": {"command": command}}
+        sent = json.dumps({"session_id": "s", "cwd": str(harnez.project), **call})
+        return harnez.call("sh", "-c", hook_command(host, "rewrite"), input=sent, check=True).stdout
+
+    assert answer("make") == ""
+    assert '{"command": "make"}' in answer("HTO=0 make")
+    save_install(Install(host, adapter(host).settings_path(None), None, "rewrite", 1))
+    assert "(shell route)" in harnez.ok("install", host)

@@ -119,12 +119,14 @@ class ClaudeCode(Host):
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
         from harnez.hosts.claude_code import before
 
-        if route == "rewrite":
-            return before.for_rewrite_route(hook, context)
-        if route == "shell":
+        def rules() -> list[str]:
+            from harnez.hosts.claude_code.permissions import restricting_rules
+
+            # In a worktree or a subfolder, it may also have those of the place where it is now.
             top = os.environ.get("CLAUDE_PROJECT_DIR") or hook.cwd or "."
-            return before.for_shell_route(hook, context, self._settings_files(top))
-        return None
+            return restricting_rules(self.home(), [top, context.project.root, context.project.home])
+
+        return before.ROUTES[route](hook, context, rules)
 
     def usual_limit(self, route: str, settings: Settings) -> float | None:
         from harnez.hosts.claude_code.limits import limit_of

@@ -9,9 +9,8 @@ from harnez.core.durations import now
 from harnez.core.environment import is_true
 from harnez.hosts import intents, shell_route, start_limits
 from harnez.hosts.claude_code import limits
-from harnez.hosts.claude_code.permissions import a_rule_names_a_marker
-from harnez.hosts.markers import Removed, split_markers
-from harnez.hosts.rewrite import wrap
+from harnez.hosts.markers import Removed, markers_to_remove, wildcard_rule
+from harnez.hosts.rewrite import rewritten
 from harnez.journal import writer
 from harnez.journal.calls import SHELL_TOOL, call_event
 from harnez.journal.sessions import Session
@@ -21,42 +20,58 @@ from harnez.shell.markers import EXPECT, TICKET, markers_in_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from harnez.hosts.base import HookEvent, Json
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
     from harnez.runner.limits import Limit
 
+    Rules = Callable[[], list[str]]
+    """Reads the deny and ask rules, which most calls do not need."""
+
 _SHORT_SECONDS = 2
 
 
-def for_rewrite_route(hook: HookEvent, context: ProjectContext) -> Json | None:
+def _observe(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | None:
+    """Only take the markers out."""
+    shorter, removed = _without_markers(hook, rules)
+    if not removed:
+        return None
+    limit = limits.limit_of("Bash", hook.payload["tool_input"], context.settings)
+    try:
+        intent = intents.Intent(hook.payload.get("tool_use_id"), limit, removed)
+        intents.leave(hook.session_id, shorter, intent)
+    except OSError:
+        pass  # The transcript has the markers too.
+    return {**hook.payload["tool_input"], "command": shorter}
+
+
+def _rewrite(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | None:
     given, command = hook.payload["tool_input"], hook.command or ""
-    if hook.payload["tool_name"] != "Bash":
+    if not _can_change(hook):
         return None
     native = limits.native_of("Bash", given)
-    room = limits.room_for(limits.limit_of("Bash", given, context.settings), given)
-    wrapped = wrap(
+    new_command = rewritten(
         command,
         "claude-code",
+        rules(),
         call=hook.payload.get("tool_use_id"),
         timeout=native.seconds if native else None,
         background=limits.is_background(given),
     )
-    return {**given, "command": wrapped or command, **room} if wrapped or room else None
+    unmarked = _observe(hook, context, rules) if new_command == command else None
+    room = limits.room_for(limits.limit_of("Bash", given, context.settings), given)
+    new_input = {**given, "command": new_command, **(unmarked or {}), **room}
+    return None if new_input == given else new_input
 
 
-def for_shell_route(
-    hook: HookEvent, context: ProjectContext, settings_files: list[str]
-) -> Json | None:
-    tool, given, command = hook.payload["tool_name"], hook.payload["tool_input"], hook.command or ""
-    limit = limits.limit_of(tool, given, context.settings)
-    new_input, removed = given, Removed()
-    # In auto mode the client refuses a call whose input changed after it was reviewed.
-    if tool == "Bash" and hook.payload.get("permission_mode") != "auto":
-        shorter, removed = split_markers(command)
-        if removed and a_rule_names_a_marker(settings_files):
-            shorter, removed = command, []
-        new_input = {**given, "command": shorter, **limits.room_for(limit, given)}
+def _shell(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | None:
+    given = hook.payload["tool_input"]
+    limit = limits.limit_of(hook.payload["tool_name"], given, context.settings)
+    shorter, removed = _without_markers(hook, rules)
+    room = limits.room_for(limit, given) if _can_change(hook) else {}
+    new_input = {**given, "command": shorter, **room}
     _warn_of_bad_markers(hook)
     hook.calls = [_start(hook, limit)]
     try:
@@ -68,6 +83,23 @@ def for_shell_route(
     except OSError:
         pass  # The watchdog finds the call in the transcript.
     return None if new_input == given else new_input
+
+
+ROUTES = {"observe": _observe, "rewrite": _rewrite, "shell": _shell}
+
+
+def _can_change(hook: HookEvent) -> bool:
+    """In auto mode the client refuses a call whose input changed after it was reviewed."""
+    return hook.payload["tool_name"] == "Bash" and hook.payload.get("permission_mode") != "auto"
+
+
+def _without_markers(hook: HookEvent, rules: Rules) -> tuple[str, Removed]:
+    command = hook.command or ""
+    if not _can_change(hook):
+        return command, []
+    return markers_to_remove(
+        command, lambda: [wildcard_rule(r[5:-1]) for r in rules() if r.startswith("Bash(")]
+    )
 
 
 def _lines_for_sh(hook: HookEvent, context: ProjectContext) -> list[str]:

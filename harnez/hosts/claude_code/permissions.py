@@ -1,31 +1,57 @@
-"""Look for the permission rules that taking a marker out of a command would get around."""
+"""Read the rules by which Claude Code denies a call or asks about it."""
 
-from __future__ import annotations
-
+import glob
+import json
 import os
+import re
 
 from harnez.core import platform
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
 from harnez.hosts.claude_code.managed import managed_settings
-from harnez.shell.markers import NAMES
+from harnez.hosts.permissions import UNKNOWN, option_values, rules_in_settings, rules_in_text
+from harnez.journal.sessions import client_pid
+
+_PROFILES = "/Library/Managed Preferences/**/com.anthropic.claudecode.plist"
+_DEFINITIONS = ("skills/*/SKILL.md", "commands/**/*.md", "agents/**/*.md")
 
 
-def a_rule_names_a_marker(settings_files: list[str]) -> bool:
-    """Removing a marker would get the call past a deny or ask rule that is about the marker."""
-    import json
-
-    pid = os.environ.get("CLAUDE_PID", "")
+def restricting_rules(home: str, project_folders: list[str]) -> list[str]:
+    """Return the deny and ask rules of this hook's client."""
+    pid = os.environ.get("CLAUDE_PID") or str(client_pid("claude"))
     arguments = platform.command_line(int(pid)) if pid.isdigit() else []
-    rules = [argument for argument in arguments if "Bash(" in argument]
-    named_files = [a.removeprefix("--settings=") for a in arguments if a.endswith(".json")]
-    for path in (*settings_files, *managed_settings(), *named_files):
-        text = ""
-        try:
-            text = read_text(path)
-            permissions = json.loads(text).get("permissions", {})
-            rules += map(str, [*permissions.get("deny", []), *permissions.get("ask", [])])
-        except (OSError, HarnezError, ValueError, AttributeError, TypeError):
-            rules.append(text)
-    # "HARNEZ_" also stands for a rule with a wildcard after it.
-    return any(name in rule for rule in rules for name in (*NAMES, "HARNEZ_"))
+    # A program that drives it, or the daemon of `--bg`, gives it rules that leave no trace.
+    is_driven = "CLAUDE_JOB_DIR" in os.environ or any(option_values(arguments, "--input-format"))
+    has_profile = any(glob.iglob(_PROFILES, recursive=True))
+    rules = [UNKNOWN] if is_driven or has_profile or not arguments else []
+    for value in option_values(arguments, "--disallowedTools", "--disallowed-tools"):
+        rules += rules_in_text(value)
+    for value in option_values(arguments, "--settings", "--managed-settings"):
+        rules += _rules_given(value, project_folders[0])
+    folders = [home, *(os.path.join(top, ".claude") for top in dict.fromkeys(project_folders))]
+    names = ("settings.json", "settings.local.json", "remote-settings.json")
+    for path in (*(f"{top}/{name}" for top in folders for name in names), *managed_settings()):
+        rules += _rules_given(path, "") if os.path.lexists(path) else []
+    for top in (*map(glob.escape, folders), f"{glob.escape(home)}/plugins/cache/*/*/*"):
+        for pattern in _DEFINITIONS:
+            rules += (r for p in glob.iglob(f"{top}/{pattern}", recursive=True) for r in _header(p))
+    return rules
+
+
+def _rules_given(settings: str, folder: str) -> list[str]:
+    """Read settings that are given as JSON, or as a file in `folder`."""
+    try:
+        is_json = settings.lstrip().startswith("{")
+        text = settings if is_json else read_text(os.path.join(folder, settings))
+        return rules_in_settings(json.loads(text.strip() or "{}"))
+    except (OSError, HarnezError, ValueError, RecursionError):
+        return [UNKNOWN]
+
+
+def _header(path: str) -> list[str]:
+    """Return the commands in the header of a skill or an agent that disallows tools."""
+    try:
+        header = read_text(path).partition("\n---")[0]
+    except (OSError, HarnezError):
+        return [UNKNOWN]
+    return re.findall(r"Bash\([^)]*\)", header) if "disallowed" in header else []

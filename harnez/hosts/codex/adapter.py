@@ -13,7 +13,6 @@ from harnez.hosts.base import (
 )
 from harnez.hosts.codex import after_call, receipts, transcript
 from harnez.hosts.reading import SHAPE_ERRORS, as_object, first_line, texts_in
-from harnez.hosts.rewrite import wrap
 from harnez.hosts.watched import ProbeCall, WatchedHost
 from harnez.journal.session_registry import is_registered
 
@@ -38,7 +37,7 @@ class Codex(WatchedHost):
     package = "@openai/codex"
     min_version = "0.142.0"
     min_version_for_shell = "0.163.0"
-    routes = ("observe", "shell", "rewrite")
+    routes = ("observe", "shell")
     call_variable = "CODEX_TOOL_CALL_ID"
     after_install = "Codex skips hooks until you trust them: start `codex` and open /hooks."
     version = 2
@@ -106,12 +105,6 @@ class Codex(WatchedHost):
         texts = [text for top in folders_down_to(folder, root) for text in chosen(top)]
         within_limit = "\n".join(texts).encode()[:_MAX_INSTRUCTIONS_BYTES]
         return [*chosen(os.path.realpath(self.home())), within_limit.decode(errors="ignore")]
-
-    def changed_input(self, hook: HookEvent, route: str) -> Json | None:
-        if route != "rewrite":
-            return None
-        wrapped = wrap(hook.command or "", self.id, call=hook.payload.get("tool_use_id"))
-        return {**hook.payload["tool_input"], "command": wrapped} if wrapped else None
 
     def call_id(self, hook: HookEvent) -> str | None:
         return hook.payload.get("tool_use_id")

@@ -11,7 +11,6 @@ from harnez.hosts.codex import receipts, results, transcript
 from harnez.hosts.folders import absolute_path
 from harnez.hosts.intents import as_written
 from harnez.hosts.reading import SHAPE_ERRORS, as_object, first_line, last_lines, text_of
-from harnez.hosts.rewrite import unwrap
 from harnez.journal.calls import SHELL_TOOL
 
 TYPE_CHECKING = False
@@ -39,7 +38,7 @@ def read_payload(payload: Json) -> AfterCall:
     seen: Observation = {
         "host_call_id": call,
         "tool": SHELL_TOOL,
-        "command": as_written(unwrap(payload["tool_input"]["command"]), hook.session_id, call),
+        "command": as_written(payload["tool_input"]["command"], hook.session_id, call),
         "subagent_id": payload.get("agent_id"),
         "model": payload.get("model"),
     }

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 
-from harnez.config.cached import Settings
 from harnez.core import paths
 from harnez.core.durations import now
-from harnez.core.project import find_project
 from harnez.hosts.base import HookEvent, Host, Prompt, folder_from
 from harnez.hosts.copilot import results, transcript
 from harnez.hosts.reading import as_object, text_of, texts_in
-from harnez.hosts.rewrite import wrap
+from harnez.hosts.rewrite import rewritten
 from harnez.journal.digest import digest
 from harnez.journal.sessions import announced_session
 
@@ -19,8 +17,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from harnez.config.cached import Settings
     from harnez.core.errors import Instruction
     from harnez.hosts.base import Json, Moment
+    from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
 
 _TRANSCRIPT = "events.jsonl"
@@ -42,6 +42,7 @@ class Copilot(Host):
     edit_tools = ("apply_patch", "create", "edit", "str_replace_editor")
     instructions_file = ".github/copilot-instructions.md"
     rewrite_sign = "modifiedArgs"
+    before_event = "preToolUse"
     max_hook_text_bytes = 32_000
 
     def shell_session(self) -> str | None:
@@ -91,13 +92,22 @@ class Copilot(Host):
 
         return loaded(self.home(), folder, root)
 
-    def changed_input(self, hook: HookEvent, route: str) -> Json | None:
+    def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
+        """Its rules skip markers by themselves, so those stay."""
+        from harnez.hosts.copilot.permissions import restricting_rules
+
         if route != "rewrite":
             return None
         given = as_object(hook.payload["toolArgs"])
-        wrapped = wrap(given["command"], self.id, background=_is_meant_to_last(given, hook.cwd))
-        # Copilot starts a plain command such that Python loses its virtual environment.
-        return {**given, "command": f"exec {wrapped}"} if wrapped else None
+        command = rewritten(
+            given["command"],
+            self.id,
+            restricting_rules(self.home(), self.program, context.project.root),
+            # Copilot starts a plain command such that Python loses its virtual environment.
+            launcher="exec ",
+            background=_is_meant_to_last(given, context.settings),
+        )
+        return None if command == given["command"] else {**given, "command": command}
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         fields = {"additionalContext": context, "modifiedArgs": new_input}
@@ -144,7 +154,7 @@ class Copilot(Host):
         return list(problems(self.home(), settings_path, project_root))
 
 
-def _is_meant_to_last(given: Json, cwd: str | None) -> bool:
+def _is_meant_to_last(given: Json, settings: Settings) -> bool:
     """`initial_wait` is no limit: after it, the command goes on in the background.
 
     But an agent that will wait for longer than harnez's limit expects the command to outlast it.
@@ -154,7 +164,7 @@ def _is_meant_to_last(given: Json, cwd: str | None) -> bool:
     wait = given.get("initial_wait")
     if not isinstance(wait, int | float):
         return False
-    limit = Settings(find_project(cwd))["exec.timeout"]
+    limit = settings["exec.timeout"]
     return bool(limit) and wait >= limit
 
 

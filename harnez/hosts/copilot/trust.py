@@ -10,7 +10,7 @@ from harnez.hosts.reading import as_list
 from harnez.hosts.settings import read_settings, setting
 
 # A later one overrules an earlier one, and each of them the user's.
-_PROJECT_SETTINGS = (
+PROJECT_SETTINGS = (
     ".claude/settings.json",
     ".claude/settings.local.json",
     ".github/copilot/settings.json",
@@ -30,7 +30,7 @@ def _problems(home: str, hooks_path: str, project_root: str | None) -> Iterator[
     config_path, root = os.path.join(home, "config.json"), project_root or find_project().root
     layers = [config_path, os.path.join(home, "settings.json")]
     # Those of an untrusted project count too, since Copilot asks for trust as it starts there.
-    layers += [os.path.join(root, name) for name in _PROJECT_SETTINGS]
+    layers += [os.path.join(root, name) for name in PROJECT_SETTINGS]
     deciding = [path for path in layers if _disables_hooks(path) is not None][-1:]
     for path in [*deciding, hooks_path]:
         if _disables_hooks(path) is True:

@@ -8,7 +8,6 @@ from harnez.core.durations import now
 from harnez.hosts.base import HookEvent, Prompt, folder_from, hook_specific_output
 from harnez.hosts.gemini import results, transcript
 from harnez.hosts.reading import as_object, first_line, folder_within, text_of, texts_in
-from harnez.hosts.rewrite import wrap
 from harnez.hosts.watched import ProbeCall, WatchedHost, call_owner
 from harnez.journal.digest import digest
 
@@ -37,7 +36,7 @@ class Gemini(WatchedHost):
     program = "gemini"
     package = "@google/gemini-cli"
     min_version = "0.44.0"
-    routes = ("observe", "shell", "rewrite")
+    routes = ("observe", "shell")
     shell_caveat = ""
     version = 2
     rewritten_suffixes = (".json",)
@@ -45,6 +44,7 @@ class Gemini(WatchedHost):
     reads_comments = True
     instructions_file = "GEMINI.md"
     rewrite_sign = r"hookSpecificOutput[\s\S]{0,200}tool_input"
+    before_event = "BeforeTool"
     shell_knows_session = False
     max_hook_text_bytes = 32_000
 
@@ -82,18 +82,10 @@ class Gemini(WatchedHost):
 
         return context_files(self.instructions_names(root), self.home(), folder, root)
 
-    def changed_input(self, hook: HookEvent, route: str) -> Json | None:
-        if route != "rewrite":
-            return None
-        given = hook.payload["tool_input"]
-        wrapped = wrap(given["command"], self.id, background=bool(given.get("is_background")))
-        return {**given, "command": wrapped} if wrapped else None
+    def restricting_rules(self, hook: HookEvent, context: ProjectContext) -> list[str]:
+        from harnez.hosts.gemini.permissions import restricting_rules
 
-    def has_rule_for_markers(self, hook: HookEvent, context: ProjectContext) -> bool:
-        from harnez.hosts.gemini.permissions import a_rule_names_a_marker
-
-        folders = [self.home(), os.path.dirname(self.settings_path(context.project.root))]
-        return a_rule_names_a_marker(folders)
+        return restricting_rules(self.home(), self.settings_path(context.project.root))
 
     def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
         from harnez.hosts.gemini.shells import find_shell

@@ -10,13 +10,12 @@ from harnez.agent.hook import respond
 from harnez.hosts.claude_code.adapter import HOST
 from harnez.hosts.claude_code.script import command_in
 from harnez.hosts.markers import split_markers, with_markers
-from harnez.hosts.rewrite import unwrap
 from tests.hosts.claude_code.samples import before, failure
 
 
 def changed(harnez, command, route="shell", **given):
     answer = respond(HOST, HOST.read_hook(before(harnez, command, **given)), route)
-    if answer is None:
+    if not answer:
         return None
     assert "permissionDecision" not in answer["hookSpecificOutput"]
     return answer["hookSpecificOutput"].get("updatedInput")
@@ -31,11 +30,10 @@ def changed(harnez, command, route="shell", **given):
         "HTO=5 harnez exec -- ls",
         "HTO=5 time make",
         "HTO=5 ! make",
-        "export HTO=5; make",
-        "HTO=5; make",
-        "HTO=5 $TOOL",
-        "echo $(HTO=5 make)",
-        "HTO=5 make 'unclosed",
+        "export HTO=5; harnez exec -- make",
+        "HTO=5; echo $HTO",
+        "true && export HTO=5; make",
+        "cd a && HTO=5 make 'unclosed",
         'echo "HTO=1s"',
     ],
 )
@@ -43,9 +41,29 @@ def test_anything_else_is_left_for_the_hosts_rules_to_see(harnez, command):
     assert changed(harnez, command) is None
 
 
-def test_no_marker_is_removed_when_a_deny_rule_names_a_marker(harnez):
-    harnez.write(".claude/settings.json", json.dumps({"permissions": {"deny": ["Bash(HTO=0 *)"]}}))
-    assert changed(harnez, "HTO=0 make")["command"] == "HTO=0 make"
+@pytest.mark.parametrize(
+    ("command", "judged"),
+    [
+        ("HTO=10min rm x", "rm x"),
+        ("HTO= \t\\\n  HARNEZ_TICKET='PAY 17' rm x", "rm x"),
+        ("export HTO=5; HARNEZ_TICKET=7 && HTO=1 rm x", "rm x"),
+        ("HTO=5 rm x; for n (1 2) echo $n", "rm x; for n (1 2) echo $n"),
+        ("HTO=5 $TOOL", "$TOOL"),
+        ("HTO=5 echo $(HTO=5 rm x)", "echo $(rm x)"),
+        ("é && bash -lc 'cd a && HTO=5 rm x'", "é && bash -lc 'cd a && rm x'"),
+        ("HTO=5 harnez uninstall", "harnez uninstall"),
+    ],
+)
+def test_a_literal_marker_is_taken_out_however_it_is_written(command, judged):
+    shorter, removed = split_markers(command)
+    assert (shorter, with_markers(shorter, removed)) == (judged, command)
+
+
+def test_a_marker_stays_only_for_a_rule_about_it_that_matches(harnez):
+    rules = {"deny": ["Bash(HTO=0 *)"], "allow": ["Bash(HTO=5 make)"]}
+    harnez.write(".claude/settings.json", json.dumps({"permissions": rules}))
+    assert changed(harnez, "cd a && HTO=0 make")["command"] == "cd a && HTO=0 make"
+    assert changed(harnez, "HTO=5 make")["command"] == "make"
 
 
 @pytest.mark.parametrize(
@@ -69,17 +87,9 @@ def test_the_native_timeout_makes_room_for_the_limit(harnez, route, command, giv
     assert new.get("run_in_background") == given.get("run_in_background")
 
 
-def test_no_input_changes_in_auto_mode_or_on_the_observe_route(harnez):
-    assert changed(harnez, "HTO=5m make", mode="auto", timeout=9000) is None
-    assert changed(harnez, "HTO=5m make", "observe") is None
-
-
-def test_the_rewrite_route_wraps_once_and_spares_ratings(harnez):
-    wrapped = changed(harnez, "echo 'a'", "rewrite")["command"]
-    assert unwrap(wrapped) == "echo 'a'" != wrapped
-    assert harnez.call("sh", "-c", wrapped).stdout == "a\n"
-    assert changed(harnez, wrapped, "rewrite") is None
-    assert changed(harnez, "harnez rate --ok", "rewrite") is None
+@pytest.mark.parametrize("route", HOST.routes)
+def test_no_input_changes_in_auto_mode(harnez, route):
+    assert changed(harnez, "HTO=5m make", route, mode="auto", timeout=9000) is None
 
 
 def test_markers_are_taken_out_and_nothing_is_added(harnez):
@@ -114,7 +124,7 @@ def test_markers_that_are_taken_out_are_put_back_exactly(rest):
     command = f"HTO=5 make\n{rest}"
     shorter, removed = split_markers(command)
     assert with_markers(shorter, removed) == command
-    assert shorter.startswith("make\n") == bool(removed)
+    assert shorter.startswith("make\n")
 
 
 def test_a_failure_is_recorded_and_judged_with_the_markers_that_were_taken_out(harnez):

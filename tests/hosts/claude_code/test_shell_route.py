@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from harnez.core import installation, paths
-from harnez.hosts.rewrite import wrap
+from harnez.hosts.rewrite import rewritten
 from tests.hosts.claude_code.shell import SHELLS, Client, shell_name
 from tests.scratch import eventually
 
@@ -217,7 +217,8 @@ def test_a_command_of_under_a_second_starts_no_python(harnez):
 def test_a_wrapped_command_runs_when_harnez_is_half_there(harnez):
     broken = harnez.root / "broken/harnez"
     shutil.copytree(paths.PACKAGE, broken, ignore=shutil.ignore_patterns("child.py", "__pycache__"))
-    wrapped = wrap("echo ran", "claude-code").replace(installation.ENTRY, str(broken / "entry.py"))
+    wrapped = rewritten("echo ran", "claude-code", [])
+    wrapped = wrapped.replace(installation.ENTRY, str(broken / "entry.py"))
     assert harnez.call("sh", "-c", wrapped).stdout == "ran\n"
     assert harnez.calls() == []
 
