@@ -70,7 +70,7 @@ class Qwen(WatchedHost):
         return context_files(self.instructions_names(root), self.home(), folder, root)
 
     def without_markers(self, hook: HookEvent, context: ProjectContext) -> str | None:
-        """Its rules skip markers by themselves."""
+        """It ignores a changed input. Its deny rules skip markers by themselves."""
         return None
 
     def call_id(self, hook: HookEvent) -> str | None:
