@@ -52,7 +52,8 @@ CALLS = Table(
     facts="id started_at project_id call_type outcome exit_code timed_out timeout_s timeout_source "
     "duration_ms score rateable exit_masked signature failure_class aliases "
     "former_signatures adapter_version facts_version is_edit is_check recovery_ms resolution "
-    "masked_result masked_evidence tokens cost_usd is_timed check_kind fix_kind origin",
+    "masked_result masked_evidence tokens cost_usd is_timed check_kind fix_kind origin "
+    "was_listening",
     names="session_id subagent_id agent model project tool program ticket task host_call_id",
     texts="cwd command error signature_text suspect fix target fix_value",
     # A ticket's failure is resolved when the same command passes, in any later session.

@@ -17,16 +17,22 @@ _MAX_GAP_SECONDS = 600
 
 
 def slow_tasks(hosts: Iterable[Host], seconds: float) -> Counter[str]:
-    """Count, by task, the commands that passed after running for longer. Nothing is stored."""
+    """Count, by task, the commands that passed after running for longer. Nothing is stored.
+
+    One long run that the host did not measure may have been a wait for approval.
+    """
     tasks: Counter[str] = Counter()
+    measured = set()
     for call in (call for host in hosts for call in _latest_calls(host)):
         if call.get("status") == "ok" and call.get("command") and _is_slow(call, seconds):
             context, task = ProjectContext(call.get("cwd")), classify(call["command"]).task
             entries = entries_for(call["command"], context.settings.command_limits)
             has_own_limit = entries or call.get("timeout_source") == "native"
             if task and context.is_recorded and not has_own_limit:
-                tasks[context.redact_name(task)] += 1
-    return tasks
+                tasks[name := context.redact_name(task)] += 1
+                if "duration_ms" in call:
+                    measured.add(name)
+    return Counter({task: count for task, count in tasks.items() if count > 1 or task in measured})
 
 
 def _is_slow(call: dict[str, Any], seconds: float) -> bool:

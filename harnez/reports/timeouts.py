@@ -14,6 +14,7 @@ ADVICE = {
     "close": "Nothing was killed, but a call used over 80% of its limit.",
     "slow": "Nothing was killed, but calls ran for longer than the limit now allows.",
     "stalls": "What was killed passes quickly at other times, so more time would not help.",
+    "listens": "It was listening on a port, so no limit is long enough. Run it in the background.",
     "never_finished": "It has never passed. Run a server or a watcher in the background instead.",
 }
 

@@ -11,7 +11,7 @@ _NEEDED = """
         suggested_timeout_s
     FROM internal.timeout_verdicts($filters, true)
     WHERE verdict IN ('too_short', 'close', 'slow') AND task IS NOT NULL
-        AND 2 * longest_ms >= coalesce(killed_after_ms, 0)
+        AND (retry_count > 0 OR 2 * longest_ms >= coalesce(killed_after_ms, 0))
     ORDER BY timeout_count DESC, slow_count DESC, project, task
 """
 

@@ -4,27 +4,58 @@
 CREATE OR REPLACE MACRO internal.usual_limit_ms() AS
     coalesce(getvariable('usual_limit_ms')::BIGINT, 60000);
 
--- `job` is the program, or with `by_task` the task in its project. A long duration that the host
--- did not measure is mostly a wait for approval, unless its task is slow as a rule.
+-- `job` is the program, or with `by_task` the task in its project.
+--
+-- A duration that the host did not measure may hold a wait for approval, so it only bounds the run.
+-- It shows a need for time in two cases: the task is a build or a check that is slow as a rule, or
+-- the call is a retry, which passed under a longer limit than one that had killed its task.
 CREATE OR REPLACE MACRO internal.timed_runs(filters, by_task) AS TABLE
+WITH runs AS (
+    SELECT
+        project, project_id, program, task, command, started_at, timeout_s, duration_ms, is_timed,
+        is_check, check_kind, was_listening,
+        outcome = 'timeout' AS killed,
+        outcome = 'ok' AS passed,
+        timeout_source = 'native' AND timeout_s IS NULL AS in_background,
+        if(killed, coalesce(timeout_s * 1000, duration_ms), NULL) AS cut_ms,
+        if(killed, duration_ms, NULL) AS lost_ms,
+        -- What outlasted a limit of harnez's and was not killed spent the time waiting.
+        CASE WHEN NOT timed_out AND (
+            is_timed OR duration_ms <= coalesce(
+                if(timeout_source = 'native', NULL, timeout_s * 1000), 600000
+            )
+        ) THEN duration_ms END AS bound_ms
+    FROM internal.calls_matching(filters)
+    WHERE program IS NOT NULL AND internal.is_counted(outcome)
+), judged AS (
+    SELECT
+        *,
+        min(cut_ms) OVER (same_task ORDER BY started_at) AS earlier_cut_ms,
+        passed AND in_background IS NOT TRUE
+            AND coalesce(timeout_s * 1000 > earlier_cut_ms, bound_ms > earlier_cut_ms, false)
+            AND coalesce(2 * duration_ms >= earlier_cut_ms, true) AS is_retry,
+        is_timed OR (
+            (is_check OR check_kind IS NOT NULL)
+            AND count(*) FILTER (2 * bound_ms > internal.usual_limit_ms()) OVER same_task >= 2
+            AND if(is_check, 2, 1) * median(bound_ms) OVER same_task > internal.usual_limit_ms()
+        ) AS is_run_time
+    FROM runs
+    WINDOW same_task AS (PARTITION BY project_id, program, task)
+)
 SELECT
-    if(by_task, concat(project_id, ' ', task), program) AS job,
-    project, project_id, program, task, command, started_at, timeout_s,
-    outcome = 'timeout' AS killed,
-    CASE WHEN NOT timed_out AND (
-        is_timed OR duration_ms <= internal.usual_limit_ms() OR (
-            duration_ms <= 600000
-            AND (is_check OR check_kind IS NOT NULL OR count(*) OVER same_task >= 3)
-            AND if(is_check, 2, 1) * median(duration_ms) OVER same_task > internal.usual_limit_ms()
-        )
-    ) THEN duration_ms END AS took_ms,
-    CASE WHEN outcome = 'timeout' THEN coalesce(timeout_s * 1000, duration_ms) END AS cut_ms,
-    CASE WHEN outcome = 'timeout' THEN duration_ms END AS lost_ms,
-    outcome = 'ok' AS passed,
-    timeout_source = 'native' AND timeout_s IS NULL AS in_background
-FROM internal.calls_matching(filters)
-WHERE program IS NOT NULL AND internal.is_counted(outcome)
-WINDOW same_task AS (PARTITION BY project_id, task);
+    if(by_task, concat(project_id, ' ', task), program) AS job, *,
+    if(is_run_time OR is_retry OR bound_ms <= internal.usual_limit_ms(), bound_ms, NULL) AS took_ms,
+    -- Tests may listen on a port too, but they end when they are given the time.
+    bool_or(was_listening IS TRUE) OVER same_task
+        AND NOT bool_or((is_retry AND is_check) IS TRUE) OVER same_task AS is_server,
+    CASE WHEN NOT is_server AND in_background IS NOT TRUE AND (is_run_time OR is_retry)
+        THEN took_ms END AS needed_ms,
+    CASE
+        WHEN is_retry AND NOT is_server AND NOT is_timed THEN least(1.5 * took_ms, timeout_s * 1000)
+        ELSE 1.5 * needed_ms
+    END AS enough_ms
+FROM judged
+WINDOW same_task AS (PARTITION BY project_id, program, task);
 
 -- A command that passes in under half the time at which it was killed was stuck, not slow.
 CREATE OR REPLACE MACRO internal.stall_counts(filters, by_task) AS TABLE
@@ -32,6 +63,7 @@ SELECT job, sum(kills) AS stall_count
 FROM (
     SELECT job, count(*) FILTER (killed) AS kills
     FROM internal.timed_runs(filters, by_task)
+    WHERE NOT is_server
     GROUP BY job, command
     HAVING 2 * max(took_ms) FILTER (passed) < min(cut_ms)
 )
@@ -43,15 +75,18 @@ SELECT
     count(*) AS call_count,
     quantile_disc(took_ms, [0.5, 0.95]) AS quantiles,
     max(took_ms) AS max_ms,
-    max(took_ms) FILTER (in_background IS NOT TRUE) AS longest_ms,
+    max(needed_ms) AS longest_ms,
+    max(enough_ms) AS enough_ms,
     count(*) FILTER (killed) AS timeout_count,
+    count(*) FILTER (killed AND NOT is_server) AS cut_count,
+    max(cut_ms) FILTER (NOT is_server) AS longest_cut_ms,
+    count(*) FILTER (is_retry AND NOT is_server) AS retry_count,
     coalesce(sum(lost_ms), 0)::BIGINT AS lost_ms,
     max(cut_ms)::BIGINT AS killed_after_ms,
     arg_max(command, started_at) FILTER (killed) AS last_killed_command,
     count(*) FILTER (passed) AS pass_count,
-    count(*) FILTER (took_ms > 800 * timeout_s) AS close_count,
-    count(*) FILTER (took_ms > internal.usual_limit_ms() AND in_background IS NOT TRUE)
-        AS slow_count
+    count(*) FILTER (needed_ms > 800 * timeout_s) AS close_count,
+    count(*) FILTER (needed_ms > internal.usual_limit_ms()) AS slow_count
 FROM internal.timed_runs(filters, by_task)
 GROUP BY job;
 
@@ -59,14 +94,15 @@ CREATE OR REPLACE MACRO internal.timeout_verdicts(filters, by_task) AS TABLE
 SELECT
     *, quantiles[1] AS median_ms, quantiles[2] AS p95_ms,
     CASE
-        WHEN timeout_count = 0 AND close_count > 0 THEN 'close'
-        WHEN timeout_count = 0 AND slow_count > 0 THEN 'slow'
+        WHEN cut_count = 0 AND close_count > 0 THEN 'close'
+        WHEN cut_count = 0 AND slow_count > 0 THEN 'slow'
         WHEN timeout_count = 0 THEN 'fine'
-        WHEN stall_count = timeout_count THEN 'stalls'
+        WHEN cut_count = 0 THEN 'listens'
+        WHEN stall_count = cut_count AND retry_count = 0 THEN 'stalls'
         WHEN pass_count = 0 THEN 'never_finished'
         ELSE 'too_short'
     END AS verdict,
-    if(verdict IN ('fine', 'stalls'), NULL, greatest(1.5 * longest_ms, 2 * killed_after_ms) / 1000)
+    if(verdict IN ('fine', 'listens', 'stalls'), NULL, greatest(enough_ms, 2 * longest_cut_ms) / 1000)
         AS need_s,
     coalesce(
         [step FOR step IN [10, 30, 60, 120, 300, 600, 1200, 1800] IF step >= need_s][1],

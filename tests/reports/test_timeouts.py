@@ -1,3 +1,4 @@
+from harnez.journal.calls import LISTENING_SIGN
 from tests.reports.sessions import Agent
 
 
@@ -8,7 +9,7 @@ def test_each_program_gets_a_verdict_and_a_limit(harnez):
     agent.runs("curl localhost", took=1).is_killed("curl localhost")
     agent.runs("make lint", took=1).is_killed("make docs")
     agent.fails("vite", took=1).is_killed("vite")
-    agent.runs("pytest", took=55).runs("ls", took=0.01)
+    agent.runs("pytest", "pytest", took=55).runs("ls", took=0.01)
     agent.call("Bash", "timeout", command="HARNEZ_EXPECT_FAILURE=1 ls", took=60).edits()
     rows = {row["program"]: row for row in harnez.json("timeouts")}
     assert {name: (row["verdict"], row["suggested_timeout_s"]) for name, row in rows.items()} == {
@@ -33,8 +34,34 @@ def test_a_real_kill_leads_to_a_limit_under_which_the_command_passes(harnez):
 def test_a_wait_for_approval_is_no_run_time(harnez):
     Agent().runs("awk 1 a", took=9000).runs("awk 1 b", "pytest").runs(*["go test"] * 3, took=90)
     Agent().runs("npm run build", duration_ms=200_000)
+    Agent().runs(*["git config a b"] * 3, took=150).runs("cargo test", took=150)
+    Agent(timeout_s=60, timeout_source="default").runs("ls", took=55).runs("tox", "tox", took=150)
     advised = {row["program"]: row["suggested_timeout_s"] for row in harnez.json("timeouts")}
-    assert advised == {"awk": None, "pytest": None, "go": 300, "npm": 300}
+    assert {name: limit for name, limit in advised.items() if limit} == {"go": 300, "npm": 300}
+
+
+def retries(agent, command, **seen):
+    return agent.runs(f"HTO=5m {command}", timeout_s=300, timeout_source="prefix", **seen)
+
+
+def test_a_task_that_passes_with_more_time_is_raised_to_at_most_that(harnez):
+    retries(Agent().runs("./sync.sh").is_killed("./sync.sh"), "./sync.sh", took=70)
+    retries(Agent().is_killed("make data"), "make data", took=280)
+    retries(Agent().is_killed("make site"), "make site", took=900, waited=True)
+    retries(Agent().is_killed("make stuck"), "make stuck", took=2)
+    raised = {row["task"]: row["suggested_timeout_s"] for row in harnez.json("timeouts", "--apply")}
+    assert raised == {"sync.sh": 120, "make data": 300, "make site": 300}
+
+
+def test_a_server_gets_no_more_time_but_tests_that_listen_do(harnez):
+    stop = {"exit_code": 124, "took": 60, "timeout_s": 60, "timeout_source": "default"}
+    for command in ("npm run dev", "pytest"):
+        agent = Agent().call("Bash", "timeout", command=command, error=f"{LISTENING_SIGN}80", **stop)
+        retries(agent, command, took=100, duration_ms=100_000)
+    rows = {r["program"]: (r["verdict"], r["suggested_timeout_s"]) for r in harnez.json("timeouts")}
+    assert rows == {"npm": ("listens", None), "pytest": ("too_short", 300)}
+    assert [row["task"] for row in harnez.json("advise") if row["timeout_s"]] == ["pytest"]
+    assert [row["task"] for row in harnez.json("timeouts", "--apply")] == ["pytest"]
 
 
 def test_apply_only_raises_and_keeps_the_rest_of_the_config(harnez):
