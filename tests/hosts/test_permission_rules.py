@@ -22,9 +22,9 @@ def made(harnez):
 @pytest.mark.parametrize(
     ("driver", "route"),
     [
-        *((d, route) for d in (Codex, Gemini, Pi, OpenCode) for route in ("observe", "shell")),
-        (Qwen, "observe"),  # These two skip markers by themselves.
-        (Copilot, "observe"),
+        *((driver, "observe") for driver in (Codex, Gemini, Copilot, Qwen, Pi, OpenCode)),
+        (Codex, "shell"),  # The next test has Gemini's and OpenCode's.
+        (Pi, "shell"),
         (Copilot, "rewrite"),
     ],
 )
@@ -43,7 +43,7 @@ def test_a_marked_command_stays_denied_and_the_marker_keeps_its_effect(harnez, d
 @pytest.mark.parametrize("driver", [Gemini, OpenCode])
 def test_a_rule_about_a_marker_holds_and_opens_no_way_past_another(harnez, driver):
     client = driver(harnez)
-    harnez.ok("install", client.id)
+    harnez.ok("install", client.id, "--route", "shell")
     client.deny("HTO=0", "mkdir")
     commands = ["HTO=0 touch no1", "HTO=5m mkdir no2", "HTO=5m touch yes"]
     client.drive(list(map(client.shell, commands)))
