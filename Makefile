@@ -6,14 +6,19 @@ CLIENTS := .clients/.ready
 NODE_22 := $(CURDIR)/.clients/node-22/bin
 NODE_22_CLIENTS := .clients/node-22-clients/.ready
 LOWEST_CLIENTS := .clients/lowest/.ready
+# The browser, fault and upgrade tests.
+SLOW := tests/dashboard/test_browser.py tests/faults tests/store/ingest/test_upgrade.py
 
-.PHONY: docs demo test test-hosts soak lint format bench peers lock conda-tools
+.PHONY: docs demo test test-slow test-hosts soak lint format bench peers lock conda-tools
 
 demo: $(RUNS)
 	@sh examples/demo.sh "$(CURDIR)/$(BIN)"
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto $(SLOW:%=--ignore=%)
+
+test-slow: $(READY)
+	$(BIN)/pytest -q -n auto $(SLOW)
 
 test-hosts: $(READY) $(CLIENTS) $(NODE_22_CLIENTS) $(LOWEST_CLIENTS)
 	$(BIN)/pytest -q -n auto -m clients

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -14,7 +16,8 @@ from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError
 from tests.feedback.github_mock import GithubMock
 from tests.in_process import QuickScratch
-from tests.template import draft_from_template
+from tests.scratch import Scratch
+from tests.template import Template
 
 settings.register_profile(
     "seeded",
@@ -25,17 +28,43 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+_numbers = count()
+
+
+def pytest_configure():
+    # `nohup` and `&` ignore these, and every child would inherit that. A handler is not inherited.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    # Many tests wait for a time limit or a client, so two more workers keep the cores busy.
+    return os.cpu_count() + 2
+
+
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    return Template(tmp_path_factory.mktemp("template"))
+
 
 @pytest.fixture(autouse=True)
-def harnez(tmp_path_factory, monkeypatch):
-    scratch = QuickScratch(tmp_path_factory.mktemp("scratch"))
+def harnez(request, tmp_path_factory, monkeypatch, template):
+    # pytest would list all the earlier folders to number this one.
+    folder = tmp_path_factory.mktemp(f"scratch{next(_numbers)}", numbered=False)
+    cache = tmp_path_factory.getbasetemp() / "cache"
+    if request.node.get_closest_marker("no_shortcuts"):
+        scratch = Scratch(folder, cache)
+    else:
+        scratch = QuickScratch(folder, cache)
+        template.use(monkeypatch)
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
     for name, value in scratch.env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(scratch.project)
-    monkeypatch.setattr("harnez.store.database.draft", draft_from_template)
     yield scratch
     unlisted = unlisted_files(scratch.store)
     for spool in paths.spools():

@@ -10,9 +10,9 @@ from tests.scratch import CHECKOUT, Scratch
 class LaterRelease(Scratch):
     """It shares the home and project of `harnez`."""
 
-    def __init__(self, harnez):
+    def __init__(self, harnez, folder=None):
         vars(self).update(vars(harnez))
-        self.folder = harnez.root / "later"
+        self.folder = folder or harnez.root / "later"
         for name in ("harnez", "sql", "hooks"):
             shutil.copytree(CHECKOUT / name, self.folder / name)  # With its bytecode.
         self.argv = [sys.executable, "-I", "-S", self.folder / "harnez/entry.py"]

@@ -17,8 +17,10 @@ PATH = os.pathsep.join(
 
 
 class Scratch:
-    def __init__(self, root):
+    def __init__(self, root, cache=None):
         self.root = Path(root).resolve()
+        self.cache = cache or self.root / "cache"
+        """For what is slow to copy, unpack or compile. The tests of one process share it."""
         self.home = self.root / "home"
         self.project = self.home / "myproject"
         self.store = self.home / ".local/share/harnez"
@@ -37,10 +39,13 @@ class Scratch:
             "GIT_COMMITTER_EMAIL": "test@example.com",
         }
 
+    def variables(self, changes):
+        """Return the environment with some changes. A None unsets that variable."""
+        return {k: v for k, v in {**self.env, **(changes or {})}.items() if v is not None}
+
     def _options(self, env, options):
-        merged = {k: v for k, v in {**self.env, **(env or {})}.items() if v is not None}
         stdin = {} if "input" in options else {"stdin": subprocess.DEVNULL}
-        return {"cwd": self.project, "env": merged, "text": True, **stdin, **options}
+        return {"cwd": self.project, "env": self.variables(env), "text": True, **stdin, **options}
 
     def call(self, *argv, env=None, **options):
         """Run any program in the project. A None in `env` unsets that variable."""

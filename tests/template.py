@@ -1,30 +1,49 @@
 """Empty databases for tests. Building the schema is slow, so each process does it once."""
 
-import tempfile
+import os
+import shutil
 from contextlib import closing, contextmanager
 from functools import cache
-from pathlib import Path
 
-import duckdb
-
-from harnez.store import connection, schema
-
-
-@cache
-def _template():
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "template.duckdb")
-        with closing(duckdb.connect(path, config=connection.SETTINGS)) as db:
-            schema.upgrade(db)
-        return path.read_bytes()
+from harnez.store import access, connection, database, schema
+from harnez.store.access import upgrade_store
+from harnez.store.lock import ingest_lock
+from harnez.store.schema import upgrade
+from harnez.store.sql import literal, scalar
+from tests.in_process import environment
 
 
-@contextmanager
-def draft_from_template():
-    """Stand in for `connection.draft`, with a file that has the tables and views already."""
-    with connection.draft() as path:
-        Path(path).write_bytes(_template())
-        yield path
+class Template:
+    """The database that harnez makes for a new store."""
+
+    def __init__(self, home):
+        with environment({"HOME": str(home)}):
+            upgrade_store()
+            self.path = connection.database_path()
+
+    def use(self, monkeypatch):
+        """Make each new database of this process a copy, in a store or in memory."""
+        monkeypatch.setattr(database, "_create", self._create)
+        monkeypatch.setattr(access, "upgrade_store", self._upgrade_store)
+        monkeypatch.setattr(schema, "upgrade", self._upgrade_schema)
+
+    def _create(self):
+        with connection.draft() as path:
+            shutil.copyfile(self.path, path)
+            connection.put_in_place(path, connection.database_path())
+
+    def _upgrade_store(self):
+        with ingest_lock(exclusive=True):
+            if not os.path.exists(connection.database_path()):
+                self._create()
+                return
+        upgrade_store()
+
+    def _upgrade_schema(self, db):
+        if scalar(db, "SELECT current_database()") == "memory" and not schema.read_meta(db):
+            db.execute(f"ATTACH {literal(self.path)} AS template (READ_ONLY)")
+            db.execute("COPY FROM DATABASE template TO memory; DETACH template")
+        upgrade(db)
 
 
 @cache

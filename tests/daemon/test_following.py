@@ -42,6 +42,7 @@ def test_the_journal_and_transcripts_reach_the_database_without_a_query(harnez):
     assert not (harnez.store / "harnez.log").exists()
 
 
+@pytest.mark.no_shortcuts
 def test_recording_goes_on_while_an_outside_process_holds_the_database(harnez):
     harnez.shell("echo first")
     harnez.stats()

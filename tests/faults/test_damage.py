@@ -18,6 +18,8 @@ from harnez.store.recovery import recover
 from tests.hosts.claude_code.samples import Transcript
 from tests.store.maintenance.support import commands, event, record, rows
 
+pytestmark = pytest.mark.no_shortcuts
+
 HEADERS, BLOCK = 3 * 4096, 1 << 18
 
 

@@ -15,6 +15,8 @@ from harnez.store.damage import files_set_aside
 from tests.hosts.claude_code.samples import Transcript, failure
 from tests.store.maintenance.support import commands, record
 
+pytestmark = pytest.mark.no_shortcuts
+
 ALONE = ["unshare", "--user", "--mount", "--map-current-user", "--keep-caps"]
 
 

@@ -19,6 +19,8 @@ from harnez.store.damage import files_set_aside
 from tests.scratch import BIN, CHECKOUT, eventually
 from tests.store.maintenance.support import record, rows
 
+pytestmark = pytest.mark.no_shortcuts
+
 SEED = os.environ.get("SOAK_SEED", "1")
 HARNEZ = BIN / "harnez"
 # With no room for a journal, each file is retired under its writers' hands.

@@ -23,6 +23,8 @@ from harnez.store.maintenance.targets import Target
 from harnez.store.sql import select
 from tests.store.maintenance.support import commands, record, rows
 
+pytestmark = pytest.mark.no_shortcuts
+
 STORES = Path(__file__).parent / "stores"
 DUCKDB_1_4 = 67
 

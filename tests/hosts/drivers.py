@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from harnez.core.hashing import short_hash
 from tests.hosts.mock_model import conversation
 from tests.scratch import CHECKOUT, PATH
 
@@ -95,6 +96,7 @@ class Client:
                 **self.scratch.env,
                 **self.ENV,
                 "TMPDIR": str(self.scratch.root / "tmp"),
+                **self._caches(),
                 **(env or {}),
             },
             "scripts": scripts,
@@ -107,6 +109,14 @@ class Client:
         assert ending["status"] == 0, ending["stdout"] + ending["stderr"]
         found = re.search(self.SESSION_ID, ending["stdout"])
         return Run(found and found[1], ending["requests"], ending["stdout"] + ending["stderr"])
+
+    def _caches(self):
+        # One for each copy of a client: Copilot runs the newest version that it finds unpacked.
+        folder = self.scratch.cache / short_hash(self.program)
+        return {
+            "NODE_COMPILE_CACHE": str(folder / "node"),
+            "COPILOT_PKG_CACHE_HOME": str(folder / "copilot"),
+        }
 
     def screen(self, turns, steps):
         """Run one session on the interactive screen. See `screen.py`."""

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,11 @@ MAY_NAME_A_HOST = {
     "hosts/opencode/adapter.py",
     "hosts/pi/adapter.py",
 }
+
+
+@cache
+def names_by_module():
+    return {path: "\n".join(filter(None, names_in_code(path))) for path in PACKAGE.rglob("*.py")}
 
 
 def names_in_code(path):
@@ -44,8 +50,8 @@ def test_no_code_outside_a_hosts_folder_names_it(host_id):
     own = PACKAGE.parent / HOSTS[host_id].replace(".", "/")
     naming = {
         str(path.relative_to(PACKAGE))
-        for path in PACKAGE.rglob("*.py")
-        if not path.is_relative_to(own) and any(map(name.search, names_in_code(path)))
+        for path, names in names_by_module().items()
+        if not path.is_relative_to(own) and name.search(names)
     }
     assert "hosts/__init__.py" in naming
     assert naming <= MAY_NAME_A_HOST

@@ -31,11 +31,29 @@ def can_hide_proc():
 
 def like_macos(harnez, more=""):
     """From now on `harnez` runs such a copy. `more` is code that injects further errors."""
-    proc = harnez.root / "proc"
-    proc.mkdir()
-    copy = LaterRelease(harnez).add("core/platform.py", _PATCH.format(str(proc)) + more)
-    text = _PROGRAM.format(proc=proc, harnez=shlex.join(map(str, copy.argv)))
-    harnez.program = harnez.write(harnez.root / "bin/harnez", text)
-    harnez.program.chmod(0o755)
-    harnez.env["PATH"] = f"{harnez.program.parent}:{harnez.env['PATH']}"
+    copy = _make_copy(harnez, harnez.root, more)
+    _use_copy(harnez, harnez.root)
     return copy
+
+
+def like_macos_shared(harnez):
+    """As `like_macos`, with one copy for all the tests that leave it as it is."""
+    folder = harnez.cache / "like-macos"
+    if not folder.exists():
+        _make_copy(harnez, folder)
+    _use_copy(harnez, folder)
+
+
+def _make_copy(harnez, folder, more=""):
+    proc = folder / "proc"
+    proc.mkdir(parents=True)
+    copy = LaterRelease(harnez, folder / "later")
+    copy.add("core/platform.py", _PATCH.format(str(proc)) + more)
+    text = _PROGRAM.format(proc=proc, harnez=shlex.join(map(str, copy.argv)))
+    harnez.write(folder / "bin/harnez", text).chmod(0o755)
+    return copy
+
+
+def _use_copy(harnez, folder):
+    harnez.program = folder / "bin/harnez"
+    harnez.env["PATH"] = f"{harnez.program.parent}:{harnez.env['PATH']}"

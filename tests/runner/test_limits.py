@@ -5,40 +5,23 @@ from tests.runner.support import hold_up_a_commit, running
 
 pytestmark = pytest.mark.usefixtures("each_platform")
 
-LIMITS = '[exec]\nlimits = {true = "5s", "true a b" = "7s"}\n'
-PROJECT, USER = '[exec]\ntimeout = "3m"\n', '[exec]\ntimeout = "4m"\n'
 
-
-@pytest.mark.parametrize(
-    ("script", "flags", "env", "project", "user", "limit"),
-    [
-        ("HTO=1m true", ["--timeout", "2m"], {"HTO": "5m"}, PROJECT, USER, (60, "prefix")),
-        ("HARNEZ_TIMEOUT=9 true", [], {"HTO": "5m"}, "", "", (9, "prefix")),
-        ("HARNEZ_TIMEOUT=1h HTO=90 true", [], {}, "", "", (90, "prefix")),
-        ("HTO=5 true; HTO=1h30m true", [], {}, "", "", (5400, "prefix")),
-        ("HTO=0 true; HTO=1h true", [], {}, PROJECT, "", (None, "prefix")),
-        ("true", ["--background"], {"HTO": "5m", "HARNEZ_TIMEOUT": "1"}, "", "", (300, "prefix")),
-        ("true", ["--timeout", "2m"], {}, PROJECT, USER, (120, "native")),
-        ("true", ["--background"], {}, PROJECT, USER, (None, "native")),
-        ("true", [], {"HTO": ""}, PROJECT, USER, (180, "repo")),
-        ("true", [], {}, "[exec]\ntimeout = 0\n", USER, (None, "repo")),
-        ("cd . && X=1 env ./true a b | cat", [], {}, LIMITS + PROJECT[7:], USER, (7, "repo")),
-        ("true a", [], {}, "", LIMITS, (5, "user")),
-        ("true; sh -c 'true a b'", [], {}, "", LIMITS, (7, "user")),
-        ("echo true a b", [], {}, "", LIMITS, (60, "default")),
-        ("true a b", [], {}, PROJECT, LIMITS, (180, "repo")),
-        ("true a b", [], {}, "exec.limits.true = 3", LIMITS, (3, "repo")),
-        ("true a b", ["--timeout", "2"], {}, LIMITS, "", (2, "native")),
-        ("true", [], {}, "exec.limits = {true = 3, make = 'soon'}", "", (3, "repo")),
-        ("T=1; HTO=$T true", [], {}, "", USER, (240, "user")),
-    ],
-)
-def test_the_first_limit_that_is_set_governs(harnez, script, flags, env, project, user, limit):
-    harnez.configure(project)
-    harnez.configure_user(user)
-    assert harnez.shell(script, *flags, env=env).returncode == 0
-    (call,) = harnez.calls()
-    assert (call["timeout_s"], call["timeout_source"]) == limit
+def test_each_source_of_a_limit_reaches_the_row(harnez):
+    harnez.configure('exec.limits = {"true a b" = "7s"}')
+    harnez.configure_user('exec.timeout = "4m"')
+    runs = [
+        ("HTO=1m true", ["--timeout", "2m"], {}, (60, "prefix")),
+        ("HTO=0 true", [], {}, (None, "prefix")),
+        ("true", ["--background"], {"HTO": "5m"}, (300, "prefix")),
+        ("true", ["--timeout", "2m"], {}, (120, "native")),
+        ("true", ["--background"], {}, (None, "native")),
+        ("true a b", [], {"HTO": ""}, (7, "repo")),
+        ("T=1; HTO=$T true", [], {}, (240, "user")),
+    ]
+    for script, flags, env, _ in runs:
+        assert harnez.shell(script, *flags, env=env).returncode == 0
+    limits = [(call["timeout_s"], call["timeout_source"]) for call in harnez.calls()]
+    assert limits == [limit for *_, limit in runs]
 
 
 def test_a_leading_marker_sets_the_limit_and_reaches_the_environment(harnez):

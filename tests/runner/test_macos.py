@@ -8,7 +8,10 @@ import pytest
 from tests.runner.as_on_macos import can_hide_proc, like_macos
 from tests.runner.support import running
 
-pytestmark = pytest.mark.skipif(not can_hide_proc(), reason="needs Linux, to hide its /proc")
+pytestmark = [
+    pytest.mark.no_shortcuts,
+    pytest.mark.skipif(not can_hide_proc(), reason="needs Linux, to hide its /proc"),
+]
 
 NO_PROCESS_LIST = """
 import psutil

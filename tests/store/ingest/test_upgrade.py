@@ -17,6 +17,8 @@ from tests.reports.sessions import Agent
 from tests.scratch import can_sandbox
 from tests.store.maintenance.support import DAY, traces
 
+pytestmark = pytest.mark.no_shortcuts
+
 RULE = "---\nsince: {}\nsignatures: ['{}']\n---\nInstall the package first.\n"
 FORMAT_1_SIGNATURE = "qrbms3vp5jvp"
 FORMAT_1_ERROR = "ModuleNotFoundError: No module named 'shop'"
