@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 RUNS := .venv/.runs
 READY := .venv/.ready
 CLIENTS := .clients/.ready
@@ -15,13 +16,13 @@ demo: $(RUNS)
 	@sh examples/demo.sh "$(CURDIR)/$(BIN)"
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto $(SLOW:%=--ignore=%)
+	$(PYTEST) $(SLOW:%=--ignore=%)
 
 test-slow: $(READY)
-	$(BIN)/pytest -q -n auto $(SLOW)
+	$(PYTEST) $(SLOW)
 
 test-hosts: $(READY) $(CLIENTS) $(NODE_22_CLIENTS) $(LOWEST_CLIENTS)
-	$(BIN)/pytest -q -n auto -m clients
+	$(PYTEST) -m clients
 
 soak: $(READY)
 	$(BIN)/pytest -q -s -m soak

@@ -59,6 +59,7 @@ def test_a_sound_install_passes_and_the_probe_leaves_no_row(harnez, settings):
     assert b"harnez-doctor" not in harnez.stored_bytes() and not instance.running()
 
 
+@pytest.mark.no_shortcuts
 def test_without_an_install_it_exits_1_and_gives_the_fix(harnez):
     done = harnez.run("doctor")
     assert done.returncode == 1 and "Run `harnez install`." in done.stdout
@@ -218,6 +219,7 @@ def test_a_rule_that_an_earlier_releases_comment_left_is_pointed_out(harnez):
     assert '"Bash(# harnez *)"' in harnez.run("doctor").stdout
 
 
+@pytest.mark.no_shortcuts
 def test_a_python_that_exists_and_cannot_start_is_named_as_the_reason(harnez):
     harnez.ok("install", "claude-code")
     broken = harnez.write("python", "#!/bin/sh\necho libpython is missing >&2; exit 127\n")
