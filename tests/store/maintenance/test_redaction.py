@@ -80,6 +80,7 @@ def test_old_secrets_leave_every_file_and_all_else_stays(harnez, monkeypatch):
     fill(harnez, monkeypatch)
     log("hook", "cannot run cf auth me zebra6")
     harnez.write(harnez.store / "sessions/s.tips", "try: cf auth me zebra7")
+    harnez.write(harnez.store / "recall/p.json", '{"fixes": {"s": ["cf auth me zebra8"]}}')
     holders = {name.partition("/")[0] for _, name in traces("zebra")}
     assert holders == {"harnez.duckdb", "journal", "notes", "recall", "harnez.log", "sessions"}
     ids = rows("SELECT id FROM calls ORDER BY id")
