@@ -227,6 +227,7 @@ def test_calls_name_their_file_and_only_those_inside_the_repository_its_remote()
     assert "PRIVATE" not in json.dumps(state)
 
 
+@pytest.mark.no_shortcuts
 def test_the_persons_own_command_has_no_row_even_if_an_earlier_adapter_made_one(
     harnez, monkeypatch
 ):
