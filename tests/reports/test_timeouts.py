@@ -56,7 +56,9 @@ def test_a_task_that_passes_with_more_time_is_raised_to_at_most_that(harnez):
 def test_a_server_gets_no_more_time_but_tests_that_listen_do(harnez):
     stop = {"exit_code": 124, "took": 60, "timeout_s": 60, "timeout_source": "default"}
     for command in ("npm run dev", "pytest"):
-        agent = Agent().call("Bash", "timeout", command=command, error=f"{LISTENING_SIGN}80", **stop)
+        agent = Agent().call(
+            "Bash", "timeout", command=command, error=f"{LISTENING_SIGN}80", **stop
+        )
         retries(agent, command, took=100, duration_ms=100_000)
     rows = {r["program"]: (r["verdict"], r["suggested_timeout_s"]) for r in harnez.json("timeouts")}
     assert rows == {"npm": ("listens", None), "pytest": ("too_short", 300)}
