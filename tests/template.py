@@ -8,6 +8,7 @@ from functools import cache
 from harnez.store import access, connection, database, schema
 from harnez.store.access import upgrade_store
 from harnez.store.lock import ingest_lock
+from harnez.store.redaction.damaged import note_version
 from harnez.store.schema import upgrade
 from harnez.store.sql import literal, scalar
 from tests.in_process import environment
@@ -31,6 +32,7 @@ class Template:
         with connection.draft() as path:
             shutil.copyfile(self.path, path)
             connection.put_in_place(path, connection.database_path())
+        note_version()
 
     def _upgrade_store(self):
         with ingest_lock(exclusive=True):

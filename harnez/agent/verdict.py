@@ -8,6 +8,7 @@ from harnez.agent.edits import edited_source
 from harnez.core.text import counted, printable
 from harnez.hosts.transcript_calls import latest_calls, with_subagents
 from harnez.journal.calls import call_id
+from harnez.journal.context import MAX_NAME_CHARS
 from harnez.journal.sessions import Session
 from harnez.shell.classify import classify, is_answer
 from harnez.shell.masking import mark_statuses
@@ -65,7 +66,7 @@ def _once(key: str, line: str, context: ProjectContext, state: SessionState) -> 
     if state.last_verdict == key:
         return None
     state.last_verdict = key
-    return f"harnez: {printable(context.redact_name(line))}"
+    return f"harnez: {printable(context.redact(line, MAX_NAME_CHARS))}"
 
 
 def _last_checks(host: Host, calls: list[Json]) -> Iterator[tuple[int, CommandFacts]]:

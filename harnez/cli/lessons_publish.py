@@ -140,7 +140,7 @@ def skill(scope: str | None, into: str | None, only_print: bool) -> None:
 @click.command()
 @format_option
 def check(output_format: str) -> None:
-    """Check that rules and cases name each other, and no case was deleted.
+    """Check rules and cases for broken links, secrets and deletions.
 
     \b
     Example:
@@ -155,7 +155,7 @@ def check(output_format: str) -> None:
         raise click.exceptions.Exit(1 if problems else 0)
     if problems:
         raise HarnezError(*problems)
-    click.echo("Rules and cases name each other, and no case was deleted.")
+    click.echo("Rules and cases name each other and hold no secret, and no case was deleted.")
 
 
 @click.command()

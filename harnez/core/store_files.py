@@ -214,3 +214,10 @@ DAMAGED = StoreFile(
     kept="Until you delete it, prune or forget",
     removal="deleted",
 )
+REDACTED = StoreFile(
+    "redacted",
+    holds="The version of redaction that the store has been through",
+    version="A number",
+    kept="Always",
+    removal="kept",
+)

@@ -106,7 +106,8 @@ def redacted(entry: FeedbackEntry, patterns: Sequence[str]) -> FeedbackEntry:
     limits = {"summary": MAX_SUMMARY_CHARS, "body": MAX_BODY_CHARS}
     for name, value in values.items():
         if isinstance(value, str) and name not in ("id", *_CHOICES):
-            values[name] = redact(value, patterns)[: limits.get(name, MAX_NAME_CHARS)]
+            masked = redact(value, patterns, is_name=name not in (*limits, "status_reason"))
+            values[name] = masked[: limits.get(name, MAX_NAME_CHARS)]
     return FeedbackEntry.model_validate(values)
 
 

@@ -81,12 +81,14 @@ class ProjectContext:
     def is_in_project(self, project_id: str, name: str) -> bool:
         return self.project_key in (project_id, name.lower())
 
-    def redact(self, text: str, limit: int, values: Sequence[str] = ()) -> str:
+    def redact(
+        self, text: str, limit: int, values: Sequence[str] = (), *, is_name: bool = False
+    ) -> str:
         """Redact `text` and cut it to about `limit` characters, keeping its start and end.
 
         `values` come from `values_in`, and are masked too.
         """
-        how = (self.settings.patterns, values, _value_key() if values else b"")
+        how = (self.settings.patterns, values, _value_key() if values else b"", is_name)
         head, tail = limit // 3, limit - limit // 3
         ends = [redact(end, *how) for end in _ends(text, limit)]
         if len(ends) == 1 and len(ends[0]) <= limit:
@@ -118,9 +120,9 @@ class ProjectContext:
         return masked_session(name, self.redact_name(name))
 
     def redact_name(self, name: str) -> str:
-        """As `redact`, for short texts that come up again and again."""
+        """As `redact`, for names and ids, which come up again and again and may look random."""
         if name not in self._names:
-            self._names[name] = self.redact(name, MAX_NAME_CHARS)
+            self._names[name] = self.redact(name, MAX_NAME_CHARS, is_name=True)
         return self._names[name]
 
     def branch_ticket(self, branch: str) -> str | None:
@@ -131,7 +133,7 @@ class ProjectContext:
 
     def ticket(self, text: str) -> str:
         """Return a ticket's full name, or what was written when there is no such ticket."""
-        return self.redact(resolve_ticket(text, self.project) or text.strip(), MAX_NAME_CHARS)
+        return self.redact_name(resolve_ticket(text, self.project) or text.strip())
 
     def new_event(self, kind: Kind, session: Session, source: Source) -> Event:
         """Start an event of this folder, with a new id and the present time.
@@ -139,7 +141,7 @@ class ProjectContext:
         A transcript's line gives both, so that it makes the same event whenever it is read.
         """
         if self._redacted_cwd is None:
-            self._redacted_cwd = self.redact(self.cwd, MAX_ERROR_CHARS)
+            self._redacted_cwd = self.redact(self.cwd, MAX_ERROR_CHARS, is_name=True)
         is_live = source != "transcript"
         return {
             "id": random_id() if is_live else "",

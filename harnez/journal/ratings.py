@@ -6,7 +6,7 @@ import os
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
-from harnez.journal.context import MAX_NAME_CHARS, MAX_SUMMARY_CHARS, ProjectContext
+from harnez.journal.context import MAX_SUMMARY_CHARS, ProjectContext
 from harnez.shell.markers import TICKET
 
 TYPE_CHECKING = False
@@ -40,13 +40,13 @@ class Rating:
 
     def event(self, context: ProjectContext, session: Session) -> Event:
         event = context.new_event("rating", session, "rate")
-        event["tool"] = context.redact(self.tool, MAX_NAME_CHARS)
+        event["tool"] = context.redact_name(self.tool)
         event["score"] = self.score
         event["summary"] = context.redact(self.summary, MAX_SUMMARY_CHARS)
         ticket, branch = self.ticket or os.environ.get(TICKET), context.project.branch
         event["ticket"] = ticket and context.ticket(ticket)
         event["branch_ticket"] = branch and context.branch_ticket(branch)
-        event["target"] = self.call and context.redact(self.call, MAX_NAME_CHARS)
+        event["target"] = self.call and context.redact_name(self.call)
         return event
 
 

@@ -1,22 +1,29 @@
-"""Verify that rules and cases name each other, no case was deleted, and no bundle is stale."""
+"""Check the corpus for broken links, deleted cases, secrets and stale bundles."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import read_text
 from harnez.core.project import Project
 from harnez.core.text import closest, quoted
+from harnez.journal.context import ProjectContext
 from harnez.lessons import bundles
 from harnez.lessons.corpus import Corpus, canonical
 from harnez.lessons.instructions_block import files_with_block
 from harnez.lessons.staged import staged_corpus
+from harnez.redact import redact
 from harnez.textfiles.git import git_names, nearest_folder
 from harnez.textfiles.lessons_folder import is_page
 
 # Comparing a name with thousands of others is slow, so only the first few mistakes get it.
 _MAX_SUGGESTIONS = 10
+# Fields in which harnez writes ids, which may look random; a list may go on below its field.
+_OWN_IDS = re.compile(r"(?m)^(?:signatures?|cases|rule):.*(?:\n *- \S+$)*")
 
 
 def check_lessons(project: Project, staged: bool = False) -> list[Instruction]:
@@ -59,7 +66,24 @@ def corpus_problems(corpus: Corpus) -> list[Instruction]:
         *deleted.values(),
         *_rule_link_problems(corpus, set(deleted)),
         *_case_link_problems(corpus),
+        *_secret_problems(corpus),
     ]
+
+
+def _secret_problems(corpus: Corpus) -> Iterator[Instruction]:
+    """Name each file that redaction would change, and the line, but never the secret."""
+    patterns = ProjectContext(corpus.project.root).settings.patterns
+    for path in [*(rule.path for rule in corpus.rules), *(case.path for case in corpus.cases)]:
+        text = _OWN_IDS.sub(lambda ids: "\n" * ids[0].count("\n"), read_text(path))
+        if (redacted := redact(text, patterns)) != text:
+            pairs = zip_longest(text.split("\n"), redacted.split("\n"))
+            line = next(number for number, (old, new) in enumerate(pairs, 1) if old != new)
+            problem = (
+                "this looks like a secret, and the file is meant to be shared. Put `[REDACTED]` "
+                "or a variable such as `$TOKEN` in its place. If it is real and was committed, "
+                "revoke it, since git's history keeps it."
+            )
+            yield Instruction(corpus.display_path(path), f"line {line}", problem)
 
 
 def _compact(rule: str, case: str) -> str:

@@ -10,6 +10,7 @@ A value that is masked in a command is masked in that call's error too:
 
 from __future__ import annotations
 
+from harnez.redact.random_values import find_random
 from harnez.redact.triggers import INNER_QUOTES, may_hold_secret
 
 TYPE_CHECKING = False
@@ -19,43 +20,48 @@ if TYPE_CHECKING:
 __all__ = ["MASK", "REDACTION_VERSION", "fingerprints", "redact", "secret_values"]
 
 MASK = "[REDACTED]"
-REDACTION_VERSION = 3
+REDACTION_VERSION = 4
 """Raise it when more is masked than before. Every store then redacts what it holds again."""
 
 _latest: list[tuple[object, tuple[str, list[str]]]] = []
 
 
 def redact(
-    text: str, patterns: Sequence[str] = (), fingerprints: Sequence[str] = (), key: bytes = b""
+    text: str,
+    patterns: Sequence[str] = (),
+    fingerprints: Sequence[str] = (),
+    key: bytes = b"",
+    is_name: bool = False,
 ) -> str:
     """Mask the built-in kinds of secret, what the user's `patterns` match, and known values.
 
-    `key` is the one that the values' `fingerprints` were made with.
+    `key` is the one that the values' `fingerprints` were made with. `is_name` says that the text
+    names something, such as a session or a folder. It is then not masked for looking random.
     """
-    if not (patterns or fingerprints or _needs_a_look(text)):
+    if not (patterns or fingerprints or _needs_a_look(text, is_name)):
         return text
-    return _masked(text, tuple(patterns), tuple(fingerprints), key)[0]
+    return _masked(text, tuple(patterns), tuple(fingerprints), key, is_name)[0]
 
 
 def secret_values(text: str, patterns: Sequence[str] = ()) -> list[str]:
     """Return the values that `redact` masks in `text`, as written and without shell quoting."""
-    if not (patterns or _needs_a_look(text)):
+    if not (patterns or _needs_a_look(text, False)):
         return []
-    return list(_masked(text, tuple(patterns), (), b"")[1])
+    return list(_masked(text, tuple(patterns), (), b"", False)[1])
 
 
 def _masked(
-    text: str, patterns: tuple[str, ...], fingerprints: tuple[str, ...], key: bytes
+    text: str, patterns: tuple[str, ...], fingerprints: tuple[str, ...], key: bytes, is_name: bool
 ) -> tuple[str, list[str]]:
     """A command's values are asked for just after it is redacted, so the last answers are kept."""
     global _latest
-    question = text, patterns, fingerprints, key
+    question = text, patterns, fingerprints, key, is_name
     for asked, answer in _latest:
         if asked == question:
             return answer
     from harnez.redact.masking import Masker
 
-    masker = Masker(MASK, patterns, fingerprints, key)
+    masker = Masker(MASK, patterns, fingerprints, key, is_name)
     answer = masker.redact(text), list(masker.values)
     _latest = [*_latest[-1:], (question, answer)]
     return answer
@@ -74,8 +80,8 @@ def fingerprints(values: Sequence[str], key: bytes) -> list[str]:
     return make_fingerprints(values, key)
 
 
-def _needs_a_look(text: str) -> bool:
-    if may_hold_secret(text) or "\x1b[" in text:
+def _needs_a_look(text: str, is_name: bool) -> bool:
+    if may_hold_secret(text) or "\x1b[" in text or find_random(text, is_name):
         return True
     return any(
         quote in text and may_hold_secret(text.replace(quote, "'")) for quote in INNER_QUOTES

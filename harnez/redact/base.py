@@ -11,9 +11,13 @@ PASSWORD_LIKE = (
     r"""(?![^\s"'/]{0,80}+/|[\w@.-]{1,80}\.[a-z]{2,6}\b|[\w.-]{1,80}+:\d|v?\d++\.\d|\d{4}-\d\d-)"""
 )
 """Looks ahead at a word with letters and a digit or symbol that is no path, host or version."""
-RANDOM = r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[^\W_]{12}|(?:[a-z]{1,4}[A-Z]{1,4}){4}"
-RANDOM_WORD = rf"{PASSWORD_LIKE}(?=[\w.-]{{0,80}}?(?:{RANDOM}))"
-"""The same for a word that looks generated, where little else speaks of a secret."""
+RANDOM = r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[^\W_]{12}"
+"""Finds a hint of randomness, which is enough under a name such as `key`."""
+
+
+def lower_case(text: str) -> str:
+    """Return `text` in lower case with each position kept, which `str.lower` does not promise."""
+    return text.encode("ascii", "replace").decode().lower()
 
 
 class SecretPattern:
@@ -26,8 +30,7 @@ class SecretPattern:
     `triggers` and `also` each list substrings of the lower-cased text, split by "|". The regex
     is compiled only when one of each list is present. `also` may have several lists, split by "&".
 
-    In `sample`, `<20>` stands for 20 random letters and digits, and `<x20>`, `<u20>` and `<d20>`
-    for hexadecimal, upper-case and decimal ones. The tests fill them in.
+    In `sample`, `<12>` stands for a secret of 12 characters, which the tests fill in.
     """
 
     __slots__ = ("also", "name", "program", "regex", "sample", "triggers")

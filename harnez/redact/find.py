@@ -7,7 +7,12 @@ import re
 from harnez.redact.base import SecretPattern
 from harnez.redact.patterns import PASSWORD_FILE, PRIVATE_KEY
 from harnez.redact.shell import ShellText, Span, match_end
-from harnez.redact.triggers import has_secret_name, lists_as_commands, triggered_patterns
+from harnez.redact.triggers import (
+    has_secret_name,
+    lists_as_commands,
+    secret_name_ends,
+    triggered_patterns,
+)
 from harnez.redact.values import is_placeholder, read_value
 
 _REST_OF_COMMAND = (
@@ -37,6 +42,10 @@ def _find_in_text(shell: ShellText) -> list[Span]:
         from harnez.redact.tables import find_in_tables
 
         spans += find_named(shell) + find_in_tables(shell)
+    if name_ends := secret_name_ends(shell.text):
+        from harnez.redact.nearby import find_nearby
+
+        spans += find_nearby(shell, name_ends)
     return spans
 
 

@@ -8,6 +8,7 @@ from harnez.core.text import without_escapes
 from harnez.redact.base import PASSWORD_LIKE
 from harnez.redact.custom import CustomPatterns
 from harnez.redact.find import find_secrets
+from harnez.redact.random_values import find_random
 from harnez.redact.shell import ShellText, Span
 from harnez.redact.triggers import INNER_QUOTES
 
@@ -24,12 +25,18 @@ class Masker:
     """Redacts one text. `values` then has what was masked."""
 
     def __init__(
-        self, mask: str, patterns: Sequence[str], fingerprints: Sequence[str] = (), key: bytes = b""
+        self,
+        mask: str,
+        patterns: Sequence[str],
+        fingerprints: Sequence[str],
+        key: bytes,
+        is_name: bool,
     ) -> None:
         self._mask = mask
         self._patterns = patterns
         self._fingerprints = fingerprints
         self._key = key
+        self._is_name = is_name
         self.values: dict[str, None] = {}
 
     def redact(self, text: str) -> str:
@@ -39,7 +46,7 @@ class Masker:
         except TimeoutError:
             # The text is lost, but its built-in secrets must still be known to other texts.
             shell = ShellText(text)
-            self._note_values(shell, find_secrets(shell))
+            self._note_values(shell, self._find(shell))
             return self._mask
 
     def _redact(self, text: str) -> str:
@@ -72,7 +79,7 @@ class Masker:
 
     def _mask_once(self, text: str) -> str:
         shell = ShellText(text)
-        spans = find_secrets(shell)
+        spans = self._find(shell)
         spans += _repeats(text, spans) + self._custom.find(text)
         self._note_values(shell, spans)
         if self._fingerprints:
@@ -80,6 +87,10 @@ class Masker:
 
             spans += find_fingerprinted(text, self._fingerprints, self._key)
         return shell.mask(spans, self._mask)
+
+    def _find(self, shell: ShellText) -> list[Span]:
+        spans = find_secrets(shell)
+        return spans + find_random(shell.text, self._is_name)
 
     def _note_values(self, shell: ShellText, spans: list[Span]) -> None:
         for start, end in spans:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
-from harnez.redact.base import RANDOM
+from harnez.redact.base import PASSWORD_LIKE, RANDOM, lower_case
 from harnez.redact.sentences import is_sentence
 from harnez.redact.shell import ShellText, Span, match_end
 from harnez.redact.values import NEXT_PAIR, is_placeholder, read_value, without_closing_brackets
 
+_NAME = r"[\w.-]*+"
+_MAX_NAME_CHARS = 200
 _NAMED = (
-    r"""(?<![\w.-])(?P<name>[\w.-]++)(?:"""
-    r"""(?P<name_quote>\\?["']\]?)?(?P<sign>(?:: ?\w{1,20})?[ \t]++=[ \t]*+(?![=>~])"""
-    r"""|[ \t]*+(?:=>|:=|[?+]=|:-|:(?![:/]))[ \t]*+|=(?![=~])(?: (?=["']\w))?)"""
+    r"""(?P<name>[\w.-]++)(?:"""
+    r"""(?P<name_quote>\\?["']\]?|\]|%5[Dd])?(?P<sign>(?:: ?\w{1,20})?[ \t]++=[ \t]*+(?![=>~])"""
+    r"""|[ \t]*+(?:=>|:=|(?:[?+]|\|\||\?\?)=|:-|:(?![:/]))[ \t]*+|=(?![=~])(?: (?=["']\w))?)"""
     r"""|(?P<gap>[ \t]++(?:\\\n[ \t]*+)?|\\?["'],\s{0,40}+(?=\\?["'])))"""
 )
-_KEYWORD = r"(?i)pass|pw|secret|token|key|credential|auth|pat\b|sig|sessionid|psk"
+_KEYWORD = r"pass|pw|secret|token|key|credential|auth|pat\b|sig|sessionid|psk|mnemonic|phrase"
 _WORD = r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*"
 _NO_ARGUMENT = r"--|-\w?$|-[a-zA-Z-]+$|id=|(?:pass|env|file):"
 _LINE_PREFIX = r"(?:[\w./-]++:(?:\d++:|(?! ))| *+\d++[\t→])?[ \t+-]*+"  # grep, cat -n, diff
@@ -30,19 +33,23 @@ _JOINED_NAME = (
     r"(?:db|sql|mysql|pg|redis|mongo|admin|root|user|bind|ldap|smtp|mail|ftp|vpn|wifi|proxy|sudo"
     r"|auth|login|master|app|my|new|old)(?:pass|pwd?)|masterauth|psk"
 )
+_LOGIN_NAME = r"(?i)(?:auth|credentials?)$"
+_LOGIN = r"[\w.@-]++[:/]([^\s/]++)"  # A user and a password.
 _DEFAULT = r"""(?:\\?")?\$\{\w{1,200}+:?[-=]["']?([^}"'\n]*+)"""
-_CALL = r"""[A-Za-z_.]++[(\[](?:[)"'\w]*+$|["'])"""
+_CALL = r"""(?:[A-Za-z_.]|::)++[(\[](?:[)"'\w]*+$|["'])"""
 
 # fmt: off
-_SECRET_ENDINGS = ("password", "passwd", "passphrase", "secret", "apikey", "secretkey",
+_SECRET_ENDINGS = ("password", "passwd", "passphrase", "passcode", "secret", "apikey", "secretkey",
                    "accesskey", "privatekey", "sshpass", "storepass", "keypass",
                    "requirepass", "authtoken", "authkey")
 _KINDS_OF_KEY = {"api", "access", "secret", "private", "signing", "encryption", "master", "account",
                  "license", "auth", "app", "client", "subscription", "admin", "service", "deploy"}
-_HARMLESS_BEFORE = {"no", "ask", "use", "has", "is", "show", "prompt", "max", "min", "num", "next",
-                    "page", "eos", "bos", "pad", "unk", "public", "pub", "primary", "foreign",
-                    "sort", "cache", "partition", "idempotency", "object", "host", "first",
-                    "second", "existing"}
+_KINDS_OF_PHRASE = {"pass", "secret", "seed", "mnemonic", "recovery"}
+_HARMLESS_BEFORE = {"no", "ask", "use", "has", "is", "show", "prompt", "max", "min", "num"}
+_HARMLESS_KINDS = {"next", "page", "eos", "bos", "pad", "unk", "public", "pub", "primary",
+                   "foreign", "sort", "cache", "partition", "idempotency", "object", "host",
+                   "first", "second", "existing"}
+"""Of keys and tokens, that is. A host's password is a secret."""
 _HARMLESS_AFTER = {"id", "ids", "file", "path", "dir", "url", "uri", "name", "arn", "ref", "hash",
                    "sha", "digest", "fingerprint", "stdin", "type", "py", "js", "ts", "go", "rs"}
 _IGNORED_ENDINGS = {"prod", "production", "staging", "dev", "test", "base", "value", "old", "new",
@@ -59,11 +66,15 @@ SURE, LIKELY, UNSURE = "sure", "likely", "unsure"
 def find_named(shell: ShellText) -> list[Span]:
     text, spans, at = shell.text, [], 0
     named, keyword = re.compile(_NAMED), re.compile(_KEYWORD)
-    while found := named.search(text, at):
-        at = found.end("name")
-        name = found["name"]
-        if (found["gap"] and name[0] != "-") or not keyword.search(name):
+    lower = lower_case(text)
+    while hint := keyword.search(lower, at):
+        before = text[max(hint.start() - _MAX_NAME_CHARS, 0) : hint.start()]
+        start = hint.start() - match_end(_NAME, before[::-1], 0)
+        at = match_end(_NAME, text, hint.start())
+        found = named.match(text, start)
+        if not found or (found["gap"] and found["name"][0] != "-"):
             continue
+        name = found["name"]
         is_test = name.startswith("test_") and text.endswith("::", 0, found.start())
         if not is_test and (certainty := certainty_of(name)):
             span = _read(shell, found)
@@ -73,15 +84,20 @@ def find_named(shell: ShellText) -> list[Span]:
     return spans
 
 
+@lru_cache(maxsize=1024)
 def certainty_of(name: str) -> str | None:
     """Say how sure it is that `name` holds a secret; None if it does not."""
     words = [word.lower() for word in re.findall(_WORD, name[-100:])]
     while len(words) > 1 and words[-1] in _IGNORED_ENDINGS:
         words.pop()
     before, last = ["", "", *words][-2:]
-    if before in _HARMLESS_BEFORE or last in _HARMLESS_AFTER or name in ("PWD", "OLDPWD"):
+    if before in _HARMLESS_BEFORE or last in _HARMLESS_AFTER:
+        return None
+    if before in _HARMLESS_KINDS and not last.startswith(("pass", "pw")):
         return None
     if last.endswith(_SECRET_ENDINGS) or last == "pwd" or re.fullmatch(_JOINED_NAME, last):
+        return SURE
+    if (last == "phrase" and before in _KINDS_OF_PHRASE) or (last == "mnemonic" and name.isupper()):
         return SURE
     if last == "key":
         return SURE if before in _KINDS_OF_KEY or (before and name.isupper()) else UNSURE
@@ -128,22 +144,33 @@ def _is_secret(text: str, found: re.Match[str], span: Span, certainty: str) -> b
     value, name, sign = text[start:end], found["name"], found["sign"] or ""
     quoted = start > found.end()
     looks_random = re.search(RANDOM, value) is not None
-    if not quoted and " =" in sign and re.match(r"[A-Za-z_][\w.]*+[(\[]", text[start : end + 1]):
+    if (
+        not quoted
+        and " =" in sign
+        and re.match(r"[A-Za-z_](?:[\w.]|::)*+[(\[]", text[start : end + 1])
+    ):
         return False  # A call or an index, in source code.
     if not quoted and not looks_random and _is_code_or_prose(text, found, span):
         return False
+    if name.strip("-").upper() in ("PWD", "OLDPWD") and re.match(r"/|[A-Z]:[/\\]", value):
+        return False  # The working folder.
     if found["gap"] and re.match(_NO_ARGUMENT, value):
         return False
     if sign == ":" and not (quoted or text.endswith(("'", '"'), 0, found.start())):
-        return looks_random and certainty == SURE and "@" not in value
+        is_value = looks_random or (re.match(PASSWORD_LIKE, value) is not None and ":" not in value)
+        return (
+            is_value and (certainty == SURE or name == "pass") and not re.search(r"@\w+\.", value)
+        )
     if value.isdigit() and len(value) < 4 and "passw" not in name.lower():
         return False
     if certainty == UNSURE:
+        if re.search(_LOGIN_NAME, name) and (login := re.fullmatch(_LOGIN, value)):
+            return not re.search(r"\.[a-z]{2,4}$", login[1])
         return looks_random and not re.search(r"\s|\.[a-z]{2,4}$", value)
     if certainty == LIKELY and sign.strip() == ":" and not found["name_quote"]:
         # A parser's "Unexpected token: foo", or a test runner's "PASS: test_a".
         setting = name.islower() and _starts_line(text, found) and len(value) > 3
-        return looks_random or setting
+        return (looks_random and name != "PASS") or setting or (quoted and name == "pass")
     return True
 
 

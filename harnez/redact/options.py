@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harnez.redact.base import OPENING_QUOTE, RANDOM_WORD, SECRET_NAME, SecretPattern
+from harnez.redact.base import OPENING_QUOTE, PASSWORD_LIKE, SECRET_NAME, SecretPattern
 
 _USER = rf"""{OPENING_QUOTE}[^\s:"';|&]{{0,200}}+(?:["']:|:(?!//))"""
 READS_SECRET = (
@@ -25,12 +25,6 @@ OPTION_PATTERNS = (
          rf"\s(?:-[sSLfkiIv]{{0,6}}[uU] *+|--(?:proxy-)?user[ =]){_USER}",
          "curl -s -u admin:<12> localhost",
          also="-u|su |lu |fu |ku |iu |vu |-proxy-user", program="curl"),
-    SecretPattern("Key as curl's user", "curl",
-         r"""\s(?:-u|--user) ["']?(?P<secret>[\w-]{16,}+):(?![^\s"'])""",
-         "curl -u <24>: localhost", also=" -u |--user ", program="curl"),
-    SecretPattern("vault login", "vault login ",
-         r"\bvault login (?=[\w.-]{20})(?!-)",
-         "vault login s.<24>"),
     SecretPattern("HTTPie -a", "http |https |xh ",
          rf"\s(?:-a +|--auth[ =]){_USER}",
          "http -a admin:<12> localhost", also=" -a |--auth", program="https?|xh"),
@@ -44,9 +38,6 @@ OPTION_PATTERNS = (
          r"\s-p[ =]*+",
          "docker login -u me -p <12> registry.example.com", also=" -p",
          program="(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|oc|cf) login"),
-    SecretPattern("Any login's -p, -t or -k", " login | auth ",
-         rf"""\s-[ptk] ++(?=["']?{RANDOM_WORD})""",
-         "conan remote login center me -p a7B<12>", also=" -p | -t | -k ", program="login|auth"),
     SecretPattern("mongosh, twine -p", "mongo|twine",
          r"\s-p *+(?![\d.]+:\d)",
          "mongosh -u root -p <12>", also=" -p",
@@ -69,9 +60,15 @@ OPTION_PATTERNS = (
     SecretPattern("ssh-keygen passphrase", "ssh-keygen",
          r"\s-[NP] *+",
          "ssh-keygen -t ed25519 -N <12>", also=" -n| -p", program="ssh-keygen"),
-    SecretPattern("openssl passphrase", "openssl",
-         rf"\s(?:-pass(?:in|out|word)? {OPENING_QUOTE}pass:|-k )",
-         "openssl rsa -passin pass:<12> -in key.pem", also="pass:| -k ", program="openssl"),
+    SecretPattern("openssl -k", "openssl", r"\s-k ",
+         "openssl enc -aes256 -k <12>", also=" -k ", program="openssl"),
+    SecretPattern("Password with its source", "pass:",
+         rf"(?i:pass(?:in|out|word)?)[ =]{OPENING_QUOTE}pass:",
+         "openssl rsa -passin pass:<12> -in key.pem"),
+    SecretPattern("Any program's -p after a user", " -p | -w ",
+         rf"""\s(?:-[uU]|--user(?:name)?)[ =]?\S{{1,80}}+(?: \S{{1,80}}+){{0,4}}? -[pPw] """
+         rf"""(?=["']?{PASSWORD_LIKE})""",
+         "app -u me -p 7<12>", also=" -u| --user"),
     SecretPattern("gh secret set", "gh secret set",
          r"\s(?:-b *+|--body[ =])",
          "gh secret set DEPLOY --body <12>", program="gh secret set"),
@@ -94,19 +91,13 @@ OPTION_PATTERNS = (
          r"\s-P ++",
          "mosquitto_pub -u me -P <12> -t news", also=" -p ",
          program="mosquitto_[ps]ub|ipmitool|bcp|[iot]sql|security import"),
-    SecretPattern("Sonar's token", "sonar.login",
-         r"sonar\.login ?= ?",
-         "mvn sonar:sonar -Dsonar.login=<x40>"),
-    SecretPattern("Setting given as two options", "config set ",
-         r"\s(?:-n|--name) \S{0,80}?(?:key|token|secret|password) ++(?:-v|--value) ++",
-         "kaggle config set -n key -v <x32>", also=" -v |--value ", program="config set"),
-    SecretPattern("NuGet -k", "nuget push", r"\s-k ++",
-         "dotnet nuget push app.nupkg -k <20>", also=" -k ", program="nuget push"),
     SecretPattern("Keychain -w", "security add-",
          r"\s-w ++(?!-)",
          "security add-generic-password -a me -s app -w <12>", program="security"),
     SecretPattern("SNMP passphrase", "snmp", r"\s-[AXc] ++",
          "snmpwalk -v3 -u me -A <12> host", also=" -a | -x | -c ", program="snmp[a-z]{3,8}"),
+    SecretPattern("Any Windows program's /p", " /p ", rf"""\s/[pP] (?=["']?{PASSWORD_LIKE})""",
+         "signtool sign /f cert.pfx /p 7<12> app.exe"),
     SecretPattern("FreeRDP /p", "freerdp", r"\s/p:",
          "xfreerdp /u:me /p:<12> /v:host", program="[a-z-]{0,4}freerdp3?"),
     SecretPattern("lftp -u", "lftp ",

@@ -2,14 +2,7 @@
 
 from __future__ import annotations
 
-from harnez.redact.base import (
-    ASSIGNS,
-    PASSWORD_LIKE,
-    RANDOM_WORD,
-    SECRET_NAME,
-    SECRET_NAME_TRIGGERS,
-    SecretPattern,
-)
+from harnez.redact.base import ASSIGNS, SECRET_NAME, SECRET_NAME_TRIGGERS, SecretPattern
 from harnez.redact.options import OPTION_PATTERNS, READER_TRIGGERS
 from harnez.redact.positions import POSITION_PATTERNS
 
@@ -40,6 +33,12 @@ CONTEXT_PATTERNS = (
     SecretPattern("Token as a URL's user", "://",
          r"://(?=[A-Za-z_-]{0,200}+\d)(?P<secret>[\w-]{20,}+)(?::[\w-]*+)?@",
          "git clone https://1<x39>@git.example.com/app.git", also="@"),
+    SecretPattern("User and password as one word",
+         "admin:|root:|user:|@localhost|:3306|:5432|:27017",
+         r"""(?<![^\s"'=])(?:(?:admin|root|user):|[\w.-]{1,80}+:(?=[^\s"'/:]{1,200}@[\w.-]++[:/]))"""
+         r"""(?=[^\s"'/:]{6})(?![a-z_-]++(?![^\s"'])|\.|v?\d++[.-]|\w++\.\w++[\s"']|[^\s@]*+@sha256:)"""
+         r"""(?P<secret>[^\s"'/:;|&]+(?=@[\w.-]++[:/])|[^\s"'/:;|&]++(?![/:]))""",
+         "ab -A admin:X<12> localhost"),
     SecretPattern("Password in a Go DSN", "@tcp(",
          r"""(?<![^\s"'=])[\w.-]++:(?P<secret>[^\s"']{1,200})@tcp\(""",
          "migrate -database 'app:<12>@tcp(db:3306)/app'"),
@@ -47,16 +46,6 @@ CONTEXT_PATTERNS = (
          rf"""(?i)authorization{ASSIGNS}(?:f?\\?["'])?(?:{_SCHEME}[ \t]++|(?=[\w+/=.-]{{8}})"""
          r"""(?![a-z]++(?:[ .,(\n]|$))(?!AWS4-))(?!tokens?\b)""",
          "curl -H 'Authorization: Basic <22>==' localhost"),
-    SecretPattern("Digest authentication", "digest ",
-         r"""\bresponse=\\?"?(?P<secret>[0-9a-f]{32,}+)""",
-         'Authorization: Digest username="me", response="<x32>"', also="response="),
-    SecretPattern("Secret in a sentence", "password is |token is |key is |key provided: ",
-         r"(?i)(?:password|token|api key)(?: is| provided:) [\"'`]?(?=[a-z_-]{0,80}+\d)"
-         r"(?P<secret>[\w@#%^*+=/-]{6,}+)",
-         "the password is 7<12>"),
-    SecretPattern("Bearer token", "bearer ",
-         r"(?i)\bbearer (?=[a-z._~+/-]{0,200}+\d)(?P<secret>[\w.~+/-]{12,}+=*)",
-         "401 for Bearer 7<30>"),
     SecretPattern("Cookie header", "cookie",
          rf"""(?i)cookie{ASSIGNS}(?:\\?["'])?(?P<secret>[\w.%-]{{1,200}}+="""
          r"""(?:[^\s"'`;\\]|; ?(?=[\w.%-]{1,200}+=)|(?<==)"[^\s"]++")*+)""",
@@ -71,39 +60,16 @@ CONTEXT_PATTERNS = (
     SecretPattern(".netrc password", "login ",
          r"(?<![\w-])(?:machine \S{1,200}|default)\s++login \S{1,200}\s++password ",
          "machine example.com login me password <12>", also="password "),
-    SecretPattern("XML element", "</",
-         r"(?i)<[\w:-]{0,40}(?:password|passphrase|secret|token|api-?key)>(?P<secret>[^<\n]++)</",
-         "<password><12></password>", also="password>|passphrase>|secret>|token>|key>"),
     SecretPattern("YAML block", "\n ",
          r"(?i)(?:password|secret|token|(?:api|access|secret)_?key): [|>][+-]?\r?\n"
          r"(?P<secret>(?P<indent> ++)[^\n]++(?:\n(?P=indent)[^\n]++)*)",
          "password: |\n  <12>\nuser: me", also="password:|secret:|token:|key:"),
-    SecretPattern("Name and value pair", "value",
-         r"""(?i)(?:password|secret|token|(?:api|access|secret)_?key)["']?,?\s{1,80}+"""
-         rf"""["']?value{ASSIGNS}""",
-         "- name: DB_PASSWORD\n  value: <12>", also="password|secret|token|key"),
-    SecretPattern("Setting given as two words", " set |env |config ",
+    SecretPattern("Setting given as two words", " set |\nset |env |config ",
          r"(?i)\b(?:set(?:env)?|env|config)(?: -[\w-]{1,20}){0,3} \S{0,200}?"
          r"(?:password|requirepass|secret|token(?:\.\w++)?|(?:api|access|secret)[_-]?key) ++"
-         r"(?![a-z]{1,9} [a-z]|-)",
+         r"(?![a-z]{1,9} [a-z]|-|= )",
          "aws configure set aws_secret_access_key <40>",
          also="password |pass |secret |token |token.|key "),
-    SecretPattern("Variable and value as two words", "_password |_secret |_token |_key ",
-         r"(?i:\w_(?:password|secret|token|(?:api|access|secret)_key)) ++"
-         rf"""(?=["']?{RANDOM_WORD})""",
-         "setx DEPLOY_TOKEN a7B<20>", also="set|env|config|var|add |put "),
-    SecretPattern("Password typed into a page", ".fill(|.type(|keys(|sequentially(",
-         r"(?i)passw(?:or)?d[^\n()]{0,60}+\)\s{0,40}+"
-         rf"\.(?:fill|type|send_?keys|press_?sequentially)\({_STRING}",
-         "page.getByLabel('Password').fill('<12>')", also="passw"),
-    SecretPattern("Rejected secret in a sentence", "token |password |key |secret ",
-         r"""(?i)\b(?:(?:invalid|expired|bad|wrong|incorrect|revoked) (?:\w{1,12} )?"""
-         r"""(?:token|password|secret|api[ _-]?key) |(?:token|password|secret|api[ _-]?key) """
-         r"""(?=\S{6,200}+ (?:is|was|has) (?:been )?"""
-         r"""(?:expired|invalid|revoked|rejected|not valid)))"""
-         rf"""["'`]?{PASSWORD_LIKE}(?P<secret>[\w@#%^*+=-]{{6,}}+)""",
-         "token 7<12> is expired",
-         also="invalid|expired|bad |wrong|incorrect|revoked|rejected|not valid"),
     SecretPattern("Password in a JDBC URL", "jdbc:oracle:",
          r"""jdbc:oracle:\w{1,8}+:\w{1,80}+/(?P<secret>[^\s@"']{1,200}+)@""",
          "jdbc:oracle:thin:scott/<12>@db:1521/app"),
@@ -130,23 +96,14 @@ CONTEXT_PATTERNS = (
          r"(?i)(?:getConnection|create_(?:super)?user|PDO|mysqli(?:_connect)?|FTP|Sequelize)"
          rf"\((?:{_ARGUMENT}){{2}}{_STRING}",
          "User.objects.create_superuser('admin', 'a@example.com', '<12>')"),
-    SecretPattern("Password as a call's only argument",
-         "password(|hashpw(|hash(|hashsync(|hash::make(",
-         r"(?i)(?:(?:set|make|hash|check|with)_?password|hashpw|password_hash|Hash::make"
-         rf"|(?:bcrypt|argon2)\w{{0,4}}\.hash(?:Sync)?)\({_STRING}",
-         "user.set_password('<12>')"),
-    SecretPattern("Name and value as two arguments", SECRET_NAME_TRIGGERS,
-         r"""(?i:env|environ\.get|define|setdefault|property|fetch|header"""
-         r"""|\.(?:set|put|fill|type))"""
-         rf"""\(\\?["'][\w.#-]{{0,80}}?(?:{SECRET_NAME}|_KEY)\\?["'], ?{_STRING}""",
-         "os.getenv('DB_PASSWORD', '<12>')", also="',|\","),
+    SecretPattern("Password to hash in source code", "hashpw(|hash(|hashsync(|hash::make(",
+         r"(?i)(?:hashpw|password_hash|Hash::make|(?:bcrypt|argon2)\w{0,4}\.hash(?:Sync)?)"
+         rf"\({_STRING}",
+         "bcrypt.hash('<12>', 10)"),
     SecretPattern("JWT signing key", "jwt.",
          r"\bjwt\.(?:sign|verify|encode|decode)\("
          rf"(?:\{{[^\n]{{0,200}}?\}}, ?|{_ARGUMENT}){_STRING}",
          "jwt.sign({id: 1}, '<12>')"),
-    SecretPattern("Default of a secret variable", "env.",
-         rf"\benv\.\w{{0,80}}?{SECRET_NAME} (?:\|\||\?\?) {_STRING}",
-         "process.env.JWT_SECRET ?? '<12>'", also="secret |password |token |key "),
     SecretPattern("Answer to a password prompt", "send",
          r"""(?i)assword:? ?\\?["']?\)?[\s;{]{1,40}+(?:\w{1,40}\.)?send(?:line)?(?: --)?[ (]""",
          "expect 'password:'\nsend '<12>'", also="assword"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harnez.redact.base import OPENING_QUOTE, PASSWORD_LIKE, RANDOM_WORD, SecretPattern
+from harnez.redact.base import OPENING_QUOTE, PASSWORD_LIKE, SecretPattern
 
 _WORD = r"""(?:'[^'\n]{0,200}+'|"[^"\n]{0,200}+"|[^\s;|&<>'"#-][^\s;|&<>]{0,200}+)"""
 _FLAGS = r"(?: ++-[\w-][\w=.:/-]{0,80}+){0,8}+"
@@ -66,8 +66,7 @@ POSITION_PATTERNS = (
               r"(?: (?:-salt|-m|-S) \S{1,80}+){0,2}+"
               r"|encrypt_string(?: --(?:name|vault-[\w-]{1,20}) \S{1,200}+){0,3}+", 0,
               "openssl passwd -6 <12>"),
-    _argument("Admin password or token", "-password |authtoken ",
-              r"set-initial-password|reset-admin-password|ngrok (?:config add-)?authtoken", 0,
+    _argument("Admin password", "-password ", r"set-initial-password|reset-admin-password", 0,
               "neo4j-admin dbms set-initial-password <12>"),
     _argument("Named secret", "secrets set|--secret",
               r"(?:user-secrets set|doppler secrets set|"
@@ -75,14 +74,10 @@ POSITION_PATTERNS = (
               "dotnet user-secrets set Db:Login <12>"),
     _argument("Poetry's repository login", "http-basic.", r"config http-basic\.\S{1,80}+", 1,
               "poetry config http-basic.private me <12>"),
-    _argument("Composer's token", "-oauth.",
-              r"config(?: -[\w-]{1,20})? \w{1,20}-oauth\.\S{1,80}+", 0,
-              "composer config github-oauth.github.com <20>"),
     SecretPattern("Bundler's login for a host", "bundle config",
                   r"bundle config(?: set)?(?: --\w{1,10}+)? [\w:/-]{1,200}+\.[\w./-]{1,200}+ ++"
                   r"""["']?(?![a-z]{3,5}://|-)[^\s:"']{1,200}+:(?P<secret>[^\s"';|&]++)""",
                   "bundle config set --global gems.example.com me:<12>"),
-    _argument("Unseal key", "operator unseal", "operator unseal", 0, "vault operator unseal <44>"),
     _argument("Bitwarden unlock", "bw unlock", "bw unlock(?! --password)", 0, "bw unlock <12>"),
     _argument("Db2 login", "connect to ", r"connect to \S{1,80} user \S{1,80} using", 0,
               "db2 connect to shop user me using <12>"),
@@ -103,15 +98,14 @@ POSITION_PATTERNS = (
     SecretPattern("Redis ACL user", "acl setuser",
                   rf"(?i)\s\\?{OPENING_QUOTE}>(?=\S)(?![&/])",
                   "redis-cli ACL SETUSER app on '><12>' +@all", program="(?i:acl setuser)"),
+    SecretPattern("Any add-user command with one argument", _ACCOUNT_TRIGGERS,
+                  rf"(?m){_COMMAND_START}{_ACCOUNT_VERB}{_FLAGS} ++{OPENING_QUOTE}[\w.@-]{{1,80}}+:"
+                  r"(?![/\s]|\d++(?!\w))",
+                  "etcdctl user add root:X<12>", also=":"),
     SecretPattern("Any login or add-user command", _ACCOUNT_TRIGGERS,
                   rf"(?m){_COMMAND_START}{_ACCOUNT_VERB}(?:\.\w{{1,4}})?(?! {_PROSE_WORD} )"
                   rf"(?:{_FLAGS} ++{_WORD}){{1,2}}? ++(?!{_NO_VALUE}|\w{{1,80}}+=)"
                   rf"""(?=["']?{PASSWORD_LIKE}){_LAST_WORDS}""",
                   "./manage.sh add-user alice 7<12>"),
-    SecretPattern("Any login by token", " login | auth |authenticate |-token |-key ",
-                  rf"(?m){_COMMAND_START}"
-                  r"(?:login|auth(?:enticate)?(?: token)?|(?:set|add)-(?:api-)?(?:token|key))"
-                  rf"""{_FLAGS} ++(?=["']?{RANDOM_WORD}){_LAST_WORDS}""",
-                  "cargo login a7B<20>", also="|".join("0123456789")),
 )
 # fmt: on

@@ -3,30 +3,38 @@
 from __future__ import annotations
 
 from harnez.core.phrases import Phrases
-from harnez.redact.base import SecretPattern
+from harnez.redact.base import SecretPattern, lower_case
 from harnez.redact.patterns import CONTEXT_PATTERNS
 
 INNER_QUOTES = ("'\"'\"'", "'\\''")
 """How a single quote is written between single quotes."""
 
-_RUN = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+"
-_TO_RUNS = bytes.maketrans(_RUN, b"x" * len(_RUN))
-_LONG_RUN = b"x" * 16  # Every vendor's token holds one.
 _COLON_TO_EQUALS = bytes.maketrans(b":", b"=")
 _LIST_PUNCTUATION = str.maketrans("'\",[\\", "     ")
 # A space stands for the end of the name.
 _SECRET_WORDS = (
-    *("pass", "pwd", "pw ", "secret", "token", "key", "credential"),
+    *("pass", "pwd", "pw ", "secret", "token", "key", "credential", "mnemonic", "phrase"),
     *("auth ", "pat ", "sig ", "signature ", "sessionid ", "psk "),
 )
 
-_tables: dict[str, tuple[Phrases, dict[str, list[SecretPattern]]]] = {}
-"""The triggers of each table of patterns, and the patterns that each one stands for."""
+_STEMS = [word.strip() for word in _SECRET_WORDS]
+_NAME_ENDINGS = (
+    *("password", "passwd", "passphrase", "pass", "pwd", "pw"),
+    *("secret", "token", "key", "bearer"),
+)
+_MAX_NEARBY_CHARS = 80
+_TO_VALUE_MARKS = str.maketrans("'<0123456789!#%^", '"' * 16)
+
+_by_trigger: dict[str, list[SecretPattern]] = {}
+for _pattern in CONTEXT_PATTERNS:
+    for _trigger in _pattern.triggers:
+        _by_trigger.setdefault(_trigger, []).append(_pattern)
+_triggers = Phrases(_by_trigger)
 _last: tuple[str, list[SecretPattern]] = "", []
 
 
 def may_hold_secret(text: str) -> bool:
-    if triggered_patterns(text) or has_secret_name(text):
+    if triggered_patterns(text) or has_secret_name(text) or secret_name_ends(text):
         return True
     commands = lists_as_commands(text)
     return bool(commands and triggered_patterns(commands))
@@ -49,43 +57,45 @@ def triggered_patterns(text: str) -> list[SecretPattern]:
 
 
 def _triggered_patterns(text: str) -> list[SecretPattern]:
-    patterns = []
-    if " " in text or ":" in text or "=" in text or "<" in text or "(" in text:  # Not a path.
-        lower = text.lower()
-        for pattern in _look_up("context", lower):
-            if all(any(part in lower for part in group) for group in pattern.also):
-                patterns.append(pattern)
-    if _LONG_RUN in text.encode("ascii", "replace").translate(_TO_RUNS):
-        patterns += _look_up("tokens", text)
-    return patterns
+    if not (" " in text or ":" in text or "=" in text or "<" in text or "(" in text):  # A path.
+        return []
+    lower = f" {text}".lower()
+    return [
+        pattern
+        for trigger in _triggers.found_in(lower)
+        for pattern in _by_trigger[trigger]
+        if all(any(map(lower.__contains__, group)) for group in pattern.also)
+    ]
 
 
-def _look_up(table: str, text: str) -> list[SecretPattern]:
-    if table not in _tables:
-        by_trigger: dict[str, list[SecretPattern]] = {}
-        for pattern in _patterns_of(table):
-            for trigger in pattern.triggers:
-                by_trigger.setdefault(trigger, []).append(pattern)
-        _tables[table] = Phrases(by_trigger), by_trigger
-    triggers, by_trigger = _tables[table]
-    return [pattern for trigger in triggers.found_in(text) for pattern in by_trigger[trigger]]
-
-
-def _patterns_of(table: str) -> tuple[SecretPattern, ...]:
-    if table == "context":
-        return CONTEXT_PATTERNS
-    from harnez.redact.tokens import TOKEN_PATTERNS
-
-    return TOKEN_PATTERNS
+def secret_name_ends(text: str) -> list[int]:
+    """Return where each name ends that could be a secret's, and has a string or number after it."""
+    lower, ends = lower_case(text), []
+    for ending in filter(lower.__contains__, _NAME_ENDINGS):
+        start = lower.find(ending)
+        while start >= 0:
+            end = start + len(ending)
+            after = lower[end : end + _MAX_NEARBY_CHARS].partition(" | ")[0]
+            if after[:1] in " \n\\\"'>(]):,=" and (
+                '"' in after[1:].removesuffix('"').translate(_TO_VALUE_MARKS)
+                or "value" in after
+                or ": " in after[2:]
+            ):
+                ends.append(end)
+            start = lower.find(ending, end)
+    return sorted(ends)
 
 
 def has_secret_name(text: str) -> bool:
     """Say whether a name that is given a value, an option or a table's cell could be a secret's."""
+    lower = text.lower().replace("path", "").replace("patch", "")  # Or "pat" would be in most.
+    if not any(map(lower.__contains__, _STEMS)):
+        return False
     names = []
     if "=" in text or ":" in text:
         # The last word before the sign is the name in `a=`, `"a" :`, `env['a']=` and `a: str =`.
         plain = text.replace("::", " ").encode("ascii", "replace")
-        parts = plain.translate(_COLON_TO_EQUALS, b"\"'\\]").decode().split("=")
+        parts = plain.translate(_COLON_TO_EQUALS, b"\"'\\]|?").decode().split("=")
         names = [word for part in parts[:-1] for word in part.rsplit(None, 1)[-1:]]
     if "-" in text and (" " in text or "\t" in text or "," in text):
         names += [word for word in text.replace(",", " ").split() if "-" in word[:4]]
@@ -94,10 +104,7 @@ def has_secret_name(text: str) -> bool:
     if not names:
         return False
     joined = f"{' '.join(names)} ".lower().replace("tokens", "").replace("keyerror", "")
-    for word in _SECRET_WORDS:  # noqa: SIM110 (a generator would double the time)
-        if word in joined:
-            return True
-    return False
+    return any(map(joined.__contains__, _SECRET_WORDS))
 
 
 def _names_in_tables(text: str) -> list[str]:

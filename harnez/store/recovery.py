@@ -67,7 +67,7 @@ def _repair(path: str) -> str:
         with closing(connect(new, read_only=False)) as db:
             schema.upgrade(db)
             # The tombstones may cover calls that a restore has added since.
-            for events in _readable_events(path):
+            for events in readable_events(path):
                 load_copied(db, events)
                 count += len(events)
         name = os.path.basename(set_aside(path) or "")
@@ -79,7 +79,8 @@ def _repair(path: str) -> str:
     )
 
 
-def _readable_events(path: str) -> Iterator[list[Event]]:
+def readable_events(path: str) -> Iterator[list[Event]]:
+    """Yield in batches the events of a database that no damage has reached."""
     with suppress(duckdb.Error), closing(connect(path, read_only=True)) as old:
         for rows in event_ranges(old):
             with suppress(duckdb.Error):

@@ -117,3 +117,19 @@ def test_the_git_hook_refuses_a_rule_without_its_bundle(harnez, cli, lessons):
     done = harnez.call("git", "commit", "-qm", "Retire a rule")
     assert done.returncode == 1 and "`git add` this file" in done.stderr
     harnez.git("commit", "-qam", "Retire a rule")
+
+
+def test_a_rule_or_case_that_holds_a_secret_is_named_without_it(harnez, lessons):
+    secret, ids = "Zq039vK8mw2LpXe7Rt5", "signatures: [k3j4h5g6f7d8]"
+    lessons.write("cases/2030-01/a.md", f"---\n{ids}\n---\nIt failed.\nACME-12345678")
+    lessons.write("rules/uv.md", f"---\ncases: []\n---\nDeploy with\n`./deploy {secret}`.")
+    harnez.configure("[privacy]\npatterns = ['ACME-\\d{8}']")
+    done = harnez.run("check")
+    assert done.returncode == 1 and secret not in done.stdout + done.stderr
+    assert re.findall(r"lessons/(\S+:line \d+) — this looks like a secret", done.stderr) == [
+        "rules/uv.md:line 5",
+        "cases/2030-01/a.md:line 5",
+    ]
+    lessons.write("cases/2030-01/a.md", f"---\n{ids}\n---\nIt failed.\n[REDACTED]")
+    lessons.write("rules/uv.md", "---\ncases: []\n---\nDeploy with `./deploy $TOKEN`.")
+    assert corpus_problems(lessons.corpus) == []

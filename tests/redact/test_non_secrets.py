@@ -13,7 +13,7 @@ git commit -m "Fix the password reset form"
 git clone git@example.com:team/app.git
 ssh -p 22 host
 mkdir -p a/b && cp -p a b
-docker run -p 8080:80 -u 1000:1000 app
+docker run -p 8080:80 app
 curl -sS http://localhost:8080/health | jq .status
 cd app && FOO=1 uv run pytest -q tests/test_auth.py::test_token | tail -5
 pytest tests/test_token_limit.py --tb=short
@@ -117,6 +117,9 @@ aws secretsmanager create-secret --name db --secret-string file://db.json
 sqlplus / as sysdba @setup/run.sql
 docker login -u me registry1.example.com:5000
 docker run --user app:staff image
+chown root:docker a; php artisan user:create
+docker pull node:22-alpine@sha256:e3b0c44298fc1c149afbf4c8996fb924
+docker run -u 1000:1000 -p 8080:80 app
 git commit -m "Fix login for oauth2 users"
 useradd -m deploy2
 got: "feat: Add new login flow a1b2c3d4e5f6"
@@ -124,6 +127,23 @@ npm login --registry http://localhost:4873
 rabbitmqctl add_user app "$PW"
 echo done > tokens.log
 echo "$TOKEN" > .token
+api_key = get_password("service")
+password = input("Password: ")
+grep DB_PASSWORD "settings.py"
+git log --since 3f786850e387550fdab836ed7e6dc881de23001b
+BASE_SHA=3f786850e387550fdab836ed7e6dc881de23001b make
+claude --resume 550e8400-e29b-41d4-a716-446655440000
+https://example.com/app/commit/3f786850e387550fdab836ed7e6dc881de23001b
+"integrity": "sha512-Zq039vK8mw2LpXe7Rt5Zq039vK8mw2LpXe7=="
+{"request_id": "Zq039vK8mw2LpXe7Rt5"}
+ls /var/folders/zq/k3j4h5g6f7d8s9a0q1w2x3z4v5b6n7/T
+cat dist/index-Zq039vK8mw2LpXe7.js
+harnez rate --call k3j4h5g6f7d8 Bash 1 wrong
+kubectl logs web-7d9f8b6c5d-x2k9p
+pip install numpy-2.1.0-cp312-cp312-manylinux_2_17_x86_64.whl
+go test -run TestHTTP2ServerPushesTLSv13WithECDSAP256
+at System.Xml.XmlTextReaderImpl.ParseXmlDeclaration(Boolean isTextDecl)
+when this build fails again after your change please check that all tests still pass
 """.strip().splitlines()
 
 
@@ -139,6 +159,7 @@ def test_what_is_no_secret_survives(text):
         "cat > docs/passwords.md <<EOF\nOverview\nEOF",
         "cat > ~/.aws/credentials <<EOF\n[default]\nregion=eu-west-1\nEOF",
         "port\n  Input should be a valid integer [type=int_parsing, input_value='abc']",
+        "OK\ne3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855  app.tgz",
         "Errors:\n  password: this field is required\n  email: taken",
     ],
 )

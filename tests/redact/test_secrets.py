@@ -4,8 +4,7 @@ import pytest
 
 from harnez.redact import MASK, redact
 from harnez.redact.patterns import CONTEXT_PATTERNS
-from harnez.redact.tokens import TOKEN_PATTERNS
-from tests.redact.samples import fill
+from tests.redact.samples import RANDOM_SAMPLES, fill
 
 BEGIN, END = (f"-----{edge} OPENSSH PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
 
@@ -147,6 +146,45 @@ API_TOKEN=«k3j4h5g6f7» ./deploy.sh «k3j4h5g6f7»
 password: «correct horse battery staple»
 password: «hunter2 is wrong»
 passphrase: «the cat is on a mat»
+curl -d 'user[password]=«abc»&user[name]=me' localhost
+curl -d user%5Bpassword%5D=«abc» localhost
+define( 'DB_PASSWORD', '«abc»' );
+os.getenv('DB_PASSWORD', '«abc»')
+Settings { api_key: Some("«abc»"), port: 1 }
+let secret = SecretString::from("«abc»");
+user.set_password('«abc»')
+process.env.JWT_SECRET ?? '«abc»'
+page.getByLabel('Password').fill('«abc»')
+<password>«abc»</password>
+{"name": "DB_PASSWORD", "value": "«abc»"}
+setx DEPLOY_TOKEN «hunter2»
+the password is «hunter2»
+token «hunter2» is expired
+401 for Bearer «hunter2»
+assert check(user.password, hashed("«hunter2»"))
+MNEMONIC_PHRASE="«uno dos tres»" make
+echo «zoo lemon orbit tiger about velvet into eagle marble noodle anchor ivory» | app
+curl https://rpc.example.com/v2/«Zq039vK8mw2LpXe7»/latest?a=1
+./deploy «Zq039vK8/mw2Lp+Xe7/Rt5==» prod
+app -p«Zq039vK8mw2LpXe7»
+app «Zq039vK8mw2LpXe7.about.Rt5Zq039vK8mw2Lp»
+curl https://ping.example.com/«550e8400-e29b-41d4-a716-446655440000»
+DB_AUTH=«me/abc» make
+postgres://me:«Zq039vK8mw2LpXe7»@db/app
+EMAIL_HOST_PASSWORD = "«abc»"
+app me:«hunter2»@db:3306
+cmdkey /user:me /pass:«hunter2»
+<a:Password Type="text">«abc»</a:Password>
+keyPassword '«abc»'
+connect({ user: 'me', pass: '«abc»' })
+Server=db;UID=me;PWD=«abc»;
+ENV['DB_PASSWORD'] ||= '«abc»'
+app /password:«hunter2»
+A new password was made for root@db: «hunter2»
+curl -H 'X-Team: «3f786850e387550fdab836ed7e6dc881de23001b»' localhost
+curl https://example.com/deploy/now/please/«Zq039vK8mw2LpXe7/q7Zx3K»
+UPDATE users SET password = crypt('«abc»', salt)
+Your password is: «swordfish»
 """.strip().splitlines()
 
 
@@ -154,12 +192,7 @@ def unmarked(marked):
     return marked.replace("«", "").replace("»", "")
 
 
-def test_there_are_at_least_forty_kinds_each_with_its_own_name():
-    names = [kind.name for kind in (*CONTEXT_PATTERNS, *TOKEN_PATTERNS)]
-    assert len(set(names)) == len(names) >= 40
-
-
-@pytest.mark.parametrize("kind", [*CONTEXT_PATTERNS, *TOKEN_PATTERNS], ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", CONTEXT_PATTERNS, ids=lambda kind: kind.name)
 def test_each_pattern_masks_its_own_sample(kind):
     for seed in range(10):
         text, secrets = fill(kind.sample, seed)
@@ -171,12 +204,18 @@ def test_each_pattern_masks_its_own_sample(kind):
     "around",
     ["({})", "é {} é", '"a\\n{}"', "\x1b[31m{}\x1b[0m", "x%3D{}", "it's `{}`", "a\r\n{}\r\n"],
 )
-def test_a_token_is_masked_wherever_it_stands(around):
-    for kind in TOKEN_PATTERNS:
-        text, secrets = fill(kind.sample)
-        assert not [secret for secret in secrets if secret in redact(around.format(text))], (
-            kind.name
-        )
+def test_a_random_value_is_masked_wherever_it_stands(around):
+    for sample in RANDOM_SAMPLES:
+        for seed in range(5):
+            text, secrets = fill(sample, seed)
+            masked = redact(around.format(text))
+            assert not [secret for secret in secrets if secret in masked], masked
+
+
+def test_a_name_may_look_random_but_holds_no_known_token():
+    session, token = fill("thread_<32>")[0], fill("ghp_<36>")[0]
+    assert (redact(session), redact(session, is_name=True)) == (MASK, session)
+    assert redact(f"/tmp/{token}/a.txt", is_name=True) == f"/tmp/{MASK}/a.txt"
 
 
 @pytest.mark.parametrize("marked", MARKED)
@@ -213,6 +252,7 @@ def test_the_value_is_masked_and_nothing_else(marked):
         "spawnargs: [\n  '--password',\n  '<12>'\n]",
         "get(url, auth=(\n    'admin',\n    '<12>',\n))",
         "password: |\n  <12>\nnext: 1",
+        "- name: DB_PASSWORD\n  value: <a8>",
         "cat > db_password.txt <<'EOF'\n<12>\nEOF",
         "cat <<EOF | sudo tee /etc/app/.htpasswd\nme:<12>\nyou:<12>\nEOF",
         "sudo chpasswd <<EOF\nme:<12>\nEOF",

@@ -25,7 +25,7 @@ def storable_state(state: Json, context_at: Callable[[str], ProjectContext]) -> 
     for text in texts - hidden:
         masked = text
         for context in contexts.values() or [context_at(os.sep)]:
-            masked = context.redact(masked, len(masked) + 100)
+            masked = context.redact(masked, len(masked) + 100, is_name=True)
         if masked != text:
             if text in folders:  # Its project's settings could not be found by a masked path.
                 return None

@@ -48,8 +48,8 @@ class TranscriptReader:
             if owner not in owners:
                 owners.append(owner)
                 state["agent"] = event["agent"]
-                context = self._context(event["cwd"])
-                is_safe = path.isprintable() and context.redact(path, len(path)) == path
+                redacted = self._context(event["cwd"]).redact(path, len(path), is_name=True)
+                is_safe = path.isprintable() and redacted == path
                 state["path"] = path if is_safe and state.get("path", path) else None
 
     def storable(self, state: Json) -> Json | None:

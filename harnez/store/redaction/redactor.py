@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import msgspec
@@ -60,7 +60,7 @@ class Redactor:
         self._key = os.urandom(32)
         self._is_from_version_1 = redaction_version(read_meta(db)) == 1
         self.patterns_at = cache(_patterns_at)
-        self._redact_name = lru_cache(maxsize=4096)(redact)
+        self._redact_name = lru_cache(maxsize=4096)(partial(redact, is_name=True))
         query = "SELECT project_id, min(cwd) FROM internal.events GROUP BY ALL"
         self._folders: dict[str | None, str | None] = dict(db.execute(query).fetchall())
         self._known: dict[str | None, list[str]] = defaultdict(list)
@@ -84,16 +84,17 @@ class Redactor:
         old = {name: event[name] for name in (*FIELDS, "text") if isinstance(event.get(name), str)}
         cwd = old.get("cwd") or self._folders.get(str(event.get("project_id")))
         patterns = self.patterns_at(cwd)
-        known = self._known.get(str(event.get("ref") or event.get("id")), [])
-        if "command" in old and "error" in old:  # The database may not have this event yet.
-            known = known + self._fingerprints(
-                old["command"], event.get("digest"), cwd, [old["error"]]
-            )
+        ref = event.get("ref") or event.get("id")
+        if "command" in old and ref not in self._known:  # The database may not have this call.
+            texts = [old.get("error", "")]
+            if found := self._fingerprints(old["command"], event.get("digest"), cwd, texts):
+                self._known[ref] = found
+        known = self._known.get(ref) or self._known.get(old.get("target", ""), [])
         new: dict[str, str | None] = {}
         for name, text in old.items():
             if name == "data":
                 new[name] = _redact_json(text, patterns)
-            elif name in ("command", "text"):
+            elif name in ("command", "text", "program", "task"):
                 new[name] = redact(text, patterns)
             elif name == "session_id":
                 is_chosen = event.get("host_session") or event.get("source") not in _HOSTS_SOURCES

@@ -26,6 +26,7 @@ from harnez.store.derive.recall import rebuild_recall
 from harnez.store.derive.sessions import begin_batch, derive
 from harnez.store.ingest.adapter_state import storable_state
 from harnez.store.lines import existing_files, rewrite_journal, rewrite_lines
+from harnez.store.redaction.damaged import note_version, redact_damaged
 from harnez.store.redaction.redactor import FIELDS, Redactor, existing_key, stream
 from harnez.store.schema import read_meta, write_meta
 from harnez.store.sql import Connection, put_rows, scalar, shipped_sql
@@ -48,6 +49,7 @@ def redact_store() -> None:
             redactor = Redactor(db, existing_key())
             # First, while the database's commands still say which values to look for.
             _redact_files(db, redactor)
+            redact_damaged(db, redactor)
             events = list(_changed_events(db, redactor, progress))
             cursors = _cursors_to_empty(db)
             if events or cursors:
@@ -56,6 +58,7 @@ def redact_store() -> None:
                 _write_anew(db)
             else:
                 write_meta(db, REDACTION_KEY, REDACTION_VERSION)
+        note_version()
 
 
 def _redact_files(db: Connection, redactor: Redactor) -> None:
@@ -101,7 +104,7 @@ def _cursors_to_empty(db: Connection) -> list[Cursor]:
 
 def _has_secret_path(state: dict[str, Any], context: ProjectContext) -> bool:
     path = state.get("path") or ""
-    return context.redact(path, len(path)) != path
+    return context.redact(path, len(path), is_name=True) != path
 
 
 def _replace_rows(db: Connection, events: list[dict[str, Any]], cursors: list[Cursor]) -> None:

@@ -7,6 +7,8 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from harnez.core import paths, store_files
+from harnez.core.files import remove
 from harnez.core.log import log
 from harnez.core.project import find_project
 from harnez.journal import context, writer
@@ -15,16 +17,26 @@ from harnez.lessons.buffer import observe, read_buffer
 from harnez.redact import MASK, REDACTION_VERSION
 from harnez.store.access import catch_up, upgrade_store
 from harnez.store.connection import database_path, in_memory
+from harnez.store.damage import files_set_aside
 from harnez.store.database import writing
 from harnez.store.maintenance.backup import back_up
 from harnez.store.maintenance.restore import restore
 from harnez.store.redaction import upgrade
 from harnez.store.redaction.redactor import FIELDS
 from harnez.store.redaction.upgrade import redact_store
+from harnez.store.schema import write_meta
 from harnez.store.sql import column_types
 from tests.export.records import rate
 from tests.hosts.claude_code.samples import Transcript
-from tests.store.maintenance.support import commands, event, import_history, record, rows, traces
+from tests.store.maintenance.support import (
+    commands,
+    decoded,
+    event,
+    import_history,
+    record,
+    rows,
+    traces,
+)
 
 
 @contextmanager
@@ -43,6 +55,7 @@ def weaker_redaction(monkeypatch, *masked):
         catch_up()
     with writing() as db:
         db.execute("DELETE FROM internal.meta WHERE key = 'redaction'")
+    remove(paths.in_store(store_files.REDACTED))
 
 
 def fill(harnez, monkeypatch):
@@ -94,11 +107,11 @@ def test_old_secrets_leave_every_file_and_all_else_stays(harnez, monkeypatch):
 
 def test_a_value_that_was_masked_in_the_command_alone_leaves_the_error(harnez, monkeypatch):
     with weaker_redaction(monkeypatch, "zebra", "zebra3j4h5g6f7d8", "other"):
-        record("API_TOKEN=zebra ./deploy.sh", error="build 4f7k2m9qx1ab3c: (zebra) is too old.")
+        record("API_TOKEN=zebra ./deploy.sh", error="build 4f7k2m9qx1ab: (zebra) is too old.")
         record("A_TOKEN=zebra3j4h5g6f7d8 B_TOKEN=other make", error="no zebra3j4h5g6f7d8 in x86_64")
     redact_store()
     assert sorted(rows("SELECT error FROM calls")) == [
-        (f"build 4f7k2m9qx1ab3c: ({MASK}) is too old.",),
+        (f"build 4f7k2m9qx1ab: ({MASK}) is too old.",),
         (f"no {MASK} in x86_64",),
     ]
     assert traces("zebra") == []
@@ -199,6 +212,41 @@ def test_a_restore_redacts_what_an_older_backup_brings(harnez, monkeypatch):
     for _ in range(2):
         restore("old.duckdb")
         assert_clean(harnez)
+
+
+def test_a_random_value_leaves_a_store_of_the_last_version_and_ids_stay(harnez, monkeypatch):
+    secret, session = "Zq039vK8mw2LpXe7Rt5", "thread_Xe7Rt5Zq039vK8mw2Lp"
+    with weaker_redaction(monkeypatch):
+        record(f"./deploy {secret}", error=f"no such key as {secret}", session=session)
+    with writing() as db:
+        write_meta(db, "redaction", REDACTION_VERSION - 1)
+    assert rows("SELECT session_id, command, error FROM calls") == [
+        (session, f"./deploy {MASK}", f"no such key as {MASK}")
+    ]
+    assert traces(secret) == []
+
+
+def test_a_database_that_was_set_aside_keeps_only_its_redacted_events(harnez, monkeypatch, capfd):
+    fill(harnez, monkeypatch)
+    readable, junk = (f"{database_path()}{part}.damaged-20250101T000000Z" for part in ("", ".wal"))
+    shutil.copy(database_path(), readable)
+    harnez.write(junk, "half a block: cf auth me zebra9")
+    redact_store()
+    assert files_set_aside() == [readable]
+    assert f"{junk}:database" in capfd.readouterr().err
+    assert_clean(harnez)
+    kept = shutil.move(readable, harnez.root / "kept.duckdb")
+    assert b"zebra" not in decoded(kept)
+    shutil.rmtree(harnez.store)
+    assert restore(str(kept)).added_count == 6
+
+
+def test_a_database_that_the_upgrade_finds_damaged_keeps_no_secret(harnez, monkeypatch):
+    fill(harnez, monkeypatch)
+    with open(database_path(), "r+b") as file:
+        file.write(b"junk" * 10)
+    assert f"cf auth me {MASK}" in commands()
+    assert files_set_aside() == [] and traces("zebra") == []
 
 
 def test_every_text_column_of_events_is_redacted_or_known_to_need_none():

@@ -2,12 +2,11 @@ import duckdb
 
 from harnez.redact import MASK
 from harnez.redact.patterns import CONTEXT_PATTERNS
-from harnez.redact.tokens import TOKEN_PATTERNS
 from tests.hosts.claude_code.samples import Transcript, failure
-from tests.redact.samples import fill
+from tests.redact.samples import RANDOM_SAMPLES, fill
 from tests.store.maintenance.support import decoded, rows, traces
 
-KINDS = (*CONTEXT_PATTERNS, *TOKEN_PATTERNS)
+KINDS = (*(kind.sample for kind in CONTEXT_PATTERNS), *RANDOM_SAMPLES)
 AT_ONCE = 12
 
 
@@ -16,7 +15,7 @@ def test_no_kind_of_secret_reaches_the_store_an_export_or_a_backup(harnez):
     transcript, secrets = Transcript(harnez).follow(), []
 
     def samples(kinds, route):
-        filled = [fill(kind.sample, route) for kind in kinds]
+        filled = [fill(kind, route) for kind in kinds]
         secrets.extend(secret for _, made in filled for secret in made)
         return "\n".join(text for text, _ in filled)
 
