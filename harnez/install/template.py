@@ -39,7 +39,7 @@ def hook_command(
 ) -> str:
     """Return a command that exits 0 whatever happens. `python` is another name for this one."""
     prefix = _harnez_function(python)
-    if gate == WATCHDOG_GATE:
+    if gate and gate.endswith("shell/before.sh"):
         script = {"harnez_watchdog": paths.shipped("hooks", "shell", "watchdog.sh")}
         prefix += f"{assignments(watchdog_variables(host_id, python) | script)}; "
     for name in (gate or "").split():

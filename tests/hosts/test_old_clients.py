@@ -81,5 +81,7 @@ def test_the_lowest_client_keeps_a_subagent_in_its_session(harnez, lowest):
 def test_the_lowest_client_of_the_shell_route_has_a_limit_and_keeps_its_rules(harnez, lowest):
     harnez.ok("install", lowest.id, "--route", "shell")
     lowest.deny("mkdir")
-    lowest.drive([lowest.shell("HTO=1s sleep 200"), lowest.shell("HTO=1s mkdir made")])
-    assert columns(harnez, "outcome") == [("timeout",), ("denied",)]
+    commands = ["HTO=1s sleep 200", "HTO=1s mkdir made", "HARNEZ_EXPECT_FAILURE=1 true"]
+    lowest.drive(list(map(lowest.shell, commands)))
+    assert columns(harnez, "outcome") == [("timeout",), ("denied",), ("ok",)]
+    assert columns(harnez, "command")[2] == (commands[2],)

@@ -94,7 +94,7 @@ def _match(unnamed: list[Seen], calls: list[Seen], source: str) -> Pairs:
     else:
         # The same goes for a hook, which comes just as its call ends, and knows how.
         unnamed, unmatched = _left_over(unnamed, unmatched, pairs)
-        for code in {seen.exit_code for seen in unnamed if seen.exit_code}:
+        for code in {seen.exit_code for seen in unnamed} - {None}:
             alike = [call for call in unmatched if call.exit_code == code]
             pairs |= _match_nearest([seen for seen in unnamed if seen.exit_code == code], alike)
     return pairs
