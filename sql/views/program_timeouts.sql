@@ -13,7 +13,7 @@ CREATE OR REPLACE MACRO internal.timed_runs(filters, by_task) AS TABLE
 WITH runs AS (
     SELECT
         project, project_id, program, task, command, started_at, timeout_s, duration_ms, is_timed,
-        is_check, check_kind, was_listening,
+        timeout_source, is_check, check_kind, was_listening,
         outcome = 'timeout' AS killed,
         outcome = 'ok' AS passed,
         timeout_source = 'native' AND timeout_s IS NULL AS in_background,
@@ -32,7 +32,11 @@ WITH runs AS (
         *,
         min(cut_ms) OVER (same_task ORDER BY started_at) AS earlier_cut_ms,
         passed AND in_background IS NOT TRUE
-            AND coalesce(timeout_s * 1000 > earlier_cut_ms, bound_ms > earlier_cut_ms, false)
+            AND coalesce(
+                timeout_s * 1000 > earlier_cut_ms,
+                (is_timed OR timeout_source = 'prefix') AND bound_ms > earlier_cut_ms,
+                false
+            )
             AND coalesce(2 * duration_ms >= earlier_cut_ms, true) AS is_retry,
         is_timed OR (
             (is_check OR check_kind IS NOT NULL)
