@@ -33,7 +33,7 @@ class LaterRelease(Scratch):
 
     def with_new_adapter(self):
         """Claude Code's exit code 3 means `cancelled` now, and its model has another name."""
-        return self.add("hosts/claude_code/adapter.py", NEW_ADAPTER)
+        return self.add("hosts/claude_code/transcript.py", NEW_ADAPTER)
 
 
 NEW_SIGNATURES = """
@@ -45,12 +45,12 @@ def _later(call, _sign=VERSIONS[-1]):
 VERSIONS.append(_later)
 """
 NEW_ADAPTER = """
-def _read(line, state, read=HOST.read):
+def _read(line, state, read=HISTORY.read):
     for seen in read(line, state):
         if seen.get("exit_code") == 3:
             seen["status"] = "cancelled"
         if seen.get("model"):
             seen["model"] = "renamed"
         yield seen
-HOST.read, HOST.version = _read, HOST.version + 1
+HISTORY.read, HISTORY.version = _read, HISTORY.version + 1
 """

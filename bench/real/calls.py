@@ -50,10 +50,10 @@ def _lines(path: Path) -> Iterator[dict]:
 
 
 def _read(host: Host, path: Path, lines: list[dict]) -> list[Call]:
-    state, merged = host.first_state(str(path)), {}
+    state, merged = host.history.first_state(str(path)), {}
     for line in lines:
         with suppress(*SHAPE_ERRORS):
-            for seen in host.read(line, state):
+            for seen in host.history.read(line, state):
                 call = merged.setdefault(seen.get("host_call_id"), {})
                 call.update({key: value for key, value in seen.items() if value is not None})
     return [

@@ -13,7 +13,8 @@ from harnez.store import recall_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.hosts.base import HookEvent, Host, Json
+    from harnez.hosts.base import Host, Json
+    from harnez.hosts.hooks import HookEvent
     from harnez.journal.context import ProjectContext
 
 MAX_CHARS = 600
@@ -24,7 +25,7 @@ def briefing(host: Host, hook: HookEvent, route: str, context: ProjectContext) -
     settings = context.settings
     if not (settings["tips.enabled"] and settings["tips.briefing"]) or hook.earlier_context:
         return None
-    seconds = host.usual_limit(route, settings)
+    seconds = host.hooks.usual_limit(route, settings)
     text = _limit_line(seconds) if seconds else ""
     heading = _HEADING
     for line in _uncovered_advice(context, has_limit=route != "observe"):

@@ -7,7 +7,7 @@ import os
 from harnez.core.durations import parse_duration
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.flags import read_flags
-from harnez.hosts import HOSTS, shell_variable
+from harnez.hosts import HOSTS
 from harnez.hosts.sessions import current_session
 from harnez.runner.child import die_of
 from harnez.runner.execute import Request, execute
@@ -44,9 +44,7 @@ def main(arguments: list[str]) -> int:
     request.ticket = flags.get("--ticket")
     request.host = flags.get("--host")
     request.host_call_id = flags.get("--call")
-    request.is_in_agent = bool(request.host) or any(
-        os.environ.get(shell_variable(h)) for h in HOSTS
-    )
+    request.is_in_agent = bool(request.host) or any(map(os.environ.get, HOSTS.values()))
     result = execute(request, lambda: current_session(flags.get("--session"), request.host))
     # A shell leaves its loop on Ctrl-C only if the command died of it. It reports 130 either way.
     if result.killed_by == _SIGINT and os.getsid(0) != os.getpid() and is_in_foreground():

@@ -17,7 +17,7 @@ from harnez.core.flags import HelpWanted
 from harnez.core.hashing import short_hash
 from harnez.core.log import log_error
 from harnez.hosts import HOSTS, adapter
-from harnez.hosts.watched import WatchedHost, stop_message
+from harnez.hosts.watched import WatchedHooks, stop_message
 from harnez.journal.calls import SHELL_TOOL, call_event, secrets_of
 from harnez.journal.context import ProjectContext
 from harnez.journal.digest import digest
@@ -32,7 +32,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from harnez.hosts.base import HookEvent, Host, Json
+    from harnez.hosts.base import Host, Json
+    from harnez.hosts.hooks import HookEvent
     from harnez.journal.event import Event, Observation
 
 MAX_PAYLOAD_BYTES = 32 << 20
@@ -56,7 +57,7 @@ def _answer(host: Host, flags: list[str]) -> None:
         data = stdin.read(MAX_PAYLOAD_BYTES + 1)
     if len(data) > MAX_PAYLOAD_BYTES or not data.strip():
         return
-    hook = host.read_hook(json.loads(data.decode("utf-8-sig", errors="replace")))
+    hook = host.hooks.read_hook(json.loads(data.decode("utf-8-sig", errors="replace")))
     route = next((route for route in host.routes if route in flags), host.routes[0])
     if hook and "--background" in flags:
         hook.drops_tips = True
@@ -67,41 +68,43 @@ def _answer(host: Host, flags: list[str]) -> None:
 
 def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
     if hook.moment == "start" and not hook.is_subagent:
-        _attempt(lambda: hook.notices.extend(filter(None, [host.disable_notice(is_disabled())])))
+        _attempt(
+            lambda: hook.notices.extend(filter(None, [host.hooks.disable_notice(is_disabled())]))
+        )
     if is_disabled():
         if hook.moment == "start":
             register_session(host.id, hook.session_id, hook.transcript or "", now(), False)
-        return host.answer(hook, None, None) if hook.notices else None
-    is_watched = route == "shell" and isinstance(host, WatchedHost)
-    if isinstance(host, WatchedHost) and (hook.moment == "limit" or hook.has_expired):
+        return host.hooks.answer(hook, None, None) if hook.notices else None
+    watched = host.hooks if route == "shell" and isinstance(host.hooks, WatchedHooks) else None
+    if watched and (hook.moment == "limit" or hook.has_expired):
         from harnez.agent import watch
 
         if hook.moment == "limit":
-            return {"stopped": watch.stop_at_limit(host, hook)}
-        _attempt(lambda: watch.stop_leftovers(host, hook))
-    if is_watched and (message := stop_message()):
+            return {"stopped": watch.stop_at_limit(watched, hook)}
+        _attempt(lambda: watch.stop_leftovers(watched, hook))
+    if watched and (message := stop_message()):
         hook.note_stop(message)
     steps = _Steps(host, hook)
     # Each step stands alone: a full disk must not cost the call its time limit, say.
     if hook.moment == "start":
-        _attempt(lambda: host.start_session(hook, route))
+        _attempt(lambda: host.hooks.start_session(hook, route))
     new_input = None
     if hook.moment == "before":
-        if is_watched and isinstance(host, WatchedHost) and not host.has_shim:
-            _attempt(lambda: host.keep_limit(hook, steps.context))
-        new_input = _attempt(lambda: host.before_call(hook, route, steps.context))
+        if watched and not host.has_shim:
+            _attempt(lambda: watched.keep_limit(hook, steps.context))
+        new_input = _attempt(lambda: host.hooks.before_call(hook, route, steps.context))
         # Only a few calls come here, and all come afterwards.
-        if is_watched or route == "observe":
-            return host.answer(hook, None, new_input)
+        if watched or route == "observe":
+            return host.hooks.answer(hook, None, new_input)
     _attempt(steps.register_session)
     if hook.moment == "end":
-        if is_watched and not host.has_shim:
+        if watched and not host.has_shim:
             from harnez.agent.watch import note_end_of_turn
 
             _attempt(lambda: note_end_of_turn(hook.session_id))
         # Text for the agent would make it go on, so tips wait.
         _attempt(steps.give_verdict)
-        return host.answer(hook, None, None) if hook.notices else None
+        return host.hooks.answer(hook, None, None) if hook.notices else None
     if steps.context.is_recorded:
         _attempt(steps.store_receipts)
         _attempt(steps.record_and_advise)
@@ -116,7 +119,7 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
         _attempt(steps.give_rules)
     tips = [f"harnez tip: {line}" for line in [*hook.tips, *steps.tips]]
     text = "\n".join([*steps.opening, *tips]) or None
-    return host.answer(hook, text, new_input) if text or new_input or hook.notices else None
+    return host.hooks.answer(hook, text, new_input) if text or new_input or hook.notices else None
 
 
 def _is_first_result(hook: HookEvent) -> bool:

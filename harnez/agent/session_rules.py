@@ -18,7 +18,8 @@ from harnez.textfiles.lessons_folder import list_items, states_rule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.hosts.base import HookEvent, Host
+    from harnez.hosts.base import Host
+    from harnez.hosts.hooks import HookEvent
     from harnez.journal.context import ProjectContext
 
 _HEADING = "Rules for this project, kept with `harnez lessons`:"
@@ -33,13 +34,15 @@ def rules_for_session(host: Host, hook: HookEvent, context: ProjectContext) -> s
     bundle = os.path.join(folder, "generated", "bundle-master.md")
     if not (rules := _built_rules(bundle, folder)):
         return None
-    loaded = " ".join(" ".join(host.loaded_instructions(context.cwd, context.project.root)).split())
+    loaded = " ".join(
+        " ".join(host.install.loaded_instructions(context.cwd, context.project.root)).split()
+    )
     rules = [rule for rule in rules if not states_rule(loaded, rule)]
     rules = _without_retired(rules, folder) if rules else []
     if not rules or not is_first_hook(hook, "\n".join(rules)):
         return None
     rules = _not_in_context(rules, hook)
-    return _text(rules, bundle, host.max_hook_text_bytes - _RESERVED_BYTES) if rules else None
+    return _text(rules, bundle, host.hooks.max_hook_text_bytes - _RESERVED_BYTES) if rules else None
 
 
 def _built_rules(bundle: str, folder: str) -> list[str]:

@@ -11,7 +11,7 @@ from harnez.core.hashing import short_hash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.hosts.base import HookEvent
+    from harnez.hosts.hooks import HookEvent
 
 # Both get the same payload. So may a later start, such as a second compaction.
 _SAME_START_SECONDS = 5

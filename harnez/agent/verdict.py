@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from harnez.agent.tips.state import SessionState
-    from harnez.hosts.base import HookEvent, Host, Json
+    from harnez.hosts.base import Host, Json
+    from harnez.hosts.hooks import HookEvent
     from harnez.journal.context import ProjectContext
     from harnez.shell.classify import CommandFacts
 
@@ -33,7 +34,7 @@ def verdict(
     host: Host, hook: HookEvent, context: ProjectContext, state: SessionState
 ) -> str | None:
     """The same is never said twice."""
-    host.wait_for_turn(hook)
+    host.hooks.wait_for_turn(hook)
     transcripts = with_subagents(host, hook.transcript) if hook.transcript else []
     calls = [
         call

@@ -3,7 +3,7 @@
 hooks/shell/watchdog.sh runs this as `_limit`. It prints `MILLISECONDS STATE` to be asked again
 after that long, and nothing when it is done. Its arguments are variables, which `pgrep -f` does not
 see: `harnez_host`, `harnez_session`, `harnez_state` and `harnez_watched`. The last is the pid of
-the command's shell, if that started the watchdog. For a `WatchedHost` it is the client's.
+the command's shell, if that started the watchdog. For a `WatchedHooks` it is the client's.
 """
 
 from __future__ import annotations
@@ -20,9 +20,9 @@ from harnez.core.environment import is_disabled
 from harnez.core.files import read_text, write_atomically
 from harnez.core.log import log_error
 from harnez.hosts import adapter
-from harnez.hosts.base import RunningCall
+from harnez.hosts.hooks import RunningCall
 from harnez.hosts.reading import as_object
-from harnez.hosts.watched import WatchedHost, call_owner
+from harnez.hosts.watched import WatchedHooks, call_owner
 from harnez.journal import writer
 from harnez.journal.calls import SHELL_TOOL, call_event
 from harnez.journal.context import MAX_COMMAND_CHARS, ProjectContext
@@ -35,7 +35,8 @@ from harnez.runner.process_tree import served_port
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harnez.core.platform import Process
-    from harnez.hosts.base import HookEvent, Host, Json
+    from harnez.hosts.base import Host, Json
+    from harnez.hosts.hooks import HookEvent
     from harnez.journal.event import Observation
 
 _TRANSCRIPT_TIMEOUT = 1.0
@@ -128,8 +129,8 @@ def main(arguments: list[str]) -> int:
     if is_disabled() or watched is None or waiter is None:
         return 0
     state = as_object(_argument("state"))
-    if isinstance(host, WatchedHost):
-        again = _look_from_outside(host, watched, waiter, state)
+    if isinstance(host.hooks, WatchedHooks):
+        again = _look_from_outside(host.hooks, watched, waiter, state)
     else:
         again = _look_from_inside(host, watched, waiter, state)
     if again:
@@ -149,7 +150,7 @@ def _look_from_inside(
         script, age = os.environ.get(watchdog.SCRIPT_VARIABLE, ""), _age_of(waiter)
         began, started_at = time.monotonic() - age, now() - round(age * 1e6)
         # A host writes its transcript a moment late.
-        while not (call := host.running_call(script, session_id, started_at, context)):
+        while not (call := host.hooks.running_call(script, session_id, started_at, context)):
             if time.monotonic() > began + _TRANSCRIPT_TIMEOUT:
                 return None
             time.sleep(0.1)
@@ -162,27 +163,27 @@ def _look_from_inside(
     if left > 0:
         return left, watch.state()
     tree = watchdog.tree_of(shell, None)
-    if not host.is_in_background(session_id, watch.call):
+    if not host.hooks.is_in_background(session_id, watch.call):
         watchdog.stop_shell(tree, watch.expire(tree.running()), has_trap=True)
     return None
 
 
 def _look_from_outside(
-    host: WatchedHost, client: Process, waiter: Process, state: Json
+    hooks: WatchedHooks, client: Process, waiter: Process, state: Json
 ) -> tuple[float, Json] | None:
     """A hook started the watchdog, `waiter`, before the command, which may wait for approval."""
-    hook = host.read_hook(as_object(os.environ.get(watchdog.SCRIPT_VARIABLE)))
+    hook = hooks.read_hook(as_object(os.environ.get(watchdog.SCRIPT_VARIABLE)))
     if hook is None:
         return None
-    session, context = _session(host, hook.session_id), ProjectContext(hook.cwd)
+    session, context = _session(hooks.host, hook.session_id), ProjectContext(hook.cwd)
     if state:
         watch = _Watch.from_state(session, context, state)
-    elif shell := host.shell_of(hook, _children_of(client), waiter.started):
-        call = host.watched_call(hook, context.settings)
+    elif shell := hooks.shell_of(hook, _children_of(client), waiter.started):
+        call = hooks.watched_call(hook, context.settings)
         watch = _Watch(session, context, call, shell, _age_of(shell))
         watch.record({})
     else:
-        limit, waited = host.watched_call(hook, context.settings).limit, _age_of(waiter)
+        limit, waited = hooks.watched_call(hook, context.settings).limit, _age_of(waiter)
         if not limit.seconds or limit.is_hosts or _has_turn_ended(hook.session_id, waited):
             return None
         # Whenever it starts, its process will tell since when.
@@ -191,7 +192,7 @@ def _look_from_outside(
         return None
     if left > 0:
         return left, watch.state()
-    call_file, tree = _argument("call"), watchdog.tree_of(watch.shell, host.mark_of(hook))
+    call_file, tree = _argument("call"), watchdog.tree_of(watch.shell, hooks.mark_of(hook))
     if _first_word(call_file) == call_owner():
         message = watch.expire(tree.running())
         with suppress(OSError):  # The hook after the call passes this on.
@@ -200,23 +201,23 @@ def _look_from_outside(
     return None
 
 
-def stop_at_limit(host: WatchedHost, hook: HookEvent) -> str | None:
+def stop_at_limit(hooks: WatchedHooks, hook: HookEvent) -> str | None:
     """For a shim, which keeps the time itself. Returns the message, if the command was stopped."""
-    shell = host.shell_of(hook, _children_of(platform.process(hook.payload["pid"])), 0.0)
+    shell = hooks.shell_of(hook, _children_of(platform.process(hook.payload["pid"])), 0.0)
     if shell is None:
         return None
-    context, tree = ProjectContext(hook.cwd), watchdog.tree_of(shell, host.mark_of(hook))
-    call = host.watched_call(hook, context.settings)
-    watch = _Watch(_session(host, hook.session_id), context, call, shell, _age_of(shell))
+    context, tree = ProjectContext(hook.cwd), watchdog.tree_of(shell, hooks.mark_of(hook))
+    call = hooks.watched_call(hook, context.settings)
+    watch = _Watch(_session(hooks.host, hook.session_id), context, call, shell, _age_of(shell))
     message = watch.expire(tree.running())
-    not_before = watch.began + (call.limit.seconds or 0) + host.own_timeout_delay
+    not_before = watch.began + (call.limit.seconds or 0) + hooks.own_timeout_delay
     watchdog.stop_shell(tree, message, has_trap=False, not_before=not_before)
     return message
 
 
-def stop_leftovers(host: WatchedHost, hook: HookEvent) -> None:
+def stop_leftovers(hooks: WatchedHooks, hook: HookEvent) -> None:
     """A host's own timeout reaches only the process group. Its shim has marked the others."""
-    if mark := host.mark_of(hook):
+    if mark := hooks.mark_of(hook):
         watchdog.stop_marked(*mark)
 
 

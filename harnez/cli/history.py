@@ -72,7 +72,9 @@ def _nothing_found(words: tuple[str, ...]) -> str:
     hosts = [word.lower() for word in words] or list(HOSTS)
     if not set(hosts) <= HOSTS.keys():
         return "No transcripts were found there."
-    folders = dict.fromkeys(folder for host in hosts for folder, _ in adapter(host).history())
+    folders = dict.fromkeys(
+        folder for host in hosts for folder, _ in adapter(host).history.folders()
+    )
     return printable(
         f"No transcripts in {', '.join(folders)}. Name another folder: harnez import PATH"
     )

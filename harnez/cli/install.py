@@ -64,8 +64,7 @@ def install(
     if host_id == GIT:
         install_git_hooks(dry_run)
         return
-    from harnez.install.lock import install_lock
-    from harnez.install.plan import check_routes, plan_installs, supported_hosts
+    from harnez.install.plan import check_routes, install_lock, plan_installs, supported_hosts
 
     hosts = supported_hosts(host_id, skip_check=any_version)
     can_ask = is_terminal() and not (yes or dry_run)
@@ -128,14 +127,14 @@ def _apply(plan: "Plan") -> None:
         click.echo(f"{plan.host.title}: MCP server registered in {plan.mcp.path}")
     # An editor may bring its own copy, and a project's settings reach other people's.
     host = plan.host
-    needed = host.min_version_for_shell if plan.install.route == "shell" else None
-    click.echo(f"These hooks need {host.title} {needed or host.min_version} or later.")
+    needed = host.install.min_version_for_shell if plan.install.route == "shell" else None
+    click.echo(f"These hooks need {host.title} {needed or host.install.min_version} or later.")
     if plan.install.project_root:
-        click.echo(host.old_client_risk)
-    if plan.install.route == "shell" and host.shell_caveat:
-        click.echo(f"{host.title}: {host.shell_caveat}")
-    if plan.host.after_install:
-        click.echo(plan.host.after_install)
+        click.echo(host.install.old_client_risk)
+    if plan.install.route == "shell" and host.install.shell_caveat:
+        click.echo(f"{host.title}: {host.install.shell_caveat}")
+    if plan.host.install.after_install:
+        click.echo(plan.host.install.after_install)
 
 
 def _print_limits(plans: list["Plan"], timeout: str | None) -> None:
@@ -187,7 +186,7 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
     if host_id == GIT:
         uninstall_git_hooks()
         return
-    from harnez.install.lock import install_lock
+    from harnez.install.plan import install_lock
     from harnez.install.uninstall import uninstall_hosts
 
     with install_lock(create_store=False):

@@ -91,7 +91,7 @@ class Follower:
     def _watch(self, transcripts: list[Source]) -> bool:
         self._spools = paths.spools()
         tops = [paths.store(), *self._spools]
-        roots = [root for host in followed_hosts() for root, _ in adapter(host).history()]
+        roots = [root for host in followed_hosts() for root, _ in adapter(host).history.folders()]
         needed = [
             paths.store(),
             paths.in_store(store_files.SESSION_REGISTRY),

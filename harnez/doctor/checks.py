@@ -1,20 +1,25 @@
 """Run every check, in an order in which none spoils another."""
 
+import time
 from collections.abc import Iterable, Iterator
 
+from harnez import __version__
 from harnez.core.errors import HarnezError, as_harnez_error
 from harnez.core.project import find_project
+from harnez.daemon.instance import running
+from harnez.daemon.status import backlog_status
 from harnez.doctor import gaps, probe, store
-from harnez.doctor.client import check_client
-from harnez.doctor.daemon import check_daemon
-from harnez.doctor.finding import Finding, problem, problem_from, warning
-from harnez.doctor.hook_activity import check_hook_activity
+from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
 from harnez.doctor.hook_conflicts import check_hook_conflicts
-from harnez.doctor.hooks import hooks_of
+from harnez.doctor.hooks import check_hook_activity, hooks_of
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
+from harnez.install.client_version import client_version, is_supported, too_old, too_old_for_route
 from harnez.install.libraries import check_libraries
 from harnez.install.plan import detected_hosts
+from harnez.store.ingest.sources import history_of
+
+_MAX_LAG_SECONDS = 60
 
 
 def run_checks() -> Iterator[tuple[str, Finding]]:
@@ -76,7 +81,46 @@ def _check_host(host: Host, routes: dict[str, str]) -> Iterator[Finding]:
         first = min(present, key=lambda hooks: hooks.project_root not in (None, root))
         routes[host.id] = first.route
         yield from _guarded(check_client(host, first.route, first.installed_at or 0))
-        yield from (Finding("warning", str(doubt)) for doubt in host.doubts(first.route))
-        if host.rewrite_sign:
+        yield from (Finding("warning", str(doubt)) for doubt in host.install.warnings(first.route))
+        if host.install.rewrite_sign:
             yield from check_hook_conflicts(host, first.route, root)
         yield from check_hook_activity(host, first.path, first.installed_at or 0)
+
+
+def check_client(host: Host, route: str, installed_at: int) -> Iterator[Finding]:
+    fix = f"Update it, or run `harnez uninstall {host.id}` now."
+    found, used = client_version(host), _last_used(host, installed_at)
+    if found and not is_supported(host, found):
+        yield problem_from(too_old(host, found, fix))
+    elif used and not is_supported(host, used):
+        where = "It wrote the latest session, so look for another copy, such as an editor's."
+        yield problem_from(too_old(host, used, f"{where} {fix}"))
+    elif found and (refusal := too_old_for_route(host, route, found)):
+        yield problem_from(refusal)
+    elif found:
+        yield ok(f"{host.title} {found} is supported")
+
+
+def _last_used(host: Host, since: int) -> str | None:
+    recent = [s for s in history_of(host.id) if s.found.st_mtime_ns >= since * 1000]
+    latest = max(recent, key=lambda source: source.found.st_mtime_ns, default=None)
+    return host.history.version_in(latest.path) if latest else None
+
+
+def check_daemon() -> Iterator[Finding]:
+    daemon = running()
+    if daemon is None:
+        yield ok("not running; nothing depends on it, and each query catches up by itself")
+    elif daemon.is_paused or daemon.is_older:
+        state = "paused" if daemon.is_paused else f"harnez {daemon.version}, not {__version__}"
+        yield problem("daemon", "pid", f"{daemon.pid} is {state}. Run `harnez daemon start`.")
+    elif (
+        lag := min(backlog_status()["lag_ms"] / 1000, time.time() - daemon.started_at)
+    ) > _MAX_LAG_SECONDS:
+        text = (
+            f"new calls have waited for {lag:,.0f} s. Fix what is said of the store and the log, "
+            "then run `harnez daemon stop` and `harnez daemon start`."
+        )
+        yield problem("daemon", "lag", text)
+    else:
+        yield ok(f"running (pid {daemon.pid}, harnez {daemon.version})")

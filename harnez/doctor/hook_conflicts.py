@@ -21,7 +21,7 @@ _KNOWN_REWRITERS = r"(?:^|[\s/])rtk\b"
 
 
 def check_hook_conflicts(host: Host, route: str, project_root: str) -> Iterator[Finding]:
-    rewrites = regex.compile(f"{host.rewrite_sign}|{_KNOWN_REWRITERS}")
+    rewrites = regex.compile(f"{host.install.rewrite_sign}|{_KNOWN_REWRITERS}")
     for path, event, command in _other_hooks(host, project_root):
         name = f"another tool's hook, {quoted(redact(command), 200)},"
         does_rewrite = any(map(rewrites.search, _with_scripts(command, project_root)))
@@ -42,7 +42,7 @@ def check_hook_conflicts(host: Host, route: str, project_root: str) -> Iterator[
 
 
 def _other_hooks(host: Host, project_root: str) -> Iterator[tuple[str, str, str]]:
-    event = host.before_event
+    event = host.install.before_event
     tool = template_for(host.id, host.routes[-1])["hooks"][event][0]["matcher"]
     for path in _settings_files(host, project_root):
         for entry in _entries(path, event):

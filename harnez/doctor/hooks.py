@@ -6,16 +6,32 @@ import shlex
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from harnez.core import installation
-from harnez.doctor.finding import Finding, ok, problem, problem_from
+from harnez.core.text import counted
+from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
 from harnez.hosts.base import Host
 from harnez.install.hooks_file import HooksFile, open_hooks_file, why_unreadable
+from harnez.store import schema
+from harnez.store.database import snapshot
 from harnez.store.installs import load_installs
+from harnez.store.sql import scalar
 
 _START_TIMEOUT = 30
 _INSTALLATION = re.compile(r"if (\[ -x .+? \] && \[ -f .+? \]); then")
+
+_LAST_FIRED = """
+    SELECT max(ts) FROM internal.events WHERE agent = ? AND source IN ('hook', 'wrapper')
+"""
+_SILENT_SESSIONS = """
+    SELECT count(*) FROM (
+        SELECT 1 FROM internal.events WHERE agent = $1
+        GROUP BY coalesce(host_session, session_id)
+        HAVING min(ts) > $2 AND bool_or(recording)
+    )
+"""
 
 
 @dataclass
@@ -55,7 +71,7 @@ class Hooks:
         if unreadable := why_unreadable(self.host, self._file):
             yield problem_from(unreadable)
         else:
-            yield from map(problem_from, self.host.diagnose(self.path, self.project_root))
+            yield from map(problem_from, self.host.install.diagnose(self.path, self.project_root))
 
     def _fault(self) -> str | None:
         if not self.text:
@@ -117,3 +133,23 @@ def hooks_of(host: Host, project_root: str) -> list[Hooks]:
         if hooks.path not in found and os.path.isfile(hooks.path) and hooks.text:
             found[hooks.path] = hooks
     return list(found.values())
+
+
+def check_hook_activity(host: Host, settings_path: str, installed_at: int) -> Iterator[Finding]:
+    with snapshot() as db:
+        if not (db and schema.is_current(db)):
+            return
+        fired = scalar(db, _LAST_FIRED, [host.id]) or 0
+        silent = scalar(db, _SILENT_SESSIONS, [host.id, max(fired, installed_at)])
+    if silent:
+        text = (
+            f"{host.title} made calls in {counted(silent, 'new session')}, and no hook has fired "
+            "since. Their transcripts are read, but they get no tips or time limits. Check that "
+            f"hooks are on and trusted in {host.title}, then start a new session."
+        )
+        yield problem(settings_path, "hooks", text)
+    elif fired >= max(installed_at, 1):
+        yield ok(f"a hook last fired at {datetime.fromtimestamp(fired / 1e6):%Y-%m-%d %H:%M:%S}")
+    else:
+        text = f"no hook has fired yet. Start a new session of {host.title}, and check again."
+        yield warning(settings_path, "hooks", text)

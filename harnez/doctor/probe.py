@@ -16,7 +16,7 @@ from harnez.core.installation import own_command
 from harnez.doctor.finding import Finding, ok, problem
 from harnez.hosts import adapter
 from harnez.hosts.base import Host
-from harnez.hosts.watched import WatchedHost
+from harnez.hosts.watched import WatchedHooks
 from harnez.install.template import WATCHDOG_GATE, hook_command
 from harnez.runner.limits import TIMED_OUT
 
@@ -40,8 +40,8 @@ def check_end_to_end(routes: dict[str, str]) -> Iterator[Finding]:
                 probe.start_session(host_id, hook_command(host_id, route))
             probe.call()
             for host in map(adapter, routes):
-                if routes[host.id] == "shell" and isinstance(host, WatchedHost):
-                    probe.stop_watched(host)
+                if routes[host.id] == "shell" and isinstance(host.hooks, WatchedHooks):
+                    probe.stop_watched(host.hooks)
             probe.query()
         except _ProbeError as broken:
             yield problem("harnez doctor", "probe", f"{broken}. {_FIX}")
@@ -83,8 +83,8 @@ class _Probe:
     def start_session(self, host_id: str, hook: str) -> None:
         host = adapter(host_id)
         self._hosts.append(host)
-        self._env |= host.probe_environment(self._folder)
-        payload = host.probe_payload(_SESSION, self._folder)
+        self._env |= host.hooks.probe_environment(self._folder)
+        payload = host.hooks.probe_payload(_SESSION, self._folder)
         self._run(f"the hook of {host_id}", ["sh", "-c", hook], stdin=json.dumps(payload))
         files = glob("*", root_dir=(folder := os.path.join(self._store, store_files.JOURNAL.name)))
         if not any(f'"agent":"{host_id}"' in read_text(os.path.join(folder, f)) for f in files):
@@ -93,12 +93,13 @@ class _Probe:
     def call(self) -> None:
         self._run("a test call", own_command("exec", "--", "sh", "-c", _CALL), _STATUS)
         for host in self._hosts:
-            if argv := host.probe_call(_SLOW_CALL, _SESSION, self._folder):
+            if argv := host.hooks.probe_call(_SLOW_CALL, _SESSION, self._folder):
                 self._run(f"a test of the time limit in {host.title}", argv, TIMED_OUT)
 
-    def stop_watched(self, host: WatchedHost) -> None:
+    def stop_watched(self, hooks: WatchedHooks) -> None:
         """This process plays the client."""
-        call = host.probe_watched(_SLOW_CALL, _SESSION, self._folder)
+        host = hooks.host
+        call = hooks.probe_watched(_SLOW_CALL, _SESSION, self._folder)
         if call is None or not shutil.which("bash"):
             return
         step = f"a test of the time limit in {host.title}"

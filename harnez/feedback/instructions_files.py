@@ -21,7 +21,9 @@ _COMMON_FILE = "AGENTS.md"
 _CURSOR_FILE = ".cursor/rules/harnez.mdc"
 INSTRUCTIONS_FILES = {
     _COMMON_FILE: b"",
-    **{name: b"" for host in ALWAYS_INSTRUCTED if (name := adapter(host).instructions_file)},
+    **{
+        name: b"" for host in ALWAYS_INSTRUCTED if (name := adapter(host).install.instructions_file)
+    },
     # Cursor loads this file in every session only if its front matter says so.
     _CURSOR_FILE: b"---\ndescription: How to give feedback\nalwaysApply: true\n---\n",
 }
@@ -114,7 +116,7 @@ def _plan(settings: FeedbackSettings, any_clone: bool) -> Plan:
 def _files_for(root: str) -> dict[str, bytes]:
     files = dict(INSTRUCTIONS_FILES)
     for host in adapters():
-        name = host.instructions_file
+        name = host.install.instructions_file
         if name and name not in files and _is_used(host, name, root):
             files[name] = b""
     return files
@@ -143,8 +145,8 @@ def _only_points(name: str, block: str | None, root: str, plan: Plan, any_clone:
         return False
     if any_clone:  # The owner's settings may choose the files.
         return (block or "").strip() == _POINTER.strip()
-    owners = (host for host in adapters() if host.instructions_file == name)
-    return any(_COMMON_FILE in host.instructions_names(root) for host in owners)
+    owners = (host for host in adapters() if host.install.instructions_file == name)
+    return any(_COMMON_FILE in host.install.instructions_names(root) for host in owners)
 
 
 def _read(path: Path, name: str) -> bytes:

@@ -6,35 +6,34 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import ModuleType
+
     from harnez.hosts.base import Host
 
 HOSTS = {
-    "claude-code": "harnez.hosts.claude_code",
-    "codex": "harnez.hosts.codex",
-    "gemini": "harnez.hosts.gemini",
-    "copilot": "harnez.hosts.copilot",
-    "qwen": "harnez.hosts.qwen",
-    "pi": "harnez.hosts.pi",
-    "opencode": "harnez.hosts.opencode",
+    "claude-code": "CLAUDE_CODE_SESSION_ID",
+    "codex": "CODEX_THREAD_ID",
+    "gemini": "GEMINI_CLI",
+    "copilot": "COPILOT_AGENT_SESSION_ID",
+    "qwen": "QWEN_CODE_SESSION_ID",
+    "pi": "PI_SESSION_ID",
+    "opencode": "OPENCODE_SESSION_ID",
 }
-"""Each host's id and package. Its template is `hooks/<id>.json`, or `hooks/<id>.js` for a shim."""
+"""Each host's id, and a variable that is set in its shell. In OpenCode, harnez's plugin sets it."""
 ALWAYS_INSTRUCTED = ("claude-code", "codex", "copilot")
 """`harnez generate` writes these hosts' instructions files even where they are not used."""
 
 
+def module_of(host_id: str, part: str = "") -> ModuleType:
+    name = f"harnez.hosts.{host_id.replace('-', '_')}{part}"
+    __import__(name)  # importlib is too slow to load for `exec`.
+    return sys.modules[name]
+
+
 def adapter(host_id: str) -> Host:
-    module = f"{HOSTS[host_id]}.adapter"
-    __import__(module)
-    host: Host = sys.modules[module].HOST
+    host: Host = module_of(host_id).HOST
     return host
 
 
 def adapters() -> list[Host]:
     return [adapter(host_id) for host_id in HOSTS]
-
-
-def shell_variable(host_id: str) -> str:
-    """Return the variable that is set in a host's shell. This does not load its adapter."""
-    __import__(HOSTS[host_id])
-    name: str = sys.modules[HOSTS[host_id]].SHELL_VARIABLE
-    return name

@@ -1,14 +1,29 @@
-"""How a host keeps its history, where that is not in files of JSON lines that only grow."""
+"""The interface to a host's transcripts."""
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
+    from collections.abc import Iterable, Iterator
+
+    from harnez.hosts.base import Host, Json
+    from harnez.journal.event import Observation
+
+
+class Prompt:
+    """Something in a transcript that the person said, or did to stop the agent."""
+
+    def __init__(self, text: str, interrupts: bool = False) -> None:
+        self.text = text
+        self.interrupts = interrupts
 
 
 class History:
+    version = 1
+    """Raise it when `read` makes something else of the same lines. Stores then read the
+    transcripts that still exist again."""
     rewritten_suffixes: tuple[str, ...] = ()
     """The endings of transcripts that it changes in place, such as a JSON document or a SQLite
     database. Whenever such a file or its `-wal` changes, `records` is asked what it holds."""
@@ -17,11 +32,48 @@ class History:
     """Whether one such file holds all its sessions. Of those from before an install, or from
     other projects than the one that has it, only `harnez import` then takes any."""
 
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    def folders(self) -> Iterable[tuple[str, str]]:
+        """Return the folders that hold transcripts, each with a glob for the files below it."""
+        raise NotImplementedError
+
+    def transcripts_beside(self, path: str) -> list[str]:
+        """Return the transcripts that belong with a session's main one, such as its subagents'."""
+        return []
+
+    def first_state(self, path: str) -> Json:
+        """Return the `state` to start a file with, for a host that keeps facts in its path."""
+        return {}
+
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        """Read one line of a transcript. Each observation has a `session_id`, a `cwd` and a time.
+
+        `state` lasts from line to line of one file and is stored, so it holds nothing but ids,
+        times and names.
+        """
+        raise NotImplementedError
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        """Read what the person said in one line of a transcript."""
+        return ()
+
+    def is_transcript_of(self, session_id: str, path: str) -> bool:
+        """Tell whether `path`, from `history`, is the main transcript of a session."""
+        return os.path.splitext(path)[0].endswith((f"/{session_id}", f"-{session_id}"))
+
+    def version_in(self, transcript: str) -> str | None:
+        """Return the version of the client that last wrote to a transcript, if that says."""
+        return None
+
+    # For transcripts that are changed in place.
+
     def is_rewritten(self, path: str) -> bool:
         """Tell whether a file is one of those. Ask its content if a copy may have another name."""
         return path.lower().endswith(self.rewritten_suffixes)
 
-    def records(self, path: str, since: int) -> Iterator[tuple[int, dict[str, Any]]]:
+    def records(self, path: str, since: int) -> Iterator[tuple[int, Json]]:
         """Yield the records of such a file, which `read` then gets in place of lines.
 
         Each comes with a position above 0, such as the time of its last change, lowest first.
@@ -32,11 +84,11 @@ class History:
 
     def session_records(
         self, path: str, session_id: str | None, limit: int, *, first: bool
-    ) -> list[dict[str, Any]]:
+    ) -> list[Json]:
         """With `has_one_history`: return a session's first or last records; for None, anyone's."""
         raise NotImplementedError
 
-    def conversation(self, path: str, session_id: str) -> list[dict[str, Any]]:
+    def conversation(self, path: str, session_id: str) -> list[Json]:
         """With `has_one_history`: return what `prompts` is to read, each with a `timestamp`."""
         raise NotImplementedError
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from harnez.core import platform
-from harnez.hosts import HOSTS, adapter, shell_variable
+from harnez.hosts import HOSTS, adapter
 from harnez.journal.sessions import Session, announced_session
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ def served_session(client_name: str, meta: Json) -> Session:
 
 
 def _innermost_host() -> str | None:
-    present = [agent for agent in reversed(HOSTS) if os.environ.get(shell_variable(agent))]
+    present = [agent for agent in reversed(HOSTS) if os.environ.get(HOSTS[agent])]
     if len(present) < 2:
         return present[0] if present else None
     # A sandbox may hide the processes above, and is then the inner agent's.
@@ -44,7 +44,7 @@ def _innermost_host() -> str | None:
     # One agent runs inside another. Going up, the inner one's variable is the first to go.
     for above in filter(None, map(platform.environment, platform.ancestors())):
         for agent in present:
-            variable = shell_variable(agent)
+            variable = HOSTS[agent]
             if above.get(variable) != os.environ[variable]:
                 return agent
     return present[0]

@@ -7,9 +7,9 @@ reaches it. It also sets the tool's own timeout, which would otherwise end some 
 from __future__ import annotations
 
 from harnez.core import paths
-from harnez.hosts.base import HookEvent
+from harnez.hosts.hooks import HookEvent
 from harnez.hosts.reading import as_object, ended_now, unique_call_id
-from harnez.hosts.watched import WatchedHost
+from harnez.hosts.watched import WatchedHooks
 from harnez.runner.limits import Limit
 
 TYPE_CHECKING = False
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
     from harnez.journal.event import Observation
 
 
-class ShimHost(WatchedHost):
-    has_shim = True
-    routes = ("observe", "shell")
+class ShimHooks(WatchedHooks):
     max_hook_text_bytes = 32_000
 
     def read_call(self, payload: Json) -> Observation:

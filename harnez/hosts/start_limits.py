@@ -21,7 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from harnez.hosts.base import HookEvent
+    from harnez.hosts.hooks import HookEvent
     from harnez.journal.context import ProjectContext
 
 _USUAL = ""

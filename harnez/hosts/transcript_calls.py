@@ -22,20 +22,20 @@ def latest_calls(
     host: Host, path: str, max_lines: int, session_id: str | None = None
 ) -> list[Json]:
     """Each call is its observations merged, and is not redacted."""
-    if host.has_one_history:
+    if host.history.has_one_history:
         return _of_session(host, path, session_id, max_lines // _LINES_PER_RECORD, first=False)
     return _merged(host, path, (first_line(path), *last_lines(path, "{", max_lines)))
 
 
 def first_calls(host: Host, path: str, session_id: str | None = None) -> list[Json]:
-    if host.has_one_history:
+    if host.history.has_one_history:
         return _of_session(host, path, session_id, _MAX_FIRST_RECORDS, first=True)
     return _merged(host, path, _first_lines(path))
 
 
 def with_subagents(host: Host, path: str) -> list[str]:
     """Return a session's transcript, and those of the subagents that worked last."""
-    return [path, *sorted(host.transcripts_beside(path), key=_changed_at)[-_MAX_BESIDE:]]
+    return [path, *sorted(host.history.transcripts_beside(path), key=_changed_at)[-_MAX_BESIDE:]]
 
 
 def _changed_at(path: str) -> float:
@@ -49,7 +49,9 @@ def _of_session(
     host: Host, path: str, session_id: str | None, limit: int, *, first: bool
 ) -> list[Json]:
     try:
-        return _merged(host, path, host.session_records(path, session_id, limit, first=first))
+        return _merged(
+            host, path, host.history.session_records(path, session_id, limit, first=first)
+        )
     except (OSError, ValueError):
         return []
 
@@ -70,11 +72,11 @@ def _first_lines(path: str) -> Iterator[Json]:
 
 
 def _merged(host: Host, path: str, lines: Iterable[Json]) -> list[Json]:
-    state = host.first_state(path)
+    state = host.history.first_state(path)
     calls: dict[object, Json] = {}
     for line in lines:
         try:
-            for seen in host.read(line, state):
+            for seen in host.history.read(line, state):
                 known = calls.setdefault(seen.get("host_call_id"), {})
                 known.update((name, value) for name, value in seen.items() if value is not None)
         except SHAPE_ERRORS:

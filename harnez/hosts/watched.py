@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from harnez.hosts.base import Host, RunningCall
+from harnez.hosts.hooks import Hooks, RunningCall
 from harnez.hosts.reading import as_object
 from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN
 
@@ -16,7 +16,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harnez.config.cached import Settings
     from harnez.core.platform import Process
-    from harnez.hosts.base import HookEvent, Json
+    from harnez.hosts.base import Json
+    from harnez.hosts.hooks import HookEvent
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
     from harnez.runner.limits import Limit
@@ -35,8 +36,7 @@ class ProbeCall:
         self.variables = variables
 
 
-class WatchedHost(Host):
-    shell_caveat = "It cannot say that a command is meant to keep running, so a server needs HTO=0."
+class WatchedHooks(Hooks):
     call_variable: str | None = None
     """A variable in which each command has its call's id, or the mark that a shim gave it."""
 

@@ -18,7 +18,9 @@ _MAX_PACKAGE_DEPTH = 3
 
 def client_version(host: Host) -> str | None:
     """Return None if the client is not to be found, or does not say."""
-    program = shutil.which(host.program) or next(filter(shutil.which, host.own_programs()), None)
+    program = shutil.which(host.program) or next(
+        filter(shutil.which, host.install.own_programs()), None
+    )
     if program is None:
         return None
     # Some clients take seconds to answer. One that updates itself can outgrow its package.
@@ -28,19 +30,19 @@ def client_version(host: Host) -> str | None:
 
 def is_supported(host: Host, version: str) -> bool:
     found = _VERSION.search(version)
-    return not found or _numbers(found[0]) >= _numbers(host.min_version)
+    return not found or _numbers(found[0]) >= _numbers(host.install.min_version)
 
 
 def too_old(host: Host, version: str, fix: str) -> Instruction:
     text = (
-        f"{host.title} {version} is too old; harnez needs {host.min_version} or later. "
-        f"{host.old_client_risk} {fix}"
+        f"{host.title} {version} is too old; harnez needs {host.install.min_version} or later. "
+        f"{host.install.old_client_risk} {fix}"
     )
     return Instruction(host.program, "version", text)
 
 
 def too_old_for_route(host: Host, route: str, version: str | None) -> Instruction | None:
-    needed = host.min_version_for_shell if route == "shell" else None
+    needed = host.install.min_version_for_shell if route == "shell" else None
     if not (needed and version) or _numbers(version) >= _numbers(needed):
         return None
     text = (
@@ -58,7 +60,9 @@ def _packaged_version(host: Host, program: str) -> str | None:
     for folder in Path(os.path.realpath(program)).parents[:_MAX_PACKAGE_DEPTH]:
         try:
             package = json.loads(read_text(folder / "package.json"))
-            if package["name"] == host.package and (found := _VERSION.match(package["version"])):
+            if package["name"] == host.install.package and (
+                found := _VERSION.match(package["version"])
+            ):
                 return found[0]
         except (OSError, HarnezError, ValueError, KeyError, TypeError):
             continue

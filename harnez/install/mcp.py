@@ -20,13 +20,15 @@ class McpRegistration:
     """Made before anything is written, so that a file that cannot take it stops the install."""
 
     def __init__(self, host: Host, project_root: str | None) -> None:
-        if not (settings := host.mcp_settings(project_root)):
+        if not (settings := host.install.mcp_settings(project_root)):
             problem = f"harnez cannot register with {host.title}. Add `harnez mcp` there by hand."
             raise HarnezError(Instruction("harnez install", "--mcp", problem))
         self.path, self._extras = settings
         self._host = host
         self._is_private = not project_root
-        self._command_fields = host.mcp_command([*_command(is_shared=bool(project_root)), "mcp"])
+        self._command_fields = host.install.mcp_command(
+            [*_command(is_shared=bool(project_root)), "mcp"]
+        )
         servers = _open_servers(host, self.path)
         self.was_empty = [_WHOLE_FILE] * os.path.lexists(self.path) + [
             servers.key
@@ -91,8 +93,8 @@ def _error(path: str, field: str, reason: str) -> HarnezError:
 
 class _JsonServers:
     def __init__(self, host: Host, path: str) -> None:
-        self.key = host.mcp_key
-        self._automatic_keys = set(host.automatic_keys)
+        self.key = host.install.mcp_key
+        self._automatic_keys = set(host.install.automatic_keys)
         self._file = SettingsFile(path)
         table = self._file.json.value.get(self.key, {NAME: None})
         if not isinstance(table, dict):

@@ -4,6 +4,7 @@ import compileall
 import difflib
 import os
 import shutil
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 from harnez.core import paths
@@ -22,6 +23,7 @@ from harnez.install.mcp import McpRegistration
 from harnez.install.settings import SettingsFile
 from harnez.install.user_timeout import set_user_timeout, user_timeout
 from harnez.store.installs import Install, active_install, load_installs, save_install
+from harnez.textfiles.documents import locked
 
 
 def detected_hosts() -> list[Host]:
@@ -49,19 +51,19 @@ class Plan:
         self.files = {}
         for name in ("harnez", full_name()):
             if isinstance(self.settings, SettingsFile):
-                for path, rules in self.host.rate_rules(name).items():
+                for path, rules in self.host.install.rate_rules(name).items():
                     added = [rule for rule in rules if self.settings.add_item(path, rule)]
                     self.install.added_rules += [[*path, rule] for rule in added]
-            for file, content in self.host.rate_rule_files(name).items():
+            for file, content in self.host.install.rate_rule_files(name).items():
                 self.files[file] = self.files.get(file, "") + content
 
     def lacks_rate_rule(self) -> bool:
         name = typed_name()
-        if not all(map(os.path.exists, self.host.rate_rule_files(name))):
+        if not all(map(os.path.exists, self.host.install.rate_rule_files(name))):
             return True
         return isinstance(self.settings, SettingsFile) and any(
             rule not in (self.settings.json.get(path) or ())
-            for path, rules in self.host.rate_rules(name).items()
+            for path, rules in self.host.install.rate_rules(name).items()
             for rule in rules
         )
 
@@ -150,7 +152,11 @@ def plan_installs(
 def check_routes(plans: list[Plan]) -> None:
     for plan in plans:
         host, route = plan.host, plan.install.route
-        version = client_version(host) if route == "shell" and host.min_version_for_shell else None
+        version = (
+            client_version(host)
+            if route == "shell" and host.install.min_version_for_shell
+            else None
+        )
         if refusal := too_old_for_route(host, route, version):
             raise HarnezError(refusal)
 
@@ -167,3 +173,11 @@ def plan_install(host: Host, project_root: str | None, route: str, timeout: str 
     install.route, settings.was_empty = route, list(install.was_empty)
     settings.add_hooks(host.id, route)
     return Plan(host, settings, install, timeout=timeout)
+
+
+def install_lock(*, create_store: bool) -> AbstractContextManager[None]:
+    """The lock is on the store's folder. Without one, no other install is under way."""
+    if create_store:
+        paths.make_private_dir(paths.store())
+    is_there = os.path.isdir(paths.store()) and os.access(paths.store(), os.R_OK)
+    return locked(paths.store()) if is_there else nullcontext()

@@ -46,9 +46,9 @@ class SettingsFile:
 
     def unreadable_by(self, host: Host) -> Instruction | None:
         """harnez reads more than some clients do."""
-        if self.json.has_comments and not host.reads_comments:
+        if self.json.has_comments and not host.install.reads_comments:
             cause, fix = "comments", "Take them out"
-        elif self._encoding != "utf-8" and not host.reads_bom:
+        elif self._encoding != "utf-8" and not host.install.reads_bom:
             cause, fix = "a byte order mark", "Save it as UTF-8 without one"
         else:
             return None

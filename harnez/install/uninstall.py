@@ -89,7 +89,7 @@ def uninstall(host: Host, project_root: str | None) -> str | None:
 
 def _remove_files(host: Host, install: Install, settings: HooksFile) -> None:
     template = {} if host.has_shim else template_for(host.id, install.route)
-    is_in_use = settings.has_other_keys({*template, *host.automatic_keys} - {"hooks"})
+    is_in_use = settings.has_other_keys({*template, *host.install.automatic_keys} - {"hooks"})
     for path in sorted(set(install.added_files), key=len, reverse=True):
         if os.path.isdir(path):
             if not os.listdir(path) and not os.path.islink(path):

@@ -59,7 +59,7 @@ def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]
     since = {rule.name: (rule.since or _first_seen(rule)).replace(tzinfo=None) for rule in rules}
     listing = [{"name": r.name, "signatures": r.signatures, "since": since[r.name]} for r in rules]
     put_rows(connection, "measured_rules", _RULES, listing)
-    versions = [{"agent": host.id, "version": host.version} for host in adapters()]
+    versions = [{"agent": host.id, "version": host.history.version} for host in adapters()]
     put_rows(connection, "adapters", {"agent": "VARCHAR", "version": "INTEGER"}, versions)
     found = _compare(connection, since, corpus.project_key, only_current=False)
     if helped := [name for name in found if found[name].verdict == HELPED]:

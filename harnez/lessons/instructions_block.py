@@ -21,7 +21,7 @@ _NOTE = "<!-- Written by `harnez lessons build`; edit the rules instead. -->\n"
 
 
 def file_names() -> list[str]:
-    own = (host.instructions_file for host in adapters())
+    own = (host.install.instructions_file for host in adapters())
     return list(dict.fromkeys([COMMON_FILE, *filter(None, own)]))
 
 
@@ -67,9 +67,10 @@ def default_files(corpus: Corpus) -> list[str]:
 def _is_loaded_twice(corpus: Corpus, copy: str) -> bool:
     """Tell whether the host whose file this is loads the original as well."""
     return any(
-        host.loaded_instructions(corpus.root, corpus.root).count(read_text(copy)) > 1
+        host.install.loaded_instructions(corpus.root, corpus.root).count(read_text(copy)) > 1
         for host in adapters()
-        if host.instructions_file and _real_path(corpus, host.instructions_file) == copy
+        if host.install.instructions_file
+        and _real_path(corpus, host.install.instructions_file) == copy
     )
 
 

@@ -24,7 +24,7 @@ def host_folder(corpus: Corpus, kind: str, scope: str | None, into: str | None) 
     if into:
         return os.path.abspath(os.path.expanduser(into))
     root = None if _is_for_the_user(corpus, scope) else corpus.project.root
-    folder = _loading_host(kind).lessons_folder(kind, root) or ""
+    folder = _loading_host(kind).install.lessons_folder(kind, root) or ""
     if root is None:
         return folder
     if not is_inside(folder, corpus.project.root) or is_gits_own(folder, corpus.project.root):
@@ -38,26 +38,26 @@ def _is_for_the_user(corpus: Corpus, scope: str | None) -> bool:
 
 
 def _loading_host(kind: str) -> Host:
-    return next(host for host in adapters() if host.lessons_folder(kind, None))
+    return next(host for host in adapters() if host.install.lessons_folder(kind, None))
 
 
 def caveat(corpus: Corpus, scope: str | None) -> str | None:
     if _is_for_the_user(corpus, scope):
         return None
-    return _loading_host("rules").link_caveat(leads_outside=corpus.is_shared)
+    return _loading_host("rules").install.link_caveat(leads_outside=corpus.is_shared)
 
 
 def has_link(corpus: Corpus) -> bool:
     """Tell whether a host's folder of rules has a link to one of the bundles."""
     roots = (corpus.project.root, None)
-    folders = (host.lessons_folder("rules", root) for host in adapters() for root in roots)
+    folders = (host.install.lessons_folder("rules", root) for host in adapters() for root in roots)
     links = (os.path.join(folder, _LINK) for folder in folders if folder)
     return any(os.path.islink(path) and is_inside(path, corpus.folder) for path in links)
 
 
 def is_loaded_without_link(corpus: Corpus) -> bool:
     """Tell whether the host that would load a link has the master rules from a block."""
-    texts = _loading_host("rules").loaded_instructions(corpus.root, corpus.root)
+    texts = _loading_host("rules").install.loaded_instructions(corpus.root, corpus.root)
     return bool(files_with_block(corpus)) and any(MARKERS.begin in text for text in texts)
 
 

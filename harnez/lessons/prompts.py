@@ -46,10 +46,12 @@ class Transcripts:
         for host in map(adapter, HOSTS):
             if host.id not in self._paths:
                 sources = history_of(host.id)
-                since = 0 if host.has_one_history else self._since  # Changes wait in its log.
+                since = (
+                    0 if host.history.has_one_history else self._since
+                )  # Changes wait in its log.
                 self._paths[host.id] = [s.path for s in sources if s.found.st_mtime >= since]
             for path in self._paths[host.id]:
-                if host.is_transcript_of(session_id, path):
+                if host.history.is_transcript_of(session_id, path):
                     return Transcript(host, path, session_id)
         return None
 
@@ -57,7 +59,7 @@ class Transcripts:
 def read_prompts(transcript: Transcript) -> Iterator[Prompt]:
     interrupts, previous_at = False, ""
     for line in _lines(transcript):
-        for message in transcript.host.prompts(line):
+        for message in transcript.host.history.prompts(line):
             interrupts |= message.interrupts
             if message.text.strip() and not _HOST_NOTICE.match(message.text):
                 at = str(line.get("timestamp", ""))
@@ -67,8 +69,8 @@ def read_prompts(transcript: Transcript) -> Iterator[Prompt]:
 
 def _lines(transcript: Transcript) -> Iterator[dict[str, Any]]:
     host, path = transcript.host, transcript.path
-    if host.has_one_history:
-        yield from host.conversation(path, transcript.session_id)
+    if host.history.has_one_history:
+        yield from host.history.conversation(path, transcript.session_id)
         return
     source = next(sources_at([path], host.id), None)
     if source is None:

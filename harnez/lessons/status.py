@@ -87,7 +87,7 @@ def _loaded_twice(corpus: Corpus) -> Iterator[Instruction]:
     if not entries:
         return
     for host in adapters():
-        texts = host.loaded_instructions(corpus.root, corpus.root)
+        texts = host.install.loaded_instructions(corpus.root, corpus.root)
         words = [" ".join(text.split()) for text in texts]
         if all(sum(states_rule(text, entry) for text in words) > 1 for entry in entries):
             problem = (

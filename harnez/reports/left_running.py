@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import psutil
 
 from harnez.core import platform
-from harnez.hosts import HOSTS, adapter, shell_variable
+from harnez.hosts import HOSTS, adapter
 from harnez.journal.context import MAX_NAME_CHARS, ProjectContext
 from harnez.store.sql import Row
 
@@ -19,7 +19,7 @@ def left_running(session_id: str, first_call_at: datetime) -> list[Row]:
 
     A client's MCP servers have that too, but were started before its first call.
     """
-    variables = ["HARNEZ_SESSION", *map(shell_variable, HOSTS)]
+    variables = ["HARNEZ_SESSION", *HOSTS.values()]
     above = {os.getpid(), *platform.ancestors()}
     context, rows = ProjectContext(), []
     for pid in sorted(set(platform.pids()) - above):

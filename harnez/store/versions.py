@@ -13,7 +13,9 @@ REDACTION_KEY = "redaction"
 
 def outdated_adapters(meta: Meta) -> list[Host]:
     """Return the hosts whose transcripts an earlier version of their adapter may have read."""
-    return [host for host in adapters() if int(meta.get(f"adapter {host.id}", 1)) < host.version]
+    return [
+        host for host in adapters() if int(meta.get(f"adapter {host.id}", 1)) < host.history.version
+    ]
 
 
 def has_outdated_rows(db: Connection) -> bool:

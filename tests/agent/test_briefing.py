@@ -17,7 +17,7 @@ def briefing(harnez):
     def at_start(route="shell", session=None, **fields):
         host = adapter("claude-code")
         sent = payload(harnez, "SessionStart", session or random_id(), **fields)
-        answer = respond(host, host.read_hook(sent), route)
+        answer = respond(host, host.hooks.read_hook(sent), route)
         return answer["hookSpecificOutput"]["additionalContext"] if answer else ""
 
     return at_start

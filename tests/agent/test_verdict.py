@@ -39,7 +39,7 @@ def work(harnez):
             else:
                 transcript.result(transcript.use("Edit", {"file_path": str(harnez.project / step)}))
         host = adapter("claude-code")
-        answer = respond(host, host.read_hook(payload(harnez, "Stop")), "shell") or {}
+        answer = respond(host, host.hooks.read_hook(payload(harnez, "Stop")), "shell") or {}
         assert set(answer) <= {"systemMessage"}
         return answer.get("systemMessage", "").removeprefix("harnez: ")
 

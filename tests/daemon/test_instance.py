@@ -165,7 +165,7 @@ def test_only_the_user_turns_autostart_off_or_on(
     launched = []
     monkeypatch.setattr(launch, "launch", lambda: launched.append(1))
     host = adapter("claude-code")
-    respond(host, host.read_hook(session_start(harnez, "one")), "shell")
+    respond(host, host.hooks.read_hook(session_start(harnez, "one")), "shell")
     assert len(launched) == launches
 
 

@@ -14,7 +14,7 @@ from harnez.core.log import log
 from harnez.daemon import instance
 from harnez.doctor import probe
 from harnez.hosts import HOSTS, adapter
-from harnez.hosts.claude_code import managed
+from harnez.hosts.claude_code import permissions
 from harnez.hosts.claude_code.permissions import restricting_rules
 from harnez.install.plan import plan_install
 from harnez.store.access import catch_up
@@ -123,7 +123,7 @@ def test_what_a_repositorys_settings_hold_is_never_run(harnez, monkeypatch):
 
 def test_what_the_adapter_finds_is_a_problem(settings, monkeypatch):
     found = [Instruction(str(settings), "trust", "trust the hooks.")]
-    monkeypatch.setattr(adapter("claude-code"), "diagnose", lambda path, root: found)
+    monkeypatch.setattr(adapter("claude-code").install, "diagnose", lambda path, root: found)
     assert "trust the hooks" in said("problem")
 
 
@@ -238,7 +238,7 @@ def test_a_repository_that_switches_hooks_off_is_named_until_it_is_overruled(har
 
 
 def test_managed_settings_are_read_from_their_folder_of_parts_too(harnez, settings, monkeypatch):
-    monkeypatch.setattr(managed, "FOLDERS", [str(harnez.root / "etc")])
+    monkeypatch.setattr(permissions, "FOLDERS", [str(harnez.root / "etc")])
     rules = {"allowManagedHooksOnly": True, "permissions": {"deny": ["Bash(HTO=*)"]}}
     part = harnez.write(harnez.root / "etc/managed-settings.d/10-own.json", json.dumps(rules))
     assert "Bash(HTO=*)" in restricting_rules(str(harnez.home), [str(harnez.project)])

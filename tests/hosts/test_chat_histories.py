@@ -140,7 +140,7 @@ def opencode(harnez):
 def test_reading_never_holds_opencode_up_and_leaves_no_file_behind(harnez, opencode):
     opencode.put("one")
     opencode.put("two")
-    records = adapter("opencode").records(str(opencode.path), 0)
+    records = adapter("opencode").history.records(str(opencode.path), 0)
     next(records)
     opencode.put("three")
     assert opencode.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0

@@ -190,9 +190,11 @@ def test_untrusted_hooks_are_diagnosed_until_they_are_trusted_and_run(harnez, co
     host, codex.flags = adapter("codex"), []
     assert codex.drive([codex.shell("exit 1")]).tips == []
     assert rows(harnez, "outcome") == [("failed",)]  # The transcript is read regardless.
-    assert ["/hooks" in p.text for p in host.diagnose(host.settings_path(None), None)] == [True]
+    assert ["/hooks" in p.text for p in host.install.diagnose(host.settings_path(None), None)] == [
+        True
+    ]
     trust_hooks(harnez, codex)
-    assert host.diagnose(host.settings_path(None), None) == []
+    assert host.install.diagnose(host.settings_path(None), None) == []
     assert len(codex.drive([codex.shell("exit 1")]).tips) == 1
 
 

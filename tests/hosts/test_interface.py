@@ -17,10 +17,9 @@ PACKAGE = Path(paths.PACKAGE)
 MAY_NAME_A_HOST = {
     "hosts/__init__.py",
     "__main__.py",
-    "hosts/copilot/trust.py",
-    "hosts/copilot/instructions.py",
-    "hosts/opencode/adapter.py",
-    "hosts/pi/adapter.py",
+    "hosts/copilot/install.py",
+    "hosts/opencode/install.py",
+    "hosts/pi/install.py",
 }
 
 

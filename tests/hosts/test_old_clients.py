@@ -36,7 +36,7 @@ def test_a_client_that_would_drop_its_deny_rules_is_refused_and_doctor_says_so_t
 
 
 def test_the_lowest_supported_client_keeps_its_rules_and_gives_one_row_a_call(harnez):
-    client = use(harnez, adapter("claude-code").min_version)
+    client = use(harnez, adapter("claude-code").install.min_version)
     harnez.track()
     set_up(harnez, RULES)
     commands = ["echo hi", "rm fail.sh", "sh fail.sh", "HTO=1s tail -f fail.sh", "echo hi"]
@@ -60,7 +60,7 @@ def lowest(harnez, request, monkeypatch):
     harnez.env["PATH"] = f"{folder}:{harnez.env['PATH']}"
     monkeypatch.setenv("PATH", harnez.env["PATH"])
     host = adapter(request.param.id)
-    assert client_version(host) == (host.min_version_for_shell or host.min_version)
+    assert client_version(host) == (host.install.min_version_for_shell or host.install.min_version)
     monkeypatch.setattr(Gemini, "model", "gemini-2.5-pro")  # It takes the usual one for an alias.
     return request.param(harnez, folder / host.program)
 

@@ -7,7 +7,7 @@ import pytest
 
 from harnez.core import platform
 from harnez.hosts.claude_code import permissions as claude
-from harnez.hosts.copilot import permissions as copilot
+from harnez.hosts.copilot import hooks as copilot
 from harnez.hosts.permissions import UNKNOWN
 from harnez.hosts.rewrite import could_match, rewritten, unwrap
 
@@ -96,4 +96,7 @@ def test_copilots_rules_are_read_or_else_unknown(harnez, start_with, arguments, 
     start_with(arguments)
     for name, text in files.items():
         harnez.write(harnez.home / name, text)
-    assert copilot.restricting_rules(str(harnez.home), "copilot", str(harnez.project)) == expected
+    assert (
+        copilot.hooks.restricting_rules(str(harnez.home), "copilot", str(harnez.project))
+        == expected
+    )

@@ -221,6 +221,6 @@ def test_a_worktree_inside_the_checkout_has_the_rule_once(harnez, client, name):
 @only(ClaudeCode, Gemini)
 @pytest.mark.parametrize("text", ["# Ours", "@AGENTS.md"])
 def test_the_block_of_init_arrives_once_with_or_without_an_import(harnez, client, text):
-    harnez.write(adapter(client.id).instructions_file, f"{text}\n")
+    harnez.write(adapter(client.id).install.instructions_file, f"{text}\n")
     harnez.ok("init", "--yes")
     assert last_request(client.drive([])).count("ask first") == 1

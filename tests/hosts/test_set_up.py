@@ -122,7 +122,7 @@ def test_what_keeps_a_host_from_running_the_hooks_is_named(harnez, host, name, t
     root = str(harnez.project)
     harnez.ok("install", host, "--scope", "project")
     harnez.write(f"../.{host}/{name}", text.replace("@", root))
-    problems = adapter(host).diagnose(adapter(host).settings_path(root), root)
+    problems = adapter(host).install.diagnose(adapter(host).settings_path(root), root)
     assert [problem.field.replace(root, "@") for problem in problems] == fields
 
 
@@ -131,7 +131,7 @@ def test_on_macos_gemini_trusts_a_folder_in_lower_case(harnez, monkeypatch, plat
     root, gemini = str(harnez.write("Shop/file").parent), adapter("gemini")
     harnez.write("../.gemini/trustedFolders.json", json.dumps({root.lower(): "TRUST_FOLDER"}))
     monkeypatch.setattr(sys, "platform", platform)
-    assert (gemini.diagnose(gemini.settings_path(root), root) == []) == is_trusted
+    assert (gemini.install.diagnose(gemini.settings_path(root), root) == []) == is_trusted
 
 
 @pytest.mark.parametrize("scope", ["user", "project"])
@@ -143,4 +143,4 @@ def test_doctor_names_the_setting_that_switches_copilots_hooks_off(harnez, scope
     assert done.returncode == 1 and f"{path}:disableAllHooks" in done.stdout
     harnez.write(".github/copilot/settings.local.json", '{"disableAllHooks": false}')
     copilot, root = adapter("copilot"), str(harnez.project) if scope == "project" else None
-    assert copilot.diagnose(copilot.settings_path(root), root) == []
+    assert copilot.install.diagnose(copilot.settings_path(root), root) == []

@@ -31,7 +31,7 @@ def observed(host, records, state=None):
     """Return what an adapter sees of each call, by the host's id for it."""
     calls, state = {}, {} if state is None else state
     for record in records:
-        for seen in adapter(host).read(record, state):
+        for seen in adapter(host).history.read(record, state):
             known = calls.setdefault(seen["host_call_id"], {})
             known.update((name, value) for name, value in seen.items() if value is not None)
         state.update(json.loads(json.dumps(state)))  # A batch may end after any line.
@@ -242,7 +242,7 @@ def test_a_damaged_line_is_at_worst_a_broken_line_and_the_state_can_be_saved(hos
     records[at] = damaged(records[at], data.draw)
     for record in filter(lambda record: isinstance(record, dict), records):
         try:
-            observations = list(adapter(host).read(record, state))
+            observations = list(adapter(host).history.read(record, state))
         except SHAPE_ERRORS:
             continue
         keys = ("exit_code", "started_at", "duration_ms", "input_tokens", "output_tokens")

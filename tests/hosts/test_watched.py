@@ -30,7 +30,7 @@ class Client:
         self.shells = []
 
     def _call(self, command):
-        return self.host.probe_watched(command, "s", str(self.harnez.project))
+        return self.host.hooks.probe_watched(command, "s", str(self.harnez.project))
 
     def hook(self, event, command, env=None, **given):
         (entry,) = template_for(self.host.id, "shell")["hooks"][event]
@@ -145,8 +145,8 @@ def test_a_command_is_found_where_shells_show_no_environment(client, monkeypatch
     other, shell = client.start("sleep 200"), client.start(command)
     eventually(lambda: platform.program_name(other.pid) == "sleep")
     children = [platform.process(each.pid) for each in (other, shell)]
-    hook = client.host.read_hook(client._call(command).payload)
-    found = eventually(lambda: client.host.shell_of(hook, children, children[0].started), 5)
+    hook = client.host.hooks.read_hook(client._call(command).payload)
+    found = eventually(lambda: client.host.hooks.shell_of(hook, children, children[0].started), 5)
     assert found.pid == shell.pid
 
 

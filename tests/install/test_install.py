@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from harnez.hosts import HOSTS, adapter
-from harnez.install.lock import install_lock
+from harnez.install.plan import install_lock
 from harnez.install.template import template_for
 
 THEIRS = """{

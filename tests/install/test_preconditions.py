@@ -23,9 +23,11 @@ def client(harnez, monkeypatch):
 @pytest.mark.parametrize("host", [*map(adapter, HOSTS)], ids=HOSTS)
 def test_each_host_has_a_lowest_version(cli, refused, client, host):
     client(host.program, "echo 'A Client 0.0.9-beta.'")
-    assert f"0.0.9 is too old; harnez needs {host.min_version}" in refused("install", host.id)
+    assert f"0.0.9 is too old; harnez needs {host.install.min_version}" in refused(
+        "install", host.id
+    )
     assert not os.path.exists(host.settings_path(None))
-    client(host.program, f"echo {host.min_version}")
+    client(host.program, f"echo {host.install.min_version}")
     cli("install", host.id)
     client(host.program, "echo 0.0.9")
     assert f"harnez uninstall {host.id}" in refused("install", host.id)

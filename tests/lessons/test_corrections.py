@@ -145,7 +145,7 @@ def test_each_hosts_prompts_are_read(harnez, host, line):
 )
 def test_a_sessions_own_transcript_is_told_from_others(harnez, host, name, header, is_its):
     path = str(harnez.write(name, json.dumps(header)))
-    assert adapter(host).is_transcript_of("12345678-ab", path) == is_its
+    assert adapter(host).history.is_transcript_of("12345678-ab", path) == is_its
 
 
 words = st.sampled_from(["type", "user", "message", "content", "text", "payload", "item", "data"])

@@ -10,7 +10,8 @@ from harnez.shell.markers import EXPECT, TICKET, markers_in_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.hosts.base import HookEvent, Host
+    from harnez.hosts.base import Host
+    from harnez.hosts.hooks import HookEvent
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Event, Observation
     from harnez.shell.classify import CommandFacts

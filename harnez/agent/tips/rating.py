@@ -72,7 +72,7 @@ def _was_failing_already(failure: Failure, state: SessionState) -> bool:
 
 def _parallel_calls(failure: Failure, state: SessionState) -> list[str]:
     """Return the ids of the calls to the same tool that were made alongside this one."""
-    others = failure.host.same_turn(failure.hook, failure.seen)
+    others = failure.host.hooks.same_turn(failure.hook, failure.seen)
     if others is not None:
         session = Session(failure.host.id, failure.hook.session_id)
         return [call_id(session, other) for other in others]

@@ -22,7 +22,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from harnez.hosts.base import HookEvent, Json
+    from harnez.hosts.base import Json
+    from harnez.hosts.hooks import HookEvent
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
     from harnez.runner.limits import Limit

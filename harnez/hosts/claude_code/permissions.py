@@ -1,4 +1,6 @@
-"""Read the rules by which Claude Code denies a call or asks about it."""
+"""Read Claude Code's deny and ask rules, and find the settings that an administrator manages."""
+
+from __future__ import annotations
 
 import glob
 import json
@@ -8,12 +10,13 @@ import re
 from harnez.core import platform
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
-from harnez.hosts.claude_code.managed import managed_settings
 from harnez.hosts.permissions import UNKNOWN, option_values, rules_in_settings, rules_in_text
 from harnez.journal.sessions import client_pid
 
 _PROFILES = "/Library/Managed Preferences/**/com.anthropic.claudecode.plist"
 _DEFINITIONS = ("skills/*/SKILL.md", "commands/**/*.md", "agents/**/*.md")
+
+FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 
 
 def restricting_rules(home: str, project_folders: list[str]) -> list[str]:
@@ -55,3 +58,17 @@ def _header(path: str) -> list[str]:
     except (OSError, HarnezError):
         return [UNKNOWN]
     return re.findall(r"Bash\([^)]*\)", header) if "disallowed" in header else []
+
+
+def managed_settings() -> list[str]:
+    """A later file overrules an earlier one."""
+    files = []
+    for folder in FOLDERS:
+        files.append(os.path.join(folder, "managed-settings.json"))
+        parts = os.path.join(folder, "managed-settings.d")
+        try:
+            names = sorted(os.listdir(parts))
+        except OSError:
+            continue
+        files += [os.path.join(parts, name) for name in names if name.endswith(".json")]
+    return files

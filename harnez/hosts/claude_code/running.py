@@ -8,10 +8,10 @@ import time
 from dataclasses import dataclass
 
 from harnez.hosts import intents, start_limits
-from harnez.hosts.base import RunningCall
 from harnez.hosts.claude_code.limits import SHELL_TOOLS, limit_of
 from harnez.hosts.claude_code.results import is_in_background
 from harnez.hosts.claude_code.script import HIDDEN_SCRIPT, command_in
+from harnez.hosts.hooks import RunningCall
 from harnez.hosts.markers import split_markers
 from harnez.hosts.reading import SHAPE_ERRORS, as_list, as_object, last_lines, microseconds, text_of
 

@@ -1,21 +1,28 @@
 """Read Claude Code's transcripts."""
 
 from __future__ import annotations
-
 import os
 import time
-
 from harnez.hosts.claude_code import results
 from harnez.hosts.folders import file_path
 from harnez.hosts.reading import as_list, as_object, microseconds, remember, text_of
 from harnez.hosts.usage import count, token_counts
-
-TYPE_CHECKING = False
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+from harnez.hosts.claude_code import HOST
+from harnez.hosts.history import History, Prompt
+from harnez.hosts.reading import as_object, last_lines, texts_in
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation
+    from collections.abc import Iterable
+
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
 
 _NOTIFICATION = "<task-notification>"
 _FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
@@ -24,6 +31,62 @@ _QUIET_MICROSECONDS = 10_000_000
 """A command that runs this long has written a progress line."""
 _TAIL_BYTES = 1 << 20
 _FLUSH_SECONDS = 0.3
+
+
+_INTERRUPTION = "[Request interrupted by user"
+_REJECTION = "The user doesn't want to proceed with this tool use."
+_STOPPED_BY_HOOK = "Operation stopped by hook:"
+_REASON_GIVEN = re.compile(r"the user said:\s*", re.IGNORECASE)
+
+
+class ClaudeCodeHistory(History):
+    version = 2
+
+    def folders(self) -> Iterable[tuple[str, str]]:
+        return [(os.path.join(HOST.home(), "projects"), "**/*.jsonl")]
+
+    def transcripts_beside(self, path: str) -> list[str]:
+        return files_beside(path)
+
+    def version_in(self, transcript: str) -> str | None:
+        versions = [
+            as_object(line).get("version") for line in last_lines(transcript, '"version"', 1)
+        ]
+        return next((version for version in versions if isinstance(version, str)), None)
+
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        return read(line, state)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+
+        return prompts_in(line)
+
+
+HISTORY = ClaudeCodeHistory(HOST)
+
+
+def prompts_in(line: Json) -> Iterator[Prompt]:
+    match line:
+        case {"isSidechain": True} | {"isMeta": True} | {"isCompactSummary": True}:
+            return
+        case (
+            {"type": "user", "message": {"content": content}}
+            | {"attachment": {"type": "queued_command", "prompt": content}}  # Typed mid-turn.
+        ):
+            for text in (*_rejections(content), *texts_in(content)):
+                if text.startswith((_INTERRUPTION, _REJECTION)):
+                    reason = "".join(_REASON_GIVEN.split(text, maxsplit=1)[1:])
+                    yield Prompt(reason, interrupts=True)
+                elif not text.startswith(_STOPPED_BY_HOOK):
+                    yield Prompt(text)
+
+
+def _rejections(content: object) -> Iterator[str]:
+    for block in content if isinstance(content, list) else [content]:
+        match block:
+            case {"type": "tool_result", "is_error": True, "content": str(text)}:
+                if text.startswith(_REJECTION):
+                    yield text
 
 
 def read(line: Json, state: Json) -> Iterator[Observation]:

@@ -6,9 +6,9 @@ import os
 import time
 
 from harnez.core.durations import now
-from harnez.hosts.base import HookEvent
 from harnez.hosts.codex import receipts, results, transcript
 from harnez.hosts.folders import absolute_path
+from harnez.hosts.hooks import HookEvent
 from harnez.hosts.intents import as_written
 from harnez.hosts.reading import SHAPE_ERRORS, as_object, first_line, last_lines, text_of
 from harnez.journal.calls import SHELL_TOOL

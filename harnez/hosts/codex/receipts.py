@@ -11,8 +11,8 @@ from __future__ import annotations
 import os
 
 from harnez.core.errors import HarnezError
-from harnez.hosts.base import Receipt
-from harnez.hosts.codex import SHELL_VARIABLE
+from harnez.hosts.codex import HOST
+from harnez.hosts.hooks import Receipt
 from harnez.hosts.reading import SHAPE_ERRORS
 from harnez.journal.session_registry import is_registered
 
@@ -27,7 +27,7 @@ _PREFIX = "harnez rate: left for the hook to store: "
 
 
 def _own_call() -> str | None:
-    return os.environ.get("CODEX_TOOL_CALL_ID") or os.environ.get(SHELL_VARIABLE)
+    return os.environ.get("CODEX_TOOL_CALL_ID") or os.environ.get(HOST.shell_variable)
 
 
 def is_awaited(session: Session) -> bool:

@@ -7,10 +7,13 @@ model's script makes the calls, there is only the item.
 """
 
 from __future__ import annotations
-
 from harnez.hosts.codex import calls, items, tokens
 from harnez.hosts.folders import absolute_path, is_below
 from harnez.hosts.reading import as_object, microseconds
+import os
+from harnez.hosts.codex import HOST
+from harnez.hosts.history import History, Prompt
+from harnez.hosts.reading import texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,10 +21,41 @@ if TYPE_CHECKING:
 
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation
+    from collections.abc import Iterable
+
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
 
 _TURN_EDGES = ("task_started", "task_complete", "turn_aborted")
 _READERS = {**calls.READERS, **items.READERS, "token_count": tokens.read_count}
 _COPYING_MICROSECONDS = 500_000
+
+
+class CodexHistory(History):
+    version = 2
+
+    def folders(self) -> Iterable[tuple[str, str]]:
+        folders = ("sessions", "archived_sessions")
+        return [(os.path.join(HOST.home(), name), "**/rollout-*") for name in folders]
+
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        return read(line, state)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        match line.get("payload"):
+            case (
+                {"item": {"type": "UserMessage", "content": content}}
+                | {"type": "user_message", "message": content}  # Older versions.
+            ):
+                return map(Prompt, texts_in(content))
+        return ()
+
+    def is_transcript_of(self, session_id: str, path: str) -> bool:
+        return super().is_transcript_of(session_id, path.removesuffix(".zst"))
+
+
+HISTORY = CodexHistory(HOST)
 
 
 def read(line: Json, state: Json) -> Iterator[Observation]:

@@ -1,9 +1,12 @@
 """Read Copilot CLI's transcripts: session-state/<session id>/events.jsonl, subagents included."""
 
 from __future__ import annotations
-
 from harnez.hosts.copilot import context, results
 from harnez.hosts.reading import as_object, exited, last_lines, microseconds, remember, text_of
+import os
+from harnez.hosts.copilot import HOST
+from harnez.hosts.history import History, Prompt
+from harnez.hosts.reading import texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,8 +14,42 @@ if TYPE_CHECKING:
 
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation
+    from collections.abc import Iterable
+
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
 
 MAX_REPLAYED_LINES = 400
+
+_TRANSCRIPT = "events.jsonl"
+
+
+class CopilotHistory(History):
+    version = 2
+
+    def folders(self) -> Iterable[tuple[str, str]]:
+        return [(os.path.join(HOST.home(), "session-state"), f"*/{_TRANSCRIPT}")]
+
+    def first_state(self, path: str) -> Json:
+        """A session is named by its folder, since a copy of one may open with the original's id."""
+        top, session_id = os.path.split(os.path.dirname(os.path.abspath(path)))
+        return {"session": session_id} if os.path.basename(top) == "session-state" else {}
+
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        return read(line, state)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        match line:
+            case {"type": "user.message", "data": {"content": content}}:
+                return map(Prompt, texts_in(content))
+        return ()
+
+    def is_transcript_of(self, session_id: str, path: str) -> bool:
+        return os.path.basename(os.path.dirname(path)) == session_id
+
+
+HISTORY = CopilotHistory(HOST)
 
 
 def read(line: Json, state: Json) -> Iterator[Observation]:

@@ -4,13 +4,11 @@ tmp/<project>/.project_root
 tmp/<project>/chats/session-<time>-<start of the session id>.jsonl
 tmp/<project>/chats/<session id>/<subagent id>.jsonl
 
-Earlier versions wrote .json in place of .jsonl, which `document.py` turns into the same records.
+Earlier versions wrote .json in place of .jsonl, which `records_in` turns into the same records.
 """
 
 from __future__ import annotations
-
 import os
-
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
 from harnez.hosts.folders import absolute_path
@@ -18,6 +16,14 @@ from harnez.hosts.gemini import results
 from harnez.hosts.reading import as_object, exited, microseconds, remember, text_of
 from harnez.hosts.usage import count, token_counts
 from harnez.shell.markers import may_hold_markers
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import PurePosixPath
+from typing import Any
+from harnez.hosts.gemini import HOST
+from harnez.hosts.history import History, Prompt, parse_leniently
+from harnez.hosts.reading import as_list, as_object, first_line, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +31,119 @@ if TYPE_CHECKING:
 
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation
+    from collections.abc import Iterable, Iterator
+
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
 
 _ENDED = ("success", "error", "cancelled")
+
+
+MAX_DOCUMENT_BYTES = 256 << 20
+MAX_PATH_CHARS = 1000
+_PATH_ARGUMENTS = ("file_path", "absolute_path", "dir_path", "directory", "path")
+
+
+class GeminiHistory(History):
+    version = 2
+    rewritten_suffixes = (".json",)
+
+    def folders(self) -> Iterable[tuple[str, str]]:
+        return [(os.path.join(top, "tmp"), "*/chats/**/*") for top in HOST.state_folders()]
+
+    def is_rewritten(self, path: str) -> bool:
+
+        return is_document(path)
+
+    def records(self, path: str, since: int) -> Iterator[tuple[int, Json]]:
+        """Any message may have changed, or been taken back, so all are read."""
+
+        return enumerate(records_in(path), start=1)
+
+    def transcripts_beside(self, path: str) -> list[str]:
+        return files_beside(path)
+
+    def first_state(self, path: str) -> Json:
+        return first_state(path)
+
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        return read(line, state)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        return map(Prompt, texts_in(line.get("content"))) if line.get("type") == "user" else ()
+
+    def is_transcript_of(self, session_id: str, path: str) -> bool:
+        """A file's name holds only the start of the id. Its header has all of it."""
+        if session_id[:8] not in path:
+            return False
+        header = first_line(path)
+        if self.is_rewritten(path):
+            try:
+                _, header = next(self.records(path, 0))
+            except (OSError, ValueError):
+                return False
+        return header.get("sessionId") == session_id
+
+
+HISTORY = GeminiHistory(HOST)
+
+
+def is_document(path: str) -> bool:
+    """A tool that archives sessions may name them all .jsonl, so the first line decides."""
+    if header := first_line(path):
+        return "messages" in header
+    if path.lower().endswith(".json"):
+        return True
+    try:
+        with open(path, "rb") as file:
+            return file.readline(20).removeprefix(BOM_UTF8).strip() == b"{"
+    except OSError:
+        return False
+
+
+def records_in(path: str) -> Iterator[dict[str, Any]]:
+    """Yield what the lines of a later version would hold: a header, then each message."""
+    with open(path, "rb") as file:
+        if os.fstat(file.fileno()).st_size > MAX_DOCUMENT_BYTES:
+            raise ValueError("too large")
+        document = _parse(file.read())
+    if not isinstance(document, dict):
+        raise ValueError("no JSON object")
+    messages = list(map(as_object, as_list(document.pop("messages", None))))
+    yield {**document, "projectRoot": _project_root(document.get("projectHash"), messages)}
+    yield from messages
+
+
+def _parse(data: bytes) -> object:
+    import msgspec
+
+    try:
+        return msgspec.json.decode(data)
+    except (ValueError, RecursionError):
+        return parse_leniently(data)
+
+
+def _project_root(project_hash: object, messages: list[dict[str, Any]]) -> str | None:
+    """The earliest versions keep only a hash of the folder. Look for it in the calls' paths."""
+    for message in messages:
+        for call in as_list(message.get("toolCalls")):
+            for path in _paths_in(as_object(call)):
+                for folder in map(str, (path, *path.parents)):
+                    if sha256(folder.encode()).hexdigest() == project_hash:
+                        return folder
+    return None
+
+
+def _paths_in(call: dict[str, Any]) -> Iterator[PurePosixPath]:
+    texts = [as_object(call.get("args")).get(name) for name in _PATH_ARGUMENTS]
+    if call.get("name") in ("write_file", "replace"):  # Their results name the whole path.
+        match call.get("result"):
+            case [{"functionResponse": {"response": {"output": str(output)}}}, *_]:
+                texts.append(output.partition("\n")[0].partition(": ")[2])
+    for text in texts:
+        if isinstance(text, str) and text.startswith("/"):
+            yield PurePosixPath(text[:MAX_PATH_CHARS])
 
 
 def first_state(path: str) -> Json:

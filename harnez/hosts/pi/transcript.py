@@ -1,7 +1,6 @@
 """Read Pi's transcripts, and the results in them, which its extension reports in the same words."""
 
 from __future__ import annotations
-
 from harnez.hosts.folders import file_path
 from harnez.hosts.reading import (
     as_list,
@@ -16,6 +15,11 @@ from harnez.hosts.reading import (
 from harnez.hosts.usage import count, token_counts
 from harnez.hosts.watched import as_stopped
 from harnez.journal.calls import SHELL_TOOL
+import os
+from harnez.hosts.base import folder_from
+from harnez.hosts.history import History, Prompt
+from harnez.hosts.pi import HOST
+from harnez.hosts.reading import as_object, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +27,11 @@ if TYPE_CHECKING:
 
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation
+    from collections.abc import Iterable
+
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
 
 _SHELL = "bash"
 _FILE_TOOLS = ("read", "edit", "write")
@@ -31,6 +40,29 @@ _CANCELLED = ("Command aborted", "Operation aborted", "This operation was aborte
 _NOT_STARTED = ("Validation failed for tool ", "Tool ")
 _ARGUMENTS = "\n\nReceived arguments:"
 """What follows may be a file's content."""
+
+
+class PiHistory(History):
+    def folders(self) -> Iterable[tuple[str, str]]:
+        usual = os.path.join(HOST.home(), "sessions")
+        return [(folder_from("PI_CODING_AGENT_SESSION_DIR", usual), "**/*.jsonl")]
+
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        return read(line, state)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        message = as_object(line.get("message"))
+        if message.get("stopReason") == "aborted":
+            return [Prompt("", interrupts=True)]
+        return (
+            map(Prompt, texts_in(message.get("content"))) if message.get("role") == "user" else ()
+        )
+
+    def is_transcript_of(self, session_id: str, path: str) -> bool:
+        return path.endswith(f"_{session_id}.jsonl")
+
+
+HISTORY = PiHistory(HOST)
 
 
 def read(line: Json, state: Json) -> Iterator[Observation]:

@@ -1,10 +1,8 @@
 """Read Qwen Code's transcripts: chats/<session>.jsonl, and subagents/<session>/ beside chats/."""
 
 from __future__ import annotations
-
 import os
 import time
-
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
 from harnez.hosts.qwen import results
@@ -19,6 +17,10 @@ from harnez.hosts.reading import (
     texts_in,
 )
 from harnez.hosts.usage import count, token_counts
+from harnez.hosts.base import folder_from
+from harnez.hosts.history import History, Prompt
+from harnez.hosts.qwen import HOST
+from harnez.hosts.reading import as_object, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,9 +28,37 @@ if TYPE_CHECKING:
 
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation
+    from collections.abc import Iterable
+
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
 
 _DECISIONS_OF_A_PERSON = ("accept", "modify")
 _FLUSH_TIMEOUT = 1.0
+
+
+class QwenHistory(History):
+    def folders(self) -> Iterable[tuple[str, str]]:
+        projects = os.path.join(folder_from("QWEN_RUNTIME_DIR", HOST.home()), "projects")
+        return [(projects, "*/chats/**/*.jsonl"), (projects, "*/subagents/*/*.jsonl")]
+
+    def transcripts_beside(self, path: str) -> list[str]:
+        return files_beside(path)
+
+    def first_state(self, path: str) -> Json:
+        return first_state(path)
+
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        return read(line, state)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        if line.get("type") != "user" or line.get("provenance", "real_user") != "real_user":
+            return ()
+        return map(Prompt, texts_in(as_object(line.get("message")).get("parts")))
+
+
+HISTORY = QwenHistory(HOST)
 
 
 def read(line: Json, state: Json) -> Iterator[Observation]:

@@ -108,14 +108,14 @@ def _identify(path: str, likely: str | None) -> Source | Skipped:
 
 def _first_with_a_call(candidates: list[Source]) -> Source | Skipped:
     hosts = {source: adapter(source.host_id or "") for source in candidates}
-    states = {source: host.first_state(source.path) for source, host in hosts.items()}
+    states = {source: host.history.first_state(source.path) for source, host in hosts.items()}
     has_records = False
     with open_reader(candidates[0], Cursor("")) as reader:
         for record in reader:
             has_records = True
             for source, host in hosts.items():
                 with suppress(*SHAPE_ERRORS):
-                    if list(host.read(record, states[source])):
+                    if list(host.history.read(record, states[source])):
                         return source
     is_damaged = reader.cursor.broken_lines and not has_records
     return Skipped.DAMAGED if is_damaged else Skipped.NO_CALLS
@@ -124,11 +124,11 @@ def _first_with_a_call(candidates: list[Source]) -> Source | Skipped:
 def first_call_at(source: Source) -> int:
     """Return when a transcript's first call began, or 0."""
     host = adapter(source.host_id or "")
-    state = host.first_state(source.path)
+    state = host.history.first_state(source.path)
     with suppress(OSError), open_reader(source, Cursor("")) as reader:
         for record in reader:
             with suppress(*SHAPE_ERRORS):
-                for seen in host.read(record, state):
+                for seen in host.history.read(record, state):
                     if at := seen.get("started_at") or seen.get("ended_at"):
                         return at
     return 0

@@ -127,18 +127,18 @@ class _Run:
         self._end(reader, {})
 
     def _read_transcript(self, path: str, host: Host, reader: Reader) -> None:
-        reader.read_with(host.version)
+        reader.read_with(host.history.version)
         cursor, transcripts = reader.cursor, self._transcripts
         if self._only_again and cursor.position >= cursor.read_before:
             return  # The file has been replaced since.
-        state = msgspec.json.decode(cursor.state) or {"host": host.first_state(path)}
+        state = msgspec.json.decode(cursor.state) or {"host": host.history.first_state(path)}
         host_state = state.setdefault("host", {})
-        is_elsewhere = not any(is_inside(path, top) for top, _ in host.history())
+        is_elsewhere = not any(is_inside(path, top) for top, _ in host.history.folders())
         safe: Json | None = state
         self._begin(reader)
         for line in reader.read_again() if self._only_again else reader:
             try:
-                observations = list(host.read(line, host_state))
+                observations = list(host.history.read(line, host_state))
                 if not observations:
                     continue
                 events = transcripts.events(host, observations, state)

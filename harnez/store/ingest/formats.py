@@ -78,7 +78,7 @@ class Records(Reader):
         cursor, host = self.cursor, adapter(self._source.host_id or "")
         cursor.broken_lines = 0  # What was broken may have been only half written.
         try:
-            for position, record in host.records(self._source.path, cursor.position):
+            for position, record in host.history.records(self._source.path, cursor.position):
                 cursor.position = position
                 yield record
         except OSError:

@@ -20,7 +20,7 @@ class Import:
             self._pruned_before = load_tombstones().before
         # Following such a file has moved its cursor past the sessions that were not recorded.
         for source in sources:
-            if source.host_id and adapter(source.host_id).has_one_history:
+            if source.host_id and adapter(source.host_id).history.has_one_history:
                 self._cursors.pop(key_of(source.path), None)
                 if source not in self.unread:
                     self.unread.append(source)

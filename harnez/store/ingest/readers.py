@@ -69,7 +69,7 @@ class TranscriptReader:
         state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
         first_folder = state.setdefault("first_folder", cwd)
         recording = self._was_recording(host.id, session.id, context, seen.get("started_at") or at)
-        if host.has_one_history and not (recording or self._is_import):
+        if host.history.has_one_history and not (recording or self._is_import):
             recording = None
         event = None
         if context.is_recorded and recording is not None:
@@ -89,7 +89,7 @@ class TranscriptReader:
                 event["on_branch"] = True
             event["ts"] = at
             event["recording"] = recording if seen.get("started_at") else None
-            _identify(event, host.version)
+            _identify(event, host.history.version)
         if key and not has_ended and not seen.get("seen_at"):
             open_calls[key] = (cwd, watch, values)
             if len(open_calls) > _MAX_OPEN_CALLS:

@@ -37,7 +37,7 @@ class Source:
     @property
     def is_rewritten(self) -> bool:
         """Whether its host changes it in place, rather than adding lines."""
-        return self.host_id is not None and adapter(self.host_id).is_rewritten(self.path)
+        return self.host_id is not None and adapter(self.host_id).history.is_rewritten(self.path)
 
     def bytes_left(self, cursor: Cursor | None) -> int:
         size = self.found.st_size
@@ -56,7 +56,7 @@ class Source:
     def must_be_read_again(self, cursor: Cursor) -> bool:
         if self.host_id is None or not cursor.position:
             return False
-        is_outdated = cursor.adapter_version < adapter(self.host_id).version
+        is_outdated = cursor.adapter_version < adapter(self.host_id).history.version
         return is_outdated or cursor.position < cursor.read_before
 
 
@@ -68,7 +68,7 @@ def sources_at(paths: Iterable[str], host_id: str | None) -> Iterator[Source]:
     for path in paths:
         plain = path.removesuffix(COMPRESSED_SUFFIX)
         if found := _stat_file(plain):
-            if host_id and plain.endswith(adapter(host_id).rewritten_suffixes):
+            if host_id and plain.endswith(adapter(host_id).history.rewritten_suffixes):
                 log = _stat_file(plain + WAL_SUFFIX)
                 if log and log.st_size and log.st_mtime_ns >= found.st_mtime_ns:
                     found = log
@@ -86,7 +86,9 @@ def _stat_file(path: str) -> os.stat_result | None:
 
 
 def transcript_suffixes(host_ids: Iterable[str] = HOSTS) -> tuple[str, ...]:
-    rewritten = (suffix for host_id in host_ids for suffix in adapter(host_id).rewritten_suffixes)
+    rewritten = (
+        suffix for host_id in host_ids for suffix in adapter(host_id).history.rewritten_suffixes
+    )
     return (*LINES_SUFFIXES, *dict.fromkeys(rewritten))
 
 
@@ -100,7 +102,7 @@ def journal_files() -> list[Source]:
 def history_of(host_id: str) -> list[Source]:
     """Return all of a host's transcripts in their usual folders."""
     suffixes = transcript_suffixes([host_id])
-    files = (path for where in adapter(host_id).history() for path in matching(*where))
+    files = (path for where in adapter(host_id).history.folders() for path in matching(*where))
     sources = sources_at((path for path in files if path.endswith(suffixes)), host_id)
     return list({source.path: source for source in sources}.values())
 
@@ -140,5 +142,5 @@ def transcripts_of(session: RegisteredSession, known: Container[str] = ()) -> It
     if session.host_id not in HOSTS:
         return
     for path in session.transcripts:
-        paths = [path, *adapter(session.host_id).transcripts_beside(path)]
+        paths = [path, *adapter(session.host_id).history.transcripts_beside(path)]
         yield from sources_at((path for path in paths if path not in known), session.host_id)

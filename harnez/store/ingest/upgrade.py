@@ -73,7 +73,7 @@ def _read_transcripts_again() -> None:
         ingest(sources, cursors, progress, only_again=True)
     with writing() as db:
         for host in hosts:
-            write_meta(db, f"adapter {host.id}", host.version)
+            write_meta(db, f"adapter {host.id}", host.history.version)
 
 
 def _known_transcripts(cursors: dict[str, Cursor]) -> list[Source]:

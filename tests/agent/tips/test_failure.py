@@ -4,7 +4,7 @@ import pytest
 
 from harnez.agent.tips.failure import as_failure
 from harnez.hosts import adapter
-from harnez.hosts.base import HookEvent
+from harnez.hosts.hooks import HookEvent
 from harnez.journal import writer
 from harnez.journal.calls import call_event
 from harnez.journal.context import ProjectContext

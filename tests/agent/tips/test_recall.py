@@ -34,7 +34,7 @@ def payload(command, error, cwd, session):
 def tip(harnez):
     def after(command="pytest", error=NO_YAML, cwd=harnez.project, session=None):
         host = adapter("claude-code")
-        answer = respond(host, host.read_hook(payload(command, error, cwd, session)), "shell")
+        answer = respond(host, host.hooks.read_hook(payload(command, error, cwd, session)), "shell")
         return answer["hookSpecificOutput"]["additionalContext"] if answer else ""
 
     return after

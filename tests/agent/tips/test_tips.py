@@ -7,14 +7,14 @@ import pytest
 from freezegun import freeze_time
 
 from harnez.agent.hook import respond
-from harnez.hosts.claude_code.adapter import HOST
+from harnez.hosts.claude_code import HOST
 from harnez.install.template import hook_command
 from tests.hosts.claude_code.samples import SESSION, Transcript, before, failure, success
 from tests.scratch import BIN
 
 
 def tip(sent):
-    answer = respond(HOST, HOST.read_hook(sent), "shell")
+    answer = respond(HOST, HOST.hooks.read_hook(sent), "shell")
     return answer and answer["hookSpecificOutput"].get("additionalContext")
 
 

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harnez.agent.hook import respond
-from harnez.hosts.claude_code.adapter import HOST
+from harnez.hosts.claude_code import HOST
 from harnez.hosts.claude_code.script import command_in
 from harnez.hosts.markers import split_markers, with_markers
 from tests.hosts.claude_code.samples import before, failure
 
 
 def changed(harnez, command, route="shell", **given):
-    answer = respond(HOST, HOST.read_hook(before(harnez, command, **given)), route)
+    answer = respond(HOST, HOST.hooks.read_hook(before(harnez, command, **given)), route)
     if not answer:
         return None
     assert "permissionDecision" not in answer["hookSpecificOutput"]

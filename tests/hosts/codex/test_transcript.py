@@ -240,8 +240,8 @@ def test_the_persons_own_command_has_no_row_even_if_an_earlier_adapter_made_one(
         return transcript.read(json.loads(json.dumps(line).replace("user_shell", "")), state)
 
     with monkeypatch.context() as earlier:
-        earlier.setattr(adapter("codex"), "version", 1)
-        earlier.setattr(adapter("codex"), "read", read_without_source)
+        earlier.setattr(adapter("codex").history, "version", 1)
+        earlier.setattr(adapter("codex").history, "read", read_without_source)
         assert run_import() == 2
     with reading() as db:
         assert db.execute("SELECT command FROM calls").fetchall() == [("agents",)]
@@ -259,7 +259,7 @@ def after_call(harnez, records, call):
         "tool_response": "docs/sandbox.md",
         "tool_use_id": call,
     }
-    return adapter("codex").read_hook(payload)
+    return adapter("codex").hooks.read_hook(payload)
 
 
 def test_the_hook_takes_the_output_folder_and_run_time_from_the_item(harnez):

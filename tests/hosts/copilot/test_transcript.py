@@ -47,7 +47,7 @@ def test_the_hook_reports_a_commands_output_and_nothing_of_one_that_goes_on():
     def after(text):
         call = {"toolName": "bash", "toolArgs": {"command": "make"}}
         payload = {"sessionId": "a", **call, "toolResult": {"textResultForLlm": text}}
-        return adapter("copilot").read_hook(payload)
+        return adapter("copilot").hooks.read_hook(payload)
 
     assert (
         after("1 failed\n<shellId: 0 completed with exit code 0>").calls[0]["output"] == "1 failed"

@@ -48,4 +48,4 @@ def test_an_early_session_gets_its_folder_from_its_hash_and_its_times_from_its_i
     assert [(call["project"], call["duration_ms"]) for call in harnez.calls()] == [
         ("myproject", 2000)
     ]
-    assert adapter("gemini").is_transcript_of("s", str(path))
+    assert adapter("gemini").history.is_transcript_of("s", str(path))

@@ -14,10 +14,10 @@ class Database:
         self._project, self._db = str(harnez.project), sqlite3.connect(self.path)
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("CREATE TABLE calls (command PRIMARY KEY, status, changed)")
-        host = type(adapter("gemini"))
+        host = type(adapter("gemini").history)
         monkeypatch.setattr(host, "rewritten_suffixes", (".db",))
         monkeypatch.delattr(host, "is_rewritten")
-        monkeypatch.setattr(host, "history", lambda _: [(str(self.path.parent), "*.db")])
+        monkeypatch.setattr(host, "folders", lambda _: [(str(self.path.parent), "*.db")])
         monkeypatch.setattr(host, "records", self._records)
         monkeypatch.setattr(host, "read", self._read)
 

@@ -70,8 +70,8 @@ def test_a_later_adapter_finds_a_transcript_that_has_been_compressed(harnez, pat
     append(path, lines(harnez, "one"))
     run_import()
     compress(path)
-    version = adapter("codex").version + 1
-    monkeypatch.setattr(adapter("codex"), "version", version)
+    version = adapter("codex").history.version + 1
+    monkeypatch.setattr(adapter("codex").history, "version", version)
     assert rows("SELECT DISTINCT adapter_version FROM internal.events") == [(version,)]
 
 

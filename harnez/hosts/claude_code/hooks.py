@@ -1,4 +1,4 @@
-"""The adapter for Claude Code."""
+"""Read and answer the hooks of Claude Code."""
 
 from __future__ import annotations
 
@@ -8,57 +8,21 @@ from harnez.core.durations import now
 from harnez.core.environment import is_true
 from harnez.core.files import read_text, write_atomically
 from harnez.core.text import shell_quote
-from harnez.hosts.base import (
-    HookEvent,
-    Host,
-    Prompt,
-    folder_from,
-    hook_specific_output,
-    start_that_keeps_context,
-)
-from harnez.hosts.claude_code import results, transcript
-from harnez.hosts.reading import as_object, last_lines, text_of
+from harnez.hosts.claude_code import HOST, results, transcript
+from harnez.hosts.hooks import HookEvent, Hooks, RunningCall, hook_specific_output, start_that_keeps_context
+from harnez.hosts.reading import as_object, text_of
 from harnez.hosts.rewrite import unwrap
 from harnez.journal.masked_results import may_drop_status
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from harnez.config.cached import Settings
-    from harnez.core.errors import Instruction
-    from harnez.hosts.base import Json, RunningCall
+    from harnez.hosts.base import Json
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
 
 
-class ClaudeCode(Host):
-    id = "claude-code"
-    title = "Claude Code"
-    program = "claude"
-    package = "@anthropic-ai/claude-code"
-    min_version = "2.1.132"
-    old_client_risk = (
-        "An older one records calls twice, and before 2.1.101 it ignores a settings file that "
-        "holds harnez's hooks, with all of its deny rules."
-    )
-    routes = ("shell", "observe", "rewrite")
-    after_install = (
-        "To keep one `claude --bg` session from harnez, add "
-        """--settings '{"env": {"HARNEZ_DISABLE": "1"}}'; the variable alone cannot do that."""
-    )
-    edit_tools = ("Edit", "MultiEdit", "NotebookEdit", "Write")
-    reads_bom = True
-    instructions_file = "CLAUDE.md"
-    rewrite_sign = "updatedInput"
-    version = 2
-    errexit_works = False
-
-    def sandbox_folders(self, temporary: list[str]) -> list[str]:
-        chosen = os.environ.get("CLAUDE_CODE_TMPDIR", "").rstrip("/")
-        tops = [*temporary, chosen] if chosen else temporary
-        return [top + below for top in tops for below in ("", f"/claude-{os.getuid()}", "/claude")]
-
+class ClaudeCodeHooks(Hooks):
     def read_hook(self, payload: Json) -> HookEvent | None:
         event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
         # Copilot and Cursor run Claude Code's hooks too, with payloads of their own.
@@ -95,13 +59,13 @@ class ClaudeCode(Host):
         if "CLAUDE_JOB_DIR" not in os.environ:
             return None
         if not is_disabled:  # Nothing here shows whether the person had set it.
-            return f"harnez records this session. {self.after_install}"
+            return f"harnez records this session. {HOST.install.after_install}"
         inherited = platform.environment(os.environ.get("CLAUDE_PID", "0"))
         if not is_true(inherited.get("HARNEZ_DISABLE")):
             return None
         return (
             "harnez is off in every background session, since the first had HARNEZ_DISABLE. To "
-            f"turn it on, end them with `claude daemon stop --any`. {self.after_install}"
+            f"turn it on, end them with `claude daemon stop --any`. {HOST.install.after_install}"
         )
 
     def start_session(self, hook: HookEvent, route: str) -> None:
@@ -109,12 +73,7 @@ class ClaudeCode(Host):
 
         env_file = os.environ.get("CLAUDE_ENV_FILE")
         if route == "shell" and env_file and not hook.is_subagent:
-            add_to_env_file(env_file, self.id, hook.session_id)
-
-    def loaded_instructions(self, folder: str, root: str) -> list[str]:
-        from harnez.hosts.claude_code.instructions import loaded
-
-        return loaded(self.home(), folder, root)
+            add_to_env_file(env_file, HOST.id, hook.session_id)
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
         from harnez.hosts.claude_code import before
@@ -124,7 +83,7 @@ class ClaudeCode(Host):
 
             # In a worktree or a subfolder, it may also have those of the place where it is now.
             top = os.environ.get("CLAUDE_PROJECT_DIR") or hook.cwd or "."
-            return restricting_rules(self.home(), [top, context.project.root, context.project.home])
+            return restricting_rules(HOST.home(), [top, context.project.root, context.project.home])
 
         return before.ROUTES[route](hook, context, rules)
 
@@ -139,16 +98,12 @@ class ClaudeCode(Host):
     ) -> RunningCall | None:
         from harnez.hosts.claude_code.running import find_running
 
-        return find_running(self.home(), script, session_id, began, context)
+        return find_running(HOST.home(), script, session_id, began, context)
 
     def is_in_background(self, session_id: str, call: RunningCall) -> bool:
         from harnez.hosts.claude_code.running import is_backgrounded_by_person
 
-        return is_backgrounded_by_person(self.home(), session_id, call.call_ids)
-
-    def _settings_files(self, project_root: str) -> list[str]:
-        local = os.path.join(project_root, ".claude", "settings.local.json")
-        return [self.settings_path(None), self.settings_path(project_root), local]
+        return is_backgrounded_by_person(HOST.home(), session_id, call.call_ids)
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         if batch := hook.payload.get("tool_calls"):
@@ -162,64 +117,6 @@ class ClaudeCode(Host):
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         fields = {"additionalContext": context, "updatedInput": new_input}
         return hook_specific_output(hook, fields)
-
-    def history(self) -> Iterable[tuple[str, str]]:
-        return [(os.path.join(self.home(), "projects"), "**/*.jsonl")]
-
-    def transcripts_beside(self, path: str) -> list[str]:
-        return transcript.files_beside(path)
-
-    def version_in(self, transcript: str) -> str | None:
-        versions = [
-            as_object(line).get("version") for line in last_lines(transcript, '"version"', 1)
-        ]
-        return next((version for version in versions if isinstance(version, str)), None)
-
-    def read(self, line: Json, state: Json) -> Iterable[Observation]:
-        return transcript.read(line, state)
-
-    def prompts(self, line: Json) -> Iterable[Prompt]:
-        from harnez.hosts.claude_code.prompts import prompts_in
-
-        return prompts_in(line)
-
-    def home(self) -> str:
-        return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
-
-    def own_programs(self) -> list[str]:
-        return [os.path.expanduser("~/.local/bin/claude"), f"{self.home()}/local/claude"]
-
-    def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
-        users = os.path.join(folder_from("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
-        return os.path.join(project_root, ".mcp.json") if project_root else users, {"type": "stdio"}
-
-    def settings_path(self, project_root: str | None) -> str:
-        folder = os.path.join(project_root, ".claude") if project_root else self.home()
-        return os.path.join(folder, "settings.json")
-
-    def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
-        return {("permissions", "allow"): [f"Bash({program} rate:*)"]}
-
-    def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-        from harnez.core.project import find_project
-        from harnez.hosts.claude_code.trust import problems
-
-        return list(problems(self._settings_files(project_root or find_project().root)))
-
-    def doubts(self, route: str) -> list[Instruction]:
-        from harnez.core.project import find_project
-        from harnez.hosts.claude_code.trust import shell_prefix
-
-        files = self._settings_files(find_project().root)
-        return [*super().doubts(route), *shell_prefix(files)] if route == "shell" else []
-
-    def lessons_folder(self, kind: str, project_root: str | None) -> str:
-        return os.path.join(os.path.dirname(self.settings_path(project_root)), kind)
-
-    def link_caveat(self, leads_outside: bool) -> str:
-        if leads_outside:
-            return "But Claude Code skips a project's link that leads out of it. Use --scope user."
-        return "Start Claude Code at the project's root: from a subfolder it skips this link."
 
     def probe_environment(self, folder: str) -> dict[str, str]:
         return {"CLAUDE_ENV_FILE": os.path.join(folder, "env.sh"), "CLAUDE_CONFIG_DIR": folder}
@@ -296,4 +193,4 @@ def _call(payload: Json, call: Json, ending: Observation) -> Observation:
     return {**seen, **ending}
 
 
-HOST = ClaudeCode()
+HOOKS = ClaudeCodeHooks(HOST)

@@ -1,41 +1,29 @@
-"""The adapter for Qwen Code."""
+"""Read and answer the hooks of Qwen Code."""
 
 from __future__ import annotations
 
 import os
 
-from harnez.hosts.base import HookEvent, Prompt, folder_from, hook_specific_output
-from harnez.hosts.qwen import SHELL_VARIABLE, results, transcript
-from harnez.hosts.reading import as_object, ended_now, folder_within, text_of, texts_in
-from harnez.hosts.watched import ProbeCall, WatchedHost
+from harnez.core.platform import Process
+from harnez.hosts.hooks import HookEvent, hook_specific_output
+from harnez.hosts.qwen import HOST, results, transcript
+from harnez.hosts.reading import as_object, ended_now, folder_within, last_lines, text_of
+from harnez.hosts.shells import environment_of, inside_sandbox, one_that_runs
+from harnez.hosts.watched import ProbeCall, WatchedHooks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from harnez.core.errors import Instruction
     from harnez.core.platform import Process
     from harnez.hosts.base import Json
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
 
 
-class Qwen(WatchedHost):
-    id = "qwen"
-    title = "Qwen Code"
-    program = "qwen"
-    package = "@qwen-code/qwen-code"
-    min_version = "0.24.4"
-    routes = ("observe", "shell")
-    shell_caveat = (
-        "Its own limit of 2 minutes still holds, whatever HTO= says. To leave that to harnez,\n"
-        "set tools.shell.defaultTimeoutMs to 0 in its settings."
-    )
-    edit_tools = ("edit", "notebook_edit", "write_file")
-    reads_comments = reads_bom = True
-    instructions_file = "QWEN.md"
-    automatic_keys = ("$version",)
+_MAX_START_SECONDS = 10
+"""Other hooks may hold a command up."""
 
+
+class QwenHooks(WatchedHooks):
     def read_hook(self, payload: Json) -> HookEvent | None:
         event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
         if not session_id:
@@ -58,17 +46,6 @@ class Qwen(WatchedHost):
         hook.cwd = folder_within(hook.cwd, as_object(payload["tool_input"]).get("directory"))
         return hook
 
-    def instructions_names(self, root: str) -> list[str]:
-        from harnez.hosts.instructions import context_names
-
-        settings = [self.settings_path(None), self.settings_path(root)]
-        return context_names([self.instructions_file, "AGENTS.md"], settings)
-
-    def loaded_instructions(self, folder: str, root: str) -> list[str]:
-        from harnez.hosts.instructions import context_files
-
-        return context_files(self.instructions_names(root), self.home(), folder, root)
-
     def without_markers(self, hook: HookEvent, context: ProjectContext) -> str | None:
         """It ignores a changed input. Its deny rules skip markers by themselves."""
         return None
@@ -81,7 +58,6 @@ class Qwen(WatchedHost):
         return given / 1000 if isinstance(given, int | float) else None
 
     def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
-        from harnez.hosts.qwen.shells import find_shell
 
         return find_shell(hook, children, asked)
 
@@ -92,46 +68,10 @@ class Qwen(WatchedHost):
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         return hook_specific_output(hook, {"additionalContext": context})
 
-    def history(self) -> Iterable[tuple[str, str]]:
-        projects = os.path.join(folder_from("QWEN_RUNTIME_DIR", self.home()), "projects")
-        return [(projects, "*/chats/**/*.jsonl"), (projects, "*/subagents/*/*.jsonl")]
-
-    def transcripts_beside(self, path: str) -> list[str]:
-        return transcript.files_beside(path)
-
-    def first_state(self, path: str) -> Json:
-        return transcript.first_state(path)
-
-    def read(self, line: Json, state: Json) -> Iterable[Observation]:
-        return transcript.read(line, state)
-
-    def prompts(self, line: Json) -> Iterable[Prompt]:
-        if line.get("type") != "user" or line.get("provenance", "real_user") != "real_user":
-            return ()
-        return map(Prompt, texts_in(as_object(line.get("message")).get("parts")))
-
-    def home(self) -> str:
-        return folder_from("QWEN_HOME", "~/.qwen")
-
-    def settings_path(self, project_root: str | None) -> str:
-        folder = os.path.join(project_root, ".qwen") if project_root else self.home()
-        return os.path.join(folder, "settings.json")
-
-    def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
-        return self.settings_path(project_root), {}
-
-    def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
-        return {("permissions", "allow"): [f"Bash({program} rate *)"]}
-
     def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:
         call = {"tool_name": results.SHELL, "tool_input": {"command": command}}
         payload = self.probe_payload(session_id, folder) | {"hook_event_name": "PreToolUse", **call}
-        return ProbeCall(payload, command, {SHELL_VARIABLE: session_id})
-
-    def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-        from harnez.hosts.qwen.trust import problems
-
-        return list(problems(self.home(), project_root))
+        return ProbeCall(payload, command, {HOST.shell_variable: session_id})
 
 
 def _call(payload: Json) -> Observation:
@@ -151,4 +91,36 @@ def _call(payload: Json) -> Observation:
     }
 
 
-HOST = Qwen()
+HOOKS = QwenHooks(HOST)
+
+
+def find_shell(hook: HookEvent, children: list[Process], asked: float) -> Process | None:
+    """Find a call's shell, though nothing names its call.
+
+    Qwen Code runs the hook after its permission check, just before it starts the command.
+    """
+    started = [
+        shell
+        for child in children
+        if 0 <= child.started - asked < _MAX_START_SECONDS
+        and _may_be_from_the_same_agent(child, hook)
+        and (shell := inside_sandbox(child, ("bwrap",)))
+    ]
+    if not started or _is_answered(hook):
+        return None
+    # Commands that only read are run side by side, so there may be several.
+    return one_that_runs(hook.command or "", started)
+
+
+def _may_be_from_the_same_agent(process: Process, hook: HookEvent) -> bool:
+    variables = environment_of(process)
+    is_same = variables.get(HOST.shell_variable) == hook.session_id
+    is_same &= variables.get("QWEN_CODE_AGENT_ID", "") == hook.payload.get("agent_id", "")
+    return process.session == process.id and (is_same or not variables)
+
+
+def _is_answered(hook: HookEvent) -> bool:
+    """If another hook blocks a call, no hook follows it."""
+    result = f'"functionResponse":{{"id":"{hook.payload.get("tool_call_id")}"'
+    paths = [hook.transcript, *transcript.files_beside(hook.transcript or "")]
+    return any(line for path in paths for line in last_lines(path, result, limit=1))

@@ -1,56 +1,43 @@
-"""The adapter for GitHub Copilot CLI."""
+"""Read and answer the hooks of GitHub Copilot CLI."""
 
 from __future__ import annotations
 
+import glob
 import os
 
-from harnez.core import paths
+from harnez.core import platform
 from harnez.core.durations import now
-from harnez.hosts.base import HookEvent, Host, Prompt, folder_from
-from harnez.hosts.copilot import results, transcript
-from harnez.hosts.reading import as_object, text_of, texts_in
+from harnez.core.errors import HarnezError
+from harnez.hosts.base import folder_from
+from harnez.hosts.copilot import HOST, results, transcript
+from harnez.hosts.copilot.install import PROJECT_SETTINGS
+from harnez.hosts.hooks import HookEvent, Hooks
+from harnez.hosts.permissions import UNKNOWN, option_values, rules_in_settings, rules_in_text
+from harnez.hosts.reading import as_object, text_of
 from harnez.hosts.rewrite import rewritten
+from harnez.hosts.settings import read_settings, setting
 from harnez.journal.digest import digest
-from harnez.journal.sessions import announced_session
+from harnez.journal.sessions import announced_session, client_pid
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from harnez.config.cached import Settings
-    from harnez.core.errors import Instruction
-    from harnez.hosts.base import Json, Moment
+    from harnez.hosts.base import Json
+    from harnez.hosts.hooks import Moment
     from harnez.journal.context import ProjectContext
     from harnez.journal.event import Observation
 
-_TRANSCRIPT = "events.jsonl"
+
+_DRIVEN = {"--acp", "--server", "--headless", "--stdio", "--ahp-host"}
+_MANAGED = (
+    "/etc/github-copilot/managed*",
+    "/Library/Application Support/GitHubCopilot/managed*",
+    "/Library/Managed Preferences/**/com.github.copilot*",
+)
 
 
-class Copilot(Host):
-    id = "copilot"
-    title = "Copilot CLI"
-    program = "copilot"
-    package = "@github/copilot"
-    min_version = "1.0.70"
-    routes = ("observe", "rewrite")
-    # Its rules cannot tell `harnez rate` from `harnez exec`, and a hook's approval overrules them.
-    after_install = (
-        "Copilot cannot allow `harnez rate` alone, so --allow-rate adds nothing. For ratings with\n"
-        "no prompt, install with --mcp and run: copilot --allow-tool 'harnez(harnez_rate)'"
-    )
-    version = 2
-    edit_tools = ("apply_patch", "create", "edit", "str_replace_editor")
-    instructions_file = ".github/copilot-instructions.md"
-    rewrite_sign = "modifiedArgs"
-    before_event = "preToolUse"
+class CopilotHooks(Hooks):
     max_hook_text_bytes = 32_000
-
-    def shell_session(self) -> str | None:
-        """A subagent's shell has an id that no hook sees, and so has no state for tips."""
-        own = super().shell_session()
-        if os.path.exists(paths.session_file(own or "", "tips")):
-            return own
-        return announced_session(self.program) or own
 
     def read_hook(self, payload: Json) -> HookEvent | None:
         if not payload.get("sessionId"):
@@ -78,31 +65,22 @@ class Copilot(Host):
         # A subagent's subagent has no transcript, nor has a subagent that names no parent, as in
         # earlier versions.
         may_be_inner = "parentAgentId" in payload or moment != "start"
-        if may_be_inner and not os.path.isdir(os.path.dirname(self._transcript(session_id))):
-            session_id = announced_session(self.program) or session_id
+        if may_be_inner and not os.path.isdir(os.path.dirname(HOST.transcript_path(session_id))):
+            session_id = announced_session(HOST.program) or session_id
         hook = HookEvent(payload, moment, session_id)
-        hook.transcript = self._transcript(session_id)
+        hook.transcript = HOST.transcript_path(session_id)
         return hook
-
-    def _transcript(self, session_id: str) -> str:
-        return os.path.join(self.home(), "session-state", session_id, _TRANSCRIPT)
-
-    def loaded_instructions(self, folder: str, root: str) -> list[str]:
-        from harnez.hosts.copilot.instructions import loaded
-
-        return loaded(self.home(), folder, root)
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
         """Its rules skip markers by themselves, so those stay."""
-        from harnez.hosts.copilot.permissions import restricting_rules
 
         if route != "rewrite":
             return None
         given = as_object(hook.payload["toolArgs"])
         command = rewritten(
             given["command"],
-            self.id,
-            restricting_rules(self.home(), self.program, context.project.root),
+            HOST.id,
+            restricting_rules(HOST.home(), HOST.program, context.project.root),
             # Copilot starts a plain command such that Python loses its virtual environment.
             launcher="exec ",
             background=_is_meant_to_last(given, context.settings),
@@ -113,45 +91,8 @@ class Copilot(Host):
         fields = {"additionalContext": context, "modifiedArgs": new_input}
         return {name: value for name, value in fields.items() if value}
 
-    def history(self) -> Iterable[tuple[str, str]]:
-        return [(os.path.join(self.home(), "session-state"), f"*/{_TRANSCRIPT}")]
-
-    def first_state(self, path: str) -> Json:
-        """A session is named by its folder, since a copy of one may open with the original's id."""
-        top, session_id = os.path.split(os.path.dirname(os.path.abspath(path)))
-        return {"session": session_id} if os.path.basename(top) == "session-state" else {}
-
-    def read(self, line: Json, state: Json) -> Iterable[Observation]:
-        return transcript.read(line, state)
-
-    def prompts(self, line: Json) -> Iterable[Prompt]:
-        match line:
-            case {"type": "user.message", "data": {"content": content}}:
-                return map(Prompt, texts_in(content))
-        return ()
-
-    def is_transcript_of(self, session_id: str, path: str) -> bool:
-        return os.path.basename(os.path.dirname(path)) == session_id
-
-    def home(self) -> str:
-        return folder_from("COPILOT_HOME", "~/.copilot")
-
-    def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
-        users = os.path.join(self.home(), "mcp-config.json")
-        path = os.path.join(project_root, ".github", "mcp.json") if project_root else users
-        return path, {"type": "local", "tools": ["*"]}
-
-    def settings_path(self, project_root: str | None) -> str:
-        folder = os.path.join(project_root, ".github") if project_root else self.home()
-        return os.path.join(folder, "hooks", "harnez.json")
-
     def probe_payload(self, session_id: str, folder: str) -> Json:
         return {"sessionId": session_id, "source": "startup", "cwd": folder}
-
-    def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-        from harnez.hosts.copilot.trust import problems
-
-        return list(problems(self.home(), settings_path, project_root))
 
 
 def _is_meant_to_last(given: Json, settings: Settings) -> bool:
@@ -192,4 +133,34 @@ def _calls(hook: HookEvent, name: str) -> list[Observation]:
     return [{**seen, **ending, "ended_at": now()}]
 
 
-HOST = Copilot()
+HOOKS = CopilotHooks(HOST)
+
+
+def restricting_rules(home: str, program: str, project_root: str) -> list[str]:
+    """Return the deny and ask rules of this hook's client."""
+    pid = client_pid(program)
+    arguments = platform.command_line(pid) if pid else []
+    if not arguments or _DRIVEN.intersection(arguments) or _is_managed(home):
+        return [UNKNOWN]
+    rules = [r for value in option_values(arguments, "--deny-tool") for r in rules_in_text(value)]
+    urls = list(option_values(arguments, "--deny-url"))
+    paths = [os.path.join(home, name) for name in ("config.json", "settings.json")]
+    for path in (*paths, *(os.path.join(project_root, name) for name in PROJECT_SETTINGS)):
+        try:
+            settings = read_settings(path)
+        except HarnezError:
+            return [UNKNOWN]
+        rules += rules_in_settings(settings)
+        urls += setting(settings, "deniedUrls") or ()
+    return [*rules, *(f"url({url})" for url in urls)]
+
+
+def _is_managed(home: str) -> bool:
+    """Tell whether an organisation has settings here, or the client has cached those of one."""
+    caches = [
+        home,
+        folder_from("COPILOT_CACHE_HOME", f"{folder_from('XDG_CACHE_HOME', '~/.cache')}/copilot"),
+        os.path.expanduser("~/Library/Caches/copilot"),
+    ]
+    patterns = (*_MANAGED, *(f"{glob.escape(folder)}/managed*" for folder in caches))
+    return any(any(glob.iglob(pattern, recursive=True)) for pattern in patterns)

@@ -1,0 +1,152 @@
+"""How Claude Code is set up, and what in that keeps harnez from working."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import is_inside
+from harnez.core.text import quoted
+from harnez.hosts.base import folder_from
+from harnez.hosts.claude_code import HOST
+from harnez.hosts.claude_code.permissions import managed_settings
+from harnez.hosts.install import Installer
+from harnez.hosts.instructions import files_named, folders_down_to, markdown_below, texts_of
+from harnez.hosts.reading import as_list
+from harnez.hosts.settings import read_settings, setting
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.core.errors import Instruction
+    from harnez.hosts.base import Json
+
+
+_PREFIX = "CLAUDE_CODE_SHELL_PREFIX"
+
+_OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+_FIRST_WITH_AGENTS_FILE = [2, 1, 281]
+
+
+class ClaudeCodeInstaller(Installer):
+    package = "@anthropic-ai/claude-code"
+    min_version = "2.1.132"
+    old_client_risk = (
+        "An older one records calls twice, and before 2.1.101 it ignores a settings file that "
+        "holds harnez's hooks, with all of its deny rules."
+    )
+    after_install = (
+        "To keep one `claude --bg` session from harnez, add "
+        """--settings '{"env": {"HARNEZ_DISABLE": "1"}}'; the variable alone cannot do that."""
+    )
+    reads_bom = True
+    instructions_file = "CLAUDE.md"
+    rewrite_sign = "updatedInput"
+
+    def loaded_instructions(self, folder: str, root: str) -> list[str]:
+
+        return loaded(HOST.home(), folder, root)
+
+    def own_programs(self) -> list[str]:
+        return [os.path.expanduser("~/.local/bin/claude"), f"{HOST.home()}/local/claude"]
+
+    def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
+        users = os.path.join(folder_from("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
+        return os.path.join(project_root, ".mcp.json") if project_root else users, {"type": "stdio"}
+
+    def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
+        return {("permissions", "allow"): [f"Bash({program} rate:*)"]}
+
+    def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
+        from harnez.core.project import find_project
+
+        return list(problems(HOST.settings_files(project_root or find_project().root)))
+
+    def warnings(self, route: str) -> list[Instruction]:
+        from harnez.core.project import find_project
+
+        files = HOST.settings_files(find_project().root)
+        return [*super().warnings(route), *shell_prefix(files)] if route == "shell" else []
+
+    def lessons_folder(self, kind: str, project_root: str | None) -> str:
+        return os.path.join(os.path.dirname(HOST.settings_path(project_root)), kind)
+
+    def link_caveat(self, leads_outside: bool) -> str:
+        if leads_outside:
+            return "But Claude Code skips a project's link that leads out of it. Use --scope user."
+        return "Start Claude Code at the project's root: from a subfolder it skips this link."
+
+
+INSTALL = ClaudeCodeInstaller(HOST)
+
+
+def problems(settings_files: list[str]) -> Iterator[Instruction]:
+    for path in dict.fromkeys(settings_files):
+        try:
+            settings = read_settings(path)
+        except HarnezError as error:
+            yield from error.instructions
+            continue
+        for rule in as_list(setting(settings, "permissions", "allow")):
+            if str(rule).startswith("Bash(# harnez"):
+                problem = (
+                    f"the rule {quoted(rule)} was saved from a comment that an earlier harnez "
+                    "added to commands, and you never meant to allow it. Remove it."
+                )
+                yield Instruction(path, "permissions.allow", problem)
+    for switch in ("disableAllHooks", "allowManagedHooksOnly"):
+        path, value = _deciding(settings_files if switch == "disableAllHooks" else [], switch)
+        if value is True:
+            problem = (
+                "this switches harnez's hooks off, so there are no time limits and no tips. "
+                "Remove it, or ask whoever manages this file."
+            )
+            yield Instruction(path, switch, problem)
+
+
+def shell_prefix(settings_files: list[str]) -> Iterator[Instruction]:
+    """The prefix is not run to find out, since it may be a repository's."""
+    path, value = _deciding(settings_files, "env", _PREFIX)
+    if os.environ.get(_PREFIX) if value is None else value:
+        problem = (
+            'this program gets each command\'s script. Unless it runs it as `bash -c "$1"`, '
+            "harnez cannot see the command, which then has no time limit. To find out, have the "
+            "agent run `HTO=1s sleep 5`, which must be stopped."
+        )
+        yield Instruction(path or "environment", _PREFIX, problem)
+
+
+def _deciding(settings_files: list[str], *keys: str) -> tuple[str, Any]:
+    """Return the last file that has a setting, and its value there."""
+    for path in reversed([*settings_files, *managed_settings()]):
+        with suppress(HarnezError):
+            if (value := setting(read_settings(path), *keys)) is not None:
+                return path, value
+    return "", None
+
+
+def loaded(home: str, folder: str, root: str) -> list[str]:
+    """In a project, it skips an import or a linked rule that leads out of where it started."""
+    start = os.environ.get("CLAUDE_PROJECT_DIR") or folder
+    start = start if is_inside(start, root) else folder
+    users_file = os.path.join(home, "CLAUDE.md")
+    own = [path for path in files_named(_OWN_FILES, start, os.sep) if path != users_file]
+    names = ("AGENTS.md",) if not own and _reads_agents_file() else _OWN_FILES
+    rules = [
+        path
+        for top in folders_down_to(start, root)
+        for path in markdown_below(os.path.join(top, ".claude", "rules"))
+        if not os.path.islink(path) or is_inside(path, start)
+    ]
+    users = [users_file, *markdown_below(os.path.join(home, "rules"))]
+    return texts_of([*files_named(names, start, root), *rules], start) + texts_of(users, os.sep)
+
+
+def _reads_agents_file() -> bool:
+    """Its hooks get `AI_AGENT=claude-code_2-1-358_harness`. Elsewhere, take it to be recent."""
+    if "CLAUDE_PROJECT_DIR" not in os.environ:
+        return True
+    version = os.environ.get("AI_AGENT", "").partition("claude-code_")[2].partition("_")[0]
+    return [int(part) for part in version.split("-") if part.isdecimal()] >= _FIRST_WITH_AGENTS_FILE

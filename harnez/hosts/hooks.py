@@ -1,0 +1,171 @@
+"""The interface to a host's hooks: payloads in, answers out."""
+
+from __future__ import annotations
+
+import os
+
+from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from harnez.config.cached import Settings
+    from harnez.hosts.base import Host, Json
+    from harnez.journal.context import ProjectContext
+    from harnez.journal.event import Observation
+    from harnez.journal.ratings import Rating
+    from harnez.runner.limits import Limit
+
+    Moment = Literal["start", "before", "limit", "after", "end"]
+    """The start is a session's, the end a turn's, and the others are a call's."""
+
+
+class Receipt:
+    """A rating (None for a heartbeat) that a sandboxed `harnez rate` left for the hook to store."""
+
+    def __init__(self, at: int, rating: Rating | None, chosen_session: str | None) -> None:
+        self.at = at
+        self.rating = rating
+        self.chosen_session = chosen_session
+
+
+class HookEvent:
+    """What one hook payload says, in the same words for every host."""
+
+    def __init__(self, payload: Json, moment: Moment, session_id: str) -> None:
+        self.payload = payload
+        self.moment = moment
+        self.session_id = session_id
+        self.cwd: str | None = payload.get("cwd")
+        self.transcript: str | None = payload.get("transcript_path")
+        self.command: str | None = None
+        """Before a shell call: the agent's command."""
+        self.calls: list[Observation] = []
+        """What is to be recorded."""
+        self.tips: list[str] = []
+        """What the adapter itself has to tell the agent."""
+        self.notices: list[str] = []
+        """What to tell the person, where the host can do that without telling the agent."""
+        self.drops_tips = False
+        """Whether the host would throw an answer's text away, so that it must wait for the next."""
+        self.has_expired = False
+        """After a call: whether the host's own timeout has ended it at harnez's limit."""
+        self.receipts: list[Receipt] = []
+        """After a call: what each `harnez rate` in it could not store itself."""
+        self.is_subagent = False
+        """Whether it is a subagent's, under its parent's session id."""
+        self.subagent_to_brief: str | None = None
+        """After a call: its subagent, where that can be told nothing before its first result."""
+        self.earlier_context: Literal["resumed", "forked"] | None = None
+        """At a start: why the agent still has what a hook said at an earlier one, if it does."""
+
+    def note_stop(self, message: str) -> None:
+        """After a call that the watchdog stopped. The host saw a signal, or even a clean exit."""
+        for seen in self.calls:
+            output = seen.pop("output", None) or seen.get("error") or ""
+            if message not in output:  # Only some hosts give a command a stderr that can be opened.
+                output = f"{output}\n{message}"
+                self.tips.append(message.removeprefix(TIMEOUT_SIGN).removesuffix(" [harnez]"))
+            seen["status"], seen["exit_code"], seen["error"] = "timeout", TIMED_OUT, output
+
+
+class RunningCall:
+    """The call that a watchdog stands beside."""
+
+    def __init__(self, command: str, limit: Limit, call_ids: list[str]) -> None:
+        self.command = command
+        self.limit = limit
+        self.call_ids = call_ids
+        """More than one where calls of the same command run side by side."""
+
+    @property
+    def call_id(self) -> str | None:
+        return self.call_ids[0] if len(self.call_ids) == 1 else None
+
+
+class Hooks:
+    max_hook_text_bytes = 10_000
+    """How much of a hook's text it is known to give the agent whole."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    def read_hook(self, payload: Json) -> HookEvent | None:
+        """Read a payload. None means that it is of no interest, or another host's."""
+        raise NotImplementedError
+
+    def disable_notice(self, is_disabled: bool) -> str | None:
+        """At a start: tell the person if `HARNEZ_DISABLE` cannot hold for this session alone."""
+        return None
+
+    def start_session(self, hook: HookEvent, route: str) -> None:
+        """Prepare the host's shell for `route`."""
+
+    def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
+        """Return the whole input that a shell call is to run with, if that is to change."""
+        return None
+
+    def usual_limit(self, route: str, settings: Settings) -> float | None:
+        """Return the seconds after which harnez stops a command that asks for nothing else."""
+        return None if route == "observe" else settings["exec.timeout"] or None
+
+    def running_call(
+        self, script: str, session_id: str, began: int, context: ProjectContext
+    ) -> RunningCall | None:
+        """For the watchdog: identify the call whose shell got `script` at the time `began`.
+
+        None means that the command is not to be limited, since it is not the agent's, say.
+        """
+        return None
+
+    def is_in_background(self, session_id: str, call: RunningCall) -> bool:
+        """For the watchdog: tell whether the person has moved a call to the background."""
+        return False
+
+    def wait_for_turn(self, hook: HookEvent) -> None:
+        """At a turn's end: return once the transcript has all of the turn, or after a moment."""
+
+    def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
+        """Return the host's ids of the other calls to this tool in this turn; None if unknown."""
+        return None
+
+    def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
+        """Put text for the agent, and a changed input, in the shape that the host reads."""
+        raise NotImplementedError
+
+    def probe_payload(self, session_id: str, folder: str) -> Json:
+        """Return what its hook gets when a session starts in `folder`."""
+        return {
+            "hook_event_name": "SessionStart",
+            "source": "startup",
+            "session_id": session_id,
+            "transcript_path": os.path.join(folder, "transcript.jsonl"),
+            "cwd": folder,
+        }
+
+    def probe_environment(self, folder: str) -> dict[str, str]:
+        """Return the variables that it sets for that hook. Their files go in `folder`."""
+        return {}
+
+    def probe_call(self, command: str, session_id: str, folder: str) -> list[str] | None:
+        """Return how it would run `command` after that hook, if harnez takes part in that."""
+        return None
+
+
+def start_that_keeps_context(payload: Json, session_id: str) -> HookEvent:
+    """Read a start for a host whose resumed and forked sessions keep a hook's earlier text."""
+    hook = HookEvent(payload, "start", session_id)
+    hook.is_subagent = payload["hook_event_name"] == "SubagentStart"
+    if payload.get("source") in ("resume", "fork"):
+        hook.earlier_context = "resumed" if payload["source"] == "resume" else "forked"
+    return hook
+
+
+def hook_specific_output(hook: HookEvent, fields: Json) -> Json:
+    """Return the shape of answer that several hosts share, without the fields that are unset."""
+    given = {name: value for name, value in fields.items() if value}
+    answer: Json = {"systemMessage": "\n".join(hook.notices)} if hook.notices else {}
+    if given:
+        answer["hookSpecificOutput"] = {"hookEventName": hook.payload["hook_event_name"], **given}
+    return answer

@@ -1,0 +1,90 @@
+"""The interface to a host's set-up: its versions, settings and instructions files."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.core.errors import Instruction
+    from harnez.hosts.base import Host, Json
+
+NO_BACKGROUND_FLAG = (
+    "It cannot say that a command is meant to keep running, so a server needs HTO=0."
+)
+
+
+class Installer:
+    package: str
+    """Its name on npm."""
+    min_version: str
+    """The lowest version of the client that is supported. It knows every hook of the template."""
+    min_version_for_shell: str | None = None
+    """If the `shell` route needs a later one."""
+    old_client_risk = "An older one may not know harnez's hooks."
+    after_install = ""
+    """What the person must still do, such as trust the hooks."""
+    shell_caveat = ""
+    """What the person must know about the `shell` route."""
+    instructions_file: str | None = None
+    """The file in a project that it loads into every session."""
+    automatic_keys: tuple[str, ...] = ()
+    """What it adds to a settings file by itself. A file with nothing else in it is empty."""
+    reads_comments = False
+    reads_bom = False
+    """Whether it takes a settings file that has comments, or a byte order mark."""
+    mcp_key = "mcpServers"
+    """The object in a JSON file that lists its MCP servers."""
+    rewrite_sign: str | None = None
+    """A pattern for another tool's hook that changes a call's input, where hooks can."""
+    before_event = "PreToolUse"
+    """The event of such a hook."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    def instructions_names(self, root: str) -> list[str]:
+        """Return the names of the files that its settings have it load in a project."""
+        return [self.instructions_file] if self.instructions_file else []
+
+    def loaded_instructions(self, folder: str, root: str) -> list[str]:
+        """Return the text of each file that it loads by itself, in `folder` of a project."""
+        from harnez.hosts.instructions import files_named, texts_of
+
+        return texts_of(files_named(self.instructions_names(root), folder, root))
+
+    def own_programs(self) -> list[str]:
+        """Return where its own installer puts the client, which may not be on the PATH."""
+        return []
+
+    def mcp_settings(self, project_root: str | None) -> tuple[str, Json] | None:
+        """Return the file that lists MCP servers, and what an entry needs beside its command."""
+        return None
+
+    def mcp_command(self, words: list[str]) -> Json:
+        """Return the fields of an entry in that file that say what to run."""
+        return {"command": words[0], "args": words[1:]}
+
+    def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
+        """Return what to add to which list of the settings so that `program rate` may run."""
+        return {}
+
+    def rate_rule_files(self, program: str) -> dict[str, str]:
+        """As `rate_rules`, for a host that reads such rules from files: path and content."""
+        return {}
+
+    def lessons_folder(self, kind: str, project_root: str | None) -> str | None:
+        """Return the folder from which it loads `rules` or `skills`, if it has one."""
+        return None
+
+    def link_caveat(self, leads_outside: bool) -> str | None:
+        """Say when it would skip a symlink in a project's folder of rules."""
+        return None
+
+    def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
+        """Return what keeps the host from running the hooks that `settings_path` holds."""
+        return []
+
+    def warnings(self, route: str) -> list[Instruction]:
+        """Return what may keep `route` from working here."""
+        from harnez.hosts.shell_route import missing_bash
+
+        return [] if self.host.has_shim else missing_bash(route)

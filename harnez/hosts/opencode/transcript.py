@@ -1,0 +1,66 @@
+"""Where OpenCode keeps its transcripts, and how they are read."""
+
+from __future__ import annotations
+
+import os
+
+from harnez.hosts.history import History, Prompt
+from harnez.hosts.opencode import HOST, calls
+from harnez.hosts.reading import as_object, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from harnez.hosts.base import Json
+    from harnez.journal.event import Observation
+
+
+class OpenCodeHistory(History):
+    rewritten_suffixes = (".db",)
+    has_one_history = True
+
+    def folders(self) -> Iterable[tuple[str, str]]:
+        import glob
+
+        folder, name = os.path.split(HOST.database())
+        # A build from another channel has the channel in the name.
+        return [(folder, "opencode*.db" if name == "opencode.db" else glob.escape(name))]
+
+    def records(self, path: str, since: int) -> Iterator[tuple[int, Json]]:
+        from harnez.hosts.opencode.database import changed_records
+
+        return changed_records(path, since)
+
+    def session_records(
+        self, path: str, session_id: str | None, limit: int, *, first: bool
+    ) -> list[Json]:
+        from harnez.hosts.opencode.database import session_records
+
+        return session_records(path, session_id, limit, first=first)
+
+    def conversation(self, path: str, session_id: str) -> list[Json]:
+        from harnez.hosts.opencode.database import conversation
+
+        return conversation(path, session_id)
+
+    def prompts(self, line: Json) -> Iterable[Prompt]:
+        if as_object(as_object(line.get("info")).get("error")).get("name") == "MessageAbortedError":
+            return [Prompt("", interrupts=True)]
+        # It adds text of its own to a prompt, such as the files that are named there.
+        typed = (part for part in line.get("parts", ()) if not part.get("synthetic"))
+        return [Prompt(text_of(part.get("text"))) for part in typed if part.get("type") == "text"]
+
+    def is_transcript_of(self, session_id: str, path: str) -> bool:
+        from harnez.hosts.opencode.database import has_session
+
+        try:
+            return has_session(path, session_id)
+        except (OSError, ValueError):
+            return False
+
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
+        return calls.read(line)
+
+
+HISTORY = OpenCodeHistory(HOST)

@@ -1,0 +1,58 @@
+"""How Pi is set up, and what in that keeps harnez from working."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.hosts.folders import is_below
+from harnez.hosts.install import NO_BACKGROUND_FLAG, Installer
+from harnez.hosts.pi import HOST
+from harnez.hosts.reading import as_object
+from harnez.hosts.settings import read_settings, setting
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harnez.core.errors import Instruction
+    from harnez.hosts.base import Json
+
+
+_INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD")
+
+
+class PiInstaller(Installer):
+    shell_caveat = NO_BACKGROUND_FLAG
+    package = "@earendil-works/pi-coding-agent"
+    min_version = "1.10.0"
+
+    def loaded_instructions(self, folder: str, root: str) -> list[str]:
+        """It takes one file from each folder, also from those above the project."""
+        from harnez.hosts.instructions import files_named, folders_down_to, texts_of
+
+        tops = [os.path.realpath(HOST.home()), *folders_down_to(folder, os.sep)]
+        return texts_of(path for top in tops for path in files_named(_INSTRUCTIONS, top, top)[:1])
+
+    def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
+        return os.path.join(HOST.folder(project_root), "mcp.json"), {}
+
+    def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
+
+        return list(problems(HOST.home(), project_root)) if project_root else []
+
+
+INSTALL = PiInstaller(HOST)
+
+
+def problems(home: str, project_root: str) -> Iterator[Instruction]:
+    path, root = os.path.join(home, "trust.json"), os.path.realpath(project_root)
+    try:
+        decisions = as_object(read_settings(path))
+        default = setting(read_settings(os.path.join(home, "settings.json")), "defaultProjectTrust")
+    except HarnezError as error:
+        yield from error.instructions
+        return
+    around = [top for top in decisions if is_below(root, top) and decisions[top] is not None]
+    if not (decisions[max(around, key=len)] if around else default == "always"):
+        problem = "Pi skips a project's extensions until you trust it. Run `pi` there."
+        yield Instruction(path, project_root, problem)
