@@ -30,13 +30,6 @@ def _run_without_harnez(argv: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["_shell"]:
-        # A session that started under release 0.1 has replaced its shell with this process. The
-        # variable keeps the script from doing so again.
-        shell, options, script = sys.argv[2:]
-        os.environ["HARNEZ_INNER"] = str(os.getppid())
-        is_login = "l" in options.partition(":")[0] or "login_shell" in options
-        _run_without_harnez([shell, "-c", "-l", script] if is_login else [shell, "-c", script])
     sys.path.append(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     sys.meta_path.append(_SitePackages)  # type: ignore[arg-type]
     try:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 
-from harnez.agent.session_start import is_first_hook
 from harnez.agent.tips.rules import corpus_folder, rules_holding
+from harnez.agent.tips.state import SessionState
 from harnez.core.durations import format_duration
 from harnez.core.text import printable
 from harnez.runner.limits import exceeds_configured
@@ -32,7 +32,8 @@ def briefing(host: Host, hook: HookEvent, route: str, context: ProjectContext) -
         longer = "\n".join(filter(None, (text, heading, f"- {printable(line)}")))
         if len(longer) <= MAX_CHARS:
             text, heading = longer, ""
-    return text if text and is_first_hook(hook, text) else None
+    with SessionState(hook.session_id) as state:
+        return text if text and state.is_first_to_say(hook.payload, text) else None
 
 
 def _limit_line(seconds: float) -> str:

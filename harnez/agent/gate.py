@@ -1,4 +1,4 @@
-"""Tell the gate, hooks/pass.sh, for how long it may end a session's hooks without Python.
+"""Tell the gate, hooks/gates/shared.sh, for how long it may end a session's hooks without Python.
 
 The gate counts skipped calls in the session's `.pass` file, as `skipped allowed`. It has no clock,
 so the `.wake` file is dated to the time at which Python wants to run again.

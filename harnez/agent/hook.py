@@ -23,9 +23,9 @@ from harnez.journal.context import ProjectContext
 from harnez.journal.digest import digest
 from harnez.journal.masked_results import judge_output, judge_steps, may_drop_status
 from harnez.journal.ratings import rating_event
-from harnez.journal.recording import record
+from harnez.journal.recording import is_first_today, record
 from harnez.journal.session_registry import is_registered, register_session
-from harnez.journal.sessions import Session, announce_session
+from harnez.journal.sessions import Session, announce_session, call_file
 from harnez.journal.writer import collect_project_spool
 
 TYPE_CHECKING = False
@@ -97,6 +97,9 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
         if watched or route == "observe":
             return host.hooks.answer(hook, None, new_input)
     _attempt(steps.register_session)
+    # A shim can show the person a notice only at a turn's end.
+    if hook.moment == "end" or (hook.moment == "start" and not host.has_shim):
+        _attempt(steps.check_entry_point)
     if hook.moment == "end":
         if watched and not host.has_shim:
             from harnez.agent.watch import note_end_of_turn
@@ -125,8 +128,9 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
 def _is_first_result(hook: HookEvent) -> bool:
     """The host's gate looks for this file too."""
     name = "".join(c for c in hook.subagent_to_brief or "" if c.isalnum() or c in "_-")[:100]
-    path = paths.session_file(hook.session_id, f"briefed-{name}")
+    path = call_file(hook.session_id, f"briefed-{name}")
     try:
+        paths.make_private_dir(os.path.dirname(path))
         os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
     except OSError:
         return False
@@ -165,6 +169,20 @@ class _Steps:
             digest("")  # Makes the key now, since a sandboxed exec could not.
         if hook.moment == "start" or not is_registered(host.id, hook.session_id):
             register_session(host.id, hook.session_id, hook.transcript or "", now(), True)
+
+    def check_entry_point(self) -> None:
+        """Tell the person if the installed hooks bypass hook.sh, which starts the watchdog."""
+        if "harnez_hooks" in os.environ:
+            return
+        from harnez.store.installs import load_installs
+
+        host = self.host
+        is_installed = any(each.host == host.id and not each.removed_at for each in load_installs())
+        if is_installed and is_first_today("entry point", host.id, urgent=False):
+            self.hook.notices.append(
+                f"harnez was upgraded or moved. Run `harnez install {host.id}` and start a new "
+                "session. Until then calls are recorded, but may have no time limit."
+            )
 
     def maintain_store(self) -> None:
         from harnez.daemon.launch import autostart

@@ -7,11 +7,10 @@ from __future__ import annotations
 
 import os
 
-from harnez.agent.session_start import is_first_hook
 from harnez.agent.tips.rules import corpus_folder, rules_holding
-from harnez.core import paths
+from harnez.agent.tips.state import SessionState
 from harnez.core.errors import HarnezError
-from harnez.core.files import is_inside, read_text, write_atomically
+from harnez.core.files import is_inside, read_text
 from harnez.core.hashing import short_hash
 from harnez.core.text import printable
 from harnez.textfiles.lessons_folder import list_items, states_rule
@@ -39,9 +38,10 @@ def rules_for_session(host: Host, hook: HookEvent, context: ProjectContext) -> s
     )
     rules = [rule for rule in rules if not states_rule(loaded, rule)]
     rules = _without_retired(rules, folder) if rules else []
-    if not rules or not is_first_hook(hook, "\n".join(rules)):
-        return None
-    rules = _not_in_context(rules, hook)
+    with SessionState(hook.session_id) as state:
+        if not rules or not state.is_first_to_say(hook.payload, "\n".join(rules)):
+            return None
+        rules = _not_in_context(rules, hook, state)
     return _text(rules, bundle, host.hooks.max_hook_text_bytes - _RESERVED_BYTES) if rules else None
 
 
@@ -69,20 +69,14 @@ def _without_retired(rules: list[str], folder: str) -> list[str]:
     return [rule for rule in rules if rule not in gone]
 
 
-def _not_in_context(rules: list[str], hook: HookEvent) -> list[str]:
+def _not_in_context(rules: list[str], hook: HookEvent, state: SessionState) -> list[str]:
     """Leave out what an earlier start gave, where the host has kept that, and note the rest."""
     if hook.is_subagent:
         return [] if hook.earlier_context else rules
-    path = paths.session_file(hook.session_id, "rules")
-    given: set[str] = set()
+    given = set(state.given_rules if hook.earlier_context == "resumed" else ())
     if hook.earlier_context == "forked":  # A payload does not name the original.
         given = set(map(short_hash, rules))
-    try:
-        if hook.earlier_context == "resumed" and os.path.exists(path):
-            given = set(read_text(path).split())
-        write_atomically(path, "\n".join(given.union(map(short_hash, rules))), sync=False)
-    except (OSError, HarnezError):
-        pass  # Twice is better than never.
+    state.given_rules = sorted(given.union(map(short_hash, rules)))
     return [rule for rule in rules if short_hash(rule) not in given]
 
 

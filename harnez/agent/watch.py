@@ -1,6 +1,6 @@
 """The watchdog's decision about a command that has run for a while: wait, leave it, or stop it.
 
-hooks/shell/watchdog.sh runs this as `_limit`. It prints `MILLISECONDS STATE` to be asked again
+hooks/watchdog.sh runs this as `_limit`. It prints `MILLISECONDS STATE` to be asked again
 after that long, and nothing when it is done. Its arguments are variables, which `pgrep -f` does not
 see: `harnez_host`, `harnez_session`, `harnez_state` and `harnez_watched`. The last is the pid of
 the command's shell, if that started the watchdog. For a `WatchedHooks` it is the client's.
@@ -14,7 +14,8 @@ import os
 import time
 from contextlib import suppress
 
-from harnez.core import paths, platform
+from harnez.agent.tips.state import SessionState
+from harnez.core import platform
 from harnez.core.durations import now
 from harnez.core.environment import is_disabled
 from harnez.core.files import read_text, write_atomically
@@ -41,7 +42,6 @@ if TYPE_CHECKING:
 
 _TRANSCRIPT_TIMEOUT = 1.0
 _APPROVAL_TIMEOUT = 86_400
-_TURN_END = "turn-end"
 
 
 class _Watch:
@@ -223,11 +223,13 @@ def stop_leftovers(hooks: WatchedHooks, hook: HookEvent) -> None:
 
 def note_end_of_turn(session_id: str) -> None:
     """A call that has not started by now was refused, so its watchdog need not look any longer."""
-    write_atomically(paths.session_file(session_id, _TURN_END), str(time.monotonic()), sync=False)
+    with SessionState(session_id) as state:
+        state.turn_ended_at = time.monotonic()
 
 
 def _has_turn_ended(session_id: str, within_seconds: float) -> bool:
-    ago = time.monotonic() - float(_first_word(paths.session_file(session_id, _TURN_END)) or "-inf")
+    with SessionState(session_id) as state:
+        ago = time.monotonic() - (state.turn_ended_at or -math.inf)
     return 0 <= ago < within_seconds or within_seconds > _APPROVAL_TIMEOUT
 
 

@@ -12,7 +12,6 @@ PYTHON = sys.executable
 ENTRY = os.path.join(paths.PACKAGE, "entry.py")
 SCRIPT = os.path.join(os.path.dirname(PYTHON), "harnez")
 
-IS_INSTALLED = f"[ -x {shell_quote(PYTHON)} ] && [ -f {shell_quote(ENTRY)} ]"
 ISOLATED = f"{shell_quote(PYTHON)} -I -S {shell_quote(ENTRY)}"
 """Through the console script, a project's PYTHONPATH or PYTHONHOME could break every call."""
 

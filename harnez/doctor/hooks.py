@@ -1,8 +1,6 @@
 """Check the hooks in a host's settings against those that an install would write."""
 
 import os
-import re
-import shlex
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,13 +12,13 @@ from harnez.core.text import counted
 from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
 from harnez.hosts.base import Host
 from harnez.install.hooks_file import HooksFile, open_hooks_file, why_unreadable
+from harnez.install.template import HOOKS_FOLDER, installations_in
 from harnez.store import schema
 from harnez.store.database import snapshot
 from harnez.store.installs import load_installs
 from harnez.store.sql import scalar
 
 _START_TIMEOUT = 30
-_INSTALLATION = re.compile(r"if (\[ -x .+? \] && \[ -f .+? \]); then")
 
 _LAST_FIRED = """
     SELECT max(ts) FROM internal.events WHERE agent = ? AND source IN ('hook', 'wrapper')
@@ -77,20 +75,18 @@ class Hooks:
         if not self.text:
             return "harnez was installed here, but its hooks are gone"
         python = None
-        for python, entry in self._installations():
-            if not (os.access(python, os.X_OK) and os.path.isfile(entry)):
-                return f"the hooks point at a harnez that has been removed ({python}, {entry})"
+        for python, folder in sorted(installations_in(self.text)):
+            if not (os.access(python, os.X_OK) and os.path.isdir(folder)):
+                return f"the hooks point at a harnez that has been removed ({python}, {folder})"
             # What a repository's settings name is never run.
-            if not self.project_root and (reason := _why_it_cannot_start(python, entry)):
+            if not self.project_root and (reason := _why_it_cannot_start(python)):
                 return (
                     f"the hooks' Python, {python}, cannot start harnez ({reason}), so commands "
                     "run with no time limit and get no tips. Reinstall harnez"
                 )
-            if (os.path.dirname(python), entry) != (
-                os.path.dirname(installation.PYTHON),
-                installation.ENTRY,
-            ):
-                return f"the hooks run another installation of harnez ({python}, {entry})"
+            ours = os.path.dirname(installation.PYTHON), HOOKS_FOLDER
+            if (os.path.dirname(python), folder) != ours:
+                return f"the hooks run another installation of harnez ({python}, {folder})"
         settings = open_hooks_file(self.host, self.project_root)
         # `python` and `python3` of one environment are the same thing.
         settings.add_hooks(self.host.id, self.route, python)
@@ -98,17 +94,9 @@ class Hooks:
             return "some of the hooks are missing, edited or from another version of harnez"
         return None
 
-    def _installations(self) -> Iterator[tuple[str, str]]:
-        for test in sorted(set(_INSTALLATION.findall(self.text))):
-            try:
-                words = shlex.split(test)
-                yield words[2], words[7]
-            except (ValueError, IndexError):
-                continue
 
-
-def _why_it_cannot_start(python: str, entry: str) -> str | None:
-    argv = [python, "-I", "-S", entry, "hook"]
+def _why_it_cannot_start(python: str) -> str | None:
+    argv = [python, "-I", "-S", installation.ENTRY, "hook"]
     try:
         done = subprocess.run(
             argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_START_TIMEOUT

@@ -17,7 +17,7 @@ from harnez.doctor.finding import Finding, ok, problem
 from harnez.hosts import adapter
 from harnez.hosts.base import Host
 from harnez.hosts.watched import WatchedHooks
-from harnez.install.template import WATCHDOG_GATE, hook_command
+from harnez.install.template import hook_command
 from harnez.runner.limits import TIMED_OUT
 
 _SESSION = "harnez-doctor"
@@ -104,12 +104,12 @@ class _Probe:
             return
         step = f"a test of the time limit in {host.title}"
 
-        def run_hook(gate: str | None, **more: int) -> None:
+        def run_hook(gate: str, **more: int) -> None:
             payload = json.dumps(call.payload | more, separators=(",", ":"))
             self._run(step, ["sh", "-c", hook_command(host.id, "shell", gate)], stdin=payload)
 
         if not host.has_shim:
-            run_hook(WATCHDOG_GATE)
+            run_hook("before")
         with subprocess.Popen(
             ["bash", "-c", call.script],
             env=self._env | call.variables,
@@ -120,7 +120,7 @@ class _Probe:
             start_new_session=True,
         ) as shell:
             if host.has_shim:
-                run_hook(None, pid=os.getpid(), shell_pid=shell.pid)
+                run_hook("", pid=os.getpid(), shell_pid=shell.pid)
         if shell.returncode != -signal.SIGTERM:
             raise _ProbeError(f"{step} was not stopped")
 

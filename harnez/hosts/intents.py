@@ -7,12 +7,11 @@ call leaves no such file.
 from __future__ import annotations
 
 import json
-import os
 
-from harnez.core import paths
-from harnez.core.files import read_text, write_atomically
+from harnez.core.files import read_text
 from harnez.hosts.markers import Removed, with_markers
 from harnez.journal.digest import digest
+from harnez.journal.sessions import call_file, write_call_file
 from harnez.runner.limits import Limit
 
 
@@ -23,20 +22,19 @@ class Intent:
         self.removed = removed
 
 
-def _path(session_id: str, command: str) -> str:
-    return os.path.join(paths.session_file(session_id, "intents"), f"c{digest(command)}")
+def _file_name(command: str) -> str:
+    return f"intent-{digest(command)}"
 
 
 def leave(session_id: str, command: str, intent: Intent) -> None:
-    path = _path(session_id, command)
-    paths.make_private_dir(os.path.dirname(path))
-    write_atomically(path, json.dumps({**vars(intent), "limit": vars(intent.limit)}), sync=False)
+    text = json.dumps({**vars(intent), "limit": vars(intent.limit)})
+    write_call_file(session_id, _file_name(command), text)
 
 
 def find(session_id: str, command: str) -> Intent | None:
     """Return that of the last call of `command` that left one."""
     try:
-        saved = json.loads(read_text(_path(session_id, command)))
+        saved = json.loads(read_text(call_file(session_id, _file_name(command))))
         return Intent(saved["call_id"], Limit.from_fields(saved["limit"]), saved["removed"])
     except (OSError, ValueError, KeyError):
         return None

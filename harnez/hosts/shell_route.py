@@ -22,18 +22,21 @@ def write_scripts(
     """
     start, watchdog = os.path.join(folder, _START), os.path.join(folder, _WATCHDOG)
     variables = {
-        **watchdog_variables(host_id),
+        "harnez_python": installation.PYTHON,
+        "harnez_entry": installation.ENTRY,
+        "harnez_host": host_id,
         "harnez_session": session_id,
         "harnez_call": "",
-        "harnez_short": paths.session_file(session_id, "short"),
+        "harnez_limit": paths.session_file(session_id, "limit"),
         "harnez_log": paths.in_store(store_files.LOG),
     }
     values = {"WATCHDOG": watchdog, "BASH": _bash() or "bash", **parts}
     # Odd pieces are placeholders, so that no value is ever searched for another.
     pieces = template.split("@@")
     pieces[1::2] = [shell_quote(values[name]) for name in pieces[1::2]]
+    assignments = " ".join(f"{name}={shell_quote(value)}" for name, value in variables.items())
     texts = {
-        watchdog: f"{assignments(variables)}\n{shell_text('shell', 'watchdog.sh')}",
+        watchdog: f"{assignments}\n{shell_text('watchdog.sh')}",
         start: "".join(pieces),
     }
     for path, text in texts.items():
@@ -58,19 +61,6 @@ def missing_bash(route: str) -> list[Instruction]:
     return [Instruction("PATH", "bash", problem)] if route == "shell" and not _bash() else []
 
 
-def watchdog_variables(host_id: str, python: str | None = None) -> dict[str, str]:
-    """Return what watchdog.sh needs to reach this harnez. `python` is another name for this one."""
-    return {
-        "harnez_python": python or installation.PYTHON,
-        "harnez_entry": installation.ENTRY,
-        "harnez_host": host_id,
-    }
-
-
-def assignments(variables: dict[str, str]) -> str:
-    return " ".join(f"{name}={shell_quote(value)}" for name, value in variables.items())
-
-
 def shell_text(*name: str) -> str:
     """Return a shipped script without its comments, which every command would have to read."""
     lines = map(str.strip, read_text(paths.shipped("hooks", *name)).splitlines())
@@ -78,14 +68,8 @@ def shell_text(*name: str) -> str:
 
 
 def is_watched(session_id: str) -> bool:
-    """Tell whether a session's shell starts the watchdog. One from before an upgrade does not."""
+    """Tell whether a session's shell starts the watchdog."""
     return os.path.exists(_pointer(session_id))
-
-
-def expect_short_limits(session_id: str) -> None:
-    """Make the session's watchdogs look at once, and not only after a second."""
-    paths.make_private_dir(paths.in_store(store_files.SESSIONS))
-    write_atomically(paths.session_file(session_id, "short"), "", sync=False)
 
 
 def remove_scripts(host_id: str) -> None:

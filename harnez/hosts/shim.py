@@ -1,4 +1,4 @@
-"""A host that loads JavaScript in place of running hooks. `hooks/shim/shared.js` is its other end.
+"""A host that loads JavaScript in place of running hooks. `hooks/shim.js` is its other end.
 
 On the `shell` route the shim asks for a call's limit, keeps the time, and reports a call that
 reaches it. It also sets the tool's own timeout, which would otherwise end some commands too early.

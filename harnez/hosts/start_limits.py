@@ -1,7 +1,7 @@
 """Keep the limit that a call begins with, since its command may change the config or stash it.
 
 A call for which Python runs leaves its own limit. It also leaves the usual one, for the plain calls
-that need no Python, and a `.limit` file by which hooks/shell/usual-limit.sh knows such a call. That
+that need no Python, and a `.limit` file by which hooks/gates/shared.sh knows such a call. That
 file has a `key value` a line: what must still hold, and then any lines of the host's.
 """
 
@@ -14,6 +14,7 @@ from harnez.core import paths
 from harnez.core.files import read_text, write_atomically
 from harnez.core.hashing import short_hash
 from harnez.core.project import config_candidates
+from harnez.journal.sessions import call_file, write_call_file
 from harnez.runner.limits import Limit, choose_limit
 from harnez.shell.markers import Markers
 
@@ -25,21 +26,24 @@ if TYPE_CHECKING:
     from harnez.journal.context import ProjectContext
 
 _USUAL = ""
+_SHORT_SECONDS = 2
+"""For a shorter limit, the watchdog has to look at once."""
 
 
 def keep(
     hook: HookEvent, call: str, limit: Limit, context: ProjectContext, more: Sequence[str] = ()
 ) -> None:
     """Save the limit of the call that is known as `call`, and the usual one."""
-    paths.make_private_dir(paths.session_file(hook.session_id, "limits"))
     usual = choose_limit("", Markers(), None, context.settings)
     for name, each in ((call, limit), (_USUAL, usual)):
         fields = vars(each)
         if not context.is_recorded:  # Not even its folder may be named in the store.
             fields = {**fields, "origin": each.origin.partition(" in ")[0]}
-        write_atomically(_path(hook.session_id, name), json.dumps(fields), sync=False)
+        write_call_file(hook.session_id, _file_name(name), json.dumps(fields))
     gate = paths.session_file(hook.session_id, "limit")
-    write_atomically(gate, _gate_text(hook, context, more), mode=0o600, sync=False)
+    is_short = any(each.seconds and each.seconds < _SHORT_SECONDS for each in (limit, usual))
+    text = ("short\n" if is_short else "") + _gate_text(hook, context, more)
+    write_atomically(gate, text, mode=0o600, sync=False)
 
 
 def at_start(session_id: str, call: str | None, present: Limit) -> Limit:
@@ -51,13 +55,13 @@ def at_start(session_id: str, call: str | None, present: Limit) -> Limit:
     return own or (_saved(session_id, _USUAL) if is_configured else None) or present
 
 
-def _path(session_id: str, call: str) -> str:
-    return os.path.join(paths.session_file(session_id, "limits"), short_hash(call))
+def _file_name(call: str) -> str:
+    return f"limit-{short_hash(call)}"
 
 
 def _saved(session_id: str, call: str) -> Limit | None:
     try:
-        return Limit.from_fields(json.loads(read_text(_path(session_id, call))))
+        return Limit.from_fields(json.loads(read_text(call_file(session_id, _file_name(call)))))
     except (OSError, ValueError):
         return None
 

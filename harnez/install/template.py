@@ -1,51 +1,47 @@
 """Fill in a host's template: `hooks/<host>.json`, or `hooks/<host>.js` for a shim.
 
-In JSON, `@HOOK@` stands for the hook's command, and `@HOOK file…@` for the same behind a gate:
-shell files in `hooks/` that end the hook early when Python is not needed. An entry with `@routes`
-is for those routes only, and one with `@first` goes before the host's other hooks.
+In JSON, `@HOOK@` stands for the hook's command, and `@HOOK gate@` for the same behind a gate; see
+hooks/hook.sh. An entry with `@routes` is for those routes only, and one with `@first` goes before
+the host's other hooks.
 
-A shim is `hooks/shim/shared.js`, in which `"@INSTALL@"` stands for this install's values, and then
-the host's own file.
+A shim is `hooks/shim.js`, in which `"@INSTALL@"` stands for this install's values, and then the
+host's own file.
 """
 
 import json
 import re
+import shlex
+from contextlib import suppress
 from typing import Any
 
 from harnez.core import installation, paths
 from harnez.core.files import read_text
-from harnez.core.text import shell_quote
-from harnez.hosts.shell_route import assignments, watchdog_variables
 
 Json = dict[str, Any]
 FIRST = "@first"
-WATCHDOG_GATE = "shell/call.sh shell/before.sh"
+HOOKS_FOLDER = paths.shipped("hooks")
 SHIM_HEADER = "// Written by `harnez install`, which overwrites it; `harnez uninstall` removes it."
 
 
-def _harnez_function(python: str | None) -> str:
-    """Return a shell function `harnez` that runs this installation, or finds it when it moved."""
-    script = shell_quote(installation.SCRIPT)
-    text = (
-        f'harnez() {{ if {installation.IS_INSTALLED}; then {installation.ISOLATED} "$@"; '
-        f'elif [ -x {script} ]; then {script} "$@"; else command harnez "$@"; fi; }}; '
-    )
-    ours = installation.PYTHON
-    return text.replace(f"{shell_quote(ours)} ", f"{shell_quote(python or ours)} ")
+def hook_command(host_id: str, route: str, gate: str = "", python: str | None = None) -> str:
+    """Return a command that exits 0 whatever happens. `python` is another name for this one.
+
+    Where this installation has moved, it runs whichever harnez it can find, without the gate.
+    """
+    given = filter(None, [python or installation.PYTHON, HOOKS_FOLDER, host_id, route, gate])
+    entry, hook = shlex.quote(f"{HOOKS_FOLDER}/hook.sh"), f"hook {host_id} --route {route}"
+    moved = f"{shlex.quote(installation.SCRIPT)} {hook} || command harnez {hook} || :"
+    return f"set -- {shlex.join(given)}; [ -r {entry} ] && . {entry}; {{ {moved}; }} 2>/dev/null"
 
 
-def hook_command(
-    host_id: str, route: str, gate: str | None = None, python: str | None = None
-) -> str:
-    """Return a command that exits 0 whatever happens. `python` is another name for this one."""
-    prefix = _harnez_function(python)
-    if gate and gate.endswith("shell/before.sh"):
-        script = {"harnez_watchdog": paths.shipped("hooks", "shell", "watchdog.sh")}
-        prefix += f"{assignments(watchdog_variables(host_id, python) | script)}; "
-    for name in (gate or "").split():
-        path = shell_quote(paths.shipped("hooks", name))
-        prefix += f"[ -r {path} ] && . {path}; "
-    return f"{prefix}harnez hook {host_id} --route {route} 2>/dev/null || :"
+def installations_in(commands: str) -> set[tuple[str, str]]:
+    """Return the Python and the folder of hooks that each of some hooks' commands names."""
+    found = set()
+    for arguments in re.findall(r"set -- (.+?); \[ -r ", commands):
+        with suppress(ValueError):
+            python, folder, *_ = shlex.split(arguments)
+            found.add((python, folder))
+    return found
 
 
 def is_ours(entry: object, host_id: str) -> bool:
@@ -71,10 +67,10 @@ def template_for(host_id: str, route: str, python: str | None = None) -> Json:
 def shim_for(host_id: str, route: str, python: str | None = None) -> str:
     values = {
         "route": route,
-        "hook": hook_command(host_id, route, None, python),
-        "gatedHook": hook_command(host_id, route, "hidden.sh shim/after.sh pass.sh", python),
+        "hook": hook_command(host_id, route, "", python),
+        "gatedHook": hook_command(host_id, route, "after_shim_call", python),
     }
-    shared = _shipped("shim/shared.js").replace('"@INSTALL@"', json.dumps(values))
+    shared = _shipped("shim.js").replace('"@INSTALL@"', json.dumps(values))
     return f"{SHIM_HEADER}\n{shared}\n{_shipped(f'{host_id}.js')}"
 
 

@@ -60,3 +60,13 @@ def _announcement(program: str) -> str | None:
 def _terminal_session() -> str:
     leader = os.getsid(0)
     return "terminal-" + short_hash(str(leader), platform.start_time(leader, cheaply=True))[:8]
+
+
+def call_file(session_id: str, name: str) -> str:
+    """Return the path of a file in which one hook leaves something about a call for a later one."""
+    return os.path.join(paths.session_file(session_id, "calls"), name)
+
+
+def write_call_file(session_id: str, name: str, text: str) -> None:
+    paths.make_private_dir(paths.session_file(session_id, "calls"))
+    write_atomically(call_file(session_id, name), text, sync=False)

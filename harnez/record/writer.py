@@ -6,14 +6,13 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from harnez.core import paths
 from harnez.core.environment import is_disabled
 from harnez.core.errors import HarnezError
-from harnez.core.files import read_text, write_atomically
+from harnez.core.files import read_text
 from harnez.journal.calls import call_event, call_id
 from harnez.journal.context import ProjectContext
 from harnez.journal.recording import record
-from harnez.journal.sessions import Session
+from harnez.journal.sessions import Session, call_file, write_call_file
 from harnez.shell.markers import TICKET
 
 if TYPE_CHECKING:
@@ -56,11 +55,10 @@ def _values_across_lines(seen: Observation, context: ProjectContext, session: Se
     """
     if not (own_id := seen.get("host_call_id")):
         return []
-    path = paths.session_file(context.session_name(session), f"values-{call_id(session, own_id)}")
+    session_name, name = context.session_name(session), f"values-{call_id(session, own_id)}"
     with suppress(OSError, HarnezError):
         if not (command := seen.get("command")):
-            return read_text(path).split() if seen.get("error") else []
+            return read_text(call_file(session_name, name)).split() if seen.get("error") else []
         if values := context.values_in(command):
-            paths.make_private_dir(os.path.dirname(path))
-            write_atomically(path, "\n".join(values), sync=False)
+            write_call_file(session_name, name, "\n".join(values))
     return []

@@ -18,7 +18,7 @@ from harnez.runner.process_tree import ProcessTree, kill, stop, wait_until_gone
 from harnez.shell.programs import program_named
 
 _COMMAND_LINE = ["harnez", "-p"]
-"""That of hooks/shell/watchdog.sh."""
+"""That of hooks/watchdog.sh."""
 SCRIPT_VARIABLE = "HARNEZ_SCRIPT"
 """Holds the shell's script, or else a hook's payload, in the watchdog's processes alone."""
 _STDERR = 3

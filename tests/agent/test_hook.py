@@ -31,8 +31,8 @@ def test_a_payload_past_the_limit_is_dropped(harnez):
 
 
 def test_the_installed_command_exits_0_when_harnez_is_gone(harnez):
-    command = hook_command("claude-code", "shell", "claude-code/before.sh pass.sh")
-    for path in (installation.ENTRY, installation.SCRIPT, "before.sh", "pass.sh"):
+    command = hook_command("claude-code", "shell", "before")
+    for path in (installation.SCRIPT, "hook.sh"):
         command = command.replace(path, f"{path}.gone")
     done = harnez.call("/bin/sh", "-c", command, input="{}", env={"PATH": "/nowhere"})
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

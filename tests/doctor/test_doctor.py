@@ -74,7 +74,8 @@ def test_the_probe_goes_through_every_hosts_hook_and_can_fail(monkeypatch):
 
 
 def test_the_probe_notices_a_watchdog_that_does_not_start(monkeypatch):
-    monkeypatch.setattr(probe, "WATCHDOG_GATE", "shell/call.sh")
+    command = probe.hook_command
+    monkeypatch.setattr(probe, "hook_command", lambda host, route, *_: command(host, route))
     (finding,) = REAL_PROBE({"codex": "shell"})
     assert finding.status == "problem" and "in Codex was not stopped" in finding.message
 
@@ -211,12 +212,6 @@ def test_a_paused_daemon_is_a_problem(harnez, settings):
         assert "is paused. Run `harnez daemon start`" in said("problem")
     finally:
         instance.stop(daemon)
-
-
-def test_a_rule_that_an_earlier_releases_comment_left_is_pointed_out(harnez):
-    harnez.ok("install", "claude-code")
-    harnez.write(".claude/settings.local.json", '{"permissions": {"allow": ["Bash(# harnez *)"]}}')
-    assert '"Bash(# harnez *)"' in harnez.run("doctor").stdout
 
 
 @pytest.mark.no_shortcuts

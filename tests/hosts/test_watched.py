@@ -59,7 +59,7 @@ def client(harnez, request):
     for shell in client.shells:
         with shell, suppress(ProcessLookupError):
             os.killpg(shell.pid, signal.SIGKILL)
-    for path in harnez.store.glob("sessions/*.call-*"):
+    for path in harnez.store.glob("sessions/*.calls/open-*"):
         path.unlink()
     eventually(lambda: not client.has_watchdog())
     assert not (harnez.store / "harnez.log").exists()

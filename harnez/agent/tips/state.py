@@ -1,4 +1,4 @@
-"""What the tips remember of one session: a few counters, however long it runs."""
+"""What the hooks remember of one session: a few counters, however long it runs."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import os
 import time
 
 from harnez.core import paths
+from harnez.core.hashing import short_hash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 _LOCK_TIMEOUT = 1.0
 _MAX_RESULTS = 50
+_SAME_START_SECONDS = 5
 
 
 class SessionState:
@@ -76,6 +78,12 @@ class SessionState:
         """What the shell reported of the latest calls that hide a status, by call id."""
         self.last_verdict: str | None = None
         """Which check the person was last told about, and why."""
+        self.said_at_start: dict[str, float] = {}
+        """When each text was last given at a start, by the hash of that text and the payload."""
+        self.given_rules: list[str] = []
+        """Hashes of the rules that the agent has been given."""
+        self.turn_ended_at: float | None = None
+        """On the monotonic clock."""
 
     def __enter__(self) -> SessionState:
         try:
@@ -104,6 +112,18 @@ class SessionState:
 
     def _fields(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def is_first_to_say(self, payload: object, text: str) -> bool:
+        """Tell whether no other hook has said `text` for this start.
+
+        The user's and the project's hook both run, and get the same payload. So may a later start.
+        """
+        now, key = time.time(), short_hash(str(payload), text)
+        recent = {
+            k: at for k, at in self.said_at_start.items() if abs(now - at) < _SAME_START_SECONDS
+        }
+        self.said_at_start = {key: now, **recent}
+        return key not in recent
 
     def count_rating(self) -> None:
         """The agent ran `harnez rate`, so tips are being heeded."""

@@ -31,8 +31,6 @@ if TYPE_CHECKING:
     Rules = Callable[[], list[str]]
     """Reads the deny and ask rules, which most calls do not need."""
 
-_SHORT_SECONDS = 2
-
 
 def _observe(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | None:
     """Only take the markers out."""
@@ -76,8 +74,6 @@ def _shell(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | Non
     _warn_of_bad_markers(hook)
     hook.calls = [_start(hook, limit)]
     try:
-        if limit.seconds and limit.seconds < _SHORT_SECONDS and not limit.is_hosts:
-            shell_route.expect_short_limits(hook.session_id)
         intent = intents.Intent(hook.payload.get("tool_use_id"), limit, removed)
         intents.leave(hook.session_id, new_input["command"], intent)
         start_limits.keep(hook, intent.call_id or "", limit, context, _lines_for_sh(hook, context))

@@ -9,7 +9,13 @@ from harnez.core.environment import is_true
 from harnez.core.files import read_text, write_atomically
 from harnez.core.text import shell_quote
 from harnez.hosts.claude_code import HOST, results, transcript
-from harnez.hosts.hooks import HookEvent, Hooks, RunningCall, hook_specific_output, start_that_keeps_context
+from harnez.hosts.hooks import (
+    HookEvent,
+    Hooks,
+    RunningCall,
+    hook_specific_output,
+    start_that_keeps_context,
+)
 from harnez.hosts.reading import as_object, text_of
 from harnez.hosts.rewrite import unwrap
 from harnez.journal.masked_results import may_drop_status

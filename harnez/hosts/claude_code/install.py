@@ -9,13 +9,11 @@ from typing import Any
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside
-from harnez.core.text import quoted
 from harnez.hosts.base import folder_from
 from harnez.hosts.claude_code import HOST
 from harnez.hosts.claude_code.permissions import managed_settings
 from harnez.hosts.install import Installer
 from harnez.hosts.instructions import files_named, folders_down_to, markdown_below, texts_of
-from harnez.hosts.reading import as_list
 from harnez.hosts.settings import read_settings, setting
 
 TYPE_CHECKING = False
@@ -85,17 +83,9 @@ INSTALL = ClaudeCodeInstaller(HOST)
 def problems(settings_files: list[str]) -> Iterator[Instruction]:
     for path in dict.fromkeys(settings_files):
         try:
-            settings = read_settings(path)
+            read_settings(path)
         except HarnezError as error:
             yield from error.instructions
-            continue
-        for rule in as_list(setting(settings, "permissions", "allow")):
-            if str(rule).startswith("Bash(# harnez"):
-                problem = (
-                    f"the rule {quoted(rule)} was saved from a comment that an earlier harnez "
-                    "added to commands, and you never meant to allow it. Remove it."
-                )
-                yield Instruction(path, "permissions.allow", problem)
     for switch in ("disableAllHooks", "allowManagedHooksOnly"):
         path, value = _deciding(settings_files if switch == "disableAllHooks" else [], switch)
         if value is True:

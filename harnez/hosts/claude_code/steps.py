@@ -19,7 +19,7 @@ _MAX_WAIT_SECONDS = 60
 
 
 def saving_text(session_id: str) -> str:
-    """Return the end of the subshell that run-rest.sh begins, and let batch.sh find its files.
+    """Return the end of the subshell that run-rest.sh begins, and let the gate find its files.
 
     The subshell exits as the command did. `&&` keeps an ERR trap from running again for that. A
     sandbox may refuse the store, and then leaves the client's own temporary folder open.

@@ -1,24 +1,29 @@
 """Read Claude Code's transcripts."""
 
 from __future__ import annotations
+
 import os
-import time
-from harnez.hosts.claude_code import results
-from harnez.hosts.folders import file_path
-from harnez.hosts.reading import as_list, as_object, microseconds, remember, text_of
-from harnez.hosts.usage import count, token_counts
 import re
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
-from harnez.hosts.claude_code import HOST
-from harnez.hosts.history import History, Prompt
-from harnez.hosts.reading import as_object, last_lines, texts_in
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
-    from collections.abc import Iterable
+from harnez.hosts.claude_code import HOST, results
+from harnez.hosts.folders import file_path
+from harnez.hosts.history import History, Prompt
+from harnez.hosts.reading import (
+    as_list,
+    as_object,
+    last_lines,
+    microseconds,
+    remember,
+    text_of,
+    texts_in,
+)
+from harnez.hosts.usage import count, token_counts
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
 
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation

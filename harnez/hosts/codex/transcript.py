@@ -7,21 +7,17 @@ model's script makes the calls, there is only the item.
 """
 
 from __future__ import annotations
-from harnez.hosts.codex import calls, items, tokens
-from harnez.hosts.folders import absolute_path, is_below
-from harnez.hosts.reading import as_object, microseconds
+
 import os
-from harnez.hosts.codex import HOST
+
+from harnez.hosts.codex import HOST, calls, items, tokens
+from harnez.hosts.folders import absolute_path, is_below
 from harnez.hosts.history import History, Prompt
-from harnez.hosts.reading import texts_in
+from harnez.hosts.reading import as_object, microseconds, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation

@@ -1,20 +1,24 @@
 """Read Copilot CLI's transcripts: session-state/<session id>/events.jsonl, subagents included."""
 
 from __future__ import annotations
-from harnez.hosts.copilot import context, results
-from harnez.hosts.reading import as_object, exited, last_lines, microseconds, remember, text_of
+
 import os
-from harnez.hosts.copilot import HOST
+
+from harnez.hosts.copilot import HOST, context, results
 from harnez.hosts.history import History, Prompt
-from harnez.hosts.reading import texts_in
+from harnez.hosts.reading import (
+    as_object,
+    exited,
+    last_lines,
+    microseconds,
+    remember,
+    text_of,
+    texts_in,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation

@@ -8,29 +8,34 @@ Earlier versions wrote .json in place of .jsonl, which `records_in` turns into t
 """
 
 from __future__ import annotations
+
 import os
-from harnez.core.errors import HarnezError
-from harnez.core.files import read_text
-from harnez.hosts.folders import absolute_path
-from harnez.hosts.gemini import results
-from harnez.hosts.reading import as_object, exited, microseconds, remember, text_of
-from harnez.hosts.usage import count, token_counts
-from harnez.shell.markers import may_hold_markers
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import Any
-from harnez.hosts.gemini import HOST
+
+from harnez.core.errors import HarnezError
+from harnez.core.files import read_text
+from harnez.hosts.folders import absolute_path
+from harnez.hosts.gemini import HOST, results
 from harnez.hosts.history import History, Prompt, parse_leniently
-from harnez.hosts.reading import as_list, as_object, first_line, texts_in
+from harnez.hosts.reading import (
+    as_list,
+    as_object,
+    exited,
+    first_line,
+    microseconds,
+    remember,
+    text_of,
+    texts_in,
+)
+from harnez.hosts.usage import count, token_counts
+from harnez.shell.markers import may_hold_markers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
     from collections.abc import Iterable, Iterator
 
     from harnez.hosts.base import Json

@@ -1,7 +1,13 @@
 """Read Pi's transcripts, and the results in them, which its extension reports in the same words."""
 
 from __future__ import annotations
+
+import os
+
+from harnez.hosts.base import folder_from
 from harnez.hosts.folders import file_path
+from harnez.hosts.history import History, Prompt
+from harnez.hosts.pi import HOST
 from harnez.hosts.reading import (
     as_list,
     as_object,
@@ -9,25 +15,17 @@ from harnez.hosts.reading import (
     microseconds,
     number_after,
     text_of,
+    texts_in,
     unique_call_id,
     without_tips,
 )
 from harnez.hosts.usage import count, token_counts
 from harnez.hosts.watched import as_stopped
 from harnez.journal.calls import SHELL_TOOL
-import os
-from harnez.hosts.base import folder_from
-from harnez.hosts.history import History, Prompt
-from harnez.hosts.pi import HOST
-from harnez.hosts.reading import as_object, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation

@@ -1,11 +1,15 @@
 """Read Qwen Code's transcripts: chats/<session>.jsonl, and subagents/<session>/ beside chats/."""
 
 from __future__ import annotations
+
 import os
 import time
+
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
-from harnez.hosts.qwen import results
+from harnez.hosts.base import folder_from
+from harnez.hosts.history import History, Prompt
+from harnez.hosts.qwen import HOST, results
 from harnez.hosts.reading import (
     as_list,
     as_object,
@@ -17,18 +21,10 @@ from harnez.hosts.reading import (
     texts_in,
 )
 from harnez.hosts.usage import count, token_counts
-from harnez.hosts.base import folder_from
-from harnez.hosts.history import History, Prompt
-from harnez.hosts.qwen import HOST
-from harnez.hosts.reading import as_object, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from harnez.hosts.base import Json
     from harnez.journal.event import Observation

@@ -1,6 +1,5 @@
 """Tips, through the hook as a host calls it."""
 
-import json
 from datetime import timedelta
 
 import pytest
@@ -8,7 +7,7 @@ from freezegun import freeze_time
 
 from harnez.agent.hook import respond
 from harnez.hosts.claude_code import HOST
-from harnez.install.template import hook_command
+from tests.hosts.claude_code import shell
 from tests.hosts.claude_code.samples import SESSION, Transcript, before, failure, success
 from tests.scratch import BIN
 
@@ -127,13 +126,10 @@ def test_the_gate_starts_python_only_when_there_is_something_to_do(harnez):
     harnez.track()
     harnez.configure("tips.quiet_calls = 4")
     Transcript(harnez).path.touch()
-    command = hook_command("claude-code", "shell", "claude-code/before.sh pass.sh")
 
     def through_gate(sent):
-        env = {"CLAUDE_CODE_SESSION_ID": SESSION}
-        compact = json.dumps(sent, separators=(",", ":"))
-        done = harnez.call("sh", "-xc", command, input=compact, env=env)
-        return "harnez hook claude-code" in done.stderr, "rate --ok" in done.stdout
+        has_started, said = shell.through_gate(harnez, sent)
+        return has_started, "rate --ok" in said
 
     plain = before(harnez, "echo $(touch x) `touch y` \\")
     assert through_gate(plain) == (True, False)

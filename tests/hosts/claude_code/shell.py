@@ -1,11 +1,14 @@
 """Run a command in a real shell, inside a script like the client's."""
 
+import json
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from itertools import count
 
+from harnez.install.template import hook_command
 from tests.hosts.claude_code.samples import SESSION, Transcript, before, payload
 from tests.scratch import CHECKOUT
 
@@ -17,6 +20,20 @@ _calls = count()
 
 def shell_name(path):
     return "-".join(part for part in path.split("/") if "bash" in part or "zsh" in part)
+
+
+def through_gate(harnez, sent):
+    """Run the installed hook before a call. Returns whether Python started, and what it said."""
+    started = harnez.root / "python-started"
+    started.unlink(missing_ok=True)
+    spy = harnez.write(
+        harnez.root / "spy", f'#!/bin/sh\ntouch {started}; exec {sys.executable} "$@"'
+    )
+    spy.chmod(0o755)
+    command = hook_command("claude-code", "shell", "before", str(spy))
+    compact = json.dumps(sent, separators=(",", ":"))
+    done = harnez.call("sh", "-c", command, input=compact, env={"CLAUDE_CODE_SESSION_ID": SESSION})
+    return started.exists(), done.stdout
 
 
 @dataclass

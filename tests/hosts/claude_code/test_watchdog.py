@@ -6,9 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from harnez.core import installation
-from harnez.install.template import hook_command
-from tests.hosts.claude_code.samples import SESSION, before, payload
-from tests.hosts.claude_code.shell import SHELLS, Client, shell_name
+from tests.hosts.claude_code.samples import before, payload
+from tests.hosts.claude_code.shell import SHELLS, Client, shell_name, through_gate
 from tests.runner.as_on_macos import can_hide_proc, like_macos
 from tests.runner.support import hold_up_a_commit, running
 
@@ -198,19 +197,11 @@ def test_only_the_agents_command_is_stored_and_not_other_hooks_text(harnez, clie
 
 
 def test_the_gate_records_a_plain_calls_limit_and_wakes_python_when_that_may_differ(harnez, client):
-    gate = hook_command(
-        "claude-code", "shell", "shell/usual-limit.sh claude-code/before.sh pass.sh"
-    )
-    gate = gate.replace("harnez hook claude-code", "touch python; harnez hook claude-code")
-
     def needs_python(command, **fields):
         call = client.transcript.use("Bash", {"command": command})
-        sent = json.dumps({**before(harnez, command, call), **fields}, separators=(",", ":"))
-        harnez.call("sh", "-c", gate, input=sent, env={"CLAUDE_CODE_SESSION_ID": SESSION})
+        has_started, _ = through_gate(harnez, {**before(harnez, command, call), **fields})
         client.transcript.result(call)
-        was_run = (harnez.project / "python").exists()
-        (harnez.project / "python").unlink(missing_ok=True)
-        return was_run
+        return has_started
 
     assert [needs_python("ls") for _ in range(2)] == [True, False]
     harnez.configure('[exec]\ntimeout = 7\nlimits = {"npm run build" = "10m"}')

@@ -5,7 +5,7 @@
 # says how many milliseconds to wait before asking again, and what to remind it of.
 #
 # `harnez_watched` is the pid of the command's shell, or of the client if a hook started this. The
-# other `harnez_` variables are set in front of a copy of this, or else by before.sh.
+# other `harnez_` variables are set in front of a copy of this, or else by the hook's gate.
 trap '' HUP INT QUIT TERM
 set +o posix
 LC_ALL=C
@@ -22,12 +22,13 @@ fi
 
 is_wanted() {
   kill -0 "$harnez_watched" || return
-  [ -z "$harnez_call" ] || { read -r owner <"$harnez_call" && [ "$owner" = "$harnez_owner" ]; }
+  [ -z "$harnez_call" ] || { read -r owner _ <"$harnez_call" && [ "$owner" = "$harnez_owner" ]; }
 }
 
 # Not a round second, at which `sleep 1; pgrep python` would find Python.
 left=1300 harnez_state=
-[ -z "$harnez_call" ] && { [ -e "$harnez_short" ] || [ -n "${HTO-}${HARNEZ_TIMEOUT-}" ]; } && left=0
+read -r first_line <"$harnez_limit"
+[ -z "$harnez_call" ] && { [ "$first_line" = short ] || [ -n "${HTO-}${HARNEZ_TIMEOUT-}" ]; } && left=0
 export harnez_host harnez_session harnez_state
 while :; do
   while ((left > 0)); do

@@ -1,0 +1,31 @@
+# The entry point of every installed hook, so its path and arguments never change. A hook's command
+# sources it with: Python, this folder, the host, the route, and perhaps the name of a gate.
+#
+# A gate is a function in gates/HOST.sh. It succeeds for a call that needs no attention, and then
+# Python does not start.
+[ -x "$1" ] || return 0
+harnez_python=$1 harnez_hooks=$2 harnez_host=$3 route=$4 gate=${5-}
+case $harnez_hooks in
+*/_data/hooks) harnez_entry=${harnez_hooks%/_data/hooks}/entry.py ;;
+*) harnez_entry=${harnez_hooks%/hooks}/harnez/entry.py ;;
+esac
+export harnez_hooks
+# Some hosts refuse a call whose hook exits with 2, as sh does after an error of its own.
+trap 'exit 0' EXIT
+exec 2>/dev/null
+
+run_python() {
+  "$harnez_python" -I -S "$harnez_entry" hook "$harnez_host" --route "$route" "$@"
+}
+
+if [ -z "$gate" ]; then
+  run_python
+  exit
+fi
+payload=$(cat)
+[ "${HARNEZ_DISABLE-}" = 1 ] && exit
+store=${HARNEZ_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/harnez}
+. "$harnez_hooks/gates/shared.sh"
+[ -r "$harnez_hooks/gates/$harnez_host.sh" ] && . "$harnez_hooks/gates/$harnez_host.sh"
+"$gate" || printf '%s\n' "$payload" | run_python
+exit
