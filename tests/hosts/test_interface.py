@@ -12,11 +12,10 @@ from harnez.hosts import HOSTS, adapter
 from harnez.hosts.tools import tool_effect
 
 PACKAGE = Path(paths.PACKAGE)
-# The list of hosts, and the entry point that open sessions of an earlier release name.
+# The list of hosts names them all.
 # Copilot obeys Claude Code's settings too, and some hosts load others' instructions.
 MAY_NAME_A_HOST = {
     "hosts/__init__.py",
-    "__main__.py",
     "hosts/copilot/install.py",
     "hosts/opencode/install.py",
     "hosts/pi/install.py",
@@ -46,7 +45,7 @@ def names_in_code(path):
 @pytest.mark.parametrize("host_id", HOSTS)
 def test_no_code_outside_a_hosts_folder_names_it(host_id):
     name = re.compile(rf"(?i)(?<![a-z]){adapter(host_id).program}(?![a-z])")
-    own = PACKAGE.parent / HOSTS[host_id].replace(".", "/")
+    own = PACKAGE / "hosts" / host_id.replace("-", "_")
     naming = {
         str(path.relative_to(PACKAGE))
         for path, names in names_by_module().items()
