@@ -17,6 +17,7 @@ from harnez.hosts import HOSTS, adapter
 from harnez.hosts.claude_code import permissions
 from harnez.hosts.claude_code.permissions import restricting_rules
 from harnez.install.plan import plan_install
+from harnez.install.template import HOOKS_FOLDER
 from harnez.store.access import catch_up
 from tests.daemon.support import add_call, append, session_start
 from tests.scratch import CHECKOUT, eventually
@@ -89,10 +90,10 @@ def test_each_hosts_own_hooks_are_recognised_on_each_route(harnez, host_id):
 
 
 def test_hooks_that_point_at_a_removed_or_another_harnez_are_named(harnez, settings):
-    other = harnez.root / "other venv/entry.py"
-    settings.write_text(settings.read_text().replace(installation.ENTRY, f"'{other}'"))
+    other = harnez.root / "other venv"
+    settings.write_text(settings.read_text().replace(f" {HOOKS_FOLDER} ", f" '{other}' "))
     assert re.search(f"has been removed .*{other}.*`harnez install claude-code`", said("problem"))
-    harnez.write(other)
+    other.mkdir()
     assert "another installation" in said("problem")
     install()
     assert said("problem") == ""

@@ -96,7 +96,4 @@ def test_copilots_rules_are_read_or_else_unknown(harnez, start_with, arguments, 
     start_with(arguments)
     for name, text in files.items():
         harnez.write(harnez.home / name, text)
-    assert (
-        copilot.hooks.restricting_rules(str(harnez.home), "copilot", str(harnez.project))
-        == expected
-    )
+    assert copilot.restricting_rules(str(harnez.home), "copilot", str(harnez.project)) == expected

@@ -37,7 +37,7 @@ def test_installing_twice_and_uninstalling_leaves_the_same_bytes(harnez, setting
     once = target.read_bytes()
     assert "up to date" in harnez.ok("install", "claude-code", "--allow-rate")
     assert target.read_bytes() == once
-    assert once.count(b"harnez hook claude-code") == len(
+    assert once.count(b"command harnez hook claude-code") == len(
         template_for("claude-code", "shell")["hooks"]
     )
     assert once.count(b"Bash(harnez rate:*)") == 1
@@ -156,5 +156,5 @@ def test_a_route_without_a_time_limit_says_so(cli, host_id):
     for route in adapter(host_id).routes:
         said = cli("install", host_id, "--route", route, "--timeout", "5m", "--dry-run")
         has_none = route == "observe"
-        assert ("no time limit" in said, "harnez exec" in said) == (has_none, False)
+        assert ("no time limit from" in said, "harnez exec --" in said) == (has_none, False)
         assert ("stopped after 5m" in said) != has_none
