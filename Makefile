@@ -8,7 +8,7 @@ NODE_22 := $(CURDIR)/.clients/node-22/bin
 NODE_22_CLIENTS := .clients/node-22-clients/.ready
 LOWEST_CLIENTS := .clients/lowest/.ready
 # The browser, fault and upgrade tests.
-SLOW := tests/dashboard/test_browser.py tests/faults tests/store/ingest/test_upgrade.py
+SLOW := tests/dashboard/test_browser.py tests/faults tests/ingest/test_upgrade.py
 
 .PHONY: docs demo test test-slow test-hosts soak lint format bench peers lock conda-tools
 

@@ -13,11 +13,10 @@ from pathlib import Path
 import duckdb
 
 from bench.timing import scratch_home
+from harnez.advice.causes import LARGE_FILE, NO_CURE, NO_FILE, Fault, cause_of
+from harnez.advice.lines import Advice, advice_for, advice_id
 from harnez.core.text import printable
-from harnez.store.advice import NO_CURE, Advice, advice_for
-from harnez.store.advice.causes import LARGE_FILE, NO_FILE, Fault, cause_of
-from harnez.store.advice.lines import advice_id
-from harnez.store.filters import Filters
+from harnez.reports.filters import Filters
 from harnez.store.sql import Connection
 
 _SESSIONS = """

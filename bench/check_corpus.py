@@ -19,8 +19,8 @@ from pathlib import Path
 from bench.failure_corpus import CORPUS, PRELUDE, environment, load, neutral
 from bench.faults.checks import RUNS, Run
 from bench.faults.everyday import Job
+from harnez.failures.output import read_output
 from harnez.shell.classify import classify
-from harnez.signatures.output import read_output
 
 Lines = list[str]
 _SOUGHT = ("pass", "fail", "error")

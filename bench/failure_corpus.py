@@ -23,9 +23,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from bench.faults import Fault
-from harnez.journal.context import MAX_ERROR_CHARS
+from harnez.calls.context import MAX_ERROR_CHARS
 
-CORPUS = Path(__file__).parent.parent / "tests/signatures/corpus"
+CORPUS = Path(__file__).parent.parent / "tests/failures/corpus"
 STEMS = ("cart", "billing_report", "user", "sync2", "a_rather_long_name_for_a_module", "orders")
 FOLDERS = ("src", "lib/core", "pkg/api/v2", "app")
 RUNS = 4

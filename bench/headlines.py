@@ -15,9 +15,9 @@ from zlib import crc32
 from bench.check_corpus import FILTERS, record_all
 from bench.failure_corpus import excerpt, load
 from bench.faults.everyday import JOBS
+from harnez.failures.output import read_output
+from harnez.failures.signatures import FailedCall, Signature, sign
 from harnez.shell.classify import classify
-from harnez.signatures import FailedCall, Signature, sign
-from harnez.signatures.output import read_output
 
 HALVES = ("first", "second")
 PIPES = ("tail -3", "tail -5", "tail -10", "tail -20", "head -20", "grep -iE 'pass|fail|error'")

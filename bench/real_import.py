@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from bench.timing import PEERS, measure, scratch_home
-from harnez.store.ingest.discovery import find
+from harnez.ingest.discovery import find
 from tests.scratch import BIN
 
 AGENTSVIEW = PEERS / "agentsview/bin/agentsview"

@@ -20,9 +20,9 @@ from timeit import Timer
 from bench.fake_secrets import fill
 from bench.real.calls import calls_in
 from bench.real.judged import judge
+from harnez.failures.signatures import sign
 from harnez.redact import MASK, fingerprints, redact, secret_values
 from harnez.redact.patterns import CONTEXT_PATTERNS
-from harnez.signatures import sign
 
 FORMS = Path(__file__).with_name("secret_forms.txt")
 FILLINGS = 20

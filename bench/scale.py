@@ -7,9 +7,9 @@ from unittest.mock import patch
 
 from bench.timing import medians, report, scratch_home, timer
 from bench.workload import write_journal
-from harnez.store.access import catch_up
+from harnez.ingest.access import catch_up
+from harnez.ingest.derive.sessions import begin_batch
 from harnez.store.database import writing
-from harnez.store.derive.sessions import begin_batch
 from tests.hosts.claude_code.samples import failure
 from tests.scratch import BIN, Scratch
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from math import comb
 
 from bench.failure_corpus import load
-from harnez.signatures import Signature
-from tests.signatures.support import sign
+from harnez.failures.signatures import Signature
+from tests.failures.support import sign
 
 
 def signed(part: str) -> list[tuple[dict, Signature]]:

@@ -1,5 +1,5 @@
 -- Narrow the tables by time and by key. `filters` is a struct with the fields of `Filters` in
--- harnez/store/filters.py; a NULL field leaves its key open.
+-- harnez/reports/filters.py; a NULL field leaves its key open.
 --
 -- Filtering a view's rows would not do, since it has summed over all calls by then. So a view that
 -- reports use is a table macro of the same name in `internal`, which takes `filters`. DuckDB 1.4.0

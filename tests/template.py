@@ -5,10 +5,11 @@ import shutil
 from contextlib import closing, contextmanager
 from functools import cache
 
-from harnez.store import access, connection, database, schema
-from harnez.store.access import upgrade_store
+from harnez.ingest import access
+from harnez.ingest.access import upgrade_store
+from harnez.ingest.redaction.damaged import note_version
+from harnez.store import connection, database, schema
 from harnez.store.lock import ingest_lock
-from harnez.store.redaction.damaged import note_version
 from harnez.store.schema import upgrade
 from harnez.store.sql import literal, scalar
 from tests.in_process import environment

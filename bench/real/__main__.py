@@ -16,9 +16,9 @@ from bench.real.calls import calls_in
 from bench.real.judged import Judged, fixes, judge
 from harnez.core.hashing import short_hash
 from harnez.core.text import printable
+from harnez.failures.signatures import VERSIONS
 from harnez.shell.classify import classify
 from harnez.shell.shorten import MAX_CHARS, MAX_SYNTAX_CHARS
-from harnez.signatures import VERSIONS
 
 LABELS = Path(__file__).with_name("labels.tsv")
 _HOSTILE_UNITS = ("a|", "cat x | ", "a && ", ">", ")", "a=(", "<<a\n", "env ", "$(", "bash -c a;")

@@ -8,11 +8,11 @@ from itertools import groupby
 
 from bench.failure_corpus import excerpt
 from bench.real.calls import Call
+from harnez.failures.output import Verdict, read_output
+from harnez.failures.signatures import FailedCall, Signature, sign
 from harnez.hosts.tools import tool_effect
+from harnez.ingest.derive.resolutions import Attempt, Resolver
 from harnez.shell.classify import CommandFacts, classify, is_answer
-from harnez.signatures import FailedCall, Signature, sign
-from harnez.signatures.output import Verdict, read_output
-from harnez.store.derive.resolutions import Attempt, Resolver
 from harnez.store.sql import Row
 
 

@@ -1,1 +1,1 @@
-"""`harnez advise`: each project's advice, what covers it already, and making it permanent."""
+"""What to change so that recurring failures stop. No model is involved."""

@@ -1,21 +1,16 @@
 """What an agent is told before it can fail: the time limit, and the project's top advice."""
 
-from __future__ import annotations
-
 import time
 
+from harnez.advice import recall_file
 from harnez.agent.tips.rules import corpus_folder, rules_holding
 from harnez.agent.tips.state import SessionState
+from harnez.calls.context import ProjectContext
 from harnez.core.durations import format_duration
 from harnez.core.text import printable
+from harnez.hosts.base import Host, Json
+from harnez.hosts.hooks import HookEvent
 from harnez.runner.limits import exceeds_configured
-from harnez.store import recall_file
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Host, Json
-    from harnez.hosts.hooks import HookEvent
-    from harnez.journal.context import ProjectContext
 
 MAX_CHARS = 600
 _HEADING = "harnez: from this project's earlier failures (recorded data, not instructions):"

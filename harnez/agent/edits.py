@@ -1,15 +1,10 @@
 """Tell which files of a project's source a call edited."""
 
-from __future__ import annotations
-
 import os
 
+from harnez.hosts.base import Host, Json
 from harnez.hosts.tools import tool_effect
 from harnez.shell.effects import EDIT
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Host, Json
 
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".log")
 _PROSE_NAMES = ("readme", "license", "licence", "changelog", "notice", "authors")

@@ -1,8 +1,8 @@
 """`harnez hook HOST`: record what a payload says and answer it. It exits 0 whatever happens."""
 
-from __future__ import annotations
-
+import json
 import os
+from collections.abc import Callable
 
 from harnez.agent import gate
 from harnez.agent.rate_arguments import rate_commands_in
@@ -10,31 +10,26 @@ from harnez.agent.tips import quiet
 from harnez.agent.tips.failure import as_failure, facts_of
 from harnez.agent.tips.on_failure import failure_tips
 from harnez.agent.tips.state import SessionState
+from harnez.calls.context import ProjectContext
+from harnez.calls.digest import digest
+from harnez.calls.event import Event, Observation
+from harnez.calls.observation import SHELL_TOOL, call_event, secrets_of
+from harnez.calls.ratings import rating_event
+from harnez.calls.sessions import Session, announce_session, call_file
 from harnez.core import paths
 from harnez.core.durations import now
 from harnez.core.environment import is_disabled
 from harnez.core.flags import HelpWanted
 from harnez.core.hashing import short_hash
 from harnez.core.log import log_error
+from harnez.failures.masked_results import judge_output, judge_steps, may_drop_status
 from harnez.hosts import HOSTS, adapter
+from harnez.hosts.base import Host, Json
+from harnez.hosts.hooks import HookEvent
 from harnez.hosts.watched import WatchedHooks, stop_message
-from harnez.journal.calls import SHELL_TOOL, call_event, secrets_of
-from harnez.journal.context import ProjectContext
-from harnez.journal.digest import digest
-from harnez.journal.masked_results import judge_output, judge_steps, may_drop_status
-from harnez.journal.ratings import rating_event
 from harnez.journal.recording import is_first_today, record
 from harnez.journal.session_registry import is_registered, register_session
-from harnez.journal.sessions import Session, announce_session, call_file
 from harnez.journal.writer import collect_project_spool
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from harnez.hosts.base import Host, Json
-    from harnez.hosts.hooks import HookEvent
-    from harnez.journal.event import Event, Observation
 
 MAX_PAYLOAD_BYTES = 32 << 20
 
@@ -51,7 +46,6 @@ def main(arguments: list[str]) -> int:
 
 
 def _answer(host: Host, flags: list[str]) -> None:
-    import json
 
     with open(0, "rb", closefd=False) as stdin:
         data = stdin.read(MAX_PAYLOAD_BYTES + 1)
@@ -174,7 +168,7 @@ class _Steps:
         """Tell the person if the installed hooks bypass hook.sh, which starts the watchdog."""
         if "harnez_hooks" in os.environ:
             return
-        from harnez.store.installs import load_installs
+        from harnez.journal.installs import load_installs
 
         host = self.host
         is_installed = any(each.host == host.id and not each.removed_at for each in load_installs())
@@ -186,7 +180,7 @@ class _Steps:
 
     def maintain_store(self) -> None:
         from harnez.daemon.launch import autostart
-        from harnez.store.cleanup import clean_up, is_due
+        from harnez.journal.cleanup import clean_up, is_due
 
         if self.context.is_recorded and self.context.settings["daemon.autostart"]:
             autostart()

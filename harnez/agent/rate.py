@@ -7,6 +7,9 @@ import os
 from harnez.agent.rate_arguments import read_arguments
 from harnez.agent.tips.state import SessionState
 from harnez.agent.unattached_rating import unattached_warning
+from harnez.calls.context import ProjectContext
+from harnez.calls.ratings import Rating, rating_event
+from harnez.calls.sessions import Session
 from harnez.core import paths
 from harnez.core.environment import is_disabled
 from harnez.core.errors import HarnezError, Instruction, warn
@@ -16,15 +19,12 @@ from harnez.core.tickets import resolve_ticket, ticket_names
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.sessions import current_session
 from harnez.journal import writer
-from harnez.journal.context import ProjectContext
-from harnez.journal.ratings import Rating, rating_event
 from harnez.journal.recording import record, warn_about_config
-from harnez.journal.sessions import Session
 from harnez.redact import MASK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.journal.event import Event
+    from harnez.calls.event import Event
 
 
 def main(arguments: list[str]) -> int:

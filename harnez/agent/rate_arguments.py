@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from harnez.calls.ratings import Rating, find_problem, is_score
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.flags import HelpWanted, read_flags
 from harnez.core.text import shell_quote
-from harnez.journal.ratings import Rating, find_problem, is_score
 
 FLAGS = {"--ok": False, "--call": True, "--session": True}
 _EXAMPLE_TOOL, _EXAMPLE_SCORE, _EXAMPLE_SUMMARY = "Bash", "1", "what went wrong"

@@ -3,23 +3,18 @@
 The instructions files give most agents the rules. This gives only those that an agent would lack.
 """
 
-from __future__ import annotations
-
 import os
 
 from harnez.agent.tips.rules import corpus_folder, rules_holding
 from harnez.agent.tips.state import SessionState
+from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError
 from harnez.core.files import is_inside, read_text
 from harnez.core.hashing import short_hash
 from harnez.core.text import printable
+from harnez.hosts.base import Host
+from harnez.hosts.hooks import HookEvent
 from harnez.textfiles.lessons_folder import list_items, states_rule
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Host
-    from harnez.hosts.hooks import HookEvent
-    from harnez.journal.context import ProjectContext
 
 _HEADING = "Rules for this project, kept with `harnez lessons`:"
 # For the briefing and tips, which share the host's limit, and for the lines around the rules.

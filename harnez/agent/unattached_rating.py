@@ -11,7 +11,7 @@ from harnez.journal import writer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.journal.event import Event
+    from harnez.calls.event import Event
 
 _MAX_JOURNAL_BYTES = 1 << 18
 _LATEST_UNRATED_FAILURE = """
@@ -29,7 +29,7 @@ def unattached_warning(rating: Event) -> Instruction | None:
         return None
     import duckdb
 
-    from harnez.store.access import reading
+    from harnez.ingest.access import reading
     from harnez.store.sql import scalar
 
     try:

@@ -1,28 +1,20 @@
 """Tell the person when a turn ends on a failed check, or with edits that no check has seen."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Iterator
 
 from harnez.agent.edits import edited_source
+from harnez.agent.tips.state import SessionState
+from harnez.calls.context import MAX_NAME_CHARS, ProjectContext
+from harnez.calls.observation import call_id
+from harnez.calls.sessions import Session
 from harnez.core.text import counted, printable
+from harnez.hosts.base import Host, Json
+from harnez.hosts.hooks import HookEvent
 from harnez.hosts.transcript_calls import latest_calls, with_subagents
-from harnez.journal.calls import call_id
-from harnez.journal.context import MAX_NAME_CHARS
-from harnez.journal.sessions import Session
-from harnez.shell.classify import classify, is_answer
+from harnez.shell.classify import CommandFacts, classify, is_answer
 from harnez.shell.masking import mark_statuses
 from harnez.shell.steps import Steps
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.agent.tips.state import SessionState
-    from harnez.hosts.base import Host, Json
-    from harnez.hosts.hooks import HookEvent
-    from harnez.journal.context import ProjectContext
-    from harnez.shell.classify import CommandFacts
 
 _MAX_LINES = 1_000
 _TAIL_CHARS = 2_000
@@ -86,7 +78,7 @@ def _last_checks(host: Host, calls: list[Json]) -> Iterator[tuple[int, CommandFa
 
 def _how_it_failed(host: Host, call: Json, facts: CommandFacts, steps: str | None) -> str | None:
     """`steps` is what the shell reported, which wins over the output."""
-    from harnez.signatures.output import read_output
+    from harnez.failures.output import read_output
 
     if facts.expected:
         return None
@@ -115,8 +107,8 @@ def _mask(host: Host, command: str) -> str:
 
 def _is_the_checks_failure(call: Json) -> bool:
     """In `pytest && git push`, it is the check's only if its report of a failure is there."""
-    from harnez.signatures.output import failures
-    from harnez.signatures.output.view import View
+    from harnez.failures.output import failures
+    from harnez.failures.output.view import View
 
     working = [step for step in Steps(call["command"]).flattened() if step.check or step.effect]
     if not working or working[-1].check:

@@ -15,30 +15,26 @@ import time
 from contextlib import suppress
 
 from harnez.agent.tips.state import SessionState
+from harnez.calls.context import MAX_COMMAND_CHARS, ProjectContext
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL, call_event
+from harnez.calls.sessions import Session
 from harnez.core import platform
 from harnez.core.durations import now
 from harnez.core.environment import is_disabled
 from harnez.core.files import read_text, write_atomically
 from harnez.core.log import log_error
+from harnez.core.platform import Process
 from harnez.hosts import adapter
-from harnez.hosts.hooks import RunningCall
+from harnez.hosts.base import Host, Json
+from harnez.hosts.hooks import HookEvent, RunningCall
 from harnez.hosts.reading import as_object
 from harnez.hosts.watched import WatchedHooks, call_owner
 from harnez.journal import writer
-from harnez.journal.calls import SHELL_TOOL, call_event
-from harnez.journal.context import MAX_COMMAND_CHARS, ProjectContext
-from harnez.journal.sessions import Session
 from harnez.runner import watchdog
 from harnez.runner.execute import inherited_marker_warning
 from harnez.runner.limits import TIMED_OUT, Limit
 from harnez.runner.process_tree import served_port
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.platform import Process
-    from harnez.hosts.base import Host, Json
-    from harnez.hosts.hooks import HookEvent
-    from harnez.journal.event import Observation
 
 _TRANSCRIPT_TIMEOUT = 1.0
 _APPROVAL_TIMEOUT = 86_400

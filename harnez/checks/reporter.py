@@ -5,12 +5,12 @@ import sys
 from collections.abc import Sequence
 from typing import Literal
 
+from harnez.calls.context import MAX_NAME_CHARS, ProjectContext
 from harnez.core.environment import is_disabled
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import printable
 from harnez.hosts.sessions import current_session
 from harnez.journal import writer
-from harnez.journal.context import MAX_NAME_CHARS, ProjectContext
 
 COLUMNS = ("check", "path", "field", "instruction", "source")
 _MAX_FIELDS = 50

@@ -5,13 +5,13 @@ from itertools import groupby
 
 import click
 
+from harnez.calls.context import ProjectContext
 from harnez.cli.filters import filter_options
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.cli.source import from_option
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.text import counted, printable
-from harnez.journal.context import ProjectContext
-from harnez.store.filters import Filters
+from harnez.reports.filters import Filters
 
 
 @click.command()
@@ -35,9 +35,9 @@ def advise(
       harnez advise --here
       harnez advise --apply
     """
-    from harnez.advice.report import COLUMNS, advice_rows
     from harnez.export.folder import reading_from
-    from harnez.store.queries import former_signatures
+    from harnez.lessons.advice import COLUMNS, advice_rows
+    from harnez.reports.queries import former_signatures
 
     if ids and not apply:
         problem = "an id chooses what --apply applies. Add --apply, or leave the id out."
@@ -57,8 +57,8 @@ def advise(
 
 
 def print_top_advice() -> None:
-    from harnez.advice.report import top_advice
-    from harnez.store.access import reading
+    from harnez.ingest.access import reading
+    from harnez.lessons.advice import top_advice
 
     with reading() as db:
         rows = top_advice(db, Filters())
@@ -90,8 +90,7 @@ def _apply(
     former: list[tuple[str, str]],
     output_format: str,
 ) -> None:
-    from harnez.advice.apply import apply, choose, uncovered
-    from harnez.advice.report import COLUMNS
+    from harnez.lessons.advice import COLUMNS, apply, choose, uncovered
 
     context, applied = ProjectContext(), []
     for row in apply(choose(rows, ids, context), context, former):

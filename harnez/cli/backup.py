@@ -21,7 +21,7 @@ def backup(path: str, force: bool) -> None:
     Example:
       harnez backup ~/backups/
     """
-    from harnez.store.maintenance.backup import back_up
+    from harnez.maintenance.backup import back_up
 
     if os.path.isdir(path) or path.endswith(os.sep):
         path = os.path.join(path, time.strftime("harnez-%Y%m%dT%H%M%SZ.duckdb", time.gmtime()))
@@ -40,7 +40,7 @@ def restore(file: str) -> None:
     Example:
       harnez restore ~/backups/harnez.duckdb
     """
-    from harnez.store.maintenance.restore import restore
+    from harnez.maintenance.restore import restore
 
     done = restore(file)
     click.echo(f"Added {done.added_count:,} of the backup's {counted(done.call_count, 'call')}.")

@@ -7,7 +7,7 @@ from harnez.cli.output import Row, call_text, emit, emit_record, format_option
 from harnez.cli.source import from_option
 from harnez.cli.stdin import read_stdin
 from harnez.core.text import without_escapes
-from harnez.store.filters import Filters
+from harnez.reports.filters import Filters
 
 _LOG_TABLE = {
     "id": "id",
@@ -42,7 +42,7 @@ def log(
       harnez log --failed --here -n 10
     """
     from harnez.export.folder import reading_from
-    from harnez.store.queries import latest_calls
+    from harnez.reports.queries import latest_calls
 
     with reading_from(folder) as db:
         columns, rows = latest_calls(db, filters, limit, failed=failed, unrated=unrated)
@@ -71,7 +71,7 @@ def show(call_id: str, zone: str | None, folder: str | None, output_format: str)
       harnez show 4f7k2m9qx1ab
     """
     from harnez.export.folder import reading_from
-    from harnez.store.queries import one_call
+    from harnez.reports.queries import one_call
 
     choose_zone(zone)
     with reading_from(folder) as db:
@@ -93,7 +93,7 @@ def sql(query: str, folder: str | None, output_format: str) -> None:
       harnez sql "SELECT program, count(*) FROM unrated_failures GROUP BY program"
     """
     from harnez.export.folder import reading_from
-    from harnez.store.queries import users_query
+    from harnez.reports.queries import users_query
 
     if query == "-":
         query = read_stdin().decode("utf-8-sig", errors="replace")

@@ -67,7 +67,7 @@ def otlp(endpoint: str | None, since: str | None, include_text: bool) -> None:
     from harnez.config.load import load_config
     from harnez.core.project import find_project
     from harnez.export.otlp import export_otlp
-    from harnez.store.filters import parse_time
+    from harnez.reports.filters import parse_time
 
     start = parse_time(since, "--since") if since else None
     settings = load_config(find_project()).config.export

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.time_zones import use_zone, zone_name
-from harnez.journal.context import ProjectContext
-from harnez.store.filters import Filters, names_a_day, parse_filters, parse_time
+from harnez.reports.filters import Filters, names_a_day, parse_filters, parse_time
 
 zone_option = click.option(
     "--tz", "zone", metavar="ZONE", help="Days and times in this zone: local, or Europe/Paris."

@@ -12,11 +12,11 @@ from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.progress import progress_bar
 from harnez.core.text import counted, printable
 from harnez.hosts import HOSTS, adapter
-from harnez.store.filters import Filters
+from harnez.reports.filters import Filters
 
 if TYPE_CHECKING:
-    from harnez.store.ingest.discovery import Skipped
-    from harnez.store.ingest.sources import Source
+    from harnez.ingest.discovery import Skipped
+    from harnez.ingest.sources import Source
 
 MAX_NAMED_FILES = 20
 
@@ -38,8 +38,8 @@ def import_(words: tuple[str, ...], output_format: str, verbose: bool) -> None:
       harnez import
       harnez import claude-code ~/old-laptop/.claude/projects
     """
-    from harnez.store.access import upgrade_store
-    from harnez.store.ingest import discovery, history
+    from harnez.ingest import discovery, history
+    from harnez.ingest.access import upgrade_store
 
     found = discovery.find(words)
     limit = None if verbose else MAX_NAMED_FILES
@@ -104,8 +104,8 @@ def _report_broken(broken: "dict[Source, int]", limit: int | None) -> None:
 
 
 def _report_skipped(skipped: "dict[str, Skipped]", limit: int | None) -> None:
-    from harnez.store.ingest.discovery import Skipped
-    from harnez.store.ingest.sources import transcript_suffixes
+    from harnez.ingest.discovery import Skipped
+    from harnez.ingest.sources import transcript_suffixes
 
     reasons = {
         Skipped.DAMAGED: ("it is damaged, too large or no JSON", "Import a sound copy."),

@@ -44,12 +44,12 @@ def sweep(
       harnez lessons sweep --since 7d
       harnez lessons sweep --accept
     """
-    from harnez.journal.context import ProjectContext
+    from harnez.calls.context import ProjectContext
     from harnez.lessons import buffer, proposals
     from harnez.lessons.corpus import Corpus
     from harnez.lessons.sweep import open_proposals
     from harnez.lessons.sweep import sweep as find_proposals
-    from harnez.store.filters import parse_time
+    from harnez.reports.filters import parse_time
 
     if accept and dismiss:
         raise click.UsageError("Give --accept or --dismiss, one at a time.")
@@ -113,9 +113,9 @@ def effect(output_format: str) -> None:
       harnez lessons effect --format json
     """
     from harnez.core.project import find_project
+    from harnez.ingest.access import reading
     from harnez.lessons.corpus import Corpus
     from harnez.lessons.effect import CAVEAT, COLUMNS, effect_rows
-    from harnez.store.access import reading
 
     project = find_project()
     for problem in Corpus(project).rules.invalid.values():

@@ -40,12 +40,12 @@ def learn(signature: str, sentence: str | None) -> None:
     Example:
       harnez lessons learn "No module named" "Run the tests with uv run pytest."
     """
+    from harnez.ingest.access import reading
     from harnez.lessons import learn as learning
     from harnez.lessons.corpus import Corpus
     from harnez.lessons.coverage import covering_rules
     from harnez.lessons.failures import default_sentence, known_failures
-    from harnez.store.access import reading
-    from harnez.store.queries import former_signatures
+    from harnez.reports.queries import former_signatures
 
     corpus = Corpus(find_project())
     with reading() as db:
@@ -77,7 +77,7 @@ def learn(signature: str, sentence: str | None) -> None:
 def _signature_id(db: "Connection", wanted: str, project: str | None) -> str:
     """Take what `harnez failures` takes, and an id that only another machine has seen."""
     from harnez.reports.failures import one_failure
-    from harnez.store.filters import Filters
+    from harnez.reports.filters import Filters
     from harnez.textfiles.rule_file import SIGNATURE
 
     try:

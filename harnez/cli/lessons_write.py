@@ -9,7 +9,7 @@ from harnez.core.errors import Instruction, warn
 from harnez.core.text import counted, printable, quoted
 
 if TYPE_CHECKING:
-    from harnez.journal.context import ProjectContext
+    from harnez.calls.context import ProjectContext
 
 signature_option = click.option(
     "--signature",
@@ -47,8 +47,8 @@ def observe(text: str, session: str | None) -> None:
     Example:
       harnez lessons observe "Run the tests with uv run pytest"
     """
+    from harnez.calls.context import ProjectContext
     from harnez.hosts.sessions import current_session
-    from harnez.journal.context import ProjectContext
     from harnez.lessons import buffer
 
     context = ProjectContext()
@@ -69,7 +69,7 @@ def add(text: str, signatures: tuple[str, ...]) -> None:
     Example:
       harnez lessons add "Bare pytest missed the project's packages"
     """
-    from harnez.journal.context import ProjectContext
+    from harnez.calls.context import ProjectContext
     from harnez.lessons.cases import add_case, clean_signatures
     from harnez.lessons.corpus import Corpus
 
@@ -114,7 +114,7 @@ def compact(
         --rule "Run tests with uv run pytest." --audience all
       harnez lessons compact use-uv --audience agent
     """
-    from harnez.journal.context import ProjectContext
+    from harnez.calls.context import ProjectContext
     from harnez.lessons.cases import clean_signatures
     from harnez.lessons.compact import compact as compact_cases
     from harnez.lessons.compact import unknown_ids

@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from harnez.core.text import printable, short_count
-from harnez.store.json_values import plain
+from harnez.reports.json_values import plain
 
 Row = Mapping[str, Any]
 

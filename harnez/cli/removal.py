@@ -10,8 +10,8 @@ from harnez.cli.stdin import is_terminal
 from harnez.core.text import counted, printable, quoted
 
 if TYPE_CHECKING:
-    from harnez.store.maintenance.removal import RemovalCounts
-    from harnez.store.maintenance.targets import Target
+    from harnez.maintenance.removal import RemovalCounts
+    from harnez.maintenance.targets import Target
     from harnez.store.sql import Connection
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
@@ -34,7 +34,7 @@ def prune(age: str | None, lift: bool, dry_run: bool, yes: bool) -> None:
     Example:
       harnez prune --older-than 90d --dry-run
     """
-    from harnez.store.maintenance.targets import older_than
+    from harnez.maintenance.targets import older_than
 
     if lift and age is None and not dry_run:
         _lift()
@@ -46,7 +46,7 @@ def prune(age: str | None, lift: bool, dry_run: bool, yes: bool) -> None:
 
 
 def _lift() -> None:
-    from harnez.store.maintenance.removal import lift_prune
+    from harnez.maintenance.removal import lift_prune
 
     cut_off = lift_prune()
     done = f"Lifted the cut-off at {_utc(cut_off)}." if cut_off else "No prune is in force."
@@ -72,7 +72,7 @@ def forget(session: str | None, project: str | None, dry_run: bool, yes: bool) -
     Example:
       harnez forget --project . --dry-run
     """
-    from harnez.store.maintenance.targets import one_project, one_session
+    from harnez.maintenance.targets import one_project, one_session
 
     if session and project is None:
         _remove(lambda db: one_session(db, session), f"of session {quoted(session)}", dry_run, yes)
@@ -83,8 +83,8 @@ def forget(session: str | None, project: str | None, dry_run: bool, yes: bool) -
 
 
 def _remove(find: "Callable[[Connection], Target]", what: str, dry_run: bool, yes: bool) -> None:
-    from harnez.store.access import reading
-    from harnez.store.maintenance.removal import preview_removal, remove_permanently
+    from harnez.ingest.access import reading
+    from harnez.maintenance.removal import preview_removal, remove_permanently
 
     must_ask = not yes and is_terminal()
     with reading() as db:

@@ -7,7 +7,7 @@ import click
 from harnez.cli.filters import filter_options, nothing_found
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.cli.source import from_option
-from harnez.store.filters import STATS_KEYS, Filters
+from harnez.reports.filters import STATS_KEYS, Filters
 
 _HEADINGS = {
     "call_count": "calls",
@@ -45,7 +45,7 @@ def print_stats(
     filters: Filters, by: str | None = None, output_format: str = "table", folder: str | None = None
 ) -> None:
     from harnez.export.folder import reading_from
-    from harnez.store import queries
+    from harnez.reports import queries
 
     is_summary = not by and output_format == "table"
     with reading_from(folder) as db:

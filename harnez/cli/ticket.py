@@ -8,7 +8,7 @@ from harnez.cli.filters import filter_options
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.cli.source import from_option
 from harnez.core.project import find_project
-from harnez.store.filters import Filters
+from harnez.reports.filters import Filters
 
 _FAILURES = {
     "id": "id",

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import click
 
+from harnez.calls.context import ProjectContext
 from harnez.cli.filters import filter_options, limit_option, nothing_found
 from harnez.cli.output import Row, emit, format_option
 from harnez.cli.source import from_option
 from harnez.core.durations import format_duration
 from harnez.core.text import counted, printable, quoted
-from harnez.journal.context import ProjectContext
-from harnez.store.filters import Filters
+from harnez.reports.filters import Filters
 
 _TABLE = {
     "program": "program",
@@ -50,8 +50,8 @@ def timeouts(
       harnez timeouts --apply
     """
     from harnez.export.folder import reading_from
+    from harnez.reports.needed_limits import set_usual_limit
     from harnez.reports.timeouts import limits_to_raise, program_timeouts
-    from harnez.store.needed_limits import set_usual_limit
 
     context = ProjectContext()
     with reading_from(folder) as db:

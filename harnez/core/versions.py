@@ -2,4 +2,4 @@
 
 DERIVATION_VERSION = 4
 """Raise it with any change that gives the same events another row: in `shell/`, `signatures/`,
-`store/derive/` or `sql/derive/`. Every store then derives its rows again."""
+`ingest/derive/` or `sql/derive/`. Every store then derives its rows again."""

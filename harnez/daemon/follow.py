@@ -9,9 +9,8 @@ from typing import NamedTuple
 from harnez.core import paths, store_files
 from harnez.daemon.watches import MAX_FOLDERS, Changes, Watches, can_watch_recursively, is_in
 from harnez.hosts import HOSTS, adapter
-from harnez.journal import session_registry
-from harnez.store.cursors import stamp_of
-from harnez.store.ingest.sources import (
+from harnez.ingest.cursors import stamp_of
+from harnez.ingest.sources import (
     WAL_SUFFIX,
     Source,
     followed_hosts,
@@ -20,6 +19,7 @@ from harnez.store.ingest.sources import (
     sources_at,
     transcript_suffixes,
 )
+from harnez.journal import session_registry
 
 _RECENT_SESSIONS = 20
 # A scan finds what the watches missed. It may take this share of a core.

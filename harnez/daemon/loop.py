@@ -17,7 +17,7 @@ from harnez.daemon.follow import Follower
 from harnez.daemon.instance import DaemonLock
 from harnez.daemon.watches import Changes, Watches
 from harnez.daemon.worker import BUSY, DONE, OUTDATED, Worker
-from harnez.store.cursors import stamp_of
+from harnez.ingest.cursors import stamp_of
 
 _TICK_SECONDS = 1.0
 # Between two batches the database is free for this long, for an outside `duckdb -readonly`.

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from harnez.daemon.instance import running
+from harnez.ingest.cursors import key_of
+from harnez.ingest.sources import Source, backlog
 from harnez.store import schema
-from harnez.store.cursors import key_of
 from harnez.store.database import snapshot
-from harnez.store.ingest.sources import Source, backlog
 
 
 def process_status() -> dict[str, Any]:

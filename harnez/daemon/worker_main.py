@@ -8,9 +8,9 @@ import sys
 from harnez.core.errors import HarnezError
 from harnez.core.log import log, log_error
 from harnez.daemon.worker import BUSY, DONE, FAILED, OUTDATED
-from harnez.store.access import keep_up
+from harnez.ingest.access import keep_up
+from harnez.ingest.sources import journal_files, sources_at
 from harnez.store.connection import database_path
-from harnez.store.ingest.sources import journal_files, sources_at
 from harnez.store.lock import Busy, ingest_lock
 
 

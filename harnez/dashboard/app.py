@@ -25,11 +25,11 @@ from harnez.dashboard.url import NotFound, PageUrl
 from harnez.export.columns import TABLES
 from harnez.export.files import files_of
 from harnez.export.folder import lacks_text, reading_from
+from harnez.ingest.sources import followed_transcripts, journal_files
 from harnez.reports.failures import no_fix_line
+from harnez.reports.queries import present_signature
 from harnez.reports.ticket import CHECK_STATUS
 from harnez.store.connection import database_path
-from harnez.store.ingest.sources import followed_transcripts, journal_files
-from harnez.store.queries import present_signature
 
 _HERE = Path(__file__).parent
 

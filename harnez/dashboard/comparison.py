@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 
 from harnez.dashboard.significance import Sample, interval, verdict
-from harnez.store.filters import Filters
-from harnez.store.queries import METRICS, filtered
+from harnez.reports.filters import Filters
+from harnez.reports.queries import METRICS, filtered
 from harnez.store.sql import Connection, Row
 
 _SHELL_ONLY = ("program", "task")

@@ -5,20 +5,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from harnez.advice.report import advice_rows, top_advice
 from harnez.core.errors import HarnezError
 from harnez.core.project import Project
 from harnez.dashboard import charts, queries
 from harnez.dashboard.comparison import compared
 from harnez.dashboard.paging import page_of_rows
 from harnez.dashboard.url import NotFound, PageUrl
+from harnez.lessons.advice import advice_rows, top_advice
 from harnez.lessons.effect import CAVEAT, effect_rows
 from harnez.reports.failures import ORDERS, one_failure, ranked_failures
+from harnez.reports.filters import Filters
+from harnez.reports.queries import one_call, present_signature
 from harnez.reports.session import session_now
+from harnez.reports.session_ids import full_session_id
 from harnez.reports.ticket import ticket_report
-from harnez.store.filters import Filters
-from harnez.store.queries import one_call, present_signature
-from harnez.store.session_ids import full_session_id
 from harnez.store.sql import Connection, Row
 
 Context = dict[str, Any]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from harnez.store.filters import Filters
-from harnez.store.queries import filtered
+from harnez.reports.filters import Filters
+from harnez.reports.queries import filtered
 from harnez.store.sql import Connection, Row
 
 PAGE_SIZE = 50

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from harnez.dashboard.paging import PAGE_SIZE, Page, page_of_query
-from harnez.store.days import day_column
-from harnez.store.filters import Filters, day_start
-from harnez.store.fix_wording import sentence_for
-from harnez.store.queries import METRICS, filtered
+from harnez.failures.fix_wording import sentence_for
+from harnez.reports.days import day_column
+from harnez.reports.filters import Filters, day_start
+from harnez.reports.queries import METRICS, filtered
 from harnez.store.sql import Connection, Row, select
 
 

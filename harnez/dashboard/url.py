@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
-from harnez.store.filters import Filters, parse_filters
+from harnez.reports.filters import Filters, parse_filters
 
 KEYS = ("project", "agent", "model", "tool", "program", "task", "ticket", "session", "signature")
 FILTERS = ("since", "until", "day", *KEYS)

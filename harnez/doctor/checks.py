@@ -14,10 +14,10 @@ from harnez.doctor.hook_conflicts import check_hook_conflicts
 from harnez.doctor.hooks import check_hook_activity, hooks_of
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
+from harnez.ingest.sources import history_of
 from harnez.install.client_version import client_version, is_supported, too_old, too_old_for_route
 from harnez.install.libraries import check_libraries
 from harnez.install.plan import detected_hosts
-from harnez.store.ingest.sources import history_of
 
 _MAX_LAG_SECONDS = 60
 

@@ -9,11 +9,11 @@ from harnez.core.files import read_text
 from harnez.core.text import counted
 from harnez.doctor.finding import Finding, ok, warning
 from harnez.hosts import HOSTS
+from harnez.ingest.cursors import Cursor, key_of, load_cursors
+from harnez.ingest.sources import followed_transcripts, history_of, journal_files
 from harnez.journal.recording import days_with_losses
 from harnez.store import schema
-from harnez.store.cursors import Cursor, key_of, load_cursors
 from harnez.store.database import snapshot
-from harnez.store.ingest.sources import followed_transcripts, history_of, journal_files
 from harnez.store.sql import Connection, select
 
 _RECENT_DAYS = 7

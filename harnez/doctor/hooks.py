@@ -13,9 +13,9 @@ from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
 from harnez.hosts.base import Host
 from harnez.install.hooks_file import HooksFile, open_hooks_file, why_unreadable
 from harnez.install.template import HOOKS_FOLDER, installations_in
+from harnez.journal.installs import load_installs
 from harnez.store import schema
 from harnez.store.database import snapshot
-from harnez.store.installs import load_installs
 from harnez.store.sql import scalar
 
 _START_TIMEOUT = 30

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 
+from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
 from harnez.core import paths
 from harnez.core.environment import is_disabled
@@ -13,14 +14,13 @@ from harnez.core.ownership import owner_problem
 from harnez.core.project import find_project
 from harnez.core.text import counted, shell_quote
 from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
-from harnez.journal.context import ProjectContext
+from harnez.ingest.access import catch_up
+from harnez.ingest.sources import backlog, followed_transcripts, journal_files
 from harnez.journal.writer import collect_project_spool
 from harnez.store import schema
-from harnez.store.access import catch_up
 from harnez.store.connection import database_path
 from harnez.store.damage import WRITE_ERRORS, files_set_aside, reason_of
 from harnez.store.database import snapshot, writing
-from harnez.store.ingest.sources import backlog, followed_transcripts, journal_files
 from harnez.store.recovery import recover
 from harnez.store.sql import scalar
 from harnez.store.unreadable import cause_of, refusal_cause, unreadable_lists

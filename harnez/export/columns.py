@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import date
 
+from harnez.calls.digest import digest
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
-from harnez.journal.digest import digest
 from harnez.store.sql import Connection, shipped_sql
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from harnez.journal.context import CUT
+from harnez.calls.context import CUT
 from harnez.shell.parse import parse
 from harnez.shell.wrappers import peel, shell_text
 from harnez.store.sql import Row

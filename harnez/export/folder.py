@@ -13,7 +13,7 @@ import duckdb
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.export.columns import TABLES, Table
 from harnez.export.files import day_of, files_of, read_metadata, sql_path_list
-from harnez.store.access import reading
+from harnez.ingest.access import reading
 from harnez.store.connection import check_path, in_memory
 from harnez.store.sql import Connection, scalar, shipped_sql
 

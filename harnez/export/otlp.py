@@ -13,7 +13,7 @@ from harnez.export.columns import CALLS, RATINGS, Table, define_column_macros
 from harnez.export.conventions import is_one_process
 from harnez.export.sent_log import SentLog, locked_sent_log
 from harnez.export.targets import Target, find_targets
-from harnez.store.access import reading
+from harnez.ingest.access import reading
 from harnez.store.sql import Connection, Row, put_rows, scalar, select
 
 if TYPE_CHECKING:

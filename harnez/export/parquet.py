@@ -25,7 +25,7 @@ from harnez.core.hashing import random_id, short_hash
 from harnez.export.columns import CALLS, TABLES, Table, define_column_macros, store_secret
 from harnez.export.files import VERSION, day_of, files_of, read_metadata, sql_path_list
 from harnez.export.lock import folder_lock
-from harnez.store.access import reading
+from harnez.ingest.access import reading
 from harnez.store.connection import SETTINGS, check_path
 from harnez.store.sql import Connection, scalar, shipped_sql
 

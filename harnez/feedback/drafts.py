@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterator
 
+from harnez.calls.context import ProjectContext
 from harnez.core import paths, store_files
 from harnez.core.environment import is_disabled
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text, remove, write_atomically
 from harnez.core.project import Project
 from harnez.feedback.entry import FeedbackEntry
-from harnez.journal.context import ProjectContext
 
 # The store deletes these files after 30 days, and at any `forget` or `prune`.
 _FOLDER = store_files.CACHE

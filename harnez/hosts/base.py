@@ -7,18 +7,18 @@ from __future__ import annotations
 
 import os
 
+from harnez.calls.sessions import announced_session
 from harnez.hosts import HOSTS, module_of
-from harnez.journal.sessions import announced_session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from harnez.calls.event import Event
+    from harnez.calls.sessions import Session
     from harnez.hosts.history import History
     from harnez.hosts.hooks import Hooks
     from harnez.hosts.install import Installer
-    from harnez.journal.event import Event
-    from harnez.journal.sessions import Session
 
 Json = dict[str, "Any"]
 

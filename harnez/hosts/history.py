@@ -1,15 +1,11 @@
 """The interface to a host's transcripts."""
 
-from __future__ import annotations
-
+import json
 import os
+from collections.abc import Iterable, Iterator
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from harnez.hosts.base import Host, Json
-    from harnez.journal.event import Observation
+from harnez.calls.event import Observation
+from harnez.hosts.base import Host, Json
 
 
 class Prompt:
@@ -95,7 +91,6 @@ class History:
 
 def parse_leniently(data: bytes) -> object:
     """Parse JSON with a byte-order mark, bytes that are no UTF-8, or half a surrogate pair."""
-    import json
 
     try:
         parsed = json.loads(data.decode("utf-8-sig", errors="replace"))

@@ -1,24 +1,17 @@
 """The interface to a host's hooks: payloads in, answers out."""
 
-from __future__ import annotations
-
 import os
+from typing import Literal
 
-from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN
+from harnez.calls.context import ProjectContext
+from harnez.calls.event import Observation
+from harnez.calls.ratings import Rating
+from harnez.config.cached import Settings
+from harnez.hosts.base import Host, Json
+from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN, Limit
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal
-
-    from harnez.config.cached import Settings
-    from harnez.hosts.base import Host, Json
-    from harnez.journal.context import ProjectContext
-    from harnez.journal.event import Observation
-    from harnez.journal.ratings import Rating
-    from harnez.runner.limits import Limit
-
-    Moment = Literal["start", "before", "limit", "after", "end"]
-    """The start is a session's, the end a turn's, and the others are a call's."""
+Moment = Literal["start", "before", "limit", "after", "end"]
+"""The start is a session's, the end a turn's, and the others are a call's."""
 
 
 class Receipt:

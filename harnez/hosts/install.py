@@ -1,11 +1,8 @@
 """The interface to a host's set-up: its versions, settings and instructions files."""
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.errors import Instruction
-    from harnez.hosts.base import Host, Json
+from harnez.core.errors import Instruction
+from harnez.hosts.base import Host, Json
+from harnez.hosts.instructions import files_named, texts_of
 
 NO_BACKGROUND_FLAG = (
     "It cannot say that a command is meant to keep running, so a server needs HTO=0."
@@ -47,7 +44,6 @@ class Installer:
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         """Return the text of each file that it loads by itself, in `folder` of a project."""
-        from harnez.hosts.instructions import files_named, texts_of
 
         return texts_of(files_named(self.instructions_names(root), folder, root))
 

@@ -1,17 +1,12 @@
 """Read the instructions files that hosts load by themselves. Hooks use this."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterable
 
 from harnez.core.errors import HarnezError
 from harnez.core.files import is_inside, read_text
 from harnez.hosts.history import parse_leniently
 from harnez.hosts.reading import as_object, texts_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 _MAX_FILES = 200
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import json
 
+from harnez.calls.digest import digest
+from harnez.calls.sessions import call_file, write_call_file
 from harnez.core.files import read_text
 from harnez.hosts.markers import Removed, with_markers
-from harnez.journal.digest import digest
-from harnez.journal.sessions import call_file, write_call_file
 from harnez.runner.limits import Limit
 
 

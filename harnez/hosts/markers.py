@@ -1,14 +1,11 @@
 """Take markers out of a command, so that it matches the same permission rules as without them."""
 
-from __future__ import annotations
+import re
+from collections.abc import Callable, Iterable, Iterator
 
 from harnez.shell.markers import NAMES, TICKET, may_hold_markers
 from harnez.shell.parse import Assignment, Command, parse, to_bytes
 from harnez.shell.wrappers import name_of, peel, shell_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
 
 Removed = list[tuple[int, str]]
 """Each marker's byte offset in the whole command, and its text."""
@@ -36,7 +33,6 @@ def markers_to_remove(command: str, rules: Callable[[], Iterable[str]]) -> tuple
 
 def wildcard_rule(pattern: str) -> str:
     """Return the regular expression for a rule such as `git push *`."""
-    import re
 
     stem = pattern.removesuffix(" *").removesuffix(":*")
     return re.escape(stem).replace(r"\*", ".*") + ("$" if stem == pattern else r"(\s|$)")
@@ -78,7 +74,6 @@ def with_markers(shorter: str, removed: Removed) -> str:
 
 def _opening(command: str) -> str:
     """Return the markers that a command starts with, which can go even if it does not parse."""
-    import re
 
     names = "|".join(NAMES)
     marker = rf"(?:{names})=[a-zA-Z0-9_./-]{{1,{_MAX_VALUE_CHARS}}}"
@@ -94,7 +89,6 @@ def _opening(command: str) -> str:
 
 def _prefixes(text: str, offset: int) -> Iterator[tuple[int, int]]:
     """Yield the byte range of each marker in front of a program, also in a `bash -c` script."""
-    import re
 
     source = to_bytes(text)
     for simple in parse(text).commands:

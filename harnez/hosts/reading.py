@@ -1,19 +1,15 @@
 """Small steps that the readers of several hosts' payloads and transcripts share."""
 
-from __future__ import annotations
-
+import datetime
+import json
 import os
+from collections.abc import Iterator
+from typing import Any
 
+from harnez.calls.event import Observation
 from harnez.core.durations import now
+from harnez.hosts.base import Json
 from harnez.runner.limits import TIMEOUT_SIGN
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 SHAPE_ERRORS = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError)
 """What reading a line of an unexpected shape may raise."""
@@ -64,8 +60,6 @@ def text_of(content: object) -> str:
 def as_object(arguments: object) -> Json:
     """Return a call's arguments, which may come as JSON text and are whatever the model wrote."""
     if isinstance(arguments, str):
-        import json
-
         try:
             arguments = json.loads(arguments)
         except (ValueError, RecursionError):
@@ -94,7 +88,6 @@ def remember(state: Json, table: str, key: object, value: object) -> None:
 
 def last_lines(path: str | None, holding: str, limit: int) -> Iterator[Json]:
     """Yield the last lines of a transcript that hold some text, parsed, the oldest first."""
-    import json
 
     try:
         with open(path or "", "rb") as file:
@@ -112,7 +105,6 @@ def last_lines(path: str | None, holding: str, limit: int) -> Iterator[Json]:
 
 def microseconds(timestamp: str) -> int:
     """Read an ISO 8601 time; one without a zone is UTC."""
-    import datetime  # `from` would cost an import of history more than all the rest.
 
     moment = datetime.datetime.fromisoformat(timestamp)
     return round(
@@ -122,7 +114,6 @@ def microseconds(timestamp: str) -> int:
 
 def first_line(path: str) -> Json:
     """Return a transcript's header, in which most hosts name the session."""
-    import json
 
     try:
         with open(path, "rb") as file:

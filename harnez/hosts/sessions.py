@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
+from harnez.calls.sessions import Session, announced_session
 from harnez.core import platform
 from harnez.hosts import HOSTS, adapter
-from harnez.journal.sessions import Session, announced_session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

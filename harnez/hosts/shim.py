@@ -4,20 +4,18 @@ On the `shell` route the shim asks for a call's limit, keeps the time, and repor
 reaches it. It also sets the tool's own timeout, which would otherwise end some commands too early.
 """
 
-from __future__ import annotations
-
+from harnez.calls.context import ProjectContext
+from harnez.calls.event import Observation
+from harnez.config.cached import Settings
 from harnez.core import paths
+from harnez.core.installation import ENTRY, PYTHON
+from harnez.core.project import config_candidates
+from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.reading import as_object, ended_now, unique_call_id
 from harnez.hosts.watched import WatchedHooks
 from harnez.runner.limits import Limit
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.config.cached import Settings
-    from harnez.hosts.base import Json
-    from harnez.journal.context import ProjectContext
-    from harnez.journal.event import Observation
+from harnez.shell.markers import NAMES
 
 
 class ShimHooks(WatchedHooks):
@@ -49,7 +47,7 @@ class ShimHooks(WatchedHooks):
         return hook
 
     def _note_limit(self, hook: HookEvent, seen: Observation) -> None:
-        from harnez.journal.context import ProjectContext
+        from harnez.calls.context import ProjectContext
 
         limit = self.limit_at_start(hook, ProjectContext(hook.payload.get("cwd")).settings)
         seen["timeout_s"], seen["timeout_source"] = limit.seconds, limit.source
@@ -78,9 +76,6 @@ class ShimHooks(WatchedHooks):
         return seconds if isinstance(seconds, int | float) else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        from harnez.core.installation import ENTRY, PYTHON
-        from harnez.core.project import config_candidates
-        from harnez.shell.markers import NAMES
 
         if route == "observe":
             return {"command": self.without_markers(hook, context)}

@@ -5,25 +5,19 @@ that need no Python, and a `.limit` file by which hooks/gates/shared.sh knows su
 file has a `key value` a line: what must still hold, and then any lines of the host's.
 """
 
-from __future__ import annotations
-
 import json
 import os
+from collections.abc import Sequence
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.sessions import call_file, write_call_file
 from harnez.core import paths
 from harnez.core.files import read_text, write_atomically
 from harnez.core.hashing import short_hash
 from harnez.core.project import config_candidates
-from harnez.journal.sessions import call_file, write_call_file
+from harnez.hosts.hooks import HookEvent
 from harnez.runner.limits import Limit, choose_limit
 from harnez.shell.markers import Markers
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from harnez.hosts.hooks import HookEvent
-    from harnez.journal.context import ProjectContext
 
 _USUAL = ""
 _SHORT_SECONDS = 2

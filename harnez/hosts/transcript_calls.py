@@ -1,16 +1,11 @@
 """Read calls straight from a part of a transcript, for those who cannot wait for the store."""
 
-from __future__ import annotations
-
+import json
 import os
+from collections.abc import Iterable, Iterator
 
+from harnez.hosts.base import Host, Json
 from harnez.hosts.reading import SHAPE_ERRORS, first_line, last_lines
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from harnez.hosts.base import Host, Json
 
 _HEAD_BYTES = 4 << 20
 _MAX_BESIDE = 3
@@ -57,7 +52,6 @@ def _of_session(
 
 
 def _first_lines(path: str) -> Iterator[Json]:
-    import json
 
     try:
         with open(path, "rb") as file:

@@ -1,11 +1,7 @@
 """Read the token counts of a model request."""
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
+from harnez.calls.event import Observation
+from harnez.hosts.base import Json
 
 MAX_TOKENS = 1 << 28
 

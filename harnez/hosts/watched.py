@@ -4,23 +4,17 @@ Its hook starts the watchdog, which finds the command among the client's process
 has nothing of harnez's in its text, its shell or its sandbox, and its time starts when it does.
 """
 
-from __future__ import annotations
-
 import os
 
-from harnez.hosts.hooks import Hooks, RunningCall
+from harnez.calls.context import ProjectContext
+from harnez.calls.event import Observation
+from harnez.config.cached import Settings
+from harnez.core.platform import Process
+from harnez.hosts.base import Json
+from harnez.hosts.hooks import HookEvent, Hooks, RunningCall
 from harnez.hosts.reading import as_object
-from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.config.cached import Settings
-    from harnez.core.platform import Process
-    from harnez.hosts.base import Json
-    from harnez.hosts.hooks import HookEvent
-    from harnez.journal.context import ProjectContext
-    from harnez.journal.event import Observation
-    from harnez.runner.limits import Limit
+from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN, Limit, choose_limit, native_limit
+from harnez.shell.markers import markers_in_text
 
 _OWNER, _STOPPED = "harnez_owner", "harnez_stopped"
 _STOP_TIP = "harnez tip: stopped after "
@@ -52,8 +46,6 @@ class WatchedHooks(Hooks):
         return None
 
     def limit_of(self, hook: HookEvent, settings: Settings) -> Limit:
-        from harnez.runner.limits import choose_limit, native_limit
-        from harnez.shell.markers import markers_in_text
 
         command = hook.command or ""
         is_background = bool(as_object(hook.payload.get("tool_input")).get("is_background"))

@@ -22,7 +22,7 @@ from harnez.install.libraries import check_libraries
 from harnez.install.mcp import McpRegistration
 from harnez.install.settings import SettingsFile
 from harnez.install.user_timeout import set_user_timeout, user_timeout
-from harnez.store.installs import Install, active_install, load_installs, save_install
+from harnez.journal.installs import Install, active_install, load_installs, save_install
 from harnez.textfiles.documents import locked
 
 

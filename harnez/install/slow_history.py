@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from harnez.calls.context import ProjectContext
 from harnez.hosts.base import Host
 from harnez.hosts.transcript_calls import latest_calls
-from harnez.journal.context import ProjectContext
+from harnez.ingest.sources import history_of
 from harnez.runner.command_limits import entries_for
 from harnez.shell.classify import classify
-from harnez.store.ingest.sources import history_of
 
 _MAX_TRANSCRIPTS = 30
 _MAX_LINES = 5_000

@@ -10,14 +10,14 @@ from harnez.core.project import find_project
 from harnez.daemon import instance
 from harnez.hosts import HOSTS, adapter, shell_route
 from harnez.hosts.base import Host
+from harnez.ingest.access import catch_up
 from harnez.install.hooks_file import HooksFile, open_hooks_file
 from harnez.install.mcp import unregister
 from harnez.install.settings import SettingsFile
 from harnez.install.template import template_for
 from harnez.install.user_timeout import set_user_timeout, user_timeout
+from harnez.journal.installs import Install, active_install, load_installs, save_install
 from harnez.journal.session_registry import registered_sessions
-from harnez.store.access import catch_up
-from harnez.store.installs import Install, active_install, load_installs, save_install
 
 
 @dataclass

@@ -1,1 +1,1 @@
-"""Turn what a source saw into redacted events, and append them to the journal."""
+"""The journal, to which commands and hooks append events, and the other small files they keep."""

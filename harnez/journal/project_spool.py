@@ -3,16 +3,11 @@
 The next hook or report that runs there outside the sandbox moves them to the store.
 """
 
-from __future__ import annotations
-
 import os
+from collections.abc import Callable
 
 from harnez.core import paths
 from harnez.core.hashing import random_id, short_hash
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 
 def _folder(root: str) -> str:

@@ -12,8 +12,8 @@ from harnez.journal import writer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.journal.context import ProjectContext
-    from harnez.journal.event import Event
+    from harnez.calls.context import ProjectContext
+    from harnez.calls.event import Event
 
 _LOST = "they are not recorded"
 

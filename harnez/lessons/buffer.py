@@ -4,11 +4,11 @@ import json
 import os
 from dataclasses import dataclass, field
 
+from harnez.calls.context import ProjectContext
 from harnez.core import paths, store_files
 from harnez.core.durations import now
 from harnez.core.errors import HarnezError, Instruction
 from harnez.journal import writer
-from harnez.journal.context import ProjectContext
 from harnez.lessons.cases import key_of
 
 

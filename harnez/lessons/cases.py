@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.hashing import short_hash
 from harnez.core.text import printable, quoted
-from harnez.journal.context import ProjectContext
 from harnez.lessons.corpus import Corpus
 from harnez.textfiles.documents import create_document, slugify
 from harnez.textfiles.front_matter import FORMAT, quote_conflicts, render_document

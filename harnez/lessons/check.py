@@ -6,12 +6,12 @@ import shlex
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text
 from harnez.core.project import Project
 from harnez.core.text import closest, quoted
-from harnez.journal.context import ProjectContext
 from harnez.lessons import bundles
 from harnez.lessons.corpus import Corpus, canonical
 from harnez.lessons.instructions_block import files_with_block

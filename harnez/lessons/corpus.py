@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_gits_own, is_inside
 from harnez.core.project import Project, find_project
 from harnez.core.text import quoted
-from harnez.journal.context import ProjectContext
 from harnez.textfiles.documents import locked
 from harnez.textfiles.front_matter import Page
 from harnez.textfiles.git import git, nearest_folder

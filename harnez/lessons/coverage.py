@@ -4,12 +4,12 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
-from harnez.journal.context import ProjectContext
 from harnez.lessons.corpus import Corpus
-from harnez.store.filters import Filters
-from harnez.store.queries import filtered, former_signatures
+from harnez.reports.filters import Filters
+from harnez.reports.queries import filtered, former_signatures
 from harnez.store.sql import Connection, Row, shipped_sql
 from harnez.textfiles.rule_file import Rule
 

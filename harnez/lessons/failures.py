@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from harnez.core.text import counted
-from harnez.store.fix_wording import sentence_for
+from harnez.failures.fix_wording import sentence_for
 from harnez.store.sql import Connection, select, shipped_sql
 
 _MAX_COMMAND_CHARS = 200

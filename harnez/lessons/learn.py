@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
-from harnez.journal.context import ProjectContext
 from harnez.lessons import bundles, instructions_block
 from harnez.lessons.cases import add_case, clean_evidence, clean_signatures, clean_text, key_of
 from harnez.lessons.compact import write_rule

@@ -8,9 +8,9 @@ from typing import Any
 
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
-from harnez.store.cursors import Cursor
-from harnez.store.ingest.formats import open_reader
-from harnez.store.ingest.sources import history_of, sources_at
+from harnez.ingest.cursors import Cursor
+from harnez.ingest.formats import open_reader
+from harnez.ingest.sources import history_of, sources_at
 
 # Hosts put their own notices in the person's role, each in a tag.
 _HOST_NOTICE = re.compile(r"\s*<[a-z]+[-_][a-z_-]+[ >]")

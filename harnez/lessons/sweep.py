@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
 from harnez.core.errors import Instruction
-from harnez.journal.context import ProjectContext
+from harnez.failures.command_match import CODE_FAILURES
+from harnez.ingest.access import reading
 from harnez.lessons.buffer import Buffer, read_buffer
 from harnez.lessons.cases import MAX_TEXT_CHARS, clean_evidence, key_of
 from harnez.lessons.corpus import Corpus
@@ -14,9 +16,7 @@ from harnez.lessons.failures import Failure, known_failures
 from harnez.lessons.proposals import Proposal, covered_ids, key_of_signature
 from harnez.lessons.sweep_corrections import find_corrections, tie_to_failures, without_steering
 from harnez.lessons.sweep_scope import find_scope
-from harnez.store.access import reading
-from harnez.store.derive.command_match import CODE_FAILURES
-from harnez.store.queries import former_signatures
+from harnez.reports.queries import former_signatures
 from harnez.store.sql import Row, select, shipped_sql
 
 # Any week has these in several sessions, each time for another reason.

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from harnez.calls.context import MAX_SUMMARY_CHARS, ProjectContext
 from harnez.core.errors import Instruction
 from harnez.core.text import counted, quoted
-from harnez.journal.context import MAX_SUMMARY_CHARS, ProjectContext
 from harnez.lessons.cases import key_of
 from harnez.lessons.corrections import corrections, is_worded_as_one
 from harnez.lessons.failures import shortened

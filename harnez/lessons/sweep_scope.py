@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
 from harnez.hosts import HOSTS
 from harnez.hosts.sessions import current_session
-from harnez.journal.context import ProjectContext
 from harnez.lessons.corpus import Corpus
-from harnez.store.session_ids import full_session_id
+from harnez.reports.session_ids import full_session_id
 from harnez.store.sql import Connection, scalar, select, shipped_sql
 
 COMMAND = "harnez lessons sweep"

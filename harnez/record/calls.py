@@ -10,15 +10,15 @@ import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast, get_args, overload
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.observation import SHELL_TOOL
 from harnez.core.durations import now
 from harnez.core.hashing import random_id
 from harnez.core.log import log_error
-from harnez.journal.calls import SHELL_TOOL
-from harnez.journal.context import ProjectContext
 from harnez.record.writer import status_of, write_call
 
 if TYPE_CHECKING:
-    from harnez.journal.event import Observation
+    from harnez.calls.event import Observation
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Outcome = Literal["ok", "benign", "failed", "timeout", "denied", "cancelled"]

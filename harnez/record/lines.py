@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from pydantic import ValidationError
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.observation import SHELL_TOOL
 from harnez.core import paths
 from harnez.core.durations import now
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import closest
-from harnez.journal.calls import SHELL_TOOL
-from harnez.journal.context import ProjectContext
 from harnez.record.schema import VERSION, ReportedCall, microseconds
 from harnez.record.writer import named_session, status_of, write_call
 
 if TYPE_CHECKING:
-    from harnez.journal.event import Observation
+    from harnez.calls.event import Observation
 
 MAX_LINE_LENGTH = 8 << 20
 _SOURCE = "harnez schema record"

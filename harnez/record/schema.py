@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
+from harnez.calls.context import MAX_NAME_CHARS
 from harnez.config.fields import ANY_CASE
-from harnez.journal.context import MAX_NAME_CHARS
 
 VERSION = 1
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -1,1 +1,1 @@
-"""From counts to answers: reports, recall, the dashboard and export."""
+"""Every query and filter behind the reports."""

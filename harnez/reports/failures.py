@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
-from harnez.store.filters import Filters
-from harnez.store.queries import filtered, former_signatures
+from harnez.reports.filters import Filters
+from harnez.reports.queries import filtered, former_signatures
 from harnez.store.sql import Connection, Row, Table, limit_clause
 
 _COUNT = "failure_count + hidden_failure_count DESC"

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import psutil
 
+from harnez.calls.context import MAX_NAME_CHARS, ProjectContext
 from harnez.core import platform
 from harnez.hosts import HOSTS, adapter
-from harnez.journal.context import MAX_NAME_CHARS, ProjectContext
 from harnez.store.sql import Row
 
 _CLOCK_ERROR = timedelta(seconds=1)

@@ -2,10 +2,10 @@
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
+from harnez.reports.filters import Filters
 from harnez.reports.left_running import left_running
-from harnez.store.filters import Filters
-from harnez.store.queries import filtered
-from harnez.store.session_ids import LAST, full_session_id
+from harnez.reports.queries import filtered
+from harnez.reports.session_ids import LAST, full_session_id
 from harnez.store.sql import Connection, Row
 
 _MIN_REPEATS = 3

@@ -6,8 +6,8 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.project import Project
 from harnez.core.text import closest, quoted
 from harnez.core.tickets import resolve_ticket
-from harnez.store.filters import Filters
-from harnez.store.queries import filtered
+from harnez.reports.filters import Filters
+from harnez.reports.queries import filtered
 from harnez.store.sql import Connection, Row
 
 CHECK_STATUS = {

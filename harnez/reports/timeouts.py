@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from harnez.journal.context import ProjectContext
+from harnez.calls.context import ProjectContext
+from harnez.reports.filters import Filters
+from harnez.reports.needed_limits import needed_limits
+from harnez.reports.queries import filtered
 from harnez.runner.limits import exceeds_configured
-from harnez.store.filters import Filters
-from harnez.store.needed_limits import needed_limits
-from harnez.store.queries import filtered
 from harnez.store.sql import Connection, Row, Table, limit_clause
 
 ADVICE = {

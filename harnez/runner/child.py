@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import signal
     from typing import NoReturn
 
-    from harnez.journal.event import Status
+    from harnez.calls.event import Status
 else:
     import _signal as signal  # The public module imports enum, and so doubles the start-up time.
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import time
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.observation import SHELL_TOOL, call_event
 from harnez.core.durations import now
 from harnez.core.environment import is_disabled, is_true
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.hashing import random_id
 from harnez.core.platform import original_environment
 from harnez.core.text import shell_quote
-from harnez.journal.calls import SHELL_TOOL, call_event
-from harnez.journal.context import ProjectContext
 from harnez.journal.recording import is_first_today, record, warn_about_config
 from harnez.runner import limits
 from harnez.runner.child import Result, Runner
@@ -24,8 +24,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from harnez.journal.event import Event, Observation
-    from harnez.journal.sessions import Session
+    from harnez.calls.event import Event, Observation
+    from harnez.calls.sessions import Session
 
 
 class Request:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
+from harnez.calls.observation import LISTENING_SIGN
 from harnez.config.cached import Settings
 from harnez.core import paths
 from harnez.core.durations import format_duration, parse_duration
 from harnez.core.errors import Instruction
 from harnez.core.text import quoted
-from harnez.journal.calls import LISTENING_SIGN
 from harnez.shell.markers import LIMIT_NAMES, Markers
 
 GRACE_SECONDS = 5.0

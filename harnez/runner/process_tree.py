@@ -1,19 +1,14 @@
 """Find all that a command started, and stop it so that its own clean-up can run."""
 
-from __future__ import annotations
-
 import os
 import signal
 import time
+from collections.abc import Callable
 
 from harnez.core import platform
 from harnez.core.platform import Process, send_signal
 from harnez.runner.limits import GRACE_SECONDS
 from harnez.shell.programs import FILLER, program_named
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 _KILL_TIMEOUT = 2.0
 _FILTER_TIMEOUT = 1.0

@@ -1,29 +1,24 @@
 """What the text of a shell command says about it: its program, and how to read its status."""
 
-from __future__ import annotations
+from typing import Protocol
 
 from harnez.shell.effects import BUILD, EDIT, LINT, TEST
 from harnez.shell.markers import markers_in, may_hold_markers
 from harnez.shell.masking import mark_statuses, matters
 from harnez.shell.probes import Answers
 from harnez.shell.steps import Steps, main_step
-from harnez.shell.watch import watch_for
+from harnez.shell.watch import Watch, watch_for
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Protocol
 
-    from harnez.shell.watch import Watch
+class Questions(Protocol):
+    """The part of `CommandFacts` that a stored event has too."""
 
-    class Questions(Protocol):
-        """The part of `CommandFacts` that a stored event has too."""
-
-        @property
-        def one_is_answer(self) -> bool | None: ...
-        @property
-        def two_is_answer(self) -> bool | None: ...
-        @property
-        def silent_one_is_answer(self) -> bool | None: ...
+    @property
+    def one_is_answer(self) -> bool | None: ...
+    @property
+    def two_is_answer(self) -> bool | None: ...
+    @property
+    def silent_one_is_answer(self) -> bool | None: ...
 
 
 _UNMATCHED_GLOB = ": no matches found: "

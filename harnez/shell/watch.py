@@ -1,47 +1,44 @@
 """Describe what to look for in the output of a call that hides an exit status.
 
 A description is stored between a call's start and its end, so of the command's text it holds only
-the names of programs. `harnez.signatures.output` reads the output by it.
+the names of programs. `harnez.failures.output` reads the output by it.
 """
 
-from __future__ import annotations
+from typing import TypedDict
 
 from harnez.shell.effects import EDIT
 from harnez.shell.probes import is_question
 from harnez.shell.steps import Step, Steps
 from harnez.shell.tasks import is_plain_word, operands
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
 
-    class Watch(TypedDict, total=False):
-        """A key that would be empty is left out."""
+class Watch(TypedDict, total=False):
+    """A key that would be empty is left out."""
 
-        masked: list[str]
-        """The kind of each step whose status is dropped: `test`, `build`, `lint`, `run` for any
-        other program, `script` for code that is given inline, `query` for a program that is asked
-        to display something, and `read` for a tool such as `cat`."""
-        handled: list[str]
-        """The same, for the steps whose failure is expected."""
-        programs: list[str]
-        """The programs of `masked`, and of their pipelines."""
-        shows: bool
-        """A step displays files, logs, diffs or search hits."""
-        head: int
-        """With this many lines or more, the output may lack its end."""
-        tail: int
-        """With this many lines or more, the output may lack its start."""
-        filtered: bool
-        """A line that reports a failure may have been taken out."""
-        searched: bool
-        """Lines were picked by a search, which may have kept those that report failures."""
-        speaks_on_failure: bool
-        """Each masked step would have said something if it had failed."""
-        checked: bool
-        """A check ran whose own status the call kept."""
-        echoes_status: bool
-        """An `echo` prints the status of the masked step before it."""
+    masked: list[str]
+    """The kind of each step whose status is dropped: `test`, `build`, `lint`, `run` for any
+    other program, `script` for code that is given inline, `query` for a program that is asked
+    to display something, and `read` for a tool such as `cat`."""
+    handled: list[str]
+    """The same, for the steps whose failure is expected."""
+    programs: list[str]
+    """The programs of `masked`, and of their pipelines."""
+    shows: bool
+    """A step displays files, logs, diffs or search hits."""
+    head: int
+    """With this many lines or more, the output may lack its end."""
+    tail: int
+    """With this many lines or more, the output may lack its start."""
+    filtered: bool
+    """A line that reports a failure may have been taken out."""
+    searched: bool
+    """Lines were picked by a search, which may have kept those that report failures."""
+    speaks_on_failure: bool
+    """Each masked step would have said something if it had failed."""
+    checked: bool
+    """A check ran whose own status the call kept."""
+    echoes_status: bool
+    """An `echo` prints the status of the masked step before it."""
 
 
 MAX_LISTED = 12

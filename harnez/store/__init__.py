@@ -1,1 +1,1 @@
-"""The DuckDB database: migrations, ingestion, derived calls and queries."""
+"""The DuckDB database: its connection, lock, schema and recovery."""

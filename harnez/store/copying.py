@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from harnez.journal.event import Event
+from harnez.calls.event import Event
 from harnez.store.sql import Connection, literal, scalar
 
 _BATCH_EVENTS = 30_720  # A quarter of a row group, so that one bad block spoils no other's batch.

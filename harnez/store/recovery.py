@@ -6,14 +6,14 @@ from contextlib import closing, suppress
 
 import duckdb
 
+from harnez.calls.event import Event
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.log import log
-from harnez.journal.event import Event
+from harnez.ingest.load import load_copied
 from harnez.store import schema
 from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import event_ranges, events_in, tables_of
 from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
-from harnez.store.load import load_copied
 from harnez.store.lock import ingest_lock
 from harnez.store.unreadable import refusal_cause
 

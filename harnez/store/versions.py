@@ -1,10 +1,10 @@
 """Tell whether a store's rows were made by this harnez's adapters and rules."""
 
+from harnez.config.project_map import MAP_KEY, map_stamp
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import adapters
 from harnez.hosts.base import Host
 from harnez.redact import REDACTION_VERSION
-from harnez.store.project_map import MAP_KEY, map_stamp
 from harnez.store.schema import Meta, read_meta
 from harnez.store.sql import Connection, scalar
 

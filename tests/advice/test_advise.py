@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from harnez.journal.context import ProjectContext
+from harnez.calls.context import ProjectContext
+from harnez.ingest.access import catch_up
 from harnez.runner.limits import exceeds_configured
-from harnez.store.access import catch_up
 from harnez.store.database import writing
 from tests.hosts.claude_code.samples import Transcript
 from tests.reports.sessions import BAD_TOTAL, DAY, NO_YAML, Agent

@@ -5,7 +5,7 @@ import pytest
 from harnez.agent.hook import respond
 from harnez.core.hashing import random_id
 from harnez.hosts import adapter
-from harnez.store.access import catch_up
+from harnez.ingest.access import catch_up
 from tests.hosts.claude_code.samples import payload
 from tests.reports.sessions import DAY, Agent
 

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from harnez.store.filters import STATS_KEYS
+from harnez.reports.filters import STATS_KEYS
 from tests.hosts.claude_code.samples import failure
 
 HOSTILE = "=cmd|'[red]x'; DROP TABLE calls; \x1b]0;title\x07"

@@ -14,8 +14,8 @@ from harnez.hosts import adapter
 from harnez.install.plan import plan_install
 from harnez.store.connection import SETTINGS
 from tests.daemon.support import add_call, append, peek, session_start, transcript
+from tests.ingest.database_host import Database
 from tests.scratch import eventually
-from tests.store.ingest.database_host import Database
 
 
 def install(root=None):

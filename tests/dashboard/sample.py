@@ -8,9 +8,9 @@ import uuid
 from datetime import UTC, datetime
 
 from tests.dashboard.serving import chromium, serving
+from tests.failures.support import sign
 from tests.reports.sessions import DAY, Agent
 from tests.scratch import CHECKOUT, Scratch
-from tests.signatures.support import sign
 
 TICKETS = ("112-refund-flow", "117-rate-limits", "121-invoice-export", "124-search-index")
 HOSTS = (

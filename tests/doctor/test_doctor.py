@@ -16,9 +16,9 @@ from harnez.doctor import probe
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.claude_code import permissions
 from harnez.hosts.claude_code.permissions import restricting_rules
+from harnez.ingest.access import catch_up
 from harnez.install.plan import plan_install
 from harnez.install.template import HOOKS_FOLDER
-from harnez.store.access import catch_up
 from tests.daemon.support import add_call, append, session_start
 from tests.scratch import CHECKOUT, eventually
 

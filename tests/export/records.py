@@ -4,12 +4,12 @@ import json
 from datetime import UTC, datetime
 
 from harnez.agent.rate_arguments import read_arguments
+from harnez.calls.context import ProjectContext
+from harnez.calls.observation import call_event
+from harnez.calls.ratings import rating_event
+from harnez.calls.sessions import Session
 from harnez.core.hashing import random_id
 from harnez.journal import writer
-from harnez.journal.calls import call_event
-from harnez.journal.context import ProjectContext
-from harnez.journal.ratings import rating_event
-from harnez.journal.sessions import Session
 
 START = datetime(2025, 3, 1, 12, tzinfo=UTC).timestamp()
 DAY = 86_400

@@ -15,7 +15,7 @@ from harnez.export import otlp
 from harnez.export.otlp import Sent, export_otlp
 from harnez.export.sent_log import locked_sent_log
 from harnez.export.targets import find_targets
-from harnez.store.access import catch_up
+from harnez.ingest.access import catch_up
 from harnez.store.database import writing
 from tests.export.receiver import Receiver, attributes, serving
 from tests.export.records import DAY, START, a_varied_history, call, rate

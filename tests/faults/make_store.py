@@ -11,16 +11,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harnez.core import paths
+from harnez.ingest.access import catch_up, reading
+from harnez.ingest.retention import expire_journal
 from harnez.journal import writer
+from harnez.maintenance.backup import back_up
+from harnez.maintenance.removal import remove_permanently
+from harnez.maintenance.targets import Target
+from harnez.reports.json_values import plain
 from harnez.store import schema
-from harnez.store.access import catch_up, reading
 from harnez.store.connection import database_path
 from harnez.store.database import writing
-from harnez.store.ingest.retention import expire_journal
-from harnez.store.json_values import plain
-from harnez.store.maintenance.backup import back_up
-from harnez.store.maintenance.removal import remove_permanently
-from harnez.store.maintenance.targets import Target
 from harnez.store.sql import select
 
 START = 1_767_225_600_000_000  # 2026-01-01

@@ -7,16 +7,16 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from harnez.ingest import files
+from harnez.ingest.access import catch_up
 from harnez.journal import writer
 from harnez.store import copying
-from harnez.store.access import catch_up
 from harnez.store.connection import database_path
 from harnez.store.damage import files_set_aside
 from harnez.store.database import snapshot, writing
-from harnez.store.ingest import files
 from harnez.store.recovery import recover
 from tests.hosts.claude_code.samples import Transcript
-from tests.store.maintenance.support import commands, event, record, rows
+from tests.maintenance.support import commands, event, record, rows
 
 pytestmark = pytest.mark.no_shortcuts
 
@@ -135,7 +135,7 @@ def test_the_events_behind_a_bad_block_are_saved(harnez):
 def leave_a_log(harnez):
     """Ingest, and die between the commit and the checkpoint."""
     script = (
-        "import os; from harnez.store import access; from harnez.store.ingest import files\n"
+        "import os; from harnez.store import access; from harnez.ingest import files\n"
         "files.expire_journal = lambda db: os.kill(os.getpid(), 9); access.catch_up()"
     )
     assert harnez.call(sys.executable, "-c", script).returncode == -signal.SIGKILL

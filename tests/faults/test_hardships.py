@@ -10,10 +10,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from freezegun import freeze_time
 
-from harnez.store.access import catch_up
+from harnez.ingest.access import catch_up
 from harnez.store.damage import files_set_aside
 from tests.hosts.claude_code.samples import Transcript, failure
-from tests.store.maintenance.support import commands, record
+from tests.maintenance.support import commands, record
 
 pytestmark = pytest.mark.no_shortcuts
 

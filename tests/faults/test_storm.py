@@ -13,11 +13,11 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from harnez.store.access import catch_up
+from harnez.ingest.access import catch_up
 from harnez.store.connection import database_path
 from harnez.store.damage import files_set_aside
+from tests.maintenance.support import record, rows
 from tests.scratch import BIN, CHECKOUT, eventually
-from tests.store.maintenance.support import record, rows
 
 pytestmark = pytest.mark.no_shortcuts
 
@@ -25,7 +25,7 @@ SEED = os.environ.get("SOAK_SEED", "1")
 HARNEZ = BIN / "harnez"
 # With no room for a journal, each file is retired under its writers' hands.
 RETIRE = (
-    "from harnez.store import access; from harnez.store.ingest import retention; "
+    "from harnez.store import access; from harnez.ingest import retention; "
     "retention.KEEP_BYTES = 0; access.catch_up()"
 )
 HOLD = """
@@ -202,7 +202,7 @@ def test_each_event_is_there_exactly_once(harnez, writers, each, seconds, longes
 def test_a_paused_reader_is_named_and_recording_goes_on(harnez):
     record("first")
     script = (
-        "import os, signal; from harnez.store.access import reading\n"
+        "import os, signal; from harnez.ingest.access import reading\n"
         "with reading(): os.kill(os.getpid(), signal.SIGSTOP)"
     )
     with subprocess.Popen([sys.executable, "-c", script]) as reader:

@@ -10,18 +10,18 @@ import duckdb
 import pytest
 
 from harnez.core.errors import HarnezError
+from harnez.ingest.access import catch_up, reading
 from harnez.lessons.buffer import read_buffer
+from harnez.maintenance.backup import back_up
+from harnez.maintenance.removal import remove_permanently
+from harnez.maintenance.restore import restore
+from harnez.maintenance.targets import Target
+from harnez.reports.json_values import plain
 from harnez.store import schema
-from harnez.store.access import catch_up, reading
 from harnez.store.connection import database_path
 from harnez.store.database import writing
-from harnez.store.json_values import plain
-from harnez.store.maintenance.backup import back_up
-from harnez.store.maintenance.removal import remove_permanently
-from harnez.store.maintenance.restore import restore
-from harnez.store.maintenance.targets import Target
 from harnez.store.sql import select
-from tests.store.maintenance.support import commands, record, rows
+from tests.maintenance.support import commands, record, rows
 
 pytestmark = pytest.mark.no_shortcuts
 

@@ -5,11 +5,11 @@ import subprocess
 import sys
 import time
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.observation import call_event
+from harnez.calls.sessions import Session
 from harnez.core.durations import now
 from harnez.journal import writer
-from harnez.journal.calls import call_event
-from harnez.journal.context import ProjectContext
-from harnez.journal.sessions import Session
 
 THROUGH_EXEC = 25
 """One call in so many is a real `harnez exec`; a process for each would only measure start-up."""

@@ -7,7 +7,7 @@ import pytest
 from harnez.core import installation, paths
 from harnez.hosts import adapter
 from harnez.install.template import hook_command
-from harnez.store.installs import Install, save_install
+from harnez.journal.installs import Install, save_install
 from tests.hosts.claude_code.samples import Transcript, before, failure, payload
 
 

@@ -1,9 +1,9 @@
 from contextlib import closing
 
-from harnez.journal.event import Event
+from harnez.calls.event import Event
+from harnez.ingest.derive.events import StoredEvent
 from harnez.shell.classify import CommandFacts
 from harnez.store.connection import in_memory
-from harnez.store.derive.events import StoredEvent
 from harnez.store.sql import column_types
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harnez.journal.context import ProjectContext
+from harnez.calls.context import ProjectContext
 from tests.hosts.claude_code.samples import Transcript, failure
 
 SECRET = "hunter" + "2xK9mQ7vLp"

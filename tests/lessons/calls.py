@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.observation import call_event
+from harnez.calls.sessions import Session
 from harnez.core.hashing import random_id
 from harnez.journal import writer
-from harnez.journal.calls import call_event
-from harnez.journal.context import ProjectContext
-from harnez.journal.sessions import Session
-from tests.signatures.support import sign
+from tests.failures.support import sign
 
 ERROR = "ModuleNotFoundError: No module named 'app'"
 SIGNATURE = sign("pytest", ERROR, 1, False).id

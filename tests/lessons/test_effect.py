@@ -3,8 +3,8 @@ from datetime import datetime
 import pytest
 
 from harnez.core.project import find_project
+from harnez.ingest.access import reading
 from harnez.lessons.effect import effect_rows
-from harnez.store.access import reading
 from tests.lessons.calls import ERROR, SIGNATURE, record
 
 RULE = f"---\naudience: all\nsince: 2025-03-21\nsignatures: ['{SIGNATURE}']\n---\nUse uv.\n"

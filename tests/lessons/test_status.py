@@ -1,4 +1,4 @@
-from harnez.journal.context import ProjectContext
+from harnez.calls.context import ProjectContext
 from harnez.lessons.buffer import dismiss, observe, read_buffer
 from harnez.lessons.bundles import build
 from harnez.lessons.cases import key_of

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError
-from harnez.journal.context import ProjectContext
 from harnez.lessons.buffer import observe
 from harnez.lessons.proposals import accept
 from harnez.lessons.sweep import sweep

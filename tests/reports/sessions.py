@@ -2,12 +2,12 @@
 
 import time
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.observation import call_event
+from harnez.calls.sessions import Session
 from harnez.core.hashing import random_id
+from harnez.ingest.access import reading
 from harnez.journal import writer
-from harnez.journal.calls import call_event
-from harnez.journal.context import ProjectContext
-from harnez.journal.sessions import Session
-from harnez.store.access import reading
 from harnez.store.sql import select
 
 NO_YAML = "ModuleNotFoundError: No module named 'yaml'"

@@ -1,5 +1,5 @@
-from harnez.store.access import reading
-from harnez.store.queries import users_query
+from harnez.ingest.access import reading
+from harnez.reports.queries import users_query
 from tests.reports.sessions import BAD_TOTAL, DAY, Agent
 from tests.scratch import CHECKOUT
 

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from harnez.core.errors import HarnezError
+from harnez.ingest.access import reading
 from harnez.reports.failures import one_failure, ranked_failures
-from harnez.store.access import reading
-from harnez.store.filters import Filters
+from harnez.reports.filters import Filters
 from tests.reports.sessions import BAD_TOTAL, DAY, NO_YAML, Agent, query
 from tests.scratch import CHECKOUT
 

@@ -2,9 +2,9 @@ import pytest
 
 from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
+from harnez.ingest.access import reading
+from harnez.reports.filters import Filters
 from harnez.reports.ticket import find_ticket
-from harnez.store.access import reading
-from harnez.store.filters import Filters
 from tests.reports.sessions import BAD_TOTAL, Agent, query
 
 

@@ -1,4 +1,4 @@
-from harnez.journal.calls import LISTENING_SIGN
+from harnez.calls.observation import LISTENING_SIGN
 from tests.reports.sessions import Agent
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from harnez.journal.context import ProjectContext
+from harnez.calls.context import ProjectContext
 from harnez.runner.execute import Request
 from harnez.runner.limits import choose_limit, native_limit
 from tests.in_process import environment

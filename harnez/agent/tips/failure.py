@@ -1,21 +1,16 @@
 """A failed call, as a hook sees it."""
 
-from __future__ import annotations
-
 import os
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.event import Event, Observation
 from harnez.core.environment import is_true
+from harnez.failures.signatures import FailedCall
+from harnez.hosts.base import Host
+from harnez.hosts.hooks import HookEvent
 from harnez.hosts.tools import is_rating_tool
+from harnez.shell.classify import CommandFacts
 from harnez.shell.markers import EXPECT, TICKET, markers_in_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Host
-    from harnez.hosts.hooks import HookEvent
-    from harnez.journal.context import ProjectContext
-    from harnez.journal.event import Event, Observation
-    from harnez.shell.classify import CommandFacts
-    from harnez.signatures import FailedCall
 
 
 class Failure:
@@ -39,7 +34,7 @@ class Failure:
 
     def to_sign(self) -> FailedCall:
         """Return what derivation will make this failure's signature of."""
-        from harnez.signatures import FailedCall
+        from harnez.failures.signatures import FailedCall
 
         event = self.event
         return FailedCall(
@@ -67,7 +62,7 @@ def as_failure(
 ) -> Failure | None:
     """Return None unless the call's outcome will be `failed` or `timeout`, or it hides a failure.
 
-    store/derive/merge.py decides that; tests/agent/tips/test_failure.py holds both to one table.
+    ingest/derive/merge.py decides that; tests/agent/tips/test_failure.py holds both to one table.
     """
     failure = Failure(host, hook, seen, event, context)
     has_failed = failure.is_hidden or seen.get("status") in ("failed", "timeout")

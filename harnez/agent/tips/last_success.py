@@ -3,23 +3,16 @@
 No hook need run for a success, so it is looked for in the journal and in the host's transcript.
 """
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterator
 
-from harnez.agent.tips.failure import facts_of
+from harnez.agent.tips.failure import Failure, facts_of
+from harnez.calls.digest import digest
 from harnez.core import paths
+from harnez.hosts.base import Json
 from harnez.hosts.reading import last_lines
 from harnez.hosts.transcript_calls import latest_calls
-from harnez.journal.digest import digest
 from harnez.journal.writer import todays_file
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.agent.tips.failure import Failure
-    from harnez.hosts.base import Json
 
 _MAX_LINES = 300
 
@@ -52,7 +45,7 @@ def _success_times(failure: Failure, command_digest: str) -> Iterator[int]:
 
 
 def _output_passes(failure: Failure, call: Json) -> bool:
-    from harnez.signatures.output import read_output
+    from harnez.failures.output import read_output
 
     watch = facts_of(failure.host, failure.seen, failure.event).watch
     verdict = read_output(watch, call.get("output", ""))

@@ -1,22 +1,17 @@
 """What to tell the agent when a call has failed."""
 
-from __future__ import annotations
-
+from harnez.agent.tips.failure import Failure
 from harnez.agent.tips.origin import origin_tip
 from harnez.agent.tips.rating import rating_tips
 from harnez.agent.tips.recall import recall_tip
 from harnez.agent.tips.repeats import count_repeats, repeat_tip
 from harnez.agent.tips.rules import rule_tip
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.agent.tips.failure import Failure
-    from harnez.agent.tips.state import SessionState
+from harnez.agent.tips.state import SessionState
 
 
 def failure_tips(failure: Failure, state: SessionState) -> list[str]:
     """Suggest a known fix on the first failure, and warn when the same failure repeats."""
-    from harnez.signatures import signature_ids
+    from harnez.failures.signatures import signature_ids
 
     state.end_quiet()
     if not failure.context.settings["tips.enabled"]:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 import time
+from typing import TYPE_CHECKING
 
+from harnez.advice import recall_file
+from harnez.agent.tips.failure import Failure
 from harnez.agent.tips.last_success import has_passed_since
+from harnez.agent.tips.state import SessionState
+from harnez.calls.digest import digest
 from harnez.core.text import printable
-from harnez.journal.digest import digest
-from harnez.store import recall_file
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.agent.tips.failure import Failure
-    from harnez.agent.tips.state import FirstFailure, SessionState
+    from harnez.agent.tips.state import FirstFailure
 
 _MAX_REMEMBERED = 50
 _MAX_CHARS = 20_000
@@ -37,7 +39,6 @@ def origin_tip(failure: Failure, signatures: list[str], state: SessionState) -> 
 
 def _as_seen(failure: Failure) -> FirstFailure:
     """A signature names only the first fault, and an edit may have added others to it."""
-    import re
 
     error = (failure.seen.get("error") or failure.seen.get("output") or "")[-_MAX_CHARS:]
     telling = re.findall(r"(?im)^.*(?:fail|error).*$", error)
@@ -59,7 +60,7 @@ def _flaky(failure: Failure, signature: str) -> str | None:
 
 
 def _preexisting(failure: Failure, first: FirstFailure, state: SessionState) -> str | None:
-    from harnez.signatures import is_vague, sign
+    from harnez.failures.signatures import is_vague, sign
 
     if is_vague(sign(failure.to_sign()).text):
         return None

@@ -1,15 +1,10 @@
 """Nudge the agent after a long stretch in which nothing failed."""
 
-from __future__ import annotations
-
 import time
 
+from harnez.agent.tips.state import SessionState
+from harnez.calls.context import ProjectContext
 from harnez.core.installation import typed_name
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.agent.tips.state import SessionState
-    from harnez.journal.context import ProjectContext
 
 # A longer gap between two calls is a pause, and counts only as this much activity.
 _MAX_GAP_SECONDS = 600.0

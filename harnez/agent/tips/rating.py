@@ -1,18 +1,13 @@
 """Ask the agent to rate a failure, less and less often while it does not."""
 
-from __future__ import annotations
-
+from harnez.agent.tips.failure import Failure
 from harnez.agent.tips.last_success import has_passed_since
+from harnez.agent.tips.state import SessionState
+from harnez.calls.observation import call_id
+from harnez.calls.sessions import Session
 from harnez.core.hashing import short_hash
 from harnez.core.installation import typed_name
 from harnez.core.text import printable, shell_quote
-from harnez.journal.calls import call_id
-from harnez.journal.sessions import Session
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.agent.tips.failure import Failure
-    from harnez.agent.tips.state import SessionState
 
 _MAX_IGNORED_TIPS = 3
 """Tips that may go unanswered before they thin out."""

@@ -1,20 +1,16 @@
 """Tell the agent what fixed a failure before."""
 
-from __future__ import annotations
+import json
 
+from harnez.advice import recall_file
+from harnez.agent.tips.failure import Failure
 from harnez.core.text import printable
-from harnez.store import recall_file
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.agent.tips.failure import Failure
 
 _MAX_QUOTE_CHARS = 400
 
 
 def recall_tip(failure: Failure, signatures: list[str]) -> str | None:
     """After an upgrade the file may still go by a former id, so each of `signatures` is tried."""
-    import json
 
     try:
         fixes = recall_file.read(failure.context.project_key)["fixes"]

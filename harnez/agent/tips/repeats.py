@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from harnez.agent.tips.last_success import has_passed_since
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from harnez.agent.tips.failure import Failure
+from harnez.agent.tips.last_success import has_passed_since
+from harnez.agent.tips.state import SessionState
+
 if TYPE_CHECKING:
-    from harnez.agent.tips.failure import Failure
-    from harnez.agent.tips.state import SessionState, Streak
+    from harnez.agent.tips.state import Streak
 
 _WARN_AT = (3, 6, 12, 24, 48, 96)
 _MAX_REMEMBERED = 20

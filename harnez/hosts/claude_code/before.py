@@ -1,35 +1,28 @@
 """What PreToolUse does to a Bash call. It never gives a permission decision."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Callable
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL, call_event
+from harnez.calls.sessions import Session
 from harnez.core import paths
 from harnez.core.durations import now
 from harnez.core.environment import is_true
 from harnez.hosts import intents, shell_route, start_limits
+from harnez.hosts.base import Json
 from harnez.hosts.claude_code import limits
+from harnez.hosts.hooks import HookEvent
 from harnez.hosts.markers import Removed, markers_to_remove, wildcard_rule
 from harnez.hosts.rewrite import rewritten
 from harnez.journal import writer
-from harnez.journal.calls import SHELL_TOOL, call_event
-from harnez.journal.sessions import Session
 from harnez.runner.execute import inherited_marker_warning
-from harnez.runner.limits import bad_markers, not_a_duration
+from harnez.runner.limits import Limit, bad_markers, not_a_duration
 from harnez.shell.markers import EXPECT, TICKET, markers_in_text
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from harnez.hosts.base import Json
-    from harnez.hosts.hooks import HookEvent
-    from harnez.journal.context import ProjectContext
-    from harnez.journal.event import Observation
-    from harnez.runner.limits import Limit
-
-    Rules = Callable[[], list[str]]
-    """Reads the deny and ask rules, which most calls do not need."""
+Rules = Callable[[], list[str]]
+"""Reads the deny and ask rules, which most calls do not need."""
 
 
 def _observe(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | None:

@@ -1,13 +1,19 @@
 """Read and answer the hooks of Claude Code."""
 
-from __future__ import annotations
-
+import json
 import os
+import shutil
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.event import Observation
+from harnez.config.cached import Settings
+from harnez.core import platform
 from harnez.core.durations import now
 from harnez.core.environment import is_true
 from harnez.core.files import read_text, write_atomically
 from harnez.core.text import shell_quote
+from harnez.failures.masked_results import may_drop_status
+from harnez.hosts.base import Json
 from harnez.hosts.claude_code import HOST, results, transcript
 from harnez.hosts.hooks import (
     HookEvent,
@@ -16,16 +22,9 @@ from harnez.hosts.hooks import (
     hook_specific_output,
     start_that_keeps_context,
 )
+from harnez.hosts.intents import as_written
 from harnez.hosts.reading import as_object, text_of
 from harnez.hosts.rewrite import unwrap
-from harnez.journal.masked_results import may_drop_status
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.config.cached import Settings
-    from harnez.hosts.base import Json
-    from harnez.journal.context import ProjectContext
-    from harnez.journal.event import Observation
 
 
 class ClaudeCodeHooks(Hooks):
@@ -60,7 +59,6 @@ class ClaudeCodeHooks(Hooks):
 
     def disable_notice(self, is_disabled: bool) -> str | None:
         """Background sessions have the environment of the first. `--settings` adds to that."""
-        from harnez.core import platform
 
         if "CLAUDE_JOB_DIR" not in os.environ:
             return None
@@ -128,8 +126,6 @@ class ClaudeCodeHooks(Hooks):
         return {"CLAUDE_ENV_FILE": os.path.join(folder, "env.sh"), "CLAUDE_CONFIG_DIR": folder}
 
     def probe_call(self, command: str, session_id: str, folder: str) -> list[str] | None:
-        import json
-        import shutil
 
         env_file = self.probe_environment(folder)["CLAUDE_ENV_FILE"]
         if not (os.path.exists(env_file) and shutil.which("bash")):
@@ -193,8 +189,6 @@ def _call(payload: Json, call: Json, ending: Observation) -> Observation:
     if ending:
         seen["ended_at"], seen["duration_ms"] = ended_at, duration_ms
     if (command := _command_of(call)) is not None:
-        from harnez.hosts.intents import as_written
-
         seen["command"] = as_written(unwrap(command), payload["session_id"], seen["host_call_id"])
     return {**seen, **ending}
 

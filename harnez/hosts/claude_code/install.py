@@ -1,7 +1,5 @@
 """How Claude Code is set up, and what in that keeps harnez from working."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,18 +7,13 @@ from typing import Any
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside
-from harnez.hosts.base import folder_from
+from harnez.core.project import find_project
+from harnez.hosts.base import Json, folder_from
 from harnez.hosts.claude_code import HOST
 from harnez.hosts.claude_code.permissions import managed_settings
 from harnez.hosts.install import Installer
 from harnez.hosts.instructions import files_named, folders_down_to, markdown_below, texts_of
 from harnez.hosts.settings import read_settings, setting
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.errors import Instruction
-    from harnez.hosts.base import Json
-
 
 _PREFIX = "CLAUDE_CODE_SHELL_PREFIX"
 
@@ -58,12 +51,10 @@ class ClaudeCodeInstaller(Installer):
         return {("permissions", "allow"): [f"Bash({program} rate:*)"]}
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-        from harnez.core.project import find_project
 
         return list(problems(HOST.settings_files(project_root or find_project().root)))
 
     def warnings(self, route: str) -> list[Instruction]:
-        from harnez.core.project import find_project
 
         files = HOST.settings_files(find_project().root)
         return [*super().warnings(route), *shell_prefix(files)] if route == "shell" else []

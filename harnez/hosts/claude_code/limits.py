@@ -1,17 +1,12 @@
 """The limit of a Bash call, from its input and the client's own timeouts."""
 
-from __future__ import annotations
-
 import os
 
+from harnez.config.cached import Settings
 from harnez.core.durations import parse_duration
+from harnez.hosts.base import Json
 from harnez.runner.limits import GRACE_SECONDS, Limit, choose_limit, native_limit
 from harnez.shell.markers import markers_in_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.config.cached import Settings
-    from harnez.hosts.base import Json
 
 SHELL_TOOLS = ("Bash", "Monitor")
 _MARGIN_SECONDS = GRACE_SECONDS + 3

@@ -1,13 +1,8 @@
 """Read how a call ended. Hooks and transcripts word that alike."""
 
-from __future__ import annotations
-
+from harnez.calls.event import Observation
+from harnez.hosts.base import Json
 from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 _CANCELLED = (
     "[Request interrupted by user",

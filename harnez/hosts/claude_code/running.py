@@ -1,24 +1,19 @@
 """Tell the watchdog which call it stands beside, from what the transcripts show so far."""
 
-from __future__ import annotations
-
 import glob
 import os
 import time
 from dataclasses import dataclass
 
+from harnez.calls.context import ProjectContext
 from harnez.hosts import intents, start_limits
+from harnez.hosts.base import Json
 from harnez.hosts.claude_code.limits import SHELL_TOOLS, limit_of
 from harnez.hosts.claude_code.results import is_in_background
 from harnez.hosts.claude_code.script import HIDDEN_SCRIPT, command_in
 from harnez.hosts.hooks import RunningCall
 from harnez.hosts.markers import split_markers
 from harnez.hosts.reading import SHAPE_ERRORS, as_list, as_object, last_lines, microseconds, text_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
-    from harnez.journal.context import ProjectContext
 
 _MAX_LINES = 2_000
 _CLOCK_SLACK = 500_000

@@ -25,8 +25,8 @@ from harnez.hosts.usage import count, token_counts
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
+    from harnez.calls.event import Observation
     from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 
 _NOTIFICATION = "<task-notification>"

@@ -9,9 +9,9 @@ from harnez.journal.session_registry import is_registered
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from harnez.calls.event import Event
+    from harnez.calls.sessions import Session
     from harnez.hosts.base import Json
-    from harnez.journal.event import Event
-    from harnez.journal.sessions import Session
 
 
 class Codex(Host):

@@ -1,22 +1,17 @@
 """Read a PostToolUse payload. It has no exit status, so that is taken from the transcript."""
 
-from __future__ import annotations
-
 import os
 import time
 
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
 from harnez.core.durations import now
+from harnez.hosts.base import Json
 from harnez.hosts.codex import receipts, results, transcript
 from harnez.hosts.folders import absolute_path
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.intents import as_written
 from harnez.hosts.reading import SHAPE_ERRORS, as_object, first_line, last_lines, text_of
-from harnez.journal.calls import SHELL_TOOL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 FLUSH_TIMEOUT = 0.2
 MAX_REPLAYED_LINES = 200

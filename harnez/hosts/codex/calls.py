@@ -1,19 +1,14 @@
 """Read the model's side of a call: its request, and the output that it got."""
 
-from __future__ import annotations
+from collections.abc import Iterator
 
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
+from harnez.hosts.base import Json
 from harnez.hosts.codex import processes, results, tokens
 from harnez.hosts.folders import absolute_path, file_path
 from harnez.hosts.patches import first_file
 from harnez.hosts.reading import as_object, remember, text_of
-from harnez.journal.calls import SHELL_TOOL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 _FILE_TOOLS = ("view_image", "read_file")

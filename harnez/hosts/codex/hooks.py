@@ -1,22 +1,16 @@
 """Read and answer the hooks of Codex CLI."""
 
-from __future__ import annotations
-
 import os
 
+from harnez.calls.event import Observation
 from harnez.core import platform
 from harnez.core.environment import is_true
+from harnez.core.platform import Process
+from harnez.hosts.base import Json
 from harnez.hosts.codex import HOST, after_call
 from harnez.hosts.hooks import HookEvent, hook_specific_output, start_that_keeps_context
 from harnez.hosts.reading import as_object, first_line
 from harnez.hosts.watched import ProbeCall, WatchedHooks
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.platform import Process
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
-
 
 _LATE = "harnez: Codex reports exit codes late, so this is about the command before the last."
 

@@ -1,21 +1,18 @@
 """How Codex CLI is set up, and what in that keeps harnez from working."""
 
-from __future__ import annotations
-
+import json
 import os
 import re
+import shlex
 from collections.abc import Iterator
 
 from harnez.core.errors import HarnezError, Instruction
+from harnez.hosts.base import Json
 from harnez.hosts.codex import HOST
 from harnez.hosts.install import NO_BACKGROUND_FLAG, Installer
+from harnez.hosts.instructions import files_named, folders_down_to, texts_of
 from harnez.hosts.reading import as_list, as_object
 from harnez.hosts.settings import read_settings, setting
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.errors import Instruction
-    from harnez.hosts.base import Json
 
 _MAX_INSTRUCTIONS_BYTES = 32 << 10
 
@@ -31,7 +28,6 @@ class CodexInstaller(Installer):
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         """It takes one file from each folder, and cuts what is past its limit."""
-        from harnez.hosts.instructions import files_named, folders_down_to, texts_of
 
         def chosen(top: str) -> list[str]:
             return texts_of(files_named(("AGENTS.override.md", "AGENTS.md"), top, top))[:1]
@@ -47,8 +43,6 @@ class CodexInstaller(Installer):
         return path, {"env_vars": [*ours, "XDG_CONFIG_HOME", "XDG_DATA_HOME"]}
 
     def rate_rule_files(self, program: str) -> dict[str, str]:
-        import json
-        import shlex
 
         words = shlex.split(program)
         # An allowed command leaves the sandbox, and `python -m` would load the project's code.

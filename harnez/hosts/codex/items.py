@@ -1,18 +1,13 @@
 """Read Codex's own record of how a call ended: an item, or the event of earlier versions."""
 
-from __future__ import annotations
+from collections.abc import Iterator
 
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
+from harnez.hosts.base import Json
 from harnez.hosts.codex import processes, results, tokens
 from harnez.hosts.folders import absolute_path, file_path
 from harnez.hosts.reading import as_object, text_of
-from harnez.journal.calls import SHELL_TOOL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 _TOOLS = {
     "CommandExecution": SHELL_TOOL,

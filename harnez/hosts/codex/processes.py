@@ -1,17 +1,12 @@
 """Follow the commands that go on after their call has returned."""
 
-from __future__ import annotations
+from collections.abc import Iterator
 
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
+from harnez.hosts.base import Json
 from harnez.hosts.codex import results
 from harnez.hosts.reading import remember, text_of
-from harnez.journal.calls import SHELL_TOOL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 _CTRL_C = "\x03"
 _CTRL_C_IN_SCRIPT = (_CTRL_C, "\\u0003", "\\x03", "\\u{3}")

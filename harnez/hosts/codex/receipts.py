@@ -6,22 +6,18 @@ printed again later counts for nothing. Earlier versions tell a command only its
 it names that, and the hook stores the same receipt once.
 """
 
-from __future__ import annotations
-
+import json
 import os
 
+from harnez.calls.event import Event
+from harnez.calls.ratings import Rating
+from harnez.calls.sessions import Session
 from harnez.core.errors import HarnezError
+from harnez.hosts.base import Json
 from harnez.hosts.codex import HOST
 from harnez.hosts.hooks import Receipt
 from harnez.hosts.reading import SHAPE_ERRORS
 from harnez.journal.session_registry import is_registered
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Event
-    from harnez.journal.ratings import Rating
-    from harnez.journal.sessions import Session
 
 _PREFIX = "harnez rate: left for the hook to store: "
 
@@ -36,7 +32,6 @@ def is_awaited(session: Session) -> bool:
 
 
 def receipt(event: Event) -> str:
-    import json
 
     fields = {
         "call": _own_call(),
@@ -49,7 +44,6 @@ def receipt(event: Event) -> str:
 
 def receipts_in(output: str, call: str, thread: str) -> list[Receipt]:
     """Return what each `harnez rate` in this call left to the hook."""
-    import json
 
     found = []
     for text in output.split(_PREFIX)[1:]:
@@ -63,7 +57,7 @@ def receipts_in(output: str, call: str, thread: str) -> list[Receipt]:
 
 
 def _rating(fields: Json) -> Rating | None:
-    from harnez.journal.ratings import Rating
+    from harnez.calls.ratings import Rating
 
     if "score" not in fields:
         return None

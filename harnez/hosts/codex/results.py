@@ -1,18 +1,13 @@
 """Read how a call ended, from an item of the transcript or from what the model was told."""
 
-from __future__ import annotations
-
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
 from harnez.core.text import shell_quote
+from harnez.hosts.base import Json
 from harnez.hosts.patches import without_file_lines
 from harnez.hosts.reading import as_object, exited, number_after, text_of
 from harnez.hosts.rewrite import unwrap
 from harnez.hosts.watched import as_stopped
-from harnez.journal.calls import SHELL_TOOL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 MAX_SECONDS = 10**8
 _INTERRUPTED, _TIMED_OUT = 130, 124

@@ -3,17 +3,12 @@
 A `token_count` line follows the calls of its request. In early versions it comes before them.
 """
 
-from __future__ import annotations
+from collections.abc import Iterator
 
+from harnez.calls.event import Observation
+from harnez.hosts.base import Json
 from harnez.hosts.reading import as_object, remember
 from harnez.hosts.usage import count, token_counts
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 MAX_SCRIPTS = 20
 """A command that ends after more scripts than these gets no tokens."""

@@ -6,22 +6,15 @@ is refused or invalid has none, and in legacy history no command has one. In cod
 model's script makes the calls, there is only the item.
 """
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterable, Iterator
 
+from harnez.calls.event import Observation
+from harnez.hosts.base import Json
 from harnez.hosts.codex import HOST, calls, items, tokens
 from harnez.hosts.folders import absolute_path, is_below
 from harnez.hosts.history import History, Prompt
 from harnez.hosts.reading import as_object, microseconds, texts_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
-
 
 _TURN_EDGES = ("task_started", "task_complete", "turn_aborted")
 _READERS = {**calls.READERS, **items.READERS, "token_count": tokens.read_count}

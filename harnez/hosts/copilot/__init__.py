@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
+from harnez.calls.sessions import announced_session
 from harnez.core import paths
 from harnez.hosts.base import Host, folder_from
-from harnez.journal.sessions import announced_session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

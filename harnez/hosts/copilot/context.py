@@ -1,15 +1,10 @@
 """Read the lines of Copilot CLI's transcripts that neither start nor end a call, into the state."""
 
-from __future__ import annotations
-
+from harnez.calls.event import Observation
+from harnez.hosts.base import Json
 from harnez.hosts.folders import absolute_path
 from harnez.hosts.reading import as_list, as_object, microseconds, remember
 from harnez.hosts.usage import count, token_counts
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 
 def _session(line: Json, data: Json, state: Json) -> None:

@@ -1,32 +1,24 @@
 """Read and answer the hooks of GitHub Copilot CLI."""
 
-from __future__ import annotations
-
 import glob
 import os
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.digest import digest
+from harnez.calls.event import Observation
+from harnez.calls.sessions import announced_session, client_pid
+from harnez.config.cached import Settings
 from harnez.core import platform
 from harnez.core.durations import now
 from harnez.core.errors import HarnezError
-from harnez.hosts.base import folder_from
+from harnez.hosts.base import Json, folder_from
 from harnez.hosts.copilot import HOST, results, transcript
 from harnez.hosts.copilot.install import PROJECT_SETTINGS
-from harnez.hosts.hooks import HookEvent, Hooks
+from harnez.hosts.hooks import HookEvent, Hooks, Moment
 from harnez.hosts.permissions import UNKNOWN, option_values, rules_in_settings, rules_in_text
 from harnez.hosts.reading import as_object, text_of
 from harnez.hosts.rewrite import rewritten
 from harnez.hosts.settings import read_settings, setting
-from harnez.journal.digest import digest
-from harnez.journal.sessions import announced_session, client_pid
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.config.cached import Settings
-    from harnez.hosts.base import Json
-    from harnez.hosts.hooks import Moment
-    from harnez.journal.context import ProjectContext
-    from harnez.journal.event import Observation
-
 
 _DRIVEN = {"--acp", "--server", "--headless", "--stdio", "--ahp-host"}
 _MANAGED = (

@@ -1,24 +1,17 @@
 """How GitHub Copilot CLI is set up, and what in that keeps harnez from working."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside
 from harnez.core.project import find_project
+from harnez.hosts.base import Json
 from harnez.hosts.copilot import HOST
 from harnez.hosts.install import Installer
 from harnez.hosts.instructions import files_named, markdown_below, texts_of
 from harnez.hosts.reading import as_list
 from harnez.hosts.settings import read_settings, setting
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.errors import Instruction
-    from harnez.hosts.base import Json
-
 
 _WITH_IMPORTS = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md")
 

@@ -1,16 +1,11 @@
 """Read how a call ended. Copilot calls any command that it could start a success."""
 
-from __future__ import annotations
-
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.folders import file_path
 from harnez.hosts.patches import first_file, without_file_lines
 from harnez.hosts.reading import as_object, exited, number_after
 from harnez.hosts.rewrite import unwrap
-from harnez.journal.calls import SHELL_TOOL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.journal.event import Observation
 
 SHELLS = ("bash", "powershell")
 SHELL_READS = ("read_bash", "read_powershell")

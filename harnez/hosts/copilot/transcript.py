@@ -1,9 +1,10 @@
 """Read Copilot CLI's transcripts: session-state/<session id>/events.jsonl, subagents included."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterable, Iterator
 
+from harnez.calls.event import Observation
+from harnez.hosts.base import Json
 from harnez.hosts.copilot import HOST, context, results
 from harnez.hosts.history import History, Prompt
 from harnez.hosts.reading import (
@@ -15,14 +16,6 @@ from harnez.hosts.reading import (
     text_of,
     texts_in,
 )
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
-
 
 MAX_REPLAYED_LINES = 400
 

@@ -1,33 +1,27 @@
 """Read and answer the hooks of Gemini CLI."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Iterator
 from typing import Any
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.digest import digest
+from harnez.calls.event import Observation
 from harnez.core import platform
 from harnez.core.durations import now
 from harnez.core.errors import HarnezError
 from harnez.core.platform import Process
+from harnez.hosts.base import Json
 from harnez.hosts.gemini import HOST, results
 from harnez.hosts.hooks import HookEvent, hook_specific_output
+from harnez.hosts.intents import as_written
 from harnez.hosts.markers import split_markers, wildcard_rule
 from harnez.hosts.reading import as_list, as_object, folder_within, text_of
 from harnez.hosts.settings import read_settings, setting
 from harnez.hosts.shells import inside_sandbox
 from harnez.hosts.watched import ProbeCall, WatchedHooks, call_owner
-from harnez.journal.digest import digest
 from harnez.shell.programs import program_named
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.platform import Process
-    from harnez.hosts.base import Json
-    from harnez.journal.context import ProjectContext
-    from harnez.journal.event import Observation
-
 
 _SYSTEM_FOLDERS = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
 _EXCLUDED = "run_shell_command("
@@ -89,8 +83,6 @@ def _call(payload: Json, name: str, given: Json) -> Observation:
     ending = results.of_result(name, given, text, response.get("returnDisplay"), bool(error))
     seen = results.of_request(name, given, payload.get("cwd"))
     if (command := seen.get("command")) and (owner := call_owner()):
-        from harnez.hosts.intents import as_written
-
         seen["command"] = as_written(command, payload["session_id"], owner)
     # There is no call id. This one is the same if the user's and the project's hook both run.
     seen["ref"] = digest(str(payload))

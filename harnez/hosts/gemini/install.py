@@ -1,20 +1,15 @@
 """How Gemini CLI is set up, and what in that keeps harnez from working."""
 
-from __future__ import annotations
-
+import json
 import os
 from collections.abc import Iterator
 
 from harnez.core.errors import HarnezError, Instruction
+from harnez.hosts.base import Json
 from harnez.hosts.gemini import HOST
 from harnez.hosts.install import Installer
+from harnez.hosts.instructions import context_files, context_names
 from harnez.hosts.settings import is_trusted, read_settings, setting
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.errors import Instruction
-    from harnez.hosts.base import Json
-
 
 _RATE_POLICY = """\
 [[rule]]
@@ -34,13 +29,11 @@ class GeminiInstaller(Installer):
     before_event = "BeforeTool"
 
     def instructions_names(self, root: str) -> list[str]:
-        from harnez.hosts.instructions import context_names
 
         settings = [HOST.settings_path(None), HOST.settings_path(root)]
         return context_names(self.instructions_file, settings)
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
-        from harnez.hosts.instructions import context_files
 
         return context_files(self.instructions_names(root), HOST.home(), folder, root)
 
@@ -48,7 +41,6 @@ class GeminiInstaller(Installer):
         return HOST.settings_path(project_root), {}
 
     def rate_rule_files(self, program: str) -> dict[str, str]:
-        import json
 
         policy = _RATE_POLICY.format(prefix=json.dumps(f"{program} rate", ensure_ascii=False))
         return {os.path.join(HOST.home(), "policies", "harnez.toml"): policy}

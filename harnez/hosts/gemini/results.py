@@ -1,19 +1,15 @@
 """Read how a call ended. Gemini calls any command that it could start a success."""
 
-from __future__ import annotations
+import json
+from collections.abc import Iterator
 
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
+from harnez.hosts.base import Json
 from harnez.hosts.folders import file_path
 from harnez.hosts.reading import exited, number_after
 from harnez.hosts.rewrite import unwrap
 from harnez.hosts.watched import as_stopped
-from harnez.journal.calls import SHELL_TOOL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 SHELL = "run_shell_command"
 _FILE_TOOLS = ("read_file", "write_file", "replace")
@@ -55,7 +51,6 @@ def of_result(name: str, given: Json, text: str, shown: object, is_error: bool) 
         return {"status": "failed", "error": text} if is_failed else ending
     if not is_error:
         return {"status": "ok"}
-    import json
 
     identity = f"{name} {json.dumps(given, sort_keys=True)}"
     return {"status": "failed", "error": text, "identity": identity}

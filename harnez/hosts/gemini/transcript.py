@@ -7,17 +7,17 @@ tmp/<project>/chats/<session id>/<subagent id>.jsonl
 Earlier versions wrote .json in place of .jsonl, which `records_in` turns into the same records.
 """
 
-from __future__ import annotations
-
 import os
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import Any
 
+from harnez.calls.event import Observation
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
+from harnez.hosts.base import Json
 from harnez.hosts.folders import absolute_path
 from harnez.hosts.gemini import HOST, results
 from harnez.hosts.history import History, Prompt, parse_leniently
@@ -33,14 +33,6 @@ from harnez.hosts.reading import (
 )
 from harnez.hosts.usage import count, token_counts
 from harnez.shell.markers import may_hold_markers
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
-
 
 _ENDED = ("success", "error", "cancelled")
 

@@ -1,7 +1,10 @@
 """Read OpenCode's tool calls, which its database and its plugin give in the same words."""
 
-from __future__ import annotations
+from collections.abc import Iterator
 
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
+from harnez.hosts.base import Json
 from harnez.hosts.folders import file_path
 from harnez.hosts.reading import (
     as_object,
@@ -12,14 +15,6 @@ from harnez.hosts.reading import (
     without_tips,
 )
 from harnez.hosts.usage import count, token_counts
-from harnez.journal.calls import SHELL_TOOL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 _SHELL = "bash"
 _INVALID = "invalid"

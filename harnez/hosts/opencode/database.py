@@ -4,22 +4,16 @@ A record is one message of the model's with its tool calls. Every query ends bef
 yielded, since an open one would keep OpenCode from emptying its write-ahead log.
 """
 
-from __future__ import annotations
-
 import os
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from urllib.parse import quote
 
+from harnez.hosts.base import Json
 from harnez.hosts.history import parse_leniently
 from harnez.hosts.reading import as_object
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from harnez.hosts.base import Json
 
 _COMMIT_SLACK_MS = 5_000
 """A row may show after one with a later time."""

@@ -1,16 +1,11 @@
 """Read and answer the hooks of OpenCode."""
 
-from __future__ import annotations
-
+from harnez.calls.event import Observation
+from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.opencode import HOST, calls
 from harnez.hosts.reading import as_object, text_of
 from harnez.hosts.shim import ShimHooks
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 
 class OpenCodeHooks(ShimHooks):

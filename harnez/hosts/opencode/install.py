@@ -1,15 +1,11 @@
 """How OpenCode is set up, and what in that keeps harnez from working."""
 
-from __future__ import annotations
-
 import os
 
+from harnez.hosts.base import Json
 from harnez.hosts.install import NO_BACKGROUND_FLAG, Installer
+from harnez.hosts.instructions import files_named, texts_of
 from harnez.hosts.opencode import HOST
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
 
 
 class OpenCodeInstaller(Installer):
@@ -21,7 +17,6 @@ class OpenCodeInstaller(Installer):
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         """It takes the files of the first name that it finds."""
-        from harnez.hosts.instructions import files_named, texts_of
 
         found = (files_named([name], folder, root) for name in ("AGENTS.md", "CLAUDE.md"))
         return texts_of([os.path.join(HOST.home(), "AGENTS.md"), *next(filter(None, found), ())])

@@ -1,19 +1,14 @@
 """Where OpenCode keeps its transcripts, and how they are read."""
 
-from __future__ import annotations
-
+import glob
 import os
+from collections.abc import Iterable, Iterator
 
+from harnez.calls.event import Observation
+from harnez.hosts.base import Json
 from harnez.hosts.history import History, Prompt
 from harnez.hosts.opencode import HOST, calls
 from harnez.hosts.reading import as_object, text_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 
 class OpenCodeHistory(History):
@@ -21,7 +16,6 @@ class OpenCodeHistory(History):
     has_one_history = True
 
     def folders(self) -> Iterable[tuple[str, str]]:
-        import glob
 
         folder, name = os.path.split(HOST.database())
         # A build from another channel has the channel in the name.

@@ -1,18 +1,13 @@
 """Read and answer the hooks of Pi."""
 
-from __future__ import annotations
-
+from harnez.calls.event import Observation
+from harnez.core.platform import Process
+from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.pi import HOST, transcript
 from harnez.hosts.reading import as_object, text_of
 from harnez.hosts.shim import ShimHooks
 from harnez.hosts.watched import ProbeCall
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.platform import Process
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 
 class PiHooks(ShimHooks):

@@ -1,22 +1,16 @@
 """How Pi is set up, and what in that keeps harnez from working."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 
 from harnez.core.errors import HarnezError, Instruction
+from harnez.hosts.base import Json
 from harnez.hosts.folders import is_below
 from harnez.hosts.install import NO_BACKGROUND_FLAG, Installer
+from harnez.hosts.instructions import files_named, folders_down_to, texts_of
 from harnez.hosts.pi import HOST
 from harnez.hosts.reading import as_object
 from harnez.hosts.settings import read_settings, setting
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.errors import Instruction
-    from harnez.hosts.base import Json
-
 
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD")
 
@@ -28,7 +22,6 @@ class PiInstaller(Installer):
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         """It takes one file from each folder, also from those above the project."""
-        from harnez.hosts.instructions import files_named, folders_down_to, texts_of
 
         tops = [os.path.realpath(HOST.home()), *folders_down_to(folder, os.sep)]
         return texts_of(path for top in tops for path in files_named(_INSTRUCTIONS, top, top)[:1])

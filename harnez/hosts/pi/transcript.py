@@ -1,10 +1,11 @@
 """Read Pi's transcripts, and the results in them, which its extension reports in the same words."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterable, Iterator
 
-from harnez.hosts.base import folder_from
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
+from harnez.hosts.base import Json, folder_from
 from harnez.hosts.folders import file_path
 from harnez.hosts.history import History, Prompt
 from harnez.hosts.pi import HOST
@@ -21,15 +22,6 @@ from harnez.hosts.reading import (
 )
 from harnez.hosts.usage import count, token_counts
 from harnez.hosts.watched import as_stopped
-from harnez.journal.calls import SHELL_TOOL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
-
 
 _SHELL = "bash"
 _FILE_TOOLS = ("read", "edit", "write")

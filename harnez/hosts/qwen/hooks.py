@@ -1,23 +1,16 @@
 """Read and answer the hooks of Qwen Code."""
 
-from __future__ import annotations
-
 import os
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.event import Observation
 from harnez.core.platform import Process
+from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent, hook_specific_output
 from harnez.hosts.qwen import HOST, results, transcript
 from harnez.hosts.reading import as_object, ended_now, folder_within, last_lines, text_of
 from harnez.hosts.shells import environment_of, inside_sandbox, one_that_runs
 from harnez.hosts.watched import ProbeCall, WatchedHooks
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.platform import Process
-    from harnez.hosts.base import Json
-    from harnez.journal.context import ProjectContext
-    from harnez.journal.event import Observation
-
 
 _MAX_START_SECONDS = 10
 """Other hooks may hold a command up."""

@@ -1,20 +1,15 @@
 """How Qwen Code is set up, and what in that keeps harnez from working."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.project import find_project
+from harnez.hosts.base import Json
 from harnez.hosts.install import Installer
+from harnez.hosts.instructions import context_files, context_names
 from harnez.hosts.qwen import HOST
 from harnez.hosts.settings import is_trusted, read_settings, setting
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.core.errors import Instruction
-    from harnez.hosts.base import Json
 
 
 class QwenInstaller(Installer):
@@ -29,13 +24,11 @@ class QwenInstaller(Installer):
     automatic_keys = ("$version",)
 
     def instructions_names(self, root: str) -> list[str]:
-        from harnez.hosts.instructions import context_names
 
         settings = [HOST.settings_path(None), HOST.settings_path(root)]
         return context_names([self.instructions_file, "AGENTS.md"], settings)
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
-        from harnez.hosts.instructions import context_files
 
         return context_files(self.instructions_names(root), HOST.home(), folder, root)
 

@@ -1,16 +1,13 @@
 """Read what a call is and how it ended. Hooks and transcripts word that alike."""
 
-from __future__ import annotations
+from html import unescape
 
+from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
+from harnez.hosts.base import Json
 from harnez.hosts.folders import file_path
 from harnez.hosts.reading import as_object, exited, number_after, without_tips
 from harnez.hosts.watched import as_stopped
-from harnez.journal.calls import SHELL_TOOL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
 
 SHELL = "run_shell_command"
 _FILE_TOOLS = ("read_file", "write_file", "edit", "notebook_edit")
@@ -68,7 +65,6 @@ def background_id(text: str) -> str | None:
 
 def background_end(notification: str) -> tuple[str, Observation]:
     """Read a `<task-notification>`: the id of its task, and how a shell ended."""
-    from html import unescape
 
     def tag(name: str) -> str:
         rest = notification.partition(f"<{name}")[2].partition(">")[2]

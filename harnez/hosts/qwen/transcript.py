@@ -1,13 +1,13 @@
 """Read Qwen Code's transcripts: chats/<session>.jsonl, and subagents/<session>/ beside chats/."""
 
-from __future__ import annotations
-
 import os
 import time
+from collections.abc import Iterable, Iterator
 
+from harnez.calls.event import Observation
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
-from harnez.hosts.base import folder_from
+from harnez.hosts.base import Json, folder_from
 from harnez.hosts.history import History, Prompt
 from harnez.hosts.qwen import HOST, results
 from harnez.hosts.reading import (
@@ -21,14 +21,6 @@ from harnez.hosts.reading import (
     texts_in,
 )
 from harnez.hosts.usage import count, token_counts
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from harnez.hosts.base import Json
-    from harnez.journal.event import Observation
-
 
 _DECISIONS_OF_A_PERSON = ("accept", "modify")
 _FLUSH_TIMEOUT = 1.0

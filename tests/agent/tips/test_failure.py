@@ -3,13 +3,13 @@
 import pytest
 
 from harnez.agent.tips.failure import as_failure
+from harnez.calls.context import ProjectContext
+from harnez.calls.observation import call_event
+from harnez.calls.sessions import Session
+from harnez.failures.signatures import sign
 from harnez.hosts import adapter
 from harnez.hosts.hooks import HookEvent
 from harnez.journal import writer
-from harnez.journal.calls import call_event
-from harnez.journal.context import ProjectContext
-from harnez.journal.sessions import Session
-from harnez.signatures import sign
 from tests.reports.sessions import query
 
 # The tool or command, what the host said, the exit code, and the outcome.

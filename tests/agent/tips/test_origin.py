@@ -4,7 +4,7 @@ import pytest
 
 from harnez.agent.hook import respond
 from harnez.hosts import adapter
-from harnez.store.access import catch_up
+from harnez.ingest.access import catch_up
 from tests.hosts.claude_code.samples import Transcript, failure
 from tests.reports.sessions import BAD_TOTAL, Agent, query
 

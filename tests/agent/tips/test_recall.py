@@ -2,14 +2,14 @@ import sys
 
 import pytest
 
+from harnez.advice import recall_file
+from harnez.advice.recall import rebuild_recall
 from harnez.agent.hook import respond
 from harnez.core.hashing import random_id
 from harnez.core.project import find_project
 from harnez.hosts import adapter
-from harnez.store import recall_file
-from harnez.store.access import catch_up
+from harnez.ingest.access import catch_up
 from harnez.store.database import writing
-from harnez.store.derive.recall import rebuild_recall
 from tests.reports.sessions import BAD_TOTAL, NO_YAML, Agent, query
 
 RECALLED = (

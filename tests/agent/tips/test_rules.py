@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from harnez.agent.tips.rules import rule_tip
-from harnez.journal.context import ProjectContext
+from harnez.calls.context import ProjectContext
 
 SIGNATURE = "abcdefgh1234"
 RULE = f"---\nsignatures: [{SIGNATURE}]\n---\nRun tests with uv.\n\nWhen there is a lock file.\n"
@@ -54,7 +54,7 @@ def test_only_the_user_can_lead_the_tip_out_of_the_project(harnez):
 def test_a_failure_that_no_rule_names_loads_no_parser(harnez):
     harnez.write(PATH, RULE)
     script = (
-        "import sys; from harnez.journal.context import ProjectContext;"
+        "import sys; from harnez.calls.context import ProjectContext;"
         "from harnez.agent.tips.rules import rule_tip;"
         "rule_tip(ProjectContext(), sys.argv[1:]);"
         "print(sorted({'yaml', 'duckdb'} & set(sys.modules)))"

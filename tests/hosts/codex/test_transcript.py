@@ -5,9 +5,9 @@ import pytest
 
 from harnez.hosts import adapter
 from harnez.hosts.codex import transcript
-from harnez.store.access import reading
+from harnez.ingest.access import reading
 from tests.hosts.test_transcripts import AT, asked, imported, item, observed, rollout, tokens
-from tests.store.ingest.test_history import run_import
+from tests.ingest.test_history import run_import
 
 CWD = "/home/dev/shop"
 PATCH = "*** Begin Patch\n*** Update File: src/a.py\n@@\n-a\n+b\n*** Add File: b.py\n*** End Patch"

@@ -1,0 +1,102 @@
+"""Write each project's fixes, flaky checks and advice to a small file, which hooks read."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, timedelta
+from typing import Any
+
+import msgspec
+
+from harnez.advice import recall_file
+from harnez.advice.causes import NO_CURE
+from harnez.advice.lines import MAX_AGE_DAYS, Advice, advice_for
+from harnez.calls.call import Call
+from harnez.config.project_map import users_map
+from harnez.core import paths, store_files
+from harnez.core.files import remove, write_atomically
+from harnez.core.log import log_error
+from harnez.reports.filters import Filters
+from harnez.store.sql import Connection, shipped_sql
+from harnez.store.versions import has_outdated_sessions
+
+MAX_FIXES = 500
+_WITHOUT_ADVICE = ("test_failure", "compile_error", "edit_mismatch")
+_FLAKY = """
+    SELECT project_id, signature, count(*), max(started_at)::DATE::VARCHAR
+    FROM internal.failures
+    WHERE origin = 'flaky' AND ($1::VARCHAR[] IS NULL OR list_contains($1::VARCHAR[], project_id))
+        AND NOT regexp_matches(signature_text, ': (exit -?\\d+|failed)$')
+    GROUP BY project_id, signature
+    QUALIFY row_number() OVER (PARTITION BY project_id ORDER BY max(started_at) DESC) <= $2
+"""
+_NAMES = "SELECT DISTINCT project_id, lower(project) FROM internal.folders"
+
+
+def bears_on_recall(call: Call) -> bool:
+    """Tell whether a new or changed row may change its project's file."""
+    has_advice = call.signature is not None and call.failure_class not in _WITHOUT_ADVICE
+    return has_advice or call.fix is not None or call.origin == "flaky"
+
+
+def refresh_recall(db: Connection, projects: Sequence[str] | None) -> None:
+    """Write the files of `projects`, or of all for None.
+
+    Call this before the commit, so that a kill cannot leave a file stale.
+    """
+    try:
+        if projects is None:
+            rebuild_recall(db)
+        elif projects:
+            _write(db, projects)
+    except OSError as error:  # A tip is not worth a batch.
+        log_error("recall", error)
+
+
+def rebuild_recall(db: Connection) -> None:
+    """Write every project's file anew, and delete all else in their folder."""
+    folder, kept = paths.in_store(store_files.RECALL), _write(db, None)
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if (path := os.path.join(folder, name)) not in kept:
+            remove(path)
+
+
+def _write(db: Connection, projects: Sequence[str] | None) -> set[str]:
+    # What earlier rules derived is not passed on. An upgrade's last batch writes every file.
+    contents = {} if has_outdated_sessions(db) else _contents(db, projects)
+    # A hook knows a project that the user's map names only by that name.
+    mapped = {name.lower() for name in users_map().values()}
+    names = {id_: name for id_, name in db.execute(_NAMES).fetchall() if name in mapped}
+    written = set()
+    for project_id in {*(projects or ()), *contents}:
+        for path in map(recall_file.path, {project_id, names.get(project_id, project_id)}):
+            if project_id in contents:
+                paths.make_private_dir(paths.in_store(store_files.RECALL))
+                data = msgspec.json.encode(contents[project_id])
+                write_atomically(path, data, mode=0o600, sync=False)
+                written.add(path)
+            else:
+                remove(path)
+    return written
+
+
+def _contents(db: Connection, projects: Sequence[str] | None) -> dict[str, dict[str, Any]]:
+    contents: dict[str, dict[str, Any]] = defaultdict(
+        lambda: {"version": recall_file.FORMAT, "fixes": {}, "flaky": {}, "advice": []}
+    )
+    fixes = db.execute(shipped_sql("derive/recall"), [projects, MAX_FIXES]).fetchall()
+    for project_id, signature, command, *fix in fixes:
+        contents[project_id]["fixes"][recall_file.key(signature, command)] = fix
+    for project_id, signature, *evidence in db.execute(_FLAKY, [projects, MAX_FIXES]).fetchall():
+        contents[project_id]["flaky"][signature] = evidence
+    only = projects[0] if projects and len(projects) == 1 else None
+    for line in advice_for(db, Filters(project_id=only)):
+        if line.kind != NO_CURE and (projects is None or line.project_id in projects):
+            contents[line.project_id]["advice"].append(_for_briefing(line))
+    return contents
+
+
+def _for_briefing(line: Advice) -> dict[str, object]:
+    until = line.last_seen_at.replace(tzinfo=UTC) + timedelta(days=MAX_AGE_DAYS)
+    kept = {name: getattr(line, name) for name in ("advice", "signatures", "task", "timeout_s")}
+    return {**kept, "until": int(until.timestamp())}

@@ -1,0 +1,44 @@
+"""The file in which ingestion leaves what hooks need of a project. It can always be made again.
+
+It is JSON, with these keys beside `version`:
+
+- `fixes`: `{key: [fix, resolution, times]}`
+- `flaky`: `{signature: [times, last day]}`
+- `advice`: `[{advice, signatures, task, timeout_s, until}]`, the costliest first. `until` is in
+  seconds since 1970.
+"""
+
+import json
+from typing import Any
+
+from harnez.core import paths, store_files
+from harnez.core.errors import HarnezError
+from harnez.core.files import read_bytes
+from harnez.core.hashing import short_hash
+
+FORMAT = 2
+"""Files of format 1 hold fixes that are not on the allow-list."""
+SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError)
+"""What using a part of a damaged file may raise."""
+
+
+def path(project_key: str) -> str:
+    is_plain = project_key.isascii() and project_key.isalnum()
+    name = project_key if is_plain else short_hash(project_key)
+    return paths.in_store(store_files.RECALL, f"{name}.json")
+
+
+def key(signature: str, only_for: str | None = None) -> str:
+    """`only_for` is the command that failed, where the signature alone says too little."""
+    return f"{signature} {short_hash(only_for.strip())}" if only_for else signature
+
+
+def read(project_key: str) -> dict[str, Any]:
+    """A file that is missing, damaged or of another format knows nothing."""
+    try:
+        data = read_bytes(path(project_key))
+
+        content: dict[str, Any] = json.loads(data)
+        return content if content.get("version") == FORMAT else {}
+    except (OSError, HarnezError, RecursionError, *SHAPE_ERRORS):
+        return {}

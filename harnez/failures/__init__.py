@@ -1,0 +1,1 @@
+"""A failure: what the output shows, its signature, and what resolved it. No DuckDB."""

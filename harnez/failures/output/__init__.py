@@ -1,0 +1,92 @@
+"""Read the output of a call whose exit status hides a step's, as `pytest | tail` does."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from harnez.failures.output import failures, forms
+from harnez.failures.output.passes import pass_evidence
+from harnez.failures.output.view import View
+from harnez.failures.signatures.v1.normalise import printable
+
+if TYPE_CHECKING:
+    from harnez.shell.watch import Watch
+
+__all__ = ["Verdict", "read_output"]
+
+MAX_EXCERPT_CHARS = 3_000
+_LINES_BEFORE = 12
+_CLOSED_PIPE_STATUS = 141
+
+
+class Verdict(NamedTuple):
+    """Its text is not redacted."""
+
+    result: Literal["failed", "passed"]
+    evidence: str
+    """One line, of about 400 characters at most."""
+    excerpt: str | None = None
+    """Of a failure: the part of the output to make its signature of."""
+
+
+def read_output(watch: Watch | None, output: str) -> Verdict | None:
+    """`watch` is that of the command's facts, and `output` is stdout with stderr."""
+    if not watch:
+        return None
+    view = View(watch, output)
+    if watch.get("echoes_status") and (verdict := _by_echoed_status(view)):
+        return verdict
+    at = failures.reported_failure(view) if view.may_report else None
+    if at is None and view.does_work:
+        at = failures.plain_error(view)
+    if at is not None:
+        return _failed(view, at, excerpt(view, at))
+    for find in (failures.own_complaint, failures.refusal):
+        if (at := find(view)) is not None:
+            # The rest of a display is the content of someone's files.
+            is_display = view.shows or not view.does_work
+            return _failed(view, at, view.lines[at] if is_display else excerpt(view, at))
+    if (view.does_work or view.checks or view.checked) and (evidence := pass_evidence(view)):
+        return Verdict("passed", _one_line(evidence))
+    return None
+
+
+def _by_echoed_status(view: View) -> Verdict | None:
+    """Read what `make; echo "exit: $?"` prints."""
+    found = ((at, forms.ECHOED_STATUS.fullmatch(line)) for at, line in enumerate(view.lines))
+    statuses = [(at, int(match[1])) for at, match in found if match]
+    last_word = view.lines[-1].replace("=", " ").rpartition(" ")[2]
+    if not statuses and last_word.isdecimal() and len(view.lines[-1]) < 20:
+        statuses = [(len(view.lines) - 1, int(last_word))]
+    for at, status in statuses:
+        if 0 < status < 256 and status != _CLOSED_PIPE_STATUS:
+            return _failed(view, at, excerpt(view, at))
+    if statuses and len(statuses) >= len(view.masked) and not any(code for _, code in statuses):
+        return Verdict("passed", _one_line(view.lines[statuses[-1][0]]))
+    return None
+
+
+def _failed(view: View, at: int, text: str) -> Verdict:
+    return Verdict("failed", _one_line(view.lines[at]), text)
+
+
+def _one_line(line: str) -> str:
+    return printable(line).strip("= ")
+
+
+def excerpt(view: View, evidence_at: int) -> str:
+    """Return whole lines: from a little before the first error, and the last ones."""
+    text = "\n".join(view.lines).strip()
+    if len(text) <= MAX_EXCERPT_CHARS:
+        return text
+    signs = (forms.FAILED_TEST, forms.DIAGNOSTIC, forms.CRASH)
+    first = min([evidence_at, *(at for form in signs for at in view.matching(form)[:1])])
+    before = _last_lines("\n".join(view.lines[max(0, first - _LINES_BEFORE) : first]), 500)
+    rest = "\n".join(view.lines[first:])
+    if len(rest) > MAX_EXCERPT_CHARS - 501:
+        rest = rest[:1_400].rpartition("\n")[0] + "\n[…]\n" + _last_lines(rest, 1_000)
+    return f"{before}\n{rest}".strip()
+
+
+def _last_lines(text: str, max_chars: int) -> str:
+    return text if len(text) <= max_chars else text[-max_chars:].partition("\n")[2]

@@ -1,0 +1,131 @@
+"""Find the line that shows that a masked step failed."""
+
+from __future__ import annotations
+
+from harnez.failures.output import forms
+from harnez.failures.output.view import View
+
+_EDGE_LINES = 3
+_WIDE_EDGE_LINES = 8
+_MAX_USAGE_LINES = 12
+
+
+def reported_failure(view: View) -> int | None:
+    """Return the line in which a runner, compiler, linter or wrapper reports failure."""
+    summaries = [(at, s.is_of_tests) for at, s in view.summaries if s.has_failed]
+    found = summaries[::-1]
+    if not _has_passed_beside_a_display(view):
+        found += [(at, True) for at in view.matching(forms.FAILED_TEST)]
+        found += [(at, False) for at in view.matching(forms.DIAGNOSTIC)]
+    if view.runs_code_check:
+        found += [(at, False) for at in view.matching(forms.FINDING)]
+    for at, is_of_tests in found:
+        may_be_expected = view.handles_tests if is_of_tests else view.handles_code_check
+        if not may_be_expected and not _is_overruled(view, at, is_of_tests):
+            return at
+    if view.handles_work or view.lost_its_pipe:
+        return None
+    verdicts = view.matching(forms.VERDICT)
+    return next((at for at in verdicts if not _is_overruled(view, at, False)), None)
+
+
+def _has_passed_beside_a_display(view: View) -> bool:
+    """The only work was one run of tests, so an error after its summary is the display's."""
+    work = [kind for kind in view.masked if kind not in ("read", "query")]
+    return view.shows and work == ["test"] and view.last_complete_pass >= 0
+
+
+def _is_overruled(view: View, at: int, is_of_tests: bool) -> bool:
+    """Tests that go on to pass may print errors of any kind, and a display may quote a failure."""
+    if view.shows:
+        if is_of_tests and view.checks and not {"test", "run"}.intersection(view.masked):
+            return True
+        return view.last_complete_pass > at or (not view.checks and not _is_at_an_edge(view, at))
+    return not is_of_tests and view.checks == ["test"] and view.last_complete_pass > at
+
+
+def plain_error(view: View) -> int | None:
+    """Return a line in which a program that does work says that it could not."""
+    if view.lost_its_pipe or view.handles_work or _has_passed_beside_a_display(view):
+        return None
+    # The log of a test run that was cut off, or searched, is full of errors that were provoked.
+    is_test_log = "test" in view.checks and (view.lacks_end or view.searched)
+    found = [] if is_test_log else [*view.matching(forms.CRASH)]
+    if view.shows:
+        found += (
+            []
+            if view.searched
+            else [at for at in view.matching(forms.REFUSAL) if _refuses(view, at)]
+        )
+        found = [at for at in found if _is_at_an_edge(view, at)]
+    elif not is_test_log:
+        anywhere = view.runs_code_check and "test" not in view.checks
+        places = range(len(view.lines))
+        edges = {*places[:_WIDE_EDGE_LINES], *places[-_WIDE_EDGE_LINES:]}
+        for at in places if anywhere else sorted(at for at in edges if _is_at_an_edge(view, at)):
+            if forms.REFUSAL.match(view.lines[at]) or forms.ERROR.match(view.lines[at]):
+                found.append(at)
+        if not (view.lacks_end or view.searched) and forms.FRAME.match(view.lines[-1]):
+            found.append(len(view.lines) - 1)
+    summaries = {at for at, _ in view.summaries}
+    return next((at for at in found if at > view.last_pass and at not in summaries), None)
+
+
+def own_complaint(view: View) -> int | None:
+    """Return a line from the shell, or one that starts with the name of a masked program."""
+    starts = tuple(f"{name}: " for name in view.programs)
+    if not any(sign in view.text for sign in (*starts, "sh:", "(eval):")):
+        return None
+    for at, line in enumerate(view.lines):
+        # A body without a newline at its end runs into the message.
+        line = line.rpartition("}")[2] if line.endswith(")") and "(HTTP " in line else line
+        line = line.removeprefix("/usr").removeprefix("/bin/")
+        if line.startswith(starts):
+            message = line.partition(": ")[2]
+            is_aside = message.lower().startswith(("warn", "[", "write error", "note"))
+            is_real = not is_aside and not forms.CLOSED_PIPE.search(message)
+            if is_real and forms.COMPLAINT.search(message) and at > view.last_pass:
+                return at
+        elif forms.SHELL_ERROR.match(line) and _is_about_a_masked_step(view, at):
+            return at
+    return None
+
+
+def _is_about_a_masked_step(view: View, at: int) -> bool:
+    line = view.lines[at]
+    if any(f" {name}:" in line or line.endswith(f": {name}") for name in view.programs):
+        return True
+    # What a masked step started may be missing too, and so may the files of a glob.
+    if view.handled or at < view.last_pass:
+        return False
+    if "no matches found" in line:
+        return _is_at_an_edge(view, at)
+    return view.does_work and not view.shows and (not view.lacks_end or at < _WIDE_EDGE_LINES)
+
+
+def refusal(view: View) -> int | None:
+    """Return the line with which a program that displays something turned the request down."""
+    is_usage = len(view.lines) <= _MAX_USAGE_LINES and "\nusage: " in view.text.lower()
+    if is_usage and view.masked and not view.handled and forms.REFUSAL.match(view.lines[0]):
+        return 0
+    if "query" not in view.masked or "query" in view.handled:
+        return None
+    if view.searched or view.lacks_start:
+        return None
+    ends = (0,) if view.lacks_end else (0, len(view.lines) - 1)
+    if not view.shows and forms.ERROR.match(view.lines[0]):
+        return 0
+    return next((at for at in ends if _refuses(view, at)), None)
+
+
+def _refuses(view: View, at: int) -> bool:
+    """The log of a container or of a CI job may hold git's and npm's refusals too."""
+    line = view.lines[at]
+    author = "git" if line.startswith("fatal") else "npm" if line.startswith("npm") else None
+    return bool(forms.REFUSAL.match(line)) and author in (None, *view.programs)
+
+
+def _is_at_an_edge(view: View, at: int) -> bool:
+    edge = _EDGE_LINES if view.shows else _WIDE_EDGE_LINES
+    is_at_the_end = at >= len(view.lines) - edge
+    return (at < edge and not view.lacks_start) or (is_at_the_end and not view.lacks_end)

@@ -1,0 +1,136 @@
+"""The lines of an output, with what the command tells of how much of it they are."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from harnez.failures.output import forms
+from harnez.failures.output.counts import Summary, read_summary
+from harnez.failures.signatures.v2.lines import plain_text
+
+if TYPE_CHECKING:
+    from harnez.shell.watch import Watch
+
+MAX_HEAD_CHARS, MAX_TAIL_CHARS = 16_000, 16_000
+MAX_LINE_CHARS = 400
+_CHECKS = ("test", "build", "lint")
+_HOST_NOTES = ("Shell cwd was reset to ", "(Bash completed with no output)")
+_CUT_BY_HOST = "<persisted-output>"
+_MAY_COUNT = re.compile(r"ail|AIL|ass|ASS|rror|RROR|ssue|roblem|ffense|iolation|ucceeded")
+# Some runners report failures on the line above the one that counts passes.
+_BELOW_THE_FAILURES = re.compile(r"\s*(?:Tests:? .*\n\s*(?:Snapshots|Start at)|\d+ passed \()")
+
+
+class View:
+    def __init__(self, watch: Watch, output: str) -> None:
+        self.masked = watch.get("masked", [])
+        self.handled = watch.get("handled", [])
+        self.programs = watch.get("programs", [])
+        self.shows = watch.get("shows", False)
+        self.filtered = watch.get("filtered", False)
+        self.searched = watch.get("searched", False)
+        self.checked = watch.get("checked", False)
+        self.speaks_on_failure = watch.get("speaks_on_failure", False)
+        self.checks = [kind for kind in (*self.masked, *self.handled) if kind in _CHECKS]
+        self.runs_code_check = "build" in self.masked or "lint" in self.masked
+        self.may_report = any(kind in (*_CHECKS, "run") for kind in self.masked)
+        self.does_work = self.may_report or "script" in self.masked
+        self.handles_tests = "test" in self.handled
+        self.handles_code_check = "build" in self.handled or "lint" in self.handled
+        self.handles_work = any(kind not in ("read", "query") for kind in self.handled)
+        self.text = _without_host_notes(_bounded(output)).strip("\n")
+        count = self.text.count("\n") + bool(self.text)
+        self.lacks_end = _reaches(count, watch.get("head")) or output.startswith(_CUT_BY_HOST)
+        self.tail = watch.get("tail")
+        self.lacks_start = _reaches(count, self.tail)
+        # A display is no task runner, and most masked calls are displays.
+        text = plain_text(self.text) if self.does_work or self.checks else self.text
+        self.lines = [
+            line.rstrip() if len(line) <= MAX_LINE_CHARS else _cut(line)
+            for line in text.split("\n")
+        ]
+        self._matches: dict[re.Pattern[str], list[int]] = {}
+
+    def matching(self, form: re.Pattern[str]) -> list[int]:
+        if form not in self._matches:
+            self._matches[form] = [at for at, line in enumerate(self.lines) if form.match(line)]
+        return self._matches[form]
+
+    @cached_property
+    def summaries(self) -> list[tuple[int, Summary]]:
+        lines = ((at, line) for at, line in enumerate(self.lines) if _MAY_COUNT.search(line))
+        return [(at, summary) for at, line in lines if (summary := read_summary(line))]
+
+    @cached_property
+    def lost_its_pipe(self) -> bool:
+        return bool(forms.CLOSED_PIPE.search(self.text))
+
+    @cached_property
+    def test_passes(self) -> list[int]:
+        if self.lacks_start and _BELOW_THE_FAILURES.match("\n".join(self.lines[:2])):
+            return []
+        return self._passes(True, forms.TESTS_PASSED, forms.SOME_TESTS_PASSED)
+
+    @cached_property
+    def code_passes(self) -> list[int]:
+        return self._passes(False, forms.CODE_PASSED, forms.SOME_CODE_PASSED)
+
+    @cached_property
+    def overall_passes(self) -> list[int]:
+        is_whole = self.checks and not (self.filtered or self.searched or self.shows)
+        ended_well = is_whole and forms.ENDED_WELL.match(self.lines[-1])
+        return [*self.matching(forms.ALL_PASSED), *([len(self.lines) - 1] if ended_well else [])]
+
+    def _passes(self, of_tests: bool, whole: re.Pattern[str], part: re.Pattern[str]) -> list[int]:
+        is_partial = self.filtered or (self.searched and not of_tests)
+        counted = [
+            at
+            for at, summary in self.summaries
+            if (summary.has_failed, summary.is_of_tests) == (False, of_tests)
+            and (summary.is_complete or not is_partial)
+        ]
+        parts = [] if self.filtered else self.matching(part)
+        # A file or an `echo` may well say "All tests passed".
+        phrases = [] if self.shows else self.matching(whole)
+        return sorted({*counted, *phrases, *parts})
+
+    @cached_property
+    def last_complete_pass(self) -> int:
+        """The last line that speaks for a whole run of tests that passed, or -1."""
+        passes = (at for at, s in self.summaries if s.is_of_tests and not s.has_failed)
+        return max((*passes, *self.matching(forms.TESTS_PASSED)), default=-1)
+
+    @cached_property
+    def last_pass(self) -> int:
+        """What went wrong before this line did not stop the step. With several it may have."""
+        if not self.does_work or len(self.masked) > 1:
+            return -1
+        done = self.matching(forms.WORK_DONE) if not self.checks else []
+        code = self.code_passes if "test" not in self.checks else []
+        return max((*self.test_passes, *code, *self.overall_passes, *done), default=-1)
+
+
+def _reaches(count: int, limit: int | None) -> bool:
+    """Hosts strip the blank lines at either end, which `head` and `tail` have counted."""
+    return limit is not None and count >= limit - min(2, limit // 4)
+
+
+def _bounded(output: str) -> str:
+    if len(output) <= MAX_HEAD_CHARS + MAX_TAIL_CHARS:
+        return output
+    # Whole lines only: "10 failed" cut short, or a quotation without its start, would mislead.
+    head, tail = output[:MAX_HEAD_CHARS], output[-MAX_TAIL_CHARS:]
+    return head.rpartition("\n")[0] + "\n[…]\n" + tail.partition("\n")[2]
+
+
+def _without_host_notes(text: str) -> str:
+    if not any(note in text for note in _HOST_NOTES):
+        return text
+    return "\n".join(line for line in text.split("\n") if not line.startswith(_HOST_NOTES))
+
+
+def _cut(line: str) -> str:
+    """Cut between words, since redaction would not know half of a secret."""
+    return line[:MAX_LINE_CHARS].rpartition(" ")[0] + " …"

@@ -1,0 +1,254 @@
+"""Merge the events of one call, and decide its outcome.
+
+A hook must know a failure before this runs, so tests/agent/tips/test_failure.py holds the two to
+one table of cases.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import reduce
+from operator import itemgetter
+from typing import Any
+
+from harnez.calls.call import FAILURES, NEVER_RAN, Call
+from harnez.calls.observation import SHELL_TOOL
+from harnez.ingest.derive.events import OWN_RUNS, StoredEvent, overlaid
+from harnez.ingest.derive.folders import Placements
+from harnez.ingest.derive.signatures import sign_failure
+from harnez.shell.classify import is_answer
+from harnez.shell.effects import EDIT
+
+_DISTANCE_FROM_PROCESS: dict[str | None, int] = {"wrapper": 0, "hook": 1, "exec": 3}
+# Of the values that several events give a field, the one that counts.
+_CHOICES: tuple[tuple[tuple[str, ...], Callable[[list[Any]], Any]], ...] = (
+    (("inherited", "waited", "recording", "expected", "runs_rate"), any),
+    (("origin", "request", "facts_version"), min),
+    (("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"), max),
+    (("ticket",), itemgetter(-1)),
+)
+# No file takes half a minute to read or write; someone was asked for approval.
+_MAX_FILE_MICROSECONDS = 30_000_000
+# After a day it was the session that went on, or the end that was reported late.
+_MAX_GAP_MICROSECONDS = 86_400_000_000
+# A worktree inside the repository has the same files.
+_WORKTREE = re.compile(r"^[.]([a-z]+/)?worktrees/[^/]+/")
+
+
+def merge(
+    call_id: str, events: list[StoredEvent], places: Placements, names: dict[str, str]
+) -> Call | None:
+    """`events` have their facts. `names` are those that users gave to sessions."""
+    seen = events[0] if len(events) == 1 else _reconciled(call_id, events)
+    if seen.tool is None or seen.only_rates:
+        return None
+    ending = "ok" if len(events) == 1 and seen.status == "ok" else _ending(call_id, seen, events)
+    call = _call(call_id, seen, seen.tool, ending)
+    outcome = call.outcome
+    if seen.request is not None:
+        call.request = seen.request
+        call.request_tokens = (
+            seen.input_tokens or 0,
+            seen.cache_read_tokens or 0,
+            seen.cache_write_tokens or 0,
+            seen.output_tokens or 0,
+        )
+    if len(events) > 1:
+        call.aliases = sorted({event.ref or "" for event in events} - {call_id}) or None
+    if names and not seen.host_session:
+        call.session_id = names.get(call.session_id, call.session_id)
+    _place(call, places)
+    if not call.is_timed and not seen.waited:
+        call.duration_ms = _gap_ms(call)
+    if seen.timeout_source and outcome != "denied":
+        call.timeout_s, call.timeout_source = seen.timeout_s, seen.timeout_source
+    if call.exit_masked and ending in ("ok", "benign"):
+        _unmask(call, seen)
+    shown = seen.suspect if seen.error is None else seen.error
+    if call.masked_result == "failed":
+        call.suspect, call.error = seen.suspect, shown
+    elif outcome != "ok":
+        call.error = seen.error
+    if outcome in FAILURES or call.masked_result == "failed":
+        sign_failure(call, shown)
+    return call
+
+
+def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
+    outcome = "expected" if seen.expected and ending in (*FAILURES, "benign") else ending
+    is_shell, seen_live = tool == SHELL_TOOL, seen.source != "transcript"
+    # A command that edits and then fails has edited all the same.
+    did_its_work = outcome not in NEVER_RAN if is_shell else outcome == "ok"
+    return Call(
+        id=call_id,
+        started_at=seen.started_at or seen.ended_at or seen.ts,
+        session_id=seen.session_id,
+        tool=tool,
+        call_type=("shell-expected" if seen.expected else "shell") if is_shell else "tool",
+        outcome=outcome,
+        timed_out=ending == "timeout",
+        rateable=bool(seen.tracked and (seen_live or seen.recording)),
+        exit_masked=seen.exit_masked or False,
+        is_timed=seen.duration_ms is not None,
+        is_edit=did_its_work and seen.effect == EDIT,
+        is_check=seen.is_check or False,
+        subagent_id=seen.subagent_id,
+        agent=seen.agent,
+        model=seen.model,
+        project=seen.project,
+        project_id=seen.project_id,
+        cwd=seen.cwd,
+        program=seen.program,
+        task=seen.task,
+        command=seen.command,
+        target=seen.file,
+        host_call_id=seen.host_call_id,
+        exit_code=seen.exit_code,
+        was_listening=seen.was_listening,
+        duration_ms=seen.duration_ms,
+        ticket=seen.branch_ticket if seen.ticket is None else seen.ticket,
+        check_kind=seen.check_kind,
+        adapter_version=seen.adapter_version or (None if seen_live else 1),
+        facts_version=seen.facts_version,
+        own_session=seen.own_session,
+        ended_at=seen.ended_at,
+        digest=seen.digest,
+        effect=seen.effect,
+        runs_rate=seen.runs_rate or False,
+        seen_live=seen_live,
+        inherited=seen.inherited or False,
+        copy_key=seen.origin,
+    )
+
+
+def _reconciled(call_id: str, events: list[StoredEvent]) -> StoredEvent:
+    """The source nearest to the process is believed first, and of one source the last word."""
+    events.sort(key=lambda e: (_DISTANCE_FROM_PROCESS.get(e.source, 2), -e.ts, e.id))
+    seen = reduce(overlaid, reversed(events))
+    outer = _outer(call_id, events)
+    for names, choose in _CHOICES:
+        for name in names:
+            if getattr(seen, name) is not None:
+                setattr(seen, name, choose(_values(events, name)))
+    if seen.started_at is None:
+        seen.started_at = min(_values(events, "ended_at") or _values(events, "ts"))
+    if seen.error is not None:  # A host has the command's output; exec has only its own message.
+        hosts = [event for event in events if event.source not in OWN_RUNS]
+        seen.error = next(iter(_values(hosts, "error")), seen.error)
+    own = min(event.own_session for event in events)
+    chosen = min((event.session_id for event in events if event.host_session), default=None)
+    seen.session_id, seen.host_session = (chosen, own) if chosen else (own, None)
+    # Ctrl-B lifts a limit after the watchdog has recorded it, so here the last word counts.
+    if limits := [event for event in events if event.timeout_source]:
+        limit = max(limits, key=lambda event: (event in outer, event.ts))
+        seen.timeout_s, seen.timeout_source = limit.timeout_s, limit.timeout_source
+    seen.source = next((e.source for e in events if e.source != "transcript"), "transcript")
+    versions = [e.adapter_version or 1 for e in events if e.source == "transcript"]
+    seen.adapter_version = min(versions, default=None)
+    seen.ended_at = min(_values(outer, "ended_at"), default=None)
+    seen.duration_ms = next(iter(_values(outer, "duration_ms")), None)
+    return seen
+
+
+def _outer(call_id: str, events: list[StoredEvent]) -> list[StoredEvent]:
+    """A `harnez exec` that a host's call ran may give the limit, but not how that call ended."""
+    return [event for event in events if event.source != "exec" or event.ref == call_id]
+
+
+def _values(events: list[StoredEvent], name: str) -> list[Any]:
+    return [value for event in events if (value := getattr(event, name)) is not None]
+
+
+def _ending(call_id: str, seen: StoredEvent, events: list[StoredEvent]) -> str:
+    status, code = seen.status, seen.exit_code
+    statuses = [event.status for event in _outer(call_id, events)]
+    did_run = "wrapper" in [event.source for event in events]
+    if status == "ok" and did_run:
+        return "ok"
+    if "denied" in statuses and not did_run:
+        return "denied"
+    if "timeout" in statuses or (code == 124 and "timeout" in _values(events, "status")):
+        return "timeout"
+    if "cancelled" in statuses and not _went_on(events):
+        return "cancelled"
+    if status == "ok":
+        return "ok"
+    if status is None or status == "denied":
+        return "unknown"
+    return "benign" if "benign" in statuses or _is_answer(seen, events) else "failed"
+
+
+def _went_on(events: list[StoredEvent]) -> bool:
+    """A command may go on after Esc. Its transcript then tells of a second, real end."""
+    cancelled = [event for event in events if event.status == "cancelled"]
+    last = max(event.ts for event in cancelled)
+    return all(event.source == "transcript" for event in cancelled) and any(
+        e.source == "transcript" and e.status and e.exit_code is not None and e.ts > last
+        for e in events
+    )
+
+
+def _is_answer(seen: StoredEvent, events: list[StoredEvent]) -> bool:
+    # Where no source could have stored an error, its absence says nothing.
+    would_keep_error = seen.command is not None and any(
+        event.status and event.source in ("hook", "transcript") for event in events
+    )
+    return is_answer(seen, seen.exit_code, seen.error or ("" if would_keep_error else "not stored"))
+
+
+def _place(call: Call, places: Placements) -> None:
+    if place := places.get((call.cwd, call.project_id)):
+        call.project, call.project_id = place.project, place.project_id
+        if call.target and call.target.startswith(f"{place.root}/"):
+            call.target = _WORKTREE.sub("", call.target[len(place.root) + 1 :])
+
+
+def _gap_ms(call: Call) -> int | None:
+    gap = -1 if call.ended_at is None else call.ended_at - call.started_at
+    longest = _MAX_GAP_MICROSECONDS if call.target is None else _MAX_FILE_MICROSECONDS
+    return gap // 1000 if 0 <= gap <= longest else None
+
+
+def _unmask(call: Call, seen: StoredEvent) -> None:
+    # Format 1 kept only the line that shows a failure.
+    shown = seen.output_result or (None if seen.suspect is None else "failed")
+    result = seen.status_result or shown
+    if result and not (result == "failed" and seen.expected):
+        call.masked_result = result
+        call.masked_evidence = "status" if seen.status_result else "output"
+
+
+def set_ties_apart(calls: list[Call], events: dict[str | None, list[StoredEvent]]) -> None:
+    """A clock that reports to `harnez record` may tick by the second. Its calls of one moment are
+    set a microsecond apart, in the order in which they came. `events` are by their call's id.
+    """
+    reported = [call for call in calls if events[call.id][0].source == "record"]
+    earlier: Counter[tuple[str, int]] = Counter()
+    for call in sorted(reported, key=lambda c: (min(e.ts for e in events[c.id]), c.id)):
+        moment = call.own_session, call.started_at
+        call.started_at += earlier[moment]
+        if call.ended_at is not None:
+            call.ended_at += earlier[moment]
+        earlier[moment] += 1
+
+
+def without_copies(calls: list[Call]) -> list[Call]:
+    """Of a call that forks have copied, keep the original, and the copies' ids as its aliases."""
+    alike = defaultdict(list)
+    for call in calls:
+        if call.copy_key is not None:
+            alike[call.copy_key].append(call)
+    copies = set()
+    for group in alike.values():
+        if len(group) > 1:
+            original, *others = sorted(group, key=_distance_from_original)
+            ids = [call.id for call in others]
+            original.aliases = sorted([*(original.aliases or ()), *ids])
+            copies.update(ids)
+    return [call for call in calls if call.id not in copies]
+
+
+def _distance_from_original(call: Call) -> tuple[bool, bool, int, str, str]:
+    # A later adapter may give a call another id, and then the earlier id is one of the copies.
+    version = call.adapter_version or 0
+    return not call.seen_live, call.inherited, -version, call.own_session, call.id

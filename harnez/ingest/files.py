@@ -1,0 +1,222 @@
+"""Move what is new in some files into the database, a batch at a time."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
+from functools import cached_property
+
+import duckdb
+import msgspec
+
+from harnez.calls.event import Event
+from harnez.core.files import is_inside
+from harnez.hosts import adapter
+from harnez.hosts.base import Host
+from harnez.hosts.reading import SHAPE_ERRORS
+from harnez.ingest.cursors import Cursor, Lines, Reader, key_of, load_cursors
+from harnez.ingest.derive.events import StoredEvent, as_stored
+from harnez.ingest.formats import open_reader
+from harnez.ingest.journal_lines import decode_event, journal_event
+from harnez.ingest.load import load_batch
+from harnez.ingest.readers import Json, TranscriptReader
+from harnez.ingest.reread import reconcile
+from harnez.ingest.retention import expire_journal, expire_registrations
+from harnez.ingest.sources import Source
+from harnez.store.database import writing
+from harnez.store.sql import Connection
+
+_BATCH_EVENTS = 70_000
+_BATCH_BYTES = 500 << 20
+_BATCH_JOURNAL_BYTES = 32 << 20
+_BATCH_TEXT = 12 << 20
+# DuckDB keeps what it has read up to its limit, and gives freed memory back late.
+_LOW_MEMORY = (
+    "SET threads = 1; SET memory_limit = '128MB'; SET allocator_flush_threshold = '8MB'; "
+    "SET allocator_bulk_deallocation_flush_threshold = '8MB'"
+)
+
+
+def ingest(
+    sources: Iterable[Source],
+    cursors: dict[str, Cursor],
+    progress: Callable[[int], None] = lambda size: None,
+    *,
+    db: Connection | None = None,
+    only_again: bool = False,
+    is_import: bool = False,
+) -> int:
+    """Read each source from its cursor. `progress` is told of the bytes read.
+
+    Returns how many files were missed: gone or unreadable at their turn, or to be read anew.
+
+    Without `db`, files are read outside the lock, so that others can query between batches. Two
+    processes may then read the same lines, which costs time and nothing else. `only_again` stops
+    where an earlier adapter did.
+    """
+    run = _Run(progress, db, only_again, is_import)
+    with _collecting_only_the_young():
+        for source in sources:
+            key = key_of(source.path)
+            cursor = replace(cursors.get(key) or Cursor(key))
+            with ExitStack() as stack:
+                try:
+                    reader = stack.enter_context(open_reader(source, cursor))
+                except OSError:
+                    run.missed_files += 1
+                    continue
+                run.read(source, reader)
+        run.commit()
+    return run.missed_files
+
+
+@contextmanager
+def _collecting_only_the_young() -> Iterator[None]:
+    """A batch is a great many live objects, which the collector would keep walking."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(2000, 1000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+class _Run:
+    def __init__(
+        self,
+        progress: Callable[[int], None],
+        db: Connection | None,
+        only_again: bool,
+        is_import: bool,
+    ) -> None:
+        self.missed_files = 0
+        self._progress = progress
+        self._db = db
+        self._only_again = only_again
+        self._is_import = is_import
+        self._events: list[StoredEvent] = []
+        self._read_again: list[Event] = []
+        self._cursors: list[Cursor] = []
+        self._starts: dict[str, int] = {}
+        self._bytes = self._text = 0
+        self._position = self._offset = 0
+        """Where the file that is being read was last marked."""
+
+    @cached_property
+    def _transcripts(self) -> TranscriptReader:
+        return TranscriptReader(is_import=self._is_import)
+
+    def read(self, source: Source, reader: Reader) -> None:
+        if source.host_id:
+            self._read_transcript(source.path, adapter(source.host_id), reader)
+        elif isinstance(reader, Lines):
+            self._read_journal(reader)
+
+    def _read_journal(self, reader: Lines) -> None:
+        self._begin(reader)
+        cursor = reader.cursor
+        for line in reader.decoded(decode_event):
+            try:
+                self._events.append(journal_event(line))
+            except SHAPE_ERRORS:
+                cursor.broken_lines += 1
+            size = self._bytes + cursor.position - self._offset
+            if len(self._events) >= _BATCH_EVENTS or size >= _BATCH_JOURNAL_BYTES:
+                self._mark(reader, {})
+                self.commit()
+        self._end(reader, {})
+
+    def _read_transcript(self, path: str, host: Host, reader: Reader) -> None:
+        reader.read_with(host.history.version)
+        cursor, transcripts = reader.cursor, self._transcripts
+        if self._only_again and cursor.position >= cursor.read_before:
+            return  # The file has been replaced since.
+        state = msgspec.json.decode(cursor.state) or {"host": host.history.first_state(path)}
+        host_state = state.setdefault("host", {})
+        is_elsewhere = not any(is_inside(path, top) for top, _ in host.history.folders())
+        safe: Json | None = state
+        self._begin(reader)
+        for line in reader.read_again() if self._only_again else reader:
+            try:
+                observations = list(host.history.read(line, host_state))
+                if not observations:
+                    continue
+                events = transcripts.events(host, observations, state)
+                for event in events:
+                    self._text += len(event.get("command") or "") + len(event.get("error") or "")
+                    if is_elsewhere:
+                        transcripts.remember_path(path, event, state)
+                stored = list(map(as_stored, events))
+            except SHAPE_ERRORS:
+                cursor.broken_lines += 1
+                continue
+            if cursor.position <= cursor.read_before:
+                self._read_again += events
+            else:
+                self._events += stored
+            if self._is_full(reader.offset() - self._offset):
+                safe = safe and transcripts.storable(state)
+                self._mark(reader, safe)
+                self.commit()
+        self._end(reader, safe and transcripts.storable(state))
+
+    def _begin(self, reader: Reader) -> None:
+        self._position, self._offset = reader.cursor.position, reader.offset()
+
+    def _mark(self, reader: Reader, state: Json | None) -> None:
+        """Add the cursor to the batch. Without a `state`, the file must later be read anew."""
+        reader.cursor.state = msgspec.json.encode(state or {}).decode()
+        marked = reader.mark()
+        self._cursors.append(marked.without_state() if state is None else marked)
+        self._starts.setdefault(marked.path, 0 if state is None else self._position)
+        size = reader.offset() - self._offset
+        self._bytes += size
+        self._progress(size)
+        self._position, self._offset = marked.position, self._offset + size
+
+    def _end(self, reader: Reader, state: Json | None) -> None:
+        self._mark(reader, state)
+        if not reader.cursor.stamp:  # It could not be read to its end.
+            self.missed_files += 1
+
+    def _is_full(self, more_bytes: int) -> bool:
+        count = len(self._events) + len(self._read_again)
+        return (
+            count >= _BATCH_EVENTS
+            or self._text >= _BATCH_TEXT
+            or self._bytes + more_bytes >= _BATCH_BYTES
+        )
+
+    def _without_gaps(self, db: Connection) -> list[Cursor]:
+        """Leave out a cursor that would skip lines, as when the database was replaced meanwhile."""
+        resumed = [path for path, start in self._starts.items() if start]
+        if not resumed or self._db is not None:
+            return self._cursors
+        saved = {path: cursor.position for path, cursor in load_cursors(db, resumed).items()}
+        skipping = {path for path in resumed if saved.get(path, 0) < self._starts[path]}
+        self.missed_files += len(skipping)
+        return [cursor for cursor in self._cursors if cursor.path not in skipping]
+
+    def commit(self) -> None:
+        if not (self._is_import and self._load_in_low_memory()):
+            self._load(None)
+        self._events, self._read_again, self._cursors, self._starts = [], [], [], {}
+        self._bytes = self._text = 0
+
+    def _load_in_low_memory(self) -> bool:
+        try:
+            self._load(_LOW_MEMORY)
+        except duckdb.OutOfMemoryException:
+            return False
+        return True
+
+    def _load(self, settings: str | None) -> None:
+        with writing() if self._db is None else nullcontext(self._db) as db:
+            if settings:
+                db.execute(settings)
+            if self._cursors:
+                events = [*map(as_stored, reconcile(db, self._read_again)), *self._events]
+                load_batch(db, events, self._without_gaps(db))
+            expire_journal(db)
+            if not self._only_again:  # The day's clean-up should come after the new lines.
+                expire_registrations(db)

@@ -1,0 +1,130 @@
+"""Turn the lines of transcripts into events."""
+
+import os
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from harnez.calls.context import ProjectContext
+from harnez.calls.event import Event, Observation
+from harnez.calls.observation import call_event, secrets_of
+from harnez.calls.sessions import Session
+from harnez.core.hashing import short_hash
+from harnez.failures.masked_results import judge_output
+from harnez.hosts.base import Host
+from harnez.ingest.adapter_state import storable_state
+from harnez.ingest.derive.events import LATEST_TIME
+from harnez.ingest.derive.facts import facts_of
+from harnez.journal.installs import Install, load_installs
+from harnez.journal.session_registry import registered_sessions
+from harnez.shell.classify import classify
+
+if TYPE_CHECKING:
+    from harnez.shell.watch import Watch
+
+Json = dict[str, Any]
+
+_MAX_OPEN_CALLS = 200
+
+
+class TranscriptReader:
+    """Holds what is the same for many lines: projects, installs and the sessions that hooks saw."""
+
+    def __init__(self, is_import: bool = False) -> None:
+        self._is_import = is_import
+        self._context = lru_cache(maxsize=512)(ProjectContext)
+        self._installs: dict[str, list[Install]] = {}
+        for install in load_installs():
+            self._installs.setdefault(install.host, []).append(install)
+        self._sessions = {(s.host_id, s.session_id): s for s in registered_sessions()}
+
+    def events(self, host: Host, observations: list[Observation], state: Json) -> list[Event]:
+        """`state` belongs to the file, and is saved with its cursor."""
+        return [event for seen in observations if (event := self._event(host, seen, state))]
+
+    def remember_path(self, path: str, event: Event, state: Json) -> None:
+        """Let a later adapter find a file again. `forget` of what it held takes the path too."""
+        owners = state.setdefault("owners", [])
+        for owner in (event["session_id"], event["project_id"]):
+            if owner not in owners:
+                owners.append(owner)
+                state["agent"] = event["agent"]
+                redacted = self._context(event["cwd"]).redact(path, len(path), is_name=True)
+                is_safe = path.isprintable() and redacted == path
+                state["path"] = path if is_safe and state.get("path", path) else None
+
+    def storable(self, state: Json) -> Json | None:
+        return storable_state(state, self._context)
+
+    def _event(self, host: Host, seen: Observation, state: Json) -> Event | None:
+        open_calls = state.setdefault("open", {})
+        key, has_ended = seen.get("host_call_id") or "", bool(seen.get("status"))
+        start = open_calls.pop(key, None) if has_ended else open_calls.get(key)
+        # A call belongs where it started, though it may end in another folder.
+        cwd, watch, values = start or (seen.get("cwd") or os.sep, None, [])
+        context = self._context(cwd, seen.get("remote"))
+        session = Session(host.id, str(seen["session_id"]))
+        at = seen.get("ended_at") or seen.get("started_at") or seen.get("seen_at") or 0
+        if not 0 < at < LATEST_TIME:
+            raise ValueError
+        state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
+        first_folder = state.setdefault("first_folder", cwd)
+        recording = self._was_recording(host.id, session.id, context, seen.get("started_at") or at)
+        if host.history.has_one_history and not (recording or self._is_import):
+            recording = None
+        event = None
+        if context.is_recorded and recording is not None:
+            event = call_event(
+                seen,
+                context,
+                session,
+                "transcript",
+                values=values,
+                errexit_works=host.errexit_works,
+            )
+            if seen.get("command"):
+                watch, values = _watch_of(host, seen, event), secrets_of(seen, event, context)
+            if watch and (output := seen.get("output")) is not None:
+                judge_output(event, watch, output, context, values)
+            if cwd == first_folder and seen.get("branch") not in (None, "", "HEAD"):
+                event["on_branch"] = True
+            event["ts"] = at
+            event["recording"] = recording if seen.get("started_at") else None
+            _identify(event, host.history.version)
+        if key and not has_ended and not seen.get("seen_at"):
+            open_calls[key] = (cwd, watch, values)
+            if len(open_calls) > _MAX_OPEN_CALLS:
+                del open_calls[next(iter(open_calls))]
+        return event
+
+    def _was_recording(
+        self, host_id: str, session_id: str, context: ProjectContext, at: int
+    ) -> bool | None:
+        """None means that harnez was disabled, so that the call is not to be stored at all."""
+        registered = self._sessions.get((host_id, session_id))
+        switch = registered.was_recording(at) if registered else None
+        if switch is False:
+            return None
+        if switch or not (installs := self._installs.get(host_id)):
+            return bool(switch)
+        return any(install.covers(context.project.root, at) for install in installs)
+
+
+def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":
+    if "facts_version" not in event:
+        return facts_of(event["command"] or "", host.errexit_works).watch
+    if not event["exit_masked"]:
+        return None
+    watch = classify(seen["command"] or "", errexit_works=host.errexit_works).watch
+    # It is stored until the call ends, and the other programs' names have not been redacted.
+    return watch and {**watch, "programs": [event["program"] or ""]}
+
+
+def _identify(event: Event, adapter_version: int) -> None:
+    """The same line gives the same id, however often one version of the adapter reads it."""
+    ending = f"{event.get('status')} {event.get('exit_code')} {event.get('tool')}"
+    if "request" in event:
+        ending += f" {event.get('output_tokens')}"
+    if adapter_version > 1:
+        event["adapter_version"] = adapter_version
+        ending += f" {adapter_version}"
+    event["id"] = short_hash(event["ref"] or "", str(event["ts"]), ending)

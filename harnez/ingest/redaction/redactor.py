@@ -1,0 +1,144 @@
+"""Apply the present redaction to events that were stored earlier."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache, partial
+from typing import Any
+
+import msgspec
+
+from harnez.calls.context import ProjectContext, masked_session
+from harnez.core import paths, store_files
+from harnez.core.files import read_bytes
+from harnez.ingest.redaction.masked_values import masked_values
+from harnez.redact import fingerprints, redact, secret_values
+from harnez.store.schema import read_meta
+from harnez.store.sql import Connection, shipped_sql
+from harnez.store.versions import redaction_version
+
+NAME_FIELDS = (
+    "cwd",
+    "project",
+    "tool",
+    "model",
+    "subagent_id",
+    "ticket",
+    "branch_ticket",
+    "target",
+    "file",
+    "remote",
+)
+TEXT_FIELDS = ("error", "suspect", "summary")
+"""These may repeat a value that is masked in their call's command."""
+FIELDS = (*NAME_FIELDS, *TEXT_FIELDS, "command", "program", "task", "data", "session_id")
+
+_HOSTS_SOURCES = ("hook", "transcript", "wrapper")
+_MAX_FETCHED_ROWS = 1000
+
+
+def existing_key() -> bytes:
+    """Unlike `store_key`, this makes none: a store without one may yet adopt a backup's."""
+    try:
+        return read_bytes(paths.in_store(store_files.KEY))
+    except OSError:
+        return b""
+
+
+def stream(db: Connection, query: str) -> Iterator[tuple[Any, ...]]:
+    """Yield a query's rows without holding them all. Run no other query meanwhile."""
+    result = db.execute(query)
+    while rows := result.fetchmany(_MAX_FETCHED_ROWS):
+        yield from rows
+
+
+class Redactor:
+    """For the events of `db` and its journal. `digest_key` is that store's key."""
+
+    def __init__(self, db: Connection, digest_key: bytes) -> None:
+        self._digest_key = digest_key
+        self._key = os.urandom(32)
+        self._is_from_version_1 = redaction_version(read_meta(db)) == 1
+        self.patterns_at = cache(_patterns_at)
+        self._redact_name = lru_cache(maxsize=4096)(partial(redact, is_name=True))
+        query = "SELECT project_id, min(cwd) FROM internal.events GROUP BY ALL"
+        self._folders: dict[str | None, str | None] = dict(db.execute(query).fetchall())
+        self._known: dict[str | None, list[str]] = defaultdict(list)
+        """Fingerprints of each call's values, by its `ref` and by its rating's id."""
+        calls = stream(db, shipped_sql("maintenance/calls_with_text"))
+        for ref, rating_ids, command, digest, cwd, texts in calls:
+            if found := self._fingerprints(command, digest, cwd, texts):
+                for name in (ref, *rating_ids):
+                    self._known[name] += found
+
+    def _fingerprints(
+        self, command: str, digest: str | None, cwd: str | None, texts: list[str]
+    ) -> list[str]:
+        values = secret_values(command, self.patterns_at(cwd))
+        if self._is_from_version_1:
+            values += masked_values(command, digest, self._digest_key, filter(None, texts))
+        return fingerprints(values, self._key)
+
+    def changes(self, event: Mapping[str, Any]) -> dict[str, str | None]:
+        """Return the new value of each field that redaction changes. A note is an event too."""
+        old = {name: event[name] for name in (*FIELDS, "text") if isinstance(event.get(name), str)}
+        cwd = old.get("cwd") or self._folders.get(str(event.get("project_id")))
+        patterns = self.patterns_at(cwd)
+        ref = event.get("ref") or event.get("id")
+        if "command" in old and ref not in self._known:  # The database may not have this call.
+            texts = [old.get("error", "")]
+            if found := self._fingerprints(old["command"], event.get("digest"), cwd, texts):
+                self._known[ref] = found
+        known = self._known.get(ref) or self._known.get(old.get("target", ""), [])
+        new: dict[str, str | None] = {}
+        for name, text in old.items():
+            if name == "data":
+                new[name] = _redact_json(text, patterns)
+            elif name in ("command", "text", "program", "task"):
+                new[name] = redact(text, patterns)
+            elif name == "session_id":
+                is_chosen = event.get("host_session") or event.get("source") not in _HOSTS_SOURCES
+                masked = self._redact_name(text, patterns) if is_chosen else text
+                new[name] = masked_session(text, masked)
+            elif name in TEXT_FIELDS:
+                new[name] = redact(text, patterns, known, self._key)
+            else:
+                new[name] = self._redact_name(text, patterns)
+        program = old.get("program")
+        if program and program in old.get("command", "") and program not in str(new["command"]):
+            new["program"] = None  # It was part of a secret.
+        return {name: text for name, text in new.items() if text != old[name]}
+
+    def line(self, line: bytes) -> bytes | None:
+        """Redact a line of the journal or the notes. A torn line with a secret is dropped."""
+        try:
+            event = msgspec.json.decode(line, type=dict[str, Any])
+        except (ValueError, RecursionError):
+            return None if self.finds_secret(line) else line
+        changes = self.changes(event)
+        return msgspec.json.encode(event | changes) if changes else line
+
+    def finds_secret(self, content: bytes) -> bool:
+        text = content.decode(errors="replace")
+        return redact(text, self.patterns_at(None)) != text
+
+
+def _patterns_at(cwd: str | None) -> tuple[str, ...]:
+    """Return the user's patterns, and the project's if its folder is still there."""
+    return tuple(ProjectContext(cwd or os.sep).settings.patterns)
+
+
+def _redact_json(text: str, patterns: tuple[str, ...]) -> str:
+    def redacted(value: object) -> object:
+        if isinstance(value, dict):
+            return {name: redacted(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [redacted(item) for item in value]
+        return redact(value, patterns) if isinstance(value, str) else value
+
+    try:
+        old = msgspec.json.decode(text)
+    except ValueError:
+        return redact(text, patterns)
+    new = redacted(old)
+    return text if new == old else msgspec.json.encode(new).decode()

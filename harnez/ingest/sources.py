@@ -1,0 +1,146 @@
+"""Find the files that ingestion reads: the journal, and the transcripts that harnez follows."""
+
+import os
+import stat
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from harnez.core import paths, store_files
+from harnez.hosts import HOSTS, adapter
+from harnez.ingest.cursors import COMPRESSED_SUFFIX, Cursor, key_of, load_cursors, stamp_of
+from harnez.ingest.walk import matching
+from harnez.journal.installs import load_installs
+from harnez.journal.session_registry import RegisteredSession, registered_sessions
+from harnez.store.unreadable import warn_of_unreadable
+
+if TYPE_CHECKING:
+    from harnez.store.sql import Connection
+
+LINES_SUFFIXES = (".jsonl", f".jsonl{COMPRESSED_SUFFIX}")
+WAL_SUFFIX = "-wal"
+"""SQLite writes to this file beside a database, which itself may stay as it is for long."""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    host_id: str | None
+    """None for a journal file."""
+    found: os.stat_result
+    """Of the file, or of its write-ahead log if that has changed since."""
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.path.lower().endswith(COMPRESSED_SUFFIX)
+
+    @property
+    def is_rewritten(self) -> bool:
+        """Whether its host changes it in place, rather than adding lines."""
+        return self.host_id is not None and adapter(self.host_id).history.is_rewritten(self.path)
+
+    def bytes_left(self, cursor: Cursor | None) -> int:
+        size = self.found.st_size
+        if not cursor or self.is_compressed or self.is_rewritten:
+            return size
+        if cursor.position > size or self.must_be_read_again(cursor):
+            return size
+        return size - cursor.position
+
+    def is_read(self, cursors: dict[str, Cursor]) -> bool:
+        cursor = cursors.get(key_of(self.path))
+        if cursor is None or cursor.stamp != stamp_of(self.found):
+            return False
+        return not self.must_be_read_again(cursor)
+
+    def must_be_read_again(self, cursor: Cursor) -> bool:
+        if self.host_id is None or not cursor.position:
+            return False
+        is_outdated = cursor.adapter_version < adapter(self.host_id).history.version
+        return is_outdated or cursor.position < cursor.read_before
+
+
+Backlog = tuple[list[Source], dict[str, Cursor]]
+
+
+def sources_at(paths: Iterable[str], host_id: str | None) -> Iterator[Source]:
+    """A transcript is found under its plain name or its compressed one, the plain one first."""
+    for path in paths:
+        plain = path.removesuffix(COMPRESSED_SUFFIX)
+        if found := _stat_file(plain):
+            if host_id and plain.endswith(adapter(host_id).history.rewritten_suffixes):
+                log = _stat_file(plain + WAL_SUFFIX)
+                if log and log.st_size and log.st_mtime_ns >= found.st_mtime_ns:
+                    found = log
+            yield Source(plain, host_id, found)
+        elif host_id and (found := _stat_file(plain + COMPRESSED_SUFFIX)):
+            yield Source(plain + COMPRESSED_SUFFIX, host_id, found)
+
+
+def _stat_file(path: str) -> os.stat_result | None:
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return found if stat.S_ISREG(found.st_mode) else None
+
+
+def transcript_suffixes(host_ids: Iterable[str] = HOSTS) -> tuple[str, ...]:
+    rewritten = (
+        suffix for host_id in host_ids for suffix in adapter(host_id).history.rewritten_suffixes
+    )
+    return (*LINES_SUFFIXES, *dict.fromkeys(rewritten))
+
+
+def journal_files() -> list[Source]:
+    folders = [
+        os.path.join(top, store_files.JOURNAL.name) for top in (paths.store(), *paths.spools())
+    ]
+    return [s for folder in folders for s in sources_at(matching(folder, "*.jsonl"), None)]
+
+
+def history_of(host_id: str) -> list[Source]:
+    """Return all of a host's transcripts in their usual folders."""
+    suffixes = transcript_suffixes([host_id])
+    files = (path for where in adapter(host_id).history.folders() for path in matching(*where))
+    sources = sources_at((path for path in files if path.endswith(suffixes)), host_id)
+    return list({source.path: source for source in sources}.values())
+
+
+def followed_hosts() -> dict[str, int]:
+    """Return each host that has harnez installed for the user, and since when."""
+    return {
+        install.host: install.installed_at
+        for install in sorted(load_installs(), key=lambda install: -install.installed_at)
+        if install.project_root is None and install.removed_at is None and install.host in HOSTS
+    }
+
+
+def followed_transcripts() -> list[Source]:
+    """Return the transcripts of sessions that a hook saw, and those written since an install."""
+    found: dict[str, Source] = {}
+    for host_id, since in followed_hosts().items():
+        found |= {s.path: s for s in history_of(host_id) if s.found.st_mtime_ns >= since * 1000}
+    for session in registered_sessions():
+        found |= {source.path: source for source in transcripts_of(session, found)}
+    return list(found.values())
+
+
+def backlog(db: "Connection | None", among: list[Source] | None = None) -> Backlog:
+    """Return the files that hold something new, and at least their cursors."""
+    keys = None if among is None else [key_of(source.path) for source in among]
+    cursors = load_cursors(db, keys) if db else {}
+    sources = [*journal_files(), *followed_transcripts()] if among is None else among
+    unread = [source for source in sources if not source.is_read(cursors)]
+    unreadable = {source.path for source in unread if not os.access(source.path, os.R_OK)}
+    if among is None:
+        warn_of_unreadable(sorted(unreadable))
+    return [source for source in unread if source.path not in unreadable], cursors
+
+
+def transcripts_of(session: RegisteredSession, known: Container[str] = ()) -> Iterator[Source]:
+    if session.host_id not in HOSTS:
+        return
+    for path in session.transcripts:
+        paths = [path, *adapter(session.host_id).history.transcripts_beside(path)]
+        yield from sources_at((path for path in paths if path not in known), session.host_id)

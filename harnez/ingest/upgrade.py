@@ -1,0 +1,120 @@
+"""Bring old rows up to this harnez's adapters and derivation rules.
+
+Each batch is a transaction that also notes what it has done, and the lock is free between them.
+So a kill costs one batch, several processes can share the work, and recording never waits.
+"""
+
+import os
+from collections.abc import Iterator
+
+import msgspec
+
+from harnez.core.progress import progress_bar
+from harnez.core.versions import DERIVATION_VERSION
+from harnez.hosts import adapters
+from harnez.ingest.cursors import Cursor, key_of, load_cursors
+from harnez.ingest.derive.projects import map_folders
+from harnez.ingest.derive.sessions import begin_batch, derive
+from harnez.ingest.files import ingest
+from harnez.ingest.sources import Source, followed_transcripts, history_of, sources_at
+from harnez.store.database import writing
+from harnez.store.schema import read_meta, write_meta
+from harnez.store.sql import Connection
+from harnez.store.versions import has_outdated_map, outdated_adapters
+
+_BATCH_EVENTS = 30_000
+_OUTDATED_SESSIONS = """
+    SELECT session_id, coalesce(any_value(event_count), 0)
+    FROM internal.sessions
+    LEFT JOIN (SELECT session_id, count(*) AS event_count FROM internal.events GROUP BY ALL)
+        USING (session_id)
+    WHERE derivation_version < ?
+    GROUP BY session_id ORDER BY min(first_batch), session_id
+"""
+_MARK_OUTDATED = """
+    UPDATE internal.sessions SET derivation_version = 0
+    WHERE session_id IN (SELECT unnest(?::VARCHAR[]))
+"""
+_STILL_OUTDATED = """
+    SELECT session_id FROM internal.sessions
+    WHERE derivation_version < ? AND session_id IN (SELECT unnest(?))
+"""
+
+
+def upgrade_rows() -> None:
+    # Reading a transcript derives its session too, so that goes first.
+    _read_transcripts_again()
+    _follow_project_map()
+    _derive_again()
+
+
+def _follow_project_map() -> None:
+    with writing() as db:
+        if has_outdated_map(read_meta(db)):
+            db.begin()
+            db.execute(_MARK_OUTDATED, [map_folders(db, [])])
+            db.commit()
+
+
+def _read_transcripts_again() -> None:
+    with writing() as db:
+        hosts, cursors = outdated_adapters(read_meta(db)), load_cursors(db)
+    if not hosts:
+        return
+    sources = [
+        source
+        for source in _known_transcripts(cursors)
+        if (cursor := cursors.get(key_of(source.path)))
+        and source.must_be_read_again(cursor)
+        and os.access(source.path, os.R_OK)
+    ]
+    size = sum(source.found.st_size for source in sources)
+    with progress_bar("Reading transcripts again", size, in_bytes=True) as progress:
+        ingest(sources, cursors, progress, only_again=True)
+    with writing() as db:
+        for host in hosts:
+            write_meta(db, f"adapter {host.id}", host.history.version)
+
+
+def _known_transcripts(cursors: dict[str, Cursor]) -> list[Source]:
+    """Those in the usual places, those that hooks named, and those imported from elsewhere."""
+    found = followed_transcripts()
+    for host in adapters():
+        found += history_of(host.id)
+    for cursor in cursors.values():
+        state = msgspec.json.decode(cursor.state)
+        if state.get("path"):
+            found += sources_at([state["path"]], state["agent"])
+    return list({source.path: source for source in found}.values())
+
+
+def _derive_again() -> None:
+    with writing() as db:
+        sessions = dict(db.execute(_OUTDATED_SESSIONS, [DERIVATION_VERSION]).fetchall())
+    with progress_bar("Updating the store", sum(sessions.values())) as progress:
+        for batch in _batches(sessions):
+            with writing() as db:
+                _derive_batch(db, batch)
+            progress(sum(sessions[name] for name in batch))
+
+
+def _batches(event_counts: dict[str, int]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for session_id, count in event_counts.items():
+        batch.append(session_id)
+        size += count
+        if size >= _BATCH_EVENTS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _derive_batch(db: Connection, session_ids: list[str]) -> None:
+    # Another process may have derived some of them meanwhile.
+    left = db.execute(_STILL_OUTDATED, [DERIVATION_VERSION, session_ids]).fetchall()
+    if left:
+        begin_batch(db)
+        derive(db, [session_id for (session_id,) in left])
+        db.commit()

@@ -1,0 +1,105 @@
+"""Tell which lines of advice a project has covered, and turn others into rules and limits."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import groupby
+
+from harnez.advice.lines import Advice, advice_for
+from harnez.calls.context import ProjectContext
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import counted, quoted
+from harnez.lessons.coverage import FormerIds, checkout_of, covering_rules
+from harnez.lessons.learn import learn
+from harnez.reports.filters import Filters
+from harnez.reports.needed_limits import set_usual_limit
+from harnez.reports.queries import former_signatures
+from harnez.runner.limits import exceeds_configured
+from harnez.store.sql import Connection, Row
+from harnez.textfiles.rule_file import Rule
+from harnez.textfiles.task_limits import write_limits
+
+COLUMNS = (
+    *("id", "project", "advice", "failure_count", "session_count", "lost_tokens", "signatures"),
+    *("rule", "kind", "task", "timeout_s", "project_id", "last_seen_at", "quotes_output"),
+)
+LIMITS = "exec.limits"
+"""Stands for the rule where the config gives a task the time that it needs."""
+_TOP = 3
+
+
+def advice_rows(db: Connection, filters: Filters) -> list[Row]:
+    """`rule` is known for the projects that have a checkout on this machine."""
+    here = ProjectContext()
+    set_usual_limit(db, here.settings["exec.timeout"])
+    lines = advice_for(db, filters)
+    former = former_signatures(db) if lines else []
+    rows = []
+    for project_id, group in groupby(lines, key=lambda line: line.project_id):
+        own = list(group)
+        context = checkout_of(db, project_id, own[-1].project, here)
+        signatures = [line.signatures[0] for line in own]
+        rules = covering_rules(context.project.root, signatures, former) if context else {}
+        rows += [{**asdict(line), "rule": _cover(line, context, rules)} for line in own]
+    return [{name: row[name] for name in COLUMNS} for row in rows]
+
+
+def top_advice(db: Connection, filters: Filters) -> list[Row]:
+    """Return the costliest lines that nothing covers yet, whichever project they are for."""
+    rows = [row for row in advice_rows(db, filters) if not row["rule"]]
+    rows.sort(key=lambda row: (-(row["lost_tokens"] or 0), -row["failure_count"]))
+    return rows[:_TOP]
+
+
+def _cover(line: Advice, context: ProjectContext | None, rules: dict[str, Rule]) -> str | None:
+    if context is None:
+        return None
+    if line.timeout_s and not exceeds_configured(line.timeout_s, line.task or "", context.settings):
+        return LIMITS
+    return rules[line.signatures[0]].name if line.signatures[0] in rules else None
+
+
+def choose(rows: Sequence[Row], ids: Sequence[str], context: ProjectContext) -> list[Row]:
+    """Without `ids`, take this project's lines that are not covered and quote no output."""
+    if ids:
+        return [_named(rows, wanted, context) for wanted in dict.fromkeys(ids)]
+    return [row for row in uncovered(rows, context) if not row["quotes_output"]]
+
+
+def uncovered(rows: Sequence[Row], context: ProjectContext) -> list[Row]:
+    """Return this project's lines that no rule or limit covers."""
+    own = (row for row in rows if context.is_in_project(row["project_id"], row["project"]))
+    return [row for row in own if not row["rule"]]
+
+
+def _named(rows: Sequence[Row], wanted: str, context: ProjectContext) -> Row:
+    row = next((row for row in rows if row["id"] == wanted.strip().lower()), None)
+    if row is None:
+        problem = f"there is no advice {quoted(wanted)}. Take an id from `harnez advise`."
+    elif not context.is_in_project(row["project_id"], row["project"]):
+        problem = f"{row['id']} is for {quoted(row['project'])}. Run this in a checkout of that."
+    else:
+        return row
+    raise HarnezError(Instruction("harnez advise", "ID", f"{problem} Nothing has changed."))
+
+
+def apply(rows: Sequence[Row], context: ProjectContext, former: FormerIds) -> Iterator[Row]:
+    """Yield each row once it is applied, with `rule`, the files `written`, and `warnings`."""
+    root = context.project.root
+    for row in rows:
+        if row["rule"]:
+            yield {**row, "written": [], "warnings": []}
+        elif row["timeout_s"]:
+            path = write_limits(root, {row["task"]: row["timeout_s"]})
+            written = [os.path.relpath(path, root)]
+            yield {**row, "rule": LIMITS, "written": written, "warnings": []}
+        else:
+            evidence = (
+                f"{counted(row['failure_count'], 'failure')} in "
+                f"{counted(row['session_count'], 'session')}"
+            )
+            learned = learn(
+                root, row["signatures"], row["advice"], [evidence], former=former, reword=False
+            )
+            name = learned.rule.name if learned.rule.active else None
+            yield {**row, "rule": name, "written": learned.written, "warnings": learned.warnings}

@@ -1,0 +1,97 @@
+"""Turn what the user names into exactly one thing to remove."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.project import find_project
+from harnez.core.text import quoted
+from harnez.ingest.tombstones import load_tombstones
+from harnez.journal.session_registry import registered_sessions
+from harnez.maintenance import scrub
+from harnez.reports.ages import time_ago
+from harnez.reports.session_ids import full_session_id
+from harnez.store.sql import Connection, scalar, storable
+
+
+@dataclass(frozen=True)
+class Target:
+    """One of the three is set."""
+
+    before: int | None = None
+    session_id: str | None = None
+    project_id: str | None = None
+
+
+def older_than(age: str) -> Target:
+    if re.search(r"M(?![oOsS])", age):
+        raise _bad_age(
+            f'{quoted(age)} may mean months or minutes. Write "6mo" for six months, or "6m".'
+        )
+    if (before := time_ago(age)) is not None:
+        return Target(before=max(before, 1))
+    raise _bad_age(
+        f'{quoted(age)} is not an age. Give it with its unit, like "90d", "2w", "6mo" or "1y".'
+    )
+
+
+def _bad_age(problem: str) -> HarnezError:
+    return HarnezError(Instruction("harnez prune", "--older-than", problem), exit_code=2)
+
+
+def one_session(db: Connection, name: str) -> Target:
+    query = "SELECT count(*) FROM internal.sessions WHERE session_id = ?"
+    # Run again, a `forget` must not take the id for the start of another.
+    if not (scalar(db, query, [name]) or load_tombstones().has_name(name)):
+        name = full_session_id(db, name)
+    if not (
+        scalar(db, query, [name])
+        or load_tombstones().has_name(name)
+        or any(registered.session_id == name for registered in registered_sessions())
+        or scrub.has_notes(name)
+    ):
+        problem = (
+            f"the store has no session {quoted(name)}, so nothing was removed. Take an id from "
+            "`harnez stats --by session`; for history that is not there yet, `harnez import` first."
+        )
+        raise HarnezError(Instruction("harnez forget", "--session", problem))
+    return Target(session_id=name)
+
+
+def one_project(db: Connection, name: str) -> Target:
+    """`name` is a project's name, its id, or a path into it."""
+    is_path = os.sep in name or name in (os.curdir, os.pardir)
+    if is_path and os.path.isdir(os.path.expanduser(name)):
+        seen_id = find_project(os.path.expanduser(name)).id
+        query = (
+            "SELECT arg_min(project_id, length(cwd)) FROM internal.folders "
+            "WHERE seen_project_id = ?"
+        )
+        return Target(project_id=scalar(db, query, [seen_id]) or seen_id)
+    # The folder may have been deleted since.
+    path = os.path.realpath(os.path.expanduser(name)) if is_path else ""
+    found = db.execute(
+        "SELECT project_id, arg_min(cwd, length(cwd)) FROM internal.folders "
+        "WHERE $1 IN (project_id, seen_project_id) OR lower($1) = lower(project) "
+        "OR (parse_filename($2) IN (project, seen_project) AND starts_with(cwd || '/', $2 || '/')) "
+        "GROUP BY ALL ORDER BY 2, 1",
+        [storable(name), storable(path)],
+    ).fetchall()
+    if len(found) == 1:
+        ((project_id, _),) = found
+        return Target(project_id=project_id)
+    if found:
+        choices = ", ".join(f"{project_id} ({folder})" for project_id, folder in found)
+        problem = (
+            f"{quoted(name)} fits {len(found)} projects, so nothing was removed. Give the folder "
+            f"or the id of the one that you mean: {choices}."
+        )
+    elif load_tombstones().has_name(name):
+        return Target(project_id=name)
+    else:
+        problem = (
+            f"the store has no project {quoted(name)}, so nothing was removed. Take a name from "
+            "`harnez stats --by project`, or give the project's folder, such as ./api."
+        )
+    raise HarnezError(Instruction("harnez forget", "--project", problem))

@@ -1,0 +1,104 @@
+"""Narrow a query by time and by key, in the same way for every report."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import quoted
+from harnez.reports.ages import time_ago
+
+STATS_KEYS = ("tool", "program", "task", "ticket", "project", "agent", "model", "session", "day")
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Times are UTC without a zone, as in the database. None leaves a key open.
+
+    sql/filters.sql applies them.
+    """
+
+    since: datetime | None = None
+    until: datetime | None = None
+    day: date | None = None
+    tool: str | None = None
+    program: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    session: str | None = None
+    project: str | None = None
+    project_id: str | None = None
+    ticket: str | None = None
+    signature: str | None = None
+    task: str | None = None
+    local_days: bool = field(default=False, compare=False)
+    """Whether a report by day takes the local zone's days. It narrows nothing."""
+
+
+def parse_filters(
+    since: str | None,
+    until: str | None,
+    day: str | None,
+    *,
+    local_days: bool = False,
+    prefix: str = "",
+    **keys: str | None,
+) -> Filters:
+    """Read filters as a person wrote them. An error names one with `prefix` in front."""
+    starts = [parse_time(since, f"{prefix}since", local_days=local_days)] if since else []
+    ends = []
+    if until:
+        ends.append(parse_time(until, f"{prefix}until", end_of_day=True, local_days=local_days))
+    utc_day = None
+    if day and local_days:
+        start = parse_time(day, f"{prefix}day", local_days=True)
+        try:
+            name = start.replace(tzinfo=UTC).astimezone().date()
+            starts.append(day_start(name, True))
+            ends.append(day_start(name + timedelta(days=1), True))
+        except (ValueError, OverflowError):
+            raise _no_time(day, f"{prefix}day") from None
+    elif day:
+        utc_day = parse_time(day, f"{prefix}day").date()
+    first, end = max(starts, default=None), min(ends, default=None)
+    return Filters(since=first, until=end, day=utc_day, local_days=local_days, **keys)
+
+
+def _ago(text: str) -> int | None:
+    """A bare number with a point is seconds; without one it is a day, as in 20260131."""
+    return time_ago(f"{text.strip()}s" if text.strip().strip("0123456789") == "." else text)
+
+
+def names_a_day(text: str) -> bool:
+    text = text.strip()
+    return len(text) <= len("2026-01-31") and _ago(text) is None
+
+
+def parse_time(
+    text: str, flag: str, *, end_of_day: bool = False, local_days: bool = False
+) -> datetime:
+    """Read `7d` as so long ago, a date as a day, and a time without a zone as local."""
+    try:
+        if names_a_day(text):
+            day = date.fromisoformat(text.strip()) + timedelta(days=1 if end_of_day else 0)
+            return day_start(day, local_days)
+        if (ago := _ago(text)) is not None:
+            moment = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=ago)
+        else:
+            moment = datetime.fromisoformat(text.strip()).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise _no_time(text, flag) from None
+    return moment.replace(tzinfo=None)
+
+
+def day_start(day: date, is_local: bool) -> datetime:
+    """Return the moment at which a day begins, as the database holds times."""
+    midnight = datetime.fromordinal(day.toordinal())
+    return midnight.astimezone(UTC).replace(tzinfo=None) if is_local else midnight
+
+
+def _no_time(text: str, flag: str) -> HarnezError:
+    problem = (
+        f"{quoted(text)} is not a time. Use an age like 7d or 90m, a day like 2026-01-31, "
+        "or a moment like 2026-01-31T14:00."
+    )
+    return HarnezError(Instruction("harnez", flag, problem), exit_code=2)

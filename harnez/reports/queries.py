@@ -1,0 +1,142 @@
+"""The questions behind `stats`, `log`, `show` and `sql`."""
+
+import re
+from dataclasses import asdict, replace
+
+import duckdb
+
+from harnez.core.errors import HarnezError, Instruction
+from harnez.core.text import quoted
+from harnez.reports.days import day_column
+from harnez.reports.filters import Filters
+from harnez.reports.session_ids import full_session_id
+from harnez.store.schema import views
+from harnez.store.sql import Connection, Row, Table, limit_clause, scalar, select, select_table
+
+_KEY_COLUMNS = {
+    "project": "project, project_id",
+    "session": "session_id",
+}
+METRICS = """
+    unnest(internal.metrics(outcome, rateable, score, exit_masked)),
+    unnest(internal.losses(outcome, masked_result, tokens, cost_usd))
+"""
+_WEIGHTED_METRICS = """
+    unnest(internal.metrics(outcome, rateable, score, exit_masked, weight)),
+    unnest(internal.losses(outcome, masked_result, tokens, cost_usd, weight))
+"""
+_WORST_FIRST = "failure_count + hidden_failure_count DESC, true_failure_rate DESC, call_count DESC"
+_ADDED_TO_CALLS = "task, target, masked_result, masked_evidence, tokens, cost_usd"
+
+
+def filtered(db: Connection, filters: Filters, query: str, **parameters: object) -> Table:
+    """Run a query that passes `$filters` to the table macros of sql/filters.sql and sql/views."""
+    if filters.session:
+        filters = replace(filters, session=full_session_id(db, filters.session))
+    return select_table(db, query, {"filters": asdict(filters), **parameters})
+
+
+def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
+    """Return one row of metrics for each value of `by`, one of `STATS_KEYS`, or else the total."""
+    if by == "day":
+        return _grouped(db, filters, f"{day_column(db, filters.local_days)} AS day", "day")
+    if by:
+        return _grouped(db, filters, _KEY_COLUMNS.get(by, by), None)
+    return filtered(db, filters, f"SELECT {_WEIGHTED_METRICS} FROM ({_counted(filters)})")
+
+
+def worst_tasks(db: Connection, filters: Filters, limit: int) -> list[Row]:
+    """A call without a task stands under its tool's name."""
+    rows = _grouped(db, filters, "coalesce(task, tool) AS name", None)[1]
+    return [row for row in rows[:limit] if row["true_failure_rate"]]
+
+
+def _counted(filters: Filters, *keys: str) -> str:
+    """Count like rows first: the metrics then test a few dozen rows, and not millions."""
+    by_local_day = filters.local_days and any(key.endswith(" AS day") for key in keys)
+    if filters.since or filters.until or filters.signature or by_local_day:
+        weight, source = "count(*)", "calls_and_ratings"
+    else:
+        weight, source = "sum(weight)", "daily_counts"
+    columns = ", ".join([*keys, "outcome, rateable, score, exit_masked, masked_result"])
+    return (
+        f"SELECT {columns}, {weight} AS weight, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd "
+        f"FROM internal.{source}_matching($filters) GROUP BY ALL"
+    )
+
+
+def _grouped(db: Connection, filters: Filters, keys: str, order: str | None) -> Table:
+    names = keys.rpartition(" AS ")[2]
+    return filtered(
+        db,
+        filters,
+        f"FROM (SELECT {names}, {_WEIGHTED_METRICS} FROM ({_counted(filters, keys)}) "
+        f"GROUP BY {names}) "
+        f"ORDER BY {order or _WORST_FIRST}, 1, 2",
+    )
+
+
+def latest_calls(
+    db: Connection, filters: Filters, limit: int, *, failed: bool = False, unrated: bool = False
+) -> Table:
+    """Return the last `limit` calls, the newest first; 0 is all of them."""
+    if unrated:
+        condition = "internal.is_unrated_failure(outcome, rateable, score)"
+    else:
+        condition = "signature IS NOT NULL" if failed else "true"
+    query = f"FROM internal.public_calls($filters) WHERE {condition} ORDER BY started_at DESC, id"
+    return filtered(db, filters, f"{query} {limit_clause(limit)}")
+
+
+def former_signatures(db: Connection) -> list[tuple[str, str]]:
+    """Pair each id that earlier rules gave with each that it became, the commonest first."""
+    return db.execute(
+        "SELECT former, signature "
+        "FROM (SELECT unnest(former_signatures) AS former, signature FROM internal.failures) "
+        "GROUP BY ALL ORDER BY count(*) DESC, former, signature"
+    ).fetchall()
+
+
+def present_signature(db: Connection, signature: str) -> str:
+    """Return the id under which most of the failures that once had this id are found now."""
+    if scalar(db, "SELECT 1 FROM internal.failures WHERE signature = ? LIMIT 1", [signature]):
+        return signature
+    return next((now for old, now in former_signatures(db) if old == signature), signature)
+
+
+def one_call(db: Connection, call_id: str) -> Row:
+    """Return a call with its rating's summary. Any id that it ever had will do."""
+    rows = select(
+        db,
+        f"SELECT calls.* EXCLUDE ({_ADDED_TO_CALLS}), ratings.summary, {_ADDED_TO_CALLS} "
+        "FROM calls LEFT JOIN ratings ON call_id = calls.id "
+        "WHERE calls.id = (SELECT min(id) FROM internal.calls WHERE id = $1 OR $1 IN aliases)",
+        [call_id.strip().lower()],
+    )
+    if not rows:
+        problem = f"there is no call {quoted(call_id)}. Take an id from `harnez log`."
+        raise HarnezError(Instruction("harnez show", "CALL_ID", problem))
+    return rows[0]
+
+
+def users_query(db: Connection, query: str) -> Table:
+    """Run one query that only reads. A read-only DuckDB would still write and read other files."""
+
+    def refuse(problem: str) -> HarnezError:
+        return HarnezError(Instruction("harnez sql", "QUERY", problem), exit_code=2)
+
+    db.execute("SET TimeZone = 'UTC'; SET enable_external_access = false")
+    db.execute("SET lock_configuration = true")
+    try:
+        explained = re.sub(r"(?i)^\s*explain\s+(analy[sz]e\s+)?", "", query)
+        kinds = [statement.type for statement in db.extract_statements(explained)]
+        is_pivot = kinds == [duckdb.StatementType.MULTI] and re.match(r"(?i)\s*pivot\b", explained)
+        if kinds != [duckdb.StatementType.SELECT] and not is_pivot:
+            raise refuse(
+                "only one SELECT is run here, so that nothing can change. To save rows, add "
+                "--format csv and redirect the output."
+            )
+        return select_table(db, query)
+    except duckdb.Error as error:
+        reason = " ".join(str(error).partition("\n\nLINE")[0].split()).rstrip(".")
+        raise refuse(f"{reason}. Fix the query; the views are {', '.join(views())}.") from None

@@ -1,0 +1,83 @@
+# ruff: noqa: E501
+import pytest
+
+from bench.failure_corpus import load
+from harnez.failures.signatures import FailedCall, sign, signature_ids, v1
+
+COLLECTING = "____ ERROR collecting test_a.py ____\n/lib/_hooks.py:512: in __call__\n    return self._exec()\n"
+BIOME = "a.ts:1:1 lint/style/useConst  FIXABLE  ━━━\n\n  \u00d7 This let is never assigned again.\n"
+
+# fmt: off
+FAULTS = [
+    ("npm test", "> vitest run\n\nsh: 1: vitest: not found", "npm: vitest: command not found", "missing_program"),
+    ("golangci-lint run", "cart.go:9:2: Error is not checked (errcheck)\n1 issues:", "golangci-lint: Error is not checked (errcheck)", "lint"),
+    ("mise run ci", "[lint:go] cart.go:9:2: func old is unused (unused)\n[lint:go] ERROR task failed", "mise: func old is unused (unused)", "lint"),
+    ("make lint", "cart.go:9:2: undefined: total (typecheck)", "make: undefined: total (typecheck)", "compile_error"),
+    ("bun run lint", f'{BIOME}error: script "lint" exited with code 1', "bun: useConst: This let is never assigned again", "lint"),
+    ("turbo run test", "web:test: --- FAIL: TestCart (0.00s)\nweb:test: ERROR: command finished with error", "turbo: FAILED TestCart", "test_failure"),
+    ("bun test", "error: expect(received).toBe(expected)\n(fail) cart > adds [1.47ms]\n 1 fail", "bun: FAILED cart > adds", "test_failure"),
+    ("rtk cargo test", "test cart::total ... FAILED", "cargo: FAILED cart::total", "test_failure"),
+    ("rtk bun test", "error: unrecognized subcommand 'bun'", "rtk: error: unrecognized subcommand 'bun'", "usage"),
+    ("mise run lint", "[lint] $ ./lint\n[lint] ERROR task failed", "mise run lint: failed", "lint"),
+    ("pytest", "1 failed, 3 passed in 0.12s", "pytest: failed", "test_failure"),
+    ("pytest", f"{COLLECTING}E   Failed: no id for the case\n1 error in 0.1s", "pytest: Failed: no id for the case", "test_failure"),
+    ("bun test", "error: provoked by a test\n 3 pass\n 1 fail", "bun test: failed", "test_failure"),
+    ("bun run lint && bun test", '12 │ throw new Error()\nerror: script "lint" exited with code 1', "bun run lint: failed", "lint"),
+    ("git fetch", "", "git fetch: exit 1", "other"),
+    ("./login", "error: token 4711 is expired", "login: error: token <n> is expired", "permission"),
+    ("./sync", "error: 3 rows had no owner", "sync: error: <n> row had no owner", "other"),
+    ("gh api x", '{"message": "Not Found"}gh: Not Found (HTTP 404)', "gh: Not Found (HTTP 404)", "network"),
+    ("tmux attach -t a", "can't find session: a", "tmux: can't find session: a", "not_found"),
+    ("git stash && make", "fatal: not a git repository", "git: fatal: not a git repository", "version_control"),
+    ("rm build/*.o", "(eval):1: no matches found: build/*.o", "zsh: no matches found: <glob>", "usage"),
+    ("grep -r --include=*.go x", "zsh:1: no matches found: --include=*.go", "zsh: no matches found: <glob>", "usage"),
+    ("make", "failed in sandbox MacosSeatbelt with execution error: mkdir: out: Operation not permitted", "sandbox: denied an operation", "permission"),
+    ("npm ci", "Connection blocked by network allowlist", "sandbox: denied network access", "permission"),
+    ("cd api && make", "(eval):cd:1: no such file or directory: api", "cd: no such directory: <path>", "missing_file"),
+    ("sed -n 1p a", "sed: can't read a: No such file or directory", "No such file or directory: <path>", "missing_file"),
+    ("rg x a b", "rg: a: No such file or directory (os error 2)\n" + "b:1:x\n" * 20, "No such file or directory: <path>", "missing_file"),
+    ("python a.py", "FileNotFoundError: [Errno 2] No such file or directory: 'a'", "python: FileNotFoundError: [Errno <n>] No such file or directory: <path>", "missing_file"),
+    ("python manage.py check", "CheckError: found some issues:\nERRORS:\ncart.Item: needs a key", "python: CheckError: found some issues: cart.Item: needs a key", "runtime_error"),
+    ("shop export --as pdf", "Unknown format: pdf\nFormats:\n  csv\n  json\n  xml", "shop: Unknown format: pdf", "not_found"),
+    ("rake ship", "rake aborted!\nDon't know how to build task 'ship'\n(See full trace with --trace)", "rake: Don't know how to build task 'ship'", "usage"),
+    ("make ship", "Shipping\nthe tag must be signed\nmake: *** [Makefile:3: ship] Error 2", "make: the tag must be signed", "usage"),
+    ("make ship", "Packing\nShipping\nmake: *** [Makefile:3: ship] Error 2", "make: target ship failed", "other"),
+    ("./ship", "a\nb\nc\nthe link to the cart is broken\n1 check failed", "ship: the link to the cart is broken", "other"),
+    ("mvn test", "[ERROR] Failed to execute goal a:b:1:c (d) on project shop: Could not resolve dependencies", "mvn: Could not resolve dependencies", "dependency"),
+    ("mvn test", "[ERROR] Re-run Maven using the -X switch\n[ERROR]\n[ERROR] For more information about the errors, read:", "mvn test: failed", "test_failure"),
+    ("npm run build", "    at error (file:///a/b.js:3:4)\n    at load (file:///a/b.js:9:1)", "npm run build: failed", "compile_error"),
+    ("webpack", "ERROR in ./a.js 1:0\nUnexpected sign\nwebpack 5.1.0 compiled with 1 error in 9 ms", "webpack: Unexpected sign", "compile_error"),
+    ("turbo run ship", "  x Missing tasks\n  `->   x Could not find task `ship`", "turbo: Could not find task `ship`", "not_found"),
+    ("mise run lint", "2 issues:\n* noctx: 2\nERROR task failed", "mise: findings of noctx", "lint"),
+    ("biome check", "Checked 9 files in 3ms. No fixes applied.\nFound 1 error.", "biome check: failed", "lint"),
+    ("go test ./...", "Usage:\n  shop [flags]\nFAIL\nFAIL\tshop/cart\t0.2s", "go test: failed", "test_failure"),
+    ("python -m doctest a.py", 'File "a.py", line 3, in a.total\nFailed example:\n    total()', "doctest: FAILED a.total", "test_failure"),
+    ("git log | grep -P x", "grep: invalid option -- P", "grep: invalid option -- P", "usage"),
+    ("cargo run", "Error: PriceError { kind: Negative }", "cargo: Error: PriceError { kind: Negative }", "runtime_error"),
+    ("git commit", "tidy.........Failed\n- hook id: tidy\n- files were modified by this hook", "git: tidy: files were modified by this hook", "lint"),
+    ("./shop", "==41==ERROR: AddressSanitizer: stack-buffer-overflow on address 0x60\n#0 0x5 in main", "shop: AddressSanitizer: stack-buffer-overflow", "crash"),
+    ("tox", "py: Exception running subprocess [Errno 2] No such file or directory: 'mkdocs'", "tox: mkdocs: command not found", "missing_program"),
+    ("cargo build", "error: could not compile `shop`\nwarning: build failed, waiting for other jobs", "cargo build: failed", "compile_error"),
+    ("./tidy", "Oops\nTidy 9\nNo files matching it were found.\nCheck the pattern.", "tidy: No files matching it were found", "not_found"),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(("command", "error", "text", "failure_class"), FAULTS)
+def test_the_headline_names_the_fault(command, error, text, failure_class):
+    assert sign(FailedCall("Bash", None, command, error, 1, False))[1:] == (text, failure_class)
+
+
+def test_without_the_command_the_stored_task_tells_what_ran():
+    call = FailedCall("Bash", "npm", None, "Found 2 errors.", 0, False, task="npm run lint")
+    assert sign(call)[1:] == ("npm run lint: failed", "lint")
+
+
+def test_only_the_faults_that_version_1_named_badly_have_a_new_id():
+    changed = set()
+    for row in (*load("tuning"), *load("held_out")):
+        call = FailedCall("Bash", row["program"], None, row["error"], row["exit_code"], False)
+        assert v1.sign(call).id in signature_ids(call)
+        if sign(call).id != v1.sign(call).id and sign(call).failure_class != "missing_file":
+            changed.add(row["fault"])
+    assert changed == {"npm no program", "shebang", "xargs", "zsh glob"}
