@@ -30,6 +30,7 @@ from harnez.maintenance.targets import Target, older_than
 from harnez.store.connection import database_path
 from harnez.store.database import writing
 from tests.hosts.claude_code.samples import Transcript, before, failure, payload
+from tests.ingest import events as by_hand
 from tests.maintenance.support import (
     DAY,
     commands,
@@ -40,7 +41,6 @@ from tests.maintenance.support import (
     rows,
     traces,
 )
-from tests.store import events as by_hand
 
 GONE = "aaaaaaaa-0000-0000-0000-00000000dead"
 
