@@ -1,14 +1,19 @@
 """Find rules from a hook, and word the tip for one that names a failure's signature."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError
 from harnez.core.files import is_inside, read_bytes
 from harnez.core.text import printable, quoted
 from harnez.textfiles.lessons_folder import is_page, lessons_folder
-from harnez.textfiles.rule_file import Rule
+
+if TYPE_CHECKING:  # It loads YAML, which most hooks do not need.
+    from harnez.textfiles.rule_file import Rule
 
 _MAX_RULES = 2
 _MAX_RULE_CHARS = 400
