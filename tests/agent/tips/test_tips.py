@@ -127,7 +127,9 @@ def test_the_gate_starts_python_only_when_there_is_something_to_do(harnez):
     harnez.track()
     harnez.configure("tips.quiet_calls = 4")
     Transcript(harnez).path.touch()
-    command = hook_command("claude-code", "shell", "claude-code/before.sh pass.sh")
+    command = hook_command(
+        "claude-code", "shell", "shell/usual-limit.sh claude-code/before.sh pass.sh"
+    )
 
     def through_gate(sent):
         env = {"CLAUDE_CODE_SESSION_ID": SESSION}
