@@ -31,7 +31,9 @@ def test_a_payload_past_the_limit_is_dropped(harnez):
 
 
 def test_the_installed_command_exits_0_when_harnez_is_gone(harnez):
-    command = hook_command("claude-code", "shell", "claude-code/before.sh pass.sh")
+    command = hook_command(
+        "claude-code", "shell", "shell/usual-limit.sh claude-code/before.sh pass.sh"
+    )
     for path in (installation.ENTRY, installation.SCRIPT, "before.sh", "pass.sh"):
         command = command.replace(path, f"{path}.gone")
     done = harnez.call("/bin/sh", "-c", command, input="{}", env={"PATH": "/nowhere"})
