@@ -37,14 +37,18 @@ def tree_of(shell: Process, mark: tuple[str, str] | None) -> ProcessTree:
         output = None
 
     def is_ours(process: Process, everyone: list[Process]) -> bool:
-        is_known = (
-            _is_in_session_of(shell, process, everyone)
-            or (output and stat.S_ISREG(output.st_mode) and platform.writes_to(process, output))
-            or (mark and platform.environment(process.id).get(mark[0]) == mark[1])
-        )
-        return bool(is_known) and not _is_watchdog(process.id)
+        if process.session == shell.session == shell.id:
+            return True
+        if output and stat.S_ISREG(output.st_mode) and platform.writes_to(process, output):
+            return True
+        if not _is_orphan(process, shell, everyone):
+            return False
+        # A provider may repeat a call's id. What an earlier call left has an older neighbour.
+        is_new = all(p.started >= shell.started for p in everyone if p.session == process.session)
+        is_marked = mark and is_new and platform.environment(process.id).get(mark[0]) == mark[1]
+        return process.group == shell.group or bool(is_marked)
 
-    return ProcessTree(shell, is_ours)
+    return ProcessTree(shell, lambda p, everyone: is_ours(p, everyone) and not _is_watchdog(p.id))
 
 
 def stop_shell(tree: ProcessTree, message: str, *, has_trap: bool, not_before: float = 0) -> None:
@@ -101,12 +105,9 @@ def _is_watchdog(pid: int) -> bool:
     return platform.command_line(pid) == _COMMAND_LINE
 
 
-def _is_in_session_of(shell: Process, process: Process, everyone: list[Process]) -> bool:
-    if process.session == shell.session == shell.id:
-        return True
+def _is_orphan(process: Process, shell: Process, everyone: list[Process]) -> bool:
     parent = next((other for other in everyone if other.id == process.parent), None)
-    is_orphan = not parent or _adopts_orphans(parent, everyone) or _is_sandbox_of(shell, parent)
-    return is_orphan and process.group == shell.group
+    return not parent or _adopts_orphans(parent, everyone) or _is_sandbox_of(shell, parent)
 
 
 def _is_sandbox_of(shell: Process, process: Process) -> bool:
