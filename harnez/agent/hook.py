@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Callable
 
-from harnez.agent import gate
 from harnez.agent.rate_arguments import rate_commands_in
 from harnez.agent.tips import quiet
 from harnez.agent.tips.failure import as_failure, facts_of
@@ -107,7 +106,7 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
         _attempt(steps.record_and_advise)
     else:
         _attempt(
-            lambda: gate.allow_skipping(hook.session_id, quiet.MAX_CALLS, quiet.MAX_SKIP_SECONDS)
+            lambda: quiet.allow_skipping(hook.session_id, quiet.MAX_CALLS, quiet.MAX_SKIP_SECONDS)
         )
     if hook.moment == "start":
         _attempt(steps.maintain_store)
@@ -244,7 +243,7 @@ class _Steps:
             calls_left, seconds_left = quiet.time_left(state, context)
             self._hold_or_release_tips(state)
             calls_left = 0 if state.held_tips else calls_left - 1
-            gate.allow_skipping(hook.session_id, calls_left, seconds_left)
+            quiet.allow_skipping(hook.session_id, calls_left, seconds_left)
 
     def _event(self, seen: Observation) -> Event:
         errexit_works = self.host.errexit_works
@@ -265,7 +264,7 @@ class _Steps:
 
     def _count_calls(self, seen_now: int, state: SessionState) -> None:
         """Where hooks run both before and after a call, only the first counts it."""
-        count = gate.take_skipped_count(self.hook.session_id)
+        count = quiet.take_skipped_count(self.hook.session_id)
         if self.hook.moment == "before":
             state.counts_before = True
         if self.hook.moment == "before" or not state.counts_before:

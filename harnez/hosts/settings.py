@@ -1,10 +1,11 @@
-"""Look into a host's own settings, to say why its hooks would not run."""
+"""Read a host's own settings: its permission rules, and what keeps its hooks from running."""
 
 import json
 import os
 import re
 import sys
 import tomllib
+from collections.abc import Iterator
 from typing import Any
 
 from harnez.core.errors import HarnezError, Instruction
@@ -13,6 +14,10 @@ from harnez.hosts.folders import is_below
 from harnez.hosts.reading import as_object
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.S)
+
+
+UNKNOWN = "*"
+"""Stands for rules that cannot be read, and so could match any call."""
 
 
 def read_settings(path: str) -> Any:
@@ -50,3 +55,26 @@ def _comparable(path: str) -> str:
     """On macOS, folders are stored in lower case and compared so."""
     resolved = os.path.realpath(path)
     return resolved.lower() if sys.platform == "darwin" else resolved
+
+
+def rules_in_settings(settings: Any) -> list[str]:
+    """Return the deny and ask rules."""
+    lists = [setting(settings, "permissions", key) or [] for key in ("deny", "ask")]
+    return [str(rule) for each in lists for rule in (each if isinstance(each, list) else [UNKNOWN])]
+
+
+def rules_in_text(text: str) -> list[str]:
+    """Split a list such as `Edit, Bash(git push *)`."""
+    return re.findall(r"[^\s,()]+(?:\([^)]*\))?", text)
+
+
+def option_values(arguments: list[str], *options: str) -> Iterator[str]:
+    """Yield each word that follows one of `options`, up to the next option."""
+    is_ours = False
+    for argument in arguments:
+        if argument.startswith("-"):
+            name, _, value = argument.partition("=")
+            is_ours = name in options
+            yield from [value] if is_ours and value else []
+        elif is_ours:
+            yield argument

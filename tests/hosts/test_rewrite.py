@@ -8,8 +8,8 @@ import pytest
 from harnez.core import platform
 from harnez.hosts.claude_code import permissions as claude
 from harnez.hosts.copilot import hooks as copilot
-from harnez.hosts.permissions import UNKNOWN
 from harnez.hosts.rewrite import could_match, rewritten, unwrap
+from harnez.hosts.settings import UNKNOWN
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from harnez.calls.sessions import client_pid
 from harnez.core import platform
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
-from harnez.hosts.permissions import UNKNOWN, option_values, rules_in_settings, rules_in_text
+from harnez.hosts.settings import UNKNOWN, option_values, rules_in_settings, rules_in_text
 
 _PROFILES = "/Library/Managed Preferences/**/com.anthropic.claudecode.plist"
 _DEFINITIONS = ("skills/*/SKILL.md", "commands/**/*.md", "agents/**/*.md")

@@ -15,10 +15,16 @@ from harnez.hosts.base import Json, folder_from
 from harnez.hosts.copilot import HOST, results, transcript
 from harnez.hosts.copilot.install import PROJECT_SETTINGS
 from harnez.hosts.hooks import HookEvent, Hooks, Moment
-from harnez.hosts.permissions import UNKNOWN, option_values, rules_in_settings, rules_in_text
 from harnez.hosts.reading import as_object, text_of
 from harnez.hosts.rewrite import rewritten
-from harnez.hosts.settings import read_settings, setting
+from harnez.hosts.settings import (
+    UNKNOWN,
+    option_values,
+    read_settings,
+    rules_in_settings,
+    rules_in_text,
+    setting,
+)
 
 _DRIVEN = {"--acp", "--server", "--headless", "--stdio", "--ahp-host"}
 _MANAGED = (
