@@ -9,8 +9,6 @@ import time
 from contextlib import ExitStack, chdir, contextmanager
 from unittest import mock
 
-import duckdb
-
 from harnez.cli.main import main
 from tests.scratch import Scratch
 
@@ -63,15 +61,9 @@ def _run_here(arguments, text):
 
 def _exit_status(arguments):
     try:
-        with mock.patch.object(duckdb, "connect", _connect_quietly):
-            main(arguments)
+        main(arguments)
     except SystemExit as end:
         return end.code or 0
-
-
-def _connect_quietly(*arguments, connect=duckdb.connect, **options):
-    # DuckDB takes a test worker for an interactive Python, and draws a bar during a slow query.
-    return connect(*arguments, **options).execute("SET enable_progress_bar = false")
 
 
 @contextmanager

@@ -16,8 +16,6 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
 
-import duckdb
-
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove
@@ -26,7 +24,7 @@ from harnez.export.columns import CALLS, TABLES, Table, define_column_macros, st
 from harnez.export.files import VERSION, day_of, files_of, read_metadata, sql_path_list
 from harnez.export.lock import folder_lock
 from harnez.ingest.access import reading
-from harnez.store.connection import SETTINGS, check_path
+from harnez.store.connection import check_path, open_duckdb
 from harnez.store.sql import Connection, scalar, shipped_sql
 
 _RENAME_UNSUPPORTED = (errno.ENOSYS, errno.ENOTSUP, errno.EPERM, errno.EXDEV)
@@ -73,7 +71,7 @@ def _export(folder: str, include_text: bool, replace: bool) -> Written:
     exporter, written = exporter_id(), Written()
     existing = {table: files_of(folder, table.name, exporter) for table in TABLES}
     own_files = [path for files in existing.values() for path in files]
-    with closing(duckdb.connect(config=SETTINGS)) as db:
+    with closing(open_duckdb()) as db:
         metadata = read_metadata(db, own_files)
     broken = [] if replace else [path for path in own_files if path not in metadata]
     with reading() as db:

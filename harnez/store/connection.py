@@ -41,7 +41,7 @@ def check_path(path: str, field: str, fix: str, *, is_database: bool = True) -> 
     """Refuse a path that DuckDB would fail on, or take for another."""
     real = os.path.realpath(path)
     if re.search(r"[\ud800-\udfff]", path + real):
-        found = "bytes that are no UTF-8"
+        found = "bytes that are not UTF-8"
     elif "\\" in path + real and (is_database or re.search(r"[*?\[]", path)):
         found = "a backslash"
     elif "?" in path + real and is_database:
@@ -57,14 +57,20 @@ def _check_store_path() -> None:
     check_path(paths.store(), "store", fix)
 
 
+def open_duckdb(path: str = ":memory:", *, read_only: bool = False, **settings: Any) -> Connection:
+    """Start DuckDB with harnez's settings. Every connection is made here."""
+    db = duckdb.connect(path, read_only=read_only, config=SETTINGS | settings)
+    # Where it takes Python for an interactive one, it draws a bar on stdout during a slow query.
+    return db.execute("SET enable_progress_bar = false")
+
+
 def connect(path: str, *, read_only: bool) -> Connection:
-    return when_unlocked(lambda: duckdb.connect(path, read_only=read_only, config=SETTINGS))
+    return when_unlocked(lambda: open_duckdb(path, read_only=read_only))
 
 
 def new_engine() -> Connection:
     """Return a DuckDB without a database, for small jobs on those that are attached to it."""
-    own: dict[str, Any] = {"threads": 1, "temp_directory": f"{database_path()}.tmp"}
-    return duckdb.connect(":memory:", config=SETTINGS | own)
+    return open_duckdb(threads=1, temp_directory=f"{database_path()}.tmp")
 
 
 def when_unlocked(open_file: Callable[[], Connection]) -> Connection:
@@ -114,7 +120,7 @@ def put_in_place(path: str, target: str) -> None:
 
 def in_memory() -> Connection:
     """Return an empty database with all the tables and views."""
-    db = duckdb.connect(":memory:", config=SETTINGS)
+    db = open_duckdb()
     schema.upgrade(db)
     return db
 
@@ -122,7 +128,7 @@ def in_memory() -> Connection:
 def upgraded_copy() -> Connection:
     """Return an older store's content in this harnez's format, for when it cannot be written."""
     path = literal(database_path())
-    copy = duckdb.connect(":memory:", config=SETTINGS)
+    copy = open_duckdb()
     copy.execute(f"ATTACH {path} AS old (READ_ONLY); COPY FROM DATABASE old TO memory; DETACH old")
     schema.upgrade(copy)
     return copy

@@ -4,13 +4,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import msgspec
 
-from harnez.store.sql import Connection, Row, column_types, json_lines, literal
+from harnez.store.sql import Connection, column_types, json_lines, literal
 
 # DuckDB takes many times the size of a text to read it.
 _MAX_TEXT_BYTES = 3 << 20
 _ROWS_ENCODED_AT_ONCE = 64
-_MAX_ROWS_BOUND = 3
-_MAX_VALUES_LISTED = 20
 
 _ENCODER = msgspec.json.Encoder()
 
@@ -18,7 +16,7 @@ _types: dict[str, dict[str, str]] = {}
 
 
 def types_of(db: Connection, table: str) -> dict[str, str]:
-    """Only a database of this harnez's format is written, so the answer holds for all."""
+    """Return a table's column types, which are the same in every database that is written."""
     if table not in _types:
         _types[table] = column_types(db, f"internal.{table}")
     return _types[table]
@@ -32,11 +30,10 @@ def insert_rows(
     encoder: msgspec.json.Encoder = _ENCODER,
     **constants: int,
 ) -> None:
-    """Fields that are no column are ignored. A TIMESTAMP is given in microseconds since 1970."""
-    if 0 < len(rows) <= _MAX_ROWS_BOUND:
-        plain = msgspec.to_builtins(rows, enc_hook=encoder.enc_hook)
-        _insert_few(db, table, [row | constants for row in plain])
-        return
+    """Add `rows` to a table, each with the same `constants`.
+
+    A field that is not a column is ignored. A TIMESTAMP is given in microseconds since 1970.
+    """
     if not rows:
         return
     given = _names_in(rows)
@@ -57,18 +54,6 @@ def insert_rows(
             text.clear()
 
 
-def _insert_few(db: Connection, table: str, rows: list[Row]) -> None:
-    """This takes half the planning."""
-    given = {name for row in rows for name, value in row.items() if value is not None}
-    types = {name: kind for name, kind in types_of(db, table).items() if name in given}
-    slots = ", ".join("make_timestamp(?)" if k == "TIMESTAMP" else "?" for k in types.values())
-    names = ", ".join(f'"{name}"' for name in types)
-    db.execute(
-        f"INSERT INTO internal.{table} ({names}) VALUES {', '.join([f'({slots})'] * len(rows))}",
-        [row.get(name) for row in rows for name in types],
-    )
-
-
 def _names_in(rows: Sequence[Mapping[str, object]] | Sequence[msgspec.Struct]) -> Collection[str]:
     if isinstance(rows[0], msgspec.Struct):
         return rows[0].__struct_fields__
@@ -76,9 +61,7 @@ def _names_in(rows: Sequence[Mapping[str, object]] | Sequence[msgspec.Struct]) -
 
 
 def is_one_of(column: str, texts: Iterable[str]) -> str:
-    """Return a condition with the values written out, which lets a scan skip most of a table."""
-    texts = list(texts)
-    if len(texts) > _MAX_VALUES_LISTED:  # The planner takes long over each value of a list.
-        listed = literal(msgspec.json.encode(texts).decode())
-        return f"""{column} IN (SELECT unnest(from_json({listed}, '["VARCHAR"]')))"""
-    return f"{column} IN ({', '.join(map(literal, texts))})" if texts else "false"
+    """Return the SQL condition that `column` is one of `texts`."""
+    # DuckDB plans a subquery faster than a list of values, and a scan skips more with it.
+    listed = literal(msgspec.json.encode(list(texts)).decode())
+    return f"""{column} IN (SELECT unnest(from_json({listed}, '["VARCHAR"]')))"""

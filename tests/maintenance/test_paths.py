@@ -11,7 +11,7 @@ from harnez.maintenance.restore import restore
 from tests.maintenance.support import commands, record
 
 NO_UTF_8 = os.fsdecode(b"a\xffb")
-UNUSABLE = {"a?b=c": "question mark", "a\\b": "backslash", NO_UTF_8: "no UTF-8"}
+UNUSABLE = {"a?b=c": "question mark", "a\\b": "backslash", NO_UTF_8: "not UTF-8"}
 
 
 @pytest.fixture(params=UNUSABLE, ids=UNUSABLE.values())
@@ -55,7 +55,7 @@ def test_an_export_works_in_such_a_folder(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "reason"), [(NO_UTF_8, "no UTF-8"), ("a\\[b]", "backslash")], ids=ascii
+    ("name", "reason"), [(NO_UTF_8, "not UTF-8"), ("a\\[b]", "backslash")], ids=ascii
 )
 def test_an_export_that_could_not_be_read_is_refused(name, reason):
     with pytest.raises(HarnezError, match=reason):
