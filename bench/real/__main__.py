@@ -16,7 +16,7 @@ from bench.real.calls import calls_in
 from bench.real.judged import Judged, fixes, judge
 from harnez.core.hashing import short_hash
 from harnez.core.text import printable
-from harnez.failures.signatures import VERSIONS
+from harnez.failures.signatures import sign
 from harnez.shell.classify import classify
 from harnez.shell.shorten import MAX_CHARS, MAX_SYNTAX_CHARS
 
@@ -49,14 +49,13 @@ def print_hidden(calls: list[Judged], labels: dict[str, str], misses: list[str])
 
 def print_signatures(calls: list[Judged], labels: dict[str, str], misses: list[str]) -> None:
     failures = [each for each in calls if each.failure and each.call.status != "ok"]
-    for number, sign in enumerate(VERSIONS, 1):
-        signed = [sign(each.failure) for each in failures]
-        classes = Counter(signature.failure_class for signature in signed)
-        paths = {signature.id for signature in signed if signature.failure_class == "missing_file"}
-        print(
-            f"Signatures, version {number}: class `other` {share(classes['other'], len(signed))}, "
-            f"{classes['lint']} `lint`, {len(paths)} signatures of `missing_file`"
-        )
+    signed = [sign(each.failure) for each in failures]
+    classes = Counter(signature.failure_class for signature in signed)
+    paths = {signature.id for signature in signed if signature.failure_class == "missing_file"}
+    print(
+        f"Signatures: class `other` {share(classes['other'], len(signed))}, "
+        f"{classes['lint']} `lint`, {len(paths)} signatures of `missing_file`"
+    )
     hidden = [each for each in calls if each.signature and each.call.status == "ok"]
     # Another repository may share a headline or two, which are no sample of it.
     is_sample = any(each.call.id in labels for each in calls)

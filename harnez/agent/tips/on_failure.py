@@ -11,12 +11,12 @@ from harnez.agent.tips.state import SessionState
 
 def failure_tips(failure: Failure, state: SessionState) -> list[str]:
     """Suggest a known fix on the first failure, and warn when the same failure repeats."""
-    from harnez.failures.signatures import signature_ids
+    from harnez.failures.signatures import sign
 
     state.end_quiet()
     if not failure.context.settings["tips.enabled"]:
         return []
-    signatures = signature_ids(failure.to_sign())
+    signatures = [sign(failure.to_sign()).id]
     times = count_repeats(failure, signatures[0], state)
     lines = [
         rule_tip(failure.context, signatures),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from harnez.failures.output import failures, forms
 from harnez.failures.output.passes import pass_evidence
 from harnez.failures.output.view import View
-from harnez.failures.signatures.v1.normalise import printable
+from harnez.failures.signatures.normalise import printable
 
 if TYPE_CHECKING:
     from harnez.shell.watch import Watch

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from harnez.failures.output import forms
 from harnez.failures.output.counts import Summary, read_summary
-from harnez.failures.signatures.v2.lines import plain_text
+from harnez.failures.signatures.error_line import plain_text
 
 if TYPE_CHECKING:
     from harnez.shell.watch import Watch

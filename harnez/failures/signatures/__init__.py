@@ -1,44 +1,55 @@
-"""Name a failure, so that the same fault groups across sessions and different ones stay apart.
+"""Name a failure, so that the same fault groups across sessions and different ones stay apart."""
 
-People commit signature ids in rule files, and a fresh store has to know them too. So a released
-version of the rules is never edited: a better one goes beside it, and a failure answers to the id
-that each version gives it.
-"""
+import re
+from typing import NamedTuple
 
-from collections.abc import Callable
+from harnez.core.hashing import short_hash
+from harnez.failures.signatures.causes import shared_cause, wrong_path
+from harnez.failures.signatures.error_line import error_line, text_of
+from harnez.failures.signatures.normalise import normalise, printable
+from harnez.shell.classify import classify
 
-from harnez.failures.signatures import v1, v2
-from harnez.failures.signatures.base import FailedCall, Signature
-
-__all__ = [
-    "FailedCall",
-    "Signature",
-    "former_ids",
-    "is_denial",
-    "is_vague",
-    "sign",
-    "signature_ids",
-]
-
-VERSIONS: list[Callable[[FailedCall], Signature]] = [v1.sign, v2.sign]
-"""The oldest first."""
+MAX_TEXT_CHARS = 200
+MAX_PROGRAM_CHARS = 80
+_NAME_WHAT_IS_MISSING = ("missing_module", "missing_program", "dependency")
+_BY_EXIT_CODE = {
+    124: ("timed out", "timeout"),
+    126: ("cannot execute", "permission"),
+    127: ("command not found", "missing_program"),
+    130: ("interrupted", "other"),
+    134: ("aborted", "crash"),
+    137: ("killed", "resource"),
+    139: ("segmentation fault", "crash"),
+}
+_CLASS_OF_CHECK = {"test": "test_failure", "build": "compile_error", "lint": "lint"}
+_SHELL_TOOL = "Bash"
+_FAILED_SCRIPT = r'(?m)^error: script "([\w:-]+)" exited'
 _DENIALS = ("operation not permitted", "read-only file system", "sandbox: denied")
 
 
+class FailedCall(NamedTuple):
+    tool: str
+    program: str | None
+    command: str | None
+    """None unless it is stored whole."""
+    error: str | None
+    exit_code: int | None
+    timed_out: bool
+    task: str | None = None
+    check_kind: str | None = None
+    """Give it whenever `program` and `task` are given, or leave all three to the `command`."""
+
+
+class Signature(NamedTuple):
+    id: str
+    text: str
+    failure_class: str
+
+
 def sign(call: FailedCall) -> Signature:
-    return VERSIONS[-1](call)
-
-
-def former_ids(call: FailedCall, present: Signature) -> list[str]:
-    """Return the other ids that earlier versions gave, the latest first."""
-    ids = (version(call).id for version in reversed(VERSIONS[:-1]))
-    return [each for each in dict.fromkeys(ids) if each != present.id]
-
-
-def signature_ids(call: FailedCall) -> list[str]:
-    """Return every id that a failure answers to, the present one first."""
-    present = sign(call)
-    return [present.id, *former_ids(call, present)]
+    text, failure_class = _describe(call)
+    text = text[:MAX_TEXT_CHARS].rstrip()
+    return Signature(short_hash(text), text, failure_class)
 
 
 def is_vague(signature_text: str) -> bool:
@@ -50,3 +61,66 @@ def is_vague(signature_text: str) -> bool:
 def is_denial(text: str) -> bool:
     """Tell whether an error or a signature is worded as a sandbox's refusals are."""
     return any(phrase in text.lower() for phrase in _DENIALS)
+
+
+def _describe(call: FailedCall) -> tuple[str, str]:
+    program, task, check = _subject(call)
+    # What a program had printed when it was stopped says nothing about why it was slow.
+    if call.timed_out:
+        return _headed(program, "timed out"), "timeout"
+    text, is_shell = text_of(call.error or ""), call.tool == _SHELL_TOOL
+    # Of `npm run lint && npm test`, the verdict names the one that failed.
+    if script := re.search(_FAILED_SCRIPT, text) if 'script "' in text else None:
+        named = classify(f"{program} run {script[1]}")
+        task, check = (named.task or task, named.check_kind) if named.check_kind else (task, check)
+    line, kind = error_line(text, is_lint=check == "lint")
+    if is_shell and kind != "test_failure" and (cause := shared_cause(text)):
+        return cause
+    if is_shell and kind == "missing_file" and (path := wrong_path(line)):
+        return path, kind
+    line = normalise(line, keep_names=kind in _NAME_WHAT_IS_MISSING)
+    code = call.exit_code or 0
+    # A negative code is a signal, as `subprocess` puts it.
+    by_code = _BY_EXIT_CODE.get(128 - code if code < 0 else code)
+    if by_code and not (line and kind):
+        return _headed(program, by_code[0]), by_code[1]
+    if program == "git" and line.startswith(("fatal:", "error:")) and kind in (None, "not_found"):
+        kind = "version_control"
+    elif not is_shell and kind == "missing_file" and line.endswith("' not found"):
+        kind = "not_found"
+    kind = kind or _CLASS_OF_CHECK.get(check or "", "other")
+    if not line:
+        # A check that said no more than that it failed is one fault, behind a pipe or not.
+        return _headed(task, f"exit {code}" if code and not (check and text) else "failed"), kind
+    return _headed(_blamed(call, program, line, kind), line), kind
+
+
+def _subject(call: FailedCall) -> tuple[str, str, str | None]:
+    """Return the program, the task and the kind of check."""
+    if call.command and call.program and call.task:
+        return call.program, call.task, call.check_kind
+    if call.command:
+        facts = classify(call.command)
+        return facts.program or call.tool, facts.task or call.tool, facts.check_kind
+    program = call.program or call.tool
+    return program, call.task or program, classify(call.task).check_kind if call.task else None
+
+
+def _blamed(call: FailedCall, program: str, line: str, kind: str) -> str:
+    if kind == "version_control" and "git " in (call.command or ""):
+        return "git"
+    # Of several steps, the one that complains gives its own name.
+    speaker = line.partition(": ")[0]
+    if speaker.isalnum() and re.search(rf"[|&;]\s*{speaker}\s", call.command or ""):
+        return speaker
+    # A wrapper that does not know the program that it is given is at fault itself.
+    if f"subcommand '{program}'" in line:
+        before = rf"(\w[\w.-]*)(?: +-\S*)* +{re.escape(program)}(?!\S)"
+        if wrapper := re.search(before, call.command or ""):
+            return wrapper[1]
+    return program
+
+
+def _headed(name: str, line: str) -> str:
+    name = printable(name[:MAX_PROGRAM_CHARS])
+    return f"{name}: {line.removeprefix(f'{name}: ')}" if name else line

@@ -1,18 +1,19 @@
-"""Give a failure its signature, and the ids that earlier rules gave it."""
+"""Give a failure its signature."""
 
 from functools import lru_cache
 
 from harnez.calls.call import Call
-from harnez.failures.signatures import FailedCall, Signature, former_ids, sign
+from harnez.failures.signatures import FailedCall, sign
 from harnez.ingest.derive.long_texts import whole
 
 _MAX_CACHED_CHARS = 1000
+_sign_cached = lru_cache(maxsize=4096)(sign)
 
 
 def sign_failure(call: Call, error: str | None) -> None:
     command = whole(call.command)
     is_short = len(command or "") <= _MAX_CACHED_CHARS
-    signature, former = (_signed_cached if is_short else _signed)(
+    signature = (_sign_cached if is_short else sign)(
         FailedCall(
             tool=call.tool,
             program=call.program,
@@ -25,12 +26,3 @@ def sign_failure(call: Call, error: str | None) -> None:
         )
     )
     call.signature, call.signature_text, call.failure_class = signature
-    call.former_signatures = former or None
-
-
-def _signed(call: FailedCall) -> tuple[Signature, list[str]]:
-    signature = sign(call)
-    return signature, former_ids(call, signature)
-
-
-_signed_cached = lru_cache(maxsize=4096)(_signed)

@@ -1,17 +1,30 @@
-"""Choose the one line of an error that tells what went wrong, mostly by version 1's rules."""
-
-from __future__ import annotations
+"""Choose the one line of an error that tells what went wrong."""
 
 import re
 from functools import lru_cache
 
-from harnez.failures.signatures.v1 import classes as v1_classes
-from harnez.failures.signatures.v1.error_line import MAX_ERROR_CHARS, MAX_LINE_LENGTH
-from harnez.failures.signatures.v1.error_line import error_line as v1_error_line
-from harnez.failures.signatures.v1.reports import ErrorLine
-from harnez.failures.signatures.v2.classes import classify
-from harnez.failures.signatures.v2.lines import plain_text
-from harnez.failures.signatures.v2.reports import report
+from harnez.core.text import without_escapes
+from harnez.failures.signatures.classes import class_by_cause, class_by_hint
+from harnez.failures.signatures.messages import message_line
+from harnez.failures.signatures.reports import ErrorLine, report
+
+MAX_ERROR_CHARS = 8_000
+MAX_LINE_LENGTH = 400
+
+_TASK = (
+    r"(?:test|build|lint|type-?check|check|compile|format|e2e|dev|generate)(?:[:-][\w:-]{1,30})?"
+)
+# What task runners put before each line of a task's output.
+_PREFIXES = (
+    # mise and concurrently. A level of logging is no task.
+    r"\[(?!(?i:error|fatal|warn|warning|notice|info|debug)\]|[A-Z_]+\])[\w@:./-]{1,60}\]",
+    # turbo, `pnpm -r` and `bun --filter`. `Unknown format: ` starts a sentence.
+    rf"(?!(?i:error|fail)|[A-Z][a-z]+ )@?[\w./-]{{1,60}}+[: ]{_TASK}:",
+    r"[\w.-]{1,60}-\d{1,2} {1,40}\|",  # docker compose
+    r"#\d{1,3} \d+\.\d+",  # docker build
+    r"nox >",
+)
+_PREFIX = rf"(?m)^(?:{'|'.join(_PREFIXES)})(?: |$)"
 
 # Lines that say only that something failed, or how many things did, and a host's own notes.
 _VERDICT = (
@@ -65,6 +78,12 @@ _NO_CAUSE = r"(?i)[$>+] |(?:npm|warn(?:ing)?|hint|note|help)\b"
 _MAKE_TARGET = r"\*\*\* \[(?:.*: )?(.+)\] Error"
 
 
+def plain_text(output: str) -> str:
+    """Return `output` without colours, carriage returns and the prefixes of its lines."""
+    text = without_escapes(output).replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(_PREFIX, "", text)
+
+
 def text_of(error: str) -> str:
     """Return stripped lines, none of them blank."""
     if len(error) > MAX_ERROR_CHARS:
@@ -76,8 +95,8 @@ def text_of(error: str) -> str:
 @lru_cache(maxsize=512)
 def error_line(text: str, is_lint: bool) -> ErrorLine:
     """Return the line, which is empty if none tells anything, and its class if that is known."""
-    if v1_classes.classify(text.partition("\n")[0]) == "edit_mismatch":
-        return v1_error_line(text)
+    if class_by_cause(text.partition("\n")[0]) == "edit_mismatch":
+        return message_line(text)
     if bad := re.match(_BAD_INPUT, text) if text.startswith("InputValidationError") else None:
         return f"{bad[1]}: {bad[2] or bad[3]}", "usage"
     if found := report(text, is_lint):
@@ -87,7 +106,7 @@ def error_line(text: str, is_lint: bool) -> ErrorLine:
             return f"{missing[1]}: command not found", "missing_program"
     for needed, pattern in _LEADING:
         if leading := re.search(pattern, text) if needed in text else None:
-            return leading[1], v1_classes.classify(leading[1]) or classify(leading[1])
+            return leading[1], class_by_cause(leading[1]) or class_by_hint(leading[1])
     return _from_messages(text)
 
 
@@ -103,7 +122,7 @@ def _from_messages(text: str) -> ErrorLine:
     aside = re.compile(f"{_VERDICT}|{_ADVICE}|{_QUOTED}")
     lines = text.split("\n")
     kept = [line for line in lines if not aside.match(line)]
-    line, kind = v1_error_line("\n".join(kept))
+    line, kind = message_line("\n".join(kept))
     # With no name of a test left, an error in the log is as likely that of a test that passed.
     if kind not in _STOPS_EVERY_TEST and _tests_failed(text):
         return "", "test_failure"
@@ -114,14 +133,14 @@ def _from_messages(text: str) -> ErrorLine:
     is_trouble = kind is None and re.search(_SOUNDS_WRONG, line)
     # A program that turns a request down says why first, and then lists what it would take.
     for each in () if is_trouble else (*kept[:1], *(() if line else kept[-2:])):
-        if re.match(_SENTENCE, each) and (found := classify(each)):
+        if re.match(_SENTENCE, each) and (found := class_by_hint(each)):
             return each, kind or found
-    if (kind := kind or classify(line)) or is_trouble or len(kept) == len(lines):
+    if (kind := kind or class_by_hint(line)) or is_trouble or len(kept) == len(lines):
         return line, kind
-    # Beside a verdict, a line that version 1 took for want of any other is only progress.
+    # Beside a verdict, a line that was taken for want of any other is only progress.
     last = next((each for each in kept[:-3:-1] if re.search(_SOUNDS_WRONG, each)), "")
     if last and last in lines[-_MAX_VERDICT_LINES:] and not re.match(_NO_CAUSE, last):
-        return last, classify(last)
+        return last, class_by_hint(last)
     target = re.search(_MAKE_TARGET, text) if "*** [" in text else None
     return (f"target {target[1]} failed" if target else ""), None
 

@@ -1,7 +1,5 @@
 """Take out of a line what differs between two observations of one fault, and keep its names."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 
@@ -11,10 +9,22 @@ _EXTENSIONS = (
 )
 _SEGMENT = r"""[^\s"'`:,;()\[\]{}<>=]"""
 _PLACE = r"(?::\d+){0,2}(?:\(\d+,\d+\))?"
+_NO_PLURALS = (
+    r"[a-z]*(?:is|us)|[hw]?as|does|its|always|exists|exceeds|expires|contains|requires|needs"
+    r"|differs|depends|belongs|appears|seems|uses|expects|fails"
+)
 
 # Each step is a substring that must be present, a pattern, and what replaces it.
 # fmt: off
-WORDING = (
+_WORDING = (
+    # The branches and marks with which some programs draw a report.
+    ("", r"^(?:(?:[`|]->|[╰├]─▶|[x\u00d7](?= [A-Z])|= note:) )+", ""),
+    ("Failed to execute goal ",
+     r"^.*?Failed to execute goal .*?on project \S+: (?:Execution \S+ of goal \S+ failed: )?", ""),
+    # Claude Code's zsh calls itself `(eval)`.
+    ("(eval)", r"^\(eval\):(?=\S*\d+: )", "zsh:"),
+    ("zsh:", r"^zsh:([a-z]+):\d+: ", r"\1: "),
+    (". Available ", r"\. Available \w+: .*", ""),
     ("sh", r"^(?:\S*/)?(?:ba|z|da)?sh: ?(?:(?:-c|eval): )?(?:(?:line )?\d+: )?", ""),
     (":", r"^(?:\S+: (?:line )?\d+|\(eval\):\d+): (?=\S+: (?:command )?not found)", ""),
     ("not found", r"^(?:\S+:\d+: )?command not found: (\S+)$", r"\1: command not found"),
@@ -33,11 +43,11 @@ WORDING = (
     (" (@INC", r" \(@INC.*", ""),
     ("://", r"""\b(?:https?|wss?|ftp|ssh)://(?:[^\s/@]*@)?([\w.-]+)[^\s"'`)>]*(?<![.,:])""", r"\1"),
 )
-PATHS = (
+_PATHS = (
     ("/", r"""(?<!\w)(["'`])(?:~|\.\.?)?/[^"'`]*(["'`])""", r"\1<path>\2"),
     ("/", rf"(?<![\w@.-])(?:file://|~|\.\.?)?/{_SEGMENT}+(?<!\.){_PLACE}", "<path>"),
 )
-RELATIVE_PATHS = (
+_RELATIVE_PATHS = (
     ("/", rf"(?<!{_SEGMENT})(?!I/O|and/or){_SEGMENT}*/{_SEGMENT}*(?<!\.){_PLACE}", "<path>"),
     (".", rf"(?<![\w.@+-])[\w.@+-]+\.(?:{_EXTENSIONS})(?!\w|\(\D|\.\w| is not a f){_PLACE}",
      "<path>"),
@@ -48,7 +58,7 @@ RELATIVE_PATHS = (
     ("pathspec '", r"pathspec '[^']*'", "pathspec <path>"),
     ("[Errno", r"(\[Errno \d+\] [\w -]+): '.*'$", r"\1: '<path>'"),
 )
-NUMBERS = (
+_NUMBERS = (
     ("", r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d\d)?)?"
          r"|\b\d\d?:\d\d:\d\d[\d.,]*", "<time>"),
     (".", r"\b\d{1,3}(?:\.\d{1,3}){3}\b", "<ip>"),
@@ -63,7 +73,7 @@ NUMBERS = (
          r"|client e|server e)))"
          r"|(?:(?<![\w>])-)?(?<![^\W_])v?\d+(?:[.,]\d+)*(?: ?(?:[mµn]?s|[kmg]i?b)\b|m\d[\d.]*s)?",
      lambda found: found[1] or "<n>"),
-    ("<n>", r"(<n> [a-z]+?)(?:(?<=ch)es|(?<!s)s)\b", r"\1"),
+    ("<n>", rf"(<n> (?!(?:{_NO_PLURALS})\b)[a-z]+?)(?:(?<=ch)es|(?<!s)s)\b", r"\1"),
     ("<n>", r"<n>(?:(?:, |\.)<n>)+", "<n>"),
     ("<path>", r"""["'`]?<path>(?:["'`]?,? ["'`]?<path>)*["'`]?""", "<path>"),
 )
@@ -72,9 +82,12 @@ NUMBERS = (
 
 @lru_cache(maxsize=512)
 def normalise(line: str, keep_names: bool) -> str:
-    """With `keep_names`, `@scope/pkg` and `zlib.h` are the names of what is missing, not paths."""
+    """Replace the paths, numbers and times in a line by placeholders.
+
+    With `keep_names`, `@scope/pkg` and `zlib.h` are the names of what is missing, not paths.
+    """
     line = printable(line)
-    steps = (*WORDING, *PATHS, *(() if keep_names else RELATIVE_PATHS), *NUMBERS)
+    steps = (*_WORDING, *_PATHS, *(() if keep_names else _RELATIVE_PATHS), *_NUMBERS)
     for needed, pattern, replacement in steps:
         if needed in line:
             line = re.sub(pattern, replacement, line)

@@ -1,16 +1,9 @@
-"""Choose the one line of an error that tells what went wrong."""
-
-from __future__ import annotations
+"""Choose the line that names an error among a program's plain messages."""
 
 import re
-from functools import lru_cache
 
-from harnez.core.text import without_escapes
-from harnez.failures.signatures.v1.classes import classify
-from harnez.failures.signatures.v1.reports import ErrorLine, read_report
-
-MAX_ERROR_CHARS = 8_000
-MAX_LINE_LENGTH = 400
+from harnez.failures.signatures.classes import class_by_cause
+from harnez.failures.signatures.reports import ErrorLine, common_report
 
 # Lines that come with a fault without naming it: advice, stack frames, and wrappers' verdicts.
 _ASIDE = (
@@ -33,14 +26,16 @@ _PIP_RETRY = r"Retrying \(Retry\(total=0.* (connection broken by '\w+)"
 _JSON_MESSAGE = r'"(?:message|error|detail)": ?"((?:[^"\\]|\\.)+)"'
 
 
-@lru_cache(maxsize=512)
-def error_line(error: str) -> ErrorLine:
+def message_line(error: str) -> ErrorLine:
     """Return the line, which is empty if none tells anything, and its class if that is known."""
-    lines = _lines(error)
+    untagged = error.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
+    lines = [line for line in map(str.strip, untagged.split("\n")) if line]
     text = "\n".join(lines)
-    if lines and classify(lines[0]) == "edit_mismatch":  # What follows quotes the user's file.
+    if (
+        lines and class_by_cause(lines[0]) == "edit_mismatch"
+    ):  # What follows quotes the user's file.
         return lines[0], "edit_mismatch"
-    if report := read_report(text):
+    if report := common_report(text):
         return report
     if "Error 127" in text and (missing := re.search(_NOT_FOUND_BY_MAKE, text)):
         return f"{missing[1]}: command not found", "missing_program"
@@ -49,16 +44,9 @@ def error_line(error: str) -> ErrorLine:
     if crash := re.search(_CRASH, text) if "sh: " in text else None:
         return crash[1].lower(), "resource" if crash[1] == "Killed" else "crash"
     if text[:1] in "{[" and (message := re.search(_JSON_MESSAGE, text)):
-        return message[1], classify(message[1])
+        return message[1], class_by_cause(message[1])
     aside = re.compile(_ASIDE)
     return _from_messages([line for line in lines if not aside.match(line)], text)
-
-
-def _lines(error: str) -> list[str]:
-    if len(error) > MAX_ERROR_CHARS:
-        error = f"{error[: MAX_ERROR_CHARS // 2]}\n{error[-MAX_ERROR_CHARS // 2 :]}"
-    text = without_escapes(error).replace("<tool_use_error>", "").replace("</tool_use_error>", "")
-    return [line[:MAX_LINE_LENGTH] for line in map(str.strip, text.splitlines()) if line]
 
 
 def _from_messages(lines: list[str], text: str) -> ErrorLine:
@@ -66,12 +54,12 @@ def _from_messages(lines: list[str], text: str) -> ErrorLine:
     marked = list(filter(re.compile(_ERROR).match, lines))
     # Output comes before the error that ends it, and may well quote an error itself.
     for line in (*marked[:10], *lines[-10:]):
-        if kind := classify(line):
+        if kind := class_by_cause(line):
             return _with_cause(line, lines), kind
     kind = "usage" if "usage:" in text.lower() or " --help'" in text else None
     if marked:
         line = _with_detail(marked[0], lines)
-        return line, classify(line) or kind
+        return line, class_by_cause(line) or kind
     if troubled := list(filter(re.compile(_TROUBLE).search, lines[-10:])):
         return troubled[-1], kind
     if kind:

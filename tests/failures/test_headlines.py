@@ -1,8 +1,7 @@
 # ruff: noqa: E501
 import pytest
 
-from bench.failure_corpus import load
-from harnez.failures.signatures import FailedCall, sign, signature_ids, v1
+from harnez.failures.signatures import FailedCall, sign
 
 COLLECTING = "____ ERROR collecting test_a.py ____\n/lib/_hooks.py:512: in __call__\n    return self._exec()\n"
 BIOME = "a.ts:1:1 lint/style/useConst  FIXABLE  ━━━\n\n  \u00d7 This let is never assigned again.\n"
@@ -71,13 +70,3 @@ def test_the_headline_names_the_fault(command, error, text, failure_class):
 def test_without_the_command_the_stored_task_tells_what_ran():
     call = FailedCall("Bash", "npm", None, "Found 2 errors.", 0, False, task="npm run lint")
     assert sign(call)[1:] == ("npm run lint: failed", "lint")
-
-
-def test_only_the_faults_that_version_1_named_badly_have_a_new_id():
-    changed = set()
-    for row in (*load("tuning"), *load("held_out")):
-        call = FailedCall("Bash", row["program"], None, row["error"], row["exit_code"], False)
-        assert v1.sign(call).id in signature_ids(call)
-        if sign(call).id != v1.sign(call).id and sign(call).failure_class != "missing_file":
-            changed.add(row["fault"])
-    assert changed == {"npm no program", "shebang", "xargs", "zsh glob"}
