@@ -9,6 +9,7 @@ from harnez.checks.result import CheckResult
 from harnez.checks.settings import CheckSettings
 from harnez.checks.tree import Index, Tree
 from harnez.config.checks import Frontmatter
+from harnez.config.document import nearest_config
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside
 from harnez.core.project import CONFIG_FILE
@@ -25,7 +26,7 @@ def check_frontmatter(
             'no files are covered. Add a [[checks.frontmatter]] table with a glob, like "docs/**/'
             '*.md", and a schema; without one there is nothing to check.'
         )
-        config = tree.project.config_path
+        config = nearest_config(tree.project)
         where = os.path.relpath(config, tree.root) if config else CONFIG_FILE
         return CheckResult([Instruction(where, "checks.frontmatter", problem)])
     paths = _expand(tree, chosen) if chosen else tree.paths

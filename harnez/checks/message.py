@@ -5,7 +5,7 @@ import re
 import sys
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.files import decode_text, encoding_of, read_bytes
+from harnez.core.files import decode_text, read_bytes
 from harnez.core.project import Project
 from harnez.core.text import quoted
 from harnez.textfiles.git import git_output
@@ -23,14 +23,12 @@ def read_message(path: str, project: Project) -> list[str]:
     data = (
         sys.stdin.buffer.read(MAX_FILE_BYTES) if path == "-" else read_bytes(path, MAX_FILE_BYTES)
     )
-    if encoding_of(data) == "utf-16":
-        data = decode_text(data).encode()
     # The diff goes before decoding, since it may be in another encoding than the message.
     kept, scissors, _ = data.partition(_SCISSORS)
     if len(kept) > MAX_MESSAGE_BYTES:
         problem = "the message is larger than 1 MB. Shorten it, and put long output in a file."
         raise HarnezError(Instruction(DISPLAY_NAME, "file", problem))
-    lines = [line.rstrip() for line in decode_text(kept).rstrip().split("\n")]
+    lines = [line.rstrip() for line in decode_text(kept, errors="replace").rstrip().split("\n")]
     comment = _comment_prefix(project, lines[-1])
     lines = [line for line in (lines[:-1] if scissors else lines) if not _is_comment(line, comment)]
     text = "\n".join(lines).strip("\n")
@@ -83,6 +81,6 @@ def read_range(revisions: str, project: Project) -> dict[str, list[str]]:
         ) from None
     messages = {}
     for commit in filter(None, log.split("\0")):
-        name, _, text = decode_text(os.fsencode(commit)).partition("\n")
+        name, _, text = decode_text(os.fsencode(commit), errors="replace").partition("\n")
         messages[name] = [line.rstrip() for line in text.strip("\n").split("\n")]
     return messages

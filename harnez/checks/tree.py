@@ -131,4 +131,4 @@ def _read_from_git(root: str, revision: str, path: str, limit: int) -> str:
     if int(git_output(root, "cat-file", "-s", name)) > limit:
         problem = f"git's copy of the file is larger than {limit:,} bytes. Shorten it."
         raise HarnezError(Instruction(path, "file", problem))
-    return decode_text(os.fsencode(git_output(root, "cat-file", "--filters", name)))
+    return decode_text(os.fsencode(git_output(root, "cat-file", "--filters", name)), path)

@@ -38,7 +38,7 @@ def report(body: str, output_format: str, **fields: Any) -> None:
     """
     service = open_service()
     if body == "-":  # A character takes up to four bytes.
-        body = decode_text(read_stdin(4 * (MAX_BODY_CHARS + 2)))
+        body = decode_text(read_stdin(4 * (MAX_BODY_CHARS + 2)), errors="replace")
     _print_result(service, service.report(body=body, **fields), output_format)
 
 

@@ -70,10 +70,10 @@ def choose_zone(given: str | None) -> bool:
     """Switch to the zone of `--tz`, else of the config. Returns whether either names one."""
     try:
         zone = ProjectContext().settings["report.timezone"] if given is None else zone_name(given)
+        if zone:
+            use_zone(zone)
     except ValueError as error:
         raise HarnezError(Instruction("harnez", "--tz", f"{error}."), exit_code=2) from None
-    if zone:
-        use_zone(zone)
     return bool(zone)
 
 

@@ -25,7 +25,9 @@ def _text_or_stdin(text: str) -> str:
     from harnez.lessons.cases import MAX_TEXT_CHARS
 
     # Enough bytes that a text which is cut here is past the limit, and so is refused.
-    return decode_text(read_stdin(4 * MAX_TEXT_CHARS + 8)) if text == "-" else text
+    return (
+        decode_text(read_stdin(4 * MAX_TEXT_CHARS + 8), errors="replace") if text == "-" else text
+    )
 
 
 def _redacted(context: "ProjectContext", text: str, command: str, argument: str) -> str:

@@ -6,6 +6,7 @@ import marshal
 import os
 
 from harnez import __version__
+from harnez.config import DEFAULTS
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_bytes, write_atomically
@@ -23,25 +24,6 @@ if TYPE_CHECKING:
         sign: str  # Text that a command must hold for the entry to fit.
         seconds: float
         path: str
-
-
-DEFAULTS: dict[str, Any] = {
-    "exec.timeout": 60.0,
-    "rating.enabled": None,
-    "tips.enabled": True,
-    "tips.briefing": True,
-    "tips.verdict": True,
-    "tips.quiet_calls": 40,
-    "tips.quiet_minutes": 40,
-    "report.timezone": None,
-    "daemon.autostart": True,
-    "lessons.dir": ".harnez/lessons",
-    "privacy.record": True,
-    "privacy.store_commands": True,
-    "privacy.exclude_projects": [],
-    "projects.folders": {},
-}
-"""The keys that are cached. A test keeps these values equal to the schema's."""
 
 
 class Settings:

@@ -6,14 +6,38 @@ from typing import Any
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text
+from harnez.core.project import Project
 
 Table = dict[str, Any]
 
 
 def read_table(path: str) -> Table:
     """Return harnez's part of a TOML file, with section and key names in lower case."""
+    table = _parse(path)
+    if _is_pyproject(path):
+        table = _tools(table).get("harnez", {})
+    return {k: _folded(v) if isinstance(v, dict) else v for k, v in _folded(table).items()}
+
+
+def nearest_config(project: Project) -> str | None:
+    """Return the project's config file that counts most, which is the one to edit."""
+    for path in reversed(project.config_paths):
+        if not _is_pyproject(path) or "harnez" in _tools(_parse(path)):
+            return path
+    return None
+
+
+def _is_pyproject(path: str) -> bool:
+    return os.path.basename(path) == "pyproject.toml"
+
+
+def _tools(pyproject: Table) -> Table:
+    return _folded(_folded(pyproject).get("tool"))
+
+
+def _parse(path: str) -> Table:
     try:
-        table = tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path))
     except FileNotFoundError:
         return {}
     except OSError as error:
@@ -22,9 +46,6 @@ def read_table(path: str) -> Table:
     except (ValueError, RecursionError) as error:
         problem = f"it is not valid TOML: {error}. Fix that; until then the file is ignored."
         raise HarnezError(Instruction(path, "syntax", problem)) from None
-    if os.path.basename(path) == "pyproject.toml":
-        table = _folded(_folded(table).get("tool")).get("harnez", {})
-    return {k: _folded(v) if isinstance(v, dict) else v for k, v in _folded(table).items()}
 
 
 def _folded(table: object) -> Table:

@@ -1,18 +1,55 @@
 """Every setting, with its default and its meaning."""
 
+import os
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from harnez.config import DEFAULTS
 from harnez.config.checks import Checks
-from harnez.config.daemon import Daemon
 from harnez.config.export import Export
 from harnez.config.feedback import Feedback
-from harnez.config.fields import Duration, Section
-from harnez.config.lessons import Lessons
+from harnez.config.fields import Duration, ProjectPath, Section
 from harnez.config.pattern_size import is_too_large
-from harnez.config.projects import Projects
 from harnez.core.text import quoted
+from harnez.core.time_zones import zone_name
+
+
+def _is_folder(pattern: str) -> str:
+    if not (os.path.isabs(os.path.expanduser(pattern)) or pattern.startswith("*")):
+        raise ValueError('this is not an absolute path. Start it with / or ~, like "~/work/api-*"')
+    return pattern
+
+
+def _is_named(project: str) -> str:
+    if not project.strip():
+        raise ValueError("this names no project. Give its name or its folder")
+    return project.strip()
+
+
+class Projects(Section):
+    folders: dict[
+        Annotated[str, AfterValidator(_is_folder)], Annotated[str, AfterValidator(_is_named)]
+    ] = DEFAULTS["projects.folders"]
+    """The project, by name or folder, that folders belong to, as in `"~/work/api-*" = "api"`."""
+
+
+class Lessons(Section):
+    dir: Annotated[ProjectPath, Field(min_length=1)] = DEFAULTS["lessons.dir"]
+    """The folder of cases and rules. The user's config may name one that many projects share."""
+    budget: int = Field(default=30_000, ge=0)
+    """Bytes that a master agent loads at each start: the doctrine and the master bundle."""
+    doctrine: list[ProjectPath] = []
+    """Files that master agents load anyway, which count against the budget; `*` is a wildcard."""
+    add_block: bool = True
+    """Whether `lessons learn` adds a block for the rules to AGENTS.md or its like."""
+
+
+class Daemon(Section):
+    autostart: bool = DEFAULTS["daemon.autostart"]
+    """Whether the start of an agent's session launches the daemon. User only."""
+    idle_exit: Duration = 7200.0
+    """How long the daemon stays when nothing is recorded; 0 is for ever. User only."""
 
 
 def _compiles(pattern: str) -> str:
@@ -23,7 +60,9 @@ def _compiles(pattern: str) -> str:
     try:
         regex.compile(pattern)
     except (regex.error, RecursionError) as error:
-        raise ValueError(f"{quoted(pattern)} is no regular expression ({error}). Fix it") from None
+        raise ValueError(
+            f"{quoted(pattern)} is not a regular expression ({error}). Fix it"
+        ) from None
     return pattern
 
 
@@ -33,50 +72,44 @@ def _has_words(command: str) -> str:
     return command
 
 
-def _is_zone(text: str) -> str:
-    from harnez.core.time_zones import zone_name
-
-    return zone_name(text)
-
-
 class Exec(Section):
-    timeout: Duration = 60.0
+    timeout: Duration = DEFAULTS["exec.timeout"]
     """Time limit of a command that sets none; 0 is no limit."""
     limits: dict[Annotated[str, AfterValidator(_has_words)], Duration] = {}
     """Limits by a command's leading words, as in `"npm run build" = "10m"`."""
 
 
 class Rating(Section):
-    enabled: bool | None = None
+    enabled: bool | None = DEFAULTS["rating.enabled"]
     """Whether failures are to be rated. Unset: where the project has an `issues/` folder."""
 
 
 class Tips(Section):
-    enabled: bool = True
+    enabled: bool = DEFAULTS["tips.enabled"]
     """Whether hooks give the agent tips."""
-    briefing: bool = True
+    briefing: bool = DEFAULTS["tips.briefing"]
     """Whether a session starts with the time limit and the project's top advice."""
-    verdict: bool = True
+    verdict: bool = DEFAULTS["tips.verdict"]
     """Whether you are told when a turn ends on a failed check, or with edits after the last."""
-    quiet_calls: int = Field(default=40, ge=0)
+    quiet_calls: int = Field(default=DEFAULTS["tips.quiet_calls"], ge=0)
     """Shell calls without a failure before the nudge to run `harnez rate --ok`; 0 is never."""
-    quiet_minutes: float = Field(default=40, ge=0)
+    quiet_minutes: float = Field(default=DEFAULTS["tips.quiet_minutes"], ge=0)
     """Minutes of activity without a failure before that nudge; 0 is never."""
 
 
 class Report(Section):
-    timezone: Annotated[str, AfterValidator(_is_zone)] | None = None
+    timezone: Annotated[str, AfterValidator(zone_name)] | None = DEFAULTS["report.timezone"]
     """The zone of reports: `"local"`, or a name. Unset: days are UTC and times local."""
 
 
 class Privacy(Section):
-    record: bool = True
+    record: bool = DEFAULTS["privacy.record"]
     """Whether calls are recorded. A project can turn this off, never on."""
-    store_commands: bool = True
+    store_commands: bool = DEFAULTS["privacy.store_commands"]
     """Whether command text is stored. A project can turn this off, never on."""
     patterns: list[Annotated[str, AfterValidator(_compiles)]] = []
     """More regular expressions to redact. A project's are added to the user's."""
-    exclude_projects: list[str] = []
+    exclude_projects: list[str] = DEFAULTS["privacy.exclude_projects"]
     """Projects that are not recorded, by name, id or folder; `*` is a wildcard. User only."""
 
 

@@ -1,4 +1,4 @@
-"""Read files as people save them, and replace files without a half-written moment."""
+"""Read text files, and replace files atomically."""
 
 from __future__ import annotations
 
@@ -11,9 +11,7 @@ MAX_TEXT_FILE_BYTES = 4 << 20
 
 
 def encoding_of(data: bytes) -> str:
-    """Name the codec that reads `data` and writes it back with the same byte-order mark."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf-16"
+    """Name the codec that writes `data` back as it was, with or without a byte-order mark."""
     return "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8"
 
 
@@ -30,18 +28,27 @@ def read_bytes(path: str | os.PathLike[str], limit: int = MAX_TEXT_FILE_BYTES) -
     raise HarnezError(Instruction(os.fspath(path), "file", problem))
 
 
-def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_FILE_BYTES) -> str:
-    """Read text without its byte-order mark and with `\\n` line ends."""
-    return decode_text(read_bytes(path, limit))
+def read_text(
+    path: str | os.PathLike[str], limit: int = MAX_TEXT_FILE_BYTES, *, errors: str = "strict"
+) -> str:
+    """Read UTF-8 text, without its byte-order mark and with `\\n` line ends.
+
+    Pass `errors="replace"` for a file of another program's, which that program reads anyway.
+    """
+    return decode_text(read_bytes(path, limit), os.fspath(path), errors=errors)
 
 
-def decode_text(data: bytes) -> str:
-    """Do the same for bytes that came from elsewhere, such as git's index."""
+def decode_text(data: bytes, where: str = "stdin", *, errors: str = "strict") -> str:
+    """Decode bytes as `read_text` does. An error names them as `where`."""
     try:
-        text = data.decode(encoding_of(data))
-    except UnicodeDecodeError:
-        # Not Unicode, so most likely saved by a Windows editor.
-        text = data.decode("cp1252", errors="replace")
+        text = data.decode("utf-8-sig", errors)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        problem = (
+            f"line {line} is not UTF-8, so the text is in another encoding, such as UTF-16 or "
+            "Windows-1252. Save it as UTF-8."
+        )
+        raise HarnezError(Instruction(where, "file", problem)) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -12,7 +12,6 @@ CONFIG_FILE = ".harnez/config.toml"
 _OPEN_TO_ALL = 0o002
 _SHARED = 0o1002
 """With the sticky bit. Without it, it may be a Windows drive under WSL, where all is open."""
-_NOT_OF_A_NAME = dict.fromkeys(map(ord, "\ufeff \t'\""))
 
 
 class Project:
@@ -35,10 +34,6 @@ class Project:
             self.remote = _remote(_peek(f"{common}/config"))
         self.name = os.path.basename(self.home) or self.home
         self.id = remote_id(self.remote) if self.remote else short_hash(self.home)
-
-    @property
-    def config_path(self) -> str | None:
-        return self.config_paths[-1] if self.config_paths else None
 
     @property
     def issues_dir(self) -> str | None:
@@ -135,22 +130,9 @@ def _peek(path: str) -> str:
 
 def _configs_in(folder: str) -> list[str]:
     own, shared = os.path.join(folder, CONFIG_FILE), os.path.join(folder, "pyproject.toml")
-    found = [shared] if _has_our_table(shared) else []
+    # Whether it has `[tool.harnez]` is left to the config's loader, whose answer is cached.
+    found = [shared] if "harnez" in _peek(shared).lower() else []
     return [*found, own] if os.path.exists(own) else found
-
-
-def _has_our_table(pyproject: str) -> bool:
-    text = _peek(pyproject).lower()
-    table = ""
-    for line in text.splitlines() if "harnez" in text else ():
-        line = line.translate(_NOT_OF_A_NAME)
-        if line.startswith("["):
-            table = key = line.lstrip("[").partition("]")[0] + "."
-        else:
-            key = table + line.replace("=", ".").replace("{", "")
-        if key.startswith("tool.harnez."):
-            return True
-    return False
 
 
 def _git_dir(folder: str) -> str | None:

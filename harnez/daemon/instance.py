@@ -1,6 +1,5 @@
 """One daemon a store: find the one that runs, stop it, or take its place."""
 
-import fcntl
 import os
 import re
 import time
@@ -12,6 +11,7 @@ import psutil
 from harnez import __version__
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
+from harnez.core.locks import try_lock
 from harnez.daemon.launch import launch, read_lock
 
 _STOP_TIMEOUT = 10.0
@@ -115,7 +115,7 @@ class DaemonLock:
     def __init__(self, replace: bool) -> None:
         self._fd = _open_lock()
         deadline = time.monotonic() + 3 * _STOP_TIMEOUT
-        while not self._try_lock():
+        while not try_lock(self._fd):
             # Without another daemon, its holder only checks it, or has yet to write its pid.
             other = running()
             if other and other.process and (replace or other.is_older or other.is_paused):
@@ -125,13 +125,6 @@ class DaemonLock:
             time.sleep(0.02)
         line = f"{os.getpid()} {__version__} {int(time.time())}"
         os.pwrite(self._fd, f"{line:<79}\n".encode(), 0)
-
-    def _try_lock(self) -> bool:
-        try:
-            fcntl.flock(self._fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
 
     def is_still_held(self) -> bool:
         """False once the store has been deleted or replaced."""

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 
 from harnez import __version__
 from harnez.core import paths, platform, store_files
 from harnez.core.environment import is_true, shared_environment
 from harnez.core.installation import own_command
+from harnez.core.locks import try_lock
 
 
 def is_disabled() -> bool:
@@ -34,9 +34,7 @@ def read_lock() -> list[str]:
     """Return the `pid version started` of the daemon that holds the lock; nothing if none does."""
     try:
         with open(paths.in_store(store_files.DAEMON_LOCK), "rb", buffering=0) as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not try_lock(file.fileno(), shared=True):
                 return file.read(200).decode(errors="replace").split()
     except OSError:
         pass

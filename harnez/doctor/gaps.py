@@ -85,7 +85,7 @@ def check_log() -> Iterator[Finding]:
     path = paths.in_store(store_files.LOG)
     since = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - _RECENT_DAYS * 86400))
     files = filter(os.path.exists, (f"{path}.1", path))
-    lines = [line for file in files for line in read_text(file).splitlines()]
+    lines = [line for file in files for line in read_text(file, errors="replace").splitlines()]
     if recent := [line for line in lines if line[:4].isdecimal() and line >= since]:
         text = (
             f"{counted(len(recent), 'error')} in the last {_RECENT_DAYS} days; the latest is "

@@ -94,4 +94,4 @@ def _with_scripts(command: str, project_root: str) -> Iterator[str]:
             path = os.path.join(project_root, os.path.expanduser(named))
             with suppress(OSError, HarnezError):
                 if os.path.isfile(path):
-                    yield read_text(path)
+                    yield read_text(path, errors="replace")

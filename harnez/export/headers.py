@@ -55,7 +55,7 @@ def _run(command: str) -> str:
         raise _error(_COMMAND, problem) from None
     if done.returncode:
         raise _error(_COMMAND, f"it exited with {done.returncode}. Run it yourself to see why.")
-    return decode_text(done.stdout)
+    return decode_text(done.stdout, _COMMAND)
 
 
 def _parse(text: str, field: str) -> dict[str, str]:

@@ -1,12 +1,13 @@
 """Let this machine's exports to one destination take turns."""
 
-import fcntl
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from harnez.core import paths
 from harnez.core.errors import Instruction, warn
+from harnez.core.locks import try_lock
 
 
 @contextmanager
@@ -14,12 +15,10 @@ def folder_lock(folder: str) -> Iterator[None]:
     """Create a folder of the store, and wait until no other export is using it."""
     fd = os.open(paths.make_private_dir(folder), os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not try_lock(fd):
             problem = "another export, perhaps the daemon's, is at work. This one waits for it."
             warn(Instruction("harnez export", "lock", problem))
-            fcntl.flock(fd, fcntl.LOCK_EX)
+            try_lock(fd, timeout=math.inf)
         yield
     finally:
         os.close(fd)

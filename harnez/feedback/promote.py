@@ -80,7 +80,7 @@ def _description(entry: FeedbackEntry, file: str) -> str:
 
 def _comes_from(path: Path, entry: FeedbackEntry) -> bool:
     try:
-        return _origin(entry) in read_text(path)
+        return _origin(entry) in read_text(path, errors="replace")
     except (OSError, HarnezError):
         return False
 

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from harnez.config.document import nearest_config
 from harnez.config.feedback import GithubAuth, Policy
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
@@ -32,7 +33,7 @@ def save_answers(settings: FeedbackSettings, policy: Policy, github_auth: Github
             raise HarnezError(Instruction("harnez init", "--policy", problem), exit_code=2)
         if not os.path.lexists(template := find_template(project)):
             files[template] = TEMPLATE.encode()
-    path = Path(project.config_path or Path(project.root, CONFIG_FILE))
+    path = Path(nearest_config(project) or Path(project.root, CONFIG_FILE))
     answers: dict[str, Any] = {"policy": policy, "github_auth": github_auth}
     defaults = {"tracker": settings.tracker, "dir": settings.configured.dir}
     # What a config already sets stays there: the user's own paths are not for the repository.

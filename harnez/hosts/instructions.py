@@ -61,7 +61,7 @@ def _read(paths: Iterable[str], imports_within: str | None) -> dict[str, str]:
         if os.path.realpath(path) in texts:
             continue
         try:
-            text = texts[os.path.realpath(path)] = read_text(path)
+            text = texts[os.path.realpath(path)] = read_text(path, errors="replace")
         except (OSError, HarnezError):
             continue
         if imports_within:

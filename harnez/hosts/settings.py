@@ -23,7 +23,7 @@ UNKNOWN = "*"
 def read_settings(path: str) -> Any:
     """Read TOML, or JSON with comments. A missing file is empty; a broken one is refused."""
     try:
-        text = read_text(path)
+        text = read_text(path, errors="replace")
         if path.endswith(".toml"):
             return tomllib.loads(text)
         return json.loads(_STRING_OR_COMMENT.sub(lambda m: m[1] or " ", text).strip() or "{}")

@@ -7,6 +7,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from packaging.version import Version
+
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text
 from harnez.hosts.base import Host
@@ -30,7 +32,7 @@ def client_version(host: Host) -> str | None:
 
 def is_supported(host: Host, version: str) -> bool:
     found = _VERSION.search(version)
-    return not found or _numbers(found[0]) >= _numbers(host.install.min_version)
+    return not found or Version(found[0]) >= Version(host.install.min_version)
 
 
 def too_old(host: Host, version: str, fix: str) -> Instruction:
@@ -43,17 +45,13 @@ def too_old(host: Host, version: str, fix: str) -> Instruction:
 
 def too_old_for_route(host: Host, route: str, version: str | None) -> Instruction | None:
     needed = host.install.min_version_for_shell if route == "shell" else None
-    if not (needed and version) or _numbers(version) >= _numbers(needed):
+    if not (needed and version) or Version(version) >= Version(needed):
         return None
     text = (
         f"on {host.title} {version} the shell route would stop no command; it needs {needed} or "
         f"later. Update it, or run `harnez install {host.id} --route observe`."
     )
     return Instruction(host.program, "version", text)
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]
 
 
 def _packaged_version(host: Host, program: str) -> str | None:

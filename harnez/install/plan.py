@@ -176,7 +176,7 @@ def plan_install(host: Host, project_root: str | None, route: str, timeout: str 
 
 
 def install_lock(*, create_store: bool) -> AbstractContextManager[None]:
-    """The lock is on the store's folder. Without one, no other install is under way."""
+    """Let installs take turns, by locking the store's folder. Without one, none is under way."""
     if create_store:
         paths.make_private_dir(paths.store())
     is_there = os.path.isdir(paths.store()) and os.access(paths.store(), os.R_OK)

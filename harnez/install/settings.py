@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.files import encoding_of, read_bytes, write_atomically
+from harnez.core.files import decode_text, encoding_of, read_bytes, write_atomically
 from harnez.hosts.base import Host
 from harnez.install.template import FIRST, Json, is_ours, template_for
 from harnez.textfiles.json_text import JsonText, Path
@@ -21,7 +21,8 @@ class SettingsFile:
         """Lists and objects that the user had, empty, and that removing our part must leave."""
         data = read_bytes(path) if os.path.exists(path) else b""
         self._encoding = encoding_of(data)
-        self.before = data.decode(self._encoding, errors="surrogateescape")
+        decode_text(data, path)  # Refuse another encoding.
+        self.before = data.decode(self._encoding)
         try:
             self.json = JsonText(
                 self.before if self.before.strip() else _EMPTY,
@@ -64,7 +65,7 @@ class SettingsFile:
         return self.json.text != self._saved_text
 
     def save(self) -> None:
-        write_atomically(self.path, self.json.text.encode(self._encoding, "surrogateescape"))
+        write_atomically(self.path, self.json.text.encode(self._encoding))
 
     def _ensure(self, path: Path, kind: type) -> None:
         if path[:-1]:

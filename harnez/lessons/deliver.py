@@ -86,7 +86,8 @@ def _changed_blocks(corpus: Corpus) -> tuple[list[str], list[Instruction]]:
 
 
 def _block_and_text(data: bytes, name: str) -> tuple[str | None, str]:
-    return read_block(data, MARKERS, name), decode_text(without_block(data, MARKERS, name)).strip()
+    rest = decode_text(without_block(data, MARKERS, name), name)
+    return read_block(data, MARKERS, name), rest.strip()
 
 
 def _with_paths(corpus: Corpus, paths: list[str], *command: str) -> None:

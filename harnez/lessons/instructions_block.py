@@ -67,7 +67,10 @@ def default_files(corpus: Corpus) -> list[str]:
 def _is_loaded_twice(corpus: Corpus, copy: str) -> bool:
     """Tell whether the host whose file this is loads the original as well."""
     return any(
-        host.install.loaded_instructions(corpus.root, corpus.root).count(read_text(copy)) > 1
+        host.install.loaded_instructions(corpus.root, corpus.root).count(
+            read_text(copy, errors="replace")
+        )
+        > 1
         for host in adapters()
         if host.install.instructions_file
         and _real_path(corpus, host.install.instructions_file) == copy

@@ -1,6 +1,5 @@
 """The ingest lock: one writer or many readers, each for a moment."""
 
-import fcntl
 import os
 import time
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ import psutil
 
 from harnez.core import paths, platform, store_files
 from harnez.core.errors import HarnezError, Instruction
+from harnez.core.locks import try_lock
 from harnez.store.unreadable import check_store_is_ours
 
 LOCK_TIMEOUT = 5.0
@@ -37,7 +37,7 @@ def _describe(pid: int | None) -> str:
 
 @contextmanager
 def ingest_lock(*, exclusive: bool) -> Iterator[None]:
-    """The kernel drops the lock when its holder dies, so a kill leaves nothing stale."""
+    """Hold the lock for the block, or raise `Busy`."""
     check_store_is_ours()
     path = paths.in_store(store_files.INGEST_LOCK)
     try:
@@ -49,7 +49,7 @@ def ingest_lock(*, exclusive: bool) -> Iterator[None]:
         yield  # A read-only store; DuckDB's own lock still keeps readers from writers.
         return
     try:
-        _acquire(fd, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
+        _acquire(fd, shared=not exclusive)
         # Readers come and go in any order, so only a writer can sign. A reader wipes the name.
         with suppress(OSError):  # A full disk must not keep anyone from reading.
             os.pwrite(fd, f"{os.getpid() if exclusive else '':<10}".encode(), 0)
@@ -58,25 +58,18 @@ def ingest_lock(*, exclusive: bool) -> Iterator[None]:
         os.close(fd)
 
 
-def _acquire(fd: int, mode: int) -> None:
-    began = time.monotonic()
-    next_look = LOCK_TIMEOUT
-    while True:
-        try:
-            return fcntl.flock(fd, mode | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(0.01)
-        waited = time.monotonic() - began
-        if waited > next_look:
-            signed = os.pread(fd, 10, 0).strip()
-            writer = int(signed) if signed.isdigit() else None
-            if (paused := _paused_holder(fd, writer)) or waited > _ACTIVE_HOLDER_TIMEOUT:
-                raise Busy(paused or writer)
-            next_look = waited + 1
+def _acquire(fd: int, shared: bool) -> None:
+    deadline, timeout = time.monotonic() + _ACTIVE_HOLDER_TIMEOUT, LOCK_TIMEOUT
+    while not try_lock(fd, shared=shared, timeout=timeout):
+        signed = os.pread(fd, 10, 0).strip()
+        writer = int(signed) if signed.isdigit() else None
+        if (paused := _paused_holder(fd, writer)) or time.monotonic() > deadline:
+            raise Busy(paused or writer)
+        timeout = 1.0
 
 
 def _paused_holder(fd: int, writer: int | None) -> int | None:
-    """Unless a writer has signed, any paused process with the file open is taken to hold it."""
+    """Return the writer if it is paused; without one, any paused process with the file open."""
     for pid in [writer] if writer else platform.pids():
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)

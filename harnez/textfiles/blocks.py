@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import decode_text
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
@@ -52,7 +53,7 @@ def with_block(data: bytes, markers: Markers, content: str, where: str) -> bytes
             if lines[-1].strip():
                 lines.append(newline)
         lines += [line + newline for line in (markers.begin, *wanted, markers.end)]
-    result = "".join(lines).encode(*_codec(data))
+    result = "".join(lines).encode()
     if read_block(result, markers, where) != expected:
         problem = "a code fence that is never closed would swallow the block. Close the fence."
         raise HarnezError(Instruction(where, "markers", problem))
@@ -64,21 +65,13 @@ def without_block(data: bytes, markers: Markers, where: str) -> bytes:
     lines = _lines(data, where)
     if span := _span(lines, markers, where):
         del lines[span.start - 1 : span.stop + 1]
-    return "".join(lines).encode(*_codec(data))
-
-
-def _codec(data: bytes) -> tuple[str, str]:
-    """Name a codec that gives back the same bytes, the byte-order mark included."""
-    wide = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2])
-    return (wide, "surrogatepass") if wide else ("utf-8", "surrogateescape")
+    return "".join(lines).encode()
 
 
 def _lines(data: bytes, where: str) -> list[str]:
-    try:
-        return _LINE.findall(data.decode(*_codec(data)))
-    except UnicodeDecodeError:
-        problem = "it starts as UTF-16 but is cut short. Save it again as UTF-8."
-        raise HarnezError(Instruction(where, "file", problem)) from None
+    """Split a file into lines that give back the same bytes, the byte-order mark included."""
+    decode_text(data, where)  # Refuse another encoding.
+    return _LINE.findall(data.decode())
 
 
 def _ending(line: str) -> str:

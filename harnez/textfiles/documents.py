@@ -1,6 +1,6 @@
 """Name and create files in a folder of feedback entries, tickets, cases or rules."""
 
-import fcntl
+import math
 import os
 import re
 import unicodedata
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from harnez.core.files import remove, write_atomically
 from harnez.core.hashing import random_id
+from harnez.core.locks import try_lock
 
 
 def slugify(text: str, fallback: str, limit: int = 60) -> str:
@@ -44,7 +45,7 @@ def locked(folder: str | Path) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         with suppress(OSError):  # Some network file systems cannot lock a folder.
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            try_lock(descriptor, timeout=math.inf)
         yield
     finally:
         os.close(descriptor)

@@ -191,7 +191,7 @@ def update_document(path: str, changes: Mapping[str, Any], body: str | None = No
     after = head.rstrip(" \t") + ("" if head.endswith("\n") else "\n")
     after += document.body if body is None else f"\n{body}\n"
     if after != before:
-        ends = "\r\n" if b"\r\n" in data.replace(b"\0", b"") else "\n"
+        ends = "\r\n" if b"\r\n" in data else "\n"
         write_atomically(path, after.replace("\n", ends).encode(encoding_of(data)))
 
 

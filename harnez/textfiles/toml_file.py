@@ -10,7 +10,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.files import encoding_of, read_bytes
+from harnez.core.files import decode_text, encoding_of, read_bytes
 
 
 class TomlFile:
@@ -19,12 +19,10 @@ class TomlFile:
     def __init__(self, path: str) -> None:
         self._path = path
         self.data = read_bytes(path) if os.path.exists(path) else b""
-        encoding = encoding_of(self.data)
-        self._codec = encoding, "strict" if encoding == "utf-16" else "surrogateescape"
+        self._encoding = encoding_of(self.data)
+        self._text = decode_text(self.data, path)
+        self._newline = next((end for end in ("\r\n", "\r") if end.encode() in self.data), "\n")
         try:
-            text = self.data.decode(*self._codec)
-            self._newline = next((end for end in ("\r\n", "\r") if end in text), "\n")
-            self._text = text.replace("\r\n", "\n").replace("\r", "\n")
             self.value: dict[str, Any] = tomllib.loads(self._text)
         except (ValueError, RecursionError) as error:
             raise self._error("syntax", f"it is not valid TOML ({error}). Fix that") from None
@@ -69,7 +67,7 @@ class TomlFile:
                 continue
             if _without_empty(value) == _without_empty(wanted):
                 self._text, self.value = text, value
-                self.data = text.replace("\n", self._newline).encode(*self._codec)
+                self.data = text.replace("\n", self._newline).encode(self._encoding)
                 return
         name = ".".join(keys)
         raise self._error(name, f"it cannot be edited safely. Write it as a table, [{name}],")

@@ -142,7 +142,7 @@ def test_any_file_gets_a_result(check, content):
         "squash! whatever",
         "amend! whatever",
         "\ufefffix: add it  \r\n\r\nBecause.\r\n",
-        f"fix: add it\r\n{SCISSORS}\r\ndiff".encode("utf-16"),
+        f"fix: add it\r\n{SCISSORS}\r\ndiff",
     ],
     ids=lambda message: ascii(message[:30]),
 )

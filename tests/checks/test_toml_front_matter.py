@@ -48,7 +48,7 @@ def check(harnez):
     return run
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_toml_is_checked_and_each_violation_names_its_line(check, encoding):
     schema = {"required": ["title"], "properties": {"date": {"type": "string", "format": "date"}}}
     found = check(f"\n{POST}".replace("\n", "\r\n").encode(encoding), schema)

@@ -50,7 +50,7 @@ def test_a_wrong_zone_is_refused_with_the_closest(harnez):
     done = harnez.run("log", "--tz", "Los_Angeles")
     assert (done.returncode, "America/Los_Angeles" in done.stderr) == (2, True)
     for zone in ("../../etc/passwd", "America", ""):
-        assert "is no time zone" in harnez.run("log", "--tz", zone).stderr
+        assert "is not a time zone" in harnez.run("log", "--tz", zone).stderr
 
 
 def test_a_ticket_is_found_by_its_number_however_that_is_written(harnez, cli):

@@ -1,18 +1,13 @@
 import pytest
 
-from harnez.config.cached import DEFAULTS, Settings
+from harnez.config.cached import Settings
+from harnez.config.document import nearest_config
 from harnez.config.load import load_config
-from harnez.config.schema import Config
 from harnez.core.project import find_project
 
 
 def loaded():
     return load_config(find_project())
-
-
-def test_the_hot_paths_defaults_are_the_schemas():
-    tables = Config().model_dump()
-    assert {key: tables[key.split(".")[0]][key.split(".")[1]] for key in DEFAULTS} == DEFAULTS
 
 
 def test_config_shows_each_value_with_its_source_from_any_subfolder(harnez):
@@ -25,9 +20,23 @@ def test_config_shows_each_value_with_its_source_from_any_subfolder(harnez):
     assert rows["tips.enabled"] == (True, "default")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_a_file_as_people_save_it_reads_like_a_clean_one(harnez, encoding):
-    harnez.configure('\r\n# café\r\n[Exec]\r\n\r\nTimeout = " 5M "\r\n'.encode(encoding))
+@pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("cp1252", 2)])
+def test_a_file_in_another_encoding_is_named_and_no_text_is_stored(harnez, encoding, line):
+    harnez.configure("[exec]\n# café\ntimeout = 5\n".encode(encoding))
+    (problem,) = loaded().problems
+    assert problem.where == ".harnez/config.toml"
+    assert f"line {line} is not UTF-8" in problem.text and "Save it as UTF-8" in problem.text
+    assert not loaded().config.privacy.store_commands
+
+
+def test_a_pyproject_that_only_mentions_harnez_is_not_the_config_to_edit(harnez):
+    harnez.write("pyproject.toml", '[project]\ndependencies = ["harnez"]\n')
+    assert (loaded().sources, loaded().problems) == ({}, [])
+    assert nearest_config(find_project()) is None
+
+
+def test_a_file_as_people_save_it_reads_like_a_clean_one(harnez):
+    harnez.configure('\r\n# café\r\n[Exec]\r\n\r\nTimeout = " 5M "\r\n'.encode("utf-8-sig"))
     assert (loaded().config.exec.timeout, loaded().problems) == (300, [])
 
 

@@ -88,10 +88,10 @@ def test_invalid_input_writes_nothing(harnez, refused, arguments, message):
     assert list(harnez.project.iterdir()) == []
 
 
-def test_a_body_on_stdin_is_read_however_it_was_saved(cli):
+def test_a_body_on_stdin_is_kept_though_it_has_a_stray_byte(cli):
     flags = ("--body", "-", "--ticket", "", "--format", "json")
-    (draft,) = json.loads(cli(*REPORT, "x", *flags, input=b"caf\xe9\r\nbar"))
-    assert draft["body"] == "café\nbar"
+    (draft,) = json.loads(cli(*REPORT, "x", *flags, input=b"caf\xc3\xa9\r\nbar\xff"))
+    assert draft["body"] == "café\nbar\ufffd"
 
 
 def test_equal_slugs_never_overwrite(harnez, cli):
@@ -203,7 +203,6 @@ def test_summaries_are_alike_when_they_share_most_of_their_words(one, other, is_
     [
         str.encode,
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
-        lambda text: text.encode("utf-16"),
         lambda text: ("\n" + text.replace("kind: bug", "Kind: Bug")).encode(),
     ],
 )

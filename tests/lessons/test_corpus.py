@@ -25,8 +25,6 @@ CASE = "---\n# Seen twice.\nowner: sam  # ask first\n---\n\nIt was slow.\n"
 SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "cp1252": lambda text: text.encode("cp1252"),
     "blank lines": lambda text: f"\n\n{text}\n\n\n",
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
     "letter case": lambda text: text.replace("audience: master", "Audience: MASTER"),

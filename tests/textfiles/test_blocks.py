@@ -19,7 +19,7 @@ def written(data, content="new\n"):
         (b"", BLOCK),
         (b"mine", b"mine\n\n" + BLOCK),
         (b"mine\n\n", b"mine\n\n" + BLOCK),
-        (b"caf\xe9\r\n", b"caf\xe9\r\n\r\n" + BLOCK.replace(b"\n", b"\r\n")),
+        (b"caf\xc3\xa9\r\n", b"caf\xc3\xa9\r\n\r\n" + BLOCK.replace(b"\n", b"\r\n")),
         (b"a\r\n<!--B-->\nold\n <!-- e -->", b"a\r\n<!--B-->\nnew\n <!-- e -->"),
         (b"\xef\xbb\xbf" + BLOCK.replace(b"new", b"old"), b"\xef\xbb\xbf" + BLOCK),
         (b"Look for `<!-- b -->`.\n", b"Look for `<!-- b -->`.\n\n" + BLOCK),
@@ -31,9 +31,10 @@ def test_the_block_is_written_once_and_nothing_else_changes(before, after):
     assert written(before) == after == written(after)
 
 
-@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
-def test_a_utf16_file_keeps_its_byte_order(codec):
-    assert written("\ufeffé\n".encode(codec)) == f"\ufeffé\n\n{BLOCK.decode()}".encode(codec)
+@pytest.mark.parametrize("codec", ["utf-16", "cp1252"])
+def test_a_file_in_another_encoding_is_refused(codec):
+    with pytest.raises(HarnezError, match="FILE:file — line 1 is not UTF-8"):
+        written("é\n".encode(codec))
 
 
 @pytest.mark.parametrize("order", ["b", "e", "eb", "bbe", "bee", "bebe"])
@@ -43,7 +44,7 @@ def test_broken_markers_are_reported_with_their_lines(order):
         written(data.encode())
 
 
-PIECES = [b"\n", b"\r\n", b"\r", b"text", b" ", b"\xff", b"\xef\xbb\xbf", b"\x0c", b"\xc2\x85"]
+PIECES = [b"\n", b"\r\n", b"\r", b"text", b" ", b"\xef\xbb\xbf", b"\x0c", b"\xc2\x85"]
 TRAPS = [b"<!-- b -->\n", b"<!-- e -->\n", b"<!-- b -->", b"```\n", b"~~~~\n", b"\xff\xfe"]
 plain_text = st.lists(st.sampled_from(PIECES)).map(b"".join)
 contents = st.lists(st.sampled_from(["x", "", "é \u2028"])).map(

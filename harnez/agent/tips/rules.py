@@ -64,7 +64,6 @@ def _files_holding(texts: list[str], folder: str) -> Iterator[str]:
             data = read_bytes(path, _MAX_FILE_BYTES)
         except (OSError, HarnezError):
             continue
-        # Without its zero bytes, ASCII in UTF-16 is ASCII.
-        text = data.replace(b"\0", b"").lower()
+        text = data.lower()
         if any(each.encode().lower() in text for each in texts) and is_inside(path, folder):
             yield path

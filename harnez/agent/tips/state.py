@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import fcntl
 import marshal
 import os
 import time
 
 from harnez.core import paths
 from harnez.core.hashing import short_hash
+from harnez.core.locks import try_lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class SessionState:
         try:
             paths.make_private_dir(os.path.dirname(self._path))
             self._fd = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-            _lock(self._fd)
+            try_lock(self._fd, timeout=_LOCK_TIMEOUT)
         except OSError:
             pass
         try:
@@ -136,13 +136,3 @@ class SessionState:
 
     def end_quiet(self) -> None:
         self.quiet_calls, self.quiet_seconds = 0, 0.0
-
-
-def _lock(fd: int) -> None:
-    deadline = time.monotonic() + _LOCK_TIMEOUT
-    while time.monotonic() < deadline:
-        try:
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return
-        except BlockingIOError:
-            time.sleep(0.005)

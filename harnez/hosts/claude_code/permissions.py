@@ -45,7 +45,7 @@ def _rules_given(settings: str, folder: str) -> list[str]:
     """Read settings that are given as JSON, or as a file in `folder`."""
     try:
         is_json = settings.lstrip().startswith("{")
-        text = settings if is_json else read_text(os.path.join(folder, settings))
+        text = settings if is_json else read_text(os.path.join(folder, settings), errors="replace")
         return rules_in_settings(json.loads(text.strip() or "{}"))
     except (OSError, HarnezError, ValueError, RecursionError):
         return [UNKNOWN]
@@ -54,7 +54,7 @@ def _rules_given(settings: str, folder: str) -> list[str]:
 def _header(path: str) -> list[str]:
     """Return the commands in the header of a skill or an agent that disallows tools."""
     try:
-        header = read_text(path).partition("\n---")[0]
+        header = read_text(path, errors="replace").partition("\n---")[0]
     except (OSError, HarnezError):
         return [UNKNOWN]
     return re.findall(r"Bash\([^)]*\)", header) if "disallowed" in header else []

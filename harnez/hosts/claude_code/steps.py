@@ -72,7 +72,7 @@ def _take_lines(path: str) -> list[str]:
     taken = f"{path}-{random_id()}"
     try:
         os.rename(path, taken)
-        return read_text(taken).splitlines()
+        return read_text(taken, errors="replace").splitlines()
     except (OSError, HarnezError):
         return []
     finally:

@@ -10,7 +10,7 @@ RULE = f"---\nsignatures: [{SIGNATURE}]\n---\nRun tests with uv.\n\nWhen there i
 PATH = ".harnez/lessons/rules/use-uv.md"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_the_rule_of_a_signature_is_quoted(harnez, encoding):
     assert rule_tip(ProjectContext(), [SIGNATURE]) is None
     harnez.write(PATH, RULE.encode(encoding))
