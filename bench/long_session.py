@@ -1,20 +1,14 @@
-"""What a new call costs as its session grows: to the next query, and to the daemon."""
+"""What a new call costs the next query as its session grows."""
 
 import argparse
-import subprocess
-import time
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from statistics import median
 
-import psutil
-
-from bench.daemon import cpu_seconds, lag
 from bench.timing import measure, scratch_home, timer
 from bench.transcripts import Writer
-from tests.scratch import BIN, Scratch, eventually
+from tests.scratch import BIN, Scratch
 
-PAUSE = timedelta(seconds=3)
 _LINE_GAPS = timedelta(seconds=6)  # The most that a call's lines take in a `Writer`'s transcript.
 
 
@@ -41,22 +35,6 @@ def call_then_stats(agent: Agent) -> float:
     return timer(agent.scratch, BIN / "harnez", "stats")()
 
 
-def with_the_daemon(agent: Agent, calls: int) -> tuple[float, list[float]]:
-    """Return the daemon's share of a core, its worker included, and some calls' lags."""
-    with agent.scratch.start("daemon", "run", stderr=subprocess.DEVNULL) as process:
-        try:
-            daemon = psutil.Process(process.pid)
-            eventually(daemon.children, 120)
-            lags = [lag(agent.scratch, agent.call) for _ in range(6)][1:]
-            began, used = time.monotonic(), cpu_seconds(daemon)
-            for _ in range(calls):
-                agent.call()
-                time.sleep(PAUSE.total_seconds())
-            return (cpu_seconds(daemon) - used) / (time.monotonic() - began), lags
-        finally:
-            process.terminate()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=5_000, help="in the shorter session")
@@ -70,14 +48,6 @@ def main() -> None:
         print(f"One more call, then stats; CPU, median of {options.runs}")
         for calls, cost in zip(sizes, costs, strict=True):
             print(f"  after {calls:7,} calls {cost:6.0f} ms {cost / costs[0]:5.2f}x")
-        print(f"The daemon, with a call every {PAUSE.seconds} s for {options.runs} calls")
-        for calls, agent in zip(sizes, agents, strict=True):
-            share, lags = with_the_daemon(agent, options.runs)
-            print(
-                f"  after {calls:7,} calls {share:6.1%} of a core; a row after "
-                f"{median(lags):.1f} s, at most {max(lags):.1f} s",
-                flush=True,
-            )
 
 
 if __name__ == "__main__":

@@ -94,6 +94,9 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
     if hook.moment == "end" or (hook.moment == "start" and not host.has_shim):
         _attempt(steps.check_entry_point)
     if hook.moment == "end":
+        from harnez.daemon.launch import wake
+
+        wake()
         if watched and not host.has_shim:
             from harnez.agent.watch import note_end_of_turn
 

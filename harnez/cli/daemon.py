@@ -127,7 +127,7 @@ def work() -> None:
     Example:
       harnez daemon work
     """
-    from harnez.daemon.worker_main import serve
+    from harnez.daemon.worker import serve
 
     serve()
 

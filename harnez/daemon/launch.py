@@ -1,8 +1,7 @@
-"""Start the daemon in the background. A hook does this, so the imports are cheap ones."""
-
-from __future__ import annotations
+"""Start the daemon in the background, or wake it. Hooks do this, so the imports are cheap ones."""
 
 import os
+from contextlib import suppress
 
 from harnez import __version__
 from harnez.core import paths, platform, store_files
@@ -18,6 +17,12 @@ def is_disabled() -> bool:
 def autostart() -> None:
     if not is_disabled() and not _is_running():
         launch()
+
+
+def wake() -> None:
+    """Ask the daemon to ingest now, by touching its lock file. Without a daemon, do nothing."""
+    with suppress(OSError):
+        os.utime(paths.in_store(store_files.DAEMON_LOCK))
 
 
 def _is_running() -> bool:

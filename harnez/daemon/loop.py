@@ -1,13 +1,14 @@
-"""The daemon's life: wait for a change, have it ingested, and leave when there is reason to."""
+"""The daemon's life: have new calls ingested now and then, and exit when there is reason to."""
 
 import os
 import signal
 import sys
 import time
+from contextlib import closing
 
 from harnez.config.load import load_config
 from harnez.config.schema import Config
-from harnez.core import paths
+from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.installation import ENTRY, PYTHON, own_command
 from harnez.core.log import log_error
@@ -15,27 +16,25 @@ from harnez.core.project import Project
 from harnez.daemon.exports import Exports
 from harnez.daemon.follow import Follower
 from harnez.daemon.instance import DaemonLock
-from harnez.daemon.watches import Changes, Watches
 from harnez.daemon.worker import BUSY, DONE, OUTDATED, Worker
 from harnez.ingest.cursors import stamp_of
 
+BATCH_SECONDS = 60.0
+"""A batch of one call costs nearly as much as one of twenty, so calls wait this long for others."""
 _TICK_SECONDS = 1.0
-# Between two batches the database is free for this long, for an outside `duckdb -readonly`.
-_PAUSE_SECONDS = 0.5
-# A call's start, its end and its transcript lines come one by one, and should share a batch.
-_DEBOUNCE_SECONDS = 0.7
-_MAX_RETRY_SECONDS = 30.0
 _UPGRADE_SECONDS = 5.0
 
 
 def run(lock: DaemonLock, idle_exit: float | None) -> None:
     """Serve the store until a signal, or until nothing has come for `idle_exit` seconds."""
-    daemon = _Daemon(lock, idle_exit)
-    try:
-        daemon.serve()
-    finally:
-        daemon.close()
-    if daemon.is_upgraded and not daemon.is_stopping:
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: sys.exit(0))
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    with closing(_Daemon(lock, idle_exit)) as daemon:
+        while not daemon.should_exit():
+            daemon.tick()
+            time.sleep(_TICK_SECONDS)
+    if daemon.is_upgraded:
         # The lock's descriptor closes here, and the new code claims it under the same pid.
         os.execv(PYTHON, own_command(*sys.argv[1:]))
 
@@ -58,45 +57,30 @@ def _installation_stamp() -> str:
 
 class _Daemon:
     def __init__(self, lock: DaemonLock, idle_exit: float | None) -> None:
-        self._worker = Worker()
-        self.is_stopping = self.is_upgraded = False
+        self.is_upgraded = False
         self._lock, self._chosen_idle_exit = lock, idle_exit
+        self._worker, self._follower = Worker(), Follower()
         self._idle_exit = 0.0
         self._exports: Exports | None = None
         self._config_stamp: str | None = None
-        self._watches = Watches()
-        self._follower = Follower(self._watches)
+        self._lock_stamp = ""
         self._first_installation_stamp = _installation_stamp()
         self._last_work = time.monotonic()
         self._next_batch = 0.0
-        self._failures = 0
-        self._last_error: type | None = None
+        self._has_failed = False
 
-    def serve(self) -> None:
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, self._stop)
-        signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        changes = Changes()
-        while not self._should_exit():
-            self._configure()
-            was_waiting = bool(self._follower.waiting)
-            self._note_changes(changes)
-            if self._follower.waiting and not was_waiting and self._worker.is_running:
-                self._next_batch = max(self._next_batch, time.monotonic() + _DEBOUNCE_SECONDS)
-            if self._follower.waiting and time.monotonic() >= self._next_batch:
-                self._ingest()
-            self._worker.stop_if_idle()
-            if self._exports:
-                self._exports.tick()
-            changes = Changes()
-            pause = min(self._next_batch - time.monotonic(), _TICK_SECONDS)
-            if pause > 0:
-                time.sleep(pause)
-            self._watches.wait(0 if self._follower.waiting else _TICK_SECONDS, changes)
+    def tick(self) -> None:
+        self._configure()
+        lock_stamp = _file_stamp(paths.in_store(store_files.DAEMON_LOCK))  # See `launch.wake`.
+        if lock_stamp != self._lock_stamp or time.monotonic() >= self._next_batch:
+            self._lock_stamp, self._next_batch = lock_stamp, time.monotonic() + BATCH_SECONDS
+            self._ingest()
+        self._worker.stop_if_idle()
+        if self._exports:
+            self._exports.tick()
 
     def close(self) -> None:
         self._worker.stop()
-        self._watches.close()
         if self._exports:
             self._exports.close()
 
@@ -110,38 +94,36 @@ class _Daemon:
             self._exports.close()
         self._exports = Exports(config.export.interval) if config.export.is_on else None
 
-    def _stop(self, *_: object) -> None:
-        self.is_stopping = True
-        self._watches.wake()
-
-    def _should_exit(self) -> bool:
-        if self.is_stopping or not self._lock.is_still_held():
+    def should_exit(self) -> bool:
+        if not self._lock.is_still_held():
             return True
         if _installation_stamp() != self._first_installation_stamp:
             time.sleep(_UPGRADE_SECONDS)  # An installer removes the old files, then adds the new.
             self.is_upgraded = bool(_installation_stamp())
             return True
-        return 0 < self._idle_exit < time.monotonic() - self._last_work
-
-    def _note_changes(self, changes: Changes) -> None:
-        try:
-            self._follower.note_changes(changes)
-        except (OSError, HarnezError) as error:
-            if type(error) is not self._last_error:
-                log_error("daemon", error)
-            self._last_error = type(error)
+        if not 0 < self._idle_exit < time.monotonic() - self._last_work:
+            return False
+        self._ingest()  # Calls may have come since the last batch.
+        return self._idle_exit < time.monotonic() - self._last_work
 
     def _ingest(self) -> None:
-        waiting = self._follower.waiting
-        answer = self._worker.ingest(waiting, self._failures > 0, lambda: self.is_stopping)
-        pause = _PAUSE_SECONDS
+        try:
+            self._follower.scan()
+        except (OSError, HarnezError) as error:
+            if not self._has_failed:
+                log_error("daemon", error)
+            self._has_failed = True
+            return
+        if not self._follower.waiting:
+            return
+        answer = self._worker.ingest(self._follower.waiting, is_retry=self._has_failed)
         if answer == DONE:
-            waiting.clear()
-            self._failures, self._last_work = 0, time.monotonic()
+            self._follower.waiting.clear()
+            self._has_failed, self._last_work = False, time.monotonic()
+        elif answer == BUSY:
+            self._next_batch = 0.0
         elif answer == OUTDATED:
-            problem = "this harnez cannot read it. Run `harnez doctor`; the daemon has left."
+            problem = "this harnez cannot read it. Run `harnez doctor`; the daemon has exited."
             raise HarnezError(Instruction(paths.store(), "version", problem))
-        elif answer != BUSY:
-            pause = min(_PAUSE_SECONDS * 2 ** min(self._failures, 10), _MAX_RETRY_SECONDS)
-            self._failures += 1
-        self._next_batch = time.monotonic() + pause
+        else:
+            self._has_failed = True

@@ -19,7 +19,7 @@ from harnez.install.client_version import client_version, is_supported, too_old,
 from harnez.install.libraries import check_libraries
 from harnez.install.plan import detected_hosts
 
-_MAX_LAG_SECONDS = 60
+_MAX_LAG_SECONDS = 600
 
 
 def run_checks() -> Iterator[tuple[str, Finding]]:

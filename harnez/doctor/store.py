@@ -107,6 +107,6 @@ def check_spools() -> Iterator[Finding]:
         text = (
             f"{source.found.st_size:,} bytes of calls waited in this spool, since a sandbox or a "
             "fault kept them from the store, and a reboot can empty it. Any query moves them in; "
-            "`harnez daemon start` does so at once from now on."
+            "`harnez daemon start` does so every minute from now on."
         )
         yield warning(source.path, "spool", text)

@@ -7,7 +7,6 @@ from harnez.core import paths
 from harnez.core.errors import Instruction, warn
 from harnez.core.project import find_project
 from harnez.hosts import adapters
-from harnez.ingest.cursors import key_of
 from harnez.ingest.sources import (
     Backlog,
     Source,
@@ -17,32 +16,17 @@ from harnez.journal.writer import collect_project_spool
 from harnez.store import schema
 from harnez.store.connection import identity, in_memory, upgraded_copy
 from harnez.store.damage import WRITE_ERRORS, Interrupted, reason_of
-from harnez.store.database import snapshot, writing, writing_again
+from harnez.store.database import snapshot, writing
 from harnez.store.sql import Connection
 from harnez.store.unreadable import refusal_cause
 from harnez.store.versions import has_outdated_rows
 
 _ROUNDS = 3
-_MAX_BYTES_UNDER_LOCK = 1 << 20
 
 
 def catch_up(among: list[Source] | None = None) -> None:
     """Ingest all that has been recorded so far, or what is new in some files."""
     _register_sandbox_spools()
-    _ingest(None, among)
-
-
-def keep_up(among: list[Source]) -> None:
-    """As `catch_up`, for the daemon. With little to read, the database is opened only once."""
-    from harnez.ingest.files import ingest
-
-    _register_sandbox_spools()
-    with suppress(Interrupted), writing_again() as db:
-        if not has_outdated_rows(db):
-            unread, cursors = backlog(db, among)
-            size = sum(source.bytes_left(cursors.get(key_of(source.path))) for source in unread)
-            if not unread or (size < _MAX_BYTES_UNDER_LOCK and not ingest(unread, cursors, db=db)):
-                return
     _ingest(None, among)
 
 

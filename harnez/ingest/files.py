@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 
@@ -42,7 +42,6 @@ def ingest(
     cursors: dict[str, Cursor],
     progress: Callable[[int], None] = lambda size: None,
     *,
-    db: Connection | None = None,
     only_again: bool = False,
     is_import: bool = False,
 ) -> int:
@@ -50,11 +49,11 @@ def ingest(
 
     Returns how many files were missed: gone or unreadable at their turn, or to be read anew.
 
-    Without `db`, files are read outside the lock, so that others can query between batches. Two
+    Files are read outside the lock, so that others can query between batches. Two
     processes may then read the same lines, which costs time and nothing else. `only_again` stops
     where an earlier adapter did.
     """
-    run = _Run(progress, db, only_again, is_import)
+    run = _Run(progress, only_again, is_import)
     with _collecting_only_the_young():
         for source in sources:
             key = key_of(source.path)
@@ -85,13 +84,11 @@ class _Run:
     def __init__(
         self,
         progress: Callable[[int], None],
-        db: Connection | None,
         only_again: bool,
         is_import: bool,
     ) -> None:
         self.missed_files = 0
         self._progress = progress
-        self._db = db
         self._only_again = only_again
         self._is_import = is_import
         self._events: list[StoredEvent] = []
@@ -190,7 +187,7 @@ class _Run:
     def _without_gaps(self, db: Connection) -> list[Cursor]:
         """Leave out a cursor that would skip lines, as when the database was replaced meanwhile."""
         resumed = [path for path, start in self._starts.items() if start]
-        if not resumed or self._db is not None:
+        if not resumed:
             return self._cursors
         saved = {path: cursor.position for path, cursor in load_cursors(db, resumed).items()}
         skipping = {path for path in resumed if saved.get(path, 0) < self._starts[path]}
@@ -211,7 +208,7 @@ class _Run:
         return True
 
     def _load(self, settings: str | None) -> None:
-        with writing() if self._db is None else nullcontext(self._db) as db:
+        with writing() as db:
             if settings:
                 db.execute(settings)
             if self._cursors:

@@ -121,9 +121,13 @@ def followed_transcripts() -> list[Source]:
     found: dict[str, Source] = {}
     for host_id, since in followed_hosts().items():
         found |= {s.path: s for s in history_of(host_id) if s.found.st_mtime_ns >= since * 1000}
-    for session in registered_sessions():
-        found |= {source.path: source for source in transcripts_of(session, found)}
-    return list(found.values())
+    return [*found.values(), *registered_transcripts(found)]
+
+
+def registered_transcripts(known: Container[str] = ()) -> list[Source]:
+    """Return the transcripts of the sessions that a hook saw, without the `known` paths."""
+    found = {s.path: s for session in registered_sessions() for s in transcripts_of(session, known)}
+    return [source for path, source in found.items() if path not in known]
 
 
 def backlog(db: "Connection | None", among: list[Source] | None = None) -> Backlog:

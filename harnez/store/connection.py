@@ -4,7 +4,7 @@ import errno
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -65,20 +65,12 @@ def open_duckdb(path: str = ":memory:", *, read_only: bool = False, **settings: 
 
 
 def connect(path: str, *, read_only: bool) -> Connection:
-    return when_unlocked(lambda: open_duckdb(path, read_only=read_only))
-
-
-def new_engine() -> Connection:
-    """Return a DuckDB without a database, for small jobs on those that are attached to it."""
-    return open_duckdb(threads=1, temp_directory=f"{database_path()}.tmp")
-
-
-def when_unlocked(open_file: Callable[[], Connection]) -> Connection:
+    """Open a database file, waiting a while for another program that holds it."""
     _check_store_path()
     deadline = time.monotonic() + LOCK_TIMEOUT
     while True:
         try:
-            return open_file()
+            return open_duckdb(path, read_only=read_only)
         except duckdb.Error as error:
             if "newer version of DuckDB" in str(error):
                 raise schema.newer_store("this database, with a newer DuckDB") from None

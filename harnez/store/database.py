@@ -11,18 +11,14 @@ from harnez.store.connection import (
     database_path,
     draft,
     identity,
-    new_engine,
     put_in_place,
-    when_unlocked,
 )
 from harnez.store.damage import Interrupted, is_damage, set_aside
 from harnez.store.lock import ingest_lock
 from harnez.store.recovery import recover
-from harnez.store.sql import Connection, literal
+from harnez.store.sql import Connection
 
 _T = TypeVar("_T")
-
-_spare_engines: list[Connection] = []
 
 
 @contextmanager
@@ -40,34 +36,6 @@ def writing() -> Iterator[Connection]:
 
 
 @contextmanager
-def writing_again() -> Iterator[Connection]:
-    """As `writing`, for many small batches: to start DuckDB costs more than one of them."""
-    with _recovering(lambda: _open_to_write(_attached)) as db:
-        yield db
-
-
-@contextmanager
-def _attached() -> Iterator[Connection]:
-    """After an error the engine may be unusable, so it is kept only if there was none."""
-    engine = _spare_engines.pop() if _spare_engines else new_engine()
-    try:
-        attach = f"ATTACH {literal(database_path())} AS harnez (TYPE duckdb)"
-        when_unlocked(lambda: engine.execute(attach))
-        with closing(engine.cursor()) as db:
-            db.execute("USE harnez")
-            yield db
-        engine.execute("DETACH harnez")
-    except BaseException:
-        engine.close()
-        raise
-    _spare_engines.append(engine)
-
-
-def _connected() -> AbstractContextManager[Connection]:
-    return closing(connect(database_path(), read_only=False))
-
-
-@contextmanager
 def _open_to_read() -> Iterator[Connection | None]:
     with ingest_lock(exclusive=False):
         if not os.path.exists(database_path()):
@@ -78,13 +46,11 @@ def _open_to_read() -> Iterator[Connection | None]:
 
 
 @contextmanager
-def _open_to_write(
-    opening: Callable[[], AbstractContextManager[Connection]] = _connected,
-) -> Iterator[Connection]:
+def _open_to_write() -> Iterator[Connection]:
     with ingest_lock(exclusive=True):
         if not os.path.exists(database_path()):
             _create()
-        with opening() as db:
+        with closing(connect(database_path(), read_only=False)) as db:
             schema.upgrade(db)
             yield db
 

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
+from harnez.daemon import launch
+
 _PEEK = """
 import duckdb, json, sys
 with duckdb.connect(sys.argv[1], read_only=True) as db:
@@ -55,8 +57,13 @@ def session_start(harnez, session):
     }
 
 
-def peek(harnez, query="SELECT command FROM calls"):
-    """Ask as an outside `duckdb -readonly` would. Nothing is returned while a batch is written."""
+def peek(harnez, query="SELECT command FROM calls", *, wake=True):
+    """Ask as an outside `duckdb -readonly` would. Nothing is returned while a batch is written.
+
+    `wake` stands for a turn's end, and saves waiting a minute for the next batch.
+    """
+    if wake:
+        launch.wake()
     argv = [sys.executable, "-I", "-c", _PEEK, str(harnez.store / "harnez.duckdb"), query]
     done = subprocess.run(argv, capture_output=True, text=True)
     return json.loads(done.stdout) if done.returncode == 0 else []

@@ -15,7 +15,7 @@ def test_a_real_session_launches_the_daemon_and_doctor_and_import_agree(harnez):
     drive(harnez, [bash("echo hi"), missing], env={"HARNEZ_NO_DAEMON": "0"})
     assert eventually(instance.running)
     query = "SELECT tool || ' ' || outcome FROM calls WHERE model IS NOT NULL ORDER BY started_at"
-    assert eventually(lambda: peek(harnez, query) == ["Bash ok", "Read failed"])
+    assert eventually(lambda: peek(harnez, query, wake=False) == ["Bash ok", "Read failed"])
     assert "a hook last fired" in harnez.ok("doctor")
     assert harnez.ok("import").startswith("0 new calls")
 

@@ -41,11 +41,12 @@ def test_start_status_and_stop(harnez):
 
 
 def test_of_many_that_start_at_once_one_stays(harnez):
+    harnez.shell("true")
     all_ = [harnez.start("daemon", "run", stderr=subprocess.DEVNULL) for _ in range(4)]
     eventually(lambda: sum(each.poll() is None for each in all_) == 1)
     (winner,) = (each for each in all_ if each.poll() is None)
     assert instance.running().pid == winner.pid
-    eventually(lambda: psutil.Process(winner.pid).num_threads() > 2)
+    eventually(psutil.Process(winner.pid).children)
     winner.send_signal(signal.SIGINT)
     assert winner.wait(30) == 0
 

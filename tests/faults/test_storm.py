@@ -13,6 +13,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from harnez.daemon import launch
 from harnez.ingest.access import catch_up
 from harnez.store.connection import database_path
 from harnez.store.damage import files_set_aside
@@ -141,6 +142,7 @@ class Storm:
         self.resume()
         if self.daemon.poll() is not None:
             self.daemon = self.start("daemon", HARNEZ, "daemon", "run")
+        launch.wake()
         if len(self.running("reader")) < 3:
             self.start_reader()
         time.sleep(self.chance.uniform(0, 0.6))
