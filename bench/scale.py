@@ -8,8 +8,8 @@ from unittest.mock import patch
 from bench.timing import medians, report, scratch_home, timer
 from bench.workload import write_journal
 from harnez.ingest.access import catch_up
-from harnez.ingest.derive.sessions import begin_batch
 from harnez.store.database import writing
+from harnez.store.events import begin_batch
 from tests.hosts.claude_code.samples import failure
 from tests.scratch import BIN, Scratch
 
@@ -35,7 +35,7 @@ def multiply(scratch: Scratch, copies: range) -> None:
         tables = db.execute(
             "SELECT table_name, list(column_name) FROM duckdb_columns() "
             "SEMI JOIN duckdb_tables() USING (schema_name, table_name) "
-            "WHERE schema_name = 'internal' AND table_name <> 'checkpoints' "
+            "WHERE schema_name = 'internal' "
             "GROUP BY ALL HAVING 'session_id' IN list(column_name)"
         ).fetchall()
         begin_batch(db)

@@ -55,9 +55,3 @@ FROM internal.calls_and_ratings WHERE internal.matches(
     filters, started_at, tool, program, task, agent, model, session_id, project, project_id,
     ticket, signature
 );
-
-CREATE OR REPLACE MACRO internal.daily_counts_matching(filters) AS TABLE
-FROM internal.daily_counts WHERE internal.matches(
-    filters, started_at, tool, program, task, agent, model, session_id, project, project_id,
-    ticket, NULL::VARCHAR
-);

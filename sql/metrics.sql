@@ -78,9 +78,8 @@ CREATE OR REPLACE MACRO internal.lost(amount, outcome, masked_result) AS if(
     0
 );
 
--- Two aggregates over `internal.calls_and_ratings`, or over `internal.daily_counts`, where a row
--- stands for `weight` like ones. `unnest` turns each into columns. The second one's come last in
--- every report, so that the columns of release 0.1 keep their positions.
+-- Two aggregates over `internal.calls_and_ratings`; `unnest` turns each into columns. A row may
+-- stand for `weight` like ones.
 CREATE OR REPLACE MACRO internal.metrics(outcome, rateable, score, exit_masked, weight := 1) AS {
     'call_count': internal.count_if(internal.is_counted(outcome), weight),
     'failure_count': internal.count_if(internal.is_failure(outcome), weight),

@@ -6,12 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from msgspec.structs import asdict
+
 from bench.failure_corpus import excerpt
 from bench.real.calls import Call
+from harnez.calls import call as derived
+from harnez.calls.merge import merge
+from harnez.calls.stored_event import StoredEvent
 from harnez.failures.output import Verdict, read_output
+from harnez.failures.resolutions import add_resolutions
 from harnez.failures.signatures import FailedCall, Signature, sign
 from harnez.hosts.tools import tool_effect
-from harnez.ingest.derive.resolutions import Attempt, Resolver
 from harnez.shell.classify import CommandFacts, classify, is_answer
 from harnez.store.sql import Row
 
@@ -43,29 +48,35 @@ def judge(call: Call) -> Judged:
 
 def fixes(calls: list[Judged]) -> Iterator[tuple[Judged, Row]]:
     """Yield each failure for which a fix is offered, with its resolution."""
-    by_id = {each.call.id: each for each in calls}
     ran = (each for each in calls if each.call.status not in ("denied", "cancelled"))
     for _, session in groupby(ran, key=lambda each: each.call.session):
-        resolver = Resolver()
-        for attempt in map(_attempt, session):
-            yield from ((by_id[row["id"]], row) for row in resolver.add(attempt) if row.get("fix"))
+        pairs = [(each, _derived(each)) for each in session]
+        add_resolutions([call for _, call in pairs])
+        for each, call in pairs:
+            if call.fix:
+                yield each, asdict(call)
 
 
-def _attempt(judged: Judged) -> Attempt:
-    call, facts, signature = judged.call, judged.facts, judged.signature
-    is_believed = not facts.exit_masked or (judged.verdict and judged.verdict.result == "passed")
-    return Attempt(
+def _derived(judged: Judged) -> derived.Call:
+    call, facts = judged.call, judged.facts
+    event = StoredEvent(
         id=call.id,
-        began=call.began,
-        ended=call.ended,
-        name=facts.program or call.tool,
-        key=call.command or call.tool,
+        kind="call",
+        ts=call.began,
+        session_id=call.session,
+        ended_at=call.ended,
+        started_at=call.began,
+        tool=call.tool,
+        program=facts.program,
         command=call.command,
         cwd=call.cwd,
-        passed=bool(call.status and not signature and is_believed),
-        took_effect=not signature,
+        status="failed" if judged.signature else call.status and "ok",
+        exit_masked=facts.exit_masked,
+        output_result=judged.verdict and judged.verdict.result,
         effect=facts.effect if call.command else tool_effect(call.host, call.tool),
-        signature=signature.id if signature else "",
-        signature_text=signature.text if signature else "",
-        failure_class=signature.failure_class if signature else "",
     )
+    merged = merge(call.id, [event])
+    assert merged
+    if judged.signature:
+        merged.signature, merged.signature_text, merged.failure_class = judged.signature
+    return merged

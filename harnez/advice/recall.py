@@ -17,10 +17,12 @@ from harnez.core import paths, store_files
 from harnez.core.files import remove, write_atomically
 from harnez.core.log import log_error
 from harnez.reports.filters import Filters
+from harnez.store.schema import read_meta, write_meta
 from harnez.store.sql import Connection, shipped_sql
-from harnez.store.versions import has_outdated_sessions
+from harnez.store.versions import STALE_RECALL_KEY, has_outdated_sessions
 
 MAX_FIXES = 500
+EVERY_PROJECT = "*"
 _WITHOUT_ADVICE = ("test_failure", "compile_error", "edit_mismatch")
 _FLAKY = """
     SELECT project_id, signature, count(*), max(started_at)::DATE::VARCHAR
@@ -39,18 +41,28 @@ def bears_on_recall(call: Call) -> bool:
     return has_advice or call.fix is not None or call.origin == "flaky"
 
 
-def refresh_recall(db: Connection, projects: Sequence[str] | None) -> None:
-    """Write the files of `projects`, or of all for None.
+def mark_recall_stale(db: Connection, projects: set[str]) -> None:
+    """Note that some projects' files must be written again.
 
-    Call this before the commit, so that a kill cannot leave a file stale.
+    The note is committed with the rows, so after a kill the next reader writes the files.
     """
+    if projects:
+        stale = {*projects, *read_meta(db).get(STALE_RECALL_KEY, "").split()}
+        write_meta(db, STALE_RECALL_KEY, " ".join(sorted(stale)))
+
+
+def refresh_recall(db: Connection) -> None:
+    """Write the files that are noted as stale. Call this after the commit."""
+    if not (stale := read_meta(db).get(STALE_RECALL_KEY, "").split()):
+        return
     try:
-        if projects is None:
+        if EVERY_PROJECT in stale:
             rebuild_recall(db)
-        elif projects:
-            _write(db, projects)
-    except OSError as error:  # A tip is not worth a batch.
+        else:
+            _write(db, stale)
+    except OSError as error:  # A tip is not worth a failed query.
         log_error("recall", error)
+    write_meta(db, STALE_RECALL_KEY, "")
 
 
 def rebuild_recall(db: Connection) -> None:

@@ -59,7 +59,6 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     fix_kind: str | None = None
     fix_value: str | None = None
     origin: str | None = None
-    decided_at: int = 0
     row_hash: int = 0
 
     own_session: str
@@ -76,6 +75,15 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     """Fresh input, read from the cache, written to it, and output."""
     summary: str | None = None
     """Of its rating."""
+
+    @property
+    def name(self) -> str:
+        return self.program or self.tool
+
+    @property
+    def has_failed(self) -> bool:
+        """Tell whether it failed, openly or behind its exit status."""
+        return self.outcome in FAILURES or self.masked_result == "failed"
 
     @property
     def passed(self) -> bool:

@@ -184,7 +184,9 @@ def tickets(db: Connection, filters: Filters, page: int) -> Page:
 
 def project_names(db: Connection) -> dict[str, str]:
     """Return each project's name, by its id."""
-    query = "SELECT project_id, project FROM internal.daily_counts WHERE project <> '' GROUP BY ALL"
+    query = (
+        "SELECT DISTINCT project_id, project FROM internal.calls_and_ratings WHERE project <> ''"
+    )
     return dict(db.execute(query).fetchall())
 
 

@@ -10,12 +10,12 @@ import duckdb
 import msgspec
 
 from harnez.calls.event import Event
+from harnez.calls.stored_event import StoredEvent, as_stored
 from harnez.core.files import is_inside
 from harnez.hosts import adapter
 from harnez.hosts.base import Host
 from harnez.hosts.reading import SHAPE_ERRORS
 from harnez.ingest.cursors import Cursor, Lines, Reader, key_of, load_cursors
-from harnez.ingest.derive.events import StoredEvent, as_stored
 from harnez.ingest.formats import open_reader
 from harnez.ingest.journal_lines import decode_event, journal_event
 from harnez.ingest.load import load_batch

@@ -1,7 +1,7 @@
 """Fold a transcript's two events of a call into one, which halves what a batch stores."""
 
+from harnez.calls.stored_event import StoredEvent, overlaid
 from harnez.core.hashing import short_hash
-from harnez.ingest.derive.events import StoredEvent, overlaid
 
 
 def fold_ends(events: list[StoredEvent]) -> list[StoredEvent]:

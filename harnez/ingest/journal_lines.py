@@ -6,7 +6,7 @@ import msgspec
 
 from harnez.calls.observation import call_id
 from harnez.calls.sessions import Session
-from harnez.ingest.derive.events import StoredEvent, as_stored
+from harnez.calls.stored_event import StoredEvent, as_stored
 from harnez.journal import writer
 from harnez.store.schema import newer_store
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
+from harnez.advice.recall import refresh_recall
+from harnez.calls.stored_event import OWN_RUNS, StoredEvent, as_stored
 from harnez.ingest.cursors import Cursor, save_cursors
-from harnez.ingest.derive.events import OWN_RUNS, StoredEvent, as_stored
-from harnez.ingest.derive.sessions import add_events, begin_batch
+from harnez.ingest.derive.sessions import add_events
 from harnez.ingest.folding import fold_ends
 from harnez.ingest.tombstones import load_tombstones
+from harnez.store.events import begin_batch
 from harnez.store.sql import Connection
 
 
@@ -32,6 +34,7 @@ def _load(db: Connection, events: list[StoredEvent], cursors: Iterable[Cursor]) 
         add_events(db, fold_ends(_without_repeats(events)), batch)
     save_cursors(db, cursors)
     db.commit()
+    refresh_recall(db)
 
 
 def _without_repeats(events: list[StoredEvent]) -> list[StoredEvent]:

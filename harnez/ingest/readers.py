@@ -8,11 +8,11 @@ from harnez.calls.context import ProjectContext
 from harnez.calls.event import Event, Observation
 from harnez.calls.observation import call_event, secrets_of
 from harnez.calls.sessions import Session
+from harnez.calls.stored_event import LATEST_TIME
 from harnez.core.hashing import short_hash
 from harnez.failures.masked_results import judge_output
 from harnez.hosts.base import Host
 from harnez.ingest.adapter_state import storable_state
-from harnez.ingest.derive.events import LATEST_TIME
 from harnez.ingest.derive.facts import facts_of
 from harnez.journal.installs import Install, load_installs
 from harnez.journal.session_registry import registered_sessions

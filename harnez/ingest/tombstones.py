@@ -11,12 +11,12 @@ from typing import Any
 
 import msgspec
 
+from harnez.calls.stored_event import StoredEvent
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text, write_atomically
 from harnez.core.hashing import short_hash
 from harnez.ingest.cursors import Cursor
-from harnez.ingest.derive.events import StoredEvent
 from harnez.store.schema import newer_store
 
 FORMAT = 1

@@ -9,15 +9,17 @@ from collections.abc import Iterator
 
 import msgspec
 
+from harnez.advice.recall import refresh_recall
 from harnez.core.progress import progress_bar
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import adapters
 from harnez.ingest.cursors import Cursor, key_of, load_cursors
 from harnez.ingest.derive.projects import map_folders
-from harnez.ingest.derive.sessions import begin_batch, derive
+from harnez.ingest.derive.sessions import derive
 from harnez.ingest.files import ingest
 from harnez.ingest.sources import Source, followed_transcripts, history_of, sources_at
 from harnez.store.database import writing
+from harnez.store.events import begin_batch
 from harnez.store.schema import read_meta, write_meta
 from harnez.store.sql import Connection
 from harnez.store.versions import has_outdated_map, outdated_adapters
@@ -46,6 +48,8 @@ def upgrade_rows() -> None:
     _read_transcripts_again()
     _follow_project_map()
     _derive_again()
+    with writing() as db:
+        refresh_recall(db)
 
 
 def _follow_project_map() -> None:
@@ -115,6 +119,5 @@ def _derive_batch(db: Connection, session_ids: list[str]) -> None:
     # Another process may have derived some of them meanwhile.
     left = db.execute(_STILL_OUTDATED, [DERIVATION_VERSION, session_ids]).fetchall()
     if left:
-        begin_batch(db)
-        derive(db, [session_id for (session_id,) in left])
+        derive(db, [session_id for (session_id,) in left], begin_batch(db))
         db.commit()

@@ -13,7 +13,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.ingest.access import catch_up
 from harnez.ingest.cursors import Cursor, key_of, load_cursors, save_cursors
 from harnez.ingest.derive.projects import map_folders
-from harnez.ingest.derive.sessions import begin_batch, derive
+from harnez.ingest.derive.sessions import derive
 from harnez.ingest.tombstones import Tombstones, load_tombstones
 from harnez.maintenance import scrub
 from harnez.maintenance.targets import Target
@@ -21,6 +21,7 @@ from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import copy_database, tables_of
 from harnez.store.damage import WRITE_ERRORS, files_set_aside, reason_of
 from harnez.store.database import writing
+from harnez.store.events import begin_batch
 from harnez.store.sql import Connection, shipped_sql
 
 _EMPTIED = "(SELECT session_id FROM affected_sessions WHERE is_emptied)"
@@ -29,7 +30,6 @@ _RAW_TABLES = {
     '"internal"."sessions"': f"session_id NOT IN {_EMPTIED}",
     '"internal"."related_sessions"': f"one NOT IN {_EMPTIED} AND other NOT IN {_EMPTIED}",
     '"internal"."cursors"': "false",
-    '"internal"."checkpoints"': "false",
     '"internal"."folders"': "(cwd, seen_project_id) IN (FROM kept_folders)",
 }
 # Every other table of ours is derived, and is known by its columns.
@@ -147,9 +147,9 @@ def _add_tombstones(db: Connection, target: Target, names: list[str]) -> Tombsto
 
 def _finish(new: str, session_ids: list[str], cursors: list[Cursor]) -> None:
     with closing(connect(new, read_only=False)) as db:
-        begin_batch(db)
+        batch = begin_batch(db)
         if session_ids := [*session_ids, *map_folders(db, [])]:
-            derive(db, session_ids)
+            derive(db, session_ids, batch)
         save_cursors(db, cursors)
         rebuild_recall(db)
         db.commit()

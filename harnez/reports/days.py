@@ -13,7 +13,8 @@ def day_column(db: Connection, is_local: bool) -> str:
     if not is_local:
         return "started_at::DATE"
     # DuckDB knows zones only by name, and the local one may have none. So the offsets are listed.
-    found = db.execute("SELECT DISTINCT started_at::DATE FROM internal.daily_counts").fetchall()
+    query = "SELECT DISTINCT started_at::DATE FROM internal.calls_and_ratings"
+    found = db.execute(query).fetchall()
     days = sorted({day + n * _DAY for (day,) in found for n in (-1, 0, 1, 2)})
     cases, in_force = [], None
     for day in days:

@@ -53,15 +53,10 @@ def worst_tasks(db: Connection, filters: Filters, limit: int) -> list[Row]:
 
 def _counted(filters: Filters, *keys: str) -> str:
     """Count like rows first: the metrics then test a few dozen rows, and not millions."""
-    by_local_day = filters.local_days and any(key.endswith(" AS day") for key in keys)
-    if filters.since or filters.until or filters.signature or by_local_day:
-        weight, source = "count(*)", "calls_and_ratings"
-    else:
-        weight, source = "sum(weight)", "daily_counts"
     columns = ", ".join([*keys, "outcome, rateable, score, exit_masked, masked_result"])
     return (
-        f"SELECT {columns}, {weight} AS weight, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd "
-        f"FROM internal.{source}_matching($filters) GROUP BY ALL"
+        f"SELECT {columns}, count(*) AS weight, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd "
+        "FROM internal.calls_and_ratings_matching($filters) GROUP BY ALL"
     )
 
 

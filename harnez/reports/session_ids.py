@@ -8,7 +8,7 @@ from harnez.store.sql import Connection, scalar, select
 
 LAST = "last"
 _STARTING_WITH = """
-    SELECT DISTINCT session_id FROM internal.daily_counts WHERE starts_with(session_id, $1)
+    SELECT DISTINCT session_id FROM internal.calls_and_ratings WHERE starts_with(session_id, $1)
     ORDER BY session_id <> $1, session_id LIMIT 4
 """
 _LAST = """

@@ -1,20 +1,22 @@
 """Set a damaged database aside, and start a new one with all that can still be read of it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 
 import duckdb
 
 from harnez.calls.event import Event
+from harnez.calls.stored_event import as_stored
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.log import log
-from harnez.ingest.load import load_copied
 from harnez.store import schema
 from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import event_ranges, events_in, tables_of
 from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
+from harnez.store.events import begin_batch, insert_events
 from harnez.store.lock import ingest_lock
+from harnez.store.sql import Connection
 from harnez.store.unreadable import refusal_cause
 
 
@@ -68,7 +70,7 @@ def _repair(path: str) -> str:
             schema.upgrade(db)
             # The tombstones may cover calls that a restore has added since.
             for events in readable_events(path):
-                load_copied(db, events)
+                copy_events(db, events)
                 count += len(events)
         name = os.path.basename(set_aside(path) or "")
         put_in_place(new, path)
@@ -77,6 +79,12 @@ def _repair(path: str) -> str:
         "events that could still be read, the journal and the transcripts. For older calls that "
         "are missing, run `harnez restore` with a backup, and `harnez import`."
     )
+
+
+def copy_events(db: Connection, events: Iterable[Mapping[str, object]]) -> None:
+    """Store events and leave their sessions outdated, so that the next reader derives them."""
+    insert_events(db, list(map(as_stored, events)), begin_batch(db), derivation_version=0)
+    db.commit()
 
 
 def readable_events(path: str) -> Iterator[list[Event]]:

@@ -9,6 +9,7 @@ from harnez.store.schema import Meta, read_meta
 from harnez.store.sql import Connection, scalar
 
 REDACTION_KEY = "redaction"
+STALE_RECALL_KEY = "stale recall"
 
 
 def outdated_adapters(meta: Meta) -> list[Host]:
@@ -20,7 +21,7 @@ def outdated_adapters(meta: Meta) -> list[Host]:
 
 def has_outdated_rows(db: Connection) -> bool:
     meta = read_meta(db)
-    is_outdated = has_outdated_sessions(db) or outdated_adapters(meta)
+    is_outdated = has_outdated_sessions(db) or outdated_adapters(meta) or meta.get(STALE_RECALL_KEY)
     return bool(
         is_outdated or has_outdated_map(meta) or redaction_version(meta) < REDACTION_VERSION
     )

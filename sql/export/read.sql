@@ -52,6 +52,3 @@ SELECT
     internal.lost_ms(duration_ms, is_timed, timeout_s, failure_class) AS lost_ms
 FROM internal.calls AS call LEFT JOIN internal.ratings ON call_id = call.id
 WHERE internal.is_any_failure(outcome, masked_result);
-
-DROP TABLE internal.daily_counts;
-CREATE VIEW internal.daily_counts AS SELECT *, 1 AS weight FROM internal.calls_and_ratings;

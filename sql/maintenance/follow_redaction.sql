@@ -1,7 +1,5 @@
 -- Take out of the derived tables what the events in `redacted` said before they were redacted.
 
-DELETE FROM internal.checkpoints;
-
 DELETE FROM internal.folders
 WHERE (cwd, seen_project, seen_project_id) NOT IN (
     SELECT (cwd, project, project_id) FROM internal.events
@@ -16,4 +14,3 @@ UPDATE internal.related_sessions SET other = new FROM renamed WHERE other = old;
 DELETE FROM internal.calls WHERE session_id IN (SELECT old FROM renamed);
 DELETE FROM internal.failures WHERE session_id IN (SELECT old FROM renamed);
 DELETE FROM internal.ratings WHERE session_id IN (SELECT old FROM renamed);
-DELETE FROM internal.daily_counts WHERE session_id IN (SELECT old FROM renamed);

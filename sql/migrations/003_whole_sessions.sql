@@ -2,3 +2,9 @@
 
 ALTER TABLE internal.events ADD COLUMN was_listening BOOLEAN;
 ALTER TABLE internal.calls ADD COLUMN was_listening BOOLEAN;
+
+-- A session is derived whole, and totals are counted from the calls.
+DROP TABLE internal.checkpoints;
+DROP MACRO TABLE IF EXISTS internal.daily_counts_matching;
+DROP TABLE internal.daily_counts;
+ALTER TABLE internal.calls DROP COLUMN decided_at;

@@ -117,5 +117,5 @@ def test_every_column_of_the_store_has_been_judged(table):
     with closing(in_memory()) as db:
         stored = {row[0] for row in db.execute(f"DESCRIBE internal.{table.name}").fetchall()}
     listed = f"{table.facts} {table.names} {table.texts}".split()
-    private = {"row_hash", "revision", "decided_at", *(["target"] if table is RATINGS else [])}
+    private = {"row_hash", "revision", *(["target"] if table is RATINGS else [])}
     assert stored - private == set(listed)

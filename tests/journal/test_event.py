@@ -1,7 +1,7 @@
 from contextlib import closing
 
 from harnez.calls.event import Event
-from harnez.ingest.derive.events import StoredEvent
+from harnez.calls.stored_event import StoredEvent
 from harnez.shell.classify import CommandFacts
 from harnez.store.connection import in_memory
 from harnez.store.sql import column_types

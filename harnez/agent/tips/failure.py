@@ -62,7 +62,7 @@ def as_failure(
 ) -> Failure | None:
     """Return None unless the call's outcome will be `failed` or `timeout`, or it hides a failure.
 
-    ingest/derive/merge.py decides that; tests/agent/tips/test_failure.py holds both to one table.
+    calls/merge.py decides that; tests/agent/tips/test_failure.py holds both to one table.
     """
     failure = Failure(host, hook, seen, event, context)
     has_failed = failure.is_hidden or seen.get("status") in ("failed", "timeout")

@@ -5,30 +5,26 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from harnez.calls.context import CUT
+from harnez.calls.long_texts import whole
 from harnez.calls.observation import SHELL_TOOL
+from harnez.calls.stored_event import StoredEvent
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.tools import is_rating_tool, tool_effect
-from harnez.ingest.derive.events import StoredEvent
-from harnez.ingest.derive.long_texts import whole
 from harnez.shell.classify import CommandFacts, classify
 
-_MAX_CACHE_BYTES = 24 << 20
-_BYTES_PER_FACTS = 1200
+_MAX_CACHED = 20_000
 
-_cache: dict[tuple[str, bool], CommandFacts] = {}
-_cache_bytes = 0
+# By the command's hash, so that the cache holds no long texts.
+_cache: dict[tuple[int, bool], CommandFacts] = {}
 
 
 def facts_of(command: str, errexit_works: bool) -> CommandFacts:
-    """Commands repeat, and the reader of a transcript asks about the same ones just before."""
-    global _cache_bytes
-    facts = _cache.get((command, errexit_works))
-    if facts is None:
-        _cache_bytes += len(command) + _BYTES_PER_FACTS
-        if _cache_bytes > _MAX_CACHE_BYTES:
+    """Classify a command once: commands repeat, and a session is derived again as it grows."""
+    key = hash(command), errexit_works
+    if (facts := _cache.get(key)) is None:
+        if len(_cache) >= _MAX_CACHED:
             _cache.clear()
-            _cache_bytes = 0
-        facts = _cache[command, errexit_works] = classify(command, errexit_works=errexit_works)
+        facts = _cache[key] = classify(command, errexit_works=errexit_works)
     return facts
 
 

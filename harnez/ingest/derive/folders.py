@@ -1,12 +1,17 @@
 """Keep `internal.folders` up to date with the folders that events name."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from harnez.ingest.derive.events import StoredEvent
+from harnez.calls.call import Call
+from harnez.calls.stored_event import StoredEvent
 from harnez.ingest.derive.projects import examined, map_folders
 from harnez.store.sql import Connection
 from harnez.store.tables import is_one_of
+
+# A worktree inside the repository has the same files.
+_WORKTREE = re.compile(r"^[.]([a-z]+/)?worktrees/[^/]+/")
 
 
 class Placement(NamedTuple):
@@ -46,6 +51,14 @@ def place_folders(db: Connection, events: Iterable[StoredEvent]) -> tuple[Placem
         return known, []
     moved = map_folders(db, new)
     return _placements(db, folders), moved
+
+
+def place_call(call: Call, places: Placements) -> None:
+    """Put a call in its folder's project, and make its file's path relative to that."""
+    if place := places.get((call.cwd, call.project_id)):
+        call.project, call.project_id = place.project, place.project_id
+        if call.target and call.target.startswith(f"{place.root}/"):
+            call.target = _WORKTREE.sub("", call.target[len(place.root) + 1 :])
 
 
 def _least(one: str | None, other: str | None) -> str | None:

@@ -3,14 +3,14 @@
 from functools import lru_cache
 
 from harnez.calls.call import Call
+from harnez.calls.long_texts import whole
 from harnez.failures.signatures import FailedCall, sign
-from harnez.ingest.derive.long_texts import whole
 
 _MAX_CACHED_CHARS = 1000
 _sign_cached = lru_cache(maxsize=4096)(sign)
 
 
-def sign_failure(call: Call, error: str | None) -> None:
+def sign_failure(call: Call) -> None:
     command = whole(call.command)
     is_short = len(command or "") <= _MAX_CACHED_CHARS
     signature = (_sign_cached if is_short else sign)(
@@ -18,7 +18,7 @@ def sign_failure(call: Call, error: str | None) -> None:
             tool=call.tool,
             program=call.program,
             command=command if call.facts_version is None else None,
-            error=error,
+            error=call.error,
             exit_code=0 if call.masked_result == "failed" else call.exit_code,
             timed_out=call.outcome == "timeout",
             task=call.task,

@@ -6,30 +6,24 @@ that can be read of it are written to a new file, which takes its place.
 
 from contextlib import closing
 
-from harnez.advice.recall import rebuild_recall
 from harnez.core import paths, store_files
 from harnez.core.errors import Instruction, warn
 from harnez.core.files import read_bytes, remove, write_atomically
-from harnez.ingest.load import load_copied
 from harnez.ingest.redaction.redactor import Redactor
 from harnez.redact import REDACTION_VERSION
 from harnez.store import schema
 from harnez.store.connection import connect, draft, put_in_place
 from harnez.store.damage import files_set_aside
-from harnez.store.recovery import readable_events
-from harnez.store.sql import Connection
+from harnez.store.recovery import copy_events, readable_events
 from harnez.store.versions import REDACTION_KEY
 
 
-def redact_damaged(db: Connection, redactor: Redactor) -> None:
-    """`db` is the store's database, under the exclusive lock."""
+def redact_damaged(redactor: Redactor) -> None:
+    """Rewrite each file that was set aside. Call this under the exclusive lock."""
     if _noted_version() >= REDACTION_VERSION:
         return
     for path in files_set_aside():
-        try:
-            count = _rewrite(path, redactor)
-        finally:
-            rebuild_recall(db)  # Loading events into any database writes the recall files.
+        count = _rewrite(path, redactor)
         outcome = "none of it can be read, so it is deleted"
         if count:
             outcome = f"it now holds only the {count:,} events that could be read, redacted"
@@ -60,7 +54,7 @@ def _rewrite(path: str, redactor: Redactor) -> int:
         with closing(connect(new, read_only=False)) as copy:
             schema.upgrade(copy)
             for events in readable_events(path):
-                load_copied(copy, [{**event, **redactor.changes(event)} for event in events])
+                copy_events(copy, [{**event, **redactor.changes(event)} for event in events])
                 count += len(events)
             schema.write_meta(copy, REDACTION_KEY, REDACTION_VERSION)
         if count:

@@ -20,7 +20,7 @@ from harnez.core.progress import Progress, progress_bar
 from harnez.ingest.adapter_state import storable_state
 from harnez.ingest.cursors import Cursor, key_of, load_cursors, save_cursors
 from harnez.ingest.derive.projects import map_folders
-from harnez.ingest.derive.sessions import begin_batch, derive
+from harnez.ingest.derive.sessions import derive
 from harnez.ingest.lines import existing_files, rewrite_journal, rewrite_lines
 from harnez.ingest.redaction.damaged import note_version, redact_damaged
 from harnez.ingest.redaction.redactor import FIELDS, Redactor, existing_key, stream
@@ -28,6 +28,7 @@ from harnez.redact import REDACTION_VERSION
 from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import copy_database
 from harnez.store.database import writing
+from harnez.store.events import begin_batch
 from harnez.store.schema import read_meta, write_meta
 from harnez.store.sql import Connection, put_rows, scalar, shipped_sql
 from harnez.store.versions import REDACTION_KEY, redaction_version
@@ -49,7 +50,7 @@ def redact_store() -> None:
             redactor = Redactor(db, existing_key())
             # First, while the database's commands still say which values to look for.
             _redact_files(db, redactor)
-            redact_damaged(db, redactor)
+            redact_damaged(redactor)
             events = list(_changed_events(db, redactor, progress))
             cursors = _cursors_to_empty(db)
             if events or cursors:
@@ -108,7 +109,7 @@ def _has_secret_path(state: dict[str, Any], context: ProjectContext) -> bool:
 
 
 def _replace_rows(db: Connection, events: list[dict[str, Any]], cursors: list[Cursor]) -> None:
-    begin_batch(db)
+    batch = begin_batch(db)
     types = {"row_id": "BIGINT", **dict.fromkeys(("old_session_id", *FIELDS), "VARCHAR")}
     put_rows(db, "redacted", types, events)
     assignments = ", ".join(f"{name} = redacted.{name}" for name in FIELDS)
@@ -119,7 +120,7 @@ def _replace_rows(db: Connection, events: list[dict[str, Any]], cursors: list[Cu
     moved = map_folders(db, [])
     sessions = sorted({*moved, *(event["session_id"] for event in events)})
     for first in range(0, len(sessions), _MAX_SESSIONS_AT_ONCE):
-        derive(db, sessions[first : first + _MAX_SESSIONS_AT_ONCE])
+        derive(db, sessions[first : first + _MAX_SESSIONS_AT_ONCE], batch)
     save_cursors(db, cursors)
     rebuild_recall(db)
     write_meta(db, _REWRITE_KEY, True)

@@ -107,3 +107,40 @@ def test_any_order_and_repetition_of_events_gives_the_same_rows(events, data):
         "UNION ALL SELECT rates::VARCHAR FROM failure_rates_by_session AS rates ORDER BY 1"
     )
     assert derived(*batches, query=query) == derived(events, query=query)
+
+
+def session_state(at, **fields):
+    return {**rating(at, None, None), "kind": "session", **fields}
+
+
+def test_a_shell_call_without_a_limit_has_that_of_its_session_at_the_time():
+    usual = {"timeout_s": 60, "timeout_source": "default"}
+    rows = derived(
+        [
+            call("transcript", "host-before", 0, 11, "ok"),
+            call("transcript", "host-plain", 10, 11, "ok"),
+            call("transcript", "host-own", 12, 13, "ok"),
+            call("hook", "host-own", 12, timeout_s=5, timeout_source="marker"),
+            call("transcript", "host-denied", 14, 15, "denied"),
+            call("transcript", "host-read", 16, 17, "ok", tool="Read"),
+            call("transcript", "host-other", 18, 19, "ok", session_id="other"),
+            call("transcript", "host-marked", 21, 22, "failed", exit_code=2),
+            call("transcript", "host-after", 31, 32, "failed", exit_code=2),
+        ],
+        [
+            session_state(10, **usual),
+            session_state(20, timeout_source="environment", expected=True, ticket="cart"),
+            session_state(30),
+        ],
+    )
+    names = ("id", "timeout_s", "timeout_source", "outcome", "ticket")
+    assert [tuple(map(row.get, names)) for row in rows] == [
+        ("host-before", None, None, "ok", None),
+        ("host-plain", 60, "default", "ok", None),
+        ("host-own", 5, "marker", "ok", None),
+        ("host-denied", None, None, "denied", None),
+        ("host-read", None, None, "ok", None),
+        ("host-other", None, None, "ok", None),
+        ("host-marked", None, "environment", "expected", "cart"),
+        ("host-after", None, None, "failed", "cart"),  # A session keeps its last ticket.
+    ]

@@ -1,17 +1,20 @@
-"""Deriving from a checkpoint gives the rows that deriving a whole session does."""
+"""The rows depend on which events there are, not on how they arrive."""
 
-import os
 import random
 from contextlib import closing
 
 import pytest
 
-from harnez.ingest.derive import checkpoints, long_texts, sessions
+from harnez.calls import long_texts
+from harnez.ingest.derive.sessions import derive
 from harnez.ingest.load import load_copied
 from harnez.store.connection import in_memory
-from tests.ingest.events import call, rating
+from harnez.store.events import begin_batch
+from harnez.store.recovery import copy_events
+from harnez.store.versions import has_outdated_sessions
+from tests.ingest.events import call, derived, rating
 
-SEEDS = range(int(os.environ.get("CHECKPOINT_SEEDS", "4")))
+SEEDS = range(3)
 COMMANDS = (
     *("pytest", "pytest -x", "pytest | tail", "PYTHONPATH=src pytest", "npm test", "make lint"),
     *("pip install shop", "git status", "ls", "python x.py", "python3 x.py", "harnez exec make"),
@@ -77,7 +80,7 @@ def in_batches(chance, events):
     repeated = events + chance.sample(events, 3)
     left = sorted(repeated, key=lambda event: event["ts"] + chance.choices(*delays)[0])
     while left:
-        size = chance.choice([1, 3, 10, 10, 40])
+        size = chance.choice([1, 3, 10, 40, 80])
         yield left[:size]
         del left[:size]
 
@@ -92,35 +95,17 @@ def derived_whole(events):
         return rows(db)
 
 
-@pytest.fixture
-def events_read(monkeypatch):
-    """How many stored events each derivation had to read."""
-    counts, read = [], sessions.stored_events
-
-    def counting(*arguments):
-        events = read(*arguments)
-        counts.append(len(events))
-        return events
-
-    monkeypatch.setattr(sessions, "stored_events", counting)
-    return counts
-
-
 @pytest.mark.parametrize("seed", SEEDS)
-def test_any_order_and_any_batches_give_the_rows_of_a_whole_derivation(seed, monkeypatch):
+def test_any_order_and_any_batches_give_the_rows_of_a_whole_derivation(seed):
     chance, arrived, found = random.Random(seed), [], {}
     batches = list(in_batches(chance, history(chance)))
-    # A later derivation of the whole session would hide a fault, so look on the way too.
     looks = {len(batches) // 2, len(batches) * 3 // 4, len(batches)}
-    monkeypatch.setattr(checkpoints, "MAX_TAIL_CALLS", 4)
-    monkeypatch.setattr(checkpoints, "MIN_TAIL_CALLS", 2)
     with closing(in_memory()) as db:
         for number, batch in enumerate(batches, 1):
             load_copied(db, batch)
             arrived += batch
             if number in looks:
                 found[len(arrived)] = rows(db)
-    monkeypatch.setattr(checkpoints, "MAX_TAIL_CALLS", len(arrived))
     for count, tables in found.items():
         assert tables == derived_whole(arrived[:count])
 
@@ -138,52 +123,32 @@ def test_commands_that_are_kept_out_of_memory_give_the_same_rows(seed, harnez, m
         assert rows(db) == expected
 
 
-def test_a_checkpoint_does_not_grow_by_the_commands_that_failed():
-    scripts = [f"python -c '{'print(1); ' * 500}{n}'" for n in range(300)]
-    failed = [
-        call("exec", f"c{n}", 5 * n, 5 * n + 1, "failed", command=script, exit_code=1)
-        for n, script in enumerate(scripts)
-    ]
+def test_events_that_are_copied_after_damage_give_the_same_rows(harnez):
+    events = history(random.Random(0))
     with closing(in_memory()) as db:
-        load_copied(db, failed)
-        (size,) = db.execute("SELECT octet_length(state) FROM internal.checkpoints").fetchone()
-        load_copied(db, [call("exec", "again", 1500, 1501, "ok", command=scripts[0])])
-        resolved = db.execute("SELECT id, resolution FROM internal.failures WHERE recovery_ms > 0")
-        assert ("c0", "retry") in resolved.fetchall()
-    assert size < sum(map(len, scripts)) / 5
+        for part in (events[1::2], events[::2]):
+            copy_events(db, part)
+        assert has_outdated_sessions(db)
+        derive(db, ["fork"], begin_batch(db))  # Its parent comes with it.
+        assert not has_outdated_sessions(db)
+        assert rows(db) == derived_whole(events)
 
 
-def long_session(db):
+def test_a_new_call_rewrites_only_the_rows_that_it_changes():
     failed = call("exec", "first", 0, 1, "failed", command="make", exit_code=2)
-    rest = [call("exec", f"c{n}", 5 * n, 5 * n + 1, "ok", command="ls") for n in range(1, 1000)]
-    load_copied(db, [failed, *rest])
+    rest = [call("exec", f"c{n}", 5 * n, 5 * n + 1, "ok", command="ls") for n in range(1, 100)]
+    passed = call("exec", "last", 500, 501, "ok", command="make")
+    query = "SELECT id, recovery_ms FROM internal.calls WHERE revision > 1 ORDER BY id"
+    assert derived([failed, *rest], [passed], query=query) == [
+        {"id": "first", "recovery_ms": 501_000},
+        {"id": "last", "recovery_ms": None},
+    ]
 
 
-def test_a_new_call_resolves_an_old_failure_without_reading_the_session_again(events_read):
-    with closing(in_memory()) as db:
-        long_session(db)
-        load_copied(db, [call("exec", "last", 5000, 5001, "ok", command="make")])
-        assert db.execute("SELECT recovery_ms FROM failure_resolutions").fetchall() == [(5001000,)]
-    assert max(events_read) < checkpoints.MAX_TAIL_CALLS
-
-
-def test_an_old_failure_is_unresolved_again_when_the_pass_turns_out_to_be_none(events_read):
-    with closing(in_memory()) as db:
-        long_session(db)
-        load_copied(db, [call("transcript", "host", 5000, 5001, "ok", command="make")])
-        load_copied(db, [call("hook", "host", 5000, 5001, "cancelled", command="make")])
-        assert db.execute("SELECT resolved FROM failure_resolutions").fetchall() == [(False,)]
-    assert max(events_read) < checkpoints.MAX_TAIL_CALLS
-
-
-def test_calls_that_come_one_by_one_are_each_counted_once_and_their_counts_merged():
-    with closing(in_memory()) as db:
-        long_session(db)
-        for n in range(1000, 1000 + 2 * checkpoints.MAX_TAIL_CALLS):
-            if n % 7 == 0:
-                load_copied(db, [call("exec", f"c{n}", 5 * n, command="ls")])
-            load_copied(db, [call("exec", f"c{n}", 5 * n, 5 * n + 1, "ok", command="ls")])
-            counted = db.execute("SELECT sum(weight), count(*) FROM internal.daily_counts")
-            ((calls, rows),) = counted.fetchall()
-            assert calls == n + 1
-            assert rows < checkpoints.MAX_TAIL_CALLS
+def test_an_old_failure_is_unresolved_again_when_the_pass_turns_out_to_be_none():
+    assert derived(
+        [call("exec", "first", 0, 1, "failed", command="make", exit_code=2)],
+        [call("transcript", "host", 50, 51, "ok", command="make")],
+        [call("hook", "host", 50, 51, "cancelled", command="make")],
+        query="SELECT resolved FROM failure_resolutions",
+    ) == [{"resolved": False}]

@@ -1,4 +1,7 @@
-"""Keep a large session's long commands in a temporary file while it is derived."""
+"""Keep a large session's long commands in a temporary file while it is derived.
+
+This bounds the memory of an import, whatever the size of its commands.
+"""
 
 import os
 import tempfile

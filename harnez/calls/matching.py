@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from harnez.calls.observation import SHELL_TOOL
-from harnez.ingest.derive.events import StoredEvent
+from harnez.calls.stored_event import StoredEvent
 
 # A hook starts some time after its call ended, so its times are off by up to this much.
 _MAX_HOOK_DELAY = 3_000_000
@@ -32,8 +32,21 @@ class Seen:
 Pairs = dict[Seen, Seen]
 
 
-def seen_in(events: list[StoredEvent]) -> Seen:
-    """`events` share a ref, and have their facts."""
+def joined_refs(by_ref: dict[str, list[StoredEvent]]) -> dict[str, str]:
+    """Map each ref that is part of another call to that call's id. The events have their facts."""
+    kinds = {(event.source, bool(event.named)) for events in by_ref.values() for event in events}
+    if len(kinds) == 1 or all(is_named for _, is_named in kinds):
+        return {}
+    sessions = defaultdict(list)
+    for events in by_ref.values():
+        sessions[events[0].own_session].append(_seen_in(events))
+    joined: dict[str, str] = {}
+    for observations in sessions.values():
+        joined |= _match_session(sorted(observations, key=lambda seen: (seen.began, seen.ref)))
+    return joined
+
+
+def _seen_in(events: list[StoredEvent]) -> Seen:
     return Seen(
         ref=events[0].ref or "",
         sources=sorted({event.source or "" for event in events}),
@@ -48,12 +61,8 @@ def seen_in(events: list[StoredEvent]) -> Seen:
     )
 
 
-def match_observations(observations: list[Seen]) -> dict[str, str]:
-    """Map each ref that is part of another call to that call's id.
-
-    `observations` are one session's, in order of their start. Each call gains the sources that
-    join it.
-    """
+def _match_session(observations: list[Seen]) -> dict[str, str]:
+    """Join one session's observations, which are in order of their start, a source at a time."""
     calls = [seen for seen in observations if seen.named]
     joined: dict[str, str] = {}
     for source in ("hook", "wrapper", "exec"):

@@ -1,21 +1,16 @@
-"""Merge the events of one call, and decide its outcome.
+"""Merge events into calls, and decide each one's outcome."""
 
-A hook must know a failure before this runs, so tests/agent/tips/test_failure.py holds the two to
-one table of cases.
-"""
-
-import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import itemgetter
 from typing import Any
 
 from harnez.calls.call import FAILURES, NEVER_RAN, Call
+from harnez.calls.matching import joined_refs
 from harnez.calls.observation import SHELL_TOOL
-from harnez.ingest.derive.events import OWN_RUNS, StoredEvent, overlaid
-from harnez.ingest.derive.folders import Placements
-from harnez.ingest.derive.signatures import sign_failure
+from harnez.calls.stored_event import OWN_RUNS, StoredEvent, overlaid
 from harnez.shell.classify import is_answer
 from harnez.shell.effects import EDIT
 
@@ -31,18 +26,43 @@ _CHOICES: tuple[tuple[tuple[str, ...], Callable[[list[Any]], Any]], ...] = (
 _MAX_FILE_MICROSECONDS = 30_000_000
 # After a day it was the session that went on, or the end that was reported late.
 _MAX_GAP_MICROSECONDS = 86_400_000_000
-# A worktree inside the repository has the same files.
-_WORKTREE = re.compile(r"^[.]([a-z]+/)?worktrees/[^/]+/")
+
+
+def merge_calls(events: list[StoredEvent], session_events: list[StoredEvent]) -> list[Call]:
+    """Return the calls of some related sessions, in order of time. `events` have their facts."""
+    by_call = defaultdict(list)
+    for event in events:
+        by_call[event.ref or ""].append(event)
+    for ref, call_id in joined_refs(by_call).items():
+        by_call[call_id] += by_call.pop(ref)
+    states, names = defaultdict(list), {}
+    for event in sorted(session_events, key=lambda event: (event.ts, event.id)):
+        states[event.own_session].append(event)
+        if event.host_session:
+            names[event.host_session] = event.session_id
+    calls = []
+    for call_id, own in by_call.items():
+        if call := merge(call_id, own, states.get(own[0].own_session, ())):
+            if names and not any(event.host_session for event in own):
+                call.session_id = names.get(call.session_id, call.session_id)
+            calls.append(call)
+    _set_ties_apart(calls, by_call)
+    return sorted(_without_copies(calls), key=lambda call: (call.started_at, call.id))
 
 
 def merge(
-    call_id: str, events: list[StoredEvent], places: Placements, names: dict[str, str]
+    call_id: str, events: list[StoredEvent], states: Sequence[StoredEvent] = ()
 ) -> Call | None:
-    """`events` have their facts. `names` are those that users gave to sessions."""
+    """Make one call of its events, which have their facts. Returns None if they show no call.
+
+    `states` are the `session` events of its session, in order of time.
+    """
     seen = events[0] if len(events) == 1 else _reconciled(call_id, events)
     if seen.tool is None or seen.only_rates:
         return None
     ending = "ok" if len(events) == 1 and seen.status == "ok" else _ending(call_id, seen, events)
+    if states and seen.tool == SHELL_TOOL and not seen.timeout_source and ending != "denied":
+        _inherit(seen, states)
     call = _call(call_id, seen, seen.tool, ending)
     outcome = call.outcome
     if seen.request is not None:
@@ -55,23 +75,25 @@ def merge(
         )
     if len(events) > 1:
         call.aliases = sorted({event.ref or "" for event in events} - {call_id}) or None
-    if names and not seen.host_session:
-        call.session_id = names.get(call.session_id, call.session_id)
-    _place(call, places)
     if not call.is_timed and not seen.waited:
         call.duration_ms = _gap_ms(call)
     if seen.timeout_source and outcome != "denied":
         call.timeout_s, call.timeout_source = seen.timeout_s, seen.timeout_source
     if call.exit_masked and ending in ("ok", "benign"):
         _unmask(call, seen)
-    shown = seen.suspect if seen.error is None else seen.error
     if call.masked_result == "failed":
-        call.suspect, call.error = seen.suspect, shown
+        call.suspect, call.error = seen.suspect, seen.suspect if seen.error is None else seen.error
     elif outcome != "ok":
         call.error = seen.error
-    if outcome in FAILURES or call.masked_result == "failed":
-        sign_failure(call, shown)
     return call
+
+
+def _inherit(seen: StoredEvent, states: Sequence[StoredEvent]) -> None:
+    """Give a shell call the usual limit and the markers that its session had when it started."""
+    count = bisect_right(states, seen.started_at or seen.ended_at or seen.ts, key=lambda e: e.ts)
+    if count and (state := states[count - 1]).timeout_source:
+        seen.timeout_s, seen.timeout_source = state.timeout_s, state.timeout_source
+        seen.expected, seen.ticket = seen.expected or state.expected, seen.ticket or state.ticket
 
 
 def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
@@ -122,7 +144,7 @@ def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
 
 
 def _reconciled(call_id: str, events: list[StoredEvent]) -> StoredEvent:
-    """The source nearest to the process is believed first, and of one source the last word."""
+    """Combine events, believing the source nearest to the process, and of one source the last."""
     events.sort(key=lambda e: (_DISTANCE_FROM_PROCESS.get(e.source, 2), -e.ts, e.id))
     seen = reduce(overlaid, reversed(events))
     outer = _outer(call_id, events)
@@ -151,7 +173,7 @@ def _reconciled(call_id: str, events: list[StoredEvent]) -> StoredEvent:
 
 
 def _outer(call_id: str, events: list[StoredEvent]) -> list[StoredEvent]:
-    """A `harnez exec` that a host's call ran may give the limit, but not how that call ended."""
+    """Leave out a `harnez exec` that the call ran: it may give the limit, but not the ending."""
     return [event for event in events if event.source != "exec" or event.ref == call_id]
 
 
@@ -179,7 +201,7 @@ def _ending(call_id: str, seen: StoredEvent, events: list[StoredEvent]) -> str:
 
 
 def _went_on(events: list[StoredEvent]) -> bool:
-    """A command may go on after Esc. Its transcript then tells of a second, real end."""
+    """Tell whether a command went on after Esc. Its transcript then has a second, real end."""
     cancelled = [event for event in events if event.status == "cancelled"]
     last = max(event.ts for event in cancelled)
     return all(event.source == "transcript" for event in cancelled) and any(
@@ -194,13 +216,6 @@ def _is_answer(seen: StoredEvent, events: list[StoredEvent]) -> bool:
         event.status and event.source in ("hook", "transcript") for event in events
     )
     return is_answer(seen, seen.exit_code, seen.error or ("" if would_keep_error else "not stored"))
-
-
-def _place(call: Call, places: Placements) -> None:
-    if place := places.get((call.cwd, call.project_id)):
-        call.project, call.project_id = place.project, place.project_id
-        if call.target and call.target.startswith(f"{place.root}/"):
-            call.target = _WORKTREE.sub("", call.target[len(place.root) + 1 :])
 
 
 def _gap_ms(call: Call) -> int | None:
@@ -218,9 +233,10 @@ def _unmask(call: Call, seen: StoredEvent) -> None:
         call.masked_evidence = "status" if seen.status_result else "output"
 
 
-def set_ties_apart(calls: list[Call], events: dict[str | None, list[StoredEvent]]) -> None:
-    """A clock that reports to `harnez record` may tick by the second. Its calls of one moment are
-    set a microsecond apart, in the order in which they came. `events` are by their call's id.
+def _set_ties_apart(calls: list[Call], events: dict[str, list[StoredEvent]]) -> None:
+    """Set reported calls of one moment a microsecond apart, in the order in which they came.
+
+    A clock that reports to `harnez record` may tick by the second. `events` are by call id.
     """
     reported = [call for call in calls if events[call.id][0].source == "record"]
     earlier: Counter[tuple[str, int]] = Counter()
@@ -232,7 +248,7 @@ def set_ties_apart(calls: list[Call], events: dict[str | None, list[StoredEvent]
         earlier[moment] += 1
 
 
-def without_copies(calls: list[Call]) -> list[Call]:
+def _without_copies(calls: list[Call]) -> list[Call]:
     """Of a call that forks have copied, keep the original, and the copies' ids as its aliases."""
     alike = defaultdict(list)
     for call in calls:

@@ -10,8 +10,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from harnez.ingest.derive.long_texts import LongTexts, Spilled
-from harnez.store.sql import Connection
+from harnez.calls.long_texts import Spilled
 
 LATEST_TIME = 1 << 52
 OWN_RUNS = ("wrapper", "exec")
@@ -20,7 +19,6 @@ OWN_RUNS = ("wrapper", "exec")
 _Time = Annotated[int, Meta(ge=0, lt=LATEST_TIME)]
 _Integer = Annotated[int, Meta(ge=-(1 << 31), lt=1 << 31)]
 _BigInteger = Annotated[int, Meta(gt=-(1 << 63), le=(1 << 63) - 1)]
-_ROWS_AT_ONCE = 256
 
 
 class StoredEvent(Struct, omit_defaults=True, gc=False):
@@ -99,27 +97,9 @@ class StoredEvent(Struct, omit_defaults=True, gc=False):
     def own_session(self) -> str:
         return self.host_session or self.session_id
 
-    @property
-    def span(self) -> tuple[int, int]:
-        """Return the earliest and the latest time that it speaks of."""
-        at = self.ts
-        times = (at, self.started_at or at, self.ended_at or at)
-        return min(times), max(times)
-
-
-def stored_events(db: Connection, condition: str, texts: LongTexts) -> list[StoredEvent]:
-    columns = ", ".join(f'"{name}"' for name in StoredEvent.__struct_fields__ if name != "v")
-    result = db.execute(f"SELECT {columns} FROM internal.events WHERE {condition}")
-    events: list[StoredEvent] = []
-    while rows := result.fetchmany(_ROWS_AT_ONCE):
-        for row in rows:
-            events.append(event := StoredEvent(*row))
-            event.command = event.command and texts.keep(event.command)
-    return events
-
 
 def as_stored(event: Mapping[str, object]) -> StoredEvent:
-    """A value that does not fit its column is left out. Raises ValueError if it is needed."""
+    """Convert an event, leaving out values that do not fit. Raises ValueError if one is needed."""
     try:
         return msgspec.convert(event, StoredEvent)
     except msgspec.ValidationError:

@@ -1,0 +1,49 @@
+"""Derive the calls and ratings of some related sessions from all their events."""
+
+from typing import NamedTuple
+
+from harnez.calls.call import Call
+from harnez.calls.merge import merge_calls
+from harnez.calls.stored_event import StoredEvent
+from harnez.failures.verdicts import add_verdicts
+from harnez.ingest.derive.costs import add_costs
+from harnez.ingest.derive.facts import with_facts
+from harnez.ingest.derive.folders import Placements, place_call
+from harnez.ingest.derive.ratings import Rating, apply_ratings, attach
+from harnez.ingest.derive.signatures import sign_failure
+from harnez.store.sql import Row
+
+
+class Derived(NamedTuple):
+    calls: list[Call]
+    ratings: list[Row]
+
+
+def derive_calls(events: list[StoredEvent], places: Placements, prices: list[Row]) -> Derived:
+    calls = merge_calls(
+        [with_facts(event) for event in events if event.kind == "call"],
+        [event for event in events if event.kind == "session"],
+    )
+    for call in calls:
+        place_call(call, places)
+        if call.has_failed:
+            sign_failure(call)
+    add_costs(calls, prices)
+    ratings = attach([event for event in events if event.kind == "rating"], calls)
+    apply_ratings(calls, ratings)
+    add_verdicts(calls)
+    return Derived(calls, [_rating_row(rating, places) for rating in ratings])
+
+
+def _rating_row(rating: Rating, places: Placements) -> Row:
+    event = rating.event
+    place = places.get((event.cwd, event.project_id))
+    copied = ("id", "session_id", "agent", "tool", "score", "summary", "target")
+    return {
+        **{name: getattr(event, name) for name in copied},
+        "rated_at": event.ts,
+        "project": place.project if place else event.project,
+        "project_id": place.project_id if place else event.project_id,
+        "ticket": rating.ticket,
+        "call_id": rating.call_id,
+    }
