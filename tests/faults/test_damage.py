@@ -135,7 +135,7 @@ def test_the_events_behind_a_bad_block_are_saved(harnez):
 def leave_a_log(harnez):
     """Ingest, and die between the commit and the checkpoint."""
     script = (
-        "import os; from harnez.store import access; from harnez.ingest import files\n"
+        "import os; from harnez.ingest import access, files\n"
         "files.expire_journal = lambda db: os.kill(os.getpid(), 9); access.catch_up()"
     )
     assert harnez.call(sys.executable, "-c", script).returncode == -signal.SIGKILL

@@ -30,7 +30,8 @@ DUCKDB_1_4 = 67
 
 UPGRADE = """
 import os, sys
-from harnez.store import access, schema
+from harnez.ingest import access
+from harnez.store import schema
 known, sql = schema.migrations(), schema.shipped_sql
 schema.migrations = lambda: {**known, max(known) + 1: "next"}
 change = "ALTER TABLE internal.calls ADD COLUMN extra INTEGER DEFAULT 7"
