@@ -26,7 +26,7 @@ SEED = os.environ.get("SOAK_SEED", "1")
 HARNEZ = BIN / "harnez"
 # With no room for a journal, each file is retired under its writers' hands.
 RETIRE = (
-    "from harnez.store import access; from harnez.ingest import retention; "
+    "from harnez.ingest import access, retention; "
     "retention.KEEP_BYTES = 0; access.catch_up()"
 )
 HOLD = """

@@ -24,8 +24,8 @@ FORMAT_1_SIGNATURE = "qrbms3vp5jvp"
 FORMAT_1_ERROR = "ModuleNotFoundError: No module named 'shop'"
 KILL_AT_SECOND_BATCH = """
 _BATCH_EVENTS, _done = 1, []
-def derive(db, ids, derive=derive):
-    derive(db, ids)
+def derive(db, ids, batch, derive=derive):
+    derive(db, ids, batch)
     _done.append(ids)
     if len(_done) == 2 and "KILL" in os.environ:
         os.kill(os.getpid(), 9)
