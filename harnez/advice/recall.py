@@ -32,6 +32,14 @@ _FLAKY = """
     GROUP BY project_id, signature
     QUALIFY row_number() OVER (PARTITION BY project_id ORDER BY max(started_at) DESC) <= $2
 """
+_FORMER = """
+    SELECT project_id, signature, list_sort(list_distinct(flatten(list(former_signatures))))
+    FROM internal.failures
+    WHERE former_signatures IS NOT NULL AND project_id IS NOT NULL
+        AND ($1::VARCHAR[] IS NULL OR list_contains($1::VARCHAR[], project_id))
+    GROUP BY project_id, signature
+    QUALIFY row_number() OVER (PARTITION BY project_id ORDER BY max(started_at) DESC) <= $2
+"""
 _NAMES = "SELECT DISTINCT project_id, lower(project) FROM internal.folders"
 
 
@@ -94,13 +102,21 @@ def _write(db: Connection, projects: Sequence[str] | None) -> set[str]:
 
 def _contents(db: Connection, projects: Sequence[str] | None) -> dict[str, dict[str, Any]]:
     contents: dict[str, dict[str, Any]] = defaultdict(
-        lambda: {"version": recall_file.FORMAT, "fixes": {}, "flaky": {}, "advice": []}
+        lambda: {
+            "version": recall_file.FORMAT,
+            "fixes": {},
+            "flaky": {},
+            "former": {},
+            "advice": [],
+        }
     )
     fixes = db.execute(shipped_sql("derive/recall"), [projects, MAX_FIXES]).fetchall()
     for project_id, signature, command, *fix in fixes:
         contents[project_id]["fixes"][recall_file.key(signature, command)] = fix
     for project_id, signature, *evidence in db.execute(_FLAKY, [projects, MAX_FIXES]).fetchall():
         contents[project_id]["flaky"][signature] = evidence
+    for project_id, signature, ids in db.execute(_FORMER, [projects, MAX_FIXES]).fetchall():
+        contents[project_id]["former"][signature] = ids
     only = projects[0] if projects and len(projects) == 1 else None
     for line in advice_for(db, Filters(project_id=only)):
         if line.kind != NO_CURE and (projects is None or line.project_id in projects):

@@ -4,6 +4,7 @@ It is JSON, with these keys beside `version`:
 
 - `fixes`: `{key: [fix, resolution, times]}`
 - `flaky`: `{signature: [times, last day]}`
+- `former`: `{signature: [the ids that it had before upgrades]}`
 - `advice`: `[{advice, signatures, task, timeout_s, until}]`, the costliest first. `until` is in
   seconds since 1970.
 """
@@ -42,3 +43,11 @@ def read(project_key: str) -> dict[str, Any]:
         return content if content.get("version") == FORMAT else {}
     except (OSError, HarnezError, RecursionError, *SHAPE_ERRORS):
         return {}
+
+
+def former_ids(project_key: str, signature: str) -> list[str]:
+    """Return the ids that a signature's failures had before upgrades."""
+    try:
+        return [str(each) for each in read(project_key)["former"][signature]]
+    except SHAPE_ERRORS:
+        return []

@@ -1,6 +1,7 @@
 """`harnez lessons build`, `link`, `skill`, `check`, `deliver` and `status`."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import click
@@ -33,8 +34,11 @@ def _corpus() -> "Corpus":
 def _build(corpus: "Corpus", check: bool = False, into: Sequence[str] = ()) -> None:
     from harnez.lessons import bundles
     from harnez.lessons.instructions_block import files_with_block
+    from harnez.lessons.samples import add_samples
 
     written = bundles.build(corpus, check=check, into=into)
+    for path in () if check else add_samples(corpus, corpus.rules):
+        click.echo(printable(f"Added a sample of its failure to {corpus.display_path(path)}."))
     sizes = {reader: bundles.size(text) for reader, text in bundles.render(corpus).items()}
     click.echo(
         f"{'Up to date' if check else 'Built'}: bundle-master.md ({sizes['master']:,} of "
@@ -55,6 +59,8 @@ def _build(corpus: "Corpus", check: bool = False, into: Sequence[str] = ()) -> N
 def build(check: bool, into: tuple[str, ...]) -> None:
     """Write the two bundles, and the block of each instructions file that has one.
 
+    A rule that names a failure by its id alone gets a sample of that failure, if the store has one.
+
     \b
     Example:
       harnez lessons build --check
@@ -64,7 +70,9 @@ def build(check: bool, into: tuple[str, ...]) -> None:
     if check and into:
         raise click.UsageError("Give --check or --into, one at a time.")
     corpus = _corpus()
-    _build(corpus, check, [chosen_file(corpus, name) for name in into])
+    files = [chosen_file(corpus, name) for name in into]
+    with nullcontext() if check else corpus.locked():
+        _build(corpus, check, files)
 
 
 @click.command()

@@ -23,7 +23,9 @@ from harnez.textfiles.lessons_folder import is_page
 # Comparing a name with thousands of others is slow, so only the first few mistakes get it.
 _MAX_SUGGESTIONS = 10
 # Fields in which harnez writes ids, which may look random; a list may go on below its field.
-_OWN_IDS = re.compile(r"(?m)^(?:signatures?|cases|rule):.*(?:\n *- \S+$)*")
+_OWN_IDS = re.compile(
+    r"(?m)^(?:signatures?|cases|rule):.*(?:\n *- \S+$)*|^[ -]+signature: '?\w{12}'?$"
+)
 
 
 def check_lessons(project: Project, staged: bool = False) -> list[Instruction]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
+from harnez.failures.samples import sample_id
 from harnez.lessons.corpus import Corpus
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered, former_signatures
@@ -66,15 +67,18 @@ def covering_rules(root: str, signatures: Iterable[str], former: FormerIds = ())
         return {}
     rules.sort(key=lambda rule: not rule.reaches_masters)
     found: dict[str, Rule] = {}
-    for signature, ids in with_former_ids(signatures, former).items():
+    for signature, ids in with_former_ids(signatures, former, rules).items():
         if rule := next((rule for rule in rules if not ids.isdisjoint(rule.signatures)), None):
             found[signature] = rule
     return found
 
 
-def with_former_ids(signatures: Iterable[str], former: FormerIds) -> dict[str, set[str]]:
-    """Return every id by which a file may know each signature."""
+def with_former_ids(
+    signatures: Iterable[str], former: FormerIds, rules: Iterable[Rule]
+) -> dict[str, set[str]]:
+    """Return every id by which a file may know each signature, from the store and from samples."""
+    sampled = [(sample.signature, sample_id(sample)) for rule in rules for sample in rule.samples]
     earlier = defaultdict(set)
-    for old, present in former:
+    for old, present in (*former, *sampled):
         earlier[present].add(old)
     return {signature: {signature, *earlier[signature]} for signature in signatures}

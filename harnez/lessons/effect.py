@@ -7,6 +7,7 @@ from typing import Any
 
 from harnez.core.project import Project
 from harnez.core.versions import DERIVATION_VERSION
+from harnez.failures.samples import covered_signatures
 from harnez.hosts import adapters
 from harnez.lessons import bundles
 from harnez.lessons.corpus import Corpus
@@ -57,7 +58,9 @@ def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]
     if not rules:
         return []
     since = {rule.name: (rule.since or _first_seen(rule)).replace(tzinfo=None) for rule in rules}
-    listing = [{"name": r.name, "signatures": r.signatures, "since": since[r.name]} for r in rules]
+    listing = [
+        {"name": r.name, "signatures": covered_signatures(r), "since": since[r.name]} for r in rules
+    ]
     put_rows(connection, "measured_rules", _RULES, listing)
     versions = [{"agent": host.id, "version": host.history.version} for host in adapters()]
     put_rows(connection, "adapters", {"agent": "VARCHAR", "version": "INTEGER"}, versions)
@@ -103,7 +106,7 @@ def _row(rule: Rule, since: datetime, found: Comparison) -> dict[str, Any]:
         "rule": rule.name,
         "sentence": rule.sentence,
         "since": since,
-        "signatures": rule.signatures,
+        "signatures": covered_signatures(rule),
         "before_opportunity_count": found.before.opportunities,
         "before_failure_count": found.before.failures,
         "before_rate": old,

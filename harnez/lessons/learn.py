@@ -14,6 +14,7 @@ from harnez.lessons.compact import write_rule
 from harnez.lessons.corpus import Corpus, canonical
 from harnez.lessons.coverage import FormerIds, with_former_ids
 from harnez.lessons.link import has_link
+from harnez.lessons.samples import add_samples
 from harnez.textfiles.documents import slugify
 from harnez.textfiles.lessons_folder import is_page
 from harnez.textfiles.rule_file import Rule, as_sentence
@@ -50,8 +51,9 @@ def learn(
     corpus = Corpus(context.project)
     sentence, warnings = clean_text(context, sentence, "learn", "SENTENCE")
     sentence = as_sentence(sentence)
-    ids = with_former_ids(clean_signatures(signatures, "learn"), former)
+    signatures = clean_signatures(signatures, "learn")
     with corpus.locked():
+        ids = with_former_ids(signatures, former, corpus.rules)
         old = _rule_to_extend(corpus, sentence, ids, reword)
         if old and not old.active and not revive:
             problem = (
@@ -82,6 +84,7 @@ def learn(
             signatures=list(ids),
             status="active",
         )
+        written += [path for path in add_samples(corpus, [rule]) if path not in written]
         written += bundles.build(corpus, into=new_blocks)
     if old and key_of(old.sentence) != key_of(sentence):
         problem = (

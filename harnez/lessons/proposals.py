@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.hashing import short_hash
 from harnez.core.text import quoted
+from harnez.failures.samples import covered_signatures
 from harnez.lessons.cases import add_case
 from harnez.lessons.corpus import Case, Corpus
 
@@ -35,7 +36,7 @@ def proposal_ids(case: Case) -> set[str]:
 
 def covered_ids(corpus: Corpus) -> set[str]:
     """Return the ids of the proposals that the corpus already covers."""
-    signatures = [signature for rule in corpus.rules for signature in rule.signatures]
+    signatures = [signature for rule in corpus.rules for signature in covered_signatures(rule)]
     return set(map(key_of_signature, signatures)).union(*map(proposal_ids, corpus.cases))
 
 

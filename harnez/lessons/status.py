@@ -8,10 +8,11 @@ from harnez.hosts import adapters
 from harnez.lessons import bundles
 from harnez.lessons.buffer import Buffer, read_buffer
 from harnez.lessons.corpus import Corpus
+from harnez.lessons.samples import unknown_failures
 from harnez.textfiles.front_matter import Page
-from harnez.textfiles.lessons_folder import states_rule
+from harnez.textfiles.lessons_folder import SAMPLES_FIELD, states_rule
 
-_RULE_FIELDS = ("audience", "status", "cases", "signatures", "since")
+_RULE_FIELDS = ("audience", "status", "cases", "signatures", SAMPLES_FIELD, "since")
 
 
 def status(corpus: Corpus) -> tuple[dict[str, Any], list[Instruction]]:
@@ -67,6 +68,7 @@ def _corpus_warnings(corpus: Corpus) -> Iterator[Instruction]:
         for name, meant in Page(rule.path, where).misspelt_fields(_RULE_FIELDS).items():
             problem = f'harnez reads no such field, so it has no effect. Rename it to "{meant}".'
             yield Instruction(where, name, problem)
+    yield from unknown_failures(corpus)
     if not any(rule.reaches_masters for rule in corpus.rules):
         problem = (
             "no rule targets the master bundle, so master agents learn nothing from it. Give "

@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import yaml
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import encoding_of, read_bytes, read_text, write_atomically
 from harnez.core.text import closest, quoted
+
+T = TypeVar("T")
 
 FORMAT = 1
 MAX_FILE_BYTES = 1 << 20
@@ -151,6 +154,14 @@ class Page:
         names = (str(item).strip() for item in items if item is not None)
         return list(dict.fromkeys(filter(None, names)))
 
+    def records(self, field: str, kind: type[T]) -> list[T]:
+        """Read a list of mappings that harnez wrote, each as the dataclass `kind`."""
+        try:
+            return [msgspec.convert(each, kind) for each in self._fields.get(field) or ()]
+        except (msgspec.ValidationError, TypeError) as error:
+            problem = f"it is not as harnez wrote it ({error}). Restore the field, or delete it."
+            raise self.error(field, problem) from None
+
     def timestamp(self, field: str) -> datetime | None:
         """Read a date or a time; one without a zone is in UTC."""
         if not (text := self.text(field)):
@@ -160,7 +171,9 @@ class Page:
             return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
         except (ValueError, OverflowError):
             example = "2030-01-31 or 2030-01-31T14:00:00Z"
-            raise self.error(field, f"{quoted(text)} is no date. Write it as {example}.") from None
+            raise self.error(
+                field, f"{quoted(text)} is not a date. Write it as {example}."
+            ) from None
 
 
 def quote_conflicts(body: str) -> str:

@@ -7,6 +7,8 @@ import os
 from harnez.core import paths
 from harnez.core.files import is_inside
 
+SAMPLES_FIELD = "failure_samples"
+
 
 def lessons_folder(root: str, setting: str, source: str | None) -> str | None:
     """Return the corpus's real path; None if a repository leads it out of the project."""

@@ -2,16 +2,17 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from textwrap import indent
 
 from harnez.core.text import quoted
 from harnez.textfiles.front_matter import Page
+from harnez.textfiles.lessons_folder import SAMPLES_FIELD
 
 AUDIENCES = ("master", "agent", "all")
 SIGNATURE = re.compile(r"[0-9a-z]{12}")
-SIGNATURE_HELP = "is no signature. Use the 12-character id that `harnez failures` shows."
+SIGNATURE_HELP = "is not a signature. Use the 12-character id that `harnez failures` shows."
 
 _HEADINGS = re.compile(r"\A(?:\s*#+ .*\n)+")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
@@ -29,6 +30,20 @@ _FIRST_COLON = re.compile(r":[*_]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
+class Sample:
+    """As much of a failed call as its signature needs."""
+
+    signature: str
+    """The id among the rule's `signatures` that it stands for."""
+    tool: str = "Bash"
+    command: str | None = None
+    error: list[str] = field(default_factory=list)
+    """Its lines."""
+    exit_code: int | None = None
+    timed_out: bool = False
+
+
+@dataclass(frozen=True)
 class Rule:
     name: str
     path: str
@@ -40,6 +55,7 @@ class Rule:
     sentence: str
     """One line, and below it the code or the list that the line announces."""
     trigger: str
+    samples: list[Sample] = field(default_factory=list)
 
     @property
     def status(self) -> str:
@@ -61,16 +77,19 @@ def read_rule(path: str, where: str) -> Rule:
     sentence, trigger = _split(page.body)
     if not sentence:
         raise page.error("body", "there is no rule. Write one sentence below the front matter.")
+    signatures = read_signatures(page)
     return Rule(
         name=os.path.basename(path)[:-3],
         path=path,
         audience=page.choice("audience", AUDIENCES, "agent"),
         active=page.choice("status", ("active", "retired"), "active") == "active",
         cases=page.names("cases"),
-        signatures=read_signatures(page),
+        signatures=signatures,
         since=page.timestamp("since"),
         sentence=sentence,
         trigger=trigger,
+        # Taking an id off the list is enough to end its cover.
+        samples=[s for s in page.records(SAMPLES_FIELD, Sample) if s.signature in signatures],
     )
 
 

@@ -83,9 +83,9 @@ def test_check_fails_on_a_stale_bundle_and_writes_nothing(harnez, lessons):
     [
         ("---\naudience: masters\n---\nDo.", "audience — .* Use one of: master, "),
         ("---\nstatus: gone\n---\nDo.", "status — "),
-        ("---\nsignatures: [pytest]\n---\nDo.", "is no signature"),
+        ("---\nsignatures: [pytest]\n---\nDo.", "is not a signature"),
         ("---\ncases: {a: b}\n---\nDo.", "must be a list"),
-        ("---\nsince: May\n---\nDo.", "is no date"),
+        ("---\nsince: May\n---\nDo.", "is not a date"),
         ("---\naudience: all\n---\n", "there is no rule"),
         ("---\naudience: all\nDo.", "never closed"),
         ("<<<<<<< HEAD\nDo.\n=======\nDon't.\n>>>>>>> theirs\n", "merge conflict"),

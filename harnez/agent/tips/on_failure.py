@@ -16,12 +16,12 @@ def failure_tips(failure: Failure, state: SessionState) -> list[str]:
     state.end_quiet()
     if not failure.context.settings["tips.enabled"]:
         return []
-    signatures = [sign(failure.to_sign()).id]
-    times = count_repeats(failure, signatures[0], state)
+    signature = sign(failure.to_sign())
+    times = count_repeats(failure, signature.id, state)
     lines = [
-        rule_tip(failure.context, signatures),
-        recall_tip(failure, signatures) if times == 1 else repeat_tip(times),
-        origin_tip(failure, signatures, state),
+        rule_tip(failure.context, signature),
+        recall_tip(failure, signature.id) if times == 1 else repeat_tip(times),
+        origin_tip(failure, signature.id, state),
     ]
     if failure.context.tracked and not failure.is_hidden:
         lines += rating_tips(failure, state)

@@ -20,11 +20,11 @@ _MAX_REMEMBERED = 50
 _MAX_CHARS = 20_000
 
 
-def origin_tip(failure: Failure, signatures: list[str], state: SessionState) -> str | None:
+def origin_tip(failure: Failure, signature: str, state: SessionState) -> str | None:
     """Each signature gets this once in a session."""
     if not failure.is_check:
         return None
-    signature, now = signatures[0], _as_seen(failure)
+    now = _as_seen(failure)
     first = state.first_failures.setdefault(signature, now)
     state.first_failures = dict([*state.first_failures.items()][:_MAX_REMEMBERED])
     if first is None:

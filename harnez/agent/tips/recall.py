@@ -9,14 +9,11 @@ from harnez.core.text import printable
 _MAX_QUOTE_CHARS = 400
 
 
-def recall_tip(failure: Failure, signatures: list[str]) -> str | None:
-    """After an upgrade the file may still go by a former id, so each of `signatures` is tried."""
-
+def recall_tip(failure: Failure, signature: str) -> str | None:
     try:
         fixes = recall_file.read(failure.context.project_key)["fixes"]
-        exact = [recall_file.key(each, failure.event.get("command")) for each in signatures]
-        keys = [key for key in (*exact, *signatures) if key in fixes]
-        command, resolution, times = fixes[keys[0]]
+        exact = recall_file.key(signature, failure.event.get("command"))
+        command, resolution, times = fixes.get(exact) or fixes[signature]
         # JSON's escapes keep a quotation mark in the command from ending the quotation.
         quotation = printable(json.dumps(command, ensure_ascii=False))
         how_often = "once" if times == 1 else f"{times:d} times"
