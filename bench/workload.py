@@ -28,14 +28,19 @@ _ERRORS = [
 
 
 def write_journal(
-    path: Path, calls: int, session: str = "s", session_calls: int = SESSION_CALLS
+    path: Path,
+    calls: int,
+    session: str = "s",
+    session_calls: int = SESSION_CALLS,
+    gap_seconds: float = 1,
 ) -> None:
     """About a quarter of the commands are ones that were never seen before."""
     chance = random.Random(calls)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as journal:
         for n in range(calls):
-            began, failed = 1_790_000_000_000_000 + n * 1_000_000, chance.random() < 0.1
+            began = 1_790_000_000_000_000 + round(n * gap_seconds * 1e6)
+            failed = chance.random() < 0.1
             command = chance.choice(_COMMANDS).format(n=n)
             start = {
                 "id": short_hash("start", session, str(n)),

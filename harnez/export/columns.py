@@ -24,10 +24,10 @@ class Table:
     hashes: tuple[tuple[str, str], ...] = ()
     """Columns that only a Parquet file has: a name, and the SQL that makes it of a stored row."""
 
-    def on_day(self, day: date) -> str:
-        """Return the condition for a UTC day's rows, in a form that lets a scan skip the rest."""
-        start = f"TIMESTAMP '{day}'"
-        return f"{self.rows} AND {self.time} >= {start} AND {self.time} < {start} + INTERVAL 1 DAY"
+    def on_days(self, first: date, last: date) -> str:
+        """Return the condition for the rows of a run of UTC days. A scan can skip the rest."""
+        start, end = f"TIMESTAMP '{first}'", f"TIMESTAMP '{last}' + INTERVAL 1 DAY"
+        return f"{self.rows} AND {self.time} >= {start} AND {self.time} < {end}"
 
     def columns(self, include_text: bool) -> str:
         """Return a select list. Applying it twice gives the same rows as applying it once."""

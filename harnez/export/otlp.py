@@ -81,7 +81,9 @@ class _Rows:
 
     def unsent(self, day: date, sent: set[str]) -> tuple[list[str], str]:
         """Return ids, and the day's fingerprint at that same moment."""
-        rows = f"FROM internal.{self.table.name} WHERE {self.due} AND {self.table.on_day(day)}"
+        rows = (
+            f"FROM internal.{self.table.name} WHERE {self.due} AND {self.table.on_days(day, day)}"
+        )
         with reading() as db:
             query = f"SELECT id, {self.aliases} {rows} ORDER BY {self.table.time}, id"
             found = db.execute(query).fetchall()
@@ -93,7 +95,8 @@ class _Rows:
         """Yield the rows of `ids`. The database is closed while a page is being sent."""
         query = (
             f"SELECT {self.columns} FROM internal.{self.table.name} "
-            f"WHERE {self.table.on_day(day)} AND id IN (FROM wanted) ORDER BY {self.table.time}, id"
+            f"WHERE {self.table.on_days(day, day)} AND id IN (FROM wanted) "
+            f"ORDER BY {self.table.time}, id"
         )
         for first in range(0, len(ids), _MAX_PAGE_ROWS):
             wanted = [{"id": one} for one in ids[first : first + _MAX_PAGE_ROWS]]

@@ -25,9 +25,11 @@ from harnez.export.files import VERSION, day_of, files_of, read_metadata, sql_pa
 from harnez.export.lock import folder_lock
 from harnez.ingest.access import reading
 from harnez.store.connection import check_path, open_duckdb
-from harnez.store.sql import Connection, scalar, shipped_sql
+from harnez.store.sql import Connection, literal, scalar, shipped_sql
 
 _RENAME_UNSUPPORTED = (errno.ENOSYS, errno.ENOTSUP, errno.EPERM, errno.EXDEV)
+_BATCH_ROWS = 50_000
+_MAX_BATCH_FILES = 100
 
 
 @dataclass
@@ -36,6 +38,21 @@ class Written:
     """Files that were written or deleted."""
     call_count: int = 0
     """The calls in them."""
+
+
+@dataclass
+class _File:
+    """A file that is to be written."""
+
+    day: date
+    path: str
+    stored_count: int
+    """The rows that the store has for that day."""
+    merge: bool
+    """Whether to keep the rows that only the present file has."""
+
+    def staged(self, which: str) -> str:
+        return paths.in_store(store_files.EXPORT_STAGE, f".{which}-{self.day}.tmp")
 
 
 def exporter_id() -> str:
@@ -75,18 +92,21 @@ def _export(folder: str, include_text: bool, replace: bool) -> Written:
         metadata = read_metadata(db, own_files)
     broken = [] if replace else [path for path in own_files if path not in metadata]
     with reading() as db:
-        wanted = {table: _fingerprints(db, table) for table in TABLES}
+        wanted = {table: _day_totals(db, table) for table in TABLES}
     for table in TABLES:
+        files = []
         for day in sorted({*wanted[table], *map(day_of, existing[table])}):
             path = os.path.join(folder, table.name, f"day={day}", f"{exporter}.parquet")
             found = metadata.get(path, {}).get("harnez_fingerprint")
-            is_current = found == _file_fingerprint(table, wanted[table].get(day), include_text)
+            count, checksum = wanted[table].get(day, (0, 0))
+            is_current = found == _fingerprint(table, count, checksum, include_text)
             if replace or not (is_current or path in broken):
-                merge = bool(found) and not replace
-                count = _write_day(table, day, path, include_text, merge)
-                written.file_count += 1
-                if table is CALLS:
-                    written.call_count += count
+                files.append(_File(day, path, count, merge=bool(found) and not replace))
+        for batch in _batches(files):
+            count = _write_files(table, batch, include_text)
+            written.file_count += len(batch)
+            if table is CALLS:
+                written.call_count += count
     if broken:
         problem = (
             "this file cannot be read, and may hold calls that the store no longer has. Let it "
@@ -96,71 +116,87 @@ def _export(folder: str, include_text: bool, replace: bool) -> Written:
     return written
 
 
-def _fingerprints(db: Connection, table: Table, where: str = "true") -> dict[date, str]:
-    return dict(
-        db.execute(
-            f"SELECT {table.time}::DATE, count(*) || ':' || sum({table.row_hash}) "
-            f"FROM internal.{table.name} WHERE {table.rows} AND {where} GROUP BY 1"
-        ).fetchall()
-    )
+def _day_totals(db: Connection, table: Table, where: str = "true") -> dict[date, tuple[int, int]]:
+    """Return each day's number of rows, and the sum of their hashes."""
+    rows = db.execute(
+        f"SELECT {table.time}::DATE, count(*), sum({table.row_hash}) "
+        f"FROM internal.{table.name} WHERE {table.rows} AND {where} GROUP BY 1"
+    ).fetchall()
+    return {day: (count, checksum) for day, count, checksum in rows}
 
 
-def _file_fingerprint(table: Table, fingerprint: str | None, include_text: bool) -> str:
-    columns = _file_columns(table, include_text)
-    return short_hash(fingerprint or "", columns, shipped_sql("export/names"))
+def _fingerprint(table: Table, count: int, checksum: int, include_text: bool) -> str:
+    rows = f"{count}:{checksum}" if count else ""
+    return short_hash(rows, _file_columns(table, include_text), shipped_sql("export/names"))
 
 
 def _file_columns(table: Table, include_text: bool) -> str:
     return ", ".join([table.columns(include_text), *(name for name, _ in table.hashes)])
 
 
-def _write_day(table: Table, day: date, path: str, include_text: bool, merge: bool) -> int:
+def _batches(files: list[_File]) -> Iterator[list[_File]]:
+    """Group files so that one query serves many, and none holds the database for long."""
+    batch: list[_File] = []
+    for file in files:
+        batch.append(file)
+        is_full = sum(each.stored_count for each in batch) >= _BATCH_ROWS
+        if is_full or len(batch) == _MAX_BATCH_FILES or file is files[-1]:
+            yield batch
+            batch = []
+
+
+def _write_files(table: Table, files: list[_File], include_text: bool) -> int:
+    """Write files of one table, which come in the order of their days. Return their row count."""
     # A slow mount must not hold the database, so DuckDB sees only local files.
-    old, new = (
-        paths.in_store(store_files.EXPORT_STAGE, ".old.tmp"),
-        paths.in_store(store_files.EXPORT_STAGE, ".new.tmp"),
-    )
-    if merge:
-        shutil.copyfile(path, old)
+    for file in files:
+        if file.merge:
+            shutil.copyfile(file.path, file.staged("old"))
     with reading() as db:
-        count = _copy_day(db, table, day, old if merge else None, new, include_text)
-    if count:
-        _publish(new, path)
-    elif os.path.exists(path):
-        os.unlink(path)
-    return count
+        counts = _stage_files(db, table, files, include_text)
+    for file, count in zip(files, counts, strict=True):
+        if count:
+            _publish(file.staged("new"), file.path)
+        elif os.path.exists(file.path):
+            os.unlink(file.path)
+        remove(file.staged("old"))
+        remove(file.staged("new"))
+    return sum(counts)
 
 
-def _copy_day(
-    db: Connection, table: Table, day: date, old: str | None, new: str, include_text: bool
-) -> int:
+def _stage_files(db: Connection, table: Table, files: list[_File], include_text: bool) -> list[int]:
+    """Write each file into the store's staging folder, and return how many rows each has."""
     define_column_macros(db)
-    fingerprint = _file_fingerprint(
-        table, _fingerprints(db, table, table.on_day(day)).get(day), include_text
-    )
+    day, days = f"{table.time}::DATE", ", ".join(f"'{file.day}'" for file in files)
+    wanted = f"{table.on_days(files[0].day, files[-1].day)} AND {day} IN ({days})"
     hashes = "".join(f"{value} AS {name}, " for name, value in table.hashes)
     rows = (
-        f"SELECT *, {hashes}now() AT TIME ZONE 'UTC' AS exported_at "
-        f"FROM internal.{table.name} WHERE {table.on_day(day)}"
+        f"SELECT *, {hashes}now() AT TIME ZONE 'UTC' AS exported_at, {day} AS day "
+        f"FROM internal.{table.name} WHERE {wanted}"
     )
-    if old:
+    if old := [file.staged("old") for file in files if file.merge]:
         db.execute(
-            "CREATE TEMP TABLE kept AS "
-            f"FROM read_parquet({sql_path_list([old])}, hive_partitioning = false) "
-            f"ANTI JOIN ({rows}) USING (id)"
+            f"CREATE TEMP TABLE kept AS FROM (SELECT *, {day} AS day FROM read_parquet("
+            f"{sql_path_list(old)}, hive_partitioning = false, union_by_name = true)) "
+            f"ANTI JOIN ({rows}) USING (id, day)"
         )
         if scalar(db, "SELECT count(*) FROM kept"):
             db.execute(shipped_sql("export/drop_superseded"))
         rows += " UNION ALL BY NAME FROM kept"
-    count: int = scalar(
-        db,
-        f"COPY (SELECT {_file_columns(table, include_text)}, '{exporter_id()}' AS exporter, "
-        f"exported_at FROM ({rows}) ORDER BY {table.time}, id) "
-        "TO ? (FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false, "
-        f"KV_METADATA {{harnez_version: '{VERSION}', harnez_fingerprint: '{fingerprint}'}})",
-        [new],
+    db.execute(
+        f"CREATE TEMP TABLE batch AS SELECT {_file_columns(table, include_text)}, "
+        f"'{exporter_id()}' AS exporter, exported_at, day FROM ({rows}) ORDER BY {table.time}, id"
     )
-    return count
+    totals, counts = _day_totals(db, table, wanted), []
+    for file in files:
+        fingerprint = _fingerprint(table, *totals.get(file.day, (0, 0)), include_text)
+        copy = (
+            f"COPY (SELECT * EXCLUDE day FROM batch WHERE day = '{file.day}') "
+            f"TO {literal(file.staged('new'))} (FORMAT parquet, COMPRESSION zstd, "
+            "USE_TMP_FILE false, "
+            f"KV_METADATA {{harnez_version: '{VERSION}', harnez_fingerprint: '{fingerprint}'}})"
+        )
+        counts.append(scalar(db, copy))
+    return counts
 
 
 def _publish(source: str, path: str) -> None:

@@ -4,13 +4,17 @@ The SDK's batch processors drop what they cannot deliver, so its exporters are c
 """
 
 import logging
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.metadata import entry_points
 from logging.handlers import BufferingHandler
 from typing import Any
+from urllib.parse import urljoin
 
+import requests
 from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.sdk.logs import LoggerProvider
@@ -26,7 +30,6 @@ from harnez import __version__
 from harnez.core.errors import HarnezError, Instruction
 from harnez.export import conventions
 from harnez.export.headers import read_headers
-from harnez.export.http_session import checking_session
 from harnez.export.targets import Target, without_secrets
 from harnez.redact import redact
 from harnez.store.sql import Row
@@ -35,6 +38,39 @@ _EXPORTERS = {
     "traces": ("trace_exporter", "OTLPSpanExporter"),
     "logs": ("log_exporter", "OTLPLogExporter"),
 }
+
+
+class NotAccepted(Exception):
+    """The exporter catches it, and logs its text as the reason."""
+
+
+def _checking_session(signal: str) -> requests.Session:
+    """Return a session that fails on answers which the SDK would count as delivered."""
+    session = _session_of_provider(signal) or requests.Session()
+    session.hooks["response"].append(_check_response)
+    return session
+
+
+def _session_of_provider(signal: str) -> requests.Session | None:
+    """An exporter that is given a session no longer asks the user's credential provider for one."""
+    for infix in ("", f"{signal.upper()}_"):
+        if name := os.environ.get(f"OTEL_PYTHON_EXPORTER_OTLP_HTTP_{infix}CREDENTIAL_PROVIDER"):
+            providers = entry_points(group="opentelemetry_otlp_credential_provider")
+            session: requests.Session = providers[name].load()()
+            return session
+    return None
+
+
+def _check_response(response: requests.Response, **_: Any) -> None:
+    body = response.content  # Reading it frees the connection.
+    if 300 <= response.status_code < 400:
+        # Following it would take the calls and the headers to an address that nobody chose.
+        location = without_secrets(urljoin(response.url, response.headers.get("Location", "")))
+        raise NotAccepted(
+            f"{response.status_code}, a redirect to {location}, which is not followed"
+        )
+    if response.ok and body.lstrip().startswith(b"<"):
+        raise NotAccepted("the answer is a web page, such as a proxy's login page")
 
 
 class Sender:
@@ -61,7 +97,7 @@ class Sender:
         target = self._target
         options: dict[str, Any] = {"headers": read_headers(target.settings) or None}
         if target.protocol != "grpc":
-            options["session"] = checking_session(target.signal)
+            options["session"] = _checking_session(target.signal)
         return self._exporter_class(endpoint=target.url, **options)
 
     def _failure(self, warnings: list[logging.LogRecord]) -> Instruction:

@@ -40,6 +40,15 @@ def test_only_the_days_that_changed_are_written(harnez):
     assert changed == ["day=2025-03-02"]
 
 
+def test_days_that_are_written_in_several_batches_each_get_their_own_rows(monkeypatch):
+    monkeypatch.setattr(parquet, "_MAX_BATCH_FILES", 2)
+    ids = [call(at=day * DAY) for day in range(5)]
+    assert export_parquet("team") == Written(file_count=5, call_count=5)
+    found = duckdb.sql("SELECT id, dayofmonth(day) FROM 'team/calls/*/*.parquet' ORDER BY 2")
+    assert found.fetchall() == list(zip(ids, range(1, 6), strict=True))
+    assert export_parquet("team") == Written()
+
+
 def test_a_call_rated_later_is_there_once_with_its_rating_for_any_reader():
     call_id = call()
     export_parquet("team")
