@@ -1,5 +1,6 @@
 """The reference matches the code, and nothing in it is left unexplained."""
 
+import re
 import sys
 
 import click
@@ -45,3 +46,8 @@ def test_every_command_has_an_example_that_uses_only_its_own_flags():
 def test_shell_completion_offers_commands_and_choices(harnez, typed, offered):
     words = {"COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
     assert f"plain,{offered}\n" in harnez.ok(env={"_HARNEZ_COMPLETE": "bash_complete", **words})
+
+
+def test_help_loads_no_commands_module(harnez):
+    loaded = harnez.call(sys.executable, "-X", "importtime", "-m", "harnez", "--help").stderr
+    assert set(re.findall(r"harnez\.cli\.(\w+)", loaded)) == {"commands", "main"}

@@ -6,9 +6,8 @@ from itertools import groupby
 import click
 
 from harnez.calls.context import ProjectContext
-from harnez.cli.filters import filter_options
+from harnez.cli.filters import filter_options, from_option
 from harnez.cli.output import Row, cell_text, emit, format_option
-from harnez.cli.source import from_option
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.text import counted, printable
 from harnez.reports.filters import Filters

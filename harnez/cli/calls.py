@@ -2,9 +2,15 @@
 
 import click
 
-from harnez.cli.filters import choose_zone, filter_options, limit_option, nothing_found, zone_option
+from harnez.cli.filters import (
+    choose_zone,
+    filter_options,
+    from_option,
+    limit_option,
+    nothing_found,
+    zone_option,
+)
 from harnez.cli.output import Row, call_text, emit, emit_record, format_option
-from harnez.cli.source import from_option
 from harnez.cli.stdin import read_stdin
 from harnez.core.text import without_escapes
 from harnez.reports.filters import Filters

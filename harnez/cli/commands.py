@@ -1,50 +1,53 @@
-"""Every command, by job, as `module:attribute` in this package. Each loads only when used."""
+"""Every command by job, with its module in this package and its line in `harnez --help`.
 
-GROUPS: dict[str, dict[str, str]] = {
+The lines stand here so that help and completion load none of the modules.
+"""
+
+GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     "Set up": {
-        "install": "install:install",
-        "uninstall": "install:uninstall",
-        "config": "config:config",
-        "schema": "schema:schema",
+        "install": ("install", "Add harnez's hooks to your agents' settings."),
+        "uninstall": ("install", "Remove all that `harnez install` added."),
+        "config": ("config", "Show each setting in force, and where it comes from."),
+        "schema": ("schema", "Print the JSON Schema of one of harnez's formats."),
     },
     "Record": {
-        "exec": "hot:exec_",
-        "rate": "hot:rate",
-        "hook": "hot:hook",
-        "import": "history:import_",
-        "record": "record:record",
+        "exec": ("hot", "Run a command under a time limit, and record how it ended."),
+        "rate": ("hot", "Score a call that went wrong."),
+        "hook": ("hot", "Answer a host's hook."),
+        "import": ("history", "Read the calls in your agents' existing transcripts."),
+        "record": ("record", "Record the calls of any agent framework, from JSON Lines."),
     },
     "Read": {
-        "stats": "stats:stats",
-        "failures": "failures:failures",
-        "advise": "advise:advise",
-        "session": "session:session",
-        "ticket": "ticket:ticket",
-        "timeouts": "timeouts:timeouts",
-        "dashboard": "dashboard:dashboard",
-        "log": "calls:log",
-        "show": "calls:show",
-        "sql": "calls:sql",
+        "stats": ("stats", "Show how often calls fail."),
+        "failures": ("failures", "Rank the faults that cost the most, with what fixed them."),
+        "advise": ("advise", "Say what to change so that recurring failures stop."),
+        "session": ("session", "Show where a session got stuck, and what it left open."),
+        "ticket": ("session", "Show what a ticket took, and what is still open."),
+        "timeouts": ("timeouts", "Show how long each program takes, and the limit to set."),
+        "dashboard": ("dashboard", "Open a live dashboard in the browser."),
+        "log": ("calls", "List the latest calls."),
+        "show": ("calls", "Show one call in full."),
+        "sql": ("calls", "Run a read-only query on the views."),
     },
     "Feedback": {
-        "init": "init:init",
-        "generate": "init:generate",
-        "feedback": "feedback:feedback",
-        "mcp": "mcp:mcp",
+        "init": ("init", "Choose how agents report what they find."),
+        "generate": ("init", "Update the harnez block in the agents' instructions."),
+        "feedback": ("feedback", "Report, triage and promote bugs, ideas and questions."),
+        "mcp": ("mcp", "Serve feedback, rating and reports as MCP tools."),
     },
     "Teach": {
-        "lessons": "lessons:lessons",
-        "check": "check:check",
+        "lessons": ("lessons", "Turn failures into rules, and measure whether they work."),
+        "check": ("check", "Run the project's checks."),
     },
     "Share": {
-        "export": "export:export",
+        "export": ("export", "Send calls to a shared folder or to OpenTelemetry."),
     },
     "Look after the store": {
-        "doctor": "doctor:doctor",
-        "daemon": "daemon:daemon",
-        "prune": "removal:prune",
-        "forget": "removal:forget",
-        "backup": "backup:backup",
-        "restore": "backup:restore",
+        "doctor": ("doctor", "Check the store, the daemon and each host's hooks."),
+        "daemon": ("daemon", "Keep the database up to date in the background."),
+        "prune": ("removal", "Remove what is older than an age."),
+        "forget": ("removal", "Remove a session or a project."),
+        "backup": ("backup", "Copy the store into one file."),
+        "restore": ("backup", "Add to the store what a backup has and it lacks."),
     },
 }

@@ -5,7 +5,6 @@ import json
 import click
 
 from harnez.cli.output import emit, format_option
-from harnez.config.load import load_config
 from harnez.core.errors import warn
 from harnez.core.project import find_project
 
@@ -19,6 +18,8 @@ def config(output_format: str) -> None:
     Example:
       harnez config --format json
     """
+    from harnez.config.load import load_config
+
     loaded = load_config(find_project())
     for problem in loaded.problems:
         warn(problem)

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harnez.cli.filters import choose_zone, zone_option
-from harnez.cli.source import from_option
+from harnez.cli.filters import choose_zone, from_option, zone_option
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.project import find_project
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 import click
 
-from harnez.cli.filters import filter_options, limit_option
+from harnez.cli.filters import filter_options, from_option, limit_option
 from harnez.cli.output import Row, call_text, cell_text, emit, format_option
-from harnez.cli.source import from_option
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import printable, without_escapes
 from harnez.reports.filters import Filters
@@ -91,19 +90,11 @@ def failures(
     elif output_format == "table":
         _print_ranking(rows, filters != Filters() or flaky)
     else:
-        at = columns.index("hidden_failure_count")
-        columns[at:at] = ["suspected", "suspected_count"]
-        emit([_with_suspected(row, columns) for row in rows], output_format, columns=columns)
+        emit(rows, output_format, columns=columns)
 
 
 def _rule_text(row: Row) -> str:
     return printable(f"{row['rule']}: {' '.join(row['rule_sentence'].split())}")
-
-
-def _with_suspected(row: Row, columns: list[str]) -> Row:
-    """Add the two fields by which programs have told hidden failures since release 0.1."""
-    added = {"suspected": not row["failure_count"], "suspected_count": row["hidden_failure_count"]}
-    return {name: {**row, **added}[name] for name in columns}
 
 
 def _print_ranking(rows: Sequence[Row], is_narrowed: bool) -> None:

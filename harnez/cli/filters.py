@@ -1,4 +1,4 @@
-"""The options by which every report is narrowed."""
+"""The options that reports share: their filters, their length and their source."""
 
 import time
 from collections.abc import Callable
@@ -41,6 +41,15 @@ limit_option = click.option(
     default=20,
     help="How many; 20 unless given, 0 for all.",
 )
+
+from_option = click.option(
+    "--from",
+    "folder",
+    type=click.Path(file_okay=False),
+    metavar="DIR",
+    help="Read this folder of `harnez export parquet` instead of the store.",
+)
+"""Pass the command's `folder` to `harnez.export.folder.reading_from`."""
 
 
 def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:

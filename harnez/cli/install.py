@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
-from harnez.cli.check_hooks import GIT, install_git_hooks, uninstall_git_hooks
 from harnez.cli.stdin import is_terminal
 from harnez.core.durations import format_duration, parse_duration
 from harnez.core.errors import HarnezError, Instruction, warn
@@ -15,6 +15,52 @@ from harnez.hosts import HOSTS
 if TYPE_CHECKING:
     from harnez.hosts.base import Host
     from harnez.install.plan import Plan
+
+
+GIT = "git"
+
+
+def _install_git_hooks(dry_run: bool) -> None:
+    from harnez.checks.git_hooks import plan_install
+    from harnez.core import installation
+
+    _refuse_agent_options()
+    changes = plan_install(find_project(), installation.SCRIPT)
+    for change in changes:
+        if not dry_run:
+            change.apply()
+        click.echo(printable(f"git: {change.path} {change.summary}"))
+    if not changes:
+        click.echo("git: the hooks are up to date.")
+    click.echo("Nothing was changed." if dry_run else "See what they will say: harnez check")
+
+
+def _uninstall_git_hooks() -> None:
+    from harnez.checks.git_hooks import plan_uninstall
+
+    _refuse_agent_options()
+    changes = plan_uninstall(find_project())
+    for change in changes:
+        change.apply()
+        click.echo(printable(f"git: {change.path} {change.summary}"))
+    if not changes:
+        click.echo("git: harnez is not in this repository's hooks.")
+
+
+def _refuse_agent_options() -> None:
+    context = click.get_current_context()
+    problem = "this is for agents, and git's hooks belong to one repository. Leave it out."
+    given = [
+        Instruction(f"{context.command_path} {GIT}", option.opts[0], problem)
+        for option in context.command.params
+        if isinstance(option, click.Option)
+        and option.name not in ("dry_run", "yes")
+        and context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
+        and (option.name, context.params.get("scope")) != ("scope", "project")
+    ]
+    if given:
+        raise HarnezError(*given, exit_code=2)
+
 
 _REWRITE_WARNING = (
     "On the rewrite route the host's permission rules see `… harnez exec …` in place of a\n"
@@ -62,7 +108,7 @@ def install(
       harnez install claude-code --allow-rate --timeout 5m
     """
     if host_id == GIT:
-        install_git_hooks(dry_run)
+        _install_git_hooks(dry_run)
         return
     from harnez.install.plan import check_routes, install_lock, plan_installs, supported_hosts
 
@@ -184,7 +230,7 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
       harnez uninstall claude-code
     """
     if host_id == GIT:
-        uninstall_git_hooks()
+        _uninstall_git_hooks()
         return
     from harnez.install.plan import install_lock
     from harnez.install.uninstall import uninstall_hosts

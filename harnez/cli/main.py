@@ -1,19 +1,48 @@
 """The root command, and the one place where errors become messages."""
 
+import codecs
+import io
 import os
+import select
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
+from click.shell_completion import CompletionItem
 
 from harnez import __version__
 from harnez.cli.commands import GROUPS
-from harnez.cli.stdout import prepare_stdout
 from harnez.core.errors import Instruction, as_harnez_error, warn
 from harnez.core.text import closest, quoted
 
-_COMMANDS = {name: target for group in GROUPS.values() for name, target in group.items()}
+_COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.items()}
+
+
+class _WaitingFile(io.FileIO):
+    """Waits for room in a non-blocking pipe, whose flag is shared and so not ours to clear."""
+
+    def write(self, data: Any, /) -> int:
+        written: int | None
+        while (written := super().write(data)) is None:
+            select.select([], [self], [])
+        return written
+
+
+def _prepare_stdout() -> None:
+    """Make standard output take all that a report prints, whatever pipe or locale it has."""
+    old = sys.__stdout__
+    if old is None or sys.stdout is not old:
+        return
+    old.flush()
+    # An ASCII locale is nearly always one that nobody set up. click writes UTF-8 there too.
+    encoding = "utf-8" if codecs.lookup(old.encoding).name == "ascii" else old.encoding
+    sys.stdout = io.TextIOWrapper(
+        io.BufferedWriter(_WaitingFile(old.fileno(), "w", closefd=False)),
+        encoding,
+        errors="backslashreplace",
+        line_buffering=old.line_buffering,
+    )
 
 
 class _Root(click.Group):
@@ -26,23 +55,26 @@ class _Root(click.Group):
                 return None
             nearest = ", ".join(closest(cmd_name, _COMMANDS)[:3])
             raise click.UsageError(
-                f"{quoted(cmd_name)} is no command. The closest: {nearest}.", ctx
+                f"{quoted(cmd_name)} is not a command. The closest: {nearest}.", ctx
             )
-        module, _, attribute = _COMMANDS[cmd_name].partition(":")
-        command: click.Command = getattr(import_module(f"harnez.cli.{module}"), attribute)
+        module = import_module(f"harnez.cli.{_COMMANDS[cmd_name][0]}")
+        function = f"{cmd_name}_" if cmd_name in ("exec", "import") else cmd_name
+        command: click.Command = getattr(module, function)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _COMMANDS))
-        for title, names in GROUPS.items():
-            rows = [
-                (name.ljust(width), command.get_short_help_str(200))
-                for name in names
-                if (command := self.get_command(ctx, name))
-            ]
-            if rows:
-                with formatter.section(title):
-                    formatter.write_dl(rows)
+        for title, group in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), line) for name, (_, line) in group.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        commands = [
+            CompletionItem(name, help=line)
+            for name, (_, line) in _COMMANDS.items()
+            if name.startswith(incomplete)
+        ]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
 
 
 @click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"]})
@@ -61,7 +93,7 @@ def harnez() -> None:
 def main(arguments: list[str]) -> NoReturn:
     debug = arguments[:1] == ["--debug"]
     try:
-        prepare_stdout()
+        _prepare_stdout()
         status = harnez.main(arguments, prog_name="harnez", standalone_mode=False)
         sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:

@@ -28,7 +28,7 @@ format_option = click.option(
 )
 
 _COLOURS = {"failed": "red", "timeout": "red", "hidden": "red", "ok": "green", "expected": "yellow"}
-_LONG_TEXT_CHARS = 40
+_MIN_TEXT_CHARS = 12
 _ONE_LINE_CHARS = 200
 
 
@@ -132,30 +132,34 @@ def _csv_cell(value: Any) -> Any:
 
 def _print_table(rows: Sequence[Row], headings: Mapping[str, str], wrap: bool) -> None:
     from rich import box
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     cells = {name: [cell_text(name, row[name]) for row in rows] for name in headings}
-    widths = {n: max(Text(t).cell_len for t in [*cells[n], *headings[n].split()]) for n in cells}
     numeric = {n for n in cells if any(isinstance(r[n], int | float | Decimal) for r in rows)}
+    # Ids, times and numbers stay whole. Rich narrows the other columns until the table fits.
+    whole = numeric | {name for name in cells if name == "id" or name.endswith("_at")}
+    widths = {n: max(map(cell_len, [*cells[n], *headings[n].split()])) for n in cells}
+    gaps = 2 * (len(cells) - 1)
     # Into a pipe nothing is cut, since what reads it has no width.
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100_000
-    wanted = {name: max(width, len(headings[name])) for name, width in widths.items()}
-    if sum(wanted.values()) + 2 * len(wanted) <= room:
-        widths = wanted
-    _fit(widths, room, [name for name in cells if name not in numeric])
-    if sum(widths.values()) + 2 * (len(widths) - 1) > room:
+    if sum(w if n in whole else min(w, _MIN_TEXT_CHARS) for n, w in widths.items()) + gaps > room:
         for row in rows:
             emit_record({name: row[name] for name in headings}, "table")
             click.echo()
         return
+    unwrapped = {name: max(width, cell_len(headings[name])) for name, width in widths.items()}
+    if sum(unwrapped.values()) + gaps <= room:
+        widths = unwrapped
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, heading in headings.items():
         table.add_column(
             Text(printable(heading)),
             justify="right" if name in numeric else "left",
-            width=widths[name],
+            width=widths[name] if name in whole else None,
+            max_width=widths[name],
             overflow="fold" if wrap else "ellipsis",
         )
     for texts in zip(*cells.values(), strict=True):
@@ -165,18 +169,8 @@ def _print_table(rows: Sequence[Row], headings: Mapping[str, str], wrap: bool) -
                 for name, text in zip(cells, texts, strict=True)
             )
         )
-    console = Console(width=room, highlight=False)
+    # Without a height, rich takes a dumb terminal to be 80 columns wide.
+    console = Console(width=room, height=len(rows), highlight=False)
     with console.capture() as captured:
         console.print(table)
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
-
-
-def _fit(widths: dict[str, int], room: int, texts: list[str]) -> None:
-    """Narrow the widest text columns until the table fits; ids, times and numbers stay whole."""
-    excess = sum(widths.values()) + 2 * (len(widths) - 1) - room
-    narrowable = [name for name in texts if name != "id" and not name.endswith("_at")]
-    for floor in (_LONG_TEXT_CHARS, 20, 12):
-        for name in sorted(narrowable, key=lambda n: -widths[n]):
-            cut = max(0, min(excess, widths[name] - floor))
-            widths[name] -= cut
-            excess -= cut

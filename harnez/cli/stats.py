@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import click
 
-from harnez.cli.filters import filter_options, nothing_found
+from harnez.cli.filters import filter_options, from_option, nothing_found
 from harnez.cli.output import Row, cell_text, emit, format_option
-from harnez.cli.source import from_option
 from harnez.reports.filters import STATS_KEYS, Filters
 
 _HEADINGS = {

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import click
 
 from harnez.calls.context import ProjectContext
-from harnez.cli.filters import filter_options, limit_option, nothing_found
+from harnez.cli.filters import filter_options, from_option, limit_option, nothing_found
 from harnez.cli.output import Row, emit, format_option
-from harnez.cli.source import from_option
 from harnez.core.durations import format_duration
 from harnez.core.text import counted, printable, quoted
 from harnez.reports.filters import Filters

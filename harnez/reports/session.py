@@ -1,9 +1,16 @@
 """The questions behind `harnez session`."""
 
+import os
+from datetime import UTC, datetime, timedelta
+
+import psutil
+
+from harnez.calls.context import MAX_NAME_CHARS, ProjectContext
+from harnez.core import platform
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
+from harnez.hosts import HOSTS, adapter
 from harnez.reports.filters import Filters
-from harnez.reports.left_running import left_running
 from harnez.reports.queries import filtered
 from harnez.reports.session_ids import LAST, full_session_id
 from harnez.store.sql import Connection, Row
@@ -22,6 +29,9 @@ _OPEN = """
     SELECT id, started_at, tool, task, target, command, signature, signature_text, hidden, origin
     FROM internal.failure_resolutions($filters) WHERE NOT resolved ORDER BY started_at DESC, id
 """
+
+_CLOCK_ERROR = timedelta(seconds=1)
+_OURS = ("/harnez/entry.py", "/bin/harnez")
 
 
 def session_report(db: Connection, session_id: str) -> Row | None:
@@ -44,5 +54,41 @@ def session_now(db: Connection, given: str, *, is_local: bool = True) -> Row:
             else f"there is no session {quoted(given)}. Take one from `harnez stats --by session`."
         )
         raise HarnezError(Instruction("harnez session", "ID", problem))
-    running = left_running(report["session_id"], report["first_seen_at"]) if is_local else []
+    running = _left_running(report["session_id"], report["first_seen_at"]) if is_local else []
     return {**report, "processes": running}
+
+
+def _left_running(session_id: str, first_call_at: datetime) -> list[Row]:
+    """Return the processes that a session's commands started and that still run.
+
+    They have the session's id in their environment. A client's MCP servers have it too, but
+    were started before its first call.
+    """
+    variables = ["HARNEZ_SESSION", *HOSTS.values()]
+    above = {os.getpid(), *platform.ancestors()}
+    context, rows = ProjectContext(), []
+    for pid in sorted(set(platform.pids()) - above):
+        environment = platform.environment(pid)
+        if all(environment.get(variable) != session_id for variable in variables):
+            continue
+        words = platform.command_line(pid)
+        if not words or _is_infrastructure(words, environment):
+            continue
+        try:
+            created = psutil.Process(pid).create_time()
+        except (psutil.Error, OSError):
+            continue
+        started = datetime.fromtimestamp(created, UTC).replace(tzinfo=None)
+        if started < first_call_at - _CLOCK_ERROR:
+            continue
+        ports = platform.listening_ports(pid)
+        command = context.redact(" ".join(words), MAX_NAME_CHARS)
+        rows.append({"pid": pid, "started_at": started, "ports": ports, "command": command})
+    return rows
+
+
+def _is_infrastructure(words: list[str], environment: dict[str, str]) -> bool:
+    """Tell whether a process is harnez, a client, or the shell in which a client runs commands."""
+    is_client = any(os.path.basename(words[0]) == adapter(host).program for host in HOSTS)
+    is_ours = "HARNEZ_SCRIPT" in environment or any(word.endswith(_OURS) for word in words[:5])
+    return is_client or is_ours or "; : harnez; }" in words[-1]

@@ -56,7 +56,7 @@ def test_the_reports_work_without_text(harnez):
     def figures(*source):
         listed = harnez.json("failures", *source)
         return sorted(
-            (str(r["signature"]), r["failure_count"], r["suspected_count"]) for r in listed
+            (str(r["signature"]), r["failure_count"], r["hidden_failure_count"]) for r in listed
         )
 
     assert (0, 1) in [row[1:] for row in figures()]

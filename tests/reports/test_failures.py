@@ -36,8 +36,8 @@ def test_signatures_can_be_ranked_by_time_lost_and_hidden_ones_are_among_them(ha
     expected = {"failure_count": 3, "session_count": 3, "lost_ms": 7000, "resolved_count": 2}
     expected |= {"fix": "pip install pyyaml", "fix_count": 2, "summaries": ["yaml is missing"]}
     assert {name: common[name] for name in expected} == expected
-    assert [row["suspected"] for row in (slow, common, suspected)] == [False, False, True]
-    assert (suspected["failure_count"], suspected["suspected_count"]) == (0, 1)
+    assert [row["hidden_failure_count"] for row in (slow, common)] == [0, 0]
+    assert (suspected["failure_count"], suspected["hidden_failure_count"]) == (0, 1)
     assert harnez.stats()["failure_count"] == 4
     shown = harnez.ok("failures")
     assert "fixed 2x by: pip install pyyaml" in shown
