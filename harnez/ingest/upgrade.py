@@ -21,8 +21,9 @@ from harnez.ingest.sources import Source, followed_transcripts, history_of, sour
 from harnez.store.database import writing
 from harnez.store.events import begin_batch
 from harnez.store.schema import read_meta, write_meta
+from harnez.store.signature_ids import keep_signature_ids
 from harnez.store.sql import Connection
-from harnez.store.versions import has_outdated_map, outdated_adapters
+from harnez.store.versions import has_outdated_map, has_outdated_sessions, outdated_adapters
 
 _BATCH_EVENTS = 30_000
 _OUTDATED_SESSIONS = """
@@ -63,6 +64,8 @@ def _follow_project_map() -> None:
 def _read_transcripts_again() -> None:
     with writing() as db:
         hosts, cursors = outdated_adapters(read_meta(db)), load_cursors(db)
+        if hosts or has_outdated_sessions(db):
+            keep_signature_ids(db)
     if not hosts:
         return
     sources = [

@@ -27,6 +27,7 @@ from harnez.store.copying import event_ranges, events_in
 from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.database import writing
 from harnez.store.recovery import is_intact
+from harnez.store.signature_ids import copy_signature_ids
 from harnez.store.sql import Connection, scalar
 
 _NOTES = re.compile(rf"{store_files.NOTES.name}/\w+\.jsonl")
@@ -112,6 +113,8 @@ def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
             files, lambda name, at, _switch: name in known and not forgotten.has_session(name, at)
         )
         _add_notes(files, forgotten, redactor)
+        copy_signature_ids(backup, db)
+    with reading() as db:
         added_count = scalar(db, COUNT_CALLS) - count_before
     return Restored(scalar(backup, COUNT_CALLS), added_count, forgotten_count, pruned_count)
 

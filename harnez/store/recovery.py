@@ -16,6 +16,7 @@ from harnez.store.copying import event_ranges, events_in, tables_of
 from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
 from harnez.store.events import begin_batch, insert_events
 from harnez.store.lock import ingest_lock
+from harnez.store.signature_ids import copy_signature_ids
 from harnez.store.sql import Connection
 from harnez.store.unreadable import refusal_cause
 
@@ -72,6 +73,8 @@ def _repair(path: str) -> str:
             for events in readable_events(path):
                 copy_events(db, events)
                 count += len(events)
+            with suppress(duckdb.Error), closing(connect(path, read_only=True)) as old:
+                copy_signature_ids(old, db)
         name = os.path.basename(set_aside(path) or "")
         put_in_place(new, path)
     return (

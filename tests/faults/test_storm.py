@@ -25,10 +25,7 @@ pytestmark = pytest.mark.no_shortcuts
 SEED = os.environ.get("SOAK_SEED", "1")
 HARNEZ = BIN / "harnez"
 # With no room for a journal, each file is retired under its writers' hands.
-RETIRE = (
-    "from harnez.ingest import access, retention; "
-    "retention.KEEP_BYTES = 0; access.catch_up()"
-)
+RETIRE = "from harnez.ingest import access, retention; retention.KEEP_BYTES = 0; access.catch_up()"
 HOLD = """
 import sys, time, duckdb
 while True:

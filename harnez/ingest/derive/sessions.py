@@ -16,6 +16,7 @@ from harnez.ingest.derive.folders import place_folders
 from harnez.ingest.derive.prices import load_prices
 from harnez.ingest.derive.save import save
 from harnez.store.events import first_batches, insert_events, related_groups, stored_events
+from harnez.store.signature_ids import set_former_signatures
 from harnez.store.sql import Connection, literal, scalar
 from harnez.store.tables import is_one_of
 
@@ -55,6 +56,7 @@ def derive(
             derived = derive_calls(of_group, places, prices)
             calls += derived.calls
             ratings += derived.ratings
+        set_former_signatures(db, calls)
         save(db, calls, ratings, earlier, batch)
     if earlier:
         _mark_current(db, earlier)

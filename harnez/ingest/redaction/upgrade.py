@@ -30,6 +30,7 @@ from harnez.store.copying import copy_database
 from harnez.store.database import writing
 from harnez.store.events import begin_batch
 from harnez.store.schema import read_meta, write_meta
+from harnez.store.signature_ids import keep_signature_ids
 from harnez.store.sql import Connection, put_rows, scalar, shipped_sql
 from harnez.store.versions import REDACTION_KEY, redaction_version
 
@@ -110,6 +111,7 @@ def _has_secret_path(state: dict[str, Any], context: ProjectContext) -> bool:
 
 def _replace_rows(db: Connection, events: list[dict[str, Any]], cursors: list[Cursor]) -> None:
     batch = begin_batch(db)
+    keep_signature_ids(db)
     types = {"row_id": "BIGINT", **dict.fromkeys(("old_session_id", *FIELDS), "VARCHAR")}
     put_rows(db, "redacted", types, events)
     assignments = ", ".join(f"{name} = redacted.{name}" for name in FIELDS)
