@@ -18,6 +18,7 @@ from harnez.calls.sessions import Session, announce_session, call_file
 from harnez.core import paths
 from harnez.core.durations import now
 from harnez.core.environment import is_disabled
+from harnez.core.files import remove
 from harnez.core.flags import HelpWanted
 from harnez.core.hashing import short_hash
 from harnez.core.log import log_error
@@ -159,7 +160,9 @@ class _Steps:
             return
         collect_project_spool(self.context.project)
         if hook.moment == "start":
-            record(self.context.new_event("session", self.session, "hook"))
+            if not hook.is_subagent:  # A `session` event ends the usual limit that one has stated.
+                record(self.context.new_event("session", self.session, "hook"))
+                remove(paths.session_file(hook.session_id, "limit"))
             own = paths.own_temporary_folders()
             paths.register_temporary_folders([*own, *host.sandbox_folders(own)])
             digest("")  # Makes the key now, since a sandboxed exec could not.

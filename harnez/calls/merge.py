@@ -89,8 +89,12 @@ def merge(
 
 
 def _inherit(seen: StoredEvent, states: Sequence[StoredEvent]) -> None:
-    """Give a shell call the usual limit and the markers that its session had when it started."""
-    count = bisect_right(states, seen.started_at or seen.ended_at or seen.ts, key=lambda e: e.ts)
+    """Give a shell call the usual limit and the markers that its session had when it ran.
+
+    Calls of one turn are all asked for before the first runs, so it is the end that counts. A call
+    that lasts has its limit from the watchdog.
+    """
+    count = bisect_right(states, seen.ended_at or seen.started_at or seen.ts, key=lambda e: e.ts)
     if count and (state := states[count - 1]).timeout_source:
         seen.timeout_s, seen.timeout_source = state.timeout_s, state.timeout_source
         seen.expected, seen.ticket = seen.expected or state.expected, seen.ticket or state.ticket

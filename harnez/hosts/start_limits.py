@@ -2,12 +2,11 @@
 
 A call for which Python runs leaves its own limit. It also leaves the usual one, for the plain calls
 that need no Python, and a `.limit` file by which hooks/gates/shared.sh knows such a call. That
-file has a `key value` a line: what must still hold, and then any lines of the host's.
+file has a `key value` a line, each a condition that must still hold.
 """
 
 import json
 import os
-from collections.abc import Sequence
 
 from harnez.calls.context import ProjectContext
 from harnez.calls.sessions import call_file, write_call_file
@@ -24,9 +23,7 @@ _SHORT_SECONDS = 2
 """For a shorter limit, the watchdog has to look at once."""
 
 
-def keep(
-    hook: HookEvent, call: str, limit: Limit, context: ProjectContext, more: Sequence[str] = ()
-) -> None:
+def keep(hook: HookEvent, call: str, limit: Limit, context: ProjectContext) -> None:
     """Save the limit of the call that is known as `call`, and the usual one."""
     usual = choose_limit("", Markers(), None, context.settings)
     for name, each in ((call, limit), (_USUAL, usual)):
@@ -36,7 +33,7 @@ def keep(
         write_call_file(hook.session_id, _file_name(name), json.dumps(fields))
     gate = paths.session_file(hook.session_id, "limit")
     is_short = any(each.seconds and each.seconds < _SHORT_SECONDS for each in (limit, usual))
-    text = ("short\n" if is_short else "") + _gate_text(hook, context, more)
+    text = ("short\n" if is_short else "") + _gate_text(hook, context)
     write_atomically(gate, text, mode=0o600, sync=False)
 
 
@@ -60,11 +57,11 @@ def _saved(session_id: str, call: str) -> Limit | None:
         return None
 
 
-def _gate_text(hook: HookEvent, context: ProjectContext, more: Sequence[str]) -> str:
+def _gate_text(hook: HookEvent, context: ProjectContext) -> str:
     lines = [f"cwd {json.dumps(hook.cwd, ensure_ascii=False)}"]
     for path in (paths.user_config(), *config_candidates(context.project, context.cwd)):
         lines.append(f"config {path}" if os.path.exists(path) else f"no-config {path}")
-    lines += [*(f"word {entry['sign']}" for entry in context.settings.command_limits), *more]
+    lines += [f"word {entry['sign']}" for entry in context.settings.command_limits]
     text = "".join(f"{line}\n" for line in lines)
     is_plain = all(line.isprintable() for line in lines) and context.redact(text, len(text)) == text
     # Every call holds the empty word, so each then goes to Python.

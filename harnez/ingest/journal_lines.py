@@ -23,7 +23,7 @@ def journal_event(line: StoredEvent | dict[str, Any]) -> StoredEvent:
         raise newer_store("part of the journal")
     event = _fitted(line) if isinstance(line, dict) else line
     if event.ref is None and event.host_call_id and event.agent:
-        # It is from a shell script, which cannot hash.
+        # Format 1 lets a line name its call by the host's id alone.
         event.ref = call_id(Session(event.agent, event.own_session), event.host_call_id)
         event.named = True
     if event.kind == "call" and (event.ref is None or event.source is None):

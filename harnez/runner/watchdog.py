@@ -102,7 +102,9 @@ def say(shell: Process, message: str, *, has_trap: bool) -> None:
 
 
 def _is_watchdog(pid: int) -> bool:
-    return platform.command_line(pid) == _COMMAND_LINE
+    """Two installs each start one, and neither may stop the other."""
+    words = platform.command_line(pid)
+    return words == _COMMAND_LINE or " ".join(words).endswith("/harnez/entry.py _limit")
 
 
 def _is_orphan(process: Process, shell: Process, everyone: list[Process]) -> bool:

@@ -5,6 +5,8 @@
 case ${__harnez_pending-}:$__harnez_script in
 :* | *[!n]'set -'[xv]* | *'set -'[a-zE]x* | *'set -'[a-zE][a-z]x* | *'set -'[a-zE][a-z][a-z]x*) ;;
 *xtrace*) ;;
+# Two installs each add their lines, and the second copy would run the rest again, without end.
+*'; : harnez; }'*'; : harnez; }'*) ;;
 *$'; : harnez; }\n'*)
   __harnez_rest=${__harnez_script#*$'; : harnez; }\n'}
   __harnez_rest=${__harnez_rest#$'\n'}
@@ -13,10 +15,11 @@ esac
 
 # Nothing of ours runs between or inside the steps of a command. One that is a single line with a
 # pipe gets one more step at its end, which notes the statuses of its last pipeline. The client's
-# own text has one `|`, and bash's patterns are slow on more than 9,999 characters.
+# own text after it has one `|`, and bash's patterns are slow on more than 9,999 characters.
 __harnez_head= __harnez_command= __harnez_step=
 case ${__harnez_rest+${#__harnez_rest}:$__harnez_rest} in
-??:*\|*\|* | ???:*\|*\|* | ????:*\|*\|*)
+[0-9][0-9][0-9][0-9][0-9]*) ;;
+*" && eval '"*\|*\|*)
   __harnez_head=${__harnez_rest%"' && pwd -P >| "*}
   __harnez_head=${__harnez_head%"' < /dev/null && pwd -P >| "*}
   __harnez_command=${__harnez_head#*" && eval '"}

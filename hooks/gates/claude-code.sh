@@ -8,14 +8,9 @@ before() {
   *"harnez exec"* | *"harnez rate"* | *"harnez' "*) return 1 ;;
   *'"timeout"'* | *'"run_in_background"'* | *'"Monitor"'*) return 1 ;;
   esac
-  call=${payload##*'"tool_use_id":"'}
-  call=${call%%\"*}
-  case $call in '' | *[!0-9A-Za-z_-]*) return 1 ;; esac
   # Where the client writes no transcript, only Python can record the call.
-  has_transcript && has_usual_limit "${CLAUDE_CODE_SESSION_ID-}" || return 1
-  [ -z "$journal" ] ||
-    { umask 077; printf '\n{"id":"%s","host_call_id":"%s",%s\n' "$call" "$call" "$event" >>"$journal"; }
-  count_quiet_call "$CLAUDE_CODE_SESSION_ID"
+  has_transcript && has_usual_limit "${CLAUDE_CODE_SESSION_ID-}" &&
+    count_quiet_call "$CLAUDE_CODE_SESSION_ID"
 }
 
 # After a batch of calls, or a prompt, Python is needed only for what no other source sees: a call

@@ -56,15 +56,13 @@ is_quiet_success() {
 # saved; see hosts/start_limits.py.
 has_usual_limit() {
   [ -z "${HTO-}${HARNEZ_TIMEOUT-}" ] && ! has_marker || return 1
-  saved=$store/sessions/$1.limit input=${payload#*'"tool_input":'} journal= event=
+  saved=$store/sessions/$1.limit input=${payload#*'"tool_input":'}
   while IFS=' ' read -r key value; do
     case $key in
     cwd) case $payload in *"\"cwd\":$value"*) ;; *) return 1 ;; esac ;;
     config) [ -e "$value" ] && ! [ "$value" -nt "$saved" ] || return 1 ;;
     no-config) ! [ -e "$value" ] || return 1 ;;
     word) case $input in *"$value"*) return 1 ;; esac ;;
-    journal) journal=$value ;;
-    event) event=$value ;;
     esac
   done <"$saved"
 }

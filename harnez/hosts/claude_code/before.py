@@ -5,9 +5,8 @@ from collections.abc import Callable
 
 from harnez.calls.context import ProjectContext
 from harnez.calls.event import Observation
-from harnez.calls.observation import SHELL_TOOL, call_event
+from harnez.calls.observation import SHELL_TOOL
 from harnez.calls.sessions import Session
-from harnez.core import paths
 from harnez.core.durations import now
 from harnez.core.environment import is_true
 from harnez.hosts import intents, shell_route, start_limits
@@ -16,7 +15,7 @@ from harnez.hosts.claude_code import limits
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.markers import Removed, markers_to_remove, wildcard_rule
 from harnez.hosts.rewrite import rewritten
-from harnez.journal import writer
+from harnez.journal.recording import record
 from harnez.runner.execute import inherited_marker_warning
 from harnez.runner.limits import Limit, bad_markers, not_a_duration
 from harnez.shell.markers import EXPECT, TICKET, markers_in_text
@@ -66,10 +65,11 @@ def _shell(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | Non
     new_input = {**given, "command": shorter, **room}
     _warn_of_bad_markers(hook)
     hook.calls = [_start(hook, limit)]
+    _record_usual_limit(hook, context)
     try:
         intent = intents.Intent(hook.payload.get("tool_use_id"), limit, removed)
         intents.leave(hook.session_id, new_input["command"], intent)
-        start_limits.keep(hook, intent.call_id or "", limit, context, _lines_for_sh(hook, context))
+        start_limits.keep(hook, intent.call_id or "", limit, context)
     except OSError:
         pass  # The watchdog finds the call in the transcript.
     return None if new_input == given else new_input
@@ -92,21 +92,17 @@ def _without_markers(hook: HookEvent, rules: Rules) -> tuple[str, Removed]:
     )
 
 
-def _lines_for_sh(hook: HookEvent, context: ProjectContext) -> list[str]:
-    """Return what before.sh needs to record a plain call's limit. It adds the event's ids."""
-    if not shell_route.is_watched(hook.session_id):
-        return []
-    limit = limits.limit_of("Bash", {}, context.settings)
-    seen: Observation = {
-        "timeout_s": limit.seconds,
-        "timeout_source": limit.source,
-        "expected": is_true(os.environ.get(EXPECT)),
-        "ticket": os.environ.get(TICKET),
-    }
+def _record_usual_limit(hook: HookEvent, context: ProjectContext) -> None:
+    """Say which limit and markers the session's plain calls have from now on. No hook sees them."""
+    if not (context.is_recorded and shell_route.is_watched(hook.session_id)):
+        return
+    limit, ticket = limits.limit_of("Bash", {}, context.settings), os.environ.get(TICKET)
     session = Session("claude-code", hook.session_id, os.environ.get("HARNEZ_SESSION"))
-    event = call_event(seen, context, session, "hook")
-    text = writer.encode({k: v for k, v in event.items() if k not in ("id", "ref")})[1:]
-    return [f"journal {os.path.join(paths.store(), writer.todays_file())}", f"event {text}"]
+    event = context.new_event("session", session, "hook")
+    event["timeout_s"], event["timeout_source"] = limit.seconds, limit.source
+    event["expected"] = is_true(os.environ.get(EXPECT))
+    event["ticket"] = ticket and context.ticket(ticket)
+    record(event)
 
 
 def _warn_of_bad_markers(hook: HookEvent) -> None:

@@ -125,6 +125,13 @@ def test_a_slow_commit_gives_the_unstaged_edits_back(harnez, client):
     assert (harnez.root / "hook-runs").exists() and is_whole()
 
 
+def test_under_two_installs_a_command_runs_once_and_has_its_limit(harnez, any_shell):
+    any_shell.other_hook = f"echo between >> ran\n{any_shell.env_file.read_text()}"
+    assert any_shell.call("echo once | cat >> ran; HTO=500ms sleep 99").status == 124
+    assert (harnez.project / "ran").read_text() == "between\nonce\n"
+    assert rows(harnez) == [("timeout", 0.5, "prefix")]
+
+
 def test_a_long_limit_is_waited_for_in_steps(harnez, client):
     assert client.call("HTO=2500ms sleep 99").status == 124
     (call,) = harnez.calls()
