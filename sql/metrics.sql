@@ -9,31 +9,12 @@ CREATE OR REPLACE MACRO internal.is_any_failure(outcome, masked_result) AS
 CREATE OR REPLACE MACRO internal.is_counted(outcome) AS
     outcome IN ('ok', 'benign', 'expected', 'failed', 'timeout');
 
--- The call succeeded, and no step failed behind its status.
-CREATE OR REPLACE MACRO internal.is_pass(outcome, exit_masked, masked_result) AS
-    outcome IN ('ok', 'benign') AND (NOT exit_masked OR masked_result IS NOT DISTINCT FROM 'passed');
-
-CREATE OR REPLACE MACRO internal.check_result(outcome, exit_masked, masked_result) AS CASE
-    WHEN outcome = 'unknown' THEN 'unfinished'
-    WHEN masked_result = 'failed' THEN 'suspected'
-    WHEN masked_result = 'passed' THEN 'passed'
-    WHEN outcome NOT IN ('ok', 'benign') THEN 'failed'
-    WHEN exit_masked THEN 'masked'
-    WHEN outcome = 'ok' THEN 'passed'
-    ELSE 'failed'
-END;
-
-CREATE OR REPLACE MACRO internal.last_check(
-    id, started_at, command, program, is_check, outcome, exit_masked, masked_result
-) AS arg_max(
-    {
-        'id': id,
-        'began': started_at,
-        'command': coalesce(command, program),
-        'result': internal.check_result(outcome, exit_masked, masked_result)
-    },
+-- harnez/calls/outcome.py decides `check_result`, as it does `outcome` and `is_pass`.
+CREATE OR REPLACE MACRO internal.last_check(id, started_at, command, program, is_check, check_result)
+AS arg_max(
+    {'id': id, 'began': started_at, 'command': coalesce(command, program), 'result': check_result},
     started_at
-) FILTER (is_check AND outcome NOT IN ('denied', 'cancelled'));
+) FILTER (is_check AND check_result IS NOT NULL);
 
 CREATE OR REPLACE MACRO internal.check_status(last_check, last_edit_at) AS CASE
     WHEN last_check IS NULL THEN 'none'

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from harnez.failures.signatures import is_denial, is_vague
+from harnez.failures.signatures import is_denial
 from harnez.shell.steps import Steps
 
 NO_FILE, LARGE_FILE, REPLACED, NO_CURE = "no_file", "large_file", "replaced", "no_cure"
@@ -140,12 +140,6 @@ def is_from_output(cause: Cause, fault: Fault) -> bool:
 def is_of_the_setup(fault: Fault) -> bool:
     """Tell whether a failure without a known cause is still none of the day's work."""
     return fault.failure_class in _OF_THE_SETUP and fault.task is not None
-
-
-def says_too_little(fault: Fault) -> bool:
-    """Unrelated failures share such a signature, so one's fix is no other's."""
-    is_common = fault.failure_class in ("missing_file", "timeout", "crash", "resource")
-    return is_common or is_vague(fault.text)
 
 
 def _found(kind: str, fault: Fault) -> tuple[str, ...]:

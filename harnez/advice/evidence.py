@@ -15,8 +15,7 @@ _HAS_BEEN_FOUND = f"""
     SELECT 1 FROM {_CALLS} AND target = $target AND outcome = 'ok' AND started_at > $last LIMIT 1
 """
 _LATER_SESSIONS = f"""
-    SELECT count(DISTINCT session_id) AS sessions FROM {_CALLS}
-        AND internal.is_pass(outcome, exit_masked, masked_result) AND started_at > $last
+    SELECT count(DISTINCT session_id) AS sessions FROM {_CALLS} AND is_pass AND started_at > $last
         AND list_contains($tasks, task) AND NOT list_contains($sessions, session_id)
 """
 _PASSES = f"""
@@ -24,8 +23,7 @@ _PASSES = f"""
         count(*) AS ever,
         count(*) FILTER (started_at > $first) AS meanwhile,
         count(*) FILTER (started_at > $last) AS since
-    FROM {_CALLS}
-        AND internal.is_pass(outcome, exit_masked, masked_result)
+    FROM {_CALLS} AND is_pass
         AND starts_with(task || ' ', $subject || ' ')
         AND ($word = '' OR contains(replace(command, '=', ' ') || ' ', ' ' || $word || ' '))
 """

@@ -14,7 +14,6 @@ from harnez.advice.causes import (
     cause_of,
     is_from_output,
     is_of_the_setup,
-    says_too_little,
 )
 from harnez.advice.evidence import (
     MIN_SESSIONS_OF_A_FILE,
@@ -24,6 +23,7 @@ from harnez.advice.evidence import (
 )
 from harnez.core.hashing import short_hash
 from harnez.failures.fix_wording import sentence_for
+from harnez.failures.signatures import is_generic
 from harnez.reports.filters import Filters
 from harnez.reports.needed_limits import needed_limits
 from harnez.reports.queries import filtered
@@ -97,7 +97,7 @@ def _rank(project_id: str, cause: Cause, rows: list[Row]) -> tuple[int, int, str
 def _by_cause(faults: list[Row]) -> dict[tuple[str, Cause], list[Row]]:
     fixed: dict[tuple[str, str], Row] = {}
     for row in faults:
-        if row["fix"] and not says_too_little(_fault(row)):
+        if row["fix"] and not is_generic(row["text"], row["failure_class"]):
             fixed.setdefault((row["project_id"], row["signature"]), row)
     groups = defaultdict(list)
     for row in faults:
@@ -118,7 +118,7 @@ def _cause(row: Row, cure: Row | None) -> Cause | None:
     if cure and cure["fix_value"] and not (cause and cause.kind in ("option", "limit")):
         subject = cure.get(_FIX_IS_OF.get(cure["fix_kind"], "")) or ""
         return Cause("fix", f"{cure['fix_kind']} {cure['fix_value']}", subject)
-    if cause or not is_of_the_setup(fault) or says_too_little(fault):
+    if cause or not is_of_the_setup(fault) or is_generic(fault.text, fault.failure_class):
         return cause
     return Cause(NO_CURE, row["signature"], row["task"])
 
@@ -126,7 +126,8 @@ def _cause(row: Row, cure: Row | None) -> Cause | None:
 def _recurs(cause: Cause, rows: list[Row]) -> bool:
     """A fix for a failure that could have many causes must itself have worked again."""
     if cause.kind == "fix" and all(
-        says_too_little(_fault(row)) or not is_of_the_setup(_fault(row)) for row in rows
+        is_generic(row["text"], row["failure_class"]) or not is_of_the_setup(_fault(row))
+        for row in rows
     ):
         is_named = any(cause_of(_fault(row)) for row in rows)
         if not is_named and sum(row["fix_session_count"] or 0 for row in rows) < _MIN_SESSIONS:

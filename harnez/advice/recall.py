@@ -4,7 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, timedelta
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -16,21 +17,25 @@ from harnez.config.project_map import users_map
 from harnez.core import paths, store_files
 from harnez.core.files import remove, write_atomically
 from harnez.core.log import log_error
+from harnez.failures.signatures import is_generic, is_vague
 from harnez.reports.filters import Filters
 from harnez.store.schema import read_meta, write_meta
-from harnez.store.sql import Connection, shipped_sql
+from harnez.store.sql import Connection, select
 from harnez.store.versions import STALE_RECALL_KEY, has_outdated_sessions
 
 MAX_FIXES = 500
 EVERY_PROJECT = "*"
 _WITHOUT_ADVICE = ("test_failure", "compile_error", "edit_mismatch")
-_FLAKY = """
-    SELECT project_id, signature, count(*), max(started_at)::DATE::VARCHAR
-    FROM internal.failures
-    WHERE origin = 'flaky' AND ($1::VARCHAR[] IS NULL OR list_contains($1::VARCHAR[], project_id))
-        AND NOT regexp_matches(signature_text, ': (exit -?\\d+|failed)$')
-    GROUP BY project_id, signature
-    QUALIFY row_number() OVER (PARTITION BY project_id ORDER BY max(started_at) DESC) <= $2
+_IN_PROJECTS = "($1::VARCHAR[] IS NULL OR list_contains($1::VARCHAR[], project_id))"
+_FIXED = f"""
+    SELECT project_id, signature, signature_text, failure_class, command, fix, resolution
+    FROM internal.failures WHERE fix IS NOT NULL AND project_id IS NOT NULL AND {_IN_PROJECTS}
+    ORDER BY started_at DESC, fix
+"""
+_FLAKY = f"""
+    SELECT project_id, signature, signature_text, count(*), max(started_at)::DATE::VARCHAR
+    FROM internal.failures WHERE origin = 'flaky' AND project_id IS NOT NULL AND {_IN_PROJECTS}
+    GROUP BY ALL ORDER BY max(started_at) DESC, signature
 """
 _FORMER = """
     SELECT project_id, signature, list_sort(list_distinct(flatten(list(former_signatures))))
@@ -41,6 +46,12 @@ _FORMER = """
     QUALIFY row_number() OVER (PARTITION BY project_id ORDER BY max(started_at) DESC) <= $2
 """
 _NAMES = "SELECT DISTINCT project_id, lower(project) FROM internal.folders"
+
+
+class _Fix(NamedTuple):
+    text: str
+    resolution: str
+    times: int
 
 
 def bears_on_recall(call: Call) -> bool:
@@ -110,11 +121,11 @@ def _contents(db: Connection, projects: Sequence[str] | None) -> dict[str, dict[
             "advice": [],
         }
     )
-    fixes = db.execute(shipped_sql("derive/recall"), [projects, MAX_FIXES]).fetchall()
-    for project_id, signature, command, *fix in fixes:
-        contents[project_id]["fixes"][recall_file.key(signature, command)] = fix
-    for project_id, signature, *evidence in db.execute(_FLAKY, [projects, MAX_FIXES]).fetchall():
-        contents[project_id]["flaky"][signature] = evidence
+    for project_id, fixes in _best_fixes(db, projects).items():
+        contents[project_id]["fixes"] = dict(islice(fixes.items(), MAX_FIXES))
+    for project_id, signature, text, *evidence in db.execute(_FLAKY, [projects]).fetchall():
+        if not is_vague(text) and len(flaky := contents[project_id]["flaky"]) < MAX_FIXES:
+            flaky[signature] = evidence
     for project_id, signature, ids in db.execute(_FORMER, [projects, MAX_FIXES]).fetchall():
         contents[project_id]["former"][signature] = ids
     only = projects[0] if projects and len(projects) == 1 else None
@@ -122,6 +133,22 @@ def _contents(db: Connection, projects: Sequence[str] | None) -> dict[str, dict[
         if line.kind != NO_CURE and (projects is None or line.project_id in projects):
             contents[line.project_id]["advice"].append(_for_briefing(line))
     return contents
+
+
+def _best_fixes(db: Connection, projects: Sequence[str] | None) -> dict[str, dict[str, _Fix]]:
+    """Return, by project and key, the fix that worked most often. The latest fixed come first."""
+    resolutions = defaultdict(list)
+    for row in select(db, _FIXED, [projects]):
+        only_for = (
+            row["command"] if is_generic(row["signature_text"], row["failure_class"]) else None
+        )
+        key = recall_file.key(row["signature"], only_for)
+        resolutions[row["project_id"], key, row["fix"]].append(row["resolution"])
+    best: dict[str, dict[str, _Fix]] = defaultdict(dict)
+    for (project_id, key, fix), found in resolutions.items():
+        if key not in best[project_id] or len(found) > best[project_id][key].times:
+            best[project_id][key] = _Fix(fix, found[0], len(found))
+    return best
 
 
 def _for_briefing(line: Advice) -> dict[str, object]:

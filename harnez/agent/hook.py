@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from harnez.agent.rate_arguments import rate_commands_in
 from harnez.agent.tips import quiet
-from harnez.agent.tips.failure import as_failure, facts_of
+from harnez.agent.tips.failure import as_failure
 from harnez.agent.tips.on_failure import failure_tips
 from harnez.agent.tips.state import SessionState
 from harnez.calls.context import ProjectContext
@@ -259,7 +259,11 @@ class _Steps:
         return event
 
     def _judge_masked(self, seen: Observation, event: Event) -> None:
-        facts = facts_of(self.host, seen, event)
+        from harnez.shell.classify import classify
+
+        # Derivation will read the stored command, if that is whole.
+        command = seen["command"] if "facts_version" in event else event["command"]
+        facts = classify(command or "", errexit_works=self.host.errexit_works)
         if not facts.exit_masked:
             return
         output, values = seen["output"] or "", secrets_of(seen, event, self.context)

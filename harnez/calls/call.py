@@ -1,4 +1,4 @@
-"""A call while it is derived. Times are microseconds since 1970."""
+"""One call, as ingestion stores it and as hooks judge it. Times are microseconds since 1970."""
 
 from msgspec import Struct
 
@@ -50,6 +50,8 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     failure_class: str | None = None
     suspect: str | None = None
     check_kind: str | None = None
+    is_pass: bool | None = None
+    check_result: str | None = None
     aliases: list[str] | None = None
     adapter_version: int | None = None
     facts_version: int | None = None
@@ -84,9 +86,3 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     def has_failed(self) -> bool:
         """Tell whether it failed, openly or behind its exit status."""
         return self.outcome in FAILURES or self.masked_result == "failed"
-
-    @property
-    def passed(self) -> bool:
-        """As `internal.is_pass`: it succeeded, and no step failed behind its status."""
-        is_believed = not self.exit_masked or self.masked_result == "passed"
-        return is_believed and self.outcome in ("ok", "benign")

@@ -1,4 +1,4 @@
-"""Merge events into calls, and decide each one's outcome."""
+"""Merge events into calls."""
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
@@ -7,11 +7,18 @@ from functools import reduce
 from operator import itemgetter
 from typing import Any
 
-from harnez.calls.call import FAILURES, NEVER_RAN, Call
+from harnez.calls.call import NEVER_RAN, Call
 from harnez.calls.matching import joined_refs
 from harnez.calls.observation import SHELL_TOOL
+from harnez.calls.outcome import (
+    check_result,
+    ending_of,
+    is_pass,
+    masked_result,
+    outcome_of,
+    without_inner_execs,
+)
 from harnez.calls.stored_event import OWN_RUNS, StoredEvent, overlaid
-from harnez.shell.classify import is_answer
 from harnez.shell.effects import EDIT
 
 _DISTANCE_FROM_PROCESS: dict[str | None, int] = {"wrapper": 0, "hook": 1, "exec": 3}
@@ -60,7 +67,7 @@ def merge(
     seen = events[0] if len(events) == 1 else _reconciled(call_id, events)
     if seen.tool is None or seen.only_rates:
         return None
-    ending = "ok" if len(events) == 1 and seen.status == "ok" else _ending(call_id, seen, events)
+    ending = ending_of(call_id, seen, events)
     if states and seen.tool == SHELL_TOOL and not seen.timeout_source and ending != "denied":
         _inherit(seen, states)
     call = _call(call_id, seen, seen.tool, ending)
@@ -80,7 +87,8 @@ def merge(
     if seen.timeout_source and outcome != "denied":
         call.timeout_s, call.timeout_source = seen.timeout_s, seen.timeout_source
     if call.exit_masked and ending in ("ok", "benign"):
-        _unmask(call, seen)
+        call.masked_result, call.masked_evidence = masked_result(seen)
+    call.is_pass, call.check_result = is_pass(call), check_result(call)
     if call.masked_result == "failed":
         call.suspect, call.error = seen.suspect, seen.suspect if seen.error is None else seen.error
     elif outcome != "ok":
@@ -101,7 +109,7 @@ def _inherit(seen: StoredEvent, states: Sequence[StoredEvent]) -> None:
 
 
 def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
-    outcome = "expected" if seen.expected and ending in (*FAILURES, "benign") else ending
+    outcome = outcome_of(ending, seen)
     is_shell, seen_live = tool == SHELL_TOOL, seen.source != "transcript"
     # A command that edits and then fails has edited all the same.
     did_its_work = outcome not in NEVER_RAN if is_shell else outcome == "ok"
@@ -151,7 +159,7 @@ def _reconciled(call_id: str, events: list[StoredEvent]) -> StoredEvent:
     """Combine events, believing the source nearest to the process, and of one source the last."""
     events.sort(key=lambda e: (_DISTANCE_FROM_PROCESS.get(e.source, 2), -e.ts, e.id))
     seen = reduce(overlaid, reversed(events))
-    outer = _outer(call_id, events)
+    outer = without_inner_execs(call_id, events)
     for names, choose in _CHOICES:
         for name in names:
             if getattr(seen, name) is not None:
@@ -176,65 +184,14 @@ def _reconciled(call_id: str, events: list[StoredEvent]) -> StoredEvent:
     return seen
 
 
-def _outer(call_id: str, events: list[StoredEvent]) -> list[StoredEvent]:
-    """Leave out a `harnez exec` that the call ran: it may give the limit, but not the ending."""
-    return [event for event in events if event.source != "exec" or event.ref == call_id]
-
-
 def _values(events: list[StoredEvent], name: str) -> list[Any]:
     return [value for event in events if (value := getattr(event, name)) is not None]
-
-
-def _ending(call_id: str, seen: StoredEvent, events: list[StoredEvent]) -> str:
-    status, code = seen.status, seen.exit_code
-    statuses = [event.status for event in _outer(call_id, events)]
-    did_run = "wrapper" in [event.source for event in events]
-    if status == "ok" and did_run:
-        return "ok"
-    if "denied" in statuses and not did_run:
-        return "denied"
-    if "timeout" in statuses or (code == 124 and "timeout" in _values(events, "status")):
-        return "timeout"
-    if "cancelled" in statuses and not _went_on(events):
-        return "cancelled"
-    if status == "ok":
-        return "ok"
-    if status is None or status == "denied":
-        return "unknown"
-    return "benign" if "benign" in statuses or _is_answer(seen, events) else "failed"
-
-
-def _went_on(events: list[StoredEvent]) -> bool:
-    """Tell whether a command went on after Esc. Its transcript then has a second, real end."""
-    cancelled = [event for event in events if event.status == "cancelled"]
-    last = max(event.ts for event in cancelled)
-    return all(event.source == "transcript" for event in cancelled) and any(
-        e.source == "transcript" and e.status and e.exit_code is not None and e.ts > last
-        for e in events
-    )
-
-
-def _is_answer(seen: StoredEvent, events: list[StoredEvent]) -> bool:
-    # Where no source could have stored an error, its absence says nothing.
-    would_keep_error = seen.command is not None and any(
-        event.status and event.source in ("hook", "transcript") for event in events
-    )
-    return is_answer(seen, seen.exit_code, seen.error or ("" if would_keep_error else "not stored"))
 
 
 def _gap_ms(call: Call) -> int | None:
     gap = -1 if call.ended_at is None else call.ended_at - call.started_at
     longest = _MAX_GAP_MICROSECONDS if call.target is None else _MAX_FILE_MICROSECONDS
     return gap // 1000 if 0 <= gap <= longest else None
-
-
-def _unmask(call: Call, seen: StoredEvent) -> None:
-    # Format 1 kept only the line that shows a failure.
-    shown = seen.output_result or (None if seen.suspect is None else "failed")
-    result = seen.status_result or shown
-    if result and not (result == "failed" and seen.expected):
-        call.masked_result = result
-        call.masked_evidence = "status" if seen.status_result else "output"
 
 
 def _set_ties_apart(calls: list[Call], events: dict[str, list[StoredEvent]]) -> None:

@@ -53,7 +53,7 @@ CALLS = Table(
     "duration_ms score rateable exit_masked signature failure_class aliases "
     "former_signatures adapter_version facts_version is_edit is_check recovery_ms resolution "
     "masked_result masked_evidence tokens cost_usd is_timed check_kind fix_kind origin "
-    "was_listening",
+    "is_pass check_result was_listening",
     names="session_id subagent_id agent model project tool program ticket task host_call_id",
     texts="cwd command error signature_text suspect fix target fix_value",
     # A ticket's failure is resolved when the same command passes, in any later session.

@@ -53,7 +53,7 @@ def add_resolutions(calls: list[Call]) -> None:
     recent: deque[tuple[_Identity, str]] = deque(maxlen=_LATEST_COMPARED)
     changes: list[Call] = []
     for position, call in enumerate(calls):
-        if waiting and call.passed:
+        if waiting and call.is_pass:
             retried = set(waiting.get(_identity(call), {}).values())
             for identity, signature in recent:
                 other = waiting[identity].get(signature)

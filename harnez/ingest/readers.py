@@ -12,8 +12,8 @@ from harnez.calls.stored_event import LATEST_TIME
 from harnez.core.hashing import short_hash
 from harnez.failures.masked_results import judge_output
 from harnez.hosts.base import Host
+from harnez.hosts.facts import facts_of
 from harnez.ingest.adapter_state import storable_state
-from harnez.ingest.derive.facts import facts_of
 from harnez.journal.installs import Install, load_installs
 from harnez.journal.session_registry import registered_sessions
 from harnez.shell.classify import classify

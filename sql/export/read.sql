@@ -34,7 +34,12 @@ SELECT call.* EXCLUDE (exporter, exported_at, filename)
         -- Release 0.1 has none of these columns.
         coalesce(task, program) AS task,
         coalesce(masked_result, if(suspect IS NULL, NULL, 'failed')) AS masked_result,
-        coalesce(masked_evidence, if(suspect IS NULL, NULL, 'output')) AS masked_evidence
+        coalesce(masked_evidence, if(suspect IS NULL, NULL, 'output')) AS masked_evidence,
+        -- No store of format 2 has these.
+        coalesce(is_pass, internal.format_2_is_pass(outcome, exit_masked, masked_result)) AS is_pass,
+        coalesce(check_result, internal.format_2_check_result(
+            is_check, outcome, exit_masked, coalesce(masked_result, if(suspect IS NULL, NULL, 'failed'))
+        )) AS check_result
     )
 FROM internal.exported_calls AS call
 ANTI JOIN internal.copies USING (id, filename)

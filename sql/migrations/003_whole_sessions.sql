@@ -12,3 +12,27 @@ ALTER TABLE internal.calls DROP COLUMN decided_at;
 -- harnez/store/signature_ids.py describes this.
 CREATE TABLE internal.signature_ids (call_id VARCHAR NOT NULL, signature VARCHAR NOT NULL);
 INSERT INTO internal.signature_ids SELECT id, unnest(former_signatures) FROM internal.failures;
+
+-- Derivation decides these now. The macros fill them in for rows and exports of earlier formats.
+ALTER TABLE internal.calls ADD COLUMN is_pass BOOLEAN;
+ALTER TABLE internal.calls ADD COLUMN check_result VARCHAR;
+DROP MACRO IF EXISTS internal.is_pass;
+DROP MACRO IF EXISTS internal.check_result;
+
+CREATE MACRO internal.format_2_is_pass(outcome, exit_masked, masked_result) AS
+    outcome IN ('ok', 'benign') AND (NOT exit_masked OR masked_result IS NOT DISTINCT FROM 'passed');
+
+CREATE MACRO internal.format_2_check_result(is_check, outcome, exit_masked, masked_result) AS CASE
+    WHEN is_check IS NOT true OR outcome IN ('denied', 'cancelled') THEN NULL
+    WHEN outcome = 'unknown' THEN 'unfinished'
+    WHEN masked_result = 'failed' THEN 'suspected'
+    WHEN masked_result = 'passed' THEN 'passed'
+    WHEN exit_masked AND outcome IN ('ok', 'benign') THEN 'masked'
+    WHEN outcome = 'ok' THEN 'passed'
+    ELSE 'failed'
+END;
+
+ALTER TABLE internal.calls ALTER is_pass TYPE BOOLEAN
+    USING internal.format_2_is_pass(outcome, exit_masked, masked_result);
+ALTER TABLE internal.calls ALTER check_result TYPE VARCHAR
+    USING internal.format_2_check_result(is_check, outcome, exit_masked, masked_result);

@@ -14,8 +14,7 @@ SELECT
     round(sum(cost_usd), 6) AS cost_usd,
     count(*) FILTER (signature IS NOT NULL AND resolution IS NULL) AS unresolved_failure_count,
     max(started_at) FILTER (is_edit) AS last_edit_at,
-    internal.last_check(id, started_at, command, program, is_check, outcome, exit_masked, masked_result)
-        AS last_check
+    internal.last_check(id, started_at, command, program, is_check, check_result) AS last_check
 FROM internal.calls_matching(filters)
 GROUP BY session_id;
 

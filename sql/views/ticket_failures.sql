@@ -7,7 +7,7 @@ FROM internal.ticket_calls AS failure
 SEMI JOIN internal.ticket_calls AS later
     ON later.ticket = failure.ticket AND later.project_id = failure.project_id
     AND later.command_key = failure.command_key AND later.started_at > failure.started_at
-    AND internal.is_pass(later.outcome, later.exit_masked, later.masked_result)
+    AND later.is_pass
 WHERE failure.signature IS NOT NULL AND failure.resolution IS NULL;
 
 CREATE OR REPLACE MACRO internal.ticket_failures(filters) AS TABLE

@@ -28,8 +28,7 @@ CREATE OR REPLACE MACRO internal.ticket_checks() AS TABLE
 SELECT
     ticket,
     max(started_at) FILTER (is_edit) AS last_edit_at,
-    internal.last_check(id, started_at, command, program, is_check, outcome, exit_masked, masked_result)
-        AS last_check
+    internal.last_check(id, started_at, command, program, is_check, check_result) AS last_check
 FROM internal.calls WHERE ticket IS NOT NULL GROUP BY ticket;
 
 CREATE OR REPLACE MACRO internal.ticket_unresolved(filters) AS TABLE

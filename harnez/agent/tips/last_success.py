@@ -3,50 +3,51 @@
 No hook need run for a success, so it is looked for in the journal and in the host's transcript.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from harnez.agent.tips.failure import Failure, facts_of
+from harnez.agent.tips.failure import Failure
 from harnez.calls.digest import digest
 from harnez.core import paths
-from harnez.hosts.base import Json
 from harnez.hosts.reading import last_lines
 from harnez.hosts.transcript_calls import latest_calls
 from harnez.journal.writer import todays_file
+
+if TYPE_CHECKING:
+    from harnez.calls.call import Call
 
 _MAX_LINES = 300
 
 
 def has_passed_since(failure: Failure, command_digest: str | None, since: int) -> bool:
-    """Ask this of a command in the session of `failure`."""
+    """Tell whether a command has passed since a time, in the session of `failure`."""
     if not command_digest or not failure.seen.get("command"):
         return False
-    return any(at > since for at in _success_times(failure, command_digest))
+    # After an open failure, exit 0 is news enough. After a hidden one it proves nothing.
+    needs_proof = failure.is_hidden and failure.call.digest == command_digest
+    return any(
+        call.is_pass or (call.outcome == "ok" and not call.has_failed and not needs_proof)
+        for call in _runs_since(failure, command_digest, since)
+        if call
+    )
 
 
-def _success_times(failure: Failure, command_digest: str) -> Iterator[int]:
-    # Where a step's status is dropped, exit 0 alone proves nothing.
-    needs_proof = failure.is_hidden and failure.event.get("digest") == command_digest
+def _runs_since(failure: Failure, command_digest: str, since: int) -> Iterator[Call | None]:
+    from harnez.agent.seen_calls import call_in_transcript, call_of_event
+
     for folder in (paths.store(), *paths.spools()):
         journal = os.path.join(folder, todays_file())
         for event in last_lines(journal, f'"digest":"{command_digest}"', _MAX_LINES):
-            result = event.get("status_result") or event.get("output_result")
-            is_ok = event.get("status") == "ok" and not needs_proof
-            is_pass = result == "passed" if result else is_ok
-            if is_pass and event["session_id"] == failure.event["session_id"]:
-                yield event["ts"]
-    if failure.hook.transcript:
-        for call in latest_calls(
-            failure.host, failure.hook.transcript, _MAX_LINES, failure.hook.session_id
-        ):
-            is_ok = call.get("status") == "ok" and digest(call.get("command", "")) == command_digest
-            if is_ok and (not needs_proof or _output_passes(failure, call)):
-                yield call.get("ended_at", 0)
-
-
-def _output_passes(failure: Failure, call: Json) -> bool:
-    from harnez.failures.output import read_output
-
-    watch = facts_of(failure.host, failure.seen, failure.event).watch
-    verdict = read_output(watch, call.get("output", ""))
-    return verdict is not None and verdict.result == "passed"
+            if event["ts"] > since and event["session_id"] == failure.call.session_id:
+                yield call_of_event(event)
+    host, hook = failure.host, failure.hook
+    if hook.transcript:
+        for seen in latest_calls(host, hook.transcript, _MAX_LINES, hook.session_id):
+            if (
+                seen.get("ended_at", 0) > since
+                and digest(seen.get("command", "")) == command_digest
+            ):
+                yield call_in_transcript(host, seen)

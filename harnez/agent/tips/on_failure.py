@@ -11,12 +11,13 @@ from harnez.agent.tips.state import SessionState
 
 def failure_tips(failure: Failure, state: SessionState) -> list[str]:
     """Suggest a known fix on the first failure, and warn when the same failure repeats."""
-    from harnez.failures.signatures import sign
+    from harnez.failures.signatures import Signature
 
     state.end_quiet()
     if not failure.context.settings["tips.enabled"]:
         return []
-    signature = sign(failure.to_sign())
+    call = failure.call
+    signature = Signature(call.signature or "", call.signature_text or "", call.failure_class or "")
     times = count_repeats(failure, signature.id, state)
     lines = [
         rule_tip(failure.context, signature),

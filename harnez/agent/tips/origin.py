@@ -21,8 +21,8 @@ _MAX_CHARS = 20_000
 
 
 def origin_tip(failure: Failure, signature: str, state: SessionState) -> str | None:
-    """Each signature gets this once in a session."""
-    if not failure.is_check:
+    """Return the tip on a failed check's origin, once in a session for each signature."""
+    if not failure.call.check_result:
         return None
     now = _as_seen(failure)
     first = state.first_failures.setdefault(signature, now)
@@ -38,13 +38,12 @@ def origin_tip(failure: Failure, signature: str, state: SessionState) -> str | N
 
 
 def _as_seen(failure: Failure) -> FirstFailure:
-    """A signature names only the first fault, and an edit may have added others to it."""
-
+    """Hash the lines that tell of a failure: a signature names only the first fault of several."""
     error = (failure.seen.get("error") or failure.seen.get("output") or "")[-_MAX_CHARS:]
     telling = re.findall(r"(?im)^.*(?:fail|error).*$", error)
     plain = (re.sub(r"\d+(?! fail| error|\d)", "", line) for line in telling[:_MAX_REMEMBERED])
     lines = [digest(line)[:8] for line in plain]
-    return {"at": failure.event["ts"], "digest": failure.event.get("digest"), "lines": lines}
+    return {"at": failure.at, "digest": failure.call.digest, "lines": lines}
 
 
 def _flaky(failure: Failure, signature: str) -> str | None:
@@ -60,14 +59,17 @@ def _flaky(failure: Failure, signature: str) -> str | None:
 
 
 def _preexisting(failure: Failure, first: FirstFailure, state: SessionState) -> str | None:
-    from harnez.failures.signatures import is_vague, sign
+    from harnez.failures.origins import origin
+    from harnez.failures.signatures import is_vague
 
-    if is_vague(sign(failure.to_sign()).text):
+    if is_vague(failure.call.signature_text or ""):
         return None
     state.first_edit_at = state.first_edit_at or _first_edit_at(failure)
-    if not state.first_edit_at or state.first_edit_at < first["at"]:
+    if not state.first_edit_at:
+        return None  # Nothing is edited yet, so nobody wonders.
+    if origin(failure.at, first["at"], None, [state.first_edit_at]) != "preexisting":
         return None
-    digests = {first["digest"], failure.event.get("digest")}
+    digests = {first["digest"], failure.call.digest}
     if any(has_passed_since(failure, each, first["at"]) for each in digests):
         return None
     return (
@@ -77,16 +79,15 @@ def _preexisting(failure: Failure, first: FirstFailure, state: SessionState) -> 
 
 
 def _first_edit_at(failure: Failure) -> int | None:
-    from harnez.agent.edits import is_edit
+    from harnez.agent.seen_calls import call_in_transcript
     from harnez.hosts.transcript_calls import first_calls, with_subagents
 
     host, main = failure.host, failure.hook.transcript
     firsts = []
     for path in with_subagents(host, main) if main else ():
-        edits = (
-            call for call in first_calls(host, path, failure.hook.session_id) if is_edit(host, call)
-        )
-        firsts.append(next(edits, {}).get("started_at"))
+        seen = first_calls(host, path, failure.hook.session_id)
+        calls = (call_in_transcript(host, each) for each in seen)
+        firsts.append(next((call.started_at for call in calls if call and call.is_edit), None))
     return min(filter(None, firsts), default=None)
 
 

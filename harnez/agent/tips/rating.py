@@ -1,5 +1,7 @@
 """Ask the agent to rate a failure, less and less often while it does not."""
 
+import os
+
 from harnez.agent.tips.failure import Failure
 from harnez.agent.tips.last_success import has_passed_since
 from harnez.agent.tips.state import SessionState
@@ -8,6 +10,7 @@ from harnez.calls.sessions import Session
 from harnez.core.hashing import short_hash
 from harnez.core.installation import typed_name
 from harnez.core.text import printable, shell_quote
+from harnez.shell.markers import TICKET, markers_in_text
 
 _MAX_IGNORED_TIPS = 3
 """Tips that may go unanswered before they thin out."""
@@ -23,7 +26,7 @@ def rating_tips(failure: Failure, state: SessionState) -> list[str]:
     if state.withheld_tips < _tips_to_withhold(state.ignored_tips):
         state.withheld_tips += 1
         return []
-    ref, earlier = failure.event["ref"] or "", state.last_tip
+    ref, earlier = failure.call.id, state.last_tip
     siblings = _parallel_calls(failure, state)
     follows_sibling = earlier is not None and earlier["ref"] in siblings
     state.withheld_tips = 0
@@ -31,13 +34,12 @@ def rating_tips(failure: Failure, state: SessionState) -> list[str]:
         state.ignored_tips += 1
     state.last_tip = {
         "ref": ref,
-        "tool": failure.tool,
-        "at": failure.event["ts"],
+        "tool": failure.call.tool,
+        "at": failure.at,
         "named_the_call": bool(siblings),
     }
-    branch = failure.context.project.branch
-    ticket = failure.ticket or (branch and failure.context.branch_ticket(branch)) or state.ticket
-    words = [typed_name(), "rate", shell_quote(failure.tool), '<1-5> "<what went wrong>"']
+    ticket = _ticket(failure) or state.ticket
+    words = [typed_name(), "rate", shell_quote(failure.call.tool), '<1-5> "<what went wrong>"']
     if ticket:
         words.append(shell_quote(ticket))
     if siblings:
@@ -48,6 +50,15 @@ def rating_tips(failure: Failure, state: SessionState) -> list[str]:
     return lines
 
 
+def _ticket(failure: Failure) -> str | None:
+    """Return the ticket that the command's marker, the environment or the branch names."""
+    context, command = failure.context, failure.seen.get("command")
+    if named := (command and markers_in_text(command).ticket) or os.environ.get(TICKET):
+        return context.ticket(named)
+    branch = context.project.branch
+    return branch and context.branch_ticket(branch)
+
+
 def _tips_to_withhold(ignored: int) -> int:
     """Return 0 at first, then 1, 3, 7 and so on."""
     doublings = min(max(ignored - _MAX_IGNORED_TIPS + 1, 0), _MAX_DOUBLINGS)
@@ -55,14 +66,14 @@ def _tips_to_withhold(ignored: int) -> int:
 
 
 def _was_failing_already(failure: Failure, state: SessionState) -> bool:
-    event = failure.event
-    key = event.get("digest") or short_hash(failure.tool, event.get("error") or "")
+    call = failure.call
+    key = call.digest or short_hash(call.tool, call.error or "")
     last = state.last_failures.pop(key, None)
-    state.last_failures[key] = {"at": event["ts"], "calls": state.calls}
+    state.last_failures[key] = {"at": failure.at, "calls": state.calls}
     state.last_failures = dict([*state.last_failures.items()][-_MAX_REMEMBERED:])
     if last is None or state.calls - last["calls"] > _MAX_CALLS_APART:
         return False
-    return not has_passed_since(failure, event.get("digest"), last["at"])
+    return not has_passed_since(failure, call.digest, last["at"])
 
 
 def _parallel_calls(failure: Failure, state: SessionState) -> list[str]:
@@ -72,10 +83,10 @@ def _parallel_calls(failure: Failure, state: SessionState) -> list[str]:
         session = Session(failure.host.id, failure.hook.session_id)
         return [call_id(session, other) for other in others]
     # The host does not say, so two calls were parallel if they all but overlapped.
-    earlier, began = state.last_tip, failure.event.get("started_at") or failure.event["ts"]
+    earlier, began = state.last_tip, failure.call.started_at
     if (
         earlier
-        and earlier["tool"] == failure.tool
+        and earlier["tool"] == failure.call.tool
         and earlier["at"] > began - _PARALLEL_MICROSECONDS
     ):
         return [earlier["ref"]]

@@ -12,14 +12,14 @@ _MAX_QUOTE_CHARS = 400
 def recall_tip(failure: Failure, signature: str) -> str | None:
     try:
         fixes = recall_file.read(failure.context.project_key)["fixes"]
-        exact = recall_file.key(signature, failure.event.get("command"))
+        exact = recall_file.key(signature, failure.call.command)
         command, resolution, times = fixes.get(exact) or fixes[signature]
         # JSON's escapes keep a quotation mark in the command from ending the quotation.
         quotation = printable(json.dumps(command, ensure_ascii=False))
         how_often = "once" if times == 1 else f"{times:d} times"
     except recall_file.SHAPE_ERRORS:
         return None
-    if len(quotation) > _MAX_QUOTE_CHARS or command == failure.event.get("command"):
+    if len(quotation) > _MAX_QUOTE_CHARS or command == failure.call.command:
         return None
     how = "this change" if resolution == "variant" else "running this first"
     return (

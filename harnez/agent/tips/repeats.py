@@ -29,21 +29,21 @@ def repeat_tip(times: int) -> str | None:
 
 def count_repeats(failure: Failure, signature: str, state: SessionState) -> int:
     """Count the failures of one program since it last passed or failed in another way."""
-    event = failure.event
-    name = f"{event.get('subagent_id') or ''} {failure.program or failure.tool}"
+    call = failure.call
+    name = f"{call.subagent_id or ''} {call.name}"
     last = state.streaks.pop(name, None)
     if last is None or not _continues(last, failure, signature, state):
         length = 1
-    elif last["ref"] == event["ref"]:  # A host may report one failure to two hooks.
+    elif last["ref"] == call.id:  # A host may report one failure to two hooks.
         length = last["length"]
     else:
         length = last["length"] + 1
     state.streaks[name] = {
         "signature": signature,
         "length": length,
-        "digest": event.get("digest"),
-        "ref": event["ref"],
-        "at": event["ts"],
+        "digest": call.digest,
+        "ref": call.id,
+        "at": failure.at,
         "calls": state.calls,
     }
     state.streaks = dict([*state.streaks.items()][-_MAX_REMEMBERED:])
@@ -53,6 +53,6 @@ def count_repeats(failure: Failure, signature: str, state: SessionState) -> int:
 def _continues(last: Streak, failure: Failure, signature: str, state: SessionState) -> bool:
     if last["signature"] != signature or state.calls - last["calls"] > _MAX_CALLS_APART:
         return False
-    if last["digest"] and failure.program:
+    if last["digest"] and failure.call.program:
         return not has_passed_since(failure, last["digest"], last["at"])
-    return failure.event["ts"] - last["at"] <= _MAX_TOOL_GAP_MICROSECONDS
+    return failure.at - last["at"] <= _MAX_TOOL_GAP_MICROSECONDS

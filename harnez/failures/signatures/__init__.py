@@ -22,6 +22,7 @@ _BY_EXIT_CODE = {
     139: ("segmentation fault", "crash"),
 }
 _CLASS_OF_CHECK = {"test": "test_failure", "build": "compile_error", "lint": "lint"}
+_WITH_MANY_CAUSES = ("missing_file", "timeout", "crash", "resource")
 _SHELL_TOOL = "Bash"
 _FAILED_SCRIPT = r'(?m)^error: script "([\w:-]+)" exited'
 _DENIALS = ("operation not permitted", "read-only file system", "sandbox: denied")
@@ -56,6 +57,11 @@ def is_vague(signature_text: str) -> bool:
     """Tell whether a signature says only that something failed, as unrelated failures do."""
     ending = signature_text.rpartition(": ")[2]
     return ending == "failed" or ending.removeprefix("exit ").lstrip("-").isdecimal()
+
+
+def is_generic(signature_text: str, failure_class: str) -> bool:
+    """Tell whether a signature can have so many causes that one failure's fix is no other's."""
+    return failure_class in _WITH_MANY_CAUSES or is_vague(signature_text)
 
 
 def is_denial(text: str) -> bool:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 from harnez.calls.call import Call
 from harnez.calls.merge import merge_calls
 from harnez.calls.stored_event import StoredEvent
+from harnez.failures.signing import sign_failure
 from harnez.failures.verdicts import add_verdicts
+from harnez.hosts.facts import with_facts
 from harnez.ingest.derive.costs import add_costs
-from harnez.ingest.derive.facts import with_facts
 from harnez.ingest.derive.folders import Placements, place_call
 from harnez.ingest.derive.ratings import Rating, apply_ratings, attach
-from harnez.ingest.derive.signatures import sign_failure
 from harnez.store.sql import Row
 
 

@@ -1,4 +1,4 @@
-"""A hook and derivation each decide whether a call failed. This holds them to one table."""
+"""A hook finds the outcome and the signature that the store will have."""
 
 import pytest
 
@@ -6,7 +6,6 @@ from harnez.agent.tips.failure import as_failure
 from harnez.calls.context import ProjectContext
 from harnez.calls.observation import call_event
 from harnez.calls.sessions import Session
-from harnez.failures.signatures import sign
 from harnez.hosts import adapter
 from harnez.hosts.hooks import HookEvent
 from harnez.journal import writer
@@ -54,7 +53,7 @@ def test_a_hook_knows_the_failures_and_signatures_that_the_store_will(harnez, st
         event = call_event(seen, context, session, "hook")
         writer.append(event)
         failure = as_failure(host, hook, seen, event, context)
-        by_hook[event["ref"]] = failure and sign(failure.to_sign()).id
+        by_hook[event["ref"]] = failure and failure.call.signature
     stored = {row["id"]: row for row in query("FROM calls")}
     assert [stored.get(ref, {}).get("outcome") for ref in by_hook] == [case[3] for case in CASES]
     assert {ref: stored.get(ref, {}).get("signature") for ref in by_hook} == by_hook
