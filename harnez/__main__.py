@@ -44,6 +44,13 @@ def main() -> None:
         run_hot(arguments)
         arguments = [arguments[0], "--help"]
 
+    import atexit
+
+    # Modules and a batch's rows are many objects that stay alive. By default the collector would
+    # keep walking them, and once more as Python exits.
+    gc.set_threshold(50_000, 50)
+    atexit.register(gc.freeze)
+
     from harnez.cli.main import main as full_command_line
 
     full_command_line(arguments)

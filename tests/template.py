@@ -1,15 +1,12 @@
 """Empty databases for tests. Building the schema is slow, so each process does it once."""
 
-import os
 import shutil
 from contextlib import closing, contextmanager
 from functools import cache
 
-from harnez.ingest import access
-from harnez.ingest.access import upgrade_store
 from harnez.ingest.redaction.damaged import note_version
+from harnez.ingest.upgrade import upgraded
 from harnez.store import connection, database, schema
-from harnez.store.lock import ingest_lock
 from harnez.store.schema import upgrade
 from harnez.store.sql import literal, scalar
 from tests.in_process import environment
@@ -19,14 +16,12 @@ class Template:
     """The database that harnez makes for a new store."""
 
     def __init__(self, home):
-        with environment({"HOME": str(home)}):
-            upgrade_store()
+        with environment({"HOME": str(home)}), upgraded():
             self.path = connection.database_path()
 
     def use(self, monkeypatch):
         """Make each new database of this process a copy, in a store or in memory."""
         monkeypatch.setattr(database, "_create", self._create)
-        monkeypatch.setattr(access, "upgrade_store", self._upgrade_store)
         monkeypatch.setattr(schema, "upgrade", self._upgrade_schema)
 
     def _create(self):
@@ -34,13 +29,6 @@ class Template:
             shutil.copyfile(self.path, path)
             connection.put_in_place(path, connection.database_path())
         note_version()
-
-    def _upgrade_store(self):
-        with ingest_lock(exclusive=True):
-            if not os.path.exists(connection.database_path()):
-                self._create()
-                return
-        upgrade_store()
 
     def _upgrade_schema(self, db):
         if scalar(db, "SELECT current_database()") == "memory" and not schema.read_meta(db):

@@ -39,13 +39,11 @@ def import_(words: tuple[str, ...], output_format: str, verbose: bool) -> None:
       harnez import claude-code ~/old-laptop/.claude/projects
     """
     from harnez.ingest import discovery, history
-    from harnez.ingest.access import upgrade_store
 
     found = discovery.find(words)
     limit = None if verbose else MAX_NAMED_FILES
     summary = _nothing_found(words)
     if found.sources:
-        upgrade_store()  # Afterwards, it would go through all the new calls too.
         job = history.Import(found.sources)
         with progress_bar("Importing", job.size, in_bytes=True) as progress:
             calls = job.run(progress)

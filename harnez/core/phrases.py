@@ -2,48 +2,35 @@
 
 from __future__ import annotations
 
+import sys
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import re
-    from collections.abc import Collection, Iterable
+    from collections.abc import Iterable
 
-# A hook reads too few texts for a pattern to pay for its compiling; an import reads many.
-TEXTS_BEFORE_PATTERN = 30
+    from ahocorasick_rs import BytesAhoCorasick
+
+# `exec` and the hooks read too few texts for the library to pay for its loading.
+# It has no wheel for Python 3.15, so it is not installed there.
+TEXTS_BEFORE_AUTOMATON = 100
 
 
 class Phrases:
     def __init__(self, phrases: Iterable[str]) -> None:
-        self._places = {phrase: at for at, phrase in enumerate(dict.fromkeys(phrases))}
+        self._phrases = list(dict.fromkeys(phrases))
         self._text_count = 0
-        self._longest: re.Pattern[str] | None = None
-        self._starts: dict[str, list[str]] = {}
-        """For each phrase, those that it starts with."""
+        self._automaton: BytesAhoCorasick | None = None
 
     def found_in(self, text: str) -> list[str]:
         """Return those that are part of `text`, in the order in which they were given."""
-        if self._longest is None:
+        if self._automaton is None:
             self._text_count += 1
-            if self._text_count <= TEXTS_BEFORE_PATTERN:
-                return [phrase for phrase in self._places if phrase in text]
-            import re
+            if self._text_count <= TEXTS_BEFORE_AUTOMATON or sys.version_info >= (3, 15):
+                return [phrase for phrase in self._phrases if phrase in text]
+            from ahocorasick_rs import BytesAhoCorasick
 
-            self._starts = {one: [*filter(one.startswith, self._places)] for one in self._places}
-            self._longest = re.compile(_longest_of(self._places))
-        found: set[str] = set()
-        search, at = self._longest.search, 0
-        while match := search(text, at):
-            found.update(self._starts[match[0]])
-            at = match.start() + 1
-        return sorted(found, key=self._places.__getitem__)
-
-
-def _longest_of(phrases: Collection[str]) -> str:
-    """Return a pattern in the form of a tree, since `re` tries alternatives one by one."""
-    import re
-
-    endings: dict[str, list[str]] = {}
-    for phrase in filter(None, phrases):
-        endings.setdefault(phrase[0], []).append(phrase[1:])
-    branches = [re.escape(first) + _longest_of(rest) for first, rest in endings.items()]
-    branches += [""] if "" in phrases else []
-    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
+            self._automaton = BytesAhoCorasick(map(str.encode, self._phrases))
+        # As bytes, since a command's arguments need not be valid Unicode.
+        data = text.encode(errors="surrogatepass")
+        matches = self._automaton.find_matches_as_indexes(data, overlapping=True)
+        return [self._phrases[index] for index in sorted({match[0] for match in matches})]

@@ -16,7 +16,7 @@ from harnez.journal.writer import collect_project_spool
 from harnez.store import schema
 from harnez.store.connection import identity, in_memory, upgraded_copy
 from harnez.store.damage import WRITE_ERRORS, Interrupted, reason_of
-from harnez.store.database import snapshot, writing
+from harnez.store.database import snapshot
 from harnez.store.sql import Connection
 from harnez.store.unreadable import refusal_cause
 from harnez.store.versions import has_outdated_rows
@@ -49,18 +49,10 @@ def _current_backlog(among: list[Source] | None) -> Backlog:
     with snapshot() as db:
         if db is not None and _is_up_to_date(db):
             return backlog(db, among)
-    upgrade_store()
-    with writing() as db:
+    from harnez.ingest.upgrade import upgraded
+
+    with upgraded() as db:
         return backlog(db, among)
-
-
-def upgrade_store() -> None:
-    """Bring what is stored up to this release's redaction, adapters and derivation."""
-    from harnez.ingest.redaction.upgrade import redact_store
-    from harnez.ingest.upgrade import upgrade_rows
-
-    redact_store()
-    upgrade_rows()
 
 
 def _is_up_to_date(db: Connection) -> bool:

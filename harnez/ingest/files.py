@@ -1,8 +1,7 @@
 """Move what is new in some files into the database, a batch at a time."""
 
-import gc
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 
@@ -19,17 +18,18 @@ from harnez.ingest.cursors import Cursor, Lines, Reader, key_of, load_cursors
 from harnez.ingest.formats import open_reader
 from harnez.ingest.journal_lines import decode_event, journal_event
 from harnez.ingest.load import load_batch
-from harnez.ingest.readers import Json, TranscriptReader
+from harnez.ingest.readers import Json, TranscriptReader, join
 from harnez.ingest.reread import reconcile
 from harnez.ingest.retention import expire_journal, expire_registrations
 from harnez.ingest.sources import Source
 from harnez.store.database import writing
 from harnez.store.sql import Connection
 
-_BATCH_EVENTS = 70_000
+_BATCH_EVENTS = 35_000
 _BATCH_BYTES = 500 << 20
 _BATCH_JOURNAL_BYTES = 32 << 20
 _BATCH_TEXT = 12 << 20
+_MAX_OPEN_RECORDS = 200
 # DuckDB keeps what it has read up to its limit, and gives freed memory back late.
 _LOW_MEMORY = (
     "SET threads = 1; SET memory_limit = '128MB'; SET allocator_flush_threshold = '8MB'; "
@@ -54,30 +54,18 @@ def ingest(
     where an earlier adapter did.
     """
     run = _Run(progress, only_again, is_import)
-    with _collecting_only_the_young():
-        for source in sources:
-            key = key_of(source.path)
-            cursor = replace(cursors.get(key) or Cursor(key))
-            with ExitStack() as stack:
-                try:
-                    reader = stack.enter_context(open_reader(source, cursor))
-                except OSError:
-                    run.missed_files += 1
-                    continue
-                run.read(source, reader)
-        run.commit()
+    for source in sources:
+        key = key_of(source.path)
+        cursor = replace(cursors.get(key) or Cursor(key))
+        with ExitStack() as stack:
+            try:
+                reader = stack.enter_context(open_reader(source, cursor))
+            except OSError:
+                run.missed_files += 1
+                continue
+            run.read(source, reader)
+    run.commit()
     return run.missed_files
-
-
-@contextmanager
-def _collecting_only_the_young() -> Iterator[None]:
-    """A batch is a great many live objects, which the collector would keep walking."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(2000, 1000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 class _Run:
@@ -92,6 +80,8 @@ class _Run:
         self._only_again = only_again
         self._is_import = is_import
         self._events: list[StoredEvent] = []
+        self._open_records: dict[str | None, Event] = {}
+        """The latest calls of the present file, by `ref`. Later lines may add to them."""
         self._read_again: list[Event] = []
         self._cursors: list[Cursor] = []
         self._starts: dict[str, int] = {}
@@ -124,44 +114,57 @@ class _Run:
         self._end(reader, {})
 
     def _read_transcript(self, path: str, host: Host, reader: Reader) -> None:
-        reader.read_with(host.history.version)
+        history = host.history
+        reader.read_with(history.version)
         cursor, transcripts = reader.cursor, self._transcripts
         if self._only_again and cursor.position >= cursor.read_before:
             return  # The file has been replaced since.
-        state = msgspec.json.decode(cursor.state) or {"host": host.history.first_state(path)}
+        state = msgspec.json.decode(cursor.state) or {"host": history.first_state(path)}
         host_state = state.setdefault("host", {})
-        is_elsewhere = not any(is_inside(path, top) for top, _ in host.history.folders())
+        is_elsewhere = not any(is_inside(path, top) for top, _ in history.folders())
         safe: Json | None = state
         self._begin(reader)
         for line in reader.read_again() if self._only_again else reader:
             try:
-                observations = list(host.history.read(line, host_state))
+                observations = list(history.read(line, host_state))
                 if not observations:
                     continue
-                events = transcripts.events(host, observations, state)
-                for event in events:
-                    self._text += len(event.get("command") or "") + len(event.get("error") or "")
-                    if is_elsewhere:
-                        transcripts.remember_path(path, event, state)
-                stored = list(map(as_stored, events))
+                found = [transcripts.event(host, seen, state) for seen in observations]
             except SHAPE_ERRORS:
                 cursor.broken_lines += 1
                 continue
-            if cursor.position <= cursor.read_before:
-                self._read_again += events
-            else:
-                self._events += stored
+            for event in filter(None, found):
+                self._text += len(event.get("command") or "") + len(event.get("error") or "")
+                if is_elsewhere:
+                    transcripts.remember_path(path, event, state)
+                if cursor.position <= cursor.read_before:
+                    self._read_again.append(event)
+                else:
+                    self._add_to_call(event)
             if self._is_full(reader.offset() - self._offset):
                 safe = safe and transcripts.storable(state)
                 self._mark(reader, safe)
                 self.commit()
         self._end(reader, safe and transcripts.storable(state))
 
+    def _add_to_call(self, event: Event) -> None:
+        """Make one record of a call's start, end and tokens, which halves what is stored."""
+        records, ref = self._open_records, event["ref"]
+        if ref in records:
+            if join(records[ref], event):
+                return
+            self._events.append(as_stored(records.pop(ref)))
+        records[ref] = event
+        if len(records) > _MAX_OPEN_RECORDS:
+            self._events.append(as_stored(records.pop(next(iter(records)))))
+
     def _begin(self, reader: Reader) -> None:
         self._position, self._offset = reader.cursor.position, reader.offset()
 
     def _mark(self, reader: Reader, state: Json | None) -> None:
         """Add the cursor to the batch. Without a `state`, the file must later be read anew."""
+        self._events += map(as_stored, self._open_records.values())
+        self._open_records.clear()
         reader.cursor.state = msgspec.json.encode(state or {}).decode()
         marked = reader.mark()
         self._cursors.append(marked.without_state() if state is None else marked)
@@ -177,7 +180,7 @@ class _Run:
             self.missed_files += 1
 
     def _is_full(self, more_bytes: int) -> bool:
-        count = len(self._events) + len(self._read_again)
+        count = len(self._events) + len(self._open_records) + len(self._read_again)
         return (
             count >= _BATCH_EVENTS
             or self._text >= _BATCH_TEXT

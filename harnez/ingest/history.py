@@ -7,6 +7,7 @@ from harnez.ingest.discovery import first_call_at
 from harnez.ingest.files import ingest
 from harnez.ingest.sources import Source, backlog, sources_at
 from harnez.ingest.tombstones import load_tombstones
+from harnez.ingest.upgrade import upgraded
 from harnez.store.database import snapshot, writing
 from harnez.store.sql import Connection, scalar
 
@@ -14,7 +15,7 @@ from harnez.store.sql import Connection, scalar
 class Import:
     def __init__(self, sources: list[Source]) -> None:
         self._sources = sources
-        with writing() as db:
+        with upgraded() as db:  # Afterwards, an upgrade would go through the new calls too.
             self._calls_before = _count_calls(db)
             self.unread, self._cursors = self._backlog(db)
             self._pruned_before = load_tombstones().before

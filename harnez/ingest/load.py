@@ -6,7 +6,6 @@ from harnez.advice.recall import refresh_recall
 from harnez.calls.stored_event import OWN_RUNS, StoredEvent, as_stored
 from harnez.ingest.cursors import Cursor, save_cursors
 from harnez.ingest.derive.sessions import add_events
-from harnez.ingest.folding import fold_ends
 from harnez.ingest.tombstones import load_tombstones
 from harnez.store.events import begin_batch
 from harnez.store.sql import Connection
@@ -31,7 +30,7 @@ def load_copied(db: Connection, rows: Iterable[Mapping[str, object]]) -> None:
 def _load(db: Connection, events: list[StoredEvent], cursors: Iterable[Cursor]) -> None:
     batch = begin_batch(db)
     if events:
-        add_events(db, fold_ends(_without_repeats(events)), batch)
+        add_events(db, _without_repeats(events), batch)
     save_cursors(db, cursors)
     db.commit()
     refresh_recall(db)

@@ -1,4 +1,4 @@
-"""Turn the lines of transcripts into events."""
+"""Turn what transcripts say of calls into events."""
 
 import os
 from functools import lru_cache
@@ -37,25 +37,11 @@ class TranscriptReader:
             self._installs.setdefault(install.host, []).append(install)
         self._sessions = {(s.host_id, s.session_id): s for s in registered_sessions()}
 
-    def events(self, host: Host, observations: list[Observation], state: Json) -> list[Event]:
-        """`state` belongs to the file, and is saved with its cursor."""
-        return [event for seen in observations if (event := self._event(host, seen, state))]
+    def event(self, host: Host, seen: Observation, state: Json) -> Event | None:
+        """Return the event of an observation, or None if it is not to be stored.
 
-    def remember_path(self, path: str, event: Event, state: Json) -> None:
-        """Let a later adapter find a file again. `forget` of what it held takes the path too."""
-        owners = state.setdefault("owners", [])
-        for owner in (event["session_id"], event["project_id"]):
-            if owner not in owners:
-                owners.append(owner)
-                state["agent"] = event["agent"]
-                redacted = self._context(event["cwd"]).redact(path, len(path), is_name=True)
-                is_safe = path.isprintable() and redacted == path
-                state["path"] = path if is_safe and state.get("path", path) else None
-
-    def storable(self, state: Json) -> Json | None:
-        return storable_state(state, self._context)
-
-    def _event(self, host: Host, seen: Observation, state: Json) -> Event | None:
+        `state` belongs to the file, and is saved with its cursor.
+        """
         open_calls = state.setdefault("open", {})
         key, has_ended = seen.get("host_call_id") or "", bool(seen.get("status"))
         start = open_calls.pop(key, None) if has_ended else open_calls.get(key)
@@ -64,7 +50,7 @@ class TranscriptReader:
         context = self._context(cwd, seen.get("remote"))
         session = Session(host.id, str(seen["session_id"]))
         at = seen.get("ended_at") or seen.get("started_at") or seen.get("seen_at") or 0
-        if not 0 < at < LATEST_TIME:
+        if not (isinstance(at, int) and 0 < at < LATEST_TIME):
             raise ValueError
         state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
         first_folder = state.setdefault("first_folder", cwd)
@@ -96,6 +82,20 @@ class TranscriptReader:
                 del open_calls[next(iter(open_calls))]
         return event
 
+    def remember_path(self, path: str, event: Event, state: Json) -> None:
+        """Let a later adapter find a file again. `forget` of what it held takes the path too."""
+        owners = state.setdefault("owners", [])
+        for owner in (event["session_id"], event["project_id"]):
+            if owner not in owners:
+                owners.append(owner)
+                state["agent"] = event["agent"]
+                redacted = self._context(event["cwd"]).redact(path, len(path), is_name=True)
+                is_safe = path.isprintable() and redacted == path
+                state["path"] = path if is_safe and state.get("path", path) else None
+
+    def storable(self, state: Json) -> Json | None:
+        return storable_state(state, self._context)
+
     def _was_recording(
         self, host_id: str, session_id: str, context: ProjectContext, at: int
     ) -> bool | None:
@@ -107,6 +107,24 @@ class TranscriptReader:
         if switch or not (installs := self._installs.get(host_id)):
             return bool(switch)
         return any(install.covers(context.project.root, at) for install in installs)
+
+
+def join(record: Event, event: Event) -> bool:
+    """Add an event to an earlier one of its call, unless the two disagree. Return whether it did.
+
+    Where they disagree, as two endings do, derivation has to weigh them. Otherwise it makes the
+    same row of one event as of two, so it makes no difference where a batch ends.
+    """
+    known: Json = record  # type: ignore[assignment]
+    news = {name: v for name, v in event.items() if v is not None and known.get(name) != v}
+    news.pop("id", None)
+    news.pop("ts", None)
+    if any(known.get(name) is not None for name in news):
+        return False
+    known.update(news)
+    record["id"] = short_hash(record["id"], event["id"])
+    record["ts"] = record.get("ended_at") or record.get("started_at") or record["ts"]
+    return True
 
 
 def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":

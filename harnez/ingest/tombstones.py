@@ -100,7 +100,14 @@ class Tombstones:
         if copies := {e.ref for e in events if e.ref and e.origin in self.ids} - self.ids:
             self.ids |= copies
             self.save()
-        return [event for event in events if not self.covers(msgspec.to_builtins(event))]
+        return [event for event in events if not self._covers_from_start(event)]
+
+    def _covers_from_start(self, event: StoredEvent) -> bool:
+        """A transcript's call that ends after a `forget` must not bring back its command."""
+        fields = msgspec.to_builtins(event)
+        if event.source == "transcript" and event.started_at:
+            fields["ended_at"] = None
+        return self.covers(fields)
 
     def scrub_cursor(self, cursor: Cursor) -> Cursor:
         """Empty a cursor whose state names something that is forgotten.

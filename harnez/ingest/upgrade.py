@@ -1,4 +1,4 @@
-"""Bring old rows up to this harnez's adapters and derivation rules.
+"""Bring what is stored up to this harnez's redaction, adapters and derivation rules.
 
 Each batch is a transaction that also notes what it has done, and the lock is free between them.
 So a kill costs one batch, several processes can share the work, and recording never waits.
@@ -6,6 +6,7 @@ So a kill costs one batch, several processes can share the work, and recording n
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import msgspec
 
@@ -17,15 +18,22 @@ from harnez.ingest.cursors import Cursor, key_of, load_cursors
 from harnez.ingest.derive.projects import map_folders
 from harnez.ingest.derive.sessions import derive
 from harnez.ingest.files import ingest
+from harnez.ingest.redaction.upgrade import redact_store
 from harnez.ingest.sources import Source, followed_transcripts, history_of, sources_at
 from harnez.store.database import writing
 from harnez.store.events import begin_batch
 from harnez.store.schema import read_meta, write_meta
 from harnez.store.signature_ids import keep_signature_ids
-from harnez.store.sql import Connection
-from harnez.store.versions import has_outdated_map, has_outdated_sessions, outdated_adapters
+from harnez.store.sql import Connection, scalar
+from harnez.store.versions import (
+    has_outdated_map,
+    has_outdated_rows,
+    has_outdated_sessions,
+    outdated_adapters,
+)
 
 _BATCH_EVENTS = 30_000
+_IS_EMPTY = "SELECT NOT EXISTS (FROM internal.events) AND NOT EXISTS (FROM internal.cursors)"
 _OUTDATED_SESSIONS = """
     SELECT session_id, coalesce(any_value(event_count), 0)
     FROM internal.sessions
@@ -44,21 +52,40 @@ _STILL_OUTDATED = """
 """
 
 
-def upgrade_rows() -> None:
-    # Reading a transcript derives its session too, so that goes first.
+@contextmanager
+def upgraded() -> Iterator[Connection]:
+    """Open the database to write, after bringing all that is in it up to date."""
+    with writing() as db:
+        if scalar(db, _IS_EMPTY):  # To open the database for each step would take the most time.
+            _note_adapters(db)
+            _follow_project_map(db)
+            redact_store(db)
+        if not has_outdated_rows(db):
+            yield db
+            return
+    with writing() as db:
+        redact_store(db)
+    # Reading a transcript derives its session too, so that comes before deriving.
     _read_transcripts_again()
-    _follow_project_map()
+    with writing() as db:
+        _follow_project_map(db)
     _derive_again()
     with writing() as db:
         refresh_recall(db)
+        yield db
 
 
-def _follow_project_map() -> None:
-    with writing() as db:
-        if has_outdated_map(read_meta(db)):
-            db.begin()
-            db.execute(_MARK_OUTDATED, [map_folders(db, [])])
-            db.commit()
+def _follow_project_map(db: Connection) -> None:
+    if has_outdated_map(read_meta(db)):
+        db.begin()
+        db.execute(_MARK_OUTDATED, [map_folders(db, [])])
+        db.commit()
+
+
+def _note_adapters(db: Connection) -> None:
+    """Record that no transcript waits to be read again by a newer adapter."""
+    for host in outdated_adapters(read_meta(db)):
+        write_meta(db, f"adapter {host.id}", host.history.version)
 
 
 def _read_transcripts_again() -> None:
@@ -79,8 +106,7 @@ def _read_transcripts_again() -> None:
     with progress_bar("Reading transcripts again", size, in_bytes=True) as progress:
         ingest(sources, cursors, progress, only_again=True)
     with writing() as db:
-        for host in hosts:
-            write_meta(db, f"adapter {host.id}", host.history.version)
+        _note_adapters(db)
 
 
 def _known_transcripts(cursors: dict[str, Cursor]) -> list[Source]:

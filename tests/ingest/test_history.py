@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from bench.transcripts import Writer
 from harnez.cli.main import main
 from harnez.hosts import adapter
-from harnez.ingest import discovery, files, history, load
+from harnez.ingest import discovery, files, history
 from harnez.ingest.access import reading
 from harnez.install.plan import plan_install
 from tests.daemon.support import add_call, append, call_lines, transcript
@@ -86,7 +86,7 @@ def test_a_file_that_is_cut_anywhere_is_read_whole_in_the_end(harnez, data):
 
 
 def test_an_import_that_is_interrupted_resumes_where_it_stopped(harnez, monkeypatch):
-    monkeypatch.setattr(files, "_BATCH_EVENTS", 4)
+    monkeypatch.setattr(files, "_BATCH_EVENTS", 2)
     for number in range(6):
         path = add_call(harnez, "one", f"step {number}")
     reports = []
@@ -125,7 +125,7 @@ def test_progress_adds_up_to_the_size_of_the_files(harnez):
     assert sum(reports) == size
 
 
-def test_the_rows_are_the_same_whether_or_not_an_end_is_folded_into_its_start(harnez, monkeypatch):
+def test_the_rows_are_the_same_whether_or_not_an_end_is_joined_to_its_start(harnez, monkeypatch):
     original = Writer().session(harnez.home, "project", 150)
     born = json.dumps({"type": "mode", "timestamp": "2026-06-01T00:00:00.000Z"})
     fork = original.read_text().replace(original.stem, "fork")
@@ -139,7 +139,7 @@ def test_the_rows_are_the_same_whether_or_not_an_end_is_folded_into_its_start(ha
             return events, db.execute("SELECT * FROM calls ORDER BY id").fetchall()
 
     few, folded = imported("folded")
-    monkeypatch.setattr(load, "fold_ends", list)
+    monkeypatch.setattr(files, "join", lambda record, event: False)
     many, apart = imported("apart")
     assert (few, many, len(folded)) == (300, 600, 150)
     assert folded == apart

@@ -13,10 +13,10 @@ from harnez.core import paths, store_files
 from harnez.core.files import remove
 from harnez.core.log import log
 from harnez.core.project import find_project
-from harnez.ingest.access import catch_up, upgrade_store
+from harnez.ingest.access import catch_up
 from harnez.ingest.redaction import upgrade
 from harnez.ingest.redaction.redactor import FIELDS
-from harnez.ingest.redaction.upgrade import redact_store
+from harnez.ingest.upgrade import upgraded
 from harnez.journal import writer
 from harnez.lessons.buffer import observe, read_buffer
 from harnez.maintenance.backup import back_up
@@ -40,6 +40,11 @@ from tests.maintenance.support import (
 )
 
 
+def redact_store():
+    with writing() as db:
+        upgrade.redact_store(db)
+
+
 @contextmanager
 def weaker_redaction(monkeypatch, *masked):
     """Store text as an earlier release did, which knew only `masked`, and those only after `=`."""
@@ -49,7 +54,8 @@ def weaker_redaction(monkeypatch, *masked):
             text = text.replace(f"={value}", f"={MASK}")
         return text
 
-    upgrade_store()  # Or the first query would do it, half-way through.
+    with upgraded():  # Or the first query would do it, half-way through.
+        pass
     with monkeypatch.context() as patch:
         patch.setattr(context, "redact", redact)
         yield
@@ -183,7 +189,8 @@ def test_a_run_that_is_killed_loses_nothing_and_the_next_one_finishes(harnez, mo
     script = (
         "import os; from harnez.ingest.redaction import upgrade\n"
         f"upgrade.{step} = lambda *_: os.kill(os.getpid(), 9)\n"
-        "upgrade.redact_store()"
+        "from harnez.store.database import writing\n"
+        "with writing() as db: upgrade.redact_store(db)"
     )
     assert harnez.call(sys.executable, "-c", script).returncode == -signal.SIGKILL
     redact_store()

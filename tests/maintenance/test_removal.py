@@ -55,6 +55,15 @@ def spool():
     return Path(next(folders))
 
 
+def test_a_call_that_ends_after_its_session_is_forgotten_does_not_bring_back_its_command(harnez):
+    transcript = Transcript(harnez, GONE).follow()
+    call = transcript.use("Bash", {"command": "zebra"}, ago=5)
+    forget(GONE)
+    transcript.result(call, ago=-5)
+    catch_up()
+    assert traces("zebra") == []
+
+
 def test_a_forgotten_session_is_in_no_file_and_the_others_are_whole(harnez):
     harnez.track()
     record("kept")

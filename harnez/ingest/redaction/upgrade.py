@@ -27,7 +27,6 @@ from harnez.ingest.redaction.redactor import FIELDS, Redactor, existing_key, str
 from harnez.redact import REDACTION_VERSION
 from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import copy_database
-from harnez.store.database import writing
 from harnez.store.events import begin_batch
 from harnez.store.schema import read_meta, write_meta
 from harnez.store.signature_ids import keep_signature_ids
@@ -41,26 +40,28 @@ _MAX_SESSIONS_AT_ONCE = 50
 _PROGRESS_STEP = 1000
 
 
-def redact_store() -> None:
-    """Do nothing if the store has been through this version. Do not call it under the lock."""
-    with writing() as db:
-        if redaction_version(read_meta(db)) >= REDACTION_VERSION:
-            return
-        count = scalar(db, "SELECT count(*) FROM internal.events")
-        with progress_bar("Redacting the store", count) as progress:
-            redactor = Redactor(db, existing_key())
-            # First, while the database's commands still say which values to look for.
-            _redact_files(db, redactor)
-            redact_damaged(redactor)
-            events = list(_changed_events(db, redactor, progress))
-            cursors = _cursors_to_empty(db)
-            if events or cursors:
-                _replace_rows(db, events, cursors)
-            if _REWRITE_KEY in read_meta(db):
-                _write_anew(db)
-            else:
-                write_meta(db, REDACTION_KEY, REDACTION_VERSION)
-        note_version()
+def redact_store(db: Connection) -> None:
+    """Redact the store, unless it has been through this version.
+
+    `db` is open to write. Write nothing to it afterwards, since a new file may have replaced it.
+    """
+    if redaction_version(read_meta(db)) >= REDACTION_VERSION:
+        return
+    count = scalar(db, "SELECT count(*) FROM internal.events")
+    with progress_bar("Redacting the store", count) as progress:
+        redactor = Redactor(db, existing_key())
+        # First, while the database's commands still say which values to look for.
+        _redact_files(db, redactor)
+        redact_damaged(redactor)
+        events = list(_changed_events(db, redactor, progress))
+        cursors = _cursors_to_empty(db)
+        if events or cursors:
+            _replace_rows(db, events, cursors)
+        if _REWRITE_KEY in read_meta(db):
+            _write_anew(db)
+        else:
+            write_meta(db, REDACTION_KEY, REDACTION_VERSION)
+    note_version()
 
 
 def _redact_files(db: Connection, redactor: Redactor) -> None:
