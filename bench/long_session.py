@@ -3,9 +3,9 @@
 import argparse
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
-from statistics import median
+from functools import partial
 
-from bench.timing import measure, scratch_home, timer
+from bench.timing import measure, medians, report, scratch_home, timer
 from bench.transcripts import Writer
 from tests.scratch import BIN, Scratch
 
@@ -37,17 +37,20 @@ def call_then_stats(agent: Agent) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--calls", type=int, default=5_000, help="in the shorter session")
-    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--calls", type=int, default=400, help="in the shorter session")
+    parser.add_argument("--runs", type=int, default=11)
     options = parser.parse_args()
     with ExitStack() as stack:
         sizes = (options.calls, 10 * options.calls)
         agents = [Agent(stack.enter_context(scratch_home()), calls) for calls in sizes]
-        rounds = [list(map(call_then_stats, agents)) for _ in range(options.runs)]
-        costs = list(map(median, zip(*rounds, strict=True)))
-        print(f"One more call, then stats; CPU, median of {options.runs}")
-        for calls, cost in zip(sizes, costs, strict=True):
-            print(f"  after {calls:7,} calls {cost:6.0f} ms {cost / costs[0]:5.2f}x")
+        timers = {
+            f"after {calls:,} calls": partial(call_then_stats, agent)
+            for calls, agent in zip(sizes, agents, strict=True)
+        }
+        (short, baseline), (long, cost) = medians(options.runs, timers).items()
+    print(f"One more call, then stats; CPU, median of {options.runs}")
+    report(short, baseline, baseline)
+    report(long, cost, baseline, target=2)
 
 
 if __name__ == "__main__":
