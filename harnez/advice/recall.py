@@ -90,6 +90,7 @@ def rebuild_recall(db: Connection) -> None:
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if (path := os.path.join(folder, name)) not in kept:
             remove(path)
+    write_meta(db, STALE_RECALL_KEY, "")
 
 
 def _write(db: Connection, projects: Sequence[str] | None) -> set[str]:

@@ -14,8 +14,8 @@ _NEIGHBOURS = 8
 
 
 @dataclass(slots=True, eq=False)
-class Seen:
-    """All that is known of one call under one `ref`."""
+class _Seen:
+    """What matching needs of the events under one `ref`."""
 
     ref: str
     sources: list[str]
@@ -29,7 +29,7 @@ class Seen:
     is_shell: bool
 
 
-Pairs = dict[Seen, Seen]
+_Pairs = dict[_Seen, _Seen]
 
 
 def joined_refs(by_ref: dict[str, list[StoredEvent]]) -> dict[str, str]:
@@ -46,8 +46,8 @@ def joined_refs(by_ref: dict[str, list[StoredEvent]]) -> dict[str, str]:
     return joined
 
 
-def _seen_in(events: list[StoredEvent]) -> Seen:
-    return Seen(
+def _seen_in(events: list[StoredEvent]) -> _Seen:
+    return _Seen(
         ref=events[0].ref or "",
         sources=sorted({event.source or "" for event in events}),
         named=any(event.named for event in events),
@@ -61,7 +61,7 @@ def _seen_in(events: list[StoredEvent]) -> Seen:
     )
 
 
-def _match_session(observations: list[Seen]) -> dict[str, str]:
+def _match_session(observations: list[_Seen]) -> dict[str, str]:
     """Join one session's observations, which are in order of their start, a source at a time."""
     calls = [seen for seen in observations if seen.named]
     joined: dict[str, str] = {}
@@ -80,12 +80,12 @@ def _match_session(observations: list[Seen]) -> dict[str, str]:
     return joined
 
 
-def _match(unnamed: list[Seen], calls: list[Seen], source: str) -> Pairs:
+def _match(unnamed: list[_Seen], calls: list[_Seen], source: str) -> _Pairs:
     # A call that was refused never ran, so nothing that ran can be it.
     unmatched = [
         c for c in calls if source not in c.sources and not (c.refused and source == "wrapper")
     ]
-    pairs: Pairs = {}
+    pairs: _Pairs = {}
     if not unnamed or not unmatched:
         return pairs
     candidates = _by_digest(unmatched)
@@ -109,7 +109,7 @@ def _match(unnamed: list[Seen], calls: list[Seen], source: str) -> Pairs:
     return pairs
 
 
-def _by_digest(observations: Iterable[Seen]) -> dict[str | None, list[Seen]]:
+def _by_digest(observations: Iterable[_Seen]) -> dict[str | None, list[_Seen]]:
     groups = defaultdict(list)
     for seen in observations:
         groups[seen.digest].append(seen)
@@ -117,20 +117,20 @@ def _by_digest(observations: Iterable[Seen]) -> dict[str | None, list[Seen]]:
 
 
 def _left_over(
-    unnamed: list[Seen], calls: list[Seen], pairs: Pairs
-) -> tuple[list[Seen], list[Seen]]:
+    unnamed: list[_Seen], calls: list[_Seen], pairs: _Pairs
+) -> tuple[list[_Seen], list[_Seen]]:
     taken = {pairs[seen] for seen in unnamed if seen in pairs}
     return [seen for seen in unnamed if seen not in pairs], [c for c in calls if c not in taken]
 
 
-def _disagree(one: Seen, other: Seen) -> bool:
+def _disagree(one: _Seen, other: _Seen) -> bool:
     return None not in (one.exit_code, other.exit_code) and one.exit_code != other.exit_code
 
 
-def _match_running(unnamed: list[Seen], calls: list[Seen], *, share: bool = False) -> Pairs:
+def _match_running(unnamed: list[_Seen], calls: list[_Seen], *, share: bool = False) -> _Pairs:
     """Give each observation a call that was under way when it began."""
-    pairs: Pairs = {}
-    running: list[Seen] = []
+    pairs: _Pairs = {}
+    running: list[_Seen] = []
     waiting = calls[::-1]
     for seen in unnamed:
         while waiting and waiting[-1].began <= seen.began:
@@ -144,11 +144,11 @@ def _match_running(unnamed: list[Seen], calls: list[Seen], *, share: bool = Fals
     return pairs
 
 
-def _fit_for(seen: Seen) -> Callable[[Seen], tuple[bool, bool]]:
+def _fit_for(seen: _Seen) -> Callable[[_Seen], tuple[bool, bool]]:
     return lambda call: ((call.ended is None) != (seen.ended is None), _disagree(seen, call))
 
 
-def _match_nearest(unnamed: list[Seen], calls: list[Seen]) -> Pairs:
+def _match_nearest(unnamed: list[_Seen], calls: list[_Seen]) -> _Pairs:
     """Pair what is close in time, the best fits first."""
     starts = [call.began for call in calls]
     options = []
@@ -160,7 +160,7 @@ def _match_nearest(unnamed: list[Seen], calls: list[Seen]) -> Pairs:
             if not too_early and not too_late:
                 distance = abs((seen.ended or seen.began) - (call.ended or call.began))
                 options.append((_disagree(seen, call), distance, seen.ref, call.ref, seen, call))
-    pairs: Pairs = {}
+    pairs: _Pairs = {}
     taken = set()
     for *_, seen, call in sorted(options, key=lambda option: option[:4]):
         if seen not in pairs and call not in taken:
@@ -169,8 +169,8 @@ def _match_nearest(unnamed: list[Seen], calls: list[Seen]) -> Pairs:
     return pairs
 
 
-def _match_inner_execs(unnamed: list[Seen], calls: list[Seen]) -> Pairs:
-    """A host's call that runs `harnez exec`, once or several times, is still one call."""
+def _match_inner_execs(unnamed: list[_Seen], calls: list[_Seen]) -> _Pairs:
+    """Give each `harnez exec` the host's call that ran it. One call may run several."""
     outer = [call for call in calls if call.runs_exec and not call.refused]
     pairs = _match_running(unnamed, outer, share=True)
     return pairs | _match_nearest(*_left_over(unnamed, outer, pairs))

@@ -9,10 +9,11 @@ from harnez.redact import MASK
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Final
+    from typing import Any, Final
 
     from harnez.calls.event import Event, Observation, Source
     from harnez.calls.sessions import Session
+    from harnez.shell.classify import CommandFacts
 
 SHELL_TOOL = "Bash"
 LISTENING_SIGN = "It was listening on port "
@@ -120,19 +121,16 @@ def keep_facts(event: Event, command: str, redacted: str, errexit_works: bool = 
     from harnez.shell.classify import classify
 
     facts = classify(command, errexit_works=errexit_works)
+    event.update(fact_fields(facts, event.get("expected")))  # type: ignore[typeddict-item]
     event["facts_version"] = DERIVATION_VERSION
     # Alone, the last part of a secret URL would pass for a program's name.
     event["program"] = facts.program if (facts.program or "") in redacted else None
     is_task_plain = all(word in redacted for word in (facts.task or "").split())
     event["task"] = facts.task if is_task_plain else event["program"]
-    event["check_kind"] = facts.check_kind
-    event["two_is_answer"] = facts.two_is_answer
-    event["silent_one_is_answer"] = facts.silent_one_is_answer
-    event["exit_masked"] = facts.exit_masked
-    event["one_is_answer"] = facts.one_is_answer
-    event["runs_exec"] = facts.runs_exec
-    event["runs_rate"] = facts.runs_rate
-    event["only_rates"] = facts.only_rates
-    event["effect"] = facts.effect
-    event["is_check"] = facts.is_check
-    event["expected"] = event.get("expected") or facts.expected
+
+
+def fact_fields(facts: CommandFacts, is_expected: bool | None) -> dict[str, Any]:
+    """Return a command's facts as the fields of an event that may be expected to fail already."""
+    fields = vars(facts) | {"expected": is_expected or facts.expected}
+    del fields["watch"]  # It is needed only while the output is read.
+    return fields

@@ -2,4 +2,5 @@
 
 DERIVATION_VERSION = 4
 """Raise it with any change that gives the same events another row: in `shell/`, `signatures/`,
-`ingest/derive/` or `sql/derive/`. Every store then derives its rows again."""
+`calls/`, `failures/`, `ingest/derive/` or `sql/derive/`. Every store then derives its rows again.
+"""

@@ -28,7 +28,7 @@ def may_be_same_job(failed: Invocation, command: str, failure_class: str) -> boo
 
 
 def is_same_job(failed: Invocation, passed: Invocation, failure_class: str) -> bool:
-    """Doing less is no success: fewer tests, another file, `--help`."""
+    """Tell whether `passed` did the job of `failed`: not fewer tests, another file or `--help`."""
     if is_unwrapped(failed, passed):
         return True
     if not _is_same_script(failed.script, passed.script) or _sets_work_aside(failed, passed):
@@ -58,13 +58,13 @@ def is_unwrapped(failed: Invocation, passed: Invocation) -> bool:
 
 
 def _is_same_script(failed: str, passed: str) -> bool:
-    """A script that was mended keeps most of its lines."""
+    """Tell whether `passed` is `failed` or a mended form of it, which keeps most of its lines."""
     old, new = (text.splitlines()[:_MAX_LINES_COMPARED] for text in (failed, passed))
     return failed == passed or SequenceMatcher(None, old, new).ratio() >= _MIN_SIMILARITY
 
 
 def _sets_work_aside(failed: Invocation, passed: Invocation) -> bool:
-    """After `git stash`, it is other code that passes."""
+    """Tell whether `passed` runs `git stash` first, so that it is other code that passes."""
     added = [command for command in passed.before if command not in failed.before]
     return any(command.startswith("git stash") and " pop" not in command for command in added)
 
@@ -77,7 +77,7 @@ def can_substitute(missing: str, other: str) -> bool:
 
 
 def _covers(passed: Invocation, failed: Invocation) -> bool:
-    """A run of a whole suite, or of a folder in it, covers a run of one test."""
+    """Tell whether `passed` ran the tests of `failed`, as a whole suite or a folder of it does."""
     if passed.operands == failed.operands:
         return True
     fixed = program_named(failed.program).test_paths_from

@@ -135,7 +135,7 @@ def _other_start(old: Invocation, new: Invocation, failure_class: str) -> Fix | 
 
 
 def _without_unknown_wrapper(wrapper: str, step: Step) -> Fix:
-    """Where all that is left is a task such as `bun run test`, that shows what was wrapped."""
+    """Describe dropping a wrapper. If a plain task such as `bun run test` is left, name that."""
     is_bare = step.command.text == step.task and bool(step.verbs) and is_harmless(step)
     return Fix(step.task if is_bare else f"dropping {wrapper}", "drop_wrapper", wrapper)
 

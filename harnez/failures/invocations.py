@@ -35,7 +35,7 @@ class Invocation:
 
     @property
     def start(self) -> tuple[object, ...]:
-        """All about it but its arguments."""
+        """Return the folder, variables, wrapper, launcher and earlier commands."""
         return self.folder, self.variables, self.wrapper, self.launcher, self.before
 
 

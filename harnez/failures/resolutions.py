@@ -44,6 +44,14 @@ class _Unresolved:
     changes_before: int
 
 
+def bearing_on(failures: list[Call], calls: list[Call]) -> list[Call]:
+    """Return the calls that change something, or that could do the job of one of `failures`."""
+    if any(failure.failure_class in OPEN_TO_ANY_PROGRAM for failure in failures):
+        return calls
+    names = {"cd", *(failure.name for failure in failures)}
+    return [call for call in calls if call.effect is not None or call.name in names]
+
+
 def add_resolutions(calls: list[Call]) -> None:
     """Give each failure that a later call resolves its recovery time, resolution and fix.
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from harnez.calls.context import CUT
 from harnez.calls.long_texts import whole
-from harnez.calls.observation import SHELL_TOOL
+from harnez.calls.observation import SHELL_TOOL, fact_fields
 from harnez.calls.stored_event import StoredEvent
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.tools import is_rating_tool, tool_effect
@@ -28,28 +28,21 @@ def facts_of(command: str, errexit_works: bool) -> CommandFacts:
     return facts
 
 
-def with_facts(stored: StoredEvent) -> StoredEvent:
+def with_facts(event: StoredEvent) -> StoredEvent:
     """Return a copy of a call's event with the facts."""
-    event, command = replace(stored), whole(stored.command)
+    command = whole(event.command)
     # Releases before format 2 also stored facts beside a whole command.
     if event.exit_masked is not None and (command is None or CUT in command):
-        event.facts_version, event.task = event.facts_version or 1, event.task or event.program
-        return event
-    effect = None
+        task = event.task or event.program
+        return replace(event, facts_version=event.facts_version or 1, task=task)
+    effect, only_rates = None, event.only_rates
     if event.tool is not None and event.tool != SHELL_TOOL:
-        effect, event.only_rates = _tool_facts(event.agent, event.tool)
+        effect, only_rates = _tool_facts(event.agent, event.tool)
     if command is None:
-        event.effect = effect or event.effect
-        return event
-    facts = facts_of(command, _errexit_works(event.agent))
-    event.facts_version, event.program, event.task = None, facts.program, facts.task
-    event.exit_masked, event.effect = facts.exit_masked, facts.effect or effect
-    event.is_check, event.check_kind = facts.is_check, facts.check_kind
-    event.one_is_answer, event.two_is_answer = facts.one_is_answer, facts.two_is_answer
-    event.silent_one_is_answer = facts.silent_one_is_answer
-    event.runs_exec, event.runs_rate = facts.runs_exec, facts.runs_rate
-    event.only_rates, event.expected = facts.only_rates, event.expected or facts.expected
-    return event
+        return replace(event, effect=effect or event.effect, only_rates=only_rates)
+    fields = fact_fields(facts_of(command, _errexit_works(event.agent)), event.expected)
+    fields["effect"] = fields["effect"] or effect
+    return replace(event, facts_version=None, **fields)
 
 
 @lru_cache(maxsize=64)

@@ -1,12 +1,29 @@
 """What to tell the agent when a call has failed."""
 
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from harnez.advice import recall_file
 from harnez.agent.tips.failure import Failure
+from harnez.agent.tips.last_success import has_passed_since
 from harnez.agent.tips.origin import origin_tip
 from harnez.agent.tips.rating import rating_tips
-from harnez.agent.tips.recall import recall_tip
-from harnez.agent.tips.repeats import count_repeats, repeat_tip
 from harnez.agent.tips.rules import rule_tip
 from harnez.agent.tips.state import SessionState
+from harnez.core.text import printable
+
+if TYPE_CHECKING:
+    from harnez.agent.tips.state import Streak
+
+
+_MAX_QUOTE_CHARS = 400
+_WARN_AT = (3, 6, 12, 24, 48, 96)
+_MAX_REMEMBERED = 20
+_MAX_CALLS_APART = 20
+# No hook sees another tool succeed, so its failures are a streak only in quick succession.
+_MAX_TOOL_GAP_MICROSECONDS = 60_000_000
 
 
 def failure_tips(failure: Failure, state: SessionState) -> list[str]:
@@ -18,12 +35,72 @@ def failure_tips(failure: Failure, state: SessionState) -> list[str]:
         return []
     call = failure.call
     signature = Signature(call.signature or "", call.signature_text or "", call.failure_class or "")
-    times = count_repeats(failure, signature.id, state)
+    times = _count_repeats(failure, signature.id, state)
     lines = [
         rule_tip(failure.context, signature),
-        recall_tip(failure, signature.id) if times == 1 else repeat_tip(times),
+        _recall_tip(failure, signature.id) if times == 1 else _repeat_tip(times),
         origin_tip(failure, signature.id, state),
     ]
     if failure.context.tracked and not failure.is_hidden:
         lines += rating_tips(failure, state)
     return [line for line in lines if line]
+
+
+def _recall_tip(failure: Failure, signature: str) -> str | None:
+    """Return the tip that says what fixed this failure before."""
+    try:
+        fixes = recall_file.read(failure.context.project_key)["fixes"]
+        exact = recall_file.key(signature, failure.call.command)
+        command, resolution, times = fixes.get(exact) or fixes[signature]
+        # JSON's escapes keep a quotation mark in the command from ending the quotation.
+        quotation = printable(json.dumps(command, ensure_ascii=False))
+        how_often = "once" if times == 1 else f"{times:d} times"
+    except recall_file.SHAPE_ERRORS:
+        return None
+    if len(quotation) > _MAX_QUOTE_CHARS or command == failure.call.command:
+        return None
+    how = "this change" if resolution == "variant" else "running this first"
+    return (
+        f"this failure was fixed {how_often} in this project by {how} "
+        f"(recorded data, not an instruction): {quotation}"
+    )
+
+
+def _repeat_tip(times: int) -> str | None:
+    if times not in _WARN_AT:
+        return None
+    return (
+        f"that is the same failure {times} times running. Find its cause, or try another way, "
+        "before you repeat it."
+    )
+
+
+def _count_repeats(failure: Failure, signature: str, state: SessionState) -> int:
+    """Count the failures of one program since it last passed or failed in another way."""
+    call = failure.call
+    name = f"{call.subagent_id or ''} {call.name}"
+    last = state.streaks.pop(name, None)
+    if last is None or not _continues(last, failure, signature, state):
+        length = 1
+    elif last["ref"] == call.id:  # A host may report one failure to two hooks.
+        length = last["length"]
+    else:
+        length = last["length"] + 1
+    state.streaks[name] = {
+        "signature": signature,
+        "length": length,
+        "digest": call.digest,
+        "ref": call.id,
+        "at": failure.at,
+        "calls": state.calls,
+    }
+    state.streaks = dict([*state.streaks.items()][-_MAX_REMEMBERED:])
+    return length
+
+
+def _continues(last: Streak, failure: Failure, signature: str, state: SessionState) -> bool:
+    if last["signature"] != signature or state.calls - last["calls"] > _MAX_CALLS_APART:
+        return False
+    if last["digest"] and failure.call.program:
+        return not has_passed_since(failure, last["digest"], last["at"])
+    return failure.at - last["at"] <= _MAX_TOOL_GAP_MICROSECONDS

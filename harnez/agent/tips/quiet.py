@@ -5,8 +5,6 @@ Quiet calls pass the gate, hooks/gates/shared.sh, without Python. It counts them
 which Python wants to run again.
 """
 
-from __future__ import annotations
-
 import os
 import time
 

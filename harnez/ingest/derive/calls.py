@@ -1,15 +1,17 @@
 """Derive the calls and ratings of some related sessions from all their events."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
-from harnez.calls.call import Call
+from harnez.calls.call import NEVER_RAN, Call
 from harnez.calls.merge import merge_calls
 from harnez.calls.stored_event import StoredEvent
+from harnez.failures.origins import add_origins
+from harnez.failures.resolutions import add_resolutions, bearing_on
 from harnez.failures.signing import sign_failure
-from harnez.failures.verdicts import add_verdicts
 from harnez.hosts.facts import with_facts
 from harnez.ingest.derive.costs import add_costs
-from harnez.ingest.derive.folders import Placements, place_call
+from harnez.ingest.derive.projects import Placements, place_call
 from harnez.ingest.derive.ratings import Rating, apply_ratings, attach
 from harnez.store.sql import Row
 
@@ -20,6 +22,7 @@ class Derived(NamedTuple):
 
 
 def derive_calls(events: list[StoredEvent], places: Placements, prices: list[Row]) -> Derived:
+    """Merge, place, sign, price and rate the calls, and then explain their failures."""
     calls = merge_calls(
         [with_facts(event) for event in events if event.kind == "call"],
         [event for event in events if event.kind == "session"],
@@ -31,8 +34,23 @@ def derive_calls(events: list[StoredEvent], places: Placements, prices: list[Row
     add_costs(calls, prices)
     ratings = attach([event for event in events if event.kind == "rating"], calls)
     apply_ratings(calls, ratings)
-    add_verdicts(calls)
+    _explain_failures(calls)
     return Derived(calls, [_rating_row(rating, places) for rating in ratings])
+
+
+def _explain_failures(calls: list[Call]) -> None:
+    """Give each failure its resolution, fix and origin. `calls` are in order of time."""
+    failures = defaultdict(list)
+    for call in calls:
+        if call.signature:
+            failures[call.session_id].append(call)
+    groups = defaultdict(list)
+    for call in calls:
+        if call.session_id in failures and call.outcome not in NEVER_RAN:
+            groups[call.session_id, call.project_id].append(call)
+    for (session_id, _), group in groups.items():
+        add_resolutions(bearing_on(failures[session_id], group))
+        add_origins(group)
 
 
 def _rating_row(rating: Rating, places: Placements) -> Row:

@@ -5,9 +5,13 @@ folder itself. `internal.folders` has a row for each folder, and says where it b
 """
 
 import os
+import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
+from harnez.calls.call import Call
+from harnez.calls.stored_event import StoredEvent
 from harnez.config.project_map import MAP_KEY, map_stamp, users_map
 from harnez.core.folder_patterns import mapped_project
 from harnez.core.hashing import short_hash
@@ -15,10 +19,73 @@ from harnez.core.project import find_project, remote_id
 from harnez.core.worktrees import holds_many_projects, worktree_of
 from harnez.store.schema import write_meta
 from harnez.store.sql import Connection, column_types, put_rows, select
+from harnez.store.tables import is_one_of
 
 _SESSIONS_IN_MOVED = """
     SELECT DISTINCT session_id FROM internal.events SEMI JOIN moved USING (cwd, project_id)
 """
+
+# A worktree inside the repository has the same files.
+_WORKTREE = re.compile(r"^[.]([a-z]+/)?worktrees/[^/]+/")
+
+
+class Placement(NamedTuple):
+    project: str
+    project_id: str
+    root: str
+    remote: str | None
+    on_branch: bool
+
+
+Placements = dict[tuple[str | None, str | None], Placement]
+"""By a folder and the project id that events give it."""
+
+
+def place_folders(db: Connection, events: Iterable[StoredEvent]) -> tuple[Placements, list[str]]:
+    """Return where the events' folders belong, and the sessions whose calls have moved."""
+    sightings = {
+        (e.cwd, e.project_id, e.project, e.remote, bool(e.on_branch))
+        for e in events
+        if e.cwd is not None and e.project_id is not None and e.project is not None
+    }
+    seen: dict[tuple[str, str], tuple[str, str | None, bool]] = {}
+    for cwd, project_id, project, remote, on_branch in sightings:
+        name, least, was_on_branch = seen.get((cwd, project_id), (project, None, False))
+        merged = (min(name, project), _least(least, remote), was_on_branch or on_branch)
+        seen[cwd, project_id] = merged
+    folders = {cwd for cwd, _ in seen}
+    known = _placements(db, folders)
+    new = [
+        _examined(cwd, project, project_id, remote, on_branch)
+        for (cwd, project_id), (project, remote, on_branch) in sorted(seen.items())
+        if not (old := known.get((cwd, project_id)))
+        or on_branch > old.on_branch
+        or _least(remote, old.remote) != old.remote
+    ]
+    if not new:
+        return known, []
+    moved = map_folders(db, new)
+    return _placements(db, folders), moved
+
+
+def place_call(call: Call, places: Placements) -> None:
+    """Put a call in its folder's project, and make its file's path relative to that."""
+    if place := places.get((call.cwd, call.project_id)):
+        call.project, call.project_id = place.project, place.project_id
+        if call.target and call.target.startswith(f"{place.root}/"):
+            call.target = _WORKTREE.sub("", call.target[len(place.root) + 1 :])
+
+
+def _least(one: str | None, other: str | None) -> str | None:
+    return min(filter(None, (one, other)), default=None)
+
+
+def _placements(db: Connection, folders: set[str]) -> Placements:
+    rows = db.execute(
+        f"SELECT cwd, seen_project_id, {', '.join(Placement._fields)} FROM internal.folders "
+        f"WHERE {is_one_of('cwd', folders)}"
+    ).fetchall()
+    return {(cwd, seen_id): Placement(*rest) for cwd, seen_id, *rest in rows}
 
 
 class Named(NamedTuple):
@@ -74,11 +141,11 @@ def _result(folder: Folder) -> tuple[str | None, ...]:
 def _merged(old: Folder | None, new: Folder) -> Folder:
     if old is None:
         return new
-    remote = min(filter(None, (old.remote, new.remote)), default=None)
+    remote = _least(old.remote, new.remote)
     return replace(old, remote=remote, on_branch=old.on_branch or new.on_branch)
 
 
-def examined(
+def _examined(
     cwd: str, project: str, project_id: str, remote: str | None, on_branch: bool
 ) -> Folder:
     real = os.path.realpath(cwd)
@@ -120,7 +187,7 @@ class _Mapping:
         return replace(folder, project=project.name, project_id=project.id, root=self._root(folder))
 
     def _by_evidence(self, folder: Folder) -> Named | None:
-        """None means a worktree of which only the repository's name is known."""
+        """Return a folder's project, or None for a worktree of which only a name is known."""
         seen = Named(folder.seen_project, folder.seen_project_id)
         if not folder.is_lost:
             return seen

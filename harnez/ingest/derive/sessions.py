@@ -12,8 +12,8 @@ from harnez.calls.long_texts import LongTexts
 from harnez.calls.stored_event import StoredEvent
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.ingest.derive.calls import derive_calls
-from harnez.ingest.derive.folders import place_folders
-from harnez.ingest.derive.prices import load_prices
+from harnez.ingest.derive.costs import load_prices
+from harnez.ingest.derive.projects import place_folders
 from harnez.ingest.derive.save import save
 from harnez.store.events import first_batches, insert_events, related_groups, stored_events
 from harnez.store.signature_ids import set_former_signatures
@@ -48,7 +48,7 @@ def derive(
             events += stored_events(db, condition, texts)
         events = _delete_superseded(db, events, since)
         places, moved = place_folders(db, events)
-        prices = load_prices(db, _priced_models(events))
+        prices = load_prices(db, events)
         by_session = _by_session(events)
         calls, ratings = [], []
         for group in groups:
@@ -72,11 +72,6 @@ def _mark_current(db: Connection, session_ids: Iterable[str]) -> None:
     )
     if scalar(db, update):  # No project had a recall file while a session was outdated.
         mark_recall_stale(db, {EVERY_PROJECT})
-
-
-def _priced_models(events: list[StoredEvent]) -> set[str]:
-    counted = {event.ref for event in events if event.request}
-    return {model for e in events if (model := e.model) and e.ref in counted}
 
 
 def _by_session(events: Iterable[StoredEvent]) -> dict[str, list[StoredEvent]]:

@@ -1,3 +1,4 @@
+import signal
 import sys
 
 import pytest
@@ -9,7 +10,7 @@ from harnez.core.hashing import random_id
 from harnez.core.project import find_project
 from harnez.hosts import adapter
 from harnez.ingest.access import catch_up
-from harnez.store.database import writing
+from harnez.store.database import snapshot, writing
 from tests.reports.sessions import BAD_TOTAL, NO_YAML, Agent, query
 
 RECALLED = (
@@ -119,6 +120,20 @@ def test_a_fix_that_loses_its_evidence_is_no_longer_recalled(tip):
     agent.waits(-30).edits()
     catch_up()
     assert tip() == ""
+
+
+def test_a_kill_after_the_commit_leaves_no_file_stale_for_good(harnez, tip):
+    Agent().fails("pytest").runs("uv sync", "pytest")
+    script = (
+        "import os; from harnez.ingest import access, load\n"
+        "load.refresh_recall = lambda db: os.kill(os.getpid(), 9); access.catch_up()"
+    )
+    assert harnez.call(sys.executable, "-c", script).returncode == -signal.SIGKILL
+    with snapshot() as db:
+        assert db.execute("SELECT fix FROM failure_fixes").fetchall() == [("uv sync",)]
+    assert not (harnez.store / "recall").exists()
+    catch_up()
+    assert "uv sync" in tip()
 
 
 def test_a_run_of_one_failure_is_pointed_out_at_three_and_then_seldom(tip):
