@@ -117,8 +117,8 @@ def test_a_shell_call_without_a_limit_has_that_of_its_session_at_the_time():
     usual = {"timeout_s": 60, "timeout_source": "default"}
     rows = derived(
         [
-            call("transcript", "host-before", 0, 11, "ok"),
-            call("transcript", "host-plain", 10, 11, "ok"),
+            call("transcript", "host-before", 0, 9, "ok"),
+            call("transcript", "host-plain", 5, 11, "ok"),
             call("transcript", "host-own", 12, 13, "ok"),
             call("hook", "host-own", 12, timeout_s=5, timeout_source="marker"),
             call("transcript", "host-denied", 14, 15, "denied"),
