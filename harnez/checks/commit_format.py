@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from harnez.checks.mood import wrong_mood
-from harnez.checks.wording import one_of
+from harnez.checks.reporter import one_of
 from harnez.config.checks import Commit
 from harnez.core.text import closest, counted, quoted
 

@@ -11,7 +11,7 @@ class CpuTimeout(BaseException):
 
 @contextmanager
 def cpu_timeout(seconds: float) -> Iterator[None]:
-    """Raise `OverBudget` in the block, on the main thread, after that much processor time.
+    """Raise `CpuTimeout` in the block, on the main thread, after that much processor time.
 
     A signal reaches into `re`, so this covers a backtracking pattern as well as a `$ref` that
     multiplies. Processor time, unlike the clock, gives the same result on a busy machine.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from jsonschema import ValidationError
 
 from harnez.checks.data import FieldPath, as_text
-from harnez.checks.wording import one_of
+from harnez.checks.reporter import one_of
 from harnez.core.text import counted, quoted
 
 

@@ -16,9 +16,9 @@ from harnez.checks.explain import (
     reason_clause,
 )
 from harnez.checks.front_matter_formats import read_front_matter
+from harnez.checks.reporter import one_of
 from harnez.checks.schemas import Schema
 from harnez.checks.tree import Tree
-from harnez.checks.wording import one_of
 from harnez.config.checks import Frontmatter
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted

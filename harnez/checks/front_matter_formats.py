@@ -89,6 +89,5 @@ def _yaml_line_numbers(head: str) -> dict[FieldPath, int]:
             lines[(*field_path, name)] = first.start_mark.line + skipped + 1
             visit(value, (*field_path, name))
 
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    visit(next(yaml.compose_all(head[start:].rstrip(), loader), None), ())
+    visit(next(yaml.compose_all(head[start:].rstrip(), yaml.CSafeLoader), None), ())
     return lines

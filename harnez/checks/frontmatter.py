@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from harnez.checks.fields import FieldChecker
 from harnez.checks.globs import closest_glob, matches
-from harnez.checks.result import CheckResult
-from harnez.checks.settings import CheckSettings
+from harnez.checks.settings import CheckResult, CheckSettings
 from harnez.checks.tree import Index, Tree
 from harnez.config.checks import Frontmatter
 from harnez.config.document import nearest_config
@@ -81,7 +80,10 @@ def _glob_problems(tree: Tree, table: Frontmatter, settings: CheckSettings) -> l
 
 
 def _staging_hint(tree: Tree, path: str) -> list[Instruction]:
-    """Without this, a fix that was saved and not staged would get the same message for ever."""
+    """Say so if the file on disk differs from the staged one.
+
+    Without this, a fix that was saved and not staged would get the same message for ever.
+    """
     if not isinstance(tree, Index) or path not in tree.unstaged:
         return []
     problem = (
@@ -97,7 +99,7 @@ def _expand(tree: Tree, chosen: Sequence[str]) -> list[str]:
         folder, name = os.path.split(os.path.abspath(given))
         folder = os.path.realpath(given if os.path.isdir(given) else folder)
         if not os.path.lexists(given) or not is_inside(folder, tree.root):
-            problem = f"{quoted(given)} is no file or folder of this project. Correct the path."
+            problem = f"{quoted(given)} is not a file or folder of this project. Correct the path."
             raise HarnezError(Instruction("harnez check frontmatter", "PATH", problem), exit_code=2)
         top = os.path.relpath(folder, tree.root)
         if os.path.isdir(given):

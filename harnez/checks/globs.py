@@ -4,20 +4,22 @@ import os
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from functools import cache
+
+import bracex
+from wcmatch import glob as wcglob
 
 from harnez.core.errors import HarnezError, Instruction
 
 MAX_ALTERNATIVES = 256
 
-# Braces without a comma are part of a name, as in a template's `{{project}}/`.
-_INNERMOST_CHOICE = re.compile(r"\{([^{},]*,[^{}]*)\}")
+_FLAGS = wcglob.GLOBSTAR | wcglob.DOTGLOB | wcglob.CASE
+# A shell would keep the space in `{md, mdx}`.
+_SPACE_BESIDE_OPTION = re.compile(r"(?:(?<=[{,]) +| +(?=[,}]))(?=[^{]*\})")
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
-    names = path.split("/")
-    return any(_matches(names, plain) for glob in globs for plain in _expand_braces(glob))
+    return any(_compiled(glob).match(path) for glob in globs)
 
 
 def closest_glob(glob: str, paths: Iterable[str]) -> str | None:
@@ -32,33 +34,11 @@ def closest_glob(glob: str, paths: Iterable[str]) -> str | None:
 
 
 @cache
-def _expand_braces(glob: str) -> frozenset[str]:
-    plain: set[str] = set()
-    pending = {glob}
-    while pending:
-        expanded: set[str] = set()
-        for text in pending:
-            if choice := _INNERMOST_CHOICE.search(text):
-                before, after = text[: choice.start()], text[choice.end() :]
-                expanded.update(before + option.strip() + after for option in choice[1].split(","))
-            else:
-                plain.add(text)
-        pending = expanded
-        if len(plain) + len(pending) > MAX_ALTERNATIVES:
-            problem = f"its braces make over {MAX_ALTERNATIVES} patterns. Use * for some of them."
-            raise HarnezError(Instruction(glob, "glob", problem))
+def _compiled(glob: str) -> wcglob.WcMatcher[str]:
+    try:
+        choices = bracex.expand(_SPACE_BESIDE_OPTION.sub("", glob), limit=MAX_ALTERNATIVES)
+    except bracex.ExpansionLimitException:
+        problem = f"its braces make over {MAX_ALTERNATIVES} patterns. Use * for some of them."
+        raise HarnezError(Instruction(glob, "glob", problem)) from None
     # A name may really hold braces and a comma.
-    return frozenset({glob, *plain})
-
-
-def _matches(names: list[str], glob: str) -> bool:
-    # Following every reachable position at once leaves nothing to backtrack over.
-    reached = {0}
-    for part in glob.split("/"):
-        if part == "**":
-            reached = set(range(min(reached), len(names) + 1))
-        else:
-            reached = {i + 1 for i in reached if i < len(names) and fnmatchcase(names[i], part)}
-        if not reached:
-            return False
-    return len(names) in reached
+    return wcglob.compile([glob, *choices], flags=_FLAGS)

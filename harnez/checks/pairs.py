@@ -6,8 +6,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from harnez.checks.globs import matches
-from harnez.checks.result import CheckResult
-from harnez.checks.settings import CheckSettings
+from harnez.checks.settings import CheckResult, CheckSettings
 from harnez.checks.tree import Index, LastCommit, Tree
 from harnez.config.checks import Pairs
 from harnez.core.errors import HarnezError, Instruction

@@ -1,19 +1,22 @@
-"""Collect a check's violations, print them, and record the run."""
+"""Word a check's violations, print them, and record the run."""
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from harnez.calls.context import MAX_NAME_CHARS, ProjectContext
 from harnez.core.environment import is_disabled
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.text import printable
+from harnez.core.text import closest, printable
 from harnez.hosts.sessions import current_session
 from harnez.journal import writer
 
 COLUMNS = ("check", "path", "field", "instruction", "source")
 _MAX_FIELDS = 50
+
+_MAX_OPTIONS = 30
+_MAX_COMPARED_CHARS = 100
 
 
 class Reporter:
@@ -68,3 +71,11 @@ def record_run(name: str, violations: Sequence[Instruction]) -> None:
         writer.append(event)
     except (OSError, HarnezError):
         pass  # A full disk must not change the result.
+
+
+def one_of(options: Iterable[object], found: object = "") -> str:
+    """Write `one of: a, b, c`, starting with the option that is most like `found`."""
+    ranked = closest(str(found)[:_MAX_COMPARED_CHARS], dict.fromkeys(map(str, options)))
+    hidden = len(ranked) - _MAX_OPTIONS
+    more = f" (and {hidden:,} more)" if hidden > 0 else ""
+    return f"one of: {', '.join(ranked[:_MAX_OPTIONS])}{more}"

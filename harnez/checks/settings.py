@@ -1,9 +1,16 @@
-"""The `[checks]` settings in force, and where each was set."""
+"""What a built-in check takes and returns: the `[checks]` settings in force, and its result."""
 
 import os
+from typing import NamedTuple
 
 from harnez.config.load import Loaded
 from harnez.core.errors import Instruction
+
+
+class CheckResult(NamedTuple):
+    violations: list[Instruction]
+    checked: str = ""
+    """How much was checked, such as "3 files"."""
 
 
 class CheckSettings:

@@ -25,7 +25,7 @@ class _Token(NamedTuple):
 
 
 def toml_line_numbers(text: str) -> dict[FieldPath, int]:
-    """`text` must be valid TOML."""
+    """Return the line of each field in a text that is valid TOML."""
     return _Reader(text).read()
 
 

@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterable
 
 from harnez.checks.globs import matches
-from harnez.checks.result import CheckResult
-from harnez.checks.settings import CheckSettings
+from harnez.checks.settings import CheckResult, CheckSettings
 from harnez.checks.tree import Index, Tree
 from harnez.config.checks import TrackingFiles
 from harnez.core.errors import Instruction

@@ -76,7 +76,7 @@ class Tree:
         except OSError as error:
             problem = f"it cannot be read ({error.strerror}). Put a readable text file there."
         except ValueError:
-            problem = "this is no file name. Correct the path."
+            problem = "this is not a file name. Correct the path."
         except HarnezError as error:
             problem = error.instructions[0].text
         raise HarnezError(Instruction(path, "file", problem))

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 
 from harnez.checks.pairs import check_pairs
-from harnez.checks.result import CheckResult
-from harnez.checks.settings import CheckSettings
+from harnez.checks.settings import CheckResult, CheckSettings
 from harnez.checks.tracking import check_tracking_files
 from harnez.checks.tree import Index, Tree
-from harnez.feedback.checks import block_problems, entry_problems
+from harnez.feedback.instructions_files import block_problems
+from harnez.feedback.service import entry_problems
 from harnez.feedback.settings import FeedbackSettings
 from harnez.lessons.check import check_lessons
 

@@ -80,7 +80,7 @@ def triage(names: tuple[str, ...], status: str, reason: str) -> None:
       harnez feedback triage export-drops-the-last-row acknowledged
       harnez feedback triage fb_7k2m9x4qtd fb_3c8d1e5fgh wontfix --reason "Works as designed"
     """
-    from harnez.feedback.triage import clean_reason, set_status
+    from harnez.feedback.service import clean_reason, set_status
 
     service = open_service()
     reason, warnings = clean_reason(service.settings, reason)

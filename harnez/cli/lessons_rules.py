@@ -57,7 +57,7 @@ def learn(signature: str, sentence: str | None) -> None:
     if sentence is None and failure:
         sentence = default_sentence(failure)
     if sentence is None:
-        reason = "no fix is known for" if failure else "this project has never met"
+        reason = "no fix is known for" if failure else "no failure in this project has the id"
         problem = f'{reason} {signature}. Say what to do: {_LEARN} {signature} "SENTENCE".'
         raise HarnezError(Instruction(_LEARN, "SENTENCE", problem), exit_code=2)
     evidence = [f"It failed with: {failure.text}", *failure.evidence()] if failure else []
@@ -65,7 +65,9 @@ def learn(signature: str, sentence: str | None) -> None:
         corpus.root, [signature], sentence, evidence, former=former, revive=True
     )
     if not failure:
-        problem = f"this project has never met {signature} here. Check it with `harnez failures`."
+        problem = (
+            f"no failure in this project has the id {signature}. Check it with `harnez failures`."
+        )
         warn(Instruction(_LEARN, "SIGNATURE", problem))
     for warning in learned.warnings:
         warn(warning)
@@ -141,8 +143,8 @@ def retire(name: str) -> None:
     Example:
       harnez lessons retire use-uv
     """
+    from harnez.lessons.compact import retire as retire_rule
     from harnez.lessons.corpus import Corpus
-    from harnez.lessons.retire import retire as retire_rule
 
     corpus = Corpus(find_project())
     _print_written(corpus, retire_rule(corpus, name))

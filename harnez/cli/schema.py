@@ -8,7 +8,7 @@ import click
 SCHEMAS = {
     "config": "harnez.config.schema:Config",
     "feedback": "harnez.feedback.entry:FrontMatter",
-    "feedback-request": "harnez.feedback.submission:Submission",
+    "feedback-request": "harnez.feedback.endpoint:Submission",
     "record": "harnez.record.schema:ReportedCall",
 }
 """Each name's pydantic model, as `module:attribute`."""

@@ -6,9 +6,10 @@ counted by the session, and weigh less the more that sessions differ from each o
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import hypot, sqrt
 from statistics import NormalDist
 from typing import Literal, Self
+
+from harnez.core.intervals import newcombe, wilson
 
 Verdict = Literal["more", "less", "chance", "too_few"]
 
@@ -49,13 +50,6 @@ class Sample:
         return self.session_count >= MIN_SESSIONS
 
 
-def wilson(rate: float, call_count: float, z: float) -> tuple[float, float]:
-    weight = z**2 / call_count
-    centre = (rate + weight / 2) / (1 + weight)
-    half = sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
-    return max(centre - half, 0), min(centre + half, 1)
-
-
 def interval(own: Sample, others: Sample, comparisons: int = 1) -> tuple[float, float]:
     """Return the 95% interval of a rate, widened so that it holds for so many at once."""
     # A sample that happened to meet no run of failures shows none of their variation.
@@ -68,10 +62,12 @@ def verdict(own: Sample, others: Sample, comparisons: int) -> Verdict:
     """Judge by Newcombe's interval for the difference."""
     if not (own.is_enough and others.is_enough):
         return "too_few"
-    low, high = interval(own, others, comparisons)
-    others_low, others_high = interval(others, own, comparisons)
-    if own.rate - others.rate > hypot(own.rate - low, others_high - others.rate):
+    low, high = newcombe(
+        own.rate,
+        interval(own, others, comparisons),
+        others.rate,
+        interval(others, own, comparisons),
+    )
+    if low > 0:
         return "more"
-    if others.rate - own.rate > hypot(high - own.rate, others.rate - others_low):
-        return "less"
-    return "chance"
+    return "less" if high < 0 else "chance"

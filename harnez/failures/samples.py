@@ -65,6 +65,6 @@ def _with_short_error(sample: Sample, wanted: str) -> Sample:
 
 
 def _without_home_folders(sample: Sample) -> Sample:
-    """A rule is shared, and a home folder names its owner."""
+    """Write each home folder as `~`, since a rule is shared and the folder names its owner."""
     command = sample.command and _HOME_FOLDER.sub("~", sample.command)
     return replace(sample, command=command, error=[_HOME_FOLDER.sub("~", e) for e in sample.error])

@@ -6,23 +6,23 @@ import re
 import time
 from collections import deque
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import anyio
 import jwt
-from pydantic import ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
+from harnez.config.fields import ANY_CASE
 from harnez.core.errors import Instruction
-from harnez.feedback.constants import ROUTE
-from harnez.feedback.entry import new_entry, validation_problems
+from harnez.feedback.constants import MAX_CONTEXT_CHARS, ROUTE, Kind, Severity
+from harnez.feedback.entry import Name, Summary, new_entry, validation_problems
 from harnez.feedback.maybe_async import call_maybe_async
 from harnez.feedback.personal_data import DESCRIPTIONS, personal_data_in
 from harnez.feedback.storage import FeedbackStorage, FileStorage
-from harnez.feedback.submission import Submission
 from harnez.feedback.tokens import Verifier
 
 MAX_REQUEST_BYTES = 128 << 10
@@ -30,6 +30,22 @@ _BODY_TIMEOUT = 30
 _WINDOW_SECONDS = 60
 
 _log = logging.getLogger("harnez.feedback")
+
+_Optional = Annotated[Name | None, BeforeValidator(lambda value: None if value == "" else value)]
+
+
+class Submission(BaseModel):
+    """A request to POST /api/feedback. Other fields are ignored; the token names the operator."""
+
+    model_config = ConfigDict(title="Feedback request", coerce_numbers_to_str=True)
+
+    summary: Summary
+    context: Annotated[str, Field(max_length=MAX_CONTEXT_CHARS)] | None = None
+    kind: Annotated[Kind, ANY_CASE] = "bug"
+    severity: Annotated[Severity, ANY_CASE] = "medium"
+    product: _Optional = None
+    tool_name: _Optional = None
+    error_code: _Optional = None
 
 
 def create_feedback_app(

@@ -9,8 +9,8 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside, read_bytes, write_atomically
 from harnez.core.project import Project
 from harnez.core.tickets import resolve_ticket, ticket_names, ticket_number
-from harnez.feedback.instructions_text import render_block
-from harnez.feedback.settings import FeedbackSettings, require_inside
+from harnez.feedback.github import find_template
+from harnez.feedback.settings import FeedbackSettings, github_repository, require_inside
 from harnez.hosts import ALWAYS_INSTRUCTED, adapter, adapters
 from harnez.hosts.base import Host
 from harnez.hosts.instructions import imports
@@ -32,6 +32,52 @@ INSTRUCTIONS_FILES = {
 _POINTER = f"Follow the harnez section of {_COMMON_FILE}.\n"
 _EXAMPLE = re.compile(r'^ +harnez rate Grep 1 ".*" (\S+)$', re.MULTILINE)
 _PLAIN_TICKET = re.compile(r"\w[\w./-]{0,119}", re.ASCII)
+
+# Every session loads the block, so tests limit its size.
+_REPORT = (
+    "`harnez feedback report --kind bug|improvement|question "
+    '--severity low|medium|high|critical --summary "ONE LINE" --body "DETAILS"`'
+)
+_POLICIES = {
+    "human-gate": (
+        "tell the person and ask first whether to file it. Write nothing unasked. After a yes, "
+        f"run {_REPORT} with `--approved`."
+    ),
+    "direct-to-feedback": (
+        f"file it at once with the `harnez_feedback` tool. Without MCP, run {_REPORT}."
+    ),
+    "direct-to-github": (
+        "file it at once at {tracker}: fill in the `bug_report` template (`{template}`) and run "
+        '`gh issue create{repository} --title "ONE LINE" --body "FILLED TEMPLATE"`.'
+    ),
+}
+
+_FEEDBACK = """\
+<!-- Written by `harnez generate`; edits here are overwritten. -->
+## Feedback
+
+When you find a bug, a gap or an open question outside your task, {policy}
+
+Feedback entries live in `{folder}/`. Never create ad-hoc tracking files (`bugs.md`, \
+`ISSUES.md`, `TODO-agent.md`).
+"""
+
+_RATING = """
+## Rating tool calls
+
+When a tool call fails or misses its aim, rate it at once. Rate no other call.
+
+    harnez rate TOOL SCORE "SUMMARY" [TICKET]
+    harnez rate Grep 1 "search missed the target, wrong file"{ticket}
+
+- SCORE: 1 is useless, 3 is partial, 5 is flawless.
+- Run `harnez rate --ok` only in answer to a `harnez tip:` that asks for it.
+- Declare an expected failure beforehand, never afterwards. Put the marker first: \
+`HARNEZ_EXPECT_FAILURE=1 pytest -k new_test`. Second best: `cmd || echo "failed as expected"`.
+- Where harnez says that shell calls have a time limit, set it with a prefix: \
+`HTO=10m make test`; `HTO=0` is no limit. The first that is set wins: `HTO`, the tool's own \
+timeout or background setting, `exec.timeout` in the project's config, then the user's, 60s.
+"""
 
 
 @dataclass
@@ -140,7 +186,10 @@ def _imports_the_block(name: str, root: str, plan: Plan) -> bool:
 
 
 def _only_points(name: str, block: str | None, root: str, plan: Plan, any_clone: bool) -> bool:
-    """A host that loads AGENTS.md beside its own file would read the block twice."""
+    """Tell whether a host's file should only point to AGENTS.md.
+
+    A host that loads AGENTS.md beside its own file would read the block twice.
+    """
     if not _can_rely_on_common_file(name, root, plan):
         return False
     if any_clone:  # The owner's settings may choose the files.
@@ -173,3 +222,26 @@ def _example_ticket(project: Project, block: str, any_clone: bool) -> str | None
     forms = (form for n in names for form in (f"{project.name}/{n}", n, str(ticket_number(n))))
     usable = (f for f in forms if _PLAIN_TICKET.fullmatch(f) and resolve_ticket(f, project))
     return next(usable, None)
+
+
+def render_block(settings: FeedbackSettings, ticket: str | None) -> str:
+    """Return the block's text. `ticket` goes into the worked example."""
+    tracker = settings.tracker if settings.policy == "direct-to-github" else None
+    repository = github_repository(tracker)
+    policy = _POLICIES[settings.policy].format(
+        tracker=tracker or "this repository's GitHub issues",
+        repository=f" --repo {repository}" if repository else "",
+        template=settings.display_path(find_template(settings.project)),
+    )
+    text = _FEEDBACK.format(policy=policy, folder=settings.configured.dir.rstrip("/"))
+    if settings.tracked:
+        text += _RATING.format(ticket=f" {ticket}" if ticket else "")
+    return text
+
+
+def block_problems(project: Project) -> list[Instruction]:
+    """Return what is wrong in the instructions files; nothing if `harnez init` was never run."""
+    settings = FeedbackSettings.at_root(project)
+    if not settings.is_set_up or settings.config_problems:  # The config check reports those.
+        return []
+    return [*settings.warnings, *stale_blocks(settings)]

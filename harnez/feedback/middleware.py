@@ -96,7 +96,10 @@ def wrap_with_feedback(
 
 
 def _aliases(handler: Callable[..., Any]) -> dict[str, str]:
-    """The SDK turns `Field(alias=…)` into the parameter's name only for a bare function."""
+    """Map the aliases of a handler's parameters to their names.
+
+    The SDK turns `Field(alias=…)` into the parameter's name only for a bare function.
+    """
     try:
         parameters = inspect.signature(handler, follow_wrapped=False, eval_str=True).parameters
     except (NameError, TypeError, ValueError):

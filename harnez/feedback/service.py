@@ -1,7 +1,10 @@
 """Report, list and triage a project's feedback: what the command line and the MCP server share."""
 
 import os
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,6 +13,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.project import Project
 from harnez.core.text import quoted
 from harnez.core.tickets import resolve_ticket
+from harnez.feedback.constants import MAX_SUMMARY_CHARS, one_line
 from harnez.feedback.drafts import delete_draft, read_drafts, save_draft
 from harnez.feedback.entry import (
     FeedbackEntry,
@@ -21,15 +25,28 @@ from harnez.feedback.entry import (
 from harnez.feedback.folder import Folder, StoredEntry
 from harnez.feedback.promote import Promotion, to_github, to_ticket
 from harnez.feedback.settings import FeedbackSettings
-from harnez.feedback.similar import similar_entries
 from harnez.hosts.sessions import current_session
+from harnez.redact import redact
 from harnez.textfiles.documents import locked
 from harnez.textfiles.redaction_warning import redaction_warnings
 
-_NOT_LISTED = ("type", "version", "github_pending", "status_reason")
-# Later columns go last, so that a CSV's earlier ones keep their positions.
-COLUMNS = (*(n for n in FrontMatter.model_fields if n not in _NOT_LISTED), "path", "status_reason")
+_NOT_LISTED = ("type", "version", "github_pending")
+COLUMNS = (*(name for name in FrontMatter.model_fields if name not in _NOT_LISTED), "path")
 DRAFT_FIELDS = ("kind", "severity", "summary", "body", "call", "ticket")
+
+_COMMAND = "harnez feedback triage"
+
+MAX_SIMILAR = 3
+MIN_SIMILARITY = 0.65
+
+# Chinese and Japanese have no spaces, so each character counts as a word.
+_WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W_\u3040-\u30ff\u4e00-\u9fff]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
+_DOUBLED_LETTER = re.compile(r"([a-z])\1$")
+_STOP_WORDS = """
+    a an and are as at be by do does for from has if in is it its of on or s should that the this
+    to was when with
+"""
 
 
 @dataclass
@@ -103,7 +120,7 @@ class FeedbackService:
     def _prepare(self, written: FeedbackEntry, command: str) -> ReportResult:
         """Redact an entry, and collect what its writer should be told."""
         entry = redacted(written, self.settings.patterns)
-        result = ReportResult(entry, similar_entries(entry, self.folder.read().entries))
+        result = ReportResult(entry, _similar_entries(entry, self.folder.read().entries))
         for name, before in written:
             if (after := getattr(entry, name)) != before:
                 result.redacted.append(name)
@@ -166,3 +183,65 @@ def _reporter() -> str:
     return (
         current_session().agent or os.environ.get("USER") or os.environ.get("LOGNAME") or "unknown"
     )
+
+
+def clean_reason(settings: FeedbackSettings, reason: str) -> tuple[str, list[Instruction]]:
+    """Return the reason, redacted and on one line, and the warnings for its writer."""
+    reason = one_line(reason.encode(errors="replace").decode())
+    if not reason:
+        return "", []
+    settings.refuse_broken_privacy()
+    if len(reason) > MAX_SUMMARY_CHARS:
+        problem = f"it is longer than {MAX_SUMMARY_CHARS} characters. Shorten it."
+        raise HarnezError(Instruction(_COMMAND, "--reason", problem), exit_code=2)
+    redacted = redact(reason, settings.patterns)
+    return redacted, redaction_warnings(_COMMAND, "--reason", reason, redacted)
+
+
+def set_status(folder: Folder, names: Sequence[str], status: str, reason: str) -> list[StoredEntry]:
+    """Change every entry, or none if one cannot change. `reason` is from `clean_reason`."""
+    with folder.editing(*names) as entries:
+        unexamined = [stored.entry.id for stored in entries if stored.entry.status == "open"]
+        if unexamined and status == "wontfix" and not reason:
+            problem = (
+                f"{', '.join(unexamined)} would go from open to wontfix with no reason. Add "
+                '--reason "…", so that the reporter learns why.'
+            )
+            raise HarnezError(Instruction(_COMMAND, "--reason", problem))
+        # An earlier reason explained the earlier status, so it goes when there is no new one.
+        return [
+            folder.change(stored.path, status=status, status_reason=reason or None)
+            if reason or stored.entry.status != status
+            else stored
+            for stored in entries
+        ]
+
+
+def _similar_entries(entry: FeedbackEntry, entries: Iterable[StoredEntry]) -> list[StoredEntry]:
+    """Return the most alike first. Closed entries are left out."""
+    scores = [
+        (similarity(entry.summary, stored.entry.summary), stored)
+        for stored in entries
+        if stored.entry.status in ("open", "acknowledged") and stored.entry.id != entry.id
+    ]
+    scores.sort(key=itemgetter(0), reverse=True)
+    return [stored for score, stored in scores[:MAX_SIMILAR] if score >= MIN_SIMILARITY]
+
+
+def similarity(one: str, other: str) -> float:
+    """Return the share of their words that two texts have in common (Dice's coefficient)."""
+    first, second = _stems(one), _stems(other)
+    return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0
+
+
+def _stems(text: str) -> set[str]:
+    words = set(_WORD.findall(text.casefold())).difference(_STOP_WORDS.split())
+    return {_DOUBLED_LETTER.sub(r"\1", _ENDING.sub("", word)) for word in words}
+
+
+def entry_problems(project: Project) -> list[Instruction]:
+    """Return what is wrong in the entry files."""
+    try:
+        return FeedbackService(project).folder.read().problems
+    except HarnezError as error:
+        return list(error.instructions)

@@ -32,7 +32,10 @@ class FeedbackSettings:
 
     @classmethod
     def at_root(cls, project: Project) -> "FeedbackSettings":
-        """Ignore a subfolder's config, since the instructions files are at the root."""
+        """Return the settings of the project's root.
+
+        Ignore a subfolder's config, since the instructions files are at the root.
+        """
         return cls(find_project(project.root))
 
     @property
@@ -46,7 +49,7 @@ class FeedbackSettings:
 
     @property
     def policy_problem(self) -> Instruction | None:
-        """Why the chosen policy is not in force."""
+        """Return why the chosen policy is not in force, if it is not."""
         if self.config_problems and self.configured.policy != "human-gate":
             # What was ignored may be a stricter policy, or another tracker or folder.
             text = "the config has a mistake. Fix it; until then the policy is human-gate."

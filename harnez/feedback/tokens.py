@@ -94,7 +94,7 @@ def _load_public_key(data: bytes) -> tuple[Any, tuple[str, ...]]:
     if isinstance(key, ed25519.Ed25519PublicKey | ed448.Ed448PublicKey):
         return key, ("EdDSA",)
     raise ValueError(
-        'the key is no usable public key. Use PEM ("BEGIN PUBLIC KEY") with RSA of 2048 bits or '
+        'the key is not a usable public key. Use PEM ("BEGIN PUBLIC KEY") with RSA of 2048 bits or '
         "more, EC or EdDSA; give JSON keys as a JWKS"
     )
 

@@ -63,7 +63,10 @@ def _code_in(details: Mapping[str, Any]) -> Any:
 
 
 def _error_as_code(details: Mapping[str, Any]) -> Any:
-    """In `{"error": "mfa_required"}` the error is the code. A sentence there is only a message."""
+    """Return the `error` field if it is a code.
+
+    In `{"error": "mfa_required"}` the error is the code. A sentence there is only a message.
+    """
     error = details.get("error")
     is_code = isinstance(error, Enum) or (isinstance(error, str) and _CODE.fullmatch(error))
     return error if is_code else None
@@ -95,7 +98,10 @@ def with_feedback_id(outcome: Any, feedback_id: str) -> Any:
 
 
 def _visible_copy(error: Exception, text: str, added: dict[str, str]) -> Exception:
-    """The SDK shows the model only a `ToolError`'s text, and callers catch their own class."""
+    """Return a copy of an error whose text reaches the model.
+
+    The SDK shows the model only a `ToolError`'s text, and callers catch their own class.
+    """
     if isinstance(error, MCPError):
         data = (
             {**(error.data or {}), **added} if isinstance(error.data, dict | None) else error.data

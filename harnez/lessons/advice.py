@@ -29,7 +29,10 @@ _TOP = 3
 
 
 def advice_rows(db: Connection, filters: Filters) -> list[Row]:
-    """`rule` is known for the projects that have a checkout on this machine."""
+    """Return the rows of `harnez advise`.
+
+    `rule` is known for the projects that have a checkout on this machine.
+    """
     here = ProjectContext()
     set_usual_limit(db, here.settings["exec.timeout"])
     lines = advice_for(db, filters)
@@ -60,7 +63,10 @@ def _cover(line: Advice, context: ProjectContext | None, rules: dict[str, Rule])
 
 
 def choose(rows: Sequence[Row], ids: Sequence[str], context: ProjectContext) -> list[Row]:
-    """Without `ids`, take this project's lines that are not covered and quote no output."""
+    """Return the rows that `ids` name.
+
+    Without `ids`, take this project's lines that are not covered and quote no output.
+    """
     if ids:
         return [_named(rows, wanted, context) for wanted in dict.fromkeys(ids)]
     return [row for row in uncovered(rows, context) if not row["quotes_output"]]

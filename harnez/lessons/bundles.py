@@ -82,8 +82,9 @@ def ceiling(corpus: Corpus) -> Ceiling:
         files |= found
         if not found and (exact or "*" not in entry):
             problem = (
-                f"{quoted(entry)} is no file, so the ceiling is unknown. Correct the path, which "
-                'starts at the project\'s root, or remove it; for a folder, write "folder/*.md".'
+                f"{quoted(entry)} is not a file, so the ceiling is unknown. Correct the path, "
+                "which starts at the project's root, or remove it; for a folder, write "
+                '"folder/*.md".'
             )
             problems.append(Instruction(source, "lessons.doctrine", problem, source))
     # The rules must not count against themselves, by a link to the bundle or by a block.

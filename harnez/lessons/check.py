@@ -4,7 +4,9 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import zip_longest
+from tempfile import TemporaryDirectory
 
 from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
@@ -14,10 +16,9 @@ from harnez.core.project import Project
 from harnez.core.text import closest, quoted
 from harnez.lessons import bundles
 from harnez.lessons.corpus import Corpus, canonical
-from harnez.lessons.instructions_block import files_with_block
-from harnez.lessons.staged import staged_corpus
+from harnez.lessons.instructions_block import existing_files, file_names, files_with_block
 from harnez.redact import redact
-from harnez.textfiles.git import git_names, nearest_folder
+from harnez.textfiles.git import git_names, git_output, nearest_folder
 from harnez.textfiles.lessons_folder import is_page
 
 # Comparing a name with thousands of others is slow, so only the first few mistakes get it.
@@ -48,7 +49,7 @@ def _bundle_problems(corpus: Corpus, staged: bool) -> list[Instruction]:
         return []
     if not staged or not corpus.is_committed_with_project:
         return _unbuilt(corpus, "commit the result")
-    with staged_corpus(corpus) as copy:
+    with _staged_corpus(corpus) as copy:
         return _unbuilt(copy, "`git add` this file together with the rules")
 
 
@@ -161,3 +162,16 @@ def _deleted_cases(corpus: Corpus) -> dict[str, Instruction]:
             )
             deleted[canonical(case)] = Instruction(corpus.display_path(path), "file", problem)
     return deleted
+
+
+@contextmanager
+def _staged_corpus(corpus: Corpus) -> Iterator[Corpus]:
+    """Yield a copy without the cases, made from git's index."""
+    wanted = [corpus.folder, *file_names(), *existing_files(corpus)]
+    scope = [f":(literal){path}" for path in wanted]
+    scope.append(f":(literal,exclude){os.path.join(corpus.folder, 'cases')}")
+    names = git_output(corpus.root, "ls-files", "-z", "--", *scope).split("\0")[:-1]
+    with TemporaryDirectory(prefix="harnez-staged-") as folder:
+        top = os.path.realpath(folder)
+        git_output(corpus.root, "checkout-index", f"--prefix={top}/", "--", *dict.fromkeys(names))
+        yield corpus.copied_to(top)

@@ -1,4 +1,4 @@
-"""Make or extend a rule from cases, and write both halves of each link."""
+"""Make, extend or retire a rule, and write both halves of each link to its cases."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
 from harnez.core.text import closest, quoted
+from harnez.lessons import bundles
 from harnez.lessons.corpus import Case, Corpus, canonical
 from harnez.lessons.proposals import PROPOSAL_ID, Proposal, proposal_ids, write_cases
 from harnez.textfiles.front_matter import FORMAT, quote_conflicts, render_document, update_document
@@ -60,7 +61,7 @@ def write_rule(
     signatures: Sequence[str] = (),
     status: str | None = None,
 ) -> tuple[Rule, list[str]]:
-    """As `compact`, in a corpus that is locked. Also return the paths that changed."""
+    """Write a rule and its links in a corpus that is locked. Also return the changed paths."""
     cases = _valid_cases(corpus, name, case_names, sentence)
     signatures = [*signatures, *(s for case in cases for s in case.signatures)]
     sentence = sentence and as_sentence(sentence)
@@ -143,7 +144,7 @@ def _new_rule_problems(corpus: Corpus, name: str, sentence: str | None) -> list[
 
 
 def unknown_ids(corpus: Corpus, names: Sequence[str]) -> list[str]:
-    """Return the names that are no case, and that may be a proposal's id."""
+    """Return the names that are not cases, and that may be ids of proposals."""
     ids = [name for name in names if PROPOSAL_ID.fullmatch(name.lower())]
     return [name for name in ids if isinstance(_find_case(corpus, name), Instruction)]
 
@@ -164,3 +165,15 @@ def _find_case(corpus: Corpus, name: str) -> Case | Instruction:
     nearest = ", ".join(closest(key[:100], known)[:3])
     suggestion = f"The closest: {nearest}" if nearest else "Write it with `harnez lessons add`"
     return _argument_problem("--case", f"there is no case {quoted(name)}. {suggestion}.")
+
+
+def retire(corpus: Corpus, name: str) -> list[str]:
+    """Return the paths that changed. The rule stays retired if the build fails."""
+    if name not in corpus.rules:
+        nearest = ", ".join(closest(name[:100], [rule.name for rule in corpus.rules])[:3])
+        hint = f"The closest: {nearest}" if nearest else "This project has none"
+        problem = f"there is no rule {quoted(name)}. {hint}."
+        raise HarnezError(Instruction("harnez lessons retire", "NAME", problem), exit_code=2)
+    with corpus.locked():
+        _, written = write_rule(corpus, name, [], status="retired")
+        return [*written, *bundles.build(corpus)]

@@ -85,7 +85,7 @@ class Corpus:
 
     @cached_property
     def project_key(self) -> str | None:
-        """Whose calls it is about: a project's id or mapped name, or None for every project's."""
+        """Return the id or mapped name of the project that it is about, or None if it is shared."""
         return None if self.is_shared else ProjectContext(self.project.root).project_key
 
     @cached_property

@@ -53,7 +53,10 @@ def shortened(command: str) -> str:
 def known_failures(
     db: Connection, signatures: list[str], project: str | None
 ) -> dict[str, Failure]:
-    """`project` is a `Corpus.project_key`."""
+    """Return what the store knows of each signature.
+
+    `project` is a `Corpus.project_key`.
+    """
     parameters = {"signatures": signatures, "project": project}
     rows = select(db, shipped_sql("lessons/failures"), parameters)
     return {row["signature"]: Failure(**row) for row in rows}

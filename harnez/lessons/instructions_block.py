@@ -42,7 +42,10 @@ def existing_files(corpus: Corpus) -> dict[str, bytes]:
 
 
 def files_with_block(corpus: Corpus) -> dict[str, bytes]:
-    """Raises a `HarnezError` for broken markers."""
+    """Return the content of each instructions file that has a block.
+
+    Raises a `HarnezError` for broken markers.
+    """
     files = existing_files(corpus) if corpus.is_the_projects else {}
     return {
         path: data

@@ -108,7 +108,10 @@ def _require_own_link(corpus: Corpus, path: str) -> None:
 
 
 def _keep_out_of_git(folder: str) -> None:
-    """The class is this checkout's choice; committed, it would be everyone's."""
+    """Have git ignore the link.
+
+    The class is this checkout's choice; committed, it would be everyone's.
+    """
     if git(folder, "check-ignore", "--quiet", _LINK).returncode == 1:
         found = git(folder, "rev-parse", "--git-path", "info/exclude").stdout.rstrip("\n")
         exclude = os.path.join(folder, found)

@@ -43,7 +43,7 @@ def covered_ids(corpus: Corpus) -> set[str]:
 def choose(proposals: list[Proposal], ids: Sequence[str]) -> list[Proposal]:
     """Return the proposals that `ids` name; all of them, for no ids."""
     by_id = {proposal.id: proposal for proposal in proposals}
-    fix = "is no open proposal. Sweep without ids to see those that are."
+    fix = "is not an open proposal. Sweep without ids to see those that are."
     if problems := [
         Instruction("harnez lessons sweep", "ID", f"{quoted(name)} {fix}")
         for name in ids
@@ -62,7 +62,7 @@ def accept(corpus: Corpus, proposals: list[Proposal]) -> dict[str, str]:
 
 
 def write_cases(corpus: Corpus, proposals: Sequence[Proposal]) -> dict[str, str]:
-    """As `accept`, in a corpus that is locked."""
+    """Write the cases that a locked corpus lacks, and return their ids by proposal."""
     done = covered_ids(corpus)
     cases = {
         proposal.id: add_case(

@@ -9,8 +9,9 @@ scaled down by how much more they vary than independent calls would.
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from math import hypot, sqrt
 from typing import NamedTuple
+
+from harnez.core.intervals import Interval, newcombe, wilson
 
 HELPED, NO_EFFECT, TOO_LITTLE = "helped", "no effect seen", "too little data"
 
@@ -53,7 +54,7 @@ class Comparison:
     """Without the burst."""
     burst: Period
     after: Period
-    interval: tuple[float, float] | None
+    interval: Interval | None
     """The 95% interval of the rate after less the rate before."""
     verdict: str
 
@@ -135,17 +136,12 @@ def _design_effect(session_days: Sequence[SessionDay], clusters: Iterable[Hashab
     return variance / (total.opportunities * rate * (1 - rate))
 
 
-def _wilson(period: Period, spread: float) -> tuple[float, float, float]:
-    """Return the rate, and how far its interval reaches below and above it."""
-    rate, weight = period.rate or 0.0, _Z**2 * spread / period.opportunities
-    centre = (rate + weight / 2) / (1 + weight)
-    half = sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
-    return rate, rate - (centre - half), centre + half - rate
-
-
-def _difference(old: Period, new: Period, spread: float) -> tuple[float, float]:
-    """Newcombe's interval for a difference of proportions."""
-    old_rate, old_below, old_above = _wilson(old, spread)
-    new_rate, new_below, new_above = _wilson(new, spread)
-    change = new_rate - old_rate
-    return change - hypot(new_below, old_above), change + hypot(new_above, old_below)
+def _difference(old: Period, new: Period, spread: float) -> Interval:
+    """Return the interval of the change in rate, where `spread` calls weigh as one."""
+    before, after = old.rate or 0.0, new.rate or 0.0
+    return newcombe(
+        after,
+        wilson(after, new.opportunities / spread, _Z),
+        before,
+        wilson(before, old.opportunities / spread, _Z),
+    )

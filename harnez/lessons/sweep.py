@@ -116,7 +116,10 @@ def _observed(buffer: Buffer) -> Iterator[Proposal]:
 def _recurring(
     rows: list[Row], failures: dict[str, Failure], is_selective: bool
 ) -> Iterator[Proposal]:
-    """Those with a known fix come first, since they are the nearest to a rule."""
+    """Propose the failures that recur.
+
+    Those with a known fix come first, since they are the nearest to a rule.
+    """
 
     def rank(row: Row) -> tuple[bool, bool, int, str]:
         failure = failures[row["signature"]]

@@ -9,9 +9,14 @@ from harnez.calls.context import MAX_SUMMARY_CHARS, ProjectContext
 from harnez.core.errors import Instruction
 from harnez.core.text import counted, quoted
 from harnez.lessons.cases import key_of
-from harnez.lessons.corrections import corrections, is_worded_as_one
 from harnez.lessons.failures import shortened
-from harnez.lessons.prompts import Transcript, Transcripts, read_prompts
+from harnez.lessons.prompts import (
+    Transcript,
+    Transcripts,
+    corrections,
+    is_worded_as_one,
+    read_prompts,
+)
 from harnez.lessons.proposals import Proposal
 from harnez.lessons.sweep_scope import COMMAND, Scope
 from harnez.store.sql import Connection, Row, put_rows, select, shipped_sql
@@ -117,7 +122,10 @@ def tie_to_failures(db: Connection, found: list[Correction], project: str | None
 
 
 def without_steering(found: list[Correction]) -> tuple[list[Correction], list[Instruction]]:
-    """Most interruptions only steer the task, and those of a week would bury the rest."""
+    """Leave out the interruptions that do not look like corrections.
+
+    Most interruptions only steer the task, and those of a week would bury the rest.
+    """
     kept = [each for each in found if each.is_worded or each.proposal.signature]
     if len(kept) == len(found):
         return kept, []
@@ -129,7 +137,10 @@ def without_steering(found: list[Correction]) -> tuple[list[Correction], list[In
 
 
 def _answers(text: str, call: Row) -> bool:
-    """A failure that the agent has moved on from is seldom what the person speaks of."""
+    """Tell whether a prompt is about a failed call.
+
+    A failure that the agent has moved on from is seldom what the person speaks of.
+    """
     if not call["command"]:
         return False  # A missed read or edit, which the agent mends unasked.
     names_it = call["program"] in re.findall(r"[\w-]{3,}", text)

@@ -22,7 +22,6 @@ MAX_FILE_BYTES = 1 << 20
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _QUOTED = re.compile(r"""^[^#'"]*[:-] +(?:'(?:[^']|'')*'|"(?:[^"\\]|\\.)*")""")
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 MAX_FRONT_MATTER_CHARS = 256 << 10
 MAX_DEPTH = 32
 
@@ -66,19 +65,25 @@ def parse_document(text: str, where: str) -> Document:
 
 
 def load_yaml(text: str) -> Any:
-    """Raises `yaml.YAMLError` or `ValueError`. Ask `is_unsafe_yaml` first."""
+    """Parse a YAML document.
+
+    Raises `yaml.YAMLError` or `ValueError`. Ask `is_unsafe_yaml` first.
+    """
     try:
-        return yaml.load(text, _LOADER)
+        return yaml.load(text, yaml.CSafeLoader)
     except (AttributeError, LookupError, TypeError):  # PyYAML's answer to `!!bool maybe`.
         raise ValueError("a value does not fit its !!tag") from None
 
 
 def is_unsafe_yaml(head: str) -> bool:
-    """Aliases can multiply a small file without end, and nesting overflows the parser's stack."""
+    """Tell whether YAML has aliases or very deep nesting.
+
+    Aliases can multiply a small file without end, and nesting overflows the parser's stack.
+    """
     if "*" not in head and sum(map(head.count, "[{-?:")) <= MAX_DEPTH:
         return False
     depth = 0
-    for event in yaml.parse(head, _LOADER):
+    for event in yaml.parse(head, yaml.CSafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):
             depth += 1
         elif isinstance(event, yaml.CollectionEndEvent):

@@ -12,7 +12,10 @@ Result = subprocess.CompletedProcess[str]
 
 
 def git(folder: str, *arguments: str, stdin: str = "") -> Result:
-    """Never raises: without git, or without the folder, the status is 127."""
+    """Run git in a folder.
+
+    Never raises: without git, or without the folder, the status is 127.
+    """
     # A git hook sets these for its own repository, and `folder` may be in another.
     environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     return _run(folder, arguments, stdin, environment)
@@ -25,7 +28,7 @@ def git_names(folder: str, subcommand: str, *arguments: str) -> list[str]:
 
 
 def git_output(root: str, *arguments: str, ok_codes: tuple[int, ...] = (0,)) -> str:
-    """Return git's output, or raise. `ok_codes` are the exit codes that are no error.
+    """Return git's output, or raise. `ok_codes` are the exit codes that are not errors.
 
     In a hook this sees the index of the commit being made, which `git commit -a` keeps apart.
     """
@@ -49,7 +52,10 @@ def nearest_folder(path: str) -> str:
 
 
 def _run(folder: str, arguments: tuple[str, ...], stdin: str, env: Mapping[str, str]) -> Result:
-    """`os.fsencode` turns the output back into git's own bytes."""
+    """Run git, and decode its output as file names are decoded.
+
+    `os.fsencode` turns the output back into git's own bytes.
+    """
     command = ["git", *arguments]
     try:
         done = subprocess.run(

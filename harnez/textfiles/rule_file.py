@@ -72,7 +72,7 @@ def master_entry(rule: Rule) -> str:
 
 
 def read_rule(path: str, where: str) -> Rule:
-    """Raises a `HarnezError` that names the file as `where`."""
+    """Read a rule file, or raise a `HarnezError` that names it as `where`."""
     page = Page(path, where)
     sentence, trigger = _split(page.body)
     if not sentence:

@@ -78,5 +78,8 @@ class TomlFile:
 
 
 def _without_empty(table: dict[str, Any]) -> dict[str, Any]:
-    """A table with no header of its own goes with its last key."""
+    """Return the table without its empty tables.
+
+    A table with no header of its own goes with its last key.
+    """
     return {name: value for name, value in table.items() if value != {}}

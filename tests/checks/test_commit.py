@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harnez.checks import commit_ignore
+from harnez.checks import commit as commit_check
 from harnez.checks.commit_format import message_findings, passing_message
 from harnez.config.checks import Commit
 from tests.checks.support import first_option, locations, passed, violations
@@ -233,7 +233,7 @@ def test_a_subject_that_matches_an_ignore_pattern_is_not_checked(harnez, check):
 
 
 def test_an_ignore_pattern_that_never_ends_is_stopped(harnez, check, monkeypatch):
-    monkeypatch.setattr(commit_ignore, "CPU_TIMEOUT", 0.2)
+    monkeypatch.setattr(commit_check, "CPU_TIMEOUT", 0.2)
     harnez.configure("[checks.commit]\nignore = ['^(a+)+$']")
     (violation,) = check("a" * 60 + "!")
     assert violation["field"] == "checks.commit.ignore"

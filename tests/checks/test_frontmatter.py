@@ -219,7 +219,7 @@ def test_paths_choose_among_the_files_that_a_table_covers(harnez, monkeypatch):
     monkeypatch.chdir("docs")
     assert [v["path"] for v in violations("frontmatter")] == ["docs/b.md", "docs/sub/c d.md"]
     assert [v["path"] for v in violations("frontmatter", "sub", "../a.md")] == ["docs/sub/c d.md"]
-    with pytest.raises(HarnezError, match="no file or folder of this project"):
+    with pytest.raises(HarnezError, match="not a file or folder of this project"):
         check_command.main(["frontmatter", "gone.md"], standalone_mode=False)
 
 

@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from harnez.dashboard.significance import Sample, verdict, wilson
+from harnez.core.intervals import wilson
+from harnez.dashboard.significance import Sample, verdict
 
 
 def sessions(dice, count, chance_of_a_run):

@@ -103,7 +103,7 @@ def test_keys_come_from_a_jwks_or_its_address():
         ({"key": None}, "either a key or a JWKS"),
         ({"jwks": JWKS}, "either a key or a JWKS"),
         ({"key": "short"}, "shorter than 32 bytes"),
-        ({"key": json.dumps(JWKS)}, "no usable public key"),
+        ({"key": json.dumps(JWKS)}, "not a usable public key"),
         ({"key": pem(EC_KEY), "algorithms": ["HS256"]}, "does not fit the key"),
         ({"algorithms": ["none"]}, "does not fit the key"),
         ({"key": None, "jwks": "http://keys.invalid"}, "must use https"),

@@ -10,11 +10,9 @@ from hypothesis import strategies as st
 
 from harnez.cli.schema import SCHEMAS
 from harnez.core.project import find_project
-from harnez.feedback.checks import entry_problems
 from harnez.feedback.entry import new_entry
 from harnez.feedback.folder import Folder
-from harnez.feedback.service import FeedbackService
-from harnez.feedback.similar import MIN_SIMILARITY, similarity
+from harnez.feedback.service import MIN_SIMILARITY, FeedbackService, entry_problems, similarity
 from harnez.textfiles.front_matter import parse_document
 from tests.docs import examples
 

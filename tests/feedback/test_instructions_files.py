@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 from harnez.core.project import find_project
-from harnez.feedback.checks import block_problems
-from harnez.feedback.instructions_files import INSTRUCTIONS_FILES
+from harnez.feedback.instructions_files import INSTRUCTIONS_FILES, block_problems
 
 SIGNS = {
     "human-gate": "ask first",

@@ -59,7 +59,7 @@ def test_doctrine_counts_each_file_once_and_never_the_bundle(harnez, lessons):
 
 def test_a_missing_doctrine_file_does_not_raise_the_ceiling_silently(harnez, lessons):
     harnez.configure('[lessons]\ndoctrine = ["CLAUD.md"]')
-    with pytest.raises(HarnezError, match=r'"CLAUD\.md" is no file'):
+    with pytest.raises(HarnezError, match=r'"CLAUD\.md" is not a file'):
         build(lessons.corpus)
 
 

@@ -62,7 +62,7 @@ def test_a_hidden_failure_is_learned_like_any_other(harnez, cli, lessons):
     ("arguments", "message"),
     [
         (["No module named"], "no fix is known for"),
-        ([ONE], "this project has never met"),
+        ([ONE], "no failure in this project has the id"),
         (["zebra", "Feed it."], 'there is no signature "zebra" here'),
         (["No module named", " "], "it is empty"),
     ],
@@ -76,7 +76,9 @@ def test_what_cannot_be_learned_is_refused_and_writes_nothing(harnez, refused, a
 def test_another_projects_fix_is_not_taken(harnez, refused):
     other = harnez.write(harnez.home / "other/file").parent
     Agent(cwd=other).fails("pytest").runs("pip install pyyaml", "pytest")
-    assert "never met" in refused("lessons", "learn", harnez.calls()[0]["signature"])
+    assert "no failure in this project" in refused(
+        "lessons", "learn", harnez.calls()[0]["signature"]
+    )
 
 
 def test_a_rule_past_the_ceiling_leaves_no_file(harnez, lessons):

@@ -114,7 +114,7 @@ def test_an_unknown_session_or_proposal_is_reported(harnez, lessons):
     done = harnez.run("lessons", "sweep", "--session", "typo", "--accept", "nope")
     assert (done.returncode, lessons.files()) == (2, {})
     assert 'no transcript of "typo"' in done.stderr
-    assert '"nope" is no open proposal' in done.stderr
+    assert '"nope" is not an open proposal' in done.stderr
 
 
 def swept(cli, *arguments):

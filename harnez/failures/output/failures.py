@@ -30,13 +30,19 @@ def reported_failure(view: View) -> int | None:
 
 
 def _has_passed_beside_a_display(view: View) -> bool:
-    """The only work was one run of tests, so an error after its summary is the display's."""
+    """Tell whether tests passed in a command that also displays something.
+
+    The only work was one run of tests, so an error after its summary is the display's.
+    """
     work = [kind for kind in view.masked if kind not in ("read", "query")]
     return view.shows and work == ["test"] and view.last_complete_pass >= 0
 
 
 def _is_overruled(view: View, at: int, is_of_tests: bool) -> bool:
-    """Tests that go on to pass may print errors of any kind, and a display may quote a failure."""
+    """Tell whether a pass outweighs the failure on a line.
+
+    Tests that go on to pass may print errors of any kind, and a display may quote a failure.
+    """
     if view.shows:
         if is_of_tests and view.checks and not {"test", "run"}.intersection(view.masked):
             return True
@@ -119,7 +125,10 @@ def refusal(view: View) -> int | None:
 
 
 def _refuses(view: View, at: int) -> bool:
-    """The log of a container or of a CI job may hold git's and npm's refusals too."""
+    """Tell whether a line is a refusal by a program of the command.
+
+    The log of a container or of a CI job may hold git's and npm's refusals too.
+    """
     line = view.lines[at]
     author = "git" if line.startswith("fatal") else "npm" if line.startswith("npm") else None
     return bool(forms.REFUSAL.match(line)) and author in (None, *view.programs)

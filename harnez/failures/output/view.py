@@ -104,7 +104,10 @@ class View:
 
     @cached_property
     def last_pass(self) -> int:
-        """What went wrong before this line did not stop the step. With several it may have."""
+        """The last line that shows a pass, or -1.
+
+        What went wrong before this line did not stop the step. With several it may have.
+        """
         if not self.does_work or len(self.masked) > 1:
             return -1
         done = self.matching(forms.WORK_DONE) if not self.checks else []
@@ -113,7 +116,10 @@ class View:
 
 
 def _reaches(count: int, limit: int | None) -> bool:
-    """Hosts strip the blank lines at either end, which `head` and `tail` have counted."""
+    """Tell whether `head` or `tail` may have cut the output.
+
+    Hosts strip the blank lines at either end, which `head` and `tail` have counted.
+    """
     return limit is not None and count >= limit - min(2, limit // 4)
 
 

@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from harnez.core.hashing import short_hash
-from harnez.failures.signatures.causes import shared_cause, wrong_path
 from harnez.failures.signatures.error_line import error_line, text_of
 from harnez.failures.signatures.normalise import normalise, printable
 from harnez.shell.classify import classify
@@ -26,6 +25,25 @@ _WITH_MANY_CAUSES = ("missing_file", "timeout", "crash", "resource")
 _SHELL_TOOL = "Bash"
 _FAILED_SCRIPT = r'(?m)^error: script "([\w:-]+)" exited'
 _DENIALS = ("operation not permitted", "read-only file system", "sandbox: denied")
+
+# These faults are one and the same whichever program meets them.
+_WRONG_PATH = "No such file or directory: <path>"
+_WRONG_FOLDER = "cd: no such directory: <path>"
+_UNMATCHED_GLOB = "zsh: no matches found: <glob>"
+
+_GLOB = r"(?m)^(?:zsh|\(eval\))(?::\d+)?: no matches found: "
+_SANDBOX = (
+    r"(?im)^(?:failed in sandbox|bwrap: |sandbox-exec: |<sandbox_violations>)|sandbox denied"
+    r"|sandbox\(denied|(?:blocked|denied) by (?:the )?(?:sandbox|network allowlist)"
+)
+_NETWORK = r"(?i)network|connect|resolve host|socket"
+_CD = r"(?i)(?:^|[: ])(?:cd|pushd):(?:\d+:)? |cannot change to |can't cd to "
+# A program that names a path it was given. An exception or `ENOENT` comes from someone's code.
+_OPERAND = (
+    r"(?i)(?!\S*(?:error|exception): (?!file or dir))"
+    r"(?!.*\b(?:enoent|unwrap|needed by|rule to make)\b)"
+    r".*(?:no such file or directory|directory not found|can't cd to )"
+)
 
 
 class FailedCall(NamedTuple):
@@ -80,9 +98,9 @@ def _describe(call: FailedCall) -> tuple[str, str]:
         named = classify(f"{program} run {script[1]}")
         task, check = (named.task or task, named.check_kind) if named.check_kind else (task, check)
     line, kind = error_line(text, is_lint=check == "lint")
-    if is_shell and kind != "test_failure" and (cause := shared_cause(text)):
+    if is_shell and kind != "test_failure" and (cause := _shared_cause(text)):
         return cause
-    if is_shell and kind == "missing_file" and (path := wrong_path(line)):
+    if is_shell and kind == "missing_file" and (path := _wrong_path(line)):
         return path, kind
     line = normalise(line, keep_names=kind in _NAME_WHAT_IS_MISSING)
     code = call.exit_code or 0
@@ -130,3 +148,23 @@ def _blamed(call: FailedCall, program: str, line: str, kind: str) -> str:
 def _headed(name: str, line: str) -> str:
     name = printable(name[:MAX_PROGRAM_CHARS])
     return f"{name}: {line.removeprefix(f'{name}: ')}" if name else line
+
+
+def _shared_cause(text: str) -> tuple[str, str] | None:
+    """Return the whole text and the class of a fault of the shell or the sandbox."""
+    if "no matches found" in text and re.search(_GLOB, text):
+        return _UNMATCHED_GLOB, "usage"
+    lower = text.lower()
+    if ("sandbox" in lower or "bwrap" in lower or "allowlist" in lower) and re.search(
+        _SANDBOX, text
+    ):
+        denied = "network access" if re.search(_NETWORK, text) else "an operation"
+        return f"sandbox: denied {denied}", "permission"
+    return None
+
+
+def _wrong_path(line: str) -> str | None:
+    """Return the whole text for a line that says that a path in the command is wrong."""
+    if not re.match(_OPERAND, line):
+        return None
+    return _WRONG_FOLDER if re.search(_CD, line) else _WRONG_PATH
