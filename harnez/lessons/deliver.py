@@ -141,17 +141,35 @@ def push(corpus: Corpus) -> None:
 
 def _unpushed(corpus: Corpus, remote: str, target: str) -> list[str]:
     """Return the commits that the remote's branch lacks or, for a new branch, all of the remote."""
-    theirs = f"refs/remotes/{remote}/{target}"
-    is_new = git(corpus.folder, "show-ref", "--verify", theirs).returncode
-    listed = git(
-        corpus.folder, "rev-list", "HEAD", "--not", f"--remotes={remote}" if is_new else theirs
-    )
-    if listed.returncode:
+    tips = _remote_tips(corpus, remote)
+    theirs = "".join(f"^{tip}\n" for tip in ([tips[target]] if target in tips else tips.values()))
+    return _listed(corpus, "rev-list", "--ignore-missing", "--stdin", "HEAD", stdin=theirs)
+
+
+def _remote_tips(corpus: Corpus, remote: str) -> dict[str, str]:
+    """Ask the remote for its branches, since one may have been deleted or reset there."""
+    url = git(corpus.folder, "remote", "get-url", "--push", "--", remote).stdout.strip()
+    heads = [
+        line.split("\trefs/heads/") for line in _listed(corpus, "ls-remote", "--heads", "--", url)
+    ]
+    asked = "".join(f"{tip}\n" for tip, _ in heads)
+    answers = _listed(corpus, "cat-file", "--batch-check", stdin=asked)
+    # Where others have pushed since, the last tip that was fetched stands in.
+    return {
+        name: f"refs/remotes/{remote}/{name}" if answer.endswith(" missing") else tip
+        for (tip, name), answer in zip(heads, answers, strict=True)
+    }
+
+
+def _listed(corpus: Corpus, *command: str, stdin: str = "") -> list[str]:
+    done = git(corpus.folder, *command, stdin=stdin)
+    if done.returncode:
         problem = (
-            f"git cannot list your commits: {_git_message(listed.stderr)}. Push them yourself."
+            f"git cannot tell which commits would go, and said: {_git_message(done.stderr)}. The "
+            f"commit is kept. Fix that, {_AGAIN}."
         )
         raise _error(corpus, "push", problem)
-    return listed.stdout.split()
+    return done.stdout.splitlines()
 
 
 def _is_of_lessons(corpus: Corpus, commit: str) -> bool:

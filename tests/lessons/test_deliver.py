@@ -101,6 +101,16 @@ def test_other_unpushed_commits_are_never_pushed(harnez, lessons, remote, branch
     assert "rules/use-uv.md" in harnez.git("show", "--name-only")
 
 
+def test_a_commit_that_was_taken_off_the_remote_is_not_pushed_again(harnez, lessons, remote):
+    harnez.git("switch", "-q", "-c", "topic")
+    harnez.git("commit", "-q", "--allow-empty", "-m", "wip")
+    harnez.git("push", "-q", "-u", "origin", "topic")
+    harnez.git("-C", remote, "branch", "-D", "topic")
+    lessons.rule()
+    assert "other commit" in harnez.run("lessons", "deliver").stderr
+    assert "topic" not in harnez.git("-C", remote, "branch")
+
+
 def test_no_setting_adds_other_branches_or_tags_to_the_push(harnez, lessons, remote):
     harnez.git("switch", "-q", "-c", "topic")
     harnez.git("commit", "-q", "--allow-empty", "-m", "wip")
