@@ -8,6 +8,7 @@ from harnez.calls.context import ProjectContext
 from harnez.cli.filters import filter_options, from_option, limit_option, nothing_found
 from harnez.cli.output import Row, emit, format_option
 from harnez.core.durations import format_duration
+from harnez.core.errors import warn
 from harnez.core.text import counted, printable, quoted
 from harnez.reports.filters import Filters
 
@@ -59,18 +60,23 @@ def timeouts(
         is_needed = apply or output_format == "table"
         needed = limits_to_raise(db, filters, context) if is_needed else []
     if apply:
-        _apply(needed, context.project.root, output_format)
+        _apply(needed, context, output_format)
     elif output_format != "table":
         emit(rows, output_format, columns=columns)
     else:
         _print_programs(rows, filters, needed)
 
 
-def _apply(needed: Sequence[Row], root: str, output_format: str) -> None:
+def _apply(needed: Sequence[Row], context: ProjectContext, output_format: str) -> None:
+    from harnez.runner.limits import would_lower
     from harnez.textfiles.task_limits import write_limits
 
+    conflicts = [would_lower(r["suggested_timeout_s"], r["task"], context.settings) for r in needed]
+    for conflict in filter(None, conflicts):
+        warn(conflict)
+    needed = [row for row, conflict in zip(needed, conflicts, strict=True) if not conflict]
     limits = {row["task"]: row["suggested_timeout_s"] for row in needed}
-    path = write_limits(root, limits) if limits else None
+    path = write_limits(context.project.root, limits) if limits else None
     if output_format != "table":
         emit(needed, output_format)
     elif path:

@@ -14,7 +14,7 @@ from harnez.lessons.learn import learn
 from harnez.reports.filters import Filters
 from harnez.reports.needed_limits import set_usual_limit
 from harnez.reports.queries import former_signatures
-from harnez.runner.limits import exceeds_configured
+from harnez.runner.limits import exceeds_configured, would_lower
 from harnez.store.sql import Connection, Row
 from harnez.textfiles.rule_file import Rule
 from harnez.textfiles.task_limits import write_limits
@@ -96,6 +96,9 @@ def apply(rows: Sequence[Row], context: ProjectContext, former: FormerIds) -> It
         if row["rule"]:
             yield {**row, "written": [], "warnings": []}
         elif row["timeout_s"]:
+            if conflict := would_lower(row["timeout_s"], row["task"], context.settings):
+                yield {**row, "written": [], "warnings": [conflict]}
+                continue
             path = write_limits(root, {row["task"]: row["timeout_s"]})
             written = [os.path.relpath(path, root)]
             yield {**row, "rule": LIMITS, "written": written, "warnings": []}

@@ -117,6 +117,24 @@ def exceeds_configured(seconds: float, task: str, settings: Settings) -> bool:
     return seconds > _length(_configured_limit(task, settings))
 
 
+def would_lower(seconds: float, task: str, settings: Settings) -> Instruction | None:
+    """Return a warning if this limit for `task`, in the project's config, would lower another.
+
+    The project's entries come before the user's, however few words they have.
+    """
+    words = task.split()
+    for entry in settings.command_limits:
+        is_hidden = _source(entry["path"]) == "user" and entry["words"][: len(words)] == words
+        if is_hidden and (entry["seconds"] or float("inf")) > seconds:
+            other = quoted(" ".join(entry["words"]))
+            problem = (
+                f"a limit for {quoted(task)} would lower yours for {other}, so none is written. "
+                "Add the whole slow command to [exec.limits] yourself."
+            )
+            return Instruction(entry["path"], "exec.limits", problem)
+    return None
+
+
 def _configured_limit(command: str, settings: Settings) -> Limit:
     if any(entry["sign"] in command for entry in settings.command_limits):
         from harnez.runner.command_limits import entries_for

@@ -66,6 +66,14 @@ def test_a_server_gets_no_more_time_but_tests_that_listen_do(harnez):
     assert [row["task"] for row in harnez.json("timeouts", "--apply")] == ["pytest"]
 
 
+def test_apply_writes_no_entry_that_would_hide_a_longer_one_of_the_users(harnez):
+    harnez.configure_user('[exec.limits]\n"bash ci.sh" = "30m"\n')
+    retries(Agent().is_killed("bash lint-all.sh"), "bash lint-all.sh", took=80)
+    for command in ("timeouts", "advise"):
+        assert 'would lower yours for "bash ci.sh"' in harnez.run(command, "--apply").stderr
+    assert not (harnez.project / ".harnez/config.toml").exists()
+
+
 def test_apply_only_raises_and_keeps_the_rest_of_the_config(harnez):
     config = harnez.project / ".harnez/config.toml"
     harnez.write(config, b'\xef\xbb\xbf# ours\r\n[Exec.Limits]\r\n"make docs" = "1h"\r\n')
