@@ -54,11 +54,14 @@ def split_markers(command: str) -> tuple[str, Removed]:
     opening = _opening(command)
     source, start = to_bytes(command), len(opening)
     spans = sorted(_prefixes(command[start:], start))
+    is_sound = parse(command[start:]).is_sound
+    if not is_sound:
+        spans = [span for span in spans if _starts_a_command(source[start : span[0]])]
     rest = source
     for begin, end in reversed(spans):
         rest = rest[:begin] + rest[end:]
     shorter = rest[start:].decode(errors="surrogatepass")
-    if spans and _shape(shorter) != _shape(command[start:]):
+    if spans and is_sound and _shape(shorter) != _shape(command[start:]):
         shorter, spans = command[start:], []
     removed = [(begin, source[begin:end].decode()) for begin, end in spans]
     return shorter, [(0, opening), *removed] if opening else removed
@@ -97,8 +100,19 @@ def _prefixes(text: str, offset: int) -> Iterator[tuple[int, int]]:
             if gap and _can_remove(assignment, simple):
                 yield offset + assignment.start, offset + gap.end()
         script = _script_of(simple)
-        if script and may_hold_markers(script) and source.count(to_bytes(script)) == 1:
-            yield from _prefixes(script, offset + source.index(to_bytes(script)))
+        if not (script and may_hold_markers(script)):
+            continue
+        # Where the script has escapes, only its part before them is written as it is.
+        written = to_bytes(script if script in text else re.split(r"""["'$`\\]""", script)[0])
+        if source.count(written) == 1:
+            at = offset + source.index(written)
+            yield from (span for span in _prefixes(script, at) if span[1] <= at + len(written))
+
+
+def _starts_a_command(before: bytes) -> bool:
+    """Tell whether a command can start after `before`, whatever syntax comes later."""
+    script = parse(f"{before.decode(errors='surrogatepass')}program")
+    return script.is_sound and [c.words for c in script.commands[-1:]] == [["program"]]
 
 
 def _can_remove(assignment: Assignment, command: Command) -> bool:
