@@ -175,12 +175,14 @@ class _Steps:
             return
         from harnez.journal.installs import load_installs
 
-        host = self.host
-        is_installed = any(each.host == host.id and not each.removed_at for each in load_installs())
-        if is_installed and is_first_today("entry point", host.id, urgent=False):
+        host, root = self.host, self.context.project.root
+        installs = [e for e in load_installs() if e.host == host.id and e.covers(root, now())]
+        if installs and is_first_today("entry point", host.id, root, urgent=False):
+            scopes = sorted({" --scope project" if each.project_root else "" for each in installs})
+            commands = " and ".join(f"`harnez install {host.id}{scope}`" for scope in scopes)
             self.hook.notices.append(
-                f"harnez was upgraded or moved. Run `harnez install {host.id}` and start a new "
-                "session. Until then calls are recorded, but may have no time limit."
+                f"harnez was upgraded or moved. Run {commands}, and start a new session. Until "
+                "then calls are recorded, but may have no time limit."
             )
 
     def maintain_store(self) -> None:

@@ -25,7 +25,7 @@ def test_they_record_give_tips_and_tell_the_person_once(harnez):
     start = payload(harnez, "SessionStart")
     current = harnez.call("sh", "-c", hook_command("claude-code", "shell"), input=json.dumps(start))
     answers = [current.stdout, fire(harnez, start), fire(harnez, payload(harnez, "Stop"))]
-    assert ["Run `harnez install claude-code`" in each for each in answers] == [False, True, False]
+    assert ["Run `harnez install claude-code`," in each for each in answers] == [False, True, False]
     Transcript(harnez).use("Bash", {"command": "make"}, "a")
     assert fire(harnez, before(harnez, "make", "a"), "claude-code/before.sh", "pass.sh") == ""
     assert "harnez rate" in fire(harnez, failure(harnez, "make", call="a"))
