@@ -60,7 +60,14 @@ def _saved(session_id: str, call: str) -> Limit | None:
 def _gate_text(hook: HookEvent, context: ProjectContext) -> str:
     lines = [f"cwd {json.dumps(hook.cwd, ensure_ascii=False)}"]
     for path in (paths.user_config(), *config_candidates(context.project, context.cwd)):
-        lines.append(f"config {path}" if os.path.exists(path) else f"no-config {path}")
+        if not os.path.exists(path):
+            lines.append(f"no-config {path}")
+            continue
+        # sh can compare only the times of two files, and a config may be replaced by an older one.
+        stamp, changed = f"config-{short_hash(path)}", os.stat(path).st_mtime_ns
+        write_call_file(hook.session_id, stamp, "")
+        os.utime(call_file(hook.session_id, stamp), ns=(changed, changed))
+        lines.append(f"{stamp} {path}")
     lines += [f"word {entry['sign']}" for entry in context.settings.command_limits]
     text = "".join(f"{line}\n" for line in lines)
     is_plain = all(line.isprintable() for line in lines) and context.redact(text, len(text)) == text

@@ -8,9 +8,11 @@ from collections.abc import Callable
 from harnez.core import platform
 from harnez.core.platform import Process, send_signal
 from harnez.runner.limits import GRACE_SECONDS
-from harnez.shell.programs import FILLER, program_named
+from harnez.shell.programs import program_named
 
 _KILL_TIMEOUT = 2.0
+_FILTERS = {"cat", "head", "tail", "grep", "egrep", "fgrep", "cut", "tr", "nl", "tac", "wc", "jq"}
+"""These can only print. Another program, even `sort -o`, could act on input that was cut short."""
 _FILTER_TIMEOUT = 1.0
 _POLL_SECONDS = 0.02
 
@@ -60,21 +62,20 @@ def stop(running: Callable[[], list[Process]]) -> bool:
 
 
 def _is_filter(process: Process) -> bool:
-    """Tell whether it is known only to print what a pipe gives it.
-
-    Any other program could take the end of its input for the whole, and act on it.
-    """
-    program = program_named(platform.program_name(process.id))
-    only_prints = program.kind == "reader" and program.wraps is None and program.rank != FILLER
-    return only_prints and platform.may_read_a_pipe(process)
+    return platform.program_name(process.id) in _FILTERS and platform.may_read_a_pipe(process)
 
 
 def served_port(command: str, processes: list[Process]) -> int | None:
-    """Return the port of a command that is a server. Tests and builds may listen too, and end."""
-    from harnez.shell.classify import classify
+    """Return the port of a command that is a server. A running test or build may listen too."""
+    from harnez.shell.steps import Steps
 
     ports = [port for process in processes for port in platform.listening_ports(process.id)]
-    return min(ports) if ports and not classify(command).check_kind else None
+    checks = [step.task.split() for step in Steps(command).flattened() if step.check]
+    # A shell has the whole command among its arguments, whichever step it has reached.
+    lines = [platform.command_line(process.id) for process in processes]
+    running = [" ".join(words) for words in lines if {"-c", "-lc"}.isdisjoint(words)]
+    is_checking = any(all(w in line for w in task) for task in checks for line in running)
+    return min(ports) if ports and not is_checking else None
 
 
 def _end(running: Callable[[], list[Process]]) -> bool:

@@ -41,8 +41,8 @@ case $__harnez_command in
     esac
     __harnez_step=$__harnez_step@@SAVE_STATUSES@@
     # The line must parse with and without that step. A shell parses a line before it runs any of it.
-    (\builtin eval "\\builtin exit 0; $__harnez_command") >/dev/null 2>&1 &&
-      (\builtin eval "\\builtin exit 0; $__harnez_command$__harnez_step") >/dev/null 2>&1 ||
+    (\builtin eval "\\builtin return 0; $__harnez_command") >/dev/null 2>&1 &&
+      (\builtin eval "\\builtin return 0; $__harnez_command$__harnez_step") >/dev/null 2>&1 ||
       __harnez_step=
     ;;
   esac

@@ -32,16 +32,16 @@ esac
 ) 3>&2 2>/dev/null
 
 # At the limit the watchdog ends the command's processes and then sends VTALRM, which nothing else
-# uses. The command's own TERM trap runs first. A command that lists its traps gets none of ours.
-# bash 3.2 would enter this trap again from the TERM trap, without end, unless it is replaced.
+# uses. The command's own TERM and EXIT traps run in a subshell, where their `exit 0` cannot make a
+# success of it. A command that lists its traps gets none of ours.
 case $__harnez_script in
 *'trap -p'* | *trap[\;\|\)\'\`]* | *'trap '[\|\>\&]* | *trap$'\n'*) ;;
 *)
+  __harnez_trap='( \builtin eval "$__harnez_trap"; case $__harnez_trap in *TERM*) /bin/sh -c "kill -TERM \$PPID"; \builtin :;; esac; \builtin exit 124 ) || \builtin :'
   case ${ZSH_VERSION-} in
-  '') \builtin trap '{ \builtin trap : VTALRM
-        case $(\builtin trap -p TERM) in ?*) \builtin kill -TERM $$ ;; esac; \builtin exit 124; }' VTALRM ;;
-  *) \builtin trap '{ \builtin trap; } > >(\command grep -q " TERM\$" && \builtin kill -TERM $$)
-        \builtin exit 124' VTALRM ;;
+  '') \builtin trap '{ __harnez_trap=$(\builtin trap -p TERM EXIT); \builtin trap : VTALRM TERM; \builtin trap - EXIT; '"$__harnez_trap"'; \builtin exit 124; }' VTALRM ;;
+  *) \builtin trap '{ \builtin trap; } > >(__harnez_trap=$(\command cat); '"$__harnez_trap"'); \builtin trap - EXIT; \builtin exit 124' VTALRM ;;
   esac
+  \builtin unset __harnez_trap
   ;;
 esac

@@ -60,10 +60,15 @@ has_usual_limit() {
   while IFS=' ' read -r key value; do
     case $key in
     cwd) case $payload in *"\"cwd\":$value"*) ;; *) return 1 ;; esac ;;
-    config) [ -e "$value" ] && ! [ "$value" -nt "$saved" ] || return 1 ;;
+    config-*)
+      stamp=$store/sessions/$1.calls/$key
+      [ -e "$value" ] && [ -e "$stamp" ] || return 1
+      [ "$value" -nt "$stamp" ] || [ "$value" -ot "$stamp" ] && return 1
+      ;;
     no-config) ! [ -e "$value" ] || return 1 ;;
     word) case $input in *"$value"*) return 1 ;; esac ;;
     esac
+    true
   done <"$saved"
 }
 

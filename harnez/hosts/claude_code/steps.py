@@ -21,8 +21,9 @@ _MAX_WAIT_SECONDS = 60
 def saving_text(session_id: str) -> str:
     """Return the end of the subshell that run-rest.sh begins, and let the gate find its files.
 
-    The subshell exits as the command did. `&&` keeps an ERR trap from running again for that. A
-    sandbox may refuse the store, and then leaves the client's own temporary folder open.
+    The subshell exits as the command did. `&&` keeps an ERR trap from running again for that, and
+    zsh would run the person's exit hooks in it. A sandbox may refuse the store, and then leaves
+    the client's own temporary folder open.
     """
     own, link = paths.session_file(session_id, "steps"), _link(session_id)
     top = os.environ.get("CLAUDE_CODE_TMPDIR", "").rstrip("/") or "/tmp"
@@ -35,6 +36,7 @@ def saving_text(session_id: str) -> str:
     except OSError:
         pass  # Then the output alone tells.
     return (
+        "; \\builtin unset -f zshexit || \\builtin :; \\builtin unset zshexit_functions"
         "; \\builtin trap '' XFSZ; \\builtin set +C; \\builtin umask 077; "
         f'case $2 in 0|1) \\builtin echo "$@" >>{shell_quote(own)} || '
         f"{{ \\command mkdir -p {shell_quote(os.path.dirname(sandboxed))} && "

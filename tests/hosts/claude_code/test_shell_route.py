@@ -87,6 +87,8 @@ PROFILES = st.lists(
             "builtin trap 'echo left with $?' EXIT",
             "builtin trap 'echo an error' ERR",
             "builtin trap 'echo ended' TERM",
+            "zshexit() { echo left; echo x >> exits; }; rm -f exits",
+            "setopt csh_junkie_quotes",
             "set -a",
             "set -u",
             "set -C",
@@ -119,6 +121,7 @@ def use_profile(client, *lines):
 @example(command="set -x; echo traced; false", profile=[])
 @example(command="echo once; exit 1 2", profile=[])
 @example(command="echo once; kill -- -$$", profile=[])
+@example(command="cat exits | cat", profile=["zshexit() { echo x >> exits; }; rm -f exits"])
 @example(command="careful | cat", profile=[])
 @example(command="true | cat; careful", profile=[])
 @example(command="ulimit -f 0; true | true", profile=[])

@@ -1,6 +1,7 @@
 """The limit on the shell route."""
 
 import json
+import os
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -52,6 +53,13 @@ def test_the_commands_own_traps_run(harnez, any_shell):
     assert (harnez.project / "exit").exists() or any_shell.shell.endswith("zsh")
 
 
+@pytest.mark.parametrize("trap", ["'echo cleaned; exit' INT TERM", "'echo cleaned; exit 0' EXIT"])
+def test_a_trap_cannot_make_a_success_of_a_stopped_command(any_shell, trap):
+    ran = any_shell.call(f"trap {trap}; HTO=300ms sleep 99; false")
+    is_run = "TERM" in trap or not any_shell.shell.endswith("zsh")
+    assert (ran.status, ran.output.count("cleaned")) == (124, is_run)
+
+
 @pytest.mark.parametrize("command", ["exec sleep 99", "trap -p; sleep 99"])
 def test_a_command_without_our_trap_is_stopped_too(harnez, client, command):
     assert "stopped after 500ms" in client.call(command).output
@@ -88,10 +96,14 @@ def test_a_stopped_pipeline_gives_its_output_so_far_and_nothing_acts_on_that(har
     assert (ran.status, "one\ntwo\n" in ran.output) == (124, True)
     assert any_shell.call("HTO=500ms ./suite | tail -5 | xargs touch").status == 124
     assert not (harnez.project / "one").exists()
+    kept = harnez.write("kept", "whole")
+    assert any_shell.call("HTO=500ms ./suite | sort -o kept").status == 124
+    assert kept.read_text() == "whole"
 
 
 def test_a_stopped_server_is_sent_to_the_background(harnez, client):
-    ran = client.call("HTO=2s python3 -m http.server 0 --bind 127.0.0.1")
+    harnez.write("Makefile", "build:\n\t@:\nserve:\n\tpython3 -m http.server 0 -b 127.0.0.1\n")
+    ran = client.call("make build && HTO=2s make serve")
     assert "Run it in the background" in ran.output and "HTO=0" not in ran.output
     assert harnez.sql("SELECT was_listening FROM internal.calls") == [{"was_listening": True}]
 
@@ -213,9 +225,11 @@ def test_the_gate_records_a_plain_calls_limit_and_wakes_python_when_that_may_dif
     assert [needs_python("ls") for _ in range(2)] == [True, False]
     harnez.configure('[exec]\ntimeout = 7\nlimits = {"npm run build" = "10m"}')
     assert [needs_python(text) for text in ("ls", "ls", "npm run build")] == [True, False, True]
+    os.utime(harnez.project / ".harnez/config.toml", (1, 1))  # As if an older file replaced it.
+    assert [needs_python("ls") for _ in range(2)] == [True, False]
     assert needs_python("ls", cwd=str(harnez.home))
     limits = [call["timeout_s"] for call in harnez.calls()]
-    assert limits == [0.5, 0.5, 7, 7, 600, 60]
+    assert limits == [0.5, 0.5, 7, 7, 600, 7, 7, 60]
 
 
 @pytest.mark.skipif(not can_hide_proc(), reason="needs Linux, to hide its /proc")
