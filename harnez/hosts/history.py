@@ -1,6 +1,5 @@
 """The interface to a host's transcripts."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator
 
@@ -87,13 +86,3 @@ class History:
     def conversation(self, path: str, session_id: str) -> list[Json]:
         """With `has_one_history`: return what `prompts` is to read, each with a `timestamp`."""
         raise NotImplementedError
-
-
-def parse_leniently(data: bytes) -> object:
-    """Parse JSON with a byte-order mark, bytes that are no UTF-8, or half a surrogate pair."""
-
-    try:
-        parsed = json.loads(data.decode("utf-8-sig", errors="replace"))
-        return json.loads(json.dumps(parsed, ensure_ascii=False).encode(errors="replace"))
-    except (ValueError, RecursionError):
-        return None

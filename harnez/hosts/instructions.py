@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from harnez.core.errors import HarnezError
 from harnez.core.files import is_inside, read_text
-from harnez.hosts.history import parse_leniently
-from harnez.hosts.reading import as_object, texts_in
+from harnez.hosts.reading import as_object, parse_leniently, texts_in
 
 _MAX_FILES = 200
 

@@ -3,7 +3,8 @@
 import datetime
 import json
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from harnez.calls.event import Observation
@@ -16,6 +17,17 @@ SHAPE_ERRORS = (ValueError, KeyError, TypeError, AttributeError, IndexError, Ove
 _TAIL_BYTES = 4 << 20
 _MAX_HEADER_BYTES = 1 << 20
 _MAX_REMEMBERED = 200
+# An escaped backslash or a whole surrogate pair, which stay; or else half a pair.
+_SURROGATES = r"\\(?:(\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|u[dD][89a-fA-F]\w\w)"
+
+
+def parse_leniently(data: bytes) -> object:
+    """Parse JSON despite a byte-order mark or broken Unicode. Return None if it is not JSON."""
+    text = data.decode("utf-8-sig", errors="replace")
+    try:
+        return json.loads(re.sub(_SURROGATES, lambda found: found[0] if found[1] else "?", text))
+    except (ValueError, RecursionError):
+        return None
 
 
 def exited(code: int, output: str) -> Observation:
@@ -88,7 +100,6 @@ def remember(state: Json, table: str, key: object, value: object) -> None:
 
 def last_lines(path: str | None, holding: str, limit: int) -> Iterator[Json]:
     """Yield the last lines of a transcript that hold some text, parsed, the oldest first."""
-
     try:
         with open(path or "", "rb") as file:
             file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
@@ -96,16 +107,16 @@ def last_lines(path: str | None, holding: str, limit: int) -> Iterator[Json]:
     except OSError:
         return
     wanted = holding.encode(errors="replace")
-    for line in [line for line in lines if wanted in line][-limit:]:
-        try:
-            yield json.loads(line)
-        except ValueError:
-            continue
+    yield from parsed_lines([line for line in lines if wanted in line][-limit:])
+
+
+def parsed_lines(lines: Iterable[bytes]) -> Iterator[Json]:
+    """Yield those of `lines` that are JSON objects, parsed."""
+    return (parsed for line in lines if isinstance(parsed := parse_leniently(line), dict))
 
 
 def microseconds(timestamp: str) -> int:
     """Read an ISO 8601 time; one without a zone is UTC."""
-
     moment = datetime.datetime.fromisoformat(timestamp)
     return round(
         (moment if moment.tzinfo else moment.replace(tzinfo=datetime.UTC)).timestamp() * 1e6
@@ -114,11 +125,10 @@ def microseconds(timestamp: str) -> int:
 
 def first_line(path: str) -> Json:
     """Return a transcript's header, in which most hosts name the session."""
-
     try:
         with open(path, "rb") as file:
-            return as_object(json.loads(file.readline(_MAX_HEADER_BYTES)))
-    except (OSError, ValueError, RecursionError):
+            return as_object(parse_leniently(file.readline(_MAX_HEADER_BYTES)))
+    except OSError:
         return {}
 
 

@@ -1,11 +1,10 @@
 """Read calls straight from a part of a transcript, for those who cannot wait for the store."""
 
-import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from harnez.hosts.base import Host, Json
-from harnez.hosts.reading import SHAPE_ERRORS, first_line, last_lines
+from harnez.hosts.reading import SHAPE_ERRORS, first_line, last_lines, parsed_lines
 
 _HEAD_BYTES = 4 << 20
 _MAX_BESIDE = 3
@@ -51,18 +50,12 @@ def _of_session(
         return []
 
 
-def _first_lines(path: str) -> Iterator[Json]:
-
+def _first_lines(path: str) -> Iterable[Json]:
     try:
         with open(path, "rb") as file:
-            lines = file.read(_HEAD_BYTES).split(b"\n")
+            return parsed_lines(file.read(_HEAD_BYTES).split(b"\n"))
     except OSError:
-        return
-    for line in lines:
-        try:
-            yield json.loads(line)
-        except (ValueError, RecursionError):
-            continue
+        return []
 
 
 def _merged(host: Host, path: str, lines: Iterable[Json]) -> list[Json]:

@@ -10,7 +10,7 @@ import msgspec
 
 from harnez.core import store_files
 from harnez.core.hashing import short_hash
-from harnez.hosts.history import parse_leniently
+from harnez.hosts.reading import parse_leniently
 
 if TYPE_CHECKING:
     from harnez.store.sql import Connection

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import duckdb
 import msgspec
 
 from harnez.calls.event import Event
+from harnez.calls.observation import call_id
+from harnez.calls.sessions import Session
 from harnez.calls.stored_event import StoredEvent, as_stored
 from harnez.core.files import is_inside
 from harnez.hosts import adapter
@@ -16,13 +19,14 @@ from harnez.hosts.base import Host
 from harnez.hosts.reading import SHAPE_ERRORS
 from harnez.ingest.cursors import Cursor, Lines, Reader, key_of, load_cursors
 from harnez.ingest.formats import open_reader
-from harnez.ingest.journal_lines import decode_event, journal_event
 from harnez.ingest.load import load_batch
 from harnez.ingest.readers import Json, TranscriptReader, join
 from harnez.ingest.reread import reconcile
 from harnez.ingest.retention import expire_journal, expire_registrations
 from harnez.ingest.sources import Source
+from harnez.journal import writer
 from harnez.store.database import writing
+from harnez.store.schema import newer_store
 from harnez.store.sql import Connection
 
 _BATCH_EVENTS = 35_000
@@ -35,6 +39,9 @@ _LOW_MEMORY = (
     "SET threads = 1; SET memory_limit = '128MB'; SET allocator_flush_threshold = '8MB'; "
     "SET allocator_bulk_deallocation_flush_threshold = '8MB'"
 )
+
+_decode_event = msgspec.json.Decoder(StoredEvent).decode
+_NEVER_FITTED = ("started_at", "ended_at", "ref", "source", "score")
 
 
 def ingest(
@@ -102,9 +109,9 @@ class _Run:
     def _read_journal(self, reader: Lines) -> None:
         self._begin(reader)
         cursor = reader.cursor
-        for line in reader.decoded(decode_event):
+        for line in reader.decoded(_decode_event):
             try:
-                self._events.append(journal_event(line))
+                self._events.append(_journal_event(line))
             except SHAPE_ERRORS:
                 cursor.broken_lines += 1
             size = self._bytes + cursor.position - self._offset
@@ -220,3 +227,29 @@ class _Run:
             expire_journal(db)
             if not self._only_again:  # The day's clean-up should come after the new lines.
                 expire_registrations(db)
+
+
+def _journal_event(line: StoredEvent | dict[str, Any]) -> StoredEvent:
+    """Check a journal line, which is a dict if it did not decode as an event. Raises ValueError."""
+    version = line["v"] if isinstance(line, dict) else line.v
+    if version is None:
+        raise ValueError
+    if version > writer.FORMAT:
+        raise newer_store("part of the journal")
+    event = _fitted(line) if isinstance(line, dict) else line
+    if event.ref is None and event.host_call_id and event.agent:
+        # Format 1 lets a line name its call by the host's id alone.
+        event.ref = call_id(Session(event.agent, event.own_session), event.host_call_id)
+        event.named = True
+    if event.kind == "call" and (event.ref is None or event.source is None):
+        raise ValueError
+    if event.kind == "rating" and not 1 <= (event.score or 0) <= 5:
+        raise ValueError
+    return event
+
+
+def _fitted(line: dict[str, Any]) -> StoredEvent:
+    event = as_stored(line)
+    if any(line.get(name) != getattr(event, name) for name in _NEVER_FITTED):
+        raise ValueError
+    return event

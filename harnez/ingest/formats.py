@@ -66,8 +66,6 @@ class Records(Reader):
     """A file that its host changes in place. The adapter reads it, and gives the positions."""
 
     def __init__(self, source: Source, cursor: Cursor) -> None:
-        if cursor.fingerprint:  # An earlier harnez took the file for lines, and got nothing.
-            cursor = Cursor(cursor.path)
         super().__init__(cursor, stamp_of(source.found))
         self._source = source
 

@@ -55,7 +55,7 @@ class TranscriptReader:
         state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
         first_folder = state.setdefault("first_folder", cwd)
         recording = self._was_recording(host.id, session.id, context, seen.get("started_at") or at)
-        if host.history.has_one_history and not (recording or self._is_import):
+        if not (recording or self._is_import) and host.history.has_one_history:
             recording = None
         event = None
         if context.is_recorded and recording is not None:

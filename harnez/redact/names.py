@@ -6,7 +6,6 @@ import re
 from functools import lru_cache
 
 from harnez.redact.base import PASSWORD_LIKE, RANDOM, lower_case
-from harnez.redact.sentences import is_sentence
 from harnez.redact.shell import ShellText, Span, match_end
 from harnez.redact.values import NEXT_PAIR, is_placeholder, read_value, without_closing_brackets
 
@@ -61,6 +60,16 @@ PROSE = {"is", "was", "or", "and", "to", "not", "must", "requires", "required", 
 # fmt: on
 
 SURE, LIKELY, UNSURE = "sure", "likely", "unsure"
+
+# fmt: off
+_COMMON_WORDS = {
+    "a", "an", "the", "is", "are", "was", "were", "be", "has", "have", "does", "do", "can",
+    "cannot", "should", "must", "will", "not", "no", "never", "too", "when", "after", "before",
+    "if", "in", "on", "of", "for", "from", "to", "with", "without", "and", "or", "but", "it",
+    "this", "that", "field", "value", "empty", "missing", "required", "invalid", "error",
+    "failed", "fails",
+}
+# fmt: on
 
 
 def find_named(shell: ShellText) -> list[Span]:
@@ -191,3 +200,14 @@ def _is_code_or_prose(text: str, found: re.Match[str], span: Span) -> bool:
         return True
     sentence = value.isalpha() and following[:1] == " " and following[1:].isalnum()
     return sentence and not _starts_line(text, found)
+
+
+def is_sentence(value: str, *, is_whole_text: bool) -> bool:
+    """`is_whole_text` says that the line stands alone, like a summary and unlike a YAML key."""
+    words = value.lower().split()
+    if len(words) < 2 or not re.fullmatch(r"[A-Za-z][a-z]*+(?:-[a-z]++)*,?", value.split()[0]):
+        return False
+    if _COMMON_WORDS.intersection(words):
+        return True
+    has_verb = any(word.endswith(("s", "ed", "ing")) for word in words[:3])
+    return is_whole_text and has_verb

@@ -6,7 +6,7 @@ from harnez.shell.shorten import can_parse_whole, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node, Parser
 
 MAX_SCRIPT_CHARS = 256 << 10
 _OPERATORS = {"&&", "||", "|", "|&", ";", "&"}
@@ -27,7 +27,7 @@ _KEYWORDS = {"if", "elif", "then", "else", "fi", "while", "until", "for", "selec
 _MAX_CACHED_SCRIPTS = 1024
 _MAX_CACHED_CHARS = 600
 
-_language: Language | None = None
+_parser: Parser | None = None
 _cache: dict[str, Script] = {}
 
 
@@ -111,7 +111,8 @@ def parse(text: str) -> Script:
     the order of commands and operators is right all the same. Of a text that would take too long,
     only the start and the end are read, and it is not sound.
     """
-    # A failed command is read for its facts, for each version of its signature, and for its fix.
+    # A failed command is read for its facts, its signature and its fix. `exec` loads this module,
+    # and cannot afford functools.
     if script := _cache.get(text):
         return script
     script = _parse(text)
@@ -123,16 +124,15 @@ def parse(text: str) -> Script:
 
 
 def _parse(text: str) -> Script:
-    global _language
-    import tree_sitter
-
-    if _language is None:
+    global _parser
+    if _parser is None:
+        import tree_sitter
         import tree_sitter_bash
 
-        _language = tree_sitter.Language(tree_sitter_bash.language())
+        _parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
     is_whole = len(text) <= MAX_SCRIPT_CHARS and can_parse_whole(text)
     source = to_bytes(text if is_whole else shorten(text)[0])
-    root = tree_sitter.Parser(_language).parse(source).root_node
+    root = _parser.parse(source).root_node
     commands: list[Command] = []
     last = Command([], [])
     pending = [(root, "")]

@@ -36,3 +36,7 @@ ALTER TABLE internal.calls ALTER is_pass TYPE BOOLEAN
     USING internal.format_2_is_pass(outcome, exit_masked, masked_result);
 ALTER TABLE internal.calls ALTER check_result TYPE VARCHAR
     USING internal.format_2_check_result(is_check, outcome, exit_masked, masked_result);
+
+-- The first release read Gemini's JSON documents as lines, and found no call. Read them anew.
+DELETE FROM internal.cursors
+WHERE adapter_version = 1 AND state LIKE '{"host":{"folder":%' AND state NOT LIKE '%"open":%';

@@ -1,15 +1,19 @@
 """Transcripts that are compressed, or changed in place."""
 
 import json
+from codecs import BOM_UTF8
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from harnez.hosts import adapter
+from harnez.hosts.reading import parse_leniently
 from harnez.ingest import discovery, files, history
 from harnez.ingest.access import reading
-from harnez.ingest.cursors import Cursor, Lines, key_of, load_cursors
+from harnez.ingest.cursors import Cursor, Lines, key_of, load_cursors, save_cursors
 from harnez.ingest.formats import zstd
-from harnez.ingest.load import load_batch
+from harnez.store import schema
 from harnez.store.database import writing
 from tests.daemon.support import append
 from tests.hosts.test_transcripts import AT, asked, message, rollout
@@ -135,14 +139,31 @@ def test_the_content_and_not_the_name_tells_a_document_from_lines(harnez):
     assert run_import(harnez.project / "old") == 2
 
 
-def test_a_document_that_an_earlier_release_took_for_broken_lines_is_read(session):
+@pytest.mark.no_shortcuts
+def test_a_document_that_an_earlier_release_took_for_broken_lines_is_read(session, monkeypatch):
     session.write_text(document(message("a", "one", "success")))
-    with session.open("rb") as file, writing() as db:
-        reader = Lines(file, Cursor(key_of(str(session))))
-        list(reader)
-        load_batch(db, [], [reader.mark()])
+    first_formats = {number: name for number, name in schema.migrations().items() if number < 3}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(schema, "migrations", lambda: first_formats)
+        earlier.setattr(schema, "create_views", lambda db: None)
+        earlier.setattr(schema, "_views_hash", str)
+        with session.open("rb") as file, writing() as db:
+            state = '{"host":{"folder":"chats"}}'
+            reader = Lines(file, Cursor(key_of(str(session)), state=state))
+            list(reader)
+            save_cursors(db, [reader.mark()])
     assert run_import() == 1
     assert cursor_of(session).broken_lines == 0
+
+
+@given(st.text(st.sampled_from("\\ud8c0é\U0001f600\udc00\ud800")), st.booleans())
+def test_broken_unicode_costs_only_its_own_characters(text, has_bad_byte):
+    text = json.loads(json.dumps(text))  # Two halves that meet are a pair.
+    line = BOM_UTF8 + b'["%s", %s]' % (b"\xff" * has_bad_byte, json.dumps(text).encode())
+    assert parse_leniently(line) == [
+        "\ufffd" * has_bad_byte,
+        text.encode(errors="replace").decode(),
+    ]
 
 
 def test_a_database_is_read_from_its_last_change_while_it_is_open(harnez, monkeypatch):

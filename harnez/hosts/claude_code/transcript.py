@@ -1,17 +1,18 @@
 """Read Claude Code's transcripts."""
 
-from __future__ import annotations
-
 import os
 import re
 import time
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from harnez.calls.event import Observation
+from harnez.hosts.base import Json
 from harnez.hosts.claude_code import HOST, results
 from harnez.hosts.folders import file_path
 from harnez.hosts.history import History, Prompt
 from harnez.hosts.reading import (
+    SHAPE_ERRORS,
     as_list,
     as_object,
     last_lines,
@@ -22,19 +23,12 @@ from harnez.hosts.reading import (
 )
 from harnez.hosts.usage import count, token_counts
 
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from harnez.calls.event import Observation
-    from harnez.hosts.base import Json
-
-
 _NOTIFICATION = "<task-notification>"
 _FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
 _ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 _QUIET_MICROSECONDS = 10_000_000
 """A command that runs this long has written a progress line."""
-_TAIL_BYTES = 1 << 20
+_MAX_TURN_LINES = 100
 _FLUSH_SECONDS = 0.3
 
 
@@ -237,31 +231,45 @@ def _moved(path: str) -> list[str]:
     return list(filter(os.path.exists, (os.path.join(projects, other, name) for other in alike)))
 
 
+class ToolUse:
+    """A call with its whole input, which an observation leaves out."""
+
+    def __init__(self, block: Json, message: Json) -> None:
+        self.id: str = block["id"]
+        self.tool: str = block["name"]
+        self.given = as_object(block.get("input"))
+        self.command = str(self.given.get("command") or "")
+        self.message_id: str | None = message.get("id")
+        self.answered_at: int | None = None
+        self.is_in_background = self.is_backgrounded_by_person = False
+
+
+def recent_uses(path: str, max_lines: int) -> dict[str, ToolUse]:
+    """Return the calls at the end of a transcript, by id."""
+    uses: dict[str, ToolUse] = {}
+    for line in last_lines(path, '"tool_use', max_lines):
+        with suppress(*SHAPE_ERRORS):
+            message = line["message"]
+            for block in as_list(message["content"]):
+                if block["type"] == "tool_use":
+                    uses[block["id"]] = ToolUse(block, message)
+                elif block["type"] == "tool_result" and (use := uses.get(block["tool_use_id"])):
+                    use.answered_at = microseconds(line["timestamp"])
+                    use.is_in_background = results.is_in_background(text_of(block.get("content")))
+                    result = as_object(line.get("toolUseResult"))
+                    use.is_backgrounded_by_person = bool(result.get("backgroundedByUser"))
+    return uses
+
+
 def same_turn(path: str, call_id: str) -> list[str] | None:
     """Return the other calls to the same tool in the model's message that made this one."""
     deadline = time.monotonic() + _FLUSH_SECONDS
     while os.path.exists(path):
-        uses = _recent_uses(path)
-        if call_id in uses:
-            return [other for other in uses if other != call_id and uses[other] == uses[call_id]]
+        uses = recent_uses(path, _MAX_TURN_LINES)
+        if (own := uses.pop(call_id, None)) and own.message_id:
+            turn = own.message_id, own.tool
+            return [use.id for use in uses.values() if (use.message_id, use.tool) == turn]
         if time.monotonic() > deadline:
             break
         time.sleep(0.02)  # The client writes its transcript about ten times a second.
     return None
-
-
-def _recent_uses(path: str) -> dict[str, tuple[str, str]]:
-    import json
-
-    with open(path, "rb") as file:
-        file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
-        lines = [line for line in file.read(_TAIL_BYTES).split(b"\n") if b'"tool_use"' in line]
-    uses = {}
-    for line in lines[-100:]:
-        try:
-            message = json.loads(line)["message"]
-            blocks = [block for block in message["content"] if block["type"] == "tool_use"]
-            uses.update({block["id"]: (message["id"], block["name"]) for block in blocks})
-        except (ValueError, KeyError, TypeError):
-            continue
-    return uses

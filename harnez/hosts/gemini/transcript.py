@@ -20,13 +20,14 @@ from harnez.core.files import read_text
 from harnez.hosts.base import Json
 from harnez.hosts.folders import absolute_path
 from harnez.hosts.gemini import HOST, results
-from harnez.hosts.history import History, Prompt, parse_leniently
+from harnez.hosts.history import History, Prompt
 from harnez.hosts.reading import (
     as_list,
     as_object,
     exited,
     first_line,
     microseconds,
+    parse_leniently,
     remember,
     text_of,
     texts_in,
@@ -104,21 +105,12 @@ def records_in(path: str) -> Iterator[dict[str, Any]]:
     with open(path, "rb") as file:
         if os.fstat(file.fileno()).st_size > MAX_DOCUMENT_BYTES:
             raise ValueError("too large")
-        document = _parse(file.read())
+        document = parse_leniently(file.read())
     if not isinstance(document, dict):
         raise ValueError("no JSON object")
     messages = list(map(as_object, as_list(document.pop("messages", None))))
     yield {**document, "projectRoot": _project_root(document.get("projectHash"), messages)}
     yield from messages
-
-
-def _parse(data: bytes) -> object:
-    import msgspec
-
-    try:
-        return msgspec.json.decode(data)
-    except (ValueError, RecursionError):
-        return parse_leniently(data)
 
 
 def _project_root(project_hash: object, messages: list[dict[str, Any]]) -> str | None:

@@ -12,8 +12,7 @@ from datetime import UTC, datetime
 from urllib.parse import quote
 
 from harnez.hosts.base import Json
-from harnez.hosts.history import parse_leniently
-from harnez.hosts.reading import as_object
+from harnez.hosts.reading import as_object, parse_leniently
 
 _COMMIT_SLACK_MS = 5_000
 """A row may show after one with a later time."""
