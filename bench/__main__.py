@@ -7,7 +7,7 @@ import sys
 
 NAMES = (
     *("hot_path", "latency", "huge_commands", "ingest", "long_session", "scale", "history"),
-    *("daemon", "start_up", "export", "lessons", "redaction"),
+    *("daemon", "start_up", "export", "commands", "lessons", "redaction"),
 )
 steps = [[name] for name in NAMES]
 if histories := sys.argv[1:]:

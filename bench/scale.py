@@ -41,14 +41,14 @@ def multiply(scratch: Scratch, copies: range) -> None:
         begin_batch(db)
         for table, columns in tables:
             renamed = [
-                f"copy || '-' || {name} AS {name}"
+                f"'copy' || copy || '-' || {name} AS {name}"
                 if name == "session_id"
                 else f"left(md5({name} || copy), 12) AS {name}"
                 for name in columns
                 if name in _IDS
             ]
             db.execute(
-                f"CREATE TEMP TABLE seed AS FROM internal.{table} WHERE session_id LIKE 's%'"
+                f"CREATE TEMP TABLE seed AS FROM internal.{table} WHERE session_id NOT LIKE 'copy%'"
             )
             for copy in copies:
                 db.execute(

@@ -59,9 +59,11 @@ CREATE OR REPLACE MACRO internal.lost(amount, outcome, masked_result) AS if(
     0
 );
 
--- Two aggregates over `internal.calls_and_ratings`; `unnest` turns each into columns. A row may
+-- An aggregate over `internal.calls_and_ratings`, which `unnest` turns into columns. A row may
 -- stand for `weight` like ones.
-CREATE OR REPLACE MACRO internal.metrics(outcome, rateable, score, exit_masked, weight := 1) AS {
+CREATE OR REPLACE MACRO internal.metrics(
+    outcome, rateable, score, exit_masked, masked_result, tokens, cost_usd, weight := 1
+) AS {
     'call_count': internal.count_if(internal.is_counted(outcome), weight),
     'failure_count': internal.count_if(internal.is_failure(outcome), weight),
     'failure_rate': internal.rate(
@@ -78,10 +80,7 @@ CREATE OR REPLACE MACRO internal.metrics(outcome, rateable, score, exit_masked, 
     'miss_count':
         internal.count_if(score <= 3 AND internal.is_failure(outcome) IS NOT TRUE, weight),
     'avg_score': internal.rate(sum(score * weight), internal.count_if(score IS NOT NULL, weight)),
-    'masked_count': internal.count_if(exit_masked AND internal.is_counted(outcome), weight)
-};
-
-CREATE OR REPLACE MACRO internal.losses(outcome, masked_result, tokens, cost_usd, weight := 1) AS {
+    'masked_count': internal.count_if(exit_masked AND internal.is_counted(outcome), weight),
     'hidden_failure_count': internal.count_if(masked_result = 'failed', weight),
     'true_failure_rate': internal.rate(
         internal.count_if(internal.is_any_failure(outcome, masked_result), weight),

@@ -25,7 +25,7 @@ class Scratch:
         self.project = self.home / "myproject"
         self.store = self.home / ".local/share/harnez"
         self.program = BIN / "harnez"
-        self.project.mkdir(parents=True)
+        self.project.mkdir(parents=True, exist_ok=True)
         self.env = {
             "HOME": str(self.home),
             "PATH": PATH,

@@ -17,16 +17,10 @@ _KEY_COLUMNS = {
     "project": "project, project_id",
     "session": "session_id",
 }
-METRICS = """
-    unnest(internal.metrics(outcome, rateable, score, exit_masked)),
-    unnest(internal.losses(outcome, masked_result, tokens, cost_usd))
-"""
-_WEIGHTED_METRICS = """
-    unnest(internal.metrics(outcome, rateable, score, exit_masked, weight)),
-    unnest(internal.losses(outcome, masked_result, tokens, cost_usd, weight))
-"""
+_MEASURED = "outcome, rateable, score, exit_masked, masked_result, tokens, cost_usd"
+METRICS = f"unnest(internal.metrics({_MEASURED}))"
+_WEIGHTED_METRICS = f"unnest(internal.metrics({_MEASURED}, weight))"
 _WORST_FIRST = "failure_count + hidden_failure_count DESC, true_failure_rate DESC, call_count DESC"
-_ADDED_TO_CALLS = "task, target, masked_result, masked_evidence, tokens, cost_usd"
 
 
 def filtered(db: Connection, filters: Filters, query: str, **parameters: object) -> Table:
@@ -103,8 +97,7 @@ def one_call(db: Connection, call_id: str) -> Row:
     """Return a call with its rating's summary. Any id that it ever had will do."""
     rows = select(
         db,
-        f"SELECT calls.* EXCLUDE ({_ADDED_TO_CALLS}), ratings.summary, {_ADDED_TO_CALLS} "
-        "FROM calls LEFT JOIN ratings ON call_id = calls.id "
+        "SELECT calls.*, ratings.summary FROM calls LEFT JOIN ratings ON call_id = calls.id "
         "WHERE calls.id = (SELECT min(id) FROM internal.calls WHERE id = $1 OR $1 IN aliases)",
         [call_id.strip().lower()],
     )

@@ -3,12 +3,11 @@
 CREATE OR REPLACE MACRO internal.ticket_metrics(filters) AS TABLE
 SELECT
     ticket,
-    unnest(internal.metrics(outcome, rateable, score, exit_masked)),
+    unnest(internal.metrics(outcome, rateable, score, exit_masked, masked_result, tokens, cost_usd)),
     count(score) AS rating_count,
     count(DISTINCT session_id) FILTER (outcome IS NOT NULL) AS session_count,
     min(started_at) AS first_seen_at,
-    max(started_at) AS last_seen_at,
-    internal.losses(outcome, masked_result, tokens, cost_usd) AS losses
+    max(started_at) AS last_seen_at
 FROM internal.calls_and_ratings_matching(filters) WHERE ticket IS NOT NULL GROUP BY ticket;
 
 CREATE OR REPLACE MACRO internal.ticket_work(filters) AS TABLE
@@ -36,7 +35,7 @@ SELECT ticket, count(*) FILTER (unresolved) AS unresolved FROM internal.ticket_f
 
 CREATE OR REPLACE MACRO internal.ticket_summaries(filters) AS TABLE
 SELECT
-    rated.* EXCLUDE (losses) REPLACE (starts.first_seen_at AS first_seen_at),
+    rated.* REPLACE (starts.first_seen_at AS first_seen_at),
     coalesce(run_ms, 0) AS run_ms,
     coalesce(lost_ms, 0) AS lost_ms,
     coalesce(unresolved, 0) AS unresolved_failure_count,
@@ -45,8 +44,7 @@ SELECT
     last_check.began AS last_check_at,
     last_check.command AS last_check_command,
     internal.check_status(last_check, last_edit_at) AS check_status,
-    check_status = 'passed' AS passed_after_last_edit,
-    unnest(losses)
+    check_status = 'passed' AS passed_after_last_edit
 FROM internal.ticket_metrics(filters) AS rated
 JOIN internal.ticket_starts() AS starts USING (ticket)
 LEFT JOIN internal.ticket_checks() USING (ticket)
