@@ -7,8 +7,6 @@ from functools import cache
 from harnez.ingest.redaction.damaged import note_version
 from harnez.ingest.upgrade import upgraded
 from harnez.store import connection, database, schema
-from harnez.store.schema import upgrade
-from harnez.store.sql import literal, scalar
 from tests.in_process import environment
 
 
@@ -20,21 +18,14 @@ class Template:
             self.path = connection.database_path()
 
     def use(self, monkeypatch):
-        """Make each new database of this process a copy, in a store or in memory."""
+        """Make the database of each new store in this process a copy."""
         monkeypatch.setattr(database, "_create", self._create)
-        monkeypatch.setattr(schema, "upgrade", self._upgrade_schema)
 
     def _create(self):
         with connection.draft() as path:
             shutil.copyfile(self.path, path)
             connection.put_in_place(path, connection.database_path())
         note_version()
-
-    def _upgrade_schema(self, db):
-        if scalar(db, "SELECT current_database()") == "memory" and not schema.read_meta(db):
-            db.execute(f"ATTACH {literal(self.path)} AS template (READ_ONLY)")
-            db.execute("COPY FROM DATABASE template TO memory; DETACH template")
-        upgrade(db)
 
 
 @cache

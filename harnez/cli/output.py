@@ -16,6 +16,8 @@ from harnez.core.text import printable, short_count
 from harnez.reports.json_values import plain
 
 Row = Mapping[str, Any]
+Cells = Mapping[str, list[str]]
+"""The texts of each column, by its name."""
 
 
 format_option = click.option(
@@ -131,28 +133,51 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _print_table(rows: Sequence[Row], headings: Mapping[str, str], wrap: bool) -> None:
+    cells = {name: [cell_text(name, row[name]) for row in rows] for name in headings}
+    numeric = {n for n in cells if any(isinstance(r[n], int | float | Decimal) for r in rows)}
+    if not sys.stdout.isatty():
+        click.echo(_padded(cells, headings, numeric))
+    elif fitted := _fitted(cells, headings, numeric, wrap):
+        click.echo(fitted)
+    else:
+        for row in rows:
+            emit_record({name: row[name] for name in headings}, "table")
+            click.echo()
+
+
+def _padded(cells: Cells, headings: Mapping[str, str], numeric: set[str]) -> str:
+    """Lay a table out for a pipe, which has no width to fit and may get a great many rows."""
+    from rich.cells import cell_len
+
+    columns = []
+    for name, texts in cells.items():
+        sized = [(text, cell_len(text)) for text in [printable(headings[name]), *texts]]
+        width = max(size for _, size in sized)
+        pad = str.rjust if name in numeric else str.ljust
+        columns.append([pad(text, len(text) + width - size) for text, size in sized])
+    heading, *lines = map("  ".join, zip(*columns, strict=True))
+    rule = ("─" if sys.stdout.encoding.lower().startswith("utf") else "-") * cell_len(heading)
+    return "\n".join(line.rstrip() for line in [heading, rule, *lines])
+
+
+def _fitted(cells: Cells, headings: Mapping[str, str], numeric: set[str], wrap: bool) -> str | None:
+    """Lay a table out for the terminal, or return None if that is too narrow for one."""
     from rich import box
     from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    cells = {name: [cell_text(name, row[name]) for row in rows] for name in headings}
-    numeric = {n for n in cells if any(isinstance(r[n], int | float | Decimal) for r in rows)}
     # Ids, times and numbers stay whole. Rich narrows the other columns until the table fits.
     whole = numeric | {name for name in cells if name == "id" or name.endswith("_at")}
     widths = {n: max(map(cell_len, [*cells[n], *headings[n].split()])) for n in cells}
     gaps = 2 * (len(cells) - 1)
-    # Into a pipe nothing is cut, since what reads it has no width.
-    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100_000
+    room = shutil.get_terminal_size().columns
     if sum(w if n in whole else min(w, _MIN_TEXT_CHARS) for n, w in widths.items()) + gaps > room:
-        for row in rows:
-            emit_record({name: row[name] for name in headings}, "table")
-            click.echo()
-        return
+        return None
     unwrapped = {name: max(width, cell_len(headings[name])) for name, width in widths.items()}
     if sum(unwrapped.values()) + gaps <= room:
-        widths = unwrapped
+        widths, whole = unwrapped, set(cells)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, heading in headings.items():
         table.add_column(
@@ -170,7 +195,7 @@ def _print_table(rows: Sequence[Row], headings: Mapping[str, str], wrap: bool) -
             )
         )
     # Without a height, rich takes a dumb terminal to be 80 columns wide.
-    console = Console(width=room, height=len(rows), highlight=False)
+    console = Console(width=room, height=table.row_count, highlight=False)
     with console.capture() as captured:
         console.print(table)
-    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())

@@ -51,6 +51,7 @@ def _reading_folder(folder: str, on_skip: OnSkip) -> Iterator[Connection]:
     check_folder(folder)
     with TemporaryDirectory(prefix="harnez-") as spill, closing(in_memory()) as db:
         db.execute("SET temp_directory = ?", [spill])
+        db.execute("SET parquet_metadata_cache = true")  # Each query looks at every file's columns.
         # These stay readable when `harnez sql` shuts out all other files.
         db.execute("SET allowed_directories = ?", [[folder, glob.escape(folder), spill]])
         try:
@@ -105,5 +106,6 @@ def _add_files(db: Connection, table: Table, paths: list[str]) -> None:
             "union_by_name = true, filename = true, hive_partitioning = false)"
         )
     columns = ", ".join(f'"{name}"' for name in types)
-    db.execute(f"CREATE VIEW internal.exported_{table.name} AS SELECT {columns} FROM ({rows})")
+    view = f"internal.exported_{table.name} WITH (DEFER_BINDING)"
+    db.execute(f"CREATE VIEW {view} AS SELECT {columns} FROM ({rows})")
     db.execute(f"DROP TABLE internal.{table.name}")

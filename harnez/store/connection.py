@@ -113,7 +113,7 @@ def put_in_place(path: str, target: str) -> None:
 def in_memory() -> Connection:
     """Return an empty database with all the tables and views."""
     db = open_duckdb()
-    schema.upgrade(db)
+    schema.upgrade(db, defer_binding=True)
     return db
 
 

@@ -15,6 +15,7 @@ Meta = dict[str, str]
 
 _SOURCE = r"(?:FROM|JOIN)\s+(?:internal\.(?=\w+\())?(\w+)"
 """A view that a definition reads, by its name or as its macro."""
+_VIEW = re.compile(r"^CREATE OR REPLACE VIEW \S+", re.MULTILINE)
 
 
 @cache
@@ -62,8 +63,12 @@ def is_current(db: Connection) -> bool:
     return found == newest and meta.get("views") == _views_hash()
 
 
-def upgrade(db: Connection) -> None:
-    """All in one transaction, so an upgrade that is interrupted has not happened."""
+def upgrade(db: Connection, *, defer_binding: bool = False) -> None:
+    """Run the missing migrations and make the views, in one transaction.
+
+    `defer_binding` leaves each view unchecked until its first use, which saves most of the time.
+    It is for a database in memory: an older DuckDB could not read such a view from a file.
+    """
     if is_current(db):
         return
     found = int(read_meta(db).get("format", 0))
@@ -73,18 +78,17 @@ def upgrade(db: Connection) -> None:
     for number, name in migrations().items():
         if number > found:
             db.execute(shipped_sql(name))
-    create_views(db)
+    create_views(db, defer_binding)
     write_meta(db, "format", max(migrations()))
     write_meta(db, "views", _views_hash())
     db.commit()
 
 
-def create_views(db: Connection) -> None:
-    db.execute(shipped_sql("metrics"))
-    db.execute(shipped_sql("filters"))
+def create_views(db: Connection, defer_binding: bool = False) -> None:
     needs = {
         name: set(re.findall(_SOURCE, text)) & views().keys() - {name}
         for name, text in views().items()
     }
-    for name in TopologicalSorter(needs).static_order():
-        db.execute(views()[name])
+    in_order = (views()[name] for name in TopologicalSorter(needs).static_order())
+    script = "\n".join([shipped_sql("metrics"), shipped_sql("filters"), *in_order])
+    db.execute(_VIEW.sub(r"\g<0> WITH (DEFER_BINDING)", script) if defer_binding else script)

@@ -10,7 +10,7 @@ SELECT * EXCLUDE (exporter, exported_at, filename) FROM (
 )
 QUALIFY row_number() OVER (PARTITION BY coalesce(call_id, id) ORDER BY rated_at DESC, id DESC) = 1;
 
-CREATE VIEW internal.events AS
+CREATE VIEW internal.events WITH (DEFER_BINDING) AS
 SELECT * EXCLUDE (exporter, exported_at, filename) FROM internal.exported_events
 QUALIFY row_number() OVER (PARTITION BY id ORDER BY exported_at DESC, filename) = 1;
 
@@ -27,7 +27,7 @@ CREATE TABLE internal.merged_away AS
 SELECT DISTINCT unnest(aliases) AS id
 FROM (FROM internal.exported_calls WHERE aliases IS NOT NULL) ANTI JOIN internal.copies USING (id, filename);
 
-CREATE VIEW internal.calls AS
+CREATE VIEW internal.calls WITH (DEFER_BINDING) AS
 SELECT call.* EXCLUDE (exporter, exported_at, filename)
     REPLACE (
         coalesce(rating.score, call.score) AS score,
@@ -46,11 +46,11 @@ ANTI JOIN internal.copies USING (id, filename)
 ANTI JOIN internal.merged_away USING (id)
 LEFT JOIN internal.ratings AS rating ON rating.call_id = call.id;
 
-CREATE OR REPLACE VIEW internal.ticket_calls AS
+CREATE OR REPLACE VIEW internal.ticket_calls WITH (DEFER_BINDING) AS
 SELECT *, coalesce(command, command_hash) AS command_key FROM internal.calls WHERE ticket IS NOT NULL;
 
 DROP TABLE internal.failures;
-CREATE VIEW internal.failures AS
+CREATE VIEW internal.failures WITH (DEFER_BINDING) AS
 SELECT
     call.* REPLACE (if(masked_result = 'failed', masked_evidence, NULL) AS masked_evidence),
     summary,

@@ -30,3 +30,16 @@ def test_a_table_fits_the_terminal_and_keeps_ids_and_numbers_whole(table, column
 
 def test_without_room_for_a_table_each_field_gets_a_line(table):
     assert [line.split()[0] for line in table(54) if line] == list(ROW)
+
+
+def test_into_a_pipe_nothing_is_cut_and_wide_letters_line_up(capsys):
+    emit(
+        [{"name": "語語語", "n": 1, "last": "x" * 300}, {"name": "a", "n": 22, "last": None}],
+        "table",
+    )
+    assert capsys.readouterr().out.splitlines() == [
+        "name     n  last",
+        "─" * 312,
+        "語語語   1  " + "x" * 300,
+        "a       22  -",
+    ]

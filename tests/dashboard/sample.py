@@ -20,7 +20,7 @@ HOSTS = (
     ("gemini", "vega-pro", 1.0),
 )
 NO_DRIVER = "ModuleNotFoundError: No module named 'psycopg'"
-NO_DATABASE = "psql: error: connection to server at localhost, port 5432 failed: Connection refused"
+NO_CLIENT = "Error: Cannot find module './generated/client'"
 BAD_REFUND = "FAILED tests/test_refunds.py::test_partial_refund - assert 1250 == 1249\n1 failed"
 BAD_TYPE = "src/cart.ts(41,7): error TS2339: Property 'total' does not exist on type 'Cart'."
 RULE_DAYS = 14
@@ -85,8 +85,8 @@ def _work(agent, dice, age, risk):
             agent.is_killed("npm run build")
             rated("the build needs more than a minute").runs("HTO=5m npm run build", took=84)
         elif roll < (0.42 if age < 7 else 0.22):
-            agent.fails("make migrate", NO_DATABASE, took=dice.uniform(10, 15))
-            rated("database is not up").runs("docker compose up -d db", "make migrate", took=5)
+            agent.fails("npm test", NO_CLIENT, took=dice.uniform(10, 15))
+            rated("the API client was not generated").runs("make generate", "npm test", took=5)
         if dice.random() < 0.2:
             hidden = "1 failed, 212 passed in 14.20s" if dice.random() < 0.15 else None
             agent.runs("uv run pytest -q 2>&1 | tail -20", took=15, suspect=hidden)
