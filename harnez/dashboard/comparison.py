@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from harnez.dashboard.significance import Sample, interval, verdict
 from harnez.reports.filters import Filters
-from harnez.reports.queries import METRICS, filtered
+from harnez.reports.queries import WEIGHTED_METRICS, counted_rows, filtered
 from harnez.store.sql import Connection, Row
 
 _SHELL_ONLY = ("program", "task")
@@ -13,13 +13,13 @@ _SHELL_ONLY = ("program", "task")
 def compared(db: Connection, filters: Filters, key: str, limit: int) -> list[Row]:
     """Return the most used values of `key`, each judged against all the others together."""
     value = "project_id" if key == "project" else f"lower({key})"
-    source = "internal.calls_and_ratings_matching($filters)"
+    source = f"({counted_rows('project, project_id' if key == 'project' else key)})"
     if key in _SHELL_ONLY:
         source += f" WHERE {key} IS NOT NULL"
     rows = filtered(
         db,
         filters,
-        f"FROM (SELECT min({key}) AS name, {value} AS value, {METRICS} FROM {source} "
+        f"FROM (SELECT min({key}) AS name, {value} AS value, {WEIGHTED_METRICS} FROM {source} "
         f"GROUP BY {value}) WHERE call_count > 0 ORDER BY call_count DESC, name, value "
         f"LIMIT {limit}",
     )[1]

@@ -8,7 +8,7 @@ from harnez.dashboard.paging import PAGE_SIZE, Page, page_of_query
 from harnez.failures.fix_wording import sentence_for
 from harnez.reports.days import day_column
 from harnez.reports.filters import Filters, day_start
-from harnez.reports.queries import METRICS, filtered
+from harnez.reports.queries import METRICS, WEIGHTED_METRICS, counted_rows, filtered
 from harnez.store.sql import Connection, Row, select
 
 
@@ -37,12 +37,11 @@ WITHOUT = {
 }
 """For the row of a comparison that no value of a filter can name."""
 NEWEST_FIRST, OLDEST_FIRST = "started_at DESC, id DESC", "started_at, id"
-_ROWS = "internal.calls_and_ratings_matching($filters)"
 _MAX_POINTS = 520
 
 
 def totals(db: Connection, filters: Filters) -> Row:
-    metrics = filtered(db, filters, f"SELECT {METRICS} FROM {_ROWS}")[1]
+    metrics = filtered(db, filters, f"SELECT {WEIGHTED_METRICS} FROM ({counted_rows()})")[1]
     more = filtered(
         db,
         filters,
@@ -61,7 +60,8 @@ def over_time(db: Connection, filters: Filters, total: Row) -> list[Row]:
     unit = "hour" if days < 3 else "day" if days < 180 else "week"
     moment = "started_at" if unit == "hour" else day_column(db, filters.local_days)
     bucket = f"date_trunc('{unit}', {moment})::TIMESTAMP"
-    query = f"SELECT {bucket} AS start, {METRICS} FROM {_ROWS} GROUP BY 1 ORDER BY 1"
+    counted = counted_rows(f"{bucket} AS start")
+    query = f"SELECT start, {WEIGHTED_METRICS} FROM ({counted}) GROUP BY 1 ORDER BY 1"
     rows = filtered(db, filters, query)[1][-_MAX_POINTS:]
     for row in rows:
         since, until = row["start"], row["start"] + timedelta(**{f"{unit}s": 1})

@@ -19,7 +19,7 @@ _KEY_COLUMNS = {
 }
 _MEASURED = "outcome, rateable, score, exit_masked, masked_result, tokens, cost_usd"
 METRICS = f"unnest(internal.metrics({_MEASURED}))"
-_WEIGHTED_METRICS = f"unnest(internal.metrics({_MEASURED}, weight))"
+WEIGHTED_METRICS = f"unnest(internal.metrics({_MEASURED}, weight))"
 _WORST_FIRST = "failure_count + hidden_failure_count DESC, true_failure_rate DESC, call_count DESC"
 
 
@@ -36,7 +36,7 @@ def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
         return _grouped(db, filters, f"{day_column(db, filters.local_days)} AS day", "day")
     if by:
         return _grouped(db, filters, _KEY_COLUMNS.get(by, by), None)
-    return filtered(db, filters, f"SELECT {_WEIGHTED_METRICS} FROM ({_counted(filters)})")
+    return filtered(db, filters, f"SELECT {WEIGHTED_METRICS} FROM ({counted_rows()})")
 
 
 def worst_tasks(db: Connection, filters: Filters, limit: int) -> list[Row]:
@@ -45,8 +45,11 @@ def worst_tasks(db: Connection, filters: Filters, limit: int) -> list[Row]:
     return [row for row in rows[:limit] if row["true_failure_rate"]]
 
 
-def _counted(filters: Filters, *keys: str) -> str:
-    """Count like rows first: the metrics then test a few dozen rows, and not millions."""
+def counted_rows(*keys: str) -> str:
+    """Return a query that counts like rows, for `WEIGHTED_METRICS` to be taken over.
+
+    The metrics then test a few dozen rows for each value of `keys`, and not millions.
+    """
     columns = ", ".join([*keys, "outcome, rateable, score, exit_masked, masked_result"])
     return (
         f"SELECT {columns}, count(*) AS weight, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd "
@@ -59,7 +62,7 @@ def _grouped(db: Connection, filters: Filters, keys: str, order: str | None) -> 
     return filtered(
         db,
         filters,
-        f"FROM (SELECT {names}, {_WEIGHTED_METRICS} FROM ({_counted(filters, keys)}) "
+        f"FROM (SELECT {names}, {WEIGHTED_METRICS} FROM ({counted_rows(keys)}) "
         f"GROUP BY {names}) "
         f"ORDER BY {order or _WORST_FIRST}, 1, 2",
     )

@@ -4,62 +4,85 @@
 CREATE OR REPLACE MACRO internal.usual_limit_ms() AS
     coalesce(getvariable('usual_limit_ms')::BIGINT, 60000);
 
+-- A duration that the host did not measure may hold a wait for approval, so it only bounds the run.
+CREATE OR REPLACE MACRO internal.bounded_runs(filters) AS TABLE
+SELECT
+    hash(project_id, program, task) AS task_key,
+    project, project_id, program, task, command, started_at, timeout_s, duration_ms, is_timed,
+    timeout_source, is_check, check_kind, was_listening,
+    outcome = 'timeout' AS killed,
+    outcome = 'ok' AS passed,
+    timeout_source = 'native' AND timeout_s IS NULL AS in_background,
+    if(killed, coalesce(timeout_s * 1000, duration_ms), NULL) AS cut_ms,
+    if(killed, duration_ms, NULL) AS lost_ms,
+    -- What outlasted a limit of harnez's and was not killed spent the time waiting.
+    CASE WHEN NOT timed_out AND (
+        is_timed OR duration_ms <= coalesce(
+            if(timeout_source = 'native', NULL, timeout_s * 1000), 600000
+        )
+    ) THEN duration_ms END AS bound_ms
+FROM internal.calls_matching(filters)
+WHERE program IS NOT NULL AND internal.is_counted(outcome);
+
+-- The kills that came sooner into a run than any earlier one of their task. There are very few, so
+-- joining them costs far less than a window over all calls.
+CREATE OR REPLACE MACRO internal.shortest_cuts(filters) AS TABLE
+SELECT
+    task_key, earlier_cut_ms, min(started_at) AS since,
+    lead(since, 1, 'infinity') OVER (PARTITION BY task_key ORDER BY since) AS until
+FROM (
+    SELECT
+        task_key, started_at,
+        min(cut_ms) OVER (PARTITION BY task_key ORDER BY started_at) AS earlier_cut_ms
+    FROM internal.bounded_runs(filters) WHERE killed
+)
+GROUP BY task_key, earlier_cut_ms;
+
+-- A retry passed under a longer limit than one that had killed its task.
+CREATE OR REPLACE MACRO internal.runs_with_retries(filters) AS TABLE
+SELECT
+    runs.*,
+    passed AND in_background IS NOT TRUE
+        AND coalesce(
+            timeout_s * 1000 > earlier_cut_ms,
+            (is_timed OR timeout_source = 'prefix') AND bound_ms > earlier_cut_ms,
+            false
+        )
+        AND coalesce(2 * duration_ms >= earlier_cut_ms, true) AS is_retry
+FROM internal.bounded_runs(filters) AS runs
+LEFT JOIN internal.shortest_cuts(filters) AS cuts
+    ON cuts.task_key = runs.task_key AND started_at >= since AND started_at < until;
+
+CREATE OR REPLACE MACRO internal.task_habits(filters) AS TABLE
+SELECT
+    task_key,
+    count(*) FILTER (2 * bound_ms > internal.usual_limit_ms()) AS long_count,
+    median(bound_ms) AS median_bound_ms,
+    -- Tests may listen on a port too, but they end when they are given the time.
+    bool_or(was_listening IS TRUE) AND NOT bool_or((is_retry AND is_check) IS TRUE) AS is_server
+FROM internal.runs_with_retries(filters)
+GROUP BY task_key;
+
 -- `job` is the program, or with `by_task` the task in its project.
 --
--- A duration that the host did not measure may hold a wait for approval, so it only bounds the run.
--- It shows a need for time in two cases: the task is a build or a check that is slow as a rule, or
--- the call is a retry, which passed under a longer limit than one that had killed its task.
+-- A duration that was not measured shows a need for time in two cases: the task is a build or a
+-- check that is slow as a rule, or the call is a retry.
 CREATE OR REPLACE MACRO internal.timed_runs(filters, by_task) AS TABLE
-WITH runs AS (
-    SELECT
-        project, project_id, program, task, command, started_at, timeout_s, duration_ms, is_timed,
-        timeout_source, is_check, check_kind, was_listening,
-        outcome = 'timeout' AS killed,
-        outcome = 'ok' AS passed,
-        timeout_source = 'native' AND timeout_s IS NULL AS in_background,
-        if(killed, coalesce(timeout_s * 1000, duration_ms), NULL) AS cut_ms,
-        if(killed, duration_ms, NULL) AS lost_ms,
-        -- What outlasted a limit of harnez's and was not killed spent the time waiting.
-        CASE WHEN NOT timed_out AND (
-            is_timed OR duration_ms <= coalesce(
-                if(timeout_source = 'native', NULL, timeout_s * 1000), 600000
-            )
-        ) THEN duration_ms END AS bound_ms
-    FROM internal.calls_matching(filters)
-    WHERE program IS NOT NULL AND internal.is_counted(outcome)
-), judged AS (
-    SELECT
-        *,
-        min(cut_ms) OVER (same_task ORDER BY started_at) AS earlier_cut_ms,
-        passed AND in_background IS NOT TRUE
-            AND coalesce(
-                timeout_s * 1000 > earlier_cut_ms,
-                (is_timed OR timeout_source = 'prefix') AND bound_ms > earlier_cut_ms,
-                false
-            )
-            AND coalesce(2 * duration_ms >= earlier_cut_ms, true) AS is_retry,
-        is_timed OR (
-            (is_check OR check_kind IS NOT NULL)
-            AND count(*) FILTER (2 * bound_ms > internal.usual_limit_ms()) OVER same_task >= 2
-            AND if(is_check, 2, 1) * median(bound_ms) OVER same_task > internal.usual_limit_ms()
-        ) AS is_run_time
-    FROM runs
-    WINDOW same_task AS (PARTITION BY project_id, program, task)
-)
 SELECT
     if(by_task, concat(project_id, ' ', task), program) AS job, *,
+    is_timed OR (
+        (is_check OR check_kind IS NOT NULL) AND long_count >= 2
+        AND if(is_check, 2, 1) * median_bound_ms > internal.usual_limit_ms()
+    ) AS is_run_time,
     if(is_run_time OR is_retry OR bound_ms <= internal.usual_limit_ms(), bound_ms, NULL) AS took_ms,
-    -- Tests may listen on a port too, but they end when they are given the time.
-    bool_or(was_listening IS TRUE) OVER same_task
-        AND NOT bool_or((is_retry AND is_check) IS TRUE) OVER same_task AS is_server,
     CASE WHEN NOT is_server AND in_background IS NOT TRUE AND (is_run_time OR is_retry)
         THEN took_ms END AS needed_ms,
     CASE
         WHEN is_retry AND NOT is_server AND NOT is_timed THEN least(1.5 * took_ms, timeout_s * 1000)
         ELSE 1.5 * needed_ms
     END AS enough_ms
-FROM judged
-WINDOW same_task AS (PARTITION BY project_id, program, task);
+FROM internal.runs_with_retries(filters)
+JOIN internal.task_habits(filters) USING (task_key);
 
 -- A command that passes in under half the time at which it was killed was stuck, not slow.
 CREATE OR REPLACE MACRO internal.stall_counts(filters, by_task) AS TABLE
