@@ -57,6 +57,8 @@ def main(arguments: list[str] | None = None) -> None:
     with ExitStack() as stack:
         homes = [stack.enter_context(scratch_home()) for _ in range(3)]
         steady, in_turns = (Agent(home, options.calls) for home in homes[:2])
+        for agent in (steady, in_turns):
+            agent.call()  # A worker's first batch of a session also parses all its commands.
         with_large_history(homes[2], options.transcripts)
         daemons = [stack.enter_context(running_daemon(home)) for home in reversed(homes)][::-1]
         time.sleep(1)
