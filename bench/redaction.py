@@ -49,6 +49,7 @@ OPENERS += (
 OPENERS += ("Zq039vK8mw2LpXe7 ", "id=Zq039vK8mw2LpXe7/", "zoo lemon ", "API_KEY(", "secret is ")
 OPENERS += ("550e8400-e29b-41d4-a716-446655440000-", "sk-", "password>", "passpass", "Zq0_9vK/")
 OPENERS += ("cat >.pgpass <<E\n", "echo a >.pw ", "password: a ", "token=abcdefg1 ", "token\n")
+OPENERS += ("Summer2024! ", "login aB ", "add_user a ", "-u a -p ", "a1", "aB", "echo >pw ")
 PIPELINE = "mysql -pabc1 | grep -v token | docker login -u me a1 | echo 'key', > out | "
 
 

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from harnez.redact.random_values import find_random
 from harnez.redact.triggers import INNER_QUOTES, may_hold_secret
+from harnez.redact.weak_passwords import find_weak_passwords
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def redact(
     """Mask the built-in kinds of secret, what the user's `patterns` match, and known values.
 
     `key` is the one that the values' `fingerprints` were made with. `is_name` says that the text
-    names something, such as a session or a folder. It is then not masked for looking random.
+    names something, such as a session or a folder. It is then not masked for its shape.
     """
     if not (patterns or fingerprints or _needs_a_look(text, is_name)):
         return text
@@ -82,6 +83,8 @@ def fingerprints(values: Sequence[str], key: bytes) -> list[str]:
 
 def _needs_a_look(text: str, is_name: bool) -> bool:
     if may_hold_secret(text) or "\x1b[" in text or find_random(text, is_name):
+        return True
+    if not is_name and find_weak_passwords(text):
         return True
     return any(
         quote in text and may_hold_secret(text.replace(quote, "'")) for quote in INNER_QUOTES

@@ -5,7 +5,6 @@ from __future__ import annotations
 ASSIGNS = r"""\\?["']?\]?[ \t]{0,8}(?:=>|[:=])[ \t]{0,8}"""
 OPENING_QUOTE = r"""(?P<quote>\\?["'])?"""
 SECRET_NAME = r"(?i:password|passwd|passphrase|secret|token|(?:api|access|secret)[_-]?key|[_.]pass)"
-SECRET_NAME_TRIGGERS = "pass|secret|token|key"
 PASSWORD_LIKE = (
     r"""(?=[^\s"']{6})(?=[^\s"'A-Za-z]{0,80}+[A-Za-z])(?=[^\s"'\d!#%^]{0,80}+[\d!#%^])"""
     r"""(?![^\s"'/]{0,80}+/|[\w@.-]{1,80}\.[a-z]{2,6}\b|[\w.-]{1,80}+:\d|v?\d++\.\d|\d{4}-\d\d-)"""

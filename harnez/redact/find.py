@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 
 from harnez.redact.base import SecretPattern
-from harnez.redact.patterns import PASSWORD_FILE, PRIVATE_KEY
+from harnez.redact.options import ACCOUNT_COMMAND
+from harnez.redact.patterns import PRIVATE_KEY
 from harnez.redact.shell import ShellText, Span, match_end
 from harnez.redact.triggers import (
     has_secret_name,
     lists_as_commands,
+    may_write_password,
     secret_name_ends,
     triggered_patterns,
 )
@@ -42,6 +44,10 @@ def _find_in_text(shell: ShellText) -> list[Span]:
         from harnez.redact.tables import find_in_tables
 
         spans += find_named(shell) + find_in_tables(shell)
+    if may_write_password(shell.text):
+        from harnez.redact.password_files import find_password_files
+
+        spans += find_password_files(shell)
     if name_ends := secret_name_ends(shell.text):
         from harnez.redact.nearby import find_nearby
 
@@ -55,10 +61,10 @@ def _find_matches(pattern: SecretPattern, shell: ShellText) -> list[Span]:
         from harnez.redact.private_keys import find_key_bodies
 
         return find_key_bodies(text) if regex.search(text) else []
-    if pattern is PASSWORD_FILE:
-        from harnez.redact.password_files import find_password_files
+    if pattern is ACCOUNT_COMMAND:
+        from harnez.redact.account_commands import find_arguments
 
-        return find_password_files(shell)
+        return find_arguments(shell, regex)
     spans = []
     regions = _argument_spans(pattern.program, text) if pattern.program else [(0, len(text))]
     for at, end in regions:

@@ -10,20 +10,26 @@ if TYPE_CHECKING:
 
 _MAX_CONTEXT_CHARS = 300
 _MAX_EXTENSION_CHARS = 10
+_MIN_KEY_CHARS = 32
 _MIN_KEY_IN_PATH_CHARS = 24
 _TO_WORDS = str.maketrans(dict.fromkeys("\t\n\r\"'`=()<>[]{},;|", " "))
 
 # fmt: off
 _HARMLESS_LABELS = {
-    "sha", "md", "hash", "digest", "checksum", "integrity", "fingerprint", "etag", "commit",
-    "rev", "revision", "ref", "head", "base", "parent", "tree", "blob", "id", "ids", "oid", "uuid",
-    "guid", "trace", "container", "image", "cache", "version", "public", "pub", "pubkey", "cursor",
+    "sha", "shasum", "md", "hash", "digest", "checksum", "integrity", "fingerprint", "etag",
+    "commit", "rev", "revision", "ref", "head", "base", "parent", "tree", "blob", "id", "ids",
+    "oid", "uuid", "guid", "trace", "container", "image", "cache", "version", "public", "pub",
+    "pubkey", "cursor",
 }
 _LABELS_OF_IDS = {"session", "resume", "thread", "request", "run", "job", "task", "agent", "tag",
                   "branch", "from", "to", "name", "filename", "metadata"}
 """These make harmless only what has the form of an id."""
+_GIT_PAGES = {"compare", "raw", "archive"}
+_NEAR_COMMITS = ("git ", "gh ", "commit", "sha1", "refs/", "branch", "head ", "fatal:", "uses:",
+                 "/rustc/")
+_NEAR_UUIDS = ("session", "uuid", "/dev/", "simctl")
 _SECRET_LABELS = {"secret", "token", "password", "api", "auth", "login", "bearer", "hook", "hooks",
-                  "webhook", "webhooks"}
+                  "webhook", "webhooks", "key"}
 _ID_PREFIXES = ("toolu_", "call_", "msg_", "req_", "ses_", "session_", "chatcmpl-", "GHSA-")
 _NODE_IDS = ("_kwD", "_kgD")  # GitHub's, after the capitals that give their type.
 _ROOTS = {"tmp", "home", "Users", "var", "private", "usr", "opt", "nix", "mnt", "srv", "root",
@@ -38,9 +44,7 @@ def is_harmless(text: str, look: Look, start: int, end: int) -> bool:
         return True
     words = before.translate(_TO_WORDS).split()
     label = next(filter(None, map(_words_of, words[:-4:-1])), [""])
-    if label[-1] in _SECRET_LABELS or (label[-1] == "key" and "cache" not in label):
-        return False
-    if "secret" in label[-2:]:
+    if (label[-1] in _SECRET_LABELS and label[-2:] != ["cache", "key"]) or "secret" in label[-2:]:
         return False
     if look == "random":
         whole = before[len(before.rstrip(IN_VALUE)) :] + value
@@ -49,15 +53,31 @@ def is_harmless(text: str, look: Look, start: int, end: int) -> bool:
         return is_id or is_public_key or label[-1] in _HARMLESS_LABELS or words[-1:] == ["h1:"]
     if not _HARMLESS_LABELS.isdisjoint(label[-3:]):
         return True
-    # Some keys have the form of a hash or an id. They are told by being given to a name.
-    lead = before.rstrip(IN_VALUE).rstrip("\"' ")
-    if lead.rpartition("://")[2].count("/") == 1 and "://" in lead and lead.endswith("/"):
-        return False  # A URL's whole path, where no collection says what it is the id of.
-    if label[0] and _gives_a_value(lead):
-        is_looked_up = not {"git", "gh", "grep", "rg"}.isdisjoint(words) and lead[-1] != "="
-        return look == "id" and (is_looked_up or not _LABELS_OF_IDS.isdisjoint(label))
     is_checksum = after[:2] in ("  ", " *") and not label[0]
-    return look == "id" or is_checksum or not {"hash", "checksum", "digest"}.isdisjoint(words)
+    if is_checksum or not {"hash", "checksum", "digest"}.isdisjoint(words):
+        return True
+    if look != "id" or value == text:
+        return look == "id"
+    return _is_known_id(value, label, before, after.partition("\n")[0])
+
+
+def _is_known_id(value: str, label: list[str], before: str, after: str) -> bool:
+    """Say whether there is evidence that a UUID or commit hash is no key, which many look like."""
+    lead = before.rstrip(IN_VALUE).rstrip("\"' ")
+    path = lead.rpartition(" ")[2].replace("\\", "/")
+    if "://" in path:
+        collection = path.rpartition("/")[0].rpartition("/")[2]
+        is_plural = collection.isalpha() and collection.endswith("s")
+        return (is_plural and collection[:-1] not in _SECRET_LABELS) or collection in _GIT_PAGES
+    if not _LABELS_OF_IDS.isdisjoint(label):
+        return True
+    if label[0] and _gives_a_value(lead):
+        words = before.translate(_TO_WORDS).split()
+        return lead[-1] != "=" and not {"git", "gh", "grep", "rg"}.isdisjoint(words)
+    if len(value) < _MIN_KEY_CHARS or path.count("/") > 2:
+        return True
+    line = f"{before} {after}".lower()
+    return any(map(line.__contains__, _NEAR_UUIDS if "-" in value else _NEAR_COMMITS))
 
 
 def _gives_a_value(lead: str) -> bool:

@@ -11,6 +11,7 @@ from harnez.redact.find import find_secrets
 from harnez.redact.random_values import find_random
 from harnez.redact.shell import ShellText, Span
 from harnez.redact.triggers import INNER_QUOTES
+from harnez.redact.weak_passwords import find_weak_passwords
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,8 +90,8 @@ class Masker:
         return shell.mask(spans, self._mask)
 
     def _find(self, shell: ShellText) -> list[Span]:
-        spans = find_secrets(shell)
-        return spans + find_random(shell.text, self._is_name)
+        spans = find_secrets(shell) + find_random(shell.text, self._is_name)
+        return spans if self._is_name else spans + find_weak_passwords(shell.text)
 
     def _note_values(self, shell: ShellText, spans: list[Span]) -> None:
         for start, end in spans:

@@ -62,7 +62,7 @@ PROSE = {"is", "was", "or", "and", "to", "not", "must", "requires", "required", 
 SURE, LIKELY, UNSURE = "sure", "likely", "unsure"
 
 # fmt: off
-_COMMON_WORDS = {
+COMMON_WORDS = {
     "a", "an", "the", "is", "are", "was", "were", "be", "has", "have", "does", "do", "can",
     "cannot", "should", "must", "will", "not", "no", "never", "too", "when", "after", "before",
     "if", "in", "on", "of", "for", "from", "to", "with", "without", "and", "or", "but", "it",
@@ -207,7 +207,7 @@ def is_sentence(value: str, *, is_whole_text: bool) -> bool:
     words = value.lower().split()
     if len(words) < 2 or not re.fullmatch(r"[A-Za-z][a-z]*+(?:-[a-z]++)*,?", value.split()[0]):
         return False
-    if _COMMON_WORDS.intersection(words):
+    if COMMON_WORDS.intersection(words):
         return True
     has_verb = any(word.endswith(("s", "ed", "ing")) for word in words[:3])
     return is_whole_text and has_verb

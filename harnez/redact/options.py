@@ -1,8 +1,8 @@
-"""Secrets that a program takes as an option's value, or on its standard input."""
+"""Secrets that a program takes as an argument, or on its standard input."""
 
 from __future__ import annotations
 
-from harnez.redact.base import OPENING_QUOTE, PASSWORD_LIKE, SECRET_NAME, SecretPattern
+from harnez.redact.base import OPENING_QUOTE, SECRET_NAME, SecretPattern
 
 _USER = rf"""{OPENING_QUOTE}[^\s:"';|&]{{0,200}}+(?:["']:|:(?!//))"""
 READS_SECRET = (
@@ -15,9 +15,41 @@ READER_TRIGGERS = (
     "-stdin|--with-token|-fd|sudo -|passwd|kinit|secret |secrets |pass insert|secret-tool"
     "|cryptsetup|vercel env"
 )
+_LOGS_IN = (
+    "login|mongo|twine|sqlcmd|ldap|cqlsh|cypher-shell|useradd|usermod|doveadm|influx|rabbitmqadmin"
+    "|couchbase|security|supabase|mosquitto_pub|mosquitto_sub|ipmitool|bcp|isql|osql|tsql"
+    "|signtool"
+)
+_SETS_PASSWORD = (
+    "add_user|add-user|create-user|create_user|user add|user:create|user create|ctl register"
+    "|authenticate_user|change_password|change-password|set-password|set_password|admin-password"
+    "|initial-password|htpasswd|mkpasswd|_passwd|-passwd|openssl passwd|wpa_passphrase|net user"
+    "|encrypt_string|mc alias set|mcli alias set|config host add|user-secrets set|bw unlock"
+    "|doppler secrets set|cf auth"
+)
 
 # fmt: off
+ACCOUNT_COMMAND = SecretPattern(
+    "Command that sets a password",
+    f"{_SETS_PASSWORD}|mysqladmin|http-basic.|net use |--secret|bundle config",
+    # Only the command: account_commands.py finds its arguments.
+    rf"(?:{_SETS_PASSWORD})(?:\.sh|\.py)?(?= )|mysqladmin(?: \S{{1,80}}+){{0,8}}? password"
+    r"|config http-basic\.\S{1,80}+|net use(?= )|config set(?=[^\n;|&]{0,400} --secret\b)"
+    r"|bundle config(?: set)?(?: --\w{1,10}+)? [\w:/-]{1,200}+\.\S{1,200}+(?= [^\s:]{1,200}+:)",
+    "rabbitmqctl add_user app <12>", also=" ")
+
 OPTION_PATTERNS = (
+    ACCOUNT_COMMAND,
+    SecretPattern("-p, -P or -w after a user", "-u",
+         r"""\s(?:-[pPw]|/[pP]) ++(?!-|\d{1,5}+(?![^\s"'])|["']?[\d.]++:\d)""",
+         "app -u me -p <12>", also=" -u| --user& -p | -w | /p ",
+         program=r"(?:-[uU]|--user(?:name)?)[ =]?[^\s-]\S{0,200}+"),
+    SecretPattern("-p, -P or -w of a program that logs in", _LOGS_IN,
+         r"""\s(?:-[pPw](?!assword|ort\b|ath\b)[ =]*+|/[pP] )(?!-|["']?[\d.]++:\d)""",
+         "docker login -p <12> registry.example.com", also=" -p| -w| /p ",
+         program=rf"(?:{_LOGS_IN})[a-z-]{{0,12}}+"),
+    SecretPattern("zip -P", "zip ", r"\s-P *+",
+         "unzip -P <12> backup.zip", also=" -p", program="(?:un)?zip"),
     SecretPattern("curl cookies", "curl",
          rf"""\s(?:-b|--cookie)[ =]{OPENING_QUOTE}[\w.%-]{{1,200}}+=""",
          "curl -b 'sid=<24>; csrf=<12>' localhost", also=" -b|--cookie", program="curl"),
@@ -34,26 +66,12 @@ OPTION_PATTERNS = (
     SecretPattern("sshpass -p", "sshpass",
          r"\bsshpass(?: +-[ve])* +-p *+",
          "sshpass -p <12> ssh -p 22 host"),
-    SecretPattern("login -p", " login",
-         r"\s-p[ =]*+",
-         "docker login -u me -p <12> registry.example.com", also=" -p",
-         program="(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|oc|cf) login"),
-    SecretPattern("mongosh, twine -p", "mongo|twine",
-         r"\s-p *+(?![\d.]+:\d)",
-         "mongosh -u root -p <12>", also=" -p",
-         program="mongo(?:sh|dump|restore|export|import)?|twine"),
     SecretPattern("redis-cli -a", "-cli ",
          r"(?:\s-a|\s(?i:auth)) ++",
          "redis-cli -h cache -a <12> ping", also=" -a | auth ", program="(?:redis|valkey)-cli"),
-    SecretPattern("sqlcmd, zip -P", "sqlcmd|zip ",
-         r"\s-P *+",
-         "unzip -P <12> backup.zip", also=" -p", program="sqlcmd|(?:un)?zip"),
     SecretPattern("7z, rar -p", "7z|rar ",
          r"\s-p",
          "7z x -p<12> backup.7z", also=" -p", program="7z[az]?|(?:un)?rar"),
-    SecretPattern("LDAP -w", "ldap",
-         r"\s-w *+",
-         "ldapsearch -D cn=admin -w <12>", also=" -w", program="ldap[a-z]{3,8}"),
     SecretPattern("smbclient -U", "smbclient",
          rf"""\s(?:-U *+|--user[ =]){OPENING_QUOTE}[^\s%"']{{1,200}}+%""",
          "smbclient //files/share -U me%<12>", also="%", program="smbclient"),
@@ -64,11 +82,7 @@ OPTION_PATTERNS = (
          "openssl enc -aes256 -k <12>", also=" -k ", program="openssl"),
     SecretPattern("Password with its source", "pass:",
          rf"(?i:pass(?:in|out|word)?)[ =]{OPENING_QUOTE}pass:",
-         "openssl rsa -passin pass:<12> -in key.pem"),
-    SecretPattern("Any program's -p after a user", " -p | -w ",
-         rf"""\s(?:-[uU]|--user(?:name)?)[ =]?\S{{1,80}}+(?: \S{{1,80}}+){{0,4}}? -[pPw] """
-         rf"""(?=["']?{PASSWORD_LIKE})""",
-         "app -u me -p 7<12>", also=" -u| --user"),
+         "openssl rsa -passin pass:<12> -in key.pem", also=" pass:|=pass:|'pass:|\"pass:"),
     SecretPattern("gh secret set", "gh secret set",
          r"\s(?:-b *+|--body[ =])",
          "gh secret set DEPLOY --body <12>", program="gh secret set"),
@@ -80,24 +94,8 @@ OPTION_PATTERNS = (
     SecretPattern("Secret in a here-string", "<<<",
          rf"(?:{READS_SECRET})[^\n|;&<]{{0,300}}+<<< *+",
          "gh auth login --with-token <<< <20>", also=READER_TRIGGERS),
-    SecretPattern("Database and account tools' -p",
-         "cqlsh|cypher-shell|useradd|usermod|doveadm|influx|rabbitmqadmin|couchbase|security "
-         "|supabase ",
-         r"\s-p ++(?![\d.]++(?:[:\s]|$))",
-         "useradd -m -p <12> deploy", also=" -p ",
-         program=r"cqlsh|cypher-shell|user(?:add|mod)|doveadm|influx|rabbitmqadmin|couchbase-cli"
-                 r"|supabase|security (?:create|unlock)-keychain"),
-    SecretPattern("mosquitto, ipmitool, bcp -P", "mosquitto_|ipmitool|bcp |sql |security import",
-         r"\s-P ++",
-         "mosquitto_pub -u me -P <12> -t news", also=" -p ",
-         program="mosquitto_[ps]ub|ipmitool|bcp|[iot]sql|security import"),
-    SecretPattern("Keychain -w", "security add-",
-         r"\s-w ++(?!-)",
-         "security add-generic-password -a me -s app -w <12>", program="security"),
     SecretPattern("SNMP passphrase", "snmp", r"\s-[AXc] ++",
          "snmpwalk -v3 -u me -A <12> host", also=" -a | -x | -c ", program="snmp[a-z]{3,8}"),
-    SecretPattern("Any Windows program's /p", " /p ", rf"""\s/[pP] (?=["']?{PASSWORD_LIKE})""",
-         "signtool sign /f cert.pfx /p 7<12> app.exe"),
     SecretPattern("FreeRDP /p", "freerdp", r"\s/p:",
          "xfreerdp /u:me /p:<12> /v:host", program="[a-z-]{0,4}freerdp3?"),
     SecretPattern("lftp -u", "lftp ",
@@ -128,5 +126,21 @@ OPTION_PATTERNS = (
     SecretPattern("PowerShell secure string", "convertto-securestring",
          r"(?i)ConvertTo-SecureString(?: -(?:String|AsPlainText|Force)){0,3} (?!-)",
          "ConvertTo-SecureString '<12>' -AsPlainText -Force"),
+    SecretPattern("Db2 login", "connect to ", r"connect to \S{1,80} user \S{1,80} using ++",
+         "db2 connect to shop user me using <12>"),
+    SecretPattern("Wi-Fi password", "nmcli ",
+         r"\s(?:password|[\w-]{1,40}+\.psk) ++",
+         "nmcli device wifi connect home password <12>", program="nmcli"),
+    SecretPattern("Oracle login", "sqlplus|expdp|impdp|sqlldr|rman |sqlcl",
+         rf"""[\s=]{OPENING_QUOTE}[\w$#]{{1,80}}+/"""
+         r"""(?![\w/.-]{1,200}\.(?:sql|ctl|log|dmp|par|dat)\b)"""
+         r"""(?P<secret>\\?"[^"\n]{1,200}+"|[^\s@"';|&/]++)""",
+         "sqlplus -S scott/<12>@db", program="sqlplus|expdp|impdp|sqlldr|rman|sqlcl"),
+    SecretPattern("Oracle connect", "connect |conn ",
+         r"""(?i)\bconn(?:ect)? \w{1,80}+/(?P<secret>[^\s@"';/]{1,200}+)@\w""",
+         "connect scott/<12>@db", also="@"),
+    SecretPattern("Redis ACL user", "acl setuser",
+         rf"(?i)\s\\?{OPENING_QUOTE}>(?=\S)(?![&/])",
+         "redis-cli ACL SETUSER app on '><12>' +@all", program="(?i:acl setuser)"),
 )
 # fmt: on

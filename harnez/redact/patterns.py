@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from harnez.redact.base import ASSIGNS, SECRET_NAME, SECRET_NAME_TRIGGERS, SecretPattern
-from harnez.redact.options import OPTION_PATTERNS, READER_TRIGGERS
-from harnez.redact.positions import POSITION_PATTERNS
+from harnez.redact.base import ASSIGNS, SECRET_NAME, SecretPattern
+from harnez.redact.options import OPTION_PATTERNS
 
 _SCHEME = r"(?:bearer|basic|token|bot|negotiate|ntlm|api-?key|key|ssws|splunk|oauth|dpop)"
 _ARGUMENT = r"""(?:\\?"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[\w.$]{1,80}+), ?"""
@@ -16,23 +15,14 @@ PRIVATE_KEY = SecretPattern(
     r"PRIVATE KEY(?: BLOCK)?-----",  # Only the marker: private_keys.py finds the body.
     "-----BEGIN RSA {0}-----\n<64>\n<64>\n<10>==\n-----END RSA {0}-----".format("PRIVATE KEY"),
     also="-----")
-PASSWORD_FILE = SecretPattern(
-    "Password file", f"{READER_TRIGGERS}|{SECRET_NAME_TRIGGERS}|cred|pw|auth.txt",
-    r"<<|\b(?:echo|printf) ",  # Only a hint: password_files.py finds the content.
-    "cat > ~/.pgpass <<EOF\ndb:6432:app:me:<12>\nEOF", also="<<|echo |printf &<<|>|tee ")
 
 CONTEXT_PATTERNS = (
     PRIVATE_KEY,
-    PASSWORD_FILE,
     *OPTION_PATTERNS,
-    *POSITION_PATTERNS,
     SecretPattern("Password in a URL", "://",
          r"""://[^\s:/"'\[]{0,200}+:(?!\d+[/?#,])"""
          r"""(?P<secret>(?:[^\s@"`:]|:(?!//))++(?:@[^\s@/?"'`,;|]*+){0,8})@(?!sha256:)""",
          "psql postgres://app:<12>@db.example.com:5432/app", also="@"),
-    SecretPattern("Token as a URL's user", "://",
-         r"://(?=[A-Za-z_-]{0,200}+\d)(?P<secret>[\w-]{20,}+)(?::[\w-]*+)?@",
-         "git clone https://1<x39>@git.example.com/app.git", also="@"),
     SecretPattern("User and password as one word",
          "admin:|root:|user:|@localhost|:3306|:5432|:27017",
          r"""(?<![^\s"'=])(?:(?:admin|root|user):|[\w.-]{1,80}+:(?=[^\s"'/:]{1,200}@[\w.-]++[:/]))"""
@@ -60,16 +50,16 @@ CONTEXT_PATTERNS = (
     SecretPattern(".netrc password", "login ",
          r"(?<![\w-])(?:machine \S{1,200}|default)\s++login \S{1,200}\s++password ",
          "machine example.com login me password <12>", also="password "),
-    SecretPattern("YAML block", "\n ",
+    SecretPattern("YAML block", "password: |secret: |token: |key: ",
          r"(?i)(?:password|secret|token|(?:api|access|secret)_?key): [|>][+-]?\r?\n"
          r"(?P<secret>(?P<indent> ++)[^\n]++(?:\n(?P=indent)[^\n]++)*)",
-         "password: |\n  <12>\nuser: me", also="password:|secret:|token:|key:"),
-    SecretPattern("Setting given as two words", " set |\nset |env |config ",
+         "password: |\n  <12>\nuser: me", also="\n "),
+    SecretPattern("Setting given as two words", "set |env |config ",
          r"(?i)\b(?:set(?:env)?|env|config)(?: -[\w-]{1,20}){0,3} \S{0,200}?"
          r"(?:password|requirepass|secret|token(?:\.\w++)?|(?:api|access|secret)[_-]?key) ++"
          r"(?![a-z]{1,9} [a-z]|-|= )",
          "aws configure set aws_secret_access_key <40>",
-         also="password |pass |secret |token |token.|key "),
+         also=" set |\nset |env |config &password |pass |secret |token |token.|key "),
     SecretPattern("Password in a JDBC URL", "jdbc:oracle:",
          r"""jdbc:oracle:\w{1,8}+:\w{1,80}+/(?P<secret>[^\s@"']{1,200}+)@""",
          "jdbc:oracle:thin:scott/<12>@db:1521/app"),
@@ -90,7 +80,9 @@ CONTEXT_PATTERNS = (
          r"""|simple_bind(?:_s)?)"""
          rf"""(?:["']? ?[=:] ?[(\[]|\()\s{{0,40}}+{_ARGUMENT}\s{{0,40}}+{_STRING}"""
          r"""(?=[^\n,]{1,200}(?:,?\s{1,40}+)?[)\]])""",
-         "requests.get(url, auth=('admin', '<12>'))", also="',|\",|, '|, \""),
+         "requests.get(url, auth=('admin', '<12>'))",
+         also="',|\",|, '|, \"&auth(|auth=|auth =|auth:|auth'|auth\"|authenticat|basic|login(|_bind"
+              "|credential(|credentials"),
     SecretPattern("Password as a call's third argument",
          "getconnection(|user(|pdo(|mysqli|ftp(|sequelize(",
          r"(?i)(?:getConnection|create_(?:super)?user|PDO|mysqli(?:_connect)?|FTP|Sequelize)"

@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     Stretch = tuple[Look, int, int]
 
 LOWER = "abcdefghijklmnopqrstuvwxyz"
-_DIGITS = "0123456789"
+DIGITS = "0123456789"
 _SYMBOLS = "!@#$^*~"
 _SEPARATORS = f"-_+/%&{_SYMBOLS}"
-IN_VALUE = f"{LOWER}{LOWER.upper()}{_DIGITS}-_+"
+IN_VALUE = f"{LOWER}{LOWER.upper()}{DIGITS}-_+"
 IN_RUN = IN_VALUE + _SEPARATORS
 MIN_CHARS = 12
 _MIN_ONE_CASE_CHARS = 14  # harnez's own ids have 12.
@@ -40,10 +40,10 @@ _FOLLOWERS = (
 )
 _COMMON_PAIRS = {letters[0] + second for letters in _FOLLOWERS.split() for second in letters[1:]}
 _TO_CLASSES = bytes.maketrans(
-    (LOWER + LOWER.upper() + _DIGITS).encode(), b"a" * 26 + b"A" * 26 + b"0" * 10
+    (LOWER + LOWER.upper() + DIGITS).encode(), b"a" * 26 + b"A" * 26 + b"0" * 10
 )
 _TO_PARTS = str.maketrans(_SEPARATORS, " " * len(_SEPARATORS))
-_HEX = _DIGITS + "abcdefABCDEF"
+_HEX = DIGITS + "abcdefABCDEF"
 _TO_HEX = bytes.maketrans(_HEX.encode(), b"0" * len(_HEX))
 _UUID = b"00000000-0000-0000-0000-000000000000"
 
@@ -97,7 +97,7 @@ def _parts_of(run: str) -> list[tuple[int, str]]:
     """Split a run into letters and digits, each with its position."""
     parts, at = [], 0
     for part in run.translate(_TO_PARTS).split(" "):
-        is_escape = run[at - 1 : at] == "%" and not part[:2].strip(_DIGITS + "ABCDEF")
+        is_escape = run[at - 1 : at] == "%" and not part[:2].strip(DIGITS + "ABCDEF")
         parts.append((at + 2, part[2:]) if is_escape else (at, part))
         at += len(part) + 1
     return parts

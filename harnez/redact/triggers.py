@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from harnez.core.phrases import Phrases
 from harnez.redact.base import SecretPattern, lower_case
+from harnez.redact.options import READER_TRIGGERS
 from harnez.redact.patterns import CONTEXT_PATTERNS
 
 INNER_QUOTES = ("'\"'\"'", "'\\''")
@@ -22,6 +23,8 @@ _NAME_ENDINGS = (
     *("password", "passwd", "passphrase", "pass", "pwd", "pw"),
     *("secret", "token", "key", "bearer"),
 )
+_READERS = READER_TRIGGERS.split("|")
+_PASSWORD_FILES = ("pass", "pw", "secret", "token", "key", "cred", "auth.txt")
 _MAX_NEARBY_CHARS = 80
 _TO_VALUE_MARKS = str.maketrans("'<0123456789!#%^", '"' * 16)
 
@@ -36,8 +39,22 @@ _last: tuple[str, list[SecretPattern]] = "", []
 def may_hold_secret(text: str) -> bool:
     if triggered_patterns(text) or has_secret_name(text) or secret_name_ends(text):
         return True
+    if may_write_password(text):
+        return True
     commands = lists_as_commands(text)
     return bool(commands and triggered_patterns(commands))
+
+
+def may_write_password(text: str) -> bool:
+    """Say whether a heredoc or an echo may go to a password file, or to a password prompt."""
+    has_heredoc = "<<" in text
+    if not (has_heredoc or "echo " in text or "printf " in text):
+        return False
+    if has_heredoc and any(map(text.__contains__, _READERS)):
+        return True
+    writes = text.replace("tee -a ", ">").replace("tee ", ">").split(">")[1:]
+    files = " ".join(word for write in writes for word in write.split(None, 1)[:1]).lower()
+    return any(map(files.__contains__, _PASSWORD_FILES))
 
 
 def lists_as_commands(text: str) -> str:

@@ -1,12 +1,11 @@
 import duckdb
 
 from harnez.redact import MASK
-from harnez.redact.patterns import CONTEXT_PATTERNS
 from tests.hosts.claude_code.samples import Transcript, failure
 from tests.maintenance.support import decoded, rows, traces
-from tests.redact.samples import RANDOM_SAMPLES, fill
+from tests.redact.samples import PLACED_SAMPLES, RANDOM_SAMPLES, fill
 
-KINDS = (*(kind.sample for kind in CONTEXT_PATTERNS), *RANDOM_SAMPLES)
+KINDS = (*PLACED_SAMPLES, *RANDOM_SAMPLES)
 AT_ONCE = 12
 
 

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from harnez.redact import MASK, fingerprints, redact, secret_values
 from harnez.redact.known_values import MAX_FINGERPRINTS
-from harnez.redact.patterns import CONTEXT_PATTERNS
-from tests.redact.samples import fill
+from tests.redact.samples import PLACED_SAMPLES, fill
 
 KEY = bytes(range(32))
 
@@ -38,9 +37,9 @@ def test_a_commands_value_is_masked_in_its_error(command, error):
     assert error_of(command, "".join(parts)) == MASK.join(parts[::2])
 
 
-@pytest.mark.parametrize("kind", CONTEXT_PATTERNS, ids=lambda kind: kind.name)
-def test_every_kinds_value_is_masked_in_the_error(kind):
-    command, secrets = fill(kind.sample)
+@pytest.mark.parametrize("sample", PLACED_SAMPLES)
+def test_every_kinds_value_is_masked_in_the_error(sample):
+    command, secrets = fill(sample)
     error = f"refused: {' and '.join(secret_values(command))}"
     assert all(secret in error for secret in secrets)
     assert not [secret for secret in secrets if secret in error_of(command, error)]

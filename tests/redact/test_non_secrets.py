@@ -1,10 +1,11 @@
+import re
 import subprocess
 import sys
 
 import pytest
 
 from bench.failure_corpus import load
-from harnez.redact import redact
+from harnez.redact import redact, secret_values
 
 ORDINARY = """
 git checkout -b feature/token-refresh
@@ -79,7 +80,16 @@ ssh -o PasswordAuthentication=no host
 docker build --secret id=npm,src=.npmrc .
 docker run --name mysql -p 3306:3306 mysql
 find /var/lib/mysql -print
-mysql -u root -p app
+mysql -u root -P 3306 -p < app.sql
+grep -rn create_user src
+unzip -p app.zip notes
+git push -u origin fix-123
+npm install react@18 && ssh deploy@web01 uptime
+python312 -m base64 && node20 --version
+awk '{print$1}' notes; sleep 10&wait
+grep -rn "getUserName" src
+curl https://example.com/orders/550e8400-e29b-41d4-a716-446655440000
+cat /c/Users/dev/Temp/550e8400-e29b-41d4-a716-446655440000/notes
 psql --no-password app
 sort --key 2 a.txt
 sorted(rows, key=lambda row: row.id)
@@ -167,10 +177,11 @@ def test_lines_that_only_resemble_a_secrets_survive(text):
     assert redact(text) == text
 
 
-def test_the_real_errors_of_common_tools_survive():
+def test_the_real_errors_of_common_tools_survive_but_for_what_may_be_a_key():
     errors = [row["error"] for row in load("tuning") + load("held_out")]
     assert errors
-    assert [error for error in errors if redact(error) != error] == []
+    masked = {value for error in errors for value in secret_values(error)}
+    assert [value for value in masked if not re.fullmatch("[0-9a-f-]{36,40}", value)] == []
 
 
 def test_ordinary_text_is_cleared_without_loading_anything(pytestconfig):

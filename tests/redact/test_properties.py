@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from tree_sitter import Language, Parser
 
 from harnez.redact import redact
-from harnez.redact.patterns import CONTEXT_PATTERNS
-from tests.redact.samples import RANDOM_SAMPLES, fill
+from tests.redact.samples import PLACED_SAMPLES, RANDOM_SAMPLES, fill
 from tests.redact.test_non_secrets import LOOKALIKES, ORDINARY
 from tests.redact.test_secrets import MARKED, unmarked
 
@@ -16,12 +15,13 @@ STRUCTURE = {
     *("file_redirect", "heredoc_redirect", "herestring_redirect", "string", "raw_string"),
     *("test_command", ";", "&", "&&", "||", "|"),
 }
-SAMPLES = [*(fill(kind.sample)[0] for kind in CONTEXT_PATTERNS), *map(unmarked, MARKED)]
+SAMPLES = [*(fill(sample)[0] for sample in PLACED_SAMPLES), *map(unmarked, MARKED)]
 SAMPLES += [f"app {fill(sample)[0]}" for sample in RANDOM_SAMPLES]
 PIECES = [
     *("password", "API_KEY", "--token ", "mysql -p", "curl -u a:", "Cookie: a", "://a:", "@"),
     *("=", ": ", " ", "'", '"', "\\", "\n", ";", "|", "&", "$(", ")", "${", "}", "`", ",", "#"),
     *("<<E\n", "\nE\n", "$X", "abc", "k3j4h5g6f7d8", "[REDACTED]", "]", "\x1b[1m", "é"),
+    *("Summer2024!", "hunter2", "login ", "add_user ", "-u a -p "),
     fill(RANDOM_SAMPLES[0])[0],
 ]
 soup = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)

@@ -3,8 +3,7 @@ import re
 import pytest
 
 from harnez.redact import MASK, redact
-from harnez.redact.patterns import CONTEXT_PATTERNS
-from tests.redact.samples import RANDOM_SAMPLES, fill
+from tests.redact.samples import PLACED_SAMPLES, RANDOM_SAMPLES, fill
 
 BEGIN, END = (f"-----{edge} OPENSSH PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
 
@@ -185,6 +184,11 @@ curl -H 'X-Team: «3f786850e387550fdab836ed7e6dc881de23001b»' localhost
 curl https://example.com/deploy/now/please/«Zq039vK8mw2LpXe7/q7Zx3K»
 UPDATE users SET password = crypt('«abc»', salt)
 Your password is: «swordfish»
+app -u me -p «swordfish» --tls
+htpasswd -bc /etc/app/auth admin «swordfish» && ls
+client.login(region, "bob", "«lemonTiger»")
+./smoke.sh me@example.com «s3cr3t»
+curl 'localhost/deploy?key=«aB3_x9Qk»&ref=main'
 """.strip().splitlines()
 
 
@@ -192,10 +196,10 @@ def unmarked(marked):
     return marked.replace("«", "").replace("»", "")
 
 
-@pytest.mark.parametrize("kind", CONTEXT_PATTERNS, ids=lambda kind: kind.name)
-def test_each_pattern_masks_its_own_sample(kind):
+@pytest.mark.parametrize("sample", PLACED_SAMPLES)
+def test_a_secret_is_found_by_its_place(sample):
     for seed in range(10):
-        text, secrets = fill(kind.sample, seed)
+        text, secrets = fill(sample, seed)
         assert secrets
         assert not [secret for secret in secrets if secret in redact(text)]
 
@@ -210,6 +214,21 @@ def test_a_random_value_is_masked_wherever_it_stands(around):
             text, secrets = fill(sample, seed)
             masked = redact(around.format(text))
             assert not [secret for secret in secrets if secret in masked], masked
+
+
+@pytest.mark.parametrize("sample", [s for s in PLACED_SAMPLES if re.search("[^7X]<12>", s)])
+def test_the_place_gives_away_even_a_plain_word(sample):
+    assert "swordfish" not in redact(re.sub(r"<\d+>", "swordfish", sample))
+
+
+@pytest.mark.parametrize("password", ["Summer2024!", "lemon123", "Tiger@42", "P@ssw0rd", "Orbit77"])
+@pytest.mark.parametrize(
+    "around",
+    ["./deploy {} prod", "f(1, '{}')", "sh: {}: not found", "a={}&b=1", '"{}\\n"', "a -p{}"],
+)
+def test_a_word_with_the_shape_of_a_password_is_masked_wherever_it_stands(password, around):
+    assert redact(around.format(password)) == around.format(MASK)
+    assert redact(password, is_name=True) == password
 
 
 def test_a_name_may_look_random_but_holds_no_known_token():
@@ -272,9 +291,7 @@ def test_no_part_of_an_awkward_secret_is_left(sample):
 
 @pytest.mark.parametrize("quote", ["'\"'\"'", "'\\''"])
 def test_a_script_that_is_quoted_as_an_argument_keeps_no_secret(quote):
-    for sample in [kind.sample for kind in CONTEXT_PATTERNS] + [
-        re.sub("«.*?»", "<12>", m) for m in MARKED
-    ]:
+    for sample in [*PLACED_SAMPLES] + [re.sub("«.*?»", "<12>", m) for m in MARKED]:
         script, secrets = fill(sample)
         masked = redact("ssh host '" + script.replace("'", quote) + "'")
         if "'" in script or sample.startswith("machine"):
