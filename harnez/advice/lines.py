@@ -25,8 +25,8 @@ from harnez.core.hashing import short_hash
 from harnez.failures.fix_wording import sentence_for
 from harnez.failures.signatures import is_generic
 from harnez.reports.filters import Filters
-from harnez.reports.needed_limits import needed_limits
 from harnez.reports.queries import filtered
+from harnez.reports.timeouts import needed_limits
 from harnez.shell.safe_fixes import Fix, may_pass_on
 from harnez.store.sql import Connection, Row, shipped_sql
 

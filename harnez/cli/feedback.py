@@ -2,8 +2,16 @@
 
 import click
 
-from harnez.cli.feedback_options import KIND, SEVERITY, STATUS, open_service
-from harnez.cli.feedback_report import approve, discard, drafts, report
+from harnez.cli.feedback_report import (
+    KIND,
+    SEVERITY,
+    STATUS,
+    approve,
+    discard,
+    drafts,
+    open_service,
+    report,
+)
 from harnez.cli.feedback_serve import serve
 from harnez.cli.output import emit, emit_record, format_option
 from harnez.core.errors import HarnezError, warn

@@ -1,19 +1,24 @@
 """`harnez feedback report`, and the drafts that it leaves under human-gate."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from harnez.cli.feedback_options import KIND, SEVERITY, open_service
 from harnez.cli.output import emit, emit_record, format_option
 from harnez.cli.stdin import read_stdin
 from harnez.core.errors import HarnezError, warn
 from harnez.core.files import decode_text
+from harnez.core.project import find_project
 from harnez.core.text import printable
-from harnez.feedback.constants import MAX_BODY_CHARS
+from harnez.feedback.constants import MAX_BODY_CHARS, Kind, Severity, Status
 
 if TYPE_CHECKING:
     from harnez.feedback.service import FeedbackService, ReportResult
+
+
+KIND = click.Choice(get_args(Kind), case_sensitive=False)
+SEVERITY = click.Choice(get_args(Severity), case_sensitive=False)
+STATUS = click.Choice(get_args(Status), case_sensitive=False)
 
 
 @click.command()
@@ -116,3 +121,12 @@ def _print_result(service: "FeedbackService", result: "ReportResult", output_for
         warn(warning)
     if result.problems:
         raise HarnezError(*result.problems)
+
+
+def open_service() -> "FeedbackService":
+    from harnez.feedback.service import FeedbackService
+
+    service = FeedbackService(find_project())
+    for problem in service.settings.warnings:
+        warn(problem)
+    return service

@@ -52,7 +52,7 @@ def print_stats(
         worst = queries.worst_tasks(db, filters, _WORST) if is_summary else []
     if not is_summary:
         if by in ("program", "task") and output_format == "table":
-            rows = [row for row in rows if row[by] is not None]  # Those are no shell calls.
+            rows = [row for row in rows if row[by] is not None]  # Those are not shell calls.
         table = {columns[0]: by or "", **_headings(rows)}
         emit(rows, output_format, columns=columns, table=table, empty=nothing_found(filters))
     elif not rows[0]["call_count"] and rows[0]["avg_score"] is None:

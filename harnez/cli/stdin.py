@@ -9,5 +9,8 @@ def is_terminal() -> bool:
 
 
 def read_stdin(limit: int = -1) -> bytes:
-    """A closed input reads as an empty one."""
+    """Return up to `limit` bytes of standard input.
+
+    A closed input reads as an empty one.
+    """
     return sys.stdin.buffer.read(limit) if sys.stdin else b""

@@ -50,8 +50,7 @@ def timeouts(
       harnez timeouts --apply
     """
     from harnez.export.folder import reading_from
-    from harnez.reports.needed_limits import set_usual_limit
-    from harnez.reports.timeouts import limits_to_raise, program_timeouts
+    from harnez.reports.timeouts import limits_to_raise, program_timeouts, set_usual_limit
 
     context = ProjectContext()
     with reading_from(folder) as db:

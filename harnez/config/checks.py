@@ -29,7 +29,7 @@ def _regular_expression(pattern: str) -> str:
         re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(
-            f"{quoted(pattern)} is no regular expression ({error}). Use a form like '^Bump '"
+            f"{quoted(pattern)} is not a regular expression ({error}). Use a form like '^Bump '"
         ) from None
     return pattern
 

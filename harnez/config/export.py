@@ -18,7 +18,9 @@ def checked_endpoint(url: str) -> str:
     except ValueError:
         is_url = False
     if not is_url:
-        raise ValueError('this is no http or https URL. Use a form like "http://localhost:4318"')
+        raise ValueError(
+            'this is not an http or https URL. Use a form like "http://localhost:4318"'
+        )
     return parts.geturl()
 
 

@@ -10,7 +10,7 @@ _CENTURY = 100 * 365 * 86400
 
 
 def parse_duration(text: str) -> float | None:
-    """Return seconds, or None when `text` is no duration. A bare number is seconds."""
+    """Return seconds, or None when `text` is not a duration. A bare number is seconds."""
     rest = text.strip().lower()
     if not rest or len(rest) > _MAX_TEXT_CHARS:
         return None

@@ -28,7 +28,7 @@ def _any_fits(folders: set[str], patterns: set[str]) -> bool:
 
 
 def _resolved(pattern: str) -> str:
-    """A part with a wildcard names no file, so only those in front of it are followed."""
+    """Follow the symlinks in a pattern, up to its first wildcard."""
     return os.path.realpath(pattern) if os.path.isabs(pattern) else pattern
 
 

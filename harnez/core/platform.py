@@ -115,7 +115,10 @@ def writes_to(other: Process, file: os.stat_result) -> bool:
 
 
 def may_read_a_pipe(other: Process) -> bool:
-    """Only Linux tells."""
+    """Tell whether a process may be reading a pipe.
+
+    Only Linux lets us find out.
+    """
     try:
         return os.readlink(f"/proc/{other.id}/fd/0").startswith("pipe:")
     except OSError:
@@ -252,7 +255,7 @@ def open_stderr_of(other: Process) -> int | None:
 
 
 def send_signal(pid: int, number: int) -> bool:
-    """Returns False if the process is gone, is another user's, or a sandbox forbids it."""
+    """Send a signal. Return False if the process is gone, is another user's, or is out of reach."""
     try:
         os.kill(pid, number)
     except OSError:

@@ -83,7 +83,7 @@ def _mode(folder: str) -> int:
 
 
 def _of_removed_worktree(folder: str) -> Project | None:
-    """Its calls keep the project's settings, if its path says where the main checkout is."""
+    """Return the project of a deleted worktree, if its path says where the main checkout is."""
     if "tree" not in folder or os.path.isdir(folder):
         return None
     from harnez.core.worktrees import worktree_of
@@ -94,7 +94,10 @@ def _of_removed_worktree(folder: str) -> Project | None:
 
 
 def _outside_git(folders: list[str], configs: list[tuple[str, str]]) -> Project:
-    """`folders` lead up from the working folder. They count until one that anyone can write."""
+    """Choose a project's root among `folders`, which lead up from the working folder.
+
+    The search stops at a folder that anyone can write.
+    """
     own = folders[:1]
     for folder in folders[1:]:
         if _mode(folder) & _OPEN_TO_ALL:

@@ -18,9 +18,9 @@ from harnez.core.hashing import short_hash
 from harnez.core.project import Project
 from harnez.dashboard import formatting, queries
 from harnez.dashboard.access import AccessCheck
+from harnez.dashboard.comparison import MIN_SESSIONS
 from harnez.dashboard.pages import PAGES, Context, PageRequest
-from harnez.dashboard.paging import PAGE_SIZE
-from harnez.dashboard.significance import MIN_SESSIONS
+from harnez.dashboard.queries import PAGE_SIZE
 from harnez.dashboard.url import NotFound, PageUrl
 from harnez.export.columns import TABLES
 from harnez.export.files import files_of

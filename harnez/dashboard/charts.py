@@ -25,7 +25,10 @@ def _label(text: str, limit: int) -> str:
 
 
 def _period(row: Row) -> tuple[datetime, str]:
-    """A day or a week starts on a date, in the zone of the days; an hour is shown as local."""
+    """Return a period's start and its label.
+
+    A day or a week starts on a date, in the zone of the days; an hour is shown as local.
+    """
     start = row["start"]
     if row["unit"] == "hour":
         return local(start), when(start)

@@ -9,7 +9,7 @@ from harnez.core.errors import HarnezError
 from harnez.core.project import Project
 from harnez.dashboard import charts, queries
 from harnez.dashboard.comparison import compared
-from harnez.dashboard.paging import page_of_rows
+from harnez.dashboard.queries import page_of_rows
 from harnez.dashboard.url import NotFound, PageUrl
 from harnez.lessons.advice import advice_rows, top_advice
 from harnez.lessons.effect import CAVEAT, effect_rows

@@ -1,15 +1,42 @@
 """The dashboard's own questions. Every metric is that of `sql/metrics.sql`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from harnez.dashboard.paging import PAGE_SIZE, Page, page_of_query
 from harnez.failures.fix_wording import sentence_for
-from harnez.reports.days import day_column
 from harnez.reports.filters import Filters, day_start
-from harnez.reports.queries import METRICS, WEIGHTED_METRICS, counted_rows, filtered
+from harnez.reports.queries import METRICS, WEIGHTED_METRICS, counted_rows, day_column, filtered
 from harnez.store.sql import Connection, Row, select
+
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[Row]
+    number: int
+    has_next: bool
+
+
+def page_of_rows(rows: list[Row], number: int) -> Page:
+    number = min(number, _last_page(len(rows)))
+    end = number * PAGE_SIZE
+    return Page(rows[end - PAGE_SIZE : end], number, len(rows) > end)
+
+
+def page_of_query(db: Connection, filters: Filters, query: str, number: int) -> Page:
+    if number > 1:
+        (found,) = filtered(db, filters, f"SELECT count(*) AS count FROM ({query})")[1]
+        number = min(number, _last_page(found["count"]))
+    # One row more than a page holds tells whether there is a next one.
+    limits = f"LIMIT {PAGE_SIZE + 1} OFFSET {(number - 1) * PAGE_SIZE}"
+    rows = filtered(db, filters, f"{query} {limits}")[1]
+    return Page(rows[:PAGE_SIZE], number, len(rows) > PAGE_SIZE)
+
+
+def _last_page(row_count: int) -> int:
+    return max(row_count - 1, 0) // PAGE_SIZE + 1
 
 
 class CallKind(NamedTuple):
@@ -148,7 +175,10 @@ def origin_counts(db: Connection, filters: Filters) -> dict[str, dict[str, int]]
 
 
 def sessions(db: Connection, filters: Filters, page: int) -> Page:
-    """The figures are of the calls that match; the start and the names are the whole session's."""
+    """Return a page of sessions, the latest first.
+
+    The figures are of the calls that match; the start and the names are the whole session's.
+    """
     query = (
         f"SELECT session_id, max(started_at) AS last_at, {METRICS} "
         "FROM internal.calls_matching($filters) GROUP BY session_id ORDER BY last_at DESC, 1"

@@ -46,7 +46,9 @@ class PageUrl:
     def page(self) -> int:
         text = self.query.get("page", "1")
         if not (text.isdecimal() and len(text) <= _MAX_PAGE_DIGITS and int(text)):
-            raise _bad_parameter("page", f"{quoted(text)} is no page. Use a number from 1.")
+            raise _bad_parameter(
+                "page", f"{quoted(text)} is not a page number. Use a number from 1."
+            )
         return int(text)
 
     def choice(self, name: str, options: Collection[str]) -> str:

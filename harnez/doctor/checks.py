@@ -34,7 +34,7 @@ def run_checks() -> Iterator[tuple[str, Finding]]:
 
 
 def _guarded(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """A check that cannot finish is a problem, and no reason to skip the others."""
+    """Yield a check's findings, and any error of its own as a problem, so that the others run."""
     try:
         yield from findings
     except Exception as error:

@@ -32,7 +32,10 @@ class _ProbeError(Exception):
 
 
 def check_end_to_end(routes: dict[str, str]) -> Iterator[Finding]:
-    """`routes` has that of each installed host. What a repository's settings hold is never run."""
+    """Check that a test call becomes a row, through each host's hook.
+
+    `routes` has the route of each installed host. What a repository's settings hold is never run.
+    """
     with tempfile.TemporaryDirectory(prefix="harnez-doctor-") as folder:
         probe = _Probe(folder)
         try:
@@ -97,7 +100,7 @@ class _Probe:
                 self._run(f"a test of the time limit in {host.title}", argv, TIMED_OUT)
 
     def stop_watched(self, hooks: WatchedHooks) -> None:
-        """This process plays the client."""
+        """Check that the watchdog stops a slow call, with this process playing the client."""
         host = hooks.host
         call = hooks.probe_watched(_SLOW_CALL, _SESSION, self._folder)
         if call is None or not shutil.which("bash"):

@@ -21,7 +21,10 @@ _FILE, _COMMAND = "export.otlp_headers_file", "export.otlp_headers_command"
 
 
 def read_headers(settings: Export) -> dict[str, str]:
-    """Where both are set, the command's headers win."""
+    """Return the headers from the configured file and command.
+
+    Where both are set, the command's headers win.
+    """
     headers: dict[str, str] = {}
     if settings.otlp_headers_file:
         headers |= _parse(_read_file(settings.otlp_headers_file), _FILE)

@@ -52,7 +52,10 @@ def _checking_session(signal: str) -> requests.Session:
 
 
 def _session_of_provider(signal: str) -> requests.Session | None:
-    """An exporter that is given a session no longer asks the user's credential provider for one."""
+    """Return the session of the user's credential provider, if one is set.
+
+    An exporter that is given a session no longer asks the provider itself.
+    """
     for infix in ("", f"{signal.upper()}_"):
         if name := os.environ.get(f"OTEL_PYTHON_EXPORTER_OTLP_HTTP_{infix}CREDENTIAL_PROVIDER"):
             providers = entry_points(group="opentelemetry_otlp_credential_provider")

@@ -65,7 +65,10 @@ def unregister(host: Host, path: str, was_empty: list[str]) -> None:
 
 
 def _command(is_shared: bool) -> list[str]:
-    """A project's file is for every machine; a host may not have the user's PATH."""
+    """Return the command that starts the MCP server.
+
+    A project's file is for every machine; a host may not have the user's PATH.
+    """
     if is_shared:
         return shlex.split(installation.typed_name())
     is_script = os.access(installation.SCRIPT, os.X_OK)

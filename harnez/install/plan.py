@@ -131,7 +131,10 @@ def _refusal(host: Host) -> Instruction | None:
 def plan_installs(
     hosts: list[Host], scope: str, route: str | None, timeout: str | None, *, is_named: bool
 ) -> list[Plan]:
-    """Unless the user named the host, `route` is only for those that have it."""
+    """Plan the changes to each host's settings.
+
+    Unless the user named the host, `route` is only for those that have it.
+    """
     if timeout is not None and parse_duration(timeout) is None:
         problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
         raise HarnezError(Instruction("harnez install", "--timeout", problem), exit_code=2)

@@ -46,7 +46,10 @@ class SettingsFile:
         return value
 
     def unreadable_by(self, host: Host) -> Instruction | None:
-        """harnez reads more than some clients do."""
+        """Say why the host would not read this file, or return None.
+
+        harnez reads more than some clients do.
+        """
         if self.json.has_comments and not host.install.reads_comments:
             cause, fix = "comments", "Take them out"
         elif self._encoding != "utf-8" and not host.install.reads_bom:

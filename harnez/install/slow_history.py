@@ -36,7 +36,10 @@ def slow_tasks(hosts: Iterable[Host], seconds: float) -> Counter[str]:
 
 
 def _is_slow(call: dict[str, Any], seconds: float) -> bool:
-    """Where the host measured nothing, a long gap is mostly a wait for approval."""
+    """Tell whether a call ran for longer than the limit.
+
+    Where the host measured nothing, a long gap is mostly a wait for approval.
+    """
     if "duration_ms" in call:
         return bool(call["duration_ms"] > seconds * 1000)
     ended = call.get("ended_at", 0)

@@ -30,7 +30,10 @@ class UninstallResult:
 
 
 def uninstall_hosts(host_id: str | None, scope: str | None) -> UninstallResult:
-    """None stands for every host, and for both the `user` and the `project` scope."""
+    """Remove what `install` added.
+
+    None stands for every host, and for both the `user` and the `project` scope.
+    """
     result = UninstallResult()
     try:
         if load_installs():

@@ -26,7 +26,10 @@ def user_timeout() -> Timeout:
 
 
 def set_user_timeout(duration: Timeout) -> None:
-    """None removes the key, and the file too if that leaves nothing in it."""
+    """Set `exec.timeout` in the user's config.
+
+    None removes the key, and the file too if that leaves nothing in it.
+    """
     path = paths.user_config()
     config = TomlFile(path)
     name, key, present = _find_timeout(config)

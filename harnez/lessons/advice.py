@@ -12,8 +12,8 @@ from harnez.core.text import counted, quoted
 from harnez.lessons.coverage import FormerIds, checkout_of, covering_rules
 from harnez.lessons.learn import learn
 from harnez.reports.filters import Filters
-from harnez.reports.needed_limits import set_usual_limit
 from harnez.reports.queries import former_signatures
+from harnez.reports.timeouts import set_usual_limit
 from harnez.runner.limits import exceeds_configured, would_lower
 from harnez.store.sql import Connection, Row
 from harnez.textfiles.rule_file import Rule

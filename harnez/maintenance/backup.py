@@ -20,7 +20,7 @@ COUNT_CALLS = "SELECT count(*) FROM internal.calls"
 
 
 def back_up(path: str, *, overwrite: bool) -> int:
-    """Returns the number of calls in the backup."""
+    """Write a backup, and return the number of calls in it."""
     path = os.path.realpath(path)
     check_path(path, "backup", "Choose another path.")
     if is_inside(path, paths.store()):
@@ -56,7 +56,10 @@ def backup_error(path: str, problem: str) -> HarnezError:
 
 
 def _files_to_save() -> dict[str, bytes]:
-    """A spool's lines are added to those of the store's file of the same name."""
+    """Return the content of each file that a backup holds.
+
+    A spool's lines are added to those of the store's file of the same name.
+    """
     files: dict[str, bytes] = {}
     for file in store_files.ALL:
         if file.in_backup and file is not store_files.DATABASE:

@@ -69,7 +69,7 @@ def _opened(path: str) -> Iterator[Connection]:
         )
     check_path(path, "backup", "Move or copy the file to another path, and restore that.")
     not_a_backup = (
-        "this is damaged, or no backup of harnez. Name another file; nothing has been changed."
+        "this is damaged, or not a backup of harnez. Name another file; nothing has been changed."
     )
     with open(path, "rb") as file:
         # DuckDB would take other kinds of file for tables.
@@ -120,7 +120,10 @@ def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
 
 
 def _adopt(theirs: Tombstones, key: bytes | None) -> None:
-    """A store that has recorded nothing yet becomes the backup's store, with its key."""
+    """Take over a backup's tombstones.
+
+    A store that has recorded nothing yet becomes the backup's store, with its key.
+    """
     is_new = not os.path.exists(paths.in_store(store_files.KEY))
     ours = load_tombstones()
     ours.adopt(theirs, as_own=is_new)
@@ -131,7 +134,10 @@ def _adopt(theirs: Tombstones, key: bytes | None) -> None:
 
 
 def _add_registrations(files: dict[str, bytes], is_wanted: Callable[[str, int, str], bool]) -> None:
-    """A file has a line for each start of its session; see journal/session_registry.py."""
+    """Add the backup's wanted sessions to the registry.
+
+    A file has a line for each start of its session; see journal/session_registry.py.
+    """
     for name in filter(_REGISTRATION.fullmatch, files):
         path = Path(paths.store(), name)
         present = set(path.read_bytes().splitlines()) if path.exists() else set()

@@ -60,7 +60,7 @@ def has_notes(session_id: str) -> bool:
 
 
 def _delete(path: Path) -> None:
-    """Unlike `files.remove`, this does not ignore a file that stays."""
+    """Delete a file. Unlike `files.remove`, raise an error if it stays."""
     with suppress(FileNotFoundError):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)

@@ -10,7 +10,7 @@ from harnez.core.text import quoted
 from harnez.ingest.tombstones import load_tombstones
 from harnez.journal.session_registry import registered_sessions
 from harnez.maintenance import scrub
-from harnez.reports.ages import time_ago
+from harnez.reports.filters import time_ago
 from harnez.reports.session_ids import full_session_id
 from harnez.store.sql import Connection, scalar, storable
 
@@ -60,7 +60,7 @@ def one_session(db: Connection, name: str) -> Target:
 
 
 def one_project(db: Connection, name: str) -> Target:
-    """`name` is a project's name, its id, or a path into it."""
+    """Find the project to remove, by its name, its id, or a path into it."""
     is_path = os.sep in name or name in (os.curdir, os.pardir)
     if is_path and os.path.isdir(os.path.expanduser(name)):
         seen_id = find_project(os.path.expanduser(name)).id

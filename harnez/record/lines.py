@@ -52,7 +52,7 @@ def record_lines(stream: BinaryIO, agent: str, session_id: str | None) -> Iterat
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:
-    """A line past the limit is cut there."""
+    """Yield the input's lines, each cut at the limit."""
     while line := stream.readline(MAX_LINE_LENGTH + 1):
         rest = line
         while len(rest) > MAX_LINE_LENGTH and not rest.endswith(b"\n"):
@@ -70,7 +70,9 @@ def _parse(line: bytes) -> ReportedCall | None:
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
-        raise _BadLine("syntax", 'it is no JSON object. Write one a line, as in {"tool": "search"}')
+        raise _BadLine(
+            "syntax", 'it is not a JSON object. Write one a line, as in {"tool": "search"}'
+        )
     if isinstance(version := fields.get("version"), int) and version > VERSION:
         raise _BadLine("version", f"this harnez reads version {VERSION}. Upgrade harnez")
     # Output that was cut to length may end in half a surrogate pair.

@@ -33,7 +33,7 @@ def status_of(outcome: Status | None, exit_code: int | None, error: str | None) 
 def write_call(
     seen: Observation, context: ProjectContext, agent: str, session_id: str | None
 ) -> bool:
-    """Returns False if the call should have been stored and could not be."""
+    """Record a call. Return False if it should have been stored and could not be."""
     if is_disabled() or not context.is_recorded:
         return True
     # A host that this process happens to run in is another agent, so its session is not used.

@@ -125,7 +125,10 @@ def _find(db: Connection, filters: Filters, wanted: str) -> str:
 
 
 def _set_trend(db: Connection, filters: Filters) -> None:
-    """Both spans of a trend must lie in the time asked about, or all would seem to rise."""
+    """Choose the two spans that a trend compares.
+
+    Both must lie in the time asked about, or every failure would seem to rise.
+    """
     since, end = filters.since, datetime.now(UTC).replace(tzinfo=None)
     end = min(end, filters.until or end)
     if filters.day:

@@ -1,11 +1,14 @@
 """Narrow a query by time and by key, in the same way for every report."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
+from dateutil.relativedelta import relativedelta
+
+from harnez.core.durations import now, parse_duration
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
-from harnez.reports.ages import time_ago
 
 STATS_KEYS = ("tool", "program", "task", "ticket", "project", "agent", "model", "session", "day")
 
@@ -64,7 +67,10 @@ def parse_filters(
 
 
 def _ago(text: str) -> int | None:
-    """A bare number with a point is seconds; without one it is a day, as in 20260131."""
+    """Return the time that an age means, or None.
+
+    A bare number with a point is seconds; without one it is a day, as in 20260131.
+    """
     return time_ago(f"{text.strip()}s" if text.strip().strip("0123456789") == "." else text)
 
 
@@ -102,3 +108,21 @@ def _no_time(text: str, flag: str) -> HarnezError:
         "or a moment like 2026-01-31T14:00."
     )
     return HarnezError(Instruction("harnez", flag, problem), exit_code=2)
+
+
+def time_ago(age: str) -> int | None:
+    """Return the time that lies `age` back, or None if that is not an age.
+
+    An age is a duration that may start with calendar years and months, as in `1y6mo` or `90d`.
+    Elsewhere a bare number is seconds. Here someone who means 90 days could lose everything.
+    """
+    parts = re.fullmatch(r"(?:([0-9]{1,2})y)?(?:([0-9]{1,3})mo)?(.*[a-z])?", age.strip().lower())
+    if not (parts and parts[0]):
+        return None
+    years, months, rest = parts.groups(default="0")
+    if (seconds := parse_duration(rest)) is None:
+        return None
+    present = now()
+    today = datetime.fromtimestamp(present / 1e6, UTC).date()
+    then: date = today - relativedelta(years=int(years), months=int(months))
+    return present - round(((today - then).total_seconds() + seconds) * 1e6)

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import asdict, replace
+from datetime import timedelta
 
 import duckdb
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
-from harnez.reports.days import day_column
-from harnez.reports.filters import Filters
+from harnez.reports.filters import Filters, day_start
 from harnez.reports.session_ids import full_session_id
 from harnez.store.schema import views
 from harnez.store.sql import Connection, Row, Table, limit_clause, scalar, select, select_table
@@ -21,6 +21,8 @@ _MEASURED = "outcome, rateable, score, exit_masked, masked_result, tokens, cost_
 METRICS = f"unnest(internal.metrics({_MEASURED}))"
 WEIGHTED_METRICS = f"unnest(internal.metrics({_MEASURED}, weight))"
 _WORST_FIRST = "failure_count + hidden_failure_count DESC, true_failure_rate DESC, call_count DESC"
+
+_DAY = timedelta(days=1)
 
 
 def filtered(db: Connection, filters: Filters, query: str, **parameters: object) -> Table:
@@ -40,7 +42,10 @@ def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
 
 
 def worst_tasks(db: Connection, filters: Filters, limit: int) -> list[Row]:
-    """A call without a task stands under its tool's name."""
+    """Return the tasks that fail most.
+
+    A call without a task stands under its tool's name.
+    """
     rows = _grouped(db, filters, "coalesce(task, tool) AS name", None)[1]
     return [row for row in rows[:limit] if row["true_failure_rate"]]
 
@@ -131,3 +136,23 @@ def users_query(db: Connection, query: str) -> Table:
     except duckdb.Error as error:
         reason = " ".join(str(error).partition("\n\nLINE")[0].split()).rstrip(".")
         raise refuse(f"{reason}. Fix the query; the views are {', '.join(views())}.") from None
+
+
+def day_column(db: Connection, is_local: bool) -> str:
+    """Return SQL for the day on which `started_at` falls."""
+    if not is_local:
+        return "started_at::DATE"
+    # DuckDB knows zones only by name, and the local one may have none. So the offsets are listed.
+    query = "SELECT DISTINCT started_at::DATE FROM internal.calls_and_ratings"
+    found = db.execute(query).fetchall()
+    days = sorted({day + n * _DAY for (day,) in found for n in (-1, 0, 1, 2)})
+    cases, in_force = [], None
+    for day in days:
+        start = day_start(day, True)
+        offset = int((day_start(day, False) - start).total_seconds())
+        if in_force is not None and offset != in_force:
+            # Clocks change at night, and at noon either offset gives the same day.
+            cases.append(f"WHEN started_at < TIMESTAMP '{start - _DAY / 2}' THEN {in_force}")
+        in_force = offset
+    seconds = f"CASE {' '.join(cases)} ELSE {in_force} END" if cases else in_force or 0
+    return f"(started_at + to_seconds({seconds}))::DATE"

@@ -18,7 +18,10 @@ _LAST = """
 
 
 def full_session_id(db: Connection, given: str) -> str:
-    """`last` is this project's latest session, else any's. Other names come back as stored."""
+    """Return a session's id as it is stored.
+
+    `last` is this project's latest session, else the latest of any project.
+    """
     found = [row["session_id"] for row in select(db, _STARTING_WITH, [given])] if given else []
     if given in found:
         return given

@@ -1,10 +1,9 @@
-"""The question behind `harnez timeouts`."""
+"""Tell how long programs take, and which tasks need more time than they are given."""
 
 from dataclasses import replace
 
 from harnez.calls.context import ProjectContext
 from harnez.reports.filters import Filters
-from harnez.reports.needed_limits import needed_limits
 from harnez.reports.queries import filtered
 from harnez.runner.limits import exceeds_configured
 from harnez.store.sql import Connection, Row, Table, limit_clause
@@ -17,6 +16,17 @@ ADVICE = {
     "listens": "It was listening on a port, so no limit is long enough. Run it in the background.",
     "never_finished": "It has never passed. Run a server or a watcher in the background instead.",
 }
+
+# What has never ended after a long run may be a server, and what stalls would stall for longer.
+_NEEDED = """
+    SELECT
+        project, project_id, task, call_count, slow_count, timeout_count, longest_ms,
+        suggested_timeout_s
+    FROM internal.timeout_verdicts($filters, true)
+    WHERE verdict IN ('too_short', 'close', 'slow') AND task IS NOT NULL
+        AND (retry_count > 0 OR 2 * longest_ms >= coalesce(killed_after_ms, 0))
+    ORDER BY timeout_count DESC, slow_count DESC, project, task
+"""
 
 
 def program_timeouts(db: Connection, filters: Filters, limit: int = 0) -> Table:
@@ -37,3 +47,12 @@ def limits_to_raise(db: Connection, filters: Filters, context: ProjectContext) -
         for row in needed
         if exceeds_configured(row["suggested_timeout_s"], row["task"], context.settings)
     ]
+
+
+def set_usual_limit(db: Connection, seconds: float) -> None:
+    """Say which limit a command has by default, for the queries that follow. 0 is none."""
+    db.execute(f"SET VARIABLE usual_limit_ms = {round(seconds * 1000) or 2**62}")
+
+
+def needed_limits(db: Connection, filters: Filters) -> list[Row]:
+    return filtered(db, filters, _NEEDED)[1]

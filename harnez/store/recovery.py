@@ -36,7 +36,7 @@ def is_intact(path: str) -> bool:
 
 
 def recover() -> bool:
-    """Returns whether there was damage; another process may have been here first."""
+    """Repair the database if it is damaged, and return whether it was."""
     path = database_path()
     try:
         with ingest_lock(exclusive=True):

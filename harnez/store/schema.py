@@ -55,7 +55,7 @@ def newer_store(what: str) -> HarnezError:
 
 
 def is_current(db: Connection) -> bool:
-    """Refuses a database that a newer harnez has written."""
+    """Tell whether a database has this harnez's format and views. Refuse a newer one."""
     meta, newest = read_meta(db), max(migrations())
     found = int(meta.get("format", 0))
     if found > newest:

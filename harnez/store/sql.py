@@ -26,7 +26,10 @@ def shipped_sql(name: str) -> str:
 
 
 def storable(value: object) -> object:
-    """DuckDB takes only UTF-8, and an argument of a command may be any bytes."""
+    """Make a value's text fit for DuckDB.
+
+    It takes only UTF-8, and an argument of a command may be any bytes.
+    """
     if isinstance(value, Mapping):
         return {name: storable(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
@@ -58,7 +61,7 @@ def literal(text: str) -> str:
 
 
 def limit_clause(limit: int) -> str:
-    """A limit of 0 is none."""
+    """Return a LIMIT clause, or nothing for a limit of 0."""
     return f"LIMIT {int(limit)}" if limit else ""
 
 

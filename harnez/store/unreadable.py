@@ -24,7 +24,7 @@ def refusal_cause(error: Exception) -> str | None:
 
 
 def check_store_is_ours() -> None:
-    """Without this, a store that cannot be entered would pass for an empty one."""
+    """Refuse a store that cannot be entered, which would pass for an empty one."""
     for path in (paths.in_store(store_files.DATABASE), paths.in_store(store_files.INSTALLS)):
         try:
             os.stat(path)
@@ -46,7 +46,7 @@ def unreadable_lists() -> list[str]:
 
 
 def warn_of_unreadable(files: list[str]) -> None:
-    """A process warns of each once."""
+    """Warn of a file that cannot be read, once in a process."""
     if new := [path for path in (*unreadable_lists(), *files) if path not in _warned]:
         _warned.update(new)
         others = f" and {counted(len(new) - 1, 'other file')}" if new[1:] else ""

@@ -16,7 +16,7 @@ FRONT = "[[checks.frontmatter]]\nglob = "
         ),
         (
             "[checks.commit]\nignore = ['(']",
-            "no regular expression",
+            "not a regular expression",
             "[checks.commit]\nignore = []",
         ),
         (f'{FRONT}"../*.md"', 'like "docs/**/*.md"', f'{FRONT}"docs/**/*.md"'),

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from harnez.core.intervals import wilson
-from harnez.dashboard.significance import Sample, verdict
+from harnez.dashboard.comparison import Sample, verdict
 
 
 def sessions(dice, count, chance_of_a_run):

@@ -12,8 +12,7 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_serv
 
 from harnez.core.errors import HarnezError
 from harnez.export import otlp
-from harnez.export.otlp import Sent, export_otlp
-from harnez.export.sent_log import locked_sent_log
+from harnez.export.otlp import Sent, export_otlp, locked_sent_log
 from harnez.export.targets import find_targets
 from harnez.ingest.access import catch_up
 from harnez.store.database import writing
@@ -257,10 +256,10 @@ def test_grpc_is_used_when_a_variable_or_the_config_asks_for_it(harnez, is_confi
     ("endpoint", "variables", "words"),
     [
         (None, {}, "no receiver is named"),
-        ("", {}, "no http or https URL"),
-        ("collector:4318", {}, "no http or https URL"),
-        ("http://[", {}, "no http or https URL"),
-        (None, {"OTEL_EXPORTER_OTLP_ENDPOINT": "nonsense"}, "OTLP_ENDPOINT — this is no http"),
+        ("", {}, "not an http or https URL"),
+        ("collector:4318", {}, "not an http or https URL"),
+        ("http://[", {}, "not an http or https URL"),
+        (None, {"OTEL_EXPORTER_OTLP_ENDPOINT": "nonsense"}, "OTLP_ENDPOINT — this is not an http"),
         ("http://collector.invalid", {"OTEL_EXPORTER_OTLP_PROTOCOL": "http/json"}, "not supported"),
         ("http://collector.invalid", {"OTEL_SDK_DISABLED": "TRUE"}, "turns OpenTelemetry off"),
     ],

@@ -17,7 +17,7 @@ from harnez.maintenance.backup import back_up
 from harnez.maintenance.removal import lift_prune, remove_permanently
 from harnez.maintenance.restore import restore
 from harnez.maintenance.targets import Target, older_than
-from harnez.reports import ages
+from harnez.reports import filters
 from harnez.store import recovery
 from harnez.store.connection import database_path
 from tests.hosts.claude_code.samples import Transcript
@@ -43,7 +43,7 @@ def use(harnez, monkeypatch):
 )
 def test_an_age_counts_calendar_months_and_years(monkeypatch, age, expected):
     present = datetime(2028, 3, 31, 12, tzinfo=UTC).timestamp()
-    monkeypatch.setattr(ages, "now", lambda: int(present * 1e6))
+    monkeypatch.setattr(filters, "now", lambda: int(present * 1e6))
     assert f"{datetime.fromtimestamp(older_than(age).before / 1e6, UTC):%F %R}" == expected
 
 
