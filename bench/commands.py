@@ -85,7 +85,7 @@ def commands(scratch: Scratch, lines: tuple[str, ...], names: dict[str, str]) ->
     for line in lines:
         words = [word.format_map(names) for word in shlex.split(line)]
         # `doctor` and `check` exit 1 when they have something to say.
-        script = '"$@" 2>&1; test $? -le 1' if words[0] in ("doctor", "check") else '"$@"'
+        script = f'"$@" 2>&1; test $? -le {int(words[0] in ("doctor", "check"))}'
         yield f"harnez {line}", timer(scratch, "sh", "-c", script, "sh", HARNEZ, *words)()
 
 
@@ -95,7 +95,7 @@ def _cpu(pid: int) -> float:
 
 def pages(scratch: Scratch, paths: list[str], names: dict[str, str], *flags: str) -> Timings:
     arguments = ("dashboard", "--port", "0", "--no-open", *flags)
-    with scratch.start(*arguments, stdout=subprocess.PIPE) as server:
+    with scratch.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             link = server.stdout.readline().strip()
             read(link, "/lessons")  # The first page loads modules and templates for all.
