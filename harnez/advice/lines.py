@@ -37,6 +37,9 @@ _MIN_SESSIONS = 2
 # Any other fix, such as a variable, is the same cause whichever task needs it.
 _FIX_IS_OF = {"drop_option": "task", "argument": "task", "folder": "program"}
 
+_Limits = dict[tuple[str | None, str], int]
+"""The seconds that a task needs, by project id and task."""
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -69,11 +72,14 @@ def advice_for(db: Connection, filters: Filters) -> list[Advice]:
             is_of_files = cause.kind in MIN_SESSIONS_OF_A_FILE
             if kept := recurring_files(db, own, cause, rows) if is_of_files else rows:
                 causes.append((_rank(project_id, cause, kept), own, cause, kept))
+    # That query takes long to plan, so it is made once for all projects and tasks.
+    has_limits = any(cause.kind == "limit" for _, _, cause, _ in causes)
+    limits = _suggested_limits(db, filters) if has_limits else {}
     by_project: dict[str | None, list[Advice]] = {}
     # Each line is held against the calls by a query, so none is made that would be cut.
     for _, own, cause, rows in sorted(causes, key=itemgetter(0)):
         has_room = len(by_project.get(own.project_id, ())) < MAX_LINES
-        if has_room and (line := _line(db, own, cause, rows)):
+        if has_room and (line := _line(db, own, cause, rows, limits)):
             by_project.setdefault(own.project_id, []).append(line)
     return [line for lines in by_project.values() for line in lines]
 
@@ -135,13 +141,19 @@ def _recurs(cause: Cause, rows: list[Row]) -> bool:
     return cause.kind == "limit" or session_count(rows) >= _MIN_SESSIONS
 
 
-def _line(db: Connection, filters: Filters, cause: Cause, rows: list[Row]) -> Advice | None:
+def _suggested_limits(db: Connection, filters: Filters) -> _Limits:
+    # A program may also give up by itself, which no limit of ours would change.
+    stopped = (row for row in needed_limits(db, filters) if row["timeout_count"])
+    return {(row["project_id"], row["task"]): row["suggested_timeout_s"] for row in stopped}
+
+
+def _line(
+    db: Connection, filters: Filters, cause: Cause, rows: list[Row], limits: _Limits
+) -> Advice | None:
     task = wording.common_task([row["task"] for row in rows if row["task"]])
     seconds, quotes_output = None, False
     if cause.kind == "limit":
-        needed = needed_limits(db, replace(filters, task=cause.subject))
-        # A program may also give up by itself, which no limit of ours would change.
-        seconds = next((row["suggested_timeout_s"] for row in needed if row["timeout_count"]), None)
+        seconds = limits.get((filters.project_id, cause.subject))
         sentence = wording.limit_sentence(cause.subject, seconds) if seconds else None
     elif not still_holds(db, filters, cause, rows):
         return None
