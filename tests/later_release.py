@@ -37,12 +37,12 @@ class LaterRelease(Scratch):
 
 
 NEW_SIGNATURES = """
-def _later(call, _sign=VERSIONS[-1]):
+def _later(call, _sign=sign):
     from harnez.core.hashing import short_hash
     old = _sign(call)
     text = f"{call.program or call.tool} says {old.text.partition(': ')[2]}"
     return Signature(short_hash(text), text, old.failure_class)
-VERSIONS.append(_later)
+sign = _later
 """
 NEW_ADAPTER = """
 def _read(line, state, read=HISTORY.read):

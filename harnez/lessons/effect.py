@@ -12,6 +12,7 @@ from harnez.hosts import adapters
 from harnez.lessons import bundles
 from harnez.lessons.corpus import Corpus
 from harnez.lessons.statistics import HELPED, Comparison, SessionDay, compare
+from harnez.reports.queries import former_signatures
 from harnez.store.sql import Connection, put_rows, shipped_sql
 from harnez.textfiles.git import git_names
 from harnez.textfiles.rule_file import Rule
@@ -58,8 +59,10 @@ def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]
     if not rules:
         return []
     since = {rule.name: (rule.since or _first_seen(rule)).replace(tzinfo=None) for rule in rules}
+    former = former_signatures(connection)
     listing = [
-        {"name": r.name, "signatures": covered_signatures(r), "since": since[r.name]} for r in rules
+        {"name": r.name, "signatures": _measured_ids(r, former), "since": since[r.name]}
+        for r in rules
     ]
     put_rows(connection, "measured_rules", _RULES, listing)
     versions = [{"agent": host.id, "version": host.history.version} for host in adapters()]
@@ -71,6 +74,12 @@ def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]
         current = _compare(connection, since, corpus.project_key, only_current=True)
         found |= {name: current[name] for name in helped}
     return [_row(rule, since[rule.name], found[rule.name]) for rule in rules]
+
+
+def _measured_ids(rule: Rule, former: list[tuple[str, str]]) -> list[str]:
+    """Return a rule's ids and those that they became, which are all that later failures have."""
+    covered = covered_signatures(rule)
+    return [*covered, *(present for old, present in former if old in covered)]
 
 
 def _compare(

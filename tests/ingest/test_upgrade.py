@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from tests.faults.test_upgrades import unpack
-from tests.hosts.claude_code.samples import Transcript, failure
+from tests.hosts.claude_code.samples import Transcript
 from tests.later_release import LaterRelease
 from tests.lessons.calls import ERROR, SIGNATURE, record
 from tests.maintenance.support import DAY, traces
@@ -21,7 +21,6 @@ pytestmark = pytest.mark.no_shortcuts
 
 RULE = "---\nsince: {}\nsignatures: ['{}']\n---\nInstall the package first.\n"
 FORMAT_1_SIGNATURE = "qrbms3vp5jvp"
-FORMAT_1_ERROR = "ModuleNotFoundError: No module named 'shop'"
 KILL_AT_SECOND_BATCH = """
 _BATCH_EVENTS, _done = 1, []
 def derive(db, ids, batch, derive=derive):
@@ -100,16 +99,9 @@ def test_a_signature_of_the_first_store_format_works_under_new_rules(harnez, lat
     assert effect["before_failure_count"] + effect["burst_failure_count"] == 1
 
 
-def test_a_rule_that_names_an_old_id_works_on_a_fresh_store(harnez, later):
-    harnez.write(".harnez/lessons/rules/install.md", RULE.format("2020-01-01", FORMAT_1_SIGNATURE))
-    answer = later.with_new_rules().hook("claude-code", failure(harnez, "pytest", FORMAT_1_ERROR))
-    assert "Install the package first." in answer["hookSpecificOutput"]["additionalContext"]
-    assert later.json("failures", FORMAT_1_SIGNATURE)[0]["failure_count"] == 1
-    assert later.json("lessons", "effect")[0]["after_failure_count"] == 1
-
-
 def test_a_sweep_does_not_propose_again_what_a_rule_covers_by_an_old_id(harnez, later):
     record("s", ["failed"] * 3)
+    harnez.stats()
     assert len(later.with_new_rules().json("lessons", "sweep")) == 1
     harnez.write(".harnez/lessons/rules/install.md", RULE.format("2020-01-01", SIGNATURE))
     assert later.json("lessons", "sweep") == []

@@ -9,6 +9,7 @@ from harnez.calls.context import ProjectContext
 from harnez.core.durations import now
 from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
+from harnez.daemon.launch import wake
 from harnez.journal.session_registry import register_session
 from harnez.lessons.buffer import observe, read_buffer
 from harnez.maintenance.backup import back_up
@@ -67,6 +68,7 @@ def test_both_work_beside_the_daemon_and_calls_since_the_backup_stay(harnez):
         shutil.rmtree(harnez.store / "journal")
         assert "Added 1 of the backup's 1 call." in harnez.ok("restore", path)
         record("later")
+        wake()
         eventually(lambda: harnez.json("daemon", "status")[0]["backlog_files"] == 0)
         assert commands() == ["before", "later", "since"]
     finally:
