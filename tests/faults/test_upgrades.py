@@ -37,7 +37,7 @@ schema.migrations = lambda: {**known, max(known) + 1: "next"}
 change = "ALTER TABLE internal.calls ADD COLUMN extra INTEGER DEFAULT 7"
 schema.shipped_sql = lambda name: change if name == "next" else sql(name)
 if "interrupted" in sys.argv:
-    schema.create_views = lambda db: os.kill(os.getpid(), 9)
+    schema.create_views = lambda *_: os.kill(os.getpid(), 9)
 with access.reading() as db:
     print(db.execute("SELECT command, extra FROM internal.calls").fetchall())
 """

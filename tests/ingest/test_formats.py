@@ -145,7 +145,7 @@ def test_a_document_that_an_earlier_release_took_for_broken_lines_is_read(sessio
     first_formats = {number: name for number, name in schema.migrations().items() if number < 3}
     with monkeypatch.context() as earlier:
         earlier.setattr(schema, "migrations", lambda: first_formats)
-        earlier.setattr(schema, "create_views", lambda db: None)
+        earlier.setattr(schema, "create_views", lambda *_: None)
         earlier.setattr(schema, "_views_hash", str)
         with session.open("rb") as file, writing() as db:
             state = '{"host":{"folder":"chats"}}'
