@@ -70,7 +70,7 @@ def test_a_forgotten_session_is_in_no_file_and_the_others_are_whole(harnez):
     observe(ProjectContext(), "s", "a kept lesson")
     transcript = Transcript(harnez, GONE).follow()
     transcript.bash("zebra transcript", "Exit code 1\nzebra error", is_error=True)
-    harnez.hook("claude-code", {**before(harnez, "HTO=5m zebra"), "session_id": GONE})
+    harnez.hook("claude-code", {**before(harnez, "HTO=5m zebra", "toolu_open"), "session_id": GONE})
     harnez.hook("claude-code", failure(harnez, "zebra hook", "zebra output", session=GONE))
     harnez.shell("echo zebra exec", "--session", GONE)
     harnez.ok("rate", "Bash", "1", "zebra rating", "--session", GONE)
