@@ -103,9 +103,9 @@ def test_a_file_that_is_no_intact_backup_changes_nothing(harnez, saved):
     back_up(saved, overwrite=False)
     whole = harnez.home.joinpath(saved).read_bytes()
     files = {"empty": b"", "rows.csv": b"a,b\n1,2\n", "half": whole[: len(whole) // 2]}
-    paths = {harnez.write(name, content): "no backup" for name, content in files.items()}
+    paths = {harnez.write(name, content): "not a backup" for name, content in files.items()}
     duckdb.connect("foreign").close()
-    paths |= {"foreign": "no backup", database_path(): "own database"}
+    paths |= {"foreign": "not a backup", database_path(): "own database"}
     for key in ("backup", "format"):
         paths[harnez.write(f"newer-{key}", whole)] = "newer harnez"
         with duckdb.connect(f"newer-{key}") as db:
