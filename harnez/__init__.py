@@ -4,7 +4,7 @@ The public Python names are those in the `__all__` of `harnez`, `harnez.feedback
 `harnez.checks`. Every other module is private and may change in any release.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["ToolCall", "tool_call"]
 
 # Every command and hook imports this module, so it loads nothing until a name is used.

@@ -55,12 +55,14 @@ def _answer(host: Host, flags: list[str]) -> None:
     route = next((route for route in host.routes if route in flags), host.routes[0])
     if hook and "--background" in flags:
         hook.drops_tips = True
-    if hook and (answer := respond(host, hook, route)):
+    # Only an installed hook names its route, and hook.sh sets that variable.
+    is_outdated = "--route" in flags and "harnez_hooks" not in os.environ
+    if hook and (answer := respond(host, hook, route, is_outdated=is_outdated)):
         with open(1, "w", encoding="ascii", closefd=False) as stdout:
             stdout.write(json.dumps(answer) + "\n")
 
 
-def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
+def respond(host: Host, hook: HookEvent, route: str, *, is_outdated: bool = False) -> Json | None:
     if hook.moment == "start" and not hook.is_subagent:
         _attempt(
             lambda: hook.notices.extend(filter(None, [host.hooks.disable_notice(is_disabled())]))
@@ -92,8 +94,8 @@ def respond(host: Host, hook: HookEvent, route: str) -> Json | None:
             return host.hooks.answer(hook, None, new_input)
     _attempt(steps.register_session)
     # A shim can show the person a notice only at a turn's end.
-    if hook.moment == "end" or (hook.moment == "start" and not host.has_shim):
-        _attempt(steps.check_entry_point)
+    if is_outdated and (hook.moment == "end" or (hook.moment == "start" and not host.has_shim)):
+        _attempt(steps.ask_for_install)
     if hook.moment == "end":
         from harnez.daemon.launch import wake
 
@@ -169,10 +171,8 @@ class _Steps:
         if hook.moment == "start" or not is_registered(host.id, hook.session_id):
             register_session(host.id, hook.session_id, hook.transcript or "", now(), True)
 
-    def check_entry_point(self) -> None:
-        """Tell the person if the installed hooks bypass hook.sh, which starts the watchdog."""
-        if "harnez_hooks" in os.environ:
-            return
+    def ask_for_install(self) -> None:
+        """Tell the person that the installed hooks bypass hook.sh, which starts the watchdog."""
         from harnez.journal.installs import load_installs
 
         host, root = self.host, self.context.project.root

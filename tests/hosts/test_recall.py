@@ -15,8 +15,8 @@ def test_a_fix_from_one_session_reaches_the_model_in_the_next(harnez):
     harnez.write("Makefile", "check:\n\tfalse\ngenerate:\n\ttouch zebra.py\n")
     hidden = bash("make check 2>&1 | tail")
     drive(harnez, [FAILING, bash("ls"), bash("make generate"), FAILING, hidden], *ALLOWED)
-    counted, suspected = sorted(harnez.json("failures"), key=lambda row: row["suspected"])
-    assert (counted["fix"], suspected["hidden_failure_count"]) == ("make generate", 1)
+    masked, counted = sorted(harnez.json("failures"), key=lambda row: row["failure_count"])
+    assert (counted["fix"], masked["hidden_failure_count"]) == ("make generate", 1)
 
     (harnez.project / "zebra.py").unlink()
     passing = [bash("make generate"), FAILING, bash("rm zebra.py")]
