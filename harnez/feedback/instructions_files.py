@@ -74,7 +74,7 @@ When a tool call fails or misses its aim, rate it at once. Rate no other call.
 - Run `harnez rate --ok` only in answer to a `harnez tip:` that asks for it.
 - Declare an expected failure beforehand, never afterwards. Put the marker first: \
 `HARNEZ_EXPECT_FAILURE=1 pytest -k new_test`. Second best: `cmd || echo "failed as expected"`.
-- Where harnez says that shell calls have a time limit, set it with a prefix: \
+- Where shell calls run through `harnez exec`, they have a time limit. Set it with a prefix: \
 `HTO=10m make test`; `HTO=0` is no limit. The first that is set wins: `HTO`, the tool's own \
 timeout or background setting, `exec.timeout` in the project's config, then the user's, 60s.
 """
