@@ -65,6 +65,9 @@ SELECT
     -- An id for the tombstones, where no time or name in them would keep the event out.
     CASE
         WHEN is_old THEN NULL
+        -- The end of a call that still runs will be later than any time in them.
+        WHEN ref IN (SELECT id FROM internal.calls WHERE outcome = 'unknown')
+            AND ref IN (FROM deleted_refs) THEN ref
         WHEN (in_session OR cwd IN (FROM chosen_folders)) AND seen_at <= getvariable('now') THEN NULL
         WHEN ref IN (FROM deleted_refs) THEN ref
         ELSE id

@@ -393,3 +393,11 @@ def test_a_list_that_cannot_be_read_stops_ingestion_and_loses_nothing(harnez, te
     assert path.read_text() == text
     path.unlink()
     assert commands() == ["kept"]
+
+
+def test_a_call_that_still_ran_when_it_was_forgotten_does_not_come_back(harnez):
+    transcript = Transcript(harnez).follow()
+    call = transcript.use("Bash", {"command": "deploy zebra"})
+    harnez.ok("forget", "--session", transcript.session, "--yes")
+    harnez.hook("claude-code", failure(harnez, "deploy zebra", call=call))
+    assert harnez.calls() == []
