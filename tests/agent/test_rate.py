@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from tests.hosts.claude_code.samples import Transcript
+
 
 def ratings(harnez):
     return harnez.sql("SELECT * FROM ratings ORDER BY rated_at")
@@ -176,3 +178,12 @@ def test_a_person_at_a_terminal_is_told_of_any_rating_that_found_no_call(harnez)
     assert "no call has that id" in said("Grep", 1, "no hit", "--call", "zzz")
     harnez.shell("exit 3")
     assert "no call" not in said("Bash", 1, "it broke")
+
+
+def test_a_later_failure_of_an_open_call_does_not_take_the_rating(harnez):
+    transcript = Transcript(harnez).follow()
+    first, second = (transcript.use("Bash", {"command": f"make {job}"}) for job in ("a", "b"))
+    transcript.result(first, "Exit code 2", is_error=True)
+    harnez.ok("rate", "--session", transcript.session, "make", "1", "no such target")
+    transcript.result(second, "Exit code 2", is_error=True, ago=-1)
+    assert {c["command"]: c["score"] for c in harnez.calls()} == {"make a": 1, "make b": None}

@@ -68,7 +68,9 @@ def _latest_match(rating: StoredEvent, calls: list[Call], rated: set[str]) -> Ca
         if call.id not in rated and name in (call.tool.lower(), (call.program or "").lower())
     ]
     failures = [call for call in matches if call.outcome in FAILURES]
-    return next(iter(failures or matches), None)
+    # A failure that came after the rating must not take it from the one that the agent had seen.
+    seen = [call for call in failures if (call.ended_at or 0) <= rating.ts]
+    return next(iter(seen or failures or matches), None)
 
 
 def _made_the_rating(call: Call, at: int) -> bool:
