@@ -116,6 +116,7 @@ def respond(host: Host, hook: HookEvent, route: str, *, is_outdated: bool = Fals
         )
     if hook.moment == "start":
         _attempt(steps.maintain_store)
+        _attempt(steps.tell_of_broken_config)
     if hook.moment == "start" or (hook.subagent_to_brief and _is_first_result(hook)):
         _attempt(lambda: steps.give_briefing(route))
         _attempt(steps.give_rules)
@@ -184,6 +185,13 @@ class _Steps:
                 f"harnez was upgraded or moved. Run {commands}, and start a new session. Until "
                 "then calls are recorded, but may have no time limit."
             )
+
+    def tell_of_broken_config(self) -> None:
+        """Tell the person, since the defaults apply meanwhile, and calls may lose their text."""
+        if self.context.settings.problems and not self.hook.is_subagent:
+            from harnez.config.load import load_config
+
+            self.hook.notices += map(str, load_config(self.context.project).problems[:3])
 
     def maintain_store(self) -> None:
         from harnez.daemon.launch import autostart

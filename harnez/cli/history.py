@@ -38,8 +38,12 @@ def import_(words: tuple[str, ...], output_format: str, verbose: bool) -> None:
       harnez import
       harnez import claude-code ~/old-laptop/.claude/projects
     """
+    from harnez.config.load import load_config
+    from harnez.core.project import find_project
     from harnez.ingest import discovery, history
 
+    # A transcript is read once, so text that a broken config withheld would be lost for good.
+    load_config(find_project()).refuse_broken_privacy()
     found = discovery.find(words)
     limit = None if verbose else MAX_NAMED_FILES
     summary = _nothing_found(words)

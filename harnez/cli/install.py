@@ -197,9 +197,10 @@ def _print_limit(timeout: str | None, hosts: list["Host"]) -> None:
     from harnez.config.load import load_config
     from harnez.install.slow_history import slow_tasks
 
-    seconds = (
-        parse_duration(timeout) if timeout else load_config(find_project()).config.exec.timeout
-    )
+    loaded = load_config(find_project())
+    for problem in loaded.problems:
+        warn(problem)
+    seconds = parse_duration(timeout) if timeout else loaded.config.exec.timeout
     if seconds:
         click.echo(
             f"Shell commands are now stopped after {format_duration(seconds)}. To give one command "

@@ -18,6 +18,7 @@ from harnez.ingest import discovery, files, history
 from harnez.ingest.access import reading
 from harnez.install.plan import plan_install
 from tests.daemon.support import add_call, append, call_lines, transcript
+from tests.hosts.claude_code.samples import Transcript, payload
 from tests.hosts.test_transcripts import asked, rollout
 from tests.scratch import CHECKOUT
 
@@ -236,3 +237,17 @@ def test_the_guides_examples_work(harnez):
     script = re.search(r"```sh\n(.*?)```", (CHECKOUT / "docs/import.md").read_text(), re.DOTALL)[1]
     assert harnez.call("sh", "-ec", script).returncode == 0
     assert commands() == ["make"]
+
+
+def test_a_config_that_cannot_be_read_is_named_and_costs_no_imported_text(harnez):
+    text = '# café\n[exec]\ntimeout = "10m"\n'
+    harnez.configure_user(text.encode("cp1252"))
+    Transcript(harnez).bash("make build")
+    refused = harnez.run("import")
+    assert refused.returncode and "UTF-8" in refused.stderr
+    assert "UTF-8" in harnez.run("install", "claude-code").stderr
+    start = payload(harnez, "SessionStart", "another")
+    assert "UTF-8" in harnez.hook("claude-code", start)["systemMessage"]
+    harnez.configure_user(text)
+    harnez.ok("import")
+    assert [call["command"] for call in harnez.calls()] == ["make build"]
