@@ -23,8 +23,10 @@ case $__harnez_script in
 esac
 
 # The watchdog's only argument is its name, so that `pgrep -f` finds no word of the command or of
-# a path in it. The outer subshell keeps it out of $! and `wait`.
+# a path in it. The outer subshell keeps it out of $! and `wait`, and shields it from a
+# `kill 0` that comes before it has started.
 (
+  \builtin trap '' HUP INT QUIT TERM
   (
     \builtin export HARNEZ_SCRIPT="$__harnez_script" harnez_watched=$$
     \builtin exec -a harnez @@BASH@@ -p

@@ -159,6 +159,25 @@ def test_a_session_that_writes_no_transcript_has_its_rows_and_limits(harnez, she
     ]
 
 
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_pipe_hides_no_status_and_a_stash_takes_no_limit_away(harnez, shell):
+    set_up(harnez)
+    harnez.configure_user('exec.timeout = "1500ms"')
+    harnez.git("init", "-q")
+    harnez.git("add", ".")
+    harnez.git("commit", "-qm", "first")
+    harnez.configure('exec.limits = {"sleep 2" = "1m"}')
+    commands = ["sh fail.sh | tail -1", "git stash -uq && sleep 2; git stash pop -q"]
+    commands.append("(echo so far; sleep 30) 2>&1 | tail -5")
+    run = drive(harnez, map(bash, commands), env={"SHELL": shutil.which(shell)})
+    assert "so far" in run.results[2].text
+    assert columns(harnez, "outcome", "masked_result", "masked_evidence", "timeout_s") == [
+        ("ok", "failed", "status", 1.5),
+        ("ok", "passed", "output", 60),
+        ("timeout", None, None, 1.5),
+    ]
+
+
 def test_a_default_timeout_that_the_person_gave_the_client_beats_the_config(harnez):
     set_up(harnez)
     harnez.configure('[exec]\ntimeout = "1s"\n')

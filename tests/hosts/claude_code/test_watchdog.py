@@ -35,6 +35,7 @@ def test_every_kind_of_command_is_stopped_with_the_message_of_exec(harnez, any_s
         "sleep 99; touch went-on",
         "sleep 99 | cat && touch went-on || touch went-on",
         "while :; do :; done",
+        "trap '' HUP; kill -HUP 0; sleep 99",
         "sleep 99 & (sleep 99 &); wait",
         "trap 'touch went-on' ALRM; exec >/dev/null 2>&1; echo $(sleep 99)",
     ]
