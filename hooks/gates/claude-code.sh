@@ -1,9 +1,6 @@
-# A plain call needs no Python before it, since its limit is the usual one.
-before() {
-  if [ "$route" != shell ]; then
-    ! has_marker
-    return
-  fi
+# Replaces the one in shared.sh, since here the command's own shell starts the watchdog. A plain
+# call needs no Python before it, as its limit is the usual one.
+before_limited_call() {
   case $payload in
   *"harnez exec"* | *"harnez rate"* | *"harnez' "*) return 1 ;;
   *'"timeout"'* | *'"run_in_background"'* | *'"Monitor"'*) return 1 ;;

@@ -112,13 +112,14 @@ close_call() {
   [ -z "$harnez_stopped" ]
 }
 
-# The gate before a shell call. On the `shell` route it starts a watchdog, which looks for the
-# command among the client's processes, and lives for as long as the call's file names this hook.
+# The gate before a shell call. On a route without a limit, only a marker needs Python.
 before() {
-  if [ "$route" != shell ]; then
-    ! has_marker
-    return
-  fi
+  if [ "$route" = shell ]; then before_limited_call; else ! has_marker; fi
+}
+
+# Starts a watchdog, which looks for the command among the client's processes, and lives for as long
+# as the call's file names this hook.
+before_limited_call() {
   open_call && case $payload in *'"is_background":true'*) ;; *)
     (
       harnez_watched=$PPID harnez_log=$store/harnez.log HARNEZ_SCRIPT=$payload
