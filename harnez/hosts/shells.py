@@ -20,11 +20,11 @@ def marked_shell(
 ) -> Process | None:
     """Return the child that has a call's variable. `asked` is when that call's hook ran."""
     name, value = mark
-    values = [(child, environment_of(child).get(name)) for child in children]
-    if marked := [child for child, found in values if found == value]:
+    shown = [(child, environment_of(child)) for child in children]
+    if marked := [child for child, variables in shown if variables.get(name) == value]:
         return marked[0]
-    unknown = [child for child, found in values if found is None and child.started >= asked]
-    return one_that_runs(command, [child for child in unknown if not environment_of(child)])
+    unknown = [child for child, variables in shown if not variables and child.started >= asked]
+    return one_that_runs(command, unknown)
 
 
 def environment_of(shell: Process) -> dict[str, str]:

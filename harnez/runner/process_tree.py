@@ -67,15 +67,17 @@ def _is_filter(process: Process) -> bool:
 
 def served_port(command: str, processes: list[Process]) -> int | None:
     """Return the port of a command that is a server. A running test or build may listen too."""
+    ports = [port for process in processes for port in platform.listening_ports(process.id)]
+    if not ports:
+        return None
     from harnez.shell.steps import Steps
 
-    ports = [port for process in processes for port in platform.listening_ports(process.id)]
     checks = [step.task.split() for step in Steps(command).flattened() if step.check]
     # A shell has the whole command among its arguments, whichever step it has reached.
     lines = [platform.command_line(process.id) for process in processes]
     running = [" ".join(words) for words in lines if {"-c", "-lc"}.isdisjoint(words)]
     is_checking = any(all(w in line for w in task) for task in checks for line in running)
-    return min(ports) if ports and not is_checking else None
+    return None if is_checking else min(ports)
 
 
 def _end(running: Callable[[], list[Process]]) -> bool:
