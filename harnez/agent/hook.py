@@ -46,7 +46,6 @@ def main(arguments: list[str]) -> int:
 
 
 def _answer(host: Host, flags: list[str]) -> None:
-
     with open(0, "rb", closefd=False) as stdin:
         data = stdin.read(MAX_PAYLOAD_BYTES + 1)
     if len(data) > MAX_PAYLOAD_BYTES or not data.strip():

@@ -76,7 +76,6 @@ class ShimHooks(WatchedHooks):
         return seconds if isinstance(seconds, int | float) else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-
         if route == "observe":
             return {"command": self.without_markers(hook, context)}
         settings = context.settings

@@ -46,7 +46,6 @@ class WatchedHooks(Hooks):
         return None
 
     def limit_of(self, hook: HookEvent, settings: Settings) -> Limit:
-
         command = hook.command or ""
         is_background = bool(as_object(hook.payload.get("tool_input")).get("is_background"))
         native = native_limit(self.own_seconds(hook), is_background, is_hosts=True)

@@ -126,7 +126,6 @@ class ClaudeCodeHooks(Hooks):
         return {"CLAUDE_ENV_FILE": os.path.join(folder, "env.sh"), "CLAUDE_CONFIG_DIR": folder}
 
     def probe_call(self, command: str, session_id: str, folder: str) -> list[str] | None:
-
         env_file = self.probe_environment(folder)["CLAUDE_ENV_FILE"]
         if not (os.path.exists(env_file) and shutil.which("bash")):
             return None

@@ -37,7 +37,6 @@ class ClaudeCodeInstaller(Installer):
     rewrite_sign = "updatedInput"
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
-
         return loaded(HOST.home(), folder, root)
 
     def own_programs(self) -> list[str]:
@@ -51,11 +50,9 @@ class ClaudeCodeInstaller(Installer):
         return {("permissions", "allow"): [f"Bash({program} rate:*)"]}
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-
         return list(problems(HOST.settings_files(project_root or find_project().root)))
 
     def warnings(self, route: str) -> list[Instruction]:
-
         files = HOST.settings_files(find_project().root)
         return [*super().warnings(route), *shell_prefix(files)] if route == "shell" else []
 

@@ -57,7 +57,6 @@ class ClaudeCodeHistory(History):
         return read(line, state)
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
-
         return prompts_in(line)
 
 

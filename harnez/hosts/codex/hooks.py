@@ -38,7 +38,6 @@ class CodexHooks(WatchedHooks):
         return after_call.read_payload(payload) if event_name == "PostToolUse" else None
 
     def disable_notice(self, is_disabled: bool) -> str | None:
-
         return disable_notice(is_disabled)
 
     def call_id(self, hook: HookEvent) -> str | None:

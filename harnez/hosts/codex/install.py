@@ -43,7 +43,6 @@ class CodexInstaller(Installer):
         return path, {"env_vars": [*ours, "XDG_CONFIG_HOME", "XDG_DATA_HOME"]}
 
     def rate_rule_files(self, program: str) -> dict[str, str]:
-
         words = shlex.split(program)
         # An allowed command leaves the sandbox, and `python -m` would load the project's code.
         if len(words) > 1:
@@ -52,7 +51,6 @@ class CodexInstaller(Installer):
         return {os.path.join(HOST.home(), "rules", "harnez.rules"): rule}
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-
         return list(problems(os.path.join(HOST.home(), "config.toml"), settings_path, project_root))
 
 

@@ -32,7 +32,6 @@ def is_awaited(session: Session) -> bool:
 
 
 def receipt(event: Event) -> str:
-
     fields = {
         "call": _own_call(),
         "at": event["ts"],

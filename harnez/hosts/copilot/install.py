@@ -37,7 +37,6 @@ class CopilotInstaller(Installer):
     before_event = "preToolUse"
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
-
         return loaded(HOST.home(), folder, root)
 
     def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
@@ -46,7 +45,6 @@ class CopilotInstaller(Installer):
         return path, {"type": "local", "tools": ["*"]}
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-
         return list(problems(HOST.home(), settings_path, project_root))
 
 

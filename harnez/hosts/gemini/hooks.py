@@ -58,11 +58,9 @@ class GeminiHooks(WatchedHooks):
         return hook if hook.calls[0]["status"] == "failed" else None
 
     def restricting_rules(self, hook: HookEvent, context: ProjectContext) -> list[str]:
-
         return restricting_rules(HOST.home(), HOST.settings_path(context.project.root))
 
     def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
-
         return find_shell(hook.command or "", [each for each in children if each.started >= asked])
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
@@ -70,7 +68,6 @@ class GeminiHooks(WatchedHooks):
         return hook_specific_output(hook, fields)
 
     def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:
-
         call = {"tool_name": results.SHELL, "tool_input": {"command": command}}
         payload = self.probe_payload(session_id, folder) | {"hook_event_name": "BeforeTool", **call}
         return ProbeCall(payload, script_for(command), {})

@@ -29,24 +29,20 @@ class GeminiInstaller(Installer):
     before_event = "BeforeTool"
 
     def instructions_names(self, root: str) -> list[str]:
-
         settings = [HOST.settings_path(None), HOST.settings_path(root)]
         return context_names(self.instructions_file, settings)
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
-
         return context_files(self.instructions_names(root), HOST.home(), folder, root)
 
     def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
         return HOST.settings_path(project_root), {}
 
     def rate_rule_files(self, program: str) -> dict[str, str]:
-
         policy = _RATE_POLICY.format(prefix=json.dumps(f"{program} rate", ensure_ascii=False))
         return {os.path.join(HOST.home(), "policies", "harnez.toml"): policy}
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-
         return list(problems(HOST.state_folders(), settings_path, project_root))
 
 

@@ -51,7 +51,6 @@ class GeminiHistory(History):
         return [(os.path.join(top, "tmp"), "*/chats/**/*") for top in HOST.state_folders()]
 
     def is_rewritten(self, path: str) -> bool:
-
         return is_document(path)
 
     def records(self, path: str, since: int) -> Iterator[tuple[int, Json]]:

@@ -16,7 +16,6 @@ class OpenCodeHistory(History):
     has_one_history = True
 
     def folders(self) -> Iterable[tuple[str, str]]:
-
         folder, name = os.path.split(HOST.database())
         # A build from another channel has the channel in the name.
         return [(folder, "opencode*.db" if name == "opencode.db" else glob.escape(name))]

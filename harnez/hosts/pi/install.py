@@ -30,7 +30,6 @@ class PiInstaller(Installer):
         return os.path.join(HOST.folder(project_root), "mcp.json"), {}
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-
         return list(problems(HOST.home(), project_root)) if project_root else []
 
 

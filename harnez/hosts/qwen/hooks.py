@@ -51,7 +51,6 @@ class QwenHooks(WatchedHooks):
         return given / 1000 if isinstance(given, int | float) else None
 
     def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
-
         return find_shell(hook, children, asked)
 
     def wait_for_turn(self, hook: HookEvent) -> None:

@@ -24,12 +24,10 @@ class QwenInstaller(Installer):
     automatic_keys = ("$version",)
 
     def instructions_names(self, root: str) -> list[str]:
-
         settings = [HOST.settings_path(None), HOST.settings_path(root)]
         return context_names([self.instructions_file, "AGENTS.md"], settings)
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
-
         return context_files(self.instructions_names(root), HOST.home(), folder, root)
 
     def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
@@ -39,7 +37,6 @@ class QwenInstaller(Installer):
         return {("permissions", "allow"): [f"Bash({program} rate *)"]}
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-
         return list(problems(HOST.home(), project_root))
 
 
