@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -44,6 +45,16 @@ def test_every_kind_of_command_is_stopped_with_the_message_of_exec(harnez, any_s
         assert (ran.status, ran.output.count(message)) == (124, 1), command
     assert running(harnez) == [] and not (harnez.project / "went-on").exists()
     assert rows(harnez) == [("timeout", 0.3, "repo")] * (len(commands) + 1)
+
+
+@pytest.mark.needs_linux
+def test_the_watchdog_ignores_signals_before_its_first_line_runs(harnez, any_shell):
+    (watchdog,) = harnez.root.rglob("harnez-watchdog.sh")
+    status = harnez.project / "status"
+    watchdog.write_text(f"grep SigIgn /proc/self/status >{status}.new; mv {status}.new {status}")
+    any_shell.run("until [ -e status ]; do sleep 0.05; done")
+    ignored = int(status.read_text().split()[1], 16)
+    assert all(ignored >> (number - 1) & 1 for number in (signal.SIGHUP, signal.SIGTERM))
 
 
 def test_the_commands_own_traps_run(harnez, any_shell):
