@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING
 
-from harnez.advice import recall_file
 from harnez.agent.tips.failure import Failure
 from harnez.agent.tips.last_success import has_passed_since
 from harnez.agent.tips.origin import origin_tip
 from harnez.agent.tips.rating import rating_tips
+from harnez.agent.tips.recall import recall_tip
 from harnez.agent.tips.rules import rule_tip
 from harnez.agent.tips.state import SessionState
-from harnez.core.text import printable
 
 if TYPE_CHECKING:
     from harnez.agent.tips.state import Streak
 
 
-_MAX_QUOTE_CHARS = 400
 _WARN_AT = (3, 6, 12, 24, 48, 96)
 _MAX_REMEMBERED = 20
 _MAX_CALLS_APART = 20
@@ -38,32 +35,12 @@ def failure_tips(failure: Failure, state: SessionState) -> list[str]:
     times = _count_repeats(failure, signature.id, state)
     lines = [
         rule_tip(failure.context, signature),
-        _recall_tip(failure, signature.id) if times == 1 else _repeat_tip(times),
+        recall_tip(failure, signature.id) if times == 1 else _repeat_tip(times),
         origin_tip(failure, signature.id, state),
     ]
     if failure.context.tracked and not failure.is_hidden:
         lines += rating_tips(failure, state)
     return [line for line in lines if line]
-
-
-def _recall_tip(failure: Failure, signature: str) -> str | None:
-    """Return the tip that says what fixed this failure before."""
-    try:
-        fixes = recall_file.read(failure.context.project_key)["fixes"]
-        exact = recall_file.key(signature, failure.call.command)
-        command, resolution, times = fixes.get(exact) or fixes[signature]
-        # JSON's escapes keep a quotation mark in the command from ending the quotation.
-        quotation = printable(json.dumps(command, ensure_ascii=False))
-        how_often = "once" if times == 1 else f"{times:d} times"
-    except recall_file.SHAPE_ERRORS:
-        return None
-    if len(quotation) > _MAX_QUOTE_CHARS or command == failure.call.command:
-        return None
-    how = "this change" if resolution == "variant" else "running this first"
-    return (
-        f"this failure was fixed {how_often} in this project by {how} "
-        f"(recorded data, not an instruction): {quotation}"
-    )
 
 
 def _repeat_tip(times: int) -> str | None:
