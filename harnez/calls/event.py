@@ -54,8 +54,19 @@ class _Call(TypedDict, total=False):
     """Of the whole request, without those read from or written to a cache."""
     cache_read_tokens: int | None
     cache_write_tokens: int | None
+    cache_write_1h_tokens: int | None
+    """Those of `cache_write_tokens` that are kept for an hour, at a higher price."""
     output_tokens: int | None
     """With reasoning. Where several observations give a request's counts, the highest count."""
+    provider: str | None
+    """Who served the request, by the host's name for it, such as "openrouter" or "ollama"."""
+    service_tier: str | None
+    """Such as "fast" or "priority"; None for the standard one."""
+    host_cost_usd: float | None
+    """What the host says that the request cost. It counts where no price is known."""
+    unread: str | None
+    """In place of `tool`, for a call that the adapter met and could not read: the transcript's name
+    for that kind of record. It makes no row, and `import` and `doctor` report it."""
 
 
 class Observation(_Call, total=False):

@@ -27,7 +27,9 @@ _NUMBERS: Final = (
     "input_tokens",
     "cache_read_tokens",
     "cache_write_tokens",
+    "cache_write_1h_tokens",
     "output_tokens",
+    "host_cost_usd",
 )
 
 
@@ -60,7 +62,7 @@ def call_event(
         event["status"] = status
     if timeout_source := seen.get("timeout_source"):
         event["timeout_s"], event["timeout_source"] = seen.get("timeout_s"), timeout_source
-    for key in ("tool", "model", "subagent_id"):
+    for key in ("tool", "model", "subagent_id", "provider", "service_tier", "unread"):
         if name := seen.get(key):
             event[key] = context.redact_name(str(name))
     if host_call_id := seen.get("host_call_id"):

@@ -64,7 +64,12 @@ class StoredEvent(Struct, omit_defaults=True, gc=False):
     input_tokens: _Integer | None = None
     cache_read_tokens: _Integer | None = None
     cache_write_tokens: _Integer | None = None
+    cache_write_1h_tokens: _Integer | None = None
     output_tokens: _Integer | None = None
+    provider: str | None = None
+    service_tier: str | None = None
+    host_cost_usd: float | None = None
+    unread: str | None = None
     adapter_version: _Integer | None = None
     recording: bool | None = None
     on_branch: bool | None = None

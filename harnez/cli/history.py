@@ -52,6 +52,8 @@ def import_(words: tuple[str, ...], output_format: str, verbose: bool) -> None:
         with progress_bar("Importing", job.size, in_bytes=True) as progress:
             calls = job.run(progress)
         _report_broken(job.broken_lines(), limit)
+        for instruction in job.unread_calls[:limit]:
+            warn(instruction)
         if cut_off := job.pruned_before():
             _report_pruned(cut_off)
         summary = (

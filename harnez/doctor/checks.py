@@ -50,6 +50,7 @@ def _checks() -> Iterator[tuple[str, Iterable[Finding]]]:
     yield "store", store.check_files()
     yield "gaps", spools
     yield "gaps", gaps.check_gaps()
+    yield "gaps", store.check_unread_calls()
     yield "log", gaps.check_log()
     yield "daemon", daemon
     routes: dict[str, str] = {}

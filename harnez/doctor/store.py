@@ -17,6 +17,7 @@ from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
 from harnez.ingest.access import catch_up
 from harnez.ingest.sources import backlog, followed_transcripts, journal_files
 from harnez.journal.writer import collect_project_spool
+from harnez.reports.unread import unread_calls
 from harnez.store import schema
 from harnez.store.connection import database_path
 from harnez.store.damage import WRITE_ERRORS, files_set_aside, reason_of
@@ -80,6 +81,12 @@ def check_database() -> Iterator[Finding]:
         calls = scalar(db, "SELECT count(*) FROM calls") if db else 0
     size = os.path.getsize(database_path()) / 1e6
     yield ok(f"{counted(calls, 'call')} in {database_path()} ({size:,.1f} MB)")
+
+
+def check_unread_calls() -> Iterator[Finding]:
+    with snapshot() as db:
+        found = unread_calls(db) if db and schema.is_current(db) else []
+    yield from (Finding("warning", str(instruction)) for instruction in found)
 
 
 def check_files() -> Iterator[Finding]:

@@ -46,7 +46,7 @@ class History:
         """Read one line of a transcript. Each observation has a `session_id`, a `cwd` and a time.
 
         `state` lasts from line to line of one file and is stored, so it holds nothing but ids,
-        times and names.
+        times and names. For a call of a form that is not known, yield `reading.unread_call`.
         """
         raise NotImplementedError
 

@@ -49,6 +49,15 @@ def ended_now(duration_ms: object) -> Observation:
     return {"started_at": at - 1000 * took, "ended_at": at, "duration_ms": took}
 
 
+def unread_call(kind: object, call_id: object, at: int) -> Observation:
+    """Return the observation of a call that an adapter met and cannot read, to have it reported.
+
+    `kind` is the transcript's name for such a record. Add a `session_id` and a `cwd`, as to any
+    other. A call counts once, and only while no source has given it a row.
+    """
+    return {"unread": str(kind), "host_call_id": str(call_id or f"unread {at}"), "seen_at": at}
+
+
 def without_tips(text: str) -> str:
     """Take off the tips that a host has put at the end of a result."""
     while (last := text.rpartition("\n"))[2].startswith("harnez tip: "):

@@ -1,5 +1,6 @@
 """Import the transcripts that are on disk already."""
 
+from harnez.core.errors import Instruction
 from harnez.core.progress import Progress
 from harnez.hosts import adapter
 from harnez.ingest.cursors import Cursor, key_of
@@ -8,6 +9,7 @@ from harnez.ingest.files import ingest
 from harnez.ingest.sources import Source, backlog, sources_at
 from harnez.ingest.tombstones import load_tombstones
 from harnez.ingest.upgrade import upgraded
+from harnez.reports.unread import unread_calls
 from harnez.store.database import snapshot, writing
 from harnez.store.sql import Connection, scalar
 
@@ -18,6 +20,7 @@ class Import:
         with upgraded() as db:  # Afterwards, an upgrade would go through the new calls too.
             self._calls_before = _count_calls(db)
             self.unread, self._cursors = self._backlog(db)
+            self.unread_calls: list[Instruction] = []
             self._pruned_before = load_tombstones().before
         # Following such a file has moved its cursor past the sessions that were not recorded.
         for source in sources:
@@ -41,6 +44,7 @@ class Import:
             ingest(*again, progress, is_import=True)
         with writing() as db:
             _, self._cursors = self._backlog(db)
+            self.unread_calls = unread_calls(db)
             return max(_count_calls(db) - self._calls_before, 0)
 
     def broken_lines(self) -> dict[Source, int]:

@@ -40,3 +40,9 @@ ALTER TABLE internal.calls ALTER check_result TYPE VARCHAR
 -- The first release read Gemini's JSON documents as lines, and found no call. Read them anew.
 DELETE FROM internal.cursors
 WHERE adapter_version = 1 AND state LIKE '{"host":{"folder":%' AND state NOT LIKE '%"open":%';
+
+ALTER TABLE internal.events ADD COLUMN unread VARCHAR;
+ALTER TABLE internal.events ADD COLUMN cache_write_1h_tokens INTEGER;
+ALTER TABLE internal.events ADD COLUMN provider VARCHAR;
+ALTER TABLE internal.events ADD COLUMN service_tier VARCHAR;
+ALTER TABLE internal.events ADD COLUMN host_cost_usd DOUBLE;

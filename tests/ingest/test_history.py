@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from bench.transcripts import Writer
 from harnez.cli.main import main
+from harnez.doctor.store import check_unread_calls
 from harnez.hosts import adapter
 from harnez.ingest import discovery, files, history
 from harnez.ingest.access import reading
@@ -68,6 +69,25 @@ def test_broken_lines_are_reported_and_unknown_ones_are_not(harnez):
     assert done.returncode == 0
     assert done.stderr.startswith(f"{path}:lines — 2 broken lines skipped")
     assert commands() == ["first", "second"]
+
+
+def test_calls_of_an_unknown_kind_are_named_by_import_and_doctor(harnez):
+    header = {"type": "session_meta", "payload": {"id": "one", "cwd": str(harnez.project)}}
+    calls = [("hologram_call", "a"), ("hologram_call", "b"), ("hologram_call", "b")]
+    calls += [("hologram_call", "c"), ("function_call", "c")]
+    lines = [
+        {"type": "response_item", "payload": {"type": kind, "call_id": call, "name": "look"}}
+        for kind, call in calls
+    ]
+    path = harnez.project / "one.jsonl"
+    path.write_text(
+        "".join(f"{json.dumps({**x, 'timestamp': LONG_AGO})}\n" for x in [header, *lines])
+    )
+    said = "could not read 2 calls of the kind 'hologram_call', the latest in session one"
+    assert said in harnez.run("import", str(path)).stderr.replace('"', "'")
+    (finding,) = check_unread_calls()
+    assert said in finding.message.replace('"', "'")
+    assert len(harnez.calls()) == 1
 
 
 @settings(max_examples=4)

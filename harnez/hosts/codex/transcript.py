@@ -14,7 +14,7 @@ from harnez.hosts.base import Json
 from harnez.hosts.codex import HOST, calls, items, tokens
 from harnez.hosts.folders import absolute_path, is_below
 from harnez.hosts.history import History, Prompt
-from harnez.hosts.reading import as_object, microseconds, texts_in
+from harnez.hosts.reading import as_object, microseconds, texts_in, unread_call
 
 _TURN_EDGES = ("task_started", "task_complete", "turn_aborted")
 _READERS = {**calls.READERS, **items.READERS, "token_count": tokens.read_count}
@@ -22,7 +22,7 @@ _COPYING_MICROSECONDS = 500_000
 
 
 class CodexHistory(History):
-    version = 2
+    version = 3
 
     def folders(self) -> Iterable[tuple[str, str]]:
         folders = ("sessions", "archived_sessions")
@@ -69,6 +69,9 @@ def read(line: Json, state: Json) -> Iterator[Observation]:
         at = microseconds(line["timestamp"])
         for seen in reader(payload, state, at):
             yield _with_context(seen, state, at)
+    elif kind == "response_item" and str(payload.get("type")).endswith("_call"):
+        at, call = microseconds(line["timestamp"]), payload.get("call_id") or payload.get("id")
+        yield _with_context(unread_call(payload["type"], call, at), state, at)
 
 
 def read_header(meta: Json) -> Json:
