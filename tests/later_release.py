@@ -37,12 +37,12 @@ class LaterRelease(Scratch):
 
 
 NEW_SIGNATURES = """
-def _later(call, _sign=sign):
+def _later(call, _sign=sign_and_blame):
     from harnez.core.hashing import short_hash
-    old = _sign(call)
+    old, task = _sign(call)
     text = f"{call.program or call.tool} says {old.text.partition(': ')[2]}"
-    return Signature(short_hash(text), text, old.failure_class)
-sign = _later
+    return Signature(short_hash(text), text, old.failure_class), task
+sign_and_blame = _later
 """
 NEW_ADAPTER = """
 def _read(line, state, read=HISTORY.read):

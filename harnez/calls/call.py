@@ -48,6 +48,8 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     former_signatures: list[str] | None = None
     signature_text: str | None = None
     failure_class: str | None = None
+    failed_task: str | None = None
+    """Of a failure: the task of the step that failed."""
     suspect: str | None = None
     check_kind: str | None = None
     is_pass: bool | None = None

@@ -42,6 +42,7 @@ _NAME_MACROS = {
     "project": "project_only(project)",
     "model": "model_only(model)",
     "task": "task_only(task)",
+    "failed_task": "task_only(failed_task)",
     "ticket": "ticket_only(ticket, project)",
 }
 _TEXT_MACROS = {"data": "counts_only(data)", "suspect": "fact_only(suspect)"}
@@ -54,7 +55,8 @@ CALLS = Table(
     "former_signatures adapter_version facts_version is_edit is_check recovery_ms resolution "
     "masked_result masked_evidence tokens cost_usd is_timed check_kind fix_kind origin "
     "is_pass check_result was_listening",
-    names="session_id subagent_id agent model project tool program ticket task host_call_id",
+    names="session_id subagent_id agent model project tool program ticket task host_call_id "
+    "failed_task",
     texts="cwd command error signature_text suspect fix target fix_value",
     # A ticket's failure is resolved when the same command passes, in any later session.
     hashes=(("command_hash", "if(ticket IS NULL, NULL, hidden(command))"),),

@@ -4,16 +4,16 @@ from functools import lru_cache
 
 from harnez.calls.call import Call
 from harnez.calls.long_texts import whole
-from harnez.failures.signatures import FailedCall, sign
+from harnez.failures.signatures import FailedCall, sign_and_blame
 
 _MAX_CACHED_CHARS = 1000
-_sign_cached = lru_cache(maxsize=4096)(sign)
+_sign_cached = lru_cache(maxsize=4096)(sign_and_blame)
 
 
 def sign_failure(call: Call) -> None:
     command = whole(call.command)
     is_short = len(command or "") <= _MAX_CACHED_CHARS
-    signature = (_sign_cached if is_short else sign)(
+    signature, call.failed_task = (_sign_cached if is_short else sign_and_blame)(
         FailedCall(
             tool=call.tool,
             program=call.program,

@@ -46,3 +46,8 @@ ALTER TABLE internal.events ADD COLUMN cache_write_1h_tokens INTEGER;
 ALTER TABLE internal.events ADD COLUMN provider VARCHAR;
 ALTER TABLE internal.events ADD COLUMN service_tier VARCHAR;
 ALTER TABLE internal.events ADD COLUMN host_cost_usd DOUBLE;
+
+-- The task of the step that failed. Derivation improves on the call's own task.
+ALTER TABLE internal.calls ADD COLUMN failed_task VARCHAR;
+ALTER TABLE internal.failures ADD COLUMN failed_task VARCHAR;
+ALTER TABLE internal.failures ALTER failed_task TYPE VARCHAR USING task;

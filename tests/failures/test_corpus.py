@@ -8,7 +8,7 @@ from bench.failure_corpus import load
 from bench.faults import held_out, tuning
 from bench.headlines import HALVES, figures
 from bench.signatures import signed, table_row
-from harnez.failures.signatures.classes import CLASSES
+from harnez.failures.errors.classes import CLASSES
 from tests.failures.support import sign
 
 

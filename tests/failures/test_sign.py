@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harnez.core.hashing import short_hash
+from harnez.failures.errors.classes import CLASSES
 from harnez.failures.signatures import MAX_TEXT_CHARS
-from harnez.failures.signatures.classes import CLASSES
 from tests.failures.support import sign
 
 # fmt: off

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from harnez.failures.errors.normalise import printable
 from harnez.failures.output import failures, forms
 from harnez.failures.output.view import View
-from harnez.failures.signatures.normalise import printable
 
 if TYPE_CHECKING:
     from harnez.shell.watch import Watch

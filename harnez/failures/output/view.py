@@ -6,9 +6,9 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from harnez.failures.errors.error_line import plain_text
 from harnez.failures.output import forms
 from harnez.failures.output.counts import Summary, read_summary
-from harnez.failures.signatures.error_line import plain_text
 
 if TYPE_CHECKING:
     from harnez.shell.watch import Watch

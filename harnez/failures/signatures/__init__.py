@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from harnez.core.hashing import short_hash
-from harnez.failures.signatures.error_line import error_line, text_of
-from harnez.failures.signatures.normalise import normalise, printable
+from harnez.failures.blame import failed_step
+from harnez.failures.errors.error_line import error_line, text_of
+from harnez.failures.errors.normalise import normalise, printable
 from harnez.shell.classify import classify
 
 MAX_TEXT_CHARS = 200
@@ -66,9 +67,17 @@ class Signature(NamedTuple):
 
 
 def sign(call: FailedCall) -> Signature:
+    return sign_and_blame(call)[0]
+
+
+def sign_and_blame(call: FailedCall) -> tuple[Signature, str | None]:
+    """Return a failure's signature, and the task of the step that failed."""
+    step = failed_step(call.command or "", call.error or "", is_hidden=call.exit_code == 0)
+    if step and not call.timed_out:
+        call = call._replace(program=step.name, task=step.task, check_kind=step.check)
     text, failure_class = _describe(call)
     text = text[:MAX_TEXT_CHARS].rstrip()
-    return Signature(short_hash(text), text, failure_class)
+    return Signature(short_hash(text), text, failure_class), call.task
 
 
 def is_vague(signature_text: str) -> bool:
@@ -116,7 +125,7 @@ def _describe(call: FailedCall) -> tuple[str, str]:
     if not line:
         # A check that said no more than that it failed is one fault, behind a pipe or not.
         return _headed(task, f"exit {code}" if code and not (check and text) else "failed"), kind
-    return _headed(_blamed(call, program, line, kind), line), kind
+    return _headed(_blamed(call, program, line), line), kind
 
 
 def _subject(call: FailedCall) -> tuple[str, str, str | None]:
@@ -130,13 +139,7 @@ def _subject(call: FailedCall) -> tuple[str, str, str | None]:
     return program, call.task or program, classify(call.task).check_kind if call.task else None
 
 
-def _blamed(call: FailedCall, program: str, line: str, kind: str) -> str:
-    if kind == "version_control" and "git " in (call.command or ""):
-        return "git"
-    # Of several steps, the one that complains gives its own name.
-    speaker = line.partition(": ")[0]
-    if speaker.isalnum() and re.search(rf"[|&;]\s*{speaker}\s", call.command or ""):
-        return speaker
+def _blamed(call: FailedCall, program: str, line: str) -> str:
     # A wrapper that does not know the program that it is given is at fault itself.
     if f"subcommand '{program}'" in line:
         before = rf"(\w[\w.-]*)(?: +-\S*)* +{re.escape(program)}(?!\S)"

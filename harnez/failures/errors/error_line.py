@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 
 from harnez.core.text import without_escapes
-from harnez.failures.signatures.classes import class_by_cause, class_by_hint
-from harnez.failures.signatures.messages import message_line
-from harnez.failures.signatures.reports import ErrorLine, report
+from harnez.failures.errors.classes import class_by_cause, class_by_hint
+from harnez.failures.errors.messages import message_line
+from harnez.failures.errors.reports import ErrorLine, report
 
 MAX_ERROR_CHARS = 8_000
 MAX_LINE_LENGTH = 400

@@ -2,7 +2,7 @@
 
 import re
 
-from harnez.failures.signatures.classes import class_by_cause
+from harnez.failures.errors.classes import class_by_cause
 
 ErrorLine = tuple[str, str | None]
 """The line that names the error, and its class, if that is known."""

@@ -2,8 +2,8 @@
 
 import re
 
-from harnez.failures.signatures.classes import class_by_cause
-from harnez.failures.signatures.reports import ErrorLine, common_report
+from harnez.failures.errors.classes import class_by_cause
+from harnez.failures.errors.reports import ErrorLine, common_report
 
 # Lines that come with a fault without naming it: advice, stack frames, and wrappers' verdicts.
 _ASIDE = (

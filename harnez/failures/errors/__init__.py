@@ -1,0 +1,1 @@
+"""Read an error text: the line that tells what went wrong, and its class."""
