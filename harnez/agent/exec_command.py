@@ -42,6 +42,9 @@ def main(arguments: list[str]) -> int:
     request.background = "--background" in flags
     request.expect_failure = "--expect-failure" in flags
     request.ticket = flags.get("--ticket")
+    for flag in ("--ticket", "--session", "--expect-failure"):
+        if flag in flags:
+            request.kept_flags += [flag, flags[flag]] if FLAGS[flag] else [flag]
     request.host = flags.get("--host")
     request.host_call_id = flags.get("--call")
     request.is_in_agent = bool(request.host) or any(map(os.environ.get, HOSTS.values()))

@@ -35,6 +35,7 @@ from harnez.runner import watchdog
 from harnez.runner.execute import inherited_marker_warning
 from harnez.runner.limits import TIMED_OUT, Limit
 from harnez.runner.process_tree import served_port
+from harnez.runner.retry import retry_line
 
 _TRANSCRIPT_TIMEOUT = 1.0
 _APPROVAL_TIMEOUT = 86_400
@@ -91,12 +92,17 @@ class _Watch:
 
     def expire(self, processes: list[Process]) -> str:
         """Record that the limit has ended the call, and return the message for the agent."""
-        message = str(self.call.limit.expired(served_port(self.call.command, processes)))
+        message = self.call.limit.expired(served_port(self.call.command, processes))
         ended_at = self.started_at + round((time.monotonic() - self.began) * 1e6)
         self.record(
             {"ended_at": ended_at, "status": "timeout", "exit_code": TIMED_OUT, "error": message}
         )
         return message
+
+    def with_retry(self, message: str) -> str:
+        # Where several calls could be this one, the command may be another's.
+        command = self.call.command if len(self.call.call_ids) < 2 else ""
+        return f"{message}\n{retry_line(message, command, self.context)}"
 
     def record(self, ending: Observation) -> None:
         """Record when the command really started; a host's own time includes the approval."""
@@ -160,7 +166,7 @@ def _look_from_inside(
         return left, watch.state()
     tree = watchdog.tree_of(shell, None)
     if not host.hooks.is_in_background(session_id, watch.call):
-        watchdog.stop_shell(tree, watch.expire(tree.running()), has_trap=True)
+        watchdog.stop_shell(tree, watch.with_retry(watch.expire(tree.running())), has_trap=True)
     return None
 
 
@@ -193,7 +199,7 @@ def _look_from_outside(
         message = watch.expire(tree.running())
         with suppress(OSError):  # The hook after the call passes this on.
             write_atomically(call_file, f"{call_owner()}\n{message}\n", sync=False)
-        watchdog.stop_shell(tree, message, has_trap=False)
+        watchdog.stop_shell(tree, watch.with_retry(message), has_trap=False)
     return None
 
 
@@ -207,7 +213,7 @@ def stop_at_limit(hooks: WatchedHooks, hook: HookEvent) -> str | None:
     watch = _Watch(_session(hooks.host, hook.session_id), context, call, shell, _age_of(shell))
     message = watch.expire(tree.running())
     not_before = watch.began + (call.limit.seconds or 0) + hooks.own_timeout_delay
-    watchdog.stop_shell(tree, message, has_trap=False, not_before=not_before)
+    watchdog.stop_shell(tree, watch.with_retry(message), has_trap=False, not_before=not_before)
     return message
 
 

@@ -55,11 +55,15 @@ class HookEvent:
 
     def note_stop(self, message: str) -> None:
         """After a call that the watchdog stopped. The host saw a signal, or even a clean exit."""
+        from harnez.runner.retry import retry_line
+
         for seen in self.calls:
             output = seen.pop("output", None) or seen.get("error") or ""
             if message not in output:  # Only some hosts give a command a stderr that can be opened.
                 output = f"{output}\n{message}"
-                self.tips.append(message.removeprefix(TIMEOUT_SIGN).removesuffix(" [harnez]"))
+                tip = message.removeprefix(TIMEOUT_SIGN).removesuffix(" [harnez]")
+                retry = retry_line(message, seen.get("command") or "", ProjectContext(self.cwd))
+                self.tips.append(f"{tip} {retry}")
             seen["status"], seen["exit_code"], seen["error"] = "timeout", TIMED_OUT, output
 
 

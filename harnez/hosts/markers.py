@@ -3,18 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from harnez.shell.markers import NAMES, TICKET, may_hold_markers
+from harnez.shell.markers import KEYWORDS, NAMES, TICKET, may_hold_markers
 from harnez.shell.parse import Assignment, Command, parse, to_bytes
 from harnez.shell.wrappers import name_of, peel, shell_text
 
 Removed = list[tuple[int, str]]
 """Each marker's byte offset in the whole command, and its text."""
 
-# After an assignment these are programs, and without it they are syntax.
-_KEYWORDS = (
-    "! [[ ]] { } case coproc do done elif else end esac fi for foreach function if in noglob "
-    "nocorrect repeat select then time until while"
-)
 _MAX_VALUE_CHARS = 200
 
 
@@ -86,7 +81,7 @@ def _opening(command: str) -> str:
     if not rest or re.search(rf"harnez|\$\{{?(?:{names})", rest):  # Something may read them.
         opening, rest = "", command
     prefix = re.match(rf"((?:{marker} +)+)([\w./-]+)\s", rest)
-    is_program = prefix and prefix[2] not in _KEYWORDS.split() and "harnez" not in prefix[2]
+    is_program = prefix and prefix[2] not in KEYWORDS and "harnez" not in prefix[2]
     return opening + prefix[1] if prefix and is_program else opening
 
 
@@ -117,7 +112,7 @@ def _starts_a_command(before: bytes) -> bool:
 
 def _can_remove(assignment: Assignment, command: Command) -> bool:
     name, value, words = assignment.name, assignment.value, command.words
-    if name not in NAMES or value is None or not words or words[0] in _KEYWORDS.split():
+    if name not in NAMES or value is None or not words or words[0] in KEYWORDS:
         return False
     # These read the variable from their environment.
     is_read = name_of(words) == "harnez" and (name == TICKET or words[1:2] == ["exec"])

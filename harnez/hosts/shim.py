@@ -55,7 +55,7 @@ class ShimHooks(WatchedHooks):
             hook.note_stop(str(hook.payload["stopped"]))
         elif seen.get("status") == "timeout" and not limit.is_hosts:
             hook.has_expired = True
-            hook.note_stop(str(limit.expired()))
+            hook.note_stop(limit.expired())
 
     def limit_at_start(self, hook: HookEvent, settings: Settings) -> Limit:
         """The shim has kept it."""

@@ -42,6 +42,8 @@ class Request:
         self.background = False
         self.expect_failure = False
         self.ticket: str | None = None
+        self.kept_flags: list[str] = []
+        """The flags to give again when it is run with more time."""
         self.host: str | None = None
         self.host_call_id: str | None = None
         self.is_in_agent = False
@@ -55,9 +57,11 @@ class Request:
         if script is not None and len(words) == 3 and not self.env:
             self.command, self.markers = script, markers_in_text(script)
         else:
-            prefix = [f"{name}={shell_quote(value)}" for name, value in self.env.items()]
-            self.command = " ".join([*prefix, *map(shell_quote, self.argv)])
-            self.markers = markers_in([command])
+            self.command, self.markers = self.words_as_text(), markers_in([command])
+
+    def words_as_text(self) -> str:
+        prefix = [f"{name}={shell_quote(value)}" for name, value in self.env.items()]
+        return " ".join([*prefix, *map(shell_quote, self.argv)])
 
 
 def execute(request: Request, find_session: Callable[[], Session]) -> Result:
@@ -88,8 +92,12 @@ def execute(request: Request, find_session: Callable[[], Session]) -> Result:
         lost = Instruction("harnez exec", "internal", problem)
         raise HarnezError(lost, exit_code=limits.NOT_RUN) from None
     if result.status == "timeout":
-        result.error = str(limit.expired(result.port))
+        result.error = limit.expired(result.port)
         warn(result.error)
+        try:
+            warn(_retry_line(result.error, request, context))
+        except Exception as error:
+            _warn_of_own_error(error)
     if result.is_still_running:
         problem = "some of its processes could not be stopped from here. End them yourself."
         warn(Instruction("harnez exec", "signal", problem))
@@ -100,6 +108,18 @@ def execute(request: Request, find_session: Callable[[], Session]) -> Result:
         except Exception as error:
             _warn_of_own_error(error)
     return result
+
+
+def _retry_line(message: str, request: Request, context: ProjectContext) -> str:
+    from harnez.core.installation import typed_name
+    from harnez.runner.retry import retry_line
+
+    if request.host:  # A hook has wrapped the agent's command.
+        return retry_line(message, request.command, context)
+    launcher = " ".join([typed_name(), "exec", *map(shell_quote, request.kept_flags), "-- "])
+    # Quoting a script could hide a secret in it from the redaction.
+    has_secret = bool(context.values_in(request.command))
+    return retry_line(message, "" if has_secret else request.words_as_text(), context, launcher)
 
 
 def _check_markers(request: Request) -> None:

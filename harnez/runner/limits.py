@@ -17,6 +17,7 @@ TIMED_OUT = 124
 NOT_RUN = 125
 TIMEOUT_SIGN = "harnez exec:timeout — "
 """How the message of a limit starts, by which a host's output is known to tell of one."""
+STOPPED_AFTER = "stopped after "
 
 
 class Limit:
@@ -38,17 +39,17 @@ class Limit:
         vars(limit).update(fields)
         return limit
 
-    def expired(self, port: int | None = None) -> Instruction:
-        """Return the message for a stopped command. `port` is the one that it was serving."""
-        stopped = f"stopped after {format_duration(self.seconds or 0)}"
-        advice = "Put HTO=10m before the command for more time, or HTO=0 for no limit."
+    def expired(self, port: int | None = None) -> str:
+        """Return the message for a stopped command. `port` is the one that it was serving.
+
+        It has nothing of the command, so it may be stored. `retry_line` says what to run next.
+        """
+        stopped = f"{STOPPED_AFTER}{format_duration(self.seconds or 0)}"
+        advice = "HTO=0 is no limit."
         if port:
-            advice = (
-                f"{LISTENING_SIGN}{port}, so more time would not help. Run it in the background: "
-                "use your tool's option for that, or end the command with >server.log 2>&1 &"
-            )
+            advice = f"{LISTENING_SIGN}{port}, so more time would not help."
         problem = f"{stopped}, the time limit from {self.origin}. {advice}"
-        return Instruction("harnez exec", "timeout", problem)
+        return str(Instruction("harnez exec", "timeout", problem))
 
 
 def choose_limit(command: str, markers: Markers, native: Limit | None, settings: Settings) -> Limit:

@@ -10,6 +10,12 @@ LIMIT_NAMES = ("HTO", "HARNEZ_TIMEOUT")
 EXPECT = "HARNEZ_EXPECT_FAILURE"
 TICKET = "HARNEZ_TICKET"
 NAMES = (*LIMIT_NAMES, EXPECT, TICKET)
+KEYWORDS = (
+    "!", "[[", "]]", "{", "}", "case", "coproc", "do", "done", "elif", "else", "end", "esac", "fi",
+    "for", "foreach", "function", "if", "in", "noglob", "nocorrect", "repeat", "select", "then",
+    "time", "until", "while",
+)  # fmt: skip
+"""After a marker these are programs, and without it they are syntax."""
 _MAX_SHELL_DEPTH = 4
 
 

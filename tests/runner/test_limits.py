@@ -31,12 +31,22 @@ def test_a_leading_marker_sets_the_limit_and_reaches_the_environment(harnez):
 
 def test_a_timeout_says_the_limit_its_source_and_the_way_out(harnez):
     harnez.configure('[exec]\ntimeout = "200ms"\n')
-    done = harnez.run("exec", "--", "sleep", "99")
-    (line,) = done.stderr.splitlines()
+    script = "test -e again || exec sleep 99"
+    done = harnez.run("exec", "--ticket", "7", "--", "sh", "-c", script)
+    message, retry = done.stderr.splitlines()
     assert done.returncode == 124
-    assert all(part in line for part in ("200ms", ".harnez/config.toml", "HTO=0", "HTO=10m"))
-    (call,) = harnez.calls()
-    assert (call["outcome"], call["timed_out"], call["exit_code"]) == ("timeout", True, 124)
+    assert all(part in message for part in ("200ms", ".harnez/config.toml", "HTO=0"))
+    assert retry == f"For more time, run: harnez exec --ticket 7 -- HTO=10m sh -c '{script}'"
+    harnez.write("again")
+    harnez.call("sh", "-c", retry.partition("run: ")[2])
+    ends = [(c["outcome"], c["timed_out"], c["exit_code"], c["timeout_s"]) for c in harnez.calls()]
+    assert ends == [("timeout", True, 124, 0.2), ("ok", False, 0, 600)]
+
+
+def test_a_timeout_does_not_print_a_secret_that_the_shell_has_expanded(harnez):
+    done = harnez.shell("sleep 99; mysql -p'open sesame'", "--timeout", "200ms")
+    assert "sesame" not in done.stderr and done.stderr.endswith(": HTO=10m\n")
+    assert b"sesame" not in harnez.stored_bytes()
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,8 @@ def test_a_stopped_pipeline_gives_its_output_so_far_and_nothing_acts_on_that(har
 def test_a_stopped_server_is_sent_to_the_background(harnez, client):
     harnez.write("Makefile", "build:\n\t@:\nserve:\n\tpython3 -m http.server 0 -b 127.0.0.1\n")
     ran = client.call("make build && HTO=2s make serve")
-    assert "Run it in the background" in ran.output and "HTO=0" not in ran.output
+    assert "as: ( make build && HTO=2s make serve ) >>server.log 2>&1 &\n" in ran.output
+    assert "HTO=0" not in ran.output
     assert harnez.sql("SELECT was_listening FROM internal.calls") == [{"was_listening": True}]
 
 

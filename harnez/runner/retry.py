@@ -1,0 +1,62 @@
+"""Word the command that an agent is to run after its own has reached the time limit."""
+
+import re
+
+from harnez.calls.context import MAX_COMMAND_CHARS, ProjectContext
+from harnez.calls.observation import LISTENING_SIGN
+from harnez.core.durations import format_duration, parse_duration
+from harnez.runner.limits import STOPPED_AFTER
+from harnez.shell.markers import KEYWORDS, LIMIT_NAMES, markers_in_text
+from harnez.shell.parse import parse
+
+_MIN_SECONDS = 600
+_MAX_QUOTED_CHARS = 400
+_IN_BACKGROUND = ">>server.log 2>&1 &"
+
+
+def retry_line(message: str, command: str, context: ProjectContext, launcher: str = "") -> str:
+    """Return the line that follows a limit's `message`. It ends in the whole command to run.
+
+    `launcher` is what the agent typed in front of the command: `harnez exec` and its flags. The
+    line goes into logs and transcripts, so a command that holds a secret is not repeated. Nor is a
+    long one, or one of several lines.
+    """
+    command = command.strip()
+    whole = launcher + command
+    is_quotable = (
+        0 < len(command) <= _MAX_QUOTED_CHARS
+        and whole.isprintable()
+        and context.redact(whole, MAX_COMMAND_CHARS) == whole
+    )
+    if LISTENING_SIGN in message:
+        how = "Run it in the background, with your tool's option for that or"
+        if is_quotable and "#" not in command:  # A comment would swallow the ending.
+            return f"{how} as: {_as_one_step(command)} {_IN_BACKGROUND}"
+        return f"{how} by ending its line with: {_IN_BACKGROUND}"
+    seconds = parse_duration(message.partition(STOPPED_AFTER)[2].partition(",")[0]) or 0
+    marker = f"HTO={format_duration(max(2 * seconds, _MIN_SECONDS))}"
+    if is_quotable:
+        return f"For more time, run: {launcher}{_with_marker(command, marker, bool(launcher))}"
+    if launcher:
+        return f"For more time, run it again with this right after `harnez exec --`: {marker}"
+    return f"For more time, run the same command again with this line above it: {marker}"
+
+
+def _with_marker(command: str, marker: str, is_argv: bool) -> str:
+    """Put `marker` in place of the command's own limit, or else in front. It governs every step."""
+    assignments = (each for step in parse(command).commands for each in step.assignments)
+    if own := [each for each in assignments if each.name in LIMIT_NAMES]:
+        source = command.encode()
+        return source[: own[-1].start].decode() + marker + source[own[-1].end :].decode()
+    program = re.match(r"([\w./-]+)(?! *\()(?:[ =]|$)", command)
+    takes_prefix = program and program[1] not in KEYWORDS and not markers_in_text(command).limits
+    return f"{marker} {command}" if is_argv or takes_prefix else f"{marker}; {command}"
+
+
+def _as_one_step(command: str) -> str:
+    """Group several steps, so that none of them keeps the call's output open."""
+    return (
+        command
+        if [step.text for step in parse(command).commands] == [command]
+        else f"( {command} )"
+    )
