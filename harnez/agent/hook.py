@@ -248,16 +248,20 @@ class _Steps:
             self._count_calls(len(commands), state)
             for command in commands:
                 self._count_ratings(command, state)
+            has_failed = False
             for seen, event in zip(calls, events, strict=True):
                 if result := event.get("status_result"):
                     state.note_step_result(event["ref"] or "", result)
                 if failure := as_failure(self.host, hook, seen, event, context):
                     self.tips += failure_tips(failure, state)
-            if commands and (nudge := quiet.nudge(state, context)):
-                self.tips.append(nudge)
+                    has_failed = True
+            if commands and not has_failed:
+                if tip := state.waiting_request or quiet.nudge(state, context):
+                    self.tips.append(tip)
+                state.waiting_request = None
             calls_left, seconds_left = quiet.time_left(state, context)
             self._hold_or_release_tips(state)
-            calls_left = 0 if state.held_tips else calls_left - 1
+            calls_left = 0 if state.held_tips or state.waiting_request else calls_left - 1
             quiet.allow_skipping(hook.session_id, calls_left, seconds_left)
 
     def _event(self, seen: Observation) -> Event:

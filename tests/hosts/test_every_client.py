@@ -47,7 +47,7 @@ def test_each_call_is_one_row_with_its_true_end_and_a_failure_can_be_rated(harne
     assert harnez.sql("SELECT session_id, ticket FROM ratings") == [
         {"session_id": run.session_id, "ticket": ticket}
     ]
-    assert ["rate that failure" in tip for tip in run.tips] == [True, True]
+    assert ["harnez tip: rate " in tip for tip in run.tips] == [True, True]
     assert not (harnez.store / "harnez.log").exists()
 
 

@@ -25,6 +25,8 @@ class Failure(NamedTuple):
     host: Host
     hook: HookEvent
     context: ProjectContext
+    is_silent: bool
+    """Only the shell's statuses show it: the call exited 0, and its output tells of no failure."""
 
     @property
     def is_hidden(self) -> bool:
@@ -46,4 +48,5 @@ def as_failure(
     if call is None or not call.has_failed:
         return None
     sign_failure(call)
-    return Failure(call, event["ts"], seen, host, hook, context)
+    is_silent = call.outcome == "ok" and event.get("output_result") != "failed"
+    return Failure(call, event["ts"], seen, host, hook, context, is_silent)

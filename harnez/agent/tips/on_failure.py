@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 
 from harnez.agent.tips.failure import Failure
 from harnez.agent.tips.last_success import has_passed_since
-from harnez.agent.tips.origin import origin_tip
+from harnez.agent.tips.origin import note_first_failure, origin_tip
 from harnez.agent.tips.rating import rating_tips
 from harnez.agent.tips.recall import recall_tip
 from harnez.agent.tips.rules import rule_tip
 from harnez.agent.tips.state import SessionState
+from harnez.core.text import printable
+from harnez.runner.limits import TIMEOUT_SIGN
 
 if TYPE_CHECKING:
     from harnez.agent.tips.state import Streak
@@ -24,23 +26,46 @@ _MAX_TOOL_GAP_MICROSECONDS = 60_000_000
 
 
 def failure_tips(failure: Failure, state: SessionState) -> list[str]:
-    """Suggest a known fix on the first failure, and warn when the same failure repeats."""
-    from harnez.failures.signatures import Signature
-
+    """Return the most useful tip for a failure. Behind another, a request to rate it waits."""
     state.end_quiet()
     if not failure.context.settings["tips.enabled"]:
         return []
+    tip = "; ".join(filter(None, (_silent_step(failure), _best_advice(failure, state))))
+    requests = []
+    if failure.context.tracked and not failure.is_hidden:
+        # The message of a limit has already told the agent what to run next.
+        is_told = bool(tip) or TIMEOUT_SIGN in (failure.seen.get("error") or "")
+        requests = rating_tips(failure, state, later=is_told)
+    return [tip] if tip else requests
+
+
+def _silent_step(failure: Failure) -> str | None:
+    """Tell of a failure that neither the call's exit status nor its output shows."""
+    if not failure.is_silent:
+        return None
+    step = printable(failure.call.suspect or "a step failed")
+    return f"that call failed: {step}, which the pipe hides"
+
+
+def _best_advice(failure: Failure, state: SessionState) -> str | None:
+    """A first failure gets what is known to cure it, and a later one what is news by then."""
+    from harnez.failures.signatures import Signature
+
     call = failure.call
     signature = Signature(call.signature or "", call.signature_text or "", call.failure_class or "")
     times = _count_repeats(failure, signature.id, state)
-    lines = [
-        rule_tip(failure.context, signature),
-        recall_tip(failure, signature.id) if times == 1 else _repeat_tip(times),
-        origin_tip(failure, signature.id, state),
-    ]
-    if failure.context.tracked and not failure.is_hidden:
-        lines += rating_tips(failure, state)
-    return [line for line in lines if line]
+    note_first_failure(failure, signature.id, state)
+    if times == 1:
+        return (
+            rule_tip(failure.context, signature)
+            or recall_tip(failure, signature.id)
+            or origin_tip(failure, signature.id, state)
+        )
+    return (
+        _repeat_tip(times)
+        or origin_tip(failure, signature.id, state)
+        or rule_tip(failure.context, signature)
+    )
 
 
 def _repeat_tip(times: int) -> str | None:

@@ -20,17 +20,19 @@ _MAX_REMEMBERED = 50
 _MAX_CHARS = 20_000
 
 
+def note_first_failure(failure: Failure, signature: str, state: SessionState) -> None:
+    if failure.call.check_result and len(state.first_failures) < _MAX_REMEMBERED:
+        state.first_failures.setdefault(signature, _as_seen(failure))
+
+
 def origin_tip(failure: Failure, signature: str, state: SessionState) -> str | None:
     """Return the tip on a failed check's origin, once in a session for each signature."""
-    if not failure.call.check_result:
-        return None
-    now = _as_seen(failure)
-    first = state.first_failures.setdefault(signature, now)
-    state.first_failures = dict([*state.first_failures.items()][:_MAX_REMEMBERED])
-    if first is None:
+    first = state.first_failures.get(signature)
+    if not (first and failure.call.check_result):
         return None
     tip = _flaky(failure, signature)
-    if not tip and first is not now and set(now["lines"]) <= set(first["lines"]):
+    is_same = set(_as_seen(failure)["lines"]) <= set(first["lines"])
+    if not tip and first["at"] != failure.at and is_same:
         tip = _preexisting(failure, first, state)
     if tip:
         state.first_failures[signature] = None

@@ -45,7 +45,9 @@ def nudge(state: SessionState, context: ProjectContext) -> str | None:
     calls = state.quiet_calls
     state.ignored_nudges += 1
     state.end_quiet()
-    return f"nothing has failed in {calls} shell calls. If all is well: {typed_name()} rate --ok"
+    return (
+        f"nothing has failed in {calls} shell calls. If all is well, run: {typed_name()} rate --ok"
+    )
 
 
 def allow_skipping(session_id: str, calls: int, seconds: float) -> None:

@@ -20,7 +20,8 @@ _MAX_REMEMBERED = 50
 _PARALLEL_MICROSECONDS = 1_000_000
 
 
-def rating_tips(failure: Failure, state: SessionState) -> list[str]:
+def rating_tips(failure: Failure, state: SessionState, *, later: bool) -> list[str]:
+    """Return the request to rate a failure, if one is due. With `later` it waits in `state`."""
     if _was_failing_already(failure, state):
         return []
     if state.withheld_tips < _tips_to_withhold(state.ignored_tips):
@@ -36,18 +37,27 @@ def rating_tips(failure: Failure, state: SessionState) -> list[str]:
         "ref": ref,
         "tool": failure.call.tool,
         "at": failure.at,
-        "named_the_call": bool(siblings),
+        "named_the_call": later or bool(siblings),
     }
     ticket = _ticket(failure) or state.ticket
-    words = [typed_name(), "rate", shell_quote(failure.call.tool), '<1-5> "<what went wrong>"']
+    tool, requests = failure.call.tool, []
+    if later:
+        which = f"the earlier failure of {failure.call.name}"
+        state.waiting_request = _request(which, tool, ticket, ref)
+    else:
+        requests.append(_request("that failure", tool, ticket, ref if siblings else None))
+    if earlier and follows_sibling and not earlier["named_the_call"]:
+        requests.append(_request("the failure before it", tool, ticket, earlier["ref"]))
+    return requests
+
+
+def _request(which: str, tool: str, ticket: str | None, call: str | None) -> str:
+    words = [typed_name(), "rate", shell_quote(tool), '<1-5> "<what went wrong>"']
     if ticket:
         words.append(shell_quote(ticket))
-    if siblings:
-        words += ["--call", ref]
-    lines = [printable(f"rate that failure (1 useless, 3 partial, 5 flawless): {' '.join(words)}")]
-    if earlier and follows_sibling and not earlier["named_the_call"]:
-        lines.append(f"to rate the failure before it, add --call {earlier['ref']} to its line.")
-    return lines
+    if call:
+        words += ["--call", call]
+    return printable(f"rate {which} (1 useless, 3 partial, 5 flawless): {' '.join(words)}")
 
 
 def _ticket(failure: Failure) -> str | None:

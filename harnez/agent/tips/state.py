@@ -65,6 +65,8 @@ class SessionState:
         self.withheld_tips = 0
         self.held_tips: list[str] = []
         """Tips that wait for an answer which the host will pass on."""
+        self.waiting_request: str | None = None
+        """The request to rate a failure that got another tip. It comes after a call without one."""
         self.last_failures: dict[str, Moment] = {}
         """When each command last failed, by its keyed hash."""
         self.streaks: dict[str, Streak] = {}
@@ -128,7 +130,7 @@ class SessionState:
     def count_rating(self) -> None:
         """The agent ran `harnez rate`, so tips are being heeded."""
         self.ignored_nudges = self.ignored_tips = self.withheld_tips = 0
-        self.last_tip = None
+        self.last_tip = self.waiting_request = None
         self.end_quiet()
 
     def note_step_result(self, call_id: str, result: str) -> None:

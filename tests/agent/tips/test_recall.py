@@ -61,8 +61,6 @@ def test_recall_keeps_to_its_fault_and_its_project(harnez, tip):
     namesake = harnez.write(harnez.home / "elsewhere/myproject/a").parent
     assert "fixed once" in tip()
     assert tip(cwd=namesake) == tip(error=BAD_TOTAL) == ""
-    harnez.track()
-    assert [line.split()[2] for line in tip().splitlines()] == ["this", "rate"]
     harnez.configure("[tips]\nenabled = false")
     assert tip() == ""
 

@@ -7,8 +7,10 @@ from freezegun import freeze_time
 
 from harnez.agent.hook import respond
 from harnez.hosts.claude_code import HOST
+from harnez.runner.limits import Limit
 from tests.hosts.claude_code import shell
 from tests.hosts.claude_code.samples import SESSION, Transcript, before, failure, success
+from tests.reports.sessions import NO_YAML, Agent
 from tests.scratch import BIN
 
 
@@ -87,7 +89,7 @@ def test_a_command_that_keeps_failing_is_tipped_once_until_it_passes(harnez):
 def test_ignored_tips_thin_out_until_the_agent_rates(harnez):
     harnez.track()
     with freeze_time(auto_tick_seconds=5):
-        tipped = [n for n in range(20) if asks_for_rating(harnez, f"make {n}")]
+        tipped = [n for n in range(20) if asks_for_rating(harnez, f"tool{n}")]
     assert tipped == [0, 1, 2, 4, 8, 16]
     harnez.ok("rate", "--ok", "--session", SESSION)
     assert asks_for_rating(harnez, "make again")
@@ -102,6 +104,30 @@ def test_a_sibling_that_turns_up_late_corrects_the_tip_before_it(harnez):
     lines = tip(failure(harnez, "two", call=second)).splitlines()
     named = [line.partition("--call ")[2].split()[0] for line in lines]
     assert [harnez.json("show", name)[0]["command"] for name in named] == ["two", "one"]
+
+
+def test_a_failure_gets_one_tip_and_the_request_to_rate_it_follows(harnez):
+    harnez.track()
+    Agent().fails("pytest").runs("pip install pyyaml", "pytest")
+    (known,) = harnez.json("failures")
+    rule = f"---\nsignatures: [{known['signature']}]\n---\nUse uv.\n"
+    harnez.write(".harnez/lessons/rules/use-uv.md", rule)
+    said = tip(failure(harnez, "pytest", NO_YAML))
+    assert said == 'harnez tip: Rule "use-uv" covers this failure: "Use uv."'
+    said = tip(before(harnez, "uv run pytest"))
+    assert said.startswith("harnez tip: rate the earlier failure of pytest")
+    assert tip(before(harnez, "true")) is None
+    tip(failure(harnez, "make"))
+    line = said[said.index("harnez rate") :].replace("<1-5>", "2")
+    harnez.call("sh", "-c", line, env={"CLAUDE_CODE_SESSION_ID": SESSION})
+    assert [call["command"] for call in harnez.calls() if call["score"]] == ["pytest"]
+
+
+def test_no_request_distracts_from_a_limits_message_or_follows_a_rating(harnez):
+    harnez.track()
+    assert tip(failure(harnez, "make", Limit(60, "default", "").expired(), code=124)) is None
+    assert tip(before(harnez, "harnez rate Bash 3 slow")) is None
+    assert tip(before(harnez, "true")) is None
 
 
 def test_the_nudge_comes_after_forty_quiet_calls_and_then_backs_off(harnez):

@@ -91,11 +91,17 @@ def test_calls_of_one_batch_and_of_another_agent_each_get_their_own(harnez, clie
     assert [result for result, _ in results(harnez)] == ["failed", "passed", "failed"]
 
 
-def test_a_hidden_failure_that_repeats_gets_the_warning_and_no_request_to_rate(harnez, client):
+def test_a_silent_failure_is_told_at_once_and_gets_no_request_to_rate(harnez, client):
     harnez.track()
     answers = [after_batch(harnez, run(client, "./bad | tail")) for _ in range(3)]
-    assert answers[:2] == ["", ""]
-    assert "same failure 3 times" in answers[2]
+    assert all("that call failed: bad exited 3, which the pipe hides" in each for each in answers)
+    assert ["same failure 3 times" in each for each in answers] == [False, False, True]
+    assert not any("harnez rate" in each for each in answers)
+
+
+def test_a_hidden_failure_that_the_output_shows_is_not_told_again(harnez, client):
+    harnez.write("pytest", "#!/bin/sh\necho '=== 1 failed in 0.1s ==='; exit 1\n").chmod(0o755)
+    assert after_batch(harnez, run(client, "./pytest | tail")) == ""
 
 
 def test_only_numbers_are_written(harnez, client):
