@@ -27,7 +27,9 @@ Call = Annotated[str | None, Field(description="A call's id, as a harnez tip giv
 Ticket = Annotated[str | None, Field(description="The ticket being worked on.")]
 Since = Annotated[str | None, Field(description="An age such as 7d, or a day: 2026-01-31.")]
 Limit = Annotated[int, Field(ge=1, le=200)]
-Key = Literal["tool", "program", "task", "ticket", "project", "agent", "model", "session", "day"]
+Key = Literal[
+    "tool", "program", "task", "ticket", "project", "agent", "model", "session", "day", "week"
+]
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _REPORT_AGAIN = "report --kind … --severity … --summary … --body … --approved"
@@ -181,7 +183,8 @@ def _session(context: Context) -> Session:
 
 def _filters(since: str | None, all_projects: bool = False) -> Filters:
     return Filters(
-        since=parse_time(since, "since") if since else None,
+        since=parse_time(since, "since", local_days=False) if since else None,
+        local_days=False,
         project_id=None if all_projects else ProjectContext().project_key,
     )
 

@@ -6,7 +6,7 @@
 -- cannot read a macro that holds a WITH, so each step of such a view is a macro too.
 
 CREATE OR REPLACE MACRO internal.no_filters() AS {
-    'since': NULL::TIMESTAMP, 'until': NULL::TIMESTAMP, 'day': NULL::DATE,
+    'since': NULL::TIMESTAMP, 'until': NULL::TIMESTAMP,
     'tool': NULL::VARCHAR, 'program': NULL::VARCHAR, 'agent': NULL::VARCHAR, 'model': NULL::VARCHAR,
     'session': NULL::VARCHAR, 'project': NULL::VARCHAR, 'project_id': NULL::VARCHAR,
     'ticket': NULL::VARCHAR, 'signature': NULL::VARCHAR, 'task': NULL::VARCHAR
@@ -21,7 +21,6 @@ CREATE OR REPLACE MACRO internal.matches(
 ) AS
     (filters['since'] IS NULL OR started_at >= filters['since'])
     AND (filters['until'] IS NULL OR started_at < filters['until'])
-    AND (filters['day'] IS NULL OR started_at::DATE = filters['day'])
     AND internal.is_named(tool, filters['tool'])
     AND internal.is_named(program, filters['program'])
     AND internal.is_named(task, filters['task'])

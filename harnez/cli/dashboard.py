@@ -44,7 +44,8 @@ def dashboard(port: int | None, no_open: bool, zone: str | None, folder: str | N
     if folder is not None:
         check_folder(folder := os.path.abspath(folder))
     token = secrets.token_urlsafe(24)
-    app = create_app(token, find_project(), folder, local_days=choose_zone(zone))
+    choose_zone(zone)
+    app = create_app(token, find_project(), folder)
     with _listen(port) as listener:
         link = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token="
         click.echo(link + token)

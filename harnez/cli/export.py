@@ -53,7 +53,7 @@ def parquet(folder: str, include_text: bool, replace: bool) -> None:
     metavar="URL",
     help="The receiver's base URL. Default: OTEL_EXPORTER_OTLP_ENDPOINT, else the config's.",
 )
-@click.option("--since", metavar="WHEN", help="From an age (7d), a UTC day or a local time.")
+@click.option("--since", metavar="WHEN", help="From an age (7d), a day or a local time.")
 @_include_text
 def otlp(endpoint: str | None, since: str | None, include_text: bool) -> None:
     """Send an OpenTelemetry receiver the calls and ratings that it has not had yet.

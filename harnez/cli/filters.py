@@ -1,26 +1,24 @@
 """The options that reports share: their filters, their length and their source."""
 
-import time
 from collections.abc import Callable
-from datetime import UTC
 from functools import wraps
 from typing import Any
 
 import click
 
 from harnez.calls.context import ProjectContext
-from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.errors import HarnezError, Instruction
 from harnez.core.time_zones import use_zone, zone_name
-from harnez.reports.filters import Filters, names_a_day, parse_filters, parse_time
+from harnez.reports.filters import Filters, parse_filters
 
 zone_option = click.option(
-    "--tz", "zone", metavar="ZONE", help="Days and times in this zone: local, or Europe/Paris."
+    "--tz", "zone", metavar="ZONE", help="Days and times in this zone, such as UTC or Europe/Paris."
 )
 _OPTIONS = (
     click.option("--here", is_flag=True, help="Only this project."),
     click.option("--since", metavar="WHEN", help="From an age (7d), a day or a local time."),
     click.option("--until", metavar="WHEN", help="Up to an age, the end of a day, or a time."),
-    click.option("--day", metavar="DAY", help="Only this day, as 2026-01-31; UTC without --tz."),
+    click.option("--day", metavar="DAY", help="Only this day, as 2026-01-31."),
     zone_option,
     click.option("--tool", help="Only this tool."),
     click.option("--program", help="Only this program."),
@@ -57,46 +55,29 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def with_filters(here: bool, zone: str | None, **rest: Any) -> Any:
+        choose_zone(zone)
         times = [rest.pop(name) for name in ("since", "until", "day")]
         filters = parse_filters(
             *times,
-            local_days=choose_zone(zone),
             prefix="--",
             project_id=ProjectContext().project_key if here else None,
             **{key: rest.pop(key) for key in _KEYS},
         )
-        result = command(filters=filters, **rest)
-        if not filters.local_days and rest.get("output_format") == "table":
-            _warn_of_utc_days(times, rest.get("by") == "day")
-        return result
+        return command(filters=filters, **rest)
 
     for option in reversed(_OPTIONS):
         with_filters = option(with_filters)
     return with_filters
 
 
-def choose_zone(given: str | None) -> bool:
-    """Switch to the zone of `--tz`, else of the config. Returns whether either names one."""
+def choose_zone(given: str | None) -> None:
+    """Switch to the zone of `--tz`, else of the config."""
     try:
         zone = ProjectContext().settings["report.timezone"] if given is None else zone_name(given)
         if zone:
             use_zone(zone)
     except ValueError as error:
         raise HarnezError(Instruction("harnez", "--tz", f"{error}."), exit_code=2) from None
-    return bool(zone)
-
-
-def _warn_of_utc_days(times: list[str | None], is_by_day: bool) -> None:
-    days = [parse_time(text, "") for text in times if text and names_a_day(text)]
-    moments = [day.replace(tzinfo=UTC).timestamp() for day in days]
-    if is_by_day:
-        moments.append(time.time())
-    if local := next((t for t in map(time.localtime, moments) if t.tm_gmtoff), None):
-        problem = (
-            f"days are UTC, and your zone is {local.tm_zone}. For local days add --tz local, or "
-            'set report.timezone = "local".'
-        )
-        warn(Instruction("harnez", "--tz", problem))
 
 
 def nothing_found(filters: Filters) -> str:

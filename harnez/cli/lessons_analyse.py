@@ -22,7 +22,7 @@ _EFFECT = ("rule", "verdict", "before", "after", "change, in points", "bytes: ma
 @click.option(
     "--since",
     metavar="WHEN",
-    help="Sweep all of the project's sessions from an age (7d), a UTC day or a local time.",
+    help="Sweep all of the project's sessions from an age (7d), a day or a local time.",
 )
 @click.option("--accept", is_flag=True, help="Write a case for each ID, or for all.")
 @click.option("--dismiss", is_flag=True, help="Stop proposing each ID, or all.")

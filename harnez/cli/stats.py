@@ -74,7 +74,6 @@ def _headings(rows: Sequence[Row]) -> dict[str, str]:
 
 def _print_total(total: Row) -> None:
     text = {name: cell_text(name, value) for name, value in total.items()}
-    unrated = f"{text['unrated_failure_rate']} of {text['rateable_failure_count']} rateable"
     lines = [
         ("Calls", text["call_count"], ""),
         ("Failures", text["failure_count"], f"{text['failure_rate']} of calls"),
@@ -83,15 +82,16 @@ def _print_total(total: Row) -> None:
             text["hidden_failure_count"],
             f"behind exit 0; with them {text['true_failure_rate']} of calls failed",
         ),
-        (
-            "Unrated failures",
-            text["unrated_failure_count"],
-            unrated if total["rateable_failure_count"] else "no failure was rateable",
-        ),
-        ("Misses", text["miss_count"], "rated 3 or less without failing"),
         ("Masked", text["masked_count"], "exit status dropped by a pipe, ; or ||"),
-        ("Average score", text["avg_score"], "of 5" if total["avg_score"] else "no ratings"),
     ]
+    if total["rateable_failure_count"]:
+        share = f"{text['unrated_failure_rate']} of {text['rateable_failure_count']} rateable"
+        lines.append(("Unrated failures", text["unrated_failure_count"], share))
+    if total["rateable_failure_count"] or total["avg_score"]:
+        lines += [
+            ("Misses", text["miss_count"], "rated 3 or less without failing"),
+            ("Average score", text["avg_score"], "of 5" if total["avg_score"] else "no ratings"),
+        ]
     if total["lost_tokens"]:
         price = f"{text['lost_usd']} at list prices" if total["lost_usd"] else ""
         lines.insert(3, ("Tokens lost", text["lost_tokens"], price))

@@ -99,7 +99,7 @@ class Tips(Section):
 
 class Report(Section):
     timezone: Annotated[str, AfterValidator(zone_name)] | None = DEFAULTS["report.timezone"]
-    """The zone of reports: `"local"`, or a name. Unset: days are UTC and times local."""
+    """The zone of reports: a name such as `"UTC"`. Unset, days and times are local."""
 
 
 class Privacy(Section):

@@ -34,9 +34,7 @@ from harnez.store.connection import database_path
 _HERE = Path(__file__).parent
 
 
-def create_app(
-    token: str, project: Project, folder: str | None = None, *, local_days: bool = False
-) -> AccessCheck:
+def create_app(token: str, project: Project, folder: str | None = None) -> AccessCheck:
     """Serve this machine's store, or the exported `folder`."""
     templates, files, query_lock = _templates(), _static_files(), Lock()
 
@@ -45,7 +43,7 @@ def create_app(
         return HTMLResponse(templates.get_template(f"{name}.html").render(shared | context), status)
 
     def page(request: Request) -> Response:
-        url = PageUrl(request.scope["path"], request.query_params, token, local_days)
+        url = PageUrl(request.scope["path"], request.query_params, token)
         gather, skipped = PAGES[url.path], list[Instruction]()
         context: Context = {"version": _data_version(folder), "skipped_files": skipped}
         context |= {"suggestions": {}, "project_names": {}, "lacks_text": False}

@@ -85,7 +85,7 @@ def over_time(db: Connection, filters: Filters, total: Row) -> list[Row]:
     """Return the metrics of each hour, day or week that has calls, with its bounds."""
     days = (total["last_at"] - total["first_at"]).days
     unit = "hour" if days < 3 else "day" if days < 180 else "week"
-    moment = "started_at" if unit == "hour" else day_column(db, filters.local_days)
+    moment = "started_at" if unit == "hour" else day_column(db)
     bucket = f"date_trunc('{unit}', {moment})::TIMESTAMP"
     counted = counted_rows(f"{bucket} AS start")
     query = f"SELECT start, {WEIGHTED_METRICS} FROM ({counted}) GROUP BY 1 ORDER BY 1"
@@ -93,7 +93,7 @@ def over_time(db: Connection, filters: Filters, total: Row) -> list[Row]:
     for row in rows:
         since, until = row["start"], row["start"] + timedelta(**{f"{unit}s": 1})
         if unit != "hour":
-            since, until = (day_start(day.date(), filters.local_days) for day in (since, until))
+            since, until = (day_start(day.date()) for day in (since, until))
         bounds = {
             "since": max(since, filters.since or datetime.min),
             "until": min(until, filters.until or datetime.max),

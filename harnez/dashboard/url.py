@@ -13,10 +13,9 @@ _MAX_PAGE_DIGITS = 12
 
 
 class PageUrl:
-    def __init__(self, path: str, query: Mapping[str, str], token: str, local_days: bool) -> None:
+    def __init__(self, path: str, query: Mapping[str, str], token: str) -> None:
         self.path = path
         self.token = token
-        self.local_days = local_days
         self.query = {k: v.strip() for k, v in query.items() if v.strip() and k != "token"}
         self.filter_values = {key: self.query[key] for key in FILTERS if key in self.query}
 
@@ -40,7 +39,7 @@ class PageUrl:
     def filters(self) -> Filters:
         since, until, day = map(self.query.get, ("since", "until", "day"))
         keys = {key: self.query.get(key) for key in KEYS}
-        return parse_filters(since, until, day, local_days=self.local_days, prefix="", **keys)
+        return parse_filters(since, until, day, prefix="", **keys)
 
     @property
     def page(self) -> int:

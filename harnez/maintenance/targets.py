@@ -1,7 +1,6 @@
 """Turn what the user names into exactly one thing to remove."""
 
 import os
-import re
 from dataclasses import dataclass
 
 from harnez.core.errors import HarnezError, Instruction
@@ -25,19 +24,13 @@ class Target:
 
 
 def older_than(age: str) -> Target:
-    if re.search(r"M(?![oOsS])", age):
-        raise _bad_age(
-            f'{quoted(age)} may mean months or minutes. Write "6mo" for six months, or "6m".'
-        )
-    if (before := time_ago(age)) is not None:
+    where = ("harnez prune", "--older-than")
+    if (before := time_ago(age, *where)) is not None:
         return Target(before=max(before, 1))
-    raise _bad_age(
+    problem = (
         f'{quoted(age)} is not an age. Give it with its unit, like "90d", "2w", "6mo" or "1y".'
     )
-
-
-def _bad_age(problem: str) -> HarnezError:
-    return HarnezError(Instruction("harnez prune", "--older-than", problem), exit_code=2)
+    raise HarnezError(Instruction(*where, problem), exit_code=2)
 
 
 def one_session(db: Connection, name: str) -> Target:

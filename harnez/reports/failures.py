@@ -131,9 +131,6 @@ def _set_trend(db: Connection, filters: Filters) -> None:
     """
     since, end = filters.since, datetime.now(UTC).replace(tzinfo=None)
     end = min(end, filters.until or end)
-    if filters.day:
-        since = datetime.fromordinal(filters.day.toordinal())
-        end = since + min(end - since, timedelta(days=1))
     span = max(min(_WEEK, (end - since) / 2), _MICROSECOND) if since else _WEEK
     db.execute(f"SET VARIABLE trend_end = {(end - datetime(1970, 1, 1)) // _MICROSECOND}")
     db.execute(f"SET VARIABLE trend_span = {span // _MICROSECOND}")

@@ -10,7 +10,8 @@ from harnez.core.durations import now, parse_duration
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
 
-STATS_KEYS = ("tool", "program", "task", "ticket", "project", "agent", "model", "session", "day")
+PERIODS = ("day", "week")
+STATS_KEYS = ("tool", "program", "task", "ticket", "project", "agent", "model", "session", *PERIODS)
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,6 @@ class Filters:
 
     since: datetime | None = None
     until: datetime | None = None
-    day: date | None = None
     tool: str | None = None
     program: str | None = None
     agent: str | None = None
@@ -33,70 +33,47 @@ class Filters:
     ticket: str | None = None
     signature: str | None = None
     task: str | None = None
-    local_days: bool = field(default=False, compare=False)
-    """Whether a report by day takes the local zone's days. It narrows nothing."""
+    local_days: bool = field(default=True, compare=False)
+    """Whether a report by day or week takes local days, and not UTC's. It narrows nothing."""
 
 
 def parse_filters(
-    since: str | None,
-    until: str | None,
-    day: str | None,
-    *,
-    local_days: bool = False,
-    prefix: str = "",
-    **keys: str | None,
+    since: str | None, until: str | None, day: str | None, *, prefix: str = "", **keys: str | None
 ) -> Filters:
     """Read filters as a person wrote them. An error names one with `prefix` in front."""
-    starts = [parse_time(since, f"{prefix}since", local_days=local_days)] if since else []
-    ends = []
-    if until:
-        ends.append(parse_time(until, f"{prefix}until", end_of_day=True, local_days=local_days))
-    utc_day = None
-    if day and local_days:
-        start = parse_time(day, f"{prefix}day", local_days=True)
+    starts = [parse_time(since, f"{prefix}since")] if since else []
+    ends = [parse_time(until, f"{prefix}until", end_of_day=True)] if until else []
+    if day:
         try:
-            name = start.replace(tzinfo=UTC).astimezone().date()
-            starts.append(day_start(name, True))
-            ends.append(day_start(name + timedelta(days=1), True))
+            name = parse_time(day, f"{prefix}day").replace(tzinfo=UTC).astimezone().date()
+            starts.append(day_start(name))
+            ends.append(day_start(name + timedelta(days=1)))
         except (ValueError, OverflowError):
             raise _no_time(day, f"{prefix}day") from None
-    elif day:
-        utc_day = parse_time(day, f"{prefix}day").date()
-    first, end = max(starts, default=None), min(ends, default=None)
-    return Filters(since=first, until=end, day=utc_day, local_days=local_days, **keys)
-
-
-def _ago(text: str) -> int | None:
-    """Return the time that an age means, or None.
-
-    A bare number with a point is seconds; without one it is a day, as in 20260131.
-    """
-    return time_ago(f"{text.strip()}s" if text.strip().strip("0123456789") == "." else text)
-
-
-def names_a_day(text: str) -> bool:
-    text = text.strip()
-    return len(text) <= len("2026-01-31") and _ago(text) is None
+    return Filters(max(starts, default=None), min(ends, default=None), local_days=True, **keys)
 
 
 def parse_time(
-    text: str, flag: str, *, end_of_day: bool = False, local_days: bool = False
+    text: str, flag: str, *, end_of_day: bool = False, local_days: bool = True
 ) -> datetime:
     """Read `7d` as so long ago, a date as a day, and a time without a zone as local."""
+    given = text.strip()
+    # A bare number with a point is seconds; without one it is a day, as in 20260131.
+    ago = time_ago(f"{given}s" if given.strip("0123456789") == "." else given, "harnez", flag)
     try:
-        if names_a_day(text):
-            day = date.fromisoformat(text.strip()) + timedelta(days=1 if end_of_day else 0)
-            return day_start(day, local_days)
-        if (ago := _ago(text)) is not None:
+        if ago is not None:
             moment = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=ago)
+        elif len(given) <= len("2026-01-31"):
+            day = date.fromisoformat(given) + timedelta(days=1 if end_of_day else 0)
+            return day_start(day, local_days)
         else:
-            moment = datetime.fromisoformat(text.strip()).astimezone(UTC)
+            moment = datetime.fromisoformat(given).astimezone(UTC)
     except (ValueError, OverflowError):
         raise _no_time(text, flag) from None
     return moment.replace(tzinfo=None)
 
 
-def day_start(day: date, is_local: bool) -> datetime:
+def day_start(day: date, is_local: bool = True) -> datetime:
     """Return the moment at which a day begins, as the database holds times."""
     midnight = datetime.fromordinal(day.toordinal())
     return midnight.astimezone(UTC).replace(tzinfo=None) if is_local else midnight
@@ -110,7 +87,7 @@ def _no_time(text: str, flag: str) -> HarnezError:
     return HarnezError(Instruction("harnez", flag, problem), exit_code=2)
 
 
-def time_ago(age: str) -> int | None:
+def time_ago(age: str, command: str, flag: str) -> int | None:
     """Return the time that lies `age` back, or None if that is not an age.
 
     An age is a duration that may start with calendar years and months, as in `1y6mo` or `90d`.
@@ -122,6 +99,9 @@ def time_ago(age: str) -> int | None:
     years, months, rest = parts.groups(default="0")
     if (seconds := parse_duration(rest)) is None:
         return None
+    if re.search(r"M(?![oOsS])", age):
+        problem = f'{quoted(age)} may mean months or minutes. Write "6mo" for six months, or "6m".'
+        raise HarnezError(Instruction(command, flag, problem), exit_code=2)
     present = now()
     today = datetime.fromtimestamp(present / 1e6, UTC).date()
     then: date = today - relativedelta(years=int(years), months=int(months))

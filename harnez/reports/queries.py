@@ -8,7 +8,7 @@ import duckdb
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
-from harnez.reports.filters import Filters, day_start
+from harnez.reports.filters import PERIODS, Filters, day_start
 from harnez.reports.session_ids import full_session_id
 from harnez.store.schema import views
 from harnez.store.sql import Connection, Row, Table, limit_clause, scalar, select, select_table
@@ -34,8 +34,9 @@ def filtered(db: Connection, filters: Filters, query: str, **parameters: object)
 
 def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
     """Return one row of metrics for each value of `by`, one of `STATS_KEYS`, or else the total."""
-    if by == "day":
-        return _grouped(db, filters, f"{day_column(db, filters.local_days)} AS day", "day")
+    if by in PERIODS:
+        day = day_column(db) if filters.local_days else "started_at::DATE"
+        return _grouped(db, filters, f"date_trunc('{by}', {day})::DATE AS {by}", by)
     if by:
         return _grouped(db, filters, _KEY_COLUMNS.get(by, by), None)
     return filtered(db, filters, f"SELECT {WEIGHTED_METRICS} FROM ({counted_rows()})")
@@ -138,17 +139,15 @@ def users_query(db: Connection, query: str) -> Table:
         raise refuse(f"{reason}. Fix the query; the views are {', '.join(views())}.") from None
 
 
-def day_column(db: Connection, is_local: bool) -> str:
-    """Return SQL for the day on which `started_at` falls."""
-    if not is_local:
-        return "started_at::DATE"
+def day_column(db: Connection) -> str:
+    """Return SQL for the local day on which `started_at` falls."""
     # DuckDB knows zones only by name, and the local one may have none. So the offsets are listed.
     query = "SELECT DISTINCT started_at::DATE FROM internal.calls_and_ratings"
     found = db.execute(query).fetchall()
     days = sorted({day + n * _DAY for (day,) in found for n in (-1, 0, 1, 2)})
     cases, in_force = [], None
     for day in days:
-        start = day_start(day, True)
+        start = day_start(day)
         offset = int((day_start(day, False) - start).total_seconds())
         if in_force is not None and offset != in_force:
             # Clocks change at night, and at noon either offset gives the same day.

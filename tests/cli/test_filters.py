@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from harnez.core.errors import HarnezError
+from harnez.reports.filters import parse_filters
 from tests.reports.sessions import Agent
 
 LOS_ANGELES = {"TZ": "America/Los_Angeles"}
@@ -17,17 +19,14 @@ def record_at(harnez, *moments):
     record(harnez, *({"command": "make", "exit_code": 0, "started_at": at} for at in moments))
 
 
-def test_days_are_utc_unless_a_zone_is_chosen_and_a_table_says_so(harnez):
+def test_days_are_local_unless_a_zone_is_chosen_and_views_keep_utc(harnez):
     record_at(harnez, "2025-12-02T03:00:00Z")
-    assert "2025-12-01 19:00" in harnez.ok("log", env=LOS_ANGELES)
     for flag in ("--day", "--until"):
-        done = harnez.run("log", flag, "2025-12-01", env=LOS_ANGELES)
-        assert ("No calls match" in done.stdout, "--tz local" in done.stderr) == (True, True)
-        assert harnez.json("log", flag, "2025-12-01", "--tz", "local", env=LOS_ANGELES)
-    assert "days are UTC" in harnez.run("stats", "--by", "day", env=LOS_ANGELES).stderr
-    assert harnez.run("stats", "--by", "day").stderr == ""
-    assert harnez.run("log", "--since", "7d", env=LOS_ANGELES).stderr == ""
-    assert harnez.run("stats", "--by", "day", "--tz", "utc", env=LOS_ANGELES).stderr == ""
+        assert "2025-12-01 19:00" in harnez.ok("log", flag, "2025-12-01", env=LOS_ANGELES)
+        assert not harnez.json("log", flag, "2025-12-01", "--tz", "utc", env=LOS_ANGELES)
+    assert harnez.json("stats", "--by", "day", env=LOS_ANGELES)[0]["day"] == "2025-12-01"
+    by_view = harnez.json("sql", "FROM failure_rates_by_day", env=LOS_ANGELES)
+    assert by_view[0]["day"] == "2025-12-02"
     harnez.configure_user('[report]\ntimezone = "america/los_angeles"\n')
     assert "2025-12-01 19:00" in harnez.ok("log", "--day", "2025-12-01")
     for command in (("show", harnez.calls()[0]["id"]), ("session", "s")):
@@ -44,6 +43,32 @@ def test_a_day_on_which_the_clocks_change_has_its_own_length(harnez, source):
     days = {row["day"]: row["call_count"] for row in harnez.json("stats", "--by", "day", *zone)}
     assert days == {"2025-11-01": 1, "2025-11-02": 2, "2025-11-03": 1}
     assert harnez.stats("--day", "2025-11-02", *zone)["call_count"] == 2
+
+
+def test_a_week_begins_on_the_local_monday(harnez):
+    record_at(harnez, "2025-12-01T07:59:00Z", "2025-12-01T08:00:00Z", "2025-12-08T07:59:00Z")
+    rows = harnez.json("stats", "--by", "week", env=LOS_ANGELES)
+    assert [(row["week"], row["call_count"]) for row in rows] == [
+        ("2025-11-24", 1),
+        ("2025-12-01", 2),
+    ]
+
+
+@pytest.mark.parametrize("age", ["6M", "1y6M", "1H30M"])
+def test_an_age_that_may_be_months_or_minutes_is_refused(age):
+    for times in ((age, None, None), (None, age, None), (None, None, age)):
+        with pytest.raises(HarnezError, match="months or minutes"):
+            parse_filters(*times)
+    assert parse_filters("6MO", "6m", None).since < parse_filters("7m", None, None).since
+
+
+def test_stats_shows_the_rating_rows_only_where_something_is_rateable(harnez):
+    labels = ("Unrated failures", "Misses", "Average score")
+    record(harnez, {"command": "make", "exit_code": 2})
+    assert not any(label in harnez.ok("stats") for label in labels)
+    harnez.track()
+    record(harnez, {"command": "make", "exit_code": 2})
+    assert all(label in harnez.ok("stats") for label in labels)
 
 
 def test_a_wrong_zone_is_refused_with_the_closest(harnez):
