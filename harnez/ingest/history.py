@@ -26,7 +26,7 @@ class Import:
         for source in sources:
             if source.host_id and adapter(source.host_id).history.has_one_history:
                 self._cursors.pop(key_of(source.path), None)
-                if source not in self.unread:
+                if all(source.path != other.path for other in self.unread):
                     self.unread.append(source)
         # A session's own file comes before its subagents', so that most of it is read in order.
         self.unread.sort(key=lambda source: source.path)

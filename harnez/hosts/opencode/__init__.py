@@ -15,7 +15,7 @@ class OpenCode(Host):
     id = "opencode"
     title = "OpenCode"
     program = "opencode"
-    edit_tools = ("apply_patch", "edit", "write")
+    edit_tools = ("apply_patch", "edit", "patch", "write")
     routes = ("observe", "shell")
     has_shim = True
 

@@ -1,5 +1,10 @@
-"""Read OpenCode's tool calls, which its database and its plugin give in the same words."""
+"""Read OpenCode's tool calls, which its database, its exports and its plugin give in like words.
 
+A record is one message of the model's with its tool calls. Version 2 renamed tools and fields, but
+keeps the old names in the sessions that it has copied, so each call is read by what it has.
+"""
+
+import signal
 from collections.abc import Iterator
 
 from harnez.calls.event import Observation
@@ -7,91 +12,207 @@ from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.folders import file_path
 from harnez.hosts.reading import (
+    SHAPE_ERRORS,
+    as_list,
     as_object,
     exited,
     folder_within,
     text_of,
+    texts_in,
     unique_call_id,
+    unread_call,
     without_tips,
 )
 from harnez.hosts.usage import count, token_counts
 
-_SHELL = "bash"
+_SHELLS = ("bash", "shell")
+_SCRIPT = "execute"
+"""Version 2 calls MCP tools from a script, which this tool runs."""
 _INVALID = "invalid"
-"""It turns a call to an unknown tool into one to this, which succeeds."""
+"""Version 1 turns a call to an unknown tool into one to this, which succeeds."""
 _FILE_TOOLS = ("read", "edit", "write")
-_DENIED = ("The user has specified a rule which", "The user rejected permission")
-_CANCELLED = ("Tool execution aborted", "The user dismissed", "Cancelled")
+_BEING_WRITTEN = ("pending", "streaming")
+_DENIED = ("The user has specified a rule which", "The user rejected perm", "The user declined")
+_CANCELLED = ("Tool execution aborted", "The user dismissed", "Cancelled", "Command cancelled")
+_BEFORE_ARGUMENTS = (" Text: ", "\n\nArguments provided:", "\nInput excerpt (")
+"""Arguments that do not parse are quoted after these, and may hold a file's content."""
 _NOTES = "\n\n<shell_metadata>\n"
 _PERSONS_OWN = "The following tool was executed by the user"
 
 
+def record_of(
+    message: Json, session_id: str, root_id: str, folder: object, began: int
+) -> Json | None:
+    """Return the record of a message, or None if the model made no call in it.
+
+    Beside the host's own fields, `message` has `prompt`, a list of the parts that it answers, and
+    may have `notices`, the messages that tell how background commands ended.
+    """
+    parts = map(as_object, as_list(message.get("content")))
+    calls = [part for part in parts if "tool" in str(part.get("type"))]
+    if not calls or any(as_object(part).get("text") == _PERSONS_OWN for part in message["prompt"]):
+        return None
+    return {
+        "info": message,
+        "calls": calls,
+        "session": root_id,
+        "subagent": None if root_id == session_id else session_id,
+        "directory": folder,
+        "began": began,
+    }
+
+
+def background_shell(part: object) -> str | None:
+    """Return the id of the shell that a call has left running in the background."""
+    match part:
+        case {"state": {"metadata": {"status": "running", "shellID": str(shell_id)}}}:
+            return shell_id
+    return None
+
+
+def ended_shell(message: Json) -> str | None:
+    """Return the id of the background shell whose end a message reports."""
+    match message:
+        case {"metadata": {"source": "shell", "shellID": str(shell_id)}}:
+            return shell_id
+    return None
+
+
 def read(record: Json) -> Iterator[Observation]:
-    if "calls" not in record or record["prompt"].get("text") == _PERSONS_OWN:
+    if "calls" not in record:
         return
     info = record["info"]
-    cwd = as_object(info.get("path")).get("cwd") or record["directory"]
+    model, asked = as_object(info.get("model")), as_object(info.get("time")).get("created")
+    shared: Observation = {
+        "session_id": record["session"],
+        "subagent_id": record["subagent"],
+        "cwd": as_object(info.get("path")).get("cwd") or record["directory"],
+    }
+    request: Observation = {
+        "model": info.get("modelID") or model.get("id"),
+        "provider": info.get("providerID") or model.get("providerID"),
+        "request": str(asked or info["id"]),
+        **_tokens(as_object(info.get("tokens")), info.get("cost")),
+    }
     for part in record["calls"]:
-        state = as_object(part.get("state"))
-        times = as_object(state.get("time"))
-        if not isinstance(start := times.get("start"), int):
-            continue  # The model is still writing it.
+        try:
+            found = [request | seen for seen in _read_part(part, record, shared["cwd"])]
+        except SHAPE_ERRORS:
+            call_id = unique_call_id(str(part.get("callID") or part.get("id") or ""), info["id"])
+            found = [unread_call(part["type"], call_id, (asked or 0) * 1000)]
+        yield from (shared | seen for seen in found)
+
+
+def _read_part(part: Json, record: Json, cwd: str | None) -> Iterator[Observation]:
+    """Yield the call of one part of a message, or the calls that its script made."""
+    state, message = part["state"], record["info"]
+    if state["status"] in _BEING_WRITTEN:
+        return
+    call_id, name = part.get("callID") or part["id"], part.get("tool") or part["name"]
+    times = state.get("time") or part["time"]
+    start = int(times.get("start") or times.get("ran") or times["created"])
+    end = int(times.get("end") or times.get("completed") or start)
+
+    def observed(own_id: str, call: Observation, ending: Observation | None) -> Observation:
         seen: Observation = {
-            "host_call_id": unique_call_id(part["callID"], record["id"]),
-            "session_id": record["session"],
-            "subagent_id": record["subagent"],
-            "model": info.get("modelID"),
+            "host_call_id": unique_call_id(own_id, message["id"]),
             "started_at": start * 1000,
             "inherited": start < record["began"],
-            "request": f"{as_object(info.get('time')).get('created', record['id'])}",
-            **_tokens(as_object(info.get("tokens"))),
-            **of_request(part["tool"], as_object(state.get("input")), cwd),
+            **call,
         }
-        if state.get("status") in ("completed", "error"):
-            text = text_of(state.get("error") or state.get("output"))
-            code = as_object(state.get("metadata")).get("exit")
-            seen.update(of_result(part["tool"], text, state["status"] == "error", code))
-            seen["ended_at"] = (times.get("end") or start) * 1000
-            seen["origin"] = f"{part['callID']} {start}"
-        yield seen
+        if ending is not None:
+            seen["origin"] = f"{own_id} {start}"
+            seen.update({"ended_at": end * 1000, **ending} if ending else {})
+        return seen
+
+    call = of_request(name, as_object(state.get("input")), cwd)
+    if state["status"] == "running":
+        if name != _SCRIPT:  # Its own calls may take its place.
+            yield observed(call_id, call, None)
+        return
+    if state["status"] not in ("completed", "error"):
+        raise ValueError("unknown status")
+    if shell_id := background_shell(part):
+        yield observed(call_id, call, _background_end(shell_id, message))
+        return
+    metadata = as_object(state.get("metadata"))
+    # After the output come notes, such as the exit status and harnez's tips.
+    text = text_of(state.get("output")) or next(texts_in(state.get("content")), "")
+    has_failed = state["status"] == "error" or (name == _SCRIPT and metadata.get("error"))
+    ending = of_result(name, text, state.get("error", text) if has_failed else None, metadata)
+    inner = as_list(metadata.get("toolCalls")) if name == _SCRIPT else []
+    for index, each in enumerate(inner):
+        own: Observation = {"status": "ok" if each["status"] == "completed" else "cancelled"}
+        if each["status"] == "error":  # A script that caught the error has not kept its text.
+            own = {"status": "failed", "error": ending.get("error")}
+        tool = each["tool"].replace(".", "_")
+        yield observed(f"{call_id}.{index}", of_request(tool, {}, cwd), own)
+    if not inner or (has_failed and all(each["status"] != "error" for each in inner)):
+        yield observed(call_id, call, ending)
 
 
-def _tokens(usage: Json) -> Observation:
+def _background_end(shell_id: str, message: Json) -> Observation:
+    """Return how a background command ended, or nothing while it runs."""
+    for notice in message.get("notices", ()):
+        if ended_shell(notice) == shell_id:
+            metadata = notice["metadata"]
+            text = notice["text"].partition(f'{notice.get("description", "")}">\n')[2]
+            output, _, note = text.removesuffix("\n</shell>").rpartition("\n\n")
+            error = None if metadata["state"] == "completed" else note
+            ending = of_result(
+                "shell", output if metadata.get("exit") != 0 else text, error, metadata
+            )
+            return {**ending, "ended_at": notice["time"]["created"] * 1000}
+    return {}
+
+
+def _tokens(usage: Json, cost: object) -> Observation:
     cache = as_object(usage.get("cache"))
     return token_counts(
         all_input=count(usage, "input") + count(cache, "read", "write"),
         cache_read=count(cache, "read"),
         cache_write=count(cache, "write"),
         output=count(usage, "output", "reasoning"),
+        cost_usd=cost,
     )
 
 
 def of_request(name: str, given: Json, cwd: str | None) -> Observation:
-    if name == _SHELL:
+    if name in _SHELLS:
         command = given["command"] if isinstance(given.get("command"), str) else None
         cwd = folder_within(cwd, given.get("workdir"))
         return {"tool": SHELL_TOOL, "command": command, "cwd": cwd}
     if name == _INVALID and isinstance(given.get("tool"), str):
-        name = SHELL_TOOL if given["tool"] == _SHELL else given["tool"]
-    path = given.get("filePath") if name in _FILE_TOOLS else None
+        name = SHELL_TOOL if given["tool"] in _SHELLS else given["tool"]
+    path = given.get("filePath") or given.get("path") if name in _FILE_TOOLS else None
     return {"tool": name, "file": file_path(cwd, path), "cwd": cwd, "waited": name == "question"}
 
 
-def of_result(name: str, text: str, is_error: bool, code: object) -> Observation:
-    """A command that ran is no error to OpenCode, whatever its exit status."""
-    text = without_tips(text)
-    if is_error and text.startswith(_DENIED):
-        return {"status": "denied"}
-    if is_error and text.startswith(_CANCELLED):
-        return {"status": "cancelled"}
-    if is_error or name == _INVALID:
-        # Arguments that do not parse are quoted after this, and may hold a file's content.
-        return {"status": "failed", "error": text.partition(" Text: ")[0]}
-    if name != _SHELL:
+def of_result(name: str, text: str, error: object, metadata: Json) -> Observation:
+    """Return how a call ended. `error` is text, or in version 2 has a `type` and a `message`.
+
+    A command that ran is no error to OpenCode, whatever its exit status.
+    """
+    kind = None
+    if isinstance(error, dict):
+        kind, error = error.get("type"), error.get("message") or ""
+    if isinstance(error, str) or name == _INVALID:
+        text = without_tips(text_of(error) or text)
+        if text.startswith(_DENIED) or kind == "permission.rejected":
+            return {"status": "denied"}
+        if text.startswith(_CANCELLED) or kind in ("aborted", "tool.interrupted"):
+            return {"status": "cancelled"}
+        for sign in _BEFORE_ARGUMENTS:
+            text = text.partition(sign)[0]
+        return {"status": "failed", "error": text}
+    if name not in _SHELLS:
         return {"status": "ok"}
-    if isinstance(code, int):
+    text = without_tips(text)
+    code, notes = metadata.get("exit"), text.rpartition(_NOTES)[2]
+    if str(metadata.get("signal")) in signal.Signals.__members__:
+        code = 128 + signal.Signals[metadata["signal"]]
+    if isinstance(code, int) and not metadata.get("timeout"):
         return exited(code, "" if text == "(no output)" else text)
-    notes = text.rpartition(_NOTES)[2]
-    if "exceeding timeout" in notes:
+    if metadata.get("timeout") or "exceeding timeout" in notes:
         return {"status": "timeout", "error": text}
     return {"status": "cancelled"} if "aborted" in notes else {"status": "failed", "error": text}

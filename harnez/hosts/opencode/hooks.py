@@ -19,9 +19,10 @@ class OpenCodeHooks(ShimHooks):
 
     def read_call(self, payload: Json) -> Observation:
         name, text = payload["tool"], text_of(payload.get("text"))
+        error = {"type": payload.get("error_type"), "message": text}
         return {
             **calls.of_request(name, as_object(payload.get("input")), payload.get("cwd")),
-            **calls.of_result(name, text, bool(payload.get("is_error")), payload.get("exit")),
+            **calls.of_result(name, text, error if payload.get("is_error") else None, payload),
         }
 
 

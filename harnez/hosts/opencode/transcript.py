@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from harnez.calls.event import Observation
 from harnez.hosts.base import Json
 from harnez.hosts.history import History, Prompt
-from harnez.hosts.opencode import HOST, calls
+from harnez.hosts.opencode import HOST, calls, exports
 from harnez.hosts.reading import as_object, text_of
 
 
 class OpenCodeHistory(History):
-    rewritten_suffixes = (".db",)
+    version = 2
+    rewritten_suffixes = (".db", ".json")
     has_one_history = True
 
     def folders(self) -> Iterable[tuple[str, str]]:
@@ -20,9 +21,14 @@ class OpenCodeHistory(History):
         # A build from another channel has the channel in the name.
         return [(folder, "opencode*.db" if name == "opencode.db" else glob.escape(name))]
 
+    def is_rewritten(self, path: str) -> bool:
+        return path.lower().endswith(".db") or exports.is_export(path)
+
     def records(self, path: str, since: int) -> Iterator[tuple[int, Json]]:
         from harnez.hosts.opencode.database import changed_records
 
+        if exports.is_export(path):
+            return enumerate(exports.records_in(path), start=1)
         return changed_records(path, since)
 
     def session_records(
@@ -38,7 +44,8 @@ class OpenCodeHistory(History):
         return conversation(path, session_id)
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
-        if as_object(as_object(line.get("info")).get("error")).get("name") == "MessageAbortedError":
+        error = as_object(as_object(line.get("info")).get("error"))
+        if error.get("name") == "MessageAbortedError" or error.get("type") == "aborted":
             return [Prompt("", interrupts=True)]
         # It adds text of its own to a prompt, such as the files that are named there.
         typed = (part for part in line.get("parts", ()) if not part.get("synthetic"))
