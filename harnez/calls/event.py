@@ -38,6 +38,8 @@ class _Call(TypedDict, total=False):
     error: str | None
     timeout_s: float | None
     timeout_source: str | None
+    status_hidden: bool | None
+    """The script that ran it left out its exit status, as a pipe would."""
     expected: bool | None
     """A failure was declared to be expected."""
     ticket: str | None

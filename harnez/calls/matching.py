@@ -65,10 +65,12 @@ def _match_session(observations: list[_Seen]) -> dict[str, str]:
     """Join one session's observations, which are in order of their start, a source at a time."""
     calls = [seen for seen in observations if seen.named]
     joined: dict[str, str] = {}
-    for source in ("hook", "wrapper", "exec"):
+    for source in ("transcript", "hook", "wrapper", "exec"):
         unnamed = [seen for seen in observations if not seen.named and seen.sources[0] == source]
         if source == "exec":
             pairs = _match_inner_execs(unnamed, calls)
+        elif source == "transcript":
+            pairs = _match_script_calls(unnamed, calls)
         else:
             pairs = _match(unnamed, calls, source)
         for seen, call in pairs.items():
@@ -166,6 +168,16 @@ def _match_nearest(unnamed: list[_Seen], calls: list[_Seen]) -> _Pairs:
         if seen not in pairs and call not in taken:
             pairs[seen] = call
             taken.add(call)
+    return pairs
+
+
+def _match_script_calls(unnamed: list[_Seen], calls: list[_Seen]) -> _Pairs:
+    """Give each call that was read from a script the named one that began while it ran."""
+    pairs: _Pairs = {}
+    candidates = _by_digest(calls) if unnamed else {}
+    for digest, group in _by_digest(unnamed).items():
+        found = _match_running(candidates.get(digest, []) if digest else [], group)
+        pairs |= {seen: call for call, seen in found.items()}
     return pairs
 
 

@@ -122,7 +122,7 @@ def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
         outcome=outcome,
         timed_out=ending == "timeout",
         rateable=bool(seen.tracked and (seen_live or seen.recording)),
-        exit_masked=seen.exit_masked or False,
+        exit_masked=bool(seen.exit_masked or (seen.status_hidden and seen.exit_code is None)),
         is_timed=seen.duration_ms is not None,
         is_edit=did_its_work and seen.effect == EDIT,
         is_check=seen.is_check or False,

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 SHELL_TOOL = "Bash"
 LISTENING_SIGN = "It was listening on port "
 """In the message of a limit. An imported transcript has nothing but that message to tell it."""
+MADE_UP_ID = "no id: "
+"""Begins a `host_call_id` that an adapter made up. Such a call is matched by time and command."""
 _MAX_ID_CHARS = 200
 _NUMBERS: Final = (
     "started_at",
@@ -55,7 +57,7 @@ def call_event(
     for number in _NUMBERS:
         if seen.get(number) is not None:
             event[number] = seen[number]
-    for flag in ("expected", "inherited", "waited"):
+    for flag in ("expected", "inherited", "waited", "status_hidden"):
         if seen.get(flag):
             event[flag] = True
     if status := seen.get("status"):
@@ -66,7 +68,8 @@ def call_event(
         if name := seen.get(key):
             event[key] = context.redact_name(str(name))
     if host_call_id := seen.get("host_call_id"):
-        event["ref"], event["named"] = call_id(session, host_call_id), True
+        event["ref"] = call_id(session, host_call_id)
+        event["named"] = not host_call_id.startswith(MADE_UP_ID)
         if seen.get("tool") and source != "record" and _is_plain_id(host_call_id):
             event["host_call_id"] = host_call_id
     else:

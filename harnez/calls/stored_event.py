@@ -43,6 +43,7 @@ class StoredEvent(Struct, omit_defaults=True, gc=False):
     timeout_s: float | None = None
     timeout_source: str | None = None
     was_listening: bool | None = None
+    status_hidden: bool | None = None
     expected: bool | None = None
     tool: str | None = None
     ref: str | None = None

@@ -128,11 +128,13 @@ def join(record: Event, event: Event) -> bool:
 
 
 def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":
+    # One more step drops the status of all before it, as a script does that does not print it.
+    after = "\necho" if seen.get("status_hidden") else ""
     if "facts_version" not in event:
-        return facts_of(event["command"] or "", host.errexit_works).watch
-    if not event["exit_masked"]:
+        return facts_of((event["command"] or "") + after, host.errexit_works).watch
+    if not (event["exit_masked"] or after):
         return None
-    watch = classify(seen["command"] or "", errexit_works=host.errexit_works).watch
+    watch = classify((seen["command"] or "") + after, errexit_works=host.errexit_works).watch
     # It is stored until the call ends, and the other programs' names have not been redacted.
     return watch and {**watch, "programs": [event["program"] or ""]}
 

@@ -22,8 +22,8 @@ def unread_calls(db: Connection) -> list[Instruction]:
             agent,
             "unread",
             f"harnez could not read {counted(count, 'call')} of the kind {quoted(kind)}, the "
-            f"latest in session {session}, so no figure includes them. Upgrade harnez, which then "
-            "reads the transcripts again; if that does not help, report the kind.",
+            f"latest in session {session}, so no figure includes them. A later harnez that can "
+            "read them adds them by itself, as long as you keep the transcripts.",
         )
         for agent, kind, count, session in rows
     ]

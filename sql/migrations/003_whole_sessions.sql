@@ -42,6 +42,7 @@ DELETE FROM internal.cursors
 WHERE adapter_version = 1 AND state LIKE '{"host":{"folder":%' AND state NOT LIKE '%"open":%';
 
 ALTER TABLE internal.events ADD COLUMN unread VARCHAR;
+ALTER TABLE internal.events ADD COLUMN status_hidden BOOLEAN;
 ALTER TABLE internal.events ADD COLUMN cache_write_1h_tokens INTEGER;
 ALTER TABLE internal.events ADD COLUMN provider VARCHAR;
 ALTER TABLE internal.events ADD COLUMN service_tier VARCHAR;

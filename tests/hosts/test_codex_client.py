@@ -151,6 +151,20 @@ def test_legacy_history_gives_true_ends_tips_and_ratings(harnez, request, client
     assert not (harnez.store / "harnez.log").exists()
 
 
+def test_code_mode_in_legacy_history_gives_one_row_for_each_command(harnez, codex):
+    harnez.ok("install", "codex")
+    sources = [
+        'text(await tools.exec_command({cmd: "exit 3"}))',
+        'const r = await tools.exec_command({cmd: "no-such-program"}); text(r.output)',
+    ]
+    turns = [("exec", source) for source in sources]
+    codex.chat(turns, ONE_TURN, historyMode="legacy", model="gpt-6-sol")
+    assert rows(harnez, "command", "exit_code", "masked_result") == [
+        ("exit 3", 3, None),
+        ("no-such-program", None, "failed"),
+    ]
+
+
 def test_a_subagent_of_an_early_codex_rates_in_its_parents_session(harnez, early_codex):
     codex = early_codex
     harnez.ok("install", "codex")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
-from harnez.hosts.codex import processes, results, tokens
+from harnez.hosts.codex import processes, results, scripts, tokens
 from harnez.hosts.folders import absolute_path, file_path
 from harnez.hosts.patches import first_file
 from harnez.hosts.reading import as_object, remember, text_of
@@ -17,12 +17,8 @@ _FILE_TOOLS = ("view_image", "read_file")
 def _request(payload: Json, state: Json, at: int) -> Iterator[Observation]:
     call, name, space = payload["call_id"], payload["name"], payload.get("namespace") or ""
     given = as_object(payload.get("arguments"))
-    # `wait` resumes a script, but was also the name of the tool that waits for a subagent.
-    if not space and (name == "exec" or (name == "wait" and "cell_id" in given)):
-        remember(state, "open", call, {"is_script": True})
-        if name == "exec":
-            tokens.note_script(state, call, at)
-            processes.note_script(state, text_of(payload.get("input")), at)
+    if name == "exec" and not space:
+        yield from scripts.read_script(call, text_of(payload.get("input")), state, at)
         return
     seen: Observation = {"host_call_id": call, "tool": name, "started_at": at}
     # Some providers number their calls, so an id alone may be another conversation's too.
@@ -43,6 +39,8 @@ def _request(payload: Json, state: Json, at: int) -> Iterator[Observation]:
     elif name == "write_stdin":
         opened["process"] = str(given.get("session_id"))
         processes.note_input(state, opened["process"], text_of(given.get("chars")))
+    elif name == "wait" and "cell_id" in given:  # Without it, it waits for a subagent.
+        opened["script"] = state.get("cells", {}).pop(str(given["cell_id"]), {})
     remember(state, "open", call, {"tool": seen["tool"], **opened})
     yield {**seen, **tokens.note_call(state, seen)}
 
@@ -79,25 +77,18 @@ def _output(payload: Json, state: Json, at: int) -> Iterator[Observation]:
     opened = state.get("open", {}).pop(call, None) if call else None
     if not opened:
         return
-    if opened.get("is_script"):
-        yield from _script_output(call, text, state, at)
-        return
-    ending = results.of_text(text, opened["tool"])
-    if ending:
-        yield {"host_call_id": call, "cwd": opened.get("cwd"), "ended_at": at, **ending}
-    else:
-        processes.note_running(state, call, opened, text, at)
+    if "tool" in opened:
+        if ending := results.of_text(text, opened["tool"]):
+            yield {"host_call_id": call, "cwd": opened.get("cwd"), "ended_at": at, **ending}
+        else:
+            process, ran_ms = results.running_process(text), results.wall_time(text)
+            processes.note_running(state, call, opened, process, ran_ms, at)
     if "process" in opened:
-        yield from processes.read_poll(state, opened["process"], text, at)
-
-
-def _script_output(call: str, text: str, state: Json, at: int) -> Iterator[Observation]:
-    processes.end_script(state)
-    thrown, refused_tool = results.of_script(text), state.pop("refused_tool", None)
-    if thrown and thrown["tool"] != refused_tool:
-        origin = f"{call} {state.get('turn')}"
-        seen: Observation = {"host_call_id": call, "origin": origin, "started_at": at, **thrown}
-        yield {**seen, **tokens.note_script_call(state, seen)}
+        ending = results.of_text(text, SHELL_TOOL)
+        if not ending or "exit_code" in ending:
+            yield from processes.read_poll(state, opened["process"], ending, at)
+    elif "script" in opened:
+        yield from scripts.read_output(call, opened["script"], payload.get("output"), state, at)
 
 
 READERS = {

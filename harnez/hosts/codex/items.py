@@ -7,7 +7,7 @@ from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.codex import processes, results, tokens
 from harnez.hosts.folders import absolute_path, file_path
-from harnez.hosts.reading import as_object, text_of
+from harnez.hosts.reading import as_object, text_of, unread_call
 
 _TOOLS = {
     "CommandExecution": SHELL_TOOL,
@@ -18,6 +18,7 @@ _TOOLS = {
     "CollabAgentToolCall": None,
     "DynamicToolCall": None,
 }
+_CALL_ENDINGS = ("Call", "Execution", "Generation")
 
 
 def _item(payload: Json, state: Json, at: int) -> Iterator[Observation]:
@@ -26,6 +27,8 @@ def _item(payload: Json, state: Json, at: int) -> Iterator[Observation]:
         state["has_items"] = True
         began = 1000 * max(int(payload.get("started_at_ms") or 0), 0)
         yield from _observations(item, state, min(began or at, at), at)
+    elif item["type"].endswith(_CALL_ENDINGS):
+        yield unread_call(item["type"], item.get("id"), at)
 
 
 def _command_end(payload: Json, state: Json, at: int) -> Iterator[Observation]:

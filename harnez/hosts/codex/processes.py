@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from harnez.calls.event import Observation
-from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.codex import results
 from harnez.hosts.reading import remember, text_of
@@ -15,9 +14,11 @@ _KILLED_IN_TERMINAL = 1
 _MIN_WAIT_MS = 10
 
 
-def note_running(state: Json, call: str, opened: Json, text: str, at: int) -> None:
-    if process := results.running_process(text):
-        began = at - 1000 * (results.wall_time(text) or 0)
+def note_running(
+    state: Json, call: str, opened: Json, process: int | None, ran_ms: int | None, at: int
+) -> None:
+    if process:
+        began = at - 1000 * (ran_ms or 0)
         running = {"call": call, "cwd": opened["cwd"], "began": began, "last_seen": at}
         remember(state, "running", process, {**running, "has_terminal": opened["has_terminal"]})
 
@@ -39,15 +40,13 @@ def end_script(state: Json) -> None:
         state["ctrl_c_script"]["is_running"] = False
 
 
-def read_poll(state: Json, process: str, text: str, at: int) -> Iterator[Observation]:
-    """Yield the end of a command, if the output of a `write_stdin` shows it."""
+def read_poll(state: Json, process: str, ending: Observation, at: int) -> Iterator[Observation]:
+    """Yield the end of a command that a `write_stdin` shows. `ending` is empty while it runs."""
     running = state.get("running", {}).get(process)
     if not running:
         return
-    ending = results.of_text(text, SHELL_TOOL)
     if not ending:
         running["last_seen"] = at
-    if "exit_code" not in ending:
         return
     del state["running"][process]
     # A poll that did not have to wait came after the end, perhaps by hours.

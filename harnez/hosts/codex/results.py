@@ -1,5 +1,7 @@
 """Read how a call ended, from an item of the transcript or from what the model was told."""
 
+import re
+
 from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.core.text import shell_quote
@@ -30,6 +32,9 @@ _FAILED = {
     "Tool call blocked by ": None,
     "exec command rejected": "Bash",
 }
+# The rest of Codex's own tools answer in JSON or with a short sentence, and word a failure so.
+_FAILURE_IN_WORDS = re.compile(r"(?:[a-z_/]+ ){1,3}failed\b|(?:failed|unable) to |invalid ")
+_QUOTING_TOOLS = ("mcp__", "read_file", "grep_files", "js_repl")
 _SANDBOX_SIGNS = (
     "operation not permitted",
     "permission denied",
@@ -54,13 +59,13 @@ def of_command(item: Json) -> Observation:
         return {"status": "denied"}
     if code >= 0:
         is_timed_out = text_of(item.get("formatted_output")).startswith("command timed out")
-        return _of_exit(int(code), item["formatted_output"] if is_timed_out else output)
+        return of_exit(int(code), item["formatted_output"] if is_timed_out else output)
     # Codex gives -1 both to a process that it killed and to one that it could not start.
     was_started = item.get("process_id") is not None
     return {"status": "cancelled"} if was_started else {"status": "failed", "error": output}
 
 
-def _of_exit(code: int, output: str) -> Observation:
+def of_exit(code: int, output: str) -> Observation:
     ending = exited(code, output)
     if code == _INTERRUPTED:
         ending["status"] = "cancelled"
@@ -89,6 +94,8 @@ def of_text(text: str, tool: str) -> Observation:
     if text.startswith(tuple(_FAILED)):
         return _of_error(text)
     if tool not in (SHELL_TOOL, "apply_patch"):
+        if not tool.startswith(_QUOTING_TOOLS) and _FAILURE_IN_WORDS.match(text):
+            return _of_error(text)
         # Any other text is the tool's own, and may hold anything.
         is_timed = tool == "write_stdin" or text.startswith("Wall time: ")
         return {"status": "ok", "duration_ms": wall_time(text) if is_timed else None}
@@ -104,7 +111,7 @@ def _of_error(text: str) -> Observation:
     first = text.partition("\n")[0]
     if first.startswith("failed in sandbox") and (code := number_after("exit code: ", first)):
         stdout, _, stderr = text.partition(", stdout: ")[2].rpartition(", stderr: ")
-        return _of_exit(code, stdout + stderr)
+        return of_exit(code, stdout + stderr)
     if any(sign in first for sign in _DENIED):
         return {"status": "denied"}
     return {"status": "failed", "error": without_file_lines(text)}
@@ -119,7 +126,7 @@ def _of_process(text: str) -> Observation:
         head, output = _split(text)
         label = "Exit code: " if head.startswith("Exit code: ") else "Process exited with code "
         code, duration = number_after(label, head), wall_time(text)
-    return {} if code is None else {**_of_exit(int(code), output), "duration_ms": duration}
+    return {} if code is None else {**of_exit(int(code), output), "duration_ms": duration}
 
 
 def _split(text: str) -> tuple[str, str]:

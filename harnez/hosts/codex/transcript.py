@@ -3,7 +3,7 @@
 A call leaves up to three lines: the model's request and the output that the model got
 (`calls.py`), and between them a completed *item* (`items.py`). The item knows most, but a call that
 is refused or invalid has none, and in legacy history no command has one. In code mode, where the
-model's script makes the calls, there is only the item.
+model's script makes the calls, there is only the item, or else only the script (`scripts.py`).
 """
 
 import os

@@ -165,7 +165,7 @@ def test_searches_waits_and_the_ends_of_legacy_history_are_calls(harnez):
         ("apply_patch", "failed"),
         ("mcp__s__t", "failed"),
         ("tool_search", "ok"),
-        ("wait", "ok"),
+        *[("wait", "ok")] * 2,
         *[("web_search", "ok")] * 3,
     ]
 
@@ -206,9 +206,10 @@ def test_early_versions_count_a_request_before_its_calls():
 
 def test_a_scripts_command_has_the_tokens_of_the_request_that_started_it():
     started = {"started_at_ms": datetime.fromisoformat(AT).timestamp() * 1000}
-    first = [script("s", ""), 10, script_end("s"), counted(1, cached=1)]
-    second = [script("t", ""), command("slow", 0) | started, command("quick", 0), counted(2, 2)]
-    calls = observed("codex", timed(*first, *second)).values()
+    source = "tools.exec_command({})"
+    first = [script("s", source), 10, script_end("s"), counted(1, cached=1)]
+    second = [script("t", source), command("slow", 0) | started, command("quick", 0), counted(2, 2)]
+    calls = observed("codex", timed(*first, *second, history_mode="paginated")).values()
     assert [(c["request"], c["cache_read_tokens"]) for c in calls] == [("s", 1), ("t", 2)]
 
 
