@@ -7,10 +7,12 @@ CLIENTS := .clients/.ready
 NODE_22 := $(CURDIR)/.clients/node-22/bin
 NODE_22_CLIENTS := .clients/node-22-clients/.ready
 LOWEST_CLIENTS := .clients/lowest/.ready
+MODEL_CACHE ?= $(HOME)/.cache/harnez-bench
+WITH_MODEL = PYTHONPATH="$(MODEL_CACHE)/packages" $(BIN)/python
 # The browser, fault and upgrade tests.
 SLOW := tests/dashboard/test_browser.py tests/faults tests/ingest/test_upgrade.py
 
-.PHONY: docs demo test test-slow test-hosts soak lint format bench peers lock conda-tools
+.PHONY: docs demo test test-slow test-hosts soak lint format bench bench-model peers lock conda-tools
 
 demo: $(RUNS)
 	@sh examples/demo.sh "$(CURDIR)/$(BIN)"
@@ -40,6 +42,16 @@ format: $(READY)
 # HISTORIES names folders of real transcripts, to import beside agentsview.
 bench: peers $(CLIENTS)
 	$(BIN)/python -m bench $(HISTORIES)
+
+# TRAPS is tuning or held-out. The first run downloads 7 GB, and needs micromamba.
+bench-model: $(READY) $(MODEL_CACHE)/model.gguf
+	$(WITH_MODEL) -m bench.model "$(MODEL_CACHE)" $(TRAPS)
+
+$(MODEL_CACHE)/model.gguf: | $(READY)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target "$(@D)/packages" \
+		-r bench/model/requirements.txt
+	test -d "$(@D)/tools" || micromamba create -qy -p "$(@D)/tools" -c conda-forge 'llama.cpp=*=cpu*'
+	$(WITH_MODEL) -m bench.model.weights "$(@D)"
 
 peers: $(READY)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .clients/peers --upgrade \
