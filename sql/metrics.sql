@@ -9,18 +9,22 @@ CREATE OR REPLACE MACRO internal.is_any_failure(outcome, masked_result) AS
 CREATE OR REPLACE MACRO internal.is_counted(outcome) AS
     outcome IN ('ok', 'benign', 'expected', 'failed', 'timeout');
 
--- harnez/calls/outcome.py decides `check_result`, as it does `outcome` and `is_pass`.
-CREATE OR REPLACE MACRO internal.last_check(id, started_at, command, program, is_check, check_result)
-AS arg_max(
-    {'id': id, 'began': started_at, 'command': coalesce(command, program), 'result': check_result},
+-- harnez/failures/verdicts.py gives each check and each edit of source its `verdict`. That of a
+-- session or a ticket is the one of the highest rank.
+CREATE OR REPLACE MACRO internal.verdict_rank(verdict, failing_jobs, started_at) AS (
+    failing_jobs IS NOT NULL AND verdict IN ('failed', 'suspected'),
+    failing_jobs IS NOT NULL,
     started_at
-) FILTER (is_check AND check_result IS NOT NULL);
+);
 
-CREATE OR REPLACE MACRO internal.check_status(last_check, last_edit_at) AS CASE
-    WHEN last_check IS NULL THEN 'none'
-    WHEN last_check['began'] < last_edit_at THEN 'stale'
-    ELSE last_check['result']
-END;
+-- An aggregate over the calls that have a verdict, which `unnest` turns into columns.
+CREATE OR REPLACE MACRO internal.verdict(id, started_at, command, is_edit, verdict, rank) AS {
+    'last_edit_at': max(started_at) FILTER (is_edit),
+    'last_check_id': arg_max(id, rank) FILTER (verdict <> 'stale'),
+    'last_check_at': arg_max(started_at, rank) FILTER (verdict <> 'stale'),
+    'last_check_command': arg_max(command, rank) FILTER (verdict <> 'stale'),
+    'check_status': if(bool_or(verdict <> 'stale'), arg_max(verdict, rank), NULL)
+};
 
 -- What a failure adds to the time lost. A duration that nobody measured may hold a wait for a
 -- person, and a measured one may be a server's whole life, so neither counts without end.

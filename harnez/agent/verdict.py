@@ -10,23 +10,18 @@ from harnez.calls.context import MAX_NAME_CHARS, ProjectContext
 from harnez.calls.observation import call_id
 from harnez.calls.sessions import Session
 from harnez.core.text import counted, printable
-from harnez.failures.output import failures
-from harnez.failures.output.view import View
+from harnez.failures.signing import sign_failure
+from harnez.failures.verdicts import FAILED, STALE, add_verdicts, deciding_call
 from harnez.hosts.base import Host, Json
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.transcript_calls import latest_calls, with_subagents
-from harnez.shell.effects import EDIT
 from harnez.shell.masking import mark_statuses
 from harnez.shell.steps import Steps
-from harnez.shell.tasks import operands
 
 _MAX_LINES = 1_000
 _TAIL_CHARS = 2_000
 _FAILED = r"\b[1-9]\d{0,5} (?:failed|failing|failures?|fail)\b"
 _FINDINGS = r"\b[1-9]\d{0,5} (?:errors?|issues?|problems?)\b"
-_PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".log")
-_PROSE_NAMES = ("readme", "license", "licence", "changelog", "notice", "authors")
-_SETTINGS_AS_TEXT = ("requirements", "constraints", "cmakelists")
 
 
 def verdict(
@@ -34,21 +29,16 @@ def verdict(
 ) -> str | None:
     """Return the line for the person at a turn's end, unless it was the last one too."""
     host.hooks.wait_for_turn(hook)
-    checks, edits = _last_checks_and_edits(host, hook, state)
-    for check, seen in checks:
-        if how := _how_it_failed(host, check, seen):
-            which = "check" if check is checks[0][0] else "test or build"
-            line = f"the last {which} {how}: {_what_ran(check, seen)}"
-            return _once(f"failed {check.host_call_id}", line, context, state)
-    root = context.project.root
-    files = list({path: 0 for edit in edits for path in _edited_source(edit, root)})
-    if not checks or not files:
-        return None
-    check = checks[-1][0]
-    what = f"{files[0]} was" if len(files) == 1 else f"{counted(len(files), 'file')} were"
-    which = "check" if len(checks) == 1 else "test or build"
-    line = f"{what} edited after the last {which}: {check.task}"
-    return _once(f"stale {check.host_call_id}", line, context, state)
+    calls, transcript = _recent_calls(host, hook, state)
+    add_verdicts(calls, [os.path.realpath(context.project.root)])
+    deciding = deciding_call(calls)
+    if deciding and deciding.verdict in FAILED and deciding.has_failed:
+        line = _failure_line(host, deciding, transcript[deciding.id], calls)
+        return _once(f"failed {deciding.id}", line, context, state)
+    if deciding and deciding.verdict == STALE:
+        at = max(at for at, call in enumerate(calls) if call.verdict not in (None, STALE))
+        return _once(f"stale {calls[at].id}", _stale_line(*calls[at:]), context, state)
+    return None
 
 
 def _once(key: str, line: str, context: ProjectContext, state: SessionState) -> str | None:
@@ -58,40 +48,52 @@ def _once(key: str, line: str, context: ProjectContext, state: SessionState) -> 
     return f"harnez: {printable(context.redact(line, MAX_NAME_CHARS))}"
 
 
-def _last_checks_and_edits(
+def _recent_calls(
     host: Host, hook: HookEvent, state: SessionState
-) -> tuple[list[tuple[Call, Json]], list[Call]]:
-    """Return the last check and, if that is only a lint, the last test or build before it.
-
-    Each comes with what the transcript has of it. The edits are those after the earlier one.
-    """
+) -> tuple[list[Call], dict[str, Json]]:
+    """Return the checks and edits of the transcript's tail, and what it has of each, by id."""
     transcripts = with_subagents(host, hook.transcript) if hook.transcript else []
     latest = [s for t in transcripts for s in latest_calls(host, t, _MAX_LINES, hook.session_id)]
-    latest.sort(key=lambda seen: seen.get("started_at", 0))
     session = Session(host.id, hook.session_id)
-    checks: list[tuple[Call, Json]] = []
-    edits: list[Call] = []
-    edits_after_check: list[Call] = []
-    for seen in reversed(latest):
-        steps = state.step_results.get(call_id(session, str(seen.get("host_call_id"))))
-        if not (call := call_in_transcript(host, seen, steps)):
+    calls, by_id = [], {}
+    for seen in sorted(latest, key=lambda seen: seen.get("started_at", 0)):
+        name = call_id(session, str(seen.get("host_call_id")))
+        call = call_in_transcript(host, seen, state.step_results.get(name))
+        if not call or not (call.is_edit or call.check_result):
             continue
-        if call.check_result not in (None, "unfinished") and (call.is_check or not checks):
-            checks.append((call, seen))
-            edits_after_check = [*edits]
-            if call.is_check:
-                break
-        if call.is_edit:
-            edits.append(call)
-    return checks, edits_after_check
+        # A transcript may name the project by a link, and need not name a folder at all.
+        folder = os.path.realpath(call.cwd or hook.cwd or os.curdir)
+        call.id, call.cwd = name, folder
+        if call.target and "\0" not in call.target:
+            call.target = os.path.realpath(os.path.join(folder, call.target))
+        if call.check_result and call.has_failed:
+            call.error = call.error or seen.get("output")
+            sign_failure(call)
+        calls.append(call)
+        by_id[name] = seen
+    return calls, by_id
 
 
-def _how_it_failed(host: Host, check: Call, seen: Json) -> str | None:
-    if check.check_result == "suspected":
-        return f'failed behind "{_mask(host, seen["command"])}"'
-    if check.outcome == "timeout":
-        return "ran out of time"
-    return "failed" if check.has_failed and _is_the_checks_failure(seen) else None
+def _failure_line(host: Host, check: Call, seen: Json, calls: list[Call]) -> str:
+    """Say how a check failed, with the count that its output gives."""
+    how = "ran out of time" if check.outcome == "timeout" else "failed"
+    if check.verdict == "suspected":
+        how = f'failed behind "{_mask(host, seen["command"])}"'
+    text = (seen.get("error") or seen.get("output") or "")[-_TAIL_CHARS:]
+    counts = re.findall(_FAILED, text) or re.findall(_FINDINGS, text)
+    what = ", ".join([check.failed_task or check.task or "", *counts[-1:]])
+    if check is [call for call in calls if call.check_result][-1]:
+        return f"the last check {how}: {what}"
+    return f"a check {how} and has not passed since: {what}"
+
+
+def _stale_line(check: Call, *later: Call) -> str:
+    files = list({file: 0 for call in later for file in call.edited_source or ()})
+    what = (
+        f"{files[0] or 'source'} was" if len(files) == 1 else f"{counted(len(files), 'file')} were"
+    )
+    which = "test or build" if any(call.check_result for call in later) else "check"
+    return f"{what} edited after the last {which}: {check.task}"
 
 
 def _mask(host: Host, command: str) -> str:
@@ -103,46 +105,3 @@ def _mask(host: Host, command: str) -> str:
     if step and step.pipeline[-1] is not step:
         return f"| {step.pipeline[-1].name}"
     return "||" if step and step.command.then == "||" else ";"
-
-
-def _is_the_checks_failure(seen: Json) -> bool:
-    """Tell whether it was the check that failed, and not the push in `pytest && git push`."""
-    working = [step for step in Steps(seen["command"]).flattened() if step.check or step.effect]
-    if not working or working[-1].check:
-        return True
-    view = View({"masked": [step.check for step in working if step.check]}, seen.get("error", ""))
-    at = failures.reported_failure(view)
-    return at is not None and not (view.test_passes or view.code_passes)
-
-
-def _what_ran(check: Call, seen: Json) -> str:
-    """Name each check, since any of them may be the one, and the count that the output gives."""
-    tasks = dict.fromkeys(step.task for step in Steps(seen["command"]).flattened() if step.check)
-    text = (seen.get("error") or seen.get("output") or "")[-_TAIL_CHARS:]
-    counts = re.findall(_FAILED, text) or re.findall(_FINDINGS, text)
-    return ", ".join([" or ".join(tasks) or check.task or "", *counts[-1:]])
-
-
-def _edited_source(edit: Call, root: str) -> list[str]:
-    """Return the source files that an edit names, as paths from `root`."""
-    named = _named_in(edit.command) if edit.command else [edit.target]
-    top = os.path.realpath(root)
-    paths = (os.path.realpath(os.path.join(edit.cwd or root, n)) for n in named if n)
-    inside = (os.path.relpath(path, top) for path in paths if path.startswith(f"{top}/"))
-    return [path for path in inside if not _is_prose(path)]
-
-
-def _named_in(command: str) -> list[str]:
-    names = []
-    for step in Steps(command).flattened():
-        if step.effect == EDIT and not step.check and step.name not in ("git", "patch"):
-            is_redirected = step.output_file and step.program.prints
-            names += [step.output_file or ""] if is_redirected else operands(step.arguments)[-1:]
-    return [name for name in names if os.path.splitext(name)[1][1:].isalnum() and "\0" not in name]
-
-
-def _is_prose(path: str) -> bool:
-    name = os.path.basename(path).lower()
-    if name.startswith(_SETTINGS_AS_TEXT):
-        return False
-    return name.endswith(_PROSE) or name in _PROSE_NAMES or path.startswith(("docs/", "doc/"))

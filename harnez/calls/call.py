@@ -54,6 +54,10 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     check_kind: str | None = None
     is_pass: bool | None = None
     check_result: str | None = None
+    verdict: str | None = None
+    """What it says of its session's work; see failures/verdicts.py."""
+    failing_jobs: list[str] | None = None
+    passed_jobs: list[str] | None = None
     aliases: list[str] | None = None
     adapter_version: int | None = None
     facts_version: int | None = None
@@ -69,6 +73,9 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     ended_at: int | None = None
     digest: str | None = None
     effect: str | None = None
+    verdict_once_cleared: str | None = None
+    """What its steps say apart from the check that failed."""
+    edited_source: list[str] | None = None
     runs_rate: bool = False
     seen_live: bool = False
     inherited: bool = False

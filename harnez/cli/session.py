@@ -6,6 +6,7 @@ import click
 
 from harnez.cli.filters import choose_zone, filter_options, from_option, zone_option
 from harnez.cli.output import Row, call_text, cell_text, emit, format_option
+from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
 from harnez.reports.filters import Filters
 
@@ -28,15 +29,25 @@ _FAILURES = {
 }
 _RATINGS = {"rated_at": "rated", "tool": "tool", "score": "score", "summary": "summary"}
 _COLOURS = {"passed": "green", "failed": "red", "suspected": "red"}
+_FAILING = {"id": "id", "started_at": "started", "command": "check", "signature_text": "fault"}
 _SHOWN = 15
+
+_check_option = click.option(
+    "--check",
+    is_flag=True,
+    help="Exit 1 if a check is still failing, or source was edited after the last one that passed.",
+)
 
 
 @click.command()
 @click.argument("given", metavar="[ID]", default="last")
+@_check_option
 @zone_option
 @from_option
 @format_option
-def session(given: str, zone: str | None, folder: str | None, output_format: str) -> None:
+def session(
+    given: str, check: bool, zone: str | None, folder: str | None, output_format: str
+) -> None:
     """Show what a session took, where it got stuck, and what it left open or running.
 
     ID is a session's id, the start of that, or `last`: this project's latest, and the default.
@@ -44,16 +55,25 @@ def session(given: str, zone: str | None, folder: str | None, output_format: str
     \b
     Example:
       harnez session last
+      harnez session last --check
     """
     from harnez.export.folder import reading_from
-    from harnez.reports.session import session_now
+    from harnez.reports.session import session_now, session_to_check
+    from harnez.reports.verdicts import require_green
 
     choose_zone(zone)
     with reading_from(folder) as db:
+        given = session_to_check(db, given) if check else given
         report = session_now(db, given, is_local=folder is None)
-    if output_format != "table":
+    if output_format == "table":
+        _print_session(report)
+    else:
         emit([report], output_format)
-        return
+    if check:
+        require_green(report, "harnez session")
+
+
+def _print_session(report: Row) -> None:
     text = {key: cell_text(key, value) for key, value in report.items()}
     click.secho(text["session_id"], bold=True)
     _print_check_status(report["check_status"])
@@ -73,19 +93,23 @@ def session(given: str, zone: str | None, folder: str | None, output_format: str
         ("Last check", last_check),
     ):
         click.echo(f"{label:12}{template.format_map(text)}")
+    _print_list("Checks that have not passed", report["failing_checks"], _FAILING)
     _print_list("Stuck on", report["stuck"], _STUCK)
     failures = [{**row, "command": call_text(row)} for row in report["open_failures"]]
-    _print_list("Open failures", failures, _OPEN)
+    _print_list("Open failures, within this session", failures, _OPEN)
     running = [{**row, "ports": ", ".join(map(str, row["ports"]))} for row in report["processes"]]
     _print_list("Left running", running, _PROCESSES)
 
 
 @click.command()
 @click.argument("name", metavar="TICKET")
+@_check_option
 @filter_options
 @from_option
 @format_option
-def ticket(name: str, filters: Filters, folder: str | None, output_format: str) -> None:
+def ticket(
+    name: str, check: bool, filters: Filters, folder: str | None, output_format: str
+) -> None:
     """Show what a ticket took, what is still open, and whether its last edit was tested.
 
     TICKET is a full name, a name, a number or a path in issues/.
@@ -96,13 +120,26 @@ def ticket(name: str, filters: Filters, folder: str | None, output_format: str) 
     """
     from harnez.export.folder import reading_from
     from harnez.reports.ticket import find_ticket, ticket_report
+    from harnez.reports.verdicts import require_green
 
     with reading_from(folder) as db:
-        report = ticket_report(db, find_ticket(db, name, find_project(), filters), filters)
+        try:
+            found = find_ticket(db, name, find_project(), filters)
+        except HarnezError as error:
+            if check:  # Status 1 is for work that is not green.
+                error.exit_code = 2
+            raise
+        report = ticket_report(db, found, filters)
     assert report is not None
-    if output_format != "table":
+    if output_format == "table":
+        _print_ticket(report)
+    else:
         emit([report], output_format)
-        return
+    if check:
+        require_green(report, "harnez ticket")
+
+
+def _print_ticket(report: Row) -> None:
     text = {key: cell_text(key, value) for key, value in report.items()}
     hidden = report["hidden_failure_count"]
     text["hidden"] = f" and {hidden:,} hidden" if hidden else ""
@@ -124,12 +161,13 @@ def ticket(name: str, filters: Filters, folder: str | None, output_format: str) 
         ("Last check", last_check),
     ):
         click.echo(f"{label:12}{template.format_map(text)}")
+    _print_list("Checks that have not passed", report["failing_checks"], _FAILING)
     _print_list("Open failures", report["open_failures"], _FAILURES)
     _print_list("Ratings", report["ratings"], _RATINGS)
 
 
 def _print_check_status(status: str) -> None:
-    from harnez.reports.ticket import CHECK_STATUS
+    from harnez.reports.verdicts import CHECK_STATUS
 
     click.secho(CHECK_STATUS[status], fg=_COLOURS.get(status, "yellow"))
 

@@ -28,7 +28,7 @@ from harnez.export.folder import lacks_text, reading_from
 from harnez.ingest.sources import followed_transcripts, journal_files
 from harnez.reports.failures import no_fix_line
 from harnez.reports.queries import present_signature
-from harnez.reports.ticket import CHECK_STATUS
+from harnez.reports.verdicts import CHECK_STATUS
 from harnez.store.connection import database_path
 
 _HERE = Path(__file__).parent

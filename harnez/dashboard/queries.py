@@ -140,7 +140,8 @@ def call_details(db: Connection, call_id: str) -> Row:
     (row,) = select(
         db,
         "SELECT suspect, resolution, origin, task, fix_kind, fix_value, fix,"
-        "   internal.is_unrated_failure(outcome, rateable, score) AS unrated "
+        "   internal.is_unrated_failure(outcome, rateable, score) AS unrated,"
+        "   ticket IS NOT NULL AND id IN (FROM internal.later_passes()) AS passed_on_ticket "
         "FROM internal.calls WHERE id = ?",
         [call_id],
     )

@@ -42,6 +42,8 @@ _NAME_MACROS = {
     "project": "project_only(project)",
     "model": "model_only(model)",
     "task": "task_only(task)",
+    "failing_jobs": "jobs_only(failing_jobs)",
+    "passed_jobs": "jobs_only(passed_jobs)",
     "failed_task": "task_only(failed_task)",
     "ticket": "ticket_only(ticket, project)",
 }
@@ -54,8 +56,9 @@ CALLS = Table(
     "duration_ms score rateable exit_masked signature failure_class aliases "
     "former_signatures adapter_version facts_version is_edit is_check recovery_ms resolution "
     "masked_result masked_evidence tokens cost_usd is_timed check_kind fix_kind origin "
-    "is_pass check_result was_listening",
-    names="session_id subagent_id agent model project tool program ticket task host_call_id "
+    "is_pass check_result verdict was_listening",
+    names="failing_jobs passed_jobs "
+    "session_id subagent_id agent model project tool program ticket task host_call_id "
     "failed_task",
     texts="cwd command error signature_text suspect fix target fix_value",
     # A ticket's failure is resolved when the same command passes, in any later session.

@@ -35,7 +35,8 @@ def add_origins(calls: list[Call]) -> None:
         failure = last_failures.pop(call.task, None)
         if call.is_pass:
             first_passes.setdefault(call.task, call.started_at)
-            if failure and failure.resolution == "retry":
+            # Other words, even around the check, may be what made it pass.
+            if failure and failure.resolution == "retry" and failure.digest == call.digest:
                 failure.origin = "flaky"
         elif call.signature:
             # A sandbox's denial ends when the call is allowed, which no command shows.

@@ -13,6 +13,7 @@ from harnez.hosts import HOSTS, adapter
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered
 from harnez.reports.session_ids import LAST, full_session_id
+from harnez.reports.verdicts import evidence
 from harnez.store.sql import Connection, Row
 
 _MIN_REPEATS = 3
@@ -35,13 +36,14 @@ _OURS = ("/harnez/entry.py", "/bin/harnez")
 
 
 def session_report(db: Connection, session_id: str) -> Row | None:
-    """Return a session's row of `session_summaries`, with `stuck` and `open_failures`."""
+    """Return a session's row of `session_summaries`, with what is stuck, open or untested."""
     filters = Filters(session=session_id)
     rows = filtered(db, filters, "FROM internal.session_summaries($filters)")[1]
     if not rows:
         return None
     stuck, open_failures = (filtered(db, filters, query)[1] for query in (_STUCK, _OPEN))
-    return {**rows[0], "stuck": stuck, "open_failures": open_failures}
+    unproven = evidence(db, "internal.calls WHERE session_id = $1", session_id)
+    return {**rows[0], **unproven, "stuck": stuck, "open_failures": open_failures}
 
 
 def session_now(db: Connection, given: str, *, is_local: bool = True) -> Row:
@@ -56,6 +58,25 @@ def session_now(db: Connection, given: str, *, is_local: bool = True) -> Row:
         raise HarnezError(Instruction("harnez session", "ID", problem))
     running = _left_running(report["session_id"], report["first_seen_at"]) if is_local else []
     return {**report, "processes": running}
+
+
+def session_to_check(db: Connection, given: str) -> str:
+    """Return the id of the session for `--check`, to which another project's is not `last`."""
+    session_id = full_session_id(db, given.strip())
+    is_last = given.strip().lower() == LAST and session_id != given.strip()
+    filters = Filters(
+        session=session_id, project_id=ProjectContext().project_key if is_last else None
+    )
+    if not filtered(db, filters, "SELECT 1 FROM internal.calls_matching($filters) LIMIT 1")[1]:
+        missing = (
+            "no session of this project" if given.lower() == LAST else f"no session {quoted(given)}"
+        )
+        problem = (
+            f"{missing} is recorded, so there is nothing to check. Run `harnez install` before the "
+            "agent, or `harnez import` after it, and check in the project's folder."
+        )
+        raise HarnezError(Instruction("harnez session", "--check", problem), exit_code=2)
+    return session_id
 
 
 def _left_running(session_id: str, first_call_at: datetime) -> list[Row]:

@@ -8,17 +8,9 @@ from harnez.core.text import closest, quoted
 from harnez.core.tickets import resolve_ticket
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered
+from harnez.reports.verdicts import evidence
 from harnez.store.sql import Connection, Row
 
-CHECK_STATUS = {
-    "passed": "The last test or build passed, and nothing was edited after it.",
-    "failed": "The last test or build failed.",
-    "suspected": "The last test or build exited 0, but a step of it failed.",
-    "masked": "The last test or build proves nothing: a pipe, ; or || dropped its exit status.",
-    "unfinished": "The last test or build has not been seen to end.",
-    "stale": "Files were edited after the last test or build.",
-    "none": "No test or build has run.",
-}
 _MAX_COMPARED = 2_000
 _RATINGS = """
     SELECT rated_at, ratings.tool, ratings.score, summary, call_id
@@ -80,4 +72,5 @@ def ticket_report(db: Connection, ticket: str, filters: Filters) -> Row | None:
         ticket=ticket,
     )[1]
     ratings = filtered(db, filters, _RATINGS, ticket=ticket)[1]
-    return {**summaries[0], "open_failures": failures, "ratings": ratings}
+    unproven = evidence(db, "internal.judged_ticket_calls() WHERE ticket = $1", ticket)
+    return {**summaries[0], **unproven, "open_failures": failures, "ratings": ratings}

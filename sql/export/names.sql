@@ -14,6 +14,19 @@ CREATE OR REPLACE TEMP MACRO name_only(name) AS if(is_word(name), name, hidden(n
 CREATE OR REPLACE TEMP MACRO task_only(name) AS
     if(is_word(replace(name, ' ', '-')), name, hidden(name));
 
+-- A job is a tool and then paths. Each part is hidden by itself, so a wider job still starts it.
+CREATE OR REPLACE TEMP MACRO jobs_only(jobs) AS [
+    array_to_string([
+        CASE
+            WHEN regexp_full_match(part, '(hidden-[0-9a-f]{10})?') THEN part
+            WHEN position = 1 THEN task_only(part)
+            ELSE hidden(part)
+        END
+        FOR part, position IN split(job, '/')
+    ], '/')
+    FOR job IN jobs
+];
+
 CREATE OR REPLACE TEMP MACRO project_only(name) AS if(is_label(name), name, hidden(name));
 
 -- `vendor/model` is a name; a local file of weights and an ARN with its account number are not.

@@ -40,7 +40,10 @@ SELECT call.* EXCLUDE (exporter, exported_at, filename)
         coalesce(is_pass, internal.format_2_is_pass(outcome, exit_masked, masked_result)) AS is_pass,
         coalesce(check_result, internal.format_2_check_result(
             is_check, outcome, exit_masked, coalesce(masked_result, if(suspect IS NULL, NULL, 'failed'))
-        )) AS check_result
+        )) AS check_result,
+        if(is_pass IS NOT NULL, verdict, internal.format_2_verdict(internal.format_2_check_result(
+            is_check, outcome, exit_masked, coalesce(masked_result, if(suspect IS NULL, NULL, 'failed'))
+        ), is_edit)) AS verdict
     )
 FROM internal.exported_calls AS call
 ANTI JOIN internal.copies USING (id, filename)

@@ -52,3 +52,12 @@ ALTER TABLE internal.events ADD COLUMN host_cost_usd DOUBLE;
 ALTER TABLE internal.calls ADD COLUMN failed_task VARCHAR;
 ALTER TABLE internal.failures ADD COLUMN failed_task VARCHAR;
 ALTER TABLE internal.failures ALTER failed_task TYPE VARCHAR USING task;
+
+-- harnez/failures/verdicts.py describes these.
+ALTER TABLE internal.calls ADD COLUMN verdict VARCHAR;
+ALTER TABLE internal.calls ADD COLUMN failing_jobs VARCHAR[];
+ALTER TABLE internal.calls ADD COLUMN passed_jobs VARCHAR[];
+CREATE MACRO internal.format_2_verdict(check_result, is_edit) AS
+    coalesce(check_result, if(is_edit, 'stale', NULL));
+ALTER TABLE internal.calls ALTER verdict TYPE VARCHAR
+    USING internal.format_2_verdict(check_result, is_edit);

@@ -1,4 +1,4 @@
--- What did each session take, and did its last test or build pass after its last edit?
+-- What did each session take, and did its checks pass after its last edit?
 
 CREATE OR REPLACE MACRO internal.session_totals(filters) AS TABLE
 SELECT
@@ -11,19 +11,22 @@ SELECT
     unnest(internal.metrics(outcome, rateable, score, exit_masked, masked_result, tokens, cost_usd)),
     sum(tokens)::BIGINT AS tokens,
     round(sum(cost_usd), 6) AS cost_usd,
-    count(*) FILTER (signature IS NOT NULL AND resolution IS NULL) AS unresolved_failure_count,
-    max(started_at) FILTER (is_edit) AS last_edit_at,
-    internal.last_check(id, started_at, command, program, is_check, check_result) AS last_check
+    count(*) FILTER (signature IS NOT NULL AND resolution IS NULL) AS unresolved_failure_count
 FROM internal.calls_matching(filters)
 GROUP BY session_id;
 
+-- It takes no other filter: a part of a session could pass for tested.
+CREATE OR REPLACE MACRO internal.session_verdicts(wanted) AS TABLE
+SELECT session_id, unnest(internal.verdict(
+    id, started_at, coalesce(command, program), is_edit, verdict,
+    internal.verdict_rank(verdict, failing_jobs, started_at)
+))
+FROM internal.calls WHERE verdict IS NOT NULL AND (wanted IS NULL OR session_id = wanted)
+GROUP BY session_id;
+
 CREATE OR REPLACE MACRO internal.session_summaries(filters) AS TABLE
-SELECT
-    * EXCLUDE (last_check),
-    last_check.id AS last_check_id,
-    last_check.began AS last_check_at,
-    last_check.command AS last_check_command,
-    internal.check_status(last_check, last_edit_at) AS check_status
-FROM internal.session_totals(filters);
+SELECT * REPLACE (coalesce(check_status, 'none') AS check_status)
+FROM internal.session_totals(filters)
+LEFT JOIN internal.session_verdicts(filters['session']) USING (session_id);
 
 CREATE OR REPLACE VIEW session_summaries AS FROM internal.session_summaries(internal.no_filters());

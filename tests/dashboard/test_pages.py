@@ -175,8 +175,8 @@ def test_a_session_has_its_summary_whatever_the_filters(harnez, client):
             text = text_of(get(client, "/session", id=session, program="pytest"))
         finally:
             left.kill()
-    assert "Files were edited after the last test or build." in text
-    assert re.search(r"Stuck on .* unresolved 3 .* Open failures .*does not exist", text)
+    assert "A check failed, and has not passed since." in text
+    assert re.search(r"Stuck on .* unresolved 3 .* Open failures.*does not exist", text)
     assert re.search(rf"Left running .*sleep 600 {left.pid}", text)
 
 
@@ -221,3 +221,10 @@ def test_a_taken_port_and_a_folder_without_an_export_are_refused(harnez):
         done = harnez.run("dashboard", "--no-open", "--port", taken.getsockname()[1])
     assert (done.returncode, "--port — cannot listen" in done.stderr) == (1, True)
     assert "holds no export" in harnez.run("dashboard", "--no-open", "--from", ".").stderr
+
+
+def test_a_call_says_that_it_passed_in_another_session_of_its_ticket(client):
+    failed = Agent(ago=9000, ticket="cart").fails("make docs").last
+    assert "unresolved" in text_of(get(client, "/call", id=failed))
+    Agent(ticket="cart").runs("make docs")
+    assert "passed in another session of its ticket" in text_of(get(client, "/call", id=failed))

@@ -58,3 +58,27 @@ def test_what_its_commands_left_running_is_listed_with_its_ports(harnez):
     ]
     assert secret not in row["processes"][0]["command"]
     assert harnez.json("session")[0]["processes"] == []
+
+
+def test_the_gate_says_what_is_failing_or_untested(harnez):
+    def gate():
+        done = harnez.run("session", "last", "--check", "--format", "json")
+        return done.returncode, done.stderr
+
+    Agent("theirs", cwd=harnez.write(harnez.home / "other/a").parent).runs("pytest")
+    status, message = gate()
+    assert (status, "no session of this project" in message) == (2, True)
+    agent = Agent("mine").runs("ls").call("Write", file=str(harnez.project / "README.md"))
+    agent.call("Write", file=str(harnez.home / "scratch.py"))
+    assert gate() == (0, "")
+    for work, said in (
+        (lambda: agent.call("Edit", file=str(harnez.project / "a.py")), "build has run: `a.py`"),
+        (lambda: agent.runs("pytest | tail"), "`pytest | tail` proves nothing"),
+        (lambda: agent.fails("pytest", BAD_TOTAL).runs("pytest a.py"), "`pytest` failed"),
+        (lambda: agent.runs("pytest", "git apply x.diff"), "after the last test or build: `git"),
+    ):
+        work()
+        status, message = gate()
+        assert (status, said in message) == (1, True), message
+    agent.runs("pytest")
+    assert gate() == (0, "")

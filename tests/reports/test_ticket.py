@@ -66,10 +66,28 @@ def test_no_filter_changes_a_verdict_or_what_was_first_seen(harnez):
     same = ("check_status", "last_check_id", "last_edit_at", "first_seen_at")
     for narrowed in (("--tool", "Bash"), ("--program", "pytest"), ("--model", "small")):
         (part,) = harnez.json("ticket", "cart", *narrowed)
-        assert [part[name] for name in same] == ["stale", *(whole[name] for name in same[1:])]
+        assert [part[name] for name in same] == ["failed", *(whole[name] for name in same[1:])]
     assert [failure["command"] for failure in part["open_failures"] if failure["unresolved"]] == [
         "make"
     ]
     (always,) = harnez.json("failures", "--program", "make")
     (lately,) = harnez.json("failures", "--program", "make", "--since", "2h")
     assert (lately["failure_count"], lately["first_seen_at"]) == (1, always["first_seen_at"])
+
+
+def test_a_wider_pass_in_a_later_session_opens_a_tickets_gate(harnez):
+    Agent(ago=9000, ticket="cart").edits().fails("pytest tests/test_cart.py", BAD_TOTAL)
+    Agent(ago=6000, ticket="cart").runs("pytest tests/test_tax.py", "npm run build")
+    red = harnez.run("ticket", "cart", "--check")
+    assert red.returncode == 1
+    assert "`pytest tests/test_cart.py` failed" in red.stderr
+    Agent(ticket="cart").runs("pytest tests")
+    assert harnez.run("ticket", "cart", "--check").returncode == 0
+    assert harnez.run("ticket", "other", "--check").returncode == 2
+    harnez.ok("export", "parquet", str(out := harnez.home / "out"))
+    assert harnez.run("ticket", "cart", "--check", "--from", str(out)).returncode == 0
+    (row,) = harnez.json(
+        "sql", "SELECT string_agg(c::VARCHAR) AS all FROM internal.calls c", "--from", str(out)
+    )
+    assert "test tool pytest/hidden-" in row["all"]
+    assert "test_cart" not in row["all"]

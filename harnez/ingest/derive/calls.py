@@ -9,6 +9,7 @@ from harnez.calls.stored_event import StoredEvent
 from harnez.failures.origins import add_origins
 from harnez.failures.resolutions import add_resolutions, bearing_on
 from harnez.failures.signing import sign_failure
+from harnez.failures.verdicts import add_verdicts
 from harnez.hosts.facts import with_facts
 from harnez.ingest.derive.costs import add_costs
 from harnez.ingest.derive.projects import Placements, place_call
@@ -22,15 +23,21 @@ class Derived(NamedTuple):
 
 
 def derive_calls(events: list[StoredEvent], places: Placements, prices: list[Row]) -> Derived:
-    """Merge, place, sign, price and rate the calls, and then explain their failures."""
+    """Merge, place, sign, judge, price and rate the calls, and then explain their failures."""
     calls = merge_calls(
         [with_facts(event) for event in events if event.kind == "call"],
         [event for event in events if event.kind == "session"],
     )
+    sessions, roots = defaultdict(list), defaultdict(set)
     for call in calls:
+        sessions[call.session_id].append(call)
+        if place := places.get((call.cwd, call.project_id)):
+            roots[call.session_id].add(place.root)
         place_call(call, places)
         if call.has_failed:
             sign_failure(call)
+    for session_id, of_session in sessions.items():
+        add_verdicts(of_session, roots[session_id])
     add_costs(calls, prices)
     ratings = attach([event for event in events if event.kind == "rating"], calls)
     apply_ratings(calls, ratings)
