@@ -92,7 +92,10 @@ CREATE OR REPLACE MACRO internal.metrics(
     ),
     'lost_tokens': internal.lost(tokens, outcome, masked_result)::BIGINT,
     -- Rounded once, a tie would fall by the order in which it was summed.
-    'lost_usd': round(round(internal.lost(cost_usd, outcome, masked_result), 10), 6)
+    'lost_usd': round(round(internal.lost(cost_usd, outcome, masked_result), 10), 6),
+    'unpriced_lost_tokens': internal.count_if(
+        cost_usd IS NULL AND internal.is_any_failure(outcome, masked_result), tokens
+    )
 };
 
 -- The calls, and beside them the ratings that attach to none, which have no outcome.

@@ -1,9 +1,28 @@
 """One call, as ingestion stores it and as hooks judge it. Times are microseconds since 1970."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 FAILURES = ("failed", "timeout")
 NEVER_RAN = ("denied", "cancelled")
+
+
+Tariff = tuple[str, str, str]
+"""What a price depends on: the provider, the model and the service tier. Each may be empty."""
+
+
+class Usage(NamedTuple):
+    """What a model request took. Of two reports of one request, the later one is the greater."""
+
+    tokens: int
+    input: int
+    cache_read: int
+    cache_write: int
+    cache_write_1h: int
+    output: int
+    host_cost_usd: float
+    tariff: Tariff
 
 
 class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -82,8 +101,7 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     copy_key: str | None = None
     """The `origin` of its events, which a fork's copy shares."""
     request: str | None = None
-    request_tokens: tuple[int, ...] = ()
-    """Fresh input, read from the cache, written to it, and output."""
+    usage: Usage | None = None
     summary: str | None = None
     """Of its rating."""
 

@@ -65,7 +65,7 @@ class _Call(TypedDict, total=False):
     service_tier: str | None
     """Such as "fast" or "priority"; None for the standard one."""
     host_cost_usd: float | None
-    """What the host says that the request cost. It counts where no price is known."""
+    """What the host says that the request cost. Only a price of the user's own comes before it."""
     unread: str | None
     """In place of `tool`, for a call that the adapter met and could not read: the transcript's name
     for that kind of record. It makes no row, and `import` and `doctor` report it."""

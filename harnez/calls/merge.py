@@ -7,7 +7,7 @@ from functools import reduce
 from operator import itemgetter
 from typing import Any
 
-from harnez.calls.call import NEVER_RAN, Call
+from harnez.calls.call import NEVER_RAN, Call, Usage
 from harnez.calls.matching import joined_refs
 from harnez.calls.observation import SHELL_TOOL
 from harnez.calls.outcome import (
@@ -27,6 +27,7 @@ _CHOICES: tuple[tuple[tuple[str, ...], Callable[[list[Any]], Any]], ...] = (
     (("inherited", "waited", "recording", "expected", "runs_rate"), any),
     (("origin", "request", "facts_version"), min),
     (("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"), max),
+    (("cache_write_1h_tokens", "host_cost_usd"), max),
     (("ticket",), itemgetter(-1)),
 )
 # No file takes half a minute to read or write; someone was asked for approval.
@@ -73,13 +74,7 @@ def merge(
     call = _call(call_id, seen, seen.tool, ending)
     outcome = call.outcome
     if seen.request is not None:
-        call.request = seen.request
-        call.request_tokens = (
-            seen.input_tokens or 0,
-            seen.cache_read_tokens or 0,
-            seen.cache_write_tokens or 0,
-            seen.output_tokens or 0,
-        )
+        call.request, call.usage = seen.request, usage_in(seen)
     if len(events) > 1:
         call.aliases = sorted({event.ref or "" for event in events} - {call_id}) or None
     if not call.is_timed and not seen.waited:
@@ -94,6 +89,15 @@ def merge(
     elif outcome != "ok":
         call.error = seen.error
     return call
+
+
+def usage_in(event: StoredEvent) -> Usage:
+    fresh, read = event.input_tokens or 0, event.cache_read_tokens or 0
+    written, output = event.cache_write_tokens or 0, event.output_tokens or 0
+    hourly = min(event.cache_write_1h_tokens or 0, written)
+    tariff = (event.provider or "", event.model or "", event.service_tier or "")
+    total = fresh + read + written + output
+    return Usage(total, fresh, read, written, hourly, output, event.host_cost_usd or 0, tariff)
 
 
 def _inherit(seen: StoredEvent, states: Sequence[StoredEvent]) -> None:

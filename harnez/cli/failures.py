@@ -11,6 +11,7 @@ from harnez.cli.output import Row, call_text, cell_text, emit, format_option
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import printable, without_escapes
 from harnez.reports.filters import Filters
+from harnez.reports.prices import lost_price
 
 _SUSPECTED_CALLS = {"id": "id", "started_at": "started", "command": "call", "evidence": "evidence"}
 _CALLS = {"id": "id", "started_at": "started", "project": "project", "command": "call"}
@@ -140,7 +141,7 @@ def _print_one(row: Row, no_fix: str) -> None:
         ("Sessions", text["session_count"]),
         ("Files", printable(", ".join(each["target"] for each in row["targets"]))),
         ("Tokens lost", row["lost_tokens"] and text["lost_tokens"]),
-        ("List price", row["lost_usd"] and text["lost_usd"]),
+        ("Cost", row["lost_tokens"] and lost_price(row)),
         ("Time lost", text["lost_ms"]),
         ("Trend", f"{text['trend']}: {text['previous_count']}, then {text['recent_count']}"),
         ("Seen", f"{text['first_seen_at']} to {text['last_seen_at']}"),

@@ -14,6 +14,7 @@ import click
 
 from harnez.core.text import printable, short_count
 from harnez.reports.json_values import plain
+from harnez.reports.prices import dollars
 
 Row = Mapping[str, Any]
 Cells = Mapping[str, list[str]]
@@ -107,7 +108,7 @@ def _number_format(name: str, value: float | Decimal) -> Callable[[Any], str]:
     if name.endswith("_tokens") or name == "tokens":
         return short_count
     if name.endswith("_usd"):
-        return "${:,.2f}".format if not 0 < float(value) < 0.1 else "${:.4f}".format
+        return dollars
     if name.endswith("_score"):
         return "{:.1f}".format
     return str if isinstance(value, int) else "{:.10g}".format

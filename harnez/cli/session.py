@@ -9,6 +9,7 @@ from harnez.cli.output import Row, call_text, cell_text, emit, format_option
 from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
 from harnez.reports.filters import Filters
+from harnez.reports.prices import lost_price
 
 _STUCK = {
     "signature": "signature",
@@ -77,7 +78,7 @@ def _print_session(report: Row) -> None:
     text = {key: cell_text(key, value) for key, value in report.items()}
     click.secho(text["session_id"], bold=True)
     _print_check_status(report["check_status"])
-    price = ", {lost_usd} at list prices" if report["lost_usd"] else ""
+    price = f", {lost_price(report)}" if report["lost_tokens"] else ""
     last_check = "{last_check_at}  {last_check_command:.200}" if report["last_check_at"] else "-"
     for label, template in (
         ("Project", "{projects}"),
@@ -155,7 +156,10 @@ def _print_ticket(report: Row) -> None:
             "{failure_count}{hidden}: {unresolved_failure_count} unresolved, "
             "{unrated_failure_count} unrated",
         ),
-        ("Tokens lost", "{lost_tokens}"),
+        (
+            "Tokens lost",
+            "{lost_tokens}" + (f", {lost_price(report)}" if report["lost_tokens"] else ""),
+        ),
         ("Ratings", "{rating_count}, on average {avg_score}" if report["ratings"] else "0"),
         ("Last edit", "{last_edit_at}"),
         ("Last check", last_check),

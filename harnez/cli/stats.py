@@ -7,6 +7,7 @@ import click
 from harnez.cli.filters import filter_options, from_option, nothing_found
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.reports.filters import STATS_KEYS, Filters
+from harnez.reports.prices import lost_price
 
 _HEADINGS = {
     "call_count": "calls",
@@ -93,8 +94,7 @@ def _print_total(total: Row) -> None:
             ("Average score", text["avg_score"], "of 5" if total["avg_score"] else "no ratings"),
         ]
     if total["lost_tokens"]:
-        price = f"{text['lost_usd']} at list prices" if total["lost_usd"] else ""
-        lines.insert(3, ("Tokens lost", text["lost_tokens"], price))
+        lines.insert(3, ("Tokens lost", text["lost_tokens"], lost_price(total)))
     width = max(len(figure) for _, figure, _ in lines)
     for label, figure, note in lines:
         shown = click.style(figure.rjust(width), bold=True)

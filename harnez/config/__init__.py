@@ -21,5 +21,6 @@ DEFAULTS: dict[str, Any] = {
     "privacy.store_commands": True,
     "privacy.exclude_projects": [],
     "projects.folders": {},
+    "prices.models": {},
 }
 """The settings that the hot path reads, which cannot load the schema. That takes these too."""

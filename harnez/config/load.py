@@ -113,8 +113,8 @@ def _checked(path: str, shown: str, root: str | None, problems: list[Instruction
                 location[0] == "privacy" and len(location) == 3
             ):  # The list's other items still protect.
                 del table["privacy"][location[1]][location[2]]
-            elif location[:2] == ("exec", "limits") and len(location) > 2:
-                table["exec"]["limits"].pop(location[2], None)
+            elif location[:2] in (("exec", "limits"), ("prices", "models")) and len(location) > 2:
+                table[str(location[0])][location[1]].pop(location[2], None)
             else:
                 _drop(table, [str(part) for part in location[:2]])
         # A mistake here must not store what its author meant to keep out.

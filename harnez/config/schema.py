@@ -34,6 +34,27 @@ class Projects(Section):
     """The project, by name or folder, that folders belong to, as in `"~/work/api-*" = "api"`."""
 
 
+_Dollars = Annotated[float, Field(ge=0, lt=1e6)]
+
+
+class Price(Section):
+    input: _Dollars
+    """Dollars for a million tokens of input."""
+    output: _Dollars
+    """The same, of output."""
+    cache_read: _Dollars | None = None
+    """The same, read from the cache. Unset: as input."""
+    cache_write: _Dollars | None = None
+    """The same, written to the cache. Unset: as input."""
+    cache_write_1h: _Dollars | None = None
+    """The same, written to the cache for an hour. Unset: twice the price of input."""
+
+
+class Prices(Section):
+    models: dict[str, Price] = DEFAULTS["prices.models"]
+    """Your own prices, as in `"acme/coder-*" = { input = 1, output = 4 }`. User only."""
+
+
 class Lessons(Section):
     dir: Annotated[ProjectPath, Field(min_length=1)] = DEFAULTS["lessons.dir"]
     """The folder of cases and rules. The user's config may name one that many projects share."""
@@ -122,6 +143,7 @@ class Config(Section):
     report: Report = Report()
     privacy: Privacy = Privacy()
     projects: Projects = Projects()
+    prices: Prices = Prices()
     daemon: Daemon = Daemon()
     lessons: Lessons = Lessons()
     checks: Checks = Checks()
@@ -129,7 +151,7 @@ class Config(Section):
     export: Export = Export()
 
 
-USER_ONLY = ("daemon", "export", "projects", "privacy.exclude_projects")
+USER_ONLY = ("daemon", "export", "prices", "projects", "privacy.exclude_projects")
 """Sections and keys that a project's config cannot set."""
 
 ONLY_OFF = ("privacy.record", "privacy.store_commands")

@@ -9,8 +9,9 @@ from html import escape
 from typing import Any
 
 from harnez.core.text import counted, printable, short_count
-from harnez.dashboard.formatting import call_text, dollars, elapsed, local, percent, when
+from harnez.dashboard.formatting import call_text, elapsed, local, percent, when
 from harnez.dashboard.url import PageUrl
+from harnez.reports.prices import lost_price
 from harnez.store.sql import Row
 
 Chart = dict[str, Any]
@@ -79,8 +80,8 @@ def lost_tokens_chart(rows: Sequence[Row], url: PageUrl) -> Chart:
     points = []
     for row in rows:
         if lost := row["lost_tokens"]:
-            price = f", {dollars(row['lost_usd'])}" if row["lost_usd"] else ""
-            text = f"{short_count(lost)} tokens{price} · {counted(_all_failures(row), 'failure')}"
+            failures = counted(_all_failures(row), "failure")
+            text = f"{short_count(lost)} tokens, {lost_price(row)} · {failures}"
             points.append(_point(row, lost, text, url, kind="any_failure"))
     return _over_time("count", "failed", rows, points)
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from markupsafe import Markup
 
 from harnez.core.text import counted, printable, shell_quote, short_count, without_escapes
+from harnez.reports.prices import dollars, lost_price
 from harnez.store.sql import Row
 
 DASH = "\N{EN DASH}"
@@ -21,12 +22,6 @@ def percent(rate: float | None) -> str:
 
 def tokens(value: int | None) -> str:
     return DASH if value is None else short_count(value)
-
-
-def dollars(value: float | None) -> str:
-    if value is None:
-        return DASH
-    return f"${value:.4f}" if 0 < value < 0.1 else f"${value:,.2f}"
 
 
 def elapsed(milliseconds: float | None) -> str:
@@ -88,7 +83,7 @@ FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
     for function in (
         *(count, counted, percent, tokens, dollars, elapsed, when, words, time_bound),
-        *(call_text, rate_command, without_escapes),
+        *(call_text, lost_price, rate_command, without_escapes),
     )
 }
 """What a template can write after a `|`."""

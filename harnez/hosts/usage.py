@@ -5,6 +5,7 @@ from harnez.hosts.base import Json
 
 MAX_TOKENS = 1 << 28
 MAX_USD = 10_000
+_STANDARD_TIERS = ("", "standard", "default", "auto")
 
 
 def count(usage: Json, *names: str) -> int:
@@ -44,3 +45,8 @@ def token_counts(
     if isinstance(cost_usd, int | float) and 0 < cost_usd < MAX_USD:
         counts["host_cost_usd"] = float(cost_usd)
     return counts
+
+
+def service_tier(*names: object) -> str | None:
+    """Return the first of some names of a speed or tier that is not the standard one."""
+    return next((n for n in names if isinstance(n, str) and n not in _STANDARD_TIERS), None)

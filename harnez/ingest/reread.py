@@ -11,6 +11,7 @@ from harnez.calls.event import Event
 from harnez.calls.observation import keep_facts
 from harnez.store.sql import Connection, Row, select
 
+_PLACE = ("cwd", "project_id")
 _STORED = """
     SELECT
         ref, session_id, arg_min(cwd, ts) AS cwd, arg_min(project, ts) AS project,
@@ -29,18 +30,23 @@ def reconcile(db: Connection, events: list[Event]) -> list[Event]:
     sessions = list({event["session_id"] for event in events})
     stored = select(db, _STORED, [sessions]) if events else []
     calls = {row["ref"]: row for row in stored}
-    folders = {(row["session_id"], row["cwd"]): row for row in stored}
-    without_text = {(row["session_id"], row["cwd"]) for row in stored if row["withholds_text"]}
+    # A call may have run in a folder of the session's project where no stored call did.
+    places = {(row["session_id"], row[key]): row for key in _PLACE for row in stored}
+    without_text = {
+        (row["session_id"], row[key]) for key in _PLACE for row in stored if row["withholds_text"]
+    }
     exists = cache(os.path.isdir)
     kept = []
     for event in events:
         folder, call = (event["session_id"], event["cwd"]), calls.get(event["ref"])
+        if folder not in places:
+            folder = (event["session_id"], event["project_id"])
         if call:
             _keep_call(event, call, has_folder=exists(call["cwd"] or ""))
-        elif folder not in folders:
+        elif folder not in places:
             continue  # Nothing of the session was stored there, which its owner may have meant.
-        if folder in folders:
-            _keep_project(event, call or folders[folder])
+        if folder in places:
+            _keep_project(event, call or places[folder])
         if folder in without_text or (call and call["withholds_text"]):
             _drop_text(event)
         kept.append(event)

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import msgspec
 
 from harnez.advice.recall import refresh_recall
+from harnez.config.prices import PRICES_KEY, prices_stamp
 from harnez.core.progress import progress_bar
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import adapters
@@ -27,6 +28,7 @@ from harnez.store.signature_ids import keep_signature_ids
 from harnez.store.sql import Connection, scalar
 from harnez.store.versions import (
     has_outdated_map,
+    has_outdated_prices,
     has_outdated_rows,
     has_outdated_sessions,
     outdated_adapters,
@@ -46,6 +48,10 @@ _MARK_OUTDATED = """
     UPDATE internal.sessions SET derivation_version = 0
     WHERE session_id IN (SELECT unnest(?::VARCHAR[]))
 """
+_MARK_PRICED = """
+    UPDATE internal.sessions SET derivation_version = 0
+    WHERE session_id IN (SELECT session_id FROM internal.calls WHERE tokens IS NOT NULL)
+"""
 _STILL_OUTDATED = """
     SELECT session_id FROM internal.sessions
     WHERE derivation_version < ? AND session_id IN (SELECT unnest(?))
@@ -59,6 +65,7 @@ def upgraded() -> Iterator[Connection]:
         if scalar(db, _IS_EMPTY):  # To open the database for each step would take the most time.
             _note_adapters(db)
             _follow_project_map(db)
+            _follow_prices(db)
             redact_store(db)
         if not has_outdated_rows(db):
             yield db
@@ -69,6 +76,7 @@ def upgraded() -> Iterator[Connection]:
     _read_transcripts_again()
     with writing() as db:
         _follow_project_map(db)
+        _follow_prices(db)
     _derive_again()
     with writing() as db:
         refresh_recall(db)
@@ -79,6 +87,14 @@ def _follow_project_map(db: Connection) -> None:
     if has_outdated_map(read_meta(db)):
         db.begin()
         db.execute(_MARK_OUTDATED, [map_folders(db, [])])
+        db.commit()
+
+
+def _follow_prices(db: Connection) -> None:
+    if has_outdated_prices(read_meta(db)):
+        db.begin()
+        db.execute(_MARK_PRICED)
+        write_meta(db, PRICES_KEY, prices_stamp())
         db.commit()
 
 

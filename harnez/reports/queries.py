@@ -58,7 +58,8 @@ def counted_rows(*keys: str) -> str:
     """
     columns = ", ".join([*keys, "outcome, rateable, score, exit_masked, masked_result"])
     return (
-        f"SELECT {columns}, count(*) AS weight, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd "
+        f"SELECT {columns}, cost_usd IS NULL AS is_unpriced, "
+        "count(*) AS weight, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd "
         "FROM internal.calls_and_ratings_matching($filters) GROUP BY ALL"
     )
 

@@ -1,5 +1,6 @@
 """Tell whether a store's rows were made by this harnez's adapters and rules."""
 
+from harnez.config.prices import PRICES_KEY, prices_stamp
 from harnez.config.project_map import MAP_KEY, map_stamp
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import adapters
@@ -22,9 +23,8 @@ def outdated_adapters(meta: Meta) -> list[Host]:
 def has_outdated_rows(db: Connection) -> bool:
     meta = read_meta(db)
     is_outdated = has_outdated_sessions(db) or outdated_adapters(meta) or meta.get(STALE_RECALL_KEY)
-    return bool(
-        is_outdated or has_outdated_map(meta) or redaction_version(meta) < REDACTION_VERSION
-    )
+    has_new_config = has_outdated_map(meta) or has_outdated_prices(meta)
+    return bool(is_outdated or has_new_config or redaction_version(meta) < REDACTION_VERSION)
 
 
 def has_outdated_sessions(db: Connection) -> bool:
@@ -34,6 +34,10 @@ def has_outdated_sessions(db: Connection) -> bool:
 
 def has_outdated_map(meta: Meta) -> bool:
     return meta.get(MAP_KEY, "") != map_stamp()
+
+
+def has_outdated_prices(meta: Meta) -> bool:
+    return meta.get(PRICES_KEY, "") != prices_stamp()
 
 
 def redaction_version(meta: Meta) -> int:

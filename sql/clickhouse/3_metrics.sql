@@ -21,7 +21,8 @@ SELECT
     countIf(is_hidden) AS hidden_failure_count,
     (failure_count + hidden_failure_count) / nullIf(call_count, 0) AS true_failure_rate,
     if(true_failure_rate > 0, sumIf(tokens, is_failure OR is_hidden), 0) AS lost_tokens,
-    if(true_failure_rate > 0, round(sumIf(cost_usd, is_failure OR is_hidden), 6), 0) AS lost_usd
+    if(true_failure_rate > 0, round(sumIf(cost_usd, is_failure OR is_hidden), 6), 0) AS lost_usd,
+    coalesce(sumIf(tokens, (is_failure OR is_hidden) AND cost_usd IS NULL), 0) AS unpriced_lost_tokens
 FROM scored_between(first = {first:Date}, last = {last:Date})
 GROUP BY first_key, second_key;
 
@@ -95,7 +96,8 @@ SELECT
     max(started_at) AS last_seen_at,
     count() - failure_count AS hidden_failure_count,
     sum(tokens) AS lost_tokens,
-    round(sum(cost_usd), 6) AS lost_usd
+    round(sum(cost_usd), 6) AS lost_usd,
+    coalesce(sumIf(tokens, cost_usd IS NULL), 0) AS unpriced_lost_tokens
 FROM rated_calls_between(first = '1970-01-01', last = '2149-01-01') AS call
 WHERE signature IS NOT NULL
 GROUP BY signature;

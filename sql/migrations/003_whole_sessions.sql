@@ -61,3 +61,11 @@ CREATE MACRO internal.format_2_verdict(check_result, is_edit) AS
     coalesce(check_result, if(is_edit, 'stale', NULL));
 ALTER TABLE internal.calls ALTER verdict TYPE VARCHAR
     USING internal.format_2_verdict(check_result, is_edit);
+-- A price also depends on who serves the model and how. The table is filled again on demand.
+DELETE FROM internal.prices;
+ALTER TABLE internal.prices ADD COLUMN provider VARCHAR;
+ALTER TABLE internal.prices ADD COLUMN service_tier VARCHAR;
+ALTER TABLE internal.prices ADD COLUMN cache_write_1h_usd DOUBLE;
+
+-- Earlier releases found no call in a Codex session that had only scripts. Read those anew.
+DELETE FROM internal.cursors WHERE state LIKE '%"scripts":%' AND state NOT LIKE '%"first_folder":%';

@@ -11,6 +11,7 @@ SELECT
     count(masked_evidence) AS hidden_failure_count,
     sum(tokens)::BIGINT AS lost_tokens,
     round(sum(cost_usd), 6) AS lost_usd,
+    internal.count_if(cost_usd IS NULL, tokens) AS unpriced_lost_tokens,
     count(*) FILTER (origin = 'flaky') AS flaky_count,
     count(DISTINCT session_id) AS session_count,
     coalesce(sum(lost_ms), 0)::BIGINT AS lost_ms,
@@ -50,7 +51,7 @@ SELECT
     internal.trend(recent_count, previous_count) AS trend, recent_count, previous_count,
     resolved_count, median_recovery_ms, fix, coalesce(fix_count, 0) AS fix_count,
     coalesce(summaries, []) AS summaries, first_seen_at, last_seen_at,
-    hidden_failure_count, lost_tokens, lost_usd, flaky_count
+    hidden_failure_count, lost_tokens, lost_usd, flaky_count, unpriced_lost_tokens
 FROM internal.signature_totals(filters)
 JOIN internal.signature_starts() USING (signature)
 LEFT JOIN internal.best_fixes(filters) USING (signature)

@@ -11,6 +11,7 @@ SELECT
     unnest(internal.metrics(outcome, rateable, score, exit_masked, masked_result, tokens, cost_usd)),
     sum(tokens)::BIGINT AS tokens,
     round(sum(cost_usd), 6) AS cost_usd,
+    internal.count_if(cost_usd IS NULL, tokens) AS unpriced_tokens,
     count(*) FILTER (signature IS NOT NULL AND resolution IS NULL) AS unresolved_failure_count
 FROM internal.calls_matching(filters)
 GROUP BY session_id;
@@ -25,7 +26,11 @@ FROM internal.calls WHERE verdict IS NOT NULL AND (wanted IS NULL OR session_id 
 GROUP BY session_id;
 
 CREATE OR REPLACE MACRO internal.session_summaries(filters) AS TABLE
-SELECT * REPLACE (coalesce(check_status, 'none') AS check_status)
+SELECT
+    * EXCLUDE (unpriced_lost_tokens, unpriced_tokens)
+        REPLACE (coalesce(check_status, 'none') AS check_status),
+    unpriced_lost_tokens,
+    unpriced_tokens
 FROM internal.session_totals(filters)
 LEFT JOIN internal.session_verdicts(filters['session']) USING (session_id);
 

@@ -29,6 +29,7 @@ def test_one_failure_and_its_rating_are_one_rated_failure(harnez):
         "true_failure_rate": 1,
         "lost_tokens": None,
         "lost_usd": None,
+        "unpriced_lost_tokens": 0,
     }
     ((call,), (rating,)) = harnez.calls(), ratings(harnez)
     assert (call["ticket"], rating["call_id"], rating["summary"]) == (

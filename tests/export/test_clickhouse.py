@@ -17,7 +17,7 @@ VIEWS = {
     **{name: "*" for name in views() if "failure_rates" in name},
     "failure_signatures": "signature, signature_text, failure_class, failure_count, session_count, "
     "lost_ms, resolved_count, first_seen_at, last_seen_at, "
-    "hidden_failure_count, lost_tokens, lost_usd",
+    "hidden_failure_count, lost_tokens, lost_usd, unpriced_lost_tokens",
 }
 
 # In a process of its own, since the engine's threads and signal handlers would stay in this one.

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from harnez.calls.event import Observation
+from harnez.calls.event import Observation, Status
 from harnez.hosts.base import Json
 from harnez.hosts.claude_code import HOST, results
 from harnez.hosts.folders import file_path
@@ -21,13 +21,18 @@ from harnez.hosts.reading import (
     text_of,
     texts_in,
 )
-from harnez.hosts.usage import count, token_counts
+from harnez.hosts.usage import count, service_tier, token_counts
 
 _NOTIFICATION = "<task-notification>"
 _FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
 _ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 _QUIET_MICROSECONDS = 10_000_000
 """A command that runs this long has written a progress line."""
+# Which time a line gives an observation: that of a call's start, of its end, or of neither.
+_TIMES = {"origin": "started_at", "status": "ended_at", "request": "seen_at"}
+_INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_FURTHER_WORK = ("advisor_message", "compaction")
+"""The `iterations` of a request that its own counts leave out."""
 _MAX_TURN_LINES = 100
 _FLUSH_SECONDS = 0.3
 
@@ -39,7 +44,7 @@ _REASON_GIVEN = re.compile(r"the user said:\s*", re.IGNORECASE)
 
 
 class ClaudeCodeHistory(History):
-    version = 2
+    version = 3
 
     def folders(self) -> Iterable[tuple[str, str]]:
         return [(os.path.join(HOST.home(), "projects"), "**/*.jsonl")]
@@ -105,8 +110,7 @@ def read(line: Json, state: Json) -> Iterator[Observation]:
     else:
         return
     for seen in _observations(line, content):
-        key = "started_at" if kind == "assistant" else "ended_at"
-        if kind == "assistant" or "status" in seen:
+        if key := next((time for sign, time in _TIMES.items() if sign in seen), None):
             seen[key] = microseconds(timestamp)  # type: ignore[literal-required]
             seen["session_id"], seen["cwd"] = line["sessionId"], line.get("cwd")
             seen["subagent_id"], seen["inherited"] = line.get("agentId"), timestamp < born
@@ -146,17 +150,28 @@ def _observations(line: Json, content: object) -> Iterator[Observation]:
     if isinstance(content, str) and content.startswith(_NOTIFICATION):
         yield from filter(None, [results.background_end(content)])
     for block in as_list(content):
-        if block.get("type") == "tool_use":
-            yield _use(line, block)
-        elif block.get("type") == "tool_result":
+        kind = str(block.get("type"))
+        if kind.endswith("tool_use"):  # The provider itself runs a `server_tool_use`.
+            yield from _use(line, block)
+        elif kind == "tool_result":
             waited = results.was_approved_by_person(line)
             yield {"host_call_id": block["tool_use_id"], "waited": waited, **_result(line, block)}
+        elif kind.endswith("_tool_result"):
+            error = as_object(block.get("content")).get("error_code")
+            has_failed = error or block.get("is_error")
+            status: Status = "failed" if has_failed else "ok"
+            yield {"host_call_id": block["tool_use_id"], "status": status, "error": text_of(error)}
 
 
-def _use(line: Json, block: Json) -> Observation:
+def _use(line: Json, block: Json) -> Iterator[Observation]:
+    """Yield a call's start, and the tokens of each further model that worked within its request."""
     given, message = as_object(block.get("input")), line["message"]
     command = given.get("command") if block["name"] == "Bash" else None
-    return {
+    usage = as_object(message.get("usage"))
+    steps = list(map(as_object, as_list(usage.get("iterations"))))
+    # A gateway may give every answer one id. But the input grows from each request to the next.
+    request = message.get("id") and f"{message['id']} {count((*steps, usage)[0], *_INPUTS)}"
+    yield {
         "host_call_id": block["id"],
         "origin": f"{block['id']} {line['timestamp']}",
         "tool": block["name"],
@@ -164,10 +179,15 @@ def _use(line: Json, block: Json) -> Observation:
         "file": file_of(block["name"], given, line.get("cwd")),
         "waited": block["name"] in _ASKING_TOOLS,
         "model": message.get("model"),
+        "service_tier": service_tier(usage.get("speed"), usage.get("service_tier")),
         "branch": line.get("gitBranch"),
-        "request": message.get("id"),
-        **_tokens(as_object(message.get("usage"))),
+        "request": request,
+        **_tokens(usage),
     }
+    for number, step in enumerate(steps):
+        if request and step.get("type") in _FURTHER_WORK:
+            own_id, model = f"{request} {number}", step.get("model") or message.get("model")
+            yield {"host_call_id": own_id, "request": request, "model": model, **_tokens(step)}
 
 
 def file_of(tool: str, given: Json, cwd: str | None) -> str | None:
@@ -177,14 +197,11 @@ def file_of(tool: str, given: Json, cwd: str | None) -> str | None:
 
 
 def _tokens(usage: Json) -> Observation:
-    read, written = (
-        count(usage, "cache_read_input_tokens"),
-        count(usage, "cache_creation_input_tokens"),
-    )
     return token_counts(
-        all_input=count(usage, "input_tokens") + read + written,
-        cache_read=read,
-        cache_write=written,
+        all_input=count(usage, *_INPUTS),
+        cache_read=count(usage, "cache_read_input_tokens"),
+        cache_write=count(usage, "cache_creation_input_tokens"),
+        cache_write_1h=count(as_object(usage.get("cache_creation")), "ephemeral_1h_input_tokens"),
         output=count(usage, "output_tokens"),
     )
 

@@ -15,6 +15,7 @@ from harnez.hosts.codex import HOST, calls, items, tokens
 from harnez.hosts.folders import absolute_path, is_below
 from harnez.hosts.history import History, Prompt
 from harnez.hosts.reading import as_object, microseconds, texts_in, unread_call
+from harnez.hosts.usage import service_tier
 
 _TURN_EDGES = ("task_started", "task_complete", "turn_aborted")
 _READERS = {**calls.READERS, **items.READERS, "token_count": tokens.read_count}
@@ -60,6 +61,10 @@ def read(line: Json, state: Json) -> Iterator[Observation]:
         state["model"], state["turn"] = payload.get("model"), payload.get("turn_id")
         state["cwd"] = absolute_path(None, payload.get("cwd")) or state.get("cwd")
         tokens.end_request(state)
+    elif kind == "event_msg" and payload["type"] == "thread_settings_applied":
+        settings = as_object(payload.get("thread_settings"))
+        state["tier"] = service_tier(settings.get("service_tier"))
+        state["provider"] = settings.get("model_provider_id") or state.get("provider")
     elif kind == "event_msg" and payload["type"] in _TURN_EDGES:
         state["is_idle"] = payload["type"] != "task_started"
         tokens.end_request(state)
@@ -84,6 +89,7 @@ def read_header(meta: Json) -> Json:
         "own_from": meta.get("subagent_history_start_ordinal") or 0,
         "is_fork": bool(meta.get("forked_from_id")),
         "has_items": meta.get("history_mode") == "paginated",
+        "provider": meta.get("model_provider"),
         "cwd": cwd,
         "first_cwd": cwd,
         "branch": git.get("branch"),
@@ -106,6 +112,7 @@ def _with_context(seen: Observation, state: Json, at: int) -> Observation:
     seen["cwd"] = seen.get("cwd") or state["cwd"]
     if "tool" in seen:
         seen["model"], seen["branch"] = state.get("model"), state["branch"]
+        seen["provider"], seen["service_tier"] = state.get("provider"), state.get("tier")
         seen["inherited"] = state["is_fork"]
     if is_below(seen["cwd"], state["first_cwd"]):
         seen["remote"] = state["remote"]

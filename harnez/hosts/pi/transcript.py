@@ -33,6 +33,8 @@ _ARGUMENTS = "\n\nReceived arguments:"
 
 
 class PiHistory(History):
+    version = 2
+
     def folders(self) -> Iterable[tuple[str, str]]:
         usual = os.path.join(HOST.home(), "sessions")
         return [(folder_from("PI_CODING_AGENT_SESSION_DIR", usual), "**/*.jsonl")]
@@ -84,7 +86,9 @@ def _starts(line: Json, message: Json, cwd: str) -> Iterator[Observation]:
         all_input=count(usage, "input", "cacheRead", "cacheWrite"),
         cache_read=count(usage, "cacheRead"),
         cache_write=count(usage, "cacheWrite"),
+        cache_write_1h=count(usage, "cacheWrite1h"),
         output=count(usage, "output"),
+        cost_usd=as_object(usage.get("cost")).get("total"),
     )
     for block in as_list(message.get("content")):
         if block.get("type") == "toolCall":
@@ -92,6 +96,7 @@ def _starts(line: Json, message: Json, cwd: str) -> Iterator[Observation]:
                 "host_call_id": unique_call_id(block["id"], message.get("timestamp")),
                 "origin": f"{block['id']} {line['timestamp']}",
                 "model": message.get("model"),
+                "provider": message.get("provider"),
                 "request": f"{line.get('id')} {line['timestamp']}",
                 **tokens,
                 **of_request(block["name"], as_object(block.get("arguments")), cwd),

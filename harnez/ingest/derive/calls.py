@@ -12,6 +12,7 @@ from harnez.failures.signing import sign_failure
 from harnez.failures.verdicts import add_verdicts
 from harnez.hosts.facts import with_facts
 from harnez.ingest.derive.costs import add_costs
+from harnez.ingest.derive.prices import Prices
 from harnez.ingest.derive.projects import Placements, place_call
 from harnez.ingest.derive.ratings import Rating, apply_ratings, attach
 from harnez.store.sql import Row
@@ -22,7 +23,7 @@ class Derived(NamedTuple):
     ratings: list[Row]
 
 
-def derive_calls(events: list[StoredEvent], places: Placements, prices: list[Row]) -> Derived:
+def derive_calls(events: list[StoredEvent], places: Placements, prices: Prices) -> Derived:
     """Merge, place, sign, judge, price and rate the calls, and then explain their failures."""
     calls = merge_calls(
         [with_facts(event) for event in events if event.kind == "call"],
@@ -38,7 +39,7 @@ def derive_calls(events: list[StoredEvent], places: Placements, prices: list[Row
             sign_failure(call)
     for session_id, of_session in sessions.items():
         add_verdicts(of_session, roots[session_id])
-    add_costs(calls, prices)
+    add_costs(calls, events, prices)
     ratings = attach([event for event in events if event.kind == "rating"], calls)
     apply_ratings(calls, ratings)
     _explain_failures(calls)

@@ -12,7 +12,7 @@ from harnez.calls.long_texts import LongTexts
 from harnez.calls.stored_event import StoredEvent
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.ingest.derive.calls import derive_calls
-from harnez.ingest.derive.costs import load_prices
+from harnez.ingest.derive.prices import Prices
 from harnez.ingest.derive.projects import place_folders
 from harnez.ingest.derive.save import save
 from harnez.store.events import first_batches, insert_events, related_groups, stored_events
@@ -48,7 +48,7 @@ def derive(
             events += stored_events(db, condition, texts)
         events = _delete_superseded(db, events, since)
         places, moved = place_folders(db, events)
-        prices = load_prices(db, events)
+        prices = Prices(db)
         by_session = _by_session(events)
         calls, ratings = [], []
         for group in groups:

@@ -279,3 +279,15 @@ def test_in_legacy_history_one_hook_of_the_next_turn_reports_a_commands_end(harn
         [],
         [("unlisted", None)],
     ]
+
+
+def test_a_call_has_its_threads_provider_and_tier():
+    steps = []
+    for tier in ("priority", "default"):
+        steps += [{"type": "thread_settings_applied", "thread_settings": {"service_tier": tier}}]
+        steps += shell(tier, ended(0))
+    calls = observed("codex", timed(*steps, model_provider="ollama")).values()
+    assert [(c["provider"], c.get("service_tier")) for c in calls] == [
+        ("ollama", "priority"),
+        ("ollama", None),
+    ]

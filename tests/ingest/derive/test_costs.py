@@ -1,8 +1,12 @@
 import json
+from datetime import UTC, date, datetime
+from pathlib import Path
 
 import pytest
 from genai_prices import Usage, calc_price
 
+from harnez.core import paths
+from harnez.ingest.derive.prices import price_rows
 from tests.reports.sessions import BAD_TOTAL, Agent, query
 
 MODEL = "claude-haiku-4-5"
@@ -31,3 +35,59 @@ def test_what_is_not_known_is_null_and_then_counts_rank_the_failures(cli):
         50,
         None,
     )
+
+
+def input_price(provider, model, tier="", day=date(2026, 12, 1)):
+    rows = price_rows((provider, model, tier))
+    return next((r["input_usd"] for r in rows if r["first_day"] <= day < r["end_day"]), None)
+
+
+@pytest.mark.parametrize(
+    ("provider", "model"),
+    [
+        ("openrouter", "deepseek/deepseek-r1:free"),
+        ("opencode", "deepseek-v4-flash-free"),
+        ("", "deepseek-r1:8b"),
+        ("ollama", "gpt-oss"),
+        ("lmstudio", "qwen3-coder-plus"),
+    ],
+)
+def test_a_free_or_local_model_costs_nothing(provider, model):
+    assert input_price(provider, model) == 0
+
+
+def test_a_price_is_the_providers_then_the_makers_and_then_openrouters():
+    day = datetime(2026, 12, 1, 12, tzinfo=UTC)
+    usage, model = Usage(input_tokens=1000), "openai/gpt-oss-120b"
+    listed = calc_price(usage, model, provider_id="groq", genai_request_timestamp=day).total_price
+    assert input_price("groq", model) == pytest.approx(1000 * float(listed))
+    assert input_price("our-gateway", f"us.anthropic.{MODEL}-v1:0") == input_price("", MODEL) > 0
+    assert (
+        input_price("", "qwen3-coder-plus")
+        == input_price("openrouter", "qwen/qwen3-coder-plus")
+        > 0
+    )
+    assert input_price("ollama", "gpt-oss:120b-cloud") is None
+
+
+def test_a_faster_tier_has_its_own_price_or_none():
+    assert input_price("", "claude-opus-4-8", "fast") == 2 * input_price("", "claude-opus-4-8")
+    assert input_price("openai", "gpt-5.5", "priority") > input_price("openai", "gpt-5.5")
+    assert input_price("", MODEL, "warp") is None
+
+
+def test_totals_name_unpriced_tokens_until_the_user_gives_a_price(cli):
+    Agent(model="our-own", provider="acme", request="a", input_tokens=3_000_000).fails("pytest")
+    Agent(model="theirs", request="b", input_tokens=1000, host_cost_usd=2.0).fails("pytest")
+    (failure,) = json.loads(cli("failures", "--format", "json"))
+    for said in (cli("stats"), cli("failures", failure["signature"])):
+        assert "$2.00 at list prices, without 3.0M unpriced tokens" in said
+    assert query("SELECT sum(unpriced_tokens) AS n FROM session_summaries") == [{"n": 3_000_000}]
+    config = Path(paths.user_config())
+    config.parent.mkdir(parents=True, exist_ok=True)
+    config.write_text(
+        '[prices.models]\n"acme/*" = { input = 1, output = 1 }\n'
+        '"acme/our-*" = { input = 5, output = 1 }\nbroken = { input = -1 }\n'
+    )
+    (total,) = json.loads(cli("stats", "--format", "json"))
+    assert (total["lost_usd"], total["unpriced_lost_tokens"]) == (17, 0)
