@@ -61,7 +61,7 @@ FAULTS = {
     "sqlite unique": Fault("sqlite3", "other", 'sqlite3 $F.db "create table t(a unique); insert into t values ($N), ($N)"'),
     "cp folder": Fault("cp", "usage", "mkdir -p $D; cp $D $F"),
     "chmod": Fault("chmod", "usage", "touch $F; chmod 9$N $F"),
-    "ln": Fault("ln", "other", "touch $F; ln -s a $F"),
+    "ln": Fault("ln", "conflict", "touch $F; ln -s a $F"),
     "head": Fault("head", "missing_file", "head -$N $F", "wrong path"),
     "xargs": Fault("xargs", "missing_program", "echo $F | xargs prettierx"),
     "shebang": Fault("run.sh", "missing_program", "mkdir -p $D; echo '#!/usr/bin/env rubyx' > $D/run.sh; chmod +x $D/run.sh; $D/run.sh"),

@@ -156,7 +156,7 @@ FAULTS = {
     "sqlite syntax": Fault("sqlite3", "syntax_error", 'sqlite3 $F.db "selec $N"'),
     "tar not an archive": Fault("tar", "other", "w $F.tgz $ID; tar xzf $F.tgz"),
     "rm folder": Fault("rm", "usage", "mkdir -p $D; rm $D"),
-    "mkdir exists": Fault("mkdir", "other", "mkdir -p $D; mkdir $D"),
+    "mkdir exists": Fault("mkdir", "conflict", "mkdir -p $D; mkdir $D"),
     "mv": Fault("mv", "missing_file", "mv $F $D", "wrong path"),
     "grep pattern": Fault("grep", "syntax_error", "grep -E '('$F /dev/null"),
     "find option": Fault("find", "usage", "find . -nam $F"),

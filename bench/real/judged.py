@@ -11,13 +11,15 @@ from msgspec.structs import asdict
 from bench.failure_corpus import excerpt
 from bench.real.calls import Call
 from harnez.calls import call as derived
+from harnez.calls.long_errors import with_first_failure
 from harnez.calls.merge import merge
 from harnez.calls.stored_event import StoredEvent
 from harnez.failures.output import Verdict, read_output
 from harnez.failures.resolutions import add_resolutions
 from harnez.failures.signatures import FailedCall, Signature, sign
 from harnez.hosts.tools import tool_effect
-from harnez.shell.classify import CommandFacts, classify, is_answer
+from harnez.shell.answers import is_answer
+from harnez.shell.classify import CommandFacts, classify
 from harnez.store.sql import Row
 
 
@@ -37,11 +39,13 @@ def judge(call: Call) -> Judged:
     if call.status == "ok":
         judged.verdict = read_output(facts.watch, call.output)
         error = judged.verdict and judged.verdict.excerpt
-    elif call.status in ("failed", "timeout") and not is_answer(facts, call.exit_code, call.output):
-        error = excerpt(call.output.strip())
+    elif call.status in ("failed", "timeout"):
+        error = excerpt(with_first_failure(call.output.strip()))
+        error = None if is_answer(facts, call.exit_code, error, call.command) else error
     if error is not None:
         timed_out = call.status == "timeout"
-        judged.failure = FailedCall(call.tool, None, call.command, error, call.exit_code, timed_out)
+        code = 0 if call.status == "ok" else call.exit_code
+        judged.failure = FailedCall(call.tool, None, call.command, error, code, timed_out)
         judged.signature = sign(judged.failure)
     return judged
 

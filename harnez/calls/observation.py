@@ -94,6 +94,10 @@ def call_event(
     if error := seen.get("error"):
         if status == "timeout" and LISTENING_SIGN in error:
             event["was_listening"] = True
+        if seen.get("exit_code"):
+            from harnez.calls.long_errors import with_first_failure
+
+            error = with_first_failure(error)
         event["error"] = context.redact_error(error, [*values, *secrets_of(seen, event, context)])
     return event
 

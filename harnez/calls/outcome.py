@@ -2,7 +2,7 @@
 
 from harnez.calls.call import FAILURES, NEVER_RAN, Call
 from harnez.calls.stored_event import StoredEvent
-from harnez.shell.classify import is_answer
+from harnez.shell.answers import is_answer
 
 
 def ending_of(call_id: str, seen: StoredEvent, events: list[StoredEvent]) -> str:
@@ -81,4 +81,5 @@ def _is_answer(seen: StoredEvent, events: list[StoredEvent]) -> bool:
     would_keep_error = seen.command is not None and any(
         event.status and event.source in ("hook", "transcript") for event in events
     )
-    return is_answer(seen, seen.exit_code, seen.error or ("" if would_keep_error else "not stored"))
+    error = seen.error or ("" if would_keep_error else "not stored")
+    return is_answer(seen, seen.exit_code, error, seen.command)

@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 
 from harnez.core.text import without_escapes
-from harnez.failures.errors.error_line import MAX_LINE_LENGTH
+from harnez.failures.errors.text import MAX_LINE_LENGTH
 from harnez.failures.signatures import FailedCall, sign
 from harnez.textfiles.rule_file import Rule, Sample
 

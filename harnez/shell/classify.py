@@ -1,28 +1,11 @@
 """What the text of a shell command says about it: its program, and how to read its status."""
 
-from typing import Protocol
-
 from harnez.shell.effects import BUILD, EDIT, LINT, TEST
 from harnez.shell.markers import markers_in, may_hold_markers
 from harnez.shell.masking import mark_statuses, matters
 from harnez.shell.probes import Answers
 from harnez.shell.steps import Steps, main_step
 from harnez.shell.watch import Watch, watch_for
-
-
-class Questions(Protocol):
-    """The part of `CommandFacts` that a stored event has too."""
-
-    @property
-    def one_is_answer(self) -> bool | None: ...
-    @property
-    def two_is_answer(self) -> bool | None: ...
-    @property
-    def silent_one_is_answer(self) -> bool | None: ...
-
-
-_UNMATCHED_GLOB = ": no matches found: "
-"""With this, zsh exits 1 and has not run the program at all."""
 
 
 class CommandFacts:
@@ -82,15 +65,3 @@ def classify(text: str, *, errexit_works: bool = True) -> CommandFacts:
     checks = {step.check for step in steps}
     facts.check_kind = next((kind for kind in (TEST, BUILD, LINT) if kind in checks), None)
     return facts
-
-
-def is_answer(facts: Questions, exit_code: int | None, error: str | None) -> bool:
-    """Tell whether a call that ended so only asked a question, and so is `benign`."""
-    if _UNMATCHED_GLOB in (error or ""):
-        return False
-    if exit_code == 2:
-        return bool(facts.two_is_answer)
-    is_silent = not (error or "").strip()
-    return exit_code == 1 and bool(
-        facts.one_is_answer or (facts.silent_one_is_answer and is_silent)
-    )

@@ -108,7 +108,8 @@ def reading_verb(name: str, arguments: Words, verbs: list[str]) -> str | None:
     elif program.kind == "task runner" and verbs[:1] in (["get"], ["run"], ["watch"]):
         return None
     return next(
-        (verb for verb in verbs if verb in _READING_VERBS or verb.startswith("list-")), None
+        (verb for verb in verbs if verb in _READING_VERBS or verb.startswith(("list-", "is-"))),
+        None,
     )
 
 

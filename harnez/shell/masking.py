@@ -47,6 +47,7 @@ def mark_statuses(steps: Steps, errexit_works: bool, start: Options | None = Non
     last_break = max(breaks, default=-1)
     # What becomes of a failure of the pipeline that follows, if `&&` leads to it.
     dropped = handled = False
+    printed = ""
     after_compound = dropped, handled
     for at in reversed(range(len(own))):
         step, then = own[at], own[at].command.then
@@ -62,6 +63,8 @@ def mark_statuses(steps: Steps, errexit_works: bool, start: Options | None = Non
         elif then != "|":
             is_kept = not following or errexit or _passes_it_on(following, is_handler=False)
             dropped, handled = not is_kept or then == "&", False
+        if then not in ("&&", "|"):
+            printed = _status_printed(following) if not then else ""
         if step.command.inside and not (following and following[0].command.inside):
             after_compound = dropped, handled
         is_tested = step.command.clause in _CONDITIONS or step.pipeline[0].command.negated
@@ -72,8 +75,23 @@ def mark_statuses(steps: Steps, errexit_works: bool, start: Options | None = Non
             step.is_dropped = not _exits_with_pipestatus(own, at)
             # In `make | grep x || echo none`, it is the search that is asked about.
             step.is_handled &= not is_question(step.pipeline[-1])
+        is_seen = "$?" if then != "|" or options[at].pipefail else "pipestatus"
+        step.is_handled |= printed in (is_seen, "pipestatus")
         if step.inner:
             _mark_inner(step, step.inner)
+
+
+def _status_printed(following: list[Step]) -> str:
+    """Return `$?` or `pipestatus` if the steps that follow a command print that, else nothing."""
+    text = following[0].command.text.lower() if following else ""
+    status = "pipestatus" if "pipestatus" in text else "$?" if "$?" in text else ""
+    if not status:
+        return ""
+    # `code=$?; cat log; echo $code` prints it too.
+    names = [each.name for each in following[0].command.assignments]
+    printers = [step for step in following if step.name in ("echo", "printf")]
+    is_kept = any(name in step.command.text for name in names for step in printers)
+    return status if is_kept or following[0] in printers else ""
 
 
 def _mark_inner(shell: Step, inner: Steps) -> None:

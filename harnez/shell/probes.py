@@ -35,7 +35,7 @@ class Answers:
     """Which failures of a whole call are only answers."""
 
     def __init__(self, steps: Steps) -> None:
-        suspects = _last_to_run(steps)
+        suspects = last_to_run(steps)
         self.one = bool(suspects) and _all_answer(suspects)
         # `cd` and most readers fail with 1, so a 2 is that of the look.
         self.two = any(map(is_quiet_look, suspects)) and all(map(_is_silenced, suspects))
@@ -44,7 +44,7 @@ class Answers:
         self.silent_one &= not any(_works_unseen(step) for step in suspects)
 
 
-def _last_to_run(steps: Steps) -> list[Step]:
+def last_to_run(steps: Steps) -> list[Step]:
     """Return the steps whose status the call may end with; none if that cannot be told."""
     names = {step.name for step in steps.own}
     if not steps.is_sound or "exit" in names or any(map(_sets_options, steps.own)):
@@ -56,7 +56,7 @@ def _last_to_run(steps: Steps) -> list[Step]:
         if step.command.inside or (step.command.redirected and not step.output_file):
             return []
         if step.command.then != "|":
-            inner = _last_to_run(step.inner) if step.inner else []
+            inner = last_to_run(step.inner) if step.inner else []
             found += reversed(inner or [step])
     return found[::-1]
 

@@ -106,7 +106,7 @@ _TABLE = {
     # Linters and formatters
     "ruff": Program("lint", MAIN, verbs=1),
     "eslint": Program("lint", MAIN),
-    "biome, golangci-lint, pre-commit": Program("lint", verbs=1),
+    "biome, golangci-lint, pre-commit, prek, lefthook": Program("lint", verbs=1),
     "flake8, pylint, bandit, shellcheck, staticcheck, oxlint, stylelint, knip": Program("lint"),
     "rubocop, swiftlint, ktlint, phpstan, phpcs, clang-tidy, lint-imports": Program("lint"),
     "actionlint, hadolint, yamllint, markdownlint, markdownlint-cli2, tflint": Program("lint"),

@@ -45,7 +45,7 @@ class Step:
         self.is_dropped = False
         """Its exit status does not reach the caller. `masking.py` sets this and the next."""
         self.is_handled = False
-        """`||`, `if`, `while` or `!` takes its failure into account."""
+        """`||`, `if`, `while` or `!` takes its failure into account, or its status is printed."""
 
     def _own_effect(self) -> str | None:
         return effect_of(self.name, self.arguments, self.verbs, self.check)

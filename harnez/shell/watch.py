@@ -7,7 +7,7 @@ the names of programs. `harnez.failures.output` reads the output by it.
 from typing import TypedDict
 
 from harnez.shell.effects import EDIT
-from harnez.shell.probes import is_question
+from harnez.shell.probes import is_question, is_quiet_look
 from harnez.shell.steps import Step, Steps
 from harnez.shell.tasks import is_plain_word, operands
 
@@ -39,6 +39,8 @@ class Watch(TypedDict, total=False):
     """A check ran whose own status the call kept."""
     echoes_status: bool
     """An `echo` prints the status of the masked step before it."""
+    looks: bool
+    """A step looks for something that may be absent, as `ls a* 2>/dev/null` does."""
 
 
 MAX_LISTED = 12
@@ -65,6 +67,7 @@ def watch_for(script: Steps, steps: list[Step], expected: bool) -> Watch | None:
         "shows": len(own_logs) < len(displays),
         "checked": any(step.check and not step.is_dropped for step in steps),
         "echoes_status": _echoes_status(steps),
+        "looks": any(map(is_quiet_look, steps)),
     }
     # What follows a `bash -c` filters the steps inside it.
     sources = [*(working or dropped), *(step for step in script.own if step.inner)]
@@ -165,5 +168,6 @@ def _echoes_status(steps: list[Step]) -> bool:
         if step.name in ("echo", "printf") and "$?" in step.command.text
     ]
     return bool(before) and not any(
-        step.is_filter or step.is_filler or step.is_handled or is_question(step) for step in before
+        step.is_filter or step.is_filler or step.command.negated or is_question(step)
+        for step in before
     )

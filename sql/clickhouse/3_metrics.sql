@@ -77,9 +77,15 @@ SELECT * FROM calls WHERE masked_result = 'failed';
 CREATE OR REPLACE VIEW failure_signatures AS
 SELECT
     signature,
-    coalesce(
-        min(call.signature_text), concat(min(coalesce(program, tool)), ': ', min(call.failure_class))
-    ) AS signature_text,
+    coalesce(min(call.signature_text), concat(
+        -- The commonest program, and of equals the first in the alphabet.
+        arraySort(
+            (name, times) -> (-times, name),
+            sumMap([assumeNotNull(coalesce(program, tool))], [toInt64(1)]).1,
+            sumMap([assumeNotNull(coalesce(program, tool))], [toInt64(1)]).2
+        )[1],
+        ': ', min(call.failure_class)
+    )) AS signature_text,
     min(call.failure_class) AS failure_class,
     countIf(outcome IN ('failed', 'timeout')) AS failure_count,
     uniqExact(session_id) AS session_count,

@@ -3,9 +3,10 @@
 CREATE OR REPLACE MACRO internal.signature_totals(filters) AS TABLE
 SELECT
     signature,
-    -- An export may lack the text.
-    coalesce(min(signature_text), concat_ws(': ', min(coalesce(program, tool)), min(failure_class)))
-        AS signature_text,
+    -- An export may lack the text, and then the commonest program names the fault.
+    coalesce(min(signature_text), concat_ws(
+        ': ', mode(coalesce(program, tool) ORDER BY coalesce(program, tool)), min(failure_class)
+    )) AS signature_text,
     min(failure_class) AS failure_class,
     count(*) FILTER (masked_evidence IS NULL) AS failure_count,
     count(masked_evidence) AS hidden_failure_count,

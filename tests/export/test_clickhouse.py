@@ -57,6 +57,15 @@ def both_engines(harnez):
     return {name: comparable(rows) for name, rows in json.loads(done.stdout).items()}, duck
 
 
+def test_without_text_a_fault_is_named_after_its_commonest_program(harnez):
+    harnez.track()
+    for at, program in enumerate(("curl", "sed", "sed")):
+        call(f"{program} a", "failed", at=at, error=f"{program}: a: No such file or directory")
+    export_parquet("harnez", include_text=False)
+    for answers in both_engines(harnez):
+        assert dict(answers["failure_signatures"][0])["signature_text"] == "sed: missing_file"
+
+
 def test_clickhouse_gets_duckdbs_numbers_from_two_machines_with_copies(harnez, monkeypatch):
     harnez.track()
     a_varied_history()

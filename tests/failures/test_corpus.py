@@ -3,11 +3,10 @@ from collections import defaultdict
 
 import pytest
 
-from bench.check_corpus import table_rows
 from bench.failure_corpus import load
 from bench.faults import held_out, tuning
 from bench.headlines import HALVES, figures
-from bench.signatures import signed, table_row
+from bench.signatures import signed
 from harnez.failures.errors.classes import CLASSES
 from tests.failures.support import sign
 
@@ -27,16 +26,16 @@ def test_the_corpus_holds_the_listed_faults(part, module):
     assert labels == {name: fault.failure_class for name, fault in module.FAULTS.items()}
 
 
-def test_the_docs_give_the_current_figures_and_every_class(pytestconfig):
-    page = (pytestconfig.rootpath / "docs/accuracy.md").read_text()
-    assert table_row("tuning") in page
-    assert table_row("held_out") in page
-    assert "\n".join(table_rows()) in page
-    first, second = map(figures, HALVES)
-    for title in first:
-        assert re.search(
-            rf"\| {title} \|[^|]+{re.escape(f'| {first[title]} | {second[title]} |')}", page
-        )
+@pytest.mark.parametrize("half", HALVES)
+def test_everyday_failures_have_useful_headlines_and_no_pass_is_read_as_one(half):
+    shares = {title: int(text.split("(")[1][:-2]) for title, text in figures(half).items()}
+    assert shares["Useless headlines"] <= 5
+    assert shares["Class `other`"] < 10
+    assert shares["Hidden failures found, where the pipe left a sign"] >= 85
+    assert shares["Passes read as a failure"] == 0
+
+
+def test_the_docs_give_every_class(pytestconfig):
     page = (pytestconfig.rootpath / "docs/signatures.md").read_text()
     assert [name for name in CLASSES if f"| `{name}` |" not in page] == []
 

@@ -1,14 +1,17 @@
 # ruff: noqa: E501
 import pytest
 
+from bench.failure_corpus import excerpt
+from harnez.calls.long_errors import with_first_failure
 from harnez.failures.signatures import FailedCall, sign
 
 COLLECTING = "____ ERROR collecting test_a.py ____\n/lib/_hooks.py:512: in __call__\n    return self._exec()\n"
 BIOME = "a.ts:1:1 lint/style/useConst  FIXABLE  ━━━\n\n  \u00d7 This let is never assigned again.\n"
+START_UP = "/home/dev/.claude/shell-snapshots/snapshot-bash-1.sh: line 40: alias: --: not found"
 
 # fmt: off
 FAULTS = [
-    ("npm test", "> vitest run\n\nsh: 1: vitest: not found", "npm: vitest: command not found", "missing_program"),
+    ("npm test", "> vitest run\n\nsh: 1: vitest: not found", "vitest: command not found", "missing_program"),
     ("golangci-lint run", "cart.go:9:2: Error is not checked (errcheck)\n1 issues:", "golangci-lint: Error is not checked (errcheck)", "lint"),
     ("mise run ci", "[lint:go] cart.go:9:2: func old is unused (unused)\n[lint:go] ERROR task failed", "mise: func old is unused (unused)", "lint"),
     ("make lint", "cart.go:9:2: undefined: total (typecheck)", "make: undefined: total (typecheck)", "compile_error"),
@@ -53,11 +56,42 @@ FAULTS = [
     ("python -m doctest a.py", 'File "a.py", line 3, in a.total\nFailed example:\n    total()', "doctest: FAILED a.total", "test_failure"),
     ("git log | grep -P x", "grep: invalid option -- P", "grep: invalid option -- P", "usage"),
     ("cargo run", "Error: PriceError { kind: Negative }", "cargo: Error: PriceError { kind: Negative }", "runtime_error"),
-    ("git commit", "tidy.........Failed\n- hook id: tidy\n- files were modified by this hook", "git: tidy: files were modified by this hook", "lint"),
+    ("git commit", "tidy.........Failed\n- hook id: tidy\n- files were modified by this hook", "hook tidy: files were modified by this hook", "lint"),
     ("./shop", "==41==ERROR: AddressSanitizer: stack-buffer-overflow on address 0x60\n#0 0x5 in main", "shop: AddressSanitizer: stack-buffer-overflow", "crash"),
-    ("tox", "py: Exception running subprocess [Errno 2] No such file or directory: 'mkdocs'", "tox: mkdocs: command not found", "missing_program"),
+    ("tox", "py: Exception running subprocess [Errno 2] No such file or directory: 'mkdocs'", "mkdocs: command not found", "missing_program"),
     ("cargo build", "error: could not compile `shop`\nwarning: build failed, waiting for other jobs", "cargo build: failed", "compile_error"),
     ("./tidy", "Oops\nTidy 9\nNo files matching it were found.\nCheck the pattern.", "tidy: No files matching it were found", "not_found"),
+    ("pytest -q && black --check src", "4 passed in 0.3s\nwould reformat src/cart.py", "black: would reformat", "lint"),
+    ("go test ./...", "--- FAIL: TestParseV2HeaderFromRemoteSource (0.00s)\nFAIL", "go: FAILED TestParseV2HeaderFromRemoteSource", "test_failure"),
+    ("gh pr view --json x", f'{START_UP}\nUnknown JSON field: "x"\nFields:\n  a\n  b', 'gh: Unknown JSON field: "x"', "usage"),
+    ("git fetch", START_UP, "git fetch: exit 1", "other"),
+    ("bash -n ~/.bashrc", "/home/dev/.bashrc: line 3: syntax error near `fi'", "bash: <path>: line <n>: syntax error near `fi'", "syntax_error"),
+    ("rg -n usage src old", "rg: old: No such file or directory\nsrc/a.rs:3:usage: Error: x", "No such file or directory: <path>", "missing_file"),
+    ("git commit -m x", "The subject is too short", "git commit hook: The subject is too short", "refused"),
+    ("git commit -m x && ./ship", "[main 3f78685] x\nnobody is on call", "ship: nobody is on call", "other"),
+    ("cargo test a --lib", "error: no library targets found", "cargo: error: no library targets found (--lib)", "usage"),
+    ("mkdir out", "mkdir: out: File exists", "mkdir: <path>: File exists", "conflict"),
+    ("dotnet build", "MSBUILD : error MSB1003: Specify a project or solution file.", "dotnet: error MSB1003: Specify a project or solution file", "compile_error"),
+    # The set-up is at fault, though it is a test that fails.
+    ("bun test", "error: Missing SHOP_DB_URL or SHOP_DB_HOST\n  at env (a.ts:9:1)\n 0 pass\n 1 fail", "bun: error: Missing SHOP_DB_URL or SHOP_DB_HOST", "environment"),
+    ("pytest", "E   KeyError: 'SHOP_DB_URL'\nFAILED a.py::test_a", "pytest: KeyError: 'SHOP_DB_URL'", "environment"),
+    ("go test ./...", "--- FAIL: TestA (0.0s)\n  a_test.go:9: SHOP_KEY must be set\nFAIL", "go: SHOP_KEY must be set", "environment"),
+    ("go test ./...", "--- FAIL: TestA (0.0s)\n  a_test.go:9: dial: connection refused", "go: dial: connection refused", "network"),
+    ("npm test", "# Error [ERR_MODULE_NOT_FOUND]: Cannot find module '/a/dist/b.js' imported from /a/c.js\nnot ok 1 - c.js", "npm: Error [ERR_MODULE_NOT_FOUND]: Cannot find module dist/<path>", "missing_module"),
+    ("npm run dev", "Shop requires Node.js 20.19+. Please upgrade.", "npm: Shop requires Node.js 20.19+. Please upgrade", "environment"),
+    ("java -jar a.jar", "java.lang.UnsupportedClassVersionError: App", "java: java.lang.UnsupportedClassVersionError: App", "environment"),
+    # It is not, where a test has provoked the error, or the name is one of the code.
+    ("bun test", "error: SHOP_KEY is not set\nerror: expect(received).toBe(expected)\n(fail) pays", "bun: FAILED pays", "test_failure"),
+    ("pytest", "E   NameError: name 'MAX_ITEMS' is not defined\nFAILED a.py::test_a", "pytest: FAILED test_a", "test_failure"),
+]
+REFORMATTED = "lint....Passed\nruff format........Failed\n- hook id: ruff-format\n- files were modified by this hook"
+SHARED = [
+    ("zsh: == not found", "syntax_error", [("git diff; echo ===", "a.txt\n(eval):1: == not found", 1), ("ls; echo =====", "zsh:1: ==== not found", 1)]),
+    ("zsh: unmatched '", "syntax_error", [("rg 'a", "zsh:1: unmatched '", 1), ("curl 'b", "(eval):3: unmatched '", 1)]),
+    ("python: command not found", "missing_program", [("python a.py", "bash: line 1: python: command not found", 127), ("python -m pytest", "zsh:1: command not found: python", 127)]),
+    ("hook ruff-format: files were modified by this hook", "lint", [("git commit -m a", REFORMATTED, 1), ("prek run -a", REFORMATTED, 1)]),
+    ("cargo: error: unexpected argument '<arg>' found", "usage", [(f"cargo test a {name}", f"error: unexpected argument '{name}' found", 1) for name in ("tax", "cart::adds")]),
+    ("refused: Blocked: sleep <n> followed by: <command>. Wait instead", "refused", [(f"sleep 40; {rest}", f"Blocked: sleep 40 followed by: {rest}. Wait instead.", None) for rest in ("tail a.log", "gh run list")]),
 ]
 # fmt: on
 
@@ -70,3 +104,22 @@ def test_the_headline_names_the_fault(command, error, text, failure_class):
 def test_without_the_command_the_stored_task_tells_what_ran():
     call = FailedCall("Bash", "npm", None, "Found 2 errors.", 0, False, task="npm run lint")
     assert sign(call)[1:] == ("npm run lint: failed", "lint")
+
+
+@pytest.mark.parametrize(("text", "failure_class", "calls"), SHARED)
+def test_one_error_has_one_signature_whatever_meets_it(text, failure_class, calls):
+    found = {sign(FailedCall("Bash", None, *call, False))[1:] for call in calls}
+    assert found == {(text, failure_class)}
+
+
+@pytest.mark.parametrize("tool", ["Write", "Edit"])
+def test_a_guards_refusal_of_a_file_tool_keeps_its_words(tool):
+    call = FailedCall(tool, None, None, "Style guard: tabs are not allowed.", None, False)
+    assert sign(call)[1:] == ("refused: Style guard: tabs are not allowed", "refused")
+
+
+def test_a_long_error_keeps_its_first_failing_test():
+    log = "a line of the log\n" * 500
+    error = with_first_failure(f"{log}--- FAIL: TestCart (0.0s)\n{log}FAIL")
+    call = FailedCall("Bash", None, "go test ./...", excerpt(error), 1, False)
+    assert sign(call).text == "go: FAILED TestCart"

@@ -84,7 +84,15 @@ def test_the_evidence_of_a_real_piped_run_is_its_summary(harnez):
         ("git show x | head", "fatal: bad object x"),
         ("gh api repos/o/r | jq .body", "gh: Not Found (HTTP 404)"),
         ("gh api repos/o/r 2>&1 | head", '{"message":"Not Found"}gh: Not Found (HTTP 404)'),
-        ('./app; echo "exit: $?"', "no luck\nexit: 3"),
+        ("pytest | tail -1; echo exit $?", "1 failed in 0.1s\nexit 0"),
+        ("dotnet build 2>&1 | tail -4", "    3 Warnung(en)\n    1 Fehler\n\nZeit 00:00:02.10"),
+        (
+            "dotnet test | tail -1",
+            "Failed!  - Failed: 1, Passed: 3, Skipped: 0, Total: 4 - A.b.dll",
+        ),
+        ("go build ./... 2>&1 | tail", "pattern ./...: directory . does not contain main module"),
+        ("bun test a 2>&1 | tail", "bun test v1.3.0\nThe filters did not match any test files"),
+        ("grep -r --include=*.go x 2>/dev/null | head", "zsh:1: no matches found: --include=*.go"),
         ("pytest > log 2>&1; tail -3 log", "1 failed in 0.1s"),
         ("git diff | head -3; pytest | tail -1", "+x\n1 failed in 0.1s"),
         ("ruff check . || true; pytest | tail", "All checks passed!\n1 failed in 0.1s"),
@@ -114,6 +122,7 @@ def test_a_failure_is_found_whatever_reports_it(command, output):
         ("pip install a | tail", "Collecting a\nSuccessfully installed a-1"),
         ("git push 2>&1 | tail", "To host:a\n   3f78685..9a1b2c3  main -> main"),
         ('make; echo "rc=$?"', "rc=0"),
+        ("pytest 2>&1 | tail", "4 passed in 0.3s\n/home/dev/.bashrc: line 4: nvm: not found"),
         ("./generate; tsc", ""),
         ("pytest | tail; cat app.log", "4 passed in 0.1s\nTraceback (most recent call last):"),
     ],
@@ -125,6 +134,12 @@ def test_a_pass_is_recognised(command, output):
 @pytest.mark.parametrize(
     ("command", "output"),
     [
+        # The command prints the status, or looks for what may be absent.
+        ('./app; echo "exit: $?"', "error: no luck\nexit: 3"),
+        ("pytest; code=$?; echo rc=$code", "1 failed in 0.1s\nrc=1"),
+        ("pytest | tail; echo rc=${PIPESTATUS[0]}", "1 failed in 0.1s\nrc=1"),
+        ('pytest; echo "exit: $?"', "3 passed in 0.1s\nexit: 2"),
+        ("ls docs/*.md 2>/dev/null | head", "(eval):1: no matches found: docs/*.md"),
         # It only quotes an error.
         ("cat ci.log | tail", "FAILED a.py::b\n1 failed in 0.1s"),
         ("tail -3 ci.log; echo", "bash: foo: command not found"),

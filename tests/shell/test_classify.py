@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harnez.shell.classify import classify, is_answer
+from harnez.shell.answers import is_answer
+from harnez.shell.classify import classify
 from harnez.shell.shorten import MAX_CHARS, MAX_SYNTAX_CHARS, shorten
 
 
@@ -173,6 +174,19 @@ def test_where_errexit_does_not_work_only_a_shell_of_its_own_obeys_it():
         ("test -f x && make", 1, "", True),
         ("cd x && rg y", 1, "", True),
         ("ls src missing 2>/dev/null", 2, "a.ts", True),
+        ("gh pr checks 7", 8, "build\tpending\t0\turl\nlint\tpass\t9s\turl", True),
+        ("git push && gh pr checks", 1, "build\tfail\t9s\turl", True),
+        ("gh run view 7 --log", 1, "run 7 is still in progress", True),
+        ("gh run watch 7 --exit-status", 1, "X build in 9s", True),
+        ("systemctl is-active shop", 3, "inactive", True),
+        ("cat a && rg b", 1, "the text of a", True),
+        ("cd x && rg y", 1, "/home/dev/.zshrc:4: command not found: nvm", True),
+        ("cat a && rg b", 1, "cat: a: No such file or directory", False),
+        ("gh pr checks 7", 1, "build\tpending\t0\turl\nconnection reset by peer", False),
+        ("gh pr checks 7", 4, "To get started, please run: gh auth login", False),
+        ("gh run watch 7 --exit-status", 1, "failed to get run: HTTP 404", False),
+        ("go test && gh pr checks", 1, "FAIL\tshop\t0.1s", False),
+        ("./deploy", 1, "the release is pending", False),
         ("test -f x && make", 1, "make: *** Error 1", False),
         ("test -f x && make >/dev/null 2>&1", 1, "", False),
         ("cd x && rg y", 1, "cd: x: No such file or directory", False),
@@ -188,7 +202,7 @@ def test_where_errexit_does_not_work_only_a_shell_of_its_own_obeys_it():
     ],
 )
 def test_a_failure_is_an_answer_only_where_there_is_no_doubt(command, exit_code, error, is_benign):
-    assert is_answer(classify(command), exit_code, error) is is_benign
+    assert is_answer(classify(command), exit_code, error, command) is is_benign
 
 
 def test_only_a_call_that_does_nothing_else_only_rates():

@@ -17,7 +17,8 @@ _CAUSES: dict[str, tuple[str, ...]] = {
     "missing_program": (
         "command not found", "executable file not found", "bad interpreter", "no such tool",
         "not recognized as an internal", "could not determine executable", "failed to spawn",
-        "required file not found", "unknown tool",
+        "required file not found", "unknown tool", "executable doesn't exist", "not found in path",
+        "not found on path",
     ),
     "missing_module": (
         "no module named", "cannot find module", "cannot find package", "module not found",
@@ -57,7 +58,8 @@ _CAUSES: dict[str, tuple[str, ...]] = {
         "no matching distribution", "could not find a version", "resolutionimpossible", "eresolve",
         "no matching version", "no matching package", "failed to select a version", "enotcached",
         "conflicting dependencies", "no solution found", "unable to locate package", "lock file",
-        "package-lock.json", "requires a different python", "unsupported engine",
+        "package-lock.json are", "existing package-lock.json",
+        "requires a different python", "unsupported engine",
         "is not in this registry", "404  the requested resource",
     ),
     "version_control": (
@@ -101,8 +103,12 @@ _HINTS: dict[str, tuple[str, ...]] = {
         "has expired", "token expired", "rule violation", "protected branch", "not authorized",
         "not authenticated", "insufficient permission", "invalid api key", "not accessible by",
     ),
-    "network": ("(http 4", "(http 5", "http 4", "http 5", "graphql: ", "dial tcp", "tls handshake"),
-    "timeout": ("timeout waiting", "timeout exceeded", "timeout after", "timeout of"),
+    "network": (
+        "(http 4", "(http 5", "http 4", "http 5", "graphql: ", "dial tcp", "tls handshake",
+        "api error", "not connected", "disconnected", "unable to fetch", "failed to fetch",
+    ),
+    "timeout": ("timeout waiting", "timeout exceeded", "timeout after", "timeout of", " in time"),
+    "resource": ("exceeded", "limit reached", "too large", "too long", "quota"),
     "dependency": (
         "go mod tidy", "updates to go.mod", "go.sum", "lockfile", "version solving failed",
         "could not resolve dependencies", "peer dep", "requires go >=", "requires rustc",
@@ -111,7 +117,7 @@ _HINTS: dict[str, tuple[str, ...]] = {
     "missing_module": ("find library", 'could not resolve "', "can't resolve '"),
     "version_control": ("uncommitted changes", "could not apply", "remote: error"),
     "compile_error": ("import cycle", "compilation failed", "failed to compile"),
-    "missing_file": ("no go files", "cannot find main module", "can't cd to", "not open input"),
+    "missing_file": ("no go files", "main module", "can't cd to", "not open input"),
     "syntax_error": (
         "regex parse", "in a regex", "regular expression", "error parsing", "parsing error",
         "unexpected token", "invalid json", "bad pattern", "bad math", "expecting ",
@@ -121,6 +127,8 @@ _HINTS: dict[str, tuple[str, ...]] = {
         "error (at ", "is not a function", "cannot read propert", "uncaught ",
         "runtime error",
     ),
+    "conflict": ("already", "in use", "not empty", "file exists", "duplicate ", "in progress"),
+    "refused": ("refusing to", "not allowed", "blocked"),
     "test_failure": ("coverage failure", "coverage threshold"),
     "usage": (
         "unrecognized", "unknown shorthand", "unknown subcommand", "unknown json field", " arg(s)",
@@ -129,7 +137,8 @@ _HINTS: dict[str, tuple[str, ...]] = {
         "none of the others", "validation error", "validation failed", "too many arguments",
         "must specify", "not supported", "unsupported", "invalid ", "must be ", "must use ",
         " deselected", "know how to", "no idea what", "needs an argument", "ambiguous",
-        "can only be", "may only be", "please specify", "determine which",
+        "can only be", "may only be", "please specify", "determine which", "cannot specify",
+        "not given", "not a valid", "but got", "incompatible with", "please provide",
     ),
 }
 # fmt: on
@@ -138,11 +147,32 @@ _NOT_FOUND = (
     r"|\bno (?:\S+ ){1,4}(?:found|running|matching)\b|\b(?:unknown|undefined) \w|not defined"
     r"|not match any|(?:^|: )(?:no \w+|missing) \w|is missing"
 )
+_VARIABLE = r"\$?\b(?!ERR_)[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b"
+_UNSET = r"(?i:not (?:been )?(?:set|configured|provided)|unset|missing|required|must be|empty)\b"
+_RUNTIME = (
+    r"(?i:node(?:\.?js)?|python|ruby|php|java|jdk|jvm|rustc|go|\.net(?: sdk)?|swift|bash|bun|deno"
+    r"|npm|pnpm|yarn|cmake|gradle|maven|xcode|glibc|engine|runtime|version)"
+)
+# A variable that is not set, and a runtime that is too old.
+_ENVIRONMENT = (
+    rf"\b(?i:missing|please set|must set|need to set|requires?|needs?)"
+    rf"\W+(?:\w+\W+){{0,3}}{_VARIABLE}"
+    rf"|{_VARIABLE}\W+(?:\w+\W+){{0,3}}{_UNSET}|KeyError: '{_VARIABLE}'"
+    rf"|(?i:\benv(?:ironment)? var\w*\W+(?:\S+ ){{0,3}}(?:{_UNSET}|not (?:found|defined|present)))"
+    r"|(?i:\b(?:missing|undefined) (?:\w+ )?env(?:ironment)? var)"
+    rf"|\b(?i:requires?|needs?|minimum|at least)\W+(?:\w+\W+){{0,2}}{_RUNTIME}\W+v?\d"
+    rf"|\b{_RUNTIME}\W+v?\d[\d.x]*"
+    r"(?:\+| or (?:higher|later|newer|above)| is (?:required|not supp))"
+    r"|(?i:\btoo old\b|unsupportedclassversion|class file (?:major )?version|target release"
+    r"|does not support targeting|engine \S+ is incompatible)"
+)
+_STATUS = r"(?i)(?:\berror|\bstatus|\bfailed to \w+|://\S+):? \(?([45]\d\d)\b"
 _EXCEPTION = r"[a-z](?:Error|Exception)\b|is not defined$"
 
 CLASSES = (
     *_CAUSES,
-    *("test_failure", "compile_error", "lint", "runtime_error", "not_found", "other"),
+    *("test_failure", "compile_error", "lint", "runtime_error", "not_found"),
+    *("environment", "conflict", "refused", "other"),
 )
 
 _CLASS_OF_CAUSE = {phrase: name for name, phrases in _CAUSES.items() for phrase in phrases}
@@ -154,12 +184,16 @@ _HINT_PHRASES = Phrases(_CLASS_OF_HINT)
 def class_by_cause(text: str) -> str | None:
     """Return the class of a text that states a known cause."""
     found = _CAUSE_PHRASES.found_in(text.lower())
-    return _CLASS_OF_CAUSE[found[0]] if found else None
+    if found:
+        return _CLASS_OF_CAUSE[found[0]]
+    return "environment" if re.search(_ENVIRONMENT, text) else None
 
 
 def class_by_hint(line: str) -> str | None:
     """Return the likely class of an error line that states no known cause."""
     lower = line.lower()
+    if status := re.search(_STATUS, line):
+        return "permission" if status[1] in ("401", "403") else "network"
     if found := _HINT_PHRASES.found_in(lower):
         return _CLASS_OF_HINT[found[0]]
     if re.search(_NOT_FOUND, lower) and not lower.endswith("is not defined"):

@@ -2,29 +2,12 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
-from harnez.core.text import without_escapes
 from harnez.failures.errors.classes import class_by_cause, class_by_hint
 from harnez.failures.errors.messages import message_line
 from harnez.failures.errors.reports import ErrorLine, report
-
-MAX_ERROR_CHARS = 8_000
-MAX_LINE_LENGTH = 400
-
-_TASK = (
-    r"(?:test|build|lint|type-?check|check|compile|format|e2e|dev|generate)(?:[:-][\w:-]{1,30})?"
-)
-# What task runners put before each line of a task's output.
-_PREFIXES = (
-    # mise and concurrently. A level of logging is no task.
-    r"\[(?!(?i:error|fatal|warn|warning|notice|info|debug)\]|[A-Z_]+\])[\w@:./-]{1,60}\]",
-    # turbo, `pnpm -r` and `bun --filter`. `Unknown format: ` starts a sentence.
-    rf"(?!(?i:error|fail)|[A-Z][a-z]+ )@?[\w./-]{{1,60}}+[: ]{_TASK}:",
-    r"[\w.-]{1,60}-\d{1,2} {1,40}\|",  # docker compose
-    r"#\d{1,3} \d+\.\d+",  # docker build
-    r"nox >",
-)
-_PREFIX = rf"(?m)^(?:{'|'.join(_PREFIXES)})(?: |$)"
+from harnez.failures.errors.setup import setup_fault
 
 # Lines that say only that something failed, or how many things did, and a host's own notes.
 _VERDICT = (
@@ -34,7 +17,7 @@ _VERDICT = (
     r"|g?make(?:\[\d+\])?: \*\*\* \[.+\] error (?!127)|\w+ aborted!$|tasks: top|\w+_recursive_run"
     r"|session \S+ failed|\W*error (?:while|during) [\w ]+\.$|.{0,40}compiled with \d+ error"
     r"|\W*exit(?: code| status)?\W+\d+\W*$|fail(?:ed)?(?:\t.*)?$|failed \(\w+="
-    r"|\W*(?:finished|done) in \d"
+    r"|\W*(?:finished|done) in \d|\d+ deselected, "
     r"|\W*(?:(?:test suites|test files|tests?|found|lint|test(?: result:)? failed)\W+)?\d+ "
     r"(?:(?:test|check|file|task)s? )?"
     r"(?:fail|pass|error|issue|problem)(?:[a-z]*\W*$|[a-z]*\W+(?:in )?\d|[a-z]* in )"
@@ -46,17 +29,21 @@ _VERDICT = (
 )
 # What to try next, and where the program was, under whatever level it logs them.
 _ADVICE = (
-    r"(?:\[\w+\] ?)?(?:$|\W*(?:re-?run|to see|see full|for more|help \d|run with)\b)"
+    r"(?:\[\w+\] ?)?(?:$|\W*(?:re-?run|to see|see full|for more|help \d|run with|no fixes)\b)"
     r"|node\.js v"
     r"|at .*:\d+\)?(?: \{)?$|from \S+:\d|#\d+ |stack trace:|thrown in "
 )
 # Quoted source code, and the names of tests that passed, are full of the word "error".
-_QUOTED = r"(?:> )?\d+(?: +\d+)? *[│|]|\(pass\) |[✓✔] "
+_QUOTED = (
+    r"(?:> )?\d+(?: +\d+)? *[│|]|\(pass\) |[✓✔] |\d+\t|--- (?:pass|skip)|=== (?:run|pause|cont) "
+    r"|.*\.{5}(?:\(.*\))?(?:passed|skipped)$"
+)
 _TESTS_FAILED = r"(?m)^\W*(?:Tests:? +)?[1-9]\d* fail(?:ed|ing)?\b|^FAIL\t\S+\t\d"
 _STOPS_EVERY_TEST = ("missing_module", "missing_program")
 _BAD_INPUT = r'(?s)(InputValidationError)(?:.*?"message": "(.+?)"|[^\n]*:\n([^\n]+))'
 _MISSING_PROGRAM = (
     ("not found", r"(?m)^\S*sh: (?:line )?\d+: (\S+): (?:command )?not found$"),
+    ("not recognized", r"'([\w.-]+)' is not recognized as "),
     ("No such", r"(?m)^(?:\S*/)?(?:env|xargs|timeout|nohup): (?:failed to run command )?"
                 r"\W?([\w.-]+)\W?: No such file"),
     ("subprocess", r"running subprocess .*No such file or directory: '([\w.-]+)'"),
@@ -65,7 +52,7 @@ _MISSING_PROGRAM = (
 _LEADING = (
     ("(HTTP ", r"(?m)^(?:.*\})?(?!\{)(\w+: .+ \(HTTP \d{3}\))$"),
     ("CONFLICT (", r"(?m)^(CONFLICT \(.+)"),
-    (" deselected", r"(?m)^=* ?(\d+ deselected) in "),
+    (" deselected", r"(?m)^=* ?(\d+ deselected)(?:, \d+ warnings?)? in "),
 )
 _OWN_COMPLAINT = r"(?m)^[\w.-]+: .*No such file or directory.*"
 _SOUNDS_WRONG = (
@@ -74,40 +61,53 @@ _SOUNDS_WRONG = (
 )
 _SENTENCE = r"(?:[❌✗✘] |[\w.-]+: )?[A-Za-z]+ [A-Za-z]"
 _MAX_VERDICT_LINES = 6
+_MAX_COMPLAINT_LINES = 5
 _NO_CAUSE = r"(?i)[$>+] |(?:npm|warn(?:ing)?|hint|note|help)\b"
+_SEARCH_HIT = r"(?m)^(?:[^\s:]*[./][^\s:]*[:-])?\d+[:-].*\n?"
 _MAKE_TARGET = r"\*\*\* \[(?:.*: )?(.+)\] Error"
 
 
-def plain_text(output: str) -> str:
-    """Return `output` without colours, carriage returns and the prefixes of its lines."""
-    text = without_escapes(output).replace("\r\n", "\n").replace("\r", "\n")
-    return re.sub(_PREFIX, "", text)
+class Speakers(NamedTuple):
+    """What the command tells of those who wrote an error."""
 
-
-def text_of(error: str) -> str:
-    """Return stripped lines, none of them blank."""
-    if len(error) > MAX_ERROR_CHARS:
-        error = f"{error[: MAX_ERROR_CHARS // 2]}\n{error[-MAX_ERROR_CHARS // 2 :]}"
-    lines = map(str.strip, plain_text(error).splitlines())
-    return "\n".join(line[:MAX_LINE_LENGTH] for line in lines if line)
+    names: tuple[str, ...] = ()
+    has_linter: bool = False
+    only_read: bool = False
+    """They print other people's text, and start each complaint with their own name."""
 
 
 @lru_cache(maxsize=512)
-def error_line(text: str, is_lint: bool) -> ErrorLine:
+def error_line(text: str, speakers: Speakers) -> ErrorLine:
     """Return the line, which is empty if none tells anything, and its class if that is known."""
     if class_by_cause(text.partition("\n")[0]) == "edit_mismatch":
         return message_line(text)
     if bad := re.match(_BAD_INPUT, text) if text.startswith("InputValidationError") else None:
         return f"{bad[1]}: {bad[2] or bad[3]}", "usage"
-    if found := report(text, is_lint):
-        return (_with_detail(found[0], text), found[1]) if found[1] == "runtime_error" else found
+    own = _own_complaint(text, speakers.names)
+    if found := None if own and speakers.only_read else report(text, speakers.has_linter):
+        line, kind = found
+        if kind == "test_failure":
+            return setup_fault(text) or found
+        return (_with_detail(line, text), kind) if kind == "runtime_error" else found
     for needed, pattern in _MISSING_PROGRAM:
         if missing := re.search(pattern, text) if needed in text else None:
             return f"{missing[1]}: command not found", "missing_program"
     for needed, pattern in _LEADING:
         if leading := re.search(pattern, text) if needed in text else None:
             return leading[1], class_by_cause(leading[1]) or class_by_hint(leading[1])
+    if speakers.only_read:
+        text = own or re.sub(_SEARCH_HIT, "", text)
     return _from_messages(text)
+
+
+def _own_complaint(text: str, names: tuple[str, ...]) -> str | None:
+    """Return the first line that starts with a program's name, and the few that follow it."""
+    starts = tuple(f"{name}: " for name in names)
+    lines = text.split("\n")
+    at = next((at for at, line in enumerate(lines) if line.startswith(starts)), None)
+    if at is None:
+        return None
+    return "\n".join(lines[at : at + (_MAX_COMPLAINT_LINES if lines[at].endswith(":") else 1)])
 
 
 def _with_detail(line: str, text: str) -> str:
@@ -125,7 +125,7 @@ def _from_messages(text: str) -> ErrorLine:
     line, kind = message_line("\n".join(kept))
     # With no name of a test left, an error in the log is as likely that of a test that passed.
     if kind not in _STOPS_EVERY_TEST and _tests_failed(text):
-        return "", "test_failure"
+        return setup_fault(text) or ("", "test_failure")
     if kind and line != "usage":
         return line, kind
     if complaint := re.search(_OWN_COMPLAINT, text) if "No such file" in text else None:

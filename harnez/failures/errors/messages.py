@@ -15,11 +15,15 @@ _ASIDE = (
     r"|error: (?:subprocess-exited|command failed|failed to push)|.*\belifecycle\b"
     r"|error \S+\.py\b|tar: (?:error is not recoverable|child returned|exiting with)"
 )
-_ERROR = r"(?i)(?:\S+ ){0,3}?\W?(?:\w*error|fatal|err!|critical)(?:[:\]]| [^=(])|E: |.*\*\*\* "
+_ERROR = (
+    r"(?i)(?:\S+ ){0,3}?\W?(?:\w*error|fatal|err!|critical)(?:[:\]]| [^=(])|E: |.*\*\*\* "
+    r"|un(?:known|recognized) \w"
+)
 _TROUBLE = (
     r"(?i)\b(?:errors?|fail(?:ed|ure|s)?|cannot|can't|could ?n[o']t|unable|invalid|unknown|missing"
     r"|not|no such|denied|refus\w+|unexpected|already|must|abort\w*)\b"
 )
+_HEADING = r"[:\[{]$|\b\d+ validation errors? for \w+$"
 _CRASH = r"(?:line )?\d+:? +\d* *(Segmentation fault|Aborted|Killed|Bus error)"
 _NOT_FOUND_BY_MAKE = r"make(?:\[\d+\])?: (\S+): No such file or directory\n.*Error 127"
 _PIP_RETRY = r"Retrying \(Retry\(total=0.* (connection broken by '\w+)"
@@ -31,9 +35,8 @@ def message_line(error: str) -> ErrorLine:
     untagged = error.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
     lines = [line for line in map(str.strip, untagged.split("\n")) if line]
     text = "\n".join(lines)
-    if (
-        lines and class_by_cause(lines[0]) == "edit_mismatch"
-    ):  # What follows quotes the user's file.
+    # What follows a missed edit quotes the user's file.
+    if lines and class_by_cause(lines[0]) == "edit_mismatch":
         return lines[0], "edit_mismatch"
     if report := common_report(text):
         return report
@@ -55,7 +58,8 @@ def _from_messages(lines: list[str], text: str) -> ErrorLine:
     # Output comes before the error that ends it, and may well quote an error itself.
     for line in (*marked[:10], *lines[-10:]):
         if kind := class_by_cause(line):
-            return _with_cause(line, lines), kind
+            is_heading = re.search(_HEADING, line) and not line.endswith(":")
+            return (_with_detail if is_heading else _with_cause)(line, lines), kind
     kind = "usage" if "usage:" in text.lower() or " --help'" in text else None
     if marked:
         line = _with_detail(marked[0], lines)
@@ -75,10 +79,14 @@ def _with_detail(line: str, lines: list[str]) -> str:
     at = lines.index(line)
     if line.endswith("___"):
         return lines[at : at + 2][-1]
-    return " ".join(lines[at : at + 2]) if line.endswith(":") else _with_cause(line, lines)
+    if line.endswith(("[", "{")) and (message := re.search(_JSON_MESSAGE, "".join(lines[at:]))):
+        return f"{line[:-1]}{message[1]}"
+    if re.search(_HEADING, line):
+        return " ".join(lines[at : at + 2])
+    return _with_cause(line, lines)
 
 
 def _with_cause(line: str, lines: list[str]) -> str:
     following = "\n".join(lines[lines.index(line) + 1 :][:2])
-    cause = re.match(r"(?i)(?:caused by:|cause:|╰─▶)\s*(.+)", following)
+    cause = re.match(r"(?i)(?:caused by:|\[?cause\]?:|╰─▶)\s*(.+)", following)
     return f"{line}: {cause[1]}" if cause else line

@@ -1,14 +1,19 @@
 """Take out of a line what differs between two observations of one fault, and keep its names."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
+_NAME_WHAT_IS_MISSING = ("missing_module", "missing_program", "dependency")
 _EXTENSIONS = (
     "py|pyi|ipynb|[cm]?[jt]sx?|vue|rs|go|c|cc|cpp|h|hpp|o|java|kt|rb|php|pl|cs|swift|sh|sql|jsonl?"
     "|ya?ml|toml|ini|cfg|conf|xml|html|css|md|txt|csv|log|lock|patch|diff|db|zip|tar|t?gz|whl|png|pdf"
 )
 _SEGMENT = r"""[^\s"'`:,;()\[\]{}<>=]"""
 _PLACE = r"(?::\d+){0,2}(?:\(\d+,\d+\))?"
+_THREE_WORDS = r"(?>[^\W_]*?[A-Z][a-z]{3}){3}"
+_BUILT = r"(?<![\w.-])(dist|build|out|target|obj|\.next|generated)[/\\]"
 _NO_PLURALS = (
     r"[a-z]*(?:is|us)|[hw]?as|does|its|always|exists|exceeds|expires|contains|requires|needs"
     r"|differs|depends|belongs|appears|seems|uses|expects|fails"
@@ -44,12 +49,15 @@ _WORDING = (
     ("://", r"""\b(?:https?|wss?|ftp|ssh)://(?:[^\s/@]*@)?([\w.-]+)[^\s"'`)>]*(?<![.,:])""", r"\1"),
 )
 _PATHS = (
+    (":", rf"\b[A-Z]:(?:\\|/(?!/)){_SEGMENT}*(?<!\.){_PLACE}", "<path>"),
     ("/", r"""(?<!\w)(["'`])(?:~|\.\.?)?/[^"'`]*(["'`])""", r"\1<path>\2"),
     ("/", rf"(?<![\w@.-])(?:file://|~|\.\.?)?/{_SEGMENT}+(?<!\.){_PLACE}", "<path>"),
 )
 _RELATIVE_PATHS = (
-    ("/", rf"(?<!{_SEGMENT})(?!I/O|and/or){_SEGMENT}*/{_SEGMENT}*(?<!\.){_PLACE}", "<path>"),
-    (".", rf"(?<![\w.@+-])[\w.@+-]+\.(?:{_EXTENSIONS})(?!\w|\(\D|\.\w| is not a f){_PLACE}",
+    ("/", rf"(?<!{_SEGMENT})(?!I/O|and/or|[A-Z]+\d+/){_SEGMENT}*/{_SEGMENT}*(?<!\.){_PLACE}",
+     "<path>"),
+    (".", rf"(?<![\w.@+-])(?!Node\.js)[\w.@+-]+\.(?:{_EXTENSIONS})"
+          rf"(?!\w|\(\D|\.\w| is not a f){_PLACE}",
      "<path>"),
     # The operand of a system call is a path, whatever it looks like.
     (": ", r"""(?:(["'])[^"']+\1|[^\s:"']+)(?=: (?:No such file|Permission denied$"""
@@ -66,7 +74,7 @@ _NUMBERS = (
                r"(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec) (?:\d+ )?(?=<time>)", ""),
     ("-", r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<n>"),
     ("", r"(?<![^\W_])(?:0x[0-9a-fA-F]+|[0-9a-f]{7,}|(?=(?:[A-Za-z]*\d+(?=[A-Za-z])){3})[^\W_]{8,}"
-         r"|(?=[A-Za-z]*\d)[^\W_]{20,})(?![^\W_])", "<n>"),
+         rf"|(?=[A-Za-z]*\d)(?!{_THREE_WORDS})[^\W_]{{20,}})(?![^\W_])", "<n>"),
     # An HTTP status tells one fault from another, so it alone stays.
     ("", r"(?i)((?:http(?: error)?|status(?: code)?|error|code):? [45]\d\d\b"
          r"|\b[45]\d\d(?=:? (?:not f|unauth|forb|bad |internal s|service u|too many"
@@ -81,17 +89,29 @@ _NUMBERS = (
 
 
 @lru_cache(maxsize=512)
-def normalise(line: str, keep_names: bool) -> str:
-    """Replace the paths, numbers and times in a line by placeholders.
+def normalise(line: str, kind: str | None = None) -> str:
+    """Replace the paths, numbers and times in a line of the class `kind` by placeholders.
 
-    With `keep_names`, `@scope/pkg` and `zlib.h` are the names of what is missing, not paths.
+    What decides the fix stays: `@scope/pkg` and `zlib.h` where they are missing, the folder of a
+    missing build, and the version that a runtime must have.
     """
-    line = printable(line)
-    steps = (*_WORDING, *_PATHS, *(() if keep_names else _RELATIVE_PATHS), *_NUMBERS)
+    line = _replaced(printable(line), _WORDING)
+    built = re.search(_BUILT, line) if kind in ("missing_module", "missing_file") else None
+    line = _replaced(line, _PATHS)
+    if kind not in _NAME_WHAT_IS_MISSING:
+        line = _replaced(line, _RELATIVE_PATHS)
+    if kind != "environment":
+        line = _replaced(line, _NUMBERS)
+    if built and built[0] not in line:
+        line = line.replace("<path>", f"{built[1]}/<path>", 1)
+    return line.strip(" .:,=")
+
+
+def _replaced(line: str, steps: Iterable[tuple[str, str, Any]]) -> str:
     for needed, pattern, replacement in steps:
         if needed in line:
             line = re.sub(pattern, replacement, line)
-    return line.strip(" .:,=")
+    return line
 
 
 def printable(text: str) -> str:

@@ -11,7 +11,7 @@ ErrorLine = tuple[str, str | None]
 # fmt: off
 _FAILED_TESTS = (
     ("::", r"(?:FAILED|ERROR) \S+?::(?:\w+::)*(\w+)"),                      # pytest
-    ("___", r"_{3,} (?:ERROR at \w+ of )?(?:\w+\.)?(\w+)(?:\[.*\])? _{3,}$"),
+    ("_ ", r"_+ (?:ERROR at \w+ of )?(?:\w+\.)?([^\W_]\w*)(?:\[.*\])? _+$"),
     (" (", r"(?:FAIL|ERROR): (\w+) \((?!unittest\.loader)[\w.]+\)"),        # unittest
     ("--- FAIL", r"--- FAIL: (\w+)"),                                       # go
     ("FAILED", r"test (\S+) \.\.\. FAILED$"),                               # cargo
@@ -22,6 +22,7 @@ _FAILED_TESTS = (
     ("✖ ", r"✖ (.+) \([\d.]+ms\)$"),                                        # node --test
     (" failing", r"\d+ failing\n1\) ((?:.+\n){0,3}?.+):$"),                 # mocha
     ("rspec ", r"rspec \S+ # (.+)"),
+    ("panicked", r"thread '(\S*tests?::\S+)' .*panicked at "),
     (" FAILED", r"(\S+ > .+) FAILED$"),                                     # gradle
 )
 _DIAGNOSTICS = (
@@ -29,7 +30,7 @@ _DIAGNOSTICS = (
     ("error[", r"(error\[E\d+\]: .+)", "compile_error"),
     ("\n--> ", r"(error: .+)\n--> \S+\.rs", "compile_error"),
     ("error", r".+?\.\w+(?::\d+){1,2}: (?:fatal )?(error: .+)", "compile_error"),
-    ("error ", r".+?\(\d+,\d+\): (error \w+: .+)", "compile_error"),
+    ("error ", r".+?(?:\(\d+,\d+\)| ): (error \w+ ?: .+?)(?: \[\S+proj\S*\])?$", "compile_error"),
     (".go:", r"(?:vet: )?\S+\.go:\d+:\d+: (.+)", "compile_error"),
     ("undefined ref", r".*(undefined reference to .+)", "compile_error"),
     ("\n--> ", r"(error: .+)\n--> \S+\.toml", "syntax_error"),
@@ -37,11 +38,12 @@ _DIAGNOSTICS = (
     ("CMake Error", r"CMake Error at .+:\n(.+)", "compile_error"),
     ("\n--> ", r"([A-Z]{1,4}\d{3,4} .+)\n--> ", "lint"),                    # ruff
     (".py:", r"\S+\.py:\d+:\d+: ([A-Z]{1,4}\d{3,4}:? .+)", "lint"),         # flake8, pylint
+    (" error ", r"\S+\.\w+:\d+(?::\d+)? error (.+)", "lint"),
     (" error ", r"\d+:\d+ +error +(.+)", "lint"),                           # eslint
     ("ould reformat", r"([Ww]ould reformat)", "lint"),
     ("ould be reformat", r".*(would be reformatted)", "lint"),
     ("Code style issues", r".*(Code style issues found)", "lint"),
-    ("Diff in ", r"(Diff in) /", "lint"),
+    ("Diff in ", r"(Diff in \S+)", "lint"),
 )
 _DEATHS = (
     ("panicked", r"thread .* panicked at .*:\n(.+)"),                       # rust
@@ -58,7 +60,8 @@ _OTHER_FAILED_TESTS = (
     ("[ERROR] ", r"\[ERROR\] (?:Failures|Errors):\n\[ERROR\] +\w+\.(\w+)"),
     ("[  FAILED  ]", r"\[  FAILED  \] (\w+\.\w+)"),                              # googletest
     ("FAIL [", r"FAIL \[.+?\] (?:\(.+?\) )?\S+ (\S+)$"),                         # nextest
-    ("Failed ", r"Failed (?:\w+\.)+(\w+).* \[.+s\]$"),                           # dotnet
+    ("s]", r"(?:Failed|Fehler) (?:\w+\.)+(\w+).* \[.+s\]$"),                     # dotnet
+    (" [FAIL]", r"(?:\[.+?\] +)?(?:\w+\.)+(\w+).* \[FAIL\]$"),                   # xUnit
     ("Test Case ", r"Test Case '(.+)' failed"),                                  # XCTest
     ("1) ", r"1\) (?:(?:Failure|Error):\n\S+#|[\w\\]+::)(\w+)"),                 # minitest, phpunit
     ("1) test ", r"1\) test (.+) \([\w.]+\)$"),                                  # ExUnit
@@ -67,6 +70,7 @@ _OTHER_FAILED_TESTS = (
 )
 # What is left of a report that `head`, `tail` or `grep` has cut.
 _LEFTOVERS = (
+    ("Test:", r"Test:\s+(Test\w+)"),
     ("::", r"\S+?::(?:\w+::)*(\w+)\S* (?:FAILED|ERROR)\b"),
     ("failures:", r"failures:\n(?:\S+ - )?([\w:]+)(?: \(line \d+\))?$"),
     ("ms", r"[✕\u00d7] (.+?) \(?\d+ ?ms\)?$"),
@@ -91,22 +95,22 @@ _OTHER_DIAGNOSTICS = (
 )
 _FINDINGS = (
     r"\S+\.\w+:\d+(?::\d+)?:? (?!in |note: )(\S.+)",
+    r"[\w/-]+:\d+: (\w+ \w.+)",
     r"\d+:\d+ +warning +(.+)",
     r"[\u00d7!] (?!Some )(.+)",
-    r"- hook id: (.+)\n(?:- (?:exit code|duration): .*\n)*(?:- )?(?!.*\.{5})(.+)",  # pre-commit
-    r"(.+?)\.{5,}Failed$",
 )
 # fmt: on
 _COMPILERS_WORDS = r"^error(?: TS\d|\[E\d)|^error: .+ \[[a-z-]+\]$|\(typecheck\)$"
+_ABOUT_THE_BUILD = r"error (?:TS[56]|MSB|NU|NETSDK)"
 _LINTERS_SIGNS = r"(?m)^\d+ issues?:$|\.go:\d+:\d+: .* \([a-z0-9]+\)$|clippy|-D warnings"
 _FRAME = r"\S+:\d+: in |\?\?\?|[\^~]+$|Traceback|Hint: |ImportError while"
 _EXCEPTION = (
-    r"(?m)^(?:E +|Uncaught |Caused by: |Exception in thread \".*?\" )?"
-    r"((?:[a-z_][\w.]*\.[A-Z]\w+|(?:[A-Z]\w*)?(?:Error|Exception|Interrupt))"
+    r"(?m)^(?:E +|# |Uncaught |Unhandled exception\. |Caused by: |Exception in thread \".*?\" )?"
+    r"((?:[a-z_][\w.]*\.[A-Z]\w+|(?:[A-Z][\w.]*)?(?:Error|Exception|Interrupt))"
     r"(?: \[\w+\])?(?:: .*)?)$"
 )
 # These stop every test alike, so they say more than the name of the first test that they stop.
-_SURROUNDINGS = ("missing_module", "missing_program", "network")
+_SURROUNDINGS = ("missing_module", "missing_program", "network", "environment")
 
 
 def report(text: str, is_lint: bool) -> ErrorLine | None:
@@ -126,7 +130,7 @@ def report(text: str, is_lint: bool) -> ErrorLine | None:
         or _other_diagnostic(text)
         or _failed_test(text, _LEFTOVERS)
     )
-    is_lint = is_lint or ".....Failed" in text or " issues:\n" in text
+    is_lint = is_lint or " issues:\n" in text
     return found or (_finding(text) if is_lint else None)
 
 
@@ -166,7 +170,7 @@ def _diagnostic(text: str) -> ErrorLine | None:
     if re.fullmatch(r"error: package \S+ does not exist", line):
         return line, "missing_module"
     cause = class_by_cause(line)
-    is_code = not line.startswith(("error TS5", "error TS6"))  # These are about tsc's arguments.
+    is_code = not re.match(_ABOUT_THE_BUILD, line)
     return line, cause if cause == "missing_module" or (cause and not is_code) else kind
 
 
@@ -175,7 +179,8 @@ def _exception(text: str) -> ErrorLine | None:
         return None
     lines = re.findall(_EXCEPTION, text)
     is_python = 'File "' in text or "\nE " in text
-    if not is_python and "\nat " not in text:  # Without a stack, "Error: …" is only a message.
+    # Without a stack, "Error: …" is only a message.
+    if not is_python and not re.search(r"\n(?:# +)?at ", text):
         lines = [line for line in lines if not line.startswith("Error")]
     if not lines:
         return None
@@ -198,7 +203,7 @@ def _death(text: str) -> ErrorLine | None:
 
 def _is_finding(line: str, text: str, is_lint: bool) -> bool:
     """Tell a linter's finding from a compiler's error, whose form of line it borrows."""
-    if "* typecheck: " in text or re.search(_COMPILERS_WORDS, line):
+    if "* typecheck: " in text or "[build failed]" in text or re.search(_COMPILERS_WORDS, line):
         return False
     return is_lint or bool(re.search(_LINTERS_SIGNS, text))
 

@@ -16,7 +16,6 @@ __all__ = ["Verdict", "read_output"]
 
 MAX_EXCERPT_CHARS = 3_000
 _LINES_BEFORE = 12
-_CLOSED_PIPE_STATUS = 141
 
 SILENCE = "no output"
 ONLY_WARNINGS = "only warnings"
@@ -42,36 +41,34 @@ def read_output(watch: Watch | None, output: str) -> Verdict | None:
     if not watch:
         return None
     view = View(watch, output)
-    if watch.get("echoes_status") and (verdict := _by_echoed_status(view)):
-        return verdict
+    statuses = _echoed_statuses(view) if watch.get("echoes_status") else {}
+    has_failed_openly = any(statuses.values())
+    if statuses and not has_failed_openly and len(statuses) >= len(view.masked + view.handled):
+        return Verdict("passed", _one_line(view.lines[max(statuses)]))
     at = failures.reported_failure(view) if view.may_report else None
     if at is None and view.does_work:
         at = failures.plain_error(view)
     if at is not None:
         return _failed(view, at, excerpt(view, at))
-    for find in (failures.own_complaint, failures.refusal):
+    for find in (failures.own_complaint, failures.refusal, failures.early_end):
         if (at := find(view)) is not None:
             # The rest of a display is the content of someone's files.
             is_display = view.shows or not view.does_work
             return _failed(view, at, view.lines[at] if is_display else excerpt(view, at))
-    if (view.does_work or view.checks or view.checked) and (evidence := _pass_evidence(view)):
+    may_pass = (view.does_work or view.checks or view.checked) and not has_failed_openly
+    if may_pass and (evidence := _pass_evidence(view)):
         return Verdict("passed", _one_line(evidence))
     return None
 
 
-def _by_echoed_status(view: View) -> Verdict | None:
-    """Read what `make; echo "exit: $?"` prints."""
+def _echoed_statuses(view: View) -> dict[int, int]:
+    """Return what `make; echo "exit: $?"` has printed, by line."""
     found = ((at, forms.ECHOED_STATUS.fullmatch(line)) for at, line in enumerate(view.lines))
-    statuses = [(at, int(match[1])) for at, match in found if match]
+    statuses = {at: int(match[1]) for at, match in found if match}
     last_word = view.lines[-1].replace("=", " ").rpartition(" ")[2]
     if not statuses and last_word.isdecimal() and len(view.lines[-1]) < 20:
-        statuses = [(len(view.lines) - 1, int(last_word))]
-    for at, status in statuses:
-        if 0 < status < 256 and status != _CLOSED_PIPE_STATUS:
-            return _failed(view, at, excerpt(view, at))
-    if statuses and len(statuses) >= len(view.masked) and not any(code for _, code in statuses):
-        return Verdict("passed", _one_line(view.lines[statuses[-1][0]]))
-    return None
+        return {len(view.lines) - 1: int(last_word)}
+    return statuses
 
 
 def _failed(view: View, at: int, text: str) -> Verdict:

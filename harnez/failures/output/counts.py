@@ -10,8 +10,12 @@ from typing import NamedTuple
 MAX_SUMMARY_CHARS = 200
 
 _FAILED = {"fail", "fails", "failed", "failing", "failure", "failures"}
-_PASSED = {"pass", "passes", "passed", "passing", "succeeded"}
-_ERRORS = {"error", "errors", "errored"}
+_PASSED = {"pass", "passes", "passed", "passing", "succeeded", "erfolgreich"}
+# Compilers count in the user's language.
+_ERRORS = {
+    *("error", "errors", "errored", "fehler", "erreur", "erreurs", "errores", "errore", "errori"),
+    *("erro", "erros"),
+}
 _FINDINGS = {
     *("issue", "issues", "problem", "problems", "offense", "offenses", "violation", "violations"),
 }
@@ -33,6 +37,8 @@ _VOCABULARY = _COUNTED | _UNITS | _OTHER_WORDS
 # No quotation marks, no sign of a diff, no line number of a search.
 _SHAPE = re.compile(r"(?!\d+[:-]\S|[-*/] ?\w)[\w\s,.:;|()\[\]=%!#*/\u2139✖\u00d7✗❌-]+")
 _REMARK = re.compile(r"(?<=\w) \([a-z ]+\)$")
+_LABELLED_COUNT = re.compile(r"[^\W\d]: +\d+,")
+_MIN_LABELLED_COUNTS = 3
 _TOKEN = re.compile(r"\d[\d.]*%?|[a-z_]+|[:=,;|()]")
 
 
@@ -51,7 +57,8 @@ def read_summary(line: str) -> Summary | None:
     counts = _counts(tokens)
     # One strange word may be the runner's name, but only beside several counts.
     strange = sum(word not in _VOCABULARY for word in words)
-    if strange > (len(counts) > 1) or "snapshots" in words:
+    is_labelled = len(_LABELLED_COUNT.findall(line)) >= _MIN_LABELLED_COUNTS
+    if (strange > (len(counts) > 1) and not is_labelled) or "snapshots" in words:
         return None
     failed, passed, errors, findings = (
         [count for word, count in counts if word in group]

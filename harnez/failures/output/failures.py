@@ -77,6 +77,17 @@ def plain_error(view: View) -> int | None:
     return next((at for at in found if at > view.last_pass and at not in summaries), None)
 
 
+def early_end(view: View) -> int | None:
+    """Return the line with which a check gave up before it had anything to report."""
+    if not view.checks or view.handles_work or view.shows or view.lacks_start or view.searched:
+        return None
+    said = [at for at, line in enumerate(view.lines) if not forms.BANNER.match(line)]
+    has_passed = view.test_passes or view.code_passes or view.overall_passes
+    if len(said) > _WIDE_EDGE_LINES or has_passed or view.lost_its_pipe:
+        return None
+    return next((at for at in said if forms.NEGATION.match(view.lines[at])), None)
+
+
 def own_complaint(view: View) -> int | None:
     """Return a line from the shell, or one that starts with the name of a masked program."""
     starts = tuple(f"{name}: " for name in view.programs)
@@ -105,7 +116,8 @@ def _is_about_a_masked_step(view: View, at: int) -> bool:
     if view.handled or at < view.last_pass:
         return False
     if "no matches found" in line:
-        return _is_at_an_edge(view, at)
+        # A glob in an option is no look: the shell has kept the search from running.
+        return _is_at_an_edge(view, at) and (not view.looks or "found: -" in line)
     return view.does_work and not view.shows and (not view.lacks_end or at < _WIDE_EDGE_LINES)
 
 

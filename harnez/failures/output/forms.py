@@ -99,6 +99,11 @@ COMPLAINT = re.compile(
     r"|^\(\d+\) "
 )
 """What follows a program's own name when it fails, as in `ls: cannot access`."""
+NEGATION = re.compile(
+    r"(?i)(?!.*\b(?:warn|note|hint|skip|deprecat))(?=\S).*\b(?:(?:does|did|do|could|can) ?n[o']t"
+    r"|not found|unable to|unknown|invalid|no (?:such|\w+ (?:with|named|found)))\b"
+)
+"""It counts only in the few lines of a check that shows no result."""
 CLOSED_PIPE = re.compile(r"(?im)broken ?pipe|EPIPE|SIGPIPE|Error 141$")
 ECHOED_STATUS = re.compile(
     r"(?i)[\w\s=:-]{0,30}?(?<![a-z])(?:exit|rc)[a-z _]{0,12}[:= ] *(\d{1,3})[ =-]*"

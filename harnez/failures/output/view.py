@@ -6,9 +6,10 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from harnez.failures.errors.error_line import plain_text
+from harnez.failures.errors.text import plain_text
 from harnez.failures.output import forms
 from harnez.failures.output.counts import Summary, read_summary
+from harnez.shell.start_up import without_start_up_lines
 
 if TYPE_CHECKING:
     from harnez.shell.watch import Watch
@@ -18,7 +19,9 @@ MAX_LINE_CHARS = 400
 _CHECKS = ("test", "build", "lint")
 _HOST_NOTES = ("Shell cwd was reset to ", "(Bash completed with no output)")
 _CUT_BY_HOST = "<persisted-output>"
-_MAY_COUNT = re.compile(r"ail|AIL|ass|ASS|rror|RROR|ssue|roblem|ffense|iolation|ucceeded")
+_MAY_COUNT = re.compile(
+    r"ail|AIL|ass|ASS|rror|RROR|ssue|roblem|ffense|iolation|ucceeded|ehler|rreur|rro"
+)
 # Some runners report failures on the line above the one that counts passes.
 _BELOW_THE_FAILURES = re.compile(r"\s*(?:Tests:? .*\n\s*(?:Snapshots|Start at)|\d+ passed \()")
 
@@ -31,6 +34,7 @@ class View:
         self.shows = watch.get("shows", False)
         self.filtered = watch.get("filtered", False)
         self.searched = watch.get("searched", False)
+        self.looks = watch.get("looks", False)
         self.checked = watch.get("checked", False)
         self.speaks_on_failure = watch.get("speaks_on_failure", False)
         self.checks = [kind for kind in (*self.masked, *self.handled) if kind in _CHECKS]
@@ -40,7 +44,7 @@ class View:
         self.handles_tests = "test" in self.handled
         self.handles_code_check = "build" in self.handled or "lint" in self.handled
         self.handles_work = any(kind not in ("read", "query") for kind in self.handled)
-        self.text = _without_host_notes(_bounded(output)).strip("\n")
+        self.text = _without_host_notes(without_start_up_lines(_bounded(output))).strip("\n")
         count = self.text.count("\n") + bool(self.text)
         self.lacks_end = _reaches(count, watch.get("head")) or output.startswith(_CUT_BY_HOST)
         self.tail = watch.get("tail")

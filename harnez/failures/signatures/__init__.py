@@ -4,14 +4,17 @@ import re
 from typing import NamedTuple
 
 from harnez.core.hashing import short_hash
-from harnez.failures.blame import failed_step
-from harnez.failures.errors.error_line import error_line, text_of
+from harnez.failures.blame import RUN_HOOKS, failed_step, only_git_works, speakers_of
+from harnez.failures.errors.error_line import Speakers, error_line
 from harnez.failures.errors.normalise import normalise, printable
+from harnez.failures.errors.text import text_of
+from harnez.failures.signatures import shared
 from harnez.shell.classify import classify
+from harnez.shell.steps import Step, Steps
+from harnez.shell.tasks import own_operands
 
 MAX_TEXT_CHARS = 200
 MAX_PROGRAM_CHARS = 80
-_NAME_WHAT_IS_MISSING = ("missing_module", "missing_program", "dependency")
 _BY_EXIT_CODE = {
     124: ("timed out", "timeout"),
     126: ("cannot execute", "permission"),
@@ -26,25 +29,20 @@ _WITH_MANY_CAUSES = ("missing_file", "timeout", "crash", "resource")
 _SHELL_TOOL = "Bash"
 _FAILED_SCRIPT = r'(?m)^error: script "([\w:-]+)" exited'
 _DENIALS = ("operation not permitted", "read-only file system", "sandbox: denied")
-
-# These faults are one and the same whichever program meets them.
-_WRONG_PATH = "No such file or directory: <path>"
-_WRONG_FOLDER = "cd: no such directory: <path>"
-_UNMATCHED_GLOB = "zsh: no matches found: <glob>"
-
-_GLOB = r"(?m)^(?:zsh|\(eval\))(?::\d+)?: no matches found: "
-_SANDBOX = (
-    r"(?im)^(?:failed in sandbox|bwrap: |sandbox-exec: |<sandbox_violations>)|sandbox denied"
-    r"|sandbox\(denied|(?:blocked|denied) by (?:the )?(?:sandbox|network allowlist)"
+_QUOTE_OPERANDS = ("usage", "not_found", "conflict", "other")
+_UNSURE = (None, "not_found", "conflict", "refused")
+_OF_A_HOOK = (
+    None,
+    "refused",
+    "missing_module",
+    "environment",
+    "runtime_error",
+    *_CLASS_OF_CHECK.values(),
 )
-_NETWORK = r"(?i)network|connect|resolve host|socket"
-_CD = r"(?i)(?:^|[: ])(?:cd|pushd):(?:\d+:)? |cannot change to |can't cd to "
-# A program that names a path it was given. An exception or `ENOENT` comes from someone's code.
-_OPERAND = (
-    r"(?i)(?!\S*(?:error|exception): (?!file or dir))"
-    r"(?!.*\b(?:enoent|unwrap|needed by|rule to make)\b)"
-    r".*(?:no such file or directory|directory not found|can't cd to )"
-)
+_GITS_OWN = ("fatal:", "error:")
+_MISSING = ": command not found"
+# An id, or the name of a test or a branch. A plain word may be a subcommand or a field.
+_PARTICULAR = r".*(?:[_\d]|::|-.*-)"
 
 
 class FailedCall(NamedTuple):
@@ -72,10 +70,17 @@ def sign(call: FailedCall) -> Signature:
 
 def sign_and_blame(call: FailedCall) -> tuple[Signature, str | None]:
     """Return a failure's signature, and the task of the step that failed."""
-    step = failed_step(call.command or "", call.error or "", is_hidden=call.exit_code == 0)
-    if step and not call.timed_out:
+    # What a command had printed when it was stopped says nothing about why it was slow.
+    is_blamed = call.command and not call.timed_out
+    is_hidden = call.exit_code == 0
+    step = (
+        failed_step(call.command or "", call.error or "", is_hidden=is_hidden)
+        if is_blamed
+        else None
+    )
+    if step:
         call = call._replace(program=step.name, task=step.task, check_kind=step.check)
-    text, failure_class = _describe(call)
+    text, failure_class = _describe(call, step)
     text = text[:MAX_TEXT_CHARS].rstrip()
     return Signature(short_hash(text), text, failure_class), call.task
 
@@ -83,7 +88,7 @@ def sign_and_blame(call: FailedCall) -> tuple[Signature, str | None]:
 def is_vague(signature_text: str) -> bool:
     """Tell whether a signature says only that something failed, as unrelated failures do."""
     ending = signature_text.rpartition(": ")[2]
-    return ending == "failed" or ending.removeprefix("exit ").lstrip("-").isdecimal()
+    return ending == "failed" or bool(re.fullmatch(r"exit -?\d+", ending))
 
 
 def is_generic(signature_text: str, failure_class: str) -> bool:
@@ -96,36 +101,82 @@ def is_denial(text: str) -> bool:
     return any(phrase in text.lower() for phrase in _DENIALS)
 
 
-def _describe(call: FailedCall) -> tuple[str, str]:
+def _describe(call: FailedCall, step: Step | None) -> shared.Fault:
     program, task, check = _subject(call)
-    # What a program had printed when it was stopped says nothing about why it was slow.
     if call.timed_out:
         return _headed(program, "timed out"), "timeout"
-    text, is_shell = text_of(call.error or ""), call.tool == _SHELL_TOOL
-    # Of `npm run lint && npm test`, the verdict names the one that failed.
+    text = text_of(call.error or "", call.command or "")
+    # Of the scripts that `bun run ci` starts, the verdict names the one that failed.
     if script := re.search(_FAILED_SCRIPT, text) if 'script "' in text else None:
         named = classify(f"{program} run {script[1]}")
         task, check = (named.task or task, named.check_kind) if named.check_kind else (task, check)
-    line, kind = error_line(text, is_lint=check == "lint")
-    if is_shell and kind != "test_failure" and (cause := _shared_cause(text)):
-        return cause
-    if is_shell and kind == "missing_file" and (path := _wrong_path(line)):
-        return path, kind
-    line = normalise(line, keep_names=kind in _NAME_WHAT_IS_MISSING)
+    speakers = speakers_of([step]) if step else Speakers()
+    line, kind = error_line(
+        text, speakers._replace(has_linter=speakers.has_linter or check == "lint")
+    )
+    if fault := _shared_fault(call, text, line, kind):
+        return fault
+    line = normalise(line, kind)
+    if kind == "missing_program" and re.fullmatch(rf"\S+{_MISSING}", line):
+        return line, kind
+    if not re.search("[A-Za-z]{2}", re.sub("<path>|<time>", "", line)):
+        line = ""
     code = call.exit_code or 0
     # A negative code is a signal, as `subprocess` puts it.
     by_code = _BY_EXIT_CODE.get(128 - code if code < 0 else code)
     if by_code and not (line and kind):
         return _headed(program, by_code[0]), by_code[1]
-    if program == "git" and line.startswith(("fatal:", "error:")) and kind in (None, "not_found"):
-        kind = "version_control"
-    elif not is_shell and kind == "missing_file" and line.endswith("' not found"):
+    if line.startswith(_GITS_OWN if program == "git" else "fatal: ") and kind in _UNSURE:
+        kind = "version_control" if program in ("git", "gh", "glab") else kind
+    elif call.tool != _SHELL_TOOL and kind == "missing_file" and line.endswith("' not found"):
         kind = "not_found"
+    may_be_hook = line and task in RUN_HOOKS and kind in _OF_A_HOOK
+    if may_be_hook and only_git_works(Steps(call.command or "").flattened()):
+        return f"{task} hook: {line}", kind or "refused"
     kind = kind or _CLASS_OF_CHECK.get(check or "", "other")
     if not line:
         # A check that said no more than that it failed is one fault, behind a pipe or not.
         return _headed(task, f"exit {code}" if code and not (check and text) else "failed"), kind
+    if step and kind in _QUOTE_OPERANDS:
+        line = _without_operands(line, step)
+        if option := _option_in_vain(line, step):
+            line, kind = f"{line} ({option})", "usage"
     return _headed(_blamed(call, program, line), line), kind
+
+
+def _shared_fault(call: FailedCall, text: str, line: str, kind: str | None) -> shared.Fault | None:
+    is_shell = call.tool == _SHELL_TOOL
+    fault = None
+    if is_shell:
+        fault = (
+            shared.hook_fault(text)
+            or (shared.sandbox_or_glob(text) if kind != "test_failure" else None)
+            or shared.shell_fault(line)
+            or shared.shell_fault(text.rpartition("\n")[2])
+            or (shared.missing_operand(line) if kind == "missing_file" else None)
+        )
+    # A server's error is its own, and a program that has run has an exit status.
+    if not fault and call.exit_code is None and not call.tool.startswith("mcp__"):
+        is_classed = kind not in (None, "refused", "conflict")
+        if not (is_classed and not is_shell and kind != "usage"):
+            return shared.refusal(text, call.command, is_classed)
+    return fault
+
+
+def _option_in_vain(line: str, step: Step) -> str | None:
+    """Return the option that asks for what there is none of: `--lib` for "no library targets"."""
+    options = (word for word in step.arguments if word and re.fullmatch(r"--\w{3,}", word))
+    return next((each for each in options if f" no {each[2:]}" in f" {line.lower()}"), None)
+
+
+def _without_operands(line: str, step: Step) -> str:
+    """Replace the operands that a line repeats, where they differ from one call to the next."""
+    for word in own_operands(step.name, step.arguments)[len(step.verbs) :]:
+        is_surplus = f"unexpected argument '{word}'" in line
+        written = normalise(word)
+        if written[:1].isalpha() and (is_surplus or re.match(_PARTICULAR, word)):
+            line = re.sub(rf"(?<![\w-]){re.escape(written)}(?![\w-])", "<arg>", line)
+    return line
 
 
 def _subject(call: FailedCall) -> tuple[str, str, str | None]:
@@ -151,23 +202,3 @@ def _blamed(call: FailedCall, program: str, line: str) -> str:
 def _headed(name: str, line: str) -> str:
     name = printable(name[:MAX_PROGRAM_CHARS])
     return f"{name}: {line.removeprefix(f'{name}: ')}" if name else line
-
-
-def _shared_cause(text: str) -> tuple[str, str] | None:
-    """Return the whole text and the class of a fault of the shell or the sandbox."""
-    if "no matches found" in text and re.search(_GLOB, text):
-        return _UNMATCHED_GLOB, "usage"
-    lower = text.lower()
-    if ("sandbox" in lower or "bwrap" in lower or "allowlist" in lower) and re.search(
-        _SANDBOX, text
-    ):
-        denied = "network access" if re.search(_NETWORK, text) else "an operation"
-        return f"sandbox: denied {denied}", "permission"
-    return None
-
-
-def _wrong_path(line: str) -> str | None:
-    """Return the whole text for a line that says that a path in the command is wrong."""
-    if not re.match(_OPERAND, line):
-        return None
-    return _WRONG_FOLDER if re.search(_CD, line) else _WRONG_PATH

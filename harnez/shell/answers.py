@@ -1,0 +1,79 @@
+"""Tell whether a non-zero exit status is a command's answer, which makes the call `benign`."""
+
+import re
+from typing import Protocol
+
+from harnez.shell.probes import is_question, last_to_run
+from harnez.shell.start_up import without_start_up_lines
+from harnez.shell.steps import Step, Steps
+
+_UNMATCHED_GLOB = ": no matches found: "
+"""With this, zsh exits 1 and has not run the program at all."""
+_LOWEST_RESERVED_STATUS = 124
+_COMPLAINT = (
+    r"(?i)\b(?:error|fatal|cannot|can't|could ?n[o']t|unable|unknown|invalid|denied|not found"
+    r"|no such|failed to|usage|refused|timed out)\b"
+)
+_NOT_YET = r"(?i)\b(?:pending|in.progress|queued|still running|not (?:yet )?ready|inactive)\b"
+_ASKS_FOR_A_STATUS = r"-[\w-]*exit-?(?:code|status)"
+_HOST_NOTE = r"\n(?:\[[^\n]{1,40}\]|Shell cwd was reset to .*)$"
+_MIN_TABS = 2
+
+
+class Questions(Protocol):
+    """The part of `CommandFacts` that a stored event has too."""
+
+    @property
+    def one_is_answer(self) -> bool | None: ...
+    @property
+    def two_is_answer(self) -> bool | None: ...
+    @property
+    def silent_one_is_answer(self) -> bool | None: ...
+
+
+def is_answer(
+    facts: Questions, exit_code: int | None, error: str | None, command: str | None = None
+) -> bool:
+    """Tell whether a call that ended so only asked a question."""
+    output = without_start_up_lines(error or "", command or "").strip()
+    if _UNMATCHED_GLOB in output or not 0 < (exit_code or 0) < _LOWEST_RESERVED_STATUS:
+        return False
+    if exit_code == 2 and facts.two_is_answer:
+        return True
+    if exit_code == 1 and (facts.one_is_answer or (facts.silent_one_is_answer and not output)):
+        return True
+    return bool(command and output) and _has_reported(Steps(command or ""), exit_code, output)
+
+
+def _has_reported(script: Steps, exit_code: int | None, output: str) -> bool:
+    """Tell whether a last step that only reads has printed what was asked, and no complaint."""
+    steps = [step for step in last_to_run(script) if step.name not in ("echo", "printf")]
+    lines = re.sub(_HOST_NOTE, "", output).split("\n")
+    if not steps or not steps[-1].only_reads or any(step.check for step in steps):
+        return False
+    if _has_complaint(script.flattened(), lines):
+        return False
+    last = steps[-1]
+    if is_question(last):
+        # Any other step may have failed in words that are not known, but a reader gives its name.
+        are_readers = all(step.only_reads and _signs_errors(step) for step in steps)
+        return exit_code == 1 and are_readers
+    if last.program.kind == "reader":
+        return False
+    return (
+        any(re.fullmatch(_ASKS_FOR_A_STATUS, word or "") for word in last.arguments)
+        or lines[-1].count("\t") >= _MIN_TABS
+        or bool(re.search(_NOT_YET, lines[-1]))
+    )
+
+
+def _signs_errors(step: Step) -> bool:
+    is_known = step.program.kind == "reader" or step.name == "git"
+    return is_known and step.name != "false" and not step.error_file
+
+
+def _has_complaint(steps: list[Step], lines: list[str]) -> bool:
+    speakers = (*(f"{step.name}: " for step in steps), "fatal: ", "error: ", "(eval):", "zsh:")
+    if any(line.startswith(speakers) or "sh: line " in line for line in lines):
+        return True
+    return any("\t" not in line and re.search(_COMPLAINT, line) for line in (lines[0], lines[-1]))
