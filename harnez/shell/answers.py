@@ -3,7 +3,7 @@
 import re
 from typing import Protocol
 
-from harnez.shell.probes import is_question, last_to_run
+from harnez.shell.probes import is_question, is_quiet_look, last_to_run
 from harnez.shell.start_up import without_start_up_lines
 from harnez.shell.steps import Step, Steps
 
@@ -46,19 +46,19 @@ def is_answer(
 
 
 def _has_reported(script: Steps, exit_code: int | None, output: str) -> bool:
-    """Tell whether a last step that only reads has printed what was asked, and no complaint."""
-    steps = [step for step in last_to_run(script) if step.name not in ("echo", "printf")]
+    """Tell whether steps that only read have printed what was asked, and no complaint."""
+    known = [step for step in last_to_run(script) if step.name not in ("echo", "printf")]
+    # After a loop or an `if`, the status may be that of any step.
+    steps = known or (script.flattened() if script.is_sound else [])
     lines = re.sub(_HOST_NOTE, "", output).split("\n")
-    if not steps or not steps[-1].only_reads or any(step.check for step in steps):
+    if not steps or any(step.check for step in steps):
         return False
     if _has_complaint(script.flattened(), lines):
         return False
+    if all(map(_would_complain, steps)) and all(s.only_reads for s in script.flattened()):
+        return any(is_quiet_look(s) or (exit_code == 1 and is_question(s)) for s in steps)
     last = steps[-1]
-    if is_question(last):
-        # Any other step may have failed in words that are not known, but a reader gives its name.
-        are_readers = all(step.only_reads and _signs_errors(step) for step in steps)
-        return exit_code == 1 and are_readers
-    if last.program.kind == "reader":
+    if not known or not last.only_reads or last.program.kind == "reader":
         return False
     return (
         any(re.fullmatch(_ASKS_FOR_A_STATUS, word or "") for word in last.arguments)
@@ -67,9 +67,11 @@ def _has_reported(script: Steps, exit_code: int | None, output: str) -> bool:
     )
 
 
-def _signs_errors(step: Step) -> bool:
+def _would_complain(step: Step) -> bool:
+    """Tell whether a step only reads, and reports its failure in a form that is known."""
     is_known = step.program.kind == "reader" or step.name == "git"
-    return is_known and step.name != "false" and not step.error_file
+    is_unnamed = not step.name and bool(step.command.words)
+    return is_known and step.only_reads and not (is_unnamed or step.name in ("false", "exit"))
 
 
 def _has_complaint(steps: list[Step], lines: list[str]) -> bool:

@@ -70,6 +70,7 @@ FAULTS = [
     ("git commit -m x", "The subject is too short", "git commit hook: The subject is too short", "refused"),
     ("git commit -m x && ./ship", "[main 3f78685] x\nnobody is on call", "ship: nobody is on call", "other"),
     ("cargo test a --lib", "error: no library targets found", "cargo: error: no library targets found (--lib)", "usage"),
+    ("shellcheck a.sh", "zsh:1: command not found: shellcheck", "shellcheck: command not found", "missing_program"),
     ("mkdir out", "mkdir: out: File exists", "mkdir: <path>: File exists", "conflict"),
     ("dotnet build", "MSBUILD : error MSB1003: Specify a project or solution file.", "dotnet: error MSB1003: Specify a project or solution file", "compile_error"),
     # The set-up is at fault, though it is a test that fails.

@@ -95,7 +95,7 @@ _OTHER_DIAGNOSTICS = (
 )
 _FINDINGS = (
     r"\S+\.\w+:\d+(?::\d+)?:? (?!in |note: )(\S.+)",
-    r"[\w/-]+:\d+: (\w+ \w.+)",
+    r"(?!\w*sh:)[\w/-]+:\d+: (\w+ \w.+)",
     r"\d+:\d+ +warning +(.+)",
     r"[\u00d7!] (?!Some )(.+)",
 )
