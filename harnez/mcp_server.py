@@ -11,7 +11,6 @@ from pydantic import Field
 
 from harnez import __version__
 from harnez.agent.rate import rate
-from harnez.calls.context import ProjectContext
 from harnez.calls.ratings import Rating
 from harnez.calls.sessions import Session
 from harnez.core.errors import as_harnez_error
@@ -182,10 +181,12 @@ def _session(context: Context) -> Session:
 
 
 def _filters(since: str | None, all_projects: bool = False) -> Filters:
+    from harnez.ingest.access import project_here
+
     return Filters(
         since=parse_time(since, "since", local_days=False) if since else None,
         local_days=False,
-        project_id=None if all_projects else ProjectContext().project_key,
+        project_id=None if all_projects else project_here(),
     )
 
 

@@ -118,4 +118,5 @@ SELECT events.* REPLACE (
     coalesce(folders.project_id, events.project_id) AS project_id
 )
 FROM internal.events
-LEFT JOIN internal.folders ON folders.cwd = events.cwd AND seen_project_id = events.project_id;
+LEFT JOIN internal.folders ON folders.cwd = events.cwd AND seen_project_id = events.project_id
+    AND folders.checkout IS NOT DISTINCT FROM events.checkout;

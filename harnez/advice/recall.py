@@ -16,15 +16,18 @@ from harnez.calls.call import Call
 from harnez.config.project_map import users_map
 from harnez.core import paths, store_files
 from harnez.core.files import remove, write_atomically
+from harnez.core.known_projects import TAKEN
 from harnez.core.log import log_error
 from harnez.failures.signatures import is_generic, is_vague
 from harnez.reports.filters import Filters
 from harnez.store.schema import read_meta, write_meta
-from harnez.store.sql import Connection, select
+from harnez.store.sql import Connection, select, shipped_sql
 from harnez.store.versions import STALE_RECALL_KEY, has_outdated_sessions
 
 MAX_FIXES = 500
 EVERY_PROJECT = "*"
+KNOWN_PROJECTS = "+"
+"""Marks as stale the file that `core/known_projects.py` reads."""
 _WITHOUT_ADVICE = ("test_failure", "compile_error", "edit_mismatch")
 _IN_PROJECTS = "($1::VARCHAR[] IS NULL OR list_contains($1::VARCHAR[], project_id))"
 _FIXED = f"""
@@ -78,7 +81,10 @@ def refresh_recall(db: Connection) -> None:
         if EVERY_PROJECT in stale:
             rebuild_recall(db)
         else:
-            _write(db, stale)
+            if projects := [each for each in stale if each != KNOWN_PROJECTS]:
+                _write(db, projects)
+            if KNOWN_PROJECTS in stale:
+                _write_known_projects(db)
     except OSError as error:  # A tip is not worth a failed query.
         log_error("recall", error)
     write_meta(db, STALE_RECALL_KEY, "")
@@ -90,7 +96,14 @@ def rebuild_recall(db: Connection) -> None:
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if (path := os.path.join(folder, name)) not in kept:
             remove(path)
+    _write_known_projects(db)
     write_meta(db, STALE_RECALL_KEY, "")
+
+
+def _write_known_projects(db: Connection) -> None:
+    rows = db.execute(shipped_sql("derive/known_projects"), [TAKEN]).fetchall()
+    lines = "".join(f"{key} {project_id}\n" for key, project_id in rows)
+    write_atomically(paths.in_store(store_files.PROJECTS), lines, mode=0o600, sync=False)
 
 
 def _write(db: Connection, projects: Sequence[str] | None) -> set[str]:

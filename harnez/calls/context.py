@@ -51,6 +51,7 @@ class ProjectContext:
         is_on = self.settings["privacy.record"]
         self.is_recorded: bool = is_on and not self._is_excluded(self.remote)
         self._redacted_cwd: str | None = None
+        self._checkout: str | None = None
         self._key = b""
         self._names: dict[str, str] = {}
         self._branches: dict[str, str | None] = {}
@@ -66,17 +67,20 @@ class ProjectContext:
 
     @property
     def project_key(self) -> str:
-        """Return the project's id, or its name in lower case where the user's map gives that."""
-        if not self.settings["projects.folders"]:
-            return self.project.id
-        from harnez.core.folder_patterns import mapped_project
+        """Return the project's id in the store, or its name in lower case if the user maps it so.
 
-        chosen = os.path.expanduser(
-            mapped_project(self.cwd, self.settings["projects.folders"]) or ""
-        )
-        return (
-            find_project(chosen).id if os.path.isabs(chosen) else chosen.lower() or self.project.id
-        )
+        The store learns of a new remote when it catches up, so ask after that for a query.
+        """
+        from harnez.core.known_projects import stored_id
+
+        chosen = ""
+        if self.settings["projects.folders"]:
+            from harnez.core.folder_patterns import mapped_project
+
+            chosen = mapped_project(self.cwd, self.settings["projects.folders"]) or ""
+        if os.path.isabs(folder := os.path.expanduser(chosen)):
+            return stored_id(find_project(folder))
+        return chosen.lower() or stored_id(self.project)
 
     def is_in_project(self, project_id: str, name: str) -> bool:
         return self.project_key in (project_id, name.lower())
@@ -142,6 +146,7 @@ class ProjectContext:
         """
         if self._redacted_cwd is None:
             self._redacted_cwd = self.redact(self.cwd, MAX_ERROR_CHARS, is_name=True)
+            self._checkout = self.project.checkout
         is_live = source != "transcript"
         return {
             "id": random_id() if is_live else "",
@@ -154,6 +159,7 @@ class ProjectContext:
             "cwd": self._redacted_cwd,
             "project": self.redact_name(self.project.name),
             "project_id": self.project.id,
+            "checkout": self._checkout,
             "tracked": self.tracked,
         }
 

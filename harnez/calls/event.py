@@ -104,6 +104,8 @@ class Event(_Call, total=False):
     source: Source
     project: str
     project_id: str
+    checkout: str | None
+    """The mark of the clone or folder on this disk; see `core/checkouts.py`."""
     tracked: bool
     """The project wants its failures rated."""
     branch_ticket: str | None

@@ -6,8 +6,9 @@ import os
 from fnmatch import fnmatchcase
 
 from harnez.core.folder_patterns import is_within, mapped_project
+from harnez.core.hashing import short_hash
 from harnez.core.project import find_project, is_known_folder, remote_id
-from harnez.core.worktrees import worktree_of
+from harnez.core.worktrees import may_be_a_project, worktree_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +17,12 @@ if TYPE_CHECKING:
 
 
 def is_excluded(cwd: str, project: Project, remote: str | None, settings: Settings) -> bool:
-    """Every project that ingest/derive/projects.py could put the folder in counts."""
-    names, folders = {project.name, project.id}, {cwd, project.home}
+    """Every project that ingest/derive/mapping.py could put the folder in counts."""
+    names, folders = {project.name, project.id, short_hash(project.home)}, {cwd, project.home}
+    if not project.is_marked:  # A session may have come into it from its project above.
+        above = project.root
+        while may_be_a_project(above := os.path.dirname(above)):
+            names |= {os.path.basename(above), short_hash(above)}
     unplaced = set()  # The names and ids of projects whose folder is not known.
     if mapped := mapped_project(cwd, settings["projects.folders"]):
         if os.path.isabs(folder := os.path.expanduser(mapped)):

@@ -150,6 +150,7 @@ def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
         facts_version=seen.facts_version,
         own_session=seen.own_session,
         ended_at=seen.ended_at,
+        checkout=seen.checkout,
         digest=seen.digest,
         effect=seen.effect,
         runs_rate=seen.runs_rate or False,

@@ -33,6 +33,7 @@ class StoredEvent(Struct, omit_defaults=True, gc=False):
     cwd: str | None = None
     project: str | None = None
     project_id: str | None = None
+    checkout: str | None = None
     tracked: bool | None = None
     started_at: _Time | None = None
     ended_at: _Time | None = None

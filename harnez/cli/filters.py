@@ -60,7 +60,7 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
         filters = parse_filters(
             *times,
             prefix="--",
-            project_id=ProjectContext().project_key if here else None,
+            project_id=_this_project(rest.get("folder")) if here else None,
             **{key: rest.pop(key) for key in _KEYS},
         )
         return command(filters=filters, **rest)
@@ -68,6 +68,12 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in reversed(_OPTIONS):
         with_filters = option(with_filters)
     return with_filters
+
+
+def _this_project(export_folder: str | None) -> str:
+    from harnez.ingest.access import project_here
+
+    return ProjectContext().project_key if export_folder else project_here()
 
 
 def choose_zone(given: str | None) -> None:

@@ -1,4 +1,4 @@
-"""All that differs between Linux and macOS: how to look at other processes, and wait for signals.
+"""All that differs between Linux and macOS: other processes, signals, and the age of a folder.
 
 Linux is read through /proc, since psutil is too slow to load for every command. In a sandbox that
 /proc may be an outer namespace's, whose numbers are not those of `os.getpid` and `os.kill`.
@@ -21,6 +21,7 @@ IS_MACOS = sys.platform == "darwin"
 HAS_PROC = os.path.exists("/proc/self/stat")
 
 _PR_SET_CHILD_SUBREAPER = 36
+_AT_FDCWD, _STATX_BTIME = -100, 0x800
 _MAX_PROBED_PIDS = 100_000
 
 
@@ -271,17 +272,39 @@ def next_signal(awaited: set[signal.Signals]) -> tuple[int, int | None]:
     return info.si_signo, info.si_pid
 
 
+def _c_function(name: str) -> Any:
+    import _ctypes  # The ctypes package takes four times as long to load.
+
+    class Function(_ctypes.CFuncPtr):
+        _flags_ = _ctypes.FUNCFLAG_CDECL
+
+    return Function(_ctypes.dlsym(_ctypes.dlopen(None), name))  # type: ignore[arg-type]
+
+
+def birth_time(path: str) -> int:
+    """Return when a file was made, in microseconds since 1970, or 0 if the system does not say."""
+    if sys.platform == "darwin":
+        return max(int(os.stat(path).st_birthtime * 1e6), 0)
+    try:
+        import _ctypes
+
+        class Word(_ctypes._SimpleCData):  # type: ignore[type-arg]
+            _type_ = "I"
+
+        found = (Word * 64)()  # A `struct statx`, whose `stx_btime` is at byte 80.
+        failed = _c_function("statx")(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, found)
+    except (ImportError, OSError):
+        return 0
+    if failed or not found[0] & _STATX_BTIME:
+        return 0
+    return memoryview(found).cast("B").cast("q")[10] * 1_000_000 + int(found[22]) // 1000
+
+
 def adopt_orphans() -> None:
     """Become the parent of the descendants whose own parent ends. macOS cannot."""
     if IS_MACOS:
         return
     try:
-        import _ctypes  # The ctypes package takes four times as long to load.
-
-        class Function(_ctypes.CFuncPtr):
-            _flags_ = _ctypes.FUNCFLAG_CDECL
-
-        prctl = _ctypes.dlsym(_ctypes.dlopen(None), "prctl")  # type: ignore[arg-type]
-        Function(prctl)(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        _c_function("prctl")(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     except (ImportError, OSError):
         pass

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from harnez.core.checkouts import folder_mark, git_mark
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_bytes
 from harnez.core.hashing import short_hash
@@ -17,7 +18,7 @@ _SHARED = 0o1002
 class Project:
     """`root` is the top of this checkout; `home` is that of the main one, for a worktree."""
 
-    __slots__ = ("config_paths", "git_dir", "home", "id", "name", "remote", "root")
+    __slots__ = ("_common_dir", "config_paths", "git_dir", "home", "id", "name", "remote", "root")
 
     def __init__(self, root: str, config_paths: list[str], git_dir: str | None) -> None:
         self.root = self.home = root
@@ -26,14 +27,25 @@ class Project:
         self.git_dir = git_dir
         self.remote: str | None = None
         """`host/owner/name`, without scheme, credentials or port."""
+        self._common_dir: str | None = None
         if git_dir:
             shared = _peek(f"{git_dir}/commondir").strip()
-            common = os.path.normpath(os.path.join(git_dir, shared))
+            common = self._common_dir = os.path.normpath(os.path.join(git_dir, shared))
             if shared:
                 self.home = common.removesuffix("/.git").removesuffix("/.bare")
             self.remote = _remote(_peek(f"{common}/config"))
         self.name = os.path.basename(self.home) or self.home
         self.id = remote_id(self.remote) if self.remote else short_hash(self.home)
+
+    @property
+    def checkout(self) -> str | None:
+        """Return the mark that stays when the folder is renamed or its remote changes."""
+        return git_mark(self._common_dir) if self._common_dir else folder_mark(self.root)
+
+    @property
+    def is_marked(self) -> bool:
+        """Tell whether git, a config or `issues/` says that this is a project."""
+        return bool(self.git_dir or self.config_paths or self.issues_dir)
 
     @property
     def issues_dir(self) -> str | None:
@@ -58,8 +70,20 @@ def is_known_folder(folder: str) -> bool:
     return os.path.isabs(folder) and folder != os.sep
 
 
+def windows_path(path: str) -> str | None:
+    """Return a Windows path as an absolute one with slashes, `/D:/shop`; None for any other."""
+    local = path.removeprefix("\\\\?\\")
+    if local[1:3] in (":\\", ":/") and local[0].isalpha():
+        path = f"/{local[0].upper()}{local[1:]}"
+    elif not path.startswith("\\\\"):
+        return None
+    return path.replace("\\", "/").rstrip("/")
+
+
 def find_project(folder: str | None = None) -> Project:
     """Take the git root, else the nearest folder with a config or `issues/`, else `folder`."""
+    if folder and (foreign := windows_path(folder)):  # Here it would be a relative path.
+        return Project(foreign, [], None)
     start = here = os.path.realpath(folder) if folder else working_folder()
     configs: list[tuple[str, str]] = []
     visited = []

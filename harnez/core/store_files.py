@@ -122,6 +122,12 @@ RECALL = StoreFile(
     kept="As long as the database has those failures",
     removal="rebuilt",
 )
+PROJECTS = StoreFile(
+    "projects",
+    holds="The id of each known checkout's project, for hooks and `--here`",
+    kept="As long as the database has those projects",
+    removal="rebuilt",
+)
 OTLP = StoreFile(
     "otlp",
     "otlp/*/*.ids",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 _SUFFIXES = (".worktrees", "__worktrees", "-worktrees", "_worktrees")
 _INSIDE = (".worktrees", "worktrees", ".trees", ".conductor")
 # fmt: off
@@ -51,3 +53,8 @@ def holds_many_projects(folder: str) -> bool:
     if parts[0] in ("home", "users"):
         return len(parts) < 3 or parts[-1] in _COMMON_PARENTS
     return parts[-1] in _COMMON_PARENTS or parts in ([""], ["root"], ["opt"], ["srv"], ["var"])
+
+
+def may_be_a_project(folder: str) -> bool:
+    """Tell whether a folder outside git may be one project, unlike ~ or ~/code."""
+    return not holds_many_projects(folder) and folder != os.path.expanduser("~")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from harnez.calls.context import ProjectContext
 from harnez.core import paths
 from harnez.core.errors import Instruction, warn
 from harnez.core.project import find_project
@@ -67,6 +68,14 @@ def _register_sandbox_spools() -> None:
         paths.register_temporary_folders(
             folder for folder in folders if paths.is_private(paths.spool_in(folder))
         )
+
+
+def project_here() -> str:
+    """Return the `project_key` of the working folder, once the store has caught up."""
+    collect_project_spool(find_project())
+    with suppress(*WRITE_ERRORS):  # The query that follows will warn of it.
+        catch_up()
+    return ProjectContext().project_key
 
 
 @contextmanager

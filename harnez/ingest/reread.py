@@ -15,7 +15,8 @@ _PLACE = ("cwd", "project_id")
 _STORED = """
     SELECT
         ref, session_id, arg_min(cwd, ts) AS cwd, arg_min(project, ts) AS project,
-        arg_min(project_id, ts) AS project_id, bool_or(tracked) AS tracked,
+        arg_min(project_id, ts) AS project_id, arg_min(checkout, ts) AS checkout,
+        bool_or(tracked) AS tracked,
         bool_or(recording) AS recording, max(branch_ticket) AS branch_ticket,
         arg_min(command, ts) AS command, arg_max(error, ts) AS error,
         bool_or(command IS NULL AND exit_masked IS NOT NULL) AS withholds_text
@@ -55,7 +56,7 @@ def reconcile(db: Connection, events: list[Event]) -> list[Event]:
 
 def _keep_project(event: Event, stored: Row) -> None:
     event["project"], event["project_id"] = stored["project"], stored["project_id"]
-    event["tracked"] = stored["tracked"]
+    event["checkout"], event["tracked"] = stored["checkout"], stored["tracked"]
 
 
 def _keep_call(event: Event, stored: Row, has_folder: bool) -> None:

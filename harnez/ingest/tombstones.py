@@ -33,7 +33,7 @@ class Tombstones:
     before: int = 0
     """All that happened before this is pruned."""
     names: dict[str, int] = field(default_factory=dict)
-    """The hash of a session's id, a project's id or a folder, and when it was forgotten."""
+    """The hash of a session's id, a project's id, a folder or a checkout, and when it went."""
     ids: set[str] = field(default_factory=set)
     """Forgotten events, calls and the origins of calls which no name would keep out."""
     pruned_ids: set[str] = field(default_factory=set)
@@ -82,7 +82,7 @@ class Tombstones:
         return (
             at < self.before
             or any(self.has_session(event.get(key), at) for key in ("session_id", "host_session"))
-            or any(self.has_name(event.get(key), at) for key in ("project_id", "cwd"))
+            or any(self.has_name(event.get(key), at) for key in ("project_id", "cwd", "checkout"))
             or not (self.ids.isdisjoint(ids) and self.pruned_ids.isdisjoint(ids))
         )
 

@@ -3,11 +3,13 @@
 import json
 import os
 from dataclasses import dataclass, field
+from itertools import product
 
 from harnez.calls.context import ProjectContext
 from harnez.core import paths, store_files
 from harnez.core.durations import now
 from harnez.core.errors import HarnezError, Instruction
+from harnez.core.known_projects import former_ids
 from harnez.journal import writer
 from harnez.lessons.cases import key_of
 
@@ -38,7 +40,9 @@ def _name(project_id: str) -> str:
 
 def _append(context: ProjectContext, session_id: str, fields: dict[str, str]) -> None:
     common = {"ts": now(), "session_id": session_id, "project_id": context.project.id}
-    writer.append_to(_name(context.project.id), {**common, **fields})
+    writer.append_to(
+        _name(context.project.id), {**common, "checkout": context.project.checkout, **fields}
+    )
 
 
 def observe(context: ProjectContext, session_id: str, text: str) -> None:
@@ -56,10 +60,11 @@ def dismiss(context: ProjectContext, session_id: str, key: str) -> None:
     _append(context, session_id, {"kind": "dismissal", "key": key})
 
 
-def read_buffer(project_id: str) -> Buffer:
-    """Read the store's file, and those that a sandboxed agent left in a spool."""
-    buffer = Buffer(os.path.join(paths.store(), _name(project_id)))
-    for top in (paths.store(), *paths.spools()):
+def read_buffer(*project_ids: str) -> Buffer:
+    """Read the files of a project's ids and its former ones, in the store and in the spools."""
+    buffer = Buffer(os.path.join(paths.store(), _name(project_ids[0])))
+    ids = dict.fromkeys(each for own in project_ids for each in (*former_ids(own), own))
+    for top, project_id in product((paths.store(), *paths.spools()), ids):
         path = os.path.join(top, _name(project_id))
         if not os.path.isfile(path):
             continue

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError
+from harnez.core.known_projects import stored_id
 from harnez.core.project import find_project
 from harnez.failures.samples import sample_id
 from harnez.lessons.corpus import Corpus
@@ -50,7 +51,7 @@ def checkout_of(
     if here.is_in_project(project_id, project):
         return here
     for (root,) in db.execute(_ROOTS, [project_id]).fetchall():
-        if root and os.path.isdir(root) and find_project(root).id == project_id:
+        if root and os.path.isdir(root) and stored_id(find_project(root)) == project_id:
             return ProjectContext(root)
     return None
 

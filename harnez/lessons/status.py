@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from harnez.core.errors import Instruction
+from harnez.core.known_projects import stored_id
 from harnez.hosts import adapters
 from harnez.lessons import bundles
 from harnez.lessons.buffer import Buffer, read_buffer
@@ -18,7 +19,7 @@ _RULE_FIELDS = ("audience", "status", "cases", "signatures", SAMPLES_FIELD, "sin
 def status(corpus: Corpus) -> tuple[dict[str, Any], list[Instruction]]:
     """Return the figures and the warnings."""
     cases, rules = corpus.cases, corpus.rules
-    buffer = read_buffer(corpus.project.id)
+    buffer = read_buffer(corpus.project.id, stored_id(corpus.project))
     waiting = buffer.waiting({case.key for case in cases})
     debt = [case.id for case in cases if not any(name in rules for name in case.rules)]
     figures = {

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
 from harnez.core.errors import Instruction
+from harnez.core.known_projects import stored_id
 from harnez.failures.command_match import CODE_FAILURES
 from harnez.ingest.access import reading
 from harnez.lessons.buffer import Buffer, read_buffer
@@ -45,7 +46,7 @@ def sweep(
     """
     is_selective = since is not None and not keep_all
     load_config(context.project).refuse_broken_privacy()
-    buffer = read_buffer(context.project.id)
+    buffer = read_buffer(context.project.id, stored_id(context.project))
     with reading() as db:
         scope = find_scope(db, context, corpus, chosen, since)
     corrected, warnings = find_corrections(context, scope)

@@ -4,12 +4,13 @@ The database is replaced last. Until then it still shows all that is to go, so a
 interrupted can be run again.
 """
 
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
-from harnez.advice.recall import rebuild_recall
+from harnez.advice.recall import rebuild_recall, refresh_recall
 from harnez.core.durations import now
 from harnez.core.errors import HarnezError, Instruction
+from harnez.core.project import Project
 from harnez.ingest.access import catch_up
 from harnez.ingest.cursors import Cursor, key_of, load_cursors, save_cursors
 from harnez.ingest.derive.projects import map_folders
@@ -30,7 +31,7 @@ _RAW_TABLES = {
     '"internal"."sessions"': f"session_id NOT IN {_EMPTIED}",
     '"internal"."related_sessions"': f"one NOT IN {_EMPTIED} AND other NOT IN {_EMPTIED}",
     '"internal"."cursors"': "false",
-    '"internal"."folders"': "(cwd, seen_project_id) IN (FROM kept_folders)",
+    '"internal"."folders"': "(cwd, seen_project_id, coalesce(checkout, '')) IN (FROM kept_folders)",
 }
 # Every other table of ours is derived, and is known by its columns.
 _KEPT_BY_COLUMN = {
@@ -48,6 +49,19 @@ class RemovalCounts:
     """Sessions that lose anything."""
     files_set_aside: list[str]
     """Damaged databases cannot be filtered, so they go whole."""
+
+
+def follow_disk(meant: Project | None) -> None:
+    """Place every folder again, so that a remote that changed since the last call counts."""
+    # A dry run needs no writable store, and a removal will say what is wrong.
+    with suppress(*WRITE_ERRORS):
+        catch_up()
+        with writing() as db:
+            batch = begin_batch(db)
+            if moved := map_folders(db, [], [meant] if meant else []):
+                derive(db, moved, batch)
+            db.commit()
+            refresh_recall(db)
 
 
 def preview_removal(db: Connection, target: Target) -> RemovalCounts:
@@ -97,8 +111,7 @@ def _remove(db: Connection, new: str, target: Target) -> RemovalCounts:
     db.execute("CHECKPOINT")  # DuckDB would replay a leftover write-ahead log onto the new file.
     counts = preview_removal(db, target)
     copy_database(db, new, _conditions(db))
-    names = [*_column(db, "FROM chosen_sessions UNION FROM chosen_folders")]
-    names += filter(None, [target.project_id])
+    names = _column(db, "FROM chosen_sessions UNION FROM chosen_names")
     tombstones = _add_tombstones(db, target, names)
     emptied = {*_column(db, _EMPTIED), *_column(db, "FROM chosen_sessions")}
     affected = {

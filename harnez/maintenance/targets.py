@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.project import find_project
+from harnez.core.known_projects import stored_id
+from harnez.core.project import Project, find_project
 from harnez.core.text import quoted
 from harnez.ingest.tombstones import load_tombstones
 from harnez.journal.session_registry import registered_sessions
@@ -52,21 +53,33 @@ def one_session(db: Connection, name: str) -> Target:
     return Target(session_id=name)
 
 
+def _is_path(name: str) -> bool:
+    return os.sep in name or name in (os.curdir, os.pardir)
+
+
+def project_at(name: str) -> Project | None:
+    """Return the project on disk, if `name` is the path of a folder."""
+    path = os.path.expanduser(name)
+    return find_project(path) if _is_path(name) and os.path.isdir(path) else None
+
+
 def one_project(db: Connection, name: str) -> Target:
     """Find the project to remove, by its name, its id, or a path into it."""
-    is_path = os.sep in name or name in (os.curdir, os.pardir)
-    if is_path and os.path.isdir(os.path.expanduser(name)):
-        seen_id = find_project(os.path.expanduser(name)).id
+    if on_disk := project_at(name):
+        own_id = stored_id(on_disk, look_above=False)
+        # The user's map may have put the checkout's folders in another project.
         query = (
-            "SELECT arg_min(project_id, length(cwd)) FROM internal.folders "
-            "WHERE seen_project_id = ?"
+            "SELECT arg_min(project_id, (found_checkout IS DISTINCT FROM $1, length(cwd))) "
+            "FROM internal.folders WHERE found_checkout = $1 OR $2 IN (project_id, checkout_id)"
         )
-        return Target(project_id=scalar(db, query, [seen_id]) or seen_id)
+        return Target(project_id=scalar(db, query, [on_disk.checkout, own_id]) or own_id)
+    if scalar(db, "SELECT count(*) FROM internal.folders WHERE project_id = ?", [name]):
+        return Target(project_id=name)
     # The folder may have been deleted since.
-    path = os.path.realpath(os.path.expanduser(name)) if is_path else ""
+    path = os.path.realpath(os.path.expanduser(name)) if _is_path(name) else ""
     found = db.execute(
         "SELECT project_id, arg_min(cwd, length(cwd)) FROM internal.folders "
-        "WHERE $1 IN (project_id, seen_project_id) OR lower($1) = lower(project) "
+        "WHERE $1 = seen_project_id OR list_contains(former_ids, $1) OR lower($1) = lower(project) "
         "OR (parse_filename($2) IN (project, seen_project) AND starts_with(cwd || '/', $2 || '/')) "
         "GROUP BY ALL ORDER BY 2, 1",
         [storable(name), storable(path)],

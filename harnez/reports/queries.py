@@ -22,6 +22,14 @@ METRICS = f"unnest(internal.metrics({_MEASURED}))"
 WEIGHTED_METRICS = f"unnest(internal.metrics({_MEASURED}, weight))"
 _WORST_FIRST = "failure_count + hidden_failure_count DESC, true_failure_rate DESC, call_count DESC"
 
+# For an id or a name that no project has now, and that one project once had.
+_PRESENT_PROJECT = """
+    SELECT min(project_id) FROM internal.folders
+    WHERE $1 IN (project_id, lower(project), seen_project_id) OR list_contains(former_ids, $1)
+        OR ($1 = lower(seen_project) AND NOT is_lost)
+    HAVING count(DISTINCT project_id) = 1 AND NOT bool_or($1 IN (project_id, lower(project)))
+"""
+
 _DAY = timedelta(days=1)
 
 
@@ -29,6 +37,9 @@ def filtered(db: Connection, filters: Filters, query: str, **parameters: object)
     """Run a query that passes `$filters` to the table macros of sql/filters.sql and sql/views."""
     if filters.session:
         filters = replace(filters, session=full_session_id(db, filters.session))
+    if filters.project:
+        present = scalar(db, _PRESENT_PROJECT, [filters.project.lower()])
+        filters = replace(filters, project=present or filters.project)
     return select_table(db, query, {"filters": asdict(filters), **parameters})
 
 

@@ -5,6 +5,9 @@ WHERE (cwd, seen_project, seen_project_id) NOT IN (
     SELECT (cwd, project, project_id) FROM internal.events
 ) OR remote NOT IN (SELECT remote FROM internal.events WHERE remote IS NOT NULL);
 
+UPDATE internal.folders SET entered_from = NULL
+WHERE entered_from NOT IN (SELECT cwd FROM internal.folders);
+
 CREATE OR REPLACE TEMP TABLE renamed AS
 SELECT DISTINCT old_session_id AS old, session_id AS new FROM redacted WHERE old <> new;
 

@@ -12,14 +12,19 @@ CREATE TEMP VIEW placed_events AS
 SELECT
     events.rowid AS row_id,
     events.*,
-    getvariable('project') IN (events.project_id, folders.project_id) AS in_project
+    getvariable('project') = coalesce(folders.project_id, events.project_id) AS in_project
 FROM internal.events
-LEFT JOIN internal.folders ON folders.cwd = events.cwd AND seen_project_id = events.project_id;
+LEFT JOIN internal.folders ON folders.cwd = events.cwd AND seen_project_id = events.project_id
+    AND folders.checkout IS NOT DISTINCT FROM events.checkout;
 
--- A project's id changes with its remote and when its folder is deleted. Its paths do not.
-CREATE TEMP TABLE chosen_folders AS
-SELECT cwd AS name FROM placed_events WHERE cwd IS NOT NULL
-GROUP BY ALL HAVING bool_and(in_project IS true);
+-- The folders, ids and checkouts by which events know the project, and know no other project.
+CREATE TEMP TABLE chosen_names AS
+SELECT name FROM (
+    SELECT unnest([cwd, project_id, checkout]) AS name, in_project
+    FROM (SELECT DISTINCT cwd, project_id, checkout, in_project FROM placed_events)
+    UNION ALL SELECT getvariable('project')::VARCHAR, true
+)
+WHERE name IS NOT NULL GROUP BY name HAVING bool_and(in_project IS true);
 
 CREATE TEMP VIEW marked_events AS
 SELECT *, coalesce(is_old OR in_session OR in_project, false) AS is_chosen
@@ -68,7 +73,7 @@ SELECT
         -- The end of a call that still runs will be later than any time in them.
         WHEN ref IN (SELECT id FROM internal.calls WHERE outcome = 'unknown')
             AND ref IN (FROM deleted_refs) THEN ref
-        WHEN (in_session OR cwd IN (FROM chosen_folders)) AND seen_at <= getvariable('now') THEN NULL
+        WHEN (in_session OR cwd IN (FROM chosen_names)) AND seen_at <= getvariable('now') THEN NULL
         WHEN ref IN (FROM deleted_refs) THEN ref
         ELSE id
     END AS tombstone
@@ -79,7 +84,8 @@ WHERE is_chosen
     OR id IN (SELECT id FROM internal.ratings WHERE call_id IN (FROM deleted_refs));
 
 CREATE TEMP VIEW kept_folders AS
-SELECT DISTINCT cwd, project_id FROM placed_events WHERE row_id NOT IN (SELECT row_id FROM deleted_events);
+SELECT DISTINCT cwd, project_id, coalesce(checkout, '')
+FROM placed_events WHERE row_id NOT IN (SELECT row_id FROM deleted_events);
 
 -- The sessions to derive again, and those of which nothing is left.
 CREATE TEMP TABLE affected_sessions AS

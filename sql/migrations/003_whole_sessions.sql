@@ -69,3 +69,12 @@ ALTER TABLE internal.prices ADD COLUMN cache_write_1h_usd DOUBLE;
 
 -- Earlier releases found no call in a Codex session that had only scripts. Read those anew.
 DELETE FROM internal.cursors WHERE state LIKE '%"scripts":%' AND state NOT LIKE '%"first_folder":%';
+-- harnez/ingest/derive/folders.py describes these. The changed stamp has every folder placed again.
+ALTER TABLE internal.events ADD COLUMN checkout VARCHAR;
+ALTER TABLE internal.folders ADD COLUMN checkout VARCHAR;
+ALTER TABLE internal.folders ADD COLUMN entered_from VARCHAR;
+ALTER TABLE internal.folders ADD COLUMN found_checkout VARCHAR;
+ALTER TABLE internal.folders ADD COLUMN checkout_id VARCHAR;
+ALTER TABLE internal.folders ADD COLUMN ticket_prefix VARCHAR DEFAULT '';
+ALTER TABLE internal.folders ADD COLUMN former_ids VARCHAR[] DEFAULT [];
+UPDATE internal.meta SET value = 'outdated' WHERE key = 'project map';

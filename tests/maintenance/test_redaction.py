@@ -260,7 +260,7 @@ def test_a_database_that_the_upgrade_finds_damaged_keeps_no_secret(harnez, monke
 def test_every_text_column_of_events_is_redacted_or_known_to_need_none():
     """Add a new column to the fields in redactor.py, or here if only harnez fills it."""
     own = "id kind session_id host_session agent source project_id ref digest origin effect status"
-    added = "timeout_source host_call_id request check_kind status_result output_result"
+    added = "checkout timeout_source host_call_id request check_kind status_result output_result"
     with closing(in_memory()) as db:
         types = column_types(db, "internal.events")
     texts = {name for name, kind in types.items() if kind == "VARCHAR"}

@@ -13,7 +13,7 @@ from harnez.failures.verdicts import add_verdicts
 from harnez.hosts.facts import with_facts
 from harnez.ingest.derive.costs import add_costs
 from harnez.ingest.derive.prices import Prices
-from harnez.ingest.derive.projects import Placements, place_call
+from harnez.ingest.derive.projects import Placements, place_call, placement_of
 from harnez.ingest.derive.ratings import Rating, apply_ratings, attach
 from harnez.store.sql import Row
 
@@ -32,7 +32,7 @@ def derive_calls(events: list[StoredEvent], places: Placements, prices: Prices) 
     sessions, roots = defaultdict(list), defaultdict(set)
     for call in calls:
         sessions[call.session_id].append(call)
-        if place := places.get((call.cwd, call.project_id)):
+        if place := placement_of(call, places):
             roots[call.session_id].add(place.root)
         place_call(call, places)
         if call.has_failed:
@@ -63,7 +63,7 @@ def _explain_failures(calls: list[Call]) -> None:
 
 def _rating_row(rating: Rating, places: Placements) -> Row:
     event = rating.event
-    place = places.get((event.cwd, event.project_id))
+    place = placement_of(event, places)
     copied = ("id", "session_id", "agent", "tool", "score", "summary", "target")
     return {
         **{name: getattr(event, name) for name in copied},

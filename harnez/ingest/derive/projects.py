@@ -1,29 +1,34 @@
-"""Put each folder in its project, also when it was gone before harnez saw it.
+"""Keep `internal.folders` up to date, and put calls in the projects that it gives.
 
-An event names the project that was on disk. For a deleted worktree or subfolder that is only the
-folder itself. `internal.folders` has a row for each folder, and says where it belongs.
+An event names the project that was on disk at the time. `checkouts.py` follows that to the present,
+and `mapping.py` places the folders that were gone.
 """
 
 import os
 import re
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from harnez.advice.recall import KNOWN_PROJECTS, mark_recall_stale
 from harnez.calls.call import Call
 from harnez.calls.stored_event import StoredEvent
 from harnez.config.project_map import MAP_KEY, map_stamp, users_map
-from harnez.core.folder_patterns import mapped_project
+from harnez.core.checkouts import is_git
 from harnez.core.hashing import short_hash
-from harnez.core.project import find_project, remote_id
-from harnez.core.worktrees import holds_many_projects, worktree_of
+from harnez.core.project import Project, find_project, windows_path
+from harnez.core.worktrees import worktree_of
+from harnez.ingest.derive.checkouts import follow_checkouts
+from harnez.ingest.derive.folders import Folder, FolderKey
+from harnez.ingest.derive.mapping import decide_projects
 from harnez.store.schema import write_meta
-from harnez.store.sql import Connection, column_types, put_rows, select
-from harnez.store.tables import is_one_of
+from harnez.store.sql import Connection, put_rows, select
+from harnez.store.tables import insert_rows, is_one_of, types_of
 
-_SESSIONS_IN_MOVED = """
-    SELECT DISTINCT session_id FROM internal.events SEMI JOIN moved USING (cwd, project_id)
+_TIMES = """
+    SELECT cwd, project_id, checkout, min(ts), max(ts), bool_and(source = 'transcript') IS true
+    FROM internal.events GROUP BY ALL
 """
+_SESSIONS_IN_MOVED = "SELECT DISTINCT session_id FROM internal.events SEMI JOIN moved USING (cwd)"
 
 # A worktree inside the repository has the same files.
 _WORKTREE = re.compile(r"^[.]([a-z]+/)?worktrees/[^/]+/")
@@ -33,237 +38,117 @@ class Placement(NamedTuple):
     project: str
     project_id: str
     root: str
-    remote: str | None
-    on_branch: bool
+    ticket_prefix: str
 
 
-Placements = dict[tuple[str | None, str | None], Placement]
-"""By a folder and the project id that events give it."""
+Placements = dict[FolderKey, Placement]
 
 
-def place_folders(db: Connection, events: Iterable[StoredEvent]) -> tuple[Placements, list[str]]:
+def place_folders(db: Connection, events: list[StoredEvent]) -> tuple[Placements, list[str]]:
     """Return where the events' folders belong, and the sessions whose calls have moved."""
-    sightings = {
-        (e.cwd, e.project_id, e.project, e.remote, bool(e.on_branch))
-        for e in events
-        if e.cwd is not None and e.project_id is not None and e.project is not None
-    }
-    seen: dict[tuple[str, str], tuple[str, str | None, bool]] = {}
-    for cwd, project_id, project, remote, on_branch in sightings:
-        name, least, was_on_branch = seen.get((cwd, project_id), (project, None, False))
-        merged = (min(name, project), _least(least, remote), was_on_branch or on_branch)
-        seen[cwd, project_id] = merged
-    folders = {cwd for cwd, _ in seen}
-    known = _placements(db, folders)
-    new = [
-        _examined(cwd, project, project_id, remote, on_branch)
-        for (cwd, project_id), (project, remote, on_branch) in sorted(seen.items())
-        if not (old := known.get((cwd, project_id)))
-        or on_branch > old.on_branch
-        or _least(remote, old.remote) != old.remote
-    ]
-    if not new:
-        return known, []
-    moved = map_folders(db, new)
-    return _placements(db, folders), moved
+    seen = _sightings(events)
+    condition = is_one_of("cwd", {folder.cwd for folder in seen})
+    known = _stored(db, condition)
+    new = [each for each in seen if each.key not in known or _absorb(known[each.key], each)]
+    moved = []
+    if new:
+        moved = map_folders(db, new)
+        known = _stored(db, condition)
+    return {key: _placement(folder) for key, folder in known.items()}, moved
+
+
+def placement_of(seen: Call | StoredEvent, places: Placements) -> Placement | None:
+    # Where an event of an earlier release gave a call its id, a later one may add the checkout.
+    place = places.get((seen.cwd, seen.project_id, seen.checkout))
+    return place or places.get((seen.cwd, seen.project_id, None))
 
 
 def place_call(call: Call, places: Placements) -> None:
-    """Put a call in its folder's project, and make its file's path relative to that."""
-    if place := places.get((call.cwd, call.project_id)):
+    """Put a call in its folder's project, with its ticket and its file's path."""
+    if place := placement_of(call, places):
         call.project, call.project_id = place.project, place.project_id
-        if call.target and call.target.startswith(f"{place.root}/"):
-            call.target = _WORKTREE.sub("", call.target[len(place.root) + 1 :])
+        if (target := call.target) and not target.startswith("/"):
+            target = windows_path(target)
+        if target and target.startswith(f"{place.root}/"):
+            call.target = _WORKTREE.sub("", target[len(place.root) + 1 :])
 
 
-def _least(one: str | None, other: str | None) -> str | None:
-    return min(filter(None, (one, other)), default=None)
+def map_folders(db: Connection, new: Iterable[Folder], others: Sequence[Project] = ()) -> list[str]:
+    """Decide on every folder again. Returns the sessions with calls in those that have moved.
 
-
-def _placements(db: Connection, folders: set[str]) -> Placements:
-    rows = db.execute(
-        f"SELECT cwd, seen_project_id, {', '.join(Placement._fields)} FROM internal.folders "
-        f"WHERE {is_one_of('cwd', folders)}"
-    ).fetchall()
-    return {(cwd, seen_id): Placement(*rest) for cwd, seen_id, *rest in rows}
-
-
-class Named(NamedTuple):
-    name: str
-    id: str
-
-
-@dataclass(frozen=True)
-class Folder:
-    cwd: str
-    seen_project: str
-    seen_project_id: str
-    remote: str | None
-    on_branch: bool
-    is_lost: bool
-    """It was gone when it was first seen, and nothing on disk said whose it was."""
-    disk_root: str | None
-    project: str | None = None
-    project_id: str | None = None
-    root: str | None = None
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.cwd, self.seen_project_id
-
-
-def map_folders(db: Connection, new: list[Folder]) -> list[str]:
-    """Decide on every folder again. Returns the sessions with calls in those that have moved."""
-    old = {
-        each.key: each for each in (Folder(**row) for row in select(db, "FROM internal.folders"))
-    }
-    folders = old | {each.key: _merged(old.get(each.key), each) for each in new}
-    mapping = _Mapping(list(folders.values()), users_map())
-    decided = [mapping.decided(folder) for folder in folders.values()]
-    put_rows(db, "decided", column_types(db, "internal.folders"), list(map(asdict, decided)))
-    db.execute("DELETE FROM internal.folders; INSERT INTO internal.folders BY NAME FROM decided")
+    `others` are checkouts on disk to take into account beside those in which calls ran.
+    """
+    by_key = _stored(db, "true")
+    before = {key: _placement(folder) for key, folder in by_key.items()}
+    for folder in new:
+        if folder.key in by_key:
+            _absorb(by_key[folder.key], folder)
+        else:
+            by_key[folder.key] = _examined(folder)
+    for cwd, project_id, checkout, *times in db.execute(_TIMES).fetchall():
+        if found := by_key.get((cwd, project_id, checkout)):
+            found.first_at, found.last_at, found.is_imported = times
+    folders = sorted(by_key.values(), key=lambda each: str(each.key))
+    follow_checkouts(folders, others)
+    decide_projects(folders, users_map())
+    columns = types_of(db, "folders")
+    db.execute("DELETE FROM internal.folders")
+    insert_rows(db, "folders", [{name: getattr(f, name) for name in columns} for f in folders])
     write_meta(db, MAP_KEY, map_stamp())
-    moved = [
-        {"cwd": folder.cwd, "project_id": folder.seen_project_id}
-        for folder in decided
-        if (was := old.get(folder.key)) and _result(was) != _result(folder)
-    ]
+    mark_recall_stale(db, {KNOWN_PROJECTS})
+    moved = [{"cwd": key[0]} for key, was in before.items() if was != _placement(by_key[key])]
     if not moved:
         return []
-    put_rows(db, "moved", {"cwd": "VARCHAR", "project_id": "VARCHAR"}, moved)
+    put_rows(db, "moved", {"cwd": "VARCHAR"}, moved)
     return [session_id for (session_id,) in db.execute(_SESSIONS_IN_MOVED).fetchall()]
 
 
-def _result(folder: Folder) -> tuple[str | None, ...]:
-    return folder.project, folder.project_id, folder.root
+def _stored(db: Connection, condition: str) -> dict[FolderKey, Folder]:
+    folders = (Folder(**row) for row in select(db, f"FROM internal.folders WHERE {condition}"))
+    return {folder.key: folder for folder in folders}
 
 
-def _merged(old: Folder | None, new: Folder) -> Folder:
-    if old is None:
-        return new
-    remote = _least(old.remote, new.remote)
-    return replace(old, remote=remote, on_branch=old.on_branch or new.on_branch)
+def _placement(folder: Folder) -> Placement:
+    return Placement(folder.project, folder.project_id, folder.root, folder.ticket_prefix)
 
 
-def _examined(
-    cwd: str, project: str, project_id: str, remote: str | None, on_branch: bool
-) -> Folder:
-    real = os.path.realpath(cwd)
-    if os.path.isdir(cwd):
-        return Folder(cwd, project, project_id, remote, on_branch, False, _root_as_seen(cwd, real))
-    is_lost = project_id in (short_hash(cwd), short_hash(real))
-    root = None if is_lost or worktree_of(cwd) else _root_as_seen(cwd, real)
-    return Folder(cwd, project, project_id, remote, on_branch, is_lost, root)
+def _sightings(events: list[StoredEvent]) -> list[Folder]:
+    """Return the folders that some whole sessions ran in."""
+    first_times: dict[tuple[str, str, str, str, str | None, str | None, bool | None], int] = {}
+    for e in events:
+        if e.cwd is not None and e.project is not None and e.project_id is not None:
+            key = (e.session_id, e.cwd, e.project, e.project_id, e.checkout, e.remote, e.on_branch)
+            if e.ts <= first_times.get(key, e.ts):
+                first_times[key] = e.ts
+    starts: dict[str, str] = {}
+    folders: dict[FolderKey, Folder] = {}
+    for key in sorted(first_times, key=lambda key: (first_times[key], key[:4])):
+        session_id, cwd, project, project_id, checkout, remote, on_branch = key
+        folder = Folder(cwd, project, project_id, checkout, remote, bool(on_branch))
+        start = starts.setdefault(session_id, cwd)
+        if cwd.startswith(f"{start}/") and not is_git(checkout):
+            folder.entered_from = start
+        _absorb(folders.setdefault(folder.key, folder), folder)
+    return list(folders.values())
 
 
-def _root_as_seen(cwd: str, real: str) -> str | None:
-    """Return the project's top by the path that the agent used, which may lead through a link."""
-    below = real.removeprefix(find_project(cwd).root)
-    return cwd.removesuffix(below) if cwd.endswith(below) else None
+def _absorb(folder: Folder, other: Folder) -> bool:
+    """Add what other events saw of a folder. Returns whether any of it is new."""
+    before = (folder.remote, folder.on_branch, folder.entered_from)
+    folder.remote = min(filter(None, (folder.remote, other.remote)), default=None)
+    folder.on_branch |= other.on_branch
+    folder.entered_from = max(filter(None, (folder.entered_from, other.entered_from)), default=None)
+    return before != (folder.remote, folder.on_branch, folder.entered_from)
 
 
-class _Mapping:
-    def __init__(self, folders: list[Folder], users_map: dict[str, str]) -> None:
-        self._users_map = users_map
-        # Of several rows for one path, that which says most is the last, and stays.
-        ordered = sorted(folders, key=lambda each: (not each.is_lost, each.key))
-        self._at = {folder.cwd: folder for folder in ordered}
-        self._names = {
-            f.seen_project_id: f.seen_project for f in reversed(ordered) if not f.is_lost
-        }
-        self._joined: dict[str, Named] = {}
-        self._joined = self._across_homes(ordered)
-        self._by_name: dict[str, set[Named]] = {}
-        for folder in ordered:
-            if project := self._by_evidence(folder):
-                self._by_name.setdefault(project.name.lower(), set()).add(project)
-
-    def decided(self, folder: Folder) -> Folder:
-        if chosen := mapped_project(folder.cwd, self._users_map):
-            path = os.path.expanduser(chosen).rstrip("/")
-            project = self._of_path(path) if os.path.isabs(path) else self._of_name(chosen)
-        else:
-            project = self._by_evidence(folder) or self._of_name(_worktree_name(folder.cwd))
-        return replace(folder, project=project.name, project_id=project.id, root=self._root(folder))
-
-    def _by_evidence(self, folder: Folder) -> Named | None:
-        """Return a folder's project, or None for a worktree of which only a name is known."""
-        seen = Named(folder.seen_project, folder.seen_project_id)
-        if not folder.is_lost:
-            return seen
-        if folder.remote:
-            project_id = remote_id(folder.remote)
-            return Named(self._names.get(project_id) or os.path.basename(folder.remote), project_id)
-        above, worktree = self._above(folder), worktree_of(folder.cwd)
-        if above and (not worktree or worktree_of(above.cwd)):
-            return self._by_evidence(above)
-        if worktree:
-            return self._of_path(worktree.home) if worktree.home else None
-        return self._joined.get(seen.id, seen)
-
-    def _across_homes(self, folders: list[Folder]) -> dict[str, Named]:
-        """Join the checkouts of one name that were in different homes, as on two machines.
-
-        One home's namesakes may be different repositories, so only its shortest path is joined.
-        """
-        by_name: dict[str, dict[str, tuple[Named, bool]]] = {}
-        for folder in sorted(folders, key=lambda each: (len(each.cwd), each.key)):
-            project, home = self._by_evidence(folder), _home_of(folder.cwd)
-            if project and home and (folder.on_branch or folder.remote):
-                is_guess = (
-                    folder.is_lost and not folder.remote and project.id == folder.seen_project_id
-                )
-                by_name.setdefault(project.name.lower(), {}).setdefault(home, (project, is_guess))
-        joined: dict[str, Named] = {}
-        for name, homes in by_name.items():
-            known = {project for project, is_guess in homes.values() if not is_guess}
-            guessed = sorted(project for project, is_guess in homes.values() if is_guess)
-            if len(homes) > 1 and len(known) < 2 and guessed:
-                one = min(known, default=Named(guessed[0].name, short_hash("project", name)))
-                joined |= {project.id: one for project in guessed}
-        return joined
-
-    def _above(self, folder: Folder) -> Folder | None:
-        """Return the nearest known folder that this one was a part of."""
-        path = folder.cwd
-        while (path := os.path.dirname(path)).strip("/"):
-            above = self._at.get(path)
-            if above and not holds_many_projects(path):
-                is_in_git = above.on_branch or above.remote or os.path.exists(f"{path}/.git")
-                is_placed = not above.is_lost and above.seen_project_id != short_hash(path)
-                if is_in_git or is_placed or not folder.on_branch:
-                    return above
-        return None
-
-    def _of_path(self, path: str) -> Named:
-        if (known := self._at.get(path)) and (project := self._by_evidence(known)):
-            return project
-        on_disk = find_project(path)
-        return Named(self._names.get(on_disk.id, on_disk.name), on_disk.id)
-
-    def _of_name(self, name: str) -> Named:
-        known = self._by_name.get(name.lower(), set())
-        return min(known) if len(known) == 1 else Named(name, short_hash("project", name.lower()))
-
-    def _root(self, folder: Folder) -> str:
-        """Return the top of the checkout, to which the names of its files are relative."""
-        if folder.disk_root:
-            return folder.disk_root
-        above, worktree = self._above(folder), worktree_of(folder.cwd)
-        if not worktree:
-            is_apart = above and folder.remote and folder.remote != above.remote and above.remote
-            return self._root(above) if above and not is_apart else folder.cwd
-        if above and worktree_of(above.cwd):
-            return self._root(above)
-        # A branch named `fix/cart` puts the top one folder further down.
-        return folder.cwd if folder.on_branch else worktree.root
-
-
-def _home_of(cwd: str) -> str | None:
-    parts = cwd.split("/")
-    return "/".join(parts[:3]) if len(parts) > 3 and parts[1] in ("home", "Users") else None
-
-
-def _worktree_name(cwd: str) -> str:
-    worktree = worktree_of(cwd)
-    return worktree.name if worktree else os.path.basename(cwd)
+def _examined(folder: Folder) -> Folder:
+    """Note of a new folder whether it is still there, and where its project's top is."""
+    cwd, real = folder.cwd, os.path.realpath(folder.cwd)
+    is_gone = not os.path.isdir(cwd)
+    is_own_id = folder.seen_project_id in (short_hash(cwd), short_hash(real))
+    folder.is_lost = folder.is_from_windows or (is_gone and is_own_id and not folder.checkout)
+    if not (folder.is_lost or (is_gone and worktree_of(cwd))):
+        # The path that the agent used may lead through a link.
+        below = real.removeprefix(find_project(cwd).root)
+        folder.disk_root = cwd.removesuffix(below) if cwd.endswith(below) else None
+    return folder

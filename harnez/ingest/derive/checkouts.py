@@ -1,0 +1,95 @@
+"""Apply the rule of a project's identity: a call belongs to its checkout's latest id.
+
+That id comes from the remote, else from the path. So a checkout takes its calls along when either
+changes, and takes no others: a clone that is pointed at a fork leaves the upstream's clones behind.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from operator import attrgetter
+
+from harnez.core.checkouts import folder_mark, is_git, made_at
+from harnez.core.hashing import short_hash
+from harnez.core.known_projects import id_in_taken_path
+from harnez.core.project import Project, remote_id
+from harnez.core.ssh_aliases import real_id
+from harnez.ingest.derive.folders import Folder
+
+
+def follow_checkouts(folders: list[Folder], others: Iterable[Project] = ()) -> None:
+    """Set each folder's `found_checkout` and `checkout_id`.
+
+    `others` are checkouts on disk that no call may have seen at their present path.
+    """
+    in_git = defaultdict(list)
+    for folder in folders:
+        if is_git(folder.checkout):
+            for place in {folder.cwd, folder.disk_root or folder.cwd}:
+                in_git[place].append(folder)
+    for folder in folders:
+        if not is_git(folder.found_checkout) and not folder.is_from_windows:
+            found = _checkout_of(
+                folder, in_git[folder.disk_root or folder.cwd] + in_git[folder.cwd]
+            )
+            folder.found_checkout = found or folder.checkout or folder.found_checkout
+    on_disk = [*filter(None, (folder.on_disk for folder in folders)), *others]
+    by_time = sorted(folders, key=attrgetter("last_at", "is_imported", "seen_project_id"))
+    latest = {
+        f.found_checkout: f.checkout_id or f.seen_project_id for f in by_time if not f.is_lost
+    }
+    latest |= {project.checkout: project.id for project in on_disk}
+    real_ids = _real_ids(folders, on_disk)
+    first_in_path = {
+        folder.seen_project_id: made_at(folder.found_checkout)
+        for folder in sorted(folders, key=attrgetter("first_at"), reverse=True)
+        if is_git(folder.found_checkout) and folder.has_path_id
+    }
+    for folder in folders:
+        mark = folder.found_checkout
+        own_id = remote_id(folder.remote) if folder.remote and folder.is_unknown else None
+        found = latest.get(mark, folder.checkout_id) if mark else own_id
+        found = found or (None if folder.is_unknown else folder.seen_project_id)
+        # A repository that was restored from a backup has another inode, and the same time.
+        if (
+            found
+            and mark
+            and is_git(mark)
+            and first_in_path.get(found, made_at(mark)) != made_at(mark)
+        ):
+            found = id_in_taken_path(found, mark)
+        folder.checkout_id = found and real_ids.get(found, found)
+
+
+def _checkout_of(folder: Folder, neighbours: list[Folder]) -> str | None:
+    """Find the checkout of a folder whose events name none, or that was not yet in git.
+
+    `neighbours` were seen in git at the same place.
+    """
+    if is_git(folder.checkout) or (folder.is_lost and folder.remote):
+        return folder.checkout
+    now, top = folder.on_disk, folder.disk_root or folder.cwd
+    if plain := folder.checkout or folder.found_checkout:
+        return now.checkout if now and folder_mark(top) == plain else None
+    known = [(each.checkout, each.seen_project, each.seen_project_id) for each in neighbours]
+    if now and not folder.is_lost:
+        known.append((now.checkout, now.name, now.id))
+    # Another name means another repository, such as the one around a deleted one.
+    named = [mark for mark, name, _ in known if name == folder.seen_project or folder.is_lost]
+    if existing := [mark for mark in named if is_git(mark) and made_at(mark) <= folder.last_at]:
+        return max(existing, key=made_at)
+    if folder.is_lost:
+        return None
+    if same_id := [mark for mark, _, id_ in known if mark and id_ == folder.seen_project_id]:
+        return min(same_id, key=made_at)
+    was_there = folder.is_imported or made_at(folder_mark(top)) <= folder.last_at
+    is_same_path = now and folder.seen_project_id == short_hash(now.home)
+    return now.checkout if now and is_same_path and was_there else None
+
+
+def _real_ids(folders: list[Folder], on_disk: list[Project]) -> dict[str, str]:
+    """Return, by the id of each known remote, its id without an SSH alias."""
+    remotes = {each.remote for each in folders} | {each.remote for each in on_disk}
+    own_ids = {remote: remote_id(remote) for remote in remotes if remote}
+    known = {*own_ids.values(), *(folder.seen_project_id for folder in folders)}
+    hosts = {remote.partition("/")[0].lower() for remote in own_ids}
+    return {own: real_id(remote, known, hosts) for remote, own in own_ids.items()}
