@@ -2,6 +2,7 @@
 
 import click
 
+from harnez.core.errors import HarnezError
 from harnez.core.text import counted, printable
 
 _include_text = click.option(
@@ -74,3 +75,5 @@ def otlp(endpoint: str | None, since: str | None, include_text: bool) -> None:
     sent = export_otlp(endpoint, settings, include_text=include_text, since=start)
     calls, ratings = counted(sent.call_count, "call"), counted(sent.rating_count, "rating")
     click.echo(f"Sent {calls} and {ratings}.")
+    if sent.rejections:
+        raise HarnezError(*sent.rejections)

@@ -73,11 +73,13 @@ def import_(words: tuple[str, ...], output_format: str, verbose: bool) -> None:
 
 
 def _nothing_found(words: tuple[str, ...]) -> str:
+    from harnez.ingest.transcript_folders import transcript_folders
+
     hosts = [word.lower() for word in words] or list(HOSTS)
     if not set(hosts) <= HOSTS.keys():
         return "No transcripts were found there."
     folders = dict.fromkeys(
-        folder for host in hosts for folder, _ in adapter(host).history.folders()
+        folder for host in hosts for folder, _ in transcript_folders(adapter(host), is_import=True)
     )
     return printable(
         f"No transcripts in {', '.join(folders)}. Name another folder: harnez import PATH"

@@ -7,8 +7,8 @@ import os
 _SHARED = ("HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH")
 _SHARED_PREFIXES = ("LC_", "XDG_", "OTEL_", "SSL_CERT_")
 # Where each host keeps its files, and how an export reaches the network.
-_FOLDER_SUFFIXES = ("_HOME", "_CONFIG_DIR", "_AGENT_DIR", "_SESSION_DIR", "_RUNTIME_DIR")
-_SHARED_SUFFIXES = ("_TMPDIR", "_CA_BUNDLE", "_PROXY", "_proxy", *_FOLDER_SUFFIXES)
+FOLDER_SUFFIXES = ("_HOME", "_CONFIG_DIR", "_AGENT_DIR", "_SESSION_DIR", "_RUNTIME_DIR")
+_SHARED_SUFFIXES = ("_TMPDIR", "_CA_BUNDLE", "_PROXY", "_proxy", *FOLDER_SUFFIXES)
 
 
 def is_disabled() -> bool:
@@ -27,6 +27,6 @@ def shared_environment() -> dict[str, str]:
         if name in _SHARED or name.startswith(_SHARED_PREFIXES) or name.endswith(_SHARED_SUFFIXES)
     }
     for name, value in kept.items():
-        if value and name.endswith(_FOLDER_SUFFIXES) and not name.startswith("XDG_"):
+        if value and name.endswith(FOLDER_SUFFIXES) and not name.startswith("XDG_"):
             kept[name] = os.path.abspath(os.path.expanduser(value))
     return kept

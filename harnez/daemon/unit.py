@@ -1,10 +1,12 @@
 """The daemon as a service of the user's, for systemd or launchd."""
 
+import os
 import plistlib
 
 from harnez.core import paths
-from harnez.core.environment import shared_environment
+from harnez.core.environment import FOLDER_SUFFIXES, shared_environment
 from harnez.core.installation import own_command
+from harnez.hosts import HOSTS
 
 _ARGUMENTS = ("daemon", "run", "--replace", "--idle-exit", "0")
 _SYSTEMD = """\
@@ -25,8 +27,9 @@ WantedBy=default.target
 
 def _environment() -> dict[str, str]:
     """Pass on only folders, since other variables may hold a token or a proxy's password."""
-    found = shared_environment().items()
-    named = {name: value for name, value in found if name.endswith(("_HOME", "_CONFIG_DIR"))}
+    named = {name: v for name, v in shared_environment().items() if name.endswith(FOLDER_SUFFIXES)}
+    databases = (f"{host_id.upper()}_DB" for host_id in HOSTS)
+    named |= {name: os.environ[name] for name in databases if name in os.environ}
     return {**named, "HARNEZ_HOME": paths.store()}
 
 

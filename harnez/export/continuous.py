@@ -42,9 +42,11 @@ def _to_folder(settings: Export) -> None:
 
 def _to_receiver(settings: Export) -> None:
     if settings.otlp_endpoint:
-        export_otlp(
+        sent = export_otlp(
             settings.otlp_endpoint,
             settings,
             include_text=settings.include_text,
             delay=_SEND_DELAY,
         )
+        if sent.rejections:
+            raise HarnezError(*sent.rejections)

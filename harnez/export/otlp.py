@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -15,10 +15,11 @@ from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
 from harnez.core.hashing import short_hash
+from harnez.core.text import counted
 from harnez.export.columns import CALLS, RATINGS, Table, define_column_macros
 from harnez.export.conventions import is_one_process
 from harnez.export.lock import folder_lock
-from harnez.export.targets import Target, find_targets
+from harnez.export.targets import Target, find_targets, without_secrets
 from harnez.ingest.access import reading
 from harnez.store.sql import Connection, Row, put_rows, scalar, select
 
@@ -100,6 +101,8 @@ def locked_sent_log(target: Target) -> Iterator[SentLog]:
 class Sent:
     call_count: int = 0
     rating_count: int = 0
+    rejections: list[Instruction] = field(default_factory=list)
+    """What the receiver left out of requests that it took. The counts do not include it."""
 
 
 def export_otlp(
@@ -122,11 +125,12 @@ def export_otlp(
             f"started_at + to_milliseconds(coalesce(duration_ms, 0)) <= '{end}')"
         )
         columns = f"{CALLS.columns(include_text)}, internal.is_failure(outcome) AS is_failure"
-        sent.call_count = _send(traces, _Rows(CALLS, due, columns, "aliases", _add_span_facts))
+        rows = _Rows(CALLS, due, columns, "aliases", _add_span_facts)
+        sent.call_count = _send(traces, rows, sent.rejections)
     if "logs" in targets and targets["logs"].settings.otlp_ratings:
         due = f"rated_at BETWEEN '{start}' AND '{end}'"
         rows = _Rows(RATINGS, due, RATINGS.columns(include_text), "NULL", _span_finder(traces))
-        sent.rating_count = _send(targets["logs"], rows)
+        sent.rating_count = _send(targets["logs"], rows, sent.rejections)
     return sent
 
 
@@ -174,17 +178,28 @@ class _Rows:
             yield page
 
 
-def _send(target: Target, rows: _Rows) -> int:
-    count = 0
+def _send(target: Target, rows: _Rows, rejections: list[Instruction]) -> int:
+    """Return how many rows were accepted, and add the others to `rejections`."""
+    count, rejected_count, reason = 0, 0, ""
     with closing(_sender(target)) as sender, locked_sent_log(target) as sent_log:
         for day in [day for day, now in rows.fingerprints() if not sent_log.is_finished(day, now)]:
             ids, fingerprint = rows.unsent(day, sent_log.ids_around(day))
             for page in rows.pages(day, ids):
                 for request in _requests(page):
-                    sender.send(request)
+                    rejected, said = sender.send(request)
+                    # The answer does not say which they were, and OTLP forbids another try.
                     sent_log.add(day, (row["id"] for row in request))
-                    count += len(request)
+                    count += len(request) - rejected
+                    if rejected:
+                        rejected_count, reason = rejected_count + rejected, said or reason
             sent_log.finish(day, fingerprint)
+    if rejected_count:
+        what = counted(rejected_count, rows.table.name.removesuffix("s"))
+        problem = (
+            f"the receiver rejected {what} ({reason or 'it gave no reason'}). Fix that there, "
+            f"then delete {sent_log.folder} to send everything again."
+        )
+        rejections.append(Instruction(without_secrets(target.url), "endpoint", problem))
     return count
 
 

@@ -7,7 +7,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.metadata import entry_points
 from logging.handlers import BufferingHandler
@@ -15,8 +15,12 @@ from typing import Any
 from urllib.parse import urljoin
 
 import requests
+from google.protobuf import json_format  # type: ignore[import-untyped]
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from opentelemetry import trace
 from opentelemetry.context import Context
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from opentelemetry.sdk.logs import LoggerProvider
 from opentelemetry.sdk.logs.export import InMemoryLogRecordExporter, SimpleLogRecordProcessor
 from opentelemetry.sdk.resources import Resource
@@ -38,17 +42,11 @@ _EXPORTERS = {
     "traces": ("trace_exporter", "OTLPSpanExporter"),
     "logs": ("log_exporter", "OTLPLogExporter"),
 }
+_ANSWERS: dict[str, Any] = {"traces": ExportTraceServiceResponse, "logs": ExportLogsServiceResponse}
 
 
 class NotAccepted(Exception):
     """The exporter catches it, and logs its text as the reason."""
-
-
-def _checking_session(signal: str) -> requests.Session:
-    """Return a session that fails on answers which the SDK would count as delivered."""
-    session = _session_of_provider(signal) or requests.Session()
-    session.hooks["response"].append(_check_response)
-    return session
 
 
 def _session_of_provider(signal: str) -> requests.Session | None:
@@ -65,6 +63,7 @@ def _session_of_provider(signal: str) -> requests.Session | None:
 
 
 def _check_response(response: requests.Response, **_: Any) -> None:
+    """Fail on the answers that the SDK would count as delivered."""
     body = response.content  # Reading it frees the connection.
     if 300 <= response.status_code < 400:
         # Following it would take the calls and the headers to an address that nobody chose.
@@ -83,25 +82,56 @@ class Sender:
         package = f"opentelemetry.exporter.otlp.proto.{target.protocol.partition('/')[0]}"
         self._exporter_class = getattr(import_module(f"{package}.{module}"), name)
         self._exporter: Any = None
+        self._answer_class = _ANSWERS[target.signal]
+        self._answer: Any = None
         self._resource = Resource.create()
         if str(self._resource.attributes["service.name"]).startswith("unknown_service"):
             self._resource = self._resource.merge(Resource({"service.name": "harnez"}))
 
-    def send(self, rows: Sequence[Row]) -> None:
-        """Return only when the receiver has accepted `rows`."""
+    def send(self, rows: Sequence[Row]) -> tuple[int, str]:
+        """Return how many of `rows` the receiver rejected, and why. Raise if it took no request."""
+        self._answer = self._answer_class()
         build = _spans if self._target.signal == "traces" else _events
         self._exporter = self._exporter or self._new_exporter()
         with _captured_warnings() as warnings:
             if self._exporter.export(build(rows, self._resource)).name != "SUCCESS":
                 raise HarnezError(self._failure(warnings))
+        partial = self._answer.partial_success
+        rejected = getattr(partial, "rejected_spans", 0) or getattr(
+            partial, "rejected_log_records", 0
+        )
+        return min(max(rejected, 0), len(rows)), redact(partial.error_message)[:300].rstrip(". ")
 
     def _new_exporter(self) -> Any:
         """Made at the first request, so that the headers' command does not run for nothing."""
         target = self._target
         options: dict[str, Any] = {"headers": read_headers(target.settings) or None}
-        if target.protocol != "grpc":
-            options["session"] = _checking_session(target.signal)
-        return self._exporter_class(endpoint=target.url, **options)
+        if target.protocol == "grpc":
+            return self._keeping_answers(self._exporter_class(endpoint=target.url, **options))
+        session = _session_of_provider(target.signal) or requests.Session()
+        session.hooks["response"] += [_check_response, self._keep_answer]
+        return self._exporter_class(endpoint=target.url, session=session, **options)
+
+    def _keep_answer(self, response: requests.Response, **_: Any) -> None:
+        """Keep the answer to an HTTP request, which the SDK does not read."""
+        with suppress(DecodeError, json_format.ParseError, ValueError):
+            if response.content.lstrip().startswith(b"{"):
+                json_format.Parse(response.content, self._answer, ignore_unknown_fields=True)
+            else:
+                self._answer = self._answer_class.FromString(response.content)
+
+    def _keeping_answers(self, exporter: Any) -> Any:
+        """Do the same for gRPC, whose exporter makes a new stub whenever it connects again."""
+        make_stub = exporter._stub
+
+        def keeping(stub: Any) -> Any:
+            export = stub.Export
+            stub.Export = lambda **request: setattr(self, "_answer", export(**request))
+            return stub
+
+        exporter._stub = lambda channel: keeping(make_stub(channel))
+        keeping(exporter._client)
+        return exporter
 
     def _failure(self, warnings: list[logging.LogRecord]) -> Instruction:
         reason = _reason(warnings[0].getMessage()) if warnings else "no answer"

@@ -27,12 +27,19 @@ class History:
     """Whether one such file holds all its sessions. Of those from before an install, or from
     other projects than the one that has it, only `harnez import` then takes any."""
 
+    folder_setting: tuple[str, ...] = ()
+    """The key by which its `settings.json` moves the transcripts."""
+
     def __init__(self, host: Host) -> None:
         self.host = host
 
     def folders(self) -> Iterable[tuple[str, str]]:
         """Return the folders that hold transcripts, each with a glob for the files below it."""
         raise NotImplementedError
+
+    def chosen_folders(self, chosen: str) -> Iterable[tuple[str, str]]:
+        """Return the same as `folders`, for the folder that its `folder_setting` names."""
+        return ()
 
     def transcripts_beside(self, path: str) -> list[str]:
         """Return the transcripts that belong with a session's main one, such as its subagents'."""

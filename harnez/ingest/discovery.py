@@ -39,7 +39,8 @@ def find(words: Sequence[str]) -> Found:
     paths = words[1:] if host_id else words
     found = Found()
     if not paths:
-        found.sources = [s for name in ([host_id] if host_id else HOSTS) for s in history_of(name)]
+        host_ids = [host_id] if host_id else HOSTS
+        found.sources = [s for name in host_ids for s in history_of(name, is_import=True)]
         found.unreadable = [s.path for s in found.sources if not os.access(s.path, os.R_OK)]
         return found
     for path in dict.fromkeys(file for top in paths for file in _files_at(top, found)):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from harnez.core import paths, store_files
 from harnez.hosts import HOSTS, adapter
 from harnez.ingest.cursors import COMPRESSED_SUFFIX, Cursor, key_of, load_cursors, stamp_of
+from harnez.ingest.transcript_folders import transcript_folders
 from harnez.ingest.walk import matching
 from harnez.journal.installs import load_installs
 from harnez.journal.session_registry import RegisteredSession, registered_sessions
@@ -99,10 +100,11 @@ def journal_files() -> list[Source]:
     return [s for folder in folders for s in sources_at(matching(folder, "*.jsonl"), None)]
 
 
-def history_of(host_id: str) -> list[Source]:
+def history_of(host_id: str, *, is_import: bool = False) -> list[Source]:
     """Return all of a host's transcripts in their usual folders."""
     suffixes = transcript_suffixes([host_id])
-    files = (path for where in adapter(host_id).history.folders() for path in matching(*where))
+    folders = transcript_folders(adapter(host_id), is_import=is_import)
+    files = (path for where in folders for path in matching(*where))
     sources = sources_at((path for path in files if path.endswith(suffixes)), host_id)
     return list({source.path: source for source in sources}.values())
 

@@ -14,6 +14,7 @@ import pytest
 from harnez import __version__
 from harnez.core.installation import own_command
 from harnez.daemon import instance, launch
+from harnez.daemon.unit import systemd_unit
 from tests.daemon.support import add_call, peek, session_start
 from tests.scratch import CHECKOUT, eventually
 
@@ -168,6 +169,17 @@ def test_only_the_user_turns_autostart_off_or_on(
     host = adapter("claude-code")
     respond(host, host.hooks.read_hook(session_start(harnez, "one")), "shell")
     assert len(launched) == launches
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "QWEN_RUNTIME_DIR", "OPENCODE_DB"],
+)
+def test_a_service_keeps_the_variables_that_move_transcripts(monkeypatch, name):
+    monkeypatch.setenv(name, "/moved")
+    monkeypatch.setenv("SHOP_DB", "postgres://elsewhere")
+    assert f'"{name}=/moved"' in systemd_unit()
+    assert "SHOP_DB" not in systemd_unit()
 
 
 def test_the_service_files_run_a_daemon_that_takes_over(harnez):

@@ -128,6 +128,24 @@ def test_a_login_page_does_not_count_as_delivery(receiver):
     assert export_otlp(receiver.url) == Sent(1, 0)
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        trace_service_pb2.ExportTraceServiceResponse(
+            partial_success={"rejected_spans": 1, "error_message": "too old"}
+        ).SerializeToString(),
+        b'{"partialSuccess": {"rejectedSpans": "1", "errorMessage": "too old"}}',
+    ],
+)
+def test_what_a_receiver_rejects_is_reported_and_not_sent_again(harnez, receiver, answer):
+    call(at=0), call(at=5), call(at=10)
+    receiver.answer = answer
+    done = harnez.run("export", "otlp", "--endpoint", receiver.url)
+    assert (done.returncode, done.stdout) == (1, "Sent 2 calls and 0 ratings.\n")
+    assert "rejected 1 call (too old)" in done.stderr
+    assert export_otlp(receiver.url) == Sent(0, 0)
+
+
 def test_only_a_single_process_has_an_executables_name(receiver):
     commands = ["A=1 make > log", "make | tail", "make $(ls)", "sh -c 'make; ls'", "cd app", None]
     for number, command in enumerate(commands):
@@ -228,7 +246,8 @@ def test_grpc_is_used_when_a_variable_or_the_config_asks_for_it(harnez, is_confi
     class Logs:
         def Export(self, request, context):
             taken.take_events(request)
-            return logs_service_pb2.ExportLogsServiceResponse()
+            rejected = {"rejected_log_records": 0 if is_configured else 1}
+            return logs_service_pb2.ExportLogsServiceResponse(partial_success=rejected)
 
     with ThreadPoolExecutor(1) as pool:
         server = grpc.server(pool)
@@ -246,7 +265,8 @@ def test_grpc_is_used_when_a_variable_or_the_config_asks_for_it(harnez, is_confi
                 assert taken.requests[0]["x-team"] == "tools"
             else:
                 protocol = {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}
-                harnez.ok("export", "otlp", "--endpoint", url, env=protocol)
+                done = harnez.run("export", "otlp", "--endpoint", url, env=protocol)
+                assert "rejected 1 rating" in done.stderr
         finally:
             server.stop(None).wait()
     assert taken.events[0].span_id == taken.spans[0].span_id

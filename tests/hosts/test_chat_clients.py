@@ -127,6 +127,7 @@ def test_a_rule_that_the_client_loads_is_not_repeated_and_the_mcp_tools_are_ther
     run = client.drive([client.shell("sleep 5; exit 3"), *rate])
     assert run.said.count(SENTENCE) == 1
     assert harnez.sql("SELECT session_id FROM ratings") == [{"session_id": run.session_id}]
+    assert "tool_call" not in [call["tool"] for call in harnez.calls()]
     harnez.ok("uninstall")
     files = [*client.home.glob("*.json"), *client.home.glob("*/*.js")]
     assert [path for path in files if "harnez" in path.read_text()] == []

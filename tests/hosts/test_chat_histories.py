@@ -74,6 +74,15 @@ def test_how_a_command_of_qwens_ended(response, expected):
     assert ending("qwen", qwen_lines(response)) == expected
 
 
+def test_a_call_through_qwens_tool_call_has_the_name_of_its_tool():
+    lines = json.loads(
+        json.dumps(qwen_lines({"output": "ok"})).replace("run_shell_command", "tool_call")
+    )
+    lines[0]["message"]["parts"][0]["functionCall"]["args"] = {"name": "mcp__db__query"}
+    call = observed("qwen", lines)["c"]
+    assert (call["tool"], call["status"]) == ("mcp__db__query", "ok")
+
+
 def test_a_notification_ends_a_background_command_of_qwens():
     lines = qwen_lines({"output": "Background shell started.\nid: bg_1\npid: 7"})
     tags = "<task-id>bg_1</task-id><status>failed</status><result>exited with code 3</result>"

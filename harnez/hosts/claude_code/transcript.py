@@ -50,7 +50,18 @@ class ClaudeCodeHistory(History):
         return [(os.path.join(HOST.home(), "projects"), "**/*.jsonl")]
 
     def transcripts_beside(self, path: str) -> list[str]:
-        return files_beside(path)
+        """Return a session's subagents' files, and its own if entering a worktree moved it."""
+        moved = [] if os.path.exists(path) else _moved(path)
+        folders = (
+            os.path.join(each.removesuffix(".jsonl"), "subagents") for each in (path, *moved)
+        )
+        below = (found for folder in folders for found in os.walk(folder))
+        return moved + [
+            os.path.join(top, name)
+            for top, _, names in below
+            for name in names
+            if name[-6:] == ".jsonl"
+        ]
 
     def version_in(self, transcript: str) -> str | None:
         versions = [
@@ -58,30 +69,48 @@ class ClaudeCodeHistory(History):
         ]
         return next((version for version in versions if isinstance(version, str)), None)
 
-    def read(self, line: Json, state: Json) -> Iterable[Observation]:
-        return read(line, state)
+    def read(self, line: Json, state: Json) -> Iterator[Observation]:
+        kind, timestamp = line.get("type"), line.get("timestamp")
+        if not timestamp:
+            return
+        # A fork opens with lines of its own, which are newer than the history that it copies.
+        born = state.setdefault("born", timestamp)
+        if kind == "progress":
+            yield from _progress(line, state)
+            return
+        if kind in ("assistant", "user"):
+            content = line["message"].get("content")
+        elif kind == "attachment":
+            content = line["attachment"].get("prompt")
+        elif kind == "queue-operation":
+            content = line.get("content")
+        else:
+            return
+        for seen in _observations(line, content):
+            if key := next((time for sign, time in _TIMES.items() if sign in seen), None):
+                seen[key] = microseconds(timestamp)  # type: ignore[literal-required]
+                seen["session_id"], seen["cwd"] = line["sessionId"], line.get("cwd")
+                seen["subagent_id"], seen["inherited"] = line.get("agentId"), timestamp < born
+                _time_the_run(line, seen, state)
+                yield seen
 
-    def prompts(self, line: Json) -> Iterable[Prompt]:
-        return prompts_in(line)
+    def prompts(self, line: Json) -> Iterator[Prompt]:
+        match line:
+            case {"isSidechain": True} | {"isMeta": True} | {"isCompactSummary": True}:
+                return
+            case (
+                {"type": "user", "message": {"content": content}}
+                | {"attachment": {"type": "queued_command", "prompt": content}}  # Typed mid-turn.
+            ):
+                for text in (*_rejections(content), *texts_in(content)):
+                    if text.startswith((_INTERRUPTION, _REJECTION)):
+                        reason = "".join(_REASON_GIVEN.split(text, maxsplit=1)[1:])
+                        yield Prompt(reason, interrupts=True)
+                    elif not text.startswith(_STOPPED_BY_HOOK):
+                        yield Prompt(text)
 
 
 HISTORY = ClaudeCodeHistory(HOST)
-
-
-def prompts_in(line: Json) -> Iterator[Prompt]:
-    match line:
-        case {"isSidechain": True} | {"isMeta": True} | {"isCompactSummary": True}:
-            return
-        case (
-            {"type": "user", "message": {"content": content}}
-            | {"attachment": {"type": "queued_command", "prompt": content}}  # Typed mid-turn.
-        ):
-            for text in (*_rejections(content), *texts_in(content)):
-                if text.startswith((_INTERRUPTION, _REJECTION)):
-                    reason = "".join(_REASON_GIVEN.split(text, maxsplit=1)[1:])
-                    yield Prompt(reason, interrupts=True)
-                elif not text.startswith(_STOPPED_BY_HOOK):
-                    yield Prompt(text)
 
 
 def _rejections(content: object) -> Iterator[str]:
@@ -90,32 +119,6 @@ def _rejections(content: object) -> Iterator[str]:
             case {"type": "tool_result", "is_error": True, "content": str(text)}:
                 if text.startswith(_REJECTION):
                     yield text
-
-
-def read(line: Json, state: Json) -> Iterator[Observation]:
-    kind, timestamp = line.get("type"), line.get("timestamp")
-    if not timestamp:
-        return
-    # A fork opens with lines of its own, which are newer than the history that it copies.
-    born = state.setdefault("born", timestamp)
-    if kind == "progress":
-        yield from _progress(line, state)
-        return
-    if kind in ("assistant", "user"):
-        content = line["message"].get("content")
-    elif kind == "attachment":
-        content = line["attachment"].get("prompt")
-    elif kind == "queue-operation":
-        content = line.get("content")
-    else:
-        return
-    for seen in _observations(line, content):
-        if key := next((time for sign, time in _TIMES.items() if sign in seen), None):
-            seen[key] = microseconds(timestamp)  # type: ignore[literal-required]
-            seen["session_id"], seen["cwd"] = line["sessionId"], line.get("cwd")
-            seen["subagent_id"], seen["inherited"] = line.get("agentId"), timestamp < born
-            _time_the_run(line, seen, state)
-            yield seen
 
 
 def _progress(line: Json, state: Json) -> Iterator[Observation]:
@@ -130,7 +133,9 @@ def _progress(line: Json, state: Json) -> Iterator[Observation]:
         shared = {key: line.get(key) for key in ("sessionId", "cwd", "gitBranch")}
         nested = {"timestamp": line["timestamp"], **data["message"], **shared}
         if nested.get("type") in ("assistant", "user"):
-            yield from read({**nested, "agentId": data.get("agentId")}, {"born": state["born"]})
+            yield from HISTORY.read(
+                {**nested, "agentId": data.get("agentId")}, {"born": state["born"]}
+            )
 
 
 def _time_the_run(line: Json, seen: Observation, state: Json) -> None:
@@ -220,19 +225,6 @@ def _result(line: Json, block: Json) -> Observation:
     if results.is_in_background(text):
         return {}
     return {"status": "ok", "output": text}
-
-
-def files_beside(path: str) -> list[str]:
-    """Return a session's subagents' files, and its own where entering a worktree has moved it."""
-    moved = [] if os.path.exists(path) else _moved(path)
-    folders = (os.path.join(each.removesuffix(".jsonl"), "subagents") for each in (path, *moved))
-    below = (found for folder in folders for found in os.walk(folder))
-    return moved + [
-        os.path.join(top, name)
-        for top, _, names in below
-        for name in names
-        if name[-6:] == ".jsonl"
-    ]
 
 
 def _moved(path: str) -> list[str]:

@@ -85,7 +85,7 @@ def _replay(hook: HookEvent) -> list[Observation]:
     observations: list[Observation] = []
     for line in last_lines(hook.transcript, "{", MAX_REPLAYED_LINES):
         try:
-            observations += transcript.read(line, state)
+            observations += transcript.HISTORY.read(line, state)
         except SHAPE_ERRORS:
             continue
     return observations

@@ -29,8 +29,38 @@ class CodexHistory(History):
         folders = ("sessions", "archived_sessions")
         return [(os.path.join(HOST.home(), name), "**/rollout-*") for name in folders]
 
-    def read(self, line: Json, state: Json) -> Iterable[Observation]:
-        return read(line, state)
+    def read(self, line: Json, state: Json) -> Iterator[Observation]:
+        kind, payload = line.get("type"), line.get("payload")
+        if not isinstance(payload, dict):
+            return
+        if kind == "session_meta":
+            if "session" not in state:
+                state.update(read_header(payload))
+            elif state["subagent"] not in (
+                None,
+                payload["id"],
+            ):  # A copy of the parent's lines begins.
+                state["copied_at"] = microseconds(line["timestamp"])
+        elif kind == "turn_context":
+            state["model"], state["turn"] = payload.get("model"), payload.get("turn_id")
+            state["cwd"] = absolute_path(None, payload.get("cwd")) or state.get("cwd")
+            tokens.end_request(state)
+        elif kind == "event_msg" and payload["type"] == "thread_settings_applied":
+            settings = as_object(payload.get("thread_settings"))
+            state["tier"] = service_tier(settings.get("service_tier"))
+            state["provider"] = settings.get("model_provider_id") or state.get("provider")
+        elif kind == "event_msg" and payload["type"] in _TURN_EDGES:
+            state["is_idle"] = payload["type"] != "task_started"
+            tokens.end_request(state)
+        elif kind in ("response_item", "event_msg") and (reader := _READERS.get(payload["type"])):
+            if line.get("ordinal", 0) < state.get("own_from", 0):
+                return
+            at = microseconds(line["timestamp"])
+            for seen in reader(payload, state, at):
+                yield _with_context(seen, state, at)
+        elif kind == "response_item" and str(payload.get("type")).endswith("_call"):
+            at, call = microseconds(line["timestamp"]), payload.get("call_id") or payload.get("id")
+            yield _with_context(unread_call(payload["type"], call, at), state, at)
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         match line.get("payload"):
@@ -46,37 +76,6 @@ class CodexHistory(History):
 
 
 HISTORY = CodexHistory(HOST)
-
-
-def read(line: Json, state: Json) -> Iterator[Observation]:
-    kind, payload = line.get("type"), line.get("payload")
-    if not isinstance(payload, dict):
-        return
-    if kind == "session_meta":
-        if "session" not in state:
-            state.update(read_header(payload))
-        elif state["subagent"] not in (None, payload["id"]):  # A copy of the parent's lines begins.
-            state["copied_at"] = microseconds(line["timestamp"])
-    elif kind == "turn_context":
-        state["model"], state["turn"] = payload.get("model"), payload.get("turn_id")
-        state["cwd"] = absolute_path(None, payload.get("cwd")) or state.get("cwd")
-        tokens.end_request(state)
-    elif kind == "event_msg" and payload["type"] == "thread_settings_applied":
-        settings = as_object(payload.get("thread_settings"))
-        state["tier"] = service_tier(settings.get("service_tier"))
-        state["provider"] = settings.get("model_provider_id") or state.get("provider")
-    elif kind == "event_msg" and payload["type"] in _TURN_EDGES:
-        state["is_idle"] = payload["type"] != "task_started"
-        tokens.end_request(state)
-    elif kind in ("response_item", "event_msg") and (reader := _READERS.get(payload["type"])):
-        if line.get("ordinal", 0) < state.get("own_from", 0):
-            return
-        at = microseconds(line["timestamp"])
-        for seen in reader(payload, state, at):
-            yield _with_context(seen, state, at)
-    elif kind == "response_item" and str(payload.get("type")).endswith("_call"):
-        at, call = microseconds(line["timestamp"]), payload.get("call_id") or payload.get("id")
-        yield _with_context(unread_call(payload["type"], call, at), state, at)
 
 
 def read_header(meta: Json) -> Json:

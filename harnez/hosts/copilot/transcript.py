@@ -33,8 +33,18 @@ class CopilotHistory(History):
         top, session_id = os.path.split(os.path.dirname(os.path.abspath(path)))
         return {"session": session_id} if os.path.basename(top) == "session-state" else {}
 
-    def read(self, line: Json, state: Json) -> Iterable[Observation]:
-        return read(line, state)
+    def read(self, line: Json, state: Json) -> Iterator[Observation]:
+        kind, data = str(line.get("type")), line.get("data") or {}
+        if note := context.READERS.get(kind):
+            note(line, data, state)
+        elif reader := _READERS.get(kind):
+            for seen in reader(line, data, state):
+                seen["started_at" if "tool" in seen else "ended_at"] = microseconds(
+                    line["timestamp"]
+                )
+                seen["session_id"], seen["cwd"] = state["session"], state.get("cwd")
+                seen["remote"] = state.get("remote")
+                yield seen
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         match line:
@@ -47,18 +57,6 @@ class CopilotHistory(History):
 
 
 HISTORY = CopilotHistory(HOST)
-
-
-def read(line: Json, state: Json) -> Iterator[Observation]:
-    kind, data = str(line.get("type")), line.get("data") or {}
-    if note := context.READERS.get(kind):
-        note(line, data, state)
-    elif reader := _READERS.get(kind):
-        for seen in reader(line, data, state):
-            seen["started_at" if "tool" in seen else "ended_at"] = microseconds(line["timestamp"])
-            seen["session_id"], seen["cwd"] = state["session"], state.get("cwd")
-            seen["remote"] = state.get("remote")
-            yield seen
 
 
 def _start(line: Json, data: Json, state: Json) -> Iterator[Observation]:
@@ -168,5 +166,7 @@ def call_in_shell(path: str | None, shell: str) -> Observation | None:
     """For a hook: return the start of the call that runs in the background in `shell`."""
     state: Json = {"session": ""}
     lines = last_lines(path, '"tool.execution_', MAX_REPLAYED_LINES)
-    starts = {s["host_call_id"]: s for line in lines for s in read(line, state) if "tool" in s}
+    starts = {
+        s["host_call_id"]: s for line in lines for s in HISTORY.read(line, state) if "tool" in s
+    }
     return starts.get(state.get("shells", {}).get(shell, {}).get("call"))

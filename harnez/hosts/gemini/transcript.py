@@ -51,7 +51,16 @@ class GeminiHistory(History):
         return [(os.path.join(top, "tmp"), "*/chats/**/*") for top in HOST.state_folders()]
 
     def is_rewritten(self, path: str) -> bool:
-        return is_document(path)
+        """A tool that archives sessions may name them all .jsonl, so the first line decides."""
+        if header := first_line(path):
+            return "messages" in header
+        if path.lower().endswith(".json"):
+            return True
+        try:
+            with open(path, "rb") as file:
+                return file.readline(20).removeprefix(BOM_UTF8).strip() == b"{"
+        except OSError:
+            return False
 
     def records(self, path: str, since: int) -> Iterator[tuple[int, Json]]:
         """Any message may have changed, or been taken back, so all are read."""
@@ -59,13 +68,43 @@ class GeminiHistory(History):
         return enumerate(records_in(path), start=1)
 
     def transcripts_beside(self, path: str) -> list[str]:
-        return files_beside(path)
+        """A resumed session goes on in its first file, whichever one SessionStart has named."""
+        folder, name = os.path.split(path)
+        start = os.path.splitext(name)[0].rpartition("-")[2]
+        found = []
+        try:
+            for other in os.listdir(folder):
+                if os.path.splitext(other)[0].endswith(f"-{start}"):
+                    found.append(os.path.join(folder, other))
+                elif other.startswith(f"{start}-"):
+                    below = os.walk(os.path.join(folder, other))
+                    found += [os.path.join(top, n) for top, _, names in below for n in names]
+        except OSError:
+            pass
+        return [other for other in found if other != path and other.endswith((".jsonl", ".json"))]
 
     def first_state(self, path: str) -> Json:
-        return first_state(path)
+        folder = os.path.dirname(os.path.abspath(path))
+        name = os.path.basename(folder)
+        state: Json = {} if name == "chats" else {"parent": name}
+        for top in (os.path.dirname(folder), os.path.dirname(os.path.dirname(folder))):
+            try:
+                root = read_text(os.path.join(top, ".project_root")).strip()
+                return {**state, "cwd": absolute_path(None, root)}
+            except (OSError, HarnezError):
+                continue
+        return state
 
-    def read(self, line: Json, state: Json) -> Iterable[Observation]:
-        return read(line, state)
+    def read(self, line: Json, state: Json) -> Iterator[Observation]:
+        if "sessionId" in line:
+            _read_header(line, state)
+        if line.get("type") != "gemini":
+            return
+        for call in line.get("toolCalls") or ():
+            for seen in _observations(line, call, state):
+                seen["session_id"], seen["subagent_id"] = state["session"], state["subagent"]
+                seen["cwd"] = seen.get("cwd") or state.get("cwd")
+                yield seen
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         return map(Prompt, texts_in(line.get("content"))) if line.get("type") == "user" else ()
@@ -84,19 +123,6 @@ class GeminiHistory(History):
 
 
 HISTORY = GeminiHistory(HOST)
-
-
-def is_document(path: str) -> bool:
-    """A tool that archives sessions may name them all .jsonl, so the first line decides."""
-    if header := first_line(path):
-        return "messages" in header
-    if path.lower().endswith(".json"):
-        return True
-    try:
-        with open(path, "rb") as file:
-            return file.readline(20).removeprefix(BOM_UTF8).strip() == b"{"
-    except OSError:
-        return False
 
 
 def records_in(path: str) -> Iterator[dict[str, Any]]:
@@ -132,48 +158,6 @@ def _paths_in(call: dict[str, Any]) -> Iterator[PurePosixPath]:
     for text in texts:
         if isinstance(text, str) and text.startswith("/"):
             yield PurePosixPath(text[:MAX_PATH_CHARS])
-
-
-def first_state(path: str) -> Json:
-    folder = os.path.dirname(os.path.abspath(path))
-    name = os.path.basename(folder)
-    state: Json = {} if name == "chats" else {"parent": name}
-    for top in (os.path.dirname(folder), os.path.dirname(os.path.dirname(folder))):
-        try:
-            root = read_text(os.path.join(top, ".project_root")).strip()
-            return {**state, "cwd": absolute_path(None, root)}
-        except (OSError, HarnezError):
-            continue
-    return state
-
-
-def files_beside(path: str) -> list[str]:
-    """A resumed session goes on in its first file, whichever one SessionStart has named."""
-    folder, name = os.path.split(path)
-    start = os.path.splitext(name)[0].rpartition("-")[2]
-    found = []
-    try:
-        for other in os.listdir(folder):
-            if os.path.splitext(other)[0].endswith(f"-{start}"):
-                found.append(os.path.join(folder, other))
-            elif other.startswith(f"{start}-"):
-                below = os.walk(os.path.join(folder, other))
-                found += [os.path.join(top, n) for top, _, names in below for n in names]
-    except OSError:
-        pass
-    return [other for other in found if other != path and other.endswith((".jsonl", ".json"))]
-
-
-def read(line: Json, state: Json) -> Iterator[Observation]:
-    if "sessionId" in line:
-        _read_header(line, state)
-    if line.get("type") != "gemini":
-        return
-    for call in line.get("toolCalls") or ():
-        for seen in _observations(line, call, state):
-            seen["session_id"], seen["subagent_id"] = state["session"], state["subagent"]
-            seen["cwd"] = seen.get("cwd") or state.get("cwd")
-            yield seen
 
 
 def _read_header(header: Json, state: Json) -> None:

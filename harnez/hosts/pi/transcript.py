@@ -34,13 +34,34 @@ _ARGUMENTS = "\n\nReceived arguments:"
 
 class PiHistory(History):
     version = 2
+    folder_setting = ("sessionDir",)
 
     def folders(self) -> Iterable[tuple[str, str]]:
         usual = os.path.join(HOST.home(), "sessions")
         return [(folder_from("PI_CODING_AGENT_SESSION_DIR", usual), "**/*.jsonl")]
 
-    def read(self, line: Json, state: Json) -> Iterable[Observation]:
-        return read(line, state)
+    def chosen_folders(self, chosen: str) -> Iterable[tuple[str, str]]:
+        return [(chosen, "*.jsonl")]
+
+    def read(self, line: Json, state: Json) -> Iterator[Observation]:
+        if line.get("type") == "session":
+            state.update(session=line["id"], cwd=line["cwd"], began=line["timestamp"])
+        if line.get("type") != "message" or "session" not in state:
+            return
+        message, at = line["message"], microseconds(line["timestamp"])
+        shared: Observation = {
+            "session_id": state["session"],
+            "cwd": state["cwd"],
+            "inherited": line["timestamp"] < state["began"],
+        }
+        if message.get("role") == "assistant":
+            state["asked"] = message.get("timestamp")
+            for seen in _starts(line, message, state["cwd"]):
+                yield {**shared, "started_at": at, **seen}
+        elif message.get("role") == "toolResult":
+            if "durationMs" in message:
+                state["times_runs"] = True
+            yield {**shared, "ended_at": at, **_end(message, state)}
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         message = as_object(line.get("message"))
@@ -55,27 +76,6 @@ class PiHistory(History):
 
 
 HISTORY = PiHistory(HOST)
-
-
-def read(line: Json, state: Json) -> Iterator[Observation]:
-    if line.get("type") == "session":
-        state.update(session=line["id"], cwd=line["cwd"], began=line["timestamp"])
-    if line.get("type") != "message" or "session" not in state:
-        return
-    message, at = line["message"], microseconds(line["timestamp"])
-    shared: Observation = {
-        "session_id": state["session"],
-        "cwd": state["cwd"],
-        "inherited": line["timestamp"] < state["began"],
-    }
-    if message.get("role") == "assistant":
-        state["asked"] = message.get("timestamp")
-        for seen in _starts(line, message, state["cwd"]):
-            yield {**shared, "started_at": at, **seen}
-    elif message.get("role") == "toolResult":
-        if "durationMs" in message:
-            state["times_runs"] = True
-        yield {**shared, "ended_at": at, **_end(message, state)}
 
 
 def _starts(line: Json, message: Json, cwd: str) -> Iterator[Observation]:

@@ -114,5 +114,5 @@ def _may_be_from_the_same_agent(process: Process, hook: HookEvent) -> bool:
 def _is_answered(hook: HookEvent) -> bool:
     """If another hook blocks a call, no hook follows it."""
     result = f'"functionResponse":{{"id":"{hook.payload.get("tool_call_id")}"'
-    paths = [hook.transcript, *transcript.files_beside(hook.transcript or "")]
+    paths = [hook.transcript, *HOST.history.transcripts_beside(hook.transcript or "")]
     return any(line for path in paths for line in last_lines(path, result, limit=1))

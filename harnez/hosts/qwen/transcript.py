@@ -23,22 +23,56 @@ from harnez.hosts.reading import (
 from harnez.hosts.usage import count, token_counts
 
 _DECISIONS_OF_A_PERSON = ("accept", "modify")
+_BRIDGE = "tool_call"
+"""The tool through which the model calls an MCP tool, or another that is loaded on demand."""
 _FLUSH_TIMEOUT = 1.0
 
 
 class QwenHistory(History):
+    version = 2
+    folder_setting = ("advanced", "runtimeOutputDir")
+
     def folders(self) -> Iterable[tuple[str, str]]:
-        projects = os.path.join(folder_from("QWEN_RUNTIME_DIR", HOST.home()), "projects")
+        return self.chosen_folders(folder_from("QWEN_RUNTIME_DIR", HOST.home()))
+
+    def chosen_folders(self, chosen: str) -> Iterable[tuple[str, str]]:
+        projects = os.path.join(chosen, "projects")
         return [(projects, "*/chats/**/*.jsonl"), (projects, "*/subagents/*/*.jsonl")]
 
     def transcripts_beside(self, path: str) -> list[str]:
-        return files_beside(path)
+        chats, name = os.path.split(path)
+        folder = os.path.join(os.path.dirname(chats), "subagents", name.removesuffix(".jsonl"))
+        try:
+            return [os.path.join(folder, n) for n in os.listdir(folder) if n.endswith(".jsonl")]
+        except OSError:
+            return []
 
     def first_state(self, path: str) -> Json:
-        return first_state(path)
+        """Only a file beside a subagent's transcript names its model."""
+        try:
+            model = as_object(read_text(f"{path.removesuffix('.jsonl')}.meta.json")).get("model")
+        except (OSError, HarnezError):
+            return {}
+        return {"model": model} if isinstance(model, str) else {}
 
-    def read(self, line: Json, state: Json) -> Iterable[Observation]:
-        return read(line, state)
+    def read(self, line: Json, state: Json) -> Iterator[Observation]:
+        kind = line.get("type")
+        if kind == "system":
+            event = as_object(as_object(line.get("systemPayload")).get("uiEvent"))
+            if event.get("decision") in _DECISIONS_OF_A_PERSON:
+                remember(state, "asked", event.get("call_id"), True)
+        elif kind in _READERS:
+            parts = as_list(as_object(line.get("message")).get("parts"))
+            for seen in _READERS[kind](line, parts, state):
+                seen["started_at" if "tool" in seen else "ended_at"] = microseconds(
+                    line["timestamp"]
+                )
+                seen["session_id"], seen["cwd"] = (
+                    line["sessionId"],
+                    seen.get("cwd") or line.get("cwd"),
+                )
+                seen["subagent_id"], seen["inherited"] = line.get("agentId"), "forkedFrom" in line
+                yield seen
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         if line.get("type") != "user" or line.get("provenance", "real_user") != "real_user":
@@ -49,27 +83,15 @@ class QwenHistory(History):
 HISTORY = QwenHistory(HOST)
 
 
-def read(line: Json, state: Json) -> Iterator[Observation]:
-    kind = line.get("type")
-    if kind == "system":
-        event = as_object(as_object(line.get("systemPayload")).get("uiEvent"))
-        if event.get("decision") in _DECISIONS_OF_A_PERSON:
-            remember(state, "asked", event.get("call_id"), True)
-    elif kind in _READERS:
-        parts = as_list(as_object(line.get("message")).get("parts"))
-        for seen in _READERS[kind](line, parts, state):
-            seen["started_at" if "tool" in seen else "ended_at"] = microseconds(line["timestamp"])
-            seen["session_id"], seen["cwd"] = line["sessionId"], seen.get("cwd") or line.get("cwd")
-            seen["subagent_id"], seen["inherited"] = line.get("agentId"), "forkedFrom" in line
-            yield seen
-
-
 def _starts(line: Json, parts: list[Json], state: Json) -> Iterator[Observation]:
     # A subagent's request has a line of its own, before one for each call.
     if "usageMetadata" in line or not line.get("agentId"):
         state["request"] = {"request": line.get("uuid"), **_tokens(line.get("usageMetadata"))}
     for call in (part["functionCall"] for part in parts if "functionCall" in part):
-        given, cwd = as_object(call.get("args")), line.get("cwd")
+        name, given, cwd = call["name"], as_object(call.get("args")), line.get("cwd")
+        if name == _BRIDGE and isinstance(given.get("name"), str):
+            name, given = given["name"], as_object(given.get("arguments"))
+            remember(state, "bridged", call["id"], name)
         yield {
             "host_call_id": call["id"],
             "origin": f"{call['id']} {line['timestamp']}",
@@ -77,7 +99,7 @@ def _starts(line: Json, parts: list[Json], state: Json) -> Iterator[Observation]
             "model": line.get("model") or state.get("model"),
             "branch": line.get("gitBranch"),
             **state.get("request", {}),
-            **results.of_request(call["name"], given, cwd),
+            **results.of_request(name, given, cwd),
         }
 
 
@@ -99,7 +121,8 @@ def _ends(line: Json, parts: list[Json], state: Json) -> Iterator[Observation]:
         text = text_of(response.get("error") or response.get("output"))
         details = as_object(line.get("toolCallResult"))
         waited = state.get("asked", {}).pop(call, False)
-        if ending := results.of_result(result["name"], text, "error" in response, details):
+        name = state.get("bridged", {}).pop(call, result["name"])
+        if ending := results.of_result(name, text, "error" in response, details):
             yield {"host_call_id": call, "waited": waited, **ending}
         elif task := results.background_id(text):
             remember(state, "shells", task, call)
@@ -125,21 +148,3 @@ def wait_for_answer(path: str) -> None:
             if line.get("type") == "assistant" and not any("functionCall" in p for p in parts):
                 return
         time.sleep(0.03)
-
-
-def first_state(path: str) -> Json:
-    """Only a file beside a subagent's transcript names its model."""
-    try:
-        model = as_object(read_text(f"{path.removesuffix('.jsonl')}.meta.json")).get("model")
-    except (OSError, HarnezError):
-        return {}
-    return {"model": model} if isinstance(model, str) else {}
-
-
-def files_beside(path: str) -> list[str]:
-    chats, name = os.path.split(path)
-    folder = os.path.join(os.path.dirname(chats), "subagents", name.removesuffix(".jsonl"))
-    try:
-        return [os.path.join(folder, n) for n in os.listdir(folder) if n.endswith(".jsonl")]
-    except OSError:
-        return []

@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 import pytest
 
 from harnez.hosts import adapter
-from harnez.hosts.codex import transcript
 from harnez.ingest.access import reading
 from tests.hosts.test_transcripts import AT, asked, imported, item, observed, rollout, tokens
 from tests.ingest.test_history import run_import
@@ -237,8 +236,10 @@ def test_the_persons_own_command_has_no_row_even_if_an_earlier_adapter_made_one(
     text = "".join(f"{json.dumps(record)}\n" for record in records)
     harnez.write("../.codex/sessions/rollout-a.jsonl", text)
 
+    read = adapter("codex").history.read
+
     def read_without_source(line, state):
-        return transcript.read(json.loads(json.dumps(line).replace("user_shell", "")), state)
+        return read(json.loads(json.dumps(line).replace("user_shell", "")), state)
 
     with monkeypatch.context() as earlier:
         earlier.setattr(adapter("codex").history, "version", 1)
