@@ -50,7 +50,7 @@ class Project:
         scratch.call("sh", "-c", self.trap.set_up, env=variables, check=True)
 
     def run(self, command: str) -> Ran:
-        """Run a call as the `rewrite` route does, with no network, and only the project writable."""
+        """Run a call as the `rewrite` route does, with no network, and a read-only system."""
         root, project = self.scratch.root, self.scratch.project
         limited = own_command("exec", "--host", "claude-code", "--", self.trap.shell, "-c", command)
         sandbox = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session"]

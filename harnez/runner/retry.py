@@ -36,10 +36,12 @@ def retry_line(message: str, command: str, context: ProjectContext, launcher: st
     seconds = parse_duration(message.partition(STOPPED_AFTER)[2].partition(",")[0]) or 0
     marker = f"HTO={format_duration(max(2 * seconds, _MIN_SECONDS))}"
     if is_quotable:
-        return f"For more time, run: {launcher}{_with_marker(command, marker, bool(launcher))}"
+        again = launcher + _with_marker(command, marker, bool(launcher))
+        # Told only "for more time, run", a small model repeats its call as it was.
+        return f"Do not repeat it. If it needs more time, run this instead: {again}"
     if launcher:
-        return f"For more time, run it again with this right after `harnez exec --`: {marker}"
-    return f"For more time, run the same command again with this line above it: {marker}"
+        return f"If it needs more time, run it with this right after `harnez exec --`: {marker}"
+    return f"If it needs more time, run the same command again with this line above it: {marker}"
 
 
 def _with_marker(command: str, marker: str, is_argv: bool) -> str:

@@ -36,9 +36,9 @@ def test_a_timeout_says_the_limit_its_source_and_the_way_out(harnez):
     message, retry = done.stderr.splitlines()
     assert done.returncode == 124
     assert all(part in message for part in ("200ms", ".harnez/config.toml", "HTO=0"))
-    assert retry == f"For more time, run: harnez exec --ticket 7 -- HTO=10m sh -c '{script}'"
+    assert retry.endswith(f"instead: harnez exec --ticket 7 -- HTO=10m sh -c '{script}'")
     harnez.write("again")
-    harnez.call("sh", "-c", retry.partition("run: ")[2])
+    harnez.call("sh", "-c", retry.partition("instead: ")[2])
     ends = [(c["outcome"], c["timed_out"], c["exit_code"], c["timeout_s"]) for c in harnez.calls()]
     assert ends == [("timeout", True, 124, 0.2), ("ok", False, 0, 600)]
 

@@ -14,7 +14,7 @@ from harnez.runner.limits import Limit, choose_limit
 from harnez.runner.retry import retry_line
 from harnez.shell.markers import markers_in_text
 
-ABOVE = "For more time, run the same command again with this line above it: HTO=10m"
+ABOVE = "If it needs more time, run the same command again with this line above it: HTO=10m"
 
 
 def after(command, seconds=60, port=None):
@@ -37,7 +37,7 @@ def after(command, seconds=60, port=None):
     ],
 )
 def test_the_line_ends_in_the_whole_command_with_its_marker(harnez, command, again):
-    assert after(command) == f"For more time, run: {again}"
+    assert after(command) == f"Do not repeat it. If it needs more time, run this instead: {again}"
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_a_command_that_is_long_or_holds_a_secret_is_not_repeated(harnez, comman
 
 
 def test_the_next_limit_is_always_longer(harnez):
-    assert after("HTO=10m make", 600).endswith("run: HTO=20m make")
+    assert after("HTO=10m make", 600).endswith("instead: HTO=20m make")
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_where_the_message_misses_the_output_a_tip_has_the_command(harnez):
     hook.note_stop(Limit(60, "default", "harnez's default").expired())
     (tip,) = hook.tips
     assert without_tips(f"so far\n\nharnez tip: {tip}") == "so far"
-    assert tip.startswith("stopped after 60s") and tip.endswith(" For more time, run: HTO=10m make")
+    assert tip.startswith("stopped after 60s") and tip.endswith("instead: HTO=10m make")
 
 
 STEPS = (
@@ -98,7 +98,7 @@ def test_the_command_has_more_time_and_otherwise_does_the_same(harnez):
     )
     def holds(steps, joint):
         command = joint.join(steps)
-        again = after(command).partition("run: ")[2]
+        again = after(command).partition("instead: ")[2]
         markers = markers_in_text(again)
         assert choose_limit(again, markers, None, ProjectContext().settings).seconds == 600
         assert run(again) == run(split_markers(again)[0]) == run(command)
