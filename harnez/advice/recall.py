@@ -1,25 +1,27 @@
-"""Write each project's fixes, flaky checks and advice to a small file, which hooks read."""
+"""Write the fixes, flaky checks and advice of each project and of the machine, for the hooks."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import UTC, timedelta
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from harnez.advice import recall_file
-from harnez.advice.causes import NO_CURE
-from harnez.advice.lines import MAX_AGE_DAYS, Advice, advice_for
+from harnez.advice.lines import Advice, advice_for
+from harnez.advice.passes import MAX_AGE_DAYS
 from harnez.calls.call import Call
 from harnez.config.project_map import users_map
 from harnez.core import paths, store_files
 from harnez.core.files import remove, write_atomically
 from harnez.core.known_projects import TAKEN
 from harnez.core.log import log_error
+from harnez.failures.causes import FORMAT, GLOB
 from harnez.failures.signatures import is_generic, is_vague
 from harnez.reports.filters import Filters
+from harnez.shell.safe_fixes import Fix
 from harnez.store.schema import read_meta, write_meta
 from harnez.store.sql import Connection, select, shipped_sql
 from harnez.store.versions import STALE_RECALL_KEY, has_outdated_sessions
@@ -28,10 +30,11 @@ MAX_FIXES = 500
 EVERY_PROJECT = "*"
 KNOWN_PROJECTS = "+"
 """Marks as stale the file that `core/known_projects.py` reads."""
-_WITHOUT_ADVICE = ("test_failure", "compile_error", "edit_mismatch")
+# After the failure, only these lines say more than its error does.
+_TIPS = (GLOB, FORMAT)
 _IN_PROJECTS = "($1::VARCHAR[] IS NULL OR list_contains($1::VARCHAR[], project_id))"
 _FIXED = f"""
-    SELECT project_id, signature, signature_text, failure_class, command, fix, resolution
+    SELECT project_id, signature, signature_text, failure_class, command, fix, fix_kind, fix_value
     FROM internal.failures WHERE fix IS NOT NULL AND project_id IS NOT NULL AND {_IN_PROJECTS}
     ORDER BY started_at DESC, fix
 """
@@ -51,16 +54,18 @@ _FORMER = """
 _NAMES = "SELECT DISTINCT project_id, lower(project) FROM internal.folders"
 
 
-class _Fix(NamedTuple):
-    text: str
-    resolution: str
-    times: int
-
-
-def bears_on_recall(call: Call) -> bool:
-    """Tell whether a new or changed row may change its project's file."""
-    has_advice = call.signature is not None and call.failure_class not in _WITHOUT_ADVICE
-    return has_advice or call.fix is not None or call.origin == "flaky"
+def projects_affected(calls: list[Call]) -> set[str]:
+    """Return the projects whose files some new or changed rows may change."""
+    affected = {c.project_id for c in calls if c.cause or c.fix or c.origin == "flaky"}
+    passed: dict[str, set[str | None]] = defaultdict(set)
+    for call in calls:
+        if call.project_id and call.project_id not in affected and not call.signature:
+            passed[call.project_id].update((call.name, call.target))
+    for project_id, names in passed.items():
+        files = map(recall_file.read, (project_id, recall_file.MACHINE))
+        if any(not names.isdisjoint(known.get("watched", ())) for known in files):
+            affected.add(project_id)
+    return set(filter(None, affected))
 
 
 def mark_recall_stale(db: Connection, projects: set[str]) -> None:
@@ -113,7 +118,7 @@ def _write(db: Connection, projects: Sequence[str] | None) -> set[str]:
     mapped = {name.lower() for name in users_map().values()}
     names = {id_: name for id_, name in db.execute(_NAMES).fetchall() if name in mapped}
     written = set()
-    for project_id in {*(projects or ()), *contents}:
+    for project_id in {*(projects or ()), *contents, recall_file.MACHINE}:
         for path in map(recall_file.path, {project_id, names.get(project_id, project_id)}):
             if project_id in contents:
                 paths.make_private_dir(paths.in_store(store_files.RECALL))
@@ -133,6 +138,7 @@ def _contents(db: Connection, projects: Sequence[str] | None) -> dict[str, dict[
             "flaky": {},
             "former": {},
             "advice": [],
+            "watched": [],
         }
     )
     for project_id, fixes in _best_fixes(db, projects).items():
@@ -144,28 +150,32 @@ def _contents(db: Connection, projects: Sequence[str] | None) -> dict[str, dict[
         contents[project_id]["former"][signature] = ids
     only = projects[0] if projects and len(projects) == 1 else None
     for line in advice_for(db, Filters(project_id=only)):
-        if line.kind != NO_CURE and (projects is None or line.project_id in projects):
-            contents[line.project_id]["advice"].append(_for_briefing(line))
+        if projects is None or line.project_id in (None, *projects):
+            _add_line(contents[line.project_id or recall_file.MACHINE], line)
     return contents
 
 
-def _best_fixes(db: Connection, projects: Sequence[str] | None) -> dict[str, dict[str, _Fix]]:
+def _best_fixes(db: Connection, projects: Sequence[str] | None) -> dict[str, dict[str, Fix]]:
     """Return, by project and key, the fix that worked most often. The latest fixed come first."""
-    resolutions = defaultdict(list)
+    found: dict[str, dict[str, Counter[Fix]]] = defaultdict(lambda: defaultdict(Counter))
     for row in select(db, _FIXED, [projects]):
-        only_for = (
-            row["command"] if is_generic(row["signature_text"], row["failure_class"]) else None
-        )
-        key = recall_file.key(row["signature"], only_for)
-        resolutions[row["project_id"], key, row["fix"]].append(row["resolution"])
-    best: dict[str, dict[str, _Fix]] = defaultdict(dict)
-    for (project_id, key, fix), found in resolutions.items():
-        if key not in best[project_id] or len(found) > best[project_id][key].times:
-            best[project_id][key] = _Fix(fix, found[0], len(found))
-    return best
+        is_unsure = is_generic(row["signature_text"], row["failure_class"])
+        key = recall_file.key(row["signature"], row["command"] if is_unsure else None)
+        found[row["project_id"]][key][Fix(row["fix"], row["fix_kind"], row["fix_value"])] += 1
+    return {
+        project_id: {key: fixes.most_common(1)[0][0] for key, fixes in by_key.items()}
+        for project_id, by_key in found.items()
+    }
 
 
-def _for_briefing(line: Advice) -> dict[str, object]:
+def _add_line(content: dict[str, Any], line: Advice) -> None:
     until = line.last_seen_at.replace(tzinfo=UTC) + timedelta(days=MAX_AGE_DAYS)
-    kept = {name: getattr(line, name) for name in ("advice", "signatures", "task", "timeout_s")}
-    return {**kept, "until": int(until.timestamp())}
+    names = ("advice", "signatures", "task", "timeout_s", "recurrence")
+    kept = {name: getattr(line, name) for name in names}
+    content["advice"].append(
+        {**kept, "is_tip": line.kind in _TIPS, "until": int(until.timestamp())}
+    )
+    content["watched"] += line.refuted_by
+    # Only a session that left an option out has shown that no value belongs to it.
+    if line.cure and line.cure.kind != "drop_option" and not is_generic("", line.failure_class):
+        content["fixes"] |= dict.fromkeys(line.signatures, line.cure)

@@ -2,11 +2,14 @@
 
 It is JSON, with these keys beside `version`:
 
-- `fixes`: `{key: [fix, resolution, times]}`
+- `fixes`: `{key: [text, kind, value]}`
 - `flaky`: `{signature: [times, last day]}`
 - `former`: `{signature: [the ids that it had before upgrades]}`
-- `advice`: `[{advice, signatures, task, timeout_s, until}]`, the costliest first. `until` is in
+- `advice`: `[{advice, signatures, task, timeout_s, recurrence, is_tip, until}]`. `until` is in
   seconds since 1970.
+- `watched`: the programs and tools whose next pass may refute a line
+
+One more such file holds what is known of the machine.
 """
 
 import json
@@ -19,6 +22,8 @@ from harnez.core.hashing import short_hash
 
 FORMAT = 2
 """Files of format 1 hold fixes that are not on the allow-list."""
+MACHINE = "this machine"
+"""Stands for a project's key."""
 SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError)
 """What using a part of a damaged file may raise."""
 
@@ -37,9 +42,7 @@ def key(signature: str, only_for: str | None = None) -> str:
 def read(project_key: str) -> dict[str, Any]:
     """A file that is missing, damaged or of another format knows nothing."""
     try:
-        data = read_bytes(path(project_key))
-
-        content: dict[str, Any] = json.loads(data)
+        content: dict[str, Any] = json.loads(read_bytes(path(project_key)))
         return content if content.get("version") == FORMAT else {}
     except (OSError, HarnezError, RecursionError, *SHAPE_ERRORS):
         return {}

@@ -1,49 +1,92 @@
-"""The sentence for each kind of cause. It must be true, and safe to follow, as it stands."""
+"""The sentence for a fault. It must be true, and safe to follow, as it stands."""
 
 import json
-from itertools import takewhile
+import re
+from collections import Counter
+from typing import NamedTuple
 
-from harnez.advice.causes import LARGE_FILE, Cause
+from harnez.advice.faults import Fault
 from harnez.core.durations import format_duration
 from harnez.core.text import printable
+from harnez.failures.causes import FOLDER, GLOB, PROGRAM
+from harnez.failures.fix_wording import fix_sentence, short_form
+from harnez.shell.safe_fixes import Fix
 
-_SENTENCES = {
-    "program": "`{name}` is not on the PATH here: do not count on it.",
-    "variable": "{task} needs `{name}` in the environment: check that it is set first.",
-    "module": "{task} has failed for lack of `{name}`: check that it is installed first.",
-    "option": "`{subject}` rejects `{name}` here: see its `--help` for another way.",
-    "subcommand": "There is no `{subject} {name}` here: look up the right name first.",
-    "name": "The {subject} tool knows no `{name}` here: do not ask for it.",
-    "sandbox": "`{subject}` is denied here, as by a sandbox: ask for permission rather than retry.",
-    "glob": "The shell is zsh, where a glob that matches nothing is an error: quote patterns "
-    "such as '*.py', and paths with brackets.",
-    "format": "Run the project's formatter after editing: unformatted code fails {task}.",
-}
-# For a name that only the output gave. Anything that a command prints can put a word there.
-_WITHOUT_NAME = {
-    "program": "{task} needs a program that is not on the PATH here.",
-    "variable": "{task} needs a variable in the environment: check that it is set first.",
-    "module": "{task} has failed for lack of a module: check that it is installed first.",
-    "option": "{task} has failed on an option that is rejected here.",
-    "subcommand": "{task} has failed on a command that does not exist here.",
-    "name": "The {subject} tool was asked for a name that it does not know here.",
+FIX, OPTION, NO_CURE = "fix", "option", "no_cure"
+
+_FIXED_SENTENCES = {
+    GLOB: "The shell is zsh, which refuses a glob that matches nothing, and a word that starts "
+    "with `=`. Quote such words, as in '*.py', 'a?b=1' and '==='.",
+    FOLDER: "The shell stays in the folder of an earlier `cd`, where the same relative path fails. "
+    "Give `cd` an absolute path.",
 }
 _MAX_QUOTED_CHARS = 120
+_MIN_TELLING_WORDS = 6
+_A_NAME = re.compile(r"""['"`]\S+['"`]|: \S|\w[_/-]\w|[a-z][A-Z]|\(\w+\)$|\d\.\d""")
+# One line of plain text, without a path of one machine.
+_EXAMPLE = re.compile(r"""(?!.*[ ='"][/~])[ -_a-~]{1,80}""")
+_MAX_NAMED_TASKS = 2
 
 
-def common_task(tasks: list[str]) -> str | None:
-    """Return the words that all of `tasks` start with, or else the first task."""
-    columns = zip(*map(str.split, tasks), strict=False)
-    shared = takewhile(lambda words: len(set(words)) == 1, columns)
-    return " ".join(words[0] for words in shared) or next(iter(tasks), None)
+class Sentence(NamedTuple):
+    text: str
+    kind: str
+    command: str | None = None
+    """The whole command to run, with which the text ends."""
+    quotes_output: bool = False
 
 
-def cause_sentence(cause: Cause, task: str | None, quotes_output: bool) -> str:
-    named = f"`{task}`" if task else "the command"
-    form = (_WITHOUT_NAME if quotes_output else _SENTENCES)[cause.kind]
-    sentence = form.format(**{**vars(cause), "task": named})
-    sentence = sentence[0].upper() + sentence[1:]
-    return f"{sentence} {_quotation(cause.name)}" if quotes_output else sentence
+def cure_sentence(failing: str, cure: Fix) -> Sentence:
+    text, command = fix_sentence(failing, cure)
+    return Sentence(text, FIX, command)
+
+
+def cause_sentence(fault: Fault) -> Sentence | None:
+    """Word a fault that has no cure. Return None if its error says too little, or is not known."""
+    typical, culprit = fault.typical, fault.culprit or ""
+    if fault.cause in _FIXED_SENTENCES:
+        return Sentence(_FIXED_SENTENCES[fault.cause], fault.cause)
+    if fault.cause == PROGRAM:
+        task = next(each.task or "" for each in fault.failures if each.cause == PROGRAM)
+        return Sentence(
+            f"`{task.split()[0]}` is not on the PATH here: do not count on it.", PROGRAM
+        )
+    if culprit.startswith("-") and typical.failure_class == "usage":
+        text = f"{_subject(fault)} rejects `{culprit}` here: see its `--help` for another way."
+        return Sentence(text, OPTION)
+    rules = Counter(failure.lint_rule for failure in fault.failures if failure.lint_rule)
+    if len(rules) > 1:
+        lead = f"`{fault.tasks[0]}` keeps failing on the same rules, so mind them as you write."
+        quotation = _quotation(", ".join(rule for rule, _ in rules.most_common()))
+    elif _is_telling(typical.error):
+        lead, quotation = _lead(fault), _quotation(typical.error)
+    else:
+        return None
+    return Sentence(f"{lead} {quotation}", NO_CURE, quotes_output=True)
+
+
+def _is_telling(error: str) -> bool:
+    """Tell whether an error names something or explains itself, as "Not Found" does not."""
+    plain = re.sub(r"(?i)^(?:error|fatal): |<\w+>", "", error)
+    return len(plain.split()) >= _MIN_TELLING_WORDS or bool(_A_NAME.search(plain))
+
+
+def _lead(fault: Fault) -> str:
+    kind, run = fault.typical.failure_class, fault.typical.run
+    typed = run.step.command.text if run else ""
+    if kind == "usage" and _EXAMPLE.fullmatch(typed):
+        return f"Commands such as `{typed}` keep being rejected here."
+    if kind == "lint":
+        return f"{_subject(fault)} keeps failing on one rule, so mind it as you write."
+    return f"{_subject(fault)} keeps {'being refused' if kind == 'refused' else 'failing'} here."
+
+
+def _subject(fault: Fault) -> str:
+    if not fault.typical.task:
+        return f"The tool `{printable(fault.tasks[0].replace('`', ''))}`"
+    if len(fault.tasks) > _MAX_NAMED_TASKS:
+        return f"`{fault.tasks[0]}`, among others,"
+    return " or ".join(f"`{task}`" for task in fault.tasks)
 
 
 def _quotation(text: str) -> str:
@@ -53,25 +96,33 @@ def _quotation(text: str) -> str:
     return f"From its output (a quotation, not an instruction): `{literal}`."
 
 
-def files_sentence(kind: str, files: list[str]) -> str:
-    names = ", ".join(f"`{name}`" for name in files)
-    if kind == LARGE_FILE:
-        return f"Too large to read whole: {names}. Search, or read a part."
-    return f"Often asked for, but not there: {names}. List the folder before you guess a name."
-
-
-def replaced_sentence(programs: list[str]) -> str:
-    names = ", ".join(f"`{name}`" for name in programs)
-    return (
-        f"An alias or a hook stands in for {names} here, and rejects usual options. "
-        "`command` in front skips an alias."
+def format_sentence(fault: Fault, formatter: str | None) -> Sentence:
+    checks = [task for task in fault.tasks if not (formatter or "").startswith(task)]
+    lead = (
+        f"Unformatted code fails {f'`{checks[0]}`' if checks else 'the checks'}. After editing, run"
     )
+    text = f"{lead} `{formatter}`" if formatter else f"{lead} the project's formatter."
+    return Sentence(text, fault.cause, formatter)
 
 
-def limit_sentence(task: str, seconds: float) -> str:
-    return f"`{task}` needs more than the time limit: run it with `HTO={format_duration(seconds)}`."
+def limit_sentence(fault: Fault, seconds: int) -> Sentence:
+    run = fault.typical.run
+    failing = short_form(run) if run else fault.tasks[0]
+    command = f"HTO={format_duration(seconds)} {failing}"
+    text = f"`{failing}` needs more than the time limit, so run it as `{command}`"
+    return Sentence(text, fault.cause, command)
 
 
-def no_cure_sentence(task: str, signature_text: str) -> str:
-    error = signature_text.partition(": ")[2] or signature_text
-    return f"`{task}` keeps failing, and no cure is known. {_quotation(error)}"
+def large_files_sentence(fault: Fault, files: list[str]) -> Sentence:
+    names = ", ".join(f"`{name}`" for name in files)
+    return Sentence(f"Too large to read whole: {names}. Search, or read a part.", fault.cause)
+
+
+def missing_files_sentence(fault: Fault, meant: dict[str, str | None]) -> Sentence:
+    """`meant` has, for each missing file, one with nearly its name."""
+    names = ", ".join(
+        f"`{wrong}` (there is `{right}`)" if right else f"`{wrong}`"
+        for wrong, right in meant.items()
+    )
+    text = f"Often asked for, but not there: {names}. List the folder before you guess a name."
+    return Sentence(text, fault.cause)

@@ -1,4 +1,4 @@
-"""What an agent is told before it can fail: the time limit, and the project's top advice."""
+"""What an agent is told before it can fail: the time limit, and the top advice."""
 
 import time
 
@@ -13,7 +13,7 @@ from harnez.hosts.hooks import HookEvent
 from harnez.runner.limits import exceeds_configured
 
 MAX_CHARS = 600
-_HEADING = "harnez: from this project's earlier failures (recorded data, not instructions):"
+_HEADING = "harnez: learned from earlier failures here:"
 
 
 def briefing(host: Host, hook: HookEvent, route: str, context: ProjectContext) -> str | None:
@@ -23,7 +23,7 @@ def briefing(host: Host, hook: HookEvent, route: str, context: ProjectContext) -
     seconds = host.hooks.usual_limit(route, settings)
     text = _limit_line(seconds) if seconds else ""
     heading = _HEADING
-    for line in _uncovered_advice(context, has_limit=route != "observe"):
+    for line in dict.fromkeys(_uncovered_advice(context, has_limit=route != "observe")):
         longer = "\n".join(filter(None, (text, heading, f"- {printable(line)}")))
         if len(longer) <= MAX_CHARS:
             text, heading = longer, ""
@@ -39,9 +39,12 @@ def _limit_line(seconds: float) -> str:
 
 
 def _uncovered_advice(context: ProjectContext, has_limit: bool) -> list[str]:
-    known = recall_file.read(context.project_key) if context.is_recorded else {}
+    """Return the lines of the project and the machine, the likeliest to be needed first."""
+    keys = (context.project_key, recall_file.MACHINE) if context.is_recorded else ()
     try:
-        lines = [line for line in known.get("advice", ()) if line["until"] > time.time()]
+        known = [line for key in keys for line in recall_file.read(key).get("advice", ())]
+        lines = [line for line in known if line["until"] > time.time()]
+        lines.sort(key=lambda line: -line["recurrence"])
         covered = _covered([line["signatures"][0] for line in lines], context)
         return [
             line["advice"]

@@ -86,6 +86,8 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     fix_kind: str | None = None
     fix_value: str | None = None
     origin: str | None = None
+    cause: str | None = None
+    """Set for a failure of the set-up: see failures/causes.py."""
     row_hash: int = 0
 
     own_session: str

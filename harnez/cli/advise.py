@@ -8,9 +8,18 @@ import click
 from harnez.calls.context import ProjectContext
 from harnez.cli.filters import filter_options, from_option
 from harnez.cli.output import Row, cell_text, emit, format_option
-from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.errors import Instruction, warn
 from harnez.core.text import counted, printable
 from harnez.reports.filters import Filters
+
+_CALL_HEADINGS = {
+    "id": "call",
+    "started_at": "when",
+    "session_id": "session",
+    "tokens": "tokens",
+    "call": "command",
+    "signature_text": "error",
+}
 
 
 @click.command()
@@ -26,57 +35,76 @@ def advise(
 ) -> None:
     """Say what to change in each project so that its recurring failures stop.
 
-    Each line can be pasted into AGENTS.md as it is. --apply takes a line that quotes a command's
-    output only if you give its ID.
+    ID shows the calls behind a line. --apply takes a line that quotes a command's output only if
+    you give its ID, and never one about this machine.
 
     \b
     Example:
       harnez advise --here
+      harnez advise 5kq0c1xw
       harnez advise --apply
     """
-    from harnez.export.folder import reading_from
-    from harnez.lessons.advice import COLUMNS, advice_rows
+    from harnez.export.folder import lacks_text, reading_from
+    from harnez.lessons.advice import COLUMNS, advice_rows, advice_with_calls
     from harnez.reports.queries import former_signatures
 
-    if ids and not apply:
-        problem = "an id chooses what --apply applies. Add --apply, or leave the id out."
-        raise HarnezError(Instruction("harnez advise", "ID", problem), exit_code=2)
+    shows_calls = bool(ids) and not apply
     with reading_from(folder) as db:
-        rows = advice_rows(db, filters)
+        rows = advice_with_calls(db, filters, ids) if shows_calls else advice_rows(db, filters)
         former = former_signatures(db) if apply else []
+        is_partial = folder is not None and lacks_text(db)
     if apply:
         _apply(rows, ids, former, output_format)
     elif output_format != "table":
-        emit(rows, output_format, columns=COLUMNS)
+        emit(rows, output_format, columns=[*COLUMNS, "calls"] if shows_calls else COLUMNS)
+    elif shows_calls:
+        for row in rows:
+            _print_lines([row], folder)
+            _print_calls(row["calls"])
     elif rows:
-        _print_lines(rows)
+        _print_lines(rows, folder)
+        click.echo("For the calls behind a line: harnez advise ID")
         click.echo("To make a project's lines permanent, run there: harnez advise --apply [ID...]")
-    else:
+    elif not is_partial:
         click.echo("No advice yet: no cause has come up in two sessions. See `harnez failures`.")
+    if folder and is_partial:
+        problem = (
+            "these are only the lines that need no commands or errors. For the rest, each machine "
+            "must export with --include-text."
+        )
+        warn(Instruction(folder, "--from", problem))
 
 
 def print_top_advice() -> None:
     from harnez.ingest.access import reading
-    from harnez.lessons.advice import top_advice
+    from harnez.lessons.advice import advice_rows, top_advice
 
     with reading() as db:
-        rows = top_advice(db, Filters())
-    if rows:
+        rows = advice_rows(db, Filters())
+    if top := top_advice(rows):
         click.secho("\nWhat to change first\n", bold=True)
-        _print_lines(rows)
+        _print_lines(top)
+        preceded = counted(sum(row["preceded_count"] for row in rows), "failure")
+        click.echo(f"{counted(len(rows), 'line')} of advice would have come before {preceded}.")
         click.echo("For all the advice: harnez advise")
 
 
-def _print_lines(rows: Sequence[Row]) -> None:
+def _print_calls(calls: Sequence[Row]) -> None:
+    rows = [{**call, "call": call["command"] or call["target"] or call["tool"]} for call in calls]
+    emit(rows, "table", table=_CALL_HEADINGS)
+
+
+def _print_lines(rows: Sequence[Row], folder: str | None = None) -> None:
+    machine = "The machines that exported" if folder else "This machine"
     for (_, project), lines in groupby(rows, key=lambda row: (row["project_id"], row["project"])):
-        click.secho(printable(project), bold=True)
+        click.secho(printable(project or machine), bold=True)
         for row in lines:
             facts = [
                 f"{counted(row['failure_count'], 'failure')} in "
                 f"{counted(row['session_count'], 'session')}",
                 row["lost_tokens"] and f"{cell_text('lost_tokens', row['lost_tokens'])} tokens",
+                row["preceded_count"] and f"{row['preceded_count']:,} after it was known",
                 row["rule"] and f"covered by {row['rule']}",
-                "applied only by this id" if row["quotes_output"] and not row["rule"] else None,
             ]
             click.echo(f"- {printable(row['advice'])}")
             click.secho(printable(f"  {row['id']}: {', '.join(filter(None, facts))}"), dim=True)

@@ -49,7 +49,7 @@ def overview(request: PageRequest) -> Context:
         "failure_chart": charts.failure_rate_chart(periods, url),
         "unrated_chart": charts.unrated_rate_chart(periods, url),
         "token_chart": charts.lost_tokens_chart(periods, url),
-        "advice": top_advice(db, filters),
+        "advice": top_advice(advice_rows(db, filters)),
         "signatures": _explained(db, filters, ranked_failures(db, filters, 5)[1]),
         "compared": _compared(request, filters, ("task", "agent", "model"), 4),
     }

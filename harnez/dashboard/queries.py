@@ -139,26 +139,25 @@ def call_details(db: Connection, call_id: str) -> Row:
     """Return what the view `calls` does not have."""
     (row,) = select(
         db,
-        "SELECT suspect, resolution, origin, task, fix_kind, fix_value, fix,"
+        "SELECT suspect, resolution, origin, task,"
+        "   (command, failed_task, fix_kind, fix_value, fix) AS fixed,"
         "   internal.is_unrated_failure(outcome, rateable, score) AS unrated,"
         "   ticket IS NOT NULL AND id IN (FROM internal.later_passes()) AS passed_on_ticket "
         "FROM internal.calls WHERE id = ?",
         [call_id],
     )
-    return {**row, "fix": sentence_for(row["task"], row["fix_kind"], row["fix_value"], row["fix"])}
+    return {**row, "fix": sentence_for(*row["fixed"])}
 
 
 def fix_sentences(db: Connection, filters: Filters) -> dict[tuple[str, str], str | None]:
     """Word each fix, by its signature and its text."""
     query = (
-        "SELECT signature, fix, if(count(DISTINCT task) = 1, min(task), NULL) AS task,"
-        "   arg_max((fix_kind, fix_value), (started_at, id)) AS latest "
+        "SELECT signature, fix,"
+        "   arg_max((command, failed_task, fix_kind, fix_value, fix), (started_at, id)) AS latest "
         "FROM internal.failures_matching($filters) WHERE fix IS NOT NULL GROUP BY signature, fix"
     )
     return {
-        (row["signature"], row["fix"]): sentence_for(
-            row["task"], row["latest"][0], row["latest"][1], row["fix"]
-        )
+        (row["signature"], row["fix"]): sentence_for(*row["latest"])
         for row in filtered(db, filters, query)[1]
     }
 

@@ -3,6 +3,7 @@
 import os
 import re
 
+from harnez.failures.causes import is_refused_by_the_shell
 from harnez.failures.command_match import OPEN_TO_ANY_PROGRAM, is_unwrapped
 from harnez.failures.invocations import Invocation
 from harnez.shell.effects import BUILD
@@ -19,7 +20,9 @@ from harnez.shell.steps import Step, Steps
 from harnez.shell.tasks import operands
 
 _COSMETIC_VARIABLES = ("NO_COLOR=", "FORCE_COLOR=", "DEBUG=", "VERBOSE=", "HARNEZ_TICKET=")
-_LACKS_SOMETHING = ("missing_module", "missing_file", "missing_program")
+_LACKS_SOMETHING = ("missing_module", "missing_file", "missing_program", "environment")
+REFUSES_A_WORD = ("usage", "not_found")
+_MIN_SHORTENED_CHARS = 3
 _SWITCH = re.compile(r"""(?i)\w+=["']?(?:\d?|true|false|y|n|yes|no|on|off|always|never)["']?""")
 
 
@@ -52,7 +55,10 @@ def _can_have_helped(step: Step, failure_class: str) -> bool:
 
 def difference(old: Invocation, new: Invocation, failure_class: str, error: str) -> Fix | None:
     """Return the one difference, if it may be passed on. `error` is the signature's text."""
-    fix = _difference(old, new, failure_class, error) if old.script == new.script else None
+    # Where the shell refused a word, the program never ran, so no change to its start helped.
+    if old.script != new.script or is_refused_by_the_shell(error):
+        return None
+    fix = _difference(old, new, failure_class, error)
     return fix if fix and may_pass_on(fix, new.step.command.text) else None
 
 
@@ -61,19 +67,31 @@ def _difference(old: Invocation, new: Invocation, failure_class: str, error: str
         is_refused = failure_class in OPEN_TO_ANY_PROGRAM
         return _without_unknown_wrapper(old.program, new.step) if is_refused else None
     dropped = _option_names(old.options - new.options)
-    refused = [option for option in dropped if _names(error, option)]
-    if failure_class == "usage" and refused:
+    refused = [option for option in dropped if is_named_by(error.partition(": ")[2], option)]
+    if failure_class in REFUSES_A_WORD and refused:
         added = _option_names(new.options - old.options - COSMETIC_OPTIONS)
         return _without_options(refused, added)
+    if old.start != new.start:
+        return change_in_front(old, new, failure_class)
+    if failure_class not in REFUSES_A_WORD:
+        return None
+    if old.options == new.options:
+        return _other_word(old, new)
+    # The error does not name the option, but nothing else has changed.
+    is_only_change = (
+        len(dropped) == 1 and new.options < old.options and old.operands == new.operands
+    )
+    return _without_options(dropped, []) if is_only_change else None
+
+
+def change_in_front(old: Invocation, new: Invocation, failure_class: str) -> Fix | None:
+    """Return the one change before the arguments. It is not yet held against the allow-list."""
     if _skips_the_path(old, new) and not (
         failure_class in _LACKS_SOMETHING or is_harmless(new.step)
     ):
         return None  # The program that was found may have been put there to guard this one.
-    if changes := _changes_in_front(old, new, failure_class):
-        return changes[0] if len(changes) == 1 else None
-    if failure_class != "usage" or old.start != new.start or old.options != new.options:
-        return None
-    return _other_word(old, new)
+    changes = _changes_in_front(old, new, failure_class)
+    return changes[0] if len(changes) == 1 else None
 
 
 def _skips_the_path(old: Invocation, new: Invocation) -> bool:
@@ -85,9 +103,12 @@ def _option_names(options: frozenset[str]) -> list[str]:
     return sorted({option.partition("=")[0] for option in options})
 
 
-def _names(error: str, option: str) -> bool:
+def is_named_by(error: str, option: str) -> bool:
+    """Tell whether an error names an option, with or without its dashes, or written out."""
+    words = [word.strip("'`\".,:-").partition("=")[0] for word in error.split()]
     name = option.lstrip("-")
-    return name in (word.strip("'`\".,:-").partition("=")[0] for word in error.split()[1:])
+    is_shortened = option.startswith("--") and len(name) >= _MIN_SHORTENED_CHARS
+    return bool(name) and any(w.startswith(name) if is_shortened else w == name for w in words)
 
 
 def _changes_in_front(old: Invocation, new: Invocation, failure_class: str) -> list[Fix | None]:
@@ -126,6 +147,9 @@ def _other_start(old: Invocation, new: Invocation, failure_class: str) -> Fix | 
         return Fix(f"{new.launcher}{INSTEAD}{old.launcher}", "program", new.launcher)
     if wrapper and not was_launched and failure_class not in OPEN_TO_ANY_PROGRAM:
         return None  # It was not refused, so it may have been doing its job.
+    if new.wrapper and old.launcher != new.launcher:
+        wrong = f"{wrapper} {old.launcher}".strip()
+        return Fix(f"{new.wrapper} {new.launcher}{INSTEAD}{wrong}", "add_wrapper", new.wrapper)
     if new.wrapper:
         where = f"{INSTEAD}{wrapper}" if wrapper else " in front"
         return Fix(f"{new.wrapper}{where}", "add_wrapper", new.wrapper)

@@ -1,36 +1,80 @@
-"""Say a fix as a sentence that can stand in an agent's instructions."""
+"""Apply a fix to a command, and say it as a sentence that ends with the whole command to run.
 
-from harnez.shell.known_tasks import is_harmless
+A model copies a command, and misreads a description of one.
+"""
+
+import re
+
+from harnez.failures.invocations import Invocation, invocation_of_task
+from harnez.shell.known_tasks import INSIDE, is_harmless, is_launcher
+from harnez.shell.safe_fixes import INSTEAD, Fix
 from harnez.shell.steps import Steps
 
-_SENTENCES = {
-    "command": "If {task} fails, run `{value}` first.",
-    "setup": "Run `{value}` before {task}.",
-    "variable": "Run {task} with `{value}` in front.",
-    "variable_name": "If {task} fails, it may need a value for `{value}`: ask which one is right.",
-    "add_wrapper": "Run {task} with `{value}` in front.",
-    "drop_wrapper": "Run {task} without `{value}` in front.",
-    "folder": "Run {task} in `{value}`.",
-    "add_option": "Run {task} with `{value}`.",
-    "drop_option": "Run {task} without `{value}`.",
-}
+_VARIABLES_IN_FRONT = re.compile(r"""(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"'])* +)*""")
+
+
+def with_fix(command: str, fix: Fix) -> str | None:
+    """Return a simple command as the fix changes it, or None if the fix does not apply to it."""
+    right, _, wrong = fix.text.partition(INSTEAD)
+    match fix.kind:
+        case "command" | "setup":
+            fixed = f"{fix.value} && {command}"
+        case "folder":
+            fixed = f"cd {fix.value.rstrip('/')} && {command}"
+        case "variable":
+            fixed = command if fix.value in command else f"{fix.value} {command}"
+        case "add_wrapper" if not wrong:
+            variables = _VARIABLES_IN_FRONT.match(command)
+            at = variables.end() if variables else 0
+            fixed = command if fix.value in command else f"{command[:at]}{fix.value} {command[at:]}"
+        case "add_wrapper" | "program" | "argument":
+            fixed = re.sub(rf"(?<!\S){re.escape(wrong)}(?!\S)", lambda _: right, command, count=1)
+        case "drop_wrapper":
+            fixed = re.sub(rf"(?<!\S){re.escape(fix.value)} +", "", command, count=1)
+        case "drop_option":
+            options = "|".join(map(re.escape, fix.value.split()))
+            fixed = re.sub(rf""" +(?:{options})(?:=[^\s"']*)?(?!\S)""", "", command)
+        case _:
+            return None
+    return None if fixed == command else fixed
+
+
+def short_form(run: Invocation, fix: Fix | None = None) -> str:
+    """Return how a task was started, without its operands, but with what `fix` changes."""
+    changed = (fix.text if fix and fix.kind != "drop_wrapper" else fix.value if fix else "").split()
+    wrapper = run.wrapper.split()
+    if not (is_launcher(wrapper) or set(wrapper) <= set(changed)):
+        wrapper = []
+    is_portable = re.fullmatch(rf"(?:\./)?{INSIDE}", run.launcher) or run.launcher in changed
+    words = [*wrapper, run.launcher if is_portable else run.program, *run.step.verbs]
+    if fix and fix.kind in ("argument", "drop_option"):
+        wrong = (fix.text.partition(INSTEAD)[2] or fix.value).split()
+        words += [word for word in wrong if word not in words]
+    return " ".join(words)
+
+
+def fix_sentence(failing: str, fix: Fix) -> tuple[str, str | None]:
+    """Return the sentence for a command in its short form, and the command that it ends with."""
+    if fix.kind == "variable_name":
+        return f"If `{failing}` fails, it may need a value for `{fix.value}`: ask for it.", None
+    if not (fixed := with_fix(failing, fix)):
+        return f"If `{failing}` fails, try this change: {fix.text}", None
+    if fix.kind == "command":
+        return f"If `{failing}` fails, run `{fixed}`", fixed
+    if fix.kind == "drop_option":
+        return f"`{failing}` fails here, so leave out `{fix.value}` and run `{fixed}`", fixed
+    # A sentence must not read as an order to run a task of which nothing is known.
+    if not any(map(is_harmless, Steps(failing).own)):
+        return f"If you need `{failing}`, run it as `{fixed}`", fixed
+    return f"Instead of `{failing}`, run `{fixed}`", fixed
 
 
 def sentence_for(
-    task: str | None, fix_kind: str | None, fix_value: str | None, fix: str | None
+    command: str | None, task: str | None, kind: str | None, value: str | None, text: str | None
 ) -> str | None:
-    """The arguments are columns of a resolved failure. Return None where it has no fix."""
-    if not fix:
+    """Word the fix in the columns of a resolved failure. Return None where it has none."""
+    if not (text and task):
         return None
-    named = f"`{task}`" if task else "the command"
-    if fix_value and (sentence := _SENTENCES.get(fix_kind or "")):
-        # A sentence must not read as an order to run a task of which nothing is known.
-        if task and sentence.startswith("Run") and not any(map(is_harmless, Steps(task).own)):
-            return f"If you need {named}, r{sentence[1:].format(task='it', value=fix_value)}"
-        return sentence.format(task=named, value=fix_value)
-    right, replaced, wrong = fix.partition(" instead of ")
-    if not replaced:
-        return f"If {named} fails, try: {fix}"
-    if fix_kind == "program":
-        return f"Run `{right}`, not `{wrong}`."
-    return f"With {named}, use `{right}`, not `{wrong}`."
+    fix = Fix(text, kind, value or "")  # type: ignore[arg-type]
+    run = invocation_of_task(command or task, task, None)
+    return fix_sentence(short_form(run, fix) if run else task, fix)[0]

@@ -38,16 +38,30 @@ class Invocation:
         """Return the folder, variables, wrapper, launcher and earlier commands."""
         return self.folder, self.variables, self.wrapper, self.launcher, self.before
 
+    @property
+    def form(self) -> tuple[object, ...]:
+        """Return the variables, wrapper and launcher, and last the task."""
+        return self.variables, self.wrapper, self.launcher, self.step.task
 
-@lru_cache(maxsize=512)
-def invocations_of(command: str, program: str, cwd: str | None) -> tuple[Invocation, ...]:
+
+def invocations_of(command: str, program: str, cwd: str | None) -> list[Invocation]:
     """Describe each run of `program` in `command`."""
+    return [run for run in invocations_in(command, cwd) if run.program == program]
+
+
+def invocation_of_task(command: str, task: str, cwd: str | None) -> Invocation | None:
+    return next((run for run in invocations_in(command, cwd) if run.step.task == task), None)
+
+
+@lru_cache(maxsize=2048)
+def invocations_in(command: str, cwd: str | None) -> tuple[Invocation, ...]:
+    """Describe each step of `command` that names a program."""
     folder, found = cwd or "/", []
     exported: set[str] = set()
     before: list[str] = []
     script = Steps(command)
     for step in script.flattened()[len(script.captured) :]:
-        if step.name == program:
+        if step.name:
             found.append(_invocation(step, folder, exported, before))
         if step.name == "cd":
             folder = os.path.normpath(os.path.join(folder, *operands(step.arguments)[:1]))
@@ -74,10 +88,8 @@ def _invocation(step: Step, folder: str, exported: set[str], before: list[str]) 
     *front, launcher = words[: len(words) - len(step.arguments)] or [""]
     wrapper = dropwhile(lambda word: is_assignment(word) or word in _IDLE_WRAPPERS, front)
     inputs = [redirect for redirect in step.command.redirects if redirect.startswith("<")]
-    in_front, *rest = re.split(
-        rf"(?<!\S){re.escape(launcher)}(?!\S)", step.command.text, maxsplit=1
-    )
-    expanded = rest if None in step.arguments else []
+    in_front, _, rest = f" {step.command.text} ".partition(f" {launcher} ")
+    expanded = [rest.strip()] if None in step.arguments else []
     return Invocation(
         program=step.name,
         operands=tuple(operands(step.arguments)),

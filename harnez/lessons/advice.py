@@ -1,11 +1,10 @@
 """Tell which lines of advice a project has covered, and turn others into rules and limits."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
-from harnez.advice.lines import Advice, advice_for
+from harnez.advice.lines import PROJECT, Advice, advice_for
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import counted, quoted
@@ -15,17 +14,24 @@ from harnez.reports.filters import Filters
 from harnez.reports.queries import former_signatures
 from harnez.reports.timeouts import set_usual_limit
 from harnez.runner.limits import exceeds_configured, would_lower
-from harnez.store.sql import Connection, Row
+from harnez.store.sql import Connection, Row, select
 from harnez.textfiles.rule_file import Rule
 from harnez.textfiles.task_limits import write_limits
 
 COLUMNS = (
     *("id", "project", "advice", "failure_count", "session_count", "lost_tokens", "signatures"),
     *("rule", "kind", "task", "timeout_s", "project_id", "last_seen_at", "quotes_output"),
+    *("scope", "preceded_count", "command", "failure_class"),
 )
 LIMITS = "exec.limits"
 """Stands for the rule where the config gives a task the time that it needs."""
 _TOP = 3
+_CALLS = """
+    SELECT
+        id, started_at, session_id, project, tool, command, target, signature, signature_text,
+        tokens
+    FROM internal.failures WHERE id IN (SELECT unnest(?::VARCHAR[])) ORDER BY started_at DESC, id
+"""
 
 
 def advice_rows(db: Connection, filters: Filters) -> list[Row]:
@@ -33,25 +39,41 @@ def advice_rows(db: Connection, filters: Filters) -> list[Row]:
 
     `rule` is known for the projects that have a checkout on this machine.
     """
+    return _rows(db, _lines(db, filters))
+
+
+def advice_with_calls(db: Connection, filters: Filters, ids: Sequence[str]) -> list[Row]:
+    """Return the rows with these ids. Each has `calls`: the failures that its figures count."""
+    lines = {line.id: line for line in _lines(db, filters)}
+    wanted = [lines[_known_id(each, lines)] for each in dict.fromkeys(ids)]
+    return [
+        {**row, "calls": select(db, _CALLS, [line.call_ids])}
+        for line, row in zip(wanted, _rows(db, wanted), strict=True)
+    ]
+
+
+def _lines(db: Connection, filters: Filters) -> list[Advice]:
+    set_usual_limit(db, ProjectContext().settings["exec.timeout"])
+    return advice_for(db, filters)
+
+
+def _rows(db: Connection, lines: list[Advice]) -> list[Row]:
     here = ProjectContext()
-    set_usual_limit(db, here.settings["exec.timeout"])
-    lines = advice_for(db, filters)
     former = former_signatures(db) if lines else []
     rows = []
     for project_id, group in groupby(lines, key=lambda line: line.project_id):
         own = list(group)
-        context = checkout_of(db, project_id, own[-1].project, here)
+        context = checkout_of(db, project_id, own[-1].project or "", here) if project_id else None
         signatures = [line.signatures[0] for line in own]
         rules = covering_rules(context.project.root, signatures, former) if context else {}
-        rows += [{**asdict(line), "rule": _cover(line, context, rules)} for line in own]
+        rows += [{**vars(line), "rule": _cover(line, context, rules)} for line in own]
     return [{name: row[name] for name in COLUMNS} for row in rows]
 
 
-def top_advice(db: Connection, filters: Filters) -> list[Row]:
+def top_advice(rows: Sequence[Row]) -> list[Row]:
     """Return the costliest lines that nothing covers yet, whichever project they are for."""
-    rows = [row for row in advice_rows(db, filters) if not row["rule"]]
-    rows.sort(key=lambda row: (-(row["lost_tokens"] or 0), -row["failure_count"]))
-    return rows[:_TOP]
+    left = [row for row in rows if not row["rule"]]
+    return sorted(left, key=lambda row: (-(row["lost_tokens"] or 0), -row["failure_count"]))[:_TOP]
 
 
 def _cover(line: Advice, context: ProjectContext | None, rules: dict[str, Rule]) -> str | None:
@@ -74,15 +96,29 @@ def choose(rows: Sequence[Row], ids: Sequence[str], context: ProjectContext) -> 
 
 def uncovered(rows: Sequence[Row], context: ProjectContext) -> list[Row]:
     """Return this project's lines that no rule or limit covers."""
-    own = (row for row in rows if context.is_in_project(row["project_id"], row["project"]))
-    return [row for row in own if not row["rule"]]
+    return [row for row in rows if _is_for(context, row) and not row["rule"]]
+
+
+def _is_for(context: ProjectContext, row: Row) -> bool:
+    return row["scope"] == PROJECT and context.is_in_project(row["project_id"], row["project"])
+
+
+def _known_id(wanted: str, known: Container[str]) -> str:
+    if (found := wanted.strip().lower()) in known:
+        return found
+    problem = f"there is no advice {quoted(wanted)}. Take an id from `harnez advise`."
+    raise HarnezError(Instruction("harnez advise", "ID", problem))
 
 
 def _named(rows: Sequence[Row], wanted: str, context: ProjectContext) -> Row:
-    row = next((row for row in rows if row["id"] == wanted.strip().lower()), None)
-    if row is None:
-        problem = f"there is no advice {quoted(wanted)}. Take an id from `harnez advise`."
-    elif not context.is_in_project(row["project_id"], row["project"]):
+    by_id = {row["id"]: row for row in rows}
+    row = by_id[_known_id(wanted, by_id)]
+    if row["scope"] != PROJECT:
+        problem = (
+            f"{row['id']} is about this machine, so it does not belong in a repository. Every "
+            "session here is told of it already."
+        )
+    elif not _is_for(context, row):
         problem = f"{row['id']} is for {quoted(row['project'])}. Run this in a checkout of that."
     else:
         return row

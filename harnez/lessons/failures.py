@@ -27,8 +27,9 @@ class Failure:
     last_seen_at: datetime
     command: str | None
     fix: str | None
+    fixed_command: str | None
     task: str | None
-    """The one that was fixed."""
+    """Of the step that was fixed."""
     fix_kind: str | None
     fix_value: str | None
     fix_count: int
@@ -64,4 +65,6 @@ def known_failures(
 
 def default_sentence(failure: Failure) -> str | None:
     """Word the known fix as a rule. The error stays out: any program's output can set it."""
-    return sentence_for(failure.task, failure.fix_kind, failure.fix_value, failure.fix)
+    return sentence_for(
+        failure.fixed_command, failure.task, failure.fix_kind, failure.fix_value, failure.fix
+    )

@@ -20,7 +20,7 @@ _TOOL_FOLDER = re.compile(
 )
 
 # A task of the project's own is known by its name: `build`, `gen:types`, but not `gen:keys`.
-_MAKES = "build|compile|generate|gen|codegen|format|fmt|deps|assemble"
+_MAKES = "build|compile|generate|gen|codegen|format|fmt|lint[:_-]fix|deps|assemble"
 _CHECKS = "test|tests|lint|check|typecheck|vet|clippy|nextest"
 _SUBJECTS = (
     "all|api|app|assets|cli|client|code|core|css|debug|dev|docs|e2e|frontend|go|graphql|i18n"

@@ -76,7 +76,12 @@ def may_pass_on(fix: Fix, job: str) -> bool:
         case "variable_name":
             return all(map(str.isidentifier, words))
         case "add_wrapper":
-            return is_launcher(words)
+            # The launcher may also start the program under another name: `uv run python`.
+            program = (
+                fix.text.partition(INSTEAD)[0].removeprefix(fix.value).strip() if wrong else ""
+            )
+            is_same = not program or (is_tool_path(program) and _is_same_program(wrong, program))
+            return is_launcher(words) and is_same
         case "drop_wrapper":
             is_named = fix.text == f"dropping {fix.value}" or (fix.text == job and is_harmless_job)
             return is_named and bool(re.fullmatch(r"[\w./ -]+", fix.value))

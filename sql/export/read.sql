@@ -36,6 +36,7 @@ SELECT call.* EXCLUDE (exporter, exported_at, filename)
         coalesce(masked_result, if(suspect IS NULL, NULL, 'failed')) AS masked_result,
         coalesce(masked_evidence, if(suspect IS NULL, NULL, 'output')) AS masked_evidence,
         -- No store of format 2 has these.
+        if(is_pass IS NULL, internal.format_2_cause(outcome, failure_class, fix_kind), cause) AS cause,
         coalesce(failed_task, if(signature IS NULL, NULL, coalesce(task, program))) AS failed_task,
         coalesce(is_pass, internal.format_2_is_pass(outcome, exit_masked, masked_result)) AS is_pass,
         coalesce(check_result, internal.format_2_check_result(

@@ -23,7 +23,10 @@ WITH wanted AS (
     SELECT
         signature,
         fix,
-        unnest(arg_max({'task': task, 'fix_kind': fix_kind, 'fix_value': fix_value}, started_at)),
+        unnest(arg_max({
+            'fixed_command': command, 'task': failed_task, 'fix_kind': fix_kind,
+            'fix_value': fix_value
+        }, started_at)),
         count(*) AS fix_count
     FROM wanted
     WHERE fix IS NOT NULL
@@ -32,5 +35,5 @@ WITH wanted AS (
         PARTITION BY signature ORDER BY count(*) DESC, max(started_at) DESC, fix
     ) = 1
 )
-SELECT latest.*, fix, task, fix_kind, fix_value, coalesce(fix_count, 0) AS fix_count
+SELECT latest.*, fix, fixed_command, task, fix_kind, fix_value, coalesce(fix_count, 0) AS fix_count
 FROM latest LEFT JOIN fixes USING (signature)

@@ -78,3 +78,16 @@ ALTER TABLE internal.folders ADD COLUMN checkout_id VARCHAR;
 ALTER TABLE internal.folders ADD COLUMN ticket_prefix VARCHAR DEFAULT '';
 ALTER TABLE internal.folders ADD COLUMN former_ids VARCHAR[] DEFAULT [];
 UPDATE internal.meta SET value = 'outdated' WHERE key = 'project map';
+
+
+-- harnez/failures/causes.py describes this. The macro stands in for it in exports of earlier formats.
+ALTER TABLE internal.calls ADD COLUMN cause VARCHAR;
+ALTER TABLE internal.failures ADD COLUMN cause VARCHAR;
+ALTER TABLE internal.failures ADD COLUMN cwd VARCHAR;
+
+CREATE MACRO internal.format_2_cause(outcome, failure_class, fix_kind) AS CASE
+    WHEN outcome = 'timeout' THEN 'limit'
+    WHEN fix_kind IS NOT NULL OR failure_class IN (
+        'missing_program', 'missing_module', 'dependency', 'permission', 'network', 'usage'
+    ) THEN 'error'
+END;

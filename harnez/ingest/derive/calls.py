@@ -6,6 +6,7 @@ from typing import NamedTuple
 from harnez.calls.call import NEVER_RAN, Call
 from harnez.calls.merge import merge_calls
 from harnez.calls.stored_event import StoredEvent
+from harnez.failures.causes import add_causes
 from harnez.failures.origins import add_origins
 from harnez.failures.resolutions import add_resolutions, bearing_on
 from harnez.failures.signing import sign_failure
@@ -47,7 +48,7 @@ def derive_calls(events: list[StoredEvent], places: Placements, prices: Prices) 
 
 
 def _explain_failures(calls: list[Call]) -> None:
-    """Give each failure its resolution, fix and origin. `calls` are in order of time."""
+    """Give each failure its resolution, fix, origin and cause. `calls` are in order of time."""
     failures = defaultdict(list)
     for call in calls:
         if call.signature:
@@ -59,6 +60,7 @@ def _explain_failures(calls: list[Call]) -> None:
     for (session_id, _), group in groups.items():
         add_resolutions(bearing_on(failures[session_id], group))
         add_origins(group)
+        add_causes(group)
 
 
 def _rating_row(rating: Rating, places: Placements) -> Row:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from zlib import crc32
 
-from harnez.advice.recall import bears_on_recall, mark_recall_stale
+from harnez.advice.recall import mark_recall_stale, projects_affected
 from harnez.calls.call import Call
 from harnez.calls.long_texts import encoder
 from harnez.store.sql import Connection, Row, shipped_sql
@@ -39,7 +39,7 @@ def _save_calls(db: Connection, calls: list[Call], of_sessions: str, batch: int)
     for call in calls:
         call.row_hash = crc32(encoder.encode(call))
     new = [call for call in calls if stale.pop((call.id, call.row_hash), None) is None]
-    projects = {call.project_id for call in new if bears_on_recall(call)}
+    projects = projects_affected(new)
     if stale:
         db.execute(f"DELETE FROM internal.calls WHERE {_with_row_ids(stale.values())}")
         ids = is_one_of("id", (call_id for call_id, _ in stale))

@@ -1,0 +1,180 @@
+"""Group the failures of the set-up by their error, whichever program or operand met it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TypeVar
+
+from harnez.failures.causes import ERROR, LARGE_FILE, LIMIT, NO_FILE, PROGRAM
+from harnez.failures.differences import REFUSES_A_WORD, is_named_by
+from harnez.failures.invocations import Invocation, invocation_of_task
+from harnez.failures.signatures import is_generic
+from harnez.shell.safe_fixes import Fix, Kind
+
+# Two programs that say these words have two faults.
+_OF_ONE_PROGRAM = ("missing_program", "usage")
+_LINT_RULE = re.compile(r"[(\[]([\w@/-]{3,40})[)\]]$")
+_TYPED_WORD = re.compile(r"-{0,2}[\w@][\w@./:+-]{0,59}")
+_QUOTED_WORD = re.compile(r"""['"`]([^\s'"`]+)['"`]|: (\S+)$""")
+
+T = TypeVar("T", bound=Hashable)
+
+
+@dataclass(eq=False)
+class Failure:
+    """A row of sql/advice/failures.sql. An export may lack its text."""
+
+    id: str
+    started_at: datetime
+    session_id: str
+    project: str
+    project_id: str
+    tool: str
+    task: str | None
+    """Of the step that failed."""
+    command: str | None
+    cwd: str | None
+    target: str | None
+    signature: str
+    text: str | None
+    failure_class: str
+    cause: str
+    resolution: str | None
+    tokens: int | None
+    fix: str | None
+    fix_kind: Kind | None
+    fix_value: str | None
+
+    @property
+    def error(self) -> str:
+        """The signature's text without the program in front."""
+        return (self.text or "").partition(": ")[2] or self.text or ""
+
+    @cached_property
+    def run(self) -> Invocation | None:
+        if not (self.command and self.task):
+            return None
+        return invocation_of_task(self.command, self.task, self.cwd)
+
+    @cached_property
+    def named_words(self) -> list[str]:
+        """The words that the agent typed and the error repeats, the options first."""
+        if not self.run:
+            return []
+        options = sorted(option.partition("=")[0] for option in self.run.options)
+        refused = options if self.failure_class in REFUSES_A_WORD else []
+        # A word of a script may be in the error by chance, so the error must set it apart.
+        quoted = {"".join(match) for match in _QUOTED_WORD.findall(self.error)}
+        typed = _TYPED_WORD.findall(" ".join([*self.run.operands, self.run.script]))
+        named = [option for option in refused if is_named_by(self.error, option)]
+        named += [word for word in typed if word in quoted]
+        return [word for word in dict.fromkeys(named) if _TYPED_WORD.fullmatch(word)]
+
+    @property
+    def lint_rule(self) -> str | None:
+        found = _LINT_RULE.search(self.error) if self.failure_class == "lint" else None
+        return found[1] if found else None
+
+    @property
+    def own_fix(self) -> Fix | None:
+        """What ended it in its own session."""
+        if self.fix and self.fix_kind:
+            return Fix(self.fix, self.fix_kind, self.fix_value or "")
+        return None
+
+
+@dataclass(eq=False)
+class Fault:
+    """The failures with one error, or with one cure, in order of time."""
+
+    key: tuple[str, ...]
+    failures: list[Failure]
+    project_id: str | None
+    """None for a fault of the machine."""
+    cure: Fix | None = None
+
+    @cached_property
+    def sessions(self) -> set[str]:
+        return {failure.session_id for failure in self.failures}
+
+    @cached_property
+    def cause(self) -> str:
+        causes = [failure.cause for failure in self.failures]
+        return PROGRAM if PROGRAM in causes else commonest(causes)
+
+    @cached_property
+    def tasks(self) -> list[str]:
+        """The commonest first. Another tool than the shell stands under its own name."""
+        tasks = Counter(failure.task or failure.tool for failure in self.failures)
+        return [task for task, _ in tasks.most_common()]
+
+    @cached_property
+    def typical(self) -> Failure:
+        """The latest failure with the commonest task and signature."""
+        usual = commonest((each.task, each.signature) for each in reversed(self.failures))
+        return next(it for it in reversed(self.failures) if (it.task, it.signature) == usual)
+
+    @cached_property
+    def culprit(self) -> str | None:
+        """The word that every failed command has, and that the error repeats."""
+        named = self.typical.named_words
+        return next(
+            (w for w in named if all(w in each.named_words for each in self.failures)), None
+        )
+
+
+def commonest(values: Iterable[T]) -> T:
+    return Counter(values).most_common(1)[0][0]
+
+
+def faults_of(failures: Iterable[Failure]) -> list[Fault]:
+    """Return each project's faults."""
+    keys = {failure: (failure.project_id, _key(failure)) for failure in failures}
+    sessions = Counter(key for key, _ in {(key, each.session_id) for each, key in keys.items()})
+    groups = defaultdict(list)
+    for failure, key in keys.items():
+        groups[key if sessions[key] > 1 else (key[0], _key_of_any_operand(failure))].append(failure)
+    return [Fault(key, alike, project_id) for (project_id, key), alike in groups.items()]
+
+
+def joined(faults: list[Fault], project_id: str | None) -> Fault:
+    """Make one fault of several. It keeps the key of the earliest, and so its line's id."""
+    failures = [failure for fault in faults for failure in fault.failures]
+    failures.sort(key=lambda failure: (failure.started_at, failure.id))
+    cures = [fault.cure for fault in faults if fault.cure for _ in fault.failures]
+    earliest = min(faults, key=lambda fault: fault.failures[0].started_at)
+    return Fault(earliest.key, failures, project_id, commonest(cures) if cures else None)
+
+
+def _key_of_any_operand(failure: Failure) -> tuple[str, ...]:
+    """A refused operand that has come up only once may be one of many that are refused alike."""
+    if failure.failure_class == "usage" and failure.cause == ERROR and failure.run:
+        for word in failure.named_words[:1]:
+            if not word.startswith("-") and word not in failure.run.step.verbs:
+                return ERROR, failure.task or "", failure.error.replace(word, "")
+    return _key(failure)
+
+
+def _key(failure: Failure) -> tuple[str, ...]:
+    if failure.cause == LIMIT:
+        return LIMIT, failure.task or ""
+    if failure.cause in (NO_FILE, LARGE_FILE):
+        return failure.cause, failure.target or ""
+    if failure.cause not in (ERROR, PROGRAM):
+        return (failure.cause,)
+    if not failure.text or failure.failure_class == "missing_program":
+        return ERROR, failure.signature
+    if is_generic(failure.text, failure.failure_class):
+        return ERROR, failure.signature, failure.task or ""
+    if failure.lint_rule:
+        return ERROR, failure.lint_rule
+    if failure.failure_class not in _OF_ONE_PROGRAM:
+        return ERROR, failure.error
+    # One option is refused in several wordings.
+    option = "".join(failure.named_words[:1])
+    if failure.run and option.startswith("-"):
+        return ERROR, failure.run.program, option
+    return ERROR, failure.signature

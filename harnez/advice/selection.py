@@ -1,0 +1,123 @@
+"""Choose the faults that deserve a line, and say whether each is a project's or the machine's."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
+from heapq import nlargest
+from typing import TypeVar
+
+from harnez.advice.cures import own_cure, project_cure
+from harnez.advice.faults import Failure, Fault, faults_of, joined
+from harnez.advice.passes import MIN_SESSIONS, History, is_true
+from harnez.failures.causes import ERROR, GLOB, LARGE_FILE, NO_FILE, PROGRAM
+from harnez.shell.safe_fixes import Fix
+
+# Each fault is held against the calls by a query, so only a project's commonest are.
+_MAX_FAULTS = 60
+_MAX_FILES = 3
+_MAX_RULES = 8
+# Any other cure, such as a variable, is one line whichever task needs it.
+_OF_ONE_TASK = ("drop_option", "argument", "folder", "command", "setup")
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def true_faults(
+    failures: list[Failure], is_wanted: Callable[[Failure], bool], history: History
+) -> list[Fault]:
+    """Return the machine's faults and those of the wanted projects, with their cures.
+
+    A fault is the machine's if it is of such a kind, the project has no cure of its own for it,
+    and the calls of no project refute it.
+    """
+    by_key = _grouped(faults_of(failures), lambda fault: fault.key)
+    poolable = {key for key, alike in by_key.items() if _is_of_the_machine(joined(alike, None))}
+    faults = [
+        fault
+        for key, alike in by_key.items()
+        for fault in alike
+        if key in poolable or is_wanted(fault.typical)
+    ]
+    _add_cures(faults, history)
+    pooled = [f for f in faults if f.key in poolable and not _needs_the_project(f.cure)]
+    pools = [joined(alike, None) for alike in _grouped(pooled, lambda f: f.key).values()]
+    of_machine = list(_true_ones(pools, history))
+    taken = {failure for fault in of_machine for failure in fault.failures}
+    left = [f for f in faults if f.typical not in taken and is_wanted(f.typical)]
+    return [*_true_ones(left, history), *of_machine]
+
+
+def _grouped(faults: Iterable[Fault], key: Callable[[Fault], Key]) -> dict[Key, list[Fault]]:
+    groups = defaultdict(list)
+    for fault in faults:
+        groups[key(fault)].append(fault)
+    return groups
+
+
+def _is_of_the_machine(fault: Fault) -> bool:
+    """Tell whether a fault may lie in the computer's shell, tools or guards."""
+    kind = fault.typical.failure_class
+    if fault.cause in (GLOB, PROGRAM):
+        return True
+    if fault.cause != ERROR or kind not in ("missing_program", "usage", "refused"):
+        return False
+    is_in_several = len({failure.project_id for failure in fault.failures}) > 1
+    run = fault.typical.run
+    if kind == "refused" or not run:  # A hook may be the project's own.
+        return is_in_several
+    # What a script or a task runner refuses depends on the project's files.
+    if "/" in run.launcher or run.step.program.kind == "task runner":
+        return False
+    return is_in_several or (kind == "usage" and run.step.program.kind == "reader")
+
+
+def _needs_the_project(cure: Fix | None) -> bool:
+    if cure and cure.kind == "program":
+        return "/" in cure.value and not cure.value.startswith("/")
+    return bool(cure and cure.kind not in ("drop_option", "drop_wrapper", "argument"))
+
+
+def _add_cures(faults: list[Fault], history: History) -> None:
+    for fault in faults:
+        fault.cure = own_cure(fault) if fault.cause in (ERROR, PROGRAM) else None
+    # One wrong interpreter lacks another module each time, so such faults recur together.
+    kin = _grouped(faults, lambda f: (f.project_id, f.typical.failure_class, f.tasks[0]))
+    recurring = [
+        fault
+        for alike in kin.values()
+        if len({session for each in alike for session in each.sessions}) >= MIN_SESSIONS
+        for fault in alike
+        if not fault.cure
+    ]
+    for fault in _commonest(recurring):
+        fault.cure = project_cure(fault, history)
+
+
+def _commonest(faults: Iterable[Fault]) -> Iterator[Fault]:
+    for own in _grouped(faults, lambda fault: fault.project_id).values():
+        yield from nlargest(_MAX_FAULTS, own, key=lambda fault: len(fault.sessions))
+
+
+def _true_ones(faults: list[Fault], history: History) -> Iterator[Fault]:
+    """Yield the faults that the history bears out. Those that one line serves become one."""
+    lines = _grouped(_commonest(faults), lambda fault: (fault.project_id, _line_key(fault)))
+    for (project_id, key), alike in lines.items():
+        whole = joined(alike, project_id)
+        if whole.cure and is_true(whole, history):
+            yield whole
+        elif true := [fault for fault in alike if is_true(fault, history)]:
+            if whole.cure:
+                yield joined(true, project_id)
+            else:
+                most = _MAX_RULES if whole.cause == ERROR else _MAX_FILES
+                yield replace(joined(true[:most], project_id), key=key)
+
+
+def _line_key(fault: Fault) -> tuple[str, ...]:
+    if cure := fault.cure:
+        task = fault.tasks[0] if cure.kind in _OF_ONE_TASK else ""
+        # Whether it ran alone or in front, a set-up task is one cure.
+        return cure.kind.replace("setup", "command"), cure.value, task
+    if fault.typical.lint_rule:
+        return ("lint rules",)
+    return fault.key[:1] if fault.cause in (NO_FILE, LARGE_FILE) else fault.key
