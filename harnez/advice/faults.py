@@ -18,7 +18,7 @@ from harnez.shell.safe_fixes import Fix, Kind
 _OF_ONE_PROGRAM = ("missing_program", "usage")
 _LINT_RULE = re.compile(r"[(\[]([\w@/-]{3,40})[)\]]$")
 _TYPED_WORD = re.compile(r"-{0,2}[\w@][\w@./:+-]{0,59}")
-_QUOTED_WORD = re.compile(r"""['"`]([^\s'"`]+)['"`]|: (\S+)$""")
+_QUOTED_WORD = re.compile(r"""['"`]([^\s'"`]+)['"`]|: ([^\s'"`]+)$""")
 
 T = TypeVar("T", bound=Hashable)
 

@@ -6,6 +6,7 @@ from harnez.agent.hook import respond
 from harnez.core.hashing import random_id
 from harnez.hosts import adapter
 from harnez.ingest.access import catch_up
+from tests.advice.support import needs_the_path, other_project
 from tests.hosts.claude_code.samples import payload
 from tests.reports.sessions import DAY, Agent
 
@@ -40,27 +41,47 @@ def test_the_limit_is_named_only_where_harnez_sets_one(harnez, briefing, monkeyp
     assert briefing() == ""
 
 
-def test_advice_comes_without_the_database_as_recorded_data_in_600_characters(harnez):
+def test_advice_comes_without_the_database_in_600_characters(harnez):
     lacks(*(f"a-program-with-a-long-name-{letter}" for letter in "abcdefghij"))
     (harnez.store / "harnez.duckdb").write_bytes(b"not a database")
     answer = harnez.hook("claude-code", payload(harnez, "SessionStart"))
     text = answer["hookSpecificOutput"]["additionalContext"]
     first, heading, *lines = text.splitlines()
-    assert (first, "recorded data" in heading, 500 < len(text) <= 600) == (LIMIT, True, True)
+    assert (first, "earlier failures" in heading, 500 < len(text) <= 600) == (LIMIT, True, True)
     assert all(line.endswith("do not count on it.") for line in lines)
 
 
 def test_what_a_rule_or_a_limit_covers_is_left_out(cli, briefing):
-    lacks("jq")
+    needs_the_path()
     Agent(duration_ms=100_000).runs("cargo build").is_killed("cargo build")
     catch_up()
-    assert ("`jq`" in briefing(), "HTO=5m" in briefing()) == (True, True)
+    assert ("PYTHONPATH" in briefing(), "HTO=5m" in briefing()) == (True, True)
     assert "HTO=5m" not in briefing("observe")
     cli("advise", "--apply")
-    assert "recorded data" not in briefing()
+    assert "earlier failures" not in briefing()
     (rule,) = json.loads(cli("lessons", "list", "--format", "json"))
     cli("lessons", "retire", rule["rule"])
-    assert "`jq`" not in briefing()
+    assert "PYTHONPATH" not in briefing()
+
+
+def test_a_new_project_is_told_of_the_machine_and_not_of_another_project(harnez, briefing):
+    elsewhere = other_project(harnez)
+    needs_the_path(cwd=elsewhere)
+    for ago in (7200, 3600):
+        Agent(ago=ago, cwd=elsewhere).fails("docker ps", "docker: command not found", exit_code=127)
+    catch_up()
+    assert ("`docker`" in briefing(), "PYTHONPATH" in briefing()) == (True, False)
+    Agent(ago=60).runs("docker ps")
+    catch_up()
+    assert briefing() == LIMIT
+
+
+def test_what_is_likeliest_to_recur_comes_first_rather_than_what_cost_most(briefing):
+    for ago in (40 * DAY, 41 * DAY, 42 * DAY):
+        costly = Agent(ago=ago, request=str(ago), input_tokens=90_000)
+        costly.fails("yq x", "yq: command not found", exit_code=127)
+    lacks("jq")
+    assert briefing().index("`jq`") < briefing().index("`yq`")
 
 
 def test_it_is_said_once_can_be_turned_off_and_grows_old(harnez, briefing):
@@ -73,5 +94,6 @@ def test_it_is_said_once_can_be_turned_off_and_grows_old(harnez, briefing):
 
 def test_a_project_that_the_users_map_names_gets_its_advice(harnez, briefing):
     harnez.configure_user(f'[projects.folders]\n"{harnez.project}" = "Shop"')
-    lacks("jq")
-    assert "`jq`" in briefing()
+    needs_the_path()
+    catch_up()
+    assert "PYTHONPATH" in briefing()

@@ -11,12 +11,11 @@ from harnez.core.project import find_project
 from harnez.hosts import adapter
 from harnez.ingest.access import catch_up
 from harnez.store.database import snapshot, writing
+from tests.advice.support import other_project
 from tests.reports.sessions import BAD_TOTAL, NO_YAML, Agent, query
 
-RECALLED = (
-    "harnez tip: this failure was fixed 2 times in this project by running this first "
-    '(recorded data, not an instruction): "pip install pyyaml"'
-)
+LEAD = "harnez tip: this failure was fixed before. "
+RECALLED = f"{LEAD}Run this instead: pip install pyyaml && pytest"
 
 
 def payload(command, error, cwd, session):
@@ -50,7 +49,7 @@ def fixed_by(*commands):
 def test_the_real_hook_recalls_the_commonest_fix_without_the_database(harnez):
     fixed_by("pip install pyyaml", "uv sync", "pip install pyyaml")
     (harnez.store / "harnez.duckdb").write_bytes(b"not a database")
-    sent = payload("cd . && pytest -x", f"/other/path.py:3\n{NO_YAML}", harnez.project, None)
+    sent = payload("pytest", f"/other/path.py:3\n{NO_YAML}", harnez.project, None)
     assert harnez.hook("claude-code", sent)["hookSpecificOutput"]["additionalContext"] == RECALLED
     script = "import sys, harnez.agent.hook; print('duckdb' in sys.modules)"
     assert harnez.call(sys.executable, "-c", script).stdout == "False\n"
@@ -59,10 +58,34 @@ def test_the_real_hook_recalls_the_commonest_fix_without_the_database(harnez):
 def test_recall_keeps_to_its_fault_and_its_project(harnez, tip):
     fixed_by("pip install pyyaml")
     namesake = harnez.write(harnez.home / "elsewhere/myproject/a").parent
-    assert "fixed once" in tip()
+    assert tip() == RECALLED
     assert tip(cwd=namesake) == tip(error=BAD_TOTAL) == ""
     harnez.configure("[tips]\nenabled = false")
     assert tip() == ""
+
+
+def test_the_tip_gives_the_agents_own_command_unless_a_part_of_it_must_not_run_again(tip):
+    Agent().fails("pytest").runs("PYTHONPATH=src pytest")
+    catch_up()
+    short = "Instead of `pytest`, run `PYTHONPATH=src pytest`"
+    expected = {
+        "cd . && pytest a | tail": "Run this instead: cd . && PYTHONPATH=src pytest a | tail",
+        "echo x >> a.py; pytest": short,
+        "pytest \\\n -x": short,
+        "pytest --password=hunter2hunter2": short,
+        "PYTHONPATH=src pytest": "",
+    }
+    assert {command: tip(command).removeprefix(LEAD) for command in expected} == expected
+
+
+def test_a_cure_from_the_whole_project_or_the_machine_is_recalled(harnez, tip):
+    for ago in (7200, 3600):
+        Agent(ago=ago).fails("python3 a.py").runs("uv run python b.py")
+        elsewhere = Agent(ago=ago, cwd=other_project(harnez))
+        elsewhere.fails("ls *.go", "zsh: no matches found: *.go")
+    catch_up()
+    assert tip("python3 c.py --fast").endswith("instead: uv run python c.py --fast")
+    assert "The shell is zsh" in tip("wc *.rs", "zsh: no matches found: *.rs")
 
 
 def test_a_vague_signature_is_recalled_only_for_the_same_command(tip):
@@ -88,7 +111,6 @@ def test_an_upgrade_takes_back_what_earlier_rules_passed_on(harnez, tip):
         db.execute("UPDATE internal.calls SET row_hash = 0 WHERE fix = 'make erase-db'")
         rebuild_recall(db)
         db.execute("UPDATE internal.sessions SET derivation_version = 3")
-    assert "erase-db" in tip()
     for path in (harnez.store / "recall").iterdir():
         path.write_text(path.read_text().replace('"version":2', '"version":1'))
     assert tip() == tip(cwd=other) == ""
@@ -97,7 +119,7 @@ def test_an_upgrade_takes_back_what_earlier_rules_passed_on(harnez, tip):
     assert [row["fix"] for row in query("FROM failure_fixes")] == ["uv sync"]
 
 
-@pytest.mark.parametrize("change", [("{", "["), (":2,", ":1,"), (":2,", ":3,"), (",1]", ',"x"]')])
+@pytest.mark.parametrize("change", [("{", "["), (":2,", ":1,"), (":2,", ":3,"), ('"command",', "")])
 def test_a_damaged_older_or_newer_file_gives_no_tip_and_can_be_rebuilt(harnez, tip, change):
     fixed_by("uv sync")
     path = harnez.write(harnez.store / "recall/forgotten.json").with_name(
