@@ -132,11 +132,9 @@ def commonest(values: Iterable[T]) -> T:
 
 def faults_of(failures: Iterable[Failure]) -> list[Fault]:
     """Return each project's faults."""
-    keys = {failure: (failure.project_id, _key(failure)) for failure in failures}
-    sessions = Counter(key for key, _ in {(key, each.session_id) for each, key in keys.items()})
     groups = defaultdict(list)
-    for failure, key in keys.items():
-        groups[key if sessions[key] > 1 else (key[0], _key_of_any_operand(failure))].append(failure)
+    for failure in failures:
+        groups[failure.project_id, _key(failure)].append(failure)
     return [Fault(key, alike, project_id) for (project_id, key), alike in groups.items()]
 
 
@@ -147,15 +145,6 @@ def joined(faults: list[Fault], project_id: str | None) -> Fault:
     cures = [fault.cure for fault in faults if fault.cure for _ in fault.failures]
     earliest = min(faults, key=lambda fault: fault.failures[0].started_at)
     return Fault(earliest.key, failures, project_id, commonest(cures) if cures else None)
-
-
-def _key_of_any_operand(failure: Failure) -> tuple[str, ...]:
-    """A refused operand that has come up only once may be one of many that are refused alike."""
-    if failure.failure_class == "usage" and failure.cause == ERROR and failure.run:
-        for word in failure.named_words[:1]:
-            if not word.startswith("-") and word not in failure.run.step.verbs:
-                return ERROR, failure.task or "", failure.error.replace(word, "")
-    return _key(failure)
 
 
 def _key(failure: Failure) -> tuple[str, ...]:

@@ -58,7 +58,7 @@ def cause_sentence(fault: Fault) -> Sentence | None:
     if len(rules) > 1:
         lead = f"`{fault.tasks[0]}` keeps failing on the same rules, so mind them as you write."
         quotation = _quotation(", ".join(rule for rule, _ in rules.most_common()))
-    elif _is_telling(typical.error):
+    elif _example(fault) or _is_telling(typical.error):
         lead, quotation = _lead(fault), _quotation(typical.error)
     else:
         return None
@@ -72,18 +72,29 @@ def _is_telling(error: str) -> bool:
 
 
 def _lead(fault: Fault) -> str:
-    kind, run = fault.typical.failure_class, fault.typical.run
-    typed = run.step.command.text if run else ""
-    if kind == "usage" and _EXAMPLE.fullmatch(typed):
-        return f"Commands such as `{typed}` keep being rejected here."
+    kind = fault.typical.failure_class
+    if example := _example(fault):
+        return f"Commands such as `{example}` keep being rejected here."
+    if kind == "refused":
+        return f"Some calls of {_code(fault.typical.tool)} are refused here."
     if kind == "lint":
         return f"{_subject(fault)} keeps failing on one rule, so mind it as you write."
-    return f"{_subject(fault)} keeps {'being refused' if kind == 'refused' else 'failing'} here."
+    return f"{_subject(fault)} keeps failing here."
+
+
+def _example(fault: Fault) -> str | None:
+    """Return a command that its program rejected, since such an error alone says little."""
+    run = fault.typical.run if fault.typical.failure_class == "usage" else None
+    return run.step.command.text if run and _EXAMPLE.fullmatch(run.step.command.text) else None
+
+
+def _code(name: str) -> str:
+    return f"`{printable(name.replace('`', ''))}`"
 
 
 def _subject(fault: Fault) -> str:
     if not fault.typical.task:
-        return f"The tool `{printable(fault.tasks[0].replace('`', ''))}`"
+        return f"The tool {_code(fault.tasks[0])}"
     if len(fault.tasks) > _MAX_NAMED_TASKS:
         return f"`{fault.tasks[0]}`, among others,"
     return " or ".join(f"`{task}`" for task in fault.tasks)
