@@ -10,8 +10,10 @@ from harnez.calls.context import ProjectContext
 from harnez.calls.event import Observation
 from harnez.config.cached import Settings
 from harnez.core.platform import Process
+from harnez.hosts import intents, usual_limit
 from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent, Hooks, RunningCall
+from harnez.hosts.markers import Removed, markers_to_remove
 from harnez.hosts.reading import as_object
 from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN, Limit, choose_limit, native_limit
 from harnez.shell.markers import markers_in_text
@@ -53,23 +55,21 @@ class WatchedHooks(Hooks):
 
     def keep_limit(self, hook: HookEvent, context: ProjectContext) -> None:
         """Before a call: save its limit for the watchdog."""
-        from harnez.hosts import start_limits
-
-        limit = self.limit_of(hook, context.settings)
-        start_limits.keep(hook, self._call_key(hook), limit, context)
+        intent = self._intent(hook, context.settings, [])
+        intents.leave(hook, intent, context)
+        usual_limit.save(hook, intent.limit, context)
 
     def limit_at_start(self, hook: HookEvent, settings: Settings) -> Limit:
-        from harnez.hosts import start_limits
-
-        present = self.limit_of(hook, settings)
-        return start_limits.at_start(hook.session_id, self._call_key(hook), present)
+        present = self._intent(hook, settings, [])
+        return intents.limit_at_start(hook.session_id, hook.command or "", present)
 
     def watched_call(self, hook: HookEvent, settings: Settings) -> RunningCall:
         call_ids = list(filter(None, [self.call_id(hook)]))
         return RunningCall(hook.command or "", self.limit_at_start(hook, settings), call_ids)
 
-    def _call_key(self, hook: HookEvent) -> str:
-        return f"{self.call_id(hook)} {call_owner()}"
+    def _intent(self, hook: HookEvent, settings: Settings, removed: Removed) -> intents.Intent:
+        call_id, limit = self.call_id(hook) or call_owner(), self.limit_of(hook, settings)
+        return intents.Intent(call_id, limit, removed, call_owner())
 
     def mark_of(self, hook: HookEvent) -> tuple[str, str] | None:
         """Return a variable and its value, which only this call's processes have."""
@@ -89,16 +89,12 @@ class WatchedHooks(Hooks):
 
         Behind one it would match no rule, not even one that denies it.
         """
-        from harnez.hosts import intents
-        from harnez.hosts.markers import markers_to_remove
-
         command = hook.command or ""
         shorter, removed = markers_to_remove(command, lambda: self.restricting_rules(hook, context))
         if not removed:
             return None
-        call, limit = self.call_id(hook) or call_owner(), self.limit_of(hook, context.settings)
         try:
-            intents.leave(hook.session_id, shorter, intents.Intent(call, limit, removed))
+            intents.leave(hook, self._intent(hook, context.settings, removed), context)
         except OSError:
             pass  # The limit does not depend on it.
         return shorter

@@ -53,13 +53,21 @@ is_quiet_success() {
 }
 
 # Tells whether a call of the session $1 has the usual limit, and that is still the one that Python
-# saved; see hosts/start_limits.py.
+# saved; see hosts/usual_limit.py.
 has_usual_limit() {
   [ -z "${HTO-}${HARNEZ_TIMEOUT-}" ] && ! has_marker || return 1
   saved=$store/sessions/$1.limit input=${payload#*'"tool_input":'}
   while IFS=' ' read -r key value; do
+    # In a project that is not recorded, a config's path starts from the working folder.
+    case $key in *config*) case $value in [!/]*) value=$folder/$value ;; esac ;; esac
     case $key in
     cwd) case $payload in *"\"cwd\":$value"*) ;; *) return 1 ;; esac ;;
+    cwd-sum)
+      sum=$value
+      read_value cwd
+      folder=$value
+      [ "$(printf %s "$folder" | cksum)" = "$sum" ] || return 1
+      ;;
     config-*)
       stamp=$store/sessions/$1.calls/$key
       [ -e "$value" ] && [ -e "$stamp" ] || return 1

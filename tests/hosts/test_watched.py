@@ -169,3 +169,26 @@ def test_a_disabled_session_has_no_limit(client, value):
 def test_the_hook_is_silent_and_lets_the_call_run_without_a_store(harnez, client):
     done = client.hook(client.before, "true", env={"HARNEZ_HOME": "/dev/null/none"})
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@only("gemini", "codex")
+def test_a_project_that_is_not_recorded_needs_python_only_when_its_limit_may_change(harnez, client):
+    def starts_python():
+        client.hook(client.before, command := f"echo {next(numbers)}")
+        client.hook(client.after, command)
+        left = list(harnez.store.glob("sessions/*.calls/intent-*"))
+        for path in (*left, *harnez.store.glob("sessions/*.limit")):
+            assert str(harnez.project) not in path.read_text()
+        for path in left:
+            path.unlink()
+        return bool(left)
+
+    numbers = iter(range(9))
+    harnez.configure('privacy.record = false\nexec.timeout = "1m"')
+    assert [starts_python(), starts_python()] == [True, False]
+    os.utime(harnez.project / ".harnez/config.toml", (1, 1))
+    assert [starts_python(), starts_python()] == [True, False]
+    harnez.project = harnez.write("sub/file").parent
+    assert [starts_python(), starts_python()] == [True, False]
+    harnez.write("pyproject.toml")
+    assert starts_python()

@@ -9,7 +9,7 @@ from harnez.calls.observation import SHELL_TOOL
 from harnez.calls.sessions import Session
 from harnez.core.durations import now
 from harnez.core.environment import is_true
-from harnez.hosts import intents, shell_route, start_limits
+from harnez.hosts import intents, shell_route, usual_limit
 from harnez.hosts.base import Json
 from harnez.hosts.claude_code import limits
 from harnez.hosts.hooks import HookEvent
@@ -32,7 +32,7 @@ def _observe(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | N
     limit = limits.limit_of("Bash", hook.payload["tool_input"], context.settings)
     try:
         intent = intents.Intent(hook.payload.get("tool_use_id"), limit, removed)
-        intents.leave(hook.session_id, shorter, intent)
+        intents.leave(hook, intent, context)
     except OSError:
         pass  # The transcript has the markers too.
     return {**hook.payload["tool_input"], "command": shorter}
@@ -68,8 +68,8 @@ def _shell(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | Non
     _record_usual_limit(hook, context)
     try:
         intent = intents.Intent(hook.payload.get("tool_use_id"), limit, removed)
-        intents.leave(hook.session_id, new_input["command"], intent)
-        start_limits.keep(hook, intent.call_id or "", limit, context)
+        intents.leave(hook, intent, context)
+        usual_limit.save(hook, limit, context)
     except OSError:
         pass  # The watchdog finds the call in the transcript.
     return None if new_input == given else new_input

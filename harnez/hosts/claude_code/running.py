@@ -5,7 +5,7 @@ import os
 import time
 
 from harnez.calls.context import ProjectContext
-from harnez.hosts import intents, start_limits
+from harnez.hosts import intents
 from harnez.hosts.claude_code.limits import SHELL_TOOLS, limit_of
 from harnez.hosts.claude_code.script import HIDDEN_SCRIPT, command_in
 from harnez.hosts.claude_code.transcript import ToolUse, recent_uses
@@ -35,7 +35,9 @@ def find_running(
 
     def running(call: ToolUse) -> RunningCall:
         present = limit_of(call.tool, call.given, context.settings)
-        limit = start_limits.at_start(session_id, call.id, present)
+        limit = intents.limit_at_start(
+            session_id, call.command, intents.Intent(call.id, present, [])
+        )
         return RunningCall(call.command, limit, [each.id for each in candidates])
 
     return max(map(running, candidates), key=_enforced_seconds)
