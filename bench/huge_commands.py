@@ -6,6 +6,7 @@ from itertools import product
 
 from bench.timing import measure, scratch_home, timer
 from bench.transcripts import Writer
+from harnez.install.template import template_for
 from tests.hosts.claude_code.samples import SESSION, Transcript, before, failure, payload
 from tests.scratch import BIN, Scratch
 
@@ -43,7 +44,7 @@ def hooks(size: int) -> None:
         scratch.ok("install", "claude-code")
         scratch.env["CLAUDE_CODE_SESSION_ID"] = SESSION
         Transcript(scratch).follow().line("user")
-        installed = json.loads((scratch.home / ".claude/settings.json").read_text())["hooks"]
+        installed = template_for("claude-code", "shell")["hooks"]
         taken = {}
         for shape, front, shell in product(SHAPES, FRONTS, ("sh", "bash")):
             for event, sent in hook_payloads(scratch, front + command_of(shape, size)).items():

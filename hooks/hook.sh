@@ -1,5 +1,5 @@
-# The entry point of every installed hook, so its path and arguments never change. A hook's command
-# sources it with: Python, this folder, the host, the route, and perhaps the name of a gate.
+# The entry point of every installed hook, so its path and arguments never change. The launcher
+# (core/launcher.py) sources it with: Python, this folder, the host, the route, and perhaps a gate.
 #
 # A gate is a function in gates/HOST.sh. It succeeds for a call that needs no attention, and then
 # Python does not start.
@@ -15,6 +15,8 @@ trap 'exit 0' EXIT
 exec 2>/dev/null
 
 run_python() {
+  # Claude Code does this for the agent's shell, so a tip can say `harnez`.
+  [ -z "${CLAUDE_PLUGIN_ROOT-}" ] || PATH=$PATH:$CLAUDE_PLUGIN_ROOT/bin
   "$harnez_python" -I -S "$harnez_entry" hook "$harnez_host" --route "$route" "$@"
 }
 

@@ -4,9 +4,12 @@ import json
 import sys
 import sysconfig
 import zipfile
+from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
+from harnez.core import launcher
+from harnez.hosts.claude_code.plugin import PLUGIN
 from tests.hosts.claude_code.samples import before, failure
 from tests.scratch import BIN, CHECKOUT
 
@@ -34,11 +37,13 @@ def test_the_wheel_works_from_a_path_with_spaces(harnez):
 
     installed("install", "claude-code")
     assert list(site.glob("harnez/runner/__pycache__/child.*.pyc"))
-    settings = (harnez.home / ".claude/settings.json").read_text()
-    assert str(CHECKOUT) not in settings
+    assert launcher.target()[1].startswith(str(site))
+    plugin = Path(PLUGIN.folder())
+    assert (plugin / ".claude-plugin/plugin.json").exists()
+    hooks = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"]
 
     def fire(event, payload):
-        command = json.loads(settings)["hooks"][event][0]["hooks"][0]["command"]
+        command = hooks[event][0]["hooks"][0]["command"]
         env = {"PATH": "/usr/bin:/bin"}
         return harnez.call("sh", "-c", command, input=json.dumps(payload), env=env).stdout
 

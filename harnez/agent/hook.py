@@ -18,7 +18,7 @@ from harnez.calls.sessions import Session, announce_session, call_file
 from harnez.core import paths
 from harnez.core.durations import now
 from harnez.core.environment import is_disabled
-from harnez.core.files import remove
+from harnez.core.files import read_text, remove
 from harnez.core.flags import HelpWanted
 from harnez.core.hashing import short_hash
 from harnez.core.log import log_error
@@ -46,6 +46,14 @@ def main(arguments: list[str]) -> int:
 
 
 def _answer(host: Host, flags: list[str]) -> None:
+    # Only an installed hook names its route, and hook.sh sets that variable.
+    is_outdated = "--route" in flags and "harnez_hooks" not in os.environ
+    if is_outdated:
+        from harnez.core import launcher
+
+        if launcher.RELINK in flags:
+            is_outdated = False
+            _attempt(launcher.write)
     with open(0, "rb", closefd=False) as stdin:
         data = stdin.read(MAX_PAYLOAD_BYTES + 1)
     if len(data) > MAX_PAYLOAD_BYTES or not data.strip():
@@ -54,8 +62,6 @@ def _answer(host: Host, flags: list[str]) -> None:
     route = next((route for route in host.routes if route in flags), host.routes[0])
     if hook and "--background" in flags:
         hook.drops_tips = True
-    # Only an installed hook names its route, and hook.sh sets that variable.
-    is_outdated = "--route" in flags and "harnez_hooks" not in os.environ
     if hook and (answer := respond(host, hook, route, is_outdated=is_outdated)):
         with open(1, "w", encoding="ascii", closefd=False) as stdout:
             stdout.write(json.dumps(answer) + "\n")
@@ -172,17 +178,24 @@ class _Steps:
             register_session(host.id, hook.session_id, hook.transcript or "", now(), True)
 
     def ask_for_install(self) -> None:
-        """Tell the person that the installed hooks bypass hook.sh, which starts the watchdog."""
+        """Tell the person which settings still hold the hooks of an earlier release."""
+        from harnez.core.launcher import RELINK
         from harnez.journal.installs import load_installs
 
         host, root = self.host, self.context.project.root
-        installs = [e for e in load_installs() if e.host == host.id and e.covers(root, now())]
-        if installs and is_first_today("entry point", host.id, root, urgent=False):
-            scopes = sorted({" --scope project" if each.project_root else "" for each in installs})
-            commands = " and ".join(f"`harnez install {host.id}{scope}`" for scope in scopes)
+        commands = []
+        for scope, path in (
+            ("", host.settings_path(None)),
+            (" --scope project", host.settings_path(root)),
+        ):
+            text = read_text(path, errors="replace") if os.path.isfile(path) else ""
+            if f"harnez hook {host.id}" in text and RELINK not in text:
+                commands.append(f"`harnez install {host.id}{scope}`")
+        is_installed = any(e.host == host.id and e.covers(root, now()) for e in load_installs())
+        if commands and is_installed and is_first_today("entry point", host.id, root, urgent=False):
             self.hook.notices.append(
-                f"harnez was upgraded or moved. Run {commands}, and start a new session. Until "
-                "then calls are recorded, but may have no time limit."
+                f"harnez was upgraded, and its hooks were not. Run {' and '.join(commands)}, and "
+                "start a new session. Until then calls are recorded, but may have no time limit."
             )
 
     def tell_of_broken_config(self) -> None:

@@ -7,7 +7,7 @@ from click.core import ParameterSource
 
 from harnez.cli.stdin import is_terminal
 from harnez.core.durations import format_duration, parse_duration
-from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.errors import HarnezError, Instruction, as_harnez_error, warn
 from harnez.core.project import find_project
 from harnez.core.text import counted, printable
 from harnez.hosts import HOSTS
@@ -101,7 +101,7 @@ def install(
     dry_run: bool,
     yes: bool,
 ) -> None:
-    """Add harnez's hooks to an agent's settings; without HOST, to each one found.
+    """Add harnez's hooks to an agent; without HOST, to each one found.
 
     \b
     Example:
@@ -110,28 +110,29 @@ def install(
     if host_id == GIT:
         _install_git_hooks(dry_run)
         return
-    from harnez.install.plan import check_routes, install_lock, plan_installs, supported_hosts
+    from harnez.install.plan import install_lock, plan_installs, supported_hosts
 
     hosts = supported_hosts(host_id, skip_check=any_version)
     can_ask = is_terminal() and not (yes or dry_run)
     with install_lock(create_store=not dry_run):
-        plans = plan_installs(hosts, scope, route, timeout, is_named=bool(host_id))
-        if not any_version:
-            check_routes(plans)
-        if mcp:
-            for plan in plans:
-                plan.register_mcp()
+        plans, errors = plan_installs(
+            hosts, scope, route, timeout, is_named=bool(host_id), mcp=mcp, skip_check=any_version
+        )
         if route == "rewrite":
             _confirm_rewrite(can_ask, has_consent=yes or dry_run)
-        for plan in plans:
+        for plan in list(plans):
             question = f"Let {plan.host.title} run `harnez rate` without asking you each time?"
-            if allow_rate or (can_ask and plan.lacks_rate_rule() and click.confirm(question, True)):
-                plan.allow_rate()
-        for plan in plans:
-            if dry_run:
-                _print_changes(plan)
-            else:
-                _apply(plan)
+            try:
+                if allow_rate or (
+                    can_ask and plan.lacks_rate_rule() and click.confirm(question, True)
+                ):
+                    plan.allow_rate()
+                _print_changes(plan) if dry_run else _apply(plan)
+            except (HarnezError, OSError) as error:
+                errors += as_harnez_error(error).instructions
+                plans.remove(plan)
+    if not plans:
+        raise HarnezError(*errors)
     _print_limits(plans, timeout)
     if any(plan.lacks_rate_rule() for plan in plans) and not (allow_rate and dry_run):
         click.echo("To let the agent run `harnez rate` without a prompt, add --allow-rate.")
@@ -140,6 +141,8 @@ def install(
         if dry_run
         else "Start a new agent session. Afterwards, run `harnez stats`."
     )
+    if errors:
+        raise HarnezError(*errors)
 
 
 def _confirm_rewrite(can_ask: bool, has_consent: bool) -> None:
@@ -159,6 +162,8 @@ def _print_changes(plan: "Plan") -> None:
             click.echo(line)
     elif plan.settings.has_changed:
         click.echo(f"would write {settings.path}")
+    if plan.changes_plugin and (plugin := plan.host.install.plugin):
+        click.echo(f"would write the plugin {plugin.folder()}, and register its marketplace")
     for path in plan.files:
         click.echo(f"would write {path}")
     if plan.mcp:
@@ -166,16 +171,24 @@ def _print_changes(plan: "Plan") -> None:
 
 
 def _apply(plan: "Plan") -> None:
+    from harnez.install.client_version import client_version, is_supported, too_old
+
     plan.apply()
-    verb = "installed in" if plan.settings.has_changed else "up to date in"
+    verb = "installed in" if plan.settings.has_changed or plan.changes_plugin else "up to date in"
     click.echo(f"{plan.host.title}: {verb} {plan.settings.path} ({plan.install.route} route)")
+    if plugin := plan.host.install.plugin:
+        click.echo(f"{plan.host.title}: the plugin {plugin.id} is in {plugin.folder()}")
+        if (version := client_version(plan.host)) and not is_supported(plan.host, version):
+            warn(too_old(plan.host, version, "Update it."))
     if plan.mcp:
         click.echo(f"{plan.host.title}: MCP server registered in {plan.mcp.path}")
     # An editor may bring its own copy, and a project's settings reach other people's.
     host = plan.host
     needed = host.install.min_version_for_shell if plan.install.route == "shell" else None
     click.echo(f"These hooks need {host.title} {needed or host.install.min_version} or later.")
-    if plan.install.project_root:
+    if plan.install.project_root and plugin:
+        click.echo("The settings are safe to commit. Each teammate who wants harnez runs this too.")
+    elif plan.install.project_root:
         click.echo(host.install.old_client_risk)
     if plan.install.route == "shell" and host.install.shell_caveat:
         click.echo(f"{host.title}: {host.install.shell_caveat}")
@@ -224,7 +237,8 @@ def _print_limit(timeout: str | None, hosts: list["Host"]) -> None:
 def uninstall(host_id: str | None, scope: str | None) -> None:
     """Remove all that `harnez install` added. Recorded calls stay.
 
-    A repository's git hooks go only with `harnez uninstall git`.
+    Files that a project's git tracks change only with --scope project. A repository's git hooks go
+    only with `harnez uninstall git`.
 
     \b
     Example:
@@ -240,6 +254,12 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
         result = uninstall_hosts(host_id, scope)
     for host, path in result.removed:
         click.echo(f"{host.title}: removed from {path}")
+    for host, path in result.kept:
+        effect = "it is off for you" if host.install.plugin else "its hooks still run"
+        click.echo(
+            f"{host.title}: git tracks {path}, so harnez stays in it; {effect}. To remove it for "
+            f"everyone, run `harnez uninstall {host.id} --scope project`."
+        )
     if result.has_stopped_daemon:
         click.echo("The daemon has stopped.")
     if result.removed:
@@ -247,7 +267,7 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
             "In a session that is still open, recording and tips may go on until you restart it,\n"
             "and a command that is running keeps its time limit. Recorded calls stay."
         )
-    if not result.removed and not result.errors:
+    if not (result.removed or result.errors or result.kept):
         click.echo("harnez is not installed here.")
     for warning in result.warnings:
         warn(warning)

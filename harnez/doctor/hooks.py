@@ -1,18 +1,20 @@
 """Check the hooks in a host's settings against those that an install would write."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from harnez.core import installation
+from harnez.core import installation, launcher
 from harnez.core.text import counted
 from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
 from harnez.hosts.base import Host
 from harnez.install.hooks_file import HooksFile, open_hooks_file, why_unreadable
-from harnez.install.template import HOOKS_FOLDER, installations_in
+from harnez.install.plugin import is_current, routes_of
+from harnez.install.settings import PluginSettings
 from harnez.journal.installs import load_installs
 from harnez.store import schema
 from harnez.store.database import snapshot
@@ -49,12 +51,19 @@ class Hooks:
         return open_hooks_file(self.host, self.project_root)
 
     @cached_property
+    def _plugins(self) -> list[str]:
+        return self._file.enabled_plugins() if isinstance(self._file, PluginSettings) else []
+
+    @cached_property
     def text(self) -> str:
-        return "\n".join(self._file.hook_commands(self.host.id))
+        """The hooks' commands, or the ids of the plugins that bring them."""
+        return "\n".join([*self._file.hook_commands(self.host.id), *self._plugins])
 
     @property
     def route(self) -> str:
-        routes = self.host.routes
+        routes, plugin = self.host.routes, self.host.install.plugin
+        if plugin and plugin.id in self._plugins and (chosen := routes_of(self.host)):
+            return chosen.get(self.project_root, chosen[None])
         return next((route for route in routes if f" --route {route} " in self.text), routes[0])
 
     def check(self) -> Iterator[Finding]:
@@ -72,27 +81,44 @@ class Hooks:
             yield from map(problem_from, self.host.install.diagnose(self.path, self.project_root))
 
     def _fault(self) -> str | None:
+        plugin = self.host.install.plugin
         if not self.text:
-            return "harnez was installed here, but its hooks are gone"
-        python = None
-        for python, folder in sorted(installations_in(self.text)):
-            if not (os.access(python, os.X_OK) and os.path.isdir(folder)):
-                return f"the hooks point at a harnez that has been removed ({python}, {folder})"
-            # What a repository's settings name is never run.
-            if not self.project_root and (reason := _why_it_cannot_start(python)):
-                return (
-                    f"the hooks' Python, {python}, cannot start harnez ({reason}), so commands "
-                    "run with no time limit and get no tips. Reinstall harnez"
-                )
-            ours = os.path.dirname(installation.PYTHON), HOOKS_FOLDER
-            if (os.path.dirname(python), folder) != ours:
-                return f"the hooks run another installation of harnez ({python}, {folder})"
-        settings = open_hooks_file(self.host, self.project_root)
-        # `python` and `python3` of one environment are the same thing.
-        settings.add_hooks(self.host.id, self.route, python)
-        if settings.has_changed:
-            return "some of the hooks are missing, edited or from another version of harnez"
-        return None
+            what = "plugin is switched off or gone" if plugin else "hooks are gone"
+            return f"harnez was installed here, but its {what}"
+        if plugin and self._file.hook_commands(self.host.id):
+            return (
+                "this file has the hooks of an earlier harnez, for which an old client ignores all "
+                "of it, deny rules included. The plugin replaces them"
+            )
+        if plugin and plugin.id in self._plugins:
+            if not (routes := routes_of(self.host)) or not plugin.is_registered():
+                return f"this file switches {plugin.id} on, but that plugin is not installed here"
+            if not is_current(self.host, plugin, routes):
+                return "the plugin is edited, or from another version of harnez"
+        elif not plugin:
+            settings = open_hooks_file(self.host, self.project_root)
+            settings.add_hooks(self.host.id, self.route)
+            if settings.has_changed:
+                return "some of the hooks are missing, edited or from another version of harnez"
+        return _launcher_fault()
+
+
+def _launcher_fault() -> str | None:
+    if not (target := launcher.target()):  # The first hook writes it, if it finds the program.
+        return None if shutil.which("harnez") else f"{launcher.hook_path()} is missing"
+    python, folder = target
+    if not (os.access(python, os.X_OK) and os.path.isdir(folder)):
+        return f"the hooks point at a harnez that has been removed ({python}, {folder})"
+    if reason := _why_it_cannot_start(python):
+        return (
+            f"the hooks' Python, {python}, cannot start harnez ({reason}), so commands run with no "
+            "time limit and get no tips. Reinstall harnez"
+        )
+    # `python` and `python3` of one environment are the same thing.
+    ours = os.path.dirname(installation.PYTHON), launcher.HOOKS_FOLDER
+    if (os.path.dirname(python), folder) != ours:
+        return f"the hooks run another installation of harnez ({python}, {folder})"
+    return None
 
 
 def _why_it_cannot_start(python: str) -> str | None:

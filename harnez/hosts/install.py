@@ -9,6 +9,34 @@ NO_BACKGROUND_FLAG = (
 )
 
 
+class Plugin:
+    """How a host loads harnez's hooks as a plugin, which all installs in one home share."""
+
+    settings_key: str
+    """The object in its settings that switches plugins on."""
+    id: str
+    """That of the plugin that `install` writes."""
+    published_id: str
+    """That of the same plugin when the host fetches it from the repository."""
+
+    def folder(self) -> str:
+        raise NotImplementedError
+
+    def files(self, hooks: dict[str, Json], routes: dict[str | None, str]) -> dict[str, str]:
+        """Return the text for each path, given each route's hooks and each project's route."""
+        raise NotImplementedError
+
+    def is_registered(self) -> bool:
+        raise NotImplementedError
+
+    def register(self) -> None:
+        """Tell the host where the plugin's files are."""
+        raise NotImplementedError
+
+    def remove(self) -> None:
+        raise NotImplementedError
+
+
 class Installer:
     package: str
     """Its name on npm."""
@@ -17,6 +45,8 @@ class Installer:
     min_version_for_shell: str | None = None
     """If the `shell` route needs a later one."""
     old_client_risk = "An older one may not know harnez's hooks."
+    plugin: Plugin | None = None
+    """Set if its hooks go into a plugin, and not into its settings."""
     after_install = ""
     """What the person must still do, such as trust the hooks."""
     shell_caveat = ""

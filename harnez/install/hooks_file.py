@@ -7,7 +7,7 @@ import re
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text, remove, write_atomically
 from harnez.hosts.base import Host
-from harnez.install.settings import SettingsFile
+from harnez.install.settings import PluginSettings, SettingsFile
 from harnez.install.template import SHIM_HEADER, shim_for
 
 _VALUES = re.compile(r"^const INSTALL = (\{.*\});$", re.MULTILINE)
@@ -32,11 +32,11 @@ class ShimFile:
         else:
             remove(self.path)
 
-    def add_hooks(self, host_id: str, route: str, python: str | None = None) -> None:
+    def add_hooks(self, host_id: str, route: str) -> None:
         if os.path.exists(self.path) and not self._is_ours:
             problem = "harnez did not write this file. Rename it; it has not been touched."
             raise HarnezError(Instruction(self.path, "file", problem))
-        self.text = shim_for(host_id, route, python)
+        self.text = shim_for(host_id, route)
 
     def remove_hooks(self, host_id: str) -> None:
         if self._is_ours:
@@ -61,6 +61,8 @@ HooksFile = SettingsFile | ShimFile
 
 def open_hooks_file(host: Host, project_root: str | None) -> HooksFile:
     path = host.settings_path(project_root)
+    if host.install.plugin:
+        return PluginSettings(path, host.install.plugin)
     return ShimFile(path) if host.has_shim else SettingsFile(path)
 
 

@@ -1,10 +1,10 @@
 """Register `harnez mcp` in a host's list of MCP servers, and take it out again."""
 
 import os
-import shlex
+import re
 from typing import Any
 
-from harnez.core import installation
+from harnez.core import launcher
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove, write_atomically
 from harnez.hosts.base import Host
@@ -14,22 +14,26 @@ from harnez.textfiles.toml_file import TomlFile
 
 NAME = "harnez"
 _WHOLE_FILE = "."
+# It is the same on every machine, and needs neither the user's PATH nor a new install after a move.
+_SCRIPT = (
+    f"[ -x {launcher.PROGRAM_IN_SHELL} ] && exec {launcher.PROGRAM_IN_SHELL} mcp; exec harnez mcp"
+)
 
 
 class McpRegistration:
     """Made before anything is written, so that a file that cannot take it stops the install."""
 
-    def __init__(self, host: Host, project_root: str | None) -> None:
+    def __init__(self, host: Host, project_root: str | None, path: str | None) -> None:
+        """`path` is the file of an earlier entry. It stays there, so its tools keep their names."""
         if not (settings := host.install.mcp_settings(project_root)):
             problem = f"harnez cannot register with {host.title}. Add `harnez mcp` there by hand."
             raise HarnezError(Instruction("harnez install", "--mcp", problem))
-        self.path, self._extras = settings
+        self.path, self._extras = path or settings[0], settings[1]
         self._host = host
         self._is_private = not project_root
-        self._command_fields = host.install.mcp_command(
-            [*_command(is_shared=bool(project_root)), "mcp"]
-        )
+        self._command_fields = host.install.mcp_command(["/bin/sh", "-c", _SCRIPT])
         servers = _open_servers(host, self.path)
+        self.is_present = _is_ours(servers.entry)
         self.was_empty = [_WHOLE_FILE] * os.path.lexists(self.path) + [
             servers.key
         ] * servers.is_empty
@@ -64,17 +68,6 @@ def unregister(host: Host, path: str, was_empty: list[str]) -> None:
         servers.save()
 
 
-def _command(is_shared: bool) -> list[str]:
-    """Return the command that starts the MCP server.
-
-    A project's file is for every machine; a host may not have the user's PATH.
-    """
-    if is_shared:
-        return shlex.split(installation.typed_name())
-    is_script = os.access(installation.SCRIPT, os.X_OK)
-    return [installation.SCRIPT] if is_script else [installation.PYTHON, "-P", "-m", "harnez"]
-
-
 def _is_ours(entry: Any) -> bool:
     if not isinstance(entry, dict):
         return False
@@ -82,7 +75,7 @@ def _is_ours(entry: Any) -> bool:
         *(as_list(entry.get("command")) or [entry.get("command")]),
         *as_list(entry.get("args")),
     ]
-    return [os.path.basename(str(word)) for word in words[-2:]] == ["harnez", "mcp"]
+    return bool(re.search(r"(?:^|[ /])harnez mcp$", " ".join(map(str, words))))
 
 
 def _open_servers(host: Host, path: str) -> "_JsonServers | _TomlServers":

@@ -7,9 +7,9 @@ import shutil
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
-from harnez.core import paths
+from harnez.core import launcher, paths
 from harnez.core.durations import now, parse_duration
-from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.errors import HarnezError, Instruction, as_harnez_error, warn
 from harnez.core.files import write_atomically
 from harnez.core.installation import full_name, typed_name
 from harnez.core.project import find_project
@@ -20,6 +20,7 @@ from harnez.install.client_version import client_version, is_supported, too_old,
 from harnez.install.hooks_file import HooksFile, open_hooks_file, why_unreadable
 from harnez.install.libraries import check_libraries
 from harnez.install.mcp import McpRegistration
+from harnez.install.plugin import is_current, routes_of, update_plugin
 from harnez.install.settings import SettingsFile
 from harnez.install.user_timeout import set_user_timeout, user_timeout
 from harnez.journal.installs import Install, active_install, load_installs, save_install
@@ -39,21 +40,51 @@ class Plan:
     files: dict[str, str] = field(default_factory=dict)
     timeout: str | None = None
     mcp: McpRegistration | None = None
+    changes_plugin: bool = False
 
-    def register_mcp(self) -> None:
-        self.mcp = McpRegistration(self.host, self.install.project_root)
-        if self.install.mcp_path != self.mcp.path:
-            self.install.mcp_path = self.mcp.path
-            self.install.mcp_found_empty = self.mcp.was_empty
+    def register_mcp(self, *, is_asked: bool) -> None:
+        """Add the MCP server if it is asked for, and else only update an entry that is there."""
+        install = self.install
+        if not (is_asked or install.mcp_path):
+            return
+        mcp = McpRegistration(self.host, install.project_root, install.mcp_path)
+        self.mcp = mcp if is_asked or mcp.is_present else None
+        if not install.mcp_path:
+            install.mcp_path, install.mcp_found_empty = mcp.path, mcp.was_empty
+
+    def _rate_rules(self) -> list[list[str]]:
+        """Return the rules that allow `harnez rate`, each after the path of its list.
+
+        The client's PATH need not be ours, so a tip may give the program's full name. But a
+        project's settings are for every machine, and a plugin puts harnez on the PATH.
+        """
+        is_portable = self.install.project_root or self.host.install.plugin
+        return [
+            [*path, rule]
+            for name in (["harnez"] if is_portable else ["harnez", full_name()])
+            for path, rules in self.host.install.rate_rules(name).items()
+            for rule in rules
+        ]
+
+    def _set_rules(self, wanted: list[list[str]]) -> None:
+        if not isinstance(settings := self.settings, SettingsFile):
+            return
+        added = self.install.added_rules
+        added += [each for each in wanted if settings.add_item(each[:-1], each[-1])]
+        for outdated in [each for each in added if each not in wanted]:
+            settings.remove_item(outdated[:-1], outdated[-1])
+            added.remove(outdated)
+
+    def update_rules(self) -> None:
+        """Replace the rules of an earlier install, if one names a path that it should not."""
+        wanted = self._rate_rules()
+        if any(each not in wanted for each in self.install.added_rules):
+            self._set_rules(wanted)
 
     def allow_rate(self) -> None:
-        """The client's PATH need not be ours, so a tip may give either name."""
+        self._set_rules(self._rate_rules())
         self.files = {}
-        for name in ("harnez", full_name()):
-            if isinstance(self.settings, SettingsFile):
-                for path, rules in self.host.install.rate_rules(name).items():
-                    added = [rule for rule in rules if self.settings.add_item(path, rule)]
-                    self.install.added_rules += [[*path, rule] for rule in added]
+        for name in ("harnez", full_name()):  # These files are in the user's home.
             for file, content in self.host.install.rate_rule_files(name).items():
                 self.files[file] = self.files.get(file, "") + content
 
@@ -63,7 +94,7 @@ class Plan:
             return True
         return isinstance(self.settings, SettingsFile) and any(
             rule not in (self.settings.json.get(path) or ())
-            for path, rules in self.host.install.rate_rules(name).items()
+            for path, rules in self.host.install.rate_rules("harnez").items()
             for rule in rules
         )
 
@@ -75,7 +106,8 @@ class Plan:
 
     def apply(self) -> None:
         install = self.install
-        for path in (self.settings.path, *self.files):
+        plugin = self.host.install.plugin
+        for path in (self.settings.path, *self.files, *([self.host.home()] if plugin else [])):
             while not os.path.lexists(path):
                 install.added_files.append(path)
                 path = os.path.dirname(path)
@@ -85,6 +117,8 @@ class Plan:
             install.set_timeout = [earlier, self.timeout]
         # The install is saved first: so one that is cut short can still be undone.
         save_install(install)
+        launcher.write()
+        update_plugin(self.host)
         if self.settings.has_changed:
             self.settings.save()
         for path, content in self.files.items():
@@ -95,6 +129,9 @@ class Plan:
             set_user_timeout(self.timeout)
         if unreadable := why_unreadable(self.host, self.settings):
             warn(unreadable)
+        elif plugin:
+            for problem in self.host.install.diagnose(self.settings.path, install.project_root):
+                warn(problem)
         _compile_bytecode()
 
 
@@ -124,22 +161,34 @@ def _refusal(host: Host) -> Instruction | None:
         return None
     fix = "Nothing was written for it. Update it; if you run another copy, add --any-version."
     if any(each.host == host.id and not each.removed_at for each in load_installs()):
+        if host.install.plugin:  # It is harmless there, unlike the hooks that it replaces.
+            return None
         fix = f"An earlier install is still there: update, or run `harnez uninstall {host.id}` now."
     return too_old(host, version, fix)
 
 
 def plan_installs(
-    hosts: list[Host], scope: str, route: str | None, timeout: str | None, *, is_named: bool
-) -> list[Plan]:
-    """Plan the changes to each host's settings.
+    hosts: list[Host],
+    scope: str,
+    route: str | None,
+    timeout: str | None,
+    *,
+    is_named: bool,
+    mcp: bool,
+    skip_check: bool,
+) -> tuple[list[Plan], list[Instruction]]:
+    """Return a plan for each host that can take the install, and why the others cannot.
 
     Unless the user named the host, `route` is only for those that have it.
     """
-    if timeout is not None and parse_duration(timeout) is None:
-        problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
-        raise HarnezError(Instruction("harnez install", "--timeout", problem), exit_code=2)
+    if timeout is not None:
+        if parse_duration(timeout) is None:
+            problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
+            raise HarnezError(Instruction("harnez install", "--timeout", problem), exit_code=2)
+        user_timeout()  # Refuses a file that cannot be edited.
     root = find_project().root if scope == "project" else None
-    plans = []
+    plans: list[Plan] = []
+    errors: list[Instruction] = []
     for host in hosts:
         if route and (is_named or route in host.routes):
             chosen = route
@@ -148,34 +197,35 @@ def plan_installs(
             chosen = present.route if present else host.routes[0]
             if chosen not in host.routes:  # `rewrite`, whose limit `shell` now gives.
                 chosen = "shell"
-        plans.append(plan_install(host, root, chosen, timeout))
-    return plans
-
-
-def check_routes(plans: list[Plan]) -> None:
-    for plan in plans:
-        host, route = plan.host, plan.install.route
-        version = (
-            client_version(host)
-            if route == "shell" and host.install.min_version_for_shell
-            else None
-        )
-        if refusal := too_old_for_route(host, route, version):
-            raise HarnezError(refusal)
+        if chosen not in host.routes:
+            problem = f"{host.title} has no {route} route. Use {' or '.join(host.routes)}."
+            raise HarnezError(Instruction("harnez install", "--route", problem), exit_code=2)
+        try:
+            must_check = chosen == "shell" and host.install.min_version_for_shell and not skip_check
+            if must_check and (refusal := too_old_for_route(host, chosen, client_version(host))):
+                raise HarnezError(refusal)
+            plan = plan_install(host, root, chosen, timeout)
+            plan.register_mcp(is_asked=mcp)
+            plans.append(plan)
+        except (HarnezError, OSError) as error:
+            errors += as_harnez_error(error).instructions
+    if not plans:
+        raise HarnezError(*errors)
+    return plans, errors
 
 
 def plan_install(host: Host, project_root: str | None, route: str, timeout: str | None) -> Plan:
-    if route not in host.routes:
-        problem = f"{host.title} has no {route} route. Use {' or '.join(host.routes)}."
-        raise HarnezError(Instruction("harnez install", "--route", problem), exit_code=2)
-    if timeout is not None:
-        user_timeout()  # Refuses a file that cannot be edited.
     settings = open_hooks_file(host, project_root)
     install = active_install(settings.path)
     install = install or Install(host.id, settings.path, project_root, route, now())
     install.route, settings.was_empty = route, list(install.was_empty)
     settings.add_hooks(host.id, route)
-    return Plan(host, settings, install, timeout=timeout)
+    plan = Plan(host, settings, install, timeout=timeout)
+    plan.update_rules()
+    if plugin := host.install.plugin:
+        routes = {None: route, **routes_of(host), project_root: route}
+        plan.changes_plugin = not is_current(host, plugin, routes)
+    return plan
 
 
 def install_lock(*, create_store: bool) -> AbstractContextManager[None]:

@@ -8,7 +8,9 @@ from typing import Any
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import decode_text, encoding_of, read_bytes, write_atomically
 from harnez.hosts.base import Host
-from harnez.install.template import FIRST, Json, is_ours, template_for
+from harnez.hosts.install import Plugin
+from harnez.hosts.settings import setting
+from harnez.install.template import Json, is_ours, template_for
 from harnez.textfiles.json_text import JsonText, Path
 
 _EMPTY = "{}\n"
@@ -84,12 +86,12 @@ class SettingsFile:
             self.json.remove(path)
             path = path[:-1]
 
-    def add_item(self, path: Path, item: Any, *, first: bool = False) -> bool:
+    def add_item(self, path: Path, item: Any) -> bool:
         """Add to the list at `path`, unless the item is there. Returns whether it was added."""
         self._ensure(path, list)
         is_new = item not in self.json.get(path)
         if is_new:
-            self.json.add(path, item, first=first)
+            self.json.add(path, item)
         return is_new
 
     def remove_item(self, path: Path, item: Any) -> None:
@@ -117,8 +119,8 @@ class SettingsFile:
     def has_other_keys(self, ignored: set[str]) -> bool:
         return bool(self.json.value.keys() - ignored)
 
-    def add_hooks(self, host_id: str, route: str, python: str | None = None) -> None:
-        template = template_for(host_id, route, python)
+    def add_hooks(self, host_id: str, route: str) -> None:
+        template = template_for(host_id, route)
         hooks = template.pop("hooks")
         for key, value in template.items():
             self.add_key([], key, value)
@@ -147,20 +149,42 @@ class SettingsFile:
 
     def _set_hooks(self, host_id: str, wanted: dict[str, list[Json]]) -> None:
         """Make `wanted` our only hooks. One that is right already stays where it is."""
-        missing = [
-            (event, {key: value for key, value in entry.items() if key != FIRST}, FIRST in entry)
-            for event, entries in wanted.items()
-            for entry in entries
-        ]
+        missing = [(event, entry) for event, entries in wanted.items() for entry in entries]
         for path in reversed(self._hook_paths(host_id)):
-            present = (path[1], self.json.get(path))
-            if match := next((each for each in missing if each[:2] == present), None):
-                missing.remove(match)
+            if (present := (str(path[1]), self.json.get(path))) in missing:
+                missing.remove(present)
             else:
                 self.json.remove(path)
                 self._remove_if_empty(path[:2])
-        for event, entry, first in missing:
-            self.add_item(["hooks", event], entry, first=first)
+        for event, entry in missing:
+            self.add_item(["hooks", event], entry)
+
+
+class PluginSettings(SettingsFile):
+    """The settings of a host that gets its hooks from a plugin. They only switch that on."""
+
+    def __init__(self, path: str, plugin: Plugin) -> None:
+        super().__init__(path)
+        self._plugin = plugin
+
+    def add_hooks(self, host_id: str, route: str) -> None:
+        super().remove_hooks(host_id)
+        path, name = [self._plugin.settings_key], self._plugin.id
+        self._ensure(path, dict)
+        if self.json.get([*path, name]) is not True:
+            if name in self.json.get(path):
+                self.json.remove([*path, name])
+            # Of two plugins with one name the client loads the first, and ours has the route.
+            self.json.add(path, True, name, first=True)
+
+    def remove_hooks(self, host_id: str) -> None:
+        super().remove_hooks(host_id)
+        self.remove_key([self._plugin.settings_key], self._plugin.id)
+
+    def enabled_plugins(self) -> list[str]:
+        """Return the ids of harnez's plugins that are switched on here."""
+        names = (self._plugin.id, self._plugin.published_id)
+        return [name for name in names if setting(self.json.value, self._plugin.settings_key, name)]
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -1,29 +1,35 @@
 """Remove all that an install added to a host."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from harnez.core import launcher
 from harnez.core.durations import now
-from harnez.core.errors import HarnezError, Instruction
+from harnez.core.errors import HarnezError, Instruction, as_harnez_error
 from harnez.core.files import remove
 from harnez.core.project import find_project
 from harnez.daemon import instance
 from harnez.hosts import HOSTS, adapter, shell_route
 from harnez.hosts.base import Host
 from harnez.ingest.access import catch_up
-from harnez.install.hooks_file import HooksFile, open_hooks_file
+from harnez.install.hooks_file import open_hooks_file
 from harnez.install.mcp import unregister
+from harnez.install.plugin import update_plugin
 from harnez.install.settings import SettingsFile
 from harnez.install.template import template_for
 from harnez.install.user_timeout import set_user_timeout, user_timeout
 from harnez.journal.installs import Install, active_install, load_installs, save_install
 from harnez.journal.session_registry import registered_sessions
+from harnez.textfiles.git import git_output
 
 
 @dataclass
 class UninstallResult:
     removed: list[tuple[Host, str]] = field(default_factory=list)
     """Each host with the settings file that harnez was taken out of."""
+    kept: list[tuple[Host, str]] = field(default_factory=list)
+    """The same for a project's file that was left as it is, since git tracks it."""
     warnings: list[Instruction] = field(default_factory=list)
     errors: list[Instruction] = field(default_factory=list)
     has_stopped_daemon: bool = False
@@ -32,7 +38,8 @@ class UninstallResult:
 def uninstall_hosts(host_id: str | None, scope: str | None) -> UninstallResult:
     """Remove what `install` added.
 
-    None stands for every host, and for both the `user` and the `project` scope.
+    None stands for every host, and for both the `user` and the `project` scope. What git tracks is
+    the whole team's, and changes only if the scope is named.
     """
     result = UninstallResult()
     try:
@@ -45,13 +52,14 @@ def uninstall_hosts(host_id: str | None, scope: str | None) -> UninstallResult:
     for host in map(adapter, [host_id] if host_id else HOSTS):
         for root in [roots[scope]] if scope else roots.values():
             try:
-                if path := uninstall(host, root):
-                    result.removed.append((host, path))
-            except HarnezError as error:
-                result.errors += error.instructions
+                _uninstall(host, root, result, spare_tracked=bool(root and not scope))
+            except (HarnezError, OSError) as error:
+                result.errors += as_harnez_error(error).instructions
     if not scope:
         result.warnings += _warnings_for_other_projects(host_id)
-    if result.removed and not result.errors and all(each.removed_at for each in load_installs()):
+    is_last = not result.errors and all(each.removed_at for each in load_installs())
+    if is_last and (result.removed or result.kept):
+        launcher.delete()
         _stop_daemon(result)
     return result
 
@@ -68,32 +76,54 @@ def _warnings_for_other_projects(host_id: str | None) -> list[Instruction]:
     ]
 
 
-def uninstall(host: Host, project_root: str | None) -> str | None:
-    """Remove all that an install added. Returns the settings' path, if there was anything."""
-    install = active_install(host.settings_path(project_root))
-    if install and install.mcp_path:
-        unregister(host, install.mcp_path, install.mcp_found_empty)
+def _uninstall(
+    host: Host, project_root: str | None, result: UninstallResult, *, spare_tracked: bool
+) -> None:
     settings = open_hooks_file(host, project_root)
+    active = active_install(settings.path)
+    # An earlier run may have spared the files, and its record still says what was added to them.
+    records = [each for each in load_installs() if each.settings_path == settings.path]
+    install = active or (records[-1] if records else None)
     settings.was_empty = install.was_empty if install else []
     settings.remove_hooks(host.id)
+    if not (active or settings.has_changed):
+        return
     if install and isinstance(settings, SettingsFile):
         for *path, rule in install.added_rules:
             settings.remove_item(path, rule)
-    if settings.has_changed:
-        settings.save()
-    if install:
-        _remove_files(host, install, settings)
-        install.removed_at = now()
-        save_install(install)
-        _restore_timeout(install)
+    files = [settings.path, *([install.mcp_path] if install and install.mcp_path else [])]
+    tracked = [file for file in files if spare_tracked and _is_tracked(file)]
+    if tracked:
+        result.kept.append((host, tracked[0]))
+    else:
+        if settings.has_changed:
+            settings.save()
+        if install and install.mcp_path:
+            unregister(host, install.mcp_path, install.mcp_found_empty)
+        result.removed.append((host, settings.path))
+    if active:
+        active.removed_at = now()
+        save_install(active)
+        _restore_timeout(active)
         _stop_following(host)
-    return settings.path if install or settings.has_changed else None
+    update_plugin(host)
+    if install:
+        _remove_files(host, install, spared=files if tracked else [])
 
 
-def _remove_files(host: Host, install: Install, settings: HooksFile) -> None:
+def _is_tracked(path: str) -> bool:
+    for file in filter(os.path.exists, {path, os.path.realpath(path)}):
+        with suppress(HarnezError):  # It is in no repository.
+            if git_output(os.path.dirname(file), "ls-files", "--", os.path.basename(file)):
+                return True
+    return False
+
+
+def _remove_files(host: Host, install: Install, spared: list[str]) -> None:
+    settings = open_hooks_file(host, install.project_root)
     template = {} if host.has_shim else template_for(host.id, install.route)
     is_in_use = settings.has_other_keys({*template, *host.install.automatic_keys} - {"hooks"})
-    for path in sorted(set(install.added_files), key=len, reverse=True):
+    for path in sorted(set(install.added_files) - set(spared), key=len, reverse=True):
         if os.path.isdir(path):
             if not os.listdir(path) and not os.path.islink(path):
                 os.rmdir(path)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from harnez.core import installation
+from harnez.core import installation, launcher
 from harnez.hosts import HOSTS
 from harnez.install.template import hook_command
 from tests.hosts.claude_code.samples import before, failure
@@ -30,14 +30,15 @@ def test_a_payload_past_the_limit_is_dropped(harnez):
     assert call["error"].endswith("the end")
 
 
-def test_the_installed_command_exits_0_when_harnez_is_gone(harnez):
+def test_the_installed_command_exits_0_when_harnez_is_gone(harnez, monkeypatch):
+    monkeypatch.setattr(installation, "SCRIPT", "/gone/harnez")
+    launcher.write("/gone/python", "/gone/hooks")
     command = hook_command("claude-code", "shell", "before")
-    for path in (installation.SCRIPT, "hook.sh"):
-        command = command.replace(path, f"{path}.gone")
     done = harnez.call("/bin/sh", "-c", command, input="{}", env={"PATH": "/nowhere"})
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     harnez.call("/bin/sh", "-c", command, input=json.dumps(failure(harnez, "make")))
     assert len(harnez.calls()) == 1, "one that was reinstalled elsewhere is found on PATH"
+    assert launcher.target()[1] == launcher.HOOKS_FOLDER
 
 
 def test_an_unwritable_store_does_not_cost_a_call_its_marker(harnez):

@@ -6,7 +6,7 @@ import pytest
 def test_install_needs_no_input(harnez):
     done = harnez.call("sh", "-c", "harnez install claude-code <&-")
     assert (done.returncode, done.stderr) == (0, "")
-    assert "harnez hook" in (harnez.home / ".claude/settings.json").read_text()
+    assert "harnez@" in (harnez.home / ".claude/settings.json").read_text()
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,13 @@ import re
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from harnez.cli.doctor import doctor
-from harnez.core import installation, paths
+from harnez.core import launcher, paths
 from harnez.core.errors import Instruction
 from harnez.core.log import log
 from harnez.daemon import instance
@@ -16,9 +17,9 @@ from harnez.doctor import probe
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.claude_code import permissions
 from harnez.hosts.claude_code.permissions import restricting_rules
+from harnez.hosts.claude_code.plugin import PLUGIN
 from harnez.ingest.access import catch_up
 from harnez.install.plan import plan_install
-from harnez.install.template import HOOKS_FOLDER
 from tests.daemon.support import add_call, append, session_start
 from tests.scratch import CHECKOUT, eventually
 
@@ -91,7 +92,7 @@ def test_each_hosts_own_hooks_are_recognised_on_each_route(harnez, host_id):
 
 def test_hooks_that_point_at_a_removed_or_another_harnez_are_named(harnez, settings):
     other = harnez.root / "other venv"
-    settings.write_text(settings.read_text().replace(f" {HOOKS_FOLDER} ", f" '{other}' "))
+    launcher.write(hooks=str(other))
     assert re.search(f"has been removed .*{other}.*`harnez install claude-code`", said("problem"))
     other.mkdir()
     assert "another installation" in said("problem")
@@ -103,16 +104,58 @@ def test_another_name_of_the_same_python_is_the_same_installation(settings):
     alias = (
         sys.executable.removesuffix("3") if sys.executable.endswith("3") else f"{sys.executable}3"
     )
-    settings.write_text(settings.read_text().replace(f"{sys.executable} ", f"{alias} "))
-    assert alias in settings.read_text() and said("problem") == ""
+    launcher.write(alias)
+    assert said("problem") == ""
 
 
-def test_hooks_that_are_missing_gone_or_unreadable_are_problems(settings):
+def test_hooks_that_are_missing_gone_or_unreadable_are_problems(harnez):
+    install("qwen")
+    settings = harnez.home / ".qwen/settings.json"
     content = json.loads(settings.read_text())
     del content["hooks"]["PostToolUseFailure"]
     for text, words in ((json.dumps(content), "missing"), ("{}", "gone"), ("{", "not valid JSON")):
         settings.write_text(text)
         assert words in said("problem")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("settings.json", "{}", "its plugin is switched off or gone"),
+        ("plugins/known_marketplaces.json", "{}", "that plugin is not installed here"),
+        ("plugins/harnez-local/harnez/hooks/hooks.json", "{}", "the plugin is edited"),
+        (
+            "settings.json",
+            json.dumps({"hooks": {"Stop": [{"command": "harnez hook claude-code"}]}}),
+            "the hooks of an earlier harnez",
+        ),
+    ],
+)
+def test_what_is_wrong_with_the_plugin_is_named_until_an_install(settings, name, text, words):
+    (settings.parent / name).write_text(text)
+    assert re.search(f"{words}.*`harnez install claude-code`", said("problem"))
+    install()
+    assert said("problem") == ""
+
+
+def test_the_plugin_from_the_repository_counts_as_an_install(harnez):
+    harnez.write("../.claude/settings.json", '{"enabledPlugins": {"harnez@harnez": true}}')
+    assert (said("problem"), "(shell route)" in said("ok")) == ("", True)
+
+
+def test_settings_that_rule_the_plugin_out_are_named(harnez, settings, monkeypatch):
+    monkeypatch.setattr(permissions, "FOLDERS", [str(harnez.root / "etc")])
+    ours = {"source": "directory", "path": str(Path(PLUGIN.folder()).parent)}
+    for key, value, is_ruled_out in [
+        ("strictKnownMarketplaces", [], True),
+        ("strictKnownMarketplaces", [{"source": "pathPattern", "pathPattern": "local$"}], False),
+        ("blockedMarketplaces", [ours], True),
+        ("blockedMarketplaces", [{"source": "github", "repo": "a/b"}], False),
+        ("enabledPlugins", {PLUGIN.id: False}, True),
+    ]:
+        path = harnez.write(harnez.root / "etc/managed-settings.json", json.dumps({key: value}))
+        assert (f"{path}:{key}" in said("problem")) == is_ruled_out
+        assert (f"{path}:{key}" in harnez.run("install", "claude-code").stderr) == is_ruled_out
 
 
 def test_what_a_repositorys_settings_hold_is_never_run(harnez, monkeypatch):
@@ -220,8 +263,7 @@ def test_a_python_that_exists_and_cannot_start_is_named_as_the_reason(harnez):
     harnez.ok("install", "claude-code")
     broken = harnez.write("python", "#!/bin/sh\necho libpython is missing >&2; exit 127\n")
     broken.chmod(0o755)
-    settings = harnez.home / ".claude/settings.json"
-    settings.write_text(settings.read_text().replace(installation.PYTHON, str(broken)))
+    launcher.write(str(broken))
     said = harnez.run("doctor").stdout
     assert "libpython is missing" in said and "no time limit" in said
 

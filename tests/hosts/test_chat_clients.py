@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from harnez.core import launcher
 from harnez.hosts import adapter
 from tests.agent.test_briefing import lacks
 from tests.hosts.chat_drivers import NODE_PATH, OpenCode, Pi, Qwen
@@ -149,9 +150,9 @@ def test_a_subagent_is_told_apart_and_rates_in_its_parents_session(harnez, clien
 
 def test_a_command_runs_when_harnez_is_gone(harnez, client):
     harnez.ok("install", client.id, "--route", adapter(client.id).routes[-1])
+    launcher.delete()
     path = Path(adapter(client.id).settings_path(None))
-    text = path.read_text().replace("/entry.py", "/gone.py").replace("bin/harnez", "bin/gone")
-    path.write_text(text.replace("command harnez", "command gone").replace("/hooks/", "/gone/"))
+    path.write_text(path.read_text().replace("command harnez", "command gone"))
     run = client.drive([client.shell("exit 3"), client.shell("touch made")])
     assert ((harnez.project / "made").exists(), run.tips) == (True, [])
 

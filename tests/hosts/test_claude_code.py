@@ -328,8 +328,7 @@ def test_a_projects_install_follows_a_session_into_a_worktree(harnez):
 def test_the_line_in_a_tip_runs_without_a_prompt_though_the_path_lacks_harnez(harnez):
     harnez.track()
     set_up(harnez, RULES, install=["--allow-rate"])
-    rate = f"{harnez.program} rate"
-    turns = [bash("sh fail.sh"), bash(f"{rate} Bash 2 broke")]
+    turns = [bash("sh fail.sh"), bash("harnez rate Bash 2 broke")]
     run = drive(harnez, turns, env={"PATH": harnez.env["PATH"].partition(":")[2]})
-    assert f"{rate} Bash" in run.results[0].tips[0]
+    assert " harnez rate Bash" in "\n".join(run.results[0].tips)
     assert columns(harnez, "score") == [(2,)]

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from harnez.install.template import template_for
 from tests.hosts.drivers import Copilot
 from tests.hosts.test_every_client import rows
 from tests.hosts.test_transcripts import MOCK_TOKENS, tokens_in
@@ -14,8 +15,11 @@ def test_claude_codes_hooks_neither_record_nor_change_a_call_of_copilots(harnez,
     copilot = Copilot(harnez)
     harnez.track()
     witness = {"hooks": [{"type": "command", "command": "touch claude-hooks-ran"}]}
-    harnez.write(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [witness]}}))
     harnez.ok("install", "claude-code", "--scope", "project", "--route", route, "--yes")
+    settings = json.loads((harnez.project / ".claude/settings.json").read_text())
+    settings |= template_for("claude-code", route)  # Where an earlier release put them.
+    settings["hooks"]["PreToolUse"].append(witness)
+    harnez.write(".claude/settings.json", json.dumps(settings))
     harnez.ok("install", "copilot")
     copilot.deny("mkdir")
     run = copilot.drive([copilot.shell("HTO=5m sh -c 'exit 2'"), copilot.shell("mkdir made")])

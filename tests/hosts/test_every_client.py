@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from harnez.core import launcher
 from harnez.hosts import adapter
 from tests.hosts.drivers import Codex, Copilot, Gemini
 
@@ -143,9 +144,9 @@ def test_a_background_command_gets_its_real_end(harnez, client):
 
 def test_a_command_runs_when_harnez_has_been_removed(harnez, client):
     harnez.ok("install", client.id, "--route", adapter(client.id).routes[-1], "--yes")
+    launcher.delete()
     for path in client.home.rglob("*.json"):
-        text = path.read_text().replace("/entry.py", "/gone.py").replace("bin/harnez", "bin/gone")
-        path.write_text(text.replace("command harnez", "command gone"))
+        path.write_text(path.read_text().replace("command harnez", "command gone"))
     client.drive([client.shell("touch made")])
     assert (harnez.project / "made").exists()
 

@@ -1,15 +1,19 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 
+from harnez.hosts.claude_code.plugin import PLUGIN
 from tests.hosts.claude_driver import CLIENT, bash, drive
 
 pytestmark = pytest.mark.clients
 
+SERVER = "mcp__plugin_harnez_harnez"
+
 
 def tool(name, **arguments):
-    return (f"mcp__harnez__harnez_{name}", arguments)
+    return (f"{SERVER}__harnez_{name}", arguments)
 
 
 def test_claude_code_reads_the_rules_and_uses_the_registered_tools(harnez):
@@ -22,15 +26,15 @@ def test_claude_code_reads_the_rules_and_uses_the_registered_tools(harnez):
         tool("feedback", kind="bug", severity="low", summary="The docs name a missing folder"),
         tool("stats"),
     ]
-    run = drive(harnez, turns, "--allowedTools", "mcp__harnez", "Bash(ls:*)")
+    run = drive(harnez, turns, "--allowedTools", SERVER, "Bash(ls:*)")
     assert "## Rating tool calls" in json.dumps(run.requests[0])
     assert json.loads(run.results[3].text)["rows"][0]["unrated_failure_count"] == 0
     (entry,) = harnez.json("feedback", "list")
     assert (entry["id"] in run.results[2].text, entry["reported_by"]) == (True, "claude-code")
     assert [(call["tool"], call["score"]) for call in harnez.calls()] == [
         ("Bash", 2),
-        ("mcp__harnez__harnez_feedback", None),
-        ("mcp__harnez__harnez_stats", None),
+        (f"{SERVER}__harnez_feedback", None),
+        (f"{SERVER}__harnez_stats", None),
     ]
     assert harnez.sql("SELECT session_id, ticket FROM ratings") == [
         {"session_id": run.session_id, "ticket": ticket}
@@ -39,13 +43,14 @@ def test_claude_code_reads_the_rules_and_uses_the_registered_tools(harnez):
 
 def test_the_hooks_tell_the_server_its_session_when_its_environment_is_stale(harnez):
     harnez.ok("install", "claude-code", "--mcp")
-    config = json.loads((harnez.home / ".claude.json").read_text())
+    path = Path(PLUGIN.folder(), ".mcp.json")
+    config = json.loads(path.read_text())
     server = config["mcpServers"]["harnez"]
     stale = ["CLAUDE_CODE_SESSION_ID=before-clear", server["command"], *server["args"]]
     server.update(command="env", args=stale)
-    harnez.write("../.claude.json", json.dumps(config))
+    path.write_text(json.dumps(config))
     turns = [tool("rate", tool="ls", score=2, summary="wrong folder")]
-    run = drive(harnez, turns, "--allowedTools", "mcp__harnez")
+    run = drive(harnez, turns, "--allowedTools", SERVER)
     assert harnez.sql("SELECT session_id FROM ratings") == [{"session_id": run.session_id}]
 
 

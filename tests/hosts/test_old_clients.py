@@ -5,6 +5,7 @@ import pytest
 from harnez.hosts import adapter
 from harnez.install.client_version import client_version
 from tests.hosts import test_every_client as every
+from tests.hosts.claude_code.samples import old_hooks
 from tests.hosts.claude_driver import bash, drive
 from tests.hosts.drivers import Codex, Copilot, Gemini
 from tests.hosts.test_claude_code import columns, set_up
@@ -21,18 +22,23 @@ def use(harnez, version):
     return {"client": folder / "claude", "mode": "default"}
 
 
-def test_a_client_that_would_drop_its_deny_rules_is_refused_and_doctor_says_so_too(harnez):
+def test_a_client_that_cannot_load_the_plugin_is_named_and_keeps_its_deny_rules(harnez):
     client = use(harnez, "2.1.87")
-    set_up(harnez, RULES, install=None)
+    set_up(harnez, RULES, install=None, hooks=old_hooks("/gone"))
+
+    def is_denied():
+        victim = harnez.write("victim")
+        drive(harnez, [bash("rm victim")], "--allowedTools", "Bash", **client)
+        return victim.exists()
+
+    assert not is_denied()
     done = harnez.run("install", "claude-code")
     assert (done.returncode, "2.1.87 is too old" in done.stderr) == (1, True)
-    drive(harnez, [bash("rm fail.sh")], "--allowedTools", "Bash", **client)
-    assert (harnez.project / "fail.sh").exists()
-
-    harnez.ok("install", "claude-code", "--any-version")
+    for scope in ("user", "project"):
+        flags = ("--any-version", "--mcp", "--allow-rate", "--scope", scope)
+        assert "cannot load the plugin" in harnez.run("install", "claude-code", *flags).stderr
     assert "2.1.87 is too old" in harnez.run("doctor").stdout
-    drive(harnez, [bash("rm fail.sh")], "--allowedTools", "Bash", **client)
-    assert not (harnez.project / "fail.sh").exists()
+    assert is_denied()
 
 
 def test_the_lowest_supported_client_keeps_its_rules_and_gives_one_row_a_call(harnez):

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from harnez.core import platform
+from harnez.core import launcher, platform
 from harnez.hosts import adapter
 from harnez.install.template import template_for
 from tests.scratch import eventually
@@ -28,6 +28,7 @@ class Client:
         self.harnez, self.host = harnez, adapter(host_id)
         self.before, self.after, self.end = _EVENTS[host_id]
         self.shells = []
+        launcher.write()
 
     def _call(self, command):
         return self.host.hooks.probe_watched(command, "s", str(self.harnez.project))

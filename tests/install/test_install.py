@@ -4,8 +4,9 @@ import subprocess
 import pytest
 
 from harnez.hosts import HOSTS, adapter
+from harnez.hosts.claude_code.plugin import PLUGIN
 from harnez.install.plan import install_lock
-from harnez.install.template import template_for
+from harnez.journal.installs import load_installs
 
 THEIRS = """{
     // mine
@@ -37,9 +38,7 @@ def test_installing_twice_and_uninstalling_leaves_the_same_bytes(harnez, setting
     once = target.read_bytes()
     assert "up to date" in harnez.ok("install", "claude-code", "--allow-rate")
     assert target.read_bytes() == once
-    assert once.count(b"command harnez hook claude-code") == len(
-        template_for("claude-code", "shell")["hooks"]
-    )
+    assert (once.count(PLUGIN.id.encode()), b"harnez hook" in once) == (1, False)
     assert once.count(b"Bash(harnez rate:*)") == 1
     assert (b"theirs" in once) == (b"theirs" in original)
     assert b"not-for-harnez" not in harnez.stored_bytes()
@@ -72,16 +71,17 @@ def test_a_rule_and_a_limit_that_were_the_users_stay(harnez, settings):
 
 def test_uninstalling_works_without_the_store_and_spares_a_hook_in_our_group(harnez, settings):
     harnez.ok("install", "claude-code")
-    edited = json.loads(settings.read_text())
     theirs = {"type": "command", "command": "theirs"}
-    edited["hooks"]["PreToolUse"][0]["hooks"].append(theirs)
+    group = {"matcher": "Bash", "hooks": [{"command": "harnez hook claude-code"}, theirs]}
+    edited = json.loads(settings.read_text()) | {"hooks": {"PreToolUse": [group]}}
     settings.write_text(json.dumps(edited))
     harnez.ok("uninstall", env={"HARNEZ_HOME": str(harnez.root / "other")})
-    left = {"hooks": {"PreToolUse": [{"matcher": "Bash|Monitor", "hooks": [theirs]}]}}
+    left = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [theirs]}]}}
+    assert not PLUGIN.is_registered()
     assert json.loads(settings.read_text()) == left
 
 
-@pytest.mark.parametrize("text", ['{"hooks": ', "[]", '{"hooks": {"PreToolUse": "x"}}'])
+@pytest.mark.parametrize("text", ['{"hooks": ', "[]", '{"hooks": "x"}', '{"enabledPlugins": []}'])
 def test_settings_that_do_not_parse_are_reported_and_untouched(harnez, settings, text):
     harnez.write(settings, text)
     done = harnez.run("install", "claude-code")
@@ -90,9 +90,20 @@ def test_settings_that_do_not_parse_are_reported_and_untouched(harnez, settings,
     assert settings.read_text() == text
 
 
+@pytest.mark.parametrize("name", ["settings.json", "plugins/known_marketplaces.json"])
+def test_one_hosts_unreadable_settings_do_not_stop_the_others(harnez, name):
+    broken = harnez.write(harnez.home / ".claude" / name, "{")
+    (harnez.home / ".gemini/settings.json").mkdir(parents=True)
+    (harnez.home / ".codex").mkdir()
+    done = harnez.run("install", "--mcp", env={"PATH": "/nowhere"})
+    assert (done.returncode, "Codex: installed" in done.stdout) == (1, True)
+    assert f"{broken}:" in done.stderr and ".gemini/settings.json:" in done.stderr
+    assert [install.host for install in load_installs()] == ["codex"]
+
+
 def test_a_dry_run_shows_the_change_and_the_limit_and_writes_nothing(harnez):
     said = harnez.ok("install", "claude-code", "--dry-run")
-    assert all(part in said for part in ("harnez hook claude-code", "60s", "--allow-rate"))
+    assert all(part in said for part in (PLUGIN.id, PLUGIN.folder(), "60s", "--allow-rate"))
     assert list(harnez.home.iterdir()) == [harnez.project]
 
 
@@ -101,8 +112,7 @@ def test_the_rewrite_route_needs_consent(harnez, settings):
     assert (done.returncode, settings.exists()) == (1, False)
     assert "Allowing the wrapper allows every command" in done.stdout
     harnez.ok("install", "claude-code", "--route", "rewrite", "--yes")
-    harnez.ok("install", "claude-code")
-    assert "--route rewrite" in settings.read_text()
+    assert "(rewrite route)" in harnez.ok("install", "claude-code")
 
 
 def test_without_a_host_it_takes_those_found_and_a_project_scope_stays_there(harnez, settings):

@@ -21,7 +21,7 @@ def client(harnez, monkeypatch):
 
 
 @pytest.mark.parametrize("host", [*map(adapter, HOSTS)], ids=HOSTS)
-def test_each_host_has_a_lowest_version(cli, refused, client, host):
+def test_each_host_has_a_lowest_version(harnez, cli, refused, client, host):
     client(host.program, "echo 'A Client 0.0.9-beta.'")
     assert f"0.0.9 is too old; harnez needs {host.install.min_version}" in refused(
         "install", host.id
@@ -30,7 +30,11 @@ def test_each_host_has_a_lowest_version(cli, refused, client, host):
     client(host.program, f"echo {host.install.min_version}")
     cli("install", host.id)
     client(host.program, "echo 0.0.9")
-    assert f"harnez uninstall {host.id}" in refused("install", host.id)
+    if host.install.plugin:  # It replaces hooks that would do harm there.
+        assert "0.0.9 is too old" in harnez.run("install", host.id, env=os.environ).stderr
+        assert "up to date" in cli("install", host.id)
+    else:
+        assert f"harnez uninstall {host.id}" in refused("install", host.id)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from harnez.core import installation, paths
 from harnez.hosts import adapter
 from harnez.install.template import hook_command
 from harnez.journal.installs import Install, save_install
-from tests.hosts.claude_code.samples import Transcript, before, failure, payload
+from tests.hosts.claude_code.samples import Transcript, before, failure, old_hooks, payload
 
 
 def fire(harnez, sent, *gates):
@@ -22,10 +22,12 @@ def fire(harnez, sent, *gates):
 def test_they_record_give_tips_and_tell_the_person_once(harnez):
     harnez.track()
     harnez.ok("install", "claude-code")
+    harnez.write(".claude/settings.json", json.dumps({"hooks": old_hooks("/gone")}))
     start = payload(harnez, "SessionStart")
     current = harnez.call("sh", "-c", hook_command("claude-code", "shell"), input=json.dumps(start))
     answers = [current.stdout, fire(harnez, start), fire(harnez, payload(harnez, "Stop"))]
-    assert ["Run `harnez install claude-code`," in each for each in answers] == [False, True, False]
+    reminder = "Run `harnez install claude-code --scope project`,"
+    assert [reminder in each for each in answers] == [False, True, False]
     Transcript(harnez).use("Bash", {"command": "make"}, "a")
     assert fire(harnez, before(harnez, "make", "a"), "claude-code/before.sh", "pass.sh") == ""
     assert "harnez rate" in fire(harnez, failure(harnez, "make", call="a"))

@@ -6,6 +6,7 @@ import shutil
 
 from harnez.calls.context import ProjectContext
 from harnez.calls.event import Observation
+from harnez.calls.sessions import call_file, client_pid, write_call_file
 from harnez.config.cached import Settings
 from harnez.core import platform
 from harnez.core.durations import now
@@ -33,6 +34,8 @@ class ClaudeCodeHooks(Hooks):
         # Copilot and Cursor run Claude Code's hooks too, with payloads of their own.
         is_native = "transcript_path" in payload or "tool_use_id" in payload
         if not session_id or not is_native or "cursor_version" in payload:
+            return None
+        if event_name != "SessionStart" and _plugin_answers(session_id):
             return None
         if event_name in ("SessionStart", "SubagentStart"):
             return start_that_keeps_context(payload, session_id)
@@ -78,6 +81,8 @@ class ClaudeCodeHooks(Hooks):
         env_file = os.environ.get("CLAUDE_ENV_FILE")
         if route == "shell" and env_file and not hook.is_subagent:
             add_to_env_file(env_file, HOST.id, hook.session_id)
+        if os.environ.get("CLAUDE_PLUGIN_ROOT") and not hook.is_subagent:
+            write_call_file(hook.session_id, "plugin", str(client_pid(HOST.program)))
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
         from harnez.hosts.claude_code import before
@@ -135,6 +140,14 @@ class ClaudeCodeHooks(Hooks):
         write_atomically(path, json.dumps(line) + "\n")
         ending = f"eval {shell_quote(command)} && pwd -P >| {shell_quote(folder)}/cwd"
         return ["bash", "-c", f"{read_text(env_file)}: && {ending}"]
+
+
+def _plugin_answers(session_id: str) -> bool:
+    """Tell whether this hook comes from a settings file, in a client that has the plugin too."""
+    path = call_file(session_id, "plugin")
+    if os.environ.get("CLAUDE_PLUGIN_ROOT") or not os.path.exists(path):
+        return False
+    return read_text(path) == str(client_pid(HOST.program))  # Another may have resumed the session.
 
 
 def _has_transcript(payload: Json) -> bool:

@@ -1,6 +1,7 @@
 """How Claude Code is set up, and what in that keeps harnez from working."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -8,11 +9,13 @@ from typing import Any
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside
 from harnez.core.project import find_project
-from harnez.hosts.base import Json, folder_from
+from harnez.hosts.base import Json
 from harnez.hosts.claude_code import HOST
 from harnez.hosts.claude_code.permissions import managed_settings
+from harnez.hosts.claude_code.plugin import MARKETPLACE, PLUGIN
 from harnez.hosts.install import Installer
 from harnez.hosts.instructions import files_named, folders_down_to, markdown_below, texts_of
+from harnez.hosts.reading import as_list
 from harnez.hosts.settings import read_settings, setting
 
 _PREFIX = "CLAUDE_CODE_SHELL_PREFIX"
@@ -25,9 +28,10 @@ class ClaudeCodeInstaller(Installer):
     package = "@anthropic-ai/claude-code"
     min_version = "2.1.132"
     old_client_risk = (
-        "An older one records calls twice, and before 2.1.101 it ignores a settings file that "
-        "holds harnez's hooks, with all of its deny rules."
+        "An older one cannot load the plugin's hooks, or records calls twice. The plugin leaves "
+        "its permission rules as they are."
     )
+    plugin = PLUGIN
     after_install = (
         "To keep one `claude --bg` session from harnez, add "
         """--settings '{"env": {"HARNEZ_DISABLE": "1"}}'; the variable alone cannot do that."""
@@ -43,14 +47,14 @@ class ClaudeCodeInstaller(Installer):
         return [os.path.expanduser("~/.local/bin/claude"), f"{HOST.home()}/local/claude"]
 
     def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
-        users = os.path.join(folder_from("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
-        return os.path.join(project_root, ".mcp.json") if project_root else users, {"type": "stdio"}
+        return os.path.join(project_root or PLUGIN.folder(), ".mcp.json"), {"type": "stdio"}
 
     def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
         return {("permissions", "allow"): [f"Bash({program} rate:*)"]}
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-        return list(problems(HOST.settings_files(project_root or find_project().root)))
+        files = HOST.settings_files(project_root or find_project().root)
+        return [*problems(files), *plugin_problems(files, settings_path)]
 
     def warnings(self, route: str) -> list[Instruction]:
         files = HOST.settings_files(find_project().root)
@@ -82,6 +86,34 @@ def problems(settings_files: list[str]) -> Iterator[Instruction]:
                 "Remove it, or ask whoever manages this file."
             )
             yield Instruction(path, switch, problem)
+
+
+def plugin_problems(settings_files: list[str], settings_path: str) -> Iterator[Instruction]:
+    """Yield what keeps the client from loading the plugin that `settings_path` switches on."""
+    if not _deciding([settings_path], PLUGIN.settings_key, PLUGIN.id)[0]:
+        return
+    loss = "so there are no time limits and no tips"
+    path, value = _deciding(settings_files, PLUGIN.settings_key, PLUGIN.id)
+    if value is False:
+        problem = f"this switches {PLUGIN.id} off, {loss}. Remove that line."
+        yield Instruction(path, PLUGIN.settings_key, problem)
+    folder = os.path.dirname(PLUGIN.folder())
+    for key, must_match in (("strictKnownMarketplaces", True), ("blockedMarketplaces", False)):
+        path, sources = _deciding([], key)
+        if path and any(_covers(source, folder) for source in as_list(sources)) != must_match:
+            problem = (
+                f"this rules out the marketplace {MARKETPLACE}, {loss}. Ask whoever manages this "
+                f"file to allow the directory {folder}."
+            )
+            yield Instruction(path, key, problem)
+
+
+def _covers(source: object, folder: str) -> bool:
+    """Tell whether an entry of a policy on marketplaces is about the one in `folder`."""
+    if setting(source, "source") == "pathPattern":
+        with suppress(re.error):
+            return bool(re.search(str(setting(source, "pathPattern")), folder))
+    return (setting(source, "source"), setting(source, "path")) == ("directory", folder)
 
 
 def shell_prefix(settings_files: list[str]) -> Iterator[Instruction]:

@@ -6,16 +6,20 @@ source <snapshot> … && <env files, with our lines>
 
 from __future__ import annotations
 
+import glob
 import os
 
+from harnez.core.files import read_text
 from harnez.core.text import shell_quote
 from harnez.hosts import shell_route
 from harnez.hosts.claude_code import steps
 from harnez.shell.parse import literal
+from harnez.textfiles.documents import locked
 
 HIDDEN_SCRIPT = "__CLAUDE_CC_COMMAND_TEXT"
 """Holds the script of a command that mentions pgrep or pkill."""
 _PENDING = "__harnez_pending"
+_SIGN = "${__harnez_"
 _END = "; : harnez; }\n"
 _EVAL, _AFTER, _NO_INPUT = " && eval ", " && pwd -P >| ", " < /dev/null"
 
@@ -33,11 +37,20 @@ def add_to_env_file(env_file: str, host_id: str, session_id: str) -> None:
         '\\builtin eval "${__harnez_rest-}"; }\n'
         f"{{ case ${{{_PENDING}-}} in '') \\builtin exit;; esac; \\builtin unset {_PENDING}{_END}"
     )
+    # Each hook has a file of its own, and the lines of a second install would be a second watchdog.
+    with locked(folder):
+        for path in glob.glob(os.path.join(glob.escape(folder), "*hook-*.sh")):
+            if _SIGN in read_text(path, errors="replace"):
+                _replace_lines(path, "")
+        _replace_lines(env_file, lines)
+
+
+def _replace_lines(env_file: str, ours: str) -> None:
     with open(env_file, "a+", encoding="utf-8", errors="surrogateescape") as file:
         file.seek(0)
-        others = [line.removesuffix("\n") + "\n" for line in file if "${__harnez_" not in line]
+        others = [line.removesuffix("\n") + "\n" for line in file if _SIGN not in line]
         file.truncate(0)
-        file.write("".join([*others, lines]))
+        file.write("".join([*others, ours]))
 
 
 def command_in(script: str) -> str | None:

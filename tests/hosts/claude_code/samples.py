@@ -75,3 +75,13 @@ class Transcript:
         call = self.use("Bash", {"command": command}, call, ago=ago)
         self.result(call, text, is_error, ago=ago, **fields)
         return call
+
+
+def old_hooks(folder):
+    """Return the hooks that a release in `folder` wrote into settings, before the plugin."""
+    command = (
+        f'harnez() {{ if [ -x {folder}/harnez ]; then {folder}/harnez "$@"; '
+        'else command harnez "$@"; fi; }; harnez hook claude-code --route shell 2>/dev/null || :'
+    )
+    events = "SessionStart SubagentStart PreToolUse PostToolUseFailure PostToolBatch Stop"
+    return {name: [{"hooks": [{"type": "command", "command": command}]}] for name in events.split()}

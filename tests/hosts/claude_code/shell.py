@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 from itertools import count
 
+from harnez.core import launcher
 from harnez.install.template import hook_command
 from tests.hosts.claude_code.samples import SESSION, Transcript, before, payload
 from tests.scratch import CHECKOUT
@@ -30,7 +31,8 @@ def through_gate(harnez, sent):
         harnez.root / "spy", f'#!/bin/sh\ntouch {started}; exec {sys.executable} "$@"'
     )
     spy.chmod(0o755)
-    command = hook_command("claude-code", "shell", "before", str(spy))
+    launcher.write(str(spy))
+    command = hook_command("claude-code", "shell", "before")
     compact = json.dumps(sent, separators=(",", ":"))
     done = harnez.call("sh", "-c", command, input=compact, env={"CLAUDE_CODE_SESSION_ID": SESSION})
     return started.exists(), done.stdout

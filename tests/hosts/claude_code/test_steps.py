@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from harnez.core import paths
+from harnez.core import launcher, paths
 from harnez.install.template import template_for
 from tests.hosts.claude_code.samples import SESSION, payload
 from tests.hosts.claude_code.shell import SHELLS, Client, shell_name
@@ -45,6 +45,7 @@ def after_batch(harnez, *calls):
         }
         for call, command, text in calls
     ]
+    launcher.write()
     (entry,) = template_for("claude-code", "shell")["hooks"]["PostToolBatch"]
     sent = payload(harnez, "PostToolBatch", tool_calls=tool_calls)
     return harnez.call(

@@ -1,0 +1,48 @@
+"""Keep a host's one plugin in step with all the installs that switch it on."""
+
+import os
+
+from harnez.core.files import read_text, write_atomically
+from harnez.hosts.base import Host
+from harnez.hosts.install import Plugin
+from harnez.install.template import template_for
+from harnez.journal.installs import load_installs
+
+
+def routes_of(host: Host) -> dict[str | None, str]:
+    """Return the route of each project with an install, and under None that of all others."""
+    routes = {
+        each.project_root: each.route
+        for each in load_installs()
+        if each.removed_at is None
+        and each.settings_path == host.settings_path(each.project_root)
+        and os.path.isdir(each.project_root or os.sep)
+    }
+    # Another clone of a project has its settings, and so the plugin, without an install.
+    return {None: next(iter(routes.values())), **routes} if routes else {}
+
+
+def _outdated_files(host: Host, plugin: Plugin, routes: dict[str | None, str]) -> dict[str, str]:
+    used = [route for route in host.routes if route in routes.values()]
+    files = plugin.files({route: template_for(host.id, route)["hooks"] for route in used}, routes)
+    return {
+        path: text
+        for path, text in files.items()
+        if not os.path.isfile(path) or read_text(path, errors="replace") != text
+    }
+
+
+def is_current(host: Host, plugin: Plugin, routes: dict[str | None, str]) -> bool:
+    return plugin.is_registered() and not _outdated_files(host, plugin, routes)
+
+
+def update_plugin(host: Host) -> None:
+    """Write the host's plugin, if it takes one, or remove it after the last install."""
+    if not (plugin := host.install.plugin):
+        return
+    if routes := routes_of(host):
+        for path, text in _outdated_files(host, plugin, routes).items():
+            write_atomically(path, text)
+        plugin.register()
+    elif os.path.isdir(plugin.folder()) and os.listdir(plugin.folder()):
+        plugin.remove()

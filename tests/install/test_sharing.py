@@ -1,0 +1,104 @@
+"""What an install writes can be committed, and shared between homes."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harnez.core import launcher
+from harnez.hosts import HOSTS
+from harnez.hosts.claude_code.plugin import PLUGIN, SOURCE
+from harnez.install.template import template_for
+from tests.hosts.claude_code.samples import old_hooks
+from tests.scratch import BIN, CHECKOUT, Scratch
+
+EVERYTHING = ("--scope", "project", "--mcp", "--allow-rate")
+
+
+def texts_in(folder):
+    found = (path for path in Path(folder).rglob("*") if ".git" not in path.parts)
+    return {str(path.relative_to(folder)): path.read_text() for path in found if path.is_file()}
+
+
+@pytest.mark.parametrize("host_id", HOSTS)
+def test_a_projects_files_hold_no_path_and_only_a_named_scope_changes_tracked_ones(harnez, host_id):
+    harnez.git("init", "-q")
+    harnez.ok("install", host_id, *EVERYTHING)
+    committed = texts_in(harnez.project)
+    for path in (harnez.root, CHECKOUT, BIN):
+        assert [name for name, text in committed.items() if str(path) in text] == []
+    harnez.git("add", ".")
+    assert f"harnez uninstall {host_id} --scope project" in harnez.ok("uninstall")
+    assert (texts_in(harnez.project), PLUGIN.is_registered()) == (committed, False)
+    harnez.ok("uninstall", host_id, "--scope", "project")
+    assert texts_in(harnez.project) == {}
+
+
+def test_settings_that_two_homes_share_satisfy_both(harnez):
+    other = Scratch(harnez.root / "other")
+    harnez.ok("install", "claude-code", "--mcp", "--allow-rate")
+    shared = harnez.home / ".claude/settings.json"
+    text = shared.read_text()
+    (other.home / ".claude").mkdir()
+    (other.home / ".claude/settings.json").symlink_to(shared)
+    other.ok("install", "claude-code", "--route", "observe", "--allow-rate")
+    assert (shared.read_text(), "/" in text) == (text, False)
+    assert "up to date" in harnez.ok("install", "claude-code")
+
+
+def test_an_install_takes_out_the_hooks_and_the_path_that_an_earlier_release_wrote(harnez):
+    harnez.ok("install", "claude-code", "--allow-rate")
+    settings, record = harnez.home / ".claude/settings.json", harnez.store / "installs.json"
+    wanted, rule = json.loads(settings.read_text()), "Bash(/old/bin/harnez rate:*)"
+    allowed = [*wanted["permissions"]["allow"], rule]
+    settings.write_text(json.dumps({"hooks": old_hooks("/old"), "permissions": {"allow": allowed}}))
+    saved = json.loads(record.read_text())
+    saved["installs"][0]["added_rules"].append(["permissions", "allow", rule])
+    record.write_text(json.dumps(saved))
+    harnez.ok("install", "claude-code")
+    assert json.loads(settings.read_text()) == wanted
+
+
+def test_the_repositorys_plugin_is_the_one_that_an_install_writes(harnez):
+    harnez.ok("install", "claude-code")
+    shutil.rmtree(Path(PLUGIN.folder(), "bin"))
+    assert texts_in(SOURCE) == texts_in(PLUGIN.folder()), "copy hooks/hooks.json from an install"
+    (listed,) = json.loads((CHECKOUT / ".claude-plugin/marketplace.json").read_text())["plugins"]
+    assert CHECKOUT / listed["source"] == SOURCE
+
+
+def test_the_plugins_commands_grant_no_permission_and_run_nothing_by_themselves():
+    commands = texts_in(SOURCE / "commands")
+    assert sorted(commands) == ["advise.md", "failures.md", "session.md"]
+    assert not any("allowed-tools" in text or "!`" in text for text in commands.values())
+
+
+def test_each_project_gets_the_hooks_of_its_own_route_only(harnez):
+    odd = harnez.project / "it's a [b]* $x"
+    harnez.git("init", "-q", odd)
+    harnez.ok("install", "claude-code")
+    harnez.ok("install", "claude-code", "--scope", "project", "--route", "observe", cwd=odd)
+    Path(launcher.hook_path()).write_text('echo "$2"; exit')
+    hooks = json.loads(Path(PLUGIN.folder(), "hooks/hooks.json").read_text())["hooks"]
+
+    def routes(folder):
+        commands = (entry["hooks"][0]["command"] for entry in hooks["PreToolUse"])
+        env = {"CLAUDE_PROJECT_DIR": str(folder)}
+        return "".join(harnez.call("sh", "-c", each, env=env).stdout for each in commands).split()
+
+    assert [*map(routes, (odd, odd / "sub", f"{odd}2"))] == [["observe"], ["observe"], ["shell"]]
+    harnez.ok("uninstall", "--scope", "project", cwd=odd)
+    left = json.loads(Path(PLUGIN.folder(), "hooks/hooks.json").read_text())
+    assert left == template_for("claude-code", "shell")
+
+
+def test_other_marketplaces_and_plugins_stay(harnez):
+    theirs = {"theirs": {"source": {"source": "github", "repo": "a/b"}}}
+    known = harnez.write("../.claude/plugins/known_marketplaces.json", json.dumps(theirs))
+    settings = harnez.write("../.claude/settings.json", '{"enabledPlugins": {"a@theirs": true}}')
+    harnez.ok("install", "claude-code")
+    harnez.ok("uninstall")
+    assert json.loads(known.read_text()) == theirs
+    assert settings.read_text() == '{"enabledPlugins": {"a@theirs": true}}'
+    assert (PLUGIN.is_registered(), launcher.target()) == (False, None)
