@@ -80,7 +80,7 @@ def test_each_call_is_one_row_with_its_true_end_live_and_imported(harnez, client
         {"session_id": run.session_id, "ticket": ticket}
     ]
     assert harnez.stats()["hidden_failure_count"] == 1
-    assert sum("harnez tip: rate " in tip for tip in run.tips) == 4
+    assert sum("rate that failure" in tip for tip in run.tips) == 4
     assert not (harnez.store / "harnez.log").exists()
     doctor = harnez.run("doctor", env={"PATH": f"{Path(client.program).parent}:{NODE_PATH}"})
     assert doctor.returncode == 0 and "is supported" in doctor.stdout, doctor.stdout
