@@ -12,7 +12,7 @@ from harnez.advice.wording import Sentence
 from harnez.core.hashing import short_hash
 from harnez.failures.causes import FORMAT, LARGE_FILE, LIMIT, NO_FILE
 from harnez.reports.filters import Filters
-from harnez.reports.queries import filtered
+from harnez.reports.queries import filtered, with_present_project
 from harnez.reports.timeouts import needed_limits
 from harnez.shell.safe_fixes import Fix
 from harnez.store.sql import Connection, shipped_sql
@@ -63,6 +63,7 @@ def advice_for(db: Connection, filters: Filters) -> list[Advice]:
     Each has the `MAX_LINES` that are likeliest to recur. The machine's lines hold in every project,
     so the filters' project does not narrow them.
     """
+    filters = with_present_project(db, filters)
     everywhere = replace(filters, project=None, project_id=None)
     rows = filtered(db, everywhere, shipped_sql("advice/failures"), days=MAX_AGE_DAYS)[1]
     failures, history = [Failure(**row) for row in rows], History(db, filters.until)

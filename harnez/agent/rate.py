@@ -15,7 +15,7 @@ from harnez.core.environment import is_disabled
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.project import Project
 from harnez.core.text import closest, printable, quoted
-from harnez.core.tickets import resolve_ticket, ticket_names
+from harnez.core.tickets import ticket_names
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.sessions import current_session
 from harnez.journal import writer
@@ -61,7 +61,7 @@ def rate(rating: Rating | None, session: Session) -> tuple[str, list[Instruction
         from harnez.textfiles.redaction_warning import redaction_warnings
 
         warnings += redaction_warnings("harnez rate", "SUMMARY", rating.summary, summary)
-    if rating.ticket and not resolve_ticket(rating.ticket, context.project):
+    if rating.ticket and not context.known_ticket(rating.ticket):
         warnings.append(_unknown_ticket(event["ticket"] or "", context.project))
     if unattached := unattached_warning(event):
         warnings.append(unattached)
@@ -84,6 +84,6 @@ def _unknown_ticket(ticket: str, project: Project) -> Instruction:
     if nearest:
         fix = "The closest: " + ", ".join(f"{project.name}/{name}" for name in nearest) + "."
     else:
-        fix = f"{project.name} has no tickets; add one as a file in issues/."
+        fix = f"{project.name} has no tickets in issues/; give a key like ENG-482, or a number."
     problem = f"{quoted(ticket)} is no known ticket; the rating is stored under it anyway. {fix}"
     return Instruction("harnez rate", "TICKET", problem, "issues/")

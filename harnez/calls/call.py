@@ -93,6 +93,7 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     own_session: str
     ended_at: int | None = None
     checkout: str | None = None
+    branch_ticket: str | None = None
     digest: str | None = None
     effect: str | None = None
     verdict_once_cleared: str | None = None

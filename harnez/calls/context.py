@@ -9,7 +9,7 @@ from harnez.config.cached import Settings
 from harnez.core.durations import now
 from harnez.core.hashing import random_id
 from harnez.core.project import find_project, is_known_folder, remote_of, working_folder
-from harnez.core.tickets import branch_ticket, resolve_ticket
+from harnez.core.tickets import branch_ticket, typed_ticket
 from harnez.redact import fingerprints, redact, secret_values
 
 TYPE_CHECKING = False
@@ -54,7 +54,7 @@ class ProjectContext:
         self._checkout: str | None = None
         self._key = b""
         self._names: dict[str, str] = {}
-        self._branches: dict[str, str | None] = {}
+        self._branches: dict[str, str | None] = {"HEAD": None}
 
     def _is_excluded(self, remote: str | None) -> bool:
         if self.cwd.startswith(HIDDEN_FOLDER):
@@ -130,14 +130,18 @@ class ProjectContext:
         return self._names[name]
 
     def branch_ticket(self, branch: str) -> str | None:
+        """Return a branch's ticket, "" if it names none, or None for a detached HEAD."""
         if branch not in self._branches:
-            ticket = branch_ticket(branch, self.project)
-            self._branches[branch] = ticket and self.redact_name(ticket)
+            ticket = branch_ticket(branch, self.project, self.settings["tickets.pattern"])
+            self._branches[branch] = self.redact_name(ticket) if ticket else ""
         return self._branches[branch]
+
+    def known_ticket(self, text: str) -> str | None:
+        return typed_ticket(text, self.project, self.settings["tickets.pattern"])
 
     def ticket(self, text: str) -> str:
         """Return a ticket's full name, or what was written when there is no such ticket."""
-        return self.redact_name(resolve_ticket(text, self.project) or text.strip())
+        return self.redact_name(self.known_ticket(text) or text.strip())
 
     def new_event(self, kind: Kind, session: Session, source: Source) -> Event:
         """Start an event of this folder, with a new id and the present time.

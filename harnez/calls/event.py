@@ -109,7 +109,7 @@ class Event(_Call, total=False):
     tracked: bool
     """The project wants its failures rated."""
     branch_ticket: str | None
-    """The ticket that the git branch is named after."""
+    """The ticket that the git branch is named after; empty if it names none."""
     named: bool
     """`ref` comes from the host's id for the call."""
     digest: str | None

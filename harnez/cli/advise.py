@@ -11,6 +11,7 @@ from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.core.errors import Instruction, warn
 from harnez.core.text import counted, printable
 from harnez.reports.filters import Filters
+from harnez.reports.project_labels import project_labels
 
 _CALL_HEADINGS = {
     "id": "call",
@@ -96,8 +97,9 @@ def _print_calls(calls: Sequence[Row]) -> None:
 
 def _print_lines(rows: Sequence[Row], folder: str | None = None) -> None:
     machine = "The machines that exported" if folder else "This machine"
-    for (_, project), lines in groupby(rows, key=lambda row: (row["project_id"], row["project"])):
-        click.secho(printable(project or machine), bold=True)
+    labels = project_labels(rows)
+    for project_id, lines in groupby(rows, key=lambda row: row["project_id"]):
+        click.secho(printable(labels.get(project_id, machine)), bold=True)
         for row in lines:
             facts = [
                 f"{counted(row['failure_count'], 'failure')} in "

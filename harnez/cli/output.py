@@ -15,6 +15,7 @@ import click
 from harnez.core.text import printable, short_count
 from harnez.reports.json_values import plain
 from harnez.reports.prices import dollars
+from harnez.reports.project_labels import project_labels
 
 Row = Mapping[str, Any]
 Cells = Mapping[str, list[str]]
@@ -134,6 +135,9 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _print_table(rows: Sequence[Row], headings: Mapping[str, str], wrap: bool) -> None:
+    if "project" in headings and "project_id" not in headings and "project_id" in rows[0]:
+        labels = project_labels(rows)
+        rows = [{**row, "project": labels.get(row["project_id"])} for row in rows]
     cells = {name: [cell_text(name, row[name]) for row in rows] for name in headings}
     numeric = {n for n in cells if any(isinstance(r[n], int | float | Decimal) for r in rows)}
     if not sys.stdout.isatty():

@@ -113,7 +113,7 @@ def ticket(
 ) -> None:
     """Show what a ticket took, what is still open, and whether its last edit was tested.
 
-    TICKET is a full name, a name, a number or a path in issues/.
+    TICKET is a key such as ENG-482, a number, or a name or path in issues/.
 
     \b
     Example:
@@ -145,6 +145,8 @@ def _print_ticket(report: Row) -> None:
     hidden = report["hidden_failure_count"]
     text["hidden"] = f" and {hidden:,} hidden" if hidden else ""
     click.secho(text["ticket"], bold=True)
+    if report["link"]:
+        click.echo(text["link"])
     _print_check_status(report["check_status"])
     last_check = "{last_check_at}  {last_check_command:.200}" if report["last_check_at"] else "-"
     for label, template in (

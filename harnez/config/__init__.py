@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 DEFAULTS: dict[str, Any] = {
     "exec.timeout": 60.0,
     "rating.enabled": None,
+    "tickets.pattern": None,
+    "tickets.link": None,
     "tips.enabled": True,
     "tips.briefing": True,
     "tips.verdict": True,

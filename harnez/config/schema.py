@@ -1,6 +1,7 @@
 """Every setting, with its default and its meaning."""
 
 import os
+import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -105,6 +106,24 @@ class Rating(Section):
     """Whether failures are to be rated. Unset: where the project has an `issues/` folder."""
 
 
+def _is_ticket_link(link: str) -> str:
+    # A repository may set this, and a page shows it as a link.
+    if not re.fullmatch(r"https?://[\w.:-]+/[^\s\"'<>`\\]*", link) or not link.isprintable():
+        raise ValueError(f"{quoted(link)} is not a web address. Start it with https:// and a host")
+    if "{ticket}" not in link:
+        raise ValueError("this lacks {ticket}. Put that where the ticket's key or number goes")
+    return link
+
+
+class Tickets(Section):
+    pattern: Annotated[str, Field(max_length=1000), AfterValidator(_compiles)] | None = DEFAULTS[
+        "tickets.pattern"
+    ]
+    """A regular expression that finds the ticket in a branch's name, as its first group."""
+    link: Annotated[str, AfterValidator(_is_ticket_link)] | None = DEFAULTS["tickets.link"]
+    """A ticket's page, as in `"https://example.com/browse/{ticket}"`."""
+
+
 class Tips(Section):
     enabled: bool = DEFAULTS["tips.enabled"]
     """Whether hooks give the agent tips."""
@@ -139,6 +158,7 @@ class Config(Section):
     """The format of this file."""
     exec: Exec = Exec()
     rating: Rating = Rating()
+    tickets: Tickets = Tickets()
     tips: Tips = Tips()
     report: Report = Report()
     privacy: Privacy = Privacy()

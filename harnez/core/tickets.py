@@ -1,9 +1,10 @@
-"""Name tickets as `<project folder>/<ticket name>`, checked against `issues/`."""
+"""Name tickets: `<project>/<name>` for those of `issues/` and for numbers, else a tracker's key."""
 
 from __future__ import annotations
 
 import os
 
+from harnez.core.branch_names import matched_by, named_in, typed_key
 from harnez.core.files import is_inside
 from harnez.core.project import Project
 
@@ -65,12 +66,38 @@ def resolve_ticket(text: str, project: Project) -> str | None:
     return None
 
 
-def branch_ticket(branch: str, project: Project) -> str | None:
-    """Return the ticket that the branch is named after: `117-rate`, `fix/117-anything`."""
+def branch_ticket(branch: str, project: Project, pattern: str | None = None) -> str | None:
+    """Return the ticket that a branch is named after. `pattern` replaces the built-in rule."""
     name = branch.rpartition("/")[2]
     if name in ("main", "master"):
         return None
     number = name.removeprefix("issue-").replace("_", "-").partition("-")[0]
-    return resolve_ticket(name, project) or (
+    if in_issues := resolve_ticket(name, project) or (
         resolve_ticket(number, project) if number.isdigit() else None
-    )
+    ):
+        return in_issues
+    found = matched_by(pattern, branch) if pattern else named_in(branch)
+    return found and (resolve_ticket(found, project) or _full_name(found, project))
+
+
+def typed_ticket(text: str, project: Project, pattern: str | None = None) -> str | None:
+    """Return the full name of a ticket that someone gave, or None if it is not known to be one."""
+    if in_issues := resolve_ticket(text, project):
+        return in_issues
+    owner, _, name = text.strip().rpartition("/")
+    if owner.lower() not in ("", project.name.lower()):
+        return None
+    name = name.removeprefix("#")
+    of_branch = branch_ticket(project.branch or "main", project, pattern)
+    if of_branch and of_branch.rpartition("/")[2].lower() == name.lower():
+        return of_branch
+    found = (pattern and matched_by(pattern, name, whole=True)) or typed_key(name)
+    # Where `issues/` has the tickets, a number that it lacks is a slip.
+    if not found and name.isdigit() and ticket_number(name) and not ticket_names(project):
+        found = str(ticket_number(name))
+    return found and _full_name(found, project)
+
+
+def _full_name(name: str, project: Project) -> str:
+    """A key is the same in all of a team's repositories; a number is one repository's."""
+    return f"{project.name}/{name}" if name.isdigit() else name

@@ -1,6 +1,5 @@
 """Gather what each page shows. A page's template has the name of its function."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -67,10 +66,11 @@ def _explained(db: Connection, filters: Filters, signatures: list[Row]) -> list[
 
 def _compared(request: PageRequest, filters: Filters, keys: tuple[str, ...], limit: int) -> Context:
     tables = {key: compared(request.db, filters, key, limit) for key in keys}
-    uses = Counter(name.lower() for name in request.project_names.values())
     for row in tables.get("project", ()):
-        if row["value"] and uses[row["name"].lower()] == 1:  # Else only its id tells it apart.
-            row["link_filters"] = {"project": row["name"]}
+        label = request.project_names.get(row["value"], row["name"])
+        if row["value"] and label == row["name"]:  # Else only its id tells it apart.
+            row["link_filters"] = {"project": label}
+        row["name"] = label
     return tables
 
 

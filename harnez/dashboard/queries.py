@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from harnez.failures.fix_wording import sentence_for
 from harnez.reports.filters import Filters, day_start
+from harnez.reports.project_labels import project_labels
 from harnez.reports.queries import METRICS, WEIGHTED_METRICS, counted_rows, day_column, filtered
 from harnez.store.sql import Connection, Row, select
 
@@ -213,11 +214,11 @@ def tickets(db: Connection, filters: Filters, page: int) -> Page:
 
 
 def project_names(db: Connection) -> dict[str, str]:
-    """Return each project's name, by its id."""
+    """Return each project's label, by its id."""
     query = (
         "SELECT DISTINCT project_id, project FROM internal.calls_and_ratings WHERE project <> ''"
     )
-    return dict(db.execute(query).fetchall())
+    return project_labels(select(db, query))
 
 
 def suggestions(db: Connection) -> dict[str, list[str]]:

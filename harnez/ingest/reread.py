@@ -60,7 +60,8 @@ def _keep_project(event: Event, stored: Row) -> None:
 
 
 def _keep_call(event: Event, stored: Row, has_folder: bool) -> None:
-    event["recording"], event["branch_ticket"] = stored["recording"], stored["branch_ticket"]
+    event["recording"] = stored["recording"]
+    event["branch_ticket"] = stored["branch_ticket"] or event.get("branch_ticket")
     # Without its folder, a project's own patterns could not be applied to the text again.
     if event.get("tool") and stored["command"] and not (has_folder and event.get("command")):
         event["command"] = stored["command"]

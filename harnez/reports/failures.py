@@ -73,7 +73,7 @@ def one_failure(db: Connection, filters: Filters, wanted: str) -> Row:
     )
     calls = about(
         "SELECT id, started_at, session_id, project, agent, tool, command, duration_ms, error, "
-        "task, target, masked_result "
+        "task, target, masked_result, project_id "
         f"FROM internal.public_calls($filters) ORDER BY started_at DESC, id LIMIT {_SHOWN}",
     )
     targets = about(

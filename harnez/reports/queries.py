@@ -37,10 +37,14 @@ def filtered(db: Connection, filters: Filters, query: str, **parameters: object)
     """Run a query that passes `$filters` to the table macros of sql/filters.sql and sql/views."""
     if filters.session:
         filters = replace(filters, session=full_session_id(db, filters.session))
-    if filters.project:
-        present = scalar(db, _PRESENT_PROJECT, [filters.project.lower()])
-        filters = replace(filters, project=present or filters.project)
+    filters = with_present_project(db, filters)
     return select_table(db, query, {"filters": asdict(filters), **parameters})
+
+
+def with_present_project(db: Connection, filters: Filters) -> Filters:
+    """Put a project's present id in place of an id or a name that it had before."""
+    present = filters.project and scalar(db, _PRESENT_PROJECT, [filters.project.lower()])
+    return replace(filters, project=present) if present else filters
 
 
 def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from harnez.core.errors import HarnezError, Instruction
+from harnez.core.known_projects import stored_id
 from harnez.core.project import Project
 from harnez.core.text import closest, quoted
 from harnez.core.tickets import resolve_ticket
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered
+from harnez.reports.ticket_links import ticket_link
 from harnez.reports.verdicts import evidence
 from harnez.store.sql import Connection, Row
 
@@ -26,6 +28,12 @@ _RATINGS = """
 def find_ticket(db: Connection, text: str, project: Project, filters: Filters) -> str:
     """Return a ticket's stored name. `project`'s own comes before another's of that number."""
     name = resolve_ticket(text, project)
+    own = replace(filters, project_id=filters.project_id or stored_id(project))
+    owner, _, short_name = (name or text.strip().lstrip("#")).rpartition("/")
+    if owner.lower() in ("", project.name.lower()):
+        found = _tickets(db, replace(own, ticket=short_name))
+        if len(found) == 1:
+            return found[0]
     for wanted in filter(None, (name, text.strip().lstrip("#"))):
         found = _tickets(db, replace(filters, ticket=wanted))
         found = [ticket for ticket in found if ticket == wanted] or found
@@ -73,4 +81,5 @@ def ticket_report(db: Connection, ticket: str, filters: Filters) -> Row | None:
     )[1]
     ratings = filtered(db, filters, _RATINGS, ticket=ticket)[1]
     unproven = evidence(db, "internal.judged_ticket_calls() WHERE ticket = $1", ticket)
-    return {**summaries[0], **unproven, "open_failures": failures, "ratings": ratings}
+    lists = {"open_failures": failures, "ratings": ratings}
+    return {**summaries[0], **unproven, **lists, "link": ticket_link(db, ticket)}

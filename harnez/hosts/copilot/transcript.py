@@ -23,7 +23,7 @@ _TRANSCRIPT = "events.jsonl"
 
 
 class CopilotHistory(History):
-    version = 2
+    version = 3
 
     def folders(self) -> Iterable[tuple[str, str]]:
         return [(os.path.join(HOST.home(), "session-state"), f"*/{_TRANSCRIPT}")]

@@ -14,7 +14,7 @@ from harnez.failures.verdicts import add_verdicts
 from harnez.hosts.facts import with_facts
 from harnez.ingest.derive.costs import add_costs
 from harnez.ingest.derive.prices import Prices
-from harnez.ingest.derive.projects import Placements, place_call, placement_of
+from harnez.ingest.derive.projects import Placements, place_call, placement_of, with_placed_tickets
 from harnez.ingest.derive.ratings import Rating, apply_ratings, attach
 from harnez.store.sql import Row
 
@@ -26,6 +26,7 @@ class Derived(NamedTuple):
 
 def derive_calls(events: list[StoredEvent], places: Placements, prices: Prices) -> Derived:
     """Merge, place, sign, judge, price and rate the calls, and then explain their failures."""
+    events = [with_placed_tickets(event, places) for event in events]
     calls = merge_calls(
         [with_facts(event) for event in events if event.kind == "call"],
         [event for event in events if event.kind == "session"],

@@ -9,10 +9,13 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from harnez.advice.recall import KNOWN_PROJECTS, mark_recall_stale
 from harnez.calls.call import Call
 from harnez.calls.stored_event import StoredEvent
 from harnez.config.project_map import MAP_KEY, map_stamp, users_map
+from harnez.core.branch_names import typed_key
 from harnez.core.checkouts import is_git
 from harnez.core.hashing import short_hash
 from harnez.core.project import Project, find_project, windows_path
@@ -63,8 +66,21 @@ def placement_of(seen: Call | StoredEvent, places: Placements) -> Placement | No
     return place or places.get((seen.cwd, seen.project_id, None))
 
 
+def with_placed_tickets(event: StoredEvent, places: Placements) -> StoredEvent:
+    """Return an event whose `<project>/<name>` tickets bear the project's present name."""
+    typed, of_branch = event.ticket or "", event.branch_ticket or ""
+    if not (typed or "/" in of_branch) or not (place := placement_of(event, places)):
+        return event
+    typed = typed_key(typed) or typed  # Earlier releases stored a key as it was typed.
+    if typed.startswith(f"{event.project}/"):
+        typed = f"{place.ticket_prefix}/{typed.partition('/')[2]}"
+    if "/" in of_branch:
+        of_branch = f"{place.ticket_prefix}/{of_branch.rpartition('/')[2]}"
+    return replace(event, ticket=typed or None, branch_ticket=of_branch or event.branch_ticket)
+
+
 def place_call(call: Call, places: Placements) -> None:
-    """Put a call in its folder's project, with its ticket and its file's path."""
+    """Put a call in its folder's project, and make its file's path relative to that."""
     if place := placement_of(call, places):
         call.project, call.project_id = place.project, place.project_id
         if (target := call.target) and not target.startswith("/"):

@@ -28,11 +28,13 @@ def attach(events: list[StoredEvent], calls: list[Call]) -> list[Rating]:
         return []
     by_id = {name: call for call in calls for name in (call.id, *(call.aliases or ()))}
     sessions: dict[str, list[Call]] = defaultdict(list)
-    ticketed: dict[str, list[tuple[int, str]]] = defaultdict(list)
+    ticketed: dict[tuple[str, bool], list[tuple[int, str]]] = defaultdict(list)
     for call in calls:
         sessions[call.session_id].append(call)
         if call.ticket:
-            ticketed[call.session_id].append((call.started_at, call.ticket))
+            # A rating that knows its own branch does not inherit the ticket of another.
+            for knows_branch in {False, call.ticket != call.branch_ticket}:
+                ticketed[call.session_id, knows_branch].append((call.started_at, call.ticket))
     ratings: list[Rating] = []
     rated: set[str] = set()
     last_named: dict[str, tuple[int, str]] = {}
@@ -45,12 +47,12 @@ def attach(events: list[StoredEvent], calls: list[Call]) -> list[Rating]:
         if found:
             rated.add(found.id)
         if ticket:
-            last_named[session] = (at, ticket)
+            last_named[session] = (at, "" if ticket == event.branch_ticket else ticket)
         else:
-            history = ticketed[session]
+            history = ticketed[session, event.branch_ticket is not None]
             end = bisect_right(history, at, key=lambda entry: entry[0])
             last = max([*history[max(end - 1, 0) : end], last_named.get(session, (0, ""))])[1]
-            ticket = (found.ticket if found else None) or last or event.branch_ticket
+            ticket = (found.ticket if found else None) or last or event.branch_ticket or None
         ratings.append(Rating(event, found.id if found else None, ticket))
     last_of = {rating.call_id: rating for rating in ratings}
     return [each for each in ratings if each.call_id is None or last_of[each.call_id] is each]
@@ -79,17 +81,33 @@ def _made_the_rating(call: Call, at: int) -> bool:
 
 
 def apply_ratings(calls: list[Call], ratings: list[Rating]) -> None:
-    """Give calls their scores, and those without a ticket their session's last one."""
-    named = [(call.started_at, call.ticket, call.session_id) for call in calls if call.ticket]
-    named += [(r.event.ts, r.ticket, r.event.session_id) for r in ratings if r.ticket]
+    """Give calls their scores, and those without a ticket their session's last one.
+
+    A branch's ticket ends where the session is seen on a branch that names none.
+    """
+    named = [
+        (call.started_at, call.ticket, call.session_id, call.ticket == call.branch_ticket)
+        for call in calls
+        if call.ticket
+    ]
+    named += [
+        (r.event.ts, r.ticket, r.event.session_id, r.ticket == r.event.branch_ticket)
+        for r in ratings
+        if r.ticket and r.ticket in (r.event.ticket, r.event.branch_ticket)
+    ]
     named.sort(reverse=True)
     by_call = {rating.call_id: rating for rating in ratings}
-    last_tickets: dict[str, str] = {}
+    last_tickets: dict[str, tuple[str, bool]] = {}
     for call in calls:
         while named and named[-1][0] <= call.started_at:
-            _, ticket, session = named.pop()
-            last_tickets[session] = ticket
+            _, ticket, session, is_of_branch = named.pop()
+            last_tickets[session] = ticket, is_of_branch
         if rating := by_call.get(call.id):
             call.score, call.summary = rating.event.score, rating.event.summary
             call.ticket = rating.ticket or call.ticket
-        call.ticket = call.ticket or last_tickets.get(call.session_id)
+        if not call.ticket and (last := last_tickets.get(call.session_id)):
+            ticket, is_of_branch = last
+            if is_of_branch and call.branch_ticket == "":
+                del last_tickets[call.session_id]
+            else:
+                call.ticket = ticket
