@@ -40,6 +40,13 @@ _COMMANDS = (
     *("sql 'FROM session_summaries'", "lessons list", "lessons sweep", "lessons effect"),
     *("lessons status", "feedback list", "check", "config", "daemon status", "doctor"),
 )
+_WRITING = (
+    *("install claude-code", "uninstall claude-code", "init --policy direct-to-feedback --yes"),
+    *("generate", "advise --apply", "timeouts --apply", "lessons observe 'Run the tests with uv'"),
+    *("lessons add 'Bare pytest missed a package'", "lessons learn {signature} 'Use uv run.'"),
+    *("lessons sweep --accept", "lessons build", "lessons skill", "lessons check"),
+    "feedback report --kind bug --severity low --summary 'A row is missing'",
+)
 _WHOLE_STORE = (
     *("export parquet {folder}", "stats --from {folder}", "failures --from {folder}"),
     *("backup {folder}.duckdb", "forget --session {session} --yes", "restore {folder}.duckdb"),
@@ -135,13 +142,31 @@ def timings(scratch: Scratch, is_wanted: Wanted, whole_store: bool) -> Timings:
         yield from pages(scratch, paths, names)
     if chosen := [name for name in _TOOLS if is_wanted(f"tool {name}")]:
         yield from asyncio.run(tools(scratch, chosen))
+    if lines := tuple(filter(is_wanted, _WRITING)):
+        with _on_a_copy(scratch):
+            yield from commands(scratch, lines, names)
     if whole_store and any(map(is_wanted, _WHOLE_STORE)):
-        with tempfile.TemporaryDirectory() as folder:
-            copy = shutil.copytree(scratch.store, f"{folder}/store")
+        with _on_a_copy(scratch) as folder:
             names["folder"] = f"{folder}/export"
-            with patch.dict(scratch.env, HARNEZ_HOME=copy):
-                yield from commands(scratch, _WHOLE_STORE, names)
-                yield from pages(scratch, ["/", "/calls"], names, "--from", names["folder"])
+            yield from commands(scratch, _WHOLE_STORE, names)
+            yield from pages(scratch, ["/", "/calls"], names, "--from", names["folder"])
+            with patch.dict(scratch.env, HARNEZ_HOME=f"{folder}/empty"):
+                ((label, taken),) = commands(scratch, ("restore {folder}.duckdb",), names)
+            yield f"{label}, new store", taken
+
+
+@contextlib.contextmanager
+def _on_a_copy(scratch: Scratch) -> Iterator[str]:
+    """Yield a temporary folder. Afterwards the store and the project are as they were."""
+    with tempfile.TemporaryDirectory() as folder:
+        store = shutil.copytree(scratch.store, f"{folder}/store")
+        project = shutil.copytree(scratch.project, f"{folder}/project", symlinks=True)
+        try:
+            with patch.dict(scratch.env, HARNEZ_HOME=store):
+                yield folder
+        finally:
+            shutil.rmtree(scratch.project)
+            shutil.move(project, scratch.project)
 
 
 def main(*arguments: str) -> None:

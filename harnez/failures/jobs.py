@@ -6,7 +6,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from harnez.shell.effects import BUILD, TEST
@@ -57,11 +57,6 @@ class Place(NamedTuple):
     folder: str
     roots: tuple[str, ...]
 
-    @classmethod
-    def of(cls, cwd: str | None, roots: Iterable[str]) -> "Place":
-        tops = sorted(map(_posix, roots), key=len, reverse=True) or ["/"]
-        return cls(_posix(cwd or tops[0]), tuple(tops))
-
     def at(self, path: str) -> "Place":
         if path.startswith("~") and (home := _HOME.match(self.folder)):
             path = home[0] + path[1:]
@@ -76,11 +71,19 @@ class Place(NamedTuple):
         return None
 
 
+@lru_cache(maxsize=256)
+def place_of(cwd: str | None, roots: frozenset[str]) -> Place:
+    tops = sorted(map(_posix, roots), key=len, reverse=True) or ["/"]
+    return Place(_posix(cwd or tops[0]), tuple(tops))
+
+
 class Run(NamedTuple):
     step: Step
     place: Place
 
 
+# A session runs the same few checks again and again, and is derived again as it grows.
+@lru_cache(maxsize=256)
 def runs_of(command: str, place: Place) -> list[Run]:
     """Return the steps of a command that starts in `place`, each with the folder that it ran in."""
     runs = []
@@ -96,6 +99,7 @@ def _posix(path: str) -> str:
     return _DRIVE.sub(lambda drive: f"/{drive[1].lower()}/", path.replace("\\", "/"))
 
 
+@lru_cache(maxsize=256)
 def jobs_of(step: Step, place: Place) -> list[str]:
     """Return the jobs of a check, without those outside the project or named by a variable."""
     paths, filters = _selection(step)
@@ -111,6 +115,7 @@ def jobs_of(step: Step, place: Place) -> list[str]:
     return [f"{tool}/{scope}{end}" for scope in scopes if scope is not None for end in endings]
 
 
+@lru_cache(maxsize=256)
 def jobs_passed_by(step: Step, place: Place) -> list[str]:
     """Return the jobs of a step that passed, with those that it must have done on its way."""
     jobs = jobs_of(step, place)

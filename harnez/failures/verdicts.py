@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 from harnez.calls.call import Call
 from harnez.calls.long_texts import whole
-from harnez.failures.jobs import Place, Run, jobs_of, jobs_passed_by, runs_of
+from harnez.failures.jobs import Place, Run, jobs_of, jobs_passed_by, place_of, runs_of
 from harnez.shell.effects import EDIT, LINT
 from harnez.shell.tasks import operands
 
@@ -37,7 +37,7 @@ def add_verdicts(calls: list[Call], roots: Collection[str]) -> None:
     for call in calls:
         if not (call.is_edit or call.check_result):
             continue
-        place = Place.of(call.cwd, roots)
+        place = place_of(call.cwd, frozenset(roots))
         if call.command and call.facts_version is None:
             unproven = _judge_command(call, runs_of(whole(call.command) or "", place))
         else:

@@ -11,7 +11,6 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import Path
-from typing import Any
 
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
@@ -23,7 +22,7 @@ from harnez.ingest.tombstones import Tombstones, decode_tombstones, load_tombsto
 from harnez.maintenance.backup import COUNT_CALLS, FORMAT, backup_error
 from harnez.store import schema
 from harnez.store.connection import check_path, connect, database_path
-from harnez.store.copying import event_ranges, events_in
+from harnez.store.copying import event_ranges, events_in, events_missing_in
 from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.database import writing
 from harnez.store.recovery import is_intact
@@ -96,12 +95,15 @@ def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
         count_before, forgotten_count, pruned_count = scalar(db, COUNT_CALLS), 0, 0
     redactor = Redactor(backup, files.get(store_files.KEY.name) or existing_key())
     for rows in event_ranges(backup):
-        events: list[dict[str, Any]] = [
-            {**event, **redactor.changes(event)} for event in events_in(backup, rows)
-        ]
+        with writing() as db:
+            is_missing = events_missing_in(db, backup, rows)
+        events = events_in(backup, rows, is_missing)
+        for event in events:
+            event |= redactor.changes(event)
         with writing() as db:
             ours = load_tombstones()
-            wanted = list(filterfalse(ours.for_backup(theirs).covers, events))
+            forgotten = ours.for_backup(theirs)
+            wanted = list(filterfalse(forgotten.covers, events)) if forgotten else events
             load_copied(db, wanted)
         forgotten_count += len(events) - len(wanted)
         pruned_count += sum(event["ts"] < ours.before for event in wanted)

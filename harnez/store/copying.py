@@ -1,11 +1,10 @@
 """Take the content out of a database, whatever tables it has."""
 
 from collections.abc import Mapping
+from typing import Any
 
-import msgspec
-
-from harnez.calls.event import Event
 from harnez.store.sql import Connection, literal, scalar
+from harnez.store.tables import is_one_of
 
 _BATCH_EVENTS = 30_720  # A quarter of a row group, so that one bad block spoils no other's batch.
 
@@ -43,9 +42,24 @@ def event_ranges(db: Connection) -> list[range]:
     return [range(start, start + _BATCH_EVENTS) for start in range(0, end, _BATCH_EVENTS)]
 
 
-def events_in(db: Connection, rows: range) -> list[Event]:
-    found = db.execute(
-        "SELECT to_json(events) FROM internal.events "
-        f"WHERE rowid >= {rows.start} AND rowid < {rows.stop}"
-    ).fetchall()
-    return [msgspec.json.decode(text) for (text,) in found]
+def events_in(db: Connection, rows: range, condition: str = "true") -> list[dict[str, Any]]:
+    """Return the events of a batch that meet `condition`, each without its empty fields."""
+    result = db.execute(f"FROM internal.events WHERE {_in_batch(rows)} AND {condition}")
+    names = [column[0] for column in result.description]
+    return [
+        {name: value for name, value in zip(names, row, strict=True) if value is not None}
+        for row in result.fetchall()
+    ]
+
+
+def events_missing_in(db: Connection, source: Connection, rows: range) -> str:
+    """Return the condition for those events of a batch of `source` that `db` does not have."""
+    key = "session_id || ' ' || id"
+    keys = source.execute(f"SELECT {key} FROM internal.events WHERE {_in_batch(rows)}").fetchall()
+    wanted = is_one_of(key, (each for (each,) in keys))
+    present = db.execute(f"SELECT {key} FROM internal.events WHERE {wanted}").fetchall()
+    return f"NOT {is_one_of(key, (each for (each,) in present))}"
+
+
+def _in_batch(rows: range) -> str:
+    return f"rowid >= {rows.start} AND rowid < {rows.stop}"

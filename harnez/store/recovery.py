@@ -6,7 +6,6 @@ from contextlib import closing, suppress
 
 import duckdb
 
-from harnez.calls.event import Event
 from harnez.calls.stored_event import as_stored
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.log import log
@@ -17,7 +16,7 @@ from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
 from harnez.store.events import begin_batch, insert_events
 from harnez.store.lock import ingest_lock
 from harnez.store.signature_ids import copy_signature_ids
-from harnez.store.sql import Connection
+from harnez.store.sql import Connection, Row
 from harnez.store.unreadable import refusal_cause
 
 
@@ -90,7 +89,7 @@ def copy_events(db: Connection, events: Iterable[Mapping[str, object]]) -> None:
     db.commit()
 
 
-def readable_events(path: str) -> Iterator[list[Event]]:
+def readable_events(path: str) -> Iterator[list[Row]]:
     """Yield in batches the events of a database that no damage has reached."""
     with suppress(duckdb.Error), closing(connect(path, read_only=True)) as old:
         for rows in event_ranges(old):

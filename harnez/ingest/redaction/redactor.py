@@ -64,6 +64,8 @@ class Redactor:
         self._is_from_version_1 = redaction_version(read_meta(db)) == 1
         self.patterns_at = cache(_patterns_at)
         self._redact_name = lru_cache(maxsize=4096)(partial(redact, is_name=True))
+        self._redact = lru_cache(maxsize=1024)(redact)
+        self._secret_values = lru_cache(maxsize=1024)(secret_values)
         query = "SELECT project_id, min(cwd) FROM internal.events GROUP BY ALL"
         self._folders: dict[str | None, str | None] = dict(db.execute(query).fetchall())
         self._known: dict[str | None, list[str]] = defaultdict(list)
@@ -77,7 +79,7 @@ class Redactor:
     def _fingerprints(
         self, command: str, digest: str | None, cwd: str | None, texts: list[str]
     ) -> list[str]:
-        values = secret_values(command, self.patterns_at(cwd))
+        values = [*self._secret_values(command, self.patterns_at(cwd))]
         if self._is_from_version_1:
             values += masked_values(command, digest, self._digest_key, filter(None, texts))
         return fingerprints(values, self._key)
@@ -98,7 +100,7 @@ class Redactor:
             if name == "data":
                 new[name] = _redact_json(text, patterns)
             elif name in ("command", "text", "program", "task"):
-                new[name] = redact(text, patterns)
+                new[name] = self._redact(text, patterns)
             elif name == "session_id":
                 is_chosen = event.get("host_session") or event.get("source") not in _HOSTS_SOURCES
                 masked = self._redact_name(text, patterns) if is_chosen else text
