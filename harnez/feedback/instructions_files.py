@@ -29,11 +29,12 @@ INSTRUCTIONS_FILES = {
 }
 """Each file that every project gets, and what a new one starts with."""
 
-_POINTER = f"Follow the harnez section of {_COMMON_FILE}.\n"
+_POINTER = f"\nFollow the harnez section of {_COMMON_FILE}.\n\n"
 _EXAMPLE = re.compile(r'^ +harnez rate Grep 1 ".*" (\S+)$', re.MULTILINE)
 _PLAIN_TICKET = re.compile(r"\w[\w./-]{0,119}", re.ASCII)
 
-# Every session loads the block, so tests limit its size.
+# Every session loads the block, so tests limit its size. So do teammates who lack harnez, and for
+# them a marker would hide a command from their allow rules. Its blank lines are Prettier's.
 _REPORT = (
     "`harnez feedback report --kind bug|improvement|question "
     '--severity low|medium|high|critical --summary "ONE LINE" --body "DETAILS"`'
@@ -52,9 +53,14 @@ _POLICIES = {
     ),
 }
 
-_FEEDBACK = """\
+_FEEDBACK = """
 <!-- Written by `harnez generate`; edits here are overwritten. -->
+
 ## Feedback
+
+Not everyone here has harnez. You have it if a `harnez:` or `harnez tip:` line has reached you, or \
+`command -v harnez` finds it. Without it, use no harnez command or variable, and tell the person \
+what you would file.
 
 When you find a bug, a gap or an open question outside your task, {policy}
 
@@ -65,7 +71,8 @@ Feedback entries live in `{folder}/`. Never create ad-hoc tracking files (`bugs.
 _RATING = """
 ## Rating tool calls
 
-When a tool call fails or misses its aim, rate it at once. Rate no other call.
+Skip this section without harnez. When a tool call fails or misses its aim, rate it at once. Rate \
+no other call.
 
     harnez rate TOOL SCORE "SUMMARY" [TICKET]
     harnez rate Grep 1 "search missed the target, wrong file"{ticket}
@@ -74,7 +81,7 @@ When a tool call fails or misses its aim, rate it at once. Rate no other call.
 - Run `harnez rate --ok` only in answer to a `harnez tip:` that asks for it.
 - Declare an expected failure beforehand, never afterwards. Put the marker first: \
 `HARNEZ_EXPECT_FAILURE=1 pytest -k new_test`. Second best: `cmd || echo "failed as expected"`.
-- Where shell calls run through `harnez exec`, they have a time limit. Set it with a prefix: \
+- Where harnez has said that shell calls have a time limit, set it with a prefix: \
 `HTO=10m make test`; `HTO=0` is no limit. The first that is set wins: `HTO`, the tool's own \
 timeout or background setting, `exec.timeout` in the project's config, then the user's, 60s.
 """
@@ -193,7 +200,7 @@ def _only_points(name: str, block: str | None, root: str, plan: Plan, any_clone:
     if not _can_rely_on_common_file(name, root, plan):
         return False
     if any_clone:  # The owner's settings may choose the files.
-        return (block or "").strip() == _POINTER.strip()
+        return (block or "").split() == _POINTER.split()
     owners = (host for host in adapters() if host.install.instructions_file == name)
     return any(_COMMON_FILE in host.install.instructions_names(root) for host in owners)
 
@@ -236,7 +243,7 @@ def render_block(settings: FeedbackSettings, ticket: str | None) -> str:
     text = _FEEDBACK.format(policy=policy, folder=settings.configured.dir.rstrip("/"))
     if settings.tracked:
         text += _RATING.format(ticket=f" {ticket}" if ticket else "")
-    return text
+    return f"{text}\n"
 
 
 def block_problems(project: Project) -> list[Instruction]:

@@ -11,6 +11,7 @@ from harnez.core.text import quoted
 from harnez.lessons import instructions_block
 from harnez.lessons.corpus import Corpus
 from harnez.textfiles import rule_file
+from harnez.textfiles.blocks import reads_alike
 from harnez.textfiles.rule_file import Rule
 
 CLASSES = ("master", "architect")
@@ -123,7 +124,7 @@ def outdated_files(corpus: Corpus, into: Sequence[str] = ()) -> dict[str, bytes]
     outdated = {
         path: text.encode(errors="replace")
         for path, text in wanted.items()
-        if not os.path.exists(path) or read_text(path, _MAX_BUNDLE_BYTES) != text
+        if not os.path.exists(path) or not reads_alike(read_text(path, _MAX_BUNDLE_BYTES), text)
     }
     entries = "".join(map(master_entry, corpus.rules))
     return outdated | instructions_block.outdated_files(corpus, entries, into)

@@ -17,7 +17,7 @@ from harnez.textfiles.git import git
 MARKERS = Markers("<!-- harnez:lessons:begin -->", "<!-- harnez:lessons:end -->", markdown=True)
 COMMON_FILE = "AGENTS.md"
 
-_NOTE = "<!-- Written by `harnez lessons build`; edit the rules instead. -->\n"
+_NOTE = "\n<!-- Written by `harnez lessons build`; edit the rules instead. -->\n\n"
 
 
 def file_names() -> list[str]:
@@ -106,7 +106,7 @@ def outdated_files(corpus: Corpus, entries: str, more: Sequence[str] = ()) -> di
     """Return the content that belongs in each file with a block, and in `more`, if it differs."""
     files = files_with_block(corpus)
     files |= {path: read_bytes(path) if os.path.exists(path) else b"" for path in more}
-    text = _NOTE + (f"## Lessons\n\n{entries}" if entries else "")
+    text = _NOTE + (f"## Lessons\n\n{entries}\n" if entries else "")
     wanted = {
         path: with_block(data, MARKERS, text, corpus.display_path(path))
         for path, data in files.items()

@@ -9,6 +9,7 @@ from harnez.core.files import decode_text
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
+_CODE_OR_WORD = re.compile(r"(?:```|~~~)[\s\S]*?(?:```|~~~)|(?<=\n\n)(?: {4}.*\n)+|\S+")
 _BOM = "\ufeff"
 
 
@@ -19,7 +20,12 @@ class Markers:
     begin: str
     end: str
     markdown: bool = False
-    """Whether markers in a fenced code block are only quoted."""
+    """Whether markers in a fenced code block are only quoted, and a formatter may respace it."""
+
+
+def reads_alike(one: str, other: str) -> bool:
+    """Tell whether two Markdown texts differ only in the spacing of prose, as after a formatter."""
+    return _CODE_OR_WORD.findall(one) == _CODE_OR_WORD.findall(other)
 
 
 def read_block(data: bytes, markers: Markers, where: str) -> str | None:
@@ -39,7 +45,9 @@ def with_block(data: bytes, markers: Markers, content: str, where: str) -> bytes
     """
     wanted = [line.rstrip("\r\n") for line in _LINE.findall(content)]
     expected = "".join(f"{line}\n" for line in wanted)
-    if read_block(data, markers, where) == expected:
+    present = read_block(data, markers, where)
+    is_respaced = markers.markdown and present is not None and reads_alike(present, expected)
+    if present == expected or is_respaced:
         return data
     lines = _lines(data, where)
     if span := _span(lines, markers, where):

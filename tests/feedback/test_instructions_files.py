@@ -34,6 +34,14 @@ def test_the_block_states_the_chosen_policy_only(harnez, cli, policy):
     assert all((harnez.project / name).read_text().endswith(text) for name in INSTRUCTIONS_FILES)
 
 
+def test_the_block_tells_a_teammate_without_harnez_to_use_none_of_it(harnez, cli):
+    harnez.track()
+    cli("generate")
+    opening, _, rest = agents(harnez).partition("Without it, use no harnez command or variable")
+    assert not re.search("harnez (rate|feedback)|HTO=|HARNEZ_", opening)
+    assert "Skip this section without harnez" in rest.partition("harnez rate")[0]
+
+
 def test_direct_to_github_is_not_rendered_without_auth(harnez):
     choose(harnez, "direct-to-github", auth="false")
     assert "needs GitHub auth true" in harnez.run("generate").stderr

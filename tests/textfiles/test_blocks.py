@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harnez.core.errors import HarnezError
-from harnez.textfiles.blocks import Markers, read_block, with_block, without_block
+from harnez.textfiles.blocks import Markers, read_block, reads_alike, with_block, without_block
 
 MARKERS = Markers("<!-- b -->", "<!-- e -->", markdown=True)
 BLOCK = b"<!-- b -->\nnew\n<!-- e -->\n"
@@ -67,7 +67,7 @@ def test_any_file_is_refused_or_ends_with_one_stable_block(data, content):
     except HarnezError as error:
         assert str(error).startswith("FILE:")
         return
-    assert read_block(result, MARKERS, "FILE") == content
+    assert reads_alike(read_block(result, MARKERS, "FILE"), content)
     assert written(result, content) == result
     assert had_block or result.startswith(data)
 
@@ -75,3 +75,16 @@ def test_any_file_is_refused_or_ends_with_one_stable_block(data, content):
 def test_a_block_is_taken_out_however_its_markers_are_spelled():
     assert without_block(b"a\r\n<!--B-->\r\nold\n <!-- e -->\nz", MARKERS, "FILE") == b"a\r\nz"
     assert without_block(b"mine", MARKERS, "FILE") == b"mine"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_alike"),
+    [
+        ("- a b\n- c\n", "\n- a\n  b\n\n- c\n\n", True),
+        ("a b", "ab", False),
+        ("a:\n\n    if x:\n      y\n", "a:\n\n    if x:\n    y\n", False),
+        ("```\na\nb\n```\n", "```\na b\n```\n", False),
+    ],
+)
+def test_only_the_spacing_of_prose_makes_no_difference(one, other, is_alike):
+    assert reads_alike(one, other) == is_alike
