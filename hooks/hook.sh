@@ -15,7 +15,7 @@ trap 'exit 0' EXIT
 exec 2>/dev/null
 
 run_python() {
-  # Claude Code does this for the agent's shell, so a tip can say `harnez`.
+  # Claude Code does this for the agent's shell, and a tip names harnez as that shell finds it.
   [ -z "${CLAUDE_PLUGIN_ROOT-}" ] || PATH=$PATH:$CLAUDE_PLUGIN_ROOT/bin
   "$harnez_python" -I -S "$harnez_entry" hook "$harnez_host" --route "$route" "$@"
 }

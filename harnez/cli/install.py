@@ -127,10 +127,13 @@ def install(
                     can_ask and plan.lacks_rate_rule() and click.confirm(question, True)
                 ):
                     plan.allow_rate()
-                _print_changes(plan) if dry_run else _apply(plan)
+                if not dry_run:
+                    plan.apply()
             except (HarnezError, OSError) as error:
                 errors += as_harnez_error(error).instructions
                 plans.remove(plan)
+    for plan in plans:
+        _print_changes(plan) if dry_run else _print_result(plan)
     if not plans:
         raise HarnezError(*errors)
     _print_limits(plans, timeout)
@@ -170,10 +173,9 @@ def _print_changes(plan: "Plan") -> None:
         click.echo(f"would register the MCP server in {plan.mcp.path}")
 
 
-def _apply(plan: "Plan") -> None:
+def _print_result(plan: "Plan") -> None:
     from harnez.install.client_version import client_version, is_supported, too_old
 
-    plan.apply()
     verb = "installed in" if plan.settings.has_changed or plan.changes_plugin else "up to date in"
     click.echo(f"{plan.host.title}: {verb} {plan.settings.path} ({plan.install.route} route)")
     if plugin := plan.host.install.plugin:
@@ -190,6 +192,8 @@ def _apply(plan: "Plan") -> None:
         click.echo("The settings are safe to commit. Each teammate who wants harnez runs this too.")
     elif plan.install.project_root:
         click.echo(host.install.old_client_risk)
+    for doubt in host.install.warnings(plan.install.route):
+        warn(doubt)
     if plan.install.route == "shell" and host.install.shell_caveat:
         click.echo(f"{host.title}: {host.install.shell_caveat}")
     if plan.host.install.after_install:
@@ -237,8 +241,8 @@ def _print_limit(timeout: str | None, hosts: list["Host"]) -> None:
 def uninstall(host_id: str | None, scope: str | None) -> None:
     """Remove all that `harnez install` added. Recorded calls stay.
 
-    Files that a project's git tracks change only with --scope project. A repository's git hooks go
-    only with `harnez uninstall git`.
+    Files that a project's git tracks change only with --scope project. A repository's git
+    hooks go only with `harnez uninstall git`.
 
     \b
     Example:

@@ -52,7 +52,10 @@ class Hooks:
 
     @cached_property
     def _plugins(self) -> list[str]:
-        return self._file.enabled_plugins() if isinstance(self._file, PluginSettings) else []
+        """The ids of harnez's plugins that the file switches on."""
+        if (plugin := self.host.install.plugin) and isinstance(self._file, PluginSettings):
+            return list(filter(self._file.is_on, (plugin.id, plugin.published_id)))
+        return []
 
     @cached_property
     def text(self) -> str:

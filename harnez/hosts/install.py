@@ -29,8 +29,8 @@ class Plugin:
     def is_registered(self) -> bool:
         raise NotImplementedError
 
-    def register(self) -> None:
-        """Tell the host where the plugin's files are."""
+    def register(self, *, with_program: bool) -> None:
+        """Tell the host where the plugin is. `with_program` puts harnez on the agent's PATH."""
         raise NotImplementedError
 
     def remove(self) -> None:

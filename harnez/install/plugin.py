@@ -6,18 +6,22 @@ from harnez.core.files import read_text, write_atomically
 from harnez.hosts.base import Host
 from harnez.hosts.install import Plugin
 from harnez.install.template import template_for
-from harnez.journal.installs import load_installs
+from harnez.journal.installs import Install, load_installs
 
 
-def routes_of(host: Host) -> dict[str | None, str]:
-    """Return the route of each project with an install, and under None that of all others."""
-    routes = {
-        each.project_root: each.route
+def _installs(host: Host) -> list[Install]:
+    return [
+        each
         for each in load_installs()
         if each.removed_at is None
         and each.settings_path == host.settings_path(each.project_root)
         and os.path.isdir(each.project_root or os.sep)
-    }
+    ]
+
+
+def routes_of(host: Host) -> dict[str | None, str]:
+    """Return the route of each project with an install, and under None that of all others."""
+    routes = {each.project_root: each.route for each in _installs(host)}
     # Another clone of a project has its settings, and so the plugin, without an install.
     return {None: next(iter(routes.values())), **routes} if routes else {}
 
@@ -43,6 +47,7 @@ def update_plugin(host: Host) -> None:
     if routes := routes_of(host):
         for path, text in _outdated_files(host, plugin, routes).items():
             write_atomically(path, text)
-        plugin.register()
+        # The rule of --allow-rate names no path, so the plain name must work.
+        plugin.register(with_program=any(each.added_rules for each in _installs(host)))
     elif os.path.isdir(plugin.folder()) and os.listdir(plugin.folder()):
         plugin.remove()

@@ -181,10 +181,8 @@ class PluginSettings(SettingsFile):
         super().remove_hooks(host_id)
         self.remove_key([self._plugin.settings_key], self._plugin.id)
 
-    def enabled_plugins(self) -> list[str]:
-        """Return the ids of harnez's plugins that are switched on here."""
-        names = (self._plugin.id, self._plugin.published_id)
-        return [name for name in names if setting(self.json.value, self._plugin.settings_key, name)]
+    def is_on(self, plugin_id: str) -> bool:
+        return bool(setting(self.json.value, self._plugin.settings_key, plugin_id))
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -16,7 +16,7 @@ from harnez.ingest.access import catch_up
 from harnez.install.hooks_file import open_hooks_file
 from harnez.install.mcp import unregister
 from harnez.install.plugin import update_plugin
-from harnez.install.settings import SettingsFile
+from harnez.install.settings import PluginSettings, SettingsFile
 from harnez.install.template import template_for
 from harnez.install.user_timeout import set_user_timeout, user_timeout
 from harnez.journal.installs import Install, active_install, load_installs, save_install
@@ -80,6 +80,11 @@ def _uninstall(
     host: Host, project_root: str | None, result: UninstallResult, *, spare_tracked: bool
 ) -> None:
     settings = open_hooks_file(host, project_root)
+    plugin = host.install.plugin
+    if plugin and isinstance(settings, PluginSettings) and settings.is_on(plugin.published_id):
+        fix = f"`{host.program} plugin uninstall {plugin.published_id}`"
+        problem = f"the plugin from harnez's repository is still on. To remove it, run {fix}."
+        result.warnings.append(Instruction(settings.path, plugin.settings_key, problem))
     active = active_install(settings.path)
     # An earlier run may have spared the files, and its record still says what was added to them.
     records = [each for each in load_installs() if each.settings_path == settings.path]

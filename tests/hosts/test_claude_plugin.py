@@ -137,7 +137,7 @@ def test_a_slash_command_names_a_command_that_works(harnez, name):
 def test_another_hooks_lines_come_first_in_the_env_file_and_change_nothing(harnez):
     line = {"type": "command", "command": "echo 'export THEIRS=1 # set' >> \"$CLAUDE_ENV_FILE\""}
     set_up(harnez, ALLOW_ALL, install=None, hooks={"SessionStart": [{"hooks": [line]}]})
-    turns = [bash("echo $THEIRS; no-such-program"), bash("sh fail.sh | tail -1")]
+    turns = [bash("echo $THEIRS $PATH; no-such-program"), bash("sh fail.sh | tail -1")]
     bare = drive(harnez, turns)
     harnez.ok("install", "claude-code")
     assert seen(drive(harnez, [*turns, bash("HTO=1s tail -f fail.sh")]))[:2] == seen(bare)

@@ -1,7 +1,6 @@
 """What an install writes can be committed, and shared between homes."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -62,7 +61,6 @@ def test_an_install_takes_out_the_hooks_and_the_path_that_an_earlier_release_wro
 
 def test_the_repositorys_plugin_is_the_one_that_an_install_writes(harnez):
     harnez.ok("install", "claude-code")
-    shutil.rmtree(Path(PLUGIN.folder(), "bin"))
     assert texts_in(SOURCE) == texts_in(PLUGIN.folder()), "copy hooks/hooks.json from an install"
     (listed,) = json.loads((CHECKOUT / ".claude-plugin/marketplace.json").read_text())["plugins"]
     assert CHECKOUT / listed["source"] == SOURCE
@@ -91,6 +89,13 @@ def test_each_project_gets_the_hooks_of_its_own_route_only(harnez):
     harnez.ok("uninstall", "--scope", "project", cwd=odd)
     left = json.loads(Path(PLUGIN.folder(), "hooks/hooks.json").read_text())
     assert left == template_for("claude-code", "shell")
+
+
+def test_a_route_that_the_repositorys_plugin_could_overrule_is_named(harnez):
+    harnez.write("../.claude/settings.json", '{"enabledPlugins": {"harnez@harnez": true}}')
+    assert harnez.run("install", "claude-code").stderr == ""
+    assert "plugin disable" in harnez.run("install", "claude-code", "--route", "observe").stderr
+    assert "plugin uninstall harnez@harnez`" in harnez.run("uninstall").stderr
 
 
 def test_other_marketplaces_and_plugins_stay(harnez):

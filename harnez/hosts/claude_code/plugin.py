@@ -46,11 +46,12 @@ class ClaudeCodePlugin(Plugin):
         location: object = setting(_read(_known()), MARKETPLACE, "installLocation")
         return location == _in_plugins(MARKETPLACE)
 
-    def register(self) -> None:
-        # The client adds this folder to the end of the agent's PATH.
-        os.makedirs(programs := os.path.join(self.folder(), "bin"), exist_ok=True)
-        remove(link := os.path.join(programs, "harnez"))
-        os.symlink(launcher.program_path(), link)
+    def register(self, *, with_program: bool) -> None:
+        # The client adds this folder to the end of the agent's PATH, if it exists.
+        shutil.rmtree(programs := os.path.join(self.folder(), "bin"), ignore_errors=True)
+        if with_program:
+            os.mkdir(programs)
+            os.symlink(launcher.program_path(), os.path.join(programs, "harnez"))
         if not self.is_registered():
             entry = {
                 "source": {"source": "directory", "path": _in_plugins(MARKETPLACE)},
