@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from harnez.failures.errors.counts import failed_in_summaries
 from harnez.failures.errors.error_line import Speakers, error_line
 from harnez.failures.errors.hooks import failed_hook
 from harnez.failures.errors.text import text_of
-from harnez.failures.output.counts import read_summary
 from harnez.shell.effects import BUILD, LINT, TEST
 from harnez.shell.masking import mark_statuses
 from harnez.shell.steps import Step, Steps, main_step
@@ -23,7 +23,7 @@ _SPEAKER = r"(?:^|[ :/])([\w.+-]+):(?=[ \d])"
 _COMMITTED = r"(?m)^\[\S+ (?:\(root-commit\) )?[0-9a-f]{7,}\] "
 _INLINE_CODE = r'File "<(?:string|stdin)>"|\[(?:eval|stdin)\]|\bat -e line'
 # `error: script "lint" exited with code 1`, `[lint] ERROR task failed`, `*** [lint] Error 2`.
-_VERDICT = r"(?m)^.*(?:exited with|task failed|\] Error \d|[Rr]ecipe .* failed).*"
+_VERDICT = r"(?m)^.*(?:exited with|failed with exit|task failed|\] Error \d|[Rr]ecipe .* failed).*"
 
 
 def failed_step(command: str, error: str, *, is_hidden: bool = False) -> Step | None:
@@ -62,13 +62,15 @@ def _clues(steps: list[Step], text: str, error: str, is_hidden: bool) -> Iterato
     if not checks:
         names = words[-1:] if "command not found: " in line else re.findall(_SPEAKER, line)
         yield [step for step in steps if not {step.name, *step.wrappers}.isdisjoint(names)]
-    has_failed_tests = _test_results(text)
+    has_failed_tests = failed_in_summaries(text)
     if any(has_failed_tests) and kind != "lint":
         yield [step for step in steps if step.check == TEST]
     if re.search(_INLINE_CODE, text):
         yield [step for step in steps if step.program.kind == "interpreter"]
     named = re.findall(_WORD, " ".join(re.findall(_VERDICT, error)))
     yield [step for step in steps if step.verbs and step.verbs[-1] in named]
+    if named and not line:
+        yield [step for step in steps if step.program.kind == "task runner"]
     # A step that has reported its success is cleared, if another can have failed.
     has_passed = has_failed_tests and not any(has_failed_tests) and kind != "test_failure"
     others = [step for step in steps if not (has_passed and step.check == TEST)]
@@ -91,9 +93,3 @@ def _clues(steps: list[Step], text: str, error: str, is_hidden: bool) -> Iterato
 def _is_quoted(step: Step, words: list[str]) -> bool:
     """Tell whether the error repeats one of the step's arguments."""
     return any(len(word) >= _MIN_OPERAND_CHARS and word in step.arguments for word in words)
-
-
-def _test_results(text: str) -> list[bool]:
-    """Return whether each summary of a run of tests counts a failure."""
-    lines = (line for line in text.split("\n") if "pass" in line or "fail" in line)
-    return [each.has_failed for each in map(read_summary, lines) if each and each.is_of_tests]

@@ -40,7 +40,7 @@ class Watch(TypedDict, total=False):
     echoes_status: bool
     """An `echo` prints the status of the masked step before it."""
     looks: bool
-    """A step looks for something that may be absent, as `ls a* 2>/dev/null` does."""
+    """Each step with a glob looks for something that may be absent, as `ls a* 2>/dev/null` does."""
 
 
 MAX_LISTED = 12
@@ -60,6 +60,7 @@ def watch_for(script: Steps, steps: list[Step], expected: bool) -> Watch | None:
     logs = {step.output_file for step in working}
     displays = [step for step in steps if not step.is_filter and _displays(step)]
     own_logs = [step for step in displays if not logs.isdisjoint(operands(step.arguments))]
+    globbing = list(filter(_has_glob, steps))
     watch: Watch = {
         "masked": _kinds(masked),
         "handled": _kinds(handled),
@@ -67,7 +68,7 @@ def watch_for(script: Steps, steps: list[Step], expected: bool) -> Watch | None:
         "shows": len(own_logs) < len(displays),
         "checked": any(step.check and not step.is_dropped for step in steps),
         "echoes_status": _echoes_status(steps),
-        "looks": any(map(is_quiet_look, steps)),
+        "looks": bool(globbing) and all(map(is_quiet_look, globbing)),
     }
     # What follows a `bash -c` filters the steps inside it.
     sources = [*(working or dropped), *(step for step in script.own if step.inner)]
@@ -84,6 +85,11 @@ def _can_fail(step: Step) -> bool:
     if step.is_filler:
         return step.name == "cd"
     return not (step.is_filter and step.name in _PASSING_THROUGH)
+
+
+def _has_glob(step: Step) -> bool:
+    unquoted = step.command.text.replace("'", '"').split('"')[::2]
+    return any("*" in part for part in unquoted)
 
 
 def _kind(step: Step) -> str:

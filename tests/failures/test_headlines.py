@@ -44,7 +44,7 @@ FAULTS = [
     ("rake ship", "rake aborted!\nDon't know how to build task 'ship'\n(See full trace with --trace)", "rake: Don't know how to build task 'ship'", "usage"),
     ("make ship", "Shipping\nthe tag must be signed\nmake: *** [Makefile:3: ship] Error 2", "make: the tag must be signed", "usage"),
     ("make ship", "Packing\nShipping\nmake: *** [Makefile:3: ship] Error 2", "make: target ship failed", "other"),
-    ("./ship", "a\nb\nc\nthe link to the cart is broken\n1 check failed", "ship: the link to the cart is broken", "other"),
+    ("./ship", "a\nb\nc\nthe link to the cart is broken\n1 check failed", "ship: the link to the cart is broken", "test_failure"),
     ("mvn test", "[ERROR] Failed to execute goal a:b:1:c (d) on project shop: Could not resolve dependencies", "mvn: Could not resolve dependencies", "dependency"),
     ("mvn test", "[ERROR] Re-run Maven using the -X switch\n[ERROR]\n[ERROR] For more information about the errors, read:", "mvn test: failed", "test_failure"),
     ("npm run build", "    at error (file:///a/b.js:3:4)\n    at load (file:///a/b.js:9:1)", "npm run build: failed", "compile_error"),
@@ -71,6 +71,9 @@ FAULTS = [
     ("git commit -m x && ./ship", "[main 3f78685] x\nnobody is on call", "ship: nobody is on call", "other"),
     ("cargo test a --lib", "error: no library targets found", "cargo: error: no library targets found (--lib)", "usage"),
     ("shellcheck a.sh", "zsh:1: command not found: shellcheck", "shellcheck: command not found", "missing_program"),
+    ("dotnet build", "3 Warnung(en)\n1 Fehler\nZeit 00:00:02", "dotnet build: failed", "compile_error"),
+    ("./smoke", "Mail disabled (MAIL_KEY not set)\n✗ the cart loads\n1 passed, 1 failed\nconnection closed", "smoke: ✗ the cart loads", "test_failure"),
+    ("pnpm exec tsc && pnpm lint", "ELIFECYCLE Command failed with exit code 1.", "pnpm lint: failed", "lint"),
     ("mkdir out", "mkdir: out: File exists", "mkdir: <path>: File exists", "conflict"),
     ("dotnet build", "MSBUILD : error MSB1003: Specify a project or solution file.", "dotnet: error MSB1003: Specify a project or solution file", "compile_error"),
     # The set-up is at fault, though it is a test that fails.

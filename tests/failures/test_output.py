@@ -85,6 +85,15 @@ def test_the_evidence_of_a_real_piped_run_is_its_summary(harnez):
         ("gh api repos/o/r | jq .body", "gh: Not Found (HTTP 404)"),
         ("gh api repos/o/r 2>&1 | head", '{"message":"Not Found"}gh: Not Found (HTTP 404)'),
         ("pytest | tail -1; echo exit $?", "1 failed in 0.1s\nexit 0"),
+        (
+            "dotnet test | tail -1",
+            "Com falha! \u2013 Com falha: 2, Aprovado: 3, Ignorado: 0, Total: 5",
+        ),
+        ("dotnet build | grep error", "/a/b.txt : error : Failed to create importer"),
+        ("grep x a | head", "ugrep: warning: a: No such file or directory"),
+        ("git merge a | tail; git diff --name-only", "CONFLICT (content): in a\n" + "a\n" * 9),
+        ("./shop add 2>&1 | tail -60", "File not found 'a'.\n\nUsage:\n" + "  option\n" * 20),
+        ("ls a* 2>/dev/null; wc -l b* | head", "zsh:1: no matches found: b*"),
         ("dotnet build 2>&1 | tail -4", "    3 Warnung(en)\n    1 Fehler\n\nZeit 00:00:02.10"),
         (
             "dotnet test | tail -1",

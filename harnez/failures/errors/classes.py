@@ -43,7 +43,7 @@ _CAUSES: dict[str, tuple[str, ...]] = {
         "unable to connect", "network is unreachable", "no route to host", "already in use",
         "eaddrinuse", "certificate verify", "ssl certificate", "ssl routines", "fetch failed",
         "returned error:", "http error", "bad gateway", "service unavailable", "empty reply",
-        "internal server error", "too many requests", "rate limit", "connection closed",
+        "internal server error", "too many requests", "rate limit",
         "connectionerror", "socket hang up", "status code", "establish a new connection",
         "error 404:", "404 not found",
     ),
@@ -105,6 +105,7 @@ _HINTS: dict[str, tuple[str, ...]] = {
     ),
     "network": (
         "(http 4", "(http 5", "http 4", "http 5", "graphql: ", "dial tcp", "tls handshake",
+        "connection closed",
         "api error", "not connected", "disconnected", "unable to fetch", "failed to fetch",
     ),
     "timeout": ("timeout waiting", "timeout exceeded", "timeout after", "timeout of", " in time"),
@@ -166,6 +167,7 @@ _ENVIRONMENT = (
     r"|(?i:\btoo old\b|unsupportedclassversion|class file (?:major )?version|target release"
     r"|does not support targeting|engine \S+ is incompatible)"
 )
+_GOES_ON_WITHOUT = r"(?i)disabl|skip|fall(?:ing|s)? back|default(?:ing|s) to|using default|optional"
 _STATUS = r"(?i)(?:\berror|\bstatus|\bfailed to \w+|://\S+):? \(?([45]\d\d)\b"
 _EXCEPTION = r"[a-z](?:Error|Exception)\b|is not defined$"
 
@@ -186,7 +188,8 @@ def class_by_cause(text: str) -> str | None:
     found = _CAUSE_PHRASES.found_in(text.lower())
     if found:
         return _CLASS_OF_CAUSE[found[0]]
-    return "environment" if re.search(_ENVIRONMENT, text) else None
+    is_lacking = re.search(_ENVIRONMENT, text) and not re.search(_GOES_ON_WITHOUT, text)
+    return "environment" if is_lacking else None
 
 
 def class_by_hint(line: str) -> str | None:

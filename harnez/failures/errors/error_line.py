@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from harnez.failures.errors.classes import class_by_cause, class_by_hint
+from harnez.failures.errors.counts import failed_in_summaries, read_summary
 from harnez.failures.errors.messages import message_line
 from harnez.failures.errors.reports import ErrorLine, report
 from harnez.failures.errors.setup import setup_fault
@@ -97,7 +98,9 @@ def error_line(text: str, speakers: Speakers) -> ErrorLine:
             return leading[1], class_by_cause(leading[1]) or class_by_hint(leading[1])
     if speakers.only_read:
         text = own or re.sub(_SEARCH_HIT, "", text)
-    return _from_messages(text)
+    line, kind = _from_messages(text)
+    counts_failed_tests = not kind and any(failed_in_summaries(text))
+    return line, "test_failure" if counts_failed_tests and not speakers.only_read else kind
 
 
 def _own_complaint(text: str, names: tuple[str, ...]) -> str | None:
@@ -121,7 +124,7 @@ def _with_detail(line: str, text: str) -> str:
 def _from_messages(text: str) -> ErrorLine:
     aside = re.compile(f"{_VERDICT}|{_ADVICE}|{_QUOTED}")
     lines = text.split("\n")
-    kept = [line for line in lines if not aside.match(line)]
+    kept = [line for line in lines if not (aside.match(line) or read_summary(line))]
     line, kind = message_line("\n".join(kept))
     # With no name of a test left, an error in the log is as likely that of a test that passed.
     if kind not in _STOPS_EVERY_TEST and _tests_failed(text):

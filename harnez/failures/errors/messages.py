@@ -23,6 +23,7 @@ _TROUBLE = (
     r"(?i)\b(?:errors?|fail(?:ed|ure|s)?|cannot|can't|could ?n[o']t|unable|invalid|unknown|missing"
     r"|not|no such|denied|refus\w+|unexpected|already|must|abort\w*)\b"
 )
+_FAILED_ITEM = r"FAIL:? +\S+ |[✗✘❌] "
 _HEADING = r"[:\[{]$|\b\d+ validation errors? for \w+$"
 _CRASH = r"(?:line )?\d+:? +\d* *(Segmentation fault|Aborted|Killed|Bus error)"
 _NOT_FOUND_BY_MAKE = r"make(?:\[\d+\])?: (\S+): No such file or directory\n.*Error 127"
@@ -54,7 +55,7 @@ def message_line(error: str) -> ErrorLine:
 
 def _from_messages(lines: list[str], text: str) -> ErrorLine:
     """Prefer a known cause, then a line marked as an error, then one that sounds like trouble."""
-    marked = list(filter(re.compile(_ERROR).match, lines))
+    marked = [line for form in (_ERROR, _FAILED_ITEM) for line in lines if re.match(form, line)]
     # Output comes before the error that ends it, and may well quote an error itself.
     for line in (*marked[:10], *lines[-10:]):
         if kind := class_by_cause(line):

@@ -30,7 +30,8 @@ _DIAGNOSTICS = (
     ("error[", r"(error\[E\d+\]: .+)", "compile_error"),
     ("\n--> ", r"(error: .+)\n--> \S+\.rs", "compile_error"),
     ("error", r".+?\.\w+(?::\d+){1,2}: (?:fatal )?(error: .+)", "compile_error"),
-    ("error ", r".+?(?:\(\d+,\d+\)| ): (error \w+ ?: .+?)(?: \[\S+proj\S*\])?$", "compile_error"),
+    ("error ", r".+?(?:\(\d+,\d+\)| ): (error (?:\w+ ?)?: .+?)(?: \[\S+proj\S*\])?$",
+     "compile_error"),
     (".go:", r"(?:vet: )?\S+\.go:\d+:\d+: (.+)", "compile_error"),
     ("undefined ref", r".*(undefined reference to .+)", "compile_error"),
     ("\n--> ", r"(error: .+)\n--> \S+\.toml", "syntax_error"),
@@ -79,6 +80,7 @@ _LEFTOVERS = (
 )
 _OTHER_DIAGNOSTICS = (
     (" ━", r"(?:.* lint/\w+/(\w+))?.* ━+\n\u00d7 (?!Some )(.+)", "lint"),        # biome
+    (" lint/", r"\S+:\d+ lint/\w+/(\w+) ", "lint"),
     ("): ", r"[x\u00d7] (\w[\w-]*\([\w-]+\): .+)", "lint"),                      # oxlint
     (" SC", r"\^-*\^? (SC\d{4}) \(\w+\):( .+)", "lint"),                         # shellcheck
     (" ✖ ", r"\d+:\d+ +✖ +(.+)", "lint"),                                        # stylelint

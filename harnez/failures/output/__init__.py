@@ -137,7 +137,7 @@ def _other_work_passed(view: View) -> str | None:
     found = view.test_passes or view.code_passes or view.overall_passes
     if found and not view.shows and not _has_trouble(view, after=found[-1]):
         return view.lines[found[-1]]
-    if view.filtered or _has_trouble(view, after=-1):
+    if view.filtered or _has_trouble(view, after=-1) or view.matching(forms.NEGATION):
         return None
     if view.checked:
         return OWN_STATUS

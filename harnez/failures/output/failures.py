@@ -73,6 +73,8 @@ def plain_error(view: View) -> int | None:
                 found.append(at)
         if not (view.lacks_end or view.searched) and forms.FRAME.match(view.lines[-1]):
             found.append(len(view.lines) - 1)
+    if ("run" in view.masked and "git" in view.programs) or not (view.shows or is_test_log):
+        found += view.matching(forms.CONFLICT)
     summaries = {at for at, _ in view.summaries}
     return next((at for at in found if at > view.last_pass and at not in summaries), None)
 
@@ -97,6 +99,8 @@ def own_complaint(view: View) -> int | None:
         # A body without a newline at its end runs into the message.
         line = line.rpartition("}")[2] if line.endswith(")") and "(HTTP " in line else line
         line = line.removeprefix("/usr").removeprefix("/bin/")
+        # Claude Code runs ugrep for grep, which only warns of a file that is not there.
+        line = line.replace("ugrep: warning: ", "grep: ")
         if line.startswith(starts):
             message = line.partition(": ")[2]
             is_aside = message.lower().startswith(("warn", "[", "write error", "note"))
@@ -117,15 +121,18 @@ def _is_about_a_masked_step(view: View, at: int) -> bool:
         return False
     if "no matches found" in line:
         # A glob in an option is no look: the shell has kept the search from running.
-        return _is_at_an_edge(view, at) and (not view.looks or "found: -" in line)
+        return not view.looks or "found: -" in line
     return view.does_work and not view.shows and (not view.lacks_end or at < _WIDE_EDGE_LINES)
 
 
 def refusal(view: View) -> int | None:
     """Return the line with which a program that displays something turned the request down."""
-    is_usage = len(view.lines) <= _MAX_USAGE_LINES and "\nusage: " in view.text.lower()
-    if is_usage and view.masked and not view.handled and forms.REFUSAL.match(view.lines[0]):
-        return 0
+    if view.masked and not view.handled and "\nusage:" in view.text.lower():
+        is_short = len(view.lines) <= _MAX_USAGE_LINES
+        if (is_short or not view.shows) and forms.REFUSAL.match(view.lines[0]):
+            return 0
+        if not (view.shows or view.lacks_start) and forms.NEGATION.match(view.lines[0]):
+            return 0
     if "query" not in view.masked or "query" in view.handled:
         return None
     if view.searched or view.lacks_start:

@@ -28,6 +28,7 @@ FAILED_TEST = _any_of(
 )
 DIAGNOSTIC = _any_of(
     rf"(?=.* error)(?:\s*{_PLACE}(?::| -) (?:fatal )?error\b|[\w./-]+\.\w{{1,6}}: error: )",
+    r"\S+ : error (?:\w+ ?)?: ",
     r"error(?:\[\w+\]| TS\d+): ", r"ERROR(?:\[\w+\])? in \S", r"CMake Error\b",
     r"(?:vet: )?[^\s:]+\.go:\d+:\d+: ", r"[^\s:]+\.pyi?:\d+:\d+: [A-Z]+\d{3,4}\b",
     r"\s+\d+:\d+ +error +\S", r"e: \S+\.kts?\b", r"\S*: undefined reference to ",
@@ -60,12 +61,13 @@ VERDICT = _any_of(
 """A wrapper, task runner or build tool says that what it ran has failed."""
 CRASH = _any_of(
     r"Traceback \(most recent call last\)", r"Exception in thread ", r"thread '.*panicked at ",
-    r"panic: ", r"Node\.js v\d+\.", r"CONFLICT \(", r"Automatic merge failed",
+    r"panic: ", r"Node\.js v\d+\.",
     r" ! \[(?:remote )?rejected\]", r"\S*python[\d.]*: (?:No module named|can't open file)",
     r"\w+Error while loading conftest", r"Segmentation fault", r"==\d+==(?:ERROR|ABORT)",
     r"(?:ruby: )?[^\s:]++:\d+:.* \((?:\w+::\w[\w:]*|[A-Z]\w*Error)\)$",
 )
 """It tells of a failure wherever it stands, unless a test provoked it."""
+CONFLICT = _any_of(r"CONFLICT \(", r"Automatic merge failed")
 REFUSAL = _any_of(
     r"fatal: ", r"(?i:error:? )?(?i:unknown|unrecognized|unexpected) (?:shorthand )?"
     r"(?i:flag|option|(?:sub)?command|argument|JSON field)", r"flag provided but not defined",
@@ -77,7 +79,8 @@ REFUSAL = _any_of(
 ERROR = _any_of(
     r"(?:[\w.-]+:? )?(?:[Ee]rror|ERROR|[Ff]atal|FATAL)(?: \[?\w+\]?)?: ", r"(?:[\w-]+ )?ERROR ",
     r"Error (?:while|during|when|in|[a-z]+ing) ", r"An? (?:\w+ )?error (?:has )?occurred",
-    r"FAILED: ", r"\s*Cause(?:d by)?:", r"\s{1,2}x [A-Z]", r"\w+: \w+Error\b",
+    r"FAILED: ", r"\s*Cause(?:d by)?:", r"(?:\s{1,2}x|X) [A-Z]",
+    r"[A-Z]\w+(?: \w+){0,2} failed: ", r"\w+: \w+Error\b",
     r"[a-z_]\w*(?:\.\w+)*\.(?:errors?|exc|exceptions?)\.[A-Z]\w+: ",
     r"[A-Z]\w+ (?:error|failure)(?: (?:near|at|on) line \d+)?: ",
     r"\[(?:ERROR|error)\] ", r"E: ", r"(?:Uncaught )?[\w.]*(?:Error|Exception)(?: \[\w+\])?: ",
@@ -100,7 +103,7 @@ COMPLAINT = re.compile(
 )
 """What follows a program's own name when it fails, as in `ls: cannot access`."""
 NEGATION = re.compile(
-    r"(?i)(?!.*\b(?:warn|note|hint|skip|deprecat))(?=\S).*\b(?:(?:does|did|do|could|can) ?n[o']t"
+    r"(?i)(?!.*\b(?:warn|note|hint|skip|deprecat))(?=\S).*\b(?:(?:does|did|do|could|can|is) ?n[o']t"
     r"|not found|unable to|unknown|invalid|no (?:such|\w+ (?:with|named|found)))\b"
 )
 """It counts only in the few lines of a check that shows no result."""

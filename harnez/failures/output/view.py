@@ -6,9 +6,9 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from harnez.failures.errors.counts import Summary, read_summary
 from harnez.failures.errors.text import plain_text
 from harnez.failures.output import forms
-from harnez.failures.output.counts import Summary, read_summary
 from harnez.shell.start_up import without_start_up_lines
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _CHECKS = ("test", "build", "lint")
 _HOST_NOTES = ("Shell cwd was reset to ", "(Bash completed with no output)")
 _CUT_BY_HOST = "<persisted-output>"
 _MAY_COUNT = re.compile(
-    r"ail|AIL|ass|ASS|rror|RROR|ssue|roblem|ffense|iolation|ucceeded|ehler|rreur|rro"
+    r"ail|AIL|ass|ASS|rror|RROR|ssue|roblem|ffense|iolation|ucceeded|ehler|rreur|rro|alha|chec:"
 )
 # Some runners report failures on the line above the one that counts passes.
 _BELOW_THE_FAILURES = re.compile(r"\s*(?:Tests:? .*\n\s*(?:Snapshots|Start at)|\d+ passed \()")

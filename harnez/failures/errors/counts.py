@@ -9,9 +9,14 @@ from typing import NamedTuple
 
 MAX_SUMMARY_CHARS = 200
 
-_FAILED = {"fail", "fails", "failed", "failing", "failure", "failures"}
-_PASSED = {"pass", "passes", "passed", "passing", "succeeded", "erfolgreich"}
-# Compilers count in the user's language.
+# Some runners and compilers count in the user's language.
+_FAILED = {
+    *("fail", "fails", "failed", "failing", "failure", "failures", "falha", "échec", "fallidas"),
+}
+_PASSED = {
+    *("pass", "passes", "passed", "passing", "succeeded"),
+    *("erfolgreich", "aprovado", "superado", "réussite"),
+}
 _ERRORS = {
     *("error", "errors", "errored", "fehler", "erreur", "erreurs", "errores", "errore", "errori"),
     *("erro", "erros"),
@@ -35,11 +40,11 @@ _OTHER_WORDS = {
 _COUNTED = _FAILED | _PASSED | _ERRORS | _FINDINGS
 _VOCABULARY = _COUNTED | _UNITS | _OTHER_WORDS
 # No quotation marks, no sign of a diff, no line number of a search.
-_SHAPE = re.compile(r"(?!\d+[:-]\S|[-*/] ?\w)[\w\s,.:;|()\[\]=%!#*/\u2139✖\u00d7✗❌-]+")
+_SHAPE = re.compile(r"(?!\d+[:-]\S|[-*/] ?\w)[\w\s,.:;|()\[\]=%!#*/\u2013\u2139✖\u00d7✗❌-]+")
 _REMARK = re.compile(r"(?<=\w) \([a-z ]+\)$")
 _LABELLED_COUNT = re.compile(r"[^\W\d]: +\d+,")
 _MIN_LABELLED_COUNTS = 3
-_TOKEN = re.compile(r"\d[\d.]*%?|[a-z_]+|[:=,;|()]")
+_TOKEN = re.compile(r"\d[\d.]*%?|[^\W\d]+|[:=,;|()]")
 
 
 class Summary(NamedTuple):
@@ -73,6 +78,12 @@ def read_summary(line: str) -> Summary | None:
     # Too many warnings fail a linter too, which then says so on another line.
     has_warnings = any(count for word, count in counts if word.startswith("warning"))
     return Summary(False, False, not has_warnings) if faults else None
+
+
+def failed_in_summaries(text: str) -> list[bool]:
+    """Return whether each summary of a run of tests counts a failure."""
+    summaries = filter(None, map(read_summary, text.split("\n")))
+    return [summary.has_failed for summary in summaries if summary.is_of_tests]
 
 
 def _counts(tokens: list[str]) -> list[tuple[str, int]]:
