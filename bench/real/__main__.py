@@ -2,7 +2,7 @@
 
     python -m bench.real FOLDER… [--misses]
 
-Figures that need labels count only the calls, headlines and fixes that `labels.tsv` has.
+Figures that need labels count only the calls and fixes that `labels.tsv` has.
 """
 
 from __future__ import annotations
@@ -16,11 +16,11 @@ from bench.real.calls import calls_in
 from bench.real.judged import Judged, fixes, judge
 from harnez.core.hashing import short_hash
 from harnez.core.text import printable
-from harnez.failures.signatures import sign
 from harnez.shell.classify import classify
 from harnez.shell.shorten import MAX_CHARS, MAX_SYNTAX_CHARS
 
 LABELS = Path(__file__).with_name("labels.tsv")
+TOP = 20
 _HOSTILE_UNITS = ("a|", "cat x | ", "a && ", ">", ")", "a=(", "<<a\n", "env ", "$(", "bash -c a;")
 
 
@@ -37,38 +37,23 @@ def print_hidden(calls: list[Judged], labels: dict[str, str], misses: list[str])
         if label := labels.get(each.call.id):
             result = each.verdict.result if each.verdict else "unknown"
             pairs[label, result] += 1
-            if label != result:
+            if label != result and (label != "no failure" or result == "failed"):
                 misses.append(f"{label}, read as {result}: {each.call.command}")
     for result in ("failed", "passed"):
         labelled = sum(count for pair, count in pairs.items() if pair[0] == result)
         claimed = sum(count for pair, count in pairs.items() if pair[1] == result)
         right = pairs[result, result]
-        print(f"  {result}: found {share(right, labelled)}, precision {share(right, claimed)}")
+        if labelled:
+            print(f"  {result}: found {share(right, labelled)}, precision {share(right, claimed)}")
     print(f"  failures called a pass: {pairs['failed', 'passed']}, in {pairs.total()} labelled")
 
 
 def print_signatures(calls: list[Judged], labels: dict[str, str], misses: list[str]) -> None:
-    failures = [each for each in calls if each.failure and each.call.status != "ok"]
-    signed = [sign(each.failure) for each in failures]
-    classes = Counter(signature.failure_class for signature in signed)
-    paths = {signature.id for signature in signed if signature.failure_class == "missing_file"}
-    print(
-        f"Signatures: class `other` {share(classes['other'], len(signed))}, "
-        f"{classes['lint']} `lint`, {len(paths)} signatures of `missing_file`"
-    )
-    hidden = [each for each in calls if each.signature and each.call.status == "ok"]
-    # Another repository may share a headline or two, which are no sample of it.
-    is_sample = any(each.call.id in labels for each in calls)
-    for title, group in (("reported", failures), ("hidden", hidden)):
-        judged = [each.signature for each in group if is_sample and each.signature.id in labels]
-        useless = [signature.text for signature in judged if labels[signature.id] == "useless"]
-        print(f"  useless headlines of {title} failures: {share(len(useless), len(judged))}")
-        misses += [f"useless: {text}" for text in dict.fromkeys(useless)]
-        misses += dict.fromkeys(
-            f"no label: {each.signature.id} {each.signature.text}"
-            for each in group
-            if judged and each.signature.id not in labels
-        )
+    signatures = Counter(each.signature for each in calls if each.signature)
+    other = sum(count for each, count in signatures.items() if each.failure_class == "other")
+    print(f"Class `other`: {share(other, signatures.total())}. The commonest headlines:")
+    for each, count in sorted(signatures.items(), key=lambda pair: (-pair[1], pair[0]))[:TOP]:
+        print(f"  {count:4} {each.text[:140]}")
 
 
 def print_fixes(calls: list[Judged], labels: dict[str, str], misses: list[str]) -> None:
