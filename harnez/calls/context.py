@@ -100,7 +100,7 @@ class ProjectContext:
         return ends[0][:head] + CUT + ends[-1][-tail:]
 
     def digest(self, text: str) -> str | None:
-        """As `journal.digest`, without finding the store each time."""
+        """As `digest.digest`, without finding the store each time."""
         self._key = self._key or store_key()
         return digest(text, self._key) or None
 
@@ -111,7 +111,7 @@ class ProjectContext:
         return fingerprints(values, _value_key()) if values else []
 
     def redact_error(self, text: str, values: Sequence[str] = ()) -> str | None:
-        """Errors quote their commands, so they are not kept where commands are not."""
+        """Redact an error. Errors quote their commands, so none is kept where commands are not."""
         if not self.settings["privacy.store_commands"]:
             return None
         return self.redact(text.strip(), MAX_ERROR_CHARS, values) or None
@@ -175,7 +175,7 @@ def _ends(text: str, limit: int) -> list[str]:
 
 
 def masked_session(name: str, redacted: str) -> str:
-    """Sessions that are masked alike must stay apart."""
+    """Return a session's redacted name, with a hash that keeps those masked alike apart."""
     return name if redacted == name else f"{redacted}-{digest(name)[:8]}"
 
 

@@ -17,7 +17,7 @@ def digest(text: str, key: bytes = b"") -> str:
 
 
 def store_key() -> bytes:
-    """Return nothing where it can be neither read nor made, as in a sandbox."""
+    """Return the store's key, or no bytes where it can be neither read nor made."""
     path = paths.in_store(store_files.KEY)
     if path not in _keys:
         _keys[path] = _read_or_make_key(path)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def is_excluded(cwd: str, project: Project, remote: str | None, settings: Settings) -> bool:
-    """Every project that ingest/derive/mapping.py could put the folder in counts."""
+    """Tell whether any project that ingestion could put the folder in is excluded."""
     names, folders = {project.name, project.id, short_hash(project.home)}, {cwd, project.home}
     if not project.is_marked:  # A session may have come into it from its project above.
         above = project.root
@@ -76,7 +76,7 @@ def _folders_in(folder: str) -> list[str]:
 
 
 def _names_of_gone(folder: str) -> set[str]:
-    """Any of the folders that are gone may have been the repository's top."""
+    """Return the names of a path's missing folders, any of which may have been the project's."""
     names = set()
     while (name := os.path.basename(folder)) and not os.path.isdir(folder):
         names.add(name)

@@ -216,7 +216,7 @@ def _set_ties_apart(calls: list[Call], events: dict[str, list[StoredEvent]]) -> 
 
 
 def _without_copies(calls: list[Call]) -> list[Call]:
-    """Of a call that forks have copied, keep the original, and the copies' ids as its aliases."""
+    """Drop the copies that forks made of a call, and keep their ids as its aliases."""
     alike = defaultdict(list)
     for call in calls:
         if call.copy_key is not None:

@@ -49,7 +49,7 @@ def call_event(
     values: Sequence[str] = (),
     errexit_works: bool = True,
 ) -> Event:
-    """No call's event is made anywhere else.
+    """Make a redacted event of an observation. No call's event is made anywhere else.
 
     `values` are those of `context.values_in`, for an end that comes without its command.
     """
@@ -125,7 +125,7 @@ def _add_command(event: Event, command: str, context: ProjectContext, errexit_wo
 
 
 def keep_facts(event: Event, command: str, redacted: str, errexit_works: bool = True) -> None:
-    """For a command that is not stored whole, keep what derivation would have read off it."""
+    """Add the facts of a command that is not stored whole, since derivation cannot read them."""
     from harnez.core.versions import DERIVATION_VERSION
     from harnez.shell.classify import classify
 

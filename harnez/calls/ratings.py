@@ -51,7 +51,7 @@ class Rating:
 
 
 def rating_event(rating: Rating | None, context: ProjectContext, session: Session) -> Event:
-    """Without a rating it is a heartbeat: the agent only says that all is well."""
+    """Return a rating's event, or without one a heartbeat, which says that all is well."""
     if rating is None:
         return context.new_event("heartbeat", session, "rate")
     return rating.event(context, session)

@@ -24,7 +24,7 @@ class Session:
 
 
 def announce_session(program: str, session_id: str) -> None:
-    """From a hook: leave the session id where the shell and servers of `program` will find it."""
+    """Leave a hook's session id where the shell and servers of `program` will find it."""
     if path := _announcement(program):
         paths.make_private_dir(os.path.dirname(path))
         write_atomically(path, session_id, sync=False)

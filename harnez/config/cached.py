@@ -51,7 +51,7 @@ class Settings:
 
     @property
     def patterns(self) -> list[str]:
-        """The patterns to redact. One may spell out a secret, so the cache never holds them."""
+        """Return the patterns to redact. One may spell out a secret, so none is ever cached."""
         if self._patterns is None:
             self._patterns = [
                 pattern

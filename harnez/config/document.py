@@ -27,6 +27,10 @@ def nearest_config(project: Project) -> str | None:
     return None
 
 
+def folded_key(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
 def _is_pyproject(path: str) -> bool:
     return os.path.basename(path) == "pyproject.toml"
 
@@ -50,4 +54,4 @@ def _parse(path: str) -> Table:
 
 def _folded(table: object) -> Table:
     items = table.items() if isinstance(table, dict) else ()
-    return {key.strip().lower().replace("-", "_"): value for key, value in items}
+    return {folded_key(key): value for key, value in items}

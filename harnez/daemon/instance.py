@@ -45,7 +45,7 @@ def _version_key(version: str) -> tuple[list[int], bool]:
 
 
 def running() -> DaemonProcess | None:
-    """The kernel drops the lock with its holder, so a line that a kill left behind is ignored."""
+    """Return the daemon that holds the lock. A line that a killed one left is ignored."""
     words = read_lock()
     if len(words) < 3 or not (words[0].isdecimal() and words[2].isdecimal()):
         return None
@@ -127,7 +127,7 @@ class DaemonLock:
         os.pwrite(self._fd, f"{line:<79}\n".encode(), 0)
 
     def is_still_held(self) -> bool:
-        """False once the store has been deleted or replaced."""
+        """Tell whether the lock's file is still there, as it is not in a deleted store."""
         try:
             return os.path.samestat(
                 os.fstat(self._fd), os.stat(paths.in_store(store_files.DAEMON_LOCK))

@@ -40,7 +40,7 @@ def backlog_status() -> dict[str, int]:
 
 
 def _waiting_since(source: Source, position: int) -> float:
-    """A journal line has its time. Of a transcript, only the time of its last line is known."""
+    """Return the time of a journal's first unread line, or of a transcript's last change."""
     try:
         if source.host_id is None:
             with open(source.path, "rb") as file:

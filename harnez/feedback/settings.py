@@ -40,7 +40,7 @@ class FeedbackSettings:
 
     @property
     def is_set_up(self) -> bool:
-        """Whether the project's own config chose a policy, as `harnez init` has it do."""
+        """Tell whether the project's own config sets a policy, as it does after `harnez init`."""
         return self.sources.get("feedback.policy") not in (None, paths.user_config())
 
     @cached_property

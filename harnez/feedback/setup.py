@@ -11,7 +11,7 @@ from harnez.core.files import write_atomically
 from harnez.core.project import CONFIG_FILE
 from harnez.feedback.github import TEMPLATE, find_template
 from harnez.feedback.settings import FeedbackSettings, missing_for_github, require_inside
-from harnez.textfiles.toml_file import TomlFile
+from harnez.textfiles.toml_file import TomlFile, spelling
 
 _ANSWERED = ("feedback.policy", "feedback.github_auth")
 
@@ -39,11 +39,10 @@ def save_answers(settings: FeedbackSettings, policy: Policy, github_auth: Github
     # What a config already sets stays there: the user's own paths are not for the repository.
     answers |= {k: v for k, v in defaults.items() if v and f"feedback.{k}" not in settings.sources}
     config = TomlFile(str(path))
-    old, table, keys = config.data, config.value, []
-    for name in ("tool", "harnez", "feedback") if path.name == "pyproject.toml" else ("feedback",):
-        keys.append(_spelling(table, name))
-        table = table.get(keys[-1], {})
-    config.update(keys, {_spelling(table, key): value for key, value in answers.items()})
+    old = config.data
+    section = ("tool", "harnez", "feedback") if path.name == "pyproject.toml" else ("feedback",)
+    keys, table = config.find_table(*section)
+    config.update(keys, {spelling(table, key): value for key, value in answers.items()})
     if config.data != old:
         files = {path: config.data, **files}
     for file in files:
@@ -51,8 +50,3 @@ def save_answers(settings: FeedbackSettings, policy: Policy, github_auth: Github
     for file, content in files.items():
         write_atomically(file, content)
     return [settings.display_path(file) for file in files]
-
-
-def _spelling(table: dict[str, Any], name: str) -> str:
-    """Find a key as the file spells it: `GitHub-Auth` is read as `github_auth`."""
-    return next((key for key in table if key.strip().lower().replace("-", "_") == name), name)

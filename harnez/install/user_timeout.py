@@ -3,21 +3,16 @@
 import os
 
 from harnez.core import paths
-from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove, write_atomically
-from harnez.textfiles.toml_file import TomlFile
+from harnez.textfiles.toml_file import TomlFile, spelling
 
 Timeout = str | float | None
 
 
 def _find_timeout(config: TomlFile) -> tuple[str, str, Timeout]:
     """Return the section's and the key's name as the user spelt them, and the value."""
-    name = next((name for name in config.value if name.lower() == "exec"), "exec")
-    section = config.value.get(name, {})
-    if not isinstance(section, dict):
-        problem = "this must be a table. Put its keys under [exec]; nothing has changed."
-        raise HarnezError(Instruction(paths.user_config(), name, problem))
-    key = next((key for key in section if key.lower() == "timeout"), "timeout")
+    (name,), section = config.find_table("exec")
+    key = spelling(section, "timeout")
     return name, key, section.get(key)
 
 

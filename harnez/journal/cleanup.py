@@ -25,7 +25,7 @@ def is_due(who: str) -> bool:
 
 
 def clean_up() -> list[session_registry.RegisteredSession]:
-    """Returns the stale registrations that stay: only ingestion knows if they are still needed."""
+    """Delete old files. Returns the stale registrations that only ingestion can judge."""
     for top in (paths.store(), *paths.spools()):
         for file in store_files.ALL:
             if file.max_age:

@@ -34,7 +34,7 @@ class RegisteredSession:
         """Each start of the session: its time, and whether harnez was enabled."""
 
     def was_recording(self, at: int) -> bool | None:
-        """None means that `at` is before harnez knew of the session."""
+        """Tell whether harnez was enabled at a time, or None before it knew of the session."""
         return next((on for since, on in reversed(self.switches) if since <= at), None)
 
 

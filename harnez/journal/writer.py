@@ -1,4 +1,8 @@
-"""Append events to the journal: JSON Lines, a file a day, many writers, no locks."""
+"""Append events to the journal: JSON Lines, a file a day, many writers, no locks.
+
+A sandbox may let a command write nowhere but in the project. Its events then wait in a spool there,
+and the next hook or report that runs outside the sandbox moves them to the store.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +10,13 @@ import os
 import time
 
 from harnez.core import paths, store_files
+from harnez.core.hashing import random_id, short_hash
 from harnez.core.project import Project, find_project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
+
 
 FORMAT = 1
 SANDBOX_ERRORS = (1, 30)  # EPERM, EROFS
@@ -45,20 +51,11 @@ def append(*events: Mapping[str, object]) -> OSError | None:
     except OSError as refused:
         if refused.errno not in SANDBOX_ERRORS and not isinstance(refused, PermissionError):
             raise
-        from harnez.journal.project_spool import spool_file
-
         try:
-            _append(spool_file(find_project().root), _lines(events))
+            _append(_project_spool_file(find_project().root), _lines(events))
         except OSError:
             raise refused from None
         return refused
-
-
-def collect_project_spool(project: Project) -> None:
-    """Move the events that a sandbox left in the project to the journal."""
-    from harnez.journal.project_spool import collect
-
-    collect(project.root, lambda lines: _append(os.path.join(paths.store(), todays_file()), lines))
 
 
 def todays_file() -> str:
@@ -109,3 +106,40 @@ def _still_names(path: str, fd: int) -> bool:
         return os.path.samestat(os.stat(path), os.fstat(fd))
     except FileNotFoundError:
         return False
+
+
+def _project_spool(root: str) -> str:
+    # With the inode in its name, a cloned or unpacked project cannot bring such a folder along.
+    return os.path.join(root, f".harnez-{short_hash(paths.store(), str(os.stat(root).st_ino))}")
+
+
+def _project_spool_file(root: str) -> str:
+    """Return the file to append to, in a folder that git ignores."""
+    folder = paths.make_private_dir(_project_spool(root))
+    if not paths.is_private(folder):
+        raise PermissionError(folder)
+    with open(os.path.join(folder, ".gitignore"), "wb") as ignore:
+        ignore.write(b"*\n")
+    return os.path.join(folder, "events.jsonl")
+
+
+def collect_project_spool(project: Project) -> None:
+    """Move the events that a sandbox left in the project to the journal."""
+    try:
+        folder, journal = _project_spool(project.root), os.path.join(paths.store(), todays_file())
+        if not paths.is_private(folder):
+            return
+        _append(journal, b"\n")  # Still in the sandbox, this fails before anything is touched.
+        for name in sorted(os.listdir(folder)):
+            if name.endswith(".jsonl"):
+                # A writer that finds its file renamed writes again; see `_append`.
+                sealed = os.path.join(folder, f"{random_id()}.jsonl")
+                os.rename(os.path.join(folder, name), sealed)
+                with open(sealed, "rb") as file:
+                    _append(journal, file.read())
+                os.unlink(sealed)
+        if os.listdir(folder) == [".gitignore"]:
+            os.unlink(os.path.join(folder, ".gitignore"))
+            os.rmdir(folder)
+    except OSError:
+        pass

@@ -90,13 +90,13 @@ class Corpus:
 
     @cached_property
     def is_the_projects(self) -> bool:
-        """Whether it is the corpus of the whole project: not shared, and not a subfolder's own."""
+        """Tell whether it is the whole project's corpus: not shared, and not a subfolder's."""
         at_root = load_config(find_project(self.project.root)).config.lessons
         return not self.is_shared and at_root.dir == self.settings.dir
 
     @cached_property
     def is_committed_with_project(self) -> bool:
-        """Whether a commit of the project takes it along, as far as git's settings tell."""
+        """Tell whether a commit of the project includes it, by git's settings."""
         if self.is_shared:
             return False
         repository = find_project(nearest_folder(self.folder))

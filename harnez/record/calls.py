@@ -8,21 +8,18 @@ import subprocess
 import time
 import traceback
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast, get_args, overload
+from typing import Any, Self, TypeVar, cast, get_args, overload
 
 from harnez.calls.context import ProjectContext
+from harnez.calls.event import Observation, Status
 from harnez.calls.observation import SHELL_TOOL
 from harnez.core.durations import now
 from harnez.core.hashing import random_id
 from harnez.core.log import log_error
 from harnez.record.writer import status_of, write_call
 
-if TYPE_CHECKING:
-    from harnez.calls.event import Observation
-
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_Outcome = Literal["ok", "benign", "failed", "timeout", "denied", "cancelled"]
-_OUTCOMES = (None, *get_args(_Outcome))
+_OUTCOMES = (None, *get_args(Status))
 
 
 class ToolCall:
@@ -37,7 +34,7 @@ class ToolCall:
         """Once the block is entered: the row's id, which `harnez rate --call` takes."""
         self.exit_code: int | None = None
         self.error: str | None = None
-        self.outcome: _Outcome | None = None
+        self.outcome: Status | None = None
 
     def __enter__(self) -> Self:
         if not self._seen["tool"]:

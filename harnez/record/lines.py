@@ -1,16 +1,15 @@
 """Store each line of a stream as it arrives. A bad line costs only itself."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from pydantic import ValidationError
 
 from harnez.calls.context import ProjectContext
+from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.core import paths
 from harnez.core.durations import now
@@ -18,9 +17,6 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import closest
 from harnez.record.schema import VERSION, ReportedCall, microseconds
 from harnez.record.writer import named_session, status_of, write_call
-
-if TYPE_CHECKING:
-    from harnez.calls.event import Observation
 
 MAX_LINE_LENGTH = 8 << 20
 _SOURCE = "harnez schema record"

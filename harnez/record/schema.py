@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from harnez.calls.context import MAX_NAME_CHARS
+from harnez.calls.event import Status
 from harnez.config.fields import ANY_CASE
 
 VERSION = 1
@@ -25,7 +26,7 @@ def microseconds(moment: datetime | None) -> int | None:
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NAME_CHARS)]
 _Time = Annotated[datetime, AfterValidator(_in_range)]
-_Outcome = Annotated[Literal["ok", "benign", "failed", "timeout", "denied", "cancelled"], ANY_CASE]
+_Outcome = Annotated[Status, ANY_CASE]
 
 
 class ReportedCall(BaseModel):

@@ -1,12 +1,10 @@
 """Append one reported call to the journal."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from harnez.calls.context import ProjectContext
+from harnez.calls.event import Observation, Status
 from harnez.calls.observation import call_event, call_id
 from harnez.calls.sessions import Session, call_file, write_call_file
 from harnez.core.environment import is_disabled
@@ -14,9 +12,6 @@ from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
 from harnez.journal.recording import record
 from harnez.shell.markers import TICKET
-
-if TYPE_CHECKING:
-    from harnez.calls.event import Observation, Status
 
 
 def named_session(session_id: str | None) -> str | None:

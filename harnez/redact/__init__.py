@@ -54,7 +54,7 @@ def secret_values(text: str, patterns: Sequence[str] = ()) -> list[str]:
 def _masked(
     text: str, patterns: tuple[str, ...], fingerprints: tuple[str, ...], key: bytes, is_name: bool
 ) -> tuple[str, list[str]]:
-    """A command's values are asked for just after it is redacted, so the last answers are kept."""
+    """Return the masked text and its secrets. Both are wanted in turn, so the last are cached."""
     global _latest
     question = text, patterns, fingerprints, key, is_name
     for asked, answer in _latest:

@@ -203,7 +203,10 @@ def _is_code_or_prose(text: str, found: re.Match[str], span: Span) -> bool:
 
 
 def is_sentence(value: str, *, is_whole_text: bool) -> bool:
-    """`is_whole_text` says that the line stands alone, like a summary and unlike a YAML key."""
+    """Tell whether a value reads as a sentence, and so is not a password.
+
+    `is_whole_text` says that the line stands alone, like a summary and unlike a YAML key.
+    """
     words = value.lower().split()
     if len(words) < 2 or not re.fullmatch(r"[A-Za-z][a-z]*+(?:-[a-z]++)*,?", value.split()[0]):
         return False

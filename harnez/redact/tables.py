@@ -69,7 +69,7 @@ def _secret_cells(
 
 
 def _is_secret(name: str, value: str, allow_word: bool) -> bool:
-    """`allow_word` says that even a plain word is one, as beside DB_PASSWORD."""
+    """Tell whether a cell is a secret. With `allow_word` a plain word is, as by DB_PASSWORD."""
     if len(value) < 4 or " " in value or not value.isascii() or not re.fullmatch(_NAME, name):
         return False
     certainty = certainty_of(name)

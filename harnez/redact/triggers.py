@@ -66,7 +66,7 @@ def lists_as_commands(text: str) -> str:
 
 
 def triggered_patterns(text: str) -> list[SecretPattern]:
-    """A text that needs a look is asked about again at once, so the last answer is kept."""
+    """Return the patterns that may match. The last answer is cached, as it is wanted twice."""
     global _last
     if (last := _last)[0] != text:
         last = _last = text, _triggered_patterns(text)

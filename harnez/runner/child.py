@@ -205,7 +205,7 @@ def _find(name: str, env: dict[str, str]) -> str:
 
 
 def _execute(path: str, argv: list[str], env: dict[str, str]) -> OSError:
-    """Returns only on failure."""
+    """Replace this process with the program, or return the error that prevented it."""
     try:
         os.execve(path, [argv[0] or "-", *argv[1:]], env)
     except OSError as error:

@@ -123,7 +123,7 @@ def _retry_line(message: str, request: Request, context: ProjectContext) -> str:
 
 
 def _check_markers(request: Request) -> None:
-    """An agent cannot mend a variable that it inherits from a profile, so that only warns."""
+    """Refuse a marker that is not a duration. Only warn of one that an agent inherits."""
     inherited = [] if request.markers.limits else limits.inherited_markers()
     for name, value in limits.bad_markers([*request.markers.limits, *inherited]):
         if not (inherited and request.is_in_agent):

@@ -130,7 +130,10 @@ def wait_until_gone(running: Callable[[], list[Process]], seconds: float) -> boo
 
 
 def kill(running: Callable[[], list[Process]]) -> bool:
-    """Again and again, since they may be forking; but not for ever, since some cannot be killed."""
+    """Kill processes until none is left, and tell whether that happened in time.
+
+    It takes rounds, since they may be forking, and a timeout, since some cannot be killed.
+    """
     deadline = time.monotonic() + _KILL_TIMEOUT
     while left := running():
         if time.monotonic() > deadline:
@@ -158,7 +161,7 @@ def stop_child(pid: int, command: str) -> tuple[bool, int | None]:
 
 
 def _stop_unseen(pid: int) -> bool:
-    """A sandbox hides every process, so only the child itself can be reached."""
+    """Stop only the child itself, in a sandbox that hides every process."""
     for number in (signal.SIGTERM, signal.SIGKILL):
         deadline = time.monotonic() + GRACE_SECONDS
         if not send_signal(pid, number):

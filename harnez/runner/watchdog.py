@@ -102,7 +102,7 @@ def say(shell: Process, message: str, *, has_trap: bool) -> None:
 
 
 def _is_watchdog(pid: int) -> bool:
-    """Two installs each start one, and neither may stop the other."""
+    """Tell whether a process is a watchdog. Two installs each start one, and both must live."""
     words = platform.command_line(pid)
     return words == _COMMAND_LINE or " ".join(words).endswith("/harnez/entry.py _limit")
 
@@ -113,11 +113,11 @@ def _is_orphan(process: Process, shell: Process, everyone: list[Process]) -> boo
 
 
 def _is_sandbox_of(shell: Process, process: Process) -> bool:
-    """A sandbox's first process leads the shell's session, and adopts its orphans."""
+    """Tell whether a process is the first in the shell's sandbox, and so adopts its orphans."""
     return process.id == shell.parent == shell.session
 
 
 def _adopts_orphans(parent: Process, everyone: list[Process]) -> bool:
-    """This process's own parent, the watchdog's bash, is an orphan too, and shows who does."""
+    """Tell whether `parent` is init, or has adopted the watchdog's bash, which is an orphan."""
     ours = next((p for p in everyone if p.pid == os.getppid()), None)
     return parent.pid == 1 or (ours is not None and parent.id == ours.parent)

@@ -57,7 +57,7 @@ def _open_to_write() -> Iterator[Connection]:
 
 @contextmanager
 def _recovering(opening: Callable[[], AbstractContextManager[_T]]) -> Iterator[_T]:
-    """Damage that shows on opening is repaired at once. Later, the caller has to start over."""
+    """Open the database, repairing any damage. If that shows only later, raise `Interrupted`."""
     before = identity()
     try:
         with ExitStack() as stack:

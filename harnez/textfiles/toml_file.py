@@ -9,6 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from harnez.config.document import folded_key
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import decode_text, encoding_of, read_bytes
 
@@ -26,6 +27,16 @@ class TomlFile:
             self.value: dict[str, Any] = tomllib.loads(self._text)
         except (ValueError, RecursionError) as error:
             raise self._error("syntax", f"it is not valid TOML ({error}). Fix that") from None
+
+    def find_table(self, *names: str) -> tuple[list[str], dict[str, Any]]:
+        """Return the keys of a config's table as this file spells them, and what it holds."""
+        keys, table = [], self.value
+        for name in names:
+            keys.append(spelling(table, name))
+            if not isinstance(table := table.get(keys[-1], {}), dict):
+                where = ".".join(keys)
+                raise self._error(where, f"this must be a table. Put its keys under [{where}]")
+        return keys, table
 
     def update(self, keys: Sequence[str], values: Mapping[str, Any]) -> None:
         """Set keys of the table at `keys`, which is made if it is missing."""
@@ -75,6 +86,11 @@ class TomlFile:
     def _error(self, field: str, problem: str) -> HarnezError:
         text = f"{problem} and run this again; the file has not been touched."
         return HarnezError(Instruction(self._path, field, text))
+
+
+def spelling(table: dict[str, Any], name: str) -> str:
+    """Return a config's key as the file spells it: `GitHub-Auth` is read as `github_auth`."""
+    return next((key for key in table if folded_key(key) == name), name)
 
 
 def _without_empty(table: dict[str, Any]) -> dict[str, Any]:

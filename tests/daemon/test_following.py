@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from harnez.core import paths
-from harnez.daemon import follow, instance, loop, worker
-from harnez.daemon.follow import Follower
+from harnez.daemon import instance, loop, worker
+from harnez.daemon.loop import Follower
 from harnez.hosts import adapter
 from harnez.install.plan import plan_install
 from harnez.store.connection import SETTINGS
@@ -96,7 +96,7 @@ def test_calls_wait_for_a_turns_end_or_the_next_minute(harnez, monkeypatch):
 @pytest.fixture
 def changed(monkeypatch):
     """Return a function that gives the paths of the files that changed since it was last called."""
-    monkeypatch.setattr(follow, "_HISTORY_SHARE", float("inf"))
+    monkeypatch.setattr(loop, "_HISTORY_SHARE", float("inf"))
     follower = Follower()
 
     def scan():
@@ -156,7 +156,7 @@ def test_a_spool_that_appears_is_seen(harnez, changed):
 
 
 def test_a_large_history_is_listed_seldom_but_a_hooks_session_always(harnez, changed, monkeypatch):
-    monkeypatch.setattr(follow, "_HISTORY_SHARE", 1e-12)
+    monkeypatch.setattr(loop, "_HISTORY_SHARE", 1e-12)
     install()
     harnez.hook("claude-code", session_start(harnez, "hooked"))
     changed()
