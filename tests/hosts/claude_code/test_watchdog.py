@@ -31,7 +31,7 @@ def rows(harnez):
 
 def test_every_kind_of_command_is_stopped_with_the_message_of_exec(harnez, any_shell):
     harnez.configure('exec.timeout = "300ms"')
-    message = harnez.shell("sleep 99").stderr
+    message = harnez.shell("sleep 99").stderr.splitlines()[0]
     commands = [
         "sleep 99; touch went-on",
         "sleep 99 | cat && touch went-on || touch went-on",
@@ -43,6 +43,7 @@ def test_every_kind_of_command_is_stopped_with_the_message_of_exec(harnez, any_s
     for command in commands:
         ran = any_shell.call(command)
         assert (ran.status, ran.output.count(message)) == (124, 1), command
+        assert ran.output.count(f" {command}\n") == 1
     assert running(harnez) == [] and not (harnez.project / "went-on").exists()
     assert rows(harnez) == [("timeout", 0.3, "repo")] * (len(commands) + 1)
 
@@ -69,7 +70,7 @@ def test_the_commands_own_traps_run(harnez, any_shell):
 def test_a_trap_cannot_make_a_success_of_a_stopped_command(any_shell, trap):
     ran = any_shell.call(f"trap {trap}; HTO=300ms sleep 99; false")
     is_run = "TERM" in trap or not any_shell.shell.endswith("zsh")
-    assert (ran.status, ran.output.count("cleaned")) == (124, is_run)
+    assert (ran.status, ran.output.splitlines().count("cleaned")) == (124, is_run)
 
 
 @pytest.mark.parametrize("command", ["exec sleep 99", "trap -p; sleep 99"])
