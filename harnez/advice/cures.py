@@ -91,8 +91,9 @@ def _change(fault: Fault, failed: Invocation, passed: Invocation) -> Fix | None:
             if is_a_switch and is_same_task
             else None
         )
-    # The system's own interpreter has fewer of a project's modules than its environment has.
-    if kind == "missing_module" and _is_located(failed) and not _is_located(passed):
+    # An interpreter that was chosen on purpose lacks a module for some other reason.
+    is_another = (failed.wrapper, failed.launcher) != (passed.wrapper, passed.launcher)
+    if kind == "missing_module" and is_another and _is_located(failed):
         return None
     change = change_in_front(failed, passed, kind) if is_same_task else None
     return change if change and change.kind in _CURES_OF_CLASS.get(kind, ()) else None

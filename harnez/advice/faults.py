@@ -50,8 +50,10 @@ class Failure:
 
     @property
     def error(self) -> str:
-        """The signature's text without the program in front."""
-        return (self.text or "").partition(": ")[2] or self.text or ""
+        """The signature's text without the program in front. A hook's name stays."""
+        head, _, rest = (self.text or "").partition(": ")
+        is_own = f"{self.task or self.tool} ".startswith(f"{head} ") or self.never_ran
+        return rest if rest and is_own else self.text or ""
 
     @cached_property
     def run(self) -> Invocation | None:
@@ -72,6 +74,11 @@ class Failure:
         named = [option for option in refused if is_named_by(self.error, option)]
         named += [word for word in typed if word in quoted]
         return [word for word in dict.fromkeys(named) if _TYPED_WORD.fullmatch(word)]
+
+    @property
+    def never_ran(self) -> bool:
+        """The host or one of its hooks refused the call, so no program is to blame."""
+        return (self.text or "").startswith("refused: ")
 
     @property
     def lint_rule(self) -> str | None:

@@ -134,7 +134,7 @@ def _like_calls(fault: Fault, history: History) -> list[Pass]:
     typical = fault.typical
     if fault.cause == NO_FILE:
         return history.passes(fault, f"^{re.escape(typical.target or '')}$")
-    if not typical.task or typical.failure_class == "refused":
+    if not typical.task or typical.never_ran:
         return history.passes(fault, "", per_session=1)
     if _is_habit(fault):
         tasks = "|".join(re.escape(task) for task in fault.tasks)

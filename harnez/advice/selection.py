@@ -63,8 +63,8 @@ def _is_of_the_machine(fault: Fault) -> bool:
         return False
     is_in_several = len({failure.project_id for failure in fault.failures}) > 1
     run = fault.typical.run
-    if kind == "refused" or not run:  # A hook may be the project's own.
-        return is_in_several
+    if kind == "refused" or not run:  # A hook may be the project's own, and git's hooks are.
+        return is_in_several and (fault.typical.never_ran or not run)
     # What a script or a task runner refuses depends on the project's files.
     if "/" in run.launcher or run.step.program.kind == "task runner":
         return False

@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from harnez.advice.faults import Fault
+from harnez.advice.faults import Failure, Fault
 from harnez.core.durations import format_duration
+from harnez.core.hashing import short_hash
 from harnez.core.text import printable
 from harnez.failures.causes import FOLDER, GLOB, PROGRAM
 from harnez.failures.fix_wording import fix_sentence, short_form
@@ -47,10 +48,7 @@ def cause_sentence(fault: Fault) -> Sentence | None:
     if fault.cause in _FIXED_SENTENCES:
         return Sentence(_FIXED_SENTENCES[fault.cause], fault.cause)
     if fault.cause == PROGRAM:
-        task = next(each.task or "" for each in fault.failures if each.cause == PROGRAM)
-        return Sentence(
-            f"`{task.split()[0]}` is not on the PATH here: do not count on it.", PROGRAM
-        )
+        return _missing_program_sentence(typical)
     if culprit.startswith("-") and typical.failure_class == "usage":
         text = f"{_subject(fault)} rejects `{culprit}` here: see its `--help` for another way."
         return Sentence(text, OPTION)
@@ -65,6 +63,14 @@ def cause_sentence(fault: Fault) -> Sentence | None:
     return Sentence(f"{lead} {quotation}", NO_CURE, quotes_output=True)
 
 
+def _missing_program_sentence(failure: Failure) -> Sentence | None:
+    name = (failure.text or failure.task or "").split()[0].rstrip(":")
+    # Without the text, the signature's id tells whether the task's own program was the missing one.
+    if failure.signature != short_hash(f"{name}: command not found"):
+        return None
+    return Sentence(f"{_code(name)} is not on the PATH here: do not count on it.", PROGRAM)
+
+
 def _is_telling(error: str) -> bool:
     """Tell whether an error names something or explains itself, as "Not Found" does not."""
     plain = re.sub(r"(?i)^(?:error|fatal): |<\w+>", "", error)
@@ -75,7 +81,7 @@ def _lead(fault: Fault) -> str:
     kind = fault.typical.failure_class
     if example := _example(fault):
         return f"Commands such as `{example}` keep being rejected here."
-    if kind == "refused":
+    if fault.typical.never_ran:
         return f"Some calls of {_code(fault.typical.tool)} are refused here."
     if kind == "lint":
         return f"{_subject(fault)} keeps failing on one rule, so mind it as you write."

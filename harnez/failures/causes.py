@@ -7,6 +7,7 @@ import re
 
 from harnez.calls.call import Call
 from harnez.calls.long_texts import whole
+from harnez.failures.errors.classes import class_by_cause
 from harnez.failures.invocations import Invocation, invocation_of_task
 from harnez.failures.signatures import is_vague
 from harnez.shell.known_tasks import INSIDE
@@ -16,15 +17,25 @@ ERROR = "error"
 LIMIT, PROGRAM, GLOB, FOLDER, FORMAT = "limit", "program", "glob", "folder", "format"
 NO_FILE, LARGE_FILE = "no_file", "large_file"
 
-_OF_THE_WORK = ("test_failure", "compile_error", "edit_mismatch", "version_control")
+_OF_A_CHECK = ("test_failure", "compile_error")
 # With these classes, only the circumstances tell whose fault it was.
-_OF_ANY_CODE = ("runtime_error", "syntax_error", "crash", "other", "not_found", "missing_file")
+_OF_ANY_CODE = (
+    "runtime_error",
+    "syntax_error",
+    "crash",
+    "other",
+    "not_found",
+    "missing_file",
+    "usage",
+)
 _UNFORMATTED = re.compile(
     r"(?i)\b(?:re|un)?format(?:ted|ter|ting)\b|\breformat|(?:\bformat|fmt|fumpt|prettier)(?::|$)"
     r"|code style issues|\bdiff in\b"
 )
 _REFUSED_BY_ZSH = re.compile(r"^zsh: (?:no matches found|bad pattern|=\S* not found)")
-_ABSENT_THING = re.compile(r"<(?:path|n|branch)>")
+_POSITION_IN_SOURCE = re.compile(r"\w\.[A-Za-z]\w{0,5}(?:[:(]\[?\d|\", line \d)")
+_FAILING_TEST = re.compile(r"FAIL|(?i:assert|expect)")
+_ABSENT_THING = re.compile(r"<(?:path|n|branch|arg)>")
 
 
 def add_causes(calls: list[Call]) -> None:
@@ -56,7 +67,7 @@ def _cause(call: Call, edited: set[str]) -> str | None:
         return GLOB
     if kind == "lint" and _UNFORMATTED.search(text):
         return FORMAT
-    if kind in _OF_THE_WORK or is_vague(text):
+    if _is_of_the_work(call) or is_vague(text):
         return ERROR if call.fix else None
     if kind == "lint":
         return ERROR
@@ -67,11 +78,25 @@ def _cause(call: Call, edited: set[str]) -> str | None:
         return FOLDER
     if call.fix:
         return ERROR
-    if kind in (*_OF_ANY_CODE, "usage", "missing_module") and call.resolution == "edit":
+    if kind in (*_OF_ANY_CODE, *_OF_A_CHECK, "missing_module") and call.resolution == "edit":
         return None
-    if run and kind in (*_OF_ANY_CODE, "usage") and _is_a_trial(run, edited):
+    if run and kind in _OF_ANY_CODE and _is_a_trial(run, edited):
         return None
     return None if _is_a_wrong_name(call) else ERROR
+
+
+def _is_of_the_work(call: Call) -> bool:
+    """Tell whether an error is about the code, or about the present state of a file or a branch.
+
+    A check can also fail before it gets to any code, and then points at none.
+    """
+    kind, text = call.failure_class, call.signature_text or ""
+    if kind in _OF_A_CHECK:
+        error = call.error or call.suspect or ""
+        return not error or bool(_FAILING_TEST.search(text) or _POSITION_IN_SOURCE.search(error))
+    if kind == "version_control":
+        return class_by_cause(text) == kind or bool(_ABSENT_THING.search(text))
+    return kind == "edit_mismatch"
 
 
 def _cause_in_another_tool(call: Call) -> str | None:
@@ -80,7 +105,7 @@ def _cause_in_another_tool(call: Call) -> str | None:
         cause = NO_FILE if kind == "missing_file" else LARGE_FILE
         return cause if re.fullmatch(INSIDE, call.target) else None
     is_a_slip = kind in ("syntax_error", "runtime_error") or (kind == "usage" and call.target)
-    if kind in _OF_THE_WORK or is_a_slip or is_vague(call.signature_text or ""):
+    if _is_of_the_work(call) or is_a_slip or is_vague(call.signature_text or ""):
         return None
     return None if _is_a_wrong_name(call) else ERROR
 
@@ -92,7 +117,7 @@ def _is_a_wrong_name(call: Call) -> bool:
 
 
 def _is_the_missing_program(run: Invocation, text: str) -> bool:
-    return not run.wrapper and text == f"{run.launcher}: command not found"
+    return text == f"{run.step.command.words[0]}: command not found"
 
 
 def _repeats_the_folder(run: Invocation, cwd: str) -> bool:

@@ -16,6 +16,9 @@ OF_THE_SET_UP = [
     ("pytest && black --check .", "4 passed in 1s\nwould reformat /p/a.py", "fails `black`"),
     ("gh pr edit 3", "GraphQL: Resource not accessible by integration", "`gh pr edit` keeps"),
     ("ferry sync", "ferry: the harbour is closed to this account", "the harbour is closed"),
+    ("timeout 5 ./run", "zsh: command not found: timeout", "`timeout` is not on the PATH"),
+    ("cargo build", "error: the toolchain manager could not choose a version", "could not choose"),
+    ("git commit -m x", "error: gpg failed to sign the data", "gpg failed to sign"),
 ]
 OF_THE_WORK = [
     ("pytest", BAD_TOTAL),
@@ -64,6 +67,18 @@ def test_one_error_is_one_line_across_programs_wordings_and_operands(advice):
     for name in ("cart", "tax", "stock"):
         Agent().fails(f"cargo test a {name}", f"error: unexpected argument '{name}' found")
     assert [row["failure_count"] for row in advice()] == [3, 3, 3]
+
+
+def test_a_refusal_is_a_line_that_blames_no_program(harnez, lines):
+    for number, after in enumerate(("tail a.log", "gh run list")):
+        blocked = f"Blocked: sleep 40 followed by: {after}. Wait for a condition instead."
+        agent = Agent().runs("ls").fails(f"sleep 40; {after}", blocked, exit_code=None)
+        guard = "Style guard: tabs are not allowed in Markdown."
+        agent.call("Write", "failed", file=str(harnez.project / f"{number}.md"), error=guard)
+    assert [line.partition(" are refused")[0] for line in lines()] == [
+        "Some calls of `Bash`",
+        "Some calls of `Write`",
+    ]
 
 
 def test_the_lint_rules_that_keep_failing_share_a_line(lines):
