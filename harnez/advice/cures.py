@@ -55,12 +55,14 @@ def own_cure(fault: Fault) -> Fix | None:
 def project_cure(fault: Fault, history: History) -> Fix | None:
     """Return the change by which the project's passes of a task differ from its failures."""
     failed = fault.typical.run
-    if not failed or fault.cause not in (ERROR, PROGRAM):
+    kind = fault.typical.failure_class
+    has_a_cure = kind in _CURES_OF_CLASS or (kind in REFUSES_A_WORD and fault.culprit)
+    if not (failed and has_a_cure) or fault.cause not in (ERROR, PROGRAM):
         return None
     changes: Counter[Fix] = Counter()
     pattern = programs_pattern(fault)
     passes = history.passes(fault, pattern)
-    is_a_module = fault.typical.failure_class == "missing_module"
+    is_a_module = kind == "missing_module"
     # A form that passes with other scripts is cured only by one that has found this very module.
     if is_a_module and any(
         run.form == failed.form for it in passes for run in it.runs(failed.program)

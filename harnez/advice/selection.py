@@ -88,6 +88,7 @@ def _add_cures(faults: list[Fault], history: History) -> None:
         if len({session for each in alike for session in each.sessions}) >= MIN_SESSIONS
         for fault in alike
         if not fault.cure
+        and (len(fault.sessions) >= MIN_SESSIONS or fault.typical.failure_class == "missing_module")
     ]
     for fault in _commonest(recurring):
         fault.cure = project_cure(fault, history)

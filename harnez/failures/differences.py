@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 
 from harnez.failures.causes import is_refused_by_the_shell
 from harnez.failures.command_match import OPEN_TO_ANY_PROGRAM, is_unwrapped
@@ -26,6 +27,7 @@ _MIN_SHORTENED_CHARS = 3
 _SWITCH = re.compile(r"""(?i)\w+=["']?(?:\d?|true|false|y|n|yes|no|on|off|always|never)["']?""")
 
 
+@lru_cache(maxsize=1024)
 def command_fix(command: str, failure_class: str) -> Fix | None:
     """Return the steps of `command` that did the work, if all of them are set-up tasks."""
     script = Steps(command)
