@@ -9,7 +9,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from harnez.shell.effects import BUILD, TEST
+from harnez.shell.effects import BUILD, LINT, TEST
 from harnez.shell.programs import program_named
 from harnez.shell.steps import Step, Steps
 from harnez.shell.tasks import operands
@@ -103,13 +103,11 @@ def _posix(path: str) -> str:
 def jobs_of(step: Step, place: Place) -> list[str]:
     """Return the jobs of a check, without those outside the project or named by a variable."""
     paths, filters = _selection(step)
-    # `-run 'A|B'` runs the tests of `-run A`, and those of `-run AB`.
-    option, _, pattern = filters[0].partition(" ") if len(filters) == 1 else ("", "", "")
-    endings = (
-        [f"{option} {part}" for part in pattern.split("|", _MAX_ALTERNATIVES)]
-        if pattern
-        else [" ".join(filters)]
-    )
+    endings = [" ".join(filters)]
+    # `-run 'A|B'` runs the tests of `-run A` and those of `-run B`.
+    if len(filters) == 1 and "|" in filters[0] and "(" not in filters[0]:
+        option, _, pattern = filters[0].partition(" ")
+        endings = [f"{option} {part}" for part in pattern.split("|", _MAX_ALTERNATIVES)]
     scopes = [_scope(step, place, path) for path in paths or ["."]]
     tool = _tool(step)
     return [f"{tool}/{scope}{end}" for scope in scopes if scope is not None for end in endings]
@@ -119,12 +117,14 @@ def jobs_of(step: Step, place: Place) -> list[str]:
 def jobs_passed_by(step: Step, place: Place) -> list[str]:
     """Return the jobs of a step that passed, with those that it must have done on its way."""
     jobs = jobs_of(step, place)
-    if step.name in _COMPILE_FIRST and step.check == TEST:
+    if step.name in _COMPILE_FIRST and (step.check == TEST or step.verbs in (["vet"], ["clippy"])):
         return [*jobs, *(f"{BUILD} tool {step.name}/{job.partition('/')[2]}" for job in jobs)]
-    is_whole = jobs == [f"{_tool(step)}/"] and _WHOLE_TASK.fullmatch(_task_name(step))
-    if is_whole and step.name in _FOR_ANY_LANGUAGE:
+    whole = jobs == [f"{_tool(step)}/"] and _WHOLE_TASK.fullmatch(_task_name(step))
+    if whole and whole[2]:  # `test:all` runs `test:unit` too.
+        jobs = [*jobs, _tool(step).removesuffix(whole[2])]
+    if whole and step.check and step.name in _FOR_ANY_LANGUAGE:
         return [*jobs, f"{step.check} tool "]
-    if is_whole and step.program.family == "npm":
+    if whole and step.check and step.program.family == "npm":
         return [*jobs, f"{step.check} tool js "]
     return jobs
 
@@ -136,20 +136,20 @@ def _task_name(step: Step) -> str:
 
 def _tool(step: Step) -> str:
     """Name what runs the check, in the same way however it was started."""
-    name, task = step.name, _task_name(step)
+    kind, name, task = step.check or LINT, step.name, _task_name(step)
     if step.program.family == "npm":  # `pnpm vitest` starts that program.
         name, task = (task, "") if program_named(task).kind == step.check else ("npm", task)
     if name == "npm" and task == "test":
         return f"{TEST} tool js npm"
     if name in _JAVASCRIPT:
-        return f"{step.check} tool js {name}"
+        return f"{kind} tool js {name}"
     if name == "npm" or name in _FOR_ANY_LANGUAGE:
-        return f"{step.check} task {name} {task}"
+        return f"{kind} task {name} {task}"
     if name in _COMPILE_FIRST and task in ("test", "build", "check"):
         task = ""
     if step.program.kind in ("interpreter", "shell"):
         name = "script"
-    return f"{step.check} tool {name} {task}".rstrip()
+    return f"{kind} tool {name} {task}".rstrip()
 
 
 def _selection(step: Step) -> tuple[list[str], list[str]]:
@@ -163,7 +163,7 @@ def _selection(step: Step) -> tuple[list[str], list[str]]:
             filters.append(f"{option} {value if has_value else next(words, '')}")
         elif option in _FILTERING_FLAGS:
             filters.append(option)
-        elif word in _SETTINGS:
+        elif word in _SETTINGS and (step.name, word) != ("go", "-c"):
             next(words, None)
         elif word in verbs:
             verbs.remove(word)

@@ -11,6 +11,7 @@ from harnez.calls.call import Call
 from harnez.calls.long_texts import whole
 from harnez.failures.jobs import Place, Run, jobs_of, jobs_passed_by, place_of, runs_of
 from harnez.shell.effects import EDIT, LINT
+from harnez.shell.steps import Step
 from harnez.shell.tasks import operands
 
 STALE = "stale"
@@ -19,7 +20,10 @@ UNNAMED_FILE = ""
 """Stands for the files of an edit that does not name them, such as `git apply`."""
 
 # Such a check never reached the code, and the command that works may look quite different.
-_NOT_STARTED = ("usage", "missing_program", "missing_file", "not_found", "network", "permission")
+_NOT_STARTED = (
+    *("usage", "missing_program", "missing_file", "not_found", "network", "permission"),
+    *("environment", "refused"),
+)
 _IN_PLACE = ("sed", "gsed", "perl", "yq")
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".log")
 _PROSE_NAMES = ("readme", "license", "licence", "changelog", "notice", "authors")
@@ -88,7 +92,9 @@ def _judge_command(call: Call, runs: list[Run]) -> list[str]:
     passed, failed = _passed_and_failed(call, runs, checks)
     # With the work stashed, it is other code that is checked.
     if not any(run.step.task.startswith("git stash") for run in runs):
-        call.passed_jobs = [job for run in passed for job in jobs_passed_by(*run)] or None
+        # `cargo fmt` mends what `cargo fmt --check` found.
+        mending = [run for run in runs if call.is_pass and _only_formats(run.step)]
+        call.passed_jobs = [job for run in passed + mending for job in jobs_passed_by(*run)] or None
         # An edit after the failure may put back what was broken on purpose.
         lasting = [run for run in failed if runs.index(run) >= edited_at and _lasts(call, run)]
         call.failing_jobs = [job for run in lasting for job in jobs_of(*run)] or None
@@ -148,12 +154,15 @@ def _note_edits(call: Call, runs: list[Run]) -> int:
     call.is_edit = any(edits.values())
     last = -1
     for at, files in edits.items():
-        step = runs[at].step
-        # A formatter or a linter keeps what the code does, and mostly changes nothing.
-        formats = step.program.kind in (LINT, "formatter", "task runner") and step.name != "patch"
-        if not formats and (source := list(filter(_is_source, files))):
+        if not _only_formats(runs[at].step) and (source := list(filter(_is_source, files))):
             call.edited_source, last = [*(call.edited_source or ()), *source], at
     return last
+
+
+def _only_formats(step: Step) -> bool:
+    """Tell whether an edit is a formatter's or a linter's, which keeps what the code does."""
+    is_tool = step.program.kind in (LINT, "formatter", "task runner") and step.name != "patch"
+    return is_tool and step.effect == EDIT
 
 
 def _files_edited(run: Run) -> list[str]:
