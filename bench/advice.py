@@ -13,12 +13,11 @@ from pathlib import Path
 import duckdb
 
 from bench.timing import scratch_home
-from harnez.advice.faults import Failure, faults_of
+from harnez.advice.faults import faults_of, recent_failures
 from harnez.advice.lines import advice_for
 from harnez.core.text import printable
 from harnez.reports.filters import Filters
-from harnez.reports.queries import filtered
-from harnez.store.sql import Connection, shipped_sql
+from harnez.store.sql import Connection
 
 _SESSIONS = """
     SELECT project_id, min(started_at), list(id) FILTER (signature IS NOT NULL) AS failed
@@ -29,8 +28,7 @@ _ALL_TIME_DAYS = 36_500
 
 def replay(db: Connection) -> tuple[int, Counter[str], dict[str, list[str]]]:
     """Return the number of failures, how many came after each line, and each line's wordings."""
-    rows = filtered(db, Filters(), shipped_sql("advice/failures"), days=_ALL_TIME_DAYS)[1]
-    faults = faults_of(Failure(**row) for row in rows)
+    faults = faults_of(recent_failures(db, Filters(), _ALL_TIME_DAYS))
     error_of = {failure.id: fault.key for fault in faults for failure in fault.failures}
     total, advised, wordings = 0, Counter[str](), defaultdict(list)
     for project_id, began, failures in db.execute(_SESSIONS).fetchall():

@@ -8,11 +8,16 @@ from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 
+from harnez.core.hashing import short_hash
 from harnez.failures.causes import ERROR, LARGE_FILE, LIMIT, NO_FILE, PROGRAM
 from harnez.failures.differences import REFUSES_A_WORD, is_named_by
 from harnez.failures.invocations import Invocation, invocation_of_task
 from harnez.failures.signatures import is_generic
+from harnez.failures.signatures.shared import refusal_text
+from harnez.reports.filters import Filters
+from harnez.reports.queries import filtered
 from harnez.shell.safe_fixes import Fix, Kind
+from harnez.store.sql import Connection, shipped_sql
 
 # Two programs that say these words have two faults.
 _OF_ONE_PROGRAM = ("missing_program", "usage")
@@ -131,6 +136,15 @@ class Fault:
         return next(
             (w for w in named if all(w in each.named_words for each in self.failures)), None
         )
+
+
+def recent_failures(db: Connection, filters: Filters, days: int) -> list[Failure]:
+    rows = filtered(db, filters, shipped_sql("advice/failures"), days=days)[1]
+    for row in rows:
+        if not row["signature"]:
+            row["text"] = refusal_text(row["text"], row["command"])
+            row["signature"] = short_hash(row["text"])
+    return [Failure(**row) for row in rows]
 
 
 def commonest(values: Iterable[T]) -> T:

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from harnez.advice import cures, wording
-from harnez.advice.faults import Failure, Fault
+from harnez.advice.faults import Failure, Fault, recent_failures
 from harnez.advice.passes import MAX_AGE_DAYS, History, min_sessions, refuting_names
 from harnez.advice.selection import true_faults
 from harnez.advice.wording import Sentence
 from harnez.core.hashing import short_hash
 from harnez.failures.causes import FORMAT, LARGE_FILE, LIMIT, NO_FILE
 from harnez.reports.filters import Filters
-from harnez.reports.queries import filtered, with_present_project
+from harnez.reports.queries import with_present_project
 from harnez.reports.timeouts import needed_limits
 from harnez.shell.safe_fixes import Fix
-from harnez.store.sql import Connection, shipped_sql
+from harnez.store.sql import Connection
 
 MAX_LINES = 10
 PROJECT, MACHINE = "project", "machine"
@@ -65,8 +65,7 @@ def advice_for(db: Connection, filters: Filters) -> list[Advice]:
     """
     filters = with_present_project(db, filters)
     everywhere = replace(filters, project=None, project_id=None)
-    rows = filtered(db, everywhere, shipped_sql("advice/failures"), days=MAX_AGE_DAYS)[1]
-    failures, history = [Failure(**row) for row in rows], History(db, filters.until)
+    failures, history = recent_failures(db, everywhere, MAX_AGE_DAYS), History(db, filters.until)
     faults = true_faults(failures, lambda failure: _is_wanted(failure, filters), history)
     # That query takes long to plan, so it is made once for all projects and tasks.
     limits = _needed_limits(db, filters) if any(f.cause == LIMIT for f in faults) else {}

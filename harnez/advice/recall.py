@@ -56,7 +56,7 @@ _NAMES = "SELECT DISTINCT project_id, lower(project) FROM internal.folders"
 
 def projects_affected(calls: list[Call]) -> set[str]:
     """Return the projects whose files some new or changed rows may change."""
-    affected = {c.project_id for c in calls if c.cause or c.fix or c.origin == "flaky"}
+    affected = {c.project_id for c in calls if _adds_to_recall(c)}
     passed: dict[str, set[str | None]] = defaultdict(set)
     for call in calls:
         if call.project_id and call.project_id not in affected and not call.signature:
@@ -66,6 +66,11 @@ def projects_affected(calls: list[Call]) -> set[str]:
         if any(not names.isdisjoint(known.get("watched", ())) for known in files):
             affected.add(project_id)
     return set(filter(None, affected))
+
+
+def _adds_to_recall(call: Call) -> bool:
+    is_refused = call.outcome == "denied" and call.error
+    return bool(call.cause or call.fix or is_refused) or call.origin == "flaky"
 
 
 def mark_recall_stale(db: Connection, projects: set[str]) -> None:

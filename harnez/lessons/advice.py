@@ -28,9 +28,9 @@ LIMITS = "exec.limits"
 _TOP = 3
 _CALLS = """
     SELECT
-        id, started_at, session_id, project, tool, command, target, signature, signature_text,
-        tokens
-    FROM internal.failures WHERE id IN (SELECT unnest(?::VARCHAR[])) ORDER BY started_at DESC, id
+        id, started_at, session_id, project, tool, command, target, signature,
+        coalesce(signature_text, error) AS signature_text, tokens
+    FROM internal.calls WHERE id IN (SELECT unnest(?::VARCHAR[])) ORDER BY started_at DESC, id
 """
 
 

@@ -1,6 +1,7 @@
 """Which failures become a line, and when the line goes."""
 
 from tests.advice.support import other_project, twice
+from tests.hosts.claude_code.samples import Transcript
 from tests.reports.sessions import BAD_TOTAL, DAY, NO_YAML, Agent
 
 # A command, its error, and what the line must hold.
@@ -79,6 +80,23 @@ def test_a_refusal_is_a_line_that_blames_no_program(harnez, lines):
         "Some calls of `Bash`",
         "Some calls of `Write`",
     ]
+
+
+def test_a_hooks_reason_for_denying_a_call_is_a_line_though_the_call_has_not_failed(harnez, advice):
+    denied = "PreToolUse:Bash hook error: [./guard.sh]: Use pnpm in this repository, not npm."
+    for session in ("one", "two"):
+        transcript = Transcript(harnez, session)
+        transcript.bash(f"npm install {session}", denied, is_error=True)
+        transcript.bash(
+            "rm a", "The user doesn't want to proceed with this tool use.", is_error=True
+        )
+    harnez.ok("import")
+    (row,) = advice()
+    assert row["advice"].endswith('`"Use pnpm in this repository, not npm"`.')
+    assert len(advice(row["id"])[0]["calls"]) == 2
+    assert [(call["outcome"], call["signature"]) for call in harnez.calls()] == [
+        ("denied", None)
+    ] * 4
 
 
 def test_the_lint_rules_that_keep_failing_share_a_line(lines):

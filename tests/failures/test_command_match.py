@@ -20,4 +20,4 @@ def test_a_command_does_its_own_job_and_its_help_does_not(before, after, failure
 
 
 def test_a_program_that_is_only_mentioned_is_not_invoked():
-    assert invocations_of("echo pytest; ls $(pytest --co)", "pytest", "/work") == ()
+    assert invocations_of("echo pytest; ls $(pytest --co)", "pytest", "/work") == []

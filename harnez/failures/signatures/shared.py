@@ -90,12 +90,19 @@ def refusal(text: str, command: str | None, is_classed: bool) -> Fault | None:
 
     A refusal is known by its words, or by being a sentence that has no other class.
     """
-    line = _without_command(text.partition("\n")[0], command or "")
-    if line.endswith(":"):
-        line = " ".join(text.split("\n")[:2])
+    line = _reason(text, command)
     if re.search(_REFUSES, line) or (not is_classed and re.match(_SENTENCE, line)):
-        return f"refused: {normalise(line)}", "refused"
+        return refusal_text(text, command), "refused"
     return None
+
+
+def refusal_text(text: str, command: str | None) -> str:
+    return f"refused: {normalise(_reason(text, command))}"
+
+
+def _reason(text: str, command: str | None) -> str:
+    line = _without_command(text.partition("\n")[0], command or "")
+    return " ".join(text.split("\n")[:2]) if line.endswith(":") else line
 
 
 def _without_command(line: str, command: str) -> str:

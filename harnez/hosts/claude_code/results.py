@@ -18,8 +18,8 @@ _DENIED = (
     "Claude requested permissions",
     "This command requires approval",
     "This Bash command contains multiple operations",
-    "PreToolUse:",
 )
+_BY_A_HOOK = "PreToolUse:"
 BACKGROUNDED_BY_PERSON = "Command was manually backgrounded by user"
 _IN_BACKGROUND = (
     "Command running in background with ID: ",
@@ -59,6 +59,8 @@ def failure(text: str) -> Observation:
         return {"status": "cancelled"}
     if text.startswith(_DENIED):
         return {"status": "denied"}
+    if text.startswith(_BY_A_HOOK):  # Its reason follows its own command, which is in brackets.
+        return {"status": "denied", "error": text.partition("]: ")[2] or text.partition(": ")[2]}
     for cut in _CUTS:
         text = text.partition(cut)[0]
     timed_out = text.startswith("Command timed out after ")
@@ -69,7 +71,7 @@ def from_text(text: str) -> Observation:
     """Read a Bash call's end from nothing but what the model was told."""
     if text.startswith(_IN_BACKGROUND):
         return {}
-    if text.startswith(("Exit code ", *_CANCELLED, *_DENIED)):
+    if text.startswith(("Exit code ", _BY_A_HOOK, *_CANCELLED, *_DENIED)):
         return failure(text)
     return {"status": "ok", "exit_code": 0, "output": text}
 

@@ -216,7 +216,7 @@ def _result(line: Json, block: Json) -> Observation:
         return {"status": "cancelled"}
     if block.get("is_error"):
         seen = results.failure(text_of(block.get("content")))
-        is_denied = results.is_refused(line) and seen["status"] != "cancelled"
+        is_denied = results.is_refused(line) and seen["status"] not in ("cancelled", "denied")
         return {"status": "denied"} if is_denied else seen
     if "toolUseResult" in line:
         return results.success(line["toolUseResult"])

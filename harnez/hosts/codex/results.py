@@ -112,6 +112,8 @@ def _of_error(text: str) -> Observation:
     if first.startswith("failed in sandbox") and (code := number_after("exit code: ", first)):
         stdout, _, stderr = text.partition(", stdout: ")[2].rpartition(", stderr: ")
         return of_exit(code, stdout + stderr)
+    if reason := first.partition("blocked by PreToolUse hook: ")[2]:
+        return {"status": "denied", "error": reason.partition(". Command: ")[0]}
     if any(sign in first for sign in _DENIED):
         return {"status": "denied"}
     return {"status": "failed", "error": without_file_lines(text)}

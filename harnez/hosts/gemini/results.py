@@ -19,11 +19,11 @@ _BACKGROUND = ("Command moved to background (PID: ", "Command is running in back
 _DENIED = (
     "Tool execution denied by policy",
     'Tool execution for "',
-    "Tool execution blocked: ",
     "Command injection detected: ",
     "Command rejected because it could not be parsed safely",
     "[Operation Cancelled] Reason: User denied",
 )
+_BY_A_HOOK = "Tool execution blocked: "
 _CANCELLED = ("[Operation Cancelled]", "Command was cancelled by user")
 
 
@@ -43,6 +43,8 @@ def of_result(name: str, given: Json, text: str, shown: object, is_error: bool) 
     if is_error or name == SHELL:
         if text.startswith(_DENIED):
             return {"status": "denied"}
+        if text.startswith(_BY_A_HOOK):
+            return {"status": "denied", "error": text.removeprefix(_BY_A_HOOK)}
         if text.startswith(_CANCELLED):
             return {"status": "cancelled"}
     if name == SHELL:
