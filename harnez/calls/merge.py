@@ -170,6 +170,10 @@ def _reconciled(call_id: str, events: list[StoredEvent]) -> StoredEvent:
         for name in names:
             if getattr(seen, name) is not None:
                 setattr(seen, name, choose(_values(events, name)))
+    # The notice that a background command has ended names no folder.
+    if seen.cwd == "/" and (placed := next((e for e in events if e.cwd != "/"), None)):
+        for name in ("cwd", "project", "project_id", "checkout", "tracked"):
+            setattr(seen, name, getattr(placed, name))
     if seen.started_at is None:
         seen.started_at = min(_values(events, "ended_at") or _values(events, "ts"))
     if seen.error is not None:  # A host has the command's output; exec has only its own message.

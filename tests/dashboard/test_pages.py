@@ -228,3 +228,15 @@ def test_a_call_says_that_it_passed_in_another_session_of_its_ticket(client):
     assert "unresolved" in text_of(get(client, "/call", id=failed))
     Agent(ticket="cart").runs("make docs")
     assert "passed in another session of its ticket" in text_of(get(client, "/call", id=failed))
+
+
+def test_projects_of_one_name_are_told_apart_and_a_ticket_has_its_own_projects_link(harnez, client):
+    ids = []
+    for top in "ab":
+        link = f'[tickets]\nlink = "https://{top}.example.com/{{ticket}}?x&y"\n'
+        folder = harnez.write(f"../{top}/api/.harnez/config.toml", link).parent.parent
+        line = {"command": "make", "exit_code": 2, "cwd": str(folder), "ticket": f"{top}x-12"}
+        harnez.ok("record", input=json.dumps(line))
+        ids.append(find_project(str(folder)).id)
+    assert all(f"api ({each})" in text_of(get(client, "/compare")) for each in ids)
+    assert 'href="https://b.example.com/BX-12?x&amp;y"' in get(client, "/ticket", id="BX-12").text

@@ -18,6 +18,7 @@ from harnez.ingest.derive.folders import Folder
 from harnez.ingest.derive.mapping import decide_projects
 from harnez.journal import writer
 from tests.hosts.claude_code.samples import Transcript
+from tests.ingest import events as by_hand
 from tests.reports.sessions import query
 
 UPSTREAM, FORK = "git@example.com:team/api.git", "https://example.com/ann/api"
@@ -219,6 +220,27 @@ def test_a_history_from_windows_is_one_project_wherever_it_is_imported(harnez, c
     assert {(r["project"], r["project_id"]) for r in rows} == {("shop", find_project("D:/shop").id)}
     assert rows[0]["target"] == "src/a.py"
     assert "Removed 0 calls" in harnez.ok("forget", "--project", ".")
+
+
+def test_a_call_stays_in_its_project_when_its_end_names_no_folder(harnez):
+    start = by_hand.call("transcript", "r", 0, 1, "ok", cwd="/gone/shop", project="shop")
+    end = {
+        **start,
+        "id": "end",
+        "ts": start["ts"] + 1,
+        "cwd": "/",
+        "project": "/",
+        "project_id": "x",
+    }
+    assert [call["project"] for call in by_hand.derived([start, end], query="FROM calls")] == [
+        "shop"
+    ]
+
+
+def test_a_subfolder_outside_git_is_excluded_with_its_project(harnez):
+    harnez.configure_user('[privacy]\nexclude_projects = ["secret", "code"]')
+    folders = [harnez.write(f"../code/{name}/sub/file").parent for name in ("secret", "open")]
+    assert [ProjectContext(str(folder)).is_recorded for folder in folders] == [False, True]
 
 
 def decided(*folders):
