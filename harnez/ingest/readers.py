@@ -73,6 +73,9 @@ class TranscriptReader:
                 judge_output(event, watch, output, context, values)
             if cwd == first_folder and seen.get("branch") not in (None, "", "HEAD"):
                 event["on_branch"] = True
+            # Whatever new form a call takes, its result is likely to keep the old one.
+            if has_ended and not start and not seen.keys() & {"tool", "unread"}:
+                event["unread"] = "result without its call"
             event["ts"] = at
             event["recording"] = recording if seen.get("started_at") else None
             _identify(event, host.history.version)

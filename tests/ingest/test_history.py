@@ -71,6 +71,16 @@ def test_broken_lines_are_reported_and_unknown_ones_are_not(harnez):
     assert commands() == ["first", "second"]
 
 
+def test_a_result_whose_call_was_not_read_is_reported(harnez):
+    session = Transcript(harnez)
+    session.result(session.bash("make"))
+    session.line("assistant", message={"content": [{"type": "invocation", "id": "new"}]})
+    session.result("new")
+    run_import()
+    (finding,) = check_unread_calls()
+    assert "1 call of the kind" in finding.message and "result without" in finding.message
+
+
 def test_calls_of_an_unknown_kind_are_named_by_import_and_doctor(harnez):
     header = {"type": "session_meta", "payload": {"id": "one", "cwd": str(harnez.project)}}
     calls = [("hologram_call", "a"), ("hologram_call", "b"), ("hologram_call", "b")]

@@ -39,6 +39,13 @@ def test_a_projects_settings_count_only_where_harnez_is_installed(harnez, monkey
     assert found(host_id) == [str(path)]
 
 
+def test_an_import_reads_the_config_folder_of_an_install_without_its_variable(harnez):
+    work = harnez.home / "work"
+    harnez.ok("install", "claude-code", env={"CLAUDE_CONFIG_DIR": str(work)})
+    path = harnez.write(work / "projects/p/s.jsonl", "")
+    assert found("claude-code") == [str(path)]
+
+
 @pytest.mark.parametrize(
     ("host_id", "variable", "name"),
     [

@@ -64,8 +64,8 @@ def _observations(item: Json, state: Json, began: int, at: int) -> Iterator[Obse
     seen: Observation = {"host_call_id": item["id"], "ended_at": at}
     if item.get("source") == "user_shell":
         # The person's own command. An end without a tool makes no row, and replaces the row that
-        # version 1 of this adapter made.
-        yield {**seen, "status": "cancelled"}
+        # version 1 of this adapter made. It is not to be reported as unread.
+        yield {**seen, "status": "cancelled", "unread": None}
         return
     server = f"mcp__{item['server']}__" if "server" in item else ""
     tool = _TOOLS[item["type"]] or server + item["tool"]

@@ -122,6 +122,10 @@ def _thrown(
 ) -> Iterator[Observation]:
     """Yield the failure that stopped a script. How its other calls went is not known."""
     refused_tool = state.pop("refused_tool", None)
+    error = thrown.get("error") or ""
+    if error.startswith("SyntaxError") and "JSON" not in error:  # Then none of it ran.
+        others = (opened for opened in pending if opened["tool"] != "exec")
+        yield from (_end(opened, {"status": "cancelled"}, at) for opened in others)
     suspects = [opened for opened in pending if opened["tool"] == thrown["tool"]]
     if len(suspects) == 1:
         del thrown["tool"]

@@ -15,6 +15,7 @@ from harnez.hosts.reading import (
     remember,
     text_of,
     texts_in,
+    unread_call,
 )
 
 MAX_REPLAYED_LINES = 400
@@ -92,6 +93,7 @@ def _complete(line: Json, data: Json, state: Json) -> Iterator[Observation]:
     call = data["toolCallId"]
     opened = state.get("open", {}).pop(call, None)
     if not opened:
+        yield unread_call(line["type"], call, microseconds(line["timestamp"]))
         return
     text = text_of((data.get("result") or {}).get("content"))
     ending: Observation = {"status": "ok"}

@@ -8,7 +8,7 @@ import signal
 from collections.abc import Iterator
 
 from harnez.calls.event import Observation
-from harnez.calls.observation import SHELL_TOOL
+from harnez.calls.observation import MADE_UP_ID, SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.folders import file_path
 from harnez.hosts.reading import (
@@ -94,7 +94,10 @@ def read(record: Json) -> Iterator[Observation]:
         "request": str(asked or info["id"]),
         **_tokens(as_object(info.get("tokens")), info.get("cost")),
     }
-    for part in record["calls"]:
+    for number, part in enumerate(record["calls"]):
+        # A tool that archives sessions may put one word, such as REDACTED, in place of every id.
+        if (given := str(part.get("callID") or part.get("id"))).isalpha() and given.isupper():
+            part = {**part, "callID": f"{MADE_UP_ID}{asked} {number}"}
         try:
             found = [request | seen for seen in _read_part(part, record, shared["cwd"])]
         except SHAPE_ERRORS:

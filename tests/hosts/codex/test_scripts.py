@@ -95,6 +95,10 @@ ENDINGS = {
         runs("", "Script error:\nexec_command failed: rejected by user", head="Script failed"),
         ("denied", None),
     ),
+    "never run": (
+        runs("", "Script error:\nSyntaxError: Unexpected token", head="Script failed"),
+        ("cancelled", None),
+    ),
     "terminated": (runs("", head="Script terminated"), ("cancelled", None)),
 }
 

@@ -210,3 +210,9 @@ def test_the_exports_of_both_versions_are_read_under_any_name_and_once(harnez):
         ("opencode", "one", "myproject", 2, "boom"),
         ("opencode", "two", "myproject", 4, "boom"),
     ]
+
+
+def test_calls_whose_ids_were_masked_alike_stay_apart():
+    parts = [call(id="REDACTED", exit=0)] * 2
+    message = {**answer(), "content": parts, "id": "msg", "prompt": [], "notices": []}
+    assert len({seen["host_call_id"] for seen in read(record_of(message, "s", "s", "/p", 0))}) == 2
