@@ -9,16 +9,18 @@ from functools import cached_property
 from typing import TypeVar
 
 from harnez.core.hashing import short_hash
-from harnez.failures.causes import ERROR, LARGE_FILE, LIMIT, NO_FILE, PROGRAM
+from harnez.failures.causes import ERROR, LIMIT, NO_FILE, PROGRAM
 from harnez.failures.differences import REFUSES_A_WORD, is_named_by
 from harnez.failures.invocations import Invocation, invocation_of_task
 from harnez.failures.signatures import is_generic
 from harnez.failures.signatures.shared import refusal_text
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered
+from harnez.shell.known_tasks import INSIDE
 from harnez.shell.safe_fixes import Fix, Kind
 from harnez.store.sql import Connection, shipped_sql
 
+MAX_FILES = 3
 # Two programs that say these words have two faults.
 _OF_ONE_PROGRAM = ("missing_program", "usage")
 _LINT_RULE = re.compile(r"[(\[]([\w@/-]{3,40})[)\]]$")
@@ -124,6 +126,15 @@ class Fault:
         return [task for task, _ in tasks.most_common()]
 
     @cached_property
+    def files(self) -> list[str]:
+        """The project's files that several sessions failed on, the commonest first."""
+        seen = dict.fromkeys(
+            (failure.target or "", failure.session_id) for failure in self.failures
+        )
+        counts = Counter(file for file, _ in seen if re.fullmatch(INSIDE, file))
+        return [file for file, sessions in counts.most_common(MAX_FILES) if sessions > 1]
+
+    @cached_property
     def typical(self) -> Failure:
         """The latest failure with the commonest task and signature."""
         usual = commonest((each.task, each.signature) for each in reversed(self.failures))
@@ -171,7 +182,7 @@ def joined(faults: list[Fault], project_id: str | None) -> Fault:
 def _key(failure: Failure) -> tuple[str, ...]:
     if failure.cause == LIMIT:
         return LIMIT, failure.task or ""
-    if failure.cause in (NO_FILE, LARGE_FILE):
+    if failure.cause == NO_FILE:
         return failure.cause, failure.target or ""
     if failure.cause not in (ERROR, PROGRAM):
         return (failure.cause,)

@@ -107,15 +107,11 @@ def _sentence(fault: Fault, history: History, seconds: int | None) -> Sentence |
         return wording.limit_sentence(fault, seconds) if seconds else None
     if fault.cause == FORMAT:
         return wording.format_sentence(fault, cures.formatter(fault, history))
-    if fault.cause in (NO_FILE, LARGE_FILE):
-        files = Counter(failure.target for failure in fault.failures if failure.target)
-        names = [name for name, _ in files.most_common()]
-        if not names:  # An export without text has none.
-            return None
-        if fault.cause == LARGE_FILE:
-            return wording.large_files_sentence(fault, names)
-        meant = {name: cures.file_meant(name, fault, history) for name in names}
-        return wording.missing_files_sentence(fault, meant)
+    if fault.cause == LARGE_FILE:
+        return wording.large_files_sentence(fault)
+    if fault.cause == NO_FILE:
+        meant = {name: cures.file_meant(name, fault, history) for name in fault.files}
+        return wording.missing_files_sentence(fault, meant) if meant else None
     if fault.cure and (failing := cures.cured_form(fault, fault.cure)):
         return wording.cure_sentence(failing, fault.cure)
     return wording.cause_sentence(fault)

@@ -15,6 +15,7 @@ MIN_SESSIONS = 2
 MAX_AGE_DAYS = 60
 """Failures count from this long before the project's last one."""
 _MIN_SESSIONS_IF_RARE = 3
+_MIN_SESSIONS_IF_SELDOM = 4
 _MAX_PASSES = 200
 _MAX_PASSES_OF_A_SESSION = 6
 # A fault has ended once it is less likely than this that the sessions since were spared by chance.
@@ -99,7 +100,9 @@ def is_true(fault: Fault, history: History) -> bool:
         is_usual = spared_before + spared <= len(failing)
         return (is_usual or is_frequent) and chance_since >= _MIN_CHANCE_OF_A_HABIT
     has_ended = chance_since < _MIN_CHANCE or (bool(later) and not between)
-    if has_ended or spared > len(failing):
+    # Without a cure or a word at fault, a line only says what keeps happening.
+    is_common = len(failing) >= _MIN_SESSIONS_IF_SELDOM and not (fault.cure or fault.culprit)
+    if has_ended or (spared > len(failing) and not is_common):
         return False
     return bool(fault.cure) or (not _went_by_itself(fault) and (is_frequent or not before))
 

@@ -7,14 +7,13 @@ from heapq import nlargest
 from typing import TypeVar
 
 from harnez.advice.cures import own_cure, project_cure
-from harnez.advice.faults import Failure, Fault, faults_of, joined
+from harnez.advice.faults import MAX_FILES, Failure, Fault, faults_of, joined
 from harnez.advice.passes import MIN_SESSIONS, History, is_true
-from harnez.failures.causes import ERROR, GLOB, LARGE_FILE, NO_FILE, PROGRAM
+from harnez.failures.causes import ERROR, GLOB, NO_FILE, PROGRAM
 from harnez.shell.safe_fixes import Fix
 
 # Each fault is held against the calls by a query, so only a project's commonest are.
 _MAX_FAULTS = 60
-_MAX_FILES = 3
 _MAX_RULES = 8
 # Any other cure, such as a variable, is one line whichever task needs it.
 _OF_ONE_TASK = ("drop_option", "argument", "folder", "command", "setup")
@@ -110,7 +109,7 @@ def _true_ones(faults: list[Fault], history: History) -> Iterator[Fault]:
             if whole.cure:
                 yield joined(true, project_id)
             else:
-                most = _MAX_RULES if whole.cause == ERROR else _MAX_FILES
+                most = _MAX_RULES if whole.cause == ERROR else MAX_FILES
                 yield replace(joined(true[:most], project_id), key=key)
 
 
@@ -121,4 +120,4 @@ def _line_key(fault: Fault) -> tuple[str, ...]:
         return cure.kind.replace("setup", "command"), cure.value, task
     if fault.typical.lint_rule:
         return ("lint rules",)
-    return fault.key[:1] if fault.cause in (NO_FILE, LARGE_FILE) else fault.key
+    return fault.key[:1] if fault.cause == NO_FILE else fault.key

@@ -130,8 +130,8 @@ def limit_sentence(fault: Fault, seconds: int) -> Sentence:
     return Sentence(text, fault.cause, command)
 
 
-def large_files_sentence(fault: Fault, files: list[str]) -> Sentence:
-    names = ", ".join(f"`{name}`" for name in files)
+def large_files_sentence(fault: Fault) -> Sentence:
+    names = ", ".join(f"`{name}`" for name in fault.files) or "logs and other long files"
     return Sentence(f"Too large to read whole: {names}. Search, or read a part.", fault.cause)
 
 

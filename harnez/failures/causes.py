@@ -101,9 +101,10 @@ def _is_of_the_work(call: Call) -> bool:
 
 def _cause_in_another_tool(call: Call) -> str | None:
     kind = call.failure_class
-    if call.target and kind in ("missing_file", "resource"):
-        cause = NO_FILE if kind == "missing_file" else LARGE_FILE
-        return cause if re.fullmatch(INSIDE, call.target) else None
+    if call.target and kind == "resource":
+        return LARGE_FILE
+    if call.target and kind == "missing_file":
+        return NO_FILE if re.fullmatch(INSIDE, call.target) else None
     is_a_slip = kind in ("syntax_error", "runtime_error") or (kind == "usage" and call.target)
     if _is_of_the_work(call) or is_a_slip or is_vague(call.signature_text or ""):
         return None
