@@ -87,6 +87,9 @@ def _change(fault: Fault, failed: Invocation, passed: Invocation) -> Fix | None:
             return None
         if right := next((word for word in words if is_misspelling(culprit, word)), None):
             return Fix(f"{right}{INSTEAD}{culprit}", "argument", right)
+        if culprit in failed.step.verbs and failed.step.check == passed.step.check:
+            wrong, right = (" ".join(run.step.verbs) for run in (failed, passed))
+            return Fix(f"{right}{INSTEAD}{wrong}", "argument", right)
         is_a_switch = culprit.startswith("-") and culprit not in passed.step.program.options
         return (
             Fix(f"dropping {culprit}", "drop_option", culprit)

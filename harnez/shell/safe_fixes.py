@@ -6,7 +6,7 @@ A fix is a known set-up task, or the same job started another way. All else is r
 import re
 from typing import Literal, NamedTuple
 
-from harnez.shell.effects import DRY_OPTIONS
+from harnez.shell.effects import DRY_OPTIONS, check_kind
 from harnez.shell.known_tasks import (
     INSIDE,
     is_harmless,
@@ -98,7 +98,9 @@ def may_pass_on(fix: Fix, job: str) -> bool:
             is_idle = is_harmless_job or COSMETIC_OPTIONS.issuperset(words)
             return is_plain and is_idle and DRY_OPTIONS.isdisjoint(words)
         case "argument":
-            return is_harmless_job and is_misspelling(wrong, fix.value)
+            return is_harmless_job and (
+                is_misspelling(wrong, fix.value) or _is_like_check(job, wrong, fix.value)
+            )
         case _:  # A kind that another release exported.
             return False
 
@@ -123,6 +125,14 @@ def is_misspelling(wrong: str, right: str) -> bool:
     while one and other and one[-1] == other[-1]:
         one, other = one[:-1], other[:-1]
     return max(len(one), len(other)) <= 1 or (len(one) == 2 and one == other[::-1])
+
+
+def _is_like_check(job: str, wrong: str, right: str) -> bool:
+    """Tell whether `right` names the job's task, and `wrong` a check of the same kind."""
+    step = Steps(job).own[0]
+    if not step.check or step.verbs != right.split():
+        return False
+    return check_kind(step.name, [*wrong.split()], wrong.split()) == step.check
 
 
 def _is_same_program(wrong: str, right: str) -> bool:

@@ -61,6 +61,18 @@ def test_the_form_that_passes_anywhere_in_the_project_is_the_cure(lines):
     ]
 
 
+def test_a_missing_check_is_cured_only_by_a_known_check_of_its_kind(advice):
+    for _ in range(2):
+        Agent().fails("npm test", 'npm error Missing script: "test"')
+        Agent().fails("npm run lint", 'npm error Missing script: "lint"')
+        Agent().runs("npm run build", "npm run lint:wipe", *["npm run test:reset-db"] * 2)
+        Agent().runs("npm run test:unit")
+    assert {row["task"]: row["command"] for row in advice()} == {
+        "npm test": "npm run test:unit",
+        "npm run lint": None,
+    }
+
+
 def test_a_cure_must_explain_the_error_and_agree_with_the_history(advice):
     for _ in range(2):
         Agent().fails("pytest", "ConnectionRefusedError: [Errno 111] to db.example.com, port 5432")
