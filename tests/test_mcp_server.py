@@ -109,6 +109,6 @@ async def test_reports_keep_to_this_project(harnez):
 
 async def test_the_advice_is_this_projects(harnez):
     for folder in (harnez.project, harnez.write(harnez.home / "other/a").parent) * 2:
-        Agent(cwd=folder).fails("jq .", "jq: command not found", exit_code=127)
+        Agent(cwd=folder).fails("pytest")
     assert (await call("harnez_advise"))["rows"] == harnez.json("advise", "--here")
     assert len(harnez.json("advise")) == 2
