@@ -9,6 +9,7 @@ NODE_22_CLIENTS := .clients/node-22-clients/.ready
 LOWEST_CLIENTS := .clients/lowest/.ready
 MODEL_CACHE ?= $(HOME)/.cache/harnez-bench
 WITH_MODEL = PYTHONPATH="$(MODEL_CACHE)/packages" $(BIN)/python
+BINARY_CLIENTS := .clients/binaries/.ready
 # The browser, fault and upgrade tests.
 SLOW := tests/dashboard/test_browser.py tests/faults tests/ingest/test_upgrade.py
 
@@ -23,7 +24,7 @@ test: $(READY)
 test-slow: $(READY)
 	$(PYTEST) $(SLOW)
 
-test-hosts: $(READY) $(CLIENTS) $(NODE_22_CLIENTS) $(LOWEST_CLIENTS)
+test-hosts: $(READY) $(CLIENTS) $(NODE_22_CLIENTS) $(LOWEST_CLIENTS) $(BINARY_CLIENTS)
 	$(PYTEST) -m clients
 
 soak: $(READY)
@@ -98,6 +99,14 @@ $(CLIENTS): tests/hosts/package.json
 $(LOWEST_CLIENTS): tests/hosts/lowest/package.json
 	mkdir -p $(@D) && cp $< $(@D)/
 	cd $(@D) && npm install --ignore-scripts --no-audit --no-fund --no-package-lock
+	@touch $@
+
+# The main packages of these may fetch the program of every platform.
+$(BINARY_CLIENTS): tests/hosts/binaries/package.json
+	mkdir -p $(@D)/bin
+	sed "s/PLATFORM/$$(node -p 'process.platform + "-" + process.arch')/" $< >$(@D)/package.json
+	cd $(@D) && npm install --ignore-scripts --no-audit --no-fund --no-package-lock --omit=optional
+	cd $(@D)/bin && ln -sf ../node_modules/@opencode/*/bin/opencode ../node_modules/@kilocode/*/bin/kilo .
 	@touch $@
 
 # Under an older Node, npm would silently pick older versions of these.

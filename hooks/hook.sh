@@ -20,11 +20,18 @@ run_python() {
   "$harnez_python" -I -S "$harnez_entry" hook "$harnez_host" --route "$route" "$@"
 }
 
-if [ -z "$gate" ]; then
+# Cursor runs other hosts' hooks too. The variable alone may be inherited by an agent that it has
+# started, so the payload decides. An older Cursor's reaches no hook but its own.
+[ "$harnez_host" = cursor ] && cursor= || cursor=${CURSOR_VERSION-}
+if [ -z "$gate$cursor" ]; then
   run_python
   exit
 fi
 payload=$(cat)
+if [ -n "$cursor" ]; then
+  case $payload in '' | *"\"cursor_version\":\"$cursor\""*) exit ;; esac
+  [ -n "$gate" ] || { printf '%s\n' "$payload" | run_python; exit; }
+fi
 [ "${HARNEZ_DISABLE-}" = 1 ] && exit
 store=${HARNEZ_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/harnez}
 . "$harnez_hooks/gates/shared.sh"

@@ -5,12 +5,14 @@ const INSTALL = "@INSTALL@";
 const HOOK_TIMEOUT_MS = 10_000;
 const MAX_TIMEOUT_MS = 2_147_000_000;
 const MARKER = /HTO=|HARNEZ_/;
+const HOOK_VARIABLES = {}; // What hooks get beside the client's environment.
 
 // Run one of harnez's hooks and return its answer. Whatever goes wrong, that is {}.
 function ask(command, payload) {
   return new Promise((resolve) => {
     try {
-      const hook = spawn("/bin/sh", ["-c", command], { stdio: ["pipe", "pipe", "ignore"] });
+      const env = { ...process.env, ...HOOK_VARIABLES };
+      const hook = spawn("/bin/sh", ["-c", command], { env, stdio: ["pipe", "pipe", "ignore"] });
       const timer = setTimeout(() => (hook.kill("SIGKILL"), finish()), HOOK_TIMEOUT_MS);
       let said = "";
       const finish = () => {

@@ -76,6 +76,8 @@ def _nothing_found(words: tuple[str, ...]) -> str:
     from harnez.ingest.transcript_folders import transcript_folders
 
     hosts = [word.lower() for word in words] or list(HOSTS)
+    if words and hosts[0] in HOSTS and (reason := adapter(hosts[0]).history.why_not_read):
+        return reason
     if not set(hosts) <= HOSTS.keys():
         return "No transcripts were found there."
     folders = dict.fromkeys(

@@ -205,9 +205,9 @@ def _print_limits(plans: list["Plan"], timeout: str | None) -> None:
     if len(unlimited) < len(plans):
         _print_limit(timeout, [plan.host for plan in plans if plan.host not in unlimited])
     for host in unlimited:
-        other = next(route for route in host.routes if route != "observe")
-        fix = f"`--route {other}` has one."
-        click.echo(f"{host.title} has no time limit from harnez on the observe route. {fix}")
+        other = next((route for route in host.routes if route != "observe"), None)
+        rest = f" on the observe route. `--route {other}` has one" if other else ""
+        click.echo(f"{host.title} has no time limit from harnez{rest}.")
 
 
 def _print_limit(timeout: str | None, hosts: list["Host"]) -> None:

@@ -99,6 +99,11 @@ def program_name(pid: int) -> str:
     return str(_ask(pid, "name", ""))
 
 
+def working_folder(pid: int) -> str:
+    folder: str = _ask(pid, "cwd", "")
+    return folder
+
+
 def listening_ports(pid: int) -> list[int]:
     sockets = _ask(pid, "net_connections", [])
     return sorted({each.laddr.port for each in sockets if each.status == "LISTEN"})

@@ -18,8 +18,10 @@ HOSTS = {
     "qwen": "QWEN_CODE_SESSION_ID",
     "pi": "PI_SESSION_ID",
     "opencode": "OPENCODE_SESSION_ID",
+    "kilo": "KILO_SESSION_ID",
+    "cursor": "CURSOR_AGENT",
 }
-"""Each host's id, and a variable that is set in its shell. In OpenCode, harnez's plugin sets it."""
+"""Each host's id, and a variable that is set in its shell. In some, harnez's plugin sets it."""
 ALWAYS_INSTRUCTED = ("claude-code", "codex", "copilot")
 """`harnez generate` writes these hosts' instructions files even where they are not used."""
 

@@ -32,7 +32,8 @@ class Host:
     edit_tools: tuple[str, ...] = ()
     """Its own tools that change files. Other tools are judged by their names."""
     has_shim = False
-    """Whether its template is `hooks/<id>.js`, a file that it loads, and not hooks in JSON."""
+    """Whether its template is `shim_file`, which it loads, and not hooks in JSON."""
+    shim_file = ""
     sandboxes_by_default = False
     errexit_works = True
     """Whether `set -e` has an effect in the script in which it runs a command."""

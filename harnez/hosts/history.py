@@ -30,6 +30,9 @@ class History:
     folder_setting: tuple[str, ...] = ()
     """The key by which its `settings.json` moves the transcripts."""
 
+    why_not_read = ""
+    """For a host whose transcripts give no calls: the reason, and what to do instead."""
+
     def __init__(self, host: Host) -> None:
         self.host = host
 

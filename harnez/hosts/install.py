@@ -68,6 +68,10 @@ class Installer:
     def __init__(self, host: Host) -> None:
         self.host = host
 
+    def newest_tested_major(self) -> int | None:
+        """Return the highest major version of the client that the tests run."""
+        return int(self.min_version.partition(".")[0])
+
     def instructions_names(self, root: str) -> list[str]:
         """Return the names of the files that its settings have it load in a project."""
         return [self.instructions_file] if self.instructions_file else []

@@ -88,7 +88,9 @@ def _identify(path: str, likely: str | None) -> Source | Skipped:
 
     A file without calls is not even HOST's: its cursor would skip lines that its own host needs.
     """
-    host_ids = dict.fromkeys([likely, *HOSTS] if likely else HOSTS)
+    # Where two hosts write one format, a file is taken for that of the one that it is named after.
+    named = (host_id for host_id in HOSTS if os.path.basename(path).startswith(host_id))
+    host_ids = dict.fromkeys(filter(None, [likely, *named, *HOSTS]))
     candidates = [source for host_id in host_ids for source in sources_at([path], host_id)]
     if not candidates:
         return Skipped.NOT_A_FILE

@@ -14,6 +14,7 @@ from typing import Any
 
 from harnez.core import launcher, paths
 from harnez.core.files import read_text
+from harnez.hosts import adapter
 
 Json = dict[str, Any]
 _HOOK = re.compile(r"@HOOK ?(\w*)@")
@@ -52,12 +53,13 @@ def template_for(host_id: str, route: str) -> Json:
 
 def shim_for(host_id: str, route: str) -> str:
     values = {
+        "host": host_id,
         "route": route,
         "hook": hook_command(host_id, route),
         "gatedHook": hook_command(host_id, route, "after_shim_call"),
     }
     shared = _shipped("shim.js").replace('"@INSTALL@"', json.dumps(values))
-    return f"{SHIM_HEADER}\n{shared}\n{_shipped(f'{host_id}.js')}"
+    return f"{SHIM_HEADER}\n{shared}\n{_shipped(adapter(host_id).shim_file)}"
 
 
 def _shipped(name: str) -> str:

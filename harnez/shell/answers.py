@@ -45,6 +45,12 @@ def is_answer(
     return bool(command and output) and _has_reported(Steps(command or ""), exit_code, output)
 
 
+def is_answer_by_output(facts: Questions, output: str, command: str) -> bool:
+    """Tell whether a command that failed with an unknown exit status only asked a question."""
+    has_complaint = _has_complaint(Steps(command).flattened(), output.split("\n"))
+    return not has_complaint and is_answer(facts, 1, output, command)
+
+
 def _has_reported(script: Steps, exit_code: int | None, output: str) -> bool:
     """Tell whether steps that only read have printed what was asked, and no complaint."""
     known = [step for step in last_to_run(script) if step.name not in ("echo", "printf")]

@@ -9,6 +9,8 @@ from tests.hosts.drivers import PROMPT, Client
 from tests.scratch import CHECKOUT, PATH
 
 CLIENTS = CHECKOUT / ".clients/node-22-clients/node_modules/.bin"
+BINARIES = CHECKOUT / ".clients/binaries"
+"""Clients of which only this platform's program is installed."""
 NODE_PATH = f"{CHECKOUT / '.clients/node-22/bin'}:{PATH}"
 _ENV = {"SHELL": "/bin/bash", "PATH": NODE_PATH, "MOCK_URL": "@URL@"}
 
@@ -16,9 +18,11 @@ _ENV = {"SHELL": "/bin/bash", "PATH": NODE_PATH, "MOCK_URL": "@URL@"}
 class _ChatClient(Client):
     model = "mock-1"
 
+    FOLDER = CLIENTS
+
     def __init__(self, scratch):
         self.flags = []
-        super().__init__(scratch, CLIENTS / self.id)
+        super().__init__(scratch, self.FOLDER / self.id)
 
     def configure(self, **settings):
         """Add to the user's settings."""
@@ -98,7 +102,7 @@ class OpenCode(_ChatClient):
     }
 
     def set_up(self):
-        self.home = self.scratch.home / ".config/opencode"
+        self.home = self.scratch.home / ".config" / self.id
         mock = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": "{env:MOCK_URL}/v1", "apiKey": "dummy"},
@@ -136,6 +140,45 @@ class OpenCode(_ChatClient):
     def deny(self, *programs):
         denied = {f"{program} *": "deny" for program in programs}
         self.configure(permission={"bash": {"*": "allow", **denied}})
+
+
+class OpenCode2(OpenCode):
+    FOLDER = BINARIES / "bin"
+
+    def set_up(self):
+        super().set_up()
+        self.flags = ["--standalone"]
+
+    def screen_arguments(self):
+        return [*self.flags, "--prompt", PROMPT]
+
+    def shell(self, command, **fields):
+        return ("shell", {"command": command, **fields})
+
+    def missing_file(self):
+        return ("read", {"path": "missing.txt"})
+
+    def mcp(self, tool, /, **arguments):
+        return [("execute", {"code": f"return await tools.harnez.{tool}({json.dumps(arguments)})"})]
+
+    def subagent(self, prompt):
+        return ("subagent", {"description": "A part", "prompt": prompt, "agent": "general"}), []
+
+
+class Kilo(OpenCode):
+    id = "kilo"
+    SETTINGS = "kilo.json"
+    FOLDER = BINARIES / "bin"
+    ENV = {
+        **{name.replace("OPENCODE", "KILO"): value for name, value in OpenCode.ENV.items()},
+        "KILO_NO_DAEMON": "1",
+        "KILO_TELEMETRY_LEVEL": "off",
+        "KILO_DISABLE_SESSION_INGEST": "1",
+    }
+
+    def set_up(self):
+        super().set_up()
+        self.configure(enabled_providers=["mock"], snapshot=False)
 
 
 class Qwen(_ChatClient):

@@ -136,7 +136,7 @@ def _serve(scripts, requests, counts_ids):
     return f"http://127.0.0.1:{server.server_port}"
 
 
-def _raise_loopback():
+def raise_loopback():
     with socket.socket() as probe:
         fcntl.ioctl(probe, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
     # The client is to have no privilege that its user has not.
@@ -146,7 +146,7 @@ def _raise_loopback():
 def main():
     job, requests = json.load(sys.stdin), {}
     if "--isolated" in sys.argv:
-        _raise_loopback()
+        raise_loopback()
     url = _serve(job["scripts"], requests, "COUNTED_IDS" in job["env"])
     done = subprocess.run(
         [word.replace("@URL@", url) for word in job["argv"]],

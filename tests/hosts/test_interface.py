@@ -12,11 +12,12 @@ from harnez.hosts import HOSTS, adapter
 from harnez.hosts.tools import tool_effect
 
 PACKAGE = Path(paths.PACKAGE)
-# The list of hosts names them all.
+# The list of hosts names them all, and Kilo is built on OpenCode.
 # Copilot obeys Claude Code's settings too, and some hosts load others' instructions.
 MAY_NAME_A_HOST = {
     "hosts/__init__.py",
     "hosts/copilot/install.py",
+    *(f"hosts/kilo/{part}.py" for part in ("__init__", "hooks", "install", "transcript")),
     "hosts/opencode/install.py",
     "hosts/pi/install.py",
 }
@@ -45,6 +46,8 @@ def names_in_code(path):
 @pytest.mark.parametrize("host_id", HOSTS)
 def test_no_code_outside_a_hosts_folder_names_it(host_id):
     name = re.compile(rf"(?i)(?<![a-z]){adapter(host_id).program}(?![a-z])")
+    if host_id == "cursor":  # The word has other uses, and `init` writes a rule file for it.
+        name = re.compile(r"hosts\.cursor|CURSOR_[A-Z]+$", re.MULTILINE)
     own = PACKAGE / "hosts" / host_id.replace("-", "_")
     naming = {
         str(path.relative_to(PACKAGE))

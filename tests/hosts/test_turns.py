@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from tests.agent.test_briefing import LIMIT, lacks
-from tests.hosts.chat_drivers import OpenCode, Pi, Qwen
+from tests.hosts.chat_drivers import OpenCode, OpenCode2, Pi, Qwen
 from tests.hosts.claude_driver import bash, drive
 from tests.hosts.claude_screen import claude_screen
 from tests.hosts.drivers import PROMPT, Codex, Copilot, Gemini
@@ -58,7 +58,7 @@ def test_the_line_is_given_to_the_client_and_the_agent_does_not_go_on(harnez, ho
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
-@pytest.mark.parametrize("host", [Qwen, Pi, OpenCode])
+@pytest.mark.parametrize("host", [Qwen, Pi, OpenCode, OpenCode2])
 def test_the_person_sees_the_line_on_the_screen_and_the_agent_does_not_go_on(harnez, host):
     client = host(harnez)
     harnez.ok("install", client.id)

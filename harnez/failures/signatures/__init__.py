@@ -26,6 +26,8 @@ _BY_EXIT_CODE = {
 }
 _CLASS_OF_CHECK = {"test": "test_failure", "build": "compile_error", "lint": "lint"}
 _WITH_MANY_CAUSES = ("missing_file", "timeout", "crash", "resource")
+NO_STATUS_NOTE = "\n[the host gave no exit status]"
+"""Ends the error of a command that did run, so that it is not taken for a refusal."""
 _SHELL_TOOL = "Bash"
 _FAILED_SCRIPT = r'(?m)^error: script "([\w:-]+)" exited'
 _DENIALS = ("operation not permitted", "read-only file system", "sandbox: denied")
@@ -70,6 +72,8 @@ def sign(call: FailedCall) -> Signature:
 
 def sign_and_blame(call: FailedCall) -> tuple[Signature, str | None]:
     """Return a failure's signature, and the task of the step that failed."""
+    if call.error and call.error.endswith(NO_STATUS_NOTE):
+        call = call._replace(error=call.error.removesuffix(NO_STATUS_NOTE), exit_code=1)
     # What a command had printed when it was stopped says nothing about why it was slow.
     is_blamed = call.command and not call.timed_out
     is_hidden = call.exit_code == 0

@@ -1,4 +1,4 @@
-"""OpenCode."""
+"""OpenCode, versions 1 and 2. Its folders, files and variables are named after its id."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from harnez.hosts.base import Host, folder_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    pass
+    from harnez.hosts.base import Json
 
 
 class OpenCode(Host):
@@ -18,16 +18,35 @@ class OpenCode(Host):
     edit_tools = ("apply_patch", "edit", "patch", "write")
     routes = ("observe", "shell")
     has_shim = True
+    shim_file = "opencode.js"
+
+    def variable(self, name: str) -> str:
+        return f"{self.id.upper()}_{name}"
+
+    def shell_session(self) -> str | None:
+        """Return the session's id. Version 2 gives a subagent its own, and the plugin the root."""
+        own = super().shell_session()
+        return os.environ.get(self.variable(f"ROOT_OF_{own}"), own)
+
+    def session_of_request(self, meta: Json) -> str | None:
+        from harnez.hosts.opencode.database import root_session
+
+        if not isinstance(own := meta.get("ai.opencode/sessionID"), str):
+            return None
+        try:
+            return root_session(self.database(), own)
+        except (OSError, ValueError):
+            return own
 
     def database(self) -> str:
-        folder = os.path.join(folder_from("XDG_DATA_HOME", "~/.local/share"), "opencode")
-        return os.path.join(folder, os.environ.get("OPENCODE_DB") or "opencode.db")
+        folder = os.path.join(folder_from("XDG_DATA_HOME", "~/.local/share"), self.id)
+        return os.path.join(folder, os.environ.get(self.variable("DB")) or f"{self.id}.db")
 
     def home(self) -> str:
-        return os.path.join(folder_from("XDG_CONFIG_HOME", "~/.config"), "opencode")
+        return os.path.join(folder_from("XDG_CONFIG_HOME", "~/.config"), self.id)
 
     def settings_path(self, project_root: str | None) -> str:
-        folder = os.path.join(project_root, ".opencode") if project_root else self.home()
+        folder = os.path.join(project_root, f".{self.id}") if project_root else self.home()
         return os.path.join(folder, "plugins", "harnez.js")
 
 

@@ -43,18 +43,19 @@ _PERSONS_OWN = "The following tool was executed by the user"
 def record_of(
     message: Json, session_id: str, root_id: str, folder: object, began: int
 ) -> Json | None:
-    """Return the record of a message, or None if the model made no call in it.
+    """Return the record of a message, or None if it has no tool call.
 
     Beside the host's own fields, `message` has `prompt`, a list of the parts that it answers, and
     may have `notices`, the messages that tell how background commands ended.
     """
     parts = map(as_object, as_list(message.get("content")))
     calls = [part for part in parts if "tool" in str(part.get("type"))]
-    if not calls or any(as_object(part).get("text") == _PERSONS_OWN for part in message["prompt"]):
+    if not calls:
         return None
+    is_persons = any(as_object(part).get("text") == _PERSONS_OWN for part in message["prompt"])
     return {
         "info": message,
-        "calls": calls,
+        "calls": [] if is_persons else calls,
         "session": root_id,
         "subagent": None if root_id == session_id else session_id,
         "directory": folder,
@@ -148,8 +149,7 @@ def _read_part(part: Json, record: Json, cwd: str | None) -> Iterator[Observatio
         own: Observation = {"status": "ok" if each["status"] == "completed" else "cancelled"}
         if each["status"] == "error":  # A script that caught the error has not kept its text.
             own = {"status": "failed", "error": ending.get("error")}
-        tool = each["tool"].replace(".", "_")
-        yield observed(f"{call_id}.{index}", of_request(tool, {}, cwd), own)
+        yield observed(f"{call_id}.{index}", of_request(each["tool"], {}, cwd), own)
     if not inner or (has_failed and all(each["status"] != "error" for each in inner)):
         yield observed(call_id, call, ending)
 
@@ -188,6 +188,7 @@ def of_request(name: str, given: Json, cwd: str | None) -> Observation:
     if name == _INVALID and isinstance(given.get("tool"), str):
         name = SHELL_TOOL if given["tool"] in _SHELLS else given["tool"]
     path = given.get("filePath") or given.get("path") if name in _FILE_TOOLS else None
+    name = name.replace(".", "_")  # A script calls `db.get` what is otherwise `db_get`.
     return {"tool": name, "file": file_path(cwd, path), "cwd": cwd, "waited": name == "question"}
 
 

@@ -7,24 +7,22 @@ Versions 1 and 2 use the same file. Version 2 has tables of its own, and copies 
 into them. A message that is in both is read from the old tables, since the copy leaves things out.
 """
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from harnez.hosts.base import Json
 from harnez.hosts.opencode.calls import background_shell, ended_shell, record_of
 from harnez.hosts.reading import as_list, as_object, parse_leniently
+from harnez.hosts.sqlite import opened
 
 _COMMIT_SLACK_MS = 5_000
 """A row may show after one with a later time."""
 _MAX_CHANGE_AGE_MS = 86_400_000
 _MAX_OLD_ROWS = 1_000
 _MAX_DEPTH = 20
-_BUSY_TIMEOUT = 1.0
 
 
 class _Tables(NamedTuple):
@@ -79,6 +77,12 @@ def has_session(path: str, session_id: str) -> bool:
         return any(db.rows(query, [session_id]) for query in queries)
 
 
+def root_session(path: str, session_id: str) -> str:
+    """Return the session that a subagent of version 2 belongs to; for any other, its own id."""
+    with _opened(path) as db:
+        return db.root_of(_V2, session_id)
+
+
 def conversation(path: str, session_id: str) -> list[Json]:
     """Return a session's messages without its subagents'. Only the person's have their parts."""
     old = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY 2, 1"
@@ -110,22 +114,8 @@ def _timestamp(milliseconds: object) -> str:
 
 @contextmanager
 def _opened(path: str) -> Iterator["_Database"]:
-    """Open the database to read. Raises OSError for what may pass, and ValueError for damage."""
-    before = os.stat(path)
-    # With no log, nobody has it open. Even a read-only connection would then leave files beside it.
-    is_at_rest = not any(os.path.exists(path + suffix) for suffix in ("-wal", "-journal"))
-    uri = f"file:{quote(os.fsencode(path))}?{'immutable=1' if is_at_rest else 'mode=ro'}"
-    try:
-        with closing(sqlite3.connect(uri, uri=True, timeout=_BUSY_TIMEOUT)) as connection:
-            connection.text_factory = lambda data: data.decode(errors="replace")
-            yield _Database(connection)
-    except sqlite3.Error as error:
-        has_changed = os.stat(path).st_mtime_ns != before.st_mtime_ns
-        is_damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-        is_unknown = "no such" in str(error)  # A table or column of another version's.
-        if (is_damaged or is_unknown) and not has_changed:
-            raise ValueError(str(error)) from None
-        raise OSError(str(error)) from None
+    with opened(path) as connection:
+        yield _Database(connection)
 
 
 class _Database:
@@ -198,7 +188,7 @@ class _Database:
         session_id, message = found
         query = f"SELECT parent_id, directory, time_created FROM {tables.sessions} WHERE id = ?"
         for parent, folder, began in self.rows(query, [session_id]):
-            root = self._root_of(tables, parent) if parent else session_id
+            root = self.root_of(tables, parent) if parent else session_id
             return record_of(message, session_id, root, folder, began)
         return None
 
@@ -234,7 +224,7 @@ class _Database:
             return session_id, message
         return None
 
-    def _root_of(self, tables: _Tables, session_id: str) -> str:
+    def root_of(self, tables: _Tables, session_id: str) -> str:
         for _ in range(_MAX_DEPTH):
             found = self.rows(f"SELECT parent_id FROM {tables.sessions} WHERE id = ?", [session_id])
             if not (found and found[0][0]):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from harnez.calls.event import Observation
 from harnez.hosts.base import Json
 from harnez.hosts.history import History, Prompt
-from harnez.hosts.opencode import HOST, calls, exports
+from harnez.hosts.opencode import HOST, OpenCode, calls, exports
 from harnez.hosts.reading import as_object, text_of
 
 
@@ -15,11 +15,13 @@ class OpenCodeHistory(History):
     version = 2
     rewritten_suffixes = (".db", ".json")
     has_one_history = True
+    host: OpenCode
 
     def folders(self) -> Iterable[tuple[str, str]]:
-        folder, name = os.path.split(HOST.database())
+        folder, name = os.path.split(self.host.database())
+        own = self.host.id
         # A build from another channel has the channel in the name.
-        return [(folder, "opencode*.db" if name == "opencode.db" else glob.escape(name))]
+        return [(folder, f"{own}*.db" if name == f"{own}.db" else glob.escape(name))]
 
     def is_rewritten(self, path: str) -> bool:
         return path.lower().endswith(".db") or exports.is_export(path)

@@ -18,6 +18,7 @@ class Pi(Host):
     edit_tools = ("edit", "write")
     routes = ("observe", "shell")
     has_shim = True
+    shim_file = "pi.js"
 
     def home(self) -> str:
         return folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent")

@@ -1,0 +1,12 @@
+"""Kilo, which has OpenCode's plugins and database in folders of its own."""
+
+from harnez.hosts.opencode import OpenCode
+
+
+class Kilo(OpenCode):
+    id = "kilo"
+    title = "Kilo"
+    program = "kilo"
+
+
+HOST = Kilo()
