@@ -10,12 +10,19 @@ from harnez.daemon.instance import running
 from harnez.daemon.status import backlog_status
 from harnez.doctor import gaps, probe, store
 from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
+from harnez.doctor.history import check_history
 from harnez.doctor.hook_conflicts import check_hook_conflicts
 from harnez.doctor.hooks import check_hook_activity, hooks_of
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
 from harnez.ingest.sources import history_of
-from harnez.install.client_version import client_version, is_supported, too_old, too_old_for_route
+from harnez.install.client_version import (
+    client_version,
+    is_supported,
+    too_new,
+    too_old,
+    too_old_for_route,
+)
 from harnez.install.libraries import check_libraries
 from harnez.install.plan import detected_hosts
 
@@ -86,6 +93,7 @@ def _check_host(host: Host, routes: dict[str, str]) -> Iterator[Finding]:
         if host.install.rewrite_sign:
             yield from check_hook_conflicts(host, first.route, root)
         yield from check_hook_activity(host, first.path, first.installed_at or 0)
+        yield from _guarded(check_history(host, first.installed_at or 0))
 
 
 def check_client(host: Host, route: str, installed_at: int) -> Iterator[Finding]:
@@ -98,6 +106,8 @@ def check_client(host: Host, route: str, installed_at: int) -> Iterator[Finding]
         yield problem_from(too_old(host, used, f"{where} {fix}"))
     elif found and (refusal := too_old_for_route(host, route, found)):
         yield problem_from(refusal)
+    elif doubt := too_new(host, found) or too_new(host, used):
+        yield Finding("warning", str(doubt))
     elif found:
         yield ok(f"{host.title} {found} is supported")
 

@@ -43,6 +43,19 @@ def too_old(host: Host, version: str, fix: str) -> Instruction:
     return Instruction(host.program, "version", text)
 
 
+def too_new(host: Host, version: str | None) -> Instruction | None:
+    """Return a warning if the client's major version is higher than any that is tested."""
+    found, tested = _VERSION.search(version or ""), host.install.newest_tested_major()
+    if not found or tested is None or Version(found[0]).major <= tested:
+        return None
+    text = (
+        f"{host.title} {found[0]} is newer than any that this harnez was tested with ({tested}.x), "
+        "so calls may get no row, tip or time limit. Upgrade harnez, or run `harnez doctor` after "
+        "a session to see whether it works."
+    )
+    return Instruction(host.program, "version", text)
+
+
 def too_old_for_route(host: Host, route: str, version: str | None) -> Instruction | None:
     needed = host.install.min_version_for_shell if route == "shell" else None
     if not (needed and version) or Version(version) >= Version(needed):

@@ -16,7 +16,13 @@ from harnez.core.project import find_project
 from harnez.core.text import quoted
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
-from harnez.install.client_version import client_version, is_supported, too_old, too_old_for_route
+from harnez.install.client_version import (
+    client_version,
+    is_supported,
+    too_new,
+    too_old,
+    too_old_for_route,
+)
 from harnez.install.hooks_file import HooksFile, open_hooks_file, why_unreadable
 from harnez.install.libraries import check_libraries
 from harnez.install.mcp import McpRegistration
@@ -157,6 +163,8 @@ def supported_hosts(host_id: str | None, *, skip_check: bool) -> list[Host]:
 
 def _refusal(host: Host) -> Instruction | None:
     version = client_version(host)
+    if doubt := too_new(host, version):
+        warn(doubt)
     if version is None or is_supported(host, version):
         return None
     fix = "Nothing was written for it. Update it; if you run another copy, add --any-version."

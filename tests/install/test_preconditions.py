@@ -1,11 +1,14 @@
 """An install refuses a client that is too old, and a Python that lacks the libraries."""
 
+import json
 import os
+import re
 import sys
 import sysconfig
 
 import pytest
 
+from harnez.doctor.checks import check_client
 from harnez.hosts import HOSTS, adapter
 from tests.scratch import CHECKOUT
 
@@ -43,6 +46,23 @@ def test_each_host_has_a_lowest_version(harnez, cli, refused, client, host):
 def test_a_later_or_unknown_version_is_installed_for(cli, client, script):
     client("claude", script)
     assert "need Claude Code 2.1.132 or later" in cli("install", "claude-code")
+
+
+def test_a_newer_major_version_is_installed_for_with_a_warning(cli, client, capfd):
+    for version, is_untested in (("opencode v2.9.0", False), ("3.0.1", True)):
+        client("opencode", f"echo {version}")
+        cli("install", "opencode")
+        assert ("3.0.1 is newer than any" in capfd.readouterr().err) == is_untested
+        (finding,) = check_client(adapter("opencode"), "observe", 0)
+        assert finding.status == ("warning" if is_untested else "ok")
+
+
+def test_the_newest_tested_major_version_is_that_of_the_pinned_clients():
+    files = (CHECKOUT / "tests/hosts").rglob("package.json")
+    pins = [pin for file in files for pin in json.loads(file.read_text())["dependencies"].items()]
+    for host in map(adapter, HOSTS):
+        majors = [int(v.split(".")[0]) for name, v in pins if re.search(rf"\b{host.program}", name)]
+        assert host.install.newest_tested_major() in (max(majors), None), host.id
 
 
 def test_one_old_client_does_not_keep_the_others_from_their_install(harnez, cli, client, capfd):
