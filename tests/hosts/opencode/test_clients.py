@@ -39,16 +39,21 @@ def test_a_session_has_rows_tips_a_briefing_and_a_limit_and_the_rules_hold(harne
     harnez.ok("install", client.id, "--route", "shell", "--scope", "project")
     client.deny("mkdir", "HTO=0")
     tree = "echo so far$?; setsid python3 server.py left & wait"
+    # Version 2 starts a turn without waiting for its MCP servers.
+    wait = (
+        "until grep -rq 'mcp connected. server=' ../.local/share/opencode/log; do sleep 0.1; done"
+    )
+    harnez.write("ready.sh", wait if driver is OpenCode2 else "")
     expected = [
-        ("echo 'Exited with code 7'", "ok", 0, None),
-        ("echo boom >&2; exit 3", "failed", 3, 2),
+        ("sh ready.sh && echo 'Exited with code 7'", "ok", 0, None),
         ("HARNEZ_EXPECT_FAILURE=1 sh -c 'exit 4'", "expected", 4, None),
         ("HTO=5m mkdir no1", "denied", None, None),
         ("HTO=0 touch no2", "denied", None, None),
         (f"HTO=2s sh -c '{tree}'; touch no3", "timeout", 124, None),
+        ("echo boom >&2; exit 3", "failed", 3, 2),
     ]
     turns = [client.shell(command) for command, *_ in expected]
-    turns[2:2] = client.mcp("harnez_rate", tool="Bash", score=2, summary="it blew up")
+    turns += client.mcp("harnez_rate", tool="Bash", score=2, summary="it blew up")
     inner = [client.shell("exit 5"), client.shell("harnez rate Bash 1 'gave up'")]
     turns += [client.missing_file(), client.subagent("Do a part.")[0]]
     run = client.drive(turns, others={"Do a part.": inner})
