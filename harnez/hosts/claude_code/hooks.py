@@ -201,7 +201,9 @@ def _call(payload: Json, call: Json, ending: Observation) -> Observation:
     if ending:
         seen["ended_at"], seen["duration_ms"] = ended_at, duration_ms
     if (command := _command_of(call)) is not None:
-        seen["command"] = as_written(unwrap(command), payload["session_id"], seen["host_call_id"])
+        seen["command"] = command = unwrap(command)
+        if payload["hook_event_name"] != "PostToolBatch":  # That has the call as it was written.
+            seen["command"] = as_written(command, payload["session_id"], seen["host_call_id"])
     return {**seen, **ending}
 
 
