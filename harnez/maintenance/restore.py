@@ -22,7 +22,7 @@ from harnez.ingest.tombstones import Tombstones, decode_tombstones, load_tombsto
 from harnez.maintenance.backup import COUNT_CALLS, FORMAT, backup_error
 from harnez.store import schema
 from harnez.store.connection import check_path, connect, database_path
-from harnez.store.copying import event_ranges, events_in, events_missing_in
+from harnez.store.copying import batches_by_session, events_in, missing_from
 from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.database import writing
 from harnez.store.recovery import is_intact
@@ -94,10 +94,10 @@ def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
     with reading() as db:
         count_before, forgotten_count, pruned_count = scalar(db, COUNT_CALLS), 0, 0
     redactor = Redactor(backup, files.get(store_files.KEY.name) or existing_key())
-    for rows in event_ranges(backup):
+    for batch in batches_by_session(backup):
         with writing() as db:
-            is_missing = events_missing_in(db, backup, rows)
-        events = events_in(backup, rows, is_missing)
+            is_missing = missing_from(db, batch)
+        events = events_in(backup, is_missing)
         for event in events:
             event |= redactor.changes(event)
         with writing() as db:

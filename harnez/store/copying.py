@@ -7,6 +7,7 @@ from harnez.store.sql import Connection, literal, scalar
 from harnez.store.tables import is_one_of
 
 _BATCH_EVENTS = 30_720  # A quarter of a row group, so that one bad block spoils no other's batch.
+_ROWS_AT_ONCE = 1024
 
 
 def tables_of(db: Connection) -> dict[str, list[str]]:
@@ -36,30 +37,37 @@ def copy_database(db: Connection, path: str, conditions: Mapping[str, str] = {})
     db.execute("CHECKPOINT copy; DETACH copy")
 
 
-def event_ranges(db: Connection) -> list[range]:
-    """Split the events into batches for `events_in`."""
+def batches_by_position(db: Connection) -> list[str]:
+    """Split the events into batches as they lie in the file, and return the condition for each."""
     end = scalar(db, "SELECT coalesce(max(rowid) + 1, 0) FROM internal.events")
-    return [range(start, start + _BATCH_EVENTS) for start in range(0, end, _BATCH_EVENTS)]
+    starts = range(0, end, _BATCH_EVENTS)
+    return [f"rowid >= {start} AND rowid < {start + _BATCH_EVENTS}" for start in starts]
 
 
-def events_in(db: Connection, rows: range, condition: str = "true") -> list[dict[str, Any]]:
-    """Return the events of a batch that meet `condition`, each without its empty fields."""
-    result = db.execute(f"FROM internal.events WHERE {_in_batch(rows)} AND {condition}")
-    names = [column[0] for column in result.description]
-    return [
-        {name: value for name, value in zip(names, row, strict=True) if value is not None}
-        for row in result.fetchall()
-    ]
+def batches_by_session(db: Connection) -> list[str]:
+    """As `batches_by_position`, but keep each session in one batch, so that it is derived once."""
+    batches = db.execute(f"""
+        SELECT list(session_id) FROM (
+            SELECT session_id, sum(count(*)) OVER (ORDER BY min(rowid)) // {_BATCH_EVENTS} AS batch
+            FROM internal.events GROUP BY session_id
+        )
+        GROUP BY batch ORDER BY batch
+    """).fetchall()
+    return [is_one_of("session_id", names) for (names,) in batches]
 
 
-def events_missing_in(db: Connection, source: Connection, rows: range) -> str:
-    """Return the condition for those events of a batch of `source` that `db` does not have."""
+def events_in(db: Connection, condition: str) -> list[dict[str, Any]]:
+    """Return the events that meet `condition`, each without its empty fields."""
+    result = db.execute(f"FROM internal.events WHERE {condition}")
+    names, events = [column[0] for column in result.description], []
+    while rows := result.fetchmany(_ROWS_AT_ONCE):
+        pairs = (zip(names, row, strict=True) for row in rows)
+        events += [{name: value for name, value in each if value is not None} for each in pairs]
+    return events
+
+
+def missing_from(db: Connection, condition: str) -> str:
+    """Narrow a condition on another database's events to those that `db` does not have."""
     key = "session_id || ' ' || id"
-    keys = source.execute(f"SELECT {key} FROM internal.events WHERE {_in_batch(rows)}").fetchall()
-    wanted = is_one_of(key, (each for (each,) in keys))
-    present = db.execute(f"SELECT {key} FROM internal.events WHERE {wanted}").fetchall()
-    return f"NOT {is_one_of(key, (each for (each,) in present))}"
-
-
-def _in_batch(rows: range) -> str:
-    return f"rowid >= {rows.start} AND rowid < {rows.stop}"
+    present = db.execute(f"SELECT {key} FROM internal.events WHERE {condition}").fetchall()
+    return f"{condition} AND NOT {is_one_of(key, (each for (each,) in present))}"

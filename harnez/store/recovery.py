@@ -11,7 +11,7 @@ from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.log import log
 from harnez.store import schema
 from harnez.store.connection import connect, database_path, draft, put_in_place
-from harnez.store.copying import event_ranges, events_in, tables_of
+from harnez.store.copying import batches_by_position, events_in, tables_of
 from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
 from harnez.store.events import begin_batch, insert_events
 from harnez.store.lock import ingest_lock
@@ -92,6 +92,6 @@ def copy_events(db: Connection, events: Iterable[Mapping[str, object]]) -> None:
 def readable_events(path: str) -> Iterator[list[Row]]:
     """Yield in batches the events of a database that no damage has reached."""
     with suppress(duckdb.Error), closing(connect(path, read_only=True)) as old:
-        for rows in event_ranges(old):
+        for batch in batches_by_position(old):
             with suppress(duckdb.Error):
-                yield events_in(old, rows)
+                yield events_in(old, batch)
