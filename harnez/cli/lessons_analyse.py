@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from harnez.cli.filters import choose_zone, from_option, zone_option
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.core.errors import warn
 from harnez.core.text import counted, printable
@@ -104,24 +105,33 @@ def _print_proposals(rows: list[dict[str, Any]], swept: str) -> None:
 
 
 @click.command()
+@click.option("--until", metavar="WHEN", help="Up to an age, the end of a day, or a time.")
+@zone_option
+@from_option
 @format_option
-def effect(output_format: str) -> None:
+def effect(until: str | None, zone: str | None, folder: str | None, output_format: str) -> None:
     """Show how often each rule's failure recurred, before and after it.
+
+    The rules are this project's. With --from they are judged on the team's calls.
 
     \b
     Example:
       harnez lessons effect --format json
+      harnez lessons effect --from ~/team/harnez
     """
     from harnez.core.project import find_project
-    from harnez.ingest.access import reading
+    from harnez.export.folder import reading_from
     from harnez.lessons.corpus import Corpus
     from harnez.lessons.effect import CAVEAT, COLUMNS, effect_rows
+    from harnez.reports.filters import parse_filters
 
+    choose_zone(zone)
+    end = parse_filters(None, until, None, prefix="--").until
     project = find_project()
     for problem in Corpus(project).rules.invalid.values():
         warn(problem)
-    with reading() as db:
-        rows = effect_rows(db, project)
+    with reading_from(folder) as db:
+        rows = effect_rows(db, project, end)
     if output_format != "table":
         emit(rows, output_format, columns=COLUMNS)
         return

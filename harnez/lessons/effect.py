@@ -48,10 +48,13 @@ COLUMNS = (
 )
 
 
-def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]]:
+def effect_rows(
+    connection: Connection, project: Project, until: datetime | None = None
+) -> list[dict[str, Any]]:
     """Return a row of `COLUMNS` for each active rule with a signature; show `CAVEAT` with them.
 
-    A corpus in the project is judged on that project's calls, a shared one on all.
+    A corpus in the project is judged on that project's calls, a shared one on all. Calls from
+    `until` on are left out.
     Raises a `HarnezError` if the config does not say where the corpus is.
     """
     corpus = Corpus(project)
@@ -67,11 +70,11 @@ def effect_rows(connection: Connection, project: Project) -> list[dict[str, Any]
     put_rows(connection, "measured_rules", _RULES, listing)
     versions = [{"agent": host.id, "version": host.history.version} for host in adapters()]
     put_rows(connection, "adapters", {"agent": "VARCHAR", "version": "INTEGER"}, versions)
-    found = _compare(connection, since, corpus.project_key, only_current=False)
+    found = _compare(connection, since, corpus.project_key, until, only_current=False)
     if helped := [name for name in found if found[name].verdict == HELPED]:
         # Older calls may keep what earlier versions of harnez made of text that is gone. Such a
         # change must not look like a rule that helped, so the claim has to hold without them.
-        current = _compare(connection, since, corpus.project_key, only_current=True)
+        current = _compare(connection, since, corpus.project_key, until, only_current=True)
         found |= {name: current[name] for name in helped}
     return [_row(rule, since[rule.name], found[rule.name]) for rule in rules]
 
@@ -83,10 +86,15 @@ def _measured_ids(rule: Rule, former: list[tuple[str, str]]) -> list[str]:
 
 
 def _compare(
-    db: Connection, names: Iterable[str], project: str | None, only_current: bool
+    db: Connection,
+    names: Iterable[str],
+    project: str | None,
+    until: datetime | None,
+    only_current: bool,
 ) -> dict[str, Comparison]:
     parameters = {
         "project": project,
+        "until": until,
         "days": BASELINE_DAYS,
         "only_current": only_current,
         "derivation_version": DERIVATION_VERSION,

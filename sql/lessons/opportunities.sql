@@ -9,10 +9,10 @@ WITH rules AS (
         coalesce(program, tool) AS actor,
         list_prepend(signature, coalesce(former_signatures, [])) AS signature_ids
     FROM internal.calls LEFT JOIN adapters USING (agent)
-    WHERE NOT $only_current OR (
+    WHERE (started_at >= $until::TIMESTAMP) IS NOT TRUE AND (NOT $only_current OR (
         (adapter_version < adapters.version) IS NOT TRUE
         AND (facts_version < $derivation_version) IS NOT TRUE
-    )
+    ))
 ), scope AS (
     SELECT DISTINCT name, since, start, signatures, project_id, actor
     FROM rules JOIN compared ON list_has_any(signature_ids, signatures)
