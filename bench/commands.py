@@ -36,7 +36,7 @@ _SEED_CALLS, _CALLS_A_SESSION = 5_000, 41
 # `{…}` stands for something in the store.
 _COMMANDS = (
     *("stats", "stats --by day", "stats --by task --since 7d", "failures", "failures {signature}"),
-    *("advise", "session last", "ticket 117", "timeouts", "log", "show {call}"),
+    *("advise", "report", "session last", "ticket 117", "timeouts", "log", "show {call}"),
     *("sql 'FROM session_summaries'", "lessons list", "lessons sweep", "lessons effect"),
     *("lessons status", "feedback list", "check", "config", "daemon status", "doctor"),
 )
@@ -49,6 +49,7 @@ _WRITING = (
 )
 _WHOLE_STORE = (
     *("export parquet {folder}", "stats --from {folder}", "failures --from {folder}"),
+    *("report --from {folder}", "lessons effect --from {folder}"),
     *("backup {folder}.duckdb", "forget --session {session} --yes", "restore {folder}.duckdb"),
     "prune --older-than 29d --yes",
 )

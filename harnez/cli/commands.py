@@ -19,6 +19,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Read": {
         "stats": ("stats", "Show how often calls fail."),
+        "report": ("report", "Sum up the week on one page."),
         "failures": ("failures", "Rank the faults that cost the most, with what fixed them."),
         "advise": ("advise", "Say what to change so that recurring failures stop."),
         "session": ("session", "Show where a session got stuck, and what it left open."),

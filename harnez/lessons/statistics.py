@@ -66,8 +66,7 @@ def compare(before: Sequence[SessionDay], after: Sequence[SessionDay]) -> Compar
     old, burst, new = Period.of(baseline), Period.of(before[start:end]), Period.of(after)
     if not baseline or not after:
         return Comparison(old, burst, new, None, TOO_LITTLE)
-    # A period without failures shows no variation of its own, so both take the larger figure.
-    spread = max(_dispersion(baseline), _dispersion(after))
+    spread = _shared_dispersion(baseline, after)
     low, high = _difference(old, new, spread)
     _, best_possible = _difference(old, Period(new.opportunities, 0), spread)
     enough = (
@@ -79,6 +78,24 @@ def compare(before: Sequence[SessionDay], after: Sequence[SessionDay]) -> Compar
     if not enough:
         return Comparison(old, burst, new, (low, high), TOO_LITTLE)
     return Comparison(old, burst, new, (low, high), HELPED if high < 0 else NO_EFFECT)
+
+
+def rate_trend(before: Sequence[SessionDay], after: Sequence[SessionDay]) -> str:
+    """Tell whether a failure rate is `rising`, `falling` or `steady`, or has too little data."""
+    if min(len(before), len(after)) < MIN_SESSIONS:
+        return TOO_LITTLE
+    spread = _shared_dispersion(sorted(before), sorted(after))
+    low, high = _difference(Period.of(before), Period.of(after), spread)
+    if low <= 0 <= high:
+        return "steady"
+    # One session that goes badly can move a rate, but is not a trend.
+    trend, worse = ("rising", after) if low > 0 else ("falling", before)
+    return trend if sum(day.failures > 0 for day in worse) >= MIN_FAILING_SESSIONS else "steady"
+
+
+def _shared_dispersion(before: Sequence[SessionDay], after: Sequence[SessionDay]) -> float:
+    # A period without failures shows no variation of its own, so both take the larger figure.
+    return max(_dispersion(before), _dispersion(after))
 
 
 def _burst(session_days: Sequence[SessionDay]) -> tuple[int, int]:
