@@ -1,6 +1,5 @@
 """The dashboard's routes."""
 
-import os
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
@@ -14,22 +13,18 @@ from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.hashing import short_hash
 from harnez.core.project import Project
 from harnez.dashboard import formatting, queries
 from harnez.dashboard.access import AccessCheck
+from harnez.dashboard.changes import Changes
 from harnez.dashboard.comparison import MIN_SESSIONS
 from harnez.dashboard.pages import PAGES, Context, PageRequest
 from harnez.dashboard.queries import PAGE_SIZE
 from harnez.dashboard.url import NotFound, PageUrl
-from harnez.export.columns import TABLES
-from harnez.export.files import files_of
 from harnez.export.folder import lacks_text, reading_from
-from harnez.ingest.sources import followed_transcripts, journal_files
 from harnez.reports.failures import no_fix_line
 from harnez.reports.queries import present_signature
 from harnez.reports.verdicts import CHECK_STATUS
-from harnez.store.connection import database_path
 
 _HERE = Path(__file__).parent
 
@@ -37,6 +32,7 @@ _HERE = Path(__file__).parent
 def create_app(token: str, project: Project, folder: str | None = None) -> AccessCheck:
     """Serve this machine's store, or the exported `folder`."""
     templates, files, query_lock = _templates(), _static_files(), Lock()
+    changes = Changes(project, folder)
 
     def render(name: str, url: PageUrl, context: Context, status: int = 200) -> Response:
         shared = {"url": url, "link": url.link, "page_name": name, "folder": folder}
@@ -45,7 +41,7 @@ def create_app(token: str, project: Project, folder: str | None = None) -> Acces
     def page(request: Request) -> Response:
         url = PageUrl(request.scope["path"], request.query_params, token)
         gather, skipped = PAGES[url.path], list[Instruction]()
-        context: Context = {"version": _data_version(folder), "skipped_files": skipped}
+        context: Context = {"version": changes.version(), "skipped_files": skipped}
         context |= {"suggestions": {}, "project_names": {}, "lacks_text": False}
         try:
             with query_lock, reading_from(folder, skipped.append) as db:
@@ -53,8 +49,9 @@ def create_app(token: str, project: Project, folder: str | None = None) -> Acces
                     url.query["signature"] = present_signature(db, signature)
                 names = context["project_names"] = queries.project_names(db)
                 context["lacks_text"] = bool(folder) and lacks_text(db)
+                context["suggestions"] = queries.suggestions(db, url.filters, names)
+                changes.watch_projects(db)
                 context |= gather(PageRequest(db, url, project, names, bool(folder)))
-                context["suggestions"] = queries.suggestions(db)
         except HarnezError as error:
             status = 404 if isinstance(error, NotFound) else {2: 400}.get(error.exit_code, 503)
             return render("problem", url, {**context, "problem": str(error)}, status)
@@ -73,7 +70,7 @@ def create_app(token: str, project: Project, folder: str | None = None) -> Acces
 
     routes = [
         *(Route(path, page) for path in PAGES),
-        Route("/pulse", lambda request: PlainTextResponse(_data_version(folder))),
+        Route("/pulse", lambda request: PlainTextResponse(changes.version())),
         Route("/static/{name}", static),
     ]
     return AccessCheck(Starlette(routes=routes), token)
@@ -107,19 +104,3 @@ def _static_files() -> dict[str, Path]:
         raise HarnezError(Instruction("harnez dashboard", "plotly", problem))
     bundle = Path(plotly.origin).parent / "package_data/plotly.min.js"
     return {path.name: path for path in (bundle, *(_HERE / "static").iterdir())}
-
-
-def _data_version(folder: str | None) -> str:
-    """Return text that changes when there may be news. It does not open the database."""
-    if folder:
-        paths = [path for table in TABLES for path in files_of(folder, table.name)]
-    else:
-        paths = [database_path(), *(s.path for s in (*journal_files(), *followed_transcripts()))]
-    stamps = []
-    for path in sorted(paths):
-        try:
-            found = os.stat(path)
-        except OSError:
-            continue
-        stamps.append(f"{path} {found.st_size} {found.st_mtime_ns}")
-    return short_hash(*stamps)

@@ -1,5 +1,6 @@
 """Write figures and recorded text for a page."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 
@@ -10,6 +11,7 @@ from harnez.reports.prices import dollars, lost_price
 from harnez.store.sql import Row
 
 DASH = "\N{EN DASH}"
+_LEADING_CD = re.compile(r"""^cd ("[^"$`]*"|'[^']*'|[\w~./@+-]+)[ \t]*(&&|;|\n)\s*(?=\S)""")
 
 
 def count(value: int | None) -> str:
@@ -63,12 +65,18 @@ def time_bound(text: str) -> str:
 def call_text(call: Row) -> str:
     """Say what a call was: its command, or its tool and file."""
     name = call["task"] or call["tool"]
-    return str(call["command"] or f"{name} {call['target'] or ''}".strip())
+    return short_command(call["command"] or f"{name} {call['target'] or ''}".strip())
+
+
+def short_command(command: str) -> str:
+    """Leave out a `cd` in front, whose path would fill a list's line."""
+    return _LEADING_CD.sub("… ", command)
 
 
 def rate_command(call: Row) -> str:
-    tool = shell_quote(call.get("program") or call["tool"])
-    return f'harnez rate {tool} <1-5> "<what went wrong>" --call {call["id"]}'
+    """Return a command that rates a failure, and that a shell can run as it is."""
+    tool = call.get("program") or call["tool"]
+    return f"harnez rate {shell_quote(tool)} 2 'it failed' --call {shell_quote(call['id'])}"
 
 
 def visible(value: object) -> object:
@@ -83,7 +91,7 @@ FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
     for function in (
         *(count, counted, percent, tokens, dollars, elapsed, when, words, time_bound),
-        *(call_text, lost_price, rate_command, without_escapes),
+        *(call_text, lost_price, rate_command, short_command, without_escapes),
     )
 }
 """What a template can write after a `|`."""

@@ -4,17 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from harnez.advice.lines import MACHINE
+from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError
 from harnez.core.project import Project
 from harnez.dashboard import charts, queries
 from harnez.dashboard.comparison import compared
 from harnez.dashboard.queries import page_of_rows
 from harnez.dashboard.url import NotFound, PageUrl
-from harnez.lessons.advice import advice_rows, top_advice
+from harnez.lessons.advice import advice_rows, advice_with_calls, top_advice
+from harnez.lessons.corpus import Corpus
+from harnez.lessons.coverage import checkout_of
 from harnez.lessons.effect import CAVEAT, effect_rows
 from harnez.reports.failures import ORDERS, one_failure, ranked_failures
 from harnez.reports.filters import Filters
-from harnez.reports.queries import one_call, present_signature
+from harnez.reports.queries import filtered, one_call, present_signature
 from harnez.reports.session import session_now
 from harnez.reports.session_ids import full_session_id
 from harnez.reports.ticket import ticket_report
@@ -81,10 +85,28 @@ def compare(request: PageRequest) -> Context:
 
 
 def advice(request: PageRequest) -> Context:
-    projects: dict[str, list[Row]] = {}
+    projects: dict[str | None, list[Row]] = {}
     for row in advice_rows(request.db, request.url.filters):
         projects.setdefault(row["project_id"], []).append(row)
     return {"projects": list(projects.values())}
+
+
+def _behind_advice(request: PageRequest) -> tuple[Row | None, Filters, str]:
+    """Return the line of advice that a list is for, and the filters and condition of its calls."""
+    db, url, filters = request.db, request.url, request.url.filters
+    if "advice" not in url.query:
+        return None, filters, "true"
+    is_since_known = url.choice("after", ("", "known"))
+    try:
+        # A line takes several sessions, of which the list may show one.
+        (line,) = advice_with_calls(db, replace(filters, session=None), [url.query["advice"]])
+    except HarnezError:
+        return None, filters, "false"
+    found = sorted(line["calls"], key=lambda call: (call["started_at"], call["id"]), reverse=True)
+    ids = [call["id"] for call in found[: line["preceded_count"] if is_since_known else None]]
+    if line["scope"] == MACHINE:
+        filters = replace(filters, project=None)
+    return line, filters, queries.among(db, ids)
 
 
 def failures(request: PageRequest) -> Context:
@@ -98,13 +120,19 @@ def failure(request: PageRequest) -> Context:
     db, url = request.db, request.url
     signature = present_signature(db, url.id)
     filters = replace(url.filters, signature=signature)
+    total = queries.totals(db, filters)
+    is_empty = not total["first_at"]
     try:
-        row = one_failure(db, filters, signature)
+        row = one_failure(db, Filters() if is_empty else filters, signature)
     except HarnezError:
-        raise NotFound("signature") from None
-    periods = queries.over_time(db, filters, queries.totals(db, filters))
+        raise NotFound("failure") from None
+    if is_empty:
+        return {"row": row, "calls": []}
+    periods = queries.over_time(db, filters, total)
+    latest = row["latest_calls"][0]
     return {
         "row": _explained(db, filters, [row])[0],
+        "is_from_exec": not latest["error"] and queries.is_from_exec_alone(db, latest["id"]),
         "chart": charts.failure_count_chart(periods, url, signature),
         "unit": periods[0]["unit"],
         "calls": queries.latest_calls(db, filters, 10),
@@ -112,22 +140,26 @@ def failure(request: PageRequest) -> Context:
 
 
 def sessions(request: PageRequest) -> Context:
-    return {"page": queries.sessions(request.db, request.url.filters, request.url.page)}
+    line, filters, condition = _behind_advice(request)
+    return {
+        "line": line,
+        "page": queries.sessions(request.db, filters, request.url.page, condition),
+    }
 
 
 def session(request: PageRequest) -> Context:
     db, url = request.db, request.url
     session_id = full_session_id(db, url.id)
     filters = replace(url.filters, session=session_id)
-    latest = queries.latest_calls(db, filters, _MAX_TIMELINE_CALLS)
-    if not latest:
+    if not (about := queries.describe_sessions(db, [session_id]).get(session_id)):
         raise NotFound("session")
+    latest = queries.latest_calls(db, filters, _MAX_TIMELINE_CALLS)
     call_id, number = url.query.get("call"), url.page
     if call_id and "page" not in url.query:
         number = queries.page_with_call(db, filters, call_id)
     return {
         "summary": session_now(db, session_id, is_local=not request.is_export),
-        "about": queries.describe_sessions(db, [session_id])[session_id],
+        "about": about,
         "total": queries.totals(db, filters),
         "chart": charts.timeline(latest[::-1], url),
         "is_cut": len(latest) == _MAX_TIMELINE_CALLS,
@@ -141,24 +173,57 @@ def tickets(request: PageRequest) -> Context:
 
 def ticket(request: PageRequest) -> Context:
     db, url, filters = request.db, request.url, request.url.filters
-    if not (row := ticket_report(db, url.id, filters)):
+    matching = ticket_report(db, url.id, filters)
+    if not (row := matching or ticket_report(db, url.id, Filters())):
         raise NotFound("ticket")
     return {
         "row": row,
+        "is_empty": not matching,
         "page": queries.sessions(db, replace(filters, ticket=url.id), url.page),
     }
 
 
 def lessons(request: PageRequest) -> Context:
-    rows = effect_rows(request.db, request.project)
-    return {"project": request.project.name, "rows": rows, "caveat": CAVEAT}
+    checkouts = _checkouts(request)
+    cards: dict[str, Row] = {}
+    for label, project in checkouts:
+        try:
+            folder = Corpus(project).folder  # Several projects may share one.
+            if folder not in cards:
+                cards[folder] = {"names": [], "rows": effect_rows(request.db, project)}
+            cards[folder]["names"].append(label)
+        except HarnezError as error:
+            cards[project.root] = {"names": [label], "rows": [], "problem": str(error)}
+    shown = [card for card in cards.values() if card["rows"] or "problem" in card]
+    return {"cards": shown, "has_checkout": bool(checkouts), "caveat": CAVEAT}
+
+
+def _checkouts(request: PageRequest) -> list[tuple[str, Project]]:
+    """Return the label and the checkout of the chosen project, or of all, on this machine."""
+    db, here = request.db, ProjectContext()
+    chosen = Filters(project=request.url.filters.project)
+    query = (
+        "SELECT DISTINCT project_id, project FROM internal.calls_matching($filters) ORDER BY 2, 1"
+    )
+    found = {
+        request.project_names[row["project_id"]]: context.project
+        for row in filtered(db, chosen, query)[1]
+        if row["project"] and (context := checkout_of(db, row["project_id"], row["project"], here))
+    }
+    # The dashboard's own project may have rules before it has calls.
+    own = request.project
+    is_wanted = (chosen.project or own.name).lower() == own.name.lower()
+    is_new = is_wanted and own.root not in (project.root for project in found.values())
+    return [*found.items(), *[(own.name, own)] * is_new]
 
 
 def calls(request: PageRequest) -> Context:
-    db, url, filters = request.db, request.url, request.url.filters
+    db, url = request.db, request.url
+    line, filters, behind = _behind_advice(request)
     kind, without = url.choice("kind", queries.CALL_KINDS), url.choice("without", queries.WITHOUT)
-    condition = f"{queries.CALL_KINDS[kind].condition} AND {queries.WITHOUT[without]}"
+    condition = f"{queries.CALL_KINDS[kind].condition} AND {queries.WITHOUT[without]} AND {behind}"
     return {
+        "line": line,
         "kind": kind,
         "kinds": queries.CALL_KINDS,
         "without": without,
@@ -172,7 +237,11 @@ def call(request: PageRequest) -> Context:
         row = one_call(request.db, request.url.id)
     except HarnezError:
         raise NotFound("call") from None
-    return {"row": {**row, **queries.call_details(request.db, row["id"])}}
+    lacks_error = row["signature"] and not row["error"]
+    return {
+        "row": {**row, **queries.call_details(request.db, row["id"])},
+        "is_from_exec": lacks_error and queries.is_from_exec_alone(request.db, row["id"]),
+    }
 
 
 PAGES: dict[str, Callable[[PageRequest], Context]] = {

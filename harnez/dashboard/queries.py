@@ -1,5 +1,6 @@
 """The dashboard's own questions. Every metric is that of `sql/metrics.sql`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from harnez.failures.fix_wording import sentence_for
 from harnez.reports.filters import Filters, day_start
 from harnez.reports.project_labels import project_labels
 from harnez.reports.queries import METRICS, WEIGHTED_METRICS, counted_rows, day_column, filtered
-from harnez.store.sql import Connection, Row, select
+from harnez.store.sql import Connection, Row, put_rows, scalar, select
 
 PAGE_SIZE = 50
 
@@ -85,7 +86,7 @@ def totals(db: Connection, filters: Filters) -> Row:
 def over_time(db: Connection, filters: Filters, total: Row) -> list[Row]:
     """Return the metrics of each hour, day or week that has calls, with its bounds."""
     days = (total["last_at"] - total["first_at"]).days
-    unit = "hour" if days < 3 else "day" if days < 180 else "week"
+    unit = "hour" if days < 3 else "day" if days <= 90 else "week"
     moment = "started_at" if unit == "hour" else day_column(db)
     bucket = f"date_trunc('{unit}', {moment})::TIMESTAMP"
     counted = counted_rows(f"{bucket} AS start")
@@ -107,8 +108,9 @@ def over_time(db: Connection, filters: Filters, total: Row) -> list[Row]:
 def _calls_query(condition: str, order: str) -> str:
     return (
         "SELECT id, started_at, session_id, tool, program, task, target, outcome, duration_ms,"
-        "   left(command, 300) AS command, score, exit_masked, masked_result, signature_text,"
-        "   origin, tokens, internal.is_unrated_failure(outcome, rateable, score) AS unrated "
+        "   left(command, 400) AS command, score, exit_masked, masked_result, signature, origin,"
+        "   signature_text, tokens,"
+        "   internal.is_unrated_failure(outcome, rateable, score) AS unrated "
         f"FROM internal.calls_matching($filters) WHERE {condition} ORDER BY {order}"
     )
 
@@ -119,6 +121,12 @@ def latest_calls(db: Connection, filters: Filters, limit: int) -> list[Row]:
 
 def calls(db: Connection, filters: Filters, condition: str, order: str, page: int) -> Page:
     return page_of_query(db, filters, _calls_query(condition, order), page)
+
+
+def among(db: Connection, call_ids: Iterable[str]) -> str:
+    """Return a condition that holds for exactly these calls."""
+    put_rows(db, "chosen_calls", {"id": "VARCHAR"}, [{"id": each} for each in call_ids])
+    return "id IN (FROM chosen_calls)"
 
 
 def count_calls(db: Connection, filters: Filters, condition: str) -> int:
@@ -150,6 +158,16 @@ def call_details(db: Connection, call_id: str) -> Row:
     return {**row, "fix": sentence_for(*row["fixed"])}
 
 
+def is_from_exec_alone(db: Connection, call_id: str) -> bool:
+    """Tell whether only a typed `harnez exec` saw a call, so that nothing read its output."""
+    query = """
+        SELECT bool_and(source = 'exec')
+        FROM (SELECT id, aliases, session_id FROM internal.calls WHERE id = ?) AS call
+        JOIN internal.events USING (session_id) WHERE ref = call.id OR ref IN aliases
+    """
+    return bool(scalar(db, query, [call_id]))
+
+
 def fix_sentences(db: Connection, filters: Filters) -> dict[tuple[str, str], str | None]:
     """Word each fix, by its signature and its text."""
     query = (
@@ -175,14 +193,15 @@ def origin_counts(db: Connection, filters: Filters) -> dict[str, dict[str, int]]
     return counts
 
 
-def sessions(db: Connection, filters: Filters, page: int) -> Page:
+def sessions(db: Connection, filters: Filters, page: int, condition: str = "true") -> Page:
     """Return a page of sessions, the latest first.
 
     The figures are of the calls that match; the start and the names are the whole session's.
     """
     query = (
         f"SELECT session_id, max(started_at) AS last_at, {METRICS} "
-        "FROM internal.calls_matching($filters) GROUP BY session_id ORDER BY last_at DESC, 1"
+        f"FROM internal.calls_matching($filters) WHERE {condition} "
+        "GROUP BY session_id ORDER BY last_at DESC, 1"
     )
     found = page_of_query(db, filters, query, page)
     whole = describe_sessions(db, [row["session_id"] for row in found.rows])
@@ -191,20 +210,19 @@ def sessions(db: Connection, filters: Filters, page: int) -> Page:
 
 def describe_sessions(db: Connection, ids: list[str]) -> dict[str, Row]:
     """Return each session's start, and its projects, agents and models in order of appearance."""
-    lists = ", ".join(
-        f"list({key} ORDER BY first_at, {key}) AS {key}s" for key in ("project", "agent", "model")
-    )
+    keys = ("project_id", "agent", "model")
+    lists = ", ".join(f"list({key} ORDER BY first_at, {key}) AS {key}s" for key in keys)
     rows = select(
         db,
         f"SELECT session_id, min(first_at) AS first_at, {lists} FROM ("
-        "   SELECT session_id, project, agent, model, min(started_at) AS first_at"
+        "   SELECT session_id, project_id, agent, model, min(started_at) AS first_at"
         "   FROM internal.calls WHERE session_id IN (SELECT unnest(?::VARCHAR[])) GROUP BY ALL"
         ") GROUP BY session_id",
         [ids],
     )
     for row in rows:
-        for key in ("projects", "agents", "models"):
-            row[key] = list(dict.fromkeys(filter(None, row[key])))
+        for key in keys:
+            row[f"{key}s"] = list(dict.fromkeys(filter(None, row[f"{key}s"])))
     return {row["session_id"]: row for row in rows}
 
 
@@ -221,10 +239,18 @@ def project_names(db: Connection) -> dict[str, str]:
     return project_labels(select(db, query))
 
 
-def suggestions(db: Connection) -> dict[str, list[str]]:
-    """Return the commonest values of some filters, for the form to offer."""
-    keys = ("project", "agent", "model", "tool", "program", "task")
-    lists = ", ".join(f"approx_top_k({key}, 30) AS {key}" for key in keys)
-    recent = "(SELECT max(started_at) - INTERVAL 14 DAY FROM internal.calls)"
-    (row,) = select(db, f"SELECT {lists} FROM internal.calls WHERE started_at >= {recent}")
-    return {key: sorted(found or ()) for key, found in row.items()}
+def suggestions(
+    db: Connection, filters: Filters, labels: dict[str, str]
+) -> dict[str, dict[str, str]]:
+    """Return the values that the form offers in the chosen time, each with its label."""
+    every = (f"list(DISTINCT {key}) AS {key}" for key in ("project", "agent", "model", "tool"))
+    commonest = (f"approx_top_k({key}, 100) AS {key}" for key in ("program", "task", "ticket"))
+    query = f"SELECT {', '.join([*every, *commonest])} FROM internal.calls_matching($filters)"
+    (row,) = filtered(db, Filters(filters.since, filters.until), query)[1]
+    offered = {key: {v: v for v in sorted(filter(None, found or ()))} for key, found in row.items()}
+    # Of two projects with one name, only the id chooses one.
+    names = offered["project"].copy()
+    for project_id, label in labels.items():
+        if label not in names and label.rpartition(" (")[0] in names:
+            offered["project"][project_id] = label
+    return offered

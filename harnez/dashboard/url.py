@@ -65,5 +65,5 @@ def _bad_parameter(field: str, problem: str) -> HarnezError:
 
 class NotFound(HarnezError):
     def __init__(self, what: str) -> None:
-        problem = f"there is no such {what} under these filters. Clear them, or pick another."
+        problem = f"there is no such {what}. Pick one from the list of {what}s."
         super().__init__(Instruction("address", "id", problem))

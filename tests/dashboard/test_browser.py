@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.sample import record_sample
+from tests.dashboard.sample import NO_DRIVER, record_sample
 from tests.dashboard.serving import CHROMIUM, chromium, serving, url_of
 from tests.reports.sessions import BAD_TOTAL, DAY, NO_YAML, Agent
 from tests.scratch import eventually
@@ -16,11 +16,17 @@ expect.set_options(timeout=60_000)
 
 HOSTILE = "<img src=x onerror=alert(1)><a href=/x>'\"&amp;{{7*7}}</script>\u202e"
 
-CELLS_OUT_OF_VIEW = """[...document.querySelectorAll("td")].filter((cell) => {
-    const { width, right } = cell.getBoundingClientRect();
-    const isCut = !cell.matches(".wide") && cell.scrollWidth > cell.clientWidth + 1;
-    return cell.textContent.trim() && (!width || right > innerWidth || isCut);
-}).map((cell) => cell.textContent.trim())"""
+CUT_OFF = """[...document.querySelectorAll("td, .badge, nav [aria-current]")].filter((part) => {
+    const { width, right, bottom } = part.getBoundingClientRect();
+    let isCut = !part.matches(".wide") && part.scrollWidth > part.clientWidth + 1;
+    for (let box = part.parentElement; box; box = box.parentElement) {
+        const edges = box.getBoundingClientRect();
+        const clips = getComputedStyle(box).overflowX !== "visible";
+        isCut ||= clips && (right > edges.right + 1 || bottom > edges.bottom + 1);
+    }
+    return part.textContent.trim() && (!width || right > innerWidth || isCut);
+}).map((part) => part.textContent.trim())"""
+SELECTED = "getSelection().toString()"
 
 
 @pytest.fixture
@@ -118,10 +124,18 @@ def test_both_themes_and_a_phone_show_every_section(harnez, page):
     expect(page.locator("h1")).to_have_text("Calls")
     expect(page.locator("body")).to_have_css("background-color", "rgb(246, 247, 249)")
     page.set_viewport_size({"width": 360, "height": 700})
+    rules = harnez.project / ".harnez/lessons/rules"
+    (rules / "use-uv.md").rename(rules / "run-the-tests-with-uv-and-never-with-plain-pytest.md")
+    Agent().fails("pytest -q", NO_DRIVER)
+    Agent().fails("pytest -q", NO_DRIVER).runs("uv run pytest -q")
     for section in page.get_by_role("navigation", name="Sections").inner_text().split():
         go(page, section)
-        assert page.evaluate(CELLS_OUT_OF_VIEW) == [], section
+        assert page.evaluate(CUT_OFF) == [], section
         assert page.evaluate("document.documentElement.scrollWidth") == 360, section
+    for path in ("/calls?kind=masked", "/failures?sort=recent", "/advice"):
+        page.open(path)
+        assert page.evaluate(CUT_OFF) == [], path
+    expect(page.get_by_text("covered by run-the-tests")).to_be_visible()
 
 
 def test_recorded_text_is_shown_as_text_on_every_page(page):
@@ -160,6 +174,10 @@ def test_a_verdict_is_of_the_whole_ticket_and_a_call_opens_its_whole_session(pag
     expect(page.locator(".tile strong").first).to_have_text("62")
     expect(page.locator("tr[aria-current]")).to_contain_text("echo 59")
     expect(page.locator("tr[aria-current]")).to_be_in_viewport()
+    page.set_viewport_size({"width": 1280, "height": 400})
+    for button, first in (("Previous", "echo 0"), ("Next", "echo 50")):
+        page.get_by_role("link", name=button).click()
+        expect(page.get_by_role("link", name=first, exact=True)).to_be_in_viewport()
 
 
 def test_a_session_names_all_its_models_and_projects(harnez, page):
@@ -173,7 +191,7 @@ def test_a_session_names_all_its_models_and_projects(harnez, page):
     expect(page.locator(".titles .tag")).to_have_text(names)
 
 
-def test_an_unrated_failure_shows_the_line_that_rates_it(harnez, page):
+def test_the_line_that_rates_a_failure_runs_as_copied_and_the_page_stays_live(harnez, page):
     ticket = harnez.track()
     call = Agent("s", ticket="117").fails("npm test", "\x1b[31merror\x1b[0m: no cart").last
     harnez.ok("rate", "npm", 2, "from another terminal", 117)
@@ -182,13 +200,19 @@ def test_an_unrated_failure_shows_the_line_that_rates_it(harnez, page):
     page.open(f"/ticket?id={ticket}")
     expect(page.locator(".tile").first).to_contain_text("in 1 session")
     expect(page.get_by_text("attached to no call")).to_be_visible()
-    line = f'harnez rate npm <1-5> "<what went wrong>" --call {call}'
+    line = f"harnez rate npm 2 'it failed' --call {call}"
     for path in (f"/ticket?id={ticket}", "/calls", "/session?id=s", f"/call?id={call}"):
         page.open(path)
         expect(page.locator(".copy")).to_have_text(line)
     expect(page.locator("pre").nth(1)).to_have_text("error: no cart")
-    harnez.call("sh", "-c", line.replace("<1-5>", "2"), check=True)
-    expect(page.locator(".copy")).to_have_count(0)
+    page.open(f"/ticket?id={ticket}")
+    page.locator(".copy").click()
+    Agent("s", ago=1000, ticket="117").fails("make")
+    expect(page.locator(".copy")).to_have_count(2)
+    assert page.evaluate(SELECTED) == line
+    harnez.call("sh", "-c", page.evaluate(SELECTED), check=True)
+    expect(page.get_by_role("region", name="Ratings")).to_contain_text("it failed")
+    expect(page.locator(".copy")).to_contain_text(["harnez rate make"])
 
 
 def test_every_filter_in_force_is_visible_and_a_project_has_its_name(harnez, page):
@@ -201,7 +225,7 @@ def test_every_filter_in_force_is_visible_and_a_project_has_its_name(harnez, pag
     for name in ("myproject", "api"):
         page.open("/compare")
         page.get_by_role("link", name=name).first.click()
-        expect(page.locator(".chips b")).to_have_text(name)
+        expect(page.locator(".chips b")).to_contain_text(name)
         expect(page.locator(".tile strong").first).to_have_text("1")
 
 

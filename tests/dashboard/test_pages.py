@@ -16,38 +16,16 @@ import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from starlette.testclient import TestClient
 
 from harnez.core.hashing import random_id
-from harnez.core.project import find_project
-from harnez.dashboard.app import create_app
+from harnez.dashboard.formatting import short_command
 from harnez.dashboard.pages import PAGES
 from harnez.dashboard.url import FILTERS
+from tests.dashboard.reading import TOKEN, found, get, text_of
 from tests.dashboard.sample import record_sample
 from tests.dashboard.serving import read, serving
-from tests.reports.sessions import BAD_TOTAL, Agent
+from tests.reports.sessions import BAD_TOTAL, DAY, Agent
 from tests.scratch import eventually
-
-TOKEN = "letmein"
-
-
-@pytest.fixture
-def client():
-    app = create_app(TOKEN, find_project())
-    return TestClient(app, base_url="http://127.0.0.1:7478")
-
-
-def get(client, path, **query):
-    return client.get(path, params={**query, "token": TOKEN})
-
-
-def text_of(answer):
-    assert answer.status_code == 200
-    return " ".join(unescape(re.sub(r"<[^>]*>", "", answer.text.replace("<t", " <t"))).split())
-
-
-def found(client, link):
-    return int(re.search(r'id="found"[^>]*>([\d,]+)', client.get(link).text)[1].replace(",", ""))
 
 
 def test_nothing_is_served_without_the_token_or_to_another_name(client):
@@ -154,17 +132,6 @@ def test_a_failure_shows_its_fix_as_a_sentence_its_origin_and_its_file(harnez, c
     assert found(client, f"/calls?task=go+test&kind=flaky&token={TOKEN}") == 1
 
 
-def test_the_advice_is_that_of_the_command(harnez, client):
-    for _ in range(2):
-        Agent().fails("pytest").runs("PYTHONPATH=src pytest")
-    (row,) = harnez.json("advise")
-    for path in ("/", "/advice"):
-        assert row["advice"].replace("`", "") in text_of(get(client, path))
-    harnez.ok("advise", "--apply")
-    assert "covered by" in get(client, "/advice").text
-    assert "What to change first" not in get(client, "/").text
-
-
 def test_a_session_has_its_summary_whatever_the_filters(harnez, client):
     session = random_id()
     agent = Agent(session).fails("make").fails("make").fails("make").runs("pytest").edits()
@@ -224,10 +191,78 @@ def test_a_taken_port_and_a_folder_without_an_export_are_refused(harnez):
 
 
 def test_a_call_says_that_it_passed_in_another_session_of_its_ticket(client):
-    failed = Agent(ago=9000, ticket="cart").fails("make docs").last
+    failed = Agent("first", ago=9000, ticket="cart").fails("make docs").last
     assert "unresolved" in text_of(get(client, "/call", id=failed))
     Agent(ticket="cart").runs("make docs")
     assert "passed in another session of its ticket" in text_of(get(client, "/call", id=failed))
+    assert "Nothing is open" in text_of(get(client, "/ticket", id="cart"))
+    assert "Open failures, within this session" in text_of(get(client, "/session", id="first"))
+
+
+def test_a_verdict_names_the_check_that_fails_and_the_edit_that_is_untested(harnez, client):
+    agent = Agent("s", ticket="cart").edits().fails("mypy src", "a.py:1: error: bad").runs("pytest")
+    agent.call("Edit", file=f"{harnez.project}/src/cart.py")
+    for path, name in (("/session", "s"), ("/ticket", "cart")):
+        text = text_of(get(client, path, id=name))
+        assert re.search("Still failing: mypy src.*Not tested: src/cart.py", text)
+
+
+def test_filters_that_leave_nothing_of_a_page_give_an_empty_list(harnez, client):
+    Agent("old", ago=50 * DAY, ticket="cart").fails("pytest")
+    signature = harnez.json("failures")[0]["signature"]
+    for path, name in (("/session", "old"), ("/ticket", "cart"), ("/failure", signature)):
+        page = get(client, path, id=name, since="30d")
+        assert re.search("No (calls|failures) match", text_of(page))
+        cleared = unescape(re.search(r'href="([^"]*)">Clear the filters', page.text)[1])
+        assert "pytest" in text_of(client.get(cleared))
+        assert get(client, path, id="absent", since="30d").status_code == 404
+
+
+def test_the_filters_suggest_every_project_and_model_of_the_chosen_time(harnez, client):
+    for number, folder in enumerate(("one/api", "two/api")):
+        (harnez.home / folder / "issues").mkdir(parents=True)
+        Agent(ago=50 * DAY, cwd=harnez.home / folder, model=f"old-{number}").runs("ls")
+    models = [f"model-{number:02}" for number in range(40)]
+    for model in models:
+        Agent(model=model).call("Read")
+
+    def offered(key, **query):
+        options = re.search(
+            f'id="{key}-values">(.*)</datalist>', get(client, "/calls", **query).text
+        )
+        return re.findall('value="([^"]*)"', options[1])
+
+    assert offered("model", model="old-0") == [*models, "old-0", "old-1"]
+    assert (offered("model", since="7d"), offered("project", since="7d")) == (models, ["myproject"])
+    projects = offered("project")
+    counts = [found(client, f"/calls?project={value}&token={TOKEN}") for value in projects]
+    assert (projects[:2], counts) == (["api", "myproject"], [2, 40, 1, 1])
+    assert f"api ({projects[2]})" in text_of(get(client, "/sessions", project=projects[2]))
+
+
+def test_a_failure_without_error_text_says_why(harnez, client):
+    harnez.shell("echo broken >&2; exit 3")
+    Agent().fails("make", None)
+    reasons = {"make": "The call printed none"}
+    for call in harnez.calls():
+        reason = reasons.get(call["program"], "harnez exec leaves a command")
+        assert reason in text_of(get(client, "/call", id=call["id"]))
+        assert reason in text_of(get(client, "/failure", id=call["signature"]))
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("cd ~/work/shop && pytest -q", "… pytest -q"),
+        ('cd "/my shop"; make', "… make"),
+        ("cd shop\nmake", "… make"),
+        ("cd shop", "cd shop"),
+        ("cd $(rm x) && make", "cd $(rm x) && make"),
+        ("make && cd shop && ls", "make && cd shop && ls"),
+    ],
+)
+def test_a_list_leaves_out_only_a_plain_cd_in_front_of_a_command(command, shown):
+    assert short_command(command) == shown
 
 
 def test_projects_of_one_name_are_told_apart_and_a_ticket_has_its_own_projects_link(harnez, client):

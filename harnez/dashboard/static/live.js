@@ -5,10 +5,9 @@
   const root = document.documentElement;
   const token = encodeURIComponent(new URLSearchParams(location.search).get("token"));
   const POLL_MS = 1500;
-  // Time ranges roll on and rules change without a new call.
+  // Time ranges roll on without a new call.
   const STALE_MS = 60000;
   const LABELS = { live: "Live", paused: "Paused", offline: "Offline" };
-  const FOCUSABLE = "a, [tabindex]";
   let paused = false;
   let shown, version, shownAt;
 
@@ -31,27 +30,39 @@
     }
   }
 
-  /** Replace the content, and keep the reader's focus and sideways scrolling. */
-  function replace(content, fresh) {
-    const focused = document.activeElement;
-    const position = [...content.querySelectorAll(FOCUSABLE)].indexOf(focused);
-    const offsets = [...content.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
-    const charts = [...content.querySelectorAll(".chart")];
-    // A chart is kept and given its new data, so that it neither flickers nor loses its zoom.
-    fresh.querySelectorAll(".chart").forEach((chart, n) => {
-      if (!charts[n]) return;
-      charts[n].dataset.chart = chart.dataset.chart;
-      chart.replaceWith(charts[n]);
-    });
-    content.replaceChildren(...fresh.childNodes);
-    content.querySelectorAll(".scroll").forEach((box, n) => (box.scrollLeft = offsets[n] ?? 0));
-    if (position >= 0) {
-      const stops = [...content.querySelectorAll(FOCUSABLE)];
-      const same = stops.filter((stop) => stop === focused || (stop.href && stop.href === focused.href));
-      const target = same.includes(stops[position]) ? stops[position] : same[0] ?? stops[position];
-      (target ?? content).focus({ preventScroll: true });
+  /** Return text that is the same for a node and for its newer form. */
+  function identity(node) {
+    if (!(node instanceof Element)) return node.textContent;
+    if (node.matches(".chart")) return node.getAttribute("aria-label");
+    // A row must never turn into another one under a selection: the wrong id would be copied.
+    const name = node.matches("tr") ? node.querySelector("a")?.href : node.querySelector(":scope > header > h2")?.textContent;
+    return node.cloneNode(false).outerHTML + name;
+  }
+
+  /** Change only what differs, so that the selection, the focus and a chart's zoom all stay. */
+  function update(old, fresh) {
+    if (!(old instanceof Element)) return old;
+    if (old.matches(".chart")) {
+      old.dataset.chart = fresh.dataset.chart;
+      return old;
     }
-    document.dispatchEvent(new Event("harnez:content"));
+    const unused = new Map();
+    for (const node of old.childNodes) {
+      const key = identity(node);
+      unused.set(key, [...(unused.get(key) ?? []), node]);
+    }
+    const wanted = [...fresh.childNodes].map((node) => {
+      const kept = unused.get(identity(node))?.shift();
+      return kept ? update(kept, node) : node;
+    });
+    for (const node of [...unused.values()].flat()) node.remove();
+    wanted.forEach((node, n) => {
+      // To move an element would end a selection in it, so the text in its way moves instead.
+      const isKept = node.parentNode === old && node instanceof Element;
+      while (isKept && !(old.childNodes[n] instanceof Element)) old.append(old.childNodes[n]);
+      if (node !== old.childNodes[n]) old.insertBefore(node, old.childNodes[n] ?? null);
+    });
+    return old;
   }
 
   async function refresh() {
@@ -62,15 +73,16 @@
     if (answer.status >= 500) throw new Error(answer.statusText);
     const page = new DOMParser().parseFromString(await answer.text(), "text/html");
     const fresh = page.getElementById("content");
-    if (paused || !getSelection().isCollapsed) return;
-    if (page.title !== document.title) {
-      document.title = page.title;
-      document.querySelector(".titles").replaceWith(page.querySelector(".titles"));
-    }
+    if (paused) return;
+    document.title = page.title;
+    update(document.querySelector(".titles"), page.querySelector(".titles"));
     [version, shownAt] = [fresh.dataset.version, Date.now()];
     if (fresh.innerHTML !== shown) {
       shown = fresh.innerHTML;
-      replace(document.getElementById("content"), fresh);
+      const [content, focused] = [document.getElementById("content"), document.activeElement];
+      update(content, fresh);
+      if (focused !== document.activeElement) (focused.isConnected ? focused : content).focus({ preventScroll: true });
+      document.dispatchEvent(new Event("harnez:content"));
     }
   }
 
