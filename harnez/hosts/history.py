@@ -30,6 +30,9 @@ class History:
     folder_setting: tuple[str, ...] = ()
     """The key by which its `settings.json` moves the transcripts."""
 
+    format_owner: str | None = None
+    """The host whose format it writes. A call that was imported as that one's is a copy."""
+
     why_not_read = ""
     """For a host whose transcripts give no calls: the reason, and what to do instead."""
 

@@ -76,6 +76,8 @@ class TranscriptReader:
             # Whatever new form a call takes, its result is likely to keep the old one.
             if has_ended and not start and not seen.keys() & {"tool", "unread"}:
                 event["unread"] = "result without its call"
+            if (owner := host.history.format_owner) and (origin := seen.get("origin")):
+                event["origin"] = short_hash(owner, origin)
             event["ts"] = at
             event["recording"] = recording if seen.get("started_at") else None
             _identify(event, host.history.version)

@@ -3,4 +3,11 @@
 from harnez.hosts.kilo import HOST
 from harnez.hosts.opencode.transcript import OpenCodeHistory
 
-HISTORY = OpenCodeHistory(HOST)
+
+class KiloHistory(OpenCodeHistory):
+    format_owner = "opencode"
+    version = OpenCodeHistory.version + 1
+    """Of two copies of a call, that of the higher version stays."""
+
+
+HISTORY = KiloHistory(HOST)

@@ -216,3 +216,12 @@ def test_calls_whose_ids_were_masked_alike_stay_apart():
     parts = [call(id="REDACTED", exit=0)] * 2
     message = {**answer(), "content": parts, "id": "msg", "prompt": [], "notices": []}
     assert len({seen["host_call_id"] for seen in read(record_of(message, "s", "s", "/p", 0))}) == 2
+
+
+@pytest.mark.parametrize("order", [("opencode", "kilo"), ("kilo", "opencode")])
+def test_a_call_of_kilos_that_was_also_imported_as_opencodes_is_one_row(harnez, opencode, order):
+    opencode.put("one", 2)
+    opencode.put("two")
+    for host in order:
+        harnez.ok("import", host, opencode.path)
+    assert [call["agent"] for call in harnez.calls()] == ["kilo", "kilo"]
