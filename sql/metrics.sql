@@ -98,6 +98,47 @@ CREATE OR REPLACE MACRO internal.metrics(
     )
 };
 
+CREATE OR REPLACE MACRO internal.is_large(output_chars) AS output_chars > 20000;
+
+-- NULL where no call has an amount.
+CREATE OR REPLACE MACRO internal.part(amount, condition) AS
+    sum(if(condition, amount, 0 * amount))::BIGINT;
+
+CREATE OR REPLACE MACRO internal.share(amount, condition, whole) AS
+    if(internal.part(amount, condition) > sum(whole), 1, internal.rate(
+        internal.part(amount, condition), sum(whole)
+    ));
+
+-- An aggregate over `internal.spending_matching`, which `unnest` turns into columns. A large output
+-- costs what later requests carry of it. Any other call costs the request that made it.
+CREATE OR REPLACE MACRO internal.shares(
+    tokens, tool_ms, has_failed, is_set_up, is_large, carried_tokens, is_waiting
+) AS {
+    'total_tokens': sum(tokens)::BIGINT,
+    'total_ms': sum(tool_ms)::BIGINT,
+    'waiting_ms': internal.part(tool_ms, is_waiting),
+    'failed_call_count': count(*) FILTER (has_failed),
+    'failed_tokens': internal.part(tokens, has_failed),
+    'failed_token_share': internal.share(tokens, has_failed, tokens),
+    'failed_time_share': internal.share(tool_ms, has_failed, tool_ms),
+    'setup_call_count': count(*) FILTER (is_set_up),
+    'setup_tokens': internal.part(tokens, is_set_up),
+    'setup_token_share': internal.share(tokens, is_set_up, tokens),
+    'setup_time_share': internal.share(tool_ms, is_set_up, tool_ms),
+    'work_call_count': count(*) FILTER (has_failed AND NOT is_set_up),
+    'work_tokens': internal.part(tokens, has_failed AND NOT is_set_up),
+    'work_token_share': internal.share(tokens, has_failed AND NOT is_set_up, tokens),
+    'work_time_share': internal.share(tool_ms, has_failed AND NOT is_set_up, tool_ms),
+    'large_output_call_count': count(*) FILTER (is_large),
+    'large_output_tokens': internal.part(carried_tokens, is_large),
+    'large_output_token_share': internal.share(carried_tokens, is_large, tokens),
+    'large_output_time_share': internal.share(tool_ms, is_large, tool_ms),
+    'waiting_call_count': count(*) FILTER (is_waiting),
+    'waiting_tokens': internal.part(tokens, is_waiting),
+    'waiting_token_share': internal.share(tokens, is_waiting, tokens),
+    'waiting_time_share': internal.share(tool_ms, is_waiting, tool_ms)
+};
+
 -- The calls, and beside them the ratings that attach to none, which have no outcome.
 CREATE OR REPLACE VIEW internal.calls_and_ratings AS
 SELECT

@@ -58,6 +58,9 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     duration_ms: int | None = None
     tokens: int | None = None
     cost_usd: float | None = None
+    output_chars: int | None = None
+    carried_tokens: int | None = None
+    is_waiting: bool | None = None
     error: str | None = None
     ticket: str | None = None
     score: int | None = None

@@ -66,6 +66,12 @@ class _Call(TypedDict, total=False):
     """Such as "fast" or "priority"; None for the standard one."""
     host_cost_usd: float | None
     """What the host says that the request cost. Only a price of the user's own comes before it."""
+    output_chars: int | None
+    """The length of the result that the model got."""
+    is_compaction: bool | None
+    """It is no call, but the moment at which a summary replaced the conversation so far."""
+    polled: bool | None
+    """The call asked after a job that had not ended."""
     unread: str | None
     """In place of `tool`, for a call that the adapter met and could not read: the transcript's name
     for that kind of record. It makes no row, and `import` and `doctor` report it."""
@@ -149,6 +155,7 @@ class Event(_Call, total=False):
     effect: str | None
     is_check: bool
     check_kind: str | None
+    wait_kind: str | None
 
     # Of a rating.
     score: int

@@ -71,6 +71,9 @@ class StoredEvent(Struct, omit_defaults=True, gc=False):
     provider: str | None = None
     service_tier: str | None = None
     host_cost_usd: float | None = None
+    output_chars: _Integer | None = None
+    is_compaction: bool | None = None
+    polled: bool | None = None
     unread: str | None = None
     adapter_version: _Integer | None = None
     recording: bool | None = None
@@ -91,6 +94,7 @@ class StoredEvent(Struct, omit_defaults=True, gc=False):
     effect: str | None = None
     is_check: bool | None = None
     check_kind: str | None = None
+    wait_kind: str | None = None
     score: _Integer | None = None
     summary: str | None = None
     target: str | None = None

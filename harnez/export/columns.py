@@ -56,7 +56,7 @@ CALLS = Table(
     "duration_ms score rateable exit_masked signature failure_class aliases "
     "former_signatures adapter_version facts_version is_edit is_check recovery_ms resolution "
     "masked_result masked_evidence tokens cost_usd is_timed check_kind fix_kind origin "
-    "is_pass check_result verdict cause was_listening",
+    "is_pass check_result verdict cause was_listening output_chars carried_tokens is_waiting",
     names="failing_jobs passed_jobs "
     "session_id subagent_id agent model project tool program ticket task host_call_id "
     "failed_task",

@@ -91,3 +91,12 @@ CREATE MACRO internal.format_2_cause(outcome, failure_class, fix_kind) AS CASE
         'missing_program', 'missing_module', 'dependency', 'permission', 'network', 'usage'
     ) THEN 'error'
 END;
+
+-- harnez/calls/carried.py and harnez/calls/waiting.py describe these.
+ALTER TABLE internal.events ADD COLUMN output_chars INTEGER;
+ALTER TABLE internal.events ADD COLUMN is_compaction BOOLEAN;
+ALTER TABLE internal.events ADD COLUMN polled BOOLEAN;
+ALTER TABLE internal.events ADD COLUMN wait_kind VARCHAR;
+ALTER TABLE internal.calls ADD COLUMN output_chars INTEGER;
+ALTER TABLE internal.calls ADD COLUMN carried_tokens BIGINT;
+ALTER TABLE internal.calls ADD COLUMN is_waiting BOOLEAN;

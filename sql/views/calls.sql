@@ -7,13 +7,17 @@
 -- set-up: `pytest` in `cd x && uv run pytest | tail`. `task` adds the words that choose its job,
 -- as in `go test`. `timeout_s` is NULL for no limit, and `timeout_source` too for a call that did
 -- not pass through `exec`. An `id` stays valid when the call is merged with another record of it.
+-- `output_chars` is the length of the result that the model got. `carried_tokens` estimates its
+-- tokens, times the later requests of its conversation up to a compaction. `is_waiting` says that
+-- the call only waited or polled.
 CREATE OR REPLACE MACRO internal.public_calls(filters) AS TABLE
 SELECT
     id, started_at, session_id, subagent_id, agent, model, project, project_id, cwd,
     tool, program, command, call_type, outcome, exit_code, timed_out, timeout_s, timeout_source,
     duration_ms, error, ticket, score, rateable,
     exit_masked, signature, signature_text, failure_class,
-    task, target, masked_result, masked_evidence, tokens, cost_usd
+    task, target, masked_result, masked_evidence, tokens, cost_usd,
+    output_chars, carried_tokens, is_waiting
 FROM internal.calls_matching(filters);
 
 CREATE OR REPLACE VIEW calls AS FROM internal.public_calls(internal.no_filters());
