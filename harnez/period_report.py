@@ -63,16 +63,18 @@ def _earlier(moment: datetime, length: timedelta) -> datetime:
 def period_report(db: Connection, period: Filters, before: Filters) -> Row:
     """Return the report as one row. Its lists are whole, and a page shows the start of each."""
     days, days_before = (filtered(db, each, _SESSION_DAYS)[1] for each in (period, before))
+    projects = [row for row in stats(db, period, "project")[1] if row["project_id"]]
     return {
         "since": period.since,
         "until": period.until,
         "previous_since": before.since,
+        "projects": sorted(row["project"] for row in projects),
         "totals": _totals(db, period, days),
         "previous_totals": _totals(db, before, days_before),
         "trend": rate_trend(_counts(days_before), _counts(days)),
         "faults": _faults(db, period, days, days_before),
         "advice": top_advice(advice_rows(db, period)),
-        "rules": _rules_that_helped(db, period),
+        "rules": _rules_that_helped(db, projects, period.until),
         "tickets": filtered(db, period, _TICKETS)[1],
     }
 
@@ -130,19 +132,19 @@ def _faults(db: Connection, period: Filters, days: list[Row], days_before: list[
     return [fault for fault in faults if fault["change"] or not days_before]
 
 
-def _rules_that_helped(db: Connection, period: Filters) -> list[Row]:
-    """Judge the rules of each of the period's projects that has a checkout on this machine."""
+def _rules_that_helped(db: Connection, projects: list[Row], until: datetime | None) -> list[Row]:
+    """Judge the rules of each project that has a checkout on this machine, and shared rules."""
     here, found = ProjectContext(), dict[str, list[Row]]()
-    for row in stats(db, period, "project")[1]:
-        context = row["project_id"] and checkout_of(db, row["project_id"], row["project"], here)
-        if not context:
-            continue
+    checkouts = [
+        (checkout_of(db, p["project_id"], p["project"], here), p["project"]) for p in projects
+    ]
+    # The user's shared rules hold for every project, also where none of them is checked out.
+    for context, name in [*checkouts, (here, None)]:
         try:
-            corpus = Corpus(context.project)
-            if corpus.folder not in found:  # Several projects may share one.
-                project = None if corpus.is_shared else row["project"]
-                rules = effect_rows(db, context.project, period.until)
-                found[corpus.folder] = [{**rule, "project": project} for rule in rules]
+            corpus = context and Corpus(context.project)
+            if corpus and corpus.folder not in found and (name or corpus.is_shared):
+                project = {"project": None if corpus.is_shared else name}
+                found[corpus.folder] = [r | project for r in effect_rows(db, corpus.project, until)]
         except HarnezError as error:
             warn(error.instructions[0])
     helped = [rule for rules in found.values() for rule in rules if rule["verdict"] == HELPED]

@@ -46,7 +46,7 @@ def report(filters: Filters, folder: str | None, output_format: str) -> None:
     elif latest:
         day = latest.replace(tzinfo=UTC).astimezone().date()
         hint = f"The last was on {day}: try {'--since' if filters.since else '--until'} {day}."
-        click.echo(f"No calls from {period_text(found)}. {hint}")
+        click.echo(f"No calls in this period, {period_text(found)}. {hint}")
     elif is_empty:
         click.echo(nothing_found(filters))
     else:

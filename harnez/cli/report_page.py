@@ -3,7 +3,7 @@
 import shutil
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, time, timedelta
 from typing import NamedTuple
 
@@ -66,17 +66,16 @@ def period_text(report: Row) -> str:
     """Name a period by its first and last day, or by its times if it is not of whole days."""
     start, end = (report[key].replace(tzinfo=UTC).astimezone() for key in ("since", "until"))
     if start.time() == end.time() == time():
-        return f"{start.date()} to {end.date() - timedelta(days=1)}"
+        first, last = start.date(), end.date() - timedelta(days=1)
+        return str(first) if first == last else f"{first} to {last}"
     return f"{start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M %Z}"
 
 
 def _sections(report: Row, filters: Filters, quote: _Quoting) -> list[tuple[str, list[str]]]:
     """Return the title and the lines of each section that has something to say."""
-    chosen = [
-        f"{'project' if key == 'project_id' else key} {quote.name(value)}"
-        for key, value in asdict(filters).items()
-        if isinstance(value, str)
-    ]
+    if filters.project_id:
+        filters = replace(filters, project=", ".join(report["projects"]), project_id=None)
+    chosen = [f"{k} {quote.name(v)}" for k, v in asdict(filters).items() if isinstance(v, str)]
     faults, advice, rules, tickets = (report[k] for k in ("faults", "advice", "rules", "tickets"))
     is_compared = report["previous_totals"]["call_count"]
     sections = [

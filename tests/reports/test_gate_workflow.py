@@ -36,6 +36,7 @@ def test_the_job_ends_on_the_verdict_and_the_summary_has_the_report(harnez, is_m
     status, summary = finish(harnez)
     assert status == (0 if is_mended else 1)
     assert summary.startswith("## Agents' tool calls")
+    assert ", project `myproject`\n" in summary
     assert "### Costliest faults" in summary
     assert ("`make test` failed, and has not been seen to pass" in summary) != is_mended
 

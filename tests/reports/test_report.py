@@ -101,6 +101,14 @@ def test_a_rule_that_helped_is_named_from_the_store_and_from_an_export(harnez):
     assert "use-uv in myproject" in page
     assert "from 20.0% to 0.0%" in page
 
+    # Outside the project, only shared rules are known.
+    elsewhere["cwd"] = harnez.write(harnez.home / "other/a").parent
+    assert harnez.json("report", *end, "--from", folder, **elsewhere)[0]["rules"] == []
+    harnez.configure_user('[lessons]\ndir = "~/shared"')
+    harnez.write(harnez.home / "shared/rules/use-uv.md", RULE)
+    (report,) = harnez.json("report", *end, "--from", folder, **elsewhere)
+    assert report["rules"] == [{**effect, "project": None}]
+
 
 def test_a_fault_that_only_keeps_pace_with_the_calls_is_not_growing(harnez):
     for day in range(14):
