@@ -1,7 +1,7 @@
 """Write figures and recorded text for a page."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 
 from markupsafe import Markup
@@ -69,14 +69,23 @@ def call_text(call: Row) -> str:
 
 
 def short_command(command: str) -> str:
-    """Leave out a `cd` in front, whose path would fill a list's line."""
-    return _LEADING_CD.sub("… ", command)
+    """Put a command on one line, without a `cd` in front, whose path would fill that line."""
+    return _LEADING_CD.sub("… ", command).strip().replace("\n", " ↵ ")
 
 
 def rate_command(call: Row) -> str:
     """Return a command that rates a failure, and that a shell can run as it is."""
     tool = call.get("program") or call["tool"]
     return f"harnez rate {shell_quote(tool)} 2 'it failed' --call {shell_quote(call['id'])}"
+
+
+def apply_command(line: Row, filters: Mapping[str, str], folder: str | None) -> str:
+    """Return the command that applies a line. Under other filters that line may not exist."""
+    options = {**filters, "from": folder}
+    # The command has no such option, and needs no project but the one in which it runs.
+    wanted = [(k, v) for k, v in options.items() if v and k not in ("signature", "project")]
+    flags = "".join(f" --{key} {shell_quote(value)}" for key, value in wanted)
+    return f"harnez advise --apply {line['id']}{flags}"
 
 
 def visible(value: object) -> object:
@@ -91,7 +100,7 @@ FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
     for function in (
         *(count, counted, percent, tokens, dollars, elapsed, when, words, time_bound),
-        *(call_text, lost_price, rate_command, short_command, without_escapes),
+        *(apply_command, call_text, lost_price, rate_command, short_command, without_escapes),
     )
 }
 """What a template can write after a `|`."""

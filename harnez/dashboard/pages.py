@@ -188,10 +188,11 @@ def lessons(request: PageRequest) -> Context:
     cards: dict[str, Row] = {}
     for label, project in checkouts:
         try:
-            folder = Corpus(project).folder  # Several projects may share one.
-            if folder not in cards:
-                cards[folder] = {"names": [], "rows": effect_rows(request.db, project)}
-            cards[folder]["names"].append(label)
+            corpus = Corpus(project)
+            if corpus.folder not in cards:  # Several projects may share one.
+                rows = effect_rows(request.db, project)
+                cards[corpus.folder] = {"names": [], "rows": rows, "project": corpus.project_key}
+            cards[corpus.folder]["names"].append(label)
         except HarnezError as error:
             cards[project.root] = {"names": [label], "rows": [], "problem": str(error)}
     shown = [card for card in cards.values() if card["rows"] or "problem" in card]

@@ -46,19 +46,42 @@ class CallKind(NamedTuple):
 
     title: str
     condition: str
+    meaning: str
 
 
 CALL_KINDS = {
-    "all": CallKind("All", "true"),
-    "counted": CallKind("Counted", "internal.is_counted(outcome)"),
-    "any_failure": CallKind("Failed or hidden", "internal.is_any_failure(outcome, masked_result)"),
-    "failed": CallKind("Failed", "internal.is_failure(outcome)"),
-    "suspected": CallKind("Hidden", "masked_result = 'failed'"),
-    "flaky": CallKind("Flaky", "origin = 'flaky'"),
-    "unrated": CallKind("Unrated", "internal.is_unrated_failure(outcome, rateable, score)"),
-    "resolved": CallKind("Resolved", "resolution IS NOT NULL"),
-    "rated": CallKind("Rated", "score IS NOT NULL"),
-    "masked": CallKind("Masked", "exit_masked AND internal.is_counted(outcome)"),
+    "all": CallKind("All", "true", "Every call"),
+    "counted": CallKind(
+        "Counted",
+        "internal.is_counted(outcome)",
+        "Calls that ran and ended, as the rates count them",
+    ),
+    "any_failure": CallKind(
+        "Failed or hidden",
+        "internal.is_any_failure(outcome, masked_result)",
+        "Calls that failed, whatever their exit status",
+    ),
+    "failed": CallKind("Failed", "internal.is_failure(outcome)", "Calls that failed or timed out"),
+    "suspected": CallKind(
+        "Hidden", "masked_result = 'failed'", "Calls that failed, though their exit status was 0"
+    ),
+    "flaky": CallKind(
+        "Flaky", "origin = 'flaky'", "Failures that passed next with nothing changed"
+    ),
+    "unrated": CallKind(
+        "Unrated",
+        "internal.is_unrated_failure(outcome, rateable, score)",
+        "Failures that still need a rating",
+    ),
+    "resolved": CallKind(
+        "Resolved", "resolution IS NOT NULL", "Failures that passed later in their session"
+    ),
+    "rated": CallKind("Rated", "score IS NOT NULL", "Calls that have a rating"),
+    "masked": CallKind(
+        "Masked",
+        "exit_masked AND internal.is_counted(outcome)",
+        "Calls whose exit status a pipe, ; or || dropped",
+    ),
 }
 WITHOUT = {
     "": "true",
@@ -67,6 +90,8 @@ WITHOUT = {
 """For the row of a comparison that no value of a filter can name."""
 NEWEST_FIRST, OLDEST_FIRST = "started_at DESC, id DESC", "started_at, id"
 _MAX_POINTS = 520
+_SUGGESTED = ("project_id", "agent", "model", "tool", "program", "task", "ticket")
+_MAX_SUGGESTED = 500
 
 
 def totals(db: Connection, filters: Filters) -> Row:
@@ -109,7 +134,7 @@ def _calls_query(condition: str, order: str) -> str:
     return (
         "SELECT id, started_at, session_id, tool, program, task, target, outcome, duration_ms,"
         "   left(command, 400) AS command, score, exit_masked, masked_result, signature, origin,"
-        "   signature_text, tokens,"
+        "   if(outcome = 'denied', left(error, 200), signature_text) AS signature_text, tokens,"
         "   internal.is_unrated_failure(outcome, rateable, score) AS unrated "
         f"FROM internal.calls_matching($filters) WHERE {condition} ORDER BY {order}"
     )
@@ -243,14 +268,19 @@ def suggestions(
     db: Connection, filters: Filters, labels: dict[str, str]
 ) -> dict[str, dict[str, str]]:
     """Return the values that the form offers in the chosen time, each with its label."""
-    every = (f"list(DISTINCT {key}) AS {key}" for key in ("project", "agent", "model", "tool"))
-    commonest = (f"approx_top_k({key}, 100) AS {key}" for key in ("program", "task", "ticket"))
-    query = f"SELECT {', '.join([*every, *commonest])} FROM internal.calls_matching($filters)"
-    (row,) = filtered(db, Filters(filters.since, filters.until), query)[1]
-    offered = {key: {v: v for v in sorted(filter(None, found or ()))} for key, found in row.items()}
+    keys = ", ".join(_SUGGESTED)
+    query = f"""
+        FROM (
+            SELECT {keys}, count(*) AS uses FROM internal.calls_matching($filters)
+            GROUP BY GROUPING SETS ({keys})
+        ) UNPIVOT (value FOR key IN ({keys}))
+        QUALIFY row_number() OVER (PARTITION BY key ORDER BY uses DESC, value) <= {_MAX_SUGGESTED}
+        ORDER BY value
+    """
+    offered: dict[str, dict[str, str]] = {key: {} for key in _SUGGESTED}
+    for row in filtered(db, Filters(filters.since, filters.until), query)[1]:
+        offered[row["key"]][row["value"]] = row["value"]
+    projects = sorted((labels[id_], id_) for id_ in offered.pop("project_id") if id_ in labels)
     # Of two projects with one name, only the id chooses one.
-    names = offered["project"].copy()
-    for project_id, label in labels.items():
-        if label not in names and label.rpartition(" (")[0] in names:
-            offered["project"][project_id] = label
+    offered["project"] = {id_ if id_ in label else label: label for label, id_ in projects}
     return offered

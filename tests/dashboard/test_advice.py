@@ -71,7 +71,9 @@ def test_applying_a_line_in_any_project_is_news_to_an_open_page(harnez, client, 
     (row,) = harnez.json("advise")
     for path in ("/", "/advice"):
         assert row["advice"].replace("`", "") in text_of(get(client, path))
-    command = re.search(r'class="copy"[^>]*>harnez ([^<]*)', get(client, "/advice").text)[1]
+    page = get(client, "/advice", since="7d", project="shop")
+    command = re.search(r'class="copy"[^>]*>harnez ([^<]*)', page.text)[1]
+    assert command == f"advise --apply {row['id']} --since 7d"
     before = get(client, "/pulse").text
     assert get(client, "/pulse").text == before
     harnez.ok(*command.split(), cwd=shop)
@@ -92,6 +94,7 @@ def test_an_export_without_text_gives_the_lines_that_need_none(harnez):
     assert "For the rest, export with --include-text" in text_of(page)
     assert "PYTHONPATH" not in page.text
     assert found(client, links(page, "/calls")[0][0]) == 2
+    assert f"--from {harnez.project}/team<" in page.text
 
 
 def test_lessons_are_those_of_the_chosen_project_wherever_the_dashboard_runs(harnez, client, shop):

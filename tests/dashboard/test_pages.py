@@ -18,6 +18,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harnez.core.hashing import random_id
+from harnez.core.project import find_project
 from harnez.dashboard.formatting import short_command
 from harnez.dashboard.pages import PAGES
 from harnez.dashboard.url import FILTERS
@@ -204,7 +205,7 @@ def test_a_verdict_names_the_check_that_fails_and_the_edit_that_is_untested(harn
     agent.call("Edit", file=f"{harnez.project}/src/cart.py")
     for path, name in (("/session", "s"), ("/ticket", "cart")):
         text = text_of(get(client, path, id=name))
-        assert re.search("Still failing: mypy src.*Not tested: src/cart.py", text)
+        assert re.search("pass since: mypy src.*no test has seen: src/cart.py", text)
 
 
 def test_filters_that_leave_nothing_of_a_page_give_an_empty_list(harnez, client):
@@ -236,8 +237,8 @@ def test_the_filters_suggest_every_project_and_model_of_the_chosen_time(harnez, 
     assert (offered("model", since="7d"), offered("project", since="7d")) == (models, ["myproject"])
     projects = offered("project")
     counts = [found(client, f"/calls?project={value}&token={TOKEN}") for value in projects]
-    assert (projects[:2], counts) == (["api", "myproject"], [2, 40, 1, 1])
-    assert f"api ({projects[2]})" in text_of(get(client, "/sessions", project=projects[2]))
+    assert (projects[2], counts) == ("myproject", [1, 1, 40])
+    assert f"api ({projects[0]})" in get(client, "/sessions").text.partition("<tbody>")[2]
 
 
 def test_a_failure_without_error_text_says_why(harnez, client):
@@ -257,6 +258,7 @@ def test_a_failure_without_error_text_says_why(harnez, client):
         ('cd "/my shop"; make', "… make"),
         ("cd shop\nmake", "… make"),
         ("cd shop", "cd shop"),
+        ("ls\nmake\n", "ls ↵ make"),
         ("cd $(rm x) && make", "cd $(rm x) && make"),
         ("make && cd shop && ls", "make && cd shop && ls"),
     ],
