@@ -9,12 +9,12 @@ from harnez.advice.faults import Failure, Fault, commonest
 from harnez.advice.passes import History, programs_pattern
 from harnez.failures.causes import ERROR, PROGRAM
 from harnez.failures.differences import REFUSES_A_WORD, change_in_front
-from harnez.failures.fix_wording import short_form, with_fix
+from harnez.failures.fix_wording import is_allowed_for, short_form
 from harnez.failures.invocations import Invocation, invocations_in
 from harnez.failures.signatures import is_generic
 from harnez.shell.effects import EDIT
 from harnez.shell.known_tasks import INSIDE, is_set_up
-from harnez.shell.safe_fixes import INSTEAD, Fix, is_misspelling, may_pass_on
+from harnez.shell.safe_fixes import INSTEAD, Fix, is_misspelling
 
 _MIN_PASSES = 2
 _MIN_NAME_LIKENESS = 0.9
@@ -111,11 +111,7 @@ def _is_located(run: Invocation) -> bool:
 
 def _is_allowed(fix: Fix, failure: Failure) -> bool:
     failing = short_form(failure.run, fix) if failure.run else failure.task or ""
-    fixed = with_fix(failing, fix)
-    if not fixed and fix.kind != "variable_name":
-        return False
-    changes_the_task = fix.kind in ("argument", "program", "drop_wrapper")
-    return may_pass_on(fix, fixed if fixed and changes_the_task else failing)
+    return is_allowed_for(failing, fix)
 
 
 def cured_form(fault: Fault, fix: Fix) -> str | None:

@@ -7,7 +7,7 @@ import re
 
 from harnez.failures.invocations import Invocation, invocation_of_task
 from harnez.shell.known_tasks import INSIDE, is_harmless, is_launcher
-from harnez.shell.safe_fixes import INSTEAD, Fix
+from harnez.shell.safe_fixes import INSTEAD, Fix, may_pass_on
 from harnez.shell.steps import Steps
 
 _VARIABLES_IN_FRONT = re.compile(r"""(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"'])* +)*""")
@@ -18,7 +18,9 @@ def with_fix(command: str, fix: Fix) -> str | None:
     right, _, wrong = fix.text.partition(INSTEAD)
     match fix.kind:
         case "command" | "setup":
-            fixed = f"{fix.value} && {command}"
+            # The set-up's `cd` must not move the command.
+            has_cd = " && cd " in f" && {fix.value}"
+            fixed = f"({fix.value}) && {command}" if has_cd else f"{fix.value} && {command}"
         case "folder":
             fixed = f"cd {fix.value.rstrip('/')} && {command}"
         case "variable":
@@ -30,13 +32,24 @@ def with_fix(command: str, fix: Fix) -> str | None:
         case "add_wrapper" | "program" | "argument":
             fixed = re.sub(rf"(?<!\S){re.escape(wrong)}(?!\S)", lambda _: right, command, count=1)
         case "drop_wrapper":
-            fixed = re.sub(rf"(?<!\S){re.escape(fix.value)} +", "", command, count=1)
+            # A number, as in `timeout 60`, is the wrapper's. Where its options end is not known.
+            wrapper = rf"(?<!\S){re.escape(fix.value)} +(?:\d\S* +)?(?=[^\d\s-])"
+            fixed = re.sub(wrapper, "", command, count=1)
         case "drop_option":
             options = "|".join(map(re.escape, fix.value.split()))
             fixed = re.sub(rf""" +(?:{options})(?:=[^\s"']*)?(?!\S)""", "", command)
         case _:
             return None
     return None if fixed == command else fixed
+
+
+def is_allowed_for(command: str, fix: Fix) -> bool:
+    """Tell whether a fix applies to a simple command, and is on the allow-list for it."""
+    if not (fixed := with_fix(command, fix)):
+        return fix.kind == "variable_name" and may_pass_on(fix, command)
+    if fix.kind == "drop_wrapper":  # Its text may name the task that it was learned from.
+        fix = fix._replace(text=f"dropping {fix.value}")
+    return may_pass_on(fix, command if fix.kind == "folder" else fixed)
 
 
 def short_form(run: Invocation, fix: Fix | None = None) -> str:

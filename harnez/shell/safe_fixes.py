@@ -6,7 +6,7 @@ A fix is a known set-up task, or the same job started another way. All else is r
 import re
 from typing import Literal, NamedTuple
 
-from harnez.shell.effects import DRY_OPTIONS, check_kind
+from harnez.shell.effects import DRY_OPTIONS, EDIT, check_kind
 from harnez.shell.known_tasks import (
     INSIDE,
     is_harmless,
@@ -67,7 +67,8 @@ def may_pass_on(fix: Fix, job: str) -> bool:
     if not all(re.fullmatch(r"[\w@./:+-]{1,100}", word) for word in wrong.split()):
         return False
     # Without an option, with another word or in another folder, any other job may do more.
-    is_harmless_job = any(map(is_harmless, Steps(job).own[:1]))
+    steps = Steps(job).own[:1]
+    is_harmless_job = any(map(is_harmless, steps))
     match fix.kind:
         case "command" | "setup":
             return _only_sets_up(fix.value)
@@ -95,7 +96,10 @@ def may_pass_on(fix: Fix, job: str) -> bool:
             return is_harmless_job and bool(re.fullmatch(INSIDE, fix.value))
         case "drop_option":
             is_plain = all(re.fullmatch(r"-[\w-]{1,40}", word) for word in words)
-            is_idle = is_harmless_job or COSMETIC_OPTIONS.issuperset(words)
+            # Without its option, a reader such as `grep -P` or `date -d` answers another question,
+            # and a formatter writes what it was only to show.
+            may_differ = any(it.program.kind == "reader" or it.effect == EDIT for it in steps)
+            is_idle = (is_harmless_job and not may_differ) or COSMETIC_OPTIONS.issuperset(words)
             return is_plain and is_idle and DRY_OPTIONS.isdisjoint(words)
         case "argument":
             return is_harmless_job and (

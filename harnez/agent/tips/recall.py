@@ -3,9 +3,9 @@
 from harnez.advice import recall_file
 from harnez.agent.tips.failure import Failure
 from harnez.core.text import printable
-from harnez.failures.fix_wording import fix_sentence, short_form, with_fix
+from harnez.failures.fix_wording import fix_sentence, is_allowed_for, short_form, with_fix
 from harnez.failures.invocations import Invocation, invocation_of_task, invocations_in
-from harnez.shell.safe_fixes import Fix, may_pass_on
+from harnez.shell.safe_fixes import Fix
 
 _MAX_COMMAND_CHARS = 400
 _ONLY_PREPARE = ("cd", "export", "source", ".")
@@ -35,8 +35,7 @@ def _fix_tip(failure: Failure, fix: Fix) -> str | None:
         return None
     fixed = with_fix(run.step.command.text, fix)
     # The fix was allowed for the command that it was learned from, and this is another.
-    is_allowed = may_pass_on(fix, short_form(run)) or may_pass_on(fix, fixed or "")
-    if not is_allowed or not (fixed or fix.kind == "variable_name"):
+    if not is_allowed_for(run.step.command.text, fix):
         return None
     if fixed and (command := _whole_command(failure, run, fixed)):
         return f"this failure was fixed before. Run this instead: {command}"

@@ -173,3 +173,44 @@ def test_a_pass_or_another_error_ends_a_run_but_another_program_does_not(harnez,
     assert tip(script, session="one") == tip(script, session="one") == ""
     assert tip("make", BAD_TOTAL, session="one") == ""
     assert "3 times running" in tip(script, session="one")
+
+
+NO_PACKAGE = "Error: Cannot find module 'shop-config'"
+NO_TIMEOUT = "zsh: command not found: timeout"
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "passed", "expected"),
+    [
+        (
+            "npm test",
+            NO_PACKAGE,
+            ["cd web && npm test"],
+            {"npm test -- a": "cd web && npm test -- a", "npm publish": ""},
+        ),
+        (
+            "eslint --diff a.js",
+            "Invalid option '--diff' - perhaps you meant '--fix'?",
+            ["eslint a.js"],
+            {"eslint --diff b.js": "eslint b.js", "eslint --fix --diff b.js": ""},
+        ),
+        (
+            "timeout 60 pytest",
+            NO_TIMEOUT,
+            ["pytest"],
+            {"timeout 5m make test": "make test", "timeout -s KILL 5 make test": ""},
+        ),
+        (
+            "pytest",
+            NO_YAML,
+            ["cd lib && make generate", "pytest"],
+            {"pytest t/a.py": "(cd lib && make generate) && pytest t/a.py"},
+        ),
+        ("sort -V a", "sort: invalid option -- V", ["sort a"], {"sort -V b": ""}),
+    ],
+)
+def test_a_recalled_command_does_what_the_agent_meant(tip, failed, error, passed, expected):
+    Agent().fails(failed, error, exit_code=2).runs(*passed)
+    catch_up()
+    lead = f"{LEAD}Run this instead: "
+    assert {command: tip(command, error).removeprefix(lead) for command in expected} == expected
