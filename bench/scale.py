@@ -45,7 +45,8 @@ def multiply(scratch: Scratch, copies: range) -> None:
                 if name == "session_id"
                 else f"left(md5({name} || copy), 12) AS {name}"
                 for name in columns
-                if name in _IDS
+                # A rating that still named the seed's call would tie its session to all copies.
+                if name in _IDS or (name == "target" and table in ("events", "ratings"))
             ]
             db.execute(
                 f"CREATE TEMP TABLE seed AS FROM internal.{table} WHERE session_id NOT LIKE 'copy%'"

@@ -20,10 +20,14 @@ def load_batch(db: Connection, events: list[StoredEvent], cursors: Iterable[Curs
             tombstones.scrub_cursor(cursor) if cursor.stamp else cursor for cursor in cursors
         ]
     _load(db, events, cursors)
+    refresh_recall(db)
 
 
 def load_copied(db: Connection, rows: Iterable[Mapping[str, object]]) -> None:
-    """Load events from another database. The caller has decided that no tombstone covers them."""
+    """Load events from another database. The caller has decided that no tombstone covers them.
+
+    The recall files are left to the next reader, since each rewrite goes through all failures.
+    """
     _load(db, list(map(as_stored, rows)), [])
 
 
@@ -33,7 +37,6 @@ def _load(db: Connection, events: list[StoredEvent], cursors: Iterable[Cursor]) 
         add_events(db, _without_repeats(events), batch)
     save_cursors(db, cursors)
     db.commit()
-    refresh_recall(db)
 
 
 def _without_repeats(events: list[StoredEvent]) -> list[StoredEvent]:
