@@ -14,6 +14,7 @@ from harnez.lessons.statistics import HELPED, SessionDay, rate_trend
 from harnez.reports.failures import ranked_failures
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered, stats
+from harnez.reports.shares import total_shares
 from harnez.store.sql import Connection, Row, scalar
 
 _WEEK = timedelta(days=7)
@@ -87,7 +88,8 @@ def latest_call_at(db: Connection, period: Filters) -> datetime | None:
 
 
 def _totals(db: Connection, filters: Filters, days: list[Row]) -> Row:
-    return {**stats(db, filters)[1][0], "session_count": len({day["session_id"] for day in days})}
+    sessions = len({day["session_id"] for day in days})
+    return {**stats(db, filters)[1][0], **total_shares(db, filters), "session_count": sessions}
 
 
 def _counts(days: list[Row], signature: str | None = None) -> list[SessionDay]:

@@ -13,6 +13,7 @@ from harnez.cli.output import Row, cell_text
 from harnez.core.text import counted, printable, short_count
 from harnez.reports.filters import Filters
 from harnez.reports.prices import lost_price
+from harnez.reports.shares import NOTE, Share, listed_shares
 from harnez.textfiles import markdown
 
 _SHOWN = 3
@@ -80,6 +81,7 @@ def _sections(report: Row, filters: Filters, quote: _Quoting) -> list[tuple[str,
     is_compared = report["previous_totals"]["call_count"]
     sections = [
         (", ".join([f"Agents' tool calls, {period_text(report)}", *chosen]), [*_totals(report)]),
+        ("Where the tokens and time went", _shares(report["totals"])),
         _listed(
             "New or growing faults" if is_compared else "Costliest faults", faults, _fault, quote
         ),
@@ -113,9 +115,23 @@ def _totals(report: Row) -> Iterator[str]:
     if now["lost_tokens"]:
         taken, lost = short_count(now["lost_tokens"]), before["lost_tokens"]
         earlier = f" Before they took {short_count(lost)}." if lost else ""
-        yield f"Failures took {taken} tokens ({lost_price(now)}).{earlier}"
+        share = cell_text("_rate", now["failed_token_share"])
+        yield f"Failures took {taken} tokens, {share} of all ({lost_price(now)}).{earlier}"
     if report["lacks_text"]:
         yield _NO_TEXT
+
+
+def _shares(total: Row) -> list[str]:
+    failures, *others = listed_shares(dict(total))
+    shown = [s for s in others if s.call_count and (s.of_tokens, s.of_time) != (None, None)]
+
+    def line(share: Share) -> str:
+        label = f"{failures.label} {share.label}" if share.is_part else share.label
+        parts = ((share.of_tokens, "tokens"), (share.of_time, "tool time"))
+        figures = " and ".join(f"{part:.1%} of {name}" for part, name in parts if part is not None)
+        return f"{label}: {figures} ({counted(share.call_count, 'call')})"
+
+    return [*map(line, shown), *([] if all(share.is_part for share in shown) else [NOTE])]
 
 
 def _evidence(count: int, row: Row) -> str:

@@ -9,7 +9,7 @@ from harnez.period_report import periods
 from harnez.reports.filters import parse_filters
 from tests.lessons.calls import SIGNATURE, START, record
 from tests.lessons.test_effect import RULE, work
-from tests.reports.sessions import DAY, Agent
+from tests.reports.sessions import BAD_TOTAL, DAY, Agent
 from tests.textfiles.test_markdown import live_parts
 
 WEEK = ("--until", "2025-03-14")
@@ -41,9 +41,9 @@ def test_the_figures_are_those_of_the_other_commands(harnez):
     two_weeks()
     (report,) = harnez.json("report", *WEEK)
 
-    assert report["totals"] == {**harnez.stats(*SAME_WEEK), "session_count": 8}
+    assert report["totals"].items() >= {**harnez.stats(*SAME_WEEK), "session_count": 8}.items()
     earlier = harnez.stats("--since", "2025-03-01", "--until", "2025-03-07")
-    assert report["previous_totals"] == {**earlier, "session_count": 7}
+    assert report["previous_totals"].items() >= {**earlier, "session_count": 7}.items()
     faults = {row["signature"]: row for row in harnez.json("failures", *SAME_WEEK)}
     assert [
         (f["change"], f["failure_count"], f["previous_period_count"]) for f in report["faults"]
@@ -67,6 +67,17 @@ def test_the_figures_are_those_of_the_other_commands(harnez):
     assert "ENG-7: 9 unresolved, a check is still failing" in page
     assert "Rules that helped" not in page
     assert len(page.splitlines()) <= 30
+
+
+def test_the_shares_name_only_what_took_time(harnez):
+    on(8).runs("ls", took=5).fails("pytest -q", took=3).fails("pytest -q", BAD_TOTAL, took=2)
+    on(1).fails("pytest -q", took=60)
+    assert (
+        "Where the tokens and time went\n"
+        "- Failures of the set-up: 30.0% of tool time (1 call)\n"
+        "- Failures of the work: 20.0% of tool time (1 call)\n"
+    ) in harnez.ok("report", *WEEK)
+    assert "Where the" not in harnez.ok("report", *WEEK, "--program", "ls")
 
 
 def test_a_default_export_gives_the_same_figures_without_the_text(harnez):
