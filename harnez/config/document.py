@@ -7,6 +7,7 @@ from typing import Any
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text
 from harnez.core.project import Project
+from harnez.core.text import folded_key
 
 Table = dict[str, Any]
 
@@ -25,10 +26,6 @@ def nearest_config(project: Project) -> str | None:
         if not _is_pyproject(path) or "harnez" in _tools(_parse(path)):
             return path
     return None
-
-
-def folded_key(key: str) -> str:
-    return key.strip().lower().replace("-", "_")
 
 
 def _is_pyproject(path: str) -> bool:

@@ -35,6 +35,11 @@ def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+def folded_key(key: str) -> str:
+    """Return a setting's name as harnez spells it: `Exclude-Projects` is `exclude_projects`."""
+    return key.strip().lower().replace("-", "_")
+
+
 def closest(word: str, options: Iterable[str]) -> list[str]:
     """Return all of `options`, the most like `word` first."""
     from difflib import SequenceMatcher

@@ -9,9 +9,9 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from harnez.config.document import folded_key
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import decode_text, encoding_of, read_bytes
+from harnez.core.text import folded_key
 
 
 class TomlFile:
