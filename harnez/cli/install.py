@@ -259,7 +259,9 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
     for host, path in result.removed:
         click.echo(f"{host.title}: removed from {path}")
     for host, path in result.kept:
-        effect = "it is off for you" if host.install.plugin else "its hooks still run"
+        plugin = host.install.plugin  # It stays for as long as another project has it.
+        is_off = plugin and not plugin.is_registered()
+        effect = "it is off for you" if is_off else "its hooks still run"
         click.echo(
             f"{host.title}: git tracks {path}, so harnez stays in it; {effect}. To remove it for "
             f"everyone, run `harnez uninstall {host.id} --scope project`."

@@ -43,7 +43,7 @@ def check_hook_conflicts(host: Host, route: str, project_root: str) -> Iterator[
 
 def _other_hooks(host: Host, project_root: str) -> Iterator[tuple[str, str, str]]:
     event = host.install.before_event
-    tool = template_for(host.id, host.routes[-1])["hooks"][event][0]["matcher"]
+    tool = template_for(host.id, host.routes[-1])["hooks"][event][0]["matcher"].partition("|")[0]
     for path in _settings_files(host, project_root):
         for entry in _entries(path, event):
             group = entry.get("hooks")

@@ -13,7 +13,7 @@ from harnez.core.text import counted
 from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
 from harnez.hosts.base import Host
 from harnez.install.hooks_file import HooksFile, open_hooks_file, why_unreadable
-from harnez.install.plugin import is_current, routes_of
+from harnez.install.plugin import default_route, is_current, routes_of
 from harnez.install.settings import PluginSettings
 from harnez.journal.installs import load_installs
 from harnez.store import schema
@@ -65,8 +65,10 @@ class Hooks:
     @property
     def route(self) -> str:
         routes, plugin = self.host.routes, self.host.install.plugin
-        if plugin and plugin.id in self._plugins and (chosen := routes_of(self.host)):
-            return chosen.get(self.project_root, chosen[None])
+        if plugin and self._plugins:
+            chosen = routes_of(self.host)
+            default = default_route(chosen) if plugin.id in self._plugins else routes[0]
+            return chosen.get(self.project_root) or chosen.get(None, default)
         return next((route for route in routes if f" --route {route} " in self.text), routes[0])
 
     def check(self) -> Iterator[Finding]:

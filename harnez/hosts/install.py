@@ -18,12 +18,14 @@ class Plugin:
     """That of the plugin that `install` writes."""
     published_id: str
     """That of the same plugin when the host fetches it from the repository."""
+    choose_route: str
+    """Shell code with which each of its hooks sets `route` to that of the session's project."""
 
     def folder(self) -> str:
         raise NotImplementedError
 
-    def files(self, hooks: dict[str, Json], routes: dict[str | None, str]) -> dict[str, str]:
-        """Return the text for each path, given each route's hooks and each project's route."""
+    def files(self, hooks: Json, routes: dict[str | None, str]) -> dict[str, str]:
+        """Return the text for each path, given the hooks and the route of each install."""
         raise NotImplementedError
 
     def is_registered(self) -> bool:

@@ -231,7 +231,7 @@ def plan_install(host: Host, project_root: str | None, route: str, timeout: str 
     plan = Plan(host, settings, install, timeout=timeout)
     plan.update_rules()
     if plugin := host.install.plugin:
-        routes = {None: route, **routes_of(host), project_root: route}
+        routes = {**routes_of(host), project_root: route}
         plan.changes_plugin = not is_current(host, plugin, routes)
     return plan
 

@@ -20,15 +20,20 @@ def _installs(host: Host) -> list[Install]:
 
 
 def routes_of(host: Host) -> dict[str | None, str]:
-    """Return the route of each project with an install, and under None that of all others."""
-    routes = {each.project_root: each.route for each in _installs(host)}
-    # Another clone of a project has its settings, and so the plugin, without an install.
-    return {None: next(iter(routes.values())), **routes} if routes else {}
+    """Return the route of each project with an install, and under None that of the user's."""
+    return {each.project_root: each.route for each in _installs(host)}
+
+
+def default_route(routes: dict[str | None, str]) -> str:
+    """Return the route where no install applies, as in another clone of an installed project.
+
+    That may be a clone of any of them, so it gets neither a limit nor a wrapper against a choice.
+    """
+    return "observe" if "observe" in routes.values() else "shell"
 
 
 def _outdated_files(host: Host, plugin: Plugin, routes: dict[str | None, str]) -> dict[str, str]:
-    used = [route for route in host.routes if route in routes.values()]
-    files = plugin.files({route: template_for(host.id, route)["hooks"] for route in used}, routes)
+    files = plugin.files(template_for(host.id, default_route(routes), plugin.choose_route), routes)
     return {
         path: text
         for path, text in files.items()

@@ -174,7 +174,7 @@ class PluginSettings(SettingsFile):
         if self.json.get([*path, name]) is not True:
             if name in self.json.get(path):
                 self.json.remove([*path, name])
-            # Of two plugins with one name the client loads the first, and ours has the route.
+            # Of two plugins with one name the client loads the first, and ours may have the server.
             self.json.add(path, True, name, first=True)
 
     def remove_hooks(self, host_id: str) -> None:

@@ -9,7 +9,6 @@ host's own file.
 
 import json
 import re
-import shlex
 from typing import Any
 
 from harnez.core import launcher, paths
@@ -26,7 +25,7 @@ def hook_command(host_id: str, route: str, gate: str = "") -> str:
 
     Where the launcher does not lead to harnez, the one on the PATH answers and mends it.
     """
-    given, entry = shlex.join(filter(None, [host_id, route, gate])), launcher.HOOK_IN_SHELL
+    given, entry = " ".join(filter(None, [host_id, route, gate])), launcher.HOOK_IN_SHELL
     on_path = f"command harnez hook {host_id} --route {route} {launcher.RELINK} || :"
     return f"set -- {given}; [ -r {entry} ] && . {entry}; {{ {on_path}; }} 2>/dev/null"
 
@@ -36,11 +35,21 @@ def is_ours(entry: object, host_id: str) -> bool:
     return any(isinstance(text, str) and f"harnez hook {host_id}" in text for text in texts)
 
 
-def template_for(host_id: str, route: str) -> Json:
+def template_for(host_id: str, route: str, choose_route: str = "") -> Json:
+    """Return a host's settings with the hooks of a route.
+
+    `choose_route` is shell code that may set `route` to another one when a hook fires.
+    """
+
+    def command(placeholder: re.Match[str]) -> str:
+        if not choose_route:
+            return hook_command(host_id, route, placeholder[1])
+        return f"route={route}; {choose_route}; {hook_command(host_id, '$route', placeholder[1])}"
+
     def fill(entry: Json) -> Json:
         for key, value in entry.items():
             if isinstance(value, str):
-                entry[key] = _HOOK.sub(lambda found: hook_command(host_id, route, found[1]), value)
+                entry[key] = _HOOK.sub(command, value)
         return entry
 
     template: Json = json.loads(_shipped(f"{host_id}.json"), object_hook=fill)

@@ -10,6 +10,11 @@ before_limited_call() {
     count_quiet_call "$CLAUDE_CODE_SESSION_ID"
 }
 
+# The other routes see a call before it runs. The plugin may have this hook for another project.
+after_success() {
+  [ "$route" != observe ]
+}
+
 # After a batch of calls, or a prompt, Python is needed only for what no other source sees: a call
 # that failed before it ran, Ctrl-B, a session that writes no transcript, the statuses that
 # run-rest.sh noted, and a hidden failure that the agent should hear of now.

@@ -122,7 +122,7 @@ close_call() {
 
 # The gate before a shell call. On a route without a limit, only a marker needs Python.
 before() {
-  if [ "$route" = shell ]; then before_limited_call; else ! has_marker; fi
+  case $route in shell) before_limited_call ;; observe) ! has_marker ;; *) return 1 ;; esac
 }
 
 # Starts a watchdog, which looks for the command among the client's processes, and lives for as long

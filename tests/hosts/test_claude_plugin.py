@@ -114,6 +114,15 @@ def test_a_projects_route_beats_the_users(harnez, client):
     assert columns(harnez, "outcome") == [("timeout",), ("ok",)]
 
 
+def test_the_repositorys_plugin_sets_no_limit_where_the_route_is_observe(harnez, client):
+    harnez.configure('[exec]\ntimeout = "1s"\n')
+    set_up(harnez, install=None)
+    add_from_git(harnez, client)
+    harnez.ok("install", "claude-code", "--scope", "project", "--route", "observe")
+    drive(harnez, [bash("sh -c 'sleep 3'"), bash("sh fail.sh")], **client)
+    assert columns(harnez, "outcome", "timeout_s") == [("ok", None), ("failed", None)]
+
+
 def test_a_teammate_without_harnez_notices_nothing_of_a_projects_install(harnez, client):
     set_up(harnez, RULES, install=None)
     turns = [bash(command) for command in ("make lint", "rm fail.sh", "touch other")]

@@ -8,7 +8,6 @@ import pytest
 from harnez.core import launcher
 from harnez.hosts import HOSTS
 from harnez.hosts.claude_code.plugin import PLUGIN, SOURCE
-from harnez.install.template import template_for
 from tests.hosts.claude_code.samples import old_hooks
 from tests.scratch import BIN, CHECKOUT, Scratch
 
@@ -72,29 +71,41 @@ def test_the_plugins_commands_grant_no_permission_and_run_nothing_by_themselves(
     assert not any("allowed-tools" in text or "!`" in text for text in commands.values())
 
 
-def test_each_project_gets_the_hooks_of_its_own_route_only(harnez):
+def routes_in(harnez, plugin, *folders):
+    """Return the route with which a plugin's hook starts harnez in each folder."""
+    Path(launcher.hook_path()).write_text('echo "$2"; exit')
+    (entry,) = json.loads(Path(plugin, "hooks/hooks.json").read_text())["hooks"]["PreToolUse"]
+    data = {"CLAUDE_PLUGIN_DATA": str(harnez.home / ".claude/plugins/data/harnez-harnez")}
+    fire = ("sh", "-c", entry["hooks"][0]["command"])
+    envs = (data | {"CLAUDE_PROJECT_DIR": str(folder)} for folder in folders)
+    return [harnez.call(*fire, env=env).stdout.strip() for env in envs]
+
+
+def test_either_plugin_has_the_route_that_was_chosen_for_the_project(harnez):
     odd = harnez.project / "it's a [b]* $x"
     harnez.git("init", "-q", odd)
-    harnez.ok("install", "claude-code")
+    harnez.ok("install", "claude-code", "--route", "rewrite", "--yes")
     harnez.ok("install", "claude-code", "--scope", "project", "--route", "observe", cwd=odd)
-    Path(launcher.hook_path()).write_text('echo "$2"; exit')
-    hooks = json.loads(Path(PLUGIN.folder(), "hooks/hooks.json").read_text())["hooks"]
-
-    def routes(folder):
-        commands = (entry["hooks"][0]["command"] for entry in hooks["PreToolUse"])
-        env = {"CLAUDE_PROJECT_DIR": str(folder)}
-        return "".join(harnez.call("sh", "-c", each, env=env).stdout for each in commands).split()
-
-    assert [*map(routes, (odd, odd / "sub", f"{odd}2"))] == [["observe"], ["observe"], ["shell"]]
+    for plugin in (PLUGIN.folder(), SOURCE):
+        found = routes_in(harnez, plugin, odd, odd / "sub", f"{odd}2")
+        assert found == ["observe", "observe", "rewrite"]
     harnez.ok("uninstall", "--scope", "project", cwd=odd)
-    left = json.loads(Path(PLUGIN.folder(), "hooks/hooks.json").read_text())
-    assert left == template_for("claude-code", "shell")
+    assert routes_in(harnez, SOURCE, odd) == ["rewrite"]
 
 
-def test_a_route_that_the_repositorys_plugin_could_overrule_is_named(harnez):
+def test_a_clone_without_an_install_gets_no_wrapper_and_no_limit_against_a_choice(harnez):
+    clone, found = harnez.home / "clone", []
+    for route in ("rewrite", "observe"):
+        harnez.git("init", "-q", folder := harnez.home / route)
+        harnez.ok("install", "claude-code", "--scope=project", "--route", route, "-y", cwd=folder)
+        found += routes_in(harnez, PLUGIN.folder(), clone)
+    assert (found, routes_in(harnez, SOURCE, clone)) == (["shell", "observe"], ["shell"])
+    harnez.git("add", ".", cwd=folder)
+    assert "its hooks still run" in harnez.ok("uninstall", cwd=folder)
+
+
+def test_an_uninstall_names_the_repositorys_plugin(harnez):
     harnez.write("../.claude/settings.json", '{"enabledPlugins": {"harnez@harnez": true}}')
-    assert harnez.run("install", "claude-code").stderr == ""
-    assert "plugin disable" in harnez.run("install", "claude-code", "--route", "observe").stderr
     assert "plugin uninstall harnez@harnez`" in harnez.run("uninstall").stderr
 
 

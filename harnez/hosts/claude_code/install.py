@@ -58,14 +58,7 @@ class ClaudeCodeInstaller(Installer):
 
     def warnings(self, route: str) -> list[Instruction]:
         files = HOST.settings_files(find_project().root)
-        if route == "shell":
-            return [*super().warnings(route), *shell_prefix(files)]
-        path, is_on = _deciding(files, PLUGIN.settings_key, PLUGIN.published_id)
-        problem = (
-            f"{PLUGIN.published_id} has the shell route, and may be loaded in place of {PLUGIN.id} "
-            f"with its {route} route. Run `claude plugin disable {PLUGIN.published_id}`."
-        )
-        return [Instruction(path, PLUGIN.settings_key, problem)] if is_on else []
+        return [*super().warnings(route), *shell_prefix(files)] if route == "shell" else []
 
     def lessons_folder(self, kind: str, project_root: str | None) -> str:
         return os.path.join(os.path.dirname(HOST.settings_path(project_root)), kind)

@@ -29,14 +29,19 @@ class ClaudeCodePlugin(Plugin):
     settings_key = "enabledPlugins"
     id = f"harnez@{MARKETPLACE}"
     published_id = "harnez@harnez"
+    # The client loads either one of the two, so both read the routes that the user chose.
+    choose_route = (
+        f'set -- "${{CLAUDE_PLUGIN_DATA%/data/*}}/{MARKETPLACE}/route.sh"; [ -r "$1" ] && . "$1"'
+    )
 
     def folder(self) -> str:
         return _in_plugins(MARKETPLACE, "harnez")
 
-    def files(self, hooks: dict[str, Json], routes: dict[str | None, str]) -> dict[str, str]:
+    def files(self, hooks: Json, routes: dict[str | None, str]) -> dict[str, str]:
         shipped = (path for path in SOURCE.rglob("*") if path.is_file())
         files = {f"harnez/{path.relative_to(SOURCE)}": read_text(path) for path in shipped}
-        files["harnez/hooks/hooks.json"] = _as_text({"hooks": _by_project(hooks, routes)})
+        files["harnez/hooks/hooks.json"] = _as_text(hooks)
+        files["route.sh"] = _route_script(routes)
         plugins = [{"name": "harnez", "source": "./harnez"}]
         listing = {"name": MARKETPLACE, "owner": {"name": "harnez"}, "plugins": plugins}
         files[".claude-plugin/marketplace.json"] = _as_text(listing)
@@ -76,20 +81,11 @@ class ClaudeCodePlugin(Plugin):
             os.rmdir(_in_plugins())
 
 
-def _by_project(hooks: dict[str, Json], routes: dict[str | None, str]) -> Json:
-    """Merge the hooks of several routes, so that each runs only in the projects that have it."""
-    if len(hooks) == 1:
-        return next(iter(hooks.values()))
+def _route_script(routes: dict[str | None, str]) -> str:
     roots = sorted(filter(None, routes), reverse=True)  # An inner project comes first.
-    cases = "".join(f"{shlex.quote(root)}/*) route={routes[root]};; " for root in roots)
-    choice = f"case $CLAUDE_PROJECT_DIR/ in {cases}*) route={routes[None]};; esac"
-    merged: Json = {}
-    for route, events in hooks.items():
-        for event, entries in events.items():
-            merged.setdefault(event, []).extend(entries)
-            for hook in (hook for entry in entries for hook in entry["hooks"]):
-                hook["command"] = f"{choice}; [ $route = {route} ] || exit 0; {hook['command']}"
-    return merged
+    cases = [f"{shlex.quote(root)}/*) route={routes[root]} ;;\n" for root in roots]
+    others = f"*) route={routes.get(None, '$route')} ;;\n"
+    return f"case ${{CLAUDE_PROJECT_DIR-}}/ in\n{''.join(cases)}{others}esac\n"
 
 
 def _in_plugins(*below: str) -> str:
