@@ -20,23 +20,20 @@ _FILTERS = {
     *("--testNamePattern", "--test-name-pattern", "--testPathPattern", "--project", "--package"),
     *("--ignore", "--deselect", "--exclude", "--skip", "--shard", "-Dtest", "-pl", "-F"),
 }
-_FILTERING_FLAGS = {"--lf", "--last-failed", "--lib", "--doc", "--changed", "-short", "-DskipTests"}
-# The value of any other option is taken for a path, so that such a pass clears too little.
+_FILTERING_FLAGS = {
+    *("--lf", "--last-failed", "--sw", "--stepwise", "--only-failures", "--onlyFailures"),
+    *("--changed", "--onlyChanged", "--lib", "--bins", "--doc", "--ignored", "-short"),
+    *("-DskipTests", "-Dmaven.test.skip"),
+}
+# The value of any other option or variable is taken to narrow the run, unless it is a number or a
+# switch. So a pass may clear too little, but not too much.
 _SETTINGS = {
     *("--tb", "--reporter", "--color", "--cov", "--cov-report", "--timeout", "-timeout", "-tags"),
-    *(
-        "--features",
-        "--target",
-        "--config",
-        "--format",
-        "--log-level",
-        "-c",
-        "-n",
-        "-o",
-        "-p",
-        "-W",
-    ),
+    *("--features", "--target", "--config", "--format", "--output-format", "--message-format"),
+    *("--log-level", "--junitxml", "--junit-xml", "--console", "-coverprofile", "-covermode"),
+    *("-c", "-n", "-o", "-p", "-W"),
 }
+_NUMBER_OR_SWITCH = re.compile(r"[0-9.]+[%a-z]?|true|false|on|off|auto|")
 _JAVASCRIPT = {"jest", "vitest", "mocha", "ava", "tsc", "tsgo", "eslint", "biome", "prettier"}
 _FOR_ANY_LANGUAGE = {"make", "gmake", "just", "task", "mise", "tox", "nox", "pre-commit"}
 _COMPILE_FIRST = {"go", "cargo", "dotnet", "swift"}
@@ -163,11 +160,14 @@ def _selection(step: Step) -> tuple[list[str], list[str]]:
             filters.append(f"{option} {value if has_value else next(words, '')}")
         elif option in _FILTERING_FLAGS:
             filters.append(option)
+        elif has_value:
+            if not (option in _SETTINGS or _NUMBER_OR_SWITCH.fullmatch(value)):
+                filters.append(f"{option} {value}")
         elif word in _SETTINGS and (step.name, word) != ("go", "-c"):
             next(words, None)
         elif word in verbs:
             verbs.remove(word)
-        elif not (word.startswith(("-", "+")) or has_value or word.isdigit()):
+        elif not (word.startswith(("-", "+")) or word.isdigit()):
             paths.append(word)
     return paths, sorted(filters)
 

@@ -42,12 +42,14 @@ _SOURCE_ENDINGS = (
 )
 _WRITING_OPTIONS = {"--fix", "--write", "--apply", "--autocorrect"}
 _CHECKING_OPTIONS = {"--check", "--check-only", "--diff", "--verify-no-changes"}
+_LISTING_OPTIONS = {"--list", "-list", "--listTests", "--list-tests", "--fixtures", "--setup-plan"}
+_RUNS_NO_CHECK = DRY_OPTIONS | _LISTING_OPTIONS
 
 
 def check_kind(name: str, arguments: Words, verbs: list[str]) -> str | None:
     """Return `TEST`, `BUILD` or `LINT` for a command that runs one."""
     kind = program_named(name).kind
-    if kind == "reader" or not DRY_OPTIONS.isdisjoint(arguments):
+    if kind == "reader" or not _RUNS_NO_CHECK.isdisjoint(arguments):
         return None
     if kind in (TEST, BUILD):
         return kind
@@ -68,6 +70,8 @@ def check_kind(name: str, arguments: Words, verbs: list[str]) -> str | None:
 
 
 def _kind_of_task(name: str, arguments: Words, verbs: list[str]) -> str | None:
+    if name in ("make", "gmake", "just") and "-n" in arguments:  # It only prints the commands.
+        return None
     if "--build" in arguments:
         return BUILD
     if not verbs:
