@@ -8,10 +8,6 @@ from harnez.calls.sessions import announced_session
 from harnez.core import paths
 from harnez.hosts.base import Host, folder_from
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 _TRANSCRIPT = "events.jsonl"
 
 

@@ -6,10 +6,6 @@ import os
 
 from harnez.hosts.base import Host, folder_from
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 
 class Pi(Host):
     id = "pi"
