@@ -93,6 +93,8 @@ def _uninstall(
     settings.remove_hooks(host.id)
     if not (active or settings.has_changed):
         return
+    if plugin:
+        plugin.is_registered()  # Refuses a broken list of plugins before anything has changed.
     if install and isinstance(settings, SettingsFile):
         for *path, rule in install.added_rules:
             settings.remove_item(path, rule)

@@ -118,3 +118,14 @@ def test_other_marketplaces_and_plugins_stay(harnez):
     assert json.loads(known.read_text()) == theirs
     assert settings.read_text() == '{"enabledPlugins": {"a@theirs": true}}'
     assert (PLUGIN.is_registered(), launcher.target()) == (False, None)
+
+
+def test_an_uninstall_that_meets_a_broken_list_of_marketplaces_can_be_run_again(harnez):
+    harnez.ok("install", "claude-code")
+    known = harnez.home / ".claude/plugins/known_marketplaces.json"
+    text = known.read_text()
+    known.write_text("{")
+    assert "known_marketplaces.json" in harnez.run("uninstall").stderr
+    known.write_text(text)
+    assert "removed from" in harnez.ok("uninstall")
+    assert not (harnez.home / ".claude").exists()
