@@ -148,6 +148,19 @@ class Fault:
             (w for w in named if all(w in each.named_words for each in self.failures)), None
         )
 
+    @cached_property
+    def options_of_a_reader(self) -> list[str]:
+        """The options that every failed command has, where a tool such as `sed` rejects them."""
+        run = self.typical.run
+        if not (
+            run and self.typical.failure_class == "usage" and run.step.program.kind == "reader"
+        ):
+            return []
+        if (self.culprit or "").startswith("-"):
+            return [self.culprit or ""]
+        shared = run.options.intersection(*(it.run.options for it in self.failures if it.run))
+        return sorted(option for option in shared if re.fullmatch(r"--?\w[\w-]{0,30}", option))
+
 
 def recent_failures(db: Connection, filters: Filters, days: int) -> list[Failure]:
     rows = filtered(db, filters, shipped_sql("advice/failures"), days=days)[1]

@@ -56,8 +56,8 @@ def _grouped(faults: Iterable[Fault], key: Callable[[Fault], Key]) -> dict[Key, 
 def _is_of_the_machine(fault: Fault) -> bool:
     """Tell whether a fault may lie in the computer's shell, tools or guards."""
     kind = fault.typical.failure_class
-    if fault.cause in (GLOB, PROGRAM):
-        return True
+    if fault.cause in (GLOB, PROGRAM):  # A program that is named by its path is the project's.
+        return fault.cause == GLOB or "/" not in (fault.typical.text or "")
     if fault.cause != ERROR or kind not in ("missing_program", "usage", "refused"):
         return False
     is_in_several = len({failure.project_id for failure in fault.failures}) > 1
@@ -67,7 +67,8 @@ def _is_of_the_machine(fault: Fault) -> bool:
     # What a script or a task runner refuses depends on the project's files.
     if "/" in run.launcher or run.step.program.kind == "task runner":
         return False
-    return is_in_several or (kind == "usage" and run.step.program.kind == "reader")
+    # Any other line would quote the error, which must not travel from one project to the rest.
+    return is_in_several or bool(fault.options_of_a_reader)
 
 
 def _needs_the_project(cure: Fix | None) -> bool:

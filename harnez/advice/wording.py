@@ -11,7 +11,9 @@ from harnez.core.hashing import short_hash
 from harnez.core.text import printable
 from harnez.failures.causes import FOLDER, GLOB, PROGRAM
 from harnez.failures.fix_wording import fix_sentence, short_form
+from harnez.shell.known_tasks import is_harmless
 from harnez.shell.safe_fixes import Fix
+from harnez.shell.steps import Steps
 
 FIX, OPTION, NO_CURE = "fix", "option", "no_cure"
 
@@ -52,6 +54,9 @@ def cause_sentence(fault: Fault) -> Sentence | None:
     if culprit.startswith("-") and typical.failure_class == "usage":
         text = f"{_subject(fault)} rejects `{culprit}` here: see its `--help` for another way."
         return Sentence(text, OPTION)
+    if fault.options_of_a_reader and not fault.project_id:
+        form = _code(" ".join([fault.tasks[0], *fault.options_of_a_reader]))
+        return Sentence(f"{form} keeps being rejected here: see its manual for its syntax.", OPTION)
     rules = Counter(failure.lint_rule for failure in fault.failures if failure.lint_rule)
     if len(rules) > 1:
         lead = f"`{fault.tasks[0]}` keeps failing on the same rules, so mind them as you write."
@@ -90,7 +95,8 @@ def _lead(fault: Fault) -> str:
 
 def _example(fault: Fault) -> str | None:
     """Return a command that its program rejected, since such an error alone says little."""
-    run = fault.typical.run if fault.typical.failure_class == "usage" else None
+    # The machine's lines reach every project, and a command names the files of one.
+    run = fault.typical.run if fault.project_id and fault.typical.failure_class == "usage" else None
     return run.step.command.text if run and _EXAMPLE.fullmatch(run.step.command.text) else None
 
 
@@ -102,8 +108,8 @@ def _subject(fault: Fault) -> str:
     if not fault.typical.task:
         return f"The tool {_code(fault.tasks[0])}"
     if len(fault.tasks) > _MAX_NAMED_TASKS:
-        return f"`{fault.tasks[0]}`, among others,"
-    return " or ".join(f"`{task}`" for task in fault.tasks)
+        return f"{_code(fault.tasks[0])}, among others,"
+    return " or ".join(map(_code, fault.tasks))
 
 
 def _quotation(text: str) -> str:
@@ -126,7 +132,9 @@ def limit_sentence(fault: Fault, seconds: int) -> Sentence:
     run = fault.typical.run
     failing = short_form(run) if run else fault.tasks[0]
     command = f"HTO={format_duration(seconds)} {failing}"
-    text = f"`{failing}` needs more than the time limit, so run it as `{command}`"
+    # A sentence must not read as an order to run a task of which nothing is known.
+    when = "" if any(map(is_harmless, Steps(failing).own)) else "if you need it, "
+    text = f"`{failing}` needs more than the time limit, so {when}run it as `{command}`"
     return Sentence(text, fault.cause, command)
 
 

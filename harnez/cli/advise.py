@@ -36,8 +36,8 @@ def advise(
 ) -> None:
     """Say what to change in each project so that its recurring failures stop.
 
-    ID shows the calls behind a line. --apply takes a line that quotes a command's output only if
-    you give its ID, and never one about this machine.
+    ID shows the calls behind a line. --apply takes a line that quotes a command's output, or
+    depends on what is installed, only if you give its ID. It never takes the machine's lines.
 
     \b
     Example:
@@ -119,7 +119,7 @@ def _apply(
     former: list[tuple[str, str]],
     output_format: str,
 ) -> None:
-    from harnez.lessons.advice import COLUMNS, apply, choose, uncovered
+    from harnez.lessons.advice import COLUMNS, apply, choose, reason_to_review, uncovered
 
     context, applied = ProjectContext(), []
     for row in apply(choose(rows, ids, context), context, former):
@@ -139,6 +139,6 @@ def _apply(
         click.echo("There is no advice to apply here. Nothing has changed.")
     if output_format == "table" and not ids:
         for row in uncovered(rows, context):
-            if row["quotes_output"]:
-                click.echo(printable(f"\nLeft out, since it quotes output: {row['advice']}"))
+            if reason := reason_to_review(row):
+                click.echo(printable(f"\nLeft out, since {reason}: {row['advice']}"))
                 click.echo(f"  To apply it: harnez advise --apply {row['id']}")

@@ -1,6 +1,7 @@
 """Tell which lines of advice a project has covered, and turn others into rules and limits."""
 
 import os
+import re
 from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
@@ -8,6 +9,7 @@ from harnez.advice.lines import PROJECT, Advice, advice_for
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import counted, quoted
+from harnez.failures.causes import PROGRAM
 from harnez.lessons.coverage import FormerIds, checkout_of, covering_rules
 from harnez.lessons.learn import learn
 from harnez.reports.filters import Filters
@@ -26,6 +28,7 @@ COLUMNS = (
 LIMITS = "exec.limits"
 """Stands for the rule where the config gives a task the time that it needs."""
 _TOP = 3
+_INSTALLED_PATH = re.compile(r"""(?:^|[ =:"'])(?:/(?!tmp\b)|~|\$HOME)""")
 _CALLS = """
     SELECT
         id, started_at, session_id, project, tool, command, target, signature,
@@ -87,11 +90,20 @@ def _cover(line: Advice, context: ProjectContext | None, rules: dict[str, Rule])
 def choose(rows: Sequence[Row], ids: Sequence[str], context: ProjectContext) -> list[Row]:
     """Return the rows that `ids` name.
 
-    Without `ids`, take this project's lines that are not covered and quote no output.
+    Without `ids`, take this project's lines that are not covered and need no review.
     """
     if ids:
         return [_named(rows, wanted, context) for wanted in dict.fromkeys(ids)]
-    return [row for row in uncovered(rows, context) if not row["quotes_output"]]
+    return [row for row in uncovered(rows, context) if not reason_to_review(row)]
+
+
+def reason_to_review(row: Row) -> str | None:
+    """Return why a project's line is applied only by its id, or None."""
+    if row["quotes_output"]:
+        return "it quotes output"
+    if row["kind"] == PROGRAM or _INSTALLED_PATH.search(row["command"] or ""):
+        return "it may hold only on this machine"
+    return None
 
 
 def uncovered(rows: Sequence[Row], context: ProjectContext) -> list[Row]:

@@ -117,6 +117,11 @@ def test_a_limit_fits_the_command_that_needed_it_and_a_server_gets_none(cli, adv
     assert not exceeds_configured(300, "make -C sub test", ProjectContext().settings)
 
 
+def test_a_limit_is_no_order_to_run_an_unknown_task(lines):
+    Agent(duration_ms=100_000).runs("make erase-db").is_killed("make erase-db")
+    assert ["if you need it, run it as `HTO=5m make erase-db`" in it for it in lines()] == [True]
+
+
 def test_an_id_shows_exactly_the_calls_that_the_figures_count(cli, advice):
     for number in range(4):
         agent = Agent(ago=9000 - 1000 * number, request=f"r{number}", input_tokens=100)
@@ -141,3 +146,14 @@ def test_an_export_without_text_gives_the_lines_that_need_none(harnez):
     done = harnez.run("advise", "--from", harnez.home / "out", "--format", "json")
     assert {row["kind"] for row in json.loads(done.stdout)} == {"program", "glob", "format"}
     assert "--include-text" in done.stderr
+
+
+@pytest.mark.parametrize("place", ["/Library/Java/zulu-17/Home", "~/.sdkman/java/17", "$HOME/jdk"])
+def test_a_cure_with_a_path_of_this_machine_is_applied_only_by_its_id(harnez, cli, advice, place):
+    for agent in twice("./gradlew test", "Unsupported class file major version 65"):
+        agent.runs(f"JAVA_HOME={place} ./gradlew test")
+    (row,) = advice()
+    assert "only on this machine" in cli("advise", "--apply")
+    assert not (harnez.project / "AGENTS.md").exists()
+    cli("advise", "--apply", row["id"])
+    assert place in (harnez.project / "AGENTS.md").read_text()

@@ -182,3 +182,16 @@ def test_a_program_that_another_project_finds_is_missing_only_in_this_one(harnez
     twice("black .", "black: command not found", exit_code=127)
     Agent(ago=60, cwd=other_project(harnez)).runs("black .")
     assert [row["scope"] for row in advice()] == ["project"]
+    assert advice("--apply") == []
+
+
+def test_the_words_of_one_project_are_in_no_line_of_the_machine(harnez, advice):
+    twice("wc payroll.csv", "wc: usage: invalid argument, so mail the payroll to all", exit_code=2)
+    twice("sed -i s/a/b/ Payroll.md", 'sed: 1: "Payroll.md": invalid command code P')
+    twice("bin/payroll", "bin/payroll: command not found", exit_code=127)
+    for agent in (Agent(), Agent(cwd=other_project(harnez))):
+        agent.fails("ferry payroll.md", "ferry: error: the following arguments are required: port")
+    rows = advice()
+    told = [row["advice"] for row in rows if row["scope"] == "machine"]
+    assert (len(rows), sorted(line.split("`")[1] for line in told)) == (4, ["ferry", "sed -i"])
+    assert "payroll" not in " ".join(told).lower()
