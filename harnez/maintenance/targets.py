@@ -14,6 +14,8 @@ from harnez.reports.filters import time_ago
 from harnez.reports.session_ids import full_session_id
 from harnez.store.sql import Connection, scalar, storable
 
+_MAX_FOLDERS = 5
+
 
 @dataclass(frozen=True)
 class Target:
@@ -61,6 +63,19 @@ def project_at(name: str) -> Project | None:
     """Return the project on disk, if `name` is the path of a folder."""
     path = os.path.expanduser(name)
     return find_project(path) if _is_path(name) and os.path.isdir(path) else None
+
+
+def project_label(db: Connection, project_id: str) -> str | None:
+    """Return a stored project's name, id and top folders, which may be more than the user named."""
+    query = (
+        "SELECT min(project), list_sort(list(DISTINCT root)) FROM internal.folders "
+        "WHERE project_id = ?"
+    )
+    ((name, roots),) = db.execute(query, [project_id]).fetchall()
+    if name is None:
+        return None
+    more = f" and {len(roots) - _MAX_FOLDERS} more" if len(roots) > _MAX_FOLDERS else ""
+    return f"{name} ({project_id}), in {', '.join(roots[:_MAX_FOLDERS])}{more}"
 
 
 def one_project(db: Connection, name: str) -> Target:

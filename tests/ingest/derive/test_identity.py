@@ -191,6 +191,15 @@ def test_folders_outside_git_join_only_where_a_session_went_from_one_into_the_ot
     assert len(query("FROM failure_rates_by_project")) == 6
 
 
+def test_forget_names_the_whole_project_that_a_subfolder_stands_for(harnez):
+    (below := harnez.project / "sub").mkdir()
+    for folder in (harnez.project, below):
+        run(harnez, folder, "ls")
+    said = harnez.ok("forget", "--project", "./sub", "--dry-run")
+    assert f"is myproject ({find_project(str(harnez.project)).id}), in {harnez.project}.\n" in said
+    assert "2 calls" in said
+
+
 @pytest.mark.parametrize("url", [None, UPSTREAM])
 @pytest.mark.parametrize("is_reused", [False, True])
 def test_calls_of_an_earlier_release_follow_the_checkout_that_was_there(harnez, url, is_reused):
