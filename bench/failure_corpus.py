@@ -98,6 +98,7 @@ def environment(root: Path) -> dict[str, str]:
         "PIP_CONFIG_FILE": os.devnull,
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         "UV_OFFLINE": "1",
+        "DENO_NO_UPDATE_CHECK": "1",
         "GH_NO_UPDATE_NOTIFIER": "1",
         "TURBO_TELEMETRY_DISABLED": "1",
         "TURBO_NO_UPDATE_NOTIFIER": "1",

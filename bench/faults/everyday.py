@@ -11,6 +11,8 @@ class Job(NamedTuple):
     """Runs first in bash, with the helpers of `bench.failure_corpus`. Its output is not kept."""
     command: str
     fails: bool = True
+    words: tuple[str, ...] = ()
+    """A headline names the cause if it has any of these, in either case."""
 
 
 def w(path: str, text: str) -> str:

@@ -5,7 +5,7 @@ import pytest
 
 from bench.failure_corpus import load
 from bench.faults import held_out, tuning
-from bench.headlines import HALVES, figures
+from bench.headlines import figures
 from bench.signatures import signed
 from harnez.failures.errors.classes import CLASSES
 from tests.failures.support import sign
@@ -26,9 +26,9 @@ def test_the_corpus_holds_the_listed_faults(part, module):
     assert labels == {name: fault.failure_class for name, fault in module.FAULTS.items()}
 
 
-@pytest.mark.parametrize("half", HALVES)
-def test_everyday_failures_have_useful_headlines_and_no_pass_is_read_as_one(half):
-    shares = {title: int(text.split("(")[1][:-2]) for title, text in figures(half).items()}
+@pytest.mark.parametrize("part", ["everyday", "tuning_tools"])
+def test_everyday_failures_have_useful_headlines_and_no_pass_is_read_as_one(part):
+    shares = {title: int(text.split("(")[1][:-2]) for title, text in figures(part).items()}
     assert shares["Useless headlines"] <= 5
     assert shares["Class `other`"] < 10
     assert shares["Hidden failures found, where the pipe left a sign"] >= 85
