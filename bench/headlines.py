@@ -37,6 +37,7 @@ class Reading(NamedTuple):
     command: str
     output: str
     signature: Signature | None
+    result: str | None = None
 
 
 def readings(part: str) -> Iterator[Reading]:
@@ -59,7 +60,8 @@ def readings(part: str) -> Iterator[Reading]:
             left = "\n".join(FILTERS[pipe](output.removesuffix("\n").split("\n")))
             verdict = read_output(classify(piped).watch, left)
             signature = _signed(piped, verdict.excerpt, 0) if verdict and verdict.excerpt else None
-            yield Reading(name, "hidden", bool(code), piped, left, signature)
+            result = verdict and verdict.result
+            yield Reading(name, "hidden", bool(code), piped, left, signature, result)
 
 
 def _signed(command: str, error: str, exit_code: int) -> Signature:
@@ -111,6 +113,7 @@ def figures(part: str) -> dict[str, str]:
         "Of those found: no cause left in the output": share(
             found, lambda each: label_of(each, labels) == "no cause"
         ),
+        "Failures read as a pass": share(hidden, lambda each: each.result == "passed"),
         "Passes read as a failure": share(passes, lambda each: each.signature),
     }
 

@@ -45,7 +45,7 @@ _CAUSES: dict[str, tuple[str, ...]] = {
         "returned error:", "http error", "bad gateway", "service unavailable", "empty reply",
         "internal server error", "too many requests", "rate limit",
         "connectionerror", "socket hang up", "status code", "establish a new connection",
-        "error 404:", "404 not found",
+        "connection broken", "error 404:", "404 not found",
     ),
     "timeout": ("timed out", "timeouterror", "timeoutexpired", "etimedout", "deadline exceeded"),
     "resource": (
@@ -122,13 +122,16 @@ _HINTS: dict[str, tuple[str, ...]] = {
     "syntax_error": (
         "regex parse", "in a regex", "regular expression", "error parsing", "parsing error",
         "unexpected token", "invalid json", "bad pattern", "bad math", "expecting ",
-        "cannot parse", "parse failed", "malformed",
+        "cannot parse", "parser error", "parse failed", "malformed",
     ),
     "runtime_error": (
         "error (at ", "is not a function", "cannot read propert", "uncaught ",
         "runtime error",
     ),
-    "conflict": ("already", "in use", "not empty", "file exists", "duplicate ", "in progress"),
+    "lint": ("properly formatted", "not formatted"),
+    "conflict": (
+        "conflicting", "already", "in use", "not empty", "file exists", "duplicate ", "in progress",
+    ),
     "refused": ("refusing to", "not allowed", "blocked"),
     "test_failure": ("coverage failure", "coverage threshold"),
     "usage": (
@@ -145,8 +148,8 @@ _HINTS: dict[str, tuple[str, ...]] = {
 # fmt: on
 _NOT_FOUND = (
     r"not found|no such |does(?: not|n't) exist|(?:can't|cannot|could ?n[o']t|unable to) find"
-    r"|\bno (?:\S+ ){1,4}(?:found|running|matching)\b|\b(?:unknown|undefined) \w|not defined"
-    r"|not match any|(?:^|: )(?:no \w+|missing) \w|is missing"
+    r"|\bno (?:\S+ ){1,4}(?:found|running|matching)\b|\b(?:unknown|undefined|undeclared) \w"
+    r"|not defined|not match any|(?:^|: )(?:no \w+|missing) \w|is missing"
 )
 _VARIABLE = r"\$?\b(?!ERR_)[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b"
 _UNSET = r"(?i:not (?:been )?(?:set|configured|provided)|unset|missing|required|must be|empty)\b"
@@ -154,7 +157,7 @@ _RUNTIME = (
     r"(?i:node(?:\.?js)?|python|ruby|php|java|jdk|jvm|rustc|go|\.net(?: sdk)?|swift|bash|bun|deno"
     r"|npm|pnpm|yarn|cmake|gradle|maven|xcode|glibc|engine|runtime|version)"
 )
-# A variable that is not set, and a runtime that is too old.
+# A variable that is not set, a runtime that is too old, and a service that is not ready.
 _ENVIRONMENT = (
     rf"\b(?i:missing|please set|must set|need to set|requires?|needs?)"
     rf"\W+(?:\w+\W+){{0,3}}{_VARIABLE}"
@@ -165,9 +168,19 @@ _ENVIRONMENT = (
     rf"|\b{_RUNTIME}\W+v?\d[\d.x]*"
     r"(?:\+| or (?:higher|later|newer|above)| is (?:required|not supp))"
     r"|(?i:\btoo old\b|unsupportedclassversion|class file (?:major )?version|target release"
-    r"|does not support targeting|engine \S+ is incompatible)"
+    r"|does not support targeting|engine \S+ is incompatible"
+    r"|unsupported (?:\w+ ){0,2}version|\bversion\b.*\d.* (?:but .*\brequires"
+    r"|is not in the allowed range)|migrations are pending|(?:pending|unapplied) migration"
+    r"|valid docker environment)"
 )
-_GOES_ON_WITHOUT = r"(?i)disabl|skip|fall(?:ing|s)? back|default(?:ing|s) to|using default|optional"
+_MODULE = r"(?:module|package|library|plugin|gem|dependency)"
+_MISSING_MODULE = (
+    rf"\b{_MODULE} \S+ (?:is |was )?not (?:found|installed)|\b{_MODULE} (?:is )?not installed"
+    rf"|(?:find|load|no) {_MODULE} (?:called |named )?['\"\u2018`]"
+)
+GOES_ON_WITHOUT = (
+    r"(?i)(?<![\w-])(?:disabl|skip|fall(?:ing|s)? back|default(?:ing|s) to|using default|optional)"
+)
 _STATUS = r"(?i)(?:\berror|\bstatus|\bfailed to \w+|://\S+):? \(?([45]\d\d)\b"
 _EXCEPTION = r"[a-z](?:Error|Exception)\b|is not defined$"
 
@@ -188,8 +201,10 @@ def class_by_cause(text: str) -> str | None:
     found = _CAUSE_PHRASES.found_in(text.lower())
     if found:
         return _CLASS_OF_CAUSE[found[0]]
-    is_lacking = re.search(_ENVIRONMENT, text) and not re.search(_GOES_ON_WITHOUT, text)
-    return "environment" if is_lacking else None
+    lacks_a_module = re.search(_MISSING_MODULE, text.lower())
+    if not (lacks_a_module or re.search(_ENVIRONMENT, text)) or re.search(GOES_ON_WITHOUT, text):
+        return None
+    return "missing_module" if lacks_a_module else "environment"
 
 
 def class_by_hint(line: str) -> str | None:

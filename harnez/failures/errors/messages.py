@@ -1,93 +1,91 @@
-"""Choose the line that names an error among a program's plain messages."""
+"""Choose the line that names an error among a program's plain messages, by scoring each."""
 
 import re
+from collections.abc import Iterator
 
-from harnez.failures.errors.classes import class_by_cause
-from harnez.failures.errors.reports import ErrorLine, common_report
+from harnez.failures.errors.classes import class_by_cause, class_by_hint
+from harnez.failures.errors.reports import ErrorLine
+from harnez.failures.errors.traits import COLUMN, PLACE, Traits, traits_of
 
-# Lines that come with a fault without naming it: advice, stack frames, and wrappers' verdicts.
-_ASIDE = (
-    r"(?i)(?:npm )?(?:warn(?:ing)?|hint|note|notice|help|info|debug|deprecation)\b"
-    r"|\[(?:notice|warn|info)|(?:error: )?usage:|try ['\"`]|see ['\"`]|for more info"
-    r"|at \S+ ?\(|[>$+] |\W*$"
-    r"|npm (?:error|err!)(?:$| (?:code|errno|404 not|syscall|path|a complete log|log files)\b)"
-    r"|g?make(?:\[\d+\])?: (?:\*\*\* \[|entering|leaving)"
-    r"|error: (?:subprocess-exited|command failed|failed to push)|.*\belifecycle\b"
-    r"|error \S+\.py\b|tar: (?:error is not recoverable|child returned|exiting with)"
-)
-_ERROR = (
-    r"(?i)(?:\S+ ){0,3}?\W?(?:\w*error|fatal|err!|critical)(?:[:\]]| [^=(])|E: |.*\*\*\* "
-    r"|un(?:known|recognized) \w"
-)
-_TROUBLE = (
-    r"(?i)\b(?:errors?|fail(?:ed|ure|s)?|cannot|can't|could ?n[o']t|unable|invalid|unknown|missing"
-    r"|not|no such|denied|refus\w+|unexpected|already|must|abort\w*)\b"
-)
-_FAILED_ITEM = r"FAIL:? +\S+ |[✗✘❌] "
+_CAUSE, _MARK, _TROUBLE, _POINTED_AT, _WARNING = 12, 10, 4, 3, 1
+_LAST_LINES = 10
+_MAX_PLAIN_LINES = 3
 _HEADING = r"[:\[{]$|\b\d+ validation errors? for \w+$"
-_CRASH = r"(?:line )?\d+:? +\d* *(Segmentation fault|Aborted|Killed|Bus error)"
-_NOT_FOUND_BY_MAKE = r"make(?:\[\d+\])?: (\S+): No such file or directory\n.*Error 127"
-_PIP_RETRY = r"Retrying \(Retry\(total=0.* (connection broken by '\w+)"
+_ANNOUNCES = r"(?i)(?:error|fail).*:$"
+_SPEAKER = r"[\w.-]+: "
+_OPENING = rf"(?:{_SPEAKER})?[A-Za-z']+ [A-Za-z]"
 _JSON_MESSAGE = r'"(?:message|error|detail)": ?"((?:[^"\\]|\\.)+)"'
+# Neither progress (`Packing the files`) nor a command that a build tool echoes.
+_SENTENCE = r"(?!\w+(?:ing|ed) |.* -)(?:[A-Za-z][\w']*[,:]? ){4}"
+_MAKE_TARGET = r"\*\*\* \[(?:.*: )?(.+)\] Error"
 
 
-def message_line(error: str) -> ErrorLine:
+def message_line(text: str) -> ErrorLine:
     """Return the line, which is empty if none tells anything, and its class if that is known."""
-    untagged = error.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
-    lines = [line for line in map(str.strip, untagged.split("\n")) if line]
-    text = "\n".join(lines)
-    # What follows a missed edit quotes the user's file.
-    if lines and class_by_cause(lines[0]) == "edit_mismatch":
-        return lines[0], "edit_mismatch"
-    if report := common_report(text):
-        return report
-    if "Error 127" in text and (missing := re.search(_NOT_FOUND_BY_MAKE, text)):
-        return f"{missing[1]}: command not found", "missing_program"
-    if retry := re.search(_PIP_RETRY, text) if "Retrying (" in text else None:
-        return retry[1], "network"  # pip goes on to say that the package does not exist.
-    if crash := re.search(_CRASH, text) if "sh: " in text else None:
-        return crash[1].lower(), "resource" if crash[1] == "Killed" else "crash"
     if text[:1] in "{[" and (message := re.search(_JSON_MESSAGE, text)):
-        return message[1], class_by_cause(message[1])
-    aside = re.compile(_ASIDE)
-    return _from_messages([line for line in lines if not aside.match(line)], text)
+        return message[1], class_by_cause(message[1]) or class_by_hint(message[1])
+    rows = [(line, traits_of(line)) for line in text.split("\n")]
+    rows = [row for row in rows if row[1].role != "aside"]
+    lines = [line for line, traits in rows if traits.role == "message"]
+    usage = "usage" if "usage:" in text.lower() or " --help'" in text else None
+    score, _, line = max(_scores(rows), default=(0, 0, ""))
+    # A warning is the cause only where warnings are fatal, or nothing else is said.
+    is_strict = any(traits.role == "verdict" and "warning" in each for each, traits in rows)
+    is_brief = text.count("\n") < _MAX_PLAIN_LINES and not (lines or usage)
+    if score > _WARNING or (score and (is_strict or is_brief)):
+        line = line if score == _WARNING else with_detail(line, lines)
+        kind = class_by_cause(line) or usage or class_by_hint(line)
+        kind = kind or ("compile_error" if re.match(COLUMN, line) else None)
+        return re.sub(rf"^(?:{PLACE} ?|\d+: )(?=.)", "", line), kind
+    if usage:
+        return "usage", usage
+    if all(traits.role != "verdict" for _, traits in rows):
+        # The end of a long output with no sign of trouble is data, and differs every time.
+        line = lines[-1] if 0 < len(lines) <= _MAX_PLAIN_LINES else ""
+        return line, class_by_hint(line)
+    if len(rows) > 1 and rows[-2][1].role == "message" and re.match(_SENTENCE, rows[-2][0]):
+        return rows[-2][0], None
+    target = re.search(_MAKE_TARGET, text)
+    return f"target {target[1]} failed" if target else "", None
 
 
-def _from_messages(lines: list[str], text: str) -> ErrorLine:
-    """Prefer a known cause, then a line marked as an error, then one that sounds like trouble."""
-    marked = [line for form in (_ERROR, _FAILED_ITEM) for line in lines if re.match(form, line)]
-    # Output comes before the error that ends it, and may well quote an error itself.
-    for line in (*marked[:10], *lines[-10:]):
-        if kind := class_by_cause(line):
-            is_heading = re.search(_HEADING, line) and not line.endswith(":")
-            return (_with_detail if is_heading else _with_cause)(line, lines), kind
-    kind = "usage" if "usage:" in text.lower() or " --help'" in text else None
-    if marked:
-        line = _with_detail(marked[0], lines)
-        return line, class_by_cause(line) or kind
-    if troubled := list(filter(re.compile(_TROUBLE).search, lines[-10:])):
-        return troubled[-1], kind
-    if kind:
-        return "usage", kind
-    if wrapper := re.search(r"\*\*\* \[(?:.*: )?(.+)\] Error", text):
-        return f"target {wrapper[1]} failed", None
-    # The end of a long output with no sign of trouble is data, and differs every time.
-    return lines[-1] if 0 < len(lines) <= 3 else "", None
+def _scores(rows: list[tuple[str, Traits]]) -> Iterator[tuple[int, int, str]]:
+    """Yield each possible line's score, what decides between equals, and the line."""
+    before, above = "", Traits("aside")
+    for at, (line, traits) in enumerate(rows):
+        is_announced = above.role != "message" and re.search(_ANNOUNCES, before)
+        follows_a_verdict = above.role == "verdict"
+        before, above = line, traits
+        if traits.role == "warning" and traits.is_troubled:
+            yield _WARNING, -at, line
+        if traits.role != "message":
+            continue
+        # Output comes before the error that ends it, and may well quote an error itself.
+        is_at_the_end = at >= len(rows) - _LAST_LINES
+        is_marked = traits.is_marked or bool(is_announced)
+        # The first error causes the others, while of plain remarks the last is the conclusion.
+        if (is_marked or is_at_the_end) and class_by_cause(line):
+            yield _CAUSE + is_marked, -at, line
+        elif is_marked:
+            yield _MARK, -at, line
+        elif traits.has_place or (follows_a_verdict and traits.is_troubled):
+            yield _POINTED_AT + _TROUBLE * traits.is_troubled, -at, line
+        elif traits.is_troubled and re.match(_SPEAKER, line) and class_by_cause(line):
+            yield _POINTED_AT + _TROUBLE, -at, line
+        elif traits.is_troubled and is_at_the_end:
+            yield _TROUBLE + bool(class_by_hint(line)) + bool(re.match(_SPEAKER, line)), at, line
+        # A program that turns a request down says why first, and then lists what it would take.
+        elif at == 0 and re.match(_OPENING, line) and class_by_hint(line):
+            yield _TROUBLE + traits.is_troubled, at, line
 
 
-def _with_detail(line: str, lines: list[str]) -> str:
-    """Follow a heading, or a line that ends in a colon, to the one that it announces."""
-    at = lines.index(line)
-    if line.endswith("___"):
-        return lines[at : at + 2][-1]
-    if line.endswith(("[", "{")) and (message := re.search(_JSON_MESSAGE, "".join(lines[at:]))):
+def with_detail(line: str, lines: list[str]) -> str:
+    """Follow a heading to what it announces, and an error to the cause that it gives."""
+    following = lines[lines.index(line) + 1 :] if line in lines else []
+    if line.endswith(("[", "{")) and (message := re.search(_JSON_MESSAGE, "".join(following))):
         return f"{line[:-1]}{message[1]}"
-    if re.search(_HEADING, line):
-        return " ".join(lines[at : at + 2])
-    return _with_cause(line, lines)
-
-
-def _with_cause(line: str, lines: list[str]) -> str:
-    following = "\n".join(lines[lines.index(line) + 1 :][:2])
-    cause = re.match(r"(?i)(?:caused by:|\[?cause\]?:|╰─▶)\s*(.+)", following)
+    if re.search(_HEADING, line) and not (line.endswith(":") and class_by_cause(line)):
+        detail = next((each for each in following[:3] if not each.endswith(":")), "")
+        return f"{line} {detail}" if " " in detail or not line.endswith(":") else line
+    cause = re.match(r"(?i)(?:caused by:|\[?cause\]?:|╰─▶)\s*(.+)", "\n".join(following[:2]))
     return f"{line}: {cause[1]}" if cause else line

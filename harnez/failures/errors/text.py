@@ -20,6 +20,7 @@ _PREFIXES = (
     r"[\w.-]{1,60}-\d{1,2} {1,40}\|",  # docker compose
     r"#\d{1,3} \d+\.\d+",  # docker build
     r"nox >",
+    r"[│┃]",  # The side of a box around a message
 )
 _PREFIX = rf"(?m)^(?:{'|'.join(_PREFIXES)})(?: |$)"
 

@@ -50,7 +50,7 @@ def read_output(watch: Watch | None, output: str) -> Verdict | None:
         at = failures.plain_error(view)
     if at is not None:
         return _failed(view, at, excerpt(view, at))
-    for find in (failures.own_complaint, failures.refusal, failures.early_end):
+    for find in (failures.own_complaint, failures.refusal, failures.bad_end):
         if (at := find(view)) is not None:
             # The rest of a display is the content of someone's files.
             is_display = view.shows or not view.does_work

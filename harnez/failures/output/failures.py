@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import re
+
+from harnez.failures.errors.classes import class_by_cause
+from harnez.failures.errors.traits import COLUMN
 from harnez.failures.output import forms
 from harnez.failures.output.view import View
 
@@ -69,7 +73,7 @@ def plain_error(view: View) -> int | None:
         places = range(len(view.lines))
         edges = {*places[:_WIDE_EDGE_LINES], *places[-_WIDE_EDGE_LINES:]}
         for at in places if anywhere else sorted(at for at in edges if _is_at_an_edge(view, at)):
-            if forms.REFUSAL.match(view.lines[at]) or forms.ERROR.match(view.lines[at]):
+            if forms.REFUSAL.match(view.lines[at]) or _is_an_error(view, at):
                 found.append(at)
         if not (view.lacks_end or view.searched) and forms.FRAME.match(view.lines[-1]):
             found.append(len(view.lines) - 1)
@@ -79,15 +83,39 @@ def plain_error(view: View) -> int | None:
     return next((at for at in found if at > view.last_pass and at not in summaries), None)
 
 
-def early_end(view: View) -> int | None:
-    """Return the line with which a check gave up before it had anything to report."""
-    if not view.checks or view.handles_work or view.shows or view.lacks_start or view.searched:
+def _is_an_error(view: View, at: int) -> bool:
+    """Tell whether a line is marked as an error. One that is indented is part of something else."""
+    line = view.lines[at]
+    is_from_a_log = view.searched and line.lstrip("[")[:2].isdecimal()
+    is_marked = view.traits(at).is_marked or forms.COULD_NOT.match(line)
+    return bool(is_marked) and not line.startswith(("   ", "\t")) and not is_from_a_log
+
+
+def bad_end(view: View) -> int | None:
+    """Return the line with which a program that shows no sign of success has given up."""
+    if not view.may_report or view.handles_work or view.shows or view.lost_its_pipe:
+        return None
+    has_passed = view.test_passes or view.code_passes or view.overall_passes or view.last_pass >= 0
+    if has_passed or ("test" in view.checks and (view.lacks_end or view.searched)):
         return None
     said = [at for at, line in enumerate(view.lines) if not forms.BANNER.match(line)]
-    has_passed = view.test_passes or view.code_passes or view.overall_passes
-    if len(said) > _WIDE_EDGE_LINES or has_passed or view.lost_its_pipe:
-        return None
-    return next((at for at in said if forms.NEGATION.match(view.lines[at])), None)
+    last = [] if view.lacks_end else said[-_EDGE_LINES:]
+    # A plain sentence counts only among a few, and beside other steps may be an `echo`'s.
+    is_brief = len(said) <= _WIDE_EDGE_LINES and not view.searched
+    is_alone = view.masked == ["run"] and not view.handled
+    for at in sorted({*said[:_WIDE_EDGE_LINES], *said[-_WIDE_EDGE_LINES:]}):
+        line, traits = view.lines[at], view.traits(at)
+        if traits.role == "verdict" and at in last and forms.GAVE_UP.match(line):
+            return at
+        if traits.role != "message":
+            continue
+        if traits.has_place and (traits.is_troubled or re.match(COLUMN, line.strip())):
+            return at
+        is_at_an_end = (at == said[0] and not view.lacks_start) or at in last[-1:]
+        is_negation = is_brief and forms.NEGATION.match(line)
+        if is_negation and (view.checks or (is_at_an_end and (is_alone or class_by_cause(line)))):
+            return at
+    return None
 
 
 def own_complaint(view: View) -> int | None:
@@ -138,7 +166,7 @@ def refusal(view: View) -> int | None:
     if view.searched or view.lacks_start:
         return None
     ends = (0,) if view.lacks_end else (0, len(view.lines) - 1)
-    if not view.shows and forms.ERROR.match(view.lines[0]):
+    if not view.shows and _is_an_error(view, 0):
         return 0
     return next((at for at in ends if _refuses(view, at)), None)
 

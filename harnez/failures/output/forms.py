@@ -61,7 +61,7 @@ VERDICT = _any_of(
 """A wrapper, task runner or build tool says that what it ran has failed."""
 CRASH = _any_of(
     r"Traceback \(most recent call last\)", r"Exception in thread ", r"thread '.*panicked at ",
-    r"panic: ", r"Node\.js v\d+\.",
+    r"(?i:stack ?(?:trace(?:back)?|backtrace)):$", r"panic: ", r"Node\.js v\d+\.",
     r" ! \[(?:remote )?rejected\]", r"\S*python[\d.]*: (?:No module named|can't open file)",
     r"\w+Error while loading conftest", r"Segmentation fault", r"==\d+==(?:ERROR|ABORT)",
     r"(?:ruby: )?[^\s:]++:\d+:.* \((?:\w+::\w[\w:]*|[A-Z]\w*Error)\)$",
@@ -76,18 +76,14 @@ REFUSAL = _any_of(
     r"Cannot connect to the Docker daemon",
 )
 """A program would not do what it was asked."""
-ERROR = _any_of(
-    r"(?:[\w.-]+:? )?(?:[Ee]rror|ERROR|[Ff]atal|FATAL)(?: \[?\w+\]?)?: ", r"(?:[\w-]+ )?ERROR ",
-    r"Error (?:while|during|when|in|[a-z]+ing) ", r"An? (?:\w+ )?error (?:has )?occurred",
-    r"FAILED: ", r"\s*Cause(?:d by)?:", r"(?:\s{1,2}x|X) [A-Z]",
-    r"[A-Z]\w+(?: \w+){0,2} failed: ", r"\w+: \w+Error\b",
-    r"[a-z_]\w*(?:\.\w+)*\.(?:errors?|exc|exceptions?)\.[A-Z]\w+: ",
-    r"[A-Z]\w+ (?:error|failure)(?: (?:near|at|on) line \d+)?: ",
-    r"\[(?:ERROR|error)\] ", r"E: ", r"(?:Uncaught )?[\w.]*(?:Error|Exception)(?: \[\w+\])?: ",
-    r"\s{0,2}[❌✗✘✖\u00d7] ", r"(?:[Ff]ailed|[Uu]nable|[Cc]ould not|[Cc]annot) (?:to )?[a-z]+ ",
-    r"error [A-Z]\w+ ", r"\S+: (?:command not found|No such file or directory|Permission denied)$",
+COULD_NOT = _any_of(
+    r"(?i:failed|unable|could ?n[o']t|cannot|can't) (?:to )?[a-z]+ ", r"\s*Cause(?:d by)?:",
+    r"\S+: (?:command not found|No such file or directory|Permission denied)$",
+    r"(?:\s{1,2}x|X) [A-Z]",
 )
 """It may as well be a line of a log, so it counts only at either end of the output."""
+GAVE_UP = re.compile(r"(?i)(?!\S+:\d)[^<\"]*(?:error|fail|fatal|abort|halted)[^<\"]*$")
+"""A verdict that is neither markup, data nor the hit of a search."""
 FRAME = _any_of(r"\s+at .*:\d+\)?$", r"\s+from \S+:\d+:in ")
 """A line of a stack trace. An output that ends in one ends with the program's death."""
 SHELL_ERROR = re.compile(
@@ -103,10 +99,11 @@ COMPLAINT = re.compile(
 )
 """What follows a program's own name when it fails, as in `ls: cannot access`."""
 NEGATION = re.compile(
-    r"(?i)(?!.*\b(?:warn|note|hint|skip|deprecat))(?=\S).*\b(?:(?:does|did|do|could|can|is) ?n[o']t"
-    r"|not found|unable to|unknown|invalid|no (?:such|\w+ (?:with|named|found)))\b"
+    r"(?i)(?!.*\b(?:warn|note|hint|skip|deprecat|no (?:\w+ )?(?:issue|error|problem|change)))(?=\S)"
+    r".*\b(?:(?:does|did|do|could|can|is|was|may) ?n[o']t|not found|unable to|unknown|invalid"
+    r"|missing|undefined|no (?:such|(?:\w+ ){1,2}(?:with|named|called|found)))\b"
 )
-"""It counts only in the few lines of a check that shows no result."""
+"""It counts only in the few lines of a program that shows no result."""
 CLOSED_PIPE = re.compile(r"(?im)broken ?pipe|EPIPE|SIGPIPE|Error 141$")
 ECHOED_STATUS = re.compile(
     r"(?i)[\w\s=:-]{0,30}?(?<![a-z])(?:exit|rc)[a-z _]{0,12}[:= ] *(\d{1,3})[ =-]*"

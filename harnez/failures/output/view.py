@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from harnez.failures.errors.counts import Summary, read_summary
 from harnez.failures.errors.text import plain_text
+from harnez.failures.errors.traits import Traits, traits_of
 from harnez.failures.output import forms
 from harnez.shell.start_up import without_start_up_lines
 
@@ -61,6 +62,9 @@ class View:
         if form not in self._matches:
             self._matches[form] = [at for at, line in enumerate(self.lines) if form.match(line)]
         return self._matches[form]
+
+    def traits(self, at: int) -> Traits:
+        return traits_of(self.lines[at].strip())
 
     @cached_property
     def summaries(self) -> list[tuple[int, Summary]]:
