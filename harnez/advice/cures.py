@@ -9,7 +9,7 @@ from harnez.advice.faults import Failure, Fault, commonest
 from harnez.advice.passes import History, programs_pattern
 from harnez.failures.causes import ERROR, PROGRAM
 from harnez.failures.differences import REFUSES_A_WORD, change_in_front
-from harnez.failures.fix_wording import is_allowed_for, short_form
+from harnez.failures.fix_wording import has_fix, is_allowed_for, short_form
 from harnez.failures.invocations import Invocation, invocations_in
 from harnez.failures.signatures import is_generic
 from harnez.shell.effects import EDIT
@@ -124,17 +124,8 @@ def cured_form(fault: Fault, fix: Fix) -> str | None:
 def _agrees(fix: Fix, fault: Fault) -> bool:
     """Tell whether few of the fault's own failures had the fix already."""
     runs = [failure.run for failure in fault.failures if failure.run]
-    had_it = [run for run in runs if _has_fix(run, fix)]
+    had_it = [run for run in runs if has_fix(run, fix)]
     return 3 * len(had_it) <= len(runs)
-
-
-def _has_fix(run: Invocation, fix: Fix) -> bool:
-    if fix.kind in ("command", "setup"):
-        return all(step in run.before for step in fix.value.split(" && ") if step[:3] != "cd ")
-    if fix.kind == "folder":
-        return f"{run.folder}/".endswith(f"/{fix.value}")
-    text = run.step.command.text
-    return fix.value in text if fix.kind in ("variable", "add_wrapper") else False
 
 
 def formatter(fault: Fault, history: History) -> str | None:

@@ -148,6 +148,11 @@ class Fault:
             (w for w in named if all(w in each.named_words for each in self.failures)), None
         )
 
+    @property
+    def missing_program(self) -> str:
+        """The name in "NAME: command not found". Without the text, the task's own program."""
+        return (self.typical.text or self.typical.task or "").split()[0].rstrip(":")
+
     @cached_property
     def options_of_a_reader(self) -> list[str]:
         """The options that every failed command has, where a tool such as `sed` rejects them."""

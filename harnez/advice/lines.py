@@ -54,7 +54,7 @@ class Advice:
     """Its sessions, each weighed by how recent it is."""
     cure: Fix | None
     refuted_by: list[str]
-    """The programs, tools or files of which one pass may end the line."""
+    """The words of which a pass must have one to end the line."""
 
 
 def advice_for(db: Connection, filters: Filters) -> list[Advice]:

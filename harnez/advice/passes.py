@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from harnez.advice.faults import Fault, commonest
-from harnez.failures.causes import ERROR, FOLDER, FORMAT, GLOB, LARGE_FILE, LIMIT, NO_FILE
+from harnez.failures.causes import ERROR, FOLDER, FORMAT, GLOB, LARGE_FILE, LIMIT, NO_FILE, PROGRAM
 from harnez.failures.command_match import can_substitute
 from harnez.failures.differences import change_in_front
+from harnez.failures.fix_wording import has_fix
 from harnez.failures.invocations import Invocation, invocations_in
 from harnez.store.sql import Connection, shipped_sql
 
@@ -108,12 +109,14 @@ def is_true(fault: Fault, history: History) -> bool:
 
 
 def refuting_names(fault: Fault) -> list[str]:
-    """Return the programs, tools or files of which one pass may refute a fault."""
+    """Return the words of which a pass must have one to refute a fault."""
     if _is_habit(fault) or fault.cause in _NOT_REFUTED_BY_A_PASS:
         return []
     if fault.cause == NO_FILE:
         return sorted({failure.target or "" for failure in fault.failures})
-    return sorted({task.split()[0] for task in fault.tasks})
+    if fault.cause == PROGRAM:
+        return [fault.missing_program]
+    return [fault.culprit] if fault.culprit else sorted({task.split()[-1] for task in fault.tasks})
 
 
 def _is_habit(fault: Fault) -> bool:
@@ -142,6 +145,8 @@ def _like_calls(fault: Fault, history: History) -> list[Pass]:
     if _is_habit(fault):
         tasks = "|".join(re.escape(task) for task in fault.tasks)
         return history.passes(fault, rf"\b(?:{tasks})", per_session=1)
+    if fault.cause == PROGRAM and typical.command:
+        return _passes_that_found_it(fault, history)
     passes = history.passes(fault, programs_pattern(fault), fault.culprit or "")
     if not typical.command:
         return passes
@@ -151,6 +156,22 @@ def _like_calls(fault: Fault, history: History) -> list[Pass]:
         for each in passes
         if any(
             run.form in failed and _is_alike(fault, failed[run.form], run)
+            for run in invocations_in(each.command or "", each.cwd)
+        )
+    ]
+
+
+def _passes_that_found_it(fault: Fault, history: History) -> list[Pass]:
+    """Return the passes that started the missing program for any task, and not after its cure."""
+    name, cure = fault.missing_program, fault.cure
+    return [
+        each
+        for each in history.passes(fault, rf"(?:^|[\s;&|(]){re.escape(name)}(?:$|[\s;&|)])")
+        if "||" not in (each.command or "")  # It may only have tried the program.
+        and any(
+            name in run.step.command.words[:1]
+            and not any(variable.startswith("PATH=") for variable in run.variables)
+            and not (cure and has_fix(run, cure))
             for run in invocations_in(each.command or "", each.cwd)
         )
     ]

@@ -1,6 +1,7 @@
 """Write the fixes, flaky checks and advice of each project and of the machine, for the hooks."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import UTC, timedelta
@@ -18,7 +19,7 @@ from harnez.core import paths, store_files
 from harnez.core.files import remove, write_atomically
 from harnez.core.known_projects import TAKEN
 from harnez.core.log import log_error
-from harnez.failures.causes import FORMAT, GLOB
+from harnez.failures.causes import FORMAT, GLOB, OF_A_CHECK
 from harnez.failures.signatures import is_generic, is_vague
 from harnez.reports.filters import Filters
 from harnez.shell.safe_fixes import Fix
@@ -57,13 +58,16 @@ _NAMES = "SELECT DISTINCT project_id, lower(project) FROM internal.folders"
 def projects_affected(calls: list[Call]) -> set[str]:
     """Return the projects whose files some new or changed rows may change."""
     affected = {c.project_id for c in calls if _adds_to_recall(c)}
-    passed: dict[str, set[str | None]] = defaultdict(set)
+    passed: dict[str, list[str]] = defaultdict(list)
     for call in calls:
-        if call.project_id and call.project_id not in affected and not call.signature:
-            passed[call.project_id].update((call.name, call.target))
-    for project_id, names in passed.items():
+        # A call whose tests failed has got past the set-up too.
+        is_past_set_up = not call.signature or call.failure_class in OF_A_CHECK
+        if call.project_id and call.project_id not in affected and is_past_set_up:
+            passed[call.project_id] += filter(None, (call.name, call.target, call.command))
+    for project_id, texts in passed.items():
         files = map(recall_file.read, (project_id, recall_file.MACHINE))
-        if any(not names.isdisjoint(known.get("watched", ())) for known in files):
+        words = "|".join(re.escape(word) for known in files for word in known.get("watched", ()))
+        if words and re.search(rf"(?<![\w-])(?:{words})(?![\w-])", " ".join(texts)):
             affected.add(project_id)
     return set(filter(None, affected))
 
@@ -92,12 +96,19 @@ def refresh_recall(db: Connection) -> None:
             rebuild_recall(db)
         else:
             if projects := [each for each in stale if each != KNOWN_PROJECTS]:
+                before = _machines_lines()
                 _write(db, projects)
+                if _machines_lines() != before:  # A line may have moved to or from any project.
+                    rebuild_recall(db)
             if KNOWN_PROJECTS in stale:
                 _write_known_projects(db)
     except OSError as error:  # A tip is not worth a failed query.
         log_error("recall", error)
     write_meta(db, STALE_RECALL_KEY, "")
+
+
+def _machines_lines() -> set[str]:
+    return {line["advice"] for line in recall_file.read(recall_file.MACHINE).get("advice", ())}
 
 
 def rebuild_recall(db: Connection) -> None:

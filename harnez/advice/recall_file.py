@@ -7,7 +7,7 @@ It is JSON, with these keys beside `version`:
 - `former`: `{signature: [the ids that it had before upgrades]}`
 - `advice`: `[{advice, signatures, task, timeout_s, recurrence, is_tip, until}]`. `until` is in
   seconds since 1970.
-- `watched`: the programs and tools whose next pass may refute a line
+- `watched`: the words of which a passing call must have one to refute a line
 
 One more such file holds what is known of the machine.
 """

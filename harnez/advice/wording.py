@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from harnez.advice.faults import Failure, Fault
+from harnez.advice.faults import Fault
 from harnez.core.durations import format_duration
 from harnez.core.hashing import short_hash
 from harnez.core.text import printable
@@ -50,7 +50,7 @@ def cause_sentence(fault: Fault) -> Sentence | None:
     if fault.cause in _FIXED_SENTENCES:
         return Sentence(_FIXED_SENTENCES[fault.cause], fault.cause)
     if fault.cause == PROGRAM:
-        return _missing_program_sentence(typical)
+        return _missing_program_sentence(fault)
     if culprit.startswith("-") and typical.failure_class == "usage":
         text = f"{_subject(fault)} rejects `{culprit}` here: see its `--help` for another way."
         return Sentence(text, OPTION)
@@ -68,10 +68,10 @@ def cause_sentence(fault: Fault) -> Sentence | None:
     return Sentence(f"{lead} {quotation}", NO_CURE, quotes_output=True)
 
 
-def _missing_program_sentence(failure: Failure) -> Sentence | None:
-    name = (failure.text or failure.task or "").split()[0].rstrip(":")
+def _missing_program_sentence(fault: Fault) -> Sentence | None:
+    name = fault.missing_program
     # Without the text, the signature's id tells whether the task's own program was the missing one.
-    if failure.signature != short_hash(f"{name}: command not found"):
+    if fault.typical.signature != short_hash(f"{name}: command not found"):
         return None
     return Sentence(f"{_code(name)} is not on the PATH here: do not count on it.", PROGRAM)
 

@@ -17,7 +17,7 @@ ERROR = "error"
 LIMIT, PROGRAM, GLOB, FOLDER, FORMAT = "limit", "program", "glob", "folder", "format"
 NO_FILE, LARGE_FILE = "no_file", "large_file"
 
-_OF_A_CHECK = ("test_failure", "compile_error")
+OF_A_CHECK = ("test_failure", "compile_error")
 # With these classes, only the circumstances tell whose fault it was.
 _OF_ANY_CODE = (
     "runtime_error",
@@ -78,7 +78,7 @@ def _cause(call: Call, edited: set[str]) -> str | None:
         return FOLDER
     if call.fix:
         return ERROR
-    if kind in (*_OF_ANY_CODE, *_OF_A_CHECK, "missing_module") and call.resolution == "edit":
+    if kind in (*_OF_ANY_CODE, *OF_A_CHECK, "missing_module") and call.resolution == "edit":
         return None
     if run and kind in _OF_ANY_CODE and _is_a_trial(run, edited):
         return None
@@ -91,7 +91,7 @@ def _is_of_the_work(call: Call) -> bool:
     A check can also fail before it gets to any code, and then points at none.
     """
     kind, text = call.failure_class, call.signature_text or ""
-    if kind in _OF_A_CHECK:
+    if kind in OF_A_CHECK:
         error = call.error or call.suspect or ""
         return not error or bool(_FAILING_TEST.search(text) or _POSITION_IN_SOURCE.search(error))
     if kind == "version_control":

@@ -52,6 +52,16 @@ def is_allowed_for(command: str, fix: Fix) -> bool:
     return may_pass_on(fix, command if fix.kind == "folder" else fixed)
 
 
+def has_fix(run: Invocation, fix: Fix) -> bool:
+    """Tell whether a run was made with a fix that adds something to a command."""
+    if fix.kind in ("command", "setup"):
+        return all(step in run.before for step in fix.value.split(" && ") if step[:3] != "cd ")
+    if fix.kind == "folder":
+        return f"{run.folder}/".endswith(f"/{fix.value}")
+    text = run.step.command.text
+    return fix.value in text if fix.kind in ("variable", "add_wrapper") else False
+
+
 def short_form(run: Invocation, fix: Fix | None = None) -> str:
     """Return how a task was started, without its operands, but with what `fix` changes."""
     changed = (fix.text if fix and fix.kind != "drop_wrapper" else fix.value if fix else "").split()

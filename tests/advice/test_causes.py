@@ -1,5 +1,8 @@
 """Which failures become a line, and when the line goes."""
 
+import json
+
+from harnez.ingest.access import catch_up
 from tests.advice.support import other_project, twice
 from tests.hosts.claude_code.samples import Transcript
 from tests.reports.sessions import BAD_TOTAL, DAY, NO_YAML, Agent
@@ -195,3 +198,23 @@ def test_the_words_of_one_project_are_in_no_line_of_the_machine(harnez, advice):
     told = [row["advice"] for row in rows if row["scope"] == "machine"]
     assert (len(rows), sorted(line.split("`")[1] for line in told)) == (4, ["ferry", "sed -i"])
     assert "payroll" not in " ".join(told).lower()
+
+
+def test_the_briefing_follows_what_later_calls_show(harnez):
+    def briefed():
+        catch_up()
+        files = [json.loads(path.read_text()) for path in (harnez.store / "recall").iterdir()]
+        return sorted(line["advice"].split("`")[1] for known in files for line in known["advice"])
+
+    twice("pytest", NO_YAML)
+    for command in ("jq . a", "timeout 5 ./a", "docker ps", "black ."):
+        twice(command, f"{command.split()[0]}: command not found", exit_code=127)
+    assert briefed() == ["black", "docker", "jq", "pytest", "timeout"]
+    Agent(ago=90).runs("cat a | jq .")
+    assert "jq" not in briefed()
+    Agent(ago=80).fails("pytest", BAD_TOTAL)
+    assert "pytest" not in briefed()
+    Agent(ago=70).runs("timeout 5 make", "docker build .", "uv run black .", "black . || true")
+    assert briefed() == ["black"]
+    Agent(ago=60, cwd=other_project(harnez)).runs("black .")
+    assert briefed() == ["black"]
