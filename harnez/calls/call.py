@@ -61,6 +61,8 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     output_chars: int | None = None
     carried_tokens: int | None = None
     is_waiting: bool | None = None
+    wait_kind: str | None = None
+    """Of a call that waited: how; see shell/waiting.py."""
     error: str | None = None
     ticket: str | None = None
     score: int | None = None

@@ -20,6 +20,7 @@ from harnez.calls.outcome import (
 )
 from harnez.calls.stored_event import OWN_RUNS, StoredEvent, overlaid
 from harnez.shell.effects import EDIT
+from harnez.shell.waiting import LOOK
 
 _DISTANCE_FROM_PROCESS: dict[str | None, int] = {"wrapper": 0, "hook": 1, "exec": 3}
 # Of the values that several events give a field, the one that counts.
@@ -27,7 +28,7 @@ _CHOICES: tuple[tuple[tuple[str, ...], Callable[[list[Any]], Any]], ...] = (
     (("inherited", "waited", "recording", "expected", "runs_rate"), any),
     (("origin", "request", "facts_version"), min),
     (("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"), max),
-    (("cache_write_1h_tokens", "host_cost_usd"), max),
+    (("cache_write_1h_tokens", "host_cost_usd", "output_chars"), max),
     (("ticket",), itemgetter(-1)),
 )
 # No file takes half a minute to read or write; someone was asked for approval.
@@ -75,6 +76,11 @@ def merge(
     outcome = call.outcome
     if seen.request is not None:
         call.request, call.usage = seen.request, usage_in(seen)
+    call.is_waiting = outcome != "denied" and bool(
+        seen.polled or (seen.wait_kind and seen.wait_kind != LOOK)
+    )
+    if call.is_waiting:
+        call.wait_kind = seen.wait_kind or LOOK
     if len(events) > 1:
         call.aliases = sorted({event.ref or "" for event in events} - {call_id}) or None
     if not call.is_timed and not seen.waited:
@@ -144,6 +150,7 @@ def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
         exit_code=seen.exit_code,
         was_listening=seen.was_listening,
         duration_ms=seen.duration_ms,
+        output_chars=seen.output_chars,
         ticket=seen.ticket or seen.branch_ticket or None,
         branch_ticket=seen.branch_ticket,
         check_kind=seen.check_kind,

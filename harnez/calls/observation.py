@@ -32,6 +32,7 @@ _NUMBERS: Final = (
     "cache_write_1h_tokens",
     "output_tokens",
     "host_cost_usd",
+    "output_chars",
 )
 
 
@@ -57,7 +58,7 @@ def call_event(
     for number in _NUMBERS:
         if seen.get(number) is not None:
             event[number] = seen[number]
-    for flag in ("expected", "inherited", "waited", "status_hidden"):
+    for flag in ("expected", "inherited", "waited", "status_hidden", "polled", "is_compaction"):
         if seen.get(flag):
             event[flag] = True
     if status := seen.get("status"):

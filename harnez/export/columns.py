@@ -56,11 +56,13 @@ CALLS = Table(
     "duration_ms score rateable exit_masked signature failure_class aliases "
     "former_signatures adapter_version facts_version is_edit is_check recovery_ms resolution "
     "masked_result masked_evidence tokens cost_usd is_timed check_kind fix_kind origin "
-    "is_pass check_result verdict cause was_listening output_chars carried_tokens is_waiting",
+    "is_pass check_result verdict cause was_listening output_chars carried_tokens is_waiting "
+    "wait_kind",
     names="failing_jobs passed_jobs "
     "session_id subagent_id agent model project tool program ticket task host_call_id "
     "failed_task",
     texts="cwd command error signature_text suspect fix target fix_value",
+    row_hash="row_hash + coalesce(carried_tokens, 0)",  # It changes in place.
     # A ticket's failure is resolved when the same command passes, in any later session.
     hashes=(("command_hash", "if(ticket IS NULL, NULL, hidden(command))"),),
 )

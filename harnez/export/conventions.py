@@ -27,7 +27,8 @@ _SHARED = {
 }
 _HARNEZ_COLUMNS = (
     "subagent_id call_type outcome timeout_s timeout_source score rateable exit_masked signature "
-    "signature_text program task target masked_result masked_evidence tokens cost_usd"
+    "signature_text program task target masked_result masked_evidence tokens cost_usd "
+    "output_chars carried_tokens is_waiting"
 )
 _CALL = {
     **_SHARED,

@@ -9,8 +9,9 @@ from harnez.calls.long_texts import whole
 from harnez.calls.observation import SHELL_TOOL, fact_fields
 from harnez.calls.stored_event import StoredEvent
 from harnez.hosts import HOSTS, adapter
-from harnez.hosts.tools import is_rating_tool, tool_effect
+from harnez.hosts.tools import is_rating_tool, is_waiting_tool, tool_effect
 from harnez.shell.classify import CommandFacts, classify
+from harnez.shell.waiting import WATCH
 
 _MAX_CACHED = 20_000
 
@@ -35,11 +36,12 @@ def with_facts(event: StoredEvent) -> StoredEvent:
     if event.exit_masked is not None and (command is None or CUT in command):
         task = event.task or event.program
         return replace(event, facts_version=event.facts_version or 1, task=task)
-    effect, only_rates = None, event.only_rates
+    effect, only_rates, wait_kind = None, event.only_rates, None
     if event.tool is not None and event.tool != SHELL_TOOL:
-        effect, only_rates = _tool_facts(event.agent, event.tool)
+        effect, only_rates, wait_kind = _tool_facts(event.agent, event.tool)
     if command is None:
-        return replace(event, effect=effect or event.effect, only_rates=only_rates)
+        effect = effect or event.effect
+        return replace(event, effect=effect, only_rates=only_rates, wait_kind=wait_kind)
     fields = fact_fields(facts_of(command, _errexit_works(event.agent)), event.expected)
     fields["effect"] = fields["effect"] or effect
     return replace(event, facts_version=None, **fields)
@@ -51,5 +53,5 @@ def _errexit_works(agent: str | None) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _tool_facts(agent: str | None, tool: str) -> tuple[str | None, bool]:
-    return tool_effect(agent, tool), is_rating_tool(tool)
+def _tool_facts(agent: str | None, tool: str) -> tuple[str | None, bool, str | None]:
+    return tool_effect(agent, tool), is_rating_tool(tool), WATCH if is_waiting_tool(tool) else None

@@ -63,6 +63,14 @@ class History:
         """
         raise NotImplementedError
 
+    def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
+        """Read a line that shows a compaction, or a request that may have made no call.
+
+        These tell for how long results are carried. It is asked before `read`, and returns what
+        `reading.request_at` or `reading.compaction_at` does, with a `session_id` and a `cwd`.
+        """
+        return None
+
     def prompts(self, line: Json) -> Iterable[Prompt]:
         """Read what the person said in one line of a transcript."""
         return ()

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 from harnez.calls.event import Observation
 from harnez.core.durations import now
@@ -56,6 +56,20 @@ def unread_call(kind: object, call_id: object, at: int) -> Observation:
     other. A call counts once, and only while no source has given it a row.
     """
     return {"unread": str(kind), "host_call_id": str(call_id or f"unread {at}"), "seen_at": at}
+
+
+def request_at(request: object, at: int) -> Observation:
+    """Return the observation of a model request, under the name that its calls would have."""
+    return {"host_call_id": f"request {request}", "request": str(request), "seen_at": at}
+
+
+def compaction_at(at: int) -> Observation:
+    return {"host_call_id": f"compaction {at}", "is_compaction": True, "seen_at": at}
+
+
+def time_field(seen: Observation) -> Literal["started_at", "ended_at", "seen_at"]:
+    """Return which time of an observation that of its line is."""
+    return "started_at" if "tool" in seen else "ended_at" if "status" in seen else "seen_at"
 
 
 def without_tips(text: str) -> str:

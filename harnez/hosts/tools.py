@@ -10,6 +10,13 @@ _EDITING = (
     r"|^(apply_?)?patch$|^(str_?)?replace$|(edit|write)_file$"
 )
 _READING = r"read|grep|glob|search|fetch|list|view|^ls$"
+_WAITING = r"(^|[_.])(a?wait|sleep|poll)(_|$)|^read_(bash|powershell|background_output)$"
+
+
+def is_waiting_tool(tool: str) -> bool:
+    import re
+
+    return bool(re.search(_WAITING, tool.lower()))
 
 
 def is_rating_tool(tool: str) -> bool:

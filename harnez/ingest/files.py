@@ -133,7 +133,11 @@ class _Run:
         self._begin(reader)
         for line in reader.read_again() if self._only_again else reader:
             try:
+                # Before the first call there is no result that a request could carry.
+                other = "first_folder" in state and history.request_or_compaction(line, host_state)
                 observations = list(history.read(line, host_state))
+                if other:
+                    observations.append(other)
                 if not observations:
                     continue
                 found = [transcripts.event(host, seen, state) for seen in observations]

@@ -13,10 +13,12 @@ from harnez.core.hashing import short_hash
 from harnez.failures.masked_results import judge_output
 from harnez.hosts.base import Host
 from harnez.hosts.facts import facts_of
+from harnez.hosts.reading import remember
 from harnez.ingest.adapter_state import storable_state
 from harnez.journal.installs import Install, load_installs
 from harnez.journal.session_registry import registered_sessions
 from harnez.shell.classify import classify
+from harnez.shell.waiting import LOOK, shows_a_running_job
 
 if TYPE_CHECKING:
     from harnez.shell.watch import Watch
@@ -69,6 +71,10 @@ class TranscriptReader:
             )
             if seen.get("command"):
                 watch, values = _watch_of(host, seen, event), secrets_of(seen, event, context)
+                if _wait_kind(host, event) == LOOK:
+                    remember(state, "looks", key, True)
+            if has_ended and state.get("looks", {}).pop(key, None):
+                event["polled"] = shows_a_running_job(seen.get("output") or seen.get("error") or "")
             if watch and (output := seen.get("output")) is not None:
                 judge_output(event, watch, output, context, values)
             if cwd == first_folder and seen.get("branch") not in (None, "", "HEAD"):
@@ -130,6 +136,12 @@ def join(record: Event, event: Event) -> bool:
     record["id"] = short_hash(record["id"], event["id"])
     record["ts"] = record.get("ended_at") or record.get("started_at") or record["ts"]
     return True
+
+
+def _wait_kind(host: Host, event: Event) -> str | None:
+    if "facts_version" in event:
+        return event["wait_kind"]
+    return facts_of(event["command"] or "", host.errexit_works).wait_kind
 
 
 def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":

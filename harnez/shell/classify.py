@@ -5,6 +5,7 @@ from harnez.shell.markers import markers_in, may_hold_markers
 from harnez.shell.masking import mark_statuses, matters
 from harnez.shell.probes import Answers
 from harnez.shell.steps import Steps, main_step
+from harnez.shell.waiting import wait_kind
 from harnez.shell.watch import Watch, watch_for
 
 
@@ -36,6 +37,8 @@ class CommandFacts:
         """It runs tests or a build, and edits nothing afterwards."""
         self.check_kind: str | None = None
         """The first of `test`, `build` and `lint` that it runs."""
+        self.wait_kind: str | None = None
+        """Set if it only waits or looks at a job; see waiting.py."""
 
 
 def classify(text: str, *, errexit_works: bool = True) -> CommandFacts:
@@ -64,4 +67,5 @@ def classify(text: str, *, errexit_works: bool = True) -> CommandFacts:
     facts.is_check = any(step.check in (TEST, BUILD) for step in steps[last_edit + 1 :])
     checks = {step.check for step in steps}
     facts.check_kind = next((kind for kind in (TEST, BUILD, LINT) if kind in checks), None)
+    facts.wait_kind = wait_kind(steps)
     return facts

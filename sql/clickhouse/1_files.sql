@@ -29,7 +29,9 @@ FROM file('harnez/calls/day=*/*.parquet', Parquet, $$
     signature_text Nullable(String), failure_class Nullable(String), aliases Array(String),
     resolution Nullable(String), task Nullable(String), target Nullable(String),
     masked_result Nullable(String), masked_evidence Nullable(String), tokens Nullable(Int64),
-    cost_usd Nullable(Float64), is_timed Nullable(Bool), exported_at DateTime64(6, 'UTC')
+    cost_usd Nullable(Float64), is_timed Nullable(Bool), output_chars Nullable(Int32),
+    carried_tokens Nullable(Int64), is_waiting Nullable(Bool), cause Nullable(String),
+    exported_at DateTime64(6, 'UTC')
 $$)
 WHERE _path GLOBAL IN (
     SELECT path FROM complete_files(folder = 'calls', first = {first:Date}, last = {last:Date})

@@ -67,6 +67,46 @@ CREATE OR REPLACE VIEW failure_rates_by_tool AS
 SELECT first_key AS tool, * EXCEPT (first_key, second_key)
 FROM metrics(by = 'tool', then_by = 'tool');
 
+CREATE OR REPLACE VIEW token_use_by_task AS
+WITH
+    outcome IN ('failed', 'timeout') OR coalesce(masked_result = 'failed', false) AS has_failed,
+    coalesce(cause != 'no_file', false) AS is_set_up,
+    coalesce(output_chars > 20000, false) AS is_large,
+    coalesce(is_waiting, false) AS has_waited,
+    if(tokens IS NULL, NULL, carried_tokens) AS carried,
+    toInt64(1000 * greatest(600., coalesce(timeout_s + 10, 0))) AS longest_ms,
+    if(duration_ms > longest_ms, longest_ms, duration_ms) AS tool_ms
+SELECT
+    project, project_id, name AS task,
+    sum(tokens) AS total_tokens,
+    sum(tool_ms) AS total_ms,
+    sum(if(has_waited, tool_ms, 0 * tool_ms)) AS waiting_ms,
+    countIf(has_failed) AS failed_call_count,
+    sum(if(has_failed, tokens, 0 * tokens)) AS failed_tokens,
+    if(failed_tokens > total_tokens, 1, failed_tokens / nullIf(total_tokens, 0)) AS failed_token_share,
+    sum(if(has_failed, tool_ms, 0 * tool_ms)) / nullIf(total_ms, 0) AS failed_time_share,
+    countIf(is_set_up) AS setup_call_count,
+    sum(if(is_set_up, tokens, 0 * tokens)) AS setup_tokens,
+    if(setup_tokens > total_tokens, 1, setup_tokens / nullIf(total_tokens, 0)) AS setup_token_share,
+    sum(if(is_set_up, tool_ms, 0 * tool_ms)) / nullIf(total_ms, 0) AS setup_time_share,
+    countIf(has_failed AND NOT is_set_up) AS work_call_count,
+    sum(if(has_failed AND NOT is_set_up, tokens, 0 * tokens)) AS work_tokens,
+    if(work_tokens > total_tokens, 1, work_tokens / nullIf(total_tokens, 0)) AS work_token_share,
+    sum(if(has_failed AND NOT is_set_up, tool_ms, 0 * tool_ms)) / nullIf(total_ms, 0) AS work_time_share,
+    countIf(is_large) AS large_output_call_count,
+    sum(if(is_large, carried, 0 * carried)) AS large_output_tokens,
+    if(large_output_tokens > total_tokens, 1, large_output_tokens / nullIf(total_tokens, 0)) AS large_output_token_share,
+    sum(if(is_large, tool_ms, 0 * tool_ms)) / nullIf(total_ms, 0) AS large_output_time_share,
+    countIf(has_waited) AS waiting_call_count,
+    sum(if(has_waited, tokens, 0 * tokens)) AS waiting_tokens,
+    if(waiting_tokens > total_tokens, 1, waiting_tokens / nullIf(total_tokens, 0)) AS waiting_token_share,
+    sum(if(has_waited, tool_ms, 0 * tool_ms)) / nullIf(total_ms, 0) AS waiting_time_share
+FROM (
+    SELECT * EXCEPT (task), coalesce(task, tool) AS name
+    FROM rated_calls_between(first = '1970-01-01', last = '2149-01-01')
+)
+GROUP BY project, project_id, name;
+
 CREATE OR REPLACE VIEW unrated_failures AS
 SELECT * FROM calls WHERE outcome IN ('failed', 'timeout') AND rateable AND score IS NULL;
 

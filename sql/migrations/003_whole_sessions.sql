@@ -92,7 +92,7 @@ CREATE MACRO internal.format_2_cause(outcome, failure_class, fix_kind) AS CASE
     ) THEN 'error'
 END;
 
--- harnez/calls/carried.py and harnez/calls/waiting.py describe these.
+-- harnez/ingest/derive/carried.py and harnez/shell/waiting.py describe these.
 ALTER TABLE internal.events ADD COLUMN output_chars INTEGER;
 ALTER TABLE internal.events ADD COLUMN is_compaction BOOLEAN;
 ALTER TABLE internal.events ADD COLUMN polled BOOLEAN;
@@ -100,3 +100,4 @@ ALTER TABLE internal.events ADD COLUMN wait_kind VARCHAR;
 ALTER TABLE internal.calls ADD COLUMN output_chars INTEGER;
 ALTER TABLE internal.calls ADD COLUMN carried_tokens BIGINT;
 ALTER TABLE internal.calls ADD COLUMN is_waiting BOOLEAN;
+ALTER TABLE internal.calls ADD COLUMN wait_kind VARCHAR;

@@ -15,9 +15,11 @@ from harnez.hosts.reading import (
     SHAPE_ERRORS,
     as_list,
     as_object,
+    compaction_at,
     last_lines,
     microseconds,
     remember,
+    request_at,
     text_of,
     texts_in,
 )
@@ -26,10 +28,17 @@ from harnez.hosts.usage import count, service_tier, token_counts
 _NOTIFICATION = "<task-notification>"
 _FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
 _ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")
+_BLOCKING_TOOLS = ("TaskOutput", "AgentOutputTool")
+_STILL_RUNNING = "<status>running</status>"
 _QUIET_MICROSECONDS = 10_000_000
 """A command that runs this long has written a progress line."""
 # Which time a line gives an observation: that of a call's start, of its end, or of neither.
-_TIMES = {"origin": "started_at", "status": "ended_at", "request": "seen_at"}
+_TIMES = {
+    "origin": "started_at",
+    "status": "ended_at",
+    "request": "seen_at",
+    "output_chars": "seen_at",
+}
 _INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _FURTHER_WORK = ("advisor_message", "compaction")
 """The `iterations` of a request that its own counts leave out."""
@@ -93,6 +102,16 @@ class ClaudeCodeHistory(History):
                 seen["subagent_id"], seen["inherited"] = line.get("agentId"), timestamp < born
                 _time_the_run(line, seen, state)
                 yield seen
+
+    def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
+        if line.get("subtype") == "compact_boundary":
+            seen = compaction_at(microseconds(line["timestamp"]))
+        elif line.get("type") == "assistant" and (request := _answer_in_words(line["message"])):
+            seen = request_at(request, microseconds(line["timestamp"]))
+        else:
+            return None
+        seen["session_id"], seen["cwd"] = line["sessionId"], line.get("cwd")
+        return {**seen, "subagent_id": line.get("agentId")}
 
     def prompts(self, line: Json) -> Iterator[Prompt]:
         match line:
@@ -159,8 +178,14 @@ def _observations(line: Json, content: object) -> Iterator[Observation]:
         if kind.endswith("tool_use"):  # The provider itself runs a `server_tool_use`.
             yield from _use(line, block)
         elif kind == "tool_result":
-            waited = results.was_approved_by_person(line)
-            yield {"host_call_id": block["tool_use_id"], "waited": waited, **_result(line, block)}
+            text = text_of(block.get("content"))
+            yield {
+                "host_call_id": block["tool_use_id"],
+                "waited": results.was_approved_by_person(line),
+                "output_chars": len(text),
+                "polled": text.startswith("<") and _STILL_RUNNING in text[:300],
+                **_result(line, block, text),
+            }
         elif kind.endswith("_tool_result"):
             error = as_object(block.get("content")).get("error_code")
             has_failed = error or block.get("is_error")
@@ -174,8 +199,7 @@ def _use(line: Json, block: Json) -> Iterator[Observation]:
     command = given.get("command") if block["name"] == "Bash" else None
     usage = as_object(message.get("usage"))
     steps = list(map(as_object, as_list(usage.get("iterations"))))
-    # A gateway may give every answer one id. But the input grows from each request to the next.
-    request = message.get("id") and f"{message['id']} {count((*steps, usage)[0], *_INPUTS)}"
+    request = _request_of(message)
     yield {
         "host_call_id": block["id"],
         "origin": f"{block['id']} {line['timestamp']}",
@@ -183,6 +207,7 @@ def _use(line: Json, block: Json) -> Iterator[Observation]:
         "command": command if isinstance(command, str) else None,
         "file": file_of(block["name"], given, line.get("cwd")),
         "waited": block["name"] in _ASKING_TOOLS,
+        "polled": block["name"] in _BLOCKING_TOOLS and given.get("block") is not False,
         "model": message.get("model"),
         "service_tier": service_tier(usage.get("speed"), usage.get("service_tier")),
         "branch": line.get("gitBranch"),
@@ -193,6 +218,20 @@ def _use(line: Json, block: Json) -> Iterator[Observation]:
         if request and step.get("type") in _FURTHER_WORK:
             own_id, model = f"{request} {number}", step.get("model") or message.get("model")
             yield {"host_call_id": own_id, "request": request, "model": model, **_tokens(step)}
+
+
+def _request_of(message: Json) -> str | None:
+    # A gateway may give every answer one id. But the input grows from each request to the next.
+    usage = as_object(message.get("usage"))
+    first = as_object((*as_list(usage.get("iterations")), usage)[0])
+    return f"{message['id']} {count(first, *_INPUTS)}" if message.get("id") else None
+
+
+def _answer_in_words(message: Json) -> str | None:
+    """Return the request of a line of text, unless a call is known to follow."""
+    if message.get("stop_reason") == "tool_use" or message.get("model") == "<synthetic>":
+        return None
+    return _request_of(message) if any(texts_in(message.get("content"))) else None
 
 
 def file_of(tool: str, given: Json, cwd: str | None) -> str | None:
@@ -211,17 +250,16 @@ def _tokens(usage: Json) -> Observation:
     )
 
 
-def _result(line: Json, block: Json) -> Observation:
+def _result(line: Json, block: Json, text: str) -> Observation:
     if results.was_stopped(line):
         return {"status": "cancelled"}
     if block.get("is_error"):
-        seen = results.failure(text_of(block.get("content")))
+        seen = results.failure(text)
         is_denied = results.is_refused(line) and seen["status"] not in ("cancelled", "denied")
         return {"status": "denied"} if is_denied else seen
     if "toolUseResult" in line:
         return results.success(line["toolUseResult"])
     # A subagent's lines may lack the structured result.
-    text = text_of(block.get("content"))
     if results.is_in_background(text):
         return {}
     return {"status": "ok", "output": text}

@@ -39,6 +39,7 @@ def _request(payload: Json, state: Json, at: int) -> Iterator[Observation]:
     elif name == "write_stdin":
         opened["process"] = str(given.get("session_id"))
         processes.note_input(state, opened["process"], text_of(given.get("chars")))
+        seen["polled"] = not given.get("chars")
     elif name == "wait" and "cell_id" in given:  # Without it, it waits for a subagent.
         opened["script"] = state.get("cells", {}).pop(str(given["cell_id"]), {})
     remember(state, "open", call, {"tool": seen["tool"], **opened})
@@ -77,10 +78,16 @@ def _output(payload: Json, state: Json, at: int) -> Iterator[Observation]:
     opened = state.get("open", {}).pop(call, None) if call else None
     if not opened:
         return
+    length: Observation = {"host_call_id": call, "cwd": opened.get("cwd")}
+    length["output_chars"] = len(text)
+    if opened.get("has_ended"):
+        yield {**length, "seen_at": at}
+        return
     if "tool" in opened:
         if ending := results.of_text(text, opened["tool"]):
-            yield {"host_call_id": call, "cwd": opened.get("cwd"), "ended_at": at, **ending}
+            yield {**length, "ended_at": at, **ending}
         else:
+            yield {**length, "seen_at": at}
             process, ran_ms = results.running_process(text), results.wall_time(text)
             processes.note_running(state, call, opened, process, ran_ms, at)
     if "process" in opened:
@@ -89,6 +96,8 @@ def _output(payload: Json, state: Json, at: int) -> Iterator[Observation]:
             yield from processes.read_poll(state, opened["process"], ending, at)
     elif "script" in opened:
         yield from scripts.read_output(call, opened["script"], payload.get("output"), state, at)
+        if "tool" not in opened:  # What a `wait` returns is its own.
+            yield from scripts.split_length(opened["script"], payload.get("output"), state, at)
 
 
 READERS = {

@@ -7,7 +7,7 @@ from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.codex import processes, results, tokens
 from harnez.hosts.folders import absolute_path, file_path
-from harnez.hosts.reading import as_object, text_of, unread_call
+from harnez.hosts.reading import as_object, remember, text_of, unread_call
 
 _TOOLS = {
     "CommandExecution": SHELL_TOOL,
@@ -79,6 +79,8 @@ def _observations(item: Json, state: Json, began: int, at: int) -> Iterator[Obse
     opened = state.get("open", {}).pop(item["id"], None)
     if opened and opened.get("tool") == "apply_patch" and seen["status"] == "ok":
         state["open"][item["id"]] = opened  # Only its output has the run time.
+    elif opened:
+        state["open"][item["id"]] = {**opened, "has_ended": True}  # Its output is still to come.
     if opened or running:
         # The request has the start: its time is exact, and its command is the agent's own.
         yield {**seen, "cwd": (opened or running).get("cwd")}
@@ -88,6 +90,8 @@ def _observations(item: Json, state: Json, began: int, at: int) -> Iterator[Obse
     # A call that never ran also throws in its script, and must not be counted there again.
     never_ran = seen["status"] != "ok" and "exit_code" not in seen
     state["refused_tool"] = tool if never_ran else None
+    printed = len(seen.get("output") or seen.get("error") or "")
+    remember(state, "script_items", item["id"], [seen.get("cwd"), printed])
     yield {**seen, **tokens.note_script_call(state, seen)}
 
 

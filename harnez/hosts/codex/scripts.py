@@ -42,6 +42,7 @@ def read_script(call: str, source: str, state: Json, at: int) -> Iterator[Observ
     """Yield the start of each call in a script."""
     tokens.note_script(state, call, at)
     processes.note_script(state, source, at)
+    state.pop("script_items", None)
     found = list(javascript.tool_calls(source))
     pending: list[Json] = []
     script = {
@@ -67,6 +68,7 @@ def read_script(call: str, source: str, state: Json, at: int) -> Iterator[Observ
         elif name == "write_stdin":
             opened["process"] = str(given.get("session_id"))
             processes.note_input(state, opened["process"], str(given.get("chars") or ""))
+            seen["polled"] = not given.get("chars")
         elif name == "view_image":
             seen["file"] = file_path(state["cwd"], given.get("path"))
         if (name == "exec_command" and seen["command"] is None) or number >= _MAX_CALLS:
@@ -111,6 +113,22 @@ def read_output(
     else:
         for opened in pending:
             yield _end(opened, {"status": "cancelled"}, at)
+
+
+def split_length(script: Json, output: object, state: Json, at: int) -> Iterator[Observation]:
+    """Divide the length of what a script printed among its calls, by the size of their outputs."""
+    blocks, pending = list(texts_in(output)), script.get("calls", [])
+    own = [len(block) for block in blocks[1:]]
+    weights = own if len(own) == len(pending) else [0] * len(pending)
+    parts = {o["call"]: (o.get("cwd"), size) for o, size in zip(pending, weights, strict=True)}
+    # An item that ends while the script polls is that of an earlier command.
+    items = state.pop("script_items", {})
+    if not any("process" in opened for opened in pending):
+        parts |= items
+    length, total = sum(map(len, blocks)), sum(size + 1 for _, size in parts.values())
+    for call, (cwd, size) in parts.items():
+        chars = length * (size + 1) // total
+        yield {"host_call_id": call, "cwd": cwd, "seen_at": at, "output_chars": chars}
 
 
 def _end(opened: Json, ending: Observation, at: int) -> Observation:

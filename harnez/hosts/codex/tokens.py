@@ -50,13 +50,27 @@ def note_script_call(state: Json, seen: Observation) -> Observation:
     return {"request": earlier[-1]["request"], **counts}
 
 
-def read_count(payload: Json, state: Json, at: int) -> Iterator[Observation]:
-    info = as_object(payload.get("info"))
-    total = as_object(info.get("total_token_usage")).get("total_tokens")
+def is_without_calls(payload: object, state: Json) -> bool:
+    """Tell whether a line counts the tokens of a request that has made no call."""
+    if not isinstance(payload, dict) or payload.get("type") != "token_count":
+        return False
+    return bool(state.get("turn")) and "request" not in state and _is_new(payload, state)
+
+
+def _total(payload: Json) -> object:
+    return as_object(as_object(payload.get("info")).get("total_token_usage")).get("total_tokens")
+
+
+def _is_new(payload: Json, state: Json) -> bool:
     # The last count is repeated whenever the rate limits change.
-    if not info or (total and total == state.get("total_tokens")):
+    total = _total(payload)
+    return bool(payload.get("info")) and not (total and total == state.get("total_tokens"))
+
+
+def read_count(payload: Json, state: Json, at: int) -> Iterator[Observation]:
+    if not _is_new(payload, state):
         return
-    state["total_tokens"] = total
+    info, state["total_tokens"] = as_object(payload["info"]), _total(payload)
     usage = as_object(info.get("last_token_usage"))
     counts = token_counts(
         all_input=count(usage, "input_tokens"),

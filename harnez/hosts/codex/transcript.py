@@ -14,7 +14,14 @@ from harnez.hosts.base import Json
 from harnez.hosts.codex import HOST, calls, items, tokens
 from harnez.hosts.folders import absolute_path, is_below
 from harnez.hosts.history import History, Prompt
-from harnez.hosts.reading import as_object, microseconds, texts_in, unread_call
+from harnez.hosts.reading import (
+    as_object,
+    compaction_at,
+    microseconds,
+    request_at,
+    texts_in,
+    unread_call,
+)
 from harnez.hosts.usage import service_tier
 
 _TURN_EDGES = ("task_started", "task_complete", "turn_aborted")
@@ -61,6 +68,13 @@ class CodexHistory(History):
         elif kind == "response_item" and str(payload.get("type")).endswith("_call"):
             at, call = microseconds(line["timestamp"]), payload.get("call_id") or payload.get("id")
             yield _with_context(unread_call(payload["type"], call, at), state, at)
+
+    def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
+        is_compaction = line.get("type") == "compacted"
+        if not (is_compaction or tokens.is_without_calls(line.get("payload"), state)):
+            return None
+        at = microseconds(line["timestamp"])
+        return _with_context(compaction_at(at) if is_compaction else request_at(at, at), state, at)
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         match line.get("payload"):

@@ -42,8 +42,12 @@ def _usage(line: Json, data: Json, state: Json) -> None:
     remember(state, "usage", line.get("agentId"), {"id": usage.get("apiCallId"), "counts": counts})
 
 
+def request_name(line: Json, data: Json) -> str:
+    return str(data.get("apiCallId") or data.get("messageId") or line["timestamp"])
+
+
 def _message(line: Json, data: Json, state: Json) -> None:
-    request = {"request": str(data.get("apiCallId") or data.get("messageId") or line["timestamp"])}
+    request = {"request": request_name(line, data)}
     usage = state.get("usage", {}).pop(str(line.get("agentId")), None)
     if usage and usage["id"] == data.get("apiCallId"):
         request |= usage["counts"]

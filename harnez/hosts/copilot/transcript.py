@@ -9,12 +9,15 @@ from harnez.hosts.copilot import HOST, context, results
 from harnez.hosts.history import History, Prompt
 from harnez.hosts.reading import (
     as_object,
+    compaction_at,
     exited,
     last_lines,
     microseconds,
     remember,
+    request_at,
     text_of,
     texts_in,
+    time_field,
     unread_call,
 )
 
@@ -40,12 +43,22 @@ class CopilotHistory(History):
             note(line, data, state)
         elif reader := _READERS.get(kind):
             for seen in reader(line, data, state):
-                seen["started_at" if "tool" in seen else "ended_at"] = microseconds(
-                    line["timestamp"]
-                )
+                seen[time_field(seen)] = microseconds(line["timestamp"])
                 seen["session_id"], seen["cwd"] = state["session"], state.get("cwd")
                 seen["remote"] = state.get("remote")
                 yield seen
+
+    def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
+        kind, data = line.get("type"), as_object(line.get("data"))
+        if kind == "session.compaction_complete" and data.get("success") is not False:
+            seen = compaction_at(microseconds(line["timestamp"]))
+        elif kind == "assistant.message" and not data.get("toolRequests"):
+            seen = request_at(context.request_name(line, data), microseconds(line["timestamp"]))
+        else:
+            return None
+        seen["session_id"], seen["cwd"] = state["session"], state.get("cwd")
+        seen["subagent_id"] = line.get("agentId") or data.get("parentToolCallId")
+        return {**seen, "remote": state.get("remote")}
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         match line:
@@ -99,8 +112,8 @@ def _complete(line: Json, data: Json, state: Json) -> Iterator[Observation]:
     ending: Observation = {"status": "ok"}
     if not data.get("success"):
         error = data.get("error") or {}
-        message = text_of(error.get("message"))
-        ending = results.of_error(opened["tool"], message, opened["has_command"], error.get("code"))
+        text = text_of(error.get("message"))
+        ending = results.of_error(opened["tool"], text, opened["has_command"], error.get("code"))
     elif opened["tool"] in results.SHELLS:
         ending = results.of_command(text, (data.get("shellExecution") or {}).get("exitCode"))
         if not ending and (shell := results.running_shell(text)):
@@ -108,8 +121,9 @@ def _complete(line: Json, data: Json, state: Json) -> Iterator[Observation]:
             remember(state, "shells", shell, {"call": call, **kept})
     elif opened["shell"] in state.get("shells", ()):
         yield from _background_end(line, opened, text, state["shells"])
-    if ending and not opened["is_clients"]:
-        yield {"host_call_id": call, **ending, **_run_time(opened, line)}
+    if not opened["is_clients"]:
+        ending |= _run_time(opened, line) if ending else {}
+        yield {"host_call_id": call, "output_chars": len(text), **ending}
 
 
 def _run_time(opened: Json, line: Json) -> Observation:

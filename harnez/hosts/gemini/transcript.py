@@ -29,6 +29,7 @@ from harnez.hosts.reading import (
     microseconds,
     parse_leniently,
     remember,
+    request_at,
     text_of,
     texts_in,
 )
@@ -105,6 +106,13 @@ class GeminiHistory(History):
                 seen["session_id"], seen["subagent_id"] = state["session"], state["subagent"]
                 seen["cwd"] = seen.get("cwd") or state.get("cwd")
                 yield seen
+
+    def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
+        if line.get("type") != "gemini" or line.get("toolCalls"):
+            return None
+        seen = request_at(line.get("id") or line["timestamp"], microseconds(line["timestamp"]))
+        seen["session_id"], seen["subagent_id"] = state["session"], state["subagent"]
+        return {**seen, "cwd": state.get("cwd")}
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         return map(Prompt, texts_in(line.get("content"))) if line.get("type") == "user" else ()
@@ -191,6 +199,7 @@ def _observations(message: Json, call: Json, state: Json) -> Iterator[Observatio
         yield seen
         return
     text, is_error = _response(call)
+    seen["output_chars"] = len(text)
     ending = results.of_result(name, given, text, call.get("resultDisplay"), is_error)
     if call["status"] == "cancelled" and ending.get("status") not in ("denied", "timeout"):
         ending = {"status": "cancelled"}

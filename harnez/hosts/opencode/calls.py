@@ -16,6 +16,8 @@ from harnez.hosts.reading import (
     as_list,
     as_object,
     exited,
+    request_at,
+    compaction_at,
     folder_within,
     text_of,
     texts_in,
@@ -43,14 +45,14 @@ _PERSONS_OWN = "The following tool was executed by the user"
 def record_of(
     message: Json, session_id: str, root_id: str, folder: object, began: int
 ) -> Json | None:
-    """Return the record of a message, or None if it has no tool call.
+    """Return the record of a message, or None if it has neither a tool call nor tokens.
 
     Beside the host's own fields, `message` has `prompt`, a list of the parts that it answers, and
     may have `notices`, the messages that tell how background commands ended.
     """
     parts = map(as_object, as_list(message.get("content")))
     calls = [part for part in parts if "tool" in str(part.get("type"))]
-    if not calls:
+    if not calls and not _tokens(as_object(message.get("tokens")), None):
         return None
     is_persons = any(as_object(part).get("text") == _PERSONS_OWN for part in message["prompt"])
     return {
@@ -84,11 +86,7 @@ def read(record: Json) -> Iterator[Observation]:
         return
     info = record["info"]
     model, asked = as_object(info.get("model")), as_object(info.get("time")).get("created")
-    shared: Observation = {
-        "session_id": record["session"],
-        "subagent_id": record["subagent"],
-        "cwd": as_object(info.get("path")).get("cwd") or record["directory"],
-    }
+    shared = _place(record)
     request: Observation = {
         "model": info.get("modelID") or model.get("id"),
         "provider": info.get("providerID") or model.get("providerID"),
@@ -105,6 +103,24 @@ def read(record: Json) -> Iterator[Observation]:
             call_id = unique_call_id(str(part.get("callID") or part.get("id") or ""), info["id"])
             found = [unread_call(part["type"], call_id, (asked or 0) * 1000)]
         yield from (shared | seen for seen in found)
+
+
+def request_or_compaction(record: Json) -> Observation | None:
+    info = record["info"]
+    if record.get("calls") != [] or not _tokens(as_object(info.get("tokens")), None):
+        return None
+    asked = info["time"]["created"]
+    is_summary = info.get("summary") is True
+    seen = compaction_at(asked * 1000) if is_summary else request_at(asked, asked * 1000)
+    return seen | _place(record)
+
+
+def _place(record: Json) -> Observation:
+    return {
+        "session_id": record["session"],
+        "subagent_id": record["subagent"],
+        "cwd": as_object(record["info"].get("path")).get("cwd") or record["directory"],
+    }
 
 
 def _read_part(part: Json, record: Json, cwd: str | None) -> Iterator[Observation]:
@@ -136,6 +152,9 @@ def _read_part(part: Json, record: Json, cwd: str | None) -> Iterator[Observatio
         return
     if state["status"] not in ("completed", "error"):
         raise ValueError("unknown status")
+    error = state.get("error")
+    given = state.get("output") or state.get("content") or as_object(error).get("message") or error
+    length = call["output_chars"] = len(text_of(given))
     if shell_id := background_shell(part):
         yield observed(call_id, call, _background_end(shell_id, message))
         return
@@ -149,6 +168,7 @@ def _read_part(part: Json, record: Json, cwd: str | None) -> Iterator[Observatio
         own: Observation = {"status": "ok" if each["status"] == "completed" else "cancelled"}
         if each["status"] == "error":  # A script that caught the error has not kept its text.
             own = {"status": "failed", "error": ending.get("error")}
+        own["output_chars"] = length // len(inner)
         yield observed(f"{call_id}.{index}", of_request(each["tool"], {}, cwd), own)
     if not inner or (has_failed and all(each["status"] != "error" for each in inner)):
         yield observed(call_id, call, ending)

@@ -196,8 +196,7 @@ class _Database:
         query = (
             "SELECT data FROM part WHERE message_id = ? AND instr(data, '\"callID\"') ORDER BY id"
         )
-        if not (parts := self.objects(query, [message_id])):
-            return None
+        parts = self.objects(query, [message_id])
         query = "SELECT session_id, data FROM message WHERE id = ?"
         for session_id, data in self.rows(query, [message_id]):
             info = _parsed(data)

@@ -64,5 +64,8 @@ class OpenCodeHistory(History):
     def read(self, line: Json, state: Json) -> Iterable[Observation]:
         return calls.read(line)
 
+    def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
+        return calls.request_or_compaction(line)
+
 
 HISTORY = OpenCodeHistory(HOST)

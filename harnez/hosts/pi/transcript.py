@@ -12,9 +12,11 @@ from harnez.hosts.pi import HOST
 from harnez.hosts.reading import (
     as_list,
     as_object,
+    compaction_at,
     exited,
     microseconds,
     number_after,
+    request_at,
     text_of,
     texts_in,
     unique_call_id,
@@ -63,6 +65,16 @@ class PiHistory(History):
                 state["times_runs"] = True
             yield {**shared, "ended_at": at, **_end(message, state)}
 
+    def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
+        if line.get("type") == "compaction":
+            seen = compaction_at(microseconds(line["timestamp"]))
+        elif as_object(line.get("message")).get("stopReason") in ("stop", "length"):
+            request = f"{line.get('id')} {line['timestamp']}"
+            seen = request_at(request, microseconds(line["timestamp"]))
+        else:
+            return None
+        return {**seen, "session_id": state["session"], "cwd": state["cwd"]}
+
     def prompts(self, line: Json) -> Iterable[Prompt]:
         message = as_object(line.get("message"))
         if message.get("stopReason") == "aborted":
@@ -108,6 +120,7 @@ def _end(message: Json, state: Json) -> Observation:
     text, is_error = text_of(message.get("content")), bool(message.get("isError"))
     seen: Observation = {
         "host_call_id": unique_call_id(message["toolCallId"], state.get("asked")),
+        "output_chars": len(text),
         **of_result(message["toolName"], text, is_error),
     }
     if isinstance(duration := message.get("durationMs"), int | float):

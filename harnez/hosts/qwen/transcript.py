@@ -13,12 +13,15 @@ from harnez.hosts.qwen import HOST, results
 from harnez.hosts.reading import (
     as_list,
     as_object,
+    compaction_at,
     folder_within,
     last_lines,
     microseconds,
     remember,
+    request_at,
     text_of,
     texts_in,
+    time_field,
 )
 from harnez.hosts.usage import count, token_counts
 
@@ -64,15 +67,24 @@ class QwenHistory(History):
         elif kind in _READERS:
             parts = as_list(as_object(line.get("message")).get("parts"))
             for seen in _READERS[kind](line, parts, state):
-                seen["started_at" if "tool" in seen else "ended_at"] = microseconds(
-                    line["timestamp"]
-                )
+                seen[time_field(seen)] = microseconds(line["timestamp"])
                 seen["session_id"], seen["cwd"] = (
                     line["sessionId"],
                     seen.get("cwd") or line.get("cwd"),
                 )
                 seen["subagent_id"], seen["inherited"] = line.get("agentId"), "forkedFrom" in line
                 yield seen
+
+    def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
+        parts = as_list(as_object(line.get("message")).get("parts"))
+        if line.get("subtype") == "chat_compression":
+            seen = compaction_at(microseconds(line["timestamp"]))
+        elif line.get("type") == "assistant" and not any("functionCall" in p for p in parts):
+            seen = request_at(line.get("uuid"), microseconds(line["timestamp"]))
+        else:
+            return None
+        seen["session_id"], seen["cwd"] = line["sessionId"], line.get("cwd")
+        return {**seen, "subagent_id": line.get("agentId")}
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         if line.get("type") != "user" or line.get("provenance", "real_user") != "real_user":
@@ -122,9 +134,9 @@ def _ends(line: Json, parts: list[Json], state: Json) -> Iterator[Observation]:
         details = as_object(line.get("toolCallResult"))
         waited = state.get("asked", {}).pop(call, False)
         name = state.get("bridged", {}).pop(call, result["name"])
-        if ending := results.of_result(name, text, "error" in response, details):
-            yield {"host_call_id": call, "waited": waited, **ending}
-        elif task := results.background_id(text):
+        ending = results.of_result(name, text, "error" in response, details)
+        yield {"host_call_id": call, "waited": waited, "output_chars": len(text), **ending}
+        if not ending and (task := results.background_id(text)):
             remember(state, "shells", task, call)
 
 

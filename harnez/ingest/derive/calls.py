@@ -12,6 +12,7 @@ from harnez.failures.resolutions import add_resolutions, bearing_on
 from harnez.failures.signing import sign_failure
 from harnez.failures.verdicts import add_verdicts
 from harnez.hosts.facts import with_facts
+from harnez.ingest.derive.carried import add_carried_tokens
 from harnez.ingest.derive.costs import add_costs
 from harnez.ingest.derive.prices import Prices
 from harnez.ingest.derive.projects import Placements, place_call, placement_of, with_placed_tickets
@@ -42,6 +43,7 @@ def derive_calls(events: list[StoredEvent], places: Placements, prices: Prices) 
     for session_id, of_session in sessions.items():
         add_verdicts(of_session, roots[session_id])
     add_costs(calls, events, prices)
+    add_carried_tokens(calls, events)
     ratings = attach([event for event in events if event.kind == "rating"], calls)
     apply_ratings(calls, ratings)
     _explain_failures(calls)

@@ -1,13 +1,20 @@
 """Write the rows that derivation has changed, and no others."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from zlib import crc32
+
+from msgspec import Struct
 
 from harnez.advice.recall import mark_recall_stale, projects_affected
 from harnez.calls.call import Call
 from harnez.calls.long_texts import encoder
 from harnez.store.sql import Connection, Row, shipped_sql
 from harnez.store.tables import insert_rows, is_one_of
+
+
+class _Stored(Struct, gc=False):
+    row_id: int
+    carried_tokens: int | None
 
 
 def save(
@@ -35,10 +42,24 @@ def _save_ratings(db: Connection, ratings: list[Row], of_sessions: str, batch: i
 
 
 def _save_calls(db: Connection, calls: list[Call], of_sessions: str, batch: int) -> None:
-    stale = _stored_rows(db, "calls", of_sessions)
+    stale = _stored_rows(db, "calls", of_sessions, "carried_tokens")
+    new, carried = [], {}
     for call in calls:
-        call.row_hash = crc32(encoder.encode(call))
-    new = [call for call in calls if stale.pop((call.id, call.row_hash), None) is None]
+        # Each request adds to what all earlier calls have carried, which does not make them new.
+        tokens, call.carried_tokens = call.carried_tokens, None
+        call.row_hash = crc32(encoder.encode(call)) ^ (tokens is not None)
+        call.carried_tokens = tokens
+        if (stored := stale.pop((call.id, call.row_hash), None)) is None:
+            new.append(call)
+        elif stored.carried_tokens != tokens:
+            carried[stored.row_id] = tokens
+    if carried:
+        db.execute(
+            "UPDATE internal.calls SET carried_tokens = changed.amount FROM (SELECT "
+            f"unnest('{list(carried)}'::BIGINT[]) AS row_id, "
+            f"unnest('{list(carried.values())}'::BIGINT[]) AS amount) AS changed "
+            f"WHERE rowid BETWEEN {min(carried)} AND {max(carried)} AND rowid = changed.row_id"
+        )
     projects = projects_affected(new)
     if stale:
         db.execute(f"DELETE FROM internal.calls WHERE {_with_row_ids(stale.values())}")
@@ -51,12 +72,15 @@ def _save_calls(db: Connection, calls: list[Call], of_sessions: str, batch: int)
     mark_recall_stale(db, set(filter(None, projects)))
 
 
-def _stored_rows(db: Connection, table: str, condition: str) -> dict[tuple[str, int], int]:
-    """Return DuckDB's `rowid` of each row, by the row's id and hash."""
-    found = db.execute(f"SELECT id, row_hash, rowid FROM internal.{table} WHERE {condition}")
-    return {(id_, row_hash): row_id for id_, row_hash, row_id in found.fetchall()}
+def _stored_rows(
+    db: Connection, table: str, condition: str, carried: str = "NULL"
+) -> dict[tuple[str, int], _Stored]:
+    """Return the stored rows by their id and hash."""
+    query = f"SELECT id, row_hash, rowid, {carried} FROM internal.{table} WHERE {condition}"
+    return {row[:2]: _Stored(*row[2:]) for row in db.execute(query).fetchall()}
 
 
-def _with_row_ids(row_ids: Collection[int]) -> str:
-    listed = f"SELECT unnest('{list(row_ids)}'::BIGINT[])"
+def _with_row_ids(rows: Iterable[_Stored]) -> str:
+    row_ids = [row.row_id for row in rows]
+    listed = f"SELECT unnest('{row_ids}'::BIGINT[])"
     return f"rowid BETWEEN {min(row_ids)} AND {max(row_ids)} AND rowid IN ({listed})"

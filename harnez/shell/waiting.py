@@ -1,0 +1,70 @@
+"""Tell from a command's steps whether it does nothing but wait, or look at a job."""
+
+from __future__ import annotations
+
+from harnez.shell.effects import EDIT
+from harnez.shell.steps import Step
+
+WATCH = "watch"
+"""It blocks until something has ended."""
+SLEEP = "sleep"
+"""It lets some time pass, and then perhaps looks."""
+LOOK = "look"
+"""It asks for the state of a job. Only the answer tells whether that was a poll."""
+
+_SLEEPS = ("sleep", "Start-Sleep")
+_STATE_VERBS = {"checks", "status", "view", "list", "get", "api", "describe"}
+_SENDING_OPTIONS = ("-X", "--method", "--request", "-d", "--data", "-F", "--form", "--input")
+# A state as a cell of a table or a value in JSON, unlike the same word in a sentence.
+_NOT_ENDED = (
+    r"""(?im)(?:^|[\t"'=]|: |  )(?:pending|in[_ -]progress|queued|running)(?:[\t"',]|  |$)"""
+    r"|still (?:in progress|running)|^\* .+ · "
+)
+_MAX_SEARCHED_CHARS = 20_000
+
+
+def wait_kind(steps: list[Step]) -> str | None:
+    """Return `WATCH`, `SLEEP` or `LOOK`, or None for a command that does or reads anything else."""
+    kinds = set()
+    for step in steps:
+        if step.name in _SLEEPS:
+            kinds.add(WATCH if step.command.clause == "do" else SLEEP)
+        elif step.check or step.effect == EDIT or step.command.then == "&":
+            return None
+        elif _blocks(step):
+            kinds.add(WATCH)
+        elif not (step.is_filter or step.is_filler or _only_looks(step)):
+            return None
+        elif _asks_for_a_state(step):
+            kinds.add(LOOK)
+    return next((kind for kind in (WATCH, SLEEP, LOOK) if kind in kinds), None)
+
+
+def shows_a_running_job(output: str) -> bool:
+    import re
+
+    return bool(re.search(_NOT_ENDED, output[:_MAX_SEARCHED_CHARS]))
+
+
+def _blocks(step: Step) -> bool:
+    if step.name.startswith("wait") or "wait" in step.verbs:
+        return True
+    if not step.only_reads:
+        return False
+    follows = step.name == "tail" or "logs" in step.verbs
+    options = ("-f", "-F", "--follow") if follows else ("--watch", "--wait", "--live")
+    return "watch" in step.verbs or any(word in options for word in step.arguments)
+
+
+def _only_looks(step: Step) -> bool:
+    if step.name == "curl" or "api" in step.verbs:
+        return not any((word or "").startswith(_SENDING_OPTIONS) for word in step.arguments)
+    if step.name == "git" and step.verbs == ["fetch"]:
+        return True
+    return step.only_reads or (step.name == "kill" and "-0" in step.arguments)
+
+
+def _asks_for_a_state(step: Step) -> bool:
+    if step.name == "git" or _STATE_VERBS.isdisjoint(step.verbs):
+        return False
+    return not any((word or "").startswith("--log") for word in step.arguments)
