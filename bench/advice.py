@@ -33,6 +33,7 @@ def replay(db: Connection) -> tuple[int, Counter[str], dict[str, list[str]]]:
     total, advised, wordings = 0, Counter[str](), defaultdict(list)
     for project_id, began, failures in db.execute(_SESSIONS).fetchall():
         lines = advice_for(db, Filters(project_id=project_id, until=began))
+        lines = [line for line in lines if line.failure_count]
         total += len(failures)
         line_of = {error_of[call]: line.id for line in lines for call in line.call_ids}
         advised.update(

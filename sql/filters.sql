@@ -43,14 +43,13 @@ FROM internal.calls WHERE internal.matches(
     ticket, signature
 );
 
--- What `internal.shares` counts. A wrong path has a cause for the sake of advice, but is a slip of
--- the work. Tokens are carried only where they are also part of the total.
+-- What `internal.shares` counts. Tokens are carried only where they are also part of the total.
 CREATE OR REPLACE MACRO internal.spending_matching(filters) AS TABLE
 SELECT
     * REPLACE (if(tokens IS NULL, NULL, carried_tokens) AS carried_tokens),
     internal.lost_ms(duration_ms, true, timeout_s, NULL) AS tool_ms,
     internal.is_any_failure(outcome, masked_result) AS has_failed,
-    coalesce(cause <> 'no_file', false) AS is_set_up,
+    internal.is_set_up(cause) AS is_set_up,
     internal.is_large(output_chars) AS is_large
 FROM internal.calls_matching(filters);
 

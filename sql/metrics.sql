@@ -98,6 +98,9 @@ CREATE OR REPLACE MACRO internal.metrics(
     )
 };
 
+-- A wrong path has a cause for the sake of advice, but is a slip of the work.
+CREATE OR REPLACE MACRO internal.is_set_up(cause) AS coalesce(cause <> 'no_file', false);
+
 CREATE OR REPLACE MACRO internal.is_large(output_chars) AS output_chars > 20000;
 
 -- NULL where no call has an amount.

@@ -1,6 +1,7 @@
-"""Turn the faults that recur, and that the history bears out, into lines of advice."""
+"""Turn the faults and the waste that recur into lines of advice."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -8,6 +9,7 @@ from harnez.advice import cures, wording
 from harnez.advice.faults import Failure, Fault, recent_failures
 from harnez.advice.passes import MAX_AGE_DAYS, History, min_sessions, refuting_names
 from harnez.advice.selection import true_faults
+from harnez.advice.waste import Waste, recurring_waste
 from harnez.advice.wording import Sentence
 from harnez.core.hashing import short_hash
 from harnez.failures.causes import FORMAT, LARGE_FILE, LIMIT, NO_FILE
@@ -31,10 +33,11 @@ class Advice:
     """None for the machine's lines."""
     advice: str
     kind: str
-    """`fix`, `option`, `no_cure`, or a cause of failures/causes.py."""
+    """`fix`, `option`, `no_cure`, a cause of failures/causes.py, or a kind of waste.py."""
     command: str | None
     """The whole command to run, where the line gives one."""
-    failure_class: str
+    failure_class: str | None
+    call_count: int
     failure_count: int
     """Hidden failures too."""
     session_count: int
@@ -55,6 +58,8 @@ class Advice:
     cure: Fix | None
     refuted_by: list[str]
     """The words of which a pass must have one to end the line."""
+    phrase: str | None = None
+    """Of a line without signatures: a rule that holds these words covers it."""
 
 
 def advice_for(db: Connection, filters: Filters) -> list[Advice]:
@@ -78,6 +83,7 @@ def advice_for(db: Connection, filters: Filters) -> list[Advice]:
         ]
         if (sentence := _sentence(fault, history, seconds))
     ]
+    lines += _waste_lines(recurring_waste(db, filters))
     by_scope = defaultdict(list)
     for line in sorted(lines, key=lambda line: (-line.recurrence, _cost(line))):
         by_scope[line.project_id].append(line)
@@ -122,7 +128,6 @@ def _line(fault: Fault, sentence: Sentence, seconds: int | None, latest: datetim
     tokens = [each.tokens for each in failures if each.tokens is not None]
     signatures = Counter(each.signature for each in failures)
     last_seen = {each.session_id: each.started_at for each in failures}
-    weights = (0.5 ** ((latest - at) / _HALF_LIFE) for at in last_seen.values())
     return Advice(
         id=short_hash(fault.project_id or MACHINE, *fault.key)[:8],
         scope=PROJECT if fault.project_id else MACHINE,
@@ -132,6 +137,7 @@ def _line(fault: Fault, sentence: Sentence, seconds: int | None, latest: datetim
         kind=sentence.kind,
         command=sentence.command,
         failure_class=typical.failure_class,
+        call_count=len(failures),
         failure_count=len(failures),
         session_count=len(last_seen),
         preceded_count=_preceded(fault),
@@ -142,10 +148,46 @@ def _line(fault: Fault, sentence: Sentence, seconds: int | None, latest: datetim
         timeout_s=seconds,
         quotes_output=sentence.quotes_output,
         call_ids=[each.id for each in failures],
-        recurrence=round(sum(weights), 1),
+        recurrence=_recurrence(last_seen.values(), latest),
         cure=fault.cure,
         refuted_by=refuting_names(fault),
     )
+
+
+def _waste_lines(found: Iterable[Waste]) -> Iterator[Advice]:
+    for sentence, phrase, unordered in found:
+        calls = sorted(unordered, key=lambda call: (call.started_at, call.id))
+        last, tokens = calls[-1], [call.tokens for call in calls if call.tokens is not None]
+        last_seen = {call.session_id: call.started_at for call in calls}
+        yield Advice(
+            id=short_hash(last.project_id, phrase)[:8],
+            scope=PROJECT,
+            project=last.project,
+            project_id=last.project_id,
+            advice=sentence.text,
+            kind=sentence.kind,
+            command=sentence.command,
+            failure_class=None,
+            call_count=len(calls),
+            failure_count=0,
+            session_count=len(last_seen),
+            preceded_count=0,
+            lost_tokens=sum(tokens) if tokens else None,
+            signatures=[],
+            last_seen_at=last.started_at,
+            task=last.task,
+            timeout_s=None,
+            quotes_output=False,
+            call_ids=[call.id for call in calls],
+            recurrence=_recurrence(last_seen.values(), last.project_last_at),
+            cure=None,
+            refuted_by=[],
+            phrase=phrase,
+        )
+
+
+def _recurrence(sessions: Iterable[datetime], latest: datetime) -> float:
+    return round(sum(0.5 ** ((latest - at) / _HALF_LIFE) for at in sessions), 1)
 
 
 def _preceded(fault: Fault) -> int:

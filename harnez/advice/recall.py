@@ -13,6 +13,7 @@ import msgspec
 from harnez.advice import recall_file
 from harnez.advice.lines import Advice, advice_for
 from harnez.advice.passes import MAX_AGE_DAYS
+from harnez.advice.waste import may_be_waste
 from harnez.calls.call import Call
 from harnez.config.project_map import users_map
 from harnez.core import paths, store_files
@@ -74,7 +75,9 @@ def projects_affected(calls: list[Call]) -> set[str]:
 
 def _adds_to_recall(call: Call) -> bool:
     is_refused = call.outcome == "denied" and call.error
-    return bool(call.cause or call.fix or is_refused) or call.origin == "flaky"
+    return (
+        bool(call.cause or call.fix or is_refused or may_be_waste(call)) or call.origin == "flaky"
+    )
 
 
 def mark_recall_stale(db: Connection, projects: set[str]) -> None:
@@ -186,12 +189,16 @@ def _best_fixes(db: Connection, projects: Sequence[str] | None) -> dict[str, dic
 
 def _add_line(content: dict[str, Any], line: Advice) -> None:
     until = line.last_seen_at.replace(tzinfo=UTC) + timedelta(days=MAX_AGE_DAYS)
-    names = ("advice", "signatures", "task", "timeout_s", "recurrence")
+    names = ("advice", "signatures", "task", "timeout_s", "recurrence", "phrase")
     kept = {name: getattr(line, name) for name in names}
     content["advice"].append(
         {**kept, "is_tip": line.kind in _TIPS, "until": int(until.timestamp())}
     )
     content["watched"] += line.refuted_by
     # Only a session that left an option out has shown that no value belongs to it.
-    if line.cure and line.cure.kind != "drop_option" and not is_generic("", line.failure_class):
+    if (
+        line.cure
+        and line.cure.kind != "drop_option"
+        and not is_generic("", line.failure_class or "")
+    ):
         content["fixes"] |= dict.fromkeys(line.signatures, line.cure)

@@ -5,8 +5,8 @@ It is JSON, with these keys beside `version`:
 - `fixes`: `{key: [text, kind, value]}`
 - `flaky`: `{signature: [times, last day]}`
 - `former`: `{signature: [the ids that it had before upgrades]}`
-- `advice`: `[{advice, signatures, task, timeout_s, recurrence, is_tip, until}]`. `until` is in
-  seconds since 1970.
+- `advice`: `[{advice, signatures, task, timeout_s, recurrence, phrase, is_tip, until}]`. `until`
+  is in seconds since 1970.
 - `watched`: the words of which a passing call must have one to refute a line
 
 One more such file holds what is known of the machine.

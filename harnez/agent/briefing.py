@@ -45,11 +45,11 @@ def _uncovered_advice(context: ProjectContext, has_limit: bool) -> list[str]:
         known = [line for key in keys for line in recall_file.read(key).get("advice", ())]
         lines = [line for line in known if line["until"] > time.time()]
         lines.sort(key=lambda line: -line["recurrence"])
-        covered = _covered([line["signatures"][0] for line in lines], context)
+        covered = _covered(list(map(_key, lines)), context)
         return [
             line["advice"]
             for line in lines
-            if line["signatures"][0] not in covered
+            if _key(line) not in covered
             and (not line["timeout_s"] or (has_limit and _needs_more_time(line, context)))
         ]
     except recall_file.SHAPE_ERRORS:
@@ -60,8 +60,13 @@ def _needs_more_time(line: Json, context: ProjectContext) -> bool:
     return exceeds_configured(line["timeout_s"], line["task"], context.settings)
 
 
-def _covered(signatures: list[str], context: ProjectContext) -> set[str]:
-    """A retired rule counts too: the person has decided against it."""
-    folder = corpus_folder(context) if signatures else None
-    rules = rules_holding(signatures, folder) if folder else ()
-    return {signature for rule in rules for signature in rule.signatures}
+def _key(line: Json) -> str:
+    """Return the signature, or the words, by which a rule covers a line."""
+    return str(line.get("phrase") or line["signatures"][0])
+
+
+def _covered(keys: list[str], context: ProjectContext) -> set[str]:
+    """Return the keys that rules cover. A retired rule counts: the person decided against it."""
+    folder = corpus_folder(context) if keys else None
+    rules = rules_holding(keys, folder) if folder else ()
+    return {key for rule in rules for key in keys if key in rule.signatures or key in rule.sentence}

@@ -78,7 +78,8 @@ def _failure_line(host: Host, check: Call, seen: Json, calls: list[Call]) -> str
     """Say how a check failed, with the count that its output gives."""
     how = "ran out of time" if check.outcome == "timeout" else "failed"
     if check.verdict == "suspected":
-        how = f'failed behind "{_mask(host, seen["command"])}"'
+        mask = _mask(host, seen["command"])
+        how = f'failed behind "{mask}"' if mask else "failed, by its output"
     text = (seen.get("error") or seen.get("output") or "")[-_TAIL_CHARS:]
     counts = re.findall(_FAILED, text) or re.findall(_FINDINGS, text)
     what = ", ".join([check.failed_task or check.task or "", *counts[-1:]])
@@ -96,11 +97,13 @@ def _stale_line(check: Call, *later: Call) -> str:
     return f"{what} edited after the last {which}: {check.task}"
 
 
-def _mask(host: Host, command: str) -> str:
-    """Return what drops the status of the command's check."""
+def _mask(host: Host, command: str) -> str | None:
+    """Return what drops the status of the command's check, or None if a host's script did."""
     script = Steps(command)
     mark_statuses(script, host.errexit_works)
     dropped = [step for step in script.flattened() if step.is_dropped]
+    if not dropped:
+        return None
     step = next((step for step in reversed(dropped) if step.check), None)
     if step and step.pipeline[-1] is not step:
         return f"| {step.pipeline[-1].name}"

@@ -20,7 +20,7 @@ from harnez.calls.outcome import (
 )
 from harnez.calls.stored_event import OWN_RUNS, StoredEvent, overlaid
 from harnez.shell.effects import EDIT
-from harnez.shell.waiting import LOOK
+from harnez.shell.waiting import LOOK, PEEK, SLEEP, WATCH
 
 _DISTANCE_FROM_PROCESS: dict[str | None, int] = {"wrapper": 0, "hook": 1, "exec": 3}
 # Of the values that several events give a field, the one that counts.
@@ -76,10 +76,8 @@ def merge(
     outcome = call.outcome
     if seen.request is not None:
         call.request, call.usage = seen.request, usage_in(seen)
-    call.is_waiting = outcome != "denied" and bool(
-        seen.polled or (seen.wait_kind and seen.wait_kind != LOOK)
-    )
-    if call.is_waiting:
+    call.is_waiting = outcome != "denied" and bool(seen.polled or seen.wait_kind in (WATCH, SLEEP))
+    if call.is_waiting or seen.wait_kind == PEEK:  # The rest of its session decides on that.
         call.wait_kind = seen.wait_kind or LOOK
     if len(events) > 1:
         call.aliases = sorted({event.ref or "" for event in events} - {call_id}) or None

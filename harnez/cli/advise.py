@@ -17,9 +17,11 @@ _CALL_HEADINGS = {
     "id": "call",
     "started_at": "when",
     "session_id": "session",
-    "tokens": "tokens",
-    "call": "command",
-    "signature_text": "error",
+}
+_OF_FAILURES = {"tokens": "tokens", "call": "command", "signature_text": "error"}
+_HEADINGS_BY_KIND = {
+    "large_output": {"output_chars": "characters", "carried_tokens": "carried", "call": "command"},
+    "polling": {"tokens": "tokens", "call": "command"},
 }
 
 
@@ -34,7 +36,7 @@ _CALL_HEADINGS = {
 def advise(
     ids: tuple[str, ...], apply: bool, filters: Filters, folder: str | None, output_format: str
 ) -> None:
-    """Say what to change in each project so that its recurring failures stop.
+    """Say what to change in each project to stop recurring failures and waste.
 
     ID shows the calls behind a line. --apply takes a line that quotes a command's output, or
     depends on what is installed, only if you give its ID. It never takes the machine's lines.
@@ -61,7 +63,7 @@ def advise(
     elif shows_calls:
         for row in rows:
             _print_lines([row], folder)
-            _print_calls(row["calls"])
+            _print_calls(row["calls"], row["kind"])
     elif rows:
         _print_lines(rows, folder)
         click.echo("For the calls behind a line: harnez advise ID")
@@ -86,31 +88,38 @@ def print_top_advice() -> None:
         click.secho("\nWhat to change first\n", bold=True)
         _print_lines(top)
         preceded = counted(sum(row["preceded_count"] for row in rows), "failure")
-        click.echo(f"{counted(len(rows), 'line')} of advice would have come before {preceded}.")
+        if lines := sum(1 for row in rows if row["failure_count"]):
+            click.echo(f"{counted(lines, 'line')} of advice would have come before {preceded}.")
         click.echo("For all the advice: harnez advise")
 
 
-def _print_calls(calls: Sequence[Row]) -> None:
+def _print_calls(calls: Sequence[Row], kind: str) -> None:
     rows = [{**call, "call": call["command"] or call["target"] or call["tool"]} for call in calls]
-    emit(rows, "table", table=_CALL_HEADINGS)
+    emit(rows, "table", table=_CALL_HEADINGS | _HEADINGS_BY_KIND.get(kind, _OF_FAILURES))
 
 
 def _print_lines(rows: Sequence[Row], folder: str | None = None) -> None:
+    from harnez.lessons.advice import evidence
+
     machine = "The machines that exported" if folder else "This machine"
     labels = project_labels(rows)
     for project_id, lines in groupby(rows, key=lambda row: row["project_id"]):
         click.secho(printable(labels.get(project_id, machine)), bold=True)
         for row in lines:
             facts = [
-                f"{counted(row['failure_count'], 'failure')} in "
-                f"{counted(row['session_count'], 'session')}",
-                row["lost_tokens"] and f"{cell_text('lost_tokens', row['lost_tokens'])} tokens",
+                evidence(row),
+                row["lost_tokens"] and _tokens(row),
                 row["preceded_count"] and f"{row['preceded_count']:,} after it was known",
                 row["rule"] and f"covered by {row['rule']}",
             ]
             click.echo(f"- {printable(row['advice'])}")
             click.secho(printable(f"  {row['id']}: {', '.join(filter(None, facts))}"), dim=True)
         click.echo()
+
+
+def _tokens(row: Row) -> str:
+    text = f"{cell_text('lost_tokens', row['lost_tokens'])} tokens"
+    return f"about {text} carried" if row["kind"] == "large_output" else text
 
 
 def _apply(

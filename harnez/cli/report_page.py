@@ -134,9 +134,9 @@ def _shares(total: Row) -> list[str]:
     return [*map(line, shown), *([] if all(share.is_part for share in shown) else [NOTE])]
 
 
-def _evidence(count: int, row: Row) -> str:
+def _evidence(count: int, row: Row, noun: str = "failure") -> str:
     tokens = f", {short_count(row['lost_tokens'])} tokens" if row["lost_tokens"] else ""
-    return f"{counted(count, 'failure')} in {counted(row['session_count'], 'session')}{tokens}"
+    return f"{counted(count, noun)} in {counted(row['session_count'], 'session')}{tokens}"
 
 
 def _fault(row: Row, quote: _Quoting) -> str:
@@ -148,7 +148,7 @@ def _fault(row: Row, quote: _Quoting) -> str:
 
 def _advice(row: Row, quote: _Quoting) -> str:
     where = f"In {quote.name(row['project'])}" if row["project"] else "For the machine"
-    evidence = _evidence(row["failure_count"], row)
+    evidence = _evidence(row["call_count"], row, "failure" if row["failure_count"] else "call")
     return f"{where}: {quote.sentence(row['advice'])} ({evidence}; {quote.literal(row['id'])})"
 
 

@@ -23,7 +23,15 @@ _HEADINGS = {
     "masked_count": "masked",
 }
 _OF_RATINGS = ("unrated_failure_count", "unrated_failure_rate", "miss_count", "avg_score")
-_WORST = 10
+_COST_HEADINGS = {
+    "name": "costing most",
+    "large_output_call_count": "large outputs",
+    "large_output_tokens": "tokens carried (est.)",
+    "waiting_call_count": "waits",
+    "waiting_tokens": "their tokens",
+    "waiting_ms": "time waited",
+}
+_WORST, _FEW = 10, 5
 
 
 @click.command()
@@ -32,7 +40,7 @@ _WORST = 10
 @from_option
 @format_option
 def stats(by: str | None, filters: Filters, folder: str | None, output_format: str) -> None:
-    """Show how often calls fail, and how many failures went unrated.
+    """Show how often calls fail, and where the tokens and the time go.
 
     \b
     Example:
@@ -45,12 +53,14 @@ def print_stats(
     filters: Filters, by: str | None = None, output_format: str = "table", folder: str | None = None
 ) -> None:
     from harnez.export.folder import reading_from
-    from harnez.reports import queries
+    from harnez.reports import queries, shares
 
     is_summary = not by and output_format == "table"
     with reading_from(folder) as db:
-        columns, rows = queries.stats(db, filters, by)
+        columns, rows = shares.stats_with_shares(db, filters, by)
         worst = queries.worst_tasks(db, filters, _WORST) if is_summary else []
+        lists_costs = output_format == "table" and by in (None, "task")
+        costliest = shares.costliest(db, filters, _WORST if by else _FEW) if lists_costs else []
     if not is_summary:
         if by in ("program", "task") and output_format == "table":
             rows = [row for row in rows if row[by] is not None]  # Those are not shell calls.
@@ -60,9 +70,33 @@ def print_stats(
         click.echo(nothing_found(filters))
     else:
         _print_total(rows[0])
+        _print_shares(rows[0])
         if worst:
             click.echo()
             emit(worst, "table", table={"name": "failing most", **_headings(worst)})
+    if costliest:
+        click.echo()
+        emit(costliest, "table", table=_COST_HEADINGS)
+
+
+def _print_shares(total: Row) -> None:
+    from harnez.reports.shares import NOTE, listed_shares
+
+    if not (total["total_tokens"] or total["total_ms"]):
+        return
+    rows = [
+        {
+            "label": f"- {share.label}" if share.is_part else share.label,
+            "call_count": share.call_count,
+            "token_rate": share.of_tokens,
+            "time_rate": share.of_time,
+        }
+        for share in listed_shares(total)
+    ]
+    headings = {"label": "spent on", "call_count": "calls"}
+    click.echo()
+    emit(rows, "table", table=headings | {"token_rate": "of tokens", "time_rate": "of tool time"})
+    click.secho(NOTE, dim=True)
 
 
 def _headings(rows: Sequence[Row]) -> dict[str, str]:
@@ -83,7 +117,7 @@ def _print_total(total: Row) -> None:
             text["hidden_failure_count"],
             f"behind exit 0; with them {text['true_failure_rate']} of calls failed",
         ),
-        ("Masked", text["masked_count"], "exit status dropped by a pipe, ; or ||"),
+        ("Masked", text["masked_count"], "a step's exit status was dropped"),
     ]
     if total["rateable_failure_count"]:
         share = f"{text['unrated_failure_rate']} of {text['rateable_failure_count']} rateable"
@@ -94,7 +128,8 @@ def _print_total(total: Row) -> None:
             ("Average score", text["avg_score"], "of 5" if total["avg_score"] else "no ratings"),
         ]
     if total["lost_tokens"]:
-        lines.insert(3, ("Tokens lost", text["lost_tokens"], lost_price(total)))
+        share = f"{total['failed_token_share']:.1%} of {text['total_tokens']}"
+        lines.insert(3, ("Tokens lost", text["lost_tokens"], f"{share}; {lost_price(total)}"))
     width = max(len(figure) for _, figure, _ in lines)
     for label, figure, note in lines:
         shown = click.style(figure.rjust(width), bold=True)

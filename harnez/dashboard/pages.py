@@ -21,6 +21,7 @@ from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered, one_call, present_signature
 from harnez.reports.session import session_now
 from harnez.reports.session_ids import full_session_id
+from harnez.reports.shares import NOTE, listed_shares, total_shares
 from harnez.reports.ticket import ticket_report
 from harnez.store.sql import Connection, Row
 
@@ -46,8 +47,12 @@ def overview(request: PageRequest) -> Context:
     if not total["first_at"]:
         return {"total": None}
     periods = queries.over_time(db, filters, total)
+    spent = total_shares(db, filters)
+    kinds = ("any_failure", "setup", "work", "large_output", "waiting")
     return {
-        "total": total,
+        "total": total | spent,
+        "shares": list(zip(listed_shares(spent), kinds, strict=True)),
+        "shares_note": NOTE,
         "unit": periods[0]["unit"],
         "failure_chart": charts.failure_rate_chart(periods, url),
         "unrated_chart": charts.unrated_rate_chart(periods, url),

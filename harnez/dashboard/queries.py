@@ -80,8 +80,18 @@ CALL_KINDS = {
     "masked": CallKind(
         "Masked",
         "exit_masked AND internal.is_counted(outcome)",
-        "Calls whose exit status a pipe, ; or || dropped",
+        "Calls in which a step's exit status was dropped",
     ),
+    "setup": CallKind("Set-up", "internal.is_set_up(cause)", "Failures of the set-up"),
+    "work": CallKind(
+        "Work",
+        "internal.is_any_failure(outcome, masked_result) AND NOT internal.is_set_up(cause)",
+        "Failures of the day's work, such as failing tests and wrong paths",
+    ),
+    "large_output": CallKind(
+        "Large output", "internal.is_large(output_chars)", "Results of over 20,000 characters"
+    ),
+    "waiting": CallKind("Waiting", "is_waiting", "Calls that only waited or polled"),
 }
 WITHOUT = {
     "": "true",

@@ -6,11 +6,12 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
 from harnez.advice.lines import PROJECT, Advice, advice_for
+from harnez.advice.waste import LARGE_OUTPUT, POLLING
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import counted, quoted
 from harnez.failures.causes import PROGRAM
-from harnez.lessons.coverage import FormerIds, checkout_of, covering_rules
+from harnez.lessons.coverage import FormerIds, active_rules, checkout_of, covering_rules
 from harnez.lessons.learn import learn
 from harnez.reports.filters import Filters
 from harnez.reports.queries import former_signatures
@@ -23,16 +24,17 @@ from harnez.textfiles.task_limits import write_limits
 COLUMNS = (
     *("id", "project", "advice", "failure_count", "session_count", "lost_tokens", "signatures"),
     *("rule", "kind", "task", "timeout_s", "project_id", "last_seen_at", "quotes_output"),
-    *("scope", "preceded_count", "command", "failure_class"),
+    *("scope", "preceded_count", "command", "failure_class", "call_count"),
 )
 LIMITS = "exec.limits"
 """Stands for the rule where the config gives a task the time that it needs."""
 _TOP = 3
 _INSTALLED_PATH = re.compile(r"""(?:^|[ =:"'])(?:/(?!tmp\b)|~|\$HOME)""")
+_COUNTED = {LARGE_OUTPUT: "large output", POLLING: "poll"}
 _CALLS = """
     SELECT
         id, started_at, session_id, project, tool, command, target, signature,
-        coalesce(signature_text, error) AS signature_text, tokens
+        coalesce(signature_text, error) AS signature_text, tokens, output_chars, carried_tokens
     FROM internal.calls WHERE id IN (SELECT unnest(?::VARCHAR[])) ORDER BY started_at DESC, id
 """
 
@@ -46,7 +48,7 @@ def advice_rows(db: Connection, filters: Filters) -> list[Row]:
 
 
 def advice_with_calls(db: Connection, filters: Filters, ids: Sequence[str]) -> list[Row]:
-    """Return the rows with these ids. Each has `calls`: the failures that its figures count."""
+    """Return the rows with these ids. Each has `calls`: those that its figures count."""
     lines = {line.id: line for line in _lines(db, filters)}
     wanted = [lines[_known_id(each, lines)] for each in dict.fromkeys(ids)]
     return [
@@ -67,21 +69,36 @@ def _rows(db: Connection, lines: list[Advice]) -> list[Row]:
     for project_id, group in groupby(lines, key=lambda line: line.project_id):
         own = list(group)
         context = checkout_of(db, project_id, own[-1].project or "", here) if project_id else None
-        signatures = [line.signatures[0] for line in own]
+        signatures = [line.signatures[0] for line in own if line.signatures]
         rules = covering_rules(context.project.root, signatures, former) if context else {}
         rows += [{**vars(line), "rule": _cover(line, context, rules)} for line in own]
     return [{name: row[name] for name in COLUMNS} for row in rows]
 
 
 def top_advice(rows: Sequence[Row]) -> list[Row]:
-    """Return the costliest lines that nothing covers yet, whichever project they are for."""
+    """Return the costliest lines that nothing covers yet, whichever project they are for.
+
+    The tokens of waste are an estimate that nobody saves whole, so failures keep two of the places.
+    """
     left = [row for row in rows if not row["rule"]]
-    return sorted(left, key=lambda row: (-(row["lost_tokens"] or 0), -row["failure_count"]))[:_TOP]
+    left.sort(key=lambda row: (-(row["lost_tokens"] or 0), -row["failure_count"]))
+    kept = [row for row in left if row["failure_count"]][: _TOP - 1]
+    kept += [row for row in left if row not in kept][: _TOP - len(kept)]
+    return [row for row in left if row in kept]
+
+
+def evidence(row: Row) -> str:
+    """Say what a line rests on, as in "3 failures in 2 sessions"."""
+    what = counted(row["call_count"], _COUNTED.get(row["kind"], "failure"))
+    return f"{what} in {counted(row['session_count'], 'session')}"
 
 
 def _cover(line: Advice, context: ProjectContext | None, rules: dict[str, Rule]) -> str | None:
     if context is None:
         return None
+    if line.phrase:
+        holding = (r for r in active_rules(context.project.root) if line.phrase in r.sentence)
+        return next((rule.name for rule in holding), None)
     if line.timeout_s and not exceeds_configured(line.timeout_s, line.task or "", context.settings):
         return LIMITS
     return rules[line.signatures[0]].name if line.signatures[0] in rules else None
@@ -151,12 +168,8 @@ def apply(rows: Sequence[Row], context: ProjectContext, former: FormerIds) -> It
             written = [os.path.relpath(path, root)]
             yield {**row, "rule": LIMITS, "written": written, "warnings": []}
         else:
-            evidence = (
-                f"{counted(row['failure_count'], 'failure')} in "
-                f"{counted(row['session_count'], 'session')}"
-            )
             learned = learn(
-                root, row["signatures"], row["advice"], [evidence], former=former, reword=False
+                root, row["signatures"], row["advice"], [evidence(row)], former=former, reword=False
             )
             name = learned.rule.name if learned.rule.active else None
             yield {**row, "rule": name, "written": learned.written, "warnings": learned.warnings}

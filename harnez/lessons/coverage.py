@@ -59,19 +59,26 @@ def checkout_of(
 def covering_rules(root: str, signatures: Iterable[str], former: FormerIds = ()) -> dict[str, Rule]:
     """Return the active rule of the project at `root` for each signature that has one.
 
-    Where several do, one that reaches every agent wins. A report is worth more than this note in
-    it, so a corpus that cannot be read covers nothing; `harnez check` says why.
+    Where several do, one that reaches every agent wins.
     """
-    try:
-        rules = [rule for rule in Corpus(find_project(root)).rules if rule.active]
-    except (HarnezError, OSError):
-        return {}
-    rules.sort(key=lambda rule: not rule.reaches_masters)
+    rules = active_rules(root)
     found: dict[str, Rule] = {}
     for signature, ids in with_former_ids(signatures, former, rules).items():
         if rule := next((rule for rule in rules if not ids.isdisjoint(rule.signatures)), None):
             found[signature] = rule
     return found
+
+
+def active_rules(root: str) -> list[Rule]:
+    """Return a project's active rules, first those that reach every agent.
+
+    A corpus that cannot be read has none, so that a report still works; `harnez check` says why.
+    """
+    try:
+        rules = [rule for rule in Corpus(find_project(root)).rules if rule.active]
+    except (HarnezError, OSError):
+        return []
+    return sorted(rules, key=lambda rule: not rule.reaches_masters)
 
 
 def with_former_ids(

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from harnez.reports.filters import Filters
-from harnez.reports.queries import filtered
-from harnez.store.sql import Connection, Row
+from harnez.reports.queries import filtered, key_columns, stats
+from harnez.store.sql import Connection, Row, Table
 
 SHARES = (
     "unnest(internal.shares("
@@ -35,6 +35,37 @@ _KINDS = (
 def total_shares(db: Connection, filters: Filters) -> Row:
     """Return the columns of `internal.shares` in sql/metrics.sql, over all matching calls."""
     return filtered(db, filters, f"SELECT {SHARES} FROM internal.spending_matching($filters)")[1][0]
+
+
+def stats_with_shares(db: Connection, filters: Filters, by: str | None) -> Table:
+    """Return the rows of `queries.stats`, each with the shares of its own tokens and time."""
+    columns, rows = stats(db, filters, by)
+    keys = f"{key_columns(db, filters, by)}, " if by else ""
+    names = columns[: columns.index("call_count")]
+    grouping = f"GROUP BY {', '.join(names)}" if by else ""
+    query = f"SELECT {keys}{SHARES} FROM internal.spending_matching($filters) {grouping}"
+    found_columns, found = filtered(db, filters, query)
+    added = found_columns[len(names) :]
+    shares = {tuple(row[name] for name in names): row for row in found}
+    empty = dict.fromkeys(added)  # A row may stand for ratings alone.
+    return [*columns, *added], [
+        row | shares.get(tuple(row[name] for name in names), empty) for row in rows
+    ]
+
+
+def costliest(db: Connection, filters: Filters, limit: int) -> list[Row]:
+    """Return the tasks, and the tools without one, that cost most by large outputs and waiting."""
+    query = f"""
+        FROM (
+            SELECT coalesce(task, tool) AS name, {SHARES}
+            FROM internal.spending_matching($filters) GROUP BY name
+        )
+        WHERE large_output_call_count + waiting_call_count > 0
+        ORDER BY coalesce(large_output_tokens, 0) + coalesce(waiting_tokens, 0) DESC,
+            waiting_ms DESC, name
+        LIMIT {limit}
+    """
+    return filtered(db, filters, query)[1]
 
 
 def listed_shares(total: Row) -> list[Share]:

@@ -10,7 +10,7 @@ CHECK_STATUS = {
     "passed": "The last test or build passed, no check is failing, and no source was edited since.",
     "failed": "A check failed, and has not passed since.",
     "suspected": "A check failed behind exit status 0, and has not passed since.",
-    "masked": "A check's last run proves nothing: a pipe, ; or || dropped its exit status.",
+    "masked": "A check's last run proves nothing: its exit status was dropped.",
     "unfinished": "The last test or build has not been seen to end.",
     "stale": "Source was edited after the last test or build.",
     "none": "No test or build has run.",

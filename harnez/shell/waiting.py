@@ -11,9 +11,13 @@ SLEEP = "sleep"
 """It lets some time pass, and then perhaps looks."""
 LOOK = "look"
 """It asks for the state of a job. Only the answer tells whether that was a poll."""
+PEEK = "peek"
+"""It looks at a log or at processes, which is a poll while a background command runs."""
+JOB_OUTPUT = (".output", ".log", ".out")
 
 _SLEEPS = ("sleep", "Start-Sleep")
 _STATE_VERBS = {"checks", "status", "view", "list", "get", "api", "describe"}
+_JOB_NOUNS = ("check", "run", "status", "pipeline", "job", "build", "deploy", "pod")
 _SENDING_OPTIONS = ("-X", "--method", "--request", "-d", "--data", "-F", "--form", "--input")
 # A state as a cell of a table or a value in JSON, unlike the same word in a sentence.
 _NOT_ENDED = (
@@ -24,8 +28,8 @@ _MAX_SEARCHED_CHARS = 20_000
 
 
 def wait_kind(steps: list[Step]) -> str | None:
-    """Return `WATCH`, `SLEEP` or `LOOK`, or None for a command that does or reads anything else."""
-    kinds = set()
+    """Return `WATCH`, `SLEEP`, `LOOK` or `PEEK`, or None for a command that does anything else."""
+    kinds, reads_more = set(), False
     for step in steps:
         if step.name in _SLEEPS:
             kinds.add(WATCH if step.command.clause == "do" else SLEEP)
@@ -37,7 +41,12 @@ def wait_kind(steps: list[Step]) -> str | None:
             return None
         elif _asks_for_a_state(step):
             kinds.add(LOOK)
-    return next((kind for kind in (WATCH, SLEEP, LOOK) if kind in kinds), None)
+        elif _peeks(step):
+            kinds.add(PEEK)
+        elif step.shows and not step.is_filter:
+            reads_more = True
+    possible = (WATCH, SLEEP) if reads_more else (WATCH, SLEEP, LOOK, PEEK)
+    return next((kind for kind in possible if kind in kinds), None)
 
 
 def shows_a_running_job(output: str) -> bool:
@@ -61,10 +70,16 @@ def _only_looks(step: Step) -> bool:
         return not any((word or "").startswith(_SENDING_OPTIONS) for word in step.arguments)
     if step.name == "git" and step.verbs == ["fetch"]:
         return True
-    return step.only_reads or (step.name == "kill" and "-0" in step.arguments)
+    return step.only_reads or step.shows or (step.name == "kill" and "-0" in step.arguments)
 
 
 def _asks_for_a_state(step: Step) -> bool:
-    if step.name == "git" or _STATE_VERBS.isdisjoint(step.verbs):
+    if step.name == "git" or "auth" in step.verbs or _STATE_VERBS.isdisjoint(step.verbs):
         return False
-    return not any((word or "").startswith("--log") for word in step.arguments)
+    words = " ".join(filter(None, step.arguments))
+    return "--log" not in words and any(noun in words for noun in _JOB_NOUNS)
+
+
+def _peeks(step: Step) -> bool:
+    is_a_log = any((word or "").endswith(JOB_OUTPUT) for word in step.arguments)
+    return is_a_log or step.name in ("ps", "pgrep", "jobs", "kill")

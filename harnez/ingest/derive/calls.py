@@ -17,6 +17,7 @@ from harnez.ingest.derive.costs import add_costs
 from harnez.ingest.derive.prices import Prices
 from harnez.ingest.derive.projects import Placements, place_call, placement_of, with_placed_tickets
 from harnez.ingest.derive.ratings import Rating, apply_ratings, attach
+from harnez.ingest.derive.waiting import add_background_polls
 from harnez.store.sql import Row
 
 
@@ -42,6 +43,7 @@ def derive_calls(events: list[StoredEvent], places: Placements, prices: Prices) 
             sign_failure(call)
     for session_id, of_session in sessions.items():
         add_verdicts(of_session, roots[session_id])
+        add_background_polls(of_session)
     add_costs(calls, events, prices)
     add_carried_tokens(calls, events)
     ratings = attach([event for event in events if event.kind == "rating"], calls)
