@@ -22,6 +22,9 @@ LARGE_CHARS = 20_000
 
 _MIN_CALLS = 3
 _MIN_POLLS = 4
+_MIN_SESSIONS_OF_A_FILE = 3
+# A plan or a guide is of use only as a whole.
+_MEANT_TO_BE_READ = r"(?i)(?!.*changelog).*\.md"
 _MAX_FILES = 3
 _MAX_TASKS = 2
 # Of the project's tokens.
@@ -107,9 +110,10 @@ def _flooding_files(calls: list[Costly]) -> Iterator[Waste]:
     files = [
         reads
         for reads in _grouped(calls, lambda call: call.target)
-        if _recurs(reads)
+        if len({read.session_id for read in reads}) >= _MIN_SESSIONS_OF_A_FILE
         and _share(reads) >= _MIN_SHARE_OF_A_FILE
         and fullmatch(INSIDE, reads[0].target or "")
+        and not fullmatch(_MEANT_TO_BE_READ, reads[0].target or "")
     ][:_MAX_FILES]
     counted = [call for reads in files for call in reads]
     if _share(counted) >= _MIN_SHARE:

@@ -9,7 +9,7 @@ from typing import Any
 import duckdb
 import msgspec
 
-from harnez.calls.event import Event
+from harnez.calls.event import Event, Observation
 from harnez.calls.observation import call_id
 from harnez.calls.sessions import Session
 from harnez.calls.stored_event import StoredEvent, as_stored
@@ -131,19 +131,15 @@ class _Run:
         is_elsewhere = not any(is_inside(path, top) for top, _ in history.folders())
         safe: Json | None = state
         self._begin(reader)
-        for line in reader.read_again() if self._only_again else reader:
+        # A request waits here for its calls, which make an event of its own needless.
+        held: list[Observation] = []
+
+        def add(observations: list[Observation]) -> None:
             try:
-                # Before the first call there is no result that a request could carry.
-                other = "first_folder" in state and history.request_or_compaction(line, host_state)
-                observations = list(history.read(line, host_state))
-                if other:
-                    observations.append(other)
-                if not observations:
-                    continue
                 found = [transcripts.event(host, seen, state) for seen in observations]
             except SHAPE_ERRORS:
                 cursor.broken_lines += 1
-                continue
+                return
             for event in filter(None, found):
                 self._text += len(event.get("command") or "") + len(event.get("error") or "")
                 if is_elsewhere:
@@ -152,10 +148,26 @@ class _Run:
                     self._read_again.append(event)
                 else:
                     self._add_to_call(event)
-            if self._is_full(reader.offset() - self._offset):
+
+        for line in reader.read_again() if self._only_again else reader:
+            try:
+                # Before the first call there is no result that a request could carry.
+                other = "first_folder" in state and history.request_or_compaction(line, host_state)
+                observations = list(history.read(line, host_state))
+            except SHAPE_ERRORS:
+                cursor.broken_lines += 1
+                continue
+            if not (observations or other):
+                continue
+            if held and not (observations and observations[0].get("request") == held[0]["request"]):
+                add(held)
+            held = [other] if other and "request" in other else []
+            add([*observations, other] if other and not held else observations)
+            if not held and self._is_full(reader.offset() - self._offset):
                 safe = safe and transcripts.storable(state)
                 self._mark(reader, safe)
                 self.commit()
+        add(held)
         self._end(reader, safe and transcripts.storable(state))
 
     def _add_to_call(self, event: Event) -> None:

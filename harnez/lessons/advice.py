@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 from harnez.advice.lines import PROJECT, Advice, advice_for
 from harnez.advice.waste import LARGE_OUTPUT, POLLING
@@ -87,7 +88,7 @@ def top_advice(rows: Sequence[Row]) -> list[Row]:
     return [row for row in left if row in kept]
 
 
-def evidence(row: Row) -> str:
+def evidence(row: Mapping[str, Any]) -> str:
     """Say what a line rests on, as in "3 failures in 2 sessions"."""
     what = counted(row["call_count"], _COUNTED.get(row["kind"], "failure"))
     return f"{what} in {counted(row['session_count'], 'session')}"

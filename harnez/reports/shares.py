@@ -1,6 +1,7 @@
 """Where the tokens and the tool time go: to failures, to large outputs and to waiting."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered, key_columns, stats
@@ -68,7 +69,7 @@ def costliest(db: Connection, filters: Filters, limit: int) -> list[Row]:
     return filtered(db, filters, query)[1]
 
 
-def listed_shares(total: Row) -> list[Share]:
+def listed_shares(total: Mapping[str, Any]) -> list[Share]:
     """Return a row of `total_shares` as the lines of a table. Print `NOTE` below it."""
     return [
         Share(

@@ -22,7 +22,7 @@ _SENDING_OPTIONS = ("-X", "--method", "--request", "-d", "--data", "-F", "--form
 # A state as a cell of a table or a value in JSON, unlike the same word in a sentence.
 _NOT_ENDED = (
     r"""(?im)(?:^|[\t"'=]|: |  )(?:pending|in[_ -]progress|queued|running)(?:[\t"',]|  |$)"""
-    r"|still (?:in progress|running)|^\* .+ · "
+    r"|\bin_progress\b|still (?:in progress|running)|^\* .+ · "
 )
 _MAX_SEARCHED_CHARS = 20_000
 

@@ -1,4 +1,4 @@
-"""Tell which looks at a log or a process were made while a background command ran."""
+"""Tell which looks at a log or a process were made while a background command or agent ran."""
 
 from collections import defaultdict
 
@@ -13,7 +13,10 @@ def add_background_polls(calls: list[Call]) -> None:
     A server that is stopped in the end does not count: nobody waits for it to finish.
     """
     running: dict[str | None, list[Call]] = defaultdict(list)
+    last_calls = {call.subagent_id: call for call in calls if call.subagent_id}
     for call in calls:
+        if call.subagent_id in last_calls:  # A subagent is a job until its last call ends.
+            running[None].append(last_calls.pop(call.subagent_id))
         if call.wait_kind == PEEK or (call.target or "").endswith(JOB_OUTPUT):
             jobs = running[call.subagent_id]
             jobs[:] = [job for job in jobs if (job.ended_at or 0) > call.started_at]
