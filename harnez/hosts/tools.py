@@ -10,7 +10,9 @@ _EDITING = (
     r"|^(apply_?)?patch$|^(str_?)?replace$|(edit|write)_file$"
 )
 _READING = r"read|grep|glob|search|fetch|list|view|^ls$"
-_WAITING = r"(^|[_.])(a?wait|sleep|poll)(_|$)|wakeup$|^monitor$|^read_(bash|powershell|background_output)$"
+_WAITING = (
+    r"(^|[_.])(a?wait|sleep|poll)(_|$)|wakeup$|^monitor$|^read_(bash|powershell|background_output)$"
+)
 
 
 def is_waiting_tool(tool: str) -> bool:

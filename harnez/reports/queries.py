@@ -49,17 +49,12 @@ def with_present_project(db: Connection, filters: Filters) -> Filters:
 
 def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
     """Return one row of metrics for each value of `by`, one of `STATS_KEYS`, or else the total."""
-    if by:
-        return _grouped(db, filters, key_columns(db, filters, by), by if by in PERIODS else None)
-    return filtered(db, filters, f"SELECT {WEIGHTED_METRICS} FROM ({counted_rows()})")
-
-
-def key_columns(db: Connection, filters: Filters, by: str) -> str:
-    """Return the select list by which calls are grouped for one of `STATS_KEYS`."""
     if by in PERIODS:
         day = day_column(db) if filters.local_days else "started_at::DATE"
-        return f"date_trunc('{by}', {day})::DATE AS {by}"
-    return _KEY_COLUMNS.get(by, by)
+        return _grouped(db, filters, f"date_trunc('{by}', {day})::DATE AS {by}", by)
+    if by:
+        return _grouped(db, filters, _KEY_COLUMNS.get(by, by), None)
+    return filtered(db, filters, f"SELECT {WEIGHTED_METRICS} FROM ({counted_rows()})")
 
 
 def worst_tasks(db: Connection, filters: Filters, limit: int) -> list[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from harnez.reports.filters import Filters
-from harnez.reports.queries import filtered, key_columns, stats
+from harnez.reports.queries import filtered, stats
 from harnez.store.sql import Connection, Row, Table
 
 SHARES = (
@@ -39,19 +39,16 @@ def total_shares(db: Connection, filters: Filters) -> Row:
 
 
 def stats_with_shares(db: Connection, filters: Filters, by: str | None) -> Table:
-    """Return the rows of `queries.stats`, each with the shares of its own tokens and time."""
+    """Return the rows of `queries.stats`. The total and each task also get their shares."""
     columns, rows = stats(db, filters, by)
-    keys = f"{key_columns(db, filters, by)}, " if by else ""
-    names = columns[: columns.index("call_count")]
-    grouping = f"GROUP BY {', '.join(names)}" if by else ""
-    query = f"SELECT {keys}{SHARES} FROM internal.spending_matching($filters) {grouping}"
-    found_columns, found = filtered(db, filters, query)
-    added = found_columns[len(names) :]
-    shares = {tuple(row[name] for name in names): row for row in found}
+    if by not in (None, "task"):
+        return columns, rows
+    key, grouping = ("task", "GROUP BY task") if by else ("NULL AS task", "")
+    query = f"SELECT {key}, {SHARES} FROM internal.spending_matching($filters) {grouping}"
+    (_, *added), found = filtered(db, filters, query)
+    shares = {row.pop("task"): row for row in found}
     empty = dict.fromkeys(added)  # A row may stand for ratings alone.
-    return [*columns, *added], [
-        row | shares.get(tuple(row[name] for name in names), empty) for row in rows
-    ]
+    return [*columns, *added], [row | shares.get(row.get("task"), empty) for row in rows]
 
 
 def costliest(db: Connection, filters: Filters, limit: int) -> list[Row]:

@@ -55,10 +55,6 @@ CREATE OR REPLACE VIEW failure_rates_by_session AS
 SELECT first_key AS session_id, * EXCEPT (first_key, second_key)
 FROM metrics(by = 'session_id', then_by = 'session_id');
 
-CREATE OR REPLACE VIEW failure_rates_by_task AS
-SELECT first_key AS task, * EXCEPT (first_key, second_key)
-FROM metrics(by = 'task', then_by = 'task');
-
 CREATE OR REPLACE VIEW failure_rates_by_ticket AS
 SELECT first_key AS ticket, * EXCEPT (first_key, second_key)
 FROM metrics(by = 'ticket', then_by = 'ticket');
@@ -67,7 +63,8 @@ CREATE OR REPLACE VIEW failure_rates_by_tool AS
 SELECT first_key AS tool, * EXCEPT (first_key, second_key)
 FROM metrics(by = 'tool', then_by = 'tool');
 
-CREATE OR REPLACE VIEW token_use_by_task AS
+-- Every share, by up to three columns. `name` is the task, or else the tool.
+CREATE OR REPLACE VIEW shares AS
 WITH
     outcome IN ('failed', 'timeout') OR coalesce(masked_result = 'failed', false) AS has_failed,
     coalesce(cause != 'no_file', false) AS is_set_up,
@@ -77,7 +74,9 @@ WITH
     toInt64(1000 * greatest(600., coalesce(timeout_s + 10, 0))) AS longest_ms,
     if(duration_ms > longest_ms, longest_ms, duration_ms) AS tool_ms
 SELECT
-    project, project_id, name AS task,
+    {by:Identifier} AS first_key,
+    {then_by:Identifier} AS second_key,
+    {and_by:Identifier} AS third_key,
     sum(tokens) AS total_tokens,
     sum(tool_ms) AS total_ms,
     sum(if(has_waited, tool_ms, 0 * tool_ms)) AS waiting_ms,
@@ -102,10 +101,28 @@ SELECT
     if(waiting_tokens > total_tokens, 1, waiting_tokens / nullIf(total_tokens, 0)) AS waiting_token_share,
     sum(if(has_waited, tool_ms, 0 * tool_ms)) / nullIf(total_ms, 0) AS waiting_time_share
 FROM (
-    SELECT * EXCEPT (task), coalesce(task, tool) AS name
+    SELECT *, coalesce(task, tool) AS name
     FROM rated_calls_between(first = '1970-01-01', last = '2149-01-01')
 )
-GROUP BY project, project_id, name;
+GROUP BY first_key, second_key, third_key;
+
+CREATE OR REPLACE VIEW token_use_by_task AS
+SELECT
+    first_key AS project, second_key AS project_id, third_key AS task,
+    * EXCEPT (first_key, second_key, third_key)
+FROM shares(by = 'project', then_by = 'project_id', and_by = 'name');
+
+CREATE OR REPLACE VIEW failure_rates_by_task AS
+SELECT * EXCEPT (shared_task)
+FROM (
+    SELECT first_key AS task, * EXCEPT (first_key, second_key)
+    FROM metrics(by = 'task', then_by = 'task')
+) AS rates
+GLOBAL LEFT JOIN (
+    SELECT coalesce(first_key, '') AS shared_task, * EXCEPT (first_key, second_key, third_key)
+    FROM shares(by = 'task', then_by = 'task', and_by = 'task')
+) AS spent ON shared_task = coalesce(task, '')
+SETTINGS join_use_nulls = 1;
 
 CREATE OR REPLACE VIEW unrated_failures AS
 SELECT * FROM calls WHERE outcome IN ('failed', 'timeout') AND rateable AND score IS NULL;
