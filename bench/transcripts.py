@@ -68,7 +68,7 @@ class Writer:
         self.at += timedelta(seconds=2)
         message = {"role": kind, "content": [block]}
         if kind == "assistant":
-            message |= {"id": f"msg_{self.new_id()}", "model": "a-model", "usage": _USAGE}
+            message |= {"id": f"msg_{self.calls}", "model": "a-model", "usage": _USAGE}
         record = {
             "parentUuid": self.new_id(),
             "isSidechain": False,

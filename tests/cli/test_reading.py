@@ -33,7 +33,7 @@ def test_an_empty_store_says_what_to_do_and_has_no_rates(harnez):
 
 
 def test_the_command_line_and_the_views_agree_for_every_key(used):
-    for key in STATS_KEYS:
+    for key in sorted({*STATS_KEYS} - {"week"}):  # No view has weeks.
         from_view = used.sql(f"FROM failure_rates_by_{key}")
         assert sorted(used.json("stats", "--by", key), key=str) == sorted(from_view, key=str)
         assert used.json("stats", "--by", key, "--since", "1d") == used.json("stats", "--by", key)
