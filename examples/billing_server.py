@@ -1,4 +1,6 @@
-"""An MCP server whose operators can give feedback. docs/feedback-for-mcp-servers.md runs it.
+"""An MCP server whose operators can give feedback.
+
+docs/reference/feedback-for-mcp-servers.md runs it.
 
 BILLING_API_URL is where `harnez feedback serve` listens, and BILLING_TOKEN the operator's JWT.
 """

@@ -12,7 +12,9 @@ from tests.scratch import CHECKOUT
 
 PAGES = [*CHECKOUT.glob("*.md"), *sorted((CHECKOUT / "docs").rglob("*.md"))]
 # The other pages' commands need some set-up, and run in the tests of their own subject.
-SELF_CONTAINED = ["exec.md", "store.md", "rating.md", "stats.md", "claude-code.md"]
+SELF_CONTAINED = [
+    f"reference/{name}.md" for name in ("exec", "store", "rating", "stats", "claude-code")
+]
 
 
 def pages_with(language):
@@ -40,7 +42,7 @@ def test_the_settings_are_valid(harnez, page):
 
 def test_the_queries_run(harnez):
     harnez.shell("false")
-    (query,) = examples("stats.md", "sql")
+    (query,) = examples("reference/stats.md", "sql")
     assert harnez.sql(query)[0]["failure_rate"] == 1
 
 

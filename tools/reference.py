@@ -91,7 +91,7 @@ def settings(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, st
 
 
 def config_page() -> str:
-    intro = "[Config](../config.md) says where these go. A number for a duration is seconds.\n"
+    intro = "[Config](configuration.md) says where these go. A number for a duration is seconds.\n"
     rows = [
         f"| `{key}` | {default} | {meaning.replace('|', chr(92) + '|')} |"
         for key, default, meaning in settings(Config)
@@ -101,7 +101,7 @@ def config_page() -> str:
 
 
 def views_page() -> str:
-    parts = [_NOTE, "# Views\n", "[Stats](../stats.md) defines the outcomes and the metrics."]
+    parts = [_NOTE, "# Views\n", "[Stats](stats.md) defines the outcomes and the metrics."]
     with closing(in_memory()) as db:
         for name, definition in views().items():
             header = takewhile(lambda line: line.startswith("--"), definition.splitlines())
@@ -131,7 +131,7 @@ def files_page() -> str:
         f"{removals[file.removal]} |"
         for file in store_files.ALL
     ]
-    intro = "Every file of [the store](../store.md).\n"
+    intro = "Every file of [the store](store.md).\n"
     columns = "| Path | Holds | Format version | Kept | In a backup | Prune and forget |"
     return "\n".join([_NOTE, "# Files\n", intro, columns, "|---" * 6 + "|", *rows]) + "\n"
 

@@ -6,13 +6,15 @@ import pytest
 from tests.docs import examples
 from tests.scratch import CHECKOUT
 
-TITLES = re.findall(r"(?m)^## (.*)", (CHECKOUT / "docs/checks.md").read_text())
+TITLES = re.findall(r"(?m)^## (.*)", (CHECKOUT / "docs/reference/checks.md").read_text())
 
 
-@pytest.mark.parametrize("title", [t for t in TITLES if examples("checks.md", "console", t)])
+@pytest.mark.parametrize(
+    "title", [t for t in TITLES if examples("reference/checks.md", "console", t)]
+)
 def test_an_example_prints_what_the_page_shows(harnez, title):
-    harnez.configure(*examples("checks.md", "toml", title))
-    (console,) = examples("checks.md", "console", title)
+    harnez.configure(*examples("reference/checks.md", "toml", title))
+    (console,) = examples("reference/checks.md", "console", title)
     for step in f"\n{console}".split("\n$ ")[1:]:
         command, _, shown = step.partition("\n")
         done = harnez.call("bash", "-c", command)
@@ -21,14 +23,14 @@ def test_an_example_prints_what_the_page_shows(harnez, title):
 
 def test_the_example_queries_show_a_failed_run(harnez):
     harnez.run("check", "commit-msg", "-", input="Added it")
-    (script,) = examples("checks.md", "sh", "Which checks trip agents")
+    (script,) = examples("reference/checks.md", "sh", "Which checks trip agents")
     shown = harnez.call("sh", "-ec", script, check=True).stdout
     assert "100.0%" in shown
     assert re.search(r"commit-msg +mood +1", shown)
 
 
 def test_the_example_validator_teaches_a_fix_that_passes(harnez):
-    (script,) = examples("checks.md", "python")
+    (script,) = examples("reference/checks.md", "python")
     harnez.write("packages/a/LICENCE_ID", "mit\n")
     assert "Write one of: MIT, Apache-2.0;" in harnez.call(sys.executable, "-c", script).stderr
     harnez.write("packages/a/LICENCE_ID", "MIT\n")

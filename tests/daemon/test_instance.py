@@ -199,7 +199,9 @@ def test_the_service_files_run_a_daemon_that_takes_over(harnez):
 
 
 def test_the_guides_examples_work(harnez):
-    script = re.search(r"```sh\n(.*?)```", (CHECKOUT / "docs/daemon.md").read_text(), re.DOTALL)[1]
+    script = re.search(
+        r"```sh\n(.*?)```", (CHECKOUT / "docs/reference/daemon.md").read_text(), re.DOTALL
+    )[1]
     done = harnez.call("sh", "-ec", script)
     assert (done.returncode, done.stderr) == (0, "")
     assert "has stopped" in done.stdout

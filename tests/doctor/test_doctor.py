@@ -52,7 +52,9 @@ def said(status):
 def test_a_sound_install_passes_and_the_probe_leaves_no_row(harnez, settings):
     harnez.hook("claude-code", session_start(harnez, "one"))
     harnez.shell("true")
-    script = re.search(r"```sh\n(.*?)```", (CHECKOUT / "docs/doctor.md").read_text(), re.DOTALL)[1]
+    script = re.search(
+        r"```sh\n(.*?)```", (CHECKOUT / "docs/reference/doctor.md").read_text(), re.DOTALL
+    )[1]
     done = harnez.call("sh", "-ec", script, env={"HARNEZ_NO_DAEMON": None, "HARNEZ_SESSION": "s"})
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
     assert "a test call became a row" in done.stdout and "a hook last fired" in done.stdout

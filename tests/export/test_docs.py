@@ -13,7 +13,11 @@ from tests.scratch import CHECKOUT
 @pytest.mark.parametrize("page", ["export", "export-otlp"])
 def test_the_examples_run(harnez, receiver, page):
     a_varied_history()
-    text = (CHECKOUT / f"docs/{page}.md").read_text().replace("http://localhost:4318", receiver.url)
+    text = (
+        (CHECKOUT / f"docs/reference/{page}.md")
+        .read_text()
+        .replace("http://localhost:4318", receiver.url)
+    )
     (script,) = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
     done = harnez.call("bash", "-ec", script)
     assert (done.returncode, done.stderr) == (0, "")
@@ -26,6 +30,6 @@ def test_the_examples_run(harnez, receiver, page):
 def test_every_attribute_is_documented(receiver):
     a_varied_history()
     export_otlp(receiver.url, include_text=True)
-    text = (CHECKOUT / "docs/export-otlp.md").read_text()
+    text = (CHECKOUT / "docs/reference/export-otlp.md").read_text()
     for name in {name for item in receiver.spans + receiver.events for name in attributes(item)}:
         assert f"`{name}`" in text or f"`{name.removeprefix('harnez')}`" in text

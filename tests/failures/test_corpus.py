@@ -36,12 +36,12 @@ def test_everyday_failures_have_useful_headlines_and_no_pass_is_read_as_one(part
 
 
 def test_the_docs_give_every_class(pytestconfig):
-    page = (pytestconfig.rootpath / "docs/signatures.md").read_text()
+    page = (pytestconfig.rootpath / "docs/reference/signatures.md").read_text()
     assert [name for name in CLASSES if f"| `{name}` |" not in page] == []
 
 
 def test_the_examples_in_the_docs_are_true(pytestconfig):
-    page = (pytestconfig.rootpath / "docs/signatures.md").read_text()
+    page = (pytestconfig.rootpath / "docs/reference/signatures.md").read_text()
     examples = re.findall(r"(?m)^\| `([^`]+)` \| `((\w+): [^`]+)` \|$", page)
     assert len(examples) >= 5
     for error, text, program in examples:

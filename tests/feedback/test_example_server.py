@@ -41,6 +41,6 @@ def test_the_python_examples_of_the_docs_run(harnez, endpoint):
     (harnez.project / "examples").symlink_to(CHECKOUT / "examples")
     env = {"HARNEZ_JWT_KEY": SECRET, "BILLING_API_URL": endpoint}
     assert httpx2.post(endpoint, timeout=60).status_code == 401  # It has started.
-    script = "\n".join(examples("feedback-for-mcp-servers.md", "python"))
+    script = "\n".join(examples("reference/feedback-for-mcp-servers.md", "python"))
     done = harnez.call(sys.executable, "-c", script, env=env)
     assert (done.returncode, "(feedback_id: fb_" in done.stdout) == (0, True), done.stderr

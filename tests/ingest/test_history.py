@@ -264,7 +264,9 @@ def test_a_terminal_gets_a_progress_bar(harnez):
 
 def test_the_guides_examples_work(harnez):
     add_call(harnez, "one", "make", harnez.home / "old-laptop/.claude/projects/p/one.jsonl")
-    script = re.search(r"```sh\n(.*?)```", (CHECKOUT / "docs/import.md").read_text(), re.DOTALL)[1]
+    script = re.search(
+        r"```sh\n(.*?)```", (CHECKOUT / "docs/reference/import.md").read_text(), re.DOTALL
+    )[1]
     assert harnez.call("sh", "-ec", script).returncode == 0
     assert commands() == ["make"]
 

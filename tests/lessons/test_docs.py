@@ -10,22 +10,22 @@ from tests.docs import examples
 from tests.lessons.calls import ERROR
 from tests.scratch import CHECKOUT
 
-GUIDE = (CHECKOUT / "docs/lessons.md").read_text()
+GUIDE = (CHECKOUT / "docs/reference/lessons.md").read_text()
 
 
 def test_the_guides_examples_work(harnez, lessons):
     harnez.write("CLAUDE.md", "Doctrine.")
-    harnez.configure(*examples("lessons.md", "toml"))
+    harnez.configure(*examples("reference/lessons.md", "toml"))
     lessons.commit()
     failure = {"command": "pytest", "exit_code": 1, "error": ERROR}
     harnez.ok("record", "--session", "s1", input=json.dumps(failure))
-    done = harnez.call("sh", "-ec", *examples("lessons.md", "sh"))
+    done = harnez.call("sh", "-ec", *examples("reference/lessons.md", "sh"))
     assert (done.returncode, done.stderr) == (0, "")
     made = lessons.corpus.rules.get("ask-first")
     committed = harnez.git("show", "HEAD:CLAUDE.md")
     assert made.sentence in committed and "uv run pytest" in committed
     assert harnez.git("status", "--porcelain") == ""
-    lessons.write("rules/ask-first.md", *examples("lessons.md", "markdown"))
+    lessons.write("rules/ask-first.md", *examples("reference/lessons.md", "markdown"))
     assert lessons.corpus.rules.get("ask-first").trigger == made.trigger
 
 
@@ -33,16 +33,16 @@ def test_the_tutorial_shows_what_its_commands_print(harnez):
     def lines(text):
         return [line for line in re.sub(r"/\d{4}-\d\d/", "/MONTH/", text).splitlines() if line]
 
-    shown = lines("".join(examples("tutorial.md", "console")))
+    shown = lines("".join(examples("guide/tutorial.md", "console")))
     commands = [line.removeprefix("$ ") for line in shown if line.startswith("$ ")]
-    script = "\n".join([*examples("tutorial.md", "sh"), *commands])
+    script = "\n".join([*examples("guide/tutorial.md", "sh"), *commands])
     done = harnez.call("sh", "-ec", script, timeout=600)
     assert (done.returncode, done.stderr) == (0, "")
     assert lines(done.stdout) == [line for line in shown if not line.startswith("$ ")]
 
 
 def test_each_column_of_effect_is_documented():
-    page = (CHECKOUT / "docs/lessons-effect.md").read_text()
+    page = (CHECKOUT / "docs/reference/lessons-effect.md").read_text()
     assert [name for name in COLUMNS if f"`{name}`" not in page] == []
 
 

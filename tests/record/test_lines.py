@@ -114,11 +114,11 @@ def test_any_values_are_stored_or_refused_with_an_instruction(fields):
 
 
 def test_the_page_names_every_field_and_its_examples_run(harnez):
-    page = (CHECKOUT / "docs/record.md").read_text()
+    page = (CHECKOUT / "docs/reference/record.md").read_text()
     fields = json.loads(harnez.ok("schema", "record"))["properties"]
     assert [name for name in fields if f"`{name}`" not in page] == []
     for language, program in (("sh", "sh"), ("python", "python")):
-        for example in examples("record.md", language):
+        for example in examples("reference/record.md", language):
             harnez.call(program, *["-e"] * (language == "sh"), "-c", example, check=True)
     assert [(call["tool"], call["outcome"], call["score"]) for call in harnez.calls()] == [
         ("search", "failed", 2),

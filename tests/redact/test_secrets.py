@@ -308,7 +308,7 @@ def test_a_cut_off_key_leaves_the_end_of_its_heredoc():
 
 
 def test_the_examples_in_the_docs_are_true(pytestconfig):
-    page = (pytestconfig.rootpath / "docs/redaction.md").read_text()
+    page = (pytestconfig.rootpath / "docs/reference/redaction.md").read_text()
     examples = re.findall(r"(?m)^\| `(.+)` \| `(.+)` \|$", page)
     assert examples
     assert [(text, redact(text)) for text, _ in examples] == examples

@@ -117,7 +117,7 @@ def test_an_export_gives_the_same_ranking_and_its_text_only_when_asked(harnez, h
 
 
 def test_the_examples_in_the_docs_run(harnez, history):
-    page = (CHECKOUT / "docs/failures.md").read_text()
+    page = (CHECKOUT / "docs/reference/failures.md").read_text()
     harnez.track()
     Agent(ticket="117").runs("pytest")
     (harnez.project / "sql").symlink_to(CHECKOUT / "sql")

@@ -64,5 +64,5 @@ def test_the_gate_fails_when_the_real_client_edits_after_its_tests(harnez):
 
 
 def test_the_recipe_shows_the_workflows_own_steps():
-    (shown,) = examples("recipes.md", "yaml")
+    (shown,) = examples("guide/recipes.md", "yaml")
     assert TEXT.endswith(shown)
