@@ -95,9 +95,14 @@ def _output(payload: Json, state: Json, at: int) -> Iterator[Observation]:
         if not ending or "exit_code" in ending:
             yield from processes.read_poll(state, opened["process"], ending, at)
     elif "script" in opened:
-        yield from scripts.read_output(call, opened["script"], payload.get("output"), state, at)
-        if "tool" not in opened:  # What a `wait` returns is its own.
-            yield from scripts.split_length(opened["script"], payload.get("output"), state, at)
+        script, output = opened["script"], payload.get("output")
+        # What a `wait` returns is its own.
+        lengths = {} if "tool" in opened else scripts.split_length(script, output, state, at)
+        for seen in scripts.read_output(call, script, output, state, at):
+            if own := lengths.pop(seen["host_call_id"], None):
+                seen["output_chars"] = own["output_chars"]
+            yield seen
+        yield from lengths.values()
 
 
 READERS = {

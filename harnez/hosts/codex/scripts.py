@@ -115,7 +115,9 @@ def read_output(
             yield _end(opened, {"status": "cancelled"}, at)
 
 
-def split_length(script: Json, output: object, state: Json, at: int) -> Iterator[Observation]:
+def split_length(
+    script: Json, output: object, state: Json, at: int
+) -> dict[str | None, Observation]:
     """Divide the length of what a script printed among its calls, by the size of their outputs."""
     blocks, pending = list(texts_in(output)), script.get("calls", [])
     own = [len(block) for block in blocks[1:]]
@@ -126,9 +128,15 @@ def split_length(script: Json, output: object, state: Json, at: int) -> Iterator
     if not any("process" in opened for opened in pending):
         parts |= items
     length, total = sum(map(len, blocks)), sum(size + 1 for _, size in parts.values())
-    for call, (cwd, size) in parts.items():
-        chars = length * (size + 1) // total
-        yield {"host_call_id": call, "cwd": cwd, "seen_at": at, "output_chars": chars}
+    return {
+        call: {
+            "host_call_id": call,
+            "cwd": cwd,
+            "seen_at": at,
+            "output_chars": length * (size + 1) // total,
+        }
+        for call, (cwd, size) in parts.items()
+    }
 
 
 def _end(opened: Json, ending: Observation, at: int) -> Observation:
