@@ -63,6 +63,6 @@ def test_the_gate_fails_when_the_real_client_edits_after_its_tests(harnez):
     assert "after the last test or build: `cart.py`" in summary
 
 
-def test_the_recipe_shows_the_workflows_own_steps():
-    (shown,) = examples("guide/recipes.md", "yaml")
+def test_the_guide_shows_the_workflows_own_steps():
+    (shown,) = examples("guide/5-teams.md", "yaml")
     assert TEXT.endswith(shown)
