@@ -92,10 +92,11 @@ def test_a_fix_in_the_export_of_an_earlier_release_must_be_allowed_too(harnez, a
 
 
 def test_import_ends_with_the_top_three(harnez):
-    for session in ("one", "two"):
+    for session, ago in (("one", 3600), ("two", 0)):
         transcript = Transcript(harnez, session)
         for name in ("jq", "yq", "fd", "rg", "jq"):
-            transcript.bash(f"{name} x", f"Exit code 127\n{name}: command not found", is_error=True)
+            error = f"Exit code 127\n{name}: command not found"
+            transcript.bash(f"{name} x", error, is_error=True, ago=ago)
     lines = harnez.ok("import").partition("What to change first")[2].splitlines()
     advised = [line for line in lines if line.startswith("- ")]
     assert (len(advised), advised[0][:6]) == (3, "- `jq`")

@@ -45,7 +45,7 @@ _PATH_ARGUMENTS = ("file_path", "absolute_path", "dir_path", "directory", "path"
 
 
 class GeminiHistory(History):
-    version = 2
+    version = 3
     rewritten_suffixes = (".json",)
 
     def folders(self) -> Iterable[tuple[str, str]]:
