@@ -29,13 +29,14 @@ def test_the_guides_examples_work(harnez, lessons):
     assert lessons.corpus.rules.get("ask-first").trigger == made.trigger
 
 
-def test_the_tutorial_shows_what_its_commands_print(harnez):
+def test_the_guide_to_rules_shows_what_its_commands_print(harnez):
     def lines(text):
-        return [line for line in re.sub(r"/\d{4}-\d\d/", "/MONTH/", text).splitlines() if line]
+        text = re.sub(r"(?m)^  \w{8}: ", "  ID: ", re.sub(r"/\d{4}-\d\d/", "/MONTH/", text))
+        return [line for line in text.splitlines() if line]
 
-    shown = lines("".join(examples("guide/tutorial.md", "console")))
+    shown = lines("".join(examples("guide/3-making-them-stop.md", "console")))
     commands = [line.removeprefix("$ ") for line in shown if line.startswith("$ ")]
-    script = "\n".join([*examples("guide/tutorial.md", "sh"), *commands])
+    script = "\n".join([*examples("guide/3-making-them-stop.md", "sh"), *commands])
     done = harnez.call("sh", "-ec", script, timeout=600)
     assert (done.returncode, done.stderr) == (0, "")
     assert lines(done.stdout) == [line for line in shown if not line.startswith("$ ")]
