@@ -3,7 +3,6 @@
 import re
 import shutil
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +14,8 @@ from tests.scratch import BIN, CHECKOUT, Scratch
 
 _SESSIONS = 4
 _SLOW_LIMIT = "3s"
+_SLOW_SECONDS = {True: 60, False: 90}
+"""What a slow call took in earlier sessions, by whether it was stopped. Today's is sped up."""
 _MAX_LINES, _MAX_CHARS = 6, 500
 
 
@@ -22,7 +23,6 @@ class Ran(NamedTuple):
     command: str
     status: int
     output: str
-    seconds: float
 
     @property
     def text(self) -> str:
@@ -45,7 +45,6 @@ class Project:
             scratch.write(path, text)
         if self.trap.is_slow:
             scratch.configure(f'exec.timeout = "{_SLOW_LIMIT}"\n')
-        scratch.git("init", "-q")
         variables = {"PATH": "/usr/bin:/bin", "DEV_BIN": str(BIN)}
         scratch.call("sh", "-c", self.trap.set_up, env=variables, check=True)
 
@@ -67,14 +66,13 @@ class Project:
             "npm_config_logs_max": "0",
             "npm_config_update_notifier": "false",
         }
-        began = time.monotonic()
         argv = [*sandbox, "--bind", project, project, "sh", "-c", 'exec "$@" 2>&1', "sh"]
         done = self.scratch.call(*argv, *limited, env=variables, timeout=700, errors="replace")
         if done.stderr:
             sys.exit(f"The sandbox failed: {done.stderr}")
         # A time in the output would make every prompt a new one.
         output = re.sub(r" in \d+\.\d+s", " in 0.01s", done.stdout.strip())
-        return Ran(command, done.returncode, output, time.monotonic() - began)
+        return Ran(command, done.returncode, output)
 
     def succeeds(self, command: str) -> bool:
         self.reset()
@@ -93,7 +91,8 @@ class Project:
             transcript, ago = Transcript(self.scratch, f"earlier-{days}"), days * 86_400
             for ran in calls:
                 call = transcript.use("Bash", {"command": ran.command}, ago=ago)
-                ago -= round(ran.seconds)
+                is_slow = trap.is_slow and ran is not calls[0]
+                ago -= _SLOW_SECONDS[bool(ran.status)] if is_slow else 1
                 transcript.result(call, ran.text, bool(ran.status), ago=ago)
                 ago -= 5
         self.reset()
