@@ -9,10 +9,13 @@ from bench.model.chat import Model, prompt
 from bench.model.project import Project
 from bench.model.traps import HALVES, Trap
 
+ARMS = ["with", "without"]
 Scores = dict[tuple[str, str], list[bool]]
 
 
-def run_trials(trap: Trap, model: Model | None, root: Path, scores: Scores) -> None:
+def run_trials(
+    trap: Trap, model: Model | None, root: Path, arms: list[str], scores: Scores
+) -> None:
     project = Project(trap, root)
     project.learn()
     briefing, (plain, tipped) = project.briefing(), project.results_of_wrong_call()
@@ -30,7 +33,7 @@ def run_trials(trap: Trap, model: Model | None, root: Path, scores: Scores) -> N
             (later, "with", prompt(files, task, (trap.wrong, tipped))),
         ]
     succeeds = cache(project.succeeds)
-    for measure, arm, text in trials:
+    for measure, arm, text in (trial for trial in trials if trial[1] in arms):
         command = model.command(text)
         scores[measure, arm].append(is_right := command is not None and succeeds(command))
         print(f"  {measure:26}{arm:8}{'right' if is_right else 'wrong'}  {command!r}", flush=True)
@@ -42,11 +45,12 @@ def main() -> None:
     parser.add_argument("half", choices=HALVES, nargs="?", default="tuning")
     parser.add_argument("--only", default="", help="a part of the traps' names")
     parser.add_argument("--texts", action="store_true", help="only print what harnez says")
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS, help="by default, both")
     given = parser.parse_args()
     model, scores = None if given.texts else Model(given.cache), defaultdict(list)
     for trap in HALVES[given.half]:
         if given.only in trap.name:
-            run_trials(trap, model, given.cache.resolve() / "scratch", scores)
+            run_trials(trap, model, given.cache.resolve() / "scratch", given.arms, scores)
     print()
     for (measure, arm), results in sorted(scores.items()):
         print(f"{measure:26}{arm + ' harnez':16}{sum(results)} of {len(results)}")

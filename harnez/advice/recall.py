@@ -14,6 +14,7 @@ from harnez.advice import recall_file
 from harnez.advice.lines import Advice, advice_for
 from harnez.advice.passes import MAX_AGE_DAYS
 from harnez.advice.waste import may_be_waste
+from harnez.advice.wording import FIX
 from harnez.calls.call import Call
 from harnez.config.project_map import users_map
 from harnez.core import paths, store_files
@@ -33,7 +34,7 @@ EVERY_PROJECT = "*"
 KNOWN_PROJECTS = "+"
 """Marks as stale the file that `core/known_projects.py` reads."""
 # After the failure, only these lines say more than its error does.
-_TIPS = (GLOB, FORMAT)
+_TIPS = (FIX, GLOB, FORMAT)
 _IN_PROJECTS = "($1::VARCHAR[] IS NULL OR list_contains($1::VARCHAR[], project_id))"
 _FIXED = f"""
     SELECT project_id, signature, signature_text, failure_class, command, fix, fix_kind, fix_value

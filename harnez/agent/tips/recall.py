@@ -5,6 +5,7 @@ from harnez.agent.tips.failure import Failure
 from harnez.core.text import printable
 from harnez.failures.fix_wording import fix_sentence, is_allowed_for, short_form, with_fix
 from harnez.failures.invocations import Invocation, invocation_of_task, invocations_in
+from harnez.runner.limits import TIMEOUT_SIGN
 from harnez.shell.safe_fixes import Fix
 
 _MAX_COMMAND_CHARS = 400
@@ -31,7 +32,8 @@ def recall_tip(failure: Failure, signature: str) -> str | None:
 def _fix_tip(failure: Failure, fix: Fix) -> str | None:
     call = failure.call
     run = invocation_of_task(call.command or "", call.failed_task or "", call.cwd)
-    if not run:
+    # The message of a limit has just said how to get more time.
+    if not run or (fix.value.startswith("HTO=") and TIMEOUT_SIGN in (call.error or "")):
         return None
     fixed = with_fix(run.step.command.text, fix)
     # The fix was allowed for the command that it was learned from, and this is another.
