@@ -56,4 +56,5 @@ def main() -> None:
         print(f"{measure:26}{arm + ' harnez':16}{sum(results)} of {len(results)}")
 
 
-main()
+if __name__ == "__main__":
+    main()

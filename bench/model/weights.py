@@ -90,5 +90,4 @@ def _tensors(source: Path) -> Iterator[tuple[str, np.ndarray]]:
                 )
 
 
-if __name__ == "__main__":
-    convert(Path(sys.argv[1]))
+convert(Path(sys.argv[1]))

@@ -1,6 +1,6 @@
 """Apply a fix to a command, and say it as a sentence that ends with the whole command to run.
 
-A model copies a command, and misreads a description of one.
+A model copies a command, and misreads a description of one. bench/model measures the words.
 """
 
 import re
@@ -82,13 +82,15 @@ def fix_sentence(failing: str, fix: Fix) -> tuple[str, str | None]:
         return f"If `{failing}` fails, it may need a value for `{fix.value}`: ask for it.", None
     if not (fixed := with_fix(failing, fix)):
         return f"If `{failing}` fails, try this change: {fix.text}", None
-    if fix.kind == "command":
-        return f"If `{failing}` fails, run `{fixed}`", fixed
     if fix.kind == "drop_option":
         return f"`{failing}` fails here, so leave out `{fix.value}` and run `{fixed}`", fixed
     # A sentence must not read as an order to run a task of which nothing is known.
-    if not any(map(is_harmless, Steps(failing).own)):
-        return f"If you need `{failing}`, run it as `{fixed}`", fixed
+    is_known = any(map(is_harmless, Steps(failing).own))
+    if fix.kind == "command":
+        lead = "Instead of" if is_known else "If you need"
+        return f"{lead} `{failing}`, run this the first time: `{fixed}`", fixed
+    if not is_known:
+        return f"Do not use `{failing}`, which fails here. In its place, use `{fixed}`", fixed
     return f"Instead of `{failing}`, run `{fixed}`", fixed
 
 

@@ -55,7 +55,7 @@ def test_the_form_that_passes_anywhere_in_the_project_is_the_cure(lines):
         Agent().fails(f"cargo test --lib t{number}", NO_LIBRARY)
         Agent().runs("uv run python other.py", "npm run typecheck", "cargo test other")
     assert lines() == [
-        "If you need `python3`, run it as `uv run python`",
+        "Do not use `python3`, which fails here. In its place, use `uv run python`",
         "Instead of `npm run type-check`, run `npm run typecheck`",
         "`cargo test --lib` fails here, so leave out `--lib` and run `cargo test`",
     ]
@@ -98,7 +98,7 @@ def test_what_is_not_on_the_allow_list_is_never_the_cure(lines):
         Agent().runs("sudo tox -e lint")
     assert lines()[:3] == [
         "If `./ship.sh` fails, it may need a value for `STAGE`: ask for it.",
-        "If you need `make erase-db`, run it as `uv run make erase-db`",
+        "Do not use `make erase-db`, which fails here. In its place, use `uv run make erase-db`",
         "`alembic upgrade` rejects `--dry-run` here: see its `--help` for another way.",
     ]
     assert "sudo" not in lines()[3]

@@ -72,7 +72,7 @@ def test_a_pass_that_no_hook_saw_ends_a_run_so_that_the_fix_is_recalled(harnez, 
     failing = "python3 -B -c 'import zebra'"
     fixed = [failing, "make generate", failing, "harnez stats; mv zebra.py gone.py"]
     run = client.drive([client.shell(command) for command in (*fixed, failing, failing)])
-    assert ['"make generate"' in tip for tip in run.tips] == [True]
+    assert ["instead: make generate && " in tip for tip in run.tips] == [True]
 
 
 @pytest.mark.parametrize("client", [Codex, Copilot], indirect=True)

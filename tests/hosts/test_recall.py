@@ -22,5 +22,5 @@ def test_a_fix_from_one_session_reaches_the_model_in_the_next(harnez):
     passing = [bash("make generate"), FAILING, bash("rm zebra.py")]
     results = drive(harnez, [FAILING, FAILING, *passing, *[FAILING] * 3], *ALLOWED).results
     tips = [" ".join(result.tips) for result in results]
-    assert ['"make generate"' in tip for tip in tips] == [n in (0, 5) for n in range(8)]
+    assert ["instead: make generate && " in tip for tip in tips] == [n in (0, 5) for n in range(8)]
     assert ["3 times running" in tip for tip in tips] == [n == 7 for n in range(8)]
