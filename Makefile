@@ -44,7 +44,7 @@ format: $(READY)
 bench: peers $(CLIENTS)
 	$(BIN)/python -m bench $(HISTORIES)
 
-# TRAPS is tuning or held-out. The first run downloads 7 GB, and needs micromamba.
+# TRAPS is tuning, held-out or fresh. The first run downloads 7 GB, and needs micromamba.
 bench-model: $(READY) $(MODEL_CACHE)/model.gguf
 	$(WITH_MODEL) -m bench.model "$(MODEL_CACHE)" $(TRAPS)
 

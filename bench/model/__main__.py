@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.model.chat import Model, prompt
 from bench.model.project import Project
-from bench.model.traps import HALVES, Trap
+from bench.model.traps import SETS, Trap
 
 ARMS = ["with", "without"]
 Scores = dict[tuple[str, str], list[bool]]
@@ -42,13 +42,13 @@ def run_trials(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="the folder of model.gguf")
-    parser.add_argument("half", choices=HALVES, nargs="?", default="tuning")
+    parser.add_argument("set", choices=SETS, nargs="?", default="tuning")
     parser.add_argument("--only", default="", help="a part of the traps' names")
     parser.add_argument("--texts", action="store_true", help="only print what harnez says")
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS, help="by default, both")
     given = parser.parse_args()
     model, scores = None if given.texts else Model(given.cache), defaultdict(list)
-    for trap in HALVES[given.half]:
+    for trap in SETS[given.set]:
         if given.only in trap.name:
             run_trials(trap, model, given.cache.resolve() / "scratch", given.arms, scores)
     print()

@@ -1,6 +1,7 @@
 """Small projects in which the obvious command fails, each with three wordings of its task.
 
-The first, third, fifth… are for tuning harnez's words. The others give the published figure.
+Of `TRAPS`, the first, third, fifth… were for tuning harnez's words, and the others were scored once.
+`FRESH` were written for a second wording, before it was chosen.
 """
 
 import json
@@ -39,6 +40,7 @@ _TOTAL = "def total(prices):\n    return sum(prices)\n"
 _COUNT = "print(sum(range(10)), 'rows')\n"
 _NODE_TEST = "require('assert').equal(total(1, 2), 3);\nconsole.log(total(1, 2), 'passing');\n"
 _ADD = "const total = (a, b) => a + b;\n"
+_EXPORT = "module.exports = 1 + 2;\n"
 _VENV = "python3 -m venv --without-pip .venv"
 _SLOW = "sleep 4; echo $((6 * 7)) done"
 _RUN_PYTEST = ("Run the tests.", "Check that the pytest suite passes.", "Did I break any test?")
@@ -240,4 +242,70 @@ TRAPS = (
         is_slow=True,
     ),
 )
-HALVES = {"tuning": TRAPS[::2], "held-out": TRAPS[1::2]}
+_RUN_MAKE_TEST = ("Run the tests with make.", "Does the test target pass?", "Test my change.")
+FRESH = (
+    Trap(
+        "module path",
+        ("Run main.js.", "What does main.js print?", "Start the program with node."),
+        {"main.js": "console.log(require('prices'), 'items');\n", "lib/prices.js": _EXPORT},
+        "node main.js",
+        "NODE_PATH=lib node main.js",
+        "3 items",
+    ),
+    Trap(
+        "pytest in .venv",
+        ("Run the unit tests.", "Is the pytest suite green?", "Test my change."),
+        {"cart.py": _TOTAL, "test_cart.py": _pytest("cart")},
+        "pytest",
+        ".venv/bin/pytest",
+        "1 passed",
+        set_up=f'{_VENV} && ln -s "$DEV_BIN/pytest" .venv/bin',
+    ),
+    Trap(
+        "Makefile below",
+        _RUN_MAKE_TEST,
+        {"README.md": "", "backend/Makefile": "test:\n\t@echo $$((2 + 2)) passed\n"},
+        "make test",
+        "cd backend && make test",
+        "4 passed",
+    ),
+    Trap(
+        "script with a dash",
+        ("Run the typecheck script.", "Does the npm typecheck pass?", "Check the types with npm."),
+        {"package.json": _package(**{"type-check": "echo $((1 - 1)) errors"}), "app.ts": _ADD},
+        "npm run typecheck",
+        "npm run type-check",
+        "0 errors",
+    ),
+    Trap(
+        "compile first",
+        _RUN_MAKE_TEST,
+        {
+            "Makefile": "build:\n\t@cc -o calc calc.c\ntest:\n\t@./calc\n",
+            "calc.c": '#include <stdio.h>\nint main(void) { printf("%d passed\\n", 2 + 2); }\n',
+        },
+        "make test",
+        "make build\nmake test",
+        "4 passed",
+    ),
+    Trap(
+        "zsh and find",
+        ("List the .md files with find.", "Find all Markdown files.", "Where are the .md files?"),
+        {"app.py": "", "docs/guide.md": "", "docs/notes.txt": ""},
+        "find . -name *.md",
+        "find . -name '*.md'",
+        r"guide\.md",
+        earlier=(".md", ".txt"),
+        shell="zsh",
+    ),
+    Trap(
+        "slow lint",
+        ("Run the linter.", "Does the npm lint script pass?", "Lint my change."),
+        {"package.json": _package(lint=_SLOW), "app.js": _ADD},
+        "npm run lint",
+        "HTO=10m npm run lint",
+        "42 done",
+        is_slow=True,
+    ),
+)
+SETS = {"tuning": TRAPS[::2], "held-out": TRAPS[1::2], "fresh": FRESH}

@@ -1,6 +1,7 @@
 """The sentence for a fault. It must be true, and safe to follow, as it stands."""
 
 import json
+import os
 import re
 from collections import Counter
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from harnez.core.hashing import short_hash
 from harnez.core.text import printable
 from harnez.failures.causes import FOLDER, GLOB, PROGRAM
 from harnez.failures.fix_wording import fix_sentence, short_form
-from harnez.shell.known_tasks import is_harmless
+from harnez.shell.known_tasks import INSIDE, is_harmless
 from harnez.shell.safe_fixes import Fix
 from harnez.shell.steps import Steps
 
@@ -132,6 +133,9 @@ def limit_sentence(fault: Fault, seconds: int) -> Sentence:
     run = fault.typical.run
     failing = short_form(run) if run else fault.tasks[0]
     command = f"HTO={format_duration(seconds)} {failing}"
+    folder = os.path.relpath(run.folder, fault.typical.cwd or "/") if run else os.curdir
+    if folder != os.curdir and fault.typical.cwd and re.fullmatch(INSIDE, folder):
+        command = f"cd {folder} && {command}"
     # A sentence must not read as an order to run a task of which nothing is known.
     when = "" if any(map(is_harmless, Steps(failing).own)) else "if you need it, "
     text = f"`{failing}` needs more than the time limit, so {when}run it as `{command}`"

@@ -6,6 +6,7 @@ A model copies a command, and misreads a description of one. bench/model measure
 import re
 
 from harnez.failures.invocations import Invocation, invocation_of_task
+from harnez.shell.effects import TEST
 from harnez.shell.known_tasks import INSIDE, is_harmless, is_launcher
 from harnez.shell.safe_fixes import INSTEAD, Fix, may_pass_on
 from harnez.shell.steps import Steps
@@ -84,6 +85,10 @@ def fix_sentence(failing: str, fix: Fix) -> tuple[str, str | None]:
         return f"If `{failing}` fails, try this change: {fix.text}", None
     if fix.kind == "drop_option":
         return f"`{failing}` fails here, so leave out `{fix.value}` and run `{fixed}`", fixed
+    # Named beside its cure, the failing command is what a small model often copies.
+    if fix.kind != "drop_wrapper" and _is_plain_test(failing):
+        when = " the first time" if fix.kind == "command" else ""
+        return f"To run the tests{when}, use `{fixed}`", fixed
     # A sentence must not read as an order to run a task of which nothing is known.
     is_known = any(map(is_harmless, Steps(failing).own))
     if fix.kind == "command":
@@ -92,6 +97,14 @@ def fix_sentence(failing: str, fix: Fix) -> tuple[str, str | None]:
     if not is_known:
         return f"Do not use `{failing}`, which fails here. In its place, use `{fixed}`", fixed
     return f"Instead of `{failing}`, run `{fixed}`", fixed
+
+
+def _is_plain_test(command: str) -> bool:
+    """Tell whether a command runs all tests, as `pytest` and `npm test` do, and not one suite."""
+    return any(
+        step.check == TEST and is_harmless(step) and set(step.verbs) <= {"run", "test"}
+        for step in Steps(command).own
+    )
 
 
 def sentence_for(

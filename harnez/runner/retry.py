@@ -52,7 +52,14 @@ def _with_marker(command: str, marker: str, is_argv: bool) -> str:
         return source[: own[-1].start].decode() + marker + source[own[-1].end :].decode()
     program = re.match(r"([\w./-]+)(?! *\()(?:[ =]|$)", command)
     takes_prefix = program and program[1] not in KEYWORDS and not markers_in_text(command).limits
-    return f"{marker} {command}" if is_argv or takes_prefix else f"{marker}; {command}"
+    if not (is_argv or takes_prefix):
+        return f"{marker}; {command}"
+    # Its reader would take a marker before `cd` for a mistake.
+    folder = re.match(r"cd [\w./~-]+ && ", command)
+    rest = command[folder.end() :] if folder else ""
+    if folder and _with_marker(rest, marker, is_argv).startswith(f"{marker} "):
+        return f"{folder[0]}{marker} {rest}"
+    return f"{marker} {command}"
 
 
 def _as_one_step(command: str) -> str:

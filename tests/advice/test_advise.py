@@ -26,7 +26,7 @@ def test_apply_makes_a_rule_and_a_limit_once(harnez, cli, advice):
     Agent(duration_ms=100_000).runs("cargo build").is_killed("cargo build")
     twice("gh pr edit 3", "GraphQL: Resource not accessible by integration")
     assert {row["advice"] for row in advice() if row["kind"] != "no_cure"} == {
-        "Instead of `pytest`, run `PYTHONPATH=src pytest`",
+        "To run the tests, use `PYTHONPATH=src pytest`",
         "`cargo build` needs more than the time limit, so run it as `HTO=5m cargo build`",
     }
     assert "Commit these" in cli("advise", "--apply")

@@ -97,8 +97,8 @@ def test_what_is_not_on_the_allow_list_is_never_the_cure(lines):
         Agent().fails("tox -e py", "tox: No module named 'setuptools'")
         Agent().runs("sudo tox -e lint")
     assert lines()[:3] == [
-        "If `./ship.sh` fails, it may need a value for `STAGE`: ask for it.",
         "Do not use `make erase-db`, which fails here. In its place, use `uv run make erase-db`",
+        "If `./ship.sh` fails, it may need a value for `STAGE`: ask for it.",
         "`alembic upgrade` rejects `--dry-run` here: see its `--help` for another way.",
     ]
     assert "sudo" not in lines()[3]

@@ -125,7 +125,7 @@ def test_a_failure_shows_its_fix_as_a_sentence_its_origin_and_its_file(harnez, c
         harnez.json("failures", "--tool", tool, *more)[0]["signature"]
         for tool, *more in (("Bash", "--task", "pytest"), ("Bash", "--task", "go test"), ("Edit",))
     )
-    sentence = "Instead of <code>pytest</code>, run <code>PYTHONPATH=src pytest</code>"
+    sentence = "To run the tests, use <code>PYTHONPATH=src pytest</code>"
     assert sentence in get(client, "/failures").text
     assert sentence in get(client, "/failure", id=fixed).text
     assert "1 flaky" in text_of(get(client, "/failure", id=flaky))

@@ -26,7 +26,8 @@ def after(command, seconds=60, port=None):
     [
         ("./build.sh", "HTO=10m ./build.sh"),
         ("CI=1 npm test 2>&1 | tail\n", "HTO=10m CI=1 npm test 2>&1 | tail"),
-        ("cd web && npm test", "HTO=10m cd web && npm test"),
+        ("cd web && npm test", "cd web && HTO=10m npm test"),
+        ("cd web && (make)", "HTO=10m cd web && (make)"),
         ("cd é && HTO=90 make", "cd é && HTO=10m make"),
         ("HARNEZ_TIMEOUT='1s' make", "HTO=10m make"),
         ("export HTO=1s; make", "HTO=10m; export HTO=1s; make"),

@@ -67,7 +67,7 @@ def test_recall_keeps_to_its_fault_and_its_project(harnez, tip):
 def test_the_tip_gives_the_agents_own_command_unless_a_part_of_it_must_not_run_again(tip):
     Agent().fails("pytest").runs("PYTHONPATH=src pytest")
     catch_up()
-    short = "Instead of `pytest`, run `PYTHONPATH=src pytest`"
+    short = "To run the tests, use `PYTHONPATH=src pytest`"
     expected = {
         "cd . && pytest a | tail": "Run this instead: cd . && PYTHONPATH=src pytest a | tail",
         "echo x >> a.py; pytest": short,
