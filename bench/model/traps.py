@@ -1,6 +1,6 @@
 """Small projects in which the obvious command fails, each with three wordings of its task.
 
-Of `TRAPS`, the first, third, fifth… were for tuning harnez's words, and the others were scored once.
+Of `TRAPS`, the first, third, fifth… were for tuning harnez's words. The others were scored once.
 `FRESH` were written for a second wording, before it was chosen.
 """
 
