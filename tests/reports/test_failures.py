@@ -120,7 +120,6 @@ def test_the_examples_in_the_docs_run(harnez, history):
     page = (CHECKOUT / "docs/reference/failures.md").read_text()
     harnez.track()
     Agent(ticket="117").runs("pytest")
-    (harnez.project / "sql").symlink_to(CHECKOUT / "sql")
     done = harnez.call("sh", "-ec", "".join(re.findall(r"(?s)```sh\n(.*?)```", page)))
     assert (done.returncode, done.stderr) == (0, "")
     assert "fixed 2x by: pip install pyyaml" in done.stdout
