@@ -121,7 +121,7 @@ def _quotation(text: str) -> str:
 
 
 def format_sentence(fault: Fault, formatter: str | None) -> Sentence:
-    checks = [task for task in fault.tasks if not (formatter or "").startswith(task)]
+    checks = [task for task in fault.tasks if not f"{formatter} ".startswith(f"{task} ")]
     lead = (
         f"Unformatted code fails {f'`{checks[0]}`' if checks else 'the checks'}. After editing, run"
     )

@@ -264,4 +264,4 @@ def test_every_text_column_of_events_is_redacted_or_known_to_need_none():
     with closing(in_memory()) as db:
         types = column_types(db, "internal.events")
     texts = {name for name, kind in types.items() if kind == "VARCHAR"}
-    assert texts == {*FIELDS, *own.split(), *added.split()}
+    assert texts == {*FIELDS, *own.split(), *added.split(), "wait_kind"}

@@ -1,6 +1,7 @@
 """Payloads and transcript lines in the shapes that Claude Code 2.1 writes."""
 
 import json
+import time
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
@@ -53,6 +54,7 @@ class Transcript:
         return self
 
     def line(self, kind, ago=0, **fields):
+        time.sleep(0.001)  # Two calls of one millisecond would be in the order of their ids.
         moment = (datetime.now(UTC) - timedelta(seconds=ago)).isoformat(timespec="milliseconds")
         common = {"sessionId": self.session, "cwd": str(self.harnez.project), "gitBranch": "main"}
         record = {"type": kind, "timestamp": moment.replace("+00:00", "Z"), **common, **fields}
