@@ -255,7 +255,7 @@ def test_an_entry_cannot_steer_the_terminal(cli):
 def test_the_examples_of_the_docs_work(harnez, cli):
     harnez.configure(*examples("reference/feedback.md", "toml"))
     harnez.write(".harnez/feedback/sample.md", *examples("reference/feedback.md", "markdown"))
-    (script,) = examples("reference/feedback.md", "sh")
+    script = "".join(examples("reference/feedback.md", "sh"))
     said = "".join(cli(*shlex.split(line)[1:]) for line in script.splitlines())
     assert "is now myproject/001-export-drops-the-last-row" in said
     assert "(2 checked)" in said
