@@ -11,7 +11,7 @@ from harnez.calls.observation import call_id
 from harnez.calls.sessions import Session
 from harnez.core.text import counted, printable
 from harnez.failures.signing import sign_failure
-from harnez.failures.verdicts import FAILED, STALE, add_verdicts, deciding_call
+from harnez.failures.verdicts import FAILED, STALE, add_verdicts, bears_on_verdict, deciding_call
 from harnez.hosts.base import Host, Json
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.transcript_calls import latest_calls, with_subagents
@@ -59,7 +59,7 @@ def _recent_calls(
     for seen in sorted(latest, key=lambda seen: seen.get("started_at", 0)):
         name = call_id(session, str(seen.get("host_call_id")))
         call = call_in_transcript(host, seen, state.step_results.get(name))
-        if not call or not (call.is_edit or call.check_result):
+        if not call or not bears_on_verdict(call):
             continue
         # A transcript may name the project by a link, and need not name a folder at all.
         folder = os.path.realpath(call.cwd or hook.cwd or os.curdir)

@@ -1,39 +1,22 @@
-"""Name the jobs that a check runs, so that the name of a wider run starts that of a narrower one.
+"""Name the jobs that a check runs, and tell which of them a pass clears.
 
-`pytest` is the job `test tool pytest/`, and `pytest tests/a.py -k total` is
-`test tool pytest/tests/a.py/-k total`. A pass clears each job whose name starts with its own.
+`pytest` is the job `test tool pytest/`. For `pytest tests/a.py -k total`, the path follows, and
+then each filter after a tab. Across a ticket's sessions, the views take a pass to clear only the
+jobs whose names start with its own.
 """
 
 import posixpath
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from harnez.failures.selection import selection
 from harnez.shell.effects import BUILD, LINT, TEST
 from harnez.shell.programs import program_named
 from harnez.shell.steps import Step, Steps
 from harnez.shell.tasks import operands
 
-# With one of these, only a part of the tests or packages is checked.
-_FILTERS = {
-    *("-k", "-m", "-t", "-g", "-run", "-skip", "--grep", "--filter", "--tests", "--test", "--bin"),
-    *("--testNamePattern", "--test-name-pattern", "--testPathPattern", "--project", "--package"),
-    *("--ignore", "--deselect", "--exclude", "--skip", "--shard", "-Dtest", "-pl", "-F"),
-}
-_FILTERING_FLAGS = {
-    *("--lf", "--last-failed", "--sw", "--stepwise", "--only-failures", "--onlyFailures"),
-    *("--changed", "--onlyChanged", "--lib", "--bins", "--doc", "--ignored", "-short"),
-    *("-DskipTests", "-Dmaven.test.skip"),
-}
-# The value of any other option or variable is taken to narrow the run, unless it is a number or a
-# switch. So a pass may clear too little, but not too much.
-_SETTINGS = {
-    *("--tb", "--reporter", "--color", "--cov", "--cov-report", "--timeout", "-timeout", "-tags"),
-    *("--features", "--target", "--config", "--format", "--output-format", "--message-format"),
-    *("--log-level", "--junitxml", "--junit-xml", "--console", "-coverprofile", "-covermode"),
-    *("-c", "-n", "-o", "-p", "-W"),
-}
-_NUMBER_OR_SWITCH = re.compile(r"[0-9.]+[%a-z]?|true|false|on|off|auto|")
 _JAVASCRIPT = {"jest", "vitest", "mocha", "ava", "tsc", "tsgo", "eslint", "biome", "prettier"}
 _FOR_ANY_LANGUAGE = {"make", "gmake", "just", "task", "mise", "tox", "nox", "pre-commit"}
 _COMPILE_FIRST = {"go", "cargo", "dotnet", "swift"}
@@ -41,7 +24,6 @@ _COMPILE_FIRST = {"go", "cargo", "dotnet", "swift"}
 _WHOLE_TASK = re.compile(
     r"(tests?|lint|build|type-?check|check-types|check|verify|ci|all|)(:ci|:all)?"
 )
-_MAX_ALTERNATIVES = 10
 _FIXING = re.compile(r"[:-]fix$")
 _DRIVE = re.compile(r"^([A-Za-z]):/")
 _HOME = re.compile(r"/(home|Users)/[^/]+|/root\b")
@@ -99,12 +81,8 @@ def _posix(path: str) -> str:
 @lru_cache(maxsize=256)
 def jobs_of(step: Step, place: Place) -> list[str]:
     """Return the jobs of a check, without those outside the project or named by a variable."""
-    paths, filters = _selection(step)
-    endings = [" ".join(filters)]
-    # `-run 'A|B'` runs the tests of `-run A` and those of `-run B`.
-    if len(filters) == 1 and "|" in filters[0] and "(" not in filters[0]:
-        option, _, pattern = filters[0].partition(" ")
-        endings = [f"{option} {part}" for part in pattern.split("|", _MAX_ALTERNATIVES)]
+    paths, alternatives = selection(step)
+    endings = ["".join(f"\t{each}" for each in filters) for filters in alternatives]
     scopes = [_scope(step, place, path) for path in paths or ["."]]
     tool = _tool(step)
     return [f"{tool}/{scope}{end}" for scope in scopes if scope is not None for end in endings]
@@ -124,6 +102,15 @@ def jobs_passed_by(step: Step, place: Place) -> list[str]:
     if whole and step.check and step.program.family == "npm":
         return [*jobs, f"{step.check} tool js "]
     return jobs
+
+
+def is_covered(job: str, by: Iterable[str]) -> bool:
+    """Tell whether one of the jobs `by` has as wide a scope as `job`, and adds no filter to it."""
+    scope, *filters = job.split("\t")
+    return any(
+        scope.startswith(wider) and all(any(own.startswith(it) for own in filters) for it in added)
+        for wider, *added in (other.split("\t") for other in by)
+    )
 
 
 def _task_name(step: Step) -> str:
@@ -147,29 +134,6 @@ def _tool(step: Step) -> str:
     if step.program.kind in ("interpreter", "shell"):
         name = "script"
     return f"{kind} tool {name} {task}".rstrip()
-
-
-def _selection(step: Step) -> tuple[list[str], list[str]]:
-    """Return the paths that a step names, and its options that narrow it further."""
-    paths, filters, verbs = [], [], [*step.verbs]
-    narrowing = _FILTERS | {"-p"} if step.name == "cargo" else _FILTERS
-    words = (word or "$" for word in step.arguments)
-    for word in words:
-        option, has_value, value = word.partition("=")
-        if option in narrowing:
-            filters.append(f"{option} {value if has_value else next(words, '')}")
-        elif option in _FILTERING_FLAGS:
-            filters.append(option)
-        elif has_value:
-            if not (option in _SETTINGS or _NUMBER_OR_SWITCH.fullmatch(value)):
-                filters.append(f"{option} {value}")
-        elif word in _SETTINGS and (step.name, word) != ("go", "-c"):
-            next(words, None)
-        elif word in verbs:
-            verbs.remove(word)
-        elif not (word.startswith(("-", "+")) or word.isdigit()):
-            paths.append(word)
-    return paths, sorted(filters)
 
 
 def _scope(step: Step, place: Place, path: str) -> str | None:

@@ -5,11 +5,12 @@ decides, unless source was edited after it.
 """
 
 import posixpath
+import re
 from collections.abc import Collection
 
-from harnez.calls.call import Call
+from harnez.calls.call import NEVER_RAN, Call
 from harnez.calls.long_texts import whole
-from harnez.failures.jobs import Place, Run, jobs_of, jobs_passed_by, place_of, runs_of
+from harnez.failures.jobs import Place, Run, is_covered, jobs_of, jobs_passed_by, place_of, runs_of
 from harnez.shell.effects import EDIT, LINT
 from harnez.shell.steps import Step
 from harnez.shell.tasks import operands
@@ -28,6 +29,19 @@ _IN_PLACE = ("sed", "gsed", "perl", "yq")
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".log")
 _PROSE_NAMES = ("readme", "license", "licence", "changelog", "notice", "authors")
 _SETTINGS_AS_TEXT = ("requirements", "constraints", "cmakelists")
+_GITS_OWN = re.compile(r"(^|/)[.]git(?!modules)[a-z-]*$|^[.]git/")
+# These change the source, but are not the session's own edits, which origins and fixes go by.
+_BRINGS_COMMITS = ("merge", "pull", "rebase", "cherry-pick", "revert", "am")
+_MAY_BRING_COMMITS = re.compile(rf"\s({'|'.join(_BRINGS_COMMITS)})\b")
+
+
+def bears_on_verdict(call: Call) -> bool:
+    """Tell whether a call is a check or an edit, or may have brought in commits."""
+    if call.is_edit or call.check_result:
+        return True
+    if not call.effect or call.outcome in NEVER_RAN:
+        return False
+    return bool(_MAY_BRING_COMMITS.search(whole(call.command) or ""))
 
 
 def add_verdicts(calls: list[Call], roots: Collection[str]) -> None:
@@ -39,7 +53,7 @@ def add_verdicts(calls: list[Call], roots: Collection[str]) -> None:
     failing: list[Call] = []
     last_verdict = None
     for call in calls:
-        if not (call.is_edit or call.check_result):
+        if not bears_on_verdict(call):
             continue
         place = place_of(call.cwd, frozenset(roots))
         if call.command and call.facts_version is None:
@@ -50,7 +64,7 @@ def add_verdicts(calls: list[Call], roots: Collection[str]) -> None:
         if (
             call.verdict in ("masked", "unfinished")
             and last_verdict == "passed"
-            and not call.is_edit
+            and not (call.is_edit or call.edited_source)
         ):
             call.verdict = None
         last_verdict = call.verdict or last_verdict
@@ -77,11 +91,11 @@ def deciding_call(calls: list[Call]) -> Call | None:
 
 def _update(failure: Call, passed: tuple[str, ...], unproven: tuple[str, ...]) -> None:
     """Take the jobs that passed from a failure. If the rest ran with no known result, say so."""
-    left = [job for job in failure.failing_jobs or () if not job.startswith(passed)]
+    left = [job for job in failure.failing_jobs or () if not is_covered(job, passed)]
     failure.failing_jobs = left or None
     if not left:
         failure.verdict = failure.verdict_once_cleared
-    elif all(job.startswith(unproven) for job in left):
+    elif all(is_covered(job, unproven) for job in left):
         failure.verdict = "masked"
 
 
@@ -117,6 +131,8 @@ def _judge_without_command(call: Call, place: Place) -> list[str]:
         path = Place(place.roots[0], place.roots).at(call.target or ".").from_top()
         call.is_edit = path is not None
         call.edited_source = [path] if path is not None and _is_source(path) else None
+    elif (call.task or "").removeprefix("git ") in _BRINGS_COMMITS:
+        call.edited_source = [UNNAMED_FILE]
     jobs = [f"{call.check_kind} tool {call.task}/"]
     if call.check_result == "passed":
         call.passed_jobs = jobs
@@ -152,11 +168,21 @@ def _note_edits(call: Call, runs: list[Run]) -> int:
     """Note what a command edits. Returns the position of its last edit of source, or -1."""
     edits = {at: _files_edited(run) for at, run in enumerate(runs) if run.step.effect == EDIT}
     call.is_edit = any(edits.values())
+    edits |= {at: [UNNAMED_FILE] for at, run in enumerate(runs) if _brings_commits(run)}
     last = -1
-    for at, files in edits.items():
+    for at, files in sorted(edits.items()):
         if not _only_formats(runs[at].step) and (source := list(filter(_is_source, files))):
             call.edited_source, last = [*(call.edited_source or ()), *source], at
     return last
+
+
+def _brings_commits(run: Run) -> bool:
+    step, place = run
+    if step.name != "git" or not step.effect or "".join(step.verbs) not in _BRINGS_COMMITS:
+        return False
+    if step.arguments[0] == "-C":
+        place = place.at(step.arguments[1] or ".")
+    return place.from_top() is not None
 
 
 def _only_formats(step: Step) -> bool:
@@ -187,4 +213,6 @@ def _is_source(path: str) -> bool:
     name = posixpath.basename(path).lower()
     if name.startswith(_SETTINGS_AS_TEXT):
         return True
+    if _GITS_OWN.search(path):
+        return False
     return not (name.endswith(_PROSE) or name in _PROSE_NAMES or path.startswith(("docs/", "doc/")))
