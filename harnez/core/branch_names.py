@@ -25,6 +25,7 @@ _WITH_VERSIONS = {
 }
 _COUNTED = {"bit", "factor", "day", "days", "hour", "minute", "second", "step", "way", "column"}
 _OF_A_STATUS = {"page", "pages", "error", "errors", "handler", "handling", "response", "responses"}
+_OF_A_VERSION = {"support", "upgrade", "update", "bump", "migration", "compat", "compatibility"}
 # fmt: on
 
 
@@ -37,8 +38,11 @@ def named_in(branch: str) -> str | None:
         if word.lower() in _ISSUE_WORDS and _is_number(number):
             return number
     for part in words:
-        for word, number in _pairs(part):
-            if word.isupper() and (key := _as_key(f"{word}-{number}")):
+        for at, (word, number) in enumerate(_pairs(part)):
+            is_version = (len(number) <= 2 and _is_about_a_version(part[at + 2 :])) or (
+                len(number) == 1 and word.lower() in _WITH_VERSIONS
+            )
+            if word.isupper() and not is_version and (key := _as_key(f"{word}-{number}")):
                 return key
     if _WITHOUT_TICKETS.isdisjoint(map(str.lower, folders)):
         return next(filter(None, map(_at_start, reversed(words))), None)
@@ -48,7 +52,8 @@ def named_in(branch: str) -> str | None:
 def typed_key(text: str) -> str | None:
     """Return a key that someone typed, in capitals. A label such as `cart-2` is not one."""
     key = _as_key(text)
-    return key if key and (text.index("-") <= 3 or named_in(text) == key) else None
+    is_plain = key and (text.index("-") <= 3 or text.isupper() or named_in(f"{text}-slug") == key)
+    return key if is_plain else None
 
 
 def _as_key(text: str) -> str | None:
@@ -79,17 +84,35 @@ def _at_start(words: list[str]) -> str | None:
     first, second, third, *_ = (*(word.lower() for word in words), "", "", "")
     if _is_number(first):
         is_date = _is_year(first) or (len(first) == 6 and first[0] == "2" and first[2:4] <= "12")
-        is_status = len(first) == 3 and first[0] in "345" and second in _OF_A_STATUS
+        is_status = len(first) == 3 and first[0] in "345" and _is_status(first, second, third)
         goes_on = second.replace(".", "").isdigit() or second in _COUNTED
         is_bare_digit = len(first) == 1 and not second
         return None if is_date or is_status or goes_on or is_bare_digit else first
     if not (key := _as_key(f"{first}-{second}")) or not first.isalpha():
+        return None
+    # A tracker puts the title after a key. Without one, a whole word is more likely a product.
+    if _is_about_a_version(words[2:]) or (len(first) > 4 and not third):
         return None
     if len(second) > 2 and not _is_year(second):
         return key
     # `eng-48` looks like `node-20`, and `eng-4` like too many other things.
     is_version = len(second) == 1 or third.isdigit() or first in _WITH_VERSIONS
     return None if is_version or len(first) > 5 else key
+
+
+def _is_about_a_version(rest: list[str]) -> bool:
+    """Tell whether all that follows a name and a number is a word such as `support`."""
+    return "-".join(rest).lower() in _OF_A_VERSION
+
+
+def _is_status(number: str, second: str, third: str) -> bool:
+    """Tell whether the words after a number are those of the HTTP status with that number."""
+    if not second:
+        return False
+    from http import HTTPStatus
+
+    phrase = next((status.phrase.lower() for status in HTTPStatus if status == int(number)), "")
+    return second in _OF_A_STATUS or second == phrase or f" {second} {third} " in f" {phrase} "
 
 
 def _pairs(words: list[str]) -> list[tuple[str, str]]:

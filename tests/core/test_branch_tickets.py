@@ -14,17 +14,21 @@ from tests.reports.sessions import query
 
 NAMED = {
     "ENG-482": "ENG-482 dev/ENG-482-slug ann/eng-482-slug Eng-482_slug ENG-482/part fix-ENG-482 "
-    "feature-eng-482-slug eng-482-404-page hotfix/ENG-482 release/ENG-482",
+    "feature-eng-482-slug eng-482-404-page hotfix/ENG-482 release/ENG-482 "
+    "dev/eng-482-slug eng-482 ENG-482-support eng-482-support-dark-mode",
     "OPS-7": "OPS-7-logs",
     "OPS-53": "bo/ops-53-logs ops-53",
     "PLATFORM-120": "platform-120-cache",
     "731": "731-dev-server fix/731-dev-server fix/731 fix-731 issue-731 ann/fix-issue-731-cart "
     "gh-731 issues/731 feature/#731-cart 731_cart 731-2fa-login",
     "4": "4-add-login",
+    "404": "fix/404 404-dev-server 404-not-saved",
     None: "main release-2 Release-2 fix/utf-8-names fix/UTF-8-names node-20 feat/react-18-upgrade "
     "feat/zod-4 python-3-12 sha-256 CVE-2025-1234 20260205-cli 260205-cli 2026-01-31 2026-plan "
     "release/12 temp/3 v3 3.12 patch-1 revert-731-cart pr-1415 fix/404-page 64-bit-build phase-2 "
-    "dependabot/pip/lib-123 renovate/ember-42 edition-2024 tidy-cart-2 001-spec - / ²-x",
+    "dependabot/pip/lib-123 renovate/ember-42 edition-2024 tidy-cart-2 001-spec - / ²-x "
+    "fix/404-not-found 403-forbidden 429-too-many-requests 500-server-error feat/python-312 "
+    "ubuntu-2204 python-312-support fix/GPT-4-support GPT-4-prompts RHEL-10-upgrade",
 }
 
 
