@@ -31,7 +31,7 @@ FROM file('harnez/calls/day=*/*.parquet', Parquet, $$
     masked_result Nullable(String), masked_evidence Nullable(String), tokens Nullable(Int64),
     cost_usd Nullable(Float64), is_timed Nullable(Bool), output_chars Nullable(Int32),
     carried_tokens Nullable(Int64), is_waiting Nullable(Bool), cause Nullable(String),
-    exported_at DateTime64(6, 'UTC')
+    failed_task Nullable(String), exported_at DateTime64(6, 'UTC')
 $$)
 WHERE _path GLOBAL IN (
     SELECT path FROM complete_files(folder = 'calls', first = {first:Date}, last = {last:Date})

@@ -32,7 +32,7 @@ GLOBAL LEFT JOIN (
 ) AS rating ON rating.call_id = call.id;
 
 CREATE OR REPLACE VIEW calls_between AS
-SELECT * EXCEPT (resolution, is_timed, cause)
+SELECT * EXCEPT (resolution, is_timed, cause, failed_task)
 FROM rated_calls_between(first = {first:Date}, last = {last:Date});
 
 -- The calls, and beside them the ratings that attach to none, which have no outcome.

@@ -132,14 +132,17 @@ SELECT * FROM calls WHERE masked_result = 'failed';
 
 -- The figures of sql/views/failure_signatures.sql, without its trend, fixes and summaries.
 CREATE OR REPLACE VIEW failure_signatures AS
+WITH assumeNotNull(
+    coalesce(substringIndex(nullIf(failed_task, task), ' ', 1), program, tool)
+) AS failed_program
 SELECT
     signature,
     coalesce(min(call.signature_text), concat(
-        -- The commonest program, and of equals the first in the alphabet.
+        -- The program that failed most often, and of equals the first in the alphabet.
         arraySort(
             (name, times) -> (-times, name),
-            sumMap([assumeNotNull(coalesce(program, tool))], [toInt64(1)]).1,
-            sumMap([assumeNotNull(coalesce(program, tool))], [toInt64(1)]).2
+            sumMap([failed_program], [toInt64(1)]).1,
+            sumMap([failed_program], [toInt64(1)]).2
         )[1],
         ': ', min(call.failure_class)
     )) AS signature_text,

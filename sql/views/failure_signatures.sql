@@ -3,9 +3,9 @@
 CREATE OR REPLACE MACRO internal.signature_totals(filters) AS TABLE
 SELECT
     signature,
-    -- An export may lack the text, and then the commonest program names the fault.
+    -- An export may lack the text, and then the program that failed most often names the fault.
     coalesce(min(signature_text), concat_ws(
-        ': ', mode(coalesce(program, tool) ORDER BY coalesce(program, tool)), min(failure_class)
+        ': ', mode(failed_program ORDER BY failed_program), min(failure_class)
     )) AS signature_text,
     min(failure_class) AS failure_class,
     count(*) FILTER (masked_evidence IS NULL) AS failure_count,
@@ -21,7 +21,10 @@ SELECT
     count(resolution) AS resolved_count,
     median(recovery_ms)::BIGINT AS median_recovery_ms,
     max(started_at) AS last_seen_at
-FROM internal.failures_matching(filters)
+FROM (
+    SELECT *, coalesce(split_part(nullif(failed_task, task), ' ', 1), program, tool) AS failed_program
+    FROM internal.failures_matching(filters)
+)
 WHERE signature IS NOT NULL  -- An export of release 0.1 has none for a hidden failure.
 GROUP BY signature;
 

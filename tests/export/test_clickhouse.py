@@ -57,10 +57,11 @@ def both_engines(harnez):
     return {name: comparable(rows) for name, rows in json.loads(done.stdout).items()}, duck
 
 
-def test_without_text_a_fault_is_named_after_its_commonest_program(harnez):
+def test_without_text_a_fault_is_named_after_the_program_that_failed_most(harnez):
     harnez.track()
     for at, program in enumerate(("curl", "sed", "sed")):
-        call(f"{program} a", "failed", at=at, error=f"{program}: a: No such file or directory")
+        error = f"{program}: a: No such file or directory"
+        call(f"{program} a && pytest", "failed", at=at, error=error)
     export_parquet("harnez", include_text=False)
     for answers in both_engines(harnez):
         assert dict(answers["failure_signatures"][0])["signature_text"] == "sed: missing_file"
