@@ -12,7 +12,7 @@ from harnez.doctor import gaps, probe, store
 from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
 from harnez.doctor.history import check_history
 from harnez.doctor.hook_conflicts import check_hook_conflicts
-from harnez.doctor.hooks import check_hook_activity, hooks_of
+from harnez.doctor.hooks import check_hook_activity, hooks_of, launcher_fault
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
 from harnez.ingest.sources import history_of
@@ -67,7 +67,8 @@ def _checks() -> Iterator[tuple[str, Iterable[Finding]]]:
         text = "no agent has harnez's hooks, so no agent's calls are seen. Run `harnez install`."
         yield "hosts", [problem("harnez doctor", "hooks", text)]
     yield "probe", _check_libraries()
-    yield "probe", probe.check_end_to_end(routes)
+    # A fault of the launcher is reported above, with its fix, and would only fail the probe too.
+    yield "probe", probe.check_end_to_end({} if routes and launcher_fault() else routes)
 
 
 def _check_libraries() -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from harnez.core.text import counted
 from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
 from harnez.hosts.base import Host
 from harnez.install.hooks_file import HooksFile, open_hooks_file, why_unreadable
-from harnez.install.plugin import default_route, is_current, routes_of
+from harnez.install.plugin import default_route, is_current, may_have_chosen_observe, routes_of
 from harnez.install.settings import PluginSettings
 from harnez.journal.installs import load_installs
 from harnez.store import schema
@@ -67,6 +67,8 @@ class Hooks:
         routes, plugin = self.host.routes, self.host.install.plugin
         if plugin and self._plugins:
             chosen = routes_of(self.host)
+            if may_have_chosen_observe(self.host, self.project_root):
+                return "observe"
             default = default_route(chosen) if plugin.id in self._plugins else routes[0]
             return chosen.get(self.project_root) or chosen.get(None, default)
         return next((route for route in routes if f" --route {route} " in self.text), routes[0])
@@ -105,10 +107,11 @@ class Hooks:
             settings.add_hooks(self.host.id, self.route)
             if settings.has_changed:
                 return "some of the hooks are missing, edited or from another version of harnez"
-        return _launcher_fault()
+        return launcher_fault()
 
 
-def _launcher_fault() -> str | None:
+def launcher_fault() -> str | None:
+    """Say why hooks do not reach this installation, if they do not."""
     if not (target := launcher.target()):  # The first hook writes it, if it finds the program.
         return None if shutil.which("harnez") else f"{launcher.hook_path()} is missing"
     python, folder = target

@@ -26,7 +26,7 @@ from harnez.install.client_version import (
 from harnez.install.hooks_file import HooksFile, open_hooks_file, why_unreadable
 from harnez.install.libraries import check_libraries
 from harnez.install.mcp import McpRegistration
-from harnez.install.plugin import is_current, routes_of, update_plugin
+from harnez.install.plugin import is_current, may_have_chosen_observe, routes_of, update_plugin
 from harnez.install.settings import SettingsFile
 from harnez.install.user_timeout import set_user_timeout, user_timeout
 from harnez.journal.installs import Install, active_install, load_installs, save_install
@@ -200,6 +200,8 @@ def plan_installs(
     for host in hosts:
         if route and (is_named or route in host.routes):
             chosen = route
+        elif may_have_chosen_observe(host, root):
+            chosen = "observe"
         else:
             present = active_install(host.settings_path(root))
             chosen = present.route if present else host.routes[0]

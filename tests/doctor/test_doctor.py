@@ -102,6 +102,15 @@ def test_hooks_that_point_at_a_removed_or_another_harnez_are_named(harnez, setti
     assert said("problem") == ""
 
 
+def test_a_missing_launcher_needs_an_install_and_not_a_reinstall(settings, monkeypatch):
+    monkeypatch.setattr(probe, "check_end_to_end", REAL_PROBE)
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    launcher.delete()
+    problems = said("problem")
+    assert "Run `harnez install claude-code`" in problems
+    assert "Reinstall" not in problems
+
+
 def test_another_name_of_the_same_python_is_the_same_installation(settings):
     alias = (
         sys.executable.removesuffix("3") if sys.executable.endswith("3") else f"{sys.executable}3"

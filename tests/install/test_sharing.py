@@ -93,6 +93,21 @@ def test_either_plugin_has_the_route_that_was_chosen_for_the_project(harnez):
     assert routes_in(harnez, SOURCE, odd) == ["rewrite"]
 
 
+def test_a_project_keeps_observe_in_a_worktree_and_under_a_new_name(harnez):
+    old, new, tree, other = (harnez.home / name for name in ("old", "new", "a tree", "other"))
+    harnez.git("init", "-q", old)
+    harnez.git("commit", "-q", "--allow-empty", "-m", "Start", cwd=old)
+    harnez.git("worktree", "add", "-q", "--detach", tree, cwd=old)
+    harnez.ok("install", "claude-code", "--scope=project", "--route=observe", cwd=old)
+    harnez.ok("install", "claude-code", "--route=shell")
+    assert routes_in(harnez, SOURCE, tree, tree / "sub", other) == ["observe", "observe", "shell"]
+    old.rename(new)
+    for again in (("--route=shell",), ("--scope=project",), ()):
+        found = routes_in(harnez, SOURCE, new, new / "sub", tree, other)
+        assert found == ["observe", "observe", "observe", "shell"]
+        harnez.ok("install", "claude-code", *again, cwd=new)
+
+
 def test_a_clone_without_an_install_gets_no_wrapper_and_no_limit_against_a_choice(harnez):
     clone, found = harnez.home / "clone", []
     for route in ("rewrite", "observe"):

@@ -24,6 +24,32 @@ MARKETPLACE = "harnez-local"
 SOURCE = Path(paths.shipped("hooks", "claude-code", "plugin"))
 """The plugin that the repository's marketplace offers. An install replaces only its hooks."""
 
+# Walks up to a project with an install, and goes once from a worktree to its main checkout.
+_FIND_PROJECT = """\
+_at=${CLAUDE_PROJECT_DIR-} _main= _line=
+while [ "$_at" != "${_at%/*}" ]; do
+  case $_at in
+@CASES@  esac
+@MOVED@  if [ -z "$_main" ] && [ -f "$_at/.git" ] && read -r _line <"$_at/.git"; then
+    case $_line in "gitdir: "*/.git/worktrees/*)
+      _main=${_line#gitdir: }
+      case $_main in /*) ;; *) _main=$_at/$_main ;; esac
+      _at=${_main%/.git/worktrees/*}
+      continue
+    esac
+  fi
+  _at=${_at%/*}
+done
+"""
+# An unknown folder that switches the plugin on may be a renamed project that chose `observe`.
+_MOVED_PROJECT = """\
+  if [ -r "$_at/.claude/settings.json" ] && ! [ "$_at" -ef "$HOME" ]; then
+    while read -r _line || [ "$_line" ]; do
+      case $_line in *'"harnez@harnez'*) route=observe ;; esac
+    done <"$_at/.claude/settings.json"
+  fi
+"""
+
 
 class ClaudeCodePlugin(Plugin):
     settings_key = "enabledPlugins"
@@ -82,10 +108,15 @@ class ClaudeCodePlugin(Plugin):
 
 
 def _route_script(routes: dict[str | None, str]) -> str:
-    roots = sorted(filter(None, routes), reverse=True)  # An inner project comes first.
-    cases = [f"{shlex.quote(root)}/*) route={routes[root]} ;;\n" for root in roots]
-    others = f"*) route={routes.get(None, '$route')} ;;\n"
-    return f"case ${{CLAUDE_PROJECT_DIR-}}/ in\n{''.join(cases)}{others}esac\n"
+    """Return shell code that sets `route` to that of the project, or else of the user."""
+    script = f"route={routes.get(None, '$route')}\n"
+    if projects := {root: routes[root] for root in sorted(filter(None, routes))}:
+        cases = (
+            f"  {shlex.quote(root)}) route={route}; break ;;\n" for root, route in projects.items()
+        )
+        moved = _MOVED_PROJECT if "observe" in projects.values() else ""
+        script += _FIND_PROJECT.replace("@MOVED@", moved).replace("@CASES@", "".join(cases))
+    return script
 
 
 def _in_plugins(*below: str) -> str:
