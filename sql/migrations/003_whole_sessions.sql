@@ -61,6 +61,7 @@ CREATE MACRO internal.format_2_verdict(check_result, is_edit) AS
     coalesce(check_result, if(is_edit, 'stale', NULL));
 ALTER TABLE internal.calls ALTER verdict TYPE VARCHAR
     USING internal.format_2_verdict(check_result, is_edit);
+
 -- A price also depends on who serves the model and how. The table is filled again on demand.
 DELETE FROM internal.prices;
 ALTER TABLE internal.prices ADD COLUMN provider VARCHAR;
@@ -69,6 +70,7 @@ ALTER TABLE internal.prices ADD COLUMN cache_write_1h_usd DOUBLE;
 
 -- Earlier releases found no call in a Codex session that had only scripts. Read those anew.
 DELETE FROM internal.cursors WHERE state LIKE '%"scripts":%' AND state NOT LIKE '%"first_folder":%';
+
 -- harnez/ingest/derive/folders.py describes these. The changed stamp has every folder placed again.
 ALTER TABLE internal.events ADD COLUMN checkout VARCHAR;
 ALTER TABLE internal.folders ADD COLUMN checkout VARCHAR;
@@ -78,7 +80,6 @@ ALTER TABLE internal.folders ADD COLUMN checkout_id VARCHAR;
 ALTER TABLE internal.folders ADD COLUMN ticket_prefix VARCHAR DEFAULT '';
 ALTER TABLE internal.folders ADD COLUMN former_ids VARCHAR[] DEFAULT [];
 UPDATE internal.meta SET value = 'outdated' WHERE key = 'project map';
-
 
 -- harnez/failures/causes.py describes this. The macro stands in for it in exports of earlier formats.
 ALTER TABLE internal.calls ADD COLUMN cause VARCHAR;
