@@ -13,7 +13,7 @@ from harnez.shell.tasks import operands
 _CHECK_OF_CLASS = {"test_failure": "test", "compile_error": "build", "lint": "lint"}
 # These change nothing about how a program runs.
 _IDLE_WRAPPERS = ("env", "time", "nice", "nohup", "command", "exec")
-_WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|`[^`]*`|\$\([^)]*\)|\\.|\S)+""", re.DOTALL)
+WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|`[^`]*`|\$\([^)]*\)|\\.|\S)+""", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,4 +106,4 @@ def _invocation(step: Step, folder: str, exported: set[str], before: list[str]) 
 
 def _variables(text: str) -> set[str]:
     """Return the assignments as they were written, since a value may hold `$PWD`."""
-    return set(filter(is_assignment, _WORD.findall(text)))
+    return set(filter(is_assignment, WORD.findall(text)))

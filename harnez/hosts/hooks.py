@@ -42,6 +42,8 @@ class HookEvent:
         """What to tell the person, where the host can do that without telling the agent."""
         self.drops_tips = False
         """Whether the host would throw an answer's text away, so that it must wait for the next."""
+        self.escaped_chars = ""
+        """After a call: what the host escapes in an answer's text, so no command there may hold."""
         self.has_expired = False
         """After a call: whether the host's own timeout has ended it at harnez's limit."""
         self.receipts: list[Receipt] = []
@@ -62,7 +64,8 @@ class HookEvent:
             if message not in output:  # Only some hosts give a command a stderr that can be opened.
                 output = f"{output}\n{message}"
                 tip = message.removeprefix(TIMEOUT_SIGN).removesuffix(" [harnez]")
-                retry = retry_line(message, seen.get("command") or "", ProjectContext(self.cwd))
+                command, context = seen.get("command") or "", ProjectContext(self.cwd)
+                retry = retry_line(message, command, context, escaped_chars=self.escaped_chars)
                 self.tips.append(f"{tip} {retry}")
             seen["status"], seen["exit_code"], seen["error"] = "timeout", TIMED_OUT, output
 

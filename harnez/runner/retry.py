@@ -14,25 +14,30 @@ _MAX_QUOTED_CHARS = 400
 _IN_BACKGROUND = ">>server.log 2>&1 &"
 
 
-def retry_line(message: str, command: str, context: ProjectContext, launcher: str = "") -> str:
+def retry_line(
+    message: str, command: str, context: ProjectContext, launcher: str = "", escaped_chars: str = ""
+) -> str:
     """Return the line that follows a limit's `message`. It ends in the whole command to run.
 
     `launcher` is what the agent typed in front of the command: `harnez exec` and its flags. The
     line goes into logs and transcripts, so a command that holds a secret is not repeated. Nor is a
-    long one, or one of several lines.
+    long one, one of several lines, or one with `escaped_chars`, which the host would alter.
     """
     command = command.strip()
     whole = launcher + command
     is_quotable = (
         0 < len(command) <= _MAX_QUOTED_CHARS
         and whole.isprintable()
+        and set(escaped_chars).isdisjoint(whole)
         and context.redact(whole, MAX_COMMAND_CHARS) == whole
     )
     if LISTENING_SIGN in message:
-        how = "Run it in the background, with your tool's option for that or"
+        how = "Run it in the background, with your tool's option for that"
+        if not set(escaped_chars).isdisjoint(_IN_BACKGROUND):
+            return f"{how}."
         if is_quotable and "#" not in command:  # A comment would swallow the ending.
-            return f"{how} as: {_as_one_step(command)} {_IN_BACKGROUND}"
-        return f"{how} by ending its line with: {_IN_BACKGROUND}"
+            return f"{how} or as: {_as_one_step(command)} {_IN_BACKGROUND}"
+        return f"{how} or by ending its line with: {_IN_BACKGROUND}"
     seconds = parse_duration(message.partition(STOPPED_AFTER)[2].partition(",")[0]) or 0
     marker = f"HTO={format_duration(max(2 * seconds, _MIN_SECONDS))}"
     if is_quotable:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from harnez.agent.tips.failure import Failure
 from harnez.agent.tips.last_success import has_passed_since
 from harnez.agent.tips.origin import note_first_failure, origin_tip
+from harnez.agent.tips.quoting import quoting_tip
 from harnez.agent.tips.rating import rating_tips
 from harnez.agent.tips.recall import recall_tip
 from harnez.agent.tips.rules import rule_tip
@@ -55,6 +56,9 @@ def _best_advice(failure: Failure, state: SessionState) -> str | None:
     signature = Signature(call.signature or "", call.signature_text or "", call.failure_class or "")
     times = _count_repeats(failure, signature.id, state)
     note_first_failure(failure, signature.id, state)
+    # One signature stands for every word that zsh refuses, so a repeat needs its cure too.
+    if cure := quoting_tip(failure):
+        return " ".join(filter(None, (rule_tip(failure.context, signature), cure)))
     if times == 1:
         return (
             rule_tip(failure.context, signature)

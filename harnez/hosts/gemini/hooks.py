@@ -48,6 +48,7 @@ class GeminiHooks(WatchedHooks):
             hook.command, hook.drops_tips = given["command"], True
         elif event_name == "AfterTool" and name:
             hook = HookEvent(payload, "after", session_id)
+            hook.escaped_chars = "<>"
             hook.calls = [_call(payload, name, given)]
             hook.drops_tips = bool(as_object(payload.get("tool_response")).get("error"))
         else:

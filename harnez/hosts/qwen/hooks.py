@@ -30,6 +30,7 @@ class QwenHooks(WatchedHooks):
             hook.command = payload["tool_input"]["command"]
         elif event_name in ("PostToolUse", "PostToolUseFailure"):
             hook = HookEvent(payload, "after", session_id)
+            hook.escaped_chars = "<>"
             hook.calls = [_call(payload)]
             # It drops what a hook says when a subagent starts.
             if payload["tool_name"] == results.SHELL and payload.get("agent_id"):
