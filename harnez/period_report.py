@@ -8,9 +8,9 @@ from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.lessons.advice import advice_rows, top_advice
 from harnez.lessons.corpus import Corpus
-from harnez.lessons.coverage import checkout_of
 from harnez.lessons.effect import effect_rows
 from harnez.lessons.statistics import HELPED, SessionDay, rate_trend
+from harnez.reports.checkouts import checkout_of
 from harnez.reports.failures import ranked_failures
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered, stats

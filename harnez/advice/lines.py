@@ -11,11 +11,13 @@ from harnez.advice.passes import MAX_AGE_DAYS, History, min_sessions, refuting_n
 from harnez.advice.selection import true_faults
 from harnez.advice.waste import Waste, recurring_waste
 from harnez.advice.wording import Sentence
+from harnez.calls.context import ProjectContext
 from harnez.core.hashing import short_hash
 from harnez.failures.causes import FORMAT, LARGE_FILE, LIMIT, NO_FILE
+from harnez.reports.checkouts import checkout_of
 from harnez.reports.filters import Filters
 from harnez.reports.queries import with_present_project
-from harnez.reports.timeouts import needed_limits
+from harnez.reports.timeouts import needed_limits, set_usual_limit
 from harnez.shell.safe_fixes import Fix
 from harnez.store.sql import Connection
 
@@ -72,8 +74,8 @@ def advice_for(db: Connection, filters: Filters) -> list[Advice]:
     everywhere = replace(filters, project=None, project_id=None)
     failures, history = recent_failures(db, everywhere, MAX_AGE_DAYS), History(db, filters.until)
     faults = true_faults(failures, lambda failure: _is_wanted(failure, filters), history)
-    # That query takes long to plan, so it is made once for all projects and tasks.
-    limits = _needed_limits(db, filters) if any(f.cause == LIMIT for f in faults) else {}
+    projects = {fault.project_id for fault in faults if fault.cause == LIMIT}
+    limits = _needed_limits(db, filters, projects) if projects else {}
     latest = {key: each.started_at for each in failures for key in (None, each.project_id)}
     lines = [
         _line(fault, sentence, seconds, latest[fault.project_id])
@@ -101,11 +103,26 @@ def _is_wanted(failure: Failure, filters: Filters) -> bool:
     return all(name.lower() in names for name in (filters.project, filters.project_id) if name)
 
 
-def _needed_limits(db: Connection, filters: Filters) -> dict[tuple[str | None, ...], int]:
-    """Return the seconds that a task needs, by project id and task."""
-    # A program may also give up by itself, which no limit of ours would change.
-    stopped = (row for row in needed_limits(db, filters) if row["timeout_count"])
-    return {(row["project_id"], row["task"]): row["suggested_timeout_s"] for row in stopped}
+def _needed_limits(
+    db: Connection, filters: Filters, projects: set[str | None]
+) -> dict[tuple[str | None, ...], int]:
+    """Return the seconds that a task needs, by project id and task.
+
+    Each project is judged by its own `exec.timeout`, whichever folder this process runs in.
+    """
+    here, by_limit = ProjectContext(), defaultdict(set)
+    for project_id in projects:
+        context = checkout_of(db, project_id, "", here) if project_id else None
+        by_limit[(context or here).settings["exec.timeout"]].add(project_id)
+    needed: dict[tuple[str | None, ...], int] = {}
+    # The query takes long to plan, so it is made once for all projects that share a limit.
+    for seconds, sharing in by_limit.items():
+        set_usual_limit(db, seconds)
+        for row in needed_limits(db, filters):
+            # A program may also give up by itself, which no limit of ours would change.
+            if row["timeout_count"] and row["project_id"] in sharing:
+                needed[row["project_id"], row["task"]] = row["suggested_timeout_s"]
+    return needed
 
 
 def _sentence(fault: Fault, history: History, seconds: int | None) -> Sentence | None:

@@ -14,8 +14,8 @@ from harnez.dashboard.queries import page_of_rows
 from harnez.dashboard.url import NotFound, PageUrl
 from harnez.lessons.advice import advice_rows, advice_with_calls, top_advice
 from harnez.lessons.corpus import Corpus
-from harnez.lessons.coverage import checkout_of
 from harnez.lessons.effect import CAVEAT, effect_rows
+from harnez.reports.checkouts import checkout_of
 from harnez.reports.failures import ORDERS, one_failure, ranked_failures
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered, one_call, present_signature

@@ -12,11 +12,11 @@ from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import counted, quoted
 from harnez.failures.causes import PROGRAM
-from harnez.lessons.coverage import FormerIds, active_rules, checkout_of, covering_rules
+from harnez.lessons.coverage import FormerIds, active_rules, covering_rules
 from harnez.lessons.learn import learn
+from harnez.reports.checkouts import checkout_of
 from harnez.reports.filters import Filters
 from harnez.reports.queries import former_signatures
-from harnez.reports.timeouts import set_usual_limit
 from harnez.runner.limits import exceeds_configured, would_lower
 from harnez.store.sql import Connection, Row, select
 from harnez.textfiles.rule_file import Rule
@@ -45,22 +45,17 @@ def advice_rows(db: Connection, filters: Filters) -> list[Row]:
 
     `rule` is known for the projects that have a checkout on this machine.
     """
-    return _rows(db, _lines(db, filters))
+    return _rows(db, advice_for(db, filters))
 
 
 def advice_with_calls(db: Connection, filters: Filters, ids: Sequence[str]) -> list[Row]:
     """Return the rows with these ids. Each has `calls`: those that its figures count."""
-    lines = {line.id: line for line in _lines(db, filters)}
+    lines = {line.id: line for line in advice_for(db, filters)}
     wanted = [lines[_known_id(each, lines)] for each in dict.fromkeys(ids)]
     return [
         {**row, "calls": select(db, _CALLS, [line.call_ids])}
         for line, row in zip(wanted, _rows(db, wanted), strict=True)
     ]
-
-
-def _lines(db: Connection, filters: Filters) -> list[Advice]:
-    set_usual_limit(db, ProjectContext().settings["exec.timeout"])
-    return advice_for(db, filters)
 
 
 def _rows(db: Connection, lines: list[Advice]) -> list[Row]:

@@ -1,15 +1,14 @@
 """Tell which rule covers a failure."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError
-from harnez.core.known_projects import stored_id
 from harnez.core.project import find_project
 from harnez.failures.samples import sample_id
 from harnez.lessons.corpus import Corpus
+from harnez.reports.checkouts import checkout_of
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered, former_signatures
 from harnez.store.sql import Connection, Row, shipped_sql
@@ -17,8 +16,6 @@ from harnez.textfiles.rule_file import Rule
 
 FormerIds = Iterable[tuple[str, str]]
 """Pairs of a former signature id and a present one, as `queries.former_signatures` gives them."""
-
-_ROOTS = "SELECT DISTINCT disk_root FROM internal.folders WHERE project_id = ? ORDER BY 1"
 
 
 def with_rules(db: Connection, filters: Filters, rows: Sequence[Row]) -> list[Row]:
@@ -42,18 +39,6 @@ def _rules_of_failures(
         if context := checkout_of(db, row["project_id"], row["project"], here):
             found = covering_rules(context.cwd, row["signatures"], former) | found
     return found
-
-
-def checkout_of(
-    db: Connection, project_id: str, project: str, here: ProjectContext
-) -> ProjectContext | None:
-    """Find a project on this machine: `here`, else a folder that its calls ran in."""
-    if here.is_in_project(project_id, project):
-        return here
-    for (root,) in db.execute(_ROOTS, [project_id]).fetchall():
-        if root and os.path.isdir(root) and stored_id(find_project(root)) == project_id:
-            return ProjectContext(root)
-    return None
 
 
 def covering_rules(root: str, signatures: Iterable[str], former: FormerIds = ()) -> dict[str, Rule]:

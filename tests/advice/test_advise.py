@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from harnez.agent.briefing import _uncovered_advice
 from harnez.calls.context import ProjectContext
 from harnez.ingest.access import catch_up
 from harnez.runner.limits import exceeds_configured
@@ -116,6 +117,17 @@ def test_a_limit_fits_the_command_that_needed_it_and_a_server_gets_none(cli, adv
     Agent().is_killed("tail -f app.log").runs("tail app.log")
     assert [row["task"] for row in advice("--apply")] == ["make test"]
     assert not exceeds_configured(300, "make -C sub test", ProjectContext().settings)
+
+
+def test_advise_and_the_briefing_judge_a_task_by_its_projects_limit(harnez, advice):
+    other = other_project(harnez)
+    harnez.write(f"{other}/.harnez/config.toml", "[exec]\ntimeout = 10\n")
+    for cwd in (harnez.project, other):
+        agent = Agent(cwd=cwd).is_killed("cargo build", 10).edits()
+        agent.runs("cargo build --lib", "cargo build --lib", took=20)
+    lines = [row["advice"] for row in advice()]
+    assert len(lines) == 1
+    assert _uncovered_advice(ProjectContext(str(other)), has_limit=True) == lines
 
 
 def test_a_limit_is_no_order_to_run_an_unknown_task(lines):
