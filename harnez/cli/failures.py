@@ -57,7 +57,7 @@ def failures(
 ) -> None:
     """Rank the faults that cost the most, with what fixed them and the rule that covers them.
 
-    SIGNATURE shows one in full: give its id, or words from its text.
+    SIGNATURE shows one in full: give its id, or words from its text or its errors.
 
     \b
     Example:

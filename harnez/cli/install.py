@@ -136,7 +136,7 @@ def install(
         _print_changes(plan) if dry_run else _print_result(plan)
     if not plans:
         raise HarnezError(*errors)
-    _print_limits(plans, timeout)
+    _print_limits(plans, timeout, dry_run)
     if any(plan.lacks_rate_rule() for plan in plans) and not (allow_rate and dry_run):
         click.echo("To let the agent run `harnez rate` without a prompt, add --allow-rate.")
     click.echo(
@@ -200,17 +200,17 @@ def _print_result(plan: "Plan") -> None:
         click.echo(plan.host.install.after_install)
 
 
-def _print_limits(plans: list["Plan"], timeout: str | None) -> None:
+def _print_limits(plans: list["Plan"], timeout: str | None, dry_run: bool) -> None:
     unlimited = [plan.host for plan in plans if plan.install.route == "observe"]
     if len(unlimited) < len(plans):
-        _print_limit(timeout, [plan.host for plan in plans if plan.host not in unlimited])
+        _print_limit(timeout, [plan.host for plan in plans if plan.host not in unlimited], dry_run)
     for host in unlimited:
         other = next((route for route in host.routes if route != "observe"), None)
         rest = f" on the observe route. `--route {other}` has one" if other else ""
         click.echo(f"{host.title} has no time limit from harnez{rest}.")
 
 
-def _print_limit(timeout: str | None, hosts: list["Host"]) -> None:
+def _print_limit(timeout: str | None, hosts: list["Host"], dry_run: bool) -> None:
     from harnez.config.load import load_config
     from harnez.install.slow_history import slow_tasks
 
@@ -219,8 +219,9 @@ def _print_limit(timeout: str | None, hosts: list["Host"]) -> None:
         warn(problem)
     seconds = parse_duration(timeout) if timeout else loaded.config.exec.timeout
     if seconds:
+        verb = "would be" if dry_run else "are now"
         click.echo(
-            f"Shell commands are now stopped after {format_duration(seconds)}. To give one command "
+            f"Shell commands {verb} stopped after {format_duration(seconds)}. To give one command "
             "more time, put\nHTO=10m in front. To change the default, run `harnez install "
             "--timeout 10m` (0 is no limit)."
         )
@@ -232,7 +233,9 @@ def _print_limit(timeout: str | None, hosts: list["Host"]) -> None:
                 "`harnez timeouts --apply` in each project."
             )
     else:
-        click.echo("Shell commands have no time limit from harnez.")
+        click.echo(
+            f"Shell commands {'would have' if dry_run else 'have'} no time limit from harnez."
+        )
 
 
 @click.command()

@@ -87,14 +87,16 @@ def forget(session: str | None, project: str | None, dry_run: bool, yes: bool) -
 def _remove(find: "Callable[[Connection], Target]", what: str, dry_run: bool, yes: bool) -> None:
     from harnez.ingest.access import reading
     from harnez.maintenance.removal import preview_removal, remove_permanently
-    from harnez.maintenance.targets import project_label
+    from harnez.maintenance.targets import name_and_folders
 
     must_ask = not yes and is_terminal()
     with reading() as db:
         target = find(db)
         counts = preview_removal(db, target) if dry_run or must_ask else None
-        if target.project_id and (label := project_label(db, target.project_id)):
-            click.echo(printable(f"The project is {label}."))
+        if target.project_id and (found := name_and_folders(db, target.project_id)):
+            name, folders = found
+            click.echo(printable(f"The project is {name} ({target.project_id}), in {folders}."))
+            what = f"of project {quoted(name)}"
     if counts:
         _print_counts("Would remove" if dry_run else "This removes", counts, what, target)
     if dry_run:

@@ -65,8 +65,8 @@ def project_at(name: str) -> Project | None:
     return find_project(path) if _is_path(name) and os.path.isdir(path) else None
 
 
-def project_label(db: Connection, project_id: str) -> str | None:
-    """Return a stored project's name, id and top folders, which may be more than the user named."""
+def name_and_folders(db: Connection, project_id: str) -> tuple[str, str] | None:
+    """Return a stored project's name and top folders, which may be more than the user named."""
     query = (
         "SELECT min(project), list_sort(list(DISTINCT root)) FROM internal.folders "
         "WHERE project_id = ?"
@@ -75,7 +75,7 @@ def project_label(db: Connection, project_id: str) -> str | None:
     if name is None:
         return None
     more = f" and {len(roots) - _MAX_FOLDERS} more" if len(roots) > _MAX_FOLDERS else ""
-    return f"{name} ({project_id}), in {', '.join(roots[:_MAX_FOLDERS])}{more}"
+    return name, ", ".join(roots[:_MAX_FOLDERS]) + more
 
 
 def one_project(db: Connection, name: str) -> Target:

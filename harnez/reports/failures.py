@@ -20,6 +20,11 @@ ORDERS = {
 _WEEK = timedelta(days=7)
 _MICROSECOND = timedelta(microseconds=1)
 _SHOWN = 5
+# An earlier search that found nothing has left its own words in an error of harnez.
+_IN_ERRORS = """
+    SELECT DISTINCT signature FROM internal.public_calls($filters)
+    WHERE contains(lower(error), $word) AND program IS DISTINCT FROM 'harnez'
+"""
 
 
 def ranked_failures(
@@ -53,7 +58,7 @@ def suspected_calls(db: Connection, filters: Filters, limit: int = 0) -> Table:
 def one_failure(db: Connection, filters: Filters, wanted: str) -> Row:
     """Return one signature in full.
 
-    `wanted` is its id, the start of that, a former id, or part of its text.
+    `wanted` is its id, the start of that, a former id, or part of its text or else of an error.
     """
     wanted = wanted.strip()
     signature = _find(db, filters, wanted)
@@ -113,6 +118,9 @@ def _find(db: Connection, filters: Filters, wanted: str) -> str:
         or [row for row in known if len(word) >= 4 and row["signature"].startswith(word)]
         or [row for row in known if word and word in (row["text"] or "").lower()]
     )
+    if word and not found:
+        in_errors = {row["signature"] for row in filtered(db, filters, _IN_ERRORS, word=word)[1]}
+        found = [row for row in known if row["signature"] in in_errors]
     if len(found) == 1:
         return str(found[0]["signature"])
     if found:

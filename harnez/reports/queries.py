@@ -152,7 +152,8 @@ def users_query(db: Connection, query: str) -> Table:
         return select_table(db, query)
     except duckdb.Error as error:
         reason = " ".join(str(error).partition("\n\nLINE")[0].split()).rstrip(".")
-        raise refuse(f"{reason}. Fix the query; the views are {', '.join(views())}.") from None
+        reason += "" if reason.endswith(("?", "!")) else "."
+        raise refuse(f"{reason} Fix the query; the views are {', '.join(views())}.") from None
 
 
 def day_column(db: Connection) -> str:

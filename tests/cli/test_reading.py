@@ -106,6 +106,10 @@ def test_sql_refuses_all_but_reading_the_database(harnez, query):
     assert not (harnez.project / "f").exists()
 
 
+def test_sql_puts_no_full_stop_after_a_question(harnez):
+    assert '"? Fix the query' in harnez.run("sql", "FROM failures").stderr
+
+
 def test_sql_gives_every_type_as_json(harnez):
     (row,) = harnez.sql(
         "SELECT 1.5::DECIMAL(2, 1) AS d, [1] AS l, 'nan'::DOUBLE AS n, 1 AS twin, 2 AS twin, "

@@ -103,7 +103,8 @@ def test_one_hosts_unreadable_settings_do_not_stop_the_others(harnez, name):
 
 def test_a_dry_run_shows_the_change_and_the_limit_and_writes_nothing(harnez):
     said = harnez.ok("install", "claude-code", "--dry-run")
-    assert all(part in said for part in (PLUGIN.id, PLUGIN.folder(), "60s", "--allow-rate"))
+    assert all(part in said for part in (PLUGIN.id, PLUGIN.folder(), "--allow-rate"))
+    assert "would be stopped after 60s" in said
     assert list(harnez.home.iterdir()) == [harnez.project]
 
 

@@ -143,3 +143,14 @@ def test_a_rating_that_is_replaced_is_replaced_in_the_ranking():
     assert [(row["failure_count"], row["summaries"]) for row in ranked()] == [
         (1, ["second thought"])
     ]
+
+
+def test_words_that_only_the_error_holds_find_its_signature():
+    Agent().fails("node a.js", "Error: no client\n    at load (/app/Generated/client.js:3:1)")
+    Agent().fails("harnez failures x", "one\nthere is no generated/client\nError: not found")
+    with reading() as db:
+        found = one_failure(db, Filters(), "generated/client")
+        assert "no client" in found["signature_text"]
+        assert "generated" not in found["signature_text"].lower()
+        with pytest.raises(HarnezError, match="no signature"):
+            one_failure(db, Filters(), "generated%client")

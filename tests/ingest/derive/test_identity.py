@@ -197,7 +197,7 @@ def test_forget_names_the_whole_project_that_a_subfolder_stands_for(harnez):
         run(harnez, folder, "ls")
     said = harnez.ok("forget", "--project", "./sub", "--dry-run")
     assert f"is myproject ({find_project(str(harnez.project)).id}), in {harnez.project}.\n" in said
-    assert "2 calls" in said
+    assert '2 calls and 0 ratings of project "myproject"' in said
 
 
 @pytest.mark.parametrize("url", [None, UPSTREAM])
