@@ -22,8 +22,8 @@ def check_pairs(tree: Tree, settings: CheckSettings) -> CheckResult:
     """Check that linked files exist, agree, and go into a commit together."""
     if not find_spec("jupytext"):
         problem = (
-            "jupytext is not installed. Install harnez with its extra, as `harnez[notebooks]`; "
-            "jupytext tells which files are linked."
+            "jupytext, which tells which files are linked, is not installed. In a clone of harnez, "
+            "run `uv tool install '.[notebooks]'`."
         )
         return CheckResult([Instruction("harnez check pairs", "jupytext", problem)])
     from harnez.checks.notebooks import pair_of

@@ -128,7 +128,7 @@ def _apply(
     former: list[tuple[str, str]],
     output_format: str,
 ) -> None:
-    from harnez.lessons.advice import COLUMNS, apply, choose, reason_to_review, uncovered
+    from harnez.lessons.advice import COLUMNS, apply, choose, is_for, reason_to_review, uncovered
 
     context, applied = ProjectContext(), []
     for row in apply(choose(rows, ids, context), context, former):
@@ -146,6 +146,9 @@ def _apply(
             click.echo(f"  {printable(path)}")
     else:
         click.echo("There is no advice to apply here. Nothing has changed.")
+        others = (row for row in rows if row["project"] and not is_for(context, row))
+        if names := ", ".join(dict.fromkeys(str(row["project"]) for row in others)):
+            click.echo(printable(f"For the lines of {names}, run this in that project's folder."))
     if output_format == "table" and not ids:
         for row in uncovered(rows, context):
             if reason := reason_to_review(row):

@@ -88,7 +88,9 @@ def choose_zone(given: str | None) -> None:
 
 def nothing_found(filters: Filters) -> str:
     if filters != Filters():
-        return "No calls match. Try fewer filters, or a longer --since."
+        return (
+            f"No calls match. Try fewer filters{', or a longer --since' if filters.since else ''}."
+        )
     return (
         "No calls yet. Run `harnez install` and work with your agent as usual.\n"
         "`harnez import` reads its history; or try one command now: harnez exec -- ls"

@@ -252,5 +252,8 @@ def _sender(target: Target) -> "Sender":
 
         return Sender(target)
     except ImportError:
-        problem = "the OpenTelemetry SDK is missing or too old. Install harnez as 'harnez[otel]'."
+        problem = (
+            "the OpenTelemetry SDK is missing or too old. In a clone of harnez, run "
+            "`uv tool install '.[otel]'`."
+        )
         raise HarnezError(Instruction("harnez export otlp", "otel", problem)) from None

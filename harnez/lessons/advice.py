@@ -121,10 +121,10 @@ def reason_to_review(row: Row) -> str | None:
 
 def uncovered(rows: Sequence[Row], context: ProjectContext) -> list[Row]:
     """Return this project's lines that no rule or limit covers."""
-    return [row for row in rows if _is_for(context, row) and not row["rule"]]
+    return [row for row in rows if is_for(context, row) and not row["rule"]]
 
 
-def _is_for(context: ProjectContext, row: Row) -> bool:
+def is_for(context: ProjectContext, row: Row) -> bool:
     return row["scope"] == PROJECT and context.is_in_project(row["project_id"], row["project"])
 
 
@@ -143,7 +143,7 @@ def _named(rows: Sequence[Row], wanted: str, context: ProjectContext) -> Row:
             f"{row['id']} is about this machine, so it does not belong in a repository. Every "
             "session here is told of it already."
         )
-    elif not _is_for(context, row):
+    elif not is_for(context, row):
         problem = f"{row['id']} is for {quoted(row['project'])}. Run this in a checkout of that."
     else:
         return row

@@ -52,6 +52,7 @@ def test_an_id_that_cannot_be_applied_changes_nothing(harnez, advice, refused):
     assert "no advice" in refused("advise", "nonsense")
     assert not (harnez.project / "AGENTS.md").exists()
     assert [row["project"] for row in advice("--apply", good.upper())] == ["myproject"]
+    assert "For the lines of other," in harnez.ok("advise", "--apply")
 
 
 @pytest.mark.parametrize(

@@ -168,5 +168,5 @@ def test_a_file_saved_on_windows_still_agrees(harnez):
 def test_without_jupytext_the_extra_is_named(monkeypatch):
     with monkeypatch.context() as without:
         without.setattr(pairs, "find_spec", lambda name: None)
-        assert commands(violations("pairs")[0]) == ["harnez[notebooks]"]
+        assert commands(violations("pairs")[0]) == ["uv tool install '.[notebooks]'"]
     assert violations("pairs") == []
