@@ -332,5 +332,5 @@ def test_damaged_state_repeats_nothing_and_newer_state_is_refused(harnez, receiv
 def test_without_the_extra_the_error_names_it(receiver, monkeypatch):
     monkeypatch.delitem(sys.modules, "harnez.export.sdk", raising=False)
     monkeypatch.setitem(sys.modules, "opentelemetry.sdk.trace", None)
-    with pytest.raises(HarnezError, match=r"harnez\[otel\]"):
+    with pytest.raises(HarnezError, match=r"install .\.\[otel\]"):
         export_otlp(receiver.url)
