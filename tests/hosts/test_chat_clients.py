@@ -39,6 +39,7 @@ def token_counts(harnez):
     """One for each call that the model made, also those that only rate."""
     columns = ", ".join(f"max({kind}_tokens) AS {kind}_count" for kind in TOKEN_KINDS)
     query = f"SELECT {columns} FROM internal.events WHERE kind = 'call' GROUP BY ref"
+    query += " HAVING count(tool) > 0"  # A request that made no call has an event too.
     return [tuple(row.values()) for row in harnez.sql(query)]
 
 
