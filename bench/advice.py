@@ -7,8 +7,11 @@ each session. A failure counts if it has the error of one of those lines.
 """
 
 import argparse
+import contextlib
+import os
 from collections import Counter, defaultdict
 from pathlib import Path
+from unittest.mock import patch
 
 import duckdb
 
@@ -63,7 +66,11 @@ def main() -> None:
     for folder in options.folders:
         with scratch_home() as scratch:
             scratch.run("import", folder.resolve(), timeout=3600, check=True)
-            with duckdb.connect(scratch.store / "harnez.duckdb", read_only=True) as db:
+            with (
+                patch.dict(os.environ, scratch.env, clear=True),
+                contextlib.chdir(scratch.project),
+                duckdb.connect(scratch.store / "harnez.duckdb", read_only=True) as db,
+            ):
                 advised, total = report(folder.name, db, options.lines)
         failures, covered = failures + total, covered + advised
     print(f"Advised beforehand: {covered} of {failures} ({covered / max(failures, 1):.1%})")

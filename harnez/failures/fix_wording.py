@@ -4,6 +4,7 @@ A model copies a command, and misreads a description of one. bench/model measure
 """
 
 import re
+from functools import lru_cache
 
 from harnez.failures.invocations import Invocation, invocation_of_task
 from harnez.shell.effects import TEST
@@ -44,6 +45,7 @@ def with_fix(command: str, fix: Fix) -> str | None:
     return None if fixed == command else fixed
 
 
+@lru_cache(maxsize=1024)
 def is_allowed_for(command: str, fix: Fix) -> bool:
     """Tell whether a fix applies to a simple command, and is on the allow-list for it."""
     if not (fixed := with_fix(command, fix)):
