@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from harnez.failures.selection import selection
+from harnez.failures.selection import selection, widening
 from harnez.shell.effects import BUILD, LINT, TEST
 from harnez.shell.programs import program_named
 from harnez.shell.steps import Step, Steps
@@ -84,7 +84,7 @@ def jobs_of(step: Step, place: Place) -> list[str]:
     paths, alternatives = selection(step)
     endings = ["".join(f"\t{each}" for each in filters) for filters in alternatives]
     scopes = [_scope(step, place, path) for path in paths or ["."]]
-    tool = _tool(step)
+    tool = _tool(step) + widening(step)
     return [f"{tool}/{scope}{end}" for scope in scopes if scope is not None for end in endings]
 
 
@@ -92,8 +92,13 @@ def jobs_of(step: Step, place: Place) -> list[str]:
 def jobs_passed_by(step: Step, place: Place) -> list[str]:
     """Return the jobs of a step that passed, with those that it must have done on its way."""
     jobs = jobs_of(step, place)
+    if options := widening(step):
+        jobs = [*jobs, *(job.replace(options, "", 1) for job in jobs)]
     if step.name in _COMPILE_FIRST and (step.check == TEST or step.verbs in (["vet"], ["clippy"])):
-        return [*jobs, *(f"{BUILD} tool {step.name}/{job.partition('/')[2]}" for job in jobs)]
+        return [
+            *jobs,
+            *(f"{BUILD} tool {step.name}{job.removeprefix(_tool(step))}" for job in jobs),
+        ]
     whole = jobs == [f"{_tool(step)}/"] and _WHOLE_TASK.fullmatch(_task_name(step))
     if whole and whole[2]:  # `test:all` runs `test:unit` too.
         jobs = [*jobs, _tool(step).removesuffix(whole[2])]

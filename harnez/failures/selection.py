@@ -45,6 +45,10 @@ _WITH_VALUE = {
     *("--bin", "--testPathPattern", "--project", "--package", "--ignore", "--deselect"),
     *("--exclude", "--skip", "--shard", "--config", "--target", *_PATTERNS),
 }
+# These add packages, tests or checks to a run, so a pass without them shows less.
+_WIDENING = re.compile(
+    r"(?<!\S)(--workspaces?(?!=)|--all-(?:features|targets)|-race|(?:-tags|--features)[= ]\S+)"
+)
 _ONLY_TIME_OR_BUFFER = ("timeout", "gtimeout", "time", "nice", "stdbuf", "harnez exec")
 _MAX_ALTERNATIVES = 10
 
@@ -69,6 +73,12 @@ def selection(step: Step) -> tuple[list[str], list[list[str]]]:
     option, _, pattern = patterns[0].partition(" ")
     others = sorted(set(filters) - set(patterns))
     return paths, [[*others, f"{option} {part}"] for part in pattern.split("|", _MAX_ALTERNATIVES)]
+
+
+def widening(step: Step) -> str:
+    """Return the options with which a step runs more than it does by default, or nothing."""
+    found = _WIDENING.findall(" ".join(word or "$" for word in step.arguments))
+    return "".join(sorted(f" +{option.replace(' ', '=').replace('/', ':')}" for option in found))
 
 
 def _sort_words(given: Words, names: list[str], verbs: list[str]) -> tuple[list[str], list[str]]:

@@ -73,6 +73,9 @@ def verdict(work, root="/shop"):
         "! pytest >> git stash && pytest",
         "! pytest >> make test-unit",
         "! pytest >> make -n test",
+        "! cargo test --workspace >> cargo test",
+        "! go test -tags integration ./... >> go test ./...",
+        "! go test -race ./... >> go test ./...",
         "! make test >> make test PKG=./cart",
         "! npm test >> npm test --workspace=cart",
         "! npm test >> npm test -- --listTests",
@@ -179,3 +182,10 @@ def test_a_changed_command_is_not_flaky_and_a_file_elsewhere_is_no_edit(work, or
     add_resolutions(calls)
     add_origins(calls)
     assert [call.origin for call in calls if call.signature] == [origin]
+
+
+@pytest.mark.parametrize(
+    "failed", ["cargo test", "cargo test --workspace", "cargo build --workspace"]
+)
+def test_a_widened_run_clears_itself_and_the_plain_one(failed):
+    assert verdict(f"! {failed} >> cargo test --workspace") == "passed"
