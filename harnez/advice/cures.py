@@ -116,9 +116,9 @@ def _is_allowed(fix: Fix, failure: Failure) -> bool:
 
 def cured_form(fault: Fault, fix: Fix) -> str | None:
     """Return the commonest short form of the failed commands to which a fix applies."""
-    fitting = [each for each in fault.failures if each.run and _is_allowed(fix, each)]
-    forms = [short_form(each.run, fix) for each in fitting if each.run]
-    return commonest(forms) if forms else None
+    forms = (short_form(each.run, fix) for each in fault.failures if each.run)
+    fitting = [form for form in forms if is_allowed_for(form, fix)]
+    return commonest(fitting) if fitting else None
 
 
 def _agrees(fix: Fix, fault: Fault) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -28,6 +28,7 @@ _TYPED_WORD = re.compile(r"-{0,2}[\w@][\w@./:+-]{0,59}")
 _QUOTED_WORD = re.compile(r"""['"`]([^\s'"`]+)['"`]|: ([^\s'"`]+)$""")
 
 T = TypeVar("T", bound=Hashable)
+Item = TypeVar("Item")
 
 
 @dataclass(eq=False)
@@ -180,11 +181,16 @@ def commonest(values: Iterable[T]) -> T:
     return Counter(values).most_common(1)[0][0]
 
 
+def grouped(items: Iterable[Item], key: Callable[[Item], T]) -> dict[T, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
 def faults_of(failures: Iterable[Failure]) -> list[Fault]:
     """Return each project's faults."""
-    groups = defaultdict(list)
-    for failure in failures:
-        groups[failure.project_id, _key(failure)].append(failure)
+    groups = grouped(failures, lambda failure: (failure.project_id, _key(failure)))
     return [Fault(key, alike, project_id) for (project_id, key), alike in groups.items()]
 
 

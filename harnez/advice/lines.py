@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from harnez.advice import cures, wording
-from harnez.advice.faults import Failure, Fault, recent_failures
+from harnez.advice.faults import Failure, Fault, grouped, recent_failures
 from harnez.advice.passes import MAX_AGE_DAYS, History, min_sessions, refuting_names
 from harnez.advice.selection import true_faults
 from harnez.advice.waste import Waste, recurring_waste
@@ -77,18 +77,14 @@ def advice_for(db: Connection, filters: Filters) -> list[Advice]:
     projects = {fault.project_id for fault in faults if fault.cause == LIMIT}
     limits = _needed_limits(db, filters, projects) if projects else {}
     latest = {key: each.started_at for each in failures for key in (None, each.project_id)}
-    lines = [
-        _line(fault, sentence, seconds, latest[fault.project_id])
-        for fault in faults
-        for seconds in [
-            limits.get((fault.project_id, *fault.key[1:])) if fault.cause == LIMIT else None
-        ]
-        if (sentence := _sentence(fault, history, seconds))
-    ]
+    lines = []
+    for fault in faults:
+        seconds = limits.get((fault.project_id, *fault.key[1:])) if fault.cause == LIMIT else None
+        if sentence := _sentence(fault, history, seconds):
+            lines.append(_line(fault, sentence, seconds, latest[fault.project_id]))
     lines += _waste_lines(recurring_waste(db, filters))
-    by_scope = defaultdict(list)
-    for line in sorted(lines, key=lambda line: (-line.recurrence, _cost(line))):
-        by_scope[line.project_id].append(line)
+    lines.sort(key=lambda line: (-line.recurrence, _cost(line)))
+    by_scope = grouped(lines, lambda line: line.project_id)
     kept = [sorted(lines[:MAX_LINES], key=_cost) for lines in by_scope.values()]
     kept.sort(key=lambda lines: (lines[0].scope == MACHINE, _cost(lines[0])))
     return [line for lines in kept for line in lines]

@@ -1,13 +1,11 @@
 """Choose the faults that deserve a line, and say whether each is a project's or the machine's."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from heapq import nlargest
-from typing import TypeVar
 
 from harnez.advice.cures import own_cure, project_cure
-from harnez.advice.faults import MAX_FILES, Failure, Fault, faults_of, joined
+from harnez.advice.faults import MAX_FILES, Failure, Fault, faults_of, grouped, joined
 from harnez.advice.passes import MIN_SESSIONS, History, is_true
 from harnez.failures.causes import ERROR, GLOB, NO_FILE, PROGRAM
 from harnez.shell.safe_fixes import Fix
@@ -18,8 +16,6 @@ _MAX_RULES = 8
 # Any other cure, such as a variable, is one line whichever task needs it.
 _OF_ONE_TASK = ("drop_option", "argument", "folder", "command", "setup")
 
-Key = TypeVar("Key", bound=Hashable)
-
 
 def true_faults(
     failures: list[Failure], is_wanted: Callable[[Failure], bool], history: History
@@ -29,7 +25,7 @@ def true_faults(
     A fault is the machine's if it is of such a kind, the project has no cure of its own for it,
     and the calls of no project refute it.
     """
-    by_key = _grouped(faults_of(failures), lambda fault: fault.key)
+    by_key = grouped(faults_of(failures), lambda fault: fault.key)
     poolable = {key for key, alike in by_key.items() if _is_of_the_machine(joined(alike, None))}
     faults = [
         fault
@@ -39,18 +35,11 @@ def true_faults(
     ]
     _add_cures(faults, history)
     pooled = [f for f in faults if f.key in poolable and not _needs_the_project(f.cure)]
-    pools = [joined(alike, None) for alike in _grouped(pooled, lambda f: f.key).values()]
+    pools = [joined(alike, None) for alike in grouped(pooled, lambda f: f.key).values()]
     of_machine = list(_true_ones(pools, history))
     taken = {failure for fault in of_machine for failure in fault.failures}
     left = [f for f in faults if f.typical not in taken and is_wanted(f.typical)]
     return [*_true_ones(left, history), *of_machine]
-
-
-def _grouped(faults: Iterable[Fault], key: Callable[[Fault], Key]) -> dict[Key, list[Fault]]:
-    groups = defaultdict(list)
-    for fault in faults:
-        groups[key(fault)].append(fault)
-    return groups
 
 
 def _is_of_the_machine(fault: Fault) -> bool:
@@ -81,7 +70,7 @@ def _add_cures(faults: list[Fault], history: History) -> None:
     for fault in faults:
         fault.cure = own_cure(fault) if fault.cause in (ERROR, PROGRAM) else None
     # One wrong interpreter lacks another module each time, so such faults recur together.
-    kin = _grouped(faults, lambda f: (f.project_id, f.typical.failure_class, f.tasks[0]))
+    kin = grouped(faults, lambda f: (f.project_id, f.typical.failure_class, f.tasks[0]))
     recurring = [
         fault
         for alike in kin.values()
@@ -95,13 +84,13 @@ def _add_cures(faults: list[Fault], history: History) -> None:
 
 
 def _commonest(faults: Iterable[Fault]) -> Iterator[Fault]:
-    for own in _grouped(faults, lambda fault: fault.project_id).values():
+    for own in grouped(faults, lambda fault: fault.project_id).values():
         yield from nlargest(_MAX_FAULTS, own, key=lambda fault: len(fault.sessions))
 
 
 def _true_ones(faults: list[Fault], history: History) -> Iterator[Fault]:
     """Yield the faults that the history bears out. Those that one line serves become one."""
-    lines = _grouped(_commonest(faults), lambda fault: (fault.project_id, _line_key(fault)))
+    lines = grouped(_commonest(faults), lambda fault: (fault.project_id, _line_key(fault)))
     for (project_id, key), alike in lines.items():
         whole = joined(alike, project_id)
         if whole.cure and is_true(whole, history):

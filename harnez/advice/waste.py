@@ -1,11 +1,11 @@
 """Find the calls that succeed and keep costing much: large outputs, and polls that could block."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from re import fullmatch
 from typing import NamedTuple
 
+from harnez.advice.faults import MAX_FILES, grouped
 from harnez.advice.passes import MAX_AGE_DAYS, MIN_SESSIONS
 from harnez.advice.wording import Sentence
 from harnez.calls.call import Call
@@ -25,7 +25,6 @@ _MIN_POLLS = 4
 _MIN_SESSIONS_OF_A_FILE = 3
 # A plan or a guide is of use only as a whole.
 _MEANT_TO_BE_READ = r"(?i)(?!.*changelog).*\.md"
-_MAX_FILES = 3
 _MAX_TASKS = 2
 # Of the project's tokens.
 _MIN_SHARE, _MIN_SHARE_OF_A_FILE = 0.01, 0.0025
@@ -83,19 +82,18 @@ def may_be_waste(call: Call) -> bool:
 def recurring_waste(db: Connection, filters: Filters) -> Iterator[Waste]:
     query, tasks = shipped_sql("advice/waste"), list(_BLOCKING_FORMS)
     rows = filtered(db, filters, query, days=MAX_AGE_DAYS, polled_tasks=tasks)[1]
-    for calls in _grouped((Costly(**row) for row in rows), lambda call: call.project_id):
+    for calls in _costliest_groups((Costly(**row) for row in rows), lambda call: call.project_id):
         large = [call for call in calls if call.is_large]
         yield from _flooding_files([call for call in large if call.target])
         yield from _flooding_tasks([call for call in large if not call.target])
         yield from _polling([call for call in calls if not call.is_large])
 
 
-def _grouped(calls: Iterable[Costly], key: Callable[[Costly], object]) -> list[list[Costly]]:
+def _costliest_groups(
+    calls: Iterable[Costly], key: Callable[[Costly], str | None]
+) -> list[list[Costly]]:
     """Return the groups of like calls, the costliest first."""
-    groups = defaultdict(list)
-    for call in calls:
-        groups[key(call)].append(call)
-    return sorted(groups.values(), key=lambda group: (-_share(group), -len(group)))
+    return sorted(grouped(calls, key).values(), key=lambda group: (-_share(group), -len(group)))
 
 
 def _share(calls: list[Costly]) -> float:
@@ -109,12 +107,12 @@ def _recurs(calls: list[Costly], times: int = _MIN_CALLS) -> bool:
 def _flooding_files(calls: list[Costly]) -> Iterator[Waste]:
     files = [
         reads
-        for reads in _grouped(calls, lambda call: call.target)
+        for reads in _costliest_groups(calls, lambda call: call.target)
         if len({read.session_id for read in reads}) >= _MIN_SESSIONS_OF_A_FILE
         and _share(reads) >= _MIN_SHARE_OF_A_FILE
         and fullmatch(INSIDE, reads[0].target or "")
         and not fullmatch(_MEANT_TO_BE_READ, reads[0].target or "")
-    ][:_MAX_FILES]
+    ][:MAX_FILES]
     counted = [call for reads in files for call in reads]
     if _share(counted) >= _MIN_SHARE:
         phrase = "Read whole, these flood the context"
@@ -126,7 +124,7 @@ def _flooding_files(calls: list[Costly]) -> Iterator[Waste]:
 def _flooding_tasks(calls: list[Costly]) -> list[Waste]:
     return [
         waste
-        for runs in _grouped(calls, lambda call: call.task or call.tool)
+        for runs in _costliest_groups(calls, lambda call: call.task or call.tool)
         if _recurs(runs)
         and _share(runs) >= _MIN_SHARE
         and len(runs) >= _MIN_LARGE_RATE * runs[0].task_call_count
@@ -160,10 +158,10 @@ def _worded(runs: list[Costly]) -> Waste | None:
 
 def _polling(calls: list[Costly]) -> Iterator[Waste]:
     """Yield a line for the costliest poll. One look in a session, without a sleep, is no habit."""
-    for looks in _grouped(calls, lambda call: _BLOCKING_FORMS[call.task or ""]):
+    for looks in _costliest_groups(calls, lambda call: _BLOCKING_FORMS[call.task or ""]):
         polls = [
             call
-            for own in _grouped(looks, lambda call: call.session_id)
+            for own in _costliest_groups(looks, lambda call: call.session_id)
             if len(own) > 1 or own[0].wait_kind == SLEEP
             for call in own
         ]
