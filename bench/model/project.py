@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.model.traps import Trap
-from harnez.core.installation import own_command
+from harnez.core.launcher import own_command
 from harnez.runner.limits import TIMEOUT_SIGN
 from tests.hosts.claude_code.samples import Transcript, failure, payload
 from tests.scratch import BIN, CHECKOUT, Scratch

@@ -111,7 +111,7 @@ class Event(_Call, total=False):
     project: str
     project_id: str
     checkout: str | None
-    """The mark of the clone or folder on this disk; see `core/checkouts.py`."""
+    """The mark of the clone or folder on this disk; see `core/project.py`."""
     tracked: bool
     """The project wants its failures rated."""
     branch_ticket: str | None

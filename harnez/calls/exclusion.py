@@ -7,8 +7,13 @@ from fnmatch import fnmatchcase
 
 from harnez.core.folder_patterns import is_within, mapped_project
 from harnez.core.hashing import short_hash
-from harnez.core.project import find_project, is_known_folder, remote_id
-from harnez.core.worktrees import may_be_a_project, worktree_of
+from harnez.core.project import (
+    find_project,
+    is_known_folder,
+    may_be_a_project,
+    remote_id,
+    worktree_of,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -22,10 +22,10 @@ GIT = "git"
 
 def _install_git_hooks(dry_run: bool) -> None:
     from harnez.checks.git_hooks import plan_install
-    from harnez.core import installation
+    from harnez.core import launcher
 
     _refuse_agent_options()
-    changes = plan_install(find_project(), installation.SCRIPT)
+    changes = plan_install(find_project(), launcher.SCRIPT)
     for change in changes:
         if not dry_run:
             change.apply()

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from harnez.core.ownership import owner_problem
-from harnez.core.text import printable
+from harnez.core.text import printable, shell_quote
 
 
 class Instruction:
@@ -64,3 +63,32 @@ def warn(message: Instruction | HarnezError | str) -> None:
         os.write(2, f"{message}\n".encode(errors="replace"))
     except OSError:
         pass
+
+
+def owner_problem(path: str, top: str | None = None) -> str | None:
+    """Give the cause and the fix if `path`, or the folder that hides it, is another user's.
+
+    That happens when root and a user share one home. `top` is a folder around `path` that
+    should be this user's throughout.
+    """
+    path = os.path.abspath(path)
+    while not os.path.lexists(path):
+        path = os.path.dirname(path)
+    owner, user = os.lstat(path).st_uid, os.geteuid()
+    is_in_top = top is not None and f"{path}/".startswith(f"{top}/")
+    if owner == user or not (is_in_top or path.startswith(os.path.expanduser("~/"))):
+        return None
+    return (
+        f"{path} belongs to {_name(owner)}, who has used this home too, perhaps through sudo. Run "
+        f"`sudo chown -R {_name(user)} {shell_quote(top if top and is_in_top else path)}`, and "
+        "give each user a HOME or HARNEZ_HOME of their own."
+    )
+
+
+def _name(uid: int) -> str:
+    import pwd
+
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)

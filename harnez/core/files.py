@@ -1,13 +1,16 @@
-"""Read text files, and replace files atomically."""
+"""Read, replace and lock files safely."""
 
 from __future__ import annotations
 
 import os
+import time
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.hashing import random_id
 
 MAX_TEXT_FILE_BYTES = 4 << 20
+
+_LOCK_POLL_SECONDS = 0.005
 
 
 def encoding_of(data: bytes) -> str:
@@ -104,3 +107,22 @@ def is_gits_own(path: str | os.PathLike[str], top: str) -> bool:
             break
         here = os.path.dirname(here)
     return False
+
+
+def try_lock(fd: int, *, shared: bool = False, timeout: float = 0.0) -> bool:
+    """Lock an open file or folder until it is closed. Return False if `timeout` passes first.
+
+    The kernel drops a lock when its holder dies, so a kill leaves nothing stale.
+    """
+    import fcntl  # `exec` takes no lock.
+
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            fcntl.flock(fd, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(_LOCK_POLL_SECONDS)
+        else:
+            return True

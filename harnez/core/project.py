@@ -1,18 +1,33 @@
-"""Find the project that a folder belongs to, without starting git."""
+"""Find the project that a folder belongs to, without starting git.
+
+A *checkout* is one clone with its worktrees, or one folder outside git. Its *mark* is
+`<kind>:<time of making>:<inode>`. Renaming keeps both numbers. A copy has another inode, and a new
+folder that is given a deleted one's inode has another time.
+"""
 
 from __future__ import annotations
 
 import os
 
-from harnez.core.checkouts import folder_mark, git_mark
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_bytes
 from harnez.core.hashing import short_hash
+from harnez.core.platform import birth_time
 
 CONFIG_FILE = ".harnez/config.toml"
 _OPEN_TO_ALL = 0o002
 _SHARED = 0o1002
-"""With the sticky bit. Without it, it may be a Windows drive under WSL, where all is open."""
+"""Open to all and sticky, like /tmp. A Windows drive under WSL is open to all, but not sticky."""
+
+_WORKTREE_SUFFIXES = (".worktrees", "__worktrees", "-worktrees", "_worktrees")
+_WORKTREE_FOLDERS = (".worktrees", "worktrees", ".trees", ".conductor")
+# fmt: off
+_COMMON_PARENTS = {
+    "tmp", "temp", "t", "code", "src", "dev", "development", "developer", "work", "workspace",
+    "workspaces", "projects", "repos", "repositories", "git", "github", "sites", "documents",
+    "desktop", "downloads", "dropbox",
+}
+# fmt: on
 
 
 class Project:
@@ -40,7 +55,7 @@ class Project:
     @property
     def checkout(self) -> str | None:
         """Return the mark that stays when the folder is renamed or its remote changes."""
-        return git_mark(self._common_dir) if self._common_dir else folder_mark(self.root)
+        return _git_mark(self._common_dir) if self._common_dir else folder_mark(self.root)
 
     @property
     def is_marked(self) -> bool:
@@ -110,7 +125,6 @@ def _of_removed_worktree(folder: str) -> Project | None:
     """Return the project of a deleted worktree, if its path says where the main checkout is."""
     if "tree" not in folder or os.path.isdir(folder):
         return None
-    from harnez.core.worktrees import worktree_of
 
     worktree = worktree_of(folder)
     home = worktree.home if worktree else None
@@ -148,6 +162,7 @@ def config_candidates(project: Project, folder: str) -> list[str]:
 
 
 def _peek(path: str) -> str:
+    """Return a file's text, or "" if it cannot be read."""
     try:
         data = read_bytes(path)
     except (OSError, HarnezError):
@@ -199,3 +214,80 @@ def remote_of(url: str) -> str | None:
         return None
     name = path.partition("?")[0].strip("/").removesuffix(".git")
     return f"{host}/{name}" if name.strip("./") else None
+
+
+def _git_mark(git_dir: str) -> str | None:
+    """Return the mark of a repository. `git_dir` is the one that its worktrees share."""
+    # Git writes this file once, and a backup keeps its time. A custom template may leave it out.
+    try:
+        found = os.stat(f"{git_dir}/description")
+    except OSError:
+        return folder_mark(git_dir, "git")
+    return f"git:{found.st_mtime_ns // 1000}:{found.st_ino}"
+
+
+def folder_mark(folder: str, kind: str = "dir") -> str | None:
+    """Return the mark of a folder, or None if the file system does not say when it was made."""
+    try:
+        inode, born = os.stat(folder).st_ino, birth_time(folder)
+    except (OSError, ValueError):
+        return None
+    return f"{kind}:{born}:{inode}" if born else None
+
+
+def is_git(mark: str | None) -> bool:
+    return mark is not None and mark.startswith("git:")
+
+
+def made_at(mark: str | None) -> int:
+    """Return when a checkout was made, in microseconds since 1970; 0 if that is not known."""
+    digits = (mark or "").partition(":")[2].partition(":")[0]
+    return int(digits) if digits.isdecimal() and len(digits) < 20 else 0
+
+
+class Worktree:
+    """`home` is the main checkout's folder. Some layouts give only its `name`."""
+
+    def __init__(self, root: str, name: str, home: str | None) -> None:
+        self.root = root
+        self.name = name
+        self.home = home
+
+
+def worktree_of(folder: str) -> Worktree | None:
+    """Tell from a path alone whose worktree it was, by the layouts that agents' tools use."""
+    parts = folder.split("/")
+    for at in range(2, len(parts) - 1):
+        part, above = parts[at], parts[:at]
+        suffix = next((suffix for suffix in _WORKTREE_SUFFIXES if part.endswith(suffix)), "")
+        stem = part.removesuffix(suffix)
+        if suffix and stem and not stem.startswith("."):  # api.worktrees/fix
+            return Worktree("/".join(parts[: at + 2]), stem, "/".join([*above, stem]))
+        if not (
+            suffix or part in _WORKTREE_FOLDERS or (above[-1], part) == ("conductor", "workspaces")
+        ):
+            continue
+        if above[-1].startswith(".") or part == "workspaces":
+            above.pop()  # A tool's own folder.
+        if not holds_many_projects("/".join(above)):  # api/.claude/worktrees/fix
+            return Worktree("/".join(parts[: at + 2]), above[-1], "/".join(above))
+        if len(parts) > at + 2:  # ~/.tool/worktrees/api/fix, or ~/.tool/worktrees/1a2b/api
+            is_id = len(parts[at + 1]) >= 4 and not parts[at + 1].strip("0123456789abcdef-")
+            name = parts[at + 2 if is_id else at + 1]
+            return Worktree("/".join(parts[: at + 3]), name, None)
+    return None
+
+
+def holds_many_projects(folder: str) -> bool:
+    """Tell whether a folder is one in which people keep projects, such as ~ or ~/code."""
+    parts = folder.lower().strip("/").split("/")
+    if parts[0] == "mnt" or parts[0].endswith(":"):  # A Windows drive.
+        parts = parts[2 if parts[0] == "mnt" else 1 :] or [""]
+    if parts[0] in ("home", "users"):
+        return len(parts) < 3 or parts[-1] in _COMMON_PARENTS
+    return parts[-1] in _COMMON_PARENTS or parts in ([""], ["root"], ["opt"], ["srv"], ["var"])
+
+
+def may_be_a_project(folder: str) -> bool:
+    """Tell whether a folder outside git may be one project, unlike ~ or ~/code."""
+    return not holds_many_projects(folder) and folder != os.path.expanduser("~")

@@ -5,7 +5,7 @@ import subprocess
 import time
 
 from harnez.core import paths, store_files
-from harnez.core.installation import own_command
+from harnez.core.launcher import own_command
 
 # An export holds the newest calls back for a minute, so rounds go on after the last change.
 _SECONDS_AFTER_CHANGE = 120.0

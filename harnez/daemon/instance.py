@@ -11,7 +11,7 @@ import psutil
 from harnez import __version__
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.locks import try_lock
+from harnez.core.files import try_lock
 from harnez.daemon.launch import launch, read_lock
 
 _STOP_TIMEOUT = 10.0

@@ -6,8 +6,8 @@ from contextlib import suppress
 from harnez import __version__
 from harnez.core import paths, platform, store_files
 from harnez.core.environment import is_true, shared_environment
-from harnez.core.installation import own_command
-from harnez.core.locks import try_lock
+from harnez.core.files import try_lock
+from harnez.core.launcher import own_command
 
 
 def is_disabled() -> bool:

@@ -10,7 +10,7 @@ from harnez.config.load import load_config
 from harnez.config.schema import Config
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.installation import ENTRY, PYTHON, own_command
+from harnez.core.launcher import ENTRY, PYTHON, own_command
 from harnez.core.log import log_error
 from harnez.core.project import Project
 from harnez.daemon.exports import Exports

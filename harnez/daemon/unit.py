@@ -5,7 +5,7 @@ import plistlib
 
 from harnez.core import paths
 from harnez.core.environment import FOLDER_SUFFIXES, shared_environment
-from harnez.core.installation import own_command
+from harnez.core.launcher import own_command
 from harnez.hosts import HOSTS
 
 _ARGUMENTS = ("daemon", "run", "--replace", "--idle-exit", "0")

@@ -14,7 +14,7 @@ from contextlib import suppress
 
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError
-from harnez.core.installation import own_command
+from harnez.core.launcher import own_command
 from harnez.core.log import log, log_error
 from harnez.ingest.sources import journal_files, sources_at
 from harnez.store.lock import Busy, ingest_lock

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from harnez.core import installation, launcher
+from harnez.core import launcher
 from harnez.core.text import counted
 from harnez.doctor.finding import Finding, ok, problem, problem_from, warning
 from harnez.hosts.base import Host
@@ -123,14 +123,14 @@ def launcher_fault() -> str | None:
             "time limit and get no tips. Reinstall harnez"
         )
     # `python` and `python3` of one environment are the same thing.
-    ours = os.path.dirname(installation.PYTHON), launcher.HOOKS_FOLDER
+    ours = os.path.dirname(launcher.PYTHON), launcher.HOOKS_FOLDER
     if (os.path.dirname(python), folder) != ours:
         return f"the hooks run another installation of harnez ({python}, {folder})"
     return None
 
 
 def _why_it_cannot_start(python: str) -> str | None:
-    argv = [python, "-I", "-S", installation.ENTRY, "hook"]
+    argv = [python, "-I", "-S", launcher.ENTRY, "hook"]
     try:
         done = subprocess.run(
             argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_START_TIMEOUT

@@ -9,8 +9,8 @@ from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
 from harnez.core import paths
 from harnez.core.environment import is_disabled
+from harnez.core.errors import owner_problem
 from harnez.core.files import is_inside
-from harnez.core.ownership import owner_problem
 from harnez.core.project import find_project
 from harnez.core.text import counted, shell_quote
 from harnez.doctor.finding import Finding, ok, problem, problem_from, warning

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from harnez.core import paths
 from harnez.core.errors import Instruction, warn
-from harnez.core.locks import try_lock
+from harnez.core.files import try_lock
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from harnez.core.installation import ISOLATED
+from harnez.core.launcher import ISOLATED
 from harnez.core.text import shell_quote
 from harnez.shell.markers import markers_in_text
 from harnez.shell.parse import parse

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from harnez.core import installation, paths, store_files
+from harnez.core import launcher, paths, store_files
 from harnez.core.errors import Instruction
 from harnez.core.files import read_text, remove, write_atomically
 from harnez.core.text import shell_quote
@@ -22,8 +22,8 @@ def write_scripts(
     """
     start, watchdog = os.path.join(folder, _START), os.path.join(folder, _WATCHDOG)
     variables = {
-        "harnez_python": installation.PYTHON,
-        "harnez_entry": installation.ENTRY,
+        "harnez_python": launcher.PYTHON,
+        "harnez_entry": launcher.ENTRY,
         "harnez_host": host_id,
         "harnez_session": session_id,
         "harnez_call": "",

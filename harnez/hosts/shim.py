@@ -8,7 +8,7 @@ from harnez.calls.context import ProjectContext
 from harnez.calls.event import Observation
 from harnez.config.cached import Settings
 from harnez.core import paths
-from harnez.core.installation import ENTRY, PYTHON
+from harnez.core.launcher import ENTRY, PYTHON
 from harnez.core.project import config_candidates
 from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent

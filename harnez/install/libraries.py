@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from harnez.core import installation, paths
+from harnez.core import launcher, paths
 from harnez.core.errors import HarnezError, Instruction
 
 _NEEDED = ("click", "duckdb", "msgspec", "psutil", "regex", "tree_sitter", "tree_sitter_bash")
@@ -15,7 +15,7 @@ _LIST_MISSING = (
 
 
 def check_libraries() -> None:
-    argv = [installation.PYTHON, "-I", "-c", _LIST_MISSING, os.path.dirname(paths.PACKAGE)]
+    argv = [launcher.PYTHON, "-I", "-c", _LIST_MISSING, os.path.dirname(paths.PACKAGE)]
     done = subprocess.run(
         [*argv, *_NEEDED], stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
@@ -26,4 +26,4 @@ def check_libraries() -> None:
             "limit and no daemon. Put harnez in an environment with its libraries, as "
             "`uv tool install` and Nix's `python3.withPackages` do."
         )
-        raise HarnezError(Instruction(installation.PYTHON, "libraries", problem))
+        raise HarnezError(Instruction(launcher.PYTHON, "libraries", problem))

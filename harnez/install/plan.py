@@ -11,7 +11,7 @@ from harnez.core import launcher, paths
 from harnez.core.durations import now, parse_duration
 from harnez.core.errors import HarnezError, Instruction, as_harnez_error, warn
 from harnez.core.files import write_atomically
-from harnez.core.installation import full_name, typed_name
+from harnez.core.launcher import full_name, typed_name
 from harnez.core.project import find_project
 from harnez.core.text import quoted
 from harnez.hosts import HOSTS, adapter

@@ -111,7 +111,7 @@ def execute(request: Request, find_session: Callable[[], Session]) -> Result:
 
 
 def _retry_line(message: str, request: Request, context: ProjectContext) -> str:
-    from harnez.core.installation import typed_name
+    from harnez.core.launcher import typed_name
     from harnez.runner.retry import retry_line
 
     if request.host:  # A hook has wrapped the agent's command.

@@ -9,7 +9,7 @@ import psutil
 
 from harnez.core import paths, platform, store_files
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.locks import try_lock
+from harnez.core.files import try_lock
 from harnez.store.unreadable import check_store_is_ours
 
 LOCK_TIMEOUT = 5.0

@@ -4,8 +4,7 @@ import os
 from contextlib import suppress
 
 from harnez.core import paths, store_files
-from harnez.core.errors import HarnezError, Instruction, warn
-from harnez.core.ownership import owner_problem
+from harnez.core.errors import HarnezError, Instruction, owner_problem, warn
 from harnez.core.text import counted
 
 _warned: set[str] = set()

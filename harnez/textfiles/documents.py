@@ -9,9 +9,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from harnez.core.files import remove, write_atomically
+from harnez.core.files import remove, try_lock, write_atomically
 from harnez.core.hashing import random_id
-from harnez.core.locks import try_lock
 
 
 def slugify(text: str, fallback: str, limit: int = 60) -> str:

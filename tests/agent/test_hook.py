@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from harnez.core import installation, launcher
+from harnez.core import launcher
 from harnez.hosts import HOSTS
 from harnez.install.template import hook_command
 from tests.hosts.claude_code.samples import before, failure
@@ -31,7 +31,7 @@ def test_a_payload_past_the_limit_is_dropped(harnez):
 
 
 def test_the_installed_command_exits_0_when_harnez_is_gone(harnez, monkeypatch):
-    monkeypatch.setattr(installation, "SCRIPT", "/gone/harnez")
+    monkeypatch.setattr(launcher, "SCRIPT", "/gone/harnez")
     launcher.write("/gone/python", "/gone/hooks")
     command = hook_command("claude-code", "shell", "before")
     done = harnez.call("/bin/sh", "-c", command, input="{}", env={"PATH": "/nowhere"})

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from harnez import __version__
-from harnez.core.installation import own_command
+from harnez.core.launcher import own_command
 from harnez.daemon import instance, launch
 from harnez.daemon.unit import systemd_unit
 from tests.daemon.support import add_call, peek, session_start

@@ -6,7 +6,7 @@ from subprocess import PIPE, Popen
 
 import pytest
 
-from harnez.core import installation
+from harnez.core import launcher
 from harnez.hosts import HOSTS
 from harnez.journal.installs import Install, save_install
 from tests.scratch import BIN
@@ -76,7 +76,7 @@ def test_an_entry_starts_the_server_without_the_path_and_after_a_move(harnez, cl
             server.stdin.flush()
             return json.loads(server.stdout.readline())["id"] == 1
 
-    monkeypatch.setattr(installation, "SCRIPT", str(harnez.root / "harnez"))
+    monkeypatch.setattr(launcher, "SCRIPT", str(harnez.root / "harnez"))
     (harnez.root / "harnez").symlink_to(BIN / "harnez")
     cli("install", "gemini", "--mcp")
     assert serves("/nowhere")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harnez.core import installation, paths
+from harnez.core import launcher, paths
 from harnez.hosts import adapter
 from harnez.install.template import hook_command
 from harnez.journal.installs import Install, save_install
@@ -15,7 +15,7 @@ def fire(harnez, sent, *gates):
     """Run a hook in the form that names its gates' files, and not the entry point."""
     files = (paths.shipped("hooks", gate) for gate in gates)
     command = "".join(f"[ -r {file} ] && . {file}; " for file in files)
-    command += f"{installation.ISOLATED} hook claude-code --route shell 2>/dev/null || :"
+    command += f"{launcher.ISOLATED} hook claude-code --route shell 2>/dev/null || :"
     return harnez.call("sh", "-c", command, input=json.dumps(sent), check=True).stdout
 
 

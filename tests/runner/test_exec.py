@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harnez.core.installation import ENTRY
+from harnez.core.launcher import ENTRY
 from tests.scratch import BIN, eventually
 
 pytestmark = pytest.mark.usefixtures("each_platform")

@@ -12,7 +12,7 @@ from harnez.agent.tips.state import SessionState
 from harnez.calls.context import ProjectContext
 from harnez.core import paths
 from harnez.core.files import read_text, remove, write_atomically
-from harnez.core.installation import typed_name
+from harnez.core.launcher import typed_name
 
 # A longer gap between two calls is a pause, and counts only as this much activity.
 _MAX_GAP_SECONDS = 600.0

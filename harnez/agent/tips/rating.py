@@ -8,7 +8,7 @@ from harnez.agent.tips.state import SessionState
 from harnez.calls.observation import call_id
 from harnez.calls.sessions import Session
 from harnez.core.hashing import short_hash
-from harnez.core.installation import typed_name
+from harnez.core.launcher import typed_name
 from harnez.core.text import printable, shell_quote
 from harnez.shell.markers import TICKET, markers_in_text
 

@@ -7,8 +7,8 @@ import os
 import time
 
 from harnez.core import paths
+from harnez.core.files import try_lock
 from harnez.core.hashing import short_hash
-from harnez.core.locks import try_lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

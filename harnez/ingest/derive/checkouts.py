@@ -8,11 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from operator import attrgetter
 
-from harnez.core.checkouts import folder_mark, is_git, made_at
 from harnez.core.hashing import short_hash
-from harnez.core.known_projects import id_in_taken_path
-from harnez.core.project import Project, remote_id
-from harnez.core.ssh_aliases import real_id
+from harnez.core.known_projects import id_in_taken_path, real_id
+from harnez.core.project import Project, folder_mark, is_git, made_at, remote_id
 from harnez.ingest.derive.folders import Folder
 
 

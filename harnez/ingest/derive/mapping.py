@@ -3,11 +3,15 @@
 import os
 from typing import NamedTuple
 
-from harnez.core.checkouts import is_git
 from harnez.core.folder_patterns import mapped_project
 from harnez.core.hashing import short_hash
-from harnez.core.project import find_project
-from harnez.core.worktrees import holds_many_projects, may_be_a_project, worktree_of
+from harnez.core.project import (
+    find_project,
+    holds_many_projects,
+    is_git,
+    may_be_a_project,
+    worktree_of,
+)
 from harnez.ingest.derive.folders import Folder
 
 

@@ -15,11 +15,9 @@ from harnez.advice.recall import KNOWN_PROJECTS, mark_recall_stale
 from harnez.calls.call import Call
 from harnez.calls.stored_event import StoredEvent
 from harnez.config.project_map import MAP_KEY, map_stamp, users_map
-from harnez.core.branch_names import typed_key
-from harnez.core.checkouts import is_git
 from harnez.core.hashing import short_hash
-from harnez.core.project import Project, find_project, windows_path
-from harnez.core.worktrees import worktree_of
+from harnez.core.project import Project, find_project, is_git, windows_path, worktree_of
+from harnez.core.tickets import typed_key
 from harnez.ingest.derive.checkouts import follow_checkouts
 from harnez.ingest.derive.folders import Folder, FolderKey
 from harnez.ingest.derive.mapping import decide_projects

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from harnez.core import installation, paths
+from harnez.core import launcher, paths
 from harnez.hosts.rewrite import rewritten
 from tests.hosts.claude_code.shell import SHELLS, Client, shell_name
 from tests.scratch import eventually
@@ -181,7 +181,7 @@ def test_commands_run_when_python_cannot_start_and_the_log_says_so(harnez):
     broken = harnez.write("python", "#!/bin/sh\nexit 127\n")
     broken.chmod(0o755)
     script = client.env_file.with_name("harnez-watchdog.sh")
-    script.write_text(script.read_text().replace(installation.PYTHON, str(broken)))
+    script.write_text(script.read_text().replace(launcher.PYTHON, str(broken)))
     ran = client.run("HTO=1s sleep 2; echo ran")
     assert (ran.output, ran.status) == ("ran\n", 0)
     assert "no time limit" in harnez.run("doctor").stdout
@@ -209,7 +209,7 @@ def test_a_command_of_under_a_second_starts_no_python(harnez):
     script = client.env_file.with_name("harnez-watchdog.sh")
     python = harnez.write("python", "#!/bin/sh\ntouch started\n")
     python.chmod(0o755)
-    script.write_text(script.read_text().replace(installation.PYTHON, str(python)))
+    script.write_text(script.read_text().replace(launcher.PYTHON, str(python)))
     session = client.run("echo $$").output.strip()
     eventually(lambda: harnez.call("pgrep", "-s", session, "-r", "R,S").returncode == 1)
     assert not (harnez.project / "started").exists()
@@ -221,7 +221,7 @@ def test_a_wrapped_command_runs_when_harnez_is_half_there(harnez):
     broken = harnez.root / "broken/harnez"
     shutil.copytree(paths.PACKAGE, broken, ignore=shutil.ignore_patterns("child.py", "__pycache__"))
     wrapped = rewritten("echo ran", "claude-code", [])
-    wrapped = wrapped.replace(installation.ENTRY, str(broken / "entry.py"))
+    wrapped = wrapped.replace(launcher.ENTRY, str(broken / "entry.py"))
     assert harnez.call("sh", "-c", wrapped).stdout == "ran\n"
     assert harnez.calls() == []
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from harnez.core import installation
+from harnez.core import launcher
 from tests.hosts.claude_code.samples import before, payload
 from tests.hosts.claude_code.shell import SHELLS, Client, shell_name, through_gate
 from tests.runner.as_on_macos import can_hide_proc, like_macos
@@ -250,7 +250,7 @@ def test_the_gate_records_a_plain_calls_limit_and_wakes_python_when_that_may_dif
 def test_without_proc_the_limit_holds_and_a_slow_commit_loses_nothing(harnez, client):
     like_macos(harnez)
     script = client.env_file.with_name("harnez-watchdog.sh")
-    script.write_text(script.read_text().replace(installation.ISOLATED, str(harnez.program)))
+    script.write_text(script.read_text().replace(launcher.ISOLATED, str(harnez.program)))
     assert client.call("sleep 99 | cat; (sleep 99 &); touch went-on").status == 124
     assert running(harnez) == [] and not (harnez.project / "went-on").exists()
     test_a_slow_commit_gives_the_unstaged_edits_back(harnez, client)

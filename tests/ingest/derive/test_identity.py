@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from harnez.advice import recall_file
 from harnez.calls.context import ProjectContext
 from harnez.calls.sessions import Session
-from harnez.core.checkouts import folder_mark
-from harnez.core.project import find_project, remote_id, windows_path
-from harnez.core.ssh_aliases import real_id
+from harnez.core.known_projects import real_id
+from harnez.core.project import find_project, folder_mark, remote_id, windows_path
 from harnez.ingest.derive.checkouts import follow_checkouts
 from harnez.ingest.derive.folders import Folder
 from harnez.ingest.derive.mapping import decide_projects

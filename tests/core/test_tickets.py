@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
-from harnez.core.branch_names import matched_by, named_in
 from harnez.core.project import find_project
+from harnez.core.tickets import matched_by, named_in
 from harnez.hosts import adapter
 from tests.hosts.claude_code.samples import Transcript
 from tests.reports.sessions import query
