@@ -17,7 +17,7 @@ from bench.real.judged import Judged, fixes, judge
 from harnez.core.hashing import short_hash
 from harnez.core.text import printable
 from harnez.shell.classify import classify
-from harnez.shell.shorten import MAX_CHARS, MAX_SYNTAX_CHARS
+from harnez.shell.parse import MAX_CHARS, MAX_SYNTAX_CHARS
 
 LABELS = Path(__file__).with_name("labels.tsv")
 TOP = 20

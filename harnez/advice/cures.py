@@ -13,8 +13,7 @@ from harnez.failures.fix_wording import has_fix, is_allowed_for, short_form
 from harnez.failures.invocations import Invocation, invocations_in
 from harnez.failures.signatures import is_generic
 from harnez.shell.effects import EDIT
-from harnez.shell.known_tasks import INSIDE, is_set_up
-from harnez.shell.safe_fixes import INSTEAD, Fix, is_misspelling
+from harnez.shell.safe_fixes import INSIDE, INSTEAD, Fix, is_misspelling, is_set_up
 
 _MIN_PASSES = 2
 _MIN_NAME_LIKENESS = 0.9

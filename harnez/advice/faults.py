@@ -11,13 +11,12 @@ from typing import TypeVar
 from harnez.core.hashing import short_hash
 from harnez.failures.causes import ERROR, LIMIT, NO_FILE, PROGRAM
 from harnez.failures.differences import REFUSES_A_WORD, is_named_by
+from harnez.failures.errors.shared import refusal_text
 from harnez.failures.invocations import Invocation, invocation_of_task
 from harnez.failures.signatures import is_generic
-from harnez.failures.signatures.shared import refusal_text
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered
-from harnez.shell.known_tasks import INSIDE
-from harnez.shell.safe_fixes import Fix, Kind
+from harnez.shell.safe_fixes import INSIDE, Fix, Kind
 from harnez.store.sql import Connection, shipped_sql
 
 MAX_FILES = 3

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from harnez.advice.faults import Fault, commonest
 from harnez.failures.causes import ERROR, FOLDER, FORMAT, GLOB, LARGE_FILE, LIMIT, NO_FILE, PROGRAM
-from harnez.failures.command_match import can_substitute
 from harnez.failures.differences import change_in_front
 from harnez.failures.fix_wording import has_fix
-from harnez.failures.invocations import Invocation, invocations_in
+from harnez.failures.invocations import Invocation, can_substitute, invocations_in
 from harnez.store.sql import Connection, shipped_sql
 
 MIN_SESSIONS = 2

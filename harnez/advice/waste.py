@@ -11,8 +11,8 @@ from harnez.advice.wording import Sentence
 from harnez.calls.call import Call
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered
-from harnez.shell.known_tasks import INSIDE
 from harnez.shell.programs import FILLER, program_named
+from harnez.shell.safe_fixes import INSIDE
 from harnez.shell.waiting import SLEEP, WATCH
 from harnez.store.sql import Connection, shipped_sql
 

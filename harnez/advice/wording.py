@@ -12,8 +12,7 @@ from harnez.core.hashing import short_hash
 from harnez.core.text import printable
 from harnez.failures.causes import FOLDER, GLOB, PROGRAM
 from harnez.failures.fix_wording import fix_sentence, short_form
-from harnez.shell.known_tasks import INSIDE, is_harmless
-from harnez.shell.safe_fixes import Fix
+from harnez.shell.safe_fixes import INSIDE, Fix, is_harmless
 from harnez.shell.steps import Steps
 
 FIX, OPTION, NO_CURE = "fix", "option", "no_cure"

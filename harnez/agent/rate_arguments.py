@@ -38,7 +38,7 @@ def rate_commands_in(command: str) -> list[Rating | None]:
     if "harnez" not in command or " rate " not in command:
         return []
     from harnez.shell.parse import parse
-    from harnez.shell.wrappers import peel
+    from harnez.shell.words import peel
 
     ratings = []
     for simple in parse(command).commands:

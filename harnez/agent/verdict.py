@@ -10,7 +10,7 @@ from harnez.calls.context import MAX_NAME_CHARS, ProjectContext
 from harnez.calls.observation import call_id
 from harnez.calls.sessions import Session
 from harnez.core.text import counted, printable
-from harnez.failures.signing import sign_failure
+from harnez.failures.signatures import sign_failure
 from harnez.failures.verdicts import FAILED, STALE, add_verdicts, bears_on_verdict, deciding_call
 from harnez.hosts.base import Host, Json
 from harnez.hosts.hooks import HookEvent

@@ -8,7 +8,7 @@ import msgspec
 
 from harnez.calls.context import CUT
 from harnez.shell.parse import parse
-from harnez.shell.wrappers import peel, shell_text
+from harnez.shell.words import peel, shell_text
 from harnez.store.sql import Row
 
 EVALUATION_EVENT = "gen_ai.evaluation.result"

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from harnez.failures.errors.counts import failed_in_summaries
 from harnez.failures.errors.error_line import Speakers, error_line
-from harnez.failures.errors.hooks import failed_hook
+from harnez.failures.errors.shared import failed_hook
 from harnez.failures.errors.text import text_of
+from harnez.failures.errors.traits import failed_in_summaries
 from harnez.shell.effects import BUILD, LINT, TEST
 from harnez.shell.masking import mark_statuses
 from harnez.shell.steps import Step, Steps, main_step

@@ -10,7 +10,7 @@ from harnez.calls.long_texts import whole
 from harnez.failures.errors.classes import class_by_cause
 from harnez.failures.invocations import Invocation, invocation_of_task
 from harnez.failures.signatures import is_vague
-from harnez.shell.known_tasks import INSIDE
+from harnez.shell.safe_fixes import INSIDE
 
 ERROR = "error"
 """Any error of the set-up. The other causes are those for which harnez knows what to say."""

@@ -5,20 +5,20 @@ import re
 from functools import lru_cache
 
 from harnez.failures.causes import is_refused_by_the_shell
-from harnez.failures.command_match import OPEN_TO_ANY_PROGRAM, is_unwrapped
-from harnez.failures.invocations import Invocation
+from harnez.failures.invocations import OPEN_TO_ANY_PROGRAM, Invocation, is_unwrapped
 from harnez.shell.effects import BUILD
-from harnez.shell.known_tasks import is_harmless, is_launcher
 from harnez.shell.safe_fixes import (
     COSMETIC_OPTIONS,
     INSTEAD,
     Fix,
+    is_harmless,
+    is_launcher,
     is_locating,
     is_misspelling,
     may_pass_on,
 )
 from harnez.shell.steps import Step, Steps
-from harnez.shell.tasks import operands
+from harnez.shell.words import operands
 
 _COSMETIC_VARIABLES = ("NO_COLOR=", "FORCE_COLOR=", "DEBUG=", "VERBOSE=", "HARNEZ_TICKET=")
 _LACKS_SOMETHING = ("missing_module", "missing_file", "missing_program", "environment")

@@ -8,8 +8,7 @@ from functools import lru_cache
 
 from harnez.failures.invocations import Invocation, invocation_of_task
 from harnez.shell.effects import TEST
-from harnez.shell.known_tasks import INSIDE, is_harmless, is_launcher
-from harnez.shell.safe_fixes import INSTEAD, Fix, may_pass_on
+from harnez.shell.safe_fixes import INSIDE, INSTEAD, Fix, is_harmless, is_launcher, may_pass_on
 from harnez.shell.steps import Steps
 
 _VARIABLES_IN_FRONT = re.compile(r"""(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"'])* +)*""")

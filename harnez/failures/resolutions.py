@@ -11,15 +11,17 @@ from dataclasses import dataclass
 from harnez.calls.call import Call
 from harnez.calls.long_texts import whole
 from harnez.calls.observation import SHELL_TOOL
-from harnez.failures.command_match import (
+from harnez.failures.differences import command_fix, difference
+from harnez.failures.invocations import (
     CODE_FAILURES,
     OPEN_TO_ANY_PROGRAM,
+    Invocation,
     can_substitute,
+    failed_invocation,
+    invocations_of,
     is_same_job,
     may_be_same_job,
 )
-from harnez.failures.differences import command_fix, difference
-from harnez.failures.invocations import Invocation, failed_invocation, invocations_of
 from harnez.shell.effects import EDIT
 from harnez.shell.safe_fixes import Fix
 

@@ -13,7 +13,7 @@ from harnez.calls.long_texts import whole
 from harnez.failures.jobs import Place, Run, is_covered, jobs_of, jobs_passed_by, place_of, runs_of
 from harnez.shell.effects import EDIT, LINT
 from harnez.shell.steps import Step
-from harnez.shell.tasks import operands
+from harnez.shell.words import operands
 
 STALE = "stale"
 FAILED = ("failed", "suspected")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from harnez.shell.markers import KEYWORDS, NAMES, TICKET, may_hold_markers
 from harnez.shell.parse import Assignment, Command, parse, to_bytes
-from harnez.shell.wrappers import name_of, peel, shell_text
+from harnez.shell.words import name_of, peel, shell_text
 
 Removed = list[tuple[int, str]]
 """Each marker's byte offset in the whole command, and its text."""

@@ -12,7 +12,7 @@ from harnez.core import platform
 from harnez.core.platform import Process
 from harnez.hosts.markers import split_markers
 from harnez.shell.parse import parse
-from harnez.shell.wrappers import peel
+from harnez.shell.words import peel
 
 
 def marked_shell(

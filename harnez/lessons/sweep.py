@@ -8,7 +8,7 @@ from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
 from harnez.core.errors import Instruction
 from harnez.core.known_projects import stored_id
-from harnez.failures.command_match import CODE_FAILURES
+from harnez.failures.invocations import CODE_FAILURES
 from harnez.ingest.access import reading
 from harnez.lessons.buffer import Buffer, read_buffer
 from harnez.lessons.cases import MAX_TEXT_CHARS, clean_evidence, key_of

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 
-from harnez.redact.base import SecretPattern
-from harnez.redact.options import ACCOUNT_COMMAND
-from harnez.redact.patterns import PRIVATE_KEY
+from harnez.redact.patterns import ACCOUNT_COMMAND, PRIVATE_KEY, SecretPattern
 from harnez.redact.shell import ShellText, Span, match_end
 from harnez.redact.triggers import (
     has_secret_name,

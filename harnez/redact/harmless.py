@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from harnez.redact.randomness import IN_VALUE, LOWER
+from harnez.redact.random_values import IN_VALUE, LOWER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harnez.redact.randomness import Look
+    from harnez.redact.random_values import Look
 
 _MAX_CONTEXT_CHARS = 300
 _MAX_EXTENSION_CHARS = 10

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from harnez.core.text import without_escapes
-from harnez.redact.base import PASSWORD_LIKE
 from harnez.redact.custom import CustomPatterns
 from harnez.redact.find import find_secrets
+from harnez.redact.patterns import PASSWORD_LIKE
 from harnez.redact.random_values import find_random
 from harnez.redact.shell import ShellText, Span
 from harnez.redact.triggers import INNER_QUOTES

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from harnez.redact.base import PASSWORD_LIKE, RANDOM, lower_case
+from harnez.redact.patterns import PASSWORD_LIKE, RANDOM, lower_case
 from harnez.redact.shell import ShellText, Span, match_end
 from harnez.redact.values import NEXT_PAIR, is_placeholder, read_value, without_closing_brackets
 

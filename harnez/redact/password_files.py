@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from harnez.redact.options import READS_SECRET
+from harnez.redact.patterns import READS_SECRET
 from harnez.redact.shell import ShellText, Span
 from harnez.redact.values import is_placeholder, read_value
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from harnez.redact.base import PASSWORD_LIKE, RANDOM
 from harnez.redact.names import PROSE, SURE, UNSURE, certainty_of
+from harnez.redact.patterns import PASSWORD_LIKE, RANDOM
 from harnez.redact.shell import ShellText, Span
 from harnez.redact.values import is_placeholder
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from harnez.core.phrases import Phrases
-from harnez.redact.base import SecretPattern, lower_case
-from harnez.redact.options import READER_TRIGGERS
-from harnez.redact.patterns import CONTEXT_PATTERNS
+from harnez.redact.patterns import CONTEXT_PATTERNS, READER_TRIGGERS, SecretPattern, lower_case
 
 INNER_QUOTES = ("'\"'\"'", "'\\''")
 """How a single quote is written between single quotes."""

@@ -5,7 +5,7 @@ Every text comes through here, so this uses no regular expression.
 
 from __future__ import annotations
 
-from harnez.redact.randomness import DIGITS, LOWER
+from harnez.redact.random_values import DIGITS, LOWER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from harnez.shell.parse import parse
-from harnez.shell.tasks import verbs_of
-from harnez.shell.wrappers import Words, name_of, peel, shell_text
+from harnez.shell.words import Words, name_of, peel, shell_text, verbs_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from harnez.runner import limits
 from harnez.runner.child import Result, Runner
 from harnez.shell.markers import EXPECT, TICKET, Markers, markers_in, markers_in_text
 from harnez.shell.parse import from_argv
-from harnez.shell.wrappers import name_of, shell_text
+from harnez.shell.words import name_of, shell_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

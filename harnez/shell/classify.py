@@ -1,9 +1,9 @@
 """What the text of a shell command says about it: its program, and how to read its status."""
 
+from harnez.shell.answers import Answers
 from harnez.shell.effects import BUILD, EDIT, LINT, TEST
 from harnez.shell.markers import markers_in, may_hold_markers
 from harnez.shell.masking import mark_statuses, matters
-from harnez.shell.probes import Answers
 from harnez.shell.steps import Steps, main_step
 from harnez.shell.waiting import wait_kind
 from harnez.shell.watch import Watch, watch_for

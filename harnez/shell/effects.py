@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from harnez.shell.programs import program_named
-from harnez.shell.tasks import operands, own_operands, parts_of
-from harnez.shell.wrappers import Words, name_of
+from harnez.shell.words import Words, name_of, operands, own_operands, parts_of
 
 EDIT = "edit"
 OTHER = "other"

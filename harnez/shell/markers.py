@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harnez.core.environment import is_true
 from harnez.shell.parse import Command, is_assignment, parse
-from harnez.shell.wrappers import peel, shell_text
+from harnez.shell.words import peel, shell_text
 
 LIMIT_NAMES = ("HTO", "HARNEZ_TIMEOUT")
 EXPECT = "HARNEZ_EXPECT_FAILURE"

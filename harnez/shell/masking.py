@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from harnez.shell.answers import is_question
 from harnez.shell.effects import EDIT
-from harnez.shell.probes import is_question
 from harnez.shell.steps import Step, Steps
 
 _CONDITIONS = ("if", "elif", "while", "until")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from harnez.shell.answers import is_question, is_quiet_look
 from harnez.shell.markers import markers_in
 from harnez.shell.masking import mark_statuses, matters
-from harnez.shell.probes import is_question, is_quiet_look
 from harnez.shell.steps import Step, Steps, main_step
 from harnez.shell.watch import line_count
 

@@ -12,11 +12,9 @@ from harnez.shell.effects import (
     effect_of,
     reading_verb,
 )
-from harnez.shell.parse import Command, parse
+from harnez.shell.parse import Command, parse, shorten
 from harnez.shell.programs import FILLER, MAIN, SET_UP, program_named
-from harnez.shell.shorten import shorten
-from harnez.shell.tasks import operands, verbs_of
-from harnez.shell.wrappers import peel, shell_text
+from harnez.shell.words import operands, peel, shell_text, verbs_of
 
 MAX_NAME_CHARS = 100
 _MAX_SHELL_DEPTH = 4

@@ -6,10 +6,10 @@ the names of programs. `harnez.failures.output` reads the output by it.
 
 from typing import TypedDict
 
+from harnez.shell.answers import is_question, is_quiet_look
 from harnez.shell.effects import EDIT
-from harnez.shell.probes import is_question, is_quiet_look
 from harnez.shell.steps import Step, Steps
-from harnez.shell.tasks import is_plain_word, operands
+from harnez.shell.words import is_plain_word, operands
 
 
 class Watch(TypedDict, total=False):

@@ -1,8 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harnez.failures.command_match import is_same_job
-from harnez.failures.invocations import invocations_of
+from harnez.failures.invocations import invocations_of, is_same_job
 
 BEFORE = st.lists(st.sampled_from(["cd api &&", "A=1", "echo $X;", "uv run", "env"]), max_size=1)
 AFTER = st.lists(st.sampled_from(["tests", "-k", "'a b'", "$X", "| tail", "&& ls", "2>&1"]))

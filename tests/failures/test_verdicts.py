@@ -3,7 +3,7 @@ import pytest
 from harnez.agent.seen_calls import call_of_event
 from harnez.failures.origins import add_origins
 from harnez.failures.resolutions import add_resolutions
-from harnez.failures.signing import sign_failure
+from harnez.failures.signatures import sign_failure
 from harnez.failures.verdicts import add_verdicts, deciding_call
 
 ERRORS = {

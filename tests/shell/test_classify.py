@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from harnez.shell.answers import is_answer
 from harnez.shell.classify import classify
-from harnez.shell.shorten import MAX_CHARS, MAX_SYNTAX_CHARS, shorten
+from harnez.shell.parse import MAX_CHARS, MAX_SYNTAX_CHARS, shorten
 
 
 @pytest.mark.parametrize(

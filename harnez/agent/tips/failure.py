@@ -41,7 +41,7 @@ def as_failure(
     if "failed" not in endings and "timeout" not in endings:
         return None  # Most calls are spared the imports below.
     from harnez.agent.seen_calls import call_of_event
-    from harnez.failures.signing import sign_failure
+    from harnez.failures.signatures import sign_failure
 
     is_expected = seen.get("command") and is_true(os.environ.get(EXPECT))
     call = call_of_event({**event, "expected": True} if is_expected else event)

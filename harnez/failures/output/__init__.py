@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from harnez.failures.errors.normalise import printable
+from harnez.failures.errors.text import printable
 from harnez.failures.output import failures, forms
 from harnez.failures.output.view import View
 

@@ -6,9 +6,8 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from harnez.failures.errors.counts import Summary, read_summary
 from harnez.failures.errors.text import plain_text
-from harnez.failures.errors.traits import Traits, traits_of
+from harnez.failures.errors.traits import Summary, Traits, read_summary, traits_of
 from harnez.failures.output import forms
 from harnez.shell.start_up import without_start_up_lines
 

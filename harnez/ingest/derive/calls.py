@@ -9,7 +9,7 @@ from harnez.calls.stored_event import StoredEvent
 from harnez.failures.causes import add_causes
 from harnez.failures.origins import add_origins
 from harnez.failures.resolutions import add_resolutions, bearing_on
-from harnez.failures.signing import sign_failure
+from harnez.failures.signatures import sign_failure
 from harnez.failures.verdicts import add_verdicts
 from harnez.hosts.facts import with_facts
 from harnez.ingest.derive.carried import add_carried_tokens

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from harnez.core.hashing import short_hash
 from harnez.core.text import without_escapes
 from harnez.redact import MASK
-from harnez.redact.base import PASSWORD_LIKE, RANDOM
+from harnez.redact.patterns import PASSWORD_LIKE, RANDOM
 
 _MAX_CANDIDATES = 3000
 _MAX_PREFIX_CHARS = 8  # As in /bot<token>/getMe.

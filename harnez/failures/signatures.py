@@ -1,17 +1,19 @@
 """Name a failure, so that the same fault groups across sessions and different ones stay apart."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
+from harnez.calls.call import Call
+from harnez.calls.long_texts import whole
 from harnez.core.hashing import short_hash
 from harnez.failures.blame import RUN_HOOKS, failed_step, only_git_works, speakers_of
+from harnez.failures.errors import shared
 from harnez.failures.errors.error_line import Speakers, error_line
-from harnez.failures.errors.normalise import normalise, printable
-from harnez.failures.errors.text import text_of
-from harnez.failures.signatures import shared
+from harnez.failures.errors.text import normalise, printable, text_of
 from harnez.shell.classify import classify
 from harnez.shell.steps import Step, Steps
-from harnez.shell.tasks import own_operands
+from harnez.shell.words import own_operands
 
 MAX_TEXT_CHARS = 200
 MAX_PROGRAM_CHARS = 80
@@ -70,6 +72,7 @@ def sign(call: FailedCall) -> Signature:
     return sign_and_blame(call)[0]
 
 
+@lru_cache(maxsize=1024)  # A session is derived again as it grows.
 def sign_and_blame(call: FailedCall) -> tuple[Signature, str | None]:
     """Return a failure's signature, and the task of the step that failed."""
     if call.error and call.error.endswith(NO_STATUS_NOTE):
@@ -206,3 +209,20 @@ def _blamed(call: FailedCall, program: str, line: str) -> str:
 def _headed(name: str, line: str) -> str:
     name = printable(name[:MAX_PROGRAM_CHARS])
     return f"{name}: {line.removeprefix(f'{name}: ')}" if name else line
+
+
+def sign_failure(call: Call) -> None:
+    """Give a failed call its signature, its class and the task of the step that failed."""
+    signature, call.failed_task = sign_and_blame(
+        FailedCall(
+            tool=call.tool,
+            program=call.program,
+            command=whole(call.command) if call.facts_version is None else None,
+            error=call.error,
+            exit_code=0 if call.masked_result == "failed" else call.exit_code,
+            timed_out=call.outcome == "timeout",
+            task=call.task,
+            check_kind=call.check_kind,
+        )
+    )
+    call.signature, call.signature_text, call.failure_class = signature

@@ -1,11 +1,11 @@
 """Name the faults that are one whichever program meets them: the shell's, the host's, a hook's."""
 
 import re
+from typing import NamedTuple
 
 from harnez.failures.errors.classes import class_by_cause, class_by_hint
 from harnez.failures.errors.error_line import Speakers, error_line
-from harnez.failures.errors.hooks import MODIFIED, failed_hook
-from harnez.failures.errors.normalise import normalise, printable
+from harnez.failures.errors.text import normalise, printable
 from harnez.shell.steps import Steps
 
 Fault = tuple[str, str]
@@ -36,6 +36,30 @@ _REFUSES = (
 _SENTENCE = r"[A-Z]\S*(?: \S+){4,}[.!]$"
 _OF_A_FINDING = ("refused", "usage", "not_found", "conflict")
 _QUOTES = "'\"`.,;()"
+
+_FAILED = r"(?m)^([^\n.].{0,80}?)\.{3,}+Failed$"
+_RESULT = r"(?m)^.{1,80}?\.{3,}+(?:\(.*\))?(?:Passed|Failed|Skipped)$"
+_NOTE = r"(?m)^- (hook id|exit code|duration): (.*)\n?"
+MODIFIED = "files were modified by this hook"
+
+
+class FailedHook(NamedTuple):
+    id: str
+    output: str
+    """What the hook printed, or whatever a filter has left after its title."""
+    is_whole: bool
+
+
+def failed_hook(text: str) -> FailedHook | None:
+    """Return the first hook that failed. `text` is made of stripped lines."""
+    found = re.search(_FAILED, text) if "...Failed" in text else None
+    if not found:
+        return None
+    section = re.split(_RESULT, text[found.end() :], maxsplit=1)[0]
+    name = dict(re.findall(_NOTE, section)).get("hook id")
+    # A hook's title is nearly always its id with spaces.
+    title = found[1].replace(" ", "-")
+    return FailedHook(name or title, re.sub(_NOTE, "", section).strip(), is_whole=bool(name))
 
 
 def sandbox_or_glob(text: str) -> Fault | None:
