@@ -11,7 +11,6 @@ from pathlib import Path
 from harnez.core.hashing import short_hash
 from harnez.hosts import adapters
 from harnez.hosts.base import Host
-from harnez.hosts.reading import SHAPE_ERRORS
 
 
 @dataclass
@@ -50,15 +49,9 @@ def _lines(path: Path) -> Iterator[dict]:
 
 
 def _read(host: Host, path: Path, lines: list[dict]) -> list[Call]:
-    state, merged = host.history.first_state(str(path)), {}
-    for line in lines:
-        with suppress(*SHAPE_ERRORS):
-            for seen in host.history.read(line, state):
-                call = merged.setdefault(seen.get("host_call_id"), {})
-                call.update({key: value for key, value in seen.items() if value is not None})
     return [
         Call(
-            id=short_hash(key),
+            id=short_hash(seen["host_call_id"]),
             host=host.id,
             session=seen["session_id"],
             tool=seen["tool"],
@@ -70,6 +63,6 @@ def _read(host: Host, path: Path, lines: list[dict]) -> list[Call]:
             exit_code=seen.get("exit_code"),
             output=seen.get("error") or seen.get("output") or "",
         )
-        for key, seen in merged.items()
-        if key and "tool" in seen and "started_at" in seen
+        for seen in host.history.calls_in(str(path), lines)
+        if seen.get("host_call_id") and "tool" in seen and "started_at" in seen
     ]

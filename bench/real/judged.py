@@ -17,7 +17,7 @@ from harnez.calls.stored_event import StoredEvent
 from harnez.failures.output import Verdict, read_output
 from harnez.failures.resolutions import add_resolutions
 from harnez.failures.signatures import FailedCall, Signature, sign
-from harnez.hosts.tools import tool_effect
+from harnez.hosts.facts import tool_effect
 from harnez.shell.answers import is_answer
 from harnez.shell.classify import CommandFacts, classify
 from harnez.store.sql import Row

@@ -19,7 +19,7 @@ def call_of_event(event: Mapping[str, object]) -> Call | None:
 
 
 def call_in_transcript(host: Host, seen: Json, status_result: str | None = None) -> Call | None:
-    """Return the call that `hosts.transcript_calls` has read. It is not redacted.
+    """Return the call that `History.calls_in` has read. It is not redacted.
 
     `status_result` is what the shell reported of its steps.
     """

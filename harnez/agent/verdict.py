@@ -14,7 +14,6 @@ from harnez.failures.signatures import sign_failure
 from harnez.failures.verdicts import FAILED, STALE, add_verdicts, bears_on_verdict, deciding_call
 from harnez.hosts.base import Host, Json
 from harnez.hosts.hooks import HookEvent
-from harnez.hosts.transcript_calls import latest_calls, with_subagents
 from harnez.shell.masking import mark_statuses
 from harnez.shell.steps import Steps
 
@@ -52,8 +51,10 @@ def _recent_calls(
     host: Host, hook: HookEvent, state: SessionState
 ) -> tuple[list[Call], dict[str, Json]]:
     """Return the checks and edits of the transcript's tail, and what it has of each, by id."""
-    transcripts = with_subagents(host, hook.transcript) if hook.transcript else []
-    latest = [s for t in transcripts for s in latest_calls(host, t, _MAX_LINES, hook.session_id)]
+    transcripts = host.history.with_subagents(hook.transcript) if hook.transcript else []
+    latest = [
+        s for t in transcripts for s in host.history.latest_calls(t, _MAX_LINES, hook.session_id)
+    ]
     session = Session(host.id, hook.session_id)
     calls, by_id = [], {}
     for seen in sorted(latest, key=lambda seen: seen.get("started_at", 0)):

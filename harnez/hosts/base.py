@@ -31,9 +31,15 @@ class Host:
     """The default comes first."""
     edit_tools: tuple[str, ...] = ()
     """Its own tools that change files. Other tools are judged by their names."""
-    has_shim = False
-    """Whether its template is `shim_file`, which it loads, and not hooks in JSON."""
+    default_home: str
+    home_variable = ""
+    """Its own folder, and the variable that moves it."""
+    project_folder: str
+    """The name of its folder in a project."""
+    settings_file = "settings.json"
+    """The file in either folder that holds its hooks or shim."""
     shim_file = ""
+    """For a host that loads JavaScript in place of hooks: its file in harnez's hooks/."""
     sandboxes_by_default = False
     errexit_works = True
     """Whether `set -e` has an effect in the script in which it runs a command."""
@@ -43,6 +49,10 @@ class Host:
     @property
     def shell_variable(self) -> str:
         return HOSTS[self.id]
+
+    @property
+    def has_shim(self) -> bool:
+        return bool(self.shim_file)
 
     @property
     def history(self) -> History:
@@ -79,11 +89,15 @@ class Host:
 
     def home(self) -> str:
         """Return the host's own folder in the user's home."""
-        raise NotImplementedError
+        return folder_from(self.home_variable, self.default_home)
+
+    def folder(self, project_root: str | None) -> str:
+        """Return its folder in a project, or without one in the user's home."""
+        return os.path.join(project_root, self.project_folder) if project_root else self.home()
 
     def settings_path(self, project_root: str | None) -> str:
         """Return the file of its hooks or shim: the project's, or without one the user's."""
-        raise NotImplementedError
+        return os.path.join(self.folder(project_root), self.settings_file)
 
 
 def folder_from(variable: str, default: str) -> str:

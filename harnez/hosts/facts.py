@@ -1,5 +1,6 @@
 """Work out what each call's command or tool says of it: its program, masking and effect."""
 
+import re
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -9,11 +10,21 @@ from harnez.calls.long_texts import whole
 from harnez.calls.observation import SHELL_TOOL, fact_fields
 from harnez.calls.stored_event import StoredEvent
 from harnez.hosts import HOSTS, adapter
-from harnez.hosts.tools import is_rating_tool, is_waiting_tool, tool_effect
 from harnez.shell.classify import CommandFacts, classify
+from harnez.shell.effects import EDIT, OTHER
 from harnez.shell.waiting import WATCH
 
 _MAX_CACHED = 20_000
+# What the name of a tool other than the shell says of it.
+_BOOKKEEPING = r"todo|plan|harnez|question|skill|output|^task."
+_EDITING = (
+    r"^(multi|notebook|str_?replace_?)?(edit|write|create|delete)(_?file|or)?$"
+    r"|^(apply_?)?patch$|^(str_?)?replace$|(edit|write)_file$"
+)
+_READING = r"read|grep|glob|search|fetch|list|view|^ls$"
+_WAITING = (
+    r"(^|[_.])(a?wait|sleep|poll)(_|$)|wakeup$|^monitor$|^read_(bash|powershell|background_output)$"
+)
 
 # By the command's hash, so that the cache holds no long texts.
 _cache: dict[tuple[int, bool], CommandFacts] = {}
@@ -54,4 +65,21 @@ def _errexit_works(agent: str | None) -> bool:
 
 @lru_cache(maxsize=1024)
 def _tool_facts(agent: str | None, tool: str) -> tuple[str | None, bool, str | None]:
-    return tool_effect(agent, tool), is_rating_tool(tool), WATCH if is_waiting_tool(tool) else None
+    only_rates = tool.endswith("harnez_rate")  # Each host has its own prefix for MCP tools.
+    return tool_effect(agent, tool), only_rates, WATCH if is_waiting_tool(tool) else None
+
+
+def is_waiting_tool(tool: str) -> bool:
+    return bool(re.search(_WAITING, tool.lower()))
+
+
+def tool_effect(agent: str | None, tool: str) -> str | None:
+    """Return `EDIT`, `OTHER`, or None for a tool that leaves things as they were."""
+    if agent in HOSTS and tool in adapter(agent).edit_tools:
+        return EDIT
+    name = tool.lower()
+    if re.search(_BOOKKEEPING, name):
+        return None
+    if re.search(_EDITING, name):
+        return EDIT
+    return None if re.search(_READING, name) else OTHER

@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 from harnez.calls.event import Observation
 from harnez.hosts.base import Host, Json
+from harnez.hosts.reading import SHAPE_ERRORS, first_line, first_lines, last_lines
+
+_MAX_SUBAGENTS = 3
 
 
-class Prompt:
+class Prompt(NamedTuple):
     """Something in a transcript that the person said, or did to stop the agent."""
 
-    def __init__(self, text: str, interrupts: bool = False) -> None:
-        self.text = text
-        self.interrupts = interrupts
+    text: str
+    interrupts: bool = False
 
 
 class History:
@@ -24,8 +28,8 @@ class History:
     database. Whenever such a file or its `-wal` changes, `records` is asked what it holds."""
 
     has_one_history = False
-    """Whether one such file holds all its sessions. Of those from before an install, or from
-    other projects than the one that has it, only `harnez import` then takes any."""
+    """Whether one such file holds all its sessions. Those from before the install, or from projects
+    without one, are then read only by `harnez import`."""
 
     folder_setting: tuple[str, ...] = ()
     """The key by which its `settings.json` moves the transcripts."""
@@ -41,7 +45,7 @@ class History:
 
     def folders(self) -> Iterable[tuple[str, str]]:
         """Return the folders that hold transcripts, each with a glob for the files below it."""
-        raise NotImplementedError
+        return ()
 
     def chosen_folders(self, chosen: str) -> Iterable[tuple[str, str]]:
         """Return the same as `folders`, for the folder that its `folder_setting` names."""
@@ -59,15 +63,15 @@ class History:
         """Read one line of a transcript. Each observation has a `session_id`, a `cwd` and a time.
 
         `state` lasts from line to line of one file and is stored, so it holds nothing but ids,
-        times and names. For a call of a form that is not known, yield `reading.unread_call`.
+        times and names. For a call of a form that is not known, yield `unread_call`.
         """
-        raise NotImplementedError
+        return ()
 
     def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
         """Read a line that shows a compaction, or a request that may have made no call.
 
         These tell for how long results are carried. It is asked before `read`, and returns what
-        `reading.request_at` or `reading.compaction_at` does, with a `session_id` and a `cwd`.
+        `request_at` or `compaction_at` does, with a `session_id` and a `cwd`.
         """
         return None
 
@@ -76,12 +80,40 @@ class History:
         return ()
 
     def is_transcript_of(self, session_id: str, path: str) -> bool:
-        """Tell whether `path`, from `history`, is the main transcript of a session."""
+        """Tell whether `path` is the main transcript of a session."""
         return os.path.splitext(path)[0].endswith((f"/{session_id}", f"-{session_id}"))
 
     def version_in(self, transcript: str) -> str | None:
         """Return the version of the client that last wrote to a transcript, if that says."""
         return None
+
+    # For those who cannot wait for the store, such as hooks.
+
+    def latest_calls(self, path: str, max_lines: int, session_id: str | None = None) -> list[Json]:
+        """Return the calls at the end of a transcript. They are not redacted."""
+        return self.calls_in(path, (first_line(path), *last_lines(path, "{", max_lines)))
+
+    def first_calls(self, path: str, session_id: str | None = None) -> list[Json]:
+        """Return the calls at the start of a transcript. They are not redacted."""
+        return self.calls_in(path, first_lines(path))
+
+    def calls_in(self, path: str, lines: Iterable[Json]) -> list[Json]:
+        """Return the calls in some lines of a transcript, each with its observations merged."""
+        calls: dict[object, Json] = {}
+        for seen in self.replay(lines, self.first_state(path)):
+            known = calls.setdefault(seen.get("host_call_id"), {})
+            known.update((name, value) for name, value in seen.items() if value is not None)
+        return list(calls.values())
+
+    def replay(self, lines: Iterable[Json], state: Json) -> Iterator[Observation]:
+        """Read each of `lines`, and skip those of an unexpected shape."""
+        for line in lines:
+            with suppress(*SHAPE_ERRORS):
+                yield from self.read(line, state)
+
+    def with_subagents(self, path: str) -> list[str]:
+        """Return a session's transcript, and those of the subagents that worked last."""
+        return [path, *sorted(self.transcripts_beside(path), key=_changed_at)[-_MAX_SUBAGENTS:]]
 
     # For transcripts that are changed in place.
 
@@ -98,12 +130,13 @@ class History:
         """
         raise NotImplementedError
 
-    def session_records(
-        self, path: str, session_id: str | None, limit: int, *, first: bool
-    ) -> list[Json]:
-        """With `has_one_history`: return a session's first or last records; for None, anyone's."""
-        raise NotImplementedError
-
     def conversation(self, path: str, session_id: str) -> list[Json]:
         """With `has_one_history`: return what `prompts` is to read, each with a `timestamp`."""
         raise NotImplementedError
+
+
+def _changed_at(path: str) -> float:
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return 0

@@ -1,24 +1,27 @@
-"""Small steps that the readers of several hosts' payloads and transcripts share."""
+"""Read values out of a host's files and payloads, where anything may have an unexpected shape."""
 
 import datetime
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
-from harnez.calls.event import Observation
-from harnez.core.durations import now
 from harnez.hosts.base import Json
-from harnez.runner.limits import TIMEOUT_SIGN
 
 SHAPE_ERRORS = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError)
 """What reading a line of an unexpected shape may raise."""
-_TAIL_BYTES = 4 << 20
+_END_BYTES = 4 << 20
+"""How much of a transcript's start or end a hook reads."""
 _MAX_HEADER_BYTES = 1 << 20
+_MAX_DOCUMENT_BYTES = 256 << 20
 _MAX_REMEMBERED = 200
+_POLL_SECONDS = 0.02
 # An escaped backslash or a whole surrogate pair, which stay; or else half a pair.
 _SURROGATES = r"\\(?:(\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|u[dD][89a-fA-F]\w\w)"
+
+_Found = TypeVar("_Found")
 
 
 def parse_leniently(data: bytes) -> object:
@@ -30,46 +33,99 @@ def parse_leniently(data: bytes) -> object:
         return None
 
 
-def exited(code: int, output: str) -> Observation:
-    """Return the end of a shell call of which the host gives only the status and the output."""
-    if not isinstance(code, int) or abs(code) >= 1 << 31:
-        raise ValueError("no exit status")
-    if code == 0:
-        return {"status": "ok", "exit_code": 0, "output": output}
-    timed_out = code == 124 and TIMEOUT_SIGN in output
-    return {"status": "timeout" if timed_out else "failed", "exit_code": code, "error": output}
+def read_document(path: str) -> Json:
+    """Parse a transcript that is one JSON object. Raises ValueError if it is not, or is huge."""
+    with open(path, "rb") as file:
+        if os.fstat(file.fileno()).st_size > _MAX_DOCUMENT_BYTES:
+            raise ValueError("too large")
+        document = parse_leniently(file.read())
+    if not isinstance(document, dict):
+        raise ValueError("not a JSON object")
+    return document
 
 
-def ended_now(duration_ms: object) -> Observation:
-    """Return the times of a call that a hook reports as over."""
-    at = now()
-    if not isinstance(duration_ms, int | float):
-        return {"ended_at": at}
-    took = round(duration_ms)
-    return {"started_at": at - 1000 * took, "ended_at": at, "duration_ms": took}
+def first_bytes(path: str, size: int) -> bytes:
+    """Return the start of a file, or nothing if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(size)
+    except OSError:
+        return b""
 
 
-def unread_call(kind: object, call_id: object, at: int) -> Observation:
-    """Return the observation of a call that an adapter met and cannot read, to have it reported.
-
-    `kind` is the transcript's name for such a record. Add a `session_id` and a `cwd`, as to any
-    other. A call counts once, and only while no source has given it a row.
-    """
-    return {"unread": str(kind), "host_call_id": str(call_id or f"unread {at}"), "seen_at": at}
-
-
-def request_at(request: object, at: int) -> Observation:
-    """Return the observation of a model request, under the name that its calls would have."""
-    return {"host_call_id": f"request {request}", "request": str(request), "seen_at": at}
+def first_line(path: str) -> Json:
+    """Return a transcript's header, in which most hosts name the session."""
+    try:
+        with open(path, "rb") as file:
+            return as_object(parse_leniently(file.readline(_MAX_HEADER_BYTES)))
+    except OSError:
+        return {}
 
 
-def compaction_at(at: int) -> Observation:
-    return {"host_call_id": f"compaction {at}", "is_compaction": True, "seen_at": at}
+def first_lines(path: str) -> Iterator[Json]:
+    """Yield the first lines of a transcript, parsed."""
+    return _parsed(first_bytes(path, _END_BYTES).split(b"\n"))
 
 
-def time_field(seen: Observation) -> Literal["started_at", "ended_at", "seen_at"]:
-    """Return which time of an observation that of its line is."""
-    return "started_at" if "tool" in seen else "ended_at" if "status" in seen else "seen_at"
+def last_lines(path: str | None, holding: str, limit: int) -> Iterator[Json]:
+    """Yield the last lines of a transcript that hold some text, parsed, the oldest first."""
+    try:
+        with open(path or "", "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - _END_BYTES))
+            lines = file.read(_END_BYTES).split(b"\n")
+    except OSError:
+        return
+    wanted = holding.encode(errors="replace")
+    yield from _parsed([line for line in lines if wanted in line][-limit:])
+
+
+def _parsed(lines: Iterable[bytes]) -> Iterator[Json]:
+    return (parsed for line in lines if isinstance(parsed := parse_leniently(line), dict))
+
+
+def wait_for(find: Callable[[], _Found | None], seconds: float) -> _Found | None:
+    """Call `find` until it finds something or the time is up. Hosts write their lines late."""
+    deadline = time.monotonic() + seconds
+    while (found := find()) is None and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    return found
+
+
+def remember(state: Json, table: str, key: object, value: object) -> None:
+    """Keep a value for a later line. Calls that never end must not make the state grow."""
+    entries = state.setdefault(table, {})
+    entries[str(key)] = value
+    if len(entries) > _MAX_REMEMBERED:
+        del entries[next(iter(entries))]
+
+
+def as_object(value: object) -> Json:
+    """Return a JSON object, which may come as text, or an empty one for anything else."""
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            return {}
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def text_of(content: object) -> str:
+    """Return the whole text of a message, which is a string or a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join(b.get("text", "") for b in content if isinstance(b, dict))
+    return content if isinstance(content, str) else ""
+
+
+def texts_in(content: object) -> Iterator[str]:
+    """Yield the text of each block of a message."""
+    for block in content if isinstance(content, list) else [content]:
+        match block:
+            case str(text) | {"text": str(text)}:
+                yield text
 
 
 def without_tips(text: str) -> str:
@@ -86,58 +142,6 @@ def number_after(label: str, text: str) -> int | None:
     return int(digits) if 0 < len(digits) < 10 else None
 
 
-def text_of(content: object) -> str:
-    if isinstance(content, list):
-        return "\n".join(b.get("text", "") for b in content if isinstance(b, dict))
-    return content if isinstance(content, str) else ""
-
-
-def as_object(arguments: object) -> Json:
-    """Return a call's arguments, which may come as JSON text and are whatever the model wrote."""
-    if isinstance(arguments, str):
-        try:
-            arguments = json.loads(arguments)
-        except (ValueError, RecursionError):
-            return {}
-    return arguments if isinstance(arguments, dict) else {}
-
-
-def as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def folder_within(cwd: str | None, chosen: object) -> str | None:
-    """Return where a call runs that may have chosen a folder of its own."""
-    if not isinstance(chosen, str) or "\0" in chosen or not (cwd or os.path.isabs(chosen)):
-        return cwd
-    return os.path.normpath(os.path.join(cwd or "", chosen))
-
-
-def remember(state: Json, table: str, key: object, value: object) -> None:
-    """Keep a value for a later line. Calls that never end must not make the state grow."""
-    entries = state.setdefault(table, {})
-    entries[str(key)] = value
-    if len(entries) > _MAX_REMEMBERED:
-        del entries[next(iter(entries))]
-
-
-def last_lines(path: str | None, holding: str, limit: int) -> Iterator[Json]:
-    """Yield the last lines of a transcript that hold some text, parsed, the oldest first."""
-    try:
-        with open(path or "", "rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
-            lines = file.read(_TAIL_BYTES).split(b"\n")
-    except OSError:
-        return
-    wanted = holding.encode(errors="replace")
-    yield from parsed_lines([line for line in lines if wanted in line][-limit:])
-
-
-def parsed_lines(lines: Iterable[bytes]) -> Iterator[Json]:
-    """Yield those of `lines` that are JSON objects, parsed."""
-    return (parsed for line in lines if isinstance(parsed := parse_leniently(line), dict))
-
-
 def microseconds(timestamp: str) -> int:
     """Read an ISO 8601 time; one without a zone is UTC."""
     moment = datetime.datetime.fromisoformat(timestamp)
@@ -146,25 +150,37 @@ def microseconds(timestamp: str) -> int:
     )
 
 
-def first_line(path: str) -> Json:
-    """Return a transcript's header, in which most hosts name the session."""
-    try:
-        with open(path, "rb") as file:
-            return as_object(parse_leniently(file.readline(_MAX_HEADER_BYTES)))
-    except OSError:
-        return {}
+def absolute_path(cwd: str | None, given: object) -> str | None:
+    """Make a path absolute, whichever system wrote it. Return None if that cannot be done."""
+    if not isinstance(given, str) or not given or "\0" in given:
+        return None
+    if given.startswith("file://"):
+        given = given.removeprefix("file://")
+        if "%" in given:
+            from urllib.parse import unquote  # It is too slow to load in every hook.
+
+            given = unquote(given)
+    # Here C:\src would be a name in the working folder. /C:/src is its form in a file URL.
+    if given[1:3] in (":\\", ":/"):
+        given = "/" + given.replace("\\", "/")
+    elif given.startswith("\\\\") or (cwd and cwd[2:4] == ":/"):
+        given = given.replace("\\", "/")
+    path = os.path.normpath(os.path.join(cwd or "", given))
+    return path if os.path.isabs(path) else None
 
 
-def texts_in(content: object) -> Iterator[str]:
-    """Yield the text of each block of a message."""
-    for block in content if isinstance(content, list) else [content]:
-        match block:
-            case str(text) | {"text": str(text)}:
-                yield text
+def file_path(cwd: str | None, given: object) -> str | None:
+    """Return the path of a call's file: absolute if that can be done, and otherwise as given."""
+    return absolute_path(cwd, given) or (given if isinstance(given, str) and given else None)
 
 
-def unique_call_id(call_id: str, message: object) -> str:
-    """Some providers count from `call_0` in every message. Such an id needs its message's too."""
-    stem = call_id.rstrip("0123456789")
-    is_count = 0 < len(call_id) - len(stem) < 5 and not stem[-1:].isalnum()
-    return f"{call_id} {message}" if is_count and message else call_id
+def folder_within(cwd: str | None, chosen: object) -> str | None:
+    """Return where a call runs that may have chosen a folder of its own."""
+    return absolute_path(cwd, chosen) or cwd
+
+
+def is_below(path: str | None, folder: str | None) -> bool:
+    """Tell whether a path is in a folder by their names alone, since both may be gone."""
+    if not path or not folder:
+        return False
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")

@@ -1,16 +1,11 @@
 """Tell which agent session this process runs in."""
 
-from __future__ import annotations
-
 import os
 
 from harnez.calls.sessions import Session, announced_session
 from harnez.core import platform
 from harnez.hosts import HOSTS, adapter
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
+from harnez.hosts.base import Json
 
 
 def current_session(chosen: str | None = None, agent: str | None = None) -> Session:

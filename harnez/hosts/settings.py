@@ -10,8 +10,7 @@ from typing import Any
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text
-from harnez.hosts.folders import is_below
-from harnez.hosts.reading import as_object
+from harnez.hosts.reading import as_object, is_below
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.S)
 

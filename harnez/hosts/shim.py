@@ -12,7 +12,8 @@ from harnez.core.launcher import ENTRY, PYTHON
 from harnez.core.project import config_candidates
 from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent
-from harnez.hosts.reading import as_object, ended_now, unique_call_id
+from harnez.hosts.observations import ended_now, unique_call_id
+from harnez.hosts.reading import as_object
 from harnez.hosts.watched import WatchedHooks
 from harnez.runner.limits import Limit
 from harnez.shell.markers import NAMES

@@ -7,7 +7,6 @@ has nothing of harnez's in its text, its shell or its sandbox, and its time star
 import os
 
 from harnez.calls.context import ProjectContext
-from harnez.calls.event import Observation
 from harnez.config.cached import Settings
 from harnez.core.platform import Process
 from harnez.hosts import intents, usual_limit
@@ -15,12 +14,10 @@ from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent, Hooks, RunningCall
 from harnez.hosts.markers import Removed, markers_to_remove
 from harnez.hosts.reading import as_object
-from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN, Limit, choose_limit, native_limit
+from harnez.runner.limits import Limit, choose_limit, native_limit
 from harnez.shell.markers import markers_in_text
 
 _OWNER, _STOPPED = "harnez_owner", "harnez_stopped"
-_STOP_TIP = "harnez tip: stopped after "
-_SIGNALLED = (130, 137, 143)
 
 
 class ProbeCall:
@@ -122,10 +119,3 @@ def call_owner() -> str | None:
 def stop_message() -> str | None:
     """In the hook after a call: return what the watchdog said, if it stopped the command."""
     return os.environ.get(_STOPPED)
-
-
-def as_stopped(ending: Observation, text: str) -> Observation:
-    """A history knows of the watchdog only by what the agent was told, which is in `text`."""
-    if ending.get("exit_code") in _SIGNALLED and (_STOP_TIP in text or TIMEOUT_SIGN in text):
-        ending["status"], ending["exit_code"] = "timeout", TIMED_OUT
-    return ending

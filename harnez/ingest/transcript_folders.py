@@ -7,7 +7,7 @@ from contextlib import suppress
 from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
 from harnez.hosts.base import Host
-from harnez.hosts.folders import is_below
+from harnez.hosts.reading import is_below
 from harnez.hosts.settings import read_settings, setting
 from harnez.journal.installs import load_installs
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from harnez.calls.context import ProjectContext
 from harnez.hosts.base import Host
-from harnez.hosts.transcript_calls import latest_calls
 from harnez.ingest.sources import history_of
 from harnez.runner.command_limits import entries_for
 from harnez.shell.classify import classify
@@ -51,4 +50,4 @@ def _is_slow(call: dict[str, Any], seconds: float) -> bool:
 def _latest_calls(host: Host) -> Iterator[dict[str, Any]]:
     sources = sorted(history_of(host.id), key=lambda source: source.found.st_mtime)
     for source in sources[-_MAX_TRANSCRIPTS:]:
-        yield from latest_calls(host, source.path, _MAX_LINES)
+        yield from host.history.latest_calls(source.path, _MAX_LINES)

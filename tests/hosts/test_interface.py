@@ -9,7 +9,7 @@ import pytest
 
 from harnez.core import paths
 from harnez.hosts import HOSTS, adapter
-from harnez.hosts.tools import tool_effect
+from harnez.hosts.facts import tool_effect
 
 PACKAGE = Path(paths.PACKAGE)
 # The list of hosts names them all, and Kilo is built on OpenCode.

@@ -1,6 +1,6 @@
 import pytest
 
-from harnez.hosts.tools import is_waiting_tool
+from harnez.hosts.facts import is_waiting_tool
 from harnez.shell.classify import classify
 from harnez.shell.waiting import LOOK, PEEK, SLEEP, WATCH, shows_a_running_job
 

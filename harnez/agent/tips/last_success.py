@@ -13,7 +13,6 @@ from harnez.agent.tips.failure import Failure
 from harnez.calls.digest import digest
 from harnez.core import paths
 from harnez.hosts.reading import last_lines
-from harnez.hosts.transcript_calls import latest_calls
 from harnez.journal.writer import todays_file
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def _runs_since(failure: Failure, command_digest: str, since: int) -> Iterator[C
                 yield call_of_event(event)
     host, hook = failure.host, failure.hook
     if hook.transcript:
-        for seen in latest_calls(host, hook.transcript, _MAX_LINES, hook.session_id):
+        for seen in host.history.latest_calls(hook.transcript, _MAX_LINES, hook.session_id):
             if (
                 seen.get("ended_at", 0) > since
                 and digest(seen.get("command", "")) == command_digest

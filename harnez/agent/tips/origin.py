@@ -82,12 +82,11 @@ def _preexisting(failure: Failure, first: FirstFailure, state: SessionState) -> 
 
 def _first_edit_at(failure: Failure) -> int | None:
     from harnez.agent.seen_calls import call_in_transcript
-    from harnez.hosts.transcript_calls import first_calls, with_subagents
 
     host, main = failure.host, failure.hook.transcript
     firsts = []
-    for path in with_subagents(host, main) if main else ():
-        seen = first_calls(host, path, failure.hook.session_id)
+    for path in host.history.with_subagents(main) if main else ():
+        seen = host.history.first_calls(path, failure.hook.session_id)
         calls = (call_in_transcript(host, each) for each in seen)
         firsts.append(next((call.started_at for call in calls if call and call.is_edit), None))
     return min(filter(None, firsts), default=None)

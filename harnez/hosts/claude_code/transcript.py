@@ -9,21 +9,19 @@ from contextlib import suppress
 from harnez.calls.event import Observation, Status
 from harnez.hosts.base import Json
 from harnez.hosts.claude_code import HOST, results
-from harnez.hosts.folders import file_path
 from harnez.hosts.history import History, Prompt
+from harnez.hosts.observations import compaction_at, count, request_at, service_tier, token_counts
 from harnez.hosts.reading import (
     SHAPE_ERRORS,
     as_list,
     as_object,
-    compaction_at,
+    file_path,
     last_lines,
     microseconds,
     remember,
-    request_at,
     text_of,
     texts_in,
 )
-from harnez.hosts.usage import count, service_tier, token_counts
 
 _NOTIFICATION = "<task-notification>"
 _FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")

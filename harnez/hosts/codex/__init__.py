@@ -4,31 +4,34 @@ from __future__ import annotations
 
 import os
 
-from harnez.hosts.base import Host, folder_from
+from harnez.hosts.base import Host, Json
 from harnez.journal.session_registry import is_registered
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harnez.calls.event import Event
     from harnez.calls.sessions import Session
-    from harnez.hosts.base import Json
 
 
 class Codex(Host):
     id = "codex"
     title = "Codex"
     program = "codex"
+    default_home = "~/.codex"
+    home_variable = "CODEX_HOME"
+    project_folder = ".codex"
+    settings_file = "hooks.json"
     routes = ("observe", "shell")
     edit_tools = ("apply_patch",)
     sandboxes_by_default = True
 
     def shell_session(self) -> str | None:
-        """Earlier versions name only the thread, which in a subagent is not the session."""
+        """Return the session's id. Earlier versions give only the thread, such as a subagent's."""
         session, thread = os.environ.get("CODEX_SESSION_ID"), super().shell_session()
         return session or (self._session_of(thread) if thread else None)
 
     def session_of_request(self, meta: Json) -> str | None:
-        """One process serves many chats."""
+        """Return the session of the request's thread, since one process serves many chats."""
         thread = meta.get("threadId")
         return self._session_of(thread) if thread and isinstance(thread, str) else None
 
@@ -53,13 +56,6 @@ class Codex(Host):
         from harnez.hosts.codex import receipts
 
         return receipts.receipt(event) if receipts.is_awaited(session) else None
-
-    def home(self) -> str:
-        return folder_from("CODEX_HOME", "~/.codex")
-
-    def settings_path(self, project_root: str | None) -> str:
-        folder = os.path.join(project_root, ".codex") if project_root else self.home()
-        return os.path.join(folder, "hooks.json")
 
 
 HOST = Codex()

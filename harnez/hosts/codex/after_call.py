@@ -8,10 +8,16 @@ from harnez.calls.observation import SHELL_TOOL
 from harnez.core.durations import now
 from harnez.hosts.base import Json
 from harnez.hosts.codex import receipts, results, transcript
-from harnez.hosts.folders import absolute_path
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.intents import as_written
-from harnez.hosts.reading import SHAPE_ERRORS, as_object, first_line, last_lines, text_of
+from harnez.hosts.reading import (
+    SHAPE_ERRORS,
+    absolute_path,
+    as_object,
+    first_line,
+    last_lines,
+    text_of,
+)
 
 FLUSH_TIMEOUT = 0.2
 MAX_REPLAYED_LINES = 200

@@ -6,9 +6,8 @@ from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.codex import processes, results, scripts, tokens
-from harnez.hosts.folders import absolute_path, file_path
-from harnez.hosts.patches import first_file
-from harnez.hosts.reading import as_object, remember, text_of
+from harnez.hosts.observations import patched_file
+from harnez.hosts.reading import absolute_path, as_object, file_path, remember, text_of
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 _FILE_TOOLS = ("view_image", "read_file")
@@ -33,7 +32,7 @@ def _request(payload: Json, state: Json, at: int) -> Iterator[Observation]:
         opened["has_terminal"] = given.get("tty") is True
     elif name == "apply_patch":
         patch = payload.get("input") or given.get("input")
-        seen["file"] = file_path(state["cwd"], first_file(patch))
+        seen["file"] = patched_file(state["cwd"], patch)
     elif name in _FILE_TOOLS:
         seen["file"] = file_path(state["cwd"], given.get("path") or given.get("file_path"))
     elif name == "write_stdin":

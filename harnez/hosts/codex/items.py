@@ -6,8 +6,8 @@ from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.codex import processes, results, tokens
-from harnez.hosts.folders import absolute_path, file_path
-from harnez.hosts.reading import as_object, remember, text_of, unread_call
+from harnez.hosts.observations import unread_call
+from harnez.hosts.reading import absolute_path, as_object, file_path, remember, text_of
 
 _TOOLS = {
     "CommandExecution": SHELL_TOOL,

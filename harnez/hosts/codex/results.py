@@ -6,13 +6,13 @@ from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.core.text import shell_quote
 from harnez.hosts.base import Json
-from harnez.hosts.patches import without_file_lines
-from harnez.hosts.reading import as_object, exited, number_after, text_of
+from harnez.hosts.observations import exited, without_file_lines
+from harnez.hosts.reading import as_object, number_after, text_of
 from harnez.hosts.rewrite import unwrap
-from harnez.hosts.watched import as_stopped
+from harnez.runner.limits import TIMED_OUT
 
 MAX_SECONDS = 10**8
-_INTERRUPTED, _TIMED_OUT = 130, 124
+_INTERRUPTED = 130
 _DENIED = ("rejected by user", "rejected: ", "approval request", "approval policy", "blocked by ")
 # Codex marks no output as an error, so these beginnings are all that there is to go by.
 _FAILED = {
@@ -66,12 +66,12 @@ def of_command(item: Json) -> Observation:
 
 
 def of_exit(code: int, output: str) -> Observation:
-    ending = exited(code, output)
-    if code == _INTERRUPTED:
+    ending = exited(code, output, output)
+    if ending["exit_code"] == _INTERRUPTED:
         ending["status"] = "cancelled"
-    elif code == _TIMED_OUT and output.startswith("command timed out"):
+    elif code == TIMED_OUT and output.startswith("command timed out"):
         ending["status"] = "timeout"
-    return as_stopped(ending, output)
+    return ending
 
 
 def of_tool(item: Json) -> Observation:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from harnez.calls.event import Observation
 from harnez.hosts.base import Json
+from harnez.hosts.observations import count, token_counts
 from harnez.hosts.reading import as_object, remember
-from harnez.hosts.usage import count, token_counts
 
 MAX_SCRIPTS = 20
 """A command that ends after more scripts than these gets no tokens."""

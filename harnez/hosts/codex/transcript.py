@@ -12,17 +12,9 @@ from collections.abc import Iterable, Iterator
 from harnez.calls.event import Observation
 from harnez.hosts.base import Json
 from harnez.hosts.codex import HOST, calls, items, tokens
-from harnez.hosts.folders import absolute_path, is_below
 from harnez.hosts.history import History, Prompt
-from harnez.hosts.reading import (
-    as_object,
-    compaction_at,
-    microseconds,
-    request_at,
-    texts_in,
-    unread_call,
-)
-from harnez.hosts.usage import service_tier
+from harnez.hosts.observations import compaction_at, request_at, service_tier, unread_call
+from harnez.hosts.reading import absolute_path, as_object, is_below, microseconds, texts_in
 
 _TURN_EDGES = ("task_started", "task_complete", "turn_aborted")
 _READERS = {**calls.READERS, **items.READERS, "token_count": tokens.read_count}

@@ -2,9 +2,8 @@
 
 from harnez.calls.event import Observation
 from harnez.hosts.base import Json
-from harnez.hosts.folders import absolute_path
-from harnez.hosts.reading import as_list, as_object, microseconds, remember
-from harnez.hosts.usage import count, token_counts
+from harnez.hosts.observations import count, token_counts
+from harnez.hosts.reading import absolute_path, as_list, as_object, microseconds, remember
 
 
 def _session(line: Json, data: Json, state: Json) -> None:

@@ -2,9 +2,8 @@
 
 from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
-from harnez.hosts.folders import file_path
-from harnez.hosts.patches import first_file, without_file_lines
-from harnez.hosts.reading import as_object, exited, number_after
+from harnez.hosts.observations import exited, patched_file, without_file_lines
+from harnez.hosts.reading import as_object, file_path, number_after
 from harnez.hosts.rewrite import unwrap
 
 SHELLS = ("bash", "powershell")
@@ -24,7 +23,7 @@ def of_request(name: str, arguments: object, cwd: str | None) -> Observation:
         return {"tool": SHELL_TOOL}
     if name == "apply_patch":
         patch = given.get("input") or given.get("patch") or arguments
-        return {"tool": name, "file": file_path(cwd, first_file(patch))}
+        return {"tool": name, "file": patched_file(cwd, patch)}
     if name in _FILE_TOOLS:
         return {"tool": name, "file": file_path(cwd, given.get("path"))}
     return {"tool": name}

@@ -7,19 +7,8 @@ from harnez.calls.event import Observation
 from harnez.hosts.base import Json
 from harnez.hosts.copilot import HOST, context, results
 from harnez.hosts.history import History, Prompt
-from harnez.hosts.reading import (
-    as_object,
-    compaction_at,
-    exited,
-    last_lines,
-    microseconds,
-    remember,
-    request_at,
-    text_of,
-    texts_in,
-    time_field,
-    unread_call,
-)
+from harnez.hosts.observations import compaction_at, exited, request_at, time_field, unread_call
+from harnez.hosts.reading import as_object, last_lines, microseconds, remember, text_of, texts_in
 
 MAX_REPLAYED_LINES = 400
 

@@ -1,7 +1,5 @@
 """Cursor: its editor, its CLI and its SDK, which run the same hooks."""
 
-from __future__ import annotations
-
 import os
 
 from harnez.hosts.base import Host
@@ -11,6 +9,9 @@ class Cursor(Host):
     id = "cursor"
     title = "Cursor"
     program = "cursor"
+    default_home = "~/.cursor"
+    project_folder = ".cursor"
+    settings_file = "hooks.json"
     routes = ("observe",)
     edit_tools = ("Delete", "Write")
     shell_knows_session = False
@@ -18,13 +19,6 @@ class Cursor(Host):
     def shell_session(self) -> str | None:
         """Return the conversation's id, from a variable where this version of Cursor sets one."""
         return os.environ.get("CURSOR_CONVERSATION_ID") or super().shell_session()
-
-    def home(self) -> str:
-        return os.path.expanduser("~/.cursor")
-
-    def settings_path(self, project_root: str | None) -> str:
-        folder = os.path.join(project_root, ".cursor") if project_root else self.home()
-        return os.path.join(folder, "hooks.json")
 
 
 HOST = Cursor()

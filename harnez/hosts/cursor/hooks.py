@@ -8,18 +8,9 @@ from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.cursor import HOST
-from harnez.hosts.folders import file_path
 from harnez.hosts.hooks import HookEvent, Hooks
-from harnez.hosts.reading import (
-    as_list,
-    as_object,
-    ended_now,
-    exited,
-    folder_within,
-    number_after,
-    text_of,
-    unique_call_id,
-)
+from harnez.hosts.observations import ended_now, exited, unique_call_id
+from harnez.hosts.reading import as_list, as_object, file_path, folder_within, number_after, text_of
 
 _SHELL = "Shell"
 _MCP_PREFIX = "MCP:"

@@ -1,9 +1,5 @@
 """Cursor's transcripts, from which no call can be read."""
 
-from collections.abc import Iterable
-
-from harnez.calls.event import Observation
-from harnez.hosts.base import Json
 from harnez.hosts.cursor import HOST
 from harnez.hosts.history import History
 
@@ -13,12 +9,6 @@ class CursorHistory(History):
         "Cursor's transcripts have neither the time of a call nor its result, so harnez reads "
         "none. Run `harnez install cursor` to record new sessions."
     )
-
-    def folders(self) -> Iterable[tuple[str, str]]:
-        return ()
-
-    def read(self, line: Json, state: Json) -> Iterable[Observation]:
-        return ()
 
 
 HISTORY = CursorHistory(HOST)

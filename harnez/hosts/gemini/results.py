@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
-from harnez.hosts.folders import file_path
-from harnez.hosts.reading import exited, number_after
+from harnez.hosts.observations import exited
+from harnez.hosts.reading import file_path, number_after
 from harnez.hosts.rewrite import unwrap
-from harnez.hosts.watched import as_stopped
 
 SHELL = "run_shell_command"
 _FILE_TOOLS = ("read_file", "write_file", "replace")
@@ -48,7 +47,7 @@ def of_result(name: str, given: Json, text: str, shown: object, is_error: bool) 
         if text.startswith(_CANCELLED):
             return {"status": "cancelled"}
     if name == SHELL:
-        ending = as_stopped(_of_command(text, shown), whole)
+        ending = _of_command(text, shown, whole)
         is_failed = is_error and ending.get("status") in ("ok", None)
         return {"status": "failed", "error": text} if is_failed else ending
     if not is_error:
@@ -67,7 +66,7 @@ def _without_frame(text: str) -> str:
     return text
 
 
-def _of_command(text: str, shown: object) -> Observation:
+def _of_command(text: str, shown: object, whole: str) -> Observation:
     if text.startswith(_BACKGROUND):
         return {}
     if text.startswith("Command was automatically cancelled"):
@@ -85,7 +84,7 @@ def _of_command(text: str, shown: object) -> Observation:
             output, fields[label] = rest, number_after(label, last)
     signal = fields.get("Signal: ")
     code = fields.get("Exit Code: ") or (128 + signal if signal else 0)
-    return exited(code, "" if output == "(empty)" else output)
+    return exited(code, "" if output == "(empty)" else output, whole)
 
 
 def _of_early_command(text: str) -> Observation:

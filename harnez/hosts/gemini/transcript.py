@@ -18,22 +18,20 @@ from harnez.calls.event import Observation
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
 from harnez.hosts.base import Json
-from harnez.hosts.folders import absolute_path
 from harnez.hosts.gemini import HOST, results
 from harnez.hosts.history import History, Prompt
+from harnez.hosts.observations import count, exited, request_at, token_counts
 from harnez.hosts.reading import (
+    absolute_path,
     as_list,
     as_object,
-    exited,
     first_line,
     microseconds,
     parse_leniently,
     remember,
-    request_at,
     text_of,
     texts_in,
 )
-from harnez.hosts.usage import count, token_counts
 from harnez.shell.markers import may_hold_markers
 
 _ENDED = ("success", "error", "cancelled")
@@ -241,7 +239,6 @@ def _tokens(tokens: Json) -> Observation:
     return token_counts(
         all_input=count(tokens, "input", "tool"),
         cache_read=count(tokens, "cached"),
-        cache_write=0,
         output=count(tokens, "output", "thoughts"),
     )
 

@@ -7,6 +7,7 @@ class Kilo(OpenCode):
     id = "kilo"
     title = "Kilo"
     program = "kilo"
+    project_folder = ".kilo"
 
 
 HOST = Kilo()

@@ -1,23 +1,18 @@
 """OpenCode, versions 1 and 2. Its folders, files and variables are named after its id."""
 
-from __future__ import annotations
-
 import os
 
-from harnez.hosts.base import Host, folder_from
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harnez.hosts.base import Json
+from harnez.hosts.base import Host, Json, folder_from
 
 
 class OpenCode(Host):
     id = "opencode"
     title = "OpenCode"
     program = "opencode"
+    project_folder = ".opencode"
+    settings_file = "plugins/harnez.js"
     edit_tools = ("apply_patch", "edit", "patch", "write")
     routes = ("observe", "shell")
-    has_shim = True
     shim_file = "opencode.js"
 
     def variable(self, name: str) -> str:
@@ -44,10 +39,6 @@ class OpenCode(Host):
 
     def home(self) -> str:
         return os.path.join(folder_from("XDG_CONFIG_HOME", "~/.config"), self.id)
-
-    def settings_path(self, project_root: str | None) -> str:
-        folder = os.path.join(project_root, f".{self.id}") if project_root else self.home()
-        return os.path.join(folder, "plugins", "harnez.js")
 
 
 HOST = OpenCode()

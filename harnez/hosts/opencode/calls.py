@@ -10,22 +10,25 @@ from collections.abc import Iterator
 from harnez.calls.event import Observation
 from harnez.calls.observation import MADE_UP_ID, SHELL_TOOL
 from harnez.hosts.base import Json
-from harnez.hosts.folders import file_path
+from harnez.hosts.observations import (
+    compaction_at,
+    count,
+    exited,
+    request_at,
+    token_counts,
+    unique_call_id,
+    unread_call,
+)
 from harnez.hosts.reading import (
     SHAPE_ERRORS,
     as_list,
     as_object,
-    compaction_at,
-    exited,
+    file_path,
     folder_within,
-    request_at,
     text_of,
     texts_in,
-    unique_call_id,
-    unread_call,
     without_tips,
 )
-from harnez.hosts.usage import count, token_counts
 
 _SHELLS = ("bash", "shell")
 _SCRIPT = "execute"

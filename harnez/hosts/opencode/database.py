@@ -9,7 +9,7 @@ into them. A message that is in both is read from the old tables, since the copy
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -59,7 +59,7 @@ def session_records(path: str, session_id: str | None, limit: int, *, first: boo
     """
     anyones = "SELECT time_created, id FROM {1} ORDER BY rowid {order} LIMIT :limit"
     query, values = family if session_id else anyones, {"session": session_id, "limit": limit}
-    with _opened(path) as db:
+    with suppress(OSError, ValueError), _opened(path) as db:
         found = sorted(
             (at, tables, message_id)
             for tables in db.versions
@@ -69,6 +69,7 @@ def session_records(path: str, session_id: str | None, limit: int, *, first: boo
         return [
             record for _, tables, message_id in chosen if (record := db.record(tables, message_id))
         ]
+    return []
 
 
 def has_session(path: str, session_id: str) -> bool:

@@ -10,6 +10,9 @@ from harnez.hosts.history import History, Prompt
 from harnez.hosts.opencode import HOST, OpenCode, calls, exports
 from harnez.hosts.reading import as_object, text_of
 
+_LINES_PER_RECORD = 4
+_MAX_FIRST_RECORDS = 200
+
 
 class OpenCodeHistory(History):
     version = 2
@@ -33,12 +36,18 @@ class OpenCodeHistory(History):
             return enumerate(exports.records_in(path), start=1)
         return changed_records(path, since)
 
-    def session_records(
-        self, path: str, session_id: str | None, limit: int, *, first: bool
-    ) -> list[Json]:
+    def latest_calls(self, path: str, max_lines: int, session_id: str | None = None) -> list[Json]:
         from harnez.hosts.opencode.database import session_records
 
-        return session_records(path, session_id, limit, first=first)
+        limit = max_lines // _LINES_PER_RECORD
+        return self.calls_in(path, session_records(path, session_id, limit, first=False))
+
+    def first_calls(self, path: str, session_id: str | None = None) -> list[Json]:
+        from harnez.hosts.opencode.database import session_records
+
+        return self.calls_in(
+            path, session_records(path, session_id, _MAX_FIRST_RECORDS, first=True)
+        )
 
     def conversation(self, path: str, session_id: str) -> list[Json]:
         from harnez.hosts.opencode.database import conversation

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.hosts.base import Json
-from harnez.hosts.folders import is_below
 from harnez.hosts.install import NO_BACKGROUND_FLAG, Installer
 from harnez.hosts.instructions import files_named, folders_down_to, texts_of
 from harnez.hosts.pi import HOST
-from harnez.hosts.reading import as_object
+from harnez.hosts.reading import as_object, is_below
 from harnez.hosts.settings import read_settings, setting
 
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD")

@@ -6,24 +6,26 @@ from collections.abc import Iterable, Iterator
 from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json, folder_from
-from harnez.hosts.folders import file_path
 from harnez.hosts.history import History, Prompt
+from harnez.hosts.observations import (
+    compaction_at,
+    count,
+    exited,
+    request_at,
+    token_counts,
+    unique_call_id,
+)
 from harnez.hosts.pi import HOST
 from harnez.hosts.reading import (
     as_list,
     as_object,
-    compaction_at,
-    exited,
+    file_path,
     microseconds,
     number_after,
-    request_at,
     text_of,
     texts_in,
-    unique_call_id,
     without_tips,
 )
-from harnez.hosts.usage import count, token_counts
-from harnez.hosts.watched import as_stopped
 
 _SHELL = "bash"
 _FILE_TOOLS = ("read", "edit", "write")
@@ -151,7 +153,7 @@ def of_result(name: str, text: str, is_error: bool) -> Observation:
     if last in _CANCELLED:
         return {"status": "cancelled"}
     if name == _SHELL and last.startswith(_EXITED) and (code := number_after(_EXITED, last)):
-        return as_stopped(exited(code, _output(output)), whole)
+        return exited(code, _output(output), whole)
     is_timeout = name == _SHELL and last.startswith("Command timed out after ")
     return {"status": "timeout" if is_timeout else "failed", "error": text.partition(_ARGUMENTS)[0]}
 

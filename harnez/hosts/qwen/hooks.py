@@ -7,8 +7,9 @@ from harnez.calls.event import Observation
 from harnez.core.platform import Process
 from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent, hook_specific_output
+from harnez.hosts.observations import ended_now
 from harnez.hosts.qwen import HOST, results, transcript
-from harnez.hosts.reading import as_object, ended_now, folder_within, last_lines, text_of
+from harnez.hosts.reading import as_object, folder_within, last_lines, text_of
 from harnez.hosts.shells import environment_of, inside_sandbox, one_that_runs
 from harnez.hosts.watched import ProbeCall, WatchedHooks
 

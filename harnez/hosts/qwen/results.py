@@ -5,9 +5,8 @@ from html import unescape
 from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
-from harnez.hosts.folders import file_path
-from harnez.hosts.reading import as_object, exited, number_after, without_tips
-from harnez.hosts.watched import as_stopped
+from harnez.hosts.observations import exited
+from harnez.hosts.reading import as_object, file_path, number_after, without_tips
 
 SHELL = "run_shell_command"
 _FILE_TOOLS = ("read_file", "write_file", "edit", "notebook_edit")
@@ -40,12 +39,12 @@ def of_result(name: str, text: str, is_error: bool, details: Json) -> Observatio
             return {"status": "timeout", "error": text}
         if not is_error and text.startswith(_BACKGROUND):
             return {}
-        if ending := _of_command(text, shown):
-            return as_stopped(ending, whole)
+        if ending := _of_command(text, shown, whole):
+            return ending
     return {"status": "failed", "error": text} if is_error else {"status": "ok"}
 
 
-def _of_command(text: str, shown: Json) -> Observation | None:
+def _of_command(text: str, shown: Json, whole: str) -> Observation | None:
     body, label, rest = text.rpartition("\nExit Code: ")
     code, signal = number_after(":", f":{rest}"), number_after("\nSignal: ", rest)
     if not label or (code is None and signal is None):
@@ -55,7 +54,7 @@ def _of_command(text: str, shown: Json) -> Observation | None:
         code = 128 + signal
     output = body.partition("\nDirectory: ")[2].partition("\nOutput: ")[2] or body
     output = output.removesuffix("\nError: (none)") or str(shown.get("output", ""))
-    return None if code is None else exited(code, "" if output == "(empty)" else output)
+    return None if code is None else exited(code, "" if output == "(empty)" else output, whole)
 
 
 def background_id(text: str) -> str | None:

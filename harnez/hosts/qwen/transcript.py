@@ -9,21 +9,18 @@ from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
 from harnez.hosts.base import Json, folder_from
 from harnez.hosts.history import History, Prompt
+from harnez.hosts.observations import compaction_at, count, request_at, time_field, token_counts
 from harnez.hosts.qwen import HOST, results
 from harnez.hosts.reading import (
     as_list,
     as_object,
-    compaction_at,
     folder_within,
     last_lines,
     microseconds,
     remember,
-    request_at,
     text_of,
     texts_in,
-    time_field,
 )
-from harnez.hosts.usage import count, token_counts
 
 _DECISIONS_OF_A_PERSON = ("accept", "modify")
 _BRIDGE = "tool_call"
@@ -122,7 +119,6 @@ def _tokens(metadata: object) -> Observation:
     return token_counts(
         all_input=given,
         cache_read=count(usage, "cachedContentTokenCount"),
-        cache_write=0,
         output=max(count(usage, "totalTokenCount") - given, count(usage, "candidatesTokenCount")),
     )
 
