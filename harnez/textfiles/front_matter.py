@@ -2,88 +2,95 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import yaml
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.files import encoding_of, read_bytes, read_text, write_atomically
+from harnez.core.files import decode_text, encoding_of, read_bytes, read_text, write_atomically
 from harnez.core.text import closest, quoted
 
 T = TypeVar("T")
 
 FORMAT = 1
 MAX_FILE_BYTES = 1 << 20
-
-_OPENING = re.compile(r"\s*---[ \t]*\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
-_QUOTED = re.compile(r"""^[^#'"]*[:-] +(?:'(?:[^']|'')*'|"(?:[^"\\]|\\.)*")""")
 MAX_FRONT_MATTER_CHARS = 256 << 10
 MAX_DEPTH = 32
 
+_CLOSING = {
+    "---": re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE),
+    "+++": re.compile(r"^\+\+\+[ \t]*(?:\n|\Z)", re.MULTILINE),
+}
+_QUOTED = re.compile(r"""^[^#'"]*[:-] +(?:'(?:[^']|'')*'|"(?:[^"\\]|\\.)*")""")
 
-@dataclass(frozen=True)
-class Document:
+
+def split_front_matter(text: str, where: str, fence: str = "---") -> tuple[str, str]:
+    """Return a text's front matter, which is empty if it has none, and its body.
+
+    The opening fence becomes a blank line, so that a parser's line numbers are those of the file.
+    """
+    opening = re.match(rf"\s*{re.escape(fence)}[ \t]*\n", text)
+    if not opening:
+        return "", text
+    closing = _CLOSING[fence].search(text, opening.end())
+    if not closing:
+        problem = f'it is never closed. Add a line "{fence}" after the last field.'
+    elif closing.start() - opening.end() > MAX_FRONT_MATTER_CHARS:
+        problem = "it is larger than 256 KB. Move the long text into the body."
+    else:
+        padding = "\n" * opening[0].count("\n")
+        return padding + text[opening.end() : closing.start()], text[closing.end() :]
+    raise HarnezError(Instruction(where, "front matter", problem))
+
+
+class Document(NamedTuple):
     fields: dict[str, Any] | None
     """None when the file has no front matter."""
     body: str
 
 
 def parse_document(text: str, where: str) -> Document:
-    """Split text from `files.read_text`. `where` names the file in an error."""
+    """Parse text from `files.read_text`. `where` names the file in an error."""
+    head, body = split_front_matter(text, where)
+    return Document(yaml_fields(head, where) if head else None, body)
 
-    def invalid(problem: str) -> HarnezError:
-        return HarnezError(Instruction(where, "front matter", problem))
 
-    opening = _OPENING.match(text)
-    if not opening:
-        return Document(None, text)
-    closing = _CLOSING.search(text, opening.end())
-    if not closing:
-        raise invalid('it is never closed. Add a line "---" after the last field.')
-    head = text[opening.end() : closing.start()]
-    if len(head) > MAX_FRONT_MATTER_CHARS:
-        raise invalid("it is larger than 256 KB. Move the long text into the body.")
+def yaml_fields(head: str, where: str) -> dict[str, Any]:
+    fields = load_yaml(head, where, "front matter")
+    if not isinstance(fields, dict | None):
+        problem = 'it is not a list of fields. Write one "name: value" a line.'
+        raise HarnezError(Instruction(where, "front matter", problem))
+    return {str(name): value for name, value in (fields or {}).items()}
+
+
+def load_yaml(text: str, where: str, field: str) -> Any:
+    """Parse YAML that is not trusted. An error names `where` and `field`."""
     try:
-        if is_unsafe_yaml(head):
-            raise invalid("it uses YAML aliases or very deep nesting. Write the values out flat.")
-        fields = load_yaml(head)
+        if not _is_unsafe(text):
+            return yaml.load(text, yaml.CSafeLoader)
+        problem = "it uses YAML aliases or very deep nesting. Write the values out flat."
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
-        location = f"line {mark.line + opening.group().count(chr(10)) + 1}" if mark else "it"
+        location = f"line {mark.line + 1}" if mark else "it"
         reason = getattr(error, "problem", None) or error
-        raise invalid(
-            f'{location} is not valid YAML ({reason}). Put the value in "double quotes".'
-        ) from None
-    if not isinstance(fields, dict | None):
-        raise invalid('it is not a list of fields. Write one "name: value" a line.')
-    return Document({str(k): v for k, v in (fields or {}).items()}, text[closing.end() :])
-
-
-def load_yaml(text: str) -> Any:
-    """Parse a YAML document.
-
-    Raises `yaml.YAMLError` or `ValueError`. Ask `is_unsafe_yaml` first.
-    """
-    try:
-        return yaml.load(text, yaml.CSafeLoader)
+        problem = f'{location} is not valid YAML ({reason}). Put the value in "double quotes".'
     except (AttributeError, LookupError, TypeError):  # PyYAML's answer to `!!bool maybe`.
-        raise ValueError("a value does not fit its !!tag") from None
+        problem = "it is not valid YAML (a value does not fit its !!tag). Remove the tag."
+    raise HarnezError(Instruction(where, field, problem))
 
 
-def is_unsafe_yaml(head: str) -> bool:
+def _is_unsafe(text: str) -> bool:
     """Tell whether YAML has aliases or very deep nesting.
 
     Aliases can multiply a small file without end, and nesting overflows the parser's stack.
     """
-    if "*" not in head and sum(map(head.count, "[{-?:")) <= MAX_DEPTH:
+    if "*" not in text and sum(map(text.count, "[{-?:")) <= MAX_DEPTH:
         return False
     depth = 0
-    for event in yaml.parse(head, yaml.CSafeLoader):
+    for event in yaml.parse(text, yaml.CSafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):
             depth += 1
         elif isinstance(event, yaml.CollectionEndEvent):
@@ -175,10 +182,8 @@ class Page:
             found = datetime.fromisoformat(text)
             return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
         except (ValueError, OverflowError):
-            example = "2030-01-31 or 2030-01-31T14:00:00Z"
-            raise self.error(
-                field, f"{quoted(text)} is not a date. Write it as {example}."
-            ) from None
+            fix = "Write it as 2030-01-31 or 2030-01-31T14:00:00Z."
+            raise self.error(field, f"{quoted(text)} is not a date. {fix}") from None
 
 
 def quote_conflicts(body: str) -> str:
@@ -193,7 +198,7 @@ def _folded(name: str) -> str:
 def update_document(path: str, changes: Mapping[str, Any], body: str | None = None) -> None:
     """Set some fields (None removes one) and the body. Comments, encoding and line ends stay."""
     data = read_bytes(path, MAX_FILE_BYTES)
-    before = read_text(path, MAX_FILE_BYTES)
+    before = decode_text(data, path)
     document = parse_document(before, path)
     kept = {k: v for k, v in (document.fields or {}).items() if _folded(k) not in changes}
     wanted = kept | {name: value for name, value in changes.items() if value is not None}

@@ -5,7 +5,6 @@ import jupytext
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from harnez.checks import pairs
 from tests.checks.support import commands, commit_all, locations, passed, violations
 
 
@@ -167,6 +166,6 @@ def test_a_file_saved_on_windows_still_agrees(harnez):
 
 def test_without_jupytext_the_extra_is_named(monkeypatch):
     with monkeypatch.context() as without:
-        without.setattr(pairs, "find_spec", lambda name: None)
+        without.setattr("harnez.cli.check.find_spec", lambda name: None)
         assert commands(violations("pairs")[0]) == ["uv tool install '.[notebooks]'"]
     assert violations("pairs") == []

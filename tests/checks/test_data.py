@@ -6,8 +6,8 @@ import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harnez.checks import front_matter_formats
-from harnez.checks.toml_lines import toml_line_numbers
+from harnez.checks import data
+from harnez.checks.data import toml_line_numbers
 from tests.checks.support import violations
 
 POST = """\
@@ -79,7 +79,7 @@ def test_examples_in_an_instruction_are_toml(check):
     ids=lambda value: ascii(value[:20]),
 )
 def test_broken_toml_gets_one_instruction(check, monkeypatch, page, says):
-    monkeypatch.setattr(front_matter_formats, "CPU_TIMEOUT", 0.2)
+    monkeypatch.setattr(data, "CPU_TIMEOUT", 0.2)
     ((field, text),) = check(page)
     assert (field, says in text) == ("front matter", True)
 
