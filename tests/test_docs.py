@@ -32,10 +32,7 @@ def test_the_commands_succeed(harnez, name):
 @pytest.mark.parametrize("page", pages_with("toml"))
 def test_the_settings_are_valid(harnez, page):
     for text in examples(page, "toml"):
-        if (
-            tomllib.loads(text).keys()
-            & type(load_config(find_project()).config).model_fields.keys()
-        ):
+        if tomllib.loads(text).keys() & set(load_config(find_project()).config.__struct_fields__):
             harnez.configure_user(text)
             assert load_config(find_project()).problems == []
 

@@ -6,7 +6,6 @@ import sys
 import click
 import pytest
 
-from harnez.config.schema import Config
 from tests.scratch import CHECKOUT
 from tools.reference import FOLDER, PAGES, command_contexts, settings
 
@@ -20,7 +19,7 @@ def test_the_reference_is_what_make_docs_writes(harnez, name):
 
 
 def test_every_setting_and_option_says_what_it_is_for():
-    silent = [key for key, _, meaning in settings(Config) if not meaning]
+    silent = [key for key, _, meaning in settings() if not meaning]
     for context in command_contexts():
         options = [p for p in context.command.params if isinstance(p, click.Option)]
         silent += [

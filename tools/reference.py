@@ -1,20 +1,19 @@
 """Write docs/reference/ from the code: `make docs`. A test fails when the two differ."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from copy import copy
 from itertools import takewhile
 from pathlib import Path
-from typing import get_args
 
 import click
-from pydantic import BaseModel
 
 from harnez.cli.commands import GROUPS
 from harnez.cli.filters import filter_options
 from harnez.cli.main import harnez
-from harnez.config.schema import Config
+from harnez.config.json_schema import config_schema
 from harnez.core import store_files
 from harnez.store.connection import in_memory
 from harnez.store.schema import views
@@ -69,32 +68,30 @@ def commands_page() -> str:
     return "\n".join(parts) + "\n"
 
 
-def _section_in(annotation: object) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_section_in, get_args(annotation))), None)
+def settings() -> Iterator[tuple[str, str, str]]:
+    schema = config_schema()
+    return _settings(schema, schema["$defs"])
 
 
-def settings(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, str, str]]:
-    for name, field in model.model_fields.items():
-        key, meaning = prefix + (field.alias or name), " ".join((field.description or "").split())
-        section = _section_in(field.annotation)
-        if not section:
-            default = field.get_default(call_default_factory=True)
-            unset = "required" if field.is_required() else "unset"
-            is_set = not field.is_required() and default is not None
-            yield key, f"`{json.dumps(default)}`" if is_set else unset, meaning
-            continue
-        if meaning:
-            yield key, "", meaning
-        yield from settings(section, f"{key}.")
+def _settings(table: dict, tables: dict, prefix: str = "") -> Iterator[tuple[str, str, str]]:
+    """Yield the key, default and meaning of each setting in a table of the config's schema."""
+    for name, field in table["properties"].items():
+        key, meaning = prefix + name, field.get("description", "")
+        if inner := re.search(r"#/\$defs/(\w+)", json.dumps(field)):
+            if meaning:
+                yield key, "", meaning
+            yield from _settings(tables[inner[1]], tables, f"{key}.")
+        elif field.get("default") is not None:
+            yield key, f"`{json.dumps(field['default'])}`", meaning
+        else:
+            yield key, "unset" if "default" in field else "required", meaning
 
 
 def config_page() -> str:
     intro = "[Config](configuration.md) says where these go. A number for a duration is seconds.\n"
     rows = [
         f"| `{key}` | {default} | {meaning.replace('|', chr(92) + '|')} |"
-        for key, default, meaning in settings(Config)
+        for key, default, meaning in settings()
     ]
     head = [_NOTE, "# Settings\n", intro, "| Key | Default | Meaning |", "|---|---|---|"]
     return "\n".join([*head, *rows]) + "\n"

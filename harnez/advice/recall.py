@@ -16,7 +16,7 @@ from harnez.advice.passes import MAX_AGE_DAYS
 from harnez.advice.waste import may_be_waste
 from harnez.advice.wording import FIX
 from harnez.calls.call import Call
-from harnez.config.project_map import users_map
+from harnez.config.stamps import users_map
 from harnez.core import paths, store_files
 from harnez.core.files import remove, write_atomically
 from harnez.core.known_projects import TAKEN

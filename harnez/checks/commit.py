@@ -73,12 +73,13 @@ def check_range(revisions: str, project: Project, settings: CheckSettings) -> Ch
 
 def _violations(where: str, lines: list[str], settings: CheckSettings) -> list[Instruction]:
     table = settings.checks.commit
+    written = settings.loaded.tables.get("checks", {}).get("commit", {})
     return [
         Instruction(
             where,
             field,
             text,
-            settings.source(f"commit.{key}") if key in table.model_fields_set else "harnez",
+            settings.source(f"commit.{key}") if key in written else "harnez",
         )
         for field, text, key in message_findings(lines, table)
     ]

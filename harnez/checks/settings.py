@@ -31,7 +31,7 @@ class CheckSettings:
 
         Without these a typo would turn a check off, and everything would pass.
         """
-        others = [name for name in type(self.checks).model_fields if name != table]
+        others = [name for name in self.checks.__struct_fields__ if name != table]
         return [
             problem
             for problem in self.loaded.problems_of("checks")

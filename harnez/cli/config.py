@@ -25,12 +25,10 @@ def config(output_format: str) -> None:
         warn(problem)
     rows = [
         {
-            "key": f"{name}.{key}",
+            "key": key,
             "value": json.dumps(value, ensure_ascii=False) if output_format == "table" else value,
-            "source": loaded.sources.get(f"{name}.{key}", "default"),
+            "source": loaded.sources.get(key, "default"),
         }
-        for name, section in loaded.config.model_dump(mode="json", by_alias=True).items()
-        if isinstance(section, dict)
-        for key, value in section.items()
+        for key, value in loaded.values().items()
     ]
     emit(rows, output_format, wrap=True)

@@ -50,7 +50,7 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     Example:
       harnez init --policy direct-to-feedback --yes
     """
-    from harnez.config.feedback import GITHUB_AUTH
+    from harnez.config.schema import GITHUB_AUTH
     from harnez.feedback.github import detect_auth
     from harnez.feedback.settings import FeedbackSettings, missing_for_github
     from harnez.feedback.setup import refuse_broken_config, save_answers

@@ -6,12 +6,12 @@ from pkgutil import resolve_name
 import click
 
 SCHEMAS = {
-    "config": "harnez.config.schema:Config",
-    "feedback": "harnez.feedback.entry:FrontMatter",
-    "feedback-request": "harnez.feedback.endpoint:Submission",
-    "record": "harnez.record.schema:ReportedCall",
+    "config": "harnez.config.json_schema:config_schema",
+    "feedback": "harnez.feedback.entry:FrontMatter.model_json_schema",
+    "feedback-request": "harnez.feedback.endpoint:Submission.model_json_schema",
+    "record": "harnez.record.schema:ReportedCall.model_json_schema",
 }
-"""Each name's pydantic model, as `module:attribute`."""
+"""The function that returns each schema, as `module:attribute`."""
 
 
 @click.command()
@@ -24,4 +24,4 @@ def schema(name: str) -> None:
       harnez schema feedback
     """
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    click.echo(json.dumps(dialect | resolve_name(SCHEMAS[name]).model_json_schema(), indent=2))
+    click.echo(json.dumps(dialect | resolve_name(SCHEMAS[name])(), indent=2))

@@ -25,4 +25,4 @@ DEFAULTS: dict[str, Any] = {
     "projects.folders": {},
     "prices.models": {},
 }
-"""The settings that the hot path reads, which cannot load the schema. That takes these too."""
+"""The settings that the hot path reads, which cannot load the schema. The schema uses these."""

@@ -110,11 +110,10 @@ def _load(project: Project, files: list[str]) -> dict[str, Any]:
     from harnez.config.load import load_config
 
     loaded = load_config(project)
-    tables = loaded.config.model_dump()
-    values = {key: tables[key.partition(".")[0]][key.partition(".")[2]] for key in DEFAULTS}
+    values = loaded.values()
     valid = {path: _indexes_of(loaded.config.privacy.patterns, path) for path in files}
     return {
-        "values": values,
+        "values": {key: values[key] for key in DEFAULTS},
         "sources": loaded.sources,
         "command_limits": [
             _command_limit(command, limits[command], path)

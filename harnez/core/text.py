@@ -40,6 +40,11 @@ def folded_key(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
 
+def lower_text(value: object) -> object:
+    """Return text trimmed and in lower case, and any other value as it is."""
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 def closest(word: str, options: Iterable[str]) -> list[str]:
     """Return all of `options`, the most like `word` first."""
     from difflib import SequenceMatcher

@@ -3,7 +3,7 @@
 import os
 from datetime import timedelta
 
-from harnez.config.export import Export
+from harnez.config.schema import Export
 from harnez.core.errors import HarnezError, Instruction
 from harnez.export.otlp import export_otlp
 from harnez.export.parquet import export_parquet

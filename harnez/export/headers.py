@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from harnez.config.export import Export
+from harnez.config.schema import Export
 from harnez.core import paths
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import decode_text, read_text

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from harnez.config.export import Export, checked_endpoint
+from harnez.config.schema import Export, checked_endpoint
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
 

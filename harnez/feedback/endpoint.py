@@ -16,10 +16,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from harnez.config.fields import ANY_CASE
 from harnez.core.errors import Instruction
 from harnez.feedback.constants import MAX_CONTEXT_CHARS, ROUTE, Kind, Severity
-from harnez.feedback.entry import Name, Summary, new_entry, validation_problems
+from harnez.feedback.entry import ANY_CASE, Name, Summary, new_entry, validation_problems
 from harnez.feedback.maybe_async import call_maybe_async
 from harnez.feedback.personal_data import DESCRIPTIONS, personal_data_in
 from harnez.feedback.storage import FeedbackStorage, FileStorage

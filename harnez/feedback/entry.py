@@ -7,10 +7,9 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from harnez.config.fields import ANY_CASE
 from harnez.core.errors import Instruction
 from harnez.core.hashing import random_id
-from harnez.core.text import closest, quoted
+from harnez.core.text import closest, lower_text, quoted
 from harnez.feedback.constants import (
     MAX_BODY_CHARS,
     MAX_NAME_CHARS,
@@ -22,6 +21,7 @@ from harnez.feedback.constants import (
 )
 from harnez.redact import redact
 
+ANY_CASE = BeforeValidator(lower_text)
 _ONE_LINE = BeforeValidator(lambda value: one_line(value) if isinstance(value, str) else value)
 Summary = Annotated[str, Field(min_length=1, max_length=MAX_SUMMARY_CHARS), _ONE_LINE]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS), _ONE_LINE]

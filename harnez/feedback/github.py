@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harnez.config.feedback import GithubAuth
+from harnez.config.schema import GithubAuth
 from harnez.core import paths
 from harnez.core.project import Project
 from harnez.feedback.settings import FeedbackSettings, github_repository

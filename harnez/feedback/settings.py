@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harnez.config.feedback import GithubAuth, Policy, is_web_address
 from harnez.config.load import load_config
+from harnez.config.schema import GithubAuth, Policy, is_web_address
 from harnez.core import paths
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_gits_own, is_inside

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from harnez.config.document import nearest_config
-from harnez.config.feedback import GithubAuth, Policy
+from harnez.config.schema import GithubAuth, Policy
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
 from harnez.core.project import CONFIG_FILE

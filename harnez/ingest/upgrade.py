@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import msgspec
 
 from harnez.advice.recall import refresh_recall
-from harnez.config.prices import PRICES_KEY, prices_stamp
+from harnez.config.stamps import PRICES_KEY, prices_stamp
 from harnez.core.progress import progress_bar
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import adapters

@@ -3,11 +3,18 @@
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+)
 
 from harnez.calls.context import MAX_NAME_CHARS
 from harnez.calls.event import Status
-from harnez.config.fields import ANY_CASE
+from harnez.core.text import lower_text
 
 VERSION = 1
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -26,7 +33,7 @@ def microseconds(moment: datetime | None) -> int | None:
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NAME_CHARS)]
 _Time = Annotated[datetime, AfterValidator(_in_range)]
-_Outcome = Annotated[Status, ANY_CASE]
+_Outcome = Annotated[Status, BeforeValidator(lower_text)]
 
 
 class ReportedCall(BaseModel):

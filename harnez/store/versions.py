@@ -1,7 +1,6 @@
 """Tell whether a store's rows were made by this harnez's adapters and rules."""
 
-from harnez.config.prices import PRICES_KEY, prices_stamp
-from harnez.config.project_map import MAP_KEY, map_stamp
+from harnez.config.stamps import MAP_KEY, PRICES_KEY, map_stamp, prices_stamp
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import adapters
 from harnez.hosts.base import Host

@@ -1,3 +1,7 @@
+import json
+import sys
+
+import jsonschema
 import pytest
 
 from harnez.config.cached import Settings
@@ -72,3 +76,59 @@ def test_the_cache_follows_an_edit_and_survives_damage(harnez):
     (cache,) = (harnez.store / "cache").iterdir()
     cache.write_bytes(cache.read_bytes()[:9])
     assert Settings(find_project())["exec.timeout"] == 2
+
+
+def test_a_bad_entry_costs_only_itself(harnez):
+    harnez.configure_user(
+        '[projects.folders]\n"/a" = "api"\n"b" = "web"\n'
+        "[prices.models]\ngood = { input = 1, output = 2 }\nbad = { input = 1 }"
+    )
+    config, problems = loaded().config, loaded().problems
+    assert (config.projects.folders, list(config.prices.models)) == ({"/a": "api"}, ["good"])
+    assert [p.field for p in problems] == ["projects.folders.b", "prices.models.bad.output"]
+
+
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ('privacy.record = "No"', False),
+        ("tips.enabled = 0", False),
+        ('tips.quiet_calls = "7"', 7),
+        ("tips.quiet_calls = false", 0),
+        ('feedback.policy = " Direct-To-Feedback"', "direct-to-feedback"),
+        ('feedback.github_auth = "True"', True),
+    ],
+)
+def test_a_value_may_be_written_loosely(harnez, line, value):
+    harnez.configure(line)
+    assert (loaded().values()[line.split()[0]], loaded().problems) == (value, [])
+
+
+@pytest.mark.parametrize(
+    ("line", "says"),
+    [
+        ('tips.enabled = "maybe"', '"maybe" does not fit. Use true or false;'),
+        ("tips.quiet_calls = -1", "Use a whole number >= 0;"),
+        ("tips.quiet_minutes = nan", "Use a number >= 0"),
+        ("lessons.dir = 3", "Use text;"),
+        ('lessons.doctrine = "CLAUDE.md"', "Use a list;"),
+        ('feedback.policy = "ask"', "Use one of: human-gate, "),
+        ("tips = true", "this must be a table. Put its keys under [tips];"),
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_told_what_to_use(harnez, line, says):
+    harnez.configure(line)
+    (problem,) = loaded().problems
+    assert problem.field == line.split()[0] and says in problem.text
+
+
+def test_reading_the_config_needs_no_pydantic(harnez):
+    harnez.configure("exec.timeout = 9")
+    done = harnez.call(sys.executable, "-X", "importtime", "-m", "harnez", "config")
+    assert "exec.timeout" in done.stdout and "pydantic" not in done.stderr
+
+
+def test_the_json_schema_takes_what_harnez_takes(harnez):
+    schema = jsonschema.Draft202012Validator(json.loads(harnez.ok("schema", "config")))
+    assert schema.is_valid({"exec": {"timeout": "5m", "limits": {"make": "1h", "go": 90}}})
+    assert not schema.is_valid({"exec": {"timout": 5}})

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from harnez.config.export import Export
 from harnez.config.load import load_config
+from harnez.config.schema import Export
 from harnez.core.project import find_project
 from harnez.export.continuous import export_configured
 from tests.export.records import START, call, rate

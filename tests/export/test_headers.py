@@ -1,6 +1,6 @@
 import pytest
 
-from harnez.config.export import Export
+from harnez.config.schema import Export
 from harnez.core.errors import HarnezError
 from harnez.export import headers
 from harnez.export.continuous import export_configured

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from harnez.calls.call import Tariff
-from harnez.config.prices import users_prices
+from harnez.config.stamps import users_prices
 from harnez.store.schema import read_meta, write_meta
 from harnez.store.sql import Connection, Row, select
 from harnez.store.tables import insert_rows

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from harnez.advice.recall import KNOWN_PROJECTS, mark_recall_stale
 from harnez.calls.call import Call
 from harnez.calls.stored_event import StoredEvent
-from harnez.config.project_map import MAP_KEY, map_stamp, users_map
+from harnez.config.stamps import MAP_KEY, map_stamp, users_map
 from harnez.core.hashing import short_hash
 from harnez.core.project import Project, find_project, is_git, windows_path, worktree_of
 from harnez.core.tickets import typed_key
