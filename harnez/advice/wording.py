@@ -13,7 +13,7 @@ from harnez.core.text import printable
 from harnez.failures.causes import FOLDER, GLOB, PROGRAM
 from harnez.failures.fix_wording import fix_sentence, short_form
 from harnez.shell.safe_fixes import INSIDE, Fix, is_harmless
-from harnez.shell.steps import Steps
+from harnez.shell.steps import steps_of
 
 FIX, OPTION, NO_CURE = "fix", "option", "no_cure"
 
@@ -136,7 +136,7 @@ def limit_sentence(fault: Fault, seconds: int) -> Sentence:
     if folder != os.curdir and fault.typical.cwd and re.fullmatch(INSIDE, folder):
         command = f"cd {folder} && {command}"
     # A sentence must not read as an order to run a task of which nothing is known.
-    when = "" if any(map(is_harmless, Steps(failing).own)) else "if you need it, "
+    when = "" if any(map(is_harmless, steps_of(failing).own)) else "if you need it, "
     text = f"`{failing}` needs more than the time limit, so {when}run it as `{command}`"
     return Sentence(text, fault.cause, command)
 

@@ -14,8 +14,8 @@ from harnez.failures.signatures import sign_failure
 from harnez.failures.verdicts import FAILED, STALE, add_verdicts, bears_on_verdict, deciding_call
 from harnez.hosts.base import Host, Json
 from harnez.hosts.hooks import HookEvent
-from harnez.shell.masking import mark_statuses
-from harnez.shell.steps import Steps
+from harnez.shell.masking import masking_in
+from harnez.shell.steps import steps_of
 
 _MAX_LINES = 1_000
 _TAIL_CHARS = 2_000
@@ -100,9 +100,9 @@ def _stale_line(check: Call, *later: Call) -> str:
 
 def _mask(host: Host, command: str) -> str | None:
     """Return what drops the status of the command's check, or None if a host's script did."""
-    script = Steps(command)
-    mark_statuses(script, host.errexit_works)
-    dropped = [step for step in script.flattened() if step.is_dropped]
+    script = steps_of(command)
+    masking = masking_in(script, host.errexit_works)
+    dropped = [step for step in script.all if step in masking.dropped]
     if not dropped:
         return None
     step = next((step for step in reversed(dropped) if step.check), None)

@@ -8,8 +8,8 @@ from harnez.failures.errors.shared import failed_hook
 from harnez.failures.errors.text import text_of
 from harnez.failures.errors.traits import failed_in_summaries
 from harnez.shell.effects import BUILD, LINT, TEST
-from harnez.shell.masking import mark_statuses
-from harnez.shell.steps import Step, Steps, main_step
+from harnez.shell.masking import masking_in
+from harnez.shell.steps import Step, main_step, steps_of
 
 RUN_HOOKS = ("git commit", "git push")
 _CHECKS_OF_CLASS = {
@@ -31,11 +31,12 @@ def failed_step(command: str, error: str, *, is_hidden: bool = False) -> Step | 
 
     `is_hidden` says that the command exited 0, so that the step's status was dropped.
     """
-    script = Steps(command)
-    steps = [step for step in script.flattened() if step.command.words]
+    script = steps_of(command)
+    steps = [step for step in script.all if step.command.words]
     if len(steps) > 1:
-        mark_statuses(script, errexit_works=True)
-        for fitting in _clues(steps, text_of(error, command), error, is_hidden):
+        dropped = masking_in(script, errexit_works=True).dropped
+        by_status = [step for step in steps if (step in dropped) == is_hidden]
+        for fitting in (*_clues(steps, text_of(error, command), error), by_status):
             steps = [step for step in steps if step in fitting] or steps
     step = main_step(steps)
     return step if step and step.name else None
@@ -54,7 +55,7 @@ def only_git_works(steps: list[Step]) -> bool:
     return all(s.name == "git" or s.is_filler or s.program.kind == "reader" for s in steps)
 
 
-def _clues(steps: list[Step], text: str, error: str, is_hidden: bool) -> Iterator[list[Step]]:
+def _clues(steps: list[Step], text: str, error: str) -> Iterator[list[Step]]:
     """Yield the steps that fit each clue, from the strongest clue to the weakest."""
     line, kind = ("", "lint") if failed_hook(text) else error_line(text, speakers_of(steps))
     checks = _CHECKS_OF_CLASS.get(kind or "", ())
@@ -87,7 +88,6 @@ def _clues(steps: list[Step], text: str, error: str, is_hidden: bool) -> Iterato
     yield [step for step in steps if not step.is_filter]
     yield [step for step in steps if _is_quoted(step, words)]
     yield [step for step in steps if not (step.name and step.is_filler)]
-    yield [step for step in steps if step.is_dropped == is_hidden]
 
 
 def _is_quoted(step: Step, words: list[str]) -> bool:

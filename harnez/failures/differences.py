@@ -17,7 +17,7 @@ from harnez.shell.safe_fixes import (
     is_misspelling,
     may_pass_on,
 )
-from harnez.shell.steps import Step, Steps
+from harnez.shell.steps import Step, steps_of
 from harnez.shell.words import operands
 
 _COSMETIC_VARIABLES = ("NO_COLOR=", "FORCE_COLOR=", "DEBUG=", "VERBOSE=", "HARNEZ_TICKET=")
@@ -30,7 +30,7 @@ _SWITCH = re.compile(r"""(?i)\w+=["']?(?:\d?|true|false|y|n|yes|no|on|off|always
 @lru_cache(maxsize=1024)
 def command_fix(command: str, failure_class: str) -> Fix | None:
     """Return the steps of `command` that did the work, if all of them are set-up tasks."""
-    script = Steps(command)
+    script = steps_of(command)
     if not script.is_sound or not script.script.is_flat:
         return None
     working = [step for step in script.own if step.effect]

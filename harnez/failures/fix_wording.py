@@ -9,7 +9,7 @@ from functools import lru_cache
 from harnez.failures.invocations import Invocation, invocation_of_task
 from harnez.shell.effects import TEST
 from harnez.shell.safe_fixes import INSIDE, INSTEAD, Fix, is_harmless, is_launcher, may_pass_on
-from harnez.shell.steps import Steps
+from harnez.shell.steps import steps_of
 
 _VARIABLES_IN_FRONT = re.compile(r"""(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"'])* +)*""")
 
@@ -91,7 +91,7 @@ def fix_sentence(failing: str, fix: Fix) -> tuple[str, str | None]:
         when = " the first time" if fix.kind == "command" else ""
         return f"To run the tests{when}, use `{fixed}`", fixed
     # A sentence must not read as an order to run a task of which nothing is known.
-    is_known = any(map(is_harmless, Steps(failing).own))
+    is_known = any(map(is_harmless, steps_of(failing).own))
     if fix.kind == "command":
         lead = "Instead of" if is_known else "If you need"
         return f"{lead} `{failing}`, run this the first time: `{fixed}`", fixed
@@ -104,7 +104,7 @@ def _is_plain_test(command: str) -> bool:
     """Tell whether a command runs all tests, as `pytest` and `npm test` do, and not one suite."""
     return any(
         step.check == TEST and is_harmless(step) and set(step.verbs) <= {"run", "test"}
-        for step in Steps(command).own
+        for step in steps_of(command).own
     )
 
 

@@ -10,7 +10,7 @@ from itertools import dropwhile
 from harnez.shell.effects import DRY_OPTIONS
 from harnez.shell.parse import is_assignment
 from harnez.shell.programs import program_named
-from harnez.shell.steps import Step, Steps, main_step
+from harnez.shell.steps import Step, main_step, steps_of
 from harnez.shell.words import operands
 
 _CHECK_OF_CLASS = {"test_failure": "test", "compile_error": "build", "lint": "lint"}
@@ -74,8 +74,8 @@ def invocations_in(command: str, cwd: str | None) -> tuple[Invocation, ...]:
     folder, found = cwd or "/", []
     exported: set[str] = set()
     before: list[str] = []
-    script = Steps(command)
-    for step in script.flattened()[len(script.captured) :]:
+    script = steps_of(command)
+    for step in script.all[len(script.captured) :]:
         if step.name:
             found.append(_invocation(step, folder, exported, before))
         if step.name == "cd":

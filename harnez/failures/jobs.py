@@ -14,7 +14,7 @@ from typing import NamedTuple
 from harnez.shell.effects import BUILD, LINT, TEST
 from harnez.shell.parse import is_assignment
 from harnez.shell.programs import program_named
-from harnez.shell.steps import Step, Steps
+from harnez.shell.steps import Step, steps_of
 from harnez.shell.words import Words, operands, peel
 
 _JAVASCRIPT = {"jest", "vitest", "mocha", "ava", "tsc", "tsgo", "eslint", "biome", "prettier"}
@@ -104,12 +104,10 @@ class Run(NamedTuple):
     place: Place
 
 
-# A session runs the same few checks again and again, and is derived again as it grows.
-@lru_cache(maxsize=256)
 def runs_of(command: str, place: Place) -> list[Run]:
     """Return the steps of a command that starts in `place`, each with the folder that it ran in."""
     runs = []
-    for step in Steps(command).flattened():
+    for step in steps_of(command).all:
         runs.append(Run(step, place))
         if step.name == "cd":
             place = place.at(next(iter(operands(step.arguments)), "~"))
@@ -121,6 +119,7 @@ def _posix(path: str) -> str:
     return _DRIVE.sub(lambda drive: f"/{drive[1].lower()}/", path.replace("\\", "/"))
 
 
+# A session runs the same few checks again and again, and is derived again as it grows.
 @lru_cache(maxsize=256)
 def jobs_of(step: Step, place: Place) -> list[str]:
     """Return the jobs of a check, without those outside the project or named by a variable."""

@@ -12,7 +12,7 @@ from harnez.failures.errors import shared
 from harnez.failures.errors.error_line import Speakers, error_line
 from harnez.failures.errors.text import normalise, printable, text_of
 from harnez.shell.classify import classify
-from harnez.shell.steps import Step, Steps
+from harnez.shell.steps import Step, steps_of
 from harnez.shell.words import own_operands
 
 MAX_TEXT_CHARS = 200
@@ -138,7 +138,7 @@ def _describe(call: FailedCall, step: Step | None) -> shared.Fault:
     elif call.tool != _SHELL_TOOL and kind == "missing_file" and line.endswith("' not found"):
         kind = "not_found"
     may_be_hook = line and task in RUN_HOOKS and kind in _OF_A_HOOK
-    if may_be_hook and only_git_works(Steps(call.command or "").flattened()):
+    if may_be_hook and only_git_works(steps_of(call.command or "").all):
         return f"{task} hook: {line}", kind or "refused"
     kind = kind or _CLASS_OF_CHECK.get(check or "", "other")
     if not line:

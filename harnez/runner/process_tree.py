@@ -70,9 +70,9 @@ def served_port(command: str, processes: list[Process]) -> int | None:
     ports = [port for process in processes for port in platform.listening_ports(process.id)]
     if not ports:
         return None
-    from harnez.shell.steps import Steps
+    from harnez.shell.steps import steps_of
 
-    checks = [step.task.split() for step in Steps(command).flattened() if step.check]
+    checks = [step.task.split() for step in steps_of(command).all if step.check]
     # A shell has the whole command among its arguments, whichever step it has reached.
     lines = [platform.command_line(process.id) for process in processes]
     running = [" ".join(words) for words in lines if {"-c", "-lc"}.isdisjoint(words)]

@@ -6,7 +6,7 @@ import re
 from typing import Protocol
 
 from harnez.shell.start_up import without_start_up_lines
-from harnez.shell.steps import Step, Steps
+from harnez.shell.steps import Step, Steps, steps_of
 
 _UNMATCHED_GLOB = ": no matches found: "
 """With this, zsh exits 1 and has not run the program at all."""
@@ -42,28 +42,25 @@ def is_question(step: Step) -> bool:
 
 
 def is_quiet_look(step: Step) -> bool:
-    """`ls a b 2>/dev/null`: who throws a reader's errors away expects that there may be some."""
+    """Tell whether a reader's errors are discarded, and so expected, as in `ls a 2>/dev/null`."""
     is_reader = step.program.kind == "reader" or step.name == "git"
     return step.hides_errors and is_reader and step.only_reads
 
 
-class Answers:
-    """Which failures of a whole call are only answers."""
-
-    def __init__(self, steps: Steps) -> None:
-        suspects = last_to_run(steps)
-        self.one = bool(suspects) and _all_answer(suspects)
-        # `cd` and most readers fail with 1, so a 2 is that of the look.
-        self.two = any(map(is_quiet_look, suspects)) and all(map(_is_silenced, suspects))
-        # Whatever else had failed would have said so.
-        self.silent_one = any(is_question(step) or is_quiet_look(step) for step in suspects)
-        self.silent_one &= not any(_works_unseen(step) for step in suspects)
+def answers_of(steps: Steps) -> tuple[bool, bool, bool]:
+    """Tell whether a command's exit status is only an answer if it is 1, 2, or 1 with no output."""
+    suspects = _last_to_run(steps)
+    if not any(is_question(step) or is_quiet_look(step) for step in suspects):
+        return False, False, False
+    # `cd` and most readers fail with 1, so a 2 is that of the look.
+    two = any(map(is_quiet_look, suspects)) and all(map(_is_silenced, suspects))
+    # Whatever else had failed would have said so.
+    return _all_answer(suspects), two, not any(map(_works_unseen, suspects))
 
 
-def last_to_run(steps: Steps) -> list[Step]:
+def _last_to_run(steps: Steps) -> list[Step]:
     """Return the steps whose status the call may end with; none if that cannot be told."""
-    names = {step.name for step in steps.own}
-    if not steps.is_sound or "exit" in names or any(map(_sets_options, steps.own)):
+    if not steps.is_sound or any(map(_may_end_early, steps.own)):
         return []
     found: list[Step] = []
     for step in reversed(steps.own):
@@ -72,13 +69,15 @@ def last_to_run(steps: Steps) -> list[Step]:
         if step.command.inside or (step.command.redirected and not step.output_file):
             return []
         if step.command.then != "|":
-            inner = last_to_run(step.inner) if step.inner else []
+            inner = _last_to_run(step.inner) if step.inner else []
             found += reversed(inner or [step])
     return found[::-1]
 
 
-def _sets_options(step: Step) -> bool:
-    words = [word or "" for word in step.arguments] if step.name == "set" else []
+def _may_end_early(step: Step) -> bool:
+    if step.name != "set":
+        return step.name == "exit"
+    words = [word or "" for word in step.arguments]
     return any(w in ("errexit", "pipefail") or (w[:1] == "-" and "e" in w) for w in words)
 
 
@@ -132,26 +131,26 @@ def is_answer(
         return True
     if exit_code == 1 and (facts.one_is_answer or (facts.silent_one_is_answer and not output)):
         return True
-    return bool(command and output) and _has_reported(Steps(command or ""), exit_code, output)
+    return bool(command and output) and _has_reported(steps_of(command or ""), exit_code, output)
 
 
 def is_answer_by_output(facts: Questions, output: str, command: str) -> bool:
     """Tell whether a command that failed with an unknown exit status only asked a question."""
-    has_complaint = _has_complaint(Steps(command).flattened(), output.split("\n"))
+    has_complaint = _has_complaint(steps_of(command).all, output.split("\n"))
     return not has_complaint and is_answer(facts, 1, output, command)
 
 
 def _has_reported(script: Steps, exit_code: int | None, output: str) -> bool:
     """Tell whether steps that only read have printed what was asked, and no complaint."""
-    known = [step for step in last_to_run(script) if step.name not in ("echo", "printf")]
+    known = [step for step in _last_to_run(script) if step.name not in ("echo", "printf")]
     # After a loop or an `if`, the status may be that of any step.
-    steps = known or (script.flattened() if script.is_sound else [])
+    steps = known or (script.all if script.is_sound else [])
     lines = re.sub(_HOST_NOTE, "", output).split("\n")
     if not steps or any(step.check for step in steps):
         return False
-    if _has_complaint(script.flattened(), lines):
+    if _has_complaint(script.all, lines):
         return False
-    if all(map(_would_complain, steps)) and all(s.only_reads for s in script.flattened()):
+    if all(map(_would_complain, steps)) and all(s.only_reads for s in script.all):
         return any(is_quiet_look(s) or (exit_code == 1 and is_question(s)) for s in steps)
     last = steps[-1]
     if not known or not last.only_reads or last.program.kind == "reader":

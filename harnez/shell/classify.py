@@ -1,10 +1,10 @@
-"""What the text of a shell command says about it: its program, and how to read its status."""
+"""Work out from a command's text what it runs, and how to read its exit status."""
 
-from harnez.shell.answers import Answers
+from harnez.shell.answers import answers_of
 from harnez.shell.effects import BUILD, EDIT, LINT, TEST
 from harnez.shell.markers import markers_in, may_hold_markers
-from harnez.shell.masking import mark_statuses, matters
-from harnez.shell.steps import Steps, main_step
+from harnez.shell.masking import masking_in, matters
+from harnez.shell.steps import main_step, steps_of
 from harnez.shell.waiting import wait_kind
 from harnez.shell.watch import Watch, watch_for
 
@@ -30,7 +30,7 @@ class CommandFacts:
         self.runs_exec = False
         self.runs_rate = False
         self.only_rates = False
-        """It does nothing but `harnez rate`, and so is no call."""
+        """It does nothing but `harnez rate`, and so is not counted as a call."""
         self.effect: str | None = None
         """What it may change; see effects.py."""
         self.is_check = False
@@ -42,30 +42,26 @@ class CommandFacts:
 
 
 def classify(text: str, *, errexit_works: bool = True) -> CommandFacts:
-    """`errexit_works` is False for a host that runs the command where `set -e` has no effect."""
-    script = Steps(text)
-    mark_statuses(script, errexit_works)
-    steps = script.flattened()
-    main = main_step(steps)
-    facts = CommandFacts()
+    """Return a command's facts. `errexit_works` is False for a host that ignores `set -e`."""
+    script, facts = steps_of(text), CommandFacts()
+    steps, main = script.all, main_step(script.all)
     if main and main.name:
         facts.program, facts.task = main.name, main.task
     facts.expected = may_hold_markers(text) and markers_in(script.script.commands).expected
-    facts.exit_masked = any(step.is_dropped and matters(step, main) for step in steps)
+    masking = masking_in(script, errexit_works)
+    facts.exit_masked = any(matters(step, main) for step in masking.dropped.intersection(steps))
     if facts.exit_masked:
-        facts.watch = watch_for(script, steps, facts.expected)
-    answers = Answers(script)
-    facts.one_is_answer, facts.two_is_answer = answers.one, answers.two
-    facts.silent_one_is_answer = answers.silent_one
-    facts.runs_exec = any("harnez exec" in step.wrappers for step in (*script.own, *steps))
-    rates = [step.name == "harnez" and step.arguments[:1] == ["rate"] for step in steps]
-    facts.runs_rate = any(rates)
-    facts.only_rates = any(rates) and sum(rates) == sum(step.name != "cd" for step in steps)
-    effects = [step.effect for step in steps]
-    facts.effect = EDIT if EDIT in effects else next(filter(None, effects), None)
-    last_edit = max((at for at, effect in enumerate(effects) if effect == EDIT), default=-1)
-    facts.is_check = any(step.check in (TEST, BUILD) for step in steps[last_edit + 1 :])
-    checks = {step.check for step in steps}
-    facts.check_kind = next((kind for kind in (TEST, BUILD, LINT) if kind in checks), None)
+        facts.watch = watch_for(script, masking, facts.expected)
+    facts.one_is_answer, facts.two_is_answer, facts.silent_one_is_answer = answers_of(script)
+    facts.runs_exec = any("harnez exec" in step.wrappers for step in script.own + steps)
+    rates = [step for step in steps if step.name == "harnez" and step.arguments[:1] == ["rate"]]
+    if rates:
+        facts.runs_rate = True
+        facts.only_rates = all(step in rates or step.name == "cd" for step in steps)
+    for step in steps:
+        facts.effect = EDIT if step.effect == EDIT else facts.effect or step.effect
+        facts.is_check = step.effect != EDIT and (facts.is_check or step.check in (TEST, BUILD))
+    if checks := {step.check for step in steps if step.check}:
+        facts.check_kind = min(checks, key=(TEST, BUILD, LINT).index)
     facts.wait_kind = wait_kind(steps)
     return facts

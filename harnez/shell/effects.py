@@ -13,7 +13,7 @@ TEST, BUILD, LINT = "test", "build", "lint"
 DRY_OPTIONS = {"--help", "-h", "--version", "--dry-run", "--collect-only", "--co", "--no-run"}
 """Options with which a program does not do its job."""
 
-SHOWING_VERBS = {
+_SHOWING_VERBS = {
     *("log", "logs", "diff", "show", "blame", "grep", "view", "cat-file", "describe", "doc"),
     *("help", "capture", "capture-pane", "api", "search", "inspect", "checks", "get", "watch"),
     "trace",
@@ -23,7 +23,7 @@ _READING_VERBS = {
     *("status", "ls-files", "ls-tree", "ls-remote", "rev-parse", "rev-list", "merge-base", "list"),
     *("ls", "freeze", "info", "tree", "why", "outdated", "ps", "version", "check-ignore", "env"),
     *("show-ref", "reflog", "shortlog", "for-each-ref", "tasks", "linters", "which"),
-    *SHOWING_VERBS,
+    *_SHOWING_VERBS,
 }
 _ANALYSING_PARTS = {"check", "checks", "typecheck", "types", "vet", "clippy", "validate"}
 # The first kind with a part in a task's name wins.
@@ -116,6 +116,16 @@ def reading_verb(name: str, arguments: Words, verbs: list[str]) -> str | None:
     )
 
 
+def displays(name: str, arguments: Words, verbs: list[str]) -> bool:
+    """Tell whether a command displays files, logs, diffs or search hits."""
+    if name == "ssh" or "exec" in verbs:
+        remote = (word.partition(" ")[0] for word in operands(arguments))
+        return any(program_named(each).shows for each in remote)
+    if name == "unzip":
+        return "-p" in arguments or "-c" in arguments
+    return program_named(name).shows or reading_verb(name, arguments, verbs) in _SHOWING_VERBS
+
+
 def effect_of(name: str, arguments: Words, verbs: list[str], check: str | None) -> str | None:
     """Return `EDIT`, `OTHER`, or None for a command that leaves things as they were."""
     if _edits(name, arguments, verbs):
@@ -169,7 +179,7 @@ def _is_source_file(path: str) -> bool:
 
 
 def _takes_edits_back(arguments: Words, verbs: list[str]) -> bool:
-    """Or brings them back, as `git stash pop` does. A change of branch is no edit."""
+    """Tell whether git takes edits back or restores them. A change of branch is not an edit."""
     if verbs[:1] == ["stash"]:
         return verbs[1:] in ([], ["push"], ["save"], ["pop"], ["apply"])
     if verbs == ["restore"]:
@@ -180,7 +190,7 @@ def _takes_edits_back(arguments: Words, verbs: list[str]) -> bool:
 
 
 def _is_in_place(word: str) -> bool:
-    """`-i` may come after other flags, as in `-Ei` and `-0pi`, and before a backup's suffix."""
+    """Recognise `-i`, also after other flags as in `-0pi`, and before a backup's suffix."""
     if not word.startswith("-"):
         return False
     return word.startswith("--in-place") or word[1:].lstrip("Ernszup0lwa").startswith("i")

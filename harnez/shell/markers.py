@@ -22,8 +22,6 @@ _MAX_SHELL_DEPTH = 4
 class Markers:
     """What a command's text declares. One marker governs the whole call."""
 
-    __slots__ = ("expected", "inner_limits", "limits", "only_execs", "ticket")
-
     def __init__(self) -> None:
         self.limits: list[tuple[str, str]] = []
         """Name and unchecked value, at most one for each simple command."""
@@ -36,7 +34,7 @@ class Markers:
 
 
 def may_hold_markers(text: str) -> bool:
-    """The cheap test that spares nearly every call the parser."""
+    """Rule out nearly every command by substrings, which spares it the parser."""
     return "HTO=" in text or "HARNEZ_" in text or ("harnez" in text and " exec" in text)
 
 

@@ -1,48 +1,55 @@
-"""Work out what becomes of each step's exit status."""
+"""Find the steps whose exit status a command drops, and those whose failure it handles."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 from harnez.shell.answers import is_question
 from harnez.shell.effects import EDIT
 from harnez.shell.steps import Step, Steps
+from harnez.shell.words import Words
 
 _CONDITIONS = ("if", "elif", "while", "until")
 _MAX_HANDLER_STEPS = 4
 
 
-class Options:
+class Masking(NamedTuple):
+    dropped: set[Step]
+    """Their exit status does not reach the caller."""
+    handled: set[Step]
+    """`||`, `if`, `while` or `!` takes their failure into account, or their status is printed."""
+
+
+class _Options(NamedTuple):
     """`set -e` and `set -o pipefail`, as they stand at one step."""
 
-    def __init__(self, errexit: bool = False, pipefail: bool = False) -> None:
-        self.errexit = errexit
-        self.pipefail = pipefail
+    errexit: bool = False
+    pipefail: bool = False
 
-    def after(self, words: list[str | None]) -> Options:
+    def after(self, words: Words) -> _Options:
         """Return the options after a `set`, or a shell's start, with these arguments."""
-        changed, turns_on = Options(self.errexit, self.pipefail), False
+        (errexit, pipefail), turns_on = self, False
         for word in filter(None, words):
             if word[0] in "-+" and word[1:].isalpha():
                 turns_on = word[0] == "-"
-                changed.errexit = turns_on if "e" in word else changed.errexit
+                errexit = turns_on if "e" in word else errexit
             elif word == "errexit":
-                changed.errexit = turns_on
+                errexit = turns_on
             elif word == "pipefail":
-                changed.pipefail = turns_on
-        return changed
+                pipefail = turns_on
+        return _Options(errexit, pipefail)
 
 
-def options_at_each(steps: list[Step], options: Options) -> list[Options]:
-    found = []
-    for step in steps:
-        options = options.after(step.arguments) if step.name == "set" else options
-        found.append(options)
-    return found
+def masking_in(steps: Steps, errexit_works: bool, flags: Words | None = None) -> Masking:
+    """Follow each step's exit status, in one pass from the last step to the first.
 
-
-def mark_statuses(steps: Steps, errexit_works: bool, start: Options | None = None) -> None:
-    """Set `is_dropped` and `is_handled` of every step, in one pass from the last to the first."""
-    own = steps.own
-    options = options_at_each(own, start or Options())
+    `flags` are the arguments of the shell that runs the steps.
+    """
+    own, masking = steps.own, Masking(set(steps.captured), set())
+    options, current = [], _Options().after(flags or [])
+    for step in own:
+        current = current.after(step.arguments) if step.name == "set" else current
+        options.append(current)
     breaks = (at for at, step in enumerate(own[:-1]) if step.command.then in ("", "&"))
     last_break = max(breaks, default=-1)
     # What becomes of a failure of the pipeline that follows, if `&&` leads to it.
@@ -69,16 +76,24 @@ def mark_statuses(steps: Steps, errexit_works: bool, start: Options | None = Non
             after_compound = dropped, handled
         is_tested = step.command.clause in _CONDITIONS or step.pipeline[0].command.negated
         is_repeated = step.command.clause == "do" and then != "||" and not errexit
-        step.is_dropped = dropped or is_tested or is_repeated
-        step.is_handled = handled or is_tested
-        if then == "|" and not options[at].pipefail:
-            step.is_dropped = not _exits_with_pipestatus(own, at)
+        is_dropped, is_handled = dropped or is_tested or is_repeated, handled or is_tested
+        is_piped_away = then == "|" and not options[at].pipefail
+        if is_piped_away:
+            is_dropped = not _exits_with_pipestatus(own, at)
             # In `make | grep x || echo none`, it is the search that is asked about.
-            step.is_handled &= not is_question(step.pipeline[-1])
-        is_seen = "$?" if then != "|" or options[at].pipefail else "pipestatus"
-        step.is_handled |= printed in (is_seen, "pipestatus")
+            is_handled = is_handled and not is_question(step.pipeline[-1])
+        is_handled |= printed == "pipestatus" or (printed == "$?" and not is_piped_away)
+        inner = step.inner.all if step.inner else []
         if step.inner:
-            _mark_inner(step, step.inner)
+            # A shell of its own obeys `set -e`, whatever the host does to the outer one.
+            within = masking_in(step.inner, True, step.arguments)
+            masking.dropped.update(within.dropped)
+            masking.handled.update(within.handled)
+        if is_handled:
+            masking.handled.update([step], set(inner) - masking.dropped)
+        if is_dropped:
+            masking.dropped.update([step], inner)
+    return masking
 
 
 def _status_printed(following: list[Step]) -> str:
@@ -92,14 +107,6 @@ def _status_printed(following: list[Step]) -> str:
     printers = [step for step in following if step.name in ("echo", "printf")]
     is_kept = any(name in step.command.text for name in names for step in printers)
     return status if is_kept or following[0] in printers else ""
-
-
-def _mark_inner(shell: Step, inner: Steps) -> None:
-    # A shell of its own obeys `set -e`, whatever the host does to the outer one.
-    mark_statuses(inner, errexit_works=True, start=Options().after(shell.arguments))
-    for step in inner.flattened():
-        step.is_handled |= shell.is_handled and not step.is_dropped
-        step.is_dropped |= shell.is_dropped
 
 
 def _passes_it_on(following: list[Step], is_handler: bool) -> bool:
@@ -124,7 +131,7 @@ def _exits_with_pipestatus(own: list[Step], at: int) -> bool:
 
 
 def matters(step: Step, main: Step | None) -> bool:
-    """Tell whether a call has gone wrong if this step has. A look on the side does not count."""
+    """Tell whether this step's failure is the call's, unlike that of an `ls` beside the work."""
     if step.is_filler:
         return False
     if step is main or step.check:

@@ -29,11 +29,8 @@ _COMMANDS = {
     *("variable_assignment", "variable_assignments"),
 }
 _KEYWORDS = {"if", "elif", "then", "else", "fi", "while", "until", "for", "select", "do", "done"}
-_MAX_CACHED_SCRIPTS = 1024
-_MAX_CACHED_CHARS = 600
 
 _parser: Parser | None = None
-_cache: dict[str, Script] = {}
 
 MAX_CHARS = 6_000
 MAX_SYNTAX_CHARS = 600
@@ -48,8 +45,6 @@ _HEREDOC = r"""<<(?<!<<<)-?[ \t]{0,9}\\?['"]?(\w{1,80})"""
 class Assignment:
     """`value` is None when only the shell could tell it. `start` and `end` count bytes."""
 
-    __slots__ = ("end", "name", "start", "value")
-
     def __init__(self, name: str, value: str | None, start: int = 0, end: int = 0) -> None:
         self.name = name
         self.value = value
@@ -60,44 +55,31 @@ class Assignment:
 class Command:
     """A simple command. A word that needs expanding is None."""
 
-    __slots__ = (
-        "assignments",
-        "clause",
-        "heredoc",
-        "inside",
-        "negated",
-        "redirected",
-        "redirects",
-        "text",
-        "then",
-        "words",
-    )
+    text = ""
+    """As it was written, without the redirections after it."""
+    inside = ""
+    """Empty at the top level, else "compound" or "substitution"."""
+    clause = ""
+    """The keyword of the innermost `if` or loop that it follows, such as `then` or `do`."""
+    then = ""
+    """The operator after it: `&&`, `||`, `|`, `&`, or empty for `;` and a newline."""
+    redirects: tuple[str, ...] = ()
+    """Each as it was written, such as `2>/dev/null`."""
+    redirected = False
+    """Whether a file is opened for it, which can fail by itself."""
+    heredoc = ""
+    negated = False
 
     def __init__(self, assignments: list[Assignment], words: list[str | None]) -> None:
         self.assignments = assignments
         self.words = words
-        self.inside = ""
-        """Empty at the top level, else "compound" or "substitution"."""
-        self.redirected = False
-        """Whether a file is opened for it, which can fail by itself."""
-        self.then = ""
-        """The operator after it: `&&`, `||`, `|`, `&`, or empty for `;` and a newline."""
-        self.text = ""
-        """As it was written, without the redirections after it."""
-        self.redirects: list[str] = []
-        """Each as it was written, such as `2>/dev/null`."""
-        self.heredoc = ""
-        self.negated = False
-        self.clause = ""
-        """The keyword of the innermost `if` or loop that it follows, such as `then` or `do`."""
 
 
 class Script:
-    __slots__ = ("commands", "is_flat", "is_sound")
-
-    def __init__(self, commands: list[Command], is_sound: bool, is_flat: bool = True) -> None:
+    def __init__(self, commands: list[Command], is_sound: bool, is_flat: bool) -> None:
         self.commands = commands
         self.is_sound = is_sound
+        """All of its text was parsed, and without an error."""
         self.is_flat = is_flat
         """Its only compound commands are `if`s that stand by themselves."""
 
@@ -119,32 +101,19 @@ def is_assignment(word: str | None) -> bool:
 
 
 def parse(text: str) -> Script:
-    """List the simple commands of `text` in order. The result is shared: do not change it.
+    """List the simple commands of `text` in order.
 
     The list is flat because the grammar nests `a && b 2>&1 | c` differently than a shell does;
     the order of commands and operators is right all the same. Of a text that would take too long,
     only the start and the end are read, and it is not sound.
     """
-    # A failed command is read for its facts, its signature and its fix. `exec` loads this module,
-    # and cannot afford functools.
-    if script := _cache.get(text):
-        return script
-    script = _parse(text)
-    if len(text) <= _MAX_CACHED_CHARS:
-        if len(_cache) >= _MAX_CACHED_SCRIPTS:
-            _cache.clear()
-        _cache[text] = script
-    return script
-
-
-def _parse(text: str) -> Script:
     global _parser
     if _parser is None:
         import tree_sitter
         import tree_sitter_bash
 
         _parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
-    is_whole = len(text) <= MAX_SCRIPT_CHARS and can_parse_whole(text)
+    is_whole = _can_parse_whole(text)
     source = to_bytes(text if is_whole else shorten(text)[0])
     root = _parser.parse(source).root_node
     commands: list[Command] = []
@@ -170,9 +139,10 @@ def _parse(text: str) -> Script:
             if inside != "substitution":
                 last.then = "" if kind == ";" else kind.replace("|&", "|")
         elif kind == "file_redirect":
-            last.redirected |= _opens_a_file(source[node.start_byte : node.end_byte])
+            redirect = _text(node, source)
+            last.redirected |= ">&" not in redirect and not redirect.endswith("/dev/null")
             if inside != "substitution":
-                last.redirects.append(_text(node, source))
+                last.redirects += (redirect,)
         elif kind == "heredoc_body":
             last.heredoc += _text(node, source)
         elif kind in _KEYWORDS:
@@ -198,10 +168,6 @@ def _enter_clause(clauses: list[str], keyword: str) -> None:
         del clauses[-1:]
     else:
         clauses[-1:] = [keyword]
-
-
-def _opens_a_file(redirect: bytes) -> bool:
-    return b">&" not in redirect and not redirect.endswith(b"/dev/null")
 
 
 def _nested(node: Node) -> list[Node]:
@@ -280,7 +246,9 @@ def shorten(text: str) -> tuple[str, bool]:
     return f"{head} {tail}", False
 
 
-def can_parse_whole(text: str) -> bool:
+def _can_parse_whole(text: str) -> bool:
+    if len(text) > MAX_SCRIPT_CHARS:
+        return False
     limits = _MAX_WHOLE_CHARS, _MAX_WHOLE_SYNTAX_CHARS
     return _fits(text, *limits) or _fits(_without_heredoc_bodies(text), *limits)
 
@@ -292,6 +260,7 @@ def _fits(text: str, max_chars: int = MAX_CHARS, max_syntax_chars: int = MAX_SYN
 
 
 def _half(text: str) -> str:
+    """Return the start of `text`, with at most half of the syntax that can be parsed."""
     count = 0
     for at, char in enumerate(text):
         count += char in _SYNTAX
@@ -301,7 +270,7 @@ def _half(text: str) -> str:
 
 
 def _without_heredoc_bodies(text: str) -> str:
-    """A hash stands in for each body, so that two scripts stay apart."""
+    """Replace the body of each heredoc by its hash, so that two scripts stay apart."""
     import re
 
     opening, parts, at = re.compile(_HEREDOC), [], 0

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from harnez.shell.effects import BUILD, DRY_OPTIONS, EDIT, LINT, TEST, check_kind, reading_verb
 from harnez.shell.programs import program_named
-from harnez.shell.steps import Step, Steps
+from harnez.shell.steps import Step, steps_of
 
 MAX_FIX_CHARS = 300
 INSTEAD = " instead of "
@@ -177,7 +177,7 @@ def may_pass_on(fix: Fix, job: str) -> bool:
     if not all(re.fullmatch(r"[\w@./:+-]{1,100}", word) for word in wrong.split()):
         return False
     # Without an option, with another word or in another folder, any other job may do more.
-    steps = Steps(job).own[:1]
+    steps = steps_of(job).own[:1]
     is_harmless_job = any(map(is_harmless, steps))
     match fix.kind:
         case "command" | "setup":
@@ -243,7 +243,7 @@ def is_misspelling(wrong: str, right: str) -> bool:
 
 def _is_like_check(job: str, wrong: str, right: str) -> bool:
     """Tell whether `right` names the job's task, and `wrong` a check of the same kind."""
-    step = Steps(job).own[0]
+    step = steps_of(job).own[0]
     if not step.check or step.verbs != right.split():
         return False
     return check_kind(step.name, [*wrong.split()], wrong.split()) == step.check
@@ -264,7 +264,7 @@ def _bare(name: str) -> str:
 
 
 def _only_sets_up(command: str) -> bool:
-    script = Steps(command)
+    script = steps_of(command)
     is_plain = command == " && ".join(step.command.text for step in script.own)
     return script.is_sound and is_plain and all(map(_sets_up, script.own))
 

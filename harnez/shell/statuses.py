@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from harnez.shell.answers import is_question, is_quiet_look
 from harnez.shell.markers import markers_in
-from harnez.shell.masking import mark_statuses, matters
-from harnez.shell.steps import Step, Steps, main_step
+from harnez.shell.masking import masking_in, matters
+from harnez.shell.steps import Step, Steps, main_step, steps_of
 from harnez.shell.watch import line_count
 
 # 128 + SIGPIPE, and Python's status when it cannot flush its output.
@@ -34,27 +34,28 @@ def judge_statuses(
     step in front of a `head` that had all its lines is not blamed for what the closed pipe may
     have caused.
     """
-    script = Steps(command)
+    script = steps_of(command)
     if len(statuses) < 2 or not _ended_in_last_pipeline(script, statuses[0], len(statuses) - 1):
         return None
-    mark_statuses(script, errexit_works=False)
-    pipeline, main = script.own[-1].pipeline, main_step(script.flattened())
+    dropped, handled = masking_in(script, errexit_works=False)
+    pipeline, main = script.own[-1].pipeline, main_step(script.all)
     is_expected = markers_in(script.script.commands).expected
-    unseen = (step for step in script.own if step.is_dropped and step.pipeline is not pipeline)
+    unseen = (step for step in script.own if step in dropped and step.pipeline is not pipeline)
     is_certain = not (script.captured or any(map(_hides_steps, script.own)))
     is_certain &= not any(map(_can_fail, unseen))
     failures = []
     for at, (step, code) in enumerate(zip(pipeline, statuses[1:], strict=True)):
         if code == 0 or not _can_fail(step):
             continue
-        if is_expected or _is_excused(step, code) or _lost_pipe(pipeline[at + 1 :], code, output):
+        is_excused = is_expected or step in handled or _is_routine(step, code)
+        if is_excused or _lost_pipe(pipeline[at + 1 :], code, output):
             is_certain &= not _matters(step, main)
         else:
             failures.append((step, code))
     if not failures:
         return StatusVerdict("passed") if is_certain else None
     step, code = max(failures, key=lambda failure: _matters(failure[0], main))
-    named = main_step(_inner_steps(step)) or step
+    named = main_step(step.expanded()) or step
     return StatusVerdict("failed", named.name or None, named.task or None, code)
 
 
@@ -72,10 +73,6 @@ def _ended_in_last_pipeline(script: Steps, exit_code: int, length: int) -> bool:
     return len(last.pipeline) == length and not last.command.then
 
 
-def _inner_steps(step: Step) -> list[Step]:
-    return (step.inner and step.inner.flattened()) or [step]
-
-
 def _runs_a_variable(step: Step) -> bool:
     return not step.name and bool(step.command.words)
 
@@ -86,19 +83,18 @@ def _can_fail(step: Step) -> bool:
 
 
 def _matters(step: Step, main: Step | None) -> bool:
-    return _runs_a_variable(step) or any(matters(each, main) for each in _inner_steps(step))
+    return _runs_a_variable(step) or any(matters(each, main) for each in step.expanded())
 
 
 def _hides_steps(step: Step) -> bool:
     """Tell whether it is a `bash -c` whose script drops a status of its own."""
-    return any(each.command.then != "&&" for each in _inner_steps(step)[:-1])
+    return any(each.command.then != "&&" for each in step.expanded()[:-1])
 
 
-def _is_excused(step: Step, code: int) -> bool:
-    """Tell whether the status is an answer, or the command has taken a failure into account."""
-    is_answer = code in (1, _XARGS_CHILD_FAILED) and is_question(_inner_steps(step)[-1])
-    is_routine = is_quiet_look(step) or (step.program.tidies and step.hides_errors)
-    return is_answer or is_routine or step.is_handled
+def _is_routine(step: Step, code: int) -> bool:
+    """Tell whether the status is an answer, or a failure whose errors the command discards."""
+    is_answer = code in (1, _XARGS_CHILD_FAILED) and is_question(step.expanded()[-1])
+    return is_answer or is_quiet_look(step) or (step.program.tidies and step.hides_errors)
 
 
 def _lost_pipe(readers: list[Step], code: int, output: str | None) -> bool:

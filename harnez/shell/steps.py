@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from harnez.shell.effects import (
     BUILD,
     EDIT,
     LINT,
-    SHOWING_VERBS,
     TEST,
     check_kind,
+    displays,
     effect_of,
-    reading_verb,
 )
 from harnez.shell.parse import Command, parse, shorten
 from harnez.shell.programs import FILLER, MAIN, SET_UP, program_named
-from harnez.shell.words import operands, peel, shell_text, verbs_of
+from harnez.shell.words import Words, operands, peel, shell_text, verbs_of
 
 MAX_NAME_CHARS = 100
 _MAX_SHELL_DEPTH = 4
@@ -22,75 +23,51 @@ _NOWHERE = "/dev/null"
 
 
 class Step:
-    def __init__(self, command: Command, pipeline: list[Step]) -> None:
+    """A simple command in its place in a script. Steps are shared, so do not change one."""
+
+    def __init__(self, command: Command, pipeline: list[Step], depth: int = 0) -> None:
         self.command = command
-        *wrappers, (name, self.arguments) = peel(command.words)
-        self.wrappers = [wrapper for wrapper, _ in wrappers]
-        # `time (a; b)` reads as a word, and `npx tsc@5` holds a version.
-        self.name = "" if ")" in name else name.partition("@")[0][:MAX_NAME_CHARS]
-        self.program = program_named(self.name)
-        self.verbs = verbs_of(self.name, self.arguments)
         self.pipeline = pipeline
         """The steps that `|` joins it with, itself among them."""
+        self.wrappers, self.name, self.arguments, self.verbs, self.check, self.effect, shows = (
+            _read_words(*command.words)
+        )
+        self.shows = shows
+        """It displays files, logs, diffs or search hits."""
+        self.program = program_named(self.name)
+        self.task = " ".join((self.name, *self.verbs))
+        self.is_filler = self.program.rank in (FILLER, SET_UP)
         self.is_filter = bool(pipeline) and self.program.kind in ("reader", "interpreter")
         """It only works on what the step before it prints."""
         self.output_file, self.error_file = _redirection(command.redirects)
         self.hides_errors = self.error_file == _NOWHERE
-        self.check = check_kind(self.name, self.arguments, self.verbs)
-        self.effect = EDIT if self._writes_a_file() else self._own_effect()
-        self.inner: Steps | None = None
+        if self._writes_a_file():
+            self.effect = EDIT
+        self.only_reads = self.effect is None and not self.check
+        script = shell_text(self.name, self.arguments) if depth else None
+        self.inner = Steps(*shorten(script), depth - 1) if script else None
         """The script of a `bash -c`."""
-        self.is_dropped = False
-        """Its exit status does not reach the caller. `masking.py` sets this and the next."""
-        self.is_handled = False
-        """`||`, `if`, `while` or `!` takes its failure into account, or its status is printed."""
-
-    def _own_effect(self) -> str | None:
-        return effect_of(self.name, self.arguments, self.verbs, self.check)
+        pipeline.append(self)
 
     def _writes_a_file(self) -> bool:
         if self.name == "tee":
             files = operands(self.arguments)
+        elif self.output_file and self.program.prints:
+            files = [self.output_file]
         else:
-            files = [self.output_file] if self.program.prints and self.output_file else []
+            return False
         keeps_a_log = bool(self.pipeline) and bool(self.pipeline[0].check)
         return not keeps_a_log and any(not file.startswith("/dev/") for file in files)
 
-    @property
-    def rank(self) -> int:
-        if not self.name:
-            return SET_UP + 1
-        return MAIN if self.check else self.program.rank
-
-    @property
-    def is_filler(self) -> bool:
-        return self.program.rank in (FILLER, SET_UP)
-
-    @property
-    def only_reads(self) -> bool:
-        return self.effect is None and not self.check
-
-    @property
-    def shows(self) -> bool:
-        """It displays files, logs, diffs or search hits."""
-        if self.name == "ssh" or "exec" in self.verbs:
-            remote = (word.partition(" ")[0] for word in operands(self.arguments))
-            return any(program_named(name).shows for name in remote)
-        if self.name == "unzip":
-            return "-p" in self.arguments or "-c" in self.arguments
-        verb = reading_verb(self.name, self.arguments, self.verbs)
-        return self.program.shows or verb in SHOWING_VERBS
-
-    @property
-    def task(self) -> str:
-        return " ".join((self.name, *self.verbs))
+    def expanded(self) -> list[Step]:
+        """Return the steps of its script if it is a `bash -c`, and otherwise itself."""
+        return (self.inner and self.inner.all) or [self]
 
 
 class Steps:
     """The steps of one script."""
 
-    def __init__(self, text: str, depth: int = _MAX_SHELL_DEPTH) -> None:
-        text, is_whole = shorten(text)
+    def __init__(self, text: str, is_whole: bool, depth: int) -> None:
         self.script = parse(text)
         self.is_sound = is_whole and self.script.is_sound
         self.own: list[Step] = []
@@ -99,26 +76,36 @@ class Steps:
         """The checks in `$(…)`."""
         pipeline: list[Step] = []
         for command in self.script.commands:
-            if command.inside == "substitution":
-                self.captured += [step for step in [Step(command, [])] if step.check]
-                continue
-            step = Step(command, pipeline)
-            pipeline.append(step)
-            self.own.append(step)
-            if command.then != "|":
-                pipeline = []
-            if depth and (inner := shell_text(step.name, step.arguments)):
-                step.inner = Steps(inner, depth - 1)
-        for step in self.captured:
-            step.pipeline.append(step)
-            step.is_dropped = True
+            if command.inside != "substitution":
+                self.own.append(Step(command, pipeline, depth))
+                pipeline = pipeline if command.then == "|" else []
+            elif (step := Step(command, [])).check:
+                self.captured.append(step)
+        self.all = self.captured + [each for step in self.own for each in step.expanded()]
+        """Every step, with the steps of its script in place of a `bash -c`."""
 
-    def flattened(self) -> list[Step]:
-        """Return every step, with the steps of its script in place of a `bash -c`."""
-        steps = list(self.captured)
-        for step in self.own:
-            steps += (step.inner and step.inner.flattened()) or [step]
-        return steps
+
+# One command is read for its facts, its signature, its jobs and its fix.
+_cached_steps = lru_cache(maxsize=2048)(Steps)
+
+
+def steps_of(command: str) -> Steps:
+    return _cached_steps(*shorten(command), _MAX_SHELL_DEPTH)
+
+
+@lru_cache(maxsize=2048)  # Most steps come again in other commands, as `tail -5` does.
+def _read_words(
+    *words: str | None,
+) -> tuple[list[str], str, Words, list[str], str | None, str | None, bool]:
+    """Return the wrappers, name, arguments, verbs, check and effect, and whether it displays."""
+    *layers, (name, arguments) = peel(list(words))
+    # `time (a; b)` reads as a word, and `npx tsc@5` holds a version.
+    name = "" if ")" in name else name.partition("@")[0][:MAX_NAME_CHARS]
+    verbs = verbs_of(name, arguments)
+    check = check_kind(name, arguments, verbs)
+    effect = effect_of(name, arguments, verbs, check)
+    wrappers = [wrapper for wrapper, _ in layers]
+    return wrappers, name, arguments, verbs, check, effect, displays(name, arguments, verbs)
 
 
 def main_step(steps: list[Step]) -> Step | None:
@@ -127,9 +114,9 @@ def main_step(steps: list[Step]) -> Step | None:
     The first step of the lowest rank gives the program. Of its steps the last test, build or lint
     counts, else the last that changes something: `git add . && git commit` is about the commit.
     """
-    first = min(steps, key=lambda step: step.rank, default=None)
-    if first is None:
-        return None
+    if len(steps) <= 1:
+        return steps[0] if steps else None
+    first = min(steps, key=_rank)
     alike = [step for step in steps if step.name == first.name]
     for kind in (TEST, BUILD, LINT):
         if checks := [step for step in alike if step.check == kind]:
@@ -137,7 +124,13 @@ def main_step(steps: list[Step]) -> Step | None:
     return ([step for step in alike if step.effect] or [first])[-1]
 
 
-def _redirection(redirects: list[str]) -> tuple[str | None, str | None]:
+def _rank(step: Step) -> int:
+    if not step.name:
+        return SET_UP + 1
+    return MAIN if step.check else step.program.rank
+
+
+def _redirection(redirects: tuple[str, ...]) -> tuple[str | None, str | None]:
     """Return the files that take the output and the errors."""
     output, errors = None, None
     for redirect in redirects:

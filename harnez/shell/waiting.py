@@ -1,6 +1,6 @@
 """Tell from a command's steps whether it does nothing but wait, or look at a job."""
 
-from __future__ import annotations
+import re
 
 from harnez.shell.effects import EDIT
 from harnez.shell.steps import Step
@@ -50,8 +50,6 @@ def wait_kind(steps: list[Step]) -> str | None:
 
 
 def shows_a_running_job(output: str) -> bool:
-    import re
-
     return bool(re.search(_NOT_ENDED, output[:_MAX_SEARCHED_CHARS]))
 
 

@@ -4,10 +4,12 @@ A description is stored between a call's start and its end, so of the command's 
 the names of programs. `harnez.failures.output` reads the output by it.
 """
 
+from itertools import pairwise
 from typing import TypedDict
 
 from harnez.shell.answers import is_question, is_quiet_look
 from harnez.shell.effects import EDIT
+from harnez.shell.masking import Masking
 from harnez.shell.steps import Step, Steps
 from harnez.shell.words import is_plain_word, operands
 
@@ -50,10 +52,11 @@ _VERDICT_WORDS = ("fail", "error", "fatal", "pass", "not found", "success")
 _PASSING_THROUGH = ("head", "tail", "tee", "cat", "sort", "uniq", "nl", "less")
 
 
-def watch_for(script: Steps, steps: list[Step], expected: bool) -> Watch | None:
-    dropped = [step for step in steps if step.is_dropped and _can_fail(step)]
-    masked = [step for step in dropped if not (step.is_handled or expected)]
-    handled = [step for step in dropped if step.is_handled or expected]
+def watch_for(script: Steps, masking: Masking, expected: bool) -> Watch | None:
+    steps = script.all
+    dropped = [step for step in steps if step in masking.dropped and _can_fail(step)]
+    handled = [step for step in dropped if step in masking.handled or expected]
+    masked = [step for step in dropped if step not in handled]
     working = [step for step in dropped if _kind(step) not in ("read", "query")]
     if not masked and not working:
         return None
@@ -66,7 +69,7 @@ def watch_for(script: Steps, steps: list[Step], expected: bool) -> Watch | None:
         "handled": _kinds(handled),
         "programs": _names([each for step in masked for each in (step, *step.pipeline)]),
         "shows": len(own_logs) < len(displays),
-        "checked": any(step.check and not step.is_dropped for step in steps),
+        "checked": any(step.check and step not in masking.dropped for step in steps),
         "echoes_status": _echoes_status(steps),
         "looks": bool(globbing) and all(map(is_quiet_look, globbing)),
     }
@@ -89,7 +92,7 @@ def _can_fail(step: Step) -> bool:
 
 def _has_glob(step: Step) -> bool:
     unquoted = step.command.text.replace("'", '"').split('"')[::2]
-    return any("*" in part for part in unquoted)
+    return "*" in "".join(unquoted)
 
 
 def _kind(step: Step) -> str:
@@ -104,7 +107,7 @@ def _kind(step: Step) -> str:
 
 
 def _kinds(steps: list[Step]) -> list[str]:
-    """Checks are listed one by one, since each has to be seen to pass."""
+    """List the kinds of the steps. Each check is listed, since each has to be seen to pass."""
     checks = [step.check for step in steps if step.check][:MAX_LISTED]
     return checks + sorted({_kind(step) for step in steps if not step.check})
 
@@ -167,11 +170,11 @@ def _speaks_if_it_fails(step: Step) -> bool:
 
 
 def _echoes_status(steps: list[Step]) -> bool:
-    """True only if every `$?` that is printed is that of a step that matters."""
+    """Tell whether `$?` is printed, and only after steps that matter."""
     before = [
-        steps[at]
-        for at, step in enumerate(steps[1:])
-        if step.name in ("echo", "printf") and "$?" in step.command.text
+        step
+        for step, after in pairwise(steps)
+        if after.name in ("echo", "printf") and "$?" in after.command.text
     ]
     return bool(before) and not any(
         step.is_filter or step.is_filler or step.command.negated or is_question(step)

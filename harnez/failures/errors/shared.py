@@ -6,7 +6,7 @@ from typing import NamedTuple
 from harnez.failures.errors.classes import class_by_cause, class_by_hint
 from harnez.failures.errors.error_line import Speakers, error_line
 from harnez.failures.errors.text import normalise, printable
-from harnez.shell.steps import Steps
+from harnez.shell.steps import steps_of
 
 Fault = tuple[str, str]
 """The whole text of a signature, and its class."""
@@ -131,7 +131,7 @@ def _reason(text: str, command: str | None) -> str:
 
 def _without_command(line: str, command: str) -> str:
     """Cut each quotation of the command. Of the first, the program stays: it is what is refused."""
-    names = {step.name for step in Steps(command).flattened()}
+    names = {step.name for step in steps_of(command).all}
     known = {word.strip(_QUOTES) for word in command.split()}
     kept: list[str] = []
     is_quoting = has_quoted = False

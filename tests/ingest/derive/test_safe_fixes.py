@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from harnez.failures.differences import command_fix, difference
 from harnez.failures.invocations import invocations_of
-from harnez.shell.steps import Steps, main_step
+from harnez.shell.steps import main_step, steps_of
 
 SET_UP = [
     *("npm ci", "yarn", "pnpm add -D @types/node@20", "uv sync --extra dev", "go mod tidy"),
@@ -60,7 +60,7 @@ def test_a_fix_is_the_steps_that_can_have_done_the_work():
 
 def fix_of(failed, passed, failure_class, error=""):
     old, new = (
-        invocations_of(command, main_step(Steps(command).own).name, "/work")[-1]
+        invocations_of(command, main_step(steps_of(command).own).name, "/work")[-1]
         for command in (failed, passed)
     )
     fix = difference(old, new, failure_class, f"x: {error}")
