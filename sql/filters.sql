@@ -5,12 +5,7 @@
 -- reports use is a table macro of the same name in `internal`, which takes `filters`. DuckDB 1.4.0
 -- cannot read a macro that holds a WITH, so each step of such a view is a macro too.
 
-CREATE OR REPLACE MACRO internal.no_filters() AS {
-    'since': NULL::TIMESTAMP, 'until': NULL::TIMESTAMP,
-    'tool': NULL::VARCHAR, 'program': NULL::VARCHAR, 'agent': NULL::VARCHAR, 'model': NULL::VARCHAR,
-    'session': NULL::VARCHAR, 'project': NULL::VARCHAR, 'project_id': NULL::VARCHAR,
-    'ticket': NULL::VARCHAR, 'signature': NULL::VARCHAR, 'task': NULL::VARCHAR
-};
+CREATE OR REPLACE MACRO internal.no_filters() AS NULL;
 
 CREATE OR REPLACE MACRO internal.is_named(name, wanted) AS
     wanted IS NULL OR lower(name) = lower(wanted);
