@@ -10,7 +10,7 @@ from statistics import median
 
 from bench.timing import PEERS, Usage, measure, scratch_home
 from bench.transcripts import Writer
-from harnez.ingest.discovery import find
+from harnez.ingest.history import find
 from tests.scratch import BIN
 
 TARGET = 0.5

@@ -4,7 +4,7 @@ import shutil
 from contextlib import closing, contextmanager
 from functools import cache
 
-from harnez.ingest.redaction.damaged import note_version
+from harnez.ingest.redact_store import note_version
 from harnez.ingest.upgrade import upgraded
 from harnez.store import connection, database, schema
 from tests.in_process import environment

@@ -11,8 +11,8 @@ from msgspec.structs import asdict
 from bench.failure_corpus import excerpt
 from bench.real.calls import Call
 from harnez.calls import call as derived
-from harnez.calls.long_errors import with_first_failure
 from harnez.calls.merge import merge
+from harnez.calls.observation import with_first_failure
 from harnez.calls.stored_event import StoredEvent
 from harnez.failures.output import Verdict, read_output
 from harnez.failures.resolutions import add_resolutions

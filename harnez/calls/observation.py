@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harnez.calls.context import CUT, MAX_COMMAND_CHARS, ProjectContext
+from harnez.calls.context import CUT, MAX_COMMAND_CHARS, MAX_ERROR_CHARS, ProjectContext
 from harnez.core.hashing import random_id, short_hash
 from harnez.redact import MASK
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from harnez.calls.event import Event, Observation, Source
     from harnez.calls.sessions import Session
     from harnez.shell.classify import CommandFacts
+
 
 SHELL_TOOL = "Bash"
 LISTENING_SIGN = "It was listening on port "
@@ -33,6 +34,10 @@ _NUMBERS: Final = (
     "output_tokens",
     "host_cost_usd",
     "output_chars",
+)
+
+_FAILED_TEST = (
+    r"(?m)^[ \t]*(?:--- FAIL: |FAILED \S+::|\(fail\) |not ok \d|✕ |test .* FAILED$).{0,300}$"
 )
 
 
@@ -96,8 +101,6 @@ def call_event(
         if status == "timeout" and LISTENING_SIGN in error:
             event["was_listening"] = True
         if seen.get("exit_code"):
-            from harnez.calls.long_errors import with_first_failure
-
             error = with_first_failure(error)
         event["error"] = context.redact_error(error, [*values, *secrets_of(seen, event, context)])
     return event
@@ -144,3 +147,14 @@ def fact_fields(facts: CommandFacts, is_expected: bool | None) -> dict[str, Any]
     fields = vars(facts) | {"expected": is_expected or facts.expected}
     del fields["watch"]  # It is needed only while the output is read.
     return fields
+
+
+def with_first_failure(error: str) -> str:
+    """Put the first failing test in front of a long error, if cutting its middle would lose it."""
+    if len(error) <= MAX_ERROR_CHARS:
+        return error
+    import re
+
+    head, found = MAX_ERROR_CHARS // 3, re.search(_FAILED_TEST, error)
+    is_lost = found and head < found.end() and found.start() < len(error) - MAX_ERROR_CHARS + head
+    return f"{found[0].strip()}\n{error}" if found and is_lost else error

@@ -15,7 +15,7 @@ from harnez.hosts import HOSTS, adapter
 from harnez.reports.filters import Filters
 
 if TYPE_CHECKING:
-    from harnez.ingest.discovery import Skipped
+    from harnez.ingest.history import Skipped
     from harnez.ingest.sources import Source
 
 MAX_NAMED_FILES = 20
@@ -40,11 +40,11 @@ def import_(words: tuple[str, ...], output_format: str, verbose: bool) -> None:
     """
     from harnez.config.load import load_config
     from harnez.core.project import find_project
-    from harnez.ingest import discovery, history
+    from harnez.ingest import history
 
     # A transcript is read once, so text that a broken config withheld would be lost for good.
     load_config(find_project()).refuse_broken_privacy()
-    found = discovery.find(words)
+    found = history.find(words)
     limit = None if verbose else MAX_NAMED_FILES
     summary = _nothing_found(words)
     if found.sources:
@@ -73,7 +73,7 @@ def import_(words: tuple[str, ...], output_format: str, verbose: bool) -> None:
 
 
 def _nothing_found(words: tuple[str, ...]) -> str:
-    from harnez.ingest.transcript_folders import transcript_folders
+    from harnez.ingest.sources import transcript_folders
 
     hosts = [word.lower() for word in words] or list(HOSTS)
     if words and hosts[0] in HOSTS and (reason := adapter(hosts[0]).history.why_not_read):
@@ -112,7 +112,7 @@ def _report_broken(broken: "dict[Source, int]", limit: int | None) -> None:
 
 
 def _report_skipped(skipped: "dict[str, Skipped]", limit: int | None) -> None:
-    from harnez.ingest.discovery import Skipped
+    from harnez.ingest.history import Skipped
     from harnez.ingest.sources import transcript_suffixes
 
     reasons = {

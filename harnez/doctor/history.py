@@ -12,7 +12,7 @@ from contextlib import suppress
 from harnez.doctor.finding import Finding, problem
 from harnez.hosts.base import Host
 from harnez.hosts.sqlite import opened
-from harnez.ingest.discovery import first_call_at
+from harnez.ingest.history import first_call_at
 from harnez.ingest.sources import Source, history_of
 
 _CALL = re.compile(

@@ -20,9 +20,8 @@ from harnez.journal.writer import collect_project_spool
 from harnez.reports.unread import unread_calls
 from harnez.store import schema
 from harnez.store.connection import database_path
-from harnez.store.damage import WRITE_ERRORS, files_set_aside, reason_of
 from harnez.store.database import snapshot, writing
-from harnez.store.recovery import recover
+from harnez.store.recovery import WRITE_ERRORS, files_set_aside, reason_of, recover
 from harnez.store.sql import scalar
 from harnez.store.unreadable import cause_of, refusal_cause, unreadable_lists
 

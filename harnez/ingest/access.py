@@ -16,8 +16,8 @@ from harnez.ingest.sources import (
 from harnez.journal.writer import collect_project_spool
 from harnez.store import schema
 from harnez.store.connection import identity, in_memory, upgraded_copy
-from harnez.store.damage import WRITE_ERRORS, Interrupted, reason_of
 from harnez.store.database import snapshot
+from harnez.store.recovery import WRITE_ERRORS, Interrupted, reason_of
 from harnez.store.sql import Connection
 from harnez.store.unreadable import refusal_cause
 from harnez.store.versions import has_outdated_rows

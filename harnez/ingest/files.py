@@ -9,23 +9,27 @@ from typing import Any
 import duckdb
 import msgspec
 
+from harnez.advice.recall import refresh_recall
 from harnez.calls.event import Event, Observation
 from harnez.calls.observation import call_id
 from harnez.calls.sessions import Session
-from harnez.calls.stored_event import StoredEvent, as_stored
+from harnez.calls.stored_event import OWN_RUNS, StoredEvent, as_stored
 from harnez.core.files import is_inside
+from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import adapter
 from harnez.hosts.base import Host
 from harnez.hosts.reading import SHAPE_ERRORS
-from harnez.ingest.cursors import Cursor, Lines, Reader, key_of, load_cursors
-from harnez.ingest.formats import open_reader
-from harnez.ingest.load import load_batch
-from harnez.ingest.readers import Json, TranscriptReader, join
+from harnez.ingest.cursors import Cursor, key_of, load_cursors, save_cursors
+from harnez.ingest.derive.sessions import derive
+from harnez.ingest.journal_files import expire_journal, expire_registrations
+from harnez.ingest.readers import Lines, Reader, open_reader
 from harnez.ingest.reread import reconcile
-from harnez.ingest.retention import expire_journal, expire_registrations
 from harnez.ingest.sources import Source
+from harnez.ingest.tombstones import load_tombstones
+from harnez.ingest.transcripts import Json, TranscriptReader, join, storable_state
 from harnez.journal import writer
 from harnez.store.database import writing
+from harnez.store.events import begin_batch, insert_events
 from harnez.store.schema import newer_store
 from harnez.store.sql import Connection
 
@@ -164,11 +168,11 @@ class _Run:
             held = [other] if other and "request" in other else []
             add([*observations, other] if other and not held else observations)
             if not held and self._is_full(reader.offset() - self._offset):
-                safe = safe and transcripts.storable(state)
+                safe = safe and storable_state(state, transcripts.context_at)
                 self._mark(reader, safe)
                 self.commit()
         add(held)
-        self._end(reader, safe and transcripts.storable(state))
+        self._end(reader, safe and storable_state(state, transcripts.context_at))
 
     def _add_to_call(self, event: Event) -> None:
         """Make one record of a call's start, end and tokens, which halves what is stored."""
@@ -221,17 +225,12 @@ class _Run:
         return [cursor for cursor in self._cursors if cursor.path not in skipping]
 
     def commit(self) -> None:
-        if not (self._is_import and self._load_in_low_memory()):
+        try:
+            self._load(_LOW_MEMORY if self._is_import else None)
+        except duckdb.OutOfMemoryException:
             self._load(None)
         self._events, self._read_again, self._cursors, self._starts = [], [], [], {}
         self._bytes = self._text = 0
-
-    def _load_in_low_memory(self) -> bool:
-        try:
-            self._load(_LOW_MEMORY)
-        except duckdb.OutOfMemoryException:
-            return False
-        return True
 
     def _load(self, settings: str | None) -> None:
         with writing() as db:
@@ -239,7 +238,13 @@ class _Run:
                 db.execute(settings)
             if self._cursors:
                 events = [*map(as_stored, reconcile(db, self._read_again)), *self._events]
-                load_batch(db, events, self._without_gaps(db))
+                cursors = self._without_gaps(db)
+                if tombstones := load_tombstones():
+                    events = tombstones.filter(events)
+                    # In the middle of a file, the next batch needs the cursor as it is.
+                    cursors = [tombstones.scrub_cursor(c) if c.stamp else c for c in cursors]
+                load_batch(db, events, cursors)
+                refresh_recall(db)
             expire_journal(db)
             if not self._only_again:  # The day's clean-up should come after the new lines.
                 expire_registrations(db)
@@ -269,3 +274,27 @@ def _fitted(line: dict[str, Any]) -> StoredEvent:
     if any(line.get(name) != getattr(event, name) for name in _NEVER_FITTED):
         raise ValueError
     return event
+
+
+def load_batch(db: Connection, events: list[StoredEvent], cursors: Iterable[Cursor] = ()) -> None:
+    """Commit some events, the calls derived from them, and how far each file was read.
+
+    Events that are there already change nothing, so a batch may be repeated. The recall files are
+    left to `refresh_recall`.
+    """
+    batch = begin_batch(db)
+    if new := insert_events(db, _without_repeats(events), batch, DERIVATION_VERSION):
+        derive(db, {event.session_id for event in new}, batch, new)
+    save_cursors(db, cursors)
+    db.commit()
+
+
+def _without_repeats(events: list[StoredEvent]) -> list[StoredEvent]:
+    """Drop duplicates, and each start of `exec` whose end is here, since that repeats all of it."""
+    unique = {(event.session_id, event.id): event for event in events}.values()
+    ended = {e.ref for e in unique if e.source in OWN_RUNS and e.status}
+    return [
+        event
+        for event in unique
+        if event.status or event.source not in OWN_RUNS or event.ref not in ended
+    ]

@@ -1,167 +1,191 @@
-"""Turn what transcripts say of calls into events."""
+"""Read a file from its cursor on, as lines, compressed lines, or records that change in place."""
 
 import os
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from hashlib import blake2b
+from typing import Any, BinaryIO, TypeVar, cast
 
-from harnez.calls.context import ProjectContext
-from harnez.calls.event import Event, Observation
-from harnez.calls.observation import call_event, secrets_of
-from harnez.calls.sessions import Session
-from harnez.calls.stored_event import LATEST_TIME
-from harnez.core.hashing import short_hash
-from harnez.failures.masked_results import judge_output
-from harnez.hosts.base import Host
-from harnez.hosts.facts import facts_of
-from harnez.hosts.reading import remember
-from harnez.ingest.adapter_state import storable_state
-from harnez.journal.installs import Install, load_installs
-from harnez.journal.session_registry import registered_sessions
-from harnez.shell.classify import classify
-from harnez.shell.waiting import LOOK, shows_a_running_job
+import msgspec
 
-if TYPE_CHECKING:
-    from harnez.shell.watch import Watch
+from harnez.hosts import adapter
+from harnez.hosts.reading import parse_leniently
+from harnez.ingest.cursors import Cursor, stamp_of
+from harnez.ingest.sources import Source
 
-Json = dict[str, Any]
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
-_MAX_OPEN_CALLS = 200
+MAX_LINE_LENGTH = 32 << 20
+SAMPLE_BYTES = 256
+_DAMAGE = (zstd.ZstdError, EOFError)
 
-
-class TranscriptReader:
-    """Holds what is the same for many lines: projects, installs and the sessions that hooks saw."""
-
-    def __init__(self, is_import: bool = False) -> None:
-        self._is_import = is_import
-        self._context = lru_cache(maxsize=512)(ProjectContext)
-        self._installs: dict[str, list[Install]] = {}
-        for install in load_installs():
-            self._installs.setdefault(install.host, []).append(install)
-        self._sessions = {(s.host_id, s.session_id): s for s in registered_sessions()}
-
-    def event(self, host: Host, seen: Observation, state: Json) -> Event | None:
-        """Return the event of an observation, or None if it is not to be stored.
-
-        `state` belongs to the file, and is saved with its cursor.
-        """
-        open_calls = state.setdefault("open", {})
-        key, has_ended = seen.get("host_call_id") or "", bool(seen.get("status"))
-        start = open_calls.pop(key, None) if has_ended else open_calls.get(key)
-        # A call belongs where it started, though it may end in another folder.
-        cwd, watch, values = start or (seen.get("cwd") or os.sep, None, [])
-        context = self._context(cwd, seen.get("remote"))
-        session = Session(host.id, str(seen["session_id"]))
-        at = seen.get("ended_at") or seen.get("started_at") or seen.get("seen_at") or 0
-        if not (isinstance(at, int) and 0 < at < LATEST_TIME):
-            raise ValueError
-        state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
-        first_folder = state.setdefault("first_folder", cwd)
-        recording = self._was_recording(host.id, session.id, context, seen.get("started_at") or at)
-        if not (recording or self._is_import) and host.history.has_one_history:
-            recording = None
-        event = None
-        if context.is_recorded and recording is not None:
-            event = call_event(
-                seen,
-                context,
-                session,
-                "transcript",
-                values=values,
-                errexit_works=host.errexit_works,
-            )
-            if seen.get("command"):
-                watch, values = _watch_of(host, seen, event), secrets_of(seen, event, context)
-                if _wait_kind(host, event) == LOOK:
-                    remember(state, "looks", key, True)
-            if has_ended and state.get("looks", {}).pop(key, None):
-                event["polled"] = shows_a_running_job(seen.get("output") or seen.get("error") or "")
-            if watch and (output := seen.get("output")) is not None:
-                judge_output(event, watch, output, context, values)
-            if cwd == first_folder and seen.get("branch") not in (None, "", "HEAD"):
-                event["on_branch"] = True
-            # Whatever new form a call takes, its result is likely to keep the old one.
-            if has_ended and not start and not seen.keys() & {"tool", "unread"}:
-                event["unread"] = "result without its call"
-            if (owner := host.history.format_owner) and (origin := seen.get("origin")):
-                event["origin"] = short_hash(owner, origin)
-            event["ts"] = at
-            event["recording"] = recording if seen.get("started_at") else None
-            _identify(event, host.history.version)
-        if key and not has_ended and not seen.get("seen_at"):
-            open_calls[key] = (cwd, watch, values)
-            if len(open_calls) > _MAX_OPEN_CALLS:
-                del open_calls[next(iter(open_calls))]
-        return event
-
-    def remember_path(self, path: str, event: Event, state: Json) -> None:
-        """Let a later adapter find a file again. `forget` of what it held takes the path too."""
-        owners = state.setdefault("owners", [])
-        for owner in (event["session_id"], event["project_id"]):
-            if owner not in owners:
-                owners.append(owner)
-                state["agent"] = event["agent"]
-                redacted = self._context(event["cwd"]).redact(path, len(path), is_name=True)
-                is_safe = path.isprintable() and redacted == path
-                state["path"] = path if is_safe and state.get("path", path) else None
-
-    def storable(self, state: Json) -> Json | None:
-        return storable_state(state, self._context)
-
-    def _was_recording(
-        self, host_id: str, session_id: str, context: ProjectContext, at: int
-    ) -> bool | None:
-        """None means that harnez was disabled, so that the call is not to be stored at all."""
-        registered = self._sessions.get((host_id, session_id))
-        switch = registered.was_recording(at) if registered else None
-        if switch is False:
-            return None
-        if switch or not (installs := self._installs.get(host_id)):
-            return bool(switch)
-        return any(install.covers(context.project.root, at) for install in installs)
+_T = TypeVar("_T")
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 
-def join(record: Event, event: Event) -> bool:
-    """Add an event to an earlier one of its call, unless the two disagree. Return whether it did.
-
-    Where they disagree, as two endings do, derivation has to weigh them. Otherwise it makes the
-    same row of one event as of two, so it makes no difference where a batch ends.
-    """
-    known: Json = record  # type: ignore[assignment]
-    news = {name: v for name, v in event.items() if v is not None and known.get(name) != v}
-    news.pop("id", None)
-    news.pop("ts", None)
-    if any(known.get(name) is not None for name in news):
-        return False
-    known.update(news)
-    record["id"] = short_hash(record["id"], event["id"])
-    record["ts"] = record.get("ended_at") or record.get("started_at") or record["ts"]
-    return True
+@contextmanager
+def open_reader(source: Source, cursor: Cursor) -> Iterator["Reader"]:
+    """Open a source in the form that it has. Raises OSError if it cannot be opened."""
+    if source.is_rewritten:
+        os.close(os.open(source.path, os.O_RDONLY))
+        yield Records(source, cursor)
+    elif source.is_compressed:
+        with zstd.ZstdFile(source.path) as file, zstd.ZstdFile(source.path) as samples:
+            yield CompressedLines(file, samples, cursor)
+    else:
+        with open(source.path, "rb", buffering=1 << 20) as plain:
+            yield Lines(plain, cursor)
 
 
-def _wait_kind(host: Host, event: Event) -> str | None:
-    if "facts_version" in event:
-        return event["wait_kind"]
-    return facts_of(event["command"] or "", host.errexit_works).wait_kind
+class Reader:
+    """The records of a file from its cursor on. Reading them moves the cursor."""
+
+    def __init__(self, cursor: Cursor, stamp: str) -> None:
+        self.cursor = cursor
+        self.cursor.stamp = ""
+        self._stamp = stamp
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        raise NotImplementedError
+
+    def offset(self) -> int:
+        """Return how many bytes of the file on disk are done with."""
+        raise NotImplementedError
+
+    def mark(self) -> Cursor:
+        """Return a copy of the cursor, fit to be saved with the events read so far."""
+        return replace(self.cursor)
+
+    def read_with(self, adapter_version: int) -> None:
+        """Go back to the start if an earlier adapter has read the file."""
+        old = self.cursor
+        if old.adapter_version < adapter_version:
+            read_before = max(old.position, old.read_before)
+            self.cursor = Cursor(old.path, restarts=old.restarts, read_before=read_before)
+        self.cursor.adapter_version = adapter_version
+
+    def read_again(self) -> Iterator[dict[str, Any]]:
+        """Yield only the records that an earlier adapter had read."""
+        cursor = self.cursor
+        for record in self:
+            yield record
+            if cursor.position >= cursor.read_before:
+                # A stamp says that no batch will go on from here. This one matches no file.
+                cursor.stamp = f"part of {self._stamp}"
+                return
 
 
-def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":
-    # One more step drops the status of all before it, as a script does that does not print it.
-    after = "\necho" if seen.get("status_hidden") else ""
-    if "facts_version" not in event:
-        return facts_of((event["command"] or "") + after, host.errexit_works).watch
-    if not (event["exit_masked"] or after):
-        return None
-    watch = classify((seen["command"] or "") + after, errexit_works=host.errexit_works).watch
-    # It is stored until the call ends, and the other programs' names have not been redacted.
-    return watch and {**watch, "programs": [event["program"] or ""]}
+class Lines(Reader):
+    """A file of JSON lines that only grows. A position is a count of bytes."""
+
+    def __init__(self, file: BinaryIO, cursor: Cursor) -> None:
+        super().__init__(cursor, stamp_of(os.fstat(file.fileno())))
+        self._file = file
+        if cursor.position and self._fingerprint() != cursor.fingerprint:
+            self.cursor = Cursor(cursor.path, restarts=cursor.restarts + 1)
+
+    def _bytes_at(self, start: int, size: int) -> bytes:
+        return os.pread(self._file.fileno(), size, start)
+
+    def _fingerprint(self) -> str:
+        end = self.cursor.position
+        size = min(SAMPLE_BYTES, end)
+        return blake2b(self._bytes_at(0, size) + self._bytes_at(end - size, size)).hexdigest()[:16]
+
+    def offset(self) -> int:
+        return self.cursor.position
+
+    def mark(self) -> Cursor:
+        return replace(self.cursor, fingerprint=self._fingerprint())
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return self.decoded(_decode_object)
+
+    def decoded(self, decode: Callable[[bytes], _T]) -> Iterator[_T | dict[str, Any]]:
+        """Yield each line as `decode` reads it, or as a dict where that refuses it."""
+        cursor, readline = self.cursor, self._file.readline
+        self._file.seek(cursor.position)
+        while line := readline(MAX_LINE_LENGTH):
+            size = len(line)
+            if line == b"\n":
+                cursor.position += 1
+                continue
+            parsed: _T | dict[str, Any] | None
+            try:
+                parsed = decode(line)
+            except (ValueError, RecursionError):
+                found = parse_leniently(line) if size < MAX_LINE_LENGTH else None
+                parsed = found if isinstance(found, dict) else None
+            if parsed is not None:
+                cursor.position += size
+                yield parsed
+                continue
+            while len(line) == MAX_LINE_LENGTH and not line.endswith(b"\n"):
+                line = readline(MAX_LINE_LENGTH)
+                size += len(line)
+            if not line.endswith(b"\n"):
+                break  # Half written; it is read once it is whole.
+            cursor.broken_lines += not line.isspace()
+            cursor.position += size
+        cursor.stamp = self._stamp
 
 
-def _identify(event: Event, adapter_version: int) -> None:
-    """The same line gives the same id, however often one version of the adapter reads it."""
-    ending = f"{event.get('status')} {event.get('exit_code')} {event.get('tool')}"
-    if "request" in event:
-        ending += f" {event.get('output_tokens')}"
-    if adapter_version > 1:
-        event["adapter_version"] = adapter_version
-        ending += f" {adapter_version}"
-    event["id"] = short_hash(event["ref"] or "", str(event["ts"]), ending)
+class CompressedLines(Lines):
+    """Lines in a zstd file. Positions are those of the plain text, so a cursor fits both forms."""
+
+    def __init__(self, file: zstd.ZstdFile, samples: zstd.ZstdFile, cursor: Cursor) -> None:
+        # To go back, a stream must start again. So fingerprints come from a second one.
+        self._samples = samples
+        self._head = self._unpack(0, SAMPLE_BYTES)
+        super().__init__(cast(BinaryIO, file), cursor)
+
+    def _unpack(self, start: int, size: int) -> bytes:
+        try:
+            self._samples.seek(start)
+            return self._samples.read(size)
+        except _DAMAGE:
+            return b""
+
+    def _bytes_at(self, start: int, size: int) -> bytes:
+        return self._unpack(start, size) if start else self._head[:size]
+
+    def offset(self) -> int:
+        return os.lseek(self._file.fileno(), 0, os.SEEK_CUR)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        try:
+            yield from super().__iter__()
+        except _DAMAGE:
+            self.cursor.broken_lines += 1
+            self.cursor.stamp = self._stamp
+
+
+class Records(Reader):
+    """A file that its host changes in place. The adapter reads it, and gives the positions."""
+
+    def __init__(self, source: Source, cursor: Cursor) -> None:
+        super().__init__(cursor, stamp_of(source.found))
+        self._source = source
+
+    def offset(self) -> int:
+        return self._source.found.st_size if self.cursor.stamp else 0
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        cursor, host = self.cursor, adapter(self._source.host_id or "")
+        cursor.broken_lines = 0  # What was broken may have been only half written.
+        try:
+            for position, record in host.history.records(self._source.path, cursor.position):
+                cursor.position = position
+                yield record
+        except OSError:
+            return
+        except ValueError:
+            cursor.broken_lines += 1
+        else:
+            cursor.read_before = 0
+        cursor.stamp = self._stamp

@@ -1,22 +1,30 @@
 """Find the files that ingestion reads: the journal, and the transcripts that harnez follows."""
 
+import glob
 import os
 import stat
-from collections.abc import Container, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from harnez.core import paths, store_files
+from harnez.core.errors import HarnezError
+from harnez.core.project import find_project
 from harnez.hosts import HOSTS, adapter
+from harnez.hosts.base import Host
+from harnez.hosts.reading import is_below
+from harnez.hosts.settings import read_settings, setting
 from harnez.ingest.cursors import COMPRESSED_SUFFIX, Cursor, key_of, load_cursors, stamp_of
-from harnez.ingest.transcript_folders import transcript_folders
-from harnez.ingest.walk import matching
 from harnez.journal.installs import load_installs
 from harnez.journal.session_registry import RegisteredSession, registered_sessions
 from harnez.store.unreadable import warn_of_unreadable
 
 if TYPE_CHECKING:
     from harnez.store.sql import Connection
+
 
 LINES_SUFFIXES = (".jsonl", f".jsonl{COMPRESSED_SUFFIX}")
 WAL_SUFFIX = "-wal"
@@ -150,3 +158,77 @@ def transcripts_of(session: RegisteredSession, known: Container[str] = ()) -> It
     for path in session.transcripts:
         paths = [path, *adapter(session.host_id).history.transcripts_beside(path)]
         yield from sources_at((path for path in paths if path not in known), session.host_id)
+
+
+def files_below(top: str, on_error: Callable[[str], None] = lambda folder: None) -> Iterator[str]:
+    """Yield all that is no folder. A folder with several names is listed once."""
+    visited = set()
+    pending = deque([top])
+    while pending:
+        folder = pending.popleft()
+        try:
+            found = os.stat(folder)
+            if (found.st_dev, found.st_ino) in visited:
+                continue
+            visited.add((found.st_dev, found.st_ino))
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError:
+            on_error(folder)
+            continue
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                pending.appendleft(entry.path)
+            elif entry.is_symlink() and os.path.isdir(entry.path):
+                # Links come last, so that a new one does not give known files another name.
+                pending.append(entry.path)
+            else:
+                yield entry.path
+
+
+def matching(folder: str, pattern: str) -> list[str]:
+    """Match a glob, in which `**/` may stand before the last part. `glob` would follow loops."""
+    before, is_recursive, name = pattern.partition("**/")
+    tops = glob.glob(os.path.join(glob.escape(folder), before))
+    if not is_recursive:
+        return sorted(tops)
+    files = (path for top in tops for path in files_below(top))
+    return sorted(path for path in files if fnmatchcase(os.path.basename(path), name))
+
+
+def transcript_folders(host: Host, *, is_import: bool = False) -> list[tuple[str, str]]:
+    """Return each folder with a glob for its files, in every config folder that has harnez.
+
+    An import also looks where harnez has been removed, and in the project at hand.
+    """
+    installs = [i for i in load_installs() if i.host == host.id and (is_import or not i.removed_at)]
+    own = host.home()
+    hooks_file = os.sep + os.path.relpath(host.settings_path(None), own)
+    paths = [install.settings_path for install in installs if not install.project_root]
+    homes = [own, *(path.removesuffix(hooks_file) for path in paths if path.endswith(hooks_file))]
+    folders = [
+        (home + folder.removeprefix(own) if is_below(folder, own) else folder, pattern)
+        for home in homes
+        for folder, pattern in host.history.folders()
+    ]
+    if host.history.folder_setting:
+        roots = [install.project_root for install in installs if install.project_root]
+        here = [find_project().root] if is_import else []
+        # A cloned repository is not the user, so its settings count only where harnez is installed.
+        readers = [(home, [*roots, *here]) for home in homes]
+        readers += [(os.path.join(root, f".{host.id}"), [root]) for root in roots]
+        for config_folder, bases in readers:
+            for chosen in _chosen(host, config_folder, bases):
+                folders += host.history.chosen_folders(chosen)
+    return list(dict.fromkeys(folders))
+
+
+def _chosen(host: Host, config_folder: str, bases: list[str]) -> Iterator[str]:
+    """Yield the folder that some settings name. A relative one lies in each of `bases`."""
+    with suppress(HarnezError):  # The host cannot read such settings either.
+        settings = read_settings(os.path.join(config_folder, "settings.json"))
+        chosen = setting(settings, *host.history.folder_setting)
+        if isinstance(chosen, str) and chosen and "\0" not in chosen:
+            chosen = os.path.expanduser(chosen)
+            for base in [os.sep] if os.path.isabs(chosen) else bases:
+                yield os.path.normpath(os.path.join(base, chosen))

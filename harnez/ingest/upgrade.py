@@ -19,13 +19,13 @@ from harnez.ingest.cursors import Cursor, key_of, load_cursors
 from harnez.ingest.derive.projects import map_folders
 from harnez.ingest.derive.sessions import derive
 from harnez.ingest.files import ingest
-from harnez.ingest.redaction.upgrade import redact_store
+from harnez.ingest.redact_store import redact_store
 from harnez.ingest.sources import Source, followed_transcripts, history_of, sources_at
 from harnez.store.database import writing
 from harnez.store.events import begin_batch
 from harnez.store.schema import read_meta, write_meta
 from harnez.store.signature_ids import keep_signature_ids
-from harnez.store.sql import Connection, scalar
+from harnez.store.sql import Connection, is_one_of, scalar
 from harnez.store.versions import (
     has_outdated_map,
     has_outdated_prices,
@@ -36,26 +36,13 @@ from harnez.store.versions import (
 
 _BATCH_EVENTS = 30_000
 _IS_EMPTY = "SELECT NOT EXISTS (FROM internal.events) AND NOT EXISTS (FROM internal.cursors)"
-_OUTDATED_SESSIONS = """
-    SELECT session_id, coalesce(any_value(event_count), 0)
-    FROM internal.sessions
-    LEFT JOIN (SELECT session_id, count(*) AS event_count FROM internal.events GROUP BY ALL)
-        USING (session_id)
-    WHERE derivation_version < ?
+# Each with its number of events.
+_OUTDATED_SESSIONS = f"""
+    SELECT session_id, (SELECT count(*) FROM internal.events WHERE session_id = own.session_id)
+    FROM internal.sessions AS own WHERE derivation_version < {DERIVATION_VERSION}
     GROUP BY session_id ORDER BY min(first_batch), session_id
 """
-_MARK_OUTDATED = """
-    UPDATE internal.sessions SET derivation_version = 0
-    WHERE session_id IN (SELECT unnest(?::VARCHAR[]))
-"""
-_MARK_PRICED = """
-    UPDATE internal.sessions SET derivation_version = 0
-    WHERE session_id IN (SELECT session_id FROM internal.calls WHERE tokens IS NOT NULL)
-"""
-_STILL_OUTDATED = """
-    SELECT session_id FROM internal.sessions
-    WHERE derivation_version < ? AND session_id IN (SELECT unnest(?))
-"""
+_MARK_OUTDATED = "UPDATE internal.sessions SET derivation_version = 0 WHERE"
 
 
 @contextmanager
@@ -64,8 +51,7 @@ def upgraded() -> Iterator[Connection]:
     with writing() as db:
         if scalar(db, _IS_EMPTY):  # To open the database for each step would take the most time.
             _note_adapters(db)
-            _follow_project_map(db)
-            _follow_prices(db)
+            _follow_config(db)
             redact_store(db)
         if not has_outdated_rows(db):
             yield db
@@ -75,27 +61,24 @@ def upgraded() -> Iterator[Connection]:
     # Reading a transcript derives its session too, so that comes before deriving.
     _read_transcripts_again()
     with writing() as db:
-        _follow_project_map(db)
-        _follow_prices(db)
+        _follow_config(db)
     _derive_again()
     with writing() as db:
         refresh_recall(db)
         yield db
 
 
-def _follow_project_map(db: Connection) -> None:
-    if has_outdated_map(read_meta(db)):
-        db.begin()
-        db.execute(_MARK_OUTDATED, [map_folders(db, [])])
-        db.commit()
-
-
-def _follow_prices(db: Connection) -> None:
-    if has_outdated_prices(read_meta(db)):
-        db.begin()
-        db.execute(_MARK_PRICED)
+def _follow_config(db: Connection) -> None:
+    """Leave outdated the sessions that the user's changed project map or prices affect."""
+    meta = read_meta(db)
+    db.begin()
+    if has_outdated_map(meta):
+        db.execute(f"{_MARK_OUTDATED} {is_one_of('session_id', map_folders(db, []))}")
+    if has_outdated_prices(meta):
+        priced = "SELECT session_id FROM internal.calls WHERE tokens IS NOT NULL"
+        db.execute(f"{_MARK_OUTDATED} session_id IN ({priced})")
         write_meta(db, PRICES_KEY, prices_stamp())
-        db.commit()
+    db.commit()
 
 
 def _note_adapters(db: Connection) -> None:
@@ -126,7 +109,7 @@ def _read_transcripts_again() -> None:
 
 
 def _known_transcripts(cursors: dict[str, Cursor]) -> list[Source]:
-    """Those in the usual places, those that hooks named, and those imported from elsewhere."""
+    """Return those in the usual places, those that hooks named, and those imported elsewhere."""
     found = followed_transcripts()
     for host in adapters():
         found += history_of(host.id)
@@ -139,30 +122,17 @@ def _known_transcripts(cursors: dict[str, Cursor]) -> list[Source]:
 
 def _derive_again() -> None:
     with writing() as db:
-        sessions = dict(db.execute(_OUTDATED_SESSIONS, [DERIVATION_VERSION]).fetchall())
-    with progress_bar("Updating the store", sum(sessions.values())) as progress:
-        for batch in _batches(sessions):
-            with writing() as db:
-                _derive_batch(db, batch)
-            progress(sum(sessions[name] for name in batch))
-
-
-def _batches(event_counts: dict[str, int]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for session_id, count in event_counts.items():
-        batch.append(session_id)
-        size += count
-        if size >= _BATCH_EVENTS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _derive_batch(db: Connection, session_ids: list[str]) -> None:
-    # Another process may have derived some of them meanwhile.
-    left = db.execute(_STILL_OUTDATED, [DERIVATION_VERSION, session_ids]).fetchall()
-    if left:
-        derive(db, [session_id for (session_id,) in left], begin_batch(db))
-        db.commit()
+        total = sum(count for _, count in db.execute(_OUTDATED_SESSIONS).fetchall())
+    with progress_bar("Updating the store", total) as progress:
+        while True:
+            with writing() as db:  # Another process may have derived some sessions meanwhile.
+                batch, size = [], 0
+                for session_id, count in db.execute(_OUTDATED_SESSIONS).fetchall():
+                    if size < _BATCH_EVENTS:
+                        batch.append(session_id)
+                        size += count
+                if not batch:
+                    return
+                derive(db, batch, begin_batch(db))
+                db.commit()
+            progress(size)

@@ -9,7 +9,7 @@ from typing import Any
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
 from harnez.ingest.cursors import Cursor
-from harnez.ingest.formats import open_reader
+from harnez.ingest.readers import open_reader
 from harnez.ingest.sources import history_of, sources_at
 
 # Hosts put their own notices in the person's role, each in a tag.

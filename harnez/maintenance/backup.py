@@ -12,7 +12,7 @@ from harnez.ingest.access import reading
 from harnez.store import schema
 from harnez.store.connection import check_path, connect, put_in_place
 from harnez.store.copying import copy_database
-from harnez.store.damage import WRITE_ERRORS, reason_of
+from harnez.store.recovery import WRITE_ERRORS, reason_of
 from harnez.store.sql import scalar
 
 FORMAT = 1

@@ -20,9 +20,9 @@ from harnez.maintenance import scrub
 from harnez.maintenance.targets import Target
 from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import copy_database, tables_of
-from harnez.store.damage import WRITE_ERRORS, files_set_aside, reason_of
 from harnez.store.database import writing
 from harnez.store.events import begin_batch
+from harnez.store.recovery import WRITE_ERRORS, files_set_aside, reason_of
 from harnez.store.sql import Connection, shipped_sql
 
 _EMPTIED = "(SELECT session_id FROM affected_sessions WHERE is_emptied)"

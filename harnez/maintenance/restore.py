@@ -12,20 +12,20 @@ from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import Path
 
+from harnez.calls.stored_event import as_stored
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
 from harnez.ingest.access import reading
-from harnez.ingest.load import load_copied
-from harnez.ingest.redaction.redactor import Redactor, existing_key
+from harnez.ingest.files import load_batch
+from harnez.ingest.redactor import Redactor, existing_key
 from harnez.ingest.tombstones import Tombstones, decode_tombstones, load_tombstones
 from harnez.maintenance.backup import COUNT_CALLS, FORMAT, backup_error
 from harnez.store import schema
 from harnez.store.connection import check_path, connect, database_path
 from harnez.store.copying import batches_by_session, events_in, missing_from
-from harnez.store.damage import WRITE_ERRORS, reason_of
 from harnez.store.database import writing
-from harnez.store.recovery import is_intact
+from harnez.store.recovery import WRITE_ERRORS, is_intact, reason_of
 from harnez.store.signature_ids import copy_signature_ids
 from harnez.store.sql import Connection, scalar
 
@@ -104,7 +104,7 @@ def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
             ours = load_tombstones()
             forgotten = ours.for_backup(theirs)
             wanted = list(filterfalse(forgotten.covers, events)) if forgotten else events
-            load_copied(db, wanted)
+            load_batch(db, list(map(as_stored, wanted)))
         forgotten_count += len(events) - len(wanted)
         pruned_count += sum(event["ts"] < ours.before for event in wanted)
     with writing() as db:

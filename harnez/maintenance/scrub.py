@@ -14,7 +14,7 @@ from harnez.calls.sessions import ANNOUNCEMENT_PREFIX
 from harnez.core import paths, store_files
 from harnez.core.durations import now
 from harnez.core.files import write_atomically
-from harnez.ingest.lines import existing_files, rewrite_journal, rewrite_lines
+from harnez.ingest.journal_files import existing_files, rewrite_journal, rewrite_lines
 from harnez.ingest.tombstones import Tombstones
 from harnez.journal import writer
 from harnez.journal.session_registry import read_registration

@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from harnez.store.sql import Connection, literal, scalar
-from harnez.store.tables import is_one_of
+from harnez.store.sql import Connection, column_types, is_one_of, literal, scalar, stream
 
 _BATCH_EVENTS = 30_720  # A quarter of a row group, so that one bad block spoils no other's batch.
-_ROWS_AT_ONCE = 1024
 
 
 def tables_of(db: Connection) -> dict[str, list[str]]:
@@ -58,12 +56,11 @@ def batches_by_session(db: Connection) -> list[str]:
 
 def events_in(db: Connection, condition: str) -> list[dict[str, Any]]:
     """Return the events that meet `condition`, each without its empty fields."""
-    result = db.execute(f"FROM internal.events WHERE {condition}")
-    names, events = [column[0] for column in result.description], []
-    while rows := result.fetchmany(_ROWS_AT_ONCE):
-        pairs = (zip(names, row, strict=True) for row in rows)
-        events += [{name: value for name, value in each if value is not None} for each in pairs]
-    return events
+    names = list(column_types(db, "internal.events"))
+    return [
+        {name: value for name, value in zip(names, row, strict=True) if value is not None}
+        for row in stream(db, f"FROM internal.events WHERE {condition}")
+    ]
 
 
 def missing_from(db: Connection, condition: str) -> str:

@@ -13,9 +13,8 @@ from harnez.store.connection import (
     identity,
     put_in_place,
 )
-from harnez.store.damage import Interrupted, is_damage, set_aside
 from harnez.store.lock import ingest_lock
-from harnez.store.recovery import recover
+from harnez.store.recovery import Interrupted, is_damage, recover, set_aside
 from harnez.store.sql import Connection
 
 _T = TypeVar("_T")

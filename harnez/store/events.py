@@ -6,11 +6,9 @@ from collections.abc import Iterable
 from harnez.calls.long_texts import LongTexts
 from harnez.calls.stored_event import StoredEvent
 from harnez.store.schema import write_meta
-from harnez.store.sql import Connection, scalar, shipped_sql
-from harnez.store.tables import insert_rows, is_one_of
+from harnez.store.sql import Connection, insert_rows, is_one_of, scalar, shipped_sql, stream
 
 _COLUMNS = ", ".join(f'"{name}"' for name in StoredEvent.__struct_fields__ if name != "v")
-_ROWS_AT_ONCE = 256
 
 
 def begin_batch(db: Connection) -> int:
@@ -61,12 +59,10 @@ def insert_events(
 
 def stored_events(db: Connection, condition: str, texts: LongTexts) -> list[StoredEvent]:
     """Return the events that meet `condition`, with their commands kept by `texts`."""
-    result = db.execute(f"SELECT {_COLUMNS} FROM internal.events WHERE {condition}")
-    events: list[StoredEvent] = []
-    while rows := result.fetchmany(_ROWS_AT_ONCE):
-        for row in rows:
-            events.append(event := StoredEvent(*row))
-            event.command = event.command and texts.keep(event.command)
+    events = []
+    for row in stream(db, f"SELECT {_COLUMNS} FROM internal.events WHERE {condition}"):
+        events.append(event := StoredEvent(*row))
+        event.command = event.command and texts.keep(event.command)
     return events
 
 

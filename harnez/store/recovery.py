@@ -1,27 +1,79 @@
-"""Set a damaged database aside, and start a new one with all that can still be read of it."""
+"""Recognise a damaged database, set it aside, and build a new one of what can still be read."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 
 import duckdb
 
 from harnez.calls.stored_event import as_stored
+from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.log import log
 from harnez.store import schema
 from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import batches_by_position, events_in, tables_of
-from harnez.store.damage import WRITE_ERRORS, is_damage, reason_of, set_aside
 from harnez.store.events import begin_batch, insert_events
 from harnez.store.lock import ingest_lock
 from harnez.store.signature_ids import copy_signature_ids
 from harnez.store.sql import Connection, Row
 from harnez.store.unreadable import refusal_cause
 
+WRITE_ERRORS = (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
+"""What a full disk or a read-only store raises."""
+
+_DAMAGE_MESSAGES = (
+    "Corrupt database file",
+    "not a valid DuckDB database file",
+    "Could not read enough bytes",
+    "Failure while replaying WAL",
+)
+
+
+class Interrupted(HarnezError):
+    """The database turned out to be damaged in the middle of some work, and has been rebuilt."""
+
+    def __init__(self) -> None:
+        problem = "it was rebuilt in the middle of this command. Run the command again."
+        super().__init__(Instruction(paths.in_store(store_files.DATABASE), "database", problem))
+
+
+def is_damage(error: BaseException | None) -> bool:
+    """Tell whether an error looks like damage, and not like a full, locked or newer database.
+
+    A query can raise any text, so only `is_intact` decides.
+    """
+    while error and not isinstance(error, duckdb.Error | Interrupted):
+        error = error.__context__
+    return isinstance(error, duckdb.Error) and any(text in str(error) for text in _DAMAGE_MESSAGES)
+
+
+def reason_of(error: Exception) -> str:
+    """Return the system's own words for one of `WRITE_ERRORS`."""
+    first_line = str(error).partition("\n")[0]
+    return getattr(error, "strerror", None) or first_line.rpartition(": ")[2].strip('". ')
+
+
+def set_aside(path: str) -> str | None:
+    """Rename a file, if it is there, to a name that nothing has. Needs the exclusive lock."""
+    if not os.path.exists(path):
+        return None
+    name = first = f"{path}.damaged-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
+    number = 1
+    while os.path.lexists(name):
+        number += 1
+        name = f"{first}-{number}"
+    os.rename(path, name)
+    return name
+
+
+def files_set_aside() -> list[str]:
+    return [os.path.join(*found) for found in paths.existing(store_files.DAMAGED)]
+
 
 def is_intact(path: str) -> bool:
-    """Read every block that is in use. A database from a newer harnez is refused."""
+    """Tell whether every block in use can be read. A database from a newer harnez is refused."""
     try:
         with closing(connect(path, read_only=True)) as db:
             schema.is_current(db)

@@ -8,8 +8,7 @@ from collections import defaultdict
 
 from harnez.calls.call import Call
 from harnez.store.copying import tables_of
-from harnez.store.sql import Connection, put_rows, shipped_sql
-from harnez.store.tables import is_one_of
+from harnez.store.sql import Connection, is_one_of, put_rows, shipped_sql
 
 _PRESENT = "SELECT id, signature FROM internal.failures"
 _KEPT = "SELECT call_id, signature FROM internal.signature_ids"

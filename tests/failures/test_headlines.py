@@ -2,7 +2,7 @@
 import pytest
 
 from bench.failure_corpus import excerpt
-from harnez.calls.long_errors import with_first_failure
+from harnez.calls.observation import with_first_failure
 from harnez.failures.signatures import FailedCall, sign
 
 COLLECTING = "____ ERROR collecting test_a.py ____\n/lib/_hooks.py:512: in __call__\n    return self._exec()\n"

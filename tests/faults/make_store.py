@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from harnez.core import paths
 from harnez.ingest.access import catch_up, reading
-from harnez.ingest.retention import expire_journal
+from harnez.ingest.journal_files import expire_journal
 from harnez.journal import writer
 from harnez.maintenance.backup import back_up
 from harnez.maintenance.removal import remove_permanently

@@ -12,9 +12,8 @@ from harnez.ingest.access import catch_up
 from harnez.journal import writer
 from harnez.store import copying
 from harnez.store.connection import database_path
-from harnez.store.damage import files_set_aside
 from harnez.store.database import snapshot, writing
-from harnez.store.recovery import recover
+from harnez.store.recovery import files_set_aside, recover
 from tests.hosts.claude_code.samples import Transcript
 from tests.maintenance.support import commands, event, record, rows
 

@@ -11,7 +11,7 @@ import pytest
 from freezegun import freeze_time
 
 from harnez.ingest.access import catch_up
-from harnez.store.damage import files_set_aside
+from harnez.store.recovery import files_set_aside
 from tests.hosts.claude_code.samples import Transcript, failure
 from tests.maintenance.support import commands, record
 

@@ -16,7 +16,7 @@ import pytest
 from harnez.daemon import launch
 from harnez.ingest.access import catch_up
 from harnez.store.connection import database_path
-from harnez.store.damage import files_set_aside
+from harnez.store.recovery import files_set_aside
 from tests.maintenance.support import record, rows
 from tests.scratch import BIN, CHECKOUT, eventually
 
@@ -25,7 +25,7 @@ pytestmark = pytest.mark.no_shortcuts
 SEED = os.environ.get("SOAK_SEED", "1")
 HARNEZ = BIN / "harnez"
 # With no room for a journal, each file is retired under its writers' hands.
-RETIRE = "from harnez.ingest import access, retention; retention.KEEP_BYTES = 0; access.catch_up()"
+RETIRE = "from harnez.ingest import access, journal_files as j; j.KEEP_BYTES = 0; access.catch_up()"
 HOLD = """
 import sys, time, duckdb
 while True:

@@ -2,7 +2,8 @@
 
 from itertools import count
 
-from harnez.ingest.load import load_copied
+from harnez.calls.stored_event import as_stored
+from harnez.ingest.files import load_batch
 from harnez.store.sql import select
 from tests.template import empty_database
 
@@ -45,3 +46,7 @@ def derived(*batches, query="SELECT * FROM internal.calls ORDER BY started_at, i
         for batch in batches:
             load_copied(db, batch)
         return select(db, query)
+
+
+def load_copied(db, events):
+    load_batch(db, list(map(as_stored, events)))

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from harnez.hosts import adapter
 from harnez.hosts.reading import parse_leniently
-from harnez.ingest import discovery, files, history
+from harnez.ingest import files, history
 from harnez.ingest.access import reading
-from harnez.ingest.cursors import Cursor, Lines, key_of, load_cursors, save_cursors
-from harnez.ingest.formats import zstd
+from harnez.ingest.cursors import Cursor, key_of, load_cursors, save_cursors
+from harnez.ingest.readers import Lines, zstd
 from harnez.store import schema
 from harnez.store.database import writing
 from tests.daemon.support import append
@@ -54,7 +54,7 @@ def test_a_transcript_is_read_on_from_its_cursor_in_whichever_form_it_has(harnez
     path.write_text(lines(harnez, "one", "two"))
     packed = compress(path)
     assert run_import() == 1
-    assert history.Import(discovery.find([]).sources).unread == []
+    assert history.Import(history.find([]).sources).unread == []
     path.write_text(lines(harnez, "one", "two", "three"))  # Codex resumes the session.
     assert packed.exists() and run_import() == 1
     assert commands() == ["one", "three", "two"]
@@ -85,7 +85,7 @@ def test_a_cut_archive_gives_what_it_has_and_is_reported(harnez, path, monkeypat
     packed = compress(path)
     whole = packed.read_bytes()
     packed.write_bytes(whole[:-20])
-    job = history.Import(discovery.find([str(packed)]).sources)
+    job = history.Import(history.find([str(packed)]).sources)
     assert 0 < job.run(lambda size: None) < 1500
     assert list(job.broken_lines().values()) == [1]
     packed.write_bytes(whole)

@@ -15,7 +15,7 @@ from bench.transcripts import Writer
 from harnez.cli.main import main
 from harnez.doctor.store import check_unread_calls
 from harnez.hosts import adapter
-from harnez.ingest import discovery, files, history
+from harnez.ingest import files, history
 from harnez.ingest.access import reading
 from harnez.install.plan import plan_install
 from tests.daemon.support import add_call, append, call_lines, transcript
@@ -27,7 +27,7 @@ LONG_AGO = "2024-05-01T10:00:00.000Z"
 
 
 def run_import(*words, progress=lambda size: None):
-    return history.Import(discovery.find(list(map(str, words))).sources).run(progress)
+    return history.Import(history.find(list(map(str, words))).sources).run(progress)
 
 
 def commands():
@@ -108,7 +108,7 @@ def test_a_file_that_is_cut_anywhere_is_read_whole_in_the_end(harnez, data):
     cut = data.draw(st.integers(1, len(text) - 1))
     for part in (text[:cut], text[cut:]):
         append(transcript(harnez, session), part)
-        job = history.Import(discovery.find([]).sources)
+        job = history.Import(history.find([]).sources)
         job.run(lambda size: None)
     assert job.broken_lines() == {}
     with reading() as db:
@@ -129,7 +129,7 @@ def test_an_import_that_is_interrupted_resumes_where_it_stopped(harnez, monkeypa
 
     with pytest.raises(KeyboardInterrupt):
         run_import(progress=interrupt)
-    job = history.Import(discovery.find([]).sources)
+    job = history.Import(history.find([]).sources)
     assert job.size == path.stat().st_size - reports[0]
     assert job.run(lambda size: None) == 4
     assert len(commands()) == 6
@@ -141,7 +141,7 @@ def test_ctrl_c_in_the_middle_of_a_query_is_not_called_a_bug(monkeypatch, capfd)
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         db.execute("SELECT max(hash(range)) FROM range(1e10::BIGINT)")
 
-    monkeypatch.setattr(discovery, "find", interrupted_query)
+    monkeypatch.setattr(history, "find", interrupted_query)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(SystemExit, match="130"):
         main(["import"])
@@ -194,7 +194,7 @@ def test_symlinked_folders_are_followed_once_even_in_a_loop(harnez):
         (projects / name).symlink_to(target)
     names = [str(projects / "a/one.jsonl"), str(projects / "project/two.jsonl")]
     for words in ([], [str(projects)]):
-        assert [source.path for source in discovery.find(words).sources] == names
+        assert [source.path for source in history.find(words).sources] == names
     assert run_import(projects) == 2
 
 

@@ -13,9 +13,9 @@ from harnez.core import paths, store_files
 from harnez.core.files import remove
 from harnez.core.log import log
 from harnez.core.project import find_project
+from harnez.ingest import redact_store as upgrade
 from harnez.ingest.access import catch_up
-from harnez.ingest.redaction import upgrade
-from harnez.ingest.redaction.redactor import FIELDS
+from harnez.ingest.redactor import FIELDS
 from harnez.ingest.upgrade import upgraded
 from harnez.journal import writer
 from harnez.lessons.buffer import observe, read_buffer
@@ -23,8 +23,8 @@ from harnez.maintenance.backup import back_up
 from harnez.maintenance.restore import restore
 from harnez.redact import MASK, REDACTION_VERSION
 from harnez.store.connection import database_path, in_memory
-from harnez.store.damage import files_set_aside
 from harnez.store.database import writing
+from harnez.store.recovery import files_set_aside
 from harnez.store.schema import write_meta
 from harnez.store.sql import column_types
 from tests.export.records import rate

@@ -12,7 +12,7 @@ from harnez.core.project import (
     may_be_a_project,
     worktree_of,
 )
-from harnez.ingest.derive.folders import Folder
+from harnez.ingest.derive.checkouts import Folder
 
 
 class Named(NamedTuple):

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING
 from harnez.calls.call import Tariff
 from harnez.config.stamps import users_prices
 from harnez.store.schema import read_meta, write_meta
-from harnez.store.sql import Connection, Row, select
-from harnez.store.tables import insert_rows
+from harnez.store.sql import Connection, Row, insert_rows, select
 
 if TYPE_CHECKING:
     from decimal import Decimal

@@ -7,7 +7,6 @@ and `mapping.py` places the folders that were gone.
 import os
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,31 +17,21 @@ from harnez.config.stamps import MAP_KEY, map_stamp, users_map
 from harnez.core.hashing import short_hash
 from harnez.core.project import Project, find_project, is_git, windows_path, worktree_of
 from harnez.core.tickets import typed_key
-from harnez.ingest.derive.checkouts import follow_checkouts
-from harnez.ingest.derive.folders import Folder, FolderKey
+from harnez.ingest.derive.checkouts import Folder, FolderKey, follow_checkouts
 from harnez.ingest.derive.mapping import decide_projects
 from harnez.store.schema import write_meta
-from harnez.store.sql import Connection, put_rows, select
-from harnez.store.tables import insert_rows, is_one_of, types_of
+from harnez.store.sql import Connection, insert_rows, is_one_of, select, types_of
 
 _TIMES = """
     SELECT cwd, project_id, checkout, min(ts), max(ts), bool_and(source = 'transcript') IS true
     FROM internal.events GROUP BY ALL
 """
-_SESSIONS_IN_MOVED = "SELECT DISTINCT session_id FROM internal.events SEMI JOIN moved USING (cwd)"
 
 # A worktree inside the repository has the same files.
 _WORKTREE = re.compile(r"^[.]([a-z]+/)?worktrees/[^/]+/")
 
 
-class Placement(NamedTuple):
-    project: str
-    project_id: str
-    root: str
-    ticket_prefix: str
-
-
-Placements = dict[FolderKey, Placement]
+Placements = dict[FolderKey, Folder]
 
 
 def place_folders(db: Connection, events: list[StoredEvent]) -> tuple[Placements, list[str]]:
@@ -55,10 +44,10 @@ def place_folders(db: Connection, events: list[StoredEvent]) -> tuple[Placements
     if new:
         moved = map_folders(db, new)
         known = _stored(db, condition)
-    return {key: _placement(folder) for key, folder in known.items()}, moved
+    return known, moved
 
 
-def placement_of(seen: Call | StoredEvent, places: Placements) -> Placement | None:
+def placement_of(seen: Call | StoredEvent, places: Placements) -> Folder | None:
     # Where an event of an earlier release gave a call its id, a later one may add the checkout.
     place = places.get((seen.cwd, seen.project_id, seen.checkout))
     return place or places.get((seen.cwd, seen.project_id, None))
@@ -110,11 +99,9 @@ def map_folders(db: Connection, new: Iterable[Folder], others: Sequence[Project]
     insert_rows(db, "folders", [{name: getattr(f, name) for name in columns} for f in folders])
     write_meta(db, MAP_KEY, map_stamp())
     mark_recall_stale(db, {KNOWN_PROJECTS})
-    moved = [{"cwd": key[0]} for key, was in before.items() if was != _placement(by_key[key])]
-    if not moved:
-        return []
-    put_rows(db, "moved", {"cwd": "VARCHAR"}, moved)
-    return [session_id for (session_id,) in db.execute(_SESSIONS_IN_MOVED).fetchall()]
+    moved = [key[0] or "" for key, was in before.items() if was != _placement(by_key[key])]
+    query = f"SELECT DISTINCT session_id FROM internal.events WHERE {is_one_of('cwd', moved)}"
+    return [session_id for (session_id,) in db.execute(query).fetchall()] if moved else []
 
 
 def _stored(db: Connection, condition: str) -> dict[FolderKey, Folder]:
@@ -122,8 +109,8 @@ def _stored(db: Connection, condition: str) -> dict[FolderKey, Folder]:
     return {folder.key: folder for folder in folders}
 
 
-def _placement(folder: Folder) -> Placement:
-    return Placement(folder.project, folder.project_id, folder.root, folder.ticket_prefix)
+def _placement(folder: Folder) -> tuple[str, ...]:
+    return folder.project, folder.project_id, folder.root, folder.ticket_prefix
 
 
 def _sightings(events: list[StoredEvent]) -> list[Folder]:

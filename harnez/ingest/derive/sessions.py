@@ -1,4 +1,4 @@
-"""Derive sessions whole from their events, and save the rows.
+"""Derive sessions whole from their events, and write the rows that have changed.
 
 The result depends on which events there are, never on their order or on what was derived before.
 """
@@ -6,25 +6,21 @@ The result depends on which events there are, never on their order or on what wa
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
+from zlib import crc32
 
-from harnez.advice.recall import EVERY_PROJECT, mark_recall_stale
-from harnez.calls.long_texts import LongTexts
+from msgspec import Struct
+
+from harnez.advice.recall import EVERY_PROJECT, mark_recall_stale, projects_affected
+from harnez.calls.call import Call
+from harnez.calls.long_texts import LongTexts, encoder
 from harnez.calls.stored_event import StoredEvent
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.ingest.derive.calls import derive_calls
 from harnez.ingest.derive.prices import Prices
 from harnez.ingest.derive.projects import place_folders
-from harnez.ingest.derive.save import save
-from harnez.store.events import first_batches, insert_events, related_groups, stored_events
+from harnez.store.events import first_batches, related_groups, stored_events
 from harnez.store.signature_ids import set_former_signatures
-from harnez.store.sql import Connection, literal, scalar
-from harnez.store.tables import is_one_of
-
-
-def add_events(db: Connection, events: list[StoredEvent], batch: int) -> None:
-    """Store the events that are new, and bring their sessions' rows up to date."""
-    if new := insert_events(db, events, batch, DERIVATION_VERSION):
-        derive(db, {event.session_id for event in new}, batch, new)
+from harnez.store.sql import Connection, Row, insert_rows, is_one_of, literal, scalar, shipped_sql
 
 
 def derive(
@@ -53,11 +49,14 @@ def derive(
         calls, ratings = [], []
         for group in groups:
             of_group = [event for name in group for event in by_session[name]]
-            derived = derive_calls(of_group, places, prices)
-            calls += derived.calls
-            ratings += derived.ratings
+            its_calls, its_ratings = derive_calls(of_group, places, prices)
+            calls += its_calls
+            ratings += its_ratings
         set_former_signatures(db, calls)
-        save(db, calls, ratings, earlier, batch)
+        of_sessions = f"revision >= {since} AND {is_one_of('session_id', earlier)}"
+        if ratings:  # Before the calls, since a failure's row has its rating's summary.
+            _save_ratings(db, ratings, of_sessions, batch)
+        _save_calls(db, calls, of_sessions, batch)
     if earlier:
         _mark_current(db, earlier)
     if left := set(moved) - names:
@@ -102,3 +101,63 @@ def _delete_superseded(db: Connection, events: list[StoredEvent], since: int) ->
         )
     gone = set(map(id, superseded))
     return [event for event in events if id(event) not in gone]
+
+
+class _Stored(Struct, gc=False):
+    row_id: int
+    carried_tokens: int | None
+
+
+def _save_ratings(db: Connection, ratings: list[Row], of_sessions: str, batch: int) -> None:
+    stale = _stored_rows(db, "ratings", of_sessions)
+    for row in ratings:
+        row["row_hash"] = crc32(encoder.encode(row))
+    new = [row for row in ratings if stale.pop((row["id"], row["row_hash"]), None) is None]
+    if stale:
+        db.execute(f"DELETE FROM internal.ratings WHERE {_with_row_ids(stale.values())}")
+    insert_rows(db, "ratings", new, revision=batch)
+
+
+def _save_calls(db: Connection, calls: list[Call], of_sessions: str, batch: int) -> None:
+    stale = _stored_rows(db, "calls", of_sessions, "carried_tokens")
+    new, carried = [], {}
+    for call in calls:
+        # Each request adds to what all earlier calls have carried, which does not make them new.
+        tokens, call.carried_tokens = call.carried_tokens, None
+        call.row_hash = crc32(encoder.encode(call)) ^ (tokens is not None)
+        call.carried_tokens = tokens
+        if (stored := stale.pop((call.id, call.row_hash), None)) is None:
+            new.append(call)
+        elif stored.carried_tokens != tokens:
+            carried[stored.row_id] = tokens
+    if carried:
+        db.execute(
+            "UPDATE internal.calls SET carried_tokens = changed.amount FROM (SELECT "
+            f"unnest('{list(carried)}'::BIGINT[]) AS row_id, "
+            f"unnest('{list(carried.values())}'::BIGINT[]) AS amount) AS changed "
+            f"WHERE rowid BETWEEN {min(carried)} AND {max(carried)} AND rowid = changed.row_id"
+        )
+    projects = projects_affected(new)
+    if stale:
+        db.execute(f"DELETE FROM internal.calls WHERE {_with_row_ids(stale.values())}")
+        ids = is_one_of("id", (call_id for call_id, _ in stale))
+        gone = f"DELETE FROM internal.failures WHERE {of_sessions} AND {ids} RETURNING project_id"
+        projects.update(project_id for (project_id,) in db.execute(gone).fetchall())
+    insert_rows(db, "calls", new, encoder=encoder, revision=batch)
+    if failures := [call.id for call in new if call.signature]:
+        db.execute(shipped_sql("derive/save_failures"), [batch, encoder.encode(failures).decode()])
+    mark_recall_stale(db, set(filter(None, projects)))
+
+
+def _stored_rows(
+    db: Connection, table: str, condition: str, carried: str = "NULL"
+) -> dict[tuple[str, int], _Stored]:
+    """Return the stored rows by their id and hash."""
+    query = f"SELECT id, row_hash, rowid, {carried} FROM internal.{table} WHERE {condition}"
+    return {row[:2]: _Stored(*row[2:]) for row in db.execute(query).fetchall()}
+
+
+def _with_row_ids(rows: Iterable[_Stored]) -> str:
+    row_ids = [row.row_id for row in rows]
+    listed = f"SELECT unnest('{row_ids}'::BIGINT[])"
+    return f"rowid BETWEEN {min(row_ids)} AND {max(row_ids)} AND rowid IN ({listed})"

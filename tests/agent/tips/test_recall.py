@@ -145,8 +145,8 @@ def test_a_fix_that_loses_its_evidence_is_no_longer_recalled(tip):
 def test_a_kill_after_the_commit_leaves_no_file_stale_for_good(harnez, tip):
     Agent().fails("pytest").runs("uv sync", "pytest")
     script = (
-        "import os; from harnez.ingest import access, load\n"
-        "load.refresh_recall = lambda db: os.kill(os.getpid(), 9); access.catch_up()"
+        "import os; from harnez.ingest import access, files\n"
+        "files.refresh_recall = lambda db: os.kill(os.getpid(), 9); access.catch_up()"
     )
     assert harnez.call(sys.executable, "-c", script).returncode == -signal.SIGKILL
     with snapshot() as db:

@@ -7,12 +7,11 @@ import pytest
 
 from harnez.calls import long_texts
 from harnez.ingest.derive.sessions import derive
-from harnez.ingest.load import load_copied
 from harnez.store.connection import in_memory
 from harnez.store.events import begin_batch
 from harnez.store.recovery import copy_events
 from harnez.store.versions import has_outdated_sessions
-from tests.ingest.events import call, derived, rating
+from tests.ingest.events import call, derived, load_copied, rating
 
 SEEDS = range(3)
 COMMANDS = (

@@ -12,8 +12,7 @@ from harnez.calls.context import ProjectContext
 from harnez.calls.sessions import Session
 from harnez.core.known_projects import real_id
 from harnez.core.project import find_project, folder_mark, remote_id, windows_path
-from harnez.ingest.derive.checkouts import follow_checkouts
-from harnez.ingest.derive.folders import Folder
+from harnez.ingest.derive.checkouts import Folder, follow_checkouts
 from harnez.ingest.derive.mapping import decide_projects
 from harnez.journal import writer
 from tests.hosts.claude_code.samples import Transcript

@@ -1,20 +1,24 @@
 """Apply the present redaction to events that were stored earlier."""
 
 import os
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache, partial
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
 from harnez.calls.context import ProjectContext, masked_session
 from harnez.core import paths, store_files
 from harnez.core.files import read_bytes
-from harnez.ingest.redaction.masked_values import masked_values
-from harnez.redact import fingerprints, redact, secret_values
+from harnez.core.hashing import short_hash
+from harnez.core.text import without_escapes
+from harnez.redact import MASK, fingerprints, redact, secret_values
+from harnez.redact.patterns import PASSWORD_LIKE, RANDOM
 from harnez.store.schema import read_meta
-from harnez.store.sql import Connection, shipped_sql
+from harnez.store.sql import Connection, shipped_sql, stream
 from harnez.store.versions import redaction_version
 
 NAME_FIELDS = (
@@ -37,26 +41,24 @@ TEXT_FIELDS = ("error", "suspect", "summary")
 FIELDS = (*NAME_FIELDS, *TEXT_FIELDS, "command", "program", "task", "data", "session_id")
 
 _HOSTS_SOURCES = ("hook", "transcript", "wrapper")
-_MAX_FETCHED_ROWS = 1000
+
+_MAX_CANDIDATES = 3000
+_MAX_PREFIX_CHARS = 8  # As in /bot<token>/getMe.
+_MIN_PASSWORD_CHARS = 8
+_WORDS = (r"\S+", r"""[^\s"'`]+""", r"""[^\s"'`=:,;()<>\[\]{}]+""", r"[\w-]+", r"(?<=-p)[^\s'\"]+")
+_QUOTED = r"""(?=['"`]([^'"`\n]+)['"`])"""
 
 
 def existing_key() -> bytes:
-    """Unlike `store_key`, this makes none: a store without one may yet adopt a backup's."""
+    """Return the store's key without making one, since it may yet adopt a backup's."""
     try:
         return read_bytes(paths.in_store(store_files.KEY))
     except OSError:
         return b""
 
 
-def stream(db: Connection, query: str) -> Iterator[tuple[Any, ...]]:
-    """Yield a query's rows without holding them all. Run no other query meanwhile."""
-    result = db.execute(query)
-    while rows := result.fetchmany(_MAX_FETCHED_ROWS):
-        yield from rows
-
-
 class Redactor:
-    """For the events of `db` and its journal. `digest_key` is that store's key."""
+    """Redacts the events of `db` and of its journal. `digest_key` is that store's key."""
 
     def __init__(self, db: Connection, digest_key: bytes) -> None:
         self._digest_key = digest_key
@@ -147,3 +149,35 @@ def _redact_json(text: str, patterns: tuple[str, ...]) -> str:
         return redact(text, patterns)
     new = redacted(old)
     return text if new == old else msgspec.json.encode(new).decode()
+
+
+def masked_values(command: str, digest: str | None, key: bytes, texts: Iterable[str]) -> list[str]:
+    """Return the words of `texts` that stood, or may have stood, where `command` has masks.
+
+    Redaction version 1 masked a value in the command alone, so the command no longer says what to
+    look for. Its digest does: that is a keyed hash of the command as it was typed.
+    """
+    if MASK not in command:
+        return []
+    candidates = _candidates(without_escapes("\n".join(texts)))
+    random = [word for word in candidates if re.search(RANDOM, word)]
+    endings = (word[at:] for word in random for at in range(1, _MAX_PREFIX_CHARS + 1))
+    for word in [*candidates, *endings][:_MAX_CANDIDATES]:
+        if short_hash(command.replace(MASK, word).strip(), key=key) == digest:
+            return [word]
+    if command.count(MASK) == 1 and digest and key:
+        return []
+    # With several values, the digest confirms none of them.
+    words = re.findall(r"[\w+-]+", "\n".join(candidates))
+    return [word for word in dict.fromkeys(words) if _may_be_secret(word) and word not in command]
+
+
+def _may_be_secret(word: str) -> bool:
+    is_long = len(word) >= _MIN_PASSWORD_CHARS
+    return bool(re.search(RANDOM, word) or (is_long and re.match(PASSWORD_LIKE, word)))
+
+
+def _candidates(text: str) -> list[str]:
+    words = [word for regex in (*_WORDS, _QUOTED) for word in re.findall(regex, text)]
+    words += [word.rstrip(".,:;!?") for word in words]
+    return list(dict.fromkeys([*words, *map(unquote, words)]))

@@ -15,22 +15,25 @@ import msgspec
 
 from harnez.advice.recall import rebuild_recall
 from harnez.calls.context import ProjectContext
-from harnez.core import store_files
+from harnez.core import paths, store_files
+from harnez.core.errors import Instruction, warn
+from harnez.core.files import read_bytes, remove, write_atomically
 from harnez.core.progress import Progress, progress_bar
-from harnez.ingest.adapter_state import storable_state
 from harnez.ingest.cursors import Cursor, key_of, load_cursors, save_cursors
 from harnez.ingest.derive.projects import map_folders
 from harnez.ingest.derive.sessions import derive
-from harnez.ingest.lines import existing_files, rewrite_journal, rewrite_lines
-from harnez.ingest.redaction.damaged import note_version, redact_damaged
-from harnez.ingest.redaction.redactor import FIELDS, Redactor, existing_key, stream
+from harnez.ingest.journal_files import existing_files, rewrite_journal, rewrite_lines
+from harnez.ingest.redactor import FIELDS, Redactor, existing_key
+from harnez.ingest.transcripts import storable_state
 from harnez.redact import REDACTION_VERSION
+from harnez.store import schema
 from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import copy_database
 from harnez.store.events import begin_batch
+from harnez.store.recovery import copy_events, files_set_aside, readable_events
 from harnez.store.schema import read_meta, write_meta
 from harnez.store.signature_ids import keep_signature_ids
-from harnez.store.sql import Connection, put_rows, scalar, shipped_sql
+from harnez.store.sql import Connection, put_rows, scalar, shipped_sql, stream
 from harnez.store.versions import REDACTION_KEY, redaction_version
 
 # In `internal.meta`, from when rows are replaced until the file is without their old bytes.
@@ -52,7 +55,7 @@ def redact_store(db: Connection) -> None:
         redactor = Redactor(db, existing_key())
         # First, while the database's commands still say which values to look for.
         _redact_files(db, redactor)
-        redact_damaged(redactor)
+        _redact_damaged(redactor)
         events = list(_changed_events(db, redactor, progress))
         cursors = _cursors_to_empty(db)
         if events or cursors:
@@ -62,6 +65,11 @@ def redact_store(db: Connection) -> None:
         else:
             write_meta(db, REDACTION_KEY, REDACTION_VERSION)
     note_version()
+
+
+def note_version() -> None:
+    """Note that all which is set aside from now on is redacted. A damaged file cannot say so."""
+    write_atomically(paths.in_store(store_files.REDACTED), f"{REDACTION_VERSION}\n", mode=0o600)
 
 
 def _redact_files(db: Connection, redactor: Redactor) -> None:
@@ -137,3 +145,31 @@ def _write_anew(db: Connection) -> None:
         with closing(connect(new, read_only=False)) as copy:
             write_meta(copy, REDACTION_KEY, REDACTION_VERSION)
         put_in_place(new, database_path())
+
+
+def _redact_damaged(redactor: Redactor) -> None:
+    """Redact the damaged databases that were set aside under an earlier redaction.
+
+    Such a file cannot be changed in place, and its compressed blocks cannot be searched. So the
+    events that can be read of it are written to a new file, which takes its place.
+    """
+    with suppress(FileNotFoundError, ValueError):
+        if int(read_bytes(paths.in_store(store_files.REDACTED))) >= REDACTION_VERSION:
+            return
+    for path in files_set_aside():
+        count = 0
+        with draft() as new:
+            with closing(connect(new, read_only=False)) as copy:
+                schema.upgrade(copy)
+                for events in readable_events(path):
+                    copy_events(copy, [{**event, **redactor.changes(event)} for event in events])
+                    count += len(events)
+                write_meta(copy, REDACTION_KEY, REDACTION_VERSION)
+            if count:
+                put_in_place(new, path)
+                outcome = f"it now holds only the {count:,} events that could be read, redacted"
+            else:
+                remove(path)
+                outcome = "none of it can be read, so it is deleted"
+        problem = f"this damaged file may have held secrets that this harnez masks; {outcome}."
+        warn(Instruction(path, "database", problem))

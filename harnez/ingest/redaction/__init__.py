@@ -1,1 +1,0 @@
-"""Apply the present redaction to what was stored earlier."""
