@@ -51,8 +51,7 @@ def stop() -> None:
     """
     from harnez.daemon import instance
 
-    if found := instance.running():
-        instance.stop(found)
+    found = instance.stop_running()
     click.echo(f"The daemon has stopped (pid {found.pid})." if found else "No daemon runs.")
 
 

@@ -1,67 +1,23 @@
 """`harnez install` and `harnez uninstall`."""
 
-from typing import TYPE_CHECKING
-
 import click
 from click.core import ParameterSource
 
+from harnez.checks import git_hooks
 from harnez.cli.stdin import is_terminal
+from harnez.config.load import load_config
+from harnez.core import launcher
 from harnez.core.durations import format_duration, parse_duration
 from harnez.core.errors import HarnezError, Instruction, as_harnez_error, warn
 from harnez.core.project import find_project
-from harnez.core.text import counted, printable
-from harnez.hosts import HOSTS
-
-if TYPE_CHECKING:
-    from harnez.hosts.base import Host
-    from harnez.install.plan import Plan
-
+from harnez.core.text import counted, printable, quoted
+from harnez.hosts import HOSTS, adapter
+from harnez.hosts.base import Host
+from harnez.install.plan import Plan, install_lock
+from harnez.install.preconditions import supported_hosts, too_old_for_route
+from harnez.install.time_limit import slow_tasks, user_timeout
 
 GIT = "git"
-
-
-def _install_git_hooks(dry_run: bool) -> None:
-    from harnez.checks.git_hooks import plan_install
-    from harnez.core import launcher
-
-    _refuse_agent_options()
-    changes = plan_install(find_project(), launcher.SCRIPT)
-    for change in changes:
-        if not dry_run:
-            change.apply()
-        click.echo(printable(f"git: {change.path} {change.summary}"))
-    if not changes:
-        click.echo("git: the hooks are up to date.")
-    click.echo("Nothing was changed." if dry_run else "See what they will say: harnez check")
-
-
-def _uninstall_git_hooks() -> None:
-    from harnez.checks.git_hooks import plan_uninstall
-
-    _refuse_agent_options()
-    changes = plan_uninstall(find_project())
-    for change in changes:
-        change.apply()
-        click.echo(printable(f"git: {change.path} {change.summary}"))
-    if not changes:
-        click.echo("git: harnez is not in this repository's hooks.")
-
-
-def _refuse_agent_options() -> None:
-    context = click.get_current_context()
-    problem = "this is for agents, and git's hooks belong to one repository. Leave it out."
-    given = [
-        Instruction(f"{context.command_path} {GIT}", option.opts[0], problem)
-        for option in context.command.params
-        if isinstance(option, click.Option)
-        and option.name not in ("dry_run", "yes")
-        and context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
-        and (option.name, context.params.get("scope")) != ("scope", "project")
-    ]
-    if given:
-        raise HarnezError(*given, exit_code=2)
-
-
 _REWRITE_WARNING = (
     "On the rewrite route the host's permission rules see `… harnez exec …` in place of a\n"
     "command, so allowed commands will ask again. Allowing the wrapper allows every command\n"
@@ -108,30 +64,35 @@ def install(
       harnez install claude-code --allow-rate --timeout 5m
     """
     if host_id == GIT:
-        _install_git_hooks(dry_run)
+        _refuse_agent_options()
+        changes = git_hooks.plan_install(find_project(), launcher.SCRIPT)
+        _change_git_hooks(changes, "the hooks are up to date", dry_run)
+        click.echo("Nothing was changed." if dry_run else "See what they will say: harnez check")
         return
-    from harnez.install.plan import install_lock, plan_installs, supported_hosts
-
-    hosts = supported_hosts(host_id, skip_check=any_version)
+    versions = supported_hosts(host_id, any_version=any_version)
+    _check_options(host_id, route, timeout)
     can_ask = is_terminal() and not (yes or dry_run)
+    if route == "rewrite":
+        _confirm_rewrite(can_ask, has_consent=yes or dry_run)
+    root = find_project().root if scope == "project" else None
+    plans: list[Plan] = []
+    errors: list[Instruction] = []
     with install_lock(create_store=not dry_run):
-        plans, errors = plan_installs(
-            hosts, scope, route, timeout, is_named=bool(host_id), mcp=mcp, skip_check=any_version
-        )
-        if route == "rewrite":
-            _confirm_rewrite(can_ask, has_consent=yes or dry_run)
-        for plan in list(plans):
-            question = f"Let {plan.host.title} run `harnez rate` without asking you each time?"
+        for host, version in versions.items():
+            question = f"Let {host.title} run `harnez rate` without asking you each time?"
             try:
+                plan = Plan(host, root, route, with_mcp=mcp)
+                if refusal := too_old_for_route(host, plan.route, version):
+                    raise HarnezError(refusal)
                 if allow_rate or (
                     can_ask and plan.lacks_rate_rule() and click.confirm(question, True)
                 ):
                     plan.allow_rate()
                 if not dry_run:
-                    plan.apply()
+                    plan.apply(timeout)
+                plans.append(plan)
             except (HarnezError, OSError) as error:
                 errors += as_harnez_error(error).instructions
-                plans.remove(plan)
     for plan in plans:
         _print_changes(plan) if dry_run else _print_result(plan)
     if not plans:
@@ -148,6 +109,18 @@ def install(
         raise HarnezError(*errors)
 
 
+def _check_options(host_id: str | None, route: str | None, timeout: str | None) -> None:
+    """Refuse bad values. Unless a host is named, `route` is only for the hosts that have it."""
+    if timeout is not None:
+        if parse_duration(timeout) is None:
+            problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
+            raise HarnezError(Instruction("harnez install", "--timeout", problem), exit_code=2)
+        user_timeout()  # Refuses a file that cannot be edited.
+    if host_id and route and route not in (host := adapter(host_id)).routes:
+        problem = f"{host.title} has no {route} route. Use {' or '.join(host.routes)}."
+        raise HarnezError(Instruction("harnez install", "--route", problem), exit_code=2)
+
+
 def _confirm_rewrite(can_ask: bool, has_consent: bool) -> None:
     click.echo(_REWRITE_WARNING)
     if not has_consent and not (can_ask and click.confirm("Use it anyway?")):
@@ -157,9 +130,9 @@ def _confirm_rewrite(can_ask: bool, has_consent: bool) -> None:
         raise HarnezError(Instruction("harnez install", "--route", problem))
 
 
-def _print_changes(plan: "Plan") -> None:
+def _print_changes(plan: Plan) -> None:
     settings = plan.settings
-    click.echo(f"{plan.host.title}: {settings.path} ({plan.install.route} route)")
+    click.echo(f"{plan.host.title}: {settings.path} ({plan.route} route)")
     if not plan.host.has_shim:
         for line in plan.changed_lines():
             click.echo(line)
@@ -169,39 +142,35 @@ def _print_changes(plan: "Plan") -> None:
         click.echo(f"would write the plugin {plugin.folder()}, and register its marketplace")
     for path in plan.files:
         click.echo(f"would write {path}")
-    if plan.mcp:
-        click.echo(f"would register the MCP server in {plan.mcp.path}")
+    if plan.mcp_path:
+        click.echo(f"would register the MCP server in {plan.mcp_path}")
 
 
-def _print_result(plan: "Plan") -> None:
-    from harnez.install.client_version import client_version, is_supported, too_old
-
-    verb = "installed in" if plan.settings.has_changed or plan.changes_plugin else "up to date in"
-    click.echo(f"{plan.host.title}: {verb} {plan.settings.path} ({plan.install.route} route)")
-    if plugin := plan.host.install.plugin:
-        click.echo(f"{plan.host.title}: the plugin {plugin.id} is in {plugin.folder()}")
-        if (version := client_version(plan.host)) and not is_supported(plan.host, version):
-            warn(too_old(plan.host, version, "Update it."))
-    if plan.mcp:
-        click.echo(f"{plan.host.title}: MCP server registered in {plan.mcp.path}")
-    # An editor may bring its own copy, and a project's settings reach other people's.
+def _print_result(plan: Plan) -> None:
     host = plan.host
-    needed = host.install.min_version_for_shell if plan.install.route == "shell" else None
+    verb = "installed in" if plan.settings.has_changed or plan.changes_plugin else "up to date in"
+    click.echo(f"{host.title}: {verb} {plan.settings.path} ({plan.route} route)")
+    if plugin := host.install.plugin:
+        click.echo(f"{host.title}: the plugin {plugin.id} is in {plugin.folder()}")
+    if plan.mcp_path:
+        click.echo(f"{host.title}: MCP server registered in {plan.mcp_path}")
+    # An editor may bring its own copy, and a project's settings reach other people's.
+    needed = host.install.min_version_for_shell if plan.route == "shell" else None
     click.echo(f"These hooks need {host.title} {needed or host.install.min_version} or later.")
     if plan.install.project_root and plugin:
         click.echo("The settings are safe to commit. Each teammate who wants harnez runs this too.")
     elif plan.install.project_root:
         click.echo(host.install.old_client_risk)
-    for doubt in host.install.warnings(plan.install.route):
+    for doubt in host.install.warnings(plan.route):
         warn(doubt)
-    if plan.install.route == "shell" and host.install.shell_caveat:
+    if plan.route == "shell" and host.install.shell_caveat:
         click.echo(f"{host.title}: {host.install.shell_caveat}")
-    if plan.host.install.after_install:
-        click.echo(plan.host.install.after_install)
+    if host.install.after_install:
+        click.echo(host.install.after_install)
 
 
-def _print_limits(plans: list["Plan"], timeout: str | None, dry_run: bool) -> None:
-    unlimited = [plan.host for plan in plans if plan.install.route == "observe"]
+def _print_limits(plans: list[Plan], timeout: str | None, dry_run: bool) -> None:
+    unlimited = [plan.host for plan in plans if plan.route == "observe"]
     if len(unlimited) < len(plans):
         _print_limit(timeout, [plan.host for plan in plans if plan.host not in unlimited], dry_run)
     for host in unlimited:
@@ -210,10 +179,7 @@ def _print_limits(plans: list["Plan"], timeout: str | None, dry_run: bool) -> No
         click.echo(f"{host.title} has no time limit from harnez{rest}.")
 
 
-def _print_limit(timeout: str | None, hosts: list["Host"], dry_run: bool) -> None:
-    from harnez.config.load import load_config
-    from harnez.install.slow_history import slow_tasks
-
+def _print_limit(timeout: str | None, hosts: list[Host], dry_run: bool) -> None:
     loaded = load_config(find_project())
     for problem in loaded.problems:
         warn(problem)
@@ -252,10 +218,11 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
       harnez uninstall claude-code
     """
     if host_id == GIT:
-        _uninstall_git_hooks()
+        _refuse_agent_options()
+        changes = git_hooks.plan_uninstall(find_project())
+        _change_git_hooks(changes, "harnez is not in this repository's hooks", dry_run=False)
         return
-    from harnez.install.plan import install_lock
-    from harnez.install.uninstall import uninstall_hosts
+    from harnez.install.uninstall import uninstall_hosts  # It loads DuckDB.
 
     with install_lock(create_store=False):
         result = uninstall_hosts(host_id, scope)
@@ -282,3 +249,27 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
         warn(warning)
     if result.errors:
         raise HarnezError(*result.errors)
+
+
+def _change_git_hooks(changes: list[git_hooks.Change], if_none: str, dry_run: bool) -> None:
+    for change in changes:
+        if not dry_run:
+            change.apply()
+        click.echo(printable(f"git: {change.path} {change.summary}"))
+    if not changes:
+        click.echo(f"git: {if_none}.")
+
+
+def _refuse_agent_options() -> None:
+    context = click.get_current_context()
+    problem = "this is for agents, and git's hooks belong to one repository. Leave it out."
+    given = [
+        Instruction(f"{context.command_path} {GIT}", option.opts[0], problem)
+        for option in context.command.params
+        if isinstance(option, click.Option)
+        and option.name not in ("dry_run", "yes")
+        and context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
+        and (option.name, context.params.get("scope")) != ("scope", "project")
+    ]
+    if given:
+        raise HarnezError(*given, exit_code=2)

@@ -81,6 +81,13 @@ def stop(daemon: DaemonProcess) -> None:
                 time.sleep(0.02)
 
 
+def stop_running() -> DaemonProcess | None:
+    """Stop the daemon and return it, or return None if none runs."""
+    if daemon := running():
+        stop(daemon)
+    return daemon
+
+
 def start() -> tuple[DaemonProcess, bool]:
     """Return the daemon, and whether it is new."""
     before = running()

@@ -9,7 +9,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 
-from harnez.doctor.finding import Finding, problem
+from harnez.doctor import Finding, problem
 from harnez.hosts.base import Host
 from harnez.hosts.sqlite import opened
 from harnez.ingest.history import first_call_at

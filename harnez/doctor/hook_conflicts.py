@@ -11,10 +11,10 @@ import regex
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
 from harnez.core.text import quoted
-from harnez.doctor.finding import Finding, problem, warning
-from harnez.hosts.base import Host
+from harnez.doctor import Finding, problem, warning
+from harnez.hosts.base import Host, Json
 from harnez.install.settings import SettingsFile
-from harnez.install.template import Json, is_ours, template_for
+from harnez.install.template import is_ours, template_for
 from harnez.redact import redact
 
 _KNOWN_REWRITERS = r"(?:^|[\s/])rtk\b"
@@ -65,7 +65,7 @@ def _settings_files(host: Host, project_root: str) -> list[str]:
 
 def _entries(path: str, event: str) -> list[Json]:
     try:
-        entries = SettingsFile(path).json.value["hooks"][event]
+        entries = SettingsFile(path).value["hooks"][event]
         return [entry for entry in entries if isinstance(entry, dict)]
     except (OSError, HarnezError, KeyError, TypeError):
         return []

@@ -13,7 +13,7 @@ from harnez.core import store_files
 from harnez.core.environment import shared_environment
 from harnez.core.files import read_text
 from harnez.core.launcher import own_command
-from harnez.doctor.finding import Finding, ok, problem
+from harnez.doctor import Finding, ok, problem
 from harnez.hosts import adapter
 from harnez.hosts.base import Host
 from harnez.hosts.watched import WatchedHooks

@@ -1,8 +1,11 @@
 """The interface to a host's set-up: its versions, settings and instructions files."""
 
-from harnez.core.errors import Instruction
+from collections.abc import Iterable, Iterator
+
+from harnez.core.errors import HarnezError, Instruction
 from harnez.hosts.base import Host, Json
 from harnez.hosts.instructions import files_named, texts_of
+from harnez.hosts.settings import read_settings, setting
 
 NO_BACKGROUND_FLAG = (
     "It cannot say that a command is meant to keep running, so a server needs HTO=0."
@@ -15,9 +18,9 @@ class Plugin:
     settings_key: str
     """The object in its settings that switches plugins on."""
     id: str
-    """That of the plugin that `install` writes."""
+    """The id of the plugin that `install` writes."""
     published_id: str
-    """That of the same plugin when the host fetches it from the repository."""
+    """The id of the same plugin when the host fetches it from the repository."""
     choose_route: str
     """Shell code with which each of its hooks sets `route` to that of the session's project."""
 
@@ -45,7 +48,9 @@ class Installer:
     min_version: str
     """The lowest version of the client that is supported. It knows every hook of the template."""
     min_version_for_shell: str | None = None
-    """If the `shell` route needs a later one."""
+    """Set if the `shell` route needs a later version."""
+    newest_tested_major: int | None = None
+    """The highest major version of the client that the tests run."""
     old_client_risk = "An older one may not know harnez's hooks."
     plugin: Plugin | None = None
     """Set if its hooks go into a plugin, and not into its settings."""
@@ -56,7 +61,7 @@ class Installer:
     instructions_file: str | None = None
     """The file in a project that it loads into every session."""
     automatic_keys: tuple[str, ...] = ()
-    """What it adds to a settings file by itself. A file with nothing else in it is empty."""
+    """Keys that it adds to a settings file, or needs there. A file with no others is empty."""
     reads_comments = False
     reads_bom = False
     """Whether it takes a settings file that has comments, or a byte order mark."""
@@ -70,26 +75,21 @@ class Installer:
     def __init__(self, host: Host) -> None:
         self.host = host
 
-    def newest_tested_major(self) -> int | None:
-        """Return the highest major version of the client that the tests run."""
-        return int(self.min_version.partition(".")[0])
-
     def instructions_names(self, root: str) -> list[str]:
         """Return the names of the files that its settings have it load in a project."""
         return [self.instructions_file] if self.instructions_file else []
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         """Return the text of each file that it loads by itself, in `folder` of a project."""
-
         return texts_of(files_named(self.instructions_names(root), folder, root))
 
     def own_programs(self) -> list[str]:
         """Return where its own installer puts the client, which may not be on the PATH."""
         return []
 
-    def mcp_settings(self, project_root: str | None) -> tuple[str, Json] | None:
+    def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
         """Return the file that lists MCP servers, and what an entry needs beside its command."""
-        return None
+        return self.host.settings_path(project_root), {}
 
     def mcp_command(self, words: list[str]) -> Json:
         """Return the fields of an entry in that file that say what to run."""
@@ -112,7 +112,16 @@ class Installer:
         return None
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-        """Return what keeps the host from running the hooks that `settings_path` holds."""
+        """Return what keeps the host from running the hooks that `settings_path` holds.
+
+        `project_root` is None for the user's hooks, which a project can switch off too.
+        """
+        try:
+            return list(self._problems(settings_path, project_root))
+        except HarnezError as error:  # One of the host's files cannot be read.
+            return list(error.instructions)
+
+    def _problems(self, settings_path: str, project_root: str | None) -> Iterable[Instruction]:
         return []
 
     def warnings(self, route: str) -> list[Instruction]:
@@ -120,3 +129,12 @@ class Installer:
         from harnez.hosts.shell_route import missing_bash
 
         return [] if self.host.has_shim else missing_bash(route)
+
+
+def switched_off(files: list[str], name: str, off: bool = True) -> Iterator[Instruction]:
+    """Yield a problem if the last of `files` that has the setting `name` gives it as `off`."""
+    values = {path: setting(read_settings(path), *name.split(".")) for path in files}
+    deciding = [path for path in files if values[path] is not None]
+    if deciding and values[deciding[-1]] is off:
+        problem = "hooks are switched off, so there are no tips. Remove this setting."
+        yield Instruction(deciding[-1], name, problem)

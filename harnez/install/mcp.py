@@ -2,14 +2,16 @@
 
 import os
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from harnez.core import launcher
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove, write_atomically
-from harnez.hosts.base import Host
+from harnez.hosts.base import Host, Json
 from harnez.hosts.reading import as_list
 from harnez.install.settings import SettingsFile
+from harnez.journal.installs import Install
 from harnez.textfiles.toml_file import TomlFile
 
 NAME = "harnez"
@@ -20,52 +22,101 @@ _SCRIPT = (
 )
 
 
-class McpRegistration:
-    """Made before anything is written, so that a file that cannot take it stops the install."""
+def plan_registration(host: Host, install: Install, *, is_asked: bool) -> str | None:
+    """Return the file to register in, if the server is asked for or has an entry to update.
 
-    def __init__(self, host: Host, project_root: str | None, path: str | None) -> None:
-        """`path` is the file of an earlier entry. It stays there, so its tools keep their names."""
-        if not (settings := host.install.mcp_settings(project_root)):
-            problem = f"harnez cannot register with {host.title}. Add `harnez mcp` there by hand."
-            raise HarnezError(Instruction("harnez install", "--mcp", problem))
-        self.path, self._extras = path or settings[0], settings[1]
-        self._host = host
-        self._is_private = not project_root
-        self._command_fields = host.install.mcp_command(["/bin/sh", "-c", _SCRIPT])
-        servers = _open_servers(host, self.path)
-        self.is_present = _is_ours(servers.entry)
-        self.was_empty = [_WHOLE_FILE] * os.path.lexists(self.path) + [
-            servers.key
-        ] * servers.is_empty
-        """What was there already, and must stay even if taking harnez out leaves it empty."""
-        servers.put(self._entry(servers.entry))  # A dry run: it is not saved.
+    Nothing is written. A file that cannot take the entry is refused now, before the install starts.
+    """
+    if not (is_asked or install.mcp_path):
+        return None
+    # An earlier entry stays in its file, so that its tools keep their names.
+    path = install.mcp_path or host.install.mcp_settings(install.project_root)[0]
+    file, servers = _open_servers(host, path)
+    if not (is_asked or _is_ours(servers.get(NAME))):
+        return None
+    if not install.mcp_path:
+        install.mcp_path = path
+        install.mcp_found_empty = [_WHOLE_FILE] if os.path.lexists(path) else []
+        if file.value.get(host.install.mcp_key) == {}:
+            install.mcp_found_empty.append(host.install.mcp_key)
+    _with_entry(host, path, install.project_root)
+    return path
 
-    def _entry(self, present: Any) -> dict[str, Any]:
-        if present is not None and not _is_ours(present):
-            problem = f'another server is named "{NAME}". Rename it; nothing has changed.'
-            raise HarnezError(Instruction(self.path, NAME, problem))
-        return {**self._extras, **(present or {}), **self._command_fields}
 
-    def apply(self) -> None:
-        # Read anew: the hooks may be in the same file, and a running host writes to it too.
-        servers = _open_servers(self._host, self.path)
-        if (entry := self._entry(servers.entry)) != servers.entry:
-            servers.put(entry)
-            if self._is_private and not os.path.lexists(self.path):
-                write_atomically(self.path, "", mode=0o600)  # The host keeps secrets in it.
-            servers.save()
+def register(host: Host, path: str, project_root: str | None) -> None:
+    # It is read again: the hooks may be in the same file, and a running host writes to it too.
+    file = _with_entry(host, path, project_root)
+    if file.has_changed:
+        if not project_root and not os.path.lexists(path):
+            write_atomically(path, "", mode=0o600)  # The host keeps secrets in it.
+        file.save()
 
 
 def unregister(host: Host, path: str, was_empty: list[str]) -> None:
     """Remove our entry, and what was made to hold it."""
-    servers = _open_servers(host, path)
-    if not _is_ours(servers.entry):
+    file, servers = _open_servers(host, path)
+    if not _is_ours(servers.get(NAME)):
         return
-    is_file_empty = servers.remove(keep_table=servers.key in was_empty)
-    if is_file_empty and _WHOLE_FILE not in was_empty and not os.path.islink(path):
-        remove(path)
+    file.was_empty = was_empty
+    file.remove_key([host.install.mcp_key], NAME)
+    is_in_use = file.has_other_keys(host.install.automatic_keys)
+    if is_in_use or _WHOLE_FILE in was_empty or os.path.islink(path):
+        file.save()
     else:
-        servers.save()
+        remove(path)
+
+
+class _TomlSettings(TomlFile):
+    """A TOML file with the methods of `SettingsFile`."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self.path, self._before = path, self.data
+        self.was_empty: list[str] = []
+
+    @property
+    def has_changed(self) -> bool:
+        return self.data != self._before
+
+    def save(self) -> None:
+        write_atomically(self.path, self.data)
+
+    def add_key(self, path: list[str], key: str, value: Json) -> None:
+        self.update([*path, key], value)
+
+    def remove_key(self, path: list[str], key: str) -> None:
+        (table,) = path
+        self.remove([table, key])
+        if self.value.get(table) == {} and table not in self.was_empty:
+            self.remove([table])
+
+    def has_other_keys(self, ignored: Iterable[str]) -> bool:
+        return bool(self.data.strip())
+
+
+def _open_servers(host: Host, path: str) -> tuple[SettingsFile | _TomlSettings, Json]:
+    """Return the file, and the servers in it by name."""
+    is_toml = path.endswith(".toml")
+    file = _TomlSettings(path) if is_toml else SettingsFile(path)
+    servers = file.value.get(host.install.mcp_key, {})
+    if not isinstance(servers, dict):
+        kind = "a table" if is_toml else "an object"
+        problem = f"it must be {kind}. Fix that and run this again; the file has not been touched."
+        raise HarnezError(Instruction(path, host.install.mcp_key, problem))
+    return file, servers
+
+
+def _with_entry(host: Host, path: str, project_root: str | None) -> SettingsFile | _TomlSettings:
+    """Return the file with our entry in it, not yet saved. What the user added to it stays."""
+    file, servers = _open_servers(host, path)
+    present = servers.get(NAME)
+    if present is not None and not _is_ours(present):
+        problem = f'another server is named "{NAME}". Rename it; nothing has changed.'
+        raise HarnezError(Instruction(path, NAME, problem))
+    _, defaults = host.install.mcp_settings(project_root)
+    command = host.install.mcp_command(["/bin/sh", "-c", _SCRIPT])
+    file.add_key([host.install.mcp_key], NAME, {**defaults, **(present or {}), **command})
+    return file
 
 
 def _is_ours(entry: Any) -> bool:
@@ -76,60 +127,3 @@ def _is_ours(entry: Any) -> bool:
         *as_list(entry.get("args")),
     ]
     return bool(re.search(r"(?:^|[ /])harnez mcp$", " ".join(map(str, words))))
-
-
-def _open_servers(host: Host, path: str) -> "_JsonServers | _TomlServers":
-    return _TomlServers(path) if path.endswith(".toml") else _JsonServers(host, path)
-
-
-def _error(path: str, field: str, reason: str) -> HarnezError:
-    problem = f"{reason}. Fix that and run this again; the file has not been touched."
-    return HarnezError(Instruction(path, field, problem))
-
-
-class _JsonServers:
-    def __init__(self, host: Host, path: str) -> None:
-        self.key = host.install.mcp_key
-        self._automatic_keys = set(host.install.automatic_keys)
-        self._file = SettingsFile(path)
-        table = self._file.json.value.get(self.key, {NAME: None})
-        if not isinstance(table, dict):
-            raise _error(path, self.key, "it must be an object")
-        self.is_empty = not table
-        self.entry = table.get(NAME)
-
-    def put(self, entry: dict[str, Any]) -> None:
-        self._file.add_key([self.key], NAME, entry)
-
-    def remove(self, keep_table: bool) -> bool:
-        self._file.was_empty = [self.key] * keep_table
-        self._file.remove_key([self.key], NAME)
-        return not self._file.has_other_keys(self._automatic_keys)
-
-    def save(self) -> None:
-        self._file.save()
-
-
-class _TomlServers:
-    key = "mcp_servers"
-
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self._file = TomlFile(path)
-        table = self._file.value.get(self.key, {NAME: None})
-        if not isinstance(table, dict):
-            raise _error(path, self.key, "it must be a table")
-        self.is_empty = not table
-        self.entry = table.get(NAME)
-
-    def put(self, entry: dict[str, Any]) -> None:
-        self._file.update([self.key, NAME], entry)
-
-    def remove(self, keep_table: bool) -> bool:
-        self._file.remove([self.key, NAME])
-        if self._file.value.get(self.key) == {} and not keep_table:
-            self._file.remove([self.key])
-        return not self._file.data.strip()
-
-    def save(self) -> None:
-        write_atomically(self._path, self._file.data)

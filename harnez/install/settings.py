@@ -1,16 +1,12 @@
-"""A host's settings file, edited in memory and saved in one step."""
+"""A host's JSON settings file, edited in memory and saved in one step."""
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import decode_text, encoding_of, read_bytes, write_atomically
-from harnez.hosts.base import Host
-from harnez.hosts.install import Plugin
-from harnez.hosts.settings import setting
-from harnez.install.template import Json, is_ours, template_for
 from harnez.textfiles.json_text import JsonText, Path
 
 _EMPTY = "{}\n"
@@ -47,19 +43,9 @@ class SettingsFile:
             raise self._error(".".join(map(str, path)) or "top", f"it must be {name}. Fix that")
         return value
 
-    def unreadable_by(self, host: Host) -> Instruction | None:
-        """Say why the host would not read this file, or return None.
-
-        harnez reads more than some clients do.
-        """
-        if self.json.has_comments and not host.install.reads_comments:
-            cause, fix = "comments", "Take them out"
-        elif self._encoding != "utf-8" and not host.install.reads_bom:
-            cause, fix = "a byte order mark", "Save it as UTF-8 without one"
-        else:
-            return None
-        problem = f"{host.title} does not read a file with {cause}, so no hook runs. {fix}."
-        return Instruction(self.path, "syntax", problem)
+    @property
+    def value(self) -> Any:
+        return self.json.value
 
     @property
     def text(self) -> str:
@@ -87,7 +73,7 @@ class SettingsFile:
             path = path[:-1]
 
     def add_item(self, path: Path, item: Any) -> bool:
-        """Add to the list at `path`, unless the item is there. Returns whether it was added."""
+        """Add to the list at `path`, unless the item is there. Return whether it was added."""
         self._ensure(path, list)
         is_new = item not in self.json.get(path)
         if is_new:
@@ -116,78 +102,5 @@ class SettingsFile:
             self.json.remove([*path, key])
             self._remove_if_empty(path)
 
-    def has_other_keys(self, ignored: set[str]) -> bool:
-        return bool(self.json.value.keys() - ignored)
-
-    def add_hooks(self, host_id: str, route: str) -> None:
-        template = template_for(host_id, route)
-        hooks = template.pop("hooks")
-        for key, value in template.items():
-            self.add_key([], key, value)
-        self._set_hooks(host_id, hooks)
-
-    def remove_hooks(self, host_id: str) -> None:
-        self._set_hooks(host_id, {})
-
-    def hook_commands(self, host_id: str) -> list[str]:
-        """Return every string in our hooks, and so their commands."""
-        return [text for at in self._hook_paths(host_id) for text in _strings(self.json.get(at))]
-
-    def _hook_paths(self, host_id: str) -> list[list[str | int]]:
-        """Return the path of each of our hooks, whether it is in a group or stands alone."""
-        found: list[list[str | int]] = []
-        for event, entries in (self._get_checked(["hooks"], dict) or {}).items():
-            for at, entry in enumerate(entries if isinstance(entries, list) else ()):
-                group = entry.get("hooks") if isinstance(entry, dict) else None
-                group = group if isinstance(group, list) else []
-                ours = [n for n, hook in enumerate(group) if is_ours(hook, host_id)]
-                if is_ours(entry, host_id) or (ours and len(ours) == len(group)):
-                    found.append(["hooks", event, at])
-                else:
-                    found += [["hooks", event, at, "hooks", n] for n in ours]
-        return found
-
-    def _set_hooks(self, host_id: str, wanted: dict[str, list[Json]]) -> None:
-        """Make `wanted` our only hooks. One that is right already stays where it is."""
-        missing = [(event, entry) for event, entries in wanted.items() for entry in entries]
-        for path in reversed(self._hook_paths(host_id)):
-            if (present := (str(path[1]), self.json.get(path))) in missing:
-                missing.remove(present)
-            else:
-                self.json.remove(path)
-                self._remove_if_empty(path[:2])
-        for event, entry in missing:
-            self.add_item(["hooks", event], entry)
-
-
-class PluginSettings(SettingsFile):
-    """The settings of a host that gets its hooks from a plugin. They only switch that on."""
-
-    def __init__(self, path: str, plugin: Plugin) -> None:
-        super().__init__(path)
-        self._plugin = plugin
-
-    def add_hooks(self, host_id: str, route: str) -> None:
-        super().remove_hooks(host_id)
-        path, name = [self._plugin.settings_key], self._plugin.id
-        self._ensure(path, dict)
-        if self.json.get([*path, name]) is not True:
-            if name in self.json.get(path):
-                self.json.remove([*path, name])
-            # Of two plugins with one name the client loads the first, and ours may have the server.
-            self.json.add(path, True, name, first=True)
-
-    def remove_hooks(self, host_id: str) -> None:
-        super().remove_hooks(host_id)
-        self.remove_key([self._plugin.settings_key], self._plugin.id)
-
-    def is_on(self, plugin_id: str) -> bool:
-        return bool(setting(self.json.value, self._plugin.settings_key, plugin_id))
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+    def has_other_keys(self, ignored: Iterable[str]) -> bool:
+        return bool(self.value.keys() - ignored)

@@ -9,13 +9,12 @@ host's own file.
 
 import json
 import re
-from typing import Any
 
 from harnez.core import launcher, paths
 from harnez.core.files import read_text
 from harnez.hosts import adapter
+from harnez.hosts.base import Json
 
-Json = dict[str, Any]
 _HOOK = re.compile(r"@HOOK ?(\w*)@")
 SHIM_HEADER = "// Written by `harnez install`, which overwrites it; `harnez uninstall` removes it."
 
@@ -23,7 +22,7 @@ SHIM_HEADER = "// Written by `harnez install`, which overwrites it; `harnez unin
 def hook_command(host_id: str, route: str, gate: str = "") -> str:
     """Return a command that exits 0 whatever happens, and is the same on every machine.
 
-    Where the launcher does not lead to harnez, the one on the PATH answers and mends it.
+    Where the launcher does not lead to harnez, the one on the PATH answers and repairs it.
     """
     given, entry = " ".join(filter(None, [host_id, route, gate])), launcher.HOOK_IN_SHELL
     on_path = f"command harnez hook {host_id} --route {route} {launcher.RELINK} || :"

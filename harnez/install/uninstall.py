@@ -13,13 +13,17 @@ from harnez.daemon import instance
 from harnez.hosts import HOSTS, adapter, shell_route
 from harnez.hosts.base import Host
 from harnez.ingest.access import catch_up
-from harnez.install.hooks_file import open_hooks_file
+from harnez.install.hooks_file import PluginSwitch, open_hooks_file
 from harnez.install.mcp import unregister
-from harnez.install.plugin import update_plugin
-from harnez.install.settings import PluginSettings, SettingsFile
-from harnez.install.template import template_for
-from harnez.install.user_timeout import set_user_timeout, user_timeout
-from harnez.journal.installs import Install, active_install, load_installs, save_install
+from harnez.install.settings import SettingsFile
+from harnez.install.time_limit import restore_timeout
+from harnez.journal.installs import (
+    Install,
+    active_install,
+    active_installs,
+    load_installs,
+    save_install,
+)
 from harnez.journal.session_registry import registered_sessions
 from harnez.textfiles.git import git_output
 
@@ -55,25 +59,18 @@ def uninstall_hosts(host_id: str | None, scope: str | None) -> UninstallResult:
                 _uninstall(host, root, result, spare_tracked=bool(root and not scope))
             except (HarnezError, OSError) as error:
                 result.errors += as_harnez_error(error).instructions
-    if not scope:
-        result.warnings += _warnings_for_other_projects(host_id)
-    is_last = not result.errors and all(each.removed_at for each in load_installs())
-    if is_last and (result.removed or result.kept):
+    remaining = active_installs()
+    for install in remaining:
+        if not scope and (root := install.project_root) and host_id in (None, install.host):
+            problem = f"harnez is still installed here. Run `harnez uninstall` in {root}."
+            result.warnings.append(Instruction(install.settings_path, "hooks", problem))
+    if (result.removed or result.kept) and not (remaining or result.errors):
         launcher.delete()
-        _stop_daemon(result)
+        try:
+            result.has_stopped_daemon = bool(instance.stop_running())
+        except HarnezError as error:
+            result.warnings += error.instructions
     return result
-
-
-def _warnings_for_other_projects(host_id: str | None) -> list[Instruction]:
-    return [
-        Instruction(
-            install.settings_path,
-            "hooks",
-            f"harnez is still installed here. Run `harnez uninstall` in {install.project_root}.",
-        )
-        for install in load_installs()
-        if install.removed_at is None and install.project_root and host_id in (None, install.host)
-    ]
 
 
 def _uninstall(
@@ -81,7 +78,7 @@ def _uninstall(
 ) -> None:
     settings = open_hooks_file(host, project_root)
     plugin = host.install.plugin
-    if plugin and isinstance(settings, PluginSettings) and settings.is_on(plugin.published_id):
+    if plugin and isinstance(settings, PluginSwitch) and settings.is_on(plugin.published_id):
         fix = f"`{host.program} plugin uninstall {plugin.published_id}`"
         problem = f"the plugin from harnez's repository is still on. To remove it, run {fix}."
         result.warnings.append(Instruction(settings.path, plugin.settings_key, problem))
@@ -90,7 +87,7 @@ def _uninstall(
     records = [each for each in load_installs() if each.settings_path == settings.path]
     install = active or (records[-1] if records else None)
     settings.was_empty = install.was_empty if install else []
-    settings.remove_hooks(host.id)
+    settings.remove_hooks()
     if not (active or settings.has_changed):
         return
     if plugin:
@@ -111,9 +108,10 @@ def _uninstall(
     if active:
         active.removed_at = now()
         save_install(active)
-        _restore_timeout(active)
+        restore_timeout(active)
         _stop_following(host)
-    update_plugin(host)
+    if isinstance(settings, PluginSwitch):
+        settings.update_plugin()
     if install:
         _remove_files(host, install, spared=files if tracked else [])
 
@@ -128,8 +126,7 @@ def _is_tracked(path: str) -> bool:
 
 def _remove_files(host: Host, install: Install, spared: list[str]) -> None:
     settings = open_hooks_file(host, install.project_root)
-    template = {} if host.has_shim else template_for(host.id, install.route)
-    is_in_use = settings.has_other_keys({*template, *host.install.automatic_keys} - {"hooks"})
+    is_in_use = settings.has_other_keys(host.install.automatic_keys)
     for path in sorted(set(install.added_files) - set(spared), key=len, reverse=True):
         if os.path.isdir(path):
             if not os.listdir(path) and not os.path.islink(path):
@@ -138,31 +135,10 @@ def _remove_files(host: Host, install: Install, spared: list[str]) -> None:
             remove(path)
 
 
-def _restore_timeout(install: Install) -> None:
-    if not install.set_timeout or user_timeout() != install.set_timeout[1]:
-        return
-    remaining = next((install for install in load_installs() if install.removed_at is None), None)
-    if remaining is None:
-        set_user_timeout(install.set_timeout[0])
-    elif not remaining.set_timeout or remaining.set_timeout[0] == install.set_timeout[1]:
-        # Another host still runs under this limit, and restores the earlier one when it is removed.
-        remaining.set_timeout = install.set_timeout
-        save_install(remaining)
-
-
 def _stop_following(host: Host) -> None:
-    if any(each.host == host.id and each.removed_at is None for each in load_installs()):
+    if any(each.host == host.id for each in active_installs()):
         return
     shell_route.remove_scripts(host.id)
     for session in registered_sessions():
         if session.host_id == host.id and all(is_on for _, is_on in session.switches):
             remove(session.path)
-
-
-def _stop_daemon(result: UninstallResult) -> None:
-    try:
-        if daemon := instance.running():
-            instance.stop(daemon)
-            result.has_stopped_daemon = True
-    except HarnezError as error:
-        result.warnings += error.instructions

@@ -57,9 +57,12 @@ def save_installs(installs: list[Install]) -> None:
     write_atomically(paths.in_store(store_files.INSTALLS), json.dumps(saved, indent=2) + "\n")
 
 
+def active_installs() -> list[Install]:
+    return [install for install in load_installs() if install.removed_at is None]
+
+
 def active_install(path: str) -> Install | None:
-    present = (install for install in load_installs() if install.removed_at is None)
-    return next((install for install in present if install.settings_path == path), None)
+    return next((install for install in active_installs() if install.settings_path == path), None)
 
 
 def save_install(install: Install) -> None:

@@ -11,7 +11,7 @@ from harnez.core import paths
 from harnez.daemon import instance, loop, worker
 from harnez.daemon.loop import Follower
 from harnez.hosts import adapter
-from harnez.install.plan import plan_install
+from harnez.install.plan import Plan
 from harnez.store.connection import SETTINGS
 from tests.daemon.support import add_call, append, peek, session_start, transcript
 from tests.ingest.database_host import Database
@@ -19,7 +19,7 @@ from tests.scratch import eventually
 
 
 def install(root=None):
-    plan_install(adapter("claude-code"), root, "shell", None).apply()
+    Plan(adapter("claude-code"), root, "shell").apply()
 
 
 def arrives(harnez, command):
@@ -134,7 +134,7 @@ def test_a_history_folder_may_be_a_symlink(harnez, changed):
 
 def test_a_database_is_followed_through_its_write_ahead_log(harnez, changed, monkeypatch):
     with Database(harnez, monkeypatch) as database:
-        plan_install(adapter("gemini"), None, "observe", None).apply()
+        Plan(adapter("gemini"), None, "observe").apply()
         database.put(1, "first", "ok")
         changed()
         database.put(2, "second", "ok")

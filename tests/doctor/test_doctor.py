@@ -19,7 +19,7 @@ from harnez.hosts.claude_code import permissions
 from harnez.hosts.claude_code.permissions import restricting_rules
 from harnez.hosts.claude_code.plugin import PLUGIN
 from harnez.ingest.access import catch_up
-from harnez.install.plan import plan_install
+from harnez.install.plan import Plan
 from tests.daemon.support import add_call, append, session_start
 from tests.scratch import CHECKOUT, eventually
 
@@ -28,7 +28,7 @@ REAL_PROBE = probe.check_end_to_end
 
 def install(host_id="claude-code", root=None, route=None):
     host = adapter(host_id)
-    plan_install(host, root, route or host.routes[0], None).apply()
+    Plan(host, root, route or host.routes[0]).apply()
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@
 import pytest
 
 from harnez.hosts import adapter
-from harnez.install.client_version import client_version
+from harnez.install.preconditions import client_version
 from tests.hosts import test_every_client as every
 from tests.hosts.claude_code.samples import old_hooks
 from tests.hosts.claude_driver import bash, drive

@@ -17,7 +17,7 @@ from harnez.doctor.store import check_unread_calls
 from harnez.hosts import adapter
 from harnez.ingest import files, history
 from harnez.ingest.access import reading
-from harnez.install.plan import plan_install
+from harnez.install.plan import Plan
 from tests.daemon.support import add_call, append, call_lines, transcript
 from tests.hosts.claude_code.samples import Transcript, payload
 from tests.hosts.test_transcripts import asked, rollout
@@ -39,7 +39,7 @@ def test_old_calls_count_as_failures_but_are_not_rateable(harnez):
     harnez.track()
     add_call(harnez, "one", "make", error="no rule", at=LONG_AGO)
     add_call(harnez, "two", "ls", at=LONG_AGO)
-    plan_install(adapter("claude-code"), str(harnez.project), "shell", None).apply()
+    Plan(adapter("claude-code"), str(harnez.project), "shell").apply()
     said = harnez.ok("import")
     assert said.startswith("2 new calls from 2 of 2 transcripts")
     assert re.search(r"Failures +1 ", said)

@@ -8,7 +8,7 @@ import sysconfig
 
 import pytest
 
-from harnez.doctor.checks import check_client
+from harnez.doctor.hosts import check_client
 from harnez.hosts import HOSTS, adapter
 from tests.scratch import CHECKOUT
 
@@ -62,7 +62,7 @@ def test_the_newest_tested_major_version_is_that_of_the_pinned_clients():
     pins = [pin for file in files for pin in json.loads(file.read_text())["dependencies"].items()]
     for host in map(adapter, HOSTS):
         majors = [int(v.split(".")[0]) for name, v in pins if re.search(rf"\b{host.program}", name)]
-        assert host.install.newest_tested_major() in (max(majors), None), host.id
+        assert host.install.newest_tested_major == (None if host.id == "cursor" else max(majors))
 
 
 def test_one_old_client_does_not_keep_the_others_from_their_install(harnez, cli, client, capfd):

@@ -27,21 +27,37 @@ _FIRST_WITH_AGENTS_FILE = [2, 1, 281]
 class ClaudeCodeInstaller(Installer):
     package = "@anthropic-ai/claude-code"
     min_version = "2.1.132"
+    newest_tested_major = 2
     old_client_risk = (
         "An older one cannot load the plugin's hooks, or records calls twice. The plugin leaves "
         "its permission rules as they are."
     )
     plugin = PLUGIN
     after_install = (
-        "To keep one `claude --bg` session from harnez, add "
-        """--settings '{"env": {"HARNEZ_DISABLE": "1"}}'; the variable alone cannot do that."""
+        "If you ever want a session without harnez, start it with `HARNEZ_DISABLE=1 claude`.\n"
+        "For a background session the variable alone cannot do that, so start it with\n"
+        """`claude --bg --settings '{"env": {"HARNEZ_DISABLE": "1"}}'`."""
     )
     reads_bom = True
     instructions_file = "CLAUDE.md"
     rewrite_sign = "updatedInput"
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
-        return loaded(HOST.home(), folder, root)
+        """Return the texts that it loads, without imports and links that leave its start folder."""
+        start = os.environ.get("CLAUDE_PROJECT_DIR") or folder
+        start = start if is_inside(start, root) else folder
+        users_file = os.path.join(HOST.home(), "CLAUDE.md")
+        own = [path for path in files_named(_OWN_FILES, start, os.sep) if path != users_file]
+        names = ("AGENTS.md",) if not own and _reads_agents_file() else _OWN_FILES
+        rules = [
+            path
+            for top in folders_down_to(start, root)
+            for path in markdown_below(os.path.join(top, ".claude", "rules"))
+            if not os.path.islink(path) or is_inside(path, start)
+        ]
+        users = [users_file, *markdown_below(os.path.join(HOST.home(), "rules"))]
+        projects = [*files_named(names, start, root), *rules]
+        return texts_of(projects, start) + texts_of(users, os.sep)
 
     def own_programs(self) -> list[str]:
         return [os.path.expanduser("~/.local/bin/claude"), f"{HOST.home()}/local/claude"]
@@ -54,11 +70,20 @@ class ClaudeCodeInstaller(Installer):
 
     def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         files = HOST.settings_files(project_root or find_project().root)
-        return [*problems(files), *plugin_problems(files, settings_path)]
+        return [*_hook_problems(files), *_plugin_problems(files, settings_path)]
 
     def warnings(self, route: str) -> list[Instruction]:
-        files = HOST.settings_files(find_project().root)
-        return [*super().warnings(route), *shell_prefix(files)] if route == "shell" else []
+        found = super().warnings(route)
+        # The prefix is not run to find out what it does, since it may be a repository's.
+        path, value = _deciding(HOST.settings_files(find_project().root), "env", _PREFIX)
+        if route == "shell" and (os.environ.get(_PREFIX) if value is None else value):
+            problem = (
+                'this program gets each command\'s script. Unless it runs it as `bash -c "$1"`, '
+                "harnez cannot see the command, which then has no time limit. To find out, have "
+                "the agent run `HTO=1s sleep 5`, which must be stopped."
+            )
+            found.append(Instruction(path or "environment", _PREFIX, problem))
+        return found
 
     def lessons_folder(self, kind: str, project_root: str | None) -> str:
         return os.path.join(os.path.dirname(HOST.settings_path(project_root)), kind)
@@ -72,7 +97,8 @@ class ClaudeCodeInstaller(Installer):
 INSTALL = ClaudeCodeInstaller(HOST)
 
 
-def problems(settings_files: list[str]) -> Iterator[Instruction]:
+def _hook_problems(settings_files: list[str]) -> Iterator[Instruction]:
+    """Yield each file that cannot be read, and each setting that switches all hooks off."""
     for path in dict.fromkeys(settings_files):
         try:
             read_settings(path)
@@ -88,7 +114,7 @@ def problems(settings_files: list[str]) -> Iterator[Instruction]:
             yield Instruction(path, switch, problem)
 
 
-def plugin_problems(settings_files: list[str], settings_path: str) -> Iterator[Instruction]:
+def _plugin_problems(settings_files: list[str], settings_path: str) -> Iterator[Instruction]:
     """Yield what keeps the client from loading the plugin that `settings_path` switches on."""
     if not _deciding([settings_path], PLUGIN.settings_key, PLUGIN.id)[0]:
         return
@@ -116,18 +142,6 @@ def _covers(source: object, folder: str) -> bool:
     return (setting(source, "source"), setting(source, "path")) == ("directory", folder)
 
 
-def shell_prefix(settings_files: list[str]) -> Iterator[Instruction]:
-    """The prefix is not run to find out, since it may be a repository's."""
-    path, value = _deciding(settings_files, "env", _PREFIX)
-    if os.environ.get(_PREFIX) if value is None else value:
-        problem = (
-            'this program gets each command\'s script. Unless it runs it as `bash -c "$1"`, '
-            "harnez cannot see the command, which then has no time limit. To find out, have the "
-            "agent run `HTO=1s sleep 5`, which must be stopped."
-        )
-        yield Instruction(path or "environment", _PREFIX, problem)
-
-
 def _deciding(settings_files: list[str], *keys: str) -> tuple[str, Any]:
     """Return the last file that has a setting, and its value there."""
     for path in reversed([*settings_files, *managed_settings()]):
@@ -137,25 +151,11 @@ def _deciding(settings_files: list[str], *keys: str) -> tuple[str, Any]:
     return "", None
 
 
-def loaded(home: str, folder: str, root: str) -> list[str]:
-    """In a project, it skips an import or a linked rule that leads out of where it started."""
-    start = os.environ.get("CLAUDE_PROJECT_DIR") or folder
-    start = start if is_inside(start, root) else folder
-    users_file = os.path.join(home, "CLAUDE.md")
-    own = [path for path in files_named(_OWN_FILES, start, os.sep) if path != users_file]
-    names = ("AGENTS.md",) if not own and _reads_agents_file() else _OWN_FILES
-    rules = [
-        path
-        for top in folders_down_to(start, root)
-        for path in markdown_below(os.path.join(top, ".claude", "rules"))
-        if not os.path.islink(path) or is_inside(path, start)
-    ]
-    users = [users_file, *markdown_below(os.path.join(home, "rules"))]
-    return texts_of([*files_named(names, start, root), *rules], start) + texts_of(users, os.sep)
-
-
 def _reads_agents_file() -> bool:
-    """Its hooks get `AI_AGENT=claude-code_2-1-358_harness`. Elsewhere, take it to be recent."""
+    """Tell whether the client is recent enough to read AGENTS.md. Outside a hook, assume so.
+
+    Hooks get its version as `AI_AGENT=claude-code_2-1-358_harness`.
+    """
     if "CLAUDE_PROJECT_DIR" not in os.environ:
         return True
     version = os.environ.get("AI_AGENT", "").partition("claude-code_")[2].partition("_")[0]

@@ -6,10 +6,10 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from harnez.core.errors import HarnezError, Instruction
+from harnez.core.errors import Instruction
 from harnez.hosts.base import Json
 from harnez.hosts.codex import HOST
-from harnez.hosts.install import NO_BACKGROUND_FLAG, Installer
+from harnez.hosts.install import NO_BACKGROUND_FLAG, Installer, switched_off
 from harnez.hosts.instructions import files_named, folders_down_to, texts_of
 from harnez.hosts.reading import as_list, as_object
 from harnez.hosts.settings import read_settings, setting
@@ -22,12 +22,14 @@ class CodexInstaller(Installer):
     package = "@openai/codex"
     min_version = "0.142.0"
     min_version_for_shell = "0.163.0"
+    newest_tested_major = 0
     after_install = "Codex skips hooks until you trust them: start `codex` and open /hooks."
     instructions_file = "AGENTS.md"
+    mcp_key = "mcp_servers"
     rewrite_sign = "updatedInput"
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
-        """It takes one file from each folder, and cuts what is past its limit."""
+        """Return one file's text for each folder, cut where Codex's limit cuts it."""
 
         def chosen(top: str) -> list[str]:
             return texts_of(files_named(("AGENTS.override.md", "AGENTS.md"), top, top))[:1]
@@ -50,39 +52,30 @@ class CodexInstaller(Installer):
         rule = f'prefix_rule(pattern={json.dumps([*words, "rate"])}, decision="allow")\n'
         return {os.path.join(HOST.home(), "rules", "harnez.rules"): rule}
 
-    def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
-        return list(problems(os.path.join(HOST.home(), "config.toml"), settings_path, project_root))
+    def _problems(self, settings_path: str, project_root: str | None) -> Iterator[Instruction]:
+        path = os.path.join(HOST.home(), "config.toml")
+        config = read_settings(path)
+        yield from switched_off([path], "features.hooks", off=False)
+        if project_root and setting(config, "projects", project_root, "trust_level") != "trusted":
+            problem = (
+                f"Codex skips a project's hooks until you trust it. Run `codex` in {project_root}."
+            )
+            yield Instruction(path, "projects", problem)
+        skipped = []
+        for event, position in _our_hooks(setting(read_settings(settings_path), "hooks")):
+            name = re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
+            state = setting(config, "hooks", "state", f"{settings_path}:{name}:{position}")
+            if not setting(state, "trusted_hash") or setting(state, "enabled") is False:
+                skipped.append(event)
+        if skipped:
+            problem = (
+                f"Codex skips harnez's {', '.join(skipped)}: not trusted, or switched off. "
+                "Start `codex`, open /hooks and trust each."
+            )
+            yield Instruction(settings_path, "hooks", problem)
 
 
 INSTALL = CodexInstaller(HOST)
-
-
-def problems(config_path: str, hooks_path: str, project_root: str | None) -> Iterator[Instruction]:
-    try:
-        config, hooks = read_settings(config_path), read_settings(hooks_path)
-    except HarnezError as error:
-        yield from error.instructions
-        return
-    if setting(config, "features", "hooks") is False:
-        problem = "hooks are switched off, so there are no tips. Remove this line."
-        yield Instruction(config_path, "features.hooks", problem)
-    if project_root and setting(config, "projects", project_root, "trust_level") != "trusted":
-        problem = (
-            f"Codex skips a project's hooks until you trust it. Run `codex` in {project_root}."
-        )
-        yield Instruction(config_path, "projects", problem)
-    skipped = []
-    for event, position in _our_hooks(setting(hooks, "hooks")):
-        name = re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
-        state = setting(config, "hooks", "state", f"{hooks_path}:{name}:{position}")
-        if not setting(state, "trusted_hash") or setting(state, "enabled") is False:
-            skipped.append(event)
-    if skipped:
-        problem = (
-            f"Codex skips harnez's {', '.join(skipped)}: not trusted, or switched off. "
-            "Start `codex`, open /hooks and trust each."
-        )
-        yield Instruction(hooks_path, "hooks", problem)
 
 
 def _our_hooks(events: object) -> Iterator[tuple[str, str]]:

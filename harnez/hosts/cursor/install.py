@@ -10,12 +10,10 @@ from harnez.hosts.install import Installer
 class CursorInstaller(Installer):
     package = "cursor"
     min_version = "2.4.0"
+    newest_tested_major = None  # Its CLI is numbered by date, and only its SDK can be tested.
     old_client_risk = "An older one may ignore all of a hooks.json that holds harnez's hooks."
     automatic_keys = ("version",)
     reads_comments = True
-
-    def newest_tested_major(self) -> None:
-        """Return no version: its CLI is numbered by date, and only its SDK can be tested."""
 
     def instructions_names(self, root: str) -> list[str]:
         return ["AGENTS.md"]

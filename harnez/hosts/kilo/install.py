@@ -9,9 +9,7 @@ class KiloInstaller(OpenCodeInstaller):
     shell_caveat = NO_BACKGROUND_FLAG
     package = "@kilocode/cli"
     min_version = "7.7.9"
-
-    def newest_tested_major(self) -> int:
-        return 7
+    newest_tested_major = 7
 
 
 INSTALL = KiloInstaller(HOST)

@@ -12,11 +12,9 @@ class OpenCodeInstaller(Installer):
     shell_caveat = "A server needs HTO=0, unless the agent starts it with version 2's `background`."
     package = "opencode-ai"
     min_version = "1.19.5"
+    newest_tested_major = 2
     automatic_keys = ("$schema",)
     mcp_key = "mcp"
-
-    def newest_tested_major(self) -> int:
-        return 2
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         """Return the text of the files of the first name that it finds."""

@@ -1,0 +1,177 @@
+"""Check one host: its client, whether its hooks are as an install writes them, and if they fire."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from datetime import datetime
+
+from harnez.core import launcher
+from harnez.core.project import find_project
+from harnez.core.text import counted
+from harnez.doctor import Finding, guarded, ok, problem, problem_from, warning, warning_from
+from harnez.doctor.history import check_history
+from harnez.doctor.hook_conflicts import check_hook_conflicts
+from harnez.hosts.base import Host
+from harnez.ingest.sources import history_of
+from harnez.install.hooks_file import (
+    HooksFile,
+    PluginSwitch,
+    has_folder,
+    installs_of,
+    open_hooks_file,
+)
+from harnez.install.preconditions import (
+    client_version,
+    is_present,
+    is_supported,
+    too_new,
+    too_old,
+    too_old_for_route,
+)
+from harnez.store import schema
+from harnez.store.database import snapshot
+from harnez.store.sql import scalar
+
+_START_TIMEOUT = 30
+
+_LAST_FIRED = """
+    SELECT max(ts) FROM internal.events WHERE agent = ? AND source IN ('hook', 'wrapper')
+"""
+_SILENT_SESSIONS = """
+    SELECT count(*) FROM (
+        SELECT 1 FROM internal.events WHERE agent = $1
+        GROUP BY coalesce(host_session, session_id)
+        HAVING min(ts) > $2 AND bool_or(recording)
+    )
+"""
+
+
+def check_host(host: Host, routes: dict[str, str]) -> Iterator[Finding]:
+    """Check each of a host's installs, and add the route that applies here to `routes`."""
+    root = find_project().root
+    since = {each.project_root: each.installed_at for each in installs_of(host) if has_folder(each)}
+    # In the home folder, the project's file is the user's.
+    places: dict[str, str | None] = {}
+    for place in (*since, None, root):
+        places.setdefault(host.settings_path(place), place)
+    files = [open_hooks_file(host, place) for place in places.values()]
+    # Hooks that are not on record may be a teammate's, or the plugin from the repository.
+    files = [file for file in files if file.project_root in since or file.has_hooks()]
+    if not files and is_present(host):
+        text = f"{host.title} is here, without harnez. To add it: `harnez install {host.id}`."
+        yield warning(host.settings_path(None), "hooks", text)
+    for file in files:
+        yield from guarded(_check_hooks(file))
+    if present := [file for file in files if file.has_hooks()]:
+        first = min(present, key=lambda file: file.project_root not in (None, root))
+        route = routes[host.id] = first.route()
+        installed_at = since.get(first.project_root, 0)
+        yield from guarded(check_client(host, route, installed_at))
+        yield from map(warning_from, host.install.warnings(route))
+        if host.install.rewrite_sign:
+            yield from check_hook_conflicts(host, route, root)
+        yield from _check_activity(host, first.path, installed_at)
+        yield from check_history(host, installed_at)
+
+
+def _check_hooks(file: HooksFile) -> Iterator[Finding]:
+    fix = f"Run `harnez install {file.host.id}"
+    fix += f" --scope project` in {file.project_root}" if file.project_root else "`"
+    if fault := _why_outdated(file) or launcher_fault():
+        yield problem(file.path, "hooks", f"{fault}. {fix}.")
+    else:
+        yield ok(f"installed in {file.path} ({file.route()} route)")
+    if not file.has_hooks():
+        return
+    if unreadable := file.why_unreadable():
+        yield problem_from(unreadable)
+    else:
+        yield from map(problem_from, file.host.install.diagnose(file.path, file.project_root))
+
+
+def _why_outdated(file: HooksFile) -> str | None:
+    """Say how a file's hooks differ from those that an install would write, or return None."""
+    if not file.has_hooks():
+        what = "plugin is switched off or gone" if file.host.install.plugin else "hooks are gone"
+        return f"harnez was installed here, but its {what}"
+    if isinstance(file, PluginSwitch):
+        return file.why_outdated()
+    installed = open_hooks_file(file.host, file.project_root)
+    installed.add_hooks(file.route())
+    if installed.has_changed:
+        return "some of the hooks are missing, edited or from another version of harnez"
+    return None
+
+
+def launcher_fault() -> str | None:
+    """Say why hooks do not reach this installation, if they do not."""
+    if not (target := launcher.target()):  # The first hook writes it, if it finds the program.
+        return None if shutil.which("harnez") else f"{launcher.hook_path()} is missing"
+    python, folder = target
+    if not (os.access(python, os.X_OK) and os.path.isdir(folder)):
+        return f"the hooks point at a harnez that has been removed ({python}, {folder})"
+    if reason := _why_it_cannot_start(python):
+        return (
+            f"the hooks' Python, {python}, cannot start harnez ({reason}), so commands run with no "
+            "time limit and get no tips. Reinstall harnez"
+        )
+    # `python` and `python3` of one environment are the same thing.
+    ours = os.path.dirname(launcher.PYTHON), launcher.HOOKS_FOLDER
+    if (os.path.dirname(python), folder) != ours:
+        return f"the hooks run another installation of harnez ({python}, {folder})"
+    return None
+
+
+def _why_it_cannot_start(python: str) -> str | None:
+    argv = [python, "-I", "-S", launcher.ENTRY, "hook"]
+    try:
+        done = subprocess.run(
+            argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_START_TIMEOUT
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return getattr(error, "strerror", None) or "it hangs"
+    said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
+    return (said or f"exit status {done.returncode}") if done.returncode else None
+
+
+def check_client(host: Host, route: str, installed_at: int) -> Iterator[Finding]:
+    fix = f"Update it, or run `harnez uninstall {host.id}` now."
+    found, used = client_version(host), _last_used(host, installed_at)
+    if found and not is_supported(host, found):
+        yield problem_from(too_old(host, found, fix))
+    elif used and not is_supported(host, used):
+        where = "It wrote the latest session, so look for another copy, such as an editor's."
+        yield problem_from(too_old(host, used, f"{where} {fix}"))
+    elif found and (refusal := too_old_for_route(host, route, found)):
+        yield problem_from(refusal)
+    elif doubt := too_new(host, found) or too_new(host, used):
+        yield warning_from(doubt)
+    elif found:
+        yield ok(f"{host.title} {found} is supported")
+
+
+def _last_used(host: Host, since: int) -> str | None:
+    recent = [s for s in history_of(host.id) if s.found.st_mtime_ns >= since * 1000]
+    latest = max(recent, key=lambda source: source.found.st_mtime_ns, default=None)
+    return host.history.version_in(latest.path) if latest else None
+
+
+def _check_activity(host: Host, settings_path: str, installed_at: int) -> Iterator[Finding]:
+    with snapshot() as db:
+        if not (db and schema.is_current(db)):
+            return
+        fired = scalar(db, _LAST_FIRED, [host.id]) or 0
+        silent = scalar(db, _SILENT_SESSIONS, [host.id, max(fired, installed_at)])
+    if silent:
+        text = (
+            f"{host.title} made calls in {counted(silent, 'new session')}, and no hook has fired "
+            "since. Their transcripts are read, but they get no tips or time limits. Check that "
+            f"hooks are on and trusted in {host.title}, then start a new session."
+        )
+        yield problem(settings_path, "hooks", text)
+    elif fired >= max(installed_at, 1):
+        yield ok(f"a hook last fired at {datetime.fromtimestamp(fired / 1e6):%Y-%m-%d %H:%M:%S}")
+    else:
+        text = f"no hook has fired yet. Start a new session of {host.title}, and check again."
+        yield warning(settings_path, "hooks", text)
