@@ -51,9 +51,8 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
       harnez init --policy direct-to-feedback --yes
     """
     from harnez.config.schema import GITHUB_AUTH
-    from harnez.feedback.github import detect_auth
     from harnez.feedback.settings import FeedbackSettings, missing_for_github
-    from harnez.feedback.setup import refuse_broken_config, save_answers
+    from harnez.feedback.setup import detect_auth, refuse_broken_config, save_answers
 
     settings = FeedbackSettings.at_root(find_project())
     refuse_broken_config(settings)

@@ -7,11 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from harnez.feedback.endpoint import create_feedback_app
+    from harnez.feedback.endpoint import FeedbackStorage, FileStorage, create_feedback_app
     from harnez.feedback.entry import FeedbackEntry
     from harnez.feedback.middleware import default_classifier, wrap_with_feedback
-    from harnez.feedback.storage import FeedbackStorage, FileStorage
-    from harnez.feedback.tool import create_feedback_tool
+    from harnez.feedback.sender import create_feedback_tool
 
 __all__ = [
     "FeedbackEntry",
@@ -25,10 +24,10 @@ __all__ = [
 
 _MODULES = {
     "FeedbackEntry": "entry",
-    "FeedbackStorage": "storage",
-    "FileStorage": "storage",
+    "FeedbackStorage": "endpoint",
+    "FileStorage": "endpoint",
     "create_feedback_app": "endpoint",
-    "create_feedback_tool": "tool",
+    "create_feedback_tool": "sender",
     "default_classifier": "middleware",
     "wrap_with_feedback": "middleware",
 }

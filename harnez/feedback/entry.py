@@ -10,16 +10,16 @@ from pydantic_core import ErrorDetails
 from harnez.core.errors import Instruction
 from harnez.core.hashing import random_id
 from harnez.core.text import closest, lower_text, quoted
-from harnez.feedback.constants import (
-    MAX_BODY_CHARS,
-    MAX_NAME_CHARS,
-    MAX_SUMMARY_CHARS,
-    Kind,
-    Severity,
-    Status,
-    one_line,
-)
 from harnez.redact import redact
+
+Kind = Literal["bug", "improvement", "question"]
+Severity = Literal["low", "medium", "high", "critical"]
+Status = Literal["open", "acknowledged", "resolved", "wontfix"]
+
+MAX_SUMMARY_CHARS = 500
+MAX_NAME_CHARS = 300
+# With its heading, a body still fits in a GitHub issue.
+MAX_BODY_CHARS = 60_000
 
 ANY_CASE = BeforeValidator(lower_text)
 _ONE_LINE = BeforeValidator(lambda value: one_line(value) if isinstance(value, str) else value)
@@ -32,6 +32,10 @@ _CHOICES = {
     "severity": get_args(Severity),
     "status": get_args(Status),
 }
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.replace("\0", " ").split())
 
 
 def _with_zone(time: datetime) -> datetime:
@@ -90,18 +94,15 @@ class _NewEntry(FeedbackEntry):
     body: Annotated[str, Field(max_length=MAX_BODY_CHARS)] = ""
 
 
-def new_entry(patterns: Sequence[str] = (), **fields: Any) -> FeedbackEntry:
-    """Check and redact what someone reports. Raises pydantic's `ValidationError`."""
-    return redacted(unredacted_entry(**fields), patterns)
-
-
-def unredacted_entry(**fields: Any) -> FeedbackEntry:
+def new_entry(**fields: Any) -> FeedbackEntry:
+    """Check what someone reports, or raise `ValidationError`. Pass the result to `redacted`."""
     now = datetime.now(UTC).replace(microsecond=0)
     fixed = {"type": "feedback", "id": new_id(), "status": "open", "created_at": now}
     return _NewEntry.model_validate({**fields, **fixed})
 
 
 def redacted(entry: FeedbackEntry, patterns: Sequence[str]) -> FeedbackEntry:
+    """Return the entry without its secrets, each field cut to its limit again."""
     values = entry.model_dump()
     limits = {"summary": MAX_SUMMARY_CHARS, "body": MAX_BODY_CHARS}
     for name, value in values.items():

@@ -1,42 +1,33 @@
 """A folder of entry files."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.files import read_text
 from harnez.core.text import closest, quoted
 from harnez.feedback.entry import FeedbackEntry, new_id, validation_problems
 from harnez.textfiles.documents import create_document, locked, slugify
-from harnez.textfiles.front_matter import (
-    MAX_FILE_BYTES,
-    parse_document,
-    render_document,
-    update_document,
-)
+from harnez.textfiles.front_matter import Page, render_document, update_document
+from harnez.textfiles.lessons_folder import is_page
 
 
-@dataclass(frozen=True)
-class StoredEntry:
+class StoredEntry(NamedTuple):
     path: Path
     entry: FeedbackEntry
 
 
-@dataclass
-class Listing:
-    entries: list[StoredEntry] = field(default_factory=list)
-    problems: list[Instruction] = field(default_factory=list)
+class Listing(NamedTuple):
+    entries: list[StoredEntry]
+    problems: list[Instruction]
 
 
 class Folder:
-    """`display_name` is how messages name it."""
+    """The entries in `path`, which messages call `display_name`."""
 
     def __init__(self, path: Path, display_name: str) -> None:
         self.path = path
@@ -48,32 +39,27 @@ class Folder:
     def add(self, entry: FeedbackEntry) -> StoredEntry:
         fields = entry.model_dump(mode="json", exclude={"body"}, exclude_none=True)
         slug = slugify(entry.summary, entry.id)
-        text = render_document(fields, entry.body)
-        return StoredEntry(
-            create_document(self.path, entry.id if slug == "readme" else slug, text), entry
-        )
+        slug = slug if is_page(f"{slug}.md") else entry.id
+        path = create_document(self.path, slug, render_document(fields, entry.body))
+        return StoredEntry(path, entry)
 
     def read(self) -> Listing:
         """Read every entry, the newest first. A bad file is reported and skipped."""
-        listing = Listing()
+        entries: list[StoredEntry] = []
+        problems: list[Instruction] = []
         first: dict[str, Path] = {}
-        if not self.path.exists():
-            return listing
-        for path in sorted(self.path.iterdir()):
-            name = path.name.lower()
-            if not name.endswith(".md") or name.startswith(".") or name == "readme.md":
-                continue
+        for name in sorted(filter(is_page, os.listdir(self.path))) if self.path.exists() else ():
+            path = self.path / name
             try:
                 entry = self._entry_in(path)
             except HarnezError as error:
-                listing.problems += error.instructions
+                problems += error.instructions
                 continue
             if first.setdefault(entry.id, path) != path:
                 problem = f"{first[entry.id].name} has this id too. Use a new one: {new_id()}."
-                listing.problems.append(Instruction(self.name(path), "id", problem))
-            listing.entries.append(StoredEntry(path, entry))
-        listing.entries.sort(key=_created_at, reverse=True)
-        return listing
+                problems.append(Instruction(self.name(path), "id", problem))
+            entries.append(StoredEntry(path, entry))
+        return Listing(sorted(entries, key=_created_at, reverse=True), problems)
 
     def find(self, name: str) -> StoredEntry:
         """Find an entry by its id or its file's name."""
@@ -89,9 +75,8 @@ class Folder:
         if len(found) == 1:
             return found[0]
         if found:
-            problem = (
-                f"{len(found)} entries have this id. Give each its own, or use the file's name."
-            )
+            fix = "Give each its own, or use the file's name."
+            problem = f"{len(found)} entries have this id. {fix}"
         else:
             nearest = ", ".join(closest(name[:80], [s.entry.id for s in listing.entries])[:3])
             hint = f"; the closest: {nearest}" if nearest else ""
@@ -112,35 +97,19 @@ class Folder:
 
     def _entry_in(self, path: Path) -> FeedbackEntry:
         where = self.name(path)
-
-        def invalid_file(field_name: str, problem: str) -> HarnezError:
-            return HarnezError(Instruction(where, field_name, problem))
-
         if path.is_symlink():
-            raise invalid_file(
-                "file", "it is a symlink, which could lead anywhere. Use a plain file."
-            )
-        try:
-            document = parse_document(read_text(path, MAX_FILE_BYTES), where)
-        except OSError as error:
-            raise invalid_file("file", f"it cannot be read ({error.strerror}). Fix that.") from None
-        if document.fields is None:
+            problem = "it is a symlink, which could lead anywhere. Use a plain file."
+            raise HarnezError(Instruction(where, "file", problem))
+        page = Page(str(path), where, may_quote_conflict=True)
+        if not page.has_front_matter:
             problem = "there is none. Move the file away, or file it with `harnez feedback report`."
-            raise invalid_file("front matter", problem)
-        fields = {_key(name): value for name, value in document.fields.items()}
-        if str(fields.pop("version", 1)) != "1":
-            raise invalid_file("version", "this harnez reads format 1 only. Upgrade harnez.")
+            raise page.error("front matter", problem)
+        body = page.body.rstrip().lstrip("\n")
         try:
-            return FeedbackEntry.model_validate(
-                {**fields, "body": document.body.rstrip().lstrip("\n")}
-            )
+            return FeedbackEntry.model_validate({**page.fields, "version": 1, "body": body})
         except ValidationError as invalid:
             raise HarnezError(*validation_problems(invalid, where)) from None
 
 
 def _created_at(stored: StoredEntry) -> float:
     return stored.entry.created_at.timestamp() if stored.entry.created_at else 0
-
-
-def _key(name: str) -> str:
-    return re.sub("[- ]", "_", name.strip().lower())

@@ -9,10 +9,8 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside, read_bytes, write_atomically
 from harnez.core.project import Project
 from harnez.core.tickets import resolve_ticket, ticket_names, ticket_number
-from harnez.feedback.github import find_template
 from harnez.feedback.settings import FeedbackSettings, github_repository, require_inside
 from harnez.hosts import ALWAYS_INSTRUCTED, adapter, adapters
-from harnez.hosts.base import Host
 from harnez.hosts.instructions import imports
 from harnez.textfiles.blocks import Markers, read_block, with_block, without_block
 
@@ -132,77 +130,68 @@ def stale_blocks(settings: FeedbackSettings) -> list[Instruction]:
 
 
 def _plan(settings: FeedbackSettings, any_clone: bool) -> Plan:
-    project, plan = settings.project, Plan()
+    """Work out each file's new content.
+
+    With `any_clone`, ask only for what is the same in every clone, whichever hosts and settings
+    its owner has. A check must give the same answer everywhere.
+    """
+    root, plan = settings.project.root, Plan()
     seen = set()
-    for name, start in _files_for(project.root).items():
-        path = Path(project.root, name)
+    for name, start in _files_for(root).items():
+        path = Path(root, name)
         if os.path.realpath(path) in seen:
             continue
         seen.add(os.path.realpath(path))
         try:
-            require_inside(path, project)
+            require_inside(path, settings.project)
         except HarnezError as error:
             plan.skipped += error.instructions
             continue
+        may_refer = (
+            name not in (_COMMON_FILE, _CURSOR_FILE)
+            and is_inside(Path(root, _COMMON_FILE), root)
+            and not any(problem.where == _COMMON_FILE for problem in plan.broken)
+        )
         try:
             old = _read(path, name) or start
-            block = read_block(old, MARKERS, name)
-            is_imported = _imports_the_block(name, project.root, plan)
-            # A check must give the same answer in every clone, whichever hosts its owner has.
-            if any_clone and block is None and (is_imported or name not in INSTRUCTIONS_FILES):
-                continue
-            if is_imported and not any_clone:
-                new = without_block(old, MARKERS, name)
-            elif _only_points(name, block, project.root, plan, any_clone):
-                new = with_block(old, MARKERS, _POINTER, name)
-            else:
-                ticket = _example_ticket(project, block or "", any_clone)
-                new = with_block(old, MARKERS, render_block(settings, ticket), name)
+            if (new := _updated(settings, name, old, may_refer, any_clone)) != old:
+                plan.changes[name] = new
         except HarnezError as error:
             plan.broken += error.instructions
-            continue
-        if new != old:
-            plan.changes[name] = new
     return plan
 
 
+def _updated(
+    settings: FeedbackSettings, name: str, old: bytes, may_refer: bool, any_clone: bool
+) -> bytes:
+    """Return a file with its block up to date. With `may_refer`, AGENTS.md may hold that for it."""
+    root = settings.project.root
+    block = read_block(old, MARKERS, name)
+    is_imported = may_refer and imports(f"{root}/{name}", f"{root}/{_COMMON_FILE}", root)
+    if any_clone:
+        if block is None and (is_imported or name not in INSTRUCTIONS_FILES):
+            return old
+        only_points = (block or "").split() == _POINTER.split()
+    elif is_imported:
+        return without_block(old, MARKERS, name)
+    else:  # A host that loads AGENTS.md beside its own file would read the block twice.
+        owners = (host.install for host in adapters() if host.install.instructions_file == name)
+        only_points = may_refer and any(_COMMON_FILE in o.instructions_names(root) for o in owners)
+    if may_refer and only_points:
+        return with_block(old, MARKERS, _POINTER, name)
+    ticket = _example_ticket(settings.project, block or "", any_clone)
+    return with_block(old, MARKERS, render_block(settings, ticket), name)
+
+
 def _files_for(root: str) -> dict[str, bytes]:
+    """Return the files that every project gets, and those of the other hosts that are in use."""
     files = dict(INSTRUCTIONS_FILES)
     for host in adapters():
-        name = host.install.instructions_file
-        if name and name not in files and _is_used(host, name, root):
-            files[name] = b""
+        if (name := host.install.instructions_file) and name not in files:
+            signs = (f"{root}/{name}", os.path.dirname(host.settings_path(root)), host.home())
+            if any(map(os.path.exists, signs)):
+                files[name] = b""
     return files
-
-
-def _is_used(host: Host, name: str, root: str) -> bool:
-    signs = (os.path.join(root, name), os.path.dirname(host.settings_path(root)), host.home())
-    return any(map(os.path.exists, signs))
-
-
-def _can_rely_on_common_file(name: str, root: str, plan: Plan) -> bool:
-    common = os.path.join(root, _COMMON_FILE)
-    has_none = not is_inside(common, root) or any(p.where == _COMMON_FILE for p in plan.broken)
-    return not has_none and name not in (_COMMON_FILE, _CURSOR_FILE)
-
-
-def _imports_the_block(name: str, root: str, plan: Plan) -> bool:
-    """Tell whether a file has the block already, by a line such as `@AGENTS.md`."""
-    path, common = os.path.join(root, name), os.path.join(root, _COMMON_FILE)
-    return _can_rely_on_common_file(name, root, plan) and imports(path, common, root)
-
-
-def _only_points(name: str, block: str | None, root: str, plan: Plan, any_clone: bool) -> bool:
-    """Tell whether a host's file should only point to AGENTS.md.
-
-    A host that loads AGENTS.md beside its own file would read the block twice.
-    """
-    if not _can_rely_on_common_file(name, root, plan):
-        return False
-    if any_clone:  # The owner's settings may choose the files.
-        return (block or "").split() == _POINTER.split()
-    owners = (host for host in adapters() if host.install.instructions_file == name)
-    return any(_COMMON_FILE in host.install.instructions_names(root) for host in owners)
 
 
 def _read(path: Path, name: str) -> bytes:
@@ -238,10 +227,10 @@ def render_block(settings: FeedbackSettings, ticket: str | None) -> str:
     policy = _POLICIES[settings.policy].format(
         tracker=tracker or "this repository's GitHub issues",
         repository=f" --repo {repository}" if repository else "",
-        template=settings.display_path(find_template(settings.project)),
+        template=settings.display_path(settings.issue_template),
     )
     text = _FEEDBACK.format(policy=policy, folder=settings.configured.dir.rstrip("/"))
-    if settings.tracked:
+    if settings.asks_for_ratings:
         text += _RATING.format(ticket=f" {ticket}" if ticket else "")
     return f"{text}\n"
 

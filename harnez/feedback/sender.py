@@ -1,20 +1,76 @@
-"""Post feedback to the endpoint, with the operator's own token."""
+"""Post feedback to the endpoint with the operator's token, and offer that as an MCP tool."""
 
 import re
 from collections.abc import Awaitable, Callable
+from typing import Annotated
 from urllib.parse import urlsplit
 
 import anyio
 import httpx2
+from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import Field
 
-from harnez.feedback.constants import LOOPBACK, ROUTE
-from harnez.feedback.maybe_async import call_maybe_async
+from harnez.feedback.api import LOOPBACK, MAX_CONTEXT_CHARS, ROUTE, call_maybe_async
+from harnez.feedback.entry import MAX_SUMMARY_CHARS, Kind, Severity
+from harnez.redact import redact
 
 GetAuthToken = Callable[[], str | Awaitable[str | None] | None]
 
+_DESCRIPTION = (
+    "Send feedback to the makers of {product}. Call this when the operator signals friction: they "
+    'say that something is broken, confusing, slow or missing ("this is weird", "why can\'t I…"), '
+    "or they work around a tool. Call it once for each problem, then give them the id. Leave out "
+    "personal data: no email address, phone number, SSN, URL with a query string, or HTML."
+)
+
+
+def create_feedback_tool(
+    api_base_url: str, product_name: str, get_auth_token: GetAuthToken, *, timeout: float = 10.0
+) -> Callable[..., Awaitable[dict[str, str]]]:
+    """Return an async function, named and described, for `server.add_tool(...)`.
+
+    `get_auth_token()`, sync or async, gives the JWT of the operator whose call is being served.
+    """
+    sender = Sender(api_base_url, product_name, get_auth_token)
+
+    async def tool(
+        summary: Annotated[str, Field(max_length=MAX_SUMMARY_CHARS, description="One line.")],
+        context: Annotated[
+            str,
+            Field(max_length=MAX_CONTEXT_CHARS, description="What they tried, expected and got."),
+        ] = "",
+        kind: Kind = "bug",
+        severity: Severity = "medium",
+        tool_name: Annotated[str | None, Field(description="The tool that it is about.")] = None,
+        error_code: Annotated[str | None, Field(description="The code of its error.")] = None,
+    ) -> dict[str, str]:
+        written = {"summary": summary, "context": context}
+        sent = {name: redact(text) for name, text in written.items()}
+        try:
+            feedback_id = await sender.send(
+                timeout,
+                summary=sent["summary"][:MAX_SUMMARY_CHARS],
+                context=sent["context"][:MAX_CONTEXT_CHARS],
+                kind=kind,
+                severity=severity,
+                tool_name=tool_name or None,
+                error_code=error_code or None,
+            )
+        except NotSent as failure:
+            outcome = "may not have been" if failure.maybe_stored else "was not"
+            raise ToolError(f"The feedback {outcome} filed: {failure}") from failure
+        answer = {"feedback_id": feedback_id}
+        if changed := [name for name in written if sent[name] != written[name]]:
+            answer["warning"] = f"What looked like a secret was redacted in: {', '.join(changed)}."
+        return answer
+
+    tool.__name__ = tool.__qualname__ = sender.tool_name
+    tool.__doc__ = _DESCRIPTION.format(product=product_name)
+    return tool
+
 
 class NotSent(Exception):
-    """The text says why, and is fit for the model to read."""
+    """A post failed. The text says why, and is fit for the model to read."""
 
     def __init__(self, reason: str, *, maybe_stored: bool = False) -> None:
         super().__init__(reason)
@@ -59,9 +115,8 @@ class Sender:
         try:
             token = await call_maybe_async(self._get_auth_token)
         except Exception as error:
-            raise NotSent(
-                f"the operator's token could not be read ({type(error).__name__})"
-            ) from error
+            cause = type(error).__name__
+            raise NotSent(f"the operator's token could not be read ({cause})") from error
         if not isinstance(token, str) or not token.strip() or not token.isascii():
             raise NotSent("the operator is not signed in")
         return token.strip().removeprefix("Bearer ")

@@ -3,23 +3,28 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
 
 from pydantic import ValidationError
 
+from harnez.calls.context import ProjectContext
+from harnez.core import paths, store_files
+from harnez.core.environment import is_disabled
 from harnez.core.errors import HarnezError, Instruction
+from harnez.core.files import read_text, remove, write_atomically
 from harnez.core.project import Project
 from harnez.core.text import quoted
 from harnez.core.tickets import resolve_ticket
-from harnez.feedback.constants import MAX_SUMMARY_CHARS, one_line
-from harnez.feedback.drafts import delete_draft, read_drafts, save_draft
 from harnez.feedback.entry import (
+    MAX_SUMMARY_CHARS,
     FeedbackEntry,
     FrontMatter,
+    new_entry,
+    one_line,
     redacted,
-    unredacted_entry,
     validation_problems,
 )
 from harnez.feedback.folder import Folder, StoredEntry
@@ -34,7 +39,8 @@ _NOT_LISTED = ("type", "version", "github_pending")
 COLUMNS = (*(name for name in FrontMatter.model_fields if name not in _NOT_LISTED), "path")
 DRAFT_FIELDS = ("kind", "severity", "summary", "body", "call", "ticket")
 
-_COMMAND = "harnez feedback triage"
+# The store deletes these files after 30 days, and at any `forget` or `prune`.
+_DRAFTS = store_files.CACHE
 
 MAX_SIMILAR = 3
 MIN_SIMILARITY = 0.65
@@ -70,6 +76,7 @@ class FeedbackService:
         self.project = project
         self.settings = FeedbackSettings(project)
         self.folder = Folder(self.settings.folder, self.settings.display_path(self.settings.folder))
+        self._draft_prefix = f"feedback-draft-{project.id}-"
 
     def report(self, *, approved: bool = False, **fields: str | None) -> ReportResult:
         """File an entry as the policy says. `fields` are those of a `FeedbackEntry`."""
@@ -77,22 +84,56 @@ class FeedbackService:
         fields |= {name: None for name in ("call", "ticket") if not fields.get(name)}
         if ticket := fields.get("ticket"):
             fields["ticket"] = resolve_ticket(ticket, self.project) or ticket
-        fields["reported_by"] = fields.get("reported_by") or _reporter()
+        login = os.environ.get("USER") or os.environ.get("LOGNAME") or "unknown"
+        fields["reported_by"] = fields.get("reported_by") or current_session().agent or login
         try:
-            entry = unredacted_entry(**fields)
+            entry = new_entry(**fields)
         except ValidationError as invalid:
             problems = validation_problems(invalid, "harnez feedback report", "--")
             raise HarnezError(*problems, exit_code=2) from None
         result = self._prepare(entry, "report")
         if self.settings.policy == "human-gate" and not approved:
-            result.draft_id = entry.id if save_draft(self.project, result.entry) else None
+            result.draft_id = entry.id if self._save_draft(result.entry) else None
             return result
         return self._finish(result, self.folder.add(result.entry))
 
+    def _save_draft(self, entry: FeedbackEntry) -> bool:
+        """Keep a report outside the project until a person approves it.
+
+        Return False if that fails, or if the store must hold nothing of the project.
+        """
+        if is_disabled() or not ProjectContext().is_recorded:
+            return False
+        for top in paths.store_then_spools():
+            with suppress(OSError):
+                folder = paths.make_private_dir(os.path.join(top, _DRAFTS.name))
+                path = os.path.join(folder, f"{self._draft_prefix}{entry.id}.json")
+                write_atomically(path, entry.model_dump_json(), mode=0o600)
+                return True
+        return False
+
+    def _draft_files(self) -> dict[str, FeedbackEntry]:
+        drafts = {}
+        for top, name in paths.existing(_DRAFTS):
+            if os.path.basename(name).startswith(self._draft_prefix):
+                path = os.path.join(top, name)
+                # Another process may have just deleted it, or it may be of a later format.
+                with suppress(OSError, ValueError, HarnezError):
+                    drafts[path] = FeedbackEntry.model_validate_json(read_text(path))
+        return drafts
+
+    def delete_draft(self, entry: FeedbackEntry) -> None:
+        """Delete the entry's draft, and any other with the same text."""
+        for path, draft in self._draft_files().items():
+            if draft.id == entry.id or (draft.summary, draft.body) == (entry.summary, entry.body):
+                remove(path)
+
     def drafts(self) -> list[FeedbackEntry]:
+        """Return the drafts that wait for approval, the oldest first."""
         # A sandboxed agent can file a draft and be unable to delete it.
         filed = {stored.entry.id for stored in self.folder.read().entries}
-        return [draft for draft in read_drafts(self.project) if draft.id not in filed]
+        waiting = (draft for draft in self._draft_files().values() if draft.id not in filed)
+        return sorted(waiting, key=lambda draft: str(draft.created_at))
 
     def find_draft(self, draft_id: str) -> FeedbackEntry:
         for draft in self.drafts():
@@ -114,9 +155,6 @@ class FeedbackService:
             stored = self.folder.add(result.entry)
         return self._finish(result, stored)
 
-    def discard(self, draft_id: str) -> None:
-        delete_draft(self.project, self.find_draft(draft_id))
-
     def _prepare(self, written: FeedbackEntry, command: str) -> ReportResult:
         """Redact an entry, and collect what its writer should be told."""
         entry = redacted(written, self.settings.patterns)
@@ -135,7 +173,8 @@ class FeedbackService:
         return result
 
     def _finish(self, result: ReportResult, stored: StoredEntry) -> ReportResult:
-        delete_draft(self.project, stored.entry)
+        """Delete a stored entry's draft, and open its issue if the policy asks for one."""
+        self.delete_draft(stored.entry)
         if self.settings.policy == "direct-to-github":
             try:
                 stored = self.promote(stored.entry.id, "github").stored
@@ -170,51 +209,44 @@ class FeedbackService:
         }
 
     def promote(self, wanted: str, target: str) -> Promotion:
+        """Make a "ticket" or a "github" issue of an entry, unless it has one."""
         self.settings.refuse_broken_privacy()
-        return (to_github if target == "github" else to_ticket)(self.settings, self.folder, wanted)
+        with self.folder.editing(wanted) as (stored,):
+            if link := getattr(stored.entry, f"promoted_{target}"):
+                return Promotion(stored, link, is_new=False)
+            make = to_github if target == "github" else to_ticket
+            return make(self.settings, self.folder, stored)
+
+    def triage(
+        self, names: Sequence[str], status: str, reason: str
+    ) -> tuple[list[str], list[Instruction]]:
+        """Set the status of all the entries or of none. Return their ids, and any warnings."""
+        where = "harnez feedback triage"
+        if written := one_line(reason.encode(errors="replace").decode()):
+            self.settings.refuse_broken_privacy()
+        if len(written) > MAX_SUMMARY_CHARS:
+            problem = f"it is longer than {MAX_SUMMARY_CHARS} characters. Shorten it."
+            raise HarnezError(Instruction(where, "--reason", problem), exit_code=2)
+        reason = written and redact(written, self.settings.patterns)
+        with self.folder.editing(*names) as found:
+            unexamined = [entry.id for _, entry in found if entry.status == "open"]
+            if unexamined and status == "wontfix" and not reason:
+                problem = (
+                    f"{', '.join(unexamined)} would go from open to wontfix with no reason. Add "
+                    '--reason "…", so that the reporter learns why.'
+                )
+                raise HarnezError(Instruction(where, "--reason", problem))
+            for path, entry in found:
+                # An earlier reason explained the earlier status, so it goes with that.
+                if reason or entry.status != status:
+                    self.folder.change(path, status=status, status_reason=reason or None)
+        warnings = redaction_warnings(where, "--reason", written, reason)
+        return [entry.id for _, entry in found], warnings
 
 
 def draft_fields(entry: FeedbackEntry) -> dict[str, Any]:
     """Return what the person is asked to approve."""
     return {name: value for name in DRAFT_FIELDS if (value := getattr(entry, name))}
-
-
-def _reporter() -> str:
-    return (
-        current_session().agent or os.environ.get("USER") or os.environ.get("LOGNAME") or "unknown"
-    )
-
-
-def clean_reason(settings: FeedbackSettings, reason: str) -> tuple[str, list[Instruction]]:
-    """Return the reason, redacted and on one line, and the warnings for its writer."""
-    reason = one_line(reason.encode(errors="replace").decode())
-    if not reason:
-        return "", []
-    settings.refuse_broken_privacy()
-    if len(reason) > MAX_SUMMARY_CHARS:
-        problem = f"it is longer than {MAX_SUMMARY_CHARS} characters. Shorten it."
-        raise HarnezError(Instruction(_COMMAND, "--reason", problem), exit_code=2)
-    redacted = redact(reason, settings.patterns)
-    return redacted, redaction_warnings(_COMMAND, "--reason", reason, redacted)
-
-
-def set_status(folder: Folder, names: Sequence[str], status: str, reason: str) -> list[StoredEntry]:
-    """Change every entry, or none if one cannot change. `reason` is from `clean_reason`."""
-    with folder.editing(*names) as entries:
-        unexamined = [stored.entry.id for stored in entries if stored.entry.status == "open"]
-        if unexamined and status == "wontfix" and not reason:
-            problem = (
-                f"{', '.join(unexamined)} would go from open to wontfix with no reason. Add "
-                '--reason "…", so that the reporter learns why.'
-            )
-            raise HarnezError(Instruction(_COMMAND, "--reason", problem))
-        # An earlier reason explained the earlier status, so it goes when there is no new one.
-        return [
-            folder.change(stored.path, status=status, status_reason=reason or None)
-            if reason or stored.entry.status != status
-            else stored
-            for stored in entries
-        ]
 
 
 def _similar_entries(entry: FeedbackEntry, entries: Iterable[StoredEntry]) -> list[StoredEntry]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -25,7 +26,7 @@ class FeedbackSettings:
         self.configured = loaded.config.feedback
         self.sources = loaded.sources
         self.patterns = loaded.config.privacy.patterns
-        self.tracked = bool(project.issues_dir) if enabled is None else enabled
+        self.asks_for_ratings = bool(project.issues_dir) if enabled is None else enabled
         self.refuse_broken_privacy = loaded.refuse_broken_privacy
         self.config_problems = loaded.problems_of("feedback")
         """What is wrong in the config files, as far as it may touch `[feedback]`."""
@@ -76,6 +77,14 @@ class FeedbackSettings:
             require_inside(path, self.project)
         return path
 
+    @property
+    def issue_template(self) -> Path:
+        """The project's `bug_report` template, or the path for a new one."""
+        folder = Path(self.project.root, ".github/ISSUE_TEMPLATE")
+        names = ("bug_report.md", "bug_report.yml", "bug_report.yaml")
+        found = (path for path in sorted(folder.glob("*")) if path.name.lower() in names)
+        return next(found, folder / names[0])
+
     def display_path(self, path: Path) -> str:
         """Return the path from the project's root, if it is inside the project."""
         root = self.project.root
@@ -116,16 +125,11 @@ def _remote_tracker(project: Project) -> str | None:
     if not project.remote:
         return None
     host, _, path = project.remote.partition("/")
-    site = _web_site(project, host) or f"https://{host.removeprefix('ssh.')}"
+    site = f"https://{host.removeprefix('ssh.')}"
+    # Keep the scheme and port of a web remote. An SSH remote's say nothing of the site.
+    with suppress(ValueError):
+        url = urlsplit(git(project.root, "config", "--get", "remote.origin.url").stdout.strip())
+        if url.scheme in ("http", "https"):
+            site = f"{url.scheme}://{host}" + (f":{url.port}" if url.port else "")
     address = f"{site}/{path}/issues"
     return address if is_web_address(address) else None
-
-
-def _web_site(project: Project, host: str) -> str | None:
-    """Keep the scheme and port of a web remote. An SSH remote's say nothing of the site."""
-    try:
-        url = urlsplit(git(project.root, "config", "--get", "remote.origin.url").stdout.strip())
-        port = f":{url.port}" if url.port else ""
-    except ValueError:
-        return None
-    return f"{url.scheme}://{host}{port}" if url.scheme in ("http", "https") else None

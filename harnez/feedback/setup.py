@@ -1,6 +1,7 @@
-"""Write a project's answers into its config, and the template that its policy needs."""
+"""The work of `harnez init`: suggest the answers, and write them into the project's config."""
 
 import os
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,46 @@ from harnez.config.schema import GithubAuth, Policy
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
 from harnez.core.project import CONFIG_FILE
-from harnez.feedback.github import TEMPLATE, find_template
-from harnez.feedback.settings import FeedbackSettings, missing_for_github, require_inside
+from harnez.feedback.settings import (
+    FeedbackSettings,
+    github_repository,
+    missing_for_github,
+    require_inside,
+)
 from harnez.textfiles.toml_file import TomlFile, spelling
 
 _ANSWERED = ("feedback.policy", "feedback.github_auth")
+_TEMPLATE = """\
+---
+name: bug_report
+about: Something does not work as it should
+labels: bug
+---
+
+## What happened
+
+## What should have happened
+
+## How to reproduce it
+
+## Versions and environment
+"""
+
+
+def detect_auth(settings: FeedbackSettings) -> GithubAuth:
+    """Ask `gh` whether it holds a token. Unlike `gh auth status`, this sends nothing."""
+    host = (github_repository(settings.tracker) or "github.com").partition("/")[0]
+    try:
+        done = subprocess.run(
+            ["gh", "auth", "token", f"--hostname={host}"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=10,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return "unknown"
+    return done.returncode == 0
 
 
 def refuse_broken_config(settings: FeedbackSettings) -> None:
@@ -25,14 +61,14 @@ def refuse_broken_config(settings: FeedbackSettings) -> None:
 
 
 def save_answers(settings: FeedbackSettings, policy: Policy, github_auth: GithubAuth) -> list[str]:
-    """Return the files that changed."""
+    """Write the config, and the issue template if the policy needs one; return what changed."""
     project, files = settings.project, {}
     if policy == "direct-to-github":
         if missing := missing_for_github(github_auth, settings.tracker):
             problem = f"{missing} Change that, or choose human-gate or direct-to-feedback."
             raise HarnezError(Instruction("harnez init", "--policy", problem), exit_code=2)
-        if not os.path.lexists(template := find_template(project)):
-            files[template] = TEMPLATE.encode()
+        if not os.path.lexists(template := settings.issue_template):
+            files[template] = _TEMPLATE.encode()
     path = Path(nearest_config(project) or Path(project.root, CONFIG_FILE))
     answers: dict[str, Any] = {"policy": policy, "github_auth": github_auth}
     defaults = {"tracker": settings.tracker, "dir": settings.configured.dir}

@@ -112,23 +112,23 @@ def render_document(fields: Mapping[str, Any], body: str) -> str:
 
 
 class Page:
-    """A Markdown file whose field names and choices may be in any letter case.
+    """A Markdown file whose field names and choices may be in any letter case, with - for _.
 
     Reading it, or one of its fields, raises a `HarnezError` that names the file as `where`.
     """
 
-    def __init__(self, path: str, where: str) -> None:
+    def __init__(self, path: str, where: str, *, may_quote_conflict: bool = False) -> None:
         self.where = where
         try:
             text = read_text(path, MAX_FILE_BYTES)
         except OSError as error:
             raise self.error("file", f"it cannot be read ({error.strerror}). Fix that.") from None
-        if "\n>>>>>>> " in text and "\n<<<<<<< " in f"\n{text}":
+        if not may_quote_conflict and "\n>>>>>>> " in text and "\n<<<<<<< " in f"\n{text}":
             raise self.error("file", "it holds a merge conflict. Keep one side, without markers.")
         document = parse_document(text, where)
         self.has_front_matter = document.fields is not None
         self.body = document.body
-        self._fields = {_folded(name): value for name, value in (document.fields or {}).items()}
+        self.fields = {_folded(name): value for name, value in (document.fields or {}).items()}
         if self.text("version") not in ("", str(FORMAT), f"{FORMAT}.0"):
             problem = f"this harnez reads format {FORMAT} only. Upgrade harnez to use this file."
             raise self.error("version", problem)
@@ -137,15 +137,15 @@ class Page:
         return HarnezError(Instruction(self.where, field, problem))
 
     def text(self, field: str) -> str:
-        value = self._fields.get(field)
+        value = self.fields.get(field)
         return "" if value is None else str(value).strip()
 
     def misspelt_fields(self, known: Sequence[str]) -> dict[str, str]:
         """Map each field that looks like a misspelling to the name in `known` that it resembles."""
-        absent = [name for name in known if name not in self._fields]
+        absent = [name for name in known if name not in self.fields]
         return {
             name: meant
-            for name in self._fields
+            for name in self.fields
             if name not in known
             for meant in get_close_matches(name, absent, 1, cutoff=0.8)
         }
@@ -159,7 +159,7 @@ class Page:
 
     def names(self, field: str) -> list[str]:
         """Read a list, a single name, or names with commas between them."""
-        value = self._fields.get(field)
+        value = self.fields.get(field)
         items = value if isinstance(value, list) else self.text(field).split(",")
         if isinstance(value, dict) or any(isinstance(item, dict | list) for item in items):
             raise self.error(field, f"this must be a list of names. Write {field}: [one, two].")
@@ -169,7 +169,7 @@ class Page:
     def records(self, field: str, kind: type[T]) -> list[T]:
         """Read a list of mappings that harnez wrote, each as the dataclass `kind`."""
         try:
-            return [msgspec.convert(each, kind) for each in self._fields.get(field) or ()]
+            return [msgspec.convert(each, kind) for each in self.fields.get(field) or ()]
         except (msgspec.ValidationError, TypeError) as error:
             problem = f"it is not as harnez wrote it ({error}). Restore the field, or delete it."
             raise self.error(field, problem) from None
@@ -192,7 +192,7 @@ def quote_conflicts(body: str) -> str:
 
 
 def _folded(name: str) -> str:
-    return name.strip().lower()
+    return re.sub("[- ]", "_", name.strip().lower())
 
 
 def update_document(path: str, changes: Mapping[str, Any], body: str | None = None) -> None:

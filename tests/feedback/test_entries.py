@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from harnez.cli.schema import SCHEMAS
 from harnez.core.project import find_project
-from harnez.feedback.entry import new_entry
+from harnez.feedback.entry import new_entry, redacted
 from harnez.feedback.folder import Folder
 from harnez.feedback.service import MIN_SIMILARITY, FeedbackService, entry_problems, similarity
 from harnez.textfiles.front_matter import parse_document
@@ -143,11 +143,26 @@ texts = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\r"
 @given(texts.map("x{}".format), texts)
 def test_any_text_is_read_back_as_it_was_filed(tmp_path_factory, summary, body):
     folder = Folder(tmp_path_factory.mktemp("entries"), "entries")
-    entry = new_entry(kind="bug", severity="low", reported_by="no", summary=summary, body=body)
+    written = new_entry(kind="bug", severity="low", reported_by="no", summary=summary, body=body)
+    entry = redacted(written, ())
     changed = folder.change(folder.add(entry).path, status="resolved").entry
     assert changed == entry.model_copy(
         update={"status": "resolved", "body": entry.body.rstrip().lstrip("\n")}
     )
+
+
+def test_an_entry_may_quote_a_merge_conflict(cli):
+    body = "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> topic"
+    cli(*REPORT, "Conflict", "--body", body, "--approved")
+    assert json.loads(cli("feedback", "show", "conflict", "--format", "json"))[0]["body"] == body
+
+
+def test_triage_replaces_a_field_that_is_spelt_with_a_dash(harnez, cli):
+    path = harnez.write(
+        ".harnez/feedback/a.md", BY_HAND.replace("owner", "Status-Reason: x\nowner")
+    )
+    cli("feedback", "triage", "a", "resolved")
+    assert path.read_text() == BY_HAND.replace("open", "resolved")
 
 
 def test_triage_closes_and_reopens_an_entry(harnez, cli, refused):
