@@ -19,7 +19,7 @@ from harnez.feedback.entry import Kind, Severity, Status
 from harnez.feedback.service import FeedbackService
 from harnez.hosts.sessions import served_session
 from harnez.reports.filters import Filters, parse_time
-from harnez.reports.json_values import plain
+from harnez.reports.values import plain
 
 Answer = dict[str, Any]
 Call = Annotated[str | None, Field(description="A call's id, as a harnez tip gives it.")]
@@ -100,11 +100,11 @@ def harnez_stats(
     """Show how often tool calls fail in this project, and how many failures went unrated: the
     total, or one row for each value of `by`. Rates are fractions."""
     from harnez.ingest.access import reading
-    from harnez.reports import queries
+    from harnez.reports.stats import stats
 
     filters = _filters(since, all_projects)
     with reading() as db:
-        _, rows = queries.stats(db, filters, by)
+        _, rows = stats(db, filters, by)
     return _answer(_page(rows[::-1] if by == "day" else rows, limit))
 
 

@@ -13,8 +13,8 @@ from harnez.lessons.statistics import HELPED, SessionDay, rate_trend
 from harnez.reports.checkouts import checkout_of
 from harnez.reports.failures import ranked_failures
 from harnez.reports.filters import Filters
-from harnez.reports.queries import filtered, stats
-from harnez.reports.shares import total_shares
+from harnez.reports.queries import filtered
+from harnez.reports.stats import stats, total_shares
 from harnez.store.sql import Connection, Row, scalar
 
 _WEEK = timedelta(days=7)

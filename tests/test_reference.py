@@ -49,4 +49,4 @@ def test_shell_completion_offers_commands_and_choices(harnez, typed, offered):
 
 def test_help_loads_no_commands_module(harnez):
     loaded = harnez.call(sys.executable, "-X", "importtime", "-m", "harnez", "--help").stderr
-    assert set(re.findall(r"harnez\.cli\.(\w+)", loaded)) == {"commands", "main"}
+    assert set(re.findall(r"harnez\.cli\.(\w+)", loaded)) == {"main"}

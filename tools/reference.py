@@ -10,9 +10,8 @@ from pathlib import Path
 
 import click
 
-from harnez.cli.commands import GROUPS
 from harnez.cli.filters import filter_options
-from harnez.cli.main import harnez
+from harnez.cli.main import GROUPS, harnez
 from harnez.config.json_schema import config_schema
 from harnez.core import store_files
 from harnez.store.connection import in_memory

@@ -11,7 +11,7 @@ from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.core.errors import Instruction, warn
 from harnez.core.text import counted, printable
 from harnez.reports.filters import Filters
-from harnez.reports.project_labels import project_labels
+from harnez.reports.values import project_labels
 
 _CALL_HEADINGS = {
     "id": "call",

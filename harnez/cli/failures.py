@@ -11,7 +11,7 @@ from harnez.cli.output import Row, call_text, cell_text, emit, format_option
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import printable, without_escapes
 from harnez.reports.filters import Filters
-from harnez.reports.prices import lost_price
+from harnez.reports.values import lost_price
 
 _SUSPECTED_CALLS = {"id": "id", "started_at": "started", "command": "call", "evidence": "evidence"}
 _CALLS = {"id": "id", "started_at": "started", "project": "project", "command": "call"}

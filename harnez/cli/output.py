@@ -13,9 +13,7 @@ from typing import Any
 import click
 
 from harnez.core.text import printable, short_count
-from harnez.reports.json_values import plain
-from harnez.reports.prices import dollars
-from harnez.reports.project_labels import project_labels
+from harnez.reports.values import dollars, plain, project_labels
 
 Row = Mapping[str, Any]
 Cells = Mapping[str, list[str]]

@@ -12,8 +12,8 @@ import click
 from harnez.cli.output import Row, cell_text
 from harnez.core.text import counted, printable, short_count
 from harnez.reports.filters import Filters
-from harnez.reports.prices import lost_price
-from harnez.reports.shares import NOTE, Share, listed_shares
+from harnez.reports.stats import NOTE, Share, listed_shares
+from harnez.reports.values import lost_price
 from harnez.textfiles import markdown
 
 _SHOWN = 3

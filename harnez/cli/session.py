@@ -9,7 +9,7 @@ from harnez.cli.output import Row, call_text, cell_text, emit, format_option
 from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
 from harnez.reports.filters import Filters
-from harnez.reports.prices import lost_price
+from harnez.reports.values import lost_price
 
 _STUCK = {
     "signature": "signature",

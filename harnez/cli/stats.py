@@ -7,7 +7,7 @@ import click
 from harnez.cli.filters import filter_options, from_option, nothing_found
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.reports.filters import STATS_KEYS, Filters
-from harnez.reports.prices import lost_price
+from harnez.reports.values import lost_price
 
 _HEADINGS = {
     "call_count": "calls",
@@ -53,14 +53,14 @@ def print_stats(
     filters: Filters, by: str | None = None, output_format: str = "table", folder: str | None = None
 ) -> None:
     from harnez.export.folder import reading_from
-    from harnez.reports import queries, shares
+    from harnez.reports import stats as queries
 
     is_summary = not by and output_format == "table"
     with reading_from(folder) as db:
-        columns, rows = shares.stats_with_shares(db, filters, by)
+        columns, rows = queries.stats_with_shares(db, filters, by)
         worst = queries.worst_tasks(db, filters, _WORST) if is_summary else []
         lists_costs = output_format == "table" and by in (None, "task")
-        costliest = shares.costliest(db, filters, _WORST if by else _FEW) if lists_costs else []
+        costliest = queries.costliest(db, filters, _WORST if by else _FEW) if lists_costs else []
     if not is_summary:
         if by in ("program", "task") and output_format == "table":
             rows = [row for row in rows if row[by] is not None]  # Those are not shell calls.
@@ -80,7 +80,7 @@ def print_stats(
 
 
 def _print_shares(total: Row) -> None:
-    from harnez.reports.shares import NOTE, listed_shares
+    from harnez.reports.stats import NOTE, listed_shares
 
     if not (total["total_tokens"] or total["total_ms"]):
         return

@@ -147,5 +147,5 @@ def _converted(value: Any, base: type, kind: Any) -> Any:
     try:
         return msgspec.convert(meant, kind, strict=False)
     except msgspec.ValidationError as error:
-        bound = re.sub(r"^Expected `\w+`|, got .*", "", str(error))
-        raise ValueError(f"{quoted(value)} does not fit. Use {_TYPE_NAMES[base]}{bound}") from None
+        wanted = _TYPE_NAMES[base] + re.sub(r"^Expected `\w+`|, got .*", "", str(error))
+        raise ValueError(f"{quoted(value)} does not fit. It must be {wanted}") from None

@@ -1,5 +1,8 @@
 """The dashboard's routes."""
 
+import os
+from collections.abc import Iterable
+from glob import glob
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
@@ -12,21 +15,67 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from harnez.config.cached import Settings
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.project import Project
+from harnez.core.hashing import short_hash
+from harnez.core.project import Project, find_project
 from harnez.dashboard import formatting, queries
 from harnez.dashboard.access import AccessCheck
-from harnez.dashboard.changes import Changes
 from harnez.dashboard.comparison import MIN_SESSIONS
 from harnez.dashboard.pages import PAGES, Context, PageRequest
 from harnez.dashboard.queries import PAGE_SIZE
 from harnez.dashboard.url import NotFound, PageUrl
+from harnez.export.columns import TABLES
+from harnez.export.files import files_of
 from harnez.export.folder import lacks_text, reading_from
+from harnez.ingest.sources import followed_transcripts, journal_files
 from harnez.reports.failures import no_fix_line
 from harnez.reports.queries import present_signature
 from harnez.reports.verdicts import CHECK_STATUS
+from harnez.store.connection import database_path
+from harnez.store.sql import Connection
 
 _HERE = Path(__file__).parent
+
+_ROOTS = "SELECT DISTINCT disk_root FROM internal.folders WHERE disk_root <> '' ORDER BY 1"
+
+
+class Changes:
+    """Watches the calls, and the rules and settings of each project that is on this machine."""
+
+    def __init__(self, project: Project, folder: str | None) -> None:
+        self._project = project
+        self._folder = folder
+        self._roots: list[str] = []
+
+    def watch_projects(self, db: Connection) -> None:
+        self._roots = [root for (root,) in db.execute(_ROOTS).fetchall() if os.path.isdir(root)]
+
+    def version(self) -> str:
+        """Return text that changes when there may be news."""
+        if self._folder:
+            paths = [path for table in TABLES for path in files_of(self._folder, table.name)]
+        else:
+            sources = (*journal_files(), *followed_transcripts())
+            paths = [database_path(), *(source.path for source in sources)]
+        stamps = _stamps(paths)
+        for project in (self._project, *map(find_project, self._roots)):
+            settings = Settings(project)
+            rules = os.path.join(project.root, os.path.expanduser(settings["lessons.dir"]), "rules")
+            names = glob("*", root_dir=rules)
+            stamps += [settings.stamp, *_stamps(f"{rules}/{name}" for name in names)]
+        return short_hash(*filter(None, stamps))
+
+
+def _stamps(paths: Iterable[str]) -> list[str]:
+    stamps = []
+    for path in sorted(paths):
+        try:
+            found = os.stat(path)
+        except OSError:
+            continue
+        stamps.append(f"{path} {found.st_size} {found.st_mtime_ns}")
+    return stamps
 
 
 def create_app(token: str, project: Project, folder: str | None = None) -> AccessCheck:

@@ -11,7 +11,7 @@ from typing import Any
 from harnez.core.text import counted, printable, short_count
 from harnez.dashboard.formatting import call_text, elapsed, local, percent, when
 from harnez.dashboard.url import PageUrl
-from harnez.reports.prices import lost_price
+from harnez.reports.values import lost_price
 from harnez.store.sql import Row
 
 Chart = dict[str, Any]

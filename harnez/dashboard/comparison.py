@@ -12,7 +12,8 @@ from typing import Literal, Self
 
 from harnez.core.intervals import newcombe, wilson
 from harnez.reports.filters import Filters
-from harnez.reports.queries import WEIGHTED_METRICS, counted_rows, filtered
+from harnez.reports.queries import filtered
+from harnez.reports.stats import WEIGHTED_METRICS, counted_rows
 from harnez.store.sql import Connection, Row
 
 _SHELL_ONLY = ("program", "task")

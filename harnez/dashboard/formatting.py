@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from markupsafe import Markup
 
 from harnez.core.text import counted, printable, shell_quote, short_count, without_escapes
-from harnez.reports.prices import dollars, lost_price
+from harnez.reports.values import dollars, lost_price
 from harnez.store.sql import Row
 
 DASH = "\N{EN DASH}"

@@ -18,10 +18,9 @@ from harnez.lessons.effect import CAVEAT, effect_rows
 from harnez.reports.checkouts import checkout_of
 from harnez.reports.failures import ORDERS, one_failure, ranked_failures
 from harnez.reports.filters import Filters
-from harnez.reports.queries import filtered, one_call, present_signature
+from harnez.reports.queries import filtered, full_session_id, one_call, present_signature
 from harnez.reports.session import session_now
-from harnez.reports.session_ids import full_session_id
-from harnez.reports.shares import NOTE, listed_shares, total_shares
+from harnez.reports.stats import NOTE, listed_shares, total_shares
 from harnez.reports.ticket import ticket_report
 from harnez.store.sql import Connection, Row
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from harnez.failures.fix_wording import sentence_for
 from harnez.reports.filters import Filters, day_start
-from harnez.reports.project_labels import project_labels
-from harnez.reports.queries import METRICS, WEIGHTED_METRICS, counted_rows, day_column, filtered
+from harnez.reports.queries import filtered
+from harnez.reports.stats import METRICS, day_column, metrics_by, stats
+from harnez.reports.values import project_labels
 from harnez.store.sql import Connection, Row, put_rows, scalar, select
 
 PAGE_SIZE = 50
@@ -105,7 +106,7 @@ _MAX_SUGGESTED = 500
 
 
 def totals(db: Connection, filters: Filters) -> Row:
-    metrics = filtered(db, filters, f"SELECT {WEIGHTED_METRICS} FROM ({counted_rows()})")[1]
+    metrics = stats(db, filters)[1]
     more = filtered(
         db,
         filters,
@@ -124,9 +125,7 @@ def over_time(db: Connection, filters: Filters, total: Row) -> list[Row]:
     unit = "hour" if days < 3 else "day" if days <= 90 else "week"
     moment = "started_at" if unit == "hour" else day_column(db)
     bucket = f"date_trunc('{unit}', {moment})::TIMESTAMP"
-    counted = counted_rows(f"{bucket} AS start")
-    query = f"SELECT start, {WEIGHTED_METRICS} FROM ({counted}) GROUP BY 1 ORDER BY 1"
-    rows = filtered(db, filters, query)[1][-_MAX_POINTS:]
+    rows = metrics_by(db, filters, f"{bucket} AS start", "start")[1][-_MAX_POINTS:]
     for row in rows:
         since, until = row["start"], row["start"] + timedelta(**{f"{unit}s": 1})
         if unit != "hour":

@@ -9,7 +9,7 @@ from harnez.core.text import quoted
 from harnez.hosts import HOSTS
 from harnez.hosts.sessions import current_session
 from harnez.lessons.corpus import Corpus
-from harnez.reports.session_ids import full_session_id
+from harnez.reports.queries import full_session_id
 from harnez.store.sql import Connection, scalar, select, shipped_sql
 
 COMMAND = "harnez lessons sweep"

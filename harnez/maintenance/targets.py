@@ -11,7 +11,7 @@ from harnez.ingest.tombstones import load_tombstones
 from harnez.journal.session_registry import registered_sessions
 from harnez.maintenance import scrub
 from harnez.reports.filters import time_ago
-from harnez.reports.session_ids import full_session_id
+from harnez.reports.queries import full_session_id
 from harnez.store.sql import Connection, scalar, storable
 
 _MAX_FOLDERS = 5

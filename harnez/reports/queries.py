@@ -1,26 +1,17 @@
-"""The questions behind `stats`, `log`, `show` and `sql`."""
+"""Run a query under the filters, and look up calls, sessions and signatures by their ids."""
 
 import re
 from dataclasses import asdict, replace
-from datetime import timedelta
 
 import duckdb
 
+from harnez.calls.context import ProjectContext
+from harnez.calls.sessions import Session
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
-from harnez.reports.filters import PERIODS, Filters, day_start
-from harnez.reports.session_ids import full_session_id
+from harnez.reports.filters import Filters
 from harnez.store.schema import views
 from harnez.store.sql import Connection, Row, Table, limit_clause, scalar, select, select_table
-
-_KEY_COLUMNS = {
-    "project": "project, project_id",
-    "session": "session_id",
-}
-_MEASURED = "outcome, rateable, score, exit_masked, masked_result, tokens, cost_usd"
-METRICS = f"unnest(internal.metrics({_MEASURED}))"
-WEIGHTED_METRICS = f"unnest(internal.metrics({_MEASURED}, weight))"
-_WORST_FIRST = "failure_count + hidden_failure_count DESC, true_failure_rate DESC, call_count DESC"
 
 # For an id or a name that no project has now, and that one project once had.
 _PRESENT_PROJECT = """
@@ -30,7 +21,15 @@ _PRESENT_PROJECT = """
     HAVING count(DISTINCT project_id) = 1 AND NOT bool_or($1 IN (project_id, lower(project)))
 """
 
-_DAY = timedelta(days=1)
+LAST = "last"
+_STARTING_WITH = """
+    SELECT DISTINCT session_id FROM internal.calls_and_ratings WHERE starts_with(session_id, $1)
+    ORDER BY session_id <> $1, session_id LIMIT 4
+"""
+_LAST = """
+    SELECT arg_max(session_id, ($1 IN (project_id, lower(project)) IS true, started_at, id))
+    FROM internal.calls
+"""
 
 
 def filtered(db: Connection, filters: Filters, query: str, **parameters: object) -> Table:
@@ -41,53 +40,28 @@ def filtered(db: Connection, filters: Filters, query: str, **parameters: object)
     return select_table(db, query, {"filters": asdict(filters), **parameters})
 
 
+def full_session_id(db: Connection, given: str) -> str:
+    """Return the stored id of the session that `given` names or starts.
+
+    `last` is this project's latest session, else the latest of any project.
+    """
+    found = [row["session_id"] for row in select(db, _STARTING_WITH, [given])] if given else []
+    if given in found:
+        return given
+    if given.lower() == LAST:
+        return str(scalar(db, _LAST, [ProjectContext().project_key]) or given)
+    if len(found) > 1:
+        problem = f"{quoted(given)} starts several ids, such as {', '.join(found[:3])}. Give more."
+        raise HarnezError(Instruction("harnez", "session", problem), exit_code=2)
+    if found:
+        return str(found[0])
+    return given and ProjectContext().session_name(Session(None, None, given))
+
+
 def with_present_project(db: Connection, filters: Filters) -> Filters:
     """Put a project's present id in place of an id or a name that it had before."""
     present = filters.project and scalar(db, _PRESENT_PROJECT, [filters.project.lower()])
     return replace(filters, project=present) if present else filters
-
-
-def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
-    """Return one row of metrics for each value of `by`, one of `STATS_KEYS`, or else the total."""
-    if by in PERIODS:
-        day = day_column(db) if filters.local_days else "started_at::DATE"
-        return _grouped(db, filters, f"date_trunc('{by}', {day})::DATE AS {by}", by)
-    if by:
-        return _grouped(db, filters, _KEY_COLUMNS.get(by, by), None)
-    return filtered(db, filters, f"SELECT {WEIGHTED_METRICS} FROM ({counted_rows()})")
-
-
-def worst_tasks(db: Connection, filters: Filters, limit: int) -> list[Row]:
-    """Return the tasks that fail most.
-
-    A call without a task stands under its tool's name.
-    """
-    rows = _grouped(db, filters, "coalesce(task, tool) AS name", None)[1]
-    return [row for row in rows[:limit] if row["true_failure_rate"]]
-
-
-def counted_rows(*keys: str) -> str:
-    """Return a query that counts like rows, for `WEIGHTED_METRICS` to be taken over.
-
-    The metrics then test a few dozen rows for each value of `keys`, and not millions.
-    """
-    columns = ", ".join([*keys, "outcome, rateable, score, exit_masked, masked_result"])
-    return (
-        f"SELECT {columns}, cost_usd IS NULL AS is_unpriced, "
-        "count(*) AS weight, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd "
-        "FROM internal.calls_and_ratings_matching($filters) GROUP BY ALL"
-    )
-
-
-def _grouped(db: Connection, filters: Filters, keys: str, order: str | None) -> Table:
-    names = keys.rpartition(" AS ")[2]
-    return filtered(
-        db,
-        filters,
-        f"FROM (SELECT {names}, {WEIGHTED_METRICS} FROM ({counted_rows(keys)}) "
-        f"GROUP BY {names}) "
-        f"ORDER BY {order or _WORST_FIRST}, 1, 2",
-    )
 
 
 def latest_calls(
@@ -154,21 +128,3 @@ def users_query(db: Connection, query: str) -> Table:
         reason = " ".join(str(error).partition("\n\nLINE")[0].split()).rstrip(".")
         reason += "" if reason.endswith(("?", "!")) else "."
         raise refuse(f"{reason} Fix the query; the views are {', '.join(views())}.") from None
-
-
-def day_column(db: Connection) -> str:
-    """Return SQL for the local day on which `started_at` falls."""
-    # DuckDB knows zones only by name, and the local one may have none. So the offsets are listed.
-    query = "SELECT DISTINCT started_at::DATE FROM internal.calls_and_ratings"
-    found = db.execute(query).fetchall()
-    days = sorted({day + n * _DAY for (day,) in found for n in (-1, 0, 1, 2)})
-    cases, in_force = [], None
-    for day in days:
-        start = day_start(day)
-        offset = int((day_start(day, False) - start).total_seconds())
-        if in_force is not None and offset != in_force:
-            # Clocks change at night, and at noon either offset gives the same day.
-            cases.append(f"WHEN started_at < TIMESTAMP '{start - _DAY / 2}' THEN {in_force}")
-        in_force = offset
-    seconds = f"CASE {' '.join(cases)} ELSE {in_force} END" if cases else in_force or 0
-    return f"(started_at + to_seconds({seconds}))::DATE"

@@ -11,8 +11,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
 from harnez.hosts import HOSTS, adapter
 from harnez.reports.filters import Filters
-from harnez.reports.queries import filtered
-from harnez.reports.session_ids import LAST, full_session_id
+from harnez.reports.queries import LAST, filtered, full_session_id
 from harnez.reports.verdicts import evidence
 from harnez.store.sql import Connection, Row
 

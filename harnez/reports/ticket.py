@@ -1,7 +1,10 @@
 """The questions behind `harnez ticket`."""
 
+import os
 from dataclasses import replace
+from urllib.parse import quote
 
+from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.known_projects import stored_id
 from harnez.core.project import Project
@@ -9,7 +12,6 @@ from harnez.core.text import closest, quoted
 from harnez.core.tickets import resolve_ticket
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered
-from harnez.reports.ticket_links import ticket_link
 from harnez.reports.verdicts import evidence
 from harnez.store.sql import Connection, Row
 
@@ -22,6 +24,12 @@ _RATINGS = """
         ratings.session_id, ratings.project, ratings.project_id, ratings.ticket, signature
     )
     ORDER BY rated_at DESC, call_id
+"""
+
+_CHECKOUTS = """
+    SELECT DISTINCT project_id, disk_root
+    FROM (SELECT DISTINCT project_id FROM internal.calls_and_ratings WHERE ticket = ?)
+    LEFT JOIN internal.folders USING (project_id) ORDER BY ALL
 """
 
 
@@ -83,3 +91,16 @@ def ticket_report(db: Connection, ticket: str, filters: Filters) -> Row | None:
     unproven = evidence(db, "internal.judged_ticket_calls() WHERE ticket = $1", ticket)
     lists = {"open_failures": failures, "ratings": ratings}
     return {**summaries[0], **unproven, **lists, "link": ticket_link(db, ticket)}
+
+
+def ticket_link(db: Connection, ticket: str) -> str | None:
+    """Return the link that `tickets.link` gives, in a checkout of one of the ticket's projects."""
+    found = db.execute(_CHECKOUTS, [ticket]).fetchall()
+    ids = {project_id for project_id, _ in found}
+    roots = [os.curdir, *(root for _, root in found if root and os.path.isdir(root))]
+    name = ticket.rpartition("/")[2]
+    number = name.partition("-")[0]
+    for context in map(ProjectContext, roots):
+        if (link := context.settings["tickets.link"]) and context.project_key in ids:
+            return str(link).replace("{ticket}", quote(number if number.isdigit() else name, ""))
+    return None

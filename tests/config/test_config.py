@@ -107,11 +107,11 @@ def test_a_value_may_be_written_loosely(harnez, line, value):
 @pytest.mark.parametrize(
     ("line", "says"),
     [
-        ('tips.enabled = "maybe"', '"maybe" does not fit. Use true or false;'),
-        ("tips.quiet_calls = -1", "Use a whole number >= 0;"),
-        ("tips.quiet_minutes = nan", "Use a number >= 0"),
-        ("lessons.dir = 3", "Use text;"),
-        ('lessons.doctrine = "CLAUDE.md"', "Use a list;"),
+        ('tips.enabled = "maybe"', '"maybe" does not fit. It must be true or false;'),
+        ("tips.quiet_calls = -1", "must be a whole number >= 0;"),
+        ("tips.quiet_minutes = nan", "must be a number >= 0"),
+        ("lessons.dir = 3", "must be text;"),
+        ('lessons.doctrine = "CLAUDE.md"', "must be a list;"),
         ('feedback.policy = "ask"', "Use one of: human-gate, "),
         ("tips = true", "this must be a table. Put its keys under [tips];"),
     ],

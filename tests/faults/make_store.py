@@ -17,7 +17,7 @@ from harnez.journal import writer
 from harnez.maintenance.backup import back_up
 from harnez.maintenance.removal import remove_permanently
 from harnez.maintenance.targets import Target
-from harnez.reports.json_values import plain
+from harnez.reports.values import plain
 from harnez.store import schema
 from harnez.store.connection import database_path
 from harnez.store.database import writing

@@ -12,11 +12,10 @@ import pytest
 from harnez.core.errors import HarnezError
 from harnez.ingest.access import catch_up, reading
 from harnez.lessons.buffer import read_buffer
-from harnez.maintenance.backup import back_up
+from harnez.maintenance.backup import back_up, restore
 from harnez.maintenance.removal import remove_permanently
-from harnez.maintenance.restore import restore
 from harnez.maintenance.targets import Target
-from harnez.reports.json_values import plain
+from harnez.reports.values import plain
 from harnez.store import schema
 from harnez.store.connection import database_path
 from harnez.store.database import writing

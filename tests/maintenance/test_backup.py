@@ -12,9 +12,8 @@ from harnez.core.project import find_project
 from harnez.daemon.launch import wake
 from harnez.journal.session_registry import register_session
 from harnez.lessons.buffer import observe, read_buffer
-from harnez.maintenance.backup import back_up
+from harnez.maintenance.backup import back_up, restore
 from harnez.maintenance.removal import remove_permanently
-from harnez.maintenance.restore import restore
 from harnez.maintenance.targets import Target
 from harnez.store.connection import database_path
 from tests.hosts.claude_code.samples import Transcript

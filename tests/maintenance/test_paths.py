@@ -6,8 +6,7 @@ import pytest
 from harnez.core.errors import HarnezError
 from harnez.export.folder import reading_from
 from harnez.export.parquet import export_parquet
-from harnez.maintenance.backup import back_up
-from harnez.maintenance.restore import restore
+from harnez.maintenance.backup import back_up, restore
 from tests.maintenance.support import commands, record
 
 NO_UTF_8 = os.fsdecode(b"a\xffb")

@@ -13,9 +13,8 @@ from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
 from harnez.journal.session_registry import register_session
 from harnez.lessons.buffer import observe, read_buffer
-from harnez.maintenance.backup import back_up
+from harnez.maintenance.backup import back_up, restore
 from harnez.maintenance.removal import lift_prune, remove_permanently
-from harnez.maintenance.restore import restore
 from harnez.maintenance.targets import Target, older_than
 from harnez.reports import filters
 from harnez.store import recovery

@@ -19,8 +19,7 @@ from harnez.ingest.redactor import FIELDS
 from harnez.ingest.upgrade import upgraded
 from harnez.journal import writer
 from harnez.lessons.buffer import observe, read_buffer
-from harnez.maintenance.backup import back_up
-from harnez.maintenance.restore import restore
+from harnez.maintenance.backup import back_up, restore
 from harnez.redact import MASK, REDACTION_VERSION
 from harnez.store.connection import database_path, in_memory
 from harnez.store.database import writing

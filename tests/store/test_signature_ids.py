@@ -8,9 +8,8 @@ from harnez.agent.tips.rules import rule_tip
 from harnez.calls.context import ProjectContext
 from harnez.failures.signatures import Signature
 from harnez.ingest.access import catch_up
-from harnez.maintenance.backup import back_up
+from harnez.maintenance.backup import back_up, restore
 from harnez.maintenance.removal import remove_permanently
-from harnez.maintenance.restore import restore
 from harnez.maintenance.targets import Target
 from harnez.store import recovery
 from harnez.store.database import writing

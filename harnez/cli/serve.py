@@ -1,4 +1,4 @@
-"""`harnez dashboard`."""
+"""`harnez dashboard` and `harnez mcp`, which serve until they are stopped."""
 
 import os
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from harnez.core.project import find_project
 
 if TYPE_CHECKING:
     from socket import socket
+
 
 _LOOPBACK = "127.0.0.1"
 _USUAL_PORT = 7478
@@ -83,3 +84,18 @@ def _open(link: str) -> None:
     wanted = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
     if sys.platform == "darwin" or any(map(os.environ.get, wanted)):
         webbrowser.open(link)
+
+
+@click.command()
+def mcp() -> None:
+    """Serve feedback, rating and reports to an agent, as MCP tools over stdio.
+
+    The agent's host runs this, once it is registered there.
+
+    \b
+    Example:
+      harnez install --mcp  # has each agent start `harnez mcp`
+    """
+    from harnez.mcp_server import create_server
+
+    create_server().run()
