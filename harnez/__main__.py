@@ -11,7 +11,7 @@ _HOT = {
     "exec": "harnez.agent.exec_command",
     "hook": "harnez.agent.hook",
     "rate": "harnez.agent.rate",
-    "_limit": "harnez.agent.watch",
+    "_limit": "harnez.agent.watchdog",
 }
 
 

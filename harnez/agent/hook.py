@@ -2,20 +2,20 @@
 
 import json
 import os
+import time
 from collections.abc import Callable
+from typing import ParamSpec, TypeVar
 
-from harnez.agent.rate_arguments import rate_commands_in
+from harnez.agent.rate import rate_commands_in
+from harnez.agent.state import SessionState, remember
 from harnez.agent.tips import quiet
-from harnez.agent.tips.failure import as_failure
-from harnez.agent.tips.on_failure import failure_tips
-from harnez.agent.tips.state import SessionState
 from harnez.calls.context import ProjectContext
 from harnez.calls.digest import digest
 from harnez.calls.event import Event, Observation
 from harnez.calls.observation import SHELL_TOOL, call_event, secrets_of
 from harnez.calls.ratings import rating_event
 from harnez.calls.sessions import Session, announce_session, call_file
-from harnez.core import paths
+from harnez.core import launcher, paths
 from harnez.core.durations import now
 from harnez.core.environment import is_disabled
 from harnez.core.files import read_text, remove
@@ -27,11 +27,12 @@ from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host, Json
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.watched import WatchedHooks, stop_message
-from harnez.journal.recording import is_first_today, record
 from harnez.journal.session_registry import is_registered, register_session
-from harnez.journal.writer import collect_project_spool
+from harnez.journal.writer import collect_project_spool, is_first_today, record
 
 MAX_PAYLOAD_BYTES = 32 << 20
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def main(arguments: list[str]) -> int:
@@ -48,67 +49,58 @@ def main(arguments: list[str]) -> int:
 def _answer(host: Host, flags: list[str]) -> None:
     # Only an installed hook names its route, and hook.sh sets that variable.
     is_outdated = "--route" in flags and "harnez_hooks" not in os.environ
-    if is_outdated:
-        from harnez.core import launcher
-
-        if launcher.RELINK in flags:
-            is_outdated = False
-            _attempt(launcher.write)
+    if is_outdated and launcher.RELINK in flags:
+        is_outdated = False
+        _attempt(launcher.write)
     with open(0, "rb", closefd=False) as stdin:
         data = stdin.read(MAX_PAYLOAD_BYTES + 1)
     if len(data) > MAX_PAYLOAD_BYTES or not data.strip():
         return
-    hook = host.hooks.read_hook(json.loads(data.decode("utf-8-sig", errors="replace")))
+    if not (hook := host.hooks.read_hook(json.loads(data.decode("utf-8-sig", errors="replace")))):
+        return
+    hook.drops_tips |= "--background" in flags
     route = next((route for route in host.routes if route in flags), host.routes[0])
-    if hook and "--background" in flags:
-        hook.drops_tips = True
-    if hook and (answer := respond(host, hook, route, is_outdated=is_outdated)):
+    if answer := respond(host, hook, route, is_outdated=is_outdated):
         with open(1, "w", encoding="ascii", closefd=False) as stdout:
             stdout.write(json.dumps(answer) + "\n")
 
 
 def respond(host: Host, hook: HookEvent, route: str, *, is_outdated: bool = False) -> Json | None:
-    if hook.moment == "start" and not hook.is_subagent:
-        _attempt(
-            lambda: hook.notices.extend(filter(None, [host.hooks.disable_notice(is_disabled())]))
-        )
+    """Do what a hook is for, and return the answer to its host, if there is one."""
+    is_start = hook.moment == "start"
+    if is_start and not hook.is_subagent:
+        hook.notices += filter(None, [_attempt(host.hooks.disable_notice, is_disabled())])
     if is_disabled():
-        if hook.moment == "start":
+        if is_start:
             register_session(host.id, hook.session_id, hook.transcript or "", now(), False)
         return host.hooks.answer(hook, None, None) if hook.notices else None
     watched = host.hooks if route == "shell" and isinstance(host.hooks, WatchedHooks) else None
-    if watched and (hook.moment == "limit" or hook.has_expired):
-        from harnez.agent import watch
+    if watched and hook.moment == "limit":
+        from harnez.agent.watchdog import stop_at_limit
 
-        if hook.moment == "limit":
-            return {"stopped": watch.stop_at_limit(watched, hook)}
-        _attempt(lambda: watch.stop_leftovers(watched, hook))
-    if watched and (message := stop_message()):
-        hook.note_stop(message)
-    steps = _Steps(host, hook)
-    # Each step stands alone: a full disk must not cost the call its time limit, say.
-    if hook.moment == "start":
-        _attempt(lambda: host.hooks.start_session(hook, route))
-    new_input = None
+        return {"stopped": stop_at_limit(watched, hook)}
+    if watched:
+        _follow_stop(watched, hook)
+    steps, new_input = _Steps(host, hook), None
+    if is_start:
+        _attempt(host.hooks.start_session, hook, route)
     if hook.moment == "before":
         if watched and not host.has_shim:
-            _attempt(lambda: watched.keep_limit(hook, steps.context))
-        new_input = _attempt(lambda: host.hooks.before_call(hook, route, steps.context))
-        # Only a few calls come here, and all come afterwards.
+            _attempt(watched.keep_limit, hook, steps.context)
+        new_input = _attempt(host.hooks.before_call, hook, route, steps.context)
+        # On these routes the hook after the call records it, since only a few calls come here.
         if watched or route == "observe":
             return host.hooks.answer(hook, None, new_input)
     _attempt(steps.register_session)
     # A shim can show the person a notice only at a turn's end.
-    if is_outdated and (hook.moment == "end" or (hook.moment == "start" and not host.has_shim)):
+    if is_outdated and (hook.moment == "end" or (is_start and not host.has_shim)):
         _attempt(steps.ask_for_install)
     if hook.moment == "end":
         from harnez.daemon.launch import wake
 
         wake()
         if watched and not host.has_shim:
-            from harnez.agent.watch import note_end_of_turn
-
-            _attempt(lambda: note_end_of_turn(hook.session_id))
+            _attempt(steps.note_end_of_turn)
         # Text for the agent would make it go on, so tips wait.
         _attempt(steps.give_verdict)
         return host.hooks.answer(hook, None, None) if hook.notices else None
@@ -116,49 +108,59 @@ def respond(host: Host, hook: HookEvent, route: str, *, is_outdated: bool = Fals
         _attempt(steps.store_receipts)
         _attempt(steps.record_and_advise)
     else:
-        _attempt(
-            lambda: quiet.allow_skipping(hook.session_id, quiet.MAX_CALLS, quiet.MAX_SKIP_SECONDS)
-        )
-    if hook.moment == "start":
+        _attempt(quiet.allow_skipping, hook.session_id, quiet.MAX_CALLS, quiet.MAX_SKIP_SECONDS)
+    if is_start:
         _attempt(steps.maintain_store)
         _attempt(steps.tell_of_broken_config)
-    if hook.moment == "start" or (hook.subagent_to_brief and _is_first_result(hook)):
-        _attempt(lambda: steps.give_briefing(route))
-        _attempt(steps.give_rules)
-    tips = [f"harnez tip: {line}" for line in [*hook.tips, *steps.tips]]
-    text = "\n".join([*steps.opening, *tips]) or None
+    lines = []
+    if is_start or (hook.subagent_to_brief and _attempt(_is_first_result, hook)):
+        lines = _attempt(_opening, host, hook, route, steps.context) or []
+    text = "\n".join([*lines, *(f"harnez tip: {tip}" for tip in hook.tips + steps.tips)]) or None
     return host.hooks.answer(hook, text, new_input) if text or new_input or hook.notices else None
 
 
-def _is_first_result(hook: HookEvent) -> bool:
-    """The host's gate looks for this file too."""
-    name = "".join(c for c in hook.subagent_to_brief or "" if c.isalnum() or c in "_-")[:100]
-    path = call_file(hook.session_id, f"briefed-{name}")
+def _attempt(step: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
+    """Run a step, and log its error: a full disk must not cost the call its time limit, say."""
     try:
-        paths.make_private_dir(os.path.dirname(path))
-        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-    except OSError:
-        return False
-    return True
-
-
-def _attempt(step: Callable[[], Json | None]) -> Json | None:
-    try:
-        return step()
+        return step(*args, **kwargs)
     except Exception as error:
         log_error("hook", error)
         return None
 
 
+def _follow_stop(hooks: WatchedHooks, hook: HookEvent) -> None:
+    """Finish with a call that was stopped at its limit, by the host or by the watchdog."""
+    # A host's own timeout reaches only the process group. Its shim has marked the others.
+    if hook.has_expired and (mark := hooks.mark_of(hook)):
+        from harnez.runner.host_shell import stop_marked
+
+        _attempt(stop_marked, *mark)
+    if message := stop_message():
+        hook.note_stop(message)
+
+
+def _is_first_result(hook: HookEvent) -> bool:
+    """Tell whether this is a subagent's first result. The host's gate looks for the file too."""
+    name = "".join(c for c in hook.subagent_to_brief or "" if c.isalnum() or c in "_-")[:100]
+    return paths.create_once(call_file(hook.session_id, f"briefed-{name}"))
+
+
+def _opening(host: Host, hook: HookEvent, route: str, context: ProjectContext) -> list[str]:
+    from harnez.agent.briefing import briefing, rules_for_session
+
+    advice = _attempt(briefing, host, hook, route, context)
+    return list(filter(None, [advice, _attempt(rules_for_session, host, hook, context)]))
+
+
 class _Steps:
+    """The parts of a hook's work, each of which may fail without the others."""
+
     def __init__(self, host: Host, hook: HookEvent) -> None:
         self.host = host
         self.hook = hook
         self.context = ProjectContext(hook.cwd)
         self.session = Session(host.id, hook.session_id, os.environ.get("HARNEZ_SESSION"))
         self.tips: list[str] = []
-        self.opening: list[str] = []
-        """What the agent is told when its session starts."""
 
     def register_session(self) -> None:
         host, hook = self.host, self.hook
@@ -179,7 +181,6 @@ class _Steps:
 
     def ask_for_install(self) -> None:
         """Tell the person which settings still hold the hooks of an earlier release."""
-        from harnez.core.launcher import RELINK
         from harnez.journal.installs import load_installs
 
         host, root = self.host, self.context.project.root
@@ -189,7 +190,7 @@ class _Steps:
             (" --scope project", host.settings_path(root)),
         ):
             text = read_text(path, errors="replace") if os.path.isfile(path) else ""
-            if f"harnez hook {host.id}" in text and RELINK not in text:
+            if f"harnez hook {host.id}" in text and launcher.RELINK not in text:
                 commands.append(f"`harnez install {host.id}{scope}`")
         is_installed = any(e.host == host.id and e.covers(root, now()) for e in load_installs())
         if commands and is_installed and is_first_today("entry point", host.id, root, urgent=False):
@@ -214,11 +215,10 @@ class _Steps:
         if is_due("hook"):
             clean_up()
 
-    def give_briefing(self, route: str) -> None:
-        from harnez.agent.briefing import briefing
-
-        if text := briefing(self.host, self.hook, route, self.context):
-            self.opening.append(text)
+    def note_end_of_turn(self) -> None:
+        """Let the watchdog of a call that never started know that it need not look any longer."""
+        with SessionState(self.hook.session_id) as state:
+            state.turn_ended_at = time.monotonic()
 
     def give_verdict(self) -> None:
         context = self.context
@@ -228,12 +228,6 @@ class _Steps:
             with SessionState(context.session_name(self.session)) as state:
                 if line := verdict(self.host, self.hook, context, state):
                     self.hook.notices.append(line)
-
-    def give_rules(self) -> None:
-        from harnez.agent.session_rules import rules_for_session
-
-        if rules := rules_for_session(self.host, self.hook, self.context):
-            self.opening.append(rules)
 
     def store_receipts(self) -> None:
         for receipt in self.hook.receipts:
@@ -261,14 +255,8 @@ class _Steps:
             self._count_calls(len(commands), state)
             for command in commands:
                 self._count_ratings(command, state)
-            has_failed = False
-            for seen, event in zip(calls, events, strict=True):
-                if result := event.get("status_result"):
-                    state.note_step_result(event["ref"] or "", result)
-                if failure := as_failure(self.host, hook, seen, event, context):
-                    self.tips += failure_tips(failure, state)
-                    has_failed = True
-            if commands and not has_failed:
+            failed = [self._advise(*pair, state) for pair in zip(calls, events, strict=True)]
+            if commands and not any(failed):
                 if tip := state.waiting_request or quiet.nudge(state, context):
                     self.tips.append(tip)
                 state.waiting_request = None
@@ -277,11 +265,25 @@ class _Steps:
             calls_left = 0 if state.held_tips or state.waiting_request else calls_left - 1
             quiet.allow_skipping(hook.session_id, calls_left, seconds_left)
 
+    def _advise(self, seen: Observation, event: Event, state: SessionState) -> bool:
+        """Add the tips for a call that has failed, and tell whether it has."""
+        if result := event.get("status_result"):
+            remember(state.step_results, event["ref"] or "", result)
+        endings = (event.get("status"), result, event.get("output_result"))
+        if "failed" not in endings and "timeout" not in endings:
+            return False  # Most calls are spared the imports below.
+        from harnez.agent.tips.failure import as_failure
+        from harnez.agent.tips.on_failure import failure_tips
+
+        if failure := as_failure(self.host, self.hook, seen, event, self.context):
+            self.tips += failure_tips(failure, state)
+        return failure is not None
+
     def _event(self, seen: Observation) -> Event:
         errexit_works = self.host.errexit_works
         event = call_event(seen, self.context, self.session, "hook", errexit_works=errexit_works)
         if seen.get("output") is not None and may_drop_status(seen.get("command") or ""):
-            _attempt(lambda: self._judge_masked(seen, event))
+            _attempt(self._judge_masked, seen, event)
         return event
 
     def _judge_masked(self, seen: Observation, event: Event) -> None:
@@ -299,7 +301,7 @@ class _Steps:
             judge_steps(event, seen["command"] or "", statuses, output, self.context, values)
 
     def _count_calls(self, seen_now: int, state: SessionState) -> None:
-        """Where hooks run both before and after a call, only the first counts it."""
+        """Count calls. Where hooks run both before and after one, only the first counts it."""
         count = quiet.take_skipped_count(self.hook.session_id)
         if self.hook.moment == "before":
             state.counts_before = True
@@ -308,7 +310,7 @@ class _Steps:
         quiet.count_calls(state, count)
 
     def _count_ratings(self, command: str, state: SessionState) -> None:
-        """From a sandbox, `harnez rate` cannot reach the session's state itself."""
+        """Count each `harnez rate` in a command, as from a sandbox it cannot reach the state."""
         for rating in rate_commands_in(command):
             state.count_rating()
             if rating and rating.ticket:

@@ -4,7 +4,7 @@ import os
 import re
 
 from harnez.agent.seen_calls import call_in_transcript
-from harnez.agent.tips.state import SessionState
+from harnez.agent.state import SessionState
 from harnez.calls.call import Call
 from harnez.calls.context import MAX_NAME_CHARS, ProjectContext
 from harnez.calls.observation import call_id

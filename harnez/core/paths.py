@@ -37,7 +37,7 @@ def existing(file: StoreFile) -> Iterator[tuple[str, str]]:
     """Yield what matches a file's patterns in the store and its spools: folder, relative path."""
     import glob
 
-    for top in (store(), *spools()):
+    for top in store_and_spools():
         for pattern in file.patterns:
             for name in sorted(glob.glob(pattern, root_dir=top, include_hidden=True)):
                 yield top, name
@@ -69,6 +69,16 @@ def make_private_dir(path: str) -> str:
         except FileExistsError:
             pass
     return path
+
+
+def create_once(path: str) -> bool:
+    """Create an empty private file. Of processes that race to do so, only one gets True."""
+    make_private_dir(os.path.dirname(path))
+    try:
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+    except FileExistsError:
+        return False
+    return True
 
 
 def is_private(path: str) -> bool:
@@ -115,6 +125,11 @@ def spool_in(folder: str) -> str:
 def spools() -> list[str]:
     """Return the folders that stood in for the store when it could not be written."""
     return list(filter(is_private, map(spool_in, temporary_folders())))
+
+
+def store_and_spools() -> list[str]:
+    """Return the folders to read from."""
+    return [store(), *spools()]
 
 
 def store_then_spools() -> Iterator[str]:

@@ -19,8 +19,7 @@ from harnez.hosts import HOSTS
 from harnez.ingest.access import catch_up
 from harnez.ingest.cursors import Cursor, key_of, load_cursors
 from harnez.ingest.sources import backlog, followed_transcripts, history_of, journal_files
-from harnez.journal.recording import days_with_losses
-from harnez.journal.writer import collect_project_spool
+from harnez.journal.writer import collect_project_spool, days_with_losses
 from harnez.reports.unread import unread_calls
 from harnez.store import schema
 from harnez.store.connection import database_path

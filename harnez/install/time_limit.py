@@ -11,7 +11,7 @@ from harnez.core.files import remove, write_atomically
 from harnez.hosts.base import Host
 from harnez.ingest.sources import history_of
 from harnez.journal.installs import Install, active_installs, save_install
-from harnez.runner.command_limits import entries_for
+from harnez.runner.limits import entries_for
 from harnez.shell.classify import classify
 from harnez.textfiles.toml_file import TomlFile, spelling
 

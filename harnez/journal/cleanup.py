@@ -26,7 +26,7 @@ def is_due(who: str) -> bool:
 
 def clean_up() -> list[session_registry.RegisteredSession]:
     """Delete old files. Returns the stale registrations that only ingestion can judge."""
-    for top in (paths.store(), *paths.spools()):
+    for top in paths.store_and_spools():
         for file in store_files.ALL:
             if file.max_age:
                 _delete_older(os.path.join(top, file.name), time.time() - file.max_age)

@@ -8,22 +8,6 @@ from harnez.core import paths, store_files
 from harnez.core.hashing import short_hash
 
 
-def register_session(
-    host_id: str, session_id: str, transcript: str, at: int, recording: bool
-) -> None:
-    """Add a line to the session's file: time, `on` or `off`, host, session and transcript."""
-    folder = paths.make_private_dir(paths.in_store(store_files.SESSION_REGISTRY))
-    line = "\t".join([str(at), "on" if recording else "off", host_id, session_id, transcript])
-    with open(os.path.join(folder, short_hash(host_id, session_id)), "ab") as file:
-        file.write(os.fsencode(line.replace("\n", " ")) + b"\n")
-
-
-def is_registered(host_id: str, session_id: str) -> bool:
-    return os.path.exists(
-        paths.in_store(store_files.SESSION_REGISTRY, short_hash(host_id, session_id))
-    )
-
-
 class RegisteredSession:
     def __init__(self, path: str, host_id: str, session_id: str) -> None:
         self.path = path
@@ -38,16 +22,31 @@ class RegisteredSession:
         return next((on for since, on in reversed(self.switches) if since <= at), None)
 
 
+def _path(host_id: str, session_id: str) -> str:
+    return paths.in_store(store_files.SESSION_REGISTRY, short_hash(host_id, session_id))
+
+
+def register_session(
+    host_id: str, session_id: str, transcript: str, at: int, recording: bool
+) -> None:
+    """Add a line to the session's file: time, `on` or `off`, host, session and transcript."""
+    paths.make_private_dir(paths.in_store(store_files.SESSION_REGISTRY))
+    line = "\t".join([str(at), "on" if recording else "off", host_id, session_id, transcript])
+    with open(_path(host_id, session_id), "ab") as file:
+        file.write(os.fsencode(line.replace("\n", " ")) + b"\n")
+
+
+def is_registered(host_id: str, session_id: str) -> bool:
+    return os.path.exists(_path(host_id, session_id))
+
+
 def registered_sessions() -> list[RegisteredSession]:
+    folder = paths.in_store(store_files.SESSION_REGISTRY)
     try:
-        names = os.listdir(paths.in_store(store_files.SESSION_REGISTRY))
+        names = os.listdir(folder)
     except OSError:
         return []
-    return [
-        session
-        for name in names
-        if (session := read_registration(paths.in_store(store_files.SESSION_REGISTRY, name)))
-    ]
+    return [session for name in names if (session := read_registration(f"{folder}/{name}"))]
 
 
 def read_registration(path: str) -> RegisteredSession | None:

@@ -1,7 +1,8 @@
 """Append events to the journal: JSON Lines, a file a day, many writers, no locks.
 
 A sandbox may let a command write nowhere but in the project. Its events then wait in a spool there,
-and the next hook or report that runs outside the sandbox moves them to the store.
+and the next hook or report that runs outside the sandbox moves them to the store. What keeps events
+from being recorded gets a warning, once a day.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import os
 import time
 
 from harnez.core import paths, store_files
+from harnez.core.errors import Instruction, warn
 from harnez.core.hashing import random_id, short_hash
 from harnez.core.project import Project, find_project
 
@@ -17,9 +19,69 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
+    from harnez.calls.context import ProjectContext
+    from harnez.calls.event import Event
+
 
 FORMAT = 1
 SANDBOX_ERRORS = (1, 30)  # EPERM, EROFS
+
+_LOST = "they are not recorded"
+
+
+def record(*events: Event) -> bool:
+    """Append to the journal, warning if that goes wrong. Returns whether the events are safe."""
+    try:
+        refused, consequence = append(*events), "their records wait in a temporary folder"
+        is_safe = True
+    except OSError as error:
+        refused, consequence, is_safe = error, _LOST, False
+    is_kept = is_safe or events[0]["source"] == "wrapper"  # The host's transcript has it too.
+    if not refused or (is_kept and events[0]["agent"] and refused.errno in SANDBOX_ERRORS):
+        return is_safe  # An agent's sandbox is expected to refuse the store.
+    if is_first_today(paths.store(), consequence, urgent=not is_safe):
+        problem = (
+            f"it cannot be written ({refused.strerror}). Make it writable or set HARNEZ_HOME; "
+            f"until then commands run and {consequence}."
+        )
+        warn(Instruction(paths.store(), "store", problem))
+    return is_safe
+
+
+def append(*events: Mapping[str, object]) -> OSError | None:
+    """Record events in the store, else in a spool.
+
+    Returns why the store could not take them, or raises that when no spool could either.
+    """
+    try:
+        return append_to(todays_file(), *events)
+    except OSError as refused:
+        if refused.errno not in SANDBOX_ERRORS and not isinstance(refused, PermissionError):
+            raise
+        try:
+            _append(_project_spool_file(find_project().root), _lines(events))
+        except OSError:
+            raise refused from None
+        return refused
+
+
+def append_to(name: str, *events: Mapping[str, object]) -> OSError | None:
+    """Do as `append` does, with any file of the store."""
+    data = _lines(events)
+    refused: OSError | None = None
+    for folder in paths.store_then_spools():
+        try:
+            _append(os.path.join(folder, name), data)
+        except OSError as error:
+            refused = refused or error
+        else:
+            return refused
+    assert refused is not None
+    raise refused
+
+
+def todays_file() -> str:
+    return time.strftime(f"{store_files.JOURNAL.name}/%Y-%m-%d.jsonl", time.gmtime())
 
 
 def encode(event: Mapping[str, object]) -> str:
@@ -41,45 +103,9 @@ def _quoted(text: str) -> str:
     return encode_basestring_ascii(text.encode(errors="replace").decode())
 
 
-def append(*events: Mapping[str, object]) -> OSError | None:
-    """Record events in the store, else in a spool.
-
-    Returns why the store could not take them, or raises that when no spool could either.
-    """
-    try:
-        return append_to(todays_file(), *events)
-    except OSError as refused:
-        if refused.errno not in SANDBOX_ERRORS and not isinstance(refused, PermissionError):
-            raise
-        try:
-            _append(_project_spool_file(find_project().root), _lines(events))
-        except OSError:
-            raise refused from None
-        return refused
-
-
-def todays_file() -> str:
-    return time.strftime(f"{store_files.JOURNAL.name}/%Y-%m-%d.jsonl", time.gmtime())
-
-
 def _lines(events: Iterable[Mapping[str, object]]) -> bytes:
     # The leading newline ends a line that a full disk or a crash left torn.
     return ("\n" + "\n".join(map(encode, events)) + "\n").encode()
-
-
-def append_to(name: str, *events: Mapping[str, object]) -> OSError | None:
-    """Do as `append` does, with any file of the store."""
-    data = _lines(events)
-    refused: OSError | None = None
-    for folder in paths.store_then_spools():
-        try:
-            _append(os.path.join(folder, name), data)
-        except OSError as error:
-            refused = refused or error
-        else:
-            return refused
-    assert refused is not None
-    raise refused
 
 
 def _append(path: str, data: bytes) -> None:
@@ -143,3 +169,35 @@ def collect_project_spool(project: Project) -> None:
             os.rmdir(folder)
     except OSError:
         pass
+
+
+def is_first_today(*subject: str, urgent: bool = True) -> bool:
+    """Tell whether today is the first time that `subject` comes up, and remember that it did.
+
+    Where nothing can be remembered, the answer is `urgent`.
+    """
+    day = time.strftime("%Y-%m-%d", time.gmtime())
+    name = f"{store_files.WARNED.name}/{day}-{short_hash(*subject)}"
+    if any(os.path.exists(os.path.join(spool, name)) for spool in paths.spools()):
+        return False
+    for folder in paths.store_then_spools():
+        try:
+            return paths.create_once(os.path.join(folder, name))
+        except OSError:
+            continue
+    return urgent
+
+
+def days_with_losses() -> list[str]:
+    """Return the recent days on which an event was lost. A full disk often takes an empty file."""
+    mark = f"-{short_hash(paths.store(), _LOST)}"
+    names = [os.path.basename(name) for _, name in paths.existing(store_files.WARNED)]
+    return sorted({name.removesuffix(mark) for name in names if name.endswith(mark)})
+
+
+def warn_about_config(context: ProjectContext) -> None:
+    if context.settings.problems and is_first_today(context.settings.stamp):
+        from harnez.config.load import load_config
+
+        for problem in load_config(context.project).problems:
+            warn(problem)

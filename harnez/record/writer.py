@@ -10,7 +10,7 @@ from harnez.calls.sessions import Session, call_file, write_call_file
 from harnez.core.environment import is_disabled
 from harnez.core.errors import HarnezError
 from harnez.core.files import read_text
-from harnez.journal.recording import record
+from harnez.journal.writer import record
 from harnez.shell.markers import TICKET
 
 

@@ -12,7 +12,6 @@ import time
 from harnez.core import platform
 from harnez.core.platform import send_signal
 from harnez.runner.limits import TIMED_OUT
-from harnez.runner.signal_sentinel import SignalSentinel, is_in_foreground
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from harnez.calls.event import Status
 else:
     import _signal as signal  # The public module imports enum, and so doubles the start-up time.
+
 
 _CANCELLING = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 _PASSED_ON = (*_CANCELLING, signal.SIGUSR1, signal.SIGUSR2)
@@ -40,6 +40,54 @@ class Result:
         self.port: int | None = None
         """The limit was reached by a server on this port."""
         self.suspended_s = 0.0
+
+
+class SignalSentinel:
+    """Tells a signal to the whole process group from one to harnez alone.
+
+    Ctrl-C and killpg reach the child by themselves, and it must not get them a second time. No
+    system call says how a signal was addressed, but one to the group also kills an idle sentinel.
+    """
+
+    def __init__(self) -> None:
+        self.pid = 0
+        self._start()
+
+    def _start(self) -> None:
+        pipe, self._pipe_in = os.pipe()  # It reads this pipe, so it never outlives harnez.
+        streams = [
+            (os.POSIX_SPAWN_DUP2, pipe, 0),
+            (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
+            (os.POSIX_SPAWN_DUP2, 1, 2),
+        ]
+        program = "/bin/cat" if os.path.exists("/bin/cat") else "cat"
+        try:
+            # QUIT would make it dump core.
+            self.pid = os.posix_spawnp(
+                program, ["cat"], {}, file_actions=streams, setsigmask=[signal.SIGQUIT]
+            )
+        except OSError:
+            self.pid = 0
+        os.close(pipe)
+
+    def also_got(self, number: int) -> bool:
+        """Tell whether a signal that harnez just got went to the whole group."""
+        if number == signal.SIGQUIT:
+            return _is_in_foreground()
+        time.sleep(0.02)  # A host that signals a whole tree does so one process at a time.
+        # A process keeps the first fatal signal that it got, so a KILL now shows an earlier one.
+        ended_by = self.dismiss()
+        self._start()
+        return ended_by == number
+
+    def dismiss(self) -> int | None:
+        """End the sentinel, and return the signal that it died of."""
+        pid, self.pid = self.pid, 0
+        if not pid:
+            return None
+        send_signal(pid, signal.SIGKILL)
+        os.close(self._pipe_in)  # Where a sandbox forbids signals, this ends it.
+        return os.WTERMSIG(os.waitpid(pid, 0)[1])
 
 
 class Runner:
@@ -115,7 +163,7 @@ class Runner:
                     send_signal(child, number)
             elif number in _STOPPING:
                 # A terminal signals the whole group, and the child may need time to tidy it.
-                if number == signal.SIGTSTP and not is_in_foreground():
+                if number == signal.SIGTSTP and not _is_in_foreground():
                     send_signal(child, number)
             elif (status := _reap(child, sentinel)) is not None:
                 if not os.WIFSTOPPED(status):
@@ -138,8 +186,8 @@ class Runner:
                 return result
         code = os.waitstatus_to_exitcode(status)
         cancelled |= not signal.sigpending().isdisjoint(_CANCELLING)
-        verdict: Status = "ok" if code == 0 else "failed"
-        result = Result(code if code >= 0 else 128 - code, "cancelled" if cancelled else verdict)
+        ending: Status = "ok" if code == 0 else "failed"
+        result = Result(code if code >= 0 else 128 - code, "cancelled" if cancelled else ending)
         result.killed_by = -code if code < 0 else None
         return result
 
@@ -154,6 +202,25 @@ class Runner:
         signal.pthread_sigmask(signal.SIG_BLOCK, self._awaited)
         self._suspended_s += time.monotonic() - began
         signal.setitimer(signal.ITIMER_REAL, left)
+
+
+def pass_on_interrupt(result: Result) -> None:
+    """Die of Ctrl-C if the command did. Only then does a shell leave its loop.
+
+    It reports 130 either way.
+    """
+    if result.killed_by == signal.SIGINT and os.getsid(0) != os.getpid() and _is_in_foreground():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+        os.kill(os.getpid(), signal.SIGINT)
+
+
+def _is_in_foreground() -> bool:
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False
 
 
 def _has_terminal() -> bool:
@@ -177,17 +244,6 @@ def _reap(child: int, sentinel: SignalSentinel) -> int | None:
     except ChildProcessError:
         pass
     return found
-
-
-def die_of(number: int) -> None:
-    """End this process by the signal that ended the command, leaving no core of its own."""
-    import resource
-
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if number != signal.SIGKILL:
-        signal.signal(number, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, {number})
-    os.kill(os.getpid(), number)
 
 
 def _find(name: str, env: dict[str, str]) -> str:

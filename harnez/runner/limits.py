@@ -10,7 +10,17 @@ from harnez.core import paths
 from harnez.core.durations import format_duration, parse_duration
 from harnez.core.errors import Instruction
 from harnez.core.text import quoted
+from harnez.journal.writer import is_first_today
 from harnez.shell.markers import LIMIT_NAMES, Markers
+from harnez.shell.parse import parse
+from harnez.shell.words import Words, name_of, peel, shell_text, verbs_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from harnez.config.cached import CommandLimit
+
 
 GRACE_SECONDS = 5.0
 TIMED_OUT = 124
@@ -18,6 +28,8 @@ NOT_RUN = 125
 TIMEOUT_SIGN = "harnez exec:timeout — "
 """How the message of a limit starts, by which a host's output is known to tell of one."""
 STOPPED_AFTER = "stopped after "
+
+_MAX_SHELL_DEPTH = 4
 
 
 class Limit:
@@ -31,6 +43,11 @@ class Limit:
         """The host enforces it, often by moving the call to the background."""
         self.is_for_this_command = False
         """A marker or `[exec.limits]` gave it, so a host's shorter timeout should make room."""
+
+    @property
+    def own_seconds(self) -> float | None:
+        """Return the seconds after which harnez itself must stop the command, if it must."""
+        return None if self.is_hosts else self.seconds
 
     @classmethod
     def from_fields(cls, fields: dict[str, object]) -> Limit:
@@ -93,6 +110,14 @@ def bad_markers(markers: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(name, value) for name, value in markers if parse_duration(value) is None]
 
 
+def inherited_marker_warning() -> Instruction | None:
+    """Return, once a day, what to say of a bad limit in the environment."""
+    for name, value in bad_markers(inherited_markers()):
+        if is_first_today(name, value, urgent=False):
+            return not_a_duration(name, value, "until your profile is fixed, it is ignored")
+    return None
+
+
 def _explicit_limit(markers: Markers) -> Limit | None:
     """Return the longest limit in the command's text, else the one in the environment."""
     for given in (markers.limits, inherited_markers()):
@@ -137,15 +162,14 @@ def would_lower(seconds: float, task: str, settings: Settings) -> Instruction | 
 
 
 def _configured_limit(command: str, settings: Settings) -> Limit:
-    if any(entry["sign"] in command for entry in settings.command_limits):
-        from harnez.runner.command_limits import entries_for
-
+    entries = settings.command_limits
+    may_fit = any(entry["sign"] in command for entry in entries)  # Spares most calls the parser.
+    if may_fit and (found := entries_for(command, entries)):
         limits = [
             Limit(entry["seconds"], _source(entry["path"]), f"exec.limits in {entry['path']}")
-            for entry in entries_for(command, settings.command_limits)
+            for entry in found
         ]
-        if limits:
-            return _for_this_command(limits)
+        return _for_this_command(limits)
     seconds, path = settings["exec.timeout"], settings.sources.get("exec.timeout")
     if path is None:
         return Limit(seconds, "default", "harnez's default")
@@ -157,6 +181,7 @@ def _source(config_path: str) -> str:
 
 
 def _for_this_command(limits: list[Limit]) -> Limit:
+    """Return the longest of the limits, marked as chosen for this one command."""
     longest = max(limits, key=_length)
     longest.is_for_this_command = True
     return longest
@@ -164,3 +189,32 @@ def _for_this_command(limits: list[Limit]) -> Limit:
 
 def _length(limit: Limit) -> float:
     return limit.seconds or float("inf")
+
+
+def entries_for(command: str, entries: list[CommandLimit]) -> list[CommandLimit]:
+    """Return, for each step that has any, the first of `entries` that fits it."""
+    found = []
+    for forms in _steps(command, _MAX_SHELL_DEPTH):
+        fitting = (entry for entry in entries if any(_starts(f, entry["words"]) for f in forms))
+        if entry := next(fitting, None):
+            found.append(entry)
+    return found
+
+
+def _steps(command: str, depth: int) -> Iterator[list[Words]]:
+    """Yield each step's words, with and without each wrapper: `uv run pytest` is `pytest` too."""
+
+    for step in parse(command).commands:
+        layers, forms, words = peel(step.words), [], step.words
+        for name, arguments in layers:
+            forms.append(words)
+            words = words[len(name.split()) + len(arguments) :]
+        if verbs := verbs_of(*layers[-1]):  # `make -C sub test` is `make test`.
+            forms.append([layers[-1][0], *verbs])
+        yield forms
+        if depth and (script := shell_text(*layers[-1])):
+            yield from _steps(script, depth - 1)
+
+
+def _starts(words: Words, leading: list[str]) -> bool:
+    return name_of(words) == name_of([*leading]) and words[1 : len(leading)] == leading[1:]

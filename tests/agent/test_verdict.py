@@ -1,7 +1,7 @@
 import pytest
 
 from harnez.agent.hook import respond
-from harnez.agent.tips.state import SessionState
+from harnez.agent.state import SessionState
 from harnez.hosts import adapter
 from tests.hosts.claude_code.samples import SESSION, Transcript, payload
 

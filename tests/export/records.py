@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime
 
-from harnez.agent.rate_arguments import read_arguments
+from harnez.agent.rate import read_arguments
 from harnez.calls.context import ProjectContext
 from harnez.calls.observation import call_event
 from harnez.calls.ratings import rating_event

@@ -1,7 +1,7 @@
 import pytest
 
+from harnez.agent.exec_command import Request
 from harnez.calls.context import ProjectContext
-from harnez.runner.execute import Request
 from harnez.runner.limits import choose_limit, native_limit
 from tests.in_process import environment
 
@@ -13,8 +13,7 @@ TWO_SECONDS, TWO_MINUTES = (2, False), (120, False)
 
 
 def limit_of(script, native):
-    request = Request()
-    request.set_command(["bash", "-c", script])
+    request = Request(["--", "bash", "-c", script])
     given = native_limit(*native, is_hosts=False)
     limit = choose_limit(request.command, request.markers, given, ProjectContext().settings)
     return limit.seconds, limit.source

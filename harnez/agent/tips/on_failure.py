@@ -1,29 +1,31 @@
 """What to tell the agent when a call has failed."""
 
-from __future__ import annotations
+from typing import TypedDict
 
-from typing import TYPE_CHECKING
-
-from harnez.agent.tips.failure import Failure
-from harnez.agent.tips.last_success import has_passed_since
+from harnez.agent.state import SessionState, remember
+from harnez.agent.tips.corrections import quoting_tip, recall_tip
+from harnez.agent.tips.failure import MAX_CALLS_APART, Failure, has_passed_since
 from harnez.agent.tips.origin import note_first_failure, origin_tip
-from harnez.agent.tips.quoting import quoting_tip
 from harnez.agent.tips.rating import rating_tips
-from harnez.agent.tips.recall import recall_tip
 from harnez.agent.tips.rules import rule_tip
-from harnez.agent.tips.state import SessionState
 from harnez.core.text import printable
+from harnez.failures.signatures import Signature
 from harnez.runner.limits import TIMEOUT_SIGN
 
-if TYPE_CHECKING:
-    from harnez.agent.tips.state import Streak
-
-
 _WARN_AT = (3, 6, 12, 24, 48, 96)
-_MAX_REMEMBERED = 20
-_MAX_CALLS_APART = 20
 # No hook sees another tool succeed, so its failures are a streak only in quick succession.
 _MAX_TOOL_GAP_MICROSECONDS = 60_000_000
+
+
+class Streak(TypedDict):
+    """Failures in a row with one signature. The other fields are of the last one."""
+
+    signature: str
+    length: int
+    digest: str | None
+    ref: str | None
+    at: int
+    calls: int
 
 
 def failure_tips(failure: Failure, state: SessionState) -> list[str]:
@@ -49,27 +51,17 @@ def _silent_step(failure: Failure) -> str | None:
 
 
 def _best_advice(failure: Failure, state: SessionState) -> str | None:
-    """A first failure gets what is known to cure it, and a later one what is news by then."""
-    from harnez.failures.signatures import Signature
-
-    call = failure.call
-    signature = Signature(call.signature or "", call.signature_text or "", call.failure_class or "")
-    times = _count_repeats(failure, signature.id, state)
-    note_first_failure(failure, signature.id, state)
+    """Return what is known to cure a first failure, and for a later one what is news by then."""
+    call, context = failure.call, failure.context
+    signature = Signature(failure.signature, call.signature_text or "", call.failure_class or "")
+    times = _count_repeats(failure, state)
+    note_first_failure(failure, state)
     # One signature stands for every word that zsh refuses, so a repeat needs its cure too.
     if cure := quoting_tip(failure):
-        return " ".join(filter(None, (rule_tip(failure.context, signature), cure)))
+        return " ".join(filter(None, (rule_tip(context, signature), cure)))
     if times == 1:
-        return (
-            rule_tip(failure.context, signature)
-            or recall_tip(failure, signature.id)
-            or origin_tip(failure, signature.id, state)
-        )
-    return (
-        _repeat_tip(times)
-        or origin_tip(failure, signature.id, state)
-        or rule_tip(failure.context, signature)
-    )
+        return rule_tip(context, signature) or recall_tip(failure) or origin_tip(failure, state)
+    return _repeat_tip(times) or origin_tip(failure, state) or rule_tip(context, signature)
 
 
 def _repeat_tip(times: int) -> str | None:
@@ -81,31 +73,28 @@ def _repeat_tip(times: int) -> str | None:
     )
 
 
-def _count_repeats(failure: Failure, signature: str, state: SessionState) -> int:
+def _count_repeats(failure: Failure, state: SessionState) -> int:
     """Count the failures of one program since it last passed or failed in another way."""
     call = failure.call
     name = f"{call.subagent_id or ''} {call.name}"
-    last = state.streaks.pop(name, None)
-    if last is None or not _continues(last, failure, signature, state):
-        length = 1
-    elif last["ref"] == call.id:  # A host may report one failure to two hooks.
-        length = last["length"]
-    else:
-        length = last["length"] + 1
-    state.streaks[name] = {
-        "signature": signature,
+    last, length = state.streaks.get(name), 1
+    if last and last["signature"] == failure.signature and _continues(last, failure, state):
+        # A host may report one failure to two hooks.
+        length = last["length"] if last["ref"] == call.id else last["length"] + 1
+    streak: Streak = {
+        "signature": failure.signature,
         "length": length,
         "digest": call.digest,
         "ref": call.id,
         "at": failure.at,
         "calls": state.calls,
     }
-    state.streaks = dict([*state.streaks.items()][-_MAX_REMEMBERED:])
+    remember(state.streaks, name, streak)
     return length
 
 
-def _continues(last: Streak, failure: Failure, signature: str, state: SessionState) -> bool:
-    if last["signature"] != signature or state.calls - last["calls"] > _MAX_CALLS_APART:
+def _continues(last: Streak, failure: Failure, state: SessionState) -> bool:
+    if state.calls - last["calls"] > MAX_CALLS_APART:
         return False
     if last["digest"] and failure.call.program:
         return not has_passed_since(failure, last["digest"], last["at"])

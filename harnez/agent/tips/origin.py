@@ -1,56 +1,58 @@
 """Say when a failing check is flaky, or was failing before the session's first edit."""
 
-from __future__ import annotations
-
 import re
 import time
-from typing import TYPE_CHECKING
+from typing import TypedDict
 
 from harnez.advice import recall_file
-from harnez.agent.tips.failure import Failure
-from harnez.agent.tips.last_success import has_passed_since
-from harnez.agent.tips.state import SessionState
+from harnez.agent.seen_calls import call_in_transcript
+from harnez.agent.state import MAX_REMEMBERED, SessionState
+from harnez.agent.tips.failure import Failure, has_passed_since
 from harnez.calls.digest import digest
 from harnez.core.text import printable
+from harnez.failures.origins import origin
+from harnez.failures.signatures import is_vague
 
-if TYPE_CHECKING:
-    from harnez.agent.tips.state import FirstFailure
-
-_MAX_REMEMBERED = 50
 _MAX_CHARS = 20_000
 
 
-def note_first_failure(failure: Failure, signature: str, state: SessionState) -> None:
-    if failure.call.check_result and len(state.first_failures) < _MAX_REMEMBERED:
-        state.first_failures.setdefault(signature, _as_seen(failure))
+class FirstFailure(TypedDict):
+    at: int
+    digest: str | None
+    lines: list[str]
 
 
-def origin_tip(failure: Failure, signature: str, state: SessionState) -> str | None:
+def note_first_failure(failure: Failure, state: SessionState) -> None:
+    if failure.call.check_result and len(state.first_failures) < MAX_REMEMBERED:
+        first = FirstFailure(
+            at=failure.at, digest=failure.call.digest, lines=_hashed_lines(failure)
+        )
+        state.first_failures.setdefault(failure.signature, first)
+
+
+def origin_tip(failure: Failure, state: SessionState) -> str | None:
     """Return the tip on a failed check's origin, once in a session for each signature."""
-    first = state.first_failures.get(signature)
+    first = state.first_failures.get(failure.signature)
     if not (first and failure.call.check_result):
         return None
-    tip = _flaky(failure, signature)
-    is_same = set(_as_seen(failure)["lines"]) <= set(first["lines"])
-    if not tip and first["at"] != failure.at and is_same:
+    tip = _flaky(failure)
+    if not tip and first["at"] != failure.at and set(_hashed_lines(failure)) <= set(first["lines"]):
         tip = _preexisting(failure, first, state)
     if tip:
-        state.first_failures[signature] = None
+        state.first_failures[failure.signature] = None
     return tip
 
 
-def _as_seen(failure: Failure) -> FirstFailure:
+def _hashed_lines(failure: Failure) -> list[str]:
     """Hash the lines that tell of a failure: a signature names only the first fault of several."""
-    error = (failure.seen.get("error") or failure.seen.get("output") or "")[-_MAX_CHARS:]
-    telling = re.findall(r"(?im)^.*(?:fail|error).*$", error)
-    plain = (re.sub(r"\d+(?! fail| error|\d)", "", line) for line in telling[:_MAX_REMEMBERED])
-    lines = [digest(line)[:8] for line in plain]
-    return {"at": failure.at, "digest": failure.call.digest, "lines": lines}
+    telling = re.findall(r"(?im)^.*(?:fail|error).*$", failure.raw_output[-_MAX_CHARS:])
+    plain = (re.sub(r"\d+(?! fail| error|\d)", "", line) for line in telling[:MAX_REMEMBERED])
+    return [digest(line)[:8] for line in plain]
 
 
-def _flaky(failure: Failure, signature: str) -> str | None:
+def _flaky(failure: Failure) -> str | None:
     try:
-        times, day = recall_file.read(failure.context.project_key)["flaky"][signature]
+        times, day = recall_file.read(failure.context.project_key)["flaky"][failure.signature]
         how_often = "once" if times == 1 else f"{times:d} times"
     except recall_file.SHAPE_ERRORS:
         return None
@@ -61,8 +63,6 @@ def _flaky(failure: Failure, signature: str) -> str | None:
 
 
 def _preexisting(failure: Failure, first: FirstFailure, state: SessionState) -> str | None:
-    from harnez.failures.origins import origin
-    from harnez.failures.signatures import is_vague
 
     if is_vague(failure.call.signature_text or ""):
         return None
@@ -81,7 +81,6 @@ def _preexisting(failure: Failure, first: FirstFailure, state: SessionState) -> 
 
 
 def _first_edit_at(failure: Failure) -> int | None:
-    from harnez.agent.seen_calls import call_in_transcript
 
     host, main = failure.host, failure.hook.transcript
     firsts = []

@@ -8,7 +8,7 @@ which Python wants to run again.
 import os
 import time
 
-from harnez.agent.tips.state import SessionState
+from harnez.agent.state import SessionState
 from harnez.calls.context import ProjectContext
 from harnez.core import paths
 from harnez.core.files import read_text, remove, write_atomically

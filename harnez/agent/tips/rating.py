@@ -2,9 +2,8 @@
 
 import os
 
-from harnez.agent.tips.failure import Failure
-from harnez.agent.tips.last_success import has_passed_since
-from harnez.agent.tips.state import SessionState
+from harnez.agent.state import SessionState, remember
+from harnez.agent.tips.failure import MAX_CALLS_APART, Failure, has_passed_since
 from harnez.calls.observation import call_id
 from harnez.calls.sessions import Session
 from harnez.core.hashing import short_hash
@@ -15,8 +14,6 @@ from harnez.shell.markers import TICKET, markers_in_text
 _MAX_IGNORED_TIPS = 3
 """Tips that may go unanswered before they thin out."""
 _MAX_DOUBLINGS = 5
-_MAX_CALLS_APART = 20
-_MAX_REMEMBERED = 50
 _PARALLEL_MICROSECONDS = 1_000_000
 
 
@@ -78,10 +75,9 @@ def _tips_to_withhold(ignored: int) -> int:
 def _was_failing_already(failure: Failure, state: SessionState) -> bool:
     call = failure.call
     key = call.digest or short_hash(call.tool, call.error or "")
-    last = state.last_failures.pop(key, None)
-    state.last_failures[key] = {"at": failure.at, "calls": state.calls}
-    state.last_failures = dict([*state.last_failures.items()][-_MAX_REMEMBERED:])
-    if last is None or state.calls - last["calls"] > _MAX_CALLS_APART:
+    last = state.last_failures.get(key)
+    remember(state.last_failures, key, {"at": failure.at, "calls": state.calls})
+    if last is None or state.calls - last["calls"] > MAX_CALLS_APART:
         return False
     return not has_passed_since(failure, call.digest, last["at"])
 

@@ -15,9 +15,8 @@ from harnez.hosts.claude_code import limits
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.markers import Removed, markers_to_remove, wildcard_rule
 from harnez.hosts.rewrite import rewritten
-from harnez.journal.recording import record
-from harnez.runner.execute import inherited_marker_warning
-from harnez.runner.limits import Limit, bad_markers, not_a_duration
+from harnez.journal.writer import record
+from harnez.runner.limits import Limit, bad_markers, inherited_marker_warning, not_a_duration
 from harnez.shell.markers import EXPECT, TICKET, markers_in_text
 
 Rules = Callable[[], list[str]]

@@ -51,7 +51,8 @@ def test_the_real_hook_recalls_the_commonest_fix_without_the_database(harnez):
     (harnez.store / "harnez.duckdb").write_bytes(b"not a database")
     sent = payload("pytest", f"/other/path.py:3\n{NO_YAML}", harnez.project, None)
     assert harnez.hook("claude-code", sent)["hookSpecificOutput"]["additionalContext"] == RECALLED
-    script = "import sys, harnez.agent.hook; print('duckdb' in sys.modules)"
+    script = "import sys, harnez.agent.hook, harnez.agent.tips.on_failure; "
+    script += "print('duckdb' in sys.modules)"
     assert harnez.call(sys.executable, "-c", script).stdout == "False\n"
 
 

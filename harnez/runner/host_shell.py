@@ -1,4 +1,4 @@
-"""Enforce a limit on a command that runs in someone else's shell.
+"""Stop a command that runs in a host's shell, and so is not harnez's child.
 
 hooks/claude-code/start.sh sets a trap in that shell. One that is watched from outside has none.
 """
@@ -19,8 +19,6 @@ from harnez.shell.programs import program_named
 
 _COMMAND_LINE = ["harnez", "-p"]
 """That of hooks/watchdog.sh."""
-SCRIPT_VARIABLE = "HARNEZ_SCRIPT"
-"""Holds the shell's script, or else a hook's payload, in the watchdog's processes alone."""
 _STDERR = 3
 """The command's stderr, if that is a file."""
 

@@ -12,24 +12,12 @@ from harnez.core.hashing import short_hash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypedDict
+    from typing import TypedDict, TypeVar
 
-    class Moment(TypedDict):
-        at: int
-        calls: int  # `SessionState.calls` at that time.
+    from harnez.agent.tips.on_failure import Streak
+    from harnez.agent.tips.origin import FirstFailure
 
-    class Streak(Moment):
-        """Failures in a row with one signature. The other fields are of the last one."""
-
-        signature: str
-        length: int
-        digest: str | None
-        ref: str | None
-
-    class FirstFailure(TypedDict):
-        at: int
-        digest: str | None
-        lines: list[str]  # Keyed hashes of those that tell of a failure.
+    T = TypeVar("T")
 
     class RatingTip(TypedDict):
         ref: str
@@ -39,8 +27,8 @@ if TYPE_CHECKING:
 
 
 _LOCK_TIMEOUT = 1.0
-_MAX_RESULTS = 50
 _SAME_START_SECONDS = 5
+MAX_REMEMBERED = 50
 
 
 class SessionState:
@@ -67,8 +55,8 @@ class SessionState:
         """Tips that wait for an answer which the host will pass on."""
         self.waiting_request: str | None = None
         """The request to rate a failure that got another tip. It comes after a call without one."""
-        self.last_failures: dict[str, Moment] = {}
-        """When each command last failed, by its keyed hash."""
+        self.last_failures: dict[str, dict[str, int]] = {}
+        """By a command's keyed hash: the time (`at`) and the `calls` of its last failure."""
         self.streaks: dict[str, Streak] = {}
         """By program."""
         self.last_tip: RatingTip | None = None
@@ -128,13 +116,18 @@ class SessionState:
         return key not in recent
 
     def count_rating(self) -> None:
-        """The agent ran `harnez rate`, so tips are being heeded."""
+        """Note that the agent ran `harnez rate`, and so heeds the tips."""
         self.ignored_nudges = self.ignored_tips = self.withheld_tips = 0
         self.last_tip = self.waiting_request = None
         self.end_quiet()
 
-    def note_step_result(self, call_id: str, result: str) -> None:
-        self.step_results = dict([*self.step_results.items(), (call_id, result)][-_MAX_RESULTS:])
-
     def end_quiet(self) -> None:
         self.quiet_calls, self.quiet_seconds = 0, 0.0
+
+
+def remember(memory: dict[str, T], key: str, value: T) -> None:
+    """Make `key` the newest entry, and drop the oldest if there are too many."""
+    memory.pop(key, None)
+    memory[key] = value
+    if len(memory) > MAX_REMEMBERED:
+        del memory[next(iter(memory))]
