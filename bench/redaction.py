@@ -21,7 +21,7 @@ from bench.fake_secrets import fill
 from bench.real.calls import calls_in
 from bench.real.judged import judge
 from harnez.failures.signatures import sign
-from harnez.redact import MASK, fingerprints, redact, secret_values
+from harnez.redact import REDACTED, fingerprints, redact, secret_values
 from harnez.redact.patterns import CONTEXT_PATTERNS
 
 FORMS = Path(__file__).with_name("secret_forms.txt")
@@ -108,7 +108,7 @@ def report_history(folders: list[Path], show: bool) -> None:
         f"({len(changed) / len(commands):.2%}), at {cost * 1e6:.0f} µs a command"
     )
     for command in changed if show else ():
-        at = redact(command).find(MASK)
+        at = redact(command).find(REDACTED)
         print(f"  {redact(command)[max(at - 60, 0) : at + 40]!r}")
     ids = []
     for failure in filter(None, (judge(call).failure for call in calls)):

@@ -18,7 +18,7 @@ from harnez.core.tickets import ticket_names
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.sessions import current_session
 from harnez.journal import writer
-from harnez.redact import MASK
+from harnez.redact import REDACTED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def rate(rating: Rating | None, session: Session) -> tuple[str, list[Instruction
     ticket = ticket or event["branch_ticket"]
     line = f"rated {event['tool']} {rating.score}/5" + (f" on {ticket}" if ticket else "")
     warnings = []
-    if MASK in (summary := event["summary"] or "") and MASK not in rating.summary:
+    if REDACTED in (summary := event["summary"] or "") and REDACTED not in rating.summary:
         from harnez.textfiles.redaction_warning import redaction_warnings
 
         warnings += redaction_warnings("harnez rate", "SUMMARY", rating.summary, summary)

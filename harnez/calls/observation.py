@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harnez.calls.context import CUT, MAX_COMMAND_CHARS, MAX_ERROR_CHARS, ProjectContext
 from harnez.core.hashing import random_id, short_hash
-from harnez.redact import MASK
+from harnez.redact import REDACTED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def call_event(
 def secrets_of(seen: Observation, event: Event, context: ProjectContext) -> list[str]:
     """Return the fingerprints of what was masked in the command of `seen`."""
     stored = event.get("command") or ""
-    is_masked = MASK in stored or CUT in stored
+    is_masked = REDACTED in stored or CUT in stored
     return context.values_in(seen.get("command") or "") if is_masked else []
 
 

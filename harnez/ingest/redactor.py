@@ -15,7 +15,7 @@ from harnez.core import paths, store_files
 from harnez.core.files import read_bytes
 from harnez.core.hashing import short_hash
 from harnez.core.text import without_escapes
-from harnez.redact import MASK, fingerprints, redact, secret_values
+from harnez.redact import REDACTED, fingerprints, redact, secret_values
 from harnez.redact.patterns import PASSWORD_LIKE, RANDOM
 from harnez.store.schema import read_meta
 from harnez.store.sql import Connection, shipped_sql, stream
@@ -157,15 +157,15 @@ def masked_values(command: str, digest: str | None, key: bytes, texts: Iterable[
     Redaction version 1 masked a value in the command alone, so the command no longer says what to
     look for. Its digest does: that is a keyed hash of the command as it was typed.
     """
-    if MASK not in command:
+    if REDACTED not in command:
         return []
     candidates = _candidates(without_escapes("\n".join(texts)))
     random = [word for word in candidates if re.search(RANDOM, word)]
     endings = (word[at:] for word in random for at in range(1, _MAX_PREFIX_CHARS + 1))
     for word in [*candidates, *endings][:_MAX_CANDIDATES]:
-        if short_hash(command.replace(MASK, word).strip(), key=key) == digest:
+        if short_hash(command.replace(REDACTED, word).strip(), key=key) == digest:
             return [word]
-    if command.count(MASK) == 1 and digest and key:
+    if command.count(REDACTED) == 1 and digest and key:
         return []
     # With several values, the digest confirms none of them.
     words = re.findall(r"[\w+-]+", "\n".join(candidates))

@@ -2,7 +2,7 @@
 
 Substring tests come first. Patterns, and `re` itself, load only when one of them hits.
 
-A value that is masked in a command is masked in that call's error too:
+A value that is redacted in a command is redacted in that call's error too:
 
     prints = fingerprints(secret_values(command, patterns), key)  # Safe to store.
     redact(error, patterns, prints, key)
@@ -10,21 +10,15 @@ A value that is masked in a command is masked in that call's error too:
 
 from __future__ import annotations
 
-from harnez.redact.random_values import find_random
-from harnez.redact.triggers import INNER_QUOTES, may_hold_secret
-from harnez.redact.weak_passwords import find_weak_passwords
+from harnez.redact.triggers import may_hold_secret
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-__all__ = ["MASK", "REDACTION_VERSION", "fingerprints", "redact", "secret_values"]
-
-MASK = "[REDACTED]"
+REDACTED = "[REDACTED]"
 REDACTION_VERSION = 4
-"""Raise it when more is masked than before. Every store then redacts what it holds again."""
-
-_latest: list[tuple[object, tuple[str, list[str]]]] = []
+"""Raise it when more is redacted than before. Every store then redacts what it holds again."""
 
 
 def redact(
@@ -34,38 +28,25 @@ def redact(
     key: bytes = b"",
     is_name: bool = False,
 ) -> str:
-    """Mask the built-in kinds of secret, what the user's `patterns` match, and known values.
+    """Replace the built-in kinds of secret, what the user's `patterns` match, and known values.
 
     `key` is the one that the values' `fingerprints` were made with. `is_name` says that the text
-    names something, such as a session or a folder. It is then not masked for its shape.
+    names something, such as a session or a folder. It is then not redacted for its shape.
     """
-    if not (patterns or fingerprints or _needs_a_look(text, is_name)):
+    if not (patterns or fingerprints or may_hold_secret(text, is_name)):
         return text
-    return _masked(text, tuple(patterns), tuple(fingerprints), key, is_name)[0]
+    from harnez.redact.redactor import Redaction
+
+    return Redaction(text, tuple(patterns), tuple(fingerprints), key, is_name).text
 
 
 def secret_values(text: str, patterns: Sequence[str] = ()) -> list[str]:
-    """Return the values that `redact` masks in `text`, as written and without shell quoting."""
-    if not (patterns or _needs_a_look(text, False)):
+    """Return the values that `redact` replaces in `text`, as written and without shell quoting."""
+    if not (patterns or may_hold_secret(text, False)):
         return []
-    return list(_masked(text, tuple(patterns), (), b"", False)[1])
+    from harnez.redact.redactor import Redaction
 
-
-def _masked(
-    text: str, patterns: tuple[str, ...], fingerprints: tuple[str, ...], key: bytes, is_name: bool
-) -> tuple[str, list[str]]:
-    """Return the masked text and its secrets. Both are wanted in turn, so the last are cached."""
-    global _latest
-    question = text, patterns, fingerprints, key, is_name
-    for asked, answer in _latest:
-        if asked == question:
-            return answer
-    from harnez.redact.masking import Masker
-
-    masker = Masker(MASK, patterns, fingerprints, key, is_name)
-    answer = masker.redact(text), list(masker.values)
-    _latest = [*_latest[-1:], (question, answer)]
-    return answer
+    return list(Redaction(text, tuple(patterns), (), b"", False).values)
 
 
 def fingerprints(values: Sequence[str], key: bytes) -> list[str]:
@@ -79,13 +60,3 @@ def fingerprints(values: Sequence[str], key: bytes) -> list[str]:
     from harnez.redact.known_values import make_fingerprints
 
     return make_fingerprints(values, key)
-
-
-def _needs_a_look(text: str, is_name: bool) -> bool:
-    if may_hold_secret(text) or "\x1b[" in text or find_random(text, is_name):
-        return True
-    if not is_name and find_weak_passwords(text):
-        return True
-    return any(
-        quote in text and may_hold_secret(text.replace(quote, "'")) for quote in INNER_QUOTES
-    )

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 
 from harnez.config.pattern_size import is_too_large
+from harnez.redact.shell import Span
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     import regex
-
-    from harnez.redact.shell import Span
 
 PATTERNS_TIMEOUT = 0.25
 """Processor time for all patterns on one text. Waiting for a busy machine does not count."""

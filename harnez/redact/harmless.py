@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harnez.redact.random_values import IN_VALUE, LOWER
+from harnez.redact.patterns import IN_VALUE, LOWER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def is_harmless(text: str, look: Look, start: int, end: int) -> bool:
 
 
 def _is_known_id(value: str, label: list[str], before: str, after: str) -> bool:
-    """Say whether there is evidence that a UUID or commit hash is no key, which many look like."""
+    """Tell whether there is evidence that a UUID or commit hash is no key, which many look like."""
     lead = before.rstrip(IN_VALUE).rstrip("\"' ")
     path = lead.rpartition(" ")[2].replace("\\", "/")
     if "://" in path:
@@ -81,7 +81,7 @@ def _is_known_id(value: str, label: list[str], before: str, after: str) -> bool:
 
 
 def _gives_a_value(lead: str) -> bool:
-    """Say whether a text ends in an assignment, an option, a header or a variable in YAML."""
+    """Tell whether a text ends in an assignment, an option, a header or a variable in YAML."""
     name = lead.rpartition(" ")[2].lstrip("\"'")
     is_setting = name.lower().startswith("x-") or (name.isupper() and "_" in name)
     return name.endswith("=") or name.startswith("-") or (is_setting and name.endswith(":"))
@@ -99,7 +99,7 @@ def _words_of(name: str) -> list[str]:
 
 
 def _is_in_path(before: str, value: str, after: str) -> bool:
-    """Say whether a value is in a file's path. A URL's is not one, nor what may be a request's."""
+    """Tell whether a value is in a file's path. A URL's is not one, nor what may be a request's."""
     head = before.translate(_TO_WORDS).rpartition(" ")[2].replace("\\", "/").removeprefix("file://")
     tail = after.translate(_TO_WORDS).partition(" ")[0].lstrip(IN_VALUE)
     if "://" in head:

@@ -4,29 +4,23 @@ A fingerprint is `<length>:<checksum>:<keyed hash>`. The checksum is one byte, h
 too. It rules out most positions of a text at once, so that few have to be hashed.
 """
 
-from __future__ import annotations
-
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
 from operator import xor
 from urllib.parse import quote, unquote
 
 from harnez.core.hashing import short_hash
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
-
-    from harnez.redact.shell import Span
+from harnez.redact.shell import Span
 
 MAX_FINGERPRINTS = 64
 MIN_VALUE_CHARS = 4
 MIN_NUMBER_CHARS = 6
 """A shorter number is more often a port, a line or a year."""
 MIN_EMBEDDED_CHARS = 8
-"""A shorter value, or one of letters alone, is masked only where it is a word of its own."""
+"""A shorter value, or one of letters alone, is redacted only where it is a word of its own."""
 
-# Masking these would make errors unreadable, and the gaps would give the password away.
+# Redacting these would make errors unreadable, and the gaps would give the password away.
 # fmt: off
 _COMMON_VALUES = {
     "password", "passwd", "pass", "secret", "token", "test", "testing", "admin", "root", "user",
@@ -72,8 +66,6 @@ def _is_distinctive(value: str) -> bool:
 
 
 def find_fingerprinted(text: str, fingerprints: Sequence[str], key: bytes) -> list[Span]:
-    if not fingerprints:
-        return []
     running = bytes(accumulate(_bytes(text), xor, initial=0))
     spans = []
     for fingerprint in fingerprints:

@@ -1,13 +1,19 @@
-"""Find the values of names that say "secret": in shell, options, JSON, YAML, INI and URLs."""
-
-from __future__ import annotations
+"""Find the values of names that say "secret": in shell, data, URLs, source code and sentences."""
 
 import re
 from functools import lru_cache
 
 from harnez.redact.patterns import PASSWORD_LIKE, RANDOM, lower_case
-from harnez.redact.shell import ShellText, Span, match_end
-from harnez.redact.values import NEXT_PAIR, is_placeholder, read_value, without_closing_brackets
+from harnez.redact.shell import (
+    NEXT_PAIR,
+    ShellText,
+    Span,
+    is_placeholder,
+    match_end,
+    read_value,
+    without_closing_brackets,
+)
+from harnez.redact.triggers import secret_name_ends
 
 _NAME = r"[\w.-]*+"
 _MAX_NAME_CHARS = 200
@@ -48,7 +54,7 @@ _HARMLESS_BEFORE = {"no", "ask", "use", "has", "is", "show", "prompt", "max", "m
 _HARMLESS_KINDS = {"next", "page", "eos", "bos", "pad", "unk", "public", "pub", "primary",
                    "foreign", "sort", "cache", "partition", "idempotency", "object", "host",
                    "first", "second", "existing"}
-"""Of keys and tokens, that is. A host's password is a secret."""
+"""These make a key or a token harmless, but not a password."""
 _HARMLESS_AFTER = {"id", "ids", "file", "path", "dir", "url", "uri", "name", "arn", "ref", "hash",
                    "sha", "digest", "fingerprint", "stdin", "type", "py", "js", "ts", "go", "rs"}
 _IGNORED_ENDINGS = {"prod", "production", "staging", "dev", "test", "base", "value", "old", "new",
@@ -57,11 +63,6 @@ PROSE = {"is", "was", "or", "and", "to", "not", "must", "requires", "required", 
           "argument", "missing", "invalid", "expired", "unbound", "expected", "cannot", "str",
           "string", "int", "bool", "boolean", "bytes", "any", "optional", "secretstr", "write",
           "read", "inherit"}
-# fmt: on
-
-SURE, LIKELY, UNSURE = "sure", "likely", "unsure"
-
-# fmt: off
 COMMON_WORDS = {
     "a", "an", "the", "is", "are", "was", "were", "be", "has", "have", "does", "do", "can",
     "cannot", "should", "must", "will", "not", "no", "never", "too", "when", "after", "before",
@@ -71,8 +72,39 @@ COMMON_WORDS = {
 }
 # fmt: on
 
+SURE, LIKELY, UNSURE = "sure", "likely", "unsure"
+
+_QUOTE = r"""(?:\\?["'])"""
+_STRING = rf"(?=[bu]?{_QUOTE}\S)"
+_READS = r"(?i:get|find|read|load|fetch|delete|remove|ask|prompt|input|require|create|generate|env)"
+_WRAPPER = rf"(?:(?:new )?(?![\w.:]{{0,40}}?{_READS})[A-Za-z][\w.:]{{0,40}}+\( ?){{1,3}}"
+# What may stand between a name and a value that is the name's beyond doubt.
+_GIVES = (
+    rf"""{_QUOTE}?(?: \w{{1,20}}="[\w-]{{0,40}}")??[\s,{{]{{1,80}}+"""  # name: NAME, value: value
+    rf"{_QUOTE}?(?i:value|default){_QUOTE}? ?[:=] ?"
+    rf"|(?P<argument>{_QUOTE} ?,\s{{0,40}}+){_STRING}"  # define('NAME', 'value')
+    rf"|{_QUOTE}?\]? ?(?:=>|:=|[:=]) ?{_WRAPPER}{_STRING}"  # name: Some("value")
+    rf"|(?P<call>\( ?){_STRING}"  # setName("value")
+    rf"|{_QUOTE}?[\])]? (?:\|\||\?\?|\?:|or) {_STRING}"  # env.NAME || "value"
+    rf"|(?P<gap> ++){_STRING}"  # #define NAME "value"
+    rf"|[^\n()]{{0,20}}+\)\s{{0,40}}+\.(?i:fill|type|send_?keys|press_?sequentially)\({_STRING}"
+    r"|(?: is| for \S{1,80}): (?=\S++(?:\r?\n|\Z))"  # The name is: value
+    rf"""|{_QUOTE}?(?: [\w:]{{1,40}}+="[^"\n]{{0,200}}+"){{0,4}}>(?P<element>[^<\n]{{1,4000}}+)</"""
+)
+# Further off, a value must look like a password: a string nearby, or the sentence's next word.
+_LEADS_TO = (
+    rf"""{_QUOTE}?(?:[^\n"';|&]{{0,40}}?[(=:,] ?[bu]?{_QUOTE}"""
+    r"|(?<=[Pp]assword)(?: [\w@.-]{1,40}+){1,8}: "
+    rf"|(?: (?:is|was|to|now|set|provided|(?:for|of) [\w@.-]{{1,40}}+)){{0,3}}:? ++[\"'`]?)"
+    rf"(?![-(\[{{<]){PASSWORD_LIKE}(?P<value>[\w@#%^*+!$=-]{{6,200}}+)(?![(\[]|[.:/]\w)"
+)
+_NAME_OF_A_THING = (
+    r"[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++|[a-z]++(?:[_.-][a-z]++)*+[_-]?\d{1,3}(?:[_-][a-z]++)++"
+)
+
 
 def find_named(shell: ShellText) -> list[Span]:
+    """Find the value that is assigned to a secret's name, or given to such an option."""
     text, spans, at = shell.text, [], 0
     named, keyword = re.compile(_NAMED), re.compile(_KEYWORD)
     lower = lower_case(text)
@@ -196,13 +228,13 @@ def _is_code_or_prose(text: str, found: re.Match[str], span: Span) -> bool:
     if found["gap"]:
         return value.rstrip("]") == name.strip("-").upper().replace("-", "_")  # A usage line.
     may_be_remark = found["sign"].strip() == ":" and "phrase" not in name.lower()
-    if may_be_remark and is_sentence(value, is_whole_text="\n" not in text[:1000].strip()):
+    if may_be_remark and _is_sentence(value, is_whole_text="\n" not in text[:1000].strip()):
         return True
     sentence = value.isalpha() and following[:1] == " " and following[1:].isalnum()
     return sentence and not _starts_line(text, found)
 
 
-def is_sentence(value: str, *, is_whole_text: bool) -> bool:
+def _is_sentence(value: str, *, is_whole_text: bool) -> bool:
     """Tell whether a value reads as a sentence, and so is not a password.
 
     `is_whole_text` says that the line stands alone, like a summary and unlike a YAML key.
@@ -214,3 +246,40 @@ def is_sentence(value: str, *, is_whole_text: bool) -> bool:
         return True
     has_verb = any(word.endswith(("s", "ed", "ing")) for word in words[:3])
     return is_whole_text and has_verb
+
+
+def find_nearby(shell: ShellText) -> list[Span]:
+    """Find the value that stands near a secret's name, in source code, markup and sentences."""
+    spans, at = [], 0
+    for end in secret_name_ends(shell.text):
+        before = shell.text[max(end - 100, 0) : end]
+        name = re.split(r"[^\w.-]", before)[-1]
+        certainty = SURE if name.lower() == "bearer" else certainty_of(name)
+        if end < at or certainty in (None, UNSURE):
+            continue
+        span = certainty == SURE and _given(shell, end, name, before.removesuffix(name))
+        if not span and (found := re.compile(_LEADS_TO).match(shell.text, end)):
+            span = not re.fullmatch(_NAME_OF_A_THING, found["value"]) and found.span("value")
+        if span and not is_placeholder(shell, span):
+            spans.append(span)
+            at = span[1]
+    return spans
+
+
+def _given(shell: ShellText, end: int, name: str, before: str) -> Span | None:
+    found = re.compile(_GIVES).match(shell.text, end)
+    if not found:
+        return None
+    if found["element"]:
+        return found.span("element")
+    if (
+        (found["argument"] and not re.search(rf"\w\(\s*+{_QUOTE}#?\Z", before))
+        or (found["call"] and re.match(_READS, name.rpartition(".")[2]))
+        or (found["gap"] and (name.islower() or name.istitle()) and not before.endswith(":"))
+        or (found["gap"] and re.search(r"(?:\$|grep |rg )\Z", before))
+    ):
+        return None
+    span = read_value(shell, found.end())
+    value = shell.text[slice(*span)]
+    is_a_name = value.lower() in PROSE or (value.isupper() and certainty_of(value))
+    return None if is_a_name else span

@@ -1,12 +1,9 @@
 """Find passwords that a command writes to a password file, or feeds to a program by heredoc."""
 
-from __future__ import annotations
-
 import re
 
 from harnez.redact.patterns import READS_SECRET
-from harnez.redact.shell import ShellText, Span
-from harnez.redact.values import is_placeholder, read_value
+from harnez.redact.shell import ShellText, Span, is_placeholder, read_value
 
 # A name without an extension of source code or documentation, such as .pgpass or db_password.txt.
 _FILE_NAME = (

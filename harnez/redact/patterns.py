@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+LOWER = "abcdefghijklmnopqrstuvwxyz"
+DIGITS = "0123456789"
+IN_VALUE = f"{LOWER}{LOWER.upper()}{DIGITS}-_+"
 ASSIGNS = r"""\\?["']?\]?[ \t]{0,8}(?:=>|[:=])[ \t]{0,8}"""
 OPENING_QUOTE = r"""(?P<quote>\\?["'])?"""
 SECRET_NAME = r"(?i:password|passwd|passphrase|secret|token|(?:api|access|secret)[_-]?key|[_.]pass)"
@@ -31,8 +34,6 @@ class SecretPattern:
 
     In `sample`, `<12>` stands for a secret of 12 characters, which the tests fill in.
     """
-
-    __slots__ = ("also", "name", "program", "regex", "sample", "triggers")
 
     def __init__(
         self, name: str, triggers: str, regex: str, sample: str, also: str = "", program: str = ""
@@ -68,12 +69,15 @@ _SETS_PASSWORD = (
     "|encrypt_string|mc alias set|mcli alias set|config host add|user-secrets set|bw unlock"
     "|doppler secrets set|cf auth"
 )
+_SCHEME = r"(?:bearer|basic|token|bot|negotiate|ntlm|api-?key|key|ssws|splunk|oauth|dpop)"
+_ARGUMENT = r"""(?:\\?"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[\w.$]{1,80}+), ?"""
+_STRING = r"""(?=[bu]?\\?["'])"""
 
 # fmt: off
 ACCOUNT_COMMAND = SecretPattern(
     "Command that sets a password",
     f"{_SETS_PASSWORD}|mysqladmin|http-basic.|net use |--secret|bundle config",
-    # Only the command: account_commands.py finds its arguments.
+    # Only the command: matches.py finds its arguments.
     rf"(?:{_SETS_PASSWORD})(?:\.sh|\.py)?(?= )|mysqladmin(?: \S{{1,80}}+){{0,8}}? password"
     r"|config http-basic\.\S{1,80}+|net use(?= )|config set(?=[^\n;|&]{0,400} --secret\b)"
     r"|bundle config(?: set)?(?: --\w{1,10}+)? [\w:/-]{1,200}+\.\S{1,200}+(?= [^\s:]{1,200}+:)",
@@ -185,14 +189,9 @@ OPTION_PATTERNS = (
          "redis-cli ACL SETUSER app on '><12>' +@all", program="(?i:acl setuser)"),
 )
 
-_SCHEME = r"(?:bearer|basic|token|bot|negotiate|ntlm|api-?key|key|ssws|splunk|oauth|dpop)"
-_ARGUMENT = r"""(?:\\?"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[\w.$]{1,80}+), ?"""
-_STRING = r"""(?=[bu]?\\?["'])"""
-
-# fmt: off
 PRIVATE_KEY = SecretPattern(
     "Private key block", "private key",
-    r"PRIVATE KEY(?: BLOCK)?-----",  # Only the marker: private_keys.py finds the body.
+    r"PRIVATE KEY(?: BLOCK)?-----",  # Only the marker: matches.py finds the body.
     "-----BEGIN RSA {0}-----\n<64>\n<64>\n<10>==\n-----END RSA {0}-----".format("PRIVATE KEY"),
     also="-----")
 
@@ -280,3 +279,4 @@ CONTEXT_PATTERNS = (
          r"""(?i)assword:? ?\\?["']?\)?[\s;{]{1,40}+(?:\w{1,40}\.)?send(?:line)?(?: --)?[ (]""",
          "expect 'password:'\nsend '<12>'", also="assword"),
 )
+# fmt: on

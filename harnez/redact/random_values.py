@@ -5,6 +5,8 @@ Every text comes through here, so this uses no regular expression.
 
 from __future__ import annotations
 
+from harnez.redact.patterns import DIGITS, IN_VALUE, LOWER
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
@@ -16,13 +18,10 @@ if TYPE_CHECKING:
     Stretch = tuple[Look, int, int]
 
 
-LOWER = "abcdefghijklmnopqrstuvwxyz"
-DIGITS = "0123456789"
 _SYMBOLS = "!@#$^*~"
 _SEPARATORS = f"-_+/%&{_SYMBOLS}"
-IN_VALUE = f"{LOWER}{LOWER.upper()}{DIGITS}-_+"
-IN_RUN = IN_VALUE + _SEPARATORS
-MIN_CHARS = 12
+_IN_RUN = IN_VALUE + _SEPARATORS
+_MIN_CHARS = 12
 _MIN_ONE_CASE_CHARS = 14  # harnez's own ids have 12.
 _MIN_HEX_CHARS = 14
 _MIN_HEX_KEY_CHARS = 20
@@ -32,7 +31,7 @@ _MIN_ISSUED_CHARS = 16
 _MIN_SCORE = 5
 _MAX_SCORED_CHARS = 200
 
-# The commonest tokens are masked even in a name or a path, and however few digits they have.
+# The commonest tokens are redacted even in a name or a path, and however few digits they have.
 _ISSUERS = {"ghp", "gho", "ghu", "ghs", "pat", "glpat", "sk", "rk", "xoxb", "xoxp", "npm", "hf"}
 _ISSUERS_JOINED = ("AKIA", "ASIA", "AIza", "eyJ")
 
@@ -54,8 +53,100 @@ _TO_HEX = bytes.maketrans(_HEX.encode(), b"0" * len(_HEX))
 _UUID = b"00000000-0000-0000-0000-000000000000"
 
 
-def stretches_of(run: str) -> list[Stretch]:
-    """Return the stretches of a run of `IN_RUN` characters that do not read as words or numbers."""
+def find_random(text: str, is_name: bool = False) -> list[Span]:
+    """Return the spans of random values and seed phrases; in a name, only of known tokens."""
+    data = text.encode("ascii", "replace")
+    spans = [] if is_name else _seed_phrases(text, data)
+    for start, end in _runs(data.replace(b"&&", b"  "), _TO_RUNS, _MIN_CHARS):
+        start = _after_escape(text, start, end)
+        for look, left, right in _remembered_stretches(text[start:end]):
+            from harnez.redact.harmless import is_harmless
+
+            stretch = start + left, start + right
+            if look == "token" or not (is_name or is_harmless(text, look, *stretch)):
+                left, right = _whole_value(text, start, *stretch)
+                if spans and _is_middle_part(text, spans[-1][1], left):
+                    left = spans.pop()[0]
+                spans.append((left, right))
+    return spans
+
+
+def _runs(data: bytes, table: bytes, length: int) -> list[Span]:
+    """Return the runs of at least `length` characters that `table` turns into x."""
+    marks, shortest, runs = data.translate(table) + b" ", b"x" * length, []
+    start = marks.find(shortest)
+    while start >= 0:
+        runs.append((start, end := marks.find(b" ", start)))
+        start = marks.find(shortest, end)
+    return runs
+
+
+def _remembered_stretches(run: str) -> list[Stretch]:
+    if len(run) > _MAX_REMEMBERED_CHARS:
+        return _stretches_of(run)
+    if run not in _stretches:
+        if len(_stretches) > _MAX_REMEMBERED_RUNS:
+            _stretches.clear()
+        _stretches[run] = _stretches_of(run)
+    return _stretches[run]
+
+
+def _after_escape(text: str, start: int, end: int) -> int:
+    """Skip the letter of an escaped newline, or the end of a colour code."""
+    before = text[start - 1 : start]
+    if before == "\\" and text[start] in "nrt":
+        return start + 1
+    if before in ("[", ";"):
+        code, letter, _ = text[start : min(start + 4, end)].partition("m")
+        if letter and code.isdigit():
+            return start + len(code) + 1
+    return start
+
+
+def _whole_value(text: str, earliest: int, start: int, end: int) -> Span:
+    """Widen a random stretch to what is joined to it, such as a prefix or base64's padding."""
+    while start > earliest and text[start - 1] in IN_VALUE:
+        start -= 1
+    if start == earliest and text.startswith(("-p", "-P"), start):
+        start += 2  # An option with its value attached.
+    while end < len(text) and text[end] in IN_VALUE:
+        end += 1
+    after = text[end : end + 3]
+    padding = len(after) - len(after.lstrip("="))
+    return start, end if after[padding : padding + 1].isalnum() else end + padding
+
+
+def _is_middle_part(text: str, start: int, end: int) -> bool:
+    """Tell whether only a dot, or a short part between dots, lies between two random values."""
+    is_short = 0 < end - start <= 2 * _MIN_CHARS
+    return (
+        is_short
+        and text[start] == text[end - 1] == "."
+        and not text[start:end].strip(f".{IN_VALUE}")
+    )
+
+
+def _seed_phrases(text: str, data: bytes) -> list[Span]:
+    """Find twelve or more words in a row, each of three to eight letters, that are not prose."""
+    spans = []
+    for at, end in _runs(data, _TO_PHRASES, 4 * _PHRASE_WORDS - 1):
+        starts: list[int] = []
+        for word in [*text[at:end].split(" "), ""]:
+            if 3 <= len(word) <= 8 and word not in _NOT_IN_PHRASES:
+                starts.append(at)
+            else:
+                if len(starts) >= _PHRASE_WORDS:
+                    # A phrase has a multiple of three words. Spare ones where a command starts
+                    # are its program.
+                    is_command = text[max(starts[0] - 2, 0) : starts[0]].strip(" ")[-1:] in "\n;&|("
+                    spans.append((starts[len(starts) % 3 if is_command else 0], at - 1))
+                starts = []
+            at += len(word) + 1
+    return spans
+
+
+def _stretches_of(run: str) -> list[Stretch]:
+    """Return the stretches of a run of characters that do not read as words or numbers."""
     classes = run.encode().translate(_TO_CLASSES)
     capitals = classes.count(b"A")
     has_odd_digit = b"0a" in classes or b"a0" in classes or b"0-0" in classes
@@ -65,7 +156,7 @@ def stretches_of(run: str) -> list[Stretch]:
     is_base64 = 5 * capitals > len(run)
     stretches, at = [], 0
     for segment in [run] if is_base64 else run.split("/"):
-        if len(segment) >= MIN_CHARS and (found := _stretch_of(segment)):
+        if len(segment) >= _MIN_CHARS and (found := _stretch_of(segment)):
             stretches.append((found[0], at + found[1], at + found[2]))
         elif stretches and stretches[-1][2] == at - 1 and _is_short_piece(segment):
             look, start, _ = stretches.pop()
@@ -75,7 +166,7 @@ def stretches_of(run: str) -> list[Stretch]:
 
 
 def _is_short_piece(segment: str) -> bool:
-    """Say whether what is too short to judge alone may be the rest of a random value."""
+    """Tell whether what is too short to judge alone may be the rest of a random value."""
     return segment.isalnum() and not segment.islower() and _score(segment) > 2
 
 
@@ -142,7 +233,7 @@ def _random_stretch(run: str, parts: list[tuple[int, str]]) -> Stretch | None:
     if run[start:end].islower() or run[start:end].isupper():
         is_random = length >= _MIN_ONE_CASE_CHARS and total >= _MIN_SCORE
     else:
-        is_random = length + len(odd) > MIN_CHARS and total + min(symbols, 3) >= _MIN_SCORE
+        is_random = length + len(odd) > _MIN_CHARS and total + min(symbols, 3) >= _MIN_SCORE
     if not is_random:
         return None
     # Among many symbols, even what reads as a word is part of a generated password.
@@ -178,98 +269,6 @@ _NOT_IN_PHRASES = {"the", "and", "for", "with", "from", "not", "are", "was", "we
 """Common words that the word list of seed phrases lacks."""
 # fmt: on
 
-_TO_RUNS = bytes(ord("x" if chr(code) in IN_RUN else " ") for code in range(256))
+_TO_RUNS = bytes(ord("x" if chr(code) in _IN_RUN else " ") for code in range(256))
 _TO_PHRASES = bytes(ord("x" if chr(code).islower() or code == 32 else " ") for code in range(256))
 _stretches: dict[str, list[Stretch]] = {}
-
-
-def find_random(text: str, is_name: bool = False) -> list[Span]:
-    """Return the spans of random values and seed phrases; in a name, only of known tokens."""
-    data = text.encode("ascii", "replace")
-    spans = [] if is_name else _seed_phrases(text, data)
-    for start, end in _runs(data.replace(b"&&", b"  "), _TO_RUNS, MIN_CHARS):
-        start = _after_escape(text, start, end)
-        for look, left, right in _remembered_stretches(text[start:end]):
-            from harnez.redact.harmless import is_harmless
-
-            stretch = start + left, start + right
-            if look == "token" or not (is_name or is_harmless(text, look, *stretch)):
-                left, right = _whole_value(text, start, *stretch)
-                if spans and _is_middle_part(text, spans[-1][1], left):
-                    left = spans.pop()[0]
-                spans.append((left, right))
-    return spans
-
-
-def _runs(data: bytes, table: bytes, length: int) -> list[Span]:
-    """Return the runs of at least `length` characters that `table` turns into x."""
-    marks, shortest, runs = data.translate(table) + b" ", b"x" * length, []
-    start = marks.find(shortest)
-    while start >= 0:
-        runs.append((start, end := marks.find(b" ", start)))
-        start = marks.find(shortest, end)
-    return runs
-
-
-def _remembered_stretches(run: str) -> list[Stretch]:
-    if len(run) > _MAX_REMEMBERED_CHARS:
-        return stretches_of(run)
-    if run not in _stretches:
-        if len(_stretches) > _MAX_REMEMBERED_RUNS:
-            _stretches.clear()
-        _stretches[run] = stretches_of(run)
-    return _stretches[run]
-
-
-def _after_escape(text: str, start: int, end: int) -> int:
-    """Skip the letter of an escaped newline, or the end of a colour code."""
-    before = text[start - 1 : start]
-    if before == "\\" and text[start] in "nrt":
-        return start + 1
-    if before in ("[", ";"):
-        code, letter, _ = text[start : min(start + 4, end)].partition("m")
-        if letter and code.isdigit():
-            return start + len(code) + 1
-    return start
-
-
-def _whole_value(text: str, earliest: int, start: int, end: int) -> Span:
-    """Widen a random stretch to what is joined to it, such as a prefix or base64's padding."""
-    while start > earliest and text[start - 1] in IN_VALUE:
-        start -= 1
-    if start == earliest and text.startswith(("-p", "-P"), start):
-        start += 2  # An option with its value attached.
-    while end < len(text) and text[end] in IN_VALUE:
-        end += 1
-    after = text[end : end + 3]
-    padding = len(after) - len(after.lstrip("="))
-    return start, end if after[padding : padding + 1].isalnum() else end + padding
-
-
-def _is_middle_part(text: str, start: int, end: int) -> bool:
-    """Say whether only a dot, or a short part between dots, lies between two random values."""
-    is_short = 0 < end - start <= 2 * MIN_CHARS
-    return (
-        is_short
-        and text[start] == text[end - 1] == "."
-        and not text[start:end].strip(f".{IN_VALUE}")
-    )
-
-
-def _seed_phrases(text: str, data: bytes) -> list[Span]:
-    """Find twelve or more words in a row, each of three to eight letters, that are not prose."""
-    spans = []
-    for at, end in _runs(data, _TO_PHRASES, 4 * _PHRASE_WORDS - 1):
-        starts: list[int] = []
-        for word in [*text[at:end].split(" "), ""]:
-            if 3 <= len(word) <= 8 and word not in _NOT_IN_PHRASES:
-                starts.append(at)
-            else:
-                if len(starts) >= _PHRASE_WORDS:
-                    # A phrase has a multiple of three words. Spare ones where a command starts
-                    # are its program.
-                    is_command = text[max(starts[0] - 2, 0) : starts[0]].strip(" ")[-1:] in "\n;&|("
-                    spans.append((starts[len(starts) % 3 if is_command else 0], at - 1))
-                starts = []
-            at += len(word) + 1
-    return spans

@@ -1,13 +1,10 @@
 """Find secrets in tables: beside a secret's name, or in the column below it."""
 
-from __future__ import annotations
-
 import re
 
 from harnez.redact.names import PROSE, SURE, UNSURE, certainty_of
 from harnez.redact.patterns import PASSWORD_LIKE, RANDOM
-from harnez.redact.shell import ShellText, Span
-from harnez.redact.values import is_placeholder
+from harnez.redact.shell import ShellText, Span, is_placeholder
 
 _BARS = "|│┃║"
 _PADDING = " \t\r`'*"

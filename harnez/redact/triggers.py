@@ -1,15 +1,17 @@
-"""Decide by substring tests alone which patterns a text could match. Most texts match none."""
+"""Decide by substring tests alone whether a text may hold a secret. Most texts do not."""
 
 from __future__ import annotations
 
 from harnez.core.phrases import Phrases
 from harnez.redact.patterns import CONTEXT_PATTERNS, READER_TRIGGERS, SecretPattern, lower_case
+from harnez.redact.random_values import find_random
+from harnez.redact.weak_passwords import find_weak_passwords
 
 INNER_QUOTES = ("'\"'\"'", "'\\''")
 """How a single quote is written between single quotes."""
 
 _COLON_TO_EQUALS = bytes.maketrans(b":", b"=")
-_LIST_PUNCTUATION = str.maketrans("'\",[\\", "     ")
+_LIST_PUNCTUATION = bytes.maketrans(b"'\",[\\", b"     ")
 # A space stands for the end of the name.
 _SECRET_WORDS = (
     *("pass", "pwd", "pw ", "secret", "token", "key", "credential", "mnemonic", "phrase"),
@@ -31,20 +33,25 @@ for _pattern in CONTEXT_PATTERNS:
     for _trigger in _pattern.triggers:
         _by_trigger.setdefault(_trigger, []).append(_pattern)
 _triggers = Phrases(_by_trigger)
-_last: tuple[str, list[SecretPattern]] = "", []
 
 
-def may_hold_secret(text: str) -> bool:
+def may_hold_secret(text: str, is_name: bool) -> bool:
+    """Tell whether any finder needs to look at a text."""
+    if "\x1b[" in text or _has_trigger(text) or find_random(text, is_name):
+        return True
+    if not is_name and find_weak_passwords(text):
+        return True
+    return any(_has_trigger(text.replace(quote, "'")) for quote in INNER_QUOTES if quote in text)
+
+
+def _has_trigger(text: str) -> bool:
     if triggered_patterns(text) or has_secret_name(text) or secret_name_ends(text):
         return True
-    if may_write_password(text):
-        return True
-    commands = lists_as_commands(text)
-    return bool(commands and triggered_patterns(commands))
+    return may_write_password(text) or (has_list(text) and bool(triggered_patterns(_flat(text))))
 
 
 def may_write_password(text: str) -> bool:
-    """Say whether a heredoc or an echo may go to a password file, or to a password prompt."""
+    """Tell whether a heredoc or an echo may go to a password file, or to a password prompt."""
     has_heredoc = "<<" in text
     if not (has_heredoc or "echo " in text or "printf " in text):
         return False
@@ -55,23 +62,19 @@ def may_write_password(text: str) -> bool:
     return any(map(files.__contains__, _PASSWORD_FILES))
 
 
-def lists_as_commands(text: str) -> str:
-    """Return a rough copy in which `'a', 'b'` reads as `a b`; nothing if the text has no list."""
-    if "'," not in text and '",' not in text and '["' not in text and "')," not in text:
-        return ""
-    plain = text.replace(" b'", " ").replace("'),", " ")
-    return " ".join(plain.translate(_LIST_PUNCTUATION).split())
+def has_list(text: str) -> bool:
+    """Tell whether a text may hold a list of arguments, as Python, Go and JSON print one."""
+    return "'," in text or '",' in text or '["' in text or "')," in text
+
+
+def _flat(text: str) -> str:
+    """Return a rough copy of a text in which `'a', 'b'` reads as `a b`."""
+    plain = text.replace(" b'", " ").replace("'),", " ").encode(errors="replace")
+    return " ".join(plain.translate(_LIST_PUNCTUATION).decode().split())
 
 
 def triggered_patterns(text: str) -> list[SecretPattern]:
-    """Return the patterns that may match. The last answer is cached, as it is wanted twice."""
-    global _last
-    if (last := _last)[0] != text:
-        last = _last = text, _triggered_patterns(text)
-    return last[1]
-
-
-def _triggered_patterns(text: str) -> list[SecretPattern]:
+    """Return the patterns that may match, some more than once."""
     if not (" " in text or ":" in text or "=" in text or "<" in text or "(" in text):  # A path.
         return []
     lower = f" {text}".lower()
@@ -102,7 +105,7 @@ def secret_name_ends(text: str) -> list[int]:
 
 
 def has_secret_name(text: str) -> bool:
-    """Say whether a name that is given a value, an option or a table's cell could be a secret's."""
+    """Tell whether the name of a variable, an option or a table's cell could be a secret's."""
     lower = text.lower().replace("path", "").replace("patch", "")  # Or "pat" would be in most.
     if not any(map(lower.__contains__, _STEMS)):
         return False

@@ -5,7 +5,7 @@ Every text comes through here, so this uses no regular expression.
 
 from __future__ import annotations
 
-from harnez.redact.random_values import DIGITS, LOWER
+from harnez.redact.patterns import DIGITS, LOWER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def _mixed_words(text: str) -> list[Span]:
 
 
 def _is_syntax(word: str, before: str, after: str) -> bool:
-    """Say whether a word is an option, variable, pattern, hash or name that code makes use of."""
+    """Tell whether a word is an option, variable, pattern, hash or name that code makes use of."""
     if len(word) < _MIN_CHARS or not word[0].isalnum() or not word.isascii():
         return True
     if after[:1] == "=" or after in (" =", "::") or before[-2:] in ("\x1b[", "::"):
@@ -96,7 +96,7 @@ def _is_syntax(word: str, before: str, after: str) -> bool:
 
 
 def _is_password(word: str) -> bool:
-    """Say whether a word has letters with a number, or with a digit and a symbol."""
+    """Tell whether a word has letters with a number, or with a digit and a symbol."""
     if word.isalpha():
         return False
     data = word.encode()
@@ -115,7 +115,7 @@ def _is_password(word: str) -> bool:
 
 
 def _may_be_password(word: str, before: str, after: str) -> bool:
-    """Say whether a word that could as well be a name, like `hunter2`, is a whole argument."""
+    """Tell whether a word that could as well be a name, like `hunter2`, is a whole argument."""
     if word.rpartition("@")[2].isdigit() and word.islower():
         return False  # A version.
     if before.endswith(_QUOTES):
@@ -130,7 +130,7 @@ def _may_be_password(word: str, before: str, after: str) -> bool:
 
 
 def _is_in_login(before: str) -> bool:
-    """Say whether the command or statement so far speaks of a user or a password."""
+    """Tell whether the command or statement so far speaks of a user or a password."""
     lead = before.lower()
     for separator in ("&& ", "| ", "; "):
         lead = lead.rpartition(separator)[2]

@@ -20,7 +20,7 @@ from harnez.ingest.upgrade import upgraded
 from harnez.journal import writer
 from harnez.lessons.buffer import observe, read_buffer
 from harnez.maintenance.backup import back_up, restore
-from harnez.redact import MASK, REDACTION_VERSION
+from harnez.redact import REDACTED, REDACTION_VERSION
 from harnez.store.connection import database_path, in_memory
 from harnez.store.database import writing
 from harnez.store.recovery import files_set_aside
@@ -50,7 +50,7 @@ def weaker_redaction(monkeypatch, *masked):
 
     def redact(text, *_):
         for value in masked:
-            text = text.replace(f"={value}", f"={MASK}")
+            text = text.replace(f"={value}", f"={REDACTED}")
         return text
 
     with upgraded():  # Or the first query would do it, half-way through.
@@ -85,13 +85,13 @@ def assert_clean(harnez):
     assert rows(
         "SELECT command, error FROM calls WHERE program IN ('cf', 'sqlplus') ORDER BY 1"
     ) == [
-        (f"cf auth me {MASK}", f"no {MASK} here"),
-        (f"sqlplus me/{MASK}@db", f"{MASK} was refused"),
+        (f"cf auth me {REDACTED}", f"no {REDACTED} here"),
+        (f"sqlplus me/{REDACTED}@db", f"{REDACTED} was refused"),
     ]
     assert len(commands()) == 6
-    assert rows("SELECT summary FROM ratings") == [(f"it refused {MASK}",)]
+    assert rows("SELECT summary FROM ratings") == [(f"it refused {REDACTED}",)]
     (note,) = read_buffer(find_project().id).observations
-    assert note.text == f"use sqlplus me/{MASK}@db"
+    assert note.text == f"use sqlplus me/{REDACTED}@db"
     assert traces("zebra") == []
 
 
@@ -117,8 +117,8 @@ def test_a_value_that_was_masked_in_the_command_alone_leaves_the_error(harnez, m
         record("A_TOKEN=zebra3j4h5g6f7d8 B_TOKEN=other make", error="no zebra3j4h5g6f7d8 in x86_64")
     redact_store()
     assert sorted(rows("SELECT error FROM calls")) == [
-        (f"build 4f7k2m9qx1ab: ({MASK}) is too old.",),
-        (f"no {MASK} in x86_64",),
+        (f"build 4f7k2m9qx1ab: ({REDACTED}) is too old.",),
+        (f"no {REDACTED} in x86_64",),
     ]
     assert traces("zebra") == []
 
@@ -162,9 +162,9 @@ def test_the_users_and_the_projects_patterns_reach_names_and_cursors(harnez, mon
     harnez.configure("[privacy]\npatterns = ['okapi-\\d']\n")
     redact_store()
     assert traces("zebra", "okapi") == []
-    assert rows("SELECT fields FROM check_runs") == [([MASK],)]
+    assert rows("SELECT fields FROM check_runs") == [([REDACTED],)]
     transcript.bash("later")
-    assert commands() == ["later", f"make {MASK}"]
+    assert commands() == ["later", f"make {REDACTED}"]
 
 
 def test_a_line_that_waits_in_the_journal_and_one_that_comes_meanwhile_arrive(harnez, monkeypatch):
@@ -178,7 +178,7 @@ def test_a_line_that_waits_in_the_journal_and_one_that_comes_meanwhile_arrive(ha
 
     monkeypatch.setattr(upgrade, "_write_anew", record_first)
     redact_store()
-    assert {"echo meanwhile", f"cf auth you {MASK}"} < set(commands())
+    assert {"echo meanwhile", f"cf auth you {REDACTED}"} < set(commands())
     assert traces("zebra") == []
 
 
@@ -228,7 +228,7 @@ def test_a_random_value_leaves_a_store_of_the_last_version_and_ids_stay(harnez, 
     with writing() as db:
         write_meta(db, "redaction", REDACTION_VERSION - 1)
     assert rows("SELECT session_id, command, error FROM calls") == [
-        (session, f"./deploy {MASK}", f"no such key as {MASK}")
+        (session, f"./deploy {REDACTED}", f"no such key as {REDACTED}")
     ]
     assert traces(secret) == []
 
@@ -252,7 +252,7 @@ def test_a_database_that_the_upgrade_finds_damaged_keeps_no_secret(harnez, monke
     fill(harnez, monkeypatch)
     with open(database_path(), "r+b") as file:
         file.write(b"junk" * 10)
-    assert f"cf auth me {MASK}" in commands()
+    assert f"cf auth me {REDACTED}" in commands()
     assert files_set_aside() == [] and traces("zebra") == []
 
 

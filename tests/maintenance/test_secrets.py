@@ -1,6 +1,6 @@
 import duckdb
 
-from harnez.redact import MASK
+from harnez.redact import REDACTED
 from tests.hosts.claude_code.samples import Transcript, failure
 from tests.maintenance.support import decoded, rows, traces
 from tests.redact.samples import PLACED_SAMPLES, RANDOM_SAMPLES, fill
@@ -34,11 +34,11 @@ def test_no_kind_of_secret_reaches_the_store_an_export_or_a_backup(harnez):
     # Everything arrived whole, so that no secret is absent only for having been cut off.
     texts = [*rows("SELECT command, error FROM calls"), *rows("SELECT summary, '' FROM ratings")]
     assert len(texts) == 3 * len(groups) + len(KINDS)
-    assert all(MASK in first and "[…]" not in f"{first}{second}" for first, second in texts)
+    assert all(REDACTED in first and "[…]" not in f"{first}{second}" for first, second in texts)
     files = list((harnez.project / "shared").rglob("*.parquet"))
     with duckdb.connect() as db:
         exported = repr([db.execute("FROM read_parquet(?)", [str(f)]).fetchall() for f in files])
-    assert exported.count(MASK) >= 6 * len(KINDS)
+    assert exported.count(REDACTED) >= 6 * len(KINDS)
     outside = b"".join(
         [exported.encode(), decoded("backup.duckdb"), *(f.read_bytes() for f in files)]
     )

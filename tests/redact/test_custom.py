@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harnez.redact import MASK, redact
+from harnez.redact import REDACTED, redact
 from harnez.redact.custom import PATTERNS_TIMEOUT, is_too_large
 
 
@@ -22,12 +22,12 @@ from harnez.redact.custom import PATTERNS_TIMEOUT, is_too_large
     ],
 )
 def test_a_users_pattern_is_masked(text, pattern, expected):
-    assert redact(text, [pattern]) == expected.replace("#", MASK)
+    assert redact(text, [pattern]) == expected.replace("#", REDACTED)
 
 
 @pytest.mark.parametrize("pattern", ["(a|aa)+$", "((a{999}){999}){999}", "(", "(" * 5000, "(?R)"])
 def test_a_pattern_that_cannot_be_applied_masks_the_whole_text(pattern):
-    assert redact("ls " + "a" * 80 + "!", [pattern]) == MASK
+    assert redact("ls " + "a" * 80 + "!", [pattern]) == REDACTED
 
 
 def test_repeats_in_a_row_do_not_make_a_pattern_too_large():
@@ -37,7 +37,9 @@ def test_repeats_in_a_row_do_not_make_a_pattern_too_large():
 def test_a_pattern_for_a_long_token_is_accepted_and_applied():
     pattern = r"acme_[a-z0-9]{32}\.[a-z0-9]{64}\.[a-z0-9]{64}"
     assert not is_too_large(pattern)
-    assert redact(f"use acme_{'a' * 32}.{'b' * 64}.{'c' * 64} now", [pattern]) == f"use {MASK} now"
+    assert (
+        redact(f"use acme_{'a' * 32}.{'b' * 64}.{'c' * 64} now", [pattern]) == f"use {REDACTED} now"
+    )
 
 
 def test_time_without_the_processor_does_not_spend_the_budget():

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harnez.redact import MASK, fingerprints, redact, secret_values
+from harnez.redact import REDACTED, fingerprints, redact, secret_values
 from harnez.redact.known_values import MAX_FINGERPRINTS
 from tests.redact.samples import PLACED_SAMPLES, fill
 
@@ -34,7 +34,7 @@ def error_of(command, error, patterns=()):
 )
 def test_a_commands_value_is_masked_in_its_error(command, error):
     parts = error.replace("»", "«").split("«")
-    assert error_of(command, "".join(parts)) == MASK.join(parts[::2])
+    assert error_of(command, "".join(parts)) == REDACTED.join(parts[::2])
 
 
 @pytest.mark.parametrize("sample", PLACED_SAMPLES)
@@ -53,7 +53,7 @@ def test_every_kinds_value_is_masked_in_the_error(sample):
         ("PASSWORD=5432 app", "port 5432 is closed"),
         ("PASSWORD=port app", "cannot import reports"),
         ("API_KEY=$KEY make", "$KEY is empty"),
-        (f"API_KEY={MASK} make", "REDACTED"),
+        (f"API_KEY={REDACTED} make", "REDACTED"),
     ],
 )
 def test_a_short_or_common_value_leaves_the_error_readable(command, error):
@@ -61,7 +61,7 @@ def test_a_short_or_common_value_leaves_the_error_readable(command, error):
 
 
 def test_a_colour_code_does_not_hide_a_value():
-    assert error_of("PASSWORD=fish app", "no \x1b[31mfish\x1b[0m") == f"no {MASK}"
+    assert error_of("PASSWORD=fish app", "no \x1b[31mfish\x1b[0m") == f"no {REDACTED}"
 
 
 def test_the_values_are_those_that_are_masked():

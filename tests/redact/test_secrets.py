@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from harnez.redact import MASK, redact
+from harnez.redact import REDACTED, redact
 from tests.redact.samples import PLACED_SAMPLES, RANDOM_SAMPLES, fill
 
 BEGIN, END = (f"-----{edge} OPENSSH PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
@@ -227,20 +227,20 @@ def test_the_place_gives_away_even_a_plain_word(sample):
     ["./deploy {} prod", "f(1, '{}')", "sh: {}: not found", "a={}&b=1", '"{}\\n"', "a -p{}"],
 )
 def test_a_word_with_the_shape_of_a_password_is_masked_wherever_it_stands(password, around):
-    assert redact(around.format(password)) == around.format(MASK)
+    assert redact(around.format(password)) == around.format(REDACTED)
     assert redact(password, is_name=True) == password
 
 
 def test_a_name_may_look_random_but_holds_no_known_token():
     session, token = fill("thread_<32>")[0], fill("ghp_<36>")[0]
-    assert (redact(session), redact(session, is_name=True)) == (MASK, session)
-    assert redact(f"/tmp/{token}/a.txt", is_name=True) == f"/tmp/{MASK}/a.txt"
+    assert (redact(session), redact(session, is_name=True)) == (REDACTED, session)
+    assert redact(f"/tmp/{token}/a.txt", is_name=True) == f"/tmp/{REDACTED}/a.txt"
 
 
 @pytest.mark.parametrize("marked", MARKED)
 def test_the_value_is_masked_and_nothing_else(marked):
     parts = marked.replace("»", "«").split("«")
-    assert redact(unmarked(marked)) == MASK.join(parts[::2])
+    assert redact(unmarked(marked)) == REDACTED.join(parts[::2])
 
 
 @pytest.mark.parametrize(
@@ -299,12 +299,12 @@ def test_a_script_that_is_quoted_as_an_argument_keeps_no_secret(quote):
 
 
 def test_a_lone_escaped_quote_opens_nothing():
-    assert redact(r"app --password \"abc && make") == rf"app --password \"{MASK} && make"
+    assert redact(r"app --password \"abc && make") == rf"app --password \"{REDACTED} && make"
 
 
 def test_a_cut_off_key_leaves_the_end_of_its_heredoc():
     text, _ = fill(f"cat > id <<EOF\n{BEGIN}\n<70>\n<70>\nEOF\nchmod 600 id")
-    assert redact(text) == f"cat > id <<EOF\n{BEGIN}\n{MASK}\nEOF\nchmod 600 id"
+    assert redact(text) == f"cat > id <<EOF\n{BEGIN}\n{REDACTED}\nEOF\nchmod 600 id"
 
 
 def test_the_examples_in_the_docs_are_true(pytestconfig):
