@@ -59,11 +59,12 @@ class History:
             "program": program,
             "word": word,
             "per_session": per_session,
+            "most": _MAX_PASSES,
+            "since": fault.failures[-1].started_at - timedelta(days=MAX_AGE_DAYS),
+            "until": self._until,
         }
         if (key := tuple(wanted.values())) not in self._found:
-            since = fault.failures[-1].started_at - timedelta(days=MAX_AGE_DAYS)
-            limits = {"since": since, "until": self._until, "most": _MAX_PASSES}
-            rows = self._db.execute(shipped_sql("advice/passes"), wanted | limits).fetchall()
+            rows = self._db.execute(shipped_sql("advice/passes"), wanted).fetchall()
             self._found[key] = [Pass(*row) for row in rows]
         return self._found[key]
 

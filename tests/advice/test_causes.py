@@ -149,6 +149,16 @@ def test_what_seldom_fails_or_goes_by_itself_is_no_advice(lines):
     assert lines() == []
 
 
+def test_each_fault_is_held_against_the_passes_of_its_own_60_days(lines):
+    for days in (100, 101, 102):
+        Agent(ago=days * DAY).runs("ls")
+    for days, guard in ((50, "Guard: tabs are not allowed."), (0, "Blocked: do not sleep here.")):
+        for ago in (7200, 3600):
+            error = f"PreToolUse:Bash hook error: [./guard.sh]: {guard} Find another way."
+            Agent(ago=days * DAY + ago).fails("make docs", error, exit_code=None)
+    assert ["do not sleep" in line for line in lines()] == [True]
+
+
 def test_a_file_that_agents_keep_asking_for_is_named_until_it_exists(harnez, advice):
     def read(name, status="failed", ago=60):
         seen = {"error": "File does not exist."} if status == "failed" else {}
