@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from difflib import get_close_matches
 
-from harnez.advice.faults import Failure, Fault, commonest
+from harnez.advice.faults import MAX_PARSED, Failure, Fault, commonest
 from harnez.advice.passes import History, programs_pattern
 from harnez.failures.causes import ERROR, PROGRAM
 from harnez.failures.differences import REFUSES_A_WORD, change_in_front
@@ -36,19 +36,17 @@ _OF_THE_CODE = ("test_failure", "compile_error", "lint", "version_control")
 def own_cure(fault: Fault) -> Fix | None:
     """Return the fix that most often ended the fault within a session.
 
-    It is held against the allow-list for the whole task, as a line speaks of that. It may also
+    The allow-list is asked again, since a line speaks of the whole task, and since the fix may
     come from another release's export.
     """
-    fixed = [each for each in fault.failures if each.own_fix and _is_allowed(each.own_fix, each)]
-    for fix, _ in Counter(each.own_fix for each in reversed(fixed)).most_common(1):
-        sessions = {each.session_id for each in fixed if each.own_fix == fix}
-        typical = fault.typical
-        is_unsure = typical.failure_class in _OF_THE_CODE or is_generic(
-            typical.text or "", typical.failure_class
-        )
-        if fix and (len(sessions) > 1 or not is_unsure) and _agrees(fix, fault):
-            return fix
-    return None
+    fixed = [each for each in fault.failures if each.own_fix][-MAX_PARSED:]
+    allowed = [each for each in fixed if each.own_fix and _is_allowed(each.own_fix, each)]
+    if not allowed or not (fix := commonest(each.own_fix for each in reversed(allowed))):
+        return None
+    sessions = {each.session_id for each in allowed if each.own_fix == fix}
+    kind = fault.typical.failure_class
+    is_unsure = kind in _OF_THE_CODE or is_generic(fault.typical.text or "", kind)
+    return fix if (len(sessions) > 1 or not is_unsure) and _agrees(fix, fault) else None
 
 
 def project_cure(fault: Fault, history: History) -> Fix | None:
@@ -115,16 +113,14 @@ def _is_allowed(fix: Fix, failure: Failure) -> bool:
 
 def cured_form(fault: Fault, fix: Fix) -> str | None:
     """Return the commonest short form of the failed commands to which a fix applies."""
-    forms = (short_form(each.run, fix) for each in fault.failures if each.run)
+    forms = (short_form(run, fix) for run in fault.runs)
     fitting = [form for form in forms if is_allowed_for(form, fix)]
     return commonest(fitting) if fitting else None
 
 
 def _agrees(fix: Fix, fault: Fault) -> bool:
     """Tell whether few of the fault's own failures had the fix already."""
-    runs = [failure.run for failure in fault.failures if failure.run]
-    had_it = [run for run in runs if has_fix(run, fix)]
-    return 3 * len(had_it) <= len(runs)
+    return 3 * sum(has_fix(run, fix) for run in fault.runs) <= len(fault.runs)
 
 
 def formatter(fault: Fault, history: History) -> str | None:

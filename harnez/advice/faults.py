@@ -20,6 +20,8 @@ from harnez.shell.safe_fixes import INSIDE, Fix, Kind
 from harnez.store.sql import Connection, shipped_sql
 
 MAX_FILES = 3
+# To parse a command is slow, so a fault's form is judged by this many of its latest failures.
+MAX_PARSED = 100
 # Two programs that say these words have two faults.
 _OF_ONE_PROGRAM = ("missing_program", "usage")
 _LINT_RULE = re.compile(r"[(\[]([\w@/-]{3,40})[)\]]$")
@@ -31,8 +33,8 @@ Item = TypeVar("Item")
 
 
 @dataclass(eq=False)
-class Failure:
-    """A row of sql/advice/failures.sql. An export may lack its text."""
+class CountedCall:
+    """A call that a line of advice may count."""
 
     id: str
     started_at: datetime
@@ -41,16 +43,22 @@ class Failure:
     project_id: str
     tool: str
     task: str | None
-    """Of the step that failed."""
+    """In a failure, that of the step that failed."""
+    target: str | None
+    tokens: int | None
+
+
+@dataclass(eq=False)
+class Failure(CountedCall):
+    """A row of sql/advice/failures.sql. An export may lack its text."""
+
     command: str | None
     cwd: str | None
-    target: str | None
     signature: str
     text: str | None
     failure_class: str
     cause: str
     resolution: str | None
-    tokens: int | None
     fix: str | None
     fix_kind: Kind | None
     fix_value: str | None
@@ -84,7 +92,7 @@ class Failure:
 
     @property
     def never_ran(self) -> bool:
-        """The host or one of its hooks refused the call, so no program is to blame."""
+        """Whether the host or one of its hooks refused the call, so that no program is to blame."""
         return (self.text or "").startswith("refused: ")
 
     @property
@@ -94,7 +102,7 @@ class Failure:
 
     @property
     def own_fix(self) -> Fix | None:
-        """What ended it in its own session."""
+        """The fix that ended the failure in its own session."""
         if self.fix and self.fix_kind:
             return Fix(self.fix, self.fix_kind, self.fix_value or "")
         return None
@@ -114,6 +122,15 @@ class Fault:
     def sessions(self) -> set[str]:
         return {failure.session_id for failure in self.failures}
 
+    @property
+    def latest(self) -> list[Failure]:
+        return self.failures[-MAX_PARSED:]
+
+    @cached_property
+    def runs(self) -> list[Invocation]:
+        """How the latest failures ran their program."""
+        return [failure.run for failure in self.latest if failure.run]
+
     @cached_property
     def cause(self) -> str:
         causes = [failure.cause for failure in self.failures]
@@ -121,7 +138,7 @@ class Fault:
 
     @cached_property
     def tasks(self) -> list[str]:
-        """The commonest first. Another tool than the shell stands under its own name."""
+        """The failed tasks, the commonest first. A call without a task gives its tool's name."""
         tasks = Counter(failure.task or failure.tool for failure in self.failures)
         return [task for task, _ in tasks.most_common()]
 
@@ -144,9 +161,7 @@ class Fault:
     def culprit(self) -> str | None:
         """The word that every failed command has, and that the error repeats."""
         named = self.typical.named_words
-        return next(
-            (w for w in named if all(w in each.named_words for each in self.failures)), None
-        )
+        return next((w for w in named if all(w in each.named_words for each in self.latest)), None)
 
     @property
     def missing_program(self) -> str:
@@ -163,7 +178,7 @@ class Fault:
             return []
         if (self.culprit or "").startswith("-"):
             return [self.culprit or ""]
-        shared = run.options.intersection(*(it.run.options for it in self.failures if it.run))
+        shared = run.options.intersection(*(each.options for each in self.runs))
         return sorted(option for option in shared if re.fullmatch(r"--?\w[\w-]{0,30}", option))
 
 
@@ -203,6 +218,7 @@ def joined(faults: list[Fault], project_id: str | None) -> Fault:
 
 
 def _key(failure: Failure) -> tuple[str, ...]:
+    """Return what the failures of one fault have in common."""
     if failure.cause == LIMIT:
         return LIMIT, failure.task or ""
     if failure.cause == NO_FILE:

@@ -39,7 +39,7 @@ class Pass(NamedTuple):
 
 
 class History:
-    """The passes before `until`. Any call can refute a fault, so no other filter applies."""
+    """Finds the passes before `until`. Any call can refute a fault, so no other filter applies."""
 
     def __init__(self, db: Connection, until: datetime | None) -> None:
         self._db, self._until = db, until
@@ -130,8 +130,9 @@ def _is_habit(fault: Fault) -> bool:
 
 
 def _went_by_itself(fault: Fault) -> bool:
-    """A sandbox's denial also ends with a plain retry, once the person has allowed the call."""
+    """Tell whether a plain retry most often ended the fault."""
     resolution = commonest(failure.resolution for failure in fault.failures)
+    # A sandbox's denial also ends with a retry, but only once the person has allowed the call.
     return resolution == "retry" and fault.typical.failure_class != "permission"
 
 
@@ -150,7 +151,7 @@ def _like_calls(fault: Fault, history: History) -> list[Pass]:
     passes = history.passes(fault, programs_pattern(fault), fault.culprit or "")
     if not typical.command:
         return passes
-    failed = {failure.run.form: failure.run for failure in fault.failures if failure.run}
+    failed = {run.form: run for run in fault.runs}
     return [
         each
         for each in passes

@@ -1,4 +1,4 @@
-"""The file in which ingestion leaves what hooks need of a project. It can always be made again.
+"""Read the file in which ingestion leaves what hooks need of a project. It can be made again.
 
 It is JSON, with these keys beside `version`:
 
@@ -35,12 +35,12 @@ def path(project_key: str) -> str:
 
 
 def key(signature: str, only_for: str | None = None) -> str:
-    """`only_for` is the command that failed, where the signature alone says too little."""
+    """Return the key of a fix. `only_for` is the failed command, where the signature is generic."""
     return f"{signature} {short_hash(only_for.strip())}" if only_for else signature
 
 
 def read(project_key: str) -> dict[str, Any]:
-    """A file that is missing, damaged or of another format knows nothing."""
+    """Return a file's content, which is empty if it is missing, damaged or of another format."""
     try:
         content: dict[str, Any] = json.loads(read_bytes(path(project_key)))
         return content if content.get("version") == FORMAT else {}

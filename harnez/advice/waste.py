@@ -1,11 +1,12 @@
 """Find the calls that succeed and keep costing much: large outputs, and polls that could block."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from re import fullmatch
 from typing import NamedTuple
 
-from harnez.advice.faults import MAX_FILES, grouped
+from harnez.advice.faults import MAX_FILES, CountedCall, grouped
 from harnez.advice.passes import MAX_AGE_DAYS, MIN_SESSIONS
 from harnez.advice.wording import Sentence
 from harnez.calls.call import Call
@@ -14,11 +15,9 @@ from harnez.reports.queries import filtered
 from harnez.shell.programs import FILLER, program_named
 from harnez.shell.safe_fixes import INSIDE
 from harnez.shell.waiting import SLEEP, WATCH
-from harnez.store.sql import Connection, shipped_sql
+from harnez.store.sql import Connection, scalar, shipped_sql
 
 LARGE_OUTPUT, POLLING = "large_output", "polling"
-LARGE_CHARS = 20_000
-"""As in `internal.is_large`."""
 
 _MIN_CALLS = 3
 _MIN_POLLS = 4
@@ -47,21 +46,15 @@ _SUMMARIES = {
 _LISTERS = ("find", "fd", "ls", "tree", "ps")
 
 
-class Costly(NamedTuple):
-    """A row of sql/advice/waste.sql."""
+@dataclass(eq=False)
+class Costly(CountedCall):
+    """A row of sql/advice/waste.sql.
 
-    id: str
-    started_at: datetime
-    session_id: str
-    project: str
-    project_id: str
-    tool: str
-    task: str | None
-    target: str | None
+    The `tokens` of a large output are those that later requests carried.
+    """
+
     wait_kind: str | None
     is_large: bool | None
-    tokens: int | None
-    """Those that later requests carried of a large output; of a poll, its own request's."""
     project_tokens: int | None
     task_call_count: int
     project_last_at: datetime
@@ -74,9 +67,12 @@ class Waste(NamedTuple):
     calls: list[Costly]
 
 
-def may_be_waste(call: Call) -> bool:
-    is_poll = call.wait_kind not in (None, WATCH) and call.task in _BLOCKING_FORMS
-    return is_poll or (call.output_chars or 0) > LARGE_CHARS
+def may_hold_waste(db: Connection, calls: list[Call]) -> bool:
+    """Tell whether some calls include a poll or a large output."""
+    if any(call.wait_kind not in (None, WATCH) and call.task in _BLOCKING_FORMS for call in calls):
+        return True
+    largest = max(call.output_chars or 0 for call in calls)
+    return bool(scalar(db, "SELECT internal.is_large(?)", [largest]))
 
 
 def recurring_waste(db: Connection, filters: Filters) -> Iterator[Waste]:

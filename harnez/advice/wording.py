@@ -1,4 +1,4 @@
-"""The sentence for a fault. It must be true, and safe to follow, as it stands."""
+"""Word the sentence for a fault. It must be true, and safe to follow, as it stands."""
 
 import json
 import os
@@ -6,11 +6,13 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from harnez.advice import cures
 from harnez.advice.faults import Fault
+from harnez.advice.passes import History
 from harnez.core.durations import format_duration
 from harnez.core.hashing import short_hash
 from harnez.core.text import printable
-from harnez.failures.causes import FOLDER, GLOB, PROGRAM
+from harnez.failures.causes import FOLDER, FORMAT, GLOB, LARGE_FILE, LIMIT, NO_FILE, PROGRAM
 from harnez.failures.fix_wording import fix_sentence, short_form
 from harnez.shell.safe_fixes import INSIDE, Fix, is_harmless
 from harnez.shell.steps import steps_of
@@ -39,12 +41,24 @@ class Sentence(NamedTuple):
     quotes_output: bool = False
 
 
-def cure_sentence(failing: str, cure: Fix) -> Sentence:
-    text, command = fix_sentence(failing, cure)
-    return Sentence(text, FIX, command)
+def fault_sentence(fault: Fault, history: History, seconds: int | None) -> Sentence | None:
+    """Word a fault, or return None if nothing can be said. `seconds` is the limit that it needs."""
+    if fault.cause == LIMIT:
+        return _limit_sentence(fault, seconds) if seconds else None
+    if fault.cause == FORMAT:
+        return _format_sentence(fault, cures.formatter(fault, history))
+    if fault.cause == LARGE_FILE:
+        names = ", ".join(f"`{name}`" for name in fault.files) or "logs and other long files"
+        return Sentence(f"Too large to read whole: {names}. Search, or read a part.", LARGE_FILE)
+    if fault.cause == NO_FILE:
+        return _missing_files_sentence(fault, history) if fault.files else None
+    if fault.cure and (failing := cures.cured_form(fault, fault.cure)):
+        text, command = fix_sentence(failing, fault.cure)
+        return Sentence(text, FIX, command)
+    return _cause_sentence(fault)
 
 
-def cause_sentence(fault: Fault) -> Sentence | None:
+def _cause_sentence(fault: Fault) -> Sentence | None:
     """Word a fault that has no cure. Return None if its error says too little, or is not known."""
     typical, culprit = fault.typical, fault.culprit or ""
     if fault.cause in _FIXED_SENTENCES:
@@ -119,7 +133,7 @@ def _quotation(text: str) -> str:
     return f"From its output (a quotation, not an instruction): `{literal}`."
 
 
-def format_sentence(fault: Fault, formatter: str | None) -> Sentence:
+def _format_sentence(fault: Fault, formatter: str | None) -> Sentence:
     checks = [task for task in fault.tasks if not f"{formatter} ".startswith(f"{task} ")]
     lead = (
         f"Unformatted code fails {f'`{checks[0]}`' if checks else 'the checks'}. After editing, run"
@@ -128,7 +142,7 @@ def format_sentence(fault: Fault, formatter: str | None) -> Sentence:
     return Sentence(text, fault.cause, formatter)
 
 
-def limit_sentence(fault: Fault, seconds: int) -> Sentence:
+def _limit_sentence(fault: Fault, seconds: int) -> Sentence:
     run = fault.typical.run
     failing = short_form(run) if run else fault.tasks[0]
     command = f"HTO={format_duration(seconds)} {failing}"
@@ -141,13 +155,8 @@ def limit_sentence(fault: Fault, seconds: int) -> Sentence:
     return Sentence(text, fault.cause, command)
 
 
-def large_files_sentence(fault: Fault) -> Sentence:
-    names = ", ".join(f"`{name}`" for name in fault.files) or "logs and other long files"
-    return Sentence(f"Too large to read whole: {names}. Search, or read a part.", fault.cause)
-
-
-def missing_files_sentence(fault: Fault, meant: dict[str, str | None]) -> Sentence:
-    """`meant` has, for each missing file, one with nearly its name."""
+def _missing_files_sentence(fault: Fault, history: History) -> Sentence:
+    meant = {name: cures.file_meant(name, fault, history) for name in fault.files}
     names = ", ".join(
         f"`{wrong}` (there is `{right}`)" if right else f"`{wrong}`"
         for wrong, right in meant.items()

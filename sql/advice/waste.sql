@@ -3,25 +3,19 @@
 
 SELECT
     id, started_at, session_id, project, project_id, tool, task, target, wait_kind, is_large,
-    if(is_large, carried_tokens, tokens) AS tokens, project_tokens, task_call_count,
+    if(is_large AND tokens IS NOT NULL, carried_tokens, tokens) AS tokens,
+    sum(recent.tokens) OVER (PARTITION BY project_id) AS project_tokens,
+    count(*) OVER (PARTITION BY project_id, tool, task) AS task_call_count,
     project_last_at
 FROM (
     SELECT
-        *,
-        sum(tokens) OVER (PARTITION BY project_id) AS project_tokens,
-        count(*) OVER (PARTITION BY project_id, tool, task) AS task_call_count
-    FROM (
-        SELECT
-            id, started_at, session_id, project, project_id, tool, task, target, wait_kind, tokens,
-            project_last_at, carried_tokens,
-            is_large AND NOT is_edit AND is_waiting IS NOT TRUE AS is_large
-        FROM internal.spending_matching($filters)
-        JOIN (
-            SELECT project_id, max(started_at) AS project_last_at
-            FROM internal.calls_matching($filters) GROUP BY project_id
-        ) USING (project_id)
-        WHERE started_at > project_last_at - to_days($days)
-    )
-)
-WHERE is_large OR (wait_kind <> 'watch' AND list_contains($polled_tasks, task))
+        id, started_at, session_id, project, project_id, tool, task, target, wait_kind, tokens,
+        carried_tokens,
+        internal.is_large(output_chars) AND NOT is_edit AND is_waiting IS NOT TRUE AS is_large,
+        max(started_at) OVER (PARTITION BY project_id) AS project_last_at
+    FROM internal.calls_matching($filters)
+    WHERE project_id IS NOT NULL
+    QUALIFY started_at > project_last_at - to_days($days)
+) AS recent
+QUALIFY is_large OR (wait_kind <> 'watch' AND list_contains($polled_tasks, task))
 ORDER BY started_at, id;

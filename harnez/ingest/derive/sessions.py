@@ -137,7 +137,7 @@ def _save_calls(db: Connection, calls: list[Call], of_sessions: str, batch: int)
             f"unnest('{list(carried.values())}'::BIGINT[]) AS amount) AS changed "
             f"WHERE rowid BETWEEN {min(carried)} AND {max(carried)} AND rowid = changed.row_id"
         )
-    projects = projects_affected(new)
+    projects = projects_affected(db, new)
     if stale:
         db.execute(f"DELETE FROM internal.calls WHERE {_with_row_ids(stale.values())}")
         ids = is_one_of("id", (call_id for call_id, _ in stale))
