@@ -53,9 +53,18 @@ def fault_sentence(fault: Fault, history: History, seconds: int | None) -> Sente
     if fault.cause == NO_FILE:
         return _missing_files_sentence(fault, history) if fault.files else None
     if fault.cure and (failing := cures.cured_form(fault, fault.cure)):
-        text, command = fix_sentence(failing, fault.cure)
-        return Sentence(text, FIX, command)
+        return _cure_sentence(fault, failing, fault.cure)
     return _cause_sentence(fault)
+
+
+def _cure_sentence(fault: Fault, failing: str, cure: Fix) -> Sentence:
+    text, command = fix_sentence(failing, cure)
+    run, lacks_a_module = fault.typical.run, fault.typical.failure_class == "missing_module"
+    # An interpreter that lacks a module still runs all other code.
+    is_interpreter = run and run.step.program.kind == "interpreter" and not run.step.verbs
+    if command and lacks_a_module and is_interpreter and cure.kind != "command":
+        text = f"`{failing}` lacks some modules here. For code that needs them, use `{command}`"
+    return Sentence(text, FIX, command)
 
 
 def _cause_sentence(fault: Fault) -> Sentence | None:

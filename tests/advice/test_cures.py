@@ -55,9 +55,9 @@ def test_the_form_that_passes_anywhere_in_the_project_is_the_cure(lines):
         Agent().fails(f"cargo test --lib t{number}", NO_LIBRARY)
         Agent().runs("uv run python other.py", "npm run typecheck", "cargo test other")
     assert lines() == [
-        "Do not use `python3`, which fails here. In its place, use `uv run python`",
         "Instead of `npm run type-check`, run `npm run typecheck`",
         "`cargo test --lib` fails here, so leave out `--lib` and run `cargo test`",
+        "`python3` lacks some modules here. For code that needs them, use `uv run python`",
     ]
 
 
