@@ -1,26 +1,26 @@
 """The interface to a host's hooks: payloads in, answers out."""
 
 import os
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from harnez.calls.context import ProjectContext
 from harnez.calls.event import Observation
 from harnez.calls.ratings import Rating
 from harnez.config.cached import Settings
 from harnez.hosts.base import Host, Json
+from harnez.hosts.reading import as_object
 from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN, Limit
 
 Moment = Literal["start", "before", "limit", "after", "end"]
 """The start is a session's, the end a turn's, and the others are a call's."""
 
 
-class Receipt:
+class Receipt(NamedTuple):
     """A rating (None for a heartbeat) that a sandboxed `harnez rate` left for the hook to store."""
 
-    def __init__(self, at: int, rating: Rating | None, chosen_session: str | None) -> None:
-        self.at = at
-        self.rating = rating
-        self.chosen_session = chosen_session
+    at: int
+    rating: Rating | None
+    chosen_session: str | None
 
 
 class HookEvent:
@@ -43,23 +43,25 @@ class HookEvent:
         self.drops_tips = False
         """Whether the host would throw an answer's text away, so that it must wait for the next."""
         self.escaped_chars = ""
-        """After a call: what the host escapes in an answer's text, so no command there may hold."""
+        """After a call: what the host escapes in an answer, which a command in it must avoid."""
         self.has_expired = False
         """After a call: whether the host's own timeout has ended it at harnez's limit."""
+        self.is_late = False
+        """After a call: whether `calls` are those before it, as its own end is not known yet."""
         self.receipts: list[Receipt] = []
         """After a call: what each `harnez rate` in it could not store itself."""
         self.is_subagent = False
         """Whether it is a subagent's, under its parent's session id."""
         self.subagent_to_brief: str | None = None
-        """After a call: its subagent, where that can be told nothing before its first result."""
+        """After a call: its subagent, if that can get a briefing only with its first result."""
         self.earlier_context: Literal["resumed", "forked"] | None = None
         """At a start: why the agent still has what a hook said at an earlier one, if it does."""
 
     def note_stop(self, message: str) -> None:
-        """After a call that the watchdog stopped. The host saw a signal, or even a clean exit."""
+        """Mark the call as stopped by the watchdog. The host saw a signal, or even a clean exit."""
         from harnez.runner.retry import retry_line
 
-        for seen in self.calls:
+        for seen in () if self.is_late else self.calls:
             output = seen.pop("output", None) or seen.get("error") or ""
             if message not in output:  # Only some hosts give a command a stderr that can be opened.
                 output = f"{output}\n{message}"
@@ -70,14 +72,13 @@ class HookEvent:
             seen["status"], seen["exit_code"], seen["error"] = "timeout", TIMED_OUT, output
 
 
-class RunningCall:
+class RunningCall(NamedTuple):
     """The call that a watchdog stands beside."""
 
-    def __init__(self, command: str, limit: Limit, call_ids: list[str]) -> None:
-        self.command = command
-        self.limit = limit
-        self.call_ids = call_ids
-        """More than one where calls of the same command run side by side."""
+    command: str
+    limit: Limit
+    call_ids: list[str]
+    """More than one where calls of the same command run side by side."""
 
     @property
     def call_id(self) -> str | None:
@@ -85,6 +86,15 @@ class RunningCall:
 
 
 class Hooks:
+    """The defaults read and write the format that several hosts share."""
+
+    moments: dict[str, Moment] = {}
+    """The events that harnez uses, by their `hook_event_name`."""
+    shell_tools: tuple[str, ...] = ()
+    """The tools whose input has a `command` that harnez may limit."""
+    new_input_field = "updatedInput"
+    keeps_context = False
+    """Whether a resumed or forked session still has the text of the hook at its first start."""
     max_hook_text_bytes = 10_000
     """How much of a hook's text it is known to give the agent whole."""
 
@@ -92,8 +102,23 @@ class Hooks:
         self.host = host
 
     def read_hook(self, payload: Json) -> HookEvent | None:
-        """Read a payload. None means that it is of no interest, or another host's."""
-        raise NotImplementedError
+        """Read a payload, or return None if it is of no interest or is another host's.
+
+        A host's own method adds the `calls`.
+        """
+        name, session_id = str(payload.get("hook_event_name")), payload.get("session_id")
+        if not session_id or name not in self.moments:
+            return None
+        hook = HookEvent(payload, self.moments[name], session_id)
+        if hook.moment == "before":
+            hook.command = as_object(payload.get("tool_input")).get("command")
+            if hook.command is None or payload.get("tool_name") not in self.shell_tools:
+                return None
+        elif hook.moment == "start":
+            hook.is_subagent = name == "SubagentStart"
+            if self.keeps_context and payload.get("source") in ("resume", "fork"):
+                hook.earlier_context = "resumed" if payload["source"] == "resume" else "forked"
+        return hook
 
     def disable_notice(self, is_disabled: bool) -> str | None:
         """At a start: tell the person if `HARNEZ_DISABLE` cannot hold for this session alone."""
@@ -101,6 +126,9 @@ class Hooks:
 
     def start_session(self, hook: HookEvent, route: str) -> None:
         """Prepare the host's shell for `route`."""
+
+    def remove_scripts(self) -> None:
+        """Undo `start_session`, so that the commands of open sessions run without a watchdog."""
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
         """Return the whole input that a shell call is to run with, if that is to change."""
@@ -132,7 +160,14 @@ class Hooks:
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
         """Put text for the agent, and a changed input, in the shape that the host reads."""
-        raise NotImplementedError
+        answer: Json = {"systemMessage": "\n".join(hook.notices)} if hook.notices else {}
+        fields = {"additionalContext": context, self.new_input_field: new_input}
+        if given := {name: value for name, value in fields.items() if value}:
+            answer["hookSpecificOutput"] = {
+                "hookEventName": hook.payload["hook_event_name"],
+                **given,
+            }
+        return answer
 
     def probe_payload(self, session_id: str, folder: str) -> Json:
         """Return what its hook gets when a session starts in `folder`."""
@@ -151,21 +186,3 @@ class Hooks:
     def probe_call(self, command: str, session_id: str, folder: str) -> list[str] | None:
         """Return how it would run `command` after that hook, if harnez takes part in that."""
         return None
-
-
-def start_that_keeps_context(payload: Json, session_id: str) -> HookEvent:
-    """Read a start for a host whose resumed and forked sessions keep a hook's earlier text."""
-    hook = HookEvent(payload, "start", session_id)
-    hook.is_subagent = payload["hook_event_name"] == "SubagentStart"
-    if payload.get("source") in ("resume", "fork"):
-        hook.earlier_context = "resumed" if payload["source"] == "resume" else "forked"
-    return hook
-
-
-def hook_specific_output(hook: HookEvent, fields: Json) -> Json:
-    """Return the shape of answer that several hosts share, without the fields that are unset."""
-    given = {name: value for name, value in fields.items() if value}
-    answer: Json = {"systemMessage": "\n".join(hook.notices)} if hook.notices else {}
-    if given:
-        answer["hookSpecificOutput"] = {"hookEventName": hook.payload["hook_event_name"], **given}
-    return answer

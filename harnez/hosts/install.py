@@ -126,9 +126,12 @@ class Installer:
 
     def warnings(self, route: str) -> list[Instruction]:
         """Return what may keep `route` from working here."""
-        from harnez.hosts.shell_route import missing_bash
+        import shutil
 
-        return [] if self.host.has_shim else missing_bash(route)
+        if route != "shell" or self.host.has_shim or any(map(shutil.which, ("/bin/bash", "bash"))):
+            return []
+        problem = "it is not installed, so commands will have no time limit. Install it."
+        return [Instruction("PATH", "bash", problem)]
 
 
 def switched_off(files: list[str], name: str, off: bool = True) -> Iterator[Instruction]:

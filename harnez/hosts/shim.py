@@ -12,6 +12,7 @@ from harnez.core.launcher import ENTRY, PYTHON
 from harnez.core.project import config_candidates
 from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent
+from harnez.hosts.markers import wildcard_rule
 from harnez.hosts.observations import ended_now, unique_call_id
 from harnez.hosts.reading import as_object
 from harnez.hosts.watched import WatchedHooks
@@ -48,8 +49,6 @@ class ShimHooks(WatchedHooks):
         return hook
 
     def _note_limit(self, hook: HookEvent, seen: Observation) -> None:
-        from harnez.calls.context import ProjectContext
-
         limit = self.limit_at_start(hook, ProjectContext(hook.payload.get("cwd")).settings)
         seen["timeout_s"], seen["timeout_source"] = limit.seconds, limit.source
         if hook.payload.get("stopped"):
@@ -59,7 +58,7 @@ class ShimHooks(WatchedHooks):
             hook.note_stop(limit.expired())
 
     def limit_at_start(self, hook: HookEvent, settings: Settings) -> Limit:
-        """The shim has kept it."""
+        """Return the limit that the shim has kept since the call began."""
         kept = hook.payload.get("kept")
         return Limit.from_fields(kept) if kept else self.limit_of(hook, settings)
 
@@ -68,8 +67,6 @@ class ShimHooks(WatchedHooks):
         return call_id and unique_call_id(call_id, hook.payload.get("message"))
 
     def restricting_rules(self, hook: HookEvent, context: ProjectContext) -> list[str]:
-        from harnez.hosts.markers import wildcard_rule
-
         return list(map(wildcard_rule, hook.payload.get("rules", ())))
 
     def own_seconds(self, hook: HookEvent) -> float | None:

@@ -10,7 +10,7 @@ from harnez.core.errors import HarnezError, Instruction, as_harnez_error
 from harnez.core.files import remove
 from harnez.core.project import find_project
 from harnez.daemon import instance
-from harnez.hosts import HOSTS, adapter, shell_route
+from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import Host
 from harnez.ingest.access import catch_up
 from harnez.install.hooks_file import PluginSwitch, open_hooks_file
@@ -138,7 +138,7 @@ def _remove_files(host: Host, install: Install, spared: list[str]) -> None:
 def _stop_following(host: Host) -> None:
     if any(each.host == host.id for each in active_installs()):
         return
-    shell_route.remove_scripts(host.id)
+    host.hooks.remove_scripts()
     for session in registered_sessions():
         if session.host_id == host.id and all(is_on for _, is_on in session.switches):
             remove(session.path)

@@ -53,7 +53,7 @@ is_quiet_success() {
 }
 
 # Tells whether a call of the session $1 has the usual limit, and that is still the one that Python
-# saved; see hosts/usual_limit.py.
+# saved; see hosts/intents.py.
 has_usual_limit() {
   [ -z "${HTO-}${HARNEZ_TIMEOUT-}" ] && ! has_marker || return 1
   saved=$store/sessions/$1.limit input=${payload#*'"tool_input":'}

@@ -4,6 +4,8 @@ import os
 
 from harnez.hosts.base import Host
 
+SHELL_TOOLS = ("Bash", "Monitor")
+
 
 class ClaudeCode(Host):
     id = "claude-code"

@@ -1,102 +1,97 @@
-"""What PreToolUse does to a Bash call. It never gives a permission decision."""
+"""Give a Bash call its limit and its final input in PreToolUse. That never decides a permission."""
 
 import os
-from collections.abc import Callable
+from contextlib import suppress
 
 from harnez.calls.context import ProjectContext
 from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.calls.sessions import Session
-from harnez.core.durations import now
+from harnez.config.cached import Settings
+from harnez.core.durations import now, parse_duration
 from harnez.core.environment import is_true
-from harnez.hosts import intents, shell_route, usual_limit
+from harnez.hosts import intents
 from harnez.hosts.base import Json
-from harnez.hosts.claude_code import limits
+from harnez.hosts.claude_code import HOST
+from harnez.hosts.claude_code.script import is_watched
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.markers import Removed, markers_to_remove, wildcard_rule
 from harnez.hosts.rewrite import rewritten
 from harnez.journal.writer import record
-from harnez.runner.limits import Limit, bad_markers, inherited_marker_warning, not_a_duration
+from harnez.runner.limits import (
+    GRACE_SECONDS,
+    Limit,
+    bad_markers,
+    choose_limit,
+    inherited_marker_warning,
+    native_limit,
+    not_a_duration,
+)
 from harnez.shell.markers import EXPECT, TICKET, markers_in_text
 
-Rules = Callable[[], list[str]]
-"""Reads the deny and ask rules, which most calls do not need."""
+_MARGIN_SECONDS = GRACE_SECONDS + 3
+_DEFAULT_SECONDS, _MAX_SECONDS = 120, 600
+_BACKGROUND_DEFAULT_SECONDS, _BACKGROUND_MAX_SECONDS = 1800, 7200
 
 
-def _observe(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | None:
-    """Only take the markers out."""
-    shorter, removed = _without_markers(hook, rules)
-    if not removed:
-        return None
-    limit = limits.limit_of("Bash", hook.payload["tool_input"], context.settings)
-    try:
-        intent = intents.Intent(hook.payload.get("tool_use_id"), limit, removed)
-        intents.leave(hook, intent, context)
-    except OSError:
-        pass  # The transcript has the markers too.
-    return {**hook.payload["tool_input"], "command": shorter}
+def before_call(hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
+    """Return the input that a call is to run with, if that is to change."""
+    tool, given = hook.payload["tool_name"], hook.payload["tool_input"]
+    limit, new_input = limit_of(tool, given, context.settings), dict(given)
+    removed: Removed = []
+    # In auto mode the client refuses a call whose input changed after it was reviewed.
+    if tool == "Bash" and hook.payload.get("permission_mode") != "auto":
+        new_input["command"], removed = _new_command(hook, route, context)
+        if route != "observe":
+            new_input |= _room_for(limit, given)
+    if route == "shell":
+        _warn_of_bad_markers(hook)
+        hook.calls = [_start(hook, limit)]
+        _record_usual_limit(hook, context)
+    with suppress(OSError):  # The transcript has the call and its markers too.
+        if removed or route == "shell":
+            intent = intents.Intent(hook.payload.get("tool_use_id"), limit, removed)
+            intents.save(hook, intent, context)
+        if route == "shell":
+            intents.save_usual_limit(hook, limit, context)
+    return None if new_input == given else new_input
 
 
-def _rewrite(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | None:
+def _new_command(hook: HookEvent, route: str, context: ProjectContext) -> tuple[str, Removed]:
+    """Wrap the command where the route and the rules allow it, or else take its markers out."""
     given, command = hook.payload["tool_input"], hook.command or ""
-    if not _can_change(hook):
-        return None
-    native = limits.native_of("Bash", given)
-    new_command = rewritten(
-        command,
-        "claude-code",
-        rules(),
-        call=hook.payload.get("tool_use_id"),
-        timeout=native.seconds if native else None,
-        background=limits.is_background(given),
-    )
-    unmarked = _observe(hook, context, rules) if new_command == command else None
-    room = limits.room_for(limits.limit_of("Bash", given, context.settings), given)
-    new_input = {**given, "command": new_command, **(unmarked or {}), **room}
-    return None if new_input == given else new_input
-
-
-def _shell(hook: HookEvent, context: ProjectContext, rules: Rules) -> Json | None:
-    given = hook.payload["tool_input"]
-    limit = limits.limit_of(hook.payload["tool_name"], given, context.settings)
-    shorter, removed = _without_markers(hook, rules)
-    room = limits.room_for(limit, given) if _can_change(hook) else {}
-    new_input = {**given, "command": shorter, **room}
-    _warn_of_bad_markers(hook)
-    hook.calls = [_start(hook, limit)]
-    _record_usual_limit(hook, context)
-    try:
-        intent = intents.Intent(hook.payload.get("tool_use_id"), limit, removed)
-        intents.leave(hook, intent, context)
-        usual_limit.save(hook, limit, context)
-    except OSError:
-        pass  # The watchdog finds the call in the transcript.
-    return None if new_input == given else new_input
-
-
-ROUTES = {"observe": _observe, "rewrite": _rewrite, "shell": _shell}
-
-
-def _can_change(hook: HookEvent) -> bool:
-    """In auto mode the client refuses a call whose input changed after it was reviewed."""
-    return hook.payload["tool_name"] == "Bash" and hook.payload.get("permission_mode") != "auto"
-
-
-def _without_markers(hook: HookEvent, rules: Rules) -> tuple[str, Removed]:
-    command = hook.command or ""
-    if not _can_change(hook):
-        return command, []
+    if route == "rewrite":
+        native = _native_limit("Bash", given)
+        wrapped = rewritten(
+            command,
+            HOST.id,
+            _rules(hook, context),
+            call=hook.payload.get("tool_use_id"),
+            timeout=native.seconds if native else None,
+            background=_is_background(given),
+        )
+        if wrapped != command:
+            return wrapped, []
     return markers_to_remove(
-        command, lambda: [wildcard_rule(r[5:-1]) for r in rules() if r.startswith("Bash(")]
+        command,
+        lambda: [wildcard_rule(r[5:-1]) for r in _rules(hook, context) if r.startswith("Bash(")],
     )
+
+
+def _rules(hook: HookEvent, context: ProjectContext) -> list[str]:
+    from harnez.hosts.claude_code.permissions import restricting_rules  # Few calls need them.
+
+    # In a worktree or a subfolder, it may also have those of the place where it is now.
+    top = os.environ.get("CLAUDE_PROJECT_DIR") or hook.cwd or "."
+    return restricting_rules(HOST.home(), [top, context.project.root, context.project.home])
 
 
 def _record_usual_limit(hook: HookEvent, context: ProjectContext) -> None:
     """Say which limit and markers the session's plain calls have from now on. No hook sees them."""
-    if not (context.is_recorded and shell_route.is_watched(hook.session_id)):
+    if not (context.is_recorded and is_watched(hook.session_id)):
         return
-    limit, ticket = limits.limit_of("Bash", {}, context.settings), os.environ.get(TICKET)
-    session = Session("claude-code", hook.session_id, os.environ.get("HARNEZ_SESSION"))
+    limit, ticket = limit_of("Bash", {}, context.settings), os.environ.get(TICKET)
+    session = Session(HOST.id, hook.session_id, os.environ.get("HARNEZ_SESSION"))
     event = context.new_event("session", session, "hook")
     event["timeout_s"], event["timeout_source"] = limit.seconds, limit.source
     event["expected"] = is_true(os.environ.get(EXPECT))
@@ -112,17 +107,53 @@ def _warn_of_bad_markers(hook: HookEvent) -> None:
 
 
 def _start(hook: HookEvent, limit: Limit) -> Observation:
-    """Without a tool this is no row by itself, and only adds to what the transcript says."""
+    """Return what only this hook knows of a call. It names a tool only if no transcript will."""
     markers = markers_in_text(hook.command or "")
     seen: Observation = {
         "host_call_id": hook.payload.get("tool_use_id"),
         "expected": markers.expected or is_true(os.environ.get(EXPECT)),
         "ticket": markers.ticket or os.environ.get(TICKET),
     }
-    if shell_route.is_watched(hook.session_id):
+    if is_watched(hook.session_id):
         seen["timeout_s"], seen["timeout_source"] = limit.seconds, limit.source
     if not os.path.exists(hook.transcript or ""):
         tool = hook.payload["tool_name"]
         seen["tool"], seen["started_at"] = tool, now()
         seen["command"] = hook.command if tool == SHELL_TOOL else None
     return seen
+
+
+def limit_of(tool: str, given: Json, settings: Settings) -> Limit:
+    command = str(given.get("command") or "")
+    return choose_limit(command, markers_in_text(command), _native_limit(tool, given), settings)
+
+
+def _native_limit(tool: str, given: Json) -> Limit | None:
+    if tool == "Monitor":  # A watch runs in the same shell as a Bash call.
+        return native_limit(_seconds(given.get("timeout_ms")), True, is_hosts=True)
+    seconds = _seconds(given.get("timeout"))
+    if not _is_background(given):
+        seconds = seconds or _seconds(os.environ.get("BASH_DEFAULT_TIMEOUT_MS"))
+    return native_limit(seconds, _is_background(given), is_hosts=True)
+
+
+def _is_background(given: Json) -> bool:
+    return given.get("run_in_background") in (True, "true")
+
+
+def _room_for(limit: Limit, given: Json) -> Json:
+    """Return the native timeout that a limit needs, or the client would act first."""
+    if not limit.is_for_this_command:
+        return {}
+    default = _seconds(os.environ.get("BASH_DEFAULT_TIMEOUT_MS")) or _DEFAULT_SECONDS
+    maximum = max(_seconds(os.environ.get("BASH_MAX_TIMEOUT_MS")) or _MAX_SECONDS, default)
+    if _is_background(given):
+        default, maximum = _BACKGROUND_DEFAULT_SECONDS, max(maximum, _BACKGROUND_MAX_SECONDS)
+    wanted = min(limit.seconds + _MARGIN_SECONDS, maximum) if limit.seconds else maximum
+    present = _seconds(given.get("timeout")) or default
+    return {"timeout": round(wanted * 1000)} if wanted > present else {}
+
+
+def _seconds(milliseconds: object) -> float | None:
+    number = parse_duration(str(milliseconds)) if milliseconds else None
+    return number / 1000 if number else None

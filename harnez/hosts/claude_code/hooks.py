@@ -1,4 +1,4 @@
-"""Read and answer the hooks of Claude Code."""
+"""Read and answer the hooks of Claude Code. Each loads only the modules that its event needs."""
 
 import json
 import os
@@ -15,54 +15,40 @@ from harnez.core.files import read_text, write_atomically
 from harnez.core.text import shell_quote
 from harnez.failures.masked_results import may_drop_status
 from harnez.hosts.base import Json
-from harnez.hosts.claude_code import HOST, results, transcript
-from harnez.hosts.hooks import (
-    HookEvent,
-    Hooks,
-    RunningCall,
-    hook_specific_output,
-    start_that_keeps_context,
-)
+from harnez.hosts.claude_code import HOST, SHELL_TOOLS, results, transcript
+from harnez.hosts.hooks import HookEvent, Hooks, RunningCall
 from harnez.hosts.intents import as_written
 from harnez.hosts.reading import as_object, text_of
-from harnez.hosts.rewrite import unwrap
 
 
 class ClaudeCodeHooks(Hooks):
+    moments = {
+        "SessionStart": "start",
+        "SubagentStart": "start",
+        "PreToolUse": "before",
+        "PostToolUse": "after",
+        "PostToolUseFailure": "after",
+        "PostToolBatch": "after",
+        "UserPromptSubmit": "after",  # It may tell of the end of a background command.
+        "Stop": "end",
+    }
+    shell_tools = SHELL_TOOLS
+    keeps_context = True
+
     def read_hook(self, payload: Json) -> HookEvent | None:
-        event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
         # Copilot and Cursor run Claude Code's hooks too, with payloads of their own.
         is_native = "transcript_path" in payload or "tool_use_id" in payload
-        if not session_id or not is_native or "cursor_version" in payload:
+        if not is_native or "cursor_version" in payload or not (hook := super().read_hook(payload)):
             return None
-        if event_name != "SessionStart" and _plugin_answers(session_id):
+        if payload["hook_event_name"] != "SessionStart" and _plugin_answers(hook.session_id):
             return None
-        if event_name in ("SessionStart", "SubagentStart"):
-            return start_that_keeps_context(payload, session_id)
-        if event_name == "Stop":
-            return HookEvent(payload, "end", session_id)
-        if event_name == "PreToolUse" and payload.get("tool_name") in ("Bash", "Monitor"):
-            hook = HookEvent(payload, "before", session_id)
-            hook.command = payload["tool_input"].get("command")
-            return hook if hook.command is not None else None
-        hook = HookEvent(payload, "after", session_id)
-        if event_name == "PostToolUse":
-            hook.calls = [_call(payload, payload, results.success(payload.get("tool_response")))]
-        elif event_name == "PostToolUseFailure":
-            ending = results.failure(str(payload.get("error", "")))
-            if payload.get("is_interrupt"):
-                ending["status"] = "cancelled"
-            hook.calls = [_call(payload, payload, ending)]
-        elif event_name == "PostToolBatch":
-            hook.calls = _batch(payload)
-        elif event_name == "UserPromptSubmit" and not _has_transcript(payload):
-            end = results.background_end(str(payload.get("prompt")))
-            hook.calls = [{**end, "ended_at": now()}] if end else []
+        if hook.moment != "after":
+            return hook
+        hook.calls = _calls(payload)
         return hook if hook.calls else None
 
     def disable_notice(self, is_disabled: bool) -> str | None:
-        """Background sessions have the environment of the first. `--settings` adds to that."""
-
+        # Background sessions have the environment of the first. `--settings` adds to that.
         if "CLAUDE_JOB_DIR" not in os.environ:
             return None
         if not is_disabled:  # Nothing here shows whether the person had set it.
@@ -80,24 +66,22 @@ class ClaudeCodeHooks(Hooks):
 
         env_file = os.environ.get("CLAUDE_ENV_FILE")
         if route == "shell" and env_file and not hook.is_subagent:
-            add_to_env_file(env_file, HOST.id, hook.session_id)
+            add_to_env_file(env_file, hook.session_id)
         if os.environ.get("CLAUDE_PLUGIN_ROOT") and not hook.is_subagent:
             write_call_file(hook.session_id, "plugin", str(client_pid(HOST.program)))
 
+    def remove_scripts(self) -> None:
+        from harnez.hosts.claude_code.script import remove_scripts
+
+        remove_scripts()
+
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        from harnez.hosts.claude_code import before
+        from harnez.hosts.claude_code.before import before_call
 
-        def rules() -> list[str]:
-            from harnez.hosts.claude_code.permissions import restricting_rules
-
-            # In a worktree or a subfolder, it may also have those of the place where it is now.
-            top = os.environ.get("CLAUDE_PROJECT_DIR") or hook.cwd or "."
-            return restricting_rules(HOST.home(), [top, context.project.root, context.project.home])
-
-        return before.ROUTES[route](hook, context, rules)
+        return before_call(hook, route, context)
 
     def usual_limit(self, route: str, settings: Settings) -> float | None:
-        from harnez.hosts.claude_code.limits import limit_of
+        from harnez.hosts.claude_code.before import limit_of
 
         limit = limit_of("Bash", {}, settings)
         return None if route == "observe" or limit.is_hosts else limit.seconds
@@ -107,12 +91,12 @@ class ClaudeCodeHooks(Hooks):
     ) -> RunningCall | None:
         from harnez.hosts.claude_code.running import find_running
 
-        return find_running(HOST.home(), script, session_id, began, context)
+        return find_running(script, session_id, began, context)
 
     def is_in_background(self, session_id: str, call: RunningCall) -> bool:
         from harnez.hosts.claude_code.running import is_backgrounded_by_person
 
-        return is_backgrounded_by_person(HOST.home(), session_id, call.call_ids)
+        return is_backgrounded_by_person(session_id, call.call_ids)
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         if batch := hook.payload.get("tool_calls"):
@@ -122,10 +106,6 @@ class ClaudeCodeHooks(Hooks):
         if subagent := call.get("subagent_id"):
             path = f"{path.removesuffix('.jsonl')}/subagents/agent-{subagent}.jsonl"
         return transcript.same_turn(path, call["host_call_id"] or "")
-
-    def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
-        fields = {"additionalContext": context, "updatedInput": new_input}
-        return hook_specific_output(hook, fields)
 
     def probe_environment(self, folder: str) -> dict[str, str]:
         return {"CLAUDE_ENV_FILE": os.path.join(folder, "env.sh"), "CLAUDE_CONFIG_DIR": folder}
@@ -152,6 +132,21 @@ def _plugin_answers(session_id: str) -> bool:
 
 def _has_transcript(payload: Json) -> bool:
     return os.path.exists(payload.get("transcript_path") or "")
+
+
+def _calls(payload: Json) -> list[Observation]:
+    match payload["hook_event_name"]:
+        case "PostToolUse":
+            return [_call(payload, payload, results.success(payload.get("tool_response")))]
+        case "PostToolUseFailure":
+            ending = results.failure(str(payload.get("error", "")))
+            if payload.get("is_interrupt"):
+                ending["status"] = "cancelled"
+            return [_call(payload, payload, ending)]
+        case "PostToolBatch":
+            return _batch(payload)
+    end = None if _has_transcript(payload) else results.background_end(str(payload.get("prompt")))
+    return [{**end, "ended_at": now()}] if end else []
 
 
 def _batch(payload: Json) -> list[Observation]:
@@ -190,20 +185,16 @@ def _call(payload: Json, call: Json, ending: Observation) -> Observation:
     duration_ms = round(duration_ms) if isinstance(duration_ms, int | float) else None
     seen: Observation = {
         "host_call_id": call.get("tool_use_id"),
-        "tool": call["tool_name"],
-        "file": transcript.file_of(
-            call["tool_name"], as_object(call["tool_input"]), payload.get("cwd")
-        ),
+        **results.TOOLS.call(call["tool_name"], as_object(call["tool_input"]), payload.get("cwd")),
         "subagent_id": payload.get("agent_id"),
         "model": payload.get("model"),
         "started_at": ended_at - 1000 * (duration_ms or 0),
     }
     if ending:
         seen["ended_at"], seen["duration_ms"] = ended_at, duration_ms
-    if (command := _command_of(call)) is not None:
-        seen["command"] = command = unwrap(command)
-        if payload["hook_event_name"] != "PostToolBatch":  # That has the call as it was written.
-            seen["command"] = as_written(command, payload["session_id"], seen["host_call_id"])
+    # PostToolBatch has the call as it was written.
+    if (command := seen.get("command")) and payload["hook_event_name"] != "PostToolBatch":
+        seen["command"] = as_written(command, payload["session_id"], seen["host_call_id"])
     return {**seen, **ending}
 
 

@@ -1,7 +1,5 @@
 """Read Claude Code's deny and ask rules, and find the settings that an administrator manages."""
 
-from __future__ import annotations
-
 import glob
 import json
 import os
@@ -61,14 +59,9 @@ def _header(path: str) -> list[str]:
 
 
 def managed_settings() -> list[str]:
-    """A later file overrules an earlier one."""
+    """Return the files that an administrator manages. A later one overrules an earlier one."""
     files = []
     for folder in FOLDERS:
-        files.append(os.path.join(folder, "managed-settings.json"))
-        parts = os.path.join(folder, "managed-settings.d")
-        try:
-            names = sorted(os.listdir(parts))
-        except OSError:
-            continue
-        files += [os.path.join(parts, name) for name in names if name.endswith(".json")]
+        parts = glob.glob(f"{glob.escape(folder)}/managed-settings.d/*.json", include_hidden=True)
+        files += [os.path.join(folder, "managed-settings.json"), *sorted(parts)]
     return files

@@ -1,9 +1,14 @@
-"""Read how a call ended. Hooks and transcripts word that alike."""
+"""Read what a call is and how it ended. Hooks and transcripts word that alike."""
 
 from harnez.calls.event import Observation
-from harnez.hosts.base import Json
+from harnez.hosts.observations import Tools
 from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN
 
+TOOLS = Tools(
+    shells=("Bash",),
+    files=("Read", "Edit", "MultiEdit", "Write", "NotebookEdit"),
+    path_arguments=("file_path", "notebook_path"),
+)
 _CANCELLED = (
     "[Request interrupted by user",
     "Interrupted by user",
@@ -21,7 +26,7 @@ _DENIED = (
 )
 _BY_A_HOOK = "PreToolUse:"
 BACKGROUNDED_BY_PERSON = "Command was manually backgrounded by user"
-_IN_BACKGROUND = (
+IN_BACKGROUND = (
     "Command running in background with ID: ",
     "Command did not complete within ",
     BACKGROUNDED_BY_PERSON,
@@ -69,15 +74,11 @@ def failure(text: str) -> Observation:
 
 def from_text(text: str) -> Observation:
     """Read a Bash call's end from nothing but what the model was told."""
-    if text.startswith(_IN_BACKGROUND):
+    if text.startswith(IN_BACKGROUND):
         return {}
     if text.startswith(("Exit code ", _BY_A_HOOK, *_CANCELLED, *_DENIED)):
         return failure(text)
     return {"status": "ok", "exit_code": 0, "output": text}
-
-
-def is_in_background(text: str) -> bool:
-    return text.startswith(_IN_BACKGROUND)
 
 
 def background_end(notification: str) -> Observation | None:
@@ -101,22 +102,3 @@ def background_end(notification: str) -> Observation | None:
 
 def _tag(text: str, name: str) -> str:
     return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0]
-
-
-def was_stopped(line: Json) -> bool:
-    """Esc during a call is written as a rejection, with this to tell it from one."""
-    return line.get("toolCallEnded") == "stopped_during_run"
-
-
-def is_refused(line: Json) -> bool:
-    decision = line.get("permissionDecision")
-    rejected = isinstance(decision, dict) and decision.get("decision") == "reject"
-    return rejected or bool(line.get("toolDenialKind"))
-
-
-def was_approved_by_person(line: Json) -> bool:
-    """A rule of the user's has the same source as an answer of theirs."""
-    decision = line.get("permissionDecision")
-    if not isinstance(decision, dict) or decision.get("reasonType") == "rule":
-        return False
-    return str(decision.get("source")).startswith("user")

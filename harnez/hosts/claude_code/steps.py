@@ -3,8 +3,6 @@
 A line has only numbers: the command's length, its exit status, and then those statuses.
 """
 
-from __future__ import annotations
-
 import os
 import time
 
@@ -82,7 +80,7 @@ def _take_lines(path: str) -> list[str]:
 
 
 def _lengths(command: str) -> tuple[list[str], ...]:
-    """The shell counts characters or bytes, by its locale."""
+    """Return the command's length in characters and in bytes. The shell's locale picks one."""
     return [str(len(command))], [str(len(command.encode(errors="replace")))]
 
 

@@ -1,8 +1,8 @@
 """Read Claude Code's transcripts."""
 
+import glob
 import os
 import re
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -10,40 +10,38 @@ from harnez.calls.event import Observation, Status
 from harnez.hosts.base import Json
 from harnez.hosts.claude_code import HOST, results
 from harnez.hosts.history import History, Prompt
-from harnez.hosts.observations import compaction_at, count, request_at, service_tier, token_counts
+from harnez.hosts.observations import (
+    compaction_at,
+    count,
+    request_at,
+    service_tier,
+    time_field,
+    token_counts,
+)
 from harnez.hosts.reading import (
     SHAPE_ERRORS,
     as_list,
     as_object,
-    file_path,
     last_lines,
     microseconds,
     remember,
     text_of,
     texts_in,
+    wait_for,
 )
 
 _NOTIFICATION = "<task-notification>"
-_FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
 _ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 _BLOCKING_TOOLS = ("TaskOutput", "AgentOutputTool")
 _STILL_RUNNING = "<status>running</status>"
 _QUIET_MICROSECONDS = 10_000_000
 """A command that runs this long has written a progress line."""
-# Which time a line gives an observation: that of a call's start, of its end, or of neither.
-_TIMES = {
-    "origin": "started_at",
-    "status": "ended_at",
-    "request": "seen_at",
-    "output_chars": "seen_at",
-}
 _INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _FURTHER_WORK = ("advisor_message", "compaction")
 """The `iterations` of a request that its own counts leave out."""
 _MAX_TURN_LINES = 100
-_FLUSH_SECONDS = 0.3
-
-
+_FLUSH_TIMEOUT = 0.3
+"""The client writes its transcript about ten times a second."""
 _INTERRUPTION = "[Request interrupted by user"
 _REJECTION = "The user doesn't want to proceed with this tool use."
 _STOPPED_BY_HOOK = "Operation stopped by hook:"
@@ -59,32 +57,22 @@ class ClaudeCodeHistory(History):
     def transcripts_beside(self, path: str) -> list[str]:
         """Return a session's subagents' files, and its own if entering a worktree moved it."""
         moved = [] if os.path.exists(path) else _moved(path)
-        folders = (
-            os.path.join(each.removesuffix(".jsonl"), "subagents") for each in (path, *moved)
-        )
-        below = (found for folder in folders for found in os.walk(folder))
-        return moved + [
-            os.path.join(top, name)
-            for top, _, names in below
-            for name in names
-            if name[-6:] == ".jsonl"
-        ]
+        stems = (glob.escape(each.removesuffix(".jsonl")) for each in (path, *moved))
+        patterns = (f"{stem}/subagents/**/*.jsonl" for stem in stems)
+        return moved + [found for each in patterns for found in glob.iglob(each, recursive=True)]
 
     def version_in(self, transcript: str) -> str | None:
-        versions = [
-            as_object(line).get("version") for line in last_lines(transcript, '"version"', 1)
-        ]
-        return next((version for version in versions if isinstance(version, str)), None)
+        version = next(last_lines(transcript, '"version"', 1), {}).get("version")
+        return version if isinstance(version, str) else None
 
-    def read(self, line: Json, state: Json) -> Iterator[Observation]:
+    def read(self, line: Json, state: Json) -> Iterable[Observation]:
         kind, timestamp = line.get("type"), line.get("timestamp")
         if not timestamp:
-            return
+            return ()
         # A fork opens with lines of its own, which are newer than the history that it copies.
         born = state.setdefault("born", timestamp)
         if kind == "progress":
-            yield from _progress(line, state)
-            return
+            return _progress(line, state)
         if kind in ("assistant", "user"):
             content = line["message"].get("content")
         elif kind == "attachment":
@@ -92,24 +80,20 @@ class ClaudeCodeHistory(History):
         elif kind == "queue-operation":
             content = line.get("content")
         else:
-            return
-        for seen in _observations(line, content):
-            if key := next((time for sign, time in _TIMES.items() if sign in seen), None):
-                seen[key] = microseconds(timestamp)  # type: ignore[literal-required]
-                seen["session_id"], seen["cwd"] = line["sessionId"], line.get("cwd")
-                seen["subagent_id"], seen["inherited"] = line.get("agentId"), timestamp < born
-                _time_the_run(line, seen, state)
-                yield seen
+            return ()
+        found = list(_observations(line, content))
+        for seen in found:
+            seen[time_field(seen)], seen["inherited"] = microseconds(timestamp), timestamp < born
+            _time_the_run(line, _with_context(seen, line), state)
+        return found
 
     def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
         if line.get("subtype") == "compact_boundary":
-            seen = compaction_at(microseconds(line["timestamp"]))
-        elif line.get("type") == "assistant" and (request := _answer_in_words(line["message"])):
-            seen = request_at(request, microseconds(line["timestamp"]))
-        else:
-            return None
-        seen["session_id"], seen["cwd"] = line["sessionId"], line.get("cwd")
-        return {**seen, "subagent_id": line.get("agentId")}
+            return _with_context(compaction_at(microseconds(line["timestamp"])), line)
+        if line.get("type") == "assistant" and _is_answer_in_words(line["message"]):
+            request = _request_of(line["message"])
+            return _with_context(request_at(request, microseconds(line["timestamp"])), line)
+        return None
 
     def prompts(self, line: Json) -> Iterator[Prompt]:
         match line:
@@ -130,15 +114,21 @@ class ClaudeCodeHistory(History):
 HISTORY = ClaudeCodeHistory(HOST)
 
 
+def _with_context(seen: Observation, line: Json) -> Observation:
+    seen["session_id"], seen["subagent_id"] = line["sessionId"], line.get("agentId")
+    seen["cwd"] = line.get("cwd")
+    return seen
+
+
 def _rejections(content: object) -> Iterator[str]:
-    for block in content if isinstance(content, list) else [content]:
+    for block in as_list(content):
         match block:
             case {"type": "tool_result", "is_error": True, "content": str(text)}:
                 if text.startswith(_REJECTION):
                     yield text
 
 
-def _progress(line: Json, state: Json) -> Iterator[Observation]:
+def _progress(line: Json, state: Json) -> Iterable[Observation]:
     data = line["data"]
     if data.get("type") == "bash_progress":
         state["shows_progress"] = True
@@ -150,9 +140,8 @@ def _progress(line: Json, state: Json) -> Iterator[Observation]:
         shared = {key: line.get(key) for key in ("sessionId", "cwd", "gitBranch")}
         nested = {"timestamp": line["timestamp"], **data["message"], **shared}
         if nested.get("type") in ("assistant", "user"):
-            yield from HISTORY.read(
-                {**nested, "agentId": data.get("agentId")}, {"born": state["born"]}
-            )
+            return HISTORY.read({**nested, "agentId": data.get("agentId")}, {"born": state["born"]})
+    return ()
 
 
 def _time_the_run(line: Json, seen: Observation, state: Json) -> None:
@@ -179,7 +168,7 @@ def _observations(line: Json, content: object) -> Iterator[Observation]:
             text = text_of(block.get("content"))
             yield {
                 "host_call_id": block["tool_use_id"],
-                "waited": results.was_approved_by_person(line),
+                "waited": _was_approved_by_person(line),
                 "output_chars": len(text),
                 "polled": text.startswith("<") and _STILL_RUNNING in text[:300],
                 **_result(line, block, text),
@@ -194,16 +183,12 @@ def _observations(line: Json, content: object) -> Iterator[Observation]:
 def _use(line: Json, block: Json) -> Iterator[Observation]:
     """Yield a call's start, and the tokens of each further model that worked within its request."""
     given, message = as_object(block.get("input")), line["message"]
-    command = given.get("command") if block["name"] == "Bash" else None
     usage = as_object(message.get("usage"))
-    steps = list(map(as_object, as_list(usage.get("iterations"))))
     request = _request_of(message)
     yield {
         "host_call_id": block["id"],
         "origin": f"{block['id']} {line['timestamp']}",
-        "tool": block["name"],
-        "command": command if isinstance(command, str) else None,
-        "file": file_of(block["name"], given, line.get("cwd")),
+        **results.TOOLS.call(block["name"], given, line.get("cwd")),
         "waited": block["name"] in _ASKING_TOOLS,
         "polled": block["name"] in _BLOCKING_TOOLS and given.get("block") is not False,
         "model": message.get("model"),
@@ -212,7 +197,7 @@ def _use(line: Json, block: Json) -> Iterator[Observation]:
         "request": request,
         **_tokens(usage),
     }
-    for number, step in enumerate(steps):
+    for number, step in enumerate(map(as_object, as_list(usage.get("iterations")))):
         if request and step.get("type") in _FURTHER_WORK:
             own_id, model = f"{request} {number}", step.get("model") or message.get("model")
             yield {"host_call_id": own_id, "request": request, "model": model, **_tokens(step)}
@@ -225,17 +210,11 @@ def _request_of(message: Json) -> str | None:
     return f"{message['id']} {count(first, *_INPUTS)}" if message.get("id") else None
 
 
-def _answer_in_words(message: Json) -> str | None:
-    """Return the request of a line of text, unless a call is known to follow."""
+def _is_answer_in_words(message: Json) -> bool:
+    """Tell whether a line has text of the model's, and no call is known to follow."""
     if message.get("stop_reason") == "tool_use" or message.get("model") == "<synthetic>":
-        return None
-    return _request_of(message) if any(texts_in(message.get("content"))) else None
-
-
-def file_of(tool: str, given: Json, cwd: str | None) -> str | None:
-    if tool not in _FILE_TOOLS:
-        return None
-    return file_path(cwd, given.get("file_path") or given.get("notebook_path"))
+        return False
+    return bool(message.get("id")) and any(texts_in(message.get("content")))
 
 
 def _tokens(usage: Json) -> Observation:
@@ -249,30 +228,34 @@ def _tokens(usage: Json) -> Observation:
 
 
 def _result(line: Json, block: Json, text: str) -> Observation:
-    if results.was_stopped(line):
+    if line.get("toolCallEnded") == "stopped_during_run":  # Esc, which is worded as a rejection.
         return {"status": "cancelled"}
     if block.get("is_error"):
         seen = results.failure(text)
-        is_denied = results.is_refused(line) and seen["status"] not in ("cancelled", "denied")
-        return {"status": "denied"} if is_denied else seen
+        is_rejected = as_object(line.get("permissionDecision")).get("decision") == "reject"
+        is_denied = is_rejected or line.get("toolDenialKind")
+        is_known = seen["status"] in ("cancelled", "denied")
+        return {"status": "denied"} if is_denied and not is_known else seen
     if "toolUseResult" in line:
         return results.success(line["toolUseResult"])
     # A subagent's lines may lack the structured result.
-    if results.is_in_background(text):
-        return {}
-    return {"status": "ok", "output": text}
+    return {} if text.startswith(results.IN_BACKGROUND) else {"status": "ok", "output": text}
+
+
+def _was_approved_by_person(line: Json) -> bool:
+    decision = line.get("permissionDecision")
+    # A rule of the user's has the same source as an answer of theirs.
+    if not isinstance(decision, dict) or decision.get("reasonType") == "rule":
+        return False
+    return str(decision.get("source")).startswith("user")
 
 
 def _moved(path: str) -> list[str]:
-    """A worktree lies in its repository, so the name of its folder of transcripts starts alike."""
+    """Find a transcript in the folders of its repository and worktrees, whose names start alike."""
     folder, name = os.path.split(path)
-    projects, repository = os.path.split(folder)
-    repository = repository.partition("--claude-worktrees-")[0]
-    try:
-        alike = [other for other in os.listdir(projects) if other.startswith(repository)]
-    except OSError:
-        return []
-    return list(filter(os.path.exists, (os.path.join(projects, other, name) for other in alike)))
+    projects, own = os.path.split(folder)
+    repository = os.path.join(projects, own.partition("--claude-worktrees-")[0])
+    return glob.glob(f"{glob.escape(repository)}*/{glob.escape(name)}") if projects else []
 
 
 class ToolUse:
@@ -299,7 +282,9 @@ def recent_uses(path: str, max_lines: int) -> dict[str, ToolUse]:
                     uses[block["id"]] = ToolUse(block, message)
                 elif block["type"] == "tool_result" and (use := uses.get(block["tool_use_id"])):
                     use.answered_at = microseconds(line["timestamp"])
-                    use.is_in_background = results.is_in_background(text_of(block.get("content")))
+                    use.is_in_background = text_of(block.get("content")).startswith(
+                        results.IN_BACKGROUND
+                    )
                     result = as_object(line.get("toolUseResult"))
                     use.is_backgrounded_by_person = bool(result.get("backgroundedByUser"))
     return uses
@@ -307,13 +292,12 @@ def recent_uses(path: str, max_lines: int) -> dict[str, ToolUse]:
 
 def same_turn(path: str, call_id: str) -> list[str] | None:
     """Return the other calls to the same tool in the model's message that made this one."""
-    deadline = time.monotonic() + _FLUSH_SECONDS
-    while os.path.exists(path):
+
+    def others() -> list[str] | None:
         uses = recent_uses(path, _MAX_TURN_LINES)
-        if (own := uses.pop(call_id, None)) and own.message_id:
-            turn = own.message_id, own.tool
-            return [use.id for use in uses.values() if (use.message_id, use.tool) == turn]
-        if time.monotonic() > deadline:
-            break
-        time.sleep(0.02)  # The client writes its transcript about ten times a second.
-    return None
+        if not (own := uses.pop(call_id, None)) or not own.message_id:
+            return None
+        turn = own.message_id, own.tool
+        return [use.id for use in uses.values() if (use.message_id, use.tool) == turn]
+
+    return wait_for(others, _FLUSH_TIMEOUT) if os.path.exists(path) else None

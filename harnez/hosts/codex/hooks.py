@@ -3,104 +3,91 @@
 import os
 
 from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
 from harnez.core import platform
+from harnez.core.durations import now
 from harnez.core.environment import is_true
 from harnez.core.platform import Process
 from harnez.hosts.base import Json
-from harnez.hosts.codex import HOST, after_call
-from harnez.hosts.hooks import HookEvent, hook_specific_output, start_that_keeps_context
-from harnez.hosts.reading import as_object, first_line
-from harnez.hosts.watched import ProbeCall, WatchedHooks
+from harnez.hosts.codex import HOST, receipts, results, transcript
+from harnez.hosts.hooks import HookEvent
+from harnez.hosts.intents import as_written
+from harnez.hosts.reading import absolute_path, as_object, first_line, last_lines, text_of, wait_for
+from harnez.hosts.watched import WatchedHooks, inside_sandbox
 
 _LATE = "harnez: Codex reports exit codes late, so this is about the command before the last."
-
 _ALONE = "For one session without harnez, run `HARNEZ_DISABLE=1 codex --no-daemon`."
+_FLUSH_TIMEOUT = 0.2
+_MAX_REPLAYED_LINES = 200
+_SANDBOX_SIGNS = (
+    "operation not permitted",
+    "permission denied",
+    "read-only file system",
+    "seccomp",
+    "sandbox",
+    "landlock",
+    "failed to write file",
+)
+"""A command that fails at once with one of these words gets no item in the transcript."""
 
 
 class CodexHooks(WatchedHooks):
+    moments = {
+        "SessionStart": "start",
+        "SubagentStart": "start",
+        "PreToolUse": "before",
+        "PostToolUse": "after",
+        "Stop": "end",
+    }
+    shell_tools = ("Bash",)
+    keeps_context = True
     call_variable = "CODEX_TOOL_CALL_ID"
 
     def read_hook(self, payload: Json) -> HookEvent | None:
-        event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
-        if session_id and event_name in ("SessionStart", "SubagentStart"):
-            hook = start_that_keeps_context(payload, session_id)
-            if hook.is_subagent and _is_fork(hook.transcript):
-                hook.earlier_context = "forked"
-            return hook
-        if session_id and event_name == "Stop":
-            return HookEvent(payload, "end", session_id)
-        if not session_id or payload.get("tool_name") != "Bash":
-            return None
-        if event_name == "PreToolUse":
-            hook = HookEvent(payload, "before", session_id)
-            hook.command = payload["tool_input"]["command"]
-            return hook
-        return after_call.read_payload(payload) if event_name == "PostToolUse" else None
+        hook = super().read_hook(payload)
+        if hook and hook.is_subagent and _header(hook).get("forked_from_id"):
+            hook.earlier_context = "forked"
+        if hook and hook.moment == "after":
+            if payload.get("tool_name") not in self.shell_tools:
+                return None
+            _read_result(hook)
+        return hook
 
     def disable_notice(self, is_disabled: bool) -> str | None:
-        return disable_notice(is_disabled)
-
-    def call_id(self, hook: HookEvent) -> str | None:
-        return hook.payload.get("tool_use_id")
+        nearest = next(filter(_is_codex, map(platform.command_line, platform.ancestors())), [])
+        if "app-server" not in nearest or not any(word.startswith("unix://") for word in nearest):
+            return None
+        if is_disabled:
+            return (
+                "harnez is off in every Codex session, since their shared server was started with "
+                f"HARNEZ_DISABLE. To turn it on, run `codex app-server daemon stop`. {_ALONE}"
+            )
+        if any(map(_is_disabled_screen, platform.pids())):
+            return (
+                "harnez records this session: HARNEZ_DISABLE is set for a Codex screen, but "
+                f"cannot reach their shared server. {_ALONE}"
+            )
+        return None
 
     def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
-        from harnez.hosts.shells import inside_sandbox
-
         first = super().shell_of(hook, children, asked)
         return first and inside_sandbox(first, ("codex-linux-sandbox", "bwrap"))
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
-        """The last command may have failed too, so a late tip must name its call."""
-        return [hook.payload["tool_use_id"]] if _is_late(hook) else None
+        # The last command may have failed too, so a late tip must name its call.
+        return [hook.payload["tool_use_id"]] if hook.is_late else None
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
-        if context and _is_late(hook):
+        if context and hook.is_late:
             context = f"{_LATE}\n{context}"
-        fields: Json = {"additionalContext": context}
+        answer = super().answer(hook, context, new_input)
         if new_input:
             # Codex ignores a new input without this word, and applies its rules all the same.
-            fields |= {"permissionDecision": "allow", "updatedInput": new_input}
-        return hook_specific_output(hook, fields)
-
-    def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:
-        payload = self.probe_payload(session_id, folder) | {
-            "hook_event_name": "PreToolUse",
-            "tool_name": "Bash",
-            "tool_input": {"command": command},
-            "tool_use_id": "probe",
-        }
-        return ProbeCall(payload, command, {self.call_variable: "probe"})
-
-
-def _is_fork(transcript: str | None) -> bool:
-    return bool(as_object(first_line(transcript or "").get("payload")).get("forked_from_id"))
-
-
-def _is_late(hook: HookEvent) -> bool:
-    return isinstance(hook, after_call.AfterCall) and hook.is_late
+            answer["hookSpecificOutput"]["permissionDecision"] = "allow"
+        return answer
 
 
 HOOKS = CodexHooks(HOST)
-
-
-def disable_notice(is_disabled: bool) -> str | None:
-    servers = (
-        words for words in map(platform.command_line, platform.ancestors()) if _is_codex(words)
-    )
-    nearest = next(servers, [])
-    if "app-server" not in nearest or not any(word.startswith("unix://") for word in nearest):
-        return None
-    if is_disabled:
-        return (
-            "harnez is off in every Codex session, since their shared server was started with "
-            f"HARNEZ_DISABLE. To turn it on, run `codex app-server daemon stop`. {_ALONE}"
-        )
-    if any(map(_is_disabled_screen, platform.pids())):
-        return (
-            "harnez records this session: HARNEZ_DISABLE is set for a Codex screen, but cannot "
-            f"reach their shared server. {_ALONE}"
-        )
-    return None
 
 
 def _is_codex(words: list[str]) -> bool:
@@ -112,3 +99,98 @@ def _is_disabled_screen(pid: int) -> bool:
     if not _is_codex(words) or {"--no-daemon", "exec", "app-server"}.intersection(words):
         return False
     return is_true(platform.environment(pid).get("HARNEZ_DISABLE"))
+
+
+def _header(hook: HookEvent) -> Json:
+    line = first_line(hook.transcript or "")
+    return as_object(line.get("payload")) if line.get("type") == "session_meta" else {}
+
+
+def _read_result(hook: HookEvent) -> None:
+    """Read a PostToolUse payload. It has no exit status, so that is taken from the transcript."""
+    payload, call = hook.payload, hook.payload["tool_use_id"]
+    output = text_of(payload.get("tool_response"))
+    hook.receipts = receipts.receipts_in(output, call, payload.get("agent_id") or hook.session_id)
+    seen: Observation = {
+        "host_call_id": call,
+        "tool": SHELL_TOOL,
+        "command": as_written(payload["tool_input"]["command"], hook.session_id, call),
+        "subagent_id": payload.get("agent_id"),
+        "model": payload.get("model"),
+    }
+    if (header := _header(hook)) and header.get("history_mode") != "paginated":
+        _read_legacy(hook, seen, _replay(hook))
+    else:
+        hook.calls = [{**seen, "ended_at": now(), **_ending(hook, call, output)}]
+    if hook.calls:
+        hook.cwd = hook.calls[0].get("cwd") or hook.cwd
+
+
+def _ending(hook: HookEvent, call: str, output: str) -> Observation:
+    if not hook.transcript or not os.path.exists(hook.transcript):
+        return {}
+    item = wait_for(lambda: _item_of(hook, call), _FLUSH_TIMEOUT)  # As a rule it is there already.
+    if not item:
+        is_stopped = any(sign in output.lower() for sign in _SANDBOX_SIGNS)
+        return {"status": "failed", "error": output} if is_stopped else {}
+    ending = results.of_command(item)
+    ending["cwd"] = absolute_path(None, item.get("cwd"))
+    if "exit_code" in ending:
+        ending["duration_ms"] = results.run_time(item)
+    # Only the lines before the item tell whether the agent sent Ctrl-C.
+    if ending["status"] == "failed" and (replayed := _merged(_replay(hook)).get(call)):
+        ending["status"] = replayed.get("status") or "failed"
+    return ending
+
+
+def _item_of(hook: HookEvent, call: str) -> Json | None:
+    lines = last_lines(hook.transcript, f'"id":"{call}"', limit=1)
+    return next((line["payload"].get("item") for line in lines), None)
+
+
+def _replay(hook: HookEvent) -> list[Observation]:
+    state = transcript.read_header({"id": hook.session_id, "cwd": hook.cwd})
+    return list(HOST.history.replay(last_lines(hook.transcript, "{", _MAX_REPLAYED_LINES), state))
+
+
+def _merged(observations: list[Observation]) -> dict[str | None, Observation]:
+    calls: dict[str | None, Observation] = {}
+    for seen in observations:
+        known = calls.get(seen["host_call_id"], seen)
+        calls[seen["host_call_id"]] = {**known, **seen, "cwd": known["cwd"]}
+    return calls
+
+
+def _read_legacy(hook: HookEvent, seen: Observation, observations: list[Observation]) -> None:
+    """Report the calls before this one, since legacy history has its status only after the hook."""
+    calls = _merged(observations)
+    own = calls.get(seen["host_call_id"])
+    # A script's call leaves no line, and a rating must end the tips at once.
+    if not own or _rates(seen):
+        hook.calls = [{**seen, "cwd": own["cwd"] if own else None}]
+        return
+    ended = [calls[call] for call in _ended_just_before(seen["host_call_id"], observations)]
+    ended = [call for call in ended if call.get("tool") == SHELL_TOOL and not _rates(call)]
+    ended.sort(key=lambda call: call["status"] == "ok")
+    # A hook's calls are recorded under the settings of one folder.
+    hook.calls = [call for call in ended if call["cwd"] == ended[0]["cwd"]]
+    for call in hook.calls:
+        call["subagent_id"], call["model"] = seen["subagent_id"], seen["model"]
+    hook.is_late = bool(hook.calls)
+
+
+def _rates(seen: Observation) -> bool:
+    return any(form in (seen.get("command") or "") for form in ("harnez rate", "harnez' rate"))
+
+
+def _ended_just_before(call: str | None, observations: list[Observation]) -> list[str | None]:
+    """Return the commands that ended between the start of this one and that of the one before."""
+    ended: list[str | None] = []
+    for seen in observations:
+        if seen["host_call_id"] == call:
+            break
+        if seen.get("tool") == SHELL_TOOL:
+            ended = []
+        if "exit_code" in seen:
+            ended.append(seen["host_call_id"])
+    return ended

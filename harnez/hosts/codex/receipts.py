@@ -43,7 +43,6 @@ def receipt(event: Event) -> str:
 
 def receipts_in(output: str, call: str, thread: str) -> list[Receipt]:
     """Return what each `harnez rate` in this call left to the hook."""
-
     found = []
     for text in output.split(_PREFIX)[1:]:
         try:
@@ -56,8 +55,6 @@ def receipts_in(output: str, call: str, thread: str) -> list[Receipt]:
 
 
 def _rating(fields: Json) -> Rating | None:
-    from harnez.calls.ratings import Rating
-
     if "score" not in fields:
         return None
     tool, score, summary = fields["tool"], int(fields["score"]), fields["summary"]

@@ -35,15 +35,6 @@ _FAILED = {
 # The rest of Codex's own tools answer in JSON or with a short sentence, and word a failure so.
 _FAILURE_IN_WORDS = re.compile(r"(?:[a-z_/]+ ){1,3}failed\b|(?:failed|unable) to |invalid ")
 _QUOTING_TOOLS = ("mcp__", "read_file", "grep_files", "js_repl")
-_SANDBOX_SIGNS = (
-    "operation not permitted",
-    "permission denied",
-    "read-only file system",
-    "seccomp",
-    "sandbox",
-    "landlock",
-    "failed to write file",
-)
 
 
 def command_text(given: object) -> str | None:
@@ -173,9 +164,3 @@ def of_script(text: str) -> Observation | None:
         if error.startswith(start):
             return {"tool": tool or "exec", **_of_error(error)}
     return {"tool": "exec", "status": "failed", "error": error}
-
-
-def looks_stopped_by_sandbox(output: str) -> bool:
-    """A command that fails at once with one of these words gets no item in the transcript."""
-    lowered = output.lower()
-    return any(sign in lowered for sign in _SANDBOX_SIGNS)

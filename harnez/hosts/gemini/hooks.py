@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from harnez.calls.context import ProjectContext
@@ -14,13 +15,12 @@ from harnez.core.errors import HarnezError
 from harnez.core.platform import Process
 from harnez.hosts.base import Json
 from harnez.hosts.gemini import HOST, results
-from harnez.hosts.hooks import HookEvent, hook_specific_output
+from harnez.hosts.hooks import HookEvent
 from harnez.hosts.intents import as_written
 from harnez.hosts.markers import split_markers, wildcard_rule
 from harnez.hosts.reading import as_list, as_object, folder_within, text_of
 from harnez.hosts.settings import read_settings, setting
-from harnez.hosts.shells import inside_sandbox
-from harnez.hosts.watched import ProbeCall, WatchedHooks, call_owner
+from harnez.hosts.watched import WatchedHooks, call_owner, inside_sandbox
 from harnez.shell.programs import program_named
 
 _SYSTEM_FOLDERS = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
@@ -32,46 +32,58 @@ _WITHOUT_QUOTES = str.maketrans("", "", "'\"\\")
 
 
 class GeminiHooks(WatchedHooks):
+    moments = {
+        "SessionStart": "start",
+        "BeforeTool": "before",
+        "AfterTool": "after",
+        "AfterAgent": "end",
+    }
+    shell_tools = results.TOOLS.shells
+    new_input_field = "tool_input"
     max_hook_text_bytes = 32_000
 
     def read_hook(self, payload: Json) -> HookEvent | None:
-        event_name, session_id = payload.get("hook_event_name"), payload.get("session_id")
-        if not session_id:
-            return None
-        if event_name == "SessionStart":
-            return HookEvent(payload, "start", session_id)
-        if event_name == "AfterAgent":
-            return HookEvent(payload, "end", session_id)
-        name, given = payload.get("tool_name"), as_object(payload.get("tool_input"))
-        if event_name == "BeforeTool" and name == results.SHELL:
-            hook = HookEvent(payload, "before", session_id)
-            hook.command, hook.drops_tips = given["command"], True
-        elif event_name == "AfterTool" and name:
-            hook = HookEvent(payload, "after", session_id)
-            hook.escaped_chars = "<>"
-            hook.calls = [_call(payload, name, given)]
-            hook.drops_tips = bool(as_object(payload.get("tool_response")).get("error"))
-        else:
-            return None
+        hook = super().read_hook(payload)
+        if not hook or hook.moment in ("start", "end"):
+            return hook
+        name, given = payload["tool_name"], as_object(payload.get("tool_input"))
+        has_error = bool(as_object(payload.get("tool_response")).get("error"))
+        hook.drops_tips = has_error or hook.moment == "before"
+        if hook.moment == "after":
+            hook.escaped_chars, hook.calls = "<>", [_call(payload, name, given)]
         if name == results.SHELL:
             hook.cwd = folder_within(hook.cwd, given.get("dir_path"))
             return hook
         return hook if hook.calls[0]["status"] == "failed" else None
 
     def restricting_rules(self, hook: HookEvent, context: ProjectContext) -> list[str]:
-        return restricting_rules(HOST.home(), HOST.settings_path(context.project.root))
+        # Gemini ignores a project's policies, and broken files.
+        paths = [HOST.settings_path(context.project.root)]
+        for folder in (HOST.home(), *_SYSTEM_FOLDERS):
+            for pattern in ("settings.json", "policies/*.toml", "extensions/*/policies/*.toml"):
+                paths += glob.glob(os.path.join(glob.escape(folder), pattern))
+        rules: list[str] = []
+        for path in paths:
+            with suppress(HarnezError):
+                rules += _rules_in(read_settings(path))
+        return rules
 
     def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
-        return find_shell(hook.command or "", [each for each in children if each.started >= asked])
+        command = hook.command or ""
+        forms = {command.strip(), split_markers(command)[0].strip()}
+        for child in (each for each in children if each.started >= asked):
+            shell = inside_sandbox(child, ("bwrap",))
+            script = (platform.command_line(shell.id) or [""])[-1] if shell else ""
+            inner = script.partition(_OPENING)[2].removesuffix(_CLOSING).strip()
+            if inner and any(inner == form or _is_unwrapped(inner, form) for form in forms):
+                return shell
+        return None
 
-    def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
-        fields = {"additionalContext": context, "tool_input": new_input}
-        return hook_specific_output(hook, fields)
+    def script_for(self, command: str) -> str:
+        return f"_bgpids_file=/dev/null\n{_OPENING}{command}{_CLOSING}"
 
-    def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:
-        call = {"tool_name": results.SHELL, "tool_input": {"command": command}}
-        payload = self.probe_payload(session_id, folder) | {"hook_event_name": "BeforeTool", **call}
-        return ProbeCall(payload, script_for(command), {})
+
+HOOKS = GeminiHooks(HOST)
 
 
 def _call(payload: Json, name: str, given: Json) -> Observation:
@@ -79,7 +91,7 @@ def _call(payload: Json, name: str, given: Json) -> Observation:
     error = as_object(response.get("error"))
     text = text_of(response.get("llmContent")) or error.get("message") or ""
     ending = results.of_result(name, given, text, response.get("returnDisplay"), bool(error))
-    seen = results.of_request(name, given, payload.get("cwd"))
+    seen = results.TOOLS.call(name, given, payload.get("cwd"))
     if (command := seen.get("command")) and (owner := call_owner()):
         seen["command"] = as_written(command, payload["session_id"], owner)
     # There is no call id. This one is the same if the user's and the project's hook both run.
@@ -87,24 +99,6 @@ def _call(payload: Json, name: str, given: Json) -> Observation:
     if ending:
         seen["ended_at"] = now()
     return {**seen, **ending}
-
-
-HOOKS = GeminiHooks(HOST)
-
-
-def restricting_rules(home: str, project_settings: str) -> list[str]:
-    """Return them as regular expressions. Gemini ignores a project's policies and broken files."""
-    paths = [project_settings]
-    for folder in (home, *_SYSTEM_FOLDERS):
-        for pattern in ("settings.json", "policies/*.toml", "extensions/*/policies/*.toml"):
-            paths += glob.glob(os.path.join(glob.escape(folder), pattern))
-    rules: list[str] = []
-    for path in paths:
-        try:
-            rules += _rules_in(read_settings(path))
-        except HarnezError:
-            continue
-    return rules
 
 
 def _rules_in(settings: Any) -> Iterator[str]:
@@ -122,23 +116,8 @@ def _rules_in(settings: Any) -> Iterator[str]:
             yield ".*(?:{})".format(str(given).replace('"command":"', "^"))
 
 
-def script_for(command: str) -> str:
-    return f"_bgpids_file=/dev/null\n{_OPENING}{command}{_CLOSING}"
-
-
-def find_shell(command: str, children: list[Process]) -> Process | None:
-    forms = {command.strip(), split_markers(command)[0].strip()}
-    for child in children:
-        shell = inside_sandbox(child, ("bwrap",))
-        script = (platform.command_line(shell.id) or [""])[-1] if shell else ""
-        inner = script.partition(_OPENING)[2].removesuffix(_CLOSING).strip()
-        if inner and any(inner == form or _is_unwrapped(inner, form) for form in forms):
-            return shell
-    return None
-
-
 def _is_unwrapped(inner: str, command: str) -> bool:
-    """Of `bash -c '…'`, Gemini runs only what is in the quotes."""
+    """Tell whether `command` is `bash -c 'inner'`, of which Gemini runs only the quoted part."""
     wrapper, _, quoted = command.partition(" -c ")
     is_shell = program_named(os.path.basename(wrapper.partition(" ")[0])).kind == "shell"
     return is_shell and (

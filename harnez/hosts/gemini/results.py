@@ -4,14 +4,16 @@ import json
 from collections.abc import Iterator
 
 from harnez.calls.event import Observation
-from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
-from harnez.hosts.observations import exited
-from harnez.hosts.reading import file_path, number_after
-from harnez.hosts.rewrite import unwrap
+from harnez.hosts.observations import Tools, exited
+from harnez.hosts.reading import number_after
 
 SHELL = "run_shell_command"
-_FILE_TOOLS = ("read_file", "write_file", "replace")
+TOOLS = Tools(
+    shells=(SHELL,),
+    files=("read_file", "write_file", "replace"),
+    path_arguments=("file_path", "absolute_path"),
+)
 _OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
 _LAST_LINE = "\nProcess Group PGID: "
 _BACKGROUND = ("Command moved to background (PID: ", "Command is running in background. PID: ")
@@ -26,18 +28,11 @@ _BY_A_HOOK = "Tool execution blocked: "
 _CANCELLED = ("[Operation Cancelled]", "Command was cancelled by user")
 
 
-def of_request(name: str, given: Json, cwd: str | None) -> Observation:
-    if name in _FILE_TOOLS:
-        path = given.get("file_path") or given.get("absolute_path")
-        return {"tool": name, "file": file_path(cwd, path)}
-    if name != SHELL:
-        return {"tool": name}
-    command = given.get("command")
-    return {"tool": SHELL_TOOL, "command": unwrap(command) if isinstance(command, str) else None}
-
-
 def of_result(name: str, given: Json, text: str, shown: object, is_error: bool) -> Observation:
-    """`text` is what the model got, `shown` what the person saw. Nothing means still running."""
+    """Return how a call ended, or nothing while it runs.
+
+    `text` is what the model got, and `shown` what the person saw.
+    """
     whole, text = text, _without_frame(text)
     if is_error or name == SHELL:
         if text.startswith(_DENIED):
@@ -52,7 +47,6 @@ def of_result(name: str, given: Json, text: str, shown: object, is_error: bool) 
         return {"status": "failed", "error": text} if is_failed else ending
     if not is_error:
         return {"status": "ok"}
-
     identity = f"{name} {json.dumps(given, sort_keys=True)}"
     return {"status": "failed", "error": text, "identity": identity}
 
@@ -88,7 +82,7 @@ def _of_command(text: str, shown: object, whole: str) -> Observation:
 
 
 def _of_early_command(text: str) -> Observation:
-    """Early versions give every field, from the command on, with "(none)" for an empty one."""
+    """Read the result of an early version, which has every field, with "(none)" if it is empty."""
     body, label, rest = text.rpartition("\nExit Code: ")
     code, signal = number_after(label, label + rest), number_after("\nSignal: ", rest)
     body = body.partition("\nDirectory: ")[2].partition("\n")[2].removesuffix("\nError: (none)")

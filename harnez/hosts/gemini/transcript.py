@@ -187,7 +187,7 @@ def _observations(message: Json, call: Json, state: Json) -> Iterator[Observatio
         "model": message.get("model"),
         "request": str(message.get("id") or message["timestamp"]),
         **_tokens(as_object(message.get("tokens"))),
-        **results.of_request(name, given, state.get("cwd")),
+        **results.TOOLS.call(name, given, state.get("cwd")),
     }
     if name == results.SHELL:
         chosen = given.get("dir_path") or given.get("directory")

@@ -19,7 +19,7 @@ class PiHooks(ShimHooks):
         }
 
     def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
-        """The extension has seen it start."""
+        """Return the process that the extension has seen start."""
         return next((each for each in children if each.pid == hook.payload.get("shell_pid")), None)
 
     def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall:

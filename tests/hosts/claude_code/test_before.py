@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from harnez.agent.hook import respond
 from harnez.hosts.claude_code import HOST
-from harnez.hosts.claude_code.script import command_in
+from harnez.hosts.claude_code.running import command_in
 from harnez.hosts.markers import split_markers, with_markers
 from tests.hosts.claude_code.samples import before, failure
 
