@@ -237,7 +237,7 @@ def test_the_wrong_host_for_a_session_without_calls_does_not_cost_its_later_ones
 
 def test_a_mistake_in_the_arguments_stores_nothing(harnez):
     os.mkfifo(harnez.project / "pipe")
-    mistakes = {"claude": "first: claude-code", "pipe": "not a regular file", "": "is no file"}
+    mistakes = {"claude": "first: claude-code", "pipe": "not a regular file", "": "is not a file"}
     for word, hint in mistakes.items():
         done = harnez.run("import", word)
         assert done.returncode == 2 and hint in done.stderr

@@ -186,7 +186,7 @@ def test_a_line_that_waits_in_the_journal_and_one_that_comes_meanwhile_arrive(ha
 def test_a_run_that_is_killed_loses_nothing_and_the_next_one_finishes(harnez, monkeypatch, step):
     fill(harnez, monkeypatch)
     script = (
-        "import os; from harnez.ingest.redaction import upgrade\n"
+        "import os; from harnez.ingest import redact_store as upgrade\n"
         f"upgrade.{step} = lambda *_: os.kill(os.getpid(), 9)\n"
         "from harnez.store.database import writing\n"
         "with writing() as db: upgrade.redact_store(db)"
