@@ -14,7 +14,7 @@ from harnez.calls import call as derived
 from harnez.calls.merge import merge
 from harnez.calls.observation import with_first_failure
 from harnez.calls.stored_event import StoredEvent
-from harnez.failures.output import Verdict, read_output
+from harnez.failures.output import OutputResult, read_output
 from harnez.failures.resolutions import add_resolutions
 from harnez.failures.signatures import FailedCall, Signature, sign
 from harnez.hosts.facts import tool_effect
@@ -27,7 +27,7 @@ from harnez.store.sql import Row
 class Judged:
     call: Call
     facts: CommandFacts
-    verdict: Verdict | None = None
+    verdict: OutputResult | None = None
     failure: FailedCall | None = None
     """Of a failure, hidden or not."""
     signature: Signature | None = None

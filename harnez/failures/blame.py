@@ -23,7 +23,9 @@ _SPEAKER = r"(?:^|[ :/])([\w.+-]+):(?=[ \d])"
 _COMMITTED = r"(?m)^\[\S+ (?:\(root-commit\) )?[0-9a-f]{7,}\] "
 _INLINE_CODE = r'File "<(?:string|stdin)>"|\[(?:eval|stdin)\]|\bat -e line'
 # `error: script "lint" exited with code 1`, `[lint] ERROR task failed`, `*** [lint] Error 2`.
-_VERDICT = r"(?m)^.*(?:exited with|failed with exit|task failed|\] Error \d|[Rr]ecipe .* failed).*"
+_TASK_FAILED = (
+    r"(?m)^.*(?:exited with|failed with exit|task failed|\] Error \d|[Rr]ecipe .* failed).*"
+)
 
 
 def failed_step(command: str, error: str, *, is_hidden: bool = False) -> Step | None:
@@ -68,7 +70,7 @@ def _clues(steps: list[Step], text: str, error: str) -> Iterator[list[Step]]:
         yield [step for step in steps if step.check == TEST]
     if re.search(_INLINE_CODE, text):
         yield [step for step in steps if step.program.kind == "interpreter"]
-    named = re.findall(_WORD, " ".join(re.findall(_VERDICT, error)))
+    named = re.findall(_WORD, " ".join(re.findall(_TASK_FAILED, error)))
     yield [step for step in steps if step.verbs and step.verbs[-1] in named]
     if named and not line:
         yield [step for step in steps if step.program.kind == "task runner"]

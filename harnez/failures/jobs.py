@@ -123,10 +123,10 @@ def _posix(path: str) -> str:
 @lru_cache(maxsize=256)
 def jobs_of(step: Step, place: Place) -> list[str]:
     """Return the jobs of a check, without those outside the project or named by a variable."""
-    paths, alternatives = selection(step)
+    paths, alternatives = _selection(step)
     endings = ["".join(f"\t{each}" for each in filters) for filters in alternatives]
     scopes = [_scope(step, place, path) for path in paths or ["."]]
-    tool = _tool(step) + widening(step)
+    tool = _tool(step) + _widening(step)
     return [f"{tool}/{scope}{end}" for scope in scopes if scope is not None for end in endings]
 
 
@@ -134,7 +134,7 @@ def jobs_of(step: Step, place: Place) -> list[str]:
 def jobs_passed_by(step: Step, place: Place) -> list[str]:
     """Return the jobs of a step that passed, with those that it must have done on its way."""
     jobs = jobs_of(step, place)
-    if options := widening(step):
+    if options := _widening(step):
         jobs = [*jobs, *(job.replace(options, "", 1) for job in jobs)]
     if step.name in _COMPILE_FIRST and (step.check == TEST or step.verbs in (["vet"], ["clippy"])):
         return [
@@ -193,7 +193,7 @@ def _scope(step: Step, place: Place, path: str) -> str | None:
     return f"{scope}./" if step.name == "go" and not path.endswith("...") else scope
 
 
-def selection(step: Step) -> tuple[list[str], list[list[str]]]:
+def _selection(step: Step) -> tuple[list[str], list[list[str]]]:
     """Return the paths that a step names, and the sets of filters that it runs them with.
 
     Any word may choose what runs, unless it is known not to. So a pass may clear too little, but
@@ -217,7 +217,7 @@ def selection(step: Step) -> tuple[list[str], list[list[str]]]:
     return paths, [[*others, f"{option} {part}"] for part in pattern.split("|", _MAX_ALTERNATIVES)]
 
 
-def widening(step: Step) -> str:
+def _widening(step: Step) -> str:
     """Return the options with which a step runs more than it does by default, or nothing."""
     found = _WIDENING.findall(" ".join(word or "$" for word in step.arguments))
     return "".join(sorted(f" +{option.replace(' ', '=').replace('/', ':')}" for option in found))

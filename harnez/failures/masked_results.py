@@ -1,4 +1,4 @@
-"""Keep with an event whether a step failed behind its exit status, since output is not stored."""
+"""Note in an event whether a masked step failed, since the output that shows it is not stored."""
 
 from collections.abc import Sequence
 
@@ -10,27 +10,27 @@ _MAX_TAIL_CHARS = 3_000
 
 
 def may_drop_status(command: str) -> bool:
-    """A test that needs no parser."""
+    """Rule out most commands by substrings, which spares them the parser."""
     return any(sign in command for sign in ("|", ";", "\n", "& "))
 
 
 def judge_output(
     event: Event, watch: Watch, output: str, context: ProjectContext, values: Sequence[str]
 ) -> None:
-    """`values` are the fingerprints of the secrets in the call's command."""
+    """Add what the output shows. `values` are the fingerprints of the command's secrets."""
     from harnez.failures.output import read_output
 
-    if not (verdict := read_output(watch, output)):
+    if not (found := read_output(watch, output)):
         return
-    event["output_result"] = verdict.result
-    if verdict.result == "failed":
+    event["output_result"] = found.result
+    if found.result == "failed":
         # The excerpt is cut, and a cut could leave part of a secret that is no longer recognised.
-        masked = context.redact(output, len(output) + 100, values)
-        if masked != output:
-            again = read_output(watch, masked)
-            verdict = again if again and again.result == "failed" else None
-        excerpt = verdict.excerpt if verdict else masked[-_MAX_TAIL_CHARS:]
-        event["suspect"] = verdict and context.redact_error(verdict.evidence, values)
+        redacted = context.redact(output, len(output) + 100, values)
+        if redacted != output:
+            again = read_output(watch, redacted)
+            found = again if again and again.result == "failed" else None
+        excerpt = found.excerpt if found else redacted[-_MAX_TAIL_CHARS:]
+        event["suspect"] = found and context.redact_error(found.evidence, values)
         event["error"] = context.redact_error(excerpt or "", values)
 
 
@@ -45,12 +45,12 @@ def judge_steps(
     """Add what the shell reported of its last pipeline. Call this after `judge_output`."""
     from harnez.shell.statuses import judge_statuses
 
-    if not (verdict := judge_statuses(command, statuses, output)):
+    if not (found := judge_statuses(command, statuses, output)):
         return
-    event["status_result"] = verdict.result
-    if verdict.result == "failed" and event.get("output_result") != "failed":
-        step = (
-            verdict.program if (verdict.program or "\0") in (event.get("command") or "") else None
-        )
-        event["suspect"] = context.redact_error(f"{step or 'a step'} exited {verdict.status}")
+    event["status_result"] = found.result
+    if found.result == "failed" and event.get("output_result") != "failed":
+        # A name that was redacted in the command must not be stored here.
+        is_stored = found.program and found.program in (event.get("command") or "")
+        step = found.program if is_stored else "a step"
+        event["suspect"] = context.redact_error(f"{step} exited {found.status}")
         event["error"] = context.redact_error(output or "", values)

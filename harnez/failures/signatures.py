@@ -10,7 +10,7 @@ from harnez.core.hashing import short_hash
 from harnez.failures.blame import RUN_HOOKS, failed_step, only_git_works, speakers_of
 from harnez.failures.errors import shared
 from harnez.failures.errors.error_line import Speakers, error_line
-from harnez.failures.errors.text import normalise, printable, text_of
+from harnez.failures.errors.text import normalise, one_line, text_of
 from harnez.shell.classify import classify
 from harnez.shell.steps import Step, steps_of
 from harnez.shell.words import own_operands
@@ -68,6 +68,23 @@ class Signature(NamedTuple):
     failure_class: str
 
 
+def sign_failure(call: Call) -> None:
+    """Give a failed call its signature, its class and the task of the step that failed."""
+    signature, call.failed_task = sign_and_blame(
+        FailedCall(
+            tool=call.tool,
+            program=call.program,
+            command=whole(call.command) if call.facts_version is None else None,
+            error=call.error,
+            exit_code=0 if call.masked_result == "failed" else call.exit_code,
+            timed_out=call.outcome == "timeout",
+            task=call.task,
+            check_kind=call.check_kind,
+        )
+    )
+    call.signature, call.signature_text, call.failure_class = signature
+
+
 def sign(call: FailedCall) -> Signature:
     return sign_and_blame(call)[0]
 
@@ -78,13 +95,9 @@ def sign_and_blame(call: FailedCall) -> tuple[Signature, str | None]:
     if call.error and call.error.endswith(NO_STATUS_NOTE):
         call = call._replace(error=call.error.removesuffix(NO_STATUS_NOTE), exit_code=1)
     # What a command had printed when it was stopped says nothing about why it was slow.
-    is_blamed = call.command and not call.timed_out
-    is_hidden = call.exit_code == 0
-    step = (
-        failed_step(call.command or "", call.error or "", is_hidden=is_hidden)
-        if is_blamed
-        else None
-    )
+    step = None
+    if call.command and not call.timed_out:
+        step = failed_step(call.command, call.error or "", is_hidden=call.exit_code == 0)
     if step:
         call = call._replace(program=step.name, task=step.task, check_kind=step.check)
     text, failure_class = _describe(call, step)
@@ -113,7 +126,7 @@ def _describe(call: FailedCall, step: Step | None) -> shared.Fault:
     if call.timed_out:
         return _headed(program, "timed out"), "timeout"
     text = text_of(call.error or "", call.command or "")
-    # Of the scripts that `bun run ci` starts, the verdict names the one that failed.
+    # Of the scripts that `bun run ci` starts, the last line names the one that failed.
     if script := re.search(_FAILED_SCRIPT, text) if 'script "' in text else None:
         named = classify(f"{program} run {script[1]}")
         task, check = (named.task or task, named.check_kind) if named.check_kind else (task, check)
@@ -171,7 +184,7 @@ def _shared_fault(call: FailedCall, text: str, line: str, kind: str | None) -> s
 
 
 def _option_in_vain(line: str, step: Step) -> str | None:
-    """Return the option that asks for what there is none of: `--lib` for "no library targets"."""
+    """Return the option that asks for something absent: `--lib` for "no library targets"."""
     options = (word for word in step.arguments if word and re.fullmatch(r"--\w{3,}", word))
     return next((each for each in options if f" no {each[2:]}" in f" {line.lower()}"), None)
 
@@ -207,22 +220,5 @@ def _blamed(call: FailedCall, program: str, line: str) -> str:
 
 
 def _headed(name: str, line: str) -> str:
-    name = printable(name[:MAX_PROGRAM_CHARS])
+    name = one_line(name[:MAX_PROGRAM_CHARS])
     return f"{name}: {line.removeprefix(f'{name}: ')}" if name else line
-
-
-def sign_failure(call: Call) -> None:
-    """Give a failed call its signature, its class and the task of the step that failed."""
-    signature, call.failed_task = sign_and_blame(
-        FailedCall(
-            tool=call.tool,
-            program=call.program,
-            command=whole(call.command) if call.facts_version is None else None,
-            error=call.error,
-            exit_code=0 if call.masked_result == "failed" else call.exit_code,
-            timed_out=call.outcome == "timeout",
-            task=call.task,
-            check_kind=call.check_kind,
-        )
-    )
-    call.signature, call.signature_text, call.failure_class = signature

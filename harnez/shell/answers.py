@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from harnez.shell.start_up import without_start_up_lines
 from harnez.shell.steps import Step, Steps, steps_of
+
+if TYPE_CHECKING:
+    from harnez.calls.stored_event import StoredEvent
+    from harnez.shell.classify import CommandFacts
 
 _UNMATCHED_GLOB = ": no matches found: "
 """With this, zsh exits 1 and has not run the program at all."""
@@ -109,19 +113,11 @@ def _works_unseen(step: Step) -> bool:
     return not step.only_reads and bool(step.hides_errors or step.output_file)
 
 
-class Questions(Protocol):
-    """The part of `CommandFacts` that a stored event has too."""
-
-    @property
-    def one_is_answer(self) -> bool | None: ...
-    @property
-    def two_is_answer(self) -> bool | None: ...
-    @property
-    def silent_one_is_answer(self) -> bool | None: ...
-
-
 def is_answer(
-    facts: Questions, exit_code: int | None, error: str | None, command: str | None = None
+    facts: CommandFacts | StoredEvent,
+    exit_code: int | None,
+    error: str | None,
+    command: str | None = None,
 ) -> bool:
     """Tell whether a call that ended so only asked a question."""
     output = without_start_up_lines(error or "", command or "").strip()
@@ -134,7 +130,7 @@ def is_answer(
     return bool(command and output) and _has_reported(steps_of(command or ""), exit_code, output)
 
 
-def is_answer_by_output(facts: Questions, output: str, command: str) -> bool:
+def is_answer_by_output(facts: CommandFacts, output: str, command: str) -> bool:
     """Tell whether a command that failed with an unknown exit status only asked a question."""
     has_complaint = _has_complaint(steps_of(command).all, output.split("\n"))
     return not has_complaint and is_answer(facts, 1, output, command)

@@ -100,7 +100,7 @@ def is_set_up(step: Step) -> bool:
     *front, program = words[: len(words) - len(step.arguments)] or [None]
     if any((word or "").startswith("/") for word in words):  # The system's own tools install there.
         return False
-    if not is_tool_path(program or "") or (front and not is_launcher(front)):
+    if not _is_tool_path(program or "") or (front and not is_launcher(front)):
         return False
     command = [(program or "").rpartition("/")[2], *step.arguments]
     return any(_fits(command, form, f"{_QUIET} {options}") for form, options in _SET_UP.items())
@@ -111,7 +111,7 @@ def is_launcher(words: Sequence[str | None]) -> bool:
     return _fits(words, rf"(?:{_LAUNCHER})(?: (?:{_LAUNCHER}))?", _LAUNCHER_OPTIONS)
 
 
-def is_tool_path(word: str) -> bool:
+def _is_tool_path(word: str) -> bool:
     """Tell whether a word is a program's name, alone or in a folder where tools are installed."""
     folder, slash, name = word.rpartition("/")
     return bool(re.fullmatch(_NAME, name) and (not slash or _TOOL_FOLDER.fullmatch(folder + slash)))
@@ -191,7 +191,7 @@ def may_pass_on(fix: Fix, job: str) -> bool:
             program = (
                 fix.text.partition(INSTEAD)[0].removeprefix(fix.value).strip() if wrong else ""
             )
-            is_same = not program or (is_tool_path(program) and _is_same_program(wrong, program))
+            is_same = not program or (_is_tool_path(program) and _is_same_program(wrong, program))
             return is_launcher(words) and is_same
         case "drop_wrapper":
             is_named = fix.text == f"dropping {fix.value}" or (fix.text == job and is_harmless_job)
@@ -199,7 +199,7 @@ def may_pass_on(fix: Fix, job: str) -> bool:
         case "program":
             # Of two scripts with one name in two folders, each may serve another system.
             had_no_path = "/" not in wrong.removeprefix("./") and re.fullmatch(INSIDE, fix.value)
-            is_placed = is_tool_path(fix.value) or bool(had_no_path)
+            is_placed = _is_tool_path(fix.value) or bool(had_no_path)
             is_found = is_placed and _is_same_program(wrong, fix.value)
             return is_found or (is_harmless_job and is_misspelling(wrong, fix.value))
         case "folder":

@@ -1,5 +1,7 @@
 """Tell what a shell prints as it starts from what the command prints."""
 
+from harnez.core.phrases import Phrases
+
 _FILES = (
     *(".bashrc", ".bash_profile", ".bash_login", ".profile", "/etc/profile", "/etc/bash.bashrc"),
     *(".zshrc", ".zshenv", ".zprofile", ".zlogin", "/etc/zshrc", "/etc/zprofile"),
@@ -7,12 +9,12 @@ _FILES = (
 # Hosts replay the user's start-up files from a snapshot.
 _FOLDERS = ("shell-snapshots/", "shell_snapshots/", "/etc/profile.d/", "/.oh-my-zsh/")
 _WITHOUT_A_TERMINAL = ("no job control in this shell", "cannot set terminal process group")
-_SIGNS = (*_FILES, *_FOLDERS, *_WITHOUT_A_TERMINAL)
+_SIGNS = Phrases((*_FILES, *_FOLDERS, *_WITHOUT_A_TERMINAL))
 
 
 def without_start_up_lines(output: str, command: str = "") -> str:
     """Return `output` without the errors of start-up files, unless `command` names the file."""
-    if not any(sign in output for sign in _SIGNS):
+    if not _SIGNS.found_in(output):
         return output
     return "\n".join(line for line in output.split("\n") if not _is_from_start_up(line, command))
 

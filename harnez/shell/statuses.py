@@ -18,7 +18,7 @@ _MAYBE_CLOSED_PIPE = (1, 2, 23, 101)
 _XARGS_CHILD_FAILED = 123
 
 
-class StatusVerdict(NamedTuple):
+class StatusResult(NamedTuple):
     result: Literal["failed", "passed"]
     program: str | None = None
     task: str | None = None
@@ -27,7 +27,7 @@ class StatusVerdict(NamedTuple):
 
 def judge_statuses(
     command: str, statuses: Sequence[int], output: str | None = None
-) -> StatusVerdict | None:
+) -> StatusResult | None:
     """Return whether the command failed or passed; None if the statuses do not tell.
 
     `statuses` are the command's own, and then those of the last pipeline that ran. With `output`, a
@@ -53,10 +53,10 @@ def judge_statuses(
         else:
             failures.append((step, code))
     if not failures:
-        return StatusVerdict("passed") if is_certain else None
+        return StatusResult("passed") if is_certain else None
     step, code = max(failures, key=lambda failure: _matters(failure[0], main))
     named = main_step(step.expanded()) or step
-    return StatusVerdict("failed", named.name or None, named.task or None, code)
+    return StatusResult("failed", named.name or None, named.task or None, code)
 
 
 def _ended_in_last_pipeline(script: Steps, exit_code: int, length: int) -> bool:

@@ -21,9 +21,10 @@ _JOB_NOUNS = ("check", "run", "status", "pipeline", "job", "build", "deploy", "p
 _SENDING_OPTIONS = ("-X", "--method", "--request", "-d", "--data", "-F", "--form", "--input")
 # A state as a cell of a table or a value in JSON, unlike the same word in a sentence.
 _NOT_ENDED = (
-    r"""(?im)(?:^|[\t"'=]|: |  )(?:pending|in[_ -]progress|queued|running)(?:[\t"',]|  |$)"""
+    r"""(?m)(?:^|[\t"'=]|: |  )(?:pending|in[_ -]progress|queued|running)(?:[\t"',]|  |$)"""
     r"|\bin_progress\b|still (?:in progress|running)|^\* .+ · "
 )
+_SIGNS = ("pending", "progress", "queued", "running", " · ")
 _MAX_SEARCHED_CHARS = 20_000
 
 
@@ -50,7 +51,8 @@ def wait_kind(steps: list[Step]) -> str | None:
 
 
 def shows_a_running_job(output: str) -> bool:
-    return bool(re.search(_NOT_ENDED, output[:_MAX_SEARCHED_CHARS]))
+    lower = output[:_MAX_SEARCHED_CHARS].lower()
+    return any(sign in lower for sign in _SIGNS) and bool(re.search(_NOT_ENDED, lower))
 
 
 def _blocks(step: Step) -> bool:

@@ -90,8 +90,8 @@ def error_line(text: str, speakers: Speakers) -> ErrorLine:
     if found := None if own and speakers.only_read else report(text, speakers.has_linter):
         line, kind = found
         if kind == "test_failure":
-            return setup_fault(text, line) or found
-        return (with_detail(line, text.split("\n")), kind) if kind == "runtime_error" else found
+            return _setup_fault(text, line) or found
+        return (_with_detail(line, text.split("\n")), kind) if kind == "runtime_error" else found
     for needed, pattern, wording in _LEADING:
         if leading := re.search(pattern, text) if needed in text else None:
             line = wording.format(leading[1])
@@ -99,22 +99,22 @@ def error_line(text: str, speakers: Speakers) -> ErrorLine:
     if crash := re.search(_CRASH, text) if "sh: " in text else None:
         return crash[1].lower(), "resource" if crash[1] == "Killed" else "crash"
     if speakers.only_read:
-        return message_line(own or re.sub(_SEARCH_HIT, "", text))
-    line, kind = message_line(text)
+        return _message_line(own or re.sub(_SEARCH_HIT, "", text))
+    line, kind = _message_line(text)
     counts_failures = bool(re.search(_TESTS_FAILED, text))
     if kind in _STOPS_EVERY_TEST or not (counts_failures or any(failed_in_summaries(text))):
         return line, kind
     name = _failed_item(text)
     # With no name of a test left, an error in the log is as likely that of a test that passed.
     if counts_failures or (name and kind in _OF_ANY_TEST):
-        return setup_fault(text, name) or (name, "test_failure")
+        return _setup_fault(text, name) or (name, "test_failure")
     return line, kind or "test_failure"
 
 
 def _failed_item(text: str) -> str:
     for found in re.finditer(_FAILED_ITEM, text):
         name = found[found.lastindex or 0]
-        if traits_of(f"{name} failed").role != "verdict":
+        if traits_of(f"{name} failed").role != "conclusion":
             return f"FAILED {name}"
     return ""
 
@@ -129,7 +129,7 @@ def _own_complaint(text: str, names: tuple[str, ...]) -> str | None:
     return "\n".join(lines[at : at + (_MAX_COMPLAINT_LINES if lines[at].endswith(":") else 1)])
 
 
-def setup_fault(text: str, failed_test: str = "") -> ErrorLine | None:
+def _setup_fault(text: str, failed_test: str = "") -> ErrorLine | None:
     """Return the error that kept the tests from running, or None if they ran and found a fault."""
     # Tests that get as far as an assertion provoke errors of every kind, and log them.
     if re.search(_ASSERTION, text):
@@ -145,7 +145,7 @@ def setup_fault(text: str, failed_test: str = "") -> ErrorLine | None:
     return None
 
 
-def message_line(text: str) -> ErrorLine:
+def _message_line(text: str) -> ErrorLine:
     """Return the line, which is empty if none tells anything, and its class if that is known."""
     if text[:1] in "{[" and (message := re.search(_JSON_MESSAGE, text)):
         return message[1], class_by_cause(message[1]) or class_by_hint(message[1])
@@ -155,16 +155,16 @@ def message_line(text: str) -> ErrorLine:
     usage = "usage" if "usage:" in text.lower() or " --help'" in text else None
     score, _, line = max(_scores(rows), default=(0, 0, ""))
     # A warning is the cause only where warnings are fatal, or nothing else is said.
-    is_strict = any(traits.role == "verdict" and "warning" in each for each, traits in rows)
+    is_strict = any(traits.role == "conclusion" and "warning" in each for each, traits in rows)
     is_brief = text.count("\n") < _MAX_PLAIN_LINES and not (lines or usage)
     if score > _WARNING or (score and (is_strict or is_brief)):
-        line = line if score == _WARNING else with_detail(line, lines)
+        line = line if score == _WARNING else _with_detail(line, lines)
         kind = class_by_cause(line) or usage or class_by_hint(line)
         kind = kind or ("compile_error" if re.match(COLUMN, line) else None)
         return re.sub(rf"^(?:{PLACE} ?|\d+: )(?=.)", "", line), kind
     if usage:
         return "usage", usage
-    if all(traits.role != "verdict" for _, traits in rows):
+    if all(traits.role != "conclusion" for _, traits in rows):
         # The end of a long output with no sign of trouble is data, and differs every time.
         line = lines[-1] if 0 < len(lines) <= _MAX_PLAIN_LINES else ""
         return line, class_by_hint(line)
@@ -179,7 +179,7 @@ def _scores(rows: list[tuple[str, Traits]]) -> Iterator[tuple[int, int, str]]:
     before, above = "", Traits("aside")
     for at, (line, traits) in enumerate(rows):
         is_announced = above.role != "message" and re.search(_ANNOUNCES, before)
-        follows_a_verdict = above.role == "verdict"
+        follows_a_conclusion = above.role == "conclusion"
         before, above = line, traits
         if traits.role == "warning" and traits.is_troubled:
             yield _WARNING, -at, line
@@ -193,7 +193,7 @@ def _scores(rows: list[tuple[str, Traits]]) -> Iterator[tuple[int, int, str]]:
             yield _CAUSE + is_marked, -at, line
         elif is_marked:
             yield _MARK, -at, line
-        elif traits.has_place or (follows_a_verdict and traits.is_troubled):
+        elif traits.has_place or (follows_a_conclusion and traits.is_troubled):
             yield _POINTED_AT + _TROUBLE * traits.is_troubled, -at, line
         elif traits.is_troubled and re.match(_SPEAKER, line) and class_by_cause(line):
             yield _POINTED_AT + _TROUBLE, -at, line
@@ -204,7 +204,7 @@ def _scores(rows: list[tuple[str, Traits]]) -> Iterator[tuple[int, int, str]]:
             yield _TROUBLE + traits.is_troubled, at, line
 
 
-def with_detail(line: str, lines: list[str]) -> str:
+def _with_detail(line: str, lines: list[str]) -> str:
     """Follow a heading to what it announces, and an error to the cause that it gives."""
     following = lines[lines.index(line) + 1 :] if line in lines else []
     if line.endswith(("[", "{")) and (message := re.search(_JSON_MESSAGE, "".join(following))):

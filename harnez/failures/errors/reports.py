@@ -52,7 +52,7 @@ _DEATHS = (
     (" line ", r"(.+) at \S+\.p[lm] line \d+\.$"),                          # perl
     (".rb:", r"\S+\.rb:\d+:in \S+ (.+ \([A-Z][\w:]+\))$"),                  # ruby
 )
-# These are tried after the tables above.
+# These, of less common tools, are tried after the tables above.
 _OTHER_FAILED_TESTS = (
     ("(fail) ", r"\(fail\) (.+?)(?: \[[\d.]+m?s\])?$"),                          # bun
     ("s]", r"✗ (.+) \[[\d.]+m?s\]$"),
@@ -120,25 +120,19 @@ def report(text: str, is_lint: bool) -> ErrorLine | None:
 
     `text` is made of stripped lines, none of them blank. `is_lint` says that a linter ran.
     """
-    known = common_report(text)
+    known = _failed_test_or_cause(text) or _diagnostic(text) or _exception(text) or _death(text)
     stops_all = known and known[1] in _SURROUNDINGS
     if not stops_all and not (known and known[0].startswith("FAILED ")):
         known = _failed_test(text, _OTHER_FAILED_TESTS) or known
     if known and known[1] == "compile_error" and _is_finding(known[0], text, is_lint):
         return known[0], "lint"
-    found = (
+    return (
         known
         or _collection_error(text)
         or _other_diagnostic(text)
         or _failed_test(text, _LEFTOVERS)
+        or (_finding(text) if is_lint or " issues:\n" in text else None)
     )
-    is_lint = is_lint or " issues:\n" in text
-    return found or (_finding(text) if is_lint else None)
-
-
-def common_report(text: str) -> ErrorLine | None:
-    """Return the first failed test, diagnostic, exception or panic of the commonest tools."""
-    return _failed_test_or_cause(text) or _diagnostic(text) or _exception(text) or _death(text)
 
 
 def _first(text: str, needed: str, pattern: str) -> re.Match[str] | None:
@@ -235,7 +229,7 @@ def _other_diagnostic(text: str) -> ErrorLine | None:
 def _finding(text: str) -> ErrorLine | None:
     matches = (re.search(f"(?m)^{pattern}", text) for pattern in _FINDINGS)
     if found := next(filter(None, matches), None):
-        return ": ".join(found.groups()), "lint"
+        return found[1], "lint"
     # All that `tail` leaves may be the tally of the rules that were broken.
     tally = _first(text, "* ", r"\* (\w+): \d+$")
     return (f"findings of {tally[1]}", "lint") if tally else None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from harnez.failures.errors.classes import class_by_cause, class_by_hint
 from harnez.failures.errors.error_line import Speakers, error_line
-from harnez.failures.errors.text import normalise, printable
+from harnez.failures.errors.text import normalise, one_line
 from harnez.shell.steps import steps_of
 
 Fault = tuple[str, str]
@@ -37,10 +37,11 @@ _SENTENCE = r"[A-Z]\S*(?: \S+){4,}[.!]$"
 _OF_A_FINDING = ("refused", "usage", "not_found", "conflict")
 _QUOTES = "'\"`.,;()"
 
+# A runner of git hooks gives each hook a line of dots and a result.
 _FAILED = r"(?m)^([^\n.].{0,80}?)\.{3,}+Failed$"
 _RESULT = r"(?m)^.{1,80}?\.{3,}+(?:\(.*\))?(?:Passed|Failed|Skipped)$"
 _NOTE = r"(?m)^- (hook id|exit code|duration): (.*)\n?"
-MODIFIED = "files were modified by this hook"
+_MODIFIED = "files were modified by this hook"
 
 
 class FailedHook(NamedTuple):
@@ -101,11 +102,11 @@ def hook_fault(text: str) -> Fault | None:
     if not hook:
         return None
     line, kind = error_line(hook.output, Speakers(has_linter=True))
-    if MODIFIED in hook.output:
-        line, kind = MODIFIED, "lint"
+    if _MODIFIED in hook.output:
+        line, kind = _MODIFIED, "lint"
     elif not kind:
         line = line or hook.output.partition("\n")[0] if hook.is_whole else ""
-    text = f"hook {printable(hook.id)}: {normalise(line, kind) or 'failed'}"
+    text = f"hook {one_line(hook.id)}: {normalise(line, kind) or 'failed'}"
     return text, kind if kind and kind not in _OF_A_FINDING else "lint"
 
 
@@ -116,7 +117,7 @@ def refusal(text: str, command: str | None, is_classed: bool) -> Fault | None:
     """
     line = _reason(text, command)
     if re.search(_REFUSES, line) or (not is_classed and re.match(_SENTENCE, line)):
-        return refusal_text(text, command), "refused"
+        return f"refused: {normalise(line)}", "refused"
     return None
 
 

@@ -132,7 +132,7 @@ def normalise(line: str, kind: str | None = None) -> str:
     What decides the fix stays: `@scope/pkg` and `zlib.h` where they are missing, the folder of a
     missing build, and the version that a runtime must have.
     """
-    line = _replaced(printable(line), _WORDING)
+    line = _replaced(one_line(line), _WORDING)
     built = re.search(_BUILT, line) if kind in ("missing_module", "missing_file") else None
     line = _replaced(line, _PATHS)
     if kind not in _NAME_WHAT_IS_MISSING:
@@ -151,7 +151,7 @@ def _replaced(line: str, steps: Iterable[tuple[str, str, Any]]) -> str:
     return line
 
 
-def printable(text: str) -> str:
+def one_line(text: str) -> str:
     """Return one line with single spaces, plain quotes, and nothing that a terminal would obey."""
     if not text.isprintable():
         text = "".join(char if char.isprintable() else " " for char in text)

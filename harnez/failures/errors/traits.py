@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from harnez.failures.errors.classes import GOES_ON_WITHOUT
 
-Role = Literal["message", "warning", "verdict", "aside"]
+Role = Literal["message", "warning", "conclusion", "aside"]
 
 # A file with a line number, as compilers, linters and interpreters start a message.
 PLACE = (
@@ -31,8 +31,8 @@ _ASIDE = (
     r"|=== (?:run|pause|cont) |.*\.{3} ?(?:\(.*\))?(?:passed|skipped|ok)\b(?: \(\S+\))?$"
 )
 _WARNING = r"(?i)(?:\S+ +){0,2}?\W?(?:\w*warn(?:ing)?|deprecat\w+)\b(?![./-]\w)"
-# A wrapper's verdict may name the command that it ran, in any words.
-_WRAPPERS_VERDICT = (
+# A wrapper's conclusion may name the command that it ran, in any words.
+_WRAPPERS_CONCLUSION = (
     r"(?i)(?:\W*error\b|command |process |task: |exited ).{0,200}"
     r"(?:exit(?:ed with)?|with(?: exit)?) (?:code|status)|.*\belifecycle\b|\w+_recursive_run"
     r"|\S+: \*\*\* \[|\w+ aborted!$|tasks: top|session \S+ failed|.{0,40}compiled with \d+ error"
@@ -113,8 +113,10 @@ _OTHER_WORDS = {
 }
 _COUNTED = _FAILED | _PASSED | _ERRORS | _FINDINGS
 _VOCABULARY = _COUNTED | _UNITS | _OTHER_WORDS
-# No quotation marks, no sign of a diff, no line number of a search.
-_SHAPE = re.compile(r"(?!\d+[:-]\S|[-*/] ?\w)[\w\s,.:;|()\[\]=%!#*/\u2013\u2139✖\u00d7✗❌-]+")
+# A number, but no quotation marks, no sign of a diff, no line number of a search.
+_SHAPE = re.compile(
+    r"(?=\D*\d)(?!\d+[:-]\S|[-*/] ?\w)[\w\s,.:;|()\[\]=%!#*/\u2013\u2139✖\u00d7✗❌-]+"
+)
 _REMARK = re.compile(r"(?<=\w) \([a-z ]+\)$")
 _LABELLED_COUNT = re.compile(r"[^\W\d]: +\d+,")
 _MIN_LABELLED_COUNTS = 3
@@ -187,7 +189,7 @@ def _counts(tokens: list[str]) -> list[tuple[str, int]]:
 
 class Traits(NamedTuple):
     role: Role
-    """A verdict says that something failed, or how many things did, and not why."""
+    """A conclusion says that something failed, or how many things did, and not why."""
     is_marked: bool = False
     """It is labelled as an error."""
     is_troubled: bool = False
@@ -197,13 +199,13 @@ class Traits(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def traits_of(line: str) -> Traits:
-    """`line` is stripped."""
+    """Return the role and the signs of trouble of a stripped line."""
     if re.match(_ASIDE, line):
         return Traits("aside")
     if summary := read_summary(line):
-        return Traits("verdict" if summary.has_failed else "aside")
-    if re.match(_WRAPPERS_VERDICT, line) or _says_only_that_it_failed(line):
-        return Traits("verdict")
+        return Traits("conclusion" if summary.has_failed else "aside")
+    if re.match(_WRAPPERS_CONCLUSION, line) or _says_only_that_it_failed(line):
+        return Traits("conclusion")
     mark, warning = re.match(_MARK, line), re.match(_WARNING, line)
     # Of two labels the first counts, as in `error: deprecated option`.
     is_marked = bool(mark and not (warning and warning.end() < mark.end()))

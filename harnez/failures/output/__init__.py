@@ -1,18 +1,12 @@
 """Read the output of a call whose exit status hides a step's, as `pytest | tail` does."""
 
-from __future__ import annotations
+import re
+from typing import Literal, NamedTuple
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
-
-from harnez.failures.errors.text import printable
+from harnez.failures.errors.text import one_line
 from harnez.failures.output import failures, forms
 from harnez.failures.output.view import View
-
-if TYPE_CHECKING:
-    from harnez.shell.watch import Watch
-
-
-__all__ = ["Verdict", "read_output"]
+from harnez.shell.watch import Watch
 
 MAX_EXCERPT_CHARS = 3_000
 _LINES_BEFORE = 12
@@ -23,8 +17,8 @@ OWN_STATUS = "the check exited 0"
 _MIN_TAIL = 3
 
 
-class Verdict(NamedTuple):
-    """Its text is not redacted."""
+class OutputResult(NamedTuple):
+    """What an output shows. Its text is not redacted."""
 
     result: Literal["failed", "passed"]
     evidence: str
@@ -33,7 +27,7 @@ class Verdict(NamedTuple):
     """Of a failure: the part of the output to make its signature of."""
 
 
-def read_output(watch: Watch | None, output: str) -> Verdict | None:
+def read_output(watch: Watch | None, output: str) -> OutputResult | None:
     """Return whether the output shows a failure or a pass, or None if it shows neither.
 
     `watch` is that of the command's facts, and `output` is stdout with stderr.
@@ -44,26 +38,26 @@ def read_output(watch: Watch | None, output: str) -> Verdict | None:
     statuses = _echoed_statuses(view) if watch.get("echoes_status") else {}
     has_failed_openly = any(statuses.values())
     if statuses and not has_failed_openly and len(statuses) >= len(view.masked + view.handled):
-        return Verdict("passed", _one_line(view.lines[max(statuses)]))
+        return OutputResult("passed", _evidence(view.lines[max(statuses)]))
     at = failures.reported_failure(view) if view.may_report else None
     if at is None and view.does_work:
         at = failures.plain_error(view)
     if at is not None:
-        return _failed(view, at, excerpt(view, at))
+        return _failed(view, at, _excerpt(view, at))
     for find in (failures.own_complaint, failures.refusal, failures.bad_end):
         if (at := find(view)) is not None:
             # The rest of a display is the content of someone's files.
             is_display = view.shows or not view.does_work
-            return _failed(view, at, view.lines[at] if is_display else excerpt(view, at))
+            return _failed(view, at, view.lines[at] if is_display else _excerpt(view, at))
     may_pass = (view.does_work or view.checks or view.checked) and not has_failed_openly
     if may_pass and (evidence := _pass_evidence(view)):
-        return Verdict("passed", _one_line(evidence))
+        return OutputResult("passed", _evidence(evidence))
     return None
 
 
 def _echoed_statuses(view: View) -> dict[int, int]:
     """Return what `make; echo "exit: $?"` has printed, by line."""
-    found = ((at, forms.ECHOED_STATUS.fullmatch(line)) for at, line in enumerate(view.lines))
+    found = ((at, re.fullmatch(forms.ECHOED_STATUS, line)) for at, line in enumerate(view.lines))
     statuses = {at: int(match[1]) for at, match in found if match}
     last_word = view.lines[-1].replace("=", " ").rpartition(" ")[2]
     if not statuses and last_word.isdecimal() and len(view.lines[-1]) < 20:
@@ -71,15 +65,15 @@ def _echoed_statuses(view: View) -> dict[int, int]:
     return statuses
 
 
-def _failed(view: View, at: int, text: str) -> Verdict:
-    return Verdict("failed", _one_line(view.lines[at]), text)
+def _failed(view: View, at: int, text: str) -> OutputResult:
+    return OutputResult("failed", _evidence(view.lines[at]), text)
 
 
-def _one_line(line: str) -> str:
-    return printable(line).strip("= ")
+def _evidence(line: str) -> str:
+    return one_line(line).strip("= ")
 
 
-def excerpt(view: View, evidence_at: int) -> str:
+def _excerpt(view: View, evidence_at: int) -> str:
     """Return whole lines: from a little before the first error, and the last ones."""
     text = "\n".join(view.lines).strip()
     if len(text) <= MAX_EXCERPT_CHARS:
@@ -126,7 +120,7 @@ def _silence(view: View) -> str | None:
     # A report may end in blank lines, and those are all that `tail -1` shows of it.
     if view.lacks_start or (view.tail or _MIN_TAIL) < _MIN_TAIL:
         return None
-    if all(map(forms.BANNER.match, view.lines)):
+    if len(view.matching(forms.BANNER)) == len(view.lines):
         return SILENCE
     only_warns = ": warning: " in view.text and not view.matching(forms.FINDING)
     is_clean = only_warns and "lint" not in view.checks and not _has_trouble(view, after=-1)
@@ -152,11 +146,11 @@ def _has_doubt(view: View) -> bool:
     """
     if any(summary.has_failed for _, summary in view.summaries):
         return True
-    signs = (forms.FAILED_TEST, forms.DIAGNOSTIC, forms.VERDICT, forms.SHELL_ERROR)
+    signs = (forms.FAILED_TEST, forms.DIAGNOSTIC, forms.TASK_FAILED, forms.SHELL_ERROR)
     return any(view.matching(form) for form in signs)
 
 
 def _has_trouble(view: View, after: int) -> bool:
-    summaries = {at for at, _ in view.summaries}
-    rest = (line for at, line in enumerate(view.lines) if at > after and at not in summaries)
-    return any(forms.TROUBLE.search(line) and not forms.BANNER.match(line) for line in rest)
+    harmless = {at for at, _ in view.summaries}.union(view.matching(forms.BANNER))
+    rest = (line for at, line in enumerate(view.lines) if at > after and at not in harmless)
+    return bool(re.search(forms.TROUBLE, "\n".join(rest)))

@@ -1,13 +1,11 @@
 """Find the line that shows that a masked step failed."""
 
-from __future__ import annotations
-
 import re
 
 from harnez.failures.errors.classes import class_by_cause
 from harnez.failures.errors.traits import COLUMN
 from harnez.failures.output import forms
-from harnez.failures.output.view import View
+from harnez.failures.output.view import View, tells_of_closed_pipe
 
 _EDGE_LINES = 3
 _WIDE_EDGE_LINES = 8
@@ -29,8 +27,8 @@ def reported_failure(view: View) -> int | None:
             return at
     if view.handles_work or view.lost_its_pipe:
         return None
-    verdicts = view.matching(forms.VERDICT)
-    return next((at for at in verdicts if not _is_overruled(view, at, False)), None)
+    failed_tasks = view.matching(forms.TASK_FAILED)
+    return next((at for at in failed_tasks if not _is_overruled(view, at, False)), None)
 
 
 def _has_passed_beside_a_display(view: View) -> bool:
@@ -58,26 +56,21 @@ def plain_error(view: View) -> int | None:
     """Return a line in which a program that does work says that it could not."""
     if view.lost_its_pipe or view.handles_work or _has_passed_beside_a_display(view):
         return None
-    # The log of a test run that was cut off, or searched, is full of errors that were provoked.
-    is_test_log = "test" in view.checks and (view.lacks_end or view.searched)
-    found = [] if is_test_log else [*view.matching(forms.CRASH)]
+    found = [] if view.is_test_log else [*view.matching(forms.CRASH)]
     if view.shows:
-        found += (
-            []
-            if view.searched
-            else [at for at in view.matching(forms.REFUSAL) if _refuses(view, at)]
-        )
+        if not view.searched:
+            found += [at for at in view.matching(forms.REFUSAL) if _refuses(view, at)]
         found = [at for at in found if _is_at_an_edge(view, at)]
-    elif not is_test_log:
+    elif not view.is_test_log:
         anywhere = view.runs_code_check and "test" not in view.checks
         places = range(len(view.lines))
         edges = {*places[:_WIDE_EDGE_LINES], *places[-_WIDE_EDGE_LINES:]}
         for at in places if anywhere else sorted(at for at in edges if _is_at_an_edge(view, at)):
-            if forms.REFUSAL.match(view.lines[at]) or _is_an_error(view, at):
+            if re.match(forms.REFUSAL, view.lines[at]) or _is_an_error(view, at):
                 found.append(at)
-        if not (view.lacks_end or view.searched) and forms.FRAME.match(view.lines[-1]):
+        if not (view.lacks_end or view.searched) and re.match(forms.FRAME, view.lines[-1]):
             found.append(len(view.lines) - 1)
-    if ("run" in view.masked and "git" in view.programs) or not (view.shows or is_test_log):
+    if ("run" in view.masked and "git" in view.programs) or not (view.shows or view.is_test_log):
         found += view.matching(forms.CONFLICT)
     summaries = {at for at, _ in view.summaries}
     return next((at for at in found if at > view.last_pass and at not in summaries), None)
@@ -87,7 +80,7 @@ def _is_an_error(view: View, at: int) -> bool:
     """Tell whether a line is marked as an error. One that is indented is part of something else."""
     line = view.lines[at]
     is_from_a_log = view.searched and line.lstrip("[")[:2].isdecimal()
-    is_marked = view.traits(at).is_marked or forms.COULD_NOT.match(line)
+    is_marked = view.traits(at).is_marked or re.match(forms.COULD_NOT, line)
     return bool(is_marked) and not line.startswith(("   ", "\t")) and not is_from_a_log
 
 
@@ -96,23 +89,23 @@ def bad_end(view: View) -> int | None:
     if not view.may_report or view.handles_work or view.shows or view.lost_its_pipe:
         return None
     has_passed = view.test_passes or view.code_passes or view.overall_passes or view.last_pass >= 0
-    if has_passed or ("test" in view.checks and (view.lacks_end or view.searched)):
+    if has_passed or view.is_test_log:
         return None
-    said = [at for at, line in enumerate(view.lines) if not forms.BANNER.match(line)]
+    said = sorted(set(range(len(view.lines))) - set(view.matching(forms.BANNER)))
     last = [] if view.lacks_end else said[-_EDGE_LINES:]
     # A plain sentence counts only among a few, and beside other steps may be an `echo`'s.
     is_brief = len(said) <= _WIDE_EDGE_LINES and not view.searched
     is_alone = view.masked == ["run"] and not view.handled
     for at in sorted({*said[:_WIDE_EDGE_LINES], *said[-_WIDE_EDGE_LINES:]}):
         line, traits = view.lines[at], view.traits(at)
-        if traits.role == "verdict" and at in last and forms.GAVE_UP.match(line):
+        if traits.role == "conclusion" and at in last and re.match(forms.GAVE_UP, line):
             return at
         if traits.role != "message":
             continue
         if traits.has_place and (traits.is_troubled or re.match(COLUMN, line.strip())):
             return at
         is_at_an_end = (at == said[0] and not view.lacks_start) or at in last[-1:]
-        is_negation = is_brief and forms.NEGATION.match(line)
+        is_negation = is_brief and re.match(forms.NEGATION, line)
         if is_negation and (view.checks or (is_at_an_end and (is_alone or class_by_cause(line)))):
             return at
     return None
@@ -124,6 +117,8 @@ def own_complaint(view: View) -> int | None:
     if not any(sign in view.text for sign in (*starts, "sh:", "(eval):")):
         return None
     for at, line in enumerate(view.lines):
+        if ": " not in line:
+            continue
         # A body without a newline at its end runs into the message.
         line = line.rpartition("}")[2] if line.endswith(")") and "(HTTP " in line else line
         line = line.removeprefix("/usr").removeprefix("/bin/")
@@ -132,10 +127,10 @@ def own_complaint(view: View) -> int | None:
         if line.startswith(starts):
             message = line.partition(": ")[2]
             is_aside = message.lower().startswith(("warn", "[", "write error", "note"))
-            is_real = not is_aside and not forms.CLOSED_PIPE.search(message)
-            if is_real and forms.COMPLAINT.search(message) and at > view.last_pass:
+            is_real = not is_aside and not tells_of_closed_pipe(message)
+            if is_real and re.search(forms.COMPLAINT, message) and at > view.last_pass:
                 return at
-        elif forms.SHELL_ERROR.match(line) and _is_about_a_masked_step(view, at):
+        elif re.match(forms.SHELL_ERROR, line) and _is_about_a_masked_step(view, at):
             return at
     return None
 
@@ -148,7 +143,7 @@ def _is_about_a_masked_step(view: View, at: int) -> bool:
     if view.handled or at < view.last_pass:
         return False
     if "no matches found" in line:
-        # A glob in an option is no look: the shell has kept the search from running.
+        # With a glob in an option, the shell has kept the search from running.
         return not view.looks or "found: -" in line
     return view.does_work and not view.shows and (not view.lacks_end or at < _WIDE_EDGE_LINES)
 
@@ -157,9 +152,9 @@ def refusal(view: View) -> int | None:
     """Return the line with which a program that displays something turned the request down."""
     if view.masked and not view.handled and "\nusage:" in view.text.lower():
         is_short = len(view.lines) <= _MAX_USAGE_LINES
-        if (is_short or not view.shows) and forms.REFUSAL.match(view.lines[0]):
+        if (is_short or not view.shows) and re.match(forms.REFUSAL, view.lines[0]):
             return 0
-        if not (view.shows or view.lacks_start) and forms.NEGATION.match(view.lines[0]):
+        if not (view.shows or view.lacks_start) and re.match(forms.NEGATION, view.lines[0]):
             return 0
     if "query" not in view.masked or "query" in view.handled:
         return None
@@ -178,7 +173,7 @@ def _refuses(view: View, at: int) -> bool:
     """
     line = view.lines[at]
     author = "git" if line.startswith("fatal") else "npm" if line.startswith("npm") else None
-    return bool(forms.REFUSAL.match(line)) and author in (None, *view.programs)
+    return bool(re.match(forms.REFUSAL, line)) and author in (None, *view.programs)
 
 
 def _is_at_an_edge(view: View, at: int) -> bool:

@@ -1,14 +1,12 @@
 """The forms of line that report a failure or a pass.
 
 Each is matched from the start of a line, so that a quotation, a line of a diff or a hit of a search
-does not count.
+does not count. They are compiled when first used, since most outputs need only a few.
 """
 
-import re
 
-
-def _any_of(*forms: str) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{form})" for form in forms))
+def _any_of(*forms: str) -> str:
+    return "|".join(f"(?:{form})" for form in forms)
 
 
 _CODE = r"\(?(?!141\b)[1-9]\d{0,2}\b"
@@ -42,7 +40,7 @@ FINDING = _any_of(
     r"[A-Z]{1,4}\d{3,4} (?:\[\*\] )?[A-Z`]",
 )
 """A linter's line, if a linter ran. It does not say `error`."""
-VERDICT = _any_of(
+TASK_FAILED = _any_of(
     rf"\s*(?:(?:error|ERROR|ERR_\w+)\b|Command |Process |\w+: ).*"
     rf"(?:exited|failed|finished) (?:on line \d+ )?with (?:exit |error )?(?:code|status):? {_CODE}",
     rf"(?:[Ee]xited with code|exit status) {_CODE}$",
@@ -82,32 +80,29 @@ COULD_NOT = _any_of(
     r"(?:\s{1,2}x|X) [A-Z]",
 )
 """It may as well be a line of a log, so it counts only at either end of the output."""
-GAVE_UP = re.compile(r"(?i)(?!\S+:\d)[^<\"]*(?:error|fail|fatal|abort|halted)[^<\"]*$")
-"""A verdict that is neither markup, data nor the hit of a search."""
+GAVE_UP = r"(?i)(?!\S+:\d)[^<\"]*(?:error|fail|fatal|abort|halted)[^<\"]*$"
+"""A conclusion that is neither markup, data nor the hit of a search."""
 FRAME = _any_of(r"\s+at .*:\d+\)?$", r"\s+from \S+:\d+:in ")
 """A line of a stack trace. An output that ends in one ends with the program's death."""
-SHELL_ERROR = re.compile(
+SHELL_ERROR = (
     r"(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\)|\S+\.sh)(?::\w+)?:(?: ?(?:eval: )?(?:line )?\d+:)? "
     r"(?=.*(?i:not found|no such file|permission denied|no matches found|syntax error|parse error"
     r"|bad substitution|not a directory|unbound variable|cannot execute|segmentation fault))"
 )
-COMPLAINT = re.compile(
+COMPLAINT = (
     r"(?i)(?<![\w/.-])(?:error|cannot|can't|could ?n[o']t|failed|unable|invalid|illegal|unknown"
     r"|unrecognized|unterminated|unmatched|no such|not found|denied|not permitted|is a directory"
     r"|not a directory|missing|refused|not allowed|requires an|file exists|HTTP [45]\d\d)(?![\w/])"
     r"|^\(\d+\) "
 )
 """What follows a program's own name when it fails, as in `ls: cannot access`."""
-NEGATION = re.compile(
+NEGATION = (
     r"(?i)(?!.*\b(?:warn|note|hint|skip|deprecat|no (?:\w+ )?(?:issue|error|problem|change)))(?=\S)"
     r".*\b(?:(?:does|did|do|could|can|is|was|may) ?n[o']t|not found|unable to|unknown|invalid"
     r"|missing|undefined|no (?:such|(?:\w+ ){1,2}(?:with|named|called|found)))\b"
 )
 """It counts only in the few lines of a program that shows no result."""
-CLOSED_PIPE = re.compile(r"(?im)broken ?pipe|EPIPE|SIGPIPE|Error 141$")
-ECHOED_STATUS = re.compile(
-    r"(?i)[\w\s=:-]{0,30}?(?<![a-z])(?:exit|rc)[a-z _]{0,12}[:= ] *(\d{1,3})[ =-]*"
-)
+ECHOED_STATUS = r"(?i)[\w\s=:-]{0,30}?(?<![a-z])(?:exit|rc)[a-z _]{0,12}[:= ] *(\d{1,3})[ =-]*"
 
 TESTS_PASSED = _any_of(
     r"OK(?: \(.*\))?$", r"\W*All (?:\d+ )?tests (?:passed|successful)", r"Result: PASS",
@@ -132,7 +127,7 @@ SOME_CODE_PASSED = _any_of(
     r"Exited with code 0",
 )
 ENDED_WELL = _any_of(r"\W*(?:Finished|Done)(?: in \d\S*)?$", r"Exited with code 0$")
-"""A task runner's last line, which a verdict would follow if the task had failed."""
+"""A task runner's last line, after which it would say so if the task had failed."""
 WORK_DONE = _any_of(
     r"Successfully (?:installed|rebased|built|tagged)",
     r"(?:added \d+ packages?|up to date).* in \d",
@@ -143,7 +138,5 @@ WORK_DONE = _any_of(
 )
 BANNER = _any_of(r"[>$] ", r"(?i:npm (?:warn|notice)|yarn run v|go: downloading)", r"\s*$")
 """What is printed around a check that itself has nothing to say."""
-TROUBLE = re.compile(
-    r"(?i)(?<![\w/.-])(?<!\b0 )(?<!no )(?:errors?|fail(?:ed|ures?)?|fatal)(?![\w/-]|\.\w)"
-)
+TROUBLE = r"(?i)(?<![\w/.-])(?<!\b0 )(?<!no )(?:errors?|fail(?:ed|ures?)?|fatal)(?![\w/-]|\.\w)"
 # fmt: on

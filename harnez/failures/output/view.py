@@ -1,23 +1,19 @@
-"""The lines of an output, with what the command tells of how much of it they are."""
-
-from __future__ import annotations
+"""Hold the lines of an output, with what its command says of the parts that may be missing."""
 
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from harnez.failures.errors.text import plain_text
 from harnez.failures.errors.traits import Summary, Traits, read_summary, traits_of
 from harnez.failures.output import forms
 from harnez.shell.start_up import without_start_up_lines
-
-if TYPE_CHECKING:
-    from harnez.shell.watch import Watch
+from harnez.shell.watch import Watch
 
 MAX_HEAD_CHARS, MAX_TAIL_CHARS = 16_000, 16_000
 MAX_LINE_CHARS = 400
 _CHECKS = ("test", "build", "lint")
 _HOST_NOTES = ("Shell cwd was reset to ", "(Bash completed with no output)")
+_CLOSED_PIPE = ("broken pipe", "brokenpipe", "epipe", "sigpipe", "error 141\n")
 _CUT_BY_HOST = "<persisted-output>"
 _MAY_COUNT = re.compile(
     r"ail|AIL|ass|ASS|rror|RROR|ssue|roblem|ffense|iolation|ucceeded|ehler|rreur|rro|alha|chec:"
@@ -49,17 +45,21 @@ class View:
         self.lacks_end = _reaches(count, watch.get("head")) or output.startswith(_CUT_BY_HOST)
         self.tail = watch.get("tail")
         self.lacks_start = _reaches(count, self.tail)
-        # A display is no task runner, and most masked calls are displays.
-        text = plain_text(self.text) if self.does_work or self.checks else self.text
-        self.lines = [
-            line.rstrip() if len(line) <= MAX_LINE_CHARS else _cut(line)
-            for line in text.split("\n")
-        ]
-        self._matches: dict[re.Pattern[str], list[int]] = {}
+        self.is_test_log = "test" in self.checks and (self.lacks_end or self.searched)
+        """The log of a test run that was cut off or searched is full of provoked errors."""
+        self._matches: dict[str, list[int]] = {}
 
-    def matching(self, form: re.Pattern[str]) -> list[int]:
+    @cached_property
+    def lines(self) -> list[str]:
+        # Only the output of work has a task runner's prefixes, and most masked calls are displays.
+        lines = (plain_text(self.text) if self.does_work or self.checks else self.text).split("\n")
+        return [line.rstrip() if len(line) <= MAX_LINE_CHARS else _cut(line) for line in lines]
+
+    def matching(self, form: str) -> list[int]:
+        """Return the numbers of the lines that have a form."""
         if form not in self._matches:
-            self._matches[form] = [at for at, line in enumerate(self.lines) if form.match(line)]
+            match = re.compile(form).match
+            self._matches[form] = [at for at, line in enumerate(self.lines) if match(line)]
         return self._matches[form]
 
     def traits(self, at: int) -> Traits:
@@ -72,7 +72,7 @@ class View:
 
     @cached_property
     def lost_its_pipe(self) -> bool:
-        return bool(forms.CLOSED_PIPE.search(self.text))
+        return tells_of_closed_pipe(self.text)
 
     @cached_property
     def test_passes(self) -> list[int]:
@@ -87,10 +87,10 @@ class View:
     @cached_property
     def overall_passes(self) -> list[int]:
         is_whole = self.checks and not (self.filtered or self.searched or self.shows)
-        ended_well = is_whole and forms.ENDED_WELL.match(self.lines[-1])
+        ended_well = is_whole and re.match(forms.ENDED_WELL, self.lines[-1])
         return [*self.matching(forms.ALL_PASSED), *([len(self.lines) - 1] if ended_well else [])]
 
-    def _passes(self, of_tests: bool, whole: re.Pattern[str], part: re.Pattern[str]) -> list[int]:
+    def _passes(self, of_tests: bool, whole: str, part: str) -> list[int]:
         is_partial = self.filtered or (self.searched and not of_tests)
         counted = [
             at
@@ -120,6 +120,11 @@ class View:
         done = self.matching(forms.WORK_DONE) if not self.checks else []
         code = self.code_passes if "test" not in self.checks else []
         return max((*self.test_passes, *code, *self.overall_passes, *done), default=-1)
+
+
+def tells_of_closed_pipe(text: str) -> bool:
+    lower = f"{text.lower()}\n"
+    return any(sign in lower for sign in _CLOSED_PIPE)
 
 
 def _reaches(count: int, limit: int | None) -> bool:
