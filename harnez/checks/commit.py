@@ -24,7 +24,7 @@ _WRITTEN_BY_GIT = re.compile(
 )
 _VERSION = r"v?\d+(?:\.\d+){1,3}(?:[-+.]?[a-z][\w.+-]*|[-+]\d[\w.]*)?"
 _PACKAGE = r"@?[\w./-]+"
-# The subjects that release tools write. "Bump x from 1.0 to 1.1", about a dependency, is none.
+# The subjects that release tools write. "Bump x from 1.0 to 1.1" is not a release.
 _RELEASE = re.compile(
     rf"""
     (?: (?: release | bump | (?:chore|build|ci)\(release\) ) :[ ] (?: publish | .* \d\.\d .* )
@@ -42,7 +42,7 @@ _RELEASE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 
-DISPLAY_NAME = "COMMIT_MSG"
+_DISPLAY_NAME = "COMMIT_MSG"
 MAX_FILE_BYTES = 256 << 20  # `git commit --verbose` appends the whole diff.
 MAX_MESSAGE_BYTES = 1 << 20
 
@@ -53,16 +53,17 @@ _AUTOMATIC_COMMENTS = tuple("#;@!$%^&|:")
 def check_message(path: str, project: Project, settings: CheckSettings) -> CheckResult:
     """Check the message of the commit that is being made."""
     lines = _read_message(path, project)
-    if _is_merging(project) or is_ignored(lines, settings):
+    is_merging = project.git_dir and os.path.exists(f"{project.git_dir}/MERGE_HEAD")
+    if is_merging or _is_ignored(lines, settings):
         return CheckResult([])
-    return CheckResult(settings.problems("commit") + _violations(DISPLAY_NAME, lines, settings))
+    return CheckResult(settings.problems("commit") + _violations(_DISPLAY_NAME, lines, settings))
 
 
 def check_range(revisions: str, project: Project, settings: CheckSettings) -> CheckResult:
     """Check the messages of existing commits. A violation names its commit by hash."""
     violations = settings.problems("commit")
     messages = _read_range(revisions, project)
-    checked = {name: lines for name, lines in messages.items() if not is_ignored(lines, settings)}
+    checked = {name: lines for name, lines in messages.items() if not _is_ignored(lines, settings)}
     for name, lines in checked.items():
         violations += _violations(name, lines, settings)
     summary = counted(len(checked), "commit")
@@ -85,13 +86,10 @@ def _violations(where: str, lines: list[str], settings: CheckSettings) -> list[I
     ]
 
 
-def is_release(subject: str) -> bool:
-    return len(subject) <= _MAX_RELEASE_CHARS and bool(_RELEASE.fullmatch(subject))
-
-
-def is_ignored(lines: list[str], settings: CheckSettings) -> bool:
+def _is_ignored(lines: list[str], settings: CheckSettings) -> bool:
     subject, table = lines[0] if lines else "", settings.checks.commit
-    if _WRITTEN_BY_GIT.match(subject) or (table.ignore_releases and is_release(subject)):
+    is_release = len(subject) <= _MAX_RELEASE_CHARS and _RELEASE.fullmatch(subject)
+    if _WRITTEN_BY_GIT.match(subject) or (table.ignore_releases and is_release):
         return True
     try:
         with cpu_timeout(CPU_TIMEOUT):
@@ -114,7 +112,7 @@ def _read_message(path: str, project: Project) -> list[str]:
     kept, scissors, _ = data.partition(_SCISSORS)
     if len(kept) > MAX_MESSAGE_BYTES:
         problem = "the message is larger than 1 MB. Shorten it, and put long output in a file."
-        raise HarnezError(Instruction(DISPLAY_NAME, "file", problem))
+        raise HarnezError(Instruction(_DISPLAY_NAME, "file", problem))
     lines = [line.rstrip() for line in decode_text(kept, errors="replace").rstrip().split("\n")]
     comment = _comment_prefix(project, lines[-1])
     lines = [line for line in (lines[:-1] if scissors else lines) if not _is_comment(line, comment)]
@@ -123,7 +121,7 @@ def _read_message(path: str, project: Project) -> list[str]:
 
 
 def _is_comment(line: str, prefix: str) -> bool:
-    # Git tells a hook in this way that no editor ran, and then it keeps a line like "#123 fix".
+    # GIT_EDITOR=: tells a hook that no editor ran, and then git keeps a line like "#123 fix".
     is_kept = os.environ.get("GIT_EDITOR") == ":" and re.match(r"#\w", line)
     return line.startswith(prefix) and not is_kept
 
@@ -138,10 +136,6 @@ def _comment_prefix(project: Project, last_line: str) -> str:
     if prefix.lower() == "auto":
         return last_line[0] if last_line.startswith(_AUTOMATIC_COMMENTS) else "#"
     return prefix or "#"
-
-
-def _is_merging(project: Project) -> bool:
-    return bool(project.git_dir) and os.path.exists(f"{project.git_dir}/MERGE_HEAD")
 
 
 def _read_range(revisions: str, project: Project) -> dict[str, list[str]]:

@@ -24,7 +24,7 @@ class Finding(NamedTuple):
     field: str
     text: str
     key: str = ""
-    """The key of `[checks.commit]` that asks for it."""
+    """The key of `[checks.commit]` that sets the rule."""
 
 
 def message_findings(lines: list[str], table: Commit) -> Iterator[Finding]:

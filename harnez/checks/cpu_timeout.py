@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class CpuTimeout(BaseException):
-    """Not an `Exception`, which the interrupted library might catch and carry on."""
+    """The time ran out. An `Exception` might be caught by the interrupted library."""
 
 
 @contextmanager

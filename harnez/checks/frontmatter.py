@@ -1,4 +1,4 @@
-"""`harnez check frontmatter`: hold each page's fields to a schema and to vocabularies."""
+"""`harnez check frontmatter`: check each page's fields against a schema and vocabularies."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -39,13 +39,14 @@ class Change:
 def plan_install(project: Project, program: str) -> list[Change]:
     """Return what installing would change; nothing, when the hooks are up to date."""
     folder = _hooks_folder(project)
-    changes = (_install(folder / name, _block_text(name, program)) for name in HOOKS)
+    template = read_text(paths.shipped("hooks", "git", "check.sh"))
+    changes = (_install(folder / name, template, program) for name in HOOKS)
     return [change for change in changes if change]
 
 
 def plan_uninstall(project: Project) -> list[Change]:
-    folder = _common_dir(project) / "hooks"
-    chosen = _path_of(project, "--git-path", "hooks")
+    folder = _git_path(project, "--git-common-dir") / "hooks"
+    chosen = _git_path(project, "--git-path", "hooks")
     changes = []
     for name in HOOKS:
         for hook in dict.fromkeys(_script_with_block(top / name) for top in (folder, chosen)):
@@ -56,7 +57,7 @@ def plan_uninstall(project: Project) -> list[Change]:
     return changes
 
 
-def _path_of(project: Project, *arguments: str) -> Path:
+def _git_path(project: Project, *arguments: str) -> Path:
     if not project.git_dir:
         problem = "this folder is not in a git checkout. Go to one, or run `git init` first."
         raise HarnezError(Instruction(project.root, "git", problem))
@@ -64,13 +65,9 @@ def _path_of(project: Project, *arguments: str) -> Path:
     return Path(os.path.realpath(os.path.join(project.root, output)))
 
 
-def _common_dir(project: Project) -> Path:
-    return _path_of(project, "--git-common-dir")
-
-
 def _hooks_folder(project: Project) -> Path:
-    folder = _path_of(project, "--git-path", "hooks")
-    if not is_inside(folder.parent, _common_dir(project)):
+    folder = _git_path(project, "--git-path", "hooks")
+    if not is_inside(folder.parent, _git_path(project, "--git-common-dir")):
         lines = " and ".join(f"`harnez check {rest} || exit` to {n}" for n, rest in HOOKS.items())
         problem = (
             f"this repository's hooks live outside its git folder. Add {lines} there yourself; "
@@ -78,11 +75,6 @@ def _hooks_folder(project: Project) -> Path:
         )
         raise HarnezError(Instruction(str(folder), "core.hooksPath", problem))
     return folder
-
-
-def _block_text(name: str, program: str) -> str:
-    template = read_text(paths.shipped("hooks", "git", "check.sh"))
-    return template.replace("@ARGUMENTS@", HOOKS[name]).replace("@PROGRAM@", shlex.quote(program))
 
 
 def _script(hook: Path) -> bytes:
@@ -94,16 +86,16 @@ def _script(hook: Path) -> bytes:
 
 
 def _script_with_block(hook: Path) -> Path | None:
-    """Find our block. `pre-commit install` renames the hook that it finds, and still runs it."""
-    candidates = (hook, hook.with_name(f"{hook.name}.legacy"))
-    return next((p for p in candidates if _has_block(p)), None)
+    """Find the hook with our block. `pre-commit install` renames a hook, and still runs it."""
+    for path in (hook, hook.with_name(f"{hook.name}.legacy")):
+        if read_block(_script(path), _MARKERS, str(path)) is not None:
+            return path
+    return None
 
 
-def _has_block(hook: Path) -> bool:
-    return read_block(_script(hook), _MARKERS, str(hook)) is not None
-
-
-def _install(hook: Path, lines: str) -> Change | None:
+def _install(hook: Path, template: str, program: str) -> Change | None:
+    lines = template.replace("@ARGUMENTS@", HOOKS[hook.name])
+    lines = lines.replace("@PROGRAM@", shlex.quote(program))
     if script := _script_with_block(hook):
         content = with_block(_script(script), _MARKERS, lines, str(script))
         if content == _script(script):
@@ -123,9 +115,8 @@ def _install(hook: Path, lines: str) -> Change | None:
         problem = f"an earlier hook is kept here. Move or delete it, so that {hook} can be kept."
         raise HarnezError(Instruction(str(backup), "file", problem))
     summary = f"runs harnez check, then the earlier hook, now in {_BACKUP_FOLDER}/"
-    return Change(
-        hook, summary, partial(_move_aside, hook, _HEADER + block + _call_earlier_hook(hook.name))
-    )
+    content = _HEADER + block + _call_earlier_hook(hook.name)
+    return Change(hook, summary, partial(_move_aside, hook, content))
 
 
 def _backup_path(hook: Path, name: str) -> Path:
@@ -139,21 +130,14 @@ def _call_earlier_hook(name: str) -> bytes:
     ).encode()
 
 
-def _is_mirror(path: Path, folder: Path) -> bool:
-    return path.is_symlink() and os.readlink(path) == f"../{folder.name}/{path.name}"
-
-
 def _move_aside(hook: Path, content: bytes) -> None:
     # A hook may rely on its own name, its depth or the files beside it, so all three stay.
     backup = _backup_path(hook, hook.name)
     backup.parent.mkdir(exist_ok=True)
     for sibling in hook.parent.iterdir():
         mirror = backup.with_name(sibling.name)
-        if (
-            sibling.name not in HOOKS
-            and sibling.suffix != ".sample"
-            and not os.path.lexists(mirror)
-        ):
+        is_helper = sibling.name not in HOOKS and sibling.suffix != ".sample"
+        if is_helper and not os.path.lexists(mirror):
             mirror.symlink_to(f"../{hook.parent.name}/{sibling.name}")
     temporary = hook.with_name(f".{hook.name}.harnez")
     write_atomically(temporary, content, mode=0o777)
@@ -165,8 +149,11 @@ def _uninstall(hook: Path, name: str, rest: bytes) -> None:
     backup = _backup_path(hook, name)
     if rest == _HEADER + _call_earlier_hook(name) and os.path.lexists(backup):
         backup.replace(hook)
-        if all(_is_mirror(path, hook.parent) for path in backup.parent.iterdir()):
-            for mirror in backup.parent.iterdir():
+        left = list(backup.parent.iterdir())
+        if all(
+            p.is_symlink() and os.readlink(p) == f"../{hook.parent.name}/{p.name}" for p in left
+        ):
+            for mirror in left:
                 mirror.unlink()
             backup.parent.rmdir()
     elif rest in (_HEADER, _HEADER + _call_earlier_hook(name)):

@@ -100,12 +100,12 @@ def wrong_mood(summary: str) -> WrongMood | None:
         return None
     word, rest = first[1], summary[first.end() :].lower()
     verb = _IMPERATIVES.get(word.lower())
-    if not verb or _may_be_no_verb(word.lower(), rest):
+    if not verb or _may_be_noun_or_adjective(word.lower(), rest):
         return None
     return WrongMood(word, verb.capitalize() if word[0].isupper() else verb)
 
 
-def _may_be_no_verb(word: str, rest: str) -> bool:
+def _may_be_noun_or_adjective(word: str, rest: str) -> bool:
     # In "importing a missing file should fail", the first word starts the sentence's subject.
     first_clause = _CLAUSE_END.split(rest, maxsplit=1)[0]
     if _MODAL_VERB.search(first_clause):

@@ -1,4 +1,4 @@
-"""`harnez check tracking-files`."""
+"""`harnez check tracking-files`: find ad-hoc bug lists at the project's root."""
 
 import os
 from collections.abc import Iterable
@@ -20,23 +20,23 @@ def check_tracking_files(tree: Tree, settings: CheckSettings) -> CheckResult:
             name,
             "file",
             f"this is an ad-hoc bug list. File each item with `{_REPORT}`, then run "
-            f"`{_removal(name, tree)}`; nobody triages a stray list.",
+            f"`{_remove_command(name, tree)}`; nobody triages a stray list.",
             settings.source("tracking_files"),
         )
         for name in names
-        if _is_among(name, table.names)
-        and not _is_among(name, table.allow)
+        if _matches_name(name, table.names)
+        and not _matches_name(name, table.allow)
         and tree.has(name)
         and not tree.ignores(name)
     ]
     return CheckResult(settings.problems("tracking_files") + violations)
 
 
-def _is_among(name: str, globs: Iterable[str]) -> bool:
+def _matches_name(name: str, globs: Iterable[str]) -> bool:
     name, *globs = (text.lower().replace("_", "-").replace(" ", "-") for text in (name, *globs))
     return "/" not in name and matches(name, globs)
 
 
-def _removal(name: str, tree: Tree) -> str:
+def _remove_command(name: str, tree: Tree) -> str:
     tracked = tree.project.git_dir and Index(tree.project).has(name)
     return f"{'git rm -f' if tracked else 'rm'} {tree.shell_path(name)}"

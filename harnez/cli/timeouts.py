@@ -68,7 +68,7 @@ def timeouts(
 
 def _apply(needed: Sequence[Row], context: ProjectContext, output_format: str) -> None:
     from harnez.runner.limits import would_lower
-    from harnez.textfiles.task_limits import write_limits
+    from harnez.textfiles.toml_file import write_limits
 
     conflicts = [would_lower(r["suggested_timeout_s"], r["task"], context.settings) for r in needed]
     for conflict in filter(None, conflicts):

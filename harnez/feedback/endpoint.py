@@ -38,7 +38,7 @@ _log = logging.getLogger("harnez.feedback")
 
 @runtime_checkable
 class FeedbackStorage(Protocol):
-    """Each method may be sync or async. A sync one runs on a worker thread."""
+    """Where the endpoint keeps entries. A method may be async, or sync and run on a thread."""
 
     def create(self, entry: FeedbackEntry) -> object:
         """Keep `entry` under `entry.id`, or raise. What it returns is not used."""
@@ -118,7 +118,7 @@ def create_feedback_app(
 
 
 class _HttpError(Exception):
-    """`problems` has an instruction for each field at fault, and `more` goes into the body."""
+    """An error response, with an instruction for each field in `problems`."""
 
     def __init__(self, status: int, error: str, problems: Mapping[str, str], **more: Any) -> None:
         message = "\n".join(str(Instruction(ROUTE, *problem)) for problem in problems.items())

@@ -180,7 +180,7 @@ def _updated(
     if may_refer and only_points:
         return with_block(old, MARKERS, _POINTER, name)
     ticket = _example_ticket(settings.project, block or "", any_clone)
-    return with_block(old, MARKERS, render_block(settings, ticket), name)
+    return with_block(old, MARKERS, _block_text(settings, ticket), name)
 
 
 def _files_for(root: str) -> dict[str, bytes]:
@@ -220,7 +220,7 @@ def _example_ticket(project: Project, block: str, any_clone: bool) -> str | None
     return next(usable, None)
 
 
-def render_block(settings: FeedbackSettings, ticket: str | None) -> str:
+def _block_text(settings: FeedbackSettings, ticket: str | None) -> str:
     """Return the block's text. `ticket` goes into the worked example."""
     tracker = settings.tracker if settings.policy == "direct-to-github" else None
     repository = github_repository(tracker)

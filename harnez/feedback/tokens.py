@@ -19,7 +19,7 @@ _CLOCK_SKEW_SECONDS = 30
 
 
 class Verifier:
-    """Raises `ValueError` for settings that would let no token in, or a forged one."""
+    """Checks tokens. Settings that would accept none, or a forged one, raise `ValueError`."""
 
     def __init__(
         self,

@@ -20,7 +20,7 @@ from harnez.reports.queries import former_signatures
 from harnez.runner.limits import exceeds_configured, would_lower
 from harnez.store.sql import Connection, Row, select
 from harnez.textfiles.rule_file import Rule
-from harnez.textfiles.task_limits import write_limits
+from harnez.textfiles.toml_file import write_limits
 
 COLUMNS = (
     *("id", "project", "advice", "failure_count", "session_count", "lost_tokens", "signatures"),

@@ -15,7 +15,7 @@ _BOM = "\ufeff"
 
 @dataclass(frozen=True)
 class Markers:
-    """Each stands alone on its line. Spacing and letter case may differ in the file."""
+    """The two lines around a block. Their spacing and letter case may differ in the file."""
 
     begin: str
     end: str

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from difflib import get_close_matches
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import yaml
@@ -46,19 +46,8 @@ def split_front_matter(text: str, where: str, fence: str = "---") -> tuple[str, 
     raise HarnezError(Instruction(where, "front matter", problem))
 
 
-class Document(NamedTuple):
-    fields: dict[str, Any] | None
-    """None when the file has no front matter."""
-    body: str
-
-
-def parse_document(text: str, where: str) -> Document:
-    """Parse text from `files.read_text`. `where` names the file in an error."""
-    head, body = split_front_matter(text, where)
-    return Document(yaml_fields(head, where) if head else None, body)
-
-
 def yaml_fields(head: str, where: str) -> dict[str, Any]:
+    """Parse the front matter that `split_front_matter` returned."""
     fields = load_yaml(head, where, "front matter")
     if not isinstance(fields, dict | None):
         problem = 'it is not a list of fields. Write one "name: value" a line.'
@@ -125,10 +114,9 @@ class Page:
             raise self.error("file", f"it cannot be read ({error.strerror}). Fix that.") from None
         if not may_quote_conflict and "\n>>>>>>> " in text and "\n<<<<<<< " in f"\n{text}":
             raise self.error("file", "it holds a merge conflict. Keep one side, without markers.")
-        document = parse_document(text, where)
-        self.has_front_matter = document.fields is not None
-        self.body = document.body
-        self.fields = {_folded(name): value for name, value in (document.fields or {}).items()}
+        head, self.body = split_front_matter(text, where)
+        self.has_front_matter = bool(head)
+        self.fields = {_folded(name): value for name, value in yaml_fields(head, where).items()}
         if self.text("version") not in ("", str(FORMAT), f"{FORMAT}.0"):
             problem = f"this harnez reads format {FORMAT} only. Upgrade harnez to use this file."
             raise self.error("version", problem)
@@ -199,26 +187,26 @@ def update_document(path: str, changes: Mapping[str, Any], body: str | None = No
     """Set some fields (None removes one) and the body. Comments, encoding and line ends stay."""
     data = read_bytes(path, MAX_FILE_BYTES)
     before = decode_text(data, path)
-    document = parse_document(before, path)
-    kept = {k: v for k, v in (document.fields or {}).items() if _folded(k) not in changes}
+    old_yaml, old_body = split_front_matter(before, path)
+    kept = {k: v for k, v in yaml_fields(old_yaml, path).items() if _folded(k) not in changes}
     wanted = kept | {name: value for name, value in changes.items() if value is not None}
-    head = before[: len(before) - len(document.body)]
+    head = before.removesuffix(old_body)
+    for name, value in changes.items():
+        head = _with_field(head, name, value)
     try:
-        for name, value in changes.items():
-            head = _with_field(head, name, value)
-        intact = parse_document(head, path).fields == wanted
+        intact = yaml_fields(split_front_matter(head, path)[0], path) == wanted
     except HarnezError:
         intact = False
-    if not intact:  # There was no front matter, or none with a field to a line.
-        head = render_document(wanted, "") + ("" if document.fields is not None else "\n")
-    after = head.rstrip(" \t") + ("" if head.endswith("\n") else "\n")
-    after += document.body if body is None else f"\n{body}\n"
+    if not old_yaml or not intact:  # Such as {a: 1, b: 2}, whose fields share a line.
+        head = render_document(wanted, "") + ("" if old_yaml else "\n")
+    after = head + (old_body if body is None else f"\n{body}\n")
     if after != before:
         ends = "\r\n" if b"\r\n" in data else "\n"
         write_atomically(path, after.replace("\n", ends).encode(encoding_of(data)))
 
 
 def _with_field(head: str, name: str, value: Any) -> str:
+    """Replace the lines of one field in front matter that still has its fences."""
     *lines, closing = head.rstrip().split("\n")
     new = [] if value is None else render_document({name: value}, "").split("\n")[1:-2]
     starts = [at for at, line in enumerate(lines) if _folded(line.split(":")[0]) == name]

@@ -24,7 +24,7 @@ class _Node:
 
 
 class JsonText:
-    """Raises `json.JSONDecodeError` for text that is no JSON once its comments are gone."""
+    """JSON text that may have comments. Any other fault in it raises `json.JSONDecodeError`."""
 
     def __init__(self, text: str, *, trailing_commas: bool = False) -> None:
         self._trailing_commas = trailing_commas

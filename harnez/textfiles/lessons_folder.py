@@ -17,7 +17,7 @@ def lessons_folder(root: str, setting: str, source: str | None) -> str | None:
 
 
 def is_page(name: str) -> bool:
-    """Tell a case or a rule from what else lies beside it."""
+    """Tell whether a file is Markdown, and neither hidden nor the folder's README."""
     return name.lower().endswith(".md") and name.lower() != "readme.md" and name[0] != "."
 
 

@@ -15,6 +15,7 @@ _TOKEN = re.compile(
 
 
 def code_span(text: str) -> str:
+    """Return a code span that shows exactly `text`, whatever backticks it holds."""
     line = printable(text) or " "
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     pad = " " if line.strip() and {line[0], line[-1]} & {"`", " "} else ""

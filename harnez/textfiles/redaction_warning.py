@@ -15,6 +15,6 @@ def redaction_warnings(where: str, field: str, written: str, redacted: str) -> l
     excerpt = redacted[max(0, first_change - _CONTEXT_CHARS) : first_change + _CONTEXT_CHARS]
     problem = (
         f'what looked like a secret was redacted, first in "{" ".join(excerpt.split())}". If it '
-        "was none, say it in other words."
+        "was not a secret, say it in other words."
     )
     return [Instruction(where, field, problem)]

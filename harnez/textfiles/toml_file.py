@@ -3,19 +3,21 @@
 import copy
 import os
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from harnez.core.durations import format_duration
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.files import decode_text, encoding_of, read_bytes
+from harnez.core.files import decode_text, encoding_of, read_bytes, write_atomically
+from harnez.core.project import CONFIG_FILE
 from harnez.core.text import folded_key
 
 
 class TomlFile:
-    """Edits stay in memory, in `data`. One that would change anything else is refused."""
+    """A TOML file, edited in memory in `data`. An edit that would change more is refused."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -40,38 +42,21 @@ class TomlFile:
 
     def update(self, keys: Sequence[str], values: Mapping[str, Any]) -> None:
         """Set keys of the table at `keys`, which is made if it is missing."""
-
-        def change(table: Any, new_table: Callable[[], Any]) -> None:
-            for name in keys[:-1]:
-                table = table.setdefault(name, {})
-            if keys[-1] not in table:
-                made = new_table()
-                made.update(values)
-                table[keys[-1]] = made
-            else:
-                present = table[keys[-1]]
-                present.update({k: v for k, v in values.items() if present.get(k) != v})
-
-        self._edit(keys, change)
+        self._edit(keys, values)
 
     def remove(self, keys: Sequence[str]) -> None:
-        def change(table: Any, _: object) -> None:
-            for name in keys[:-1]:
-                table = table[name]
-            del table[keys[-1]]
+        self._edit(keys, None)
 
-        self._edit(keys, change)
-
-    def _edit(self, keys: Sequence[str], change: Callable[[Any, Callable[[], Any]], None]) -> None:
+    def _edit(self, keys: Sequence[str], values: Mapping[str, Any] | None) -> None:
         wanted = copy.deepcopy(self.value)
-        change(wanted, dict)
+        _change(wanted, keys, values, {})
         if wanted == self.value:
             return
         # Beside dotted keys, a [table] would take over the lines after it; an inline one cannot.
         for new_table in (dict, tomlkit.inline_table):
             try:
                 document = tomlkit.parse(self._text)
-                change(document, new_table)
+                _change(document, keys, values, new_table())
                 text = tomlkit.dumps(document).rstrip("\n") + "\n"
                 value = tomllib.loads(text)
             except (TOMLKitError, ValueError):
@@ -88,6 +73,21 @@ class TomlFile:
         return HarnezError(Instruction(self._path, field, text))
 
 
+def _change(table: Any, keys: Sequence[str], values: Mapping[str, Any] | None, new: Any) -> None:
+    """Put `values` in the table at `keys`, using `new` if that is missing. None deletes it."""
+    *parents, name = keys
+    for parent in parents:
+        table = table.setdefault(parent, {})
+    if values is None:
+        del table[name]
+    elif name in table:
+        present = table[name]
+        present.update({key: value for key, value in values.items() if present.get(key) != value})
+    else:
+        new.update(values)
+        table[name] = new
+
+
 def spelling(table: dict[str, Any], name: str) -> str:
     """Return a config's key as the file spells it: `GitHub-Auth` is read as `github_auth`."""
     return next((key for key in table if folded_key(key) == name), name)
@@ -99,3 +99,13 @@ def _without_empty(table: dict[str, Any]) -> dict[str, Any]:
     A table with no header of its own goes with its last key.
     """
     return {name: value for name, value in table.items() if value != {}}
+
+
+def write_limits(root: str, limits: Mapping[str, float]) -> str:
+    """Set tasks' limits under `[exec.limits]` in a project's config, and return its path."""
+    path = os.path.join(root, CONFIG_FILE)
+    config = TomlFile(path)
+    keys, _ = config.find_table("exec", "limits")
+    config.update(keys, {task: format_duration(seconds) for task, seconds in limits.items()})
+    write_atomically(path, config.data)
+    return path

@@ -13,7 +13,7 @@ from harnez.core.project import find_project
 from harnez.feedback.entry import new_entry, redacted
 from harnez.feedback.folder import Folder
 from harnez.feedback.service import MIN_SIMILARITY, FeedbackService, entry_problems, similarity
-from harnez.textfiles.front_matter import parse_document
+from harnez.textfiles.front_matter import Page
 from tests.docs import examples
 
 REPORT = ("feedback", "report", "--kind", "bug", "--severity", "high", "--summary")
@@ -60,7 +60,7 @@ def test_direct_to_feedback_writes_a_file_that_fits_the_schema(harnez, cli):
     harnez.configure('[feedback]\npolicy = "direct-to-feedback"')
     cli(*REPORT, "no: yes # really")
     (path,) = entry_files(harnez)
-    fields = parse_document(path.read_text(), "").fields
+    fields = Page(str(path), "").fields
     schema = json.loads(cli("schema", "feedback"))
     jsonschema.validate(fields, schema)
     assert (fields["version"], fields["summary"]) == (1, "no: yes # really")
@@ -228,7 +228,7 @@ def test_triage_changes_one_word_of_a_file_however_it_was_saved(harnez, cli, sav
 def test_triage_keeps_the_fields_of_yaml_that_is_not_a_line_a_field(harnez, cli):
     path = harnez.write(".harnez/feedback/a.md", BY_HAND.replace("status: open", "status:\n  open"))
     cli("feedback", "triage", "a", "acknowledged")
-    fields = parse_document(path.read_text(), "").fields
+    fields = Page(str(path), "").fields
     assert (fields["status"], fields["owner"]) == ("acknowledged", "platform")
 
 
