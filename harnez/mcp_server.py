@@ -159,7 +159,7 @@ def create_server() -> MCPServer:
 
 
 def _with_clear_errors(tool: Callable[..., Answer]) -> Callable[..., Answer]:
-    """The SDK hides the text of any other exception from the model."""
+    """Turn a tool's errors into `ToolError`, since the SDK hides the text of any other."""
 
     @wraps(tool)
     def guarded(**arguments: Any) -> Answer:

@@ -66,7 +66,7 @@ def failures(
     """
     from harnez.export.folder import lacks_text, reading_from
     from harnez.lessons.coverage import with_rules
-    from harnez.reports import failures as answers
+    from harnez.reports import failures as queries
 
     if sum((signature is not None, suspected, flaky)) > 1:
         problem = (
@@ -76,15 +76,17 @@ def failures(
         raise HarnezError(Instruction("harnez failures", option, problem), exit_code=2)
     with reading_from(folder) as db:
         if signature is not None:
-            (one,) = with_rules(db, filters, [answers.one_failure(db, filters, signature)])
-            no_fix = answers.no_fix_line(bool(folder), bool(folder) and lacks_text(db))
+            (one,) = with_rules(db, filters, [queries.one_failure(db, filters, signature)])
+            no_fix = queries.no_fix_line(bool(folder), bool(folder) and lacks_text(db))
         elif suspected:
-            columns, rows = answers.suspected_calls(db, filters, limit)
+            columns, rows = queries.suspected_calls(db, filters, limit)
         else:
-            columns, rows = answers.ranked_failures(db, filters, limit, sort, flaky=flaky)
+            columns, rows = queries.ranked_failures(db, filters, limit, sort, flaky=flaky)
             columns, rows = [*columns, "rule", "rule_sentence"], with_rules(db, filters, rows)
-    if signature is not None:
-        _print_one(one, no_fix) if output_format == "table" else emit([one], output_format)
+    if signature is not None and output_format == "table":
+        _print_one(one, no_fix)
+    elif signature is not None:
+        emit([one], output_format)
     elif suspected:
         empty = "No hidden failures."
         emit(rows, output_format, columns=columns, table=_SUSPECTED_CALLS, empty=empty)

@@ -9,7 +9,7 @@ import click
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.time_zones import use_zone, zone_name
-from harnez.reports.filters import Filters, parse_filters
+from harnez.reports.filters import KEYS, Filters, parse_filters
 
 zone_option = click.option(
     "--tz", "zone", metavar="ZONE", help="Days and times in this zone, such as UTC or Europe/Paris."
@@ -29,7 +29,6 @@ _OPTIONS = (
     click.option("--model", help="Only this model."),
     click.option("--session", help="Only this session: its id, the start of that, or last."),
 )
-_KEYS = ("tool", "program", "task", "ticket", "project", "agent", "model", "session")
 
 limit_option = click.option(
     "-n",
@@ -61,7 +60,7 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
             *times,
             prefix="--",
             project_id=_this_project(rest.get("folder")) if here else None,
-            **{key: rest.pop(key) for key in _KEYS},
+            **{key: rest.pop(key) for key in KEYS},
         )
         return command(filters=filters, **rest)
 

@@ -71,7 +71,7 @@ _COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.i
 
 
 class _WaitingFile(io.FileIO):
-    """Waits for room in a non-blocking pipe, whose flag is shared and so not ours to clear."""
+    """Waits for room in a non-blocking pipe. Other processes share that flag, so it stays set."""
 
     def write(self, data: Any, /) -> int:
         written: int | None

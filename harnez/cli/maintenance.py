@@ -75,13 +75,13 @@ def forget(session: str | None, project: str | None, dry_run: bool, yes: bool) -
     Example:
       harnez forget --project . --dry-run
     """
-    from harnez.maintenance.removal import follow_disk
+    from harnez.maintenance.removal import refresh_projects
     from harnez.maintenance.targets import one_project, one_session, project_at
 
     if session and project is None:
         _remove(lambda db: one_session(db, session), f"of session {quoted(session)}", dry_run, yes)
     elif project and session is None:
-        follow_disk(project_at(project))
+        refresh_projects(project_at(project))
         _remove(lambda db: one_project(db, project), f"of project {quoted(project)}", dry_run, yes)
     else:
         raise click.UsageError("Give either --session or --project.")

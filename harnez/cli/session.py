@@ -8,6 +8,7 @@ from harnez.cli.filters import choose_zone, filter_options, from_option, zone_op
 from harnez.cli.output import Row, call_text, cell_text, emit, format_option
 from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
+from harnez.core.text import printable
 from harnez.reports.filters import Filters
 from harnez.reports.values import lost_price
 
@@ -59,13 +60,13 @@ def session(
       harnez session last --check
     """
     from harnez.export.folder import reading_from
-    from harnez.reports.session import session_now, session_to_check
+    from harnez.reports.session import session_report, session_to_check
     from harnez.reports.verdicts import require_green
 
     choose_zone(zone)
     with reading_from(folder) as db:
         given = session_to_check(db, given) if check else given
-        report = session_now(db, given, is_local=folder is None)
+        report = session_report(db, given, is_local=folder is None)
     if output_format == "table":
         _print_session(report)
     else:
@@ -75,12 +76,9 @@ def session(
 
 
 def _print_session(report: Row) -> None:
-    text = {key: cell_text(key, value) for key, value in report.items()}
-    click.secho(text["session_id"], bold=True)
-    _print_check_status(report["check_status"])
-    price = f", {lost_price(report)}" if report["lost_tokens"] else ""
-    last_check = "{last_check_at}  {last_check_command:.200}" if report["last_check_at"] else "-"
-    for label, template in (
+    click.secho(printable(report["session_id"]), bold=True)
+    _print_summary(
+        report,
         ("Project", "{projects}"),
         ("Agent", "{agent}, with {models}" if report["models"] else "{agent}"),
         ("Calls", "{call_count}, from {first_seen_at} to {last_seen_at}"),
@@ -89,12 +87,8 @@ def _print_session(report: Row) -> None:
             "{failure_count} and {hidden_failure_count} hidden, {true_failure_rate} of calls: "
             "{unresolved_failure_count} unresolved, {unrated_failure_count} unrated",
         ),
-        ("Tokens lost", f"{{lost_tokens}} of {{tokens}}{price}" if report["tokens"] else "-"),
-        ("Last edit", "{last_edit_at}"),
-        ("Last check", last_check),
-    ):
-        click.echo(f"{label:12}{template.format_map(text)}")
-    _print_list("Checks that have not passed", report["failing_checks"], _FAILING)
+        ("Tokens lost", "{lost_tokens} of {tokens}{price}" if report["tokens"] else "-"),
+    )
     _print_list("Stuck on", report["stuck"], _STUCK)
     failures = [{**row, "command": call_text(row)} for row in report["open_failures"]]
     _print_list("Open failures, within this session", failures, _OPEN)
@@ -141,41 +135,36 @@ def ticket(
 
 
 def _print_ticket(report: Row) -> None:
-    text = {key: cell_text(key, value) for key, value in report.items()}
-    hidden = report["hidden_failure_count"]
-    text["hidden"] = f" and {hidden:,} hidden" if hidden else ""
-    click.secho(text["ticket"], bold=True)
+    click.secho(printable(report["ticket"]), bold=True)
     if report["link"]:
-        click.echo(text["link"])
-    _print_check_status(report["check_status"])
-    last_check = "{last_check_at}  {last_check_command:.200}" if report["last_check_at"] else "-"
-    for label, template in (
+        click.echo(printable(report["link"]))
+    hidden = " and {hidden_failure_count} hidden" if report["hidden_failure_count"] else ""
+    still_open = ": {unresolved_failure_count} unresolved, {unrated_failure_count} unrated"
+    _print_summary(
+        report,
         ("Calls", "{call_count}, from {first_seen_at} to {last_seen_at}"),
         ("Sessions", "{session_count}"),
         ("Time", "{run_ms} in calls, {lost_ms} of it in failed ones"),
-        (
-            "Failures",
-            "{failure_count}{hidden}: {unresolved_failure_count} unresolved, "
-            "{unrated_failure_count} unrated",
-        ),
-        (
-            "Tokens lost",
-            "{lost_tokens}" + (f", {lost_price(report)}" if report["lost_tokens"] else ""),
-        ),
+        ("Failures", "{failure_count}" + hidden + still_open),
+        ("Tokens lost", "{lost_tokens}{price}"),
         ("Ratings", "{rating_count}, on average {avg_score}" if report["ratings"] else "0"),
-        ("Last edit", "{last_edit_at}"),
-        ("Last check", last_check),
-    ):
-        click.echo(f"{label:12}{template.format_map(text)}")
-    _print_list("Checks that have not passed", report["failing_checks"], _FAILING)
+    )
     _print_list("Open failures", report["open_failures"], _FAILURES)
     _print_list("Ratings", report["ratings"], _RATINGS)
 
 
-def _print_check_status(status: str) -> None:
+def _print_summary(report: Row, *lines: tuple[str, str]) -> None:
+    """Print the verdict, each line's label and template of the report's fields, and the checks."""
     from harnez.reports.verdicts import CHECK_STATUS
 
+    status = report["check_status"]
     click.secho(CHECK_STATUS[status], fg=_COLOURS.get(status, "yellow"))
+    text = {key: cell_text(key, value) for key, value in report.items()}
+    text["price"] = f", {lost_price(report)}" if report["lost_tokens"] else ""
+    last_check = "{last_check_at}  {last_check_command:.200}" if report["last_check_at"] else "-"
+    for label, template in (*lines, ("Last edit", "{last_edit_at}"), ("Last check", last_check)):
+        click.echo(f"{label:12}{template.format_map(text)}")
+    _print_list("Checks that have not passed", report["failing_checks"], _FAILING)
 
 
 def _print_list(title: str, rows: Sequence[Row], table: Mapping[str, str]) -> None:

@@ -1,4 +1,4 @@
-"""Answer only the person who holds the link."""
+"""Refuse each request that lacks the link's token, and add security headers to the rest."""
 
 import secrets
 import time
@@ -26,7 +26,7 @@ _HEADERS = {
 
 
 class AccessCheck:
-    """The token is in every URL, since a cookie would go to every other port of this host too."""
+    """Guards an app. The token is in each URL, since a cookie would go to other ports too."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app = app

@@ -1,9 +1,9 @@
-"""The dashboard's routes."""
+"""Serve the dashboard's pages, and the pulse that tells an open page when to reload."""
 
 import os
 from collections.abc import Iterable
 from glob import glob
-from importlib.util import find_spec
+from importlib.metadata import distribution
 from pathlib import Path
 from threading import Lock
 
@@ -36,52 +36,13 @@ from harnez.store.connection import database_path
 from harnez.store.sql import Connection
 
 _HERE = Path(__file__).parent
-
 _ROOTS = "SELECT DISTINCT disk_root FROM internal.folders WHERE disk_root <> '' ORDER BY 1"
-
-
-class Changes:
-    """Watches the calls, and the rules and settings of each project that is on this machine."""
-
-    def __init__(self, project: Project, folder: str | None) -> None:
-        self._project = project
-        self._folder = folder
-        self._roots: list[str] = []
-
-    def watch_projects(self, db: Connection) -> None:
-        self._roots = [root for (root,) in db.execute(_ROOTS).fetchall() if os.path.isdir(root)]
-
-    def version(self) -> str:
-        """Return text that changes when there may be news."""
-        if self._folder:
-            paths = [path for table in TABLES for path in files_of(self._folder, table.name)]
-        else:
-            sources = (*journal_files(), *followed_transcripts())
-            paths = [database_path(), *(source.path for source in sources)]
-        stamps = _stamps(paths)
-        for project in (self._project, *map(find_project, self._roots)):
-            settings = Settings(project)
-            rules = os.path.join(project.root, os.path.expanduser(settings["lessons.dir"]), "rules")
-            names = glob("*", root_dir=rules)
-            stamps += [settings.stamp, *_stamps(f"{rules}/{name}" for name in names)]
-        return short_hash(*filter(None, stamps))
-
-
-def _stamps(paths: Iterable[str]) -> list[str]:
-    stamps = []
-    for path in sorted(paths):
-        try:
-            found = os.stat(path)
-        except OSError:
-            continue
-        stamps.append(f"{path} {found.st_size} {found.st_mtime_ns}")
-    return stamps
 
 
 def create_app(token: str, project: Project, folder: str | None = None) -> AccessCheck:
     """Serve this machine's store, or the exported `folder`."""
     templates, files, query_lock = _templates(), _static_files(), Lock()
-    changes = Changes(project, folder)
+    changes = _Changes(project, folder)
 
     def render(name: str, url: PageUrl, context: Context, status: int = 200) -> Response:
         shared = {"url": url, "link": url.link, "page_name": name, "folder": folder}
@@ -147,9 +108,43 @@ def _templates() -> jinja2.Environment:
 
 def _static_files() -> dict[str, Path]:
     # Only Plotly's bundle is needed, and importing its Python would take longer than all else.
-    plotly = find_spec("plotly")
-    if plotly is None or plotly.origin is None:
-        problem = "it is not installed. Reinstall harnez, which depends on it."
-        raise HarnezError(Instruction("harnez dashboard", "plotly", problem))
-    bundle = Path(plotly.origin).parent / "package_data/plotly.min.js"
+    bundle = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
     return {path.name: path for path in (bundle, *(_HERE / "static").iterdir())}
+
+
+class _Changes:
+    """Watches the files of the calls, and of each local project's rules and settings."""
+
+    def __init__(self, project: Project, folder: str | None) -> None:
+        self._project = project
+        self._folder = folder
+        self._roots: list[str] = []
+
+    def watch_projects(self, db: Connection) -> None:
+        self._roots = [root for (root,) in db.execute(_ROOTS).fetchall() if os.path.isdir(root)]
+
+    def version(self) -> str:
+        """Return text that changes when there may be news."""
+        if self._folder:
+            paths = [path for table in TABLES for path in files_of(self._folder, table.name)]
+        else:
+            sources = (*journal_files(), *followed_transcripts())
+            paths = [database_path(), *(source.path for source in sources)]
+        stamps = _stamps(paths)
+        for project in (self._project, *map(find_project, self._roots)):
+            settings = Settings(project)
+            rules = os.path.join(project.root, os.path.expanduser(settings["lessons.dir"]), "rules")
+            names = glob("*", root_dir=rules)
+            stamps += [settings.stamp, *_stamps(f"{rules}/{name}" for name in names)]
+        return short_hash(*filter(None, stamps))
+
+
+def _stamps(paths: Iterable[str]) -> list[str]:
+    stamps = []
+    for path in sorted(paths):
+        try:
+            found = os.stat(path)
+        except OSError:
+            continue
+        stamps.append(f"{path} {found.st_size} {found.st_mtime_ns}")
+    return stamps

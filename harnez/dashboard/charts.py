@@ -4,7 +4,6 @@ Plotly reads tags in its labels, so all recorded text goes through `_label`.
 """
 
 from collections.abc import Sequence
-from datetime import datetime
 from html import escape
 from typing import Any
 
@@ -25,21 +24,15 @@ def _label(text: str, limit: int) -> str:
     return escape(text if len(text) <= limit else f"{text[: limit - 1]}…", quote=False)
 
 
-def _period(row: Row) -> tuple[datetime, str]:
-    """Return a period's start and its label.
-
-    A day or a week starts on a date, in the zone of the days; an hour is shown as local.
-    """
+def _point(row: Row, y: float, text: str, url: PageUrl, **link_filters: str) -> Row:
+    """Describe one period. A day or a week starts on a local date already; an hour is in UTC."""
     start = row["start"]
     if row["unit"] == "hour":
-        return local(start), when(start)
-    return start, f"{'Week of ' * (row['unit'] == 'week')}{start:%b} {start.day}, {start.year}"
-
-
-def _point(row: Row, y: float, text: str, url: PageUrl, **link_filters: str) -> Row:
-    start, period = _period(row)
+        start, title = local(start), when(start)
+    else:
+        title = f"{'Week of ' if row['unit'] == 'week' else ''}{start:%b} {start.day}, {start.year}"
     link = url.link("/calls", **link_filters, **row["bounds"])
-    return {"x": start.isoformat(), "y": y, "title": period, "text": text, "link": link}
+    return {"x": start.isoformat(), "y": y, "title": title, "text": text, "link": link}
 
 
 def _over_time(kind: str, colour: str, rows: Sequence[Row], points: list[Row]) -> Chart:
@@ -110,7 +103,9 @@ def timeline(calls: Sequence[Row], url: PageUrl) -> Chart:
         }
         for call, name in zip(calls, names, strict=True)
     ]
-    labels = [_label(name, 14) for name in lanes] + ["others"] * (len(set(names)) > len(lanes))
+    labels = [_label(name, 14) for name in lanes]
+    if len(set(names)) > len(lanes):
+        labels.append("others")
     return {"type": "timeline", "lanes": labels, "points": points}
 
 

@@ -10,7 +10,7 @@ from harnez.core.errors import HarnezError
 from harnez.core.project import Project
 from harnez.dashboard import charts, queries
 from harnez.dashboard.comparison import compared
-from harnez.dashboard.queries import page_of_rows
+from harnez.dashboard.queries import calls_query, page_of_query, page_of_rows
 from harnez.dashboard.url import NotFound, PageUrl
 from harnez.lessons.advice import advice_rows, advice_with_calls, top_advice
 from harnez.lessons.corpus import Corpus
@@ -19,7 +19,7 @@ from harnez.reports.checkouts import checkout_of
 from harnez.reports.failures import ORDERS, one_failure, ranked_failures
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered, full_session_id, one_call, present_signature
-from harnez.reports.session import session_now
+from harnez.reports.session import session_report
 from harnez.reports.stats import NOTE, listed_shares, total_shares
 from harnez.reports.ticket import ticket_report
 from harnez.store.sql import Connection, Row
@@ -76,7 +76,7 @@ def _compared(request: PageRequest, filters: Filters, keys: tuple[str, ...], lim
     tables = {key: compared(request.db, filters, key, limit) for key in keys}
     for row in tables.get("project", ()):
         label = request.project_names.get(row["value"], row["name"])
-        if row["value"] and label == row["name"]:  # Else only its id tells it apart.
+        if row["value"] and label == row["name"]:  # Link by name, unless two projects share it.
             row["link_filters"] = {"project": label}
         row["name"] = label
     return tables
@@ -102,7 +102,7 @@ def _behind_advice(request: PageRequest) -> tuple[Row | None, Filters, str]:
         return None, filters, "true"
     is_since_known = url.choice("after", ("", "known"))
     try:
-        # A line takes several sessions, of which the list may show one.
+        # A line of advice needs several sessions, so the list's filter of one is lifted.
         (line,) = advice_with_calls(db, replace(filters, session=None), [url.query["advice"]])
     except HarnezError:
         return None, filters, "false"
@@ -162,17 +162,18 @@ def session(request: PageRequest) -> Context:
     if call_id and "page" not in url.query:
         number = queries.page_with_call(db, filters, call_id)
     return {
-        "summary": session_now(db, session_id, is_local=not request.is_export),
+        "summary": session_report(db, session_id, is_local=not request.is_export),
         "about": about,
         "total": queries.totals(db, filters),
         "chart": charts.timeline(latest[::-1], url),
         "is_cut": len(latest) == _MAX_TIMELINE_CALLS,
-        "page": queries.calls(db, filters, "true", queries.OLDEST_FIRST, number),
+        "page": page_of_query(db, filters, calls_query(order=queries.OLDEST_FIRST), number),
     }
 
 
 def tickets(request: PageRequest) -> Context:
-    return {"page": queries.tickets(request.db, request.url.filters, request.url.page)}
+    query = "FROM internal.ticket_summaries($filters) ORDER BY last_seen_at DESC, 1"
+    return {"page": page_of_query(request.db, request.url.filters, query, request.url.page)}
 
 
 def ticket(request: PageRequest) -> Context:
@@ -218,8 +219,9 @@ def _checkouts(request: PageRequest) -> list[tuple[str, Project]]:
     # The dashboard's own project may have rules before it has calls.
     own = request.project
     is_wanted = (chosen.project or own.name).lower() == own.name.lower()
-    is_new = is_wanted and own.root not in (project.root for project in found.values())
-    return [*found.items(), *[(own.name, own)] * is_new]
+    if is_wanted and own.root not in (project.root for project in found.values()):
+        return [*found.items(), (own.name, own)]
+    return list(found.items())
 
 
 def calls(request: PageRequest) -> Context:
@@ -232,8 +234,8 @@ def calls(request: PageRequest) -> Context:
         "kind": kind,
         "kinds": queries.CALL_KINDS,
         "without": without,
-        "found": queries.count_calls(db, filters, condition),
-        "page": queries.calls(db, filters, condition, queries.NEWEST_FIRST, url.page),
+        "found": queries.count_rows(db, filters, calls_query(condition)),
+        "page": page_of_query(db, filters, calls_query(condition), url.page),
     }
 
 

@@ -1,4 +1,4 @@
-"""The dashboard's own questions. Every metric is that of `sql/metrics.sql`."""
+"""The queries that only the dashboard has. Every metric is that of `sql/metrics.sql`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -29,13 +29,17 @@ def page_of_rows(rows: list[Row], number: int) -> Page:
 
 
 def page_of_query(db: Connection, filters: Filters, query: str, number: int) -> Page:
-    if number > 1:
-        (found,) = filtered(db, filters, f"SELECT count(*) AS count FROM ({query})")[1]
-        number = min(number, _last_page(found["count"]))
+    """Return a page of a query's rows, or its last page if it has fewer."""
     # One row more than a page holds tells whether there is a next one.
     limits = f"LIMIT {PAGE_SIZE + 1} OFFSET {(number - 1) * PAGE_SIZE}"
     rows = filtered(db, filters, f"{query} {limits}")[1]
+    if number > 1 and not rows:
+        return page_of_query(db, filters, query, _last_page(count_rows(db, filters, query)))
     return Page(rows[:PAGE_SIZE], number, len(rows) > PAGE_SIZE)
+
+
+def count_rows(db: Connection, filters: Filters, query: str) -> int:
+    return int(filtered(db, filters, f"SELECT count(*) AS count FROM ({query})")[1][0]["count"])
 
 
 def _last_page(row_count: int) -> int:
@@ -98,8 +102,8 @@ WITHOUT = {
     "": "true",
     **{key: f"{key} IS NULL" for key in ("agent", "model", "program", "project")},
 }
-"""For the row of a comparison that no value of a filter can name."""
-NEWEST_FIRST, OLDEST_FIRST = "started_at DESC, id DESC", "started_at, id"
+"""The calls that have no value for a key, as in a comparison's row "no model"."""
+OLDEST_FIRST = "started_at, id"
 _MAX_POINTS = 520
 _SUGGESTED = ("project_id", "agent", "model", "tool", "program", "task", "ticket")
 _MAX_SUGGESTED = 500
@@ -139,7 +143,8 @@ def over_time(db: Connection, filters: Filters, total: Row) -> list[Row]:
     return rows
 
 
-def _calls_query(condition: str, order: str) -> str:
+def calls_query(condition: str = "true", order: str = "started_at DESC, id DESC") -> str:
+    """Return the query of a table of calls."""
     return (
         "SELECT id, started_at, session_id, tool, program, task, target, outcome, duration_ms,"
         "   left(command, 400) AS command, score, exit_masked, masked_result, signature, origin,"
@@ -150,22 +155,13 @@ def _calls_query(condition: str, order: str) -> str:
 
 
 def latest_calls(db: Connection, filters: Filters, limit: int) -> list[Row]:
-    return filtered(db, filters, f"{_calls_query('true', NEWEST_FIRST)} LIMIT {limit}")[1]
-
-
-def calls(db: Connection, filters: Filters, condition: str, order: str, page: int) -> Page:
-    return page_of_query(db, filters, _calls_query(condition, order), page)
+    return filtered(db, filters, f"{calls_query()} LIMIT {limit}")[1]
 
 
 def among(db: Connection, call_ids: Iterable[str]) -> str:
     """Return a condition that holds for exactly these calls."""
     put_rows(db, "chosen_calls", {"id": "VARCHAR"}, [{"id": each} for each in call_ids])
     return "id IN (FROM chosen_calls)"
-
-
-def count_calls(db: Connection, filters: Filters, condition: str) -> int:
-    query = f"SELECT count(*) AS count FROM internal.calls_matching($filters) WHERE {condition}"
-    return int(filtered(db, filters, query)[1][0]["count"])
 
 
 def page_with_call(db: Connection, filters: Filters, call_id: str) -> int:
@@ -179,7 +175,7 @@ def page_with_call(db: Connection, filters: Filters, call_id: str) -> int:
 
 
 def call_details(db: Connection, call_id: str) -> Row:
-    """Return what the view `calls` does not have."""
+    """Return the fields of a call's page that the view `calls` lacks."""
     (row,) = select(
         db,
         "SELECT suspect, resolution, origin, task,"
@@ -258,11 +254,6 @@ def describe_sessions(db: Connection, ids: list[str]) -> dict[str, Row]:
         for key in keys:
             row[f"{key}s"] = list(dict.fromkeys(filter(None, row[f"{key}s"])))
     return {row["session_id"]: row for row in rows}
-
-
-def tickets(db: Connection, filters: Filters, page: int) -> Page:
-    query = "FROM internal.ticket_summaries($filters) ORDER BY last_seen_at DESC, 1"
-    return page_of_query(db, filters, query, page)
 
 
 def project_names(db: Connection) -> dict[str, str]:

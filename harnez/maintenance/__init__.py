@@ -1,1 +1,1 @@
-"""Backup, restore, prune, forget, and redacting what is stored."""
+"""Backup, restore, prune and forget."""

@@ -51,8 +51,8 @@ class RemovalCounts:
     """Damaged databases cannot be filtered, so they go whole."""
 
 
-def follow_disk(meant: Project | None) -> None:
-    """Place every folder again, so that a remote that changed since the last call counts."""
+def refresh_projects(meant: Project | None) -> None:
+    """Assign every folder to its project again, since a remote may have changed on disk."""
     # A dry run needs no writable store, and a removal will say what is wrong.
     with suppress(*WRITE_ERRORS):
         catch_up()

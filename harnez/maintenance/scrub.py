@@ -16,7 +16,6 @@ from harnez.core.durations import now
 from harnez.core.files import write_atomically
 from harnez.ingest.journal_files import existing_files, rewrite_journal, rewrite_lines
 from harnez.ingest.tombstones import Tombstones
-from harnez.journal import writer
 from harnez.journal.session_registry import read_registration
 
 _MAX_DRAFT_AGE_MICROSECONDS = 60_000_000
@@ -39,6 +38,9 @@ class Removal:
     def file_stems(self) -> set[str]:
         return {Path(paths.session_file(name, "any")).stem for name in self.affected}
 
+    def kept_line(self, line: bytes) -> bytes | None:
+        return line if self.tombstones.keeps_line(line) else None
+
 
 def scrub_files(removal: Removal) -> list[str]:
     """Treat each of the store's files as its row in `store_files` says.
@@ -53,19 +55,12 @@ def scrub_files(removal: Removal) -> list[str]:
     return removal.moved_journals
 
 
-def has_notes(session_id: str) -> bool:
-    """Tell whether a session left a correction, which it can do without making a call."""
-    wanted = writer.encode({"session_id": session_id}).partition(",")[2].removesuffix("}")
-    return any(wanted.encode() in path.read_bytes() for path in existing_files(store_files.NOTES))
-
-
 def _delete(path: Path) -> None:
     """Delete a file. Unlike `files.remove`, raise an error if it stays."""
-    with suppress(FileNotFoundError):
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
 
 
 def _is_older(path: str | Path, before: int | None) -> bool:
@@ -75,17 +70,9 @@ def _is_older(path: str | Path, before: int | None) -> bool:
         return before is not None
 
 
-def _filter_lines(path: Path, keeps: Callable[[bytes], bool]) -> None:
-    rewrite_lines(path, lambda line: line if keeps(line) else None)
-
-
 def _scrub_journal(path: Path, removal: Removal) -> None:
-    if rewrite_journal(path, lambda line: line if removal.tombstones.keeps_line(line) else None):
+    if rewrite_journal(path, removal.kept_line):
         removal.moved_journals.append(str(path))
-
-
-def _scrub_events(path: Path, removal: Removal) -> None:
-    _filter_lines(path, removal.tombstones.keeps_line)
 
 
 def _scrub_log(path: Path, removal: Removal) -> None:
@@ -99,7 +86,7 @@ def _scrub_log(path: Path, removal: Removal) -> None:
                 return False
         return not any(os.fsencode(name) in line for name in names)
 
-    _filter_lines(path, keeps)
+    rewrite_lines(path, lambda line: line if keeps(line) else None)
 
 
 def _scrub_session_file(path: Path, removal: Removal) -> None:
@@ -134,7 +121,7 @@ def _scrub_by_day(path: Path, removal: Removal) -> None:
 
 
 def _scrub_draft(path: Path, removal: Removal) -> None:
-    """A draft that is young may be in use."""
+    """Delete a temporary file, unless it is so young that it may be in use."""
     if _is_older(path, now() - _MAX_DRAFT_AGE_MICROSECONDS):
         _delete(path)
 
@@ -143,7 +130,7 @@ _SCRUBBERS: dict[str, Callable[[Path, Removal], None] | None] = {
     "kept": None,
     "rebuilt": None,  # removal.py does that.
     "journal lines": _scrub_journal,
-    "event lines": _scrub_events,
+    "event lines": lambda path, removal: rewrite_lines(path, removal.kept_line),
     "log lines": _scrub_log,
     "by session": _scrub_session_file,
     "registry entries": _scrub_registration,

@@ -3,13 +3,15 @@
 import os
 from dataclasses import dataclass
 
+from harnez.core import store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.known_projects import stored_id
 from harnez.core.project import Project, find_project
 from harnez.core.text import quoted
+from harnez.ingest.journal_files import existing_files
 from harnez.ingest.tombstones import load_tombstones
+from harnez.journal import writer
 from harnez.journal.session_registry import registered_sessions
-from harnez.maintenance import scrub
 from harnez.reports.filters import time_ago
 from harnez.reports.queries import full_session_id
 from harnez.store.sql import Connection, scalar, storable
@@ -19,7 +21,7 @@ _MAX_FOLDERS = 5
 
 @dataclass(frozen=True)
 class Target:
-    """One of the three is set."""
+    """What to remove. Exactly one field is set."""
 
     before: int | None = None
     session_id: str | None = None
@@ -37,15 +39,18 @@ def older_than(age: str) -> Target:
 
 
 def one_session(db: Connection, name: str) -> Target:
-    query = "SELECT count(*) FROM internal.sessions WHERE session_id = ?"
+    """Find the session to remove, by its id, the start of that, or `last`."""
+
+    def is_known(session_id: str) -> bool:
+        query = "SELECT count(*) FROM internal.sessions WHERE session_id = ?"
+        return scalar(db, query, [session_id]) or load_tombstones().has_name(session_id)
+
     # Run again, a `forget` must not take the id for the start of another.
-    if not (scalar(db, query, [name]) or load_tombstones().has_name(name)):
-        name = full_session_id(db, name)
+    name = name if is_known(name) else full_session_id(db, name)
     if not (
-        scalar(db, query, [name])
-        or load_tombstones().has_name(name)
+        is_known(name)
         or any(registered.session_id == name for registered in registered_sessions())
-        or scrub.has_notes(name)
+        or _has_notes("session_id", name)
     ):
         problem = (
             f"the store has no session {quoted(name)}, so nothing was removed. Take an id from "
@@ -53,6 +58,12 @@ def one_session(db: Connection, name: str) -> Target:
         )
         raise HarnezError(Instruction("harnez forget", "--session", problem))
     return Target(session_id=name)
+
+
+def _has_notes(key: str, value: str) -> bool:
+    """Tell whether a correction has this field. A session can leave one without making a call."""
+    wanted = writer.encode({key: value}).partition(",")[2].removesuffix("}")
+    return any(wanted.encode() in path.read_bytes() for path in existing_files(store_files.NOTES))
 
 
 def _is_path(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The questions behind `harnez failures`."""
+"""The queries of `harnez failures`."""
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -61,7 +61,9 @@ def one_failure(db: Connection, filters: Filters, wanted: str) -> Row:
     `wanted` is its id, the start of that, a former id, or part of its text or else of an error.
     """
     wanted = wanted.strip()
-    signature = _find(db, filters, wanted)
+    # Better rules may have split the failures that had one id.
+    became = [now for old, now in former_signatures(db) if old == wanted.lower()]
+    signature = _find(db, filters, wanted, became)
     _set_trend(db, filters)
 
     def about(query: str) -> list[Row]:
@@ -85,13 +87,14 @@ def one_failure(db: Connection, filters: Filters, wanted: str) -> Row:
         "SELECT target, count(*) AS failure_count FROM internal.failure_resolutions($filters) "
         f"WHERE target IS NOT NULL GROUP BY ALL ORDER BY failure_count DESC, target LIMIT {_SHOWN}",
     )
-    counts = {entry["name"]: entry["count"] for entry in resolutions}
-    # Better rules may have split the failures that had one id.
-    others = [
-        now for old, now in former_signatures(db) if old == wanted.lower() and now != signature
-    ]
-    details = {"resolutions": counts, "fixes": fixes, "latest_calls": calls}
-    return {**row, **details, "other_signatures": others, "targets": targets}
+    return {
+        **row,
+        "resolutions": {entry["name"]: entry["count"] for entry in resolutions},
+        "fixes": fixes,
+        "latest_calls": calls,
+        "other_signatures": [other for other in became if other != signature],
+        "targets": targets,
+    }
 
 
 def no_fix_line(is_export: bool, lacks_text: bool) -> str:
@@ -103,7 +106,7 @@ def no_fix_line(is_export: bool, lacks_text: bool) -> str:
     )
 
 
-def _find(db: Connection, filters: Filters, wanted: str) -> str:
+def _find(db: Connection, filters: Filters, wanted: str, became: list[str]) -> str:
     known = filtered(
         db,
         filters,
@@ -111,7 +114,6 @@ def _find(db: Connection, filters: Filters, wanted: str) -> str:
         "WHERE signature IS NOT NULL GROUP BY signature ORDER BY count(*) DESC, 1",
     )[1]
     word = wanted.lower()
-    became = [now for old, now in former_signatures(db) if old == word]
     found = (
         [row for row in known if word in (row["signature"], (row["text"] or "").lower())]
         or [row for row in known if row["signature"] in became][:1]

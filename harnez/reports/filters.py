@@ -11,7 +11,9 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import quoted
 
 PERIODS = ("day", "week")
-STATS_KEYS = ("tool", "program", "task", "ticket", "project", "agent", "model", "session", *PERIODS)
+KEYS = ("tool", "program", "task", "ticket", "project", "agent", "model", "session")
+"""What a person can filter by, besides the time."""
+STATS_KEYS = (*KEYS, *PERIODS)
 
 
 @dataclass(frozen=True)

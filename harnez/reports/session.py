@@ -1,4 +1,4 @@
-"""The questions behind `harnez session`."""
+"""The queries of `harnez session`."""
 
 import os
 from datetime import UTC, datetime, timedelta
@@ -34,33 +34,32 @@ _CLOCK_ERROR = timedelta(seconds=1)
 _OURS = ("/harnez/entry.py", "/bin/harnez")
 
 
-def session_report(db: Connection, session_id: str) -> Row | None:
-    """Return a session's row of `session_summaries`, with what is stuck, open or untested."""
-    filters = Filters(session=session_id)
+def session_report(db: Connection, given: str, *, is_local: bool = True) -> Row:
+    """Return a session's row of `session_summaries`, with what is stuck, open, untested or running.
+
+    `given` is an id, the start of one, or `last`.
+    """
+    filters = Filters(session=full_session_id(db, given.strip()))
     rows = filtered(db, filters, "FROM internal.session_summaries($filters)")[1]
     if not rows:
-        return None
-    stuck, open_failures = (filtered(db, filters, query)[1] for query in (_STUCK, _OPEN))
-    unproven = evidence(db, "internal.calls WHERE session_id = $1", session_id)
-    return {**rows[0], **unproven, "stuck": stuck, "open_failures": open_failures}
-
-
-def session_now(db: Connection, given: str, *, is_local: bool = True) -> Row:
-    """As `session_report`, for an id, its start or `last`, and with `processes`."""
-    report = session_report(db, full_session_id(db, given.strip()))
-    if report is None:
         problem = (
             "no calls are recorded yet. Run `harnez install`, or `harnez import`."
             if given.lower() == LAST
             else f"there is no session {quoted(given)}. Take one from `harnez stats --by session`."
         )
         raise HarnezError(Instruction("harnez session", "ID", problem))
-    running = _left_running(report["session_id"], report["first_seen_at"]) if is_local else []
-    return {**report, "processes": running}
+    session_id, first_call_at = rows[0]["session_id"], rows[0]["first_seen_at"]
+    return {
+        **rows[0],
+        **evidence(db, "internal.calls WHERE session_id = $1", session_id),
+        "stuck": filtered(db, filters, _STUCK)[1],
+        "open_failures": filtered(db, filters, _OPEN)[1],
+        "processes": _left_running(session_id, first_call_at) if is_local else [],
+    }
 
 
 def session_to_check(db: Connection, given: str) -> str:
-    """Return the id of the session for `--check`, to which another project's is not `last`."""
+    """Return the id of the session for `--check`, where `last` must be one of this project."""
     session_id = full_session_id(db, given.strip())
     is_last = given.strip().lower() == LAST and session_id != given.strip()
     filters = Filters(

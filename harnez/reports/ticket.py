@@ -1,4 +1,4 @@
-"""The questions behind `harnez ticket`."""
+"""The queries of `harnez ticket`."""
 
 import os
 from dataclasses import replace
@@ -16,6 +16,10 @@ from harnez.reports.verdicts import evidence
 from harnez.store.sql import Connection, Row
 
 _MAX_COMPARED = 2_000
+_OPEN = """
+    SELECT * EXCLUDE (ticket) FROM internal.ticket_failures($filters) WHERE ticket = $ticket
+    ORDER BY unresolved DESC, started_at DESC, id
+"""
 _RATINGS = """
     SELECT rated_at, ratings.tool, ratings.score, summary, call_id
     FROM ratings LEFT JOIN (FROM calls WHERE ticket = $ticket) AS call ON call.id = call_id
@@ -35,14 +39,14 @@ _CHECKOUTS = """
 
 def find_ticket(db: Connection, text: str, project: Project, filters: Filters) -> str:
     """Return a ticket's stored name. `project`'s own comes before another's of that number."""
-    name = resolve_ticket(text, project)
+    name, typed = resolve_ticket(text, project), text.strip().lstrip("#")
     own = replace(filters, project_id=filters.project_id or stored_id(project))
-    owner, _, short_name = (name or text.strip().lstrip("#")).rpartition("/")
+    owner, _, short_name = (name or typed).rpartition("/")
     if owner.lower() in ("", project.name.lower()):
         found = _tickets(db, replace(own, ticket=short_name))
         if len(found) == 1:
             return found[0]
-    for wanted in filter(None, (name, text.strip().lstrip("#"))):
+    for wanted in filter(None, (name, typed)):
         found = _tickets(db, replace(filters, ticket=wanted))
         found = [ticket for ticket in found if ticket == wanted] or found
         if len(found) == 1:
@@ -71,29 +75,23 @@ def _tickets(db: Connection, filters: Filters) -> list[str]:
 
 def ticket_report(db: Connection, ticket: str, filters: Filters) -> Row | None:
     """Return a ticket's row of `ticket_summaries`, with its open failures and its ratings."""
-    filters = replace(filters, ticket=ticket)
-    summaries = filtered(
-        db,
-        filters,
-        "FROM internal.ticket_summaries($filters) WHERE ticket = $ticket",
-        ticket=ticket,
-    )[1]
+
+    def about(query: str) -> list[Row]:
+        return filtered(db, replace(filters, ticket=ticket), query, ticket=ticket)[1]
+
+    summaries = about("FROM internal.ticket_summaries($filters) WHERE ticket = $ticket")
     if not summaries:
         return None
-    failures = filtered(
-        db,
-        filters,
-        "SELECT * EXCLUDE (ticket) FROM internal.ticket_failures($filters) WHERE ticket = $ticket "
-        "ORDER BY unresolved DESC, started_at DESC, id",
-        ticket=ticket,
-    )[1]
-    ratings = filtered(db, filters, _RATINGS, ticket=ticket)[1]
-    unproven = evidence(db, "internal.judged_ticket_calls() WHERE ticket = $1", ticket)
-    lists = {"open_failures": failures, "ratings": ratings}
-    return {**summaries[0], **unproven, **lists, "link": ticket_link(db, ticket)}
+    return {
+        **summaries[0],
+        **evidence(db, "internal.judged_ticket_calls() WHERE ticket = $1", ticket),
+        "open_failures": about(_OPEN),
+        "ratings": about(_RATINGS),
+        "link": _link(db, ticket),
+    }
 
 
-def ticket_link(db: Connection, ticket: str) -> str | None:
+def _link(db: Connection, ticket: str) -> str | None:
     """Return the link that `tickets.link` gives, in a checkout of one of the ticket's projects."""
     found = db.execute(_CHECKOUTS, [ticket]).fetchall()
     ids = {project_id for project_id, _ in found}

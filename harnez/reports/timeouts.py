@@ -17,7 +17,8 @@ ADVICE = {
     "never_finished": "It has never passed. Run a server or a watcher in the background instead.",
 }
 
-# What has never ended after a long run may be a server, and what stalls would stall for longer.
+# More time would not help a task that stalls, nor one with no long run that ended: that may be a
+# server.
 _NEEDED = """
     SELECT
         project, project_id, task, call_count, slow_count, timeout_count, longest_ms,
@@ -55,4 +56,5 @@ def set_usual_limit(db: Connection, seconds: float) -> None:
 
 
 def needed_limits(db: Connection, filters: Filters) -> list[Row]:
+    """Return the tasks that need more time than they had, each with the limit to give it."""
     return filtered(db, filters, _NEEDED)[1]

@@ -43,7 +43,7 @@ def evidence(db: Connection, calls: str, name: str) -> Row:
 
 
 def require_green(report: Mapping[str, Any], command: str) -> None:
-    """Raise an error that names what failed or is untested, if anything did or is.
+    """Raise an error if a check failed or an edit is untested, and name them.
 
     Work that edits no source needs no check. Other work needs one that is known to have passed.
     """
