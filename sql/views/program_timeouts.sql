@@ -1,6 +1,7 @@
 -- How long does each program usually take, what was killed, and which limit would fit?
 
--- The limit that a command has unless it is given another. A report sets it from the config.
+-- The limit that a command has unless it is given another. A report sets it from the config,
+-- with 2^62 for none.
 CREATE OR REPLACE MACRO internal.usual_limit_ms() AS
     coalesce(getvariable('usual_limit_ms')::BIGINT, 60000);
 
@@ -131,10 +132,14 @@ SELECT
     END AS verdict,
     if(verdict IN ('fine', 'listens', 'stalls'), NULL, greatest(enough_ms, 2 * longest_cut_ms) / 1000)
         AS need_s,
-    coalesce(
-        [step FOR step IN [10, 30, 60, 120, 300, 600, 1200, 1800] IF step >= need_s][1],
-        ceil(need_s / 3600)::BIGINT * 3600
-    ) AS suggested_timeout_s
+    if(need_s IS NULL, NULL, greatest(
+        coalesce(
+            [step FOR step IN [10, 30, 60, 120, 300, 600, 1200, 1800] IF step >= need_s][1],
+            ceil(need_s / 3600)::BIGINT * 3600
+        ),
+        -- What was stopped at a short limit of its own should get no less than any other command.
+        nullif(internal.usual_limit_ms(), 1::BIGINT << 62) // 1000
+    )) AS suggested_timeout_s
 FROM internal.run_times(filters, by_task)
 LEFT JOIN internal.stall_counts(filters, by_task) USING (job);
 

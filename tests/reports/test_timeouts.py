@@ -1,3 +1,5 @@
+import pytest
+
 from harnez.calls.observation import LISTENING_SIGN
 from tests.reports.sessions import Agent
 
@@ -27,8 +29,17 @@ def test_each_program_gets_a_verdict_and_a_limit(harnez):
 def test_a_real_kill_leads_to_a_limit_under_which_the_command_passes(harnez):
     assert "No calls yet" in harnez.ok("timeouts")
     assert harnez.shell("HTO=100ms sleep 1").returncode == 124
-    assert "HTO=10s" in harnez.ok("timeouts", "--here")
-    assert harnez.shell("HTO=10s sleep 1").returncode == 0
+    assert "HTO=60s" in harnez.ok("timeouts", "--here")
+    assert harnez.shell("HTO=60s sleep 1").returncode == 0
+
+
+@pytest.mark.parametrize(("default", "suggested"), [(60, 60), (90, 90), (5, 10), (0, 10)])
+def test_no_limit_below_the_default_is_suggested(harnez, default, suggested):
+    harnez.configure(f"exec.timeout = {default}")
+    stop = {"exit_code": 124, "took": 2, "timeout_s": 2, "timeout_source": "prefix"}
+    Agent().runs("make docs", took=1.5).call("Bash", "timeout", command="make docs", **stop)
+    assert [row["suggested_timeout_s"] for row in harnez.json("timeouts")] == [suggested]
+    assert len(harnez.json("timeouts", "--apply")) == (default == 5)
 
 
 def test_a_wait_for_approval_is_no_run_time(harnez):
