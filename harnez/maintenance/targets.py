@@ -61,7 +61,7 @@ def one_session(db: Connection, name: str) -> Target:
 
 
 def _has_notes(key: str, value: str) -> bool:
-    """Tell whether a correction has this field. A session can leave one without making a call."""
+    """Tell whether a correction has this field. One can be left without making a call."""
     wanted = writer.encode({key: value}).partition(",")[2].removesuffix("}")
     return any(wanted.encode() in path.read_bytes() for path in existing_files(store_files.NOTES))
 
@@ -98,7 +98,16 @@ def one_project(db: Connection, name: str) -> Target:
             "SELECT arg_min(project_id, (found_checkout IS DISTINCT FROM $1, length(cwd))) "
             "FROM internal.folders WHERE found_checkout = $1 OR $2 IN (project_id, checkout_id)"
         )
-        return Target(project_id=scalar(db, query, [on_disk.checkout, own_id]) or own_id)
+        if project_id := scalar(db, query, [on_disk.checkout, own_id]):
+            return Target(project_id=project_id)
+        if load_tombstones().has_name(own_id) or _has_notes("project_id", own_id):
+            return Target(project_id=own_id)
+        problem = (
+            f"the store has no project at {quoted(on_disk.root, 300)}, so nothing was removed. "
+            "List the projects with `harnez stats --by project`; for history that is not there "
+            "yet, `harnez import` first."
+        )
+        raise HarnezError(Instruction("harnez forget", "--project", problem))
     if scalar(db, "SELECT count(*) FROM internal.folders WHERE project_id = ?", [name]):
         return Target(project_id=name)
     # The folder may have been deleted since.

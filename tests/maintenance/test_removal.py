@@ -264,6 +264,23 @@ def test_of_two_projects_named_api_only_the_one_meant_goes(harnez):
     assert commands() == []
 
 
+def test_a_folder_that_the_store_does_not_know_is_refused(harnez):
+    record("kept", cwd=repository(harnez, "api"))
+    for more in ([], ["--dry-run"]):
+        done = harnez.run("forget", "--project", ".", *more)
+        assert (done.returncode, done.stdout) == (1, "")
+        assert "has no project at" in done.stderr and "stats --by project" in done.stderr
+    assert commands() == ["kept"]
+
+
+def test_a_project_with_only_a_note_can_be_forgotten_and_again(harnez):
+    harnez.ok("lessons", "observe", "zebra")
+    assert b"zebra" in harnez.stored_bytes()
+    for _ in range(2):
+        harnez.ok("forget", "--project", ".")
+        assert b"zebra" not in harnez.stored_bytes()
+
+
 def test_a_project_is_found_by_a_folder_that_is_gone(harnez):
     folder = repository(harnez, "zebra/api")
     record("zebra", cwd=folder)
