@@ -18,7 +18,7 @@ from harnez.core.project import find_project
 from harnez.feedback.entry import Kind, Severity, Status
 from harnez.feedback.service import FeedbackService
 from harnez.hosts.sessions import served_session
-from harnez.reports.filters import Filters, parse_time
+from harnez.reports.filters import PERIODS, Filters, parse_time
 from harnez.reports.values import plain
 
 Answer = dict[str, Any]
@@ -105,7 +105,7 @@ def harnez_stats(
     filters = _filters(since, all_projects)
     with reading() as db:
         _, rows = stats(db, filters, by)
-    return _answer(_page(rows[::-1] if by == "day" else rows, limit))
+    return _answer(_page(rows[::-1] if by in PERIODS else rows, limit))
 
 
 def harnez_failures(

@@ -4,7 +4,7 @@ from mcp.types import Implementation
 
 from harnez.mcp_server import create_server
 from tests.feedback.github_mock import TRACKER
-from tests.reports.sessions import Agent
+from tests.reports.sessions import DAY, Agent
 from tests.scratch import BIN
 
 pytestmark = pytest.mark.anyio
@@ -112,3 +112,11 @@ async def test_the_advice_is_this_projects(harnez):
         Agent(cwd=folder).fails("pytest")
     assert (await call("harnez_advise"))["rows"] == harnez.json("advise", "--here")
     assert len(harnez.json("advise")) == 2
+
+
+@pytest.mark.parametrize("period", ["day", "week"])
+async def test_a_limit_keeps_the_latest_periods(harnez, period):
+    Agent(ago=30 * DAY).runs("ls", "pwd")
+    Agent().runs("ls")
+    answer = await call("harnez_stats", by=period, limit=1)
+    assert ([row["call_count"] for row in answer["rows"]], answer["row_count"]) == ([1], 2)
