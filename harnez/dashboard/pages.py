@@ -20,7 +20,7 @@ from harnez.reports.failures import ORDERS, one_failure, ranked_failures
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered, full_session_id, one_call, present_signature
 from harnez.reports.session import session_report
-from harnez.reports.stats import NOTE, listed_shares, total_shares
+from harnez.reports.stats import NOTE, SHARES, listed_shares
 from harnez.reports.ticket import ticket_report
 from harnez.store.sql import Connection, Row
 
@@ -42,15 +42,14 @@ class PageRequest:
 
 def overview(request: PageRequest) -> Context:
     db, url, filters = request.db, request.url, request.url.filters
-    total = queries.totals(db, filters)
+    total = queries.totals(db, filters, SHARES)
     if not total["first_at"]:
         return {"total": None}
     periods = queries.over_time(db, filters, total)
-    spent = total_shares(db, filters)
     kinds = ("any_failure", "setup", "work", "large_output", "waiting")
     return {
-        "total": total | spent,
-        "shares": list(zip(listed_shares(spent), kinds, strict=True)),
+        "total": total,
+        "shares": list(zip(listed_shares(total), kinds, strict=True)),
         "shares_note": NOTE,
         "unit": periods[0]["unit"],
         "failure_chart": charts.failure_rate_chart(periods, url),
@@ -124,7 +123,7 @@ def failure(request: PageRequest) -> Context:
     db, url = request.db, request.url
     signature = present_signature(db, url.id)
     filters = replace(url.filters, signature=signature)
-    total = queries.totals(db, filters)
+    total = queries.extent(db, filters)
     is_empty = not total["first_at"]
     try:
         row = one_failure(db, Filters() if is_empty else filters, signature)

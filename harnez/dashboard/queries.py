@@ -109,18 +109,23 @@ _SUGGESTED = ("project_id", "agent", "model", "tool", "program", "task", "ticket
 _MAX_SUGGESTED = 500
 
 
-def totals(db: Connection, filters: Filters) -> Row:
-    metrics = stats(db, filters)[1]
-    more = filtered(
-        db,
-        filters,
-        "SELECT count(DISTINCT session_id) AS session_count, sum(duration_ms) AS run_ms,"
-        "   min(started_at) AS first_at, max(started_at) AS last_at,"
-        "   coalesce(sum(internal.lost_ms(duration_ms, is_timed, timeout_s, failure_class))"
-        "       FILTER (internal.is_any_failure(outcome, masked_result)), 0) AS lost_ms "
-        "FROM internal.calls_matching($filters)",
-    )[1]
-    return {**metrics[0], **more[0]}
+def totals(db: Connection, filters: Filters, *more: str) -> Row:
+    """Return the metrics of all matching calls, with their `extent`."""
+    return stats(db, filters)[1][0] | extent(db, filters, *more)
+
+
+def extent(db: Connection, filters: Filters, *more: str) -> Row:
+    """Return the calls' sessions and times, and `more` aggregates from the same pass over them."""
+    query = f"""
+        SELECT
+            count(DISTINCT session_id) AS session_count, sum(duration_ms) AS run_ms,
+            min(started_at) AS first_at, max(started_at) AS last_at,
+            coalesce(sum(internal.lost_ms(duration_ms, is_timed, timeout_s, failure_class))
+                FILTER (has_failed), 0) AS lost_ms,
+            {", ".join(more)}
+        FROM internal.spending_matching($filters)
+    """
+    return filtered(db, filters, query)[1][0]
 
 
 def over_time(db: Connection, filters: Filters, total: Row) -> list[Row]:
