@@ -14,7 +14,7 @@ _MAX_VALUE_CHARS = 200
 
 
 def markers_to_remove(command: str, rules: Callable[[], Iterable[str]]) -> tuple[str, Removed]:
-    """As `split_markers`, but leave a command whole if a rule about markers matches it.
+    """Take the markers out of a command, unless a rule about markers matches it.
 
     `rules` gives the host's deny and ask rules as regular expressions. One that only names a
     marker is no reason to leave it, since the command would then get past all the others.
@@ -28,7 +28,6 @@ def markers_to_remove(command: str, rules: Callable[[], Iterable[str]]) -> tuple
 
 def wildcard_rule(pattern: str) -> str:
     """Return the regular expression for a rule such as `git push *`."""
-
     stem = pattern.removesuffix(" *").removesuffix(":*")
     return re.escape(stem).replace(r"\*", ".*") + ("$" if stem == pattern else r"(\s|$)")
 
@@ -72,7 +71,6 @@ def with_markers(shorter: str, removed: Removed) -> str:
 
 def _opening(command: str) -> str:
     """Return the markers that a command starts with, which can go even if it does not parse."""
-
     names = "|".join(NAMES)
     marker = rf"(?:{names})=[a-zA-Z0-9_./-]{{1,{_MAX_VALUE_CHARS}}}"
     found = re.match(rf"(?:(?:export )?{marker} *(?:;|&&|\n)\s*)*", command)
@@ -87,7 +85,6 @@ def _opening(command: str) -> str:
 
 def _prefixes(text: str, offset: int) -> Iterator[tuple[int, int]]:
     """Yield the byte range of each marker in front of a program, also in a `bash -c` script."""
-
     source = to_bytes(text)
     for simple in parse(text).commands:
         for assignment in simple.assignments:

@@ -1,8 +1,8 @@
 """The `rewrite` route: wrap a host's command in `harnez exec`, and unwrap it for the record."""
 
-from __future__ import annotations
-
 import os
+import re
+import shlex
 
 from harnez.core.launcher import ISOLATED
 from harnez.core.text import shell_quote
@@ -57,8 +57,6 @@ def could_match(rule: str, command: str) -> bool:
 
     It cannot if one of the rule's words is nowhere in the command, and no expansion could make it.
     """
-    import re
-
     if not rule.lower().startswith(_SHELL_RULES):
         return not rule.startswith(_OTHER_TOOLS)
     if "$" in command or "`" in command:
@@ -72,8 +70,6 @@ def unwrap(command: str) -> str:
     """Return the agent's own command, given one that `rewritten` may have wrapped."""
     if " exec --host " not in command:
         return command
-    import shlex
-
     try:
         words = shlex.split(command.removeprefix("exec "))
     except ValueError:

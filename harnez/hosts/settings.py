@@ -13,8 +13,6 @@ from harnez.core.files import read_text
 from harnez.hosts.reading import as_object, is_below
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.S)
-
-
 UNKNOWN = "*"
 """Stands for rules that cannot be read, and so could match any call."""
 
@@ -41,7 +39,7 @@ def setting(settings: Any, *keys: str) -> Any:
 
 
 def is_trusted(folder: str, rules: object) -> bool:
-    """The rule for the nearest folder decides."""
+    """Tell whether a folder is trusted. The rule for the nearest folder above it decides."""
     matches = {}
     for path, level in as_object(rules).items():
         top = os.path.dirname(path) if level == "TRUST_PARENT" else path
@@ -51,7 +49,7 @@ def is_trusted(folder: str, rules: object) -> bool:
 
 
 def _comparable(path: str) -> str:
-    """On macOS, folders are stored in lower case and compared so."""
+    """Resolve a path. On macOS, hosts store and compare folders in lower case."""
     resolved = os.path.realpath(path)
     return resolved.lower() if sys.platform == "darwin" else resolved
 

@@ -1,17 +1,36 @@
-"""Follow the commands that go on after their call has returned."""
+"""Follow a command from its call, through the calls that poll it or type into it, to its end."""
 
 from collections.abc import Iterator
 
 from harnez.calls.event import Observation
+from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.codex import results
-from harnez.hosts.reading import remember, text_of
+from harnez.hosts.observations import Tools
+from harnez.hosts.reading import absolute_path, remember, text_of
 
+_TOOLS = Tools(shells=(), files=("view_image", "read_file"), path_arguments=("path", "file_path"))
 _CTRL_C = "\x03"
 _CTRL_C_IN_SCRIPT = (_CTRL_C, "\\u0003", "\\x03", "\\u{3}")
 _KILLED = (129, 137, 143)
 _KILLED_IN_TERMINAL = 1
 _MIN_WAIT_MS = 10
+
+
+def start_of(tool: str, given: Json, state: Json) -> tuple[Observation, Json]:
+    """Read a call's input. Return what it says of the call, and what to keep for its result."""
+    if tool == SHELL_TOOL:
+        command = results.command_text(given.get("cmd") or given.get("command"))
+        cwd = absolute_path(state["cwd"], given.get("workdir"))
+        opened = {"tool": tool, "cwd": cwd, "has_terminal": given.get("tty") is True}
+        return {"tool": tool, "command": command, "cwd": cwd}, opened
+    if tool == "write_stdin":
+        process, chars = str(given.get("session_id")), given.get("chars")
+        # A program may survive Ctrl-C. If the agent types on, its end is its own again.
+        if chars and (running := state.get("running", {}).get(process)):
+            running["is_interrupted"] = _CTRL_C in str(chars)
+        return {"tool": tool, "polled": not chars}, {"tool": tool, "process": process}
+    return _TOOLS.call(tool, given, state["cwd"]), {"tool": tool}
 
 
 def note_running(
@@ -21,13 +40,6 @@ def note_running(
         began = at - 1000 * (ran_ms or 0)
         running = {"call": call, "cwd": opened["cwd"], "began": began, "last_seen": at}
         remember(state, "running", process, {**running, "has_terminal": opened["has_terminal"]})
-
-
-def note_input(state: Json, process: str, chars: str) -> None:
-    """A program may survive Ctrl-C. If the agent types on, its end is its own again."""
-    running = state.get("running", {}).get(process)
-    if running and chars:
-        running["is_interrupted"] = _CTRL_C in chars
 
 
 def note_script(state: Json, source: str, at: int) -> None:
@@ -59,6 +71,7 @@ def read_poll(state: Json, process: str, ending: Observation, at: int) -> Iterat
 
 
 def of_item(state: Json, item: Json, running: Json, began: int) -> Observation:
+    """Return the end of a command from its item. One that was killed counts as cancelled."""
     ending = results.of_command(item)
     code = ending.get("exit_code")
     if code is None:
@@ -75,7 +88,7 @@ def of_item(state: Json, item: Json, running: Json, began: int) -> Observation:
 
 
 def _is_interrupted_by_script(state: Json, item: Json, began: int) -> bool:
-    """A script does not say which command it sends Ctrl-C to, but a terminal echoes it."""
+    """Tell whether a script sent Ctrl-C to this command. A terminal echoes that as ^C."""
     script = state.get("ctrl_c_script")
     if not script:
         return False

@@ -11,7 +11,7 @@ from harnez.hosts.reading import as_object, number_after, text_of
 from harnez.hosts.rewrite import unwrap
 from harnez.runner.limits import TIMED_OUT
 
-MAX_SECONDS = 10**8
+_MAX_SECONDS = 10**8
 _INTERRUPTED = 130
 _DENIED = ("rejected by user", "rejected: ", "approval request", "approval policy", "blocked by ")
 # Codex marks no output as an error, so these beginnings are all that there is to go by.
@@ -79,7 +79,7 @@ def of_tool(item: Json) -> Observation:
 
 
 def of_text(text: str, tool: str) -> Observation:
-    """Return nothing for a command that is still running."""
+    """Return how a call ended by what the model was told, or nothing while it runs."""
     if text.startswith("aborted") or "\naborted by user" in text[:60]:
         return {"status": "cancelled"}
     if text.startswith(tuple(_FAILED)):
@@ -142,7 +142,7 @@ def wall_time(text: str) -> int | None:
 
 
 def run_time(item: Json) -> int | None:
-    """As `wall_time`, of an item."""
+    """Return for how many milliseconds an item's call ran."""
     match item.get("duration"):
         case {"secs": int(seconds), "nanos": int(nanoseconds)}:
             return _milliseconds(seconds + nanoseconds / 1e9)
@@ -150,13 +150,13 @@ def run_time(item: Json) -> int | None:
 
 
 def _milliseconds(seconds: object) -> int | None:
-    if isinstance(seconds, int | float) and 0 <= seconds < MAX_SECONDS:
+    if isinstance(seconds, int | float) and 0 <= seconds < _MAX_SECONDS:
         return round(seconds * 1000)
     return None
 
 
 def of_script(text: str) -> Observation | None:
-    """In code mode a script makes the calls, and one that throws leaves no item but this."""
+    """Return the failure that stopped a script. A call that throws in one leaves no item."""
     if not text.startswith("Script failed"):
         return None
     error = text.rpartition("Script error:\n")[2] if "Script error:\n" in text else ""

@@ -6,7 +6,6 @@ call's start is read from the script's text, and its end from what was printed.
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from harnez.calls.event import Observation
 from harnez.calls.observation import MADE_UP_ID, SHELL_TOOL
@@ -14,9 +13,7 @@ from harnez.hosts.base import Json
 from harnez.hosts.codex import javascript, processes, results, tokens
 from harnez.hosts.observations import unread_call
 from harnez.hosts.reading import (
-    absolute_path,
     as_object,
-    file_path,
     number_after,
     remember,
     texts_in,
@@ -35,16 +32,6 @@ _LABELLED = re.compile(r"\W*(exit|session)(?:[ _]?(?:code|id))?\W+(\d{1,9})\W*",
 _WALL_TIME = re.compile(r"Wall time:? (\d{1,8}(?:\.\d+)?) seconds")
 
 
-class _Printed(NamedTuple):
-    """What a script printed of one call's process."""
-
-    output: str = ""
-    exit_code: int | None = None
-    process: int | None = None
-    """Its id, while it runs."""
-    ran_ms: int | None = None
-
-
 def read_script(call: str, source: str, state: Json, at: int) -> Iterator[Observation]:
     """Yield the start of each call in a script."""
     tokens.note_script(state, call, at)
@@ -52,38 +39,27 @@ def read_script(call: str, source: str, state: Json, at: int) -> Iterator[Observ
     state.pop("script_items", None)
     found = list(javascript.tool_calls(source))
     pending: list[Json] = []
-    script = {
-        "at": at,
-        "calls": pending,
-        "labels": "exit_code" in source or "session_id}" in source,
-    }
+    has_labels = "exit_code" in source or "session_id}" in source
+    script = {"at": at, "calls": pending, "labels": has_labels}
     remember(state, "open", call, {"script": script})
     # A script that calls no tool, such as a search among the tools, is a call itself.
     for number, (name, given) in enumerate(found or [("exec", {})]):
         if found and _has_own_line(name, state):
             continue
         own_id = f"{MADE_UP_ID}{call} {number}"
-        seen: Observation = {"host_call_id": own_id, "tool": name, "started_at": at}
-        seen["origin"] = f"{own_id} {state.get('turn')}"
-        opened: Json = {"call": own_id, "tool": name, "yield_ms": _yield_ms(name, given)}
-        if name == "exec_command":
-            seen["tool"] = opened["tool"] = SHELL_TOOL
-            seen["command"] = results.command_text(given.get("cmd"))
-            seen["cwd"] = opened["cwd"] = absolute_path(state["cwd"], given.get("workdir"))
-            seen["status_hidden"] = ".output" in source and "exit_code" not in source
-            opened["has_terminal"] = given.get("tty") is True
-        elif name == "write_stdin":
-            opened["process"] = str(given.get("session_id"))
-            processes.note_input(state, opened["process"], str(given.get("chars") or ""))
-            seen["polled"] = not given.get("chars")
-        elif name == "view_image":
-            seen["file"] = file_path(state["cwd"], given.get("path"))
+        seen, opened = processes.start_of(
+            SHELL_TOOL if name == "exec_command" else name, given, state
+        )
         if (name == "exec_command" and seen["command"] is None) or number >= _MAX_CALLS:
             script["has_unread"] = True
             yield unread_call(f"computed {name}", own_id, at)
-        else:
-            pending.append(opened)
-            yield {**seen, **tokens.note_call(state, seen)}
+            continue
+        pending.append({**opened, "call": own_id, "yield_ms": _yield_ms(name, given)})
+        seen["host_call_id"], seen["started_at"] = own_id, at
+        seen["origin"] = f"{own_id} {state.get('turn')}"
+        if name == "exec_command":
+            seen["status_hidden"] = ".output" in source and "exit_code" not in source
+        yield seen | tokens.note_call(state, seen)
 
 
 def _has_own_line(name: str, state: Json) -> bool:
@@ -122,9 +98,7 @@ def read_output(
             yield _end(opened, {"status": "cancelled"}, at)
 
 
-def split_length(
-    script: Json, output: object, state: Json, at: int
-) -> dict[str | None, Observation]:
+def split_length(script: Json, output: object, state: Json, at: int) -> dict[str, Observation]:
     """Divide the length of what a script printed among its calls, by the size of their outputs."""
     blocks, pending = list(texts_in(output)), script.get("calls", [])
     own = [len(block) for block in blocks[1:]]
@@ -135,15 +109,11 @@ def split_length(
     if not any("process" in opened for opened in pending):
         parts |= items
     length, total = sum(map(len, blocks)), sum(size + 1 for _, size in parts.values())
-    return {
-        call: {
-            "host_call_id": call,
-            "cwd": cwd,
-            "seen_at": at,
-            "output_chars": length * (size + 1) // total,
-        }
-        for call, (cwd, size) in parts.items()
-    }
+    shares: dict[str, Observation] = {}
+    for call, (cwd, size) in parts.items():
+        share = length * (size + 1) // total
+        shares[call] = {"host_call_id": call, "cwd": cwd, "seen_at": at, "output_chars": share}
+    return shares
 
 
 def _end(opened: Json, ending: Observation, at: int) -> Observation:
@@ -168,7 +138,7 @@ def _thrown(
             thrown["tool"] = "exec"
         origin = f"{call} {state.get('turn')}"
         seen: Observation = {"host_call_id": call, "origin": origin, "started_at": at, **thrown}
-        yield {**seen, **tokens.note_script_call(state, seen)}
+        yield seen | tokens.note_script_call(state, seen)
 
 
 def _ends(
@@ -178,56 +148,53 @@ def _ends(
     with_process = [opened for opened in pending if opened["tool"] in _PROCESS_TOOLS]
     printed = _printed(blocks, script["labels"]) if with_process else []
     if len(printed) != len(with_process) or script.get("has_unread"):
-        printed = [_Printed()] * len(with_process)  # Nothing tells which part is whose.
+        printed = [{"output": ""}] * len(with_process)  # Nothing tells which part is whose.
     for opened in pending:
         if opened["tool"] != SHELL_TOOL:
             duration = took_ms if len(pending) == 1 else None
             yield _end(opened, {"status": "ok", "duration_ms": duration}, at)
     for opened, shown in zip(with_process, printed, strict=True):
-        ran_ms = took_ms if shown.ran_ms is None and len(pending) == 1 else shown.ran_ms
+        ran_ms = took_ms if len(pending) == 1 else None
+        if "wall_time_seconds" in shown:
+            ran_ms = round(shown["wall_time_seconds"] * 1000)
         ending: Observation = {}
-        if shown.exit_code is not None:
-            ending = {**results.of_exit(shown.exit_code, shown.output), "duration_ms": ran_ms}
-        elif shown.process is None and took_ms < opened["yield_ms"]:  # So the process had ended.
-            ending = {"status": "ok", "status_hidden": True, "output": shown.output}
+        if "exit_code" in shown:
+            ending = results.of_exit(int(shown["exit_code"]), shown["output"])
+        elif "session_id" not in shown and took_ms < opened["yield_ms"]:  # So it had ended.
+            ending = {"status": "ok", "status_hidden": True, "output": shown["output"]}
+        if ending:
             ending["duration_ms"] = ran_ms
         if "process" in opened:
             yield from processes.read_poll(state, opened["process"], ending, at)
         elif ending:
             yield _end(opened, ending, at)
         else:
-            processes.note_running(state, opened["call"], opened, shown.process, ran_ms, at)
+            process = int(shown.get("session_id", 0))
+            processes.note_running(state, opened["call"], opened, process, ran_ms, at)
 
 
-def _printed(blocks: list[str], has_labels: bool) -> list[_Printed]:
-    """Read each block as a whole result, as a label such as `EXIT=1`, or as a command's output."""
-    found: list[_Printed] = []
+def _printed(blocks: list[str], has_labels: bool) -> list[Json]:
+    """Return what a script printed of each process: its `output`, and any numbers of its result.
+
+    A block is a whole result, a label such as `EXIT=1`, or a command's output.
+    """
+    found: list[Json] = []
     lacks_output = False
     for block in blocks:
         text = block[cut.end() :] if (cut := _CUT_NOTE.match(block)) else block
         if _RESULT_START.match(text):
             head, has_output, tail = text.partition('"output":')
-            fields = {name: float(value) for name, value in _RESULT_FIELD.findall(head)}
+            numbers = {name: float(value) for name, value in _RESULT_FIELD.findall(head)}
             # Codex cuts a long block in the middle, which may leave no valid JSON.
             output = as_object(text).get("output", tail.replace("\\n", "\n"))
-            code, process = (fields.get(name) for name in ("exit_code", "session_id"))
-            seconds = fields.get("wall_time_seconds")
-            found.append(
-                _Printed(
-                    str(output),
-                    None if code is None else int(code),
-                    None if process is None else int(process),
-                    None if seconds is None else round(seconds * 1000),
-                )
-            )
+            found.append({"output": str(output), **numbers})
             lacks_output = not has_output
         elif has_labels and found and (label := _LABELLED.fullmatch(text[:50])):
-            field = "exit_code" if label[1].lower() == "exit" else "process"
-            found[-1] = found[-1]._replace(**{field: int(label[2])})  # type: ignore[arg-type]
+            found[-1]["exit_code" if label[1].lower() == "exit" else "session_id"] = int(label[2])
         elif has_labels and found and text.strip().endswith("=undefined"):
             continue
         elif lacks_output:
-            found[-1], lacks_output = found[-1]._replace(output=text), False
+            found[-1]["output"], lacks_output = text, False
         else:
-            found.append(_Printed(text))
+            found.append({"output": text})
     return found

@@ -10,7 +10,7 @@ from harnez.hosts.base import Json
 from harnez.hosts.observations import count, token_counts
 from harnez.hosts.reading import as_object, remember
 
-MAX_SCRIPTS = 20
+_MAX_SCRIPTS = 20
 """A command that ends after more scripts than these gets no tokens."""
 
 
@@ -27,14 +27,14 @@ def note_call(state: Json, seen: Observation) -> Observation:
 
 
 def _request(state: Json, call: str | None) -> str:
-    """A request has no id of its own here, so it takes that of its first call."""
+    """Return the present request's name. It has no id, so it takes that of its first call."""
     request: str = state.setdefault("request", str(call))
     return request
 
 
 def note_script(state: Json, call: str, at: int) -> None:
     script = {"at": at, "request": _request(state, call), "counts": {}}
-    state["scripts"] = [*state.get("scripts", ()), script][-MAX_SCRIPTS:]
+    state["scripts"] = [*state.get("scripts", ()), script][-_MAX_SCRIPTS:]
 
 
 def note_script_call(state: Json, seen: Observation) -> Observation:

@@ -1,23 +1,17 @@
-"""Read Codex's transcripts, which it calls rollouts.
-
-A call leaves up to three lines: the model's request and the output that the model got
-(`calls.py`), and between them a completed *item* (`items.py`). The item knows most, but a call that
-is refused or invalid has none, and in legacy history no command has one. In code mode, where the
-model's script makes the calls, there is only the item, or else only the script (`scripts.py`).
-"""
+"""Read Codex's transcripts, which it calls rollouts."""
 
 import os
 from collections.abc import Iterable, Iterator
 
 from harnez.calls.event import Observation
 from harnez.hosts.base import Json
-from harnez.hosts.codex import HOST, calls, items, tokens
+from harnez.hosts.codex import HOST, tokens
+from harnez.hosts.codex.calls import READERS
 from harnez.hosts.history import History, Prompt
 from harnez.hosts.observations import compaction_at, request_at, service_tier, unread_call
 from harnez.hosts.reading import absolute_path, as_object, is_below, microseconds, texts_in
 
 _TURN_EDGES = ("task_started", "task_complete", "turn_aborted")
-_READERS = {**calls.READERS, **items.READERS, "token_count": tokens.read_count}
 _COPYING_MICROSECONDS = 500_000
 
 
@@ -35,10 +29,8 @@ class CodexHistory(History):
         if kind == "session_meta":
             if "session" not in state:
                 state.update(read_header(payload))
-            elif state["subagent"] not in (
-                None,
-                payload["id"],
-            ):  # A copy of the parent's lines begins.
+            elif state["subagent"] not in (None, payload["id"]):
+                # A copy of the parent's lines begins.
                 state["copied_at"] = microseconds(line["timestamp"])
         elif kind == "turn_context":
             state["model"], state["turn"] = payload.get("model"), payload.get("turn_id")
@@ -51,7 +43,7 @@ class CodexHistory(History):
         elif kind == "event_msg" and payload["type"] in _TURN_EDGES:
             state["is_idle"] = payload["type"] != "task_started"
             tokens.end_request(state)
-        elif kind in ("response_item", "event_msg") and (reader := _READERS.get(payload["type"])):
+        elif kind in ("response_item", "event_msg") and (reader := READERS.get(payload["type"])):
             if line.get("ordinal", 0) < state.get("own_from", 0):
                 return
             at = microseconds(line["timestamp"])
@@ -85,6 +77,7 @@ HISTORY = CodexHistory(HOST)
 
 
 def read_header(meta: Json) -> Json:
+    """Return the state with which a transcript begins."""
     spawn = as_object(as_object(as_object(meta.get("source")).get("subagent")).get("thread_spawn"))
     session = meta.get("session_id") or spawn.get("parent_thread_id") or meta["id"]
     git, cwd = as_object(meta.get("git")), absolute_path(None, meta.get("cwd"))
@@ -125,8 +118,8 @@ def _with_context(seen: Observation, state: Json, at: int) -> Observation:
 
 
 def _is_copied(state: Json, at: int) -> bool:
-    """Nothing marks the end of the copy. But a UUID of version 7 begins with its time."""
+    """Tell whether a line is still part of the copy, whose end nothing marks."""
     turn, thread = str(state.get("turn")), str(state["subagent"])
-    if turn[13:15] == thread[13:15] == "-7":
+    if turn[13:15] == thread[13:15] == "-7":  # A UUID of version 7 begins with its time.
         return turn < thread
     return bool(at < state["copied_at"] + _COPYING_MICROSECONDS)

@@ -38,41 +38,21 @@ class CopilotHooks(Hooks):
     max_hook_text_bytes = 32_000
 
     def read_hook(self, payload: Json) -> HookEvent | None:
-        if not payload.get("sessionId"):
+        if not payload.get("sessionId") or not (moment := _moment_of(payload)):
             return None
-        # A payload does not name its event.
-        name, given = payload.get("toolName"), as_object(payload.get("toolArgs"))
-        if not name and "agentName" in payload:
-            hook = self._hook_event(payload, "start")
-            hook.is_subagent = True
+        hook = HookEvent(payload, moment, _session_of(payload, moment))
+        hook.transcript = HOST.transcript_path(hook.session_id)
+        if moment == "start":
+            hook.is_subagent = "agentName" in payload
             return hook
-        if not name:
-            return self._hook_event(payload, "start") if "source" in payload else None
-        if "toolResult" in payload or "error" in payload:
-            hook = self._hook_event(payload, "after")
-            hook.calls = _calls(hook, name)
+        if moment == "after":
+            hook.calls = _calls(hook, payload["toolName"])
             return hook if hook.calls else None
-        if name != "bash" or not isinstance(given.get("command"), str):
-            return None
-        hook = self._hook_event(payload, "before")
-        hook.command = given["command"]
-        return hook
-
-    def _hook_event(self, payload: Json, moment: Moment) -> HookEvent:
-        session_id = payload.get("parentAgentId") or payload["sessionId"]
-        # A subagent's subagent has no transcript, nor has a subagent that names no parent, as in
-        # earlier versions.
-        may_be_inner = "parentAgentId" in payload or moment != "start"
-        if may_be_inner and not os.path.isdir(os.path.dirname(HOST.transcript_path(session_id))):
-            session_id = announced_session(HOST.program) or session_id
-        hook = HookEvent(payload, moment, session_id)
-        hook.transcript = HOST.transcript_path(session_id)
-        return hook
+        hook.command = as_object(payload.get("toolArgs")).get("command")
+        return hook if payload["toolName"] == "bash" and isinstance(hook.command, str) else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        """Its rules skip markers by themselves, so those stay."""
-
-        if route != "rewrite":
+        if route != "rewrite":  # Its rules skip markers by themselves, so those stay.
             return None
         given = as_object(hook.payload["toolArgs"])
         command = rewritten(
@@ -93,18 +73,34 @@ class CopilotHooks(Hooks):
         return {"sessionId": session_id, "source": "startup", "cwd": folder}
 
 
-def _is_meant_to_last(given: Json, settings: Settings) -> bool:
-    """`initial_wait` is no limit: after it, the command goes on in the background.
+HOOKS = CopilotHooks(HOST)
 
-    But an agent that will wait for longer than harnez's limit expects the command to outlast it.
+
+def _moment_of(payload: Json) -> Moment | None:
+    """Tell a payload's event by its fields, since it does not name it."""
+    if not payload.get("toolName"):
+        return "start" if "agentName" in payload or "source" in payload else None
+    return "after" if "toolResult" in payload or "error" in payload else "before"
+
+
+def _session_of(payload: Json, moment: Moment) -> str:
+    session_id: str = payload.get("parentAgentId") or payload["sessionId"]
+    # A subagent's subagent has no transcript, nor has a subagent that names no parent, as in
+    # earlier versions.
+    may_be_inner = "parentAgentId" in payload or moment != "start"
+    if may_be_inner and not os.path.isdir(os.path.dirname(HOST.transcript_path(session_id))):
+        return announced_session(HOST.program) or session_id
+    return session_id
+
+
+def _is_meant_to_last(given: Json, settings: Settings) -> bool:
+    """Tell whether the agent expects a command to outlast harnez's limit.
+
+    `initial_wait` is not a limit: after it, the command goes on in the background.
     """
-    if given.get("mode") == "async":
-        return True
-    wait = given.get("initial_wait")
-    if not isinstance(wait, int | float):
-        return False
-    limit = settings["exec.timeout"]
-    return bool(limit) and wait >= limit
+    wait, limit = given.get("initial_wait"), settings["exec.timeout"]
+    waits_longer = isinstance(wait, int | float) and bool(limit) and wait >= limit
+    return waits_longer or given.get("mode") == "async"
 
 
 def _calls(hook: HookEvent, name: str) -> list[Observation]:
@@ -129,9 +125,6 @@ def _calls(hook: HookEvent, name: str) -> list[Observation]:
             return []
         seen = start
     return [{**seen, **ending, "ended_at": now()}]
-
-
-HOOKS = CopilotHooks(HOST)
 
 
 def restricting_rules(home: str, program: str, project_root: str) -> list[str]:

@@ -1,36 +1,27 @@
 """Read how a call ended. Copilot calls any command that it could start a success."""
 
 from harnez.calls.event import Observation
-from harnez.calls.observation import SHELL_TOOL
-from harnez.hosts.observations import exited, patched_file, without_file_lines
-from harnez.hosts.reading import as_object, file_path, number_after
-from harnez.hosts.rewrite import unwrap
+from harnez.hosts.observations import Tools, exited, patched_file, without_file_lines
+from harnez.hosts.reading import as_object, number_after
 
 SHELLS = ("bash", "powershell")
 SHELL_READS = ("read_bash", "read_powershell")
 SHELL_STOPS = ("stop_bash", "stop_powershell")
 _FILE_TOOLS = ("view", "create", "edit", "str_replace", "str_replace_editor")
+_TOOLS = Tools(SHELLS, _FILE_TOOLS, path_arguments=("path",))
 _GUIDANCE = '" succeeded. Additional guidance from postToolUse hooks:'
 _DENIED = ("Permission to run this tool was denied", "Permission denied and", "The user rejected")
 
 
 def of_request(name: str, arguments: object, cwd: str | None) -> Observation:
     given = as_object(arguments)
-    if name in SHELLS:
-        command = given.get("command")
-        if isinstance(command, str):
-            return {"tool": SHELL_TOOL, "command": unwrap(command)}
-        return {"tool": SHELL_TOOL}
-    if name == "apply_patch":
-        patch = given.get("input") or given.get("patch") or arguments
-        return {"tool": name, "file": patched_file(cwd, patch)}
-    if name in _FILE_TOOLS:
-        return {"tool": name, "file": file_path(cwd, given.get("path"))}
-    return {"tool": name}
+    if name != "apply_patch":
+        return _TOOLS.call(name, given, cwd)
+    patch = given.get("input") or given.get("patch") or arguments
+    return {"tool": name, "file": patched_file(cwd, patch)}
 
 
 def of_error(name: str, message: str, has_command: bool, code: object = None) -> Observation:
-    """Hooks get no call id, so without a command the error is what identifies a call."""
     if code in ("denied", "rejected") or message.startswith(_DENIED):
         return {"status": "denied"}
     if code in ("aborted", "cancelled"):
@@ -38,6 +29,7 @@ def of_error(name: str, message: str, has_command: bool, code: object = None) ->
     return {
         "status": "timeout" if code == "timeout" else "failed",
         "error": without_file_lines(message),
+        # Hooks get no call id, so without a command the error is what identifies a call.
         "identity": None if has_command else f"{name} {message}",
     }
 
@@ -51,7 +43,7 @@ def _split(text: str) -> tuple[str, str]:
 
 
 def of_command(text: str, code: int | None = None) -> Observation:
-    """Return nothing for a command that is still running."""
+    """Return how a command ended, or nothing while it runs."""
     output, note = _split(text)
     if code is None:
         code = number_after(" with exit code ", note)

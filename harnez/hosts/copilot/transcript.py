@@ -5,49 +5,61 @@ from collections.abc import Iterable, Iterator
 
 from harnez.calls.event import Observation
 from harnez.hosts.base import Json
-from harnez.hosts.copilot import HOST, context, results
+from harnez.hosts.copilot import HOST, results
 from harnez.hosts.history import History, Prompt
-from harnez.hosts.observations import compaction_at, exited, request_at, time_field, unread_call
-from harnez.hosts.reading import as_object, last_lines, microseconds, remember, text_of, texts_in
+from harnez.hosts.observations import (
+    compaction_at,
+    count,
+    exited,
+    request_at,
+    time_field,
+    token_counts,
+    unread_call,
+)
+from harnez.hosts.reading import (
+    absolute_path,
+    as_list,
+    as_object,
+    last_lines,
+    microseconds,
+    remember,
+    text_of,
+    texts_in,
+)
 
-MAX_REPLAYED_LINES = 400
-
-_TRANSCRIPT = "events.jsonl"
+_MAX_REPLAYED_LINES = 400
 
 
 class CopilotHistory(History):
     version = 3
 
     def folders(self) -> Iterable[tuple[str, str]]:
-        return [(os.path.join(HOST.home(), "session-state"), f"*/{_TRANSCRIPT}")]
+        return [(os.path.join(HOST.home(), "session-state"), "*/events.jsonl")]
 
     def first_state(self, path: str) -> Json:
-        """A session is named by its folder, since a copy of one may open with the original's id."""
+        """Name the session by its folder, since a copy of one may open with the original's id."""
         top, session_id = os.path.split(os.path.dirname(os.path.abspath(path)))
         return {"session": session_id} if os.path.basename(top) == "session-state" else {}
 
     def read(self, line: Json, state: Json) -> Iterator[Observation]:
         kind, data = str(line.get("type")), line.get("data") or {}
-        if note := context.READERS.get(kind):
+        if note := _NOTES.get(kind):
             note(line, data, state)
         elif reader := _READERS.get(kind):
             for seen in reader(line, data, state):
                 seen[time_field(seen)] = microseconds(line["timestamp"])
-                seen["session_id"], seen["cwd"] = state["session"], state.get("cwd")
-                seen["remote"] = state.get("remote")
-                yield seen
+                yield _with_context(seen, state)
 
     def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
         kind, data = line.get("type"), as_object(line.get("data"))
         if kind == "session.compaction_complete" and data.get("success") is not False:
             seen = compaction_at(microseconds(line["timestamp"]))
         elif kind == "assistant.message" and not data.get("toolRequests"):
-            seen = request_at(context.request_name(line, data), microseconds(line["timestamp"]))
+            seen = request_at(_request_name(line, data), microseconds(line["timestamp"]))
         else:
             return None
-        seen["session_id"], seen["cwd"] = state["session"], state.get("cwd")
         seen["subagent_id"] = line.get("agentId") or data.get("parentToolCallId")
-        return {**seen, "remote": state.get("remote")}
+        return _with_context(seen, state)
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         match line:
@@ -60,6 +72,77 @@ class CopilotHistory(History):
 
 
 HISTORY = CopilotHistory(HOST)
+
+
+def _with_context(seen: Observation, state: Json) -> Observation:
+    seen["session_id"], seen["cwd"] = state["session"], state.get("cwd")
+    seen["remote"] = state.get("remote")
+    return seen
+
+
+def _session(line: Json, data: Json, state: Json) -> None:
+    context = data.get("context") or data
+    state["cwd"] = absolute_path(None, context.get("cwd")) or state.get("cwd")
+    state["branch"], state["remote"] = context.get("branch"), _remote(context)
+    state["model"] = data.get("selectedModel") or state.get("model")
+    if line["type"] == "session.start":
+        state.setdefault("session", data["sessionId"])
+        state.setdefault("began", data.get("startTime") or line["timestamp"])
+
+
+def _remote(context: Json) -> str | None:
+    """Return the repository's URL, which its name tells only on GitHub."""
+    if not context.get("repository") or context.get("hostType") not in (None, "github"):
+        return None
+    return f"https://{context.get('repositoryHost') or 'github.com'}/{context['repository']}"
+
+
+def _model(line: Json, data: Json, state: Json) -> None:
+    if not line.get("agentId"):
+        state["model"] = data.get("newModel")
+
+
+def _usage(line: Json, data: Json, state: Json) -> None:
+    """Keep a request's tokens for its message, which follows. Earlier versions lack the input."""
+    usage = as_object(data.get("usage"))
+    counts = token_counts(
+        all_input=count(usage, "inputTokens"),
+        cache_read=count(usage, "cacheReadTokens"),
+        cache_write=count(usage, "cacheWriteTokens"),
+        output=count(usage, "outputTokens"),
+    )
+    # One for each agent, since subagents make their requests side by side.
+    remember(state, "usage", line.get("agentId"), {"id": usage.get("apiCallId"), "counts": counts})
+
+
+def _request_name(line: Json, data: Json) -> str:
+    return str(data.get("apiCallId") or data.get("messageId") or line["timestamp"])
+
+
+def _message(line: Json, data: Json, state: Json) -> None:
+    request = {"request": _request_name(line, data)}
+    usage = state.get("usage", {}).pop(str(line.get("agentId")), None)
+    if usage and usage["id"] == data.get("apiCallId"):
+        request |= usage["counts"]
+    for call in as_list(data.get("toolRequests")):
+        remember(state, "requested", call["toolCallId"], request)
+
+
+def _permission(line: Json, data: Json, state: Json) -> None:
+    if opened := state.get("open", {}).get(data.get("toolCallId")):
+        opened["approved_at"] = microseconds(line["timestamp"])
+
+
+# The lines that only change the state.
+_NOTES = {
+    "session.start": _session,
+    "session.resume": _session,
+    "session.context_changed": _session,
+    "session.model_change": _model,
+    "session.usage_record": _usage,
+    "assistant.message": _message,
+    "permission.completed": _permission,
+}
 
 
 def _start(line: Json, data: Json, state: Json) -> Iterator[Observation]:
@@ -86,7 +169,7 @@ def _start(line: Json, data: Json, state: Json) -> Iterator[Observation]:
             "subagent_id": line.get("agentId") or data.get("parentToolCallId"),
             "model": data.get("model") or state.get("model"),
             "branch": state.get("branch"),
-            **context.request_of(call, state),
+            **state.get("requested", {}).pop(call, {}),
             **seen,
         }
 
@@ -116,7 +199,7 @@ def _complete(line: Json, data: Json, state: Json) -> Iterator[Observation]:
 
 
 def _run_time(opened: Json, line: Json) -> Observation:
-    """A call starts before its prompt is answered, and runs only from then on."""
+    """Return the time since a call was approved, if it had to be. Only from then on did it run."""
     if not opened.get("approved_at"):
         return {}
     return {"duration_ms": max(microseconds(line["timestamp"]) - opened["approved_at"], 0) // 1000}
@@ -170,8 +253,6 @@ _READERS = {
 def call_in_shell(path: str | None, shell: str) -> Observation | None:
     """For a hook: return the start of the call that runs in the background in `shell`."""
     state: Json = {"session": ""}
-    lines = last_lines(path, '"tool.execution_', MAX_REPLAYED_LINES)
-    starts = {
-        s["host_call_id"]: s for line in lines for s in HISTORY.read(line, state) if "tool" in s
-    }
+    lines = last_lines(path, '"tool.execution_', _MAX_REPLAYED_LINES)
+    starts = {seen["host_call_id"]: seen for seen in HISTORY.replay(lines, state) if "tool" in seen}
     return starts.get(state.get("shells", {}).get(shell, {}).get("call"))

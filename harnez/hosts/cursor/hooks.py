@@ -5,16 +5,15 @@ broken one, as a decision on whether the call may run.
 """
 
 from harnez.calls.event import Observation
-from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.cursor import HOST
 from harnez.hosts.hooks import HookEvent, Hooks
-from harnez.hosts.observations import ended_now, exited, unique_call_id
-from harnez.hosts.reading import as_list, as_object, file_path, folder_within, number_after, text_of
+from harnez.hosts.observations import Tools, ended_now, exited, unique_call_id
+from harnez.hosts.reading import as_list, as_object, folder_within, number_after, text_of
 
 _SHELL = "Shell"
 _MCP_PREFIX = "MCP:"
-_FILE_TOOLS = ("Read", "Write", "Delete")
+_TOOLS = Tools(shells=(_SHELL,), files=("Read", "Write", "Delete"), path_arguments=("file_path",))
 _SILENT_EXIT = "Command failed with exit code "
 
 
@@ -26,17 +25,7 @@ class CursorHooks(Hooks):
         hook = HookEvent(payload, "start" if event == "sessionStart" else "after", session_id)
         hook.transcript, hook.cwd = None, _folder_of(payload)
         if hook.moment == "after":
-            hook.calls = [
-                {
-                    "host_call_id": unique_call_id(payload["tool_use_id"], payload.get("duration")),
-                    "model": None if payload.get("model") == "unknown" else payload.get("model"),
-                    **ended_now(payload.get("duration")),
-                    **_request(
-                        payload["tool_name"], as_object(payload.get("tool_input")), hook.cwd
-                    ),
-                    **(_result(payload) if event == "postToolUse" else _failure(payload)),
-                }
-            ]
+            hook.calls = [_call(payload, hook.cwd)]
         return hook
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:
@@ -57,12 +46,18 @@ def _folder_of(payload: Json) -> str | None:
     return folder_within(root, payload.get("cwd") or (given.get("cwd") if is_shell else None))
 
 
-def _request(name: str, given: Json, cwd: str | None) -> Observation:
-    if name == _SHELL:
-        return {"tool": SHELL_TOOL, "command": text_of(given.get("command")) or None, "cwd": cwd}
-    path = given.get("file_path") if name in _FILE_TOOLS else None
-    tool = f"mcp__{name.removeprefix(_MCP_PREFIX)}" if name.startswith(_MCP_PREFIX) else name
-    return {"tool": tool, "file": file_path(cwd, path), "cwd": cwd}
+def _call(payload: Json, cwd: str | None) -> Observation:
+    name, has_failed = payload["tool_name"], payload["hook_event_name"] == "postToolUseFailure"
+    if name.startswith(_MCP_PREFIX):
+        name = f"mcp__{name.removeprefix(_MCP_PREFIX)}"
+    return {
+        "host_call_id": unique_call_id(payload["tool_use_id"], payload.get("duration")),
+        "model": None if payload.get("model") == "unknown" else payload.get("model"),
+        "cwd": cwd,
+        **ended_now(payload.get("duration")),
+        **_TOOLS.call(name, as_object(payload.get("tool_input")), cwd),
+        **(_failure(payload) if has_failed else _result(payload)),
+    }
 
 
 def _result(payload: Json) -> Observation:

@@ -4,15 +4,15 @@ tmp/<project>/.project_root
 tmp/<project>/chats/session-<time>-<start of the session id>.jsonl
 tmp/<project>/chats/<session id>/<subagent id>.jsonl
 
-Earlier versions wrote .json in place of .jsonl, which `records_in` turns into the same records.
+Earlier versions wrote .json in place of .jsonl, a document that is rewritten whole.
 """
 
+import glob
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from pathlib import PurePosixPath
-from typing import Any
 
 from harnez.calls.event import Observation
 from harnez.core.errors import HarnezError
@@ -25,9 +25,10 @@ from harnez.hosts.reading import (
     absolute_path,
     as_list,
     as_object,
+    first_bytes,
     first_line,
     microseconds,
-    parse_leniently,
+    read_document,
     remember,
     text_of,
     texts_in,
@@ -35,10 +36,7 @@ from harnez.hosts.reading import (
 from harnez.shell.markers import may_hold_markers
 
 _ENDED = ("success", "error", "cancelled")
-
-
-MAX_DOCUMENT_BYTES = 256 << 20
-MAX_PATH_CHARS = 1000
+_MAX_PATH_CHARS = 1000
 _PATH_ARGUMENTS = ("file_path", "absolute_path", "dir_path", "directory", "path")
 
 
@@ -50,36 +48,26 @@ class GeminiHistory(History):
         return [(os.path.join(top, "tmp"), "*/chats/**/*") for top in HOST.state_folders()]
 
     def is_rewritten(self, path: str) -> bool:
-        """A tool that archives sessions may name them all .jsonl, so the first line decides."""
+        # A tool that archives sessions may name them all .jsonl, so the first line decides.
         if header := first_line(path):
             return "messages" in header
-        if path.lower().endswith(".json"):
-            return True
-        try:
-            with open(path, "rb") as file:
-                return file.readline(20).removeprefix(BOM_UTF8).strip() == b"{"
-        except OSError:
-            return False
+        opening = first_bytes(path, 20).removeprefix(BOM_UTF8).partition(b"\n")[0]
+        return path.lower().endswith(".json") or opening.strip() == b"{"
 
     def records(self, path: str, since: int) -> Iterator[tuple[int, Json]]:
-        """Any message may have changed, or been taken back, so all are read."""
-
-        return enumerate(records_in(path), start=1)
+        """Yield what the lines of a later version would hold: a header, then each message."""
+        # Any message may have changed, or been taken back, so all are read.
+        header = read_document(path)
+        messages = list(map(as_object, as_list(header.pop("messages", None))))
+        header["projectRoot"] = _project_root(header.get("projectHash"), messages)
+        yield from enumerate([header, *messages], start=1)
 
     def transcripts_beside(self, path: str) -> list[str]:
-        """A resumed session goes on in its first file, whichever one SessionStart has named."""
-        folder, name = os.path.split(path)
+        """Return the subagents' files, and the first file of a resumed session, which goes on."""
+        folder, name = map(glob.escape, os.path.split(path))
         start = os.path.splitext(name)[0].rpartition("-")[2]
-        found = []
-        try:
-            for other in os.listdir(folder):
-                if os.path.splitext(other)[0].endswith(f"-{start}"):
-                    found.append(os.path.join(folder, other))
-                elif other.startswith(f"{start}-"):
-                    below = os.walk(os.path.join(folder, other))
-                    found += [os.path.join(top, n) for top, _, names in below for n in names]
-        except OSError:
-            pass
+        patterns = (os.path.join(folder, each) for each in (f"*-{start}.*", f"{start}-*/**/*"))
+        found = (other for pattern in patterns for other in glob.iglob(pattern, recursive=True))
         return [other for other in found if other != path and other.endswith((".jsonl", ".json"))]
 
     def first_state(self, path: str) -> Json:
@@ -97,55 +85,40 @@ class GeminiHistory(History):
     def read(self, line: Json, state: Json) -> Iterator[Observation]:
         if "sessionId" in line:
             _read_header(line, state)
-        if line.get("type") != "gemini":
-            return
-        for call in line.get("toolCalls") or ():
-            for seen in _observations(line, call, state):
-                seen["session_id"], seen["subagent_id"] = state["session"], state["subagent"]
-                seen["cwd"] = seen.get("cwd") or state.get("cwd")
-                yield seen
+        if line.get("type") == "gemini":
+            for call in line.get("toolCalls") or ():
+                yield from (_with_context(seen, state) for seen in _observations(line, call, state))
 
     def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
         if line.get("type") != "gemini" or line.get("toolCalls"):
             return None
-        seen = request_at(line.get("id") or line["timestamp"], microseconds(line["timestamp"]))
-        seen["session_id"], seen["subagent_id"] = state["session"], state["subagent"]
-        return {**seen, "cwd": state.get("cwd")}
+        request, at = line.get("id") or line["timestamp"], microseconds(line["timestamp"])
+        return _with_context(request_at(request, at), state)
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         return map(Prompt, texts_in(line.get("content"))) if line.get("type") == "user" else ()
 
     def is_transcript_of(self, session_id: str, path: str) -> bool:
-        """A file's name holds only the start of the id. Its header has all of it."""
-        if session_id[:8] not in path:
+        if session_id[:8] not in path:  # Only the header has the whole id.
             return False
-        header = first_line(path)
-        if self.is_rewritten(path):
-            try:
-                _, header = next(self.records(path, 0))
-            except (OSError, ValueError):
-                return False
+        try:
+            header = read_document(path) if self.is_rewritten(path) else first_line(path)
+        except (OSError, ValueError):
+            return False
         return header.get("sessionId") == session_id
 
 
 HISTORY = GeminiHistory(HOST)
 
 
-def records_in(path: str) -> Iterator[dict[str, Any]]:
-    """Yield what the lines of a later version would hold: a header, then each message."""
-    with open(path, "rb") as file:
-        if os.fstat(file.fileno()).st_size > MAX_DOCUMENT_BYTES:
-            raise ValueError("too large")
-        document = parse_leniently(file.read())
-    if not isinstance(document, dict):
-        raise ValueError("no JSON object")
-    messages = list(map(as_object, as_list(document.pop("messages", None))))
-    yield {**document, "projectRoot": _project_root(document.get("projectHash"), messages)}
-    yield from messages
+def _with_context(seen: Observation, state: Json) -> Observation:
+    seen["session_id"], seen["subagent_id"] = state["session"], state["subagent"]
+    seen["cwd"] = seen.get("cwd") or state.get("cwd")
+    return seen
 
 
-def _project_root(project_hash: object, messages: list[dict[str, Any]]) -> str | None:
-    """The earliest versions keep only a hash of the folder. Look for it in the calls' paths."""
+def _project_root(project_hash: object, messages: list[Json]) -> str | None:
+    """Find the project's folder in the calls' paths. The earliest versions keep only its hash."""
     for message in messages:
         for call in as_list(message.get("toolCalls")):
             for path in _paths_in(as_object(call)):
@@ -155,7 +128,7 @@ def _project_root(project_hash: object, messages: list[dict[str, Any]]) -> str |
     return None
 
 
-def _paths_in(call: dict[str, Any]) -> Iterator[PurePosixPath]:
+def _paths_in(call: Json) -> Iterator[PurePosixPath]:
     texts = [as_object(call.get("args")).get(name) for name in _PATH_ARGUMENTS]
     if call.get("name") in ("write_file", "replace"):  # Their results name the whole path.
         match call.get("result"):
@@ -163,7 +136,7 @@ def _paths_in(call: dict[str, Any]) -> Iterator[PurePosixPath]:
                 texts.append(output.partition("\n")[0].partition(": ")[2])
     for text in texts:
         if isinstance(text, str) and text.startswith("/"):
-            yield PurePosixPath(text[:MAX_PATH_CHARS])
+            yield PurePosixPath(text[:_MAX_PATH_CHARS])
 
 
 def _read_header(header: Json, state: Json) -> None:
@@ -215,7 +188,7 @@ def _observations(message: Json, call: Json, state: Json) -> Iterator[Observatio
 
 
 def _keep_first_command(seen: Observation, state: Json) -> None:
-    """The `shell` route takes markers out, so only a call's first copy has the agent's command."""
+    """Drop the command from a call's later copies, if the hook has taken its markers out."""
     command, call = seen.get("command") or "", seen["host_call_id"]
     first_length = state.get("marked", {}).get(call)
     if first_length is None and may_hold_markers(command):
@@ -225,9 +198,9 @@ def _keep_first_command(seen: Observation, state: Json) -> None:
 
 
 def _time_in_id(call_id: str) -> int | None:
-    """Early versions write a message once its calls have ended, and add later calls to it.
+    """Return the time in an id of the form <tool>-<milliseconds>-<random>.
 
-    Their ids tell when a call was made: <tool>-<milliseconds>-<random>.
+    Early versions write a message once its calls have ended, and add later calls to it.
     """
     match call_id.rsplit("-", 2):
         case [_, digits, _] if len(digits) == 13 and digits.isdecimal():

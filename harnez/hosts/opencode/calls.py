@@ -8,9 +8,10 @@ import signal
 from collections.abc import Iterator
 
 from harnez.calls.event import Observation
-from harnez.calls.observation import MADE_UP_ID, SHELL_TOOL
+from harnez.calls.observation import MADE_UP_ID
 from harnez.hosts.base import Json
 from harnez.hosts.observations import (
+    Tools,
     compaction_at,
     count,
     exited,
@@ -23,7 +24,6 @@ from harnez.hosts.reading import (
     SHAPE_ERRORS,
     as_list,
     as_object,
-    file_path,
     folder_within,
     text_of,
     texts_in,
@@ -35,7 +35,7 @@ _SCRIPT = "execute"
 """Version 2 calls MCP tools from a script, which this tool runs."""
 _INVALID = "invalid"
 """Version 1 turns a call to an unknown tool into one to this, which succeeds."""
-_FILE_TOOLS = ("read", "edit", "write")
+_TOOLS = Tools(_SHELLS, files=("read", "edit", "write"), path_arguments=("filePath", "path"))
 _BEING_WRITTEN = ("pending", "streaming")
 _DENIED = ("The user has specified a rule which", "The user rejected perm", "The user declined")
 _CANCELLED = ("Tool execution aborted", "The user dismissed", "Cancelled", "Command cancelled")
@@ -185,9 +185,8 @@ def _background_end(shell_id: str, message: Json) -> Observation:
             text = notice["text"].partition(f'{notice.get("description", "")}">\n')[2]
             output, _, note = text.removesuffix("\n</shell>").rpartition("\n\n")
             error = None if metadata["state"] == "completed" else note
-            ending = of_result(
-                "shell", output if metadata.get("exit") != 0 else text, error, metadata
-            )
+            output = text if metadata.get("exit") == 0 else output
+            ending = of_result("shell", output, error, metadata)
             return {**ending, "ended_at": notice["time"]["created"] * 1000}
     return {}
 
@@ -204,21 +203,17 @@ def _tokens(usage: Json, cost: object) -> Observation:
 
 
 def of_request(name: str, given: Json, cwd: str | None) -> Observation:
-    if name in _SHELLS:
-        command = given["command"] if isinstance(given.get("command"), str) else None
-        cwd = folder_within(cwd, given.get("workdir"))
-        return {"tool": SHELL_TOOL, "command": command, "cwd": cwd}
     if name == _INVALID and isinstance(given.get("tool"), str):
-        name = SHELL_TOOL if given["tool"] in _SHELLS else given["tool"]
-    path = given.get("filePath") or given.get("path") if name in _FILE_TOOLS else None
+        name = given["tool"]
     name = name.replace(".", "_")  # A script calls `db.get` what is otherwise `db_get`.
-    return {"tool": name, "file": file_path(cwd, path), "cwd": cwd, "waited": name == "question"}
+    folder = folder_within(cwd, given.get("workdir")) if name in _SHELLS else cwd
+    return {**_TOOLS.call(name, given, cwd), "cwd": folder, "waited": name == "question"}
 
 
 def of_result(name: str, text: str, error: object, metadata: Json) -> Observation:
     """Return how a call ended. `error` is text, or in version 2 has a `type` and a `message`.
 
-    A command that ran is no error to OpenCode, whatever its exit status.
+    A command that ran is not an error to OpenCode, whatever its exit status.
     """
     kind = None
     if isinstance(error, dict):

@@ -14,7 +14,7 @@ class PiHooks(ShimHooks):
     def read_call(self, payload: Json) -> Observation:
         name, text = payload["tool"], text_of(payload.get("text"))
         return {
-            **transcript.of_request(name, as_object(payload.get("input")), payload.get("cwd")),
+            **transcript.TOOLS.call(name, as_object(payload.get("input")), payload.get("cwd")),
             **transcript.of_result(name, text, bool(payload.get("is_error"))),
         }
 

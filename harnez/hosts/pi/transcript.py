@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Iterator
 
 from harnez.calls.event import Observation
-from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json, folder_from
 from harnez.hosts.history import History, Prompt
 from harnez.hosts.observations import (
+    Tools,
     compaction_at,
     count,
     exited,
@@ -19,7 +19,6 @@ from harnez.hosts.pi import HOST
 from harnez.hosts.reading import (
     as_list,
     as_object,
-    file_path,
     microseconds,
     number_after,
     text_of,
@@ -28,7 +27,7 @@ from harnez.hosts.reading import (
 )
 
 _SHELL = "bash"
-_FILE_TOOLS = ("read", "edit", "write")
+TOOLS = Tools(shells=(_SHELL,), files=("read", "edit", "write"), path_arguments=("path",))
 _EXITED = "Command exited with code "
 _CANCELLED = ("Command aborted", "Operation aborted", "This operation was aborted")
 _NOT_STARTED = ("Validation failed for tool ", "Tool ")
@@ -81,9 +80,8 @@ class PiHistory(History):
         message = as_object(line.get("message"))
         if message.get("stopReason") == "aborted":
             return [Prompt("", interrupts=True)]
-        return (
-            map(Prompt, texts_in(message.get("content"))) if message.get("role") == "user" else ()
-        )
+        said = message.get("content") if message.get("role") == "user" else None
+        return map(Prompt, texts_in(said))
 
     def is_transcript_of(self, session_id: str, path: str) -> bool:
         return path.endswith(f"_{session_id}.jsonl")
@@ -113,7 +111,7 @@ def _starts(line: Json, message: Json, cwd: str) -> Iterator[Observation]:
                 "provider": message.get("provider"),
                 "request": f"{line.get('id')} {line['timestamp']}",
                 **tokens,
-                **of_request(block["name"], as_object(block.get("arguments")), cwd),
+                **TOOLS.call(block["name"], as_object(block.get("arguments")), cwd),
             }
 
 
@@ -131,16 +129,6 @@ def _end(message: Json, state: Json) -> Observation:
     elif times_runs and seen["status"] == "failed" and not text.startswith(_NOT_STARTED):
         seen["status"], seen["error"] = "denied", None
     return seen
-
-
-def of_request(name: str, given: Json, cwd: str | None) -> Observation:
-    if name == _SHELL:
-        command = given.get("command")
-        return {"tool": SHELL_TOOL, "command": command if isinstance(command, str) else None}
-    return {
-        "tool": name,
-        "file": file_path(cwd, given.get("path")) if name in _FILE_TOOLS else None,
-    }
 
 
 def of_result(name: str, text: str, is_error: bool) -> Observation:
