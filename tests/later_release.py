@@ -29,7 +29,7 @@ class LaterRelease(Scratch):
         """`helper` is a wrapper now, and every signature has another text."""
         self.add("core/versions.py", f"DERIVATION_VERSION = {DERIVATION_VERSION + 1}")
         self.add("shell/programs.py", '_BY_NAME["helper"] = Program(wraps="")')
-        return self.add("failures/signatures/__init__.py", NEW_SIGNATURES)
+        return self.add("failures/signatures.py", NEW_SIGNATURES)
 
     def with_new_adapter(self):
         """Claude Code's exit code 3 means `cancelled` now, and its model has another name."""

@@ -11,9 +11,9 @@ from msgspec.structs import asdict
 from bench.failure_corpus import excerpt
 from bench.real.calls import Call
 from harnez.calls import call as derived
+from harnez.calls.event import Event
 from harnez.calls.merge import merge
 from harnez.calls.observation import with_first_failure
-from harnez.calls.stored_event import StoredEvent
 from harnez.failures.output import OutputResult, read_output
 from harnez.failures.resolutions import add_resolutions
 from harnez.failures.signatures import FailedCall, Signature, sign
@@ -63,23 +63,23 @@ def fixes(calls: list[Judged]) -> Iterator[tuple[Judged, Row]]:
 
 def _derived(judged: Judged) -> derived.Call:
     call, facts = judged.call, judged.facts
-    event = StoredEvent(
-        id=call.id,
-        kind="call",
-        ts=call.began,
-        session_id=call.session,
-        ended_at=call.ended,
-        started_at=call.began,
-        tool=call.tool,
-        program=facts.program,
-        command=call.command,
-        cwd=call.cwd,
-        status="failed" if judged.signature else call.status and "ok",
-        exit_masked=facts.exit_masked,
-        output_result=judged.verdict and judged.verdict.result,
-        effect=facts.effect if call.command else tool_effect(call.host, call.tool),
-    )
-    merged = merge(call.id, [event])
+    fields = {
+        "id": call.id,
+        "kind": "call",
+        "ts": call.began,
+        "session_id": call.session,
+        "ended_at": call.ended,
+        "started_at": call.began,
+        "tool": call.tool,
+        "program": facts.program,
+        "command": call.command,
+        "cwd": call.cwd,
+        "status": "failed" if judged.signature else call.status and "ok",
+        "exit_masked": facts.exit_masked,
+        "output_result": judged.verdict and judged.verdict.result,
+        "effect": facts.effect if call.command else tool_effect(call.host, call.tool),
+    }
+    merged = merge(call.id, [Event(fields)])
     assert merged
     if judged.signature:
         merged.signature, merged.signature_text, merged.failure_class = judged.signature

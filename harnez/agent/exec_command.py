@@ -172,16 +172,10 @@ def _record_start(request: Request, limit: limits.Limit, context: ProjectContext
 def _record_end(start: Event, result: Result, seconds: float, context: ProjectContext) -> None:
     # It repeats the start, so that either line alone makes a row.
     ended_at = now()
-    end: Event = {
-        **start,
-        "id": random_id(),
-        "ts": ended_at,
-        "ended_at": ended_at,
-        "duration_ms": round(seconds * 1000),
-        "status": result.status,
-        "exit_code": result.exit_code,
-        "error": result.error and context.redact_error(result.error),
-    }
+    end = start.replaced(id=random_id(), ts=ended_at, ended_at=ended_at)
+    end.duration_ms = round(seconds * 1000)
+    end.status, end.exit_code = result.status, result.exit_code
+    end.error = result.error and context.redact_error(result.error)
     record(end)
 
 

@@ -235,7 +235,7 @@ class _Steps:
             session = Session(self.host.id, self.session.own, chosen)
             event = rating_event(receipt.rating, self.context, session)
             # With a random id, a second hook on the same call would store it twice.
-            event["id"], event["ts"] = short_hash(self.hook.session_id, str(receipt.at)), receipt.at
+            event.id, event.ts = short_hash(self.hook.session_id, str(receipt.at)), receipt.at
             record(event)
 
     def record_and_advise(self) -> None:
@@ -267,9 +267,9 @@ class _Steps:
 
     def _advise(self, seen: Observation, event: Event, state: SessionState) -> bool:
         """Add the tips for a call that has failed, and tell whether it has."""
-        if result := event.get("status_result"):
-            remember(state.step_results, event["ref"] or "", result)
-        endings = (event.get("status"), result, event.get("output_result"))
+        if result := event.status_result:
+            remember(state.step_results, event.ref or "", result)
+        endings = (event.status, result, event.output_result)
         if "failed" not in endings and "timeout" not in endings:
             return False  # Most calls are spared the imports below.
         from harnez.agent.tips.failure import as_failure
@@ -290,7 +290,7 @@ class _Steps:
         from harnez.shell.classify import classify
 
         # Derivation will read the stored command, if that is whole.
-        command = seen["command"] if "facts_version" in event else event["command"]
+        command = seen["command"] if event.facts_version else event.command
         facts = classify(command or "", errexit_works=self.host.errexit_works)
         if not facts.exit_masked:
             return

@@ -60,18 +60,18 @@ def rate(rating: Rating | None, session: Session) -> tuple[str, list[Instruction
         raise HarnezError(Instruction(paths.store(), "store", problem))
     with SessionState(context.session_name(session)) as state:
         state.count_rating()
-        ticket = state.ticket = event.get("ticket") or state.ticket
+        ticket = state.ticket = event.ticket or state.ticket
     if rating is None:
         return "noted: all is well", []
-    ticket = ticket or event["branch_ticket"]
-    line = f"rated {event['tool']} {rating.score}/5" + (f" on {ticket}" if ticket else "")
+    ticket = ticket or event.branch_ticket
+    line = f"rated {event.tool} {rating.score}/5" + (f" on {ticket}" if ticket else "")
     warnings = []
-    if REDACTED in (summary := event["summary"] or "") and REDACTED not in rating.summary:
+    if REDACTED in (summary := event.summary or "") and REDACTED not in rating.summary:
         from harnez.textfiles.redaction_warning import redaction_warnings
 
         warnings += redaction_warnings("harnez rate", "SUMMARY", rating.summary, summary)
     if rating.ticket and not context.known_ticket(rating.ticket):
-        warnings.append(_unknown_ticket(event["ticket"] or "", context.project))
+        warnings.append(_unknown_ticket(event.ticket or "", context.project))
     if unattached := _unattached_warning(event):
         warnings.append(unattached)
     return printable(line), warnings
@@ -83,7 +83,7 @@ def _store(event: Event, session: Session) -> bool:
     if not receipt:
         return writer.record(event)
     try:
-        writer.append(event)
+        writer.append(vars(event))
     except OSError:
         warn(receipt)
     return True
@@ -198,7 +198,7 @@ def _unattached_warning(rating: Event) -> Instruction | None:
     Only the database knows, and it is slow to open. So an agent never waits for it, and a script
     only when the journal suggests that it meant another session's call.
     """
-    if rating["agent"] or not (os.isatty(2) or _may_mean_another_session(rating)):
+    if rating.agent or not (os.isatty(2) or _may_mean_another_session(rating)):
         return None
     import duckdb
 
@@ -207,14 +207,14 @@ def _unattached_warning(rating: Event) -> Instruction | None:
 
     try:
         with reading() as db:
-            if not scalar(db, "SELECT call_id IS NULL FROM ratings WHERE id = ?", [rating["id"]]):
+            if not scalar(db, "SELECT call_id IS NULL FROM ratings WHERE id = ?", [rating.id]):
                 return None
-            call = scalar(db, _LATEST_UNRATED_FAILURE, [rating["tool"], rating["id"]])
+            call = scalar(db, _LATEST_UNRATED_FAILURE, [rating.tool, rating.id])
     except (HarnezError, OSError, duckdb.Error):  # The rating is stored all the same.
         return None
-    words = (rating["tool"], str(rating["score"]), rating["summary"], rating["ticket"])
+    words = (rating.tool, str(rating.score), rating.summary, rating.ticket)
     line = " ".join(["harnez rate", *map(shell_quote, filter(None, words)), "--call"])
-    cause = "no call has that id" if rating["target"] else "this session has no such unrated call"
+    cause = "no call has that id" if rating.target else "this session has no such unrated call"
     if call:
         fix = f"To rate the project's latest unrated failure of it, run: {line} {call}"
     else:
@@ -223,7 +223,7 @@ def _unattached_warning(rating: Event) -> Instruction | None:
 
 
 def _may_mean_another_session(rating: Event) -> bool:
-    if rating["target"]:
+    if rating.target:
         return False
     try:
         with open(os.path.join(paths.store(), writer.todays_file()), "rb") as journal:
@@ -233,6 +233,6 @@ def _may_mean_another_session(rating: Event) -> bool:
         return False
     if '"status":"failed"' not in text and '"status":"timeout"' not in text:
         return False
-    tool, session = (rating["tool"] or "").lower(), f'"{rating["session_id"].lower()}"'
+    tool, session = (rating.tool or "").lower(), f'"{rating.session_id.lower()}"'
     calls = [line for line in text.split("\n") if '"kind":"call"' in line and tool in line]
     return bool(calls) and not any(session in line for line in calls)

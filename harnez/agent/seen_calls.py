@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from harnez.calls.call import Call
+from harnez.calls.event_json import as_event
 from harnez.calls.merge import merge
-from harnez.calls.stored_event import as_stored
 from harnez.failures.output import read_output
 from harnez.hosts.base import Host, Json
 from harnez.hosts.facts import facts_of, with_facts
@@ -12,7 +12,7 @@ from harnez.hosts.facts import facts_of, with_facts
 
 def call_of_event(event: Mapping[str, object]) -> Call | None:
     """Return the call that one event shows by itself, if it shows one."""
-    stored = with_facts(as_stored(event))
+    stored = with_facts(as_event(event))
     if stored.status is None and (stored.status_result or stored.output_result):
         stored.status = "ok"  # A hook adds only the output of a call that exited 0.
     return merge(stored.ref or "", [stored])

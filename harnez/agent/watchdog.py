@@ -95,7 +95,7 @@ class _Command(NamedTuple):
         if not call.call_id:
             seen["tool"], seen["command"] = SHELL_TOOL, call.command
         try:
-            writer.append(call_event(seen, self.context, self.session, "wrapper"))
+            writer.append(vars(call_event(seen, self.context, self.session, "wrapper")))
         except OSError as error:
             log_error("watchdog", error)
 

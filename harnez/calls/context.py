@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from harnez.calls.digest import digest, store_key
+from harnez.calls.event import Event
 from harnez.config.cached import Settings
 from harnez.core.durations import now
 from harnez.core.hashing import random_id
@@ -16,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from harnez.calls.event import Event, Kind, Source
+    from harnez.calls.event import Kind, Source
     from harnez.calls.sessions import Session
 
 MAX_COMMAND_CHARS = 16_000
@@ -152,7 +153,7 @@ class ProjectContext:
             self._redacted_cwd = self.redact(self.cwd, MAX_ERROR_CHARS, is_name=True)
             self._checkout = self.project.checkout
         is_live = source != "transcript"
-        return {
+        fields = {
             "id": random_id() if is_live else "",
             "kind": kind,
             "ts": now() if is_live else 0,
@@ -166,6 +167,7 @@ class ProjectContext:
             "checkout": self._checkout,
             "tracked": self.tracked,
         }
+        return Event(fields)
 
 
 def _ends(text: str, limit: int) -> list[str]:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from harnez.calls.event import Event
 from harnez.calls.observation import SHELL_TOOL
-from harnez.calls.stored_event import StoredEvent
 
 # A hook starts some time after its call ended, so its times are off by up to this much.
 _MAX_HOOK_DELAY = 3_000_000
@@ -32,7 +32,7 @@ class _Seen:
 _Pairs = dict[_Seen, _Seen]
 
 
-def joined_refs(by_ref: dict[str, list[StoredEvent]]) -> dict[str, str]:
+def joined_refs(by_ref: dict[str, list[Event]]) -> dict[str, str]:
     """Map each ref that is part of another call to that call's id. The events have their facts."""
     kinds = {(event.source, bool(event.named)) for events in by_ref.values() for event in events}
     if len(kinds) == 1 or all(is_named for _, is_named in kinds):
@@ -46,7 +46,7 @@ def joined_refs(by_ref: dict[str, list[StoredEvent]]) -> dict[str, str]:
     return joined
 
 
-def _seen_in(events: list[StoredEvent]) -> _Seen:
+def _seen_in(events: list[Event]) -> _Seen:
     return _Seen(
         ref=events[0].ref or "",
         sources=sorted({event.source or "" for event in events}),

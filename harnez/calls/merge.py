@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from functools import reduce
 from operator import itemgetter
 from typing import Any
 
 from harnez.calls.call import NEVER_RAN, Call, Usage
+from harnez.calls.event import OWN_RUNS, Event
 from harnez.calls.matching import joined_refs
 from harnez.calls.observation import SHELL_TOOL
 from harnez.calls.outcome import (
@@ -18,7 +18,6 @@ from harnez.calls.outcome import (
     outcome_of,
     without_inner_execs,
 )
-from harnez.calls.stored_event import OWN_RUNS, StoredEvent, overlaid
 from harnez.shell.effects import EDIT
 from harnez.shell.waiting import LOOK, PEEK, SLEEP, WATCH
 
@@ -37,7 +36,7 @@ _MAX_FILE_MICROSECONDS = 30_000_000
 _MAX_GAP_MICROSECONDS = 86_400_000_000
 
 
-def merge_calls(events: list[StoredEvent], session_events: list[StoredEvent]) -> list[Call]:
+def merge_calls(events: list[Event], session_events: list[Event]) -> list[Call]:
     """Return the calls of some related sessions, in order of time. `events` have their facts."""
     by_call = defaultdict(list)
     for event in events:
@@ -59,9 +58,7 @@ def merge_calls(events: list[StoredEvent], session_events: list[StoredEvent]) ->
     return sorted(_without_copies(calls), key=lambda call: (call.started_at, call.id))
 
 
-def merge(
-    call_id: str, events: list[StoredEvent], states: Sequence[StoredEvent] = ()
-) -> Call | None:
+def merge(call_id: str, events: list[Event], states: Sequence[Event] = ()) -> Call | None:
     """Make one call of its events, which have their facts. Returns None if they show no call.
 
     `states` are the `session` events of its session, in order of time.
@@ -95,7 +92,7 @@ def merge(
     return call
 
 
-def usage_in(event: StoredEvent) -> Usage:
+def usage_in(event: Event) -> Usage:
     fresh, read = event.input_tokens or 0, event.cache_read_tokens or 0
     written, output = event.cache_write_tokens or 0, event.output_tokens or 0
     hourly = min(event.cache_write_1h_tokens or 0, written)
@@ -104,7 +101,7 @@ def usage_in(event: StoredEvent) -> Usage:
     return Usage(total, fresh, read, written, hourly, output, event.host_cost_usd or 0, tariff)
 
 
-def _inherit(seen: StoredEvent, states: Sequence[StoredEvent]) -> None:
+def _inherit(seen: Event, states: Sequence[Event]) -> None:
     """Give a shell call the usual limit and the markers that its session had when it ran.
 
     Calls of one turn are all asked for before the first runs, so it is the end that counts. A call
@@ -116,7 +113,7 @@ def _inherit(seen: StoredEvent, states: Sequence[StoredEvent]) -> None:
         seen.expected, seen.ticket = seen.expected or state.expected, seen.ticket or state.ticket
 
 
-def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
+def _call(call_id: str, seen: Event, tool: str, ending: str) -> Call:
     outcome = outcome_of(ending, seen)
     is_shell, seen_live = tool == SHELL_TOOL, seen.source != "transcript"
     # A command that edits and then fails has edited all the same.
@@ -166,10 +163,10 @@ def _call(call_id: str, seen: StoredEvent, tool: str, ending: str) -> Call:
     )
 
 
-def _reconciled(call_id: str, events: list[StoredEvent]) -> StoredEvent:
+def _reconciled(call_id: str, events: list[Event]) -> Event:
     """Combine events, believing the source nearest to the process, and of one source the last."""
     events.sort(key=lambda e: (_DISTANCE_FROM_PROCESS.get(e.source, 2), -e.ts, e.id))
-    seen = reduce(overlaid, reversed(events))
+    seen = Event({k: v for e in reversed(events) for k, v in vars(e).items() if v is not None})
     outer = without_inner_execs(call_id, events)
     for names, choose in _CHOICES:
         for name in names:
@@ -199,7 +196,7 @@ def _reconciled(call_id: str, events: list[StoredEvent]) -> StoredEvent:
     return seen
 
 
-def _values(events: list[StoredEvent], name: str) -> list[Any]:
+def _values(events: list[Event], name: str) -> list[Any]:
     return [value for event in events if (value := getattr(event, name)) is not None]
 
 
@@ -209,7 +206,7 @@ def _gap_ms(call: Call) -> int | None:
     return gap // 1000 if 0 <= gap <= longest else None
 
 
-def _set_ties_apart(calls: list[Call], events: dict[str, list[StoredEvent]]) -> None:
+def _set_ties_apart(calls: list[Call], events: dict[str, list[Event]]) -> None:
     """Set reported calls of one moment a microsecond apart, in the order in which they came.
 
     A clock that reports to `harnez record` may tick by the second. `events` are by call id.

@@ -62,53 +62,53 @@ def call_event(
     event = context.new_event("call", session, source)
     for number in _NUMBERS:
         if seen.get(number) is not None:
-            event[number] = seen[number]
+            setattr(event, number, seen[number])
     for flag in ("expected", "inherited", "waited", "status_hidden", "polled", "is_compaction"):
         if seen.get(flag):
-            event[flag] = True
+            setattr(event, flag, True)
     if status := seen.get("status"):
-        event["status"] = status
+        event.status = status
     if timeout_source := seen.get("timeout_source"):
-        event["timeout_s"], event["timeout_source"] = seen.get("timeout_s"), timeout_source
+        event.timeout_s, event.timeout_source = seen.get("timeout_s"), timeout_source
     for key in ("tool", "model", "subagent_id", "provider", "service_tier", "unread"):
         if name := seen.get(key):
-            event[key] = context.redact_name(str(name))
+            setattr(event, key, context.redact_name(str(name)))
     if host_call_id := seen.get("host_call_id"):
-        event["ref"] = call_id(session, host_call_id)
-        event["named"] = not host_call_id.startswith(MADE_UP_ID)
+        event.ref = call_id(session, host_call_id)
+        event.named = not host_call_id.startswith(MADE_UP_ID)
         if seen.get("tool") and source != "record" and _is_plain_id(host_call_id):
-            event["host_call_id"] = host_call_id
+            event.host_call_id = host_call_id
     else:
-        event["ref"] = seen.get("ref") or random_id()
+        event.ref = seen.get("ref") or random_id()
     if origin := seen.get("origin"):
-        event["origin"] = short_hash(session.agent or "", origin)
+        event.origin = short_hash(session.agent or "", origin)
     if request := seen.get("request"):
-        event["request"] = short_hash(str(request))
+        event.request = short_hash(str(request))
     if (file := seen.get("file")) and context.settings["privacy.store_commands"]:
-        event["file"] = context.redact_name(file)
+        event.file = context.redact_name(file)
     if context.remote:
-        event["remote"] = context.redact_name(context.remote)
+        event.remote = context.redact_name(context.remote)
     if command := seen.get("command"):
-        event["digest"] = context.digest(command)
+        event.digest = context.digest(command)
         _add_command(event, command, context, errexit_works)
     elif identity := seen.get("identity"):
-        event["digest"] = context.digest(identity)
+        event.digest = context.digest(identity)
     if ticket := seen.get("ticket"):
-        event["ticket"] = context.ticket(ticket)
+        event.ticket = context.ticket(ticket)
     if branch := seen.get("branch"):
-        event["branch_ticket"] = context.branch_ticket(branch)
+        event.branch_ticket = context.branch_ticket(branch)
     if error := seen.get("error"):
         if status == "timeout" and LISTENING_SIGN in error:
-            event["was_listening"] = True
+            event.was_listening = True
         if seen.get("exit_code"):
             error = with_first_failure(error)
-        event["error"] = context.redact_error(error, [*values, *secrets_of(seen, event, context)])
+        event.error = context.redact_error(error, [*values, *secrets_of(seen, event, context)])
     return event
 
 
 def secrets_of(seen: Observation, event: Event, context: ProjectContext) -> list[str]:
     """Return the fingerprints of what was masked in the command of `seen`."""
-    stored = event.get("command") or ""
+    stored = event.command or ""
     is_masked = REDACTED in stored or CUT in stored
     return context.values_in(seen.get("command") or "") if is_masked else []
 
@@ -120,12 +120,12 @@ def _is_plain_id(text: str) -> bool:
 def _add_command(event: Event, command: str, context: ProjectContext, errexit_works: bool) -> None:
     redacted = context.redact(command, MAX_COMMAND_CHARS)
     if context.settings["privacy.store_commands"]:
-        event["command"] = redacted
+        event.command = redacted
         if CUT not in redacted:
             return
     keep_facts(event, command, redacted, errexit_works)
-    if "command" not in event:  # A task's further words, such as a make target, are its text.
-        event["task"] = event["program"]
+    if event.command is None:  # A task's further words, such as a make target, are its text.
+        event.task = event.program
 
 
 def keep_facts(event: Event, command: str, redacted: str, errexit_works: bool = True) -> None:
@@ -134,12 +134,12 @@ def keep_facts(event: Event, command: str, redacted: str, errexit_works: bool = 
     from harnez.shell.classify import classify
 
     facts = classify(command, errexit_works=errexit_works)
-    event.update(fact_fields(facts, event.get("expected")))  # type: ignore[typeddict-item]
-    event["facts_version"] = DERIVATION_VERSION
+    vars(event).update(fact_fields(facts, event.expected))
+    event.facts_version = DERIVATION_VERSION
     # Alone, the last part of a secret URL would pass for a program's name.
-    event["program"] = facts.program if (facts.program or "") in redacted else None
+    event.program = facts.program if (facts.program or "") in redacted else None
     is_task_plain = all(word in redacted for word in (facts.task or "").split())
-    event["task"] = facts.task if is_task_plain else event["program"]
+    event.task = facts.task if is_task_plain else event.program
 
 
 def fact_fields(facts: CommandFacts, is_expected: bool | None) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 """Decide how a call ended, and whether it passed. Hooks and ingestion both go by these rules."""
 
 from harnez.calls.call import FAILURES, NEVER_RAN, Call
-from harnez.calls.stored_event import StoredEvent
+from harnez.calls.event import Event
 from harnez.shell.answers import is_answer
 
 
-def ending_of(call_id: str, seen: StoredEvent, events: list[StoredEvent]) -> str:
+def ending_of(call_id: str, seen: Event, events: list[Event]) -> str:
     """Return how a call ended, whether or not that was expected. `seen` is its events combined."""
     status, code = seen.status, seen.exit_code
     if status == "ok" and len(events) == 1:
@@ -27,11 +27,11 @@ def ending_of(call_id: str, seen: StoredEvent, events: list[StoredEvent]) -> str
     return "benign" if "benign" in statuses or _is_answer(seen, events) else "failed"
 
 
-def outcome_of(ending: str, seen: StoredEvent) -> str:
+def outcome_of(ending: str, seen: Event) -> str:
     return "expected" if seen.expected and ending in (*FAILURES, "benign") else ending
 
 
-def masked_result(seen: StoredEvent) -> tuple[str | None, str | None]:
+def masked_result(seen: Event) -> tuple[str | None, str | None]:
     """Return the result of the steps behind a call's exit status, and the evidence for it."""
     # Format 1 kept only the line that shows a failure.
     result = (
@@ -61,12 +61,12 @@ def check_result(call: Call) -> str | None:
     return "passed" if call.outcome == "ok" else "failed"
 
 
-def without_inner_execs(call_id: str, events: list[StoredEvent]) -> list[StoredEvent]:
+def without_inner_execs(call_id: str, events: list[Event]) -> list[Event]:
     """Leave out a `harnez exec` that the call ran: it may give the limit, but not the ending."""
     return [event for event in events if event.source != "exec" or event.ref == call_id]
 
 
-def _went_on(events: list[StoredEvent]) -> bool:
+def _went_on(events: list[Event]) -> bool:
     """Tell whether a command went on after Esc. Its transcript then has a second, real end."""
     cancelled = [event for event in events if event.status == "cancelled"]
     last = max(event.ts for event in cancelled)
@@ -76,7 +76,7 @@ def _went_on(events: list[StoredEvent]) -> bool:
     )
 
 
-def _is_answer(seen: StoredEvent, events: list[StoredEvent]) -> bool:
+def _is_answer(seen: Event, events: list[Event]) -> bool:
     # Where no source could have stored an error, its absence says nothing.
     would_keep_error = seen.command is not None and any(
         event.status and event.source in ("hook", "transcript") for event in events

@@ -40,13 +40,13 @@ class Rating:
 
     def event(self, context: ProjectContext, session: Session) -> Event:
         event = context.new_event("rating", session, "rate")
-        event["tool"] = context.redact_name(self.tool)
-        event["score"] = self.score
-        event["summary"] = context.redact(self.summary, MAX_SUMMARY_CHARS)
+        event.tool = context.redact_name(self.tool)
+        event.score = self.score
+        event.summary = context.redact(self.summary, MAX_SUMMARY_CHARS)
         ticket, branch = self.ticket or os.environ.get(TICKET), context.project.branch
-        event["ticket"] = ticket and context.ticket(ticket)
-        event["branch_ticket"] = branch and context.branch_ticket(branch)
-        event["target"] = self.call and context.redact_name(self.call)
+        event.ticket = ticket and context.ticket(ticket)
+        event.branch_ticket = branch and context.branch_ticket(branch)
+        event.target = self.call and context.redact_name(self.call)
         return event
 
 

@@ -65,10 +65,10 @@ def record_run(name: str, violations: Sequence[Instruction]) -> None:
             "fields": [printable(context.redact(field, MAX_NAME_CHARS)) for field in fields],
         }
         event = context.new_event("check", current_session(), "check")
-        event["tool"] = context.redact(name, MAX_NAME_CHARS)
-        event["status"] = "failed" if violations else "ok"
-        event["data"] = json.dumps(data)
-        writer.append(event)
+        event.tool = context.redact(name, MAX_NAME_CHARS)
+        event.status = "failed" if violations else "ok"
+        event.data = json.dumps(data)
+        writer.append(vars(event))
     except (OSError, HarnezError):
         pass  # A full disk must not change the result.
 

@@ -22,7 +22,7 @@ def judge_output(
 
     if not (found := read_output(watch, output)):
         return
-    event["output_result"] = found.result
+    event.output_result = found.result
     if found.result == "failed":
         # The excerpt is cut, and a cut could leave part of a secret that is no longer recognised.
         redacted = context.redact(output, len(output) + 100, values)
@@ -30,8 +30,8 @@ def judge_output(
             again = read_output(watch, redacted)
             found = again if again and again.result == "failed" else None
         excerpt = found.excerpt if found else redacted[-_MAX_TAIL_CHARS:]
-        event["suspect"] = found and context.redact_error(found.evidence, values)
-        event["error"] = context.redact_error(excerpt or "", values)
+        event.suspect = found and context.redact_error(found.evidence, values)
+        event.error = context.redact_error(excerpt or "", values)
 
 
 def judge_steps(
@@ -47,10 +47,10 @@ def judge_steps(
 
     if not (found := judge_statuses(command, statuses, output)):
         return
-    event["status_result"] = found.result
-    if found.result == "failed" and event.get("output_result") != "failed":
+    event.status_result = found.result
+    if found.result == "failed" and event.output_result != "failed":
         # A name that was redacted in the command must not be stored here.
-        is_stored = found.program and found.program in (event.get("command") or "")
+        is_stored = found.program and found.program in (event.command or "")
         step = found.program if is_stored else "a step"
-        event["suspect"] = context.redact_error(f"{step} exited {found.status}")
-        event["error"] = context.redact_error(output or "", values)
+        event.suspect = context.redact_error(f"{step} exited {found.status}")
+        event.error = context.redact_error(output or "", values)

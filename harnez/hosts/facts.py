@@ -3,12 +3,10 @@
 import re
 from functools import lru_cache
 
-from msgspec.structs import replace
-
 from harnez.calls.context import CUT
+from harnez.calls.event import Event
 from harnez.calls.long_texts import whole
 from harnez.calls.observation import SHELL_TOOL, fact_fields
-from harnez.calls.stored_event import StoredEvent
 from harnez.hosts import HOSTS, adapter
 from harnez.shell.classify import CommandFacts, classify
 from harnez.shell.effects import EDIT, OTHER
@@ -40,22 +38,22 @@ def facts_of(command: str, errexit_works: bool) -> CommandFacts:
     return facts
 
 
-def with_facts(event: StoredEvent) -> StoredEvent:
+def with_facts(event: Event) -> Event:
     """Return a copy of a call's event with the facts."""
     command = whole(event.command)
     # Releases before format 2 also stored facts beside a whole command.
     if event.exit_masked is not None and (command is None or CUT in command):
         task = event.task or event.program
-        return replace(event, facts_version=event.facts_version or 1, task=task)
+        return event.replaced(facts_version=event.facts_version or 1, task=task)
     effect, only_rates, wait_kind = None, event.only_rates, None
     if event.tool is not None and event.tool != SHELL_TOOL:
         effect, only_rates, wait_kind = _tool_facts(event.agent, event.tool)
     if command is None:
         effect = effect or event.effect
-        return replace(event, effect=effect, only_rates=only_rates, wait_kind=wait_kind)
+        return event.replaced(effect=effect, only_rates=only_rates, wait_kind=wait_kind)
     fields = fact_fields(facts_of(command, _errexit_works(event.agent)), event.expected)
     fields["effect"] = fields["effect"] or effect
-    return replace(event, facts_version=None, **fields)
+    return event.replaced(facts_version=None, **fields)
 
 
 @lru_cache(maxsize=64)

@@ -10,10 +10,10 @@ import duckdb
 import msgspec
 
 from harnez.advice.recall import refresh_recall
-from harnez.calls.event import Event, Observation
+from harnez.calls.event import OWN_RUNS, Event, Observation
+from harnez.calls.event_json import as_event, decode_event
 from harnez.calls.observation import call_id
 from harnez.calls.sessions import Session
-from harnez.calls.stored_event import OWN_RUNS, StoredEvent, as_stored
 from harnez.core.files import is_inside
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.hosts import adapter
@@ -44,7 +44,6 @@ _LOW_MEMORY = (
     "SET allocator_bulk_deallocation_flush_threshold = '8MB'"
 )
 
-_decode_event = msgspec.json.Decoder(StoredEvent).decode
 _NEVER_FITTED = ("started_at", "ended_at", "ref", "source", "score")
 
 
@@ -90,7 +89,7 @@ class _Run:
         self._progress = progress
         self._only_again = only_again
         self._is_import = is_import
-        self._events: list[StoredEvent] = []
+        self._events: list[Event] = []
         self._open_records: dict[str | None, Event] = {}
         """The latest calls of the present file, by `ref`. Later lines may add to them."""
         self._read_again: list[Event] = []
@@ -113,7 +112,7 @@ class _Run:
     def _read_journal(self, reader: Lines) -> None:
         self._begin(reader)
         cursor = reader.cursor
-        for line in reader.decoded(_decode_event):
+        for line in reader.decoded(decode_event):
             try:
                 self._events.append(_journal_event(line))
             except SHAPE_ERRORS:
@@ -145,7 +144,7 @@ class _Run:
                 cursor.broken_lines += 1
                 return
             for event in filter(None, found):
-                self._text += len(event.get("command") or "") + len(event.get("error") or "")
+                self._text += len(event.command or "") + len(event.error or "")
                 if is_elsewhere:
                     transcripts.remember_path(path, event, state)
                 if cursor.position <= cursor.read_before:
@@ -176,22 +175,23 @@ class _Run:
 
     def _add_to_call(self, event: Event) -> None:
         """Make one record of a call's start, end and tokens, which halves what is stored."""
-        records, ref = self._open_records, event["ref"]
-        if ref in records:
-            if join(records[ref], event):
-                return
-            self._events.append(as_stored(records.pop(ref)))
+        records, ref = self._open_records, event.ref
+        if ref in records and join(records[ref], event):
+            return
+        if ref in records or len(records) >= _MAX_OPEN_RECORDS:
+            self._close_record(ref if ref in records else next(iter(records)))
         records[ref] = event
-        if len(records) > _MAX_OPEN_RECORDS:
-            self._events.append(as_stored(records.pop(next(iter(records)))))
+
+    def _close_record(self, ref: str | None) -> None:
+        self._events.append(as_event(vars(self._open_records.pop(ref))))
 
     def _begin(self, reader: Reader) -> None:
         self._position, self._offset = reader.cursor.position, reader.offset()
 
     def _mark(self, reader: Reader, state: Json | None) -> None:
         """Add the cursor to the batch. Without a `state`, the file must later be read anew."""
-        self._events += map(as_stored, self._open_records.values())
-        self._open_records.clear()
+        for ref in list(self._open_records):
+            self._close_record(ref)
         reader.cursor.state = msgspec.json.encode(state or {}).decode()
         marked = reader.mark()
         self._cursors.append(marked.without_state() if state is None else marked)
@@ -237,7 +237,7 @@ class _Run:
             if settings:
                 db.execute(settings)
             if self._cursors:
-                events = [*map(as_stored, reconcile(db, self._read_again)), *self._events]
+                events = [as_event(vars(e)) for e in reconcile(db, self._read_again)] + self._events
                 cursors = self._without_gaps(db)
                 if tombstones := load_tombstones():
                     events = tombstones.filter(events)
@@ -250,12 +250,9 @@ class _Run:
                 expire_registrations(db)
 
 
-def _journal_event(line: StoredEvent | dict[str, Any]) -> StoredEvent:
+def _journal_event(line: Event | dict[str, Any]) -> Event:
     """Check a journal line, which is a dict if it did not decode as an event. Raises ValueError."""
-    version = line["v"] if isinstance(line, dict) else line.v
-    if version is None:
-        raise ValueError
-    if version > writer.FORMAT:
+    if (line if isinstance(line, dict) else vars(line))["v"] > writer.FORMAT:
         raise newer_store("part of the journal")
     event = _fitted(line) if isinstance(line, dict) else line
     if event.ref is None and event.host_call_id and event.agent:
@@ -269,14 +266,14 @@ def _journal_event(line: StoredEvent | dict[str, Any]) -> StoredEvent:
     return event
 
 
-def _fitted(line: dict[str, Any]) -> StoredEvent:
-    event = as_stored(line)
+def _fitted(line: dict[str, Any]) -> Event:
+    event = as_event(line)
     if any(line.get(name) != getattr(event, name) for name in _NEVER_FITTED):
         raise ValueError
     return event
 
 
-def load_batch(db: Connection, events: list[StoredEvent], cursors: Iterable[Cursor] = ()) -> None:
+def load_batch(db: Connection, events: list[Event], cursors: Iterable[Cursor] = ()) -> None:
     """Commit some events, the calls derived from them, and how far each file was read.
 
     Events that are there already change nothing, so a batch may be repeated. The recall files are
@@ -289,7 +286,7 @@ def load_batch(db: Connection, events: list[StoredEvent], cursors: Iterable[Curs
     db.commit()
 
 
-def _without_repeats(events: list[StoredEvent]) -> list[StoredEvent]:
+def _without_repeats(events: list[Event]) -> list[Event]:
     """Drop duplicates, and each start of `exec` whose end is here, since that repeats all of it."""
     unique = {(event.session_id, event.id): event for event in events}.values()
     ended = {e.ref for e in unique if e.source in OWN_RUNS and e.status}

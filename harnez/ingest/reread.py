@@ -28,7 +28,7 @@ _STORED = """
 
 def reconcile(db: Connection, events: list[Event]) -> list[Event]:
     """Return those of `events`, from lines that were read before, that may be stored."""
-    sessions = list({event["session_id"] for event in events})
+    sessions = list({event.session_id for event in events})
     stored = select(db, _STORED, [sessions]) if events else []
     calls = {row["ref"]: row for row in stored}
     # A call may have run in a folder of the session's project where no stored call did.
@@ -39,9 +39,9 @@ def reconcile(db: Connection, events: list[Event]) -> list[Event]:
     exists = cache(os.path.isdir)
     kept = []
     for event in events:
-        folder, call = (event["session_id"], event["cwd"]), calls.get(event["ref"])
+        folder, call = (event.session_id, event.cwd), calls.get(event.ref)
         if folder not in places:
-            folder = (event["session_id"], event["project_id"])
+            folder = (event.session_id, event.project_id)
         if call:
             _keep_call(event, call, has_folder=exists(call["cwd"] or ""))
         elif folder not in places:
@@ -55,24 +55,24 @@ def reconcile(db: Connection, events: list[Event]) -> list[Event]:
 
 
 def _keep_project(event: Event, stored: Row) -> None:
-    event["project"], event["project_id"] = stored["project"], stored["project_id"]
-    event["checkout"], event["tracked"] = stored["checkout"], stored["tracked"]
+    event.project, event.project_id = stored["project"], stored["project_id"]
+    event.checkout, event.tracked = stored["checkout"], stored["tracked"]
 
 
 def _keep_call(event: Event, stored: Row, has_folder: bool) -> None:
-    event["recording"] = stored["recording"]
-    event["branch_ticket"] = stored["branch_ticket"] or event.get("branch_ticket")
+    event.recording = stored["recording"]
+    event.branch_ticket = stored["branch_ticket"] or event.branch_ticket
     # Without its folder, a project's own patterns could not be applied to the text again.
-    if event.get("tool") and stored["command"] and not (has_folder and event.get("command")):
-        event["command"] = stored["command"]
-    if event.get("status") and stored["error"] and not (has_folder and event.get("error")):
-        event["error"] = stored["error"]
+    if event.tool and stored["command"] and not (has_folder and event.command):
+        event.command = stored["command"]
+    if event.status and stored["error"] and not (has_folder and event.error):
+        event.error = stored["error"]
 
 
 def _drop_text(event: Event) -> None:
-    command = event.pop("command", None)
-    if command and "facts_version" not in event:
+    command, event.command = event.command, None
+    if command and not event.facts_version:
         keep_facts(event, command, command)
-    if "task" in event:
-        event["task"] = event.get("program")
-    event["error"] = event["suspect"] = event["file"] = None
+    if event.facts_version:
+        event.task = event.program
+    event.error = event.suspect = event.file = None

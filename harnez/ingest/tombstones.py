@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from harnez.calls.stored_event import StoredEvent
+from harnez.calls.event import Event
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text, write_atomically
@@ -94,7 +94,7 @@ class Tombstones:
             return False  # A torn line may belong to any session.
         return isinstance(event, dict) and not self.covers(event)
 
-    def filter(self, events: list[StoredEvent]) -> list[StoredEvent]:
+    def filter(self, events: list[Event]) -> list[Event]:
         """Return the events that may be stored."""
         # Only the start of a fork's copy tells its origin, and its end may be in a later batch.
         if copies := {e.ref for e in events if e.ref and e.origin in self.ids} - self.ids:
@@ -102,12 +102,10 @@ class Tombstones:
             self.save()
         return [event for event in events if not self._covers_from_start(event)]
 
-    def _covers_from_start(self, event: StoredEvent) -> bool:
+    def _covers_from_start(self, event: Event) -> bool:
         """A transcript's call that ends after a `forget` must not bring back its command."""
-        fields = msgspec.to_builtins(event)
-        if event.source == "transcript" and event.started_at:
-            fields["ended_at"] = None
-        return self.covers(fields)
+        has_start = event.source == "transcript" and event.started_at
+        return self.covers(vars(event.replaced(ended_at=None) if has_start else event))
 
     def scrub_cursor(self, cursor: Cursor) -> Cursor:
         """Empty a cursor whose state names something that is forgotten.

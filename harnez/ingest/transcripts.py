@@ -6,10 +6,9 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from harnez.calls.context import HIDDEN_FOLDER, ProjectContext
-from harnez.calls.event import Event, Observation
+from harnez.calls.event import LATEST_TIME, Event, Observation
 from harnez.calls.observation import call_event, secrets_of
 from harnez.calls.sessions import Session
-from harnez.calls.stored_event import LATEST_TIME
 from harnez.core.hashing import short_hash
 from harnez.failures.masked_results import judge_output
 from harnez.hosts.base import Host
@@ -79,18 +78,18 @@ class TranscriptReader:
                 if _wait_kind(host, event) == LOOK:
                     remember(state, "looks", key, True)
             if has_ended and state.get("looks", {}).pop(key, None):
-                event["polled"] = shows_a_running_job(seen.get("output") or seen.get("error") or "")
+                event.polled = shows_a_running_job(seen.get("output") or seen.get("error") or "")
             if watch and (output := seen.get("output")) is not None:
                 judge_output(event, watch, output, context, values)
             if cwd == first_folder and seen.get("branch") not in (None, "", "HEAD"):
-                event["on_branch"] = True
+                event.on_branch = True
             # Whatever new form a call takes, its result is likely to keep the old one.
             if has_ended and not start and not seen.keys() & {"tool", "unread"}:
-                event["unread"] = "result without its call"
+                event.unread = "result without its call"
             if (owner := host.history.format_owner) and (origin := seen.get("origin")):
-                event["origin"] = short_hash(owner, origin)
-            event["ts"] = at
-            event["recording"] = recording if seen.get("started_at") else None
+                event.origin = short_hash(owner, origin)
+            event.ts = at
+            event.recording = recording if seen.get("started_at") else None
             _identify(event, host.history.version)
         if key and not has_ended and not seen.get("seen_at"):
             open_calls[key] = (cwd, watch, values)
@@ -101,11 +100,11 @@ class TranscriptReader:
     def remember_path(self, path: str, event: Event, state: Json) -> None:
         """Let a later adapter find a file again. `forget` of what it held takes the path too."""
         owners = state.setdefault("owners", [])
-        for owner in (event["session_id"], event["project_id"]):
+        for owner in (event.session_id, event.project_id):
             if owner not in owners:
                 owners.append(owner)
-                state["agent"] = event["agent"]
-                redacted = self.context_at(event["cwd"]).redact(path, len(path), is_name=True)
+                state["agent"] = event.agent
+                redacted = self.context_at(event.cwd).redact(path, len(path), is_name=True)
                 is_safe = path.isprintable() and redacted == path
                 state["path"] = path if is_safe and state.get("path", path) else None
 
@@ -128,45 +127,45 @@ def join(record: Event, event: Event) -> bool:
     Where they disagree, as two endings do, derivation has to weigh them. Otherwise it makes the
     same row of one event as of two, so it makes no difference where a batch ends.
     """
-    known: Json = record  # type: ignore[assignment]
-    news = {name: v for name, v in event.items() if v is not None and known.get(name) != v}
+    known = vars(record)
+    news = {name: v for name, v in vars(event).items() if v is not None and known.get(name) != v}
     news.pop("id", None)
     news.pop("ts", None)
     if any(known.get(name) is not None for name in news):
         return False
     known.update(news)
-    record["id"] = short_hash(record["id"], event["id"])
-    record["ts"] = record.get("ended_at") or record.get("started_at") or record["ts"]
+    record.id = short_hash(record.id, event.id)
+    record.ts = record.ended_at or record.started_at or record.ts
     return True
 
 
 def _wait_kind(host: Host, event: Event) -> str | None:
-    if "facts_version" in event:
-        return event["wait_kind"]
-    return facts_of(event["command"] or "", host.errexit_works).wait_kind
+    if event.facts_version:
+        return event.wait_kind
+    return facts_of(event.command or "", host.errexit_works).wait_kind
 
 
 def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":
     # One more step drops the status of all before it, as a script does that does not print it.
     after = "\necho" if seen.get("status_hidden") else ""
-    if "facts_version" not in event:
-        return facts_of((event["command"] or "") + after, host.errexit_works).watch
-    if not (event["exit_masked"] or after):
+    if not event.facts_version:
+        return facts_of((event.command or "") + after, host.errexit_works).watch
+    if not (event.exit_masked or after):
         return None
     watch = classify((seen["command"] or "") + after, errexit_works=host.errexit_works).watch
     # It is stored until the call ends, and the other programs' names have not been redacted.
-    return watch and {**watch, "programs": [event["program"] or ""]}
+    return watch and {**watch, "programs": [event.program or ""]}
 
 
 def _identify(event: Event, adapter_version: int) -> None:
     """Give an event an id that is the same however often one adapter version reads its line."""
-    ending = f"{event.get('status')} {event.get('exit_code')} {event.get('tool')}"
-    if "request" in event:
-        ending += f" {event.get('output_tokens')}"
+    ending = f"{event.status} {event.exit_code} {event.tool}"
+    if event.request:
+        ending += f" {event.output_tokens}"
     if adapter_version > 1:
-        event["adapter_version"] = adapter_version
+        event.adapter_version = adapter_version
         ending += f" {adapter_version}"
-    event["id"] = short_hash(event["ref"] or "", str(event["ts"]), ending)
+    event.id = short_hash(event.ref or "", str(event.ts), ending)
 
 
 def storable_state(state: Json, context_at: Callable[[str], ProjectContext]) -> Json | None:

@@ -32,12 +32,15 @@ _LOST = "they are not recorded"
 def record(*events: Event) -> bool:
     """Append to the journal, warning if that goes wrong. Returns whether the events are safe."""
     try:
-        refused, consequence = append(*events), "their records wait in a temporary folder"
+        refused, consequence = (
+            append(*map(vars, events)),
+            "their records wait in a temporary folder",
+        )
         is_safe = True
     except OSError as error:
         refused, consequence, is_safe = error, _LOST, False
-    is_kept = is_safe or events[0]["source"] == "wrapper"  # The host's transcript has it too.
-    if not refused or (is_kept and events[0]["agent"] and refused.errno in SANDBOX_ERRORS):
+    is_kept = is_safe or events[0].source == "wrapper"  # The host's transcript has it too.
+    if not refused or (is_kept and events[0].agent and refused.errno in SANDBOX_ERRORS):
         return is_safe  # An agent's sandbox is expected to refuse the store.
     if is_first_today(paths.store(), consequence, urgent=not is_safe):
         problem = (

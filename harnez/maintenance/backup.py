@@ -14,7 +14,7 @@ from itertools import filterfalse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harnez.calls.stored_event import as_stored
+from harnez.calls.event_json import as_event
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_inside, write_atomically
@@ -152,7 +152,7 @@ def _add(backup: Connection, files: dict[str, bytes], path: str) -> Restored:
             ours = load_tombstones()
             forgotten = ours.for_backup(theirs)
             wanted = list(filterfalse(forgotten.covers, events)) if forgotten else events
-            load_batch(db, list(map(as_stored, wanted)))
+            load_batch(db, list(map(as_event, wanted)))
         forgotten_count += len(events) - len(wanted)
         pruned_count += sum(event["ts"] < ours.before for event in wanted)
     with writing() as db:

@@ -9,7 +9,7 @@ from harnez.shell.start_up import without_start_up_lines
 from harnez.shell.steps import Step, Steps, steps_of
 
 if TYPE_CHECKING:
-    from harnez.calls.stored_event import StoredEvent
+    from harnez.calls.event import Event
     from harnez.shell.classify import CommandFacts
 
 _UNMATCHED_GLOB = ": no matches found: "
@@ -114,7 +114,7 @@ def _works_unseen(step: Step) -> bool:
 
 
 def is_answer(
-    facts: CommandFacts | StoredEvent,
+    facts: CommandFacts | Event,
     exit_code: int | None,
     error: str | None,
     command: str | None = None,

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from harnez.calls.event import Event
+from harnez.calls.event_json import FIELDS
 from harnez.calls.long_texts import LongTexts
-from harnez.calls.stored_event import StoredEvent
 from harnez.store.schema import write_meta
 from harnez.store.sql import Connection, insert_rows, is_one_of, scalar, shipped_sql, stream
 
-_COLUMNS = ", ".join(f'"{name}"' for name in StoredEvent.__struct_fields__ if name != "v")
+_COLUMNS = ", ".join(f'"{name}"' for name in FIELDS)
 
 
 def begin_batch(db: Connection) -> int:
@@ -32,8 +33,8 @@ def first_batches(db: Connection, session_ids: Iterable[str]) -> dict[str, int]:
 
 
 def insert_events(
-    db: Connection, events: list[StoredEvent], batch: int, derivation_version: int
-) -> list[StoredEvent]:
+    db: Connection, events: list[Event], batch: int, derivation_version: int
+) -> list[Event]:
     """Store the events that are not there yet, with their sessions, and return those events.
 
     A new session gets `derivation_version`. Pass 0 unless this batch goes on to derive it.
@@ -47,9 +48,7 @@ def insert_events(
         )
         stored = set(db.execute(query).fetchall())
         events = [event for event in events if (event.session_id, event.id) not in stored]
-    for event in events:
-        event.batch = batch
-    insert_rows(db, "events", events)
+    insert_rows(db, "events", list(map(vars, events)), batch=batch)
     sessions = [{"session_id": name} for name in sorted(names - known.keys())]
     insert_rows(db, "sessions", sessions, first_batch=batch, derivation_version=derivation_version)
     if events:
@@ -57,12 +56,13 @@ def insert_events(
     return events
 
 
-def stored_events(db: Connection, condition: str, texts: LongTexts) -> list[StoredEvent]:
+def stored_events(db: Connection, condition: str, texts: LongTexts) -> list[Event]:
     """Return the events that meet `condition`, with their commands kept by `texts`."""
     events = []
     for row in stream(db, f"SELECT {_COLUMNS} FROM internal.events WHERE {condition}"):
-        events.append(event := StoredEvent(*row))
+        event = Event({k: v for k, v in zip(FIELDS, row, strict=True) if v is not None})
         event.command = event.command and texts.keep(event.command)
+        events.append(event)
     return events
 
 

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 
 import duckdb
 
-from harnez.calls.stored_event import as_stored
+from harnez.calls.event_json import as_event
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.log import log
@@ -137,7 +137,7 @@ def _repair(path: str) -> str:
 
 def copy_events(db: Connection, events: Iterable[Mapping[str, object]]) -> None:
     """Store events and leave their sessions outdated, so that the next reader derives them."""
-    insert_events(db, list(map(as_stored, events)), begin_batch(db), derivation_version=0)
+    insert_events(db, list(map(as_event, events)), begin_batch(db), derivation_version=0)
     db.commit()
 
 

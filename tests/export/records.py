@@ -28,8 +28,8 @@ def call(command="pytest -q", status="failed", *, at=0, session="s1", source="ho
         usual |= {"exit_code": 1, "error": "ModuleNotFoundError: No module named 'app'"}
     event = call_event(usual | seen, ProjectContext(), Session(agent, session, None), source)
     stamp = _micros(at + (1.5 if status else 0))
-    writer.append(event | {"ts": stamp, "suspect": seen.get("suspect")})
-    return event["ref"]
+    writer.append(vars(event) | {"ts": stamp, "suspect": seen.get("suspect")})
+    return event.ref
 
 
 def rate(*arguments, at=10, session="s1"):
@@ -38,16 +38,16 @@ def rate(*arguments, at=10, session="s1"):
         ProjectContext(),
         Session("claude-code", session, None),
     )
-    writer.append(event | {"ts": _micros(at)})
-    return event["id"]
+    writer.append(vars(event) | {"ts": _micros(at)})
+    return event.id
 
 
 def checks(*statuses):
     for number, status in enumerate(statuses):
         event = ProjectContext().new_event("check", Session("claude-code", "s1", None), "record")
         data = {"violation_count": 1, "fields": ["acme"]}
-        event |= {"ts": _micros(number), "tool": "commit", "status": status}
-        writer.append(event | {"data": json.dumps(data)})
+        event = event.replaced(ts=_micros(number), tool="commit", status=status)
+        writer.append(vars(event) | {"data": json.dumps(data)})
 
 
 def a_varied_history(session="s1"):

@@ -26,7 +26,8 @@ def main(name, count, seconds):
         # Some lines are longer than a page, and than a pipe's buffer.
         padding = " x" * chance.choice([0] * 30 + [3000])
         seen = {"tool": "Bash", "command": " ".join(words) + padding, "status": "ok"}
-        writer.append(call_event({**seen, "ended_at": now()}, place, Session(None, name), "hook"))
+        event = call_event({**seen, "ended_at": now()}, place, Session(None, name), "hook")
+        writer.append(vars(event))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from harnez.calls.stored_event import as_stored
+from harnez.calls.event_json import as_event
 from harnez.ingest.files import load_batch
 from harnez.store.sql import select
 from tests.template import empty_database
@@ -49,4 +49,4 @@ def derived(*batches, query="SELECT * FROM internal.calls ORDER BY started_at, i
 
 
 def load_copied(db, events):
-    load_batch(db, list(map(as_stored, events)))
+    load_batch(db, list(map(as_event, events)))

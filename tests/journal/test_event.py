@@ -1,7 +1,6 @@
 from contextlib import closing
 
 from harnez.calls.event import Event
-from harnez.calls.stored_event import StoredEvent
 from harnez.shell.classify import CommandFacts
 from harnez.store.connection import in_memory
 from harnez.store.sql import column_types
@@ -14,7 +13,6 @@ def columns(table):
 
 def test_the_events_table_has_a_column_for_each_field_and_no_other():
     assert columns("internal.events") == {"batch", *Event.__annotations__}
-    assert columns("internal.events") == set(StoredEvent.__struct_fields__) - {"v"}
 
 
 def test_each_fact_of_a_command_can_be_kept():

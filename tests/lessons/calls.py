@@ -24,4 +24,4 @@ def record(session, statuses, command="pytest -q", *, day=0, error=ERROR, cwd=No
         events.append(
             call_event(seen, context, Session("claude-code", own or session, session), "hook")
         )
-    writer.append(*events)
+    writer.append(*map(vars, events))

@@ -25,7 +25,7 @@ def event(command, session="s", *, ago=0, cwd=None, own=None, **seen):
     call = {"host_call_id": random_id(), "tool": "Bash", "command": command, **failure}
     call |= {"started_at": at - 1000, "ended_at": at, **seen}
     where, who = ProjectContext(cwd and str(cwd)), Session("claude-code", own or session, session)
-    return call_event(call, where, who, "hook") | {"ts": at}
+    return vars(call_event(call, where, who, "hook")) | {"ts": at}
 
 
 def record(*commands, **options):

@@ -29,8 +29,8 @@ class Agent:
         times = {"started_at": int(began * 1e6), "ended_at": int(began * 1e6) + int(took * 1e6)}
         seen = {"host_call_id": random_id(), "tool": tool, "status": status, **times, **seen}
         event = call_event({**self.always, **seen}, self.context, self.session, "hook")
-        writer.append({**event, "suspect": suspect})
-        self.last = event["ref"]
+        writer.append({**vars(event), "suspect": suspect})
+        self.last = event.ref
         return self
 
     def runs(self, *commands, **seen):
@@ -57,7 +57,7 @@ class Agent:
     def rates(self, score, summary):
         event = self.context.new_event("rating", self.session, "rate")
         rating = {"tool": "Bash", "score": score, "summary": summary, "target": self.last}
-        writer.append({**event, **rating, "ts": int((self.clock - 1) * 1e6)})
+        writer.append({**vars(event), **rating, "ts": int((self.clock - 1) * 1e6)})
         return self
 
 

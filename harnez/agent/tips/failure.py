@@ -53,12 +53,12 @@ def as_failure(
 ) -> Failure | None:
     """Return None unless the event's call has failed, openly or behind its exit status."""
     is_expected = seen.get("command") and is_true(os.environ.get(EXPECT))
-    call = call_of_event({**event, "expected": True} if is_expected else event)
+    call = call_of_event(vars(event.replaced(expected=True) if is_expected else event))
     if call is None or not call.has_failed:
         return None
     sign_failure(call)
-    is_silent = call.outcome == "ok" and event.get("output_result") != "failed"
-    return Failure(call, event["ts"], seen, host, hook, context, is_silent)
+    is_silent = call.outcome == "ok" and event.output_result != "failed"
+    return Failure(call, event.ts, seen, host, hook, context, is_silent)
 
 
 def has_passed_since(failure: Failure, command_digest: str | None, since: int) -> bool:

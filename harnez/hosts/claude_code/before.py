@@ -93,9 +93,9 @@ def _record_usual_limit(hook: HookEvent, context: ProjectContext) -> None:
     limit, ticket = limit_of("Bash", {}, context.settings), os.environ.get(TICKET)
     session = Session(HOST.id, hook.session_id, os.environ.get("HARNEZ_SESSION"))
     event = context.new_event("session", session, "hook")
-    event["timeout_s"], event["timeout_source"] = limit.seconds, limit.source
-    event["expected"] = is_true(os.environ.get(EXPECT))
-    event["ticket"] = ticket and context.ticket(ticket)
+    event.timeout_s, event.timeout_source = limit.seconds, limit.source
+    event.expected = is_true(os.environ.get(EXPECT))
+    event.ticket = ticket and context.ticket(ticket)
     record(event)
 
 

@@ -34,9 +34,9 @@ def is_awaited(session: Session) -> bool:
 def receipt(event: Event) -> str:
     fields = {
         "call": _own_call(),
-        "at": event["ts"],
-        "session": event["session_id"] if event["host_session"] else None,
-        **{name: event.get(name) for name in ("tool", "score", "summary", "ticket", "target")},
+        "at": event.ts,
+        "session": event.session_id if event.host_session else None,
+        **{name: getattr(event, name) for name in ("tool", "score", "summary", "ticket", "target")},
     }
     return _PREFIX + json.dumps({name: value for name, value in fields.items() if value})
 

@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from harnez.calls.call import NEVER_RAN, Call
+from harnez.calls.event import Event
 from harnez.calls.merge import merge_calls
 from harnez.calls.observation import SHELL_TOOL
-from harnez.calls.stored_event import StoredEvent
 from harnez.failures.causes import add_causes
 from harnez.failures.origins import add_origins
 from harnez.failures.resolutions import add_resolutions, bearing_on
@@ -21,7 +21,7 @@ from harnez.store.sql import Row
 
 
 def derive_calls(
-    events: list[StoredEvent], places: Placements, prices: Prices
+    events: list[Event], places: Placements, prices: Prices
 ) -> tuple[list[Call], list[Row]]:
     """Merge, place, sign, judge, price and rate the calls, and then explain their failures."""
     events = [with_placed_tickets(event, places) for event in events]

@@ -8,11 +8,9 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from msgspec.structs import replace
-
 from harnez.advice.recall import KNOWN_PROJECTS, mark_recall_stale
 from harnez.calls.call import Call
-from harnez.calls.stored_event import StoredEvent
+from harnez.calls.event import Event
 from harnez.config.stamps import MAP_KEY, map_stamp, users_map
 from harnez.core.hashing import short_hash
 from harnez.core.project import Project, find_project, is_git, windows_path, worktree_of
@@ -34,7 +32,7 @@ _WORKTREE = re.compile(r"^[.]([a-z]+/)?worktrees/[^/]+/")
 Placements = dict[FolderKey, Folder]
 
 
-def place_folders(db: Connection, events: list[StoredEvent]) -> tuple[Placements, list[str]]:
+def place_folders(db: Connection, events: list[Event]) -> tuple[Placements, list[str]]:
     """Return where the events' folders belong, and the sessions whose calls have moved."""
     seen = _sightings(events)
     condition = is_one_of("cwd", {folder.cwd for folder in seen})
@@ -47,13 +45,13 @@ def place_folders(db: Connection, events: list[StoredEvent]) -> tuple[Placements
     return known, moved
 
 
-def placement_of(seen: Call | StoredEvent, places: Placements) -> Folder | None:
+def placement_of(seen: Call | Event, places: Placements) -> Folder | None:
     # Where an event of an earlier release gave a call its id, a later one may add the checkout.
     place = places.get((seen.cwd, seen.project_id, seen.checkout))
     return place or places.get((seen.cwd, seen.project_id, None))
 
 
-def with_placed_tickets(event: StoredEvent, places: Placements) -> StoredEvent:
+def with_placed_tickets(event: Event, places: Placements) -> Event:
     """Return an event whose `<project>/<name>` tickets bear the project's present name."""
     typed, of_branch = event.ticket or "", event.branch_ticket or ""
     if not (typed or "/" in of_branch) or not (place := placement_of(event, places)):
@@ -63,7 +61,7 @@ def with_placed_tickets(event: StoredEvent, places: Placements) -> StoredEvent:
         typed = f"{place.ticket_prefix}/{typed.partition('/')[2]}"
     if "/" in of_branch:
         of_branch = f"{place.ticket_prefix}/{of_branch.rpartition('/')[2]}"
-    return replace(event, ticket=typed or None, branch_ticket=of_branch or event.branch_ticket)
+    return event.replaced(ticket=typed or None, branch_ticket=of_branch or event.branch_ticket)
 
 
 def place_call(call: Call, places: Placements) -> None:
@@ -113,7 +111,7 @@ def _placement(folder: Folder) -> tuple[str, ...]:
     return folder.project, folder.project_id, folder.root, folder.ticket_prefix
 
 
-def _sightings(events: list[StoredEvent]) -> list[Folder]:
+def _sightings(events: list[Event]) -> list[Folder]:
     """Return the folders that some whole sessions ran in."""
     first_times: dict[tuple[str, str, str, str, str | None, str | None, bool | None], int] = {}
     for e in events:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from harnez.calls.call import FAILURES, Call
-from harnez.calls.stored_event import StoredEvent
+from harnez.calls.event import Event
 
 WINDOW = 20
 """A rating that names no call is about one of this many before it."""
@@ -14,12 +14,12 @@ WINDOW = 20
 
 @dataclass(slots=True)
 class Rating:
-    event: StoredEvent
+    event: Event
     call_id: str | None
     ticket: str | None
 
 
-def attach(events: list[StoredEvent], calls: list[Call]) -> list[Rating]:
+def attach(events: list[Event], calls: list[Call]) -> list[Rating]:
     """Find each rating's call and ticket. Of several ratings of one call, keep the last.
 
     `calls` are in order of time.
@@ -58,7 +58,7 @@ def attach(events: list[StoredEvent], calls: list[Call]) -> list[Rating]:
     return [each for each in ratings if each.call_id is None or last_of[each.call_id] is each]
 
 
-def _latest_match(rating: StoredEvent, calls: list[Call], rated: set[str]) -> Call | None:
+def _latest_match(rating: Event, calls: list[Call], rated: set[str]) -> Call | None:
     """Return the latest unrated call of the rating's tool or program, a failure before others."""
     end = bisect_right(calls, rating.ts, key=lambda call: call.started_at)
     before = (calls[at] for at in reversed(range(end)))

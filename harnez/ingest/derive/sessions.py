@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from harnez.advice.recall import EVERY_PROJECT, mark_recall_stale, projects_affected
 from harnez.calls.call import Call
+from harnez.calls.event import Event
 from harnez.calls.long_texts import LongTexts, encoder
-from harnez.calls.stored_event import StoredEvent
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.ingest.derive.calls import derive_calls
 from harnez.ingest.derive.prices import Prices
@@ -24,7 +24,7 @@ from harnez.store.sql import Connection, Row, insert_rows, is_one_of, literal, s
 
 
 def derive(
-    db: Connection, session_ids: Iterable[str], batch: int, new: Iterable[StoredEvent] = ()
+    db: Connection, session_ids: Iterable[str], batch: int, new: Iterable[Event] = ()
 ) -> None:
     """Bring the rows of some sessions, and of those related to them, up to date.
 
@@ -73,14 +73,14 @@ def _mark_current(db: Connection, session_ids: Iterable[str]) -> None:
         mark_recall_stale(db, {EVERY_PROJECT})
 
 
-def _by_session(events: Iterable[StoredEvent]) -> dict[str, list[StoredEvent]]:
+def _by_session(events: Iterable[Event]) -> dict[str, list[Event]]:
     by_session = defaultdict(list)
     for event in events:
         by_session[event.session_id].append(event)
     return by_session
 
 
-def _delete_superseded(db: Connection, events: list[StoredEvent], since: int) -> list[StoredEvent]:
+def _delete_superseded(db: Connection, events: list[Event], since: int) -> list[Event]:
     """Delete what an earlier adapter made of a call of which a later one has read as much.
 
     Returns the other events.

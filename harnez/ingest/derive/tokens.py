@@ -4,8 +4,8 @@ from collections import defaultdict
 from datetime import date
 
 from harnez.calls.call import Call, Usage
+from harnez.calls.event import Event
 from harnez.calls.merge import usage_in
-from harnez.calls.stored_event import StoredEvent
 from harnez.ingest.derive.prices import Prices
 
 _FIRST_DAY = date(1970, 1, 1).toordinal()
@@ -18,7 +18,7 @@ _Conversation = tuple[str, str | None]
 """A session, and the subagent in it."""
 
 
-def add_costs(calls: list[Call], events: list[StoredEvent], prices: Prices) -> None:
+def add_costs(calls: list[Call], events: list[Event], prices: Prices) -> None:
     """Split each request's tokens and cost evenly among its calls, which are in order of time."""
     requests = defaultdict(list)
     for call in calls:
@@ -59,7 +59,7 @@ def _cost(usage: Usage, at: int, prices: Prices) -> float | None:
     return float(millionths) / 1e6
 
 
-def add_carried_tokens(calls: list[Call], events: list[StoredEvent]) -> None:
+def add_carried_tokens(calls: list[Call], events: list[Event]) -> None:
     """Estimate what each call's result costs by being sent again with every later request."""
     times: dict[_Conversation, dict[str, int]] = defaultdict(dict)
     compactions = set()

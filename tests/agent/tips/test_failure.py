@@ -51,9 +51,9 @@ def test_a_hook_knows_the_failures_and_signatures_that_the_store_will(harnez, st
         )
         seen |= {"status": status, "exit_code": code, "error": "error: it broke"}
         event = call_event(seen, context, session, "hook")
-        writer.append(event)
+        writer.append(vars(event))
         failure = as_failure(host, hook, seen, event, context)
-        by_hook[event["ref"]] = failure and failure.call.signature
+        by_hook[event.ref] = failure and failure.call.signature
     stored = {row["id"]: row for row in query("FROM calls")}
     assert [stored.get(ref, {}).get("outcome") for ref in by_hook] == [case[3] for case in CASES]
     assert {ref: stored.get(ref, {}).get("signature") for ref in by_hook} == by_hook

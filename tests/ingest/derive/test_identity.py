@@ -203,10 +203,10 @@ def test_forget_names_the_whole_project_that_a_subfolder_stands_for(harnez):
 def test_calls_of_an_earlier_release_follow_the_checkout_that_was_there(harnez, url, is_reused):
     folder = repository(harnez, "api", url)
     event = ProjectContext(str(folder)).new_event("call", Session(None, None, "s"), "record")
-    writer.append({**event, "checkout": None, "ref": "r", "tool": "Bash", "command": "old"})
+    writer.append({**vars(event), "checkout": None, "ref": "r", "tool": "Bash", "command": "old"})
     if is_reused:
         shutil.rmtree(folder)
-        wait_for_a_later_file_time(harnez, event["ts"])
+        wait_for_a_later_file_time(harnez, event.ts)
     repository(harnez, "api", FORK)
     assert here(harnez, folder) == ([] if is_reused else ["old"])
 
