@@ -101,7 +101,7 @@ class ProjectContext:
         return ends[0][:head] + CUT + ends[-1][-tail:]
 
     def digest(self, text: str) -> str | None:
-        """As `digest.digest`, without finding the store each time."""
+        """Return a text's keyed hash, or None if the store has no key."""
         self._key = self._key or store_key()
         return digest(text, self._key) or None
 
@@ -125,7 +125,7 @@ class ProjectContext:
         return masked_session(name, self.redact_name(name))
 
     def redact_name(self, name: str) -> str:
-        """As `redact`, for names and ids, which come up again and again and may look random."""
+        """Redact a name or an id. Those come up again and again, and may look random."""
         if name not in self._names:
             self._names[name] = self.redact(name, MAX_NAME_CHARS, is_name=True)
         return self._names[name]

@@ -61,7 +61,7 @@ def _is_up_to_date(db: Connection) -> bool:
 
 
 def _register_sandbox_spools() -> None:
-    """A sandbox may leave a spool in a folder that no hook has told the store of."""
+    """Note the spools that a sandbox has left in folders of which no hook has told the store."""
     known = paths.temporary_folders()
     folders = [folder for host in adapters() for folder in host.sandbox_folders(known)]
     with suppress(OSError):

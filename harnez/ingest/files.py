@@ -74,7 +74,7 @@ def ingest(
                 run.missed_files += 1
                 continue
             run.read(source, reader)
-    run.commit()
+    run.commit(is_last=True)
     return run.missed_files
 
 
@@ -224,15 +224,15 @@ class _Run:
         self.missed_files += len(skipping)
         return [cursor for cursor in self._cursors if cursor.path not in skipping]
 
-    def commit(self) -> None:
+    def commit(self, is_last: bool = False) -> None:
         try:
-            self._load(_LOW_MEMORY if self._is_import else None)
+            self._load(_LOW_MEMORY if self._is_import else None, is_last)
         except duckdb.OutOfMemoryException:
-            self._load(None)
+            self._load(None, is_last)
         self._events, self._read_again, self._cursors, self._starts = [], [], [], {}
         self._bytes = self._text = 0
 
-    def _load(self, settings: str | None) -> None:
+    def _load(self, settings: str | None, is_last: bool) -> None:
         with writing() as db:
             if settings:
                 db.execute(settings)
@@ -244,6 +244,7 @@ class _Run:
                     # In the middle of a file, the next batch needs the cursor as it is.
                     cursors = [tombstones.scrub_cursor(c) if c.stamp else c for c in cursors]
                 load_batch(db, events, cursors)
+            if is_last:
                 refresh_recall(db)
             expire_journal(db)
             if not self._only_again:  # The day's clean-up should come after the new lines.

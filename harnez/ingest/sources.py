@@ -45,7 +45,7 @@ class Source:
 
     @property
     def is_rewritten(self) -> bool:
-        """Whether its host changes it in place, rather than adding lines."""
+        """Tell whether its host changes it in place, rather than adding lines."""
         return self.host_id is not None and adapter(self.host_id).history.is_rewritten(self.path)
 
     def bytes_left(self, cursor: Cursor | None) -> int:
@@ -73,7 +73,7 @@ Backlog = tuple[list[Source], dict[str, Cursor]]
 
 
 def sources_at(paths: Iterable[str], host_id: str | None) -> Iterator[Source]:
-    """A transcript is found under its plain name or its compressed one, the plain one first."""
+    """Yield the files that are there: under the plain name, or else under the compressed one."""
     for path in paths:
         plain = path.removesuffix(COMPRESSED_SUFFIX)
         if found := _stat_file(plain):

@@ -103,7 +103,7 @@ class Tombstones:
         return [event for event in events if not self._covers_from_start(event)]
 
     def _covers_from_start(self, event: Event) -> bool:
-        """A transcript's call that ends after a `forget` must not bring back its command."""
+        # A transcript's call that ends after a `forget` must not bring back its command.
         has_start = event.source == "transcript" and event.started_at
         return self.covers(vars(event.replaced(ended_at=None) if has_start else event))
 

@@ -43,7 +43,7 @@ def batches_by_position(db: Connection) -> list[str]:
 
 
 def batches_by_session(db: Connection) -> list[str]:
-    """As `batches_by_position`, but keep each session in one batch, so that it is derived once."""
+    """Split the events into batches of whole sessions, so that each is derived once."""
     batches = db.execute(f"""
         SELECT list(session_id) FROM (
             SELECT session_id, sum(count(*)) OVER (ORDER BY min(rowid)) // {_BATCH_EVENTS} AS batch
