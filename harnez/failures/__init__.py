@@ -1,1 +1,1 @@
-"""A failure: what the output shows, its signature, and what resolved it. No DuckDB."""
+"""Tell what a failure's output shows, what its signature is, and what resolved it. No DuckDB."""

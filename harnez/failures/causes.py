@@ -10,6 +10,7 @@ from harnez.calls.long_texts import whole
 from harnez.failures.errors.classes import class_by_cause
 from harnez.failures.invocations import Invocation, invocation_of_task
 from harnez.failures.signatures import is_vague
+from harnez.shell.effects import INLINE_OPTIONS
 from harnez.shell.safe_fixes import INSIDE
 
 ERROR = "error"
@@ -57,7 +58,7 @@ def is_refused_by_the_shell(signature_text: str) -> bool:
 
 
 def _cause(call: Call, edited: set[str]) -> str | None:
-    """`edited` has the names in the paths that the session has edited so far."""
+    """Return a failure's cause. `edited` has the names in the paths that were edited so far."""
     kind, text = call.failure_class, call.signature_text or ""
     if call.outcome == "timeout":
         return LIMIT if call.task else None
@@ -131,7 +132,8 @@ def _repeats_the_folder(run: Invocation, cwd: str) -> bool:
 def _is_a_trial(run: Invocation, edited: set[str]) -> bool:
     """Tell whether a step runs code that the agent has just written, to see what it does."""
     step = run.step
-    if step.program.kind in ("interpreter", "shell") and (run.script or _has_inline_code(run)):
+    is_inline = run.script or not INLINE_OPTIONS.isdisjoint(run.options)
+    if step.program.kind in ("interpreter", "shell") and is_inline:
         return True
     if step.check or not edited:
         return False
@@ -140,10 +142,6 @@ def _is_a_trial(run: Invocation, edited: set[str]) -> bool:
     starts_a_script = step.program.kind in ("interpreter", "shell", "task runner")
     started = [run.launcher, *(run.operands[:2] if starts_a_script else ())]
     return any(not edited.isdisjoint(_names_in_path(word)[-1:]) for word in started)
-
-
-def _has_inline_code(run: Invocation) -> bool:
-    return not {"-c", "-e", "-p", "--eval", "-"}.isdisjoint(run.options)
 
 
 def _names_in_path(path: str) -> list[str]:

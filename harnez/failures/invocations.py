@@ -13,12 +13,12 @@ from harnez.shell.programs import program_named
 from harnez.shell.steps import Step, main_step, steps_of
 from harnez.shell.words import operands
 
-_CHECK_OF_CLASS = {"test_failure": "test", "compile_error": "build", "lint": "lint"}
 # These change nothing about how a program runs.
 _IDLE_WRAPPERS = ("env", "time", "nice", "nohup", "command", "exec")
 WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|`[^`]*`|\$\([^)]*\)|\\.|\S)+""", re.DOTALL)
 
-CODE_FAILURES = ("test_failure", "compile_error", "lint")
+_CHECK_OF_CLASS = {"test_failure": "test", "compile_error": "build", "lint": "lint"}
+CODE_FAILURES = tuple(_CHECK_OF_CLASS)
 """Classes of failure that another way to run the command cannot fix, only hide."""
 OPEN_TO_ANY_PROGRAM = ("missing_program", "usage")
 """Then another program may do the job: a stand-in, or the one that a wrapper was to start."""
@@ -91,7 +91,7 @@ def invocations_in(command: str, cwd: str | None) -> tuple[Invocation, ...]:
 def failed_invocation(
     command: str, program: str, cwd: str | None, failure_class: str
 ) -> Invocation | None:
-    """Of several runs of one program, return the one that a failure of this class is from."""
+    """Return the run of a program that a failure of this class is from, where it ran twice."""
     runs = invocations_of(command, program, cwd)
     fitting = [run for run in runs if run.step.check == _CHECK_OF_CLASS.get(failure_class, "")]
     main = main_step([run.step for run in fitting or runs])

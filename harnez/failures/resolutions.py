@@ -84,7 +84,7 @@ def add_resolutions(calls: list[Call]) -> None:
 
 
 def _resolve(retried: set[_Unresolved], changes: list[Call], passed: Call) -> list[Call]:
-    """Resolve the failures that had ended before `passed` did. Returns the last of each kind."""
+    """Resolve the failures that had ended before `passed` did. Return the last of each kind."""
     resolved, credited = [], set()
     for each in sorted(retried, key=lambda each: -each.position):
         last = each.failures[-1]

@@ -112,7 +112,7 @@ def is_vague(signature_text: str) -> bool:
 
 
 def is_generic(signature_text: str, failure_class: str) -> bool:
-    """Tell whether a signature can have so many causes that one failure's fix is no other's."""
+    """Tell whether a signature has too many causes for one failure's fix to help another."""
     return failure_class in _WITH_MANY_CAUSES or is_vague(signature_text)
 
 
@@ -159,7 +159,7 @@ def _describe(call: FailedCall, step: Step | None) -> shared.Fault:
         return _headed(task, f"exit {code}" if code and not (check and text) else "failed"), kind
     if step and kind in _QUOTE_OPERANDS:
         line = _without_operands(line, step)
-        if option := _option_in_vain(line, step):
+        if option := _option_without_target(line, step):
             line, kind = f"{line} ({option})", "usage"
     return _headed(_blamed(call, program, line), line), kind
 
@@ -183,7 +183,7 @@ def _shared_fault(call: FailedCall, text: str, line: str, kind: str | None) -> s
     return fault
 
 
-def _option_in_vain(line: str, step: Step) -> str | None:
+def _option_without_target(line: str, step: Step) -> str | None:
     """Return the option that asks for something absent: `--lib` for "no library targets"."""
     options = (word for word in step.arguments if word and re.fullmatch(r"--\w{3,}", word))
     return next((each for each in options if f" no {each[2:]}" in f" {line.lower()}"), None)

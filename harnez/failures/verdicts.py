@@ -100,7 +100,7 @@ def _update(failure: Call, passed: tuple[str, ...], unproven: tuple[str, ...]) -
 
 
 def _judge_command(call: Call, runs: list[Run]) -> list[str]:
-    """Fill in a shell call's verdict and jobs. Returns the jobs that ran with no known result."""
+    """Fill in a shell call's verdict and jobs. Return the jobs that ran with no known result."""
     edited_at = _note_edits(call, runs)
     checks = [run for run in runs if run.step.check] if call.check_result else []
     passed, failed = _passed_and_failed(call, runs, checks)
@@ -125,7 +125,7 @@ def _judge_command(call: Call, runs: list[Run]) -> list[str]:
 
 
 def _judge_without_command(call: Call, place: Place) -> list[str]:
-    """As `_judge_command`, for an edit tool's call or a command that was not stored whole."""
+    """Do as `_judge_command` does, for an edit tool or a command that was not stored whole."""
     if call.is_edit:
         # Ingestion has made the path of a project's file relative to its top.
         path = Place(place.roots[0], place.roots).at(call.target or ".").from_top()
@@ -165,7 +165,7 @@ def _lasts(failure: Call, check: Run) -> bool:
 
 
 def _note_edits(call: Call, runs: list[Run]) -> int:
-    """Note what a command edits. Returns the position of its last edit of source, or -1."""
+    """Note what a command edits. Return the position of its last edit of source, or -1."""
     edits = {at: _files_edited(run) for at, run in enumerate(runs) if run.step.effect == EDIT}
     call.is_edit = any(edits.values())
     edits |= {at: [UNNAMED_FILE] for at, run in enumerate(runs) if _brings_commits(run)}

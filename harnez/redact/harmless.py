@@ -62,7 +62,7 @@ def is_harmless(text: str, look: Look, start: int, end: int) -> bool:
 
 
 def _is_known_id(value: str, label: list[str], before: str, after: str) -> bool:
-    """Tell whether there is evidence that a UUID or commit hash is no key, which many look like."""
+    """Tell whether the context shows that a UUID or commit hash is not a key of that form."""
     lead = before.rstrip(IN_VALUE).rstrip("\"' ")
     path = lead.rpartition(" ")[2].replace("\\", "/")
     if "://" in path:

@@ -7,21 +7,18 @@ from itertools import pairwise
 from harnez.redact.names import COMMON_WORDS
 from harnez.redact.patterns import ACCOUNT_COMMAND, PRIVATE_KEY, SecretPattern
 from harnez.redact.shell import ShellText, Span, is_placeholder, match_end, read_value
-from harnez.redact.triggers import (
-    triggered_patterns,
-)
+from harnez.redact.triggers import triggered_patterns
 
 _REST_OF_COMMAND = (
     r"""(?s)(?:(?<=[\s=])(?:'[^']*+'|"(?:[^"\\]++|\\.)*")|\\.|\$\([^()]*+\)|>&|[^\n;|&])*"""
 )
 
-
+# The arguments of a command that sets a password.
 _MAX_ARGUMENTS = 12
 _MAX_LEAD_CHARS = 80
 _ONLY_NAMES_IT = r"\b(?:grep|rg|which|install) [^\n;|&]*+\Z"
 _NEXT_ARGUMENT = r"(?:[ \t]|\\\n)++(?![#;|&<>)\n]|\d[<>]|\Z)"
 _OPTION_OR_PLACE = r"-.*|/[a-z]++(?:[:/].*)?|\w{0,20}+:?//.*|[\w./-]*(?:/|\.[a-z]{1,4})|[A-Z]:"
-
 
 # The lines of a private key.
 _BREAK = r"(?:\s|\\{1,2}[nr])"
@@ -36,7 +33,6 @@ _LAST_LINE = (
     r"(?:[\w./-]{1,100}[:-]\d{1,6}[:-])?-----END [A-Z0-9 ]{0,30}PRIVATE KEY"
 )
 _HEREDOC_END = r"[A-Z_]{1,12}"
-
 
 # A list of arguments, as Python, Go and JSON print one.
 _ITEM = (

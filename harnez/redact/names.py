@@ -127,7 +127,7 @@ def find_named(shell: ShellText) -> list[Span]:
 
 @lru_cache(maxsize=1024)
 def certainty_of(name: str) -> str | None:
-    """Say how sure it is that `name` holds a secret; None if it does not."""
+    """Return how sure it is that `name` holds a secret, or None if it does not."""
     words = [word.lower() for word in re.findall(_WORD, name[-100:])]
     while len(words) > 1 and words[-1] in _IGNORED_ENDINGS:
         words.pop()

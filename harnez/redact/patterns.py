@@ -12,7 +12,7 @@ PASSWORD_LIKE = (
     r"""(?=[^\s"']{6})(?=[^\s"'A-Za-z]{0,80}+[A-Za-z])(?=[^\s"'\d!#%^]{0,80}+[\d!#%^])"""
     r"""(?![^\s"'/]{0,80}+/|[\w@.-]{1,80}\.[a-z]{2,6}\b|[\w.-]{1,80}+:\d|v?\d++\.\d|\d{4}-\d\d-)"""
 )
-"""Looks ahead at a word with letters and a digit or symbol that is no path, host or version."""
+"""Looks ahead at a word with letters and a digit or symbol that is not a path, host or version."""
 RANDOM = r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[^\W_]{12}"
 """Finds a hint of randomness, which is enough under a name such as `key`."""
 

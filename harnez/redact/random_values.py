@@ -245,7 +245,7 @@ def _score(part: str) -> float:
     total, part = 0.0, part[:_MAX_SCORED_CHARS]
     for at in range(1, len(part)):
         first, second = part[at - 1], part[at]
-        if first == second == part[at - 2 : at - 1]:  # Padding, such as xxxx, is no evidence.
+        if first == second == part[at - 2 : at - 1]:  # Padding, such as xxxx, does not count.
             continue
         if first.isdigit() or second.isdigit():
             total += 1.5 if first.isdigit() != second.isdigit() else 0

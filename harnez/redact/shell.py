@@ -16,7 +16,6 @@ _UNQUOTED = r"""(?s)\\.|\$?'|"|\$[({]|<<<|[\n;&|<>()`}]|(?<!\S)#"""
 _DOUBLE_QUOTED = r"""(?s)\\.|\$[({]|["`]"""
 _HEREDOC = r"""<<-?[ \t]*+["'\\]?([\w-]++)"""
 
-
 NEXT_PAIR = r"[,;&][\w.-]{1,80}+="
 _BARE = (
     rf"""(?:(?!{NEXT_PAIR}|\$\()[^\s;&|<>()"'`\\]|\\[^\n"'nr]"""
@@ -205,7 +204,7 @@ def _read_part(shell: ShellText, at: int) -> tuple[int, int, int]:
 
 
 def without_closing_brackets(value: str) -> str:
-    """Drop the punctuation that ends a list or an object, and is no part of its last value."""
+    """Drop the punctuation that ends a list or an object, and is not part of its last value."""
     bare = value.rstrip(",}]")
     closers = value[len(bare) :]
     kept = 0  # A bracket that the value itself opened is part of it.

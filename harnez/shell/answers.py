@@ -161,8 +161,8 @@ def _has_reported(script: Steps, exit_code: int | None, output: str) -> bool:
 def _would_complain(step: Step) -> bool:
     """Tell whether a step only reads, and reports its failure in a form that is known."""
     is_known = step.program.kind == "reader" or step.name == "git"
-    is_unnamed = not step.name and bool(step.command.words)
-    return is_known and step.only_reads and not (is_unnamed or step.name in ("false", "exit"))
+    is_silent = step.runs_a_variable or step.name in ("false", "exit")
+    return is_known and step.only_reads and not is_silent
 
 
 def _has_complaint(steps: list[Step], lines: list[str]) -> bool:

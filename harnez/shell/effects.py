@@ -12,6 +12,8 @@ TEST, BUILD, LINT = "test", "build", "lint"
 """The kinds of check. A type checker counts as a build."""
 DRY_OPTIONS = {"--help", "-h", "--version", "--dry-run", "--collect-only", "--co", "--no-run"}
 """Options with which a program does not do its job."""
+INLINE_OPTIONS = {"-c", "-e", "-p", "-", "--eval"}
+"""Options with which an interpreter runs code that is not in a file."""
 
 _SHOWING_VERBS = {
     *("log", "logs", "diff", "show", "blame", "grep", "view", "cat-file", "describe", "doc"),

@@ -12,8 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-
-MAX_SCRIPT_CHARS = 256 << 10
 _OPERATORS = {"&&", "||", "|", "|&", ";", "&"}
 _FLAT = {"program", "list", "pipeline", "redirected_statement", "heredoc_redirect"}
 _TEXT = {"string", "raw_string", "heredoc_body", "comment", "word", "number"}
@@ -30,16 +28,17 @@ _COMMANDS = {
 }
 _KEYWORDS = {"if", "elif", "then", "else", "fi", "while", "until", "for", "select", "do", "done"}
 
-_parser: Parser | None = None
-
 MAX_CHARS = 6_000
 MAX_SYNTAX_CHARS = 600
 # What a hook may parse once, to find a marker anywhere in a long script.
+_MAX_SCRIPT_CHARS = 256 << 10
 _MAX_WHOLE_CHARS = 32_000
 _MAX_WHOLE_SYNTAX_CHARS = 1_000
 _SYNTAX = "|&;(){}<`$\n"
 _MAX_HEREDOCS = 100
 _HEREDOC = r"""<<(?<!<<<)-?[ \t]{0,9}\\?['"]?(\w{1,80})"""
+
+_parser: Parser | None = None
 
 
 class Assignment:
@@ -247,7 +246,7 @@ def shorten(text: str) -> tuple[str, bool]:
 
 
 def _can_parse_whole(text: str) -> bool:
-    if len(text) > MAX_SCRIPT_CHARS:
+    if len(text) > _MAX_SCRIPT_CHARS:
         return False
     limits = _MAX_WHOLE_CHARS, _MAX_WHOLE_SYNTAX_CHARS
     return _fits(text, *limits) or _fits(_without_heredoc_bodies(text), *limits)

@@ -1,4 +1,4 @@
-"""All that harnez knows of programs by their names."""
+"""The table of what harnez knows about programs, by their names."""
 
 from __future__ import annotations
 

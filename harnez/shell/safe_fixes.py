@@ -156,7 +156,7 @@ class Fix(NamedTuple):
 _PLACE = rf"(?:(?:\$PWD|\$\{{PWD\}}|\$\(pwd\))(?:/{INSIDE})?|{INSIDE})"
 _INSTALLED = rf"(?:\$HOME|~|/usr|/opt|/Library)/{INSIDE}"
 _ENTRY = rf"(?:{_PLACE}|{_INSTALLED}|\$(?P=name)|\$\{{(?P=name)\}})"
-# Anybody can write to /tmp, so it may hold a cache but is no place to look for programs.
+# Anybody can write to /tmp, so it may hold a cache but must not be searched for programs.
 _VARIABLES = {
     "PATH|PYTHONPATH|MYPYPATH|NODE_PATH|GOPATH|GOROOT|JAVA_HOME|CLASSPATH|VIRTUAL_ENV|PERL5LIB"
     "|RUBYLIB|PKG_CONFIG_PATH|LD_LIBRARY_PATH|DOTNET_ROOT|ANDROID_HOME": rf"{_ENTRY}(?::{_ENTRY})*",

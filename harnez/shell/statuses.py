@@ -73,17 +73,13 @@ def _ended_in_last_pipeline(script: Steps, exit_code: int, length: int) -> bool:
     return len(last.pipeline) == length and not last.command.then
 
 
-def _runs_a_variable(step: Step) -> bool:
-    return not step.name and bool(step.command.words)
-
-
 def _can_fail(step: Step) -> bool:
     """Tell whether its status means anything, which that of `echo` or `source` does not."""
-    return not step.is_filler or step.name == "cd" or _runs_a_variable(step)
+    return not step.is_filler or step.name == "cd" or step.runs_a_variable
 
 
 def _matters(step: Step, main: Step | None) -> bool:
-    return _runs_a_variable(step) or any(matters(each, main) for each in step.expanded())
+    return step.runs_a_variable or any(matters(each, main) for each in step.expanded())
 
 
 def _hides_steps(step: Step) -> bool:

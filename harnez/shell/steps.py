@@ -37,6 +37,7 @@ class Step:
         self.program = program_named(self.name)
         self.task = " ".join((self.name, *self.verbs))
         self.is_filler = self.program.rank in (FILLER, SET_UP)
+        self.runs_a_variable = not self.name and bool(command.words)
         self.is_filter = bool(pipeline) and self.program.kind in ("reader", "interpreter")
         """It only works on what the step before it prints."""
         self.output_file, self.error_file = _redirection(command.redirects)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TypedDict
 
 from harnez.shell.answers import is_question, is_quiet_look
-from harnez.shell.effects import EDIT
+from harnez.shell.effects import EDIT, INLINE_OPTIONS
 from harnez.shell.masking import Masking
 from harnez.shell.steps import Step, Steps
 from harnez.shell.words import is_plain_word, operands
@@ -47,8 +47,7 @@ class Watch(TypedDict, total=False):
 
 MAX_LISTED = 12
 _DEFAULT_LINES = 10
-_INLINE_OPTIONS = {"-c", "-e", "-p", "-", "--eval"}
-_VERDICT_WORDS = ("fail", "error", "fatal", "pass", "not found", "success")
+_RESULT_WORDS = ("fail", "error", "fatal", "pass", "not found", "success")
 _PASSING_THROUGH = ("head", "tail", "tee", "cat", "sort", "uniq", "nl", "less")
 
 
@@ -102,7 +101,7 @@ def _kind(step: Step) -> str:
         return "read"
     if step.shows or (step.only_reads and step.program.verbs):
         return "query"
-    is_inline = step.command.heredoc or not _INLINE_OPTIONS.isdisjoint(step.arguments[:2])
+    is_inline = step.command.heredoc or not INLINE_OPTIONS.isdisjoint(step.arguments[:2])
     return "script" if step.program.kind == "interpreter" and is_inline else "run"
 
 
@@ -123,7 +122,7 @@ def _displays(step: Step) -> bool:
         return False
     if step.name in ("echo", "printf"):
         text = step.command.text.lower()
-        return "$?" not in text and any(word in text for word in _VERDICT_WORDS)
+        return "$?" not in text and any(word in text for word in _RESULT_WORDS)
     return step.shows
 
 

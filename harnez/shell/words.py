@@ -84,12 +84,12 @@ def shell_text(name: str, arguments: Words) -> str | None:
 
 
 def operands(arguments: Words) -> list[str]:
-    """Return the words that are no options. One that needs expanding reads as `$`."""
+    """Return the words that are not options. One that needs expanding reads as `$`."""
     return [word or "$" for word in arguments if not (word or "").startswith("-")]
 
 
 def own_operands(name: str, arguments: Words) -> list[str]:
-    """As `operands`, without the values of known options, variables and what follows `--`."""
+    """Return the operands before `--`, without variables and the values of known options."""
     with_value, found, skip = program_named(name).options, [], False
     for word in arguments:
         if word == "--":

@@ -49,12 +49,13 @@ _STOPPED_WITH = (
     r"|^(?:FAILED|ERROR) \S+ - (.+)"
     rf"|^(?!\S+\.go:){PLACE} (.+)"
 )
-# A failure before the first test is no test's own, whatever its words.
+# A failure before the first test is of the set-up, whatever its words.
 _BEFORE_THE_TESTS = r"(?i)initializationError|before[ _]?all\b|setUp(?:Class|Module)\b"
 _ASSERTION = (
     r"(?im)^(?:E +)?(?:assert|expected\b)|assertion(?:error| ?failed| `)|^error: expect\(|\bwant\b"
 )
 
+# The scores of a plain message, by the best reason to take it for the error.
 _CAUSE, _MARK, _TROUBLE, _POINTED_AT, _WARNING = 12, 10, 4, 3, 1
 _LAST_LINES = 10
 _MAX_PLAIN_LINES = 3
@@ -69,7 +70,7 @@ _MAKE_TARGET = r"\*\*\* \[(?:.*: )?(.+)\] Error"
 
 
 class Speakers(NamedTuple):
-    """What the command tells of those who wrote an error."""
+    """What the command says of the programs that wrote an error."""
 
     names: tuple[str, ...] = ()
     has_linter: bool = False
@@ -146,7 +147,7 @@ def _setup_fault(text: str, failed_test: str = "") -> ErrorLine | None:
 
 
 def _message_line(text: str) -> ErrorLine:
-    """Return the line, which is empty if none tells anything, and its class if that is known."""
+    """Do as `error_line` does for a text that is not a known report, by scoring its messages."""
     if text[:1] in "{[" and (message := re.search(_JSON_MESSAGE, text)):
         return message[1], class_by_cause(message[1]) or class_by_hint(message[1])
     rows = [(line, traits_of(line)) for line in text.split("\n")]

@@ -16,7 +16,7 @@ _TASK = (
 )
 # What task runners put before each line of a task's output.
 _PREFIXES = (
-    # mise and concurrently. A level of logging is no task.
+    # mise and concurrently. A level of logging is not a task.
     r"\[(?!(?i:error|fatal|warn|warning|notice|info|debug)\]|[A-Z_]+\])[\w@:./-]{1,60}\]",
     # turbo, `pnpm -r` and `bun --filter`. `Unknown format: ` starts a sentence.
     rf"(?!(?i:error|fail)|[A-Z][a-z]+ )@?[\w./-]{{1,60}}+[: ]{_TASK}:",

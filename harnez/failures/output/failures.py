@@ -80,8 +80,9 @@ def _is_an_error(view: View, at: int) -> bool:
     """Tell whether a line is marked as an error. One that is indented is part of something else."""
     line = view.lines[at]
     is_from_a_log = view.searched and line.lstrip("[")[:2].isdecimal()
-    is_marked = view.traits(at).is_marked or re.match(forms.COULD_NOT, line)
-    return bool(is_marked) and not line.startswith(("   ", "\t")) and not is_from_a_log
+    if is_from_a_log or line.startswith(("   ", "\t")):
+        return False
+    return view.traits(at).is_marked or bool(re.match(forms.COULD_NOT, line))
 
 
 def bad_end(view: View) -> int | None:
