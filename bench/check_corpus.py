@@ -76,8 +76,8 @@ def readings() -> Iterator[tuple[str, str, bool, str | None]]:
     for row in load("checks"):
         lines = row["output"].removesuffix("\n").split("\n")
         for text, keep in FILTERS.items():
-            watch = classify(f"{RUNS[row['name']].command} 2>&1 | {text}").watch
-            verdict = read_output(watch, "\n".join(keep(lines)))
+            masked_steps = classify(f"{RUNS[row['name']].command} 2>&1 | {text}").masked_steps
+            verdict = read_output(masked_steps, "\n".join(keep(lines)))
             yield row["name"], text, bool(row["exit_code"]), verdict and verdict.result
 
 

@@ -58,7 +58,7 @@ def readings(part: str) -> Iterator[Reading]:
         for pipe in [PIPES[crc32(name.encode()) // 2 % len(PIPES)]] if is_everyday else PIPES:
             piped = f"{command} 2>&1 | {pipe}"
             left = "\n".join(FILTERS[pipe](output.removesuffix("\n").split("\n")))
-            verdict = read_output(classify(piped).watch, left)
+            verdict = read_output(classify(piped).masked_steps, left)
             signature = _signed(piped, verdict.excerpt, 0) if verdict and verdict.excerpt else None
             result = verdict and verdict.result
             yield Reading(name, "hidden", bool(code), piped, left, signature, result)

@@ -37,7 +37,7 @@ def judge(call: Call) -> Judged:
     facts = classify(call.command or "", errexit_works=call.host != "claude-code")
     judged, error = Judged(call, facts), None
     if call.status == "ok":
-        judged.verdict = read_output(facts.watch, call.output)
+        judged.verdict = read_output(facts.masked_steps, call.output)
         error = judged.verdict and judged.verdict.excerpt
     elif call.status in ("failed", "timeout"):
         error = excerpt(with_first_failure(call.output.strip()))

@@ -295,8 +295,8 @@ class _Steps:
         if not facts.exit_masked:
             return
         output, values = seen["output"] or "", secrets_of(seen, event, self.context)
-        if facts.watch:
-            judge_output(event, facts.watch, output, self.context, values)
+        if facts.masked_steps:
+            judge_output(event, facts.masked_steps, output, self.context, values)
         if statuses := seen.get("statuses"):
             judge_steps(event, seen["command"] or "", statuses, output, self.context, values)
 

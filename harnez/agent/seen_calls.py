@@ -25,7 +25,8 @@ def call_in_transcript(host: Host, seen: Json, status_result: str | None = None)
     """
     event = {**seen, "id": "", "kind": "call", "ts": 0, "session_id": "", "agent": host.id}
     event |= {"source": "transcript", "status_result": status_result}
-    if seen.get("command") and (watch := facts_of(seen["command"], host.errexit_works).watch):
-        shown = read_output(watch, seen.get("output") or seen.get("error") or "")
+    command = seen.get("command")
+    if command and (masked := facts_of(command, host.errexit_works).masked_steps):
+        shown = read_output(masked, seen.get("output") or seen.get("error") or "")
         event["output_result"] = shown and shown.result
     return call_of_event(event)

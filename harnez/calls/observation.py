@@ -145,7 +145,7 @@ def keep_facts(event: Event, command: str, redacted: str, errexit_works: bool = 
 def fact_fields(facts: CommandFacts, is_expected: bool | None) -> dict[str, Any]:
     """Return a command's facts as the fields of an event that may be expected to fail already."""
     fields = vars(facts) | {"expected": is_expected or facts.expected}
-    del fields["watch"]  # It is needed only while the output is read.
+    del fields["masked_steps"]  # It is needed only while the output is read.
     return fields
 
 

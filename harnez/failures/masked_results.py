@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from harnez.calls.context import ProjectContext
 from harnez.calls.event import Event
-from harnez.shell.watch import Watch
+from harnez.shell.masked_steps import MaskedSteps
 
 _MAX_TAIL_CHARS = 3_000
 
@@ -15,19 +15,19 @@ def may_drop_status(command: str) -> bool:
 
 
 def judge_output(
-    event: Event, watch: Watch, output: str, context: ProjectContext, values: Sequence[str]
+    event: Event, masked: MaskedSteps, output: str, context: ProjectContext, values: Sequence[str]
 ) -> None:
     """Add what the output shows. `values` are the fingerprints of the command's secrets."""
     from harnez.failures.output import read_output
 
-    if not (found := read_output(watch, output)):
+    if not (found := read_output(masked, output)):
         return
     event.output_result = found.result
     if found.result == "failed":
         # The excerpt is cut, and a cut could leave part of a secret that is no longer recognised.
         redacted = context.redact(output, len(output) + 100, values)
         if redacted != output:
-            again = read_output(watch, redacted)
+            again = read_output(masked, redacted)
             found = again if again and again.result == "failed" else None
         excerpt = found.excerpt if found else redacted[-_MAX_TAIL_CHARS:]
         event.suspect = found and context.redact_error(found.evidence, values)

@@ -21,7 +21,7 @@ from harnez.shell.classify import classify
 from harnez.shell.waiting import LOOK, shows_a_running_job
 
 if TYPE_CHECKING:
-    from harnez.shell.watch import Watch
+    from harnez.shell.masked_steps import MaskedSteps
 
 
 _NAMES_OF_A_PROJECT = ("branch", "remote")
@@ -52,7 +52,7 @@ class TranscriptReader:
         key, has_ended = seen.get("host_call_id") or "", bool(seen.get("status"))
         start = open_calls.pop(key, None) if has_ended else open_calls.get(key)
         # A call belongs where it started, though it may end in another folder.
-        cwd, watch, values = start or (seen.get("cwd") or os.sep, None, [])
+        cwd, masked, values = start or (seen.get("cwd") or os.sep, None, [])
         context = self.context_at(cwd, seen.get("remote"))
         session = Session(host.id, str(seen["session_id"]))
         at = seen.get("ended_at") or seen.get("started_at") or seen.get("seen_at") or 0
@@ -74,13 +74,14 @@ class TranscriptReader:
                 errexit_works=host.errexit_works,
             )
             if seen.get("command"):
-                watch, values = _watch_of(host, seen, event), secrets_of(seen, event, context)
+                masked = _masked_steps_of(host, seen, event)
+                values = secrets_of(seen, event, context)
                 if _wait_kind(host, event) == LOOK:
                     remember(state, "looks", key, True)
             if has_ended and state.get("looks", {}).pop(key, None):
                 event.polled = shows_a_running_job(seen.get("output") or seen.get("error") or "")
-            if watch and (output := seen.get("output")) is not None:
-                judge_output(event, watch, output, context, values)
+            if masked and (output := seen.get("output")) is not None:
+                judge_output(event, masked, output, context, values)
             if cwd == first_folder and seen.get("branch") not in (None, "", "HEAD"):
                 event.on_branch = True
             # Whatever new form a call takes, its result is likely to keep the old one.
@@ -92,7 +93,7 @@ class TranscriptReader:
             event.recording = recording if seen.get("started_at") else None
             _identify(event, host.history.version)
         if key and not has_ended and not seen.get("seen_at"):
-            open_calls[key] = (cwd, watch, values)
+            open_calls[key] = (cwd, masked, values)
             if len(open_calls) > _MAX_OPEN_CALLS:
                 del open_calls[next(iter(open_calls))]
         return event
@@ -145,16 +146,17 @@ def _wait_kind(host: Host, event: Event) -> str | None:
     return facts_of(event.command or "", host.errexit_works).wait_kind
 
 
-def _watch_of(host: Host, seen: Observation, event: Event) -> "Watch | None":
+def _masked_steps_of(host: Host, seen: Observation, event: Event) -> "MaskedSteps | None":
     # One more step drops the status of all before it, as a script does that does not print it.
     after = "\necho" if seen.get("status_hidden") else ""
     if not event.facts_version:
-        return facts_of((event.command or "") + after, host.errexit_works).watch
+        return facts_of((event.command or "") + after, host.errexit_works).masked_steps
     if not (event.exit_masked or after):
         return None
-    watch = classify((seen["command"] or "") + after, errexit_works=host.errexit_works).watch
+    command = (seen["command"] or "") + after
+    masked = classify(command, errexit_works=host.errexit_works).masked_steps
     # It is stored until the call ends, and the other programs' names have not been redacted.
-    return watch and {**watch, "programs": [event.program or ""]}
+    return masked and {**masked, "programs": [event.program or ""]}
 
 
 def _identify(event: Event, adapter_version: int) -> None:

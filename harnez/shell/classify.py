@@ -3,10 +3,10 @@
 from harnez.shell.answers import answers_of
 from harnez.shell.effects import BUILD, EDIT, LINT, TEST
 from harnez.shell.markers import markers_in, may_hold_markers
+from harnez.shell.masked_steps import MaskedSteps, describe_masked
 from harnez.shell.masking import masking_in, matters
 from harnez.shell.steps import main_step, steps_of
 from harnez.shell.waiting import wait_kind
-from harnez.shell.watch import Watch, watch_for
 
 
 class CommandFacts:
@@ -17,7 +17,7 @@ class CommandFacts:
         """That program with the words that choose its job, such as `npm run build`."""
         self.exit_masked = False
         """A pipe, `;`, `||` or `if` drops the exit status of a step that matters."""
-        self.watch: Watch | None = None
+        self.masked_steps: MaskedSteps | None = None
         """If so, what to look for in the output."""
         self.one_is_answer = False
         """Exit status 1 can only mean "no match" or "they differ"."""
@@ -51,7 +51,7 @@ def classify(text: str, *, errexit_works: bool = True) -> CommandFacts:
     masking = masking_in(script, errexit_works)
     facts.exit_masked = any(matters(step, main) for step in masking.dropped.intersection(steps))
     if facts.exit_masked:
-        facts.watch = watch_for(script, masking, facts.expected)
+        facts.masked_steps = describe_masked(script, masking, facts.expected)
     facts.one_is_answer, facts.two_is_answer, facts.silent_one_is_answer = answers_of(script)
     facts.runs_exec = any("harnez exec" in step.wrappers for step in script.own + steps)
     rates = [step for step in steps if step.name == "harnez" and step.arguments[:1] == ["rate"]]

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from harnez.shell.answers import is_question, is_quiet_look
 from harnez.shell.markers import markers_in
+from harnez.shell.masked_steps import line_count
 from harnez.shell.masking import masking_in, matters
 from harnez.shell.steps import Step, Steps, main_step, steps_of
-from harnez.shell.watch import line_count
 
 # 128 + SIGPIPE, and Python's status when it cannot flush its output.
 _CLOSED_PIPE = (141, 120)

@@ -14,7 +14,7 @@ from harnez.shell.classify import classify
 
 
 def read(command, output):
-    return read_output(classify(command).watch, output)
+    return read_output(classify(command).masked_steps, output)
 
 
 def result(command, output):

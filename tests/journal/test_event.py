@@ -16,5 +16,6 @@ def test_the_events_table_has_a_column_for_each_field_and_no_other():
 
 
 def test_each_fact_of_a_command_can_be_kept():
-    facts = vars(CommandFacts()).keys() - {"watch"}  # It is needed only while the output is read.
+    # The masked steps are needed only while the output is read.
+    facts = vars(CommandFacts()).keys() - {"masked_steps"}
     assert facts <= columns("internal.events")

@@ -143,7 +143,7 @@ def test_a_command_is_known_to_look_check_or_edit(command, effect, is_check, kin
 def test_a_status_is_masked_when_the_shell_drops_it(command, is_masked):
     facts = classify(command)
     assert facts.exit_masked is is_masked
-    assert is_masked or facts.watch is None
+    assert is_masked or facts.masked_steps is None
 
 
 def test_where_errexit_does_not_work_only_a_shell_of_its_own_obeys_it():
@@ -216,15 +216,15 @@ def test_only_a_call_that_does_nothing_else_only_rates():
 
 
 def test_what_to_look_for_holds_no_text_of_the_command_but_its_programs():
-    watch = classify("KEY=walrus pytest walrus.py -k walrus | grep walrus >walrus").watch
-    assert watch["programs"] == ["pytest", "grep"]
-    assert "walrus" not in json.dumps(watch)
+    masked = classify("KEY=walrus pytest walrus.py -k walrus | grep walrus >walrus").masked_steps
+    assert masked["programs"] == ["pytest", "grep"]
+    assert "walrus" not in json.dumps(masked)
 
 
 def test_a_long_command_keeps_the_steps_around_its_heredoc():
     body = "print((1) | (2));\n" * 20_000
     facts = classify(f"cat > a.py <<'E'\n{body}E\npytest | tail -5\ncat > b.py <<E\n{body}E")
-    assert (facts.task, facts.watch["tail"], facts.effect) == ("pytest", 5, "edit")
+    assert (facts.task, facts.masked_steps["tail"], facts.effect) == ("pytest", 5, "edit")
 
 
 @pytest.mark.parametrize("unit", ["a|", "cat | ", ")", "a=(", "<<a\n", "a ", "a;"])

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from harnez.failures.errors.text import one_line
 from harnez.failures.output import failures, forms
 from harnez.failures.output.view import View
-from harnez.shell.watch import Watch
+from harnez.shell.masked_steps import MaskedSteps
 
 MAX_EXCERPT_CHARS = 3_000
 _LINES_BEFORE = 12
@@ -27,15 +27,15 @@ class OutputResult(NamedTuple):
     """Of a failure: the part of the output to make its signature of."""
 
 
-def read_output(watch: Watch | None, output: str) -> OutputResult | None:
+def read_output(masked_steps: MaskedSteps | None, output: str) -> OutputResult | None:
     """Return whether the output shows a failure or a pass, or None if it shows neither.
 
-    `watch` is that of the command's facts, and `output` is stdout with stderr.
+    `masked_steps` is that of the command's facts, and `output` is stdout with stderr.
     """
-    if not watch:
+    if not masked_steps:
         return None
-    view = View(watch, output)
-    statuses = _echoed_statuses(view) if watch.get("echoes_status") else {}
+    view = View(masked_steps, output)
+    statuses = _echoed_statuses(view) if masked_steps.get("echoes_status") else {}
     has_failed_openly = any(statuses.values())
     if statuses and not has_failed_openly and len(statuses) >= len(view.masked + view.handled):
         return OutputResult("passed", _evidence(view.lines[max(statuses)]))

@@ -6,8 +6,8 @@ from functools import cached_property
 from harnez.failures.errors.text import plain_text
 from harnez.failures.errors.traits import Summary, Traits, read_summary, traits_of
 from harnez.failures.output import forms
+from harnez.shell.masked_steps import MaskedSteps
 from harnez.shell.start_up import without_start_up_lines
-from harnez.shell.watch import Watch
 
 MAX_HEAD_CHARS, MAX_TAIL_CHARS = 16_000, 16_000
 MAX_LINE_CHARS = 400
@@ -23,16 +23,16 @@ _BELOW_THE_FAILURES = re.compile(r"\s*(?:Tests:? .*\n\s*(?:Snapshots|Start at)|\
 
 
 class View:
-    def __init__(self, watch: Watch, output: str) -> None:
-        self.masked = watch.get("masked", [])
-        self.handled = watch.get("handled", [])
-        self.programs = watch.get("programs", [])
-        self.shows = watch.get("shows", False)
-        self.filtered = watch.get("filtered", False)
-        self.searched = watch.get("searched", False)
-        self.looks = watch.get("looks", False)
-        self.checked = watch.get("checked", False)
-        self.speaks_on_failure = watch.get("speaks_on_failure", False)
+    def __init__(self, steps: MaskedSteps, output: str) -> None:
+        self.masked = steps.get("masked", [])
+        self.handled = steps.get("handled", [])
+        self.programs = steps.get("programs", [])
+        self.shows = steps.get("shows", False)
+        self.filtered = steps.get("filtered", False)
+        self.searched = steps.get("searched", False)
+        self.looks = steps.get("looks", False)
+        self.checked = steps.get("checked", False)
+        self.speaks_on_failure = steps.get("speaks_on_failure", False)
         self.checks = [kind for kind in (*self.masked, *self.handled) if kind in _CHECKS]
         self.runs_code_check = "build" in self.masked or "lint" in self.masked
         self.may_report = any(kind in (*_CHECKS, "run") for kind in self.masked)
@@ -42,8 +42,8 @@ class View:
         self.handles_work = any(kind not in ("read", "query") for kind in self.handled)
         self.text = _without_host_notes(without_start_up_lines(_bounded(output))).strip("\n")
         count = self.text.count("\n") + bool(self.text)
-        self.lacks_end = _reaches(count, watch.get("head")) or output.startswith(_CUT_BY_HOST)
-        self.tail = watch.get("tail")
+        self.lacks_end = _reaches(count, steps.get("head")) or output.startswith(_CUT_BY_HOST)
+        self.tail = steps.get("tail")
         self.lacks_start = _reaches(count, self.tail)
         self.is_test_log = "test" in self.checks and (self.lacks_end or self.searched)
         """The log of a test run that was cut off or searched is full of provoked errors."""

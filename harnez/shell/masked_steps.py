@@ -1,4 +1,4 @@
-"""Describe what to look for in the output of a call that hides an exit status.
+"""Describe the steps whose exit status a command drops, for reading its output.
 
 A description is stored between a call's start and its end, so of the command's text it holds only
 the names of programs. `harnez.failures.output` reads the output by it.
@@ -14,7 +14,7 @@ from harnez.shell.steps import Step, Steps
 from harnez.shell.words import is_plain_word, operands
 
 
-class Watch(TypedDict, total=False):
+class MaskedSteps(TypedDict, total=False):
     """A key that would be empty is left out."""
 
     masked: list[str]
@@ -51,7 +51,7 @@ _RESULT_WORDS = ("fail", "error", "fatal", "pass", "not found", "success")
 _PASSING_THROUGH = ("head", "tail", "tee", "cat", "sort", "uniq", "nl", "less")
 
 
-def watch_for(script: Steps, masking: Masking, expected: bool) -> Watch | None:
+def describe_masked(script: Steps, masking: Masking, expected: bool) -> MaskedSteps | None:
     steps = script.all
     dropped = [step for step in steps if step in masking.dropped and _can_fail(step)]
     handled = [step for step in dropped if step in masking.handled or expected]
@@ -63,7 +63,7 @@ def watch_for(script: Steps, masking: Masking, expected: bool) -> Watch | None:
     displays = [step for step in steps if not step.is_filter and _displays(step)]
     own_logs = [step for step in displays if not logs.isdisjoint(operands(step.arguments))]
     globbing = list(filter(_has_glob, steps))
-    watch: Watch = {
+    found: MaskedSteps = {
         "masked": _kinds(masked),
         "handled": _kinds(handled),
         "programs": _names([each for step in masked for each in (step, *step.pipeline)]),
@@ -75,12 +75,12 @@ def watch_for(script: Steps, masking: Masking, expected: bool) -> Watch | None:
     # What follows a `bash -c` filters the steps inside it.
     sources = [*(working or dropped), *(step for step in script.own if step.inner)]
     pipelines = {id(step.pipeline): step.pipeline for step in sources}.values()
-    _add_filters(watch, [*own_logs, *(step for steps in pipelines for step in steps[1:])])
+    _add_filters(found, [*own_logs, *(step for steps in pipelines for step in steps[1:])])
     is_unseen = any(step.output_file for step in working) and not own_logs
     if is_unseen or script.captured or not script.is_sound:
-        watch["filtered"] = True
-    watch["speaks_on_failure"] = bool(working) and all(map(_speaks_if_it_fails, working))
-    return {key: value for key, value in watch.items() if value}  # type: ignore[return-value]
+        found["filtered"] = True
+    found["speaks_on_failure"] = bool(working) and all(map(_speaks_if_it_fails, working))
+    return {key: value for key, value in found.items() if value}  # type: ignore[return-value]
 
 
 def _can_fail(step: Step) -> bool:
@@ -126,17 +126,17 @@ def _displays(step: Step) -> bool:
     return step.shows
 
 
-def _add_filters(watch: Watch, filters: list[Step]) -> None:
+def _add_filters(found: MaskedSteps, filters: list[Step]) -> None:
     for step in filters:
         if step.name == "head" and (count := line_count(step)):
-            watch["head"] = min(count, watch.get("head", count))
+            found["head"] = min(count, found.get("head", count))
         elif step.name == "tail" and (count := line_count(step)):
-            watch["tail"] = min(count, watch.get("tail", count))
+            found["tail"] = min(count, found.get("tail", count))
         elif step.program.answers and step.program.shows:
-            watch["searched"] = True
-            watch["filtered"] = watch.get("filtered", False) or not _keeps_failures(step)
+            found["searched"] = True
+            found["filtered"] = found.get("filtered", False) or not _keeps_failures(step)
         elif step.name not in _PASSING_THROUGH or step.name in ("head", "tail"):
-            watch["filtered"] = True
+            found["filtered"] = True
 
 
 def line_count(step: Step) -> int | None:
