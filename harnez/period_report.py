@@ -146,7 +146,7 @@ def _rules_that_helped(db: Connection, projects: list[Row], until: datetime | No
             corpus = context and Corpus(context.project)
             if corpus and corpus.folder not in found and (name or corpus.is_shared):
                 project = {"project": None if corpus.is_shared else name}
-                found[corpus.folder] = [r | project for r in effect_rows(db, corpus.project, until)]
+                found[corpus.folder] = [r | project for r in effect_rows(db, corpus, until)]
         except HarnezError as error:
             warn(error.instructions[0])
     helped = [rule for rules in found.values() for rule in rules if rule["verdict"] == HELPED]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 import click
 
@@ -10,14 +11,14 @@ from harnez.cli.filters import filter_options, from_option
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.core.errors import Instruction, warn
 from harnez.core.text import counted, printable
+from harnez.ingest.access import reading
+from harnez.lessons import advice
+from harnez.lessons.coverage import FormerIds
 from harnez.reports.filters import Filters
+from harnez.reports.queries import former_signatures
 from harnez.reports.values import project_labels
 
-_CALL_HEADINGS = {
-    "id": "call",
-    "started_at": "when",
-    "session_id": "session",
-}
+_CALL_HEADINGS = {"id": "call", "started_at": "when", "session_id": "session"}
 _OF_FAILURES = {"tokens": "tokens", "call": "command", "signature_text": "error"}
 _HEADINGS_BY_KIND = {
     "large_output": {"output_chars": "characters", "carried_tokens": "carried", "call": "command"},
@@ -47,19 +48,22 @@ def advise(
       harnez advise 5kq0c1xw
       harnez advise --apply
     """
+    # `harnez import` loads this module too, and needs nothing of the exports.
     from harnez.export.folder import lacks_text, reading_from
-    from harnez.lessons.advice import COLUMNS, advice_rows, advice_with_calls
-    from harnez.reports.queries import former_signatures
 
     shows_calls = bool(ids) and not apply
     with reading_from(folder) as db:
-        rows = advice_with_calls(db, filters, ids) if shows_calls else advice_rows(db, filters)
+        rows = advice.advice_rows(db, filters, () if apply else ids)
         former = former_signatures(db) if apply else []
         is_partial = folder is not None and lacks_text(db)
     if apply:
         _apply(rows, ids, former, output_format)
     elif output_format != "table":
-        emit(rows, output_format, columns=[*COLUMNS, "calls"] if shows_calls else COLUMNS)
+        emit(
+            rows,
+            output_format,
+            columns=[*advice.COLUMNS, "calls"] if shows_calls else advice.COLUMNS,
+        )
     elif shows_calls:
         for row in rows:
             _print_lines([row], folder)
@@ -79,12 +83,9 @@ def advise(
 
 
 def print_top_advice() -> None:
-    from harnez.ingest.access import reading
-    from harnez.lessons.advice import advice_rows, top_advice
-
     with reading() as db:
-        rows = advice_rows(db, Filters())
-    if top := top_advice(rows):
+        rows = advice.advice_rows(db, Filters())
+    if top := advice.top_advice(rows):
         click.secho("\nWhat to change first\n", bold=True)
         _print_lines(top)
         preceded = counted(sum(row["preceded_count"] for row in rows), "failure")
@@ -99,15 +100,13 @@ def _print_calls(calls: Sequence[Row], kind: str) -> None:
 
 
 def _print_lines(rows: Sequence[Row], folder: str | None = None) -> None:
-    from harnez.lessons.advice import evidence
-
     machine = "The machines that exported" if folder else "This machine"
     labels = project_labels(rows)
     for project_id, lines in groupby(rows, key=lambda row: row["project_id"]):
         click.secho(printable(labels.get(project_id, machine)), bold=True)
         for row in lines:
             facts = [
-                evidence(row),
+                advice.evidence(row),
                 row["lost_tokens"] and _tokens(row),
                 row["preceded_count"] and f"{row['preceded_count']:,} after it was known",
                 row["rule"] and f"covered by {row['rule']}",
@@ -123,34 +122,30 @@ def _tokens(row: Row) -> str:
 
 
 def _apply(
-    rows: Sequence[dict[str, object]],
-    ids: Sequence[str],
-    former: list[tuple[str, str]],
-    output_format: str,
+    rows: list[dict[str, Any]], ids: Sequence[str], former: FormerIds, output_format: str
 ) -> None:
-    from harnez.lessons.advice import COLUMNS, apply, choose, is_for, reason_to_review, uncovered
-
     context, applied = ProjectContext(), []
-    for row in apply(choose(rows, ids, context), context, former):
-        for warning in row.pop("warnings"):
+    for chosen in advice.choose(rows, ids, context):
+        row, warnings = advice.apply(chosen, context, former)
+        for warning in warnings:
             warn(warning)
         applied.append(row)
         if output_format == "table" and row["rule"]:
             click.echo(printable(f"{row['rule']}: {row['advice']}"))
     written = dict.fromkeys(path for row in applied for path in row["written"])
     if output_format != "table":
-        emit(applied, output_format, columns=[*COLUMNS, "written"])
+        emit(applied, output_format, columns=[*advice.COLUMNS, "written"])
     elif written:
         click.echo("\nCommit these, and every clone has them:")
         for path in written:
             click.echo(f"  {printable(path)}")
     else:
         click.echo("There is no advice to apply here. Nothing has changed.")
-        others = (row for row in rows if row["project"] and not is_for(context, row))
+        others = (row for row in rows if row["project"] and not advice.is_for(context, row))
         if names := ", ".join(dict.fromkeys(str(row["project"]) for row in others)):
             click.echo(printable(f"For the lines of {names}, run this in that project's folder."))
     if output_format == "table" and not ids:
-        for row in uncovered(rows, context):
-            if reason := reason_to_review(row):
+        for row in advice.uncovered(rows, context):
+            if reason := advice.reason_to_review(row):
                 click.echo(printable(f"\nLeft out, since {reason}: {row['advice']}"))
                 click.echo(f"  To apply it: harnez advise --apply {row['id']}")

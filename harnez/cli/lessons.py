@@ -1,8 +1,267 @@
-"""`harnez lessons`."""
+"""`harnez lessons`, and its commands that write cases and rules.
+
+Only some of the commands need DuckDB, so those import the store themselves.
+"""
 
 import click
 
-from harnez.cli import lessons_analyse, lessons_publish, lessons_rules, lessons_write
+from harnez.calls.context import ProjectContext
+from harnez.cli import lessons_analyse, lessons_publish
+from harnez.cli.output import emit, format_option
+from harnez.cli.stdin import read_stdin
+from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.files import decode_text
+from harnez.core.project import find_project
+from harnez.core.text import counted, printable, quoted
+from harnez.hosts.sessions import current_session
+from harnez.lessons import buffer
+from harnez.lessons import compact as compacting
+from harnez.lessons.cases import MAX_TEXT_CHARS, add_case, clean_signatures, clean_text
+from harnez.lessons.corpus import Corpus
+
+signature_option = click.option(
+    "--signature",
+    "signatures",
+    multiple=True,
+    metavar="ID",
+    help="A failure that this is about, from `harnez failures`. May be repeated.",
+)
+
+
+_LEARN = "harnez lessons learn"
+_COLUMNS = (
+    *("rule", "status", "audience", "sentence", "trigger"),
+    *("since", "case_count", "cases", "signatures", "path"),
+)
+_TABLE = {
+    "rule": "rule",
+    "status": "status",
+    "audience": "audience",
+    "case_count": "cases",
+    "sentence": "sentence",
+}
+
+
+@click.command()
+@click.argument("signature")
+@click.argument("sentence", required=False)
+def learn(signature: str, sentence: str | None) -> None:
+    """Turn a failure into a case and a rule for every agent, and build.
+
+    SIGNATURE is an id from `harnez failures`, or words from its text. Without a SENTENCE, the rule
+    states the known fix.
+
+    \b
+    Example:
+      harnez lessons learn "No module named" "Run the tests with uv run pytest."
+    """
+    from harnez.ingest.access import reading
+    from harnez.lessons import learn as learning
+    from harnez.lessons.coverage import active_rules, covering_rules
+    from harnez.lessons.failures import known_failures, signature_id
+    from harnez.reports.queries import former_signatures
+
+    corpus = Corpus(find_project())
+    with reading() as db:
+        signature = signature_id(db, signature, corpus.project_key)
+        failure = known_failures(db, [signature], corpus.project_key).get(signature)
+        former = former_signatures(db)
+    if sentence is None:
+        rule = covering_rules(active_rules(corpus.root), [signature], former).get(signature)
+        sentence = rule.sentence if rule else failure.fix_sentence() if failure else None
+    if sentence is None:
+        reason = "no fix is known for" if failure else "no failure in this project has the id"
+        problem = f'{reason} {signature}. Say what to do: {_LEARN} {signature} "SENTENCE".'
+        raise HarnezError(Instruction(_LEARN, "SENTENCE", problem), exit_code=2)
+    evidence = [f"It failed with: {failure.text}", *failure.evidence()] if failure else []
+    learned = learning.learn(
+        corpus.root, [signature], sentence, evidence, former=former, revive=True
+    )
+    if not failure:
+        problem = (
+            f"no failure in this project has the id {signature}. Check it with `harnez failures`."
+        )
+        warn(Instruction(_LEARN, "SIGNATURE", problem))
+    for warning in learned.warnings:
+        warn(warning)
+    for line in f"{learned.rule.name}: {learned.rule.sentence}".split("\n"):
+        click.echo(printable(line.expandtabs()))
+    _print_written(corpus, learned.written)
+
+
+def _print_written(corpus: Corpus, paths: list[str]) -> None:
+    click.echo(
+        "Commit these, or run `harnez lessons deliver`:" if paths else "Nothing has changed."
+    )
+    for path in paths:
+        click.echo(f"  {printable(corpus.display_path(path))}")
+
+
+@click.command("list")
+@format_option
+def list_rules(output_format: str) -> None:
+    """Show the rules, the active ones first.
+
+    \b
+    Example:
+      harnez lessons list
+    """
+    corpus = Corpus(find_project())
+    for problem in corpus.rules.invalid.values():
+        warn(problem)
+    rows = [
+        {
+            "rule": rule.name,
+            "status": rule.status,
+            "audience": rule.audience,
+            "sentence": rule.sentence,
+            "trigger": rule.trigger,
+            "since": rule.since,
+            "case_count": len(rule.cases),
+            "cases": rule.cases,
+            "signatures": rule.signatures,
+            "path": corpus.display_path(rule.path),
+        }
+        for rule in sorted(corpus.rules, key=lambda rule: not rule.active)
+    ]
+    if output_format == "table":
+        rows = [{**row, "sentence": " ".join(str(row["sentence"]).split())} for row in rows]
+    empty = "No rules yet. Take a failure from `harnez failures` to `harnez lessons learn`."
+    emit(rows, output_format, columns=_COLUMNS, table=_TABLE, empty=empty, wrap=True)
+
+
+@click.command()
+@click.argument("name")
+def retire(name: str) -> None:
+    """Take a rule out of every agent's context, and build. Its file and cases stay.
+
+    \b
+    Example:
+      harnez lessons retire use-uv
+    """
+    corpus = Corpus(find_project())
+    _print_written(corpus, compacting.retire(corpus, name))
+
+
+def _text_or_stdin(text: str) -> str:
+    if text != "-":
+        return text
+    # Enough bytes that a text which is cut here is past the limit, and so is refused.
+    return decode_text(read_stdin(4 * MAX_TEXT_CHARS + 8), errors="replace")
+
+
+def _redacted(context: ProjectContext, text: str, command: str, argument: str) -> str:
+    redacted, warnings = clean_text(context, text, command, argument)
+    for warning in warnings:
+        warn(warning)
+    return redacted
+
+
+@click.command()
+@click.argument("text")
+@click.option("--session", help="The agent session; by default the one that this runs in.")
+def observe(text: str, session: str | None) -> None:
+    """Save a correction in the local buffer, for the next sweep.
+
+    \b
+    Example:
+      harnez lessons observe "Run the tests with uv run pytest"
+    """
+    context = ProjectContext()
+    text = _redacted(context, _text_or_stdin(text), "observe", "TEXT")
+    buffer.observe(context, context.session_name(current_session(session)), text)
+    click.echo("Saved. `harnez lessons sweep` will propose it as a case.")
+
+
+@click.command()
+@click.argument("text")
+@signature_option
+def add(text: str, signatures: tuple[str, ...]) -> None:
+    """Write a case, and print its id.
+
+    A case is evidence: what went wrong, and what is right. With - as TEXT it is read from stdin.
+
+    \b
+    Example:
+      harnez lessons add "Bare pytest missed the project's packages"
+    """
+    context = ProjectContext()
+    text = _redacted(context, _text_or_stdin(text), "add", "TEXT")
+    known = clean_signatures(signatures, "add")
+    click.echo(add_case(Corpus(context.project), text, signatures=known))
+
+
+@click.command()
+@click.argument("name")
+@click.argument("more_cases", nargs=-1, metavar="[--case ID…]")
+@click.option(
+    "--case",
+    "cases",
+    multiple=True,
+    metavar="ID…",
+    help="The cases behind the rule, each by id, slug or path, or by the id that `sweep` prints.",
+)
+@click.option("--rule", "sentence", metavar="SENTENCE", help="What to do. A new rule needs it.")
+@click.option("--trigger", help="A paragraph on when the rule applies.")
+@click.option(
+    "--audience",
+    type=click.Choice(["master", "agent", "all"], case_sensitive=False),
+    help="Who loads it. A new rule gets `agent`, which reaches the architect only.",
+)
+@signature_option
+def compact(
+    name: str,
+    more_cases: tuple[str, ...],
+    cases: tuple[str, ...],
+    sentence: str | None,
+    trigger: str | None,
+    audience: str | None,
+    signatures: tuple[str, ...],
+) -> None:
+    """Make or change a rule, and link it and its cases both ways.
+
+    \b
+    Example:
+      harnez lessons compact use-uv --case bare-pytest-missed-the-project-s-packages \\
+        --rule "Run tests with uv run pytest." --audience all
+      harnez lessons compact use-uv --audience agent
+    """
+    from harnez.lessons.sweep import open_proposals
+
+    context = ProjectContext()
+    corpus = Corpus(context.project)
+    names = [*cases, *more_cases]
+    if not names and name not in corpus.rules:
+        raise click.UsageError(
+            f"There is no rule {printable(quoted(name))} yet, and a new one needs --case. "
+            "`harnez lessons list` shows the rules."
+        )
+    if not (names or sentence or trigger or audience or signatures):
+        raise click.UsageError("Give --case, or what to change, such as --audience all.")
+    if sentence is not None:
+        sentence = _redacted(context, sentence, "compact", "--rule")
+    if trigger is not None:
+        trigger = _redacted(context, trigger, "compact", "--trigger")
+    known = clean_signatures(signatures, "compact")
+    proposals = open_proposals(context, corpus, compacting.unknown_ids(corpus, names))
+    with corpus.locked():
+        rule, _ = compacting.compact(
+            corpus,
+            name,
+            names,
+            sentence=sentence,
+            trigger=trigger,
+            audience=audience,
+            signatures=known,
+            proposals=proposals,
+        )
+    where = corpus.display_path(rule.path)
+    if not rule.active:
+        problem = "this rule is retired, so no agent loads it. Set `status: active` to revive it."
+        warn(Instruction(where, "status", problem))
+    readers = "every agent" if rule.audience != "agent" else "the architect only"
+    count = counted(len(rule.cases), "case")
+    click.echo(printable(f"{where}: {count}, for {readers}. Next: harnez lessons build"))
 
 
 class _InOrder(click.Group):
@@ -13,13 +272,13 @@ class _InOrder(click.Group):
 @click.group(
     cls=_InOrder,
     commands=[
-        lessons_rules.learn,
-        lessons_rules.list_rules,
-        lessons_rules.retire,
-        lessons_write.observe,
+        learn,
+        list_rules,
+        retire,
+        observe,
         lessons_analyse.sweep,
-        lessons_write.add,
-        lessons_write.compact,
+        add,
+        compact,
         lessons_publish.build,
         lessons_publish.link,
         lessons_publish.skill,

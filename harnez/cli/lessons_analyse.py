@@ -1,13 +1,18 @@
-"""`harnez lessons sweep` and `effect`, the two that read the store."""
+"""`harnez lessons sweep` and `effect`."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import click
 
+from harnez.calls.context import ProjectContext
 from harnez.cli.filters import choose_zone, from_option, zone_option
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.core.errors import warn
+from harnez.core.project import find_project
 from harnez.core.text import counted, printable
+from harnez.lessons import buffer, cases
+from harnez.lessons.corpus import Corpus
+from harnez.reports.filters import parse_filters, parse_time
 
 _PROPOSAL = ("id", "source", "text", "session_id", "evidence", "signature", "state", "case")
 _MAX_SHOWN_CHARS = 400
@@ -45,12 +50,7 @@ def sweep(
       harnez lessons sweep --since 7d
       harnez lessons sweep --accept
     """
-    from harnez.calls.context import ProjectContext
-    from harnez.lessons import buffer, proposals
-    from harnez.lessons.corpus import Corpus
-    from harnez.lessons.sweep import open_proposals
-    from harnez.lessons.sweep import sweep as find_proposals
-    from harnez.reports.filters import parse_time
+    from harnez.lessons import sweep as sweeping
 
     if accept and dismiss:
         raise click.UsageError("Give --accept or --dismiss, one at a time.")
@@ -60,20 +60,21 @@ def sweep(
     context = ProjectContext()
     corpus = Corpus(context.project)
     if ids and not session and not start:
-        found, swept = open_proposals(context, corpus, ids), "the buffer and the sessions"
+        found, swept = sweeping.open_proposals(context, corpus, ids), "the buffer and the sessions"
     else:
-        findings = find_proposals(context, corpus, session, start)
+        findings = sweeping.sweep(context, corpus, session, start)
         for warning in findings.warnings:
             warn(warning)
         found, swept = findings.proposals, _swept(findings.session_ids, bool(start))
-    chosen = proposals.choose(found, ids)
-    cases = proposals.accept(corpus, chosen) if accept else {}
-    state = "accepted" if accept else "proposed"
-    if dismiss:
-        state = "dismissed"
-        for proposal in chosen:
-            buffer.dismiss(context, proposal.session_id, proposal.id)
-    rows = [{**vars(p), "state": state, "case": cases.get(p.id)} for p in chosen]
+    chosen = cases.choose(found, ids)
+    written = {}
+    if accept and chosen:
+        with corpus.locked():
+            written = cases.accept(corpus, chosen)
+    for proposal in chosen if dismiss else ():
+        buffer.dismiss(context, proposal.session_id, proposal.id)
+    state = "accepted" if accept else "dismissed" if dismiss else "proposed"
+    rows = [{**vars(p), "state": state, "case": written.get(p.id)} for p in chosen]
     if output_format != "table":
         emit(rows, output_format, columns=_PROPOSAL)
     else:
@@ -86,7 +87,7 @@ def _swept(session_ids: list[str], is_period: bool) -> str:
     return printable(" and session ".join(["the buffer", *session_ids]))
 
 
-def _print_proposals(rows: list[dict[str, Any]], swept: str) -> None:
+def _print_proposals(rows: Sequence[Row], swept: str) -> None:
     if not rows:
         click.echo(f"Nothing new in {swept}.")
     elif rows[0]["state"] == "dismissed":
@@ -119,19 +120,16 @@ def effect(until: str | None, zone: str | None, folder: str | None, output_forma
       harnez lessons effect --format json
       harnez lessons effect --from ~/team/harnez
     """
-    from harnez.core.project import find_project
     from harnez.export.folder import reading_from
-    from harnez.lessons.corpus import Corpus
     from harnez.lessons.effect import CAVEAT, COLUMNS, effect_rows
-    from harnez.reports.filters import parse_filters
 
     choose_zone(zone)
     end = parse_filters(None, until, None, prefix="--").until
-    project = find_project()
-    for problem in Corpus(project).rules.invalid.values():
+    corpus = Corpus(find_project())
+    for problem in corpus.rules.invalid.values():
         warn(problem)
     with reading_from(folder) as db:
-        rows = effect_rows(db, project, end)
+        rows = effect_rows(db, corpus, end)
     if output_format != "table":
         emit(rows, output_format, columns=COLUMNS)
         return

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import TYPE_CHECKING
 
 import click
 
 from harnez.cli.output import emit, emit_record, format_option
+from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, warn
 from harnez.core.project import find_project
 from harnez.core.text import counted, printable
-
-if TYPE_CHECKING:
-    from harnez.lessons.corpus import Corpus
+from harnez.lessons import bundles
+from harnez.lessons import link as links
+from harnez.lessons.check import corpus_problems, corpus_status
+from harnez.lessons.corpus import Corpus
+from harnez.lessons.deliver import commit, push
+from harnez.lessons.samples import add_samples
 
 _MAX_DEBT_SHOWN = 10
 
@@ -25,17 +28,7 @@ scope_option = click.option(
 into_option = click.option("--into", metavar="DIR", help="Use this folder, as for another host.")
 
 
-def _corpus() -> "Corpus":
-    from harnez.lessons.corpus import Corpus
-
-    return Corpus(find_project())
-
-
-def _build(corpus: "Corpus", check: bool = False, into: Sequence[str] = ()) -> None:
-    from harnez.lessons import bundles
-    from harnez.lessons.instructions_block import files_with_block
-    from harnez.lessons.samples import add_samples
-
+def _build(corpus: Corpus, check: bool = False, into: Sequence[str] = ()) -> None:
     written = bundles.build(corpus, check=check, into=into)
     for path in () if check else add_samples(corpus, corpus.rules):
         click.echo(printable(f"Added a sample of its failure to {corpus.display_path(path)}."))
@@ -44,7 +37,7 @@ def _build(corpus: "Corpus", check: bool = False, into: Sequence[str] = ()) -> N
         f"{'Up to date' if check else 'Built'}: bundle-master.md ({sizes['master']:,} of "
         f"{bundles.ceiling(corpus).bytes:,} bytes), bundle-architect.md ({sizes['architect']:,})."
     )
-    for path in sorted(files_with_block(corpus).keys() & written):
+    for path in sorted(bundles.files_with_block(corpus).keys() & written):
         click.echo(printable(f"Wrote the block in {corpus.display_path(path)}."))
 
 
@@ -65,12 +58,10 @@ def build(check: bool, into: tuple[str, ...]) -> None:
     Example:
       harnez lessons build --check
     """
-    from harnez.lessons.instructions_block import chosen_file
-
     if check and into:
         raise click.UsageError("Give --check or --into, one at a time.")
-    corpus = _corpus()
-    files = [chosen_file(corpus, name) for name in into]
+    corpus = Corpus(find_project())
+    files = [bundles.chosen_file(corpus, name) for name in into]
     with nullcontext() if check else corpus.locked():
         _build(corpus, check, files)
 
@@ -92,11 +83,9 @@ def link(reader: str | None, scope: str | None, into: str | None, remove: bool) 
     Example:
       harnez lessons link --class master
     """
-    from harnez.lessons import link as links
-
     if bool(reader) == remove:
         raise click.UsageError("Give --class master, --class architect, or --remove.")
-    corpus = _corpus()
+    corpus = Corpus(find_project())
     folder = links.host_folder(corpus, "rules", scope, into)
     is_loaded = not into and links.is_loaded_without_link(corpus)
     if reader == "master" and is_loaded and scope != "user":
@@ -116,9 +105,7 @@ def link(reader: str | None, scope: str | None, into: str | None, remove: bool) 
 
 
 def _what_loads(path: str, reader: str) -> str:
-    from harnez.lessons.bundles import holds_a_rule
-
-    if holds_a_rule(path):
+    if bundles.holds_a_rule(path):
         return f"; new sessions load the {reader} bundle."
     how = "`compact NAME --audience all`" if reader == "master" else "`compact`"
     return f", but the {reader} bundle is empty. Give it a rule with {how}, then `build`."
@@ -135,13 +122,11 @@ def skill(scope: str | None, into: str | None, only_print: bool) -> None:
     Example:
       harnez lessons skill --scope user
     """
-    from harnez.lessons.link import host_folder, install_skill, skill_text
-
     if only_print:
-        click.echo(skill_text(), nl=False)
+        click.echo(links.skill_text(), nl=False)
         return
-    corpus = _corpus()
-    path = install_skill(host_folder(corpus, "skills", scope, into))
+    corpus = Corpus(find_project())
+    path = links.install_skill(links.host_folder(corpus, "skills", scope, into))
     click.echo(printable(f"Wrote {corpus.display_path(path)}."))
 
 
@@ -154,9 +139,7 @@ def check(output_format: str) -> None:
     Example:
       harnez lessons check
     """
-    from harnez.lessons.check import corpus_problems
-
-    problems = corpus_problems(_corpus())
+    problems = corpus_problems(Corpus(find_project()))
     if output_format != "table":
         columns = ("path", "field", "instruction", "source")
         emit([problem.as_dict() for problem in problems], output_format, columns=columns)
@@ -183,10 +166,7 @@ def deliver(no_push: bool, message: str | None) -> None:
     Example:
       harnez lessons deliver --no-push
     """
-    from harnez.lessons.check import corpus_problems
-    from harnez.lessons.deliver import commit, push
-
-    corpus = _corpus()
+    corpus = Corpus(find_project())
     if found := corpus_problems(corpus) or corpus.folder_problems():
         raise HarnezError(*found)
     with corpus.locked():
@@ -200,9 +180,8 @@ def deliver(no_push: bool, message: str | None) -> None:
         click.echo("Pushed.")
 
 
-def _default_message(corpus: "Corpus") -> str:
+def _default_message(corpus: Corpus) -> str:
     from harnez.checks.commit_format import passing_message
-    from harnez.config.load import load_config
 
     # Git runs its hooks at the top of the repository that holds the corpus.
     repository = find_project(find_project(corpus.folder).root)
@@ -222,9 +201,7 @@ def status(output_format: str) -> None:
     Example:
       harnez lessons status
     """
-    from harnez.lessons.status import status as corpus_status
-
-    figures, warnings = corpus_status(_corpus())
+    figures, warnings = corpus_status(Corpus(find_project()))
     if output_format != "table":
         emit([{**figures, "warnings": [warning.as_dict() for warning in warnings]}], output_format)
         return

@@ -12,7 +12,7 @@ from harnez.dashboard import charts, queries
 from harnez.dashboard.comparison import compared
 from harnez.dashboard.queries import calls_query, page_of_query, page_of_rows
 from harnez.dashboard.url import NotFound, PageUrl
-from harnez.lessons.advice import advice_rows, advice_with_calls, top_advice
+from harnez.lessons.advice import advice_rows, top_advice
 from harnez.lessons.corpus import Corpus
 from harnez.lessons.effect import CAVEAT, effect_rows
 from harnez.reports.checkouts import checkout_of
@@ -102,7 +102,7 @@ def _behind_advice(request: PageRequest) -> tuple[Row | None, Filters, str]:
     is_since_known = url.choice("after", ("", "known"))
     try:
         # A line of advice needs several sessions, so the list's filter of one is lifted.
-        (line,) = advice_with_calls(db, replace(filters, session=None), [url.query["advice"]])
+        (line,) = advice_rows(db, replace(filters, session=None), [url.query["advice"]])
     except HarnezError:
         return None, filters, "false"
     found = sorted(line["calls"], key=lambda call: (call["started_at"], call["id"]), reverse=True)
@@ -194,7 +194,7 @@ def lessons(request: PageRequest) -> Context:
         try:
             corpus = Corpus(project)
             if corpus.folder not in cards:  # Several projects may share one.
-                rows = effect_rows(request.db, project)
+                rows = effect_rows(request.db, corpus)
                 cards[corpus.folder] = {"names": [], "rows": rows, "project": corpus.project_key}
             cards[corpus.folder]["names"].append(label)
         except HarnezError as error:

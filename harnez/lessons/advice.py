@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
-from itertools import groupby
 from typing import Any
 
+from harnez.advice.faults import grouped
 from harnez.advice.lines import PROJECT, Advice, advice_for
 from harnez.advice.waste import LARGE_OUTPUT, POLLING
 from harnez.calls.context import ProjectContext
@@ -19,7 +19,6 @@ from harnez.reports.filters import Filters
 from harnez.reports.queries import former_signatures
 from harnez.runner.limits import exceeds_configured, would_lower
 from harnez.store.sql import Connection, Row, select
-from harnez.textfiles.rule_file import Rule
 from harnez.textfiles.toml_file import write_limits
 
 COLUMNS = (
@@ -40,35 +39,41 @@ _CALLS = """
 """
 
 
-def advice_rows(db: Connection, filters: Filters) -> list[Row]:
-    """Return the rows of `harnez advise`.
+def advice_rows(db: Connection, filters: Filters, ids: Sequence[str] = ()) -> list[Row]:
+    """Return the rows of `harnez advise`. `rule` is known for the projects with a checkout here.
 
-    `rule` is known for the projects that have a checkout on this machine.
+    With `ids`, return only those rows. Each then has `calls`: those that its figures count.
     """
-    return _rows(db, advice_for(db, filters))
+    lines = advice_for(db, filters)
+    if ids:
+        by_id = {line.id: line for line in lines}
+        lines = [by_id[_known_id(each, by_id)] for each in dict.fromkeys(ids)]
+    covers, rows = dict(_covers(db, lines)), []
+    for line in lines:
+        fields = {**vars(line), "rule": covers.get(line.id)}
+        row = {name: fields[name] for name in COLUMNS}
+        rows.append({**row, "calls": select(db, _CALLS, [line.call_ids])} if ids else row)
+    return rows
 
 
-def advice_with_calls(db: Connection, filters: Filters, ids: Sequence[str]) -> list[Row]:
-    """Return the rows with these ids. Each has `calls`: those that its figures count."""
-    lines = {line.id: line for line in advice_for(db, filters)}
-    wanted = [lines[_known_id(each, lines)] for each in dict.fromkeys(ids)]
-    return [
-        {**row, "calls": select(db, _CALLS, [line.call_ids])}
-        for line, row in zip(wanted, _rows(db, wanted), strict=True)
-    ]
-
-
-def _rows(db: Connection, lines: list[Advice]) -> list[Row]:
+def _covers(db: Connection, lines: list[Advice]) -> Iterator[tuple[str, str | None]]:
+    """Yield the ids of lines, each with the name of the rule that covers it, or `LIMITS`."""
     here = ProjectContext()
-    former = former_signatures(db) if lines else []
-    rows = []
-    for project_id, group in groupby(lines, key=lambda line: line.project_id):
-        own = list(group)
+    for project_id, own in grouped(lines, lambda line: line.project_id).items():
         context = checkout_of(db, project_id, own[-1].project or "", here) if project_id else None
+        if not context:
+            continue
+        rules = active_rules(context.project.root)
         signatures = [line.signatures[0] for line in own if line.signatures]
-        rules = covering_rules(context.project.root, signatures, former) if context else {}
-        rows += [{**vars(line), "rule": _cover(line, context, rules)} for line in own]
-    return [{name: row[name] for name in COLUMNS} for row in rows]
+        covering = covering_rules(rules, signatures, former_signatures(db)) if rules else {}
+        for line in own:
+            seconds = line.timeout_s
+            if seconds and not exceeds_configured(seconds, line.task or "", context.settings):
+                yield line.id, LIMITS
+            elif line.phrase:
+                yield line.id, next((r.name for r in rules if line.phrase in r.sentence), None)
+            elif rule := covering.get(line.signatures[0]):
+                yield line.id, rule.name
 
 
 def top_advice(rows: Sequence[Row]) -> list[Row]:
@@ -87,17 +92,6 @@ def evidence(row: Mapping[str, Any]) -> str:
     """Say what a line rests on, as in "3 failures in 2 sessions"."""
     what = counted(row["call_count"], _COUNTED.get(row["kind"], "failure"))
     return f"{what} in {counted(row['session_count'], 'session')}"
-
-
-def _cover(line: Advice, context: ProjectContext | None, rules: dict[str, Rule]) -> str | None:
-    if context is None:
-        return None
-    if line.phrase:
-        holding = (r for r in active_rules(context.project.root) if line.phrase in r.sentence)
-        return next((rule.name for rule in holding), None)
-    if line.timeout_s and not exceeds_configured(line.timeout_s, line.task or "", context.settings):
-        return LIMITS
-    return rules[line.signatures[0]].name if line.signatures[0] in rules else None
 
 
 def choose(rows: Sequence[Row], ids: Sequence[str], context: ProjectContext) -> list[Row]:
@@ -125,6 +119,7 @@ def uncovered(rows: Sequence[Row], context: ProjectContext) -> list[Row]:
 
 
 def is_for(context: ProjectContext, row: Row) -> bool:
+    """Tell whether a line is for the project of `context`."""
     return row["scope"] == PROJECT and context.is_in_project(row["project_id"], row["project"])
 
 
@@ -150,22 +145,17 @@ def _named(rows: Sequence[Row], wanted: str, context: ProjectContext) -> Row:
     raise HarnezError(Instruction("harnez advise", "ID", f"{problem} Nothing has changed."))
 
 
-def apply(rows: Sequence[Row], context: ProjectContext, former: FormerIds) -> Iterator[Row]:
-    """Yield each row once it is applied, with `rule`, the files `written`, and `warnings`."""
+def apply(row: Row, context: ProjectContext, former: FormerIds) -> tuple[Row, list[Instruction]]:
+    """Make a line a rule or a limit. Return it with `rule` and `written`, and the warnings."""
     root = context.project.root
-    for row in rows:
-        if row["rule"]:
-            yield {**row, "written": [], "warnings": []}
-        elif row["timeout_s"]:
-            if conflict := would_lower(row["timeout_s"], row["task"], context.settings):
-                yield {**row, "written": [], "warnings": [conflict]}
-                continue
-            path = write_limits(root, {row["task"]: row["timeout_s"]})
-            written = [os.path.relpath(path, root)]
-            yield {**row, "rule": LIMITS, "written": written, "warnings": []}
-        else:
-            learned = learn(
-                root, row["signatures"], row["advice"], [evidence(row)], former=former, reword=False
-            )
-            name = learned.rule.name if learned.rule.active else None
-            yield {**row, "rule": name, "written": learned.written, "warnings": learned.warnings}
+    if row["rule"]:
+        return {**row, "written": []}, []
+    if row["timeout_s"]:
+        if conflict := would_lower(row["timeout_s"], row["task"], context.settings):
+            return {**row, "written": []}, [conflict]
+        path = write_limits(root, {row["task"]: row["timeout_s"]})
+        return {**row, "rule": LIMITS, "written": [os.path.relpath(path, root)]}, []
+    rule, written, warnings = learn(
+        root, row["signatures"], row["advice"], [evidence(row)], former=former, reword=False
+    )
+    return {**row, "rule": rule.name if rule.active else None, "written": written}, warnings

@@ -1,4 +1,8 @@
-"""Render the rules into the two bundles, and into the blocks of the instructions files."""
+"""Render the rules into the two bundles, and into the blocks of the instructions files.
+
+A block holds the master rules in a file such as AGENTS.md. Its markers are the only state: a build
+fills each block that exists, and adds none unasked.
+"""
 
 import os
 from collections.abc import Sequence
@@ -6,12 +10,13 @@ from dataclasses import dataclass
 from glob import glob
 
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.files import is_inside, read_text, write_atomically
+from harnez.core.files import is_gits_own, is_inside, read_bytes, read_text, write_atomically
 from harnez.core.text import quoted
-from harnez.lessons import instructions_block
+from harnez.hosts import adapters
 from harnez.lessons.corpus import Corpus
 from harnez.textfiles import rule_file
-from harnez.textfiles.blocks import reads_alike
+from harnez.textfiles.blocks import Markers, read_block, reads_alike, with_block, without_block
+from harnez.textfiles.git import git
 from harnez.textfiles.rule_file import Rule
 
 CLASSES = ("master", "architect")
@@ -21,12 +26,17 @@ _ARCHITECT_INTRO = "\nEach case is the file `cases/<id>.md` in the lessons folde
 _BUILD_AND_COMMIT = "Run `harnez lessons build` and commit the result, since agents load this file."
 _MAX_BUNDLE_BYTES = 256 << 20
 
+MARKERS = Markers("<!-- harnez:lessons:begin -->", "<!-- harnez:lessons:end -->", markdown=True)
+_COMMON_FILE = "AGENTS.md"
+
+_BLOCK_HEAD = "\n<!-- Written by `harnez lessons build`; edit the rules instead. -->\n\n"
+
 
 def bundle_path(corpus: Corpus, reader: str) -> str:
     path = corpus.writable("generated", f"bundle-{reader}.md")
     if os.path.islink(path):
         problem = "it is a symlink, and a build would overwrite what it leads to. Delete the link."
-        raise HarnezError(Instruction(corpus.display_path(path), "file", problem))
+        raise HarnezError(corpus.problem(path, "file", problem))
     return path
 
 
@@ -71,14 +81,14 @@ class Ceiling:
 
 
 def ceiling(corpus: Corpus) -> Ceiling:
+    """Return the most that the master bundle may take: the budget less the doctrine's files."""
     root, source = corpus.project.root, corpus.source("doctrine")
     files, problems = set(), []
     for entry in corpus.settings.doctrine:
         pattern = os.path.expanduser(entry)
         exact = os.path.exists(os.path.join(root, pattern))
-        paths = [
-            os.path.join(root, p) for p in ([pattern] if exact else glob(pattern, root_dir=root))
-        ]
+        names = [pattern] if exact else glob(pattern, root_dir=root)
+        paths = (os.path.join(root, name) for name in names)
         found = {os.path.realpath(path) for path in paths if os.path.isfile(path)}
         files |= found
         if not found and (exact or "*" not in entry):
@@ -90,11 +100,7 @@ def ceiling(corpus: Corpus) -> Ceiling:
             problems.append(Instruction(source, "lessons.doctrine", problem, source))
     # The rules must not count against themselves, by a link to the bundle or by a block.
     generated = os.path.join(corpus.folder, "generated")
-    doctrine = sum(
-        instructions_block.size_without_block(path)
-        for path in files
-        if not is_inside(path, generated)
-    )
+    doctrine = sum(_size_without_block(path) for path in files if not is_inside(path, generated))
     return Ceiling(corpus.settings.budget, doctrine, problems)
 
 
@@ -113,8 +119,8 @@ def build_problems(corpus: Corpus) -> list[Instruction]:
             "so nothing is written. Shorten, merge or retire rules, give some `audience: agent`, "
             f"or trim the doctrine. The largest rules, in bytes: {largest or 'none'}."
         )
-        where = corpus.display_path(bundle_path(corpus, "master"))
-        found.append(Instruction(where, "lessons.budget", problem, corpus.source("budget")))
+        path = bundle_path(corpus, "master")
+        found.append(corpus.problem(path, "lessons.budget", problem, corpus.source("budget")))
     return found
 
 
@@ -126,8 +132,7 @@ def outdated_files(corpus: Corpus, into: Sequence[str] = ()) -> dict[str, bytes]
         for path, text in wanted.items()
         if not os.path.exists(path) or not reads_alike(read_text(path, _MAX_BUNDLE_BYTES), text)
     }
-    entries = "".join(map(master_entry, corpus.rules))
-    return outdated | instructions_block.outdated_files(corpus, entries, into)
+    return outdated | _outdated_blocks(corpus, into)
 
 
 def stale_files(corpus: Corpus, fix: str = _BUILD_AND_COMMIT) -> list[Instruction]:
@@ -136,20 +141,14 @@ def stale_files(corpus: Corpus, fix: str = _BUILD_AND_COMMIT) -> list[Instructio
         paths = outdated_files(corpus)
     except HarnezError as error:
         return list(error.instructions)
-    return [
-        Instruction(
-            corpus.display_path(path),
-            "file",
-            f"it {'does not match the rules' if os.path.exists(path) else 'is missing'}. {fix}",
-        )
-        for path in paths
-    ]
+    states = {p: "does not match the rules" if os.path.exists(p) else "is missing" for p in paths}
+    return [corpus.problem(path, "file", f"it {state}. {fix}") for path, state in states.items()]
 
 
 def build(corpus: Corpus, *, check: bool = False, into: Sequence[str] = ()) -> list[str]:
-    """Write all or nothing, and return the paths that changed. `into` are to get a block.
+    """Write all bundles and blocks, or none, and return the paths that changed.
 
-    With `check`, only raise if something is out of date.
+    The files in `into` get a new block. With `check`, only raise if something is out of date.
     """
     problems = build_problems(corpus)
     if check and not problems:
@@ -160,3 +159,103 @@ def build(corpus: Corpus, *, check: bool = False, into: Sequence[str] = ()) -> l
     for path, content in outdated.items():
         write_atomically(path, content)
     return list(outdated)
+
+
+def file_names() -> list[str]:
+    """Return the names of the instructions files that hosts load."""
+    own = (host.install.instructions_file for host in adapters())
+    return list(dict.fromkeys([_COMMON_FILE, *filter(None, own)]))
+
+
+def _real_path(corpus: Corpus, name: str) -> str | None:
+    path = os.path.realpath(os.path.join(corpus.root, name))
+    return path if is_inside(path, corpus.root) and not is_gits_own(path, corpus.root) else None
+
+
+def existing_files(corpus: Corpus) -> dict[str, bytes]:
+    """Return each instructions file of the project by its real path, the likeliest first."""
+    found = {}
+    for path in filter(None, (_real_path(corpus, name) for name in file_names())):
+        try:
+            found[path] = read_bytes(path)
+        except (OSError, HarnezError):
+            continue  # No host could load it either.
+    return found
+
+
+def files_with_block(corpus: Corpus) -> dict[str, bytes]:
+    """Return the content of each instructions file that has a block.
+
+    Raises a `HarnezError` for broken markers.
+    """
+    files = existing_files(corpus) if corpus.is_the_projects else {}
+    return {
+        path: data
+        for path, data in files.items()
+        if read_block(data, MARKERS, corpus.display_path(path)) is not None
+    }
+
+
+def default_files(corpus: Corpus) -> list[str]:
+    """Choose one file for a first block, since a host may load them all. Copies stay copies."""
+    files = {
+        path: data for path, data in existing_files(corpus).items() if not is_ignored(corpus, path)
+    }
+    if files:
+        first, *others = files
+        copies = (path for path in others if files[path] == files[first])
+        return [first, *(path for path in copies if not _is_loaded_twice(corpus, path))]
+    path = os.path.join(corpus.root, _COMMON_FILE)
+    return [] if os.path.lexists(path) or is_ignored(corpus, path) else [path]
+
+
+def _is_loaded_twice(corpus: Corpus, copy: str) -> bool:
+    """Tell whether the host whose file this is loads the original as well."""
+    text = read_text(copy, errors="replace")
+    return any(
+        host.install.loaded_instructions(corpus.root, corpus.root).count(text) > 1
+        for host in adapters()
+        if (name := host.install.instructions_file) and _real_path(corpus, name) == copy
+    )
+
+
+def chosen_file(corpus: Corpus, name: str) -> str:
+    """Return the path of the file that `build --into` names."""
+    known = {each.lower(): each for each in file_names()}
+    key = os.path.normpath(name).lower()
+    if key not in known:
+        problem = f"no host loads {quoted(name)}. Use one of: {', '.join(known.values())}."
+    elif not corpus.is_the_projects or not corpus.is_committed_with_project:
+        problem = (
+            "these rules are not the whole project's, or are not committed with it, so another "
+            "clone could not keep the block up to date. Leave it out: the hook gives them."
+        )
+    elif path := _real_path(corpus, known[key]):
+        return path
+    else:
+        problem = f"a symlink leads {quoted(name)} out of the project. Name another file."
+    raise HarnezError(Instruction("harnez lessons build", "--into", problem), exit_code=2)
+
+
+def is_ignored(corpus: Corpus, path: str) -> bool:
+    return git(corpus.root, "check-ignore", "--quiet", "--", path).returncode == 0
+
+
+def _outdated_blocks(corpus: Corpus, more: Sequence[str]) -> dict[str, bytes]:
+    """Return the content that belongs in each file with a block, and in `more`, if it differs."""
+    files = files_with_block(corpus)
+    files |= {path: read_bytes(path) if os.path.exists(path) else b"" for path in more}
+    entries = "".join(map(master_entry, corpus.rules))
+    text = _BLOCK_HEAD + (f"## Lessons\n\n{entries}\n" if entries else "")
+    wanted = {
+        path: with_block(data, MARKERS, text, corpus.display_path(path))
+        for path, data in files.items()
+    }
+    return {path: data for path, data in wanted.items() if data != files[path]}
+
+
+def _size_without_block(path: str) -> int:
+    try:
+        return len(without_block(read_bytes(path), MARKERS, path))
+    except (OSError, HarnezError):
+        return os.path.getsize(path)

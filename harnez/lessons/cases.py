@@ -1,6 +1,7 @@
-"""Write a case."""
+"""Write cases: those that someone typed, and those that a sweep proposes."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.hashing import short_hash
 from harnez.core.text import printable, quoted
-from harnez.lessons.corpus import Corpus
+from harnez.failures.samples import covered_signatures
+from harnez.lessons.corpus import Case, Corpus
 from harnez.textfiles.documents import create_document, slugify
 from harnez.textfiles.front_matter import FORMAT, quote_conflicts, render_document
 from harnez.textfiles.lessons_folder import is_page
@@ -19,6 +21,62 @@ from harnez.textfiles.rule_file import SIGNATURE, SIGNATURE_HELP
 MAX_TEXT_CHARS = 50_000
 _MAX_EVIDENCE_LINES = 10
 _MAX_EVIDENCE_CHARS = 400
+
+
+@dataclass
+class Proposal:
+    id: str
+    """The same for the same lesson, in whichever session or source it is found."""
+    source: str
+    text: str
+    session_id: str
+    evidence: list[str]
+    signature: str | None = None
+
+
+def key_of_signature(signature: str) -> str:
+    return short_hash("signature", signature)
+
+
+def proposal_ids(case: Case) -> set[str]:
+    """Return the ids of the proposals that a case stands for."""
+    return {case.key, *map(key_of_signature, case.signatures)}
+
+
+def covered_ids(corpus: Corpus) -> set[str]:
+    """Return the ids of the proposals that the corpus already covers."""
+    signatures = [signature for rule in corpus.rules for signature in covered_signatures(rule)]
+    return set(map(key_of_signature, signatures)).union(*map(proposal_ids, corpus.cases))
+
+
+def choose(proposals: list[Proposal], ids: Sequence[str]) -> list[Proposal]:
+    """Return the proposals that `ids` name; all of them, for no ids."""
+    by_id = {proposal.id: proposal for proposal in proposals}
+    fix = "is not an open proposal. Sweep without ids to see those that are."
+    if problems := [
+        Instruction("harnez lessons sweep", "ID", f"{quoted(name)} {fix}")
+        for name in ids
+        if name.lower() not in by_id
+    ]:
+        raise HarnezError(*problems, exit_code=2)
+    return [by_id[name] for name in dict.fromkeys(map(str.lower, ids))] or proposals
+
+
+def accept(corpus: Corpus, proposals: Sequence[Proposal]) -> dict[str, str]:
+    """Write the cases that a locked corpus lacks, and return their ids by proposal."""
+    done = covered_ids(corpus)
+    return {
+        proposal.id: add_case(
+            corpus,
+            proposal.text,
+            evidence=proposal.evidence,
+            proposal=proposal.id,
+            source=proposal.source,
+            signatures=[proposal.signature] if proposal.signature else [],
+        )
+        for proposal in proposals
+        if proposal.id not in done
+    }
 
 
 def clean_text(
@@ -40,7 +98,7 @@ def clean_text(
 
 
 def clean_evidence(context: ProjectContext, evidence: Iterable[str]) -> list[str]:
-    """Redact again: the patterns in force may have grown since the store took this text."""
+    """Shorten and redact evidence. The patterns may have grown since the store took this text."""
     lines = list(dict.fromkeys(evidence))[:_MAX_EVIDENCE_LINES]
     return [
         printable(" ".join(context.redact(line, _MAX_EVIDENCE_CHARS).split())) for line in lines
@@ -57,7 +115,7 @@ def clean_signatures(signatures: Sequence[str], command: str) -> list[str]:
 
 
 def key_of(text: str) -> str:
-    """Give the same words the same key, wherever they were said. `text` is redacted."""
+    """Return the id of the proposal for some redacted words, whatever their case and spacing."""
     return short_hash("text", " ".join(text.casefold().split()).rstrip(".!"))
 
 
@@ -80,4 +138,5 @@ def add_case(corpus: Corpus, text: str, *, evidence: Sequence[str] = (), **field
         slug if is_page(f"{slug}.md") else f"{slug}-case",
         render_document(head, quote_conflicts(text)),
     )
+    corpus.forget_files()
     return f"{month}/{path.stem}"

@@ -1,25 +1,29 @@
-"""Check the corpus for broken links, deleted cases, secrets and stale bundles."""
+"""Find what is wrong in the corpus: the errors of `check`, and the warnings of `status`."""
 
 import os
 import re
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import count, zip_longest
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text
+from harnez.core.known_projects import stored_id
 from harnez.core.project import Project
-from harnez.core.text import closest, quoted
+from harnez.core.text import quoted
+from harnez.hosts import adapters
 from harnez.lessons import bundles
-from harnez.lessons.corpus import Corpus, canonical
-from harnez.lessons.instructions_block import existing_files, file_names, files_with_block
+from harnez.lessons.buffer import Buffer, read_buffer
+from harnez.lessons.bundles import existing_files, file_names, files_with_block
+from harnez.lessons.corpus import Corpus, canonical, nearest
+from harnez.lessons.samples import unknown_failures
 from harnez.redact import redact
+from harnez.textfiles.front_matter import Page
 from harnez.textfiles.git import git_names, git_output, nearest_folder
-from harnez.textfiles.lessons_folder import is_page
+from harnez.textfiles.lessons_folder import SAMPLES_FIELD, is_page, states_rule
 
 # Comparing a name with thousands of others is slow, so only the first few mistakes get it.
 _MAX_SUGGESTIONS = 10
@@ -27,6 +31,8 @@ _MAX_SUGGESTIONS = 10
 _OWN_IDS = re.compile(
     r"(?m)^(?:signatures?|cases|rule):.*(?:\n *- \S+$)*|^[ -]+signature: '?\w{12}'?$"
 )
+
+_RULE_FIELDS = ("audience", "status", "cases", "signatures", SAMPLES_FIELD, "since")
 
 
 def check_lessons(project: Project, staged: bool = False) -> list[Instruction]:
@@ -49,7 +55,8 @@ def _bundle_problems(corpus: Corpus, staged: bool) -> list[Instruction]:
         return []
     if not staged or not corpus.is_committed_with_project:
         return _unbuilt(corpus, "commit the result")
-    with _staged_corpus(corpus) as copy:
+    with TemporaryDirectory(prefix="harnez-staged-") as folder:
+        copy = _staged_copy(corpus, os.path.realpath(folder))
         return _unbuilt(copy, "`git add` this file together with the rules")
 
 
@@ -62,20 +69,20 @@ def _unbuilt(corpus: Corpus, then: str) -> list[Instruction]:
 
 
 def corpus_problems(corpus: Corpus) -> list[Instruction]:
+    """Return the invalid files, deleted cases, broken links and secrets."""
     deleted = _deleted_cases(corpus)
     return [
         *corpus.rules.invalid.values(),
         *corpus.cases.invalid.values(),
         *deleted.values(),
-        *_rule_link_problems(corpus, set(deleted)),
-        *_case_link_problems(corpus),
+        *_link_problems(corpus, set(deleted)),
         *_secret_problems(corpus),
     ]
 
 
 def _secret_problems(corpus: Corpus) -> Iterator[Instruction]:
     """Name each file that redaction would change, and the line, but never the secret."""
-    patterns = ProjectContext(corpus.project.root).settings.patterns
+    patterns = corpus.context.settings.patterns
     for path in [*(rule.path for rule in corpus.rules), *(case.path for case in corpus.cases)]:
         text = _OWN_IDS.sub(lambda ids: "\n" * ids[0].count("\n"), read_text(path))
         if (redacted := redact(text, patterns)) != text:
@@ -86,53 +93,41 @@ def _secret_problems(corpus: Corpus) -> Iterator[Instruction]:
                 "or a variable such as `$TOKEN` in its place. If it is real and was committed, "
                 "revoke it, since git's history keeps it."
             )
-            yield Instruction(corpus.display_path(path), f"line {line}", problem)
+            yield corpus.problem(path, f"line {line}", problem)
 
 
-def _compact(rule: str, case: str) -> str:
-    return f"`{shlex.join(['harnez', 'lessons', 'compact', rule, '--case', case])}`"
+def _link_problems(corpus: Corpus, deleted: set[str]) -> Iterator[Instruction]:
+    """Report each link between a rule and a case that lacks its other half, or leads nowhere."""
+    listed = {rule.name: set(map(canonical, rule.cases)) for rule in corpus.rules}
+    mistakes = count()
 
+    def unknown(kind: str, name: str, options: Iterable[str]) -> str:
+        similar = nearest(name, options) if next(mistakes) < _MAX_SUGGESTIONS else ""
+        fix = f"Remove it here, or name one that exists{f': {similar}' if similar else ''}."
+        return f"there is no {kind} {quoted(name)}. {fix}"
 
-def _rule_link_problems(corpus: Corpus, deleted: set[str]) -> Iterator[Instruction]:
-    unknown = 0
     for rule in corpus.rules:
         for name in rule.cases:
             case = corpus.cases.get(name)
             if case and canonical(rule.name) not in map(canonical, case.rules):
-                problem = (
-                    f"the rule {quoted(rule.name)} lists this case, which does not name it. "
-                    f"Run {_compact(rule.name, case.id)} to write both halves of the link."
-                )
-                yield Instruction(corpus.display_path(case.path), "rule", problem)
+                problem = f"the rule {quoted(rule.name)} lists this case, which does not name it."
+                yield corpus.problem(case.path, "rule", f"{problem} {_mend(rule.name, case.id)}")
             elif name not in corpus.cases and canonical(name) not in deleted:
-                unknown += 1
-                options = [case.id for case in corpus.cases] if unknown <= _MAX_SUGGESTIONS else []
-                problem = f"there is no case {quoted(name)}. {_suggestion(name, options)}"
-                yield Instruction(corpus.display_path(rule.path), "cases", problem)
-
-
-def _case_link_problems(corpus: Corpus) -> Iterator[Instruction]:
-    lists = {rule.name: set(map(canonical, rule.cases)) for rule in corpus.rules}
-    unknown = 0
+                problem = unknown("case", name, (each.id for each in corpus.cases))
+                yield corpus.problem(rule.path, "cases", problem)
     for case in corpus.cases:
         for name in case.rules:
-            rule = corpus.rules.get(name)
-            if rule and canonical(case.id) not in lists[rule.name]:
-                problem = (
-                    f"the case {quoted(case.id)} names this rule, which does not list it. "
-                    f"Run {_compact(rule.name, case.id)} to write both halves of the link."
-                )
-                yield Instruction(corpus.display_path(rule.path), "cases", problem)
+            named = corpus.rules.get(name)
+            if named and canonical(case.id) not in listed[named.name]:
+                problem = f"the case {quoted(case.id)} names this rule, which does not list it."
+                yield corpus.problem(named.path, "cases", f"{problem} {_mend(named.name, case.id)}")
             elif name not in corpus.rules:
-                unknown += 1
-                options = list(lists) if unknown <= _MAX_SUGGESTIONS else []
-                problem = f"there is no rule {quoted(name)}. {_suggestion(name, options)}"
-                yield Instruction(corpus.display_path(case.path), "rule", problem)
+                yield corpus.problem(case.path, "rule", unknown("rule", name, listed))
 
 
-def _suggestion(name: str, options: list[str]) -> str:
-    nearest = ", ".join(closest(name[:100], options)[:3])
-    return f"Remove it here, or name one that exists{f': {nearest}' if nearest else ''}."
+def _mend(rule: str, case: str) -> str:
+    command = shlex.join(["harnez", "lessons", "compact", rule, "--case", case])
+    return f"Run `{command}` to write both halves of the link."
 
 
 def _deleted_cases(corpus: Corpus) -> dict[str, Instruction]:
@@ -160,18 +155,91 @@ def _deleted_cases(corpus: Corpus) -> dict[str, Instruction]:
                 "git had this case, and it is gone. Cases are evidence and are never deleted or "
                 f"renamed; restore it with `git {there} checkout {commit}-- {shlex.quote(name)}`."
             )
-            deleted[canonical(case)] = Instruction(corpus.display_path(path), "file", problem)
+            deleted[canonical(case)] = corpus.problem(path, "file", problem)
     return deleted
 
 
-@contextmanager
-def _staged_corpus(corpus: Corpus) -> Iterator[Corpus]:
-    """Yield a copy without the cases, made from git's index."""
+def _staged_copy(corpus: Corpus, top: str) -> Corpus:
+    """Copy all but the cases from git's index into the folder `top`."""
     wanted = [corpus.folder, *file_names(), *existing_files(corpus)]
     scope = [f":(literal){path}" for path in wanted]
     scope.append(f":(literal,exclude){os.path.join(corpus.folder, 'cases')}")
     names = git_output(corpus.root, "ls-files", "-z", "--", *scope).split("\0")[:-1]
-    with TemporaryDirectory(prefix="harnez-staged-") as folder:
-        top = os.path.realpath(folder)
-        git_output(corpus.root, "checkout-index", f"--prefix={top}/", "--", *dict.fromkeys(names))
-        yield corpus.copied_to(top)
+    git_output(corpus.root, "checkout-index", f"--prefix={top}/", "--", *dict.fromkeys(names))
+    return corpus.copied_to(top)
+
+
+def corpus_status(corpus: Corpus) -> tuple[dict[str, Any], list[Instruction]]:
+    """Count the cases and rules. Also return the warnings that no other command gives."""
+    cases, rules = corpus.cases, corpus.rules
+    buffer = read_buffer(corpus.project.id, stored_id(corpus.project))
+    waiting = buffer.waiting({case.key for case in cases})
+    debt = [case.id for case in cases if not any(name in rules for name in case.rules)]
+    figures = {
+        "dir": corpus.display_path(corpus.folder),
+        "case_count": len(cases.valid.keys() | cases.invalid.keys()),
+        "debt_count": len(debt),
+        "active_rule_count": sum(rule.active for rule in rules),
+        "retired_rule_count": sum(not rule.active for rule in rules),
+        "master_rule_count": sum(rule.reaches_masters for rule in rules),
+        "master_bytes": bundles.size(bundles.render(corpus)["master"]),
+        "ceiling_bytes": bundles.ceiling(corpus).bytes,
+        "buffer": "waiting" if waiting else "empty" if buffer.exists else "absent",
+        "observation_count": len(waiting) if buffer.exists else None,
+        "debt": debt,
+    }
+    return figures, list(_warnings(corpus, buffer))
+
+
+def _warnings(corpus: Corpus, buffer: Buffer) -> Iterator[Instruction]:
+    yield from corpus.folder_problems() or _corpus_warnings(corpus)
+    if not buffer.exists:
+        problem = (
+            "no correction has ever been observed for this project on this machine. "
+            "Have agents run `harnez lessons observe`; `harnez lessons skill` teaches them."
+        )
+        yield Instruction(buffer.path, "buffer", problem)
+    yield from buffer.problems
+
+
+def _corpus_warnings(corpus: Corpus) -> Iterator[Instruction]:
+    yield from corpus.cases.invalid.values()
+    for case in corpus.cases:
+        if not case.has_front_matter:
+            problem = (
+                'this case has no front matter, so it names no rule. Start it with two "---" '
+                "lines, or link it to a rule with `harnez lessons compact`."
+            )
+            yield corpus.problem(case.path, "front matter", problem)
+    for rule in corpus.rules:
+        where = corpus.display_path(rule.path)
+        for name, meant in Page(rule.path, where).misspelt_fields(_RULE_FIELDS).items():
+            problem = f'harnez reads no such field, so it has no effect. Rename it to "{meant}".'
+            yield Instruction(where, name, problem)
+    yield from unknown_failures(corpus)
+    if not any(rule.reaches_masters for rule in corpus.rules):
+        problem = (
+            "no rule targets the master bundle, so master agents learn nothing from it. Give "
+            "their rules `audience: master` or `all`; without it a rule reaches only the architect."
+        )
+        yield corpus.problem(bundles.bundle_path(corpus, "master"), "audience", problem)
+    if problems := bundles.build_problems(corpus):
+        yield from problems
+    elif corpus.rules.valid:
+        yield from bundles.stale_files(corpus)
+        yield from _loaded_twice(corpus)
+
+
+def _loaded_twice(corpus: Corpus) -> Iterator[Instruction]:
+    entries = list(filter(None, map(bundles.master_entry, corpus.rules)))
+    if not entries:
+        return
+    for host in adapters():
+        texts = host.install.loaded_instructions(corpus.root, corpus.root)
+        words = [" ".join(text.split()) for text in texts]
+        if all(sum(states_rule(text, entry) for text in words) > 1 for entry in entries):
+            problem = (
+                "it would load the rules from more than one file. If you use it, keep one: "
+                "delete a block with its markers, or run `harnez lessons link --remove`."
+            )
+            yield Instruction(host.title, "rules", problem)

@@ -7,14 +7,15 @@ from datetime import UTC, datetime
 
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
-from harnez.core.text import closest, quoted
+from harnez.core.text import quoted
 from harnez.lessons import bundles
-from harnez.lessons.corpus import Case, Corpus, canonical
-from harnez.lessons.proposals import PROPOSAL_ID, Proposal, proposal_ids, write_cases
+from harnez.lessons.cases import Proposal, accept, proposal_ids
+from harnez.lessons.corpus import Case, Corpus, canonical, nearest
 from harnez.textfiles.front_matter import FORMAT, quote_conflicts, render_document, update_document
 from harnez.textfiles.rule_file import Rule, as_sentence, read_rule
 
 _NAME = re.compile(r"(?!readme$)[a-z0-9][a-z0-9_-]{0,99}")
+_PROPOSAL_ID = re.compile(r"[0-9a-z]{12}")
 
 
 def compact(
@@ -26,42 +27,18 @@ def compact(
     trigger: str | None = None,
     audience: str | None = None,
     signatures: Sequence[str] = (),
-    proposals: Sequence[Proposal] = (),
-) -> Rule:
-    """Write nothing unless every argument is valid. An interrupted run can be repeated.
-
-    `proposals` become cases first. Their ids may stand among `case_names`.
-    """
-    with corpus.locked():
-        if proposals:
-            open_ids = {proposal.id for proposal in proposals}
-            others = [case for case in case_names if case.lower() not in open_ids]
-            _valid_cases(corpus, name, others, sentence)
-            write_cases(corpus, proposals)
-        rule, _ = write_rule(
-            corpus,
-            name,
-            case_names,
-            sentence=sentence,
-            trigger=trigger,
-            audience=audience,
-            signatures=signatures,
-        )
-        return rule
-
-
-def write_rule(
-    corpus: Corpus,
-    name: str,
-    case_names: Sequence[str],
-    *,
-    sentence: str | None = None,
-    trigger: str | None = None,
-    audience: str | None = None,
-    signatures: Sequence[str] = (),
     status: str | None = None,
+    proposals: Sequence[Proposal] = (),
 ) -> tuple[Rule, list[str]]:
-    """Write a rule and its links in a corpus that is locked. Also return the changed paths."""
+    """Write a rule and its links in a locked corpus. Return the rule and the changed paths.
+
+    `proposals` become cases first, and their ids may stand among `case_names`. Nothing is written
+    unless every argument is valid, and an interrupted run can be repeated.
+    """
+    if proposals:
+        open_ids = {proposal.id for proposal in proposals}
+        _valid_cases(corpus, name, [c for c in case_names if c.lower() not in open_ids], sentence)
+        accept(corpus, proposals)
     cases = _valid_cases(corpus, name, case_names, sentence)
     signatures = [*signatures, *(s for case in cases for s in case.signatures)]
     sentence = sentence and as_sentence(sentence)
@@ -138,19 +115,19 @@ def _new_rule_problems(corpus: Corpus, name: str, sentence: str | None) -> list[
     if sentence:
         return []
     problem = f'there is no rule {quoted(name)} yet. Add --rule "one sentence that says what to do"'
-    if nearest := closest(name, [rule.name for rule in corpus.rules])[:3]:
-        problem += f", or extend one of: {', '.join(nearest)}"
+    if similar := nearest(name, (rule.name for rule in corpus.rules)):
+        problem += f", or extend one of: {similar}"
     return [_argument_problem("--rule", f"{problem}.")]
 
 
 def unknown_ids(corpus: Corpus, names: Sequence[str]) -> list[str]:
     """Return the names that are not cases, and that may be ids of proposals."""
-    ids = [name for name in names if PROPOSAL_ID.fullmatch(name.lower())]
+    ids = [name for name in names if _PROPOSAL_ID.fullmatch(name.lower())]
     return [name for name in ids if isinstance(_find_case(corpus, name), Instruction)]
 
 
 def _find_case(corpus: Corpus, name: str) -> Case | Instruction:
-    """Take a case's id, its path, its slug where no other month has the same, or its proposal."""
+    """Find a case by its id, its path, a slug that only it has, or the id of its proposal."""
     top = os.path.join(corpus.folder, "cases")
     key = canonical(os.path.relpath(os.path.realpath(name), top) if os.path.isfile(name) else name)
     known = [*corpus.cases.valid, *corpus.cases.invalid]
@@ -159,21 +136,20 @@ def _find_case(corpus: Corpus, name: str) -> Case | Instruction:
     if len(matches) == 1:
         return corpus.cases.invalid.get(matches[0]) or corpus.cases.valid[matches[0]]
     if matches:
-        return _argument_problem(
-            "--case", f"{quoted(name)} is ambiguous. Use one of: {', '.join(matches)}."
-        )
-    nearest = ", ".join(closest(key[:100], known)[:3])
-    suggestion = f"The closest: {nearest}" if nearest else "Write it with `harnez lessons add`"
+        problem = f"{quoted(name)} is ambiguous. Use one of: {', '.join(matches)}."
+        return _argument_problem("--case", problem)
+    similar = nearest(key, known)
+    suggestion = f"The closest: {similar}" if similar else "Write it with `harnez lessons add`"
     return _argument_problem("--case", f"there is no case {quoted(name)}. {suggestion}.")
 
 
 def retire(corpus: Corpus, name: str) -> list[str]:
-    """Return the paths that changed. The rule stays retired if the build fails."""
+    """Retire a rule and build. Return the changed paths. It stays retired if the build fails."""
     if name not in corpus.rules:
-        nearest = ", ".join(closest(name[:100], [rule.name for rule in corpus.rules])[:3])
-        hint = f"The closest: {nearest}" if nearest else "This project has none"
+        similar = nearest(name, (rule.name for rule in corpus.rules))
+        hint = f"The closest: {similar}" if similar else "This project has none"
         problem = f"there is no rule {quoted(name)}. {hint}."
         raise HarnezError(Instruction("harnez lessons retire", "NAME", problem), exit_code=2)
     with corpus.locked():
-        _, written = write_rule(corpus, name, [], status="retired")
+        _, written = compact(corpus, name, [], status="retired")
         return [*written, *bundles.build(corpus)]

@@ -1,7 +1,7 @@
 """Find the corpus, and read its cases and rules."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_gits_own, is_inside
 from harnez.core.project import Project, find_project
-from harnez.core.text import quoted
+from harnez.core.text import closest, quoted
 from harnez.textfiles.documents import locked
 from harnez.textfiles.front_matter import Page
 from harnez.textfiles.git import git, nearest_folder
@@ -21,10 +21,6 @@ from harnez.textfiles.lessons_folder import is_page, lessons_folder
 from harnez.textfiles.rule_file import Rule, read_rule, read_signatures
 
 T = TypeVar("T")
-
-_SYMLINK_PROBLEM = (
-    "a symlink leads it out of the lessons folder. Replace the link with the file itself."
-)
 
 
 @dataclass(frozen=True)
@@ -42,6 +38,11 @@ def canonical(name: str) -> str:
     """Reduce a case's id or a rule's name, however it is written, to what identifies it."""
     plain = name.strip().replace("\\", "/").lower().removesuffix(".md")
     return plain.removeprefix("cases/").removeprefix("rules/")
+
+
+def nearest(name: str, options: Iterable[str]) -> str:
+    """List the three options that are most like a mistaken name."""
+    return ", ".join(closest(name[:100], options)[:3])
 
 
 @dataclass
@@ -62,7 +63,7 @@ class FileSet(Generic[T]):
 
 
 class Corpus:
-    """Cases and rules are read when first asked for; call `forget_files` after a change."""
+    """The lessons folder. Its files are read when first needed, and again after `forget_files`."""
 
     def __init__(self, project: Project) -> None:
         loaded = load_config(project)
@@ -84,9 +85,13 @@ class Corpus:
         self.is_shared = not is_inside(folder, project.root)
 
     @cached_property
+    def context(self) -> ProjectContext:
+        return ProjectContext(self.project.root)
+
+    @cached_property
     def project_key(self) -> str | None:
         """Return the id or mapped name of the project that it is about, or None if it is shared."""
-        return None if self.is_shared else ProjectContext(self.project.root).project_key
+        return None if self.is_shared else self.context.project_key
 
     @cached_property
     def is_the_projects(self) -> bool:
@@ -120,26 +125,31 @@ class Corpus:
     def display_path(self, path: str) -> str:
         return path.removeprefix(f"{self.root}/")
 
+    def problem(self, path: str, field: str, text: str, source: str = "harnez") -> Instruction:
+        return Instruction(self.display_path(path), field, text, source)
+
     def folder_problems(self) -> list[Instruction]:
         """Report a folder that does not exist, which may be a typo in the config."""
         if os.path.isdir(self.folder):
             return []
         problem = "there is no such folder. Run `harnez lessons add`, or correct the path."
-        return [
-            Instruction(self.display_path(self.folder), "lessons.dir", problem, self.source("dir"))
-        ]
+        return [self.problem(self.folder, "lessons.dir", problem, self.source("dir"))]
 
     def writable(self, *parts: str) -> str:
         """Return a path in the corpus. A cloned repository's symlinks must not redirect a write."""
         path = os.path.join(self.folder, *parts)
         if not is_inside(path, self.folder):
-            raise HarnezError(Instruction(self.display_path(path), "file", _SYMLINK_PROBLEM))
-        if is_gits_own(path, self.folder if self.is_shared else self.root):
+            problem = (
+                "a symlink leads it out of the lessons folder. Replace the link with the file "
+                "itself."
+            )
+        elif is_gits_own(path, self.folder if self.is_shared else self.root):
             problem = (
                 "this leads into git's own folder. Keep the lessons among the project's files."
             )
-            raise HarnezError(Instruction(self.display_path(path), "file", problem))
-        return path
+        else:
+            return path
+        raise HarnezError(self.problem(path, "file", problem))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -198,7 +208,6 @@ def _read_case(name: str, path: str, where: str) -> Case:
 
 def _read_rule(name: str, path: str, where: str) -> Rule:
     if "/" in name:
-        raise HarnezError(
-            Instruction(where, "file", "rules have no subfolders. Move it into rules/.")
-        )
+        problem = "rules have no subfolders. Move it into rules/."
+        raise HarnezError(Instruction(where, "file", problem))
     return read_rule(path, where)

@@ -19,8 +19,16 @@ FormerIds = Iterable[tuple[str, str]]
 
 
 def with_rules(db: Connection, filters: Filters, rows: Sequence[Row]) -> list[Row]:
-    """Add `rule` and `rule_sentence` to rows that have a `signature`."""
-    rules = _rules_of_failures(db, filters, [row["signature"] for row in rows])
+    """Add `rule` and `rule_sentence` to rows that have a `signature`.
+
+    A rule is looked for in the projects where its signature failed, this one first.
+    """
+    here, former = ProjectContext(), former_signatures(db)
+    wanted = {"signatures": [row["signature"] for row in rows], "project": here.project_key}
+    rules: dict[str, Rule] = {}
+    for failing in filtered(db, filters, shipped_sql("lessons/failing_projects"), **wanted)[1]:
+        if context := checkout_of(db, failing["project_id"], failing["project"], here):
+            rules = covering_rules(active_rules(context.cwd), failing["signatures"], former) | rules
     found = ((row, rules.get(row["signature"])) for row in rows)
     return [
         {**row, "rule": rule and rule.name, "rule_sentence": rule and rule.sentence}
@@ -28,25 +36,10 @@ def with_rules(db: Connection, filters: Filters, rows: Sequence[Row]) -> list[Ro
     ]
 
 
-def _rules_of_failures(
-    db: Connection, filters: Filters, signatures: Sequence[str]
+def covering_rules(
+    rules: list[Rule], signatures: Iterable[str], former: FormerIds
 ) -> dict[str, Rule]:
-    """Look for each signature's rule in the projects where it failed, this one first."""
-    here, former = ProjectContext(), former_signatures(db)
-    query = shipped_sql("lessons/failing_projects")
-    found: dict[str, Rule] = {}
-    for row in filtered(db, filters, query, signatures=signatures, project=here.project_key)[1]:
-        if context := checkout_of(db, row["project_id"], row["project"], here):
-            found = covering_rules(context.cwd, row["signatures"], former) | found
-    return found
-
-
-def covering_rules(root: str, signatures: Iterable[str], former: FormerIds = ()) -> dict[str, Rule]:
-    """Return the active rule of the project at `root` for each signature that has one.
-
-    Where several do, one that reaches every agent wins.
-    """
-    rules = active_rules(root)
+    """Return the first of `rules` that covers each signature, where one does."""
     found: dict[str, Rule] = {}
     for signature, ids in with_former_ids(signatures, former, rules).items():
         if rule := next((rule for rule in rules if not ids.isdisjoint(rule.signatures)), None):

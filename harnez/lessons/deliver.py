@@ -6,8 +6,8 @@ import shlex
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import decode_text
 from harnez.core.text import counted, quoted
+from harnez.lessons.bundles import MARKERS, files_with_block, is_ignored
 from harnez.lessons.corpus import Corpus
-from harnez.lessons.instructions_block import MARKERS, files_with_block, is_ignored
 from harnez.textfiles.blocks import read_block, without_block
 from harnez.textfiles.git import git, git_names
 from harnez.textfiles.lessons_folder import is_page
@@ -18,7 +18,7 @@ _AGAIN = "then run `harnez lessons deliver` again"
 
 
 def _error(corpus: Corpus, step: str, problem: str) -> HarnezError:
-    return HarnezError(Instruction(corpus.display_path(corpus.folder), step, problem))
+    return HarnezError(corpus.problem(corpus.folder, step, problem))
 
 
 def _git_message(output: str) -> str:

@@ -1,11 +1,10 @@
 """For each rule that names a signature, compare its failure's rate before and after the rule."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any
 
-from harnez.core.project import Project
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.failures.samples import covered_signatures
 from harnez.hosts import adapters
@@ -13,7 +12,7 @@ from harnez.lessons import bundles
 from harnez.lessons.corpus import Corpus
 from harnez.lessons.statistics import HELPED, Comparison, SessionDay, compare
 from harnez.reports.queries import former_signatures
-from harnez.store.sql import Connection, put_rows, shipped_sql
+from harnez.store.sql import Connection, Row, put_rows, shipped_sql
 from harnez.textfiles.git import git_names
 from harnez.textfiles.rule_file import Rule
 
@@ -48,33 +47,29 @@ COLUMNS = (
 )
 
 
-def effect_rows(
-    connection: Connection, project: Project, until: datetime | None = None
-) -> list[dict[str, Any]]:
+def effect_rows(db: Connection, corpus: Corpus, until: datetime | None = None) -> list[Row]:
     """Return a row of `COLUMNS` for each active rule with a signature; show `CAVEAT` with them.
 
     A corpus in the project is judged on that project's calls, a shared one on all. Calls from
     `until` on are left out.
-    Raises a `HarnezError` if the config does not say where the corpus is.
     """
-    corpus = Corpus(project)
     rules = [rule for rule in corpus.rules if rule.active and rule.signatures]
     if not rules:
         return []
     since = {rule.name: (rule.since or _first_seen(rule)).replace(tzinfo=None) for rule in rules}
-    former = former_signatures(connection)
+    former = former_signatures(db)
     listing = [
         {"name": r.name, "signatures": _measured_ids(r, former), "since": since[r.name]}
         for r in rules
     ]
-    put_rows(connection, "measured_rules", _RULES, listing)
+    put_rows(db, "measured_rules", _RULES, listing)
     versions = [{"agent": host.id, "version": host.history.version} for host in adapters()]
-    put_rows(connection, "adapters", {"agent": "VARCHAR", "version": "INTEGER"}, versions)
-    found = _compare(connection, since, corpus.project_key, until, only_current=False)
+    put_rows(db, "adapters", {"agent": "VARCHAR", "version": "INTEGER"}, versions)
+    found = _compare(db, since, corpus.project_key, until, only_current=False)
     if helped := [name for name in found if found[name].verdict == HELPED]:
         # Older calls may keep what earlier versions of harnez made of text that is gone. Such a
         # change must not look like a rule that helped, so the claim has to hold without them.
-        current = _compare(connection, since, corpus.project_key, until, only_current=True)
+        current = _compare(db, since, corpus.project_key, until, only_current=True)
         found |= {name: current[name] for name in helped}
     return [_row(rule, since[rule.name], found[rule.name]) for rule in rules]
 
@@ -99,13 +94,11 @@ def _compare(
         "only_current": only_current,
         "derivation_version": DERIVATION_VERSION,
     }
-    before: dict[str, list[SessionDay]] = {name: [] for name in names}
-    after: dict[str, list[SessionDay]] = {name: [] for name in names}
+    periods: dict[tuple[str, bool], list[SessionDay]] = defaultdict(list)
     rows = db.execute(shipped_sql("lessons/opportunities"), parameters).fetchall()
     for name, is_after, *session_day in rows:
-        period = after if is_after else before
-        period[name].append(SessionDay(*session_day))
-    return {name: compare(before[name], after[name]) for name in names}
+        periods[name, is_after].append(SessionDay(*session_day))
+    return {name: compare(periods[name, False], periods[name, True]) for name in names}
 
 
 def _first_seen(rule: Rule) -> datetime:
@@ -116,7 +109,7 @@ def _first_seen(rule: Rule) -> datetime:
     return datetime.fromtimestamp(min(map(int, commits), default=os.path.getmtime(rule.path)), UTC)
 
 
-def _row(rule: Rule, since: datetime, found: Comparison) -> dict[str, Any]:
+def _row(rule: Rule, since: datetime, found: Comparison) -> Row:
     old, new = found.before.rate, found.after.rate
     low, high = found.interval or (None, None)
     return {

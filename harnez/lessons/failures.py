@@ -1,11 +1,15 @@
-"""What the store knows of a failure, in the words of a case and of a rule."""
+"""Look up what the store knows of a failure, and word it for a case and for a rule."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
+from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import counted
 from harnez.failures.fix_wording import sentence_for
+from harnez.reports.failures import one_failure
+from harnez.reports.filters import Filters
 from harnez.store.sql import Connection, select, shipped_sql
+from harnez.textfiles.rule_file import SIGNATURE
 
 _MAX_COMMAND_CHARS = 200
 
@@ -23,7 +27,6 @@ class Failure:
     hidden_count: int
     session_count: int
     call_id: str
-    session_id: str
     last_seen_at: datetime
     command: str | None
     fix: str | None
@@ -46,6 +49,10 @@ class Failure:
     def fix_evidence(self) -> list[str]:
         return [f"Fixed {counted(self.fix_count, 'time')} by: {self.fix}"] if self.fix else []
 
+    def fix_sentence(self) -> str | None:
+        """Word the known fix as a rule. The error stays out: any program's output can set it."""
+        return sentence_for(self.fixed_command, self.task, self.fix_kind, self.fix_value, self.fix)
+
 
 def shortened(command: str) -> str:
     return command if len(command) <= _MAX_COMMAND_CHARS else f"{command[:_MAX_COMMAND_CHARS]}…"
@@ -54,17 +61,20 @@ def shortened(command: str) -> str:
 def known_failures(
     db: Connection, signatures: list[str], project: str | None
 ) -> dict[str, Failure]:
-    """Return what the store knows of each signature.
-
-    `project` is a `Corpus.project_key`.
-    """
+    """Return what the store knows of each signature. `project` is a `Corpus.project_key`."""
     parameters = {"signatures": signatures, "project": project}
     rows = select(db, shipped_sql("lessons/failures"), parameters)
     return {row["signature"]: Failure(**row) for row in rows}
 
 
-def default_sentence(failure: Failure) -> str | None:
-    """Word the known fix as a rule. The error stays out: any program's output can set it."""
-    return sentence_for(
-        failure.fixed_command, failure.task, failure.fix_kind, failure.fix_value, failure.fix
-    )
+def signature_id(db: Connection, wanted: str, project: str | None) -> str:
+    """Find a signature as `harnez failures` does. An id that the store lacks is taken as it is."""
+    try:
+        return str(one_failure(db, Filters(project_id=project), wanted)["signature"])
+    except HarnezError as error:
+        if SIGNATURE.fullmatch(wanted.strip().lower()):
+            return wanted.strip().lower()
+        problem = error.instructions[0].text.replace("among the calls that match", "here")
+        raise HarnezError(
+            Instruction("harnez lessons learn", "SIGNATURE", problem), exit_code=2
+        ) from None

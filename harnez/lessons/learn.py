@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
-from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction
+from harnez.core.project import find_project
 from harnez.core.text import quoted
-from harnez.lessons import bundles, instructions_block
+from harnez.lessons import bundles
 from harnez.lessons.cases import add_case, clean_evidence, clean_signatures, clean_text, key_of
-from harnez.lessons.compact import write_rule
+from harnez.lessons.compact import compact
 from harnez.lessons.corpus import Corpus, canonical
 from harnez.lessons.coverage import FormerIds, with_former_ids
 from harnez.lessons.link import has_link
@@ -20,12 +21,11 @@ from harnez.textfiles.lessons_folder import is_page
 from harnez.textfiles.rule_file import Rule, as_sentence
 
 
-@dataclass
-class Learned:
+class Learned(NamedTuple):
     rule: Rule
-    written: list[str] = field(default_factory=list)
+    written: list[str]
     """The files that changed, from the project's root. The same call again changes none."""
-    warnings: list[Instruction] = field(default_factory=list)
+    warnings: list[Instruction]
 
 
 def learn(
@@ -47,9 +47,8 @@ def learn(
     if not os.path.isdir(root):
         problem = "there is no such folder. Run this in a checkout of the project."
         raise HarnezError(Instruction(root, "project", problem))
-    context = ProjectContext(root)
-    corpus = Corpus(context.project)
-    sentence, warnings = clean_text(context, sentence, "learn", "SENTENCE")
+    corpus = Corpus(find_project(root))
+    sentence, warnings = clean_text(corpus.context, sentence, "learn", "SENTENCE")
     sentence = as_sentence(sentence)
     signatures = clean_signatures(signatures, "learn")
     with corpus.locked():
@@ -60,22 +59,15 @@ def learn(
                 "this rule was retired, so it is left alone. To revive it, set `status: active` "
                 "and run `harnez lessons build`."
             )
-            return Learned(old, [], [Instruction(corpus.display_path(old.path), "status", problem)])
+            return Learned(old, [], [corpus.problem(old.path, "status", problem)])
         name = old.name if old else _new_name(corpus, sentence)
         new_blocks = _new_blocks(corpus)
         _require_a_build(corpus, name, sentence, new_blocks)
-        corpus.forget_files()
-        cases = _cases_about(corpus, sentence, ids) or [
-            add_case(
-                corpus,
-                sentence,
-                evidence=clean_evidence(context, evidence),
-                source="learn",
-                signatures=list(ids),
-            )
-        ]
-        corpus.forget_files()
-        rule, written = write_rule(
+        cases = _cases_about(corpus, sentence, ids)
+        if not cases:
+            lines = clean_evidence(corpus.context, evidence)
+            cases = [add_case(corpus, sentence, evidence=lines, source="learn", signatures=[*ids])]
+        rule, written = compact(
             corpus,
             name,
             cases,
@@ -91,7 +83,7 @@ def learn(
             f"this failure had a rule, which said {quoted(old.sentence, 400)}. To keep that, "
             "give both in one sentence."
         )
-        warnings.append(Instruction(corpus.display_path(old.path), "sentence", problem))
+        warnings.append(corpus.problem(old.path, "sentence", problem))
     return Learned(rule, list(map(corpus.display_path, written)), warnings)
 
 
@@ -120,9 +112,9 @@ def _new_blocks(corpus: Corpus) -> list[str]:
     """Return the files that are to get a block. Beside a link, it would give each rule twice."""
     if not corpus.settings.add_block or not corpus.is_the_projects or has_link(corpus):
         return []
-    if instructions_block.files_with_block(corpus) or not corpus.is_committed_with_project:
+    if bundles.files_with_block(corpus) or not corpus.is_committed_with_project:
         return []
-    return instructions_block.default_files(corpus)
+    return bundles.default_files(corpus)
 
 
 def _require_a_build(corpus: Corpus, name: str, sentence: str, new_blocks: list[str]) -> None:
@@ -133,7 +125,8 @@ def _require_a_build(corpus: Corpus, name: str, sentence: str, new_blocks: list[
     )
     if problems := bundles.build_problems(corpus):
         raise HarnezError(*problems)
-    bundles.outdated_files(corpus, new_blocks)
+    bundles.outdated_files(corpus, new_blocks)  # It raises for broken markers.
+    corpus.forget_files()
 
 
 def _cases_about(corpus: Corpus, sentence: str, ids: dict[str, set[str]]) -> list[str]:

@@ -5,12 +5,10 @@ import os
 from harnez.core import paths
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_gits_own, is_inside, read_text, remove, write_atomically
-from harnez.core.hashing import random_id
 from harnez.hosts import adapters
 from harnez.hosts.base import Host
-from harnez.lessons.bundles import CLASSES, bundle_path
+from harnez.lessons.bundles import CLASSES, MARKERS, bundle_path, files_with_block
 from harnez.lessons.corpus import Corpus
-from harnez.lessons.instructions_block import MARKERS, files_with_block
 from harnez.textfiles.git import git, git_names, nearest_folder
 
 # Both classes share one name, so that a session never loads both bundles.
@@ -42,6 +40,7 @@ def _loading_host(kind: str) -> Host:
 
 
 def caveat(corpus: Corpus, scope: str | None) -> str | None:
+    """Say when the host will not load a link in the project."""
     if _is_for_the_user(corpus, scope):
         return None
     return _loading_host("rules").install.link_caveat(leads_outside=corpus.is_shared)
@@ -66,7 +65,7 @@ def link(corpus: Corpus, reader: str, folder: str) -> str:
     bundle, path = bundle_path(corpus, reader), os.path.join(folder, _LINK)
     if not os.path.isfile(bundle):
         problem = "there is no bundle to link yet. Run `harnez lessons build` first."
-        raise HarnezError(Instruction(corpus.display_path(bundle), "file", problem))
+        raise HarnezError(corpus.problem(bundle, "file", problem))
     if os.path.islink(path) and os.path.realpath(path) == os.path.realpath(bundle):
         return path
     _require_own_link(corpus, path)
@@ -74,12 +73,8 @@ def link(corpus: Corpus, reader: str, folder: str) -> str:
     in_project = is_inside(folder, corpus.project.root)
     # A relative link survives a move of the project.
     relative = in_project and not corpus.is_shared
-    temporary = os.path.join(folder, f".{random_id()}.tmp")
-    os.symlink(os.path.relpath(bundle, os.path.realpath(folder)) if relative else bundle, temporary)
-    try:
-        os.replace(temporary, path)
-    finally:
-        remove(temporary)
+    remove(path)
+    os.symlink(os.path.relpath(bundle, os.path.realpath(folder)) if relative else bundle, path)
     if in_project:
         _keep_out_of_git(folder)
     return path
@@ -104,14 +99,11 @@ def _require_own_link(corpus: Corpus, path: str) -> None:
         problem = "harnez did not make this file, so it is left alone. Move it, or use --into."
     else:
         return
-    raise HarnezError(Instruction(corpus.display_path(path), "file", problem))
+    raise HarnezError(corpus.problem(path, "file", problem))
 
 
 def _keep_out_of_git(folder: str) -> None:
-    """Have git ignore the link.
-
-    The class is this checkout's choice; committed, it would be everyone's.
-    """
+    """Have git ignore the link, since the class is this checkout's choice and not everyone's."""
     if git(folder, "check-ignore", "--quiet", _LINK).returncode == 1:
         found = git(folder, "rev-parse", "--git-path", "info/exclude").stdout.rstrip("\n")
         exclude = os.path.join(folder, found)

@@ -50,7 +50,7 @@ def unknown_failures(corpus: Corpus) -> Iterator[Instruction]:
                 "tip and no measured effect. Run `harnez lessons build` on a machine where they "
                 "happened, or add the id that `harnez failures` shows."
             )
-            yield Instruction(corpus.display_path(rule.path), "signatures", problem)
+            yield corpus.problem(rule.path, "signatures", problem)
 
 
 def _without_sample(rule: Rule) -> list[str]:
@@ -83,7 +83,7 @@ def _stored_failures(corpus: Corpus, rules: list[Rule]) -> Failures | None:
 
 def _samples(corpus: Corpus, listed: str, failures: Failures) -> Iterator[Sample]:
     """Yield a sample for each signature that the id has become."""
-    context = ProjectContext(corpus.project.root)
+    context = corpus.context
     for present, calls in list(failures.get(listed, {}).items())[:_MAX_SAMPLES_OF_ID]:
         for call in calls:
             sample = make_sample(_redacted(call, context), listed)
@@ -93,7 +93,7 @@ def _samples(corpus: Corpus, listed: str, failures: Failures) -> Iterator[Sample
 
 
 def _redacted(call: FailedCall, context: ProjectContext) -> FailedCall:
-    """Redact again: the settings in force may have changed since the store took this text."""
+    """Redact a call again, since the settings may have changed since the store took its text."""
     command = call.command and redact(call.command, context.settings.patterns)
     if not context.settings["privacy.store_commands"]:
         command = None

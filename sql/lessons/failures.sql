@@ -13,7 +13,6 @@ WITH wanted AS (
         count(masked_evidence) OVER alike AS hidden_count,
         count(DISTINCT session_id) OVER alike AS session_count,
         id AS call_id,
-        session_id,
         started_at AS last_seen_at,
         command
     FROM wanted

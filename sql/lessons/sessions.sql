@@ -1,5 +1,6 @@
 -- Which sessions are swept: the one named, or all since a time? For each: did it run wholly in
--- other projects, did a host run it, and what does that call it?
+-- other projects, did a host run it, and what does that call it? A terminal has no transcript, nor
+-- has an agent that reports by `harnez record`.
 SELECT
     session_id AS id,
     coalesce(bool_and($project::VARCHAR NOT IN (project_id, lower(project))), false) AS is_elsewhere,

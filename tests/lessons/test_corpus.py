@@ -155,7 +155,7 @@ def test_a_rule_reads_the_same_however_it_was_saved(lessons, way):
     lessons.write("rules/uv.md", SAVED[way](RULE))
     assert render(lessons.corpus) == clean
     case = lessons.case()
-    assert compact(lessons.corpus, "uv", [case]).cases == ["2030-01/slow", case]
+    assert compact(lessons.corpus, "uv", [case])[0].cases == ["2030-01/slow", case]
     assert render(lessons.corpus)["master"] == clean["master"]
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harnez.hosts import adapter
-from harnez.lessons.prompts import Prompt, Transcript, corrections, read_prompts
+from harnez.lessons.corrections import Prompt, Transcript, corrections, read_prompts
 
 # Model-labelled.
 CORRECTIONS = [

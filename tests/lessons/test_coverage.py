@@ -1,6 +1,6 @@
 import json
 
-from harnez.lessons.coverage import covering_rules
+from harnez.lessons.coverage import active_rules, covering_rules
 from tests.lessons.calls import SIGNATURE, record
 
 
@@ -32,7 +32,7 @@ def test_a_rule_covers_its_own_projects_failures_from_any_folder(harnez, cli, le
 
 def test_a_former_id_covers_and_a_broken_config_covers_nothing(harnez, lessons):
     lessons.rule(signatures=["abcdefgh1234"])
-    arguments = (str(harnez.project), [SIGNATURE], [("abcdefgh1234", SIGNATURE)])
-    assert covering_rules(*arguments)[SIGNATURE].name == "use-uv"
+    rules, former = active_rules(str(harnez.project)), [("abcdefgh1234", SIGNATURE)]
+    assert covering_rules(rules, [SIGNATURE], former)[SIGNATURE].name == "use-uv"
     harnez.configure("[lessons]\nbudget = 'much'")
-    assert covering_rules(*arguments) == {}
+    assert active_rules(str(harnez.project)) == []

@@ -4,6 +4,7 @@ import pytest
 
 from harnez.core.project import find_project
 from harnez.ingest.access import reading
+from harnez.lessons.corpus import Corpus
 from harnez.lessons.effect import effect_rows
 from tests.lessons.calls import ERROR, SIGNATURE, record
 
@@ -18,7 +19,7 @@ def work(days, failures, **options):
 
 def rows():
     with reading() as db:
-        return effect_rows(db, find_project())
+        return effect_rows(db, Corpus(find_project()))
 
 
 def test_a_rule_that_ended_its_failure_helped(harnez, lessons):

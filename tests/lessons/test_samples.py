@@ -10,8 +10,7 @@ from harnez.agent.tips.rules import rule_tip
 from harnez.calls.context import ProjectContext
 from harnez.failures.samples import MAX_ERROR_CHARS, make_sample, sample_id
 from harnez.failures.signatures import FailedCall, sign
-from harnez.lessons.check import corpus_problems
-from harnez.lessons.status import status
+from harnez.lessons.check import corpus_problems, corpus_status
 from harnez.textfiles.rule_file import Sample
 from tests.lessons.calls import ERROR, SIGNATURE, record
 
@@ -37,7 +36,7 @@ def rows(cli, *command):
 
 
 def unknown(lessons):
-    return [each.where for each in status(lessons.corpus)[1] if "unknown here" in each.text]
+    return [each.where for each in corpus_status(lessons.corpus)[1] if "unknown here" in each.text]
 
 
 def test_the_sample_of_each_known_fault_is_short_and_has_its_signature():

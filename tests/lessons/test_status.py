@@ -2,7 +2,7 @@ from harnez.calls.context import ProjectContext
 from harnez.lessons.buffer import dismiss, observe, read_buffer
 from harnez.lessons.bundles import build
 from harnez.lessons.cases import key_of
-from harnez.lessons.status import status
+from harnez.lessons.check import corpus_status
 
 
 def test_status_counts_cases_without_a_rule_and_warns_but_does_not_fail(harnez, lessons):
@@ -22,13 +22,13 @@ def test_status_counts_cases_without_a_rule_and_warns_but_does_not_fail(harnez, 
 def test_an_empty_buffer_is_told_from_an_absent_one(lessons):
     lessons.rule()
     build(lessons.corpus)
-    assert status(lessons.corpus)[0]["buffer"] == "absent"
+    assert corpus_status(lessons.corpus)[0]["buffer"] == "absent"
     observe(ProjectContext(), "s1", "Use uv.")
     observe(ProjectContext(), "s1", "Never mind.")
-    assert status(lessons.corpus)[0]["observation_count"] == 2
+    assert corpus_status(lessons.corpus)[0]["observation_count"] == 2
     lessons.case("use  UV")
     dismiss(ProjectContext(), "s1", key_of("Never mind."))
-    figures, warnings = status(lessons.corpus)
+    figures, warnings = corpus_status(lessons.corpus)
     assert (figures["buffer"], figures["observation_count"], warnings) == ("empty", 0, [])
 
 
@@ -60,12 +60,12 @@ def test_a_torn_line_costs_only_itself_and_is_reported(lessons):
     with open(read_buffer(ProjectContext().project.id).path, "ab") as file:
         file.write(b'[1]\n{"v":2,"kind":"dismissal","key":"k"}\n{"v":1,"text":"\xff')
     observe(ProjectContext(), "s1", "Second.")
-    figures, warnings = status(lessons.corpus)
+    figures, warnings = corpus_status(lessons.corpus)
     assert figures["observation_count"] == 2
     assert "3 of its lines" in warnings[-1].text
 
 
 def test_a_misspelt_field_of_a_rule_is_reported(lessons):
     lessons.write("rules/old.md", "---\nstauts: retired\nowner: docs\n---\nDo this.\n")
-    (warning,) = [w for w in status(lessons.corpus)[1] if w.where.endswith("old.md")]
+    (warning,) = [w for w in corpus_status(lessons.corpus)[1] if w.where.endswith("old.md")]
     assert (warning.field, 'Rename it to "status"' in warning.text) == ("stauts", True)

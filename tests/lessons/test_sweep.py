@@ -6,7 +6,7 @@ import pytest
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError
 from harnez.lessons.buffer import observe
-from harnez.lessons.proposals import accept
+from harnez.lessons.cases import accept
 from harnez.lessons.sweep import sweep
 from tests.lessons.calls import SIGNATURE, record
 from tests.reports.sessions import DAY, Agent
