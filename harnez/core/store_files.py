@@ -139,7 +139,7 @@ OTLP = StoreFile(
 OTLP_STATE = StoreFile(
     "state.json",
     "otlp/*/state.json",
-    holds="Which days each receiver has in full",
+    holds="The version of the ids' format",
     version="1, as `version`",
     kept="Always",
     removal="kept",

@@ -4,7 +4,7 @@ import os
 from datetime import timedelta
 
 from harnez.config.schema import Export
-from harnez.core.errors import HarnezError, Instruction
+from harnez.core.errors import HarnezError, Instruction, as_harnez_error
 from harnez.export.otlp import export_otlp
 from harnez.export.parquet import export_parquet
 
@@ -22,11 +22,8 @@ def export_configured(settings: Export) -> list[Instruction]:
     for export in (_to_folder, _to_receiver):
         try:
             export(settings)
-        except HarnezError as error:
-            problems += error.instructions
-        except OSError as error:
-            problem = f"{error.strerror}. Check the path, its permissions and the free space."
-            problems.append(Instruction(str(error.filename or "export"), "file", problem))
+        except (HarnezError, OSError) as error:
+            problems += as_harnez_error(error).instructions
     return problems
 
 

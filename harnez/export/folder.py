@@ -1,22 +1,26 @@
-"""Open an exported folder as a database with the store's own tables and views."""
+"""Read an exported folder as a database with the store's own tables and views.
+
+Its files are `<table>/day=<UTC day>/<exporter>.parquet`.
+"""
 
 import glob
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from tempfile import TemporaryDirectory
 
 import duckdb
 
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.export.columns import TABLES, Table
-from harnez.export.files import day_of, files_of, read_metadata, sql_path_list
 from harnez.ingest.access import reading
 from harnez.store.connection import check_path, in_memory
-from harnez.store.sql import Connection, scalar, shipped_sql
+from harnez.store.sql import Connection, literal, scalar, shipped_sql
 
+VERSION = 1
+_DAY = "????-??-??".replace("?", "[0-9]")
 _RECENT = timedelta(days=2)
 _READ_ERRORS = (duckdb.Error, duckdb.IOException, duckdb.InvalidInputException)
 
@@ -72,7 +76,7 @@ def _reading_folder(folder: str, on_skip: OnSkip) -> Iterator[Connection]:
 
 
 def _complete_files(db: Connection, paths: list[str], on_skip: OnSkip) -> list[str]:
-    complete = read_metadata(db, paths)
+    complete = fingerprints_of(db, paths)
     for path in paths:
         if path not in complete:
             problem = (
@@ -109,3 +113,41 @@ def _add_files(db: Connection, table: Table, paths: list[str]) -> None:
     view = f"internal.exported_{table.name} WITH (DEFER_BINDING)"
     db.execute(f"CREATE VIEW {view} AS SELECT {columns} FROM ({rows})")
     db.execute(f"DROP TABLE internal.{table.name}")
+
+
+def files_of(folder: str, table: str, exporter: str = "*") -> list[str]:
+    return sorted(glob.glob(f"{glob.escape(folder)}/{table}/day={_DAY}/{exporter}.parquet"))
+
+
+def sql_path_list(paths: Sequence[str]) -> str:
+    """Write paths for SQL that takes no parameters, such as a view. DuckDB reads each as a glob."""
+    return "[" + ", ".join(literal(glob.escape(p)) for p in paths) + "]"
+
+
+def fingerprints_of(db: Connection, paths: Sequence[str]) -> dict[str, str]:
+    """Return each file's fingerprint, but for incomplete and foreign files. Refuse newer ones."""
+    if not paths:
+        return {}
+    try:
+        rows = db.execute(
+            "SELECT file_name, decode(key), decode(value) "
+            f"FROM parquet_kv_metadata({sql_path_list(paths)}) "
+            "WHERE starts_with(key::VARCHAR, 'harnez_')"
+        ).fetchall()
+    except duckdb.Error:
+        if len(paths) == 1:
+            return {}
+        half = len(paths) // 2
+        return fingerprints_of(db, paths[:half]) | fingerprints_of(db, paths[half:])
+    fingerprints = {path: "" for path, _, _ in rows}
+    for path, key, value in rows:
+        if key == "harnez_fingerprint":
+            fingerprints[path] = value
+        elif key == "harnez_version" and value != str(VERSION):
+            problem = "a newer harnez wrote this file. Upgrade harnez; the file is untouched."
+            raise HarnezError(Instruction(path, "version", problem))
+    return fingerprints
+
+
+def day_of(path: str) -> date:
+    return date.fromisoformat(os.path.basename(os.path.dirname(path)).removeprefix("day="))

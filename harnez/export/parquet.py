@@ -12,7 +12,7 @@ import platform
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
 
@@ -20,9 +20,9 @@ from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove
 from harnez.core.hashing import random_id, short_hash
+from harnez.export import folder_lock
 from harnez.export.columns import CALLS, TABLES, Table, define_column_macros, store_secret
-from harnez.export.files import VERSION, day_of, files_of, read_metadata, sql_path_list
-from harnez.export.lock import folder_lock
+from harnez.export.folder import VERSION, day_of, files_of, fingerprints_of, sql_path_list
 from harnez.ingest.access import reading
 from harnez.store.connection import check_path, open_duckdb
 from harnez.store.sql import Connection, literal, scalar, shipped_sql
@@ -69,19 +69,13 @@ def export_parquet(folder: str, *, include_text: bool = False, replace: bool = F
     folder = os.path.abspath(folder)
     check_path(folder, "DIR", "Choose another folder.", is_database=False)
     os.makedirs(os.path.join(folder, CALLS.name), exist_ok=True)
-    with _staging():
-        return _export(folder, include_text, replace)
-
-
-@contextmanager
-def _staging() -> Iterator[None]:
-    """Take turns with this machine's other exports, and clear up after a killed one too."""
-    with folder_lock(paths.in_store(store_files.EXPORT_STAGE)):
+    stage = paths.in_store(store_files.EXPORT_STAGE)
+    with folder_lock(stage):
         try:
-            yield
+            return _export(folder, include_text, replace)
         finally:
-            for name in os.listdir(paths.in_store(store_files.EXPORT_STAGE)):
-                remove(paths.in_store(store_files.EXPORT_STAGE, name))
+            for name in os.listdir(stage):  # Also what a killed export left.
+                remove(os.path.join(stage, name))
 
 
 def _export(folder: str, include_text: bool, replace: bool) -> Written:
@@ -89,15 +83,15 @@ def _export(folder: str, include_text: bool, replace: bool) -> Written:
     existing = {table: files_of(folder, table.name, exporter) for table in TABLES}
     own_files = [path for files in existing.values() for path in files]
     with closing(open_duckdb()) as db:
-        metadata = read_metadata(db, own_files)
-    broken = [] if replace else [path for path in own_files if path not in metadata]
+        fingerprints = fingerprints_of(db, own_files)
+    broken = [] if replace else [path for path in own_files if path not in fingerprints]
     with reading() as db:
         wanted = {table: _day_totals(db, table) for table in TABLES}
     for table in TABLES:
         files = []
         for day in sorted({*wanted[table], *map(day_of, existing[table])}):
             path = os.path.join(folder, table.name, f"day={day}", f"{exporter}.parquet")
-            found = metadata.get(path, {}).get("harnez_fingerprint")
+            found = fingerprints.get(path)
             count, checksum = wanted[table].get(day, (0, 0))
             is_current = found == _fingerprint(table, count, checksum, include_text)
             if replace or not (is_current or path in broken):

@@ -1,6 +1,7 @@
-"""Send rows through the OpenTelemetry SDK, and learn whether they arrived.
+"""Send calls and ratings through the OpenTelemetry SDK, and learn whether they arrived.
 
-The SDK's batch processors drop what they cannot deliver, so its exporters are called directly.
+They become spans and log records that follow the GenAI conventions. The SDK's batch processors drop
+what they cannot deliver, so its exporters are called directly.
 """
 
 import logging
@@ -8,12 +9,15 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from hashlib import sha256
 from importlib import import_module
 from importlib.metadata import entry_points
 from logging.handlers import BufferingHandler
 from typing import Any
 from urllib.parse import urljoin
 
+import msgspec
 import requests
 from google.protobuf import json_format  # type: ignore[import-untyped]
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
@@ -25,16 +29,12 @@ from opentelemetry.sdk.logs import LoggerProvider
 from opentelemetry.sdk.logs.export import InMemoryLogRecordExporter, SimpleLogRecordProcessor
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
-from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 
 from harnez import __version__
 from harnez.core.errors import HarnezError, Instruction
-from harnez.export import conventions
-from harnez.export.headers import read_headers
-from harnez.export.targets import Target, without_secrets
+from harnez.export.targets import Target, read_headers, without_secrets
 from harnez.redact import redact
 from harnez.store.sql import Row
 
@@ -43,6 +43,39 @@ _EXPORTERS = {
     "logs": ("log_exporter", "OTLPLogExporter"),
 }
 _ANSWERS: dict[str, Any] = {"traces": ExportTraceServiceResponse, "logs": ExportLogsServiceResponse}
+
+_LABELS = {1: "useless", 2: "poor", 3: "partial", 4: "good", 5: "flawless"}
+
+_SHARED = {
+    "gen_ai.conversation.id": "session_id",
+    "session.id": "session_id",
+    "gen_ai.agent.name": "agent",
+    "gen_ai.tool.name": "tool",
+    "harnez.project": "project",
+    "harnez.project_id": "project_id",
+    "harnez.ticket": "ticket",
+}
+_HARNEZ_COLUMNS = (
+    "subagent_id call_type outcome timeout_s timeout_source score rateable exit_masked signature "
+    "signature_text program task target masked_result masked_evidence tokens cost_usd "
+    "output_chars carried_tokens is_waiting"
+)
+_CALL = {
+    **_SHARED,
+    "gen_ai.request.model": "model",
+    "gen_ai.tool.call.id": "host_call_id",
+    "process.executable.name": "executable",
+    "process.exit.code": "exit_code",
+    "process.working_directory": "cwd",
+    "harnez.call_id": "id",
+    **{f"harnez.{column}": column for column in _HARNEZ_COLUMNS.split()},
+}
+_RATING = {
+    **_SHARED,
+    "gen_ai.evaluation.explanation": "summary",
+    "log.record.uid": "id",
+    "harnez.call_id": "call_id",
+}
 
 
 class NotAccepted(Exception):
@@ -103,7 +136,7 @@ class Sender:
         return min(max(rejected, 0), len(rows)), redact(partial.error_message)[:300].rstrip(". ")
 
     def _new_exporter(self) -> Any:
-        """Made at the first request, so that the headers' command does not run for nothing."""
+        """Make the exporter. That waits for the first request, as it runs the headers' command."""
         target = self._target
         options: dict[str, Any] = {"headers": read_headers(target.settings) or None}
         if target.protocol == "grpc":
@@ -121,7 +154,7 @@ class Sender:
                 self._answer = self._answer_class.FromString(response.content)
 
     def _keeping_answers(self, exporter: Any) -> Any:
-        """Do the same for gRPC, whose exporter makes a new stub whenever it connects again."""
+        """Keep the answers of a gRPC exporter, which makes a new stub whenever it connects."""
         make_stub = exporter._stub
 
         def keeping(stub: Any) -> Any:
@@ -185,23 +218,23 @@ class _FixedIds(IdGenerator):
 
 
 def _spans(calls: Sequence[Row], resource: Resource) -> Sequence[Any]:
-    fixed, collector = _FixedIds(), InMemorySpanExporter()
+    fixed, spans = _FixedIds(), []
     provider = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, id_generator=fixed)
-    provider.add_span_processor(SimpleSpanProcessor(collector))
     tracer = provider.get_tracer("harnez", __version__)
     for call in calls:
-        fixed.ids = conventions.ids_of(call["id"])
-        start = conventions.nanoseconds(call["started_at"])
+        fixed.ids = _ids_of(call["id"])
+        start = _nanoseconds(call["started_at"])
         span = tracer.start_span(
-            conventions.span_name(call),
+            " ".join(filter(None, ("execute_tool", call["tool"], call["program"]))),
             Context(),
-            attributes=conventions.span_attributes(call),
+            attributes=_span_attributes(call),
             start_time=start,
         )
         if call["is_failure"]:
             span.set_status(trace.StatusCode.ERROR, call["error"])
         span.end(start + max(0, call["duration_ms"] or 0) * 1_000_000)
-    return collector.get_finished_spans()
+        spans.append(span)
+    return spans
 
 
 def _events(ratings: Sequence[Row], resource: Resource) -> Sequence[Any]:
@@ -211,14 +244,50 @@ def _events(ratings: Sequence[Row], resource: Resource) -> Sequence[Any]:
     logger = provider.get_logger("harnez", __version__)
     for rating in ratings:
         parent = trace.SpanContext(
-            *(conventions.ids_of(rating["sent_as"]) if rating["sent_as"] else (0, 0)),
+            *(_ids_of(rating["sent_as"]) if rating["sent_as"] else (0, 0)),
             is_remote=False,
             trace_flags=trace.TraceFlags(trace.TraceFlags.SAMPLED if rating["sent_as"] else 0),
         )
         logger.emit(
-            event_name=conventions.EVALUATION_EVENT,
-            timestamp=conventions.nanoseconds(rating["rated_at"]),
+            event_name="gen_ai.evaluation.result",
+            timestamp=_nanoseconds(rating["rated_at"]),
             context=trace.set_span_in_context(trace.NonRecordingSpan(parent), Context()),
-            attributes=conventions.event_attributes(rating),
+            attributes=_event_attributes(rating),
         )
     return collector.get_finished_logs()
+
+
+def _ids_of(call_id: str) -> tuple[int, int]:
+    """Return a call's trace id and span id. They depend on its id alone."""
+    hashed = sha256(call_id.encode()).digest()
+    return int.from_bytes(hashed[:16]), int.from_bytes(hashed[16:24])
+
+
+def _nanoseconds(moment: datetime) -> int:
+    return (moment - datetime(1970, 1, 1)) // timedelta(microseconds=1) * 1000
+
+
+def _span_attributes(call: Row) -> dict[str, Any]:
+    attributes = {"gen_ai.operation.name": "execute_tool", **_attributes_from(call, _CALL)}
+    if call["command"]:
+        arguments = {"command": call["command"]}
+        attributes["gen_ai.tool.call.arguments"] = msgspec.json.encode(arguments).decode()
+    if call["masked_result"] == "failed":
+        attributes["harnez.failure_class"] = call["failure_class"]
+    if call["is_failure"]:
+        kind = call["failure_class"]
+        attributes["error.type"] = "_OTHER" if kind in (None, "other") else kind
+    return attributes
+
+
+def _event_attributes(rating: Row) -> dict[str, Any]:
+    return {
+        "gen_ai.evaluation.name": "harnez.rating",
+        "gen_ai.evaluation.score.value": float(rating["score"]),
+        "gen_ai.evaluation.score.label": _LABELS[rating["score"]],
+        **_attributes_from(rating, _RATING),
+    }
+
+
+def _attributes_from(row: Row, columns: dict[str, str]) -> dict[str, Any]:
+    return {name: row[column] for name, column in columns.items() if row[column] is not None}

@@ -2,9 +2,9 @@ import pytest
 
 from harnez.config.schema import Export
 from harnez.core.errors import HarnezError
-from harnez.export import headers
+from harnez.export import targets
 from harnez.export.continuous import export_configured
-from harnez.export.headers import read_headers
+from harnez.export.targets import read_headers
 from tests.export.receiver import serving
 from tests.export.records import call
 
@@ -44,7 +44,7 @@ def test_bad_headers_send_nothing_and_are_not_quoted(receiver, capfd, command, w
 def test_a_missing_file_and_a_command_that_hangs_are_named(monkeypatch):
     with pytest.raises(HarnezError, match=r"otlp_headers_file.*cannot be read"):
         read_headers(Export(otlp_headers_file="~/absent"))
-    monkeypatch.setattr(headers, "COMMAND_TIMEOUT", 0.05)
+    monkeypatch.setattr(targets, "COMMAND_TIMEOUT", 0.05)
     with pytest.raises(HarnezError, match="did not end"):
         read_headers(Export(otlp_headers_command="exec sleep 60"))
 

@@ -11,8 +11,8 @@ from opentelemetry.proto.collector.logs.v1 import logs_service_pb2, logs_service
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
 
 from harnez.core.errors import HarnezError
-from harnez.export import otlp
-from harnez.export.otlp import Sent, export_otlp, locked_sent_log
+from harnez.export import folder_lock, otlp
+from harnez.export.otlp import Sent, export_otlp, note_sent, sent_folder
 from harnez.export.targets import find_targets
 from harnez.ingest.access import catch_up
 from harnez.store.database import writing
@@ -310,10 +310,11 @@ def test_a_password_in_the_url_is_neither_shown_nor_stored(harnez, receiver):
 
 def test_a_second_sender_waits_and_leaves_out_what_the_first_sent(harnez, receiver):
     first, second = call(), call(at=5)
-    with locked_sent_log(find_targets(receiver.url)["traces"]) as sent_log:
+    target = find_targets(receiver.url)["traces"]
+    with folder_lock(sent_folder(target)):
         waiting = harnez.start("export", "otlp", "--endpoint", receiver.url, stderr=PIPE)
         assert "waits for it" in waiting.stderr.readline()
-        sent_log.add(date(2025, 3, 1), [first])
+        note_sent(target, date(2025, 3, 1), [first])
     waiting.communicate(timeout=120)
     assert receiver.call_ids() == [second]
 
@@ -327,6 +328,17 @@ def test_damaged_state_repeats_nothing_and_newer_state_is_refused(harnez, receiv
     state.write_text(json.dumps({"version": 2}))
     with pytest.raises(HarnezError, match="a newer harnez"):
         export_otlp(receiver.url)
+
+
+def test_ids_are_kept_by_the_day_of_their_call_and_an_earlier_state_opens(harnez, receiver):
+    ids = [call(at=number * DAY) for number in range(5)]
+    assert export_otlp(receiver.url) == Sent(5, 0)
+    assert [file.read_text().split() for file in sorted(harnez.store.rglob("*.ids"))] == [
+        [each] for each in ids
+    ]
+    (state,) = harnez.store.glob("otlp/traces-*/state.json")
+    state.write_text(json.dumps({"version": 1, "finished": {"2025-03-01": "1:2"}}))
+    assert export_otlp(receiver.url) == Sent(0, 0)
 
 
 def test_without_the_extra_the_error_names_it(receiver, monkeypatch):
