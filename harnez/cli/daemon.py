@@ -1,18 +1,15 @@
 """`harnez daemon`."""
 
-import os
-from typing import TYPE_CHECKING
-
 import click
 
 from harnez.cli.output import emit_record, format_option
 from harnez.core import paths, platform
 from harnez.core.durations import parse_duration
 from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.log import log, log_error
 from harnez.core.text import quoted
-
-if TYPE_CHECKING:
-    from harnez.daemon.instance import DaemonLock
+from harnez.daemon import instance, loop, worker
+from harnez.daemon.unit import launchd_plist, systemd_unit
 
 
 @click.group()
@@ -35,7 +32,6 @@ def start() -> None:
     Example:
       harnez daemon start
     """
-    from harnez.daemon import instance
 
     found, is_new = instance.start()
     click.echo(f"The daemon {'has started' if is_new else 'runs already'} (pid {found.pid}).")
@@ -49,7 +45,6 @@ def stop() -> None:
     Example:
       harnez daemon stop
     """
-    from harnez.daemon import instance
 
     found = instance.stop_running()
     click.echo(f"The daemon has stopped (pid {found.pid})." if found else "No daemon runs.")
@@ -90,32 +85,17 @@ def run(idle_exit: str | None, replace: bool, detached: bool) -> None:
     Example:
       harnez daemon run --idle-exit 0
     """
-    from harnez.core.log import log_error
-    from harnez.daemon.instance import AlreadyRunning, DaemonLock
 
     seconds = None if idle_exit is None else parse_duration(idle_exit)
     if idle_exit is not None and seconds is None:
         problem = f'{quoted(idle_exit)} is not a duration. Use a form like "30m" or "2h", or 0.'
         raise HarnezError(Instruction("harnez daemon run", "--idle-exit", problem), exit_code=2)
     try:
-        _serve(DaemonLock(replace), seconds)
+        loop.run(instance.DaemonLock(replace), seconds)
     except Exception as error:
-        if detached and not isinstance(error, AlreadyRunning):  # Nobody reads its stderr.
+        if detached and not isinstance(error, instance.AlreadyRunning):  # Nobody reads its stderr.
             log_error("daemon", error)
         raise
-
-
-def _serve(lock: "DaemonLock", idle_exit: float | None) -> None:
-    from harnez.core.environment import shared_environment
-    from harnez.daemon import loop
-
-    # It serves every session, so it must not take on the names or the folder of one.
-    shared = shared_environment()
-    os.environ.clear()
-    os.environ.update(shared)
-    os.chdir(os.sep)
-    click.echo(f"The daemon serves {paths.store()} (pid {os.getpid()}).", err=True)
-    loop.run(lock, idle_exit)
 
 
 @daemon.command(hidden=True)
@@ -126,9 +106,8 @@ def work() -> None:
     Example:
       harnez daemon work
     """
-    from harnez.daemon.worker import serve
 
-    serve()
+    worker.serve()
 
 
 @daemon.command(hidden=True)
@@ -140,12 +119,10 @@ def export(again: bool) -> int:
     Example:
       harnez daemon export
     """
-    from harnez.core.log import log, log_error
-    from harnez.daemon.loop import load_user_config
     from harnez.export.continuous import export_configured
 
     try:
-        problems = export_configured(load_user_config().export)
+        problems = export_configured(loop.load_user_config().export)
     except Exception as error:
         if not again:
             log_error("export", error)
@@ -170,6 +147,5 @@ def unit(manager: str) -> None:
     Example:
       harnez daemon unit > ~/.config/systemd/user/harnez.service
     """
-    from harnez.daemon.unit import launchd_plist, systemd_unit
 
     click.echo(launchd_plist() if manager == "launchd" else systemd_unit(), nl=False)

@@ -1,15 +1,16 @@
 """`harnez init` and `harnez generate`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from harnez.cli.stdin import is_terminal
+from harnez.config.schema import GITHUB_AUTH
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.project import find_project
-
-if TYPE_CHECKING:
-    from harnez.feedback.settings import FeedbackSettings
+from harnez.feedback import instructions_files
+from harnez.feedback.settings import FeedbackSettings, missing_for_github
+from harnez.feedback.setup import detect_auth, refuse_broken_config, save_answers
 
 _POLICIES = {
     "human-gate": "the agent asks you first, and writes nothing unasked",
@@ -50,10 +51,6 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     Example:
       harnez init --policy direct-to-feedback --yes
     """
-    from harnez.config.schema import GITHUB_AUTH
-    from harnez.feedback.settings import FeedbackSettings, missing_for_github
-    from harnez.feedback.setup import detect_auth, refuse_broken_config, save_answers
-
     settings = FeedbackSettings.at_root(find_project())
     refuse_broken_config(settings)
     asking = not yes and is_terminal()
@@ -104,22 +101,18 @@ def generate(check: bool) -> None:
       harnez generate
       harnez generate --check
     """
-    from harnez.feedback.instructions_files import stale_blocks
-    from harnez.feedback.settings import FeedbackSettings
-
     settings = FeedbackSettings.at_root(find_project())
     if settings.policy_problem:
         warn(settings.policy_problem)
     if not check:
         _generate(settings)
-    elif problems := stale_blocks(settings):
+    elif problems := instructions_files.stale_blocks(settings):
         raise HarnezError(*problems)
     else:
         click.echo("The instructions files are up to date.")
 
 
-def _generate(settings: "FeedbackSettings") -> None:
-    from harnez.feedback import instructions_files
+def _generate(settings: FeedbackSettings) -> None:
 
     plan = instructions_files.generate(settings)
     for name in plan.changes:

@@ -9,7 +9,7 @@ SCHEMAS = {
     "config": "harnez.config.json_schema:config_schema",
     "feedback": "harnez.feedback.entry:FrontMatter.model_json_schema",
     "feedback-request": "harnez.feedback.api:Submission.model_json_schema",
-    "record": "harnez.record.schema:ReportedCall.model_json_schema",
+    "record": "harnez.record.lines:ReportedCall.model_json_schema",
 }
 """The function that returns each schema, as `module:attribute`."""
 

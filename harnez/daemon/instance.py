@@ -1,12 +1,12 @@
 """One daemon a store: find the one that runs, stop it, or take its place."""
 
 import os
-import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
+from packaging.version import Version
 
 from harnez import __version__
 from harnez.core import paths, store_files
@@ -34,14 +34,7 @@ class DaemonProcess:
 
     @property
     def is_older(self) -> bool:
-        return _version_key(self.version) < _version_key(__version__)
-
-
-def _version_key(version: str) -> tuple[list[int], bool]:
-    release = re.match(r"[\d.]*", version)
-    numbers = release[0] if release else ""
-    is_final = not re.match(r"a|b|rc|dev", version.removeprefix(numbers))
-    return [int(number) for number in numbers.split(".") if number], is_final
+        return Version(self.version) < Version(__version__)
 
 
 def running() -> DaemonProcess | None:
@@ -62,7 +55,7 @@ def _process_with_lock(pid: int) -> psutil.Process | None:
 
 
 def stop(daemon: DaemonProcess) -> None:
-    """Ask it to leave, and kill it if it does not. Neither can cost a row."""
+    """Ask the daemon to exit, and kill it if it does not. Neither can cost a row."""
     if daemon.process is None:
         problem = (
             f"the daemon (pid {daemon.pid}) cannot be reached from here. Run this outside the "
@@ -89,11 +82,11 @@ def stop_running() -> DaemonProcess | None:
 
 
 def start() -> tuple[DaemonProcess, bool]:
-    """Return the daemon, and whether it is new."""
+    """Start the daemon unless a current one runs. Return it, and whether it is new."""
     before = running()
     if before and not (before.is_older or before.is_paused):
         return before, False
-    os.close(_open_lock())  # Here a store that cannot be written still has someone to tell.
+    os.close(_open_lock())  # If the store cannot be written, fail here, where it is seen.
     launch()
     deadline = time.monotonic() + _START_TIMEOUT
     while time.monotonic() < deadline:

@@ -10,12 +10,8 @@ from harnez.core.files import try_lock
 from harnez.core.launcher import own_command
 
 
-def is_disabled() -> bool:
-    return is_true(os.environ.get("HARNEZ_NO_DAEMON"))
-
-
 def autostart() -> None:
-    if not is_disabled() and not _is_running():
+    if not is_true(os.environ.get("HARNEZ_NO_DAEMON")) and not _is_running():
         launch()
 
 
@@ -47,7 +43,7 @@ def read_lock() -> list[str]:
 
 
 def launch() -> None:
-    """Return at once. The daemon is no child of the caller, and shares no descriptor with it."""
+    """Start the daemon and return. It is not the caller's child, and shares no descriptor."""
     argv, env = own_command("daemon", "run", "--detached"), shared_environment()
     if child := os.fork():
         os.waitpid(child, 0)

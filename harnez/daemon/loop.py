@@ -1,7 +1,8 @@
-"""The daemon's life: have new calls ingested now and then, and exit when there is reason to."""
+"""The daemon's main loop: have new calls ingested and exported, until it is time to exit."""
 
 import os
 import signal
+import subprocess
 import sys
 import time
 from contextlib import closing
@@ -9,11 +10,11 @@ from contextlib import closing
 from harnez.config.load import load_config
 from harnez.config.schema import Config
 from harnez.core import paths, store_files
-from harnez.core.errors import HarnezError, Instruction
+from harnez.core.environment import shared_environment
+from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.launcher import ENTRY, PYTHON, own_command
 from harnez.core.log import log_error
 from harnez.core.project import Project
-from harnez.daemon.exports import Exports
 from harnez.daemon.instance import DaemonLock
 from harnez.daemon.worker import BUSY, DONE, OUTDATED, Worker
 from harnez.ingest.cursors import stamp_of
@@ -26,9 +27,13 @@ _UPGRADE_SECONDS = 5.0
 
 # Listing a host's whole history may take this share of a core, so a large one is listed seldom.
 _HISTORY_SHARE = 0.001
+# An export holds the newest calls back for a minute, so rounds go on after the last change.
+_SECONDS_AFTER_CHANGE = 120.0
 
 
 class Follower:
+    """Notices which journal files and transcripts have changed."""
+
     def __init__(self) -> None:
         self.waiting: dict[str, str | None] = {}
         """Each file that has changed, with its host."""
@@ -54,6 +59,12 @@ class Follower:
 
 def run(lock: DaemonLock, idle_exit: float | None) -> None:
     """Serve the store until a signal, or until nothing has come for `idle_exit` seconds."""
+    # It serves every session, so it must not take on the variables or the folder of one.
+    shared = shared_environment()
+    os.environ.clear()
+    os.environ.update(shared)
+    os.chdir(os.sep)
+    warn(f"The daemon serves {paths.store()} (pid {os.getpid()}).")
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit(0))
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
@@ -154,3 +165,36 @@ class _Daemon:
             raise HarnezError(Instruction(paths.store(), "version", problem))
         else:
             self._has_failed = True
+
+
+class Exports:
+    """Repeats the user's exports in a process of their own, so that no receiver holds up calls."""
+
+    def __init__(self, interval: float) -> None:
+        self._interval = interval
+        self._process: subprocess.Popen[bytes] | None = None
+        self._next_round = self._due_until = self._round_started = 0.0
+        self._database_stamp = ""
+        self._has_failed = False
+
+    def tick(self) -> None:
+        """Start a round if one is due. With no change to the database, none is."""
+        now = time.monotonic()
+        if self._process:
+            if self._process.poll() is None:
+                return
+            self._has_failed, self._process = self._process.returncode != 0, None
+        if now < self._next_round:
+            return
+        if (changed := _file_stamp(paths.in_store(store_files.DATABASE))) != self._database_stamp:
+            self._database_stamp, self._due_until = changed, now + _SECONDS_AFTER_CHANGE
+        if self._has_failed or self._round_started < self._due_until:
+            self._round_started, self._next_round = now, now + self._interval
+            flags = ["--again"] if self._has_failed else []
+            argv = own_command("daemon", "export", *flags)
+            self._process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, process_group=0)
+
+    def close(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()

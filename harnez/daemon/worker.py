@@ -1,4 +1,4 @@
-"""Ingest in a process of its own, which comes and goes with the work.
+"""Ingest in a process of its own, which exits when there is no work.
 
 DuckDB does not give its memory back, so only this keeps an idle daemon small. It also means that
 a daemon which is paused or killed never holds the database.
@@ -25,7 +25,7 @@ _IDLE_TIMEOUT = 300.0
 
 
 class Worker:
-    """The daemon's side: a request and its answer are a line each."""
+    """Starts the worker process and talks to it. A request and its answer are a line each."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
@@ -57,7 +57,7 @@ class Worker:
             self.stop()
 
     def stop(self) -> None:
-        """Kill the worker. A batch that is cut short has not happened."""
+        """Kill the worker. A batch that is cut short is rolled back."""
         process, self._process = self._process, None
         if process:
             with suppress(BrokenPipeError), process:
@@ -65,7 +65,7 @@ class Worker:
 
 
 def serve() -> None:
-    """Be the worker: ingest the files that each line of the input names."""
+    """Run as the worker: ingest the files that each line of the input names."""
     for line in sys.stdin:
         request = json.loads(line)
         print(_ingest(request["files"], request["is_retry"]), flush=True)

@@ -26,8 +26,7 @@ from harnez.dashboard.pages import PAGES, Context, PageRequest
 from harnez.dashboard.queries import PAGE_SIZE
 from harnez.dashboard.url import NotFound, PageUrl
 from harnez.export.columns import TABLES
-from harnez.export.folder import files_of
-from harnez.export.folder import lacks_text, reading_from
+from harnez.export.folder import files_of, lacks_text, reading_from
 from harnez.ingest.sources import followed_transcripts, journal_files
 from harnez.reports.failures import no_fix_line
 from harnez.reports.queries import present_signature

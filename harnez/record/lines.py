@@ -1,26 +1,101 @@
-"""Store each line of a stream as it arrives. A bad line costs only itself."""
+"""Record calls from JSON Lines, each as it arrives. A bad line costs only itself."""
 
 import json
 import os
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from typing import BinaryIO
+from typing import Annotated, BinaryIO, Literal
 
-from pydantic import ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
 
-from harnez.calls.context import ProjectContext
-from harnez.calls.event import Observation
+from harnez.calls.context import MAX_NAME_CHARS, ProjectContext
+from harnez.calls.event import Observation, Status
 from harnez.calls.observation import SHELL_TOOL
 from harnez.core import paths
 from harnez.core.durations import now
 from harnez.core.errors import HarnezError, Instruction
-from harnez.core.text import closest
-from harnez.record.schema import VERSION, ReportedCall, microseconds
-from harnez.record.writer import named_session, status_of, write_call
+from harnez.core.text import closest, lower_text
+from harnez.record.calls import named_session, status_of, write_call
 
 MAX_LINE_LENGTH = 8 << 20
 _SOURCE = "harnez schema record"
 _CONTEXT_CACHE_SECONDS = 5
+_VERSION = 1
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MAX_DURATION_MS = 365 * 86_400_000
+
+
+def _in_range(moment: datetime) -> datetime:
+    if not 2000 <= moment.year < 2100:
+        raise ValueError("Input should be a time from the year 2000 to 2099")
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _microseconds(moment: datetime | None) -> int | None:
+    return None if moment is None else (moment - _EPOCH) // timedelta(microseconds=1)
+
+
+_Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NAME_CHARS)]
+_Time = Annotated[datetime, AfterValidator(_in_range)]
+_Outcome = Annotated[Status, BeforeValidator(lower_text)]
+
+
+class ReportedCall(BaseModel):
+    """A tool call, or its start or its end. It needs `tool` or `command`."""
+
+    model_config = ConfigDict(
+        title="Recorded call",
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+    )
+
+    version: Literal[1] = 1
+    """The version of this format."""
+    tool: _Name | None = None
+    """The tool's name. A call with a command is always stored under Bash."""
+    command: str | None = None
+    """The text of a shell call."""
+    id: _Name | None = None
+    """Your id for the call. Lines with one agent, session and id make one row."""
+    session_id: _Name | None = None
+    """The conversation; by default --session, HARNEZ_SESSION, then the terminal's session."""
+    agent: _Name | None = None
+    """The name of your agent or framework; by default --agent."""
+    subagent_id: _Name | None = None
+    """The subagent that made the call."""
+    model: _Name | None = None
+    """The model that asked for the call."""
+    cwd: Annotated[str, StringConstraints(max_length=4096, pattern=r"^[^\x00]*$")] | None = None
+    """Where it ran, which decides its project; by default the working folder."""
+    started_at: _Time | None = None
+    """ISO 8601 (UTC without a zone), or Unix time in seconds or milliseconds."""
+    ended_at: _Time | None = None
+    """In the same form."""
+    duration_ms: Annotated[float, Field(ge=0, le=_MAX_DURATION_MS)] | None = None
+    """By default the time from start to end."""
+    outcome: _Outcome | None = None
+    """By default from exit_code, else failed if there is an error, else it is still running."""
+    exit_code: Annotated[int, Field(ge=-(2**31), lt=2**31)] | None = None
+    """A process's exit status."""
+    error: str | None = None
+    """What went wrong. A redacted excerpt is stored."""
+    expected: bool | None = None
+    """True if a failure was expected, so that it is not counted."""
+    timeout_s: Annotated[float, Field(gt=0)] | None = None
+    """The time limit that you gave the call."""
+    ticket: _Name | None = None
+    """The ticket that the call is for."""
 
 
 class _BadLine(Exception):
@@ -69,8 +144,8 @@ def _parse(line: bytes) -> ReportedCall | None:
         raise _BadLine(
             "syntax", 'it is not a JSON object. Write one a line, as in {"tool": "search"}'
         )
-    if isinstance(version := fields.get("version"), int) and version > VERSION:
-        raise _BadLine("version", f"this harnez reads version {VERSION}. Upgrade harnez")
+    if isinstance(version := fields.get("version"), int) and version > _VERSION:
+        raise _BadLine("version", f"this harnez reads version {_VERSION}. Upgrade harnez")
     # Output that was cut to length may end in half a surrogate pair.
     whole = {
         key: value.encode(errors="replace").decode() if isinstance(value, str) else value
@@ -101,7 +176,7 @@ def _check(call: ReportedCall, session: str | None) -> None:
 
 def _observation(call: ReportedCall) -> Observation:
     status = status_of(call.outcome, call.exit_code, call.error)
-    started, ended = microseconds(call.started_at), microseconds(call.ended_at)
+    started, ended = _microseconds(call.started_at), _microseconds(call.ended_at)
     if call.duration_ms is not None:
         length = round(call.duration_ms * 1000)
         ended = ended or (started + length if started else now())

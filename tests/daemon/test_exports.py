@@ -1,6 +1,6 @@
 import time
 
-from harnez.daemon import exports
+from harnez.daemon import loop
 from tests.daemon.support import add_call, peek, session_start
 from tests.export.receiver import serving
 from tests.scratch import eventually
@@ -23,9 +23,9 @@ def test_the_daemon_exports_once_the_user_asks_and_outlasts_an_outage(harnez):
 
 def test_no_round_starts_while_the_database_stays_as_it_is(harnez, monkeypatch):
     rounds = []
-    monkeypatch.setattr(exports, "own_command", lambda *words: rounds.append(words) or ["true"])
-    monkeypatch.setattr(exports, "_SECONDS_AFTER_CHANGE", 1e-9)
-    repeating = exports.Exports(interval=0)
+    monkeypatch.setattr(loop, "own_command", lambda *words: rounds.append(words) or ["true"])
+    monkeypatch.setattr(loop, "_SECONDS_AFTER_CHANGE", 1e-9)
+    repeating = loop.Exports(interval=0)
 
     def settle():
         for _ in range(10):

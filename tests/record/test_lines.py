@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harnez.record.lines import MAX_LINE_LENGTH, record_lines
-from harnez.record.schema import ReportedCall
+from harnez.record.lines import MAX_LINE_LENGTH, ReportedCall, record_lines
 from tests.docs import examples
 from tests.scratch import CHECKOUT, eventually
 
