@@ -10,10 +10,10 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Self, TypeVar, cast, get_args, overload
+from typing import Any, Literal, Self, TypeVar, cast, get_args, overload
 
 from harnez.calls.context import ProjectContext
-from harnez.calls.event import Observation, Status
+from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL, call_event, call_id
 from harnez.calls.sessions import Session, call_file, write_call_file
 from harnez.core.durations import now
@@ -26,7 +26,9 @@ from harnez.journal.writer import record
 from harnez.shell.markers import TICKET
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_OUTCOMES = (None, *get_args(Status))
+Outcome = Literal["ok", "benign", "failed", "timeout", "denied", "cancelled"]
+"""An event's `Status`, whose values are not there at run time to check input against."""
+_OUTCOMES = (None, *get_args(Outcome))
 
 
 class ToolCall:
@@ -41,7 +43,7 @@ class ToolCall:
         """Once the block is entered: the row's id, which `harnez rate --call` takes."""
         self.exit_code: int | None = None
         self.error: str | None = None
-        self.outcome: Status | None = None
+        self.outcome: Outcome | None = None
 
     def __enter__(self) -> Self:
         if not self._seen["tool"]:
@@ -163,7 +165,7 @@ def named_session(session_id: str | None) -> str | None:
     return session_id or os.environ.get("HARNEZ_SESSION") or None
 
 
-def status_of(outcome: Status | None, exit_code: int | None, error: str | None) -> Status | None:
+def status_of(outcome: Outcome | None, exit_code: int | None, error: str | None) -> Outcome | None:
     """Return how a call ended, by the most telling of the three that is given."""
     if outcome is None and exit_code is not None:
         return "failed" if exit_code else "ok"

@@ -18,13 +18,13 @@ from pydantic import (
 )
 
 from harnez.calls.context import MAX_NAME_CHARS, ProjectContext
-from harnez.calls.event import Observation, Status
+from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.core import paths
 from harnez.core.durations import now
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import closest, lower_text
-from harnez.record.calls import named_session, status_of, write_call
+from harnez.record.calls import Outcome, named_session, status_of, write_call
 
 MAX_LINE_LENGTH = 8 << 20
 _SOURCE = "harnez schema record"
@@ -46,7 +46,6 @@ def _microseconds(moment: datetime | None) -> int | None:
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NAME_CHARS)]
 _Time = Annotated[datetime, AfterValidator(_in_range)]
-_Outcome = Annotated[Status, BeforeValidator(lower_text)]
 
 
 class ReportedCall(BaseModel):
@@ -84,7 +83,7 @@ class ReportedCall(BaseModel):
     """In the same form."""
     duration_ms: Annotated[float, Field(ge=0, le=_MAX_DURATION_MS)] | None = None
     """By default the time from start to end."""
-    outcome: _Outcome | None = None
+    outcome: Annotated[Outcome, BeforeValidator(lower_text)] | None = None
     """By default from exit_code, else failed if there is an error, else it is still running."""
     exit_code: Annotated[int, Field(ge=-(2**31), lt=2**31)] | None = None
     """A process's exit status."""
