@@ -37,7 +37,7 @@ def test_a_real_kill_leads_to_a_limit_under_which_the_command_passes(harnez):
 def test_no_limit_below_the_default_is_suggested(harnez, default, suggested):
     harnez.configure(f"exec.timeout = {default}")
     stop = {"exit_code": 124, "took": 2, "timeout_s": 2, "timeout_source": "prefix"}
-    Agent().runs("make docs", took=1.5).call("Bash", "timeout", command="make docs", **stop)
+    Agent().runs("make docs", duration_ms=1500).call("Bash", "timeout", command="make docs", **stop)
     assert [row["suggested_timeout_s"] for row in harnez.json("timeouts")] == [suggested]
     assert len(harnez.json("timeouts", "--apply")) == (default == 5)
 
