@@ -41,6 +41,17 @@ def test_the_installed_command_exits_0_when_harnez_is_gone(harnez, monkeypatch):
     assert launcher.target()[1] == launcher.HOOKS_FOLDER
 
 
+@pytest.mark.parametrize("shell", ["/bin/sh", "bash"])
+@pytest.mark.parametrize(("indent", "ending"), [(None, ""), (None, "\n"), (2, "\n")])
+def test_the_gate_before_a_call_passes_its_command_on_unchanged(harnez, shell, indent, ending):
+    launcher.write()
+    command = "echo '  \\ * $x\t" + "".join(map(chr, range(0xA1, 0x200))) + "😀'"
+    sent = json.dumps(before(harnez, f"HTO=5m {command}"), ensure_ascii=False, indent=indent)
+    hook = hook_command("claude-code", "shell", "before")
+    done = harnez.call(shell, "-c", hook, input=sent + ending)
+    assert json.loads(done.stdout)["hookSpecificOutput"]["updatedInput"]["command"] == command
+
+
 def test_an_unwritable_store_does_not_cost_a_call_its_marker(harnez):
     harnez.write(harnez.store)
     answer = harnez.hook("claude-code", before(harnez, "HTO=5m make"))
