@@ -6,13 +6,12 @@ import time
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from harnez.agent.rate import rate_commands_in
-from harnez.agent.state import SessionState, remember
-from harnez.agent.tips import quiet
+from harnez.agent.state import SessionState
+from harnez.agent.tips.pacing import add_tips, allow_skipping
 from harnez.calls.context import ProjectContext
 from harnez.calls.digest import digest
 from harnez.calls.event import Event, Observation
-from harnez.calls.observation import SHELL_TOOL, call_event, secrets_of
+from harnez.calls.observation import call_event, secrets_of
 from harnez.calls.ratings import rating_event
 from harnez.calls.sessions import Session, announce_session, call_file
 from harnez.core import launcher, paths
@@ -108,14 +107,14 @@ def respond(host: Host, hook: HookEvent, route: str, *, is_outdated: bool = Fals
         _attempt(steps.store_receipts)
         _attempt(steps.record_and_advise)
     else:
-        _attempt(quiet.allow_skipping, hook.session_id, quiet.MAX_CALLS, quiet.MAX_SKIP_SECONDS)
+        _attempt(allow_skipping, hook.session_id)
     if is_start:
         _attempt(steps.maintain_store)
         _attempt(steps.tell_of_broken_config)
     lines = []
     if is_start or (hook.subagent_to_brief and _attempt(_is_first_result, hook)):
         lines = _attempt(_opening, host, hook, route, steps.context) or []
-    text = "\n".join([*lines, *(f"harnez tip: {tip}" for tip in hook.tips + steps.tips)]) or None
+    text = "\n".join([*lines, *(f"harnez tip: {tip}" for tip in hook.tips)]) or None
     return host.hooks.answer(hook, text, new_input) if text or new_input or hook.notices else None
 
 
@@ -160,7 +159,6 @@ class _Steps:
         self.hook = hook
         self.context = ProjectContext(hook.cwd)
         self.session = Session(host.id, hook.session_id, os.environ.get("HARNEZ_SESSION"))
-        self.tips: list[str] = []
 
     def register_session(self) -> None:
         host, hook = self.host, self.hook
@@ -170,7 +168,7 @@ class _Steps:
             return
         collect_project_spool(self.context.project)
         if hook.moment == "start":
-            if not hook.is_subagent:  # A `session` event ends the usual limit that one has stated.
+            if not hook.is_subagent:  # This event ends the usual limit that an earlier one stated.
                 record(self.context.new_event("session", self.session, "hook"))
                 remove(paths.session_file(hook.session_id, "limit"))
             own = paths.own_temporary_folders()
@@ -239,54 +237,21 @@ class _Steps:
             record(event)
 
     def record_and_advise(self) -> None:
-        hook, context = self.hook, self.context
-        branch = context.project.branch
-        calls: list[Observation] = [{"branch": branch, **seen} for seen in hook.calls]
-        events = list(map(self._event, calls))
-        if events:
+        if events := list(map(self._event, self.hook.calls)):
             record(*events)
-        if hook.moment == "before":
-            commands = [hook.command or ""]
-        else:
-            # Without a status it only adds to a call that another hook has counted.
-            ended = (seen for seen in calls if "status" in seen or "output" not in seen)
-            commands = [s.get("command") or "" for s in ended if s.get("tool") == SHELL_TOOL]
-        with SessionState(context.session_name(self.session)) as state:
-            self._count_calls(len(commands), state)
-            for command in commands:
-                self._count_ratings(command, state)
-            failed = [self._advise(*pair, state) for pair in zip(calls, events, strict=True)]
-            if commands and not any(failed):
-                if tip := state.waiting_request or quiet.nudge(state, context):
-                    self.tips.append(tip)
-                state.waiting_request = None
-            calls_left, seconds_left = quiet.time_left(state, context)
-            self._hold_or_release_tips(state)
-            calls_left = 0 if state.held_tips or state.waiting_request else calls_left - 1
-            quiet.allow_skipping(hook.session_id, calls_left, seconds_left)
-
-    def _advise(self, seen: Observation, event: Event, state: SessionState) -> bool:
-        """Add the tips for a call that has failed, and tell whether it has."""
-        if result := event.status_result:
-            remember(state.step_results, event.ref or "", result)
-        endings = (event.status, result, event.output_result)
-        if "failed" not in endings and "timeout" not in endings:
-            return False  # Most calls are spared the imports below.
-        from harnez.agent.tips.failure import as_failure
-        from harnez.agent.tips.on_failure import failure_tips
-
-        if failure := as_failure(self.host, self.hook, seen, event, self.context):
-            self.tips += failure_tips(failure, state)
-        return failure is not None
+        with SessionState(self.context.session_name(self.session)) as state:
+            add_tips(self.host, self.hook, events, self.context, state)
 
     def _event(self, seen: Observation) -> Event:
         errexit_works = self.host.errexit_works
+        seen.setdefault("branch", self.context.project.branch)
         event = call_event(seen, self.context, self.session, "hook", errexit_works=errexit_works)
         if seen.get("output") is not None and may_drop_status(seen.get("command") or ""):
             _attempt(self._judge_masked, seen, event)
         return event
 
     def _judge_masked(self, seen: Observation, event: Event) -> None:
+        """Note in the event whether a step failed behind the call's exit status."""
         from harnez.shell.classify import classify
 
         # Derivation will read the stored command, if that is whole.
@@ -299,26 +264,3 @@ class _Steps:
             judge_output(event, facts.masked_steps, output, self.context, values)
         if statuses := seen.get("statuses"):
             judge_steps(event, seen["command"] or "", statuses, output, self.context, values)
-
-    def _count_calls(self, seen_now: int, state: SessionState) -> None:
-        """Count calls. Where hooks run both before and after one, only the first counts it."""
-        count = quiet.take_skipped_count(self.hook.session_id)
-        if self.hook.moment == "before":
-            state.counts_before = True
-        if self.hook.moment == "before" or not state.counts_before:
-            count += seen_now
-        quiet.count_calls(state, count)
-
-    def _count_ratings(self, command: str, state: SessionState) -> None:
-        """Count each `harnez rate` in a command, as from a sandbox it cannot reach the state."""
-        for rating in rate_commands_in(command):
-            state.count_rating()
-            if rating and rating.ticket:
-                state.ticket = self.context.ticket(rating.ticket)
-
-    def _hold_or_release_tips(self, state: SessionState) -> None:
-        if not self.hook.drops_tips:
-            self.tips, state.held_tips = state.held_tips + self.tips, []
-        elif self.tips:
-            about = "".join(f"(about the earlier {call['tool']}) " for call in self.hook.calls)
-            self.tips, state.held_tips = [], [about + tip for tip in self.tips]

@@ -95,7 +95,7 @@ def _unknown_ticket(ticket: str, project: Project) -> Instruction:
         fix = "The closest: " + ", ".join(f"{project.name}/{name}" for name in nearest) + "."
     else:
         fix = f"{project.name} has no tickets in issues/; give a key like ENG-482, or a number."
-    problem = f"{quoted(ticket)} is no known ticket; the rating is stored under it anyway. {fix}"
+    problem = f"{quoted(ticket)} is not a known ticket; the rating is stored under it anyway. {fix}"
     return Instruction("harnez rate", "TICKET", problem, "issues/")
 
 
@@ -223,6 +223,7 @@ def _unattached_warning(rating: Event) -> Instruction | None:
 
 
 def _may_mean_another_session(rating: Event) -> bool:
+    """Tell whether today's journal has a failure, and calls of this tool only by other sessions."""
     if rating.target:
         return False
     try:

@@ -32,7 +32,7 @@ MAX_REMEMBERED = 50
 
 
 class SessionState:
-    """Use it in a `with` block, which keeps parallel hooks apart and saves at the end.
+    """A session's counters. A `with` block loads and saves them, and keeps parallel hooks apart.
 
     All of it may be lost at any time, at the price of one tip too many.
     """

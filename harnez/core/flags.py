@@ -7,7 +7,7 @@ from harnez.core.text import closest
 
 
 class HelpWanted(Exception):
-    """The full command line prints the help."""
+    """Raised for `--help`, which the full command line then prints."""
 
 
 def read_flags(

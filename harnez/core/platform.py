@@ -121,10 +121,7 @@ def writes_to(other: Process, file: os.stat_result) -> bool:
 
 
 def may_read_a_pipe(other: Process) -> bool:
-    """Tell whether a process may be reading a pipe.
-
-    Only Linux lets us find out.
-    """
+    """Tell whether a process may be reading a pipe. Only Linux lets us find out."""
     try:
         return os.readlink(f"/proc/{other.id}/fd/0").startswith("pipe:")
     except OSError:
@@ -186,7 +183,10 @@ def pids(since_pid: int = 0) -> list[int]:
 
 
 def _probe_pids(first: int) -> list[int]:
-    """Pids are given out in order, so a new child's tells which have been used since."""
+    """Return the pids that exist from `first` on, where they cannot be listed.
+
+    Pids are given out in order, so that of a new child tells which have been used since.
+    """
     if not (newest := os.fork()):
         os._exit(0)
     os.waitpid(newest, 0)

@@ -31,7 +31,7 @@ _COMMON_PARENTS = {
 
 
 class Project:
-    """`root` is the top of this checkout; `home` is that of the main one, for a worktree."""
+    """A folder's project. `root` is the top of its work tree, and `home` that of the main one."""
 
     __slots__ = ("_common_dir", "config_paths", "git_dir", "home", "id", "name", "remote", "root")
 
@@ -246,7 +246,7 @@ def made_at(mark: str | None) -> int:
 
 
 class Worktree:
-    """`home` is the main checkout's folder. Some layouts give only its `name`."""
+    """A worktree and its project. `home` is the main checkout, if the layout gives its folder."""
 
     def __init__(self, root: str, name: str, home: str | None) -> None:
         self.root = root

@@ -27,8 +27,9 @@ ALL: list[StoreFile] = []
 
 
 class StoreFile:
-    """`name` is a file or folder in the store. `patterns` match the files, from the store's top.
+    """One kind of file in the store.
 
+    `name` is its file or folder. `patterns` match its files, from the store's top.
     `max_age` is the seconds after its last change at which the daily clean-up deletes a file.
     `removal` is what `forget` and `prune` do with it.
     """
@@ -144,6 +145,10 @@ OTLP_STATE = StoreFile(
     kept="Always",
     removal="kept",
 )
+# A session's files are named for its id. sh reads or writes most of them, so they cannot be one:
+# `.tips` (agent/state.py), `.pass` and `.wake` (agent/tips/pacing.py), `.limit` (its usual limit),
+# `.watched` (where its shell's script is), `.steps` and `.sandbox-steps` (the exit statuses of
+# pipelines), and the folder `.calls`, in which one hook leaves something for a later one.
 SESSIONS = StoreFile(
     "sessions",
     "sessions/* sessions/*/*",

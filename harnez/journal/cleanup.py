@@ -6,6 +6,7 @@ A session's start does this, and so does ingestion, each at most once a day.
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from harnez.core import paths, store_files
 from harnez.core.files import remove, write_atomically
@@ -45,14 +46,12 @@ def clean_up() -> list[session_registry.RegisteredSession]:
 
 def _delete_older(folder: str, limit: float) -> None:
     for entry in _older(folder, limit):
-        if not entry.is_dir(follow_symlinks=False):
+        if entry.is_dir(follow_symlinks=False):
+            _delete_older(entry.path, limit)
+            with suppress(OSError):
+                os.rmdir(entry.path)
+        else:
             remove(entry.path)
-            continue
-        _delete_older(entry.path, limit)
-        try:
-            os.rmdir(entry.path)
-        except OSError:
-            pass
 
 
 def _older(folder: str, limit: float) -> Iterator[os.DirEntry[str]]:
@@ -61,8 +60,6 @@ def _older(folder: str, limit: float) -> Iterator[os.DirEntry[str]]:
     except OSError:
         return
     for entry in entries:
-        try:
+        with suppress(OSError):
             if entry.stat(follow_symlinks=False).st_mtime < limit:
                 yield entry
-        except OSError:
-            continue

@@ -91,7 +91,10 @@ class SignalSentinel:
 
 
 class Runner:
-    """Holds signals from its creation on, so that none falls between the record and the child."""
+    """Runs the command.
+
+    It holds signals from its creation on, so that none falls between the record and the child.
+    """
 
     def __init__(self) -> None:
         # What the caller ignores, as under nohup, stays ignored and is not passed on.
@@ -153,6 +156,7 @@ class Runner:
             os._exit(code)
 
     def _wait(self, child: int, sentinel: SignalSentinel, limited: bool, command: str) -> Result:
+        """Pass signals on to the child until it ends, or until the limit ends it."""
         cancelled = False
         while True:
             number, sender = platform.next_signal(self._awaited)
@@ -168,7 +172,7 @@ class Runner:
             elif (status := _reap(child, sentinel)) is not None:
                 if not os.WIFSTOPPED(status):
                     break
-                if _has_terminal():
+                if _foreground_group() is not None:
                     self._suspend(os.WSTOPSIG(status))
                 if number == signal.SIGALRM:  # It has yet to be dealt with.
                     os.kill(os.getpid(), number)
@@ -215,20 +219,17 @@ def pass_on_interrupt(result: Result) -> None:
         os.kill(os.getpid(), signal.SIGINT)
 
 
-def _is_in_foreground() -> bool:
+def _foreground_group() -> int | None:
+    """Return the process group that has the terminal, or None without a terminal."""
     try:
         with open("/dev/tty", "rb", buffering=0) as terminal:
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+            return os.tcgetpgrp(terminal.fileno())
     except OSError:
-        return False
+        return None
 
 
-def _has_terminal() -> bool:
-    try:
-        os.close(os.open("/dev/tty", os.O_RDONLY))
-    except OSError:
-        return False
-    return True
+def _is_in_foreground() -> bool:
+    return _foreground_group() == os.getpgrp()
 
 
 def _reap(child: int, sentinel: SignalSentinel) -> int | None:

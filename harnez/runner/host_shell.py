@@ -106,16 +106,12 @@ def _is_watchdog(pid: int) -> bool:
 
 
 def _is_orphan(process: Process, shell: Process, everyone: list[Process]) -> bool:
+    """Tell whether a process has lost its parent, which shows in who has adopted it."""
     parent = next((other for other in everyone if other.id == process.parent), None)
-    return not parent or _adopts_orphans(parent, everyone) or _is_sandbox_of(shell, parent)
-
-
-def _is_sandbox_of(shell: Process, process: Process) -> bool:
-    """Tell whether a process is the first in the shell's sandbox, and so adopts its orphans."""
-    return process.id == shell.parent == shell.session
-
-
-def _adopts_orphans(parent: Process, everyone: list[Process]) -> bool:
-    """Tell whether `parent` is init, or has adopted the watchdog's bash, which is an orphan."""
-    ours = next((p for p in everyone if p.pid == os.getppid()), None)
-    return parent.pid == 1 or (ours is not None and parent.id == ours.parent)
+    if parent is None or parent.pid == 1:
+        return True
+    if parent.id == shell.parent == shell.session:  # The first process of the shell's sandbox.
+        return True
+    # The watchdog's bash is an orphan itself, so its parent is one that adopts them.
+    ours = next((other for other in everyone if other.pid == os.getppid()), None)
+    return ours is not None and parent.id == ours.parent

@@ -33,7 +33,7 @@ _MAX_SHELL_DEPTH = 4
 
 
 class Limit:
-    """`seconds` is None for no limit. `origin` says where it was set, for people."""
+    """A time limit. `seconds` is None for no limit, and `origin` tells people where it was set."""
 
     def __init__(self, seconds: float | None, source: str | None, origin: str) -> None:
         self.seconds = seconds or None

@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.02
 
 
 class ProcessTree:
-    """`root`, its descendants, and the orphans that `is_ours` claims for it.
+    """A process, its descendants, and the orphans that `is_ours` claims for it.
 
     An orphan is offered only if it is younger than `root`. A member stays one when its parent ends.
     """

@@ -36,7 +36,7 @@ may_hide_failure() {
   printf '%s\n' "$payload" | LC_ALL=C grep -qE "([|;]|\\\\n).*\"$1\":.*($hints)"
 }
 
-# Counts a call of the session $1, and tells whether no tip can be due yet; see agent/tips/quiet.py.
+# Counts a call of the session $1, and tells whether no tip can be due yet; see agent/tips/pacing.py.
 count_quiet_call() {
   case $1 in '' | *[!0-9A-Za-z_-]*) return 1 ;; esac
   session=$store/sessions/$1
