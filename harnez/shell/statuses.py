@@ -21,6 +21,7 @@ _XARGS_CHILD_FAILED = 123
 class StatusResult(NamedTuple):
     result: Literal["failed", "passed"]
     program: str | None = None
+    task: str | None = None
     status: int = 0
 
 
@@ -55,7 +56,7 @@ def judge_statuses(
         return StatusResult("passed") if is_certain else None
     step, code = max(failures, key=lambda failure: _matters(failure[0], main))
     named = main_step(step.expanded()) or step
-    return StatusResult("failed", named.name or None, code)
+    return StatusResult("failed", named.name or None, named.task or None, code)
 
 
 def _ended_in_last_pipeline(script: Steps, exit_code: int, length: int) -> bool:

@@ -8,21 +8,21 @@ from hypothesis import strategies as st
 
 from harnez.shell.statuses import judge_statuses
 
-PASSED = ("passed", None, 0)
+PASSED = ("passed", None, None, 0)
 
 
 @pytest.mark.parametrize(
     ("command", "statuses", "verdict"),
     [
-        ("cd x && pytest 2>&1 | tail", [0, 1, 0], ("failed", "pytest", 1)),
+        ("cd x && pytest 2>&1 | tail", [0, 1, 0], ("failed", "pytest", "pytest", 1)),
         ("cd x && pytest 2>&1 | tail", [0, 0, 0], PASSED),
-        ("ls x; rtk go test | tail", [0, 1, 0], ("failed", "go", 1)),
-        ("bash -c 'cd x && make' | tail", [0, 2, 0], ("failed", "make", 2)),
-        ("$PYTHON a.py | tail", [0, 1, 0], ("failed", None, 1)),
-        ("curl -s x | jq .a | head", [0, 0, 5, 0], ("failed", "jq", 5)),
-        ("grep x missing | head", [0, 2, 0], ("failed", "grep", 2)),
-        ("cd x && make | grep error", [1, 2, 1], ("failed", "make", 2)),
-        ("make | tail && pytest | tail", [0, 1, 0], ("failed", "pytest", 1)),
+        ("ls x; rtk go test | tail", [0, 1, 0], ("failed", "go", "go test", 1)),
+        ("bash -c 'cd x && make' | tail", [0, 2, 0], ("failed", "make", "make", 2)),
+        ("$PYTHON a.py | tail", [0, 1, 0], ("failed", None, None, 1)),
+        ("curl -s x | jq .a | head", [0, 0, 5, 0], ("failed", "jq", "jq", 5)),
+        ("grep x missing | head", [0, 2, 0], ("failed", "grep", "grep", 2)),
+        ("cd x && make | grep error", [1, 2, 1], ("failed", "make", "make", 2)),
+        ("make | tail && pytest | tail", [0, 1, 0], ("failed", "pytest", "pytest", 1)),
         ("make | grep error | head", [0, 0, 1, 0], PASSED),
         ("source env; echo start; make | tail", [0, 0, 0], PASSED),
         ("cd x; pytest | tail", [0, 0, 0], None),
