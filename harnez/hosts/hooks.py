@@ -88,7 +88,14 @@ class RunningCall(NamedTuple):
 class Hooks:
     """The defaults read and write the format that several hosts share."""
 
-    moments: dict[str, Moment] = {}
+    moments: dict[str, Moment] = {
+        "SessionStart": "start",
+        "SubagentStart": "start",
+        "PreToolUse": "before",
+        "PostToolUse": "after",
+        "PostToolUseFailure": "after",
+        "Stop": "end",
+    }
     """The events that harnez uses, by their `hook_event_name`."""
     shell_tools: tuple[str, ...] = ()
     """The tools whose input has a `command` that harnez may limit."""
@@ -163,10 +170,8 @@ class Hooks:
         answer: Json = {"systemMessage": "\n".join(hook.notices)} if hook.notices else {}
         fields = {"additionalContext": context, self.new_input_field: new_input}
         if given := {name: value for name, value in fields.items() if value}:
-            answer["hookSpecificOutput"] = {
-                "hookEventName": hook.payload["hook_event_name"],
-                **given,
-            }
+            event = hook.payload["hook_event_name"]
+            answer["hookSpecificOutput"] = {"hookEventName": event, **given}
         return answer
 
     def probe_payload(self, session_id: str, folder: str) -> Json:

@@ -15,7 +15,7 @@ from harnez.hosts.hooks import HookEvent
 from harnez.hosts.markers import wildcard_rule
 from harnez.hosts.observations import ended_now, unique_call_id
 from harnez.hosts.reading import as_object
-from harnez.hosts.watched import WatchedHooks
+from harnez.hosts.watched import ProbeCall, WatchedHooks
 from harnez.runner.limits import Limit
 from harnez.shell.markers import NAMES
 
@@ -37,7 +37,7 @@ class ShimHooks(WatchedHooks):
         hook.command = as_object(payload.get("input")).get("command")
         if moment == "after":
             seen: Observation = {
-                "host_call_id": unique_call_id(payload["call_id"], payload.get("message")),
+                "host_call_id": self.call_id(hook),
                 "subagent_id": payload.get("subagent_id"),
                 "model": payload.get("model"),
                 **ended_now(None),
@@ -96,3 +96,6 @@ class ShimHooks(WatchedHooks):
 
     def probe_payload(self, session_id: str, folder: str) -> Json:
         return {"moment": "start", "session_id": session_id, "cwd": folder}
+
+    def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall | None:
+        return None

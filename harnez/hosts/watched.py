@@ -121,8 +121,6 @@ class WatchedHooks(Hooks):
     def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall | None:
         """Return a call with which `harnez doctor` can test the watchdog, if there is one."""
         events = {moment: name for name, moment in self.moments.items()}
-        if "before" not in events:
-            return None
         payload = self.probe_payload(session_id, folder) | {
             "hook_event_name": events["before"],
             "tool_name": self.shell_tools[0],

@@ -1,4 +1,4 @@
-"""Read and answer the hooks of Claude Code. Each loads only the modules that its event needs."""
+"""Read and answer the hooks of Claude Code."""
 
 import json
 import os
@@ -15,23 +15,16 @@ from harnez.core.files import read_text, write_atomically
 from harnez.core.text import shell_quote
 from harnez.failures.masked_results import may_drop_status
 from harnez.hosts.base import Json
-from harnez.hosts.claude_code import HOST, SHELL_TOOLS, results, transcript
+from harnez.hosts.claude_code import HOST, SHELL_TOOLS, before, results, running
+from harnez.hosts.claude_code.script import add_to_env_file, remove_scripts, take_statuses
 from harnez.hosts.hooks import HookEvent, Hooks, RunningCall
 from harnez.hosts.intents import as_written
 from harnez.hosts.reading import as_object, text_of
 
 
 class ClaudeCodeHooks(Hooks):
-    moments = {
-        "SessionStart": "start",
-        "SubagentStart": "start",
-        "PreToolUse": "before",
-        "PostToolUse": "after",
-        "PostToolUseFailure": "after",
-        "PostToolBatch": "after",
-        "UserPromptSubmit": "after",  # It may tell of the end of a background command.
-        "Stop": "end",
-    }
+    # A prompt may tell of the end of a background command.
+    moments = Hooks.moments | {"PostToolBatch": "after", "UserPromptSubmit": "after"}
     shell_tools = SHELL_TOOLS
     keeps_context = True
 
@@ -62,8 +55,6 @@ class ClaudeCodeHooks(Hooks):
         )
 
     def start_session(self, hook: HookEvent, route: str) -> None:
-        from harnez.hosts.claude_code.script import add_to_env_file
-
         env_file = os.environ.get("CLAUDE_ENV_FILE")
         if route == "shell" and env_file and not hook.is_subagent:
             add_to_env_file(env_file, hook.session_id)
@@ -71,32 +62,21 @@ class ClaudeCodeHooks(Hooks):
             write_call_file(hook.session_id, "plugin", str(client_pid(HOST.program)))
 
     def remove_scripts(self) -> None:
-        from harnez.hosts.claude_code.script import remove_scripts
-
         remove_scripts()
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        from harnez.hosts.claude_code.before import before_call
-
-        return before_call(hook, route, context)
+        return before.before_call(hook, route, context)
 
     def usual_limit(self, route: str, settings: Settings) -> float | None:
-        from harnez.hosts.claude_code.before import limit_of
-
-        limit = limit_of("Bash", {}, settings)
-        return None if route == "observe" or limit.is_hosts else limit.seconds
+        return None if route == "observe" else before.limit_of("Bash", {}, settings).own_seconds
 
     def running_call(
         self, script: str, session_id: str, began: int, context: ProjectContext
     ) -> RunningCall | None:
-        from harnez.hosts.claude_code.running import find_running
-
-        return find_running(script, session_id, began, context)
+        return running.find_running(script, session_id, began, context)
 
     def is_in_background(self, session_id: str, call: RunningCall) -> bool:
-        from harnez.hosts.claude_code.running import is_backgrounded_by_person
-
-        return is_backgrounded_by_person(session_id, call.call_ids)
+        return running.is_backgrounded_by_person(session_id, call.call_ids)
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         if batch := hook.payload.get("tool_calls"):
@@ -105,7 +85,7 @@ class ClaudeCodeHooks(Hooks):
         path = hook.transcript or ""
         if subagent := call.get("subagent_id"):
             path = f"{path.removesuffix('.jsonl')}/subagents/agent-{subagent}.jsonl"
-        return transcript.same_turn(path, call["host_call_id"] or "")
+        return running.same_turn(path, call["host_call_id"] or "")
 
     def probe_environment(self, folder: str) -> dict[str, str]:
         return {"CLAUDE_ENV_FILE": os.path.join(folder, "env.sh"), "CLAUDE_CONFIG_DIR": folder}
@@ -151,8 +131,6 @@ def _calls(payload: Json) -> list[Observation]:
 
 def _batch(payload: Json) -> list[Observation]:
     """Return what no other source sees of a turn's calls."""
-    from harnez.hosts.claude_code.steps import take_statuses
-
     calls: list[Observation] = []
     commands = [_command_of(call) for call in payload["tool_calls"]]
     statuses = take_statuses(payload["session_id"], list(filter(None, commands)))

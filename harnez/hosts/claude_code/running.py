@@ -1,24 +1,83 @@
-"""Tell the watchdog which call it stands beside, from what the transcripts show so far."""
+"""Find a call that is under way in the transcripts, for the watchdog or a hook."""
 
 import glob
+import math
 import os
 import time
+from contextlib import suppress
 
 from harnez.calls.context import ProjectContext
 from harnez.hosts import intents
+from harnez.hosts.base import Json
 from harnez.hosts.claude_code import HOST, SHELL_TOOLS
 from harnez.hosts.claude_code.before import limit_of
+from harnez.hosts.claude_code.results import IN_BACKGROUND
 from harnez.hosts.claude_code.script import END_OF_OUR_LINES
-from harnez.hosts.claude_code.transcript import ToolUse, recent_uses
 from harnez.hosts.hooks import RunningCall
 from harnez.hosts.markers import split_markers
+from harnez.hosts.reading import (
+    SHAPE_ERRORS,
+    as_list,
+    as_object,
+    last_lines,
+    microseconds,
+    text_of,
+    wait_for,
+)
 from harnez.shell.parse import literal
 
 _MAX_LINES = 2_000
+_MAX_TURN_LINES = 100
+_FLUSH_TIMEOUT = 0.3
+"""The client writes its transcript about ten times a second."""
 _CLOCK_SLACK = 500_000
 _HIDDEN_SCRIPT = "__CLAUDE_CC_COMMAND_TEXT"
 """Holds the script of a command that mentions pgrep or pkill."""
 _EVAL, _AFTER, _NO_INPUT = " && eval ", " && pwd -P >| ", " < /dev/null"
+
+
+class _Use:
+    """A call with its whole input, which an observation leaves out."""
+
+    def __init__(self, block: Json, message: Json) -> None:
+        self.id: str = block["id"]
+        self.tool: str = block["name"]
+        self.given = as_object(block.get("input"))
+        self.command = str(self.given.get("command") or "")
+        self.message_id: str | None = message.get("id")
+        self.answered_at: int | None = None
+        self.is_in_background = self.is_backgrounded_by_person = False
+
+
+def _recent_uses(path: str, max_lines: int) -> dict[str, _Use]:
+    """Return the calls at the end of a transcript, by id."""
+    uses: dict[str, _Use] = {}
+    for line in last_lines(path, '"tool_use', max_lines):
+        with suppress(*SHAPE_ERRORS):
+            message = line["message"]
+            for block in as_list(message["content"]):
+                if block["type"] == "tool_use":
+                    uses[block["id"]] = _Use(block, message)
+                elif block["type"] == "tool_result" and (use := uses.get(block["tool_use_id"])):
+                    use.answered_at = microseconds(line["timestamp"])
+                    text = text_of(block.get("content"))
+                    result = as_object(line.get("toolUseResult"))
+                    use.is_in_background = text.startswith(IN_BACKGROUND)
+                    use.is_backgrounded_by_person = bool(result.get("backgroundedByUser"))
+    return uses
+
+
+def same_turn(path: str, call_id: str) -> list[str] | None:
+    """Return the other calls to the same tool in the model's message that made this one."""
+
+    def others() -> list[str] | None:
+        uses = _recent_uses(path, _MAX_TURN_LINES)
+        if not (own := uses.pop(call_id, None)) or not own.message_id:
+            return None
+        turn = own.message_id, own.tool
+        return [use.id for use in uses.values() if (use.message_id, use.tool) == turn]
+
+    return wait_for(others, _FLUSH_TIMEOUT) if os.path.exists(path) else None
 
 
 def find_running(
@@ -38,12 +97,12 @@ def find_running(
     if not candidates:  # What the person runs with `!` has no call of the agent's.
         return None
 
-    def running(call: ToolUse) -> RunningCall:
+    def running(call: _Use) -> RunningCall:
         present = intents.Intent(call.id, limit_of(call.tool, call.given, context.settings), [])
         limit = intents.limit_at_start(session_id, call.command, present)
         return RunningCall(call.command, limit, [each.id for each in candidates])
 
-    return max(map(running, candidates), key=_enforced_seconds)
+    return max(map(running, candidates), key=lambda call: call.limit.own_seconds or math.inf)
 
 
 def is_backgrounded_by_person(session_id: str, call_ids: list[str]) -> bool:
@@ -51,31 +110,27 @@ def is_backgrounded_by_person(session_id: str, call_ids: list[str]) -> bool:
     return any(call.is_backgrounded_by_person for call in calls if call.id in call_ids)
 
 
-def _enforced_seconds(call: RunningCall) -> float:
-    return float("inf") if call.limit.is_hosts else call.limit.seconds or float("inf")
-
-
-def _session_calls(session_id: str) -> list[ToolUse]:
+def _session_calls(session_id: str) -> list[_Use]:
     # Entering a worktree moves the transcript, so it is looked for in every project's folder.
     stem = os.path.join(glob.escape(HOST.home()), "projects", "*", glob.escape(session_id))
     subagents = glob.glob(f"{stem}/subagents/**/*.jsonl", recursive=True)
     # A subagent's call may wait long for approval, but not for a day.
     recent = [path for path in subagents if os.path.getmtime(path) > time.time() - 86_400]
     paths = (*glob.glob(f"{stem}.jsonl"), *recent)
-    uses = (use for path in paths for use in recent_uses(path, _MAX_LINES).values())
+    uses = (use for path in paths for use in _recent_uses(path, _MAX_LINES).values())
     return [use for use in uses if use.tool in SHELL_TOOLS]
 
 
-def _runs(call: ToolUse, command: str) -> bool:
+def _runs(call: _Use, command: str) -> bool:
     return command in (call.command, split_markers(call.command)[0])
 
 
-def _may_be_rewritten_to(call: ToolUse, command: str) -> bool:
+def _may_be_rewritten_to(call: _Use, command: str) -> bool:
     """Tell whether another tool's hook may have made `command` of it, by putting words in front."""
     return any(word in command for word in split_markers(call.command)[0].split()[:1])
 
 
-def _may_have_started_at(call: ToolUse, moment: int) -> bool:
+def _may_have_started_at(call: _Use, moment: int) -> bool:
     # A call that goes into the background is answered as it starts, or later.
     goes_on = call.is_in_background or call.tool == "Monitor"
     return call.answered_at is None or (goes_on and call.answered_at > moment - _CLOCK_SLACK)

@@ -1,26 +1,36 @@
-"""Make the client's own shell start the watchdog, by two lines in the script of each Bash call.
+"""Put two lines into the script in which the client runs each Bash call, and read what they leave.
 
 source <snapshot> … && <env files, with our lines>
 : && <housekeeping> && eval '<command>' < /dev/null && pwd -P >| <file>
+
+They start the watchdog, and save the exit statuses of the command's last pipeline. A saved line
+has only numbers: the command's length, its exit status, and then those statuses.
 """
 
 import glob
 import os
+import shutil
+import time
+from contextlib import suppress
 
 from harnez.core import launcher, paths, store_files
+from harnez.core.errors import HarnezError
 from harnez.core.files import read_text, remove, write_atomically
+from harnez.core.hashing import random_id
 from harnez.core.text import shell_quote
-from harnez.hosts.claude_code import HOST, steps
+from harnez.hosts.claude_code import HOST
 
 _PENDING = "__harnez_pending"
 _SIGN = "${__harnez_"
 _START, _WATCHDOG = "harnez.sh", "harnez-watchdog.sh"
 END_OF_OUR_LINES = "; : harnez; }\n"
+_MAX_WAIT_SECONDS = 60
+"""How long a line waits for its call's batch, which may be a subagent's."""
 
 
 def add_to_env_file(env_file: str, session_id: str) -> None:
     """Add our two lines to the file that the client inlines into each Bash call."""
-    from harnez.textfiles.documents import locked  # The hook before a call does without it.
+    from harnez.textfiles.documents import locked  # Only a session's start needs it.
 
     folder = os.path.dirname(env_file)
     start = shell_quote(_write_scripts(folder, session_id))
@@ -53,8 +63,6 @@ def _write_scripts(folder: str, session_id: str) -> str:
 
     A sandboxed command cannot write to `folder`, which matters since other commands run them.
     """
-    import shutil
-
     start, watchdog = os.path.join(folder, _START), os.path.join(folder, _WATCHDOG)
     variables = {
         "harnez_python": launcher.PYTHON,
@@ -68,7 +76,7 @@ def _write_scripts(folder: str, session_id: str) -> str:
     values = {
         "WATCHDOG": watchdog,
         "BASH": shutil.which("/bin/bash") or shutil.which("bash") or "bash",
-        "SAVE_STATUSES": steps.saving_text(session_id),
+        "SAVE_STATUSES": _saving_text(session_id),
     }
     template = _shell_text(HOST.id, "start.sh") + _shell_text(HOST.id, "run-rest.sh")
     # Odd pieces are placeholders, so that no value is ever searched for another.
@@ -78,11 +86,9 @@ def _write_scripts(folder: str, session_id: str) -> str:
     texts = {watchdog: f"{assignments}\n{_shell_text('watchdog.sh')}", start: "".join(pieces)}
     for path, text in texts.items():
         write_atomically(path, os.fsencode(text), mode=0o600, sync=False)
-    try:
+    with suppress(OSError):  # The limit works without a store.
         paths.make_private_dir(paths.in_store(store_files.SESSIONS))
         write_atomically(_pointer(session_id), os.fsencode(f"{HOST.id} {start}"), sync=False)
-    except OSError:
-        pass  # The limit works without a store.
     return start
 
 
@@ -110,3 +116,76 @@ def remove_scripts() -> None:
 
 def _pointer(session_id: str) -> str:
     return paths.session_file(session_id, "watched")
+
+
+def _saving_text(session_id: str) -> str:
+    """Return the end of the subshell that run-rest.sh begins, and let the gate find its files.
+
+    The subshell exits as the command did. `&&` keeps an ERR trap from running again for that, and
+    zsh would run the person's exit hooks in it. A sandbox may refuse the store, and then leaves
+    the client's own temporary folder open.
+    """
+    own, link = paths.session_file(session_id, "steps"), _link(session_id)
+    top = os.environ.get("CLAUDE_CODE_TMPDIR", "").rstrip("/") or "/tmp"
+    spool = paths.spool_in(f"{top}/claude-{os.getuid()}")
+    sandboxed = os.path.join(spool, os.path.relpath(own, paths.store()))
+    with suppress(OSError):  # Without the link, only the output shows a failed step.
+        paths.make_private_dir(os.path.dirname(own))
+        remove(link)
+        os.symlink(sandboxed, link)
+    return (
+        "; \\builtin unset -f zshexit || \\builtin :; \\builtin unset zshexit_functions"
+        "; \\builtin trap '' XFSZ; \\builtin set +C; \\builtin umask 077; "
+        f'case $2 in 0|1) \\builtin echo "$@" >>{shell_quote(own)} || '
+        f"{{ \\command mkdir -p {shell_quote(os.path.dirname(sandboxed))} && "
+        f'\\builtin echo "$@" >>{shell_quote(sandboxed)}; }} || \\builtin :;; esac; '
+        '\\builtin exit "$2" ) >/dev/null 2>&1 && ( \\builtin : ) 2>/dev/null'
+    )
+
+
+def take_statuses(session_id: str, commands: list[str]) -> dict[str, list[int]]:
+    """Return the exit status and the last pipeline's statuses of each command that left them."""
+    lines = [line for path in _files(session_id) for line in _take_lines(path)]
+    found, waiting = {}, []
+    for words in map(str.split, lines):
+        numbers = [int(word) for word in words if word.isdecimal()]
+        fitting = {command for command in commands if words[:1] in _lengths(command)}
+        if len(fitting) == 1:
+            found[fitting.pop()] = numbers[1:]
+        elif words and not fitting:
+            waiting.append(words if words[-1][0] == "@" else [*words, f"@{int(time.time())}"])
+    _put_back(session_id, waiting)
+    return found
+
+
+def _link(session_id: str) -> str:
+    return paths.session_file(session_id, "sandbox-steps")
+
+
+def _files(session_id: str) -> list[str]:
+    sandboxed = os.path.realpath(_link(session_id))
+    is_ours = paths.is_private(os.path.dirname(os.path.dirname(sandboxed)))
+    return [paths.session_file(session_id, "steps"), *([sandboxed] if is_ours else [])]
+
+
+def _take_lines(path: str) -> list[str]:
+    taken = f"{path}-{random_id()}"
+    try:
+        os.rename(path, taken)
+        return read_text(taken, errors="replace").splitlines()
+    except (OSError, HarnezError):
+        return []
+    finally:
+        remove(taken)
+
+
+def _lengths(command: str) -> tuple[list[str], ...]:
+    """Return the command's length in characters and in bytes. The shell's locale picks one."""
+    return [str(len(command))], [str(len(command.encode(errors="replace")))]
+
+
+def _put_back(session_id: str, lines: list[list[str]]) -> None:
+    oldest = f"@{int(time.time()) - _MAX_WAIT_SECONDS}"
+    if young := [" ".join(words) + "\n" for words in lines if words[-1] > oldest]:
+        with open(paths.session_file(session_id, "steps"), "a", encoding="utf-8") as file:
+            file.write("".join(young))

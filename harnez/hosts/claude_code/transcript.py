@@ -4,7 +4,6 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from harnez.calls.event import Observation, Status
 from harnez.hosts.base import Json
@@ -19,7 +18,6 @@ from harnez.hosts.observations import (
     token_counts,
 )
 from harnez.hosts.reading import (
-    SHAPE_ERRORS,
     as_list,
     as_object,
     last_lines,
@@ -27,7 +25,6 @@ from harnez.hosts.reading import (
     remember,
     text_of,
     texts_in,
-    wait_for,
 )
 
 _NOTIFICATION = "<task-notification>"
@@ -39,9 +36,6 @@ _QUIET_MICROSECONDS = 10_000_000
 _INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _FURTHER_WORK = ("advisor_message", "compaction")
 """The `iterations` of a request that its own counts leave out."""
-_MAX_TURN_LINES = 100
-_FLUSH_TIMEOUT = 0.3
-"""The client writes its transcript about ten times a second."""
 _INTERRUPTION = "[Request interrupted by user"
 _REJECTION = "The user doesn't want to proceed with this tool use."
 _STOPPED_BY_HOOK = "Operation stopped by hook:"
@@ -256,48 +250,3 @@ def _moved(path: str) -> list[str]:
     projects, own = os.path.split(folder)
     repository = os.path.join(projects, own.partition("--claude-worktrees-")[0])
     return glob.glob(f"{glob.escape(repository)}*/{glob.escape(name)}") if projects else []
-
-
-class ToolUse:
-    """A call with its whole input, which an observation leaves out."""
-
-    def __init__(self, block: Json, message: Json) -> None:
-        self.id: str = block["id"]
-        self.tool: str = block["name"]
-        self.given = as_object(block.get("input"))
-        self.command = str(self.given.get("command") or "")
-        self.message_id: str | None = message.get("id")
-        self.answered_at: int | None = None
-        self.is_in_background = self.is_backgrounded_by_person = False
-
-
-def recent_uses(path: str, max_lines: int) -> dict[str, ToolUse]:
-    """Return the calls at the end of a transcript, by id."""
-    uses: dict[str, ToolUse] = {}
-    for line in last_lines(path, '"tool_use', max_lines):
-        with suppress(*SHAPE_ERRORS):
-            message = line["message"]
-            for block in as_list(message["content"]):
-                if block["type"] == "tool_use":
-                    uses[block["id"]] = ToolUse(block, message)
-                elif block["type"] == "tool_result" and (use := uses.get(block["tool_use_id"])):
-                    use.answered_at = microseconds(line["timestamp"])
-                    use.is_in_background = text_of(block.get("content")).startswith(
-                        results.IN_BACKGROUND
-                    )
-                    result = as_object(line.get("toolUseResult"))
-                    use.is_backgrounded_by_person = bool(result.get("backgroundedByUser"))
-    return uses
-
-
-def same_turn(path: str, call_id: str) -> list[str] | None:
-    """Return the other calls to the same tool in the model's message that made this one."""
-
-    def others() -> list[str] | None:
-        uses = recent_uses(path, _MAX_TURN_LINES)
-        if not (own := uses.pop(call_id, None)) or not own.message_id:
-            return None
-        turn = own.message_id, own.tool
-        return [use.id for use in uses.values() if (use.message_id, use.tool) == turn]
-
-    return wait_for(others, _FLUSH_TIMEOUT) if os.path.exists(path) else None

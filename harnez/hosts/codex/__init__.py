@@ -55,7 +55,7 @@ class Codex(Host):
     def receipt(self, event: Event, session: Session) -> str | None:
         from harnez.hosts.codex import receipts
 
-        return receipts.receipt(event) if receipts.is_awaited(session) else None
+        return receipts.receipt(event, session)
 
 
 HOST = Codex()

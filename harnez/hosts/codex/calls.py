@@ -90,7 +90,7 @@ def _output(payload: Json, state: Json, at: int) -> Iterator[Observation]:
             yield {**length, "ended_at": at, **ending}
         else:
             yield {**length, "seen_at": at}
-            process, ran_ms = results.running_process(text), results.wall_time(text)
+            process, ran_ms = results.running_process(text)
             processes.note_running(state, call, opened, process, ran_ms, at)
     if "process" in opened:
         ending = results.of_text(text, SHELL_TOOL)

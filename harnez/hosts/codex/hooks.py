@@ -1,6 +1,7 @@
 """Read and answer the hooks of Codex CLI."""
 
 import os
+import re
 
 from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
@@ -19,26 +20,14 @@ _LATE = "harnez: Codex reports exit codes late, so this is about the command bef
 _ALONE = "For one session without harnez, run `HARNEZ_DISABLE=1 codex --no-daemon`."
 _FLUSH_TIMEOUT = 0.2
 _MAX_REPLAYED_LINES = 200
-_SANDBOX_SIGNS = (
-    "operation not permitted",
-    "permission denied",
-    "read-only file system",
-    "seccomp",
-    "sandbox",
-    "landlock",
-    "failed to write file",
+_SANDBOX_SIGN = (
+    "(?i)operation not permitted|permission denied|read-only file system|seccomp|sandbox|landlock"
+    "|failed to write file"
 )
 """A command that fails at once with one of these words gets no item in the transcript."""
 
 
 class CodexHooks(WatchedHooks):
-    moments = {
-        "SessionStart": "start",
-        "SubagentStart": "start",
-        "PreToolUse": "before",
-        "PostToolUse": "after",
-        "Stop": "end",
-    }
     shell_tools = ("Bash",)
     keeps_context = True
     call_variable = "CODEX_TOOL_CALL_ID"
@@ -131,7 +120,7 @@ def _ending(hook: HookEvent, call: str, output: str) -> Observation:
         return {}
     item = wait_for(lambda: _item_of(hook, call), _FLUSH_TIMEOUT)  # As a rule it is there already.
     if not item:
-        is_stopped = any(sign in output.lower() for sign in _SANDBOX_SIGNS)
+        is_stopped = re.search(_SANDBOX_SIGN, output)
         return {"status": "failed", "error": output} if is_stopped else {}
     ending = results.of_command(item)
     ending["cwd"] = absolute_path(None, item.get("cwd"))

@@ -72,6 +72,8 @@ def _value(token: str, constants: Json) -> object:
 
 
 def _decoded(text: str) -> str:
+    if "\\" not in text:
+        return text
     # Two escapes may be the halves of one character.
     halves = _ESCAPE.sub(_unescaped, text).encode("utf-16", "surrogatepass")
     return halves.decode("utf-16", "replace")

@@ -22,18 +22,13 @@ from harnez.journal.session_registry import is_registered
 _PREFIX = "harnez rate: left for the hook to store: "
 
 
-def _own_call() -> str | None:
-    return os.environ.get("CODEX_TOOL_CALL_ID") or os.environ.get(HOST.shell_variable)
-
-
-def is_awaited(session: Session) -> bool:
-    """Tell whether this is a Codex call in a session whose hooks are known to run."""
-    return bool(_own_call()) and is_registered("codex", session.own or "")
-
-
-def receipt(event: Event) -> str:
+def receipt(event: Event, session: Session) -> str | None:
+    """Return the receipt of a rating, if this is a call in a session whose hooks have run."""
+    call = os.environ.get("CODEX_TOOL_CALL_ID") or os.environ.get(HOST.shell_variable)
+    if not call or not is_registered(HOST.id, session.own or ""):
+        return None
     fields = {
-        "call": _own_call(),
+        "call": call,
         "at": event.ts,
         "session": event.session_id if event.host_session else None,
         **{name: getattr(event, name) for name in ("tool", "score", "summary", "ticket", "target")},

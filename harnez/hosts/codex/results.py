@@ -32,6 +32,7 @@ _FAILED = {
     "Tool call blocked by ": None,
     "exec command rejected": "Bash",
 }
+_FAILED_STARTS = tuple(_FAILED)
 # The rest of Codex's own tools answer in JSON or with a short sentence, and word a failure so.
 _FAILURE_IN_WORDS = re.compile(r"(?:[a-z_/]+ ){1,3}failed\b|(?:failed|unable) to |invalid ")
 _QUOTING_TOOLS = ("mcp__", "read_file", "grep_files", "js_repl")
@@ -82,14 +83,14 @@ def of_text(text: str, tool: str) -> Observation:
     """Return how a call ended by what the model was told, or nothing while it runs."""
     if text.startswith("aborted") or "\naborted by user" in text[:60]:
         return {"status": "cancelled"}
-    if text.startswith(tuple(_FAILED)):
+    if text.startswith(_FAILED_STARTS):
         return _of_error(text)
     if tool not in (SHELL_TOOL, "apply_patch"):
         if not tool.startswith(_QUOTING_TOOLS) and _FAILURE_IN_WORDS.match(text):
             return _of_error(text)
         # Any other text is the tool's own, and may hold anything.
         is_timed = tool == "write_stdin" or text.startswith("Wall time: ")
-        return {"status": "ok", "duration_ms": wall_time(text) if is_timed else None}
+        return {"status": "ok", "duration_ms": _wall_time(_split(text)[0]) if is_timed else None}
     ending = _of_process(text)
     if tool == SHELL_TOOL:
         return ending
@@ -118,7 +119,7 @@ def _of_process(text: str) -> Observation:
     else:
         head, output = _split(text)
         label = "Exit code: " if head.startswith("Exit code: ") else "Process exited with code "
-        code, duration = number_after(label, head), wall_time(text)
+        code, duration = number_after(label, head), _wall_time(head)
     return {} if code is None else {**of_exit(int(code), output), "duration_ms": duration}
 
 
@@ -130,13 +131,15 @@ def _split(text: str) -> tuple[str, str]:
     return head, output.removeprefix("\n")
 
 
-def running_process(text: str) -> int | None:
-    return number_after("Process running with session ID ", _split(text)[0])
+def running_process(text: str) -> tuple[int | None, int | None]:
+    """Return the id of the process that a call has left running, and its milliseconds so far."""
+    head = _split(text)[0]
+    return number_after("Process running with session ID ", head), _wall_time(head)
 
 
-def wall_time(text: str) -> int | None:
+def _wall_time(head: str) -> int | None:
     """Return for how many milliseconds a call ran, which leaves out the wait for approval."""
-    seconds, has_unit, _ = _split(text)[0].partition("Wall time: ")[2].partition(" seconds")
+    seconds, has_unit, _ = head.partition("Wall time: ")[2].partition(" seconds")
     is_number = has_unit and seconds.replace(".", "", 1).isdecimal()
     return _milliseconds(float(seconds)) if is_number else None
 

@@ -26,12 +26,8 @@ class OpenCode(Host):
     def session_of_request(self, meta: Json) -> str | None:
         from harnez.hosts.opencode.database import root_session
 
-        if not isinstance(own := meta.get("ai.opencode/sessionID"), str):
-            return None
-        try:
-            return root_session(self.database(), own)
-        except (OSError, ValueError):
-            return own
+        own = meta.get("ai.opencode/sessionID")
+        return root_session(self.database(), own) if isinstance(own, str) else None
 
     def database(self) -> str:
         folder = os.path.join(folder_from("XDG_DATA_HOME", "~/.local/share"), self.id)

@@ -55,7 +55,7 @@ def record_of(
     """
     parts = map(as_object, as_list(message.get("content")))
     calls = [part for part in parts if "tool" in str(part.get("type"))]
-    if not calls and not _tokens(as_object(message.get("tokens")), None):
+    if not calls and not _tokens(message):
         return None
     is_persons = any(as_object(part).get("text") == _PERSONS_OWN for part in message["prompt"])
     return {
@@ -94,7 +94,7 @@ def read(record: Json) -> Iterator[Observation]:
         "model": info.get("modelID") or model.get("id"),
         "provider": info.get("providerID") or model.get("providerID"),
         "request": str(asked or info["id"]),
-        **_tokens(as_object(info.get("tokens")), info.get("cost")),
+        **_tokens(info),
     }
     for number, part in enumerate(record["calls"]):
         # A tool that archives sessions may put one word, such as REDACTED, in place of every id.
@@ -110,7 +110,7 @@ def read(record: Json) -> Iterator[Observation]:
 
 def request_or_compaction(record: Json) -> Observation | None:
     info = record["info"]
-    if record.get("calls") != [] or not _tokens(as_object(info.get("tokens")), None):
+    if record.get("calls") != [] or not _tokens(info):
         return None
     asked = info["time"]["created"]
     is_summary = info.get("summary") is True
@@ -191,14 +191,15 @@ def _background_end(shell_id: str, message: Json) -> Observation:
     return {}
 
 
-def _tokens(usage: Json, cost: object) -> Observation:
+def _tokens(message: Json) -> Observation:
+    usage = as_object(message.get("tokens"))
     cache = as_object(usage.get("cache"))
     return token_counts(
         all_input=count(usage, "input") + count(cache, "read", "write"),
         cache_read=count(cache, "read"),
         cache_write=count(cache, "write"),
         output=count(usage, "output", "reasoning"),
-        cost_usd=cost,
+        cost_usd=message.get("cost"),
     )
 
 

@@ -73,15 +73,17 @@ def session_records(path: str, session_id: str | None, limit: int, *, first: boo
 
 
 def has_session(path: str, session_id: str) -> bool:
-    with _opened(path) as db:
+    with suppress(OSError, ValueError), _opened(path) as db:
         queries = (f"SELECT 1 FROM {tables.sessions} WHERE id = ?" for tables in db.versions)
         return any(db.rows(query, [session_id]) for query in queries)
+    return False
 
 
 def root_session(path: str, session_id: str) -> str:
     """Return the session that a subagent of version 2 belongs to; for any other, its own id."""
-    with _opened(path) as db:
+    with suppress(OSError, ValueError), _opened(path) as db:
         return db.root_of(_V2, session_id)
+    return session_id
 
 
 def conversation(path: str, session_id: str) -> list[Json]:
@@ -133,7 +135,7 @@ class _Database:
 
     def changed_messages(self, tables: _Tables, since: int) -> dict[str, int]:
         """Return the ids of the messages that changed from `since` on, each with the time."""
-        oldest = since - _MAX_CHANGE_AGE_MS
+        oldest, since = since - _MAX_CHANGE_AGE_MS, since - _COMMIT_SLACK_MS
         changes = self._last_rows(tables.parts, "message_id", oldest)
         if tables is _V1:
             changes += self._last_rows(tables.messages, "id", oldest)
@@ -143,13 +145,11 @@ class _Database:
             for message_id, at, kind in self.rows(query, [oldest]):
                 if kind == "assistant":
                     changes.append((message_id, at))
-                elif kind == "synthetic" and at > since - _COMMIT_SLACK_MS:
+                elif kind == "synthetic" and at > since:
                     changes += [(started, at) for started in self._starts_of_shell(message_id)]
         changed: dict[str, int] = {}
         for message_id, at in changes:
-            if isinstance(at, int) and at > max(
-                since - _COMMIT_SLACK_MS, changed.get(message_id, 0)
-            ):
+            if isinstance(at, int) and at > max(since, changed.get(message_id, 0)):
                 changed[message_id] = at
         return changed
 

@@ -57,10 +57,7 @@ class OpenCodeHistory(History):
         return [Prompt(text_of(part.get("text"))) for part in typed if part.get("type") == "text"]
 
     def is_transcript_of(self, session_id: str, path: str) -> bool:
-        try:
-            return database.has_session(path, session_id)
-        except (OSError, ValueError):
-            return False
+        return database.has_session(path, session_id)
 
     def read(self, line: Json, state: Json) -> Iterable[Observation]:
         return calls.read(line)

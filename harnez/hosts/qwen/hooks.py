@@ -23,13 +23,6 @@ _FLUSH_TIMEOUT = 1.0
 
 
 class QwenHooks(WatchedHooks):
-    moments = {
-        "SessionStart": "start",
-        "PreToolUse": "before",
-        "PostToolUse": "after",
-        "PostToolUseFailure": "after",
-        "Stop": "end",
-    }
     shell_tools = transcript.TOOLS.shells
     call_id_field = "tool_call_id"  # `tool_use_id` is the hooks' own, and is in no transcript.
 
