@@ -17,7 +17,7 @@ from harnez.core.errors import as_harnez_error
 from harnez.core.project import find_project
 from harnez.feedback.entry import Kind, Severity, Status
 from harnez.feedback.service import FeedbackService
-from harnez.hosts.sessions import served_session
+from harnez.hosts.base import served_session
 from harnez.reports.filters import PERIODS, Filters, parse_time
 from harnez.reports.values import plain
 

@@ -15,7 +15,7 @@ from harnez.core.hashing import random_id
 from harnez.core.platform import original_environment
 from harnez.core.text import shell_quote
 from harnez.hosts import HOSTS
-from harnez.hosts.sessions import current_session
+from harnez.hosts.base import current_session
 from harnez.journal.writer import is_first_today, record, warn_about_config
 from harnez.runner import limits
 from harnez.runner.child import Result, Runner, pass_on_interrupt

@@ -84,8 +84,6 @@ def respond(host: Host, hook: HookEvent, route: str, *, is_outdated: bool = Fals
     if is_start:
         _attempt(host.hooks.start_session, hook, route)
     if hook.moment == "before":
-        if watched and not host.has_shim:
-            _attempt(watched.keep_limit, hook, steps.context)
         new_input = _attempt(host.hooks.before_call, hook, route, steps.context)
         # On these routes the hook after the call records it, since only a few calls come here.
         if watched or route == "observe":

@@ -16,7 +16,7 @@ from harnez.core.project import Project
 from harnez.core.text import closest, printable, quoted, shell_quote
 from harnez.core.tickets import ticket_names
 from harnez.hosts import HOSTS, adapter
-from harnez.hosts.sessions import current_session
+from harnez.hosts.base import current_session
 from harnez.journal import writer
 from harnez.redact import REDACTED
 

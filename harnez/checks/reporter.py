@@ -9,7 +9,7 @@ from harnez.calls.context import MAX_NAME_CHARS, ProjectContext
 from harnez.core.environment import is_disabled
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import closest, printable
-from harnez.hosts.sessions import current_session
+from harnez.hosts.base import current_session
 from harnez.journal import writer
 
 COLUMNS = ("check", "path", "field", "instruction", "source")

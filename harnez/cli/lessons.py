@@ -13,7 +13,7 @@ from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.files import decode_text
 from harnez.core.project import find_project
 from harnez.core.text import counted, printable, quoted
-from harnez.hosts.sessions import current_session
+from harnez.hosts.base import current_session
 from harnez.lessons import buffer
 from harnez.lessons import compact as compacting
 from harnez.lessons.cases import MAX_TEXT_CHARS, add_case, clean_signatures, clean_text

@@ -30,7 +30,7 @@ from harnez.feedback.entry import (
 from harnez.feedback.folder import Folder, StoredEntry
 from harnez.feedback.promote import Promotion, to_github, to_ticket
 from harnez.feedback.settings import FeedbackSettings
-from harnez.hosts.sessions import current_session
+from harnez.hosts.base import current_session
 from harnez.redact import redact
 from harnez.textfiles.documents import locked
 from harnez.textfiles.redaction_warning import redaction_warnings

@@ -131,7 +131,7 @@ class History:
         raise NotImplementedError
 
     def conversation(self, path: str, session_id: str) -> list[Json]:
-        """With `has_one_history`: return what `prompts` is to read, each with a `timestamp`."""
+        """Return what `prompts` is to read, each with a `timestamp`, if it `has_one_history`."""
         raise NotImplementedError
 
 

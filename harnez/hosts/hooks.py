@@ -128,7 +128,7 @@ class Hooks:
         return hook
 
     def disable_notice(self, is_disabled: bool) -> str | None:
-        """At a start: tell the person if `HARNEZ_DISABLE` cannot hold for this session alone."""
+        """Return a notice for a start, if `HARNEZ_DISABLE` cannot hold for this session alone."""
         return None
 
     def start_session(self, hook: HookEvent, route: str) -> None:
@@ -148,18 +148,18 @@ class Hooks:
     def running_call(
         self, script: str, session_id: str, began: int, context: ProjectContext
     ) -> RunningCall | None:
-        """For the watchdog: identify the call whose shell got `script` at the time `began`.
+        """Tell the watchdog which call's shell got `script` at the time `began`.
 
         None means that the command is not to be limited, since it is not the agent's, say.
         """
         return None
 
     def is_in_background(self, session_id: str, call: RunningCall) -> bool:
-        """For the watchdog: tell whether the person has moved a call to the background."""
+        """Tell the watchdog whether the person has moved a call to the background."""
         return False
 
     def wait_for_turn(self, hook: HookEvent) -> None:
-        """At a turn's end: return once the transcript has all of the turn, or after a moment."""
+        """Wait a moment, at most, for the transcript to have all of the turn that has ended."""
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         """Return the host's ids of the other calls to this tool in this turn; None if unknown."""

@@ -11,6 +11,7 @@ hooks/gates/shared.sh may take it for that of a call.
 
 import json
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from harnez.calls.context import ProjectContext
@@ -40,9 +41,14 @@ class Intent(NamedTuple):
     """The pid of the hook, which tells calls apart where a host uses an id again."""
 
 
-def save(hook: HookEvent, intent: Intent, context: ProjectContext) -> None:
+def save(hook: HookEvent, intent: Intent, context: ProjectContext, *, for_watchdog: bool) -> None:
+    """Save a call's intent if anything will read it, and for a watchdog the usual limit too."""
     fields = {**intent._asdict(), "limit": _storable(intent.limit, context)}
-    write_call_file(hook.session_id, _file_name(hook.command or ""), json.dumps(fields))
+    with suppress(OSError):  # The watchdog then works the limit out for itself.
+        if intent.removed or for_watchdog:
+            write_call_file(hook.session_id, _file_name(hook.command or ""), json.dumps(fields))
+        if for_watchdog:
+            _save_usual_limit(hook, intent.limit, context)
 
 
 def find(session_id: str, command: str) -> Intent | None:
@@ -57,9 +63,9 @@ def find(session_id: str, command: str) -> Intent | None:
 def as_written(command: str, session_id: str, call_id: str | None) -> str:
     """Put back the markers that the hook before the call took out."""
     intent = find(session_id, command)
-    return (
-        with_markers(command, intent.removed) if intent and intent.call_id == call_id else command
-    )
+    if intent is None or intent.call_id != call_id:
+        return command
+    return with_markers(command, intent.removed)
 
 
 def limit_at_start(session_id: str, command: str, present: Intent) -> Limit:
@@ -80,7 +86,7 @@ def _file_name(command: str) -> str:
     return f"intent-{digest(split_markers(command)[0])}"
 
 
-def save_usual_limit(hook: HookEvent, limit: Limit, context: ProjectContext) -> None:
+def _save_usual_limit(hook: HookEvent, limit: Limit, context: ProjectContext) -> None:
     """Save the session's usual limit, before a call whose own is `limit`."""
     usual = choose_limit("", Markers(), None, context.settings)
     is_short = any(each.seconds and each.seconds < _SHORT_SECONDS for each in (limit, usual))

@@ -74,8 +74,9 @@ class ShimHooks(WatchedHooks):
         return seconds if isinstance(seconds, int | float) else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
+        command = self.take_intent(hook, context, for_watchdog=False)
         if route == "observe":
-            return {"command": self.without_markers(hook, context)}
+            return {"command": command}
         settings = context.settings
         limit = self.limit_of(hook, settings)
         seconds = limit.seconds or (0 if limit.is_for_this_command else None)
@@ -88,7 +89,6 @@ class ShimHooks(WatchedHooks):
             "words": [*NAMES, "harnez exec", *signs],
             "files": [ENTRY, PYTHON, *configs],
         }
-        command = self.without_markers(hook, context)
         return {"seconds": seconds, "kept": vars(limit), "command": command, "usual": usual}
 
     def answer(self, hook: HookEvent, context: str | None, new_input: Json | None) -> Json:

@@ -9,7 +9,7 @@ arguments must fit the command.
 """
 
 import os
-from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from harnez.calls.context import ProjectContext
@@ -39,6 +39,7 @@ class ProbeCall(NamedTuple):
 
 class WatchedHooks(Hooks):
     call_id_field = "tool_use_id"
+    takes_new_input = True
     call_variable: str | None = None
     """A variable in which each command has its call's id, or the mark that a shim gave it."""
 
@@ -59,12 +60,6 @@ class WatchedHooks(Hooks):
         native = native_limit(self.own_seconds(hook), is_background, is_hosts=True)
         return choose_limit(command, markers_in_text(command), native, settings)
 
-    def keep_limit(self, hook: HookEvent, context: ProjectContext) -> None:
-        """Before a call: save its limit for the watchdog."""
-        intent = self._intent(hook, context.settings, [])
-        intents.save(hook, intent, context)
-        intents.save_usual_limit(hook, intent.limit, context)
-
     def limit_at_start(self, hook: HookEvent, settings: Settings) -> Limit:
         present = self._intent(hook, settings, [])
         return intents.limit_at_start(hook.session_id, hook.command or "", present)
@@ -83,25 +78,25 @@ class WatchedHooks(Hooks):
         return (self.call_variable, value) if self.call_variable and value else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        shorter = self.without_markers(hook, context)
+        shorter = self.take_intent(hook, context, for_watchdog=route == "shell")
         return {**hook.payload["tool_input"], "command": shorter} if shorter else None
 
     def restricting_rules(self, hook: HookEvent, context: ProjectContext) -> list[str]:
         """Return its deny and ask rules for commands, as regular expressions."""
         return []
 
-    def without_markers(self, hook: HookEvent, context: ProjectContext) -> str | None:
-        """Return the command that the host's rules are to judge, if it has markers to take out.
+    def take_intent(
+        self, hook: HookEvent, context: ProjectContext, *, for_watchdog: bool
+    ) -> str | None:
+        """Save a call's intent. Return its command without markers, if it has any to take out.
 
         With a marker in front, a command would match no rule, not even one that denies it.
         """
-        command = hook.command or ""
-        shorter, removed = markers_to_remove(command, lambda: self.restricting_rules(hook, context))
-        if not removed:
-            return None
-        with suppress(OSError):  # The limit does not depend on it.
-            intents.save(hook, self._intent(hook, context.settings, removed), context)
-        return shorter
+        command, rules = hook.command or "", partial(self.restricting_rules, hook, context)
+        shorter, removed = markers_to_remove(command, rules) if self.takes_new_input else ("", [])
+        intent = self._intent(hook, context.settings, removed)
+        intents.save(hook, intent, context, for_watchdog=for_watchdog)
+        return shorter if removed else None
 
     def shell_of(self, hook: HookEvent, children: list[Process], asked: float) -> Process | None:
         """Return the process of a call's shell, or of the program that has replaced it.
@@ -143,7 +138,7 @@ def call_owner() -> str | None:
 
 
 def stop_message() -> str | None:
-    """In the hook after a call: return what the watchdog said, if it stopped the command."""
+    """Return what the watchdog said, if it stopped the call that this hook follows."""
     return os.environ.get(_STOPPED)
 
 

@@ -11,7 +11,7 @@ from harnez.core.known_projects import stored_id
 from harnez.core.text import counted, quoted
 from harnez.failures.invocations import CODE_FAILURES
 from harnez.hosts import HOSTS
-from harnez.hosts.sessions import current_session
+from harnez.hosts.base import current_session
 from harnez.ingest.access import reading
 from harnez.lessons.buffer import Buffer, read_buffer
 from harnez.lessons.cases import (

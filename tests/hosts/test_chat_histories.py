@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from harnez.hosts import adapter
-from harnez.hosts.sessions import served_session
+from harnez.hosts.base import served_session
 from tests.daemon.support import peek
 from tests.hosts.test_transcripts import AT, LATER, observed
 from tests.scratch import eventually

@@ -1,7 +1,6 @@
 """Give a Bash call its limit and its final input in PreToolUse. That never decides a permission."""
 
 import os
-from contextlib import suppress
 
 from harnez.calls.context import ProjectContext
 from harnez.calls.event import Observation
@@ -48,12 +47,8 @@ def before_call(hook: HookEvent, route: str, context: ProjectContext) -> Json | 
         _warn_of_bad_markers(hook)
         hook.calls = [_start(hook, limit)]
         _record_usual_limit(hook, context)
-    with suppress(OSError):  # The transcript has the call and its markers too.
-        if removed or route == "shell":
-            intent = intents.Intent(hook.payload.get("tool_use_id"), limit, removed)
-            intents.save(hook, intent, context)
-        if route == "shell":
-            intents.save_usual_limit(hook, limit, context)
+    intent = intents.Intent(hook.payload.get("tool_use_id"), limit, removed)
+    intents.save(hook, intent, context, for_watchdog=route == "shell")
     return None if new_input == given else new_input
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 
 from harnez.calls.context import ProjectContext
 from harnez.calls.event import Observation
@@ -16,7 +15,12 @@ from harnez.core.text import shell_quote
 from harnez.failures.masked_results import may_drop_status
 from harnez.hosts.base import Json
 from harnez.hosts.claude_code import HOST, SHELL_TOOLS, before, results, running
-from harnez.hosts.claude_code.script import add_to_env_file, remove_scripts, take_statuses
+from harnez.hosts.claude_code.script import (
+    add_to_env_file,
+    find_bash,
+    remove_scripts,
+    take_statuses,
+)
 from harnez.hosts.hooks import HookEvent, Hooks, RunningCall
 from harnez.hosts.intents import as_written
 from harnez.hosts.reading import as_object, text_of
@@ -92,7 +96,7 @@ class ClaudeCodeHooks(Hooks):
 
     def probe_call(self, command: str, session_id: str, folder: str) -> list[str] | None:
         env_file = self.probe_environment(folder)["CLAUDE_ENV_FILE"]
-        if not (os.path.exists(env_file) and shutil.which("bash")):
+        if not (os.path.exists(env_file) and find_bash()):
             return None
         use = {"type": "tool_use", "id": "probe", "name": "Bash", "input": {"command": command}}
         line = {"timestamp": "2000-01-01T00:00:00Z", "message": {"content": [use]}}

@@ -9,7 +9,6 @@ has only numbers: the command's length, its exit status, and then those statuses
 
 import glob
 import os
-import shutil
 import time
 from contextlib import suppress
 
@@ -75,7 +74,7 @@ def _write_scripts(folder: str, session_id: str) -> str:
     }
     values = {
         "WATCHDOG": watchdog,
-        "BASH": shutil.which("/bin/bash") or shutil.which("bash") or "bash",
+        "BASH": find_bash() or "bash",
         "SAVE_STATUSES": _saving_text(session_id),
     }
     template = _shell_text(HOST.id, "start.sh") + _shell_text(HOST.id, "run-rest.sh")
@@ -90,6 +89,12 @@ def _write_scripts(folder: str, session_id: str) -> str:
         paths.make_private_dir(paths.in_store(store_files.SESSIONS))
         write_atomically(_pointer(session_id), os.fsencode(f"{HOST.id} {start}"), sync=False)
     return start
+
+
+def find_bash() -> str | None:
+    import shutil  # It is too slow to load in every hook.
+
+    return shutil.which("/bin/bash") or shutil.which("bash")
 
 
 def _shell_text(*name: str) -> str:

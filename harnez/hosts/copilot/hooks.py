@@ -12,7 +12,7 @@ from harnez.core import platform
 from harnez.core.durations import now
 from harnez.core.errors import HarnezError
 from harnez.hosts.base import Json, folder_from
-from harnez.hosts.copilot import HOST, results, transcript
+from harnez.hosts.copilot import HOST, transcript
 from harnez.hosts.copilot.install import PROJECT_SETTINGS
 from harnez.hosts.hooks import HookEvent, Hooks, Moment
 from harnez.hosts.reading import as_object, text_of
@@ -105,20 +105,20 @@ def _is_meant_to_last(given: Json, settings: Settings) -> bool:
 
 def _calls(hook: HookEvent, name: str) -> list[Observation]:
     payload = hook.payload
-    seen = results.of_request(name, payload.get("toolArgs"), hook.cwd)
+    seen = transcript.of_request(name, payload.get("toolArgs"), hook.cwd)
     # There is no call id. This one is the same if the user's and the project's hook both run.
     seen["ref"] = digest(str(payload))
     seen["subagent_id"] = payload.get("agentId")
     if "error" in payload:
-        ending = results.of_error(name, text_of(payload["error"]), bool(seen.get("command")))
+        ending = transcript.of_error(name, text_of(payload["error"]), bool(seen.get("command")))
         return [{**seen, **ending, "ended_at": now()}]
-    if name not in (*results.SHELLS, *results.SHELL_READS):
+    if name not in (*transcript.SHELLS, *transcript.SHELL_READS):
         return []
     text = text_of(as_object(payload.get("toolResult")).get("textResultForLlm"))
-    ending = results.of_command(text)
+    ending = transcript.of_command(text)
     if not ending:  # It goes on in the background. Its start is in the transcript.
         return []
-    if name in results.SHELL_READS:
+    if name in transcript.SHELL_READS:
         shell = str(as_object(payload.get("toolArgs")).get("shellId"))
         start = transcript.call_in_shell(hook.transcript, shell)
         if not start:

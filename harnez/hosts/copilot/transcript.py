@@ -1,20 +1,26 @@
-"""Read Copilot CLI's transcripts: session-state/<session id>/events.jsonl, subagents included."""
+"""Read Copilot CLI's transcripts: session-state/<session id>/events.jsonl, subagents included.
+
+Its hooks word a call's result in the same way. It calls any command that it could start a success.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
 
 from harnez.calls.event import Observation
 from harnez.hosts.base import Json
-from harnez.hosts.copilot import HOST, results
+from harnez.hosts.copilot import HOST
 from harnez.hosts.history import History, Prompt
 from harnez.hosts.observations import (
+    Tools,
     compaction_at,
     count,
     exited,
+    patched_file,
     request_at,
     time_field,
     token_counts,
     unread_call,
+    without_file_lines,
 )
 from harnez.hosts.reading import (
     absolute_path,
@@ -22,11 +28,19 @@ from harnez.hosts.reading import (
     as_object,
     last_lines,
     microseconds,
+    number_after,
     remember,
     text_of,
     texts_in,
 )
 
+SHELLS = ("bash", "powershell")
+SHELL_READS = ("read_bash", "read_powershell")
+_SHELL_STOPS = ("stop_bash", "stop_powershell")
+_FILE_TOOLS = ("view", "create", "edit", "str_replace", "str_replace_editor")
+_TOOLS = Tools(SHELLS, _FILE_TOOLS, path_arguments=("path",))
+_GUIDANCE = '" succeeded. Additional guidance from postToolUse hooks:'
+_DENIED = ("Permission to run this tool was denied", "Permission denied and", "The user rejected")
 _MAX_REPLAYED_LINES = 400
 
 
@@ -147,12 +161,10 @@ _NOTES = {
 
 def _start(line: Json, data: Json, state: Json) -> Iterator[Observation]:
     call, name, given = data["toolCallId"], data["toolName"], as_object(data.get("arguments"))
-    seen = results.of_request(name, data.get("arguments"), state.get("cwd"))
+    seen = of_request(name, data.get("arguments"), state.get("cwd"))
     shell = str(given["shellId"]) if "shellId" in given else None
     # Once a background command has ended, the client itself reads its output.
-    is_clients = (
-        name in results.SHELL_READS and "model" not in data and state.pop("notified", "") == shell
-    )
+    is_clients = name in SHELL_READS and "model" not in data and state.pop("notified", "") == shell
     opened = {
         "tool": name,
         "shell": shell,
@@ -185,10 +197,10 @@ def _complete(line: Json, data: Json, state: Json) -> Iterator[Observation]:
     if not data.get("success"):
         error = data.get("error") or {}
         text = text_of(error.get("message"))
-        ending = results.of_error(opened["tool"], text, opened["has_command"], error.get("code"))
-    elif opened["tool"] in results.SHELLS:
-        ending = results.of_command(text, (data.get("shellExecution") or {}).get("exitCode"))
-        if not ending and (shell := results.running_shell(text)):
+        ending = of_error(opened["tool"], text, opened["has_command"], error.get("code"))
+    elif opened["tool"] in SHELLS:
+        ending = of_command(text, (data.get("shellExecution") or {}).get("exitCode"))
+        if not ending and (shell := _running_shell(text)):
             kept = {name: opened.get(name) for name in ("is_detached", "approved_at")}
             remember(state, "shells", shell, {"call": call, **kept})
     elif opened["shell"] in state.get("shells", ()):
@@ -207,8 +219,8 @@ def _run_time(opened: Json, line: Json) -> Observation:
 
 def _background_end(line: Json, opened: Json, text: str, shells: Json) -> Iterator[Observation]:
     """Yield the end of a background command, if this call on its shell shows or causes it."""
-    running, ending = shells[opened["shell"]], results.of_command(text)
-    if opened["tool"] in results.SHELL_STOPS and not running.get("has_ended"):
+    running, ending = shells[opened["shell"]], of_command(text)
+    if opened["tool"] in _SHELL_STOPS and not running.get("has_ended"):
         ending = {"status": "cancelled"}
     if ending:
         del shells[opened["shell"]]
@@ -251,8 +263,51 @@ _READERS = {
 
 
 def call_in_shell(path: str | None, shell: str) -> Observation | None:
-    """For a hook: return the start of the call that runs in the background in `shell`."""
+    """Return the start of the call that runs in the background in `shell`."""
     state: Json = {"session": ""}
     lines = last_lines(path, '"tool.execution_', _MAX_REPLAYED_LINES)
     starts = {seen["host_call_id"]: seen for seen in HISTORY.replay(lines, state) if "tool" in seen}
     return starts.get(state.get("shells", {}).get(shell, {}).get("call"))
+
+
+def of_request(name: str, arguments: object, cwd: str | None) -> Observation:
+    given = as_object(arguments)
+    if name != "apply_patch":
+        return _TOOLS.call(name, given, cwd)
+    patch = given.get("input") or given.get("patch") or arguments
+    return {"tool": name, "file": patched_file(cwd, patch)}
+
+
+def of_error(name: str, message: str, has_command: bool, code: object = None) -> Observation:
+    if code in ("denied", "rejected") or message.startswith(_DENIED):
+        return {"status": "denied"}
+    if code in ("aborted", "cancelled"):
+        return {"status": "cancelled"}
+    return {
+        "status": "timeout" if code == "timeout" else "failed",
+        "error": without_file_lines(message),
+        # Hooks get no call id, so without a command the error is what identifies a call.
+        "identity": None if has_command else f"{name} {message}",
+    }
+
+
+def _split(text: str) -> tuple[str, str]:
+    """Return a command's output, and the note that Copilot puts on the last line."""
+    if _GUIDANCE in text:
+        text = text.rpartition(_GUIDANCE)[0].rpartition('\n\nTool "')[0]
+    output, _, note = text.rstrip().rpartition("\n")
+    return (output, note) if note.startswith("<") and note.endswith(">") else (text, "")
+
+
+def of_command(text: str, code: int | None = None) -> Observation:
+    """Return how a command ended, or nothing while it runs."""
+    output, note = _split(text)
+    if code is None:
+        code = number_after(" with exit code ", note)
+    return {} if code is None else exited(code, output)
+
+
+def _running_shell(text: str) -> str | None:
+    """Return the id under which a command goes on in the background."""
+    named = _split(text)[1].partition("with shellId: ")[2]
+    return named.partition(" is still running")[0].removesuffix(">") or None

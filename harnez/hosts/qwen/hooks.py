@@ -2,7 +2,6 @@
 
 import os
 
-from harnez.calls.context import ProjectContext
 from harnez.calls.event import Observation
 from harnez.core.platform import Process
 from harnez.hosts.base import Json
@@ -25,6 +24,7 @@ _FLUSH_TIMEOUT = 1.0
 class QwenHooks(WatchedHooks):
     shell_tools = transcript.TOOLS.shells
     call_id_field = "tool_call_id"  # `tool_use_id` is the hooks' own, and is in no transcript.
+    takes_new_input = False  # Its deny rules skip markers by themselves.
 
     def read_hook(self, payload: Json) -> HookEvent | None:
         hook = super().read_hook(payload)
@@ -37,10 +37,6 @@ class QwenHooks(WatchedHooks):
                 hook.is_subagent, hook.subagent_to_brief = True, str(payload["agent_id"])
         hook.cwd = folder_within(hook.cwd, as_object(payload["tool_input"]).get("directory"))
         return hook
-
-    def without_markers(self, hook: HookEvent, context: ProjectContext) -> str | None:
-        """Leave the markers, since it ignores a changed input and its deny rules skip them."""
-        return None
 
     def own_seconds(self, hook: HookEvent) -> float | None:
         given = hook.payload["tool_input"].get("timeout")
