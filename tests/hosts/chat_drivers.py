@@ -98,6 +98,9 @@ class OpenCode(_ChatClient):
         "OPENCODE_DISABLE_MODELS_FETCH": "1",
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
         "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+        # The catalogue of models and the index of files take a third of its start.
+        "OPENCODE_MODELS_PATH": str(CHECKOUT / "tests/hosts/no_models.json"),
+        "OPENCODE_DISABLE_FFF": "1",
         "npm_config_offline": "true",
     }
 
@@ -108,7 +111,8 @@ class OpenCode(_ChatClient):
             "options": {"baseURL": "{env:MOCK_URL}/v1", "apiKey": "dummy"},
             "models": {self.model: {}},
         }
-        self.configure(model=f"mock/{self.model}", share="disabled", provider={"mock": mock})
+        self.configure(model=f"mock/{self.model}", provider={"mock": mock})
+        self.configure(share="disabled", snapshot=False)
 
     def argv(self, prompt, *arguments):
         return [self.program, "run", "--format", "json", *self.flags, *arguments, prompt]
@@ -178,11 +182,12 @@ class Kilo(OpenCode):
 
     def set_up(self):
         super().set_up()
-        self.configure(enabled_providers=["mock"], snapshot=False)
+        self.configure(enabled_providers=["mock"])
 
 
 class Qwen(_ChatClient):
     id = "qwen"
+    NO_RELAUNCH = {"QWEN_CODE_NO_RELAUNCH": "true"}
     SETTINGS = "settings.json"
     ENV = {
         **_ENV,

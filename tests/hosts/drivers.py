@@ -46,6 +46,16 @@ def isolation():
     return command if is_allowed else []
 
 
+def caches(scratch, program):
+    """Return the variables that let a client keep what it compiles and unpacks for later tests."""
+    # One for each copy of a client: Copilot runs the newest version that it finds unpacked.
+    folder = scratch.cache / short_hash(str(program))
+    return {
+        "NODE_COMPILE_CACHE": str(folder / "node"),
+        "COPILOT_PKG_CACHE_HOME": str(folder / "copilot"),
+    }
+
+
 @dataclass
 class Run:
     session_id: str
@@ -75,6 +85,10 @@ def _texts(value):
 class Client:
     SESSION_ID = r'"(?:thread_id|session_id|sessionId)": ?"([^"]+)"'
     ENV = _ENV
+    NO_RELAUNCH = {}
+    """Keeps a client from loading itself a second time, which is a quarter of its start."""
+    relaunches = False
+    """Set it where the client's own tree of processes is part of the test."""
 
     def __init__(self, scratch, program=None):
         self.scratch = scratch
@@ -95,8 +109,9 @@ class Client:
             "env": {
                 **self.scratch.env,
                 **self.ENV,
+                **({} if self.relaunches else self.NO_RELAUNCH),
                 "TMPDIR": str(self.scratch.root / "tmp"),
-                **self._caches(),
+                **caches(self.scratch, self.program),
                 **(env or {}),
             },
             "scripts": scripts,
@@ -110,16 +125,9 @@ class Client:
         found = re.search(self.SESSION_ID, ending["stdout"])
         return Run(found and found[1], ending["requests"], ending["stdout"] + ending["stderr"])
 
-    def _caches(self):
-        # One for each copy of a client: Copilot runs the newest version that it finds unpacked.
-        folder = self.scratch.cache / short_hash(self.program)
-        return {
-            "NODE_COMPILE_CACHE": str(folder / "node"),
-            "COPILOT_PKG_CACHE_HOME": str(folder / "copilot"),
-        }
-
     def screen(self, turns, steps):
         """Run one session on the interactive screen. See `screen.py`."""
+        self.relaunches = True
         driver = [sys.executable, str(Path(__file__).with_name("screen.py")), json.dumps(steps)]
         return self.drive(turns, argv=[*driver, self.program, *self.screen_arguments()])
 
@@ -190,6 +198,7 @@ in_app_updates = false
 class Gemini(Client):
     id = "gemini"
     model = "gemini-2.5-flash"
+    NO_RELAUNCH = {"GEMINI_CLI_NO_RELAUNCH": "true"}
     BACKGROUND = {"is_background": True}
     LOOK_AT_BACKGROUND = [("list_background_processes", {})]
 

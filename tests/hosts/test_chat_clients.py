@@ -44,6 +44,7 @@ def token_counts(harnez):
 
 
 def test_each_call_is_one_row_with_its_true_end_live_and_imported(harnez, client):
+    client.relaunches = True
     ticket = harnez.track()
     harnez.ok("install", client.id)
     client.deny("mkdir")

@@ -26,6 +26,7 @@ def rows(harnez, *columns):
     indirect=["client"],
 )
 def test_each_call_is_one_row_with_its_true_end_and_a_failure_can_be_rated(harnez, client, route):
+    client.relaunches = True
     ticket = harnez.track()
     harnez.ok("install", client.id, "--route", route, "--yes")
     expected = [
@@ -156,6 +157,7 @@ def test_a_command_runs_when_harnez_has_been_removed(harnez, client):
 )
 def test_an_agent_started_inside_another_has_its_own_rows_and_ratings(harnez, outer, inner):
     outer, inner = outer(harnez), inner(harnez)
+    outer.relaunches = True
     harnez.ok("install", outer.id)
     harnez.ok("install", inner.id)
     outer.flags += ["--sandbox", "danger-full-access"] * (outer.id == "codex")

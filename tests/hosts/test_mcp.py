@@ -6,6 +6,7 @@ import pytest
 
 from harnez.hosts.claude_code.plugin import PLUGIN
 from tests.hosts.claude_driver import CLIENT, bash, drive
+from tests.hosts.drivers import caches
 
 pytestmark = pytest.mark.clients
 
@@ -67,5 +68,6 @@ def test_the_other_clients_read_the_registration(harnez, host_id, scope):
     harnez.write(home / name, trust)
     harnez.ok("install", host_id, "--mcp", "--scope", scope)
     offline = {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
-    done = harnez.call(CLIENT.with_name(host_id), "mcp", "list", env=offline)
+    program = CLIENT.with_name(host_id)
+    done = harnez.call(program, "mcp", "list", env=offline | caches(harnez, program))
     assert re.search(r"(?m)^\W*harnez\b", done.stdout + done.stderr)

@@ -85,6 +85,7 @@ def test_the_lowest_client_keeps_a_subagent_in_its_session(harnez, lowest):
 
 @pytest.mark.parametrize("lowest", [Codex, Gemini], indirect=True)
 def test_the_lowest_client_of_the_shell_route_has_a_limit_and_keeps_its_rules(harnez, lowest):
+    lowest.relaunches = True
     harnez.ok("install", lowest.id, "--route", "shell")
     lowest.deny("mkdir")
     commands = ["HTO=1s sleep 200", "HTO=1s mkdir made", "HARNEZ_EXPECT_FAILURE=1 true"]

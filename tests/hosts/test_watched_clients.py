@@ -47,6 +47,7 @@ def made(harnez, *names):
 
 
 def test_a_command_that_hangs_is_stopped_with_its_children_and_rules_still_deny(harnez, client):
+    client.relaunches = True
     harnez.ok("install", client.id, "--route", "shell")
     client.deny("mkdir")
     expected = [
