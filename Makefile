@@ -13,7 +13,10 @@ BINARY_CLIENTS := .clients/binaries/.ready
 # The browser, fault and upgrade tests.
 SLOW := tests/dashboard/test_browser.py tests/faults tests/ingest/test_upgrade.py
 
-.PHONY: docs demo test test-slow test-hosts soak lint format bench bench-model peers lock conda-tools
+# Without bytecode, each worker of each test target would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: clients docs demo test test-slow test-hosts soak lint format bench bench-model peers lock conda-tools
 
 demo: $(RUNS)
 	@sh examples/demo.sh "$(CURDIR)/$(BIN)"
@@ -24,8 +27,10 @@ test: $(READY)
 test-slow: $(READY)
 	$(PYTEST) $(SLOW)
 
-test-hosts: $(READY) $(CLIENTS) $(NODE_22_CLIENTS) $(LOWEST_CLIENTS) $(BINARY_CLIENTS)
+test-hosts: $(READY) clients
 	$(PYTEST) -m clients
+
+clients: $(CLIENTS) $(NODE_22_CLIENTS) $(LOWEST_CLIENTS) $(BINARY_CLIENTS)
 
 soak: $(READY)
 	$(BIN)/pytest -q -s -m soak
