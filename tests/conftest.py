@@ -1,9 +1,11 @@
 """Every test gets a scratch home and project, and an environment with nothing else in it."""
 
+import gc
 import os
 import shutil
 import signal
 import sys
+import zlib
 from itertools import count
 from pathlib import Path
 
@@ -32,10 +34,21 @@ _numbers = count()
 
 
 def pytest_configure():
+    gc.set_threshold(50_000, 50)  # As in harnez's own processes.
     # `nohup` and `&` ignore these, and every child would inherit that. A handler is not inherited.
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+def pytest_collection_modifyitems(config, items):
+    # Tests that wait stand together in a few files. Mixed in, they wait while others compute.
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: zlib.crc32(item.nodeid.encode()))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The modules and tests stay alive, so the collector need not walk them again.
 
 
 @pytest.hookimpl(optionalhook=True)
