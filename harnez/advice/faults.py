@@ -65,7 +65,7 @@ class Failure(CountedCall):
 
     @property
     def error(self) -> str:
-        """The signature's text without the program in front. A hook's name stays."""
+        """Return the signature's text without the program in front. A hook's name stays."""
         head, _, rest = (self.text or "").partition(": ")
         is_own = f"{self.task or self.tool} ".startswith(f"{head} ") or self.never_ran
         return rest if rest and is_own else self.text or ""
@@ -78,7 +78,7 @@ class Failure(CountedCall):
 
     @cached_property
     def named_words(self) -> list[str]:
-        """The words that the agent typed and the error repeats, the options first."""
+        """Return the words that the agent typed and the error repeats, the options first."""
         if not self.run:
             return []
         options = sorted(option.partition("=")[0] for option in self.run.options)
@@ -92,7 +92,7 @@ class Failure(CountedCall):
 
     @property
     def never_ran(self) -> bool:
-        """Whether the host or one of its hooks refused the call, so that no program is to blame."""
+        """Tell whether the host or its hook refused the call, so that no program is to blame."""
         return (self.text or "").startswith("refused: ")
 
     @property
@@ -102,7 +102,7 @@ class Failure(CountedCall):
 
     @property
     def own_fix(self) -> Fix | None:
-        """The fix that ended the failure in its own session."""
+        """Return the fix that ended the failure in its own session."""
         if self.fix and self.fix_kind:
             return Fix(self.fix, self.fix_kind, self.fix_value or "")
         return None
@@ -128,7 +128,7 @@ class Fault:
 
     @cached_property
     def runs(self) -> list[Invocation]:
-        """How the latest failures ran their program."""
+        """Return how the latest failures ran their program."""
         return [failure.run for failure in self.latest if failure.run]
 
     @cached_property
@@ -138,13 +138,13 @@ class Fault:
 
     @cached_property
     def tasks(self) -> list[str]:
-        """The failed tasks, the commonest first. A call without a task gives its tool's name."""
+        """Return the failed tasks, the commonest first. A call without one gives its tool."""
         tasks = Counter(failure.task or failure.tool for failure in self.failures)
         return [task for task, _ in tasks.most_common()]
 
     @cached_property
     def files(self) -> list[str]:
-        """The project's files that several sessions failed on, the commonest first."""
+        """Return the project's files that several sessions failed on, the commonest first."""
         seen = dict.fromkeys(
             (failure.target or "", failure.session_id) for failure in self.failures
         )
@@ -153,24 +153,24 @@ class Fault:
 
     @cached_property
     def typical(self) -> Failure:
-        """The latest failure with the commonest task and signature."""
+        """Return the latest failure with the commonest task and signature."""
         usual = commonest((each.task, each.signature) for each in reversed(self.failures))
         return next(it for it in reversed(self.failures) if (it.task, it.signature) == usual)
 
     @cached_property
     def culprit(self) -> str | None:
-        """The word that every failed command has, and that the error repeats."""
+        """Return the word that every failed command has, and that the error repeats."""
         named = self.typical.named_words
         return next((w for w in named if all(w in each.named_words for each in self.latest)), None)
 
     @property
     def missing_program(self) -> str:
-        """The name in "NAME: command not found". Without the text, the task's own program."""
+        """Return the name in "NAME: command not found" or, without the text, the task's program."""
         return (self.typical.text or self.typical.task or "").split()[0].rstrip(":")
 
     @cached_property
     def options_of_a_reader(self) -> list[str]:
-        """The options that every failed command has, where a tool such as `sed` rejects them."""
+        """Return the options that all failed commands have, if a tool like `sed` rejects them."""
         run = self.typical.run
         if not (
             run and self.typical.failure_class == "usage" and run.step.program.kind == "reader"

@@ -191,12 +191,9 @@ def _needed_limits(
 
 def _preceded(fault: Fault) -> int:
     """Count the failures after the one with which the fault had come up in enough sessions."""
-    sessions = set()
-    for number, failure in enumerate(fault.failures, start=1):
-        sessions.add(failure.session_id)
-        if len(sessions) >= min_sessions(fault):
-            return len(fault.failures) - number
-    return 0
+    sessions = [failure.session_id for failure in fault.failures]
+    deciding = list(dict.fromkeys(sessions))[: min_sessions(fault)][-1]
+    return len(sessions) - sessions.index(deciding) - 1
 
 
 def _true_faults(failures: list[Failure], filters: Filters, history: History) -> list[Fault]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from datetime import UTC, timedelta
 from itertools import islice
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from harnez.advice import recall_file
-from harnez.advice.faults import grouped
+from harnez.advice.faults import commonest, grouped
 from harnez.advice.lines import Advice, advice_for
 from harnez.advice.passes import MAX_AGE_DAYS
 from harnez.advice.waste import may_hold_waste
@@ -27,7 +27,7 @@ from harnez.failures.signatures import is_generic, is_vague
 from harnez.reports.filters import Filters
 from harnez.shell.safe_fixes import Fix
 from harnez.store.schema import read_meta, write_meta
-from harnez.store.sql import Connection, select, shipped_sql
+from harnez.store.sql import Connection, Row, select, shipped_sql
 from harnez.store.versions import STALE_RECALL_KEY, has_outdated_sessions
 
 MAX_FIXES = 500
@@ -173,8 +173,9 @@ def _contents(db: Connection, only: str | None) -> dict[str, dict[str, Any]]:
             "watched": [],
         }
     )
-    for project_id, fixes in _best_fixes(db, only).items():
-        contents[project_id]["fixes"] = dict(islice(fixes.items(), MAX_FIXES))
+    fixed = select(db, _FIXED, [only])
+    for project_id, rows in grouped(fixed, lambda row: row["project_id"]).items():
+        contents[project_id]["fixes"] = _best_fixes(rows)
     for project_id, signature, text, *evidence in db.execute(_FLAKY, [only]).fetchall():
         if not is_vague(text) and len(flaky := contents[project_id]["flaky"]) < MAX_FIXES:
             flaky[signature] = evidence
@@ -185,17 +186,17 @@ def _contents(db: Connection, only: str | None) -> dict[str, dict[str, Any]]:
     return contents
 
 
-def _best_fixes(db: Connection, only: str | None) -> dict[str, dict[str, Fix]]:
-    """Return, by project and key, the fix that worked most often. The latest fixed come first."""
-    found: dict[str, dict[str, Counter[Fix]]] = defaultdict(lambda: defaultdict(Counter))
-    for row in select(db, _FIXED, [only]):
-        is_unsure = is_generic(row["signature_text"], row["failure_class"])
-        key = recall_file.key(row["signature"], row["command"] if is_unsure else None)
-        found[row["project_id"]][key][Fix(row["fix"], row["fix_kind"], row["fix_value"])] += 1
+def _best_fixes(fixed: list[Row]) -> dict[str, Fix]:
+    """Return the fix that worked most often, for each of the keys that were fixed last."""
     return {
-        project_id: {key: fixes.most_common(1)[0][0] for key, fixes in by_key.items()}
-        for project_id, by_key in found.items()
+        key: commonest(Fix(row["fix"], row["fix_kind"], row["fix_value"]) for row in rows)
+        for key, rows in islice(grouped(fixed, _fix_key).items(), MAX_FIXES)
     }
+
+
+def _fix_key(row: Row) -> str:
+    is_unsure = is_generic(row["signature_text"], row["failure_class"])
+    return recall_file.key(row["signature"], row["command"] if is_unsure else None)
 
 
 def _add_line(content: dict[str, Any], line: Advice) -> None:
@@ -207,9 +208,6 @@ def _add_line(content: dict[str, Any], line: Advice) -> None:
     )
     content["watched"] += line.refuted_by
     # Only a session that left an option out has shown that no value belongs to it.
-    if (
-        line.cure
-        and line.cure.kind != "drop_option"
-        and not is_generic("", line.failure_class or "")
-    ):
-        content["fixes"] |= dict.fromkeys(line.signatures, line.cure)
+    cure = line.cure
+    if cure and cure.kind != "drop_option" and not is_generic("", line.failure_class or ""):
+        content["fixes"] |= dict.fromkeys(line.signatures, cure)

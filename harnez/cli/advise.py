@@ -1,7 +1,7 @@
 """`harnez advise`."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import filterfalse, groupby
 from typing import Any
 
 import click
@@ -53,17 +53,14 @@ def advise(
 
     shows_calls = bool(ids) and not apply
     with reading_from(folder) as db:
-        rows = advice.advice_rows(db, filters, () if apply else ids)
+        rows = advice.advice_rows(db, filters, ids, with_calls=shows_calls)
         former = former_signatures(db) if apply else []
         is_partial = folder is not None and lacks_text(db)
     if apply:
-        _apply(rows, ids, former, output_format)
+        _apply(rows, bool(ids), former, output_format)
     elif output_format != "table":
-        emit(
-            rows,
-            output_format,
-            columns=[*advice.COLUMNS, "calls"] if shows_calls else advice.COLUMNS,
-        )
+        columns = [*advice.COLUMNS, "calls"] if shows_calls else advice.COLUMNS
+        emit(rows, output_format, columns=columns)
     elif shows_calls:
         for row in rows:
             _print_lines([row], folder)
@@ -122,13 +119,16 @@ def _tokens(row: Row) -> str:
 
 
 def _apply(
-    rows: list[dict[str, Any]], ids: Sequence[str], former: FormerIds, output_format: str
+    rows: list[dict[str, Any]], are_named: bool, former: FormerIds, output_format: str
 ) -> None:
+    """Apply the rows that were named by id, or else this project's that need no review."""
     context, applied = ProjectContext(), []
-    for chosen in advice.choose(rows, ids, context):
-        row, warnings = advice.apply(chosen, context, former)
-        for warning in warnings:
-            warn(warning)
+    if are_named:
+        for row in rows:
+            advice.require_own(row, context)
+    uncovered = [row for row in rows if advice.is_for(context, row) and not row["rule"]]
+    for chosen in rows if are_named else filterfalse(advice.reason_to_review, uncovered):
+        row = advice.apply(chosen, context, former)
         applied.append(row)
         if output_format == "table" and row["rule"]:
             click.echo(printable(f"{row['rule']}: {row['advice']}"))
@@ -144,8 +144,8 @@ def _apply(
         others = (row for row in rows if row["project"] and not advice.is_for(context, row))
         if names := ", ".join(dict.fromkeys(str(row["project"]) for row in others)):
             click.echo(printable(f"For the lines of {names}, run this in that project's folder."))
-    if output_format == "table" and not ids:
-        for row in advice.uncovered(rows, context):
+    if output_format == "table" and not are_named:
+        for row in uncovered:
             if reason := advice.reason_to_review(row):
                 click.echo(printable(f"\nLeft out, since {reason}: {row['advice']}"))
                 click.echo(f"  To apply it: harnez advise --apply {row['id']}")

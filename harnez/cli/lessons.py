@@ -9,7 +9,7 @@ from harnez.calls.context import ProjectContext
 from harnez.cli import lessons_analyse, lessons_publish
 from harnez.cli.output import emit, format_option
 from harnez.cli.stdin import read_stdin
-from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.errors import Instruction, warn
 from harnez.core.files import decode_text
 from harnez.core.project import find_project
 from harnez.core.text import counted, printable, quoted
@@ -27,8 +27,6 @@ signature_option = click.option(
     help="A failure that this is about, from `harnez failures`. May be repeated.",
 )
 
-
-_LEARN = "harnez lessons learn"
 _COLUMNS = (
     *("rule", "status", "audience", "sentence", "trigger"),
     *("since", "case_count", "cases", "signatures", "path"),
@@ -55,35 +53,10 @@ def learn(signature: str, sentence: str | None) -> None:
     Example:
       harnez lessons learn "No module named" "Run the tests with uv run pytest."
     """
-    from harnez.ingest.access import reading
-    from harnez.lessons import learn as learning
-    from harnez.lessons.coverage import active_rules, covering_rules
-    from harnez.lessons.failures import known_failures, signature_id
-    from harnez.reports.queries import former_signatures
+    from harnez.lessons.learn import learn_failure
 
     corpus = Corpus(find_project())
-    with reading() as db:
-        signature = signature_id(db, signature, corpus.project_key)
-        failure = known_failures(db, [signature], corpus.project_key).get(signature)
-        former = former_signatures(db)
-    if sentence is None:
-        rule = covering_rules(active_rules(corpus.root), [signature], former).get(signature)
-        sentence = rule.sentence if rule else failure.fix_sentence() if failure else None
-    if sentence is None:
-        reason = "no fix is known for" if failure else "no failure in this project has the id"
-        problem = f'{reason} {signature}. Say what to do: {_LEARN} {signature} "SENTENCE".'
-        raise HarnezError(Instruction(_LEARN, "SENTENCE", problem), exit_code=2)
-    evidence = [f"It failed with: {failure.text}", *failure.evidence()] if failure else []
-    learned = learning.learn(
-        corpus.root, [signature], sentence, evidence, former=former, revive=True
-    )
-    if not failure:
-        problem = (
-            f"no failure in this project has the id {signature}. Check it with `harnez failures`."
-        )
-        warn(Instruction(_LEARN, "SIGNATURE", problem))
-    for warning in learned.warnings:
-        warn(warning)
+    learned = learn_failure(corpus, signature, sentence)
     for line in f"{learned.rule.name}: {learned.rule.sentence}".split("\n"):
         click.echo(printable(line.expandtabs()))
     _print_written(corpus, learned.written)
@@ -150,13 +123,6 @@ def _text_or_stdin(text: str) -> str:
     return decode_text(read_stdin(4 * MAX_TEXT_CHARS + 8), errors="replace")
 
 
-def _redacted(context: ProjectContext, text: str, command: str, argument: str) -> str:
-    redacted, warnings = clean_text(context, text, command, argument)
-    for warning in warnings:
-        warn(warning)
-    return redacted
-
-
 @click.command()
 @click.argument("text")
 @click.option("--session", help="The agent session; by default the one that this runs in.")
@@ -168,7 +134,7 @@ def observe(text: str, session: str | None) -> None:
       harnez lessons observe "Run the tests with uv run pytest"
     """
     context = ProjectContext()
-    text = _redacted(context, _text_or_stdin(text), "observe", "TEXT")
+    text = clean_text(context, _text_or_stdin(text), "observe", "TEXT")
     buffer.observe(context, context.session_name(current_session(session)), text)
     click.echo("Saved. `harnez lessons sweep` will propose it as a case.")
 
@@ -186,7 +152,7 @@ def add(text: str, signatures: tuple[str, ...]) -> None:
       harnez lessons add "Bare pytest missed the project's packages"
     """
     context = ProjectContext()
-    text = _redacted(context, _text_or_stdin(text), "add", "TEXT")
+    text = clean_text(context, _text_or_stdin(text), "add", "TEXT")
     known = clean_signatures(signatures, "add")
     click.echo(add_case(Corpus(context.project), text, signatures=known))
 
@@ -239,9 +205,9 @@ def compact(
     if not (names or sentence or trigger or audience or signatures):
         raise click.UsageError("Give --case, or what to change, such as --audience all.")
     if sentence is not None:
-        sentence = _redacted(context, sentence, "compact", "--rule")
+        sentence = clean_text(context, sentence, "compact", "--rule")
     if trigger is not None:
-        trigger = _redacted(context, trigger, "compact", "--trigger")
+        trigger = clean_text(context, trigger, "compact", "--trigger")
     known = clean_signatures(signatures, "compact")
     proposals = open_proposals(context, corpus, compacting.unknown_ids(corpus, names))
     with corpus.locked():

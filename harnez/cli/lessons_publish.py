@@ -171,9 +171,7 @@ def deliver(no_push: bool, message: str | None) -> None:
         raise HarnezError(*found)
     with corpus.locked():
         _build(corpus)
-        count, warnings = commit(corpus, _default_message(corpus) if message is None else message)
-    for warning in warnings:
-        warn(warning)
+        count = commit(corpus, _default_message(corpus) if message is None else message)
     click.echo(f"Committed {counted(count, 'file')}." if count else "Nothing to commit.")
     if not no_push:
         push(corpus)

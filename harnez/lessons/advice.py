@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from harnez.advice.faults import grouped
 from harnez.advice.lines import PROJECT, Advice, advice_for
 from harnez.advice.waste import LARGE_OUTPUT, POLLING
 from harnez.calls.context import ProjectContext
-from harnez.core.errors import HarnezError, Instruction
+from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.text import counted, quoted
 from harnez.failures.causes import PROGRAM
 from harnez.lessons.coverage import FormerIds, active_rules, covering_rules
@@ -39,21 +39,29 @@ _CALLS = """
 """
 
 
-def advice_rows(db: Connection, filters: Filters, ids: Sequence[str] = ()) -> list[Row]:
-    """Return the rows of `harnez advise`. `rule` is known for the projects with a checkout here.
+def advice_rows(
+    db: Connection, filters: Filters, ids: Sequence[str] = (), *, with_calls: bool = False
+) -> list[Row]:
+    """Return the rows of `harnez advise`, or those with `ids`.
 
-    With `ids`, return only those rows. Each then has `calls`: those that its figures count.
+    `rule` is known for the projects that have a checkout here. `with_calls` adds `calls`: those
+    that a row's figures count.
     """
     lines = advice_for(db, filters)
-    if ids:
-        by_id = {line.id: line for line in lines}
-        lines = [by_id[_known_id(each, by_id)] for each in dict.fromkeys(ids)]
+    lines = [_line_with_id(lines, wanted) for wanted in dict.fromkeys(ids)] or lines
     covers, rows = dict(_covers(db, lines)), []
     for line in lines:
         fields = {**vars(line), "rule": covers.get(line.id)}
         row = {name: fields[name] for name in COLUMNS}
-        rows.append({**row, "calls": select(db, _CALLS, [line.call_ids])} if ids else row)
+        rows.append({**row, "calls": select(db, _CALLS, [line.call_ids])} if with_calls else row)
     return rows
+
+
+def _line_with_id(lines: list[Advice], wanted: str) -> Advice:
+    if line := next((line for line in lines if line.id == wanted.strip().lower()), None):
+        return line
+    problem = f"there is no advice {quoted(wanted)}. Take an id from `harnez advise`."
+    raise HarnezError(Instruction("harnez advise", "ID", problem))
 
 
 def _covers(db: Connection, lines: list[Advice]) -> Iterator[tuple[str, str | None]]:
@@ -94,16 +102,6 @@ def evidence(row: Mapping[str, Any]) -> str:
     return f"{what} in {counted(row['session_count'], 'session')}"
 
 
-def choose(rows: Sequence[Row], ids: Sequence[str], context: ProjectContext) -> list[Row]:
-    """Return the rows that `ids` name.
-
-    Without `ids`, take this project's lines that are not covered and need no review.
-    """
-    if ids:
-        return [_named(rows, wanted, context) for wanted in dict.fromkeys(ids)]
-    return [row for row in uncovered(rows, context) if not reason_to_review(row)]
-
-
 def reason_to_review(row: Row) -> str | None:
     """Return why a project's line is applied only by its id, or None."""
     if row["quotes_output"]:
@@ -113,26 +111,13 @@ def reason_to_review(row: Row) -> str | None:
     return None
 
 
-def uncovered(rows: Sequence[Row], context: ProjectContext) -> list[Row]:
-    """Return this project's lines that no rule or limit covers."""
-    return [row for row in rows if is_for(context, row) and not row["rule"]]
-
-
 def is_for(context: ProjectContext, row: Row) -> bool:
     """Tell whether a line is for the project of `context`."""
     return row["scope"] == PROJECT and context.is_in_project(row["project_id"], row["project"])
 
 
-def _known_id(wanted: str, known: Container[str]) -> str:
-    if (found := wanted.strip().lower()) in known:
-        return found
-    problem = f"there is no advice {quoted(wanted)}. Take an id from `harnez advise`."
-    raise HarnezError(Instruction("harnez advise", "ID", problem))
-
-
-def _named(rows: Sequence[Row], wanted: str, context: ProjectContext) -> Row:
-    by_id = {row["id"]: row for row in rows}
-    row = by_id[_known_id(wanted, by_id)]
+def require_own(row: Row, context: ProjectContext) -> None:
+    """Refuse a line that is the machine's, or another project's."""
     if row["scope"] != PROJECT:
         problem = (
             f"{row['id']} is about this machine, so it does not belong in a repository. Every "
@@ -141,21 +126,22 @@ def _named(rows: Sequence[Row], wanted: str, context: ProjectContext) -> Row:
     elif not is_for(context, row):
         problem = f"{row['id']} is for {quoted(row['project'])}. Run this in a checkout of that."
     else:
-        return row
+        return
     raise HarnezError(Instruction("harnez advise", "ID", f"{problem} Nothing has changed."))
 
 
-def apply(row: Row, context: ProjectContext, former: FormerIds) -> tuple[Row, list[Instruction]]:
-    """Make a line a rule or a limit. Return it with `rule` and `written`, and the warnings."""
+def apply(row: Row, context: ProjectContext, former: FormerIds) -> Row:
+    """Make a line a rule or a limit, and return it with its `rule` and the files `written`."""
     root = context.project.root
     if row["rule"]:
-        return {**row, "written": []}, []
+        return {**row, "written": []}
     if row["timeout_s"]:
         if conflict := would_lower(row["timeout_s"], row["task"], context.settings):
-            return {**row, "written": []}, [conflict]
+            warn(conflict)
+            return {**row, "written": []}
         path = write_limits(root, {row["task"]: row["timeout_s"]})
-        return {**row, "rule": LIMITS, "written": [os.path.relpath(path, root)]}, []
-    rule, written, warnings = learn(
+        return {**row, "rule": LIMITS, "written": [os.path.relpath(path, root)]}
+    rule, written = learn(
         root, row["signatures"], row["advice"], [evidence(row)], former=former, reword=False
     )
-    return {**row, "rule": rule.name if rule.active else None, "written": written}, warnings
+    return {**row, "rule": rule.name if rule.active else None, "written": written}

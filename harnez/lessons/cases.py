@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harnez.calls.context import ProjectContext
 from harnez.config.load import load_config
-from harnez.core.errors import HarnezError, Instruction
+from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.hashing import short_hash
 from harnez.core.text import printable, quoted
 from harnez.failures.samples import covered_signatures
@@ -79,10 +79,8 @@ def accept(corpus: Corpus, proposals: Sequence[Proposal]) -> dict[str, str]:
     }
 
 
-def clean_text(
-    context: ProjectContext, text: str, command: str, argument: str
-) -> tuple[str, list[Instruction]]:
-    """Return what someone typed, redacted, and the warnings for them."""
+def clean_text(context: ProjectContext, text: str, command: str, argument: str) -> str:
+    """Return what someone typed, redacted. Warn them if that has changed it."""
     load_config(context.project).refuse_broken_privacy()
     where = f"harnez lessons {command}"
     if not text.strip():
@@ -94,7 +92,9 @@ def clean_text(
     plain = text.encode(errors="replace").decode().removeprefix("\ufeff")
     plain = plain.replace("\r\n", "\n").replace("\r", "\n").strip()
     redacted = context.redact(plain, 2 * MAX_TEXT_CHARS)
-    return redacted, redaction_warnings(where, argument, plain, redacted)
+    for warning in redaction_warnings(where, argument, plain, redacted):
+        warn(warning)
+    return redacted
 
 
 def clean_evidence(context: ProjectContext, evidence: Iterable[str]) -> list[str]:

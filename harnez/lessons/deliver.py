@@ -3,7 +3,7 @@
 import os
 import shlex
 
-from harnez.core.errors import HarnezError, Instruction
+from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.files import decode_text
 from harnez.core.text import counted, quoted
 from harnez.lessons.bundles import MARKERS, files_with_block, is_ignored
@@ -31,8 +31,8 @@ def _pages(corpus: Corpus, *command: str) -> list[str]:
     return [name for name in names if is_page(os.path.basename(name))]
 
 
-def commit(corpus: Corpus, message: str) -> tuple[int, list[Instruction]]:
-    """Return how many files went into the commit, and warnings. What else is staged stays so."""
+def commit(corpus: Corpus, message: str) -> int:
+    """Commit the lessons, and return the number of files. What else is staged stays so."""
     folder = corpus.folder
     if (found := git(folder, "rev-parse", "--git-dir")).returncode:
         problem = (
@@ -48,19 +48,19 @@ def commit(corpus: Corpus, message: str) -> tuple[int, list[Instruction]]:
             f"`git check-ignore -v` shows for it, {_AGAIN}."
         )
         raise _error(corpus, "commit", problem)
-    blocks, warnings = _changed_blocks(corpus)
+    blocks = _changed_blocks(corpus)
     changed = _pages(corpus, "ls-files", "--modified", "--others", "--exclude-standard")
     if changed or blocks:
         _with_paths(corpus, [*changed, *blocks], "add", "--all")
     staged = _pages(corpus, "diff", "--cached", "--name-only", "--relative", "--no-renames")
     if paths := [*staged, *blocks]:
         _with_paths(corpus, paths, "commit", "--quiet", "--only", f"--message={message}")
-    return len(paths), warnings
+    return len(paths)
 
 
-def _changed_blocks(corpus: Corpus) -> tuple[list[str], list[Instruction]]:
+def _changed_blocks(corpus: Corpus) -> list[str]:
     """Return the instructions files in which the block has changed, and nothing else has."""
-    paths, warnings = [], []
+    paths = []
     for path, data in files_with_block(corpus).items():
         name = corpus.display_path(path)
         committed = git(corpus.root, "cat-file", "--filters", f"HEAD:{name}").stdout
@@ -75,14 +75,14 @@ def _changed_blocks(corpus: Corpus) -> tuple[list[str], list[Instruction]]:
                 "it has other changes than its new block, so it is left out. Commit it yourself, "
                 "so that the rules reach clones without harnez."
             )
-            warnings.append(Instruction(name, "commit", problem))
+            warn(Instruction(name, "commit", problem))
         else:
             problem = (
                 "it has other changes than its block, and without it the commit would have a "
                 f"stale block. Commit it yourself together with the lessons, {_AGAIN}."
             )
             raise HarnezError(Instruction(name, "commit", problem))
-    return paths, warnings
+    return paths
 
 
 def _block_and_text(data: bytes, name: str) -> tuple[str | None, str]:

@@ -3,13 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from harnez.core.errors import HarnezError, Instruction
 from harnez.core.text import counted
 from harnez.failures.fix_wording import sentence_for
-from harnez.reports.failures import one_failure
-from harnez.reports.filters import Filters
 from harnez.store.sql import Connection, select, shipped_sql
-from harnez.textfiles.rule_file import SIGNATURE
 
 _MAX_COMMAND_CHARS = 200
 
@@ -65,16 +61,3 @@ def known_failures(
     parameters = {"signatures": signatures, "project": project}
     rows = select(db, shipped_sql("lessons/failures"), parameters)
     return {row["signature"]: Failure(**row) for row in rows}
-
-
-def signature_id(db: Connection, wanted: str, project: str | None) -> str:
-    """Find a signature as `harnez failures` does. An id that the store lacks is taken as it is."""
-    try:
-        return str(one_failure(db, Filters(project_id=project), wanted)["signature"])
-    except HarnezError as error:
-        if SIGNATURE.fullmatch(wanted.strip().lower()):
-            return wanted.strip().lower()
-        problem = error.instructions[0].text.replace("among the calls that match", "here")
-        raise HarnezError(
-            Instruction("harnez lessons learn", "SIGNATURE", problem), exit_code=2
-        ) from None

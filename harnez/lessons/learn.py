@@ -6,26 +6,67 @@ from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
-from harnez.core.errors import HarnezError, Instruction
+from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.project import find_project
 from harnez.core.text import quoted
+from harnez.ingest.access import reading
 from harnez.lessons import bundles
 from harnez.lessons.cases import add_case, clean_evidence, clean_signatures, clean_text, key_of
 from harnez.lessons.compact import compact
 from harnez.lessons.corpus import Corpus, canonical
-from harnez.lessons.coverage import FormerIds, with_former_ids
+from harnez.lessons.coverage import FormerIds, active_rules, covering_rules, with_former_ids
+from harnez.lessons.failures import known_failures
 from harnez.lessons.link import has_link
 from harnez.lessons.samples import add_samples
+from harnez.reports.failures import one_failure
+from harnez.reports.filters import Filters
+from harnez.reports.queries import former_signatures
+from harnez.store.sql import Connection
 from harnez.textfiles.documents import slugify
 from harnez.textfiles.lessons_folder import is_page
-from harnez.textfiles.rule_file import Rule, as_sentence
+from harnez.textfiles.rule_file import SIGNATURE, Rule, as_sentence
+
+_COMMAND = "harnez lessons learn"
 
 
 class Learned(NamedTuple):
     rule: Rule
     written: list[str]
     """The files that changed, from the project's root. The same call again changes none."""
-    warnings: list[Instruction]
+
+
+def learn_failure(corpus: Corpus, wanted: str, sentence: str | None) -> Learned:
+    """Make a rule for the failure that `wanted` names.
+
+    Without a `sentence`, the failure keeps the one that it has, or else gets its known fix.
+    """
+    with reading() as db:
+        signature = _signature_id(db, wanted, corpus.project_key)
+        failure = known_failures(db, [signature], corpus.project_key).get(signature)
+        former = former_signatures(db)
+    unknown = f"no failure in this project has the id {signature}"
+    if sentence is None:
+        rule = covering_rules(active_rules(corpus.root), [signature], former).get(signature)
+        sentence = rule.sentence if rule else failure.fix_sentence() if failure else None
+    if sentence is None:
+        reason = f"no fix is known for {signature}" if failure else unknown
+        problem = f'{reason}. Say what to do: {_COMMAND} {signature} "SENTENCE".'
+        raise HarnezError(Instruction(_COMMAND, "SENTENCE", problem), exit_code=2)
+    if not failure:
+        warn(Instruction(_COMMAND, "SIGNATURE", f"{unknown}. Check it with `harnez failures`."))
+    evidence = [f"It failed with: {failure.text}", *failure.evidence()] if failure else []
+    return learn(corpus.root, [signature], sentence, evidence, former=former, revive=True)
+
+
+def _signature_id(db: Connection, wanted: str, project: str | None) -> str:
+    """Find a signature as `harnez failures` does. An id that the store lacks is taken as it is."""
+    try:
+        return str(one_failure(db, Filters(project_id=project), wanted)["signature"])
+    except HarnezError as error:
+        if SIGNATURE.fullmatch(wanted.strip().lower()):
+            return wanted.strip().lower()
+        problem = error.instructions[0].text.replace("among the calls that match", "here")
+        raise HarnezError(Instruction(_COMMAND, "SIGNATURE", problem), exit_code=2) from None
 
 
 def learn(
@@ -48,8 +89,7 @@ def learn(
         problem = "there is no such folder. Run this in a checkout of the project."
         raise HarnezError(Instruction(root, "project", problem))
     corpus = Corpus(find_project(root))
-    sentence, warnings = clean_text(corpus.context, sentence, "learn", "SENTENCE")
-    sentence = as_sentence(sentence)
+    sentence = as_sentence(clean_text(corpus.context, sentence, "learn", "SENTENCE"))
     signatures = clean_signatures(signatures, "learn")
     with corpus.locked():
         ids = with_former_ids(signatures, former, corpus.rules)
@@ -59,7 +99,8 @@ def learn(
                 "this rule was retired, so it is left alone. To revive it, set `status: active` "
                 "and run `harnez lessons build`."
             )
-            return Learned(old, [], [corpus.problem(old.path, "status", problem)])
+            warn(corpus.problem(old.path, "status", problem))
+            return Learned(old, [])
         name = old.name if old else _new_name(corpus, sentence)
         new_blocks = _new_blocks(corpus)
         _require_a_build(corpus, name, sentence, new_blocks)
@@ -83,8 +124,8 @@ def learn(
             f"this failure had a rule, which said {quoted(old.sentence, 400)}. To keep that, "
             "give both in one sentence."
         )
-        warnings.append(corpus.problem(old.path, "sentence", problem))
-    return Learned(rule, list(map(corpus.display_path, written)), warnings)
+        warn(corpus.problem(old.path, "sentence", problem))
+    return Learned(rule, list(map(corpus.display_path, written)))
 
 
 def _rule_to_extend(

@@ -23,5 +23,6 @@ SELECT
     if(is_large AND tokens IS NOT NULL, carried_tokens, tokens) AS tokens,
     project_tokens, task_call_count, project_last_at
 FROM recent JOIN totals USING (project_id, tool)
-WHERE recent.task IS NOT DISTINCT FROM totals.task AND (is_large OR (wait_kind <> 'watch' AND list_contains($polled_tasks, recent.task)))
+WHERE recent.task IS NOT DISTINCT FROM totals.task
+    AND (is_large OR (wait_kind <> 'watch' AND list_contains($polled_tasks, recent.task)))
 ORDER BY started_at, id;

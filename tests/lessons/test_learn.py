@@ -88,12 +88,12 @@ def test_a_rule_past_the_ceiling_leaves_no_file(harnez, lessons):
     assert lessons.files() == {} and not (harnez.project / "AGENTS.md").exists()
 
 
-def test_one_sentence_is_one_rule_and_one_failure_has_one_sentence(harnez, cli):
+def test_one_sentence_is_one_rule_and_one_failure_has_one_sentence(harnez, cli, capfd):
     root = str(harnez.project)
     learn(root, [ONE], "Use uv.")
     assert learn(root, [OTHER], "use UV").rule.signatures == [ONE, OTHER]
-    (warning,) = learn(root, [ONE, OTHER], "Use pdm.").warnings
-    assert "this failure had a rule" in warning.text
+    learn(root, [ONE, OTHER], "Use pdm.")
+    assert capfd.readouterr().err.count("this failure had a rule") == 1
     assert [rule["sentence"] for rule in rules(cli)] == ["Use pdm."]
     assert "uv" not in agents(harnez).lower()
 
