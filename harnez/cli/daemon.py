@@ -75,11 +75,11 @@ def status(output_format: str) -> None:
 
 
 @daemon.command()
-@click.option("--idle-exit", metavar="D", help="Leave after this long without work; 0 is never.")
+@click.option("--idle-exit", metavar="D", help="Exit after this long without work; 0 is never.")
 @click.option("--replace", is_flag=True, help="Take the place of a daemon that runs.")
 @click.option("--detached", is_flag=True, hidden=True)
 def run(idle_exit: str | None, replace: bool, detached: bool) -> None:
-    """Be the daemon, in the foreground, until Ctrl-C.
+    """Run the daemon in the foreground, until Ctrl-C.
 
     \b
     Example:

@@ -245,8 +245,6 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
         )
     if not (result.removed or result.errors or result.kept):
         click.echo("harnez is not installed here.")
-    for warning in result.warnings:
-        warn(warning)
     if result.errors:
         raise HarnezError(*result.errors)
 

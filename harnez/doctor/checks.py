@@ -1,4 +1,4 @@
-"""Run every check, in an order in which none spoils another."""
+"""Run every check of `harnez doctor`, in order."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -59,7 +59,7 @@ def check_daemon() -> Iterator[Finding]:
         lag := min(backlog_status()["lag_ms"] / 1000, time.time() - daemon.started_at)
     ) > _MAX_LAG_SECONDS:
         text = (
-            f"new calls have waited for {lag:,.0f} s. Fix what is said of the store and the log, "
+            f"new calls have waited for {lag:,.0f} s. Fix any problem with the store or the log, "
             "then run `harnez daemon stop` and `harnez daemon start`."
         )
         yield problem("daemon", "lag", text)

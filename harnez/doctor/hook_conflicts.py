@@ -13,7 +13,8 @@ from harnez.core.files import read_text
 from harnez.core.text import quoted
 from harnez.doctor import Finding, problem, warning
 from harnez.hosts.base import Host, Json
-from harnez.install.settings import SettingsFile
+from harnez.hosts.reading import as_list, as_object
+from harnez.hosts.settings import read_settings, setting
 from harnez.install.template import is_ours, template_for
 from harnez.redact import redact
 
@@ -46,8 +47,7 @@ def _other_hooks(host: Host, project_root: str) -> Iterator[tuple[str, str, str]
     tool = template_for(host.id, host.routes[-1])["hooks"][event][0]["matcher"].partition("|")[0]
     for path in _settings_files(host, project_root):
         for entry in _entries(path, event):
-            group = entry.get("hooks")
-            for hook in group if isinstance(group, list) else [entry]:
+            for hook in as_list(entry.get("hooks")) or [entry]:
                 command = _command_of(hook)
                 if command and not is_ours(hook, host.id) and _matches(entry, tool):
                     yield path, event, command
@@ -64,15 +64,13 @@ def _settings_files(host: Host, project_root: str) -> list[str]:
 
 
 def _entries(path: str, event: str) -> list[Json]:
-    try:
-        entries = SettingsFile(path).value["hooks"][event]
-        return [entry for entry in entries if isinstance(entry, dict)]
-    except (OSError, HarnezError, KeyError, TypeError):
-        return []
+    with suppress(HarnezError):  # Other checks report a file that cannot be read.
+        return list(map(as_object, as_list(setting(read_settings(path), "hooks", event))))
+    return []
 
 
 def _command_of(hook: object) -> str | None:
-    values = (hook.get(key) for key in ("command", "bash", "url")) if isinstance(hook, dict) else ()
+    values = (setting(hook, key) for key in ("command", "bash", "url"))
     return next((value for value in values if isinstance(value, str)), None)
 
 

@@ -1,19 +1,23 @@
-"""Check one host: its client, whether its hooks are as an install writes them, and if they fire."""
+"""Check one host: its client, its hooks, and whether its calls reach the store."""
 
 import os
+import re
 import shutil
+import sqlite3
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 
 from harnez.core import launcher
 from harnez.core.project import find_project
 from harnez.core.text import counted
 from harnez.doctor import Finding, guarded, ok, problem, problem_from, warning, warning_from
-from harnez.doctor.history import check_history
 from harnez.doctor.hook_conflicts import check_hook_conflicts
 from harnez.hosts.base import Host
-from harnez.ingest.sources import history_of
+from harnez.hosts.sqlite import opened
+from harnez.ingest.history import first_call_at
+from harnez.ingest.sources import Source, history_of
 from harnez.install.hooks_file import (
     HooksFile,
     PluginSwitch,
@@ -45,6 +49,17 @@ _SILENT_SESSIONS = """
         HAVING min(ts) > $2 AND bool_or(recording)
     )
 """
+
+_CALL = re.compile(
+    r'(?:input|args|arguments|parameters)\\*" ?: ?"?\{[^{}]{0,300}"(?:command|cmd)\\*" ?: ?\\*"'
+    r'|"type" ?: ?"(?:tool|function)[-_.]?(?:use|call)"',
+    re.IGNORECASE,
+)
+_SQLITE_HEADER = b"SQLite format 3\0"
+_MAX_FILES = 20
+_MAX_BYTES = 4 << 20
+_MAX_ROWS = 200
+_SLACK_MS = 60_000
 
 
 def check_host(host: Host, routes: dict[str, str]) -> Iterator[Finding]:
@@ -137,7 +152,8 @@ def _why_it_cannot_start(python: str) -> str | None:
 
 def check_client(host: Host, route: str, installed_at: int) -> Iterator[Finding]:
     fix = f"Update it, or run `harnez uninstall {host.id}` now."
-    found, used = client_version(host), _last_used(host, installed_at)
+    found, recent = client_version(host), _transcripts_since(host, installed_at)
+    used = host.history.version_in(recent[0].path) if recent else None
     if found and not is_supported(host, found):
         yield problem_from(too_old(host, found, fix))
     elif used and not is_supported(host, used):
@@ -151,10 +167,10 @@ def check_client(host: Host, route: str, installed_at: int) -> Iterator[Finding]
         yield ok(f"{host.title} {found} is supported")
 
 
-def _last_used(host: Host, since: int) -> str | None:
-    recent = [s for s in history_of(host.id) if s.found.st_mtime_ns >= since * 1000]
-    latest = max(recent, key=lambda source: source.found.st_mtime_ns, default=None)
-    return host.history.version_in(latest.path) if latest else None
+def _transcripts_since(host: Host, since: int) -> list[Source]:
+    """Return the host's transcripts that have changed since a time, the latest first."""
+    recent = [source for source in history_of(host.id) if source.found.st_mtime_ns >= since * 1000]
+    return sorted(recent, key=lambda source: -source.found.st_mtime_ns)
 
 
 def _check_activity(host: Host, settings_path: str, installed_at: int) -> Iterator[Finding]:
@@ -175,3 +191,54 @@ def _check_activity(host: Host, settings_path: str, installed_at: int) -> Iterat
     else:
         text = f"no hook has fired yet. Start a new session of {host.title}, and check again."
         yield warning(settings_path, "hooks", text)
+
+
+def check_history(host: Host, installed_at: int) -> Iterator[Finding]:
+    """Report it if the adapter reads none of the latest calls, as after a change of format.
+
+    A session may have no calls, so growth alone proves nothing. The calls are looked for without
+    the adapter, by words that every host's format has had.
+    """
+    for source in _transcripts_since(host, installed_at)[:_MAX_FILES]:
+        with suppress(OSError, ValueError):  # Other checks report a file that cannot be read.
+            is_read = _are_calls_read(host, source, installed_at // 1000)
+            if is_read is False:
+                text = (
+                    f"{host.title} has written calls here since the install, and harnez can read "
+                    f"none of them, so they have no rows. {host.title} may have changed its "
+                    "format: upgrade harnez, then run `harnez import`."
+                )
+                yield problem(source.path, "history", text)
+            if is_read is not None:
+                return
+
+
+def _are_calls_read(host: Host, source: Source, since_ms: int) -> bool | None:
+    """Tell whether the adapter reads a file's calls. None means that it seems to have none."""
+    with open(source.path, "rb") as file:
+        start = file.read(_MAX_BYTES)
+    if not start.startswith(_SQLITE_HEADER):
+        return bool(first_call_at(source)) if _CALL.search(start.decode(errors="replace")) else None
+    # A database has old sessions too, so only its last call counts.
+    last = max(_times_of_calls(source.path, source.found.st_mtime_ns // 10**6), default=0)
+    if last <= since_ms:
+        return None
+    try:
+        return any(host.history.records(source.path, max(last - _SLACK_MS, since_ms)))
+    except ValueError:  # A table or a column is not as the adapter knows it.
+        return False
+
+
+def _times_of_calls(path: str, changed_ms: int) -> Iterator[int]:
+    """Yield the times of the tables' last rows that hold a call, taken from any column."""
+    with opened(path) as db:
+        for (table,) in db.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'table'"
+        ).fetchall():
+            name = table.replace('"', '""')
+            query = f'SELECT * FROM "{name}" ORDER BY rowid DESC LIMIT {_MAX_ROWS}'
+            with suppress(sqlite3.OperationalError):  # Some tables have no rowid.
+                for row in db.execute(query).fetchall():
+                    if any(isinstance(value, str) and _CALL.search(value) for value in row):
+                        numbers = (value for value in row if isinstance(value, int))
+                        yield max((n for n in numbers if n < changed_ms + _SLACK_MS), default=0)

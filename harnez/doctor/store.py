@@ -29,7 +29,6 @@ from harnez.store.sql import Connection, scalar, select
 from harnez.store.unreadable import cause_of, refusal_cause, unreadable_lists
 
 _MIN_FREE_BYTES = 100_000_000
-
 _RECENT_DAYS = 7
 _MAX_FILES = 5
 _UNENDED = f"""
@@ -130,6 +129,7 @@ def check_spools() -> Iterator[Finding]:
 
 
 def check_gaps() -> Iterator[Finding]:
+    """Yield the signs that calls were missed. They are about the past, so they are warnings."""
     with snapshot() as db:
         if not (db and schema.is_current(db)):
             return
@@ -153,7 +153,7 @@ def _in_files(cursors: list[Cursor]) -> Iterator[Finding]:
 
 
 def _describe(where: str, broken: int, restarts: int) -> Iterator[Finding]:
-    fix = "If you have a sound copy of a transcript, `harnez import` it."
+    fix = "If you have an intact copy of a transcript, `harnez import` it."
     if broken:
         text = f"{counted(broken, 'broken line')} skipped, so calls may be missing. {fix}"
         yield warning(where, "lines", text)

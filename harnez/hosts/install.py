@@ -100,7 +100,7 @@ class Installer:
         return {}
 
     def rate_rule_files(self, program: str) -> dict[str, str]:
-        """As `rate_rules`, for a host that reads such rules from files: path and content."""
+        """Return the path and text of each file with such rules, for a host that reads files."""
         return {}
 
     def lessons_folder(self, kind: str, project_root: str | None) -> str | None:

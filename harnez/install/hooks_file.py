@@ -7,6 +7,7 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import read_text, remove, write_atomically
 from harnez.hosts.base import Host, Json
 from harnez.hosts.install import Plugin
+from harnez.hosts.reading import as_list
 from harnez.hosts.settings import setting
 from harnez.install.settings import SettingsFile
 from harnez.install.template import SHIM_HEADER, is_ours, shim_for, template_for
@@ -14,6 +15,8 @@ from harnez.journal.installs import Install, active_installs
 
 
 class JsonHooks(SettingsFile):
+    """A settings file that lists hooks, with harnez's among those of others."""
+
     def __init__(self, host: Host, project_root: str | None) -> None:
         super().__init__(host.settings_path(project_root))
         self.host, self.project_root = host, project_root
@@ -52,9 +55,8 @@ class JsonHooks(SettingsFile):
         """Return the path of each of our hooks, whether it is in a group or stands alone."""
         found: list[list[str | int]] = []
         for event, entries in (self._get_checked(["hooks"], dict) or {}).items():
-            for at, entry in enumerate(entries if isinstance(entries, list) else ()):
-                group = entry.get("hooks") if isinstance(entry, dict) else None
-                group = group if isinstance(group, list) else []
+            for at, entry in enumerate(as_list(entries)):
+                group = as_list(setting(entry, "hooks"))
                 ours = [n for n, hook in enumerate(group) if is_ours(hook, self.host.id)]
                 if is_ours(entry, self.host.id) or (ours and len(ours) == len(group)):
                     found.append(["hooks", event, at])
@@ -101,13 +103,8 @@ class PluginSwitch(JsonHooks):
 
     def add_hooks(self, route: str) -> None:
         super().remove_hooks()
-        path, name = [self.plugin.settings_key], self.plugin.id
-        self._ensure(path, dict)
-        if self.json.get([*path, name]) is not True:
-            if name in self.json.get(path):
-                self.json.remove([*path, name])
-            # Of two plugins with one name the client loads the first, and ours may have the server.
-            self.json.add(path, True, name, first=True)
+        # Of two plugins with one name the client loads the first, and ours may have the server.
+        self.add_key([self.plugin.settings_key], self.plugin.id, True, first=True)
 
     def remove_hooks(self) -> None:
         super().remove_hooks()

@@ -9,7 +9,6 @@ from harnez.core import launcher, paths
 from harnez.core.durations import now
 from harnez.core.errors import warn
 from harnez.core.files import write_atomically
-from harnez.core.launcher import full_name, typed_name
 from harnez.hosts.base import Host
 from harnez.install import mcp
 from harnez.install.hooks_file import PluginSwitch, open_hooks_file
@@ -25,7 +24,7 @@ class Plan:
     def __init__(
         self, host: Host, project_root: str | None, route: str | None, *, with_mcp: bool = False
     ) -> None:
-        """If the host does not have `route`, keep an earlier choice or take the default."""
+        """Plan the install. If the host lacks `route`, keep its present or default one."""
         self.host = host
         self.settings = settings = open_hooks_file(host, project_root)
         earlier = active_install(settings.path)
@@ -57,10 +56,12 @@ class Plan:
         The client's PATH need not be ours, so a tip may give the program's full name. But a
         project's settings are for every machine, and a plugin puts harnez on the PATH.
         """
-        is_portable = self.install.project_root or self.host.install.plugin
+        names = ["harnez"]
+        if not (self.install.project_root or self.host.install.plugin):
+            names.append(launcher.full_name())
         return [
             [*path, rule]
-            for name in (["harnez"] if is_portable else ["harnez", full_name()])
+            for name in names
             for path, rules in self.host.install.rate_rules(name).items()
             for rule in rules
         ]
@@ -76,12 +77,12 @@ class Plan:
 
     def allow_rate(self) -> None:
         self._set_rate_rules()
-        for name in ("harnez", full_name()):  # These files are in the user's home.
+        for name in ("harnez", launcher.full_name()):  # These files are in the user's home.
             for file, content in self.host.install.rate_rule_files(name).items():
                 self.files[file] = self.files.get(file, "") + content
 
     def lacks_rate_rule(self) -> bool:
-        name = typed_name()
+        name = launcher.typed_name()
         if not all(map(os.path.exists, self.host.install.rate_rule_files(name))):
             return True
         return isinstance(self.settings, SettingsFile) and any(

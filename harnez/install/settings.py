@@ -86,7 +86,7 @@ class SettingsFile:
             self.json.remove([*path, items.index(item)])
             self._remove_if_empty(path)
 
-    def add_key(self, path: Path, key: str, value: Any) -> None:
+    def add_key(self, path: Path, key: str, value: Any, *, first: bool = False) -> None:
         """Set `key` in the object at `path`."""
         if path:
             self._ensure(path, dict)
@@ -94,7 +94,7 @@ class SettingsFile:
             if self.json.get([*path, key]) == value:
                 return
             self.json.remove([*path, key])
-        self.json.add(path, value, key)
+        self.json.add(path, value, key, first=first)
 
     def remove_key(self, path: Path, key: str) -> None:
         holder = self.json.get(path)

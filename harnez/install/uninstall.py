@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from harnez.core import launcher
 from harnez.core.durations import now
-from harnez.core.errors import HarnezError, Instruction, as_harnez_error
+from harnez.core.errors import HarnezError, Instruction, as_harnez_error, warn
 from harnez.core.files import remove
 from harnez.core.project import find_project
 from harnez.daemon import instance
@@ -19,7 +19,6 @@ from harnez.install.settings import SettingsFile
 from harnez.install.time_limit import restore_timeout
 from harnez.journal.installs import (
     Install,
-    active_install,
     active_installs,
     load_installs,
     save_install,
@@ -34,7 +33,6 @@ class UninstallResult:
     """Each host with the settings file that harnez was taken out of."""
     kept: list[tuple[Host, str]] = field(default_factory=list)
     """The same for a project's file that was left as it is, since git tracks it."""
-    warnings: list[Instruction] = field(default_factory=list)
     errors: list[Instruction] = field(default_factory=list)
     has_stopped_daemon: bool = False
 
@@ -51,7 +49,7 @@ def uninstall_hosts(host_id: str | None, scope: str | None) -> UninstallResult:
             catch_up()  # Transcripts are no longer followed afterwards.
     except Exception:
         problem = "the newest calls could not be read now. Run `harnez import` to get them."
-        result.warnings.append(Instruction("harnez uninstall", "store", problem))
+        warn(Instruction("harnez uninstall", "store", problem))
     roots = {"user": None, "project": find_project().root}
     for host in map(adapter, [host_id] if host_id else HOSTS):
         for root in [roots[scope]] if scope else roots.values():
@@ -63,13 +61,13 @@ def uninstall_hosts(host_id: str | None, scope: str | None) -> UninstallResult:
     for install in remaining:
         if not scope and (root := install.project_root) and host_id in (None, install.host):
             problem = f"harnez is still installed here. Run `harnez uninstall` in {root}."
-            result.warnings.append(Instruction(install.settings_path, "hooks", problem))
+            warn(Instruction(install.settings_path, "hooks", problem))
     if (result.removed or result.kept) and not (remaining or result.errors):
         launcher.delete()
         try:
             result.has_stopped_daemon = bool(instance.stop_running())
         except HarnezError as error:
-            result.warnings += error.instructions
+            warn(error)
     return result
 
 
@@ -81,10 +79,10 @@ def _uninstall(
     if plugin and isinstance(settings, PluginSwitch) and settings.is_on(plugin.published_id):
         fix = f"`{host.program} plugin uninstall {plugin.published_id}`"
         problem = f"the plugin from harnez's repository is still on. To remove it, run {fix}."
-        result.warnings.append(Instruction(settings.path, plugin.settings_key, problem))
-    active = active_install(settings.path)
+        warn(Instruction(settings.path, plugin.settings_key, problem))
     # An earlier run may have spared the files, and its record still says what was added to them.
     records = [each for each in load_installs() if each.settings_path == settings.path]
+    active = next((each for each in records if each.removed_at is None), None)
     install = active or (records[-1] if records else None)
     settings.was_empty = install.was_empty if install else []
     settings.remove_hooks()

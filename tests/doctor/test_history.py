@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from harnez.doctor.history import check_history
+from harnez.doctor.hosts import check_history
 from harnez.hosts import adapter
 from tests.doctor.test_doctor import install, said, without_the_probe  # noqa: F401
 from tests.hosts.test_chat_histories import Database, pi_lines
