@@ -18,6 +18,7 @@ from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError
 from tests.feedback.github_mock import GithubMock
 from tests.in_process import QuickScratch
+from tests.reused_engine import reuse_engines
 from tests.scratch import Scratch
 from tests.template import Template
 
@@ -72,6 +73,7 @@ def harnez(request, tmp_path_factory, monkeypatch, template):
     else:
         scratch = QuickScratch(folder, cache)
         template.use(monkeypatch)
+        reuse_engines(monkeypatch)
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)

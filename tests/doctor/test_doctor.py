@@ -78,6 +78,7 @@ def test_the_probe_goes_through_every_hosts_hook_and_can_fail(monkeypatch):
 
 
 def test_the_probe_notices_a_watchdog_that_does_not_start(monkeypatch):
+    monkeypatch.setattr(probe, "_SLOW_CALL", "HTO=100ms sleep 2")  # It runs to its end here.
     command = probe.hook_command
     monkeypatch.setattr(probe, "hook_command", lambda host, route, *_: command(host, route))
     (finding,) = REAL_PROBE({"codex": "shell"})
