@@ -21,8 +21,8 @@ from harnez.core.text import closest, folded_key, lower_text, quoted
 Location = tuple[str, ...]
 
 _SWITCHES = {
-    **dict.fromkeys(("true", "t", "yes", "y", "on"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "off"), False),
+    **dict.fromkeys(("true", "t", "yes", "y", "on", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "off", "0.0"), False),
 }
 _TYPE_NAMES = {
     bool: "true or false",
@@ -144,6 +144,8 @@ def _converted(value: Any, base: type, kind: Any) -> Any:
         meant = _SWITCHES.get(str(value).lower(), value)
     elif isinstance(value, bool):
         meant = int(value)
+    elif isinstance(value, str) and base in (int, float):
+        meant = value.strip().replace("_", "")
     try:
         return msgspec.convert(meant, kind, strict=False)
     except msgspec.ValidationError as error:
