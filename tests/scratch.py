@@ -114,10 +114,14 @@ class Scratch:
 def eventually(condition, seconds=30):
     """Wait until `condition()` is true, and return its value."""
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
-    return value
+    while True:
+        began = time.monotonic()
+        if value := condition():
+            return value
+        now = time.monotonic()
+        assert now < deadline, "the condition never held"
+        # A costly condition is asked less often, which leaves the cores to what it waits for.
+        time.sleep(min(0.02 + 2 * (now - began), 0.2))
 
 
 def can_sandbox():

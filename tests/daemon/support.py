@@ -1,17 +1,11 @@
 """Transcripts to follow, and a look at the database that does not catch up."""
 
 import json
-import subprocess
-import sys
 from datetime import UTC, datetime
 
-from harnez.daemon import launch
+import duckdb
 
-_PEEK = """
-import duckdb, json, sys
-with duckdb.connect(sys.argv[1], read_only=True) as db:
-    print(json.dumps([row[0] for row in db.execute(sys.argv[2]).fetchall()]))
-"""
+from harnez.daemon import launch
 
 
 def call_lines(session, cwd, command, *, error=None, output="fine", at=None):
@@ -64,6 +58,8 @@ def peek(harnez, query="SELECT command FROM calls", *, wake=True):
     """
     if wake:
         launch.wake()
-    argv = [sys.executable, "-I", "-c", _PEEK, str(harnez.store / "harnez.duckdb"), query]
-    done = subprocess.run(argv, capture_output=True, text=True)
-    return json.loads(done.stdout) if done.returncode == 0 else []
+    try:
+        with duckdb.connect(harnez.store / "harnez.duckdb", read_only=True) as db:
+            return [row[0] for row in db.execute(query).fetchall()]
+    except duckdb.Error:
+        return []
