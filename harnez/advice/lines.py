@@ -144,7 +144,9 @@ def _waste_lines(db: Connection, filters: Filters) -> Iterator[Advice]:
 
 def _fault_lines(db: Connection, filters: Filters) -> Iterator[Advice]:
     everywhere = replace(filters, project=None, project_id=None)
-    failures, history = recent_failures(db, everywhere, MAX_AGE_DAYS), History(db, filters.until)
+    if not (failures := recent_failures(db, everywhere, MAX_AGE_DAYS)):
+        return
+    history = History(db, failures[0].started_at, filters.until)
     latest = {key: each.started_at for each in failures for key in (None, each.project_id)}
     faults = _true_faults(failures, filters, history)
     limits = _needed_limits(db, filters, {f.project_id for f in faults if f.cause == LIMIT})

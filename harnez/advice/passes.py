@@ -14,6 +14,7 @@ from harnez.store.sql import Connection, shipped_sql
 MIN_SESSIONS = 2
 MAX_AGE_DAYS = 60
 """Failures count from this long before the project's last one."""
+_MAX_AGE = timedelta(days=MAX_AGE_DAYS)
 _MIN_SESSIONS_IF_RARE = 3
 _MIN_SESSIONS_IF_SELDOM = 4
 _MAX_PASSES = 200
@@ -39,10 +40,12 @@ class Pass(NamedTuple):
 
 
 class History:
-    """Finds the passes before `until`. Any call can refute a fault, so no other filter applies."""
+    """Finds passes. Any call can refute a fault, so no filter but `until` applies."""
 
-    def __init__(self, db: Connection, until: datetime | None) -> None:
-        self._db, self._until = db, until
+    def __init__(self, db: Connection, first_failure_at: datetime, until: datetime | None) -> None:
+        self._db = db
+        # One span for all faults, so that those of one program share a query.
+        self._limits = {"since": first_failure_at - _MAX_AGE, "until": until, "most": _MAX_PASSES}
         self._found: dict[tuple[object, ...], list[Pass]] = {}
 
     def passes(
@@ -59,14 +62,12 @@ class History:
             "program": program,
             "word": word,
             "per_session": per_session,
-            "most": _MAX_PASSES,
-            "since": fault.failures[-1].started_at - timedelta(days=MAX_AGE_DAYS),
-            "until": self._until,
         }
         if (key := tuple(wanted.values())) not in self._found:
-            rows = self._db.execute(shipped_sql("advice/passes"), wanted).fetchall()
+            rows = self._db.execute(shipped_sql("advice/passes"), wanted | self._limits).fetchall()
             self._found[key] = [Pass(*row) for row in rows]
-        return self._found[key]
+        since = fault.failures[-1].started_at - _MAX_AGE
+        return [each for each in self._found[key] if each.started_at > since]
 
 
 def programs_pattern(fault: Fault) -> str:
