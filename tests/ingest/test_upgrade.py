@@ -17,8 +17,6 @@ from tests.maintenance.support import DAY, traces
 from tests.reports.sessions import Agent
 from tests.scratch import can_sandbox
 
-pytestmark = pytest.mark.no_shortcuts
-
 RULE = "---\nsince: {}\nsignatures: ['{}']\n---\nInstall the package first.\n"
 FORMAT_1_SIGNATURE = "qrbms3vp5jvp"
 KILL_AT_SECOND_BATCH = """
