@@ -33,14 +33,12 @@ def verdict(
     deciding = deciding_call(calls)
     if deciding and deciding.verdict in FAILED and deciding.has_failed:
         line = _failure_line(host, deciding, transcript[deciding.id], calls)
-        return _once(f"failed {deciding.id}", line, context, state)
-    if deciding and deciding.verdict == STALE:
+        key = f"failed {deciding.id}"
+    elif deciding and deciding.verdict == STALE:
         at = max(at for at, call in enumerate(calls) if call.verdict not in (None, STALE))
-        return _once(f"stale {calls[at].id}", _stale_line(*calls[at:]), context, state)
-    return None
-
-
-def _once(key: str, line: str, context: ProjectContext, state: SessionState) -> str | None:
+        line, key = _stale_line(*calls[at:]), f"stale {calls[at].id}"
+    else:
+        return None
     if state.last_verdict == key:
         return None
     state.last_verdict = key
@@ -79,7 +77,7 @@ def _failure_line(host: Host, check: Call, seen: Json, calls: list[Call]) -> str
     """Say how a check failed, with the count that its output gives."""
     how = "ran out of time" if check.outcome == "timeout" else "failed"
     if check.verdict == "suspected":
-        mask = _mask(host, seen["command"])
+        mask = _masking_operator(host, seen["command"])
         how = f'failed behind "{mask}"' if mask else "failed, by its output"
     text = (seen.get("error") or seen.get("output") or "")[-_TAIL_CHARS:]
     counts = re.findall(_FAILED, text) or re.findall(_FINDINGS, text)
@@ -90,7 +88,7 @@ def _failure_line(host: Host, check: Call, seen: Json, calls: list[Call]) -> str
 
 
 def _stale_line(check: Call, *later: Call) -> str:
-    files = list({file: 0 for call in later for file in call.edited_source or ()})
+    files = list({file for call in later for file in call.edited_source or ()})
     what = (
         f"{files[0] or 'source'} was" if len(files) == 1 else f"{counted(len(files), 'file')} were"
     )
@@ -98,7 +96,7 @@ def _stale_line(check: Call, *later: Call) -> str:
     return f"{what} edited after the last {which}: {check.task}"
 
 
-def _mask(host: Host, command: str) -> str | None:
+def _masking_operator(host: Host, command: str) -> str | None:
     """Return what drops the status of the command's check, or None if a host's script did."""
     script = steps_of(command)
     masking = masking_in(script, host.errexit_works)
