@@ -74,7 +74,7 @@ class ShimHooks(WatchedHooks):
         return seconds if isinstance(seconds, int | float) else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        command = self.take_intent(hook, context, for_watchdog=False)
+        command = self.save_intent(hook, context, for_watchdog=False)
         if route == "observe":
             return {"command": command}
         settings = context.settings

@@ -78,14 +78,14 @@ class WatchedHooks(Hooks):
         return (self.call_variable, value) if self.call_variable and value else None
 
     def before_call(self, hook: HookEvent, route: str, context: ProjectContext) -> Json | None:
-        shorter = self.take_intent(hook, context, for_watchdog=route == "shell")
+        shorter = self.save_intent(hook, context, for_watchdog=route == "shell")
         return {**hook.payload["tool_input"], "command": shorter} if shorter else None
 
     def restricting_rules(self, hook: HookEvent, context: ProjectContext) -> list[str]:
         """Return its deny and ask rules for commands, as regular expressions."""
         return []
 
-    def take_intent(
+    def save_intent(
         self, hook: HookEvent, context: ProjectContext, *, for_watchdog: bool
     ) -> str | None:
         """Save a call's intent. Return its command without markers, if it has any to take out.

@@ -12,12 +12,7 @@ from harnez.calls.observation import MADE_UP_ID, SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.codex import javascript, processes, results, tokens
 from harnez.hosts.observations import unread_call
-from harnez.hosts.reading import (
-    as_object,
-    number_after,
-    remember,
-    texts_in,
-)
+from harnez.hosts.reading import as_object, number_after, remember, texts_in
 
 _WITHOUT_ITEMS = ("write_stdin", "update_plan")
 _PROCESS_TOOLS = (SHELL_TOOL, "write_stdin")

@@ -1,6 +1,6 @@
 """Read Copilot CLI's transcripts: session-state/<session id>/events.jsonl, subagents included.
 
-Its hooks word a call's result in the same way. It calls any command that it could start a success.
+Hooks word a result in the same way. To Copilot, any command that it could start is a success.
 """
 
 import os

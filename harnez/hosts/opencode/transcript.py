@@ -41,9 +41,8 @@ class OpenCodeHistory(History):
         return self.calls_in(path, database.session_records(path, session_id, limit, first=False))
 
     def first_calls(self, path: str, session_id: str | None = None) -> list[Json]:
-        return self.calls_in(
-            path, database.session_records(path, session_id, _MAX_FIRST_RECORDS, first=True)
-        )
+        records = database.session_records(path, session_id, _MAX_FIRST_RECORDS, first=True)
+        return self.calls_in(path, records)
 
     def conversation(self, path: str, session_id: str) -> list[Json]:
         return database.conversation(path, session_id)

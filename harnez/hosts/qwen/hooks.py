@@ -9,12 +9,7 @@ from harnez.hosts.hooks import HookEvent
 from harnez.hosts.observations import ended_now
 from harnez.hosts.qwen import HOST, transcript
 from harnez.hosts.reading import as_object, folder_within, last_lines, text_of, wait_for
-from harnez.hosts.watched import (
-    WatchedHooks,
-    environment_of,
-    inside_sandbox,
-    one_that_runs,
-)
+from harnez.hosts.watched import WatchedHooks, environment_of, inside_sandbox, one_that_runs
 
 _MAX_START_SECONDS = 10
 """Other hooks may hold a command up."""
@@ -24,7 +19,7 @@ _FLUSH_TIMEOUT = 1.0
 class QwenHooks(WatchedHooks):
     shell_tools = transcript.TOOLS.shells
     call_id_field = "tool_call_id"  # `tool_use_id` is the hooks' own, and is in no transcript.
-    takes_new_input = False  # Its deny rules skip markers by themselves.
+    takes_new_input = False  # Markers stay, and its deny rules skip them by themselves.
 
     def read_hook(self, payload: Json) -> HookEvent | None:
         hook = super().read_hook(payload)
@@ -74,9 +69,8 @@ def _last_answer(hook: HookEvent) -> Json | None:
 
 def _call(payload: Json) -> Observation:
     name, is_error = payload["tool_name"], "error" in payload
-    text = text_of(
-        payload.get("error") or as_object(payload.get("tool_response")).get("llmContent")
-    )
+    response = as_object(payload.get("tool_response"))
+    text = text_of(payload.get("error") or response.get("llmContent"))
     details = {"status": "cancelled"} if payload.get("is_interrupt") else {}
     ending = transcript.of_result(name, text, is_error, details)
     return {
