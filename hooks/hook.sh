@@ -27,14 +27,8 @@ if [ -z "$gate$cursor" ]; then
   run_python
   exit
 fi
-if [ "$gate" = before ]; then
-  # `read` takes a byte at a time. Up to about 2 kB, so for most commands, that beats starting cat.
-  payload= line=
-  while IFS= read -r line; do payload=$payload$line; done
-  payload=$payload$line
-else
-  payload=$(LC_ALL=C cat) # Loading a locale would be a quarter of its time.
-fi
+# The shell's `read` would spare a process, but it takes a byte at a time: 0.6 s for 2 MB.
+payload=$(LC_ALL=C cat) # Loading a locale would be a quarter of cat's time.
 if [ -n "$cursor" ]; then
   case $payload in '' | *"\"cursor_version\":\"$cursor\""*) exit ;; esac
   [ -n "$gate" ] || { printf '%s\n' "$payload" | run_python; exit; }

@@ -52,6 +52,19 @@ def test_the_gate_before_a_call_passes_its_command_on_unchanged(harnez, shell, i
     assert json.loads(done.stdout)["hookSpecificOutput"]["updatedInput"]["command"] == command
 
 
+@pytest.mark.parametrize("shell", ["/bin/sh", "bash"])
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+@pytest.mark.parametrize("ending", [b"", b"\n"])
+def test_python_gets_every_byte_and_line_of_a_payload(harnez, shell, locale, ending):
+    python = harnez.write("python", "#!/bin/sh\ncat\n")
+    python.chmod(0o755)
+    launcher.write(str(python))
+    sent = b"HTO=5m \xe2\n\n" + bytes(range(1, 256))
+    hook = hook_command("claude-code", "shell", "before")
+    done = harnez.call(shell, "-c", hook, input=sent + ending, text=False, env={"LC_ALL": locale})
+    assert done.stdout == sent + b"\n"
+
+
 def test_an_unwritable_store_does_not_cost_a_call_its_marker(harnez):
     harnez.write(harnez.store)
     answer = harnez.hook("claude-code", before(harnez, "HTO=5m make"))
