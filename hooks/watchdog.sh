@@ -8,6 +8,8 @@
 # other `harnez_` variables are set in front of a copy of this, or else by the hook's gate.
 trap '' HUP INT QUIT TERM
 set +o posix
+# Seconds have a decimal point here. Python gets the user's locale back, to read paths as hooks do.
+harnez_locale=${harnez_locale-${LC_ALL-}}
 LC_ALL=C
 printf harnez >/proc/self/comm
 # Descriptor 3 is the command's stderr. A pipe must not be held open past the command's end.
@@ -37,7 +39,7 @@ while :; do
     printf -v seconds %d.%03d $((step / 1000)) $((step % 1000))
     pause "$seconds" && is_wanted || exit 0
   done
-  answer=$(exec "$harnez_python" -I -S "$harnez_entry" _limit </dev/null) || {
+  answer=$(LC_ALL=$harnez_locale exec "$harnez_python" -I -S "$harnez_entry" _limit </dev/null) || {
     status=$?
     echo "$(date -u +%Y-%m-%dT%H:%M:%SZ) watchdog: Python ended with status $status, so a command had no time limit" >>"$harnez_log"
     exit 0

@@ -25,12 +25,14 @@ esac
 # The watchdog's only argument is its name, so that `pgrep -f` finds no word of the command or of
 # a path in it. The outer subshell keeps it out of $! and `wait`, and shields it from a
 # `kill 0` that comes before it has started. Without POSIX_TRAPS, zsh would stop ignoring those
-# signals in the inner subshell. LC_ALL spares the new bash the loading of a locale.
+# signals in the inner subshell.
 (
   case ${ZSH_VERSION-} in ?*) \builtin setopt posix_traps ;; esac
   \builtin trap '' HUP INT QUIT TERM
   (
-    \builtin export HARNEZ_SCRIPT="$__harnez_script" harnez_watched=$$ LC_ALL=C
+    \builtin export HARNEZ_SCRIPT="$__harnez_script" harnez_watched=$$
+    # This spares the new bash the loading of a locale. A user's own LC_ALL may be read-only.
+    case ${LC_ALL+set} in '') \builtin export LC_ALL=C harnez_locale= ;; esac
     \builtin exec -a harnez @@BASH@@ -p
   ) <@@WATCHDOG@@ >/dev/null 2>&1 &
 ) 3>&2 2>/dev/null

@@ -217,6 +217,20 @@ def test_a_command_of_under_a_second_starts_no_python(harnez):
     assert (harnez.project / "started").exists()
 
 
+@pytest.mark.parametrize(
+    ("profile", "chosen"), [("unset LC_ALL", ""), ("export LC_ALL=POSIX; readonly LC_ALL", "POSIX")]
+)
+def test_the_command_and_the_watchdogs_python_have_the_users_locale(client, profile, chosen):
+    client.snapshot.write_text(profile)
+    python = client.harnez.write("python", '#!/bin/sh\necho "[$LC_ALL]" >new; mv new seen\n')
+    python.chmod(0o755)
+    script = client.env_file.with_name("harnez-watchdog.sh")
+    script.write_text(script.read_text().replace(launcher.PYTHON, str(python)))
+    wait = "for n in $(seq 100); do [ -e seen ] || sleep 0.1; done"
+    ran = client.run(f'{wait}; cat seen; echo "[${{LC_ALL-}}]"')
+    assert ran.output == f"[{chosen}]\n" * 2
+
+
 def test_a_wrapped_command_runs_when_harnez_is_half_there(harnez):
     broken = harnez.root / "broken/harnez"
     shutil.copytree(paths.PACKAGE, broken, ignore=shutil.ignore_patterns("child.py", "__pycache__"))
