@@ -48,7 +48,7 @@ class TranscriptReader:
 
         `state` belongs to the file, and is saved with its cursor.
         """
-        open_calls = state.setdefault("open", {})
+        history, open_calls = host.history, state.setdefault("open", {})
         key, has_ended = seen.get("host_call_id") or "", bool(seen.get("status"))
         start = open_calls.pop(key, None) if has_ended else open_calls.get(key)
         # A call belongs where it started, though it may end in another folder.
@@ -61,7 +61,7 @@ class TranscriptReader:
         state["at"] = at  # Tells whether the state is from before a `prune` or `forget`.
         first_folder = state.setdefault("first_folder", cwd)
         recording = self._was_recording(host.id, session.id, context, seen.get("started_at") or at)
-        if not (recording or self._is_import) and host.history.has_one_history:
+        if not (recording or self._is_import) and history.has_one_history:
             recording = None
         event = None
         if context.is_recorded and recording is not None:
@@ -87,11 +87,11 @@ class TranscriptReader:
             # Whatever new form a call takes, its result is likely to keep the old one.
             if has_ended and not start and not seen.keys() & {"tool", "unread"}:
                 event.unread = "result without its call"
-            if (owner := host.history.format_owner) and (origin := seen.get("origin")):
+            if (owner := history.format_owner) and (origin := seen.get("origin")):
                 event.origin = short_hash(owner, origin)
             event.ts = at
             event.recording = recording if seen.get("started_at") else None
-            _identify(event, host.history.version)
+            _identify(event, history.version)
         if key and not has_ended and not seen.get("seen_at"):
             open_calls[key] = (cwd, masked, values)
             if len(open_calls) > _MAX_OPEN_CALLS:
