@@ -100,6 +100,8 @@ def _remove(find: "Callable[[Connection], Target]", what: str, dry_run: bool, ye
             name, folders = found
             click.echo(printable(f"The project is {name} ({target.project_id}), in {folders}."))
             what = f"of project {quoted(name)}"
+        elif target.project_id:
+            click.echo("The store has no calls of this project. See `harnez stats --by project`.")
     if counts:
         _print_counts("Would remove" if dry_run else "This removes", counts, what, target)
     if dry_run:

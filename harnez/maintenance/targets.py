@@ -50,7 +50,7 @@ def one_session(db: Connection, name: str) -> Target:
     if not (
         is_known(name)
         or any(registered.session_id == name for registered in registered_sessions())
-        or _has_notes("session_id", name)
+        or _has_notes(name)
     ):
         problem = (
             f"the store has no session {quoted(name)}, so nothing was removed. Take an id from "
@@ -60,9 +60,9 @@ def one_session(db: Connection, name: str) -> Target:
     return Target(session_id=name)
 
 
-def _has_notes(key: str, value: str) -> bool:
-    """Tell whether a correction has this field. One can be left without making a call."""
-    wanted = writer.encode({key: value}).partition(",")[2].removesuffix("}")
+def _has_notes(session_id: str) -> bool:
+    """Tell whether a session left a correction, which it can do without making a call."""
+    wanted = writer.encode({"session_id": session_id}).partition(",")[2].removesuffix("}")
     return any(wanted.encode() in path.read_bytes() for path in existing_files(store_files.NOTES))
 
 
@@ -98,16 +98,8 @@ def one_project(db: Connection, name: str) -> Target:
             "SELECT arg_min(project_id, (found_checkout IS DISTINCT FROM $1, length(cwd))) "
             "FROM internal.folders WHERE found_checkout = $1 OR $2 IN (project_id, checkout_id)"
         )
-        if project_id := scalar(db, query, [on_disk.checkout, own_id]):
-            return Target(project_id=project_id)
-        if load_tombstones().has_name(own_id) or _has_notes("project_id", own_id):
-            return Target(project_id=own_id)
-        problem = (
-            f"the store has no project at {quoted(on_disk.root, 300)}, so nothing was removed. "
-            "List the projects with `harnez stats --by project`; for history that is not there "
-            "yet, `harnez import` first."
-        )
-        raise HarnezError(Instruction("harnez forget", "--project", problem))
+        # Without calls it may still have notes, feedback drafts or transcripts to keep out.
+        return Target(project_id=scalar(db, query, [on_disk.checkout, own_id]) or own_id)
     if scalar(db, "SELECT count(*) FROM internal.folders WHERE project_id = ?", [name]):
         return Target(project_id=name)
     # The folder may have been deleted since.

@@ -264,12 +264,11 @@ def test_of_two_projects_named_api_only_the_one_meant_goes(harnez):
     assert commands() == []
 
 
-def test_a_folder_that_the_store_does_not_know_is_refused(harnez):
+def test_forget_says_when_the_store_has_no_calls_of_a_folder(harnez):
     record("kept", cwd=repository(harnez, "api"))
     for more in ([], ["--dry-run"]):
-        done = harnez.run("forget", "--project", ".", *more)
-        assert (done.returncode, done.stdout) == (1, "")
-        assert "has no project at" in done.stderr and "stats --by project" in done.stderr
+        printed = harnez.ok("forget", "--project", ".", *more)
+        assert "no calls of this project" in printed and "stats --by project" in printed
     assert commands() == ["kept"]
 
 
@@ -279,6 +278,13 @@ def test_a_project_with_only_a_note_can_be_forgotten_and_again(harnez):
     for _ in range(2):
         harnez.ok("forget", "--project", ".")
         assert b"zebra" not in harnez.stored_bytes()
+
+
+def test_a_project_with_only_a_feedback_draft_can_be_forgotten(harnez):
+    harnez.run("feedback", "report", "--kind", "bug", "--severity", "low", "--summary", "zebra")
+    assert b"zebra" in harnez.stored_bytes()
+    harnez.ok("forget", "--project", ".")
+    assert b"zebra" not in harnez.stored_bytes()
 
 
 def test_a_project_is_found_by_a_folder_that_is_gone(harnez):

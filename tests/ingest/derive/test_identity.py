@@ -163,7 +163,7 @@ def test_a_folder_that_is_used_again_holds_another_project(harnez, urls):
     run(harnez, folder, "kept")
     shutil.rmtree(folder)
     repository(harnez, "api", urls[1])
-    assert "has no project" in harnez.run("forget", "--project", ".", cwd=folder).stderr
+    assert "Removed 0 calls" in harnez.ok("forget", "--project", ".", cwd=folder)
     run(harnez, folder, "zebra")
     assert here(harnez, folder) == ["zebra"]
     harnez.ok("forget", "--project", ".", cwd=folder)
@@ -226,7 +226,7 @@ def test_a_history_from_windows_is_one_project_wherever_it_is_imported(harnez, c
     rows = query("FROM calls ORDER BY started_at")
     assert {(r["project"], r["project_id"]) for r in rows} == {("shop", find_project("D:/shop").id)}
     assert rows[0]["target"] == "src/a.py"
-    assert "has no project" in harnez.run("forget", "--project", ".").stderr
+    assert "Removed 0 calls" in harnez.ok("forget", "--project", ".")
 
 
 def test_a_call_stays_in_its_project_when_its_end_names_no_folder(harnez):
