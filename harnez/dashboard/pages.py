@@ -230,12 +230,14 @@ def calls(request: PageRequest) -> Context:
     line, filters, behind = _behind_advice(request)
     kind, without = url.choice("kind", queries.CALL_KINDS), url.choice("without", queries.WITHOUT)
     condition = f"{queries.CALL_KINDS[kind].condition} AND {queries.WITHOUT[without]} AND {behind}"
+    # To count the rows of the page's own query, DuckDB would sort them first.
+    unsorted = f"FROM internal.calls_matching($filters) WHERE {condition}"
     return {
         "line": line,
         "kind": kind,
         "kinds": queries.CALL_KINDS,
         "without": without,
-        "found": queries.count_rows(db, filters, calls_query(condition)),
+        "found": queries.count_rows(db, filters, unsorted),
         "page": page_of_query(db, filters, calls_query(condition), url.page),
     }
 
