@@ -88,6 +88,19 @@ def test_each_count_leads_to_exactly_that_many_calls(harnez, client):
     assert f"<strong>{total['failure_rate']:.1%}<" in get(client, "/", tool="bash", since="3d").text
 
 
+def test_the_overview_sums_the_time_and_the_shares_of_the_calls_that_match(client):
+    def costing(tokens, seconds):
+        return {"request": random_id(), "input_tokens": tokens, "duration_ms": seconds * 1000}
+
+    Agent().fails("pytest", BAD_TOTAL, **costing(1_000, 2)).runs("ls", **costing(6_000, 5))
+    Agent().runs("pytest | tail", suspect=BAD_TOTAL, **costing(3_000, 3))
+    Agent(host="codex").fails("make", **costing(50_000, 40))
+    text = text_of(get(client, "/", agent="claude-code"))
+    assert re.search(r"Calls ?3 ?in 2 sessions", text)
+    assert re.search(r"Time lost ?5\.0s ?of 10\.0s in calls", text)
+    assert "Failures 2 40.0% 50.0%" in text
+
+
 def test_a_long_list_is_paged_without_loss(client):
     Agent().runs(*(f"echo {n}" for n in range(60)))
     pages = [get(client, "/calls", page=n).text for n in (1, 2)]
