@@ -91,7 +91,7 @@ class ProjectContext:
     ) -> str:
         """Redact `text` and cut it to about `limit` characters, keeping its start and end.
 
-        `values` come from `values_in`, and are masked too.
+        `values` come from `values_in`, and are redacted too.
         """
         how = (self.settings.patterns, values, _value_key() if values else b"", is_name)
         head, tail = limit // 3, limit - limit // 3
@@ -122,7 +122,7 @@ class ProjectContext:
         name = session.id[:MAX_NAME_CHARS]
         if session.id == session.own:
             return name
-        return masked_session(name, self.redact_name(name))
+        return redacted_session(name, self.redact_name(name))
 
     def redact_name(self, name: str) -> str:
         """Redact a name or an id. Those come up again and again, and may look random."""
@@ -176,8 +176,8 @@ def _ends(text: str, limit: int) -> list[str]:
     return [text] if len(text) < 2 * reach else [text[:reach], text[-reach:]]
 
 
-def masked_session(name: str, redacted: str) -> str:
-    """Return a session's redacted name, with a hash that keeps those masked alike apart."""
+def redacted_session(name: str, redacted: str) -> str:
+    """Return a session's redacted name, with a hash that keeps apart those that now look alike."""
     return name if redacted == name else f"{redacted}-{digest(name)[:8]}"
 
 

@@ -107,10 +107,10 @@ def call_event(
 
 
 def secrets_of(seen: Observation, event: Event, context: ProjectContext) -> list[str]:
-    """Return the fingerprints of what was masked in the command of `seen`."""
+    """Return the fingerprints of what was redacted in the command of `seen`."""
     stored = event.command or ""
-    is_masked = REDACTED in stored or CUT in stored
-    return context.values_in(seen.get("command") or "") if is_masked else []
+    is_redacted = REDACTED in stored or CUT in stored
+    return context.values_in(seen.get("command") or "") if is_redacted else []
 
 
 def _is_plain_id(text: str) -> bool:

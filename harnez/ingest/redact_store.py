@@ -171,5 +171,5 @@ def _redact_damaged(redactor: Redactor) -> None:
             else:
                 remove(path)
                 outcome = "none of it can be read, so it is deleted"
-        problem = f"this damaged file may have held secrets that this harnez masks; {outcome}."
+        problem = f"this damaged file may have held secrets that this harnez redacts; {outcome}."
         warn(Instruction(path, "database", problem))

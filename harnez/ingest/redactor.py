@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from harnez.calls.context import ProjectContext, masked_session
+from harnez.calls.context import ProjectContext, redacted_session
 from harnez.core import paths, store_files
 from harnez.core.files import read_bytes
 from harnez.core.hashing import short_hash
@@ -37,7 +37,7 @@ NAME_FIELDS = (
     "remote",
 )
 TEXT_FIELDS = ("error", "suspect", "summary")
-"""These may repeat a value that is masked in their call's command."""
+"""These may repeat a value that is redacted in their call's command."""
 FIELDS = (*NAME_FIELDS, *TEXT_FIELDS, "command", "program", "task", "data", "session_id")
 
 _HOSTS_SOURCES = ("hook", "transcript", "wrapper")
@@ -83,7 +83,7 @@ class Redactor:
     ) -> list[str]:
         values = [*self._secret_values(command, self.patterns_at(cwd))]
         if self._is_from_version_1:
-            values += masked_values(command, digest, self._digest_key, filter(None, texts))
+            values += _redacted_values(command, digest, self._digest_key, filter(None, texts))
         return fingerprints(values, self._key)
 
     def changes(self, event: Mapping[str, Any]) -> dict[str, str | None]:
@@ -105,8 +105,8 @@ class Redactor:
                 new[name] = self._redact(text, patterns)
             elif name == "session_id":
                 is_chosen = event.get("host_session") or event.get("source") not in _HOSTS_SOURCES
-                masked = self._redact_name(text, patterns) if is_chosen else text
-                new[name] = masked_session(text, masked)
+                redacted = self._redact_name(text, patterns) if is_chosen else text
+                new[name] = redacted_session(text, redacted)
             elif name in TEXT_FIELDS:
                 new[name] = redact(text, patterns, known, self._key)
             else:
@@ -151,11 +151,11 @@ def _redact_json(text: str, patterns: tuple[str, ...]) -> str:
     return text if new == old else msgspec.json.encode(new).decode()
 
 
-def masked_values(command: str, digest: str | None, key: bytes, texts: Iterable[str]) -> list[str]:
-    """Return the words of `texts` that stood, or may have stood, where `command` has masks.
+def _redacted_values(command: str, digest: str | None, key: bytes, texts: Iterable[str]) -> list[str]:
+    """Return the words of `texts` that stood, or may have stood, where `command` is redacted.
 
-    Redaction version 1 masked a value in the command alone, so the command no longer says what to
-    look for. Its digest does: that is a keyed hash of the command as it was typed.
+    Redaction version 1 redacted a value in the command alone, so the command no longer says what
+    to look for. Its digest does: that is a keyed hash of the command as it was typed.
     """
     if REDACTED not in command:
         return []

@@ -52,7 +52,7 @@ class TranscriptReader:
         key, has_ended = seen.get("host_call_id") or "", bool(seen.get("status"))
         start = open_calls.pop(key, None) if has_ended else open_calls.get(key)
         # A call belongs where it started, though it may end in another folder.
-        cwd, masked, values = start or (seen.get("cwd") or os.sep, None, [])
+        cwd, masked_steps, values = start or (seen.get("cwd") or os.sep, None, [])
         context = self.context_at(cwd, seen.get("remote"))
         session = Session(host.id, str(seen["session_id"]))
         at = seen.get("ended_at") or seen.get("started_at") or seen.get("seen_at") or 0
@@ -74,14 +74,14 @@ class TranscriptReader:
                 errexit_works=host.errexit_works,
             )
             if seen.get("command"):
-                masked = _masked_steps_of(host, seen, event)
+                masked_steps = _masked_steps_of(host, seen, event)
                 values = secrets_of(seen, event, context)
                 if _wait_kind(host, event) == LOOK:
                     remember(state, "looks", key, True)
             if has_ended and state.get("looks", {}).pop(key, None):
                 event.polled = shows_a_running_job(seen.get("output") or seen.get("error") or "")
-            if masked and (output := seen.get("output")) is not None:
-                judge_output(event, masked, output, context, values)
+            if masked_steps and (output := seen.get("output")) is not None:
+                judge_output(event, masked_steps, output, context, values)
             if cwd == first_folder and seen.get("branch") not in (None, "", "HEAD"):
                 event.on_branch = True
             # Whatever new form a call takes, its result is likely to keep the old one.
@@ -93,7 +93,7 @@ class TranscriptReader:
             event.recording = recording if seen.get("started_at") else None
             _identify(event, history.version)
         if key and not has_ended and not seen.get("seen_at"):
-            open_calls[key] = (cwd, masked, values)
+            open_calls[key] = (cwd, masked_steps, values)
             if len(open_calls) > _MAX_OPEN_CALLS:
                 del open_calls[next(iter(open_calls))]
         return event
@@ -154,9 +154,9 @@ def _masked_steps_of(host: Host, seen: Observation, event: Event) -> "MaskedStep
     if not (event.exit_masked or after):
         return None
     command = (seen["command"] or "") + after
-    masked = classify(command, errexit_works=host.errexit_works).masked_steps
+    masked_steps = classify(command, errexit_works=host.errexit_works).masked_steps
     # It is stored until the call ends, and the other programs' names have not been redacted.
-    return masked and {**masked, "programs": [event.program or ""]}
+    return masked_steps and {**masked_steps, "programs": [event.program or ""]}
 
 
 def _identify(event: Event, adapter_version: int) -> None:
@@ -181,13 +181,13 @@ def storable_state(state: Json, context_at: Callable[[str], ProjectContext]) -> 
     contexts = {context.settings.stamp: context for context in folders.values()}
     replacements = {folder: HIDDEN_FOLDER * folder.count(os.sep) for folder in hidden}
     for text in texts - hidden:
-        masked = text
+        redacted = text
         for context in contexts.values() or [context_at(os.sep)]:
-            masked = context.redact(masked, len(masked) + 100, is_name=True)
-        if masked != text:
-            if text in folders:  # Its project's settings could not be found by a masked path.
+            redacted = context.redact(redacted, len(redacted) + 100, is_name=True)
+        if redacted != text:
+            if text in folders:  # A redacted path would not lead to its project's settings.
                 return None
-            replacements[text] = masked
+            replacements[text] = redacted
 
     def replaced(value: object) -> Any:
         if isinstance(value, dict):
