@@ -104,7 +104,7 @@ def harnez_stats(
 
     filters = _filters(since, all_projects)
     with reading() as db:
-        _, rows = stats(db, filters, by)
+        _, rows = stats(db, filters, by, local_days=False)
     return _answer(_page(rows[::-1] if by in PERIODS else rows, limit))
 
 
@@ -185,7 +185,6 @@ def _filters(since: str | None, all_projects: bool = False) -> Filters:
 
     return Filters(
         since=parse_time(since, "since", local_days=False) if since else None,
-        local_days=False,
         project_id=None if all_projects else project_here(),
     )
 

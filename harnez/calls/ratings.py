@@ -38,23 +38,20 @@ class Rating:
             instruction = Instruction("harnez rate", field, f"{text}; nothing was stored.")
             raise HarnezError(instruction, exit_code=2)
 
-    def event(self, context: ProjectContext, session: Session) -> Event:
-        event = context.new_event("rating", session, "rate")
-        event.tool = context.redact_name(self.tool)
-        event.score = self.score
-        event.summary = context.redact(self.summary, MAX_SUMMARY_CHARS)
-        ticket, branch = self.ticket or os.environ.get(TICKET), context.project.branch
-        event.ticket = ticket and context.ticket(ticket)
-        event.branch_ticket = branch and context.branch_ticket(branch)
-        event.target = self.call and context.redact_name(self.call)
-        return event
-
 
 def rating_event(rating: Rating | None, context: ProjectContext, session: Session) -> Event:
     """Return a rating's event, or without one a heartbeat, which says that all is well."""
     if rating is None:
         return context.new_event("heartbeat", session, "rate")
-    return rating.event(context, session)
+    event = context.new_event("rating", session, "rate")
+    event.tool = context.redact_name(rating.tool)
+    event.score = rating.score
+    event.summary = context.redact(rating.summary, MAX_SUMMARY_CHARS)
+    ticket, branch = rating.ticket or os.environ.get(TICKET), context.project.branch
+    event.ticket = ticket and context.ticket(ticket)
+    event.branch_ticket = branch and context.branch_ticket(branch)
+    event.target = rating.call and context.redact_name(rating.call)
+    return event
 
 
 def is_score(word: str) -> bool:

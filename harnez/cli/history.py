@@ -10,6 +10,7 @@ from harnez.cli.output import format_option
 from harnez.cli.stats import print_stats
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.progress import progress_bar
+from harnez.core.project import find_project
 from harnez.core.text import counted, printable
 from harnez.hosts import HOSTS, adapter
 from harnez.reports.filters import Filters
@@ -39,7 +40,6 @@ def import_(words: tuple[str, ...], output_format: str, verbose: bool) -> None:
       harnez import claude-code ~/old-laptop/.claude/projects
     """
     from harnez.config.load import load_config
-    from harnez.core.project import find_project
     from harnez.ingest import history
 
     # A transcript is read once, so text that a broken config withheld would be lost for good.
@@ -112,30 +112,11 @@ def _report_broken(broken: "dict[Source, int]", limit: int | None) -> None:
 
 
 def _report_skipped(skipped: "dict[str, Skipped]", limit: int | None) -> None:
-    from harnez.ingest.history import Skipped
-    from harnez.ingest.sources import transcript_suffixes
-
-    reasons = {
-        Skipped.DAMAGED: ("it is damaged, too large or no JSON", "Import a sound copy."),
-        Skipped.NO_CALLS: (
-            "no host's tool calls were found in this file",
-            "If it has another framework's, use `harnez record`.",
-        ),
-        Skipped.NOT_A_FILE: ("this is a broken link or no regular file", "Put the file there."),
-        Skipped.HAS_PLAIN_COPY: (
-            "the file of this name without .zst comes first",
-            "If the two differ, rename one.",
-        ),
-        Skipped.OTHER_SUFFIX: (
-            f"its name ends in none of {', '.join(transcript_suffixes())}",
-            "If it is a transcript, unpack it or give its own path.",
-        ),
-    }
-    for reason, (cause, fix) in reasons.items():
-        paths = [path for path in skipped if skipped[path] is reason]
+    for reason in sorted(set(skipped.values())):
+        paths = [path for path in skipped if skipped[path] == reason]
         named = paths[:limit]
         for path in named:
-            warn(Instruction(path, "format", f"{cause}, so it was skipped. {fix}"))
+            warn(Instruction(path, "format", f"{reason.cause}, so it was skipped. {reason.fix}"))
         if rest := len(paths) - len(named):
             problem = f"{counted(rest, 'more file')} like that. To name them, add --verbose."
             warn(Instruction("harnez import", "format", problem))

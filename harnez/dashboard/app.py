@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from glob import glob
 from importlib.metadata import distribution
 from pathlib import Path
@@ -27,12 +28,12 @@ from harnez.dashboard.queries import PAGE_SIZE
 from harnez.dashboard.url import NotFound, PageUrl
 from harnez.export.columns import TABLES
 from harnez.export.folder import files_of, lacks_text, reading_from
+from harnez.ingest.cursors import stamp_of
 from harnez.ingest.sources import followed_transcripts, journal_files
 from harnez.reports.failures import no_fix_line
 from harnez.reports.queries import present_signature
 from harnez.reports.verdicts import CHECK_STATUS
 from harnez.store.connection import database_path
-from harnez.store.sql import Connection
 
 _HERE = Path(__file__).parent
 _ROOTS = "SELECT DISTINCT disk_root FROM internal.folders WHERE disk_root <> '' ORDER BY 1"
@@ -41,7 +42,10 @@ _ROOTS = "SELECT DISTINCT disk_root FROM internal.folders WHERE disk_root <> '' 
 def create_app(token: str, project: Project, folder: str | None = None) -> AccessCheck:
     """Serve this machine's store, or the exported `folder`."""
     templates, files, query_lock = _templates(), _static_files(), Lock()
-    changes = _Changes(project, folder)
+    roots: list[str] = []  # Of the projects on this machine, as of the last page.
+
+    def version() -> str:
+        return _version(folder, [project, *map(find_project, roots)])
 
     def render(name: str, url: PageUrl, context: Context, status: int = 200) -> Response:
         shared = {"url": url, "link": url.link, "page_name": name, "folder": folder}
@@ -50,7 +54,7 @@ def create_app(token: str, project: Project, folder: str | None = None) -> Acces
     def page(request: Request) -> Response:
         url = PageUrl(request.scope["path"], request.query_params, token)
         gather, skipped = PAGES[url.path], list[Instruction]()
-        context: Context = {"version": changes.version(), "skipped_files": skipped}
+        context: Context = {"version": version(), "skipped_files": skipped}
         context |= {"suggestions": {}, "project_names": {}, "lacks_text": False}
         try:
             with query_lock, reading_from(folder, skipped.append) as db:
@@ -59,7 +63,7 @@ def create_app(token: str, project: Project, folder: str | None = None) -> Acces
                 names = context["project_names"] = queries.project_names(db)
                 context["lacks_text"] = bool(folder) and lacks_text(db)
                 context["suggestions"] = queries.suggestions(db, url.filters, names)
-                changes.watch_projects(db)
+                roots[:] = [r for (r,) in db.execute(_ROOTS).fetchall() if os.path.isdir(r)]
                 context |= gather(PageRequest(db, url, project, names, bool(folder)))
         except HarnezError as error:
             status = 404 if isinstance(error, NotFound) else {2: 400}.get(error.exit_code, 503)
@@ -79,7 +83,7 @@ def create_app(token: str, project: Project, folder: str | None = None) -> Acces
 
     routes = [
         *(Route(path, page) for path in PAGES),
-        Route("/pulse", lambda request: PlainTextResponse(changes.version())),
+        Route("/pulse", lambda request: PlainTextResponse(version())),
         Route("/static/{name}", static),
     ]
     return AccessCheck(Starlette(routes=routes), token)
@@ -111,39 +115,20 @@ def _static_files() -> dict[str, Path]:
     return {path.name: path for path in (bundle, *(_HERE / "static").iterdir())}
 
 
-class _Changes:
-    """Watches the files of the calls, and of each local project's rules and settings."""
-
-    def __init__(self, project: Project, folder: str | None) -> None:
-        self._project = project
-        self._folder = folder
-        self._roots: list[str] = []
-
-    def watch_projects(self, db: Connection) -> None:
-        self._roots = [root for (root,) in db.execute(_ROOTS).fetchall() if os.path.isdir(root)]
-
-    def version(self) -> str:
-        """Return text that changes when there may be news."""
-        if self._folder:
-            paths = [path for table in TABLES for path in files_of(self._folder, table.name)]
-        else:
-            sources = (*journal_files(), *followed_transcripts())
-            paths = [database_path(), *(source.path for source in sources)]
-        stamps = _stamps(paths)
-        for project in (self._project, *map(find_project, self._roots)):
-            settings = Settings(project)
-            rules = os.path.join(project.root, os.path.expanduser(settings["lessons.dir"]), "rules")
-            names = glob("*", root_dir=rules)
-            stamps += [settings.stamp, *_stamps(f"{rules}/{name}" for name in names)]
-        return short_hash(*filter(None, stamps))
-
-
-def _stamps(paths: Iterable[str]) -> list[str]:
+def _version(folder: str | None, projects: Iterable[Project]) -> str:
+    """Return text that changes with the files of the calls, or the projects' rules and settings."""
+    if folder:
+        paths = [path for table in TABLES for path in files_of(folder, table.name)]
+    else:
+        sources = (*journal_files(), *followed_transcripts())
+        paths = [database_path(), *(source.path for source in sources)]
     stamps = []
+    for project in projects:
+        settings = Settings(project)
+        rules = os.path.join(project.root, os.path.expanduser(settings["lessons.dir"]), "rules")
+        paths += (f"{rules}/{name}" for name in glob("*", root_dir=rules))
+        stamps.append(settings.stamp)
     for path in sorted(paths):
-        try:
-            found = os.stat(path)
-        except OSError:
-            continue
-        stamps.append(f"{path} {found.st_size} {found.st_mtime_ns}")
-    return stamps
+        with suppress(OSError):
+            stamps.append(f"{path} {stamp_of(os.stat(path))}")
+    return short_hash(*filter(None, stamps))

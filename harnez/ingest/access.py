@@ -8,11 +8,7 @@ from harnez.core import paths
 from harnez.core.errors import Instruction, warn
 from harnez.core.project import find_project
 from harnez.hosts import adapters
-from harnez.ingest.sources import (
-    Backlog,
-    Source,
-    backlog,
-)
+from harnez.ingest.sources import Backlog, Source, backlog
 from harnez.journal.writer import collect_project_spool
 from harnez.store import schema
 from harnez.store.connection import identity, in_memory, upgraded_copy

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from typing import NamedTuple
 
 from harnez.calls.event import Observation
 from harnez.core.errors import HarnezError, Instruction
@@ -30,14 +30,22 @@ from harnez.store.database import snapshot, writing
 from harnez.store.sql import Connection, scalar
 
 
-class Skipped(Enum):
-    """Why a file at a given path is not read."""
+class Skipped(NamedTuple):
+    """Why a file at a given path is not read, and what to do about it."""
 
-    DAMAGED = auto()
-    NO_CALLS = auto()
-    NOT_A_FILE = auto()
-    HAS_PLAIN_COPY = auto()
-    OTHER_SUFFIX = auto()
+    cause: str
+    fix: str
+
+
+_DAMAGED = Skipped("it is damaged, too large or no JSON", "Import a sound copy.")
+_NO_CALLS = Skipped(
+    "no host's tool calls were found in this file",
+    "If it has another framework's, use `harnez record`.",
+)
+_NOT_A_FILE = Skipped("this is a broken link or no regular file", "Put the file there.")
+_HAS_PLAIN_COPY = Skipped(
+    "the file of this name without .zst comes first", "If the two differ, rename one."
+)
 
 
 @dataclass
@@ -80,11 +88,14 @@ def _files_at(path: str, found: Found) -> list[str]:
         files, suffixes = [], transcript_suffixes()
         for file in sorted(files_below(top, found.unreadable.append)):
             if not os.path.isfile(file):
-                found.skipped[file] = Skipped.NOT_A_FILE
+                found.skipped[file] = _NOT_A_FILE
             elif file.lower().endswith(suffixes):
                 files.append(file)
             else:
-                found.skipped[file] = Skipped.OTHER_SUFFIX
+                found.skipped[file] = Skipped(
+                    f"its name ends in none of {', '.join(suffixes)}",
+                    "If it is a transcript, unpack it or give its own path.",
+                )
         return files
     if os.path.isfile(top):
         return [top]
@@ -107,9 +118,9 @@ def _identify(path: str, likely: str | None) -> Source | Skipped:
     host_ids = dict.fromkeys(filter(None, [likely, *named, *HOSTS]))
     candidates = [source for host_id in host_ids for source in sources_at([path], host_id)]
     if not candidates:
-        return Skipped.NOT_A_FILE
+        return _NOT_A_FILE
     if candidates[0].path != path:
-        return Skipped.HAS_PLAIN_COPY
+        return _HAS_PLAIN_COPY
     rewritten = [source for source in candidates if source.is_rewritten]
     groups = [[source] for source in rewritten]
     # Hosts that write lines share one pass over the file.
@@ -131,7 +142,7 @@ def _first_with_a_call(candidates: list[Source]) -> Source | Skipped:
                 return source
             has_records = True
     is_damaged = reader.cursor.broken_lines and not has_records
-    return Skipped.DAMAGED if is_damaged else Skipped.NO_CALLS
+    return _DAMAGED if is_damaged else _NO_CALLS
 
 
 def first_call_at(source: Source) -> int:

@@ -21,13 +21,13 @@ LineEdit = Callable[[bytes], bytes | None]
 """Returns a line as it is to be, or None to drop it. Neither has a line end."""
 
 
-def expire_journal(db: Connection, *, everything: bool = False) -> None:
+def expire_journal(db: Connection) -> None:
     """Delete the old journal files whose events are in the database. Call this after a commit."""
     kept, expired = 0, []
     for source in sorted(journal_files(), key=lambda s: -s.found.st_mtime):
         kept += source.found.st_size
         is_old = source.found.st_mtime < time.time() - KEEP_SECONDS
-        if everything or is_old or kept > KEEP_BYTES or not is_inside(source.path, paths.store()):
+        if is_old or kept > KEEP_BYTES or not is_inside(source.path, paths.store()):
             expired.append(source)
     cursors = load_cursors(db) if expired else {}
     for source in expired:

@@ -26,11 +26,10 @@ from harnez.ingest.journal_files import existing_files, rewrite_journal, rewrite
 from harnez.ingest.redactor import FIELDS, Redactor, existing_key
 from harnez.ingest.transcripts import storable_state
 from harnez.redact import REDACTION_VERSION
-from harnez.store import schema
 from harnez.store.connection import connect, database_path, draft, put_in_place
 from harnez.store.copying import copy_database
 from harnez.store.events import begin_batch
-from harnez.store.recovery import copy_events, files_set_aside, readable_events
+from harnez.store.recovery import files_set_aside, salvage
 from harnez.store.schema import read_meta, write_meta
 from harnez.store.signature_ids import keep_signature_ids
 from harnez.store.sql import Connection, put_rows, scalar, shipped_sql, stream
@@ -157,13 +156,9 @@ def _redact_damaged(redactor: Redactor) -> None:
         if int(read_bytes(paths.in_store(store_files.REDACTED))) >= REDACTION_VERSION:
             return
     for path in files_set_aside():
-        count = 0
         with draft() as new:
             with closing(connect(new, read_only=False)) as copy:
-                schema.upgrade(copy)
-                for events in readable_events(path):
-                    copy_events(copy, [{**event, **redactor.changes(event)} for event in events])
-                    count += len(events)
+                count = salvage(path, copy, redactor.changes)
                 write_meta(copy, REDACTION_KEY, REDACTION_VERSION)
             if count:
                 put_in_place(new, path)

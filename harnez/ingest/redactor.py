@@ -151,7 +151,9 @@ def _redact_json(text: str, patterns: tuple[str, ...]) -> str:
     return text if new == old else msgspec.json.encode(new).decode()
 
 
-def _redacted_values(command: str, digest: str | None, key: bytes, texts: Iterable[str]) -> list[str]:
+def _redacted_values(
+    command: str, digest: str | None, key: bytes, texts: Iterable[str]
+) -> list[str]:
     """Return the words of `texts` that stood, or may have stood, where `command` is redacted.
 
     Redaction version 1 redacted a value in the command alone, so the command no longer says what

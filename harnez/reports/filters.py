@@ -1,7 +1,7 @@
 """Narrow a query by time and by key, in the same way for every report."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
@@ -35,8 +35,6 @@ class Filters:
     ticket: str | None = None
     signature: str | None = None
     task: str | None = None
-    local_days: bool = field(default=True, compare=False)
-    """Whether a report by day or week takes local days, and not UTC's. It narrows nothing."""
 
 
 def parse_filters(
@@ -52,7 +50,7 @@ def parse_filters(
             ends.append(day_start(name + timedelta(days=1)))
         except (ValueError, OverflowError):
             raise _no_time(day, f"{prefix}day") from None
-    return Filters(max(starts, default=None), min(ends, default=None), local_days=True, **keys)
+    return Filters(max(starts, default=None), min(ends, default=None), **keys)
 
 
 def parse_time(

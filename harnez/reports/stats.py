@@ -43,10 +43,12 @@ _KINDS = (
 )
 
 
-def stats(db: Connection, filters: Filters, by: str | None = None) -> Table:
+def stats(
+    db: Connection, filters: Filters, by: str | None = None, *, local_days: bool = True
+) -> Table:
     """Return one row of metrics for each value of `by`, one of `STATS_KEYS`, or else the total."""
     if by in PERIODS:
-        day = day_column(db) if filters.local_days else "started_at::DATE"
+        day = day_column(db) if local_days else "started_at::DATE"
         return metrics_by(db, filters, f"date_trunc('{by}', {day})::DATE AS {by}", by)
     if by:
         return metrics_by(db, filters, _KEY_COLUMNS.get(by, by))

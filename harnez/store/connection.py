@@ -52,11 +52,6 @@ def check_path(path: str, field: str, fix: str, *, is_database: bool = True) -> 
     raise HarnezError(Instruction(path, field, problem))
 
 
-def _check_store_path() -> None:
-    fix = "Move the store and set HARNEZ_HOME to it; until then, calls wait in its journal."
-    check_path(paths.store(), "store", fix)
-
-
 def open_duckdb(path: str = ":memory:", *, read_only: bool = False, **settings: Any) -> Connection:
     """Start DuckDB with harnez's settings. Every connection is made here."""
     db = duckdb.connect(path, read_only=read_only, config=SETTINGS | settings)
@@ -66,7 +61,8 @@ def open_duckdb(path: str = ":memory:", *, read_only: bool = False, **settings: 
 
 def connect(path: str, *, read_only: bool) -> Connection:
     """Open a database file, waiting a while for another program that holds it."""
-    _check_store_path()
+    fix = "Move the store and set HARNEZ_HOME to it; until then, calls wait in its journal."
+    check_path(paths.store(), "store", fix)
     deadline = time.monotonic() + LOCK_TIMEOUT
     while True:
         try:

@@ -6,36 +6,43 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from typing import TypeVar
 
 from harnez.store import schema
-from harnez.store.connection import (
-    connect,
-    database_path,
-    draft,
-    identity,
-    put_in_place,
-)
+from harnez.store.connection import connect, database_path, draft, identity, put_in_place
 from harnez.store.lock import ingest_lock
 from harnez.store.recovery import Interrupted, is_damage, recover, set_aside
 from harnez.store.sql import Connection
 
 _T = TypeVar("_T")
+_Opening = Callable[[], AbstractContextManager[_T]]
 
 
+def _recovering(opening: _Opening[_T]) -> _Opening[_T]:
+    """Repair any damage that `opening` meets. If that shows only later, raise `Interrupted`."""
+
+    @contextmanager
+    def opened() -> Iterator[_T]:
+        before = identity()
+        try:
+            with ExitStack() as stack:
+                try:
+                    db = stack.enter_context(opening())
+                except Exception as error:
+                    if not is_damage(error):
+                        raise
+                    recover()
+                    db = stack.enter_context(opening())
+                yield db
+        except Exception as error:
+            if is_damage(error) and (recover() or identity() != before):
+                raise Interrupted from None
+            raise
+
+    return opened
+
+
+@_recovering
 @contextmanager
 def snapshot() -> Iterator[Connection | None]:
     """Open the database read-only as it is. None means that there is none yet."""
-    with _recovering(_open_to_read) as db:
-        yield db
-
-
-@contextmanager
-def writing() -> Iterator[Connection]:
-    """Open the database to write, creating or upgrading it first."""
-    with _recovering(_open_to_write) as db:
-        yield db
-
-
-@contextmanager
-def _open_to_read() -> Iterator[Connection | None]:
     with ingest_lock(exclusive=False):
         if not os.path.exists(database_path()):
             yield None
@@ -44,34 +51,16 @@ def _open_to_read() -> Iterator[Connection | None]:
             yield db
 
 
+@_recovering
 @contextmanager
-def _open_to_write() -> Iterator[Connection]:
+def writing() -> Iterator[Connection]:
+    """Open the database to write, creating or upgrading it first."""
     with ingest_lock(exclusive=True):
         if not os.path.exists(database_path()):
             _create()
         with closing(connect(database_path(), read_only=False)) as db:
             schema.upgrade(db)
             yield db
-
-
-@contextmanager
-def _recovering(opening: Callable[[], AbstractContextManager[_T]]) -> Iterator[_T]:
-    """Open the database, repairing any damage. If that shows only later, raise `Interrupted`."""
-    before = identity()
-    try:
-        with ExitStack() as stack:
-            try:
-                db = stack.enter_context(opening())
-            except Exception as error:
-                if not is_damage(error):
-                    raise
-                recover()
-                db = stack.enter_context(opening())
-            yield db
-    except Exception as error:
-        if is_damage(error) and (recover() or identity() != before):
-            raise Interrupted from None
-        raise
 
 
 def _create() -> None:

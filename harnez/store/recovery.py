@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 
 import duckdb
@@ -116,14 +116,10 @@ def _repair(path: str) -> str:
             "database is intact, and its last changes are read again from the journal and the "
             "transcripts. Run `harnez import` if one was under way."
         )
-    count = 0
     with draft() as new:
         with closing(connect(new, read_only=False)) as db:
-            schema.upgrade(db)
             # The tombstones may cover calls that a restore has added since.
-            for events in readable_events(path):
-                copy_events(db, events)
-                count += len(events)
+            count = salvage(path, db)
             with suppress(duckdb.Error), closing(connect(path, read_only=True)) as old:
                 copy_signature_ids(old, db)
         name = os.path.basename(set_aside(path) or "")
@@ -141,7 +137,17 @@ def copy_events(db: Connection, events: Iterable[Mapping[str, object]]) -> None:
     db.commit()
 
 
-def readable_events(path: str) -> Iterator[list[Row]]:
+def salvage(path: str, db: Connection, changes: Callable[[Row], Row] = lambda event: {}) -> int:
+    """Fill a new database with a damaged one's events, each with its `changes`, and count them."""
+    schema.upgrade(db)
+    count = 0
+    for events in _readable_events(path):
+        copy_events(db, (event | changes(event) for event in events))
+        count += len(events)
+    return count
+
+
+def _readable_events(path: str) -> Iterator[list[Row]]:
     """Yield in batches the events of a database that no damage has reached."""
     with suppress(duckdb.Error), closing(connect(path, read_only=True)) as old:
         for batch in batches_by_position(old):

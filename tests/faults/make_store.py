@@ -9,6 +9,7 @@ import os
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from harnez.core import paths
 from harnez.ingest.access import catch_up, reading
@@ -58,10 +59,14 @@ def fill():
     writer.append_to(f"notes/{PROJECT['project_id']}.jsonl", note)
     remove_permanently(Target(session_id="forgotten"))
     catch_up()
-    with writing() as db:
-        expire_journal(db, everything=True)
+    empty_journal()
     # The journal's cursors name the store's place, which a rewrite leaves out of the file.
     remove_permanently(Target(session_id="forgotten"))
+
+
+def empty_journal():
+    with writing() as db, patch("harnez.ingest.journal_files.KEEP_BYTES", -1):
+        expire_journal(db)
 
 
 def save(folder, scratch):
@@ -73,8 +78,7 @@ def save(folder, scratch):
         names = ("calls", "ratings", "heartbeats", "check_runs")
         views = {name: select(db, f"FROM {name} ORDER BY ALL") for name in names}
     (folder / "views.json").write_text(json.dumps(plain(views), indent=1) + "\n")
-    with writing() as db:
-        expire_journal(db, everything=True)
+    empty_journal()
     back_up(str(scratch / "backup.duckdb"), overwrite=False)
     for name in ("harnez.duckdb", "backup.duckdb"):
         data = (scratch / name).read_bytes()
