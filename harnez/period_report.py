@@ -10,11 +10,10 @@ from harnez.lessons.advice import advice_rows, top_advice
 from harnez.lessons.corpus import Corpus
 from harnez.lessons.effect import effect_rows
 from harnez.lessons.statistics import HELPED, SessionDay, rate_trend
-from harnez.reports.checkouts import checkout_of
 from harnez.reports.failures import ranked_failures
 from harnez.reports.filters import Filters
-from harnez.reports.queries import filtered
-from harnez.reports.stats import stats, total_shares
+from harnez.reports.queries import checkout_of, filtered
+from harnez.reports.stats import stats, stats_with_shares
 from harnez.store.sql import Connection, Row, scalar
 
 _WEEK = timedelta(days=7)
@@ -89,7 +88,7 @@ def latest_call_at(db: Connection, period: Filters) -> datetime | None:
 
 def _totals(db: Connection, filters: Filters, days: list[Row]) -> Row:
     sessions = len({day["session_id"] for day in days})
-    return {**stats(db, filters)[1][0], **total_shares(db, filters), "session_count": sessions}
+    return {**stats_with_shares(db, filters, None)[1][0], "session_count": sessions}
 
 
 def _counts(days: list[Row], signature: str | None = None) -> list[SessionDay]:

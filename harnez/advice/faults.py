@@ -1,13 +1,14 @@
 """Group the failures of the set-up by their error, whichever program or operand met it."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 
+from harnez.core.grouping import grouped
 from harnez.core.hashing import short_hash
 from harnez.failures.causes import ERROR, LIMIT, NO_FILE, PROGRAM
 from harnez.failures.differences import REFUSES_A_WORD, is_named_by
@@ -29,7 +30,6 @@ _TYPED_WORD = re.compile(r"-{0,2}[\w@][\w@./:+-]{0,59}")
 _QUOTED_WORD = re.compile(r"""['"`]([^\s'"`]+)['"`]|: ([^\s'"`]+)$""")
 
 T = TypeVar("T", bound=Hashable)
-Item = TypeVar("Item")
 
 
 @dataclass(eq=False)
@@ -193,13 +193,6 @@ def recent_failures(db: Connection, filters: Filters, days: int) -> list[Failure
 
 def commonest(values: Iterable[T]) -> T:
     return Counter(values).most_common(1)[0][0]
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], T]) -> dict[T, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
 
 
 def faults_of(failures: Iterable[Failure]) -> list[Fault]:

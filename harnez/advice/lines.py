@@ -13,7 +13,6 @@ from harnez.advice.faults import (
     Failure,
     Fault,
     faults_of,
-    grouped,
     joined,
     recent_failures,
 )
@@ -28,11 +27,11 @@ from harnez.advice.passes import (
 from harnez.advice.waste import recurring_waste
 from harnez.advice.wording import Sentence, fault_sentence
 from harnez.calls.context import ProjectContext
+from harnez.core.grouping import grouped
 from harnez.core.hashing import short_hash
 from harnez.failures.causes import ERROR, GLOB, LIMIT, NO_FILE, PROGRAM
-from harnez.reports.checkouts import checkout_of
 from harnez.reports.filters import Filters
-from harnez.reports.queries import with_present_project
+from harnez.reports.queries import checkout_of, with_present_project
 from harnez.reports.timeouts import needed_limits, set_usual_limit
 from harnez.shell.safe_fixes import Fix
 from harnez.store.sql import Connection

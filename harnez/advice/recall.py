@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from harnez.advice import recall_file
-from harnez.advice.faults import commonest, grouped
+from harnez.advice.faults import commonest
 from harnez.advice.lines import Advice, advice_for
 from harnez.advice.passes import MAX_AGE_DAYS
 from harnez.advice.waste import may_hold_waste
@@ -20,6 +20,7 @@ from harnez.calls.call import Call
 from harnez.config.stamps import users_map
 from harnez.core import paths, store_files
 from harnez.core.files import remove, write_atomically
+from harnez.core.grouping import grouped
 from harnez.core.known_projects import TAKEN
 from harnez.core.log import log_error
 from harnez.failures.causes import FORMAT, GLOB, OF_A_CHECK

@@ -6,10 +6,11 @@ from datetime import datetime
 from re import fullmatch
 from typing import NamedTuple
 
-from harnez.advice.faults import MAX_FILES, CountedCall, grouped
+from harnez.advice.faults import MAX_FILES, CountedCall
 from harnez.advice.passes import MAX_AGE_DAYS, MIN_SESSIONS
 from harnez.advice.wording import Sentence
 from harnez.calls.call import Call
+from harnez.core.grouping import grouped
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered
 from harnez.shell.programs import FILLER, program_named

@@ -1,16 +1,18 @@
 """Match observations of one call that share no id, by session, time and command."""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 
 from harnez.calls.event import Event
 from harnez.calls.observation import SHELL_TOOL
+from harnez.core.grouping import grouped
 
 # A hook starts some time after its call ended, so its times are off by up to this much.
 _MAX_HOOK_DELAY = 3_000_000
 _NEIGHBOURS = 8
+_DIGEST = attrgetter("digest")
 
 
 @dataclass(slots=True, eq=False)
@@ -37,11 +39,9 @@ def joined_refs(by_ref: dict[str, list[Event]]) -> dict[str, str]:
     kinds = {(event.source, bool(event.named)) for events in by_ref.values() for event in events}
     if len(kinds) == 1 or all(is_named for _, is_named in kinds):
         return {}
-    sessions = defaultdict(list)
-    for events in by_ref.values():
-        sessions[events[0].own_session].append(_seen_in(events))
     joined: dict[str, str] = {}
-    for observations in sessions.values():
+    for session in grouped(by_ref.values(), lambda events: events[0].own_session).values():
+        observations = map(_seen_in, session)
         joined |= _match_session(sorted(observations, key=lambda seen: (seen.began, seen.ref)))
     return joined
 
@@ -90,32 +90,24 @@ def _match(unnamed: list[_Seen], calls: list[_Seen], source: str) -> _Pairs:
     pairs: _Pairs = {}
     if not unnamed or not unmatched:
         return pairs
-    candidates = _by_digest(unmatched)
-    for digest, group in _by_digest(unnamed).items():
+    candidates = grouped(unmatched, _DIGEST)
+    for digest, group in grouped(unnamed, _DIGEST).items():
         alike = candidates.get(digest, []) if digest else []
         if source == "wrapper":
             pairs |= _match_running(group, alike)
         pairs |= _match_nearest(*_left_over(group, alike, pairs))
+    unnamed, unmatched = _left_over(unnamed, unmatched, pairs)
     if source == "wrapper":
         # Another tool's hook may have rewritten the command, and then only the time is left.
-        unnamed, unmatched = _left_over(unnamed, unmatched, pairs)
         pairs |= _match_running(
             unnamed, [call for call in unmatched if call.is_shell and call.ended]
         )
     else:
         # The same goes for a hook, which comes just as its call ends, and knows how.
-        unnamed, unmatched = _left_over(unnamed, unmatched, pairs)
         for code in {seen.exit_code for seen in unnamed} - {None}:
             alike = [call for call in unmatched if call.exit_code == code]
             pairs |= _match_nearest([seen for seen in unnamed if seen.exit_code == code], alike)
     return pairs
-
-
-def _by_digest(observations: Iterable[_Seen]) -> dict[str | None, list[_Seen]]:
-    groups = defaultdict(list)
-    for seen in observations:
-        groups[seen.digest].append(seen)
-    return groups
 
 
 def _left_over(
@@ -174,8 +166,8 @@ def _match_nearest(unnamed: list[_Seen], calls: list[_Seen]) -> _Pairs:
 def _match_script_calls(unnamed: list[_Seen], calls: list[_Seen]) -> _Pairs:
     """Give each call that was read from a script the named one that began while it ran."""
     pairs: _Pairs = {}
-    candidates = _by_digest(calls) if unnamed else {}
-    for digest, group in _by_digest(unnamed).items():
+    candidates = grouped(calls, _DIGEST) if unnamed else {}
+    for digest, group in grouped(unnamed, _DIGEST).items():
         found = _match_running(candidates.get(digest, []) if digest else [], group)
         pairs |= {seen: call for call, seen in found.items()}
     return pairs

@@ -18,6 +18,7 @@ from harnez.calls.outcome import (
     outcome_of,
     without_inner_execs,
 )
+from harnez.core.grouping import grouped
 from harnez.shell.effects import EDIT
 from harnez.shell.waiting import LOOK, PEEK, SLEEP, WATCH
 
@@ -38,9 +39,7 @@ _MAX_GAP_MICROSECONDS = 86_400_000_000
 
 def merge_calls(events: list[Event], session_events: list[Event]) -> list[Call]:
     """Return the calls of some related sessions, in order of time. `events` have their facts."""
-    by_call = defaultdict(list)
-    for event in events:
-        by_call[event.ref or ""].append(event)
+    by_call = grouped(events, lambda event: event.ref or "")
     for ref, call_id in joined_refs(by_call).items():
         by_call[call_id] += by_call.pop(ref)
     states, names = defaultdict(list), {}
@@ -223,13 +222,9 @@ def _set_ties_apart(calls: list[Call], events: dict[str, list[Event]]) -> None:
 
 def _without_copies(calls: list[Call]) -> list[Call]:
     """Drop the copies that forks made of a call, and keep their ids as its aliases."""
-    alike = defaultdict(list)
-    for call in calls:
-        if call.copy_key is not None:
-            alike[call.copy_key].append(call)
     copies = set()
-    for group in alike.values():
-        if len(group) > 1:
+    for copy_key, group in grouped(calls, lambda call: call.copy_key).items():
+        if copy_key is not None and len(group) > 1:
             original, *others = sorted(group, key=_distance_from_original)
             ids = [call.id for call in others]
             original.aliases = sorted([*(original.aliases or ()), *ids])

@@ -7,6 +7,7 @@ from typing import Any
 from harnez.advice.lines import MACHINE
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError
+from harnez.core.grouping import grouped
 from harnez.core.project import Project
 from harnez.dashboard import charts, queries
 from harnez.dashboard.comparison import compared
@@ -15,10 +16,15 @@ from harnez.dashboard.url import NotFound, PageUrl
 from harnez.lessons.advice import advice_rows, top_advice
 from harnez.lessons.corpus import Corpus
 from harnez.lessons.effect import CAVEAT, effect_rows
-from harnez.reports.checkouts import checkout_of
 from harnez.reports.failures import ORDERS, one_failure, ranked_failures
 from harnez.reports.filters import Filters
-from harnez.reports.queries import filtered, full_session_id, one_call, present_signature
+from harnez.reports.queries import (
+    checkout_of,
+    filtered,
+    full_session_id,
+    one_call,
+    present_signature,
+)
 from harnez.reports.session import session_report
 from harnez.reports.stats import NOTE, SHARES, listed_shares
 from harnez.reports.ticket import ticket_report
@@ -88,10 +94,8 @@ def compare(request: PageRequest) -> Context:
 
 
 def advice(request: PageRequest) -> Context:
-    projects: dict[str | None, list[Row]] = {}
-    for row in advice_rows(request.db, request.url.filters):
-        projects.setdefault(row["project_id"], []).append(row)
-    return {"projects": list(projects.values())}
+    rows = advice_rows(request.db, request.url.filters)
+    return {"projects": list(grouped(rows, lambda row: row["project_id"]).values())}
 
 
 def _behind_advice(request: PageRequest) -> tuple[Row | None, Filters, str]:

@@ -9,13 +9,14 @@ from harnez.calls.context import HIDDEN_FOLDER, ProjectContext
 from harnez.calls.event import LATEST_TIME, Event, Observation
 from harnez.calls.observation import call_event, secrets_of
 from harnez.calls.sessions import Session
+from harnez.core.grouping import grouped
 from harnez.core.hashing import short_hash
 from harnez.failures.masked_results import judge_output
 from harnez.hosts.base import Host
 from harnez.hosts.facts import facts_of
 from harnez.hosts.reading import remember
 from harnez.ingest.tombstones import texts_in
-from harnez.journal.installs import Install, load_installs
+from harnez.journal.installs import load_installs
 from harnez.journal.session_registry import registered_sessions
 from harnez.shell.classify import classify
 from harnez.shell.waiting import LOOK, shows_a_running_job
@@ -23,12 +24,9 @@ from harnez.shell.waiting import LOOK, shows_a_running_job
 if TYPE_CHECKING:
     from harnez.shell.masked_steps import MaskedSteps
 
-
-_NAMES_OF_A_PROJECT = ("branch", "remote")
-
-
 Json = dict[str, Any]
 
+_NAMES_OF_A_PROJECT = ("branch", "remote")
 _MAX_OPEN_CALLS = 200
 
 
@@ -38,9 +36,7 @@ class TranscriptReader:
     def __init__(self, is_import: bool = False) -> None:
         self._is_import = is_import
         self.context_at = lru_cache(maxsize=512)(ProjectContext)
-        self._installs: dict[str, list[Install]] = {}
-        for install in load_installs():
-            self._installs.setdefault(install.host, []).append(install)
+        self._installs = grouped(load_installs(), lambda install: install.host)
         self._sessions = {(s.host_id, s.session_id): s for s in registered_sessions()}
 
     def event(self, host: Host, seen: Observation, state: Json) -> Event | None:
@@ -117,9 +113,8 @@ class TranscriptReader:
         switch = registered.was_recording(at) if registered else None
         if switch is False:
             return None
-        if switch or not (installs := self._installs.get(host_id)):
-            return bool(switch)
-        return any(install.covers(context.project.root, at) for install in installs)
+        installs = self._installs[host_id]
+        return switch or any(install.covers(context.project.root, at) for install in installs)
 
 
 def join(record: Event, event: Event) -> bool:

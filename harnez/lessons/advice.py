@@ -5,18 +5,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from harnez.advice.faults import grouped
 from harnez.advice.lines import PROJECT, Advice, advice_for
 from harnez.advice.waste import LARGE_OUTPUT, POLLING
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError, Instruction, warn
+from harnez.core.grouping import grouped
 from harnez.core.text import counted, quoted
 from harnez.failures.causes import PROGRAM
 from harnez.lessons.coverage import FormerIds, active_rules, covering_rules
 from harnez.lessons.learn import learn
-from harnez.reports.checkouts import checkout_of
 from harnez.reports.filters import Filters
-from harnez.reports.queries import former_signatures
+from harnez.reports.queries import checkout_of, former_signatures
 from harnez.runner.limits import exceeds_configured, would_lower
 from harnez.store.sql import Connection, Row, select
 from harnez.textfiles.toml_file import write_limits

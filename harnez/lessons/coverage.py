@@ -8,9 +8,8 @@ from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
 from harnez.failures.samples import sample_id
 from harnez.lessons.corpus import Corpus
-from harnez.reports.checkouts import checkout_of
 from harnez.reports.filters import Filters
-from harnez.reports.queries import filtered, former_signatures
+from harnez.reports.queries import checkout_of, filtered, former_signatures
 from harnez.store.sql import Connection, Row, shipped_sql
 from harnez.textfiles.rule_file import Rule
 

@@ -1,5 +1,6 @@
-"""Run a query under the filters, and look up calls, sessions and signatures by their ids."""
+"""Run a query under the filters, and look up calls, sessions, projects and signatures by id."""
 
+import os
 import re
 from dataclasses import asdict, replace
 
@@ -8,6 +9,8 @@ import duckdb
 from harnez.calls.context import ProjectContext
 from harnez.calls.sessions import Session
 from harnez.core.errors import HarnezError, Instruction
+from harnez.core.known_projects import stored_id
+from harnez.core.project import find_project
 from harnez.core.text import quoted
 from harnez.reports.filters import Filters
 from harnez.store.schema import views
@@ -30,6 +33,8 @@ _LAST = """
     SELECT arg_max(session_id, ($1 IN (project_id, lower(project)) IS true, started_at, id))
     FROM internal.calls
 """
+
+_ROOTS = "SELECT DISTINCT disk_root FROM internal.folders WHERE project_id = ? ORDER BY 1"
 
 
 def filtered(db: Connection, filters: Filters, query: str, **parameters: object) -> Table:
@@ -128,3 +133,15 @@ def users_query(db: Connection, query: str) -> Table:
         reason = " ".join(str(error).partition("\n\nLINE")[0].split()).rstrip(".")
         reason += "" if reason.endswith(("?", "!")) else "."
         raise refuse(f"{reason} Fix the query; the views are {', '.join(views())}.") from None
+
+
+def checkout_of(
+    db: Connection, project_id: str, project: str, here: ProjectContext
+) -> ProjectContext | None:
+    """Find a project on this machine: `here`, else a folder that its calls ran in."""
+    if here.is_in_project(project_id, project):
+        return here
+    for (root,) in db.execute(_ROOTS, [project_id]).fetchall():
+        if root and os.path.isdir(root) and stored_id(find_project(root)) == project_id:
+            return ProjectContext(root)
+    return None

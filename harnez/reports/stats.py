@@ -99,11 +99,6 @@ def day_column(db: Connection) -> str:
     return f"(started_at + to_seconds({seconds}))::DATE"
 
 
-def total_shares(db: Connection, filters: Filters) -> Row:
-    """Return the columns of `internal.shares` in sql/metrics.sql, over all matching calls."""
-    return filtered(db, filters, f"SELECT {SHARES} FROM internal.spending_matching($filters)")[1][0]
-
-
 def stats_with_shares(db: Connection, filters: Filters, by: str | None) -> Table:
     """Return the rows of `stats`. The total and each task also get their shares."""
     columns, rows = stats(db, filters, by)
@@ -133,7 +128,7 @@ def costliest(db: Connection, filters: Filters, limit: int) -> list[Row]:
 
 
 def listed_shares(total: Mapping[str, Any]) -> list[Share]:
-    """Return a row of `total_shares` as the lines of a table. Print `NOTE` below it."""
+    """Return a total's `SHARES` as the lines of a table. Print `NOTE` below it."""
     return [
         Share(
             label,

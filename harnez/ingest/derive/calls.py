@@ -6,6 +6,7 @@ from harnez.calls.call import NEVER_RAN, Call
 from harnez.calls.event import Event
 from harnez.calls.merge import merge_calls
 from harnez.calls.observation import SHELL_TOOL
+from harnez.core.grouping import grouped
 from harnez.failures.causes import add_causes
 from harnez.failures.origins import add_origins
 from harnez.failures.resolutions import add_resolutions, bearing_on
@@ -29,16 +30,15 @@ def derive_calls(
         [with_facts(event) for event in events if event.kind == "call"],
         [event for event in events if event.kind == "session"],
     )
-    sessions, roots = defaultdict(list), defaultdict(set)
-    for call in calls:
-        sessions[call.session_id].append(call)
-        if place := placement_of(call, places):
-            roots[call.session_id].add(place.root)
-        place_call(call, places)
-        if call.has_failed:
-            sign_failure(call)
-    for session_id, of_session in sessions.items():
-        add_verdicts(of_session, roots[session_id])
+    for of_session in grouped(calls, lambda call: call.session_id).values():
+        roots = set()
+        for call in of_session:
+            if place := placement_of(call, places):
+                roots.add(place.root)
+                place_call(call, place)
+            if call.has_failed:
+                sign_failure(call)
+        add_verdicts(of_session, roots)
         _add_background_polls(of_session)
     add_costs(calls, events, prices)
     add_carried_tokens(calls, events)
@@ -50,15 +50,9 @@ def derive_calls(
 
 def _explain_failures(calls: list[Call]) -> None:
     """Give each failure its resolution, fix, origin and cause. `calls` are in order of time."""
-    failures = defaultdict(list)
-    for call in calls:
-        if call.signature:
-            failures[call.session_id].append(call)
-    groups = defaultdict(list)
-    for call in calls:
-        if call.session_id in failures and call.outcome not in NEVER_RAN:
-            groups[call.session_id, call.project_id].append(call)
-    for (session_id, _), group in groups.items():
+    failures = grouped((call for call in calls if call.signature), lambda call: call.session_id)
+    ran = (call for call in calls if call.session_id in failures and call.outcome not in NEVER_RAN)
+    for (session_id, _), group in grouped(ran, lambda c: (c.session_id, c.project_id)).items():
         add_resolutions(bearing_on(failures[session_id], group))
         add_origins(group)
         add_causes(group)

@@ -64,14 +64,13 @@ def with_placed_tickets(event: Event, places: Placements) -> Event:
     return event.replaced(ticket=typed or None, branch_ticket=of_branch or event.branch_ticket)
 
 
-def place_call(call: Call, places: Placements) -> None:
+def place_call(call: Call, place: Folder) -> None:
     """Put a call in its folder's project, and make its file's path relative to that."""
-    if place := placement_of(call, places):
-        call.project, call.project_id = place.project, place.project_id
-        if (target := call.target) and not target.startswith("/"):
-            target = windows_path(target)
-        if target and target.startswith(f"{place.root}/"):
-            call.target = _WORKTREE.sub("", target[len(place.root) + 1 :])
+    call.project, call.project_id = place.project, place.project_id
+    if (target := call.target) and not target.startswith("/"):
+        target = windows_path(target)
+    if target and target.startswith(f"{place.root}/"):
+        call.target = _WORKTREE.sub("", target[len(place.root) + 1 :])
 
 
 def map_folders(db: Connection, new: Iterable[Folder], others: Sequence[Project] = ()) -> list[str]:

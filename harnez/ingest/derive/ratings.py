@@ -7,6 +7,7 @@ from itertools import islice
 
 from harnez.calls.call import FAILURES, Call
 from harnez.calls.event import Event
+from harnez.core.grouping import grouped
 
 WINDOW = 20
 """A rating that names no call is about one of this many before it."""
@@ -27,10 +28,9 @@ def attach(events: list[Event], calls: list[Call]) -> list[Rating]:
     if not events:
         return []
     by_id = {name: call for call in calls for name in (call.id, *(call.aliases or ()))}
-    sessions: dict[str, list[Call]] = defaultdict(list)
+    sessions = grouped(calls, lambda call: call.session_id)
     ticketed: dict[tuple[str, bool], list[tuple[int, str]]] = defaultdict(list)
     for call in calls:
-        sessions[call.session_id].append(call)
         if call.ticket:
             # A rating that knows its own branch does not inherit the ticket of another.
             for knows_branch in {False, call.ticket != call.branch_ticket}:

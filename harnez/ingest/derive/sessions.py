@@ -14,13 +14,14 @@ from harnez.advice.recall import EVERY_PROJECT, mark_recall_stale, projects_affe
 from harnez.calls.call import Call
 from harnez.calls.event import Event
 from harnez.calls.long_texts import LongTexts, encoder
+from harnez.core.grouping import grouped
 from harnez.core.versions import DERIVATION_VERSION
 from harnez.ingest.derive.calls import derive_calls
 from harnez.ingest.derive.prices import Prices
 from harnez.ingest.derive.projects import place_folders
 from harnez.store.events import first_batches, related_groups, stored_events
 from harnez.store.signature_ids import set_former_signatures
-from harnez.store.sql import Connection, Row, insert_rows, is_one_of, literal, scalar, shipped_sql
+from harnez.store.sql import Connection, Row, insert_rows, is_one_of, scalar, shipped_sql
 
 
 def derive(
@@ -45,7 +46,7 @@ def derive(
         events = _delete_superseded(db, events, since)
         places, moved = place_folders(db, events)
         prices = Prices(db)
-        by_session = _by_session(events)
+        by_session = grouped(events, lambda event: event.session_id)
         calls, ratings = [], []
         for group in groups:
             of_group = [event for name in group for event in by_session[name]]
@@ -73,13 +74,6 @@ def _mark_current(db: Connection, session_ids: Iterable[str]) -> None:
         mark_recall_stale(db, {EVERY_PROJECT})
 
 
-def _by_session(events: Iterable[Event]) -> dict[str, list[Event]]:
-    by_session = defaultdict(list)
-    for event in events:
-        by_session[event.session_id].append(event)
-    return by_session
-
-
 def _delete_superseded(db: Connection, events: list[Event], since: int) -> list[Event]:
     """Delete what an earlier adapter made of a call of which a later one has read as much.
 
@@ -94,11 +88,10 @@ def _delete_superseded(db: Connection, events: list[Event], since: int) -> list[
             key = event.ref, has_ended
             latest[key] = max(latest[key], event.adapter_version or 1)
     superseded = [e for e in read if (e.adapter_version or 1) < latest[e.ref, bool(e.status)]]
-    for session_id, of_session in _by_session(superseded).items():
-        db.execute(
-            f"DELETE FROM internal.events WHERE batch >= {since} AND session_id = "
-            f"{literal(session_id)} AND {is_one_of('id', (event.id for event in of_session))}"
-        )
+    if superseded:
+        sessions = is_one_of("session_id", {event.session_id for event in superseded})
+        ids = is_one_of("id", (event.id for event in superseded))
+        db.execute(f"DELETE FROM internal.events WHERE batch >= {since} AND {sessions} AND {ids}")
     gone = set(map(id, superseded))
     return [event for event in events if id(event) not in gone]
 

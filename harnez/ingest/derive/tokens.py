@@ -6,6 +6,7 @@ from datetime import date
 from harnez.calls.call import Call, Usage
 from harnez.calls.event import Event
 from harnez.calls.merge import usage_in
+from harnez.core.grouping import grouped
 from harnez.ingest.derive.prices import Prices
 
 _FIRST_DAY = date(1970, 1, 1).toordinal()
@@ -20,10 +21,7 @@ _Conversation = tuple[str, str | None]
 
 def add_costs(calls: list[Call], events: list[Event], prices: Prices) -> None:
     """Split each request's tokens and cost evenly among its calls, which are in order of time."""
-    requests = defaultdict(list)
-    for call in calls:
-        if call.usage:
-            requests[call.own_session, call.request].append(call)
+    requests = grouped((call for call in calls if call.usage), lambda c: (c.own_session, c.request))
     # A further model that worked within a request, such as an advisor, has an event and no row.
     further: dict[tuple[str, str | None], dict[str | None, Usage]] = defaultdict(dict)
     for event in events:
@@ -69,14 +67,10 @@ def add_carried_tokens(calls: list[Call], events: list[Event]) -> None:
             known[name] = min(known.get(name, at), at)
             if event.is_compaction:
                 compactions.add(name)
-    made: dict[_Conversation, dict[str, list[Call]]] = defaultdict(lambda: defaultdict(list))
-    for call in calls:
-        if call.request:
-            made[call.own_session, call.subagent_id][call.request].append(call)
-    for conversation, requests in made.items():
+    for conversation, made in grouped(calls, lambda c: (c.own_session, c.subagent_id)).items():
         known = times[conversation]
         latest_first = sorted(known, key=lambda name: (known[name], name), reverse=True)
-        _count_back(latest_first, requests, compactions)
+        _count_back(latest_first, grouped(made, lambda call: call.request or ""), compactions)
 
 
 def _count_back(names: list[str], made: dict[str, list[Call]], compactions: set[str]) -> None:
