@@ -59,6 +59,26 @@ def test_a_broken_privacy_section_stores_no_command_text(harnez):
     assert [call["command"] for call in harnez.calls()] == [None]
 
 
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        "patterns = [['private-word']]",
+        "exclude_projects = ['other', ['~/my*']]",
+        "record = 'never'",
+    ],
+)
+def test_a_bad_privacy_setting_keeps_text_out_by_every_way_in(harnez, mistake):
+    harnez.configure_user(f"[privacy]\n{mistake}\n")
+    harnez.configure("[privacy]\nstore_commands = true\n")
+    transcript = Transcript(harnez)
+    transcript.bash("make private-word", "Exit code 1\nno private-word", is_error=True)
+    assert "nothing was written" in harnez.run("import", transcript.path).stderr
+    harnez.ok("exec", "--", "echo", "private-word")
+    harnez.hook("claude-code", failure(harnez, "make private-word", "no private-word", call="hook"))
+    assert {call["command"] for call in harnez.calls()} == {None}
+    assert b"private-word" not in harnez.stored_bytes()
+
+
 def test_a_bad_pattern_leaves_the_good_ones_in_force(harnez):
     harnez.configure("[privacy]\npatterns = ['(', 'blue-walrus', 7]\n")
     harnez.ok("rate", "Bash", "1", "it said blue-walrus")
