@@ -44,7 +44,12 @@ def create_feedback_tool(
         tool_name: Annotated[str | None, Field(description="The tool that it is about.")] = None,
         error_code: Annotated[str | None, Field(description="The code of its error.")] = None,
     ) -> dict[str, str]:
-        written = {"summary": summary, "context": context}
+        written = {
+            "summary": summary,
+            "context": context,
+            "tool_name": tool_name or "",
+            "error_code": error_code or "",
+        }
         sent = {name: redact(text) for name, text in written.items()}
         try:
             feedback_id = await sender.send(
@@ -53,8 +58,8 @@ def create_feedback_tool(
                 context=sent["context"][:MAX_CONTEXT_CHARS],
                 kind=kind,
                 severity=severity,
-                tool_name=tool_name or None,
-                error_code=error_code or None,
+                tool_name=sent["tool_name"] or None,
+                error_code=sent["error_code"] or None,
             )
         except NotSent as failure:
             outcome = "may not have been" if failure.maybe_stored else "was not"

@@ -281,6 +281,17 @@ async def test_the_feedback_tool_files_or_says_what_to_take_out(running, entries
     assert "redacted in: context" in await call(summary="Off", context="--password " + "hunter2")
 
 
+@pytest.mark.anyio
+@pytest.mark.parametrize("field", ["tool_name", "error_code"])
+async def test_the_feedback_tool_sends_no_secret_in_a_name(running, entries, field):
+    tool = create_feedback_tool(running[0], "Acme Billing", token)
+    names = {"tool_name": "mcp__billing__invoice_total", "error_code": "E_NOT_FOUND_404"}
+    answer = await tool("Refused", **names | {field: "login --password " + "hunter2"})
+    assert answer["warning"].endswith(f"redacted in: {field}.")
+    stored = entries[0].model_dump(include=set(names))
+    assert stored == names | {field: "login --password [REDACTED]"}
+
+
 def test_importing_the_package_is_light_and_a_sender_never_loads_the_endpoint(harnez):
     script = """
 import sys, harnez.feedback as feedback
