@@ -6,7 +6,13 @@ from bench.timing import medians, report, scratch_home, timer
 from tests.scratch import BIN
 
 RUNS = 15
-TYPED = ("harnez sta", "harnez stats --by pro", "harnez install cl", "harnez lessons l")
+TYPED = (
+    "harnez sta",
+    "harnez stats --by pro",
+    "harnez install cl",
+    "harnez lessons l",
+    "harnez feedback r",
+)
 
 
 def main() -> None:

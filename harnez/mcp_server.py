@@ -15,7 +15,7 @@ from harnez.calls.ratings import Rating
 from harnez.calls.sessions import Session
 from harnez.core.errors import as_harnez_error
 from harnez.core.project import find_project
-from harnez.feedback.entry import Kind, Severity, Status
+from harnez.feedback import Kind, Severity, Status
 from harnez.feedback.service import FeedbackService
 from harnez.hosts.base import served_session
 from harnez.reports.filters import PERIODS, Filters, parse_time

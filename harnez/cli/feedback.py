@@ -1,9 +1,11 @@
-"""`harnez feedback …`, on the entries of this project."""
+"""`harnez feedback …`, on the entries of this project. Only a command that runs loads its code."""
+
+from __future__ import annotations
 
 import json
 import os
 import socket
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -13,16 +15,10 @@ from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.files import decode_text, read_text
 from harnez.core.project import find_project
 from harnez.core.text import printable
-from harnez.feedback.entry import MAX_BODY_CHARS, Kind, Severity, Status
-from harnez.feedback.instructions_files import refresh
-from harnez.feedback.service import (
-    COLUMNS,
-    DRAFT_FIELDS,
-    FeedbackService,
-    ReportResult,
-    draft_fields,
-)
-from harnez.feedback.settings import FeedbackSettings
+from harnez.feedback import Kind, Severity, Status
+
+if TYPE_CHECKING:
+    from harnez.feedback.service import FeedbackService, ReportResult
 
 _KIND = click.Choice(get_args(Kind), case_sensitive=False)
 _SEVERITY = click.Choice(get_args(Severity), case_sensitive=False)
@@ -63,6 +59,8 @@ def report(body: str, output_format: str, **fields: Any) -> None:
     Example:
       harnez feedback report --kind bug --severity high --summary "Export drops the last row"
     """
+    from harnez.feedback.entry import MAX_BODY_CHARS
+
     service = _open_service()
     if body == "-":  # A character takes up to four bytes.
         body = decode_text(read_stdin(4 * (MAX_BODY_CHARS + 2)), errors="replace")
@@ -78,6 +76,8 @@ def drafts(output_format: str) -> None:
     Example:
       harnez feedback drafts
     """
+    from harnez.feedback.service import DRAFT_FIELDS
+
     names = ("created_at", "reported_by", *DRAFT_FIELDS)
     rows = [
         {"draft_id": draft.id, **{name: getattr(draft, name) for name in names}}
@@ -132,6 +132,8 @@ def list_entries(output_format: str, **wanted: str | None) -> None:
     Example:
       harnez feedback list --status open --format json
     """
+    from harnez.feedback.service import COLUMNS
+
     rows, problems = _open_service().rows(**wanted)
     for problem in problems:
         warn(problem)
@@ -216,13 +218,15 @@ def promote(wanted: str, target: str) -> None:
     Example:
       harnez feedback promote export-drops-the-last-row --to ticket
     """
+    from harnez.feedback.instructions_files import refresh
+
     service = _open_service()
     promotion = service.promote(wanted, target)
     verb = "is now" if promotion.is_new else "is already"
     click.echo(printable(f"{promotion.stored.entry.id} {verb} {promotion.link}"))
     if target == "ticket":
         # A first ticket changes what agents are told, and `harnez check` refuses a stale block.
-        for name in refresh(FeedbackSettings.at_root(service.project)):
+        for name in refresh(service.project):
             click.echo(f"Wrote {name}")
 
 
@@ -256,6 +260,7 @@ def serve(key_file: str | None, jwks: str | None, host: str, port: int, **option
 
     from harnez.feedback.api import ROUTE
     from harnez.feedback.endpoint import create_feedback_app
+    from harnez.feedback.settings import FeedbackSettings
 
     where = "harnez feedback serve"
     settings = FeedbackSettings(find_project())
@@ -283,7 +288,6 @@ def serve(key_file: str | None, jwks: str | None, host: str, port: int, **option
 
 
 def _print_result(service: FeedbackService, result: ReportResult, output_format: str) -> None:
-
     entry = result.entry
     if output_format != "table":
         emit([service.outcome(result)], output_format)
@@ -293,7 +297,7 @@ def _print_result(service: FeedbackService, result: ReportResult, output_format:
             click.echo(printable(f"Opened {entry.promoted_github}"))
     else:
         click.echo("Draft; nothing was written to the project, since the policy is human-gate.\n")
-        emit_record(draft_fields(entry), "table")
+        emit_record(result.draft_fields, "table")
         if result.draft_id:
             command = f"`harnez feedback approve {result.draft_id}`"
         else:
@@ -306,6 +310,7 @@ def _print_result(service: FeedbackService, result: ReportResult, output_format:
 
 
 def _open_service() -> FeedbackService:
+    from harnez.feedback.service import FeedbackService
 
     service = FeedbackService(find_project())
     for problem in service.settings.warnings:

@@ -4,7 +4,7 @@ Each name loads on first use, so a server that only sends never loads the endpoi
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from harnez.feedback.endpoint import FeedbackStorage, FileStorage, create_feedback_app
@@ -31,6 +31,11 @@ _MODULES = {
     "default_classifier": "middleware",
     "wrap_with_feedback": "middleware",
 }
+
+# An entry's choices stand here so that the command line's help and completion load no library.
+Kind = Literal["bug", "improvement", "question"]
+Severity = Literal["low", "medium", "high", "critical"]
+Status = Literal["open", "acknowledged", "resolved", "wontfix"]
 
 
 def __getattr__(name: str) -> Any:

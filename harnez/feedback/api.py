@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import anyio
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from harnez.feedback.entry import ANY_CASE, Kind, Name, Severity, Summary
+from harnez.feedback import Kind, Severity
+from harnez.feedback.entry import ANY_CASE, Name, Summary
 
 ROUTE = "/api/feedback"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")

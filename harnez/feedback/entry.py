@@ -10,11 +10,8 @@ from pydantic_core import ErrorDetails
 from harnez.core.errors import Instruction
 from harnez.core.hashing import random_id
 from harnez.core.text import closest, lower_text, quoted
+from harnez.feedback import Kind, Severity, Status
 from harnez.redact import redact
-
-Kind = Literal["bug", "improvement", "question"]
-Severity = Literal["low", "medium", "high", "critical"]
-Status = Literal["open", "acknowledged", "resolved", "wontfix"]
 
 MAX_SUMMARY_CHARS = 500
 MAX_NAME_CHARS = 300

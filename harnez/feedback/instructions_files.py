@@ -103,8 +103,9 @@ def generate(settings: FeedbackSettings) -> Plan:
     return plan
 
 
-def refresh(settings: FeedbackSettings) -> list[str]:
+def refresh(project: Project) -> list[str]:
     """Update the blocks that exist, after harnez itself made them stale; return their files."""
+    settings = FeedbackSettings.at_root(project)
     if settings.config_problems:
         return []
     written = []

@@ -10,8 +10,9 @@ import httpx2
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
+from harnez.feedback import Kind, Severity
 from harnez.feedback.api import LOOPBACK, MAX_CONTEXT_CHARS, ROUTE, call_maybe_async
-from harnez.feedback.entry import MAX_SUMMARY_CHARS, Kind, Severity
+from harnez.feedback.entry import MAX_SUMMARY_CHARS
 from harnez.redact import redact
 
 GetAuthToken = Callable[[], str | Awaitable[str | None] | None]

@@ -70,6 +70,11 @@ class ReportResult:
     problems: tuple[Instruction, ...] = ()
     """Why a stored entry did not reach GitHub."""
 
+    @property
+    def draft_fields(self) -> dict[str, Any]:
+        """Return what the person is asked to approve."""
+        return {name: value for name in DRAFT_FIELDS if (value := getattr(self.entry, name))}
+
 
 class FeedbackService:
     def __init__(self, project: Project) -> None:
@@ -199,7 +204,7 @@ class FeedbackService:
         if report.stored:
             fields = self.row(report.stored)
         else:
-            fields = {**draft_fields(report.entry), "draft_id": report.draft_id}
+            fields = {**report.draft_fields, "draft_id": report.draft_id}
         return {
             "written": bool(report.stored),
             "policy": self.settings.policy,
@@ -242,11 +247,6 @@ class FeedbackService:
                     self.folder.change(path, status=status, status_reason=reason or None)
         warnings = redaction_warnings(where, "--reason", written, reason)
         return [entry.id for _, entry in found], warnings
-
-
-def draft_fields(entry: FeedbackEntry) -> dict[str, Any]:
-    """Return what the person is asked to approve."""
-    return {name: value for name in DRAFT_FIELDS if (value := getattr(entry, name))}
 
 
 def _similar_entries(entry: FeedbackEntry, entries: Iterable[StoredEntry]) -> list[StoredEntry]:
