@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 
 from harnez.calls.context import ProjectContext
 from harnez.calls.observation import SHELL_TOOL, call_event
@@ -87,15 +86,13 @@ def main(arguments: list[str]) -> int:
     except Exception as error:
         _warn_of_own_error(error)
         runner.become(request.argv, env)
-    began = time.monotonic()
     try:
-        result = runner.run(request.argv, env, limit.own_seconds, request.command)
+        result = runner.run(request.argv, env, limit, request.command)
     except Exception as error:
         # The command has started, so this must not reach a fallback that would start it again.
         problem = f"harnez lost track of the command ({error!r}). Check whether it still runs."
         raise _error("internal", problem) from None
-    if result.status == "timeout":
-        result.error = limit.expired(result.port)
+    if result.status == "timeout" and result.error:
         warn(result.error)
         try:
             warn(_retry_line(result.error, request, context))
@@ -106,7 +103,7 @@ def main(arguments: list[str]) -> int:
         warn(Instruction("harnez exec", "signal", problem))
     if start:
         try:
-            _record_end(start, result, time.monotonic() - began - result.suspended_s, context)
+            _record_end(start, result, context)
         except Exception as error:
             _warn_of_own_error(error)
     pass_on_interrupt(result)
@@ -169,11 +166,11 @@ def _record_start(request: Request, limit: limits.Limit, context: ProjectContext
     return event
 
 
-def _record_end(start: Event, result: Result, seconds: float, context: ProjectContext) -> None:
+def _record_end(start: Event, result: Result, context: ProjectContext) -> None:
     # It repeats the start, so that either line alone makes a row.
     ended_at = now()
     end = start.replaced(id=random_id(), ts=ended_at, ended_at=ended_at)
-    end.duration_ms = round(seconds * 1000)
+    end.duration_ms = round(result.seconds * 1000)
     end.status, end.exit_code = result.status, result.exit_code
     end.error = result.error and context.redact_error(result.error)
     record(end)

@@ -11,7 +11,7 @@ import time
 
 from harnez.core import platform
 from harnez.core.platform import send_signal
-from harnez.runner.limits import TIMED_OUT
+from harnez.runner.limits import TIMED_OUT, Limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,9 +37,8 @@ class Result:
         self.killed_by: int | None = None
         self.is_still_running = False
         """The limit was reached, but some of its processes could not be stopped."""
-        self.port: int | None = None
-        """The limit was reached by a server on this port."""
-        self.suspended_s = 0.0
+        self.seconds = 0.0
+        """How long it ran, without the time for which it was suspended."""
 
 
 class SignalSentinel:
@@ -110,10 +109,9 @@ class Runner:
         if signal.SIGINT in self._passed_on:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    def run(
-        self, argv: list[str], env: dict[str, str], seconds: float | None, command: str
-    ) -> Result:
-        """Run `argv`, whose text is `command`, for at most `seconds`."""
+    def run(self, argv: list[str], env: dict[str, str], limit: Limit, command: str) -> Result:
+        """Run `argv`, whose text is `command`, until it ends or reaches the limit."""
+        began, seconds = time.monotonic(), limit.own_seconds
         if seconds:
             platform.adopt_orphans()
         path = _find(argv[0], env)  # Every step that the forked child takes copies memory.
@@ -129,9 +127,10 @@ class Runner:
         if seconds:
             signal.setitimer(signal.ITIMER_REAL, max(seconds, 0.001))
         error = os.read(errors, 4096).decode(errors="replace")
-        result = self._wait(child, sentinel, bool(seconds), command)
+        result = self._wait(child, sentinel, limit, command)
         sentinel.dismiss()
-        result.error, result.suspended_s = error or None, self._suspended_s
+        result.error = result.error or error or None
+        result.seconds = time.monotonic() - began - self._suspended_s
         return result
 
     def become(
@@ -155,7 +154,7 @@ class Runner:
         finally:
             os._exit(code)
 
-    def _wait(self, child: int, sentinel: SignalSentinel, limited: bool, command: str) -> Result:
+    def _wait(self, child: int, sentinel: SignalSentinel, limit: Limit, command: str) -> Result:
         """Pass signals on to the child until it ends, or until the limit ends it."""
         cancelled = False
         while True:
@@ -177,14 +176,14 @@ class Runner:
                 if number == signal.SIGALRM:  # It has yet to be dealt with.
                     os.kill(os.getpid(), number)
             elif number == signal.SIGALRM:
-                if not limited or signal.getitimer(signal.ITIMER_REAL)[0]:
+                if not limit.own_seconds or signal.getitimer(signal.ITIMER_REAL)[0]:
                     send_signal(child, number)  # Someone else's alarm.
                     continue
                 from harnez.runner.process_tree import stop_child
 
                 sentinel.dismiss()
-                result = Result(TIMED_OUT, "timeout")
-                is_gone, result.port = stop_child(child, command)
+                is_gone, port = stop_child(child, command)
+                result = Result(TIMED_OUT, "timeout", limit.expired(port))
                 result.is_still_running = not is_gone
                 _reap(child, sentinel)
                 return result
