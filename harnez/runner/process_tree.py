@@ -120,7 +120,8 @@ def _polite_signal(process: Process) -> int | None:
     return signal.SIGINT if handles_only_int else signal.SIGTERM
 
 
-def wait_until_gone(running: Callable[[], list[Process]], seconds: float) -> bool:
+def wait_until_gone(running: Callable[[], object], seconds: float) -> bool:
+    """Wait while `running` finds anything. Return False if `seconds` pass first."""
     deadline = time.monotonic() + seconds
     while running():
         if time.monotonic() > deadline:
@@ -134,14 +135,9 @@ def kill(running: Callable[[], list[Process]]) -> bool:
 
     It takes rounds, since they may be forking, and a timeout, since some cannot be killed.
     """
-    deadline = time.monotonic() + _KILL_TIMEOUT
-    while left := running():
-        if time.monotonic() > deadline:
-            return False
-        for process in left:
-            send_signal(process.pid, signal.SIGKILL)
-        time.sleep(_POLL_SECONDS)
-    return True
+    return wait_until_gone(
+        lambda: [send_signal(process.pid, signal.SIGKILL) for process in running()], _KILL_TIMEOUT
+    )
 
 
 def stop_child(pid: int, command: str) -> tuple[bool, int | None]:
@@ -163,11 +159,8 @@ def stop_child(pid: int, command: str) -> tuple[bool, int | None]:
 def _stop_unseen(pid: int) -> bool:
     """Stop only the child itself, in a sandbox that hides every process."""
     for number in (signal.SIGTERM, signal.SIGKILL):
-        deadline = time.monotonic() + GRACE_SECONDS
         if not send_signal(pid, number):
             return False
-        while time.monotonic() < deadline:
-            if os.waitpid(pid, os.WNOHANG)[0]:
-                return True
-            time.sleep(_POLL_SECONDS)
+        if wait_until_gone(lambda: not os.waitpid(pid, os.WNOHANG)[0], GRACE_SECONDS):
+            return True
     return False
