@@ -98,11 +98,8 @@ def rules_for_session(host: Host, hook: HookEvent, context: ProjectContext) -> s
         if not rules or not state.is_first_to_say(hook.payload, "\n".join(rules)):
             return None
         rules = _not_in_context(rules, hook, state)
-    return (
-        _rules_text(rules, bundle, host.hooks.max_hook_text_bytes - _RESERVED_BYTES)
-        if rules
-        else None
-    )
+    room = host.hooks.max_hook_text_bytes - _RESERVED_BYTES
+    return _rules_text(rules, bundle, room) if rules else None
 
 
 def _built_rules(bundle: str, folder: str) -> list[str]:

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 
 FLAGS = {"--ok": False, "--call": True, "--session": True}
-_EXAMPLE_TOOL, _EXAMPLE_SCORE, _EXAMPLE_SUMMARY = "Bash", "1", "what went wrong"
 
 _MAX_JOURNAL_BYTES = 1 << 18
 _LATEST_UNRATED_FAILURE = """
@@ -180,7 +179,7 @@ def _corrected(words: list[str]) -> list[str]:
         rest.remove(given)
     elif len(words) >= 3 and words[1] in rest and " " not in words[1]:
         rest.remove(words[1])
-    score = str(min(max(round(float(given)), 1), 5)) if given else _EXAMPLE_SCORE
+    score = str(min(max(round(float(given)), 1), 5)) if given else "1"
     tool = next((word for word in rest if " " not in word and "/" not in word), None)
     if tool:
         rest.remove(tool)
@@ -189,7 +188,7 @@ def _corrected(words: list[str]) -> list[str]:
         rest.remove(ticket[0])
     elif len(rest) == 2 and " " in rest[0]:
         ticket = [rest.pop()]
-    return [tool or _EXAMPLE_TOOL, score, " ".join(rest) or _EXAMPLE_SUMMARY, *ticket]
+    return [tool or "Bash", score, " ".join(rest) or "what went wrong", *ticket]
 
 
 def _unattached_warning(rating: Event) -> Instruction | None:

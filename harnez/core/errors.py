@@ -10,8 +10,6 @@ from harnez.core.text import printable, shell_quote
 class Instruction:
     """`<where>:<field> — <what is wrong, the fix, and why> [<where the rule is set>]`."""
 
-    __slots__ = ("field", "source", "text", "where")
-
     def __init__(self, where: str, field: str, text: str, source: str = "harnez") -> None:
         self.where = where
         self.field = field

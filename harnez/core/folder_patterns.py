@@ -1,7 +1,5 @@
 """Match folders against the patterns in a user's config, as the disk would."""
 
-from __future__ import annotations
-
 import os
 from fnmatch import fnmatchcase
 

@@ -1,7 +1,5 @@
 """harnez's own log, for errors in hooks and background processes. It never grows past two files."""
 
-from __future__ import annotations
-
 import os
 import time
 

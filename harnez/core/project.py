@@ -33,8 +33,6 @@ _COMMON_PARENTS = {
 class Project:
     """A folder's project. `root` is the top of its work tree, and `home` that of the main one."""
 
-    __slots__ = ("_common_dir", "config_paths", "git_dir", "home", "id", "name", "remote", "root")
-
     def __init__(self, root: str, config_paths: list[str], git_dir: str | None) -> None:
         self.root = self.home = root
         self.config_paths = config_paths
@@ -125,7 +123,6 @@ def _of_removed_worktree(folder: str) -> Project | None:
     """Return the project of a deleted worktree, if its path says where the main checkout is."""
     if "tree" not in folder or os.path.isdir(folder):
         return None
-
     worktree = worktree_of(folder)
     home = worktree.home if worktree else None
     return find_project(home) if home and _git_dir(home) else None

@@ -7,6 +7,7 @@ names nothing. `exec` comes here on every call, so the built-in rule uses no reg
 from __future__ import annotations
 
 import os
+from itertools import pairwise
 
 from harnez.core.files import is_inside
 from harnez.core.project import Project
@@ -128,19 +129,16 @@ def _full_name(name: str, project: Project) -> str:
     return f"{project.name}/{name}" if name.isdigit() else name
 
 
-# fmt: on
-
-
 def named_in(branch: str) -> str | None:
     """Return the key or the number that a branch is named after, or None."""
     *folders, _ = parts = branch[:_MAX_CHARS].replace("_", "-").replace("#", "").split("/")
     words = [part.split("-") for part in parts]
     # A key in capitals, or the word "issue", leaves no doubt wherever it stands.
-    for word, number in _pairs([word for part in words for word in part]):
+    for word, number in pairwise(word for part in words for word in part):
         if word.lower() in _ISSUE_WORDS and _is_number(number):
             return number
     for part in words:
-        for at, (word, number) in enumerate(_pairs(part)):
+        for at, (word, number) in enumerate(pairwise(part)):
             is_version = (len(number) <= 2 and _is_about_a_version(part[at + 2 :])) or (
                 len(number) == 1 and word.lower() in _WITH_VERSIONS
             )
@@ -215,10 +213,6 @@ def _is_status(number: str, second: str, third: str) -> bool:
 
     phrase = next((status.phrase.lower() for status in HTTPStatus if status == int(number)), "")
     return second in _OF_A_STATUS or second == phrase or f" {second} {third} " in f" {phrase} "
-
-
-def _pairs(words: list[str]) -> list[tuple[str, str]]:
-    return [(words[at - 1], words[at]) for at in range(1, len(words))]
 
 
 def _is_number(word: str) -> bool:

@@ -1,7 +1,5 @@
 """Remember where each session writes its transcript, and when it ran with harnez disabled."""
 
-from __future__ import annotations
-
 import os
 
 from harnez.core import paths, store_files

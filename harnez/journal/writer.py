@@ -32,13 +32,10 @@ _LOST = "they are not recorded"
 def record(*events: Event) -> bool:
     """Append to the journal, warning if that goes wrong. Returns whether the events are safe."""
     try:
-        refused, consequence = (
-            append(*map(vars, events)),
-            "their records wait in a temporary folder",
-        )
-        is_safe = True
+        refused, is_safe = append(*map(vars, events)), True
     except OSError as error:
-        refused, consequence, is_safe = error, _LOST, False
+        refused, is_safe = error, False
+    consequence = "their records wait in a temporary folder" if is_safe else _LOST
     is_kept = is_safe or events[0].source == "wrapper"  # The host's transcript has it too.
     if not refused or (is_kept and events[0].agent and refused.errno in SANDBOX_ERRORS):
         return is_safe  # An agent's sandbox is expected to refuse the store.

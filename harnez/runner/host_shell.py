@@ -3,8 +3,6 @@
 hooks/claude-code/start.sh sets a trap in that shell. One that is watched from outside has none.
 """
 
-from __future__ import annotations
-
 import os
 import signal
 import stat

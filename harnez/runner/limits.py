@@ -203,7 +203,6 @@ def entries_for(command: str, entries: list[CommandLimit]) -> list[CommandLimit]
 
 def _steps(command: str, depth: int) -> Iterator[list[Words]]:
     """Yield each step's words, with and without each wrapper: `uv run pytest` is `pytest` too."""
-
     for step in parse(command).commands:
         layers, forms, words = peel(step.words), [], step.words
         for name, arguments in layers:

@@ -63,7 +63,7 @@ def _flaky(failure: Failure) -> str | None:
 
 
 def _preexisting(failure: Failure, first: FirstFailure, state: SessionState) -> str | None:
-
+    """Return a tip if the check failed like this before the first edit, and never passed since."""
     if is_vague(failure.call.signature_text or ""):
         return None
     state.first_edit_at = state.first_edit_at or _first_edit_at(failure)
@@ -81,7 +81,6 @@ def _preexisting(failure: Failure, first: FirstFailure, state: SessionState) -> 
 
 
 def _first_edit_at(failure: Failure) -> int | None:
-
     host, main = failure.host, failure.hook.transcript
     firsts = []
     for path in host.history.with_subagents(main) if main else ():
