@@ -140,7 +140,7 @@ OTLP = StoreFile(
 OTLP_STATE = StoreFile(
     "state.json",
     "otlp/*/state.json",
-    holds="The version of the ids' format",
+    holds="Which days each receiver has in full",
     version="1, as `version`",
     kept="Always",
     removal="kept",

@@ -1,5 +1,6 @@
 """What may leave the machine. A column that is not listed here never does."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 
@@ -24,10 +25,12 @@ class Table:
     hashes: tuple[tuple[str, str], ...] = ()
     """Columns that only a Parquet file has: a name, and the SQL that makes it of a stored row."""
 
-    def on_days(self, first: date, last: date) -> str:
-        """Return the condition for the rows of a run of UTC days. A scan can skip the rest."""
-        start, end = f"TIMESTAMP '{first}'", f"TIMESTAMP '{last}' + INTERVAL 1 DAY"
-        return f"{self.rows} AND {self.time} >= {start} AND {self.time} < {end}"
+    def on_days(self, days: Collection[date]) -> str:
+        """Return the condition for the rows of some UTC days. Its range lets a scan skip others."""
+        start, end = f"TIMESTAMP '{min(days)}'", f"TIMESTAMP '{max(days)}' + INTERVAL 1 DAY"
+        listed = ", ".join(f"'{day}'" for day in days)
+        in_range = f"{self.time} >= {start} AND {self.time} < {end}"
+        return f"{self.rows} AND {in_range} AND {self.time}::DATE IN ({listed})"
 
     def columns(self, include_text: bool) -> str:
         """Return a select list. Applying it twice gives the same rows as applying it once."""

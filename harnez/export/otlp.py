@@ -89,8 +89,9 @@ def _send(
     """Return how many rows were accepted, and add the others to `rejections`."""
     count, rejected_count, reason = 0, 0, ""
     with closing(_sender(target)) as sender, folder_lock(sent_folder(target)):
-        _check_version(target)
-        for page in _unsent_pages(table, due, _sent_ids(target), read_page):
+        finished = _finished_days(target)
+        changed, unsent = _find_unsent(target, table, due, finished)
+        for page in _pages(table, unsent, read_page):
             for request in _requests(page):
                 rejected, said = sender.send(request)
                 # The answer does not say which they were, and OTLP forbids another try.
@@ -99,6 +100,9 @@ def _send(
                 count += len(request) - rejected
                 if rejected:
                     rejected_count, reason = rejected_count + rejected, said or reason
+        if changed:
+            state = {"version": _VERSION, "finished": finished | changed}
+            write_atomically(_state_path(target), json.dumps(state), sync=False)
     if rejected_count:
         what = counted(rejected_count, table.name.removesuffix("s"))
         problem = (
@@ -109,24 +113,34 @@ def _send(
     return count
 
 
-def _unsent_pages(
-    table: Table, due: str, sent: set[str], read_page: _ReadPage
-) -> Iterator[list[Row]]:
-    """Yield the rows that are due and unsent. The database is closed while a page is being sent."""
-    source, order = f"FROM internal.{table.name}", f"ORDER BY {table.time}, id"
+def _find_unsent(
+    target: Target, table: Table, due: str, finished: dict[str, str]
+) -> tuple[dict[str, str], list[Row]]:
+    """Return the fingerprint of each day that has changed, and its rows that are due and unsent."""
+    source, day = f"FROM internal.{table.name} WHERE {due}", f"{table.time}::DATE"
     with reading() as db:
+        query = f"SELECT {day}, count(*) || ':' || sum(hash(id)) {source} GROUP BY 1"
+        changed = {d: now for d, now in db.execute(query).fetchall() if finished.get(str(d)) != now}
+        if not changed:
+            return {}, []
         found = db.execute(
-            f"SELECT id, {table.time}::DATE, {'aliases' if table is CALLS else 'NULL'} {source} "
-            f"WHERE {due} AND id NOT IN (SELECT unnest(string_split(?, ' '))) {order}",
-            [" ".join(sent)],
+            f"SELECT id, {day}, {'aliases' if table is CALLS else 'NULL'} {source} "
+            f"AND {table.on_days(changed)} ORDER BY {table.time}, id"
         ).fetchall()
+    sent = _sent_ids(target, changed)
     # A call may have been sent under the id that it had before a merge.
     unsent = [
-        {"id": id_, "day": day} for id_, day, former in found if sent.isdisjoint(former or ())
+        {"id": id_, "day": d} for id_, d, old in found if sent.isdisjoint([id_, *(old or ())])
     ]
+    return {str(d): fingerprint for d, fingerprint in changed.items()}, unsent
+
+
+def _pages(table: Table, unsent: list[Row], read_page: _ReadPage) -> Iterator[list[Row]]:
+    """Yield the rows to send. The database is closed while a page is being sent."""
+    source, order = f"FROM internal.{table.name}", f"ORDER BY {table.time}, id"
     for first in range(0, len(unsent), _MAX_PAGE_ROWS):
         wanted = unsent[first : first + _MAX_PAGE_ROWS]
-        days = table.on_days(wanted[0]["day"], wanted[-1]["day"])
+        days = table.on_days({row["day"] for row in wanted})
         with reading() as db:
             define_column_macros(db)
             put_rows(db, "wanted", {"id": "VARCHAR"}, wanted)
@@ -177,9 +191,12 @@ def _read_ratings(
     That is an alias if the call was sent and then merged into another.
     """
     ratings = select(db, f"SELECT {RATINGS.columns(include_text)} {rows}")
-    query = f"SELECT id, aliases FROM internal.calls WHERE id IN (SELECT call_id {rows})"
-    aliases = dict(db.execute(f"{query} AND aliases IS NOT NULL").fetchall())
-    sent = _sent_ids(traces) if traces and aliases else set()
+    merged = db.execute(
+        "SELECT id, aliases, started_at::DATE FROM internal.calls "
+        f"WHERE id IN (SELECT call_id {rows}) AND aliases IS NOT NULL"
+    ).fetchall()
+    aliases = {id_: former for id_, former, _ in merged}
+    sent = _sent_ids(traces, (day for *_, day in merged)) if traces else set()
     for rating in ratings:
         ids = [rating["call_id"], *aliases.get(rating["call_id"], ())]
         rating["sent_as"] = next((each for each in ids if each in sent), ids[0])
@@ -194,8 +211,10 @@ def sent_folder(target: Target) -> str:
     return paths.in_store(store_files.OTLP, f"{target.signal}-{short_hash(target.url)}")
 
 
-def _sent_ids(target: Target) -> set[str]:
-    files = Path(sent_folder(target)).glob("*.ids")
+def _sent_ids(target: Target, days: Iterable[date]) -> set[str]:
+    """Return the ids of some days and their neighbours: a start can be corrected past midnight."""
+    wanted = {str(day + timedelta(offset)) for day in days for offset in (-1, 0, 1)}
+    files = (file for file in Path(sent_folder(target)).glob("*.ids") if file.stem in wanted)
     return {each for file in files for each in file.read_text(errors="replace").split()}
 
 
@@ -205,15 +224,20 @@ def note_sent(target: Target, day: date, ids: Iterable[str]) -> None:
         file.write("".join(f"\n{each}" for each in ids))
 
 
-def _check_version(target: Target) -> None:
-    """Refuse the folder of a newer harnez, and mark a new or damaged one with this version."""
-    state = Path(sent_folder(target), store_files.OTLP_STATE.name)
+def _state_path(target: Target) -> Path:
+    return Path(sent_folder(target), store_files.OTLP_STATE.name)
+
+
+def _finished_days(target: Target) -> dict[str, str]:
+    """Return the fingerprint that each day had when the receiver had all of it."""
     try:
-        if json.loads(state.read_bytes())["version"] != _VERSION:
+        state = json.loads(_state_path(target).read_bytes())
+        if state["version"] != _VERSION:
             problem = "a newer harnez wrote this file. Upgrade harnez; nothing has been sent."
-            raise HarnezError(Instruction(str(state), "version", problem))
+            raise HarnezError(Instruction(str(_state_path(target)), "version", problem))
+        return dict(state["finished"])
     except (FileNotFoundError, ValueError, KeyError, TypeError):
-        write_atomically(state, json.dumps({"version": _VERSION}), sync=False)
+        return {}  # It only saves time: the ids say what has been sent.
 
 
 def _sender(target: Target) -> "Sender":

@@ -160,8 +160,7 @@ def _write_files(table: Table, files: list[_File], include_text: bool) -> int:
 def _stage_files(db: Connection, table: Table, files: list[_File], include_text: bool) -> list[int]:
     """Write each file into the store's staging folder, and return how many rows each has."""
     define_column_macros(db)
-    day, days = f"{table.time}::DATE", ", ".join(f"'{file.day}'" for file in files)
-    wanted = f"{table.on_days(files[0].day, files[-1].day)} AND {day} IN ({days})"
+    day, wanted = f"{table.time}::DATE", table.on_days([file.day for file in files])
     hashes = "".join(f"{value} AS {name}, " for name, value in table.hashes)
     rows = (
         f"SELECT *, {hashes}now() AT TIME ZONE 'UTC' AS exported_at, {day} AS day "

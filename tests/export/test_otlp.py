@@ -3,6 +3,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from pathlib import Path
 from subprocess import PIPE
 
 import grpc
@@ -339,6 +340,24 @@ def test_ids_are_kept_by_the_day_of_their_call_and_an_earlier_state_opens(harnez
     (state,) = harnez.store.glob("otlp/traces-*/state.json")
     state.write_text(json.dumps({"version": 1, "finished": {"2025-03-01": "1:2"}}))
     assert export_otlp(receiver.url) == Sent(0, 0)
+
+
+def test_only_the_ids_of_days_that_have_changed_are_read(harnez, receiver, monkeypatch):
+    call(), call(at=9 * DAY)
+    export_otlp(receiver.url)
+    opened, read_text = [], Path.read_text
+
+    def noting(path, *arguments, **options):
+        opened.append(path.name)
+        return read_text(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "read_text", noting)
+    assert export_otlp(receiver.url) == Sent(0, 0)
+    call(at=9 * DAY + 5)
+    assert export_otlp(receiver.url) == Sent(1, 0)
+    assert [name for name in opened if name.endswith(".ids")] == ["2025-03-10.ids"]
+    late = call(at=5)
+    assert (export_otlp(receiver.url), receiver.call_ids()[-1]) == (Sent(1, 0), late)
 
 
 def test_without_the_extra_the_error_names_it(receiver, monkeypatch):
