@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from harnez.core import launcher
+from harnez.core.errors import HarnezError, Instruction, as_harnez_error
 from harnez.core.project import find_project
 from harnez.core.text import counted
 from harnez.doctor import Finding, guarded, ok, problem, problem_from, warning, warning_from
@@ -70,10 +71,18 @@ def check_host(host: Host, routes: dict[str, str]) -> Iterator[Finding]:
     places: dict[str, str | None] = {}
     for place in (*since, None, root):
         places.setdefault(host.settings_path(place), place)
-    files = [open_hooks_file(host, place) for place in places.values()]
-    # Hooks that are not on record may be a teammate's, or the plugin from the repository.
-    files = [file for file in files if file.project_root in since or file.has_hooks()]
-    if not files and is_present(host):
+    files: list[HooksFile] = []
+    errors: list[Instruction] = []
+    for place in places.values():
+        try:
+            file = open_hooks_file(host, place)
+            # Hooks that are not on record may be a teammate's, or the plugin from the repository.
+            if file.has_hooks() or place in since:
+                files.append(file)
+        except (HarnezError, OSError) as error:
+            errors += as_harnez_error(error).instructions
+    yield from map(problem_from, errors)
+    if not (files or errors) and is_present(host):
         text = f"{host.title} is here, without harnez. To add it: `harnez install {host.id}`."
         yield warning(host.settings_path(None), "hooks", text)
     for file in files:

@@ -130,6 +130,16 @@ def test_hooks_that_are_missing_gone_or_unreadable_are_problems(harnez):
         assert words in said("problem")
 
 
+@pytest.mark.parametrize("text", ["{", '{"hooks": []}'])
+def test_a_broken_settings_file_does_not_hide_the_hosts_other_installs(harnez, text):
+    install("qwen")
+    install("qwen", str(harnez.project))
+    (harnez.home / ".qwen/settings.json").write_text(text)
+    assert f"installed in {harnez.project}/.qwen/settings.json" in said("ok")
+    problems = said("problem")
+    assert f"{harnez.home}/.qwen/settings.json:" in problems and "no agent has" not in problems
+
+
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
