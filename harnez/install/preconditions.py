@@ -45,8 +45,9 @@ def supported_hosts(host_id: str | None, *, any_version: bool) -> dict[Host, str
         raise HarnezError(*missing)
     supported, refusals = {}, []
     for host in hosts:
-        version = None if any_version else client_version(host)
-        if refusal := _refusal(host, version):
+        # An old client may not load a plugin at all, so the person is warned of that either way.
+        version = None if any_version and not host.install.plugin else client_version(host)
+        if refusal := _refusal(host, version, any_version):
             refusals.append(refusal)
         else:
             supported[host] = version
@@ -57,19 +58,20 @@ def supported_hosts(host_id: str | None, *, any_version: bool) -> dict[Host, str
     return supported
 
 
-def _refusal(host: Host, version: str | None) -> Instruction | None:
+def _refusal(host: Host, version: str | None, any_version: bool) -> Instruction | None:
     """Return why this version gets no install, or None. Warn of lesser doubts."""
     if doubt := too_new(host, version):
         warn(doubt)
     if version is None or is_supported(host, version):
         return None
-    if not any(each.host == host.id for each in active_installs()):
-        fix = "Nothing was written for it. Update it; if you run another copy, add --any-version."
-        return too_old(host, version, fix)
-    if host.install.plugin:  # It is harmless there, unlike the hooks that it replaces.
+    is_installed = any(each.host == host.id for each in active_installs())
+    # A plugin is harmless there, unlike the hooks that it replaces.
+    if any_version or (is_installed and host.install.plugin):
         warn(too_old(host, version, "Update it."))
         return None
-    fix = f"An earlier install is still there: update, or run `harnez uninstall {host.id}` now."
+    fix = "Nothing was written for it. Update it; if you run another copy, add --any-version."
+    if is_installed:
+        fix = f"An earlier install is still there: update, or run `harnez uninstall {host.id}` now."
     return too_old(host, version, fix)
 
 

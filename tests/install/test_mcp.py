@@ -92,6 +92,14 @@ def test_a_file_that_cannot_take_it_stops_the_whole_install(harnez, refused, tex
     assert files(harnez) == untouched
 
 
+def test_a_server_that_has_taken_our_name_stops_only_an_install_with_mcp(harnez, cli):
+    cli("install", "claude-code", "--mcp", "--scope", "project")
+    file = harnez.write(".mcp.json", theirs := THEIRS.replace("theirs", "harnez"))
+    assert "MCP" not in cli("install", "claude-code", "--scope", "project")
+    cli("uninstall", "claude-code")
+    assert file.read_text() == theirs
+
+
 @pytest.mark.parametrize(
     "before",
     [

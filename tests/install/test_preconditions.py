@@ -48,6 +48,12 @@ def test_a_later_or_unknown_version_is_installed_for(cli, client, script):
     assert "need Claude Code 2.1.132 or later" in cli("install", "claude-code")
 
 
+def test_any_version_installs_the_plugin_for_an_old_client_and_warns(cli, client, capfd):
+    client("claude", "echo 2.1.87")
+    assert "installed in" in cli("install", "claude-code", "--any-version")
+    assert "2.1.87 is too old" in capfd.readouterr().err
+
+
 def test_a_newer_major_version_is_installed_for_with_a_warning(cli, client, capfd):
     for version, is_untested in (("opencode v2.9.0", False), ("3.0.1", True)):
         client("opencode", f"echo {version}")
