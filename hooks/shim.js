@@ -65,7 +65,7 @@ async function limitFor(session, call_id, command, own_seconds, rules) {
   const usual = usualLimits.get(session.cwd);
   const isUsual = usual && !usual.words.some((word) => command.includes(word));
   if (isUsual && usual.stamp === stampOf(usual.files)) {
-    return own_seconds ? {} : { seconds: usual.kept.seconds ?? undefined, kept: usual.kept };
+    return own_seconds ? {} : { seconds: usual.seconds ?? undefined, kept: usual.kept };
   }
   const call = { call_id, input: { command }, own_seconds, rules };
   const { limit } = await ask(INSTALL.hook, { ...session, moment: "before", ...call });

@@ -84,8 +84,10 @@ class ShimHooks(WatchedHooks):
             seconds = 0 if limit.is_for_this_command else None
         signs = [entry["sign"] for entry in settings.command_limits]
         configs = [paths.user_config(), *config_candidates(context.project, context.cwd)]
+        usual_limit = self.limit_of(HookEvent({}, "before", hook.session_id), settings)
         usual = {
-            "kept": vars(self.limit_of(HookEvent({}, "before", hook.session_id), settings)),
+            "seconds": usual_limit.seconds,
+            "kept": vars(usual_limit),
             "words": [*NAMES, "harnez exec", *signs],
             "files": [ENTRY, PYTHON, *configs],
         }

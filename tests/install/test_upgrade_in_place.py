@@ -55,3 +55,17 @@ def test_a_hook_of_a_route_that_is_gone_observes_until_an_install_gives_shell(
     assert '{"command": "make"}' in answer("HTO=0 make")
     save_install(Install(host, adapter(host).settings_path(None), None, "rewrite", 1))
     assert "(shell route)" in harnez.ok("install", host)
+
+
+@pytest.mark.parametrize("host", ["pi", "opencode"])
+def test_a_shim_still_learns_the_usual_limit_and_tells_the_person_once(harnez, host):
+    def ask(moment, **more):
+        sent = {"moment": moment, "session_id": "s", "cwd": str(harnez.project), **more}
+        return harnez.hook(host, sent, "--route", "shell") or {}
+
+    harnez.ok("install", host, "--route", "shell")
+    harnez.write(adapter(host).settings_path(None), f"harnez hook {host} --route shell")
+    usual = ask("before", call_id="a", input={"command": "make"})["limit"]["usual"]
+    assert (usual["seconds"], "HTO" in usual["words"], bool(usual["files"])) == (60, True, True)
+    notices = [ask(moment).get("notice") or "" for moment in ("start", "end", "end")]
+    assert [f"`harnez install {host}`" in each for each in notices] == [False, True, False]
