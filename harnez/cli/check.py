@@ -1,22 +1,24 @@
 """`harnez check`. It runs in git's hooks, so each check loads only its own libraries."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import click
 
-from harnez.checks.commit import check_message, check_range
-from harnez.checks.reporter import COLUMNS, as_rows, record_run
-from harnez.checks.settings import CheckResult, CheckSettings
-from harnez.checks.tree import Index, Tree
 from harnez.cli.output import emit, format_option
-from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.project import find_project
 
-Check = Callable[[], CheckResult]
+if TYPE_CHECKING:
+    from harnez.checks.settings import CheckResult, CheckSettings
+    from harnez.checks.tree import Tree
+
+Check = Callable[[], "CheckResult"]
 
 staged_option = click.option(
     "--staged", is_flag=True, help="Check only what the next commit changes, as it is staged."
@@ -42,7 +44,7 @@ def check(context: click.Context, staged: bool, output_format: str) -> None:
         given = {"staged": staged, "output_format": output_format}
         context.default_map = {context.invoked_subcommand: given}
         return
-    _run(_configured_checks(*_project(staged)), output_format)
+    _run(_configured_checks(staged), output_format)
 
 
 @check.command("commit-msg", short_help="Check a commit message, or a range of commits.")
@@ -59,6 +61,8 @@ def commit_msg(file: str | None, revisions: str | None, output_format: str) -> N
       echo "fix: keep the exit status" | harnez check commit-msg -
       harnez check commit-msg --range origin/main..HEAD
     """
+    from harnez.checks.commit import check_message, check_range
+
     tree, settings = _project()
     if file is not None and revisions is None:
         run = partial(check_message, file, tree.project, settings)
@@ -82,7 +86,9 @@ def frontmatter(paths: tuple[str, ...], staged: bool, output_format: str) -> Non
     Example:
       harnez check frontmatter docs
     """
-    _run({"frontmatter": partial(_check_frontmatter, *_project(staged), paths)}, output_format)
+    from harnez.checks.frontmatter import check_frontmatter
+
+    _run({"frontmatter": partial(check_frontmatter, *_project(staged), paths)}, output_format)
 
 
 @check.command(short_help="Check linked notebook pairs.")
@@ -114,16 +120,12 @@ def tracking_files(staged: bool, output_format: str) -> None:
 
 
 def _project(staged: bool = False) -> tuple[Tree, CheckSettings]:
+    from harnez.checks.settings import CheckSettings
+    from harnez.checks.tree import Index, Tree
+    from harnez.config.load import load_config
+
     project = find_project()
     return Index(project) if staged else Tree(project), CheckSettings(load_config(project))
-
-
-def _check_frontmatter(
-    tree: Tree, settings: CheckSettings, paths: Sequence[str] = ()
-) -> CheckResult:
-    from harnez.checks.frontmatter import check_frontmatter
-
-    return check_frontmatter(tree, settings, paths)
 
 
 def _check_pairs(tree: Tree, settings: CheckSettings) -> CheckResult:
@@ -132,19 +134,21 @@ def _check_pairs(tree: Tree, settings: CheckSettings) -> CheckResult:
             "jupytext, which tells which files are linked, is not installed. In a clone of harnez, "
             "run `uv tool install '.[notebooks]'`."
         )
-        return CheckResult([Instruction("harnez check pairs", "jupytext", problem)])
+        raise HarnezError(Instruction("harnez check pairs", "jupytext", problem))
     from harnez.checks.pairs import check_pairs
 
     return check_pairs(tree, settings)
 
 
-def _configured_checks(tree: Tree, settings: CheckSettings) -> dict[str, Check]:
+def _configured_checks(staged: bool) -> dict[str, Check]:
+    from harnez.checks.settings import CheckResult
     from harnez.checks.tracking import check_tracking_files
     from harnez.feedback.instructions_files import block_problems
     from harnez.feedback.service import entry_problems
     from harnez.feedback.settings import FeedbackSettings
     from harnez.lessons.check import check_lessons
 
+    tree, settings = _project(staged)
     project, config = tree.project, settings.loaded.config
 
     def exists(folder: str) -> bool:
@@ -152,7 +156,9 @@ def _configured_checks(tree: Tree, settings: CheckSettings) -> dict[str, Check]:
 
     checks: dict[str, Check] = {"config": lambda: CheckResult(settings.loaded.problems)}
     if settings.checks.frontmatter:
-        checks["frontmatter"] = lambda: _check_frontmatter(tree, settings)
+        from harnez.checks.frontmatter import check_frontmatter
+
+        checks["frontmatter"] = lambda: check_frontmatter(tree, settings)
     if settings.checks.pairs:
         checks["pairs"] = lambda: _check_pairs(tree, settings)
     has_policy = FeedbackSettings(project).is_set_up
@@ -161,13 +167,15 @@ def _configured_checks(tree: Tree, settings: CheckSettings) -> dict[str, Check]:
     if has_policy or exists(config.feedback.dir):
         checks["feedback"] = lambda: CheckResult(entry_problems(project) + block_problems(project))
     # This runs without a folder too, to report the cases of a corpus that was deleted whole.
-    lessons = check_lessons(project, staged=isinstance(tree, Index))
+    lessons = check_lessons(project, staged=staged)
     if lessons or exists(config.lessons.dir):
         checks["lessons"] = lambda: CheckResult(lessons)
     return checks
 
 
 def _run(checks: Mapping[str, Check], output_format: str) -> None:
+    from harnez.checks.reporter import COLUMNS, as_rows, record_run
+
     rows, labels = [], []
     seen: set[str] = set()
     for name, run in checks.items():
