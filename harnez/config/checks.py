@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, field
 
-from harnez.config.fields import Before, ProjectPath, Section
+from harnez.config.fields import ProjectPath, Section
 from harnez.core.text import quoted
 
 _BUG_LISTS = [
@@ -49,10 +49,6 @@ def _have_terms(vocabularies: dict[str, Any]) -> dict[str, Any]:
                 "file's path, and put a nested field's name in quotes, like \"meta.status\""
             )
     return vocabularies
-
-
-def _one_or_many(tables: Any) -> Any:
-    return [tables] if isinstance(tables, dict) else tables
 
 
 Pattern = Annotated[str, Meta(min_length=1, max_length=500), _regular_expression]
@@ -112,7 +108,7 @@ class TrackingFiles(Section, frozen=True):
 class Checks(Section, frozen=True):
     commit: Commit = Commit()
     """What a commit message must look like."""
-    frontmatter: Annotated[list[Frontmatter], Before(_one_or_many)] = []
+    frontmatter: list[Frontmatter] = []
     """What front matter must hold: one `[[checks.frontmatter]]` table for each set of files."""
     pairs: Pairs | None = None
     """With this table, even empty, `harnez check` checks paired notebooks."""

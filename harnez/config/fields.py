@@ -6,8 +6,6 @@ return it. The text of a function's `ValueError` is shown as the instruction.
 
 import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -32,6 +30,7 @@ _TYPE_NAMES = {
     list: "a list",
     dict: "a table",
 }
+_DURATION = msgspec.Meta(title="Duration")
 _IN_PROJECT = object()
 
 
@@ -39,21 +38,7 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-@dataclass(frozen=True)
-class Before:
-    """An annotation that converts a value before its type is checked."""
-
-    convert: Callable[[Any], Any]
-
-
-def _seconds(value: Any) -> float:
-    seconds = parse_duration(str(value))
-    if seconds is None:
-        raise ValueError(f'{quoted(value)} is not a duration. Use a form like "90s" or "10m"')
-    return seconds
-
-
-Duration = Annotated[float, Before(_seconds), msgspec.Meta(title="Duration")]
+Duration = Annotated[float, _DURATION]
 """Seconds, written as a number or as text such as `10m`."""
 
 ProjectPath = Annotated[str, _IN_PROJECT]
@@ -73,9 +58,8 @@ class Validator:
             kind = get_args(kind)[0]  # The other is None, which TOML cannot write.
         base, *annotations = get_args(kind) if get_origin(kind) is Annotated else [kind]
         try:
-            for annotation in annotations:
-                if isinstance(annotation, Before):
-                    value = annotation.convert(value)
+            if _DURATION in annotations:
+                value = _seconds(value)
             value = self._typed(value, base, kind, at)
             if _IN_PROJECT in annotations:
                 self._require_in_project(value)
@@ -89,6 +73,8 @@ class Validator:
     def _typed(self, value: Any, base: Any, kind: Any, at: Location) -> Any:
         origin, arguments = get_origin(base), get_args(base)
         if origin is list:
+            if isinstance(value, dict) and arguments[0] in Section.__subclasses__():
+                value = [value]  # `[table]` will do for one `[[table]]`.
             items = enumerate(_converted(value, list, list))
             checked = [self.valid_part(item, arguments[0], (*at, str(n))) for n, item in items]
             return [item for item in checked if item is not None]
@@ -103,7 +89,7 @@ class Validator:
                 choices = ", ".join(map(str, arguments))
                 raise ValueError(f"{quoted(value)} does not fit. Use one of: {choices}")
             return lower_text(value)
-        if isinstance(base, type) and issubclass(base, Section):
+        if base in Section.__subclasses__():
             return self._table(value, base, at)
         return _converted(value, base, kind) if base in _TYPE_NAMES else value
 
@@ -135,6 +121,13 @@ class Validator:
                 f"{quoted(path)} leads out of the project. Use a path inside it, or set this in "
                 "your user config, since a cloned repository may only name its own files"
             )
+
+
+def _seconds(value: Any) -> float:
+    seconds = parse_duration(str(value))
+    if seconds is None:
+        raise ValueError(f'{quoted(value)} is not a duration. Use a form like "90s" or "10m"')
+    return seconds
 
 
 def _converted(value: Any, base: type, kind: Any) -> Any:

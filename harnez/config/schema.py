@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from harnez.config import DEFAULTS
 from harnez.config.checks import Checks
-from harnez.config.fields import Before, Duration, ProjectPath, Section
+from harnez.config.fields import Duration, ProjectPath, Section
 from harnez.config.pattern_size import is_too_large
 from harnez.core.text import quoted
 from harnez.core.time_zones import zone_name
@@ -198,7 +198,7 @@ def _feedback_folder(path: str) -> str:
 class Feedback(Section, frozen=True):
     policy: Policy = "human-gate"
     """What an agent does with a finding. `direct-to-github` needs `github_auth = true`."""
-    github_auth: Annotated[GithubAuth, Before(_github_auth)] = "unknown"
+    github_auth: Annotated[GithubAuth, _github_auth] = "unknown"
     """Whether the agent can use `gh`: `true`, `false` or `"unknown"`."""
     tracker: Annotated[str, _tracker] | None = None
     """Where issues are filed. Unset: the remote's web address and `/issues`."""

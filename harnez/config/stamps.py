@@ -1,7 +1,6 @@
 """The user's settings that stored rows depend on, and stamps that tell when they have changed."""
 
 import os
-from typing import Any
 
 from harnez.config.cached import Settings
 from harnez.core.hashing import short_hash
@@ -12,13 +11,15 @@ PRICES_KEY = "user's prices"
 MAP_KEY = "project map"
 """In `internal.meta`: the `map_stamp` that `internal.folders` was made with."""
 
+_NO_PROJECT = Project(os.sep, [], None)
+
 
 def users_prices() -> dict[str, dict[str, float | None]]:
-    return _users_table("prices.models")
+    return dict(Settings(_NO_PROJECT)["prices.models"])
 
 
 def users_map() -> dict[str, str]:
-    return _users_table("projects.folders")
+    return dict(Settings(_NO_PROJECT)["projects.folders"])
 
 
 def prices_stamp() -> str:
@@ -29,7 +30,3 @@ def prices_stamp() -> str:
 def map_stamp() -> str:
     words = [word for pair in sorted(users_map().items()) for word in pair]
     return short_hash(*words) if words else ""
-
-
-def _users_table(key: str) -> dict[str, Any]:
-    return dict(Settings(Project(os.sep, [], None))[key])
