@@ -73,16 +73,12 @@ def check_range(revisions: str, project: Project, settings: CheckSettings) -> Ch
 
 
 def _violations(where: str, lines: list[str], settings: CheckSettings) -> list[Instruction]:
-    table = settings.checks.commit
+    """Return a message's violations. Only a rule that the config sets names it as the source."""
     written = settings.loaded.tables.get("checks", {}).get("commit", {})
+    sources = {key: settings.source(f"commit.{key}") for key in written}
     return [
-        Instruction(
-            where,
-            field,
-            text,
-            settings.source(f"commit.{key}") if key in written else "harnez",
-        )
-        for field, text, key in message_findings(lines, table)
+        Instruction(where, field, text, sources.get(key, "harnez"))
+        for field, text, key in message_findings(lines, settings.checks.commit)
     ]
 
 

@@ -149,11 +149,9 @@ def _uninstall(hook: Path, name: str, rest: bytes) -> None:
     backup = _backup_path(hook, name)
     if rest == _HEADER + _call_earlier_hook(name) and os.path.lexists(backup):
         backup.replace(hook)
-        left = list(backup.parent.iterdir())
-        if all(
-            p.is_symlink() and os.readlink(p) == f"../{hook.parent.name}/{p.name}" for p in left
-        ):
-            for mirror in left:
+        mirrors = {path: f"../{hook.parent.name}/{path.name}" for path in backup.parent.iterdir()}
+        if all(path.is_symlink() and os.readlink(path) == to for path, to in mirrors.items()):
+            for mirror in mirrors:
                 mirror.unlink()
             backup.parent.rmdir()
     elif rest in (_HEADER, _HEADER + _call_earlier_hook(name)):

@@ -52,15 +52,7 @@ _ADJECTIVES = """
 """
 _NOUNS_OR_ADJECTIVES = frozenset(_NOUNS.split() + _ADJECTIVES.split())
 # "fixes typo" is a verb, and "fixes for the parser" is not.
-_NOUNS_BEFORE_PREPOSITION = (
-    "bumps",
-    "changes",
-    "fixes",
-    "refactors",
-    "tweaks",
-    "updates",
-    "upgrades",
-)
+_NOUNS_BEFORE_PREPOSITION = "bumps changes fixes refactors tweaks updates upgrades"
 
 _FIRST_WORD = re.compile(r"\s*([A-Za-z]+)(?=[\s,]|$)")
 _AFTER_A_VERB = re.compile(r"\s+(?:an?|the|all|some|this|these|its?|our|more|up|out|off)\s")
@@ -114,4 +106,4 @@ def _may_be_noun_or_adjective(word: str, rest: str) -> bool:
         return True
     if word in _NOUNS_OR_ADJECTIVES:
         return not _AFTER_A_VERB.match(rest)
-    return word in _NOUNS_BEFORE_PREPOSITION and bool(_PREPOSITION.match(rest))
+    return word in _NOUNS_BEFORE_PREPOSITION.split() and bool(_PREPOSITION.match(rest))

@@ -236,11 +236,9 @@ def _first_difference(tree: Tree, pair: Pair, one: str, other: str) -> int | Non
 
 def _is_edited(tree: Tree, earlier: Tree, pair: Pair, path: str) -> bool:
     """Tell whether a file's cells changed since `earlier`. Running a notebook changes none."""
-    if not earlier.has(path):
-        return True
     try:
         return _cells(_read(earlier, path, pair[path])) != _cells(_read(tree, path, pair[path]))
-    except HarnezError:
+    except HarnezError:  # Such as a file that is new.
         return True
 
 

@@ -127,9 +127,7 @@ def _expand_false(schema: Any) -> Any:
         return schema
     schema = {key: _expand_false(value) for key, value in schema.items()}
     if isinstance(fields := schema.get("properties"), dict):
-        fields.update(
-            {name: {"not": {}} for name, field_schema in fields.items() if field_schema is False}
-        )
+        fields |= {name: {"not": {}} for name in fields if fields[name] is False}
     return schema
 
 

@@ -37,7 +37,7 @@ class Tree:
 
     @cached_property
     def staged(self) -> set[str]:
-        """The paths that the next commit adds, changes or deletes."""
+        """Return the paths that the next commit adds, changes or deletes."""
         if not self.project.git_dir:
             return set()
         return set(git_paths(self.root, "diff", "--cached", "--name-only", "--no-renames"))
@@ -97,7 +97,7 @@ class Index(Tree):
 
     @cached_property
     def unstaged(self) -> set[str]:
-        """The paths that differ on disk."""
+        """Return the paths that differ on disk."""
         return set(git_paths(self.root, "diff", "--name-only", "--no-renames"))
 
     def has(self, path: str) -> bool:

@@ -23,13 +23,10 @@ __all__ = [
 ]
 
 _MODULES = {
-    "FeedbackEntry": "entry",
-    "FeedbackStorage": "endpoint",
-    "FileStorage": "endpoint",
-    "create_feedback_app": "endpoint",
-    "create_feedback_tool": "sender",
-    "default_classifier": "middleware",
-    "wrap_with_feedback": "middleware",
+    "entry": ["FeedbackEntry"],
+    "sender": ["create_feedback_tool"],
+    "middleware": ["default_classifier", "wrap_with_feedback"],
+    "endpoint": ["FeedbackStorage", "FileStorage", "create_feedback_app"],
 }
 
 # An entry's choices stand here so that the command line's help and completion load no library.
@@ -39,9 +36,10 @@ Status = Literal["open", "acknowledged", "resolved", "wontfix"]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -79,7 +79,7 @@ class FeedbackSettings:
 
     @property
     def issue_template(self) -> Path:
-        """The project's `bug_report` template, or the path for a new one."""
+        """Return the project's `bug_report` template, or the path for a new one."""
         folder = Path(self.project.root, ".github/ISSUE_TEMPLATE")
         names = ("bug_report.md", "bug_report.yml", "bug_report.yaml")
         found = (path for path in sorted(folder.glob("*")) if path.name.lower() in names)

@@ -54,10 +54,9 @@ def detect_auth(settings: FeedbackSettings) -> GithubAuth:
 
 def refuse_broken_config(settings: FeedbackSettings) -> None:
     """Raise on a mistake in the config, unless it is in a key that `init` will replace."""
-    if config_problems := [
-        problem for problem in settings.config_problems if problem.field not in _ANSWERED
-    ]:
-        raise HarnezError(*config_problems)
+    problems = [problem for problem in settings.config_problems if problem.field not in _ANSWERED]
+    if problems:
+        raise HarnezError(*problems)
 
 
 def save_answers(settings: FeedbackSettings, policy: Policy, github_auth: GithubAuth) -> list[str]:

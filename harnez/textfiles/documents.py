@@ -25,15 +25,12 @@ def create_document(folder: Path, slug: str, text: str) -> Path:
     temporary = folder / f".{random_id()}.draft"
     write_atomically(temporary, text)
     try:
-        numbers = count(2)
-        path = folder / f"{slug}.md"
+        path, numbers = folder / f"{slug}.md", count(2)
         while True:
-            try:
+            with suppress(FileExistsError):
                 os.link(temporary, path)
-            except FileExistsError:
-                path = folder / f"{slug}-{next(numbers)}.md"
-            else:
                 return path
+            path = folder / f"{slug}-{next(numbers)}.md"
     finally:
         remove(temporary)
 

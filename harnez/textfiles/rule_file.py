@@ -124,7 +124,7 @@ def _split(body: str) -> tuple[str, str]:
 
 
 def _announced(text: str, end: int) -> tuple[str, str, str] | None:
-    """If the words up to `end` announce a block, return them, the block and the rest."""
+    """Split a text into words, the block that they announce before `end`, and the rest."""
     colon = _FIRST_COLON.search(text, 0, end)
     found = colon and _ANNOUNCED.match(text, colon.start())
     return (text[: colon.end()], found["block"], text[found.end() :]) if colon and found else None
