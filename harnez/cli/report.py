@@ -1,5 +1,6 @@
 """`harnez report`, and the words of its page, for a terminal or as Markdown."""
 
+import re
 import shutil
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +18,6 @@ from harnez.period_report import latest_call_at, period_report, periods
 from harnez.reports.filters import Filters
 from harnez.reports.stats import NOTE, Share, listed_shares
 from harnez.reports.values import lost_price
-from harnez.textfiles import markdown
 
 _SHOWN = 3
 _MAX_NAME_CHARS = 90
@@ -31,6 +31,10 @@ _TRENDS = {
 _NO_TEXT = (
     "Some machines export no commands or errors, so faults are named by program and class, and "
     "some advice is missing. For those, export with `--include-text`."
+)
+_SENTENCE_TOKEN = re.compile(
+    r"(?P<open>\(?)(?:`(?P<code>[^`]+)`|(?P<word>[A-Za-z]+(?:[-'][a-z]+)?))(?P<close>[.,:;)]*)(?!\S)"
+    r"|\S+"
 )
 
 
@@ -58,12 +62,34 @@ def _for_terminal(report: Row, filters: Filters) -> str:
 
 
 def _as_markdown(report: Row, filters: Filters) -> str:
-    sections = _sections(report, filters, _Quoting(markdown.code_span, markdown.sentence))
+    sections = _sections(report, filters, _Quoting(code_span, markdown_sentence))
     blocks = [
         f"{'###' if number else '##'} {title}\n" + "".join(f"\n- {line}" for line in lines)
         for number, (title, lines) in enumerate(sections)
     ]
     return "\n\n".join(blocks)
+
+
+def code_span(text: str) -> str:
+    """Return a code span that shows exactly `text`, whatever backticks it holds.
+
+    A backslash would not do: GitHub still links an escaped `@name`, `#12` or address.
+    """
+    line = printable(text) or " "
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    pad = " " if line.strip() and {line[0], line[-1]} & {"`", " "} else ""
+    return f"{fence}{pad}{line}{pad}{fence}"
+
+
+def markdown_sentence(text: str) -> str:
+    """Keep a sentence's plain words and its code spans, and make a code span of all else."""
+
+    def safe(token: re.Match[str]) -> str:
+        if token["code"]:
+            return f"{token['open']}{code_span(token['code'])}{token['close']}"
+        return token[0] if token["word"] else code_span(token[0])
+
+    return " ".join(map(safe, _SENTENCE_TOKEN.finditer(printable(text))))
 
 
 def _period_text(report: Row) -> str:

@@ -7,10 +7,10 @@ import pytest
 from harnez.lessons.statistics import SessionDay, rate_trend
 from harnez.period_report import periods
 from harnez.reports.filters import parse_filters
+from tests.cli.test_report import live_parts
 from tests.lessons.calls import SIGNATURE, START, record
 from tests.lessons.test_effect import RULE, work
 from tests.reports.sessions import BAD_TOTAL, DAY, Agent
-from tests.textfiles.test_markdown import live_parts
 
 WEEK = ("--until", "2025-03-14")
 SAME_WEEK = ("--since", "2025-03-08", *WEEK)

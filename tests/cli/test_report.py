@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from harnez.cli.report import code_span, markdown_sentence
 from harnez.core.text import printable
-from harnez.textfiles.markdown import code_span, sentence
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [*"`` |*_~<>[]()\\&#@:.$!-\n\r\x1b", "a", "Run", "www.a.bc", "http://a", "<b>", "GH-1"]
@@ -28,7 +28,7 @@ def test_a_code_span_shows_exactly_its_text(text):
 
 @given(texts)
 def test_a_sentence_has_only_plain_words_outside_its_code_spans(text):
-    kinds, prose = live_parts(f"Note {sentence(text)}")
+    kinds, prose = live_parts(f"Note {markdown_sentence(text)}")
     assert kinds == {"paragraph"}
     assert re.fullmatch(r"[A-Za-z(),.:;' \0-]*", prose)
     assert not re.search(r"[.:]\w", prose)
@@ -36,4 +36,4 @@ def test_a_sentence_has_only_plain_words_outside_its_code_spans(text):
 
 def test_an_ordinary_sentence_is_unchanged():
     text = "The project's set-up (see `a b`): instead of `make | tail`, run `make`."
-    assert sentence(text) == text
+    assert markdown_sentence(text) == text
