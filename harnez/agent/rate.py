@@ -18,7 +18,7 @@ from harnez.core.tickets import ticket_names
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.base import current_session
 from harnez.journal import writer
-from harnez.redact import REDACTED
+from harnez.redact import REDACTED, redaction_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,8 +66,6 @@ def rate(rating: Rating | None, session: Session) -> tuple[str, list[Instruction
     line = f"rated {event.tool} {rating.score}/5" + (f" on {ticket}" if ticket else "")
     warnings = []
     if REDACTED in (summary := event.summary or "") and REDACTED not in rating.summary:
-        from harnez.textfiles.redaction_warning import redaction_warnings
-
         warnings += redaction_warnings("harnez rate", "SUMMARY", rating.summary, summary)
     if rating.ticket and not context.known_ticket(rating.ticket):
         warnings.append(_unknown_ticket(event.ticket or "", context.project))

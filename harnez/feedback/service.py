@@ -31,9 +31,8 @@ from harnez.feedback.folder import Folder, StoredEntry
 from harnez.feedback.promote import Promotion, to_github, to_ticket
 from harnez.feedback.settings import FeedbackSettings
 from harnez.hosts.base import current_session
-from harnez.redact import redact
+from harnez.redact import redact, redaction_warnings
 from harnez.textfiles.documents import locked
-from harnez.textfiles.redaction_warning import redaction_warnings
 
 _NOT_LISTED = ("type", "version", "github_pending")
 COLUMNS = (*(name for name in FrontMatter.model_fields if name not in _NOT_LISTED), "path")

@@ -12,10 +12,10 @@ from harnez.core.hashing import short_hash
 from harnez.core.text import printable, quoted
 from harnez.failures.samples import covered_signatures
 from harnez.lessons.corpus import Case, Corpus
+from harnez.redact import redaction_warnings
 from harnez.textfiles.documents import create_document, slugify
 from harnez.textfiles.front_matter import FORMAT, quote_conflicts, render_document
 from harnez.textfiles.lessons_folder import is_page
-from harnez.textfiles.redaction_warning import redaction_warnings
 from harnez.textfiles.rule_file import SIGNATURE, SIGNATURE_HELP
 
 MAX_TEXT_CHARS = 50_000

@@ -10,6 +10,9 @@ A value that is redacted in a command is redacted in that call's error too:
 
 from __future__ import annotations
 
+from itertools import zip_longest
+
+from harnez.core.errors import Instruction
 from harnez.redact.triggers import may_hold_secret
 
 TYPE_CHECKING = False
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 REDACTED = "[REDACTED]"
 REDACTION_VERSION = 4
 """Raise it when more is redacted than before. Every store then redacts what it holds again."""
+_EXCERPT_CHARS = 40
 
 
 def redact(
@@ -38,6 +42,19 @@ def redact(
     from harnez.redact.redactor import Redaction
 
     return Redaction(text, tuple(patterns), tuple(fingerprints), key, is_name).text
+
+
+def redaction_warnings(where: str, field: str, written: str, redacted: str) -> list[Instruction]:
+    """Return a warning for the writer if redaction changed a text. It quotes only `redacted`."""
+    if written == redacted:
+        return []
+    first_change = next(at for at, (a, b) in enumerate(zip_longest(written, redacted)) if a != b)
+    excerpt = redacted[max(0, first_change - _EXCERPT_CHARS) : first_change + _EXCERPT_CHARS]
+    problem = (
+        f'what looked like a secret was redacted, first in "{" ".join(excerpt.split())}". If it '
+        "was not a secret, say it in other words."
+    )
+    return [Instruction(where, field, problem)]
 
 
 def secret_values(text: str, patterns: Sequence[str] = ()) -> list[str]:
