@@ -197,7 +197,7 @@ class _Steps:
 
     def tell_of_broken_config(self) -> None:
         """Tell the person, since the defaults apply meanwhile, and calls may lose their text."""
-        if self.context.settings.problems and not self.hook.is_subagent:
+        if self.context.settings.has_problems and not self.hook.is_subagent:
             from harnez.config.load import load_config
 
             self.hook.notices += map(str, load_config(self.context.project).problems[:3])

@@ -38,7 +38,7 @@ class Settings:
         self.sources: dict[str, str] = entry.get("sources", {})
         self.command_limits: list[CommandLimit] = entry.get("command_limits", [])
         """Those in force, the one that counts most first."""
-        self.problems: list[str] = entry.get("problems", [])
+        self.has_problems = bool(entry.get("problems"))
         self.stamp: str = entry.get("stamp", "")
         """Changes whenever a config file does."""
 
@@ -120,8 +120,8 @@ def _load(project: Project, files: list[str]) -> dict[str, Any]:
             for path, limits in loaded.limits
             for command in sorted(limits, key=lambda command: -len(command.split()))
         ],
-        # A message may quote a secret that was put in the wrong place, so only the keys are kept.
-        "problems": [f"{problem.where}:{problem.field}" for problem in loaded.problems],
+        # A message may quote a secret that was put in the wrong place, so none is kept.
+        "problems": len(loaded.problems),
         "pattern_indexes": {path: found for path, found in valid.items() if found},
     }
 

@@ -196,7 +196,7 @@ def days_with_losses() -> list[str]:
 
 
 def warn_about_config(context: ProjectContext) -> None:
-    if context.settings.problems and is_first_today(context.settings.stamp):
+    if context.settings.has_problems and is_first_today(context.settings.stamp):
         from harnez.config.load import load_config
 
         for problem in load_config(context.project).problems:
