@@ -20,12 +20,9 @@ def cpu_timeout(seconds: float) -> Iterator[None]:
     def stop(*_: object) -> None:
         raise CpuTimeout
 
-    before = signal.signal(signal.SIGVTALRM, stop)
+    signal.signal(signal.SIGVTALRM, stop)  # Nothing else uses this signal, so the handler may stay.
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        yield
     finally:
-        signal.signal(signal.SIGVTALRM, before)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)

@@ -61,11 +61,9 @@ class Folder:
             entries.append(StoredEntry(path, entry))
         return Listing(sorted(entries, key=_created_at, reverse=True), problems)
 
-    def find(self, name: str) -> StoredEntry:
-        """Find an entry by its id or its file's name."""
-        return self._find_in(self.read(), name)
-
-    def _find_in(self, listing: Listing, wanted: str) -> StoredEntry:
+    def find(self, wanted: str, listing: Listing | None = None) -> StoredEntry:
+        """Find an entry by its id or its file's name. Pass `listing` to spare a second reading."""
+        listing = listing or self.read()
         name = Path(wanted.strip()).name.lower()
         found = [
             s
@@ -88,7 +86,7 @@ class Folder:
         """Find entries, and keep other processes from changing any until the block ends."""
         with locked(self.path) if self.path.exists() else nullcontext():
             listing = self.read()
-            found = (self._find_in(listing, name) for name in names)
+            found = (self.find(name, listing) for name in names)
             yield list({stored.path: stored for stored in found}.values())
 
     def change(self, path: Path, **changes: Any) -> StoredEntry:
