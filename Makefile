@@ -10,6 +10,7 @@ LOWEST_CLIENTS := .clients/lowest/.ready
 MODEL_CACHE ?= $(HOME)/.cache/harnez-bench
 WITH_MODEL = PYTHONPATH="$(MODEL_CACHE)/packages" $(BIN)/python
 BINARY_CLIENTS := .clients/binaries/.ready
+OLDEST_DUCKDB := .clients/duckdb-1.4.0
 # The browser, fault and upgrade tests.
 SLOW := tests/dashboard/test_browser.py tests/faults tests/ingest/test_upgrade.py
 
@@ -30,7 +31,7 @@ test-slow: $(READY)
 test-hosts: $(READY) clients
 	$(PYTEST) -m clients
 
-clients: $(CLIENTS) $(NODE_22_CLIENTS) $(LOWEST_CLIENTS) $(BINARY_CLIENTS)
+clients: $(CLIENTS) $(NODE_22_CLIENTS) $(LOWEST_CLIENTS) $(BINARY_CLIENTS) $(OLDEST_DUCKDB)
 
 soak: $(READY)
 	$(BIN)/pytest -q -s -m soak
@@ -100,6 +101,10 @@ $(CLIENTS): tests/hosts/package.json
 	done
 	cd .clients/claude-code-2.1.132/node_modules/@anthropic-ai/claude-code && node install.cjs
 	@touch $@
+
+# It has no wheel for the newest Pythons, and there its test is skipped.
+$(OLDEST_DUCKDB): | $(READY)
+	-$(BIN)/uv pip install --quiet --python $(BIN)/python --only-binary :all: --target $@ duckdb==1.4.0
 
 $(LOWEST_CLIENTS): tests/hosts/lowest/package.json
 	mkdir -p $(@D) && cp $< $(@D)/

@@ -41,7 +41,7 @@ FROM internal.calls WHERE internal.matches(
 -- What `internal.shares` counts. Tokens are carried only where they are also part of the total.
 CREATE OR REPLACE MACRO internal.spending_matching(filters) AS TABLE
 SELECT
-    * REPLACE (if(tokens IS NULL, NULL, carried_tokens) AS carried_tokens),
+    * REPLACE (CASE WHEN tokens IS NOT NULL THEN carried_tokens END AS carried_tokens),
     internal.lost_ms(duration_ms, true, timeout_s, NULL) AS tool_ms,
     internal.is_any_failure(outcome, masked_result) AS has_failed,
     internal.is_set_up(cause) AS is_set_up,

@@ -1,4 +1,5 @@
 -- Every metric, defined once. The views and the command line both use these.
+-- Here and in the views, write CASE: DuckDB 1.4.0 cannot read a stored `if(…)`.
 
 CREATE OR REPLACE MACRO internal.is_failure(outcome) AS outcome IN ('failed', 'timeout');
 
@@ -23,17 +24,17 @@ CREATE OR REPLACE MACRO internal.verdict(id, started_at, command, is_edit, verdi
     'last_check_id': arg_max(id, rank) FILTER (verdict <> 'stale'),
     'last_check_at': arg_max(started_at, rank) FILTER (verdict <> 'stale'),
     'last_check_command': arg_max(command, rank) FILTER (verdict <> 'stale'),
-    'check_status': if(bool_or(verdict <> 'stale'), arg_max(verdict, rank), NULL)
+    'check_status': CASE WHEN bool_or(verdict <> 'stale') THEN arg_max(verdict, rank) END
 };
 
 -- What a failure adds to the time lost. A duration that nobody measured may hold a wait for a
 -- person, and a measured one may be a server's whole life, so neither counts without end.
 -- Some faults show at once, so the rest of an unmeasured duration was a wait.
 CREATE OR REPLACE MACRO internal.lost_ms(duration_ms, is_timed, timeout_s, failure_class) AS
-    if(duration_ms IS NULL, NULL, least(duration_ms, 1000 * CASE
+    CASE WHEN duration_ms IS NOT NULL THEN least(duration_ms, 1000 * CASE
         WHEN NOT is_timed AND failure_class IN ('usage', 'missing_program') THEN 5
-        ELSE greatest(if(is_timed, 600, 120), coalesce(timeout_s + 10, 0))
-    END))::BIGINT;
+        ELSE greatest(CASE WHEN is_timed THEN 600 ELSE 120 END, coalesce(timeout_s + 10, 0))
+    END) END::BIGINT;
 
 CREATE OR REPLACE MACRO internal.is_unrated_failure(outcome, rateable, score) AS
     internal.is_failure(outcome) AND rateable AND score IS NULL;
@@ -57,11 +58,11 @@ CREATE OR REPLACE MACRO internal.count_if(condition, weight) AS
     coalesce(sum(weight) FILTER (condition), 0)::BIGINT;
 
 -- 0 where nothing failed, and NULL where it is not known what the failures cost.
-CREATE OR REPLACE MACRO internal.lost(amount, outcome, masked_result) AS if(
-    bool_or(internal.is_any_failure(outcome, masked_result)),
-    sum(amount) FILTER (internal.is_any_failure(outcome, masked_result)),
-    0
-);
+CREATE OR REPLACE MACRO internal.lost(amount, outcome, masked_result) AS CASE
+    WHEN bool_or(internal.is_any_failure(outcome, masked_result))
+    THEN sum(amount) FILTER (internal.is_any_failure(outcome, masked_result))
+    ELSE 0
+END;
 
 -- An aggregate over `internal.calls_and_ratings`, which `unnest` turns into columns. A row may
 -- stand for `weight` like ones.
@@ -105,12 +106,12 @@ CREATE OR REPLACE MACRO internal.is_large(output_chars) AS output_chars > 20000;
 
 -- NULL where no call has an amount.
 CREATE OR REPLACE MACRO internal.part(amount, condition) AS
-    sum(if(condition, amount, 0 * amount))::BIGINT;
+    sum(CASE WHEN condition THEN amount ELSE 0 * amount END)::BIGINT;
 
-CREATE OR REPLACE MACRO internal.share(amount, condition, whole) AS
-    if(internal.part(amount, condition) > sum(whole), 1, internal.rate(
-        internal.part(amount, condition), sum(whole)
-    ));
+CREATE OR REPLACE MACRO internal.share(amount, condition, whole) AS CASE
+    WHEN internal.part(amount, condition) > sum(whole) THEN 1
+    ELSE internal.rate(internal.part(amount, condition), sum(whole))
+END;
 
 -- An aggregate over `internal.spending_matching`, which `unnest` turns into columns. A large output
 -- costs what later requests carry of it. Any other call costs the request that made it.

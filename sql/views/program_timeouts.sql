@@ -14,12 +14,12 @@ SELECT
     outcome = 'timeout' AS killed,
     outcome = 'ok' AS passed,
     timeout_source = 'native' AND timeout_s IS NULL AS in_background,
-    if(killed, coalesce(timeout_s * 1000, duration_ms), NULL) AS cut_ms,
-    if(killed, duration_ms, NULL) AS lost_ms,
+    CASE WHEN killed THEN coalesce(timeout_s * 1000, duration_ms) END AS cut_ms,
+    CASE WHEN killed THEN duration_ms END AS lost_ms,
     -- What outlasted a limit of harnez's and was not killed spent the time waiting.
     CASE WHEN NOT timed_out AND (
         is_timed OR duration_ms <= coalesce(
-            if(timeout_source = 'native', NULL, timeout_s * 1000), 600000
+            CASE WHEN timeout_source = 'native' THEN NULL ELSE timeout_s * 1000 END, 600000
         )
     ) THEN duration_ms END AS bound_ms
 FROM internal.calls_matching(filters)
@@ -70,12 +70,13 @@ GROUP BY task_key;
 -- check that is slow as a rule, or the call is a retry.
 CREATE OR REPLACE MACRO internal.timed_runs(filters, by_task) AS TABLE
 SELECT
-    if(by_task, concat(project_id, ' ', task), program) AS job, *,
+    CASE WHEN by_task THEN concat(project_id, ' ', task) ELSE program END AS job, *,
     is_timed OR (
         (is_check OR check_kind IS NOT NULL) AND long_count >= 2
-        AND if(is_check, 2, 1) * median_bound_ms > internal.usual_limit_ms()
+        AND CASE WHEN is_check THEN 2 ELSE 1 END * median_bound_ms > internal.usual_limit_ms()
     ) AS is_run_time,
-    if(is_run_time OR is_retry OR bound_ms <= internal.usual_limit_ms(), bound_ms, NULL) AS took_ms,
+    CASE WHEN is_run_time OR is_retry OR bound_ms <= internal.usual_limit_ms()
+        THEN bound_ms END AS took_ms,
     CASE WHEN NOT is_server AND in_background IS NOT TRUE AND (is_run_time OR is_retry)
         THEN took_ms END AS needed_ms,
     CASE
@@ -130,16 +131,16 @@ SELECT
         WHEN pass_count = 0 THEN 'never_finished'
         ELSE 'too_short'
     END AS verdict,
-    if(verdict IN ('fine', 'listens', 'stalls'), NULL, greatest(enough_ms, 2 * longest_cut_ms) / 1000)
-        AS need_s,
-    if(need_s IS NULL, NULL, greatest(
+    CASE WHEN verdict NOT IN ('fine', 'listens', 'stalls')
+        THEN greatest(enough_ms, 2 * longest_cut_ms) / 1000 END AS need_s,
+    CASE WHEN need_s IS NOT NULL THEN greatest(
         coalesce(
             [step FOR step IN [10, 30, 60, 120, 300, 600, 1200, 1800] IF step >= need_s][1],
             ceil(need_s / 3600)::BIGINT * 3600
         ),
         -- What was stopped at a short limit of its own should get no less than any other command.
         nullif(internal.usual_limit_ms(), 1::BIGINT << 62) // 1000
-    )) AS suggested_timeout_s
+    ) END AS suggested_timeout_s
 FROM internal.run_times(filters, by_task)
 LEFT JOIN internal.stall_counts(filters, by_task) USING (job);
 

@@ -44,7 +44,8 @@ ANTI JOIN (
 -- Of a failure that was cleared, only its edit is left.
 CREATE OR REPLACE MACRO internal.judged_ticket_calls() AS TABLE
 SELECT * REPLACE (
-    if(is_cleared, 'stale', verdict) AS verdict, if(is_cleared, NULL, failing_jobs) AS failing_jobs
+    CASE WHEN is_cleared THEN 'stale' ELSE verdict END AS verdict,
+    CASE WHEN is_cleared THEN NULL ELSE failing_jobs END AS failing_jobs
 )
 FROM (
     SELECT
