@@ -11,7 +11,6 @@ hooks/gates/shared.sh may take it for that of a call.
 
 import json
 import os
-from contextlib import suppress
 from typing import NamedTuple
 
 from harnez.calls.context import ProjectContext
@@ -20,6 +19,7 @@ from harnez.calls.sessions import call_file, write_call_file
 from harnez.core import paths
 from harnez.core.files import read_text, write_atomically
 from harnez.core.hashing import short_hash
+from harnez.core.log import log_error
 from harnez.core.project import CONFIG_FILE, config_candidates
 from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent
@@ -43,12 +43,16 @@ class Intent(NamedTuple):
 
 def save(hook: HookEvent, intent: Intent, context: ProjectContext, *, for_watchdog: bool) -> None:
     """Save a call's intent if anything will read it, and for a watchdog the usual limit too."""
-    fields = {**intent._asdict(), "limit": _storable(intent.limit, context)}
-    with suppress(OSError):  # The watchdog then works the limit out for itself.
+    try:
         if intent.removed or for_watchdog:
+            fields = {**intent._asdict(), "limit": _storable(intent.limit, context)}
             write_call_file(hook.session_id, _file_name(hook.command or ""), json.dumps(fields))
         if for_watchdog:
             _save_usual_limit(hook, intent.limit, context)
+    except Exception as error:
+        # The hook must still answer, or a marker would get the command past a rule that denies it.
+        # The watchdog works the limit out for itself.
+        log_error("hook", error)
 
 
 def find(session_id: str, command: str) -> Intent | None:

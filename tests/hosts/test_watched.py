@@ -173,6 +173,18 @@ def test_the_hook_is_silent_and_lets_the_call_run_without_a_store(harnez, client
 
 
 @only("gemini", "codex")
+def test_markers_are_taken_out_though_the_limit_cannot_be_saved(harnez, client):
+    harnez.configure("privacy.record = false")
+    cksum = harnez.write("broken/cksum", "#!/bin/sh\nexit 1\n")
+    cksum.chmod(0o755)
+    env = {"PATH": f"{cksum.parent}:{harnez.env['PATH']}"}
+    assert '{"command": "mkdir a"}' in client.hook(client.before, "HTO=0 mkdir a", env).stdout
+    log = harnez.store / "harnez.log"
+    assert "CalledProcessError" in log.read_text()
+    log.unlink()
+
+
+@only("gemini", "codex")
 def test_a_project_that_is_not_recorded_needs_python_only_when_its_limit_may_change(harnez, client):
     def starts_python():
         client.hook(client.before, command := f"echo {next(numbers)}")
