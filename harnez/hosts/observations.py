@@ -32,12 +32,15 @@ class Tools(NamedTuple):
     files: tuple[str, ...]
     path_arguments: tuple[str, ...]
     """Where the tools in `files` take their path."""
+    may_be_wrapped: bool = False
+    """Whether a command may be in the form that the `rewrite` route gave it."""
 
     def call(self, name: str, given: Json, cwd: str | None) -> Observation:
         """Return the tool of a call, with its command or its file."""
         if name in self.shells:
-            command = given.get("command")
-            own = unwrap(command) if isinstance(command, str) else None
+            if not isinstance(command := given.get("command"), str):
+                return {"tool": SHELL_TOOL, "command": None}
+            own = unwrap(command) if self.may_be_wrapped else command
             return {"tool": SHELL_TOOL, "command": own}
         if name not in self.files:
             return {"tool": name}

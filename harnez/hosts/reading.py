@@ -176,7 +176,9 @@ def file_path(cwd: str | None, given: object) -> str | None:
 
 def folder_within(cwd: str | None, chosen: object) -> str | None:
     """Return where a call runs that may have chosen a folder of its own."""
-    return absolute_path(cwd, chosen) or cwd
+    if not isinstance(chosen, str) or "\0" in chosen or not (cwd or os.path.isabs(chosen)):
+        return cwd
+    return os.path.normpath(os.path.join(cwd or "", chosen))
 
 
 def is_below(path: str | None, folder: str | None) -> bool:

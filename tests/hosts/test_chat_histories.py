@@ -83,6 +83,12 @@ def test_a_call_through_qwens_tool_call_has_the_name_of_its_tool():
     assert (call["tool"], call["status"]) == ("mcp__db__query", "ok")
 
 
+def test_a_calls_own_folder_is_kept_in_a_history_from_windows():
+    lines = qwen_lines({"output": "ok"}, cwd="C:\\work")
+    lines[0]["message"]["parts"][0]["functionCall"]["args"]["directory"] = "api"
+    assert observed("qwen", lines[:1])["c"]["cwd"] == "C:\\work/api"
+
+
 def test_a_notification_ends_a_background_command_of_qwens():
     lines = qwen_lines({"output": "Background shell started.\nid: bg_1\npid: 7"})
     tags = "<task-id>bg_1</task-id><status>failed</status><result>exited with code 3</result>"

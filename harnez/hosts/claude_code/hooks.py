@@ -24,6 +24,7 @@ from harnez.hosts.claude_code.script import (
 from harnez.hosts.hooks import HookEvent, Hooks, RunningCall
 from harnez.hosts.intents import as_written
 from harnez.hosts.reading import as_object, text_of
+from harnez.hosts.rewrite import unwrap
 
 
 class ClaudeCodeHooks(Hooks):
@@ -174,9 +175,10 @@ def _call(payload: Json, call: Json, ending: Observation) -> Observation:
     }
     if ending:
         seen["ended_at"], seen["duration_ms"] = ended_at, duration_ms
-    # PostToolBatch has the call as it was written.
-    if (command := seen.get("command")) and payload["hook_event_name"] != "PostToolBatch":
-        seen["command"] = as_written(command, payload["session_id"], seen["host_call_id"])
+    if command := seen.get("command"):
+        seen["command"] = command = unwrap(command)
+        if payload["hook_event_name"] != "PostToolBatch":  # That has the call as it was written.
+            seen["command"] = as_written(command, payload["session_id"], seen["host_call_id"])
     return {**seen, **ending}
 
 

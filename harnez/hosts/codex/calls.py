@@ -33,16 +33,19 @@ def _request(payload: Json, state: Json, at: int) -> Iterator[Observation]:
     if name == "exec" and not space:
         yield from scripts.read_script(call, text_of(payload.get("input")), state, at)
         return
-    tool = SHELL_TOOL if name in _SHELL_TOOLS else name
     if space.startswith("mcp__"):
-        tool = f"{space.removesuffix('__')}__{name}"
-    seen, opened = processes.start_of(tool, given, state)
+        name = f"{space.removesuffix('__')}__{name}"
+    elif name in _SHELL_TOOLS:
+        name, given = "exec_command", {**given, "cmd": given.get("cmd") or given.get("command")}
+    seen, opened = processes.start_of(name, given, state)
     seen["host_call_id"], seen["started_at"] = call, at
     # Some providers number their calls, so an id alone may be another conversation's too.
     seen["origin"] = f"{call} {state.get('turn') or payload.get('arguments')}"
-    if tool == "apply_patch":
+    if name in ("view_image", "read_file"):
+        seen["file"] = file_path(state["cwd"], given.get("path") or given.get("file_path"))
+    elif name == "apply_patch":
         seen["file"] = patched_file(state["cwd"], payload.get("input") or given.get("input"))
-    elif tool == "wait" and "cell_id" in given:  # Without it, it waits for a subagent.
+    elif name == "wait" and "cell_id" in given:  # Without it, it waits for a subagent.
         opened["script"] = state.get("cells", {}).pop(str(given["cell_id"]), {})
     remember(state, "open", call, opened)
     yield seen | tokens.note_call(state, seen)

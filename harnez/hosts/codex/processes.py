@@ -6,10 +6,8 @@ from harnez.calls.event import Observation
 from harnez.calls.observation import SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.codex import results
-from harnez.hosts.observations import Tools
 from harnez.hosts.reading import absolute_path, remember, text_of
 
-_TOOLS = Tools(shells=(), files=("view_image", "read_file"), path_arguments=("path", "file_path"))
 _CTRL_C = "\x03"
 _CTRL_C_IN_SCRIPT = (_CTRL_C, "\\u0003", "\\x03", "\\u{3}")
 _KILLED = (129, 137, 143)
@@ -19,18 +17,18 @@ _MIN_WAIT_MS = 10
 
 def start_of(tool: str, given: Json, state: Json) -> tuple[Observation, Json]:
     """Read a call's input. Return what it says of the call, and what to keep for its result."""
-    if tool == SHELL_TOOL:
-        command = results.command_text(given.get("cmd") or given.get("command"))
+    if tool == "exec_command":
+        command = results.command_text(given.get("cmd"))
         cwd = absolute_path(state["cwd"], given.get("workdir"))
-        opened = {"tool": tool, "cwd": cwd, "has_terminal": given.get("tty") is True}
-        return {"tool": tool, "command": command, "cwd": cwd}, opened
+        opened = {"tool": SHELL_TOOL, "cwd": cwd, "has_terminal": given.get("tty") is True}
+        return {"tool": SHELL_TOOL, "command": command, "cwd": cwd}, opened
     if tool == "write_stdin":
         process, chars = str(given.get("session_id")), given.get("chars")
         # A program may survive Ctrl-C. If the agent types on, its end is its own again.
         if chars and (running := state.get("running", {}).get(process)):
             running["is_interrupted"] = _CTRL_C in str(chars)
         return {"tool": tool, "polled": not chars}, {"tool": tool, "process": process}
-    return _TOOLS.call(tool, given, state["cwd"]), {"tool": tool}
+    return {"tool": tool}, {"tool": tool}
 
 
 def note_running(

@@ -12,7 +12,7 @@ from harnez.calls.observation import MADE_UP_ID, SHELL_TOOL
 from harnez.hosts.base import Json
 from harnez.hosts.codex import javascript, processes, results, tokens
 from harnez.hosts.observations import unread_call
-from harnez.hosts.reading import as_object, number_after, remember, texts_in
+from harnez.hosts.reading import as_object, file_path, number_after, remember, texts_in
 
 _WITHOUT_ITEMS = ("write_stdin", "update_plan")
 _PROCESS_TOOLS = (SHELL_TOOL, "write_stdin")
@@ -42,9 +42,7 @@ def read_script(call: str, source: str, state: Json, at: int) -> Iterator[Observ
         if found and _has_own_line(name, state):
             continue
         own_id = f"{MADE_UP_ID}{call} {number}"
-        seen, opened = processes.start_of(
-            SHELL_TOOL if name == "exec_command" else name, given, state
-        )
+        seen, opened = processes.start_of(name, given, state)
         if (name == "exec_command" and seen["command"] is None) or number >= _MAX_CALLS:
             script["has_unread"] = True
             yield unread_call(f"computed {name}", own_id, at)
@@ -54,6 +52,8 @@ def read_script(call: str, source: str, state: Json, at: int) -> Iterator[Observ
         seen["origin"] = f"{own_id} {state.get('turn')}"
         if name == "exec_command":
             seen["status_hidden"] = ".output" in source and "exit_code" not in source
+        elif name == "view_image":
+            seen["file"] = file_path(state["cwd"], given.get("path"))
         yield seen | tokens.note_call(state, seen)
 
 

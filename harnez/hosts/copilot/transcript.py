@@ -38,7 +38,7 @@ SHELLS = ("bash", "powershell")
 SHELL_READS = ("read_bash", "read_powershell")
 _SHELL_STOPS = ("stop_bash", "stop_powershell")
 _FILE_TOOLS = ("view", "create", "edit", "str_replace", "str_replace_editor")
-_TOOLS = Tools(SHELLS, _FILE_TOOLS, path_arguments=("path",))
+_TOOLS = Tools(SHELLS, _FILE_TOOLS, path_arguments=("path",), may_be_wrapped=True)
 _GUIDANCE = '" succeeded. Additional guidance from postToolUse hooks:'
 _DENIED = ("Permission to run this tool was denied", "Permission denied and", "The user rejected")
 _MAX_REPLAYED_LINES = 400

@@ -13,6 +13,7 @@ TOOLS = Tools(
     shells=(SHELL,),
     files=("read_file", "write_file", "replace"),
     path_arguments=("file_path", "absolute_path"),
+    may_be_wrapped=True,
 )
 _OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
 _LAST_LINE = "\nProcess Group PGID: "

@@ -1,5 +1,6 @@
 import shutil
 
+from harnez.hosts.rewrite import rewritten
 from tests.hosts.claude_code.samples import SESSION, Transcript, failure, payload, success
 
 NOTIFICATION = (
@@ -125,3 +126,9 @@ def test_a_transcript_that_is_replaced_is_read_anew_and_loses_nothing(harnez):
     shutil.move(transcript.path, harnez.root / "moved")
     transcript.bash("two, which is longer")
     assert [call["command"] for call in harnez.calls()] == ["one", "two, which is longer"]
+
+
+def test_a_wrapper_that_the_agent_typed_stays_in_its_command(harnez):
+    typed = rewritten("make", "claude-code", [])
+    Transcript(harnez).follow().bash(typed)
+    assert " exec --host " in harnez.calls()[0]["command"]

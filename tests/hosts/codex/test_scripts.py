@@ -154,3 +154,9 @@ def test_output_without_a_status_shows_a_hidden_failure_and_a_named_copy_is_join
 )
 def test_codexs_own_tools_tell_of_a_failure_in_words(tool, text, status):
     assert observed("codex", timed(*asked("c", tool, text)))["c"]["status"] == status
+
+
+def test_a_command_under_a_name_that_the_tool_does_not_take_is_not_read():
+    lines = [script("s", 'await tools.exec_command({command: "make"})')]
+    (call,) = observed("codex", timed(*lines)).values()
+    assert (call["unread"], call.get("command")) == ("computed exec_command", None)
