@@ -39,6 +39,7 @@ class ProbeCall(NamedTuple):
 
 class WatchedHooks(Hooks):
     call_id_field = "tool_use_id"
+    """It is empty for a host whose calls have no id."""
     takes_new_input = True
     call_variable: str | None = None
     """A variable in which each command has its call's id, or the mark that a shim gave it."""
@@ -120,8 +121,9 @@ class WatchedHooks(Hooks):
             "hook_event_name": events["before"],
             "tool_name": self.shell_tools[0],
             "tool_input": {"command": command},
-            self.call_id_field: "probe",
         }
+        if self.call_id_field:
+            payload[self.call_id_field] = "probe"
         variables = {self.host.shell_variable: session_id}
         if self.call_variable:
             variables[self.call_variable] = "probe"

@@ -93,6 +93,13 @@ def test_a_refused_calls_watchdog_spares_the_same_command_in_the_background(clie
     assert client.start("sleep 4").wait() == 0
 
 
+@only("gemini")
+def test_the_probe_has_no_call_id_where_the_client_gives_none(client):
+    assert (
+        client.host.hooks.call_id(client.host.hooks.read_hook(client._call("ls").payload)) is None
+    )
+
+
 @only("qwen")
 def test_a_blocked_calls_watchdog_spares_a_later_command(harnez, client):
     client.hook(client.before, "sleep 4")

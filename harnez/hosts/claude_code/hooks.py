@@ -97,14 +97,14 @@ class ClaudeCodeHooks(Hooks):
 
     def probe_call(self, command: str, session_id: str, folder: str) -> list[str] | None:
         env_file = self.probe_environment(folder)["CLAUDE_ENV_FILE"]
-        if not (os.path.exists(env_file) and find_bash()):
+        if not (os.path.exists(env_file) and (bash := find_bash())):
             return None
         use = {"type": "tool_use", "id": "probe", "name": "Bash", "input": {"command": command}}
         line = {"timestamp": "2000-01-01T00:00:00Z", "message": {"content": [use]}}
         path = os.path.join(folder, "projects", "probe", f"{session_id}.jsonl")
         write_atomically(path, json.dumps(line) + "\n")
         ending = f"eval {shell_quote(command)} && pwd -P >| {shell_quote(folder)}/cwd"
-        return ["bash", "-c", f"{read_text(env_file)}: && {ending}"]
+        return [bash, "-c", f"{read_text(env_file)}: && {ending}"]
 
 
 def _plugin_answers(session_id: str) -> bool:

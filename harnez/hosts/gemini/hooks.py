@@ -39,6 +39,7 @@ class GeminiHooks(WatchedHooks):
         "AfterAgent": "end",
     }
     shell_tools = results.TOOLS.shells
+    call_id_field = ""
     new_input_field = "tool_input"
     max_hook_text_bytes = 32_000
 
