@@ -68,6 +68,7 @@ def _is_new(payload: Json, state: Json) -> bool:
 
 
 def read_count(payload: Json, state: Json, at: int) -> Iterator[Observation]:
+    """End the present request, and yield its tokens for each of its calls."""
     if not _is_new(payload, state):
         return
     info, state["total_tokens"] = as_object(payload["info"]), _total(payload)

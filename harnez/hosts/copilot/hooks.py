@@ -112,19 +112,14 @@ def _calls(hook: HookEvent, name: str) -> list[Observation]:
     if "error" in payload:
         ending = transcript.of_error(name, text_of(payload["error"]), bool(seen.get("command")))
         return [{**seen, **ending, "ended_at": now()}]
-    if name not in (*transcript.SHELLS, *transcript.SHELL_READS):
-        return []
     text = text_of(as_object(payload.get("toolResult")).get("textResultForLlm"))
-    ending = transcript.of_command(text)
-    if not ending:  # It goes on in the background. Its start is in the transcript.
-        return []
+    if not (ending := transcript.of_command(text)):
+        return []  # If it goes on in the background, its start is in the transcript.
+    start = seen if name in transcript.SHELLS else None
     if name in transcript.SHELL_READS:
         shell = str(as_object(payload.get("toolArgs")).get("shellId"))
         start = transcript.call_in_shell(hook.transcript, shell)
-        if not start:
-            return []
-        seen = start
-    return [{**seen, **ending, "ended_at": now()}]
+    return [{**start, **ending, "ended_at": now()}] if start else []
 
 
 def restricting_rules(home: str, program: str, project_root: str) -> list[str]:

@@ -4,7 +4,7 @@ Hooks word a result in the same way. To Copilot, any command that it could start
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from harnez.calls.event import Observation
 from harnez.hosts.base import Json
@@ -56,11 +56,8 @@ class CopilotHistory(History):
         return {"session": session_id} if os.path.basename(top) == "session-state" else {}
 
     def read(self, line: Json, state: Json) -> Iterator[Observation]:
-        kind, data = str(line.get("type")), line.get("data") or {}
-        if note := _NOTES.get(kind):
-            note(line, data, state)
-        elif reader := _READERS.get(kind):
-            for seen in reader(line, data, state):
+        if reader := _READERS.get(str(line.get("type"))):
+            for seen in reader(line, line.get("data") or {}, state) or ():
                 seen[time_field(seen)] = microseconds(line["timestamp"])
                 yield _with_context(seen, state)
 
@@ -145,18 +142,6 @@ def _message(line: Json, data: Json, state: Json) -> None:
 def _permission(line: Json, data: Json, state: Json) -> None:
     if opened := state.get("open", {}).get(data.get("toolCallId")):
         opened["approved_at"] = microseconds(line["timestamp"])
-
-
-# The lines that only change the state.
-_NOTES = {
-    "session.start": _session,
-    "session.resume": _session,
-    "session.context_changed": _session,
-    "session.model_change": _model,
-    "session.usage_record": _usage,
-    "assistant.message": _message,
-    "permission.completed": _permission,
-}
 
 
 def _start(line: Json, data: Json, state: Json) -> Iterator[Observation]:
@@ -253,7 +238,15 @@ def _shutdown(line: Json, data: Json, state: Json) -> Iterator[Observation]:
             yield {"host_call_id": running["call"], "status": "cancelled"}
 
 
-_READERS = {
+# Those that return nothing only change the state.
+_READERS: dict[str, Callable[[Json, Json, Json], Iterator[Observation] | None]] = {
+    "session.start": _session,
+    "session.resume": _session,
+    "session.context_changed": _session,
+    "session.model_change": _model,
+    "session.usage_record": _usage,
+    "assistant.message": _message,
+    "permission.completed": _permission,
     "tool.execution_start": _start,
     "tool.execution_complete": _complete,
     "system.notification": _notification,
