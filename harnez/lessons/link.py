@@ -5,6 +5,7 @@ import os
 from harnez.core import paths
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import is_gits_own, is_inside, read_text, remove, write_atomically
+from harnez.core.hashing import random_id
 from harnez.hosts import adapters
 from harnez.hosts.base import Host
 from harnez.lessons.bundles import CLASSES, MARKERS, bundle_path, files_with_block
@@ -73,8 +74,12 @@ def link(corpus: Corpus, reader: str, folder: str) -> str:
     in_project = is_inside(folder, corpus.project.root)
     # A relative link survives a move of the project.
     relative = in_project and not corpus.is_shared
-    remove(path)
-    os.symlink(os.path.relpath(bundle, os.path.realpath(folder)) if relative else bundle, path)
+    draft = os.path.join(folder, f".{random_id()}.tmp")
+    os.symlink(os.path.relpath(bundle, os.path.realpath(folder)) if relative else bundle, draft)
+    try:
+        os.replace(draft, path)
+    finally:
+        remove(draft)
     if in_project:
         _keep_out_of_git(folder)
     return path

@@ -1,3 +1,7 @@
+import errno
+import os
+from unittest.mock import Mock
+
 import pytest
 
 from harnez.core.errors import HarnezError
@@ -51,6 +55,14 @@ def test_a_link_that_git_tracks_is_never_replaced(harnez, lessons, path):
     harnez.call("rm", "-r", ".claude")
     with pytest.raises(HarnezError, match="git tracks this file"):
         link(lessons.corpus, "architect", str(path.parent))
+
+
+def test_a_link_that_cannot_be_changed_stays_as_it_was(lessons, path, monkeypatch):
+    link(lessons.corpus, "master", str(path.parent))
+    monkeypatch.setattr(os, "symlink", Mock(side_effect=OSError(errno.ENOSPC, "No space")))
+    with pytest.raises(OSError, match="No space"):
+        link(lessons.corpus, "architect", str(path.parent))
+    assert path.readlink().name == "bundle-master.md"
 
 
 def test_there_is_no_link_to_a_bundle_that_was_never_built(harnez):
