@@ -106,14 +106,14 @@ def find_corrections(
     for session_id, host_ids in sessions.items():
         transcripts = list(filter(None, map(transcript_of, host_ids)))
         try:
-            prompts = [prompt for each in transcripts for prompt in corrections(read_prompts(each))]
+            for transcript in transcripts:
+                for prompt in corrections(read_prompts(transcript)):
+                    if not (since and (said_at := _utc(prompt.at)) and said_at < since):
+                        found.append(Correction(prompt, _proposal(context, session_id, prompt)))
         except (OSError, ValueError):  # The second is a damaged database.
-            prompts, transcripts = [], []
+            transcripts = []
         if not transcripts:
             missing.append(session_id)
-        for prompt in prompts:
-            if not (since and (said_at := _utc(prompt.at)) and said_at < since):
-                found.append(Correction(prompt, _proposal(context, session_id, prompt)))
     return found, missing
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from harnez.calls.context import ProjectContext
 from harnez.core.errors import HarnezError
+from harnez.ingest.readers import Lines
 from harnez.lessons.buffer import observe
 from harnez.lessons.cases import accept
 from harnez.lessons.sweep import sweep
@@ -82,6 +83,21 @@ def test_a_prompt_is_redacted_and_never_enters_the_store(harnez, lessons):
     assert secret[4:].lower() not in (shown + str(lessons.files())).lower()
     assert "\x1b" not in shown
     assert b"zebra" not in harnez.stored_bytes()
+
+
+def test_a_transcript_that_breaks_off_gives_the_corrections_before(harnez, lessons, monkeypatch):
+    record("s1", ["ok"])
+    transcript(harnez, "s1", "No, use uv.")
+    read = Lines.__iter__
+
+    def break_off(reader):
+        yield from read(reader)
+        raise OSError
+
+    monkeypatch.setattr(Lines, "__iter__", break_off)
+    found = sweep(ProjectContext(), lessons.corpus, "s1")
+    assert [proposal.text for proposal in found.proposals] == ["No, use uv."]
+    assert ["no transcript" in warning.text for warning in found.warnings] == [True]
 
 
 def test_inside_an_agent_its_own_session_is_swept(harnez, lessons, monkeypatch):
