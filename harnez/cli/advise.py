@@ -53,11 +53,11 @@ def advise(
 
     shows_calls = bool(ids) and not apply
     with reading_from(folder) as db:
-        rows = advice.advice_rows(db, filters, ids, with_calls=shows_calls)
+        rows = advice.advice_rows(db, filters, ids if shows_calls else ())
         former = former_signatures(db) if apply else []
         is_partial = folder is not None and lacks_text(db)
     if apply:
-        _apply(rows, bool(ids), former, output_format)
+        _apply(rows, ids, former, output_format)
     elif output_format != "table":
         columns = [*advice.COLUMNS, "calls"] if shows_calls else advice.COLUMNS
         emit(rows, output_format, columns=columns)
@@ -119,15 +119,15 @@ def _tokens(row: Row) -> str:
 
 
 def _apply(
-    rows: list[dict[str, Any]], are_named: bool, former: FormerIds, output_format: str
+    rows: list[dict[str, Any]], ids: Sequence[str], former: FormerIds, output_format: str
 ) -> None:
     """Apply the rows that were named by id, or else this project's that need no review."""
     context, applied = ProjectContext(), []
-    if are_named:
-        for row in rows:
-            advice.require_own(row, context)
+    named = advice.rows_with_ids(rows, ids)
+    for row in named:
+        advice.require_own(row, context)
     uncovered = [row for row in rows if advice.is_for(context, row) and not row["rule"]]
-    for chosen in rows if are_named else filterfalse(advice.reason_to_review, uncovered):
+    for chosen in named or filterfalse(advice.reason_to_review, uncovered):
         row = advice.apply(chosen, context, former)
         applied.append(row)
         if output_format == "table" and row["rule"]:
@@ -144,7 +144,7 @@ def _apply(
         others = (row for row in rows if row["project"] and not advice.is_for(context, row))
         if names := ", ".join(dict.fromkeys(str(row["project"]) for row in others)):
             click.echo(printable(f"For the lines of {names}, run this in that project's folder."))
-    if output_format == "table" and not are_named:
+    if output_format == "table" and not ids:
         for row in uncovered:
             if reason := advice.reason_to_review(row):
                 click.echo(printable(f"\nLeft out, since {reason}: {row['advice']}"))

@@ -106,9 +106,7 @@ def _behind_advice(request: PageRequest) -> tuple[Row | None, Filters, str]:
     is_since_known = url.choice("after", ("", "known"))
     try:
         # A line of advice needs several sessions, so the list's filter of one is lifted.
-        (line,) = advice_rows(
-            db, replace(filters, session=None), [url.query["advice"]], with_calls=True
-        )
+        (line,) = advice_rows(db, replace(filters, session=None), [url.query["advice"]])
     except HarnezError:
         return None, filters, "false"
     found = sorted(line["calls"], key=lambda call: (call["started_at"], call["id"]), reverse=True)

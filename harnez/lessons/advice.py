@@ -38,29 +38,29 @@ _CALLS = """
 """
 
 
-def advice_rows(
-    db: Connection, filters: Filters, ids: Sequence[str] = (), *, with_calls: bool = False
-) -> list[Row]:
-    """Return the rows of `harnez advise`, or those with `ids`.
+def advice_rows(db: Connection, filters: Filters, ids: Sequence[str] = ()) -> list[Row]:
+    """Return the rows of `harnez advise`. `rule` is known for the projects with a checkout here.
 
-    `rule` is known for the projects that have a checkout here. `with_calls` adds `calls`: those
-    that a row's figures count.
+    With `ids`, return only those rows, each with `calls`: the calls that its figures count.
     """
     lines = advice_for(db, filters)
-    lines = [_line_with_id(lines, wanted) for wanted in dict.fromkeys(ids)] or lines
-    covers, rows = dict(_covers(db, lines)), []
-    for line in lines:
-        fields = {**vars(line), "rule": covers.get(line.id)}
-        row = {name: fields[name] for name in COLUMNS}
-        rows.append({**row, "calls": select(db, _CALLS, [line.call_ids])} if with_calls else row)
-    return rows
+    covers = dict(_covers(db, lines))
+    rows = [
+        {name: covers.get(line.id) if name == "rule" else getattr(line, name) for name in COLUMNS}
+        for line in lines
+    ]
+    calls = {line.id: line.call_ids for line in lines}
+    named = rows_with_ids(rows, ids)
+    return [{**row, "calls": select(db, _CALLS, [calls[row["id"]]])} for row in named] or rows
 
 
-def _line_with_id(lines: list[Advice], wanted: str) -> Advice:
-    if line := next((line for line in lines if line.id == wanted.strip().lower()), None):
-        return line
-    problem = f"there is no advice {quoted(wanted)}. Take an id from `harnez advise`."
-    raise HarnezError(Instruction("harnez advise", "ID", problem))
+def rows_with_ids(rows: list[Row], ids: Sequence[str]) -> list[Row]:
+    by_id = {row["id"]: row for row in rows}
+    for wanted in ids:
+        if wanted.strip().lower() not in by_id:
+            problem = f"there is no advice {quoted(wanted)}. Take an id from `harnez advise`."
+            raise HarnezError(Instruction("harnez advise", "ID", problem))
+    return [by_id[wanted.strip().lower()] for wanted in dict.fromkeys(ids)]
 
 
 def _covers(db: Connection, lines: list[Advice]) -> Iterator[tuple[str, str | None]]:

@@ -53,6 +53,7 @@ def test_an_id_that_cannot_be_applied_changes_nothing(harnez, advice, refused):
     assert not (harnez.project / "AGENTS.md").exists()
     assert [row["project"] for row in advice("--apply", good.upper())] == ["myproject"]
     assert "For the lines of other," in harnez.ok("advise", "--apply")
+    assert "For the lines of other," in harnez.ok("advise", "--apply", good)
 
 
 @pytest.mark.parametrize(
