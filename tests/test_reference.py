@@ -50,3 +50,10 @@ def test_shell_completion_offers_commands_and_choices(harnez, typed, offered):
 def test_help_loads_no_commands_module(harnez):
     loaded = harnez.call(sys.executable, "-X", "importtime", "-m", "harnez", "--help").stderr
     assert set(re.findall(r"harnez\.cli\.(\w+)", loaded)) == {"main"}
+
+
+@pytest.mark.parametrize("command", ["lessons", "advise"])
+def test_a_commands_help_loads_no_slow_library(harnez, command):
+    done = harnez.call(sys.executable, "-X", "importtime", "-m", "harnez", command, "--help")
+    assert "Example:" in done.stdout
+    assert not re.findall(r"(?m) (duckdb|yaml|msgspec)$", done.stderr)

@@ -1,4 +1,4 @@
-"""`harnez advise`."""
+"""`harnez advise`. DuckDB is imported late, so that help and the shell's completion stay quick."""
 
 from collections.abc import Sequence
 from itertools import filterfalse, groupby
@@ -11,11 +11,7 @@ from harnez.cli.filters import filter_options, from_option
 from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.core.errors import Instruction, warn
 from harnez.core.text import counted, printable
-from harnez.ingest.access import reading
-from harnez.lessons import advice
-from harnez.lessons.coverage import FormerIds
 from harnez.reports.filters import Filters
-from harnez.reports.queries import former_signatures
 from harnez.reports.values import project_labels
 
 _CALL_HEADINGS = {"id": "call", "started_at": "when", "session_id": "session"}
@@ -48,8 +44,9 @@ def advise(
       harnez advise 5kq0c1xw
       harnez advise --apply
     """
-    # `harnez import` loads this module too, and needs nothing of the exports.
     from harnez.export.folder import lacks_text, reading_from
+    from harnez.lessons import advice
+    from harnez.reports.queries import former_signatures
 
     shows_calls = bool(ids) and not apply
     with reading_from(folder) as db:
@@ -80,6 +77,9 @@ def advise(
 
 
 def print_top_advice() -> None:
+    from harnez.ingest.access import reading
+    from harnez.lessons import advice
+
     with reading() as db:
         rows = advice.advice_rows(db, Filters())
     if top := advice.top_advice(rows):
@@ -97,13 +97,15 @@ def _print_calls(calls: Sequence[Row], kind: str) -> None:
 
 
 def _print_lines(rows: Sequence[Row], folder: str | None = None) -> None:
+    from harnez.lessons.advice import evidence
+
     machine = "The machines that exported" if folder else "This machine"
     labels = project_labels(rows)
     for project_id, lines in groupby(rows, key=lambda row: row["project_id"]):
         click.secho(printable(labels.get(project_id, machine)), bold=True)
         for row in lines:
             facts = [
-                advice.evidence(row),
+                evidence(row),
                 row["lost_tokens"] and _tokens(row),
                 row["preceded_count"] and f"{row['preceded_count']:,} after it was known",
                 row["rule"] and f"covered by {row['rule']}",
@@ -119,9 +121,14 @@ def _tokens(row: Row) -> str:
 
 
 def _apply(
-    rows: list[dict[str, Any]], ids: Sequence[str], former: FormerIds, output_format: str
+    rows: list[dict[str, Any]],
+    ids: Sequence[str],
+    former: list[tuple[str, str]],
+    output_format: str,
 ) -> None:
     """Apply the rows that were named by id, or else this project's that need no review."""
+    from harnez.lessons import advice
+
     context, applied = ProjectContext(), []
     named = advice.rows_with_ids(rows, ids)
     for row in named:

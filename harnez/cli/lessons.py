@@ -1,7 +1,9 @@
 """`harnez lessons`, and its commands that write cases and rules.
 
-Only some of the commands need DuckDB, so those import the store themselves.
+Each command imports what it runs, so that help and the shell's completion stay quick.
 """
+
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,11 +15,9 @@ from harnez.core.errors import Instruction, warn
 from harnez.core.files import decode_text
 from harnez.core.project import find_project
 from harnez.core.text import counted, printable, quoted
-from harnez.hosts.base import current_session
-from harnez.lessons import buffer
-from harnez.lessons import compact as compacting
-from harnez.lessons.cases import MAX_TEXT_CHARS, add_case, clean_signatures, clean_text
-from harnez.lessons.corpus import Corpus
+
+if TYPE_CHECKING:
+    from harnez.lessons.corpus import Corpus
 
 signature_option = click.option(
     "--signature",
@@ -53,6 +53,7 @@ def learn(signature: str, sentence: str | None) -> None:
     Example:
       harnez lessons learn "No module named" "Run the tests with uv run pytest."
     """
+    from harnez.lessons.corpus import Corpus
     from harnez.lessons.learn import learn_failure
 
     corpus = Corpus(find_project())
@@ -62,7 +63,7 @@ def learn(signature: str, sentence: str | None) -> None:
     _print_written(corpus, learned.written)
 
 
-def _print_written(corpus: Corpus, paths: list[str]) -> None:
+def _print_written(corpus: "Corpus", paths: list[str]) -> None:
     click.echo(
         "Commit these, or run `harnez lessons deliver`:" if paths else "Nothing has changed."
     )
@@ -79,6 +80,8 @@ def list_rules(output_format: str) -> None:
     Example:
       harnez lessons list
     """
+    from harnez.lessons.corpus import Corpus
+
     corpus = Corpus(find_project())
     for problem in corpus.rules.invalid.values():
         warn(problem)
@@ -112,11 +115,16 @@ def retire(name: str) -> None:
     Example:
       harnez lessons retire use-uv
     """
+    from harnez.lessons import compact as compacting
+    from harnez.lessons.corpus import Corpus
+
     corpus = Corpus(find_project())
     _print_written(corpus, compacting.retire(corpus, name))
 
 
 def _text_or_stdin(text: str) -> str:
+    from harnez.lessons.cases import MAX_TEXT_CHARS
+
     if text != "-":
         return text
     # Enough bytes that a text which is cut here is past the limit, and so is refused.
@@ -133,6 +141,10 @@ def observe(text: str, session: str | None) -> None:
     Example:
       harnez lessons observe "Run the tests with uv run pytest"
     """
+    from harnez.hosts.base import current_session
+    from harnez.lessons import buffer
+    from harnez.lessons.cases import clean_text
+
     context = ProjectContext()
     text = clean_text(context, _text_or_stdin(text), "observe", "TEXT")
     buffer.observe(context, context.session_name(current_session(session)), text)
@@ -151,6 +163,9 @@ def add(text: str, signatures: tuple[str, ...]) -> None:
     Example:
       harnez lessons add "Bare pytest missed the project's packages"
     """
+    from harnez.lessons.cases import add_case, clean_signatures, clean_text
+    from harnez.lessons.corpus import Corpus
+
     context = ProjectContext()
     text = clean_text(context, _text_or_stdin(text), "add", "TEXT")
     known = clean_signatures(signatures, "add")
@@ -192,6 +207,9 @@ def compact(
         --rule "Run tests with uv run pytest." --audience all
       harnez lessons compact use-uv --audience agent
     """
+    from harnez.lessons import compact as compacting
+    from harnez.lessons.cases import clean_signatures, clean_text
+    from harnez.lessons.corpus import Corpus
     from harnez.lessons.sweep import open_proposals
 
     context = ProjectContext()

@@ -10,8 +10,6 @@ from harnez.cli.output import Row, cell_text, emit, format_option
 from harnez.core.errors import warn
 from harnez.core.project import find_project
 from harnez.core.text import counted, printable
-from harnez.lessons import buffer, cases
-from harnez.lessons.corpus import Corpus
 from harnez.reports.filters import parse_filters, parse_time
 
 _PROPOSAL = ("id", "source", "text", "session_id", "evidence", "signature", "state", "case")
@@ -50,7 +48,9 @@ def sweep(
       harnez lessons sweep --since 7d
       harnez lessons sweep --accept
     """
+    from harnez.lessons import buffer, cases
     from harnez.lessons import sweep as sweeping
+    from harnez.lessons.corpus import Corpus
 
     if accept and dismiss:
         raise click.UsageError("Give --accept or --dismiss, one at a time.")
@@ -121,6 +121,7 @@ def effect(until: str | None, zone: str | None, folder: str | None, output_forma
       harnez lessons effect --from ~/team/harnez
     """
     from harnez.export.folder import reading_from
+    from harnez.lessons.corpus import Corpus
     from harnez.lessons.effect import CAVEAT, COLUMNS, effect_rows
 
     choose_zone(zone)

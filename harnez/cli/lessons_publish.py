@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 import click
 
 from harnez.cli.output import emit, emit_record, format_option
-from harnez.config.load import load_config
 from harnez.core.errors import HarnezError, warn
 from harnez.core.project import find_project
 from harnez.core.text import counted, printable
-from harnez.lessons import bundles
-from harnez.lessons import link as links
-from harnez.lessons.check import corpus_problems, corpus_status
-from harnez.lessons.corpus import Corpus
-from harnez.lessons.deliver import commit, push
-from harnez.lessons.samples import add_samples
+
+if TYPE_CHECKING:
+    from harnez.lessons.corpus import Corpus
 
 _MAX_DEBT_SHOWN = 10
 
@@ -28,7 +25,16 @@ scope_option = click.option(
 into_option = click.option("--into", metavar="DIR", help="Use this folder, as for another host.")
 
 
-def _build(corpus: Corpus, check: bool = False, into: Sequence[str] = ()) -> None:
+def _corpus() -> "Corpus":
+    from harnez.lessons.corpus import Corpus
+
+    return Corpus(find_project())
+
+
+def _build(corpus: "Corpus", check: bool = False, into: Sequence[str] = ()) -> None:
+    from harnez.lessons import bundles
+    from harnez.lessons.samples import add_samples
+
     written = bundles.build(corpus, check=check, into=into)
     for path in () if check else add_samples(corpus, corpus.rules):
         click.echo(printable(f"Added a sample of its failure to {corpus.display_path(path)}."))
@@ -58,10 +64,12 @@ def build(check: bool, into: tuple[str, ...]) -> None:
     Example:
       harnez lessons build --check
     """
+    from harnez.lessons.bundles import chosen_file
+
     if check and into:
         raise click.UsageError("Give --check or --into, one at a time.")
-    corpus = Corpus(find_project())
-    files = [bundles.chosen_file(corpus, name) for name in into]
+    corpus = _corpus()
+    files = [chosen_file(corpus, name) for name in into]
     with nullcontext() if check else corpus.locked():
         _build(corpus, check, files)
 
@@ -83,9 +91,11 @@ def link(reader: str | None, scope: str | None, into: str | None, remove: bool) 
     Example:
       harnez lessons link --class master
     """
+    from harnez.lessons import link as links
+
     if bool(reader) == remove:
         raise click.UsageError("Give --class master, --class architect, or --remove.")
-    corpus = Corpus(find_project())
+    corpus = _corpus()
     folder = links.host_folder(corpus, "rules", scope, into)
     is_loaded = not into and links.is_loaded_without_link(corpus)
     if reader == "master" and is_loaded and scope != "user":
@@ -105,7 +115,9 @@ def link(reader: str | None, scope: str | None, into: str | None, remove: bool) 
 
 
 def _what_loads(path: str, reader: str) -> str:
-    if bundles.holds_a_rule(path):
+    from harnez.lessons.bundles import holds_a_rule
+
+    if holds_a_rule(path):
         return f"; new sessions load the {reader} bundle."
     how = "`compact NAME --audience all`" if reader == "master" else "`compact`"
     return f", but the {reader} bundle is empty. Give it a rule with {how}, then `build`."
@@ -122,10 +134,12 @@ def skill(scope: str | None, into: str | None, only_print: bool) -> None:
     Example:
       harnez lessons skill --scope user
     """
+    from harnez.lessons import link as links
+
     if only_print:
         click.echo(links.skill_text(), nl=False)
         return
-    corpus = Corpus(find_project())
+    corpus = _corpus()
     path = links.install_skill(links.host_folder(corpus, "skills", scope, into))
     click.echo(printable(f"Wrote {corpus.display_path(path)}."))
 
@@ -139,7 +153,9 @@ def check(output_format: str) -> None:
     Example:
       harnez lessons check
     """
-    problems = corpus_problems(Corpus(find_project()))
+    from harnez.lessons.check import corpus_problems
+
+    problems = corpus_problems(_corpus())
     if output_format != "table":
         columns = ("path", "field", "instruction", "source")
         emit([problem.as_dict() for problem in problems], output_format, columns=columns)
@@ -166,7 +182,10 @@ def deliver(no_push: bool, message: str | None) -> None:
     Example:
       harnez lessons deliver --no-push
     """
-    corpus = Corpus(find_project())
+    from harnez.lessons.check import corpus_problems
+    from harnez.lessons.deliver import commit, push
+
+    corpus = _corpus()
     if found := corpus_problems(corpus) or corpus.folder_problems():
         raise HarnezError(*found)
     with corpus.locked():
@@ -178,8 +197,9 @@ def deliver(no_push: bool, message: str | None) -> None:
         click.echo("Pushed.")
 
 
-def _default_message(corpus: Corpus) -> str:
+def _default_message(corpus: "Corpus") -> str:
     from harnez.checks.commit_format import passing_message
+    from harnez.config.load import load_config
 
     # Git runs its hooks at the top of the repository that holds the corpus.
     repository = find_project(find_project(corpus.folder).root)
@@ -199,7 +219,9 @@ def status(output_format: str) -> None:
     Example:
       harnez lessons status
     """
-    figures, warnings = corpus_status(Corpus(find_project()))
+    from harnez.lessons.check import corpus_status
+
+    figures, warnings = corpus_status(_corpus())
     if output_format != "table":
         emit([{**figures, "warnings": [warning.as_dict() for warning in warnings]}], output_format)
         return
