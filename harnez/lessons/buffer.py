@@ -2,7 +2,9 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import product
 
 from harnez.calls.context import ProjectContext
@@ -11,27 +13,16 @@ from harnez.core.durations import now
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.known_projects import former_ids
 from harnez.journal import writer
-from harnez.lessons.cases import key_of
-
-
-@dataclass(frozen=True)
-class BufferedCorrection:
-    text: str
-    session_id: str
-    ts: int
+from harnez.lessons.cases import Proposal, key_of
 
 
 @dataclass
 class Buffer:
     path: str
     exists: bool = False
-    observations: list[BufferedCorrection] = field(default_factory=list)
+    observations: list[Proposal] = field(default_factory=list)
     dismissed: set[str] = field(default_factory=set)
     problems: list[Instruction] = field(default_factory=list)
-
-    def waiting(self, accepted: set[str]) -> set[str]:
-        """Return the keys of the observations that are neither a case nor dismissed."""
-        return {key_of(seen.text) for seen in self.observations} - accepted - self.dismissed
 
 
 def _name(project_id: str) -> str:
@@ -82,17 +73,17 @@ def read_buffer(*project_ids: str) -> Buffer:
 
 def _read_line(line: bytes, buffer: Buffer) -> bool:
     """Add the line to `buffer`; return False if it cannot be read."""
-    try:
+    with suppress(ValueError, RecursionError, OverflowError, OSError):  # No JSON, or no time.
         fields = json.loads(line)
-    except (ValueError, RecursionError):
-        return False
-    if not isinstance(fields, dict) or fields.get("v", 1) != writer.FORMAT:
-        return False
-    match fields:
-        case {"kind": "observation", "text": str(text), "session_id": str(session), "ts": int(ts)}:
-            buffer.observations.append(BufferedCorrection(text, session, ts))
-        case {"kind": "dismissal", "key": str(key)}:
-            buffer.dismissed.add(key)
-        case _:
+        if not isinstance(fields, dict) or fields.get("v", 1) != writer.FORMAT:
             return False
-    return True
+        match fields:
+            case {"kind": "observation", "text": str(text), "session_id": str(id_), "ts": int(ts)}:
+                when = f"{datetime.fromtimestamp(ts / 1e6, UTC):%Y-%m-%dT%H:%M:%SZ}"
+                noted = [f"Noted in session {id_} at {when}."]
+                buffer.observations.append(Proposal(key_of(text), "observation", text, id_, noted))
+                return True
+            case {"kind": "dismissal", "key": str(key)}:
+                buffer.dismissed.add(key)
+                return True
+    return False

@@ -54,18 +54,27 @@ def _bundle_problems(corpus: Corpus, staged: bool) -> list[Instruction]:
     if not os.path.isdir(corpus.folder) and not files_with_block(corpus):
         return []
     if not staged or not corpus.is_committed_with_project:
-        return _unbuilt(corpus, "commit the result")
+        return bundles.unbuilt(corpus) if _needs_a_build(corpus) else []
     with TemporaryDirectory(prefix="harnez-staged-") as folder:
         copy = _staged_copy(corpus, os.path.realpath(folder))
-        return _unbuilt(copy, "`git add` this file together with the rules")
+        then = "`git add` this file together with the rules"
+        return bundles.unbuilt(copy, then) if _needs_a_build(copy) else []
 
 
-def _unbuilt(corpus: Corpus, then: str) -> list[Instruction]:
+def _needs_a_build(corpus: Corpus) -> bool:
+    """Tell whether there is a rule, a bundle or a block. Cases alone need no build."""
     is_built = any(os.path.exists(bundles.bundle_path(corpus, r)) for r in bundles.CLASSES)
-    if not (corpus.rules.valid or is_built or files_with_block(corpus)):
-        return []  # Cases alone need no build.
-    fix = f"Run `harnez lessons build` and {then}, since agents load it."
-    return bundles.build_problems(corpus) or bundles.stale_files(corpus, fix)
+    return bool(corpus.rules.valid or is_built or files_with_block(corpus))
+
+
+def _staged_copy(corpus: Corpus, top: str) -> Corpus:
+    """Copy all but the cases from git's index into the folder `top`."""
+    wanted = [corpus.folder, *file_names(), *existing_files(corpus)]
+    scope = [f":(literal){path}" for path in wanted]
+    scope.append(f":(literal,exclude){os.path.join(corpus.folder, 'cases')}")
+    names = git_output(corpus.root, "ls-files", "-z", "--", *scope).split("\0")[:-1]
+    git_output(corpus.root, "checkout-index", f"--prefix={top}/", "--", *dict.fromkeys(names))
+    return corpus.copied_to(top)
 
 
 def corpus_problems(corpus: Corpus) -> list[Instruction]:
@@ -159,21 +168,11 @@ def _deleted_cases(corpus: Corpus) -> dict[str, Instruction]:
     return deleted
 
 
-def _staged_copy(corpus: Corpus, top: str) -> Corpus:
-    """Copy all but the cases from git's index into the folder `top`."""
-    wanted = [corpus.folder, *file_names(), *existing_files(corpus)]
-    scope = [f":(literal){path}" for path in wanted]
-    scope.append(f":(literal,exclude){os.path.join(corpus.folder, 'cases')}")
-    names = git_output(corpus.root, "ls-files", "-z", "--", *scope).split("\0")[:-1]
-    git_output(corpus.root, "checkout-index", f"--prefix={top}/", "--", *dict.fromkeys(names))
-    return corpus.copied_to(top)
-
-
 def corpus_status(corpus: Corpus) -> tuple[dict[str, Any], list[Instruction]]:
     """Count the cases and rules. Also return the warnings that no other command gives."""
     cases, rules = corpus.cases, corpus.rules
     buffer = read_buffer(corpus.project.id, stored_id(corpus.project))
-    waiting = buffer.waiting({case.key for case in cases})
+    waiting = {seen.id for seen in buffer.observations} - buffer.dismissed - {c.key for c in cases}
     debt = [case.id for case in cases if not any(name in rules for name in case.rules)]
     figures = {
         "dir": corpus.display_path(corpus.folder),
@@ -223,11 +222,8 @@ def _corpus_warnings(corpus: Corpus) -> Iterator[Instruction]:
             "their rules `audience: master` or `all`; without it a rule reaches only the architect."
         )
         yield corpus.problem(bundles.bundle_path(corpus, "master"), "audience", problem)
-    if problems := bundles.build_problems(corpus):
-        yield from problems
-    elif corpus.rules.valid:
-        yield from bundles.stale_files(corpus)
-        yield from _loaded_twice(corpus)
+    yield from bundles.unbuilt(corpus) if corpus.rules.valid else bundles.build_problems(corpus)
+    yield from _loaded_twice(corpus)
 
 
 def _loaded_twice(corpus: Corpus) -> Iterator[Instruction]:

@@ -1,7 +1,7 @@
 """Go through the buffer and some sessions, and propose the cases that the corpus lacks."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from harnez.calls.context import ProjectContext
@@ -13,7 +13,7 @@ from harnez.failures.invocations import CODE_FAILURES
 from harnez.hosts import HOSTS
 from harnez.hosts.base import current_session
 from harnez.ingest.access import reading
-from harnez.lessons.buffer import Buffer, read_buffer
+from harnez.lessons.buffer import read_buffer
 from harnez.lessons.cases import (
     MAX_TEXT_CHARS,
     Proposal,
@@ -87,7 +87,7 @@ def sweep(
     }
     repeated = list(_recurring(recurring, failures, is_selective))
     # Over many sessions, what recurs says more than what was said once.
-    found = [*_observed(buffer), *(repeated + said if since else said + repeated), *rated]
+    found = [*buffer.observations, *(repeated + said if since else said + repeated), *rated]
     proposals = _merged((p for p in found if p.id not in closed_ids), failures, context)
     problems = [*buffer.problems, *corpus.cases.invalid.values()]
     return Findings(session_ids, proposals, problems + warnings)
@@ -180,13 +180,6 @@ def _merged(
         fix = failure.fix_evidence() if failure else []
         proposal.evidence = clean_evidence(context, [*fix, *proposal.evidence])
     return list(merged.values())
-
-
-def _observed(buffer: Buffer) -> Iterator[Proposal]:
-    for seen in buffer.observations:
-        when = f"{datetime.fromtimestamp(seen.ts / 1e6, UTC):%Y-%m-%dT%H:%M:%SZ}"
-        evidence = [f"Noted in session {seen.session_id} at {when}."]
-        yield Proposal(key_of(seen.text), "observation", seen.text, seen.session_id, evidence)
 
 
 def _recurring(

@@ -1,3 +1,5 @@
+import json
+
 from harnez.calls.context import ProjectContext
 from harnez.lessons.buffer import dismiss, observe, read_buffer
 from harnez.lessons.bundles import build
@@ -63,6 +65,14 @@ def test_a_torn_line_costs_only_itself_and_is_reported(lessons):
     figures, warnings = corpus_status(lessons.corpus)
     assert figures["observation_count"] == 2
     assert "3 of its lines" in warnings[-1].text
+
+
+def test_an_observation_from_an_impossible_time_is_skipped(harnez):
+    observe(ProjectContext(), "s1", "First.")
+    line = {"kind": "observation", "text": "Second.", "session_id": "s1", "ts": 10**30}
+    with open(read_buffer(ProjectContext().project.id).path, "a") as file:
+        file.write(f"{json.dumps(line)}\n")
+    assert [row["text"] for row in harnez.json("lessons", "sweep")] == ["First."]
 
 
 def test_a_misspelt_field_of_a_rule_is_reported(lessons):
