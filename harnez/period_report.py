@@ -108,10 +108,8 @@ def _faults(db: Connection, period: Filters, days: list[Row], days_before: list[
     earlier = Counter(signature for day in days_before for signature in day["signatures"])
 
     def change(fault: Row) -> str | None:
-        signature, count = (
-            fault["signature"],
-            fault["failure_count"] + fault["hidden_failure_count"],
-        )
+        signature = fault["signature"]
+        count = fault["failure_count"] + fault["hidden_failure_count"]
         if not days_before or fault["session_count"] < _MIN_NEW_SESSIONS:
             return None
         if fault["first_seen_at"] >= period.since:

@@ -68,7 +68,7 @@ class Advice:
     last_seen_at: datetime
     recurrence: float
     """Its sessions, each weighed by how recent it is."""
-    phrase: str | None = None
+    phrase: str | None
     """Only waste has this: a rule that holds these words covers the line."""
 
     # Only a fault has the rest.
@@ -124,6 +124,7 @@ def _line(
         kind=sentence.kind,
         command=sentence.command,
         quotes_output=sentence.quotes_output,
+        phrase=sentence.phrase or None,
         task=calls[-1].task,
         call_ids=[call.id for call in calls],
         call_count=len(calls),
@@ -135,10 +136,10 @@ def _line(
 
 
 def _waste_lines(db: Connection, filters: Filters) -> Iterator[Advice]:
-    for sentence, phrase, unordered in recurring_waste(db, filters):
-        calls = sorted(unordered, key=lambda call: (call.started_at, call.id))
-        line = _line(calls[0].project_id, (phrase,), sentence, calls, calls[0].project_last_at)
-        yield replace(line, phrase=phrase)
+    for sentence, calls in recurring_waste(db, filters):
+        calls.sort(key=lambda call: (call.started_at, call.id))
+        first = calls[0]
+        yield _line(first.project_id, (sentence.phrase,), sentence, calls, first.project_last_at)
 
 
 def _fault_lines(db: Connection, filters: Filters) -> Iterator[Advice]:
@@ -151,7 +152,7 @@ def _fault_lines(db: Connection, filters: Filters) -> Iterator[Advice]:
     limits = _needed_limits(db, filters, {f.project_id for f in faults if f.cause == LIMIT})
     for fault in faults:
         project_id = fault.project_id
-        seconds = limits.get((project_id, *fault.key[1:])) if fault.cause == LIMIT else None
+        seconds = limits.get((project_id, *fault.key))
         if sentence := fault_sentence(fault, history, seconds):
             signatures = Counter(failure.signature for failure in fault.failures)
             yield replace(
@@ -170,7 +171,7 @@ def _fault_lines(db: Connection, filters: Filters) -> Iterator[Advice]:
 def _needed_limits(
     db: Connection, filters: Filters, projects: set[str | None]
 ) -> dict[tuple[str | None, ...], int]:
-    """Return the seconds that a task needs, by project id and task.
+    """Return the seconds that a task needs, by project id and the key of its fault.
 
     Each project is judged by its own `exec.timeout`, whichever folder this process runs in.
     """
@@ -186,7 +187,7 @@ def _needed_limits(
         for row in needed_limits(db, filters):
             # A program may also give up by itself, which no limit of ours would change.
             if row["timeout_count"] and row["project_id"] in sharing:
-                needed[row["project_id"], row["task"]] = row["suggested_timeout_s"]
+                needed[row["project_id"], LIMIT, row["task"]] = row["suggested_timeout_s"]
     return needed
 
 

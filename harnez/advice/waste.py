@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from re import fullmatch
-from typing import NamedTuple
 
 from harnez.advice.faults import MAX_FILES, CountedCall
 from harnez.advice.passes import MAX_AGE_DAYS, MIN_SESSIONS
@@ -61,11 +60,7 @@ class Costly(CountedCall):
     project_last_at: datetime
 
 
-class Waste(NamedTuple):
-    sentence: Sentence
-    phrase: str
-    """The words of the sentence that never change. A rule that holds them covers the line."""
-    calls: list[Costly]
+Waste = tuple[Sentence, list[Costly]]
 
 
 def may_hold_waste(db: Connection, calls: list[Call]) -> bool:
@@ -115,28 +110,28 @@ def _flooding_files(calls: list[Costly]) -> Iterator[Waste]:
         phrase = "Read whole, these flood the context"
         names = ", ".join(f"`{reads[0].target}`" for reads in files)
         text = f"{phrase}: {names}. Search, and read only the part that you need."
-        yield Waste(Sentence(text, LARGE_OUTPUT), phrase, counted)
+        yield Sentence(text, LARGE_OUTPUT, phrase=phrase), counted
 
 
 def _flooding_tasks(calls: list[Costly]) -> list[Waste]:
     return [
-        waste
+        (sentence, runs)
         for runs in _costliest_groups(calls, lambda call: call.task or call.tool)
         if _recurs(runs)
         and _share(runs) >= _MIN_SHARE
         and len(runs) >= _MIN_LARGE_RATE * runs[0].task_call_count
-        and (waste := _worded(runs))
+        and (sentence := _task_sentence(runs[0]))
     ][:_MAX_TASKS]
 
 
-def _worded(runs: list[Costly]) -> Waste | None:
+def _task_sentence(run: Costly) -> Sentence | None:
     """Say how a task can print less. Return None if its name does not tell what was run."""
-    name = runs[0].task or runs[0].tool
+    name = run.task or run.tool
     if not fullmatch(r"[\w.:+ -]{1,80}", name) or name.startswith("hidden-"):
         return None
     phrase, command = f"`{name}` keeps flooding the context", _SUMMARIES.get(name)
     program = program_named(name.partition(" ")[0])
-    if not runs[0].task:
+    if not run.task:
         if not name.startswith("mcp__"):  # A host's own tools cut their output as it sees fit.
             return None
         cure = "Ask it for less, with a filter or a limit."
@@ -150,7 +145,7 @@ def _worded(runs: list[Costly]) -> Waste | None:
         return None
     else:
         cure = "Ask it for less, or send its output to a file and search that."
-    return Waste(Sentence(f"{phrase}. {cure}", LARGE_OUTPUT, command), phrase, runs)
+    return Sentence(f"{phrase}. {cure}", LARGE_OUTPUT, command, phrase=phrase)
 
 
 def _polling(calls: list[Costly]) -> Iterator[Waste]:
@@ -166,5 +161,5 @@ def _polling(calls: list[Costly]) -> Iterator[Waste]:
             form = _BLOCKING_FORMS[polls[0].task or ""]
             command = f"{_LIMIT} {form}"
             text = f"Each look at running CI costs a request. Wait for it in one call: `{command}`"
-            yield Waste(Sentence(text, POLLING, command), form, polls)
+            yield Sentence(text, POLLING, command, phrase=form), polls
             return

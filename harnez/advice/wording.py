@@ -39,6 +39,8 @@ class Sentence(NamedTuple):
     command: str | None = None
     """The whole command to run, with which the text ends."""
     quotes_output: bool = False
+    phrase: str = ""
+    """For waste, the words of the text that never change."""
 
 
 def fault_sentence(fault: Fault, history: History, seconds: int | None) -> Sentence | None:

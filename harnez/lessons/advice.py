@@ -140,7 +140,5 @@ def apply(row: Row, context: ProjectContext, former: FormerIds) -> Row:
             return {**row, "written": []}
         path = write_limits(root, {row["task"]: row["timeout_s"]})
         return {**row, "rule": LIMITS, "written": [os.path.relpath(path, root)]}
-    rule, written = learn(
-        root, row["signatures"], row["advice"], [evidence(row)], former=former, reword=False
-    )
+    rule, written = learn(root, row["signatures"], row["advice"], [evidence(row)], former=former)
     return {**row, "rule": rule.name if rule.active else None, "written": written}

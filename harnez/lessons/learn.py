@@ -55,7 +55,7 @@ def learn_failure(corpus: Corpus, wanted: str, sentence: str | None) -> Learned:
     if not failure:
         warn(Instruction(_COMMAND, "SIGNATURE", f"{unknown}. Check it with `harnez failures`."))
     evidence = [f"It failed with: {failure.text}", *failure.evidence()] if failure else []
-    return learn(corpus.root, [signature], sentence, evidence, former=former, revive=True)
+    return learn(corpus.root, [signature], sentence, evidence, former=former, overwrite=True)
 
 
 def _signature_id(db: Connection, wanted: str, project: str | None) -> str:
@@ -76,14 +76,13 @@ def learn(
     evidence: Sequence[str] = (),
     *,
     former: FormerIds = (),
-    revive: bool = False,
-    reword: bool = True,
+    overwrite: bool = False,
 ) -> Learned:
     """Write a case and a rule for every audience in the project at `root`, and build.
 
-    A rule with the same sentence gains the signatures. Else, a rule for just these failures gains
-    the sentence, if `reword` allows. A retired rule is left alone, unless `revive` is set. Text is
-    redacted here. A `HarnezError` comes before anything is written.
+    A rule with the same sentence gains the signatures. Only with `overwrite` does a rule for just
+    these failures get the new sentence, or a retired rule come back. Text is redacted here.
+    A `HarnezError` comes before anything is written.
     """
     if not os.path.isdir(root):
         problem = "there is no such folder. Run this in a checkout of the project."
@@ -93,8 +92,8 @@ def learn(
     signatures = clean_signatures(signatures, "learn")
     with corpus.locked():
         ids = with_former_ids(signatures, former, corpus.rules)
-        old = _rule_to_extend(corpus, sentence, ids, reword)
-        if old and not old.active and not revive:
+        old = _rule_to_extend(corpus, sentence, ids, overwrite)
+        if old and not old.active and not overwrite:
             problem = (
                 "this rule was retired, so it is left alone. To revive it, set `status: active` "
                 "and run `harnez lessons build`."
@@ -129,14 +128,14 @@ def learn(
 
 
 def _rule_to_extend(
-    corpus: Corpus, sentence: str, ids: dict[str, set[str]], reword: bool
+    corpus: Corpus, sentence: str, ids: dict[str, set[str]], overwrite: bool
 ) -> Rule | None:
     known = set().union(*ids.values())
     same_words = [rule for rule in corpus.rules if key_of(rule.sentence) == key_of(sentence)]
     same_failures = [
         rule
         for rule in corpus.rules
-        if rule.signatures and known >= {*rule.signatures} and (reword or not rule.active)
+        if rule.signatures and known >= {*rule.signatures} and (overwrite or not rule.active)
     ]
     return min([*same_words, *same_failures], key=lambda rule: not rule.active, default=None)
 

@@ -24,9 +24,7 @@ def host_folder(corpus: Corpus, kind: str, scope: str | None, into: str | None) 
         return os.path.abspath(os.path.expanduser(into))
     root = None if _is_for_the_user(corpus, scope) else corpus.project.root
     folder = _loading_host(kind).install.lessons_folder(kind, root) or ""
-    if root is None:
-        return folder
-    if not is_inside(folder, corpus.project.root) or is_gits_own(folder, corpus.project.root):
+    if root and (not is_inside(folder, root) or is_gits_own(folder, root)):
         problem = "a symlink leads it out of the project. If you mean that, name it with --into."
         raise HarnezError(Instruction(folder, "folder", problem))
     return folder

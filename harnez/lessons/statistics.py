@@ -75,9 +75,8 @@ def compare(before: Sequence[SessionDay], after: Sequence[SessionDay]) -> Compar
         # If even a rule that ended the failure could not show it yet, there is nothing to say.
         and best_possible < 0
     )
-    if not enough:
-        return Comparison(old, burst, new, (low, high), TOO_LITTLE)
-    return Comparison(old, burst, new, (low, high), HELPED if high < 0 else NO_EFFECT)
+    verdict = HELPED if high < 0 else NO_EFFECT
+    return Comparison(old, burst, new, (low, high), verdict if enough else TOO_LITTLE)
 
 
 def rate_trend(before: Sequence[SessionDay], after: Sequence[SessionDay]) -> str:
@@ -100,12 +99,12 @@ def _shared_dispersion(before: Sequence[SessionDay], after: Sequence[SessionDay]
 
 def _burst(session_days: Sequence[SessionDay]) -> tuple[int, int]:
     """Return the slice that the burst takes up."""
-    start, end = _worst_window(session_days, Period.of(session_days).rate or 0.0)
+    average = Period.of(session_days).rate or 0.0
+    start, end = _worst_window(session_days, average)
     # In a short history the burst raises the average, which hides its first and last days. So
     # search again against the rate of the other days, with a margin for their usual variation.
     rest = Period.of([*session_days[:start], *session_days[end:]])
-    usual = min(Period.of(session_days).rate or 0.0, _USUAL_RISE * (rest.rate or 0.0))
-    return _worst_window(session_days, usual)
+    return _worst_window(session_days, min(average, _USUAL_RISE * (rest.rate or 0.0)))
 
 
 def _worst_window(session_days: Sequence[SessionDay], rate: float) -> tuple[int, int]:

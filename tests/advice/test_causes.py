@@ -228,3 +228,10 @@ def test_the_briefing_follows_what_later_calls_show(harnez):
     assert briefed() == ["black"]
     Agent(ago=60, cwd=other_project(harnez)).runs("black .")
     assert briefed() == ["black"]
+
+
+def test_a_file_that_is_too_large_to_read_is_named(lines):
+    error = "File content (31000 tokens) exceeds maximum allowed tokens (25000)."
+    for ago in (7200, 3600):
+        Agent(ago=ago).call("Read", "failed", file="data/prices.json", error=error)
+    assert lines() == ["Too large to read whole: `data/prices.json`. Search, or read a part."]

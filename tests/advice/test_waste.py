@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from harnez.agent.briefing import _uncovered_advice
 from harnez.calls.context import ProjectContext
 from tests.reports.sessions import Agent
@@ -30,6 +32,20 @@ def test_a_flooding_task_is_a_line_that_counts_no_failure(advice, cli):
     assert [row[name] for name in figures] == [3, 0, 0, 60_000]
     assert [call["carried_tokens"] for call in advice(row["id"])[0]["calls"]] == [20_000] * 3
     assert "3 large outputs in 3 sessions" in cli("advise", row["id"])
+
+
+@pytest.mark.parametrize(
+    ("call", "cure"),
+    [
+        ({"tool": "mcp__docs__search"}, "Ask it for less, with a filter or a limit."),
+        ({"command": "rg cart"}, "List the files with `-l` first"),
+        ({"command": "find ."}, "Search first, and print only the part that you need."),
+        ({"command": "terraform plan"}, "send its output to a file"),
+    ],
+)
+def test_each_kind_of_task_is_told_its_own_way_to_print_less(lines, call, cure):
+    sessions(call | LARGE)
+    assert [cure in line for line in lines()] == [True]
 
 
 def test_an_applied_line_is_covered_and_leaves_the_briefing(advice, cli):

@@ -92,7 +92,7 @@ def test_one_sentence_is_one_rule_and_one_failure_has_one_sentence(harnez, cli, 
     root = str(harnez.project)
     learn(root, [ONE], "Use uv.")
     assert learn(root, [OTHER], "use UV").rule.signatures == [ONE, OTHER]
-    learn(root, [ONE, OTHER], "Use pdm.")
+    learn(root, [ONE, OTHER], "Use pdm.", overwrite=True)
     assert capfd.readouterr().err.count("this failure had a rule") == 1
     assert [rule["sentence"] for rule in rules(cli)] == ["Use pdm."]
     assert "uv" not in agents(harnez).lower()
