@@ -8,8 +8,6 @@ from harnez.core.durations import parse_duration
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.log import log, log_error
 from harnez.core.text import quoted
-from harnez.daemon import instance, loop, worker
-from harnez.daemon.unit import launchd_plist, systemd_unit
 
 
 @click.group()
@@ -32,6 +30,7 @@ def start() -> None:
     Example:
       harnez daemon start
     """
+    from harnez.daemon import instance
 
     found, is_new = instance.start()
     click.echo(f"The daemon {'has started' if is_new else 'runs already'} (pid {found.pid}).")
@@ -45,6 +44,7 @@ def stop() -> None:
     Example:
       harnez daemon stop
     """
+    from harnez.daemon import instance
 
     found = instance.stop_running()
     click.echo(f"The daemon has stopped (pid {found.pid})." if found else "No daemon runs.")
@@ -85,6 +85,7 @@ def run(idle_exit: str | None, replace: bool, detached: bool) -> None:
     Example:
       harnez daemon run --idle-exit 0
     """
+    from harnez.daemon import instance, loop
 
     seconds = None if idle_exit is None else parse_duration(idle_exit)
     if idle_exit is not None and seconds is None:
@@ -106,6 +107,7 @@ def work() -> None:
     Example:
       harnez daemon work
     """
+    from harnez.daemon import worker
 
     worker.serve()
 
@@ -119,10 +121,11 @@ def export(again: bool) -> int:
     Example:
       harnez daemon export
     """
+    from harnez.daemon.loop import load_user_config
     from harnez.export.continuous import export_configured
 
     try:
-        problems = export_configured(loop.load_user_config().export)
+        problems = export_configured(load_user_config().export)
     except Exception as error:
         if not again:
             log_error("export", error)
@@ -147,5 +150,6 @@ def unit(manager: str) -> None:
     Example:
       harnez daemon unit > ~/.config/systemd/user/harnez.service
     """
+    from harnez.daemon.unit import launchd_plist, systemd_unit
 
     click.echo(launchd_plist() if manager == "launchd" else systemd_unit(), nl=False)

@@ -2,7 +2,6 @@
 
 import click
 
-from harnez.config.load import load_config
 from harnez.core.errors import HarnezError
 from harnez.core.project import find_project
 from harnez.core.text import counted, printable
@@ -67,6 +66,7 @@ def otlp(endpoint: str | None, since: str | None, include_text: bool) -> None:
     Example:
       harnez export otlp --endpoint http://localhost:4318 --since 7d
     """
+    from harnez.config.load import load_config
     from harnez.export.otlp import export_otlp
     from harnez.reports.filters import parse_time
 

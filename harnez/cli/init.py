@@ -5,12 +5,8 @@ from typing import Any
 import click
 
 from harnez.cli.stdin import is_terminal
-from harnez.config.schema import GITHUB_AUTH
 from harnez.core.errors import HarnezError, Instruction, warn
 from harnez.core.project import find_project
-from harnez.feedback import instructions_files
-from harnez.feedback.settings import FeedbackSettings, missing_for_github
-from harnez.feedback.setup import detect_auth, refuse_broken_config, save_answers
 
 _POLICIES = {
     "human-gate": "the agent asks you first, and writes nothing unasked",
@@ -51,6 +47,10 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     Example:
       harnez init --policy direct-to-feedback --yes
     """
+    from harnez.config.schema import GITHUB_AUTH
+    from harnez.feedback.settings import FeedbackSettings, missing_for_github
+    from harnez.feedback.setup import detect_auth, refuse_broken_config, save_answers
+
     settings = FeedbackSettings.at_root(find_project())
     refuse_broken_config(settings)
     asking = not yes and is_terminal()
@@ -80,7 +80,7 @@ def init(policy: Any, github_auth: str | None, yes: bool) -> None:
     if policy == "direct-to-github" and not settings.tracker:
         problem = "there is no remote to file issues at. Add one, then run `harnez init` again."
         warn(Instruction("harnez init", "feedback.tracker", problem))
-    _generate(FeedbackSettings.at_root(find_project()))
+    click.get_current_context().invoke(generate)
 
 
 def _ask(question: str, choice: click.Choice[str], default: str) -> str:
@@ -101,25 +101,22 @@ def generate(check: bool) -> None:
       harnez generate
       harnez generate --check
     """
+    from harnez.feedback import instructions_files
+    from harnez.feedback.settings import FeedbackSettings
+
     settings = FeedbackSettings.at_root(find_project())
     if settings.policy_problem:
         warn(settings.policy_problem)
-    if not check:
-        _generate(settings)
-    elif problems := instructions_files.stale_blocks(settings):
-        raise HarnezError(*problems)
+    if check:
+        problems, changes = instructions_files.stale_blocks(settings), []
     else:
-        click.echo("The instructions files are up to date.")
-
-
-def _generate(settings: FeedbackSettings) -> None:
-
-    plan = instructions_files.generate(settings)
-    for name in plan.changes:
+        plan = instructions_files.generate(settings)
+        problems, changes = plan.broken, list(plan.changes)
+        for skipped in plan.skipped:
+            warn(skipped)
+    for name in changes:
         click.echo(f"Wrote {name}")
-    for skipped in plan.skipped:
-        warn(skipped)
-    if plan.broken:
-        raise HarnezError(*plan.broken)
-    if not plan.changes:
+    if problems:
+        raise HarnezError(*problems)
+    if not changes:
         click.echo("The instructions files are up to date.")

@@ -1,21 +1,23 @@
 """`harnez install` and `harnez uninstall`."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import click
 from click.core import ParameterSource
 
-from harnez.checks import git_hooks
 from harnez.cli.stdin import is_terminal
-from harnez.config.load import load_config
 from harnez.core import launcher
 from harnez.core.durations import format_duration, parse_duration
 from harnez.core.errors import HarnezError, Instruction, as_harnez_error, warn
 from harnez.core.project import find_project
 from harnez.core.text import counted, printable, quoted
 from harnez.hosts import HOSTS, adapter
-from harnez.hosts.base import Host
-from harnez.install.plan import Plan, install_lock
-from harnez.install.preconditions import supported_hosts, too_old_for_route
-from harnez.install.time_limit import slow_tasks, user_timeout
+
+if TYPE_CHECKING:
+    from harnez.hosts.base import Host
+    from harnez.install.plan import Plan
 
 GIT = "git"
 _REWRITE_WARNING = (
@@ -64,11 +66,12 @@ def install(
       harnez install claude-code --allow-rate --timeout 5m
     """
     if host_id == GIT:
-        _refuse_agent_options()
-        changes = git_hooks.plan_install(find_project(), launcher.SCRIPT)
-        _change_git_hooks(changes, "the hooks are up to date", dry_run)
+        _change_git_hooks(is_install=True, dry_run=dry_run)
         click.echo("Nothing was changed." if dry_run else "See what they will say: harnez check")
         return
+    from harnez.install.plan import Plan, install_lock
+    from harnez.install.preconditions import supported_hosts, too_old_for_route
+
     versions = supported_hosts(host_id, any_version=any_version)
     _check_options(host_id, route, timeout)
     can_ask = is_terminal() and not (yes or dry_run)
@@ -111,6 +114,8 @@ def install(
 
 def _check_options(host_id: str | None, route: str | None, timeout: str | None) -> None:
     """Refuse bad values. Unless a host is named, `route` is only for the hosts that have it."""
+    from harnez.install.time_limit import user_timeout
+
     if timeout is not None:
         if parse_duration(timeout) is None:
             problem = f'{quoted(timeout)} is not a duration. Use a form like "90s" or "10m", or 0.'
@@ -180,6 +185,9 @@ def _print_limits(plans: list[Plan], timeout: str | None, dry_run: bool) -> None
 
 
 def _print_limit(timeout: str | None, hosts: list[Host], dry_run: bool) -> None:
+    from harnez.config.load import load_config
+    from harnez.install.time_limit import slow_tasks
+
     loaded = load_config(find_project())
     for problem in loaded.problems:
         warn(problem)
@@ -218,11 +226,10 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
       harnez uninstall claude-code
     """
     if host_id == GIT:
-        _refuse_agent_options()
-        changes = git_hooks.plan_uninstall(find_project())
-        _change_git_hooks(changes, "harnez is not in this repository's hooks", dry_run=False)
+        _change_git_hooks(is_install=False)
         return
-    from harnez.install.uninstall import uninstall_hosts  # It loads DuckDB.
+    from harnez.install.plan import install_lock
+    from harnez.install.uninstall import uninstall_hosts
 
     with install_lock(create_store=False):
         result = uninstall_hosts(host_id, scope)
@@ -249,7 +256,16 @@ def uninstall(host_id: str | None, scope: str | None) -> None:
         raise HarnezError(*result.errors)
 
 
-def _change_git_hooks(changes: list[git_hooks.Change], if_none: str, dry_run: bool) -> None:
+def _change_git_hooks(*, is_install: bool, dry_run: bool = False) -> None:
+    from harnez.checks import git_hooks
+
+    _refuse_agent_options()
+    if is_install:
+        changes = git_hooks.plan_install(find_project(), launcher.SCRIPT)
+        if_none = "the hooks are up to date"
+    else:
+        changes = git_hooks.plan_uninstall(find_project())
+        if_none = "harnez is not in this repository's hooks"
     for change in changes:
         if not dry_run:
             change.apply()
