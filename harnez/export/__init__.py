@@ -2,12 +2,15 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from harnez.core import paths
 from harnez.core.errors import Instruction, warn
 from harnez.core.files import try_lock
+
+_T = TypeVar("_T")
 
 
 @contextmanager
@@ -22,3 +25,18 @@ def folder_lock(folder: str) -> Iterator[None]:
         yield
     finally:
         os.close(fd)
+
+
+def batches(
+    items: Iterable[_T], max_count: int, size_of: Callable[[_T], int], max_size: int
+) -> Iterator[list[_T]]:
+    """Group items in their order. A batch ends with the item that brings it to either limit."""
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if len(batch) == max_count or size >= max_size:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

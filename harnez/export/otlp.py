@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
@@ -18,9 +18,9 @@ from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import write_atomically
 from harnez.core.hashing import short_hash
 from harnez.core.text import counted
-from harnez.export import folder_lock
+from harnez.export import batches, folder_lock
 from harnez.export.columns import CALLS, RATINGS, Table, define_column_macros
-from harnez.export.targets import Target, find_targets, without_secrets
+from harnez.export.targets import NO_SETTINGS, Target, find_targets, without_secrets
 from harnez.ingest.access import reading
 from harnez.shell.parse import parse
 from harnez.shell.words import peel, shell_text
@@ -57,14 +57,14 @@ class Sent:
 
 def export_otlp(
     endpoint: str | None,
-    settings: Export | None = None,
+    settings: Export = NO_SETTINGS,
     *,
     include_text: bool = False,
     since: datetime | None = None,
     delay: timedelta | None = None,
 ) -> Sent:
     """Send what the receiver lacks. With `delay`, hold back what ended more recently than that."""
-    targets, sent = find_targets(endpoint, settings or Export()), Sent()
+    targets, sent = find_targets(endpoint, settings), Sent()
     now = datetime.now(UTC).replace(tzinfo=None)
     start, end = max(since or _EARLIEST, _EARLIEST), now - delay if delay else _LATEST
     traces, logs = targets.get("traces"), targets.get("logs")
@@ -88,11 +88,13 @@ def _send(
 ) -> int:
     """Return how many rows were accepted, and add the others to `rejections`."""
     count, rejected_count, reason = 0, 0, ""
-    with closing(_sender(target)) as sender, folder_lock(sent_folder(target)):
+    with folder_lock(sent_folder(target)):
         finished = _finished_days(target)
         changed, unsent = _find_unsent(target, table, due, finished)
-        for page in _pages(table, unsent, read_page):
-            for request in _requests(page):
+        if not changed:
+            return 0
+        with closing(load_sdk()(target)) as sender:
+            for request in _requests(table, unsent, read_page):
                 rejected, said = sender.send(request)
                 # The answer does not say which they were, and OTLP forbids another try.
                 for day, rows in groupby(request, lambda row: row[table.time].date()):
@@ -100,9 +102,8 @@ def _send(
                 count += len(request) - rejected
                 if rejected:
                     rejected_count, reason = rejected_count + rejected, said or reason
-        if changed:
-            state = {"version": _VERSION, "finished": finished | changed}
-            write_atomically(_state_path(target), json.dumps(state), sync=False)
+        state = {"version": _VERSION, "finished": finished | changed}
+        write_atomically(_state_path(target), json.dumps(state), sync=False)
     if rejected_count:
         what = counted(rejected_count, table.name.removesuffix("s"))
         problem = (
@@ -135,8 +136,8 @@ def _find_unsent(
     return {str(d): fingerprint for d, fingerprint in changed.items()}, unsent
 
 
-def _pages(table: Table, unsent: list[Row], read_page: _ReadPage) -> Iterator[list[Row]]:
-    """Yield the rows to send. The database is closed while a page is being sent."""
+def _requests(table: Table, unsent: list[Row], read_page: _ReadPage) -> Iterator[list[Row]]:
+    """Yield the rows of each request. They are read by the page, and sent with the store closed."""
     source, order = f"FROM internal.{table.name}", f"ORDER BY {table.time}, id"
     for first in range(0, len(unsent), _MAX_PAGE_ROWS):
         wanted = unsent[first : first + _MAX_PAGE_ROWS]
@@ -145,20 +146,11 @@ def _pages(table: Table, unsent: list[Row], read_page: _ReadPage) -> Iterator[li
             define_column_macros(db)
             put_rows(db, "wanted", {"id": "VARCHAR"}, wanted)
             page = read_page(db, f"{source} WHERE {days} AND id IN (FROM wanted) {order}")
-        yield page
+        yield from batches(page, _MAX_REQUEST_ROWS, _char_count, _MAX_REQUEST_CHARS)
 
 
-def _requests(rows: Sequence[Row]) -> Iterator[list[Row]]:
-    request: list[Row] = []
-    size = 0
-    for row in rows:
-        request.append(row)
-        size += sum(len(value) for value in row.values() if isinstance(value, str))
-        if len(request) == _MAX_REQUEST_ROWS or size >= _MAX_REQUEST_CHARS:
-            yield request
-            request, size = [], 0
-    if request:
-        yield request
+def _char_count(row: Row) -> int:
+    return sum(len(value) for value in row.values() if isinstance(value, str))
 
 
 def _read_calls(include_text: bool, db: Connection, rows: str) -> list[Row]:
@@ -240,14 +232,14 @@ def _finished_days(target: Target) -> dict[str, str]:
         return {}  # It only saves time: the ids say what has been sent.
 
 
-def _sender(target: Target) -> "Sender":
+def load_sdk() -> type["Sender"]:
+    """Return the class that sends. Its import is slow, so a round with no new rows skips it."""
     try:
         from harnez.export.sdk import Sender
-
-        return Sender(target)
     except ImportError:
         problem = (
             "the OpenTelemetry SDK is missing or too old. In a clone of harnez, run "
             "`uv tool install '.[otel]'`."
         )
         raise HarnezError(Instruction("harnez export otlp", "otel", problem)) from None
+    return Sender

@@ -11,7 +11,6 @@ import os
 import platform
 import shutil
 import sys
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
@@ -20,7 +19,7 @@ from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
 from harnez.core.files import remove
 from harnez.core.hashing import random_id, short_hash
-from harnez.export import folder_lock
+from harnez.export import batches, folder_lock
 from harnez.export.columns import CALLS, TABLES, Table, define_column_macros, store_secret
 from harnez.export.folder import VERSION, day_of, files_of, fingerprints_of, sql_path_list
 from harnez.ingest.access import reading
@@ -96,7 +95,8 @@ def _export(folder: str, include_text: bool, replace: bool) -> Written:
             is_current = found == _fingerprint(table, count, checksum, include_text)
             if replace or not (is_current or path in broken):
                 files.append(_File(day, path, count, merge=bool(found) and not replace))
-        for batch in _batches(files):
+        # One query serves many files, and none holds the database for long.
+        for batch in batches(files, _MAX_BATCH_FILES, lambda file: file.stored_count, _BATCH_ROWS):
             count = _write_files(table, batch, include_text)
             written.file_count += len(batch)
             if table is CALLS:
@@ -126,17 +126,6 @@ def _fingerprint(table: Table, count: int, checksum: int, include_text: bool) ->
 
 def _file_columns(table: Table, include_text: bool) -> str:
     return ", ".join([table.columns(include_text), *(name for name, _ in table.hashes)])
-
-
-def _batches(files: list[_File]) -> Iterator[list[_File]]:
-    """Group files so that one query serves many, and none holds the database for long."""
-    batch: list[_File] = []
-    for file in files:
-        batch.append(file)
-        is_full = sum(each.stored_count for each in batch) >= _BATCH_ROWS
-        if is_full or len(batch) == _MAX_BATCH_FILES or file is files[-1]:
-            yield batch
-            batch = []
 
 
 def _write_files(table: Table, files: list[_File], include_text: bool) -> int:

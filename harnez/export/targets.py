@@ -20,7 +20,7 @@ from harnez.core.text import quoted
 
 _SIGNALS = ("traces", "logs")
 _PROTOCOLS = ("http/protobuf", "grpc")
-_NO_SETTINGS = Export()
+NO_SETTINGS = Export()
 
 COMMAND_TIMEOUT = 30.0
 _HEADER_NAME = r"[\w.!#$%&'*+^`|~-]+"
@@ -43,7 +43,7 @@ def without_secrets(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
-def find_targets(endpoint: str | None, settings: Export = _NO_SETTINGS) -> dict[str, Target]:
+def find_targets(endpoint: str | None, settings: Export = NO_SETTINGS) -> dict[str, Target]:
     """Return each signal's receiver: `endpoint`, or else the variables', or else the config's."""
     if _variable("OTEL_SDK_DISABLED").lower() == "true":
         raise _usage_error("OTEL_SDK_DISABLED", "it turns OpenTelemetry off. Unset it to export.")
@@ -69,7 +69,7 @@ def _target(signal: str, endpoint: str | None, settings: Export) -> Target | Non
     except ValueError as error:
         raise _usage_error(source, f"{error}.") from None
     if parts.geturl().rstrip("/") != (settings.otlp_endpoint or "").rstrip("/"):
-        settings = _NO_SETTINGS
+        settings = NO_SETTINGS
     variable, protocol = _setting(signal, "PROTOCOL")
     protocol = settings.otlp_protocol or protocol.lower() or _PROTOCOLS[0]
     if protocol not in _PROTOCOLS:

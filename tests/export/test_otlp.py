@@ -360,8 +360,13 @@ def test_only_the_ids_of_days_that_have_changed_are_read(harnez, receiver, monke
     assert (export_otlp(receiver.url), receiver.call_ids()[-1]) == (Sent(1, 0), late)
 
 
-def test_without_the_extra_the_error_names_it(receiver, monkeypatch):
-    monkeypatch.delitem(sys.modules, "harnez.export.sdk", raising=False)
+def test_without_the_extra_the_error_names_it(receiver, monkeypatch, refused):
+    call()
+    export_otlp(receiver.url)
+    monkeypatch.delitem(sys.modules, "harnez.export.sdk")
     monkeypatch.setitem(sys.modules, "opentelemetry.sdk.trace", None)
+    assert "install '.[otel]'" in refused("export", "otlp", "--endpoint", receiver.url)
+    assert export_otlp(receiver.url) == Sent(0, 0)  # The daemon's idle round does not load it.
+    call(at=5)
     with pytest.raises(HarnezError, match=r"install .\.\[otel\]"):
         export_otlp(receiver.url)
