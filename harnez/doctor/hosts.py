@@ -51,6 +51,7 @@ _SILENT_SESSIONS = """
     )
 """
 
+# How a tool call looks in any host's history; see `check_history`.
 _CALL = re.compile(
     r'(?:input|args|arguments|parameters)\\*" ?: ?"?\{[^{}]{0,300}"(?:command|cmd)\\*" ?: ?\\*"'
     r'|"type" ?: ?"(?:tool|function)[-_.]?(?:use|call)"',
@@ -170,8 +171,8 @@ def check_client(host: Host, route: str, installed_at: int) -> Iterator[Finding]
         yield problem_from(too_old(host, used, f"{where} {fix}"))
     elif found and (refusal := too_old_for_route(host, route, found)):
         yield problem_from(refusal)
-    elif doubt := too_new(host, found) or too_new(host, used):
-        yield warning_from(doubt)
+    elif untested := too_new(host, found) or too_new(host, used):
+        yield warning_from(untested)
     elif found:
         yield ok(f"{host.title} {found} is supported")
 

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from glob import glob
+from pathlib import Path
 
 from harnez.core import store_files
 from harnez.core.environment import shared_environment
@@ -40,12 +40,8 @@ def check_end_to_end(routes: dict[str, str]) -> Iterator[Finding]:
         probe = _Probe(folder)
         try:
             for host_id, route in routes.items():
-                probe.start_session(host_id, hook_command(host_id, route))
-            probe.call()
-            for host in map(adapter, routes):
-                if routes[host.id] == "shell" and isinstance(host.hooks, WatchedHooks):
-                    probe.stop_watched(host.hooks)
-            probe.query()
+                probe.check_host(adapter(host_id), route)
+            probe.check_call()
         except _ProbeError as broken:
             yield problem("harnez doctor", "probe", f"{broken}. {_FIX}")
         else:
@@ -57,7 +53,6 @@ class _Probe:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._store = os.path.join(folder, "store")
-        self._hosts: list[Host] = []
         self._env = shared_environment() | {
             "HARNEZ_HOME": self._store,
             "XDG_CONFIG_HOME": folder,
@@ -83,29 +78,27 @@ class _Probe:
             raise _ProbeError(f"{step} exited with {done.returncode}, not {status} ({said})")
         return done.stdout
 
-    def start_session(self, host_id: str, hook: str) -> None:
-        host = adapter(host_id)
-        self._hosts.append(host)
+    def check_host(self, host: Host, route: str) -> None:
+        """Check that a host's hook records a session's start, and that a slow call is stopped."""
         self._env |= host.hooks.probe_environment(self._folder)
-        payload = host.hooks.probe_payload(_SESSION, self._folder)
-        self._run(f"the hook of {host_id}", ["sh", "-c", hook], stdin=json.dumps(payload))
-        files = glob("*", root_dir=(folder := os.path.join(self._store, store_files.JOURNAL.name)))
-        if not any(f'"agent":"{host_id}"' in read_text(os.path.join(folder, f)) for f in files):
-            raise _ProbeError(f"the hook of {host_id} ran, and recorded nothing")
+        payload = json.dumps(host.hooks.probe_payload(_SESSION, self._folder))
+        step = f"the hook of {host.id}"
+        self._run(step, ["sh", "-c", hook_command(host.id, route)], stdin=payload)
+        journal = Path(self._store, store_files.JOURNAL.name).glob("*")
+        if not any(f'"agent":"{host.id}"' in read_text(file) for file in journal):
+            raise _ProbeError(f"{step} ran, and recorded nothing")
+        step = f"a test of the time limit in {host.title}"
+        if argv := host.hooks.probe_call(_SLOW_CALL, _SESSION, self._folder):
+            self._run(step, argv, TIMED_OUT)
+        if route == "shell" and isinstance(host.hooks, WatchedHooks):
+            self._check_watchdog(step, host.hooks)
 
-    def call(self) -> None:
-        self._run("a test call", own_command("exec", "--", "sh", "-c", _CALL), _STATUS)
-        for host in self._hosts:
-            if argv := host.hooks.probe_call(_SLOW_CALL, _SESSION, self._folder):
-                self._run(f"a test of the time limit in {host.title}", argv, TIMED_OUT)
-
-    def stop_watched(self, hooks: WatchedHooks) -> None:
+    def _check_watchdog(self, step: str, hooks: WatchedHooks) -> None:
         """Check that the watchdog stops a slow call, with this process playing the client."""
         host = hooks.host
         call = hooks.probe_watched(_SLOW_CALL, _SESSION, self._folder)
         if call is None or not shutil.which("bash"):
             return
-        step = f"a test of the time limit in {host.title}"
 
         def run_hook(gate: str, **more: int) -> None:
             payload = json.dumps(call.payload | more, separators=(",", ":"))
@@ -127,7 +120,9 @@ class _Probe:
         if shell.returncode != -signal.SIGTERM:
             raise _ProbeError(f"{step} was not stopped")
 
-    def query(self) -> None:
+    def check_call(self) -> None:
+        """Check that a call through `exec` becomes a row."""
+        self._run("a test call", own_command("exec", "--", "sh", "-c", _CALL), _STATUS)
         query = "SELECT outcome, exit_code FROM calls WHERE agent IS NULL"
         argv = own_command("sql", query, "--format", "json")
         rows = json.loads(self._run("the query for a test call", argv))
