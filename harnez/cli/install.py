@@ -166,8 +166,8 @@ def _print_result(plan: Plan) -> None:
         click.echo("The settings are safe to commit. Each teammate who wants harnez runs this too.")
     elif plan.install.project_root:
         click.echo(host.install.old_client_risk)
-    for doubt in host.install.warnings(plan.route):
-        warn(doubt)
+    for problem in host.install.warnings(plan.route):
+        warn(problem)
     if plan.route == "shell" and host.install.shell_caveat:
         click.echo(f"{host.title}: {host.install.shell_caveat}")
     if host.install.after_install:

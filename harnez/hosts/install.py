@@ -67,6 +67,8 @@ class Installer:
     """Whether it takes a settings file that has comments, or a byte order mark."""
     mcp_key = "mcpServers"
     """The object in a JSON file that lists its MCP servers."""
+    rate_rule: str | None = None
+    """The item of `permissions.allow` in its settings that lets `{program} rate` run."""
     rewrite_sign: str | None = None
     """A pattern for another tool's hook that changes a call's input, where hooks can."""
     before_event = "PreToolUse"
@@ -95,12 +97,8 @@ class Installer:
         """Return the fields of an entry in that file that say what to run."""
         return {"command": words[0], "args": words[1:]}
 
-    def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
-        """Return what to add to which list of the settings so that `program rate` may run."""
-        return {}
-
     def rate_rule_files(self, program: str) -> dict[str, str]:
-        """Return the path and text of each file with such rules, for a host that reads files."""
+        """Return the path and text of each file that lets `program rate` run, if it takes one."""
         return {}
 
     def lessons_folder(self, kind: str, project_root: str | None) -> str | None:
@@ -124,9 +122,17 @@ class Installer:
     def _problems(self, settings_path: str, project_root: str | None) -> Iterable[Instruction]:
         return []
 
+    def _untrusted(self, path: str, field: str, project_root: str) -> Instruction:
+        """Return the problem of a project that `field` in the file `path` does not trust."""
+        problem = (
+            f"{self.host.title} skips a project's hooks until you trust it. "
+            f"Run `{self.host.program}` in {project_root}."
+        )
+        return Instruction(path, field, problem)
+
     def warnings(self, route: str) -> list[Instruction]:
         """Return what may keep `route` from working here."""
-        import shutil
+        import shutil  # It is slow to load, and hooks load this module.
 
         if route != "shell" or self.host.has_shim or any(map(shutil.which, ("/bin/bash", "bash"))):
             return []

@@ -42,7 +42,7 @@ class JsonHooks(SettingsFile):
 
         harnez reads more than some clients do.
         """
-        if self.json.has_comments and not self.host.install.reads_comments:
+        if self.has_comments and not self.host.install.reads_comments:
             cause, fix = "comments", "Take them out"
         elif self._encoding != "utf-8" and not self.host.install.reads_bom:
             cause, fix = "a byte order mark", "Save it as UTF-8 without one"
@@ -68,10 +68,10 @@ class JsonHooks(SettingsFile):
         """Make `wanted` our only hooks. One that is right already stays where it is."""
         missing = [(event, entry) for event, entries in wanted.items() for entry in entries]
         for path in reversed(self._hook_paths()):
-            if (present := (str(path[1]), self.json.get(path))) in missing:
+            if (present := (str(path[1]), self.get(path))) in missing:
                 missing.remove(present)
             else:
-                self.json.remove(path)
+                self.remove(path)
                 self._remove_if_empty(path[:2])
         for event, entry in missing:
             self.add_item(["hooks", event], entry)

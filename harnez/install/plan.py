@@ -17,6 +17,8 @@ from harnez.install.time_limit import set_user_timeout, user_timeout
 from harnez.journal.installs import Install, active_install, save_install
 from harnez.textfiles.documents import locked
 
+_ALLOWED = ["permissions", "allow"]
+
 
 class Plan:
     """The changes of one install, held in memory until `apply`."""
@@ -56,15 +58,10 @@ class Plan:
         The client's PATH need not be ours, so a tip may give the program's full name. But a
         project's settings are for every machine, and a plugin puts harnez on the PATH.
         """
-        names = ["harnez"]
+        names, rule = ["harnez"], self.host.install.rate_rule
         if not (self.install.project_root or self.host.install.plugin):
             names.append(launcher.full_name())
-        return [
-            [*path, rule]
-            for name in names
-            for path, rules in self.host.install.rate_rules(name).items()
-            for rule in rules
-        ]
+        return [[*_ALLOWED, rule.format(program=name)] for name in names] if rule else []
 
     def _set_rate_rules(self) -> None:
         if not isinstance(settings := self.settings, SettingsFile):
@@ -82,14 +79,10 @@ class Plan:
                 self.files[file] = self.files.get(file, "") + content
 
     def lacks_rate_rule(self) -> bool:
-        name = launcher.typed_name()
-        if not all(map(os.path.exists, self.host.install.rate_rule_files(name))):
-            return True
-        return isinstance(self.settings, SettingsFile) and any(
-            rule not in (self.settings.json.get(path) or ())
-            for path, rules in self.host.install.rate_rules("harnez").items()
-            for rule in rules
-        )
+        if (rule := self.host.install.rate_rule) and isinstance(self.settings, SettingsFile):
+            return rule.format(program="harnez") not in (self.settings.get(_ALLOWED) or ())
+        files = self.host.install.rate_rule_files(launcher.typed_name())
+        return not all(map(os.path.exists, files))
 
     def changed_lines(self) -> list[str]:
         """Return a diff without lines of context, since the settings may hold a key."""

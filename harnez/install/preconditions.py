@@ -1,20 +1,20 @@
 """Check what the hooks need: a client of a supported version, and a Python with our libraries."""
 
-import json
 import os
 import re
 import shutil
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from packaging.version import Version
 
 from harnez.core import launcher, paths
 from harnez.core.errors import HarnezError, Instruction, warn
-from harnez.core.files import read_text
 from harnez.hosts import HOSTS, adapter, adapters
 from harnez.hosts.base import Host
+from harnez.hosts.settings import read_settings, setting
 from harnez.journal.installs import active_installs
 
 _VERSION = re.compile(r"\d{1,9}\.\d{1,9}\.\d{1,9}")
@@ -59,9 +59,9 @@ def supported_hosts(host_id: str | None, *, any_version: bool) -> dict[Host, str
 
 
 def _refusal(host: Host, version: str | None, any_version: bool) -> Instruction | None:
-    """Return why this version gets no install, or None. Warn of lesser doubts."""
-    if doubt := too_new(host, version):
-        warn(doubt)
+    """Return why this version gets no install, or None. Warn of what does not stop one."""
+    if untested := too_new(host, version):
+        warn(untested)
     if version is None or is_supported(host, version):
         return None
     is_installed = any(each.host == host.id for each in active_installs())
@@ -128,14 +128,11 @@ def too_old_for_route(host: Host, route: str, version: str | None) -> Instructio
 
 def _packaged_version(host: Host, program: str) -> str | None:
     for folder in Path(os.path.realpath(program)).parents[:_MAX_PACKAGE_DEPTH]:
-        try:
-            package = json.loads(read_text(folder / "package.json"))
-            if package["name"] == host.install.package and (
-                found := _VERSION.match(package["version"])
-            ):
+        with suppress(HarnezError):
+            package = read_settings(str(folder / "package.json"))
+            found = _VERSION.match(str(setting(package, "version")))
+            if found and setting(package, "name") == host.install.package:
                 return found[0]
-        except (OSError, HarnezError, ValueError, KeyError, TypeError):
-            continue
     return None
 
 

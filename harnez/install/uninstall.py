@@ -17,12 +17,7 @@ from harnez.install.hooks_file import PluginSwitch, open_hooks_file
 from harnez.install.mcp import unregister
 from harnez.install.settings import SettingsFile
 from harnez.install.time_limit import restore_timeout
-from harnez.journal.installs import (
-    Install,
-    active_installs,
-    load_installs,
-    save_install,
-)
+from harnez.journal.installs import Install, active_installs, load_installs, save_install
 from harnez.journal.session_registry import registered_sessions
 from harnez.textfiles.git import git_output
 

@@ -40,6 +40,7 @@ class ClaudeCodeInstaller(Installer):
     )
     reads_bom = True
     instructions_file = "CLAUDE.md"
+    rate_rule = "Bash({program} rate:*)"
     rewrite_sign = "updatedInput"
 
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
@@ -65,10 +66,7 @@ class ClaudeCodeInstaller(Installer):
     def mcp_settings(self, project_root: str | None) -> tuple[str, Json]:
         return os.path.join(project_root or PLUGIN.folder(), ".mcp.json"), {"type": "stdio"}
 
-    def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
-        return {("permissions", "allow"): [f"Bash({program} rate:*)"]}
-
-    def diagnose(self, settings_path: str, project_root: str | None) -> list[Instruction]:
+    def _problems(self, settings_path: str, project_root: str | None) -> list[Instruction]:
         files = HOST.settings_files(project_root or find_project().root)
         return [*_hook_problems(files), *_plugin_problems(files, settings_path)]
 

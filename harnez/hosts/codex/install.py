@@ -57,10 +57,7 @@ class CodexInstaller(Installer):
         config = read_settings(path)
         yield from switched_off([path], "features.hooks", off=False)
         if project_root and setting(config, "projects", project_root, "trust_level") != "trusted":
-            problem = (
-                f"Codex skips a project's hooks until you trust it. Run `codex` in {project_root}."
-            )
-            yield Instruction(path, "projects", problem)
+            yield self._untrusted(path, "projects", project_root)
         skipped = []
         for event, position in _our_hooks(setting(read_settings(settings_path), "hooks")):
             name = re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()

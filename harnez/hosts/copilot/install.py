@@ -61,10 +61,7 @@ class CopilotInstaller(Installer):
         yield from switched_off([settings_path], "disableAllHooks")
         trusted = as_list(setting(read_settings(config), "trustedFolders"))
         if project_root and not any(is_inside(project_root, str(folder)) for folder in trusted):
-            problem = (
-                f"Copilot skips a project's hooks until you trust it. Run `copilot` in {root}."
-            )
-            yield Instruction(config, "trustedFolders", problem)
+            yield self._untrusted(config, "trustedFolders", project_root)
 
 
 INSTALL = CopilotInstaller(HOST)

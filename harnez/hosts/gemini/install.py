@@ -52,10 +52,7 @@ class GeminiInstaller(Installer):
         rules = [read_settings(path) for path in lists]
         asks = setting(read_settings(users), "security", "folderTrust", "enabled") is not False
         if project_root and asks and not any(is_trusted(project_root, each) for each in rules):
-            problem = (
-                "Gemini CLI runs no hooks in an untrusted folder. Run `gemini` there and trust it."
-            )
-            yield Instruction(lists[0], project_root, problem)
+            yield self._untrusted(lists[0], project_root, project_root)
 
 
 INSTALL = GeminiInstaller(HOST)

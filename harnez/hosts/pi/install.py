@@ -37,8 +37,7 @@ class PiInstaller(Installer):
         default = setting(settings, "defaultProjectTrust")
         around = [top for top in decisions if is_below(root, top) and decisions[top] is not None]
         if not (decisions[max(around, key=len)] if around else default == "always"):
-            problem = "Pi skips a project's extensions until you trust it. Run `pi` there."
-            yield Instruction(path, project_root, problem)
+            yield self._untrusted(path, project_root, project_root)
 
 
 INSTALL = PiInstaller(HOST)

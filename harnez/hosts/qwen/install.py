@@ -21,6 +21,7 @@ class QwenInstaller(Installer):
     )
     reads_comments = reads_bom = True
     instructions_file = "QWEN.md"
+    rate_rule = "Bash({program} rate *)"
     automatic_keys = ("$version",)
 
     def instructions_names(self, root: str) -> list[str]:
@@ -30,17 +31,13 @@ class QwenInstaller(Installer):
     def loaded_instructions(self, folder: str, root: str) -> list[str]:
         return context_files(self.instructions_names(root), HOST.home(), folder, root)
 
-    def rate_rules(self, program: str) -> dict[tuple[str, ...], list[str]]:
-        return {("permissions", "allow"): [f"Bash({program} rate *)"]}
-
     def _problems(self, settings_path: str, project_root: str | None) -> Iterator[Instruction]:
         users, trust = HOST.settings_path(None), os.path.join(HOST.home(), "trustedFolders.json")
         projects = HOST.settings_path(project_root or find_project().root)
         yield from switched_off([users, projects], "disableAllHooks")
         asks = setting(read_settings(users), "security", "folderTrust", "enabled") is True
         if project_root and asks and not is_trusted(project_root, read_settings(trust)):
-            problem = "Qwen Code skips a project's hooks until you trust it. Run `qwen` there."
-            yield Instruction(trust, project_root, problem)
+            yield self._untrusted(trust, project_root, project_root)
 
 
 INSTALL = QwenInstaller(HOST)
