@@ -52,7 +52,7 @@ def test_help_loads_no_commands_module(harnez):
     assert set(re.findall(r"harnez\.cli\.(\w+)", loaded)) == {"main"}
 
 
-@pytest.mark.parametrize("command", ["lessons", "advise"])
+@pytest.mark.parametrize("command", ["lessons", "advise", "report"])
 def test_a_commands_help_loads_no_slow_library(harnez, command):
     done = harnez.call(sys.executable, "-X", "importtime", "-m", "harnez", command, "--help")
     assert "Example:" in done.stdout

@@ -13,10 +13,7 @@ import click
 from harnez.cli.filters import filter_options, from_option, nothing_found
 from harnez.cli.output import Row, cell_text, emit
 from harnez.core.text import counted, printable, short_count
-from harnez.export.folder import lacks_text, reading_from
-from harnez.period_report import latest_call_at, period_report, periods
 from harnez.reports.filters import Filters
-from harnez.reports.stats import NOTE, Share, listed_shares
 from harnez.reports.values import lost_price
 
 _SHOWN = 3
@@ -151,6 +148,8 @@ def _totals(report: Row) -> Iterator[str]:
 
 
 def _shares(total: Row) -> list[str]:
+    from harnez.reports.stats import NOTE, Share, listed_shares
+
     failures, *others = listed_shares(dict(total))
     shown = [s for s in others if s.call_count and (s.of_tokens, s.of_time) != (None, None)]
 
@@ -221,6 +220,9 @@ def report(filters: Filters, folder: str | None, output_format: str) -> None:
       harnez report --here
       harnez report --from ~/team/harnez --format markdown
     """
+    from harnez.export.folder import lacks_text, reading_from
+    from harnez.period_report import latest_call_at, period_report, periods
+
     period, before = periods(filters, datetime.now(UTC).replace(tzinfo=None))
     with reading_from(folder) as db:
         found = period_report(db, period, before)
