@@ -67,12 +67,11 @@ def otlp(endpoint: str | None, since: str | None, include_text: bool) -> None:
       harnez export otlp --endpoint http://localhost:4318 --since 7d
     """
     from harnez.config.load import load_config
-    from harnez.export.otlp import export_otlp, load_sdk
+    from harnez.export.otlp import export_otlp
     from harnez.reports.filters import parse_time
 
     start = parse_time(since, "--since") if since else None
     settings = load_config(find_project()).config.export
-    load_sdk()  # Say so if it is missing, even with nothing to send.
     sent = export_otlp(endpoint, settings, include_text=include_text, since=start)
     calls, ratings = counted(sent.call_count, "call"), counted(sent.rating_count, "rating")
     click.echo(f"Sent {calls} and {ratings}.")

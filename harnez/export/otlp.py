@@ -65,6 +65,10 @@ def export_otlp(
 ) -> Sent:
     """Send what the receiver lacks. With `delay`, hold back what ended more recently than that."""
     targets, sent = find_targets(endpoint, settings), Sent()
+    # A person hears of a missing SDK at once. The daemon loads it only if it has new rows.
+    if delay is None:
+        for target in targets.values():
+            _sender(target)
     now = datetime.now(UTC).replace(tzinfo=None)
     start, end = max(since or _EARLIEST, _EARLIEST), now - delay if delay else _LATEST
     traces, logs = targets.get("traces"), targets.get("logs")
@@ -93,7 +97,7 @@ def _send(
         changed, unsent = _find_unsent(target, table, due, finished)
         if not changed:
             return 0
-        with closing(load_sdk()(target)) as sender:
+        with closing(_sender(target)) as sender:
             for request in _requests(table, unsent, read_page):
                 rejected, said = sender.send(request)
                 # The answer does not say which they were, and OTLP forbids another try.
@@ -121,7 +125,8 @@ def _find_unsent(
     source, day = f"FROM internal.{table.name} WHERE {due}", f"{table.time}::DATE"
     with reading() as db:
         query = f"SELECT {day}, count(*) || ':' || sum(hash(id)) {source} GROUP BY 1"
-        changed = {d: now for d, now in db.execute(query).fetchall() if finished.get(str(d)) != now}
+        days = db.execute(query).fetchall()
+        changed = {each: now for each, now in days if finished.get(str(each)) != now}
         if not changed:
             return {}, []
         found = db.execute(
@@ -131,9 +136,11 @@ def _find_unsent(
     sent = _sent_ids(target, changed)
     # A call may have been sent under the id that it had before a merge.
     unsent = [
-        {"id": id_, "day": d} for id_, d, old in found if sent.isdisjoint([id_, *(old or ())])
+        {"id": id_, "day": its_day}
+        for id_, its_day, aliases in found
+        if sent.isdisjoint([id_, *(aliases or ())])
     ]
-    return {str(d): fingerprint for d, fingerprint in changed.items()}, unsent
+    return {str(each): fingerprint for each, fingerprint in changed.items()}, unsent
 
 
 def _requests(table: Table, unsent: list[Row], read_page: _ReadPage) -> Iterator[list[Row]]:
@@ -232,14 +239,14 @@ def _finished_days(target: Target) -> dict[str, str]:
         return {}  # It only saves time: the ids say what has been sent.
 
 
-def load_sdk() -> type["Sender"]:
-    """Return the class that sends. Its import is slow, so a round with no new rows skips it."""
+def _sender(target: Target) -> "Sender":
     try:
         from harnez.export.sdk import Sender
+
+        return Sender(target)
     except ImportError:
         problem = (
             "the OpenTelemetry SDK is missing or too old. In a clone of harnez, run "
             "`uv tool install '.[otel]'`."
         )
         raise HarnezError(Instruction("harnez export otlp", "otel", problem)) from None
-    return Sender

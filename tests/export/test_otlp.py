@@ -2,7 +2,7 @@ import json
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from subprocess import PIPE
 
@@ -360,13 +360,15 @@ def test_only_the_ids_of_days_that_have_changed_are_read(harnez, receiver, monke
     assert (export_otlp(receiver.url), receiver.call_ids()[-1]) == (Sent(1, 0), late)
 
 
-def test_without_the_extra_the_error_names_it(receiver, monkeypatch, refused):
-    call()
-    export_otlp(receiver.url)
-    monkeypatch.delitem(sys.modules, "harnez.export.sdk")
-    monkeypatch.setitem(sys.modules, "opentelemetry.sdk.trace", None)
-    assert "install '.[otel]'" in refused("export", "otlp", "--endpoint", receiver.url)
-    assert export_otlp(receiver.url) == Sent(0, 0)  # The daemon's idle round does not load it.
-    call(at=5)
+@pytest.mark.parametrize(
+    "missing", ["opentelemetry.sdk.trace", "opentelemetry.exporter.otlp.proto.http.trace_exporter"]
+)
+def test_without_the_extra_the_error_names_it_but_in_an_idle_round(receiver, monkeypatch, missing):
+    monkeypatch.delitem(sys.modules, "harnez.export.sdk", raising=False)
+    monkeypatch.setitem(sys.modules, missing, None)
     with pytest.raises(HarnezError, match=r"install .\.\[otel\]"):
         export_otlp(receiver.url)
+    assert export_otlp(receiver.url, delay=timedelta(minutes=1)) == Sent(0, 0)
+    call()
+    with pytest.raises(HarnezError, match=r"install .\.\[otel\]"):
+        export_otlp(receiver.url, delay=timedelta(minutes=1))
