@@ -40,6 +40,8 @@ def main(arguments: list[str]) -> int:
     try:
         if arguments and arguments[0] in HOSTS and not os.isatty(0):
             _answer(adapter(arguments[0]), arguments[1:])
+    except BrokenPipeError:
+        pass  # The client has exited, as `opencode run` does before a turn's last hook answers.
     except BaseException as error:
         log_error("hook", error)
     return 0

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -20,6 +21,16 @@ def test_junk_gets_exit_0_and_silence(harnez, host, junk):
 @pytest.mark.parametrize("arguments", [[], ["nobody"], ["claude-code", "--what", "--route"]])
 def test_unknown_arguments_get_exit_0(harnez, arguments):
     assert harnez.run("hook", *arguments, input="{}").returncode == 0
+
+
+def test_a_client_that_exits_before_the_answer_is_not_an_error(harnez):
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    sent = json.dumps({"moment": "before", "session_id": "s", "input": {"command": "HTO=0 ls"}})
+    with open(write_end, "w") as stdout:
+        options = {"input": sent, "stdout": stdout, "capture_output": False}
+        harnez.call(harnez.program, "hook", "opencode", check=True, **options)
+    assert not (harnez.store / "harnez.log").exists()
 
 
 def test_a_payload_past_the_limit_is_dropped(harnez):
