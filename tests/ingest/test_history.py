@@ -12,7 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.transcripts import Writer
+from harnez.advice import recall_file
 from harnez.cli.main import main
+from harnez.core.project import find_project
 from harnez.doctor.store import check_unread_calls
 from harnez.hosts import adapter
 from harnez.ingest import files, history
@@ -21,6 +23,7 @@ from harnez.install.plan import Plan
 from tests.daemon.support import add_call, append, call_lines, transcript
 from tests.hosts.claude_code.samples import Transcript, payload
 from tests.hosts.test_transcripts import asked, rollout
+from tests.reports.sessions import NO_YAML
 from tests.scratch import CHECKOUT
 
 LONG_AGO = "2024-05-01T10:00:00.000Z"
@@ -133,6 +136,29 @@ def test_an_import_that_is_interrupted_resumes_where_it_stopped(harnez, monkeypa
     assert job.size == path.stat().st_size - reports[0]
     assert job.run(lambda size: None) == 4
     assert len(commands()) == 6
+
+
+@pytest.mark.parametrize("is_interrupted", [False, True])
+def test_a_fix_in_an_early_batch_reaches_the_recall_files(harnez, monkeypatch, is_interrupted):
+    monkeypatch.setattr(files, "_BATCH_EVENTS", 3)
+    add_call(harnez, "one", "pytest", error=NO_YAML, at="2024-05-01T10:00:00.000Z")
+    later = ["pip install pyyaml", "pytest -q", *(f"ls {name}" for name in "abcdef")]
+    for minute, command in enumerate(later, 1):
+        add_call(harnez, "one", command, at=f"2024-05-01T10:0{minute}:00.000Z")
+    reports = []
+
+    def interrupt(size):
+        reports.append(size)
+        if len(reports) == 3:
+            raise KeyboardInterrupt
+
+    if is_interrupted:
+        with pytest.raises(KeyboardInterrupt):
+            run_import(progress=interrupt)
+        assert 3 <= len(commands()) < 9  # The next reader writes the files.
+    else:
+        assert run_import() == 9
+    assert "pip install pyyaml" in str(recall_file.read(find_project().id)["fixes"])
 
 
 def test_ctrl_c_in_the_middle_of_a_query_is_not_called_a_bug(monkeypatch, capfd):
