@@ -18,7 +18,7 @@ from harnez.hosts.base import Host
 from harnez.hosts.reading import is_below
 from harnez.hosts.settings import read_settings, setting
 from harnez.ingest.cursors import COMPRESSED_SUFFIX, Cursor, key_of, load_cursors, stamp_of
-from harnez.journal.installs import load_installs
+from harnez.journal.installs import active_installs, load_installs
 from harnez.journal.session_registry import RegisteredSession, registered_sessions
 from harnez.store.unreadable import warn_of_unreadable
 
@@ -121,8 +121,8 @@ def followed_hosts() -> dict[str, int]:
     """Return each host that has harnez installed for the user, and since when."""
     return {
         install.host: install.installed_at
-        for install in sorted(load_installs(), key=lambda install: -install.installed_at)
-        if install.project_root is None and install.removed_at is None and install.host in HOSTS
+        for install in sorted(active_installs(), key=lambda install: -install.installed_at)
+        if install.project_root is None and install.host in HOSTS
     }
 
 

@@ -86,13 +86,13 @@ class Tombstones:
             or not (self.ids.isdisjoint(ids) and self.pruned_ids.isdisjoint(ids))
         )
 
-    def keeps_line(self, line: bytes) -> bool:
-        """Tell whether a line of the journal or of the notes may stay."""
+    def kept_line(self, line: bytes) -> bytes | None:
+        """Return a line of the journal or of the notes, or None if it must go."""
         try:
             event = msgspec.json.decode(line)
         except (ValueError, RecursionError):
-            return False  # A torn line may belong to any session.
-        return isinstance(event, dict) and not self.covers(event)
+            return None  # A torn line may belong to any session.
+        return line if isinstance(event, dict) and not self.covers(event) else None
 
     def filter(self, events: list[Event]) -> list[Event]:
         """Return the events that may be stored."""

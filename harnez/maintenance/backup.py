@@ -207,8 +207,7 @@ def _add_notes(files: dict[str, bytes], tombstones: Tombstones, redactor: Redact
         path = Path(paths.store(), name)
         present = set(path.read_bytes().splitlines()) if path.exists() else set()
         lines = filter(None, map(redactor.line, files[name].splitlines()))
-        missing = [line for line in lines if line not in present]
-        if kept := [line for line in missing if tombstones.keeps_line(line)]:
+        if kept := [line for line in lines if line not in present and tombstones.kept_line(line)]:
             paths.make_private_dir(str(path.parent))
             with path.open("ab") as file:
                 file.write(b"\n".join([b"", *kept, b""]))

@@ -38,9 +38,6 @@ class Removal:
     def file_stems(self) -> set[str]:
         return {Path(paths.session_file(name, "any")).stem for name in self.affected}
 
-    def kept_line(self, line: bytes) -> bytes | None:
-        return line if self.tombstones.keeps_line(line) else None
-
 
 def scrub_files(removal: Removal) -> list[str]:
     """Treat each of the store's files as its row in `store_files` says.
@@ -71,7 +68,7 @@ def _is_older(path: str | Path, before: int | None) -> bool:
 
 
 def _scrub_journal(path: Path, removal: Removal) -> None:
-    if rewrite_journal(path, removal.kept_line):
+    if rewrite_journal(path, removal.tombstones.kept_line):
         removal.moved_journals.append(str(path))
 
 
@@ -130,7 +127,7 @@ _SCRUBBERS: dict[str, Callable[[Path, Removal], None] | None] = {
     "kept": None,
     "rebuilt": None,  # removal.py does that.
     "journal lines": _scrub_journal,
-    "event lines": lambda path, removal: rewrite_lines(path, removal.kept_line),
+    "event lines": lambda path, removal: rewrite_lines(path, removal.tombstones.kept_line),
     "log lines": _scrub_log,
     "by session": _scrub_session_file,
     "registry entries": _scrub_registration,
