@@ -52,8 +52,9 @@ def test_help_loads_no_commands_module(harnez):
     assert set(re.findall(r"harnez\.cli\.(\w+)", loaded)) == {"main"}
 
 
-@pytest.mark.parametrize("command", ["lessons", "advise", "report"])
-def test_a_commands_help_loads_no_slow_library(harnez, command):
-    done = harnez.call(sys.executable, "-X", "importtime", "-m", "harnez", command, "--help")
-    assert "Example:" in done.stdout
-    assert not re.findall(r"(?m) (duckdb|yaml|msgspec)$", done.stderr)
+def test_no_commands_help_or_completion_loads_a_slow_library(harnez):
+    modules = {f"harnez.cli.{module}" for group in GROUPS.values() for module, _ in group.values()}
+    code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    loaded = set(harnez.call(sys.executable, "-c", code).stdout.split())
+    assert modules <= loaded
+    assert not loaded & {"duckdb", "msgspec", "psutil", "pydantic", "rich", "tomlkit", "yaml"}

@@ -1,7 +1,6 @@
 import json
 import re
 import shlex
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
@@ -282,9 +281,3 @@ def test_a_value_that_does_not_fit_its_yaml_tag_affects_only_its_file(harnez, cl
     harnez.write(".harnez/feedback/odd.md", f"---\nseen: {value}\n---\n")
     assert "No entries" in cli("feedback", "list")
     assert "odd.md:front matter" in refused("feedback", "validate")
-
-
-def test_help_loads_none_of_the_feedback_code(harnez):
-    done = harnez.call(sys.executable, "-X", "importtime", "-m", "harnez", "feedback", "--help")
-    assert "triage" in done.stdout
-    assert "harnez.feedback." not in done.stderr and "pydantic" not in done.stderr
