@@ -6,6 +6,7 @@ import sys
 import click
 import pytest
 
+from harnez.cli.main import GROUPS
 from tests.scratch import CHECKOUT
 from tools.reference import FOLDER, PAGES, command_contexts, settings
 

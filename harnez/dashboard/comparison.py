@@ -13,7 +13,7 @@ from typing import Literal, Self
 from harnez.core.intervals import newcombe, wilson
 from harnez.reports.filters import Filters
 from harnez.reports.queries import filtered
-from harnez.reports.stats import WEIGHTED_METRICS, counted_rows
+from harnez.reports.stats import WEIGHTED_METRICS, counted_rows, unnested
 from harnez.store.sql import Connection, Row
 
 _SHELL_ONLY = ("program", "task")
@@ -86,13 +86,12 @@ def compared(db: Connection, filters: Filters, key: str, limit: int) -> list[Row
     source = f"({counted_rows('project, project_id' if key == 'project' else key)})"
     if key in _SHELL_ONLY:
         source += f" WHERE {key} IS NOT NULL"
-    rows = filtered(
-        db,
-        filters,
-        f"FROM (SELECT min({key}) AS name, {value} AS value, {WEIGHTED_METRICS} FROM {source} "
-        f"GROUP BY {value}) WHERE call_count > 0 ORDER BY call_count DESC, name, value "
-        f"LIMIT {limit}",
-    )[1]
+    each = f"SELECT min({key}) AS name, {value} AS value, {WEIGHTED_METRICS} FROM {source}"
+    query = (
+        f"FROM ({unnested(f'{each} GROUP BY {value}')}) WHERE call_count > 0 "
+        f"ORDER BY call_count DESC, name, value LIMIT {limit}"
+    )
+    rows = filtered(db, filters, query)[1]
     samples = _samples(db, filters, value, [row["value"] for row in rows if row["value"]])
     judged = sum(own.is_enough and others.is_enough for own, others in samples.values())
     # Of two, each is the other's rest, so they make one comparison.

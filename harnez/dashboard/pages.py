@@ -26,7 +26,7 @@ from harnez.reports.queries import (
     present_signature,
 )
 from harnez.reports.session import session_report
-from harnez.reports.stats import NOTE, SHARES, listed_shares
+from harnez.reports.stats import NOTE, listed_shares
 from harnez.reports.ticket import ticket_report
 from harnez.store.sql import Connection, Row
 
@@ -48,7 +48,7 @@ class PageRequest:
 
 def overview(request: PageRequest) -> Context:
     db, url, filters = request.db, request.url, request.url.filters
-    total = queries.totals(db, filters, SHARES)
+    total = queries.totals(db, filters, with_shares=True)
     if not total["first_at"]:
         return {"total": None}
     periods = queries.over_time(db, filters, total)

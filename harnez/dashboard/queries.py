@@ -8,7 +8,7 @@ from typing import NamedTuple
 from harnez.failures.fix_wording import sentence_for
 from harnez.reports.filters import Filters, day_start
 from harnez.reports.queries import filtered
-from harnez.reports.stats import METRICS, day_column, metrics_by, stats
+from harnez.reports.stats import METRICS, SHARES, day_column, metrics_by, stats, unnested
 from harnez.reports.values import project_labels
 from harnez.store.sql import Connection, Row, put_rows, scalar, select
 
@@ -109,23 +109,23 @@ _SUGGESTED = ("project_id", "agent", "model", "tool", "program", "task", "ticket
 _MAX_SUGGESTED = 500
 
 
-def totals(db: Connection, filters: Filters, *more: str) -> Row:
+def totals(db: Connection, filters: Filters, *, with_shares: bool = False) -> Row:
     """Return the metrics of all matching calls, with their `extent`."""
-    return stats(db, filters)[1][0] | extent(db, filters, *more)
+    return stats(db, filters)[1][0] | extent(db, filters, with_shares=with_shares)
 
 
-def extent(db: Connection, filters: Filters, *more: str) -> Row:
-    """Return the calls' sessions and times, and `more` aggregates from the same pass over them."""
+def extent(db: Connection, filters: Filters, *, with_shares: bool = False) -> Row:
+    """Return the calls' sessions and times, and if wanted their shares, in one pass."""
     query = f"""
         SELECT
             count(DISTINCT session_id) AS session_count, sum(duration_ms) AS run_ms,
             min(started_at) AS first_at, max(started_at) AS last_at,
             coalesce(sum(internal.lost_ms(duration_ms, is_timed, timeout_s, failure_class))
                 FILTER (has_failed), 0) AS lost_ms,
-            {", ".join(more)}
+            {SHARES if with_shares else ""}
         FROM internal.spending_matching($filters)
     """
-    return filtered(db, filters, query)[1][0]
+    return filtered(db, filters, unnested(query) if with_shares else query)[1][0]
 
 
 def over_time(db: Connection, filters: Filters, total: Row) -> list[Row]:
@@ -233,12 +233,11 @@ def sessions(db: Connection, filters: Filters, page: int, condition: str = "true
 
     The figures are of the calls that match; the start and the names are the whole session's.
     """
-    query = (
+    query = unnested(
         f"SELECT session_id, max(started_at) AS last_at, {METRICS} "
-        f"FROM internal.calls_matching($filters) WHERE {condition} "
-        "GROUP BY session_id ORDER BY last_at DESC, 1"
+        f"FROM internal.calls_matching($filters) WHERE {condition} GROUP BY session_id"
     )
-    found = page_of_query(db, filters, query, page)
+    found = page_of_query(db, filters, f"{query} ORDER BY last_at DESC, 1", page)
     whole = describe_sessions(db, [row["session_id"] for row in found.rows])
     return replace(found, rows=[{**row, **whole[row["session_id"]]} for row in found.rows])
 

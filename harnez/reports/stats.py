@@ -13,14 +13,14 @@ _KEY_COLUMNS = {
     "session": "session_id",
 }
 _MEASURED = "outcome, rateable, score, exit_masked, masked_result, tokens, cost_usd"
-METRICS = f"unnest(internal.metrics({_MEASURED}))"
-WEIGHTED_METRICS = f"unnest(internal.metrics({_MEASURED}, weight))"
+METRICS = f"internal.metrics({_MEASURED}) AS figures"
+WEIGHTED_METRICS = f"internal.metrics({_MEASURED}, weight) AS figures"
+SHARES = (
+    "internal.shares(tokens, tool_ms, has_failed, is_set_up, is_large, carried_tokens, is_waiting) "
+    "AS figures"
+)
 _WORST_FIRST = "failure_count + hidden_failure_count DESC, true_failure_rate DESC, call_count DESC"
 _DAY = timedelta(days=1)
-SHARES = (
-    "unnest(internal.shares("
-    "tokens, tool_ms, has_failed, is_set_up, is_large, carried_tokens, is_waiting))"
-)
 NOTE = "These overlap. The tokens of large outputs are an estimate."
 
 
@@ -43,6 +43,12 @@ _KINDS = (
 )
 
 
+def unnested(query: str) -> str:
+    """Turn the `figures` of a query with `METRICS` or `SHARES` into columns, after the others."""
+    # In the aggregate's own query, `unnest` would have DuckDB plan all of it for each column.
+    return f"SELECT * EXCLUDE (figures), unnest(figures) FROM ({query})"
+
+
 def stats(
     db: Connection, filters: Filters, by: str | None = None, *, local_days: bool = True
 ) -> Table:
@@ -52,7 +58,7 @@ def stats(
         return metrics_by(db, filters, f"date_trunc('{by}', {day})::DATE AS {by}", by)
     if by:
         return metrics_by(db, filters, _KEY_COLUMNS.get(by, by))
-    return filtered(db, filters, f"SELECT {WEIGHTED_METRICS} FROM ({counted_rows()})")
+    return filtered(db, filters, unnested(f"SELECT {WEIGHTED_METRICS} FROM ({counted_rows()})"))
 
 
 def worst_tasks(db: Connection, filters: Filters, limit: int) -> list[Row]:
@@ -65,7 +71,7 @@ def metrics_by(db: Connection, filters: Filters, keys: str, order: str = _WORST_
     """Return the metrics of each value of `keys`, which are columns or one `expression AS name`."""
     names = keys.rpartition(" AS ")[2]
     grouped = f"SELECT {names}, {WEIGHTED_METRICS} FROM ({counted_rows(keys)}) GROUP BY {names}"
-    return filtered(db, filters, f"FROM ({grouped}) ORDER BY {order}, 1, 2")
+    return filtered(db, filters, f"FROM ({unnested(grouped)}) ORDER BY {order}, 1, 2")
 
 
 def counted_rows(*keys: str) -> str:
@@ -106,7 +112,7 @@ def stats_with_shares(db: Connection, filters: Filters, by: str | None) -> Table
         return columns, rows
     key, grouping = ("task", "GROUP BY task") if by else ("NULL AS task", "")
     query = f"SELECT {key}, {SHARES} FROM internal.spending_matching($filters) {grouping}"
-    (_, *added), found = filtered(db, filters, query)
+    (_, *added), found = filtered(db, filters, unnested(query))
     shares = {row.pop("task"): row for row in found}
     empty = dict.fromkeys(added)  # A row may stand for ratings alone.
     return [*columns, *added], [row | shares.get(row.get("task"), empty) for row in rows]
@@ -114,11 +120,12 @@ def stats_with_shares(db: Connection, filters: Filters, by: str | None) -> Table
 
 def costliest(db: Connection, filters: Filters, limit: int) -> list[Row]:
     """Return the tasks, and the tools without one, that cost most by large outputs and waiting."""
+    shares = (
+        f"SELECT coalesce(task, tool) AS name, {SHARES} "
+        "FROM internal.spending_matching($filters) GROUP BY name"
+    )
     query = f"""
-        FROM (
-            SELECT coalesce(task, tool) AS name, {SHARES}
-            FROM internal.spending_matching($filters) GROUP BY name
-        )
+        FROM ({unnested(shares)})
         WHERE large_output_call_count + waiting_call_count > 0
         ORDER BY coalesce(large_output_tokens, 0) + coalesce(waiting_tokens, 0) DESC,
             waiting_ms DESC, name
