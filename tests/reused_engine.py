@@ -4,6 +4,7 @@ The file is still opened, locked, checkpointed and closed each time, by ATTACH a
 """
 
 import os
+import re
 from collections import defaultdict
 from contextlib import suppress
 
@@ -13,12 +14,9 @@ from harnez.store import connection
 from harnez.store.connection import database_path, open_duckdb
 from harnez.store.sql import literal
 
-_STATE = """
-    SELECT name, value FROM duckdb_settings()
-    UNION ALL SELECT database_name, path FROM duckdb_databases()
-"""
+_CHANGES_THE_ENGINE = re.compile(r"(?:^|;)\s*(?:SET(?! VARIABLE)|RESET|PRAGMA|ATTACH)\b")
 _idle = defaultdict(list)
-"""For each time zone: engines, each with the state in which it started."""
+"""For each time zone: the engines that are not in use."""
 
 
 def reuse_engines(monkeypatch):
@@ -37,7 +35,8 @@ class _Attached:
 
     def __init__(self, path, read_only):
         self._idle = _idle[os.environ.get("TZ")]
-        self._engine, self._state = self._idle.pop() if self._idle else _start_engine()
+        self._engine = self._idle.pop() if self._idle else open_duckdb(threads=1)
+        self._is_changed = False
         self._db = self._engine.cursor()
         self._db.execute(
             f"ATTACH {literal(path)} AS harnez (TYPE duckdb, READ_ONLY {read_only}); "
@@ -47,15 +46,14 @@ class _Attached:
     def __getattr__(self, name):
         return getattr(self._db, name)
 
+    def execute(self, query, *parameters):
+        self._is_changed |= not isinstance(query, str) or bool(_CHANGES_THE_ENGINE.search(query))
+        return self._db.execute(query, *parameters)
+
     def close(self):
         self._db.close()
         with suppress(duckdb.Error):
-            if self._engine.execute(f"DETACH harnez; {_STATE}").fetchall() == self._state:
-                self._idle.append((self._engine, self._state))
+            if not self._is_changed:
+                self._idle.append(self._engine.execute("DETACH harnez"))
                 return
         self._engine.close()  # It is broken, or its settings would reach the next store.
-
-
-def _start_engine():
-    engine = open_duckdb()
-    return engine, engine.execute(_STATE).fetchall()
