@@ -116,12 +116,13 @@ class Redactor:
             new["program"] = None  # It was part of a secret.
         return {name: text for name, text in new.items() if text != old[name]}
 
-    def line(self, line: bytes) -> bytes | None:
-        """Redact a line of the journal or the notes. A torn line with a secret is dropped."""
+    def line(self, line: bytes) -> bytes:
+        """Redact a line of the journal or the notes."""
         try:
             event = msgspec.json.decode(line, type=dict[str, Any])
         except (ValueError, RecursionError):
-            return None if self.finds_secret(line) else line
+            # A torn line goes whole, but leaves a broken line, by which `doctor` reports the gap.
+            return REDACTED.encode() if self.finds_secret(line) else line
         changes = self.changes(event)
         return msgspec.json.encode(event | changes) if changes else line
 

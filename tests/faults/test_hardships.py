@@ -135,7 +135,17 @@ def test_a_torn_journal_line_costs_only_itself(harnez, is_read_meanwhile):
         assert commands() == ["before"]
     record("after")
     assert commands() == ["after", "before"]
-    assert path.name in findings(harnez)
+    assert "1 broken line" in findings(harnez)
+
+
+def test_a_torn_line_is_reported_even_if_it_had_to_be_redacted(harnez):
+    record("before")
+    (path,) = (harnez.store / "journal").iterdir()
+    with path.open("a") as journal:
+        journal.write('{"v":1,"command":"DB_PASSWORD=hunter2-hunter2 make')
+    assert commands() == ["before"]
+    assert not any("hunter2" in each.read_text() for each in path.parent.iterdir())
+    assert "1 broken line" in findings(harnez)
 
 
 def test_a_clock_that_steps_back_loses_and_repeats_nothing(harnez):
