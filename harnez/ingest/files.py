@@ -176,10 +176,12 @@ class _Run:
     def _add_to_call(self, event: Event) -> None:
         """Make one record of a call's start, end and tokens, which halves what is stored."""
         records, ref = self._open_records, event.ref
-        if ref in records and join(records[ref], event):
-            return
-        if ref in records or len(records) >= _MAX_OPEN_RECORDS:
-            self._close_record(ref if ref in records else next(iter(records)))
+        if ref in records:
+            if join(records[ref], event):
+                return
+            self._close_record(ref)
+        elif len(records) >= _MAX_OPEN_RECORDS:
+            self._close_record(next(iter(records)))
         records[ref] = event
 
     def _close_record(self, ref: str | None) -> None:
@@ -228,6 +230,8 @@ class _Run:
         try:
             self._load(_LOW_MEMORY if self._is_import else None, is_last)
         except duckdb.OutOfMemoryException:
+            if not self._is_import:  # It has had all the memory already.
+                raise
             self._load(None, is_last)
         self._events, self._read_again, self._cursors, self._starts = [], [], [], {}
         self._bytes = self._text = 0

@@ -124,15 +124,21 @@ def _derive_again() -> None:
     with writing() as db:
         total = sum(count for _, count in db.execute(_OUTDATED_SESSIONS).fetchall())
     with progress_bar("Updating the store", total) as progress:
-        while True:
-            with writing() as db:  # Another process may have derived some sessions meanwhile.
-                batch, size = [], 0
-                for session_id, count in db.execute(_OUTDATED_SESSIONS).fetchall():
-                    if size < _BATCH_EVENTS:
-                        batch.append(session_id)
-                        size += count
-                if not batch:
-                    return
-                derive(db, batch, begin_batch(db))
-                db.commit()
+        while (size := _derive_next_batch()) is not None:
             progress(size)
+
+
+def _derive_next_batch() -> int | None:
+    """Derive some outdated sessions. Return their number of events, or None if none was left."""
+    with writing() as db:  # Another process may have derived some sessions meanwhile.
+        batch, size = [], 0
+        for session_id, count in db.execute(_OUTDATED_SESSIONS).fetchall():
+            if size >= _BATCH_EVENTS:
+                break
+            batch.append(session_id)
+            size += count
+        if not batch:
+            return None
+        derive(db, batch, begin_batch(db))
+        db.commit()
+    return size
