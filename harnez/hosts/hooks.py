@@ -158,8 +158,9 @@ class Hooks:
         """Tell the watchdog whether the person has moved a call to the background."""
         return False
 
-    def wait_for_turn(self, hook: HookEvent) -> None:
-        """Wait a moment, at most, for the transcript to have all of the turn that has ended."""
+    def has_written_turn(self, hook: HookEvent) -> bool:
+        """Tell whether the transcript has all of the turn that has ended. It may wait a moment."""
+        return True
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         """Return the host's ids of the other calls to this tool in this turn; None if unknown."""

@@ -1,9 +1,12 @@
+import json
+
 import pytest
 
 from harnez.agent.hook import respond
 from harnez.agent.state import SessionState
 from harnez.hosts import adapter
 from tests.hosts.claude_code.samples import SESSION, Transcript, payload
+from tests.hosts.test_chat_histories import qwen_lines, qwen_text
 
 TWO_FAILED = "FAILED a.py::x\nFAILED a.py::y\n2 failed, 3 passed in 0.1s"
 STEPS = {
@@ -86,3 +89,21 @@ def test_it_can_be_turned_off_and_never_carries_a_tip(harnez, work):
     assert work("fail") == ""
     with SessionState(SESSION) as state:
         assert state.held_tips == ["for the agent"]
+
+
+def test_the_line_waits_for_the_next_turn_if_qwen_has_not_written_all_of_this_one(
+    harnez, monkeypatch
+):
+    monkeypatch.setattr("harnez.hosts.qwen.hooks._FLUSH_TIMEOUT", 0.05)
+    start, end = qwen_lines({"error": qwen_text(TWO_FAILED, 1)}, cwd=str(harnez.project))
+    start["message"]["parts"][0]["functionCall"]["args"]["command"] = "pytest"
+    answer = {**start, "message": {"parts": [{"text": "done"}]}}
+
+    def stop_after(*lines):
+        path = harnez.write("../s.jsonl", "".join(f"{json.dumps(line)}\n" for line in lines))
+        host = adapter("qwen")
+        stop = payload(harnez, "Stop") | {"transcript_path": str(path)}
+        return respond(host, host.hooks.read_hook(stop), "observe")
+
+    assert stop_after(start, end) is None
+    assert "the last check failed" in stop_after(start, end, answer)["systemMessage"]

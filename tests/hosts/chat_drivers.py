@@ -211,6 +211,18 @@ class Qwen(_ChatClient):
     def screen_arguments(self):
         return ["--auth-type", "openai", *self.flags, "-i", PROMPT]
 
+    def screen(self, turns, steps):
+        # A busy machine can put its transcript further behind than harnez waits, so a hook of
+        # the test's own holds the turn's end until the answer is there.
+        chats = f"{self.home}/projects/*/chats/*.jsonl"
+        hold = f'until grep -qs \'"text":"done"\' {chats}; do sleep 0.1; done'
+        hooks = json.loads((self.home / self.SETTINGS).read_text())["hooks"]
+        hooks["Stop"].insert(
+            0, {"sequential": True, "hooks": [{"type": "command", "command": hold}]}
+        )
+        self.configure(hooks=hooks)
+        return super().screen(turns, steps)
+
     def shell(self, command, **fields):
         return ("run_shell_command", {"command": command, **fields})
 

@@ -13,7 +13,8 @@ from harnez.hosts.watched import WatchedHooks, environment_of, inside_sandbox, o
 
 _MAX_START_SECONDS = 10
 """Other hooks may hold a command up."""
-_FLUSH_TIMEOUT = 1.0
+_FLUSH_TIMEOUT = 3.0
+"""It writes its transcript between redraws of its screen, so on a busy machine seconds late."""
 
 
 class QwenHooks(WatchedHooks):
@@ -54,9 +55,10 @@ class QwenHooks(WatchedHooks):
         # Commands that only read are run side by side, so there may be several.
         return one_that_runs(hook.command or "", started)
 
-    def wait_for_turn(self, hook: HookEvent) -> None:
-        if hook.transcript and os.path.exists(hook.transcript):
-            wait_for(lambda: _last_answer(hook), _FLUSH_TIMEOUT)
+    def has_written_turn(self, hook: HookEvent) -> bool:
+        if not hook.transcript or not os.path.exists(hook.transcript):
+            return False
+        return bool(wait_for(lambda: _last_answer(hook), _FLUSH_TIMEOUT))
 
 
 HOOKS = QwenHooks(HOST)
