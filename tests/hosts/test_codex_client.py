@@ -74,19 +74,21 @@ def test_code_mode_gives_a_row_for_each_call_of_a_script(harnez, codex):
         script(codex.shell('touch "$HARNEZ_HOME/x"')),
     ]
     codex.drive(turns, "--model", "gpt-6-sol")
-    assert rows(harnez, "tool", "outcome", "exit_code") == [
+    *others, sandboxed = rows(harnez, "tool", "outcome", "exit_code")
+    assert others == [
         ("Bash", "ok", 0),
         ("Bash", "failed", 2),
         ("apply_patch", "ok", None),
         ("apply_patch", "failed", None),
         ("Bash", "denied", None),
         ("Bash", "failed", None),
-        ("Bash", "failed", None),
     ]
+    # Codex writes no item, and so no exit status, if the sandbox stops a command at once.
+    assert sandboxed in [("Bash", "failed", None), ("Bash", "failed", 1)]
     assert set(rows(harnez, "model")) == {("gpt-6-sol",)}
     assert "private words" not in json.dumps(harnez.calls())
     (path,) = codex.home.glob("sessions/**/*.jsonl")
-    assert tokens_in("codex", path) == [MOCK_TOKENS] * 6  # Only the hook saw the last.
+    assert tokens_in("codex", path) == [MOCK_TOKENS] * (7 if sandboxed[2] else 6)
 
 
 def test_a_fork_has_only_its_own_calls_and_a_killed_command_is_no_failure(harnez, codex):
