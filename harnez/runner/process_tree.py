@@ -15,6 +15,7 @@ _FILTERS = {"cat", "head", "tail", "grep", "egrep", "fgrep", "cut", "tr", "nl", 
 """These can only print. Another program, even `sort -o`, could act on input that was cut short."""
 _FILTER_TIMEOUT = 1.0
 _POLL_SECONDS = 0.02
+_MAX_HOLD_ROUNDS = 5
 
 
 class ProcessTree:
@@ -85,11 +86,9 @@ def _end(running: Callable[[], list[Process]]) -> bool:
 
     What they start meanwhile is their clean-up, and is not asked.
     """
-    asked = sorted(running(), key=lambda process: (process.started, process.id))
-    signals = {process.key: _polite_signal(process) for process in asked}
     # Held until each has its signal, none can take the end of another as the cue for its next step.
-    for process in asked:
-        send_signal(process.pid, signal.SIGSTOP)
+    asked = _hold(running)
+    signals = {process.key: _polite_signal(process) for process in asked}
     reached = [send_signal(process.pid, signals[process.key] or signal.SIGINT) for process in asked]
     if asked and not any(reached):
         return not running()  # A sandbox may forbid signals, and then waiting would not help.
@@ -102,6 +101,19 @@ def _end(running: Callable[[], list[Process]]) -> bool:
         if process.key in signals and signals[process.key] is None:
             send_signal(process.pid, signal.SIGTERM)
     return wait_until_gone(running, GRACE_SECONDS / 2) or kill(running)
+
+
+def _hold(running: Callable[[], list[Process]]) -> list[Process]:
+    """Suspend the processes, and return them. It takes rounds, since they may be forking."""
+    held: list[Process] = []
+    for _ in range(_MAX_HOLD_ROUNDS):
+        known = {process.key for process in held}
+        if not (new := [process for process in running() if process.key not in known]):
+            break
+        for process in sorted(new, key=lambda process: (process.started, process.id)):
+            send_signal(process.pid, signal.SIGSTOP)
+            held.append(process)
+    return held
 
 
 def _polite_signal(process: Process) -> int | None:
@@ -124,9 +136,10 @@ def wait_until_gone(running: Callable[[], object], seconds: float) -> bool:
     """Wait while `running` finds anything. Return False if `seconds` pass first."""
     deadline = time.monotonic() + seconds
     while running():
-        if time.monotonic() > deadline:
-            return False
+        is_late = time.monotonic() > deadline
         time.sleep(_POLL_SECONDS)
+        if is_late:
+            return not running()  # This process may have been kept waiting since its last look.
     return True
 
 
