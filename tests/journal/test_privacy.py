@@ -93,7 +93,7 @@ def test_a_misspelt_privacy_section_stores_no_command_text(harnez):
 
 def test_an_excluded_project_keeps_its_limit_and_leaves_no_row(harnez):
     harnez.configure_user('[privacy]\nexclude_projects = ["~/my*"]\n')
-    assert harnez.shell("HTO=50ms sleep 9").returncode == 124
+    assert harnez.shell("HTO=50ms sleep 99").returncode == 124
     assert "not stored" in harnez.ok("rate", "Bash", "1", "slow")
     harnez.hook("claude-code", failure(harnez, "make"))
     assert harnez.sql("SELECT * FROM internal.events") == []

@@ -28,9 +28,9 @@ def test_each_program_gets_a_verdict_and_a_limit(harnez):
 
 def test_a_real_kill_leads_to_a_limit_under_which_the_command_passes(harnez):
     assert "No calls yet" in harnez.ok("timeouts")
-    assert harnez.shell("HTO=100ms sleep 1").returncode == 124
+    assert harnez.shell("HTO=100ms sleep 99").returncode == 124
     assert "HTO=60s" in harnez.ok("timeouts", "--here")
-    assert harnez.shell("HTO=60s sleep 1").returncode == 0
+    assert harnez.shell("HTO=60s sleep 0.2").returncode == 0
 
 
 @pytest.mark.parametrize(("default", "suggested"), [(60, 60), (90, 90), (5, 10), (0, 10)])

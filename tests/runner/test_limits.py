@@ -1,9 +1,29 @@
-import psutil
+import shutil
+import time
+
 import pytest
 
+from harnez.runner.limits import GRACE_SECONDS
 from tests.runner.support import hold_up_a_commit, running
+from tests.scratch import eventually
 
 pytestmark = pytest.mark.usefixtures("each_platform")
+
+
+def timeouts(harnez, script, seconds, ready):
+    """Yield a run of `script` that the limit has ended, and longer ones while the machine is busy.
+
+    It was too busy if the script had not made the file `ready`, or if its grace ran out.
+    """
+    for limit in (seconds, 5 * seconds, 25 * seconds):
+        ready.unlink(missing_ok=True)
+        began = time.monotonic()
+        done = harnez.shell(script, "--timeout", limit)
+        is_fair = ready.exists() and time.monotonic() - began < limit + GRACE_SECONDS / 2
+        assert done.returncode == 124
+        yield done
+        if is_fair:
+            return
 
 
 def test_each_source_of_a_limit_reaches_the_row(harnez):
@@ -62,20 +82,24 @@ def test_a_timeout_does_not_print_a_secret_that_the_shell_has_expanded(harnez):
     ],
 )
 def test_a_timeout_ends_the_whole_tree(harnez, script):
-    assert harnez.shell(script, "--timeout", "1").returncode == 124
+    # Under pytest's terminal, harnez would stop with the command and wait for `fg`.
+    done = harnez.shell(script, "--timeout", "1", start_new_session="STOP" in script)
+    assert done.returncode == 124
     assert running(harnez) == []
 
 
 def test_a_timeout_spares_what_the_caller_started(harnez):
     caller = "sleep 98 >/dev/null 2>&1 & echo $!; sleep 0.05; exec harnez exec -- HTO=0.3 sleep 99"
     done = harnez.call("bash", "-c", caller)
-    assert (done.returncode, [p.pid for p in running(harnez)]) == (124, [int(done.stdout)])
-    psutil.Process(int(done.stdout)).kill()
+    (left,) = eventually(lambda: running(harnez))
+    left.kill()
+    assert (done.returncode, left.pid) == (124, int(done.stdout))
 
 
 def test_a_command_may_clean_up_before_it_is_killed(harnez):
-    done = harnez.shell("trap 'echo cleaned; exit 0' TERM; sleep 99 & wait", "--timeout", "1")
-    assert (done.stdout, done.returncode) == ("cleaned\n", 124)
+    script = "trap 'echo cleaned; exit 0' TERM; sleep 99 & : >ready; wait"
+    runs = timeouts(harnez, script, 0.5, harnez.project / "ready")
+    assert any(done.stdout == "cleaned\n" for done in runs)
 
 
 def test_an_expected_timeout_is_no_failure(harnez):
@@ -85,12 +109,13 @@ def test_an_expected_timeout_is_no_failure(harnez):
 
 
 def test_a_slow_commit_gives_the_unstaged_edits_back(harnez):
-    is_whole = hold_up_a_commit(harnez)
-    for limit in (3, 20):  # On a busy machine the hook may not have started within the first.
-        assert harnez.shell("git commit -m x", "--timeout", limit).returncode == 124
-        if (harnez.root / "hook-runs").exists():
-            break
-    assert (harnez.root / "hook-runs").exists() and is_whole()
+    is_whole, hook_runs = hold_up_a_commit(harnez), harnez.root / "hook-runs"
+    for _ in timeouts(harnez, "git commit -m x", 2, hook_runs):
+        if hook_runs.exists() and is_whole():
+            return
+        shutil.rmtree(harnez.project / ".git")
+        hold_up_a_commit(harnez)
+    pytest.fail("the edits were not given back")
 
 
 def test_a_bad_limit_that_an_agents_call_inherits_warns_once(harnez):

@@ -1,5 +1,7 @@
 """What macOS and its sandboxes do to the runner, reproduced on Linux."""
 
+import fcntl
+import json
 import subprocess
 import sys
 
@@ -7,6 +9,7 @@ import pytest
 
 from tests.runner.as_on_macos import can_hide_proc, like_macos
 from tests.runner.support import running
+from tests.scratch import eventually
 
 pytestmark = [
     pytest.mark.no_shortcuts,
@@ -26,6 +29,12 @@ def _kill(pid, number, kill=os.kill):
     kill(pid, number)
 os.kill = _kill
 """
+TELLS_OF_ITS_SEARCH = """
+LOCK_TIMEOUT = 0.01
+def _paused_holder(fd, writer, search=_paused_holder):
+    open("searched", "w").close()
+    return search(fd, writer)
+"""
 
 
 def test_exec_ends_where_a_sandbox_forbids_signals(harnez):
@@ -33,7 +42,7 @@ def test_exec_ends_where_a_sandbox_forbids_signals(harnez):
     assert harnez.shell("exit 3").returncode == 3
     done = harnez.shell("exec sleep 99 >/dev/null 2>&1", "--timeout", "200ms")
     assert done.returncode == 124 and "could not be stopped" in done.stderr
-    running(harnez)[0].kill()
+    eventually(lambda: running(harnez))[0].kill()
 
 
 def test_a_timeout_stops_the_command_where_a_sandbox_hides_the_list_of_processes(harnez):
@@ -45,11 +54,13 @@ def test_a_timeout_stops_the_command_where_a_sandbox_hides_the_list_of_processes
 def test_the_ingest_lock_waits_where_a_sandbox_hides_the_list_of_processes(harnez):
     harnez.shell("true")
     mac = like_macos(harnez, NO_PROCESS_LIST)
-    mac.add("store/lock.py", "LOCK_TIMEOUT = 0.01")
-    hold = ("flock", "-s", harnez.store / "ingest.lock", "sh", "-c", "echo held; sleep 4")
-    with subprocess.Popen(hold, stdout=subprocess.PIPE) as holder:
-        holder.stdout.readline()
-        assert harnez.stats()["call_count"] == 1
+    mac.add("store/lock.py", TELLS_OF_ITS_SEARCH)
+    with open(harnez.store / "ingest.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        with harnez.start("stats", "--format", "json", stdout=subprocess.PIPE) as query:
+            eventually((harnez.project / "searched").exists)
+            lock.close()
+            assert json.load(query.stdout)[0]["call_count"] == 1
 
 
 def test_a_session_start_launches_no_spare_daemon(harnez):

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import select
 import signal
 import subprocess
@@ -81,7 +82,7 @@ def test_ctrl_c_reaches_the_child_once(harnez):
 
 
 def test_ctrl_c_ends_a_loop_around_exec(harnez):
-    loop = "for n in 1 2; do harnez exec -- sh -c 'echo ready; exec sleep 9'; touch went-on; done"
+    loop = "for n in 1 2; do harnez exec -- sh -c 'echo ready; exec sleep 99'; : >went-on; done"
     terminal = Terminal(harnez, loop, caller=("/bin/bash", "-c"))
     terminal.expect("ready")
     os.write(terminal.keyboard, b"\x03")
@@ -105,12 +106,15 @@ def test_a_child_may_set_the_terminal_and_read_from_it(harnez):
 
 @pytest.mark.parametrize("stop", ["kill -STOP $$", "kill -TSTP $$", "kill -TSTP 0"])
 def test_a_child_that_stops_gives_the_prompt_back_and_the_limit_waits(harnez, stop):
-    terminal = Terminal(harnez, "--norc", "-i", caller=("/bin/bash",))
-    command = f"harnez exec --timeout 2 -- sh -c '{stop}; echo went$((1)) on'"
-    os.write(terminal.keyboard, f"{command}\n".encode())
-    terminal.expect("Stopped")
-    os.write(terminal.keyboard, b"sleep 2.5; fg; exit\n")
-    terminal.expect("went1 on")
-    assert terminal.finish() == 0
-    (call,) = harnez.calls()
-    assert call["outcome"] == "ok" and call["duration_ms"] < 2000
+    for limit in (1, 5, 20):  # On a busy machine, even the running part may take that long.
+        terminal = Terminal(harnez, "--norc", "-i", caller=("/bin/bash",))
+        command = f"harnez exec --timeout {limit} -- sh -c '{stop}; echo went$((1)) on'"
+        line = f"{command}; sleep {limit}.2; fg; echo status=$? end$((1)); exit\n"
+        os.write(terminal.keyboard, line.encode())
+        terminal.expect("end1")
+        terminal.finish()
+        call = harnez.calls()[-1]
+        if call["duration_ms"] < 1000 * limit:
+            break
+    assert re.search("Stopped.*went1 on.*status=0", terminal.shown, re.DOTALL)
+    assert call["outcome"] == "ok" and call["duration_ms"] < 1000 * limit
