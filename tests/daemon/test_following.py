@@ -27,15 +27,16 @@ def arrives(harnez, command):
 
 
 def test_the_journal_and_transcripts_reach_the_database_without_a_query(harnez):
-    harnez.shell("echo before")
-    harnez.ok("daemon", "start")
-    assert arrives(harnez, "echo before")
     install()
+    harnez.shell("echo before")
+    add_call(harnez, "unhooked", "make first")
+    harnez.ok("daemon", "start")
+    assert arrives(harnez, "echo before") and arrives(harnez, "make first")
     harnez.shell("echo after")
-    add_call(harnez, "one", "make first")
-    assert arrives(harnez, "make first")
+    # The next listing of the whole history is due only after a time that depends on the machine.
+    harnez.hook("claude-code", session_start(harnez, "one"))
     add_call(harnez, "one", "make second")
-    assert arrives(harnez, "make second")
+    assert arrives(harnez, "echo after") and arrives(harnez, "make second")
     assert len(harnez.calls()) == 4
     (status,) = harnez.json("daemon", "status")
     assert (status["backlog_files"], status["backlog_bytes"], status["lag_ms"]) == (0, 0, 0)
@@ -77,6 +78,7 @@ def test_calls_wait_for_a_turns_end_or_the_next_minute(harnez, monkeypatch):
 
     harnez.hook("claude-code", session_start(harnez, "one"))
     add_call(harnez, "one", "a")
+    others = set(psutil.Process().children())
     with closing(loop._Daemon(instance.DaemonLock(replace=False), 0)) as daemon:
         assert commands_after_a_tick() == ["a"]
         add_call(harnez, "one", "b")
@@ -86,10 +88,10 @@ def test_calls_wait_for_a_turns_end_or_the_next_minute(harnez, monkeypatch):
         assert commands_after_a_tick() == ["a", "b"]
         add_call(harnez, "one", "c")
         assert commands_after_a_tick() == ["a", "b", "c"]
-        assert psutil.Process().children()
+        (process,) = set(psutil.Process().children()) - others
         monkeypatch.setattr(worker, "_IDLE_TIMEOUT", 0)
         daemon.tick()
-        assert not psutil.Process().children()
+        assert not process.is_running()
     os.close(daemon._lock._fd)
 
 

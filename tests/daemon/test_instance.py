@@ -6,16 +6,17 @@ import shlex
 import shutil
 import signal
 import subprocess
-import sys
 
 import psutil
 import pytest
 
 from harnez import __version__
+from harnez.core.files import write_atomically
 from harnez.core.launcher import own_command
 from harnez.daemon import instance, launch
 from harnez.daemon.unit import systemd_unit
 from tests.daemon.support import add_call, peek, session_start
+from tests.later_release import LaterRelease
 from tests.scratch import CHECKOUT, eventually
 
 ALLOWED = {"HARNEZ_NO_DAEMON": None}
@@ -57,7 +58,7 @@ def test_a_reused_pid_is_neither_believed_nor_signalled(harnez):
         harnez.write(harnez.store / "daemon.lock", f"{bystander.pid} {__version__} 1\n")
         assert harnez.ok("daemon", "stop") == "No daemon runs.\n"
         harnez.ok("daemon", "start")
-        assert instance.running().pid != bystander.pid
+        assert eventually(lambda: instance.running().pid != bystander.pid)
         assert bystander.poll() is None
 
 
@@ -74,11 +75,14 @@ def test_the_next_session_replaces_a_daemon_that_was_killed_or_paused(harnez, fa
 
 
 def copy_of_harnez(harnez, version):
-    for name in ("harnez", "sql", "hooks"):
-        shutil.copytree(CHECKOUT / name, harnez.root / "copy" / name, dirs_exist_ok=True)
-    init = harnez.root / "copy/harnez/__init__.py"
-    init.write_text(init.read_text().replace(f'"{__version__}"', f'"{version}"'))
-    return [sys.executable, "-I", "-S", init.with_name("entry.py")]
+    copy = LaterRelease(harnez)
+    set_version(copy, version)
+    return copy
+
+
+def set_version(copy, version):
+    text = (CHECKOUT / "harnez/__init__.py").read_text().replace(__version__, version)
+    write_atomically(copy.folder / "harnez/__init__.py", text, sync=False)
 
 
 def version_running():
@@ -87,20 +91,21 @@ def version_running():
 
 def test_an_older_daemon_gives_way_and_a_newer_one_does_not(harnez):
     older = copy_of_harnez(harnez, "0.0.9")
-    harnez.call(*older, "daemon", "start", check=True)
+    older.ok("daemon", "start")
     assert version_running() == "0.0.9"
     harnez.hook("claude-code", session_start(harnez, "one"), env=ALLOWED)
     assert eventually(lambda: version_running() == __version__)
-    assert harnez.call(*older, "daemon", "run").returncode == 1
+    assert older.run("daemon", "run").returncode == 1
     assert version_running() == __version__
 
 
 def test_it_becomes_the_new_version_when_harnez_is_upgraded_under_it(harnez):
     harnez.shell("true")
-    harnez.call(*copy_of_harnez(harnez, "0.0.9"), "daemon", "start", check=True)
+    older = copy_of_harnez(harnez, "0.0.9").add("daemon/loop.py", "_UPGRADE_SECONDS = 0")
+    older.ok("daemon", "start")
     pid = instance.running().pid
     eventually(lambda: peek(harnez))
-    copy_of_harnez(harnez, "0.0.10")
+    set_version(older, "0.0.10")
     assert eventually(lambda: version_running() == "0.0.10")
     assert instance.running().pid == pid
 
