@@ -84,8 +84,9 @@ def test_what_is_likeliest_to_recur_comes_first_rather_than_what_cost_most(brief
     assert briefing().index("`jq`") < briefing().index("`yq`")
 
 
-def test_it_is_said_once_can_be_turned_off_and_grows_old(harnez, briefing):
+def test_it_is_said_once_can_be_turned_off_and_grows_old(harnez, briefing, monkeypatch):
     lacks("jq", ago=70 * DAY)
+    monkeypatch.setattr("harnez.agent.state._SAME_START_SECONDS", DAY)
     assert [briefing(session="same") for _ in range(2)] == [LIMIT, ""]
     assert briefing(source="resume") == ""
     harnez.configure("[tips]\nbriefing = false")

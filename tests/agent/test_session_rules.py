@@ -1,5 +1,7 @@
 import pytest
 
+from harnez.agent.hook import respond
+from harnez.hosts import adapter
 from harnez.lessons.learn import learn
 
 SENTENCE = "Run the tests with uv."
@@ -13,7 +15,8 @@ def told(harnez, session="s1", source="startup", **more):
         "transcript_path": str(harnez.home / f".claude/projects/p/{session}.jsonl"),
         "cwd": str(harnez.project),
     }
-    answer = harnez.hook("claude-code", payload | more)
+    host = adapter("claude-code")
+    answer = respond(host, host.hooks.read_hook(payload | more), "shell")
     return answer["hookSpecificOutput"]["additionalContext"] if answer else ""
 
 
@@ -33,7 +36,10 @@ def test_the_hook_gives_only_a_rule_that_the_host_does_not_load(harnez, rule, te
     assert told(harnez).count(SENTENCE) == copies
 
 
-def test_a_second_hook_and_a_resume_do_not_repeat_it_but_a_compaction_does(harnez, rule):
+def test_a_second_hook_and_a_resume_do_not_repeat_it_but_a_compaction_does(
+    harnez, rule, monkeypatch
+):
+    monkeypatch.setattr("harnez.agent.state._SAME_START_SECONDS", 600)
     sources = ("startup", "startup", "resume", "compact")
     assert [told(harnez, source=source).count(SENTENCE) for source in sources] == [1, 0, 0, 1]
 
