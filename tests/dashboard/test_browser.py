@@ -54,6 +54,7 @@ def asked(page):
 def go(page, section):
     page.get_by_role("navigation", name="Sections").get_by_role("link", name=section).click()
     expect(page.locator("h1")).to_have_text(section)
+    page.wait_for_load_state()
 
 
 def charts_are_drawn(page, count):
@@ -231,7 +232,9 @@ def test_every_filter_in_force_is_visible_and_a_project_has_its_name(harnez, pag
 
 def test_a_double_click_zooms_the_timeline_out_even_on_a_call_and_one_click_opens_it(page):
     Agent("s").runs(*["make"] * 9)
+    page.clock.install(time=0)
     page.open("/session?id=s")
+    page.get_by_role("button", name="Live").click()
     charts_are_drawn(page, 1)
     span = "plot => plot._fullLayout.xaxis.range.map(Date.parse).reduce((a, b) => b - a)"
     plot, point = page.locator(".plot"), page.locator(".point")
@@ -241,22 +244,26 @@ def test_a_double_click_zooms_the_timeline_out_even_on_a_call_and_one_click_open
         box = mark.bounding_box()
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
+    def has_label(x):
+        page.mouse.move(x, y, steps=2)
+        page.clock.run_for(100)
+        return page.locator(".hovertext", has_text="make").count()
+
     (left, y), (right, _) = centre(point.nth(2)), centre(point.nth(6))
     page.mouse.move(left - 30, y)
     page.mouse.down()
     page.mouse.move(right + 30, y, steps=5)
     page.mouse.up()
     eventually(lambda: plot.evaluate(span) < 0.7 * whole)
-    page.wait_for_timeout(600)
-    page.mouse.move((left + right) / 2, y)
-    expect(page.locator(".hovertext")).to_contain_text("make")
+    page.clock.pause_at(3600)  # However slow the machine, two clicks are now a double click.
+    eventually(lambda: has_label((left + right) / 2))
     page.mouse.dblclick((left + right) / 2, y)
+    page.clock.run_for(1000)
     eventually(lambda: plot.evaluate(span) > 0.95 * whole)
-    page.wait_for_timeout(1000)
+    eventually(lambda: has_label(left))
     expect(page.locator("h1")).to_contain_text("Session of")
-    page.mouse.move(left, y)
-    expect(page.locator(".hovertext")).to_contain_text("make")
     page.mouse.click(left, y)
+    page.clock.resume()
     expect(page.locator("h1")).to_have_text("Call of make")
 
 
