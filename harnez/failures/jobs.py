@@ -9,13 +9,14 @@ import posixpath
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from harnez.shell.effects import BUILD, LINT, TEST
 from harnez.shell.parse import is_assignment
 from harnez.shell.programs import program_named
 from harnez.shell.steps import Step, steps_of
-from harnez.shell.words import Words, operands, peel
+from harnez.shell.words import Words, operands, parts_of, peel
 
 _JAVASCRIPT = {"jest", "vitest", "mocha", "ava", "tsc", "tsgo", "eslint", "biome", "prettier"}
 _FOR_ANY_LANGUAGE = {"make", "gmake", "just", "task", "mise", "tox", "nox", "pre-commit"}
@@ -24,6 +25,7 @@ _COMPILE_FIRST = {"go", "cargo", "dotnet", "swift"}
 _WHOLE_TASK = re.compile(
     r"(tests?|lint|build|type-?check|check-types|check|verify|ci|all|)(:ci|:all)?"
 )
+_OPTION = re.compile(r"(-[^\s=:]+)([=:].*)?")
 _FIXING = re.compile(r"[:-]fix$")
 _DRIVE = re.compile(r"^([A-Za-z]):/")
 _HOME = re.compile(r"/(home|Users)/[^/]+|/root\b")
@@ -69,6 +71,13 @@ _WITH_VALUE = {
 _WIDENING = re.compile(
     r"(?<!\S)(--workspaces?(?!=)|--all-(?:features|targets)|-race|(?:-tags|--features)[= ]\S+)"
 )
+# These switches change what runs, or how, but leave something to run.
+_STILL_RUNS = re.compile(
+    r"--(lf|last-failed|exact|lib|bins|tests?|doc|ignored|changed|recursive|build|force|exit)"
+    r"|--(allow|keep|cov-|ignore-|no-|update|rerun|skipLib|passWith).*"
+    r"|-(short|benchmem|nologo|[bcru]|[DOPW].+)"
+)
+_DISPLAYS = {"list", "help", "show", "print"}
 _ONLY_TIME_OR_BUFFER = ("timeout", "gtimeout", "time", "nice", "stdbuf", "harnez exec")
 _MAX_ALTERNATIVES = 10
 
@@ -151,6 +160,31 @@ def jobs_passed_by(step: Step, place: Place) -> list[str]:
     return jobs
 
 
+@lru_cache(maxsize=256)
+def may_run_nothing(step: Step) -> bool:
+    """Tell whether a check may exit 0 without a look at the code, as `tox -l` does.
+
+    Any switch may put another job in its place, unless it is known not to. An option with a value
+    is taken for a setting, and a task for a check, unless its name asks for a display.
+    """
+    words = [word or "$" for word in step.arguments]
+    subcommands = [word for word in words[:1] if word.isalpha()]
+    takes_no_paths = step.program.kind == TEST and step.program.test_paths_from is None
+    if takes_no_paths and subcommands not in ([], ["run"], ["r"], ["p"]):
+        return True
+    asked, users = [*step.verbs, *subcommands], [step.name, step.check or LINT]
+    for word, after in pairwise([*words, "--"]):
+        if word == "--":  # The rest goes to a tool that could be any.
+            users = " ".join(_HARMLESS).split()
+        if not (option := _OPTION.fullmatch(word)) or _harmless_to(users).fullmatch(word):
+            continue
+        has_value = option[2] or not (_OPTION.fullmatch(after) or after in step.verbs)
+        if not (has_value or _STILL_RUNS.fullmatch(word) or _WIDENING.fullmatch(word)):
+            return True
+        asked.append(option[1])
+    return any(_DISPLAYS.intersection(parts_of(name)) for name in asked)
+
+
 def is_covered(job: str, by: Iterable[str]) -> bool:
     """Tell whether one of the jobs `by` has as wide a scope as `job`, and adds no filter to it."""
     scope, *filters = job.split("\t")
@@ -223,10 +257,14 @@ def _widening(step: Step) -> str:
     return "".join(sorted(f" +{option.replace(' ', '=').replace('/', ':')}" for option in found))
 
 
+def _harmless_to(names: list[str]) -> re.Pattern[str]:
+    own = [known for users, known in _HARMLESS.items() if set(names) & set(users.split())]
+    return re.compile("|".join([_HARMLESS_ANYWHERE, *own]))
+
+
 def _sort_words(given: Words, names: list[str], verbs: list[str]) -> tuple[list[str], list[str]]:
     """Return the paths and the filters among the words of a program that goes by `names`."""
-    own = [known for users, known in _HARMLESS.items() if set(names) & set(users.split())]
-    is_harmless = re.compile("|".join([_HARMLESS_ANYWHERE, *own])).fullmatch
+    is_harmless = _harmless_to(names).fullmatch
     paths, filters, verbs = [], [], [*verbs]
     words = [word or "$" for word in reversed(given)]
     while words:

@@ -10,7 +10,16 @@ from collections.abc import Collection
 
 from harnez.calls.call import NEVER_RAN, Call
 from harnez.calls.long_texts import whole
-from harnez.failures.jobs import Place, Run, is_covered, jobs_of, jobs_passed_by, place_of, runs_of
+from harnez.failures.jobs import (
+    Place,
+    Run,
+    is_covered,
+    jobs_of,
+    jobs_passed_by,
+    may_run_nothing,
+    place_of,
+    runs_of,
+)
 from harnez.shell.effects import EDIT, LINT
 from harnez.shell.steps import Step
 from harnez.shell.words import operands
@@ -51,13 +60,14 @@ def add_verdicts(calls: list[Call], roots: Collection[str]) -> None:
     the tops of their checkouts. A failure keeps the `failing_jobs` that no later call has passed.
     """
     failing: list[Call] = []
+    failed_jobs: set[str] = set()
     last_verdict = None
     for call in calls:
         if not bears_on_verdict(call):
             continue
         place = place_of(call.cwd, frozenset(roots))
         if call.command and call.facts_version is None:
-            unproven = _judge_command(call, runs_of(whole(call.command) or "", place))
+            unproven = _judge_command(call, runs_of(whole(call.command) or "", place), failed_jobs)
         else:
             unproven = _judge_without_command(call, place)
         # A run with no known result takes nothing from a pass of the same code.
@@ -75,6 +85,7 @@ def add_verdicts(calls: list[Call], roots: Collection[str]) -> None:
             failing = [failure for failure in failing if failure.failing_jobs]
         if call.failing_jobs:
             failing.append(call)
+            failed_jobs.update(call.failing_jobs)
 
 
 def deciding_call(calls: list[Call]) -> Call | None:
@@ -99,7 +110,7 @@ def _update(failure: Call, passed: tuple[str, ...], unproven: tuple[str, ...]) -
         failure.verdict = "masked"
 
 
-def _judge_command(call: Call, runs: list[Run]) -> list[str]:
+def _judge_command(call: Call, runs: list[Run], failed_jobs: set[str]) -> list[str]:
     """Fill in a shell call's verdict and jobs. Return the jobs that ran with no known result."""
     edited_at = _note_edits(call, runs)
     checks = [run for run in runs if run.step.check] if call.check_result else []
@@ -114,14 +125,23 @@ def _judge_command(call: Call, runs: list[Run]) -> list[str]:
         call.failing_jobs = [job for run in lasting for job in jobs_of(*run)] or None
     known = [*passed, *failed] if call.check_result in FAILED else checks
     tests = [run for run in (passed if call.failing_jobs else known) if run.step.check != LINT]
-    if tests and runs.index(tests[-1]) >= edited_at:
+    if tests := [run for run in tests if runs.index(run) >= edited_at]:
         call.verdict = "passed" if tests[-1] in passed else call.check_result
+        if call.verdict == "passed" and not any(_can_fail(run, failed_jobs) for run in tests):
+            call.verdict = "masked"
     elif call.edited_source:
         call.verdict = STALE
     if call.failing_jobs:
         call.verdict, call.verdict_once_cleared = call.check_result, call.verdict
     is_unproven = call.check_result == "masked"
     return [job for run in checks for job in jobs_passed_by(*run)] if is_unproven else []
+
+
+def _can_fail(check: Run, failed_jobs: set[str]) -> bool:
+    """Tell whether a check is known to look at the code: by its words, or as it failed before."""
+    if not may_run_nothing(check.step):
+        return True
+    return any(is_covered(job, jobs_passed_by(*check)) for job in failed_jobs)
 
 
 def _judge_without_command(call: Call, place: Place) -> list[str]:

@@ -6,11 +6,12 @@ from typing import Any
 from harnez.core.errors import HarnezError, Instruction
 from harnez.store.sql import Connection, Row, select
 
+_WHY_MASKED = "its exit status was dropped, or its options may have left nothing to run"
 CHECK_STATUS = {
     "passed": "The last test or build passed, no check is failing, and no source was edited since.",
     "failed": "A check failed, and has not passed since.",
     "suspected": "A check failed behind exit status 0, and has not passed since.",
-    "masked": "A check's last run proves nothing: its exit status was dropped.",
+    "masked": f"A check's last run proves nothing: {_WHY_MASKED}.",
     "unfinished": "The last test or build has not been seen to end.",
     "stale": "Source was edited after the last test or build.",
     "none": "No test or build has run.",
@@ -55,7 +56,7 @@ def require_green(report: Mapping[str, Any], command: str) -> None:
             f"the last test or build failed: {_listed([report['last_check_command']])}."
         )
     elif status in ("masked", "unfinished") and report["last_edit_at"]:
-        why = "its exit status was dropped" if status == "masked" else "it was not seen to end"
+        why = _WHY_MASKED if status == "masked" else "it was not seen to end"
         problems.append(f"{_listed([report['last_check_command']])} proves nothing, as {why}.")
     if edits := [edit["edit"] for edit in report["untested_edits"]]:
         when = (

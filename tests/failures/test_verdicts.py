@@ -112,6 +112,13 @@ def test_a_check_stays_failed_until_its_job_passes(work):
         "pytest >> git commit -m 'a merge' >> git merge-base a b >> git push",
         "pytest >> git -C /other pull >> cd /other && git pull",
         "git pull && pytest",
+        "pytest >> tox -l",
+        "Edit /shop/a.py >> pytest && tox -l",
+        "! pytest --odd >> pytest --odd >> Edit /shop/a.py >> pytest --odd",
+        "tox run -e py312 --odd=1 -- -x",
+        "pnpm -r test",
+        "dotnet build -m:1 --odd value",
+        "go build -race -ldflags '-X a=b'",
         "! make test PKG=./cart >> make test V=1",
         "! make test PKG=./cart >> make test PKG=./cart",
         "! go test ./... >> go test -count=1 -timeout=5m -coverprofile=c.out ./...",
@@ -159,6 +166,29 @@ def test_work_is_green(work):
 )
 def test_work_is_unproven(work, expected):
     assert verdict(work) == expected
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "tox -l",
+        "tox config",
+        "ctest -N -R cart",
+        "ctest --show-only=json-v1",
+        "pytest tests --never-heard-of",
+        "make -nB test",
+        "make list-tests",
+        "gradle test -m",
+        "npx tsc -v",
+        "npx vitest list",
+        "npm test -- --clearCache",
+        "pytest && sed -i s/a/b/ a.py && nox -l",
+        "!lint tox -l && ruff check >> ruff check",
+        "! pytest >> pytest >> Edit /shop/a.py >> pytest --markers",
+    ],
+)
+def test_a_run_that_may_have_checked_nothing_is_not_a_pass(command):
+    assert verdict(f"pytest >> Edit /shop/a.py >> {command}") == "masked"
 
 
 def test_a_windows_path_is_the_same_in_each_of_its_forms():

@@ -74,6 +74,7 @@ def test_the_gate_says_what_is_failing_or_untested(harnez):
     for work, said in (
         (lambda: agent.call("Edit", file=str(harnez.project / "a.py")), "build has run: `a.py`"),
         (lambda: agent.runs("pytest | tail"), "`pytest | tail` proves nothing"),
+        (lambda: agent.runs("tox -l"), "`tox -l` proves nothing"),
         (lambda: agent.fails("pytest", BAD_TOTAL).runs("pytest a.py"), "`pytest` failed"),
         (lambda: agent.runs("pytest", "git apply x.diff"), "after the last test or build: `git"),
     ):
