@@ -117,12 +117,13 @@ def _static_files() -> dict[str, Path]:
 
 def _version(folder: str | None, projects: Iterable[Project]) -> str:
     """Return text that changes with the files of the calls, or the projects' rules and settings."""
+    stamps = []
     if folder:
         paths = [path for table in TABLES for path in files_of(folder, table.name)]
     else:
         sources = (*journal_files(), *followed_transcripts())
-        paths = [database_path(), *(source.path for source in sources)]
-    stamps = []
+        stamps = sorted(f"{source.path} {stamp_of(source.found)}" for source in sources)
+        paths = [database_path()]
     for project in projects:
         settings = Settings(project)
         rules = os.path.join(project.root, os.path.expanduser(settings["lessons.dir"]), "rules")

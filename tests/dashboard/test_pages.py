@@ -22,9 +22,12 @@ from harnez.core.project import find_project
 from harnez.dashboard.formatting import short_command
 from harnez.dashboard.pages import PAGES
 from harnez.dashboard.url import FILTERS
+from harnez.hosts import adapter
+from harnez.install.plan import Plan
 from tests.dashboard.reading import TOKEN, found, get, text_of
 from tests.dashboard.sample import record_sample
 from tests.dashboard.serving import read, serving
+from tests.ingest.database_host import Database
 from tests.reports.sessions import BAD_TOTAL, DAY, Agent
 from tests.scratch import eventually
 
@@ -51,6 +54,15 @@ def test_an_empty_store_says_what_to_do_and_a_bad_address_what_is_wrong(client):
     for name in ("since", "page", "kind", "without"):
         answer = get(client, "/calls", **{name: "soon"})
         assert (answer.status_code, f"{name} — " in answer.text) == (400, True)
+
+
+def test_the_pulse_changes_with_a_historys_write_ahead_log(harnez, client, monkeypatch):
+    with Database(harnez, monkeypatch) as database:
+        Plan(adapter("gemini"), None, "observe").apply()
+        database.put(1, "first", "ok")
+        before = get(client, "/pulse").text
+        database.put(2, "second", "ok")
+        assert get(client, "/pulse").text != before
 
 
 VALUES = st.sampled_from(["7d", "0001-01-01", "9999-12-31", "²", "9" * 30, "'", "\0", "s", "cart"])
