@@ -6,6 +6,7 @@ return it. The text of a function's `ValueError` is shown as the instruction.
 
 import os
 import re
+from contextlib import suppress
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -135,10 +136,9 @@ def _converted(value: Any, base: type, kind: Any) -> Any:
     meant = value
     if base is bool:
         meant = _SWITCHES.get(str(value).lower(), value)
-    elif isinstance(value, bool):
-        meant = int(value)
-    elif isinstance(value, str) and base in (int, float):
-        meant = value.strip().replace("_", "")
+    elif isinstance(value, bool | str) and base in (int, float):
+        with suppress(ValueError):
+            meant = float(value)
     try:
         return msgspec.convert(meant, kind, strict=False)
     except msgspec.ValidationError as error:
