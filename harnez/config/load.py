@@ -68,9 +68,7 @@ def load_config(project: Project) -> Loaded:
     ]
     for path, root in layers:
         shown = os.path.relpath(path, root) if root else path
-        table = _checked(path, shown, root, loaded.problems)
-        table.pop("version", None)
-        for name, section in table.items():
+        for name, section in _checked(path, shown, root, loaded.problems).items():
             _lay_over(loaded, name, section, shown)
     loaded.config = msgspec.convert(loaded.tables, Config)
     return loaded
@@ -101,7 +99,7 @@ def _checked(path: str, shown: str, root: str | None, problems: list[Instruction
     except HarnezError as error:
         problems += [Instruction(shown, i.field, i.text) for i in error.instructions]
         return {"privacy": {"store_commands": False}} if _may_set_privacy(path) else {}
-    if table.get("version", 1) != 1:
+    if table.pop("version", 1) not in (1, "1"):
         problem = "this harnez reads format 1 only. Upgrade harnez; until then the file is ignored."
         problems.append(Instruction(shown, "version", problem))
         return {"privacy": {"store_commands": False}} if "privacy" in table else {}
