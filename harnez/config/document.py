@@ -17,7 +17,12 @@ def read_table(path: str) -> Table:
     table = _parse(path)
     if _is_pyproject(path):
         table = _tools(table).get("harnez", {})
-    return {k: _folded(v) if isinstance(v, dict) else v for k, v in _folded(table).items()}
+    sections: Table = {}
+    for key, value in table.items() if isinstance(table, dict) else ():
+        name = folded_key(key)  # TOML lets `[Privacy]` and `[privacy]` stand in one file.
+        is_table = isinstance(value, dict)
+        sections[name] = _folded(sections.get(name)) | _folded(value) if is_table else value
+    return sections
 
 
 def nearest_config(project: Project) -> str | None:

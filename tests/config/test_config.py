@@ -96,6 +96,7 @@ def test_a_bad_entry_costs_only_itself(harnez):
         ('tips.quiet_calls = "7"', 7),
         ('lessons.budget = " 40_000"', 40_000),
         ("privacy.record = 0.0", False),
+        ("privacy.record = false\n[Privacy]\npatterns = ['a']", False),
         ('tips.quiet_calls = 5\nversion = "1"', 5),
         ('tips.quiet_minutes = ".5"', 0.5),
         ('tips.quiet_calls = "05"', 5),
