@@ -16,6 +16,7 @@ from harnez.core.files import read_text
 from harnez.core.project import Project
 
 _FILE_PROBLEMS = ("file", "syntax", "version")
+_KEYS = {f.name: getattr(f.type, "__struct_fields__", ()) for f in msgspec.structs.fields(Config)}
 
 
 @dataclass
@@ -44,11 +45,7 @@ class Loaded:
 
     def problems_of(self, section: str) -> list[Instruction]:
         """Return the problems that may have cost `section` a setting, its misspelt name too."""
-
-        def touches(name: str) -> bool:
-            return name in _FILE_PROBLEMS or _section_meant(name) == section
-
-        return [problem for problem in self.problems if touches(problem.field.partition(".")[0])]
+        return [p for p in self.problems if p.field in _FILE_PROBLEMS or _touches(p.field, section)]
 
     def refuse_broken_privacy(self) -> None:
         """Raise an error if `[privacy]` may not be in force. Call this before keeping text."""
@@ -112,19 +109,27 @@ def _checked(path: str, shown: str, root: str | None, problems: list[Instruction
     validator = Validator(root)
     valid: Table = validator.valid_part(table, Config)
     for location, problem in validator.mistakes:
-        meanwhile = "it is ignored"
-        if _section_meant(location[0]) == "privacy":
+        dotted, meanwhile = ".".join(location), "it is ignored"
+        if homes := _homes_of_misplaced(dotted):
+            problem += f". Or move it under [{'] or ['.join(homes)}]"
+        if _touches(dotted, "privacy"):
             # A mistake here must not store what its author meant to keep out.
             valid.setdefault("privacy", {})["store_commands"] = False
             meanwhile = "no command text is stored"
-        problems.append(
-            Instruction(shown, ".".join(location), f"{problem}; until then {meanwhile}.")
-        )
+        problems.append(Instruction(shown, dotted, f"{problem}; until then {meanwhile}."))
     return valid
 
 
-def _section_meant(name: str) -> str | None:
-    return next(iter(get_close_matches(name, Config.__struct_fields__, 1)), None)
+def _touches(dotted: str, section: str) -> bool:
+    meant = get_close_matches(dotted.partition(".")[0], _KEYS, 1)
+    return section in (*meant, *_homes_of_misplaced(dotted))
+
+
+def _homes_of_misplaced(dotted: str) -> list[str]:
+    """Return the sections that have this key, if it stands under another heading or none."""
+    section, _, key = dotted.rpartition(".")
+    homes = [name for name, keys in _KEYS.items() if key in keys]
+    return [] if section in homes else homes
 
 
 def _may_set_privacy(path: str) -> bool:

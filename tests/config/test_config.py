@@ -128,6 +128,25 @@ def test_a_value_of_the_wrong_kind_is_told_what_to_use(harnez, line, says):
     assert problem.field == line.split()[0] and says in problem.text
 
 
+@pytest.mark.parametrize(
+    ("text", "section", "stores_commands"),
+    [
+        ("timeout = 5", "exec", True),
+        ("store_commands = false", "privacy", False),
+        ("[exec]\ntimeout = 5\npatterns = ['a']", "privacy", False),
+        ("[exec.limits]\nrecord = false", "privacy", False),
+        ("[privacy]\npattern = ['a']", "tickets", False),
+    ],
+)
+def test_a_key_under_the_wrong_heading_is_told_the_right_one(
+    harnez, text, section, stores_commands
+):
+    harnez.configure(text)
+    (problem,) = loaded().problems_of(section)
+    assert f"move it under [{section}]" in problem.text
+    assert loaded().config.privacy.store_commands is stores_commands
+
+
 def test_reading_the_config_needs_no_pydantic(harnez):
     harnez.configure("exec.timeout = 9")
     done = harnez.call(sys.executable, "-X", "importtime", "-m", "harnez", "config")
