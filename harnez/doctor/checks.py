@@ -32,9 +32,8 @@ def _checks() -> Iterator[tuple[str, Iterable[Finding]]]:
     yield "store", store.check_folder()
     yield "store", store.check_database()
     yield "store", store.check_files()
-    yield "gaps", spools
-    yield "gaps", store.check_gaps()
-    yield "gaps", store.check_unread_calls()
+    gaps = [*spools, *guarded(store.check_gaps()), *guarded(store.check_unread_calls())]
+    yield "gaps", [gap for gap in gaps if gap.status != "ok"] or gaps
     yield "log", store.check_log()
     yield "daemon", daemon
     routes: dict[str, str] = {}

@@ -14,6 +14,7 @@ from harnez.core.errors import Instruction
 from harnez.core.log import log
 from harnez.daemon import instance
 from harnez.doctor import probe
+from harnez.doctor.checks import run_checks
 from harnez.hosts import HOSTS, adapter
 from harnez.hosts.claude_code import permissions
 from harnez.hosts.claude_code.permissions import restricting_rules
@@ -246,7 +247,8 @@ def test_calls_in_a_spool_are_shown_and_taken_in(harnez):
     harnez.shell("echo spooled")
     assert "it cannot be written" in said("problem")
     harnez.store.unlink()
-    assert f"{paths.spools()[0]}/journal" in said("warning")
+    (gap,) = [finding for check, finding in run_checks() if check == "gaps"]
+    assert gap.status == "warning" and f"{paths.spools()[0]}/journal" in gap.message
     assert "1 call in" in said("ok") and "spool" not in said("warning")
 
 
