@@ -11,7 +11,7 @@ from harnez.store.sql import Connection, Row, Table, limit_clause
 ADVICE = {
     "too_short": "It needs more time than it was given.",
     "close": "Nothing was killed, but a call used over 80% of its limit.",
-    "slow": "Nothing was killed, but calls ran for longer than the limit now allows.",
+    "slow": "Nothing was killed, but calls ran for longer than the default limit allows.",
     "stalls": "What was killed passes quickly at other times, so more time would not help.",
     "listens": "It was listening on a port, so no limit is long enough. Run it in the background.",
     "never_finished": "It has never passed. Run a server or a watcher in the background instead.",

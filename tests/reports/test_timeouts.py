@@ -96,3 +96,4 @@ def test_apply_only_raises_and_keeps_the_rest_of_the_config(harnez):
     assert config.read_bytes().endswith(b'"make docs" = "1h"\r\n"npm run build" = "5m"\r\n')
     assert config.read_bytes().startswith(b"\xef\xbb\xbf# ours")
     assert "Nothing has changed" in harnez.ok("timeouts", "--apply")
+    assert "longer than the default limit" in harnez.ok("timeouts")
