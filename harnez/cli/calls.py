@@ -55,7 +55,8 @@ def log(
     if output_format == "table":
         rows = list(map(_for_the_table, rows))
     kind = "unrated failures" if unrated else "failures"
-    empty = f"No {kind}." if failed or unrated else nothing_found(filters)
+    ending = "." if filters == Filters() else " match."
+    empty = f"No {kind}{ending}" if failed or unrated else nothing_found(filters)
     emit(rows, output_format, columns=columns, table=_LOG_TABLE, empty=empty)
 
 

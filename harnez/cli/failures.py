@@ -88,7 +88,7 @@ def failures(
     elif signature is not None:
         emit([one], output_format)
     elif suspected:
-        empty = "No hidden failures."
+        empty = "No hidden failures." if filters == Filters() else "No hidden failures match."
         emit(rows, output_format, columns=columns, table=_SUSPECTED_CALLS, empty=empty)
     elif output_format == "table":
         _print_ranking(rows, filters != Filters() or flaky)

@@ -64,6 +64,8 @@ def test_the_summary_log_and_show_tell_what_failed(used):
     assert all(part in summary for part in ("75.0% of calls", "50.0% of 2 rateable", "\nmake "))
     assert [row["command"] for row in used.json("log", "--failed", "-n", "2")] == ["false", "make"]
     assert [row["command"] for row in used.json("log", "--unrated")] == ["make"]
+    for command in (("log", "--failed"), ("failures", "--suspected")):
+        assert used.ok(*command, "--project", "mistyped").endswith("failures match.\n")
     (rated,) = used.json("log", "--program", "ls")
     assert "wrong path" in used.ok("show", rated["id"])
     assert used.run("show", "nothing").returncode == 1
