@@ -36,10 +36,9 @@ from harnez.store.versions import (
 
 _BATCH_EVENTS = 30_000
 _IS_EMPTY = "SELECT NOT EXISTS (FROM internal.events) AND NOT EXISTS (FROM internal.cursors)"
-# Each with its number of events.
+_EVENT_COUNTS = "SELECT session_id, count(*) FROM internal.events GROUP BY ALL"
 _OUTDATED_SESSIONS = f"""
-    SELECT session_id, (SELECT count(*) FROM internal.events WHERE session_id = own.session_id)
-    FROM internal.sessions AS own WHERE derivation_version < {DERIVATION_VERSION}
+    SELECT session_id FROM internal.sessions WHERE derivation_version < {DERIVATION_VERSION}
     GROUP BY session_id ORDER BY min(first_batch), session_id
 """
 _MARK_OUTDATED = "UPDATE internal.sessions SET derivation_version = 0 WHERE"
@@ -122,21 +121,22 @@ def _known_transcripts(cursors: dict[str, Cursor]) -> list[Source]:
 
 def _derive_again() -> None:
     with writing() as db:
-        total = sum(count for _, count in db.execute(_OUTDATED_SESSIONS).fetchall())
+        counts = dict(db.execute(_EVENT_COUNTS).fetchall())
+        total = sum(counts.get(name, 0) for (name,) in db.execute(_OUTDATED_SESSIONS).fetchall())
     with progress_bar("Updating the store", total) as progress:
-        while (size := _derive_next_batch()) is not None:
+        while (size := _derive_next_batch(counts)) is not None:
             progress(size)
 
 
-def _derive_next_batch() -> int | None:
+def _derive_next_batch(event_counts: dict[str, int]) -> int | None:
     """Derive some outdated sessions. Return their number of events, or None if none was left."""
     with writing() as db:  # Another process may have derived some sessions meanwhile.
         batch, size = [], 0
-        for session_id, count in db.execute(_OUTDATED_SESSIONS).fetchall():
+        for (session_id,) in db.execute(_OUTDATED_SESSIONS).fetchall():
             if size >= _BATCH_EVENTS:
                 break
             batch.append(session_id)
-            size += count
+            size += event_counts.get(session_id, _BATCH_EVENTS)  # One that is new may be large.
         if not batch:
             return None
         derive(db, batch, begin_batch(db))

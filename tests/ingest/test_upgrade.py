@@ -7,8 +7,13 @@ import shutil
 import signal
 import subprocess
 
+import duckdb
 import pytest
 
+from harnez.ingest import upgrade
+from harnez.ingest.access import catch_up
+from harnez.ingest.derive.sessions import derive
+from harnez.store.database import writing
 from tests.faults.test_upgrades import unpack
 from tests.hosts.claude_code.samples import Transcript
 from tests.later_release import LaterRelease
@@ -62,6 +67,26 @@ def test_a_kill_costs_one_batch_and_commands_are_recorded_meanwhile(harnez, late
     assert sorted(column(harnez, "program")) == ["helper", "helper", "helper", "make"]
     later.ok("exec", "--", "true")
     assert column(later, "program") == ["make"] * 4 + ["true"]
+
+
+def test_events_are_counted_once_however_many_batches_there_are(harnez, monkeypatch):
+    for number in range(3):
+        Agent(ago=1000 - number).runs("make")
+    catch_up()
+    with writing() as db:
+        db.execute("UPDATE internal.sessions SET derivation_version = 0")
+    queries, batches, execute = [], [], duckdb.DuckDBPyConnection.execute
+
+    def noting(db, query, *parameters):
+        queries.append(query)
+        return execute(db, query, *parameters)
+
+    monkeypatch.setattr(duckdb.DuckDBPyConnection, "execute", noting)
+    monkeypatch.setattr(upgrade, "_BATCH_EVENTS", 1)
+    monkeypatch.setattr(upgrade, "derive", lambda *args: batches.append(derive(*args)))
+    catch_up()
+    assert len(batches) == 3
+    assert sum("count(*) FROM internal.events" in query for query in queries) == 1
 
 
 def test_a_terminal_is_shown_the_progress(harnez, later):
