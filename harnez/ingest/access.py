@@ -79,10 +79,11 @@ def reading() -> Iterator[Connection]:
     """Open the database read-only, up to date. Leave the block soon: it holds off ingestion."""
     collect_project_spool(find_project())
     _register_sandbox_spools()
-    found = None
+    found, is_outdated = None, False
     try:
         with snapshot() as db:
-            if db is not None and _is_up_to_date(db):
+            is_outdated = db is not None and not _is_up_to_date(db)
+            if db is not None and not is_outdated:
                 found = backlog(db)
                 if not found[0]:
                     yield db
@@ -93,13 +94,15 @@ def reading() -> Iterator[Connection]:
     try:
         _ingest(found)
     except WRITE_ERRORS as error:
-        reason = reason_of(error)
+        effect = "so this answer lacks the newest calls"
+        if is_outdated:
+            effect += ". Older ones wait for an upgrade, so figures and advice may be wrong"
         problem = (
-            f"it cannot be written ({reason}), so this answer lacks the newest calls. Make it "
-            "writable, or run this outside the sandbox; those calls are kept until then."
+            f"it cannot be written ({reason_of(error)}), {effect}. Make it writable, or run this "
+            "outside the sandbox; all calls are kept until then."
         )
         if cause := refusal_cause(error):
-            problem = f"it cannot be written, so this answer lacks the newest calls. {cause}"
+            problem = f"it cannot be written, {effect}. {cause}"
         warn(Instruction(paths.store(), "store", problem))
     with snapshot() as db:
         if db is not None and schema.is_current(db):

@@ -106,7 +106,7 @@ def test_an_older_store_that_cannot_be_written_still_answers(harnez):
     sandbox = ("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
     done = harnez.call(*sandbox, "harnez", "failures", "--format", "json")
     assert FORMAT_1_SIGNATURE in [row["signature"] for row in json.loads(done.stdout)]
-    assert "cannot be written" in done.stderr
+    assert "cannot be written" in done.stderr and "wait for an upgrade" in done.stderr
 
 
 def test_a_signature_of_the_first_store_format_works_under_new_rules(harnez, later):
