@@ -165,6 +165,7 @@ CACHE = StoreFile(
     max_age=30 * DAY,
     removal="deleted",
 )
+FEEDBACK_DRAFT_PREFIX = "feedback-draft-"
 WARNED = StoreFile(
     "warned",
     "warned/*",

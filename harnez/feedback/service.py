@@ -80,7 +80,7 @@ class FeedbackService:
         self.project = project
         self.settings = FeedbackSettings(project)
         self.folder = Folder(self.settings.folder, self.settings.display_path(self.settings.folder))
-        self._draft_prefix = f"feedback-draft-{project.id}-"
+        self._draft_prefix = f"{store_files.FEEDBACK_DRAFT_PREFIX}{project.id}-"
 
     def report(self, *, approved: bool = False, **fields: str | None) -> ReportResult:
         """File an entry as the policy says. `fields` are those of a `FeedbackEntry`."""

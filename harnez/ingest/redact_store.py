@@ -78,6 +78,12 @@ def _redact_files(db: Connection, redactor: Redactor) -> None:
                 db.execute("DELETE FROM internal.cursors WHERE path = ?", [key_of(str(path))])
     for path in existing_files(store_files.NOTES):
         rewrite_lines(path, redactor.line)
+    for path in existing_files(store_files.CACHE):
+        with suppress(FileNotFoundError):
+            if path.name.startswith(store_files.FEEDBACK_DRAFT_PREFIX):
+                old = path.read_bytes()
+                if (new := redactor.line(old)) != old:
+                    write_atomically(path, new, mode=0o600)
     for path in existing_files(store_files.LOG):
         with suppress(FileNotFoundError):
             rewrite_lines(path, lambda line: None if redactor.finds_secret(line) else line)

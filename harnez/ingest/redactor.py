@@ -39,6 +39,8 @@ NAME_FIELDS = (
 TEXT_FIELDS = ("error", "suspect", "summary")
 """These may repeat a value that is redacted in their call's command."""
 FIELDS = (*NAME_FIELDS, *TEXT_FIELDS, "command", "program", "task", "data", "session_id")
+_OTHER_TEXTS = ("text", "body")
+"""Of a note, and of a feedback draft."""
 
 _HOSTS_SOURCES = ("hook", "transcript", "wrapper")
 
@@ -87,8 +89,9 @@ class Redactor:
         return fingerprints(values, self._key)
 
     def changes(self, event: Mapping[str, Any]) -> dict[str, str | None]:
-        """Return the new value of each field that redaction changes. A note is an event too."""
-        old = {name: event[name] for name in (*FIELDS, "text") if isinstance(event.get(name), str)}
+        """Return the new value of each field that redaction changes in an event, note or draft."""
+        names = (*FIELDS, *_OTHER_TEXTS)
+        old = {name: event[name] for name in names if isinstance(event.get(name), str)}
         cwd = old.get("cwd") or self._folders.get(str(event.get("project_id")))
         patterns = self.patterns_at(cwd)
         ref = event.get("ref") or event.get("id")
@@ -101,7 +104,7 @@ class Redactor:
         for name, text in old.items():
             if name == "data":
                 new[name] = _redact_json(text, patterns)
-            elif name in ("command", "text", "program", "task"):
+            elif name in ("command", "program", "task", *_OTHER_TEXTS):
                 new[name] = self._redact(text, patterns)
             elif name == "session_id":
                 is_chosen = event.get("host_session") or event.get("source") not in _HOSTS_SOURCES
@@ -117,7 +120,7 @@ class Redactor:
         return {name: text for name, text in new.items() if text != old[name]}
 
     def line(self, line: bytes) -> bytes:
-        """Redact a line of the journal or the notes."""
+        """Redact a line of the journal or the notes, or a feedback draft."""
         try:
             event = msgspec.json.decode(line, type=dict[str, Any])
         except (ValueError, RecursionError):

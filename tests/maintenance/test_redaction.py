@@ -13,6 +13,8 @@ from harnez.core import paths, store_files
 from harnez.core.files import remove
 from harnez.core.log import log
 from harnez.core.project import find_project
+from harnez.feedback import service
+from harnez.feedback.service import FeedbackService
 from harnez.ingest import redact_store as upgrade
 from harnez.ingest.access import catch_up
 from harnez.ingest.redactor import FIELDS
@@ -109,6 +111,19 @@ def test_old_secrets_leave_every_file_and_all_else_stays(harnez, monkeypatch):
     meta = rows("SELECT value FROM internal.meta WHERE key LIKE 'redaction%'")
     assert meta == [(str(REDACTION_VERSION),)]
     assert rows("SELECT sum(restarts) FROM internal.cursors") == [(0,)]
+
+
+def test_a_feedback_draft_loses_its_secrets_and_still_waits(harnez, monkeypatch):
+    feedback = FeedbackService(find_project())
+    with weaker_redaction(monkeypatch), monkeypatch.context() as patch:
+        patch.setattr(service, "redacted", lambda entry, _: entry)
+        texts = {"summary": "cf auth me zebra1", "body": "sqlplus me/zebra2@db"}
+        draft_id = feedback.report(kind="bug", severity="low", **texts).draft_id
+    redact_store()
+    assert traces("zebra") == []
+    assert [(draft.id, draft.summary, draft.body) for draft in feedback.drafts()] == [
+        (draft_id, f"cf auth me {REDACTED}", f"sqlplus me/{REDACTED}@db")
+    ]
 
 
 def test_a_value_that_was_masked_in_the_command_alone_leaves_the_error(harnez, monkeypatch):
