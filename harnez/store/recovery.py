@@ -89,9 +89,12 @@ def is_intact(path: str) -> bool:
 def recover() -> bool:
     """Repair the database if it is damaged, and return whether it was."""
     path = database_path()
+    with ingest_lock(exclusive=False):  # Unlike the other, this works in a read-only store.
+        if not os.path.exists(path) or is_intact(path):
+            return False
     try:
         with ingest_lock(exclusive=True):
-            if not os.path.exists(path) or is_intact(path):
+            if not os.path.exists(path) or is_intact(path):  # Another process has repaired it.
                 return False
             outcome = _repair(path)
     except WRITE_ERRORS as error:

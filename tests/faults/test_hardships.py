@@ -82,7 +82,8 @@ def test_a_store_that_cannot_be_written_loses_nothing(harnez, disk, spoil, mend,
     answer = harnez.run("stats", "--format", "json")
     assert json.loads(answer.stdout)[0]["call_count"] == 1
     assert reason in answer.stderr and "lacks the newest calls" in answer.stderr
-    assert reason in findings(harnez)
+    found = findings(harnez)
+    assert reason in found and "damaged" not in found
     assert reason in harnez.run("prune", "--older-than", "1d").stderr
     harnez.ok("backup", "backup.duckdb")
     disk(mend)
