@@ -24,6 +24,7 @@ from harnez.export.columns import CALLS, TABLES, Table, define_column_macros, st
 from harnez.export.folder import VERSION, day_of, files_of, fingerprints_of, sql_path_list
 from harnez.ingest.access import reading
 from harnez.store.connection import check_path, open_duckdb
+from harnez.store.recovery import WRITE_ERRORS, reason_of
 from harnez.store.sql import Connection, literal, scalar, shipped_sql
 
 _RENAME_UNSUPPORTED = (errno.ENOSYS, errno.ENOTSUP, errno.EPERM, errno.EXDEV)
@@ -134,8 +135,15 @@ def _write_files(table: Table, files: list[_File], include_text: bool) -> int:
     for file in files:
         if file.merge:
             shutil.copyfile(file.path, file.staged("old"))
-    with reading() as db:
-        counts = _stage_files(db, table, files, include_text)
+    try:
+        with reading() as db:
+            counts = _stage_files(db, table, files, include_text)
+    except WRITE_ERRORS as error:
+        problem = (
+            f"an export is prepared here, and that failed ({reason_of(error)}). Make the store "
+            "writable or free some space, and export again."
+        )
+        raise HarnezError(Instruction(paths.store(), "store", problem)) from None
     for file, count in zip(files, counts, strict=True):
         if count:
             _publish(file.staged("new"), file.path)

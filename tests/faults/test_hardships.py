@@ -72,6 +72,7 @@ FAULTS = {
 def test_a_store_that_cannot_be_written_loses_nothing(harnez, disk, spoil, mend, reason):
     runs(harnez, "before")
     assert words(harnez) == ["before"]
+    harnez.ok("export", "parquet", "earlier")
     disk(spoil)
     long = "x" * 9000  # More than is left of the journal's last page.
     assert reason in runs(harnez, long)
@@ -85,6 +86,8 @@ def test_a_store_that_cannot_be_written_loses_nothing(harnez, disk, spoil, mend,
     found = findings(harnez)
     assert reason in found and "damaged" not in found
     assert reason in harnez.run("prune", "--older-than", "1d").stderr
+    refusal = harnez.run("export", "parquet", "team").stderr.splitlines()[-1]
+    assert reason in refusal and "export again" in refusal
     harnez.ok("backup", "backup.duckdb")
     disk(mend)
     assert words(harnez) == ["before", long, "hook"]
