@@ -28,6 +28,8 @@ _UNTESTED = """
     QUALIFY bool_and(verdict = 'stale') OVER (ORDER BY started_at DESC)
     ORDER BY started_at, id
 """
+# A pull or a merge changes the source too, though it does not set `last_edit_at`.
+_ANY_EDIT = "SELECT 1 FROM {calls} AND verdict NOTNULL AND (is_edit OR verdict = 'stale') LIMIT 1"
 _MAX_NAMED = 5
 _MAX_NAME_CHARS = 100
 
@@ -40,6 +42,7 @@ def evidence(db: Connection, calls: str, name: str) -> Row:
     return {
         "failing_checks": select(db, _FAILING.format(calls=calls), [name]),
         "untested_edits": select(db, _UNTESTED.format(calls=calls), [name]),
+        "has_edits": bool(select(db, _ANY_EDIT.format(calls=calls), [name])),
     }
 
 
@@ -55,7 +58,7 @@ def require_green(report: Mapping[str, Any], command: str) -> None:
         problems.append(
             f"the last test or build failed: {_listed([report['last_check_command']])}."
         )
-    elif status in ("masked", "unfinished") and report["last_edit_at"]:
+    elif status in ("masked", "unfinished") and report["has_edits"]:
         why = _WHY_MASKED if status == "masked" else "it was not seen to end"
         problems.append(f"{_listed([report['last_check_command']])} proves nothing, as {why}.")
     if edits := [edit["edit"] for edit in report["untested_edits"]]:

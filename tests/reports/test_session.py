@@ -83,3 +83,11 @@ def test_the_gate_says_what_is_failing_or_untested(harnez):
         assert (status, said in message) == (1, True), message
     agent.runs("pytest")
     assert gate() == (0, "")
+
+
+def test_a_masked_run_after_a_pull_does_not_open_the_gate(harnez):
+    agent = Agent().call("Write", file=str(harnez.project / "README.md")).runs("pytest | tail")
+    harnez.ok("session", "last", "--check")
+    agent.runs("pytest", "git pull", "pytest | tail")
+    done = harnez.run("session", "last", "--check")
+    assert (done.returncode, "proves nothing" in done.stderr) == (1, True)
