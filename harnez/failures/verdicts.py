@@ -70,13 +70,11 @@ def add_verdicts(calls: list[Call], roots: Collection[str]) -> None:
             unproven = _judge_command(call, runs_of(whole(call.command) or "", place), failed_jobs)
         else:
             unproven = _judge_without_command(call, place)
-        # A run with no known result takes nothing from a pass of the same code.
-        if (
-            call.verdict in ("masked", "unfinished")
-            and last_verdict == "passed"
-            and not (call.is_edit or call.edited_source)
-        ):
-            call.verdict = None
+        if call.verdict in ("masked", "unfinished") and not call.is_edit:
+            if call.edited_source:  # The commits that it brought in are as untested as without it.
+                call.verdict = STALE
+            elif last_verdict == "passed":  # It takes nothing from a pass of the same code.
+                call.verdict = None
         last_verdict = call.verdict or last_verdict
         if call.passed_jobs or unproven:
             for failure in failing:

@@ -23,7 +23,10 @@ _FAILING = """
     ORDER BY started_at DESC, id
 """
 _UNTESTED = """
-    SELECT id, started_at, coalesce(target, task, tool) AS edit
+    SELECT
+        id, started_at,
+        -- The task of a command that also runs a check is that check.
+        coalesce(target, CASE WHEN check_kind IS NOT NULL THEN command END, task, tool) AS edit
     FROM {calls} AND verdict IS NOT NULL
     QUALIFY bool_and(verdict = 'stale') OVER (ORDER BY started_at DESC)
     ORDER BY started_at, id

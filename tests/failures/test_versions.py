@@ -20,7 +20,7 @@ FAILURES = [
     for number, row in enumerate([*load("tuning"), *load("held_out")])
     for command in [FORMS[number % len(FORMS)].format(row["program"])]
 ]
-DERIVATION = (4, "jtprwavq1vhs")
+DERIVATION = (5, "jtprwavq1vhs")
 
 
 def test_the_derivation_version_rises_with_its_rules():

@@ -91,3 +91,6 @@ def test_a_masked_run_after_a_pull_does_not_open_the_gate(harnez):
     agent.runs("pytest", "git pull", "pytest | tail")
     done = harnez.run("session", "last", "--check")
     assert (done.returncode, "proves nothing" in done.stderr) == (1, True)
+    agent.runs("pytest", "git pull && pytest | tail")
+    done = harnez.run("session", "last", "--check")
+    assert (done.returncode, "or build: `git pull && pytest | tail`" in done.stderr) == (1, True)
