@@ -49,22 +49,24 @@ def ask_clickhouse(harnez, *views, then=""):
     return harnez.call(*argv, env={"TZ": "Pacific/Auckland"})
 
 
-def both_engines(harnez):
-    done = ask_clickhouse(harnez, *VIEWS)
+def both_engines(harnez, names=VIEWS):
+    done = ask_clickhouse(harnez, *names)
     assert done.returncode == 0, done.stderr
     with reading_from("harnez") as db:
-        duck = {name: comparable(select(db, f"SELECT {VIEWS[name]} FROM {name}")) for name in VIEWS}
+        duck = {name: comparable(select(db, f"SELECT {VIEWS[name]} FROM {name}")) for name in names}
     return {name: comparable(rows) for name, rows in json.loads(done.stdout).items()}, duck
 
 
-def test_without_text_a_fault_is_named_after_the_program_that_failed_most(harnez):
+def test_without_ratings_or_text_the_views_work_and_name_a_fault_by_its_program(harnez):
     harnez.track()
     for at, program in enumerate(("curl", "sed", "sed")):
         error = f"{program}: a: No such file or directory"
         call(f"{program} a && pytest", "failed", at=at, error=error)
     export_parquet("harnez", include_text=False)
-    for answers in both_engines(harnez):
-        assert dict(answers["failure_signatures"][0])["signature_text"] == "sed: missing_file"
+    clickhouse, duck = both_engines(harnez)
+    assert dict(duck["failure_signatures"][0])["signature_text"] == "sed: missing_file"
+    assert (len(duck["calls"]), duck["ratings"]) == (3, [])
+    assert clickhouse == duck
 
 
 def test_clickhouse_gets_duckdbs_numbers_from_two_machines_with_copies(harnez, monkeypatch):
@@ -95,14 +97,6 @@ def test_clickhouse_gets_duckdbs_numbers_from_two_machines_with_copies(harnez, m
         assert duck[name] and clickhouse[name] == duck[name], name
 
 
-def test_the_views_work_before_anything_has_been_rated(harnez):
-    call()
-    export_parquet("harnez")
-    clickhouse, duck = both_engines(harnez)
-    assert len(duck["calls"]) == 1
-    assert clickhouse == duck
-
-
 def test_half_synced_empty_and_hidden_files_leave_the_others_to_answer(harnez):
     a_varied_history()
     export_parquet("harnez")
@@ -110,7 +104,8 @@ def test_half_synced_empty_and_hidden_files_leave_the_others_to_answer(harnez):
         path.with_stem("half").write_bytes(path.read_bytes()[:500])
         path.with_stem("empty").touch()
         path.with_stem("._x").write_bytes(b"\0\5\26\7 an AppleDouble file PAR1")
-    clickhouse, duck = both_engines(harnez)
+    # One view of each kind of file; the other views are made of these.
+    clickhouse, duck = both_engines(harnez, ["calls", "ratings", "check_failure_rates"])
     assert len(duck["calls"]) == 12
     assert clickhouse == duck
 

@@ -2,10 +2,7 @@
 
 import ast
 import re
-from functools import cache
 from pathlib import Path
-
-import pytest
 
 from harnez.core import paths
 from harnez.hosts import HOSTS, adapter
@@ -23,11 +20,6 @@ MAY_NAME_A_HOST = {
 }
 
 
-@cache
-def names_by_module():
-    return {path: "\n".join(filter(None, names_in_code(path))) for path in PACKAGE.rglob("*.py")}
-
-
 def names_in_code(path):
     """Yield the imports and the strings of a module, but for its docstrings and its help."""
     tree = ast.parse(path.read_text())
@@ -43,19 +35,20 @@ def names_in_code(path):
             yield str(node.value)
 
 
-@pytest.mark.parametrize("host_id", HOSTS)
-def test_no_code_outside_a_hosts_folder_names_it(host_id):
-    name = re.compile(rf"(?i)(?<![a-z]){adapter(host_id).program}(?![a-z])")
-    if host_id == "cursor":  # The word has other uses, and `init` writes a rule file for it.
-        name = re.compile(r"hosts\.cursor|CURSOR_[A-Z]+$", re.MULTILINE)
-    own = PACKAGE / "hosts" / host_id.replace("-", "_")
-    naming = {
-        str(path.relative_to(PACKAGE))
-        for path, names in names_by_module().items()
-        if not path.is_relative_to(own) and name.search(names)
-    }
-    assert "hosts/__init__.py" in naming
-    assert naming <= MAY_NAME_A_HOST
+def test_no_code_outside_a_hosts_folder_names_it():
+    modules = {path: "\n".join(filter(None, names_in_code(path))) for path in PACKAGE.rglob("*.py")}
+    for host_id in HOSTS:
+        name = re.compile(rf"(?i)(?<![a-z]){adapter(host_id).program}(?![a-z])")
+        if host_id == "cursor":  # The word has other uses, and `init` writes a rule file for it.
+            name = re.compile(r"hosts\.cursor|CURSOR_[A-Z]+$", re.MULTILINE)
+        own = PACKAGE / "hosts" / host_id.replace("-", "_")
+        naming = {
+            str(path.relative_to(PACKAGE))
+            for path, names in modules.items()
+            if not path.is_relative_to(own) and name.search(names)
+        }
+        assert "hosts/__init__.py" in naming, host_id
+        assert naming <= MAY_NAME_A_HOST, host_id
 
 
 def test_a_hosts_word_on_its_edit_tools_beats_the_guess_from_their_names(monkeypatch):
