@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 import zlib
 from itertools import count
 from pathlib import Path
@@ -65,6 +66,9 @@ def template(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def harnez(request, tmp_path_factory, monkeypatch, template):
+    # Some tests need all their calls on one day.
+    if (until_midnight := -time.time() % 86_400) < 60:
+        time.sleep(until_midnight)
     # pytest would list all the earlier folders to number this one.
     folder = tmp_path_factory.mktemp(f"scratch{next(_numbers)}", numbered=False)
     cache = tmp_path_factory.getbasetemp() / "cache"

@@ -14,7 +14,9 @@ class LaterRelease(Scratch):
         vars(self).update(vars(harnez))
         self.folder = folder or harnez.root / "later"
         for name in ("harnez", "sql", "hooks"):
-            shutil.copytree(CHECKOUT / name, self.folder / name)  # With its bytecode.
+            # With its bytecode, but for what another process is still writing.
+            drafts = shutil.ignore_patterns("*.pyc.*")
+            shutil.copytree(CHECKOUT / name, self.folder / name, ignore=drafts)
         self.argv = [sys.executable, "-I", "-S", self.folder / "harnez/entry.py"]
 
     def run(self, *arguments, **options):
