@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+from harnez.core.project import windows_path
 from harnez.hosts.base import Json
 
 SHAPE_ERRORS = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError)
@@ -161,11 +162,9 @@ def absolute_path(cwd: str | None, given: object) -> str | None:
 
             given = unquote(given)
     # Here C:\src would be a name in the working folder. /C:/src is its form in a file URL.
-    if given[1:3] in (":\\", ":/"):
-        given = "/" + given.replace("\\", "/")
-    elif given.startswith("\\\\") or (cwd and cwd[2:4] == ":/"):
-        given = given.replace("\\", "/")
-    path = os.path.normpath(os.path.join(cwd or "", given))
+    cwd = windows_path(cwd) or cwd if cwd else ""
+    relative = given.replace("\\", "/") if cwd[2:4] == ":/" else given
+    path = os.path.normpath(os.path.join(cwd, windows_path(given) or relative))
     return path if os.path.isabs(path) else None
 
 
@@ -176,9 +175,7 @@ def file_path(cwd: str | None, given: object) -> str | None:
 
 def folder_within(cwd: str | None, chosen: object) -> str | None:
     """Return where a call runs that may have chosen a folder of its own."""
-    if not isinstance(chosen, str) or "\0" in chosen or not (cwd or os.path.isabs(chosen)):
-        return cwd
-    return os.path.normpath(os.path.join(cwd or "", chosen))
+    return absolute_path(cwd, chosen) or cwd
 
 
 def is_below(path: str | None, folder: str | None) -> bool:

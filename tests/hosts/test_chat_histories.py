@@ -83,10 +83,18 @@ def test_a_call_through_qwens_tool_call_has_the_name_of_its_tool():
     assert (call["tool"], call["status"]) == ("mcp__db__query", "ok")
 
 
-def test_a_calls_own_folder_is_kept_in_a_history_from_windows():
-    lines = qwen_lines({"output": "ok"}, cwd="C:\\work")
-    lines[0]["message"]["parts"][0]["functionCall"]["args"]["directory"] = "api"
-    assert observed("qwen", lines[:1])["c"]["cwd"] == "C:\\work/api"
+@pytest.mark.parametrize("chosen", ["api\\v2", "C:\\work\\api\\v2"])
+def test_a_folder_from_windows_has_the_form_of_a_file_url(chosen):
+    top, given = "c:\\work", {"command": "make", "directory": chosen, "workdir": chosen}
+    qwen = qwen_lines({"output": "ok"}, cwd=top)[0]
+    qwen["message"]["parts"][0]["functionCall"]["args"] = given
+    part = {"type": "tool", "tool": "bash", "callID": "c"}
+    part["state"] = {"status": "running", "input": given, "time": {"start": 1}}
+    opencode = {"session": "s", "subagent": None, "directory": top, "began": 0, "calls": [part]}
+    opencode["info"] = {"id": "m", "time": {"created": 1}}
+    histories = {"qwen": [qwen], "opencode": [opencode], "pi": pi_lines("", cwd=top)}
+    folders = [observed(host, lines)["c"]["cwd"] for host, lines in histories.items()]
+    assert folders == ["/C:/work/api/v2"] * 2 + ["/C:/work"]
 
 
 def test_a_notification_ends_a_background_command_of_qwens():

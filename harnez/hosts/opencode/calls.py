@@ -22,6 +22,7 @@ from harnez.hosts.observations import (
 )
 from harnez.hosts.reading import (
     SHAPE_ERRORS,
+    absolute_path,
     as_list,
     as_object,
     folder_within,
@@ -119,10 +120,11 @@ def request_or_compaction(record: Json) -> Observation | None:
 
 
 def _place(record: Json) -> Observation:
+    folder = as_object(record["info"].get("path")).get("cwd") or record["directory"]
     return {
         "session_id": record["session"],
         "subagent_id": record["subagent"],
-        "cwd": as_object(record["info"].get("path")).get("cwd") or record["directory"],
+        "cwd": absolute_path(None, folder),
     }
 
 

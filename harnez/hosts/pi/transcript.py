@@ -17,6 +17,7 @@ from harnez.hosts.observations import (
 )
 from harnez.hosts.pi import HOST
 from harnez.hosts.reading import (
+    absolute_path,
     as_list,
     as_object,
     microseconds,
@@ -48,7 +49,8 @@ class PiHistory(History):
 
     def read(self, line: Json, state: Json) -> Iterator[Observation]:
         if line.get("type") == "session":
-            state.update(session=line["id"], cwd=line["cwd"], began=line["timestamp"])
+            cwd = absolute_path(None, line["cwd"])
+            state.update(session=line["id"], cwd=cwd, began=line["timestamp"])
         if line.get("type") != "message" or "session" not in state:
             return
         message, at = line["message"], microseconds(line["timestamp"])

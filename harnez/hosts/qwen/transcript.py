@@ -21,6 +21,7 @@ from harnez.hosts.observations import (
 )
 from harnez.hosts.qwen import HOST
 from harnez.hosts.reading import (
+    absolute_path,
     as_list,
     as_object,
     folder_within,
@@ -103,7 +104,7 @@ HISTORY = QwenHistory(HOST)
 
 def _with_context(seen: Observation, line: Json) -> Observation:
     seen["session_id"], seen["subagent_id"] = line["sessionId"], line.get("agentId")
-    seen["cwd"] = seen.get("cwd") or line.get("cwd")
+    seen["cwd"] = absolute_path(None, seen.get("cwd") or line.get("cwd"))
     return seen
 
 
