@@ -33,7 +33,7 @@ def hook_payloads(scratch: Scratch, command: str) -> dict[str, dict]:
     return {
         "PreToolUse": before(scratch, command),
         "PostToolBatch": payload(scratch, "PostToolBatch", tool_calls=[done]),
-        "PostToolUseFailure": failure(scratch, command),
+        "PostToolUseFailure": failure(scratch, command, call="toolu_1"),
     }
 
 
@@ -43,7 +43,7 @@ def hooks(size: int) -> None:
         scratch.track()
         scratch.ok("install", "claude-code")
         scratch.env["CLAUDE_CODE_SESSION_ID"] = SESSION
-        Transcript(scratch).follow().line("user")
+        Transcript(scratch).follow().use("Bash", {}, "toolu_1")
         installed = template_for("claude-code", "shell")["hooks"]
         taken = {}
         for shape, front, shell in product(SHAPES, FRONTS, ("sh", "bash")):

@@ -27,7 +27,7 @@ def verdict(
     host: Host, hook: HookEvent, context: ProjectContext, state: SessionState
 ) -> str | None:
     """Return the line for the person at a turn's end, unless it was the last one too."""
-    if not host.hooks.has_written_turn(hook):
+    if not host.hooks.has_caught_up(hook):
         return None  # The check that passed may be in the part that is missing.
     calls, transcript = _recent_calls(host, hook, state)
     add_verdicts(calls, [os.path.realpath(context.project.root)])

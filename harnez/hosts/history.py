@@ -111,6 +111,15 @@ class History:
             with suppress(*SHAPE_ERRORS):
                 yield from self.read(line, state)
 
+    def is_answer(self, line: Json) -> bool:
+        """Tell whether a line is a message of the model's that makes no call."""
+        return False
+
+    def transcript_of(self, path: str, subagent_id: str | None) -> str:
+        """Return a subagent's own transcript, if there is one, and otherwise its session's."""
+        beside = self.transcripts_beside(path) if subagent_id else []
+        return next((each for each in beside if each.endswith(f"{subagent_id}.jsonl")), path)
+
     def with_subagents(self, path: str) -> list[str]:
         """Return a session's transcript, and those of the subagents that worked last."""
         return [path, *sorted(self.transcripts_beside(path), key=_changed_at)[-_MAX_SUBAGENTS:]]

@@ -1,6 +1,7 @@
 """The interface to a host's hooks: payloads in, answers out."""
 
 import os
+import time
 from typing import Literal, NamedTuple
 
 from harnez.calls.context import ProjectContext
@@ -8,11 +9,13 @@ from harnez.calls.event import Observation
 from harnez.calls.ratings import Rating
 from harnez.config.cached import Settings
 from harnez.hosts.base import Host, Json
-from harnez.hosts.reading import as_object
+from harnez.hosts.reading import as_object, last_lines, wait_for
 from harnez.runner.limits import TIMED_OUT, TIMEOUT_SIGN, Limit
 
 Moment = Literal["start", "before", "limit", "after", "end"]
 """The start is a session's, the end a turn's, and the others are a call's."""
+_FLUSH_TIMEOUT = 3.0
+"""How long a hook waits for a transcript in all. On a busy machine that may be seconds late."""
 
 
 class Receipt(NamedTuple):
@@ -56,6 +59,8 @@ class HookEvent:
         """After a call: its subagent, if that can get a briefing only with its first result."""
         self.earlier_context: Literal["resumed", "forked"] | None = None
         """At a start: why the agent still has what a hook said at an earlier one, if it does."""
+        self.waits_until = 0.0
+        """When it gives up on a late transcript, on the monotonic clock."""
 
     def note_stop(self, message: str) -> None:
         """Mark the call as stopped by the watchdog. The host saw a signal, or even a clean exit."""
@@ -104,6 +109,8 @@ class Hooks:
     """Whether a resumed or forked session still has the text of the hook at its first start."""
     max_hook_text_bytes = 10_000
     """How much of a hook's text it is known to give the agent whole."""
+    message_key = ""
+    """For a host that runs hooks before it writes its transcript: what each message's line has."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
@@ -158,9 +165,20 @@ class Hooks:
         """Tell the watchdog whether the person has moved a call to the background."""
         return False
 
-    def has_written_turn(self, hook: HookEvent) -> bool:
-        """Tell whether the transcript has all of the turn that has ended. It may wait a moment."""
-        return True
+    def has_caught_up(self, hook: HookEvent) -> bool:
+        """Tell whether the transcript has all that came before a hook. It may wait a moment."""
+        history, main = self.host.history, hook.transcript or ""
+        if not (self.message_key and os.path.exists(main)):
+            return True
+
+        def has_last_message() -> bool:
+            if hook.moment == "end":
+                return any(map(history.is_answer, last_lines(main, self.message_key, 1)))
+            path = history.transcript_of(main, hook.calls[-1].get("subagent_id"))
+            return any(last_lines(path, f'"{hook.calls[-1].get("host_call_id")}"', 1))
+
+        hook.waits_until = hook.waits_until or time.monotonic() + _FLUSH_TIMEOUT
+        return bool(wait_for(has_last_message, hook.waits_until - time.monotonic()))
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         """Return the host's ids of the other calls to this tool in this turn; None if unknown."""

@@ -87,7 +87,7 @@ def _parsed(lines: Iterable[bytes]) -> Iterator[Json]:
 def wait_for(find: Callable[[], _Found | None], seconds: float) -> _Found | None:
     """Call `find` until it finds something or the time is up. Hosts write their lines late."""
     deadline = time.monotonic() + seconds
-    while (found := find()) is None and time.monotonic() < deadline:
+    while not (found := find()) and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
     return found
 

@@ -94,7 +94,7 @@ def test_it_can_be_turned_off_and_never_carries_a_tip(harnez, work):
 def test_the_line_waits_for_the_next_turn_if_qwen_has_not_written_all_of_this_one(
     harnez, monkeypatch
 ):
-    monkeypatch.setattr("harnez.hosts.qwen.hooks._FLUSH_TIMEOUT", 0.05)
+    monkeypatch.setattr("harnez.hosts.hooks._FLUSH_TIMEOUT", 0.05)
     start, end = qwen_lines({"error": qwen_text(TWO_FAILED, 1)}, cwd=str(harnez.project))
     start["message"]["parts"][0]["functionCall"]["args"]["command"] = "pytest"
     answer = {**start, "message": {"parts": [{"text": "done"}]}}
@@ -107,3 +107,13 @@ def test_the_line_waits_for_the_next_turn_if_qwen_has_not_written_all_of_this_on
 
     assert stop_after(start, end) is None
     assert "the last check failed" in stop_after(start, end, answer)["systemMessage"]
+
+
+def test_the_line_waits_for_claude_codes_answer_to_be_written_too(harnez, monkeypatch):
+    monkeypatch.setattr("harnez.hosts.hooks._FLUSH_TIMEOUT", 0.05)
+    transcript, host = Transcript(harnez), adapter("claude-code")
+    stop = payload(harnez, "Stop", last_assistant_message="done")
+    transcript.bash(*STEPS["fail"])
+    assert respond(host, host.hooks.read_hook(stop), "shell") is None
+    transcript.line("assistant", message={"id": "m", "role": "assistant", "content": "done"})
+    assert respond(host, host.hooks.read_hook(stop), "shell")

@@ -62,9 +62,11 @@ def as_failure(
 
 
 def has_passed_since(failure: Failure, command_digest: str | None, since: int) -> bool:
-    """Tell whether a command has passed since a time, in the session of `failure`."""
+    """Tell whether a command has passed since a time in the session of `failure`, or may have."""
     if not command_digest or not failure.seen.get("command"):
         return False
+    if not failure.host.hooks.has_caught_up(failure.hook):
+        return True
     # After an open failure, exit 0 is news enough. After a hidden one it proves nothing.
     needs_proof = failure.is_hidden and failure.call.digest == command_digest
     return any(
@@ -82,8 +84,9 @@ def _runs_since(failure: Failure, command_digest: str, since: int) -> Iterator[C
             if event["ts"] > since and event["session_id"] == failure.call.session_id:
                 yield call_of_event(event)
     host, hook = failure.host, failure.hook
-    if hook.transcript:
-        for seen in host.history.latest_calls(hook.transcript, _MAX_LINES, hook.session_id):
+    own = host.history.transcript_of(hook.transcript or "", failure.seen.get("subagent_id"))
+    for path in filter(None, {hook.transcript, own}):
+        for seen in host.history.latest_calls(path, _MAX_LINES, hook.session_id):
             is_later = seen.get("ended_at", 0) > since
             if is_later and digest(seen.get("command", "")) == command_digest:
                 yield call_in_transcript(host, seen)

@@ -32,6 +32,7 @@ class ClaudeCodeHooks(Hooks):
     moments = Hooks.moments | {"PostToolBatch": "after", "UserPromptSubmit": "after"}
     shell_tools = SHELL_TOOLS
     keeps_context = True
+    message_key = '"role":'
 
     def read_hook(self, payload: Json) -> HookEvent | None:
         # Copilot and Cursor run Claude Code's hooks too, with payloads of their own.
@@ -83,13 +84,17 @@ class ClaudeCodeHooks(Hooks):
     def is_in_background(self, session_id: str, call: RunningCall) -> bool:
         return running.is_backgrounded_by_person(session_id, call.call_ids)
 
+    def has_caught_up(self, hook: HookEvent) -> bool:
+        is_wordless = hook.moment == "end" and not hook.payload.get("last_assistant_message")
+        return is_wordless or super().has_caught_up(hook)
+
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         if batch := hook.payload.get("tool_calls"):
             alike = [other["tool_use_id"] for other in batch if other["tool_name"] == call["tool"]]
             return [other for other in alike if other != call["host_call_id"]]
-        path = hook.transcript or ""
-        if subagent := call.get("subagent_id"):
-            path = f"{path.removesuffix('.jsonl')}/subagents/agent-{subagent}.jsonl"
+        if not self.has_caught_up(hook):
+            return None
+        path = HOST.history.transcript_of(hook.transcript or "", call.get("subagent_id"))
         return running.same_turn(path, call["host_call_id"] or "")
 
     def probe_environment(self, folder: str) -> dict[str, str]:

@@ -22,14 +22,11 @@ from harnez.hosts.reading import (
     last_lines,
     microseconds,
     text_of,
-    wait_for,
 )
 from harnez.shell.parse import literal
 
 _MAX_LINES = 2_000
 _MAX_TURN_LINES = 100
-_FLUSH_TIMEOUT = 0.3
-"""The client writes its transcript about ten times a second."""
 _CLOCK_SLACK = 500_000
 _HIDDEN_SCRIPT = "__CLAUDE_CC_COMMAND_TEXT"
 """Holds the script of a command that mentions pgrep or pkill."""
@@ -69,15 +66,11 @@ def _recent_uses(path: str, max_lines: int) -> dict[str, _Use]:
 
 def same_turn(path: str, call_id: str) -> list[str] | None:
     """Return the other calls to the same tool in the model's message that made this one."""
-
-    def others() -> list[str] | None:
-        uses = _recent_uses(path, _MAX_TURN_LINES)
-        if not (own := uses.pop(call_id, None)) or not own.message_id:
-            return None
-        turn = own.message_id, own.tool
-        return [use.id for use in uses.values() if (use.message_id, use.tool) == turn]
-
-    return wait_for(others, _FLUSH_TIMEOUT) if os.path.exists(path) else None
+    uses = _recent_uses(path, _MAX_TURN_LINES)
+    if not (own := uses.pop(call_id, None)) or not own.message_id:
+        return None
+    turn = own.message_id, own.tool
+    return [use.id for use in uses.values() if (use.message_id, use.tool) == turn]
 
 
 def find_running(

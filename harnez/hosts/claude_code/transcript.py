@@ -84,10 +84,13 @@ class ClaudeCodeHistory(History):
     def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
         if line.get("subtype") == "compact_boundary":
             return _with_context(compaction_at(microseconds(line["timestamp"])), line)
-        if line.get("type") == "assistant" and _is_answer_in_words(line["message"]):
+        if self.is_answer(line):
             request = _request_of(line["message"])
             return _with_context(request_at(request, microseconds(line["timestamp"])), line)
         return None
+
+    def is_answer(self, line: Json) -> bool:
+        return line.get("type") == "assistant" and _is_answer_in_words(line["message"])
 
     def prompts(self, line: Json) -> Iterator[Prompt]:
         match line:

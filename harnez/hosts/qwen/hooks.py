@@ -1,26 +1,23 @@
 """Read and answer the hooks of Qwen Code."""
 
-import os
-
 from harnez.calls.event import Observation
 from harnez.core.platform import Process
 from harnez.hosts.base import Json
 from harnez.hosts.hooks import HookEvent
 from harnez.hosts.observations import ended_now
 from harnez.hosts.qwen import HOST, transcript
-from harnez.hosts.reading import as_object, folder_within, last_lines, text_of, wait_for
+from harnez.hosts.reading import as_object, folder_within, last_lines, text_of
 from harnez.hosts.watched import WatchedHooks, environment_of, inside_sandbox, one_that_runs
 
 _MAX_START_SECONDS = 10
 """Other hooks may hold a command up."""
-_FLUSH_TIMEOUT = 3.0
-"""It writes its transcript between redraws of its screen, so on a busy machine seconds late."""
 
 
 class QwenHooks(WatchedHooks):
     shell_tools = transcript.TOOLS.shells
     call_id_field = "tool_call_id"  # `tool_use_id` is the hooks' own, and is in no transcript.
     takes_new_input = False  # Markers stay, and its deny rules skip them by themselves.
+    message_key = '"parts":'
 
     def read_hook(self, payload: Json) -> HookEvent | None:
         hook = super().read_hook(payload)
@@ -55,18 +52,8 @@ class QwenHooks(WatchedHooks):
         # Commands that only read are run side by side, so there may be several.
         return one_that_runs(hook.command or "", started)
 
-    def has_written_turn(self, hook: HookEvent) -> bool:
-        if not hook.transcript or not os.path.exists(hook.transcript):
-            return False
-        return bool(wait_for(lambda: _last_answer(hook), _FLUSH_TIMEOUT))
-
 
 HOOKS = QwenHooks(HOST)
-
-
-def _last_answer(hook: HookEvent) -> Json | None:
-    """Return the transcript's last message, if it makes no call and so ends the turn."""
-    return next(filter(transcript.is_answer, last_lines(hook.transcript, '"parts":', 1)), None)
 
 
 def _call(payload: Json) -> Observation:

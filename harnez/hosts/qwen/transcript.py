@@ -87,11 +87,16 @@ class QwenHistory(History):
     def request_or_compaction(self, line: Json, state: Json) -> Observation | None:
         if line.get("subtype") == "chat_compression":
             return _with_context(compaction_at(microseconds(line["timestamp"])), line)
-        if is_answer(line):
+        if self.is_answer(line):
             return _with_context(
                 request_at(line.get("uuid"), microseconds(line["timestamp"])), line
             )
         return None
+
+    def is_answer(self, line: Json) -> bool:
+        return line.get("type") == "assistant" and all(
+            "functionCall" not in p for p in _parts(line)
+        )
 
     def prompts(self, line: Json) -> Iterable[Prompt]:
         if line.get("type") != "user" or line.get("provenance", "real_user") != "real_user":
@@ -110,11 +115,6 @@ def _with_context(seen: Observation, line: Json) -> Observation:
 
 def _parts(line: Json) -> list[Json]:
     return as_list(as_object(line.get("message")).get("parts"))
-
-
-def is_answer(line: Json) -> bool:
-    """Tell whether a line is a message of the model's that makes no call."""
-    return line.get("type") == "assistant" and not any("functionCall" in p for p in _parts(line))
 
 
 def _starts(line: Json, state: Json) -> Iterator[Observation]:

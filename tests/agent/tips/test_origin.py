@@ -15,7 +15,9 @@ OTHER = "FAILED tests/test_tax.py::test_rate - KeyError: 'vat'\n1 failed in 0.1s
 def tip(harnez):
     def after(error=BAD_TOTAL, command="pytest"):
         host = adapter("claude-code")
-        answer = respond(host, host.hooks.read_hook(failure(harnez, command, error)), "shell")
+        call = Transcript(harnez).use("Bash", {"command": command})
+        hook = host.hooks.read_hook(failure(harnez, command, error, call=call))
+        answer = respond(host, hook, "shell")
         return answer["hookSpecificOutput"]["additionalContext"] if answer else ""
 
     return after

@@ -1,5 +1,9 @@
 import shutil
 
+import pytest
+
+from harnez.agent.hook import respond
+from harnez.hosts import adapter
 from harnez.hosts.rewrite import rewritten
 from tests.hosts.claude_code.samples import SESSION, Transcript, failure, payload, success
 
@@ -132,3 +136,30 @@ def test_a_wrapper_that_the_agent_typed_stays_in_its_command(harnez):
     typed = rewritten("make", "claude-code", [])
     Transcript(harnez).follow().bash(typed)
     assert " exec --host " in harnez.calls()[0]["command"]
+
+
+@pytest.mark.parametrize(
+    ("written", "subagent", "is_told"),
+    [
+        ("failures", None, True),
+        ("nothing", None, False),
+        ("failures", "a", True),
+        ("all", "a", False),
+    ],
+)
+def test_a_run_of_failures_is_named_only_if_the_transcript_rules_out_a_pass(
+    harnez, monkeypatch, written, subagent, is_told
+):
+    monkeypatch.setattr("harnez.hosts.hooks._FLUSH_TIMEOUT", 0.05)
+    transcript, host = Transcript(harnez), adapter("claude-code")
+    transcript.path.touch()
+    if subagent:
+        transcript.path = harnez.write(transcript.path.with_suffix("") / "subagents/agent-a.jsonl")
+    for call in ("one", "two", "three"):
+        if written == "all":
+            transcript.bash("make", ago=-1)
+        if written != "nothing":
+            transcript.use("Bash", {"command": "make"}, call)
+        hook = host.hooks.read_hook(failure(harnez, "make", call=call, agent_id=subagent))
+        answer = respond(host, hook, "shell")
+    assert ("3 times running" in str(answer)) == is_told
