@@ -20,11 +20,19 @@ def ending_of(call_id: str, seen: Event, events: list[Event]) -> str:
         return "timeout"
     if "cancelled" in statuses and not _went_on(events):
         return "cancelled"
-    if status == "ok":
+    if status == "ok" or (code == 0 and _was_guessed(events)):
         return "ok"
     if status is None or status == "denied":
         return "unknown"
     return "benign" if "benign" in statuses or _is_answer(seen, events) else "failed"
+
+
+def _was_guessed(events: list[Event]) -> bool:
+    """Tell whether a hook took for a failure what the transcript, written late, says exited 0."""
+    return {(e.source, e.status, e.exit_code) for e in events if e.status} == {
+        ("hook", "failed", None),
+        ("transcript", "ok", 0),
+    }
 
 
 def outcome_of(ending: str, seen: Event) -> str:

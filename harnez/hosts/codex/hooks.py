@@ -18,7 +18,7 @@ from harnez.hosts.watched import WatchedHooks, inside_sandbox
 
 _LATE = "harnez: Codex reports exit codes late, so this is about the command before the last."
 _ALONE = "For one session without harnez, run `HARNEZ_DISABLE=1 codex --no-daemon`."
-_FLUSH_TIMEOUT = 0.2
+_FLUSH_TIMEOUT = 1.0
 _MAX_REPLAYED_LINES = 200
 _SANDBOX_SIGN = (
     "(?i)operation not permitted|permission denied|read-only file system|seccomp|sandbox|landlock"

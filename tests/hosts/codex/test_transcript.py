@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from harnez.agent.hook import respond
 from harnez.hosts import adapter
 from harnez.ingest.access import reading
 from tests.hosts.test_transcripts import AT, asked, imported, item, observed, rollout, tokens
@@ -269,6 +270,15 @@ def test_the_hook_takes_the_output_folder_and_run_time_from_the_item(harnez):
     hook = after_call(harnez, timed(done, history_mode="paginated"), "c")
     (call,) = hook.calls
     assert (call["output"], call["duration_ms"], hook.cwd) == ("1 failed", 2000, "/a b")
+
+
+def test_a_command_whose_item_comes_after_its_hook_has_its_true_end(harnez, monkeypatch):
+    monkeypatch.setattr("harnez.hosts.codex.hooks._FLUSH_TIMEOUT", 0)
+    records = timed(command("c", 0), cwd=str(harnez.project), history_mode="paginated")
+    respond(adapter("codex"), after_call(harnez, records[:-1], "c"), "observe")
+    after_call(harnez, records, "c")
+    harnez.ok("import", "rollout.jsonl")
+    assert [(call["outcome"], call["exit_code"]) for call in harnez.calls()] == [("ok", 0)]
 
 
 def test_in_legacy_history_one_hook_of_the_next_turn_reports_a_commands_end(harnez):
