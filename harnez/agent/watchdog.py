@@ -37,7 +37,7 @@ from harnez.runner.retry import retry_line
 
 _SCRIPT_VARIABLE = "HARNEZ_SCRIPT"
 """Holds the shell's script, or else a hook's payload, in the watchdog's processes alone."""
-_TRANSCRIPT_TIMEOUT = 1.0
+_TRANSCRIPT_TIMEOUT = 10
 _APPROVAL_TIMEOUT = 86_400
 
 
@@ -122,11 +122,11 @@ def _look_from_inside(host: Host, shell: Process, watchdog: Process, state: Json
         command = _from_state(session, context, state)
     else:
         script, (began, started_at) = os.environ.get(_SCRIPT_VARIABLE, ""), _start_of(watchdog)
-        # A host writes its transcript a moment late.
-        while not (call := host.hooks.running_call(script, session_id, started_at, context)):
-            if time.monotonic() > began + _TRANSCRIPT_TIMEOUT:
-                return
-            time.sleep(0.1)
+        if not (call := host.hooks.running_call(script, session_id, started_at, context)):
+            # A host writes its transcript late, on a busy machine by seconds.
+            if (waited := time.monotonic() - began) < _TRANSCRIPT_TIMEOUT:
+                _ask_again(max(waited / 2, 0.1), {})
+            return
         if warning := inherited_marker_warning():
             host_shell.say(shell, str(warning), has_trap=True)
         command = _Command(session, context, call, shell, began, started_at)

@@ -17,6 +17,7 @@ from harnez.calls.context import ProjectContext
 from harnez.calls.digest import digest
 from harnez.calls.sessions import call_file, write_call_file
 from harnez.core import paths
+from harnez.core.durations import now
 from harnez.core.files import read_text, write_atomically
 from harnez.core.hashing import short_hash
 from harnez.core.log import log_error
@@ -39,6 +40,7 @@ class Intent(NamedTuple):
     removed: Removed
     owner: str | None = None
     """The pid of the hook, which tells calls apart where a host uses an id again."""
+    saved_at: int = 0
 
 
 def save(hook: HookEvent, intent: Intent, context: ProjectContext, *, for_watchdog: bool) -> None:
@@ -46,6 +48,7 @@ def save(hook: HookEvent, intent: Intent, context: ProjectContext, *, for_watchd
     try:
         if intent.removed or for_watchdog:
             fields = {**intent._asdict(), "limit": _storable(intent.limit, context)}
+            fields["saved_at"] = now()
             write_call_file(hook.session_id, _file_name(hook.command or ""), json.dumps(fields))
         if for_watchdog:
             _save_usual_limit(hook, intent.limit, context)

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 
 from harnez.calls.context import ProjectContext
+from harnez.core.durations import now
 from harnez.hosts import intents
 from harnez.hosts.base import Json
 from harnez.hosts.claude_code import HOST, SHELL_TOOLS
@@ -28,6 +29,9 @@ from harnez.shell.parse import literal
 _MAX_LINES = 2_000
 _MAX_TURN_LINES = 100
 _CLOCK_SLACK = 500_000
+_GUESS_AFTER = 2_000_000
+"""Until then, a command that no call has is more likely to be written late than rewritten."""
+_MAX_INTENT_AGE = 60_000_000
 _HIDDEN_SCRIPT = "__CLAUDE_CC_COMMAND_TEXT"
 """Holds the script of a command that mentions pgrep or pkill."""
 _EVAL, _AFTER, _NO_INPUT = " && eval ", " && pwd -P >| ", " < /dev/null"
@@ -36,14 +40,17 @@ _EVAL, _AFTER, _NO_INPUT = " && eval ", " && pwd -P >| ", " < /dev/null"
 class _Use:
     """A call with its whole input, which an observation leaves out."""
 
-    def __init__(self, block: Json, message: Json) -> None:
+    def __init__(self, block: Json, line: Json) -> None:
         self.id: str = block["id"]
         self.tool: str = block["name"]
         self.given = as_object(block.get("input"))
         self.command = str(self.given.get("command") or "")
-        self.message_id: str | None = message.get("id")
+        self.message_id: str | None = line["message"].get("id")
+        self.asked_at = microseconds(line["timestamp"])
         self.answered_at: int | None = None
-        self.is_in_background = self.is_backgrounded_by_person = False
+        self.goes_on = self.tool == "Monitor"
+        """Whether it is answered as it starts, or later, and runs on in the background."""
+        self.is_backgrounded_by_person = False
 
 
 def _recent_uses(path: str, max_lines: int) -> dict[str, _Use]:
@@ -51,15 +58,14 @@ def _recent_uses(path: str, max_lines: int) -> dict[str, _Use]:
     uses: dict[str, _Use] = {}
     for line in last_lines(path, '"tool_use', max_lines):
         with suppress(*SHAPE_ERRORS):
-            message = line["message"]
-            for block in as_list(message["content"]):
+            for block in as_list(line["message"]["content"]):
                 if block["type"] == "tool_use":
-                    uses[block["id"]] = _Use(block, message)
+                    uses[block["id"]] = _Use(block, line)
                 elif block["type"] == "tool_result" and (use := uses.get(block["tool_use_id"])):
                     use.answered_at = microseconds(line["timestamp"])
                     text = text_of(block.get("content"))
                     result = as_object(line.get("toolUseResult"))
-                    use.is_in_background = text.startswith(IN_BACKGROUND)
+                    use.goes_on |= text.startswith(IN_BACKGROUND)
                     use.is_backgrounded_by_person = bool(result.get("backgroundedByUser"))
     return uses
 
@@ -76,26 +82,36 @@ def same_turn(path: str, call_id: str) -> list[str] | None:
 def find_running(
     script: str, session_id: str, began: int, context: ProjectContext
 ) -> RunningCall | None:
-    command = command_in(script)
-    calls = [call for call in _session_calls(session_id) if _may_have_started_at(call, began)]
+    """Return the call that a shell runs. Where several could be it, the longest limit holds."""
+    command, known = command_in(script), _session_calls(session_id)
+    calls = [call for call in known if _may_have_started_at(call, began)]
+    found = []
     if command is not None:
-        same = [call for call in calls if _runs(call, command)]
-        if not same and (intent := intents.find(session_id, command)):
-            return RunningCall(command, intent.limit, list(filter(None, [intent.call_id])))
-        candidates = same or [call for call in calls if _may_be_rewritten_to(call, command)]
+        candidates = [call for call in calls if _runs(call, command)]
+        intent = intents.find(session_id, command)
+        if intent and _may_be_live(intent, known, began, has_rival=bool(candidates)):
+            found = [RunningCall(command, intent.limit, list(filter(None, [intent.call_id])))]
+        elif not candidates and now() - began > _GUESS_AFTER:
+            candidates = [call for call in calls if _may_be_rewritten_to(call, command, began)]
     elif _HIDDEN_SCRIPT in script:  # Only Linux lets the shell read that variable again.
         candidates = [call for call in calls if "pgrep" in call.command or "pkill" in call.command]
     else:
         return None  # A limit that the agent could not lift with HTO would be unfair.
-    if not candidates:  # What the person runs with `!` has no call of the agent's.
-        return None
-
-    def running(call: _Use) -> RunningCall:
+    for call in candidates:
         present = intents.Intent(call.id, limit_of(call.tool, call.given, context.settings), [])
         limit = intents.limit_at_start(session_id, call.command, present)
-        return RunningCall(call.command, limit, [each.id for each in candidates])
+        found.append(RunningCall(call.command, limit, [call.id]))
+    if not found:  # What the person runs with `!` has no call of the agent's.
+        return None
+    longest = max(found, key=lambda call: call.limit.own_seconds or math.inf)
+    return longest._replace(call_ids=[each for call in found for each in call.call_ids])
 
-    return max(map(running, candidates), key=lambda call: call.limit.own_seconds or math.inf)
+
+def _may_be_live(intent: intents.Intent, known: list[_Use], began: int, *, has_rival: bool) -> bool:
+    """Tell whether an intent, which outlasts its call, may be of one that is not seen running."""
+    if own := next((call for call in known if call.id == intent.call_id), None):
+        return own.goes_on and not has_rival
+    return not known or began - intent.saved_at < _MAX_INTENT_AGE
 
 
 def is_backgrounded_by_person(session_id: str, call_ids: list[str]) -> bool:
@@ -118,15 +134,14 @@ def _runs(call: _Use, command: str) -> bool:
     return command in (call.command, split_markers(call.command)[0])
 
 
-def _may_be_rewritten_to(call: _Use, command: str) -> bool:
+def _may_be_rewritten_to(call: _Use, command: str, began: int) -> bool:
     """Tell whether another tool's hook may have made `command` of it, by putting words in front."""
-    return any(word in command for word in split_markers(call.command)[0].split()[:1])
+    first = split_markers(call.command)[0].split()[:1]
+    return call.asked_at < began + _CLOCK_SLACK and any(word in command for word in first)
 
 
 def _may_have_started_at(call: _Use, moment: int) -> bool:
-    # A call that goes into the background is answered as it starts, or later.
-    goes_on = call.is_in_background or call.tool == "Monitor"
-    return call.answered_at is None or (goes_on and call.answered_at > moment - _CLOCK_SLACK)
+    return call.answered_at is None or (call.goes_on and call.answered_at > moment - _CLOCK_SLACK)
 
 
 def command_in(script: str) -> str | None:

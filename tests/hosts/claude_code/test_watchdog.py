@@ -7,11 +7,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from harnez.calls.context import ProjectContext
 from harnez.core import launcher
-from tests.hosts.claude_code.samples import before, payload
+from harnez.core.durations import now
+from harnez.hosts.claude_code.running import find_running
+from tests.hosts.claude_code.samples import SESSION, before, payload
 from tests.hosts.claude_code.shell import SHELLS, Client, shell_name, through_gate
 from tests.runner.as_on_macos import can_hide_proc, like_macos
 from tests.runner.support import hold_up_a_commit, running
+from tests.scratch import eventually
 
 
 @pytest.fixture(params=SHELLS, ids=shell_name)
@@ -186,10 +190,40 @@ def test_a_command_that_another_hook_rewrote_keeps_its_calls_limit(harnez, clien
     assert client.run("env sleep 1.5").status == 0
     client.transcript.result(call)
     client.ask("sleep 1")
-    assert client.run("env sleep 9").status == 124
+    assert client.run("env sleep 99").status == 124
+
+
+@pytest.mark.parametrize(
+    ("earlier", "is_answered", "command", "seconds"),
+    [
+        ("HTO=1s make", True, "make", None),
+        ("HTO=1s make clean", False, "make", None),
+        ("make", False, "HTO=9m make", 540),
+    ],
+)
+def test_a_call_that_is_not_written_yet_does_not_get_an_earlier_ones_limit(
+    harnez, client, earlier, is_answered, command, seconds
+):
+    call, _ = client.ask(earlier)
+    if is_answered:
+        client.transcript.result(call)
+    if "HTO" in command:  # The gate lets a plain call by.
+        harnez.hook("claude-code", before(harnez, command, "late"))
+    script, began = ": && eval 'make' && pwd -P >| cwd", now() + 9_000_000
+    found = find_running(script, SESSION, began, ProjectContext())
+    assert (found and found.limit.seconds) == seconds
+
+
+def test_a_call_that_is_written_after_the_first_look_has_its_limit(harnez, client):
+    client.transcript.result(client.ask("true")[0])
+    finish = client.start("sleep 1.5; touch looked; sleep 99")
+    eventually((harnez.project / "looked").exists)
+    client.transcript.use("Bash", {"command": "sleep 1.5; touch looked; sleep 99"})
+    assert finish().status == 124
 
 
 def test_a_command_that_is_no_call_of_the_agents_has_no_limit(harnez, client):
+    client.transcript.result(client.ask("HTO=1ms sleep 1.5")[0])
     client.ask("make")
     assert client.run("sleep 1.5").status == 0
 
