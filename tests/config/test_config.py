@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 
 import jsonschema
@@ -71,7 +72,8 @@ def test_a_config_of_a_newer_format_is_reported_and_ignored(harnez):
 
 def test_the_cache_follows_an_edit_and_survives_damage(harnez):
     for seconds in (1, 2):
-        harnez.configure(f"exec.timeout = {seconds}")
+        # Two writes within one tick of the kernel's clock may get the same time.
+        os.utime(harnez.configure(f"exec.timeout = {seconds}"), (seconds, seconds))
         assert Settings(find_project())["exec.timeout"] == seconds
     (cache,) = (harnez.store / "cache").iterdir()
     cache.write_bytes(cache.read_bytes()[:9])

@@ -26,7 +26,7 @@ def tip(harnez):
 def edit(harnez):
     transcript = Transcript(harnez)
     given = {"file_path": str(harnez.project / "a.py")}
-    transcript.result(transcript.use("Edit", given, ago=-0.002))
+    transcript.result(transcript.use("Edit", given))
 
 
 def test_each_failed_check_has_its_origin(cli):
