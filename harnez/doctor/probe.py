@@ -21,7 +21,7 @@ from harnez.install.template import hook_command
 from harnez.runner.limits import TIMED_OUT
 
 _SESSION = "harnez-doctor"
-_SLOW_CALL = "HTO=100ms sleep 10"
+_SLOW_CALL = "HTO=100ms sleep 30"
 _CALL, _STATUS = "sh -c 'exit 7'", 7
 _TIMEOUT = 60
 _FIX = "Reinstall harnez, then run `harnez install`."
