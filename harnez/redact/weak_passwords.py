@@ -18,6 +18,8 @@ _MAX_LEAD_CHARS = 80
 _LETTERS = LOWER + LOWER.upper()
 _SYMBOLS = "!@#$%^&*"
 _QUOTES = ("'", '"')
+_OWN_ID_CHARS = 12
+_OWN_ID_LABELS = ("call", "call was", "signature")
 
 # fmt: off
 _LOGIN_WORDS = ("passw", "passp", "pass ", "pass=", "pass:", "pw", "secret", "credential", "login",
@@ -60,7 +62,7 @@ def find_weak_passwords(text: str) -> list[Span]:
         end = start + len(word)
         before = text[max(start - _MAX_LEAD_CHARS, 0) : start].rpartition("\n")[2]
         after = text[end : end + 2]
-        if _is_syntax(word, before, after):
+        if _is_syntax(word, before, after) or _is_own_id(word, before):
             continue
         if _is_password(word) or (_may_be_password(word, before, after) and _is_in_login(before)):
             spans.append((start, end))
@@ -93,6 +95,12 @@ def _is_syntax(word: str, before: str, after: str) -> bool:
         return True
     is_hex = len(word) >= _MIN_HASH_CHARS and not word.strip(f"{DIGITS}abcdefABCDEFx-^?")
     return is_hex or "-$" in word or "**" in word or ("+" in word and word.islower())
+
+
+def _is_own_id(word: str, before: str) -> bool:
+    """Tell whether a word is labelled as an id of harnez's. One in 70 has a password's shape."""
+    has_form = len(word) == _OWN_ID_CHARS and not word.strip(DIGITS + LOWER)
+    return has_form and before.lower().rstrip(": ").endswith(_OWN_ID_LABELS)
 
 
 def _is_password(word: str) -> bool:

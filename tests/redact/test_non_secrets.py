@@ -36,6 +36,9 @@ sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
 """.strip().splitlines()
 
 LOOKALIKES = r"""
+- The last was call f63xqsmnv142: pytest
+- Signature 0vks7wcrj678: 3 failures in 3 sessions
+harnez rate make 2 slow --call rbahjcs74519
 Unexpected token: }
 SyntaxError: Unexpected token: 'export'
 error: expected token: identifier
