@@ -27,9 +27,10 @@ from harnez.textfiles.lessons_folder import SAMPLES_FIELD, is_page, states_rule
 
 # Comparing a name with thousands of others is slow, so only the first few mistakes get it.
 _MAX_SUGGESTIONS = 10
-# Fields in which harnez writes ids, which may look random; a list may go on below its field.
+# Fields for ids and names, which may look like secrets; a list may go on below its field.
 _OWN_IDS = re.compile(
-    r"(?m)^(?:signatures?|cases|rule):.*(?:\n *- \S+$)*|^[ -]+signature: '?\w{12}'?$"
+    r"(?m)^(?:signatures?|cases|rule|proposal|project):.*(?:\n *- \S+$)*"
+    r"|^[ -]+signature: '?\w{12}'?$"
 )
 
 _RULE_FIELDS = ("audience", "status", "cases", "signatures", SAMPLES_FIELD, "since")

@@ -130,6 +130,7 @@ def test_a_rule_or_case_that_holds_a_secret_is_named_without_it(harnez, lessons)
         "rules/uv.md:line 5",
         "cases/2030-01/a.md:line 5",
     ]
+    ids += "\nproposal: 0qysmb33m822\nproject: advent2024"
     lessons.write("cases/2030-01/a.md", f"---\n{ids}\n---\nIt failed.\n[REDACTED]")
     lessons.write("rules/uv.md", "---\ncases: []\n---\nDeploy with `./deploy $TOKEN`.")
     assert corpus_problems(lessons.corpus) == []
