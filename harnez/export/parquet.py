@@ -11,9 +11,11 @@ import os
 import platform
 import shutil
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date
+
+import duckdb
 
 from harnez.core import paths, store_files
 from harnez.core.errors import HarnezError, Instruction
@@ -30,6 +32,10 @@ from harnez.store.sql import Connection, literal, scalar, shipped_sql
 _RENAME_UNSUPPORTED = (errno.ENOSYS, errno.ENOTSUP, errno.EPERM, errno.EXDEV)
 _BATCH_ROWS = 50_000
 _MAX_BATCH_FILES = 100
+_UNREADABLE = (
+    "this file cannot be read, and may hold calls that the store no longer has. Let it finish "
+    "syncing, or delete it to have it made again"
+)
 
 
 @dataclass
@@ -103,10 +109,7 @@ def _export(folder: str, include_text: bool, replace: bool) -> Written:
             if table is CALLS:
                 written.call_count += count
     if broken:
-        problem = (
-            "this file cannot be read, and may hold calls that the store no longer has. Let it "
-            "finish syncing, or delete it to have it made again; the other days are exported."
-        )
+        problem = f"{_UNREADABLE}; the other days are exported."
         raise HarnezError(*(Instruction(path, "file", problem) for path in broken))
     return written
 
@@ -138,7 +141,12 @@ def _write_files(table: Table, files: list[_File], include_text: bool) -> int:
     try:
         with reading() as db:
             counts = _stage_files(db, table, files, include_text)
-    except WRITE_ERRORS as error:
+    except (duckdb.Error, OSError) as error:
+        for file in files:  # So far only its metadata has been read.
+            if file.merge and not _is_readable(file.staged("old")):
+                raise HarnezError(Instruction(file.path, "file", f"{_UNREADABLE}.")) from None
+        if not isinstance(error, WRITE_ERRORS):
+            raise
         problem = (
             f"an export is prepared here, and that failed ({reason_of(error)}). Make the store "
             "writable or free some space, and export again."
@@ -152,6 +160,13 @@ def _write_files(table: Table, files: list[_File], include_text: bool) -> int:
         remove(file.staged("old"))
         remove(file.staged("new"))
     return sum(counts)
+
+
+def _is_readable(path: str) -> bool:
+    with suppress(duckdb.Error), closing(open_duckdb()) as db:
+        db.execute(f"SELECT max(hash(*COLUMNS(*))) FROM read_parquet({sql_path_list([path])})")
+        return bool(db.fetchall())
+    return False
 
 
 def _stage_files(db: Connection, table: Table, files: list[_File], include_text: bool) -> list[int]:

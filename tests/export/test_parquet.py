@@ -158,6 +158,18 @@ def test_a_full_folder_keeps_its_earlier_file(harnez, monkeypatch):
     assert files(harnez) == before
 
 
+def test_an_own_file_with_damaged_rows_is_named_and_not_overwritten(harnez):
+    call()
+    export_parquet("team")
+    (path,) = files(harnez)
+    whole = path.read_bytes()
+    path.write_bytes(damaged := whole[:4] + bytes(200) + whole[204:])
+    call(at=60)
+    with pytest.raises(HarnezError, match=f"{path.name}:file .* delete it to have it made again"):
+        export_parquet("team")
+    assert path.read_bytes() == damaged
+
+
 def test_an_own_file_that_cannot_be_read_is_not_overwritten_and_later_days_still_go(harnez):
     call()
     export_parquet("team")
