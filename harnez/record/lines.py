@@ -156,8 +156,9 @@ def _parse(line: bytes) -> ReportedCall | None:
         first = error.errors()[0]
         field = str(next(iter(first["loc"]), "syntax"))[:80]
         if first["type"] == "extra_forbidden":
-            nearest = closest(field, ReportedCall.model_fields)[0]
-            raise _BadLine(field, f"there is no such field. Use {nearest}, or drop it") from None
+            known = ", ".join(closest(field, ReportedCall.model_fields))
+            problem = f"there is no such field. Drop it, or use one of: {known}"
+            raise _BadLine(field, problem) from None
         raise _BadLine(
             field, first["msg"].removeprefix("Value error, ").replace("Input", "it")
         ) from None

@@ -83,6 +83,11 @@ def test_a_bad_line_is_named_and_its_neighbours_are_kept(harnez, line, field):
     assert harnez.stored_bytes().count(b'"source":"record"') == 2
 
 
+def test_an_unknown_field_is_answered_with_all_that_there_are():
+    (problem,) = send({"tool": "t", "status": "failed"})
+    assert all(name in problem.text for name in ReportedCall.model_fields)
+
+
 def test_the_command_reads_input_as_people_save_it_and_exits_1_for_a_bad_line(harnez):
     text = '\ufeff{"tool": "a", "error": "cut \\ud83d"}\r\n\r\nnonsense\r\n{"tool": "b"}'
     done = harnez.run("record", "--agent", "bot", input=text, env={"CODEX_SESSION_ID": "outer"})
