@@ -131,6 +131,10 @@ def mock_model(turns):
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
+            # Otherwise the first turn goes ahead without an MCP server that is slow to start.
+            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "120000",
+            "MCP_CONNECT_TIMEOUT_MS": "120000",
+            "MCP_TIMEOUT": "120000",
         }
         try:
             yield script.run, client_env

@@ -127,7 +127,13 @@ def test_a_rule_that_the_client_loads_is_not_repeated_and_the_mcp_tools_are_ther
     harnez.ok("lessons", "learn", "abcdefgh1234", SENTENCE)
     harnez.ok("install", client.id, "--mcp")
     rate = client.mcp("harnez_rate", tool="Bash", score=2, summary="it broke")
-    run = client.drive([client.shell("sleep 5; exit 3"), *rate])
+    # A client may begin its turn before the server has listed its tools.
+    program = Path(launcher.program_path())
+    program.unlink()
+    program.write_text(f'#!/bin/sh\n{harnez.program} "$@" | tee -a {harnez.project}/served')
+    program.chmod(0o755)
+    wait = "until grep -qs inputSchema served; do sleep 0.1; done; exit 3"
+    run = client.drive([client.shell(wait), *rate])
     assert run.said.count(SENTENCE) == 1
     assert harnez.sql("SELECT session_id FROM ratings") == [{"session_id": run.session_id}]
     assert "tool_call" not in [call["tool"] for call in harnez.calls()]
