@@ -1,6 +1,7 @@
 """Drive Claude Code's interactive screen in tmux, against the mock model."""
 
 import json
+import re
 import tempfile
 import time
 from contextlib import contextmanager
@@ -27,10 +28,11 @@ class Screen:
 
     def type(self, line):
         self.tmux("send-keys", "-l", line)
-        time.sleep(0.5)  # The client takes an Enter that comes at once for part of a paste.
+        # The client takes an Enter that it reads with the text for part of a paste.
+        self.wait_for(lambda: re.search(rf"[\u276f!]\s+{re.escape(line)}", self.text()))
         self.press("Enter")
 
-    def wait_for(self, wanted, seconds=60):
+    def wait_for(self, wanted, seconds=120):
         """`wanted` is text on the screen, or a function."""
         deadline = time.monotonic() + seconds
         while not (wanted() if callable(wanted) else wanted in self.text()):

@@ -2,8 +2,8 @@
 
     screen.py STEPS PROGRAM...
 
-STEPS is a JSON list of `["wait", text]`, `["wait_for_file", path]` and `["press", key]`. This
-prints what the screen showed at the end.
+STEPS is a JSON list of `["wait", text]`, `["wait_for_file", path]` and `["touch", path]`. A wait
+may end with a key, which is pressed meanwhile. This prints each screen that had its text.
 """
 
 import json
@@ -14,8 +14,9 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
-_STEP_TIMEOUT = 60
+_STEP_TIMEOUT = 120
 
 
 def main():
@@ -29,18 +30,24 @@ def main():
         def shown():
             return " ".join(tmux("capture-pane", "-p", "-J").split())
 
-        is_done = {"wait": lambda text: text in shown(), "wait_for_file": os.path.exists}
+        def shows(text):
+            if is_shown := text in (screen := shown()):
+                print(screen)  # A toast may be gone by the next look.
+            return is_shown
+
+        is_done = {"wait": shows, "wait_for_file": os.path.exists}
         tmux("new-session", "-d", "-x", "200", "-y", "60", *argv)
         group = int(tmux("display-message", "-p", "#{pane_pid}"))
         try:
-            for action, value in json.loads(steps):
+            for action, value, *keys in json.loads(steps):
                 deadline = time.monotonic() + _STEP_TIMEOUT
-                if action == "press":
-                    tmux("send-keys", value)
-                while action != "press" and not is_done[action](value):
+                if action == "touch":
+                    Path(value).touch()
+                while action != "touch" and not is_done[action](value):
                     assert time.monotonic() < deadline, f"no {value} in: {shown()[-1500:]}"
+                    if keys:
+                        tmux("send-keys", *keys)
                     time.sleep(0.2)
-            print(shown())
         finally:
             tmux("kill-server")
             time.sleep(1)

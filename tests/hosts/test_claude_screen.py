@@ -24,10 +24,10 @@ def approve_for_good(harnez, call):
     with claude_screen(harnez, [call]) as screen:
         screen.type("go")
         screen.wait_for("Do you want to proceed?")
+        screen.wait_for("to cancel")
         prompt = screen.text().partition("Bash command")[2].split()
-        time.sleep(1.5)  # The client ignores a key that comes just as the prompt appears.
-        screen.press("2")
-        screen.wait_for(saved.exists)
+        # The client ignores a key that comes just as the prompt appears.
+        screen.wait_for(lambda: screen.press("2") or saved.exists())
         screen.wait_for(lambda: screen.run.results)
     return prompt, json.loads(saved.read_text())["permissions"]
 

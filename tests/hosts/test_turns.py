@@ -63,8 +63,8 @@ def test_the_person_sees_the_line_on_the_screen_and_the_agent_does_not_go_on(har
     client = host(harnez)
     harnez.ok("install", client.id)
     harnez.write("Makefile", MAKEFILE)
-    run = client.screen([client.shell(f"{HIDDEN}; sleep 0.5")], [["wait", "the last check failed"]])
-    assert "the last check failed behind" in run.shown
+    steps = [["wait", "the last check failed behind"]]
+    run = client.screen([client.shell(f"{HIDDEN}; sleep 0.5")], steps)
     assert "last check" not in json.dumps(run.requests)
 
 

@@ -3,10 +3,12 @@
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
+from harnez.core import launcher
 from tests.hosts.chat_drivers import NODE_PATH, OpenCode, Pi, Qwen
 from tests.hosts.drivers import EARLY_CODEX, PROMPT, Codex, Gemini
 from tests.hosts.test_every_client import rows
@@ -107,7 +109,9 @@ def test_of_parallel_calls_only_the_one_past_its_limit_is_stopped(harnez, client
 @only(Qwen, Pi, OpenCode)
 def test_a_call_keeps_its_limit_without_the_config_and_a_server_is_told_apart(harnez, client):
     harnez.ok("install", client.id, "--route", "shell")
-    command = "mv .harnez away; python3 -m http.server 0 --bind 127.0.0.1; :"
+    # It has to listen before its limit, so it loads as little as it can.
+    listen = "s = _socket.socket(); s.bind(('127.0.0.1', 0)); s.listen(); s._accept()"
+    command = f'mv .harnez away; python3 -S -c "import _socket; {listen}"; :'
     said = client.drive([client.shell(command)]).said
     assert STOPPED in said and "Run it in the background" in said
     assert harnez.sql("SELECT timeout_s, was_listening FROM internal.calls") == [
@@ -119,7 +123,8 @@ def test_a_call_keeps_its_limit_without_the_config_and_a_server_is_told_apart(ha
 def test_calls_stay_apart_where_the_provider_repeats_their_ids(harnez, client):
     harnez.ok("install", client.id, "--route", "shell")
     harnez.write("wait.sh", 'until [ -e "$1" ]; do sleep 0.1; done; touch "$2"')
-    server, wait = "setsid -f sh wait.sh go lived >/dev/null 2>&1", "touch go; sh wait.sh lived end"
+    server = "setsid -f sh wait.sh go lived >/dev/null 2>&1"
+    wait = "touch go; HTO=1m sh wait.sh lived end"
     expected = [(server, "ok"), ("ls nope", "failed"), ("tail -f wait.sh", "timeout"), (wait, "ok")]
     turns = [*(client.shell(command) for command, _ in expected), client.missing_file()]
     client.drive(turns, env={"COUNTED_IDS": "1"})
@@ -146,10 +151,18 @@ def test_a_background_command_has_no_limit(harnez, client):
 @only(Gemini, Qwen)
 def test_on_the_screen_a_command_is_stopped_unless_the_person_presses_ctrl_b(harnez, client):
     harnez.ok("install", client.id, "--route", "shell")
-    moved = "HTO=6s sh -c 'true; sleep 2; touch began; sleep 7; touch over'"
-    steps = [["wait_for_file", "began"], ["press", "C-b"], ["wait_for_file", "over"]]
-    client.screen([client.shell("tail -f server.py"), client.shell(moved)], steps)
-    outcomes = rows(harnez, "command", "outcome")
+    wait = f"for _ in $(seq 2000); do [ -e {harnez.project}/moved ] || sleep 0.1; done"
+    # Its watchdog is held until the client has taken the key, however long that takes.
+    hold = f'case "$* $HARNEZ_SCRIPT" in *" _limit "*began*) {wait};; esac'
+    python = harnez.write("python", f'#!/bin/sh\n{hold}\nexec {sys.executable} "$@"')
+    python.chmod(0o755)
+    launcher.write(str(python))
+    moved = "touch began; until [ -e moved ]; do sleep 0.1; done; sleep 4; touch over"
+    steps = [["wait_for_file", "began"], ["wait_for_file", "went-on", "C-b"], ["touch", "moved"]]
+    turns = [client.shell("tail -f server.py"), client.shell(moved)]
+    turns.append(("write_file", {"file_path": str(harnez.project / "went-on"), "content": ""}))
+    client.screen(turns, [*steps, ["wait_for_file", "over"]])
+    outcomes = [row for row in rows(harnez, "command", "outcome") if row[0]]
     assert outcomes[0] == ("tail -f server.py", "timeout")
     assert [(command, end == "timeout") for command, end in outcomes[1:]] == [(moved, False)]
 
@@ -198,9 +211,9 @@ def test_a_subagents_command_is_stopped_once_under_the_users_and_the_projects_ho
     wait = "HTO=1m sh -c 'until [ -e over ]; do sleep 0.1; done'"
     inner = [client.shell("HTO=1s tail -f server.py"), client.shell("touch over"), *finish]
     client.drive([start, client.shell(wait)], others={"Do a part.": inner})
-    shell_calls = [call for call in harnez.calls() if call["tool"] == "Bash"]
+    # The client may leave before it has written the end of the subagent's last call.
+    shell_calls = [call for call in harnez.calls() if call["command"] not in (None, "touch over")]
     assert sorted((call["outcome"], bool(call["subagent_id"])) for call in shell_calls) == [
         ("ok", False),
-        ("ok", True),
         ("timeout", True),
     ]

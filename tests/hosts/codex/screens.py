@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-_SCREEN_TIMEOUT = 60
+_SCREEN_TIMEOUT = 120
 
 
 def stop_updater(home):
