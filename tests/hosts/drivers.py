@@ -125,6 +125,10 @@ class Client:
         found = re.search(self.SESSION_ID, ending["stdout"])
         return Run(found and found[1], ending["requests"], ending["stdout"] + ending["stderr"])
 
+    def long_shell(self, command):
+        """Return the turns that wait for the end of a command which may take minutes."""
+        return [self.shell(command)]
+
     def screen(self, turns, steps):
         """Run one session on the interactive screen. See `screen.py`."""
         self.relaunches = True
@@ -179,6 +183,11 @@ in_app_updates = false
 
     def shell(self, command, **fields):
         return ("exec_command", {"cmd": command, "yield_time_ms": 30_000, **fields})
+
+    def long_shell(self, command):
+        """It waits for a call for at most 30 s, and for a poll much longer."""
+        poll = {"session_id": "@PROCESS@", "yield_time_ms": 280_000}
+        return [self.shell(command, **self.BACKGROUND), ("write_stdin", poll)]
 
     def missing_file(self):
         return ("view_image", {"path": "missing.png"})
@@ -258,6 +267,9 @@ class Copilot(Client):
 
     def shell(self, command, **fields):
         return ("bash", {"command": command, "description": "A step", **fields})
+
+    def long_shell(self, command):
+        return [self.shell(command, initial_wait=280)]
 
     def missing_file(self):
         return ("view", {"path": str(self.scratch.project / "missing.txt")})

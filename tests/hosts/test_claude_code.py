@@ -1,6 +1,7 @@
 """The real Claude Code, with and without harnez."""
 
 import json
+import re
 import shutil
 import tempfile
 
@@ -117,8 +118,8 @@ def test_limits_keep_their_precedence(harnez, route):
             bash("HTO=0 true"),
             bash("HTO=500ms sleep 30", timeout=20_000),
             bash("harnez exec --timeout 20s -- sleep 1.5"),
-            bash("sleep 2; echo late", timeout=500),
-            bash("HTO=20 sleep 3"),
+            bash("sh -c 'until [ -e go ]; do sleep 0.1; done'", timeout=500),
+            bash("HTO=20 touch go; sleep 3"),
             bash("harnez exec -- true; sleep 30"),
             bash("harnez exec --timeout 20s -- sleep 1.5 | cat"),
         ],
@@ -188,22 +189,24 @@ def test_a_default_timeout_that_the_person_gave_the_client_beats_the_config(harn
 def test_a_monitor_is_one_call_under_its_own_limit(harnez):
     set_up(harnez, {"allow": ["Bash", "Monitor"]})
     harnez.configure('[exec]\ntimeout = "500ms"\n')
-    watch = {"command": "sleep 1; touch done", "description": "watch", "timeout_ms": 60_000}
-    drive(harnez, [("Monitor", watch), bash("HTO=30 sh -c 'until [ -e done ]; do sleep 1; done'")])
+    watch = {"command": "sleep 1", "description": "watch", "timeout_ms": 60_000}
+    ended = 'grep -qs "<statu[s]>" ~/.claude/projects/*/*.jsonl'
+    wait = bash(f"HTO=30 sh -c 'until {ended}; do sleep 0.1; done'")
+    drive(harnez, [("Monitor", watch), wait])
     assert columns(harnez, "outcome", "timeout_s") == [("ok", 60), ("ok", 30)]
 
 
 def test_in_auto_mode_a_native_timeout_still_beats_the_projects_limit(harnez):
     set_up(harnez, {"allow": ["Bash(sleep:*)"]})
     harnez.configure('[exec]\ntimeout = "1s"\n')
-    drive(harnez, [bash("sleep 1.5", timeout=20_000), bash("sleep 1.5")], mode="auto")
+    drive(harnez, [bash("sleep 1.5", timeout=20_000), bash("sleep 30")], mode="auto")
     assert columns(harnez, "outcome", "timeout_source") == [("ok", "native"), ("timeout", "repo")]
 
 
 def test_the_observe_route_records_and_sets_no_limit(harnez):
     set_up(harnez, install=("--route", "observe"))
     commands = ["HTO=1ms sleep 0.2", "sh fail.sh", "HARNEZ_EXPECT_FAILURE=1 sh fail.sh"]
-    drive(harnez, map(bash, [*commands, "harnez exec --timeout 100ms -- sleep 9"]))
+    drive(harnez, map(bash, [*commands, "harnez exec --timeout 100ms -- sleep 30"]))
     assert columns(harnez, "outcome", "exit_code", "timeout_s") == [
         ("ok", 0, None),
         ("failed", 3, None),
@@ -227,7 +230,7 @@ def test_tips_reach_the_model_and_its_rating_reaches_the_call(harnez):
     )
     assert 'harnez rate Bash <1-5> "<what went wrong>"' in run.results[0].tips[0]
     assert run.results[1].text == f"rated Bash 2/5 on {ticket}"
-    named = [tip.rpartition(f"{ticket} --call ")[2] for tip in run.results[2].tips]
+    named = re.findall(rf"{ticket} --call (\S+)", "\n".join(run.results[2].tips))
     shown = {harnez.json("show", call_id)[0]["command"] for call_id in named}
     assert shown == {"ls missing-one", "ls missing-two"}
     assert [len(result.tips) for result in run.results[4:]] == [0, 0, 1]

@@ -108,7 +108,7 @@ def test_every_kind_of_install_at_once_acts_as_one(harnez, client):
 def test_a_projects_route_beats_the_users(harnez, client):
     set_up(harnez, install=("--route", "observe"))
     harnez.ok("install", "claude-code", "--scope", "project")
-    drive(harnez, [bash("HTO=1s sh -c 'sleep 5'")], **client)
+    drive(harnez, [bash("HTO=1s sh -c 'sleep 30'")], **client)
     harnez.ok("uninstall", "--scope", "project")
     drive(harnez, [bash("HTO=1s sh -c 'sleep 2'")], **client)
     assert columns(harnez, "outcome") == [("timeout",), ("ok",)]

@@ -64,7 +64,8 @@ def test_code_mode_gives_a_row_for_each_call_of_a_script(harnez, codex):
     codex.deny("mkdir")
 
     def script(*calls):
-        return ("exec", " ".join(f"await tools.{n}({json.dumps(given)});" for n, given in calls))
+        steps = " ".join(f"await tools.{n}({json.dumps(given)});" for n, given in calls)
+        return ("exec", f'// @exec: {{"yield_time_ms": 120000}}\n{steps}')
 
     turns = [
         script(codex.shell("echo ok"), codex.shell("exit 2"), ("apply_patch", PATCH.format("old"))),
@@ -108,7 +109,7 @@ ONE_TURN = [["say", PROMPT], ["wait_for_notice", "turn/completed"]]
 def test_neither_ctrl_c_nor_the_persons_own_command_is_a_failure(harnez, codex, mode):
     harnez.track()
     harnez.ok("install", "codex")
-    ctrl_c = ("write_stdin", {"session_id": "@PROCESS@", "chars": "\x03", "yield_time_ms": 5000})
+    ctrl_c = ("write_stdin", {"session_id": "@PROCESS@", "chars": "\x03", "yield_time_ms": 30_000})
     turns = [codex.shell("sleep 100", tty=True, **codex.BACKGROUND), ctrl_c, codex.shell("true")]
     own = [["run_own_command", "ls mine"], ["wait_for_notice", "turn/completed"]]
     run = codex.chat(turns, [*own, *ONE_TURN], historyMode=mode)
@@ -122,8 +123,9 @@ def test_neither_ctrl_c_nor_the_persons_own_command_is_a_failure(harnez, codex, 
 
 def test_a_command_that_goes_on_after_escape_gets_its_real_end(harnez, codex):
     harnez.ok("install", "codex")
-    steps = [["say", PROMPT], ["wait_for_file", "began"], ["escape"], ["wait_for_file", "over"]]
-    command = "sleep 1; touch began; sleep 1; touch over; exit 3"
+    steps = [["say", PROMPT], ["wait_for_file", "began"], ["escape"], ["touch", "go"]]
+    steps.append(["wait_for_file", "over"])
+    command = "sleep 1; touch began; until [ -e go ]; do sleep 0.1; done; touch over; exit 3"
     codex.chat([codex.shell(command)], [*steps, *ONE_TURN, ONE_TURN[-1]])
     assert rows(harnez, "outcome", "exit_code") == [("failed", 3)]
 
@@ -218,6 +220,7 @@ def test_a_rating_over_mcp_lands_in_its_own_one_of_two_chats(harnez, codex):
     harnez.ok("install", "codex", "--mcp")
     with (codex.home / "config.toml").open("a") as config:
         config.write('default_tools_approval_mode = "approve"\nrequired = true\n')
+        config.write("startup_timeout_sec = 120\n")
     rate = ("mcp__harnez.harnez_rate", {"tool": "Bash", "score": 2, "summary": "it broke"})
     done = ["wait_for_notice", "turn/completed"]
     steps = [["say", "Hello."], done, ["open_chat"], ["say", "Hello."], done, ["go_to_chat", 0]]

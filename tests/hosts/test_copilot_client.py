@@ -36,8 +36,10 @@ def test_a_failure_that_is_read_from_the_background_is_one_row_with_a_tip(harnez
     copilot = Copilot(harnez)
     harnez.track()
     harnez.ok("install", "copilot", "--route", route, "--yes")
+    is_read = """grep -qs '"toolName":"read_bas[h]"' ~/.copilot/session-state/*/events.jsonl"""
+    late = f"until {is_read}; do sleep 0.1; done; sleep 0.5; echo late; exit 3"
     turns = [
-        copilot.shell("sleep 3; echo late; exit 3", mode="async", shellId="a"),
+        copilot.shell(late, mode="async", shellId="a"),
         ("read_bash", {"shellId": "a", "delay": 30}),
         copilot.shell("sleep 100", mode="async", shellId="b"),
         ("stop_bash", {"shellId": "b"}),

@@ -165,7 +165,10 @@ def test_an_agent_started_inside_another_has_its_own_rows_and_ratings(harnez, ou
     launch = shlex.join(inner.argv("Inner job.")).replace("@URL@", "'\"$MOCK_URL\"'")
     harnez.write("inner.sh", f"export GEMINI_API_KEY=dummy MOCK_API_KEY=dummy\n{launch}")
     others = {"Inner job.": [inner.shell("exit 5"), inner.shell(rate.format(1))]}
-    turns = [outer.shell("sh inner.sh >/dev/null 2>&1; exit 6"), outer.shell(rate.format(2))]
+    turns = [*outer.long_shell("sh inner.sh >/dev/null 2>&1; exit 6"), outer.shell(rate.format(2))]
     run = outer.drive(turns, others=others, env={"MOCK_URL": "@URL@"})
-    assert rows(harnez, "agent", "exit_code", "score") == [(outer.id, 6, 2), (inner.id, 5, 1)]
-    assert [call["session_id"] == run.session_id for call in harnez.calls()] == [True, False]
+    assert [
+        (call["agent"], call["exit_code"], call["score"], call["session_id"] == run.session_id)
+        for call in harnez.calls()
+        if call["tool"] != "write_stdin"
+    ] == [(outer.id, 6, 2, True), (inner.id, 5, 1, False)]

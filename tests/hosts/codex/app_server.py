@@ -56,6 +56,9 @@ class Chat:
     def run_own_command(self, command):
         self._ask("thread/shellCommand", threadId=self.id, command=command)
 
+    def touch(self, path):
+        open(path, "w").close()
+
     def wait_for_file(self, path):
         while not os.path.exists(path):
             time.sleep(0.05)
