@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 
@@ -70,6 +71,15 @@ def only(*hosts):
     return pytest.mark.parametrize("client", hosts, indirect=True)
 
 
+def hold_until_moved(harnez, word):
+    """Hold the watchdog of a command with this word until the project has the file `moved`."""
+    wait = f"for _ in $(seq 2000); do [ -e {harnez.project}/moved ] || sleep 0.1; done"
+    hold = f'case "$* $HARNEZ_SCRIPT" in *" _limit "*{word}*) {wait};; esac'
+    python = harnez.write("python", f'#!/bin/sh\n{hold}\nexec {sys.executable} "$@"')
+    python.chmod(0o755)
+    launcher.write(str(python))
+
+
 def test_the_wait_for_approval_does_not_count(client):
     client.hook(client.before, "sleep 100")
     time.sleep(3)
@@ -78,11 +88,13 @@ def test_the_wait_for_approval_does_not_count(client):
     assert time.monotonic() - began > 1.9
 
 
-def test_a_command_that_the_person_moved_to_the_background_goes_on(client):
+def test_a_command_that_the_person_moved_to_the_background_goes_on(harnez, client):
+    hold_until_moved(harnez, "sleep")
     client.hook(client.before, "sleep 4")
     shell = client.start("sleep 4")
     time.sleep(1.3)
     client.hook(client.after, "sleep 4")
+    harnez.write("moved")
     assert shell.wait() == 0
 
 

@@ -3,15 +3,14 @@
 import json
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
-from harnez.core import launcher
 from tests.hosts.chat_drivers import NODE_PATH, OpenCode, Pi, Qwen
 from tests.hosts.drivers import EARLY_CODEX, PROMPT, Codex, Gemini
 from tests.hosts.test_every_client import rows
+from tests.hosts.test_watched import hold_until_moved
 
 pytestmark = [pytest.mark.clients, pytest.mark.needs_linux]
 
@@ -151,12 +150,7 @@ def test_a_background_command_has_no_limit(harnez, client):
 @only(Gemini, Qwen)
 def test_on_the_screen_a_command_is_stopped_unless_the_person_presses_ctrl_b(harnez, client):
     harnez.ok("install", client.id, "--route", "shell")
-    wait = f"for _ in $(seq 2000); do [ -e {harnez.project}/moved ] || sleep 0.1; done"
-    # Its watchdog is held until the client has taken the key, however long that takes.
-    hold = f'case "$* $HARNEZ_SCRIPT" in *" _limit "*began*) {wait};; esac'
-    python = harnez.write("python", f'#!/bin/sh\n{hold}\nexec {sys.executable} "$@"')
-    python.chmod(0o755)
-    launcher.write(str(python))
+    hold_until_moved(harnez, "began")
     moved = "touch began; until [ -e moved ]; do sleep 0.1; done; sleep 4; touch over"
     steps = [["wait_for_file", "began"], ["wait_for_file", "went-on", "C-b"], ["touch", "moved"]]
     turns = [client.shell("tail -f server.py"), client.shell(moved)]
