@@ -157,7 +157,7 @@ def _look_from_outside(
             _ask_again(max(1, min(waited, seconds), waited / 10), {})
     if command and command.wait_for_limit():
         call_file, tree = _argument("call"), host_shell.tree_of(command.shell, hooks.mark_of(hook))
-        if _first_word(call_file) == call_owner():
+        if _first_word(call_file) == call_owner() and not hooks.is_answered(hook):
             message = command.expire(tree)
             with suppress(OSError):  # The hook after the call passes this on.
                 write_atomically(call_file, f"{call_owner()}\n{message}\n", sync=False)

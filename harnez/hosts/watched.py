@@ -114,6 +114,10 @@ class WatchedHooks(Hooks):
         unknown = [child for child, variables in shown if not variables and child.started >= asked]
         return one_that_runs(hook.command or "", unknown)
 
+    def is_answered(self, hook: HookEvent) -> bool:
+        """Tell whether a call has a result that no hook has told of, as when another blocked it."""
+        return False
+
     def probe_watched(self, command: str, session_id: str, folder: str) -> ProbeCall | None:
         """Return a call with which `harnez doctor` can test the watchdog, if there is one."""
         events = {moment: name for name, moment in self.moments.items()}

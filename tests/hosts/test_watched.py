@@ -13,6 +13,7 @@ import pytest
 from harnez.core import launcher, platform
 from harnez.hosts import adapter
 from harnez.install.template import template_for
+from harnez.runner.limits import native_limit
 from tests.scratch import eventually
 
 pytestmark = pytest.mark.needs_linux
@@ -117,6 +118,19 @@ def test_a_blocked_calls_watchdog_spares_a_later_command(harnez, client):
     client.hook(client.before, "sleep 4")
     harnez.write("transcript.jsonl", '{"functionResponse":{"id":"c"}}\n')
     assert client.start("sleep 4").wait() == 0
+
+
+@only("qwen")
+def test_it_is_spared_too_if_the_block_is_written_after_the_first_look(harnez, client):
+    shell = platform.process(client.start("sleep 100").pid)
+    harnez.write("transcript.jsonl", '{"functionResponse":{"id":"c"}}\n')
+    call = ["sleep 100", vars(native_limit(1, False, is_hosts=False)), ["c"]]
+    state = {"call": call, "shell": [shell.pid, shell.started], "times": [0, 1]}
+    look = {"host": "qwen", "watched": os.getpid(), "state": json.dumps(state), "owner": 1}
+    env = {f"harnez_{k}": str(v) for k, v in {**look, "call": harnez.write("call", "1")}.items()}
+    env["HARNEZ_SCRIPT"] = json.dumps(client._call("sleep 100").payload | {"tool_call_id": "c"})
+    harnez.call(*launcher.own_command("_limit"), env=env, check=True)
+    assert client.shells[0].poll() is None
 
 
 @only("gemini", "qwen")

@@ -47,10 +47,15 @@ class QwenHooks(WatchedHooks):
             and _may_be_from_the_same_agent(child, hook)
             and (shell := inside_sandbox(child, ("bwrap",)))
         ]
-        if not started or _is_answered(hook):
+        if not started or self.is_answered(hook):
             return None
         # Commands that only read are run side by side, so there may be several.
         return one_that_runs(hook.command or "", started)
+
+    def is_answered(self, hook: HookEvent) -> bool:
+        result = f'"functionResponse":{{"id":"{self.call_id(hook)}"'
+        paths = [hook.transcript, *HOST.history.transcripts_beside(hook.transcript or "")]
+        return any(line for path in paths for line in last_lines(path, result, limit=1))
 
 
 HOOKS = QwenHooks(HOST)
@@ -76,10 +81,3 @@ def _may_be_from_the_same_agent(process: Process, hook: HookEvent) -> bool:
     is_same = variables.get(HOST.shell_variable) == hook.session_id
     is_same &= variables.get("QWEN_CODE_AGENT_ID", "") == hook.payload.get("agent_id", "")
     return process.session == process.id and (is_same or not variables)
-
-
-def _is_answered(hook: HookEvent) -> bool:
-    """Tell whether a call has a result. If another hook has blocked it, no hook says so."""
-    result = f'"functionResponse":{{"id":"{hook.payload.get("tool_call_id")}"'
-    paths = [hook.transcript, *HOST.history.transcripts_beside(hook.transcript or "")]
-    return any(line for path in paths for line in last_lines(path, result, limit=1))
