@@ -108,7 +108,7 @@ def test_a_child_may_set_the_terminal_and_read_from_it(harnez):
 def test_a_child_that_stops_gives_the_prompt_back_and_the_limit_waits(harnez, stop):
     for limit in (1, 5, 20):  # On a busy machine, even the running part may take that long.
         terminal = Terminal(harnez, "--norc", "-i", caller=("/bin/bash",))
-        command = f"harnez exec --timeout {limit} -- sh -c '{stop}; echo went$((1)) on'"
+        command = f"harnez exec --timeout {limit} -- sh -c '{stop}; sleep 0.1; echo went$((1)) on'"
         line = f"{command}; sleep {limit}.2; fg; echo status=$? end$((1)); exit\n"
         os.write(terminal.keyboard, line.encode())
         terminal.expect("end1")
