@@ -7,8 +7,8 @@ import os
 # hashlib loads OpenSSL, which costs more than the rest of the hot path together.
 from _blake2 import blake2b
 
-_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
-_TO_ALPHABET = (_ALPHABET * 8).encode()
+ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_TO_ALPHABET = (ALPHABET * 8).encode()
 
 
 def short_hash(*parts: str, key: bytes = b"") -> str:

@@ -5,6 +5,7 @@ Every text comes through here, so this uses no regular expression.
 
 from __future__ import annotations
 
+from harnez.core.hashing import ALPHABET
 from harnez.redact.patterns import DIGITS, LOWER
 
 TYPE_CHECKING = False
@@ -99,7 +100,7 @@ def _is_syntax(word: str, before: str, after: str) -> bool:
 
 def _is_own_id(word: str, before: str) -> bool:
     """Tell whether a word is labelled as an id of harnez's. One in 70 has a password's shape."""
-    has_form = len(word) == _OWN_ID_CHARS and not word.strip(DIGITS + LOWER)
+    has_form = len(word) == _OWN_ID_CHARS and not word.strip(ALPHABET)
     return has_form and before.lower().rstrip(": ").endswith(_OWN_ID_LABELS)
 
 

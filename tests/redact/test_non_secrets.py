@@ -189,7 +189,7 @@ def test_the_real_errors_of_common_tools_survive_but_for_what_may_be_a_key():
 
 def test_ordinary_text_is_cleared_without_loading_anything(pytestconfig):
     code = f"""
-import itertools, os, sys, harnez.core, __future__  # Built in, or loaded by every command.
+import itertools, os, sys, harnez.core.hashing, __future__  # Built in, or loaded by every command.
 before = set(sys.modules)
 from harnez.redact import redact
 for text in {ORDINARY!r}:

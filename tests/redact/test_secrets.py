@@ -231,6 +231,10 @@ def test_a_word_with_the_shape_of_a_password_is_masked_wherever_it_stands(passwo
     assert redact(password, is_name=True) == password
 
 
+def test_a_password_is_not_taken_for_the_id_of_a_call():
+    assert redact("notify --call summer202412") == f"notify --call {REDACTED}"
+
+
 def test_a_name_may_look_random_but_holds_no_known_token():
     session, token = fill("thread_<32>")[0], fill("ghp_<36>")[0]
     assert (redact(session), redact(session, is_name=True)) == (REDACTED, session)
