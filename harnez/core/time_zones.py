@@ -16,7 +16,7 @@ def zone_name(text: str) -> str:
     wanted = text.strip()
     if found := next((name for name in names if name.lower() == wanted.lower()), None):
         return found
-    nearest = closest(wanted[:100], names)[0]
+    nearest = closest(wanted[:100], (name for name in names if "/" in name))[0]
     raise ValueError(f"{quoted(text)} is not a time zone. Use local, UTC or a name like {nearest}")
 
 

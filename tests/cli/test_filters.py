@@ -74,6 +74,7 @@ def test_stats_shows_the_rating_rows_only_where_something_is_rateable(harnez):
 def test_a_wrong_zone_is_refused_with_the_closest(harnez):
     done = harnez.run("log", "--tz", "Los_Angeles")
     assert (done.returncode, "America/Los_Angeles" in done.stderr) == (2, True)
+    assert "/" in harnez.run("log", "--tz", "foo").stderr.partition("a name like")[2]
     for zone in ("../../etc/passwd", "America", ""):
         assert "is not a time zone" in harnez.run("log", "--tz", zone).stderr
 
