@@ -104,6 +104,8 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     verdict_once_cleared: str | None = None
     """What its steps say apart from the check that failed."""
     edited_source: list[str] | None = None
+    shows_pass: bool = False
+    """Its output was read, and says that its checks passed."""
     runs_rate: bool = False
     seen_live: bool = False
     inherited: bool = False

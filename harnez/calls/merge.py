@@ -155,6 +155,7 @@ def _call(call_id: str, seen: Event, tool: str, ending: str) -> Call:
         checkout=seen.checkout,
         digest=seen.digest,
         effect=seen.effect,
+        shows_pass=seen.output_result == "passed",
         runs_rate=seen.runs_rate or False,
         seen_live=seen_live,
         inherited=seen.inherited or False,

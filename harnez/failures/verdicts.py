@@ -125,7 +125,8 @@ def _judge_command(call: Call, runs: list[Run], failed_jobs: set[str]) -> list[s
     tests = [run for run in (passed if call.failing_jobs else known) if run.step.check != LINT]
     if tests := [run for run in tests if runs.index(run) >= edited_at]:
         call.verdict = "passed" if tests[-1] in passed else call.check_result
-        if call.verdict == "passed" and not any(_can_fail(run, failed_jobs) for run in tests):
+        has_run = call.shows_pass or any(_can_fail(run, failed_jobs) for run in tests)
+        if call.verdict == "passed" and not has_run:
             call.verdict = "masked"
     elif call.edited_source:
         call.verdict = STALE

@@ -7,9 +7,12 @@ from harnez.calls.context import CUT
 from harnez.calls.event import Event
 from harnez.calls.long_texts import whole
 from harnez.calls.observation import SHELL_TOOL, fact_fields
+from harnez.failures.jobs import may_run_nothing
 from harnez.hosts import HOSTS, adapter
 from harnez.shell.classify import CommandFacts, classify
 from harnez.shell.effects import EDIT, OTHER
+from harnez.shell.masked_steps import MAX_LISTED, MaskedSteps
+from harnez.shell.steps import steps_of
 from harnez.shell.waiting import WATCH
 
 _MAX_CACHED = 20_000
@@ -35,7 +38,15 @@ def facts_of(command: str, errexit_works: bool) -> CommandFacts:
         if len(_cache) >= _MAX_CACHED:
             _cache.clear()
         facts = _cache[key] = classify(command, errexit_works=errexit_works)
+        if facts.is_check and not facts.exit_masked:
+            facts.masked_steps = _doubtful_checks(command)
     return facts
+
+
+def _doubtful_checks(command: str) -> MaskedSteps | None:
+    """Describe the checks that may exit 0 without running, so that their output is read."""
+    kinds = [step.check for step in steps_of(command).all if step.check and may_run_nothing(step)]
+    return {"masked": kinds[:MAX_LISTED]} if kinds else None
 
 
 def with_facts(event: Event) -> Event:
