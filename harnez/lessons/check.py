@@ -27,11 +27,11 @@ from harnez.textfiles.lessons_folder import SAMPLES_FIELD, is_page, states_rule
 
 # Comparing a name with thousands of others is slow, so only the first few mistakes get it.
 _MAX_SUGGESTIONS = 10
-# Fields for ids and names, which may look like secrets; a list may go on below its field.
+# Fields in which harnez writes ids, which may look random; a list may go on below its field.
 _OWN_IDS = re.compile(
-    r"(?m)^(?:signatures?|cases|rule|proposal|project):.*(?:\n *- \S+$)*"
-    r"|^[ -]+signature: '?\w{12}'?$"
+    r"(?m)^(?:signatures?|cases|rule):.*(?:\n *- \S+$)*|^(?:[ -]+signature|proposal): '?\w{12}'?$"
 )
+_PROJECT_FIELD = re.compile(r"(?m)^project:.*")
 
 _RULE_FIELDS = ("audience", "status", "cases", "signatures", SAMPLES_FIELD, "since")
 
@@ -95,6 +95,10 @@ def _secret_problems(corpus: Corpus) -> Iterator[Instruction]:
     patterns = corpus.context.settings.patterns
     for path in [*(rule.path for rule in corpus.rules), *(case.path for case in corpus.cases)]:
         text = _OWN_IDS.sub(lambda ids: "\n" * ids[0].count("\n"), read_text(path))
+        # A name such as `advent2024` has the shape of a password.
+        project = _PROJECT_FIELD.search(text)
+        if project and redact(project[0], patterns, is_name=True) == project[0]:
+            text = _PROJECT_FIELD.sub("", text, count=1)
         if (redacted := redact(text, patterns)) != text:
             pairs = zip_longest(text.split("\n"), redacted.split("\n"))
             line = next(number for number, (old, new) in enumerate(pairs, 1) if old != new)

@@ -134,3 +134,6 @@ def test_a_rule_or_case_that_holds_a_secret_is_named_without_it(harnez, lessons)
     lessons.write("cases/2030-01/a.md", f"---\n{ids}\n---\nIt failed.\n[REDACTED]")
     lessons.write("rules/uv.md", "---\ncases: []\n---\nDeploy with `./deploy $TOKEN`.")
     assert corpus_problems(lessons.corpus) == []
+    for line in ("project: ACME-12345678", f"proposal: log in with --password {secret}"):
+        lessons.write("cases/2030-01/a.md", f"---\n{ids}\n---\nIt failed.\n{line}")
+        assert [problem.field for problem in corpus_problems(lessons.corpus)] == ["line 7"]
