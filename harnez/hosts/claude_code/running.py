@@ -110,7 +110,8 @@ def find_running(
 def _may_be_live(intent: intents.Intent, known: list[_Use], began: int, *, has_rival: bool) -> bool:
     """Tell whether an intent, which outlasts its call, may be of one that is not seen running."""
     if own := next((call for call in known if call.id == intent.call_id), None):
-        return own.goes_on and not has_rival
+        is_recent = began - (own.answered_at or began) < _MAX_INTENT_AGE
+        return own.goes_on and is_recent and not has_rival
     return not known or began - intent.saved_at < _MAX_INTENT_AGE
 
 

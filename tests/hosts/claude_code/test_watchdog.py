@@ -10,6 +10,7 @@ import pytest
 from harnez.calls.context import ProjectContext
 from harnez.core import launcher
 from harnez.core.durations import now
+from harnez.hosts.claude_code.results import IN_BACKGROUND
 from harnez.hosts.claude_code.running import find_running
 from tests.hosts.claude_code.samples import SESSION, before, payload
 from tests.hosts.claude_code.shell import SHELLS, Client, shell_name, through_gate
@@ -212,6 +213,14 @@ def test_a_call_that_is_not_written_yet_does_not_get_an_earlier_ones_limit(
     script, began = ": && eval 'make' && pwd -P >| cwd", now() + 9_000_000
     found = find_running(script, SESSION, began, ProjectContext())
     assert (found and found.limit.seconds) == seconds
+
+
+@pytest.mark.parametrize(("seconds_later", "is_its_shell"), [(9, True), (600, False)])
+def test_a_background_calls_limit_is_not_for_a_much_later_run(client, seconds_later, is_its_shell):
+    call, _ = client.ask("HTO=1s make", run_in_background=True)
+    client.transcript.result(call, f"{IN_BACKGROUND[0]} with ID: a")
+    script, began = ": && eval 'make' && pwd -P >| cwd", now() + seconds_later * 1_000_000
+    assert bool(find_running(script, SESSION, began, ProjectContext())) == is_its_shell
 
 
 def test_a_call_that_is_written_after_the_first_look_has_its_limit(harnez, client):
