@@ -20,7 +20,8 @@ def judge_output(
     """Add what the output shows. `values` are the fingerprints of the command's secrets."""
     from harnez.failures.output import read_output
 
-    if not (found := read_output(masked, output)):
+    found = read_output(masked, output)
+    if not found or (found.result == "failed" and masked.get("exits_openly")):
         return
     event.output_result = found.result
     if found.result == "failed":

@@ -46,7 +46,7 @@ def facts_of(command: str, errexit_works: bool) -> CommandFacts:
 def _doubtful_checks(command: str) -> MaskedSteps | None:
     """Describe the checks that may exit 0 without running, so that their output is read."""
     kinds = [step.check for step in steps_of(command).all if step.check and may_run_nothing(step)]
-    return {"masked": kinds[:MAX_LISTED]} if kinds else None
+    return {"masked": kinds[:MAX_LISTED], "exits_openly": True} if kinds else None
 
 
 def with_facts(event: Event) -> Event:

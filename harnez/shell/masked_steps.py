@@ -39,6 +39,8 @@ class MaskedSteps(TypedDict, total=False):
     """Each masked step would have said something if it had failed."""
     checked: bool
     """A check ran whose own status the call kept."""
+    exits_openly: bool
+    """No status is dropped, so the output is read only for a sign that the checks ran."""
     echoes_status: bool
     """An `echo` prints the status of the masked step before it."""
     looks: bool

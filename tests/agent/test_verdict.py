@@ -19,6 +19,7 @@ STEPS = {
     "unknown": ("pytest >/dev/null; echo done", "done"),
     "expected": ("HARNEZ_EXPECT_FAILURE=1 pytest", f"Exit code 1\n{TWO_FAILED}", True),
     "listed": ("pytest --markers", "@pytest.mark.skip(reason=None): skip the given test"),
+    "odd output": ("pytest --odd", TWO_FAILED),
     "odd pass": ("pytest --odd", "5 passed in 0.1s"),
     "lint": ("ruff check .", "All checks passed!"),
     "no check": ("cat nothing", "Exit code 1\ncat: nothing: No such file", True),
@@ -121,10 +122,13 @@ def test_the_line_waits_for_claude_codes_answer_to_be_written_too(harnez, monkey
     assert respond(host, host.hooks.read_hook(stop), "shell")
 
 
-@pytest.mark.parametrize(("step", "status"), [("odd pass", "passed"), ("listed", "masked")])
+@pytest.mark.parametrize(
+    ("step", "status"), [("odd pass", "passed"), ("listed", "masked"), ("odd output", "masked")]
+)
 def test_a_check_with_an_unknown_switch_passes_only_by_its_output(harnez, work, step, status):
     work("src/a.py", step)
     harnez.ok("import")
     assert harnez.sql("SELECT check_status, masked_count FROM session_summaries") == [
         {"check_status": status, "masked_count": 0}
     ]
+    assert harnez.sql("SELECT error FROM internal.events WHERE error NOTNULL") == []
