@@ -125,7 +125,7 @@ def _judge_command(call: Call, runs: list[Run], failed_jobs: set[str]) -> list[s
     tests = [run for run in (passed if call.failing_jobs else known) if run.step.check != LINT]
     if tests := [run for run in tests if runs.index(run) >= edited_at]:
         call.verdict = "passed" if tests[-1] in passed else call.check_result
-        has_run = call.shows_pass or any(_can_fail(run, failed_jobs) for run in tests)
+        has_run = any(_has_run(call, run, failed_jobs) for run in tests)
         if call.verdict == "passed" and not has_run:
             call.verdict = "masked"
     elif call.edited_source:
@@ -136,9 +136,11 @@ def _judge_command(call: Call, runs: list[Run], failed_jobs: set[str]) -> list[s
     return [job for run in checks for job in jobs_passed_by(*run)] if is_unproven else []
 
 
-def _can_fail(check: Run, failed_jobs: set[str]) -> bool:
-    """Tell whether a check is known to look at the code: by its words, or as it failed before."""
-    if not may_run_nothing(check.step):
+def _has_run(call: Call, check: Run, failed_jobs: set[str]) -> bool:
+    """Tell whether a check looked at the code: by its words, its output, or an earlier failure."""
+    # Where only another step is masked, the output was read for that one.
+    was_read = not call.exit_masked or check.step.command.then == "|"
+    if not may_run_nothing(check.step) or (was_read and call.shows_pass):
         return True
     return any(is_covered(job, jobs_passed_by(*check)) for job in failed_jobs)
 

@@ -20,6 +20,8 @@ STEPS = {
     "expected": ("HARNEZ_EXPECT_FAILURE=1 pytest", f"Exit code 1\n{TWO_FAILED}", True),
     "listed": ("pytest --markers", "@pytest.mark.skip(reason=None): skip the given test"),
     "odd output": ("pytest --odd", TWO_FAILED),
+    "listed last": ("python3 gen.py | tail; tox -l", "written\npy312"),
+    "odd, piped": ("pytest --odd | tail", "5 passed in 0.1s"),
     "odd pass": ("pytest --odd", "5 passed in 0.1s"),
     "lint": ("ruff check .", "All checks passed!"),
     "no check": ("cat nothing", "Exit code 1\ncat: nothing: No such file", True),
@@ -123,12 +125,19 @@ def test_the_line_waits_for_claude_codes_answer_to_be_written_too(harnez, monkey
 
 
 @pytest.mark.parametrize(
-    ("step", "status"), [("odd pass", "passed"), ("listed", "masked"), ("odd output", "masked")]
+    ("step", "status"),
+    [
+        ("odd pass", "passed"),
+        ("odd, piped", "passed"),
+        ("listed", "masked"),
+        ("listed last", "masked"),
+        ("odd output", "masked"),
+    ],
 )
 def test_a_check_with_an_unknown_switch_passes_only_by_its_output(harnez, work, step, status):
     work("src/a.py", step)
     harnez.ok("import")
     assert harnez.sql("SELECT check_status, masked_count FROM session_summaries") == [
-        {"check_status": status, "masked_count": 0}
+        {"check_status": status, "masked_count": int("|" in STEPS[step][0])}
     ]
     assert harnez.sql("SELECT error FROM internal.events WHERE error NOTNULL") == []
