@@ -1,7 +1,6 @@
 """The interface to a host's hooks: payloads in, answers out."""
 
 import os
-import time
 from typing import Literal, NamedTuple
 
 from harnez.calls.context import ProjectContext
@@ -59,8 +58,8 @@ class HookEvent:
         """After a call: its subagent, if that can get a briefing only with its first result."""
         self.earlier_context: Literal["resumed", "forked"] | None = None
         """At a start: why the agent still has what a hook said at an earlier one, if it does."""
-        self.waits_until = 0.0
-        """When it gives up on a late transcript, on the monotonic clock."""
+        self.is_in_transcript: bool | None = None
+        """The answer of `Hooks.has_caught_up`, which several tips ask for; None until one has."""
 
     def note_stop(self, message: str) -> None:
         """Mark the call as stopped by the watchdog. The host saw a signal, or even a clean exit."""
@@ -177,8 +176,9 @@ class Hooks:
             path = history.transcript_of(main, hook.calls[-1].get("subagent_id"))
             return any(last_lines(path, f'"{hook.calls[-1].get("host_call_id")}"', 1))
 
-        hook.waits_until = hook.waits_until or time.monotonic() + _FLUSH_TIMEOUT
-        return bool(wait_for(has_last_message, hook.waits_until - time.monotonic()))
+        if hook.is_in_transcript is None:
+            hook.is_in_transcript = bool(wait_for(has_last_message, _FLUSH_TIMEOUT))
+        return hook.is_in_transcript
 
     def same_turn(self, hook: HookEvent, call: Observation) -> list[str] | None:
         """Return the host's ids of the other calls to this tool in this turn; None if unknown."""
