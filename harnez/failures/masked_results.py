@@ -20,8 +20,7 @@ def judge_output(
     """Add what the output shows. `values` are the fingerprints of the command's secrets."""
     from harnez.failures.output import read_output
 
-    found = read_output(masked, output)
-    if not found or (found.result == "failed" and masked.get("exits_openly")):
+    if not (found := read_output(masked, output)):
         return
     event.output_result = found.result
     if found.result == "failed":

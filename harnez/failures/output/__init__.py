@@ -34,6 +34,13 @@ def read_output(masked_steps: MaskedSteps | None, output: str) -> OutputResult |
     """
     if not masked_steps:
         return None
+    found = _result_in(output, masked_steps)
+    if found and found.result == "failed" and masked_steps.get("exits_openly"):
+        return None
+    return found
+
+
+def _result_in(output: str, masked_steps: MaskedSteps) -> OutputResult | None:
     view = View(masked_steps, output)
     statuses = _echoed_statuses(view) if masked_steps.get("echoes_status") else {}
     has_failed_openly = any(statuses.values())
