@@ -172,11 +172,11 @@ def may_run_nothing(step: Step) -> bool:
     takes_no_paths = step.program.kind == TEST and step.program.test_paths_from is None
     if takes_no_paths and subcommands not in ([], ["run"], ["r"], ["p"]):
         return True
-    asked, users = [*step.verbs, *subcommands], [step.name, step.check or LINT]
+    asked, harmless = [*step.verbs, *subcommands], _harmless_to([step.name, step.check or LINT])
     for word, after in pairwise([*words, "--"]):
         if word == "--":  # The rest goes to a tool that could be any.
-            users = " ".join(_HARMLESS).split()
-        if not (option := _OPTION.fullmatch(word)) or _harmless_to(users).fullmatch(word):
+            harmless = _harmless_to(" ".join(_HARMLESS).split())
+        if not (option := _OPTION.fullmatch(word)) or harmless.fullmatch(word):
             continue
         has_value = option[2] or not (_OPTION.fullmatch(after) or after in step.verbs)
         if not (has_value or _STILL_RUNS.fullmatch(word) or _WIDENING.fullmatch(word)):

@@ -125,8 +125,7 @@ def _judge_command(call: Call, runs: list[Run], failed_jobs: set[str]) -> list[s
     tests = [run for run in (passed if call.failing_jobs else known) if run.step.check != LINT]
     if tests := [run for run in tests if runs.index(run) >= edited_at]:
         call.verdict = "passed" if tests[-1] in passed else call.check_result
-        has_run = any(_has_run(call, run, failed_jobs) for run in tests)
-        if call.verdict == "passed" and not has_run:
+        if call.verdict == "passed" and not any(_has_run(call, run, failed_jobs) for run in tests):
             call.verdict = "masked"
     elif call.edited_source:
         call.verdict = STALE
@@ -142,7 +141,8 @@ def _has_run(call: Call, check: Run, failed_jobs: set[str]) -> bool:
     was_read = not call.exit_masked or check.step.command.then == "|"
     if not may_run_nothing(check.step) or (was_read and call.shows_pass):
         return True
-    return any(is_covered(job, jobs_passed_by(*check)) for job in failed_jobs)
+    passed = jobs_passed_by(*check)
+    return any(is_covered(job, passed) for job in failed_jobs)
 
 
 def _judge_without_command(call: Call, place: Place) -> list[str]:
