@@ -162,7 +162,7 @@ def absolute_path(cwd: str | None, given: object) -> str | None:
 
             given = unquote(given)
     # Here C:\src would be a name in the working folder. /C:/src is its form in a file URL.
-    cwd = windows_path(cwd) or cwd if cwd else ""
+    cwd = windows_path(cwd or "") or cwd or ""
     relative = given.replace("\\", "/") if cwd[2:4] == ":/" else given
     path = os.path.normpath(os.path.join(cwd, windows_path(given) or relative))
     return path if os.path.isabs(path) else None
