@@ -49,11 +49,11 @@ def ask_clickhouse(harnez, *views, then=""):
     return harnez.call(*argv, env={"TZ": "Pacific/Auckland"})
 
 
-def both_engines(harnez, names=VIEWS):
-    done = ask_clickhouse(harnez, *names)
+def both_engines(harnez):
+    done = ask_clickhouse(harnez, *VIEWS)
     assert done.returncode == 0, done.stderr
     with reading_from("harnez") as db:
-        duck = {name: comparable(select(db, f"SELECT {VIEWS[name]} FROM {name}")) for name in names}
+        duck = {name: comparable(select(db, f"SELECT {VIEWS[name]} FROM {name}")) for name in VIEWS}
     return {name: comparable(rows) for name, rows in json.loads(done.stdout).items()}, duck
 
 
@@ -104,8 +104,7 @@ def test_half_synced_empty_and_hidden_files_leave_the_others_to_answer(harnez):
         path.with_stem("half").write_bytes(path.read_bytes()[:500])
         path.with_stem("empty").touch()
         path.with_stem("._x").write_bytes(b"\0\5\26\7 an AppleDouble file PAR1")
-    # One view of each kind of file; the other views are made of these.
-    clickhouse, duck = both_engines(harnez, ["calls", "ratings", "check_failure_rates"])
+    clickhouse, duck = both_engines(harnez)
     assert len(duck["calls"]) == 12
     assert clickhouse == duck
 
